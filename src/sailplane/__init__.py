@@ -1,0 +1,1 @@
+"""Sailplane: a Crossplane-compatible control plane."""

@@ -1,0 +1,83 @@
+"""Status conditions, under upstream's types and reasons."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+
+from sailplane.api.objects import Obj, dig
+from sailplane.clock import timestamp
+
+READY = "Ready"
+SYNCED = "Synced"
+
+# Far above any useful message, and far below the size at which the API server would refuse the status.
+_MAX_MESSAGE = 8000
+
+
+@dataclass(frozen=True, slots=True)
+class Condition:
+    type: str
+    status: bool | None
+    reason: str
+    message: str = ""
+
+
+AVAILABLE = Condition(READY, True, "Available")
+RECONCILE_SUCCESS = Condition(SYNCED, True, "ReconcileSuccess")
+RECONCILE_PAUSED = Condition(
+    SYNCED, False, "ReconcilePaused", "Nothing is done until the annotation crossplane.io/paused is removed."
+)
+
+
+def creating(message: str = "") -> Condition:
+    return Condition(READY, False, "Creating", message)
+
+
+def deleting(message: str = "") -> Condition:
+    return Condition(READY, False, "Deleting", message)
+
+
+def unavailable(message: str = "") -> Condition:
+    return Condition(READY, False, "Unavailable", message)
+
+
+def reconcile_error(message: str) -> Condition:
+    return Condition(SYNCED, False, "ReconcileError", message)
+
+
+def conditions_of(obj: Obj) -> list[Obj]:
+    stored = dig(obj, "status", "conditions")
+    return [entry for entry in stored if isinstance(entry, dict)] if isinstance(stored, list) else []
+
+
+def find_condition(obj: Obj, type_: str) -> Obj | None:
+    return next((entry for entry in conditions_of(obj) if entry.get("type") == type_), None)
+
+
+def is_true(obj: Obj, type_: str) -> bool:
+    return dig(find_condition(obj, type_), "status") == "True"
+
+
+def merge_conditions(obj: Obj, updates: Iterable[Condition], now: datetime) -> list[Obj]:
+    """The conditions of `obj` after `updates`.
+
+    A condition whose status stays keeps its transition time, so repeating an update changes nothing.
+    """
+    merged = {entry.get("type"): entry for entry in conditions_of(obj)}
+    generation = dig(obj, "metadata", "generation")
+    for update in updates:
+        status = "Unknown" if update.status is None else str(update.status)
+        previous = merged.get(update.type, {})
+        since = previous.get("lastTransitionTime") if previous.get("status") == status else None
+        entry: Obj = {
+            "type": update.type,
+            "status": status,
+            "reason": update.reason,
+            "lastTransitionTime": since or timestamp(now),
+        }
+        if update.message:
+            entry["message"] = update.message[:_MAX_MESSAGE]
+        if generation is not None:
+            entry["observedGeneration"] = generation
+        merged[update.type] = entry
+    return list(merged.values())

@@ -1,0 +1,151 @@
+"""Kubernetes objects as plain dicts, and the ways to name one.
+
+An object that came from a cache is shared: copy it with `clone` before changing it.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self, TypeAlias, TypeVar
+
+Obj: TypeAlias = dict[str, Any]
+
+_Json = TypeVar("_Json")
+
+
+class GVK(NamedTuple):
+    group: str
+    version: str
+    kind: str
+
+    @classmethod
+    def parse(cls, api_version: str, kind: str) -> Self:
+        group, _, version = api_version.rpartition("/")
+        return cls(group, version, kind)
+
+    @classmethod
+    def of(cls, obj: Mapping[str, Any]) -> Self:
+        return cls.parse(obj["apiVersion"], obj["kind"])
+
+    @property
+    def api_version(self) -> str:
+        return f"{self.group}/{self.version}" if self.group else self.version
+
+    def __str__(self) -> str:
+        return f"{self.kind}.{self.group}" if self.group else self.kind
+
+
+class Key(NamedTuple):
+    """An object within its kind. A cluster-scoped object has the empty namespace."""
+
+    namespace: str
+    name: str
+
+    @classmethod
+    def of(cls, obj: Obj) -> Self:
+        return cls(namespace_of(obj), name_of(obj))
+
+    def __str__(self) -> str:
+        return f"{self.namespace}/{self.name}" if self.namespace else self.name
+
+
+class Ref(NamedTuple):
+    """An object within the cluster."""
+
+    gvk: GVK
+    namespace: str
+    name: str
+
+    @classmethod
+    def of(cls, obj: Obj) -> Self:
+        return cls(GVK.of(obj), namespace_of(obj), name_of(obj))
+
+    @property
+    def key(self) -> Key:
+        return Key(self.namespace, self.name)
+
+    def __str__(self) -> str:
+        return f"{self.gvk.kind} {self.key}"
+
+
+@dataclass(frozen=True, slots=True)
+class Resource:
+    """How the API server serves a kind."""
+
+    gvk: GVK
+    plural: str
+    namespaced: bool
+    short_names: tuple[str, ...] = ()
+    categories: tuple[str, ...] = ()
+
+
+SECRET = GVK("", "v1", "Secret")
+NAMESPACE = GVK("", "v1", "Namespace")
+CRD = GVK("apiextensions.k8s.io", "v1", "CustomResourceDefinition")
+
+
+def dig(value: Any, *keys: str) -> Any:
+    """The value under `keys`, or None where the way there is missing."""
+    for key in keys:
+        if not isinstance(value, dict):
+            return None
+        value = value.get(key)
+    return value
+
+
+def clone(value: _Json) -> _Json:
+    """A deep copy of a JSON value, several times faster than `copy.deepcopy`."""
+    if isinstance(value, dict):
+        return {key: clone(item) for key, item in value.items()}  # type: ignore[return-value]
+    if isinstance(value, list):
+        return [clone(item) for item in value]  # type: ignore[return-value]
+    return value
+
+
+def name_of(obj: Obj) -> str:
+    return dig(obj, "metadata", "name") or ""
+
+
+def namespace_of(obj: Obj) -> str:
+    return dig(obj, "metadata", "namespace") or ""
+
+
+def uid_of(obj: Obj) -> str:
+    return dig(obj, "metadata", "uid") or ""
+
+
+def labels_of(obj: Obj) -> Mapping[str, str]:
+    return dig(obj, "metadata", "labels") or {}
+
+
+def annotations_of(obj: Obj) -> Mapping[str, str]:
+    return dig(obj, "metadata", "annotations") or {}
+
+
+def finalizers_of(obj: Obj) -> list[str]:
+    return list(dig(obj, "metadata", "finalizers") or ())
+
+
+def is_deleting(obj: Obj) -> bool:
+    return dig(obj, "metadata", "deletionTimestamp") is not None
+
+
+def is_paused(obj: Obj) -> bool:
+    return annotations_of(obj).get("crossplane.io/paused") == "true"
+
+
+def controller_of(obj: Obj) -> Obj | None:
+    """The owner reference that controls `obj`."""
+    owners: list[Obj] = dig(obj, "metadata", "ownerReferences") or []
+    return next((owner for owner in owners if owner.get("controller")), None)
+
+
+def controller_reference(owner: Obj) -> Obj:
+    """The owner reference that makes `owner` the controller of another object."""
+    return {
+        "apiVersion": owner["apiVersion"],
+        "kind": owner["kind"],
+        "name": name_of(owner),
+        "uid": uid_of(owner),
+        "controller": True,
+        "blockOwnerDeletion": True,
+    }

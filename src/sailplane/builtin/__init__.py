@@ -1,0 +1,1 @@
+"""Well-known packages that run inside Sailplane."""

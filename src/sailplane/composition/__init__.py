@@ -1,0 +1,1 @@
+"""XRDs, and the composite resources that they define."""

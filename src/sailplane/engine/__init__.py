@@ -1,0 +1,1 @@
+"""Informers, queues and controllers: what runs a reconciler, and when."""

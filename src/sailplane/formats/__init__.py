@@ -1,0 +1,1 @@
+"""Text formats. Nothing here does I/O or knows Kubernetes."""

@@ -1,0 +1,139 @@
+"""What a provider implements. The driver in this package does everything else.
+
+A provider never writes to Kubernetes. It raises `SailplaneError` for any failure, in the manifest's field
+names. An error is never taken to mean that the resource is absent.
+"""
+
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass, field
+from typing import Any, Protocol, TypeAlias
+
+from sailplane.api.objects import GVK, Obj
+from sailplane.api.reads import Reader
+from sailplane.errors import SailplaneError
+
+FieldPattern: TypeAlias = tuple[str, ...]
+"""A path below `spec.forProvider`, in which "*" stands for every item of a list."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reference:
+    """A field that can be filled from another managed resource. Its three fields are siblings."""
+
+    parent: FieldPattern
+    value_field: str
+    ref_field: str
+    selector_field: str
+    many: bool
+    target: GVK
+    """The storage version of the kind referred to."""
+    source: str
+    """The field path of the value in the target, such as `status.atProvider.arn`."""
+
+
+@dataclass(frozen=True, slots=True)
+class SecretInput:
+    """A field such as `passwordSecretRef`: one key of a Secret, a list of those, or a whole Secret."""
+
+    path: FieldPattern
+
+
+@dataclass(frozen=True, slots=True)
+class Memory:
+    """What a provider needs again later and cannot read from the cloud. The driver keeps it."""
+
+    public: Obj = field(default_factory=dict)
+    secret: Obj = field(default_factory=dict, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Desired:
+    """A managed resource as its provider sees it."""
+
+    obj: Obj
+    """The object in its storage version, with its references resolved."""
+    parameters: Obj = field(repr=False)
+    """`spec.forProvider`, in which each secret input holds the value that it names instead of the name."""
+    external_name: str
+    """Empty until the cloud has chosen one."""
+    memory: Memory
+
+
+@dataclass(frozen=True, slots=True)
+class Facts:
+    """What is known of a resource that exists."""
+
+    external_name: str
+    at_provider: Obj
+    memory: Memory = Memory()
+    connection_details: Mapping[str, bytes] = field(default_factory=dict, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """A field that differs. Sensitive values are already redacted."""
+
+    path: str
+    before: Any
+    after: Any
+    immutable: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Observation:
+    facts: Facts
+    changes: Sequence[Change] = ()
+    """What an update would change; empty when the resource is up to date."""
+    late_init: Obj = field(default_factory=dict)
+    """A merge patch for `spec.forProvider` with the values that the cloud chose for unset fields."""
+    unready: str = ""
+    """Why the resource cannot be used yet; empty when it can."""
+
+
+class CreateFailed(SailplaneError):
+    """A create that is known to have failed. `facts` is set if it left a resource behind all the same.
+
+    Any other exception from a create means that its outcome is unknown.
+    """
+
+    def __init__(self, message: str, facts: Facts | None = None) -> None:
+        super().__init__(message)
+        self.facts = facts
+
+
+class External(Protocol):
+    """The cloud's side of one managed resource, for the length of one reconcile."""
+
+    async def observe(self, desired: Desired) -> Observation | None:
+        """Read the resource and compare it, changing nothing. None means that it does not exist.
+
+        An object that is being deleted is only read: its parameters may be incomplete.
+        """
+
+    async def check(self, desired: Desired) -> None:
+        """Raise if a create could not succeed. It runs before the intent to create is recorded."""
+
+    async def create(self, desired: Desired) -> Facts: ...
+
+    async def update(self, desired: Desired) -> Facts:
+        """Make the changes that `observe` has just reported, none of which is immutable."""
+
+    async def delete(self, desired: Desired) -> None:
+        """Delete the resource that `observe` has just found."""
+
+
+class Connector(Protocol):
+    def connect(self, obj: Obj, reader: Reader) -> AbstractAsyncContextManager[External]:
+        """Read the object's ProviderConfig and credentials through `reader`, and reach its cloud."""
+
+
+@dataclass(frozen=True, slots=True)
+class ManagedKind:
+    gvk: GVK
+    """The storage version, which is the only one that controllers use."""
+    connector: Connector
+    references: Sequence[Reference] = ()
+    secret_inputs: Sequence[SecretInput] = ()
+    named_by_user: bool = False
+    """Whether the external name defaults to the object's name, instead of being chosen by the cloud."""

@@ -1,0 +1,1 @@
+"""Providers and Functions: their revisions, their CRDs, and the controllers of built-in kinds."""

@@ -1,0 +1,1 @@
+"""The contract that a function fulfils, and the driver that runs functions in order."""

@@ -1,0 +1,68 @@
+"""What a composition function implements: the function protocol as plain values.
+
+A function must not change its request, whose objects are shared with caches. It reports a failure as a
+fatal result or by raising `SailplaneError`.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Protocol
+
+from sailplane.api.conditions import Condition
+from sailplane.api.objects import Obj
+
+
+@dataclass(slots=True)
+class Item:
+    """The composite resource or one composed resource, as observed or as desired."""
+
+    resource: Obj = field(default_factory=dict)
+    connection_details: dict[str, bytes] = field(default_factory=dict, repr=False)
+    ready: bool | None = None
+
+
+@dataclass(slots=True)
+class State:
+    composite: Item = field(default_factory=Item)
+    resources: dict[str, Item] = field(default_factory=dict)
+
+
+class Severity(Enum):
+    FATAL = "Fatal"
+    WARNING = "Warning"
+    NORMAL = "Normal"
+
+
+@dataclass(frozen=True, slots=True)
+class StepResult:
+    severity: Severity
+    message: str
+    reason: str = ""
+    for_claim: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class StepCondition:
+    condition: Condition
+    for_claim: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    observed: State
+    desired: State
+    input: Obj | None = None
+    context: Mapping[str, object] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Response:
+    desired: State
+    context: Mapping[str, object] = field(default_factory=dict)
+    results: Sequence[StepResult] = ()
+    conditions: Sequence[StepCondition] = ()
+
+
+class Function(Protocol):
+    async def __call__(self, request: Request) -> Response: ...

@@ -1,0 +1,1 @@
+"""The RBAC manager: the roles that packages and XRDs need."""

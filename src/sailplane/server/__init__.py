@@ -1,0 +1,1 @@
+"""Wiring and listeners of a running control plane."""

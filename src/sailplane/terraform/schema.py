@@ -1,0 +1,57 @@
+"""A plugin's description of its configuration and of its resource types."""
+
+from functools import cached_property
+from typing import Any, Literal, TypeAlias
+
+import msgspec
+
+CtyType: TypeAlias = Any
+"""A type in cty's JSON notation: "string", "number", "bool", "dynamic", ["list", T], ["object", {...}]."""
+
+Nesting: TypeAlias = Literal["single", "group", "list", "set", "map"]
+
+
+class Attribute(msgspec.Struct, frozen=True, omit_defaults=True):
+    type: CtyType
+    required: bool = False
+    optional: bool = False
+    computed: bool = False
+    sensitive: bool = False
+    write_only: bool = False
+    deprecated: bool = False
+    description: str = ""
+    nested: "Nested | None" = None
+    """Protocol 6 can describe the parts of an attribute one by one. `type` is set all the same."""
+
+
+class Nested(msgspec.Struct, frozen=True, omit_defaults=True):
+    block: "Block"
+    nesting: Nesting
+    min_items: int = 0
+    max_items: int = 0
+
+    @property
+    def type(self) -> CtyType:
+        return self.block.type if self.nesting in ("single", "group") else [self.nesting, self.block.type]
+
+
+class Block(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
+    attributes: dict[str, Attribute] = {}
+    blocks: dict[str, Nested] = {}
+
+    @cached_property
+    def type(self) -> CtyType:
+        members: dict[str, Attribute | Nested] = {**self.attributes, **self.blocks}
+        return ["object", {name: member.type for name, member in members.items()}]
+
+
+class IdentityAttribute(msgspec.Struct, frozen=True, omit_defaults=True):
+    type: CtyType
+    required: bool = False
+
+
+class TypeSchema(msgspec.Struct, frozen=True, omit_defaults=True):
+    block: Block
+    version: int = 0
+    identity: dict[str, IdentityAttribute] = {}
+    identity_version: int = 0
