@@ -1,5 +1,6 @@
 """A plugin's description of its configuration and of its resource types."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
@@ -34,6 +35,16 @@ class Nested(msgspec.Struct, frozen=True, omit_defaults=True):
     def type(self) -> CtyType:
         return self.block.type if self.nesting in ("single", "group") else [self.nesting, self.block.type]
 
+    def each(self, value: Any, change: Callable[[dict[str, Any]], Any]) -> Any:
+        """`value` with `change` applied to each of the objects that it holds."""
+
+        def changed(item: Any) -> Any:
+            return change(item) if isinstance(item, dict) else item
+
+        if self.nesting == "map" and isinstance(value, dict):
+            return {key: changed(item) for key, item in value.items()}
+        return [changed(item) for item in value] if isinstance(value, list) else changed(value)
+
 
 class Block(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     attributes: dict[str, Attribute] = {}
@@ -43,6 +54,21 @@ class Block(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     def type(self) -> CtyType:
         members: dict[str, Attribute | Nested] = {**self.attributes, **self.blocks}
         return ["object", {name: member.type for name, member in members.items()}]
+
+    def nested(self, name: str) -> Nested | None:
+        """The parts of a block, or of an attribute that describes its parts."""
+        attribute = self.attributes.get(name)
+        return attribute.nested if attribute else self.blocks.get(name)
+
+    def complete(self, values: dict[str, Any]) -> dict[str, Any]:
+        """`values` with absent blocks made empty, as plugins expect: a null one would differ for ever."""
+        completed = dict(values)
+        for name, nested in self.blocks.items():
+            value = values.get(name)
+            if value is None and nested.nesting != "single":
+                value = [] if nested.nesting in ("list", "set") else {}
+            completed[name] = nested.each(value, nested.block.complete)
+        return completed
 
 
 class IdentityAttribute(msgspec.Struct, frozen=True, omit_defaults=True):

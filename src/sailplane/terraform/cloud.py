@@ -1,0 +1,48 @@
+"""What the bridge cannot learn from a plugin's schema. A provider overrides what it needs."""
+
+import re
+from collections.abc import Mapping
+
+from sailplane.managed.contract import Desired
+from sailplane.terraform.values import Values
+
+_LOST_REPLY = re.compile(
+    r"StatusCode: (0|5\d\d)\b|status(?: code)?:? 5\d\d\b|request send failed|deserialization failed"
+    r"|context (deadline exceeded|canceled)|\bEOF\b|connection reset|broken pipe|i/o timeout"
+    r"|Client\.Timeout|waiting for|timeout while",
+)
+_NEVER_SENT = re.compile(r"connect: connection refused|no such host")
+
+
+class Cloud:
+    """The particulars of one kind in one account. All values are by Terraform's attribute names."""
+
+    async def template_value(self, name: str) -> str | None:
+        """A value for naming templates that is not an attribute, such as `account` or `partition`."""
+        return None
+
+    def qualify(self, import_id: str, config: Values) -> str:
+        """The ID to import by, with whatever says where to look, such as a region."""
+        return import_id
+
+    async def amend(self, desired: Desired, config: Values) -> Values:
+        """The configuration to use: `config`, plus what the provider adds of its own, such as tags."""
+        return config
+
+    async def check(self, config: Values) -> None:
+        """Raise `SailplaneError` for a mistake that the plugin would report late or badly.
+
+        It runs before each create and update.
+        """
+
+    def connection_details(self, state: Values) -> Mapping[str, bytes]:
+        """Keys for the connection secret, beside the `attribute.*` key of each sensitive attribute."""
+        return {}
+
+    def unready(self, state: Values) -> str:
+        """Why a resource that exists cannot be used yet."""
+        return ""
+
+    def may_have_acted(self, error: str) -> bool:
+        """Whether a create that failed with this message, and without an ID, could have taken effect."""
+        return bool(_LOST_REPLY.search(error)) and not _NEVER_SENT.search(error)

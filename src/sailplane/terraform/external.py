@@ -1,0 +1,177 @@
+"""A managed resource's cloud side, served by a Terraform plugin and a catalog row."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from sailplane.api.objects import Obj, is_deleting
+from sailplane.errors import SailplaneError
+from sailplane.managed.contract import CreateFailed, Desired, Facts, Observation
+from sailplane.terraform.catalog import Row
+from sailplane.terraform.changes import changes_in, unrecorded_defaults
+from sailplane.terraform.cloud import Cloud
+from sailplane.terraform.connection import attribute_details
+from sailplane.terraform.fields import sensitive_values, to_manifest, to_terraform
+from sailplane.terraform.late_init import late_values, overlay
+from sailplane.terraform.lookup import Lookup
+from sailplane.terraform.messages import explain, named_fields
+from sailplane.terraform.plugin import Plugin
+from sailplane.terraform.proposal import propose
+from sailplane.terraform.record import Record
+from sailplane.terraform.values import Plan, Refused, State, Values
+
+# Attributes that only say how to delete. A user must be able to set one after a deletion has failed for
+# want of it, when no update runs any more.
+_DELETION_OPTION = re.compile(
+    r"force_(destroy|delete|detach)\w*|skip_(destroy|final_\w+)|final_\w*snapshot_\w+|delete_automated_backups"
+    r"|(deletion|recovery)_window_in_days|retain_on_delete|revoke_rules_on_delete"
+)
+
+
+class TerraformExternal:
+    def __init__(self, plugin: Plugin, row: Row, cloud: Cloud) -> None:
+        self._plugin = plugin
+        self._row = row
+        self._cloud = cloud
+        self._type = row.terraform_type
+        self._schema = plugin.schemas.resource(row.terraform_type)
+        self._block = self._schema.block
+        self._lookup = Lookup(plugin, row, self._schema, cloud)
+        self._found: State | None = None
+        self._plan: Plan | None = None
+        self._secrets: list[object] = []
+
+    async def observe(self, desired: Desired) -> Observation | None:
+        self._found = self._plan = None
+        if not desired.external_name:
+            return None
+        with self._in_manifest_terms(desired):
+            config = await self._config(desired, desired.parameters)
+            self._found = await self._lookup.find(desired, config)
+            if self._found is None:
+                return None
+            if is_deleting(desired.obj):
+                return Observation(await self._facts(desired, self._found))
+            late_init, config = await self._late_init(desired, self._found, config)
+            self._plan = await self._settled_plan(self._found, config)
+            self._found = self._plan.prior or self._found
+            return Observation(
+                facts=await self._facts(desired, self._found),
+                changes=changes_in(self._plan, self._row.fields, self._block),
+                late_init=late_init,
+                unready=self._cloud.unready(self._found.values),
+            )
+
+    async def check(self, desired: Desired) -> None:
+        with self._in_manifest_terms(desired):
+            config = await self._config(desired, desired.parameters)
+            await self._validate(config)
+            self._plan = await self._make_plan(None, config)
+
+    async def create(self, desired: Desired) -> Facts:
+        if self._plan is None or self._plan.prior:
+            try:
+                await self.check(desired)
+            except SailplaneError as error:
+                raise CreateFailed(str(error)) from None
+        plan, self._plan = self._plan, None
+        assert plan is not None
+        try:
+            state = await self._plugin.apply(self._type, plan)
+        except Refused as error:
+            raise await self._create_failure(desired, error) from None
+        return await self._facts(desired, state, created=True)
+
+    async def update(self, desired: Desired) -> Facts:
+        assert self._plan is not None and self._plan.prior is not None, "update follows observe"
+        with self._in_manifest_terms(desired):
+            await self._validate(self._plan.config)
+            return await self._facts(desired, await self._plugin.apply(self._type, self._plan))
+
+    async def delete(self, desired: Desired) -> None:
+        assert self._found is not None, "delete follows observe"
+        config = to_terraform(desired.parameters, self._row.fields, self._block)
+        options = {name: value for name, value in config.items() if _DELETION_OPTION.fullmatch(name)}
+        with self._in_manifest_terms(desired):
+            await self._plugin.destroy(self._type, replace(self._found, values=self._found.values | options))
+
+    async def _config(self, desired: Desired, parameters: Obj) -> Values:
+        settable = {name: field for name, field in self._row.fields.items() if field.settable}
+        config = to_terraform(parameters, settable, self._block)
+        if self._row.naming.argument and desired.external_name:
+            config[self._row.naming.argument] = desired.external_name
+        config = await self._cloud.amend(desired, config)
+        self._note_secrets(config)
+        return config
+
+    async def _late_init(self, desired: Desired, state: State, config: Values) -> tuple[Obj, Values]:
+        """The late values that the plugin accepts beside the user's, and the configuration with them.
+
+        Many attributes exclude each other although the cloud reports both, and only the plugin knows which.
+        """
+        row = self._row
+        amended = {
+            name for name, field in row.fields.items() if field.terraform in config
+        } - desired.parameters.keys()
+        late = late_values(
+            desired.parameters, state.values, row.fields, self._block, row.no_late_init | amended
+        )
+        while late:
+            candidate = await self._config(desired, overlay(desired.parameters, late))
+            problems = await self._plugin.validate(self._type, candidate)
+            blamed = late.keys() & {
+                name for problem in problems for name in named_fields(problem, row.fields)
+            }
+            if not problems:
+                return late, candidate
+            if not blamed:
+                # Either the manifest is at fault by itself, or we cannot tell which late value is.
+                own = await self._plugin.validate(self._type, config)
+                return ({}, candidate) if own == problems else ({}, config)
+            late = {name: value for name, value in late.items() if name not in blamed}
+        return {}, config
+
+    async def _settled_plan(self, state: State, config: Values) -> Plan:
+        plan = await self._make_plan(state, config)
+        if defaults := unrecorded_defaults(plan, self._block):
+            return await self._make_plan(replace(state, values=state.values | defaults), config)
+        return plan
+
+    async def _make_plan(self, prior: State | None, config: Values) -> Plan:
+        proposed = propose(prior.values if prior else None, config, self._block)
+        return await self._plugin.plan(self._type, prior, proposed, config)
+
+    async def _validate(self, config: Values) -> None:
+        if problems := await self._plugin.validate(self._type, config):
+            raise Refused(problems)
+        await self._cloud.check(config)
+
+    async def _create_failure(self, desired: Desired, error: Refused) -> SailplaneError:
+        message = explain(error.diagnostics, self._row.fields, self._secrets)
+        if error.state and (facts := await self._facts(desired, error.state, created=True)).external_name:
+            return CreateFailed(message, facts)
+        return SailplaneError(message) if self._cloud.may_have_acted(str(error)) else CreateFailed(message)
+
+    async def _facts(self, desired: Desired, state: State, *, created: bool = False) -> Facts:
+        fields, values = self._row.fields, state.values
+        # After a create, the name that the object still carries may be that of a resource that vanished.
+        known = "" if created and not self._row.naming.argument else desired.external_name
+        name = await self._lookup.external_name(values, known) or known or str(values.get("id") or "")
+        record = Record.of(state, name, await self._lookup.import_id(values, name), fields, self._schema)
+        self._note_secrets(values)
+        details = attribute_details(values, fields, self._block) | dict(
+            self._cloud.connection_details(values)
+        )
+        return Facts(name, to_manifest(values, fields, self._block), record.memory, details)
+
+    def _note_secrets(self, values: Values) -> None:
+        self._secrets += [value for _, value in sensitive_values(values, self._row.fields, self._block)]
+
+    @contextmanager
+    def _in_manifest_terms(self, desired: Desired) -> Iterator[None]:
+        try:
+            yield
+        except Refused as error:
+            secrets = [*self._secrets, desired.memory.secret]
+            raise SailplaneError(explain(error.diagnostics, self._row.fields, secrets)) from None

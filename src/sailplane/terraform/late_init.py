@@ -1,0 +1,72 @@
+"""The values that the cloud chose for fields that the user left unset."""
+
+from collections.abc import Collection
+from typing import Any
+
+from sailplane.api.objects import Obj
+from sailplane.terraform.fields import Fields, is_sensitive, objects_in, parts_of, value_to_manifest
+from sailplane.terraform.schema import Block
+from sailplane.terraform.values import Values
+
+
+def late_values(
+    parameters: Obj, state: Values, fields: Fields, block: Block, skip: Collection[str] = ()
+) -> Obj:
+    """A merge patch for `parameters`. Zero values are left out: they say no more than an unset field."""
+    patch: Obj = {}
+    for name, field in fields.items():
+        observed = state.get(field.terraform)
+        if not observed or name in skip or not _is_wanted(name, fields, block):
+            continue
+        asked = parameters.get(name)
+        value: Any = None
+        if field.type != "object":
+            value = value_to_manifest(observed, field, block) if asked is None else None
+        elif asked is None or (isinstance(asked, dict) and not field.collection):
+            value = _late_objects(asked or {}, observed, name, fields, block)
+        if value:
+            patch[name] = value
+    return patch
+
+
+def overlay(parameters: Obj, patch: Obj) -> Obj:
+    merged = dict(parameters)
+    for name, value in patch.items():
+        asked = merged.get(name)
+        merged[name] = overlay(asked, value) if isinstance(asked, dict) and isinstance(value, dict) else value
+    return merged
+
+
+def _is_wanted(name: str, fields: Fields, block: Block) -> bool:
+    field = fields[name]
+    attribute = block.attributes.get(field.terraform)
+    if attribute and (
+        not (attribute.optional or attribute.required) or (attribute.deprecated and attribute.computed)
+    ):
+        return False
+    return field.settable and not is_sensitive(field.terraform, fields, block)
+
+
+def _late_objects(asked: Obj, observed: Any, name: str, fields: Fields, block: Block) -> Any:
+    field = fields[name]
+    nested = parts_of(field.terraform, block)
+
+    def late(item: Values) -> Obj:
+        # A required part must be there even if it is zero, or the block would be invalid.
+        required = {
+            part: value_to_manifest(item[inner.terraform], inner, nested.block)
+            for part, inner in field.fields.items()
+            if (attribute := nested.block.attributes.get(inner.terraform))
+            and attribute.required
+            and asked.get(part) is None
+            and item.get(inner.terraform) is not None
+            and _is_wanted(part, field.fields, nested.block)
+        }
+        return required | late_values(asked, item, field.fields, nested.block)
+
+    if field.collection == "map":
+        return nested.each(observed, late)
+    items = [late(item) for _, item in objects_in(observed, nested)]
+    if not any(items):
+        return None
+    return items if field.collection else items[0]

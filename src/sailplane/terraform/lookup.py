@@ -1,0 +1,113 @@
+"""Finding a resource in the cloud, from as much or as little as its object still knows.
+
+A plugin's Read refreshes what it can and keeps the rest of the state that it was given. So whatever seeds
+that state stands in for the attributes that cannot be read back, such as a password.
+"""
+
+from dataclasses import dataclass, replace
+
+from sailplane.api.objects import dig
+from sailplane.managed.contract import Desired
+from sailplane.terraform.catalog import Row
+from sailplane.terraform.cloud import Cloud
+from sailplane.terraform.fields import to_terraform
+from sailplane.terraform.naming import fill
+from sailplane.terraform.plugin import Plugin
+from sailplane.terraform.record import Record
+from sailplane.terraform.schema import TypeSchema
+from sailplane.terraform.values import Refused, State, Values
+
+
+@dataclass(frozen=True, slots=True)
+class Lookup:
+    plugin: Plugin
+    row: Row
+    schema: TypeSchema
+    cloud: Cloud
+
+    async def find(self, desired: Desired, config: Values) -> State | None:
+        """The resource with the object's external name. None is the plugin's own verdict, never a guess."""
+        name = desired.external_name
+        record = Record.recall(desired.memory, name)
+        status = to_terraform(
+            dig(desired.obj, "status", "atProvider") or {}, self.row.fields, self.schema.block
+        )
+        named = {self.row.naming.argument: name} if self.row.naming.argument else {}
+        if self._describes(record, status):
+            return await self._read(State(status | record.values | named, record.private))
+
+        # The status is lost, is another resource's, or was written by upstream's provider.
+        is_ours = (
+            bool(status) and await self.external_name(status | named, name) == name and not record.exists
+        )
+        seed = self._storable(config) | (status if is_ours and not named else {}) | record.values
+        import_id = record.import_id or await self.import_id(seed, name)
+        if import_id:
+            try:
+                found = await self._import(import_id, seed, record)
+            except Refused:
+                # Some importers fail on a resource that is absent. Read tells that apart from an error.
+                pass
+            else:
+                if self._is_named_in(self.row.naming.import_id) or record.exists:
+                    return found
+                if found and await self.external_name(found.values, name) == name:
+                    return found
+        resource_id = record.id or await self._likely_id(seed, name)
+        return await self._read(State(seed | {"id": resource_id}, record.private))
+
+    async def external_name(self, values: Values, current: str) -> str:
+        naming = self.row.naming
+        if naming.argument:
+            return current or str(values.get(naming.argument) or "")
+        return await fill(naming.external_name, "", values, self.cloud)
+
+    async def import_id(self, values: Values, external_name: str) -> str:
+        import_id = await fill(self.row.naming.import_id, external_name, values, self.cloud)
+        return self.cloud.qualify(import_id, values) if import_id else ""
+
+    def _describes(self, record: Record, status: Values) -> bool:
+        """Whether the status is that of the recorded resource, in the schema of this plugin."""
+        if not (record.exists and status and record.schema_version == self.schema.version):
+            return False
+        return str(status.get("id", "")) == record.id
+
+    def _storable(self, config: Values) -> Values:
+        attributes = self.schema.block.attributes
+        return {
+            name: value
+            for name, value in config.items()
+            if not (name in attributes and attributes[name].write_only)
+        }
+
+    @staticmethod
+    def _is_named_in(template: str) -> bool:
+        """An ID made of other fields may lead to a resource that merely stands where ours once stood."""
+        return "{name}" in template
+
+    async def _import(self, import_id: str, seed: Values, record: Record) -> State | None:
+        stub = await self.plugin.import_state(self.row.terraform_type, import_id)
+        found = await self._read(stub) if stub else None
+        if found is None:
+            return None
+        # An importer can only make up what Read cannot see, so for that the seed knows better. Reading again
+        # overwrites the rest of it.
+        unread = {name: value for name, value in seed.items() if self._may_seed(name, found.values, record)}
+        if not unread:
+            return found
+        return await self._read(
+            replace(found, values=found.values | unread, private=record.private or found.private)
+        )
+
+    def _may_seed(self, name: str, found: Values, record: Record) -> bool:
+        """A value that the first Read gave stays, since Read may use it to tell which resource is meant."""
+        return found.get(name) is None or name in record.values
+
+    async def _likely_id(self, seed: Values, external_name: str) -> str:
+        naming = self.row.naming
+        if not naming.argument and naming.external_name == "{id}":
+            return external_name
+        return await fill(naming.import_id, external_name, seed, self.cloud) or external_name
+
+    async def _read(self, state: State) -> State | None:
+        return await self.plugin.read(self.row.terraform_type, state)

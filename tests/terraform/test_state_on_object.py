@@ -1,0 +1,60 @@
+from sailplane.managed.contract import Memory
+from sailplane.terraform.connection import attribute_details
+from sailplane.terraform.fields import to_manifest, to_terraform
+from sailplane.terraform.late_init import late_values
+from sailplane.terraform.record import Record
+from sailplane.terraform.schema import TypeSchema
+from sailplane.terraform.values import State
+from tests.terraform.server_kind import BLOCK, FIELDS, STATE
+
+SCHEMA = TypeSchema(BLOCK, version=2)
+
+
+def test_at_provider_has_manifest_shapes_and_no_secret():
+    assert to_manifest(STATE, FIELDS, BLOCK) == {
+        "id": "srv-1",
+        "cidrBlock": "10.0.0.0/16",
+        "zone": "a",
+        "forceDestroy": False,
+        "logTypes": ["audit", "error"],
+        "tags": {"team": "db"},
+        "rootDisk": {"sizeGb": 8, "diskId": "d-0"},
+        "extraDisk": [{"sizeGb": 1, "diskId": "d-1"}, {"sizeGb": 2, "diskId": "d-2"}],
+    }
+
+
+def test_status_and_record_together_restore_the_state():
+    memory = Record.of(State(STATE, b"opaque"), "srv-1", "srv-1@west", FIELDS, SCHEMA).memory
+    record = Record.recall(memory, "srv-1")
+    restored = to_terraform(to_manifest(STATE, FIELDS, BLOCK), FIELDS, BLOCK) | record.values
+
+    assert restored == STATE | {"extra_disk": [{"size_gb": n, "disk_id": f"d-{n}"} for n in (1, 2)]}
+    assert (record.private, record.import_id, record.schema_version) == (b"opaque", "srv-1@west", 2)
+    assert not any(secret in str(memory.public) for secret in ("hunter2", "sesame", "opaque"))
+
+
+def test_a_type_without_an_importer_records_its_whole_state():
+    memory = Record.of(State(STATE), "srv-1", "", FIELDS, SCHEMA).memory
+    assert Record.recall(memory, "srv-1").values == STATE
+
+
+def test_the_record_of_another_resource_or_a_damaged_one_is_ignored():
+    memory = Record.of(State(STATE), "srv-1", "", FIELDS, SCHEMA).memory
+    assert Record.recall(memory, "srv-2").values == {}
+    assert not Record.recall(Memory({"name": "srv-1", "state": 3}), "srv-1").exists
+
+
+def test_sensitive_attributes_become_connection_details():
+    assert attribute_details(STATE, FIELDS, BLOCK) == {
+        "attribute.admin_password": b"hunter2",
+        "attribute.root_disk.0.unlock_key": b"sesame",
+    }
+
+
+def test_late_values_fill_only_what_is_unset_settable_and_not_zero():
+    asked = {"cidrBlock": "10.9.0.0/16", "logTypes": [], "rootDisk": {}}
+    assert late_values(asked, STATE, FIELDS, BLOCK, skip={"tags"}) == {
+        "zone": "a",
+        "rootDisk": {"sizeGb": 8},
+        "extraDisk": [{"sizeGb": 1}, {"sizeGb": 2}],
+    }
