@@ -1,0 +1,43 @@
+# Every target sets up what it needs in .venv, without root.
+
+BIN := .venv/bin
+READY := .venv/.installed
+# Integration tests mostly wait for the control plane, so more of them run at once than there are cores.
+TEST_WORKERS ?= 8
+PYTEST := $(BIN)/pytest -q
+SLOW := sweep or fault or fuzz or peer
+
+.PHONY: demo test unit lint format bench lock clean
+
+demo: $(READY) ## Watch one object become a network in emulated AWS, heal, and go
+	@$(BIN)/python scripts/demo.py
+
+test: $(READY) ## Unit and integration tests
+	$(PYTEST) -n $(TEST_WORKERS) --dist worksteal -m "not ($(SLOW))"
+
+unit: $(READY) ## Only the tests that need no process
+	$(PYTEST) -m "not (integration or $(SLOW))"
+
+lint: $(READY) ## ruff, mypy and the layers
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(READY)
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+bench: $(READY) ## The figures in docs/performance.md
+	$(BIN)/python -m benchmarks $(BENCH)
+
+lock: $(READY) ## Pin the dependencies again after a change to pyproject.toml
+	$(BIN)/uv pip compile -q pyproject.toml --all-extras --group dev --universal --python-version 3.11 \
+		--generate-hashes --no-header --no-annotate -o requirements.txt
+
+clean:
+	rm -rf .venv dist .mypy_cache .ruff_cache .pytest_cache .hypothesis .import_linter_cache
+
+$(READY): requirements.txt pyproject.toml
+	@scripts/setup-venv.sh
+	@touch $@
