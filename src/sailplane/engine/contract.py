@@ -6,6 +6,7 @@ its later reads reflect them.
 """
 
 from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import Protocol, TypeAlias
 
@@ -47,6 +48,9 @@ class Turn(Reader, Protocol):
 
     def record(self, event: Event) -> None:
         """Publish an event in the background. Repeats of an object's recent events are dropped."""
+
+    def long_call(self) -> AbstractAsyncContextManager[None]:
+        """Wrap a wait that may last minutes. If it does last, another object gets this turn's slot."""
 
 
 Reconciler: TypeAlias = Callable[[Key, Turn], Awaitable[Result]]
