@@ -1,0 +1,83 @@
+"""The programs that we run, at the versions that we test.
+
+Linux on x86-64 gets conda-forge's builds, by the checksums below. Other platforms get each maker's own
+download, except for the Kubernetes servers on macOS, which only conda-forge builds.
+"""
+
+import platform
+
+from sailplane.programs.sources import CondaBuild, CondaVersion, Pin, Release, Source
+
+_KUBERNETES = "1.34.3"
+_AWS_PLUGIN = "6.46.0"
+_SERVERS = {name: f"bin/{name}" for name in ("kube-apiserver", "kube-controller-manager")}
+
+_LINUX_64 = "linux_amd64"
+_MAC_SUBDIRS = {"darwin_amd64": "osx-64", "darwin_arm64": "osx-arm64"}
+PLATFORMS = (_LINUX_64, "linux_arm64", *_MAC_SUBDIRS)
+
+
+def this_platform() -> str:
+    """In Go's words, as the makers' downloads are named."""
+    machine = platform.machine().lower()
+    return f"{platform.system().lower()}_{ {'x86_64': 'amd64', 'aarch64': 'arm64'}.get(machine, machine) }"
+
+
+def etcd(target: str) -> Pin:
+    if target == _LINUX_64:
+        sha256 = "0ecaf7feef2caa0eb0d9f7fb5054c40a54d269167020ec870f8697617361e8a4"
+        build = CondaBuild("linux-64", "etcd-3.4.16-ha8f183a_0.tar.bz2", sha256, {"etcd": "bin/etcd"})
+        return Pin("etcd", "3.4.16", build)
+    version = "3.5.21"  # 3.4 does not support Arm.
+    base = f"https://github.com/etcd-io/etcd/releases/download/v{version}"
+    name = f"etcd-v{version}-{target.replace('_', '-')}"
+    archive = f"{name}.zip" if target in _MAC_SUBDIRS else f"{name}.tar.gz"
+    release = Release(name, f"{base}/{archive}", f"{base}/SHA256SUMS", {"etcd": "**/etcd"})
+    return Pin("etcd", version, release if target in PLATFORMS else None)
+
+
+def kubernetes_server(name: str, target: str) -> Pin:
+    source: Source | None
+    if target == _LINUX_64:
+        sha256 = "631a0431adb3dde7c9599b4dc0f8b8b2c53d2c7bb3b1dc558f66adef0024c907"
+        source = CondaBuild("linux-64", f"kubernetes-server-{_KUBERNETES}-h6950dcc_0.conda", sha256, _SERVERS)
+    elif target in _MAC_SUBDIRS:
+        source = CondaVersion(_MAC_SUBDIRS[target], "kubernetes-server", _KUBERNETES, _SERVERS)
+    else:
+        source = _kubernetes_release(name, target)
+    return Pin(name, _KUBERNETES, source)
+
+
+def kubectl(target: str) -> Pin:
+    if target != _LINUX_64:
+        return Pin("kubectl", _KUBERNETES, _kubernetes_release("kubectl", target))
+    sha256 = "1d64241b9bc5bd6513094543b98e19ce80918b9df392cee6e001aebaafadcc8e"
+    file_name = f"kubernetes-client-{_KUBERNETES}-h6950dcc_0.conda"
+    return Pin("kubectl", _KUBERNETES, CondaBuild("linux-64", file_name, sha256, {"kubectl": "bin/kubectl"}))
+
+
+def aws_plugin(target: str) -> Pin:
+    name = "terraform-provider-aws"
+    programs = {name: f"**/{name}_v*"}
+    if target == _LINUX_64:
+        sha256 = "63a69da2df254f8d5c4ce76162ad9b1f56f065877875d35cf95828fa5e6af7a7"
+        build = CondaBuild("linux-64", f"{name}-{_AWS_PLUGIN}-h520bb56_0.conda", sha256, programs)
+        return Pin(name, _AWS_PLUGIN, build)
+    base = f"https://releases.hashicorp.com/{name}/{_AWS_PLUGIN}/{name}_{_AWS_PLUGIN}"
+    release = Release(
+        f"{name}-{_AWS_PLUGIN}-{target}", f"{base}_{target}.zip", f"{base}_SHA256SUMS", programs
+    )
+    return Pin(name, _AWS_PLUGIN, release if target in PLATFORMS else None)
+
+
+def _kubernetes_release(name: str, target: str) -> Release | None:
+    url = f"https://dl.k8s.io/release/v{_KUBERNETES}/bin/{target.replace('_', '/')}/{name}"
+    release = Release(f"{name}-{_KUBERNETES}-{target}", url, f"{url}.sha256", {name: name})
+    return release if target in PLATFORMS else None
+
+
+ETCD = etcd(this_platform())
+KUBE_APISERVER = kubernetes_server("kube-apiserver", this_platform())
+KUBE_CONTROLLER_MANAGER = kubernetes_server("kube-controller-manager", this_platform())
+KUBECTL = kubectl(this_platform())
+AWS_PLUGIN = aws_plugin(this_platform())

@@ -1,0 +1,113 @@
+"""One file over HTTP: resumed where it broke off, and kept only if its SHA-256 is the expected one."""
+
+import asyncio
+import hashlib
+import re
+from http import HTTPStatus
+from pathlib import Path
+
+import aiohttp
+
+from sailplane.errors import SailplaneError
+from sailplane.programs.progress import Report
+
+RETRY_DELAYS = (0.5, 1.0, 2.0, 4.0)
+# Far above the largest program, and a bound on a server that never stops sending.
+MAX_BYTES = 4 << 30
+_MAX_CHECKSUM_BYTES = 1 << 20
+_TIMEOUT = aiohttp.ClientTimeout(total=None, sock_connect=15, sock_read=60)
+_NETWORK_ERRORS = (aiohttp.ClientError, TimeoutError)
+
+
+class TransferFailed(SailplaneError):
+    """Its message is only the cause: the caller knows what the file is for."""
+
+
+async def download(url: str, sha256: str, target: Path, report: Report) -> None:
+    """Complete `target`, which may hold the start of the file from an earlier try."""
+    resumed = _size(target) > 0
+    await _complete(url, target, report)
+    found = await asyncio.to_thread(_digest, target)
+    if found == sha256:
+        return
+    target.unlink()
+    if not resumed:
+        raise TransferFailed(f"its SHA-256 is {found}, not {sha256}, so it was discarded")
+    await download(url, sha256, target, report)  # What was kept may have been the damaged part.
+
+
+async def published_checksum(url: str, file_name: str) -> str:
+    """Read a file's SHA-256 from a list in sha256sum's format, or from a file that holds only it."""
+    listing = b""
+    try:
+        async with _session() as session, session.get(url, raise_for_status=True) as response:
+            while len(listing) < _MAX_CHECKSUM_BYTES and (chunk := await response.content.readany()):
+                listing += chunk
+    except _NETWORK_ERRORS as error:
+        raise TransferFailed(f"cannot read its checksum at {url}: {_cause(error)}") from error
+    line = rf"^([0-9a-f]{{64}})(?: +\*?{re.escape(file_name)})?\r?$"
+    if found := re.search(line, listing.decode(errors="replace"), re.MULTILINE):
+        return found[1]
+    raise TransferFailed(f"{url} has no checksum for it")
+
+
+async def _complete(url: str, target: Path, report: Report) -> None:
+    failures, furthest = 0, _size(target)
+    async with _session() as session:
+        while True:
+            try:
+                return await _continue(session, url, target, report)
+            except _NETWORK_ERRORS as error:
+                if _size(target) > furthest:
+                    failures, furthest = 0, _size(target)
+                if failures == len(RETRY_DELAYS) or _is_permanent(error):
+                    raise TransferFailed(_cause(error)) from error
+            await asyncio.sleep(RETRY_DELAYS[failures])
+            failures += 1
+
+
+async def _continue(session: aiohttp.ClientSession, url: str, target: Path, report: Report) -> None:
+    done = _size(target)
+    async with session.get(url, headers={"Range": f"bytes={done}-"} if done else {}) as response:
+        if done and response.status == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
+            return  # We have all of it.
+        response.raise_for_status()
+        if response.status != HTTPStatus.PARTIAL_CONTENT:
+            done = 0
+        total = None if response.content_length is None else done + response.content_length
+        with target.open("ab" if done else "wb") as file:
+            async for chunk in response.content.iter_any():
+                done += file.write(chunk)
+                if done > MAX_BYTES:
+                    target.unlink()
+                    raise TransferFailed(f"it is larger than {MAX_BYTES >> 30} GiB")
+                report(done, total)
+
+
+def _session() -> aiohttp.ClientSession:
+    # Ranges count the bytes as they are sent, so they must not be compressed on the way.
+    headers = {"Accept-Encoding": "identity"}
+    return aiohttp.ClientSession(timeout=_TIMEOUT, trust_env=True, headers=headers, auto_decompress=False)
+
+
+def _is_permanent(error: Exception) -> bool:
+    if isinstance(error, aiohttp.ClientResponseError):
+        return error.status < 500 and error.status not in (408, 429)
+    return isinstance(error, aiohttp.ClientConnectorCertificateError)
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, aiohttp.ClientResponseError):
+        return f"the server answered {error.status}"
+    if isinstance(error, aiohttp.ClientPayloadError):
+        return "the connection broke"
+    return str(error) or "the server stopped answering"
+
+
+def _size(path: Path) -> int:
+    return path.stat().st_size if path.exists() else 0
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
