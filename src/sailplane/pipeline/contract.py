@@ -40,6 +40,8 @@ class StepResult:
     message: str
     reason: str = ""
     for_claim: bool = False
+    step: str = ""
+    """The step that reported it, which the driver fills in."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,54 @@
+"""References to OCI images: `[registry/]repository[:tag][@digest]`."""
+
+import re
+from typing import NamedTuple
+
+from sailplane.errors import SailplaneError
+
+_REGISTRY = re.compile(r"(?:[A-Za-z0-9][A-Za-z0-9.-]*|\[[0-9A-Fa-f:]+\])(?::[0-9]{1,5})?")
+_COMPONENT = re.compile(r"[a-z0-9](?:[a-z0-9._-]*[a-z0-9])?")
+_TAG = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}")
+_DIGEST = re.compile(r"sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128}")
+_MAX_LENGTH = 1024
+
+
+class Image(NamedTuple):
+    """A part that the reference leaves out is empty: the defaults are the caller's to choose."""
+
+    registry: str
+    repository: str
+    tag: str = ""
+    digest: str = ""
+
+    @property
+    def name(self) -> str:
+        """The reference without its version."""
+        return f"{self.registry}/{self.repository}" if self.registry else self.repository
+
+    def __str__(self) -> str:
+        return self.name + (f":{self.tag}" if self.tag else "") + (f"@{self.digest}" if self.digest else "")
+
+
+def parse_image(text: str) -> Image:
+    if len(text) > _MAX_LENGTH:
+        raise _invalid(text[:60] + "...", f"it is longer than {_MAX_LENGTH} characters")
+    if "://" in text:
+        raise _invalid(text.rpartition("://")[2].rpartition("@")[2], "leave out the URL scheme")
+    rest, has_digest, digest = text.partition("@")
+    first, has_path, path = rest.partition("/")
+    has_registry = has_path and (first == "localhost" or "." in first or ":" in first)
+    registry, rest = (first, path) if has_registry else ("", rest)
+    repository, has_tag, tag = rest.partition(":")
+    if registry and not _REGISTRY.fullmatch(registry):
+        raise _invalid(text, "the registry must be a host name with an optional port")
+    if not all(_COMPONENT.fullmatch(component) for component in repository.split("/")):
+        raise _invalid(text, "a repository is lower-case letters and digits, joined by '/', '.', '_' or '-'")
+    if has_tag and not _TAG.fullmatch(tag):
+        raise _invalid(text, "a tag is 1 to 128 letters, digits, '_', '.' or '-'")
+    if has_digest and not _DIGEST.fullmatch(digest):
+        raise _invalid(text, "a digest is sha256: and 64 hexadecimal digits")
+    return Image(registry, repository, tag, digest)
+
+
+def _invalid(text: str, rule: str) -> SailplaneError:
+    return SailplaneError(f"{text!r} is not an image reference such as registry.example/org/name:v1: {rule}")

@@ -1,0 +1,122 @@
+"""From bytes to documents: the encoding, then a stream of JSON objects or of YAML documents."""
+
+import codecs
+import json
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import yaml
+
+from sailplane.formats.yaml.building import MAX_DEPTH, TOO_DEEP, AliasBudget, Builder
+from sailplane.formats.yaml.documents import Document, Place, YamlError
+from sailplane.formats.yaml.scalars import json_number
+
+MAX_BYTES = 64 * 2**20
+
+_SPACE = re.compile(r"[ \t\r\n]*")
+
+
+def read_documents(data: bytes, source: str) -> list[Document]:
+    """The documents in `data` that are not empty. `source` names the input in messages."""
+    if len(data) > MAX_BYTES:
+        raise YamlError(source, 1, f"the input is larger than {MAX_BYTES >> 20} MiB; split it")
+    text = _decode(data, source)
+    documents = _json_documents(text, source) or _yaml_documents(text, source, 1)
+    return [document for document in documents if document.value is not None]
+
+
+def load(text: str | bytes, source: str = "YAML") -> Any:
+    """The value of the only document in `text`, or None if it has none."""
+    documents = read_documents(text.encode(errors="surrogatepass") if isinstance(text, str) else text, source)
+    if len(documents) > 1:
+        raise YamlError(source, documents[1].line, "a second document starts here, but only one is expected")
+    return documents[0].value if documents else None
+
+
+def _decode(data: bytes, source: str) -> str:
+    encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+    try:
+        return data.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise YamlError(source, line, "this is not UTF-8 or UTF-16 text; save the file as UTF-8") from None
+
+
+def _yaml_documents(text: str, source: str, first_line: int) -> Iterator[Document]:
+    data = text.encode()
+    parser = yaml.CSafeLoader(data)
+    budget = AliasBudget()
+    try:
+        while (event := parser.get_event()) is not None:
+            if isinstance(event, yaml.DocumentStartEvent):
+                yield Builder(parser.get_event, source, budget, first_line).document()
+    except yaml.MarkedYAMLError as error:
+        line = first_line + (error.problem_mark.line if error.problem_mark else 0)
+        raise YamlError(source, line, _explain(error, text, first_line)) from None
+    except yaml.reader.ReaderError as error:
+        line = first_line + data.count(b"\n", 0, error.position)
+        raise YamlError(source, line, "invalid YAML: it holds a control character") from None
+
+
+def _explain(error: yaml.MarkedYAMLError, text: str, first_line: int) -> str:
+    """libyaml's own descriptions are fixed strings, so they give nothing of the input away."""
+    message = f"invalid YAML: {error.problem}"
+    if error.context and error.context_mark:
+        message += f" {error.context} that starts on line {first_line + error.context_mark.line}"
+    if error.problem_mark and text.startswith("\t", error.problem_mark.index):
+        message += "; indent with spaces, not tabs"
+    return message
+
+
+def _json_documents(text: str, source: str) -> list[Document]:
+    """The objects of a JSON stream, or none if `text` is anything else, such as YAML in flow style."""
+    decoder = json.JSONDecoder(parse_float=_json_float, parse_constant=_json_float)
+    documents = []
+    position, line = 0, 1
+    while (start := _skip_space(text, position)) < len(text):
+        if text[start] != "{":
+            return []
+        line += text.count("\n", position, start)
+        try:
+            value, position = decoder.raw_decode(text, start)
+        except RecursionError:
+            raise YamlError(source, line, TOO_DEEP) from None
+        except ValueError:
+            return []
+        if _is_too_deep(value):
+            raise YamlError(source, line, TOO_DEEP)
+        documents.append(_located(value, text[start:position], source, line))
+        line += text.count("\n", start, position)
+    return documents
+
+
+def _located(value: Any, text: str, source: str, line: int) -> Document:
+    """Nearly all JSON is YAML too, whose parser knows the lines. The rest is placed at its first line."""
+    try:
+        return replace(next(_yaml_documents(text, source, line)), value=value)
+    except YamlError:
+        return Document(value, source, Place(line, {}))
+
+
+def _is_too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(MAX_DEPTH + 1):
+        containers = [item for item in level if isinstance(item, dict | list)]
+        level = [
+            child for item in containers for child in (item.values() if isinstance(item, dict) else item)
+        ]
+    return bool(level)
+
+
+def _json_float(text: str) -> int | float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError("not a JSON number")
+    return json_number(number)
+
+
+def _skip_space(text: str, position: int) -> int:
+    space = _SPACE.match(text, position)
+    return space.end() if space else position
