@@ -1,0 +1,27 @@
+"""The client's limits and intervals. Times are in seconds."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class ClientSettings:
+    connections: int = 64
+    """For requests. Each watch has a connection of its own, outside this limit."""
+    connect_timeout: float = 15.0
+    answer_timeout: float = 75.0
+    """Longer than the server's own 60 s, so that its verdict arrives first."""
+    keepalive: float = 30.0
+    """Shorter than servers' and load balancers', so that a write seldom meets a closing connection."""
+    attempts: int = 10
+    longest_retry_after: float = 60.0
+    page_size: int = 500
+    credentials_interval: float = 60.0
+    credentials_margin: float = 10.0
+    plugin_timeout: float = 120.0
+    watch_lifetime: float = 300.0
+    """The server is asked to end each watch after one to two times this."""
+    watch_idle_timeout: float = 150.0
+    """Bookmarks come every minute, so a longer silence suggests a dead connection."""
+    first_backoff: float = 0.1
+    longest_backoff: float = 10.0
+    largest_event: int = 64 * 2**20

@@ -1,0 +1,74 @@
+"""From the server's refusals to our failures."""
+
+import re
+from typing import Any
+
+import msgspec
+
+from sailplane.api import failures
+from sailplane.api.objects import Obj, dig
+
+_BY_CODE: dict[int, type[failures.ApiError]] = {
+    400: failures.Invalid,
+    401: failures.Forbidden,
+    403: failures.Forbidden,
+    409: failures.Conflict,
+    410: failures.Expired,
+    413: failures.Invalid,
+    422: failures.Invalid,
+    502: failures.Unreachable,
+    503: failures.Unreachable,
+    504: failures.Unreachable,
+}
+
+# Server-side apply reports an object that does not fit its schema as an internal error.
+_MISFIT = "failed to create typed patch object"
+
+# Where the server starts to quote what it was sent. Its quoting varies, so all the rest is dropped.
+_QUOTATION = re.compile(r'(, got |Invalid value: (?="?(?:\{|map\[))|cannot unmarshal ).*', re.DOTALL)
+
+
+def failure_of_answer(code: int, body: bytes) -> failures.ApiError:
+    try:
+        status = msgspec.json.decode(body)
+    except msgspec.DecodeError:
+        status = None
+    if dig(status, "kind") != "Status":
+        status = {"message": f"the server answered {code}: {body[:200].decode(errors='replace').strip()}"}
+    return failure_of_status({**status, "code": code})
+
+
+def failure_of_status(status: Obj) -> failures.ApiError:
+    code, reason = status.get("code") or 0, status.get("reason") or ""
+    message = status.get("message") or f"the server answered {code}"
+    kind = _BY_CODE.get(code, failures.ApiError)
+    if code == 404:
+        # Only an answer that names the object says that it is absent. Any other is about the path.
+        kind = failures.NotFound if dig(status, "details", "name") else failures.KindNotServed
+    elif code == 401:
+        message = "the cluster did not accept the credentials; they may have expired, or be another cluster's"
+    elif reason == "AlreadyExists":
+        kind = failures.AlreadyExists
+    elif _MISFIT in message:
+        kind = failures.Invalid
+    elif "Too large resource version" in message:  # The store was restored, or replaced.
+        kind = failures.Expired
+    return kind(message, code=code, reason=reason)
+
+
+def without_secret_values(message: str, sent: Any) -> str:
+    """A message about a Secret, without anything that the server or a webhook quoted from it."""
+    message = _QUOTATION.sub(r"\1(hidden)", message)
+    if isinstance(sent, list):
+        values = [dig(operation, "value") for operation in sent]
+    else:
+        values = [dig(sent, "data"), dig(sent, "stringData")]
+    texts = {
+        str(text)
+        for value in values
+        for text in (value.values() if isinstance(value, dict) else [value])
+        if text
+    }
+    for text in sorted(texts, key=len, reverse=True):
+        message = re.sub(rf"(?<!\w){re.escape(text)}(?!\w)", "(hidden)", message)
+    return message

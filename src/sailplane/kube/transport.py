@@ -1,0 +1,166 @@
+"""HTTP to the API server: credentials, proxies, warnings, and what may be sent again.
+
+A request is repeated only if the server said that it did not act on it (429, or 401 when there are new
+credentials), or if it is a read. Watches have their own pool, so that they cannot starve other requests.
+"""
+
+import asyncio
+import os
+import re
+from collections.abc import AsyncGenerator, Callable, Mapping
+from typing import Any
+from urllib.parse import urlencode
+
+import aiohttp
+import msgspec
+from yarl import URL
+
+from sailplane.api.failures import ApiError, Unreachable
+from sailplane.kube.config import ClusterConfig
+from sailplane.kube.credentials import Credentials
+from sailplane.kube.proxies import proxy_for
+from sailplane.kube.settings import ClientSettings
+from sailplane.kube.status import failure_of_answer
+
+JSON = "application/json"
+
+Query = Mapping[str, str | int]
+
+_WARNING = re.compile(r'299 \S+ "((?:[^"\\]|\\.)*)"')
+_NO_ANSWER = (aiohttp.ClientError, OSError, TimeoutError)
+
+
+class Transport:
+    def __init__(self, config: ClusterConfig, settings: ClientSettings, warn: Callable[[str], None]) -> None:
+        self._config = config
+        self._settings = settings
+        self._warn = warn
+        self._credentials = Credentials(config, settings)
+        self._proxy = proxy_for(config, os.environ)
+        self._server = str(URL(config.server)).rstrip("/")
+        self._requests = self._session(settings.connections, settings.answer_timeout)
+        self._watches = self._session(0, settings.watch_idle_timeout)
+
+    async def close(self) -> None:
+        await self._requests.close()
+        await self._watches.close()
+
+    async def request(
+        self,
+        method: str,
+        path: str,
+        query: Query | None = None,
+        body: Any = None,
+        *,
+        content_type: str = JSON,
+        accept: str = JSON,
+    ) -> Any:
+        data = None if body is None else msgspec.json.encode(body)
+        headers = (("Accept", accept), ("Content-Type", content_type))
+        try:
+            async with await self._send(self._requests, method, path, query, headers, data) as response:
+                return self._decode(await response.read())
+        except _NO_ANSWER as error:
+            raise self._unreachable(error) from None
+
+    async def stream(self, path: str, query: Query) -> AsyncGenerator[Any, None]:
+        """Each line of the answer, decoded. It ends when the server ends it, or falls silent."""
+        try:
+            response = await self._send(self._watches, "GET", path, query, (("Accept", JSON),), None)
+        except _NO_ANSWER as error:
+            raise self._unreachable(error) from None
+        pending = bytearray()
+        try:
+            async for chunk in response.content.iter_any():
+                *ends, rest = chunk.split(b"\n")
+                for end in ends:
+                    pending += end
+                    if pending:
+                        yield self._decode(pending)
+                    pending = bytearray()
+                pending += rest
+                if len(pending) > self._settings.largest_event:
+                    raise ApiError(f"an event of {path} is larger than {self._settings.largest_event} bytes")
+        except _NO_ANSWER:
+            return  # Proxies cut long answers as a matter of course. If the server is gone, the next try says so.
+        finally:
+            response.close()
+
+    def _session(self, connections: int, silence: float) -> aiohttp.ClientSession:
+        return aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=connections, keepalive_timeout=self._settings.keepalive),
+            timeout=aiohttp.ClientTimeout(sock_connect=self._settings.connect_timeout, sock_read=silence),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            headers={"User-Agent": "sailplane"},
+        )
+
+    async def _send(
+        self,
+        session: aiohttp.ClientSession,
+        method: str,
+        path: str,
+        query: Query | None,
+        headers: tuple[tuple[str, str], ...],
+        data: bytes | None,
+    ) -> aiohttp.ClientResponse:
+        given = urlencode({name: value for name, value in query.items() if value}) if query else ""
+        url = URL(f"{self._server}{path}?{given}" if given else self._server + path, encoded=True)
+        attempt, renewed = 0, False
+        while True:
+            attempt += 1
+            identity = await self._credentials.current()
+            response = await session.request(
+                method,
+                url,
+                data=data,
+                headers=identity.headers + headers,
+                ssl=identity.tls,
+                server_hostname=self._config.server_name or None,
+                proxy=self._proxy,
+                allow_redirects=False,
+            )
+            for header in response.headers.getall("Warning", ()):
+                for text in _WARNING.findall(header):
+                    self._warn(re.sub(r"\\(.)", r"\1", text))
+            if response.status < 300:
+                return response
+            async with response:
+                failure = failure_of_answer(response.status, await response.read())
+            if response.status == 401 and not renewed and await self._credentials.replace(identity):
+                renewed = True
+                continue
+            delay = retry_delay(method, response.status, response.headers.get("Retry-After"))
+            if delay is None or attempt >= self._settings.attempts:
+                raise failure
+            await asyncio.sleep(min(delay, self._settings.longest_retry_after))
+
+    def _decode(self, data: bytes | bytearray) -> Any:
+        try:
+            return msgspec.json.decode(data, type=dict)
+        except (msgspec.DecodeError, UnicodeError, RecursionError):
+            raise Unreachable(f"{self._config.server} did not answer like a Kubernetes API server") from None
+
+    def _unreachable(self, error: Exception) -> Unreachable:
+        if isinstance(error, aiohttp.ClientConnectorCertificateError):
+            cause = f"its certificate is not trusted ({error.certificate_error})"
+        elif isinstance(error, aiohttp.ClientHttpProxyError):  # Its text would show the proxy's password.
+            cause = f"the proxy answered {error.status}"
+        elif isinstance(error, aiohttp.InvalidURL):
+            cause = "its URL, or the proxy's, is malformed"
+        elif isinstance(error, aiohttp.ClientProxyConnectionError):
+            cause = f"cannot connect to the proxy {error.host}:{error.port}"
+        elif isinstance(getattr(error, "os_error", None), ConnectionRefusedError):
+            cause = "the connection was refused; is the cluster running?"
+        elif isinstance(error, TimeoutError):
+            cause = "it did not answer in time"
+        else:
+            cause = str(getattr(error, "os_error", error)) or type(error).__name__
+        return Unreachable(f"cannot reach {self._config.server}: {cause}")
+
+
+def retry_delay(method: str, code: int, retry_after: str | None) -> float | None:
+    """How long to wait before sending a refused request again; None if it must not be."""
+    # A 504 that asks for a retry is a resourceVersion from the future, which only a new list cures.
+    if code == 429 or (method == "GET" and code in (500, 503) and retry_after is not None):
+        return float(retry_after) if retry_after and retry_after.isdecimal() else 1.0
+    return None

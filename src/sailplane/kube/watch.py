@@ -1,0 +1,109 @@
+"""List, then watch, for ever.
+
+`Position` is the state machine, and does no I/O:
+
+    no version --list--> version --event or bookmark--> newer version
+    version --the connection ends, breaks or falls silent--> the same version: watch again
+    version --410, or any other refusal or failure to connect--> no version: list again
+
+So every `Stalled` is followed by a `Listed` once the trouble is over.
+"""
+
+import asyncio
+import contextlib
+import random
+from collections.abc import AsyncGenerator
+from dataclasses import dataclass
+
+from sailplane.api.failures import ApiError, Expired
+from sailplane.api.objects import GVK, Obj, dig
+from sailplane.kube.client import Client
+from sailplane.kube.settings import ClientSettings
+from sailplane.kube.status import failure_of_status
+
+
+@dataclass(frozen=True, slots=True)
+class Listed:
+    """Everything that exists. Whatever was seen before and is not among it has been deleted."""
+
+    items: list[Obj]
+    resource_version: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Changed:
+    obj: Obj
+
+
+@dataclass(frozen=True, slots=True)
+class Deleted:
+    obj: Obj
+
+
+@dataclass(frozen=True, slots=True)
+class Stalled:
+    """What was seen may be out of date until the next `Listed`."""
+
+    error: ApiError
+
+
+Event = Listed | Changed | Deleted | Stalled
+
+
+@dataclass(slots=True)
+class Position:
+    version: str | None = None
+    setbacks: int = 0
+    """Connections in a row that brought nothing and did not last."""
+
+    def advance(self, raw: Obj) -> Changed | Deleted | None:
+        """Take in one event from the wire. An error event is raised."""
+        type_, obj = raw.get("type"), raw.get("object") or {}
+        if type_ == "ERROR":
+            raise failure_of_status(obj)
+        self.version = dig(obj, "metadata", "resourceVersion") or self.version
+        self.setbacks = 0
+        if type_ in ("ADDED", "MODIFIED"):
+            return Changed(obj)
+        return Deleted(obj) if type_ == "DELETED" else None
+
+    def fail(self, error: ApiError) -> Stalled | None:
+        self.version = None
+        return None if isinstance(error, Expired) else Stalled(error)
+
+    def pause(self, lasted: float, settings: ClientSettings) -> float:
+        """How long to wait after a watch that was open for `lasted` seconds."""
+        if lasted >= settings.longest_backoff:
+            self.setbacks = 0
+            return 0.0
+        self.setbacks += 1
+        return min(settings.first_backoff * 2.0 ** min(self.setbacks - 1, 32), settings.longest_backoff)
+
+
+async def follow(
+    client: Client,
+    gvk: GVK,
+    namespace: str | None = None,
+    label_selector: str = "",
+    field_selector: str = "",
+) -> AsyncGenerator[Event, None]:
+    position, clock = Position(), asyncio.get_running_loop().time
+    selection = (namespace, label_selector, field_selector)
+    while True:
+        lasted = 0.0
+        try:
+            if position.version is None:
+                listed = Listed(*await client.list(gvk, *selection))
+                position.version = listed.resource_version
+                yield listed
+                del listed  # Or the first snapshot would stay in memory for as long as the watch.
+            opened = clock()
+            async with contextlib.aclosing(client.watch(gvk, position.version, *selection)) as events:
+                async for raw in events:
+                    if event := position.advance(raw):
+                        yield event
+            lasted = clock() - opened
+        except ApiError as error:
+            if stalled := position.fail(error):
+                yield stalled
+        await asyncio.sleep(position.pause(lasted, client.settings) * random.uniform(0.5, 1))

@@ -1,0 +1,37 @@
+"""Which cluster a command works on."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from sailplane.errors import SailplaneError
+from sailplane.kube.config import ClusterConfig, in_cluster, load_kubeconfig
+from sailplane.local.state import running_kubeconfig
+
+
+def choose_cluster(
+    kubeconfig: Path | None = None, context: str | None = None, folder: Path | None = None
+) -> ClusterConfig:
+    """By flags, then $KUBECONFIG, a running embedded control plane, ~/.kube/config, and the pod we are in."""
+    if folder is not None:
+        if kubeconfig or context:
+            raise SailplaneError("--dir and --kubeconfig or --context each choose a cluster; give only one")
+        # Whoever names a folder never means the production cluster that is next in line.
+        if embedded := _embedded(folder):
+            return embedded
+        raise SailplaneError(f"no control plane is running in {folder}; start it with `sailplane up`")
+    if named := kubeconfig or os.environ.get("KUBECONFIG"):
+        return load_kubeconfig(named, context)
+    if not context and (embedded := _embedded(None)):
+        return embedded
+    default = Path.home() / ".kube" / "config"
+    if context or default.exists():
+        return load_kubeconfig(default, context)
+    if "KUBERNETES_SERVICE_HOST" in os.environ:
+        return in_cluster()
+    raise SailplaneError("found no cluster; start one with `sailplane up`, or pass --kubeconfig")
+
+
+def _embedded(folder: Path | None) -> ClusterConfig | None:
+    path = running_kubeconfig(folder)
+    return replace(load_kubeconfig(path), origin="the embedded control plane") if path else None
