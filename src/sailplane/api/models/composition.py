@@ -1,0 +1,83 @@
+"""Composition."""
+
+from typing import Annotated, Literal
+
+from sailplane.api.kinds import COMPOSITION
+from sailplane.api.modelling import AGE, EMBEDDED, IMMUTABLE, Kind, Model, column, keyed_by, rule
+from sailplane.api.models.common import NameRef, SecretRef, TypeRef
+from sailplane.api.models.templates import PatchSet, Template
+from sailplane.api.objects import Obj
+
+
+class Credentials(Model):
+    keywords = (rule("self.source != 'Secret' || has(self.secretRef)", "The source Secret needs secretRef"),)
+
+    name: Annotated[str, "The name under which the function gets them."]
+    source: Annotated[Literal["None", "Secret"], "Where they come from."]
+    secret_ref: Annotated[SecretRef | None, "The Secret that holds them."] = None
+
+
+class Requirement(TypeRef):
+    requirement_name: Annotated[str, "The name under which the function gets the answer."]
+
+
+class RequiredResource(Requirement):
+    keywords = (rule("!(has(self.name) && has(self.matchLabels))", "Give name or matchLabels, not both"),)
+
+    name: Annotated[str | None, "The name of the one object wanted."] = None
+    match_labels: Annotated[dict[str, str], "The labels of the objects wanted."] = {}
+    namespace: Annotated[str | None, "The namespace to look in."] = None
+
+
+class Requirements(Model):
+    required_resources: Annotated[
+        list[RequiredResource], "Objects to read.", keyed_by("requirementName")
+    ] = []
+    required_schemas: Annotated[list[Requirement], "Schemas to read.", keyed_by("requirementName")] = []
+
+
+class Step(Model):
+    step: Annotated[str, "The name of the step."]
+    function_ref: Annotated[NameRef, "The Function to run."]
+    input: Annotated[Obj | None, "The function's settings for this step.", EMBEDDED] = None
+    credentials: Annotated[list[Credentials], "Secret values for the function.", keyed_by("name")] = []
+    requirements: Annotated[Requirements | None, "What to read before the function's first run."] = None
+
+
+class Spec(Model):
+    """What to compose, and how."""
+
+    composite_type_ref: Annotated[TypeRef, "The composite resource that this Composition serves.", IMMUTABLE]
+    mode: Annotated[
+        Literal["Resources", "Pipeline"] | None,
+        "Which of resources and pipeline applies. If absent, it is Resources where resources is set.",
+    ] = None
+    pipeline: Annotated[list[Step], "The functions to run, in order.", keyed_by("step")] = []
+    resources: Annotated[list[Template], "The resources to make, in the mode Resources."] = []
+    patch_sets: Annotated[list[PatchSet], "Patches that several of those resources share."] = []
+    write_connection_secrets_to_namespace: Annotated[
+        str | None, "The namespace of connection secrets, where a composite resource names none."
+    ] = None
+    publish_connection_details_with_store_config_ref: Annotated[
+        NameRef, "The StoreConfig for connection details, where a composite resource names none."
+    ] = NameRef("default")
+
+
+class Composition(Model):
+    """Says which resources make up a composite resource."""
+
+    spec: Spec | None = None
+
+
+KIND = Kind(
+    COMPOSITION,
+    "compositions",
+    {"v1": Composition},
+    columns=(
+        column("XR-KIND", ".spec.compositeTypeRef.kind"),
+        column("XR-APIVERSION", ".spec.compositeTypeRef.apiVersion"),
+        AGE,
+    ),
+    categories=("crossplane",),
+    short_names=("comp",),
+)
