@@ -1,0 +1,123 @@
+"""function-auto-ready: a composed resource is ready when its observed state says so.
+
+It only ever turns "undecided" into "ready". Most kinds tell by their Ready condition; the standard Kubernetes
+kinds that have none are judged by `_CHECKS`.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from sailplane.api.conditions import READY, is_true
+from sailplane.api.objects import Obj, dig
+from sailplane.builtin.functions.inputs import Section
+from sailplane.errors import SailplaneError
+from sailplane.formats.durations import parse_duration
+from sailplane.pipeline.contract import Request, Response, State
+
+_CEL_FIELDS = ("celHealthCheckCustomization", "celHealthCheckCustomizationFrom")
+
+
+async def run(request: Request) -> Response:
+    _check_input(Section(request.input or {}))
+    resources = dict(request.desired.resources)
+    for name, observed in request.observed.resources.items():
+        if name in resources and resources[name].ready is None and _is_ready(observed.resource):
+            resources[name] = replace(resources[name], ready=True)
+    return Response(State(request.desired.composite, resources), request.context)
+
+
+def _check_input(section: Section) -> None:
+    section.allow("apiVersion", "kind", "metadata", "ttl", *_CEL_FIELDS)
+    for key in _CEL_FIELDS:
+        if section.fields.get(key):
+            raise section.error(key, "is not supported yet; use readinessChecks of patch-and-transform")
+    # The ttl bounds how long a response may be cached. None is, so any duration is met.
+    if ttl := section.get("ttl", str, ""):
+        try:
+            parse_duration(ttl)
+        except SailplaneError as error:
+            raise section.error("ttl", f"is invalid: {error}") from None
+
+
+def _is_ready(obj: Obj) -> bool:
+    check = _CHECKS.get((obj.get("apiVersion", ""), obj.get("kind", "")))
+    return is_true(obj, READY) or (check is not None and check(obj))
+
+
+def _count(obj: Obj, counter: str) -> int:
+    """The API server leaves out a counter that is zero."""
+    return dig(obj, "status", counter) or 0
+
+
+def _replicas(obj: Obj) -> int:
+    replicas: int | None = dig(obj, "spec", "replicas")
+    return 1 if replicas is None else replicas
+
+
+def _all_count(obj: Obj, wanted: int, *counters: str) -> bool:
+    return all(_count(obj, counter) == wanted for counter in counters)
+
+
+def _deployment(obj: Obj) -> bool:
+    return _all_count(obj, _replicas(obj), "updatedReplicas", "availableReplicas") and is_true(
+        obj, "Available"
+    )
+
+
+def _stateful_set(obj: Obj) -> bool:
+    revision = dig(obj, "status", "currentRevision")
+    rolled_out = revision is not None and revision == dig(obj, "status", "updateRevision")
+    return rolled_out and _all_count(obj, _replicas(obj), "readyReplicas", "currentReplicas")
+
+
+def _daemon_set(obj: Obj) -> bool:
+    # A new DaemonSet reports that it wants no pods, so zero proves nothing.
+    wanted = _count(obj, "desiredNumberScheduled")
+    return wanted > 0 and _all_count(obj, wanted, "numberReady", "updatedNumberScheduled", "numberAvailable")
+
+
+def _replica_set(obj: Obj) -> bool:
+    is_current = _count(obj, "observedGeneration") >= (dig(obj, "metadata", "generation") or 0)
+    return (
+        is_current
+        and not is_true(obj, "ReplicaFailure")
+        and _count(obj, "availableReplicas") >= _replicas(obj)
+    )
+
+
+def _job(obj: Obj) -> bool:
+    return is_true(obj, "Complete") and not is_true(obj, "Failed") and not is_true(obj, "Suspended")
+
+
+def _cron_job(obj: Obj) -> bool:
+    if dig(obj, "spec", "suspend"):
+        return True
+    scheduled, succeeded = dig(obj, "status", "lastScheduleTime"), dig(obj, "status", "lastSuccessfulTime")
+    # The API server writes times in UTC and at one length, so they sort as text.
+    return bool(scheduled and (dig(obj, "status", "active") or (succeeded or "") >= scheduled))
+
+
+def _autoscaler(obj: Obj) -> bool:
+    failures = ("FailedGetScale", "FailedUpdateScale", "FailedGetResourceMetric", "InvalidSelector")
+    is_scaling = is_true(obj, "ScalingActive") or is_true(obj, "ScalingLimited")
+    return is_scaling and not any(is_true(obj, failure) for failure in failures)
+
+
+def _has_address(obj: Obj) -> bool:
+    return bool(dig(obj, "status", "loadBalancer", "ingress"))
+
+
+_CHECKS: dict[tuple[str, str], Callable[[Obj], bool]] = {
+    **{("v1", kind): lambda _: True for kind in ("ConfigMap", "Namespace", "Secret", "ServiceAccount")},
+    ("v1", "PersistentVolumeClaim"): lambda obj: dig(obj, "status", "phase") == "Bound",
+    ("v1", "Pod"): lambda obj: dig(obj, "status", "phase") == "Succeeded",
+    ("v1", "Service"): lambda obj: dig(obj, "spec", "type") != "LoadBalancer" or _has_address(obj),
+    ("apps/v1", "DaemonSet"): _daemon_set,
+    ("apps/v1", "Deployment"): _deployment,
+    ("apps/v1", "ReplicaSet"): _replica_set,
+    ("apps/v1", "StatefulSet"): _stateful_set,
+    ("autoscaling/v2", "HorizontalPodAutoscaler"): _autoscaler,
+    ("batch/v1", "CronJob"): _cron_job,
+    ("batch/v1", "Job"): _job,
+    ("networking.k8s.io/v1", "Ingress"): _has_address,
+}

@@ -1,0 +1,99 @@
+"""Reads a function's input strictly, with errors that say where the mistake is and what would be right."""
+
+from collections.abc import Collection
+from difflib import get_close_matches
+from typing import Any, TypeVar
+
+from sailplane.api.objects import Obj
+from sailplane.errors import SailplaneError
+from sailplane.formats import fieldpath
+from sailplane.formats.fieldpath import FieldPathError, Segment, describe_type
+
+_T = TypeVar("_T")
+
+
+class InputError(SailplaneError):
+    """The input of a function is invalid, whatever it is run on."""
+
+
+class Section:
+    """One object of an input. A field that is null counts as absent.
+
+    `owner` names the thing that it belongs to, such as `resource "db"`, and `path` its place in that.
+    """
+
+    def __init__(self, fields: Obj, owner: str = "", path: tuple[Segment, ...] = ()) -> None:
+        self.fields = fields
+        self._owner = owner
+        self._path = path
+
+    def owned_by(self, owner: str) -> "Section":
+        return Section(self.fields, owner)
+
+    def where(self, *keys: Segment) -> str:
+        return ", ".join(filter(None, (self._owner, fieldpath.format_path((*self._path, *keys)))))
+
+    def error(self, key: str, problem: str) -> InputError:
+        return InputError(f"invalid input: {self.where(key)} {problem}")
+
+    def allow(self, *known: str) -> None:
+        for key in self.fields:
+            if key not in known:
+                raise self.error(key, f"is not a known field; {_suggest(key, known)}")
+
+    def has(self, key: str) -> bool:
+        return self.fields.get(key) is not None
+
+    def get(self, key: str, kind: type[_T], default: _T | None = None) -> _T:
+        """The field's value. Without a default, it is required."""
+        value: Any = self.fields.get(key)
+        if value is None:
+            if default is None:
+                raise self.error(key, "is required")
+            return default
+        if kind is int and type(value) is float and value.is_integer():
+            value = int(value)
+        if not isinstance(value, kind) or (kind is int and isinstance(value, bool)):
+            expected = "a whole number" if kind is int else describe_type(kind())
+            hint = "; quote it" if kind is str and not isinstance(value, dict | list) else ""
+            raise self.error(key, f"must be {expected}, not {describe_type(value)}{hint}")
+        return value
+
+    def text(self, key: str) -> str:
+        """A required string that is not empty."""
+        if not (value := self.get(key, str)):
+            raise self.error(key, "must not be empty")
+        return value
+
+    def choice(self, key: str, options: Collection[str], default: str = "") -> str:
+        value = self.get(key, str, "") or default
+        if value not in options:
+            problem = f"cannot be {value!r}" if value else "is required"
+            raise self.error(key, f"{problem}; {_suggest(value, options)}")
+        return value
+
+    def field_path(self, key: str) -> tuple[Segment, ...]:
+        try:
+            return fieldpath.parse(self.text(key))
+        except FieldPathError as error:
+            raise self.error(key, f"is invalid: {error}") from None
+
+    def section(self, key: str, *known: str, required: bool = True) -> "Section":
+        section = Section(self.get(key, dict, None if required else {}), self._owner, (*self._path, key))
+        section.allow(*known)
+        return section
+
+    def sections(self, key: str, *, required: bool = False) -> list["Section"]:
+        items = self.get(key, list, [])
+        if required and not items:
+            raise self.error(key, "needs at least one item")
+        for index, item in enumerate(items):
+            if not isinstance(item, dict):
+                raise self.error(key, f"must hold objects, but item {index} is {describe_type(item)}")
+        return [Section(item, self._owner, (*self._path, key, index)) for index, item in enumerate(items)]
+
+
+def _suggest(word: str, options: Collection[str]) -> str:
+    if close := get_close_matches(word[:100], options, n=1, cutoff=0.75):
+        return f"did you mean {close[0]}?"
+    return f"use one of {', '.join(options)}" if options else "none is defined"

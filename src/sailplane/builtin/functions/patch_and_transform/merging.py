@@ -1,0 +1,52 @@
+"""How a patched value meets the one that is already there."""
+
+from typing import Any, NamedTuple
+
+from sailplane.builtin.functions.inputs import Section
+from sailplane.formats.gojson import marshal
+
+
+class Merge(NamedTuple):
+    keep_values: bool
+    append_lists: bool
+
+
+_POLICIES = {
+    "Replace": None,
+    "MergeObjects": Merge(keep_values=True, append_lists=False),
+    "MergeObjectsAppendArrays": Merge(keep_values=True, append_lists=True),
+    "ForceMergeObjects": Merge(keep_values=False, append_lists=False),
+    "ForceMergeObjectsAppendArrays": Merge(keep_values=False, append_lists=True),
+    # The names of early releases.
+    "MergeObject": Merge(keep_values=True, append_lists=False),
+    "AppendArray": Merge(keep_values=False, append_lists=True),
+}
+
+
+def compile_merge(policy: Section) -> Merge | None:
+    """None means that the value is replaced."""
+    if not policy.has("mergeOptions"):
+        return _POLICIES[policy.choice("toFieldPath", _POLICIES, "Replace")]
+    if policy.has("toFieldPath"):
+        raise policy.error("mergeOptions", "cannot be set together with toFieldPath, which replaces it")
+    options = policy.section("mergeOptions", "keepMapValues", "appendSlice")
+    return Merge(options.get("keepMapValues", bool, False), options.get("appendSlice", bool, False))
+
+
+def merge(old: Any, new: Any, how: Merge) -> Any:
+    if old is None or new is None:
+        return new
+    # Only the patched list itself is kept free of repeats; lists further in are appended as they are.
+    if how.append_lists and isinstance(old, list) and isinstance(new, list):
+        present = set(map(marshal, old))
+        new = [item for item in new if marshal(item) not in present]
+    return _merge(old, new, how)
+
+
+def _merge(old: Any, new: Any, how: Merge) -> Any:
+    if isinstance(old, dict) and isinstance(new, dict):
+        return old | {key: _merge(old.get(key), value, how) for key, value in new.items()}
+    if how.append_lists and isinstance(old, list) and isinstance(new, list):
+        return old + new
+    # As upstream, a value that is empty, zero or false is not worth keeping.
+    return old if how.keep_values and old else new

@@ -1,0 +1,157 @@
+"""Patches: read fields of one object, transform the value, and write it into another."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any, TypeAlias
+
+from sailplane.api.objects import Obj
+from sailplane.builtin.functions.inputs import Section
+from sailplane.builtin.functions.patch_and_transform.merging import Merge, compile_merge, merge
+from sailplane.builtin.functions.patch_and_transform.transforms import compile_transform
+from sailplane.builtin.functions.patch_and_transform.values import Transform
+from sailplane.errors import SailplaneError
+from sailplane.formats import fieldpath
+from sailplane.formats.fieldpath import MissingField, Segment
+from sailplane.formats.gofmt import sprintf
+from sailplane.formats.yaml.scalars import json_number
+
+_MAX_DEPTH = 100
+_VALUE_SHOWN = 80
+
+
+class Party(Enum):
+    """What a patch reads or writes. A resource is read as observed, and written as desired."""
+
+    COMPOSITE = "the composite resource"
+    COMPOSED = "the composed resource"
+    ENVIRONMENT = "the environment"
+
+
+Routes: TypeAlias = Mapping[str, tuple[Party, Party]]
+"""The patch types that are allowed in some place, with the source and the target of each."""
+
+RESOURCE_ROUTES: Routes = {
+    "FromCompositeFieldPath": (Party.COMPOSITE, Party.COMPOSED),
+    "CombineFromComposite": (Party.COMPOSITE, Party.COMPOSED),
+    "ToCompositeFieldPath": (Party.COMPOSED, Party.COMPOSITE),
+    "CombineToComposite": (Party.COMPOSED, Party.COMPOSITE),
+    "FromEnvironmentFieldPath": (Party.ENVIRONMENT, Party.COMPOSED),
+    "CombineFromEnvironment": (Party.ENVIRONMENT, Party.COMPOSED),
+    "ToEnvironmentFieldPath": (Party.COMPOSED, Party.ENVIRONMENT),
+    "CombineToEnvironment": (Party.COMPOSED, Party.ENVIRONMENT),
+}
+ENVIRONMENT_ROUTES: Routes = {
+    "FromCompositeFieldPath": (Party.COMPOSITE, Party.ENVIRONMENT),
+    "CombineFromComposite": (Party.COMPOSITE, Party.ENVIRONMENT),
+    "ToEnvironmentFieldPath": (Party.COMPOSITE, Party.ENVIRONMENT),
+    "ToCompositeFieldPath": (Party.ENVIRONMENT, Party.COMPOSITE),
+    "CombineToComposite": (Party.ENVIRONMENT, Party.COMPOSITE),
+    "FromEnvironmentFieldPath": (Party.ENVIRONMENT, Party.COMPOSITE),
+}
+
+
+class MissingSource(SailplaneError):
+    """A field that a patch requires is not set."""
+
+
+@dataclass(frozen=True, slots=True)
+class Patch:
+    where: str
+    source: Party
+    target: Party
+    from_paths: tuple[tuple[Segment, ...], ...]
+    combine_format: str | None
+    transforms: tuple[Transform, ...]
+    to_path: tuple[Segment, ...]
+    has_wildcard: bool
+    required: bool
+    merge: Merge | None
+
+    def apply(self, source: Obj, target: Obj) -> None:
+        """Change `target`, which afterwards shares nothing with `source`."""
+        try:
+            values = [fieldpath.get(source, path) for path in self.from_paths]
+            self._write(target, self._transformed(values))
+        except MissingField as error:
+            if self.required:
+                raise MissingSource(f"{self.where}: in {self.source.value}, the required {error}") from None
+        except SailplaneError as error:
+            raise SailplaneError(f"{self.where}: {error}") from None
+
+    def _transformed(self, values: list[Any]) -> Any:
+        value = values[0]
+        if self.combine_format is not None:
+            value = sprintf(self.combine_format, values, loose_numbers=True)
+        for index, transform in enumerate(self.transforms):
+            try:
+                value = transform(value)
+            except SailplaneError as error:
+                origin = " and ".join(map(fieldpath.format_path, self.from_paths))
+                # An XR's fields are there for its readers to see; those of the other parties may be secret.
+                if self.source is Party.COMPOSITE and isinstance(value, str):
+                    origin += f" ({value[:_VALUE_SHOWN]!r})"
+                raise SailplaneError(f"transforms[{index}] failed on {origin}: {error}") from None
+        return value
+
+    def _write(self, target: Obj, value: Any) -> None:
+        paths = fieldpath.expand(target, self.to_path) if self.has_wildcard else [self.to_path]
+        if not paths:
+            raise SailplaneError(
+                f"toFieldPath {fieldpath.format_path(self.to_path)} matches nothing in {self.target.value}; "
+                "a wildcard only reaches fields that are already set"
+            )
+        for path in paths:
+            new = _json_copy(value, 0)
+            fieldpath.put(
+                target, path, merge(fieldpath.lookup(target, path), new, self.merge) if self.merge else new
+            )
+
+
+def compile_patch(section: Section, routes: Routes) -> Patch:
+    section.allow("type", "fromFieldPath", "toFieldPath", "combine", "transforms", "policy", "patchSetName")
+    type_ = section.choice("type", routes, "FromCompositeFieldPath")
+    if type_.startswith("Combine"):
+        from_paths, combine_format = _compile_combine(section)
+        to_key = "toFieldPath"
+    else:
+        from_paths, combine_format = (section.field_path("fromFieldPath"),), None
+        to_key = "toFieldPath" if section.has("toFieldPath") else "fromFieldPath"
+    policy = section.section("policy", "fromFieldPath", "toFieldPath", "mergeOptions", required=False)
+    return Patch(
+        section.where(),
+        *routes[type_],
+        from_paths=from_paths,
+        combine_format=combine_format,
+        transforms=tuple(map(compile_transform, section.sections("transforms"))),
+        to_path=section.field_path(to_key),
+        has_wildcard="[*]" in section.text(to_key),
+        required=policy.choice("fromFieldPath", ("Optional", "Required"), "Optional") == "Required",
+        merge=compile_merge(policy),
+    )
+
+
+def _compile_combine(patch: Section) -> tuple[tuple[tuple[Segment, ...], ...], str]:
+    section = patch.section("combine", "variables", "strategy", "string")
+    section.choice("strategy", ("string",))
+    variables = section.sections("variables", required=True)
+    for variable in variables:
+        variable.allow("fromFieldPath")
+    paths = tuple(variable.field_path("fromFieldPath") for variable in variables)
+    return paths, section.section("string", "fmt").get("fmt", str)
+
+
+def _json_copy(value: Any, depth: int) -> Any:
+    """A copy as the API server would return it, so that comparing the two finds no false change."""
+    if depth > _MAX_DEPTH:
+        raise SailplaneError(f"the value is nested more than {_MAX_DEPTH} deep")
+    if isinstance(value, dict):
+        return {key: _json_copy(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_json_copy(item, depth + 1) for item in value]
+    if isinstance(value, float):
+        if not math.isfinite(value):
+            raise SailplaneError("the value is infinite or not a number, which JSON cannot hold")
+        return json_number(value)
+    return value
