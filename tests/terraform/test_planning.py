@@ -1,9 +1,12 @@
 from sailplane.managed.contract import Change
+from sailplane.terraform.catalog import Field
 from sailplane.terraform.changes import changes_in, unrecorded_defaults
 from sailplane.terraform.cloud import Cloud
 from sailplane.terraform.cty import UNKNOWN
+from sailplane.terraform.late_init import overridden_zeros
 from sailplane.terraform.messages import explain
 from sailplane.terraform.proposal import propose
+from sailplane.terraform.schema import Attribute, Block
 from sailplane.terraform.values import Diagnostic, Plan, State
 from tests.terraform.server_kind import BLOCK, FIELDS, STATE
 
@@ -101,3 +104,11 @@ def test_only_a_clear_refusal_proves_that_nothing_was_created():
     assert not may_have_acted("https response error StatusCode: 400, api error InvalidParameterValue")
     assert may_have_acted("https response error StatusCode: 503, api error Unavailable")
     assert may_have_acted("StatusCode: 0, request send failed, Post: EOF")
+
+
+def test_a_zero_that_a_default_would_overwrite_is_kept():
+    block = Block({name: Attribute("bool", optional=True) for name in ("dns", "ipv6", "skip_destroy")})
+    fields = {name: Field(name, "boolean") for name in block.attributes}
+    prior = State(dict.fromkeys(fields, False))
+    plan = Plan(prior, {}, State({"dns": True, "ipv6": False, "skip_destroy": True}), ())
+    assert overridden_zeros(plan, fields, block) == {"dns": False}

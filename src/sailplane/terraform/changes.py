@@ -55,6 +55,13 @@ def unrecorded_defaults(plan: Plan, block: Block) -> Values:
     }
 
 
+def _is_blank(value: Any) -> bool:
+    """Null, or a block that says nothing."""
+    if isinstance(value, list | dict):
+        return all(map(_is_blank, value.values() if isinstance(value, dict) else value))
+    return value is None or value == ""
+
+
 def _overlaps(path: cty.Path, other: cty.Path) -> bool:
     return all(step == other_step for step, other_step in zip(path, other, strict=False))
 
@@ -68,7 +75,7 @@ def _differences(
             continue
         match = field_for(name, fields)
         can_be_asked_for = match is not None and match[1].settable
-        if wanted is None and (before is None or after is cty.UNKNOWN or not can_be_asked_for):
+        if wanted is None and (_is_blank(before) or after is cty.UNKNOWN or not can_be_asked_for):
             continue
         if is_sensitive(name, fields, block):
             yield (*at, name), REDACTED, REDACTED

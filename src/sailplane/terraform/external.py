@@ -1,6 +1,5 @@
 """A managed resource's cloud side, served by a Terraform plugin and a catalog row."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,21 +11,15 @@ from sailplane.terraform.catalog import Row
 from sailplane.terraform.changes import changes_in, unrecorded_defaults
 from sailplane.terraform.cloud import Cloud
 from sailplane.terraform.connection import attribute_details
+from sailplane.terraform.deletion_options import deletion_options
 from sailplane.terraform.fields import sensitive_values, to_manifest, to_terraform
-from sailplane.terraform.late_init import late_values, overlay
+from sailplane.terraform.late_init import late_values, overlay, overridden_zeros
 from sailplane.terraform.lookup import Lookup
 from sailplane.terraform.messages import explain, named_fields
 from sailplane.terraform.plugin import Plugin
 from sailplane.terraform.proposal import propose
 from sailplane.terraform.record import Record
 from sailplane.terraform.values import Plan, Refused, State, Values
-
-# Attributes that only say how to delete. A user must be able to set one after a deletion has failed for
-# want of it, when no update runs any more.
-_DELETION_OPTION = re.compile(
-    r"force_(destroy|delete|detach)\w*|skip_(destroy|final_\w+)|final_\w*snapshot_\w+|delete_automated_backups"
-    r"|(deletion|recovery)_window_in_days|retain_on_delete|revoke_rules_on_delete"
-)
 
 
 class TerraformExternal:
@@ -55,6 +48,10 @@ class TerraformExternal:
                 return Observation(await self._facts(desired, self._found))
             late_init, config = await self._late_init(desired, self._found, config)
             self._plan = await self._settled_plan(self._found, config)
+            if zeros := overridden_zeros(self._plan, self._row.fields, self._block, self._row.no_late_init):
+                late_init |= zeros
+                config |= to_terraform(zeros, self._row.fields, self._block)
+                self._plan = await self._settled_plan(self._found, config)
             self._found = self._plan.prior or self._found
             return Observation(
                 facts=await self._facts(desired, self._found),
@@ -92,7 +89,7 @@ class TerraformExternal:
     async def delete(self, desired: Desired) -> None:
         assert self._found is not None, "delete follows observe"
         config = to_terraform(desired.parameters, self._row.fields, self._block)
-        options = {name: value for name, value in config.items() if _DELETION_OPTION.fullmatch(name)}
+        options = deletion_options(config)
         with self._in_manifest_terms(desired):
             await self._plugin.destroy(self._type, replace(self._found, values=self._found.values | options))
 

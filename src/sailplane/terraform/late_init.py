@@ -4,9 +4,10 @@ from collections.abc import Collection
 from typing import Any
 
 from sailplane.api.objects import Obj
+from sailplane.terraform.deletion_options import is_deletion_option
 from sailplane.terraform.fields import Fields, is_sensitive, objects_in, parts_of, value_to_manifest
 from sailplane.terraform.schema import Block
-from sailplane.terraform.values import Values
+from sailplane.terraform.values import Plan, Values
 
 
 def late_values(
@@ -29,6 +30,21 @@ def late_values(
     return patch
 
 
+def overridden_zeros(plan: Plan, fields: Fields, block: Block, skip: Collection[str] = ()) -> Obj:
+    """The exception among zero values: those that the plugin's default would overwrite if left unset."""
+    prior = plan.prior.values if plan.prior else {}
+    return {
+        name: value_to_manifest(prior[field.terraform], field, block)
+        for name, field in fields.items()
+        if prior.get(field.terraform) == 0  # Or False.
+        and isinstance(planned := plan.planned.values.get(field.terraform), int | float)
+        and planned
+        and plan.config.get(field.terraform) is None
+        and name not in skip
+        and _is_wanted(name, fields, block)
+    }
+
+
 def overlay(parameters: Obj, patch: Obj) -> Obj:
     merged = dict(parameters)
     for name, value in patch.items():
@@ -43,6 +59,8 @@ def _is_wanted(name: str, fields: Fields, block: Block) -> bool:
     if attribute and (
         not (attribute.optional or attribute.required) or (attribute.deprecated and attribute.computed)
     ):
+        return False
+    if is_deletion_option(field.terraform):
         return False
     return field.settable and not is_sensitive(field.terraform, fields, block)
 

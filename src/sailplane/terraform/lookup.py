@@ -10,6 +10,7 @@ from sailplane.api.objects import dig
 from sailplane.managed.contract import Desired
 from sailplane.terraform.catalog import Row
 from sailplane.terraform.cloud import Cloud
+from sailplane.terraform.deletion_options import deletion_options
 from sailplane.terraform.fields import to_terraform
 from sailplane.terraform.naming import fill
 from sailplane.terraform.plugin import Plugin
@@ -90,8 +91,8 @@ class Lookup:
         found = await self._read(stub) if stub else None
         if found is None:
             return None
-        # An importer can only make up what Read cannot see, so for that the seed knows better. Reading again
-        # overwrites the rest of it.
+        found = replace(found, values=found.values | dict.fromkeys(deletion_options(found.values)))
+        # Whatever is still unset may be something that Read cannot see. Reading again overwrites the rest.
         unread = {name: value for name, value in seed.items() if self._may_seed(name, found.values, record)}
         if not unread:
             return found

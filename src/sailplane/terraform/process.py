@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from grpclib.client import Channel, UnaryUnaryMethod
+from grpclib.config import Configuration
 from grpclib.exceptions import GRPCError, ProtocolError, StreamTerminatedError
 
 from sailplane import certs
@@ -109,7 +110,11 @@ class PluginProcess:
                 protocol in ("5", "6") and certificate
             ):
                 self._calls = wire.calls(int(protocol))
-                self._channel = Channel(path=socket, ssl=_tls_context(identity, certificate, folder))
+                self._channel = Channel(
+                    path=socket,
+                    ssl=_tls_context(identity, certificate, folder),
+                    config=Configuration(ssl_target_name_override="localhost"),
+                )
                 await self._channel.__connect__()
             case _:
                 raise PluginGone(f"{self._name} is not a Terraform provider plugin of protocol 5 or 6")
