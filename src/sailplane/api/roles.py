@@ -1,0 +1,30 @@
+"""RBAC objects, and the labels that gather ClusterRoles into the base roles."""
+
+from collections.abc import Iterable, Sequence
+
+from sailplane.api.objects import GVK, Obj
+
+RBAC_GROUP = "rbac.authorization.k8s.io"
+CLUSTER_ROLE = GVK(RBAC_GROUP, "v1", "ClusterRole")
+CLUSTER_ROLE_BINDING = GVK(RBAC_GROUP, "v1", "ClusterRoleBinding")
+
+READ = ("get", "list", "watch")
+WRITE = (*READ, "create", "update", "patch", "delete")
+ALL = ("*",)
+
+
+def allow(verbs: Sequence[str], group: str, *resources: str) -> Obj:
+    return {"apiGroups": [group], "resources": list(resources), "verbs": list(verbs)}
+
+
+def aggregate_to(*audiences: str) -> dict[str, str]:
+    return {f"rbac.crossplane.io/aggregate-to-{audience}": "true" for audience in audiences}
+
+
+def cluster_role(name: str, labels: dict[str, str], rules: Iterable[Obj]) -> Obj:
+    return {
+        "apiVersion": CLUSTER_ROLE.api_version,
+        "kind": CLUSTER_ROLE.kind,
+        "metadata": {"name": name, "labels": labels},
+        "rules": list(rules),
+    }

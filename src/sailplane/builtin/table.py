@@ -1,0 +1,112 @@
+"""The one table from a package's image to the implementation that is built in.
+
+Only the repository counts: every tag and digest gets the same implementation, imported on first use.
+"""
+
+import asyncio
+import re
+from dataclasses import dataclass
+from pkgutil import resolve_name
+
+from sailplane.errors import SailplaneError
+from sailplane.formats.images import parse_image
+from sailplane.managed.provider import Provider, ProviderSettings
+from sailplane.pipeline.contract import Function
+
+_REGISTRIES = ("", "xpkg.upbound.io", "xpkg.crossplane.io")
+_ORGANIZATIONS = ("upbound", "crossplane-contrib")
+
+
+@dataclass(frozen=True, slots=True)
+class Family:
+    """Packages that share one implementation."""
+
+    package: str
+    """The package that all the others depend on, since it holds their ProviderConfig."""
+    services: str
+    """A pattern for the names of the others."""
+    group: str
+    """The API group that all their groups end in."""
+    implementation: str
+
+
+@dataclass(frozen=True, slots=True)
+class ProviderPackage:
+    name: str
+    family: Family
+
+    @property
+    def is_service(self) -> bool:
+        return self.name != self.family.package
+
+
+_FAMILIES = (
+    Family(
+        package="provider-family-aws",
+        services=r"provider-aws-[a-z0-9]{1,40}",
+        group="aws.upbound.io",
+        implementation="sailplane.builtin.providers.aws.provider:AwsProvider",
+    ),
+)
+_FUNCTIONS = {
+    "function-auto-ready": "sailplane.builtin.functions.auto_ready:run",
+    "function-patch-and-transform": "sailplane.builtin.functions.patch_and_transform.function:run",
+}
+
+
+def _well_known_name(image: str) -> str:
+    try:
+        parsed = parse_image(image)
+    except SailplaneError:
+        return ""
+    organization, _, name = parsed.repository.partition("/")
+    return name if parsed.registry.lower() in _REGISTRIES and organization in _ORGANIZATIONS else ""
+
+
+def provider_package_for(image: str) -> ProviderPackage | None:
+    name = _well_known_name(image)
+    for family in _FAMILIES:
+        if name == family.package or re.fullmatch(family.services, name):
+            return ProviderPackage(name, family)
+    return None
+
+
+def is_builtin_function(image: str) -> bool:
+    return _well_known_name(image) in _FUNCTIONS
+
+
+def function_for(image: str) -> Function | None:
+    implementation = _FUNCTIONS.get(_well_known_name(image))
+    return resolve_name(implementation) if implementation else None
+
+
+class Builtins:
+    """The built-in providers of one process, each made on first use."""
+
+    def __init__(self, settings: ProviderSettings) -> None:
+        self._settings = settings
+        self._providers: dict[Family, Provider] = {}
+        self._preparations: dict[Family, asyncio.Task[str]] = {}
+
+    def provider(self, family: Family) -> Provider:
+        if family not in self._providers:
+            self._providers[family] = resolve_name(family.implementation)(self._settings)
+        return self._providers[family]
+
+    def provider_for_group(self, group: str) -> Provider | None:
+        family = next((family for family in _FAMILIES if f".{group}".endswith(f".{family.group}")), None)
+        return self.provider(family) if family else None
+
+    def preparation(self, family: Family) -> asyncio.Task[str]:
+        """The provider's `prepare`, which runs in the background and starts again if it has failed."""
+        task = self._preparations.get(family)
+        if task is None or (task.done() and task.exception()):
+            task = self._preparations[family] = asyncio.create_task(self.provider(family).prepare())
+        return task
+
+    async def close(self) -> None:
+        for task in self._preparations.values():
+            task.cancel()
+        await asyncio.gather(*self._preparations.values(), return_exceptions=True)
+        for provider in self._providers.values():
+            await provider.close()

@@ -1,0 +1,26 @@
+"""The controller of FunctionRevisions. A built-in function runs in this process, so it only reports."""
+
+from sailplane.api.objects import Key, is_deleting, is_paused
+from sailplane.engine.contract import DONE, Result, Turn
+from sailplane.packages import status
+from sailplane.packages.types import FUNCTIONS, image_of, is_active
+
+
+async def reconcile_function_revision(key: Key, turn: Turn) -> Result:
+    revision = await turn.get(FUNCTIONS.revision, key.name)
+    if revision is None or is_deleting(revision):
+        return DONE
+    if is_paused(revision):
+        await status.report_paused(turn, revision)
+        return DONE
+    image = image_of(revision)
+    if not FUNCTIONS.is_builtin(image):
+        conditions = status.unhealthy_revision("Its image is not built in, and pulling is not supported yet.")
+    elif is_active(revision):
+        conditions = status.with_summary(
+            status.health(status.REVISION_HEALTHY, True), status.running_builtin()
+        )
+    else:
+        conditions = status.inactive_revision()
+    await status.report(turn, revision, conditions, {"resolvedImage": image})
+    return DONE

@@ -1,0 +1,64 @@
+"""Decides when a deleted Provider may take its CRDs along: never while an object would go with them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sailplane.api.conditions import is_true
+from sailplane.api.failures import Forbidden, KindNotServed
+from sailplane.api.kinds import PROVIDER
+from sailplane.api.objects import Obj, Ref, finalizers_of, is_deleting, is_paused, name_of
+from sailplane.api.reads import Reader
+from sailplane.api.writes import Delete
+from sailplane.packages.crds import owned_crds, stored_kind
+from sailplane.packages.family import suppliers
+from sailplane.packages.status import INSTALLED, listed
+from sailplane.packages.types import PROVIDER_FINALIZER, builtin_of
+
+
+@dataclass(frozen=True, slots=True)
+class Removal:
+    waiting: str = ""
+    """What holds the Provider; empty once it may go."""
+    writes: Sequence[Delete] = ()
+
+
+async def plan_removal(provider: Obj, reader: Reader) -> Removal:
+    crds = await owned_crds(name_of(provider), reader)
+    if not crds:
+        return Removal()
+    if heir := await _heir(provider, reader):
+        return Removal(f"Handing its kinds over to the Provider {name_of(heir)}.")
+    try:
+        users = [*await _service_packages(provider, reader), *await _resources(crds, reader)]
+    except (Forbidden, KindNotServed) as error:
+        return Removal(f"Cannot tell yet whether resources of its kinds exist: {error}")
+    if users:
+        return Removal(f"Waiting until these are deleted: {listed([str(Ref.of(user)) for user in users])}.")
+    return Removal("Removing its CRDs.", [Delete(crd) for crd in crds if not is_deleting(crd)])
+
+
+async def _heir(provider: Obj, reader: Reader) -> Obj | None:
+    package = builtin_of(provider)
+    others = await suppliers(package, reader) if package else []
+    return next(
+        (o for o in others if is_true(o, INSTALLED) and not is_deleting(o) and not is_paused(o)), None
+    )
+
+
+async def _service_packages(provider: Obj, reader: Reader) -> list[Obj]:
+    own = builtin_of(provider)
+    if own is None or own.is_service:
+        return []
+    return [
+        other
+        for other in await reader.select(PROVIDER)
+        if (package := builtin_of(other))
+        and package.is_service
+        and package.family == own.family
+        and PROVIDER_FINALIZER in finalizers_of(other)
+    ]
+
+
+async def _resources(crds: Sequence[Obj], reader: Reader) -> list[Obj]:
+    served = [crd for crd in crds if is_true(crd, "Established") and not is_deleting(crd)]
+    return [obj for crd in served for obj in await reader.select(stored_kind(crd))]

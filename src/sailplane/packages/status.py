@@ -1,0 +1,108 @@
+"""The conditions of packages and revisions, under upstream's types and reasons."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+from importlib.metadata import version
+
+from sailplane import clock
+from sailplane.api.conditions import (
+    RECONCILE_PAUSED,
+    SYNCED,
+    Condition,
+    conditions_of,
+    find_condition,
+    merge_conditions,
+)
+from sailplane.api.objects import Obj, dig, name_of
+from sailplane.api.writes import SetStatus
+from sailplane.engine.contract import Turn
+from sailplane.packages.types import MANAGER, is_active
+
+INSTALLED = "Installed"
+HEALTHY = "Healthy"
+REVISION_HEALTHY = "RevisionHealthy"
+RUNTIME_HEALTHY = "RuntimeHealthy"
+SUPPORTED = "Supported"
+
+# These appear only while they have something to say.
+_PASSING = (SYNCED, SUPPORTED)
+_MAX_LISTED = 10
+
+
+def health(type_: str, healthy: bool, message: str = "") -> Condition:
+    return Condition(
+        type_, healthy, "HealthyPackageRevision" if healthy else "UnhealthyPackageRevision", message
+    )
+
+
+def with_summary(revision: Condition, runtime: Condition) -> list[Condition]:
+    """A revision's conditions: v2's two, and Healthy, which sums them up for clients of v1."""
+    telling = runtime if revision.status else revision
+    return [revision, runtime, health(HEALTHY, bool(telling.status), telling.message)]
+
+
+def unhealthy_revision(message: str) -> list[Condition]:
+    return with_summary(health(REVISION_HEALTHY, False, message), health(RUNTIME_HEALTHY, False, message))
+
+
+def inactive_revision() -> list[Condition]:
+    stopped = Condition(RUNTIME_HEALTHY, False, "InactivePackageRevision", "This revision is not active.")
+    return with_summary(health(REVISION_HEALTHY, True), stopped)
+
+
+def running_builtin(*components: str) -> Condition:
+    versions = " with ".join((_own_version(), *components))
+    return health(
+        RUNTIME_HEALTHY, True, f"Built in: served by {versions}, whichever version the image names."
+    )
+
+
+@cache
+def _own_version() -> str:
+    return f"Sailplane {version('sailplane')}"
+
+
+def not_installed(reason: str, message: str) -> list[Condition]:
+    return [Condition(INSTALLED, False, reason, message), health(HEALTHY, False, message)]
+
+
+def package_conditions(revision: Obj) -> list[Condition]:
+    """The conditions of a package whose current revision is `revision`."""
+    if not is_active(revision):
+        message = f"Set spec.desiredState of the revision {name_of(revision)} to Active."
+        return not_installed("InactivePackageRevision", message)
+    installed = Condition(INSTALLED, True, "ActivePackageRevision")
+    found = find_condition(revision, HEALTHY)
+    if found is None or found.get("observedGeneration") != dig(revision, "metadata", "generation"):
+        return [installed, Condition(HEALTHY, None, "UnknownPackageRevisionHealth")]
+    return [installed, health(HEALTHY, found["status"] == "True", found.get("message", ""))]
+
+
+def unsupported_fields(obj: Obj) -> list[Condition]:
+    fields = []
+    if dig(obj, "spec", "controllerConfigRef"):
+        fields.append("spec.controllerConfigRef")
+    if dig(obj, "spec", "runtimeConfigRef", "name") not in (None, "default"):
+        fields.append("spec.runtimeConfigRef")
+    message = f"Not supported yet, and without effect: {listed(fields)}. A built-in package has no pod."
+    return [Condition(SUPPORTED, False, "NotSupportedYet", message)] if fields else []
+
+
+def listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _MAX_LISTED} more" if len(names) > _MAX_LISTED else ""
+    return ", ".join(names[:_MAX_LISTED]) + more
+
+
+async def report(turn: Turn, obj: Obj, conditions: Iterable[Condition], fields: Obj | None = None) -> Obj:
+    """Set these conditions and fields of the status, and keep the others."""
+    updates = list(conditions)
+    stale = set(_PASSING) - {update.type for update in updates}
+    merged = [entry for entry in merge_conditions(obj, updates, clock.now()) if entry["type"] not in stale]
+    if merged == conditions_of(obj) and all(dig(obj, "status", k) == v for k, v in (fields or {}).items()):
+        return obj
+    status = {**(obj.get("status") or {}), **(fields or {}), "conditions": merged}
+    return await turn.perform(SetStatus(obj, status, MANAGER))
+
+
+async def report_paused(turn: Turn, obj: Obj) -> None:
+    await report(turn, obj, [RECONCILE_PAUSED, *unsupported_fields(obj)])

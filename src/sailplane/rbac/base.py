@@ -1,0 +1,100 @@
+"""The accounts, roles and bindings that every control plane starts with, under upstream's names."""
+
+from sailplane.api.kinds import PROVIDER, XRD
+from sailplane.api.objects import CRD, Obj
+from sailplane.api.roles import (
+    ALL,
+    CLUSTER_ROLE,
+    CLUSTER_ROLE_BINDING,
+    RBAC_GROUP,
+    READ,
+    WRITE,
+    aggregate_to,
+    allow,
+    cluster_role,
+)
+
+CORE_ACCOUNT = "crossplane"
+RBAC_ACCOUNT = "rbac-manager"
+
+_APP = {"app": "crossplane"}
+_PUBLISH_EVENTS = allow(("create", "update", "patch"), "", "events")
+_READ_EVENTS = allow(READ, "", "events")
+_READ_CRDS = allow(READ, CRD.group, "customresourcedefinitions")
+_READ_NAMESPACES = allow(READ, "", "namespaces")
+_OWN_GROUPS = (XRD.group, PROVIDER.group)
+_EDIT_OWN_KINDS = [allow(ALL, group, "*") for group in _OWN_GROUPS]
+
+_CORE_RULES = [
+    _PUBLISH_EVENTS,
+    allow(WRITE, "", "secrets", "configmaps"),
+    allow(WRITE, CRD.group, "customresourcedefinitions"),
+    *_EDIT_OWN_KINDS,
+]
+_RBAC_MANAGER_RULES = [
+    _PUBLISH_EVENTS,
+    _READ_CRDS,
+    allow(READ, XRD.group, "compositeresourcedefinitions"),
+    allow(READ, PROVIDER.group, "providerrevisions"),
+    # It grants access to kinds that it cannot use itself, which Kubernetes calls escalating.
+    allow((*WRITE, "escalate"), RBAC_GROUP, "clusterroles"),
+]
+_PEOPLE_RULES = {
+    "admin": [
+        _READ_EVENTS,
+        _READ_CRDS,
+        allow(ALL, "", "secrets", "namespaces"),
+        allow(READ, RBAC_GROUP, "clusterroles", "roles"),
+        allow(ALL, RBAC_GROUP, "clusterrolebindings", "rolebindings"),
+        *_EDIT_OWN_KINDS,
+    ],
+    "edit": [_READ_EVENTS, _READ_NAMESPACES, allow(ALL, "", "secrets"), *_EDIT_OWN_KINDS],
+    "view": [_READ_EVENTS, _READ_NAMESPACES, *(allow(READ, group, "*") for group in _OWN_GROUPS)],
+    "browse": [_READ_EVENTS, allow(READ, XRD.group, "*")],
+}
+
+
+def base_objects(namespace: str) -> list[Obj]:
+    system_labels = _APP | {"crossplane.io/scope": "system"} | aggregate_to("crossplane")
+    objects = [
+        _account(CORE_ACCOUNT, namespace),
+        _account(RBAC_ACCOUNT, namespace),
+        _aggregate("crossplane", "crossplane"),
+        _aggregate("crossplane:allowed-provider-permissions", "allowed-provider-permissions"),
+        cluster_role("crossplane:system:aggregate-to-crossplane", system_labels, _CORE_RULES),
+        cluster_role("crossplane-rbac-manager", _APP, _RBAC_MANAGER_RULES),
+        _binding("crossplane", kind="ServiceAccount", name=CORE_ACCOUNT, namespace=namespace),
+        _binding("crossplane-rbac-manager", kind="ServiceAccount", name=RBAC_ACCOUNT, namespace=namespace),
+        _binding("crossplane-admin", kind="Group", name="crossplane:masters", apiGroup=RBAC_GROUP),
+    ]
+    for audience, rules in _PEOPLE_RULES.items():
+        objects.append(_aggregate(f"crossplane-{audience}", audience))
+        objects.append(
+            cluster_role(f"crossplane:aggregate-to-{audience}", _APP | aggregate_to(audience), rules)
+        )
+    return objects
+
+
+def _account(name: str, namespace: str) -> Obj:
+    metadata = {"name": name, "namespace": namespace, "labels": _APP}
+    return {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata}
+
+
+def _aggregate(name: str, audience: str) -> Obj:
+    """A role without `rules`: Kubernetes fills those in, and applying any would wipe them."""
+    return {
+        "apiVersion": CLUSTER_ROLE.api_version,
+        "kind": CLUSTER_ROLE.kind,
+        "metadata": {"name": name, "labels": _APP},
+        "aggregationRule": {"clusterRoleSelectors": [{"matchLabels": aggregate_to(audience)}]},
+    }
+
+
+def _binding(role: str, **subject: str) -> Obj:
+    return {
+        "apiVersion": CLUSTER_ROLE_BINDING.api_version,
+        "kind": CLUSTER_ROLE_BINDING.kind,
+        "metadata": {"name": role, "labels": _APP},
+        "roleRef": {"apiGroup": RBAC_GROUP, "kind": CLUSTER_ROLE.kind, "name": role},
+        "subjects": [subject],
+    }

@@ -1,0 +1,37 @@
+"""Installs what the controllers need before they start: the core CRDs, their accounts and their roles."""
+
+import asyncio
+
+from sailplane.api.conditions import is_true
+from sailplane.api.models.core import CORE_KINDS
+from sailplane.api.objects import CRD, GVK, NAMESPACE, Obj, name_of
+from sailplane.errors import SailplaneError
+from sailplane.kube.client import Client
+from sailplane.rbac.base import base_objects
+
+_MANAGER = "sailplane-install"
+
+
+async def install(client: Client, namespace: str, *, timeout: float = 120, interval: float = 0.05) -> None:
+    """Return once the kinds are served and the roles are in force. Repeating it changes nothing."""
+    home = {"apiVersion": NAMESPACE.api_version, "kind": NAMESPACE.kind, "metadata": {"name": namespace}}
+    await client.apply(home, manager=_MANAGER)
+    objects = [*(kind.crd() for kind in CORE_KINDS), *base_objects(namespace)]
+    applied = await asyncio.gather(*(client.apply(obj, manager=_MANAGER) for obj in objects))
+    deadline = asyncio.get_running_loop().time() + timeout
+    for obj in applied:
+        while problem := _unfinished(obj):
+            if asyncio.get_running_loop().time() > deadline:
+                raise SailplaneError(f"after {timeout:g} s, {obj['kind']} {name_of(obj)} {problem}")
+            await asyncio.sleep(interval)
+            obj = await client.get(GVK.of(obj), name_of(obj))
+    for group in {kind.gvk.group for kind in CORE_KINDS}:
+        client.forget_discovery(group)
+
+
+def _unfinished(obj: Obj) -> str:
+    if obj["kind"] == CRD.kind and not is_true(obj, "Established"):
+        return "is not established; `kubectl describe` on it says why"
+    if "aggregationRule" in obj and name_of(obj) == "crossplane" and not obj.get("rules"):
+        return "has no rules; check that kube-controller-manager is running"
+    return ""
