@@ -23,6 +23,14 @@ MAX_INDEX = 1024
 
 _KEY = re.compile(r"[^.\[\]]+")
 _NEXT = re.compile(r"\.([^.\[\]]+)|\[([^\[\]]+)\]")
+_TYPE_NAMES: dict[type, str] = {
+    dict: "an object",
+    list: "a list",
+    str: "a string",
+    bool: "a boolean",
+    int: "a number",
+    float: "a number",
+}
 _INDEX = re.compile(r"[0-9]{1,10}")
 
 
@@ -106,11 +114,7 @@ def expand(obj: Any, path: FieldPath) -> list[tuple[Segment, ...]]:
 
 def describe_type(value: Any) -> str:
     """The JSON type of a value, with its article, for messages."""
-    if isinstance(value, bool):
-        return "a boolean"
-    if isinstance(value, int | float):
-        return "a number"
-    return {dict: "an object", list: "a list", str: "a string"}.get(type(value), "null")
+    return _TYPE_NAMES.get(type(value), "null")
 
 
 def _expand(value: Any, segments: tuple[Segment, ...], depth: int) -> Iterator[tuple[Segment, ...]]:

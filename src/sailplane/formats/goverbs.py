@@ -2,11 +2,12 @@
 
 import math
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from sailplane.errors import SailplaneError
 
 _MAX_COLLECTION = 4 * 2**20
+_GO_SYNTAX = "G"
 _TYPE_NAMES = {
     bool: "bool",
     int: "int64",
@@ -26,9 +27,16 @@ class Directive(NamedTuple):
     width: int = 0
     precision: int | None = None
 
+    @classmethod
+    def parse(cls, verb: str, flags: str, width: int, precision: int | None) -> Self:
+        """With `%v`, the flags + and # ask for another notation, and not for a sign or a prefix."""
+        if verb == "v":
+            flags = flags.replace("+", "").replace("#", _GO_SYNTAX)
+        return cls(verb, flags, width, precision)
+
     @property
     def go_syntax(self) -> bool:
-        return self.verb == "v" and "#" in self.flags
+        return _GO_SYNTAX in self.flags
 
     @property
     def zero_padded(self) -> bool:
@@ -42,7 +50,7 @@ class Directive(NamedTuple):
     def sign(self, negative: bool) -> str:
         if negative:
             return "-"
-        return "+" if "+" in self.flags and self.verb != "v" else " " if " " in self.flags else ""
+        return "+" if "+" in self.flags else " " if " " in self.flags else ""
 
 
 def type_name(value: Any) -> str:
@@ -118,7 +126,7 @@ def _float(value: float, directive: Directive) -> str:
     if verb in "vgG" and precision is None:
         digits = _shortest(abs(value)).upper() if verb == "G" else _shortest(abs(value))
     else:
-        alternate = "#" if "#" in flags and verb != "v" else ""
+        alternate = "#" if "#" in flags else ""
         digits = format(
             abs(value), f"{alternate}.{6 if precision is None else precision}{verb.replace('v', 'g')}"
         )

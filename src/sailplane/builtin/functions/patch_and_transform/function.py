@@ -50,6 +50,7 @@ class _Composer:
             clone(previous.resource) | identity, dict(previous.connection_details), previous.ready
         )
         self._resources = dict(request.desired.resources)
+        self._rendered: set[str] = set()
         self._results: list[StepResult] = []
         environment = request.context.get(ENVIRONMENT_KEY) or {}
         if not isinstance(environment, dict):
@@ -67,6 +68,9 @@ class _Composer:
         )
 
     def render(self, template: Template) -> None:
+        if template.base is not None and template.name in self._rendered:
+            self._warn(f'two resources are named "{template.name}", and only the last counts; rename one')
+        self._rendered.add(template.name)
         item = Item(self._base(template))
         observed = self._request.observed.resources.get(template.name)
         if observed is not None:
@@ -87,7 +91,7 @@ class _Composer:
         self._resources[template.name] = item
 
     def add_connection_secret(self, template: SecretTemplate) -> None:
-        """An XR of Crossplane v2, known by its `spec.crossplane`, has its Secret composed like any resource."""
+        """A v2 XR, known by its `spec.crossplane`, has its Secret composed like any resource."""
         details = self._composite.connection_details
         if details and dig(self._xr, "spec", "crossplane") is not None:
             secret = Item(template.render(self._xr, details), ready=True)
@@ -103,7 +107,7 @@ class _Composer:
             return clone(template.base)
         if template.name not in self._resources:
             raise SailplaneError(
-                f'resource "{template.name}" has no base, and no earlier step desires a resource of that name; '
+                f'resource "{template.name}" has no base, and no earlier step desires one of that name; '
                 "add a base, or correct the name"
             )
         return clone(self._resources[template.name].resource)

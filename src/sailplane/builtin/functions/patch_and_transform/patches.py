@@ -49,6 +49,9 @@ ENVIRONMENT_ROUTES: Routes = {
     "ToCompositeFieldPath": (Party.ENVIRONMENT, Party.COMPOSITE),
     "CombineToComposite": (Party.ENVIRONMENT, Party.COMPOSITE),
     "FromEnvironmentFieldPath": (Party.ENVIRONMENT, Party.COMPOSITE),
+    # The names that v0.2 had for the two combining patches.
+    "CombineToEnvironment": (Party.COMPOSITE, Party.ENVIRONMENT),
+    "CombineFromEnvironment": (Party.ENVIRONMENT, Party.COMPOSITE),
 }
 
 

@@ -1,4 +1,4 @@
-"""The string transform. Except to Join, Format, ToJson and the hashes, a value is the text that `%v` prints."""
+"""The string transform. Where it needs text, any other value stands for what `%v` prints."""
 
 import base64
 import hashlib

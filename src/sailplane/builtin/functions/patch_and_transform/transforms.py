@@ -1,4 +1,4 @@
-"""Transforms: each is compiled into a function from a value to a value, which does not change its argument."""
+"""Transforms: each is compiled into a function from value to value, which leaves its argument alone."""
 
 from collections.abc import Callable
 from typing import Any
