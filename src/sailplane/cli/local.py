@@ -1,0 +1,177 @@
+"""The commands of the embedded control plane. Each imports its workflow when it runs."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from sailplane.local.state import Folder
+    from sailplane.workflows.status import Status
+
+# `up` gives `core start` these itself, to connect it with the other components.
+_WIRING = (
+    "--kubeconfig",
+    "--rbac-kubeconfig",
+    "--aws-emulator",
+    "--listen-address",
+    "--webhook-url",
+    "--tls-server-certs-dir",
+)
+
+Dir = Annotated[
+    Path | None,
+    typer.Option(
+        "--dir", help="The state folder. Default: $SAILPLANE_DIR, or your data folder.", show_default=False
+    ),
+]
+
+
+class Cloud(StrEnum):
+    AWS = "aws"
+
+
+class Output(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+
+
+def up(
+    context: typer.Context,
+    files: Annotated[
+        list[str] | None,
+        typer.Option("--filename", "-f", metavar="PATH", help="A file, a folder or - to apply. It repeats."),
+    ] = None,
+    emulate: Annotated[Cloud | None, typer.Option(help="Use an emulator, and never the real cloud.")] = None,
+    detach: Annotated[
+        bool, typer.Option("--detach", "-d", help="Return once it and the files' objects are Ready.")
+    ] = False,
+    timeout: Annotated[str, typer.Option(help="How long --detach waits for the files' objects.")] = "5m",
+    audit: Annotated[
+        bool, typer.Option("--audit", help="Record the controller's requests, for `logs audit`.")
+    ] = False,
+    no_controller: Annotated[
+        bool, typer.Option("--no-controller", help="Leave out the controller and its CRDs.")
+    ] = False,
+    folder: Dir = None,
+) -> None:
+    """Start or resume the embedded control plane. Other flags go to `core start`."""
+    import asyncio
+
+    from sailplane.local.launch import Options
+    from sailplane.workflows.up import up
+
+    if no_controller and context.args:
+        context.fail(f"with --no-controller, nothing would use {context.args[0]}")
+    options = Options(
+        emulate=emulate.value if emulate else None,
+        audit=audit,
+        controller=not no_controller,
+        **_controller_options(context),
+    )
+    apply = None
+    asyncio.run(up(_folder(folder), options, detach=detach, apply=apply, say=_say))
+
+
+def down(folder: Dir = None) -> None:
+    """Stop the embedded control plane. Its objects are kept."""
+    import asyncio
+
+    from sailplane.workflows.down import down
+
+    asyncio.run(down(_folder(folder), _say))
+
+
+def status(
+    output: Annotated[Output, typer.Option("--output", "-o", help="The format.")] = Output.TEXT,
+    folder: Dir = None,
+) -> None:
+    """Show the embedded control plane's components. Exits with 1 unless all are healthy."""
+    import msgspec
+
+    from sailplane.workflows.status import status
+
+    found = status(_folder(folder))
+    typer.echo(msgspec.json.format(msgspec.json.encode(found)) if output is Output.JSON else _as_text(found))
+    raise typer.Exit(0 if found.healthy else 1)
+
+
+def logs(
+    component: Annotated[
+        str, typer.Argument(help="One from `status`, or supervisor, or audit.")
+    ] = "controller",
+    follow: Annotated[bool, typer.Option("--follow", "-f", help="Keep printing new lines.")] = False,
+    tail: Annotated[
+        int | None, typer.Option(min=0, max=10**9, metavar="N", help="Only the last N lines.")
+    ] = None,
+    folder: Dir = None,
+) -> None:
+    """Print the log of a component of the embedded control plane."""
+    from sailplane.workflows.logs import logs
+
+    for line in logs(_folder(folder), component, tail, follow):
+        sys.stdout.write(line)
+        if follow:
+            sys.stdout.flush()
+
+
+def env(folder: Dir = None) -> None:
+    """Print the exports that point kubectl and AWS tools at it: eval "$(sailplane env)"."""
+    from sailplane.workflows.env import shell_lines
+
+    typer.echo("\n".join(shell_lines(_folder(folder))))
+
+
+def _folder(named: Path | None) -> "Folder":
+    from sailplane.local.state import Folder
+
+    return Folder.choose(named)
+
+
+def _say(text: str) -> None:
+    typer.echo(text, err=True)
+
+
+def _controller_options(context: typer.Context) -> dict[str, Any]:
+    """Let `core start` judge its own flags now, and pick out those that the rest of the plane must know."""
+    flags = context.args
+    if not flags:
+        return {}
+    root: Any = context.find_root().command
+    start = root.commands["core"].commands["start"]
+    parsed = start.make_context("up", list(flags), parent=context.parent)
+    given = {
+        name: parsed.params[parameter.name]
+        for parameter in start.params
+        for name in parameter.opts
+        if getattr(parsed.get_parameter_source(parameter.name), "name", "") == "COMMANDLINE"
+    }
+    for name in _WIRING:
+        if name in given:
+            context.fail(f"`up` sets {name} itself; to choose it, run `sailplane core start`")
+    names = {"namespace": "--namespace", "service_account": "--service-account"}
+    ports = {name: f"--{name}-port" for name in ("webhook", "health-probe")}
+    return {
+        "controller_flags": tuple(flags),
+        "ports": {name: given[flag] for name, flag in ports.items() if flag in given},
+        **{name: given[flag] for name, flag in names.items() if flag in given},
+    }
+
+
+def _as_text(found: "Status") -> str:
+    if not found.components:
+        return f"{'A control plane is starting' if found.running else 'No control plane is running'} in {found.dir}."
+    lines = [
+        f"Running in {found.dir}",
+        "",
+        f"{'COMPONENT':<25}{'PID':<9}{'HEALTHY':<9}{'RESTARTS':<10}ADDRESS",
+    ]
+    for each in found.components:
+        healthy, address = "yes" if each.healthy else "no", found.endpoints.get(each.name, "")
+        lines.append(f"{each.name:<25}{each.pid or '-':<9}{healthy:<9}{each.restarts:<10}{address}".rstrip())
+    lines += [
+        f"Last failure: {each.name} {each.last_failure}" for each in found.components if each.last_failure
+    ]
+    return "\n".join(lines + [f"Warning: {warning}" for warning in found.warnings])

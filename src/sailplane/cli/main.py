@@ -1,0 +1,51 @@
+"""The `sailplane` command. Commands import their work when they run, so that help is instant."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from sailplane.cli import local
+from sailplane.errors import SailplaneError
+
+app = typer.Typer(
+    name="sailplane",
+    no_args_is_help=True,
+    add_completion=False,
+    # Rich would double the time that help takes, and its tracebacks can show local variables.
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 110},
+)
+app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(local.up)
+for command in (local.down, local.status, local.logs, local.env):
+    app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"sailplane {version('sailplane')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """A Crossplane-compatible control plane."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="sailplane")
+    except SailplaneError as error:
+        # Messages quote users' text, which must not reach a terminal as commands.
+        text = "".join(
+            each if each.isprintable() or each == "\n" else repr(each)[1:-1] for each in str(error)
+        )
+        typer.echo(f"error: {text}", err=True)
+        sys.exit(1)

@@ -1,0 +1,161 @@
+"""The processes of an embedded control plane, as command lines."""
+
+import os
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from sailplane.local.environment import controller_environment, without_cloud_access
+from sailplane.local.launch import Launch
+from sailplane.local.ports import HOST
+
+EMULATED_POLL_INTERVAL = "15s"
+# -P keeps the user's working folder out of the import path.
+PYTHON_MODULE = (sys.executable, "-P", "-m")
+
+_KUBERNETES_CONTROLLERS = (
+    "garbage-collector-controller",
+    "namespace-controller",
+    "clusterrole-aggregation-controller",
+    "serviceaccount-controller",
+    "serviceaccount-token-controller",
+)
+
+
+@dataclass(frozen=True)
+class Component:
+    name: str
+    argv: list[str]
+    after: tuple[str, ...] = ()
+    """The components that must be healthy before it first starts, and that stop only after it."""
+    env: Mapping[str, str] = field(default_factory=dict)
+    grace: float = 2.0
+
+
+def components(launch: Launch) -> list[Component]:
+    """Each comes later than those that it needs."""
+    wanted = [_etcd(launch), _api_server(launch), _controller_manager(launch)]
+    if launch.emulate:
+        wanted.append(_emulator(launch))
+    if launch.controller:
+        wanted.append(_controller(launch))
+    return wanted
+
+
+def _flags(values: Mapping[str, object]) -> list[str]:
+    return [f"--{name}={value}" for name, value in values.items()]
+
+
+def _etcd(launch: Launch) -> Component:
+    pki, peer = launch.folder.pki, launch.url("etcd-peer")
+    tls = {
+        "cert-file": pki / "etcd.crt",
+        "key-file": pki / "etcd.key",
+        "trusted-ca-file": pki / "etcd-ca.crt",
+        "client-cert-auth": "true",
+    }
+    flags = {
+        "name": "sailplane",
+        "data-dir": launch.folder.path / "etcd",
+        "listen-client-urls": launch.url("etcd"),
+        "advertise-client-urls": launch.url("etcd"),
+        "listen-peer-urls": peer,
+        "initial-advertise-peer-urls": peer,
+        "initial-cluster": f"sailplane={peer}",
+        # A lone member still waits out an election at each start.
+        "heartbeat-interval": 50,
+        "election-timeout": 250,
+        # The default keeps 100,000 writes in memory.
+        "snapshot-count": 5000,
+        "quota-backend-bytes": 8 << 30,
+        "logger": "zap",
+        **tls,
+        **{f"peer-{name}": value for name, value in tls.items()},
+    }
+    return Component("etcd", [launch.programs["etcd"], *_flags(flags)], grace=10)
+
+
+def _serving(launch: Launch, name: str) -> dict[str, object]:
+    return {
+        "bind-address": HOST,
+        "secure-port": launch.ports[name],
+        "tls-cert-file": launch.folder.pki / f"{name}.crt",
+        "tls-private-key-file": launch.folder.pki / f"{name}.key",
+        "profiling": "false",
+    }
+
+
+def _api_server(launch: Launch) -> Component:
+    name, pki = "kube-apiserver", launch.folder.pki
+    flags = _serving(launch, name) | {
+        "etcd-servers": launch.url("etcd"),
+        "etcd-cafile": pki / "etcd-ca.crt",
+        "etcd-certfile": pki / "etcd-client.crt",
+        "etcd-keyfile": pki / "etcd-client.key",
+        "client-ca-file": pki / "ca.crt",
+        "authorization-mode": "RBAC",
+        "service-account-issuer": "https://kubernetes.default.svc",
+        "service-account-key-file": pki / "service-accounts.key",
+        "service-account-signing-key-file": pki / "service-accounts.key",
+        "service-cluster-ip-range": "10.96.0.0/16",
+        # There are no pods to reach it, and it need not find a network to advertise on.
+        "advertise-address": HOST,
+        "endpoint-reconciler-type": "none",
+        # The cache needs progress reports that etcd 3.4.16 cannot give, and costs memory for each CRD.
+        "watch-cache": "false",
+        "shutdown-send-retry-after": "true",
+    }
+    if launch.audit:
+        flags |= {
+            "audit-policy-file": launch.folder.path / "audit-policy.json",
+            "audit-log-path": launch.folder.log("audit"),
+            "audit-log-maxsize": 100,
+            "audit-log-maxbackup": 1,
+        }
+    # It holds no state, so a slow exit is not worth waiting for.
+    return Component(name, [launch.programs[name], *_flags(flags)], after=("etcd",), grace=0.5)
+
+
+def _controller_manager(launch: Launch) -> Component:
+    name, pki = "kube-controller-manager", launch.folder.pki
+    flags = _serving(launch, name) | {
+        "kubeconfig": pki / f"{name}.kubeconfig",
+        "controllers": ",".join(_KUBERNETES_CONTROLLERS),
+        "service-account-private-key-file": pki / "service-accounts.key",
+        "root-ca-file": pki / "ca.crt",
+        "leader-elect": "false",
+        "kube-api-qps": 200,
+        "kube-api-burst": 400,
+    }
+    return Component(name, [launch.programs[name], *_flags(flags)], after=("kube-apiserver",))
+
+
+def _emulator(launch: Launch) -> Component:
+    argv = [*PYTHON_MODULE, "sailplane.local.emulator", str(launch.ports["emulator"])]
+    return Component("emulator", argv, env=without_cloud_access(os.environ))
+
+
+def _controller(launch: Launch) -> Component:
+    pki = launch.folder.pki
+    emulator = launch.url("emulator") if launch.emulate else None
+    flags = {
+        "kubeconfig": pki / "controller.kubeconfig",
+        "rbac-kubeconfig": pki / "rbac-manager.kubeconfig",
+        "namespace": launch.namespace,
+        "service-account": launch.service_account,
+        "listen-address": HOST,
+        "webhook-port": launch.ports["webhook"],
+        "webhook-url": launch.url("webhook"),
+        "tls-server-certs-dir": pki / "webhook",
+        "health-probe-port": launch.ports["health-probe"],
+    }
+    if emulator:
+        flags |= {"aws-emulator": emulator, "poll-interval": EMULATED_POLL_INTERVAL}
+    return Component(
+        "controller",
+        # Of a flag given twice the last counts, so the user's poll interval wins.
+        [*PYTHON_MODULE, "sailplane", "core", "start", *_flags(flags), *launch.controller_flags],
+        after=("kube-apiserver", "emulator") if emulator else ("kube-apiserver",),
+        env=controller_environment(os.environ, emulator),
+        grace=45,  # Time to record the ID of a resource that is being created.
+    )

@@ -1,0 +1,139 @@
+"""The supervisor's own process, and the line between it and the `up` that started it.
+
+The line is a socket. `up` sends the Launch, and the supervisor answers with what happens. If the line
+closes before `up` has let go, the plane stops in order: so it does on Ctrl-C, when a terminal closes, and
+when `up` is killed.
+"""
+
+import asyncio
+import contextlib
+import functools
+import signal
+import socket
+import subprocess
+from collections.abc import AsyncIterator, Awaitable, Callable
+from typing import Literal
+
+import msgspec
+
+from sailplane import clock
+from sailplane.errors import SailplaneError
+from sailplane.local import logfiles
+from sailplane.local.components import PYTHON_MODULE, components
+from sailplane.local.health import is_healthy
+from sailplane.local.launch import Launch
+from sailplane.local.state import POLL, Folder
+from sailplane.local.supervisor import Supervisor, Timing
+from sailplane.programs import children
+
+_LET_GO = b"let go\n"
+_Kind = Literal["note", "ready", "failed", "stopped"]
+
+
+class Daemon:
+    """`up`'s end of the line."""
+
+    def __init__(
+        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, say: Callable[[str], None]
+    ) -> None:
+        self.detached = False
+        self._reader = reader
+        self._writer = writer
+        self._say = say
+
+    async def until_ready(self) -> None:
+        if await self._next_outcome() != "ready":
+            raise SailplaneError("the control plane was told to stop while it was starting")
+
+    async def until_stopped(self) -> None:
+        await self._next_outcome()
+
+    def let_go(self) -> None:
+        self._writer.write(_LET_GO)
+        self.detached = True
+
+    async def _next_outcome(self) -> str:
+        with contextlib.suppress(ConnectionError):
+            async for line in self._reader:
+                kind, text = msgspec.json.decode(line, type=tuple[str, str])
+                if kind == "failed":
+                    raise SailplaneError(text)
+                if kind != "note":
+                    return kind
+                self._say(text)
+        raise SailplaneError("the supervisor ended unexpectedly; see `sailplane logs supervisor`")
+
+
+@contextlib.asynccontextmanager
+async def started(
+    module: str, launch: Launch, lock: int, say: Callable[[str], None]
+) -> AsyncIterator[Daemon]:
+    """Run `module`, which calls `serve`. Leaving stops the plane, unless it has been let go."""
+    ours, theirs = socket.socketpair()
+    with theirs, launch.folder.explaining_errors(), launch.folder.log("supervisor").open("ab") as log:
+        argv = [*PYTHON_MODULE, module, str(theirs.fileno())]
+        process = children.spawn_detached(argv, output=log, keep_fds=[theirs.fileno(), lock])
+    reader, writer = await asyncio.open_connection(sock=ours)
+    daemon = Daemon(reader, writer, say)
+    try:
+        writer.write(msgspec.json.encode(launch) + b"\n")
+        yield daemon
+    finally:
+        writer.close()
+        if not daemon.detached:
+            await _until_exit(process)
+
+
+async def _until_exit(process: subprocess.Popen[bytes]) -> None:
+    while process.poll() is None:  # noqa: ASYNC110 (a thread could not be left on a second Ctrl-C)
+        await asyncio.sleep(POLL)
+
+
+async def serve(line: int, install: Callable[[Launch], Awaitable[None]]) -> None:
+    """Be the supervisor. `install` runs when the API server is ready, ahead of the controller."""
+    reader, writer = await asyncio.open_connection(sock=socket.socket(fileno=line))
+    launch = msgspec.json.decode(await reader.readline(), type=Launch)
+    folder = launch.folder
+
+    def tell(kind: _Kind, text: str = "") -> None:
+        logfiles.append(folder.log("supervisor"), f"{clock.timestamp(clock.now())} {text or kind}\n".encode())
+        if not writer.is_closing():
+            writer.write(msgspec.json.encode([kind, text]) + b"\n")
+
+    probe = functools.partial(is_healthy, folder, launch.ports)
+    supervisor = Supervisor(folder, components(launch), probe, functools.partial(tell, "note"), Timing())
+
+    async def start() -> None:
+        try:
+            await supervisor.start({"controller": functools.partial(install, launch)})
+        except BaseException:
+            folder.ask_to_stop()
+            raise
+        tell("ready")
+
+    starting = asyncio.create_task(start())
+    try:
+        await _until_told_to_stop(folder, reader)
+        starting.cancel()
+        with contextlib.suppress(asyncio.CancelledError):
+            await starting
+        tell("stopped")
+    except SailplaneError as error:
+        tell("failed", str(error))
+    finally:
+        await supervisor.stop()
+
+
+async def _until_told_to_stop(folder: Folder, reader: asyncio.StreamReader) -> None:
+    async def watch_line() -> None:
+        with contextlib.suppress(ConnectionError):
+            if await reader.readline() == _LET_GO:
+                return
+        folder.ask_to_stop()
+
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        asyncio.get_running_loop().add_signal_handler(number, folder.ask_to_stop)
+    watching = asyncio.create_task(watch_line())
+    while folder.should_run():  # noqa: ASYNC110 (the request is the removal of a file)
+        await asyncio.sleep(2 * POLL)
+    watching.cancel()

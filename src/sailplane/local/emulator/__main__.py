@@ -1,0 +1,5 @@
+import sys
+
+from sailplane.local.emulator.server import serve
+
+serve(int(sys.argv[1]))

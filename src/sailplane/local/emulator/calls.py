@@ -1,0 +1,134 @@
+"""A bounded record of the calls that the emulator has answered, without their secrets."""
+
+import functools
+import json
+import re
+import threading
+import time
+from collections import deque
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import botocore.session
+from botocore.exceptions import UnknownServiceError
+from werkzeug.wrappers import Request
+
+KEPT_CALLS = 50_000
+_MAX_PARAMETERS = 100
+_MAX_VALUE = 256
+
+_SCOPE = re.compile(r"([^/=\s]+)/\d{8}/([^/]*)/([^/]+)/aws4_request")
+_READS = ("Describe", "Get", "List", "Head", "BatchGet", "Search", "Lookup", "Query", "Scan", "AssumeRole")
+_SECRET = re.compile(
+    r"password|secret|token|private|credential|userdata|material|message|assertion|shared", re.I
+)
+# In the JSON services a secret can be called anything (Value, Item, Plaintext), so only names are kept.
+_IDENTIFIER = re.compile(r"(name|id|arn|url)$", re.I)
+
+
+@dataclass(frozen=True)
+class Call:
+    service: str
+    action: str
+    region: str
+    access_key: str
+    write: bool
+    parameters: dict[str, str]
+
+
+class Journal:
+    def __init__(self, size: int = KEPT_CALLS) -> None:
+        self._calls: deque[dict[str, Any]] = deque(maxlen=size)
+        self._count = 0
+        self._lock = threading.Lock()
+
+    def add(self, call: Call) -> None:
+        with self._lock:
+            self._count += 1
+            self._calls.append({"number": self._count, "time": time.time(), **asdict(call)})
+
+    def since(self, number: int) -> list[dict[str, Any]]:
+        with self._lock:
+            return [call for call in self._calls if call["number"] > number]
+
+
+def describe_call(request: Request) -> Call:
+    scope = _SCOPE.search(request.headers.get("Authorization") or request.args.get("X-Amz-Credential", ""))
+    access_key, region, service = scope.groups() if scope else ("", "", "")
+    if target := request.headers.get("X-Amz-Target"):
+        action, parameters = target.rpartition(".")[2], _identifiers(request.get_data())
+    elif request.path == "/" and "Action" in request.values:
+        action = request.values["Action"]
+        parameters = {
+            name: value
+            for name, value in request.values.items()
+            if name not in ("Action", "Version") and not name.startswith("X-Amz") and not _SECRET.search(name)
+        }
+    else:
+        action, parameters = _rest_action(service, request), {"Path": request.path}
+    write = not action.startswith(_READS) if action else request.method not in ("GET", "HEAD")
+    kept = {
+        name[:_MAX_VALUE]: value[:_MAX_VALUE] for name, value in list(parameters.items())[:_MAX_PARAMETERS]
+    }
+    return Call(service, action or request.method, region, access_key, write, kept)
+
+
+def _identifiers(body: bytes) -> dict[str, str]:
+    try:
+        fields = json.loads(body).items()
+    except (ValueError, AttributeError, RecursionError):
+        return {}
+    return {name: value for name, value in fields if isinstance(value, str) and _IDENTIFIER.search(name)}
+
+
+@dataclass(frozen=True)
+class _Route:
+    action: str
+    method: str
+    path: re.Pattern[str]
+    query: frozenset[str]
+    headers: frozenset[str]
+
+
+def _rest_action(service: str, request: Request) -> str:
+    """A REST call does not name its action, so find the most specific route that fits it."""
+    if service == "s3" and request.path.startswith("/v20180820/"):
+        service = "s3control"
+    fitting = [
+        route
+        for route in _routes(service)
+        if route.method == request.method
+        and route.path.fullmatch(request.path)
+        and all(name in request.args for name in route.query)
+        and all(name in request.headers for name in route.headers)
+    ]
+    return max(fitting, key=lambda route: len(route.query) + len(route.headers)).action if fitting else ""
+
+
+@functools.lru_cache(maxsize=64)
+def _routes(service: str) -> list[_Route]:
+    try:
+        model = botocore.session.get_session().get_service_model(service)
+    except UnknownServiceError:
+        return []
+    operations = map(model.operation_model, model.operation_names)
+    return [_route(operation) for operation in sorted(operations, key=lambda each: each.deprecated)]
+
+
+def _route(operation: Any) -> _Route:
+    path, _, query = operation.http["requestUri"].partition("?")
+    pattern = re.sub(r"\{[^}]*\}", lambda part: ".+" if "+" in part[0] else "[^/]+", path.rstrip("/"))
+    shape = operation.input_shape
+    required = [shape.members[name].serialization for name in shape.required_members] if shape else []
+
+    def required_in(location: str) -> frozenset[str]:
+        return frozenset(each["name"] for each in required if each.get("location") == location)
+
+    literals = {pair.partition("=")[0] for pair in query.split("&") if pair}
+    return _Route(
+        operation.name,
+        operation.http["method"],
+        re.compile(f"{pattern}/?"),
+        required_in("querystring") | literals,
+        required_in("header"),
+    )

@@ -1,0 +1,40 @@
+"""Asking each component whether it is ready."""
+
+import http.client
+import ssl
+
+from sailplane.local.ports import HOST
+from sailplane.local.state import Folder
+
+_TIMEOUT = 5.0
+# For each component: its port's name, the path, and the authority that signed its certificate.
+_PROBES = {
+    "etcd": ("etcd", "/health", "etcd-ca"),
+    "kube-apiserver": ("kube-apiserver", "/readyz", "ca"),
+    "kube-controller-manager": ("kube-controller-manager", "/healthz", "ca"),
+    "emulator": ("emulator", "/_sailplane/health", None),
+    "controller": ("health-probe", "/readyz", None),
+}
+
+
+def is_healthy(folder: Folder, ports: dict[str, int], component: str) -> bool:
+    """It blocks: call it in a thread."""
+    port_name, path, authority = _PROBES[component]
+    try:
+        connection = _connection(folder, ports[port_name], authority)
+        try:
+            connection.request("GET", path)
+            return connection.getresponse().status == http.client.OK
+        finally:
+            connection.close()
+    except (OSError, http.client.HTTPException):
+        return False
+
+
+def _connection(folder: Folder, port: int, authority: str | None) -> http.client.HTTPConnection:
+    if authority is None:
+        return http.client.HTTPConnection(HOST, port, timeout=_TIMEOUT)
+    context = ssl.create_default_context(cafile=folder.pki / f"{authority}.crt")
+    if authority == "etcd-ca":
+        context.load_cert_chain(folder.pki / "etcd-client.crt", folder.pki / "etcd-client.key")
+    return http.client.HTTPSConnection(HOST, port, timeout=_TIMEOUT, context=context)

@@ -1,0 +1,114 @@
+"""Making a claimed folder ready to start: checks, downloads, ports and credentials."""
+
+import asyncio
+import importlib.util
+import json
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+import msgspec
+
+from sailplane.errors import SailplaneError
+from sailplane.local import pki
+from sailplane.local.launch import PORTS, RBAC_MANAGER, Launch, Options
+from sailplane.local.ports import choose_ports
+from sailplane.local.state import Folder, State
+from sailplane.programs import pins
+from sailplane.programs.downloads import fetch
+from sailplane.programs.folders import write_private
+
+# etcd sets aside two log files of 64 MB.
+MIN_FREE_BYTES = 200_000_000
+
+
+def check_emulator_installed(options: Options) -> None:
+    if options.emulate and not all(map(importlib.util.find_spec, ("moto", "flask", "flask_cors"))):
+        raise SailplaneError(
+            "--emulate aws needs the extra `emulate`; install Sailplane again with it, "
+            "as in `pip install 'sailplane[emulate]'` (or '.[emulate]' in a checkout)"
+        )
+
+
+def disk_problem(folder: Folder) -> str | None:
+    free = shutil.disk_usage(folder.path).free
+    if free >= MIN_FREE_BYTES:
+        return None
+    return (
+        f"the disk that holds {folder.path} is full: {free // 10**6} MB are left and "
+        f"{MIN_FREE_BYTES // 10**6} MB are needed; free some space, or choose another folder with --dir"
+    )
+
+
+async def prepare(folder: Folder, options: Options, say: Callable[[str], None]) -> Launch:
+    before = folder.read_state()
+    _check_same_cloud(folder, before, options.emulate)
+    if problem := disk_problem(folder):
+        raise SailplaneError(problem)
+    programs = await _fetch_programs(options)
+
+    old_ports = before.ports if before else {}
+    ports = choose_ports(PORTS, old_ports, options.ports)
+    for name, old in old_ports.items():
+        if name not in options.ports and ports.get(name, old) != old:
+            hint = "; run `sailplane env` again" if name in ("kube-apiserver", "emulator") else ""
+            say(f"Port {old} is in use, so {name} moves to {ports[name]}{hint}.")
+
+    settled = msgspec.structs.asdict(options) | {"ports": ports}
+    launch = Launch(**settled, path=str(folder.path), programs=programs)
+    with folder.explaining_errors():
+        folder.write_state(State(options.emulate, ports))
+        pki.issue_credentials(launch)
+        _link(folder.bin / "kubectl", programs["kubectl"])
+        if options.audit:
+            write_private(folder.path / "audit-policy.json", _audit_policy(launch))
+    return launch
+
+
+def _check_same_cloud(folder: Folder, before: State | None, emulate: str | None) -> None:
+    if before is None:
+        if (folder.path / "etcd").exists():
+            raise SailplaneError(
+                f"{folder.path} has lost its state.json, which says whether its objects are for an emulated "
+                "cloud or a real one; restore it, or choose another folder with --dir"
+            )
+    elif before.emulate and not emulate:
+        raise SailplaneError(
+            f"{folder.path} was made with --emulate {before.emulate}, and without it its objects would be "
+            f"created in the real cloud; add --emulate {before.emulate}, or choose another folder with --dir"
+        )
+    elif before.emulate != emulate:
+        raise SailplaneError(
+            f"{folder.path} was made for the real cloud, and under --emulate {emulate} its objects would "
+            "lose track of their resources; omit --emulate, or choose another folder with --dir"
+        )
+
+
+async def _fetch_programs(options: Options) -> dict[str, str]:
+    wanted = [pins.ETCD, pins.KUBE_APISERVER, pins.KUBE_CONTROLLER_MANAGER, pins.KUBECTL]
+    if options.emulate and options.controller:
+        wanted.append(pins.AWS_PLUGIN)  # The controller will have no proxy to fetch it through.
+    tasks = {pin.name: asyncio.create_task(fetch(pin)) for pin in wanted}
+    try:
+        await asyncio.gather(*tasks.values())
+    finally:
+        for task in tasks.values():
+            task.cancel()
+        await asyncio.gather(*tasks.values(), return_exceptions=True)
+    return {name: str(task.result()) for name, task in tasks.items()}
+
+
+def _link(link: Path, target: str) -> None:
+    link.unlink(missing_ok=True)
+    link.symlink_to(target)
+
+
+def _audit_policy(launch: Launch) -> bytes:
+    users = [launch.user(launch.service_account), launch.user(RBAC_MANAGER)]
+    policy = {
+        "apiVersion": "audit.k8s.io/v1",
+        "kind": "Policy",
+        "omitStages": ["RequestReceived"],
+        "rules": [{"level": "Metadata", "users": users}],
+    }
+    return json.dumps(policy).encode()

@@ -1,0 +1,187 @@
+"""The state folder of an embedded control plane.
+
+`state.json` is what outlasts a run. Whoever holds the lock on `lock` is running the plane, so a crash
+leaves nothing stale to interpret. The plane runs while the file `keep-running` exists: `down` removes it
+rather than signal a pid that may have been recycled, which also works on a full disk, and a plane whose
+folder is deleted stops by itself.
+"""
+
+import asyncio
+import contextlib
+import fcntl
+import os
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+import platformdirs
+
+from sailplane.errors import SailplaneError
+from sailplane.programs.folders import explaining_disk_errors, try_lock, write_private
+
+FORMAT = 1
+STOP_TIMEOUT = 90.0
+POLL = 0.1
+# Others take the lock for an instant to see whether it is free.
+_LOCK_TRIES = 5
+
+T = TypeVar("T")
+
+
+class State(msgspec.Struct, frozen=True):
+    emulate: str | None
+    ports: dict[str, int]
+    format: int = FORMAT
+
+
+class Process(msgspec.Struct, frozen=True):
+    name: str
+    pid: int | None = None
+    restarts: int = 0
+    last_failure: str = ""
+
+
+class Run(msgspec.Struct, frozen=True):
+    """What the supervisor reports, which means something only while the lock is held."""
+
+    pid: int
+    processes: list[Process]
+
+
+class _Format(msgspec.Struct):
+    format: int
+
+
+@dataclass(frozen=True)
+class Folder:
+    path: Path
+
+    @classmethod
+    def choose(cls, named: Path | None) -> "Folder":
+        path = named or os.environ.get("SAILPLANE_DIR") or platformdirs.user_data_path("sailplane")
+        return cls(Path(path).expanduser().absolute())
+
+    @property
+    def kubeconfig(self) -> Path:
+        return self.path / "kubeconfig"
+
+    @property
+    def pki(self) -> Path:
+        return self.path / "pki"
+
+    @property
+    def logs(self) -> Path:
+        return self.path / "logs"
+
+    @property
+    def bin(self) -> Path:
+        return self.path / "bin"
+
+    def log(self, component: str) -> Path:
+        return self.logs / f"{component}.log"
+
+    def explaining_errors(self) -> contextlib.AbstractContextManager[None]:
+        return explaining_disk_errors(self.path, "--dir")
+
+    def read_state(self) -> State | None:
+        header = self._read("state.json", _Format)
+        if header and header.format > FORMAT:
+            raise SailplaneError(
+                f"{self.path} has format {header.format}, and this Sailplane reads up to {FORMAT}; "
+                "upgrade Sailplane, or choose another folder with --dir"
+            )
+        return self._read("state.json", State)
+
+    def write_state(self, state: State) -> None:
+        write_private(self.path / "state.json", msgspec.json.format(msgspec.json.encode(state)))
+
+    def read_run(self) -> Run | None:
+        return self._read("run.json", Run) if self.is_running() else None
+
+    def write_run(self, run: Run) -> None:
+        write_private(self.path / "run.json", msgspec.json.encode(run))
+
+    def is_running(self) -> bool:
+        with self.explaining_errors():
+            try:
+                with (self.path / "lock").open("rb") as file:
+                    return not try_lock(file.fileno(), fcntl.LOCK_SH)
+            except FileNotFoundError:
+                return False
+
+    def should_run(self) -> bool:
+        return (self.path / "keep-running").exists()
+
+    def ask_to_stop(self) -> None:
+        with self.explaining_errors():
+            (self.path / "keep-running").unlink(missing_ok=True)
+
+    async def until_stopped(self) -> None:
+        try:
+            async with asyncio.timeout(STOP_TIMEOUT):
+                while self.is_running():  # noqa: ASYNC110 (another process's lock sends no event)
+                    await asyncio.sleep(POLL)
+        except TimeoutError:
+            run = self.read_run()
+            cure = f"`kill -9 {run.pid}` ends it with all its parts" if run else "end the `up` that starts it"
+            raise SailplaneError(
+                f"the control plane in {self.path} did not stop within {STOP_TIMEOUT:g}s; {cure}"
+            ) from None
+
+    @contextlib.asynccontextmanager
+    async def claim(self) -> AsyncIterator[int]:
+        """Make the folder if need be, and lock it. A process that inherits the descriptor keeps the lock."""
+        with self.explaining_errors():
+            self._make()
+            descriptor = os.open(self.path / "lock", os.O_RDWR | os.O_CREAT, 0o600)
+        try:
+            await self._lock(descriptor)
+            with self.explaining_errors():
+                (self.path / "run.json").unlink(missing_ok=True)
+                (self.path / "keep-running").touch(0o600)
+                for folder in (self.pki, self.logs, self.bin):
+                    folder.mkdir(0o700, exist_ok=True)
+            yield descriptor
+        finally:
+            os.close(descriptor)
+
+    def _make(self) -> None:
+        self.path.mkdir(0o700, parents=True, exist_ok=True)
+        names = {entry.name for entry in self.path.iterdir()} - {"lost+found", ".DS_Store"}
+        if names and not names & {"lock", "state.json"}:
+            raise SailplaneError(
+                f"{self.path} holds other files and no control plane; choose an empty folder with --dir"
+            )
+        self.path.chmod(0o700)
+
+    async def _lock(self, descriptor: int) -> None:
+        for _ in range(_LOCK_TRIES):
+            if try_lock(descriptor):
+                return
+            await asyncio.sleep(POLL)
+            if not self.should_run():
+                await self.until_stopped()
+        raise SailplaneError(
+            f"a control plane is already running in {self.path}; use `sailplane apply` to change it, "
+            "`sailplane down` to stop it, or --dir to start another"
+        )
+
+    def _read(self, name: str, shape: type[T]) -> T | None:
+        path = self.path / name
+        with self.explaining_errors():
+            try:
+                return msgspec.json.decode(path.read_bytes(), type=shape)
+            except FileNotFoundError:
+                return None
+            except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+                raise SailplaneError(
+                    f"{path} is damaged ({error}); restore it, or choose another folder with --dir"
+                ) from error
+
+
+def running_kubeconfig(folder: Path | None) -> Path | None:
+    """The administrator's kubeconfig, if a control plane is running in the folder."""
+    chosen = Folder.choose(folder)
+    return chosen.kubeconfig if chosen.is_running() else None

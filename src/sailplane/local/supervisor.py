@@ -1,0 +1,157 @@
+"""Starting components in order, keeping them running, and stopping them in reverse.
+
+A component that ends before it was ever healthy fails the start, because trying again would not help.
+After that, it is restarted for as long as the plane runs.
+"""
+
+import asyncio
+import contextlib
+import os
+import subprocess
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from sailplane import clock
+from sailplane.errors import SailplaneError
+from sailplane.local import logfiles
+from sailplane.local.components import Component
+from sailplane.local.state import Folder, Process, Run
+from sailplane.programs import children
+
+_LAST_WORDS_BYTES = 4096
+
+
+@dataclass(frozen=True)
+class Timing:
+    start_timeout: float = 300.0
+    probe_interval: float = 0.1
+    first_backoff: float = 0.25
+    max_backoff: float = 30.0
+    stable_after: float = 60.0
+    """A component that ran for this long begins again at the first backoff."""
+
+
+class Supervisor:
+    def __init__(
+        self,
+        folder: Folder,
+        components: Sequence[Component],
+        is_healthy: Callable[[str], bool],
+        say: Callable[[str], None],
+        timing: Timing,
+    ) -> None:
+        self._folder = folder
+        self._components = components
+        self._is_healthy = is_healthy
+        self._say = say
+        self._timing = timing
+        self._processes = {component.name: Process(component.name) for component in components}
+        self._started = {component.name: asyncio.Event() for component in components}
+        self._keepers: dict[str, asyncio.Task[None]] = {}
+
+    async def start(self, before: Mapping[str, Callable[[], Awaitable[None]]]) -> None:
+        """Return when all are healthy. `before` has work to do just ahead of a component's first start."""
+        self._publish()
+        try:
+            async with asyncio.TaskGroup() as group:
+                for component in self._components:
+                    group.create_task(self._start(component, before.get(component.name)))
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from None
+
+    async def stop(self) -> None:
+        async def stop_one(name: str) -> None:
+            dependents = [self._keepers.get(each.name) for each in self._components if name in each.after]
+            if waited := [keeper for keeper in dependents if keeper]:
+                await asyncio.wait(waited)
+            self._keepers[name].cancel()
+            await asyncio.wait([self._keepers[name]])
+
+        await asyncio.gather(*map(stop_one, self._keepers))
+
+    async def _start(self, component: Component, before: Callable[[], Awaitable[None]] | None) -> None:
+        name = component.name
+        for needed in component.after:
+            await self._started[needed].wait()
+        try:
+            async with asyncio.timeout(self._timing.start_timeout):
+                if before:
+                    await before()
+                keeper = self._keepers[name] = asyncio.create_task(self._keep(component))
+                while not await asyncio.to_thread(self._is_healthy, name):
+                    await asyncio.wait([keeper], timeout=self._timing.probe_interval)
+                    if keeper.done():
+                        keeper.result()
+        except TimeoutError:
+            late = f"{name} was not ready after {self._timing.start_timeout:g}s"
+            raise SailplaneError(f"{late}; see `sailplane logs {name}`") from None
+        if keeper.done():
+            keeper.result()
+        self._started[name].set()
+
+    async def _keep(self, component: Component) -> None:
+        name, loop = component.name, asyncio.get_running_loop()
+        backoff = self._timing.first_backoff
+        while True:
+            began = loop.time()
+            failure = await self._run_once(component)
+            if not self._started[name].is_set():
+                raise SailplaneError(f"{name} {failure}; see `sailplane logs {name}`")
+            if loop.time() - began >= self._timing.stable_after:
+                backoff = self._timing.first_backoff
+            self._update(name, pid=None, last_failure=failure, restarts=self._processes[name].restarts + 1)
+            self._say(f"{name} {failure}; it starts again in {backoff:g}s.")
+            await asyncio.sleep(backoff)
+            backoff = min(2 * backoff, self._timing.max_backoff)
+
+    async def _run_once(self, component: Component) -> str:
+        """Run it until it ends, and say how it did."""
+        log = self._folder.log(component.name)
+        logfiles.append(log, f"--- {component.name} starts at {clock.timestamp(clock.now())}\n".encode())
+        try:
+            child = await children.spawn(
+                component.argv, env=component.env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+            )
+        except children.CannotStart as error:
+            return f"did not start ({error})"
+        copying = asyncio.create_task(self._copy_output(child, component.name))
+        try:
+            self._update(component.name, pid=child.pid)
+            await child.wait()
+        finally:
+            returncode = await child.stop(component.grace)
+            # The pipe stays open if the component passed it to a daemon of its own.
+            await asyncio.wait([copying], timeout=1)
+            copying.cancel()
+        return explain_exit(returncode, copying.result() if copying.done() else b"")
+
+    async def _copy_output(self, child: children.Child, name: str) -> bytes:
+        assert child.stdout is not None
+        last_words = b""
+        while chunk := await child.stdout.read(65536):
+            logfiles.append(self._folder.log(name), chunk)
+            last_words = (last_words + chunk)[-_LAST_WORDS_BYTES:]
+        return last_words
+
+    def _update(self, name: str, **changes: object) -> None:
+        self._processes[name] = replace(self._processes[name], **changes)
+        self._publish()
+
+    def _publish(self) -> None:
+        with contextlib.suppress(OSError):  # A stale report is better than no supervision.
+            self._folder.write_run(Run(os.getpid(), list(self._processes.values())))
+
+
+def explain_exit(returncode: int, last_words: bytes) -> str:
+    ending = children.describe_exit(returncode)
+    text = last_words.decode(errors="replace").strip()
+    if returncode < 0 or not text:
+        return ending
+    if "no space left on device" in text.lower():
+        return f"{ending} because the disk is full (free some space)"
+    if "address already in use" in text.lower():
+        return f"{ending} because its port is in use (the next `sailplane up` moves it to a free one)"
+    last_line = "".join(filter(str.isprintable, text.splitlines()[-1]))
+    return f"{ending} ({last_line[:300]})"

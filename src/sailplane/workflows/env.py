@@ -1,0 +1,20 @@
+"""`sailplane env`: the lines that point a POSIX shell at the embedded control plane."""
+
+import os
+import shlex
+
+from sailplane.errors import SailplaneError
+from sailplane.local.environment import emulator_variables
+from sailplane.local.launch import url
+from sailplane.local.state import Folder
+
+
+def shell_lines(folder: Folder) -> list[str]:
+    state = folder.read_state()
+    if state is None or folder.read_run() is None:
+        raise SailplaneError(f"no control plane is running in {folder.path}; start one with `sailplane up`")
+    others = [entry for entry in os.get_exec_path() if entry != str(folder.bin)]
+    variables = {"KUBECONFIG": str(folder.kubeconfig), "PATH": os.pathsep.join([str(folder.bin), *others])}
+    if state.emulate:
+        variables |= emulator_variables(url(state.ports, "emulator"))
+    return [f"export {name}={shlex.quote(value)}" for name, value in variables.items()]

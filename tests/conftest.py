@@ -1,0 +1,93 @@
+"""Fixtures for tests that need a control plane.
+
+One plane serves a whole run. The first test to want it starts it, in whichever xdist worker that is, and
+the main process stops it. SAILPLANE_TEST_DIR names one that runs already, to use instead, and
+SAILPLANE_TEST_BARE=1 leaves out the controller and the emulator.
+"""
+
+import asyncio
+import os
+import re
+import shutil
+import tempfile
+import uuid
+from pathlib import Path
+
+import pytest
+from filelock import FileLock
+
+from sailplane.local.state import Folder
+from tests.support.plane import Plane
+
+_RUN_FOLDER = pytest.StashKey[Path]()
+
+
+def pytest_configure(config):
+    worker = getattr(config, "workerinput", None)
+    config.stash[_RUN_FOLDER] = Path(
+        worker["run_folder"] if worker else tempfile.mkdtemp(prefix="sailplane-")
+    )
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_configure_node(node):
+    node.workerinput["run_folder"] = str(node.config.stash[_RUN_FOLDER])
+
+
+def pytest_unconfigure(config):
+    if not hasattr(config, "workerinput"):
+        _stop(Folder(config.stash[_RUN_FOLDER] / "plane"))
+        shutil.rmtree(config.stash[_RUN_FOLDER])
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"plane", "own_plane"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.integration)
+
+
+def _stop(folder):
+    if folder.is_running():
+        folder.ask_to_stop()
+        asyncio.run(folder.until_stopped())
+
+
+@pytest.fixture(scope="session")
+def plane(pytestconfig):
+    if named := os.environ.get("SAILPLANE_TEST_DIR"):
+        existing = Plane(Path(named).absolute())
+        assert existing.folder.is_running(), f"SAILPLANE_TEST_DIR: no control plane is running in {named}"
+        return existing
+    run_folder = pytestconfig.stash[_RUN_FOLDER]
+    shared = Plane(run_folder / "plane")
+    with FileLock(run_folder / "starting"):
+        if not shared.folder.is_running():
+            shared.up(bare=os.environ.get("SAILPLANE_TEST_BARE") == "1")
+    return shared
+
+
+@pytest.fixture
+def own_plane(tmp_path):
+    """A plane for one test, which starts it with `.up()`. It is stopped afterwards."""
+    own = Plane(tmp_path / "plane")
+    yield own
+    _stop(own.folder)
+    shutil.rmtree(own.dir / "etcd", ignore_errors=True)
+
+
+@pytest.fixture
+async def kube(plane):
+    """The administrator's client of the shared plane."""
+    from sailplane.kube.client import Client
+    from sailplane.kube.config import load_kubeconfig
+
+    async with Client(load_kubeconfig(plane.kubeconfig)) as client:
+        yield client
+
+
+@pytest.fixture
+def unique(request):
+    """A name that this test owns: a DNS label of at most 24 characters."""
+    words = re.sub(r"[^a-z0-9]+", "-", request.node.name.lower().removeprefix("test_"))
+    return f"t{uuid.uuid4().hex[:7]}-{words[:15]}".rstrip("-")

@@ -1,0 +1,117 @@
+"""An embedded control plane, driven through the commands that users run."""
+
+import http.client
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import botocore.config
+import botocore.session
+
+from sailplane.local import logfiles
+from sailplane.local.environment import without_cloud_access
+from sailplane.local.launch import url
+from sailplane.local.ports import HOST
+from sailplane.local.state import Folder
+
+WRITE_VERBS = {"create", "update", "patch", "delete", "deletecollection"}
+
+
+class Plane:
+    poll_interval = 2.0
+
+    def __init__(self, path: Path):
+        self.dir = path
+        self.folder = Folder(path)
+        self.kubeconfig = self.folder.kubeconfig
+        self._aws = botocore.session.get_session()
+
+    @property
+    def environment(self):
+        """Leads every command to this plane, and none to the developer's own cluster or cloud."""
+        kept = {name: value for name, value in os.environ.items() if name.upper().endswith("_PROXY")}
+        ours = {"SAILPLANE_DIR": str(self.dir), "KUBECONFIG": str(self.kubeconfig), "no_proxy": HOST}
+        return without_cloud_access(os.environ) | kept | ours | {"NO_PROXY": HOST}
+
+    @property
+    def emulator_url(self):
+        return url(self.folder.read_state().ports, "emulator")
+
+    def up(self, *flags, bare=False):
+        usual = ["--emulate", "aws", "--audit", "--poll-interval", f"{self.poll_interval:g}s"]
+        return self.sailplane("up", "--detach", *(["--no-controller"] if bare else usual), *flags)
+
+    def down(self):
+        return self.sailplane("down")
+
+    def status(self):
+        return json.loads(self.sailplane("status", "-o", "json", check=False).stdout)
+
+    def pid(self, component):
+        return next(each["pid"] for each in self.status()["components"] if each["name"] == component)
+
+    def sailplane(self, *args, stdin=None, check=True):
+        """Returns the CompletedProcess, with text. A failure fails the test, unless `check` is False."""
+        return self._run([sys.executable, "-m", "sailplane", *args], stdin, check)
+
+    def kubectl(self, *args, stdin=None, check=True):
+        """Like `sailplane`."""
+        cache = f"--cache-dir={self.dir / 'kubectl-cache'}"
+        return self._run([self.folder.bin / "kubectl", cache, *args], stdin, check)
+
+    def apply(self, manifests, *flags):
+        """`sailplane apply` of YAML text, an object or a list of objects."""
+        if not isinstance(manifests, str):
+            objects = [manifests] if isinstance(manifests, dict) else manifests
+            manifests = "\n---\n".join(map(json.dumps, objects))
+        return self.sailplane("apply", "-f", "-", *flags, stdin=manifests)
+
+    def aws(self, service, region="us-east-1"):
+        """A botocore client of the emulator. Its calls are recorded with the access key `test`."""
+        return self._aws.create_client(
+            service,
+            region_name=region,
+            endpoint_url=self.emulator_url,
+            aws_access_key_id="test",
+            aws_secret_access_key="test",
+            config=botocore.config.Config(proxies={}, retries={"total_max_attempts": 1}),
+        )
+
+    def aws_calls(self, after=0):
+        """Everybody's calls, as dicts: number, time, service, action, region, access_key, write, parameters."""
+        connection = http.client.HTTPConnection(HOST, self.folder.read_state().ports["emulator"], timeout=60)
+        try:
+            connection.request("GET", f"/_sailplane/calls?after={after}")
+            return json.load(connection.getresponse())
+        finally:
+            connection.close()
+
+    def writes(self):
+        """The controller's writes to Kubernetes for all tests, oldest first, refused ones included.
+
+        Each is a dict: verb, group, resource, subresource, namespace, name, user, code, time.
+        """
+        verbs = [f'"verb":"{verb}"'.encode() for verb in WRITE_VERBS]
+        lines = logfiles.read(self.folder.log("audit"))
+        whole = (line for line in lines if line.endswith(b"}\n") and any(verb in line for verb in verbs))
+        return [_write(event) for event in map(json.loads, whole) if event["verb"] in WRITE_VERBS]
+
+    def _run(self, argv, stdin, check):
+        argv = list(map(str, argv))
+        done = subprocess.run(argv, input=stdin or "", env=self.environment, capture_output=True, text=True)
+        assert not (check and done.returncode), f"{argv} failed:\n{done.stdout}{done.stderr}"
+        return done
+
+
+def _write(event):
+    target = event.get("objectRef", {})
+    return {
+        "verb": event["verb"],
+        "group": target.get("apiGroup", ""),
+        **{field: target.get(field, "") for field in ("resource", "subresource", "namespace", "name")},
+        "user": event["user"]["username"],
+        "code": event.get("responseStatus", {}).get("code"),
+        "time": event["requestReceivedTimestamp"],
+    }

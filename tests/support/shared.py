@@ -1,0 +1,16 @@
+"""Upstream's material, which tests read in place and which is never committed."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+_BESIDE_CHECKOUT = Path(__file__).resolve().parents[3] / "shared"
+
+
+def shared_path(relative: str) -> Path:
+    """A path in $SAILPLANE_SHARED, or in `shared` beside the checkout. Skips the test where it is absent."""
+    path = Path(os.environ.get("SAILPLANE_SHARED") or _BESIDE_CHECKOUT) / relative
+    if not path.exists():
+        pytest.skip(f"{path} is absent; SAILPLANE_SHARED names the folder", allow_module_level=True)
+    return path
