@@ -1,0 +1,178 @@
+"""Carrying out a decision: the calls that change the cloud, and the writes that must surround them."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+import structlog
+
+from sailplane.api.conditions import RECONCILE_SUCCESS
+from sailplane.api.failures import ApiError, Conflict, Forbidden, Invalid, NotFound
+from sailplane.api.objects import Obj
+from sailplane.engine.contract import Turn
+from sailplane.errors import SailplaneError
+from sailplane.managed import history
+from sailplane.managed.connection import connection_write
+from sailplane.managed.contract import CreateFailed, Desired, External, Facts, ManagedKind
+from sailplane.managed.history import CREATE_FAILED, CREATE_PENDING, CREATE_SUCCEEDED, EXTERNAL_NAME, MEMORY
+from sailplane.managed.ledger import Ledger, ObjectGone
+from sailplane.managed.memory import Kept
+from sailplane.managed.settings import ManagedSettings
+from sailplane.managed.transitions import unknown_outcome
+from sailplane.managed.verdicts import Decision, Reason, StageFailed, stage
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True, slots=True)
+class Actor:
+    kind: ManagedKind
+    settings: ManagedSettings
+    turn: Turn
+    ledger: Ledger
+    clock: Callable[[], datetime]
+
+    async def store(self, decision: Decision) -> None:
+        """Store what deciding has found out, which comes before any call that changes the cloud."""
+        with stage(Reason.CANNOT_STORE):
+            await self.ledger.save(decision.obj)
+            if decision.kept:
+                await self.ledger.keep_secrets(decision.kept)
+
+    async def publish(self, details: Mapping[str, bytes]) -> None:
+        with stage(Reason.CANNOT_PUBLISH):
+            if write := await connection_write(self.ledger.obj, details, self.turn):
+                await self.turn.perform(write)
+
+    async def create(self, external: External, decision: Decision, *, again: bool) -> None:
+        """`again` says that the stored status still shows a resource that has vanished."""
+        assert decision.desired is not None
+        with stage(Reason.CANNOT_STORE):
+            if again:
+                # Neither dependants nor the turn after a crash may take the old status for the new resource's.
+                await self.ledger.save(decision.obj)
+                await self.ledger.write_status()
+            await self._record_intent(decision.obj)
+        self.ledger.set(RECONCILE_SUCCESS)
+        async with self.turn.long_call():
+            await _despite_cancellation(self._create(external, decision.desired))
+
+    async def update(self, external: External, decision: Decision) -> Mapping[str, bytes]:
+        """Returns the connection details as they are afterwards."""
+        assert decision.desired and decision.observation and decision.kept
+        fields = [change.path for change in decision.observation.changes]
+        async with self.turn.long_call():
+            with stage(Reason.CANNOT_UPDATE):
+                facts = await external.update(decision.desired)
+            log.info("Updated in the cloud", object=str(self.ledger.ref), fields=fields)
+            self.ledger.tell(Reason.UPDATED, f"Updated {', '.join(fields)} in the cloud.")
+            self.ledger.observed(facts.at_provider)
+            kept = decision.kept.updated(facts)
+            changes = dict(kept.annotations())
+            if kept.name == decision.kept.name:
+                # The user may have pointed the object elsewhere while the call ran.
+                del changes[EXTERNAL_NAME]
+            await self.ledger.insist(changes)
+            with stage(Reason.CANNOT_STORE):
+                await self.ledger.keep_secrets(kept)
+        return facts.connection_details
+
+    async def delete(self, external: External, desired: Desired) -> None:
+        async with self.turn.long_call(), self._announcing():
+            with stage(Reason.CANNOT_DELETE):
+                await external.delete(desired)
+        log.info("Deleted in the cloud", object=str(self.ledger.ref), external_name=desired.external_name)
+        self.ledger.tell(Reason.DELETED, f"Asked the cloud to delete {desired.external_name}.")
+
+    async def _record_intent(self, draft: Obj) -> None:
+        """The write is conditional, so a turn that decided on a stale object ends here."""
+        intent = dict(history.intent(self.clock()))
+        if self.kind.named_by_user:
+            # The new resource will have the name of the old, and must not inherit its memory.
+            intent[MEMORY] = None
+        try:
+            await self.ledger.save(history.with_finalizer(history.annotated(draft, intent)))
+        except (Conflict, Forbidden, Invalid, NotFound):
+            raise
+        except ApiError:
+            await self.ledger.withdraw_intent(str(intent[CREATE_PENDING]))
+            raise
+
+    async def _create(self, external: External, desired: Desired) -> None:
+        facts, failure = None, None
+        try:
+            async with self._announcing():
+                with stage(Reason.CANNOT_CREATE):
+                    try:
+                        facts = await external.create(desired)
+                    except CreateFailed as error:
+                        facts, failure = error.facts, str(error)
+                    if failure is None and not (facts and (facts.external_name or desired.external_name)):
+                        raise SailplaneError("The provider did not say what the new resource is called.")
+        except StageFailed as error:
+            if self.kind.named_by_user:
+                raise
+            message = f"{unknown_outcome(self.ledger.obj)} The call ended with: {error}"
+            raise StageFailed(error.reason, message, error.trace) from None
+
+        outcome = history.outcome(self.ledger.obj, CREATE_FAILED, self.clock()) if failure is not None else {}
+        if facts is None:
+            await self.ledger.insist(outcome)
+        else:
+            await self._record_resource(
+                replace(facts, external_name=facts.external_name or desired.external_name), outcome
+            )
+        if failure is not None:
+            raise StageFailed(Reason.CANNOT_CREATE, failure)
+
+    async def _record_resource(self, facts: Facts, annotations: history.Annotations) -> None:
+        """Even after a failure, a resource that was left behind counts as created, and gets its grace period."""
+        name, kept = facts.external_name, Kept.from_create(facts)
+        log.info("Created in the cloud", object=str(self.ledger.ref), external_name=name)
+        succeeded = history.outcome(self.ledger.obj, CREATE_SUCCEEDED, self.clock())
+        try:
+            await self.ledger.insist({**annotations, **succeeded, **kept.annotations()})
+        except ObjectGone:
+            log.error(
+                "The object was removed during its create, so nothing manages the new resource",
+                object=str(self.ledger.ref),
+                external_name=name,
+            )
+            raise
+        self.ledger.observed(facts.at_provider)
+        self.ledger.tell(Reason.CREATED, f"Created {name} in the cloud.")
+        with stage(Reason.CANNOT_STORE):
+            await self.ledger.keep_secrets(kept)
+
+    @asynccontextmanager
+    async def _announcing(self) -> AsyncIterator[None]:
+        """Write the status early if the call inside takes long enough for somebody to look."""
+        ended = asyncio.Event()
+
+        async def announce() -> None:
+            try:
+                await asyncio.wait_for(ended.wait(), self.settings.announce_after)
+            except TimeoutError:
+                with suppress(ApiError):
+                    await self.ledger.write_status()
+
+        announcement = asyncio.create_task(announce())
+        try:
+            yield
+        finally:
+            ended.set()
+            # Cancelling a write in flight would leave the object's resourceVersion in doubt.
+            await asyncio.wait([announcement])
+
+
+async def _despite_cancellation(work: Coroutine[None, None, None]) -> None:
+    """A shutdown waits for a create and for the storing of its ID. Only a second cancellation ends them."""
+    task = asyncio.create_task(work)
+    try:
+        await asyncio.shield(task)
+    except asyncio.CancelledError:
+        with suppress(StageFailed, ObjectGone):
+            await task
+        raise

@@ -1,0 +1,122 @@
+"""The objects that must go before a resource may be deleted.
+
+An ARN or a generated ID means this resource wherever it stands in a spec. A name that a user chose, such as
+`main`, means it only in a field that is declared to refer to this kind, in the same account and region.
+"""
+
+import re
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from sailplane.api.failures import KindNotServed
+from sailplane.api.objects import GVK, Obj, Ref, dig, is_deleting, name_of, namespace_of
+from sailplane.api.reads import Index, Reader
+from sailplane.managed.contract import ManagedKind, Reference
+from sailplane.managed.history import external_name_of, may_hold_resource
+from sailplane.managed.kinds import ManagedKinds
+from sailplane.managed.parameters import blocks_at, listed, parameters_of
+from sailplane.managed.targets import source_value
+
+_FREE_TEXT = re.compile(r"tags?|tagsAll|\w+Tags|labels|description|comment")
+_REFERRING = re.compile(r"\w+(Refs?|Selector)")
+_GENERATED_ID = re.compile(r"(?=.*\d)(?=.*[A-Za-z])\S{8,}|[a-z-]+-[0-9a-f]{8,}")
+
+
+def _strings(value: Any, *, in_refs: bool) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list):
+        for item in value:
+            yield from _strings(item, in_refs=in_refs)
+    elif isinstance(value, dict):
+        for name, item in value.items():
+            if not _FREE_TEXT.fullmatch(name) and (in_refs or not _REFERRING.fullmatch(name)):
+                yield from _strings(item, in_refs=in_refs)
+
+
+_MENTIONS = Index("managed-mentions", lambda obj: set(_strings(parameters_of(obj), in_refs=True)))
+
+
+@dataclass(frozen=True, slots=True)
+class Dependants:
+    kinds: ManagedKinds
+    reader: Reader
+
+    async def blocking(self, obj: Obj, kind: ManagedKind) -> list[Ref]:
+        """The users of the resource, or none if they and it only wait for each other."""
+        start = Ref.of(obj)
+        waits_for: dict[Ref, set[Ref]] = {}
+        queue = deque([(obj, kind)])
+        while queue:
+            current, current_kind = queue.popleft()
+            if Ref.of(current) in waits_for:
+                continue
+            users = await self._users(current, current_kind)
+            waits_for[Ref.of(current)] = {Ref.of(user) for user, _ in users}
+            if not users or not all(is_deleting(user) for user, _ in users):
+                # One of them can go by itself, or is there to stay: this is no deadlock.
+                return sorted(waits_for[start])
+            queue.extend(users)
+        return [] if _all_wait_for(start, waits_for) else sorted(waits_for[start])
+
+    async def _users(self, target: Obj, target_kind: ManagedKind) -> list[tuple[Obj, ManagedKind]]:
+        ids = _unmistakable_ids(target, target_kind)
+        users = []
+        for kind in self.kinds:
+            references = [reference for reference in kind.references if reference.target == target_kind.gvk]
+            clues = set(ids)
+            for reference in references:
+                clues |= {name_of(target), *map(str, listed(source_value(target, reference)))}
+            for user in await self._mentioning(kind.gvk, clues):
+                if Ref.of(user) == Ref.of(target) or not may_hold_resource(user):
+                    continue
+                holds_id = not ids.isdisjoint(_strings(parameters_of(user), in_refs=False))
+                if holds_id or any(_refers(user, reference, target) for reference in references):
+                    users.append((user, kind))
+        return users
+
+    async def _mentioning(self, gvk: GVK, clues: set[str]) -> list[Obj]:
+        try:
+            found = [obj for clue in clues for obj in await self.reader.lookup(gvk, _MENTIONS, clue)]
+        except KindNotServed:
+            return []
+        return list({Ref.of(obj): obj for obj in found}.values())
+
+
+def _unmistakable_ids(obj: Obj, kind: ManagedKind) -> set[str]:
+    observed = dig(obj, "status", "atProvider") or {}
+    names = {str(name) for name in (external_name_of(obj), observed.get("id"), observed.get("arn")) if name}
+    ids = {
+        name
+        for name in names
+        if name.startswith("arn:") or (not kind.named_by_user and _GENERATED_ID.fullmatch(name))
+    }
+    # An ID that the object's own spec holds is borrowed, as a bucket's policy has the ID of its bucket.
+    return ids - set(_strings(parameters_of(obj), in_refs=False))
+
+
+def _refers(user: Obj, reference: Reference, target: Obj) -> bool:
+    value = source_value(target, reference)
+    for _, block in blocks_at(parameters_of(user), reference.parent):
+        names = [ref.get("name") for ref in listed(block.get(reference.ref_field))]
+        values = listed(block.get(reference.value_field))
+        if name_of(target) in names and namespace_of(user) == namespace_of(target):
+            return True
+        if value in values and _share_a_place(user, target):
+            return True
+    return False
+
+
+def _share_a_place(one: Obj, other: Obj) -> bool:
+    configs = {dig(obj, "spec", "providerConfigRef", "name") or "default" for obj in (one, other)}
+    regions = {parameters_of(obj).get("region") for obj in (one, other)} - {None}
+    return len(configs) == 1 and len(regions) <= 1
+
+
+def _all_wait_for(start: Ref, waits_for: dict[Ref, set[Ref]]) -> bool:
+    waiting = {start}
+    while more := {ref for ref, others in waits_for.items() if ref not in waiting and others & waiting}:
+        waiting |= more
+    return waiting == waits_for.keys()

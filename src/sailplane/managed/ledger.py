@@ -1,0 +1,144 @@
+"""The writes of one turn to its own object. The status is gathered here, and written when the turn ends."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+
+import structlog
+
+from sailplane.api.conditions import Condition, merge_conditions
+from sailplane.api.failures import ApiError, Forbidden, Invalid, KindNotServed, NotFound
+from sailplane.api.objects import Obj, Ref, annotations_of, dig, finalizers_of, uid_of
+from sailplane.api.writes import Event, Patch, SetStatus
+from sailplane.engine.contract import Turn
+from sailplane.managed.history import CREATE_FAILED, CREATE_PENDING, MANAGER, Annotations, outcome_is_unknown
+from sailplane.managed.memory import Kept, MemoryStore
+from sailplane.managed.patches import difference
+from sailplane.managed.secret_inputs import Scrubber
+from sailplane.managed.settings import ManagedSettings
+from sailplane.managed.verdicts import Reason
+
+log = structlog.get_logger()
+
+
+class ObjectGone(Exception):
+    """The object was removed during the turn, which only taking away its finalizer can do."""
+
+
+class Ledger:
+    def __init__(
+        self,
+        obj: Obj,
+        turn: Turn,
+        settings: ManagedSettings,
+        scrubber: Scrubber,
+        clock: Callable[[], datetime],
+    ) -> None:
+        self._stored = obj
+        self._turn = turn
+        self._settings = settings
+        self._scrubber = scrubber
+        self._clock = clock
+        self._conditions: dict[str, Condition] = {}
+        self._at_provider: Obj | None = None
+        self.ref = Ref.of(obj)
+
+    @property
+    def obj(self) -> Obj:
+        """The object as it is stored, with the status that it is about to get."""
+        status = dict(self._stored.get("status") or {})
+        if self._at_provider is not None:
+            status["atProvider"] = self._at_provider
+        if self._conditions:
+            status["conditions"] = merge_conditions(self._stored, self._conditions.values(), self._clock())
+        return self._stored | {"status": status}
+
+    def set(self, *conditions: Condition) -> None:
+        for condition in conditions:
+            self._conditions[condition.type] = replace(
+                condition, message=self._scrubber.scrub(condition.message)
+            )
+
+    def observed(self, at_provider: Obj) -> None:
+        self._at_provider = at_provider
+
+    def tell(self, reason: Reason, message: str) -> None:
+        self._turn.record(Event(self._stored, reason.value, self._scrubber.scrub(message), reason.is_warning))
+
+    async def write_status(self) -> None:
+        status = self.obj["status"]
+        if self._conditions:
+            status["observedGeneration"] = dig(self._stored, "metadata", "generation")
+        if _essence(status) != _essence(self._stored.get("status") or {}):
+            self._stored = await self._turn.perform(SetStatus(self._stored, status, MANAGER))
+
+    async def save(self, draft: Obj) -> None:
+        """Store the draft's spec and metadata, or raise `Conflict` if the object has changed meanwhile."""
+        if changes := difference(_editable(self._stored), _editable(draft)):
+            self._stored = await self._turn.perform(Patch(self._stored, changes, MANAGER))
+
+    async def insist(self, annotations: Annotations) -> None:
+        """Store annotations whatever else has changed, for as long as it takes: they exist nowhere else."""
+
+        async def attempt() -> None:
+            changes = {"metadata": {"annotations": dict(annotations)}}
+            self._stored = await self._turn.perform(Patch(self._stored, changes, MANAGER, conditional=False))
+
+        if any(annotations_of(self._stored).get(key) != value for key, value in annotations.items()):
+            await self._until_stored(attempt)
+
+    async def withdraw_intent(self, pending: str) -> None:
+        """Mark as failed a create that was never sent, if the answer to its intent was all that got lost."""
+
+        async def attempt() -> None:
+            live = await self._live()
+            if annotations_of(live).get(CREATE_PENDING) == pending and outcome_is_unknown(live):
+                changes = {"metadata": {"annotations": {CREATE_FAILED: pending}}}
+                self._stored = await self._turn.perform(Patch(live, changes, MANAGER))
+
+        await self._until_stored(attempt)
+
+    async def keep_secrets(self, kept: Kept) -> None:
+        async def attempt() -> None:
+            if write := await MemoryStore(self._turn, self._settings.namespace).write(self.ref, kept):
+                await self._turn.perform(write)
+
+        await self._until_stored(attempt, give_up_on=(Forbidden, Invalid, NotFound))
+
+    async def _until_stored(
+        self, attempt: Callable[[], Awaitable[None]], give_up_on: tuple[type[ApiError], ...] = ()
+    ) -> None:
+        while True:
+            try:
+                return await attempt()
+            except give_up_on:
+                raise
+            except ApiError as error:
+                reason = self._scrubber.scrub(str(error))
+                log.warning(
+                    "Cannot store what the cloud returned; retrying", object=str(self.ref), error=reason
+                )
+            await asyncio.sleep(self._settings.store_retry_interval)
+            with suppress(ApiError):
+                await self._live()
+
+    async def _live(self) -> Obj:
+        try:
+            live = await self._turn.get_live(self.ref.gvk, self.ref.name, self.ref.namespace)
+        except KindNotServed:
+            raise ObjectGone from None
+        if live is None or uid_of(live) != uid_of(self._stored):
+            raise ObjectGone
+        return live
+
+
+def _editable(obj: Obj) -> Obj:
+    metadata = {"annotations": dict(annotations_of(obj)), "finalizers": finalizers_of(obj)}
+    return {"metadata": metadata, "spec": obj.get("spec") or {}}
+
+
+def _essence(status: Obj) -> Obj:
+    """The conditions carry the generation too, and not every CRD has room for it beside them."""
+    return {key: value for key, value in status.items() if key != "observedGeneration"}

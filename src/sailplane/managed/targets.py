@@ -1,0 +1,87 @@
+"""Reading the objects that a reference may lead to.
+
+Every wake-up of a resource that exists costs a read of the cloud. So a dependant subscribes only to what it
+takes from a target, and not to the rest of the target's status.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sailplane.api.failures import Forbidden, KindNotServed
+from sailplane.api.objects import Obj, Ref, controller_of, dig, is_deleting, labels_of, namespace_of, uid_of
+from sailplane.api.reads import Index
+from sailplane.formats import fieldpath
+from sailplane.managed.contract import Reference
+from sailplane.managed.history import exists
+from sailplane.managed.view import View
+
+
+def _labels_of_newcomer(obj: Obj) -> list[str]:
+    return [] if exists(obj) else ["", *(f"{key}={value}" for key, value in labels_of(obj).items())]
+
+
+_NEWCOMERS = Index("managed-newcomers", _labels_of_newcomer)
+
+
+def source_value(target: Obj, reference: Reference) -> Any:
+    """What the reference takes from the target; None while the target lacks it."""
+    try:
+        value = fieldpath.get(target, reference.source)
+    except fieldpath.MissingField:
+        return None
+    return None if value == "" else value
+
+
+def obstacle(target: Obj, reference: Reference) -> str:
+    """Why the target cannot be referred to; empty when it can."""
+    if is_deleting(target):
+        return f"{Ref.of(target)} is being deleted"
+    if not exists(target):
+        return f"{Ref.of(target)} does not exist in the cloud yet"
+    if source_value(target, reference) is None:
+        return f"{Ref.of(target)} has no {reference.source}"
+    return ""
+
+
+@dataclass(frozen=True, slots=True)
+class Targets:
+    dependant: Obj
+    reference: Reference
+    view: View
+
+    async def named(self, name: str) -> Obj | None:
+        gvk, namespace = self.reference.target, namespace_of(self.dependant)
+        try:
+            target = await self.view.untracked.get(gvk, name, namespace)
+        except (KindNotServed, Forbidden):
+            # Only a tracked read subscribes to the moment when the kind can be read.
+            return await self.view.get(gvk, name, namespace)
+        self.view.wake_on(Ref(gvk, namespace, name), self._summary)
+        return target
+
+    async def matching(self, selector: Obj, *, waiting: bool) -> list[Obj]:
+        """The selector's live matches. A dependant that is `waiting` hears of every change to them."""
+        gvk, namespace = self.reference.target, namespace_of(self.dependant) or None
+        labels = selector.get("matchLabels") or {}
+        if waiting:
+            found = await self.view.select(gvk, labels, namespace)
+        else:
+            await self.view.lookup(gvk, _NEWCOMERS, min((f"{k}={v}" for k, v in labels.items()), default=""))
+            found = await self.view.untracked.select(gvk, labels, namespace)
+            for target in found:
+                self.view.wake_on(Ref.of(target), self._summary)
+        return [target for target in found if self._is_candidate(target, selector)]
+
+    def _is_candidate(self, target: Obj, selector: Obj) -> bool:
+        if is_deleting(target) or uid_of(target) == uid_of(self.dependant):
+            return False
+        owner = _controller_uid(self.dependant)
+        return not selector.get("matchControllerRef") or (bool(owner) and owner == _controller_uid(target))
+
+    def _summary(self, target: Obj) -> object:
+        value = source_value(target, self.reference)
+        return obstacle(target, self.reference), value, labels_of(target), _controller_uid(target)
+
+
+def _controller_uid(obj: Obj) -> str:
+    return dig(controller_of(obj), "uid") or ""

@@ -1,0 +1,99 @@
+"""What deciding code concludes about a managed resource, as values."""
+
+import enum
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from sailplane.api.conditions import Condition, reconcile_error
+from sailplane.api.failures import Conflict
+from sailplane.api.objects import Obj
+from sailplane.errors import SailplaneError
+from sailplane.managed.contract import Desired, Observation
+from sailplane.managed.memory import Kept
+
+
+class Action(enum.Enum):
+    NONE = enum.auto()
+    CREATE = enum.auto()
+    UPDATE = enum.auto()
+    DELETE = enum.auto()
+    RELEASE = enum.auto()
+    """Remove the finalizer, and leave the cloud as it is."""
+
+
+class Reason(enum.StrEnum):
+    """The reasons of events, which are upstream's."""
+
+    CANNOT_CONNECT = "CannotConnectToProvider"
+    CANNOT_INITIALIZE = "CannotInitializeManagedResource"
+    CANNOT_RESOLVE = "CannotResolveResourceReferences"
+    CANNOT_OBSERVE = "CannotObserveExternalResource"
+    CANNOT_CREATE = "CannotCreateExternalResource"
+    CANNOT_UPDATE = "CannotUpdateExternalResource"
+    CANNOT_DELETE = "CannotDeleteExternalResource"
+    CANNOT_PUBLISH = "CannotPublishConnectionDetails"
+    CANNOT_STORE = "CannotUpdateManagedResource"
+    INVALID_POLICY = "CannotUseInvalidManagementPolicy"
+    CREATED = "CreatedExternalResource"
+    UPDATED = "UpdatedExternalResource"
+    DELETED = "DeletedExternalResource"
+    PENDING = "PendingExternalResource"
+    PAUSED = "ReconciliationPaused"
+
+    @property
+    def is_warning(self) -> bool:
+        return self.startswith("Cannot")
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    action: Action = Action.NONE
+    conditions: tuple[Condition, ...] = ()
+    event: tuple[Reason, str] | None = None
+    look_again: float | None = None
+    """Seconds until the next look. With None, only a change in Kubernetes brings one."""
+    failed: bool = False
+    """Whether to try again with backoff."""
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    verdict: Verdict
+    obj: Obj
+    """The object as it should be stored before the action: resolved, late-initialized and annotated."""
+    desired: Desired | None = None
+    """What to hand to the provider for the action."""
+    observation: Observation | None = None
+    kept: Kept | None = field(default=None, repr=False)
+    """What to keep about a resource that was found and is to stay."""
+
+
+def refusal(
+    reason: Reason, message: str, *others: Condition, look_again: float | None = None, failed: bool = False
+) -> Verdict:
+    return Verdict(Action.NONE, (*others, reconcile_error(message)), (reason, message), look_again, failed)
+
+
+class StageFailed(Exception):
+    """A failure, with the stage that it belongs to. Its texts have not been scrubbed of secrets yet."""
+
+    def __init__(self, reason: Reason, message: str, trace: str = "") -> None:
+        super().__init__(message)
+        self.reason = reason
+        self.trace = trace
+
+
+@contextmanager
+def stage(reason: Reason) -> Iterator[None]:
+    """Attribute failures to a stage. A `Conflict` is none: it only asks for a fresh turn."""
+    try:
+        yield
+    except (Conflict, StageFailed):
+        raise
+    except SailplaneError as error:
+        raise StageFailed(reason, str(error)) from None
+    except Exception as error:
+        message = f"Unexpected {type(error).__name__}: {error}"
+        raise StageFailed(reason, message, traceback.format_exc()) from None

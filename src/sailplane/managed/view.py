@@ -1,0 +1,18 @@
+"""What the deciding code of this package reads Kubernetes through."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+from sailplane.api.objects import GVK, Obj, Ref
+from sailplane.api.reads import Reader
+
+
+class View(Reader, Protocol):
+    """The half of the engine's `Turn` that cannot write."""
+
+    @property
+    def untracked(self) -> Reader: ...
+
+    def wake_on(self, ref: Ref, summary: Callable[[Obj], object]) -> None: ...
+
+    async def get_live(self, gvk: GVK, name: str, namespace: str = "") -> Obj | None: ...
