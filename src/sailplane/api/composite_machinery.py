@@ -1,0 +1,87 @@
+"""The fields and columns that every XR has beside those of its XRD.
+
+Tools compare these with upstream's exactly, so they carry no descriptions where upstream's have none.
+"""
+
+from sailplane.api.composites import Scope
+from sailplane.api.objects import Obj
+
+
+def spec_properties(scope: Scope, default_update_policy: str | None) -> Obj:
+    update_policy: Obj = {"type": "string", "enum": ["Automatic", "Manual"]}
+    if default_update_policy:
+        update_policy["default"] = default_update_policy
+    location = ("name",) if scope is Scope.NAMESPACED else ("name", "namespace")
+    properties = {
+        "compositionRef": _strings("name"),
+        "compositionSelector": _selector(),
+        "compositionRevisionRef": _strings("name"),
+        "compositionRevisionSelector": _selector(),
+        "compositionUpdatePolicy": update_policy,
+        "resourceRefs": {
+            "type": "array",
+            "items": _strings("apiVersion", "kind", optional=location),
+            "x-kubernetes-list-type": "atomic",
+        },
+    }
+    if scope is Scope.LEGACY_CLUSTER:
+        return properties | {
+            "claimRef": _strings("apiVersion", "kind", "namespace", "name"),
+            "writeConnectionSecretToRef": _strings("name", "namespace"),
+        }
+    description = "Which Composition this resource uses, and what it has composed."
+    return {"crossplane": {"type": "object", "description": description, "properties": properties}}
+
+
+def status_properties(scope: Scope) -> Obj:
+    condition = _strings("lastTransitionTime", "reason", "status", "type", optional=("message",))
+    condition["properties"] |= {
+        "lastTransitionTime": _time(),
+        "observedGeneration": {"type": "integer", "format": "int64"},
+    }
+    properties: Obj = {
+        "conditions": {
+            "type": "array",
+            "description": "Whether this resource is ready and in sync, and if not, why.",
+            "items": condition,
+            "x-kubernetes-list-type": "map",
+            "x-kubernetes-list-map-keys": ["type"],
+        }
+    }
+    if scope is Scope.LEGACY_CLUSTER:
+        properties["connectionDetails"] = {"type": "object", "properties": {"lastPublishedTime": _time()}}
+        properties["claimConditionTypes"] = {
+            "type": "array",
+            "items": {"type": "string"},
+            "x-kubernetes-list-type": "set",
+        }
+    return properties
+
+
+def printer_columns(scope: Scope) -> list[Obj]:
+    machinery = ".".join(scope.machinery_path)
+    return [
+        _column("SYNCED", ".status.conditions[?(@.type=='Synced')].status"),
+        _column("READY", ".status.conditions[?(@.type=='Ready')].status"),
+        _column("COMPOSITION", f".{machinery}.compositionRef.name"),
+        _column("COMPOSITIONREVISION", f".{machinery}.compositionRevisionRef.name") | {"priority": 1},
+        _column("AGE", ".metadata.creationTimestamp") | {"type": "date"},
+    ]
+
+
+def _column(name: str, path: str) -> Obj:
+    return {"name": name, "type": "string", "jsonPath": path}
+
+
+def _strings(*required: str, optional: tuple[str, ...] = ()) -> Obj:
+    properties = {name: {"type": "string"} for name in (*required, *optional)}
+    return {"type": "object", "required": list(required), "properties": properties}
+
+
+def _selector() -> Obj:
+    labels = {"type": "object", "additionalProperties": {"type": "string"}}
+    return {"type": "object", "required": ["matchLabels"], "properties": {"matchLabels": labels}}
+
+
+def _time() -> Obj:
+    return {"type": "string", "format": "date-time"}

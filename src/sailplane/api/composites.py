@@ -1,0 +1,143 @@
+"""Composite resources (XRs) and their definitions (XRDs), with versions and scopes normalized away.
+
+Crossplane v1 keeps an XR's machinery (its Composition, its composed resources) directly under `spec`. v2
+keeps it under `spec.crossplane`, and has neither claims nor connection secrets. Only the `composite*`
+modules know that.
+"""
+
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any, Self
+
+from sailplane.api.objects import GVK, Key, Obj, Ref, dig, name_of, namespace_of
+
+
+class Scope(Enum):
+    NAMESPACED = "Namespaced"
+    CLUSTER = "Cluster"
+    LEGACY_CLUSTER = "LegacyCluster"
+
+    @classmethod
+    def of(cls, xrd: Obj) -> Self:
+        """The API server fills in the default of the version that was written; a file may lack it."""
+        default = "LegacyCluster" if GVK.of(xrd).version == "v1" else "Namespaced"
+        return cls(dig(xrd, "spec", "scope") or default)
+
+    @property
+    def machinery_path(self) -> tuple[str, ...]:
+        return ("spec",) if self is Scope.LEGACY_CLUSTER else ("spec", "crossplane")
+
+
+def storage_version(crd: Obj) -> Obj:
+    versions: list[Obj] = crd["spec"]["versions"]
+    return next(version for version in versions if version.get("storage"))
+
+
+def storage_gvk(crd: Obj) -> GVK:
+    return GVK(crd["spec"]["group"], storage_version(crd)["name"], crd["spec"]["names"]["kind"])
+
+
+@dataclass(frozen=True, slots=True)
+class CompositeType:
+    """What an XRD says about the XRs of its kind."""
+
+    gvk: GVK
+    scope: Scope
+    status_schema: Obj
+    default_composition: str = ""
+    enforced_composition: str = ""
+    default_revision_selector: Obj | None = None
+    connection_secret_keys: frozenset[str] = frozenset()
+    """The keys that a connection secret may hold. If there are none, it may hold any."""
+
+    @classmethod
+    def of(cls, xrd: Obj, crd: Obj) -> Self:
+        """The version and schema are the CRD's, which stays as it was while an edit of the XRD is broken."""
+        spec = xrd["spec"]
+        return cls(
+            gvk=storage_gvk(crd),
+            scope=Scope.of(xrd),
+            status_schema=dig(storage_version(crd), "schema", "openAPIV3Schema", "properties", "status"),
+            default_composition=dig(spec, "defaultCompositionRef", "name") or "",
+            enforced_composition=dig(spec, "enforcedCompositionRef", "name") or "",
+            default_revision_selector=spec.get("defaultCompositionRevisionSelector"),
+            connection_secret_keys=frozenset(spec.get("connectionSecretKeys") or ()),
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Composite:
+    """An XR. The `*_changes` methods give parts of a JSON merge patch."""
+
+    obj: Obj
+    type: CompositeType
+
+    def machinery(self, *keys: str) -> Any:
+        return dig(self.obj, *self.type.scope.machinery_path, *keys)
+
+    def machinery_field(self, name: str) -> str:
+        """The path of a machinery field, for messages."""
+        return ".".join((*self.type.scope.machinery_path, name))
+
+    def machinery_changes(self, fields: Obj) -> Obj:
+        for key in reversed(self.type.scope.machinery_path):
+            fields = {key: fields}
+        return fields
+
+    @property
+    def resource_refs(self) -> list[Ref]:
+        return resource_refs(self.obj, self.type.scope)
+
+    def resource_ref_changes(self, refs: set[Ref]) -> Obj:
+        entries = []
+        for ref in sorted(refs, key=lambda r: r.gvk.api_version + r.gvk.kind + r.name + r.namespace):
+            entry = {"apiVersion": ref.gvk.api_version, "kind": ref.gvk.kind, "name": ref.name}
+            if ref.namespace and self.type.scope is not Scope.NAMESPACED:
+                entry["namespace"] = ref.namespace
+            entries.append(entry)
+        return self.machinery_changes({"resourceRefs": entries})
+
+    @property
+    def connection_secret(self) -> Key | None:
+        """Where the XR's connection details go. On a v2 XR, a field of that name is the user's own."""
+        return connection_secret_of(self.obj) if self.type.scope is Scope.LEGACY_CLUSTER else None
+
+    def connection_secret_changes(self, default: Key) -> Obj:
+        """Send the connection details to `default`, if the XR can have any and names no other place."""
+        if self.type.scope is not Scope.LEGACY_CLUSTER or self.connection_secret:
+            return {}
+        return self.machinery_changes({"writeConnectionSecretToRef": default._asdict()})
+
+    @property
+    def machinery_status(self) -> Obj:
+        """The part of the status that no function sets, other than the conditions."""
+        names = (
+            ("connectionDetails", "claimConditionTypes") if self.type.scope is Scope.LEGACY_CLUSTER else ()
+        )
+        status = self.obj.get("status") or {}
+        return {name: status[name] for name in names if name in status}
+
+    def __str__(self) -> str:
+        return f"{self.type.gvk.kind} {name_of(self.obj)}"
+
+
+def resource_refs(xr: Obj, scope: Scope) -> list[Ref]:
+    """What an XR has composed. Those of a namespaced XR are in its namespace, whatever an entry says."""
+    return [
+        Ref(
+            GVK.parse(entry["apiVersion"], entry["kind"]),
+            namespace_of(xr) or entry.get("namespace", ""),
+            entry["name"],
+        )
+        for entry in dig(xr, *scope.machinery_path, "resourceRefs") or ()
+        if entry.get("name")
+    ]
+
+
+def connection_secret_of(obj: Obj) -> Key | None:
+    """The Secret to which an object of any kind writes its connection details."""
+    ref = dig(obj, "spec", "writeConnectionSecretToRef")
+    namespace, name = namespace_of(obj) or dig(ref, "namespace"), dig(ref, "name")
+    if namespace and name and isinstance(namespace, str) and isinstance(name, str):
+        return Key(namespace, name)
+    return None

@@ -1,0 +1,60 @@
+"""Connection details: those that composed resources have published, and the XR's own Secret."""
+
+from base64 import b64decode, b64encode
+from collections.abc import Mapping
+
+from sailplane.api.composites import Composite, connection_secret_of
+from sailplane.api.objects import SECRET, Key, Obj, controller_of, controller_reference, dig
+from sailplane.api.reads import Reader
+from sailplane.api.writes import Create, Patch
+from sailplane.composition.composites.naming import MANAGER
+from sailplane.composition.ownership import controls, other_controller
+from sailplane.errors import SailplaneError
+
+_SECRET_TYPE = "connection.crossplane.io/v1alpha1"
+
+
+async def read_secret(key: Key | None, reader: Reader) -> Obj | None:
+    return await reader.get(SECRET, key.name, key.namespace) if key else None
+
+
+def details_in(secret: Obj | None) -> dict[str, bytes]:
+    return {key: b64decode(value or "") for key, value in (dig(secret, "data") or {}).items()}
+
+
+async def published_details(obj: Obj, reader: Reader) -> dict[str, bytes]:
+    return details_in(await read_secret(connection_secret_of(obj), reader))
+
+
+def may_write(xr: Composite, secret: Obj) -> bool:
+    """A connection secret that nothing controls was left behind, or restored from a backup."""
+    return controls(xr.obj, secret) or (controller_of(secret) is None and secret.get("type") == _SECRET_TYPE)
+
+
+def publish(xr: Composite, secret: Obj | None, details: Mapping[str, bytes]) -> Create | Patch | None:
+    """A key that the pipeline stops returning keeps its value: an application may be using it."""
+    key = xr.connection_secret
+    if key is None:
+        return None
+    allowed = xr.type.connection_secret_keys
+    stored = dig(secret, "data") or {}
+    offered = stored | {name: b64encode(value).decode() for name, value in details.items()}
+    data = {name: value for name, value in offered.items() if not allowed or name in allowed}
+    owner = controller_reference(xr.obj)
+    if secret is None:
+        metadata = {**key._asdict(), "ownerReferences": [owner]}
+        new = {"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "type": _SECRET_TYPE, "data": data}
+        return Create(new, MANAGER)
+    if not may_write(xr, secret):
+        whose = other_controller(xr.obj, secret) or "someone else"
+        raise SailplaneError(
+            f"the Secret {key} exists and belongs to {whose}. "
+            "Name another in spec.writeConnectionSecretToRef."
+        )
+    changes: Obj = {}
+    if data != stored:
+        changes["data"] = dict.fromkeys(stored) | data
+    if not controls(xr.obj, secret):
+        others = [o for o in dig(secret, "metadata", "ownerReferences") or () if o["uid"] != owner["uid"]]
+        changes["metadata"] = {"ownerReferences": [*others, owner]}
+    return Patch(secret, changes, MANAGER) if changes else None

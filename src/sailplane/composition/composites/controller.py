@@ -1,0 +1,194 @@
+"""Performs the plans for the XRs of one kind.
+
+A pipeline's input includes its own results: the objects that it composed and the status that it set. Our own
+writes do not wake us, so a turn repeats until a pass changes nothing. A pass that changed a composed resource
+writes no status, which would be out of date at once. So N objects that are ready at once cost N + 2 writes.
+"""
+
+import asyncio
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from sailplane import clock
+from sailplane.api import conditions
+from sailplane.api.composites import Composite, CompositeType
+from sailplane.api.failures import ApiError, Conflict, Invalid, KindNotServed
+from sailplane.api.kinds import XRD
+from sailplane.api.objects import CRD, GVK, Key, Obj, Ref, dig, is_deleting, is_paused
+from sailplane.api.writes import Delete, Event, SetStatus, Write
+from sailplane.composition.composites import status
+from sailplane.composition.composites.deletion import decide_deletion
+from sailplane.composition.composites.naming import MANAGER
+from sailplane.composition.composites.plan import COMPOSE, CONNECTION_SECRET, Plan, decide
+from sailplane.composition.ownership import controls
+from sailplane.composition.performing import delete_owned, perform_all, still_controls
+from sailplane.composition.settings import CompositionSettings
+from sailplane.composition.wording import redact
+from sailplane.engine.contract import DONE, FAILED, Result, Turn
+from sailplane.errors import SailplaneError
+
+
+@dataclass(slots=True)
+class _Memory:
+    """What saves an XR writes from one turn to the next. Losing it does no harm."""
+
+    told: set[tuple[str, str]] | None = None
+    status_written_at: float = float("-inf")
+
+
+class CompositeReconciler:
+    def __init__(self, xrd_name: str, gvk: GVK, settings: CompositionSettings) -> None:
+        self._xrd_name = xrd_name
+        self._gvk = gvk
+        self._settings = settings
+        self._memories: dict[Key, _Memory] = {}
+
+    async def __call__(self, key: Key, turn: Turn) -> Result:
+        obj = await turn.get(self._gvk, key.name, key.namespace)
+        if obj is None:
+            self._memories.pop(key, None)
+            return DONE
+        xrd, crd = await turn.get(XRD, self._xrd_name), await turn.get(CRD, self._xrd_name)
+        if xrd is None or crd is None or not controls(xrd, crd):
+            return DONE
+        xr = Composite(obj, CompositeType.of(xrd, crd))
+        if xr.type.gvk != self._gvk:
+            return DONE  # The controller of the new version is about to replace this one.
+        return await _Run(xr, turn, self._memories.setdefault(key, _Memory()), self._settings).run()
+
+
+@dataclass(slots=True)
+class _Run:
+    """One turn of one XR."""
+
+    xr: Composite
+    turn: Turn
+    memory: _Memory
+    settings: CompositionSettings
+    changes: int = 0
+    published: bool = False
+    events: list[Event] = field(default_factory=list)
+
+    async def run(self) -> Result:
+        if is_paused(self.xr.obj):
+            return await self._set_conditions(conditions.RECONCILE_PAUSED)
+        try:
+            return await (self._delete() if is_deleting(self.xr.obj) else self._compose())
+        except Conflict:
+            raise
+        except SailplaneError as error:
+            self.events.append(Event(self.xr.obj, COMPOSE, str(error), warning=True))
+            going = [conditions.deleting()] if is_deleting(self.xr.obj) else []
+            await self._set_status(status.failed(self.xr.obj, str(error), clock.now(), going))
+            return FAILED
+        finally:
+            self._tell()
+
+    async def _compose(self) -> Result:
+        passes = self.settings.max_passes
+        for number in range(1, passes + 1):
+            plan = await decide(self.xr, self.turn)
+            if any([await self._still_exists(ref) for ref in plan.forgotten]):
+                return FAILED
+            if plan.record:
+                await self._write_xr(plan.record)
+            before = self.changes
+            failures = await self._perform(plan)
+            if self.changes > before and not failures and number < passes:
+                continue
+            result = await self._report(plan, failures)
+            if self.changes == before or failures or plan.failure:
+                return result
+        message = (
+            "The pipeline desires something else each time it runs. Look for random values or times in it."
+        )
+        self.events.append(Event(self.xr.obj, COMPOSE, message, warning=True))
+        return FAILED
+
+    async def _still_exists(self, ref: Ref) -> bool:
+        try:
+            return await still_controls(self.turn, self.xr.obj, ref)
+        except KindNotServed:
+            return False
+
+    async def _perform(self, plan: Plan) -> dict[str, ApiError]:
+        async def apply(name: str) -> None:
+            applied = await self.turn.perform(plan.applies[name])
+            self.changes += _version(applied) != _version(plan.existing.get(name))
+
+        names = {name: name for name in plan.applies}
+        failures = await perform_all(apply, names, self.settings.concurrent_writes)
+        if plan.deletes and not failures:
+            failures = await self._delete_all(plan.deletes)
+            self.changes += not failures
+        if plan.publish:
+            failures |= await perform_all(self.turn.perform, {CONNECTION_SECRET: plan.publish}, 1)
+            if CONNECTION_SECRET not in failures:
+                self.published = True
+                self.changes += 1
+        return failures
+
+    async def _report(self, plan: Plan, failures: Mapping[str, ApiError]) -> Result:
+        refused = {name: str(error) for name, error in failures.items()}
+        report = status.report(self.xr, plan, refused, self.published, clock.now())
+        self.events, self.published = report.events, False
+        try:
+            result = await self._set_status(report.status)
+        except Invalid as error:
+            message = f"The status that the pipeline returned does not fit the XRD: {error}"
+            raise SailplaneError(redact(message, plan.secrets)) from error
+        return FAILED if failures else result
+
+    async def _delete(self) -> Result:
+        deletion = await decide_deletion(self.xr, self.turn)
+        failures = await self._delete_all(deletion.deletes)
+        if deletion.deletes and deletion.waiting and not failures:
+            deletion = await decide_deletion(self.xr, self.turn)
+            failures = await self._delete_all(deletion.deletes)
+        if failures:
+            raise SailplaneError(status.explain("Cannot delete", {k: str(v) for k, v in failures.items()}))
+        if deletion.waiting:
+            return await self._set_conditions(
+                conditions.RECONCILE_SUCCESS, conditions.deleting(deletion.waiting)
+            )
+        if deletion.release:
+            await self.turn.perform(deletion.release)
+        return DONE
+
+    async def _delete_all(self, deletes: Mapping[str, Delete]) -> dict[str, ApiError]:
+        delete = partial(delete_owned, self.turn, self.xr.obj)
+        return await perform_all(delete, deletes, self.settings.concurrent_writes)
+
+    async def _set_conditions(self, *updates: conditions.Condition) -> Result:
+        return await self._set_status(status.with_conditions(self.xr.obj, updates, clock.now()))
+
+    async def _set_status(self, new: Obj) -> Result:
+        old, now = self.xr.obj.get("status") or {}, asyncio.get_running_loop().time()
+        if new == old:
+            return DONE
+        wait = self.memory.status_written_at + self.settings.progress_interval - now
+        if wait > 0 and status.only_rewords(old, new):
+            return Result(poll_after=wait)
+        await self._write_xr(SetStatus(self.xr.obj, new, MANAGER))
+        self.memory.status_written_at = now
+        return DONE
+
+    async def _write_xr(self, write: Write) -> None:
+        written = await self.turn.perform(write)
+        self.changes += _version(written) != _version(self.xr.obj)
+        self.xr = replace(self.xr, obj=written)
+
+    def _tell(self) -> None:
+        """Publishes the events that are news. After a restart, those of an XR at rest are not."""
+        told, self.memory.told = self.memory.told, {(event.reason, event.message) for event in self.events}
+        if told is None and not self.changes and self.xr.obj.get("status"):
+            return
+        for event in self.events:
+            if (event.reason, event.message) not in (told or ()):
+                self.turn.record(event)
+
+
+def _version(obj: Obj | None) -> str | None:
+    version: str | None = dig(obj, "metadata", "resourceVersion")
+    return version

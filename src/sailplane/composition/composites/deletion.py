@@ -1,0 +1,44 @@
+"""Decides what an XR that is being deleted needs.
+
+It goes by stored references alone and runs no function, so it works even without the Composition.
+Everything is deleted at once: managed resources order themselves, and nested XRs wait as this one does.
+"""
+
+from dataclasses import dataclass, field
+
+from sailplane.api.composites import Composite
+from sailplane.api.objects import Ref, is_deleting
+from sailplane.api.reads import Reader
+from sailplane.api.writes import Delete, Patch
+from sailplane.composition.composites.connection import read_secret
+from sailplane.composition.composites.inventory import read_inventory
+from sailplane.composition.composites.naming import FINALIZER, MANAGER
+from sailplane.composition.composites.status import complaint, explain
+from sailplane.composition.ownership import controls, is_orphaning, release
+
+
+@dataclass(frozen=True, slots=True)
+class Deletion:
+    deletes: dict[str, Delete] = field(default_factory=dict)
+
+    waiting: str = ""
+    """What has yet to go, and why."""
+
+    release: Patch | None = None
+    """Lets the XR go, after `deletes`."""
+
+
+async def decide_deletion(xr: Composite, reader: Reader) -> Deletion:
+    done = release(xr.obj, FINALIZER, MANAGER)
+    if done is None or is_orphaning(xr.obj):
+        return Deletion(release=done)
+    remaining = [composed for composed in await read_inventory(xr, reader) if controls(xr.obj, composed.obj)]
+    if remaining:
+        causes = {composed.name or str(composed.ref): complaint(composed.obj) for composed in remaining}
+        deletes = {str(each.ref): Delete(each.obj) for each in remaining if not is_deleting(each.obj)}
+        return Deletion(deletes, explain("Waiting for composed resources to be deleted", causes))
+    # The garbage collector would remove the Secret too, but it takes half a minute to learn of a new kind.
+    secret = await read_secret(xr.connection_secret, reader)
+    if secret and controls(xr.obj, secret):
+        return Deletion({str(Ref.of(secret)): Delete(secret)}, release=done)
+    return Deletion(release=done)

@@ -1,0 +1,28 @@
+"""The names that an XR gives, which are upstream's so that either can take over from the other."""
+
+from hashlib import sha256
+
+from sailplane.api.objects import GVK, Obj, name_of, uid_of
+
+FINALIZER = "composite.apiextensions.crossplane.io"
+MANAGER = "apiextensions.crossplane.io/composite"
+
+ROOT_LABEL = "crossplane.io/composite"
+"""Names the topmost XR, on itself and on everything beneath it."""
+
+CLAIM_LABELS = ("crossplane.io/claim-name", "crossplane.io/claim-namespace")
+
+_MAX_NAME = 63
+_HASH = 12
+
+
+def composed_name(prefix: str, xr: Obj, resource_name: str) -> str:
+    """The same on every run, so that a crash or a stale cache cannot make a second object."""
+    stem = prefix.removesuffix("-")[: _MAX_NAME - _HASH - 1]
+    return f"{stem}-{sha256((uid_of(xr) + resource_name).encode()).hexdigest()[:_HASH]}"
+
+
+def composed_manager(xr: Obj) -> str:
+    """Each XR has a field manager of its own, so the API server refuses a second XR's claim to an object."""
+    digest = sha256(f"{name_of(xr)}{GVK.of(xr)}".encode()).hexdigest()
+    return f"apiextensions.crossplane.io/composed/{digest}"

@@ -1,0 +1,1 @@
+"""XRDs: each becomes a CRD and a running controller for its XRs."""

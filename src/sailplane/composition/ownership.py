@@ -1,0 +1,26 @@
+"""Who controls an object, and the finalizers that keep an owner until what it owns has gone."""
+
+from sailplane.api.objects import Obj, controller_of, dig, finalizers_of, uid_of
+from sailplane.api.writes import Patch
+
+
+def controls(owner: Obj, obj: Obj) -> bool:
+    return dig(controller_of(obj), "uid") == uid_of(owner)
+
+
+def other_controller(owner: Obj, obj: Obj) -> str:
+    """The kind and name of what controls `obj`, unless that is `owner` or nothing."""
+    controller = controller_of(obj)
+    return f"{controller['kind']} {controller['name']}" if controller and not controls(owner, obj) else ""
+
+
+def is_orphaning(owner: Obj) -> bool:
+    """Whether `owner` is being deleted with `--cascade=orphan`, which asks that what it owns be kept."""
+    return "orphan" in finalizers_of(owner)
+
+
+def release(obj: Obj, finalizer: str, manager: str) -> Patch | None:
+    finalizers = finalizers_of(obj)
+    if finalizer not in finalizers:
+        return None
+    return Patch(obj, {"metadata": {"finalizers": [f for f in finalizers if f != finalizer]}}, manager)
