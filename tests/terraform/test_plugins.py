@@ -1,4 +1,4 @@
-"""The bridge against real plugins: GitLab's, which is small and speaks protocol 6, configured for loopback."""
+"""The bridge against a real plugin: GitLab's, which is small and speaks protocol 6."""
 
 import asyncio
 import os

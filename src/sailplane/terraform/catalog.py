@@ -45,3 +45,49 @@ class Row(msgspec.Struct, frozen=True, omit_defaults=True):
     naming: Naming = Naming()
     no_late_init: frozenset[str] = frozenset()
     """Top-level manifest fields that must stay unset unless the user sets them."""
+
+
+class Link(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A field that can be filled from another managed resource, through two fields beside it."""
+
+    path: str
+    """The field's dotted path below `forProvider`. Paths here say nothing of the lists on the way."""
+    ref: str
+    selector: str
+    api_version: str
+    kind: str
+    source: str
+    """The field path of the value in the other resource."""
+
+
+class Version(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A served version, as its differences from the storage version. It has all of that one's fields."""
+
+    name: str
+    deprecated: bool = False
+    required: tuple[str, ...] = ()
+    """Fields of `forProvider` that every object needs."""
+    required_to_write: tuple[str, ...] = ()
+    """Fields that an object needs unless it only observes."""
+    reshaped: tuple[str, ...] = ()
+    """Blocks that are a list of one here and an object in the storage version, or the other way round."""
+    own_fields: dict[str, Field] = {}
+    """By path, the parameters that the storage version lacks or holds in another type."""
+    own_links: tuple[Link, ...] = ()
+
+
+class Kind(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One line of a catalog: a kind's API and its row."""
+
+    kind: str
+    group: str
+    plural: str
+    storage: str
+    versions: tuple[Version, ...]
+    row: Row
+    links: tuple[Link, ...] = ()
+    namespaced: bool = False
+    naming_is_known: bool = True
+
+    def version(self, name: str) -> Version | None:
+        return next((version for version in self.versions if version.name == name), None)

@@ -1,0 +1,1 @@
+"""AWS, served by the Terraform AWS plugin under the API of upstream's provider."""

@@ -1,0 +1,66 @@
+"""The CRD of AWS's ProviderConfig. It has all of upstream's fields; `access` says which of them work."""
+
+from sailplane.api.objects import GVK, Obj, clone
+from sailplane.builtin.providers.aws.catalog import FAMILY_GROUP
+from sailplane.terraform import crd_parts as parts
+from sailplane.terraform.crd_parts import BOOLEAN, STRING, list_of, one_of, record, strings
+
+PROVIDER_CONFIG = GVK(FAMILY_GROUP, "v1beta1", "ProviderConfig")
+
+SWITCHES = (
+    "s3_use_path_style",
+    "skip_credentials_validation",
+    "skip_metadata_api_check",
+    "skip_region_validation",
+    "skip_requesting_account_id",
+)
+"""The fields that have the same name and meaning in the plugin's configuration."""
+
+
+def definition() -> Obj:
+    rate_limiter = record({"baseDelay": STRING, "maxDelay": STRING})
+    spec = {
+        "credentials": _credentials() | {"description": "Where the credentials for AWS come from."},
+        "assumeRoleChain": list_of(_role()) | {"description": "Roles to assume, one after another."},
+        "endpoint": _endpoint() | {"description": "Where to send calls instead of AWS's own addresses."},
+        "reconciliationPolicy": record({"exponentialFailureRateLimiter": rate_limiter}),
+        **dict.fromkeys(SWITCHES, BOOLEAN),
+    }
+    status = record({"conditions": parts.CONDITIONS, "users": parts.INTEGER})
+    source = {"name": "SOURCE", "type": "string", "priority": 1, "jsonPath": ".spec.credentials.source"}
+    group, version, kind = PROVIDER_CONFIG
+    versions = [parts.version(version, record(spec, "credentials"), status, [parts.AGE_COLUMN, source])]
+    categories = ("crossplane", "providerconfig", "aws")
+    return clone(parts.crd(group, kind, "providerconfigs", categories, versions, namespaced=False))
+
+
+def _credentials() -> Obj:
+    places = {"fs": strings("path"), "secretRef": strings("key", "name", "namespace")}
+    token = record({"source": one_of("Secret", "Filesystem"), **places}, "source")
+    web_identity = record({"roleARN": STRING, "roleSessionName": STRING, "tokenConfig": token})
+    properties = {
+        "source": one_of("None", "Secret", "IRSA", "WebIdentity", "PodIdentity", "Upbound"),
+        "env": strings("name"),
+        **places,
+        "webIdentity": web_identity,
+        "upbound": record({"webIdentity": web_identity}),
+    }
+    return record(properties, "source")
+
+
+def _role() -> Obj:
+    tags = {"tags": list_of(strings("key", "value")), "transitiveTagKeys": list_of(STRING)}
+    return record({"roleARN": STRING, "externalID": STRING, **tags})
+
+
+def _endpoint() -> Obj:
+    dynamic = record({"host": STRING, "protocol": one_of("http", "https")}, "host", "protocol")
+    url = record({"type": one_of("Static", "Dynamic", "Auto"), "static": STRING, "dynamic": dynamic}, "type")
+    properties = {
+        "url": url,
+        "services": list_of(STRING),
+        "source": one_of("ServiceMetadata", "Custom"),
+        "hostnameImmutable": BOOLEAN,
+        **dict.fromkeys(("partitionId", "signingMethod", "signingName", "signingRegion"), STRING),
+    }
+    return record(properties, "url")

@@ -1,0 +1,62 @@
+"""AWS's shared-credentials format. No message here repeats any of the text, since all of it may be secret."""
+
+import codecs
+import re
+from dataclasses import dataclass, field
+
+from sailplane.errors import SailplaneError
+
+_SECTION = re.compile(r"\[\s*(?:profile\s+)?(.*?)\s*\]")
+_COMMENT = re.compile(r"(^|\s)[#;].*")
+_PRINTABLE = re.compile(r"[!-~]+")
+_REQUIRED = ("aws_access_key_id", "aws_secret_access_key")
+
+
+@dataclass(frozen=True, slots=True)
+class Credentials:
+    access_key: str = field(repr=False)
+    secret_key: str = field(repr=False)
+    token: str = field(default="", repr=False)
+
+
+def parse_credentials(data: bytes) -> Credentials:
+    """The `default` profile. Another is never taken in its place, as it may lead to another account."""
+    profile = _default_profile(_text(data))
+    if "role_arn" in profile:
+        raise SailplaneError("its [default] profile has a role_arn, which is not supported yet")
+    for name in _REQUIRED:
+        if not profile.get(name):
+            raise SailplaneError(f"its [default] profile has no {name}")
+    values = {name: profile[name] for name in _REQUIRED}
+    values["aws_session_token"] = profile.get("aws_session_token") or profile.get("aws_security_token", "")
+    for name, value in values.items():
+        if value and not _PRINTABLE.fullmatch(value):
+            raise SailplaneError(f"its {name} holds a space or another character that no key has")
+    return Credentials(*values.values())
+
+
+def _text(data: bytes) -> str:
+    # Windows PowerShell writes UTF-16 when output is redirected to a file.
+    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        return data.decode("utf-16" if is_wide else "utf-8-sig")
+    except UnicodeDecodeError:
+        raise SailplaneError("it is not text") from None
+
+
+def _default_profile(text: str) -> dict[str, str]:
+    """Not configparser, which takes an indented line for the rest of the value above it."""
+    profiles: dict[str, dict[str, str]] = {}
+    current: dict[str, str] = {}
+    for number, raw in enumerate(text.splitlines(), 1):
+        line = _COMMENT.sub("", raw).strip()
+        if section := _SECTION.fullmatch(line[:256]) if line.startswith("[") else None:
+            current = profiles.setdefault(section[1].lower(), {})
+        elif "=" in line:
+            name, _, value = line.partition("=")
+            current[name.strip().lower()] = value.strip().strip("\"'")
+        elif line:
+            raise SailplaneError(f"its line {number} is neither a [profile] nor a name = value")
+    if "default" not in profiles:
+        raise SailplaneError("it has no [default] profile")
+    return profiles["default"]

@@ -1,0 +1,135 @@
+"""The pieces of schema that all of a provider's CRDs share."""
+
+from collections.abc import Sequence
+
+from sailplane.api.objects import CRD, Obj
+
+STRING: Obj = {"type": "string"}
+BOOLEAN: Obj = {"type": "boolean"}
+INTEGER: Obj = {"type": "integer", "format": "int64"}
+
+
+def record(properties: Obj, *required: str) -> Obj:
+    schema: Obj = {"type": "object"}
+    if properties:
+        schema["properties"] = properties
+    if required:
+        schema["required"] = list(required)
+    return schema
+
+
+def strings(*names: str) -> Obj:
+    """An object of strings that are all required."""
+    return record(dict.fromkeys(names, STRING), *names)
+
+
+def list_of(item: Obj) -> Obj:
+    return {"type": "array", "items": item}
+
+
+def map_of(item: Obj) -> Obj:
+    return {"type": "object", "additionalProperties": item, "x-kubernetes-map-type": "granular"}
+
+
+def one_of(*values: str) -> Obj:
+    return {"type": "string", "enum": list(values)}
+
+
+_POLICY = record(
+    {
+        "resolution": one_of("Required", "Optional") | {"default": "Required"},
+        "resolve": one_of("Always", "IfNotPresent"),
+    }
+)
+
+CONDITIONS = list_of(
+    record(
+        {
+            **dict.fromkeys(("type", "status", "reason", "message"), STRING),
+            "lastTransitionTime": {"type": "string", "format": "date-time"},
+            "observedGeneration": INTEGER,
+        },
+        "lastTransitionTime",
+        "reason",
+        "status",
+        "type",
+    )
+) | {"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["type"]}
+
+AGE_COLUMN: Obj = {"name": "AGE", "type": "date", "jsonPath": ".metadata.creationTimestamp"}
+MANAGED_COLUMNS: list[Obj] = [
+    {"name": "SYNCED", "type": "string", "jsonPath": ".status.conditions[?(@.type=='Synced')].status"},
+    {"name": "READY", "type": "string", "jsonPath": ".status.conditions[?(@.type=='Ready')].status"},
+    {"name": "EXTERNAL-NAME", "type": "string", "jsonPath": r".metadata.annotations.crossplane\.io/external-name"},
+    AGE_COLUMN,
+]
+
+
+def reference(namespaced: bool) -> Obj:
+    return record({"name": STRING, "policy": _POLICY, **_namespace(namespaced)}, "name")
+
+
+def selector(namespaced: bool) -> Obj:
+    matches = {"matchControllerRef": BOOLEAN, "matchLabels": map_of(STRING)}
+    return record({**matches, "policy": _POLICY, **_namespace(namespaced)})
+
+
+def secret(namespaced: bool, *more: str) -> Obj:
+    """The name of a Secret. A namespaced object can name only those beside it."""
+    return strings(*more, "name") if namespaced else strings(*more, "name", "namespace")
+
+
+def managed_spec(namespaced: bool) -> Obj:
+    """The fields of `spec` that every managed resource has."""
+    actions = one_of("Observe", "Create", "Update", "Delete", "LateInitialize", "*")
+    config = (
+        strings("kind", "name") | {"default": {"kind": "ClusterProviderConfig", "name": "default"}}
+        if namespaced
+        else reference(False) | {"default": {"name": "default"}}
+    )
+    spec = {
+        "managementPolicies": list_of(actions)
+        | {"default": ["*"], "description": "What the controller may do with the resource."},
+        "providerConfigRef": config | {"description": "Where the credentials come from."},
+        "writeConnectionSecretToRef": secret(namespaced)
+        | {"description": "The Secret that receives the connection details."},
+    }
+    if not namespaced:
+        spec["deletionPolicy"] = one_of("Orphan", "Delete") | {
+            "default": "Delete",
+            "description": "Whether deleting this object also deletes the resource.",
+        }
+    return spec
+
+
+def version(name: str, spec: Obj, status: Obj, columns: list[Obj]) -> Obj:
+    header = {"apiVersion": STRING, "kind": STRING, "metadata": record({})}
+    return {
+        "name": name,
+        "served": True,
+        "storage": True,
+        "additionalPrinterColumns": columns,
+        "subresources": {"status": {}},
+        "schema": {"openAPIV3Schema": record({**header, "spec": spec, "status": status}, "spec")},
+    }
+
+
+def crd(
+    group: str, kind: str, plural: str, categories: Sequence[str], versions: list[Obj], *, namespaced: bool
+) -> Obj:
+    names = {"kind": kind, "listKind": f"{kind}List", "plural": plural, "singular": kind.lower()}
+    return {
+        "apiVersion": CRD.api_version,
+        "kind": CRD.kind,
+        "metadata": {"name": f"{plural}.{group}"},
+        "spec": {
+            "group": group,
+            "names": names | {"categories": list(categories)},
+            "scope": "Namespaced" if namespaced else "Cluster",
+            "versions": versions,
+        },
+    }
+
+
+def _namespace(namespaced: bool) -> Obj:
+    return {"namespace": STRING} if namespaced else {}

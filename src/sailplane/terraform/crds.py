@@ -1,0 +1,136 @@
+"""The CRD of a catalog's kind.
+
+The API server keeps several copies of each schema, so only the fields that all kinds share have descriptions.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from sailplane.api.objects import Obj, clone
+from sailplane.terraform import crd_parts as parts
+from sailplane.terraform.catalog import Field, Kind, Link, Version
+from sailplane.terraform.conversion import MERGE_KEY
+from sailplane.terraform.fields import Fields
+
+_CEL_KEYWORDS = {"as", "break", "const", "continue", "else", "false", "for", "function", "if", "import", "in"}
+_CEL_KEYWORDS |= {"let", "loop", "namespace", "null", "package", "return", "true", "var", "void", "while"}
+
+
+def definition(kind: Kind, categories: Sequence[str]) -> Obj:
+    """A CRD with several versions still needs the address of its conversion webhook."""
+    versions = [_version(kind, version) for version in kind.versions]
+    crd = parts.crd(kind.group, kind.kind, kind.plural, categories, versions, namespaced=kind.namespaced)
+    if len(versions) > 1:
+        crd["spec"]["conversion"] = {"strategy": "Webhook", "webhook": {"conversionReviewVersions": ["v1"]}}
+    return clone(crd)  # The parts are shared until here.
+
+
+def _version(kind: Kind, version: Version) -> Obj:
+    def section(name: Literal["forProvider", "initProvider", "atProvider"], description: str) -> Obj:
+        return _Section(kind, version, name).block(kind.row.fields, "") | {"description": description}
+
+    for_provider = section("forProvider", "The settings that the resource is kept at.")
+    if version.required:
+        for_provider["required"] = list(version.required)
+    init_provider = section("initProvider", "Settings that apply only when the resource is created.")
+    for name in version.required:
+        init_provider["properties"].pop(name, None)
+    spec = parts.record(
+        {"forProvider": for_provider, "initProvider": init_provider, **parts.managed_spec(kind.namespaced)},
+        "forProvider",
+    )
+    if version.required_to_write:
+        spec["x-kubernetes-validations"] = [_required_to_write(name) for name in version.required_to_write]
+    status = {
+        "atProvider": section("atProvider", "The resource as it was last seen."),
+        "conditions": parts.CONDITIONS,
+        "lastHandledReconcileAt": parts.STRING,
+        "observedGeneration": parts.INTEGER,
+    }
+    served = parts.version(version.name, spec, parts.record(status), parts.MANAGED_COLUMNS)
+    served["storage"] = version.name == kind.storage
+    return served | ({"deprecated": True} if version.deprecated else {})
+
+
+def _required_to_write(name: str) -> Obj:
+    field = f"__{name}__" if name in _CEL_KEYWORDS else name
+    return {
+        "rule": f"has(self.forProvider.{field}) || has(self.initProvider) && has(self.initProvider.{field})"
+        " || !('*' in self.managementPolicies || 'Create' in self.managementPolicies"
+        " || 'Update' in self.managementPolicies)",
+        "message": f"spec.forProvider.{name} is a required parameter",
+    }
+
+
+@dataclass(frozen=True, slots=True)
+class _Section:
+    """One of the three places that hold a kind's fields, in one version."""
+
+    kind: Kind
+    version: Version
+    name: str
+
+    def block(self, fields: Fields, prefix: str) -> Obj:
+        if self.name == "atProvider":
+            shown = {name: field for name, field in fields.items() if field.terraform and not field.secret}
+        else:
+            shown = {name: field for name, field in fields.items() if field.settable}
+            for path, field in self.version.own_fields.items():
+                if name := _child(prefix, path):
+                    shown[name] = field
+        properties = {name: self._field(field, prefix + name) for name, field in shown.items()}
+        if self.name != "atProvider":
+            for link in (*self.kind.links, *self.version.own_links):
+                if (name := _child(prefix, link.path)) in shown:
+                    properties |= self._link(link, shown[name])
+        return parts.record(properties)
+
+    def _link(self, link: Link, field: Field) -> Obj:
+        ref = parts.reference(self.kind.namespaced)
+        return {
+            link.ref: parts.list_of(ref) if field.collection else ref,
+            link.selector: parts.selector(self.kind.namespaced),
+        }
+
+    def _field(self, field: Field, path: str) -> Obj:
+        if field.secret:
+            return self._secret(field)
+        schema: Obj = {"type": field.type}
+        if field.type == "any":
+            schema = {"x-kubernetes-preserve-unknown-fields": True}
+        elif field.type == "object":
+            schema = self.block(field.fields, f"{path}.")
+            if any(path in version.reshaped for version in self.kind.versions):
+                is_list = bool(field.collection) != (path in self.version.reshaped)
+                return self._list_of_one(schema) if is_list else schema
+        for layer in reversed(field.collection.split("-of-") if field.collection else ()):
+            schema = parts.list_of(schema) if layer.startswith("list") else parts.map_of(schema)
+        return schema
+
+    def _list_of_one(self, item: Obj) -> Obj:
+        """A list without keys has one owner, so an applier and the controller would take turns to replace it.
+
+        A key that always has its default makes it merge field by field, like the object that it is stored as.
+        """
+        properties = item.get("properties", {})
+        if self.name == "atProvider" or self.version.name == self.kind.storage:
+            return parts.list_of(item) | {"maxItems": 1}
+        key = {"type": "string", "default": "0", "enum": ["0"], "description": "Leave this unset."}
+        return parts.list_of(parts.record(properties | {MERGE_KEY: key})) | {
+            "maxItems": 1,
+            "x-kubernetes-list-type": "map",
+            "x-kubernetes-list-map-keys": [MERGE_KEY],
+        }
+
+    def _secret(self, field: Field) -> Obj:
+        if field.collection == "map":
+            return parts.secret(self.kind.namespaced)
+        key = parts.secret(self.kind.namespaced, "key")
+        return parts.list_of(key) if field.collection else key
+
+
+def _child(prefix: str, path: str) -> str:
+    """The last step of `path` if it lies directly under `prefix`, else nothing."""
+    name = path.removeprefix(prefix)
+    return name if path.startswith(prefix) and "." not in name else ""
