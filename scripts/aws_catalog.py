@@ -49,6 +49,9 @@ class Builder:
     def __init__(self, index: Path, schemas: SchemaCache, *, namespaced: bool = False) -> None:
         crds = json.loads((index / f"crds-{'namespaced' if namespaced else 'cluster'}.json").read_text())
         mappings = json.loads((index / "terraform-mapping.json").read_text())
+        for crd in crds:
+            for version in crd["versions"]:
+                _complete(version, crd["group"].partition(".")[0])
         types = set(schemas.types())
         self._schemas = schemas
         self._corrections = tomllib.loads(CORRECTIONS.read_text())
@@ -90,7 +93,9 @@ class Builder:
             naming_is_known=naming is not None,
         )
 
-    def _version(self, entry: Entry, crd: Entry, mapping: Entry, row: Row, links: tuple[Link, ...]) -> Version:
+    def _version(
+        self, entry: Entry, crd: Entry, mapping: Entry, row: Row, links: tuple[Link, ...]
+    ) -> Version:
         block = self._schemas.resource(row.terraform_type).block
         fixes = self._corrections.get(row.terraform_type, {})
         fields = fields_of(entry["forProvider"], block, holds_blocks_as_lists(entry, crd, block))
@@ -107,7 +112,9 @@ class Builder:
             reshaped=tuple(reshaped),
             own_fields=own,
             own_links=tuple(
-                link for link in self._links(entry, mapping, fixes) if (link.path, link.ref) not in stored_refs
+                link
+                for link in self._links(entry, mapping, fixes)
+                if (link.path, link.ref) not in stored_refs
             ),
         )
 
@@ -145,6 +152,14 @@ class Builder:
 
     def _block_of(self, key: tuple[str, str]) -> Block:
         return self._schemas.resource(self._mappings[key]["terraformType"]).block
+
+
+def _complete(version: Entry, service: str) -> None:
+    """Spell out what the index abbreviates: a kind without parameters, and a reference within a service."""
+    if version.get("forProvider") == "object":
+        version["forProvider"] = {}
+    for reference in version.get("references", ()):
+        reference["group"] = reference["group"] or service
 
 
 def _storage(crd: Entry) -> dict[str, Tree]:
