@@ -1,0 +1,61 @@
+"""AWS providers and an account on a test plane."""
+
+import json
+
+from filelock import FileLock
+
+NAMESPACE = "crossplane-system"
+
+
+def provider(service):
+    name = f"provider-aws-{service}"
+    return {
+        "apiVersion": "pkg.crossplane.io/v1",
+        "kind": "Provider",
+        "metadata": {"name": name},
+        "spec": {"package": f"xpkg.upbound.io/upbound/{name}:v1"},
+    }
+
+
+def account(name="default", secret="aws-secret", access_key="testing"):
+    """A Secret and the ProviderConfig that uses it. The emulator accepts any keys, and records them."""
+    text = f"[default]\naws_access_key_id = {access_key}\naws_secret_access_key = testing\n"
+    source = {"namespace": NAMESPACE, "name": secret, "key": "creds"}
+    return [
+        {
+            "apiVersion": "v1",
+            "kind": "Secret",
+            "metadata": {"name": secret, "namespace": NAMESPACE},
+            "stringData": {"creds": text},
+        },
+        {
+            "apiVersion": "aws.upbound.io/v1beta1",
+            "kind": "ProviderConfig",
+            "metadata": {"name": name},
+            "spec": {"credentials": {"source": "Secret", "secretRef": source}},
+        },
+    ]
+
+
+def with_aws(plane, *services):
+    """Give the plane Healthy providers for `services` and the ProviderConfig `default`, and return it.
+
+    It blocks, may be repeated, and is safe from several workers at once. The first call can include the
+    plugin's download.
+    """
+    providers = [provider(service) for service in services]
+    names = [f"providers.pkg.crossplane.io/{each['metadata']['name']}" for each in providers]
+    _apply(plane, providers)
+    plane.kubectl("wait", "--for=condition=Healthy", "--timeout=500s", *names)
+    config = "crd/providerconfigs.aws.upbound.io"
+    plane.kubectl("wait", "--for=create", "--timeout=60s", config)
+    plane.kubectl("wait", "--for=condition=Established", "--timeout=60s", config)
+    _apply(plane, account())
+    return plane
+
+
+def _apply(plane, objects):
+    manifests = json.dumps({"apiVersion": "v1", "kind": "List", "items": objects})
+    # Two first applies of one object can race for its creation.
+    with FileLock(plane.dir / "with-aws.lock"):
+        plane.kubectl("apply", "--server-side", "--force-conflicts", "-f", "-", stdin=manifests)
