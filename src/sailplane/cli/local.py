@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from sailplane.cli.options import Dir, duration, say
+
 if TYPE_CHECKING:
     from sailplane.local.state import Folder
     from sailplane.workflows.status import Status
@@ -21,12 +23,6 @@ _WIRING = (
     "--tls-server-certs-dir",
 )
 
-Dir = Annotated[
-    Path | None,
-    typer.Option(
-        "--dir", help="The state folder. Default: $SAILPLANE_DIR, or your data folder.", show_default=False
-    ),
-]
 
 
 class Cloud(StrEnum):
@@ -48,7 +44,7 @@ def up(
     detach: Annotated[
         bool, typer.Option("--detach", "-d", help="Return once it and the files' objects are Ready.")
     ] = False,
-    timeout: Annotated[str, typer.Option(help="How long --detach waits for the files' objects.")] = "5m",
+    timeout: Annotated[float, duration(help="How long to wait for the files' objects.")] = "5m",  # type: ignore[assignment]
     audit: Annotated[
         bool, typer.Option("--audit", help="Record the controller's requests, for `logs audit`.")
     ] = False,
@@ -60,6 +56,7 @@ def up(
     """Start or resume the embedded control plane. Other flags go to `core start`."""
     import asyncio
 
+    from sailplane.cli.manifests import applier
     from sailplane.local.launch import Options
     from sailplane.workflows.up import up
 
@@ -71,8 +68,8 @@ def up(
         controller=not no_controller,
         **_controller_options(context),
     )
-    apply = None
-    asyncio.run(up(_folder(folder), options, detach=detach, apply=apply, say=_say))
+    apply = applier(files, timeout, wait=detach) if files else None
+    asyncio.run(up(_folder(folder), options, detach=detach, apply=apply, say=say))
 
 
 def down(folder: Dir = None) -> None:
@@ -81,7 +78,7 @@ def down(folder: Dir = None) -> None:
 
     from sailplane.workflows.down import down
 
-    asyncio.run(down(_folder(folder), _say))
+    asyncio.run(down(_folder(folder), say))
 
 
 def status(
@@ -130,8 +127,6 @@ def _folder(named: Path | None) -> "Folder":
     return Folder.choose(named)
 
 
-def _say(text: str) -> None:
-    typer.echo(text, err=True)
 
 
 def _controller_options(context: typer.Context) -> dict[str, Any]:
@@ -151,7 +146,7 @@ def _controller_options(context: typer.Context) -> dict[str, Any]:
     for name in _WIRING:
         if name in given:
             context.fail(f"`up` sets {name} itself; to choose it, run `sailplane core start`")
-    names = {"namespace": "--namespace", "service_account": "--service-account"}
+    names = {"namespace": "--namespace"}
     ports = {name: f"--{name}-port" for name in ("webhook", "health-probe")}
     return {
         "controller_flags": tuple(flags),

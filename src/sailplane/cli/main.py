@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from sailplane.cli import local
+from sailplane.cli import core, local, manifests, options
 from sailplane.errors import SailplaneError
 
 app = typer.Typer(
@@ -18,8 +18,10 @@ app = typer.Typer(
     context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 110},
 )
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(local.up)
-for command in (local.down, local.status, local.logs, local.env):
+for command in (local.down, local.status, local.logs, local.env, manifests.apply, manifests.delete):
     app.command()(command)
+app.add_typer(core.core, name="core")
+app.add_typer(core.rbac, name="rbac")
 
 
 def _print_version(wanted: bool) -> None:
@@ -43,9 +45,5 @@ def main() -> None:
     try:
         app(prog_name="sailplane")
     except SailplaneError as error:
-        # Messages quote users' text, which must not reach a terminal as commands.
-        text = "".join(
-            each if each.isprintable() or each == "\n" else repr(each)[1:-1] for each in str(error)
-        )
-        typer.echo(f"error: {text}", err=True)
+        options.say(f"error: {error}")
         sys.exit(1)

@@ -11,7 +11,7 @@ from urllib.parse import quote
 import structlog
 
 from sailplane.api.failures import ApiError, Expired, Invalid, KindNotServed
-from sailplane.api.objects import GVK, SECRET, Obj, Resource, dig, is_deleting, name_of, namespace_of
+from sailplane.api.objects import CRD, GVK, SECRET, Obj, Resource, dig, is_deleting, name_of, namespace_of
 from sailplane.kube.config import ClusterConfig
 from sailplane.kube.discovery import Discovery, api_path, not_served
 from sailplane.kube.settings import ClientSettings
@@ -21,11 +21,17 @@ from sailplane.kube.transport import JSON, Query, Transport
 log = structlog.get_logger()
 
 _REMEMBERED_WARNINGS = 1000
+# A provider's CRD can take megabytes once it is decoded.
+_CRDS_A_PAGE = 20
 
 
 class Listing(NamedTuple):
     items: list[Obj]
     resource_version: str
+
+
+def unchanged(obj: Obj) -> Obj:
+    return obj
 
 
 def _log_warning(text: str) -> None:
@@ -71,15 +77,21 @@ class Client:
         return await self._request(gvk, "GET", await self._object_path(gvk, name, namespace))
 
     async def list(
-        self, gvk: GVK, namespace: str | None = None, label_selector: str = "", field_selector: str = ""
+        self,
+        gvk: GVK,
+        namespace: str | None = None,
+        label_selector: str = "",
+        field_selector: str = "",
+        each: Callable[[Obj], Obj] = unchanged,
     ) -> Listing:
         """A consistent snapshot, of all namespaces unless one is given."""
         path = _collection_path(await self.resource(gvk), namespace)
         query = {"labelSelector": label_selector, "fieldSelector": field_selector}
+        size = min(self.settings.page_size, _CRDS_A_PAGE) if gvk == CRD else self.settings.page_size
         try:
-            return await self._list_pages(gvk, path, {**query, "limit": self.settings.page_size})
+            return await self._list_pages(gvk, path, {**query, "limit": size}, each)
         except Expired:  # The snapshot was compacted between two pages, and might be again.
-            return await self._list_pages(gvk, path, query)
+            return await self._list_pages(gvk, path, query, each)
 
     async def watch(
         self,
@@ -160,14 +172,14 @@ class Client:
         path = f"{_home_path(await self.resource(gvk), namespace, name)}/{_segment(name, gvk.kind)}"
         return f"{path}/{subresource}" if subresource else path
 
-    async def _list_pages(self, gvk: GVK, path: str, query: Query) -> Listing:
+    async def _list_pages(self, gvk: GVK, path: str, query: Query, each: Callable[[Obj], Obj]) -> Listing:
         items: list[Obj] = []
         identity = {"apiVersion": gvk.api_version, "kind": gvk.kind}
         while True:
             page = await self._request(gvk, "GET", path, query)
             for item in page.get("items") or ():
                 item.update(identity)
-                items.append(item)
+                items.append(each(item))
             if not (token := dig(page, "metadata", "continue")):
                 return Listing(items, dig(page, "metadata", "resourceVersion") or "")
             query = {**query, "continue": token}

@@ -12,12 +12,12 @@ So every `Stalled` is followed by a `Listed` once the trouble is over.
 import asyncio
 import contextlib
 import random
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable
 from dataclasses import dataclass
 
 from sailplane.api.failures import ApiError, Expired
 from sailplane.api.objects import GVK, Obj, dig
-from sailplane.kube.client import Client
+from sailplane.kube.client import Client, unchanged
 from sailplane.kube.settings import ClientSettings
 from sailplane.kube.status import failure_of_status
 
@@ -86,14 +86,16 @@ async def follow(
     namespace: str | None = None,
     label_selector: str = "",
     field_selector: str = "",
+    each: Callable[[Obj], Obj] = unchanged,
 ) -> AsyncGenerator[Event, None]:
+    """`each` is applied to every object as it arrives, so that a large list need not be held whole."""
     position, clock = Position(), asyncio.get_running_loop().time
     selection = (namespace, label_selector, field_selector)
     while True:
         lasted = 0.0
         try:
             if position.version is None:
-                listed = Listed(*await client.list(gvk, *selection))
+                listed = Listed(*await client.list(gvk, *selection, each))
                 position.version = listed.resource_version
                 yield listed
                 del listed  # Or the first snapshot would stay in memory for as long as the watch.
@@ -101,7 +103,7 @@ async def follow(
             async with contextlib.aclosing(client.watch(gvk, position.version, *selection)) as events:
                 async for raw in events:
                     if event := position.advance(raw):
-                        yield event
+                        yield type(event)(each(event.obj))
             lasted = clock() - opened
         except ApiError as error:
             if stalled := position.fail(error):

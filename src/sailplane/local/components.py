@@ -9,7 +9,6 @@ from sailplane.local.environment import controller_environment, without_cloud_ac
 from sailplane.local.launch import Launch
 from sailplane.local.ports import HOST
 
-EMULATED_POLL_INTERVAL = "15s"
 # -P keeps the user's working folder out of the import path.
 PYTHON_MODULE = (sys.executable, "-P", "-m")
 
@@ -142,7 +141,6 @@ def _controller(launch: Launch) -> Component:
         "kubeconfig": pki / "controller.kubeconfig",
         "rbac-kubeconfig": pki / "rbac-manager.kubeconfig",
         "namespace": launch.namespace,
-        "service-account": launch.service_account,
         "listen-address": HOST,
         "webhook-port": launch.ports["webhook"],
         "webhook-url": launch.url("webhook"),
@@ -150,10 +148,9 @@ def _controller(launch: Launch) -> Component:
         "health-probe-port": launch.ports["health-probe"],
     }
     if emulator:
-        flags |= {"aws-emulator": emulator, "poll-interval": EMULATED_POLL_INTERVAL}
+        flags["aws-emulator"] = emulator
     return Component(
         "controller",
-        # Of a flag given twice the last counts, so the user's poll interval wins.
         [*PYTHON_MODULE, "sailplane", "core", "start", *_flags(flags), *launch.controller_flags],
         after=("kube-apiserver", "emulator") if emulator else ("kube-apiserver",),
         env=controller_environment(os.environ, emulator),

@@ -7,6 +7,7 @@ import msgspec
 from sailplane.local.ports import HOST
 from sailplane.local.state import Folder
 
+CONTROLLER = "crossplane"
 RBAC_MANAGER = "rbac-manager"
 PORTS = (
     "etcd",
@@ -28,7 +29,6 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
     controller: bool = True
     controller_flags: tuple[str, ...] = ()
     namespace: str = "crossplane-system"
-    service_account: str = "crossplane"
     ports: dict[str, int] = {}
     """Those that flags name; in a Launch, all of them."""
 

@@ -10,7 +10,7 @@ import json
 from pathlib import Path
 
 from sailplane import certs
-from sailplane.local.launch import RBAC_MANAGER, Launch
+from sailplane.local.launch import CONTROLLER, RBAC_MANAGER, Launch
 from sailplane.local.state import Folder
 from sailplane.programs.folders import write_private
 
@@ -36,7 +36,7 @@ def issue_credentials(launch: Launch) -> None:
     for path, user, groups in (
         (folder.kubeconfig, "sailplane-admin", _ADMINS),
         (folder.pki / "kube-controller-manager.kubeconfig", "system:kube-controller-manager", _ADMINS),
-        (folder.pki / "controller.kubeconfig", launch.user(launch.service_account), accounts),
+        (folder.pki / "controller.kubeconfig", launch.user(CONTROLLER), accounts),
         (folder.pki / "rbac-manager.kubeconfig", launch.user(RBAC_MANAGER), accounts),
     ):
         identity = certs.issue(cluster, user, groups=groups)

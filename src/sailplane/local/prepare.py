@@ -11,7 +11,7 @@ import msgspec
 
 from sailplane.errors import SailplaneError
 from sailplane.local import pki
-from sailplane.local.launch import PORTS, RBAC_MANAGER, Launch, Options
+from sailplane.local.launch import CONTROLLER, PORTS, RBAC_MANAGER, Launch, Options
 from sailplane.local.ports import choose_ports
 from sailplane.local.state import Folder, State
 from sailplane.programs import pins
@@ -104,7 +104,7 @@ def _link(link: Path, target: str) -> None:
 
 
 def _audit_policy(launch: Launch) -> bytes:
-    users = [launch.user(launch.service_account), launch.user(RBAC_MANAGER)]
+    users = [launch.user(CONTROLLER), launch.user(RBAC_MANAGER)]
     policy = {
         "apiVersion": "audit.k8s.io/v1",
         "kind": "Policy",

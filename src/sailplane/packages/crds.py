@@ -43,6 +43,12 @@ def provider_name(crd: Obj) -> str:
 _BY_PROVIDER = Index("provider", lambda crd: filter(None, [provider_name(crd)]))
 
 
+def drop_provider_schemas(crd: Obj) -> None:
+    """They are most of a cluster's bytes, and only the API server reads them."""
+    for version in crd["spec"]["versions"] if provider_name(crd) else ():
+        version.pop("schema", None)
+
+
 async def owned_crds(provider: str, reader: Reader) -> list[Obj]:
     return await reader.lookup(CRD, _BY_PROVIDER, provider)
 

@@ -4,7 +4,6 @@ Each step sees the same observed state, and the desired state and context that t
 A pipeline that fails desires nothing, so a half-built state can never be taken for a wish to delete the rest.
 """
 
-import traceback
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -22,6 +21,7 @@ from sailplane.pipeline.contract import (
     StepCondition,
     StepResult,
 )
+from sailplane.telemetry import origin_of
 
 log = structlog.get_logger()
 
@@ -71,8 +71,6 @@ async def _call(step: Step, request: Request) -> Response:
     except SailplaneError as error:
         message = str(error)
     except Exception as error:
-        # The text of an unforeseen exception may quote a connection detail, so only its origin is told.
-        frames = [f"{frame.filename}:{frame.lineno}" for frame in traceback.extract_tb(error.__traceback__)]
-        log.error("function crashed", step=step.name, error=type(error).__name__, frames=frames[-10:])
+        log.error("function crashed", step=step.name, error=type(error).__name__, origin=origin_of(error))
         message = f"its function crashed with {type(error).__name__}; the controller's log says where"
     return Response(State(), results=[StepResult(Severity.FATAL, message)])

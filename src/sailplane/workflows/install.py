@@ -7,9 +7,15 @@ from sailplane.api.models.core import CORE_KINDS
 from sailplane.api.objects import CRD, GVK, NAMESPACE, Obj, name_of
 from sailplane.errors import SailplaneError
 from sailplane.kube.client import Client
+from sailplane.kube.config import ClusterConfig
 from sailplane.rbac.base import base_objects
 
 _MANAGER = "sailplane-install"
+
+
+async def install_into(cluster: ClusterConfig, namespace: str) -> None:
+    async with Client(cluster) as client:
+        await install(client, namespace)
 
 
 async def install(client: Client, namespace: str, *, timeout: float = 120, interval: float = 0.05) -> None:

@@ -8,12 +8,10 @@ from sailplane.local.launch import Launch
 
 
 async def _install(launch: Launch) -> None:
-    from sailplane.kube.client import Client
     from sailplane.kube.config import load_kubeconfig
-    from sailplane.workflows.install import install
+    from sailplane.workflows.install import install_into
 
-    async with Client(load_kubeconfig(launch.folder.kubeconfig)) as client:
-        await install(client, launch.namespace)
+    await install_into(load_kubeconfig(launch.folder.kubeconfig), launch.namespace)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,42 @@
+"""What several commands have in common."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sailplane.errors import SailplaneError
+
+Kubeconfig = Annotated[Path | None, typer.Option(help="The kubeconfig to use.", show_default=False)]
+Context = Annotated[str | None, typer.Option(help="The kubeconfig's context to use.", show_default=False)]
+Dir = Annotated[
+    Path | None,
+    typer.Option(
+        "--dir", help="The state folder. Default: $SAILPLANE_DIR, or your data folder.", show_default=False
+    ),
+]
+
+
+def seconds(text: str) -> float:
+    """A parser of durations such as 90s or 5m."""
+    from sailplane.formats.durations import parse_duration
+
+    try:
+        duration = parse_duration(text)
+    except SailplaneError as error:
+        raise typer.BadParameter(str(error)) from None
+    if duration <= 0:
+        raise typer.BadParameter("it must be longer than 0s")
+    return duration
+
+
+def duration(*names: str, help: str) -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = typer.Option(*names, parser=seconds, metavar="DURATION", help=help)
+    return option
+
+
+def say(text: str) -> None:
+    """Progress, which goes to standard error."""
+    from sailplane.formats.text import printable
+
+    typer.echo(printable(text), err=True)

@@ -1,0 +1,93 @@
+"""The controllers that act as one account, and the caches that they share.
+
+Guarantees: an object is in one turn at a time; a change to anything that a turn has read brings another;
+a read never shows less than this engine has written. Another process's writes show only when the watch
+delivers them, so whatever must not be repeated is guarded by a conditional write.
+"""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from typing import Self
+
+from sailplane.api.objects import GVK
+from sailplane.api.reads import Reader
+from sailplane.engine.caches import Caches
+from sailplane.engine.contract import Controller
+from sailplane.engine.events import Recorder
+from sailplane.engine.informer import Trim
+from sailplane.engine.reader import CacheReader
+from sailplane.engine.runner import Runner, Shared
+from sailplane.engine.settings import EngineSettings
+from sailplane.engine.writer import Writer
+from sailplane.kube.client import Client
+
+
+class Engine:
+    """Use it with `async with`."""
+
+    def __init__(
+        self, client: Client, settings: EngineSettings, trims: Mapping[GVK, Trim] | None = None
+    ) -> None:
+        caches = Caches(client, trims or {})
+        recorder = Recorder(client, settings.event_memory)
+        self._shared = Shared(client, caches, Writer(client, caches), recorder, settings)
+        self._runners: dict[str, Runner] = {}
+        self._stopping: set[Runner] = set()
+        self._chores: list[asyncio.Task[None]] = []
+        self._closed = False
+
+    async def __aenter__(self) -> Self:
+        shared = self._shared
+        self._chores = [
+            asyncio.create_task(shared.recorder.run()),
+            asyncio.create_task(_every(shared.settings.idle_cache, shared.caches.stop_idle)),
+            asyncio.create_task(_every(shared.settings.sync_interval, self._sync)),
+        ]
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._closed = True
+        turns = {turn for runner in (*self._runners.values(), *self._stopping) for turn in runner.close()}
+        # A create outlasts the first cancellation, in order to store its ID.
+        for patience in (self._shared.settings.shutdown_grace, None):
+            for turn in turns:
+                turn.cancel()
+            if turns:
+                turns = (await asyncio.wait(turns, timeout=patience))[1]
+        for chore in self._chores:
+            chore.cancel()
+        await asyncio.gather(*self._chores, return_exceptions=True)
+        await self._shared.caches.close()
+
+    @property
+    def reader(self) -> Reader:
+        """The caches, for code that is no reconciler."""
+        return CacheReader(self._shared.caches, None)
+
+    def start(self, controller: Controller) -> None:
+        if runner := self._runners.get(controller.name):
+            runner.replace(controller)
+        elif not self._closed:
+            self._runners[controller.name] = Runner(controller, self._shared)
+
+    async def stop(self, name: str) -> None:
+        if (runner := self._runners.pop(name, None)) is None:
+            return
+        self._stopping.add(runner)
+        if turns := runner.close():
+            await asyncio.wait(turns)
+        runner.forget_all()
+        self._stopping.remove(runner)
+
+    def is_running(self, name: str) -> bool:
+        return name in self._runners
+
+    def _sync(self) -> None:
+        for runner in self._runners.values():
+            runner.sync()
+
+
+async def _every(interval: float, chore: Callable[[], None]) -> None:
+    while True:
+        await asyncio.sleep(interval)
+        chore()

@@ -1,0 +1,74 @@
+"""Telling, without asking the API server, that a write would change nothing."""
+
+import hashlib
+from typing import Any
+
+import msgspec
+
+from sailplane.api.objects import Obj
+
+
+def patch_changes(obj: Any, patch: Any) -> bool:
+    if not (isinstance(patch, dict) and isinstance(obj, dict)):
+        return not _same(obj, patch)
+    return any(
+        key in obj if value is None else patch_changes(obj.get(key), value) for key, value in patch.items()
+    )
+
+
+def apply_changes(live: Obj, desired: Obj, owned: Obj) -> bool:
+    """`owned` is the applier's entry of managedFields, in the format FieldsV1. In doubt, the answer is yes."""
+    return not _holds(live, desired, owned)
+
+
+def fingerprint(live: Obj, desired: Obj) -> bytes:
+    """Stays the same while neither `desired` changes, nor any value of `live` that it speaks of.
+
+    It recognizes an apply that was sent before, where the server defaulted, converted or mutated its values.
+    """
+    both = msgspec.json.encode([desired, _projection(live, desired)], order="sorted")
+    return hashlib.blake2b(both, digest_size=16).digest()
+
+
+def _projection(live: Any, desired: Any) -> Any:
+    if not (isinstance(live, dict) and isinstance(desired, dict) and desired):
+        return live
+    # A Secret's stringData is stored as its data.
+    return {key: _projection(live.get(_STORED_AS.get(key, key)), value) for key, value in desired.items()}
+
+
+_STORED_AS = {"stringData": "data"}
+
+
+def _same(one: Any, other: Any) -> bool:
+    return bool(one == other) and isinstance(one, bool) == isinstance(other, bool)
+
+
+def _holds(live: Any, desired: Any, owned: Obj | None) -> bool:
+    """A field that is owned without its parts being listed is atomic, and must be equal as a whole."""
+    parts = {name: inner for name, inner in (owned or {}).items() if name != "."}
+    if isinstance(desired, dict) and isinstance(live, dict) and (parts or owned is None or "." in owned):
+        return all(name[2:] in desired for name in parts) and all(
+            _holds(live.get(key), value, parts.get(f"f:{key}")) for key, value in desired.items()
+        )
+    if isinstance(desired, list) and isinstance(live, list) and parts:
+        return len(parts) == len(desired) and all(
+            _holds_item(live, desired, name, inner) for name, inner in parts.items()
+        )
+    return _same(live, desired)
+
+
+def _holds_item(live: list[Any], desired: list[Any], name: str, owned: Obj) -> bool:
+    identity = msgspec.json.decode(name[2:])
+    if name.startswith("v:"):
+        return identity in live and identity in desired
+    if not name.startswith("k:"):
+        return False
+    found = next((item for item in live if identity.items() <= item.items()), None)
+    # A key that the applier leaves out was defaulted.
+    wanted = [
+        item
+        for item in desired
+        if isinstance(item, dict) and all(item.get(key, value) == value for key, value in identity.items())
+    ]
+    return found is not None and len(wanted) == 1 and _holds(found, wanted[0], owned)

@@ -1,0 +1,144 @@
+"""One running controller: its turns, and when each object gets the next."""
+
+import asyncio
+import random
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+
+import structlog
+
+from sailplane.api.failures import Conflict, NotFound
+from sailplane.api.objects import GVK, Key, Obj
+from sailplane.api.reads import Reader
+from sailplane.api.writes import Event, Write
+from sailplane.engine.caches import Caches
+from sailplane.engine.contract import FAILED, Controller, Result
+from sailplane.engine.events import Recorder
+from sailplane.engine.queue import WorkQueue
+from sailplane.engine.reader import CacheReader
+from sailplane.engine.settings import EngineSettings
+from sailplane.engine.subscriptions import Subscriber
+from sailplane.engine.writer import Writer
+from sailplane.errors import SailplaneError
+from sailplane.kube.client import Client
+from sailplane.telemetry import origin_of
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True, slots=True)
+class Shared:
+    """What all controllers of an engine have in common."""
+
+    client: Client
+    caches: Caches
+    writer: Writer
+    recorder: Recorder
+    settings: EngineSettings
+
+
+def backoff(failures: int, first: float, longest: float) -> float:
+    return min(first * 2.0 ** min(failures - 1, 32), longest)
+
+
+class Runner:
+    def __init__(self, controller: Controller, shared: Shared) -> None:
+        self.controller = controller
+        self.queue = WorkQueue(self._take_turn, shared.settings.concurrency)
+        self._shared = shared
+        self._subscribers: dict[Key, Subscriber] = {}
+        self._failures: dict[Key, int] = {}
+        self._attach()
+
+    def replace(self, controller: Controller) -> None:
+        """The queue stays, so that the old reconciler and the new never work on one object at once."""
+        self._detach()
+        self.controller = controller
+        self._attach()
+
+    def sync(self) -> None:
+        for key in self._shared.caches.of(self.controller.gvk).store:
+            self.queue.add(key, urgent=False)
+
+    def close(self) -> list[asyncio.Task[None]]:
+        self._detach()
+        return self.queue.close()
+
+    def forget_all(self) -> None:
+        for subscriber in self._subscribers.values():
+            subscriber.unsubscribe()
+
+    def _attach(self) -> None:
+        self._shared.caches.of(self.controller.gvk).controllers[self.controller.name] = self._subscriber
+        self.sync()
+
+    def _detach(self) -> None:
+        self._shared.caches.of(self.controller.gvk).controllers.pop(self.controller.name, None)
+
+    def _subscriber(self, key: Key) -> Subscriber:
+        if key not in self._subscribers:
+            self._subscribers[key] = Subscriber(lambda: self.queue.add(key))
+        return self._subscribers[key]
+
+    async def _take_turn(self, key: Key) -> None:
+        settings, subscriber = self._shared.settings, self._subscriber(key)
+        store = self._shared.caches.of(self.controller.gvk).store
+        was_gone, first_backoff = store.get(key) is None, settings.first_backoff
+        subscriber.unsubscribe()
+        try:
+            result = await self.controller.reconcile(key, _Turn(self, self._shared, key, subscriber))
+        except (Conflict, NotFound):
+            # The cache was behind, and its next event most likely wakes the object before this does.
+            result, first_backoff = FAILED, settings.conflict_backoff
+        except Exception as error:
+            result = FAILED
+            self._log(key, error)
+        if not result.failed:
+            self._failures.pop(key, None)
+        if was_gone and store.get(key) is None and not result.failed:
+            self._subscribers.pop(key).unsubscribe()
+        elif (delay := self._delay(key, result, first_backoff)) is not None:
+            self.queue.add_later(key, delay * random.uniform(1 - settings.jitter, 1 + settings.jitter))
+
+    def _delay(self, key: Key, result: Result, first_backoff: float) -> float | None:
+        if not result.failed:
+            return result.poll_after
+        self._failures[key] = self._failures.get(key, 0) + 1
+        return backoff(self._failures[key], first_backoff, self._shared.settings.longest_backoff)
+
+    def _log(self, key: Key, error: Exception) -> None:
+        where = {"controller": self.controller.name, "object": str(key)}
+        if isinstance(error, SailplaneError):
+            log.warning("Cannot reconcile", **where, error=str(error))
+        else:
+            log.error("Unexpected error", **where, error=type(error).__name__, origin=origin_of(error))
+
+
+class _Turn(CacheReader):
+    def __init__(self, runner: Runner, shared: Shared, key: Key, subscriber: Subscriber) -> None:
+        super().__init__(shared.caches, subscriber)
+        self._runner = runner
+        self._shared = shared
+        self._key = key
+        self._author = subscriber
+
+    @property
+    def untracked(self) -> Reader:
+        return CacheReader(self._shared.caches, None)
+
+    async def get_live(self, gvk: GVK, name: str, namespace: str = "") -> Obj | None:
+        try:
+            live = await self._shared.client.get(gvk, name, namespace)
+        except NotFound:
+            return None
+        live["metadata"].pop("managedFields", None)
+        return live
+
+    async def perform(self, write: Write) -> Obj:
+        return await self._shared.writer.perform(write, self._author)
+
+    def record(self, event: Event) -> None:
+        self._shared.recorder.record(event, self._runner.controller.name)
+
+    def long_call(self) -> AbstractAsyncContextManager[None]:
+        return self._runner.queue.stepping_aside(self._key, self._shared.settings.long_call_after)

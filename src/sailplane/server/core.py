@@ -1,0 +1,84 @@
+"""`core start` and `rbac start`: wire the controllers up, and run them until a signal ends the process."""
+
+import asyncio
+import signal
+from contextlib import AsyncExitStack
+from pathlib import Path
+
+import structlog
+
+from sailplane.api.failures import KindNotServed
+from sailplane.api.kinds import XRD
+from sailplane.api.objects import CRD
+from sailplane.builtin.table import Builtins
+from sailplane.composition import setup as composition
+from sailplane.engine.engine import Engine
+from sailplane.engine.settings import EngineSettings
+from sailplane.errors import SailplaneError
+from sailplane.kube.client import Client
+from sailplane.kube.settings import ClientSettings
+from sailplane.managed.provider import ProviderSettings
+from sailplane.packages import setup as packages
+from sailplane.packages.crds import drop_provider_schemas
+from sailplane.rbac import setup as rbac
+from sailplane.server.listeners import health_application, listening, read_certificates
+from sailplane.server.settings import CoreSettings
+from sailplane.server.webhooks import webhook_application
+from sailplane.workflows.cluster import choose_cluster
+
+log = structlog.get_logger()
+
+# No event announces a new permission, so a kind that is forbidden is tried again at least this often.
+_CLIENT = ClientSettings(longest_backoff=3.0)
+
+
+async def run_core(settings: CoreSettings) -> None:
+    started = asyncio.Event()
+    tls, authority = read_certificates(settings.certificates)
+    builtins = Builtins(ProviderSettings(settings.poll_interval, settings.aws_emulator))
+    address = settings.listen_address
+    url = settings.webhook_url or f"https://crossplane-webhooks.{settings.namespace}.svc:{settings.webhook_port}"
+    async with AsyncExitStack() as stack:
+        enter = stack.enter_async_context
+        stack.push_async_callback(builtins.close)
+        health = health_application(started.is_set)
+        await enter(listening(health, address, settings.health_probe_port, "--health-probe-port"))
+        await enter(listening(webhook_application(builtins), address, settings.webhook_port, "--webhook-port", tls))
+        if settings.rbac_kubeconfig:
+            await _start_rbac(stack, settings.rbac_kubeconfig)
+        tuning = EngineSettings(concurrency=settings.concurrency, sync_interval=settings.sync_interval)
+        engine = await _start_engine(stack, settings.kubeconfig, tuning)
+        packages.start(engine, builtins, packages.PackageSettings(settings.namespace, url, authority))
+        composition.start(engine, composition.CompositionSettings())
+        started.set()
+        await _until_signalled()
+
+
+async def run_rbac(kubeconfig: Path | None) -> None:
+    async with AsyncExitStack() as stack:
+        await _start_rbac(stack, kubeconfig)
+        await _until_signalled()
+
+
+async def _start_rbac(stack: AsyncExitStack, kubeconfig: Path | None) -> None:
+    rbac.start(await _start_engine(stack, kubeconfig, EngineSettings()), rbac.RbacSettings())
+
+
+async def _start_engine(stack: AsyncExitStack, kubeconfig: Path | None, settings: EngineSettings) -> Engine:
+    client = await stack.enter_async_context(Client(choose_cluster(kubeconfig), _CLIENT))
+    try:
+        await client.resource(XRD)
+    except KindNotServed:
+        raise SailplaneError(
+            f"the cluster of {client.config.origin} lacks Crossplane's CRDs; run `sailplane core init` first"
+        ) from None
+    return await stack.enter_async_context(Engine(client, settings, {CRD: drop_provider_schemas}))
+
+
+async def _until_signalled() -> None:
+    signalled = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, signalled.set)
+    log.info("Started")
+    await signalled.wait()
+    log.info("Stopping")

@@ -1,0 +1,21 @@
+"""What `core start` is told."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CoreSettings:
+    kubeconfig: Path | None
+    rbac_kubeconfig: Path | None
+    """Where it is set, the RBAC manager shares the process."""
+    namespace: str
+    listen_address: str
+    health_probe_port: int
+    webhook_port: int
+    webhook_url: str | None
+    certificates: Path
+    poll_interval: float | None
+    sync_interval: float
+    concurrency: int
+    aws_emulator: str | None
