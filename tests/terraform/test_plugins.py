@@ -5,7 +5,6 @@ import os
 
 import psutil
 import pytest
-from tests.support.waiting import eventually
 
 from sailplane.errors import SailplaneError
 from sailplane.programs.downloads import fetch
@@ -15,6 +14,7 @@ from sailplane.terraform import cty
 from sailplane.terraform.pool import PluginConfig, PluginPool, PoolSettings
 from sailplane.terraform.process import PluginGone, PluginProcess
 from sailplane.terraform.schema_cache import SchemaCache
+from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.integration
 

@@ -141,3 +141,20 @@ def connection_secret_of(obj: Obj) -> Key | None:
     if namespace and name and isinstance(namespace, str) and isinstance(name, str):
         return Key(namespace, name)
     return None
+
+
+def children_of(obj: Obj) -> list[Ref]:
+    """A claim's XR, or what an XR of any scope has composed. Other kinds may have such fields too."""
+    composed = dig(obj, "spec", "crossplane", "resourceRefs") or dig(obj, "spec", "resourceRefs")
+    entries = [(entry, namespace_of(obj)) for entry in composed] if isinstance(composed, list) else []
+    if dig(obj, "spec", "compositeDeletePolicy"):
+        entries.append((dig(obj, "spec", "resourceRef"), ""))
+    return [
+        Ref(
+            GVK.parse(entry["apiVersion"], entry["kind"]),
+            namespace or entry.get("namespace", ""),
+            entry["name"],
+        )
+        for entry, namespace in entries
+        if all(isinstance(dig(entry, name), str) and entry[name] for name in ("apiVersion", "kind", "name"))
+    ]

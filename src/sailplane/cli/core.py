@@ -28,7 +28,10 @@ def start_core(
     concurrency: Annotated[
         int,
         typer.Option(
-            "--max-concurrent-reconciles", "--max-reconcile-rate", min=1, help="Objects at once, for each kind."
+            "--max-concurrent-reconciles",
+            "--max-reconcile-rate",
+            min=1,
+            help="Objects at once, for each kind.",
         ),
     ] = 100,
     listen_address: Annotated[str, typer.Option(help="Where the listeners bind.")] = "0.0.0.0",
@@ -39,7 +42,8 @@ def start_core(
         int, typer.Option(min=1, max=65535, envvar="WEBHOOK_PORT", help="For the webhooks.")
     ] = 9443,
     webhook_url: Annotated[
-        str | None, typer.Option(help="Where the API server finds them. Default: the Service crossplane-webhooks.")
+        str | None,
+        typer.Option(help="Where the API server finds them. Default: the Service crossplane-webhooks."),
     ] = None,
     tls_server_certs_dir: Annotated[
         Path, typer.Option(envvar="TLS_SERVER_CERTS_DIR", help="Holds their tls.crt, tls.key and ca.crt.")
@@ -77,7 +81,9 @@ def start_core(
 
 
 @core.command()
-def init(namespace: Namespace = "crossplane-system", kubeconfig: Kubeconfig = None, context: Context = None) -> None:
+def init(
+    namespace: Namespace = "crossplane-system", kubeconfig: Kubeconfig = None, context: Context = None
+) -> None:
     """Install the core CRDs, and the controllers' accounts and roles."""
     import asyncio
 

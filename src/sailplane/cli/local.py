@@ -24,7 +24,6 @@ _WIRING = (
 )
 
 
-
 class Cloud(StrEnum):
     AWS = "aws"
 
@@ -125,8 +124,6 @@ def _folder(named: Path | None) -> "Folder":
     from sailplane.local.state import Folder
 
     return Folder.choose(named)
-
-
 
 
 def _controller_options(context: typer.Context) -> dict[str, Any]:

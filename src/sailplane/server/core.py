@@ -37,13 +37,18 @@ async def run_core(settings: CoreSettings) -> None:
     tls, authority = read_certificates(settings.certificates)
     builtins = Builtins(ProviderSettings(settings.poll_interval, settings.aws_emulator))
     address = settings.listen_address
-    url = settings.webhook_url or f"https://crossplane-webhooks.{settings.namespace}.svc:{settings.webhook_port}"
+    url = (
+        settings.webhook_url
+        or f"https://crossplane-webhooks.{settings.namespace}.svc:{settings.webhook_port}"
+    )
     async with AsyncExitStack() as stack:
         enter = stack.enter_async_context
         stack.push_async_callback(builtins.close)
         health = health_application(started.is_set)
         await enter(listening(health, address, settings.health_probe_port, "--health-probe-port"))
-        await enter(listening(webhook_application(builtins), address, settings.webhook_port, "--webhook-port", tls))
+        await enter(
+            listening(webhook_application(builtins), address, settings.webhook_port, "--webhook-port", tls)
+        )
         if settings.rbac_kubeconfig:
             await _start_rbac(stack, settings.rbac_kubeconfig)
         tuning = EngineSettings(concurrency=settings.concurrency, sync_interval=settings.sync_interval)

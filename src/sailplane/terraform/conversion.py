@@ -70,7 +70,9 @@ def _own_paths(version: Version) -> list[str]:
 
 def _take(obj: Obj, paths: Iterable[str]) -> list[tuple[Location, Any]]:
     return [
-        ((*at, name), holder.pop(name)) for path in paths for at, holder, name in _holders(obj, _PARAMETERS, path)
+        ((*at, name), holder.pop(name))
+        for path in paths
+        for at, holder, name in _holders(obj, _PARAMETERS, path)
     ]
 
 

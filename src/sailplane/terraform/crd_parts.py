@@ -60,7 +60,11 @@ AGE_COLUMN: Obj = {"name": "AGE", "type": "date", "jsonPath": ".metadata.creatio
 MANAGED_COLUMNS: list[Obj] = [
     {"name": "SYNCED", "type": "string", "jsonPath": ".status.conditions[?(@.type=='Synced')].status"},
     {"name": "READY", "type": "string", "jsonPath": ".status.conditions[?(@.type=='Ready')].status"},
-    {"name": "EXTERNAL-NAME", "type": "string", "jsonPath": r".metadata.annotations.crossplane\.io/external-name"},
+    {
+        "name": "EXTERNAL-NAME",
+        "type": "string",
+        "jsonPath": r".metadata.annotations.crossplane\.io/external-name",
+    },
     AGE_COLUMN,
 ]
 

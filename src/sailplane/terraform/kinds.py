@@ -64,7 +64,9 @@ def _reference(link: Link, fields: Fields) -> Reference:
         pattern += (parent, "*") if fields[parent].collection else (parent,)
         fields = fields[parent].fields
     target = GVK.parse(link.api_version, link.kind)
-    return Reference(pattern, name, link.ref, link.selector, bool(fields[name].collection), target, link.source)
+    return Reference(
+        pattern, name, link.ref, link.selector, bool(fields[name].collection), target, link.source
+    )
 
 
 def _secret_paths(fields: Fields) -> Iterator[FieldPattern]:

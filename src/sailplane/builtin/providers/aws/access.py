@@ -29,7 +29,14 @@ _PARTITIONS = {
     "aws": ("", "us-east-1"),
 }
 _UNSUPPORTED = ("assumeRoleChain", "reconciliationPolicy", "endpoint.signingMethod", "endpoint.signingName")
-_NETWORK_VARIABLES = {"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "AWS_CA_BUNDLE", "SSL_CERT_FILE", "SSL_CERT_DIR"}
+_NETWORK_VARIABLES = {
+    "HTTP_PROXY",
+    "HTTPS_PROXY",
+    "NO_PROXY",
+    "AWS_CA_BUNDLE",
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
+}
 _ISOLATION = {
     "AWS_CONFIG_FILE": os.devnull,
     "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
@@ -67,7 +74,9 @@ class Access:
             network = {"HTTP_PROXY": self.url, "HTTPS_PROXY": self.url}
             network["NO_PROXY"] = urlsplit(self.url).hostname or ""
         else:
-            network = {name: value for name, value in os.environ.items() if name.upper() in _NETWORK_VARIABLES}
+            network = {
+                name: value for name, value in os.environ.items() if name.upper() in _NETWORK_VARIABLES
+            }
         endpoint = {"AWS_ENDPOINT_URL": self.url} if self.url and not self.services else {}
         return network | endpoint | _ISOLATION
 
@@ -121,7 +130,9 @@ async def _access(name: str, spec: Obj, region: str, reader: Reader, emulator: s
     if endpoint.get("hostnameImmutable"):
         switches["s3_use_path_style"] = True
     url = _url(endpoint["url"]) if endpoint else ""
-    return Access(name, credentials, partition, switches, url, tuple(endpoint.get("services", ())) if url else ())
+    return Access(
+        name, credentials, partition, switches, url, tuple(endpoint.get("services", ())) if url else ()
+    )
 
 
 async def _credentials(spec: Obj, reader: Reader) -> Credentials:
@@ -136,7 +147,9 @@ async def _credentials(spec: Obj, reader: Reader) -> Credentials:
         raise _Mistake(f"{where} does not exist. Create it, or correct spec.credentials.secretRef")
     data = secret.get("data") or {}
     if ref["key"] not in data:
-        raise _Mistake(f"{where} has no key {ref['key']!r}. Its keys are: {', '.join(sorted(data)) or 'none'}")
+        raise _Mistake(
+            f"{where} has no key {ref['key']!r}. Its keys are: {', '.join(sorted(data)) or 'none'}"
+        )
     try:
         return parse_credentials(base64.b64decode(data[ref["key"]] or ""))
     except SailplaneError as error:

@@ -1,0 +1,98 @@
+"""Progress on standard error: a live tree on a terminal, and a line for each change elsewhere."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import typer
+
+from sailplane.api.objects import Ref
+from sailplane.cli import options
+from sailplane.formats.text import printable
+from sailplane.workflows.tree import Node
+from sailplane.workflows.waiting import Display
+
+if TYPE_CHECKING:
+    from rich.live import Live
+
+
+def rows(trees: Sequence[Node], indent: str | None = None) -> Iterator[tuple[str, Node]]:
+    """Each node, with its name drawn as part of a tree."""
+    for node in trees:
+        last = node is trees[-1]
+        branch = "" if indent is None else indent + ("└─ " if last else "├─ ")
+        yield f"{branch}{node.ref}", node
+        yield from rows(node.children, "" if indent is None else indent + ("   " if last else "│  "))
+
+
+def _headline(node: Node) -> str:
+    return node.progress.message.partition("\n")[0]
+
+
+class _Lines:
+    def __init__(self) -> None:
+        self._shown: dict[Ref, str] = {}
+
+    def result(self, text: str) -> None:
+        typer.echo(printable(text))
+
+    def say(self, text: str) -> None:
+        options.say(text)
+
+    def show(self, trees: Sequence[Node]) -> None:
+        for _, node in rows(trees):
+            state = node.progress.state + (f": {_headline(node)}" if node.progress.failing else "")
+            # What was Ready from the first look on has no progress to tell of.
+            if self._shown.setdefault(node.ref, "Ready") != state and state != "Pending":
+                self._shown[node.ref] = state
+                self.say(f"{node.ref}: {state}")
+            elif state == "Pending":
+                self._shown[node.ref] = state
+
+
+class _LiveTree(_Lines):
+    def __init__(self) -> None:
+        super().__init__()
+        self._live: Live | None = None
+
+    def result(self, text: str) -> None:
+        self.close()
+        super().result(text)
+
+    def show(self, trees: Sequence[Node]) -> None:
+        from rich.console import Console
+        from rich.live import Live
+        from rich.table import Table
+        from rich.text import Text
+
+        if self._live is None:
+            self._live = Live(console=Console(stderr=True), auto_refresh=False, redirect_stdout=False)
+            self._live.start()
+        table = Table.grid("name", "state", "message", padding=(0, 2))
+        for name, node in rows(trees):
+            progress = node.progress
+            colour = "green" if progress.ready or node.is_gone else "red" if progress.failing else "yellow"
+            message = Text(printable(_headline(node)), "dim", no_wrap=True, overflow="ellipsis")
+            message.truncate(max(self._live.console.width - len(name) - 30, 10), overflow="ellipsis")
+            table.add_row(
+                Text(printable(name), no_wrap=True), Text(printable(progress.state), colour), message
+            )
+        self._live.update(table, refresh=True)
+
+    def close(self) -> None:
+        if self._live:
+            self._live.stop()
+            self._live = None
+
+
+@contextmanager
+def progress_display() -> Iterator[Display]:
+    if not sys.stderr.isatty():
+        yield _Lines()
+        return
+    tree = _LiveTree()
+    try:
+        yield tree
+    finally:
+        tree.close()

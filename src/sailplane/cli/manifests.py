@@ -1,0 +1,99 @@
+"""`apply` and `delete`."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sailplane.cli.options import Context, Dir, Kubeconfig, duration, say
+
+if TYPE_CHECKING:
+    from sailplane.kube.config import ClusterConfig
+    from sailplane.workflows.manifests import Manifest
+
+Files = Annotated[
+    list[str], typer.Option("--filename", "-f", metavar="PATH", help="A file, a folder or -. It repeats.")
+]
+Timeout = Annotated[float, duration(help="How long to wait.")]
+Namespace = Annotated[
+    str | None,
+    typer.Option("--namespace", "-n", help="For objects that name none. Default: the context's."),
+]
+
+
+def apply(
+    files: Files,
+    wait: Annotated[bool, typer.Option("--wait", help="Return once the objects are Ready.")] = False,
+    timeout: Timeout = "5m",  # type: ignore[assignment]
+    namespace: Namespace = None,
+    kubeconfig: Kubeconfig = None,
+    context: Context = None,
+    folder: Dir = None,
+) -> None:
+    """Create or update objects, waiting for the kinds that the same files install."""
+    from sailplane.workflows.apply import apply
+
+    _run(apply, files, wait, timeout, namespace, kubeconfig, context, folder)
+
+
+def delete(
+    files: Files,
+    wait: Annotated[bool, typer.Option("--wait", help="Return once the objects have gone.")] = False,
+    timeout: Timeout = "5m",  # type: ignore[assignment]
+    namespace: Namespace = None,
+    kubeconfig: Kubeconfig = None,
+    context: Context = None,
+    folder: Dir = None,
+) -> None:
+    """Delete objects: resources first, then the credentials and providers that they need."""
+    from sailplane.workflows.delete import delete
+
+    _run(delete, files, wait, timeout, namespace, kubeconfig, context, folder)
+
+
+def applier(files: Sequence[str], timeout: float, *, wait: bool) -> Callable[[Path], Awaitable[None]]:
+    """For `up`. The files are read at once, so that a mistake in them starts nothing."""
+    from sailplane.kube.config import load_kubeconfig
+    from sailplane.workflows.apply import apply
+    from sailplane.workflows.manifests import read_manifests
+
+    manifests = read_manifests(files, say)
+    return lambda kubeconfig: _on_cluster(apply, load_kubeconfig(kubeconfig), manifests, None, timeout, wait)
+
+
+def _run(
+    workflow: Callable[..., Awaitable[None]],
+    files: Sequence[str],
+    wait: bool,
+    timeout: float,
+    namespace: str | None,
+    kubeconfig: Path | None,
+    context: str | None,
+    folder: Path | None,
+) -> None:
+    import asyncio
+
+    from sailplane.workflows.cluster import choose_cluster
+    from sailplane.workflows.manifests import read_manifests
+
+    manifests = read_manifests(files, say)
+    cluster = choose_cluster(kubeconfig, context, folder)
+    say(f"Using {cluster.origin}.")
+    asyncio.run(_on_cluster(workflow, cluster, manifests, namespace, timeout, wait))
+
+
+async def _on_cluster(
+    workflow: Callable[..., Awaitable[None]],
+    cluster: "ClusterConfig",
+    manifests: Sequence["Manifest"],
+    namespace: str | None,
+    timeout: float,
+    wait: bool,
+) -> None:
+    from sailplane.cli.display import progress_display
+    from sailplane.kube.client import Client
+
+    with progress_display() as display:
+        async with Client(cluster, on_warning=lambda text: say(f"warning: {text}")) as client:
+            await workflow(client, manifests, namespace or cluster.namespace, timeout, wait, display)

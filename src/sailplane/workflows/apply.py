@@ -1,0 +1,158 @@
+"""`sailplane apply`: server-side apply, in an order that works, waiting for kinds that are on their way."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sailplane.api.conditions import find_condition
+from sailplane.api.failures import ApiError, KindNotServed, NotFound, Unreachable
+from sailplane.api.kinds import PROVIDER, XRD
+from sailplane.api.objects import CRD, GVK, NAMESPACE, Obj, Ref, Resource, dig, name_of, namespace_of
+from sailplane.errors import SailplaneError
+from sailplane.kube.client import Client
+from sailplane.workflows import refusals
+from sailplane.workflows.manifests import Manifest
+from sailplane.workflows.readiness import RECONCILED, progress_of
+from sailplane.workflows.waiting import Display, Patience, until_ready
+
+MANAGER = "sailplane"
+
+_AT_ONCE = 8
+_SET_BY_SERVER = ("uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "selfLink")
+
+
+def defines_kinds(gvk: GVK) -> bool:
+    return str(gvk) in (str(CRD), str(XRD)) or gvk.group == PROVIDER.group
+
+
+def placed(manifest: Manifest, resource: Resource, namespace: str) -> Ref:
+    own = (namespace_of(manifest.obj) or namespace) if resource.namespaced else ""
+    return Ref(manifest.gvk, own, name_of(manifest.obj))
+
+
+async def apply(
+    client: Client,
+    manifests: Sequence[Manifest],
+    namespace: str,
+    timeout: float,
+    wait: bool,
+    display: Display,
+) -> None:
+    """An object that is refused holds up no other, but nothing is waited for then."""
+    run = _Run(client, manifests, namespace, Patience.starting_now(timeout), display, [], [])
+    await run.send([each for each in manifests if each.gvk == NAMESPACE])
+    await run.send([each for each in manifests if defines_kinds(each.gvk)])
+    await run.send_when_served([m for m in manifests if m.gvk != NAMESPACE and not defines_kinds(m.gvk)])
+    if run.errors:
+        raise SailplaneError("\nerror: ".join(map(str, run.errors)))
+    if wait:
+        await until_ready(client, run.applied, run.patience, display)
+
+
+@dataclass(frozen=True, slots=True)
+class _Run:
+    client: Client
+    manifests: Sequence[Manifest]
+    namespace: str
+    patience: Patience
+    display: Display
+    applied: list[Ref]
+    errors: list[SailplaneError]
+
+    async def send_when_served(self, manifests: list[Manifest]) -> None:
+        announced = False
+        while manifests:
+            # Asked first: a kind that is still missing afterwards is then known not to be coming.
+            coming = {gvk: await self._on_its_way(gvk) for gvk in await self._unserved(manifests)}
+            unserved = await self._unserved(manifests)
+            served = [each for each in manifests if each.gvk not in unserved]
+            # What resources need, such as their ProviderConfig, goes before them.
+            later = {m.gvk for m in served if RECONCILED & {*(await self.client.resource(m.gvk)).categories}}
+            await self.send([each for each in served if each.gvk not in later])
+            await self.send([each for each in served if each.gvk in later])
+            waiting = []
+            for manifest in (each for each in manifests if each.gvk in unserved):
+                if not (cause := coming.get(manifest.gvk, "its kind")):
+                    self.errors.append(await refusals.unknown_kind(manifest, self.client))
+                elif self.patience.is_over:
+                    self.errors.append(manifest.error(f"after {self.patience}, it still waits for {cause}"))
+                else:
+                    waiting.append(manifest)
+            if manifests := waiting:
+                if not announced:
+                    self.display.say(
+                        f"Waiting for the kinds {', '.join(sorted({m.gvk.kind for m in waiting}))}."
+                    )
+                announced = True
+                await asyncio.sleep(self.patience.interval)
+
+    async def send(self, manifests: Sequence[Manifest]) -> None:
+        for start in range(0, len(manifests), _AT_ONCE):
+            for outcome in await asyncio.gather(*map(self._send_one, manifests[start : start + _AT_ONCE])):
+                if isinstance(outcome, SailplaneError):
+                    self.errors.append(outcome)
+                else:
+                    self.applied.append(outcome)
+                    self.display.result(f"{outcome} applied")
+
+    async def _send_one(self, manifest: Manifest) -> Ref | SailplaneError:
+        try:
+            ref = placed(manifest, await self.client.resource(manifest.gvk), self.namespace)
+            await self.client.apply(_as_sent(manifest.obj, ref), MANAGER)
+        except KindNotServed:
+            return await refusals.unknown_kind(manifest, self.client)
+        except Unreachable:
+            raise
+        except ApiError as error:
+            return await refusals.refused(manifest, error, self.client)
+        return ref
+
+    async def _unserved(self, manifests: Sequence[Manifest]) -> set[GVK]:
+        unserved = set()
+        for gvk in {each.gvk for each in manifests}:
+            try:
+                await self.client.resource(gvk)
+            except KindNotServed:
+                unserved.add(gvk)
+        return unserved
+
+    async def _on_its_way(self, gvk: GVK) -> str:
+        """What may yet bring the kind, and how that is doing; empty if nothing will."""
+        definitions = [Ref.of(each.obj) for each in self.manifests if _defines(each.obj, gvk)]
+        for ref in self.applied:
+            if ref in definitions or (not definitions and ref.gvk.group == PROVIDER.group):
+                try:
+                    obj = await self.client.get(ref.gvk, ref.name)
+                except NotFound:
+                    continue
+                progress = progress_of(obj, await self.client.resource(ref.gvk))
+                if _is_hopeless(obj):
+                    raise SailplaneError(f"{ref}, which {gvk.kind} may need, has failed: {progress.message}")
+                if not progress.ready or (ref in definitions and _serves(obj, gvk)):
+                    return f"{ref}: {progress.message or progress.state}"
+        return ""
+
+
+def _defines(definition: Obj, gvk: GVK) -> bool:
+    kinds = [dig(definition, "spec", names, "kind") for names in ("names", "claimNames")]
+    return dig(definition, "spec", "group") == gvk.group and gvk.kind in kinds
+
+
+def _serves(definition: Obj, gvk: GVK) -> bool:
+    return any(each["name"] == gvk.version and each["served"] for each in definition["spec"]["versions"])
+
+
+def _is_hopeless(obj: Obj) -> bool:
+    conditions = [find_condition(obj, type_) or {} for type_ in ("Established", "Installed")]
+    return any(
+        each.get("reason") in ("InvalidDefinition", "InvalidPackage", "NotSupportedYet")
+        and each.get("observedGeneration") == obj["metadata"]["generation"]
+        for each in conditions
+    )
+
+
+def _as_sent(obj: Obj, ref: Ref) -> Obj:
+    """The output of `kubectl get` can be applied too."""
+    dropped = (*_SET_BY_SERVER, "namespace")
+    metadata = {key: value for key, value in obj["metadata"].items() if key not in dropped}
+    return obj | {"metadata": metadata | ({"namespace": ref.namespace} if ref.namespace else {})}

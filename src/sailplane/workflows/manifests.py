@@ -1,0 +1,121 @@
+"""The objects in the files, folders and standard input that a command is given."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from sailplane.api.objects import GVK, Obj, Ref, name_of
+from sailplane.errors import SailplaneError
+from sailplane.formats.yaml import MAX_BYTES, Document, read_documents
+
+_SUFFIXES = (".yaml", ".yml", ".json")
+
+Location = tuple[str | int, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Manifest:
+    obj: Obj = field(repr=False)
+    document: Document
+    at: Location = ()
+    """Where in its document the object is, which matters for the items of a List."""
+
+    @property
+    def gvk(self) -> GVK:
+        return GVK.of(self.obj)
+
+    def where(self, *path: str | int) -> str:
+        return f"{self.document.source}:{self.document.line_of((*self.at, *path))}"
+
+    def error(self, problem: str, *path: str | int) -> SailplaneError:
+        subject = f"{self.obj['kind']} {name_of(self.obj)}".strip()
+        return SailplaneError(f"{self.where(*path)}: {subject}: {problem}")
+
+
+def read_manifests(paths: Sequence[str], warn: Callable[[str], None]) -> list[Manifest]:
+    """Objects that are to be sent to a cluster: there is at least one, each has a name, and none is twice."""
+    manifests = [manifest for path in dict.fromkeys(paths) for manifest in read_objects(path, warn)]
+    if not manifests:
+        raise SailplaneError(f"there is no object in {', '.join(paths)}; expected YAML or JSON manifests")
+    first: dict[Ref, Manifest] = {}
+    for manifest in manifests:
+        if not name_of(manifest.obj):
+            raise manifest.error("metadata.name is missing. Give the object a name.", "metadata")
+        ref = Ref.of(manifest.obj)
+        earlier = first.setdefault(ref._replace(gvk=ref.gvk._replace(version="")), manifest)
+        if earlier.obj != manifest.obj:
+            raise manifest.error(f"{earlier.where()} describes the same object differently. Keep one.")
+    return list(first.values())
+
+
+def read_objects(path: str, warn: Callable[[str], None]) -> list[Manifest]:
+    manifests: list[Manifest] = []
+    for source, data in _contents(path):
+        for document in read_documents(data, source):
+            for warning in document.warnings:
+                warn(f"warning: {warning}")
+            manifests += _objects_in(document.value, document, ())
+    return manifests
+
+
+def _contents(path: str) -> Iterator[tuple[str, bytes]]:
+    if path == "-":
+        yield "standard input", sys.stdin.buffer.read(MAX_BYTES + 1)
+        return
+    try:
+        for file in _files(Path(path)):
+            with file.open("rb") as opened:
+                yield str(file), opened.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise SailplaneError(f"cannot read {error.filename or path}: {error.strerror}") from None
+
+
+def _files(path: Path) -> Iterator[Path]:
+    if not path.is_dir():
+        yield path
+        return
+
+    def fail(error: OSError) -> None:
+        raise error
+
+    for folder, subfolders, names in os.walk(path, onerror=fail):
+        # Hidden ones belong to tools: .git, or an editor's lock and swap files.
+        subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
+        for name in sorted(names):
+            if name.lower().endswith(_SUFFIXES) and not name.startswith("."):
+                yield Path(folder, name)
+
+
+def _objects_in(value: Any, document: Document, at: Location) -> Iterator[Manifest]:
+    def error(problem: str, *path: str) -> SailplaneError:
+        return SailplaneError(f"{document.source}:{document.line_of((*at, *path))}: {problem}")
+
+    if not isinstance(value, dict):
+        found = "a list" if isinstance(value, list) else "a plain value"
+        raise error(f"expected an object with apiVersion and kind, but found {found}")
+    for name in ("apiVersion", "kind"):
+        if not (isinstance(value.get(name), str) and value[name]):
+            raise error(f"{name} is missing, or is not a string. Every object needs one.", name)
+    if value["kind"].endswith("List") and isinstance(value.get("items", 0), list | None):
+        for index, item in enumerate(value["items"] or ()):
+            yield from _objects_in(item, document, (*at, "items", index))
+        return
+    metadata = value.get("metadata")
+    if not isinstance(metadata, dict | None):
+        raise error("metadata must be a map", "metadata")
+    for name in ("name", "namespace"):
+        if not isinstance((metadata or {}).get(name), str | None):
+            raise error(f"metadata.{name} must be a string. Put it in quotes.", "metadata", name)
+    for name in ("labels", "annotations"):
+        entries = (metadata or {}).get(name) or {}
+        if not isinstance(entries, dict):
+            raise error(f"metadata.{name} must be a map", "metadata", name)
+        for key, entry in entries.items():
+            if not isinstance(entry, str | None):
+                raise error(
+                    f"metadata.{name}[{key}] must be a string. Put it in quotes.", "metadata", name, key
+                )
+    yield Manifest(value, document, at)

@@ -1,0 +1,55 @@
+"""Whether an object of any kind has become what its manifest asks for."""
+
+from dataclasses import dataclass
+
+from sailplane.api.conditions import READY, SYNCED, find_condition
+from sailplane.api.objects import Obj, Resource, dig, is_deleting
+
+RECONCILED = frozenset({"managed", "composite", "claim"})
+"""The categories of the kinds that stand for resources."""
+
+_AWAITED = {
+    "CustomResourceDefinition.apiextensions.k8s.io": ("Established",),
+    "CompositeResourceDefinition.apiextensions.crossplane.io": ("Established",),
+    "Deployment.apps": ("Available",),
+    "Operation.ops.crossplane.io": ("Succeeded",),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    ready: bool
+    state: str
+    message: str = ""
+    failing: bool = False
+
+
+def progress_of(obj: Obj, resource: Resource) -> Progress:
+    synced = find_condition(obj, SYNCED) or {}
+    if synced.get("status") == "False" and _is_current(synced, obj):
+        return Progress(False, synced.get("reason", ""), synced.get("message", ""), failing=True)
+    if is_deleting(obj):
+        said = [find_condition(obj, type_) or {} for type_ in (READY, *_awaited(obj, resource))]
+        messages = [each.get("message", "") for each in said if each.get("status") == "False"]
+        held = f"Held by {', '.join(dig(obj, 'metadata', 'finalizers') or ['its contents'])}."
+        return Progress(False, "Deleting", next(iter(messages), held))
+    for type_ in _awaited(obj, resource):
+        condition = find_condition(obj, type_)
+        if condition is None or not _is_current(condition, obj):
+            return Progress(False, "Pending")
+        if condition.get("status") != "True":
+            return Progress(False, condition.get("reason") or f"Not {type_}", condition.get("message", ""))
+    return Progress(True, "Ready")
+
+
+def _awaited(obj: Obj, resource: Resource) -> tuple[str, ...]:
+    if RECONCILED.intersection(resource.categories):
+        return READY, SYNCED
+    if "pkg" in resource.categories:
+        return "Installed", "Healthy"
+    offered = ("Offered",) if dig(obj, "spec", "claimNames") else ()
+    return _AWAITED.get(str(resource.gvk), (READY,) if find_condition(obj, READY) else ()) + offered
+
+
+def _is_current(condition: Obj, obj: Obj) -> bool:
+    return condition.get("observedGeneration") in (None, dig(obj, "metadata", "generation"))
