@@ -5,9 +5,9 @@ READY := .venv/.installed
 # Integration tests mostly wait for the control plane, so more of them run at once than there are cores.
 TEST_WORKERS ?= 8
 PYTEST := $(BIN)/pytest -q
-SLOW := sweep or fault or fuzz or peer
+SLOW := packaging or sweep or fault or fuzz or peer
 
-.PHONY: demo test unit lint format bench lock clean
+.PHONY: demo test unit packaging lint format bench lock clean
 
 demo: $(READY) ## Watch one object become a network in emulated AWS, heal, and go
 	@$(BIN)/python scripts/demo.py
@@ -17,6 +17,9 @@ test: $(READY) ## Unit and integration tests
 
 unit: $(READY) ## Only the tests that need no process
 	$(PYTEST) -m "not (integration or $(SLOW))"
+
+packaging: $(READY) ## Install from a wheel and from git, and run the example
+	$(PYTEST) -n 2 -m packaging
 
 lint: $(READY) ## ruff, mypy and the layers
 	$(BIN)/ruff check .

@@ -4,6 +4,8 @@ import json
 
 from filelock import FileLock
 
+from tests.support.waiting import eventually
+
 NAMESPACE = "crossplane-system"
 
 
@@ -59,3 +61,31 @@ def _apply(plane, objects):
     # Two first applies of one object can race for its creation.
     with FileLock(plane.dir / "with-aws.lock"):
         plane.kubectl("apply", "--server-side", "--force-conflicts", "-f", "-", stdin=manifests)
+
+
+async def polls(plane, count, mention, action=""):
+    """Wait until the cloud has been asked about `mention` in `count` more polls. Returns the calls since."""
+    start = last_call(plane)
+    seen = []
+
+    def enough():
+        seen[:] = plane.aws_calls(start)
+        times = [c["time"] for c in seen if mention in str(c["parameters"]) and action in c["action"]]
+        return len({int(time / (0.8 * plane.poll_interval)) for time in times}) > count
+
+    await eventually(enough, timeout=120, interval=0.5)
+    return seen
+
+
+def last_call(plane):
+    return max((call["number"] for call in plane.aws_calls(-1)), default=0)
+
+
+def writes_about(calls, *mentions):
+    return [
+        call
+        for call in calls
+        if call["write"]
+        and call["access_key"] != "test"
+        and any(m in str(call["parameters"]) for m in mentions)
+    ]

@@ -1,8 +1,11 @@
 """An embedded control plane, driven through the commands that users run."""
 
+import asyncio
+import contextlib
 import http.client
 import json
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -46,6 +49,14 @@ class Plane:
     def down(self):
         return self.sailplane("down")
 
+    def kill(self):
+        """`kill -9` of the supervisor and of every component."""
+        found = self.status()
+        for pid in (found["pid"], *(each["pid"] for each in found["components"])):
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+        asyncio.run(self.folder.until_stopped())
+
     def status(self):
         return json.loads(self.sailplane("status", "-o", "json", check=False).stdout)
 
@@ -80,7 +91,7 @@ class Plane:
         )
 
     def aws_calls(self, after=0):
-        """Everybody's calls, as dicts: number, time, service, action, region, access_key, write, parameters."""
+        """All calls, as dicts: number, time, service, action, region, access_key, write, parameters."""
         connection = http.client.HTTPConnection(HOST, self.folder.read_state().ports["emulator"], timeout=60)
         try:
             connection.request("GET", f"/_sailplane/calls?after={after}")

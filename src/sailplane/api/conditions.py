@@ -45,6 +45,14 @@ def reconcile_error(message: str) -> Condition:
     return Condition(SYNCED, False, "ReconcileError", message)
 
 
+NOT_THERE_YET = "does not exist in the cloud yet"
+
+
+def is_waiting(message: str) -> bool:
+    """Whether an error only says that a resource waits for others, which are the place to look."""
+    return all(NOT_THERE_YET in part for part in message.split("; "))
+
+
 def conditions_of(obj: Obj) -> list[Obj]:
     stored = dig(obj, "status", "conditions")
     return [entry for entry in stored if isinstance(entry, dict)] if isinstance(stored, list) else []
@@ -55,7 +63,7 @@ def find_condition(obj: Obj, type_: str) -> Obj | None:
 
 
 def is_true(obj: Obj, type_: str) -> bool:
-    return dig(find_condition(obj, type_), "status") == "True"
+    return bool(dig(find_condition(obj, type_), "status") == "True")
 
 
 def merge_conditions(obj: Obj, updates: Iterable[Condition], now: datetime) -> list[Obj]:

@@ -15,7 +15,18 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from types import NoneType, UnionType
-from typing import Annotated, Any, ClassVar, Literal, TypeAlias, TypeVar, Union, get_args, get_origin
+from typing import (
+    Annotated,
+    Any,
+    ClassVar,
+    Literal,
+    TypeAlias,
+    TypeVar,
+    Union,
+    dataclass_transform,
+    get_args,
+    get_origin,
+)
 
 import msgspec
 
@@ -55,6 +66,7 @@ Int32: TypeAlias = Annotated[int, Keywords(format="int32")]
 Time: TypeAlias = Annotated[str, Keywords(format="date-time")]
 
 
+@dataclass_transform(frozen_default=True, field_specifiers=(msgspec.field,))
 class Model(msgspec.Struct, rename="camel", frozen=True, omit_defaults=True):
     """A field's manifest name is its camelCase, unless `msgspec.field(name=...)` gives another."""
 

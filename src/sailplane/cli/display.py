@@ -42,7 +42,11 @@ class _Lines:
 
     def show(self, trees: Sequence[Node]) -> None:
         for _, node in rows(trees):
-            state = node.progress.state + (f": {_headline(node)}" if node.progress.failing else "")
+            progress = node.progress
+            is_telling = progress.failing or (
+                progress.message and not node.children and "pkg" in node.ref.gvk.group
+            )
+            state = progress.state + (f": {_headline(node)}" if is_telling else "")
             # What was Ready from the first look on has no progress to tell of.
             if self._shown.setdefault(node.ref, "Ready") != state and state != "Pending":
                 self._shown[node.ref] = state

@@ -5,7 +5,7 @@ from sailplane.api.writes import Patch
 
 
 def controls(owner: Obj, obj: Obj) -> bool:
-    return dig(controller_of(obj), "uid") == uid_of(owner)
+    return bool(dig(controller_of(obj), "uid") == uid_of(owner))
 
 
 def other_controller(owner: Obj, obj: Obj) -> str:

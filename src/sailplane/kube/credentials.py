@@ -111,7 +111,7 @@ def _read(source: Pem) -> bytes:
         return source.read_bytes() if isinstance(source, Path) else source or b""
     except OSError as error:
         raise NoCredentials(
-            f"cannot read the cluster's credentials from {source}: {error.strerror}"
+            f"cannot read the cluster's credentials from {source!s}: {error.strerror}"
         ) from None
 
 

@@ -6,6 +6,7 @@ import json
 import shutil
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -54,7 +55,7 @@ async def prepare(folder: Folder, options: Options, say: Callable[[str], None]) 
             hint = "; run `sailplane env` again" if name in ("kube-apiserver", "emulator") else ""
             say(f"Port {old} is in use, so {name} moves to {ports[name]}{hint}.")
 
-    settled = msgspec.structs.asdict(options) | {"ports": ports}
+    settled: dict[str, Any] = msgspec.structs.asdict(options) | {"ports": ports}
     launch = Launch(**settled, path=str(folder.path), programs=programs)
     with folder.explaining_errors():
         folder.write_state(State(options.emulate, ports))

@@ -128,7 +128,7 @@ class Actor:
             raise StageFailed(Reason.CANNOT_CREATE, failure)
 
     async def _record_resource(self, facts: Facts, annotations: history.Annotations) -> None:
-        """Even after a failure, a resource that was left behind counts as created, and gets its grace period."""
+        """A resource that a failure left behind counts as created too, and gets its grace period."""
         name, kept = facts.external_name, Kept.from_create(facts)
         log.info("Created in the cloud", object=str(self.ledger.ref), external_name=name)
         succeeded = history.outcome(self.ledger.obj, CREATE_SUCCEEDED, self.clock())

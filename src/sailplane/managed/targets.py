@@ -7,6 +7,7 @@ takes from a target, and not to the rest of the target's status.
 from dataclasses import dataclass
 from typing import Any
 
+from sailplane.api.conditions import NOT_THERE_YET
 from sailplane.api.failures import Forbidden, KindNotServed
 from sailplane.api.objects import Obj, Ref, controller_of, dig, is_deleting, labels_of, namespace_of, uid_of
 from sailplane.api.reads import Index
@@ -37,7 +38,7 @@ def obstacle(target: Obj, reference: Reference) -> str:
     if is_deleting(target):
         return f"{Ref.of(target)} is being deleted"
     if not exists(target):
-        return f"{Ref.of(target)} does not exist in the cloud yet"
+        return f"{Ref.of(target)} {NOT_THERE_YET}"
     if source_value(target, reference) is None:
         return f"{Ref.of(target)} has no {reference.source}"
     return ""

@@ -1,4 +1,4 @@
-"""Every transition in a managed resource's life, as pure functions. Within each, the first rule that fits wins.
+"""Every transition in a managed resource's life, as pure functions. The first rule that fits wins.
 
 at_the_door     before anything is read
 when_in_use     being deleted, while other objects hold its ID

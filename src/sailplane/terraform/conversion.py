@@ -42,7 +42,7 @@ def convert(obj: Obj, api_version: str, kind: Kind) -> Obj:
 
 
 def former_parameters(obj: Obj, kind: Kind) -> Iterator[tuple[str, Field | None, Any]]:
-    """The parameters that a stored object was given in another version and cannot hold: path, field, value."""
+    """What a stored object was given in another version and cannot hold: path, field, value."""
     for name, entries in _read_kept(obj).items():
         version = kind.version(name)
         for location, value in entries:
@@ -77,7 +77,7 @@ def _take(obj: Obj, paths: Iterable[str]) -> list[tuple[Location, Any]]:
 
 
 def _reshape(obj: Obj, paths: Iterable[str]) -> list[tuple[Location, Any]]:
-    """Turn lists of one into objects and objects into lists. Returns the empty lists, which have no such form.
+    """Turn lists of one into objects and objects into lists. Returns the empty lists, which cannot be.
 
     Inner blocks go first, so that each location is that of the version being left.
     """

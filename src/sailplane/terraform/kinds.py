@@ -9,7 +9,7 @@ from sailplane.managed.contract import Connector, FieldPattern, ManagedKind, Ref
 from sailplane.terraform.catalog import Kind, Link
 from sailplane.terraform.conversion import former_parameters
 from sailplane.terraform.fields import Fields
-from sailplane.terraform.plugin import Values
+from sailplane.terraform.values import Values
 
 
 def managed_kind(kind: Kind, connector: Connector) -> ManagedKind:

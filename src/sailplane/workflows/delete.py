@@ -1,4 +1,4 @@
-"""`sailplane delete`: in stages, so that no resource loses the credentials or the provider that deletes it."""
+"""`sailplane delete`: in stages, so that no resource loses the credentials or provider that it needs."""
 
 from collections import defaultdict
 from collections.abc import Sequence

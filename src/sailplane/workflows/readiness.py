@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sailplane.api.conditions import READY, SYNCED, find_condition
+from sailplane.api.conditions import READY, SYNCED, find_condition, is_waiting
 from sailplane.api.objects import Obj, Resource, dig, is_deleting
 
 RECONCILED = frozenset({"managed", "composite", "claim"})
@@ -27,7 +27,10 @@ class Progress:
 def progress_of(obj: Obj, resource: Resource) -> Progress:
     synced = find_condition(obj, SYNCED) or {}
     if synced.get("status") == "False" and _is_current(synced, obj):
-        return Progress(False, synced.get("reason", ""), synced.get("message", ""), failing=True)
+        message = synced.get("message", "")
+        if is_waiting(message):
+            return Progress(False, "Waiting", message)
+        return Progress(False, synced.get("reason", ""), message, failing=True)
     if is_deleting(obj):
         said = [find_condition(obj, type_) or {} for type_ in (READY, *_awaited(obj, resource))]
         messages = [each.get("message", "") for each in said if each.get("status") == "False"]

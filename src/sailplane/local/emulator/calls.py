@@ -48,8 +48,10 @@ class Journal:
             self._calls.append({"number": self._count, "time": time.time(), **asdict(call)})
 
     def since(self, number: int) -> list[dict[str, Any]]:
+        """A negative number counts from the end."""
         with self._lock:
-            return [call for call in self._calls if call["number"] > number]
+            first = self._count + number if number < 0 else number
+            return [call for call in self._calls if call["number"] > first]
 
 
 def describe_call(request: Request) -> Call:

@@ -13,9 +13,9 @@ from sailplane.api.reads import Reader
 from sailplane.builtin.providers.aws.config_crd import PROVIDER_CONFIG, SWITCHES
 from sailplane.builtin.providers.aws.credentials import Credentials, parse_credentials
 from sailplane.errors import SailplaneError
-from sailplane.terraform.plugin import Values
 from sailplane.terraform.pool import PluginConfig
 from sailplane.terraform.schema import Block
+from sailplane.terraform.values import Values
 
 # By partition: how the names of its regions start, and the region that serves its global kinds.
 _PARTITIONS = {

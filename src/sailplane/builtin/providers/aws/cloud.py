@@ -9,7 +9,7 @@ from sailplane.managed.contract import Desired
 from sailplane.terraform.catalog import Kind
 from sailplane.terraform.cloud import Cloud
 from sailplane.terraform.kinds import former_values, refuse_unsupported
-from sailplane.terraform.plugin import Values
+from sailplane.terraform.values import Values
 
 # By Terraform type: the keys of the connection secret, and the attribute behind each.
 _CONNECTION_KEYS = {

@@ -1,0 +1,29 @@
+"""Scripts depend on the command line. Lines may be added to command-line.txt, and never removed."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import typer
+
+from sailplane.cli.main import app
+
+PINNED = Path(__file__).with_name("command-line.txt")
+
+
+def surface(command, path="sailplane"):
+    yield path
+    for parameter in command.params:
+        for name in (*parameter.opts, *parameter.secondary_opts):
+            yield f"{path} {name}" + (" (required)" if parameter.required else "")
+    for name, inner in getattr(command, "commands", {}).items():
+        yield from surface(inner, f"{path} {name}")
+
+
+def test_the_command_line_is_the_pinned_one():
+    assert sorted(surface(typer.main.get_command(app))) == PINNED.read_text().splitlines()
+
+
+def test_help_imports_nothing_heavy():
+    script = "import sys, sailplane.cli.main; print({'aiohttp', 'botocore', 'yaml', 'cryptography'} & {*sys.modules})"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"

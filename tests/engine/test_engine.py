@@ -1,0 +1,97 @@
+"""The engine on a real API server."""
+
+import asyncio
+
+import pytest
+
+from sailplane.api.failures import Conflict
+from sailplane.api.objects import GVK
+from sailplane.api.writes import Apply, Delete, Patch
+from sailplane.engine.contract import DONE, Controller
+from sailplane.engine.engine import Engine
+from sailplane.engine.settings import EngineSettings
+from tests.support import objects as k
+from tests.support.kinds import define
+from tests.support.waiting import eventually
+
+
+@pytest.fixture
+async def engine(kube):
+    async with Engine(kube, EngineSettings()) as running:
+        yield running
+
+
+async def in_a_turn(engine, gvk, work):
+    done = asyncio.get_running_loop().create_future()
+
+    async def reconcile(key, turn):
+        if not done.done():
+            await asyncio.wait([task := asyncio.create_task(work(turn))])
+            done.set_result(task)
+        return DONE
+
+    engine.start(Controller("once", gvk, reconcile))
+    task = await done
+    await engine.stop("once")
+    return task.result()
+
+
+async def test_a_read_subscribes_even_to_a_kind_that_does_not_exist_yet(kube, engine, unique):
+    thing, seen = await define(kube, unique, "Thing"), []
+    later = GVK(thing.group, "v1", "Later")
+
+    async def reconcile(key, turn):
+        seen.append(None)
+        seen.append([obj["metadata"]["name"] for obj in await turn.select(later, {"pick": "me"})])
+        return DONE
+
+    engine.start(Controller("things", thing, reconcile))
+    await k.apply(kube, k.make(thing.api_version, "Thing", "a"))
+    await eventually(lambda: seen)
+    await define(kube, unique, "Later")
+    await k.apply(kube, k.make(later.api_version, "Later", "no"))
+    await k.apply(kube, k.make(later.api_version, "Later", "yes", labels={"pick": "me"}))
+    await eventually(lambda: seen[-1] == ["yes"])
+
+
+@pytest.mark.parametrize(
+    ("kind", "first", "second"),
+    [
+        ("ConfigMap", {"data": {"a": "1", "b": "2"}}, {"data": {"a": "1"}}),
+        (
+            "Service",
+            {"spec": {"ports": [{"name": "a", "port": 1}, {"name": "b", "port": 2}]}},
+            {"spec": {"ports": [{"name": "a", "port": 1}]}},
+        ),
+    ],
+)
+async def test_after_a_restart_only_an_apply_that_changes_something_is_sent(
+    kube, engine, unique, kind, first, second
+):
+    thing = await define(kube, unique, "Thing")
+    await k.apply(kube, k.make(thing.api_version, "Thing", "a"))
+    await kube.apply(k.make("v1", kind, unique, "default", **first), "ours")
+
+    async def work(turn):
+        cached = await turn.get(GVK("", "v1", kind), unique, "default")
+        same = await turn.perform(Apply(k.make("v1", kind, unique, "default", **first), "ours"))
+        less = await turn.perform(Apply(k.make("v1", kind, unique, "default", **second), "ours"))
+        return same is cached, less != cached, await turn.get(GVK("", "v1", kind), unique, "default") == less
+
+    assert await in_a_turn(engine, thing, work) == (True, True, True)
+
+
+async def test_a_write_never_reaches_a_successor_of_the_same_name(kube, engine, unique):
+    thing = await define(kube, unique, "Thing")
+    manifest = k.make(thing.api_version, "Thing", "a")
+    old = await k.apply(kube, manifest)
+    await k.delete(kube, old)
+    new = await k.apply(kube, manifest)
+
+    async def work(turn):
+        await turn.perform(Delete(old))
+        with pytest.raises(Conflict):
+            await turn.perform(Patch(old, {"spec": {"x": 1}}, "ours", conditional=False))
+
+    await in_a_turn(engine, thing, work)
+    assert await k.read(kube, new) == new
