@@ -117,9 +117,9 @@ def schema_of(hint: Any) -> Obj:
 
 def _model_schema(model: type[Model]) -> Obj:
     fields = msgspec.structs.fields(model)
-    schema: Obj = {"type": "object", "properties": {}}
+    schema: Obj = {"type": "object"}
     for field in fields:
-        child = schema["properties"][field.encode_name] = schema_of(field.type)
+        child = schema.setdefault("properties", {})[field.encode_name] = schema_of(field.type)
         if field.default is not None and field.default is not msgspec.NODEFAULT:
             child["default"] = msgspec.to_builtins(field.default)
     if required := [field.encode_name for field in fields if field.required]:

@@ -1,6 +1,7 @@
 """The accounts, roles and bindings that every control plane starts with, under upstream's names."""
 
 from sailplane.api.kinds import PROVIDER, XRD
+from sailplane.api.models.core import CORE_KINDS
 from sailplane.api.objects import CRD, Obj
 from sailplane.api.roles import (
     ALL,
@@ -22,7 +23,7 @@ _PUBLISH_EVENTS = allow(("create", "update", "patch"), "", "events")
 _READ_EVENTS = allow(READ, "", "events")
 _READ_CRDS = allow(READ, CRD.group, "customresourcedefinitions")
 _READ_NAMESPACES = allow(READ, "", "namespaces")
-_OWN_GROUPS = (XRD.group, PROVIDER.group)
+_OWN_GROUPS = sorted({kind.gvk.group for kind in CORE_KINDS})
 _EDIT_OWN_KINDS = [allow(ALL, group, "*") for group in _OWN_GROUPS]
 
 _CORE_RULES = [

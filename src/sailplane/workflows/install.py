@@ -2,9 +2,11 @@
 
 import asyncio
 
+from sailplane.api.borrowing import with_borrowed
 from sailplane.api.conditions import is_true
 from sailplane.api.models.core import CORE_KINDS
 from sailplane.api.objects import CRD, GVK, NAMESPACE, Obj, name_of
+from sailplane.api.protection import protection_policy
 from sailplane.errors import SailplaneError
 from sailplane.kube.client import Client
 from sailplane.kube.config import ClusterConfig
@@ -22,7 +24,9 @@ async def install(client: Client, namespace: str, *, timeout: float = 120, inter
     """Return once the kinds are served and the roles are in force. Repeating it changes nothing."""
     home = {"apiVersion": NAMESPACE.api_version, "kind": NAMESPACE.kind, "metadata": {"name": namespace}}
     await client.apply(home, manager=_MANAGER)
-    objects = [*(kind.crd() for kind in CORE_KINDS), *base_objects(namespace)]
+    kubernetes = (await client.openapi(GVK("apps", "v1", "Deployment")))["components"]["schemas"]
+    crds = [with_borrowed(kind.crd(), kubernetes) for kind in CORE_KINDS]
+    objects = [*crds, *base_objects(namespace), *protection_policy()]
     applied = await asyncio.gather(*(client.apply(obj, manager=_MANAGER) for obj in objects))
     deadline = asyncio.get_running_loop().time() + timeout
     for obj in applied:

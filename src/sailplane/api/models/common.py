@@ -42,3 +42,9 @@ class StoredCondition(Model):
 
 
 Conditions: TypeAlias = Annotated[list[StoredCondition], "How the object is doing.", keyed_by("type")]
+
+
+class ConditionsOnly(Model):
+    """How the object is doing."""
+
+    conditions: Conditions = []

@@ -1,10 +1,11 @@
-"""Composition."""
+"""Composition and CompositionRevision."""
 
 from typing import Annotated, Literal
 
-from sailplane.api.kinds import COMPOSITION
-from sailplane.api.modelling import AGE, EMBEDDED, IMMUTABLE, Kind, Model, column, keyed_by, rule
-from sailplane.api.models.common import NameRef, SecretRef, TypeRef
+from sailplane.api.kinds import COMPOSITION, COMPOSITION_REVISION
+from sailplane.api.modelling import AGE, EMBEDDED, IMMUTABLE, Keywords, Kind, Model, column, keyed_by, rule
+from sailplane.api.models.common import ConditionsOnly, NameRef, SecretRef, TypeRef
+from sailplane.api.models.environment import Environment
 from sailplane.api.models.templates import PatchSet, Template
 from sailplane.api.objects import Obj
 
@@ -44,7 +45,7 @@ class Step(Model):
     requirements: Annotated[Requirements | None, "What to read before the function's first run."] = None
 
 
-class Spec(Model):
+class Spec(Model, kw_only=True):
     """What to compose, and how."""
 
     composite_type_ref: Annotated[TypeRef, "The composite resource that this Composition serves.", IMMUTABLE]
@@ -52,9 +53,12 @@ class Spec(Model):
         Literal["Resources", "Pipeline"] | None,
         "Which of resources and pipeline applies. If absent, it is Resources where resources is set.",
     ] = None
-    pipeline: Annotated[list[Step], "The functions to run, in order.", keyed_by("step")] = []
+    pipeline: Annotated[
+        list[Step], "The functions to run, in order.", keyed_by("step"), Keywords(maxItems=99)
+    ] = []
     resources: Annotated[list[Template], "The resources to make, in the mode Resources."] = []
     patch_sets: Annotated[list[PatchSet], "Patches that several of those resources share."] = []
+    environment: Annotated[Environment | None, "Values for their patches, from EnvironmentConfigs."] = None
     write_connection_secrets_to_namespace: Annotated[
         str | None, "The namespace of connection secrets, where a composite resource names none."
     ] = None
@@ -69,15 +73,32 @@ class Composition(Model):
     spec: Spec | None = None
 
 
-KIND = Kind(
-    COMPOSITION,
-    "compositions",
-    {"v1": Composition},
-    columns=(
-        column("XR-KIND", ".spec.compositeTypeRef.kind"),
-        column("XR-APIVERSION", ".spec.compositeTypeRef.apiVersion"),
-        AGE,
+class RevisionSpec(Spec):
+    """The Composition as it was."""
+
+    revision: Annotated[int, "Its place in the history; the highest is the latest."]
+
+
+class Revision(Model):
+    """One version of a Composition, which creates it."""
+
+    spec: RevisionSpec | None = None
+    status: ConditionsOnly | None = None
+
+
+_COLUMNS = (
+    column("XR-KIND", ".spec.compositeTypeRef.kind"),
+    column("XR-APIVERSION", ".spec.compositeTypeRef.apiVersion"),
+    AGE,
+)
+KINDS = (
+    Kind(COMPOSITION, "compositions", {"v1": Composition}, _COLUMNS, ["crossplane"], ["comp"]),
+    Kind(
+        COMPOSITION_REVISION,
+        "compositionrevisions",
+        {"v1": Revision, "v1beta1": Revision},
+        [column("REVISION", ".spec.revision"), *_COLUMNS],
+        ["crossplane"],
+        ["comprev"],
     ),
-    categories=("crossplane",),
-    short_names=("comp",),
 )

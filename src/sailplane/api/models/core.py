@@ -1,5 +1,27 @@
 """The kinds that every control plane serves."""
 
-from sailplane.api.models import composition, packages, xrd
+from sailplane.api.models import (
+    activation,
+    composition,
+    environment,
+    images,
+    operations,
+    packages,
+    runtime,
+    stores,
+    usages,
+    xrd,
+)
 
-CORE_KINDS = (xrd.KIND, composition.KIND, *packages.KINDS)
+CORE_KINDS = (
+    xrd.KIND,
+    environment.KIND,
+    stores.KIND,
+    *composition.KINDS,
+    *activation.KINDS,
+    *usages.KINDS,
+    *operations.KINDS,
+    *packages.KINDS,
+    *runtime.KINDS,
+    *images.KINDS,
+)

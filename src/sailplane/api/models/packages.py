@@ -1,4 +1,4 @@
-"""Provider, Function and their revisions."""
+"""Provider, Function, Configuration and their revisions."""
 
 from typing import Annotated
 
@@ -135,6 +135,20 @@ class FunctionRevision(Model):
     status: FunctionRevisionStatus | None = None
 
 
+class Configuration(Model):
+    """Installs a package of XRDs and Compositions."""
+
+    spec: PackageSpec | None = None
+    status: PackageStatus | None = None
+
+
+class ConfigurationRevision(Model):
+    """One version of a Configuration, which creates it."""
+
+    spec: RevisionSpec | None = None
+    status: RevisionStatus | None = None
+
+
 _COLUMNS = (
     condition_column("INSTALLED", "Installed"),
     condition_column("HEALTHY", "Healthy"),
@@ -155,6 +169,14 @@ _CATEGORIES = ("crossplane", "pkg")
 _REVISION_CATEGORIES = ("crossplane", "pkgrev")
 
 KINDS = (
+    Kind(kinds.CONFIGURATION, "configurations", {"v1": Configuration}, _COLUMNS, _CATEGORIES),
+    Kind(
+        kinds.CONFIGURATION_REVISION,
+        "configurationrevisions",
+        {"v1": ConfigurationRevision},
+        [each for each in _REVISION_COLUMNS if each["name"] != "RUNTIME"],
+        _REVISION_CATEGORIES,
+    ),
     Kind(kinds.PROVIDER, "providers", {"v1": Provider}, _COLUMNS, _CATEGORIES),
     Kind(kinds.FUNCTION, "functions", {"v1": Function, "v1beta1": Function}, _COLUMNS, _CATEGORIES),
     Kind(

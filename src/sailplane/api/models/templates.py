@@ -110,6 +110,10 @@ class Patch(Model):
             "ToCompositeFieldPath",
             "CombineFromComposite",
             "CombineToComposite",
+            "FromEnvironmentFieldPath",
+            "ToEnvironmentFieldPath",
+            "CombineFromEnvironment",
+            "CombineToEnvironment",
         ],
         "Where the value comes from and goes to.",
     ] = "FromCompositeFieldPath"

@@ -1,0 +1,59 @@
+"""StoreConfig."""
+
+from typing import Annotated, Literal
+
+from sailplane.api.kinds import STORE_CONFIG
+from sailplane.api.modelling import AGE, Kind, Model, column
+from sailplane.api.models.common import NameRef, SecretRef, TypeRef
+
+
+class SecretKey(SecretRef):
+    key: Annotated[str, "The key within the Secret."]
+
+
+class File(Model):
+    path: Annotated[str, "Where the file is."]
+
+
+class Auth(Model):
+    source: Annotated[Literal["None", "Secret", "Environment", "Filesystem"], "Where the kubeconfig is."]
+    secret_ref: Annotated[SecretKey | None, "For the source Secret."] = None
+    env: Annotated[NameRef | None, "For the source Environment."] = None
+    fs: Annotated[File | None, "For the source Filesystem."] = None
+
+
+class Kubernetes(Model):
+    auth: Annotated[Auth, "How to reach the cluster."]
+
+
+class ConfigRef(TypeRef):
+    name: Annotated[str, "The name of the object."]
+
+
+class Plugin(Model):
+    endpoint: Annotated[str | None, "The plugin's gRPC address."] = None
+    config_ref: Annotated[ConfigRef | None, "Its own configuration."] = None
+
+
+class Spec(Model):
+    """Where connection details go."""
+
+    default_scope: Annotated[str, "The namespace or folder for those of cluster-scoped objects."]
+    type: Annotated[Literal["Kubernetes", "Vault", "Plugin"], "The kind of store."] = "Kubernetes"
+    kubernetes: Annotated[Kubernetes | None, "Another cluster than this."] = None
+    plugin: Annotated[Plugin | None, "A store behind a plugin."] = None
+
+
+class StoreConfig(Model):
+    """A store for connection details."""
+
+    spec: Spec
+
+
+KIND = Kind(
+    STORE_CONFIG,
+    "storeconfigs",
+    {"v1alpha1": StoreConfig},
+    [AGE, column("TYPE", ".spec.type"), column("DEFAULT-SCOPE", ".spec.defaultScope")],
+    ["crossplane", "store"],
+)
