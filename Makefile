@@ -4,10 +4,11 @@ BIN := .venv/bin
 READY := .venv/.installed
 # Integration tests mostly wait for the control plane, so more of them run at once than there are cores.
 TEST_WORKERS ?= 8
+SAMPLE ?= 1
 PYTEST := $(BIN)/pytest -q
 SLOW := packaging or sweep or fault or fuzz or peer
 
-.PHONY: demo test unit packaging lint format bench lock clean
+.PHONY: demo test unit packaging sweep faults lint format bench lock clean
 
 demo: $(READY) ## Watch one object become a network in emulated AWS, heal, and go
 	@$(BIN)/python scripts/demo.py
@@ -20,6 +21,12 @@ unit: $(READY) ## Only the tests that need no process
 
 packaging: $(READY) ## Install from a wheel and from git, and run the example
 	$(PYTEST) -n 2 -m packaging
+
+sweep: $(READY) ## Every AWS CRD and example; SAMPLE=n takes one in n
+	SAILPLANE_SAMPLE=$(SAMPLE) $(PYTEST) -s -m sweep
+
+faults: $(READY) ## Kills and lost answers at chosen moments; SAMPLE=n takes one run in n
+	SAILPLANE_SAMPLE=$(SAMPLE) $(PYTEST) -m fault
 
 lint: $(READY) ## ruff, mypy and the layers
 	$(BIN)/ruff check .

@@ -10,6 +10,7 @@ import argparse
 import asyncio
 import json
 import re
+import socket
 import sys
 import tomllib
 from collections.abc import Iterator
@@ -17,7 +18,9 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from aws_catalog_fields import Tree, camel, differences, fields_of, holds_blocks_as_lists, subtree
+from aws_catalog_fields import Tree, camel, differences, fields_of, holds_blocks_as_lists, marked, subtree
+from aws_catalog_naming import fits, naming_rule
+from aws_catalog_probe import Prober
 
 from sailplane.builtin.providers.aws import catalog
 from sailplane.builtin.providers.aws.provider import open_plugin
@@ -28,27 +31,24 @@ from sailplane.terraform.schema_cache import SchemaCache
 CORRECTIONS = Path(__file__).with_name("aws_corrections.toml")
 EXTERNAL_NAME = "metadata.annotations[crossplane.io/external-name]"
 
-_NAMED_BY_AWS = {
-    "IdentifierFromProvider",
-    "FormattedIdentifierFromProvider",
-    "identifierFromProviderWithDefaultStub",
-    "vpcSecurityGroupRule",
+# The one kind that has nothing in Terraform behind it.
+_CLUSTER_AUTH = {
+    "group": "eks",
+    "kind": "ClusterAuth",
+    "terraformType": "",
+    "externalName": {"strategy": "IdentifierFromProvider", "args": []},
+    "references": [{"ref": "clusterNameRef", "extractor": "ExternalName()"}],
 }
 _ATTRIBUTE_EXTRACTORS = {"ExtractResourceID()": "id", "TerraformID()": "id", "ARNExtractor()": "arn"}
-_TEMPLATE_VALUES = {
-    "external_name": "name",
-    "setup.configuration.region": "region",
-    "setup.client_metadata.account_id": "account",
-    "setup.client_metadata.partition": "partition",
-}
 
 Entry = dict[str, Any]
 
 
 class Builder:
-    def __init__(self, index: Path, schemas: SchemaCache, *, namespaced: bool = False) -> None:
-        crds = json.loads((index / f"crds-{'namespaced' if namespaced else 'cluster'}.json").read_text())
-        mappings = json.loads((index / "terraform-mapping.json").read_text())
+    """Makes the kinds of one scope."""
+
+    def __init__(self, index: Path, schemas: SchemaCache, scope: str) -> None:
+        crds = json.loads((index / f"crds-{scope}.json").read_text())
         for crd in crds:
             for version in crd["versions"]:
                 _complete(version, crd["group"].partition(".")[0])
@@ -56,49 +56,56 @@ class Builder:
         self._schemas = schemas
         self._corrections = tomllib.loads(CORRECTIONS.read_text())
         self._crds = {(crd["group"].partition(".")[0], crd["kind"]): crd for crd in crds}
-        self._mappings = {
+        self.mappings = {
             (mapping["group"], mapping["kind"]): mapping
-            for mapping in mappings
-            if mapping["terraformType"] in types
+            for mapping in [*json.loads((index / "terraform-mapping.json").read_text()), _CLUSTER_AUTH]
+            if mapping["terraformType"] in types or mapping is _CLUSTER_AUTH
         }
 
-    def lines(self, service: str) -> bytes:
-        keys = sorted(key for key in self._mappings.keys() & self._crds.keys() if key[0] == service)
-        return b"".join(_line(self._kind(self._crds[key], self._mappings[key])) for key in keys)
-
-    def _kind(self, crd: Entry, mapping: Entry) -> Kind:
-        type_ = mapping["terraformType"]
+    def kind(self, key: tuple[str, str], immutable: set[tuple[str, ...]]) -> Kind:
+        crd, mapping = self._crds[key], self.mappings[key]
+        type_, block, stored = mapping["terraformType"], self._block_of(key), _storage(crd)
         fixes = self._corrections.get(type_, {})
-        block = self._schemas.resource(type_).block
-        stored = _storage(crd)
-        fields = fields_of(stored["forProvider"], block, holds_blocks_as_lists(stored, crd, block))
+        fields = marked(self._fields(stored, crd, mapping), block, immutable)
         # Older releases of upstream's provider asked for a region even where AWS has none.
         fields.setdefault("region", Field("", "string"))
-        naming = Naming(**fixes["naming"]) if "naming" in fixes else _naming(**mapping["externalName"])
+        naming = Naming(**fixes["naming"]) if "naming" in fixes else naming_rule(**mapping["externalName"])
+        if type_ and not (naming and fits(naming, block)):
+            print(f"{type_}: the rule for its external name is unknown", file=sys.stderr)
+            naming = None
         links = tuple(self._links(stored, mapping, fixes))
-        row = Row(type_, fields, naming or Naming(), frozenset(fixes.get("no_late_init", ())))
+        row = Row(type_, fields, naming or Naming(), frozenset(fixes.get("no_late_init", ())) & fields.keys())
+        served = [version for version in crd["versions"] if version["served"]]
         return Kind(
             kind=crd["kind"],
             group=crd["group"],
             plural=crd["plural"],
             storage=stored["name"],
-            versions=tuple(
-                self._version(version, crd, mapping, row, links)
-                for version in crd["versions"]
-                if version["served"]
-            ),
+            versions=tuple(self._version(version, crd, mapping, row, links) for version in served),
             row=row,
             links=links,
             namespaced=crd["scope"] == "Namespaced",
             naming_is_known=naming is not None,
         )
 
+    def _fields(self, version: Entry, crd: Entry, mapping: Entry) -> dict[str, Field]:
+        block = self._block_of((mapping["group"], mapping["kind"]))
+        fixes = self._corrections.get(mapping["terraformType"], {})
+        fields = fields_of(version["forProvider"], block, holds_blocks_as_lists(version, crd, block))
+        for name, attribute in fixes.get("attributes", {}).items():
+            fields.pop(camel(attribute), None)
+            fields[name] = msgspec.structs.replace(fields[name], terraform=attribute)
+        for name, switch in fixes.get("generated", {}).items():
+            fields[name] = msgspec.structs.replace(fields[name], generated_if=switch)
+        if mapping is _CLUSTER_AUTH:
+            fields["lastRefreshTime"] = Field("last_refresh_time", "string", settable=False)
+        return fields
+
     def _version(
         self, entry: Entry, crd: Entry, mapping: Entry, row: Row, links: tuple[Link, ...]
     ) -> Version:
-        block = self._schemas.resource(row.terraform_type).block
         fixes = self._corrections.get(row.terraform_type, {})
-        fields = fields_of(entry["forProvider"], block, holds_blocks_as_lists(entry, crd, block))
+        fields = self._fields(entry, crd, mapping)
         reshaped, own = differences(fields, row.fields)
         for path, attribute in fixes.get("former_fields", {}).items():
             if path in own:
@@ -130,28 +137,39 @@ class Builder:
                 print(f"{mapping['terraformType']}: cannot place {entry['ref']}", file=sys.stderr)
                 continue
             source = fixes.get("sources", {}).get(entry["ref"]) or self._source(
-                extractors.get(entry["ref"], ""), key
+                extractors.get(entry["ref"]) or "ambiguous", entry["field"], key
             )
             if not source and version["storage"]:
                 print(f"{mapping['terraformType']}: {entry['ref']} has no known source", file=sys.stderr)
             api_version = f"{self._crds[key]['group']}/{_storage(self._crds[key])['name']}"
             path = ".".join([*parents, entry["field"]])
-            yield Link(path, ref, selector, api_version, entry["kind"], source)
+            yield Link(
+                path,
+                ref,
+                selector,
+                api_version,
+                entry["kind"],
+                source,
+                fixes.get("prefixes", {}).get(ref, ""),
+            )
 
-    def _source(self, extractor: str, target: tuple[str, str]) -> str:
-        if extractor == "ExternalName()":
+    def _source(self, extractor: str, field: str, target: tuple[str, str]) -> str:
+        if extractor == "ambiguous" and (ending := re.search(r"(Arn|Id)s?$", field)):
+            extractor = "ARNExtractor()" if ending[1] == "Arn" else "ExternalName()"
+        if extractor.startswith("ExternalName"):
             return EXTERNAL_NAME
         if match := re.fullmatch(r'ExtractParamPath\("(\w+)",\s*(true|false)\)', extractor):
             name = camel(match[1])
             is_parameter = match[2] == "false" and name in _storage(self._crds[target])["forProvider"]
             return f"spec.forProvider.{name}" if is_parameter else f"status.atProvider.{name}"
         attribute = _ATTRIBUTE_EXTRACTORS.get(extractor)
-        if attribute == "id" and target in self._mappings and "id" not in self._block_of(target).attributes:
+        if attribute == "id" and target in self.mappings and "id" not in self._block_of(target).attributes:
             return EXTERNAL_NAME
         return f"status.atProvider.{attribute}" if attribute else ""
 
     def _block_of(self, key: tuple[str, str]) -> Block:
-        return self._schemas.resource(self._mappings[key]["terraformType"]).block
+        type_ = self.mappings[key]["terraformType"]
+        return self._schemas.resource(type_).block if type_ else Block()
 
 
 def _complete(version: Entry, service: str) -> None:
@@ -166,44 +184,35 @@ def _storage(crd: Entry) -> dict[str, Tree]:
     return next(version for version in crd["versions"] if version["storage"])
 
 
-def _naming(strategy: str, args: list[str]) -> Naming | None:
-    """None where the index says too little."""
-    if strategy in _NAMED_BY_AWS:
-        return Naming()
-    if strategy in ("NameAsIdentifier", "frameworkNameAsIdentifier"):
-        return Naming("name")
-    if strategy == "ParameterAsIdentifier" and len(args) == 1:
-        return Naming(args[0])
-    if strategy != "TemplatedStringAsIdentifier" or len(args) != 2:
-        return None
-    argument, template = args
-    if not argument:
-        return None if ".external_name" in template else Naming()
-    import_id = re.sub(
-        r"\{\{\s*\.([\w.]+)\s*\}\}",
-        lambda match: "{" + _TEMPLATE_VALUES.get(match[1], match[1].removeprefix("parameters.")) + "}",
-        template,
-    )
-    return Naming(argument, import_id) if re.fullmatch(r"([^{}]|\{\w+\})*", import_id) else None
+def _lines(cluster: Kind, namespaced: Kind) -> bytes:
+    """The second line has only what differs from the first."""
+    first, second = (msgspec.to_builtins(kind, order="deterministic") for kind in (cluster, namespaced))
+    own = {key: value for key, value in second.items() if key == "kind" or first.get(key) != value}
+    return b"".join(msgspec.json.encode(each) + b"\n" for each in (first, own))
 
 
-def _line(kind: Kind) -> bytes:
-    return msgspec.json.encode(kind, order="deterministic") + b"\n"
+async def write_catalog(index: Path, services: list[str], closed_port: int) -> None:
+    executable, schemas = await open_plugin()
+    prober = Prober(executable, schemas, closed_port)
+    cluster, namespaced = (Builder(index, schemas, scope) for scope in ("cluster", "namespaced"))
+    for service in services or sorted({service for service, _ in cluster.mappings}):
+        lines = []
+        for key in sorted(key for key in cluster.mappings if key[0] == service):
+            type_ = cluster.mappings[key]["terraformType"]
+            immutable = await prober.immutable_paths(type_) if type_ else set()
+            lines.append(_lines(cluster.kind(key, immutable), namespaced.kind(key, immutable)))
+        (catalog.FOLDER / f"{service}.jsonl").write_bytes(b"".join(lines))
+    await prober.pool.close()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Write the AWS catalog.")
     parser.add_argument("index", type=Path, help="the folder that holds terraform-mapping.json")
-    parser.add_argument("services", nargs="*", help="by default, those that the catalog has now")
-    parser.add_argument("--namespaced", action="store_true", help="write the namespaced kinds")
-    parser.add_argument("--schemas", type=Path, help="a schema cache to use instead of the pinned plugin's")
-    parser.add_argument("--output", type=Path, default=catalog.FOLDER)
+    parser.add_argument("services", nargs="*", help="by default, all")
     options = parser.parse_args()
-    schemas = SchemaCache(options.schemas) if options.schemas else asyncio.run(open_plugin())[1]
-    builder = Builder(options.index, schemas, namespaced=options.namespaced)
-    for service in options.services or catalog.services():
-        name = f"{service}.m" if options.namespaced else service
-        (options.output / f"{name}.jsonl").write_bytes(builder.lines(service))
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        asyncio.run(write_catalog(options.index, options.services, closed.getsockname()[1]))
 
 
 if __name__ == "__main__":

@@ -3,6 +3,8 @@
 import re
 from typing import Any, TypeAlias
 
+import msgspec
+
 from sailplane.terraform.catalog import Field
 from sailplane.terraform.fields import parts_of
 from sailplane.terraform.schema import Block, CtyType
@@ -12,6 +14,8 @@ Tree: TypeAlias = Any
 
 _LINK_LEAVES = ("ref", ["ref"], "selector")
 _SECRET_COLLECTIONS: dict[str, Any] = {"secretKeyRef": "", "['secretKeyRef']": "list", "secretRef": "map"}
+# The rules of a web ACL nest so deeply that their schema alone would exceed the size of a CRD.
+_LARGEST_OBSERVED = 30_000
 _SCALARS = {"string": "string", "number": "number", "bool": "boolean"}
 
 
@@ -38,6 +42,25 @@ def fields_of(tree: Tree, block: Block, as_lists: bool, *, top: bool = True) -> 
         if not (declared and (declared.sensitive or declared.write_only)):
             fields.setdefault(camel(attribute), _observed(attribute, block, as_lists))
     return dict(sorted(fields.items()))
+
+
+def marked(fields: dict[str, Field], block: Block, immutable: set[tuple[str, ...]]) -> dict[str, Field]:
+    """With `required` and `immutable` filled in. The latter comes as paths of attributes."""
+    result = dict(fields)
+    for name, field in fields.items():
+        if not (field.terraform and field.settable):
+            continue
+        below = {path[1:] for path in immutable if path[:1] == (field.terraform,)}
+        attribute, nested = block.attributes.get(field.terraform), block.blocks.get(field.terraform)
+        result[name] = msgspec.structs.replace(
+            field,
+            required=attribute.required if attribute else bool(nested and nested.min_items),
+            immutable=bool(below) and (() in below or not field.fields),
+            fields=marked(field.fields, parts_of(field.terraform, block).block, below)
+            if field.fields
+            else {},
+        )
+    return result
 
 
 def holds_blocks_as_lists(version: dict[str, Any], crd: dict[str, Any], block: Block) -> bool:
@@ -113,4 +136,6 @@ def _observed(attribute: str, block: Block, as_lists: bool) -> Field:
     nested = parts_of(attribute, block)
     collection = _collection([] if nested.max_items == 1 and not as_lists else layers)
     fields = fields_of({}, nested.block, as_lists, top=False)
+    if len(msgspec.json.encode(fields)) > _LARGEST_OBSERVED:
+        return Field(attribute, "any", settable=False)
     return Field(attribute, "object", collection, fields, settable=False)

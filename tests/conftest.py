@@ -79,10 +79,7 @@ def own_plane(tmp_path):
 @pytest.fixture
 async def kube(plane):
     """The administrator's client of the shared plane."""
-    from sailplane.kube.client import Client
-    from sailplane.kube.config import load_kubeconfig
-
-    async with Client(load_kubeconfig(plane.kubeconfig)) as client:
+    async with plane.client() as client:
         yield client
 
 

@@ -7,8 +7,6 @@ import json
 import pytest
 
 from sailplane.api.objects import SECRET
-from sailplane.kube.client import Client
-from sailplane.kube.config import load_kubeconfig
 from tests.support import objects as k
 from tests.support.aws import NAMESPACE, account, last_call, polls, provider, with_aws, writes_about
 from tests.support.shared import shared_path
@@ -168,7 +166,7 @@ async def test_a_provider_waits_for_its_resources_which_outlive_every_crash(own_
     own_plane.up()
     plane = with_aws(own_plane, "iam")
     group = k.make("iam.aws.upbound.io/v1beta1", "Group", "staff", spec={"forProvider": {}})
-    async with Client(load_kubeconfig(plane.kubeconfig)) as kube:
+    async with plane.client() as kube:
         await k.ready(kube, await k.apply(kube, group))
 
     await asyncio.to_thread(plane.kill)
@@ -176,7 +174,7 @@ async def test_a_provider_waits_for_its_resources_which_outlive_every_crash(own_
     # The emulator has forgotten the group, which is created again like any that vanishes.
     await eventually(lambda: plane.aws("iam").list_groups()["Groups"])
 
-    async with Client(load_kubeconfig(plane.kubeconfig)) as kube:
+    async with plane.client() as kube:
         await k.delete(kube, provider("iam"))
         await k.condition(kube, provider("iam"), "Installed", "False", "Group staff")
         await k.delete(kube, group)

@@ -4,6 +4,8 @@ import json
 
 from filelock import FileLock
 
+from sailplane.builtin.providers.aws import catalog
+from tests.support.objects import make
 from tests.support.waiting import eventually
 
 NAMESPACE = "crossplane-system"
@@ -19,24 +21,37 @@ def provider(service):
     }
 
 
-def account(name="default", secret="aws-secret", access_key="testing"):
+def account(
+    name="default", secret="aws-secret", access_key="testing", kind="", namespace="", annotations=None, **spec
+):
     """A Secret and the ProviderConfig that uses it. The emulator accepts any keys, and records them."""
     text = f"[default]\naws_access_key_id = {access_key}\naws_secret_access_key = testing\n"
-    source = {"namespace": NAMESPACE, "name": secret, "key": "creds"}
+    source = {"namespace": namespace or NAMESPACE, "name": secret, "key": "creds"}
     return [
         {
             "apiVersion": "v1",
             "kind": "Secret",
-            "metadata": {"name": secret, "namespace": NAMESPACE},
+            "metadata": {"name": secret, "namespace": source["namespace"]},
             "stringData": {"creds": text},
         },
-        {
-            "apiVersion": "aws.upbound.io/v1beta1",
-            "kind": "ProviderConfig",
-            "metadata": {"name": name},
-            "spec": {"credentials": {"source": "Secret", "secretRef": source}},
-        },
+        make(
+            "aws.m.upbound.io/v1beta1" if kind else "aws.upbound.io/v1beta1",
+            kind or "ProviderConfig",
+            name,
+            namespace,
+            annotations=annotations,
+            spec={"credentials": {"source": "Secret", "secretRef": source}, **spec},
+        ),
     ]
+
+
+def resource(kind, name, namespace="", *, annotations=None, spec=None, **parameters):
+    """`kind` is like `VPC.ec2`. In a namespace it is the namespaced kind."""
+    kind, _, service = kind.partition(".")
+    found = catalog.find(f"{service}.aws{'.m' if namespace else ''}.upbound.io", kind)
+    region = {"region": "us-east-1"} if found.row.fields["region"].terraform else {}
+    spec = {"forProvider": region | parameters, **(spec or {})}
+    return make(f"{found.group}/{found.storage}", kind, name, namespace, annotations=annotations, spec=spec)
 
 
 def with_aws(plane, *services):
@@ -47,12 +62,14 @@ def with_aws(plane, *services):
     """
     providers = [provider(service) for service in services]
     names = [f"providers.pkg.crossplane.io/{each['metadata']['name']}" for each in providers]
+    done = [plane.dir / f"has-{service}" for service in services]
+    if all(mark.exists() for mark in done):
+        return plane
     _apply(plane, providers)
     plane.kubectl("wait", "--for=condition=Healthy", "--timeout=500s", *names)
-    config = "crd/providerconfigs.aws.upbound.io"
-    plane.kubectl("wait", "--for=create", "--timeout=60s", config)
-    plane.kubectl("wait", "--for=condition=Established", "--timeout=60s", config)
-    _apply(plane, account())
+    _apply(plane, [*account(), account(kind="ClusterProviderConfig")[1]])
+    for mark in done:
+        mark.touch()
     return plane
 
 

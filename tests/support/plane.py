@@ -13,6 +13,8 @@ from pathlib import Path
 import botocore.config
 import botocore.session
 
+from sailplane.kube.client import Client
+from sailplane.kube.config import load_kubeconfig
 from sailplane.local import logfiles
 from sailplane.local.environment import without_cloud_access
 from sailplane.local.launch import url
@@ -44,10 +46,14 @@ class Plane:
 
     def up(self, *flags, bare=False):
         usual = ["--emulate", "aws", "--audit", "--poll-interval", f"{self.poll_interval:g}s"]
+        usual += ["--settling-time", "8s"]
         return self.sailplane("up", "--detach", *(["--no-controller"] if bare else usual), *flags)
 
     def down(self):
         return self.sailplane("down")
+
+    def client(self):
+        return Client(load_kubeconfig(self.kubeconfig))
 
     def kill(self):
         """`kill -9` of the supervisor and of every component."""

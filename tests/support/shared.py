@@ -14,3 +14,8 @@ def shared_path(relative: str) -> Path:
     if not path.exists():
         pytest.skip(f"{path} is absent; SAILPLANE_SHARED names the folder", allow_module_level=True)
     return path
+
+
+def sampled(items):
+    """One in $SAILPLANE_SAMPLE of them, the same ones each time."""
+    return list(items)[:: int(os.environ.get("SAILPLANE_SAMPLE") or 1)]

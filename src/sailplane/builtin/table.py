@@ -26,8 +26,11 @@ class Family:
     services: str
     """A pattern for the names of the others."""
     group: str
-    """The API group that all their groups end in."""
+    """A pattern for all their API groups."""
     implementation: str
+
+    single: str = ""
+    """The repository of a package that holds all the others in one."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,15 +40,16 @@ class ProviderPackage:
 
     @property
     def is_service(self) -> bool:
-        return self.name != self.family.package
+        return bool(re.fullmatch(self.family.services, self.name))
 
 
 _FAMILIES = (
     Family(
         package="provider-family-aws",
         services=r"provider-aws-[a-z0-9]{1,40}",
-        group="aws.upbound.io",
+        group=r"(\w+\.)?aws(\.m)?\.upbound\.io",
         implementation="sailplane.builtin.providers.aws.provider:AwsProvider",
+        single="upbound/provider-aws",
     ),
 )
 _FUNCTIONS = {
@@ -66,7 +70,8 @@ def _well_known_name(image: str) -> str:
 def provider_package_for(image: str) -> ProviderPackage | None:
     name = _well_known_name(image)
     for family in _FAMILIES:
-        if name == family.package or re.fullmatch(family.services, name):
+        is_single = name and parse_image(image).repository == family.single
+        if name == family.package or is_single or re.fullmatch(family.services, name):
             return ProviderPackage(name, family)
     return None
 
@@ -94,7 +99,7 @@ class Builtins:
         return self._providers[family]
 
     def provider_for_group(self, group: str) -> Provider | None:
-        family = next((family for family in _FAMILIES if f".{group}".endswith(f".{family.group}")), None)
+        family = next((family for family in _FAMILIES if re.fullmatch(family.group, group)), None)
         return self.provider(family) if family else None
 
     def preparation(self, family: Family) -> asyncio.Task[str]:

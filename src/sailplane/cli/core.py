@@ -1,5 +1,6 @@
 """`core` and `rbac`: the controllers themselves, under upstream's names and flags."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -14,6 +15,14 @@ Namespace = Annotated[
     str, typer.Option("--namespace", "-n", envvar="POD_NAMESPACE", help="The control plane's own namespace.")
 ]
 Debug = Annotated[bool, typer.Option("--debug", help="Log more.")]
+
+
+def _plugin_version(text: str) -> str:
+    if not re.fullmatch(r"6\.\d+\.\d+", text, re.ASCII):
+        raise typer.BadParameter(
+            "expected a version of the form 6.46.0; other major versions have other fields"
+        )
+    return text
 
 
 @core.command("start")
@@ -49,6 +58,23 @@ def start_core(
         Path, typer.Option(envvar="TLS_SERVER_CERTS_DIR", help="Holds their tls.crt, tls.key and ca.crt.")
     ] = Path("/tls/server"),
     aws_emulator: Annotated[str | None, typer.Option(metavar="URL", help="Send every AWS call here.")] = None,
+    aws_profile: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Reach AWS with your own profile.")
+    ] = None,
+    aws_plugin_version: Annotated[
+        str | None,
+        typer.Option(parser=_plugin_version, metavar="6.X.Y", help="Another Terraform AWS plugin."),
+    ] = None,
+    read_only: Annotated[
+        bool, typer.Option("--read-only", help="Observe and report, but change no cloud.")
+    ] = False,
+    trusted_namespace: Annotated[
+        list[str] | None,
+        typer.Option(help="Its ProviderConfigs may use the controller's identity. It repeats."),
+    ] = None,
+    settling_time: Annotated[
+        float, duration(help="How long the cloud may take to show a resource whose create broke off.")
+    ] = "2m",  # type: ignore[assignment]
     kubeconfig: Kubeconfig = None,
     rbac_kubeconfig: Annotated[
         Path | None, typer.Option(help="Also run the RBAC manager, as this account.")
@@ -58,10 +84,13 @@ def start_core(
     """Run the controllers."""
     import uvloop
 
+    from sailplane.managed.provider import ProviderSettings
     from sailplane.server.core import run_core
     from sailplane.server.settings import CoreSettings
     from sailplane.telemetry import configure_logs
 
+    if aws_emulator and aws_profile:
+        raise typer.BadParameter("the emulator takes any credentials", param_hint="--aws-profile")
     configure_logs(debug=debug)
     settings = CoreSettings(
         kubeconfig=kubeconfig,
@@ -72,10 +101,17 @@ def start_core(
         webhook_port=webhook_port,
         webhook_url=webhook_url,
         certificates=tls_server_certs_dir,
-        poll_interval=poll_interval,
         sync_interval=sync_interval,
         concurrency=concurrency,
-        aws_emulator=aws_emulator,
+        settling=settling_time,
+        providers=ProviderSettings(
+            poll_interval=poll_interval,
+            aws_emulator=aws_emulator,
+            aws_profile=aws_profile,
+            aws_plugin_version=aws_plugin_version,
+            read_only=read_only,
+            trusted_namespaces=frozenset(trusted_namespace or ()),
+        ),
     )
     uvloop.run(run_core(settings))
 

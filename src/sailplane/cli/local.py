@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from sailplane.cli.options import Dir, duration, say
+from sailplane.cli.options import Dir, Format, Output, duration, say
 
 if TYPE_CHECKING:
     from sailplane.local.state import Folder
@@ -26,11 +26,6 @@ _WIRING = (
 
 class Cloud(StrEnum):
     AWS = "aws"
-
-
-class Output(StrEnum):
-    TEXT = "text"
-    JSON = "json"
 
 
 def up(
@@ -67,6 +62,8 @@ def up(
         controller=not no_controller,
         **_controller_options(context),
     )
+    if options.emulate and options.aws_profile:
+        context.fail("--emulate and --aws-profile each choose a cloud; give only one")
     apply = applier(files, timeout, wait=detach) if files else None
     asyncio.run(up(_folder(folder), options, detach=detach, apply=apply, say=say))
 
@@ -81,7 +78,7 @@ def down(folder: Dir = None) -> None:
 
 
 def status(
-    output: Annotated[Output, typer.Option("--output", "-o", help="The format.")] = Output.TEXT,
+    output: Output = Format.TEXT,
     folder: Dir = None,
 ) -> None:
     """Show the embedded control plane's components. Exits with 1 unless all are healthy."""
@@ -90,7 +87,7 @@ def status(
     from sailplane.workflows.status import status
 
     found = status(_folder(folder))
-    typer.echo(msgspec.json.format(msgspec.json.encode(found)) if output is Output.JSON else _as_text(found))
+    typer.echo(msgspec.json.format(msgspec.json.encode(found)) if output is Format.JSON else _as_text(found))
     raise typer.Exit(0 if found.healthy else 1)
 
 
@@ -143,7 +140,9 @@ def _controller_options(context: typer.Context) -> dict[str, Any]:
     for name in _WIRING:
         if name in given:
             context.fail(f"`up` sets {name} itself; to choose it, run `sailplane core start`")
-    names = {"namespace": "--namespace"}
+    names = {
+        name: f"--{name.replace('_', '-')}" for name in ("namespace", "aws_profile", "aws_plugin_version")
+    }
     ports = {name: f"--{name}-port" for name in ("webhook", "health-probe")}
     return {
         "controller_flags": tuple(flags),

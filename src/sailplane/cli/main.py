@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from sailplane.cli import core, local, manifests, options
+from sailplane.cli import core, explain, local, manifests, options
 from sailplane.errors import SailplaneError
 
 app = typer.Typer(
@@ -18,7 +18,15 @@ app = typer.Typer(
     context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 110},
 )
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(local.up)
-for command in (local.down, local.status, local.logs, local.env, manifests.apply, manifests.delete):
+for command in (
+    local.down,
+    local.status,
+    local.logs,
+    local.env,
+    manifests.apply,
+    manifests.delete,
+    explain.explain,
+):
     app.command()(command)
 app.add_typer(core.core, name="core")
 app.add_typer(core.rbac, name="rbac")

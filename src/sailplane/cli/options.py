@@ -1,5 +1,6 @@
 """What several commands have in common."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -15,6 +16,14 @@ Dir = Annotated[
         "--dir", help="The state folder. Default: $SAILPLANE_DIR, or your data folder.", show_default=False
     ),
 ]
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+
+
+Output = Annotated[Format, typer.Option("--output", "-o", help="The format.")]
 
 
 def seconds(text: str) -> float:

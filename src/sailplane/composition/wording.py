@@ -9,12 +9,6 @@ NAMED = 3
 _SHORTEST_SECRET = 6
 
 
-def some_of(names: Iterable[str]) -> str:
-    listed = list(names)
-    more = f" and {len(listed) - NAMED} more" if len(listed) > NAMED else ""
-    return ", ".join(listed[:NAMED]) + more
-
-
 def redact(text: str, secrets: Iterable[str]) -> str:
     """The API server quotes the values that it refuses, and those may have come from a Secret."""
     for secret in sorted(secrets, key=len, reverse=True):

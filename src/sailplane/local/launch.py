@@ -29,6 +29,8 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
     controller: bool = True
     controller_flags: tuple[str, ...] = ()
     namespace: str = "crossplane-system"
+    aws_profile: str | None = None
+    aws_plugin_version: str | None = None
     ports: dict[str, int] = {}
     """Those that flags name; in a Launch, all of them."""
 

@@ -88,7 +88,8 @@ def _check_same_cloud(folder: Folder, before: State | None, emulate: str | None)
 async def _fetch_programs(options: Options) -> dict[str, str]:
     wanted = [pins.ETCD, pins.KUBE_APISERVER, pins.KUBE_CONTROLLER_MANAGER, pins.KUBECTL]
     if options.emulate and options.controller:
-        wanted.append(pins.AWS_PLUGIN)  # The controller will have no proxy to fetch it through.
+        # The controller will have no proxy to fetch it through.
+        wanted.append(pins.aws_plugin(pins.this_platform(), options.aws_plugin_version))
     tasks = {pin.name: asyncio.create_task(fetch(pin)) for pin in wanted}
     try:
         await asyncio.gather(*tasks.values())

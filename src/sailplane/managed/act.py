@@ -10,7 +10,7 @@ import structlog
 
 from sailplane.api.conditions import RECONCILE_SUCCESS
 from sailplane.api.failures import ApiError, Conflict, Forbidden, Invalid, NotFound
-from sailplane.api.objects import Obj
+from sailplane.api.objects import Obj, dig, is_deleting
 from sailplane.engine.contract import Turn
 from sailplane.errors import SailplaneError
 from sailplane.managed import history
@@ -19,11 +19,13 @@ from sailplane.managed.contract import CreateFailed, Desired, External, Facts, M
 from sailplane.managed.history import CREATE_FAILED, CREATE_PENDING, CREATE_SUCCEEDED, EXTERNAL_NAME, MEMORY
 from sailplane.managed.ledger import Ledger, ObjectGone
 from sailplane.managed.memory import Kept
+from sailplane.managed.parameters import all_parameters
 from sailplane.managed.settings import ManagedSettings
-from sailplane.managed.transitions import unknown_outcome
-from sailplane.managed.verdicts import Decision, Reason, StageFailed, stage
+from sailplane.managed.verdicts import Decision, Reason, StageFailed, show, stage
 
 log = structlog.get_logger()
+
+_LONGEST_LOGGED = 20_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,18 +58,22 @@ class Actor:
                 await self.ledger.write_status()
             await self._record_intent(decision.obj)
         self.ledger.set(RECONCILE_SUCCESS)
+        cause = "the resource no longer exists" if again else "the object is new"
+        self._log("create", cause, decision.desired, None, all_parameters(decision.obj))
         async with self.turn.long_call():
             await _despite_cancellation(self._create(external, decision.desired))
 
     async def update(self, external: External, decision: Decision) -> Mapping[str, bytes]:
         """Returns the connection details as they are afterwards."""
         assert decision.desired and decision.observation and decision.kept
-        fields = [change.path for change in decision.observation.changes]
+        before, after = (
+            {c.path: getattr(c, side) for c in decision.observation.changes} for side in ("before", "after")
+        )
+        self._log("update", self._cause_of_update(), decision.desired, before, after)
         async with self.turn.long_call():
             with stage(Reason.CANNOT_UPDATE):
                 facts = await external.update(decision.desired)
-            log.info("Updated in the cloud", object=str(self.ledger.ref), fields=fields)
-            self.ledger.tell(Reason.UPDATED, f"Updated {', '.join(fields)} in the cloud.")
+            self.ledger.tell(Reason.UPDATED, f"Updated {', '.join(after)} in the cloud.")
             self.ledger.observed(facts.at_provider)
             kept = decision.kept.updated(facts)
             changes = dict(kept.annotations())
@@ -80,11 +86,30 @@ class Actor:
         return facts.connection_details
 
     async def delete(self, external: External, desired: Desired) -> None:
+        cause = "the object was deleted" if is_deleting(desired.obj) else "a replacement was approved"
+        self._log("delete", cause, desired, dig(self.ledger.obj, "status", "atProvider"), None)
         async with self.turn.long_call(), self._announcing():
             with stage(Reason.CANNOT_DELETE):
                 await external.delete(desired)
         log.info("Deleted in the cloud", object=str(self.ledger.ref), external_name=desired.external_name)
         self.ledger.tell(Reason.DELETED, f"Asked the cloud to delete {desired.external_name}.")
+
+    def _cause_of_update(self) -> str:
+        obj = self.ledger.obj
+        is_edited = dig(obj, "status", "observedGeneration") != dig(obj, "metadata", "generation")
+        return "the spec changed" if is_edited else "the cloud or a Secret changed"
+
+    def _log(self, action: str, cause: str, desired: Desired, before: Obj | None, after: Obj | None) -> None:
+        """Ahead of the call, so that a write is in the log even if the process dies during it."""
+        log.info(
+            "Writing to the cloud",
+            action=action,
+            object=str(self.ledger.ref),
+            external_name=desired.external_name,
+            cause=cause,
+            before=self.ledger.scrub(show(before, _LONGEST_LOGGED)),
+            after=self.ledger.scrub(show(after, _LONGEST_LOGGED)),
+        )
 
     async def _record_intent(self, draft: Obj) -> None:
         """The write is conditional, so a turn that decided on a stale object ends here."""
@@ -114,7 +139,7 @@ class Actor:
         except StageFailed as error:
             if self.kind.named_by_user:
                 raise
-            message = f"{unknown_outcome(self.ledger.obj)} The call ended with: {error}"
+            message = f"The create broke off, and its resource is being looked for: {error}"
             raise StageFailed(error.reason, message, error.trace) from None
 
         outcome = history.outcome(self.ledger.obj, CREATE_FAILED, self.clock()) if failure is not None else {}

@@ -16,6 +16,9 @@ from sailplane.errors import SailplaneError
 FieldPattern: TypeAlias = tuple[str, ...]
 """A path below `spec.forProvider`, in which "*" stands for every item of a list."""
 
+Location: TypeAlias = tuple[str | int, ...]
+"""The keys and indexes that lead to one value below `spec.forProvider`."""
+
 
 @dataclass(frozen=True, slots=True)
 class Reference:
@@ -31,12 +34,16 @@ class Reference:
     source: str
     """The field path of the value in the target, such as `status.atProvider.arn`."""
 
+    prefix: str = ""
+
 
 @dataclass(frozen=True, slots=True)
 class SecretInput:
     """A field such as `passwordSecretRef`: one key of a Secret, a list of those, or a whole Secret."""
 
     path: FieldPattern
+    generated_if: str = ""
+    """The switch beside it that has a missing value made up."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,10 +61,15 @@ class Desired:
     obj: Obj
     """The object in its storage version, with its references resolved."""
     parameters: Obj = field(repr=False)
-    """`spec.forProvider`, in which each secret input holds the value that it names instead of the name."""
+    """`spec.forProvider` over `spec.initProvider`. Each secret input holds the value that it names."""
     external_name: str
     """Empty until the cloud has chosen one."""
     memory: Memory
+    ignored: Sequence[Location] = ()
+    """Parameters that apply to a create, and never count as changes."""
+
+    compare: bool = True
+    """False where nothing will be changed, and so the parameters may be incomplete."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +80,8 @@ class Facts:
     at_provider: Obj
     memory: Memory = Memory()
     connection_details: Mapping[str, bytes] = field(default_factory=dict, repr=False)
+    identity: str = ""
+    """The same for any two objects that lead to this resource in one account, and for no others."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,6 +104,30 @@ class Observation:
     unready: str = ""
     """Why the resource cannot be used yet; empty when it can."""
 
+    look_again: float | None = None
+    """Seconds within which the next look is needed, however slow the polls are."""
+
+
+@dataclass(frozen=True, slots=True)
+class Account:
+    id: str = ""
+    """Empty where the provider cannot tell."""
+
+    read_only: str = ""
+    """The setting that forbids changes, if one does."""
+
+
+@dataclass(frozen=True, slots=True)
+class Search:
+    """The result of looking for a resource whose name is not known."""
+
+    external_name: str = ""
+    is_conclusive: bool = False
+    """Whether finding nothing means that creating is safe, once the cloud has had time to settle."""
+
+    doubt: str = "it cannot be searched for"
+    """Why it does not."""
+
 
 class CreateFailed(SailplaneError):
     """A create that is known to have failed. `facts` is set if it left a resource behind all the same.
@@ -106,10 +144,14 @@ class External(Protocol):
     """The cloud's side of one managed resource, for the length of one reconcile."""
 
     async def observe(self, desired: Desired) -> Observation | None:
-        """Read the resource and compare it, changing nothing. None means that it does not exist.
+        """Read the resource and compare it, changing nothing. None means that it does not exist."""
 
-        An object that is being deleted is only read: its parameters may be incomplete.
-        """
+    async def search(self, desired: Desired) -> Search:
+        """Look for the resource that a create for this object has made, if any."""
+        return Search()
+
+    async def account(self) -> Account:
+        return Account()
 
     async def check(self, desired: Desired) -> None:
         """Raise if a create could not succeed. It runs before the intent to create is recorded."""
@@ -121,6 +163,22 @@ class External(Protocol):
 
     async def delete(self, desired: Desired) -> None:
         """Delete the resource that `observe` has just found."""
+
+
+class NothingToChange(External):
+    """For a kind that has nothing in a cloud: `observe` finds it, up to date, until its object is deleted."""
+
+    async def check(self, desired: Desired) -> None:
+        raise AssertionError("it always exists")
+
+    async def create(self, desired: Desired) -> Facts:
+        raise AssertionError("it always exists")
+
+    async def update(self, desired: Desired) -> Facts:
+        raise AssertionError("it never differs")
+
+    async def delete(self, desired: Desired) -> None:
+        raise AssertionError("it is absent once its object is being deleted")
 
 
 class Connector(Protocol):
@@ -137,3 +195,6 @@ class ManagedKind:
     secret_inputs: Sequence[SecretInput] = ()
     named_by_user: bool = False
     """Whether the external name defaults to the object's name, instead of being chosen by the cloud."""
+
+    twins: Sequence[GVK] = ()
+    """Other kinds that can stand for the same resources."""

@@ -4,8 +4,11 @@ A create or a delete is followed at once by another decision, so that a resource
 finalizer, in the same turn and only on the cloud's word. No action is taken twice in a turn.
 """
 
+import asyncio
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
+from dataclasses import replace
 from datetime import datetime
 
 import structlog
@@ -14,13 +17,16 @@ from sailplane import clock
 from sailplane.api.failures import NotFound
 from sailplane.api.objects import Key, Obj, Ref, dig
 from sailplane.engine.contract import DONE, Controller, Result, Turn
+from sailplane.errors import SailplaneError
 from sailplane.managed import history
 from sailplane.managed.act import Actor
 from sailplane.managed.contract import External, ManagedKind
+from sailplane.managed.convergence import Attempts
 from sailplane.managed.decide import Decider
 from sailplane.managed.kinds import ManagedKinds
 from sailplane.managed.ledger import Ledger, ObjectGone
 from sailplane.managed.memory import MemoryStore
+from sailplane.managed.policies import own_poll_interval
 from sailplane.managed.secret_inputs import Scrubber
 from sailplane.managed.settings import ManagedSettings
 from sailplane.managed.verdicts import Action, Decision, Reason, StageFailed, Verdict, refusal, stage
@@ -33,19 +39,31 @@ log = structlog.get_logger()
 def managed_controller(
     kind: ManagedKind, settings: ManagedSettings, kinds: ManagedKinds, now: Callable[[], datetime] = clock.now
 ) -> Controller:
+    attempts: defaultdict[Key, Attempts] = defaultdict(Attempts)
+
     async def reconcile(key: Key, turn: Turn) -> Result:
         obj = await turn.get(kind.gvk, key.name, key.namespace)
         if obj is not None:
             try:
-                return await _Reconciliation(obj, kind, kinds, settings, turn, now).run()
+                return await _Reconciliation(
+                    obj, kind, kinds, _own(settings, obj), turn, now, attempts[key]
+                ).run()
             except ObjectGone:
                 pass
+        attempts.pop(key, None)
         removal = await MemoryStore(turn, settings.namespace).removal(Ref(kind.gvk, *key))
         if removal and await turn.get_live(kind.gvk, key.name, key.namespace) is None:
             await turn.perform(removal)
         return DONE
 
     return Controller(f"managed/{str(kind.gvk).lower()}", kind.gvk, reconcile)
+
+
+def _own(settings: ManagedSettings, obj: Obj) -> ManagedSettings:
+    with suppress(SailplaneError):  # Deciding reports it.
+        if interval := own_poll_interval(obj):
+            return replace(settings, poll_interval=interval)
+    return settings
 
 
 class _Reconciliation:
@@ -59,7 +77,9 @@ class _Reconciliation:
         settings: ManagedSettings,
         turn: Turn,
         now: Callable[[], datetime],
+        attempts: Attempts,
     ) -> None:
+        self._attempts = attempts
         self._kind = kind
         self._settings = settings
         self._turn = turn
@@ -90,12 +110,15 @@ class _Reconciliation:
         while True:
             before = self._ledger.obj
             decision = await self._decider.decide(before)
+            decision = self._attempts.judge(
+                decision, asyncio.get_running_loop().time(), self._settings.poll_interval
+            )
             action = decision.verdict.action
             if action in taken:
                 return Verdict(look_again=min(self._settings.progress_interval, self._settings.poll_interval))
             taken.add(action)
             await self._carry_out(decision, before)
-            if action not in (Action.CREATE, Action.DELETE):
+            if action not in (Action.PREPARE, Action.CREATE, Action.DELETE, Action.REPLACE):
                 return decision.verdict
 
     async def _carry_out(self, decision: Decision, before: Obj) -> None:
@@ -103,6 +126,9 @@ class _Reconciliation:
         if action is Action.RELEASE:
             await self._release(decision.obj)
             return
+        with stage(Reason.CANNOT_INITIALIZE):
+            for write in decision.writes:
+                await self._turn.perform(write)
         if action is not Action.CREATE:
             # First, so that an object is never Ready without its finalizer and its external name.
             await self._actor.store(decision)
@@ -114,7 +140,7 @@ class _Reconciliation:
 
         if action is Action.CREATE:
             await self._actor.create(await self._connect(before), decision, again=history.was_seen(before))
-        elif action is Action.DELETE:
+        elif action in (Action.DELETE, Action.REPLACE):
             assert decision.desired is not None
             await self._actor.delete(await self._connect(before), decision.desired)
         elif decision.kept:
@@ -131,6 +157,7 @@ class _Reconciliation:
                 with suppress(StageFailed):
                     await self._actor.publish(details)
                 raise
+            self._attempts.sent(asyncio.get_running_loop().time())
         await self._actor.publish(details)
 
     async def _release(self, obj: Obj) -> None:

@@ -5,20 +5,26 @@ observing. `transitions` has the rules themselves.
 """
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from sailplane.api.conditions import Condition
 from sailplane.api.objects import Obj, is_deleting, name_of
-from sailplane.managed import history, provenance, transitions
-from sailplane.managed.contract import Desired, External, ManagedKind, Memory, Observation
+from sailplane.managed import history, identity, provenance, transitions
+from sailplane.managed.contract import Account, Desired, External, ManagedKind, Memory, Observation, Search
 from sailplane.managed.dependants import Dependants
 from sailplane.managed.history import CREATE_SUCCEEDED, EXTERNAL_NAME, annotated
 from sailplane.managed.kinds import ManagedKinds
 from sailplane.managed.memory import Kept, MemoryStore, remembered_name
-from sailplane.managed.parameters import parameters_of, strings_in
+from sailplane.managed.parameters import all_parameters, strings_in
+from sailplane.managed.policies import Policies, ignored_fields
 from sailplane.managed.references import Resolution, Resolver
-from sailplane.managed.secret_inputs import Scrubber, UnusableSecret, parameters_with_secrets
+from sailplane.managed.secret_inputs import (
+    Scrubber,
+    UnusableSecret,
+    generated_secrets,
+    parameters_with_secrets,
+)
 from sailplane.managed.settings import ManagedSettings
 from sailplane.managed.verdicts import Action, Decision, Reason, StageFailed, Verdict, refusal, stage
 from sailplane.managed.view import View
@@ -32,6 +38,7 @@ class Decider:
     view: View
     connect: Callable[[Obj], Awaitable[External]]
     """Called only if the cloud must be asked. The action belongs on the same `External`."""
+
     scrubber: Scrubber
     clock: Callable[[], datetime]
 
@@ -45,67 +52,108 @@ class Decider:
                 users = await Dependants(self.kinds, self.view).blocking(obj, self.kind)
             if users:
                 return Decision(transitions.when_in_use(obj, users, self.clock(), self.settings), obj)
-            return await self._observe(obj)
-
-        if self.kind.named_by_user and not history.external_name_of(obj):
-            named = annotated(obj, {EXTERNAL_NAME: name_of(obj)})
-        else:
-            named = obj
-        resolution = await self._resolve(named)
+            return await self._ask_cloud(obj)
+        is_unnamed = self.kind.named_by_user and not history.external_name_of(obj)
+        resolution = await self._resolve(annotated(obj, {EXTERNAL_NAME: name_of(obj)}) if is_unnamed else obj)
         if resolution.problems:
             return Decision(_unresolved(resolution), obj)
-        return await self._observe(resolution.obj)
+        with stage(Reason.CANNOT_INITIALIZE):
+            if Policies.of(obj).changes_cloud and (
+                writes := await generated_secrets(obj, self.kind, self.view)
+            ):
+                return Decision(Verdict(Action.PREPARE), obj, writes=writes)
+        return await self._ask_cloud(resolution.obj)
 
-    async def _observe(self, obj: Obj) -> Decision:
+    async def _ask_cloud(self, obj: Obj) -> Decision:
         with stage(Reason.CANNOT_INITIALIZE):
             try:
-                parameters = await parameters_with_secrets(obj, self.kind, self.view, self.scrubber)
+                desired, kept = await self._desired(obj)
             except UnusableSecret as error:
                 return Decision(refusal(Reason.CANNOT_INITIALIZE, str(error)), obj)
-            kept = await MemoryStore(self.view, self.settings.namespace).recall(obj)
-            self.scrubber.learn(strings_in(kept.memory.secret))
-            is_renamed = remembered_name(obj) not in ("", kept.name)
-        subject = history.without_observations(obj) if is_renamed else obj
-        desired = Desired(subject, parameters, kept.name, kept.memory)
         external = await self.connect(obj)
+        with stage(Reason.CANNOT_CONNECT):
+            account = await external.account()
+        if message := identity.wrong_account(obj, account.id):
+            return Decision(
+                refusal(Reason.CANNOT_CONNECT, message, look_again=self.settings.poll_interval), obj
+            )
+        if account.id:
+            obj = annotated(obj, {identity.ACCOUNT: account.id})
         with stage(Reason.CANNOT_OBSERVE):
-            observation = await external.observe(desired)
+            observation, search = await external.observe(desired), Search()
+            if observation is None and self._should_search(obj):
+                search = await external.search(desired)
+            if search.external_name:
+                obj = history.without_observations(annotated(obj, {EXTERNAL_NAME: search.external_name}))
+                desired, kept = await self._desired(obj)
+                observation = await external.observe(desired)
         if observation is None:
-            return await self._absent(obj, external)
-        return self._present(obj, desired, observation, kept)
+            decision = await self._absent(obj, external, search)
+        else:
+            decision = await self._present(obj, desired, observation, kept, account)
+        return replace(decision, verdict=transitions.if_read_only(decision, account, self.settings))
 
-    def _present(self, obj: Obj, desired: Desired, observation: Observation, kept: Kept) -> Decision:
+    async def _desired(self, obj: Obj) -> tuple[Desired, Kept]:
+        parameters = await parameters_with_secrets(obj, self.kind, self.view, self.scrubber)
+        kept = await MemoryStore(self.view, self.settings.namespace).recall(obj)
+        self.scrubber.learn(strings_in(kept.memory.secret))
+        is_renamed = remembered_name(obj) not in ("", kept.name)
+        subject = history.without_observations(obj) if is_renamed else obj
+        policies = Policies.of(obj)
+        compare = not is_deleting(obj) and (policies.changes_cloud or policies.late_initialize)
+        ignored = ignored_fields(obj) if compare else []
+        return Desired(subject, parameters, kept.name, kept.memory, ignored, compare), kept
+
+    def _should_search(self, obj: Obj) -> bool:
+        if self.kind.named_by_user:
+            return False
+        return history.outcome_is_unknown(obj) or not (
+            Policies.of(obj).create or history.external_name_of(obj)
+        )
+
+    async def _present(
+        self, obj: Obj, desired: Desired, observation: Observation, kept: Kept, account: Account
+    ) -> Decision:
+        claim = identity.claim_of(obj, observation.facts, account.id)
+        with stage(Reason.CANNOT_OBSERVE):
+            manager = await identity.rightful_manager(obj, claim, self.kind, self.view) if claim else None
+        if manager:
+            verdict = transitions.when_anothers(obj, manager, observation.facts.external_name)
+            return Decision(verdict, annotated(obj, {identity.CLAIM: None}))
         verdict = transitions.when_present(obj, observation, self.settings)
+        if verdict.action is Action.REPLACE:
+            with stage(Reason.CANNOT_DELETE):
+                if users := await Dependants(self.kinds, self.view).users(obj, self.kind):
+                    verdict = transitions.when_replacement_waits(users, self.settings)
         if history.outcome_is_unknown(obj):
             obj = annotated(obj, history.outcome(obj, CREATE_SUCCEEDED, self.clock()))
+        kept = kept.updated(observation.facts)
         if is_deleting(obj):
             return Decision(verdict, obj, desired, observation)
-        if not any(change.immutable for change in observation.changes):
+        if Policies.of(obj).late_initialize and not any(change.immutable for change in observation.changes):
             obj = provenance.late_initialized(obj, observation.late_init)
-        kept = kept.updated(observation.facts)
-        obj = history.with_finalizer(annotated(obj, kept.annotations()))
+        obj = history.with_finalizer(annotated(obj, {**kept.annotations(), identity.CLAIM: claim}))
         return Decision(verdict, obj, desired, observation, kept)
 
-    async def _absent(self, obj: Obj, external: External) -> Decision:
-        verdict = transitions.when_absent(obj, self.kind, self.clock(), self.settings)
+    async def _absent(self, obj: Obj, external: External, search: Search) -> Decision:
+        verdict = transitions.when_absent(obj, self.kind, search, self.clock(), self.settings)
         if verdict.action is not Action.CREATE:
             return Decision(verdict, obj)
         if history.was_seen(obj):
             # Its create is past history, and must not earn the vanished resource a second grace period.
             obj = annotated(obj, history.NO_ATTEMPT)
-        obj = history.without_observations(obj)
-
+        obj = history.without_observations(annotated(obj, {identity.CLAIM: None}))
         resolution = await self._resolve(obj, renew=True)
         if resolution.problems:
             return Decision(_unresolved(resolution, *verdict.conditions), obj)
-        if parameters_of(resolution.obj) != parameters_of(obj):
+        if all_parameters(resolution.obj) != all_parameters(obj):
             # What it stood in was created again, so the IDs that the cloud chose from there are gone too.
             obj = provenance.without_late_ids(resolution.obj)
         try:
             with stage(Reason.CANNOT_CREATE):
                 parameters = await parameters_with_secrets(obj, self.kind, self.view, self.scrubber)
                 name = history.external_name_of(obj) if self.kind.named_by_user else ""
-                desired = Desired(obj, parameters, name, Memory())
+                desired = Desired(obj, parameters, name, Memory(), ignored_fields(obj))
                 await external.check(desired)
         except StageFailed as error:
             return Decision(refusal(error.reason, str(error), *verdict.conditions, failed=True), obj)

@@ -16,7 +16,8 @@ from sailplane.api.reads import Index, Reader
 from sailplane.managed.contract import ManagedKind, Reference
 from sailplane.managed.history import external_name_of, may_hold_resource
 from sailplane.managed.kinds import ManagedKinds
-from sailplane.managed.parameters import blocks_at, listed, parameters_of
+from sailplane.managed.parameters import all_parameters, blocks_at, listed
+from sailplane.managed.policies import Policies
 from sailplane.managed.targets import source_value
 
 _FREE_TEXT = re.compile(r"tags?|tagsAll|\w+Tags|labels|description|comment")
@@ -36,7 +37,7 @@ def _strings(value: Any, *, in_refs: bool) -> Iterator[str]:
                 yield from _strings(item, in_refs=in_refs)
 
 
-_MENTIONS = Index("managed-mentions", lambda obj: set(_strings(parameters_of(obj), in_refs=True)))
+_MENTIONS = Index("managed-mentions", lambda obj: set(_strings(all_parameters(obj), in_refs=True)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +62,9 @@ class Dependants:
             queue.extend(users)
         return [] if _all_wait_for(start, waits_for) else sorted(waits_for[start])
 
+    async def users(self, obj: Obj, kind: ManagedKind) -> list[Ref]:
+        return sorted(Ref.of(user) for user, _ in await self._users(obj, kind))
+
     async def _users(self, target: Obj, target_kind: ManagedKind) -> list[tuple[Obj, ManagedKind]]:
         ids = _unmistakable_ids(target, target_kind)
         users = []
@@ -72,7 +76,9 @@ class Dependants:
             for user in await self._mentioning(kind.gvk, clues):
                 if Ref.of(user) == Ref.of(target) or not may_hold_resource(user):
                     continue
-                holds_id = not ids.isdisjoint(_strings(parameters_of(user), in_refs=False))
+                if not Policies.of(user).changes_cloud:
+                    continue
+                holds_id = not ids.isdisjoint(_strings(all_parameters(user), in_refs=False))
                 if holds_id or any(_refers(user, reference, target) for reference in references):
                     users.append((user, kind))
         return users
@@ -94,12 +100,12 @@ def _unmistakable_ids(obj: Obj, kind: ManagedKind) -> set[str]:
         if name.startswith("arn:") or (not kind.named_by_user and _GENERATED_ID.fullmatch(name))
     }
     # An ID that the object's own spec holds is borrowed, as a bucket's policy has the ID of its bucket.
-    return ids - set(_strings(parameters_of(obj), in_refs=False))
+    return ids - set(_strings(all_parameters(obj), in_refs=False))
 
 
 def _refers(user: Obj, reference: Reference, target: Obj) -> bool:
     value = source_value(target, reference)
-    for _, block in blocks_at(parameters_of(user), reference.parent):
+    for _, block in blocks_at(all_parameters(user), reference.parent):
         names = [ref.get("name") for ref in listed(block.get(reference.ref_field))]
         values = listed(block.get(reference.value_field))
         if name_of(target) in names and namespace_of(user) == namespace_of(target):
@@ -111,7 +117,7 @@ def _refers(user: Obj, reference: Reference, target: Obj) -> bool:
 
 def _share_a_place(one: Obj, other: Obj) -> bool:
     configs = {dig(obj, "spec", "providerConfigRef", "name") or "default" for obj in (one, other)}
-    regions = {parameters_of(obj).get("region") for obj in (one, other)} - {None}
+    regions = {all_parameters(obj).get("region") for obj in (one, other)} - {None}
     return len(configs) == 1 and len(regions) <= 1
 
 

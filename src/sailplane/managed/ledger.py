@@ -61,6 +61,9 @@ class Ledger:
                 condition, message=self._scrubber.scrub(condition.message)
             )
 
+    def scrub(self, text: str) -> str:
+        return self._scrubber.scrub(text)
+
     def observed(self, at_provider: Obj) -> None:
         self._at_provider = at_provider
 
@@ -71,6 +74,8 @@ class Ledger:
         status = self.obj["status"]
         if self._conditions:
             status["observedGeneration"] = dig(self._stored, "metadata", "generation")
+        if requested := annotations_of(self._stored).get("crossplane.io/reconcile-requested-at"):
+            status["lastHandledReconcileAt"] = requested
         if _essence(status) != _essence(self._stored.get("status") or {}):
             self._stored = await self._turn.perform(SetStatus(self._stored, status, MANAGER))
 

@@ -1,20 +1,56 @@
-"""Walking and editing `spec.forProvider`."""
+"""Walking and editing `spec.forProvider` and `spec.initProvider`."""
 
 from collections.abc import Iterator
+from itertools import zip_longest
 from typing import Any
 
 from sailplane.api.objects import Obj, dig
-from sailplane.managed.contract import FieldPattern
+from sailplane.managed.contract import FieldPattern, Location
+
+SECTIONS = ("forProvider", "initProvider")
 
 
-def parameters_of(obj: Obj) -> Obj:
-    return dig(obj, "spec", "forProvider") or {}
+def parameters_of(obj: Obj, section: str = "forProvider") -> Obj:
+    return dig(obj, "spec", section) or {}
 
 
-def with_parameters(obj: Obj, parameters: Obj) -> Obj:
-    if parameters == parameters_of(obj):
+def with_parameters(obj: Obj, parameters: Obj, section: str = "forProvider") -> Obj:
+    if parameters == parameters_of(obj, section):
         return obj
-    return obj | {"spec": (obj.get("spec") or {}) | {"forProvider": parameters}}
+    return obj | {"spec": (obj.get("spec") or {}) | {section: parameters}}
+
+
+def all_parameters(obj: Obj) -> Obj:
+    """`forProvider`, with what only `initProvider` has filled in."""
+    merged: Obj = _over(parameters_of(obj), parameters_of(obj, "initProvider"))
+    return merged
+
+
+def only_initial(obj: Obj) -> Iterator[Location]:
+    return _lacking(parameters_of(obj), parameters_of(obj, "initProvider"), ())
+
+
+def _over(kept: Any, initial: Any) -> Any:
+    if isinstance(kept, dict) and isinstance(initial, dict) and initial:
+        return kept | {key: _over(kept.get(key), value) for key, value in initial.items()}
+    if _are_blocks(kept, initial):
+        return [_over(*pair) for pair in zip_longest(kept, initial)]
+    return initial if kept is None else kept
+
+
+def _lacking(kept: Any, initial: Any, at: Location) -> Iterator[Location]:
+    if isinstance(initial, dict) and isinstance(kept, dict | None):
+        for key, value in initial.items():
+            yield from _lacking(dig(kept, key), value, (*at, key))
+    elif _are_blocks(kept, initial):
+        for index, pair in enumerate(zip_longest(kept, initial)):
+            yield from _lacking(*pair, (*at, index))
+    elif kept is None and initial is not None:
+        yield at
+
+
+def _are_blocks(*lists: Any) -> bool:
+    return all(isinstance(each, list) and each and isinstance(each[0], dict) for each in lists)
 
 
 def blocks_at(value: Any, pattern: FieldPattern, path: str = "spec.forProvider") -> Iterator[tuple[str, Obj]]:

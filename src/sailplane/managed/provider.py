@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from sailplane.api.objects import Obj
+from sailplane.api.objects import Obj, name_of
 from sailplane.managed.contract import ManagedKind
 
 
@@ -14,6 +14,34 @@ class ProviderSettings:
     """Seconds between looks at the cloud; None leaves it to the provider."""
     aws_emulator: str | None = None
     """The URL of the AWS emulator. When it is set, no call may go anywhere else."""
+
+    aws_profile: str | None = None
+    """The user's own profile, which stands in for the controller's identity and a missing default config."""
+
+    aws_plugin_version: str | None = None
+    read_only: bool = False
+
+    trusted_namespaces: frozenset[str] = frozenset()
+    """Those whose ProviderConfigs may use the controller's own identity and files."""
+
+
+@dataclass(frozen=True, slots=True)
+class Offer:
+    """A kind that a package can serve."""
+
+    summary: Obj
+    """Its CRD, which may lack the schemas."""
+
+    is_active: bool = True
+    """False for a managed kind that gets its CRD only when something asks for it."""
+
+    @property
+    def name(self) -> str:
+        return name_of(self.summary)
+
+    @property
+    def is_managed(self) -> bool:
+        return "managed" in self.summary["spec"]["names"]["categories"]
 
 
 class Provider(Protocol):
@@ -28,8 +56,10 @@ class Provider(Protocol):
     async def prepare(self) -> str:
         """Fetch what the provider needs to run, and describe the versions in use. Cheap when repeated."""
 
-    async def definitions(self, package: str) -> Sequence[Obj]:
-        """The CRDs of a package. One with several versions lacks only the address of its webhook."""
+    async def offers(self, package: str) -> Sequence[Offer]: ...
+
+    async def definition(self, offer: Offer) -> Obj:
+        """The whole CRD. One with several versions lacks only the address of its webhook."""
 
     async def managed_kind(self, group: str, kind: str) -> ManagedKind | None:
         """None for a kind that is not a managed resource, such as a ProviderConfig."""

@@ -10,10 +10,10 @@ from datetime import datetime
 from typing import Any
 
 from sailplane.api.failures import Forbidden, KindNotServed
-from sailplane.api.objects import Obj, clone, dig, name_of
+from sailplane.api.objects import Obj, clone, dig, name_of, namespace_of
 from sailplane.clock import parse_timestamp
 from sailplane.managed.contract import ManagedKind
-from sailplane.managed.parameters import blocks_at, listed, parameters_of, with_parameters
+from sailplane.managed.parameters import SECTIONS, blocks_at, listed, parameters_of, with_parameters
 from sailplane.managed.provenance import noting_resolved, was_resolved
 from sailplane.managed.targets import Targets, obstacle, source_value
 from sailplane.managed.view import View
@@ -42,24 +42,27 @@ class Resolver:
     settling: float
 
     async def resolve(self, obj: Obj, *, renew: bool = False) -> Resolution:
-        parameters = clone(parameters_of(obj))
+        resolved = obj
         filled: Obj = {}
         problems: list[str] = []
         delays: list[float] = []
-        for reference in self.kind.references:
-            for path, block in blocks_at(parameters, reference.parent):
-                value_path, before = f"{path}.{reference.value_field}", block.get(reference.value_field)
-                site = _Site(block, Targets(obj, reference, self.view), self)
-                try:
-                    await site.fill(renew=renew and was_resolved(obj, value_path, before))
-                except _Unresolved as problem:
-                    problems.append(f"{path}.{problem}")
-                    delays += [problem.retry_after] if problem.retry_after else []
-                if block.get(reference.value_field) != before:
-                    filled[value_path] = block[reference.value_field]
+        for section in SECTIONS:
+            parameters = clone(parameters_of(obj, section))
+            for reference in self.kind.references if parameters else ():
+                for path, block in blocks_at(parameters, reference.parent, f"spec.{section}"):
+                    value_path, before = f"{path}.{reference.value_field}", block.get(reference.value_field)
+                    site = _Site(block, Targets(obj, reference, self.view), self)
+                    try:
+                        await site.fill(renew=renew and was_resolved(obj, value_path, before))
+                    except _Unresolved as problem:
+                        problems.append(f"{path}.{problem}")
+                        delays += [problem.retry_after] if problem.retry_after else []
+                    if block.get(reference.value_field) != before:
+                        filled[value_path] = block[reference.value_field]
+            resolved = with_parameters(resolved, parameters, section)
         if problems:
             return Resolution(obj, problems, max(delays, default=None))
-        return Resolution(noting_resolved(with_parameters(obj, parameters), filled), [])
+        return Resolution(noting_resolved(resolved, filled), [])
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +77,13 @@ class _Site:
         reference = self.targets.reference
         refs = listed(self.block.get(reference.ref_field))
         selector = self.block.get(reference.selector_field)
+        own = namespace_of(self.targets.dependant)
+        for name, entry in (
+            (reference.selector_field, selector),
+            *((reference.ref_field, ref) for ref in refs),
+        ):
+            if (other := dig(entry, "namespace")) and other != own:
+                raise _Unresolved(name, f"it names the namespace {other}, but can reach only its own, {own}")
         is_empty = not listed(self.block.get(reference.value_field))
         always = any(map(_is_always, refs if selector is None else [selector]))
         by_selector = selector is not None and (always or (is_empty and not refs))

@@ -3,17 +3,32 @@
 import base64
 import json
 import re
+import secrets
+import string
 from collections.abc import Iterable
 from typing import Any
 
-from sailplane.api.objects import SECRET, Key, Obj, clone, is_deleting, namespace_of
+from sailplane.api.objects import (
+    SECRET,
+    Key,
+    Obj,
+    clone,
+    controller_reference,
+    dig,
+    is_deleting,
+    namespace_of,
+)
 from sailplane.api.reads import Reader
+from sailplane.api.writes import Create, Patch, Write
 from sailplane.errors import SailplaneError
 from sailplane.managed.contract import ManagedKind
-from sailplane.managed.parameters import blocks_at, parameters_of, strings_in
+from sailplane.managed.history import MANAGER
+from sailplane.managed.parameters import all_parameters, blocks_at, strings_in
 
 # A shorter value is hidden only where it stands alone, or a password "a" would garble every message.
 _SHORTEST_HIDDEN_ANYWHERE = 6
+_PASSWORD_CHARACTERS = string.ascii_letters + string.digits
+_PASSWORD_LENGTH = 27
 
 
 class UnusableSecret(SailplaneError):
@@ -43,8 +58,8 @@ class Scrubber:
 
 
 async def parameters_with_secrets(obj: Obj, kind: ManagedKind, reader: Reader, scrubber: Scrubber) -> Obj:
-    """`spec.forProvider` with values in place of Secrets' names. A deletion does without the missing ones."""
-    parameters = clone(parameters_of(obj))
+    """The parameters with values in place of Secrets' names. A deletion does without the missing ones."""
+    parameters = clone(all_parameters(obj))
     for secret_input in kind.secret_inputs:
         *parent, name = secret_input.path
         for path, block in blocks_at(parameters, tuple(parent)):
@@ -59,10 +74,38 @@ async def parameters_with_secrets(obj: Obj, kind: ManagedKind, reader: Reader, s
     return parameters
 
 
+async def generated_secrets(obj: Obj, kind: ManagedKind, reader: Reader) -> list[Write]:
+    """The writes that make up missing passwords. Both fail if another has been quicker."""
+    writes: list[Write] = []
+    for secret_input in (each for each in kind.secret_inputs if each.generated_if):
+        *parent, name = secret_input.path
+        for _, block in blocks_at(all_parameters(obj), tuple(parent)):
+            if not (block.get(secret_input.generated_if) and (source := block.get(name))):
+                continue
+            key = _key_of(source, namespace_of(obj))
+            secret = await reader.get(SECRET, key.name, key.namespace)
+            if dig(secret, "data", source["key"]):
+                continue
+            password = "".join(secrets.choice(_PASSWORD_CHARACTERS) for _ in range(_PASSWORD_LENGTH))
+            data = {"data": {source["key"]: base64.b64encode(password.encode()).decode()}}
+            owner = controller_reference(obj) | {"controller": False, "blockOwnerDeletion": False}
+            new = {
+                "apiVersion": "v1",
+                "kind": "Secret",
+                "metadata": key._asdict() | {"ownerReferences": [owner]},
+            }
+            writes.append(Patch(secret, data, MANAGER) if secret else Create(new | data, MANAGER))
+    return writes
+
+
+def _key_of(source: Obj, own_namespace: str) -> Key:
+    return Key(own_namespace or source.get("namespace") or "", source.get("name") or "")
+
+
 async def _read(source: Any, path: str, own_namespace: str, reader: Reader) -> Any:
     if isinstance(source, list):
         return [await _read(item, f"{path}[{at}]", own_namespace, reader) for at, item in enumerate(source)]
-    key = Key(own_namespace or source.get("namespace") or "", source.get("name") or "")
+    key = _key_of(source, own_namespace)
     secret = await reader.get(SECRET, key.name, key.namespace)
     if secret is None:
         raise UnusableSecret(f"{path} names the Secret {key}, which does not exist. Create it.")

@@ -10,6 +10,9 @@ class ManagedSettings:
     """Where the Secrets that hold providers' memory are kept."""
     creation_grace: float = 30.0
     """How long a new resource may stay invisible before its absence is believed."""
+    search_settling: float = 120.0
+    """The same for a search after a create that broke off. Tags show later than resources do."""
+
     progress_interval: float = 2.0
     """Between looks at a resource that is about to appear or to disappear."""
     unready_interval: float = 15.0

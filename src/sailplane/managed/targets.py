@@ -30,7 +30,7 @@ def source_value(target: Obj, reference: Reference) -> Any:
         value = fieldpath.get(target, reference.source)
     except fieldpath.MissingField:
         return None
-    return None if value == "" else value
+    return None if value in ("", None) else f"{reference.prefix}{value}" if reference.prefix else value
 
 
 def obstacle(target: Obj, reference: Reference) -> str:

@@ -1,30 +1,42 @@
 """What deciding code concludes about a managed resource, as values."""
 
 import enum
+import json
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from sailplane.api.conditions import Condition, reconcile_error
 from sailplane.api.failures import Conflict
 from sailplane.api.objects import Obj
+from sailplane.api.writes import Write
 from sailplane.errors import SailplaneError
 from sailplane.managed.contract import Desired, Observation
 from sailplane.managed.memory import Kept
 
 
 class Action(enum.Enum):
-    NONE = enum.auto()
-    CREATE = enum.auto()
-    UPDATE = enum.auto()
-    DELETE = enum.auto()
-    RELEASE = enum.auto()
+    NONE = "left alone"
+    PREPARE = "prepared for"
+    """Perform the decision's writes, and decide again."""
+
+    CREATE = "created"
+    UPDATE = "updated"
+    DELETE = "deleted"
+    REPLACE = "replaced"
+    """Delete the resource. The next decision finds it absent."""
+
+    RELEASE = "released"
     """Remove the finalizer, and leave the cloud as it is."""
+
+    @property
+    def changes_cloud(self) -> bool:
+        return self in (Action.CREATE, Action.UPDATE, Action.DELETE, Action.REPLACE)
 
 
 class Reason(enum.StrEnum):
-    """The reasons of events, which are upstream's."""
+    """The reasons of events, which are upstream's where it has them."""
 
     CANNOT_CONNECT = "CannotConnectToProvider"
     CANNOT_INITIALIZE = "CannotInitializeManagedResource"
@@ -36,6 +48,7 @@ class Reason(enum.StrEnum):
     CANNOT_PUBLISH = "CannotPublishConnectionDetails"
     CANNOT_STORE = "CannotUpdateManagedResource"
     INVALID_POLICY = "CannotUseInvalidManagementPolicy"
+    READ_ONLY = "CannotChangeReadOnlyResource"
     CREATED = "CreatedExternalResource"
     UPDATED = "UpdatedExternalResource"
     DELETED = "DeletedExternalResource"
@@ -68,6 +81,13 @@ class Decision:
     observation: Observation | None = None
     kept: Kept | None = field(default=None, repr=False)
     """What to keep about a resource that was found and is to stay."""
+
+    writes: Sequence[Write] = field(default=(), repr=False)
+
+
+def show(value: object, longest: int = 200) -> str:
+    text = json.dumps(value, ensure_ascii=False, default=str)
+    return text if len(text) <= longest else f"{text[:longest]}..."
 
 
 def refusal(

@@ -1,18 +1,29 @@
 """The controller of ProviderRevisions: the active one installs its CRDs while its provider is prepared."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from sailplane.api.conditions import Condition, find_condition, is_true
 from sailplane.api.failures import AlreadyExists, ApiError, Conflict
 from sailplane.api.kinds import PROVIDER, PROVIDER_REVISION
-from sailplane.api.objects import CRD, Key, Obj, dig, finalizers_of, is_deleting, is_paused, name_of, uid_of
+from sailplane.api.objects import (
+    CRD,
+    GVK,
+    Key,
+    Obj,
+    dig,
+    finalizers_of,
+    is_deleting,
+    is_paused,
+    name_of,
+)
 from sailplane.api.writes import Patch
 from sailplane.builtin.table import Builtins, ProviderPackage
 from sailplane.engine.contract import DONE, FAILED, Result, Turn
 from sailplane.errors import SailplaneError
 from sailplane.packages import status
+from sailplane.packages.arguments import read_arguments
 from sailplane.packages.crds import Installer, owned_crds
 from sailplane.packages.family import plan_family
 from sailplane.packages.settings import PackageSettings
@@ -51,39 +62,43 @@ class ProviderRevisions:
             message = "Only the revisions that a built-in Provider creates are supported yet."
             await status.report(turn, revision, status.unhealthy_revision(message))
         elif is_deleting(parent):
-            await status.report(turn, revision, [], await _inventory(revision, (), turn))
+            await status.report(turn, revision, [], await _inventory(revision, {}, turn))
         else:
             return await self._activate(revision, package, turn)
         return DONE
 
     async def _activate(self, revision: Obj, package: ProviderPackage, turn: Turn) -> Result:
         try:
-            names = await self._installer.names(package)
+            await self._installer.offers(package)
             self._builtins.preparation(package.family)
             waiting, dependencies = await _bring_family(revision, package, turn)
             async with turn.long_call(), self._installer.lock(package):
                 parent = await turn.get(PROVIDER, parent_name(revision))
                 if parent is None or is_deleting(parent):
                     return DONE
-                if writes := await self._installer.plan(revision, package, turn):
+                installation = await self._installer.plan(parent, revision, package, turn)
+                served = installation.served
+                if writes := installation.writes:
                     # The roles follow from the inventory, so this gets them ready before the kinds are.
                     installing = status.unhealthy_revision("Installing its CRDs.")
                     first = [] if find_condition(revision, REVISION_HEALTHY) else installing
                     revision = await status.report(
-                        turn, revision, first, await _inventory(revision, names, turn)
+                        turn, revision, first, await _inventory(revision, served, turn)
                     )
                     await self._installer.perform(turn, writes)
         except Conflict:
             raise
         except SailplaneError as error:
-            kept = await _inventory(revision, (), turn) if not isinstance(error, ApiError) else None
+            kept = await _inventory(revision, {}, turn) if not isinstance(error, ApiError) else None
             await status.report(turn, revision, status.unhealthy_revision(str(error)), kept)
             return FAILED if isinstance(error, ApiError) else DONE
         runtime, result = await self._runtime(revision, package, turn)
-        waiting = await _unserved(names, turn) or waiting
+        waiting = await _unserved(served, turn) or waiting
+        if problem := (await read_arguments(revision, turn)).problem:
+            runtime = health(RUNTIME_HEALTHY, False, problem)
         conditions = status.with_summary(health(REVISION_HEALTHY, not waiting, waiting), runtime)
         await status.report(
-            turn, revision, conditions, dependencies | await _inventory(revision, names, turn)
+            turn, revision, conditions, dependencies | await _inventory(revision, served, turn)
         )
         return result
 
@@ -115,7 +130,7 @@ async def _bring_family(revision: Obj, package: ProviderPackage, turn: Turn) -> 
     return waiting, {"foundDependencies": int(needed), "installedDependencies": int(needed and not waiting)}
 
 
-async def _unserved(names: Sequence[str], turn: Turn) -> str:
+async def _unserved(names: Iterable[str], turn: Turn) -> str:
     for name in names:
         crd = await turn.get(CRD, name) or {}
         if is_deleting(crd):
@@ -127,13 +142,11 @@ async def _unserved(names: Sequence[str], turn: Turn) -> str:
     return ""
 
 
-async def _inventory(revision: Obj, names: Sequence[str], turn: Turn) -> Obj:
-    """The revision's CRDs, and any that earlier revisions left: those are still served, and need roles."""
-    uids = dict.fromkeys(names, "")
-    uids |= {name_of(crd): uid_of(crd) for crd in await owned_crds(parent_name(revision), turn)}
+async def _inventory(revision: Obj, served: Mapping[str, GVK], turn: Turn) -> Obj:
+    """The revision's kinds, and any that earlier revisions left: those are still served, and need roles."""
+    kinds = {name_of(crd): CRD for crd in await owned_crds(parent_name(revision), turn)} | dict(served)
     refs = [
-        {"apiVersion": CRD.api_version, "kind": CRD.kind, "name": name} | ({"uid": uid} if uid else {})
-        for name, uid in sorted(uids.items())
+        {"apiVersion": gvk.api_version, "kind": gvk.kind, "name": name} for name, gvk in sorted(kinds.items())
     ]
     return {"objectRefs": refs, "resolvedImage": image_of(revision)}
 

@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from sailplane.api.composites import storage_gvk
 from sailplane.api.conditions import is_true
 from sailplane.api.failures import Forbidden, KindNotServed
 from sailplane.api.kinds import PROVIDER
 from sailplane.api.objects import Obj, Ref, finalizers_of, is_deleting, is_paused, name_of
 from sailplane.api.reads import Reader
 from sailplane.api.writes import Delete
-from sailplane.packages.crds import owned_crds, stored_kind
+from sailplane.formats.text import some_of
+from sailplane.packages.crds import owned_crds
 from sailplane.packages.family import suppliers
-from sailplane.packages.status import INSTALLED, listed
+from sailplane.packages.status import INSTALLED
 from sailplane.packages.types import PROVIDER_FINALIZER, builtin_of
 
 
@@ -33,7 +35,9 @@ async def plan_removal(provider: Obj, reader: Reader) -> Removal:
     except (Forbidden, KindNotServed) as error:
         return Removal(f"Cannot tell yet whether resources of its kinds exist: {error}")
     if users:
-        return Removal(f"Waiting until these are deleted: {listed([str(Ref.of(user)) for user in users])}.")
+        return Removal(
+            f"Waiting until these are deleted: {some_of((str(Ref.of(user)) for user in users), 10)}."
+        )
     return Removal("Removing its CRDs.", [Delete(crd) for crd in crds if not is_deleting(crd)])
 
 
@@ -61,4 +65,4 @@ async def _service_packages(provider: Obj, reader: Reader) -> list[Obj]:
 
 async def _resources(crds: Sequence[Obj], reader: Reader) -> list[Obj]:
     served = [crd for crd in crds if is_true(crd, "Established") and not is_deleting(crd)]
-    return [obj for crd in served for obj in await reader.select(stored_kind(crd))]
+    return [obj for crd in served for obj in await reader.select(storage_gvk(crd))]

@@ -3,17 +3,28 @@
 Both follow the CRD rather than a revision's progress, so neither an upgrade nor a download interrupts them.
 """
 
+from typing import NamedTuple
+
+from sailplane.api.composites import storage_gvk
 from sailplane.api.conditions import is_true
 from sailplane.api.kinds import PROVIDER_REVISION
 from sailplane.api.objects import CRD, GVK, Key, Obj, dig
 from sailplane.api.writes import Patch
 from sailplane.builtin.table import Builtins
 from sailplane.engine.contract import DONE, Controllers, Result, Turn
+from sailplane.managed.config_usage import config_controller
 from sailplane.managed.controller import ManagedSettings, managed_controller
 from sailplane.managed.kinds import ManagedKinds
-from sailplane.packages.crds import has_webhook, provider_name, stored_kind
+from sailplane.packages.arguments import read_arguments
+from sailplane.packages.crds import has_webhook, provider_name
 from sailplane.packages.settings import PackageSettings
 from sailplane.packages.types import MANAGER, PARENT_LABEL, is_active
+
+
+class _Wanted(NamedTuple):
+    gvk: GVK
+    is_config: bool
+    poll_interval: float | None
 
 
 class ServedKinds:
@@ -22,8 +33,8 @@ class ServedKinds:
         self._builtins = builtins
         self._settings = settings
         self._kinds = ManagedKinds()
-        self._running: dict[str, tuple[GVK, str]] = {}
-        """The kind and the controller's name, by the name of the CRD."""
+        self._running: dict[str, tuple[_Wanted, str]] = {}
+        """What runs and the controller's name, by the name of the CRD."""
 
     async def reconcile(self, key: Key, turn: Turn) -> Result:
         crd = await turn.get(CRD, key.name)
@@ -31,11 +42,15 @@ class ServedKinds:
         if crd and provider_name(crd):
             await self._point_webhook(crd, turn)
             revisions = await turn.select(PROVIDER_REVISION, {PARENT_LABEL: provider_name(crd)})
-            if is_true(crd, "Established") and any(map(is_active, revisions)):
-                wanted = stored_kind(crd)
-        if key.name in self._running and self._running[key.name][0] != wanted:
+            if is_true(crd, "Established") and (active := next(filter(is_active, revisions), None)):
+                is_config = "providerconfig" in crd["spec"]["names"].get("categories", ())
+                wanted = _Wanted(
+                    storage_gvk(crd), is_config, (await read_arguments(active, turn)).poll_interval
+                )
+        running = self._running.get(key.name, (None,))[0]
+        if running and (wanted is None or wanted.gvk != running.gvk):
             await self._stop(key.name, turn)
-        if wanted and key.name not in self._running:
+        if wanted and wanted != running:
             await self._start(key.name, wanted)
         return DONE
 
@@ -46,21 +61,28 @@ class ServedKinds:
             changes = {"spec": {"conversion": {"webhook": {"clientConfig": client | {"service": None}}}}}
             await turn.perform(Patch(crd, changes, MANAGER, conditional=False))
 
-    async def _start(self, crd_name: str, gvk: GVK) -> None:
-        provider = self._builtins.provider_for_group(gvk.group)
+    async def _start(self, crd_name: str, wanted: _Wanted) -> None:
+        gvk, provider = wanted.gvk, self._builtins.provider_for_group(wanted.gvk.group)
         kind = await provider.managed_kind(gvk.group, gvk.kind) if provider else None
-        # A CRD that an older release stored in another version waits until its revision has updated it.
-        if provider is None or kind is None or kind.gvk != gvk:
-            return
-        settings = ManagedSettings(poll_interval=provider.poll_interval, namespace=self._settings.namespace)
-        controller = managed_controller(kind, settings, self._kinds)
-        self._kinds.add(kind)
+        if wanted.is_config:
+            controller = config_controller(gvk, self._settings.usage_interval)
+        elif provider and kind and kind.gvk == gvk:
+            settings = ManagedSettings(
+                poll_interval=wanted.poll_interval or provider.poll_interval,
+                namespace=self._settings.namespace,
+                creation_grace=self._settings.settling / 4,
+                search_settling=self._settings.settling,
+            )
+            controller = managed_controller(kind, settings, self._kinds)
+            self._kinds.add(kind)
+        else:
+            return  # A CRD that an older release stored in another version waits for its revision's update.
         self._controllers.start(controller)
-        self._running[crd_name] = gvk, controller.name
+        self._running[crd_name] = wanted, controller.name
 
     async def _stop(self, crd_name: str, turn: Turn) -> None:
-        gvk, controller = self._running[crd_name]
+        running, controller = self._running[crd_name]
         async with turn.long_call():
             await self._controllers.stop(controller)
-        self._kinds.remove(gvk)
+        self._kinds.remove(running.gvk)
         del self._running[crd_name]

@@ -13,6 +13,12 @@ class PackageSettings:
     """The base URL at which the API server reaches this process."""
     ca_bundle: bytes
     """The PEM certificates that vouch for that URL."""
+    settling: float = 120
+    """Seconds until a search by tag that finds nothing is believed. A look by name takes a quarter."""
+
+    usage_interval: float = 1
+    """Seconds between counts of a ProviderConfig's users."""
+
     concurrent_crd_writes: int = 8
     prepare_patience: float = 2
     """Seconds that a turn waits for a provider's download before it reports the wait."""

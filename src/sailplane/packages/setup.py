@@ -6,9 +6,11 @@ CRDs' controller runs a managed controller for each. They meet only through thos
 
 from functools import partial
 
+from sailplane.api.kinds import ACTIVATION_POLICY, COMPOSITION, MRD
 from sailplane.api.objects import CRD
 from sailplane.builtin.table import Builtins
 from sailplane.engine.contract import Controller, Controllers
+from sailplane.packages import activation
 from sailplane.packages.crds import Installer
 from sailplane.packages.function_revision import reconcile_function_revision
 from sailplane.packages.package import reconcile_package
@@ -27,6 +29,9 @@ def start(controllers: Controllers, builtins: Builtins, settings: PackageSetting
         (FUNCTIONS.gvk, partial(reconcile_package, FUNCTIONS, installer)),
         (PROVIDERS.revision, ProviderRevisions(builtins, installer, settings).reconcile),
         (FUNCTIONS.revision, reconcile_function_revision),
+        (MRD, activation.reconcile_definition),
+        (ACTIVATION_POLICY, activation.reconcile_policy),
+        (COMPOSITION, activation.reconcile_composition),
         (CRD, ServedKinds(controllers, builtins, settings).reconcile),
     ):
         controllers.start(Controller(f"packages/{gvk.kind.lower()}", gvk, reconcile))

@@ -1,6 +1,6 @@
 """The conditions of packages and revisions, under upstream's types and reasons."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import version
 
@@ -16,6 +16,7 @@ from sailplane.api.conditions import (
 from sailplane.api.objects import Obj, dig, name_of
 from sailplane.api.writes import SetStatus
 from sailplane.engine.contract import Turn
+from sailplane.formats.text import some_of
 from sailplane.packages.types import MANAGER, is_active
 
 INSTALLED = "Installed"
@@ -26,7 +27,6 @@ SUPPORTED = "Supported"
 
 # These appear only while they have something to say.
 _PASSING = (SYNCED, SUPPORTED)
-_MAX_LISTED = 10
 
 
 def health(type_: str, healthy: bool, message: str = "") -> Condition:
@@ -84,13 +84,8 @@ def unsupported_fields(obj: Obj) -> list[Condition]:
         fields.append("spec.controllerConfigRef")
     if dig(obj, "spec", "runtimeConfigRef", "name") not in (None, "default"):
         fields.append("spec.runtimeConfigRef")
-    message = f"Not supported yet, and without effect: {listed(fields)}. A built-in package has no pod."
+    message = f"A built-in package has no pod, so of {some_of(fields)} only a --poll argument has an effect."
     return [Condition(SUPPORTED, False, "NotSupportedYet", message)] if fields else []
-
-
-def listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _MAX_LISTED} more" if len(names) > _MAX_LISTED else ""
-    return ", ".join(names[:_MAX_LISTED]) + more
 
 
 async def report(turn: Turn, obj: Obj, conditions: Iterable[Condition], fields: Obj | None = None) -> Obj:

@@ -56,18 +56,20 @@ def kubectl(target: str) -> Pin:
     return Pin("kubectl", _KUBERNETES, CondaBuild("linux-64", file_name, sha256, {"kubectl": "bin/kubectl"}))
 
 
-def aws_plugin(target: str) -> Pin:
-    name = "terraform-provider-aws"
+def aws_plugin(target: str, version: str | None = None) -> Pin:
+    """A version of the user's choice is checked by the checksum that its publisher gives."""
+    name, version = "terraform-provider-aws", version or _AWS_PLUGIN
     programs = {name: f"**/{name}_v*"}
+    if target == _LINUX_64 and version != _AWS_PLUGIN:
+        return Pin(name, version, CondaVersion("linux-64", name, version, programs))
     if target == _LINUX_64:
         sha256 = "63a69da2df254f8d5c4ce76162ad9b1f56f065877875d35cf95828fa5e6af7a7"
-        build = CondaBuild("linux-64", f"{name}-{_AWS_PLUGIN}-h520bb56_0.conda", sha256, programs)
-        return Pin(name, _AWS_PLUGIN, build)
-    base = f"https://releases.hashicorp.com/{name}/{_AWS_PLUGIN}/{name}_{_AWS_PLUGIN}"
-    release = Release(
-        f"{name}-{_AWS_PLUGIN}-{target}", f"{base}_{target}.zip", f"{base}_SHA256SUMS", programs
-    )
-    return Pin(name, _AWS_PLUGIN, release if target in PLATFORMS else None)
+        return Pin(
+            name, version, CondaBuild("linux-64", f"{name}-{version}-h520bb56_0.conda", sha256, programs)
+        )
+    base = f"https://releases.hashicorp.com/{name}/{version}/{name}_{version}"
+    release = Release(f"{name}-{version}-{target}", f"{base}_{target}.zip", f"{base}_SHA256SUMS", programs)
+    return Pin(name, version, release if target in PLATFORMS else None)
 
 
 def _kubernetes_release(name: str, target: str) -> Release | None:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from sailplane.api.kinds import MRD
 from sailplane.api.objects import CRD, Obj, dig, name_of
 from sailplane.api.roles import ALL, READ, aggregate_to, allow, cluster_role
 
@@ -31,7 +32,7 @@ def provider_roles(revision: Obj) -> list[Obj]:
     kinds = defaultdict(list)
     for ref in dig(revision, "status", "objectRefs") or ():
         plural, _, group = ref["name"].partition(".")
-        if ref["kind"] == CRD.kind and _is_custom(group):
+        if ref["kind"] in (CRD.kind, MRD.kind) and _is_custom(group):
             kinds[group].append(plural)
     if not kinds:
         return []

@@ -17,7 +17,6 @@ from sailplane.engine.settings import EngineSettings
 from sailplane.errors import SailplaneError
 from sailplane.kube.client import Client
 from sailplane.kube.settings import ClientSettings
-from sailplane.managed.provider import ProviderSettings
 from sailplane.packages import setup as packages
 from sailplane.packages.crds import drop_provider_schemas
 from sailplane.rbac import setup as rbac
@@ -35,7 +34,7 @@ _CLIENT = ClientSettings(longest_backoff=3.0)
 async def run_core(settings: CoreSettings) -> None:
     started = asyncio.Event()
     tls, authority = read_certificates(settings.certificates)
-    builtins = Builtins(ProviderSettings(settings.poll_interval, settings.aws_emulator))
+    builtins = Builtins(settings.providers)
     address = settings.listen_address
     url = (
         settings.webhook_url
@@ -53,7 +52,9 @@ async def run_core(settings: CoreSettings) -> None:
             await _start_rbac(stack, settings.rbac_kubeconfig)
         tuning = EngineSettings(concurrency=settings.concurrency, sync_interval=settings.sync_interval)
         engine = await _start_engine(stack, settings.kubeconfig, tuning)
-        packages.start(engine, builtins, packages.PackageSettings(settings.namespace, url, authority))
+        packages.start(
+            engine, builtins, packages.PackageSettings(settings.namespace, url, authority, settings.settling)
+        )
         composition.start(engine, composition.CompositionSettings())
         started.set()
         await _until_signalled()

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from sailplane.managed.provider import ProviderSettings
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class CoreSettings:
@@ -15,7 +17,7 @@ class CoreSettings:
     webhook_port: int
     webhook_url: str | None
     certificates: Path
-    poll_interval: float | None
     sync_interval: float
     concurrency: int
-    aws_emulator: str | None
+    settling: float
+    providers: ProviderSettings

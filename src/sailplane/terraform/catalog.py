@@ -21,16 +21,27 @@ class Field(msgspec.Struct, frozen=True, omit_defaults=True):
     secret: bool = False
     """A field of `forProvider` alone that names Secrets, such as `passwordSecretRef`."""
 
+    generated_if: str = ""
+    """For such a field: the switch beside it that has a missing value made up."""
+
+    required: bool = False
+    immutable: bool = False
+    """These two are for documentation. The plugin judges each manifest and each change itself."""
+
 
 class Naming(msgspec.Struct, frozen=True, omit_defaults=True):
     """How a kind's external name relates to Terraform's ID.
 
     Templates hold `{name}` for the external name, `{account}`, `{partition}`, and `{attribute}` for any
-    top-level Terraform attribute, such as `{region}` or `{cluster_name}`.
+    Terraform attribute, such as `{region}`, `{.name}` or `{oidc.0.issuer}`. `{a|b}` takes the first that is
+    set, and `{id:last}` what follows the last separator.
     """
 
     argument: str = ""
-    """The attribute that the external name sets. Empty where the cloud chooses the name."""
+    """The attribute or `block.attribute` that the external name sets. Empty where the cloud chooses it."""
+    prefix: str = ""
+    """What that attribute has in front of the external name."""
+
     import_id: str = "{name}"
     """The template of the ID that imports the resource."""
     external_name: str = "{id}"
@@ -58,6 +69,8 @@ class Link(msgspec.Struct, frozen=True, omit_defaults=True):
     kind: str
     source: str
     """The field path of the value in the other resource."""
+
+    prefix: str = ""
 
 
 class Version(msgspec.Struct, frozen=True, omit_defaults=True):

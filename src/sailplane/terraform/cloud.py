@@ -1,9 +1,10 @@
 """What the bridge cannot learn from a plugin's schema. A provider overrides what it needs."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
-from sailplane.managed.contract import Desired
+from sailplane.managed.contract import Account, Desired
 from sailplane.terraform.values import Values
 
 _LOST_REPLY = re.compile(
@@ -12,6 +13,17 @@ _LOST_REPLY = re.compile(
     r"|Client\.Timeout|waiting for|timeout while",
 )
 _NEVER_SENT = re.compile(r"connect: connection refused|no such host")
+
+
+@dataclass(frozen=True, slots=True)
+class Marked:
+    """The resources that carry an object's mark."""
+
+    hits: Sequence[list[str]] = ()
+    """For each, the strings of which one may be its external name."""
+
+    doubt: str = ""
+    """Why there may be others."""
 
 
 class Cloud:
@@ -28,6 +40,24 @@ class Cloud:
     async def amend(self, desired: Desired, config: Values) -> Values:
         """The configuration to use: `config`, plus what the provider adds of its own, such as tags."""
         return config
+
+    def settle(self, config: Values, state: Values) -> Values:
+        """The configuration to compare: `config`, with the state's values where they mean the same."""
+        return config
+
+    async def find_marked(self, desired: Desired, config: Values) -> Marked:
+        """Search for the mark that `amend` gives the object's resource."""
+        return Marked(doubt="this kind has neither a name nor tags to search by")
+
+    def is_marked(self, desired: Desired, state: Values) -> bool:
+        return False
+
+    async def account(self) -> Account:
+        return Account()
+
+    def advise(self, error: str) -> str:
+        """The error, with what to do about it where that is known."""
+        return error
 
     async def check(self, config: Values) -> None:
         """Raise `SailplaneError` for a mistake that the plugin would report late or badly.

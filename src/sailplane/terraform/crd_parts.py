@@ -99,6 +99,11 @@ def managed_spec(namespaced: bool) -> Obj:
         | {"description": "The Secret that receives the connection details."},
     }
     if not namespaced:
+        labelling = record({"labels": map_of(STRING), "annotations": map_of(STRING), "type": STRING})
+        store = reference(False) | {"default": {"name": "default"}}
+        spec["publishConnectionDetailsTo"] = record(
+            {"name": STRING, "configRef": store, "metadata": labelling}, "name"
+        )
         spec["deletionPolicy"] = one_of("Orphan", "Delete") | {
             "default": "Delete",
             "description": "Whether deleting this object also deletes the resource.",

@@ -17,6 +17,14 @@ _CEL_KEYWORDS = {"as", "break", "const", "continue", "else", "false", "for", "fu
 _CEL_KEYWORDS |= {"let", "loop", "namespace", "null", "package", "return", "true", "var", "void", "while"}
 
 
+def summary(kind: Kind, categories: Sequence[str]) -> Obj:
+    """The CRD without its schemas."""
+    versions = [
+        {"name": each.name, "served": True, "storage": each.name == kind.storage} for each in kind.versions
+    ]
+    return parts.crd(kind.group, kind.kind, kind.plural, categories, versions, namespaced=kind.namespaced)
+
+
 def definition(kind: Kind, categories: Sequence[str]) -> Obj:
     """A CRD with several versions still needs the address of its conversion webhook."""
     versions = [_version(kind, version) for version in kind.versions]

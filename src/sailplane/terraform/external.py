@@ -4,21 +4,24 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from sailplane.api.objects import Obj, is_deleting
+from sailplane.api.objects import Obj
 from sailplane.errors import SailplaneError
-from sailplane.managed.contract import CreateFailed, Desired, Facts, Observation
+from sailplane.managed.contract import Account, CreateFailed, Desired, Facts, Observation, Search
 from sailplane.terraform.catalog import Row
 from sailplane.terraform.changes import changes_in, unrecorded_defaults
 from sailplane.terraform.cloud import Cloud
 from sailplane.terraform.connection import attribute_details
 from sailplane.terraform.deletion_options import deletion_options
-from sailplane.terraform.fields import sensitive_values, to_manifest, to_terraform
+from sailplane.terraform.fields import sensitive_values, to_manifest, to_terraform, unknown_to_plugin
+from sailplane.terraform.ignoring import check_ignored, ignoring
 from sailplane.terraform.late_init import late_values, overlay, overridden_zeros
 from sailplane.terraform.lookup import Lookup
 from sailplane.terraform.messages import explain, named_fields
+from sailplane.terraform.naming import named
 from sailplane.terraform.plugin import Plugin
 from sailplane.terraform.proposal import propose
 from sailplane.terraform.record import Record
+from sailplane.terraform.search import search
 from sailplane.terraform.values import Plan, Refused, State, Values
 
 
@@ -44,9 +47,12 @@ class TerraformExternal:
             self._found = await self._lookup.find(desired, config)
             if self._found is None:
                 return None
-            if is_deleting(desired.obj):
+            if not desired.compare:
                 return Observation(await self._facts(desired, self._found))
             late_init, config = await self._late_init(desired, self._found, config)
+            ignored = check_ignored(desired.ignored, self._row.fields)
+            config = ignoring(config, self._found.values, ignored, self._block)
+            config = self._cloud.settle(config, self._found.values)
             self._plan = await self._settled_plan(self._found, config)
             if zeros := overridden_zeros(self._plan, self._row.fields, self._block, self._row.no_late_init):
                 late_init |= zeros
@@ -60,7 +66,15 @@ class TerraformExternal:
                 unready=self._cloud.unready(self._found.values),
             )
 
+    async def search(self, desired: Desired) -> Search:
+        with self._in_manifest_terms(desired):
+            return await search(self._lookup, desired, await self._config(desired, desired.parameters))
+
+    async def account(self) -> Account:
+        return await self._cloud.account()
+
     async def check(self, desired: Desired) -> None:
+        check_ignored(desired.ignored, self._row.fields)
         with self._in_manifest_terms(desired):
             config = await self._config(desired, desired.parameters)
             await self._validate(config)
@@ -95,9 +109,11 @@ class TerraformExternal:
 
     async def _config(self, desired: Desired, parameters: Obj) -> Values:
         settable = {name: field for name, field in self._row.fields.items() if field.settable}
-        config = to_terraform(parameters, settable, self._block)
-        if self._row.naming.argument and desired.external_name:
-            config[self._row.naming.argument] = desired.external_name
+        for path in unknown_to_plugin(parameters, settable, self._block) if desired.compare else ():
+            raise SailplaneError(f"spec.forProvider.{path} needs another version of the plugin. Remove it")
+        config = named(
+            to_terraform(parameters, settable, self._block), self._row.naming, desired.external_name
+        )
         config = await self._cloud.amend(desired, config)
         self._note_secrets(config)
         return config
@@ -145,7 +161,7 @@ class TerraformExternal:
         await self._cloud.check(config)
 
     async def _create_failure(self, desired: Desired, error: Refused) -> SailplaneError:
-        message = explain(error.diagnostics, self._row.fields, self._secrets)
+        message = self._cloud.advise(explain(error.diagnostics, self._row.fields, self._secrets))
         if error.state and (facts := await self._facts(desired, error.state, created=True)).external_name:
             return CreateFailed(message, facts)
         return SailplaneError(message) if self._cloud.may_have_acted(str(error)) else CreateFailed(message)
@@ -160,7 +176,24 @@ class TerraformExternal:
         details = attribute_details(values, fields, self._block) | dict(
             self._cloud.connection_details(values)
         )
-        return Facts(name, to_manifest(values, fields, self._block), record.memory, details)
+        return Facts(
+            name,
+            to_manifest(values, fields, self._block),
+            record.memory,
+            details,
+            self._identity(name, values),
+        )
+
+    def _identity(self, name: str, values: Values) -> str:
+        """Some IDs are unique only within a parent, which is then among the required attributes."""
+        if values.get("arn") and not self._block.attributes["arn"].required:
+            return f"{self._type} {values['arn']}"
+        required = [
+            values[key]
+            for key, each in sorted(self._block.attributes.items())
+            if each.required and not each.sensitive
+        ]
+        return f"{self._type} {values.get('region')} {name} {[each for each in required if isinstance(each, str)]}"
 
     def _note_secrets(self, values: Values) -> None:
         self._secrets += [value for _, value in sensitive_values(values, self._row.fields, self._block)]
@@ -171,4 +204,6 @@ class TerraformExternal:
             yield
         except Refused as error:
             secrets = [*self._secrets, desired.memory.secret]
-            raise SailplaneError(explain(error.diagnostics, self._row.fields, secrets)) from None
+            raise SailplaneError(
+                self._cloud.advise(explain(error.diagnostics, self._row.fields, secrets))
+            ) from None

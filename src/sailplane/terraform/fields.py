@@ -24,6 +24,18 @@ def to_terraform(manifest: Obj, fields: Fields, block: Block) -> Values:
     return values
 
 
+def unknown_to_plugin(manifest: Obj, fields: Fields, block: Block) -> Iterator[str]:
+    """The fields in use that the catalog's version of the plugin has, and the running one has not."""
+    for name, value in manifest.items():
+        field = fields.get(name)
+        if field and field.terraform and field.terraform not in block.type[1]:
+            yield name
+        elif field and field.terraform and field.fields and field.collection != "map":
+            inner = parts_of(field.terraform, block).block
+            for item in value if isinstance(value, list) else [value]:
+                yield from (f"{name}.{path}" for path in unknown_to_plugin(item or {}, field.fields, inner))
+
+
 def to_manifest(values: Values, fields: Fields, block: Block) -> Obj:
     """The fields that `values` stands for, without anything sensitive."""
     manifest: Obj = {}

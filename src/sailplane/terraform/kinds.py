@@ -1,24 +1,26 @@
 """What the managed-resource driver needs to know of a catalog's kind, and what the kind cannot do."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from sailplane.api.objects import GVK, Obj, dig
 from sailplane.errors import SailplaneError
 from sailplane.managed.contract import Connector, FieldPattern, ManagedKind, Reference, SecretInput
+from sailplane.managed.parameters import all_parameters
 from sailplane.terraform.catalog import Kind, Link
 from sailplane.terraform.conversion import former_parameters
 from sailplane.terraform.fields import Fields
 from sailplane.terraform.values import Values
 
 
-def managed_kind(kind: Kind, connector: Connector) -> ManagedKind:
+def managed_kind(kind: Kind, connector: Connector, twins: Sequence[GVK] = ()) -> ManagedKind:
     return ManagedKind(
         gvk=GVK(kind.group, kind.storage, kind.kind),
         connector=connector,
         references=[_reference(link, kind.row.fields) for link in kind.links if link.source],
-        secret_inputs=[SecretInput(path) for path in _secret_paths(kind.row.fields)],
+        secret_inputs=list(_secret_inputs(kind.row.fields, ())),
         named_by_user=bool(kind.row.naming.argument),
+        twins=twins,
     )
 
 
@@ -41,9 +43,10 @@ def refuse_unsupported(obj: Obj, kind: Kind, harmless: frozenset[str] = frozense
                 f"spec.forProvider.{path} is not supported: only an older version of {kind.kind} has it, "
                 f"and the plugin no longer does. Remove it, and see the fields of {kind.storage}"
             )
-    for path in _unbacked(dig(obj, "spec", "forProvider"), kind.row.fields):
-        if path not in harmless:
-            raise SailplaneError(f"spec.forProvider.{path} is not supported yet. Remove it")
+    switches = {field.generated_if for field in kind.row.fields.values()}
+    for path in _unbacked(all_parameters(obj), kind.row.fields):
+        if path not in harmless | switches:
+            raise SailplaneError(f"spec.forProvider.{path} is not supported: the plugin lacks it. Remove it")
 
 
 def _unbacked(value: Any, fields: Fields) -> Iterator[str]:
@@ -65,13 +68,19 @@ def _reference(link: Link, fields: Fields) -> Reference:
         fields = fields[parent].fields
     target = GVK.parse(link.api_version, link.kind)
     return Reference(
-        pattern, name, link.ref, link.selector, bool(fields[name].collection), target, link.source
+        pattern,
+        name,
+        link.ref,
+        link.selector,
+        bool(fields[name].collection),
+        target,
+        link.source,
+        link.prefix,
     )
 
 
-def _secret_paths(fields: Fields) -> Iterator[FieldPattern]:
+def _secret_inputs(fields: Fields, at: FieldPattern) -> Iterator[SecretInput]:
     for name, field in fields.items():
         if field.secret:
-            yield (name,)
-        step = (name, "*") if field.collection else (name,)
-        yield from (step + path for path in _secret_paths(field.fields))
+            yield SecretInput((*at, name), field.generated_if)
+        yield from _secret_inputs(field.fields, (*at, name, "*") if field.collection else (*at, name))

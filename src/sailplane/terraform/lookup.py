@@ -7,12 +7,12 @@ that state stands in for the attributes that cannot be read back, such as a pass
 from dataclasses import dataclass, replace
 
 from sailplane.api.objects import dig
-from sailplane.managed.contract import Desired
+from sailplane.managed.contract import Desired, Memory
 from sailplane.terraform.catalog import Row
 from sailplane.terraform.cloud import Cloud
 from sailplane.terraform.deletion_options import deletion_options
 from sailplane.terraform.fields import to_terraform
-from sailplane.terraform.naming import fill
+from sailplane.terraform.naming import fill, named, needs_name
 from sailplane.terraform.plugin import Plugin
 from sailplane.terraform.record import Record
 from sailplane.terraform.schema import TypeSchema
@@ -33,15 +33,13 @@ class Lookup:
         status = to_terraform(
             dig(desired.obj, "status", "atProvider") or {}, self.row.fields, self.schema.block
         )
-        named = {self.row.naming.argument: name} if self.row.naming.argument else {}
+        naming = self.row.naming
         if self._describes(record, status):
-            return await self._read(State(status | record.values | named, record.private))
+            return await self._read(State(named(status | record.values, naming, name), record.private))
 
         # The status is lost, is another resource's, or was written by upstream's provider.
-        is_ours = (
-            bool(status) and await self.external_name(status | named, name) == name and not record.exists
-        )
-        seed = self._storable(config) | (status if is_ours and not named else {}) | record.values
+        is_ours = bool(status) and await self.external_name(status, name) == name and not record.exists
+        seed = self._storable(config) | (status if is_ours and not naming.argument else {}) | record.values
         import_id = record.import_id or await self.import_id(seed, name)
         if import_id:
             try:
@@ -50,12 +48,16 @@ class Lookup:
                 # Some importers fail on a resource that is absent. Read tells that apart from an error.
                 pass
             else:
-                if self._is_named_in(self.row.naming.import_id) or record.exists:
+                # An ID made of other fields may lead to a resource that merely stands where ours once stood.
+                if needs_name(naming.import_id) or record.exists:
                     return found
                 if found and await self.external_name(found.values, name) == name:
                     return found
         resource_id = record.id or await self._likely_id(seed, name)
         return await self._read(State(seed | {"id": resource_id}, record.private))
+
+    async def by_import_id(self, import_id: str, config: Values) -> State | None:
+        return await self._import(import_id, self._storable(config), Record.recall(Memory(), ""))
 
     async def external_name(self, values: Values, current: str) -> str:
         naming = self.row.naming
@@ -64,7 +66,10 @@ class Lookup:
         return await fill(naming.external_name, "", values, self.cloud)
 
     async def import_id(self, values: Values, external_name: str) -> str:
-        import_id = await fill(self.row.naming.import_id, external_name, values, self.cloud)
+        naming = self.row.naming
+        import_id = await fill(
+            naming.import_id, external_name.removeprefix(naming.prefix), values, self.cloud
+        )
         return self.cloud.qualify(import_id, values) if import_id else ""
 
     def _describes(self, record: Record, status: Values) -> bool:
@@ -80,11 +85,6 @@ class Lookup:
             for name, value in config.items()
             if not (name in attributes and attributes[name].write_only)
         }
-
-    @staticmethod
-    def _is_named_in(template: str) -> bool:
-        """An ID made of other fields may lead to a resource that merely stands where ours once stood."""
-        return "{name}" in template
 
     async def _import(self, import_id: str, seed: Values, record: Record) -> State | None:
         stub = await self.plugin.import_state(self.row.terraform_type, import_id)

@@ -1,9 +1,14 @@
 """A configured plugin: Terraform's operations on resources, with plain values in and out."""
 
 import asyncio
+import copy
+import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import Any
 
 from sailplane.terraform import cty
+from sailplane.terraform.budget import Budget
 from sailplane.terraform.process import PluginGone, PluginProcess
 from sailplane.terraform.schema import Block
 from sailplane.terraform.schema_cache import SchemaCache
@@ -12,6 +17,9 @@ from sailplane.terraform.values import Diagnostic, Plan, Refused, State, Values
 # Plugins switch features on by the version of their caller. This is the first with resource identities.
 _TERRAFORM_VERSION = "1.12.0"
 _SEVERITY_ERROR = 1
+_CALLS_AT_ONCE = 16
+_SLOT_SECONDS = 5.0
+_THROTTLED = re.compile(r"Throttl|RequestLimitExceeded|TooManyRequests|SlowDown|Rate exceeded|\b429\b")
 
 
 class Plugin:
@@ -19,6 +27,15 @@ class Plugin:
         self._process = process
         self._call_timeout = call_timeout
         self.schemas = schemas
+        self._budget: Budget | None = None
+        # Each call in flight costs the plugin megabytes, which it does not give back.
+        self._slots = asyncio.Semaphore(_CALLS_AT_ONCE)
+
+    def within(self, budget: Budget | None) -> "Plugin":
+        """The same plugin, with its operations on the cloud charged to `budget`."""
+        view = copy.copy(self)
+        view._budget = budget
+        return view
 
     async def configure(self, values: Values) -> None:
         config = _encode(values, self.schemas.provider)
@@ -84,6 +101,7 @@ class Plugin:
     ) -> State | None:
         block = self._block(type_name)
         # No timeout of ours: cancelling would lose the ID of a new resource, and the plugin has its own.
+        await self._spend()
         reply = await self._process.call(
             "apply",
             type_name=type_name,
@@ -92,17 +110,46 @@ class Plugin:
             config=_encode(config, block),
             **_baggage(planned or prior),
         )
+        self._report(reply)
         state = self._state(type_name, reply)
         if errors := _errors(reply):
             raise Refused(errors, state)
         return state
 
     async def _call(self, name: str, **fields: Any) -> Any:
+        reaches_cloud = name in ("read", "import")
+        if reaches_cloud:
+            await self._spend()
         try:
-            async with asyncio.timeout(self._call_timeout):
-                return await self._process.call(name, **fields)
+            async with self._slot(), asyncio.timeout(self._call_timeout):
+                reply = await self._process.call(name, **fields)
         except TimeoutError:
             raise PluginGone(f"the cloud gave no answer within {self._call_timeout:g}s") from None
+        if reaches_cloud:
+            self._report(reply)
+        return reply
+
+    @asynccontextmanager
+    async def _slot(self) -> AsyncIterator[None]:
+        """A call that hangs gives up its slot, so that one dead region holds up no other."""
+        await self._slots.acquire()
+        loop = asyncio.get_running_loop()
+        ended = loop.create_future()
+        ended.add_done_callback(lambda _: self._slots.release())
+        timer = loop.call_later(_SLOT_SECONDS, ended.cancel)
+        try:
+            yield
+        finally:
+            timer.cancel()
+            ended.cancel()
+
+    async def _spend(self) -> None:
+        if self._budget:
+            await self._budget.spend()
+
+    def _report(self, reply: Any) -> None:
+        if self._budget:
+            self._budget.report(throttled=any(_THROTTLED.search(str(error)) for error in _errors(reply)))
 
     def _block(self, type_name: str) -> Block:
         return self.schemas.resource(type_name).block

@@ -4,9 +4,10 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from sailplane.api.activation import ACTIVE, KIND_LABEL, is_activated
 from sailplane.api.conditions import find_condition
-from sailplane.api.failures import ApiError, KindNotServed, NotFound, Unreachable
-from sailplane.api.kinds import PROVIDER, XRD
+from sailplane.api.failures import ApiError, Forbidden, Invalid, KindNotServed, NotFound, Unreachable
+from sailplane.api.kinds import MRD, PROVIDER, XRD
 from sailplane.api.objects import CRD, GVK, NAMESPACE, Obj, Ref, Resource, dig, name_of, namespace_of
 from sailplane.errors import SailplaneError
 from sailplane.kube.client import Client
@@ -116,8 +117,24 @@ class _Run:
                 unserved.add(gvk)
         return unserved
 
+    async def _activated(self, gvk: GVK) -> Obj | None:
+        """The definition of a managed kind that a provider offers, which is activated if need be."""
+        try:
+            for mrd in (await self.client.list(MRD, label_selector=f"{KIND_LABEL}={gvk.kind}")).items:
+                if _defines(mrd, gvk) and _serves(mrd, gvk):
+                    return (
+                        mrd
+                        if is_activated(mrd)
+                        else await self.client.patch(MRD, name_of(mrd), "", ACTIVE, MANAGER)
+                    )
+        except (KindNotServed, Forbidden, Invalid):
+            pass
+        return None
+
     async def _on_its_way(self, gvk: GVK) -> str:
         """What may yet bring the kind, and how that is doing; empty if nothing will."""
+        if mrd := await self._activated(gvk):
+            return str(Ref.of(mrd))
         definitions = [Ref.of(each.obj) for each in self.manifests if _defines(each.obj, gvk)]
         for ref in self.applied:
             if ref in definitions or (not definitions and ref.gvk.group == PROVIDER.group):
@@ -130,7 +147,8 @@ class _Run:
                     raise SailplaneError(f"{ref}, which {gvk.kind} may need, has failed: {progress.message}")
                 if not progress.ready or (ref in definitions and _serves(obj, gvk)):
                     return f"{ref}: {progress.message or progress.state}"
-        return ""
+        # A provider that became healthy just now has brought its definitions.
+        return str(Ref.of(mrd)) if (mrd := await self._activated(gvk)) else ""
 
 
 def _defines(definition: Obj, gvk: GVK) -> bool:

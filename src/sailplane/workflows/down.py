@@ -1,8 +1,16 @@
 """`sailplane down`: stop the embedded control plane, and keep its objects."""
 
+import asyncio
 from collections.abc import Callable
 
+from sailplane.api.objects import Ref
+from sailplane.errors import SailplaneError
+from sailplane.kube.client import Client
+from sailplane.kube.config import load_kubeconfig
 from sailplane.local.state import Folder
+from sailplane.managed.history import external_name_of, may_hold_resource
+
+_LISTING_TIMEOUT = 20.0
 
 
 async def down(folder: Folder, say: Callable[[str], None]) -> None:
@@ -10,8 +18,29 @@ async def down(folder: Folder, say: Callable[[str], None]) -> None:
         say(f"No control plane is running in {folder.path}.")
         return
     state = folder.read_state()
+    remaining = await _remaining(folder) if state and not state.emulate else []
     folder.ask_to_stop()
     await folder.until_stopped()
     say(f"Stopped. The objects are kept in {folder.path} for the next `sailplane up`.")
-    if state and not state.emulate:
-        say("Their cloud resources still exist, and nothing looks after them until then.")
+    if remaining is None:
+        say("Their cloud resources, if any, still exist; they could not be listed.")
+    elif remaining:
+        say(
+            "\n  ".join(
+                ["These cloud resources still exist, and nothing looks after them until then:", *remaining]
+            )
+        )
+
+
+async def _remaining(folder: Folder) -> list[str] | None:
+    try:
+        async with asyncio.timeout(_LISTING_TIMEOUT), Client(load_kubeconfig(folder.kubeconfig)) as client:
+            # A group's preferred version comes first.
+            kinds = {
+                str(r.gvk): r.gvk for r in reversed(await client.resources()) if "managed" in r.categories
+            }
+            listings = await asyncio.gather(*map(client.list, kinds.values()))
+    except (SailplaneError, TimeoutError):
+        return None
+    objects = [obj for listing in listings for obj in listing.items if may_hold_resource(obj)]
+    return sorted(f"{Ref.of(obj)} ({external_name_of(obj) or 'its create broke off'})" for obj in objects)

@@ -1,14 +1,14 @@
 """The API server's refusal of a manifest, with the line that is at fault and the likely cure."""
 
-import difflib
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
 from sailplane.api.failures import ApiError
 from sailplane.api.objects import GVK, Obj, dig
 from sailplane.errors import SailplaneError
+from sailplane.formats.text import did_you_mean
 from sailplane.kube.client import Client
 from sailplane.workflows.manifests import Location, Manifest
 
@@ -17,12 +17,6 @@ _MISTYPED = re.compile(r"(\.\S+): expected (\w+)")
 _FIRST_FIELD = re.compile(r"is invalid: \[?([\w.\[\]]+):")
 _STEP = re.compile(r"\[([^\]]*)\]|([^.\[\]]+)")
 _TYPES = {"numeric": "a number", "boolean": "true or false", "string": "a string. Put it in quotes"}
-
-
-def did_you_mean(word: str, known: Iterable[str]) -> str:
-    spellings = {each.lower(): each for each in known}
-    close = difflib.get_close_matches(word.lower(), spellings, n=1, cutoff=0.7)
-    return f" Did you mean {spellings[close[0]]}?" if close else ""
 
 
 async def unknown_kind(manifest: Manifest, client: Client) -> SailplaneError:

@@ -27,6 +27,8 @@ async def up(
 ) -> None:
     """`apply` is given the kubeconfig once the plane is ready. A detached plane outlasts its failure."""
     check_emulator_installed(options)
+    if options.aws_profile:
+        await _announce_account(options.aws_profile, say)
     async with contextlib.AsyncExitStack() as stack:
         async with folder.claim() as lock:
             launch = await _prepare_unless_stopped(folder, options, say)
@@ -45,6 +47,16 @@ async def up(
                 raise
         if not detach:
             await _stay(folder, plane, say)
+
+
+async def _announce_account(profile: str, say: Say) -> None:
+    from sailplane.builtin.providers.aws.access import profile_access
+    from sailplane.builtin.providers.aws.sdk import Sdk
+
+    account = await Sdk().account(profile_access(profile))
+    say(
+        f"The profile {profile} leads to the AWS account {account}. Resources there are real, and cost money."
+    )
 
 
 async def _prepare_unless_stopped(folder: Folder, options: Options, say: Say) -> Launch:

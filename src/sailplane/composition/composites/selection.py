@@ -8,8 +8,8 @@ from sailplane.api.kinds import COMPOSITION, FUNCTION, FUNCTION_REVISION
 from sailplane.api.objects import GVK, Obj, dig, labels_of, name_of
 from sailplane.api.reads import Index, Reader
 from sailplane.builtin.table import function_for
-from sailplane.composition.wording import some_of
 from sailplane.errors import SailplaneError
+from sailplane.formats.text import some_of
 from sailplane.pipeline.contract import Function
 from sailplane.pipeline.run import Step
 

@@ -12,7 +12,8 @@ from sailplane.api.writes import Event
 from sailplane.clock import timestamp
 from sailplane.composition.composites.fitting import Omissions, fit
 from sailplane.composition.composites.plan import COMPOSE, CONNECTION_SECRET, Plan
-from sailplane.composition.wording import NAMED, redact, some_of
+from sailplane.composition.wording import NAMED, redact
+from sailplane.formats.text import some_of
 
 _RESERVED_CONDITIONS = frozenset((READY, SYNCED, "Healthy", "UpToDate", "Responsive"))
 _MAX_CAUSE = 1500

@@ -11,8 +11,8 @@ from sailplane.api.objects import CRD, GVK, Key, Obj, dig, finalizers_of, is_del
 from sailplane.api.reads import Reader
 from sailplane.api.writes import Apply, Delete, Patch
 from sailplane.composition.ownership import controls, is_orphaning, other_controller, release
-from sailplane.composition.wording import some_of
 from sailplane.errors import SailplaneError
+from sailplane.formats.text import some_of
 
 FINALIZER = "defined.apiextensions.crossplane.io"
 MANAGER = "apiextensions.crossplane.io/definition"

@@ -10,6 +10,8 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from sailplane.local.emulator.addons import add_addon_api
+
 _AMI_ID = re.compile(r"ami-([0-9a-f]{8}|[0-9a-f]{17})")
 _AMAZON = "137112412989"
 
@@ -66,6 +68,7 @@ def _give_databases_distinct_ids() -> None:
 
 _MENDS: dict[str, list[Callable[[], None]]] = {
     "ec2": [_accept_any_ami],
+    "eks": [add_addon_api],
     "rds": [_give_databases_distinct_ids],
 }
 

@@ -1,21 +1,31 @@
-"""How to reach AWS for one ProviderConfig: its credentials and endpoints, as the plugin's configuration.
+"""How to reach AWS for one ProviderConfig: its identity, endpoints and limits, as the plugin's configuration.
 
 The plugin inherits no credentials from this process, its home folder or a metadata service.
 """
 
-import base64
 import os
-from dataclasses import dataclass
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
-from sailplane.api.objects import SECRET, Obj, dig
+import msgspec
+
+from sailplane.api.objects import GVK, Obj, Ref, annotations_of, dig, namespace_of
 from sailplane.api.reads import Reader
-from sailplane.builtin.providers.aws.config_crd import PROVIDER_CONFIG, SWITCHES
-from sailplane.builtin.providers.aws.credentials import Credentials, parse_credentials
+from sailplane.builtin.providers.aws.catalog import FAMILY_GROUP, NAMESPACED_GROUP
+from sailplane.builtin.providers.aws.config_crd import SWITCHES
+from sailplane.builtin.providers.aws.login import Login, Mistake, profile_login, read_login
 from sailplane.errors import SailplaneError
+from sailplane.managed.config_usage import config_of
+from sailplane.managed.provider import ProviderSettings
 from sailplane.terraform.pool import PluginConfig
 from sailplane.terraform.schema import Block
 from sailplane.terraform.values import Values
+
+READ_ONLY = "sailplane.dev/read-only"
+DEFAULT_TAGS = "sailplane.dev/default-tags"
+BUDGET = "sailplane.dev/operations-per-second"
 
 # By partition: how the names of its regions start, and the region that serves its global kinds.
 _PARTITIONS = {
@@ -28,7 +38,7 @@ _PARTITIONS = {
     "aws-eusc": ("eusc-", "eusc-de-east-1"),
     "aws": ("", "us-east-1"),
 }
-_UNSUPPORTED = ("assumeRoleChain", "reconciliationPolicy", "endpoint.signingMethod", "endpoint.signingName")
+_UNSUPPORTED = ("reconciliationPolicy", "endpoint.signingMethod", "endpoint.signingName")
 _NETWORK_VARIABLES = {
     "HTTP_PROXY",
     "HTTPS_PROXY",
@@ -37,142 +47,169 @@ _NETWORK_VARIABLES = {
     "SSL_CERT_FILE",
     "SSL_CERT_DIR",
 }
-_ISOLATION = {
-    "AWS_CONFIG_FILE": os.devnull,
-    "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
-    "AWS_EC2_METADATA_DISABLED": "true",
-    "TF_LOG_AWS_BASE": "off",
-}
+_QUIET = {"AWS_EC2_METADATA_DISABLED": "true", "TF_LOG_AWS_BASE": "off"}
+# The plugin's own 25 would outlast a call's timeout, and hide throttling from the budget.
+_RETRIES = 5
 _EMULATED: Values = {
     # Knowing the account, the plugin would look for a bucket's tags at a host named after it.
     "skip_credentials_validation": True,
     "skip_requesting_account_id": True,
     "s3_use_path_style": True,
-    "max_retries": 3,
+    "max_retries": 2,
 }
+_REFUSED_LOGIN = re.compile(
+    r"ExpiredToken|InvalidClientTokenId|AuthFailure|SignatureDoesNotMatch|UnrecognizedClient|InvalidAccessKeyId"
+    r"|\bSSO\b|(token|session) has expired|refresh cached|No valid credential",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, slots=True)
 class Access:
-    name: str
-    """The ProviderConfig's."""
-    credentials: Credentials
-    partition: str
-    switches: Values
-    url: str = ""
-    services: tuple[str, ...] = ()
-    """Those that `url` serves; all of them if empty."""
+    config: Ref
+    login: Login
+    partition: str = "aws"
+    switches: Values = field(default_factory=dict)
+    endpoints: Mapping[str, str] = field(default_factory=dict)
+    """By service; the empty name stands for all."""
+
     emulated: bool = False
+    knows_account: bool = True
+    read_only: str = ""
+    default_tags: Mapping[str, str] = field(default_factory=dict)
+    budget: float | None = None
 
     @property
     def home_region(self) -> str:
         return _PARTITIONS[self.partition][1]
 
     def environment(self) -> dict[str, str]:
+        url = self.endpoints.get("", "")
         if self.emulated:
             # Should any call ignore the endpoint, the emulator as its proxy is still as far as it gets.
-            network = {"HTTP_PROXY": self.url, "HTTPS_PROXY": self.url}
-            network["NO_PROXY"] = urlsplit(self.url).hostname or ""
+            network = {"HTTP_PROXY": url, "HTTPS_PROXY": url, "NO_PROXY": urlsplit(url).hostname or ""}
         else:
             network = {
                 name: value for name, value in os.environ.items() if name.upper() in _NETWORK_VARIABLES
             }
-        endpoint = {"AWS_ENDPOINT_URL": self.url} if self.url and not self.services else {}
-        return network | endpoint | _ISOLATION
+        return network | dict(self.login.environment) | ({"AWS_ENDPOINT_URL": url} if url else {}) | _QUIET
 
     def plugin_config(self, schema: Block) -> PluginConfig:
         values: Values = {
-            "access_key": self.credentials.access_key,
-            "secret_key": self.credentials.secret_key,
-            "token": self.credentials.token or None,
+            **self.login.values,
             "region": self.home_region,
+            "max_retries": _RETRIES,
             **self.switches,
             "skip_metadata_api_check": "true",
         }
-        if self.services:
-            known = schema.blocks["endpoints"].block.attributes
-            if unknown := [service for service in self.services if service not in known]:
+        if "" not in self.endpoints and self.endpoints:
+            if unknown := sorted(self.endpoints.keys() - schema.blocks["endpoints"].block.attributes.keys()):
                 raise SailplaneError(
-                    f"ProviderConfig {self.name}: spec.endpoint.services has {unknown[0]!r}, "
+                    f"{self.config}: spec.endpoint.services has {unknown[0]!r}, "
                     "which is not an AWS service such as ec2, iam or s3"
                 )
-            values["endpoints"] = [dict.fromkeys(self.services, self.url)]
+            values["endpoints"] = [dict(self.endpoints)]
         return PluginConfig(values, self.environment())
 
+    def advise(self, error: str) -> str:
+        if not _REFUSED_LOGIN.search(error):
+            return error
+        if profile := self.login.profile:
+            return f"{error}. Log in again, as with `aws sso login --profile {profile}`; no restart is needed"
+        return f"{error}. Renew the credentials of the {self.config}; no restart is needed"
 
-async def read_access(name: str, region: str, reader: Reader, emulator: str | None) -> Access:
-    config = await reader.get(PROVIDER_CONFIG, name)
+
+def config_ref(obj: Obj) -> Ref:
+    kind, key = config_of(obj)
+    if kind not in ("ProviderConfig", "ClusterProviderConfig"):
+        raise SailplaneError(
+            f"spec.providerConfigRef.kind is {kind}, but must be ProviderConfig or ClusterProviderConfig"
+        )
+    return Ref(GVK(NAMESPACED_GROUP if namespace_of(obj) else FAMILY_GROUP, "v1beta1", kind), *key)
+
+
+def profile_access(profile: str, region: str = "") -> Access:
+    default = Ref(GVK(FAMILY_GROUP, "v1beta1", "ProviderConfig"), "", "default")
+    return Access(default, profile_login(profile), _partition(region, {}))
+
+
+async def read_access(ref: Ref, region: str, reader: Reader, settings: ProviderSettings) -> Access:
+    config = await reader.get(ref.gvk, ref.name, ref.namespace)
+    if config is None and settings.aws_profile and ref.key == ("", "default"):
+        config = {"metadata": {}, "spec": {"credentials": {"source": "None"}}}
     if config is None:
         raise SailplaneError(
-            f"ProviderConfig {name} does not exist. Create it (apiVersion {PROVIDER_CONFIG.api_version}), "
-            "or name another in spec.providerConfigRef.name"
+            f"{ref} does not exist. Create it (apiVersion {ref.gvk.api_version}), "
+            "or name another in spec.providerConfigRef"
         )
     try:
-        return await _access(name, config["spec"], region, reader, emulator)
-    except _Mistake as error:
-        raise SailplaneError(f"ProviderConfig {name}: {error}") from None
+        return _access(ref, config, await read_login(config, reader, settings), region, settings)
+    except Mistake as error:
+        raise SailplaneError(f"{ref}: {error}") from None
 
 
-class _Mistake(SailplaneError):
-    """A fault of the ProviderConfig, whose name the message still lacks."""
-
-
-async def _access(name: str, spec: Obj, region: str, reader: Reader, emulator: str | None) -> Access:
+def _access(ref: Ref, config: Obj, login: Login, region: str, settings: ProviderSettings) -> Access:
+    spec, annotations, emulator = config["spec"], annotations_of(config), settings.aws_emulator
     for path in _UNSUPPORTED:
         if dig(spec, *path.split(".")):
-            raise _Mistake(f"spec.{path} is not supported yet. Remove it")
-    credentials = await _credentials(spec["credentials"], reader)
+            raise Mistake(f"spec.{path} is not supported yet. Remove it")
     endpoint = spec.get("endpoint") or {}
     partition = _partition(region, endpoint)
-    switches = {switch: True for switch in SWITCHES if spec.get(switch)}
-    if emulator:
-        return Access(name, credentials, partition, switches | _EMULATED, emulator, emulated=True)
+    switches: Values = {switch: True for switch in SWITCHES if spec.get(switch)}
     if endpoint.get("hostnameImmutable"):
         switches["s3_use_path_style"] = True
-    url = _url(endpoint["url"]) if endpoint else ""
+    read_only = (
+        f"the annotation {READ_ONLY} of the {ref}" if annotations.get(READ_ONLY, "false") != "false" else ""
+    )
     return Access(
-        name, credentials, partition, switches, url, tuple(endpoint.get("services", ())) if url else ()
+        config=ref,
+        login=login,
+        partition=partition,
+        switches=switches | (_EMULATED if emulator else {}),
+        endpoints={"": emulator} if emulator else _endpoints(endpoint, region or _PARTITIONS[partition][1]),
+        emulated=bool(emulator),
+        knows_account=not (spec.get("skip_requesting_account_id") or spec.get("skip_credentials_validation")),
+        read_only="the flag --read-only" if settings.read_only else read_only,
+        default_tags=_default_tags(annotations.get(DEFAULT_TAGS, "{}")),
+        budget=_budget(annotations[BUDGET]) if BUDGET in annotations else None,
     )
 
 
-async def _credentials(spec: Obj, reader: Reader) -> Credentials:
-    if spec["source"] != "Secret":
-        raise _Mistake(f"spec.credentials.source {spec['source']} is not supported yet. Use Secret")
-    ref = spec.get("secretRef")
-    if not ref:
-        raise _Mistake("spec.credentials.secretRef is missing. Give the Secret's namespace, name and key")
-    where = f"Secret {ref['namespace']}/{ref['name']}"
-    secret = await reader.get(SECRET, ref["name"], ref["namespace"])
-    if secret is None:
-        raise _Mistake(f"{where} does not exist. Create it, or correct spec.credentials.secretRef")
-    data = secret.get("data") or {}
-    if ref["key"] not in data:
-        raise _Mistake(
-            f"{where} has no key {ref['key']!r}. Its keys are: {', '.join(sorted(data)) or 'none'}"
-        )
+def _default_tags(text: str) -> dict[str, str]:
     try:
-        return parse_credentials(base64.b64decode(data[ref["key"]] or ""))
-    except SailplaneError as error:
-        raise _Mistake(
-            f"cannot use key {ref['key']!r} of {where}: {error}. Expected an AWS credentials file: "
-            "a line [default], then aws_access_key_id = ... and aws_secret_access_key = ..."
+        return msgspec.json.decode(text, type=dict[str, str])
+    except msgspec.DecodeError:
+        raise Mistake(
+            f'the annotation {DEFAULT_TAGS} must be a JSON map of strings, like {{"team": "a"}}'
         ) from None
+
+
+def _budget(text: str) -> float:
+    if not re.fullmatch(r"\d{1,6}(\.\d{1,3})?", text, re.ASCII) or not float(text):
+        raise Mistake(f"the annotation {BUDGET} must be a number above 0, such as 20")
+    return float(text)
 
 
 def _partition(region: str, endpoint: Obj) -> str:
     stated = endpoint.get("partitionId")
     if stated and stated not in _PARTITIONS:
-        raise _Mistake(f"spec.endpoint.partitionId {stated!r} is not one of {', '.join(sorted(_PARTITIONS))}")
+        raise Mistake(f"spec.endpoint.partitionId {stated!r} is not one of {', '.join(sorted(_PARTITIONS))}")
     region = region or endpoint.get("signingRegion") or ""
     return stated or next(name for name, (prefix, _) in _PARTITIONS.items() if region.startswith(prefix))
 
 
-def _url(spec: Obj) -> str:
-    if spec["type"] == "Auto":
-        return ""
-    if spec["type"] != "Static":
-        raise _Mistake(f"spec.endpoint.url.type {spec['type']} is not supported yet. Use Static or Auto")
-    url: str = spec.get("static", "")
-    if not url.startswith(("http://", "https://")) or not url.isprintable():
-        raise _Mistake("spec.endpoint.url.static must be a URL that starts with http:// or https://")
-    return url
+def _endpoints(endpoint: Obj, region: str) -> dict[str, str]:
+    url, services = endpoint.get("url") or {"type": "Auto"}, endpoint.get("services") or ()
+    if url["type"] == "Auto":
+        return {}
+    if url["type"] == "Static":
+        static = url.get("static", "")
+        if not static.startswith(("http://", "https://")) or not static.isprintable():
+            raise Mistake("spec.endpoint.url.static must be a URL that starts with http:// or https://")
+        return dict.fromkeys(services or [""], static)
+    if not (services and (dynamic := url.get("dynamic"))):
+        raise Mistake(
+            "spec.endpoint.url.type Dynamic needs spec.endpoint.url.dynamic and spec.endpoint.services"
+        )
+    hosts = {service: service if service == "iam" else f"{service}.{region}" for service in services}
+    return {service: f"{dynamic['protocol']}://{host}.{dynamic['host']}" for service, host in hosts.items()}

@@ -1,6 +1,7 @@
-"""The AWS kinds: one file per service, one line per kind, written by `scripts/aws_catalog.py`.
+"""The AWS kinds: one file per service, written by `scripts/aws_catalog.py`.
 
-Only the kinds that are asked for by name stay in memory.
+A kind has two lines: the cluster-scoped one, then what differs in the namespaced one. Only the kinds that are
+asked for by name stay in memory.
 """
 
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from sailplane.terraform.catalog import Kind, Row
 
 FOLDER = Path(__file__).with_name("data")
 FAMILY_GROUP = "aws.upbound.io"
+NAMESPACED_GROUP = "aws.m.upbound.io"
 
 
 @cache
@@ -22,17 +24,24 @@ def services() -> tuple[str, ...]:
 
 
 def kinds(service: str) -> Iterator[Kind]:
-    return (msgspec.json.decode(line, type=Kind) for line in _lines(service))
+    for pair in _pairs(service):
+        yield from (_decode(pair, namespaced) for namespaced in (False, True))
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=1024)
 def find(group: str, kind: str) -> Kind | None:
     service, _, family = group.partition(".")
-    if family != FAMILY_GROUP:
+    if family not in (FAMILY_GROUP, NAMESPACED_GROUP):
         return None
-    start = b'{"kind":%b,' % msgspec.json.encode(kind)
-    line = next((line for line in _lines(service) if line.startswith(start)), None)
-    return msgspec.json.decode(line, type=Kind) if line else None
+    mark = b'"kind":%b' % msgspec.json.encode(kind)
+    found = (_decode(pair, family == NAMESPACED_GROUP) for pair in _pairs(service) if mark in pair[1])
+    return next((each for each in found if each.kind == kind), None)
+
+
+def twin_group(group: str) -> str:
+    """The same service in the other scope."""
+    service, _, family = group.partition(".")
+    return f"{service}.{FAMILY_GROUP if family == NAMESPACED_GROUP else NAMESPACED_GROUP}"
 
 
 def row(service: str, kind: str) -> Row:
@@ -42,5 +51,13 @@ def row(service: str, kind: str) -> Row:
     return found.row
 
 
-def _lines(service: str) -> list[bytes]:
-    return (FOLDER / f"{service}.jsonl").read_bytes().splitlines() if service in services() else []
+def _pairs(service: str) -> list[tuple[bytes, bytes]]:
+    lines = (FOLDER / f"{service}.jsonl").read_bytes().splitlines() if service in services() else []
+    return list(zip(lines[::2], lines[1::2], strict=True))
+
+
+def _decode(pair: tuple[bytes, bytes], namespaced: bool) -> Kind:
+    if not namespaced:
+        return msgspec.json.decode(pair[0], type=Kind)
+    cluster, own = (msgspec.json.decode(line, type=dict[str, msgspec.Raw]) for line in pair)
+    return msgspec.json.decode(msgspec.json.encode(cluster | own), type=Kind)

@@ -1,45 +1,48 @@
 """What the bridge needs to know of AWS beyond the plugin's schema."""
 
+import re
 from collections.abc import Mapping
 
-from sailplane.api.objects import is_deleting, name_of
+from sailplane.api.objects import is_deleting, name_of, uid_of
 from sailplane.builtin.providers.aws.access import Access
-from sailplane.builtin.providers.aws.account import Accounts
-from sailplane.managed.contract import Desired
+from sailplane.builtin.providers.aws.addons import check_addon
+from sailplane.builtin.providers.aws.connection_keys import connection_details
+from sailplane.builtin.providers.aws.equivalence import respelled
+from sailplane.builtin.providers.aws.sdk import Sdk
+from sailplane.errors import SailplaneError
+from sailplane.managed.contract import Account, Desired
 from sailplane.terraform.catalog import Kind
-from sailplane.terraform.cloud import Cloud
+from sailplane.terraform.cloud import Cloud, Marked
 from sailplane.terraform.kinds import former_values, refuse_unsupported
 from sailplane.terraform.values import Values
 
-# By Terraform type: the keys of the connection secret, and the attribute behind each.
-_CONNECTION_KEYS = {
-    "aws_db_instance": {
-        "endpoint": "endpoint",
-        "address": "address",
-        "host": "address",
-        "port": "port",
-        "username": "username",
-        "password": "password",
-    },
-    "aws_iam_access_key": {"username": "id", "password": "secret"},
-    "aws_rds_cluster": {key: key for key in ("endpoint", "reader_endpoint", "port", "master_username")},
-    "aws_rds_global_cluster": {"endpoint": "endpoint"},
-    "aws_s3_bucket": {key: key for key in ("id", "arn", "region")},
-}
+UID_TAG = "sailplane-uid"
+
 # On a global kind, it only chooses the partition.
 _WITHOUT_ATTRIBUTE = frozenset({"region"})
+_CONSTANTS = {"root_path": "/", "default_bus": "default", "latest": "$LATEST"}
+# Where a search by tag is known to cover every resource. Elsewhere it can find one, but not rule one out.
+_SEARCHABLE = frozenset(
+    {"acm", "cloudfront", "cognitoidp", "ec2", "ecs", "efs", "elbv2", "kafka", "kms", "secretsmanager", "sqs"}
+)
 
 
 class AwsCloud(Cloud):
-    def __init__(self, kind: Kind, access: Access, accounts: Accounts) -> None:
+    def __init__(self, kind: Kind, access: Access, sdk: Sdk, account: str) -> None:
         self._kind = kind
         self._access = access
-        self._accounts = accounts
+        self._sdk = sdk
+        self._account = account
+        tags = kind.row.fields.get("tags")
+        self._has_tags = bool(tags and tags.terraform and tags.settable and tags.collection == "map")
+
+    async def account(self) -> Account:
+        return Account(self._account, self._access.read_only)
 
     async def template_value(self, name: str) -> str | None:
         if name == "account":
-            return await self._accounts.of(self._access)
-        return {"partition": self._access.partition, "root_path": "/"}.get(name)
+            return self._account or await self._sdk.account(self._access)
+        return self._access.partition if name == "partition" else _CONSTANTS.get(name)
 
     def qualify(self, import_id: str, config: Values) -> str:
         region = config.get("region")
@@ -50,15 +53,48 @@ class AwsCloud(Cloud):
         if not is_deleting(obj):
             refuse_unsupported(obj, kind, _WITHOUT_ATTRIBUTE)
         config = former_values(obj, kind) | config
-        tags = kind.row.fields.get("tags")
-        if tags and tags.terraform and tags.settable and tags.collection == "map":
-            config["tags"] = (config.get("tags") or {}) | {
+        if self._has_tags:
+            config["tags"] = {
+                **self._access.default_tags,
+                **(config.get("tags") or {}),
                 "crossplane-kind": f"{kind.kind}.{kind.group}".lower(),
                 "crossplane-name": name_of(obj),
-                "crossplane-providerconfig": self._access.name,
+                "crossplane-providerconfig": self._access.config.name,
+                UID_TAG: uid_of(obj),
             }
         return config
 
+    def settle(self, config: Values, state: Values) -> Values:
+        config = config | respelled(config, state)
+        if self._has_tags:
+            # A restore from backup changes the UID, and an adopted resource has none.
+            wanted = {key: value for key, value in (config.get("tags") or {}).items() if key != UID_TAG}
+            config["tags"] = wanted | {k: v for k, v in (state.get("tags") or {}).items() if k == UID_TAG}
+        return config
+
+    async def find_marked(self, desired: Desired, config: Values) -> Marked:
+        if not self._has_tags:
+            return await super().find_marked(desired, config)
+        service, uid = self._kind.group.partition(".")[0], uid_of(desired.obj)
+        try:
+            found = await self._sdk.ask(
+                self._access, "tagged", config.get("region") or "", service=service, key=UID_TAG, value=uid
+            )
+        except SailplaneError as error:
+            return Marked(doubt=f"the search for the tag {UID_TAG}={uid} failed ({error})")
+        hits = [list(dict.fromkeys([each, re.split("[/:]", each)[-1]])) for each in found]
+        blind = f"nothing shows the tag {UID_TAG}={uid}, but AWS's search may not cover this kind"
+        return Marked(hits, "" if service in _SEARCHABLE else blind)
+
+    def is_marked(self, desired: Desired, state: Values) -> bool:
+        return (state.get("tags") or {}).get(UID_TAG) == uid_of(desired.obj)
+
+    async def check(self, config: Values) -> None:
+        if self._kind.row.terraform_type == "aws_eks_addon":
+            await check_addon(config, self._access, self._sdk)
+
     def connection_details(self, state: Values) -> Mapping[str, bytes]:
-        keys = _CONNECTION_KEYS.get(self._kind.row.terraform_type, {})
-        return {key: str(state[name]).encode() for key, name in keys.items() if state.get(name)}
+        return connection_details(self._kind.row.terraform_type, state)
+
+    def advise(self, error: str) -> str:
+        return self._access.advise(error)

@@ -1,11 +1,9 @@
-"""The CRD of AWS's ProviderConfig. It has all of upstream's fields; `access` says which of them work."""
+"""The CRDs of AWS's ProviderConfigs. They have all of upstream's fields; `access` says which of them work."""
 
-from sailplane.api.objects import GVK, Obj, clone
-from sailplane.builtin.providers.aws.catalog import FAMILY_GROUP
+from sailplane.api.objects import Obj, clone
+from sailplane.builtin.providers.aws.catalog import FAMILY_GROUP, NAMESPACED_GROUP
 from sailplane.terraform import crd_parts as parts
 from sailplane.terraform.crd_parts import BOOLEAN, STRING, list_of, one_of, record, strings
-
-PROVIDER_CONFIG = GVK(FAMILY_GROUP, "v1beta1", "ProviderConfig")
 
 SWITCHES = (
     "s3_use_path_style",
@@ -17,7 +15,7 @@ SWITCHES = (
 """The fields that have the same name and meaning in the plugin's configuration."""
 
 
-def definition() -> Obj:
+def definitions() -> list[Obj]:
     rate_limiter = record({"baseDelay": STRING, "maxDelay": STRING})
     spec = {
         "credentials": _credentials() | {"description": "Where the credentials for AWS come from."},
@@ -28,10 +26,16 @@ def definition() -> Obj:
     }
     status = record({"conditions": parts.CONDITIONS, "users": parts.INTEGER})
     source = {"name": "SOURCE", "type": "string", "priority": 1, "jsonPath": ".spec.credentials.source"}
-    group, version, kind = PROVIDER_CONFIG
-    versions = [parts.version(version, record(spec, "credentials"), status, [parts.AGE_COLUMN, source])]
+    versions = [parts.version("v1beta1", record(spec, "credentials"), status, [parts.AGE_COLUMN, source])]
     categories = ("crossplane", "providerconfig", "aws")
-    return clone(parts.crd(group, kind, "providerconfigs", categories, versions, namespaced=False))
+    return [
+        clone(parts.crd(group, kind, f"{kind.lower()}s", categories, versions, namespaced=namespaced))
+        for group, kind, namespaced in (
+            (FAMILY_GROUP, "ProviderConfig", False),
+            (NAMESPACED_GROUP, "ProviderConfig", True),
+            (NAMESPACED_GROUP, "ClusterProviderConfig", False),
+        )
+    ]
 
 
 def _credentials() -> Obj:

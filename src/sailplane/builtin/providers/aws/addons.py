@@ -1,0 +1,40 @@
+"""An EKS add-on's `configurationValues`, checked against its schema before AWS gets to say little, late."""
+
+import json
+
+import structlog
+
+from sailplane.builtin.providers.aws.access import Access
+from sailplane.builtin.providers.aws.sdk import Sdk
+from sailplane.errors import SailplaneError
+from sailplane.formats import yaml
+from sailplane.terraform.values import Values
+
+log = structlog.get_logger()
+
+_FIELD = "spec.forProvider.configurationValues"
+
+
+async def check_addon(config: Values, access: Access, sdk: Sdk) -> None:
+    if not (text := config.get("configuration_values")):
+        return
+    from sailplane.formats.json_schema import violations
+
+    values, name = yaml.load(text, _FIELD), config["addon_name"]
+    version = config.get("addon_version") or ""
+    cluster = "" if version else config["cluster_name"]
+    try:
+        found = await sdk.ask_once(
+            access, "addon_schema", config["region"], name=name, version=version, cluster=cluster
+        )
+    except SailplaneError as error:
+        if "AccessDenied" not in str(error):
+            raise SailplaneError(f"cannot check {_FIELD}: {error}") from None
+        # A role that was enough for upstream's provider must stay enough.
+        log.warning("An add-on's values go unchecked", addon=name, error=str(error))
+        return
+    if problems := violations({} if values is None else values, json.loads(found["schema"])):
+        raise SailplaneError(
+            f"{_FIELD} does not fit {name} {found['version']}: {'; '.join(problems)}. "
+            f"`sailplane explain addon {name}` shows the whole schema"
+        )

@@ -1,0 +1,117 @@
+"""Answers one question of `sdk` with botocore: JSON in, and JSON or one line of error out."""
+
+import base64
+import json
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from botocore import UNSIGNED
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError
+from botocore.session import Session
+
+_CONFIG = Config(connect_timeout=10, read_timeout=20, retries={"mode": "standard", "total_max_attempts": 3})
+
+
+class Aws:
+    def __init__(self, login: dict[str, Any], endpoints: dict[str, str], region: str) -> None:
+        self._session = Session(profile=login.get("profile"))
+        self._endpoints = endpoints
+        self._region = region
+        if login.get("access_key"):
+            self._session.set_credentials(login["access_key"], login["secret_key"], login.get("token"))
+        for role in login.get("assume_role_with_web_identity", ()):
+            token = (
+                role.get("web_identity_token") or Path(role["web_identity_token_file"]).read_text().strip()
+            )
+            sts = self.client("sts", Config(signature_version=UNSIGNED))
+            self._become(sts.assume_role_with_web_identity, role, WebIdentityToken=token)
+        for role in login.get("assume_role", ()):
+            tags = [{"Key": key, "Value": value} for key, value in (role["tags"] or {}).items()]
+            more = {
+                "ExternalId": role["external_id"],
+                "Tags": tags,
+                "TransitiveTagKeys": role["transitive_tag_keys"],
+            }
+            self._become(self.client("sts").assume_role, role, **{k: v for k, v in more.items() if v})
+
+    def client(self, service: str, config: Config | None = None) -> Any:
+        url = self._endpoints.get(service) or self._endpoints.get("")
+        return self._session.create_client(
+            service, self._region, endpoint_url=url, config=_CONFIG.merge(config or Config())
+        )
+
+    def _become(self, assume: Callable[..., Any], role: dict[str, Any], **more: Any) -> None:
+        given = assume(RoleArn=role["role_arn"], RoleSessionName=role["session_name"], **more)["Credentials"]
+        self._session.set_credentials(given["AccessKeyId"], given["SecretAccessKey"], given["SessionToken"])
+
+
+def account(aws: Aws) -> Any:
+    return aws.client("sts").get_caller_identity()["Account"]
+
+
+def tagged(aws: Aws, service: str, key: str, value: str) -> Any:
+    """The IDs or ARNs of the resources with a tag. EC2 has its own search, which lags less."""
+    if service == "ec2":
+        filters = [{"Name": "key", "Values": [key]}, {"Name": "value", "Values": [value]}]
+        pages = aws.client("ec2").get_paginator("describe_tags").paginate(Filters=filters)
+        return [tag["ResourceId"] for tag in pages.build_full_result()["Tags"]]
+    paginator = aws.client("resourcegroupstaggingapi").get_paginator("get_resources")
+    pages = paginator.paginate(TagFilters=[{"Key": key, "Values": [value]}])
+    arns = [found["ResourceARN"] for found in pages.build_full_result()["ResourceTagMappingList"]]
+    if service == "sqs":
+        return [aws.client("sqs").get_queue_url(QueueName=arn.rpartition(":")[2])["QueueUrl"] for arn in arns]
+    return arns
+
+
+def addon_schema(aws: Aws, name: str, version: str, cluster: str) -> Any:
+    """Without a version, the one that EKS would choose for the cluster, or else the latest."""
+    eks = aws.client("eks")
+    if not version:
+        within = (
+            {"kubernetesVersion": eks.describe_cluster(name=cluster)["cluster"]["version"]} if cluster else {}
+        )
+        addons = eks.describe_addon_versions(addonName=name, **within)["addons"]
+        versions = [each for addon in addons for each in addon["addonVersions"]]
+        if not versions:
+            sys.exit(f"EKS has no add-on {name!r}" + (f" for the cluster {cluster}" if cluster else ""))
+        defaults = [v for v in versions if any(c.get("defaultVersion") for c in v["compatibilities"])]
+        version = (defaults or versions)[0]["addonVersion"]
+    schema = eks.describe_addon_configuration(addonName=name, addonVersion=version).get("configurationSchema")
+    return {"version": version, "schema": schema or "{}"}
+
+
+def cluster_login(aws: Aws, name: str) -> Any:
+    """EKS takes a signed request for the caller's identity, which names the cluster, as a bearer token."""
+    cluster, sts = aws.client("eks").describe_cluster(name=name)["cluster"], aws.client("sts")
+
+    def name_cluster(request: Any, **_: Any) -> None:
+        request.headers["x-k8s-aws-id"] = name
+
+    sts.meta.events.register("before-sign.sts.GetCallerIdentity", name_cluster)
+    url = sts.generate_presigned_url("get_caller_identity", ExpiresIn=900, HttpMethod="GET")
+    return {
+        "endpoint": cluster.get("endpoint"),
+        "authority": cluster.get("certificateAuthority", {}).get("data"),
+        "token": "k8s-aws-v1." + base64.urlsafe_b64encode(url.encode()).decode().rstrip("="),
+    }
+
+
+def _answer(request: dict[str, Any]) -> None:
+    questions: list[Callable[..., Any]] = [account, tagged, addon_schema, cluster_login]
+    question = next(each for each in questions if each.__name__ == request["question"])
+    try:
+        aws = Aws(request["login"], request["endpoints"], request["region"])
+        json.dump(question(aws, **request["arguments"]), sys.stdout)
+    except ClientError as error:
+        said = error.response["Error"]
+        # Some messages quote the signed request.
+        sys.exit(f"{error.operation_name}: {said.get('Code')}: {str(said.get('Message')).splitlines()[0]}")
+    except (BotoCoreError, ValueError, OSError) as error:
+        sys.exit(" ".join(str(error).split()))
+
+
+if __name__ == "__main__":
+    _answer(json.load(sys.stdin))

@@ -1,0 +1,123 @@
+"""JSON Schemas for people: what a value gets wrong, the right shape, and an outline."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import jsonschema_rs
+
+from sailplane.errors import SailplaneError
+from sailplane.formats import fieldpath
+from sailplane.formats.text import did_you_mean
+
+Schema = dict[str, Any]
+
+_MOST_PROBLEMS = 5
+_DEEPEST = 8
+_LONGEST_SHAPE = 600
+_NAMES = {
+    "object": "a map",
+    "array": "a list",
+    "integer": "a whole number",
+    "boolean": "true or false",
+    "null": "null",
+}
+_TYPES = {dict: "object", list: "array", str: "string", bool: "boolean", int: "number", float: "number"}
+
+
+def violations(value: Any, root: Schema) -> list[str]:
+    """Values are never quoted, since they may be secret."""
+    try:
+        errors = list(jsonschema_rs.validator_for(root, offline=True, mask="the value").iter_errors(value))
+    except (ValueError, jsonschema_rs.ReferencingError) as error:
+        raise SailplaneError(f"the schema cannot be used: {str(error).splitlines()[0]}") from None
+    return [_explain(error, root) for error in errors[:_MOST_PROBLEMS]]
+
+
+def shape(schema: Schema, root: Schema, depth: int = 0) -> Any:
+    """An example with a placeholder for each value."""
+    schema = _resolved(schema, root)
+    if schema.get("enum"):
+        return "|".join(map(str, schema["enum"]))
+    type_ = _type_of(schema)
+    if type_ == "array":
+        return [shape(schema.get("items", {}), root, depth + 1)] if depth < _DEEPEST else []
+    if type_ == "object":
+        return {name: shape(inner, root, depth + 1) for name, inner in _members(schema) if depth < _DEEPEST}
+    return f"<{type_}>"
+
+
+def outline(schema: Schema, root: Schema, depth: int = 0) -> Iterator[str]:
+    """A line for each field, indented beneath the field that holds it."""
+    schema = _resolved(schema, root)
+    if _type_of(schema) == "array":
+        schema = _resolved(schema.get("items", {}), root)
+    for name, member in _members(schema) if depth < _DEEPEST else ():
+        inner = _resolved(member, root)
+        type_ = _type_of(inner)
+        if type_ == "array":
+            type_ = f"list of {_type_of(_resolved(inner.get('items', {}), root))}"
+        choices = f", one of {', '.join(map(str, inner['enum']))}" if inner.get("enum") else ""
+        yield f"{'  ' * depth}{name}: {type_}{choices}" + (
+            " (required)" if name in schema.get("required", ()) else ""
+        )
+        yield from outline(inner, root, depth + 1)
+
+
+def _explain(error: jsonschema_rs.ValidationError, root: Schema) -> str:
+    where, keyword = fieldpath.format_path(error.instance_path) or "the whole", error.schema_path[-1:]
+    schema = _at(error.instance_path, root)
+    if keyword == ["type"]:
+        found = _name(_TYPES.get(type(error.instance), "null"))
+        example = json.dumps(shape(schema, root))[:_LONGEST_SHAPE]
+        is_nested = _type_of(schema) in ("object", "array")
+        return f"{where} is {found} and must be {_name(_type_of(schema))}" + (
+            f", like {example}" if is_nested else ""
+        )
+    if keyword == ["additionalProperties"] and isinstance(error.instance, dict):
+        known = schema.get("properties", {})
+        unknown = next((name for name in error.instance if name not in known), "")
+        return f"{where} has no field {unknown}.{did_you_mean(unknown, known)}".rstrip(".")
+    return f"{where}: {error.message}"
+
+
+def _name(type_: str) -> str:
+    return _NAMES.get(type_, f"a {type_}")
+
+
+def _at(path: list[str | int], root: Schema) -> Schema:
+    schema = _resolved(root, root)
+    for step in path:
+        members = dict(_members(schema))
+        inner = schema.get("items") if isinstance(step, int) else members.get(step, members.get("<key>"))
+        schema = _resolved(inner, root)
+    return schema
+
+
+def _members(schema: Schema) -> Iterator[tuple[str, Schema]]:
+    yield from schema.get("properties", {}).items()
+    for others in (schema.get("additionalProperties"), *schema.get("patternProperties", {}).values()):
+        if isinstance(others, dict):
+            yield "<key>", others
+
+
+def _type_of(schema: Schema) -> str:
+    stated = schema.get("type") or ("object" if "properties" in schema else "any")
+    return str(
+        stated if isinstance(stated, str) else next((each for each in stated if each != "null"), "null")
+    )
+
+
+def _resolved(schema: Any, root: Schema) -> Schema:
+    for _ in range(_DEEPEST):
+        if not isinstance(schema, dict):
+            return {}
+        if str(schema.get("$ref")).startswith("#"):
+            schema = fieldpath.lookup(root, schema["$ref"].split("/")[1:])
+        elif "type" not in schema and (
+            choices := schema.get("allOf") or schema.get("anyOf") or schema.get("oneOf")
+        ):
+            schema = choices[0]
+        else:
+            return schema
+    return {}

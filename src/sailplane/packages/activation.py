@@ -1,0 +1,84 @@
+"""The controllers that activate managed kinds: for policies, for Compositions, and for the definitions."""
+
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from typing import Any
+
+from sailplane.api.activation import activation, definition_of, is_activated
+from sailplane.api.conditions import Condition, is_true
+from sailplane.api.failures import Invalid
+from sailplane.api.kinds import ACTIVATION_POLICY, COMPOSITION, MRD
+from sailplane.api.objects import (
+    CRD,
+    GVK,
+    Key,
+    Obj,
+    controller_reference,
+    dig,
+    is_deleting,
+    is_paused,
+    name_of,
+)
+from sailplane.api.writes import Apply
+from sailplane.engine.contract import DONE, Result, Turn
+from sailplane.packages import status
+from sailplane.packages.crds import provider_name
+
+_MANAGER = "apiextensions.crossplane.io/managed"
+
+
+async def reconcile_policy(key: Key, turn: Turn) -> Result:
+    policy = await turn.get(ACTIVATION_POLICY, key.name)
+    if policy is None or is_deleting(policy):
+        return DONE
+    if is_paused(policy):
+        await status.report_paused(turn, policy)
+        return DONE
+    patterns = dig(policy, "spec", "activate") or ()
+    matches = [
+        mrd for mrd in await turn.select(MRD) if any(fnmatchcase(name_of(mrd), each) for each in patterns)
+    ]
+    for mrd in matches:
+        if not is_activated(mrd):
+            await turn.perform(activation(mrd))
+    healthy = Condition("Healthy", True, "Running")
+    await status.report(turn, policy, [healthy], {"activated": [name_of(mrd) for mrd in matches]})
+    return DONE
+
+
+async def reconcile_composition(key: Key, turn: Turn) -> Result:
+    """Kinds that only a template or a program names are activated when an XR first desires them."""
+    composition = await turn.get(COMPOSITION, key.name)
+    for gvk in set(_kinds_in(dig(composition, "spec"))):
+        if (mrd := await definition_of(gvk, turn)) and not is_activated(mrd):
+            await turn.perform(activation(mrd))
+    return DONE
+
+
+async def reconcile_definition(key: Key, turn: Turn) -> Result:
+    mrd = await turn.get(MRD, key.name)
+    if mrd is None or is_deleting(mrd) or not is_activated(mrd):
+        return DONE
+    established = Condition("Established", True, "EstablishedManagedResource")
+    try:
+        if not provider_name(mrd):  # A built-in provider's revision installs the CRD itself.
+            await turn.perform(Apply(_crd_of(mrd), _MANAGER))
+    except Invalid as error:
+        established = Condition("Established", False, "BlockedManagedResource", str(error))
+    if not established.status or is_true(await turn.get(CRD, key.name) or {}, "Established"):
+        await status.report(turn, mrd, [established])
+    return DONE
+
+
+def _kinds_in(value: Any) -> Iterator[GVK]:
+    if isinstance(value, dict) and all(isinstance(value.get(name), str) for name in ("apiVersion", "kind")):
+        yield GVK.of(value)
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _kinds_in(item)
+
+
+def _crd_of(mrd: Obj) -> Obj:
+    spec = {key: value for key, value in mrd["spec"].items() if key not in ("state", "connectionDetails")}
+    metadata = {"name": name_of(mrd), "ownerReferences": [controller_reference(mrd)]}
+    return {"apiVersion": CRD.api_version, "kind": CRD.kind, "metadata": metadata, "spec": spec}
