@@ -8,7 +8,7 @@ SAMPLE ?= 1
 PYTEST := $(BIN)/pytest -q
 SLOW := packaging or sweep or fault or fuzz or peer
 
-.PHONY: demo test unit packaging sweep faults lint format bench lock clean
+.PHONY: demo test unit packaging sweep faults peers lint format bench lock clean
 
 demo: $(READY) ## Watch one object become a network in emulated AWS, heal, and go
 	@$(BIN)/python scripts/demo.py
@@ -27,6 +27,9 @@ sweep: $(READY) ## Every AWS CRD and example; SAMPLE=n takes one in n
 
 faults: $(READY) ## Kills and lost answers at chosen moments; SAMPLE=n takes one run in n
 	SAILPLANE_SAMPLE=$(SAMPLE) $(PYTEST) -m fault
+
+peers: $(READY) ## Comparisons with the programs in SAILPLANE_PEER_BIN
+	SAILPLANE_SAMPLE=$(SAMPLE) $(PYTEST) -s -rs -m peer
 
 lint: $(READY) ## ruff, mypy and the layers
 	$(BIN)/ruff check .

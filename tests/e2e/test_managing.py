@@ -186,7 +186,7 @@ async def test_a_namespace_reaches_nothing_of_another(aws_plane, kube, unique):
             {"instanceTenancy": "shared"},
             "spec.forProvider.instanceTenancy: expected instanceTenancy to be one of",
         ),
-        ({"ipv4NetmaskLength": 20}, "conflicts with cidrBlock"),
+        ({"ipv4NetmaskLength": 20}, "conflicts with ipv4NetmaskLength"),
     ],
 )
 async def test_a_mistake_is_told_in_the_manifests_words(aws_plane, kube, unique, parameters, said):

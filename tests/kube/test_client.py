@@ -28,7 +28,8 @@ async def test_lists_are_paged_and_watches_outlast_their_connections(plane, uniq
         events = watch.follow(client, CONFIG_MAP, "default", f"owner={unique}")
         assert [name_of(obj) for obj in (await anext(events)).items] == [name_of(obj) for obj in made]
         await k.delete(client, made[0])
-        event = await anext(events)
+        # A busy server may not even answer within the idle timeout.
+        event = await anext(each async for each in events if not isinstance(each, watch.Stalled))
         assert (type(event), name_of(event.obj)) == (watch.Deleted, name_of(made[0]))
         await events.aclose()
 

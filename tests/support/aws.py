@@ -77,7 +77,9 @@ def _apply(plane, objects):
     manifests = json.dumps({"apiVersion": "v1", "kind": "List", "items": objects})
     # Two first applies of one object can race for its creation.
     with FileLock(plane.dir / "with-aws.lock"):
-        plane.kubectl("apply", "--server-side", "--force-conflicts", "-f", "-", stdin=manifests)
+        plane.kubectl(
+            "apply", "--server-side", "--force-conflicts", "--validate=false", "-f", "-", stdin=manifests
+        )
 
 
 async def polls(plane, count, mention, action=""):

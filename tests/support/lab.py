@@ -24,7 +24,8 @@ class Call:
 
     @property
     def text(self):
-        return f"{self.request.headers.get('X-Amz-Target', '')} {self.request.path_qs} {self.body.decode(errors='replace')}"
+        target = self.request.headers.get("X-Amz-Target", "")
+        return f"{target} {self.request.path_qs} {self.body.decode(errors='replace')}"
 
     async def forward(self):
         headers = {
@@ -41,8 +42,9 @@ class Call:
 
 
 class Lab:
-    def __init__(self, plane):
+    def __init__(self, plane, flags):
         self.plane = plane
+        self._flags = flags
         self.proxy_url = ""
         self.meddle = Call.forward
         """Answers each call to AWS. Tests replace it."""
@@ -69,6 +71,7 @@ class Lab:
             "core",
             "start",
             *(f"--{k}={v}" for k, v in settings.items()),
+            *self._flags,
             *flags,
         ]
         with self.log.open("ab") as log:
@@ -89,12 +92,12 @@ class Lab:
 
 
 @asynccontextmanager
-async def lab_on(plane):
+async def lab_on(plane, *flags):
     await asyncio.to_thread(
         plane.sailplane, "up", "--detach", "--no-controller", "--emulate", "aws", "--audit"
     )
     await asyncio.to_thread(plane.sailplane, "core", "init")
-    lab = Lab(plane)
+    lab = Lab(plane, flags)
     async with aiohttp.ClientSession(auto_decompress=False) as session:
 
         async def answer(request):

@@ -19,3 +19,11 @@ def shared_path(relative: str) -> Path:
 def sampled(items):
     """One in $SAILPLANE_SAMPLE of them, the same ones each time."""
     return list(items)[:: int(os.environ.get("SAILPLANE_SAMPLE") or 1)]
+
+
+def peer_program(name: str) -> Path:
+    """A program to compare with, in $SAILPLANE_PEER_BIN. Skips the test where it is absent."""
+    folder = os.environ.get("SAILPLANE_PEER_BIN")
+    if not (folder and Path(folder, name).exists()):
+        pytest.skip(f"the folder that SAILPLANE_PEER_BIN names has no {name}")
+    return Path(folder, name)

@@ -126,7 +126,11 @@ def version(name: str, spec: Obj, status: Obj, columns: list[Obj]) -> Obj:
 def crd(
     group: str, kind: str, plural: str, categories: Sequence[str], versions: list[Obj], *, namespaced: bool
 ) -> Obj:
-    names = {"kind": kind, "listKind": f"{kind}List", "plural": plural, "singular": kind.lower()}
+    names: Obj = {"kind": kind, "listKind": f"{kind}List", "plural": plural, "singular": kind.lower()}
+    if not namespaced:
+        # kubectl reads `cluster.rds` as the first group that starts with `rds`, which is the namespaced one,
+        # unless a short name matches. So scripts written before there were two groups keep working.
+        names["shortNames"] = list(dict.fromkeys([plural, kind.lower()]))
     return {
         "apiVersion": CRD.api_version,
         "kind": CRD.kind,

@@ -66,9 +66,17 @@ def _give_databases_distinct_ids() -> None:
     RDSBackend.create_db_instance_read_replica = create_replica  # type: ignore[method-assign]
 
 
+def _accept_the_first_policy_version() -> None:
+    """A trust policy may have the version of 2008, which is also what a missing one stands for."""
+    from moto.iam.policy_validation import IAMTrustPolicyDocumentValidator
+
+    IAMTrustPolicyDocumentValidator._validate_version = lambda _: None  # type: ignore[method-assign,assignment]
+
+
 _MENDS: dict[str, list[Callable[[], None]]] = {
     "ec2": [_accept_any_ami],
     "eks": [add_addon_api],
+    "iam": [_accept_the_first_policy_version],
     "rds": [_give_databases_distinct_ids],
 }
 

@@ -1,0 +1,190 @@
+"""Upstream's AWS examples, made so that all of them can run at once.
+
+Each file's objects get a prefix and a label of their own, and files that ask for the same names in AWS get
+different accounts. What a file refers to but lacks is taken from the files beside it.
+"""
+
+import itertools
+import re
+from dataclasses import dataclass, field
+from functools import cache
+
+from sailplane.api.objects import GVK, annotations_of, clone, dig, labels_of, name_of
+from sailplane.builtin.providers.aws import catalog
+from sailplane.formats.yaml import read_documents
+from sailplane.managed.parameters import blocks_at, listed
+from sailplane.terraform import conversion, kinds
+from tests.support import objects as k
+from tests.support.shared import shared_path
+
+NAMESPACE = "upbound-system"
+EXTERNAL_NAME = "crossplane.io/external-name"
+ACCOUNT = "000000000000"
+"""Stands for an example's account until it has one."""
+
+
+@dataclass
+class Example:
+    name: str
+    objects: list
+    obstacle: str = ""
+    """Why it cannot run anywhere as it stands."""
+    secrets: list = field(default_factory=list)
+    account: str = ""
+
+    @property
+    def service(self):
+        return self.name.partition("/")[0]
+
+
+def kind_of(obj):
+    kind = catalog.find(GVK.of(obj).group, obj["kind"])
+    return kind if kind and kind.version(GVK.of(obj).version) else None
+
+
+def stored(obj):
+    kind = kind_of(obj)
+    return conversion.convert(obj, f"{kind.group}/{kind.storage}", kind)
+
+
+def links_of(obj, others):
+    """For each reference of a stored object: its block, the reference, and the targets among `others`."""
+    for reference in kinds.managed_kind(kind_of(obj), None).references:
+        candidates = [each for each in others if str(GVK.of(each)) == str(reference.target)]
+        for _, block in blocks_at(obj["spec"]["forProvider"], reference.parent):
+            if block.get(reference.value_field):
+                continue
+            if refs := listed(block.get(reference.ref_field)):
+                named = {name_of(each): each for each in candidates}
+                yield block, reference, [named.get(ref["name"]) for ref in refs]
+            elif (selector := block.get(reference.selector_field)) is not None:
+                wanted = selector.get("matchLabels", {}).items()
+                found = [
+                    each
+                    for each in candidates
+                    if wanted <= labels_of(each).items() and _identity(each) != _identity(obj)
+                ]
+                yield block, reference, (found if reference.many else found[:1]) or [None]
+
+
+@cache
+def examples():
+    root = shared_path("upstream/aws/examples")
+    files = {path: _read(path) for path in sorted(root.rglob("*.yaml"))}
+    found, claimed = [], []
+    for number, (path, own) in enumerate(files.items()):
+        example = Example(str(path.relative_to(root).with_suffix("")), [o for o in own if _is_aws(o)])
+        beside = [obj for other in files if other.parent == path.parent for obj in files[other]]
+        example.obstacle = _complete(
+            example.objects, [obj for obj in beside if _is_aws(obj) and kind_of(obj)]
+        )
+        _isolate(example, f"e{number}", [obj for obj in own if obj["kind"] == "Secret"])
+        _give_account(example, claimed)
+        found += [example] if example.objects else []
+    return found
+
+
+def _is_aws(obj):
+    return ".aws." in obj["apiVersion"]
+
+
+def _identity(obj):
+    return str(GVK.of(obj)), name_of(obj)
+
+
+def _read(path):
+    count = itertools.count()
+    text = re.sub(r"\$\{Rand\.\w+\}", lambda _: f"RANDOM{next(count)}", path.read_text())
+    text = re.sub(r"(?m)(?<=: )\$\{[\w.]*(account|owner)_id\}$", f'"{ACCOUNT}"', text)
+    text = re.sub(r"\$\{[\w.]*(account|owner)_id\}", ACCOUNT, text)
+    text = re.sub(r"\$\{(aws_|data\.|network)[\w.]+\}", "PLACEHOLDER", text)
+    return [document.value for document in read_documents(text.encode(), str(path))]
+
+
+def _complete(objects, beside):
+    for obj in objects:  # It grows meanwhile.
+        if kind_of(obj) is None:
+            return f"there is no {obj['kind']} in {obj['apiVersion']}"
+        if "PLACEHOLDER" in str(obj["spec"]):
+            return "it has a placeholder for a resource that it does not describe"
+        within, around = links_of(stored(obj), objects), links_of(stored(obj), beside)
+        for (_, reference, targets), (_, _, others) in list(zip(within, around, strict=True)):
+            for target, other in zip(targets, others, strict=False):
+                if not (target or other):
+                    return f"it refers to a {reference.target.kind} that no file beside it has"
+                if not target and _identity(other) not in map(_identity, objects):
+                    objects.append(other)
+    return ""
+
+
+def _isolate(example, token, secrets):
+    data = {name_of(secret): secret for secret in secrets}
+    wanted = {}
+
+    def changed(value, key=""):
+        if isinstance(value, list):
+            return [changed(item, key) for item in value]
+        if isinstance(value, str):
+            return re.sub(r"RANDOM(\d+)", rf"{token}r\1", value)
+        if not isinstance(value, dict):
+            return value
+        value = {name: changed(item, name) for name, item in value.items()}
+        if key.endswith("Selector") and key not in ("sourceSelector", "matchSelector"):
+            value["matchLabels"] = value.get("matchLabels", {}) | {"example": token}
+        elif key.endswith(("Ref", "Refs")) and "name" in value:
+            if key.endswith("SecretRef"):
+                wanted.setdefault(value["name"], set()).add(value.get("key", "key"))
+            value["name"] = f"{token}-{value['name']}"
+            value |= {"namespace": NAMESPACE} if "namespace" in value else {}
+        return value
+
+    example.objects = [changed(clone(obj)) for obj in example.objects]
+    for obj in example.objects:
+        metadata = obj["metadata"]
+        metadata |= {"name": f"{token}-{metadata['name']}", "labels": {**labels_of(obj), "example": token}}
+        metadata.pop("namespace", None)
+        metadata |= {"namespace": NAMESPACE} if ".m." in obj["apiVersion"] else {}
+        if obj["kind"] == "Bucket" and EXTERNAL_NAME in annotations_of(obj):  # All accounts share these.
+            metadata["annotations"][EXTERNAL_NAME] += f"-{token}"
+    for name, keys in wanted.items():
+        given = {part: dig(data.get(name), part) or {} for part in ("data", "stringData")}
+        missing = keys - given["data"].keys() - given["stringData"].keys()
+        given["stringData"] |= dict.fromkeys(missing, "Made-up-for-the-sweep-1")
+        example.secrets.append(k.make("v1", "Secret", f"{token}-{name}", NAMESPACE, **given))
+
+
+def _claims(obj):
+    """What only one resource of an account can have. A kind without tags or parents is one of its settings."""
+    parameters, kind = dig(obj, "spec", "forProvider") or {}, kind_of(obj)
+    names = [v for name, v in parameters.items() if re.fullmatch(r"name|identifier|url|\w+Name", name)]
+    has_parent = any(name.endswith(("Ref", "Selector")) and "Secret" not in name for name in parameters)
+    if EXTERNAL_NAME in annotations_of(obj):
+        names = [annotations_of(obj)[EXTERNAL_NAME]]
+    elif kind and not kind.row.naming.argument and (has_parent and obj["kind"] != "Instance"):
+        names = names if kind.group.startswith(("iam", "sqs", "secrets", "cloudwatch")) else []
+    elif (kind and not kind.row.naming.argument and "tags" not in kind.row.fields) or obj["kind"].startswith(
+        ("Default", "AvailabilityZone")
+    ):
+        names = ["setting"]
+    elif kind and kind.row.naming.argument:
+        names = []
+    return {(obj["kind"], parameters.get("region"), str(name)) for name in names}
+
+
+def _give_account(example, claimed):
+    claims = set() if example.obstacle else set().union(*map(_claims, example.objects))
+    lane = next((lane for lane, taken in enumerate(claimed) if not claims & taken), len(claimed))
+    claimed[lane : lane + 1] = [claims.union(*claimed[lane : lane + 1])]
+    example.account = str(100_000_000_000 + lane)
+
+    def filled(value):
+        if isinstance(value, list | dict):
+            return (
+                [*map(filled, value)] if isinstance(value, list) else {n: filled(v) for n, v in value.items()}
+            )
+        return value.replace(ACCOUNT, example.account) if isinstance(value, str) else value
+
+    example.objects = filled(example.objects)
+    for obj in example.objects:
+        kind = {"kind": "ClusterProviderConfig"} if ".m." in obj["apiVersion"] else {}
+        obj["spec"]["providerConfigRef"] = {"name": example.account, **kind}
