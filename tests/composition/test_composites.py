@@ -1,4 +1,5 @@
 from hashlib import sha256
+from unittest.mock import ANY
 
 import pytest
 
@@ -8,6 +9,7 @@ from sailplane.composition.composites.deletion import decide_deletion
 from sailplane.composition.composites.naming import FINALIZER, composed_name
 from sailplane.composition.composites.plan import decide
 from sailplane.composition.composites.status import report
+from sailplane.composition.revisions import history_of
 from sailplane.pipeline.contract import Item, Response, Severity, State, StepCondition, StepResult
 from tests.composition.widgets import (
     GROUP,
@@ -60,6 +62,7 @@ async def test_one_write_records_everything_before_upstreams_names_are_applied()
         "metadata": {"finalizers": [FINALIZER], "labels": {"crossplane.io/composite": "w"}},
         "spec": {
             "compositionRef": {"name": "plain"},
+            "compositionRevisionRef": {"name": ANY},
             "writeConnectionSecretToRef": {"namespace": "lab", "name": "w-uid"},
             **refs(name),
         },
@@ -76,7 +79,12 @@ def test_a_long_name_is_cut_to_fit():
 
 
 async def test_a_settled_composite_records_nothing_and_keeps_its_names():
-    spec = {"compositionRef": {"name": "plain"}, **refs("old")}
+    _, revision = await history_of(composition(), Snapshot())
+    chosen = {
+        "compositionRef": {"name": "plain"},
+        "compositionRevisionRef": {"name": revision["metadata"]["name"]},
+    }
+    spec = chosen | refs("old")
     xr = widget(spec, finalizers=[FINALIZER], labels={"crossplane.io/composite": "w"})
     plan = await plan_for(xr, {"a": part(name="new")}, [composed("a", "old")])
     assert (plan.record, plan.deletes, plan.applies["a"].obj["metadata"]["name"]) == (None, {}, "old")
@@ -96,7 +104,7 @@ DEFAULT = {"defaultCompositionRef": {"name": "c"}}
         ({"compositionRef": {"name": "nope"}}, DEFAULT, "The Composition nope does not exist."),
         ({"compositionRef": {"name": "alien"}}, {}, "The Composition alien is for Widget in other/v1"),
         ({"compositionSelector": {"matchLabels": {"x": "y"}}}, {}, "has the labels x=y"),
-        ({"compositionUpdatePolicy": "Manual"}, DEFAULT, "not supported yet"),
+        ({"compositionUpdatePolicy": "Manual"}, DEFAULT, "has no revision yet"),
     ],
 )
 async def test_the_choice_of_composition(spec, xrd, expected):
@@ -110,7 +118,7 @@ async def test_the_choice_of_composition(spec, xrd, expected):
 
 @pytest.mark.parametrize(
     ("spec", "message"),
-    [({"resources": [{"base": {}}]}, "mode Resources, which is not supported"), ({}, "f is not installed")],
+    [({"resources": [{"base": {}}]}, "base needs a kind"), ({}, "f is not installed")],
 )
 async def test_a_composition_that_cannot_run_says_why(spec, message):
     xr = widget()

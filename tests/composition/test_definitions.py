@@ -1,11 +1,13 @@
 import pytest
 
-from sailplane.api.composite_crds import composite_crd
+from sailplane.api.composite_crds import claim_crd, composite_crd
 from sailplane.api.writes import Apply, Delete
-from sailplane.composition.definitions.decide import FINALIZER, decide, served_kind, status_of
+from sailplane.composition.definitions.decide import decide, served_kind, status_of
+from sailplane.composition.definitions.sides import CLAIMS, COMPOSITES
 from tests.composition.widgets import NOW, definition, stored, version, widget
 from tests.support.reader import Snapshot
 
+FINALIZER = COMPOSITES.finalizer
 XRD = stored(definition(), finalizers=[FINALIZER])
 GOING = stored(XRD, deletionTimestamp="2026-01-01T00:00:00Z")
 CRD = composite_crd(XRD).obj | {"status": {"conditions": [{"type": "Established", "status": "True"}]}}
@@ -18,15 +20,19 @@ async def test_a_new_definition_is_held_and_gets_its_crd():
     assert plan.established is None
 
 
-async def test_claims_are_said_to_be_unsupported():
-    xrd = stored(definition(claimNames={"kind": "W", "plural": "ws"}))
-    plan = await decide(xrd, Snapshot([CRD]))
-    status = status_of(xrd, plan.established, served_kind(xrd, CRD), NOW)
-    assert [(c["type"], c["status"], c["reason"]) for c in status["conditions"]] == [
-        ("Established", "True", "WatchingCompositeResource"),
-        ("Offered", "False", "NotSupported"),
+async def test_claims_have_a_crd_of_their_own_and_go_before_the_composites():
+    xrd = stored(
+        definition(claimNames={"kind": "W", "plural": "ws"}), finalizers=[FINALIZER, CLAIMS.finalizer]
+    )
+    crd = claim_crd(xrd).obj | {"status": CRD["status"]}
+    plan = await decide(xrd, Snapshot([CRD, crd]), CLAIMS)
+    status = status_of(xrd, plan.established, served_kind(xrd, crd), NOW, CLAIMS)
+    assert [(c["type"], c["reason"]) for c in status["conditions"]] == [
+        ("Offered", "WatchingCompositeResourceClaim")
     ]
-    assert status["controllers"]["compositeResourceType"]["kind"] == "Widget"
+    assert status["controllers"]["compositeResourceClaimType"]["kind"] == "W"
+    going = stored(xrd, deletionTimestamp="2026-01-01T00:00:00Z")
+    assert (await decide(going, Snapshot([CRD, crd, widget().obj]))).composites == {}
 
 
 async def test_a_broken_edit_leaves_the_crd_and_its_controller():

@@ -1,7 +1,9 @@
 """Reading and changing objects on a test plane."""
 
+from contextlib import suppress
+
 from sailplane.api.conditions import find_condition
-from sailplane.api.failures import KindNotServed, NotFound
+from sailplane.api.failures import Conflict, KindNotServed, NotFound
 from sailplane.api.objects import GVK, Ref, annotations_of, dig
 from sailplane.formats.yaml import read_documents
 from tests.support.waiting import eventually
@@ -27,7 +29,12 @@ def external_name(obj):
 
 async def apply(kube, *objects):
     """Each is retried until its kind is served."""
-    applied = [await eventually(lambda obj=obj: kube.apply(obj, "test")) for obj in objects]
+
+    async def attempt(obj):
+        with suppress(Conflict):  # Two first applies of one object can race for its creation.
+            return await kube.apply(obj, "test")
+
+    applied = [await eventually(lambda obj=obj: attempt(obj)) for obj in objects]
     return applied[0] if len(applied) == 1 else applied
 
 
@@ -46,7 +53,7 @@ async def delete(kube, *objects, propagation="Background"):
         await kube.delete(ref.gvk, ref.name, ref.namespace, propagation=propagation)
 
 
-async def holds(kube, obj, test, timeout=60):
+async def holds(kube, obj, test, timeout=60, interval=0.1):
     """The object, once `test` is true of it."""
 
     async def check():
@@ -54,7 +61,7 @@ async def holds(kube, obj, test, timeout=60):
         assert test(live), {"spec": live.get("spec"), "status": live.get("status")}
         return live
 
-    return await eventually(check, timeout)
+    return await eventually(check, timeout, interval)
 
 
 async def condition(kube, obj, type_, status="True", containing="", timeout=120):

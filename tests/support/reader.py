@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from sailplane.api.failures import Forbidden, KindNotServed
+from sailplane.api.lookups import crd_of
 from sailplane.api.objects import GVK, SECRET, Key, Obj, Resource, labels_of, namespace_of
 from sailplane.api.reads import Index
 
@@ -25,6 +26,14 @@ class Snapshot:
         self._namespaced = {SECRET, *namespaced}
         self._unserved = set(unserved)
         self._forbidden = set(forbidden)
+
+    @property
+    def untracked(self):
+        return self
+
+    async def schema(self, gvk: GVK) -> Obj | None:
+        crd = await crd_of(gvk, self)
+        return crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"] if crd else None
 
     async def resource(self, gvk: GVK) -> Resource:
         namespaced = any(namespace_of(obj) for obj in self._of_kind(gvk)) or gvk in self._namespaced

@@ -55,6 +55,8 @@ class Sweep:
                 fewest, since = count, time.monotonic()
             if not left or time.monotonic() - since > PATIENCE:
                 self.failures |= {name: f"{stage}: {text}" for name, (text, _) in left.items()}
+                for name in left:
+                    print(f"{name}: {self.failures[name][:700]!r}", flush=True)
                 return
             await asyncio.sleep(2 + len(live) / 100)
 

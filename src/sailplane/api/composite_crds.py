@@ -1,4 +1,4 @@
-"""Turns an XRD into the CRD of its XRs."""
+"""Turns an XRD into the CRDs of its XRs and of its claims."""
 
 from dataclasses import dataclass
 
@@ -6,6 +6,7 @@ from sailplane.api import composite_machinery as machinery
 from sailplane.api.composite_schemas import read_schema
 from sailplane.api.composites import Scope
 from sailplane.api.objects import CRD, Obj, controller_reference, dig, labels_of, name_of
+from sailplane.api.tracking import inheritable
 from sailplane.errors import SailplaneError
 
 # An XR's name becomes the value of a label on everything that it composes.
@@ -22,21 +23,55 @@ class GeneratedCrd:
     """The paths of what the XRD's schemas hold that is no schema keyword."""
 
 
+@dataclass(frozen=True, slots=True)
+class _Shape:
+    """What differs between the CRD of XRs and that of claims."""
+
+    names: Obj
+    category: str
+    is_namespaced: bool
+    spec_properties: Obj
+    columns: list[Obj]
+
+
 def composite_crd(xrd: Obj) -> GeneratedCrd:
     """Raises SailplaneError where the XRD is broken. The API server may still find more."""
     _check(xrd)
+    spec, scope = xrd["spec"], Scope.of(xrd)
+    properties = machinery.spec_properties(scope, spec.get("defaultCompositionUpdatePolicy"))
+    columns = machinery.printer_columns(scope)
+    return _crd(xrd, _Shape(spec["names"], "composite", scope is Scope.NAMESPACED, properties, columns))
+
+
+def claim_crd(xrd: Obj) -> GeneratedCrd:
+    _check(xrd)
+    spec = xrd["spec"]
+    for key in ("kind", "plural", "singular", "listKind"):
+        if (name := spec["claimNames"].get(key)) and name == spec["names"].get(key):
+            raise SailplaneError(f"spec.claimNames.{key} is {name}, but must differ from spec.names.{key}.")
+    properties = machinery.claim_properties(spec.get("defaultCompositeDeletePolicy"))
+    return _crd(xrd, _Shape(spec["claimNames"], "claim", True, properties, machinery.claim_columns()))
+
+
+def claim_crd_name(xrd: Obj) -> str:
+    """Empty for an XRD that offers no claim."""
+    plural = dig(xrd, "spec", "claimNames", "plural")
+    return f"{plural}.{xrd['spec']['group']}" if plural else ""
+
+
+def _crd(xrd: Obj, shape: _Shape) -> GeneratedCrd:
     spec, ignored = xrd["spec"], list[str]()
-    categories = dict.fromkeys([*(spec["names"].get("categories") or ()), "composite"])
+    categories = dict.fromkeys([*(shape.names.get("categories") or ()), shape.category])
     crd_spec = {
         "group": spec["group"],
-        "names": {key: value for key, value in spec["names"].items() if value}
-        | {"categories": [*categories]},
-        "scope": "Namespaced" if Scope.of(xrd) is Scope.NAMESPACED else "Cluster",
-        "versions": [_version(xrd, index, ignored) for index in range(len(spec["versions"]))],
+        "names": {key: value for key, value in shape.names.items() if value} | {"categories": [*categories]},
+        "scope": "Namespaced" if shape.is_namespaced else "Cluster",
+        "versions": [_version(xrd, shape, index, ignored) for index in range(len(spec["versions"]))],
     }
     if spec.get("conversion"):
         crd_spec["conversion"] = spec["conversion"]
-    crd = {"apiVersion": CRD.api_version, "kind": CRD.kind, "metadata": _metadata(xrd), "spec": crd_spec}
+    metadata = _metadata(xrd, f"{shape.names['plural']}.{spec['group']}")
+    crd = {"apiVersion": CRD.api_version, "kind": CRD.kind, "metadata": metadata, "spec": crd_spec}
     return GeneratedCrd(crd, ignored)
 
 
@@ -61,18 +96,18 @@ def _check(xrd: Obj) -> None:
         )
 
 
-def _metadata(xrd: Obj) -> Obj:
+def _metadata(xrd: Obj, name: str) -> Obj:
     owner = controller_reference(xrd) | {"apiVersion": "apiextensions.crossplane.io/v1"}
     metadata = {
-        "name": name_of(xrd),
-        "labels": {**labels_of(xrd), **(dig(xrd, "spec", "metadata", "labels") or {})},
+        "name": name,
+        "labels": {**inheritable(labels_of(xrd)), **(dig(xrd, "spec", "metadata", "labels") or {})},
         "annotations": dig(xrd, "spec", "metadata", "annotations"),
         "ownerReferences": [owner],
     }
     return {key: value for key, value in metadata.items() if value}
 
 
-def _version(xrd: Obj, index: int, ignored: list[str]) -> Obj:
+def _version(xrd: Obj, shape: _Shape, index: int, ignored: list[str]) -> Obj:
     given = xrd["spec"]["versions"][index]
     path = f"spec.versions[{index}].schema.openAPIV3Schema"
     schema = dig(given, "schema", "openAPIV3Schema")
@@ -83,27 +118,26 @@ def _version(xrd: Obj, index: int, ignored: list[str]) -> Obj:
         "name": given["name"],
         "served": bool(given.get("served")),
         "storage": bool(given.get("referenceable")),
-        "schema": {"openAPIV3Schema": _with_machinery(read_schema(schema, path, ignored), xrd)},
+        "schema": {"openAPIV3Schema": _with_machinery(read_schema(schema, path, ignored), xrd, shape)},
         "subresources": {"status": {}} | ({"scale": scale} if scale else {}),
         "additionalPrinterColumns": [
             *(given.get("additionalPrinterColumns") or ()),
-            *machinery.printer_columns(Scope.of(xrd)),
+            *shape.columns,
         ],
     }
     return version | {key: given[key] for key in ("deprecated", "deprecationWarning") if given.get(key)}
 
 
-def _with_machinery(schema: Obj, xrd: Obj) -> Obj:
+def _with_machinery(schema: Obj, xrd: Obj, shape: _Shape) -> Obj:
     """Adds to the user's schema, rather than picking from it, so that none of its validation is lost."""
     scope, given = Scope.of(xrd), schema.get("properties", {})
-    policy = xrd["spec"].get("defaultCompositionUpdatePolicy")
     root = _extended(
         schema,
         {
             "apiVersion": {"type": "string"},
             "kind": {"type": "string"},
             "metadata": _metadata_schema(given.get("metadata", {})),
-            "spec": _extended(given.get("spec", {}), machinery.spec_properties(scope, policy)),
+            "spec": _extended(given.get("spec", {}), shape.spec_properties),
             "status": _extended(given.get("status", {}), machinery.status_properties(scope)),
         },
     )

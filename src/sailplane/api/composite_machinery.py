@@ -33,6 +33,18 @@ def spec_properties(scope: Scope, default_update_policy: str | None) -> Obj:
     return {"crossplane": {"type": "object", "description": description, "properties": properties}}
 
 
+def claim_properties(default_delete_policy: str | None) -> Obj:
+    delete_policy: Obj = {"type": "string", "enum": ["Background", "Foreground"]}
+    if default_delete_policy:
+        delete_policy["default"] = default_delete_policy
+    shared = spec_properties(Scope.LEGACY_CLUSTER, None)
+    return {name: schema for name, schema in shared.items() if name.startswith("composition")} | {
+        "compositeDeletePolicy": delete_policy,
+        "resourceRef": _strings("apiVersion", "kind", "name"),
+        "writeConnectionSecretToRef": _strings("name"),
+    }
+
+
 def status_properties(scope: Scope) -> Obj:
     condition = _strings("lastTransitionTime", "reason", "status", "type", optional=("message",))
     condition["properties"] |= {
@@ -67,6 +79,11 @@ def printer_columns(scope: Scope) -> list[Obj]:
         _column("COMPOSITIONREVISION", f".{machinery}.compositionRevisionRef.name") | {"priority": 1},
         _column("AGE", ".metadata.creationTimestamp") | {"type": "date"},
     ]
+
+
+def claim_columns() -> list[Obj]:
+    synced, ready, *_, age = printer_columns(Scope.LEGACY_CLUSTER)
+    return [synced, ready, _column("CONNECTION-SECRET", ".spec.writeConnectionSecretToRef.name"), age]
 
 
 def _column(name: str, path: str) -> Obj:

@@ -47,6 +47,7 @@ class CompositeType:
     default_composition: str = ""
     enforced_composition: str = ""
     default_revision_selector: Obj | None = None
+    default_update_policy: str = "Automatic"
     connection_secret_keys: frozenset[str] = frozenset()
     """The keys that a connection secret may hold. If there are none, it may hold any."""
 
@@ -61,6 +62,7 @@ class CompositeType:
             default_composition=dig(spec, "defaultCompositionRef", "name") or "",
             enforced_composition=dig(spec, "enforcedCompositionRef", "name") or "",
             default_revision_selector=spec.get("defaultCompositionRevisionSelector"),
+            default_update_policy=spec.get("defaultCompositionUpdatePolicy") or "Automatic",
             connection_secret_keys=frozenset(spec.get("connectionSecretKeys") or ()),
         )
 
@@ -116,6 +118,11 @@ class Composite:
         )
         status = self.obj.get("status") or {}
         return {name: status[name] for name in names if name in status}
+
+    @property
+    def claim(self) -> Ref | None:
+        ref = self.machinery("claimRef") if self.type.scope is Scope.LEGACY_CLUSTER else None
+        return Ref(GVK.of(ref), ref["namespace"], ref["name"]) if ref else None
 
     def __str__(self) -> str:
         return f"{self.type.gvk.kind} {name_of(self.obj)}"

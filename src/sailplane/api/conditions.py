@@ -66,6 +66,16 @@ def is_true(obj: Obj, type_: str) -> bool:
     return bool(dig(find_condition(obj, type_), "status") == "True")
 
 
+def condition_from(entry: Obj) -> Condition:
+    status = {"True": True, "False": False}.get(str(entry.get("status")))
+    return Condition(str(entry["type"]), status, str(entry.get("reason", "")), str(entry.get("message", "")))
+
+
+def with_conditions(obj: Obj, updates: Iterable[Condition], now: datetime) -> Obj:
+    """The whole status of `obj` after `updates`."""
+    return (obj.get("status") or {}) | {"conditions": merge_conditions(obj, updates, now)}
+
+
 def merge_conditions(obj: Obj, updates: Iterable[Condition], now: datetime) -> list[Obj]:
     """The conditions of `obj` after `updates`.
 

@@ -67,6 +67,18 @@ class Ref(NamedTuple):
         return f"{self.gvk.kind} {self.key}"
 
 
+class Identity(NamedTuple):
+    """An object, whichever version it is read in."""
+
+    kind: str
+    namespace: str
+    name: str
+
+    @classmethod
+    def of(cls, ref: Ref) -> Self:
+        return cls(str(ref.gvk), ref.namespace, ref.name)
+
+
 @dataclass(frozen=True, slots=True)
 class Resource:
     """How the API server serves a kind."""

@@ -26,7 +26,14 @@ class Reader(Protocol):
     moment when it can.
     """
 
+    @property
+    def untracked(self) -> "Reader":
+        """Reads that do not subscribe."""
+
     async def resource(self, gvk: GVK) -> Resource: ...
+
+    async def schema(self, gvk: GVK) -> Obj | None:
+        """The kind's OpenAPI schema, with no reference left in it. None if the cluster has no such kind."""
 
     async def get(self, gvk: GVK, name: str, namespace: str = "") -> Obj | None: ...
 

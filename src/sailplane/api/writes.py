@@ -12,6 +12,8 @@ class Apply:
 
     obj: Obj
     manager: str
+    succeeds: str = ""
+    """A manager that wrote the object without server-side apply. Its share in a field would keep that for ever."""
 
 
 @dataclass(frozen=True, slots=True)

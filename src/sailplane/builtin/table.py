@@ -51,10 +51,27 @@ _FAMILIES = (
         implementation="sailplane.builtin.providers.aws.provider:AwsProvider",
         single="upbound/provider-aws",
     ),
+    Family(
+        package="provider-nop",
+        services="(?!)",
+        group=r"nop\.crossplane\.io",
+        implementation="sailplane.builtin.providers.nop:NopProvider",
+    ),
 )
+COMPOSITION, OPERATION = "composition", "operation"
+
+
+@dataclass(frozen=True, slots=True)
+class BuiltinFunction:
+    module: str
+    capabilities: tuple[str, ...] = (COMPOSITION,)
+
+
 _FUNCTIONS = {
-    "function-auto-ready": "sailplane.builtin.functions.auto_ready:run",
-    "function-patch-and-transform": "sailplane.builtin.functions.patch_and_transform.function:run",
+    "function-auto-ready": BuiltinFunction("auto_ready"),
+    "function-dummy": BuiltinFunction("dummy", (COMPOSITION, OPERATION)),
+    "function-environment-configs": BuiltinFunction("environment_configs"),
+    "function-patch-and-transform": BuiltinFunction("patch_and_transform.function"),
 }
 
 
@@ -80,9 +97,14 @@ def is_builtin_function(image: str) -> bool:
     return _well_known_name(image) in _FUNCTIONS
 
 
+def capabilities_of(image: str) -> list[str]:
+    builtin = _FUNCTIONS.get(_well_known_name(image))
+    return list(builtin.capabilities) if builtin else []
+
+
 def function_for(image: str) -> Function | None:
-    implementation = _FUNCTIONS.get(_well_known_name(image))
-    return resolve_name(implementation) if implementation else None
+    builtin = _FUNCTIONS.get(_well_known_name(image))
+    return resolve_name(f"sailplane.builtin.functions.{builtin.module}:run") if builtin else None
 
 
 class Builtins:

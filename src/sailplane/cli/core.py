@@ -75,6 +75,26 @@ def start_core(
     settling_time: Annotated[
         float, duration(help="How long the cloud may take to show a resource whose create broke off.")
     ] = "2m",  # type: ignore[assignment]
+    operations: Annotated[
+        bool, typer.Option("--enable-operations/--disable-operations", help="Run Operations.")
+    ] = True,
+    protect_providers: Annotated[
+        bool,
+        typer.Option(
+            "--enable-provider-deletion-protection", help="Refuse to delete a Provider that has resources."
+        ),
+    ] = False,
+    protect_definitions: Annotated[
+        bool,
+        typer.Option("--protect-definitions", help="Refuse to delete an XRD that has composite resources."),
+    ] = False,
+    circuit_breaker_burst: Annotated[
+        float, typer.Option(min=1, help="Changes of one object that open its circuit.")
+    ] = 100,
+    circuit_breaker_refill_rate: Annotated[
+        float, typer.Option(min=0, help="Changes a second that never do.")
+    ] = 1,
+    circuit_breaker_cooldown: Annotated[float, duration(help="How long a circuit stays open.")] = "5m",  # type: ignore[assignment]
     kubeconfig: Kubeconfig = None,
     rbac_kubeconfig: Annotated[
         Path | None, typer.Option(help="Also run the RBAC manager, as this account.")
@@ -84,6 +104,7 @@ def start_core(
     """Run the controllers."""
     import uvloop
 
+    from sailplane.composition.settings import BreakerSettings, CompositionSettings
     from sailplane.managed.provider import ProviderSettings
     from sailplane.server.core import run_core
     from sailplane.server.settings import CoreSettings
@@ -104,6 +125,12 @@ def start_core(
         sync_interval=sync_interval,
         concurrency=concurrency,
         settling=settling_time,
+        operations=operations,
+        protect_providers=protect_providers,
+        composition=CompositionSettings(
+            BreakerSettings(circuit_breaker_burst, circuit_breaker_refill_rate, circuit_breaker_cooldown),
+            protect_definitions,
+        ),
         providers=ProviderSettings(
             poll_interval=poll_interval,
             aws_emulator=aws_emulator,

@@ -6,8 +6,8 @@ from typing import TypeVar
 
 from sailplane.api.failures import ApiError
 from sailplane.api.objects import Obj, Ref
+from sailplane.api.ownership import controls
 from sailplane.api.writes import Delete
-from sailplane.composition.ownership import controls
 from sailplane.engine.contract import Turn
 
 _Write = TypeVar("_Write")

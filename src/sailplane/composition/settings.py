@@ -4,7 +4,21 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True, slots=True)
+class BreakerSettings:
+    burst: float = 100.0
+    refill_rate: float = 1.0
+    """Tokens a second."""
+    cooldown: float = 300.0
+    """Seconds for which a circuit stays open."""
+    trickle: float = 30.0
+    """Seconds between writes meanwhile."""
+
+
+@dataclass(frozen=True, slots=True)
 class CompositionSettings:
+    breaker: BreakerSettings = BreakerSettings()
+    guard_definitions: bool = False
+    """Whether every XRD is kept while it has XRs, and not only those that ask for it."""
     progress_interval: float = 0.75
     """Seconds between status writes that only reword what an XR is waiting for."""
 

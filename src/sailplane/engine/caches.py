@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from sailplane.api.objects import CRD, GVK, Key, dig
 from sailplane.engine.informer import Informer, Trim
+from sailplane.engine.schemas import Schemas
 from sailplane.engine.subscriptions import Subscriber
 from sailplane.kube.client import Client
 
@@ -13,6 +14,7 @@ class Caches:
     def __init__(self, client: Client, trims: Mapping[GVK, Trim]) -> None:
         self._client = client
         self._trims = trims
+        self.schemas = Schemas(client)
         self._informers: dict[GVK, Informer] = {}
 
     def of(self, gvk: GVK) -> Informer:

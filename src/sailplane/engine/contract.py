@@ -22,6 +22,8 @@ class Result:
     poll_after: float | None = None
     """Seconds until another turn, which gets jitter and queues behind real changes."""
 
+    is_punctual: bool = False
+    """Leave out the jitter."""
     failed: bool = False
     """Try again with backoff. This is for failures that no change in Kubernetes would announce."""
 
@@ -32,10 +34,6 @@ FAILED = Result(failed=True)
 
 class Turn(Reader, Protocol):
     """One run of a reconciler for one key. Reads come from the shared caches, and subscribe."""
-
-    @property
-    def untracked(self) -> Reader:
-        """Reads that do not subscribe."""
 
     def wake_on(self, ref: Ref, summary: Callable[[Obj], object]) -> None:
         """Subscribe to an object's coming and going, and to changes of `summary(object)` alone."""

@@ -88,6 +88,8 @@ class Informer:
                     self._publish(self.store.watched(obj))
                 case watch.Deleted(obj):
                     self._publish(self.store.watched(obj, deleted=True))
+                case watch.Stalled(Forbidden(), was_listed=True):
+                    pass  # An account that may list but not watch sees the changes in the lists that follow.
                 case watch.Stalled(error):
                     self._stall(error)
             del event  # A list would otherwise stay in memory until the next event.

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Mapping
 
+from sailplane.api.lookups import crd_of
 from sailplane.api.objects import GVK, Key, Obj, Ref, Resource, labels_of, namespace_of
 from sailplane.api.reads import Index
 from sailplane.engine.caches import Caches
@@ -17,6 +18,13 @@ class CacheReader:
     def __init__(self, caches: Caches, subscriber: Subscriber | None) -> None:
         self._caches = caches
         self._subscriber = subscriber
+
+    @property
+    def untracked(self) -> "CacheReader":
+        return CacheReader(self._caches, None)
+
+    async def schema(self, gvk: GVK) -> Obj | None:
+        return await self._caches.schemas.of(gvk, await crd_of(gvk, self))
 
     async def resource(self, gvk: GVK) -> Resource:
         return (await self._open(gvk))[1]

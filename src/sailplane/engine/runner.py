@@ -9,7 +9,6 @@ import structlog
 
 from sailplane.api.failures import Conflict, NotFound
 from sailplane.api.objects import GVK, Key, Obj
-from sailplane.api.reads import Reader
 from sailplane.api.writes import Event, Write
 from sailplane.engine.caches import Caches
 from sailplane.engine.contract import FAILED, Controller, Result
@@ -98,7 +97,8 @@ class Runner:
         if was_gone and store.get(key) is None and not result.failed:
             self._subscribers.pop(key).unsubscribe()
         elif (delay := self._delay(key, result, first_backoff)) is not None:
-            self.queue.add_later(key, delay * random.uniform(1 - settings.jitter, 1 + settings.jitter))
+            jitter = 0 if result.is_punctual else settings.jitter
+            self.queue.add_later(key, delay * random.uniform(1 - jitter, 1 + jitter))
 
     def _delay(self, key: Key, result: Result, first_backoff: float) -> float | None:
         if not result.failed:
@@ -121,10 +121,6 @@ class _Turn(CacheReader):
         self._shared = shared
         self._key = key
         self._author = subscriber
-
-    @property
-    def untracked(self) -> Reader:
-        return CacheReader(self._shared.caches, None)
 
     async def get_live(self, gvk: GVK, name: str, namespace: str = "") -> Obj | None:
         try:

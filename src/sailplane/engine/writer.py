@@ -65,8 +65,8 @@ class Writer:
     async def _send(self, write: Write) -> Obj | None:
         """None stands for an object that has gone."""
         match write:
-            case Apply(obj, manager):
-                return await self._client.apply(obj, manager)
+            case Apply():
+                return await self._apply(write)
             case Create(obj, manager):
                 return await self._client.create(obj, manager)
             case SetStatus(obj, status, manager):
@@ -75,6 +75,15 @@ class Writer:
                 return await self._patch(write)
             case Delete():
                 return await self._delete(write)
+
+    async def _apply(self, write: Apply) -> Obj:
+        applied = await self._client.apply(write.obj, write.manager)
+        entries = applied["metadata"].get("managedFields") or []
+        former = {"manager": write.succeeds, "operation": "Update", "subresource": None}
+        kept = [entry for entry in entries if any(entry.get(key) != value for key, value in former.items())]
+        if kept == entries or not kept:
+            return applied
+        return await self._patch(Patch(applied, {"metadata": {"managedFields": kept}}, write.manager))
 
     async def _patch(self, write: Patch) -> Obj:
         obj, (namespace, name) = write.obj, Key.of(write.obj)

@@ -45,6 +45,8 @@ class Stalled:
     """What was seen may be out of date until the next `Listed`."""
 
     error: ApiError
+    was_listed: bool = False
+    """Whether only the watch failed."""
 
 
 Event = Listed | Changed | Deleted | Stalled
@@ -68,8 +70,8 @@ class Position:
         return Deleted(obj) if type_ == "DELETED" else None
 
     def fail(self, error: ApiError) -> Stalled | None:
-        self.version = None
-        return None if isinstance(error, Expired) else Stalled(error)
+        was_listed, self.version = self.version is not None, None
+        return None if isinstance(error, Expired) else Stalled(error, was_listed)
 
     def pause(self, lasted: float, settings: ClientSettings) -> float:
         """How long to wait after a watch that was open for `lasted` seconds."""

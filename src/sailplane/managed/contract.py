@@ -9,6 +9,7 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeAlias
 
+from sailplane.api.conditions import Condition
 from sailplane.api.objects import GVK, Obj
 from sailplane.api.reads import Reader
 from sailplane.errors import SailplaneError
@@ -106,6 +107,8 @@ class Observation:
 
     look_again: float | None = None
     """Seconds within which the next look is needed, however slow the polls are."""
+    conditions: Sequence[Condition] = ()
+    """Conditions of the provider's own. One for Ready overrules `unready`."""
 
 
 @dataclass(frozen=True, slots=True)

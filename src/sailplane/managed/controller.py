@@ -16,6 +16,7 @@ import structlog
 from sailplane import clock
 from sailplane.api.failures import NotFound
 from sailplane.api.objects import Key, Obj, Ref, dig
+from sailplane.api.polling import own_poll_interval
 from sailplane.engine.contract import DONE, Controller, Result, Turn
 from sailplane.errors import SailplaneError
 from sailplane.managed import history
@@ -26,7 +27,6 @@ from sailplane.managed.decide import Decider
 from sailplane.managed.kinds import ManagedKinds
 from sailplane.managed.ledger import Ledger, ObjectGone
 from sailplane.managed.memory import MemoryStore
-from sailplane.managed.policies import own_poll_interval
 from sailplane.managed.secret_inputs import Scrubber
 from sailplane.managed.settings import ManagedSettings
 from sailplane.managed.verdicts import Action, Decision, Reason, StageFailed, Verdict, refusal, stage

@@ -13,9 +13,9 @@ from sailplane.api.failures import ApiError, Forbidden, Invalid, KindNotServed, 
 from sailplane.api.objects import Obj, Ref, annotations_of, dig, finalizers_of, uid_of
 from sailplane.api.writes import Event, Patch, SetStatus
 from sailplane.engine.contract import Turn
+from sailplane.formats.patches import difference
 from sailplane.managed.history import CREATE_FAILED, CREATE_PENDING, MANAGER, Annotations, outcome_is_unknown
 from sailplane.managed.memory import Kept, MemoryStore
-from sailplane.managed.patches import difference
 from sailplane.managed.secret_inputs import Scrubber
 from sailplane.managed.settings import ManagedSettings
 from sailplane.managed.verdicts import Reason

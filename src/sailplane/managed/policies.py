@@ -7,14 +7,11 @@ from typing import Self
 from sailplane.api.objects import Obj, annotations_of, dig
 from sailplane.errors import SailplaneError
 from sailplane.formats import fieldpath
-from sailplane.formats.durations import parse_duration
 from sailplane.managed.contract import Location
 from sailplane.managed.parameters import only_initial
 
-POLL_INTERVAL = "crossplane.io/poll-interval"
 IGNORE_FIELDS = "sailplane.dev/ignore-fields"
 
-_SHORTEST_POLL = 1.0
 _LISTED_PATH = re.compile(r"(?:\[[^\]]*\]|[^\s,])+")
 
 
@@ -42,15 +39,6 @@ class Policies:
     @property
     def changes_cloud(self) -> bool:
         return self.create or self.update or self.delete
-
-
-def own_poll_interval(obj: Obj) -> float | None:
-    if (text := annotations_of(obj).get(POLL_INTERVAL)) is None:
-        return None
-    try:
-        return max(parse_duration(text), _SHORTEST_POLL)
-    except SailplaneError as error:
-        raise SailplaneError(f"The annotation {POLL_INTERVAL}: {error}.") from None
 
 
 def ignored_fields(obj: Obj) -> list[Location]:

@@ -11,9 +11,9 @@ from typing import Any
 import msgspec
 
 from sailplane.api.objects import Obj, annotations_of
+from sailplane.formats.patches import patched
 from sailplane.managed.history import annotated
 from sailplane.managed.parameters import parameters_of, strings_in, with_parameters
-from sailplane.managed.patches import patched
 
 RESOLVED = "sailplane.dev/resolved"
 LATE_IDS = "sailplane.dev/late-initialized-ids"

@@ -11,6 +11,7 @@ from typing import Any
 
 from sailplane.api.failures import Forbidden, KindNotServed
 from sailplane.api.objects import Obj, clone, dig, name_of, namespace_of
+from sailplane.api.selectors import describe
 from sailplane.clock import parse_timestamp
 from sailplane.managed.contract import ManagedKind
 from sailplane.managed.parameters import SECTIONS, blocks_at, listed, parameters_of, with_parameters
@@ -159,6 +160,6 @@ def _is_optional(ref_or_selector: Obj | None) -> bool:
 
 
 def _describe(selector: Obj) -> str:
-    labels = ",".join(f"{key}={value}" for key, value in sorted((selector.get("matchLabels") or {}).items()))
+    labels = describe(selector.get("matchLabels") or {})
     wanted = f"the labels {labels}" if labels else "any labels"
     return f"{wanted} under the same controller" if selector.get("matchControllerRef") else wanted

@@ -23,13 +23,14 @@ from sailplane.api.conditions import (
     unavailable,
 )
 from sailplane.api.objects import Obj, Ref, annotations_of, dig, finalizers_of, is_deleting, is_paused, uid_of
+from sailplane.api.polling import own_poll_interval
 from sailplane.api.protection import PROTECTED, is_protected
 from sailplane.formats.text import some_of
 from sailplane.managed import history
 from sailplane.managed.contract import Account, Change, ManagedKind, Observation, Search
 from sailplane.managed.history import CREATE_PENDING, CREATE_SUCCEEDED, EXTERNAL_NAME, FINALIZER
 from sailplane.managed.memory import remembered_name
-from sailplane.managed.policies import Policies, own_poll_interval
+from sailplane.managed.policies import Policies
 from sailplane.managed.settings import ManagedSettings
 from sailplane.managed.verdicts import Action, Decision, Reason, Verdict, refusal, show
 
@@ -136,7 +137,8 @@ def when_present(obj: Obj, observation: Observation, settings: ManagedSettings) 
         return Verdict(
             Action.REPLACE, (unavailable("It is being replaced."), RECONCILE_SUCCESS), look_again=soon
         )
-    return Verdict(Action.UPDATE if changes else Action.NONE, (ready, RECONCILE_SUCCESS), look_again=interval)
+    conditions = (ready, *observation.conditions, RECONCILE_SUCCESS)
+    return Verdict(Action.UPDATE if changes else Action.NONE, conditions, look_again=interval)
 
 
 def when_replacement_waits(users: Sequence[Ref], settings: ManagedSettings) -> Verdict:

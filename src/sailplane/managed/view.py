@@ -10,9 +10,6 @@ from sailplane.api.reads import Reader
 class View(Reader, Protocol):
     """The half of the engine's `Turn` that cannot write."""
 
-    @property
-    def untracked(self) -> Reader: ...
-
     def wake_on(self, ref: Ref, summary: Callable[[Obj], object]) -> None: ...
 
     async def get_live(self, gvk: GVK, name: str, namespace: str = "") -> Obj | None: ...

@@ -57,7 +57,12 @@ async def reconcile_composition(key: Key, turn: Turn) -> Result:
 
 async def reconcile_definition(key: Key, turn: Turn) -> Result:
     mrd = await turn.get(MRD, key.name)
-    if mrd is None or is_deleting(mrd) or not is_activated(mrd):
+    if mrd is None or is_deleting(mrd):
+        return DONE
+    if not is_activated(mrd):
+        # A built-in provider can have two thousand of these, which are not worth a write each.
+        if not provider_name(mrd):
+            await status.report(turn, mrd, [Condition("Established", False, "InactiveManagedResource")])
         return DONE
     established = Condition("Established", True, "EstablishedManagedResource")
     try:

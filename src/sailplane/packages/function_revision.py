@@ -1,6 +1,7 @@
 """The controller of FunctionRevisions. A built-in function runs in this process, so it only reports."""
 
 from sailplane.api.objects import Key, is_deleting, is_paused
+from sailplane.builtin.table import capabilities_of
 from sailplane.engine.contract import DONE, Result, Turn
 from sailplane.packages import status
 from sailplane.packages.types import FUNCTIONS, image_of, is_active
@@ -22,5 +23,7 @@ async def reconcile_function_revision(key: Key, turn: Turn) -> Result:
         )
     else:
         conditions = status.inactive_revision()
-    await status.report(turn, revision, conditions, {"resolvedImage": image})
+    await status.report(
+        turn, revision, conditions, {"resolvedImage": image, "capabilities": capabilities_of(image)}
+    )
     return DONE

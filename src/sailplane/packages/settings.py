@@ -16,6 +16,7 @@ class PackageSettings:
     settling: float = 120
     """Seconds until a search by tag that finds nothing is believed. A look by name takes a quarter."""
 
+    protect_providers: bool = False
     usage_interval: float = 1
     """Seconds between counts of a ProviderConfig's users."""
 

@@ -12,6 +12,7 @@ from sailplane.builtin.table import Builtins
 from sailplane.engine.contract import Controller, Controllers
 from sailplane.packages import activation
 from sailplane.packages.crds import Installer
+from sailplane.packages.deletion_protection import reconcile_protection
 from sailplane.packages.function_revision import reconcile_function_revision
 from sailplane.packages.package import reconcile_package
 from sailplane.packages.provider_revision import ProviderRevisions
@@ -35,3 +36,6 @@ def start(controllers: Controllers, builtins: Builtins, settings: PackageSetting
         (CRD, ServedKinds(controllers, builtins, settings).reconcile),
     ):
         controllers.start(Controller(f"packages/{gvk.kind.lower()}", gvk, reconcile))
+    if settings.protect_providers:
+        protect = partial(reconcile_protection, settings.usage_interval)
+        controllers.start(Controller("packages/protection", CRD, protect))

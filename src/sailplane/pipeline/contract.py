@@ -10,7 +10,8 @@ from enum import Enum
 from typing import Protocol
 
 from sailplane.api.conditions import Condition
-from sailplane.api.objects import Obj
+from sailplane.api.objects import GVK, Obj
+from sailplane.errors import SailplaneError
 
 
 @dataclass(slots=True)
@@ -51,11 +52,35 @@ class StepCondition:
 
 
 @dataclass(frozen=True, slots=True)
+class Selector:
+    """The objects of a kind that a function requires: one by name, or all that have some labels."""
+
+    gvk: GVK
+    name: str | None = None
+    labels: Mapping[str, str] = field(default_factory=dict)
+    namespace: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Requirements:
+    resources: Mapping[str, Selector] = field(default_factory=dict)
+    schemas: Mapping[str, GVK] = field(default_factory=dict)
+
+
+CAPABILITIES = ("CAPABILITIES", "REQUIRED_RESOURCES", "CREDENTIALS", "CONDITIONS", "REQUIRED_SCHEMAS")
+"""The parts of the protocol that the driver honours."""
+
+
+@dataclass(frozen=True, slots=True)
 class Request:
     observed: State
     desired: State
     input: Obj | None = None
     context: Mapping[str, object] = field(default_factory=dict)
+    credentials: Mapping[str, Mapping[str, bytes]] = field(default_factory=dict, repr=False)
+    resources: Mapping[str, Sequence[Obj]] = field(default_factory=dict, repr=False)
+    """The answers to requirements. One that matched nothing is empty; one not yet asked for is absent."""
+    schemas: Mapping[str, Obj | None] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +89,15 @@ class Response:
     context: Mapping[str, object] = field(default_factory=dict)
     results: Sequence[StepResult] = ()
     conditions: Sequence[StepCondition] = ()
+    requirements: Requirements = Requirements()
+    """The function is called again with the answers, until it requires the same twice in a row."""
+    output: Obj | None = None
+    ttl: float | None = None
+    """Seconds after which the same request may get another response. None stands for never."""
+
+
+class Transient(SailplaneError):
+    """A failure that the same request may not meet again, such as a function that cannot be reached."""
 
 
 class Function(Protocol):

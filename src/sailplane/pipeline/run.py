@@ -4,73 +4,121 @@ Each step sees the same observed state, and the desired state and context that t
 A pipeline that fails desires nothing, so a half-built state can never be taken for a wish to delete the rest.
 """
 
+import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
 
 import structlog
 
 from sailplane.api.objects import Obj
+from sailplane.api.reads import Reader
 from sailplane.errors import SailplaneError
 from sailplane.pipeline.contract import (
     Function,
     Request,
+    Requirements,
     Response,
     Severity,
     State,
     StepCondition,
     StepResult,
+    Transient,
 )
+from sailplane.pipeline.redaction import Redactor
+from sailplane.pipeline.requirements import answers
 from sailplane.telemetry import origin_of
 
 log = structlog.get_logger()
 
-
-class Step(NamedTuple):
-    name: str
-    function: Function
-    input: Obj | None = None
+STEP_TIMEOUT = 120.0
+_MOST_CALLS = 6
 
 
 @dataclass(frozen=True, slots=True)
+class Step:
+    name: str
+    function: Function
+    input: Obj | None = None
+    credentials: Mapping[str, Mapping[str, bytes]] = field(default_factory=dict, repr=False)
+    requirements: Requirements = field(default_factory=Requirements)
+    """What the function gets without asking."""
+
+
+@dataclass(slots=True)
 class Outcome:
     """Where `failure` is set, `desired` is empty and must not be acted on.
 
     The results and conditions up to the failure are kept. A fatal result is only in `failure`.
     """
 
-    desired: State
+    desired: State = field(default_factory=State)
     context: Mapping[str, object] = field(default_factory=dict)
-    results: Sequence[StepResult] = ()
-    conditions: Sequence[StepCondition] = ()
+    results: list[StepResult] = field(default_factory=list)
+    conditions: list[StepCondition] = field(default_factory=list)
     failure: str | None = None
+    is_transient: bool = False
+    """Whether the failure may pass although nothing changes in the cluster."""
+    outputs: dict[str, Obj] = field(default_factory=dict)
+    ttl: float | None = None
+    redactor: Redactor = field(default_factory=Redactor)
+    """It knows the secret values that the functions have seen or returned."""
 
 
 async def run_pipeline(
-    steps: Sequence[Step], observed: State, context: Mapping[str, object] | None = None
+    steps: Sequence[Step],
+    observed: State,
+    reader: Reader,
+    context: Mapping[str, object] | None = None,
+    timeout: float = STEP_TIMEOUT,
 ) -> Outcome:
-    desired = State()
-    context = context or {}
-    results: list[StepResult] = []
-    conditions: list[StepCondition] = []
+    outcome = Outcome(context=context or {})
+    outcome.redactor.learn_state(observed)
     for step in steps:
-        response = await _call(step, Request(observed, desired, step.input, context))
-        conditions += response.conditions
+        request = Request(observed, outcome.desired, step.input, outcome.context, step.credentials)
+        response = await _guarded(step, request, reader, outcome, timeout)
+        outcome.redactor.learn_state(response.desired)
+        outcome.conditions += response.conditions
+        outcome.ttl = min(filter(None, (outcome.ttl, response.ttl)), default=None)
         for result in response.results:
             if result.severity is Severity.FATAL:
                 failure = f'pipeline step "{step.name}" failed: {result.message}'
-                return Outcome(State(), {}, results, conditions, failure)
-            results.append(replace(result, step=step.name))
-        desired, context = response.desired, response.context
-    return Outcome(desired, context, results, conditions)
+                return replace(outcome, desired=State(), context={}, failure=failure)
+            outcome.results.append(replace(result, step=step.name))
+        if response.output is not None:
+            outcome.outputs[step.name] = response.output
+        outcome.desired, outcome.context = response.desired, response.context
+    return outcome
 
 
-async def _call(step: Step, request: Request) -> Response:
+async def _guarded(
+    step: Step, request: Request, reader: Reader, outcome: Outcome, timeout: float
+) -> Response:
     try:
-        return await step.function(request)
+        async with asyncio.timeout(timeout):
+            return await _until_satisfied(step, request, reader, outcome.redactor)
     except SailplaneError as error:
-        message = str(error)
+        message, outcome.is_transient = str(error), isinstance(error, Transient)
+    except TimeoutError:
+        message, outcome.is_transient = f"its function did not answer within {timeout:g} s", True
     except Exception as error:
         log.error("function crashed", step=step.name, error=type(error).__name__, origin=origin_of(error))
         message = f"its function crashed with {type(error).__name__}; the controller's log says where"
     return Response(State(), results=[StepResult(Severity.FATAL, message)])
+
+
+async def _until_satisfied(step: Step, request: Request, reader: Reader, redactor: Redactor) -> Response:
+    asked, given = Requirements(), step.requirements
+    for credentials in step.credentials.values():
+        redactor.learn(credentials.values())
+    for _ in range(_MOST_CALLS):
+        wanted = Requirements({**given.resources, **asked.resources}, {**given.schemas, **asked.schemas})
+        resources, schemas = await answers(wanted, reader)
+        for found in resources.values():
+            redactor.learn_objects(found)
+        response = await step.function(replace(request, resources=resources, schemas=schemas))
+        if response.requirements == asked or any(
+            each.severity is Severity.FATAL for each in response.results
+        ):
+            return response
+        asked, request = response.requirements, replace(request, context=response.context)
+    raise SailplaneError(f"its function required something else in each of {_MOST_CALLS} calls")

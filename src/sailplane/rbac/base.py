@@ -1,5 +1,6 @@
 """The accounts, roles and bindings that every control plane starts with, under upstream's names."""
 
+from sailplane.api.admission import CONFIGURATION, NO_USAGES, VALIDATION
 from sailplane.api.kinds import PROVIDER, XRD
 from sailplane.api.models.core import CORE_KINDS
 from sailplane.api.objects import CRD, Obj
@@ -30,6 +31,8 @@ _CORE_RULES = [
     _PUBLISH_EVENTS,
     allow(WRITE, "", "secrets", "configmaps"),
     allow(WRITE, CRD.group, "customresourcedefinitions"),
+    allow(WRITE, CONFIGURATION.group, "validatingwebhookconfigurations")
+    | {"resourceNames": [NO_USAGES, VALIDATION]},
     *_EDIT_OWN_KINDS,
 ]
 _RBAC_MANAGER_RULES = [

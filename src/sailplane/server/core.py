@@ -7,6 +7,7 @@ from pathlib import Path
 
 import structlog
 
+from sailplane.api.admission import Webhook
 from sailplane.api.failures import KindNotServed
 from sailplane.api.kinds import XRD
 from sailplane.api.objects import CRD
@@ -17,12 +18,14 @@ from sailplane.engine.settings import EngineSettings
 from sailplane.errors import SailplaneError
 from sailplane.kube.client import Client
 from sailplane.kube.settings import ClientSettings
+from sailplane.operations import setup as operations
 from sailplane.packages import setup as packages
 from sailplane.packages.crds import drop_provider_schemas
+from sailplane.protection import setup as protection
 from sailplane.rbac import setup as rbac
 from sailplane.server.listeners import health_application, listening, read_certificates
 from sailplane.server.settings import CoreSettings
-from sailplane.server.webhooks import webhook_application
+from sailplane.server.webhooks import configurations, webhook_application
 from sailplane.workflows.cluster import choose_cluster
 
 log = structlog.get_logger()
@@ -35,7 +38,7 @@ async def run_core(settings: CoreSettings) -> None:
     started = asyncio.Event()
     tls, authority = read_certificates(settings.certificates)
     builtins = Builtins(settings.providers)
-    address = settings.listen_address
+    address, validating = settings.listen_address, list[Webhook]()
     url = (
         settings.webhook_url
         or f"https://crossplane-webhooks.{settings.namespace}.svc:{settings.webhook_port}"
@@ -46,16 +49,30 @@ async def run_core(settings: CoreSettings) -> None:
         health = health_application(started.is_set)
         await enter(listening(health, address, settings.health_probe_port, "--health-probe-port"))
         await enter(
-            listening(webhook_application(builtins), address, settings.webhook_port, "--webhook-port", tls)
+            listening(
+                webhook_application(builtins, validating),
+                address,
+                settings.webhook_port,
+                "--webhook-port",
+                tls,
+            )
         )
         if settings.rbac_kubeconfig:
             await _start_rbac(stack, settings.rbac_kubeconfig)
         tuning = EngineSettings(concurrency=settings.concurrency, sync_interval=settings.sync_interval)
-        engine = await _start_engine(stack, settings.kubeconfig, tuning)
-        packages.start(
-            engine, builtins, packages.PackageSettings(settings.namespace, url, authority, settings.settling)
+        client, engine = await _start_engine(stack, settings.kubeconfig, tuning)
+        validating += composition.webhooks(engine.reader, settings.composition)
+        validating.append(protection.webhook(engine.reader, client))
+        for configuration in configurations(validating, url, authority):
+            await client.apply(configuration, "sailplane-webhooks")
+        installing = packages.PackageSettings(
+            settings.namespace, url, authority, settings.settling, settings.protect_providers
         )
-        composition.start(engine, composition.CompositionSettings())
+        packages.start(engine, builtins, installing)
+        composition.start(engine, settings.composition)
+        protection.start(engine)
+        if settings.operations:
+            operations.start(engine)
         started.set()
         await _until_signalled()
 
@@ -67,10 +84,13 @@ async def run_rbac(kubeconfig: Path | None) -> None:
 
 
 async def _start_rbac(stack: AsyncExitStack, kubeconfig: Path | None) -> None:
-    rbac.start(await _start_engine(stack, kubeconfig, EngineSettings()), rbac.RbacSettings())
+    _, engine = await _start_engine(stack, kubeconfig, EngineSettings())
+    rbac.start(engine, rbac.RbacSettings())
 
 
-async def _start_engine(stack: AsyncExitStack, kubeconfig: Path | None, settings: EngineSettings) -> Engine:
+async def _start_engine(
+    stack: AsyncExitStack, kubeconfig: Path | None, settings: EngineSettings
+) -> tuple[Client, Engine]:
     client = await stack.enter_async_context(Client(choose_cluster(kubeconfig), _CLIENT))
     try:
         await client.resource(XRD)
@@ -78,7 +98,7 @@ async def _start_engine(stack: AsyncExitStack, kubeconfig: Path | None, settings
         raise SailplaneError(
             f"the cluster of {client.config.origin} lacks Crossplane's CRDs; run `sailplane core init` first"
         ) from None
-    return await stack.enter_async_context(Engine(client, settings, {CRD: drop_provider_schemas}))
+    return client, await stack.enter_async_context(Engine(client, settings, {CRD: drop_provider_schemas}))
 
 
 async def _until_signalled() -> None:

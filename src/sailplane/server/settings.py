@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from sailplane.composition.settings import CompositionSettings
 from sailplane.managed.provider import ProviderSettings
 
 
@@ -21,3 +22,6 @@ class CoreSettings:
     concurrency: int
     settling: float
     providers: ProviderSettings
+    composition: CompositionSettings
+    operations: bool
+    protect_providers: bool

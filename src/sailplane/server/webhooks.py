@@ -1,10 +1,15 @@
 """What the API server calls. Conversion reads no cache: the caches need it in order to fill."""
 
-from collections.abc import Awaitable, Callable
+import base64
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 
 import msgspec
 from aiohttp import web
 
+from sailplane.api.admission import CONFIGURATION, Webhook
+from sailplane.api.failures import ApiError
 from sailplane.api.objects import GVK, Obj
 from sailplane.builtin.table import Builtins
 from sailplane.errors import SailplaneError
@@ -16,7 +21,15 @@ Handler = Callable[[Obj], Awaitable[Obj]]
 """From the request of a review to its response."""
 
 
-def webhook_application(builtins: Builtins) -> web.Application:
+def webhook_application(builtins: Builtins, validating: Sequence[Webhook]) -> web.Application:
+    """`validating` may be filled later, once there are caches for them to read."""
+
+    async def validate(call: web.Request) -> web.Response:
+        webhook = next((each for each in validating if each.path == call.path), None)
+        if webhook is None:
+            raise web.HTTPNotFound() if validating else web.HTTPServiceUnavailable(text="starting")
+        return await _reviewing(partial(_admit, webhook))(call)
+
     async def convert(request: Obj) -> Obj:
         try:
             converted = [_convert(builtins, obj, request["desiredAPIVersion"]) for obj in request["objects"]]
@@ -25,8 +38,37 @@ def webhook_application(builtins: Builtins) -> web.Application:
         return {"result": {"status": "Success"}, "convertedObjects": converted}
 
     application = web.Application(client_max_size=_LARGEST_REVIEW)
-    application.add_routes([web.post("/convert", _reviewing(convert))])
+    application.add_routes([web.post("/convert", _reviewing(convert)), web.post("/{name}", validate)])
     return application
+
+
+def configurations(validating: Sequence[Webhook], url: str, authority: bytes) -> list[Obj]:
+    entries = defaultdict(list)
+    for webhook in validating:
+        client = {"url": url.rstrip("/") + webhook.path, "caBundle": base64.b64encode(authority).decode()}
+        entry = {
+            "name": webhook.name,
+            "clientConfig": client,
+            "admissionReviewVersions": ["v1"],
+            "sideEffects": "None",
+        }
+        entries[webhook.configuration].append(entry | webhook.matching)
+    header = {"apiVersion": CONFIGURATION.api_version, "kind": CONFIGURATION.kind}
+    return [header | {"metadata": {"name": name}, "webhooks": each} for name, each in entries.items()]
+
+
+async def _admit(webhook: Webhook, request: Obj) -> Obj:
+    try:
+        ruling = await webhook.judge(request)
+    except ApiError as error:
+        raise web.HTTPServiceUnavailable(text=str(error)) from None
+    status = {"status": {"code": ruling.code, "message": ruling.refusal}} if ruling.refusal else {}
+    # The API server drops a warning that has a control character.
+    return {
+        "allowed": not ruling.refusal,
+        "warnings": [" ".join(each.split()) for each in ruling.warnings],
+        **status,
+    }
 
 
 def _convert(builtins: Builtins, obj: Obj, api_version: str) -> Obj:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from sailplane.api.objects import Obj, clone
-from sailplane.terraform import crd_parts as parts
+from sailplane.managed import crd_parts as parts
 from sailplane.terraform.catalog import Field, Kind, Link, Version
 from sailplane.terraform.conversion import MERGE_KEY
 from sailplane.terraform.fields import Fields

@@ -32,11 +32,16 @@ async def search(lookup: Lookup, desired: Desired, config: Values) -> Search:
 
 async def _confirm(lookup: Lookup, desired: Desired, config: Values, spellings: list[str]) -> str:
     unseen: Obj = desired.obj | {"status": {}}
+    name = ""
     for spelling in spellings:
         with suppress(Refused):
             found = await lookup.find(
                 replace(desired, obj=unseen, external_name=spelling, memory=Memory()), config
             )
             if found and lookup.cloud.is_marked(desired, found.values):
-                return await lookup.external_name(found.values, spelling) or spelling
-    return ""
+                name = await lookup.external_name(found.values, spelling) or spelling
+                # Some importers take an ARN for the ID, and keep it. A create would have given the bare ID.
+                ids = [value for key, value in found.values.items() if key.endswith("_id")]
+                if name == spellings[-1] or spellings[-1] not in ids:
+                    break
+    return name

@@ -2,6 +2,7 @@
 
 import asyncio
 
+from sailplane.api.admission import NO_USAGES
 from sailplane.api.borrowing import with_borrowed
 from sailplane.api.conditions import is_true
 from sailplane.api.models.core import CORE_KINDS
@@ -42,6 +43,7 @@ async def install(client: Client, namespace: str, *, timeout: float = 120, inter
 def _unfinished(obj: Obj) -> str:
     if obj["kind"] == CRD.kind and not is_true(obj, "Established"):
         return "is not established; `kubectl describe` on it says why"
-    if "aggregationRule" in obj and name_of(obj) == "crossplane" and not obj.get("rules"):
+    # The webhooks' rule is the newest, so an upgrade waits for it too.
+    if "aggregationRule" in obj and name_of(obj) == "crossplane" and NO_USAGES not in str(obj.get("rules")):
         return "has no rules; check that kube-controller-manager is running"
     return ""

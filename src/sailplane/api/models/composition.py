@@ -46,8 +46,6 @@ class Step(Model):
 
 
 class Spec(Model, kw_only=True):
-    """What to compose, and how."""
-
     composite_type_ref: Annotated[TypeRef, "The composite resource that this Composition serves.", IMMUTABLE]
     mode: Annotated[
         Literal["Resources", "Pipeline"] | None,
@@ -67,10 +65,23 @@ class Spec(Model, kw_only=True):
     ] = NameRef("default")
 
 
+class CompositionSpec(Spec):
+    """What to compose, and how."""
+
+    keywords = (
+        rule(
+            "(has(self.mode) ? self.mode == 'Resources' : has(self.resources))"
+            " ? has(self.resources) && size(self.resources) > 0"
+            " : has(self.pipeline) && size(self.pipeline) > 0",
+            "Give at least one step in pipeline or, for the mode Resources, one entry in resources",
+        ),
+    )
+
+
 class Composition(Model):
     """Says which resources make up a composite resource."""
 
-    spec: Spec | None = None
+    spec: CompositionSpec | None = None
 
 
 class RevisionSpec(Spec):

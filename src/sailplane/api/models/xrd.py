@@ -140,6 +140,10 @@ class SpecV1(_Spec):
             "self.scope == 'LegacyCluster' || !has(self.connectionSecretKeys)",
             "connectionSecretKeys needs the scope LegacyCluster",
         ),
+        rule(
+            "has(self.claimNames) || !has(oldSelf.claimNames)",
+            "claimNames cannot be removed, which would abandon the claims",
+        ),
     )
 
     scope: Annotated[

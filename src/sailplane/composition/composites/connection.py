@@ -5,10 +5,10 @@ from collections.abc import Mapping
 
 from sailplane.api.composites import Composite, connection_secret_of
 from sailplane.api.objects import SECRET, Key, Obj, controller_of, controller_reference, dig
+from sailplane.api.ownership import controls, other_controller
 from sailplane.api.reads import Reader
 from sailplane.api.writes import Create, Patch
 from sailplane.composition.composites.naming import MANAGER
-from sailplane.composition.ownership import controls, other_controller
 from sailplane.errors import SailplaneError
 
 _SECRET_TYPE = "connection.crossplane.io/v1alpha1"
@@ -26,9 +26,9 @@ async def published_details(obj: Obj, reader: Reader) -> dict[str, bytes]:
     return details_in(await read_secret(connection_secret_of(obj), reader))
 
 
-def may_write(xr: Composite, secret: Obj) -> bool:
+def may_write(owner: Obj, secret: Obj) -> bool:
     """A connection secret that nothing controls was left behind, or restored from a backup."""
-    return controls(xr.obj, secret) or (controller_of(secret) is None and secret.get("type") == _SECRET_TYPE)
+    return controls(owner, secret) or (controller_of(secret) is None and secret.get("type") == _SECRET_TYPE)
 
 
 def publish(xr: Composite, secret: Obj | None, details: Mapping[str, bytes]) -> Create | Patch | None:
@@ -40,13 +40,18 @@ def publish(xr: Composite, secret: Obj | None, details: Mapping[str, bytes]) -> 
     stored = dig(secret, "data") or {}
     offered = stored | {name: b64encode(value).decode() for name, value in details.items()}
     data = {name: value for name, value in offered.items() if not allowed or name in allowed}
-    owner = controller_reference(xr.obj)
+    return secret_write(xr.obj, key, secret, data, MANAGER)
+
+
+def secret_write(obj: Obj, key: Key, secret: Obj | None, data: Obj, manager: str) -> Create | Patch | None:
+    """What makes the connection secret of `obj` hold exactly `data`."""
+    owner, stored = controller_reference(obj), dig(secret, "data") or {}
     if secret is None:
         metadata = {**key._asdict(), "ownerReferences": [owner]}
         new = {"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "type": _SECRET_TYPE, "data": data}
-        return Create(new, MANAGER)
-    if not may_write(xr, secret):
-        whose = other_controller(xr.obj, secret) or "someone else"
+        return Create(new, manager)
+    if not may_write(obj, secret):
+        whose = other_controller(obj, secret) or "someone else"
         raise SailplaneError(
             f"the Secret {key} exists and belongs to {whose}. "
             "Name another in spec.writeConnectionSecretToRef."
@@ -54,7 +59,7 @@ def publish(xr: Composite, secret: Obj | None, details: Mapping[str, bytes]) -> 
     changes: Obj = {}
     if data != stored:
         changes["data"] = dict.fromkeys(stored) | data
-    if not controls(xr.obj, secret):
+    if not controls(obj, secret):
         others = [o for o in dig(secret, "metadata", "ownerReferences") or () if o["uid"] != owner["uid"]]
         changes["metadata"] = {"ownerReferences": [*others, owner]}
-    return Patch(secret, changes, MANAGER) if changes else None
+    return Patch(secret, changes, manager) if changes else None

@@ -16,15 +16,19 @@ from sailplane.api.composites import Composite, CompositeType
 from sailplane.api.failures import ApiError, Conflict, Invalid, KindNotServed
 from sailplane.api.kinds import XRD
 from sailplane.api.objects import CRD, GVK, Key, Obj, Ref, dig, is_deleting, is_paused
+from sailplane.api.ownership import controls
+from sailplane.api.permissions import with_cure
+from sailplane.api.polling import SHORTEST_POLL, own_poll_interval
+from sailplane.api.roles import WRITE
 from sailplane.api.writes import Delete, Event, SetStatus, Write
+from sailplane.composition.breaker import Breaker
+from sailplane.composition.causes import explain
 from sailplane.composition.composites import status
 from sailplane.composition.composites.deletion import decide_deletion
 from sailplane.composition.composites.naming import MANAGER
 from sailplane.composition.composites.plan import COMPOSE, CONNECTION_SECRET, Plan, decide
-from sailplane.composition.ownership import controls
 from sailplane.composition.performing import delete_owned, perform_all, still_controls
 from sailplane.composition.settings import CompositionSettings
-from sailplane.composition.wording import redact
 from sailplane.engine.contract import DONE, FAILED, Result, Turn
 from sailplane.errors import SailplaneError
 
@@ -33,6 +37,8 @@ from sailplane.errors import SailplaneError
 class _Memory:
     """What saves an XR writes from one turn to the next. Losing it does no harm."""
 
+    breaker: Breaker
+    generation: int | None = None
     told: set[tuple[str, str]] | None = None
     status_written_at: float = float("-inf")
 
@@ -55,7 +61,9 @@ class CompositeReconciler:
         xr = Composite(obj, CompositeType.of(xrd, crd))
         if xr.type.gvk != self._gvk:
             return DONE  # The controller of the new version is about to replace this one.
-        return await _Run(xr, turn, self._memories.setdefault(key, _Memory()), self._settings).run()
+        return await _Run(
+            xr, turn, self._memories.setdefault(key, _Memory(Breaker(self._settings.breaker))), self._settings
+        ).run()
 
 
 @dataclass(slots=True)
@@ -113,11 +121,19 @@ class _Run:
             return False
 
     async def _perform(self, plan: Plan) -> dict[str, ApiError]:
+        breaker, generation = self.memory.breaker, dig(self.xr.obj, "metadata", "generation")
+        is_edited, self.memory.generation = generation != self.memory.generation, generation
+
         async def apply(name: str) -> None:
             applied = await self.turn.perform(plan.applies[name])
-            self.changes += _version(applied) != _version(plan.existing.get(name))
+            if _version(applied) != _version(plan.existing.get(name)):
+                self.changes += 1
+                if name in plan.existing and not is_edited:
+                    breaker.wrote(name, _now())
 
-        names = {name: name for name in plan.applies}
+        for activation in plan.activations:
+            await self.turn.perform(activation)
+        names = {name: name for name in plan.applies if is_edited or breaker.allows(name, _now())}
         failures = await perform_all(apply, names, self.settings.concurrent_writes)
         if plan.deletes and not failures:
             failures = await self._delete_all(plan.deletes)
@@ -130,24 +146,37 @@ class _Run:
         return failures
 
     async def _report(self, plan: Plan, failures: Mapping[str, ApiError]) -> Result:
-        refused = {name: str(error) for name, error in failures.items()}
-        report = status.report(self.xr, plan, refused, self.published, clock.now())
+        report = status.report(self.xr, plan, _refusals(failures), self.published, clock.now())
+        responsive = [self.memory.breaker.condition(_now())]
+        new = conditions.with_conditions(self.xr.obj | {"status": report.status}, responsive, clock.now())
         self.events, self.published = report.events, False
         try:
-            result = await self._set_status(report.status)
+            result = await self._set_status(new)
         except Invalid as error:
             message = f"The status that the pipeline returned does not fit the XRD: {error}"
-            raise SailplaneError(redact(message, plan.secrets)) from error
-        return FAILED if failures else result
+            raise SailplaneError(plan.outcome.redactor(message)) from error
+        if failures or plan.outcome.is_transient:
+            return FAILED
+        ttl = plan.outcome.ttl and max(plan.outcome.ttl, SHORTEST_POLL)
+        waits = (
+            result.poll_after,
+            ttl,
+            own_poll_interval(self.xr.obj),
+            self.memory.breaker.look_again(_now()),
+        )
+        return Result(poll_after=min(filter(None, waits), default=None))
 
     async def _delete(self) -> Result:
         deletion = await decide_deletion(self.xr, self.turn)
         failures = await self._delete_all(deletion.deletes)
-        if deletion.deletes and deletion.waiting and not failures:
-            deletion = await decide_deletion(self.xr, self.turn)
+        # Our own deletes do not wake us. Each round takes those whose users have just gone.
+        while deletion.deletes and deletion.waiting and not failures:
+            before, deletion = deletion.deletes.keys(), await decide_deletion(self.xr, self.turn)
+            if deletion.deletes.keys() == before:
+                break
             failures = await self._delete_all(deletion.deletes)
         if failures:
-            raise SailplaneError(status.explain("Cannot delete", {k: str(v) for k, v in failures.items()}))
+            raise SailplaneError(explain("Unsynced resources", _refusals(failures)))
         if deletion.waiting:
             return await self._set_conditions(
                 conditions.RECONCILE_SUCCESS, conditions.deleting(deletion.waiting)
@@ -161,10 +190,10 @@ class _Run:
         return await perform_all(delete, deletes, self.settings.concurrent_writes)
 
     async def _set_conditions(self, *updates: conditions.Condition) -> Result:
-        return await self._set_status(status.with_conditions(self.xr.obj, updates, clock.now()))
+        return await self._set_status(conditions.with_conditions(self.xr.obj, updates, clock.now()))
 
     async def _set_status(self, new: Obj) -> Result:
-        old, now = self.xr.obj.get("status") or {}, asyncio.get_running_loop().time()
+        old, now = self.xr.obj.get("status") or {}, _now()
         if new == old:
             return DONE
         wait = self.memory.status_written_at + self.settings.progress_interval - now
@@ -192,3 +221,11 @@ class _Run:
 def _version(obj: Obj | None) -> str | None:
     version: str | None = dig(obj, "metadata", "resourceVersion")
     return version
+
+
+def _refusals(failures: Mapping[str, ApiError]) -> dict[str, str]:
+    return {name: with_cure(error, WRITE) for name, error in failures.items()}
+
+
+def _now() -> float:
+    return asyncio.get_running_loop().time()

@@ -1,20 +1,21 @@
 """Decides what an XR that is being deleted needs.
 
 It goes by stored references alone and runs no function, so it works even without the Composition.
-Everything is deleted at once: managed resources order themselves, and nested XRs wait as this one does.
+Users go before what they use, and nested XRs wait as this one does.
 """
 
 from dataclasses import dataclass, field
 
 from sailplane.api.composites import Composite
-from sailplane.api.objects import Ref, is_deleting
+from sailplane.api.objects import Identity, Ref, is_deleting
+from sailplane.api.ownership import controls, is_orphaning, release
 from sailplane.api.reads import Reader
 from sailplane.api.writes import Delete, Patch
+from sailplane.composition.causes import complaint, explain
 from sailplane.composition.composites.connection import read_secret
 from sailplane.composition.composites.inventory import read_inventory
 from sailplane.composition.composites.naming import FINALIZER, MANAGER
-from sailplane.composition.composites.status import complaint, explain
-from sailplane.composition.ownership import controls, is_orphaning, release
+from sailplane.composition.composites.ordering import users_first
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,8 +35,10 @@ async def decide_deletion(xr: Composite, reader: Reader) -> Deletion:
         return Deletion(release=done)
     remaining = [composed for composed in await read_inventory(xr, reader) if controls(xr.obj, composed.obj)]
     if remaining:
-        causes = {composed.name or str(composed.ref): complaint(composed.obj) for composed in remaining}
-        deletes = {str(each.ref): Delete(each.obj) for each in remaining if not is_deleting(each.obj)}
+        waits = users_first([each.obj for each in remaining])
+        causes = {each.name or str(each.ref): complaint(each.obj) for each in remaining}
+        due = [each for each in remaining if not (is_deleting(each.obj) or Identity.of(each.ref) in waits)]
+        deletes = {str(each.ref): Delete(each.obj) for each in due}
         return Deletion(deletes, explain("Waiting for composed resources to be deleted", causes))
     # The garbage collector would remove the Secret too, but it takes half a minute to learn of a new kind.
     secret = await read_secret(xr.connection_secret, reader)

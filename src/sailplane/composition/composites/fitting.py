@@ -17,9 +17,17 @@ class Omissions:
     incomplete: list[str] = field(default_factory=list)
 
 
-def fit(value: Any, schema: Obj, path: str, omissions: Omissions) -> Any:
+def pruned(obj: Obj, schema: Obj) -> Obj:
+    """Without defaults, which an apply would come to own."""
+    result: Obj = fit(obj, schema, "", Omissions(), defaults=False)
+    return result
+
+
+def fit(value: Any, schema: Obj, path: str, omissions: Omissions, defaults: bool = True) -> Any:
     if isinstance(value, list) and "items" in schema:
-        return [fit(item, schema["items"], f"{path}[{i}]", omissions) for i, item in enumerate(value)]
+        return [
+            fit(item, schema["items"], f"{path}[{i}]", omissions, defaults) for i, item in enumerate(value)
+        ]
     if not isinstance(value, dict) or schema.get("type") != "object":
         return value
     properties = schema.get("properties", {})
@@ -36,9 +44,9 @@ def fit(value: Any, schema: Obj, path: str, omissions: Omissions) -> Any:
         elif _has_gaps(item, declared):
             omissions.incomplete.append(f"{path}.{key}")
         elif item is not None or declared.get("nullable"):
-            fitted[key] = fit(item, declared, f"{path}.{key}", omissions)
+            fitted[key] = fit(item, declared, f"{path}.{key}", omissions, defaults)
     for key, declared in properties.items():
-        if key not in fitted and "default" in declared:
+        if defaults and key not in fitted and "default" in declared:
             fitted[key] = fit(declared["default"], declared, f"{path}.{key}", omissions)
     return fitted
 

@@ -7,6 +7,8 @@ from sailplane.api.objects import GVK, Obj, name_of, uid_of
 FINALIZER = "composite.apiextensions.crossplane.io"
 MANAGER = "apiextensions.crossplane.io/composite"
 
+FORMER_MANAGER = "crossplane"
+"""Under this name, upstream wrote claims' XRs and composed resources before it used server-side apply."""
 ROOT_LABEL = "crossplane.io/composite"
 """Names the topmost XR, on itself and on everything beneath it."""
 

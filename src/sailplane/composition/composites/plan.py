@@ -8,40 +8,47 @@ The order of a plan's writes is what makes it safe:
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from sailplane.api.activation import activation, definition_of, is_activated
 from sailplane.api.composites import Composite
-from sailplane.api.conditions import Condition
+from sailplane.api.lookups import get_in_any_version
 from sailplane.api.objects import (
-    SECRET,
+    Identity,
     Key,
     Obj,
     Ref,
     dig,
-    finalizers_of,
     is_deleting,
     labels_of,
     name_of,
     namespace_of,
     uid_of,
 )
+from sailplane.api.ownership import controls, holding, other_controller
+from sailplane.api.permissions import with_cure
 from sailplane.api.reads import Reader
+from sailplane.api.roles import WRITE
 from sailplane.api.writes import Apply, Create, Delete, Event, Patch
-from sailplane.composition.composites import connection
-from sailplane.composition.composites.inventory import Composed, Identity, read_inventory
-from sailplane.composition.composites.naming import FINALIZER, MANAGER, ROOT_LABEL, composed_manager
-from sailplane.composition.composites.rendering import render
-from sailplane.composition.composites.selection import (
-    FunctionSource,
-    installed_function,
-    select_composition,
-    steps_of,
+from sailplane.builtin.installed import installed_function
+from sailplane.composition.composites import connection, native
+from sailplane.composition.composites.inventory import Composed, read_inventory
+from sailplane.composition.composites.naming import (
+    FINALIZER,
+    FORMER_MANAGER,
+    MANAGER,
+    ROOT_LABEL,
+    composed_manager,
 )
-from sailplane.composition.ownership import controls, other_controller
+from sailplane.composition.composites.nesting import check_nesting
+from sailplane.composition.composites.ordering import users_first
+from sailplane.composition.composites.rendering import Unserved, render
+from sailplane.composition.composites.selection import Choice, choose
 from sailplane.errors import SailplaneError
+from sailplane.formats.patches import merged
 from sailplane.pipeline.contract import Item, Severity, State
 from sailplane.pipeline.run import Outcome, run_pipeline
+from sailplane.pipeline.steps import FunctionSource, steps_of
 
 COMPOSE = "ComposeResources"
 CONNECTION_SECRET = "the connection secret"
@@ -62,84 +69,92 @@ class Plan:
     problems: dict[str, str] = field(default_factory=dict)
     """Why a desired resource, or the connection secret, cannot be written."""
 
-    desired: State = field(default_factory=State)
-    conditions: Sequence[Condition] = ()
+    outcome: Outcome = field(default_factory=Outcome)
+    activations: list[Patch] = field(default_factory=list)
+    """These ask for the CRDs of desired kinds."""
     existing: dict[str, Obj] = field(default_factory=dict)
     """The objects that `applies` would change, as they stand."""
-
     forgotten: list[Ref] = field(default_factory=list)
     """The references that `record` drops, because their objects seem to be gone or another's."""
 
-    secrets: set[str] = field(default_factory=set, repr=False)
-    """Values that no message may show."""
+    @property
+    def desired(self) -> State:
+        return self.outcome.desired
 
 
-async def decide(xr: Composite, reader: Reader, functions: FunctionSource = installed_function) -> Plan:
+async def decide(
+    xr: Composite, reader: Reader, functions: FunctionSource = installed_function, context: Obj | None = None
+) -> Plan:
     try:
-        composition = await select_composition(xr, reader)
+        choice = await choose(xr, reader)
     except SailplaneError as error:
         return Plan(failure=str(error), events=[Event(xr.obj, "SelectComposition", str(error), warning=True)])
-    plan, changes = Plan(), _configuration(xr, composition)
+    plan, changes = Plan(), _configuration(xr, choice)
+    configured = replace(xr, obj=merged(xr.obj, changes))
     try:
-        configured = replace(xr, obj=_merged(xr.obj, changes))
-        refs = await _compose(configured, composition, plan, reader, functions)
+        await check_nesting(xr, choice.composition, reader)
+        changes = merged(changes, await _compose(configured, choice, plan, reader, functions, context or {}))
     except SailplaneError as error:
-        events = [*plan.events, Event(xr.obj, COMPOSE, str(error), warning=True)]
-        plan = Plan(failure=str(error), events=events, conditions=plan.conditions, secrets=plan.secrets)
-    else:
-        if refs != set(xr.resource_refs):
-            changes = _merged(changes, xr.resource_ref_changes(refs))
-            kept = set(map(Identity.of, refs))
-            plan.forgotten = [ref for ref in xr.resource_refs if Identity.of(ref) not in kept]
+        failure = f"In the Composition {choice.composition}: {error}"
+        events = [*plan.events, Event(xr.obj, COMPOSE, failure, warning=True)]
+        plan = Plan(failure=failure, events=events, outcome=replace(plan.outcome, desired=State()))
     plan.record = Patch(xr.obj, changes, MANAGER) if changes else None
     return plan
 
 
-def _configuration(xr: Composite, composition: Obj) -> Obj:
-    """What the XR lacks of the things that it is given once, as a merge patch."""
-    changes: Obj = {}
-    if FINALIZER not in finalizers_of(xr.obj):
-        changes["metadata"] = {"finalizers": [*finalizers_of(xr.obj), FINALIZER]}
+def _configuration(xr: Composite, choice: Choice) -> Obj:
+    """What the XR lacks of the things that precede its pipeline, as a merge patch."""
+    changes = holding(xr.obj, FINALIZER)
     if not labels_of(xr.obj).get(ROOT_LABEL):
-        changes = _merged(changes, {"metadata": {"labels": {ROOT_LABEL: name_of(xr.obj)}}})
-    if xr.machinery("compositionRef", "name") != name_of(composition):
-        changes = _merged(changes, xr.machinery_changes({"compositionRef": {"name": name_of(composition)}}))
-    if namespace := dig(composition, "spec", "writeConnectionSecretsToNamespace"):
-        changes = _merged(changes, xr.connection_secret_changes(Key(namespace, uid_of(xr.obj))))
+        changes = merged(changes, {"metadata": {"labels": {ROOT_LABEL: name_of(xr.obj)}}})
+    for key, name in (
+        ("compositionRef", choice.composition),
+        ("compositionRevisionRef", name_of(choice.revision)),
+    ):
+        if xr.machinery(key, "name") != name:
+            changes = merged(changes, xr.machinery_changes({key: {"name": name}}))
+    if namespace := dig(choice.revision, "spec", "writeConnectionSecretsToNamespace"):
+        changes = merged(changes, xr.connection_secret_changes(Key(namespace, uid_of(xr.obj))))
     return changes
 
 
-def _merged(base: Obj, changes: Obj) -> Obj:
-    return base | {
-        key: _merged(base.get(key) or {}, value) if isinstance(value, dict) else value
-        for key, value in changes.items()
-    }
-
-
 async def _compose(
-    xr: Composite, composition: Obj, plan: Plan, reader: Reader, functions: FunctionSource
-) -> set[Ref]:
-    """Fills in `plan`, and returns the references that the XR must hold."""
-    steps = await steps_of(composition, reader, functions)
+    xr: Composite, choice: Choice, plan: Plan, reader: Reader, functions: FunctionSource, context: Obj
+) -> Obj:
+    """Fills in `plan`, and returns what must be recorded on the XR."""
+    spec = choice.revision["spec"]
+    is_native = native.is_native(spec)
+    steps = native.native_steps(spec)
+    steps += [] if is_native else await steps_of(spec.get("pipeline") or (), reader, functions)
+    if not steps:
+        raise SailplaneError("it has no steps. Add one to spec.pipeline.")
+    environment, changes = await native.environment(xr, spec, reader)
     inventory = await read_inventory(xr, reader)
+    inventory = native.with_names(inventory, xr) if is_native else inventory
     secret = await connection.read_secret(xr.connection_secret, reader)
     observed = await _observe(xr, secret, inventory, reader)
-    outcome = await run_pipeline(steps, observed)
-    _take_outcome(xr, observed, outcome, plan)
-    if outcome.failure:
-        raise SailplaneError(f"In the Composition {name_of(composition)}, {outcome.failure}")
-    await _plan_applies(xr, inventory, plan, reader)
+    plan.outcome = await run_pipeline(steps, observed, reader, context | environment)
+    plan.events += await _results_as_events(xr, plan.outcome, reader)
+    if plan.outcome.failure:
+        raise SailplaneError(plan.outcome.failure)
+    await _plan_applies(xr, inventory, plan, reader, is_native)
     refs = {Ref.of(apply.obj) for apply in plan.applies.values()}
     refs |= _plan_deletes(xr, inventory, refs, plan)
     try:
-        plan.publish = connection.publish(xr, secret, outcome.desired.composite.connection_details)
+        plan.publish = connection.publish(xr, secret, plan.desired.composite.connection_details)
     except SailplaneError as error:
         plan.problems[CONNECTION_SECRET] = str(error)
-    return refs
+    if is_native:
+        changes = merged(await native.composite_changes(xr, plan.desired, reader), changes)
+    if refs != set(xr.resource_refs):
+        changes = merged(changes, xr.resource_ref_changes(refs))
+        kept = set(map(Identity.of, refs))
+        plan.forgotten = [ref for ref in xr.resource_refs if Identity.of(ref) not in kept]
+    return changes
 
 
 async def _observe(xr: Composite, secret: Obj | None, inventory: list[Composed], reader: Reader) -> State:
-    own_details = connection.details_in(secret) if secret and connection.may_write(xr, secret) else {}
+    own_details = connection.details_in(secret) if secret and connection.may_write(xr.obj, secret) else {}
     resources = {
         composed.name: Item(composed.obj, await connection.published_details(composed.obj, reader))
         for composed in inventory
@@ -148,23 +163,25 @@ async def _observe(xr: Composite, secret: Obj | None, inventory: list[Composed],
     return State(Item(xr.obj, own_details), resources)
 
 
-def _take_outcome(xr: Composite, observed: State, outcome: Outcome, plan: Plan) -> None:
-    plan.desired = outcome.desired
-    plan.conditions = [returned.condition for returned in outcome.conditions]
-    for result in outcome.results:
-        message = f'Pipeline step "{result.step}": {result.message}'
-        plan.events.append(
-            Event(xr.obj, result.reason or COMPOSE, message, result.severity is Severity.WARNING)
+async def _results_as_events(xr: Composite, outcome: Outcome, reader: Reader) -> list[Event]:
+    claim = None
+    if xr.claim and any(result.for_claim for result in outcome.results):
+        claim = await get_in_any_version(xr.claim.gvk, xr.claim.name, xr.claim.namespace, reader.untracked)
+    return [
+        Event(
+            about,
+            result.reason or COMPOSE,
+            f'Pipeline step "{result.step}": {result.message}',
+            result.severity is Severity.WARNING,
         )
-    for state in (observed, outcome.desired):
-        for item in (state.composite, *state.resources.values()):
-            plan.secrets.update(value.decode(errors="replace") for value in item.connection_details.values())
-            if (item.resource.get("apiVersion"), item.resource.get("kind")) == (SECRET.version, SECRET.kind):
-                for data in (item.resource.get("data"), item.resource.get("stringData")):
-                    plan.secrets.update(map(str, data.values() if isinstance(data, dict) else ()))
+        for result in outcome.results
+        for about in ([xr.obj, claim] if claim and result.for_claim else [xr.obj])
+    ]
 
 
-async def _plan_applies(xr: Composite, inventory: list[Composed], plan: Plan, reader: Reader) -> None:
+async def _plan_applies(
+    xr: Composite, inventory: list[Composed], plan: Plan, reader: Reader, is_native: bool
+) -> None:
     namesakes = defaultdict(list)
     for composed in inventory:
         namesakes[composed.name].append(composed)
@@ -175,6 +192,7 @@ async def _plan_applies(xr: Composite, inventory: list[Composed], plan: Plan, re
         desired = plan.desired.resources[name].resource
         try:
             obj = await render(xr, name, desired, namesakes.get(name, ()), reader)
+            obj = await native.forgiven(obj, reader) if is_native else obj
             ref = Ref.of(obj)
             if (first := taken.setdefault(Identity.of(ref), name)) != name:
                 raise SailplaneError(f"it would be {ref}, which is {first} already. Give it another name.")
@@ -182,9 +200,11 @@ async def _plan_applies(xr: Composite, inventory: list[Composed], plan: Plan, re
             if existing and (other := other_controller(xr.obj, existing)):
                 raise SailplaneError(f"{ref} exists and belongs to {other}. Give it another name.")
         except SailplaneError as error:
-            plan.problems[name] = str(error)
+            plan.problems[name] = with_cure(error, WRITE)
+            if isinstance(error, Unserved) and (mrd := await definition_of(error.gvk, reader)):
+                plan.activations += [] if is_activated(mrd) else [activation(mrd)]
             continue
-        plan.applies[name] = Apply(obj, manager)
+        plan.applies[name] = Apply(obj, manager, succeeds=FORMER_MANAGER)
         if existing:
             plan.existing[name] = existing
         if namespace_of(xr.obj) and namespace_of(desired) not in ("", ref.namespace):
@@ -199,5 +219,7 @@ def _plan_deletes(xr: Composite, inventory: list[Composed], applied: set[Ref], p
     if plan.problems:
         return {composed.ref for composed in rest}
     owned = [composed for composed in rest if controls(xr.obj, composed.obj)]
-    plan.deletes = {str(each.ref): Delete(each.obj) for each in owned if not is_deleting(each.obj)}
+    waits = users_first([each.obj for each in owned])
+    due = [each for each in owned if not (is_deleting(each.obj) or Identity.of(each.ref) in waits)]
+    plan.deletes = {str(each.ref): Delete(each.obj) for each in due}
     return {composed.ref for composed in owned}

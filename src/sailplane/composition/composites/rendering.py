@@ -8,6 +8,7 @@ from sailplane.api.composites import Composite
 from sailplane.api.failures import KindNotServed
 from sailplane.api.objects import GVK, Obj, controller_reference, labels_of, name_of, namespace_of, uid_of
 from sailplane.api.reads import Reader
+from sailplane.api.tracking import is_tracking
 from sailplane.composition.composites.inventory import RESOURCE_NAME, Composed
 from sailplane.composition.composites.naming import CLAIM_LABELS, ROOT_LABEL, composed_name
 from sailplane.errors import SailplaneError
@@ -31,6 +32,15 @@ _MAX_NAME = 253
 _API_VERSION = re.compile(r"([a-z0-9][-a-z0-9.]*/)?[a-z][-a-z0-9]*")
 
 
+class Unserved(SailplaneError):
+    def __init__(self, gvk: GVK) -> None:
+        super().__init__(
+            f"the cluster does not serve {gvk.kind} in {gvk.api_version}. "
+            "Install the Provider or CRD that has it, or correct its apiVersion and kind."
+        )
+        self.gvk = gvk
+
+
 async def render(
     xr: Composite, name: str, desired: Obj, namesakes: Iterable[Composed], reader: Reader
 ) -> Obj:
@@ -39,10 +49,7 @@ async def render(
     try:
         namespaced = (await reader.resource(gvk)).namespaced
     except KindNotServed as error:
-        raise SailplaneError(
-            f"the cluster does not serve {gvk.kind} in {gvk.api_version}. "
-            "Install the Provider or CRD that has it, or correct its apiVersion and kind."
-        ) from error
+        raise Unserved(gvk) from error
     existing = {str(composed.ref.gvk): composed.obj for composed in namesakes}.get(str(gvk))
     if existing:
         metadata.pop("generateName", None)
@@ -55,8 +62,8 @@ async def render(
     _check_name(gvk, metadata["name"])
     if namespace := _namespace(xr, gvk, metadata.pop("namespace", ""), namespaced):
         metadata["namespace"] = namespace
-    metadata["labels"] = metadata.get("labels", {}) | _inherited_labels(xr.obj)
-    metadata["annotations"] = metadata.get("annotations", {}) | {RESOURCE_NAME: name}
+    metadata["labels"] = _untracked(metadata, "labels", xr) | _inherited_labels(xr.obj)
+    metadata["annotations"] = _untracked(metadata, "annotations", xr) | {RESOURCE_NAME: name}
     metadata["ownerReferences"] = _owners(xr, metadata.get("ownerReferences", []))
     return {key: value for key, value in desired.items() if key != "status" or value} | {"metadata": metadata}
 
@@ -104,6 +111,12 @@ def _namespace(xr: Composite, gvk: GVK, asked: str, namespaced: bool) -> str:
     if namespaced and not (own or asked):
         raise SailplaneError(f"{gvk} is namespaced and {name_of(xr.obj)} is not, so set metadata.namespace.")
     return (own or asked) if namespaced else ""
+
+
+def _untracked(metadata: Obj, part: str, xr: Composite) -> Obj:
+    """A Composition that copies all of an XR's labels or annotations does not mean those of a GitOps tool."""
+    own = xr.obj["metadata"].get(part) or {}
+    return {k: v for k, v in metadata.get(part, {}).items() if not (is_tracking(k) and own.get(k) == v)}
 
 
 def _inherited_labels(xr: Obj) -> dict[str, str]:

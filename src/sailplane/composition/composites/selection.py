@@ -1,20 +1,20 @@
-"""Chooses an XR's Composition, and turns it into steps that can run."""
+"""Chooses an XR's Composition, and the revision of that."""
 
-from collections.abc import Awaitable, Callable
-from typing import TypeAlias
+from typing import NamedTuple
 
 from sailplane.api.composites import Composite
-from sailplane.api.kinds import COMPOSITION, FUNCTION, FUNCTION_REVISION
+from sailplane.api.kinds import COMPOSITION, COMPOSITION_REVISION
 from sailplane.api.objects import GVK, Obj, dig, labels_of, name_of
 from sailplane.api.reads import Index, Reader
-from sailplane.builtin.table import function_for
+from sailplane.api.selectors import describe, selects
+from sailplane.composition.revisions import NAME_LABEL, history_of, label_for
 from sailplane.errors import SailplaneError
 from sailplane.formats.text import some_of
-from sailplane.pipeline.contract import Function
-from sailplane.pipeline.run import Step
 
-FunctionSource: TypeAlias = Callable[[str, Reader], Awaitable[Function]]
-"""Finds the function that a step names, or raises SailplaneError."""
+
+class Choice(NamedTuple):
+    composition: str
+    revision: Obj
 
 
 def _type_name(gvk: GVK) -> str:
@@ -29,25 +29,49 @@ def _composed_type(composition: Obj) -> str:
 _BY_TYPE = Index("compositeTypeRef", lambda composition: [_composed_type(composition)])
 
 
-async def select_composition(xr: Composite, reader: Reader) -> Obj:
-    _refuse_revisions(xr)
+async def choose(xr: Composite, reader: Reader) -> Choice:
+    is_manual = xr.machinery("compositionUpdatePolicy") == "Manual"
+    if is_manual and (pinned := await _pinned(xr, reader)):
+        return pinned
+    composition = await _composition(xr, reader)
+    stored, current = await history_of(composition, reader)
+    # The current one need not be stored yet, unless the XR is to stay with it after the next edit.
+    candidates = stored if is_manual else [*stored, current]
+    selector = xr.machinery("compositionRevisionSelector") or xr.type.default_revision_selector or {}
+    for revision in reversed(candidates):
+        if selects(selector, labels_of(revision)) and _composed_type(revision) == _type_name(xr.type.gvk):
+            return Choice(name_of(composition), revision)
+    wanted = describe(selector.get("matchLabels") or {})
+    raise SailplaneError(
+        f"No revision of the Composition {name_of(composition)} matches the revision selector {wanted}. "
+        "Label the Composition so, or change the selector."
+        if selector
+        else f"The Composition {name_of(composition)} has no revision yet."
+    )
+
+
+async def _pinned(xr: Composite, reader: Reader) -> Choice | None:
+    """None where the XR names no revision, or one of another Composition than the XRD enforces."""
+    if not (name := xr.machinery("compositionRevisionRef", "name")):
+        return None
+    revision = await reader.get(COMPOSITION_REVISION, name)
+    if revision is None or _composed_type(revision) != _type_name(xr.type.gvk):
+        raise SailplaneError(
+            f"There is no CompositionRevision {name} for {_type_name(xr.type.gvk)}. "
+            f"Name another in {xr.machinery_field('compositionRevisionRef')}."
+        )
+    origin, enforced = labels_of(revision).get(NAME_LABEL, ""), xr.type.enforced_composition
+    if enforced and origin != label_for(enforced):
+        return None
+    return Choice(enforced or xr.machinery("compositionRef", "name") or origin, revision)
+
+
+async def _composition(xr: Composite, reader: Reader) -> Obj:
     labels = xr.machinery("compositionSelector", "matchLabels")
     name = xr.type.enforced_composition or xr.machinery("compositionRef", "name")
     if not name and labels is None:
         name = xr.type.default_composition
     return await (_named(xr, name, reader) if name else _matching(xr, labels, reader))
-
-
-def _refuse_revisions(xr: Composite) -> None:
-    """Following the newest Composition would do the opposite of what these fields ask for."""
-    if xr.machinery("compositionUpdatePolicy") == "Manual":
-        field = xr.machinery_field("compositionUpdatePolicy")
-        raise SailplaneError(f"Composition revisions are not supported yet. Set {field} to Automatic.")
-    if xr.machinery("compositionRevisionSelector") or xr.type.default_revision_selector:
-        raise SailplaneError(
-            "Composition revisions are not supported yet. Remove "
-            f"{xr.machinery_field('compositionRevisionSelector')}, and any default for it from the XRD."
-        )
 
 
 async def _named(xr: Composite, name: str, reader: Reader) -> Obj:
@@ -77,47 +101,5 @@ async def _matching(xr: Composite, labels: Obj | None, reader: Reader) -> Obj:
     for candidate in candidates:
         if wanted <= labels_of(candidate).items():
             return candidate
-    selector = ",".join(f"{key}={value}" for key, value in sorted(wanted))
+    selector = describe(labels or {})
     raise SailplaneError(f"No Composition for {kind} has the labels {selector}. There are: {names}.")
-
-
-async def steps_of(composition: Obj, reader: Reader, functions: FunctionSource) -> list[Step]:
-    spec, subject = composition["spec"], f"The Composition {name_of(composition)}"
-    if (spec.get("mode") or ("Resources" if spec.get("resources") else "Pipeline")) == "Resources":
-        raise SailplaneError(
-            f"{subject} has mode Resources, which is not supported yet. "
-            "Use mode Pipeline with function-patch-and-transform."
-        )
-    if spec.get("environment"):
-        raise SailplaneError(f"{subject} has spec.environment, which is not supported yet.")
-    if not spec.get("pipeline"):
-        raise SailplaneError(f"{subject} has no steps. Add one to spec.pipeline.")
-    steps = []
-    for step in spec["pipeline"]:
-        where = f'Step "{step["step"]}" of the Composition {name_of(composition)}'
-        for field in ("credentials", "requirements"):
-            if step.get(field):
-                raise SailplaneError(f"{where} has {field}, which are not supported yet.")
-        try:
-            function = await functions(step["functionRef"]["name"], reader)
-        except SailplaneError as error:
-            raise SailplaneError(f"{where} cannot run: {error}") from error
-        steps.append(Step(step["step"], function, step.get("input")))
-    return steps
-
-
-async def installed_function(name: str, reader: Reader) -> Function:
-    package = await reader.get(FUNCTION, name)
-    if package is None:
-        raise SailplaneError(f"the Function {name} is not installed. Create a Function of that name.")
-    current = dig(package, "status", "currentRevision")
-    revision = await reader.get(FUNCTION_REVISION, current) if current else None
-    if revision is None or dig(revision, "spec", "desiredState") == "Inactive":
-        raise SailplaneError(f"the Function {name} has no active revision. Its conditions say why.")
-    image = revision["spec"]["image"]
-    function = function_for(image)
-    if function is None:
-        raise SailplaneError(
-            f"the Function {name} is {image}, and only built-in functions are supported yet."
-        )
-    return function

@@ -5,18 +5,26 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from sailplane.api import conditions
-from sailplane.api.composites import Composite
-from sailplane.api.conditions import READY, SYNCED, Condition, conditions_of, find_condition, merge_conditions
-from sailplane.api.objects import Obj, Ref
+from sailplane.api.composites import Composite, Scope
+from sailplane.api.conditions import (
+    READY,
+    SYNCED,
+    Condition,
+    condition_from,
+    conditions_of,
+    find_condition,
+    merge_conditions,
+    with_conditions,
+)
+from sailplane.api.objects import Obj
 from sailplane.api.writes import Event
 from sailplane.clock import timestamp
+from sailplane.composition.causes import NAMED, complaint, explain
 from sailplane.composition.composites.fitting import Omissions, fit
 from sailplane.composition.composites.plan import COMPOSE, CONNECTION_SECRET, Plan
-from sailplane.composition.wording import NAMED, redact
 from sailplane.formats.text import some_of
 
 _RESERVED_CONDITIONS = frozenset((READY, SYNCED, "Healthy", "UpToDate", "Responsive"))
-_MAX_CAUSE = 1500
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,13 +40,14 @@ def report(xr: Composite, plan: Plan, refused: Mapping[str, str], published: boo
         status = _after_failure(xr, plan, now)
     else:
         status = _after_pipeline(xr, plan, plan.problems | dict(refused), events, now)
+    for_claim = {
+        each.condition.type for each in plan.outcome.conditions if each.for_claim
+    } - _RESERVED_CONDITIONS
+    if for_claim and xr.type.scope is Scope.LEGACY_CLUSTER:
+        status["claimConditionTypes"] = sorted({*for_claim, *status.get("claimConditionTypes", ())})
     if published:
         status["connectionDetails"] = {"lastPublishedTime": timestamp(now)}
-    return Report(status, [replace(event, message=redact(event.message, plan.secrets)) for event in events])
-
-
-def with_conditions(xr: Obj, updates: Iterable[Condition], now: datetime) -> Obj:
-    return (xr.get("status") or {}) | {"conditions": merge_conditions(xr, updates, now)}
+    return Report(status, [replace(event, message=plan.outcome.redactor(event.message)) for event in events])
 
 
 def failed(xr: Obj, message: str, now: datetime, others: Iterable[Condition] = ()) -> Obj:
@@ -55,7 +64,7 @@ def _after_failure(xr: Composite, plan: Plan, now: datetime) -> Obj:
         for entry in conditions_of(xr.obj)
         if entry["type"] not in known
     ]
-    return failed(xr.obj, redact(plan.failure, plan.secrets), now, [*returned, *unknown])
+    return failed(xr.obj, plan.outcome.redactor(plan.failure), now, [*returned, *unknown])
 
 
 def _after_pipeline(
@@ -67,12 +76,14 @@ def _after_pipeline(
         {key: value for key, value in given.items() if key != "conditions"} if isinstance(given, dict) else {}
     )
     status: Obj = fit(fields, xr.type.status_schema, "status", omissions)
-    errors = {name: redact(error, plan.secrets) for name, error in errors.items()}
+    errors = {name: plan.outcome.redactor(error) for name, error in errors.items()}
     ready, synced = _ready(plan, errors), conditions.RECONCILE_SUCCESS
     warnings = []
     if errors:
         synced = conditions.reconcile_error(explain("Unsynced resources", errors))
         warnings.append(synced.message)
+    elif ailing := _ailing(plan):
+        synced = replace(synced, message=plan.outcome.redactor(explain("Unsynced resources", ailing)))
     if omissions.undeclared:
         warnings.append(f"The pipeline sets {some_of(omissions.undeclared)}, which the XRD does not declare.")
     if omissions.incomplete and ready.status:
@@ -84,21 +95,23 @@ def _after_pipeline(
     return status | xr.machinery_status | {"conditions": merge_conditions(xr.obj, updates, now)}
 
 
+def _ailing(plan: Plan) -> dict[str, str]:
+    """Resources that count as ready although their controllers fail. The XR itself has done its part."""
+    ready = {name: obj for name, obj in plan.existing.items() if plan.desired.resources[name].ready}
+    return {name: said for name, obj in ready.items() if (said := complaint(obj, (SYNCED,)))}
+
+
 def _from_functions(plan: Plan) -> list[Condition]:
     """A function can return conditions as such, or within the status that it desires."""
     written = [
-        Condition(
-            str(entry["type"]),
-            {"True": True, "False": False}.get(str(entry.get("status"))),
-            str(entry.get("reason", "")),
-            str(entry.get("message", "")),
-        )
-        for entry in conditions_of(plan.desired.composite.resource)
-        if entry.get("type")
+        condition_from(each) for each in conditions_of(plan.desired.composite.resource) if each.get("type")
     ]
-    last = {condition.type: condition for condition in (*written, *plan.conditions)}
+    last = {
+        condition.type: condition
+        for condition in (*written, *(each.condition for each in plan.outcome.conditions))
+    }
     return [
-        replace(condition, message=redact(condition.message, plan.secrets))
+        replace(condition, message=plan.outcome.redactor(condition.message))
         for condition in last.values()
         if condition.type not in _RESERVED_CONDITIONS
     ]
@@ -121,23 +134,7 @@ def _ready(plan: Plan, errors: Mapping[str, str]) -> Condition:
     if verdict is False:
         warnings = [event.message for event in plan.events if event.warning]
         parts += warnings[:NAMED] or ([] if unready else ["The pipeline says that it is not ready."])
-    return conditions.creating(redact("\n".join(parts), plan.secrets))
-
-
-def complaint(obj: Obj) -> str:
-    """What an object's own conditions say is wrong with it."""
-    for type_ in (SYNCED, READY):
-        condition = find_condition(obj, type_) or {}
-        if condition.get("status") == "False" and condition.get("message"):
-            return f"{Ref.of(obj)}: {condition['message']}"
-    return ""
-
-
-def explain(heading: str, causes: Mapping[str, str]) -> str:
-    """Names the first few, those with a known cause first, and gives each cause a line."""
-    names = sorted(causes, key=lambda name: (not causes[name], name))
-    lines = [f"{name}: {causes[name][:_MAX_CAUSE]}" for name in names[:NAMED] if causes[name]]
-    return "\n".join([f"{heading}: {some_of(names)}", *lines])
+    return conditions.creating(plan.outcome.redactor("\n".join(parts)))
 
 
 def only_rewords(old: Obj, new: Obj) -> bool:

@@ -1,4 +1,4 @@
-"""Performs what `decide` asks for an XRD, and keeps its XRs' controller running as long as its CRD is."""
+"""Performs what `decide` asks for an XRD, and keeps a controller running for each CRD that it has."""
 
 from sailplane import clock
 from sailplane.api.conditions import Condition
@@ -6,33 +6,34 @@ from sailplane.api.failures import ApiError, Conflict, Invalid
 from sailplane.api.kinds import XRD
 from sailplane.api.objects import CRD, GVK, Key, Obj, Ref, is_deleting
 from sailplane.api.writes import Apply, Delete, SetStatus
+from sailplane.composition.claims.controller import ClaimReconciler
 from sailplane.composition.composites.controller import CompositeReconciler
 from sailplane.composition.definitions.decide import (
     MANAGER,
     Plan,
     decide,
-    not_established,
     served_kind,
     status_of,
-    terminating,
 )
+from sailplane.composition.definitions.sides import COMPOSITES, Side
 from sailplane.composition.performing import delete_owned, perform_all, still_controls
 from sailplane.composition.settings import CompositionSettings
 from sailplane.engine.contract import DONE, FAILED, Controller, Controllers, Result, Turn
 
 
 class DefinitionReconciler:
-    def __init__(self, controllers: Controllers, settings: CompositionSettings) -> None:
+    def __init__(self, controllers: Controllers, settings: CompositionSettings, side: Side) -> None:
+        self._side = side
         self._controllers = controllers
         self._settings = settings
         self._running: dict[str, GVK] = {}
 
     async def __call__(self, key: Key, turn: Turn) -> Result:
         xrd = await turn.get(XRD, key.name)
-        if xrd is None:
+        if xrd is None or not self._side.crd_name(xrd):
             await self._serve(key.name, None)
             return DONE
-        plan = await decide(xrd, turn)
+        plan = await decide(xrd, turn, self._side)
         if plan.finalizer:
             xrd = await turn.perform(plan.finalizer)
         try:
@@ -42,11 +43,16 @@ class DefinitionReconciler:
         except Conflict:
             raise
         except ApiError as error:
-            established, result = _refused(xrd, error), DONE if isinstance(error, Invalid) else FAILED
-        served = served_kind(xrd, await turn.get(CRD, key.name))
+            established, result = (
+                _refused(xrd, error, self._side),
+                DONE if isinstance(error, Invalid) else FAILED,
+            )
+        served = served_kind(xrd, await turn.get(CRD, self._side.crd_name(xrd)))
         await self._serve(key.name, served)
         if established:
-            await turn.perform(SetStatus(xrd, status_of(xrd, established, served, clock.now()), MANAGER))
+            await turn.perform(
+                SetStatus(xrd, status_of(xrd, established, served, clock.now(), self._side), MANAGER)
+            )
         return result
 
     async def _perform(self, xrd: Obj, plan: Plan, turn: Turn) -> None:
@@ -54,7 +60,7 @@ class DefinitionReconciler:
             await turn.perform(plan.crd)
         elif isinstance(plan.crd, Delete):
             await delete_owned(turn, xrd, plan.crd)
-        if plan.composites and await still_controls(turn, xrd, Ref(CRD, "", xrd["metadata"]["name"])):
+        if plan.composites and await still_controls(turn, xrd, Ref(CRD, "", self._side.crd_name(xrd))):
             failures = await perform_all(turn.perform, plan.composites, self._settings.concurrent_writes)
             if failures:
                 raise next(iter(failures.values()))
@@ -62,10 +68,10 @@ class DefinitionReconciler:
     async def _look_again(self, xrd: Obj, plan: Plan, turn: Turn) -> Condition | None:
         if not (plan.crd or plan.composites):
             return plan.established
-        plan = await decide(xrd, turn)
+        plan = await decide(xrd, turn, self._side)
         if isinstance(plan.crd, Delete):
             await delete_owned(turn, xrd, plan.crd)
-            plan = await decide(xrd, turn)
+            plan = await decide(xrd, turn, self._side)
         if plan.finalizer:
             await turn.perform(plan.finalizer)
         return plan.established
@@ -73,17 +79,18 @@ class DefinitionReconciler:
     async def _serve(self, xrd_name: str, gvk: GVK | None) -> None:
         if self._running.get(xrd_name) == gvk:
             return
-        name = f"composite/{xrd_name}"
+        name = f"{self._side.noun}/{xrd_name}"
         if gvk is None:
             await self._controllers.stop(name)
             del self._running[xrd_name]
         else:
-            self._controllers.start(Controller(name, gvk, CompositeReconciler(xrd_name, gvk, self._settings)))
+            reconciler = CompositeReconciler if self._side is COMPOSITES else ClaimReconciler
+            self._controllers.start(Controller(name, gvk, reconciler(xrd_name, gvk, self._settings)))
             self._running[xrd_name] = gvk
 
 
-def _refused(xrd: Obj, error: ApiError) -> Condition:
+def _refused(xrd: Obj, error: ApiError, side: Side) -> Condition:
     if is_deleting(xrd):
-        return terminating(f"What it defines cannot be deleted: {error}")
+        return side.terminating(f"What it defines cannot be deleted: {error}")
     reason = "InvalidDefinition" if isinstance(error, Invalid) else "ReconcileError"
-    return not_established(reason, f"The API server refused its CRD: {error}")
+    return side.failing(reason, f"The API server refused its CRD: {error}")

@@ -6,16 +6,13 @@ from functools import lru_cache
 import msgspec
 
 from sailplane.api.objects import Obj, clone, dig, name_of, namespace_of
+from sailplane.builtin.functions.environment_configs import ENVIRONMENT_KEY, ENVIRONMENT_TYPE
 from sailplane.builtin.functions.patch_and_transform.connection import SecretTemplate
 from sailplane.builtin.functions.patch_and_transform.patches import MissingSource, Party, Patch
 from sailplane.builtin.functions.patch_and_transform.templates import Program, Template, compile_program
 from sailplane.errors import SailplaneError
 from sailplane.formats import fieldpath
 from sailplane.pipeline.contract import Item, Request, Response, Severity, State, StepResult
-
-ENVIRONMENT_KEY = "apiextensions.crossplane.io/environment"
-
-_ENVIRONMENT_TYPE = {"apiVersion": "internal.crossplane.io/v1alpha1", "kind": "Environment"}
 
 
 async def run(request: Request) -> Response:
@@ -55,7 +52,7 @@ class _Composer:
         environment = request.context.get(ENVIRONMENT_KEY) or {}
         if not isinstance(environment, dict):
             raise SailplaneError(f"the context key {ENVIRONMENT_KEY} must hold an object")
-        self._environment: Obj = _ENVIRONMENT_TYPE | clone(environment)
+        self._environment: Obj = ENVIRONMENT_TYPE | clone(environment)
 
     def response(self) -> Response:
         context = {**self._request.context, ENVIRONMENT_KEY: self._environment}

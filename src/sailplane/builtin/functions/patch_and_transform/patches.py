@@ -71,6 +71,8 @@ class Patch:
     has_wildcard: bool
     required: bool
     merge: Merge | None
+    result_type: str | None
+    """The JSON type of what it writes: empty if that is not known, and None if it is the source's."""
 
     def apply(self, source: Obj, target: Obj) -> None:
         """Change `target`, which afterwards shares nothing with `source`."""
@@ -132,7 +134,18 @@ def compile_patch(section: Section, routes: Routes) -> Patch:
         has_wildcard="[*]" in section.text(to_key),
         required=policy.choice("fromFieldPath", ("Optional", "Required"), "Optional") == "Required",
         merge=compile_merge(policy),
+        result_type=_result_type(section, None if combine_format is None else "string"),
     )
+
+
+def _result_type(patch: Section, untransformed: str | None) -> str | None:
+    if not (transforms := patch.sections("transforms")):
+        return untransformed
+    last = transforms[-1].fields
+    if last["type"] == "convert":
+        names = {"bool": "boolean", "int": "number", "int64": "number", "float64": "number"}
+        return str(names.get(last["convert"]["toType"], last["convert"]["toType"]))
+    return {"string": "string", "math": "number"}.get(last["type"], "")
 
 
 def _compile_combine(patch: Section) -> tuple[tuple[tuple[Segment, ...], ...], str]:

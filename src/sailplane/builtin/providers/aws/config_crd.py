@@ -2,8 +2,8 @@
 
 from sailplane.api.objects import Obj, clone
 from sailplane.builtin.providers.aws.catalog import FAMILY_GROUP, NAMESPACED_GROUP
-from sailplane.terraform import crd_parts as parts
-from sailplane.terraform.crd_parts import BOOLEAN, STRING, list_of, one_of, record, strings
+from sailplane.managed import crd_parts as parts
+from sailplane.managed.crd_parts import BOOLEAN, STRING, list_of, one_of, record, strings
 
 SWITCHES = (
     "s3_use_path_style",

@@ -1,6 +1,8 @@
 """JSON merge patches (RFC 7386)."""
 
-from sailplane.api.objects import Obj
+from typing import Any
+
+Obj = dict[str, Any]
 
 
 def difference(before: Obj, after: Obj) -> Obj:
@@ -26,3 +28,13 @@ def patched(target: Obj, patch: Obj) -> Obj:
         else:
             result[key] = value
     return result
+
+
+def merged(base: Obj, over: Obj) -> Obj:
+    """Like `patched`, but a null is a value. It also joins two patches into one."""
+    return base | {
+        key: merged(base[key], value)
+        if isinstance(value, dict) and isinstance(base.get(key), dict)
+        else value
+        for key, value in over.items()
+    }

@@ -24,3 +24,9 @@ def release(obj: Obj, finalizer: str, manager: str) -> Patch | None:
     if finalizer not in finalizers:
         return None
     return Patch(obj, {"metadata": {"finalizers": [f for f in finalizers if f != finalizer]}}, manager)
+
+
+def holding(obj: Obj, finalizer: str) -> Obj:
+    """The merge patch that adds a finalizer, which is empty if the object has it."""
+    finalizers = finalizers_of(obj)
+    return {} if finalizer in finalizers else {"metadata": {"finalizers": [*finalizers, finalizer]}}

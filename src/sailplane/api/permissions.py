@@ -1,0 +1,26 @@
+"""Turns a refusal by RBAC into the role that cures it."""
+
+import json
+import re
+from collections.abc import Sequence
+
+from sailplane.api.roles import aggregate_to, allow, cluster_role
+
+_REFUSAL = re.compile(r'User "([^"]+)" cannot \w+ resource "([^"/]+)[^"]*" in API group "([^"]*)"')
+
+
+def with_cure(error: Exception, verbs: Sequence[str]) -> str:
+    """The text is the same whichever of `verbs` was refused first. Any other error is left as it is."""
+    found = _REFUSAL.search(str(error))
+    if found is None:
+        return str(error)
+    user, plural, group = found.groups()
+    account = re.sub(r"^system:serviceaccount:(.+):(.+)$", r"the ServiceAccount \2 of the namespace \1", user)
+    resource = f"{plural}.{group}" if group else plural
+    role = cluster_role(
+        f"crossplane:grant:{resource}", aggregate_to("crossplane"), [allow(verbs, group, plural)]
+    )
+    return (
+        f"{account} lacks permissions: it needs to {', '.join(verbs)} {resource}. "
+        f"Apply this ClusterRole: {json.dumps(role)}"
+    )

@@ -1,0 +1,25 @@
+"""Usages of all three kinds, with their scopes normalized away."""
+
+from sailplane.api.kinds import CLUSTER_USAGE, LEGACY_USAGE, USAGE
+from sailplane.api.objects import GVK, Identity, Obj, Ref, dig, namespace_of
+
+USAGE_KINDS = (USAGE, CLUSTER_USAGE, LEGACY_USAGE)
+IN_USE = "crossplane.io/in-use"
+
+
+def is_usage(obj: Obj) -> bool:
+    return str(GVK.of(obj)) in map(str, USAGE_KINDS)
+
+
+def party(usage: Obj, role: str) -> Ref | None:
+    """The object that is used (`of`) or that uses (`by`), once it has been chosen."""
+    given = dig(usage, "spec", role) or {}
+    if not (name := dig(given, "resourceRef", "name")):
+        return None
+    namespace = dig(given, "resourceRef", "namespace") or namespace_of(usage)
+    return Ref(GVK.parse(given.get("apiVersion", ""), given.get("kind", "")), namespace, name)
+
+
+def party_identity(usage: Obj, role: str) -> Identity | None:
+    ref = party(usage, role)
+    return Identity.of(ref) if ref else None

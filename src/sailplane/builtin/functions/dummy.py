@@ -1,0 +1,21 @@
+"""function-dummy: it answers with the response that its input spells out, laid over what it was given."""
+
+from dataclasses import replace
+
+from sailplane.builtin.functions.inputs import Section
+from sailplane.pipeline.contract import Item, Request, Response, State
+from sailplane.pipeline.protojson import read_response
+
+
+async def run(request: Request) -> Response:
+    section = Section(request.input or {})
+    section.allow("apiVersion", "kind", "metadata", "response")
+    given = read_response(section.get("response", dict, {}), "invalid input: response")
+    old, new = request.desired.composite, given.desired.composite
+    composite = Item(
+        old.resource | new.resource,
+        old.connection_details | new.connection_details,
+        old.ready if new.ready is None else new.ready,
+    )
+    desired = State(composite, request.desired.resources | given.desired.resources)
+    return replace(given, desired=desired, context={**request.context, **given.context})

@@ -1,0 +1,57 @@
+"""function-environment-configs: it merges EnvironmentConfigs into the environment that later steps read."""
+
+from collections.abc import Iterable
+
+from sailplane.api.kinds import ENVIRONMENT_CONFIG
+from sailplane.api.objects import Obj
+from sailplane.builtin.functions.inputs import Section
+from sailplane.builtin.functions.sources import SOURCE_FIELDS, Source, read_source, resolution_is_optional
+from sailplane.formats import fieldpath
+from sailplane.formats.patches import merged
+from sailplane.pipeline.contract import Request, Requirements, Response
+
+ENVIRONMENT_KEY = "apiextensions.crossplane.io/environment"
+ENVIRONMENT_TYPE = {"apiVersion": "internal.crossplane.io/v1alpha1", "kind": "Environment"}
+
+
+async def run(request: Request) -> Response:
+    root = Section(request.input or {})
+    root.allow("apiVersion", "kind", "metadata", "spec")
+    spec = root.section("spec", "environmentConfigs", "defaultData", "policy", required=False)
+    sources = sources_in(spec, request.observed.composite.resource)
+    requirements = Requirements({name: source.selector for name, source in sources.items()})
+    if not sources.keys() <= request.resources.keys():
+        return Response(request.desired, request.context, requirements=requirements)
+    layers = [
+        spec.get("defaultData", dict, {}),
+        Section(dict(request.context)).get(ENVIRONMENT_KEY, dict, {}),
+    ]
+    for name, source in sources.items():
+        layers += [_placed(config, source.section) for config in source.choose(request.resources[name])]
+    context = {**request.context, ENVIRONMENT_KEY: environment_of(layers)}
+    return Response(request.desired, context, requirements=requirements)
+
+
+def sources_in(spec: Section, xr: Obj) -> dict[str, Source]:
+    sources = {}
+    for index, section in enumerate(spec.sections("environmentConfigs")):
+        section.allow(*SOURCE_FIELDS, "toFieldPath")
+        if source := read_source(section, ENVIRONMENT_CONFIG, xr, resolution_is_optional(spec)):
+            sources[f"environment-config-{index}"] = source
+    return sources
+
+
+def environment_of(layers: Iterable[Obj]) -> Obj:
+    environment: Obj = dict(ENVIRONMENT_TYPE)
+    for layer in layers:
+        environment = merged(environment, layer)
+    return environment
+
+
+def _placed(config: Obj, source: Section) -> Obj:
+    data: Obj = config.get("data") or {}
+    if not source.get("toFieldPath", str, ""):
+        return data
+    placed: Obj = {}
+    fieldpath.put(placed, source.field_path("toFieldPath"), data)
+    return placed

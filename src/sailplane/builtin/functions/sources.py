@@ -1,0 +1,98 @@
+"""Lists of objects to read, by name or by labels, as Compositions' environments and two functions write them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sailplane.api.objects import GVK, Obj
+from sailplane.api.selectors import describe
+from sailplane.builtin.functions.inputs import Section
+from sailplane.errors import SailplaneError
+from sailplane.formats import fieldpath
+from sailplane.formats.fieldpath import FieldPathError
+from sailplane.pipeline.contract import Selector
+
+SOURCE_FIELDS = ("type", "ref", "selector")
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    section: Section
+    selector: Selector
+    is_single: bool = True
+    is_optional: bool = False
+    """Whether the one object that it names may be missing."""
+    fewest: int = 0
+    most: int | None = None
+    order: str = "metadata.name"
+
+    def choose(self, found: Sequence[Obj]) -> list[Obj]:
+        kind, name = self.selector.gvk.kind, self.selector.name
+        if name is not None:
+            if not (found or self.is_optional):
+                raise self._error(f"the {kind} {name} does not exist. Create it, or make the policy Optional")
+            return list(found)
+        matches = f"{len(found)} of the kind {kind} have the labels {describe(self.selector.labels)}"
+        if self.is_single and len(found) != 1:
+            raise self._error(f"{matches}, but the mode Single needs exactly one")
+        if len(found) < self.fewest:
+            raise self._error(f"{matches}, but minMatch is {self.fewest}")
+        return self._sorted(found)[: self.most]
+
+    def _sorted(self, found: Sequence[Obj]) -> list[Obj]:
+        values: list[Any] = [fieldpath.lookup(obj, self.order) for obj in found]
+        types = {fieldpath.describe_type(value) for value in values if value is not None}
+        if len(types) > 1 or not types <= {"a string", "a number"}:
+            raise self._error(f"{self.order} is {' or '.join(sorted(types))}, which cannot be sorted")
+        missing = 0 if types == {"a number"} else ""
+        pairs = sorted(zip(values, found, strict=True), key=lambda pair: pair[0] or missing)
+        return [obj for _, obj in pairs]
+
+    def _error(self, problem: str) -> SailplaneError:
+        return SailplaneError(f"{self.section.where()}: {problem}")
+
+
+def resolution_is_optional(parent: Section) -> bool:
+    policy = parent.section("policy", "resolution", "resolve", required=False)
+    return policy.choice("resolution", ("Required", "Optional"), "Required") == "Optional"
+
+
+def read_source(
+    section: Section, gvk: GVK, xr: Obj, is_optional: bool, mode: str = "Single", namespace: str | None = None
+) -> Source | None:
+    """None for a selector all of whose labels are optional and missing, which must not match everything."""
+    if section.choice("type", ("Reference", "Selector"), "Reference") == "Reference":
+        name = section.section("ref", "name").text("name")
+        return Source(section, Selector(gvk, name, namespace=namespace), is_optional=is_optional)
+    given = section.section("selector", "mode", "matchLabels", "minMatch", "maxMatch", "sortByFieldPath")
+    pairs = ((each.text("key"), _label_value(each, xr)) for each in given.sections("matchLabels"))
+    labels = {key: value for key, value in pairs if value is not None}
+    if not labels:
+        return None
+    return Source(
+        section,
+        Selector(gvk, None, labels, namespace),
+        is_single=given.choice("mode", ("Single", "Multiple"), mode) == "Single",
+        fewest=given.get("minMatch", int, 0),
+        most=max(given.get("maxMatch", int), 0) if given.has("maxMatch") else None,
+        order=given.get("sortByFieldPath", str, "") or "metadata.name",
+    )
+
+
+def _label_value(label: Section, xr: Obj) -> str | None:
+    label.allow("key", "type", "value", "valueFromFieldPath", "fromFieldPathPolicy")
+    if label.choice("type", ("FromCompositeFieldPath", "Value"), "FromCompositeFieldPath") == "Value":
+        return label.get("value", str)
+    path = label.field_path("valueFromFieldPath")
+    try:
+        value = fieldpath.get(xr, path)
+    except FieldPathError:
+        value = None
+    if isinstance(value, str):
+        return value
+    if label.choice("fromFieldPathPolicy", ("Required", "Optional"), "Required") == "Optional":
+        return None
+    found = "not set" if value is None else f"{fieldpath.describe_type(value)}, not a string"
+    raise SailplaneError(
+        f"{label.where()}: in the composite resource, {fieldpath.format_path(path)} is {found}"
+    )

@@ -1,0 +1,95 @@
+"""provider-nop: resources that exist nowhere, and take on the conditions that their spec gives a time for."""
+
+from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext
+
+from sailplane import clock
+from sailplane.api.conditions import READY, SYNCED, Condition
+from sailplane.api.objects import GVK, Obj, dig, is_deleting, name_of
+from sailplane.api.reads import Reader
+from sailplane.errors import SailplaneError
+from sailplane.formats.durations import parse_duration
+from sailplane.managed import crd_parts as parts
+from sailplane.managed.contract import Desired, External, Facts, ManagedKind, NothingToChange, Observation
+from sailplane.managed.provider import Offer, ProviderSettings
+
+_KIND = GVK("nop.crossplane.io", "v1alpha1", "NopResource")
+
+
+class NopProvider:
+    def __init__(self, settings: ProviderSettings) -> None:
+        self.poll_interval = settings.poll_interval or 600.0
+
+    async def prepare(self) -> str:
+        return "no plugin"
+
+    async def offers(self, package: str) -> Sequence[Offer]:
+        return [Offer(_definition())]
+
+    async def definition(self, offer: Offer) -> Obj:
+        return offer.summary
+
+    async def managed_kind(self, group: str, kind: str) -> ManagedKind | None:
+        return ManagedKind(_KIND, _Nowhere(), named_by_user=True) if kind == _KIND.kind else None
+
+    def convert(self, obj: Obj, api_version: str) -> Obj:
+        raise SailplaneError(f"{_KIND} has no version but {_KIND.version}")
+
+    async def close(self) -> None:
+        """It holds nothing."""
+
+
+class _Nowhere(NothingToChange):
+    def connect(self, obj: Obj, reader: Reader) -> AbstractAsyncContextManager[External]:
+        return nullcontext(self)
+
+    async def observe(self, desired: Desired) -> Observation | None:
+        if is_deleting(desired.obj):
+            return None
+        given, now = desired.parameters, clock.now()
+        age = (
+            now - (clock.parse_timestamp(dig(desired.obj, "metadata", "creationTimestamp")) or now)
+        ).total_seconds()
+        schedule = sorted(map(_scheduled, given.get("conditionAfter") or ()), key=lambda pair: pair[0])
+        reached = {condition.type: condition for time, condition in schedule if time <= age}
+        details = {each["name"]: each["value"].encode() for each in given.get("connectionDetails") or ()}
+        seen = {"fields": given["fields"]} if "fields" in given else {}
+        return Observation(
+            Facts(desired.external_name or name_of(desired.obj), seen, connection_details=details),
+            unready="" if READY in reached else "Waiting for spec.forProvider.conditionAfter to set Ready.",
+            look_again=next((time - age for time, _ in schedule if time > age), None),
+            conditions=[condition for condition in reached.values() if condition.type != SYNCED],
+        )
+
+
+def _scheduled(entry: Obj) -> tuple[float, Condition]:
+    try:
+        time = parse_duration(entry["time"])
+    except SailplaneError as error:
+        raise SailplaneError(f"spec.forProvider.conditionAfter: {error}.") from None
+    status = {"True": True, "False": False}.get(entry["conditionStatus"])
+    return time, Condition(entry["conditionType"], status, entry.get("conditionReason", ""))
+
+
+def _definition() -> Obj:
+    anything = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+    required = ("conditionStatus", "conditionType", "time")
+    timed = parts.record(dict.fromkeys((*required, "conditionReason"), parts.STRING), *required)
+    parameters = {
+        "conditionAfter": parts.list_of(timed),
+        "connectionDetails": parts.list_of(parts.strings("name", "value")),
+        "fields": anything,
+    }
+    spec = parts.record(parts.managed_spec(False) | {"forProvider": parts.record(parameters)}, "forProvider")
+    status = {
+        "atProvider": parts.record({"fields": anything}),
+        "conditions": parts.CONDITIONS,
+        "observedGeneration": parts.INTEGER,
+        "lastHandledReconcileAt": parts.STRING,
+    }
+    synced, ready, _, age = parts.MANAGED_COLUMNS
+    version = parts.version(_KIND.version, spec, parts.record(status), [ready, synced, age])
+    categories = ("crossplane", "managed", "nop")
+    crd = parts.crd(_KIND.group, _KIND.kind, "nopresources", categories, [version], namespaced=False)
+    del crd["spec"]["names"]["shortNames"]
+    return crd

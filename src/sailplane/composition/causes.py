@@ -1,0 +1,45 @@
+"""Messages that carry a root cause up the tree.
+
+Such a message is a heading and then a line for each cause, the most telling first. A parent repeats only that
+line, so the deepest error reaches the top whole, behind the path that leads to it.
+"""
+
+import re
+from collections.abc import Mapping
+
+from sailplane.api.conditions import NOT_THERE_YET, READY, SYNCED, find_condition
+from sailplane.api.objects import Obj, Ref
+from sailplane.formats.text import some_of
+
+NAMED = 3
+"""How many things a message names before it only counts."""
+_MAX_CAUSE = 2400
+_HEADING = re.compile(
+    r"(Unready resources|Unsynced resources|Waiting for composed resources to be deleted): .*\n(.+)"
+)
+_PROGRESS = re.compile(rf"(^|: )(Waiting |Deletion waits |Unready resources: )|{NOT_THERE_YET}")
+
+
+def complaint(obj: Obj, types: tuple[str, ...] = (SYNCED, READY, "Available")) -> str:
+    """What an object's own conditions say is wrong with it, or with something beneath it."""
+    said = []
+    for type_ in types:
+        condition = find_condition(obj, type_) or {}
+        message = str(condition.get("message") or "")
+        nested = _HEADING.match(message)
+        if nested or (message and condition.get("status") == "False"):
+            said.append(" ".join((nested[2] if nested else message).split()))
+    return f"{Ref.of(obj)}: {min(said, key=_rank)}" if said else ""
+
+
+def explain(heading: str, causes: Mapping[str, str]) -> str:
+    names = sorted(causes, key=lambda name: (_rank(causes[name]), name))
+    lines = [
+        f"{name}: {' '.join(causes[name].split())[:_MAX_CAUSE]}" for name in names[:NAMED] if causes[name]
+    ]
+    return "\n".join([f"{heading}: {some_of(names)}", *lines])
+
+
+def _rank(cause: str) -> int:
+    """An error tells more than a wait, and a wait more than silence."""
+    return 2 if not cause else 1 if _PROGRESS.search(cause) else 0

@@ -1,0 +1,1 @@
+"""Claims: namespaced objects that each stand for one XR."""

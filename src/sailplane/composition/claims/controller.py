@@ -1,0 +1,119 @@
+"""Performs the decisions for the claims of one kind."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sailplane import clock
+from sailplane.api import conditions
+from sailplane.api.composites import Composite, CompositeType, connection_secret_of
+from sailplane.api.conditions import READY, Condition, find_condition, is_true, with_conditions
+from sailplane.api.failures import ApiError, Conflict
+from sailplane.api.kinds import XRD
+from sailplane.api.objects import CRD, GVK, Key, Obj, dig, is_deleting, is_paused
+from sailplane.api.ownership import controls
+from sailplane.api.permissions import with_cure
+from sailplane.api.roles import WRITE
+from sailplane.api.writes import Event, SetStatus
+from sailplane.composition.breaker import RESPONSIVE, Breaker
+from sailplane.composition.claims import decide, syncing
+from sailplane.composition.settings import CompositionSettings
+from sailplane.engine.contract import DONE, FAILED, Result, Turn
+from sailplane.errors import SailplaneError
+
+_FOUGHT_OVER = "its composite resource"
+
+
+class ClaimReconciler:
+    def __init__(self, xrd_name: str, gvk: GVK, settings: CompositionSettings) -> None:
+        self._xrd_name = xrd_name
+        self._gvk = gvk
+        self._settings = settings
+        self._breakers: dict[Key, Breaker] = {}
+
+    async def __call__(self, key: Key, turn: Turn) -> Result:
+        claim = await turn.get(self._gvk, key.name, key.namespace)
+        if claim is None:
+            self._breakers.pop(key, None)
+            return DONE
+        xrd, crd = await turn.get(XRD, self._xrd_name), await turn.get(CRD, self._xrd_name)
+        if (
+            xrd is None
+            or crd is None
+            or not controls(xrd, crd)
+            or (is_deleting(xrd) and not is_deleting(claim))
+        ):
+            return DONE
+        breaker = self._breakers.setdefault(key, Breaker(self._settings.breaker))
+        return await _Run(claim, CompositeType.of(xrd, crd), turn, breaker).run()
+
+
+@dataclass(slots=True)
+class _Run:
+    claim: Obj
+    type: CompositeType
+    turn: Turn
+    breaker: Breaker
+
+    async def run(self) -> Result:
+        if is_paused(self.claim):
+            await self._report([conditions.RECONCILE_PAUSED])
+            return DONE
+        try:
+            return await (self._depart() if is_deleting(self.claim) else self._sync())
+        except SailplaneError as error:
+            if isinstance(error, Conflict) and "admission webhook" not in str(error):
+                raise
+            message = with_cure(error, WRITE)
+            self.turn.record(Event(self.claim, "ConfigureClaim", message, warning=True))
+            ready = [] if find_condition(self.claim, READY) else [Condition(READY, False, "Waiting")]
+            ready = [conditions.deleting()] if is_deleting(self.claim) else ready
+            await self._report([conditions.reconcile_error(message), *ready])
+            return FAILED if isinstance(error, ApiError) else DONE
+
+    async def _sync(self) -> Result:
+        now = asyncio.get_running_loop().time()
+        binding = await decide.decide_binding(self.claim, self.type, self.turn)
+        if binding.record:
+            self.claim = await self.turn.perform(binding.record)
+        xr = binding.existing
+        if binding.apply and (xr is None or self.breaker.allows(_FOUGHT_OVER, now)):
+            xr = await self.turn.perform(binding.apply)
+            if dig(xr, "metadata", "resourceVersion") != dig(binding.existing, "metadata", "resourceVersion"):
+                self.breaker.wrote(_FOUGHT_OVER, now)
+        assert xr is not None
+        fields = syncing.status_fields(xr)
+        if published := await self._publish(Composite(xr, self.type)):
+            fields["connectionDetails"] = published
+        updates, responsive = decide.mirrored_conditions(xr), self.breaker.condition(now)
+        if not responsive.status or find_condition(self.claim, RESPONSIVE):
+            updates.append(responsive)
+        await self._report(updates, fields)
+        return Result(poll_after=self.breaker.look_again(now))
+
+    async def _publish(self, xr: Composite) -> Obj | None:
+        if write := await decide.decide_secret(self.claim, xr, self.turn):
+            await self.turn.perform(write)
+            return {"lastPublishedTime": clock.timestamp(clock.now())}
+        if connection_secret_of(self.claim) and is_true(xr.obj, READY) and not xr.connection_secret:
+            message = (
+                f"{xr} has no connection secret. Set writeConnectionSecretsToNamespace in its Composition."
+            )
+            self.turn.record(Event(self.claim, "PropagateConnectionSecret", message, warning=True))
+        published: Obj | None = dig(self.claim, "status", "connectionDetails")
+        return published
+
+    async def _depart(self) -> Result:
+        departure = await decide.decide_departure(self.claim, self.type, self.turn)
+        for delete in departure.deletes:
+            await self.turn.perform(delete)
+        if departure.release:
+            await self.turn.perform(departure.release)
+        elif departure.waiting:
+            await self._report([conditions.RECONCILE_SUCCESS, conditions.deleting(departure.waiting)])
+        return DONE
+
+    async def _report(self, updates: Sequence[Condition], fields: Obj | None = None) -> None:
+        status = with_conditions(self.claim, updates, clock.now())
+        status = status if fields is None else fields | {"conditions": status["conditions"]}
+        await self.turn.perform(SetStatus(self.claim, status, decide.MANAGER))

@@ -1,0 +1,139 @@
+"""Decides what a claim needs. Nothing here writes.
+
+The claim records its XR's name before that XR is created, so that a crash cannot make a second.
+"""
+
+import hashlib
+from dataclasses import dataclass, field
+from itertools import count
+
+from sailplane.api import conditions
+from sailplane.api.composites import Composite, CompositeType, connection_secret_of
+from sailplane.api.conditions import READY, SYNCED, Condition, condition_from, find_condition, is_true
+from sailplane.api.objects import GVK, Identity, Obj, Ref, controller_of, dig, is_deleting, name_of, uid_of
+from sailplane.api.ownership import controls, holding, is_orphaning, release
+from sailplane.api.reads import Reader
+from sailplane.api.writes import Apply, Create, Delete, Patch
+from sailplane.composition.causes import complaint
+from sailplane.composition.claims import syncing
+from sailplane.composition.composites import connection
+from sailplane.composition.composites.naming import FORMER_MANAGER
+from sailplane.errors import SailplaneError
+from sailplane.formats.patches import merged
+
+FINALIZER = "finalizer.apiextensions.crossplane.io"
+MANAGER = "apiextensions.crossplane.io/claim"
+_LONGEST_STEM = 57
+
+
+@dataclass(frozen=True, slots=True)
+class Binding:
+    record: Patch | None
+    apply: Apply | None
+    """None while the XR is being deleted. It is made again once it has gone."""
+    existing: Obj | None
+
+
+@dataclass(frozen=True, slots=True)
+class Departure:
+    deletes: list[Delete] = field(default_factory=list)
+    waiting: str = ""
+    release: Patch | None = None
+
+
+async def decide_binding(claim: Obj, type_: CompositeType, reader: Reader) -> Binding:
+    name = _recorded_name(claim, type_) or await _free_name(claim, type_, reader)
+    existing = await reader.get(type_.gvk, name)
+    xr = Composite(existing, type_) if existing else None
+    if xr and (obstacle := _obstacle(claim, xr)):
+        raise SailplaneError(f"spec.resourceRef names {xr}, which {obstacle}. Name another, or none.")
+    changes = holding(claim, FINALIZER)
+    ref = {"apiVersion": type_.gvk.api_version, "kind": type_.gvk.kind, "name": name}
+    if dig(claim, "spec", "resourceRef") != ref:
+        changes["spec"] = {"resourceRef": ref}
+    if xr:
+        changes = merged(changes, syncing.feedback(claim, xr))
+    desired = syncing.desired_composite(merged(claim, changes), name, type_, existing)
+    if xr and xr.claim is None:  # Another claim may be reaching for it at this moment.
+        desired["metadata"]["resourceVersion"] = dig(existing, "metadata", "resourceVersion")
+    apply = None if existing and is_deleting(existing) else Apply(desired, MANAGER, succeeds=FORMER_MANAGER)
+    return Binding(Patch(claim, changes, MANAGER) if changes else None, apply, existing)
+
+
+def _recorded_name(claim: Obj, type_: CompositeType) -> str:
+    ref = dig(claim, "spec", "resourceRef")
+    if ref and str(GVK.of(ref)) != str(type_.gvk):
+        raise SailplaneError(f"spec.resourceRef is of the kind {GVK.of(ref)}, but must be of {type_.gvk}.")
+    return dig(ref, "name") or ""
+
+
+async def _free_name(claim: Obj, type_: CompositeType, reader: Reader) -> str:
+    """The same each time, so a claim that is replaced without its `resourceRef` finds its XR again."""
+    for attempt in count():
+        suffix = hashlib.sha256(f"{uid_of(claim)}{attempt}".encode()).hexdigest()[:5]
+        name = f"{name_of(claim)[:_LONGEST_STEM].rstrip('.')}-{suffix}"
+        taken = await reader.get(type_.gvk, name)
+        if taken is None or _is_bound(claim, Composite(taken, type_)):
+            break
+    return name
+
+
+def _is_bound(claim: Obj, xr: Composite) -> bool:
+    return xr.claim is not None and Identity.of(xr.claim) == Identity.of(Ref.of(claim))
+
+
+def _obstacle(claim: Obj, xr: Composite) -> str:
+    if _is_bound(claim, xr):
+        return ""
+    if owner := controller_of(xr.obj):
+        return f"belongs to {owner['kind']} {owner['name']}"
+    return f"is bound to the claim {xr.claim.key}" if xr.claim else ""
+
+
+def mirrored_conditions(xr: Obj) -> list[Condition]:
+    """The claim is as ready as its XR, and repeats what is wrong beneath that."""
+    failure = complaint(xr, (SYNCED,))
+    is_failing = dig(find_condition(xr, SYNCED), "status") == "False"
+    synced = (
+        conditions.reconcile_error(failure)
+        if is_failing
+        else Condition(SYNCED, True, "ReconcileSuccess", failure)
+    )
+    ready = conditions.AVAILABLE
+    if is_deleting(xr) or not is_true(xr, READY):
+        ready = Condition(
+            READY, False, "Waiting", complaint(xr) or f"Waiting for {Ref.of(xr)} to become ready."
+        )
+    shared = (find_condition(xr, type_) for type_ in dig(xr, "status", "claimConditionTypes") or ())
+    return [synced, ready, *(condition_from(entry) for entry in shared if entry)]
+
+
+async def decide_secret(claim: Obj, xr: Composite, reader: Reader) -> Create | Patch | None:
+    """A copy of the XR's connection secret, first made when the XR is ready."""
+    key = connection_secret_of(claim)
+    source = await connection.read_secret(xr.connection_secret, reader) if key else None
+    # Or a claim could name any Secret of the cluster, and have it copied into its namespace.
+    if key is None or source is None or not controls(xr.obj, source):
+        return None
+    copy = await connection.read_secret(key, reader)
+    if not (copy or is_true(xr.obj, READY)):
+        return None
+    return connection.secret_write(claim, key, copy, source.get("data") or {}, MANAGER)
+
+
+async def decide_departure(claim: Obj, type_: CompositeType, reader: Reader) -> Departure:
+    """The XR's own finalizer waits for its resources, in order, so Foreground only has to wait for the XR."""
+    done = release(claim, FINALIZER, MANAGER)
+    if done is None or is_orphaning(claim):
+        return Departure(release=done)
+    name = dig(claim, "spec", "resourceRef", "name")
+    xr = await reader.get(type_.gvk, name) if name else None
+    deletes = []
+    if xr and _is_bound(claim, Composite(xr, type_)):
+        deletes += [] if is_deleting(xr) else [Delete(xr)]
+        if dig(claim, "spec", "compositeDeletePolicy") == "Foreground":
+            return Departure(deletes, complaint(xr) or f"Waiting for {Ref.of(xr)} to be deleted.")
+    secret = await connection.read_secret(connection_secret_of(claim), reader)
+    return Departure(
+        [*deletes, *([Delete(secret)] if secret and controls(claim, secret) else [])], release=done
+    )

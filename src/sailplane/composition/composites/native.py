@@ -1,0 +1,110 @@
+"""The parts of a Composition that predate functions: `mode: Resources` and `spec.environment`.
+
+Both run as a step of the built-in function-patch-and-transform. What differs from a pipeline is here.
+"""
+
+import json
+from dataclasses import replace
+
+from sailplane.api.composites import Composite
+from sailplane.api.kinds import ENVIRONMENT_CONFIG
+from sailplane.api.lookups import crd_of
+from sailplane.api.objects import GVK, Identity, Obj, annotations_of, dig, name_of
+from sailplane.api.reads import Reader
+from sailplane.builtin.functions import environment_configs
+from sailplane.builtin.functions.environment_configs import ENVIRONMENT_KEY
+from sailplane.builtin.functions.inputs import Section
+from sailplane.builtin.functions.patch_and_transform import function
+from sailplane.builtin.functions.sources import resolution_is_optional
+from sailplane.composition.composites.fitting import pruned
+from sailplane.composition.composites.inventory import Composed
+from sailplane.errors import SailplaneError
+from sailplane.formats.patches import difference, merged
+from sailplane.pipeline.contract import Requirements, State
+from sailplane.pipeline.requirements import answers
+from sailplane.pipeline.run import Step
+
+CHOSEN_CONFIGS = "sailplane.dev/environment-configs"
+
+
+def is_native(spec: Obj) -> bool:
+    return bool((spec.get("mode") or ("Resources" if spec.get("resources") else "Pipeline")) == "Resources")
+
+
+def native_input(spec: Obj) -> Obj:
+    """The function's input. A template without a name is known by its place in the list."""
+    input_: Obj = {"environment": {"patches": dig(spec, "environment", "patches")}}
+    if is_native(spec):
+        templates = enumerate(spec.get("resources") or ())
+        input_["resources"] = [each | {"name": each.get("name") or _name_at(at)} for at, each in templates]
+        input_["patchSets"] = spec.get("patchSets")
+    return input_
+
+
+def native_steps(spec: Obj) -> list[Step]:
+    if is_native(spec):
+        return [Step("resources", function.run, native_input(spec))]
+    return (
+        [Step("environment", function.run, native_input(spec))] if dig(spec, "environment", "patches") else []
+    )
+
+
+def _name_at(index: int) -> str:
+    return f"resource-{index}"
+
+
+def with_names(inventory: list[Composed], xr: Composite) -> list[Composed]:
+    """Crossplane marks nothing on the resources of unnamed templates, but refers to them in their order."""
+    places = {Identity.of(ref): index for index, ref in enumerate(xr.resource_refs)}
+    return [replace(each, name=each.name or _name_at(places[Identity.of(each.ref)])) for each in inventory]
+
+
+async def environment(xr: Composite, spec: Obj, reader: Reader) -> tuple[Obj, Obj]:
+    """The context for the first step, and the patch that remembers which EnvironmentConfigs were chosen."""
+    if not spec.get("environment"):
+        return {}, {}
+    section = Section(spec["environment"], path=("spec", "environment"))
+    remembered = annotations_of(xr.obj).get(CHOSEN_CONFIGS, "")
+    if remembered and dig(spec, "environment", "policy", "resolve") != "Always":
+        names = remembered.split(",")
+    else:
+        names = await _choose_configs(section, xr, reader)
+    layers = [section.get("defaultData", dict, {})]
+    for name in names:
+        config = await reader.get(ENVIRONMENT_CONFIG, name)
+        if config is None and not resolution_is_optional(section):
+            raise SailplaneError(
+                f"the EnvironmentConfig {json.dumps(name)} does not exist. Create it or, to choose anew, "
+                f"remove the annotation {CHOSEN_CONFIGS}."
+            )
+        layers.append(dig(config, "data") or {})
+    chosen = ",".join(names)
+    changes = {"metadata": {"annotations": {CHOSEN_CONFIGS: chosen}}} if chosen != remembered else {}
+    return {ENVIRONMENT_KEY: environment_configs.environment_of(layers)}, changes
+
+
+async def _choose_configs(section: Section, xr: Composite, reader: Reader) -> list[str]:
+    sources = environment_configs.sources_in(section, xr.obj)
+    found, _ = await answers(Requirements({key: each.selector for key, each in sources.items()}), reader)
+    names: list[str] = []
+    for key, source in sources.items():
+        chosen = source.choose(found[key])
+        names += [source.selector.name] if source.selector.name else map(name_of, chosen)
+    return names
+
+
+async def forgiven(obj: Obj, reader: Reader) -> Obj:
+    """Crossplane sends these by a create, which drops undeclared fields. Server-side apply refuses them."""
+    gvk = GVK.of(obj)
+    schema = await reader.schema(gvk) if await crd_of(gvk, reader) else None
+    return pruned(obj, schema) | {"metadata": obj["metadata"]} if schema else obj
+
+
+async def composite_changes(xr: Composite, desired: State, reader: Reader) -> Obj:
+    """Here, patches may also write the XR's labels, annotations and spec."""
+    given = desired.composite.resource
+    metadata = {key: value for key in ("labels", "annotations") if (value := dig(given, "metadata", key))}
+    wanted = {"metadata": metadata} if metadata else {}
+    if given.get("spec") and (schema := await reader.schema(xr.type.gvk)):
+        wanted |= pruned({"spec": given["spec"]}, schema)
+    return difference(xr.obj, merged(xr.obj, wanted)) if wanted else {}

@@ -1,0 +1,73 @@
+"""Which of an XR's resources must outlast which, as far as their stored references and Usages tell."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from sailplane.api.objects import Identity, Obj, Ref, is_deleting, name_of
+from sailplane.api.usages import is_usage, party
+
+# These name what an object makes or belongs to, not what it needs.
+_NOT_A_NEED = ("composition", "claimRef", "resourceRef", "writeConnectionSecretToRef")
+
+
+def users_first(objects: Sequence[Obj]) -> dict[Identity, list[Ref]]:
+    """For each object that must wait, the others that it waits for."""
+    by_identity = {_identity(obj): obj for obj in objects}
+    waits: defaultdict[Identity, set[Identity]] = defaultdict(set)
+    for user, used in _uses(objects):
+        if user != used and user in by_identity and used in by_identity:
+            waits[used].add(user)
+    is_stuck = len(waits) == len(by_identity) and not any(map(is_deleting, objects))
+    if is_stuck:  # Each waits for another, so there is a cycle.
+        waits = defaultdict(
+            set, {each: users for each, users in waits.items() if each not in _reach(each, waits)}
+        )
+    return {each: sorted(Ref.of(by_identity[user]) for user in users) for each, users in waits.items()}
+
+
+def _identity(obj: Obj) -> Identity:
+    return Identity.of(Ref.of(obj))
+
+
+def _uses(objects: Sequence[Obj]) -> Iterator[tuple[Identity, Identity]]:
+    namesakes = defaultdict(list)
+    for obj in objects:
+        namesakes[name_of(obj)].append(obj)
+    for obj in objects:
+        if is_usage(obj):
+            if used := party(obj, "of"):
+                yield _identity(obj), Identity.of(used)
+            if user := party(obj, "by"):
+                yield Identity.of(user), _identity(obj)
+            continue
+        for ref in _references(obj.get("spec")):
+            found = [
+                each
+                for each in namesakes[ref["name"]]
+                if each is not obj and ref.get("kind") in (None, each["kind"])
+            ]
+            # Most references give no kind. A guess among namesakes could turn the order round.
+            if len(found) == 1:
+                yield _identity(obj), _identity(found[0])
+
+
+def _references(value: Any, key: str = "") -> Iterator[Obj]:
+    if isinstance(value, list):
+        for item in value:
+            yield from _references(item, key)
+    elif isinstance(value, dict) and not key.startswith(_NOT_A_NEED):
+        if key.endswith(("Ref", "Refs")) and isinstance(value.get("name"), str):
+            yield value
+        for name, item in value.items():
+            yield from _references(item, name)
+
+
+def _reach(start: Identity, waits: dict[Identity, set[Identity]]) -> set[Identity]:
+    reached: set[Identity] = set()
+    pending = [start]
+    while pending:
+        new = waits.get(pending.pop(), set()) - reached
+        reached |= new
+        pending += new
+    return reached

@@ -1,0 +1,54 @@
+"""The webhook that checks a Composition in `mode: Resources` against the schemas of what it patches."""
+
+from functools import partial
+
+from sailplane.api.admission import VALIDATION, Ruling, Webhook, rule
+from sailplane.api.kinds import COMPOSITION
+from sailplane.api.objects import GVK, Obj, annotations_of, is_deleting
+from sailplane.api.reads import Reader
+from sailplane.builtin.functions.patch_and_transform.checking import composed_kinds, misfits
+from sailplane.builtin.functions.patch_and_transform.templates import compile_program
+from sailplane.composition.composites.native import is_native, native_input
+from sailplane.errors import SailplaneError
+from sailplane.formats.text import some_of
+
+MODE = "crossplane.io/composition-schema-aware-validation-mode"
+_MOST_SHOWN = 10
+
+
+def validation_webhook(reader: Reader) -> Webhook:
+    """It may be passed over while the controller is down: an XR reports the same faults."""
+    matching = {
+        "rules": [rule(COMPOSITION.group, "compositions", "CREATE", "UPDATE")],
+        "matchConditions": [{"name": "native", "expression": "object.?spec.?resources.hasValue()"}],
+        "failurePolicy": "Ignore",
+    }
+    path = "/validate-apiextensions-crossplane-io-v1-composition"
+    return Webhook(VALIDATION, f"compositions.{COMPOSITION.group}", path, matching, partial(_judge, reader))
+
+
+async def _judge(reader: Reader, request: Obj) -> Ruling:
+    return Ruling() if is_deleting(request["object"]) else await validate(request["object"], reader)
+
+
+async def validate(composition: Obj, reader: Reader) -> Ruling:
+    spec, mode = composition["spec"], annotations_of(composition).get(MODE, "warn")
+    if mode not in ("warn", "loose", "strict"):
+        return Ruling(f"The annotation {MODE} must be warn, loose or strict.", 422)
+    if not is_native(spec):
+        return Ruling(warnings=["spec.resources has no effect in the mode Pipeline."])
+    try:
+        program = compile_program(native_input(spec))
+    except SailplaneError as error:
+        return Ruling(str(error), 422)
+    composite = GVK.of(spec["compositeTypeRef"])
+    schemas = {gvk: await reader.schema(gvk) for gvk in sorted({composite, *composed_kinds(program)})}
+    unknown = [str(gvk) for gvk, schema in schemas.items() if schema is None]
+    gaps = (
+        [f"The cluster does not serve {some_of(unknown)} yet, so not every patch is checked."]
+        if unknown
+        else []
+    )
+    faults = misfits(program, schemas[composite], schemas)[:_MOST_SHOWN]
+    refused = {"warn": [], "loose": faults, "strict": gaps + faults}[mode]
+    return Ruling("; ".join(refused), 422) if refused else Ruling(warnings=gaps + faults)

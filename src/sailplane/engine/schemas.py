@@ -1,0 +1,45 @@
+"""The schemas of kinds, fetched on first use.
+
+That of a custom kind comes from its CRD, since the API server publishes its OpenAPI documents a while after
+a change, and announces that by no event.
+"""
+
+from sailplane.api.failures import KindNotServed, NotFound
+from sailplane.api.objects import CRD, GVK, SECRET, Obj, dig, name_of, uid_of
+from sailplane.formats.openapi import component, schema_in
+from sailplane.kube.client import Client
+
+_OBJECT_META = "io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta"
+
+
+class Schemas:
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._known: dict[GVK, tuple[object, Obj]] = {}
+        self._metadata: Obj = {}
+
+    async def of(self, gvk: GVK, crd: Obj | None) -> Obj | None:
+        edition = crd and (uid_of(crd), dig(crd, "metadata", "generation"))
+        if gvk not in self._known or self._known[gvk][0] != edition:
+            try:
+                schema = await (self._custom(gvk, name_of(crd)) if crd else self._standard(gvk))
+            except (KindNotServed, NotFound):
+                return None
+            if schema is None:
+                return None
+            self._known[gvk] = edition, schema
+        return self._known[gvk][1]
+
+    async def _standard(self, gvk: GVK) -> Obj | None:
+        await self._client.resource(gvk)
+        return schema_in(await self._client.openapi(gvk), *gvk)
+
+    async def _custom(self, gvk: GVK, crd_name: str) -> Obj | None:
+        versions = (await self._client.get(CRD, crd_name))["spec"]["versions"]
+        version = next((each for each in versions if each["name"] == gvk.version and each["served"]), None)
+        schema: Obj | None = dig(version, "schema", "openAPIV3Schema")
+        if schema is None:
+            return None
+        self._metadata = self._metadata or component(await self._client.openapi(SECRET), _OBJECT_META)
+        header = {"apiVersion": {"type": "string"}, "kind": {"type": "string"}}
+        return schema | {"properties": header | schema.get("properties", {}) | {"metadata": self._metadata}}

@@ -1,0 +1,1 @@
+"""Operations: pipelines that run once, on a schedule, or when an object changes."""

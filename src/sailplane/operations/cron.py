@@ -1,0 +1,68 @@
+"""CronOperations. Of the times that were missed, only the latest is made up for."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from sailplane import clock
+from sailplane.api import conditions
+from sailplane.api.conditions import Condition
+from sailplane.api.failures import AlreadyExists, ApiError
+from sailplane.api.kinds import CRON_OPERATION
+from sailplane.api.objects import Key, dig, is_deleting, is_paused
+from sailplane.api.writes import Create, Delete, SetStatus
+from sailplane.engine.contract import DONE, Result, Turn
+from sailplane.errors import SailplaneError
+from sailplane.formats.cron import parse_schedule
+from sailplane.operations.operation import MANAGER
+from sailplane.operations.recurring import History, operation_from
+
+_SCHEDULING = "Scheduling"
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    conditions: list[Condition]
+    writes: list[Create | Delete] = field(default_factory=list)
+    next_in: float | None = None
+
+
+def decide(history: History, now: datetime) -> Plan:
+    cron = history.owner
+    if is_paused(cron):
+        return Plan([Condition(_SCHEDULING, False, "SchedulePaused"), conditions.RECONCILE_PAUSED])
+    created = clock.parse_timestamp(dig(cron, "metadata", "creationTimestamp")) or now
+    try:
+        due, upcoming = parse_schedule(cron["spec"]["schedule"]).around(now, created)
+    except SailplaneError as error:
+        message = f"spec.schedule: {error}."
+        return Plan(
+            [Condition(_SCHEDULING, False, "ScheduleInvalid", message), conditions.reconcile_error(message)]
+        )
+    last = clock.parse_timestamp(history.status().get("lastScheduleTime")) or created
+    deadline = cron["spec"].get("startingDeadlineSeconds")
+    writes = None
+    if due and due > last and (deadline is None or (now - due).total_seconds() <= deadline):
+        writes = history.starting(operation_from(cron, str(int(due.timestamp()))))
+    active = [Condition(_SCHEDULING, True, "ScheduleActive"), conditions.RECONCILE_SUCCESS]
+    return Plan(active, writes or [], (upcoming - now).total_seconds() if upcoming else None)
+
+
+async def reconcile_cron(key: Key, turn: Turn) -> Result:
+    cron = await turn.get(CRON_OPERATION, key.name)
+    if cron is None or not cron.get("spec") or is_deleting(cron):
+        return DONE
+    plan = decide(await History.of(cron, turn), clock.now())
+    updates, failed = plan.conditions, False
+    try:
+        for write in plan.writes:
+            await turn.perform(write)
+    except ApiError as error:
+        if failed := not isinstance(error, AlreadyExists):
+            updates = [conditions.reconcile_error(f"Its Operation cannot be created: {error}")]
+    history = await History.of(cron, turn)
+    status = history.status() | {"conditions": conditions.merge_conditions(cron, updates, clock.now())}
+    await turn.perform(SetStatus(cron, status, MANAGER))
+    # Only now: the status is all that keeps a time whose Operation has gone from coming round again.
+    for delete in history.expired():
+        await turn.perform(delete)
+    return Result(poll_after=plan.next_in, is_punctual=True, failed=failed)

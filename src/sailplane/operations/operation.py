@@ -1,0 +1,139 @@
+"""An Operation runs its pipeline until that has succeeded once, or has failed too often."""
+
+from dataclasses import dataclass, field
+from functools import partial
+
+from sailplane import clock
+from sailplane.api import conditions
+from sailplane.api.conditions import Condition, find_condition, with_conditions
+from sailplane.api.failures import ApiError
+from sailplane.api.kinds import OPERATION
+from sailplane.api.objects import Key, Obj, Ref, dig, is_deleting, is_paused, name_of, uid_of
+from sailplane.api.permissions import with_cure
+from sailplane.api.reads import Reader
+from sailplane.api.roles import WRITE
+from sailplane.api.writes import Apply, Event, SetStatus
+from sailplane.builtin import table
+from sailplane.builtin.installed import installed_function, pipeline_validity
+from sailplane.engine.contract import DONE, FAILED, Result, Turn
+from sailplane.errors import SailplaneError
+from sailplane.pipeline.contract import Severity, State
+from sailplane.pipeline.run import Outcome, run_pipeline
+from sailplane.pipeline.steps import FunctionSource, steps_of
+
+MANAGER = "ops.crossplane.io/operation"
+SUCCEEDED = "Succeeded"
+_RUNNING = Condition(SUCCEEDED, None, "PipelineRunning")
+_DEFAULT_RETRY_LIMIT = 5
+_installed: FunctionSource = partial(installed_function, capability=table.OPERATION)
+
+
+@dataclass(slots=True)
+class Plan:
+    outcome: Outcome = field(default_factory=Outcome)
+    applies: dict[str, Apply] = field(default_factory=dict)
+    events: list[Event] = field(default_factory=list)
+    failure: str = ""
+
+
+def verdict_of(operation: Obj) -> bool | None:
+    """None until it has ended."""
+    return {"True": True, "False": False}.get(dig(find_condition(operation, SUCCEEDED), "status"))
+
+
+async def decide(
+    operation: Obj, reader: Reader, functions: FunctionSource = _installed, context: Obj | None = None
+) -> Plan:
+    try:
+        steps = await steps_of(operation["spec"]["pipeline"], reader, functions)
+    except SailplaneError as error:
+        return Plan(failure=str(error))
+    outcome = await run_pipeline(steps, State(), reader, context)
+    plan = Plan(outcome, failure=outcome.failure or "")
+    for result in outcome.results:
+        message = outcome.redactor(f'Pipeline step "{result.step}": {result.message}')
+        warning = result.severity is Severity.WARNING
+        plan.events.append(Event(operation, result.reason or "RunPipelineStep", message, warning))
+    for name, item in sorted(outcome.desired.resources.items()):
+        obj = item.resource
+        if not all(
+            isinstance(part, str) and part for part in (obj.get("apiVersion"), obj.get("kind"), name_of(obj))
+        ):
+            return Plan(
+                outcome, {}, plan.events, f"The resource {name} needs an apiVersion, a kind and a name."
+            )
+        plan.applies[name] = Apply(obj, f"{MANAGER}/{uid_of(operation)}")
+    return plan
+
+
+async def reconcile_operation(key: Key, turn: Turn) -> Result:
+    operation = await turn.get(OPERATION, key.name)
+    if (
+        operation is None
+        or not operation.get("spec")
+        or is_deleting(operation)
+        or verdict_of(operation) is not None
+    ):
+        return DONE
+    if is_paused(operation):
+        await _report(turn, operation, [conditions.RECONCILE_PAUSED])
+        return DONE
+    # A Function that is missing is waited for, and costs no attempt.
+    validity = await pipeline_validity(operation["spec"]["pipeline"], turn, _installed)
+    waiting = [] if validity.status else [conditions.reconcile_error(validity.message)]
+    # The write is conditional, so a cache that is behind cannot make it run again.
+    operation = await _report(turn, operation, [validity, _RUNNING, *waiting])
+    if waiting:
+        return DONE
+    async with turn.long_call():
+        plan = await decide(operation, turn.untracked)
+    applied = await _apply(plan, turn)
+    return await _conclude(turn, await turn.get(OPERATION, key.name) or operation, plan, applied)
+
+
+async def _apply(plan: Plan, turn: Turn) -> list[Obj]:
+    applied = []
+    for name, apply in plan.applies.items():
+        try:
+            ref = Ref.of(await turn.perform(apply))
+        except ApiError as error:
+            plan.failure = f"The resource {name} cannot be applied: {with_cure(error, WRITE)}"
+            break
+        entry = {
+            "apiVersion": ref.gvk.api_version,
+            "kind": ref.gvk.kind,
+            "namespace": ref.namespace,
+            "name": ref.name,
+        }
+        applied.append({key: value for key, value in entry.items() if value})
+    return applied
+
+
+async def _conclude(turn: Turn, operation: Obj, plan: Plan, applied: list[Obj]) -> Result:
+    earlier = dig(operation, "status", "appliedResourceRefs") or []
+    refs = [*earlier, *(each for each in applied if each not in earlier)]
+    fields: Obj = {
+        "appliedResourceRefs": sorted(refs, key=lambda ref: list(ref.values())),
+        "pipeline": [{"step": step, "output": output} for step, output in plan.outcome.outputs.items()],
+    }
+    updates = [conditions.RECONCILE_SUCCESS, Condition(SUCCEEDED, True, "PipelineSuccess")]
+    result = DONE
+    if failure := plan.outcome.redactor(plan.failure):
+        plan.events.append(Event(operation, "RunPipelineStep", failure, warning=True))
+        fields["failures"] = (dig(operation, "status", "failures") or 0) + 1
+        limit = operation["spec"].get("retryLimit", _DEFAULT_RETRY_LIMIT)
+        if fields["failures"] < limit:
+            updates, result = [conditions.reconcile_error(failure)], FAILED
+        else:
+            updates[1] = Condition(
+                SUCCEEDED, False, "PipelineError", f"failure limit of {limit} reached: {failure}"
+            )
+    for event in plan.events:
+        turn.record(event)
+    await _report(turn, operation, updates, {name: value for name, value in fields.items() if value})
+    return result
+
+
+async def _report(turn: Turn, operation: Obj, updates: list[Condition], fields: Obj | None = None) -> Obj:
+    status = with_conditions(operation, updates, clock.now()) | (fields or {})
+    return await turn.perform(SetStatus(operation, status, MANAGER))

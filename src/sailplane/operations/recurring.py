@@ -1,0 +1,81 @@
+"""What CronOperations and WatchOperations share: the Operations that they have made."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from sailplane.api.conditions import find_condition
+from sailplane.api.kinds import OPERATION
+from sailplane.api.objects import Obj, controller_of, controller_reference, dig, is_deleting, name_of, uid_of
+from sailplane.api.reads import Index, Reader
+from sailplane.api.writes import Create, Delete
+from sailplane.operations.operation import MANAGER, SUCCEEDED, verdict_of
+
+_BY_OWNER = Index("owner", lambda operation: filter(None, [dig(controller_of(operation), "uid")]))
+_LONGEST_LABEL = 63
+
+
+def operation_from(owner: Obj, suffix: str) -> Obj:
+    template = owner["spec"]["operationTemplate"]
+    label = {f"ops.crossplane.io/{owner['kind'].lower()}": name_of(owner)[:_LONGEST_LABEL].rstrip("-.")}
+    metadata = {
+        "name": f"{name_of(owner)[:240]}-{suffix}",
+        "labels": (dig(template, "metadata", "labels") or {}) | label,
+        "annotations": dict(dig(template, "metadata", "annotations") or {}),
+        "ownerReferences": [controller_reference(owner)],
+    }
+    return {
+        "apiVersion": OPERATION.api_version,
+        "kind": OPERATION.kind,
+        "metadata": metadata,
+        "spec": template["spec"],
+    }
+
+
+@dataclass(frozen=True, slots=True)
+class History:
+    owner: Obj
+    operations: list[Obj]
+    """The newest first."""
+
+    @classmethod
+    async def of(cls, owner: Obj, reader: Reader) -> Self:
+        found = [
+            each for each in await reader.lookup(OPERATION, _BY_OWNER, uid_of(owner)) if not is_deleting(each)
+        ]
+        return cls(owner, sorted(found, key=_created, reverse=True))
+
+    def ended(self, verdict: bool | None) -> list[Obj]:
+        return [each for each in self.operations if verdict_of(each) is verdict]
+
+    def starting(self, operation: Obj) -> list[Create | Delete] | None:
+        """The writes that start it, or None if it has to wait for those that run."""
+        if name_of(operation) in map(name_of, self.operations):
+            return []
+        running, policy = self.ended(None), self.owner["spec"].get("concurrencyPolicy")
+        if running and policy == "Forbid":
+            return None
+        return [*map(Delete, running if policy == "Replace" else ()), Create(operation, MANAGER)]
+
+    def expired(self) -> list[Delete]:
+        spec = self.owner["spec"]
+        succeeded = self.ended(True)[max(spec.get("successfulHistoryLimit", 3), 0) :]
+        return [
+            Delete(each)
+            for each in succeeded + self.ended(False)[max(spec.get("failedHistoryLimit", 1), 0) :]
+        ]
+
+    def status(self) -> Obj:
+        """The times only move forward, whatever is dropped from the history."""
+        status = dict(self.owner.get("status") or {})
+        successes = [dig(find_condition(each, SUCCEEDED), "lastTransitionTime") for each in self.ended(True)]
+        for name, times in (
+            ("lastScheduleTime", map(_created, self.operations)),
+            ("lastSuccessfulTime", successes),
+        ):
+            status[name] = max([status.get(name, ""), *times])
+        status["runningOperationRefs"] = [{"name": name_of(each)} for each in self.ended(None)]
+        return {name: value for name, value in status.items() if value}
+
+
+def _created(operation: Obj) -> str:
+    return str(dig(operation, "metadata", "creationTimestamp") or "")

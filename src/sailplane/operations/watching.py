@@ -1,0 +1,142 @@
+"""WatchOperations. Each runs a controller on the kind that it watches."""
+
+import asyncio
+import hashlib
+from contextlib import suppress
+
+from sailplane import clock
+from sailplane.api import conditions
+from sailplane.api.conditions import Condition
+from sailplane.api.failures import AlreadyExists, ApiError
+from sailplane.api.kinds import WATCH_OPERATION
+from sailplane.api.objects import (
+    GVK,
+    Key,
+    Obj,
+    Ref,
+    dig,
+    is_deleting,
+    is_paused,
+    labels_of,
+    namespace_of,
+    uid_of,
+)
+from sailplane.api.permissions import with_cure
+from sailplane.api.roles import READ
+from sailplane.api.writes import SetStatus
+from sailplane.engine.contract import DONE, Controller, Controllers, Result, Turn
+from sailplane.operations.operation import MANAGER
+from sailplane.operations.recurring import History, operation_from
+
+WATCHED = "ops.crossplane.io/watched-resource"
+_DELETED = "ops.crossplane.io/synthetic-deleted"
+_WATCHING = "Watching"
+
+
+def operation_for(watch: Obj, ref: Ref, uid: str, version: str) -> Obj:
+    """Its name follows from the state of the object, so that one change starts one Operation."""
+    operation = operation_from(
+        watch, hashlib.sha256(f"{ref.gvk}/{ref.key}/{uid}/{version}".encode()).hexdigest()[:7]
+    )
+    target = {"apiVersion": ref.gvk.api_version, "kind": ref.gvk.kind, "name": ref.name}
+    target |= {"namespace": ref.namespace} if ref.namespace else {}
+    facts = target | {"resourceVersion": version}
+    operation["metadata"]["annotations"] |= {
+        f"{WATCHED}-{key.lower()}": value for key, value in facts.items()
+    }
+    pipeline = []
+    for step in operation["spec"]["pipeline"]:
+        given = step.get("requirements") or {}
+        others = [each for each in given.get("requiredResources") or () if each["requirementName"] != WATCHED]
+        required = [*others, {"requirementName": WATCHED, **target}]
+        pipeline.append(step | {"requirements": given | {"requiredResources": required}})
+    return operation | {"spec": operation["spec"] | {"pipeline": pipeline}}
+
+
+class WatchOperations:
+    def __init__(self, controllers: Controllers, patience: float = 1.0) -> None:
+        """`patience` is the seconds between tries of a change that the policy Forbid holds up."""
+        self._patience = patience
+        self._controllers = controllers
+        self._running: dict[str, tuple[str, _Watcher]] = {}
+
+    async def reconcile(self, key: Key, turn: Turn) -> Result:
+        watch, name = await turn.get(WATCH_OPERATION, key.name), f"watch/{key.name}"
+        if watch is None or not watch.get("spec") or is_deleting(watch):
+            await self._controllers.stop(name)
+            self._running.pop(name, None)
+            return DONE
+        wanted = watch["spec"]["watch"]
+        edition = f"{uid_of(watch)} {wanted} {is_paused(watch)}"
+        former, watcher = self._running.get(name, ("", None))
+        if former != edition:
+            # Starting again looks at every object, which is due after a pause or a change of the selection.
+            watcher = watcher if watcher and watcher.uid == uid_of(watch) else _Watcher(watch, self._patience)
+            self._controllers.start(Controller(name, GVK.of(wanted), watcher.reconcile))
+            self._running[name] = edition, watcher
+        history = await History.of(watch, turn)
+        status, updates = (
+            history.status(),
+            [Condition(_WATCHING, True, "WatchActive"), conditions.RECONCILE_SUCCESS],
+        )
+        try:
+            found = await turn.select(
+                GVK.of(wanted), wanted.get("matchLabels"), wanted.get("namespace") or None
+            )
+            status["watchingResources"] = len(found)
+        except ApiError as error:
+            message = f"spec.watch: {with_cure(error, READ)}"
+            updates = [
+                Condition(_WATCHING, False, "WatchFailed", message),
+                conditions.reconcile_error(message),
+            ]
+        if is_paused(watch):
+            updates = [Condition(_WATCHING, False, "WatchPaused"), conditions.RECONCILE_PAUSED]
+        status["conditions"] = conditions.merge_conditions(watch, updates, clock.now())
+        await turn.perform(SetStatus(watch, status, MANAGER))
+        for delete in history.expired():
+            await turn.perform(delete)
+        return DONE
+
+
+class _Watcher:
+    def __init__(self, watch: Obj, patience: float) -> None:
+        self._patience = patience
+        self.uid = uid_of(watch)
+        self._name = Key.of(watch).name
+        self._gvk = GVK.of(watch["spec"]["watch"])
+        self._handled: dict[Key, tuple[str, str]] = {}
+        self._starting = asyncio.Lock()
+
+    async def reconcile(self, key: Key, turn: Turn) -> Result:
+        watch = await turn.untracked.get(WATCH_OPERATION, self._name)
+        obj = await turn.get(self._gvk, key.name, key.namespace)
+        if watch is None or is_paused(watch):
+            return DONE
+        if obj and _matches(watch["spec"]["watch"], obj):
+            state = uid_of(obj), dig(obj, "metadata", "resourceVersion")
+        elif obj is None and key in self._handled:
+            state = self._handled[key][0], _DELETED
+        else:
+            self._handled.pop(key, None)
+            return DONE
+        if self._handled.get(key) != state:
+            if not await self._start(watch, operation_for(watch, Ref(self._gvk, *key), *state), turn):
+                return Result(poll_after=self._patience)
+            self._handled[key] = state
+        if obj is None:
+            del self._handled[key]
+        return DONE
+
+    async def _start(self, watch: Obj, operation: Obj, turn: Turn) -> bool:
+        async with self._starting:
+            writes = (await History.of(watch, turn.untracked)).starting(operation)
+            for write in writes or ():
+                with suppress(AlreadyExists):
+                    await turn.perform(write)
+            return writes is not None
+
+
+def _matches(wanted: Obj, obj: Obj) -> bool:
+    is_there = wanted.get("namespace") in (None, "", namespace_of(obj)) or not namespace_of(obj)
+    return is_there and (wanted.get("matchLabels") or {}).items() <= labels_of(obj).items()

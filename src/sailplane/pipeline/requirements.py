@@ -1,0 +1,33 @@
+"""Answers what functions require, by reads that subscribe like any other."""
+
+from sailplane.api.failures import ApiError, KindNotServed
+from sailplane.api.objects import Obj
+from sailplane.api.permissions import with_cure
+from sailplane.api.reads import Reader
+from sailplane.api.roles import READ
+from sailplane.errors import SailplaneError
+from sailplane.pipeline.contract import Requirements, Selector
+
+
+async def answers(
+    requirements: Requirements, reader: Reader
+) -> tuple[dict[str, list[Obj]], dict[str, Obj | None]]:
+    """All that cannot be read is reported at once, so that one change of permissions cures it."""
+    resources, problems = {}, []
+    for name, selector in requirements.resources.items():
+        try:
+            resources[name] = await _matches(selector, reader)
+        except KindNotServed as error:
+            problems.append(f"it requires {name}, but {error}")
+        except ApiError as error:
+            problems.append(f"it requires {name}, but {with_cure(error, READ)}")
+    if problems:
+        raise SailplaneError("; ".join(problems))
+    return resources, {name: await reader.schema(gvk) for name, gvk in requirements.schemas.items()}
+
+
+async def _matches(selector: Selector, reader: Reader) -> list[Obj]:
+    if selector.name is None:
+        return await reader.select(selector.gvk, selector.labels, selector.namespace or None)
+    found = await reader.get(selector.gvk, selector.name, selector.namespace or "")
+    return [found] if found else []

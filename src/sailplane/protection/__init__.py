@@ -1,0 +1,1 @@
+"""Usages: objects that keep others from being deleted."""

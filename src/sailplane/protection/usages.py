@@ -1,0 +1,52 @@
+"""Finding Usages, and saying what they mean."""
+
+from sailplane.api.objects import GVK, Identity, Obj, Ref, dig, uid_of
+from sailplane.api.reads import Index, Reader
+from sailplane.api.usages import USAGE_KINDS, party, party_identity
+
+ATTEMPT = "usage.crossplane.io/deletion-attempt-with-policy"
+MANAGER = "protection.crossplane.io/usage"
+
+
+def _used(usage: Obj) -> list[str]:
+    used = party_identity(usage, "of")
+    return [f"{used.kind}/{used.name}"] if used else []
+
+
+_BY_USED = Index("used", _used)
+
+
+async def usages_of(ref: Ref, reader: Reader) -> list[Obj]:
+    """A namespaced Usage can protect a cluster-scoped object, for which it implies its own namespace."""
+    found = [
+        each for kind in USAGE_KINDS for each in await reader.lookup(kind, _BY_USED, f"{ref.gvk}/{ref.name}")
+    ]
+    return [each for each in found if (used := party(each, "of")) and ref.namespace in ("", used.namespace)]
+
+
+async def cycle_through(usage: Obj, reader: Reader) -> list[Ref]:
+    """Objects each of which uses the next, from the one that this Usage protects round to itself."""
+    used, user = party(usage, "of"), party(usage, "by")
+    paths, seen = [[user]] if used and user else [], {uid_of(usage)}
+    while paths and used:
+        path = paths.pop()
+        if Identity.of(path[0]) == Identity.of(used):
+            return [*path, used]
+        for other in await usages_of(path[0], reader):
+            if uid_of(other) not in seen and (next_user := party(other, "by")):
+                seen.add(uid_of(other))
+                paths.append([next_user, *path])
+    return []
+
+
+def details(usage: Obj) -> str:
+    used, user = party(usage, "of"), party(usage, "by")
+    if (reason := dig(usage, "spec", "reason")) or not (used and user):
+        return str(reason or "")
+    elsewhere = f" in namespace {used.namespace}" if used.namespace != user.namespace else ""
+    return f"{user.gvk.kind}/{user.name} uses {used.gvk.kind}/{used.name}{elsewhere}"
+
+
+def kind_of(usage: Obj, role: str) -> GVK:
+    given = usage["spec"][role]
+    return GVK.parse(given.get("apiVersion", ""), given.get("kind", ""))
