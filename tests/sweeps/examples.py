@@ -97,6 +97,7 @@ def _read(path):
     text = re.sub(r"\$\{Rand\.\w+\}", lambda _: f"RANDOM{next(count)}", path.read_text())
     text = re.sub(r"(?m)(?<=: )\$\{[\w.]*(account|owner)_id\}$", f'"{ACCOUNT}"', text)
     text = re.sub(r"\$\{[\w.]*(account|owner)_id\}", ACCOUNT, text)
+    text = text.replace("${jsonencode(", "PLACEHOLDER(").replace("${...}", "PLACEHOLDER")
     text = re.sub(r"\$\{(aws_|data\.|network)[\w.]+\}", "PLACEHOLDER", text)
     return [document.value for document in read_documents(text.encode(), str(path))]
 
@@ -157,6 +158,12 @@ def _claims(obj):
     """What only one resource of an account can have. A kind without tags or parents is one of its settings."""
     parameters, kind = dig(obj, "spec", "forProvider") or {}, kind_of(obj)
     names = [v for name, v in parameters.items() if re.fullmatch(r"name|identifier|url|\w+Name", name)]
+    if obj["kind"] in (
+        "LB",
+        "ClusterSnapshot",
+        "AccountAlias",
+    ):  # Their names are unique, whatever their parents.
+        return {(obj["kind"], None, "any")}
     has_parent = any(name.endswith(("Ref", "Selector")) and "Secret" not in name for name in parameters)
     if EXTERNAL_NAME in annotations_of(obj):
         names = [annotations_of(obj)[EXTERNAL_NAME]]

@@ -14,7 +14,7 @@ pytestmark = [pytest.mark.peer, pytest.mark.timeout(7200)]
 
 async def test_opentofu_fails_on_each_gap_of_the_emulator(own_plane, tmp_path):
     tofu, (plugin, schemas) = peer_program("tofu"), await open_plugin()
-    chosen = sampled(each for each in examples() if each.name in gaps.EMULATOR)
+    chosen = sampled(each for each in examples() if each.name in gaps.EMULATOR and not each.obstacle)
     own_plane.sailplane("up", "--detach", "--no-controller", "--emulate", "aws")
     workspace = Workspace(tofu, plugin, pins.AWS_PLUGIN.version, tmp_path / "tofu", own_plane.emulator_url)
     failures = workspace.failures(chosen, schemas)

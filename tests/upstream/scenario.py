@@ -21,7 +21,7 @@ class Scenario:
         self.kube, self.token = kube, token
         self._folder = shared_path(f"upstream/core/{edition}/test/e2e/manifests/{path}")
         objects = k.documents(*self._folder.rglob("*.yaml"))
-        self._names = {name_of(obj) for obj in objects if not obj["kind"].endswith("Definition")}
+        self._names = {name_of(obj) for obj in objects if "." not in name_of(obj)}
 
     def objects(self, *patterns):
         paths = [path for pattern in patterns for path in sorted(self._folder.glob(pattern))]

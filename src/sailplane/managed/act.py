@@ -21,6 +21,7 @@ from sailplane.managed.ledger import Ledger, ObjectGone
 from sailplane.managed.memory import Kept
 from sailplane.managed.parameters import all_parameters
 from sailplane.managed.settings import ManagedSettings
+from sailplane.managed.transitions import BROKE_OFF
 from sailplane.managed.verdicts import Decision, Reason, StageFailed, show, stage
 
 log = structlog.get_logger()
@@ -139,7 +140,7 @@ class Actor:
         except StageFailed as error:
             if self.kind.named_by_user:
                 raise
-            message = f"The create broke off, and its resource is being looked for: {error}"
+            message = f"{BROKE_OFF}{error}"
             raise StageFailed(error.reason, message, error.trace) from None
 
         outcome = history.outcome(self.ledger.obj, CREATE_FAILED, self.clock()) if failure is not None else {}

@@ -20,6 +20,7 @@ from sailplane.api.conditions import (
     Condition,
     creating,
     deleting,
+    find_condition,
     unavailable,
 )
 from sailplane.api.objects import Obj, Ref, annotations_of, dig, finalizers_of, is_deleting, is_paused, uid_of
@@ -37,6 +38,7 @@ from sailplane.managed.verdicts import Action, Decision, Reason, Verdict, refusa
 APPROVAL = "sailplane.dev/approve-replacement"
 VANISHED = creating("The resource no longer exists in the cloud, and is to be created again.")
 
+BROKE_OFF = "The create broke off: "
 _MOST_NAMED = 10
 _IDLE = Condition(SYNCED, False, "ReconcilePaused", "Nothing is done while spec.managementPolicies is empty.")
 
@@ -177,12 +179,14 @@ def _obstacle_to_replacing(obj: Obj, changes: Sequence[Change]) -> str:
 
 
 def _unknown_outcome(obj: Obj, doubt: str) -> str:
+    # The condition is the only place that still has the error with which the create ended.
+    _, mark, error = str(dig(find_condition(obj, SYNCED), "message")).partition(BROKE_OFF)
     return (
         f"It is not known whether the create that began at {annotations_of(obj).get(CREATE_PENDING)} made a "
         f"resource: {doubt}. Nothing more is done. Look in the cloud for a {obj['kind']} from that time that "
         f"matches spec.forProvider. If there is one, set the annotation {EXTERNAL_NAME} to its ID. If there "
-        f"is none, remove the annotation {CREATE_PENDING}."
-    )
+        f"is none, remove the annotation {CREATE_PENDING}. {mark}{error}"
+    ).rstrip()
 
 
 def _lost_name(obj: Obj) -> str:

@@ -7,7 +7,7 @@ from sailplane import clock
 from sailplane.api import conditions
 from sailplane.api.admission import NO_USAGES, Ruling, Webhook, rule
 from sailplane.api.failures import ApiError, Conflict
-from sailplane.api.objects import GVK, Key, Obj, Ref, annotations_of, dig, is_paused, uid_of
+from sailplane.api.objects import GVK, Key, Obj, Ref, annotations_of, dig, is_deleting, is_paused, uid_of
 from sailplane.api.permissions import with_cure
 from sailplane.api.reads import Reader
 from sailplane.api.roles import WRITE
@@ -30,7 +30,7 @@ async def _reconcile(gvk: GVK, key: Key, turn: Turn) -> Result:
     usage = await turn.get(gvk, key.name, key.namespace)
     if usage is None:
         return DONE
-    updates, result = [conditions.RECONCILE_PAUSED], DONE
+    updates, result, was_deleting = [conditions.RECONCILE_PAUSED], DONE, is_deleting(usage)
     try:
         if not is_paused(usage):
             plan = await decide(usage, turn)
@@ -38,6 +38,8 @@ async def _reconcile(gvk: GVK, key: Key, turn: Turn) -> Result:
             for write in plan.writes:
                 written = await turn.perform(write)
                 usage = written if uid_of(written) == uid_of(usage) else usage
+            if not updates and not was_deleting:
+                return await _reconcile(gvk, key, turn)  # It has deleted itself, which does not wake it.
     except Conflict:
         raise
     except SailplaneError as error:

@@ -1,10 +1,16 @@
+from dataclasses import replace
+from functools import partial
+
 from sailplane.builtin.functions import auto_ready
 from sailplane.builtin.functions.patch_and_transform.function import run
 from sailplane.formats.yaml import load, read_documents
+from sailplane.pipeline import run as driver
 from sailplane.pipeline.contract import Item, Response, State
-from sailplane.pipeline.run import Step, run_pipeline
+from sailplane.pipeline.run import Step
+from tests.support.reader import Snapshot
 from tests.support.shared import shared_path
 
+run_pipeline = partial(driver.run_pipeline, reader=Snapshot())
 EXAMPLE = "upstream/functions/function-patch-and-transform/example"
 NETWORK = "upstream/configurations/configuration-aws-network-v0.14.0"
 
@@ -32,7 +38,7 @@ async def test_the_multistep_example():
 
     first, middle, last = steps(f"{EXAMPLE}/multistep/composition.yaml")
     observed = State(Item(read(f"{EXAMPLE}/multistep/xr.yaml")))
-    outcome = await run_pipeline([first, middle._replace(function=templating), last], observed)
+    outcome = await run_pipeline([first, replace(middle, function=templating), last], observed)
     expected = read_documents(shared_path(f"{EXAMPLE}/multistep/expected-from-readme.yaml").read_bytes(), "")
     specs = [item.resource["spec"] for item in outcome.desired.resources.values()]
     assert specs == [document.value["spec"] for document in expected[1:]]
