@@ -3,7 +3,7 @@ import os
 import platform
 import sys
 
-BENCHMARKS = ("startup",)
+BENCHMARKS = ("startup", "memory", "reaction")
 
 
 def main(names: list[str]) -> None:

@@ -81,6 +81,7 @@ class Sweep:
                 edited = before[key]["spec"] != after[key]["spec"] and "its spec changed"
                 if text := written.get(name_of(obj)) or edited or unready(after[key]):
                     self.failures[example.name] = f"{stage}: {obj['kind']}: {text}"
+                    print(f"{example.name}: {self.failures[example.name][:700]!r}", flush=True)
 
     async def delete(self):
         for obj in (obj for example in self.running for obj in example.objects):

@@ -4,6 +4,7 @@ An ARN or a generated ID means this resource wherever it stands in a spec. A nam
 `main`, means it only in a field that is declared to refer to this kind, in the same account and region.
 """
 
+import asyncio
 import re
 from collections import deque
 from collections.abc import Iterator
@@ -66,6 +67,18 @@ class Dependants:
         return sorted(Ref.of(user) for user, _ in await self._users(obj, kind))
 
     async def _users(self, target: Obj, target_kind: ManagedKind) -> list[tuple[Obj, ManagedKind]]:
+        # A search looks at every kind. Hundreds in one round of the event loop would hold up the webhooks.
+        async with self.kinds.searching:
+            await asyncio.sleep(0)
+            users = await self._search(target, target_kind)
+        # These reads subscribe. A user may have gone since the search saw it.
+        return [
+            each
+            for each in users
+            if await self.reader.get(each[1].gvk, name_of(each[0]), namespace_of(each[0]))
+        ]
+
+    async def _search(self, target: Obj, target_kind: ManagedKind) -> list[tuple[Obj, ManagedKind]]:
         ids = _unmistakable_ids(target, target_kind)
         users = []
         for kind in self.kinds:
@@ -84,8 +97,9 @@ class Dependants:
         return users
 
     async def _mentioning(self, gvk: GVK, clues: set[str]) -> list[Obj]:
+        reader = self.reader.untracked
         try:
-            found = [obj for clue in clues for obj in await self.reader.lookup(gvk, _MENTIONS, clue)]
+            found = [obj for clue in clues for obj in await reader.lookup(gvk, _MENTIONS, clue)]
         except KindNotServed:
             return []
         return list({Ref.of(obj): obj for obj in found}.values())

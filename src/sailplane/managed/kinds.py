@@ -1,5 +1,6 @@
 """The managed kinds that are being served, across all providers."""
 
+import asyncio
 from collections.abc import Iterator
 
 from sailplane.api.objects import GVK
@@ -11,6 +12,7 @@ class ManagedKinds:
 
     def __init__(self) -> None:
         self._kinds: dict[GVK, ManagedKind] = {}
+        self.searching = asyncio.Lock()
 
     def add(self, kind: ManagedKind) -> None:
         self._kinds[kind.gvk] = kind

@@ -1,0 +1,111 @@
+"""Published platforms, unchanged. The plugin's waits for queues and databases make them too slow for `make test`."""
+
+import asyncio
+import base64
+
+import pytest
+
+from sailplane.api.objects import Ref, dig
+from sailplane.workflows.tree import read_trees
+from tests.support import objects as k
+from tests.support.aws import account, resource, with_aws
+from tests.support.shared import sampled, shared_path
+
+pytestmark = [pytest.mark.sweep, pytest.mark.timeout(1800)]
+
+PATIENCE = 600
+CLAIMS = "examples/upbound-aws-provider/composite-resources"
+
+
+def platform(folder):
+    return [obj for obj in k.documents(*sorted(folder.rglob("*.yaml"))) if obj["kind"].startswith("Composit")]
+
+
+async def installed(kube, objects):
+    for obj in await k.apply(kube, *objects):
+        if obj["kind"] == "CompositeResourceDefinition":
+            await k.condition(kube, obj, "Established")
+            if dig(obj, "spec", "claimNames"):
+                await k.condition(kube, obj, "Offered")
+
+
+async def live_and_leave(kube, claim):
+    """Returns its connection details."""
+    claim["metadata"].setdefault("namespace", "default")
+    await k.ready(kube, await k.apply(kube, claim), PATIENCE)
+    (tree,) = await read_trees(kube, [Ref.of(claim)])
+    parts = [node.obj for node in tree.walk()]
+    assert any("aws.upbound.io" in part["apiVersion"] for part in parts)
+    name = dig(claim, "spec", "writeConnectionSecretToRef", "name")
+    secret = await k.read(kube, k.make("v1", "Secret", name, "default")) if name else {}
+    await k.delete(kube, claim)
+    await k.gone(kube, *parts, timeout=PATIENCE)
+    return {key: base64.b64decode(value).decode() for key, value in secret.get("data", {}).items()}
+
+
+async def test_crossplane_on_eks(own_plane):
+    root = shared_path("upstream/configurations/crossplane-on-eks")
+    own_plane.up("--poll-interval=1m")
+    with_aws(own_plane, "dynamodb", "iam", "kms", "s3", "sns", "sqs")
+    async with own_plane.client() as kube:
+        community = platform(root / "compositions/aws-provider")
+        await installed(kube, community)
+        await k.delete(kube, *community)
+        await k.gone(kube, *community)
+        await installed(kube, platform(root / "compositions/upbound-aws-provider"))
+        await k.apply(kube, *account("aws-provider-config"))
+
+        files = [
+            root / CLAIMS / f"{name}.yaml" for name in ("s3", "sqs", "sns", "sns-sqs", "kms", "dynamodbtable")
+        ]
+        claims = k.documents(*files, *sorted((root / CLAIMS / "databases/dynamodb").glob("*.yaml")))
+        assert len(claims) == 11
+        tables = asyncio.Lock()  # They share names.
+
+        async def run(claim):
+            async with tables if claim["kind"] == "DynamoDBTable" else asyncio.Lock():
+                await live_and_leave(kube, claim)
+
+        await asyncio.gather(*map(run, sampled(claims)))
+    assert own_plane.aws("s3").list_buckets()["Buckets"] == []
+    for region in ("us-east-1", "us-west-2"):
+        assert own_plane.aws("dynamodb", region).list_tables()["TableNames"] == []
+        assert own_plane.aws("sns", region).list_topics()["Topics"] == []
+        assert "QueueUrls" not in own_plane.aws("sqs", region).list_queues()
+
+
+async def test_configuration_aws_database(own_plane):
+    database = shared_path("upstream/configurations/configuration-aws-database-v0.15.0")
+    network = shared_path("upstream/configurations/configuration-aws-network-v0.14.0")
+    own_plane.up("--poll-interval=1m")
+    with_aws(own_plane, "ec2", "rds")
+    async with own_plane.client() as kube:
+        functions = k.documents(
+            database / "examples/functions.yaml", *(network / "examples/function").glob("*.yaml")
+        )
+        await k.apply(kube, k.make("v1", "Namespace", "upbound-system"), *functions)
+        await installed(kube, [*platform(network / "apis"), *platform(database / "apis")])
+        await k.ready(kube, await k.apply(kube, *k.documents(database / "examples/network.yaml")))
+        *claims, password = k.documents(*sorted((database / "examples").glob("*-claim.yaml")))
+        await k.apply(kube, password)
+        details = await asyncio.gather(*(live_and_leave(kube, claim) for claim in claims))
+    assert [each.keys() >= {"endpoint", "username", "password"} for each in details] == [True, True]
+    assert own_plane.aws("rds", "us-west-2").describe_db_instances()["DBInstances"] == []
+
+
+async def test_a_deleted_namespace_takes_its_queues_along(own_plane):
+    own_plane.up("--poll-interval=1m")
+    with_aws(own_plane, "sqs")
+    async with own_plane.client() as kube:
+        namespaces = await k.apply(kube, *(k.make("v1", "Namespace", name) for name in ("shared", "own")))
+        await k.apply(kube, *account("own", kind="ProviderConfig", namespace="own"))
+        specs = {"shared": {}, "own": {"providerConfigRef": {"kind": "ProviderConfig", "name": "own"}}}
+        queues = [
+            resource("Queue.sqs", f"q{n}", name, spec=spec) for name, spec in specs.items() for n in range(3)
+        ]
+        for queue in await k.apply(kube, *queues):
+            await k.ready(kube, queue)
+        assert len(own_plane.aws("sqs").list_queues()["QueueUrls"]) == 6
+        await k.delete(kube, *namespaces)
+        await k.gone(kube, *namespaces, timeout=PATIENCE)
+    assert "QueueUrls" not in own_plane.aws("sqs").list_queues()
