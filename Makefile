@@ -5,10 +5,11 @@ READY := .venv/.installed
 # Integration tests mostly wait for the control plane, so more of them run at once than there are cores.
 TEST_WORKERS ?= 8
 SAMPLE ?= 1
+FUZZ_SECONDS ?= 600
 PYTEST := $(BIN)/pytest -q
 SLOW := packaging or sweep or fault or fuzz or peer
 
-.PHONY: demo test unit packaging sweep faults peers lint format bench lock clean
+.PHONY: demo test unit packaging sweep faults peers fuzz lint format bench lock clean
 
 demo: $(READY) ## Watch one object become a network in emulated AWS, heal, and go
 	@$(BIN)/python scripts/demo.py
@@ -30,6 +31,9 @@ faults: $(READY) ## Kills and lost answers at chosen moments; SAMPLE=n takes one
 
 peers: $(READY) ## Comparisons with the programs in SAILPLANE_PEER_BIN
 	SAILPLANE_SAMPLE=$(SAMPLE) $(PYTEST) -s -rs -m peer
+
+fuzz: $(READY) ## Random input for each parser, for FUZZ_SECONDS each
+	SAILPLANE_FUZZ_SECONDS=$(FUZZ_SECONDS) $(PYTEST) -n auto -m fuzz
 
 lint: $(READY) ## ruff, mypy and the layers
 	$(BIN)/ruff check .

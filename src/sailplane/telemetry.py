@@ -1,12 +1,13 @@
-"""Logs: one line for each event, on standard error."""
+"""Logs: one line for each event, on standard error. structlog is slow to import, and `render` needs none."""
 
-import logging
 import sys
-
-import structlog
 
 
 def configure_logs(*, debug: bool = False) -> None:
+    import logging
+
+    import structlog
+
     structlog.configure(
         processors=[
             structlog.processors.add_log_level,
@@ -23,3 +24,9 @@ def origin_of(error: BaseException) -> list[str]:
     import traceback
 
     return [f"{frame.filename}:{frame.lineno}" for frame in traceback.extract_tb(error.__traceback__)][-10:]
+
+
+def log_crash(event: str, error: BaseException, **fields: str) -> None:
+    import structlog
+
+    structlog.get_logger().error(event, **fields, error=type(error).__name__, origin=origin_of(error))

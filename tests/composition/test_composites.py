@@ -5,6 +5,7 @@ import pytest
 
 from sailplane.api.conditions import Condition, find_condition
 from sailplane.api.objects import GVK, controller_reference
+from sailplane.builtin.installed import Functions, FunctionSettings
 from sailplane.composition.composites.deletion import decide_deletion
 from sailplane.composition.composites.naming import FINALIZER, composed_name
 from sailplane.composition.composites.plan import decide
@@ -121,8 +122,11 @@ async def test_the_choice_of_composition(spec, xrd, expected):
     [({"resources": [{"base": {}}]}, "base needs a kind"), ({}, "f is not installed")],
 )
 async def test_a_composition_that_cannot_run_says_why(spec, message):
-    xr = widget()
-    assert message in condition(xr, await decide(xr, Snapshot([composition(**spec)])), "Synced")["message"]
+    xr, functions = widget(), Functions(FunctionSettings()).for_composition
+    assert (
+        message
+        in condition(xr, await decide(xr, Snapshot([composition(**spec)]), functions), "Synced")["message"]
+    )
 
 
 async def test_what_is_no_longer_desired_stays_referenced_until_it_has_gone():

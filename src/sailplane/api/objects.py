@@ -88,6 +88,8 @@ class Resource:
     namespaced: bool
     short_names: tuple[str, ...] = ()
     categories: tuple[str, ...] = ()
+    is_scope_known: bool = True
+    """False without a cluster, where `namespaced` means nothing."""
 
 
 SECRET = GVK("", "v1", "Secret")

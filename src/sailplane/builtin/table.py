@@ -11,7 +11,6 @@ from pkgutil import resolve_name
 from sailplane.errors import SailplaneError
 from sailplane.formats.images import parse_image
 from sailplane.managed.provider import Provider, ProviderSettings
-from sailplane.pipeline.contract import Function
 
 _REGISTRIES = ("", "xpkg.upbound.io", "xpkg.crossplane.io")
 _ORGANIZATIONS = ("upbound", "crossplane-contrib")
@@ -65,13 +64,21 @@ COMPOSITION, OPERATION = "composition", "operation"
 class BuiltinFunction:
     module: str
     capabilities: tuple[str, ...] = (COMPOSITION,)
+    needs_host: bool = True
 
 
-_FUNCTIONS = {
+_BOTH = (COMPOSITION, OPERATION)
+FUNCTIONS = {
     "function-auto-ready": BuiltinFunction("auto_ready"),
-    "function-dummy": BuiltinFunction("dummy", (COMPOSITION, OPERATION)),
-    "function-environment-configs": BuiltinFunction("environment_configs"),
-    "function-patch-and-transform": BuiltinFunction("patch_and_transform.function"),
+    "function-cel-filter": BuiltinFunction("cel_filter"),
+    "function-dummy": BuiltinFunction("dummy", _BOTH, needs_host=False),
+    "function-environment-configs": BuiltinFunction("environment_configs", needs_host=False),
+    "function-extra-resources": BuiltinFunction("extra_resources"),
+    "function-go-templating": BuiltinFunction("go_templating.function", _BOTH),
+    "function-kcl": BuiltinFunction("kcl.function", _BOTH),
+    "function-patch-and-transform": BuiltinFunction("patch_and_transform.function", needs_host=False),
+    "function-python": BuiltinFunction("python.function", _BOTH),
+    "function-sequencer": BuiltinFunction("sequencer"),
 }
 
 
@@ -93,18 +100,13 @@ def provider_package_for(image: str) -> ProviderPackage | None:
     return None
 
 
-def is_builtin_function(image: str) -> bool:
-    return _well_known_name(image) in _FUNCTIONS
+def builtin_function(image: str) -> BuiltinFunction | None:
+    return FUNCTIONS.get(_well_known_name(image))
 
 
 def capabilities_of(image: str) -> list[str]:
-    builtin = _FUNCTIONS.get(_well_known_name(image))
+    builtin = builtin_function(image)
     return list(builtin.capabilities) if builtin else []
-
-
-def function_for(image: str) -> Function | None:
-    builtin = _FUNCTIONS.get(_well_known_name(image))
-    return resolve_name(f"sailplane.builtin.functions.{builtin.module}:run") if builtin else None
 
 
 class Builtins:

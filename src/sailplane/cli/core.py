@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from sailplane.cli.options import Context, Kubeconfig, duration, say
+from sailplane.cli.options import Context, Kubeconfig, MemoryLimit, SourceDir, TimeLimit, duration, say
 
 core = typer.Typer(help="Install and run the controllers in any cluster.", no_args_is_help=True)
 rbac = typer.Typer(help="Run the RBAC manager.", no_args_is_help=True)
@@ -95,6 +95,23 @@ def start_core(
         float, typer.Option(min=0, help="Changes a second that never do.")
     ] = 1,
     circuit_breaker_cooldown: Annotated[float, duration(help="How long a circuit stays open.")] = "5m",  # type: ignore[assignment]
+    source_dir: SourceDir = None,
+    function_time_limit: TimeLimit = "20s",  # type: ignore[assignment]
+    function_memory_limit: MemoryLimit = 1024,
+    tls_client_certs_dir: Annotated[
+        Path | None,
+        typer.Option(
+            envvar="TLS_CLIENT_CERTS_DIR",
+            exists=True,
+            file_okay=False,
+            resolve_path=True,
+            help="Holds the tls.crt, tls.key and ca.crt for calling functions.",
+        ),
+    ] = None,
+    cache_responses: Annotated[
+        bool, typer.Option("--enable-function-response-cache", help="Reuse remote functions' responses.")
+    ] = False,
+    xfn_cache_max_ttl: Annotated[float, duration(help="For how long at most.")] = "24h",  # type: ignore[assignment]
     kubeconfig: Kubeconfig = None,
     rbac_kubeconfig: Annotated[
         Path | None, typer.Option(help="Also run the RBAC manager, as this account.")
@@ -104,8 +121,10 @@ def start_core(
     """Run the controllers."""
     import uvloop
 
+    from sailplane.builtin.installed import FunctionSettings
     from sailplane.composition.settings import BreakerSettings, CompositionSettings
     from sailplane.managed.provider import ProviderSettings
+    from sailplane.sandbox.pool import Limits
     from sailplane.server.core import run_core
     from sailplane.server.settings import CoreSettings
     from sailplane.telemetry import configure_logs
@@ -130,6 +149,12 @@ def start_core(
         composition=CompositionSettings(
             BreakerSettings(circuit_breaker_burst, circuit_breaker_refill_rate, circuit_breaker_cooldown),
             protect_definitions,
+        ),
+        functions=FunctionSettings(
+            source_dir,
+            Limits(function_time_limit, function_memory_limit << 20),
+            tls_client_certs_dir,
+            xfn_cache_max_ttl if cache_responses else None,
         ),
         providers=ProviderSettings(
             poll_interval=poll_interval,

@@ -93,7 +93,7 @@ def status(
 
 def logs(
     component: Annotated[
-        str, typer.Argument(help="One from `status`, or supervisor, or audit.")
+        str, typer.Argument(help="One from `status`, supervisor, audit, or a Function.")
     ] = "controller",
     follow: Annotated[bool, typer.Option("--follow", "-f", help="Keep printing new lines.")] = False,
     tail: Annotated[
@@ -101,7 +101,7 @@ def logs(
     ] = None,
     folder: Dir = None,
 ) -> None:
-    """Print the log of a component of the embedded control plane."""
+    """Print the log of a component of the embedded control plane, or what a Function has printed."""
     from sailplane.workflows.logs import logs
 
     for line in logs(_folder(folder), component, tail, follow):
@@ -144,8 +144,12 @@ def _controller_options(context: typer.Context) -> dict[str, Any]:
         name: f"--{name.replace('_', '-')}" for name in ("namespace", "aws_profile", "aws_plugin_version")
     }
     ports = {name: f"--{name}-port" for name in ("webhook", "health-probe")}
+    # The controller runs in another folder. Of two equal flags, the later counts.
+    folders = [
+        f"{flag}={given[flag]}" for flag in ("--source-dir", "--tls-client-certs-dir") if flag in given
+    ]
     return {
-        "controller_flags": tuple(flags),
+        "controller_flags": (*flags, *folders),
         "ports": {name: given[flag] for name, flag in ports.items() if flag in given},
         **{name: given[flag] for name, flag in names.items() if flag in given},
     }

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from sailplane.cli import core, explain, local, manifests, options
+from sailplane.cli import core, explain, local, manifests, options, render
 from sailplane.errors import SailplaneError
 
 app = typer.Typer(
@@ -26,8 +26,23 @@ for command in (
     manifests.apply,
     manifests.delete,
     explain.explain,
+    render.render,
 ):
     app.command()(command)
+operation = typer.Typer(help="Work with Operations.", no_args_is_help=True)
+operation.command("render")(render.render_operation)
+app.add_typer(operation, name="operation")
+# Upstream's other spellings.
+for spelling in ("beta", "composition"):
+    aliases = typer.Typer(no_args_is_help=True)
+    aliases.command()(render.render)
+    app.add_typer(aliases, name=spelling, hidden=True)
+alpha = typer.Typer(no_args_is_help=True)
+alpha_render = typer.Typer(no_args_is_help=True)
+alpha_render.command("xr")(render.render)
+alpha_render.command("op")(render.render_operation)
+alpha.add_typer(alpha_render, name="render")
+app.add_typer(alpha, name="alpha", hidden=True)
 app.add_typer(core.core, name="core")
 app.add_typer(core.rbac, name="rbac")
 

@@ -44,6 +44,19 @@ def duration(*names: str, help: str) -> typer.models.OptionInfo:
     return option
 
 
+SourceDir = Annotated[
+    Path | None,
+    typer.Option(
+        exists=True,
+        file_okay=False,
+        resolve_path=True,
+        help="The folder from which functions may read templates and KCL.",
+    ),
+]
+TimeLimit = Annotated[float, duration(help="For one run of a KCL or Python program, or of a slow template.")]
+MemoryLimit = Annotated[int, typer.Option(min=256, max=2**20, metavar="MIB", help="For the same.")]
+
+
 def say(text: str) -> None:
     """Progress, which goes to standard error."""
     from sailplane.formats.text import printable

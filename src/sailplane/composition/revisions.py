@@ -21,8 +21,9 @@ from sailplane.api.ownership import controls
 from sailplane.api.reads import Reader
 from sailplane.api.tracking import is_tracking
 from sailplane.api.writes import Create, Patch, SetStatus
-from sailplane.builtin.installed import installed_function, pipeline_validity
+from sailplane.builtin.installed import pipeline_validity
 from sailplane.engine.contract import DONE, Result, Turn
+from sailplane.pipeline.steps import FunctionSource
 
 NAME_LABEL = "crossplane.io/composition-name"
 _HASH_LABEL = "crossplane.io/composition-hash"
@@ -88,9 +89,9 @@ async def reconcile_composition(key: Key, turn: Turn) -> Result:
     return DONE
 
 
-async def reconcile_revision(key: Key, turn: Turn) -> Result:
+async def reconcile_revision(key: Key, turn: Turn, functions: FunctionSource) -> Result:
     if revision := await turn.get(COMPOSITION_REVISION, key.name):
-        validity = await pipeline_validity(dig(revision, "spec", "pipeline") or (), turn, installed_function)
+        validity = await pipeline_validity(dig(revision, "spec", "pipeline") or (), turn, functions)
         status = with_conditions(revision, [validity, RECONCILE_SUCCESS], clock.now())
         await turn.perform(SetStatus(revision, status, _MANAGER))
     return DONE

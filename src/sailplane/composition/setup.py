@@ -1,23 +1,32 @@
 """Starts the composition controllers. Those of XRDs start one for each kind of XR and of claim."""
 
+from functools import partial
+
 from sailplane.api.admission import Webhook
 from sailplane.api.kinds import COMPOSITION, COMPOSITION_REVISION, XRD
 from sailplane.api.reads import Reader
 from sailplane.composition import revisions
+from sailplane.composition.claims.controller import ClaimReconciler
+from sailplane.composition.composites.controller import CompositeReconciler
 from sailplane.composition.definitions.controller import DefinitionReconciler
 from sailplane.composition.definitions.guard import guard_webhook
 from sailplane.composition.definitions.sides import CLAIMS, COMPOSITES
 from sailplane.composition.settings import CompositionSettings
 from sailplane.composition.validation import validation_webhook
 from sailplane.engine.contract import Controller, Controllers
+from sailplane.pipeline.steps import FunctionSource
 
 
-def start(controllers: Controllers, settings: CompositionSettings) -> None:
-    for side in (COMPOSITES, CLAIMS):
-        reconciler = DefinitionReconciler(controllers, settings, side)
+def start(controllers: Controllers, settings: CompositionSettings, functions: FunctionSource) -> None:
+    for side, reconciler_for in (
+        (COMPOSITES, partial(CompositeReconciler, settings=settings, functions=functions)),
+        (CLAIMS, partial(ClaimReconciler, settings=settings)),
+    ):
+        reconciler = DefinitionReconciler(controllers, settings, side, reconciler_for)
         controllers.start(Controller(f"definitions/{side.noun}", XRD, reconciler))
+    checking = partial(revisions.reconcile_revision, functions=functions)
     controllers.start(Controller("compositions", COMPOSITION, revisions.reconcile_composition))
-    controllers.start(Controller("revisions", COMPOSITION_REVISION, revisions.reconcile_revision))
+    controllers.start(Controller("revisions", COMPOSITION_REVISION, checking))
 
 
 def webhooks(reader: Reader, settings: CompositionSettings) -> list[Webhook]:

@@ -1,6 +1,8 @@
 """How Go's `fmt` prints one JSON value under one verb."""
 
 import math
+from collections.abc import Mapping
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, NamedTuple, Self
 
@@ -8,7 +10,28 @@ from sailplane.errors import SailplaneError
 
 _MAX_COLLECTION = 4 * 2**20
 _GO_SYNTAX = "G"
+
+
+class Int(int):
+    """Go's `int`, which differs from the `int64` of decoded JSON only in its name."""
+
+    __slots__ = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Struct:
+    """A Go value with fields and methods, such as a time."""
+
+    type_name: str
+    text: str
+    members: Mapping[str, Any]
+    json: Any
+    native: Any = None
+
+
 _TYPE_NAMES = {
+    Int: "int",
+    bytes: "[]uint8",
     bool: "bool",
     int: "int64",
     float: "float64",
@@ -54,7 +77,7 @@ class Directive(NamedTuple):
 
 
 def type_name(value: Any) -> str:
-    return _TYPE_NAMES.get(type(value), "<nil>")
+    return value.type_name if isinstance(value, Struct) else _TYPE_NAMES.get(type(value), "<nil>")
 
 
 def render(value: Any, directive: Directive) -> str:
@@ -71,6 +94,10 @@ def render(value: Any, directive: Directive) -> str:
         text = _float(value, directive) if directive.verb in "veEfFgG" else None
     elif isinstance(value, str):
         text = _string(value, directive)
+    elif isinstance(value, Struct):
+        text = _string(value.text, directive)
+    elif isinstance(value, bytes) and directive.verb in "sqxX":
+        text = _string(value.decode(errors="replace"), directive)
     else:
         text = _collection(value, directive)
     if text is None:

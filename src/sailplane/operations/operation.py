@@ -1,7 +1,6 @@
 """An Operation runs its pipeline until that has succeeded once, or has failed too often."""
 
 from dataclasses import dataclass, field
-from functools import partial
 
 from sailplane import clock
 from sailplane.api import conditions
@@ -13,19 +12,19 @@ from sailplane.api.permissions import with_cure
 from sailplane.api.reads import Reader
 from sailplane.api.roles import WRITE
 from sailplane.api.writes import Apply, Event, SetStatus
-from sailplane.builtin import table
-from sailplane.builtin.installed import installed_function, pipeline_validity
+from sailplane.builtin.installed import pipeline_validity
 from sailplane.engine.contract import DONE, FAILED, Result, Turn
 from sailplane.errors import SailplaneError
 from sailplane.pipeline.contract import Severity, State
+from sailplane.pipeline.printing import log_printed
 from sailplane.pipeline.run import Outcome, run_pipeline
 from sailplane.pipeline.steps import FunctionSource, steps_of
 
 MANAGER = "ops.crossplane.io/operation"
 SUCCEEDED = "Succeeded"
+SUCCESS = Condition(SUCCEEDED, True, "PipelineSuccess")
 _RUNNING = Condition(SUCCEEDED, None, "PipelineRunning")
 _DEFAULT_RETRY_LIMIT = 5
-_installed: FunctionSource = partial(installed_function, capability=table.OPERATION)
 
 
 @dataclass(slots=True)
@@ -42,7 +41,7 @@ def verdict_of(operation: Obj) -> bool | None:
 
 
 async def decide(
-    operation: Obj, reader: Reader, functions: FunctionSource = _installed, context: Obj | None = None
+    operation: Obj, reader: Reader, functions: FunctionSource, context: Obj | None = None
 ) -> Plan:
     try:
         steps = await steps_of(operation["spec"]["pipeline"], reader, functions)
@@ -66,7 +65,7 @@ async def decide(
     return plan
 
 
-async def reconcile_operation(key: Key, turn: Turn) -> Result:
+async def reconcile_operation(key: Key, turn: Turn, functions: FunctionSource) -> Result:
     operation = await turn.get(OPERATION, key.name)
     if (
         operation is None
@@ -79,44 +78,54 @@ async def reconcile_operation(key: Key, turn: Turn) -> Result:
         await _report(turn, operation, [conditions.RECONCILE_PAUSED])
         return DONE
     # A Function that is missing is waited for, and costs no attempt.
-    validity = await pipeline_validity(operation["spec"]["pipeline"], turn, _installed)
+    validity = await pipeline_validity(operation["spec"]["pipeline"], turn, functions)
     waiting = [] if validity.status else [conditions.reconcile_error(validity.message)]
     # The write is conditional, so a cache that is behind cannot make it run again.
     operation = await _report(turn, operation, [validity, _RUNNING, *waiting])
     if waiting:
         return DONE
     async with turn.long_call():
-        plan = await decide(operation, turn.untracked)
+        plan = await decide(operation, turn.untracked, functions)
+    log_printed(plan.outcome, operation)
     applied = await _apply(plan, turn)
     return await _conclude(turn, await turn.get(OPERATION, key.name) or operation, plan, applied)
 
 
-async def _apply(plan: Plan, turn: Turn) -> list[Obj]:
+async def _apply(plan: Plan, turn: Turn) -> list[Ref]:
     applied = []
     for name, apply in plan.applies.items():
         try:
-            ref = Ref.of(await turn.perform(apply))
+            applied.append(Ref.of(await turn.perform(apply)))
         except ApiError as error:
             plan.failure = f"The resource {name} cannot be applied: {with_cure(error, WRITE)}"
             break
-        entry = {
-            "apiVersion": ref.gvk.api_version,
-            "kind": ref.gvk.kind,
-            "namespace": ref.namespace,
-            "name": ref.name,
-        }
-        applied.append({key: value for key, value in entry.items() if value})
     return applied
 
 
-async def _conclude(turn: Turn, operation: Obj, plan: Plan, applied: list[Obj]) -> Result:
+def reference_to(ref: Ref) -> Obj:
+    entry = {
+        "apiVersion": ref.gvk.api_version,
+        "kind": ref.gvk.kind,
+        "namespace": ref.namespace,
+        "name": ref.name,
+    }
+    return {key: value for key, value in entry.items() if value}
+
+
+def progress(operation: Obj, plan: Plan, applied: list[Ref]) -> Obj:
+    """The fields of the status that say what has been done."""
     earlier = dig(operation, "status", "appliedResourceRefs") or []
-    refs = [*earlier, *(each for each in applied if each not in earlier)]
-    fields: Obj = {
+    refs = [*earlier, *(each for each in map(reference_to, applied) if each not in earlier)]
+    fields = {
         "appliedResourceRefs": sorted(refs, key=lambda ref: list(ref.values())),
         "pipeline": [{"step": step, "output": output} for step, output in plan.outcome.outputs.items()],
     }
-    updates = [conditions.RECONCILE_SUCCESS, Condition(SUCCEEDED, True, "PipelineSuccess")]
+    return {name: value for name, value in fields.items() if value}
+
+
+async def _conclude(turn: Turn, operation: Obj, plan: Plan, applied: list[Ref]) -> Result:
+    fields = progress(operation, plan, applied)
+    updates = [conditions.RECONCILE_SUCCESS, SUCCESS]
     result = DONE
     if failure := plan.outcome.redactor(plan.failure):
         plan.events.append(Event(operation, "RunPipelineStep", failure, warning=True))
@@ -130,7 +139,7 @@ async def _conclude(turn: Turn, operation: Obj, plan: Plan, applied: list[Obj]) 
             )
     for event in plan.events:
         turn.record(event)
-    await _report(turn, operation, updates, {name: value for name, value in fields.items() if value})
+    await _report(turn, operation, updates, fields)
     return result
 
 

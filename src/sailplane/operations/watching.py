@@ -25,7 +25,7 @@ from sailplane.api.permissions import with_cure
 from sailplane.api.roles import READ
 from sailplane.api.writes import SetStatus
 from sailplane.engine.contract import DONE, Controller, Controllers, Result, Turn
-from sailplane.operations.operation import MANAGER
+from sailplane.operations.operation import MANAGER, reference_to
 from sailplane.operations.recurring import History, operation_from
 
 WATCHED = "ops.crossplane.io/watched-resource"
@@ -38,17 +38,19 @@ def operation_for(watch: Obj, ref: Ref, uid: str, version: str) -> Obj:
     operation = operation_from(
         watch, hashlib.sha256(f"{ref.gvk}/{ref.key}/{uid}/{version}".encode()).hexdigest()[:7]
     )
-    target = {"apiVersion": ref.gvk.api_version, "kind": ref.gvk.kind, "name": ref.name}
-    target |= {"namespace": ref.namespace} if ref.namespace else {}
-    facts = target | {"resourceVersion": version}
+    facts = reference_to(ref) | {"resourceVersion": version}
     operation["metadata"]["annotations"] |= {
         f"{WATCHED}-{key.lower()}": value for key, value in facts.items()
     }
+    return with_watched(operation, ref)
+
+
+def with_watched(operation: Obj, ref: Ref) -> Obj:
     pipeline = []
     for step in operation["spec"]["pipeline"]:
         given = step.get("requirements") or {}
         others = [each for each in given.get("requiredResources") or () if each["requirementName"] != WATCHED]
-        required = [*others, {"requirementName": WATCHED, **target}]
+        required = [*others, {"requirementName": WATCHED, **reference_to(ref)}]
         pipeline.append(step | {"requirements": given | {"requiredResources": required}})
     return operation | {"spec": operation["spec"] | {"pipeline": pipeline}}
 

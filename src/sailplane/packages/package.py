@@ -13,6 +13,7 @@ from sailplane.api.objects import (
     name_of,
 )
 from sailplane.api.writes import Patch
+from sailplane.builtin.installed import ENDPOINT
 from sailplane.engine.contract import DONE, FAILED, Result, Turn
 from sailplane.errors import SailplaneError
 from sailplane.formats.images import parse_image
@@ -21,6 +22,7 @@ from sailplane.packages.crds import Installer
 from sailplane.packages.removal import plan_removal
 from sailplane.packages.revisions import plan_revisions, revision_name
 from sailplane.packages.types import (
+    FUNCTIONS,
     MANAGER,
     PARENT_LABEL,
     PROVIDER_FINALIZER,
@@ -66,6 +68,8 @@ def refusal(type_: PackageType, package: Obj) -> list[Condition]:
             "Running a package's image is not supported yet. Remove the annotation sailplane.dev/runtime."
         )
         return status.not_installed("NotSupportedYet", message)
+    if type_ is FUNCTIONS and annotations_of(package).get(ENDPOINT):
+        return []
     if not type_.is_builtin(image):
         message = f"{image} is not a built-in {type_.gvk.kind}, and pulling packages is not supported yet."
         return status.not_installed("NotSupportedYet", message)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sailplane.api import kinds
 from sailplane.api.objects import GVK, Obj, dig, labels_of
-from sailplane.builtin.table import ProviderPackage, is_builtin_function, provider_package_for
+from sailplane.builtin.table import ProviderPackage, builtin_function, provider_package_for
 
 MANAGER = "crossplane"
 PARENT_LABEL = "pkg.crossplane.io/package"
@@ -25,7 +25,9 @@ class PackageType:
 PROVIDERS = PackageType(
     kinds.PROVIDER, kinds.PROVIDER_REVISION, lambda image: provider_package_for(image) is not None, True
 )
-FUNCTIONS = PackageType(kinds.FUNCTION, kinds.FUNCTION_REVISION, is_builtin_function, False)
+FUNCTIONS = PackageType(
+    kinds.FUNCTION, kinds.FUNCTION_REVISION, lambda image: builtin_function(image) is not None, False
+)
 
 
 def image_of(obj: Obj) -> str:

@@ -94,10 +94,20 @@ class Response:
     output: Obj | None = None
     ttl: float | None = None
     """Seconds after which the same request may get another response. None stands for never."""
+    printed: str = field(default="", repr=False)
+    """What a built-in function's program has printed."""
+
+
+def fatal(message: str, printed: str = "") -> Response:
+    return Response(State(), results=[StepResult(Severity.FATAL, message)], printed=printed)
 
 
 class Transient(SailplaneError):
     """A failure that the same request may not meet again, such as a function that cannot be reached."""
+
+
+class NotListening(Transient):
+    """No process is at the function's address."""
 
 
 class Function(Protocol):

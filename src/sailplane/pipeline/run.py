@@ -8,8 +8,6 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-import structlog
-
 from sailplane.api.objects import Obj
 from sailplane.api.reads import Reader
 from sailplane.errors import SailplaneError
@@ -23,12 +21,11 @@ from sailplane.pipeline.contract import (
     StepCondition,
     StepResult,
     Transient,
+    fatal,
 )
 from sailplane.pipeline.redaction import Redactor
 from sailplane.pipeline.requirements import answers
-from sailplane.telemetry import origin_of
-
-log = structlog.get_logger()
+from sailplane.telemetry import log_crash
 
 STEP_TIMEOUT = 120.0
 _MOST_CALLS = 6
@@ -42,6 +39,7 @@ class Step:
     credentials: Mapping[str, Mapping[str, bytes]] = field(default_factory=dict, repr=False)
     requirements: Requirements = field(default_factory=Requirements)
     """What the function gets without asking."""
+    function_name: str = ""
 
 
 @dataclass(slots=True)
@@ -59,6 +57,8 @@ class Outcome:
     is_transient: bool = False
     """Whether the failure may pass although nothing changes in the cluster."""
     outputs: dict[str, Obj] = field(default_factory=dict)
+    printed: list[tuple[str, str]] = field(default_factory=list)
+    """The names of Functions, each with what it printed."""
     ttl: float | None = None
     redactor: Redactor = field(default_factory=Redactor)
     """It knows the secret values that the functions have seen or returned."""
@@ -77,6 +77,8 @@ async def run_pipeline(
         request = Request(observed, outcome.desired, step.input, outcome.context, step.credentials)
         response = await _guarded(step, request, reader, outcome, timeout)
         outcome.redactor.learn_state(response.desired)
+        if response.printed:
+            outcome.printed.append((step.function_name, outcome.redactor(response.printed)))
         outcome.conditions += response.conditions
         outcome.ttl = min(filter(None, (outcome.ttl, response.ttl)), default=None)
         for result in response.results:
@@ -101,9 +103,9 @@ async def _guarded(
     except TimeoutError:
         message, outcome.is_transient = f"its function did not answer within {timeout:g} s", True
     except Exception as error:
-        log.error("function crashed", step=step.name, error=type(error).__name__, origin=origin_of(error))
+        log_crash("function crashed", error, step=step.name)
         message = f"its function crashed with {type(error).__name__}; the controller's log says where"
-    return Response(State(), results=[StepResult(Severity.FATAL, message)])
+    return fatal(message)
 
 
 async def _until_satisfied(step: Step, request: Request, reader: Reader, redactor: Redactor) -> Response:

@@ -17,8 +17,9 @@ FunctionSource: TypeAlias = Callable[[str, Reader], Awaitable[Function]]
 async def steps_of(pipeline: Iterable[Obj], reader: Reader, functions: FunctionSource) -> list[Step]:
     steps = []
     for step in pipeline:
+        name = step["functionRef"]["name"]
         try:
-            function = await functions(step["functionRef"]["name"], reader)
+            function = await functions(name, reader)
             credentials = {
                 each["name"]: await _credentials(each, reader)
                 for each in step.get("credentials") or ()
@@ -26,7 +27,7 @@ async def steps_of(pipeline: Iterable[Obj], reader: Reader, functions: FunctionS
             }
         except SailplaneError as error:
             raise SailplaneError(f'pipeline step "{step["step"]}" cannot run: {error}') from error
-        steps.append(Step(step["step"], function, step.get("input"), credentials, _requirements(step)))
+        steps.append(Step(step["step"], function, step.get("input"), credentials, _requirements(step), name))
     return steps
 
 

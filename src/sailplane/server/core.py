@@ -11,6 +11,7 @@ from sailplane.api.admission import Webhook
 from sailplane.api.failures import KindNotServed
 from sailplane.api.kinds import XRD
 from sailplane.api.objects import CRD
+from sailplane.builtin.installed import Functions
 from sailplane.builtin.table import Builtins
 from sailplane.composition import setup as composition
 from sailplane.engine.engine import Engine
@@ -23,6 +24,7 @@ from sailplane.packages import setup as packages
 from sailplane.packages.crds import drop_provider_schemas
 from sailplane.protection import setup as protection
 from sailplane.rbac import setup as rbac
+from sailplane.sandbox.confinement import weaknesses
 from sailplane.server.listeners import health_application, listening, read_certificates
 from sailplane.server.settings import CoreSettings
 from sailplane.server.webhooks import configurations, webhook_application
@@ -37,7 +39,9 @@ _CLIENT = ClientSettings(longest_backoff=3.0)
 async def run_core(settings: CoreSettings) -> None:
     started = asyncio.Event()
     tls, authority = read_certificates(settings.certificates)
-    builtins = Builtins(settings.providers)
+    builtins, functions = Builtins(settings.providers), Functions(settings.functions)
+    if exposed := weaknesses():
+        log.warning(f"This system cannot keep KCL and Python programs from {' or '.join(exposed)}")
     address, validating = settings.listen_address, list[Webhook]()
     url = (
         settings.webhook_url
@@ -46,6 +50,7 @@ async def run_core(settings: CoreSettings) -> None:
     async with AsyncExitStack() as stack:
         enter = stack.enter_async_context
         stack.push_async_callback(builtins.close)
+        stack.push_async_callback(functions.close)
         health = health_application(started.is_set)
         await enter(listening(health, address, settings.health_probe_port, "--health-probe-port"))
         await enter(
@@ -69,10 +74,10 @@ async def run_core(settings: CoreSettings) -> None:
             settings.namespace, url, authority, settings.settling, settings.protect_providers
         )
         packages.start(engine, builtins, installing)
-        composition.start(engine, settings.composition)
+        composition.start(engine, settings.composition, functions.for_composition)
         protection.start(engine)
         if settings.operations:
-            operations.start(engine)
+            operations.start(engine, functions.for_operation)
         started.set()
         await _until_signalled()
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from sailplane.builtin.installed import FunctionSettings
 from sailplane.composition.settings import CompositionSettings
 from sailplane.managed.provider import ProviderSettings
 
@@ -23,5 +24,6 @@ class CoreSettings:
     settling: float
     providers: ProviderSettings
     composition: CompositionSettings
+    functions: FunctionSettings
     operations: bool
     protect_providers: bool

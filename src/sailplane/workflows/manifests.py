@@ -53,7 +53,7 @@ def read_manifests(paths: Sequence[str], warn: Callable[[str], None]) -> list[Ma
 
 def read_objects(path: str, warn: Callable[[str], None]) -> list[Manifest]:
     manifests: list[Manifest] = []
-    for source, data in _contents(path):
+    for source, data in contents_of(path):
         for document in read_documents(data, source):
             for warning in document.warnings:
                 warn(f"warning: {warning}")
@@ -61,7 +61,7 @@ def read_objects(path: str, warn: Callable[[str], None]) -> list[Manifest]:
     return manifests
 
 
-def _contents(path: str) -> Iterator[tuple[str, bytes]]:
+def contents_of(path: str) -> Iterator[tuple[str, bytes]]:
     if path == "-":
         yield "standard input", sys.stdin.buffer.read(MAX_BYTES + 1)
         return

@@ -1,9 +1,11 @@
 import pytest
 
-from sailplane.builtin.functions.auto_ready import run
 from sailplane.errors import SailplaneError
 from sailplane.formats.yaml import load
 from sailplane.pipeline.contract import Item, Request, State
+from tests.support.functions import builtin
+
+run = builtin("auto-ready")
 
 
 def holds(condition):
@@ -68,7 +70,7 @@ async def test_an_earlier_decision_stands():
 
 @pytest.mark.parametrize(
     ("input_", "message"),
-    [({"ttl": "soon"}, "not a duration"), ({"celHealthCheckCustomization": {"a": "b"}}, "not supported yet")],
+    [({"ttl": "soon"}, "not a duration"), ({"celHealthCheckCustomization": {"a": 1}}, "must be a string")],
 )
 async def test_refused_inputs(input_, message):
     with pytest.raises(SailplaneError, match=message):

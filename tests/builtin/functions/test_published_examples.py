@@ -1,12 +1,12 @@
 from dataclasses import replace
 from functools import partial
 
-from sailplane.builtin.functions import auto_ready
 from sailplane.builtin.functions.patch_and_transform.function import run
 from sailplane.formats.yaml import load, read_documents
 from sailplane.pipeline import run as driver
 from sailplane.pipeline.contract import Item, Response, State
 from sailplane.pipeline.run import Step
+from tests.support.functions import builtin
 from tests.support.reader import Snapshot
 from tests.support.shared import shared_path
 
@@ -45,7 +45,7 @@ async def test_the_multistep_example():
 
 
 async def test_the_aws_network():
-    pipeline = [*steps(f"{NETWORK}/apis/basic/composition.yaml"), Step("ready", auto_ready.run)]
+    pipeline = [*steps(f"{NETWORK}/apis/basic/composition.yaml"), Step("ready", builtin("auto-ready"))]
     xr = Item(read(f"{NETWORK}/examples/network-xr.yaml"))
     first = await run_pipeline(pipeline, State(xr))
     assert (first.failure, first.results, len(first.desired.resources)) == (None, [], 16)

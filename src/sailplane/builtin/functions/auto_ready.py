@@ -1,42 +1,54 @@
 """function-auto-ready: a composed resource is ready when its observed state says so.
 
-It only ever turns "undecided" into "ready". Most kinds tell by their Ready condition; the standard Kubernetes
-kinds that have none are judged by `_CHECKS`.
+It judges only the resources that earlier steps left undecided: by the input's CEL expression for the kind, or
+else by their Ready condition. The standard Kubernetes kinds that have none are judged by `_CHECKS`.
 """
 
 from collections.abc import Callable
 from dataclasses import replace
 
 from sailplane.api.conditions import READY, is_true
-from sailplane.api.objects import Obj, dig
-from sailplane.builtin.functions.inputs import Section
+from sailplane.api.objects import GVK, Obj, dig
+from sailplane.builtin.functions.expressions import holds_for_object
+from sailplane.builtin.functions.host import Host
+from sailplane.builtin.functions.inputs import Section, input_of
 from sailplane.errors import SailplaneError
-from sailplane.formats.durations import parse_duration
-from sailplane.pipeline.contract import Request, Response, State
+from sailplane.formats import fieldpath
+from sailplane.pipeline.contract import Request, Response, Severity, State, StepResult
 
-_CEL_FIELDS = ("celHealthCheckCustomization", "celHealthCheckCustomizationFrom")
+_INLINE, _FROM_CONTEXT = "celHealthCheckCustomization", "celHealthCheckCustomizationFrom"
 
 
-async def run(request: Request) -> Response:
-    _check_input(Section(request.input or {}))
-    resources = dict(request.desired.resources)
+async def run(request: Request, host: Host) -> Response:
+    root = input_of(request, "ttl", _INLINE, _FROM_CONTEXT)
+    # It bounds how long a response may be cached. None is, so any duration is met.
+    root.duration("ttl")
+    expressions = _expressions(root, request)
+    resources, results = dict(request.desired.resources), []
     for name, observed in request.observed.resources.items():
-        if name in resources and resources[name].ready is None and _is_ready(observed.resource):
-            resources[name] = replace(resources[name], ready=True)
-    return Response(State(request.desired.composite, resources), request.context)
+        if name not in resources or resources[name].ready is not None:
+            continue
+        ready: bool | None = _is_ready(observed.resource) or None
+        if expressions and (expression := expressions.get("_".join(GVK.of(observed.resource)))):
+            try:
+                ready = await holds_for_object(expression, observed.resource, host)
+            except SailplaneError as error:
+                results.append(StepResult(Severity.WARNING, f"{name}: {error}"))
+        resources[name] = replace(resources[name], ready=ready)
+    return Response(State(request.desired.composite, resources), request.context, results)
 
 
-def _check_input(section: Section) -> None:
-    section.allow("apiVersion", "kind", "metadata", "ttl", *_CEL_FIELDS)
-    for key in _CEL_FIELDS:
-        if section.fields.get(key):
-            raise section.error(key, "is not supported yet; use readinessChecks of patch-and-transform")
-    # The ttl bounds how long a response may be cached. None is, so any duration is met.
-    if ttl := section.get("ttl", str, ""):
-        try:
-            parse_duration(ttl)
-        except SailplaneError as error:
-            raise section.error("ttl", f"is invalid: {error}") from None
+def _expressions(root: Section, request: Request) -> dict[str, str]:
+    """By `group_version_Kind`."""
+    is_shared = root.get(_FROM_CONTEXT, str, "")
+    shared = fieldpath.lookup(dict(request.context), root.field_path(_FROM_CONTEXT)) if is_shared else None
+    found = (
+        {key: text for key, text in shared.items() if isinstance(text, str)}
+        if isinstance(shared, dict)
+        else {}
+    )
+    inline = root.child(_INLINE)
+    return found | {key: inline.text(key) for key in inline.fields}
 
 
 def _is_ready(obj: Obj) -> bool:

@@ -2,14 +2,13 @@
 
 from dataclasses import replace
 
-from sailplane.builtin.functions.inputs import Section
+from sailplane.builtin.functions.inputs import input_of
 from sailplane.pipeline.contract import Item, Request, Response, State
 from sailplane.pipeline.protojson import read_response
 
 
 async def run(request: Request) -> Response:
-    section = Section(request.input or {})
-    section.allow("apiVersion", "kind", "metadata", "response")
+    section = input_of(request, "response")
     given = read_response(section.get("response", dict, {}), "invalid input: response")
     old, new = request.desired.composite, given.desired.composite
     composite = Item(

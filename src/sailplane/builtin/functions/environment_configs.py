@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from sailplane.api.kinds import ENVIRONMENT_CONFIG
 from sailplane.api.objects import Obj
-from sailplane.builtin.functions.inputs import Section
+from sailplane.builtin.functions.inputs import Section, input_of
 from sailplane.builtin.functions.sources import SOURCE_FIELDS, Source, read_source, resolution_is_optional
 from sailplane.formats import fieldpath
 from sailplane.formats.patches import merged
@@ -15,9 +15,9 @@ ENVIRONMENT_TYPE = {"apiVersion": "internal.crossplane.io/v1alpha1", "kind": "En
 
 
 async def run(request: Request) -> Response:
-    root = Section(request.input or {})
-    root.allow("apiVersion", "kind", "metadata", "spec")
-    spec = root.section("spec", "environmentConfigs", "defaultData", "policy", required=False)
+    spec = input_of(request, "spec").section(
+        "spec", "environmentConfigs", "defaultData", "policy", required=False
+    )
     sources = sources_in(spec, request.observed.composite.resource)
     requirements = Requirements({name: source.selector for name, source in sources.items()})
     if not sources.keys() <= request.resources.keys():

@@ -7,7 +7,10 @@ from typing import Any, TypeVar
 from sailplane.api.objects import Obj
 from sailplane.errors import SailplaneError
 from sailplane.formats import fieldpath
+from sailplane.formats.durations import parse_duration
 from sailplane.formats.fieldpath import FieldPathError, Segment, describe_type
+from sailplane.formats.regexes import compile_regex
+from sailplane.pipeline.contract import Request
 
 _T = TypeVar("_T")
 
@@ -22,10 +25,13 @@ class Section:
     `owner` names the thing that it belongs to, such as `resource "db"`, and `path` its place in that.
     """
 
-    def __init__(self, fields: Obj, owner: str = "", path: tuple[Segment, ...] = ()) -> None:
+    def __init__(
+        self, fields: Obj, owner: str = "", path: tuple[Segment, ...] = (), role: str = "input"
+    ) -> None:
         self.fields = fields
         self._owner = owner
         self._path = path
+        self._role = role
 
     def owned_by(self, owner: str) -> "Section":
         return Section(self.fields, owner)
@@ -34,7 +40,7 @@ class Section:
         return ", ".join(filter(None, (self._owner, fieldpath.format_path((*self._path, *keys)))))
 
     def error(self, key: str, problem: str) -> InputError:
-        return InputError(f"invalid input: {self.where(key)} {problem}")
+        return InputError(f"invalid {self._role}: {self.where(key)} {problem}")
 
     def allow(self, *known: str) -> None:
         for key in self.fields:
@@ -78,10 +84,34 @@ class Section:
         except FieldPathError as error:
             raise self.error(key, f"is invalid: {error}") from None
 
+    def regex(self, key: str, template: str = "{}") -> Any:
+        pattern = template.format(self.get(key, str))
+        try:
+            return compile_regex(pattern)
+        except SailplaneError as error:
+            raise self.error(key, f"is {error}") from None
+
+    def duration(self, key: str) -> float | None:
+        text = self.get(key, str, "")
+        try:
+            return parse_duration(text) if text else None
+        except SailplaneError as error:
+            raise self.error(key, f"is invalid: {error}") from None
+
+    def texts(self, key: str) -> list[str]:
+        items = self.get(key, list, [])
+        if not all(isinstance(item, str) for item in items):
+            raise self.error(key, "must hold strings")
+        return items
+
     def section(self, key: str, *known: str, required: bool = True) -> "Section":
         section = Section(self.get(key, dict, None if required else {}), self._owner, (*self._path, key))
         section.allow(*known)
         return section
+
+    def child(self, key: str) -> "Section":
+        """An optional object with any fields."""
+        return Section(self.get(key, dict, {}), self._owner, (*self._path, key), self._role)
 
     def sections(self, key: str, *, required: bool = False) -> list["Section"]:
         items = self.get(key, list, [])
@@ -90,7 +120,16 @@ class Section:
         for index, item in enumerate(items):
             if not isinstance(item, dict):
                 raise self.error(key, f"must hold objects, but item {index} is {describe_type(item)}")
-        return [Section(item, self._owner, (*self._path, key, index)) for index, item in enumerate(items)]
+        return [
+            Section(item, self._owner, (*self._path, key, index), self._role)
+            for index, item in enumerate(items)
+        ]
+
+
+def input_of(request: Request, *known: str) -> Section:
+    section = Section(request.input or {})
+    section.allow("apiVersion", "kind", "metadata", *known)
+    return section
 
 
 def _suggest(word: str, options: Collection[str]) -> str:

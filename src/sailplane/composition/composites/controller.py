@@ -31,6 +31,8 @@ from sailplane.composition.performing import delete_owned, perform_all, still_co
 from sailplane.composition.settings import CompositionSettings
 from sailplane.engine.contract import DONE, FAILED, Result, Turn
 from sailplane.errors import SailplaneError
+from sailplane.pipeline.printing import log_printed
+from sailplane.pipeline.steps import FunctionSource
 
 
 @dataclass(slots=True)
@@ -44,7 +46,10 @@ class _Memory:
 
 
 class CompositeReconciler:
-    def __init__(self, xrd_name: str, gvk: GVK, settings: CompositionSettings) -> None:
+    def __init__(
+        self, xrd_name: str, gvk: GVK, settings: CompositionSettings, functions: FunctionSource
+    ) -> None:
+        self._functions = functions
         self._xrd_name = xrd_name
         self._gvk = gvk
         self._settings = settings
@@ -61,9 +66,8 @@ class CompositeReconciler:
         xr = Composite(obj, CompositeType.of(xrd, crd))
         if xr.type.gvk != self._gvk:
             return DONE  # The controller of the new version is about to replace this one.
-        return await _Run(
-            xr, turn, self._memories.setdefault(key, _Memory(Breaker(self._settings.breaker))), self._settings
-        ).run()
+        memory = self._memories.setdefault(key, _Memory(Breaker(self._settings.breaker)))
+        return await _Run(xr, turn, memory, self._settings, self._functions).run()
 
 
 @dataclass(slots=True)
@@ -74,6 +78,7 @@ class _Run:
     turn: Turn
     memory: _Memory
     settings: CompositionSettings
+    functions: FunctionSource
     changes: int = 0
     published: bool = False
     events: list[Event] = field(default_factory=list)
@@ -96,7 +101,8 @@ class _Run:
     async def _compose(self) -> Result:
         passes = self.settings.max_passes
         for number in range(1, passes + 1):
-            plan = await decide(self.xr, self.turn)
+            plan = await decide(self.xr, self.turn, self.functions)
+            log_printed(plan.outcome, self.xr.obj)
             if any([await self._still_exists(ref) for ref in plan.forgotten]):
                 return FAILED
             if plan.record:

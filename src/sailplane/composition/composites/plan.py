@@ -30,7 +30,6 @@ from sailplane.api.permissions import with_cure
 from sailplane.api.reads import Reader
 from sailplane.api.roles import WRITE
 from sailplane.api.writes import Apply, Create, Delete, Event, Patch
-from sailplane.builtin.installed import installed_function
 from sailplane.composition.composites import connection, native
 from sailplane.composition.composites.inventory import Composed, read_inventory
 from sailplane.composition.composites.naming import (
@@ -70,6 +69,8 @@ class Plan:
     """Why a desired resource, or the connection secret, cannot be written."""
 
     outcome: Outcome = field(default_factory=Outcome)
+    duplicates: dict[str, Obj] = field(default_factory=dict)
+    """Desired resources that are among the problems because another would be the same object."""
     activations: list[Patch] = field(default_factory=list)
     """These ask for the CRDs of desired kinds."""
     existing: dict[str, Obj] = field(default_factory=dict)
@@ -83,10 +84,14 @@ class Plan:
 
 
 async def decide(
-    xr: Composite, reader: Reader, functions: FunctionSource = installed_function, context: Obj | None = None
+    xr: Composite,
+    reader: Reader,
+    functions: FunctionSource,
+    context: Obj | None = None,
+    choice: Choice | None = None,
 ) -> Plan:
     try:
-        choice = await choose(xr, reader)
+        choice = choice or await choose(xr, reader)
     except SailplaneError as error:
         return Plan(failure=str(error), events=[Event(xr.obj, "SelectComposition", str(error), warning=True)])
     plan, changes = Plan(), _configuration(xr, choice)
@@ -195,6 +200,7 @@ async def _plan_applies(
             obj = await native.forgiven(obj, reader) if is_native else obj
             ref = Ref.of(obj)
             if (first := taken.setdefault(Identity.of(ref), name)) != name:
+                plan.duplicates[name] = obj
                 raise SailplaneError(f"it would be {ref}, which is {first} already. Give it another name.")
             existing = await reader.get(ref.gvk, ref.name, ref.namespace)
             if existing and (other := other_controller(xr.obj, existing)):

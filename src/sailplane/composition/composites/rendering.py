@@ -6,7 +6,16 @@ from typing import Any
 
 from sailplane.api.composites import Composite
 from sailplane.api.failures import KindNotServed
-from sailplane.api.objects import GVK, Obj, controller_reference, labels_of, name_of, namespace_of, uid_of
+from sailplane.api.objects import (
+    GVK,
+    Obj,
+    Resource,
+    controller_reference,
+    labels_of,
+    name_of,
+    namespace_of,
+    uid_of,
+)
 from sailplane.api.reads import Reader
 from sailplane.api.tracking import is_tracking
 from sailplane.composition.composites.inventory import RESOURCE_NAME, Composed
@@ -47,7 +56,7 @@ async def render(
     """`namesakes` exist under this name. One of the same kind keeps its place, whatever is now desired."""
     gvk, metadata = _kind(desired), _metadata(desired)
     try:
-        namespaced = (await reader.resource(gvk)).namespaced
+        resource = await reader.resource(gvk)
     except KindNotServed as error:
         raise Unserved(gvk) from error
     existing = {str(composed.ref.gvk): composed.obj for composed in namesakes}.get(str(gvk))
@@ -60,7 +69,7 @@ async def render(
         prefix = metadata.setdefault("generateName", f"{labels_of(xr.obj)[ROOT_LABEL]}-")
         metadata["name"] = composed_name(prefix, xr.obj, name)
     _check_name(gvk, metadata["name"])
-    if namespace := _namespace(xr, gvk, metadata.pop("namespace", ""), namespaced):
+    if namespace := _namespace(xr, resource, metadata.pop("namespace", "")):
         metadata["namespace"] = namespace
     metadata["labels"] = _untracked(metadata, "labels", xr) | _inherited_labels(xr.obj)
     metadata["annotations"] = _untracked(metadata, "annotations", xr) | {RESOURCE_NAME: name}
@@ -101,8 +110,10 @@ def _check_name(gvk: GVK, name: str) -> None:
         )
 
 
-def _namespace(xr: Composite, gvk: GVK, asked: str, namespaced: bool) -> str:
-    own = namespace_of(xr.obj)
+def _namespace(xr: Composite, resource: Resource, asked: str) -> str:
+    own, gvk, namespaced = namespace_of(xr.obj), resource.gvk, resource.namespaced
+    if not resource.is_scope_known:
+        return own or asked
     if own and not namespaced:
         raise SailplaneError(
             f"{gvk} is cluster-scoped, and a namespaced composite resource composes only in its namespace. "

@@ -1,13 +1,13 @@
 """Performs what `decide` asks for an XRD, and keeps a controller running for each CRD that it has."""
 
+from collections.abc import Callable
+
 from sailplane import clock
 from sailplane.api.conditions import Condition
 from sailplane.api.failures import ApiError, Conflict, Invalid
 from sailplane.api.kinds import XRD
 from sailplane.api.objects import CRD, GVK, Key, Obj, Ref, is_deleting
 from sailplane.api.writes import Apply, Delete, SetStatus
-from sailplane.composition.claims.controller import ClaimReconciler
-from sailplane.composition.composites.controller import CompositeReconciler
 from sailplane.composition.definitions.decide import (
     MANAGER,
     Plan,
@@ -15,14 +15,21 @@ from sailplane.composition.definitions.decide import (
     served_kind,
     status_of,
 )
-from sailplane.composition.definitions.sides import COMPOSITES, Side
+from sailplane.composition.definitions.sides import Side
 from sailplane.composition.performing import delete_owned, perform_all, still_controls
 from sailplane.composition.settings import CompositionSettings
-from sailplane.engine.contract import DONE, FAILED, Controller, Controllers, Result, Turn
+from sailplane.engine.contract import DONE, FAILED, Controller, Controllers, Reconciler, Result, Turn
 
 
 class DefinitionReconciler:
-    def __init__(self, controllers: Controllers, settings: CompositionSettings, side: Side) -> None:
+    def __init__(
+        self,
+        controllers: Controllers,
+        settings: CompositionSettings,
+        side: Side,
+        reconciler_for: Callable[[str, GVK], Reconciler],
+    ) -> None:
+        self._reconciler_for = reconciler_for
         self._side = side
         self._controllers = controllers
         self._settings = settings
@@ -84,8 +91,7 @@ class DefinitionReconciler:
             await self._controllers.stop(name)
             del self._running[xrd_name]
         else:
-            reconciler = CompositeReconciler if self._side is COMPOSITES else ClaimReconciler
-            self._controllers.start(Controller(name, gvk, reconciler(xrd_name, gvk, self._settings)))
+            self._controllers.start(Controller(name, gvk, self._reconciler_for(xrd_name, gvk)))
             self._running[xrd_name] = gvk
 
 

@@ -13,6 +13,7 @@ class YamlError(SailplaneError):
     def __init__(self, source: str, line: int, problem: str) -> None:
         super().__init__(f"{source}:{line}: {problem}")
         self.line = line
+        self.problem = problem
 
 
 class Place(NamedTuple):

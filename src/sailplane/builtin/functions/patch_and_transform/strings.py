@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from sailplane.builtin.functions.inputs import Section
-from sailplane.builtin.functions.patch_and_transform.values import Transform, compile_regexp, wrong_type
+from sailplane.builtin.functions.patch_and_transform.values import Transform, wrong_type
 from sailplane.errors import SailplaneError
 from sailplane.formats.gofmt import MAX_OUTPUT, show, sprintf
 from sailplane.formats.gojson import marshal
@@ -37,7 +37,7 @@ def _regexp(parent: Section) -> Transform:
     section = parent.section("regexp", "match", "group")
     text, pattern, group = (
         section.text("match"),
-        compile_regexp(section, "match"),
+        section.regex("match"),
         section.get("group", int, 0),
     )
     if not 0 <= group <= pattern.groups:

@@ -8,7 +8,6 @@ from sailplane.builtin.functions.patch_and_transform.conversions import compile_
 from sailplane.builtin.functions.patch_and_transform.strings import compile_string
 from sailplane.builtin.functions.patch_and_transform.values import (
     Transform,
-    compile_regexp,
     int64,
     wrong_type,
 )
@@ -64,7 +63,7 @@ def _pattern(section: Section) -> Callable[[str], bool]:
     if section.choice("type", ("literal", "regexp"), "literal") == "literal":
         literal = section.get("literal", str)
         return lambda text: text == literal
-    pattern = compile_regexp(section, "regexp")
+    pattern = section.regex("regexp")
     return lambda text: pattern.search(text) is not None
 
 

@@ -3,9 +3,6 @@
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-import re2
-
-from sailplane.builtin.functions.inputs import Section
 from sailplane.errors import SailplaneError
 from sailplane.formats.fieldpath import describe_type
 
@@ -20,14 +17,3 @@ def int64(number: float) -> int:
     if not -(2**63) <= number < 2**63:
         raise SailplaneError("the result does not fit in a 64-bit integer")
     return int(number)
-
-
-def compile_regexp(section: Section, key: str) -> Any:
-    """RE2 has Go's syntax, and takes linear time whatever the expression."""
-    options = re2.Options()
-    options.log_errors = False
-    try:
-        return re2.compile(section.get(key, str), options)
-    except re2.error as error:
-        reason = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error
-        raise section.error(key, f"is not a regular expression in RE2's syntax: {reason}") from None

@@ -1,0 +1,134 @@
+"""Builds a response out of the objects that a template or a KCL program has written."""
+
+import binascii
+from base64 import b64decode
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from sailplane.api.conditions import READY, SYNCED, Condition
+from sailplane.api.objects import GVK, Obj, dig
+from sailplane.builtin.functions.inputs import Section
+from sailplane.errors import SailplaneError
+from sailplane.formats.fieldpath import describe_type
+from sailplane.formats.patches import merged
+from sailplane.pipeline.contract import (
+    Item,
+    Request,
+    Requirements,
+    Response,
+    Selector,
+    State,
+    StepCondition,
+    StepResult,
+)
+
+_READINESS = {"True": True, "False": False, "Unspecified": None}
+_RESERVED_CONDITIONS = (READY, SYNCED, "Healthy")
+
+
+class Draft:
+    def __init__(self, request: Request) -> None:
+        self._xr = request.observed.composite.resource
+        self.composite = replace(request.desired.composite)
+        self.resources = dict(request.desired.resources)
+        self.context: Obj = dict(request.context)
+        self.conditions: list[StepCondition] = []
+        self.results: list[StepResult] = []
+        self._selectors: dict[str, Selector] = {}
+
+    def response(self, ttl: float | None) -> Response:
+        desired = State(self.composite, self.resources)
+        requirements = Requirements(self._selectors)
+        return Response(desired, self.context, self.results, self.conditions, requirements, ttl=ttl)
+
+    def is_of_composite_kind(self, obj: Obj) -> bool:
+        return bool(self._xr) and all(obj.get(key) == self._xr.get(key) for key in ("apiVersion", "kind"))
+
+    def add_status(self, obj: Obj) -> None:
+        if status := section_of(obj).get("status", dict, {}):
+            self.composite.resource = merged(self.composite.resource, {"status": status})
+
+    def add_special(self, obj: Obj, kinds: Mapping[str, Callable[["Draft", Section], None]]) -> None:
+        section = section_of(obj)
+        kinds[section.choice("kind", kinds)](self, section)
+
+    def add_connection_details(self, section: Section) -> None:
+        data = section.child("data")
+        details = {key: _decoded(data, key) for key in data.fields}
+        self.composite.connection_details = self.composite.connection_details | details
+
+    def add_context(self, section: Section) -> None:
+        self.context = merged(self.context, section.get("data", dict, {}))
+
+    def add_condition(self, condition: Section, target: Section) -> None:
+        if (name := condition.text("type")) in _RESERVED_CONDITIONS:
+            raise condition.error("type", f"cannot be {name}, which the controller sets. Choose another")
+        status = {"True": True, "False": False}.get(condition.get("status", str, ""))
+        reason, message = condition.get("reason", str, ""), condition.get("message", str, "")
+        self.conditions.append(StepCondition(Condition(name, status, reason, message), is_for_claim(target)))
+
+    def add_requirements(self, section: Section, name_field: str, namespace_field: str) -> None:
+        requirements = section.child("requirements")
+        for key in requirements.fields:
+            if key in self._selectors:
+                raise requirements.error(key, "is required twice. Give each requirement a name of its own")
+            wanted = requirements.child(key)
+            labels = wanted.child("matchLabels")
+            self._selectors[key] = Selector(
+                GVK.parse(wanted.text("apiVersion"), wanted.text("kind")),
+                wanted.get(name_field, str, "") or None,
+                {label: labels.get(label, str, "") for label in labels.fields},
+                wanted.get(namespace_field, str, "") or None,
+            )
+
+
+def is_for_claim(section: Section) -> bool:
+    return section.fields.get("target") == "CompositeAndClaim"
+
+
+def section_of(obj: Obj) -> Section:
+    return Section(obj, describe(obj), role="output")
+
+
+def describe(obj: Obj) -> str:
+    return " ".join(
+        str(part) for part in (obj.get("kind") or "an object", dig(obj, "metadata", "name")) if part
+    )
+
+
+def checked(obj: Any) -> Obj:
+    if not isinstance(obj, dict):
+        raise SailplaneError(f"it writes {describe_type(obj)} where an object is expected")
+    return obj
+
+
+def take_annotation(obj: Obj, key: str) -> str | None:
+    """Removes it from an object that the caller owns."""
+    annotations = dig(obj, "metadata", "annotations")
+    if not isinstance(annotations, dict) or key not in annotations:
+        return None
+    value = section_of(obj).child("metadata").child("annotations").get(key, str, "")
+    del annotations[key]
+    if not annotations:
+        del obj["metadata"]["annotations"]
+    return value
+
+
+def with_readiness(item: Item, annotation: str) -> Item:
+    """The item as the annotation on its resource wants it, which goes. The caller owns the resource."""
+    value = take_annotation(item.resource, annotation)
+    if value is None:
+        return item
+    if value not in _READINESS:
+        raise SailplaneError(
+            f"{describe(item.resource)}: the annotation {annotation} must be True, False or Unspecified"
+        )
+    return replace(item, ready=_READINESS[value])
+
+
+def _decoded(data: Section, key: str) -> bytes:
+    try:
+        return b64decode("".join(data.get(key, str, "").split()), validate=True)
+    except (binascii.Error, ValueError):
+        raise data.error(key, "is not base64. Encode it") from None

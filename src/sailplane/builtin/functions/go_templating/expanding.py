@@ -1,0 +1,86 @@
+"""From templates and a request to objects. The controller and its workers both run this."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from sailplane.api.objects import Obj, clone
+from sailplane.builtin.functions.go_templating.helpers import FUNCTIONS
+from sailplane.errors import SailplaneError
+from sailplane.formats import yaml
+from sailplane.formats.excerpts import LineError, at_line
+from sailplane.formats.gotemplate.functions.table import MUTATING, TIME_DEPENDENT
+from sailplane.formats.gotemplate.running import Spent
+from sailplane.formats.gotemplate.template import MAX_STEPS, Template, compile_template
+
+_SEPARATOR = "\n---\n"
+_QUICK_STEPS = 50_000
+_QUICK_BYTES = 256 * 2**10
+
+
+@dataclass(frozen=True, slots=True)
+class Program:
+    parts: tuple[tuple[str, str], ...]
+    """The name and the text of each template. They run as one, with a document separator between them."""
+    left: str = ""
+    right: str = ""
+    on_missing_key: str = "default"
+
+    def error(self, line: int, problem: str) -> SailplaneError:
+        for name, text in self.parts[:-1]:
+            length = (text + _SEPARATOR).count("\n")
+            if line <= length:
+                return SailplaneError(at_line(text, line, problem, name))
+            line -= length
+        name, text = self.parts[-1]
+        return SailplaneError(at_line(text, line, problem, name))
+
+
+class Expansion(NamedTuple):
+    objects: list[tuple[int, Any]]
+    """Each with the line of the program at which it starts."""
+    reads_clock: bool
+
+
+def expand_quickly(program: Program, request: Obj) -> Expansion | None:
+    """None where that would hold up other work."""
+    if sum(len(text) for _, text in program.parts) > _QUICK_BYTES:
+        return None
+    try:
+        return _expand(program, request, _QUICK_STEPS, _QUICK_BYTES)
+    except Spent:
+        return None
+
+
+def work(job: Obj) -> Expansion:
+    program = Program(**job["program"] | {"parts": tuple(map(tuple, job["program"]["parts"]))})
+    try:
+        return _expand(program, job["request"], MAX_STEPS, yaml.MAX_BYTES)
+    except Spent as spent:
+        problem = f"it was stopped after {MAX_STEPS:,} steps. Look for an endless loop"
+        raise program.error(spent.line or 1, problem) from None
+
+
+@lru_cache(maxsize=256)
+def _compiled(program: Program) -> Template:
+    source = _SEPARATOR.join(text for _, text in program.parts)
+    return compile_template(source, FUNCTIONS, program.left, program.right)
+
+
+def _expand(program: Program, request: Obj, steps: int, most_bytes: int) -> Expansion:
+    try:
+        template = _compiled(program)
+        data = clone(request) if template.called & MUTATING else request
+        output = template.run(data, program.on_missing_key, steps)
+    except LineError as error:
+        raise program.error(error.line, error.problem) from None
+    if len(text := output.text.encode(errors="replace")) > most_bytes:
+        raise Spent
+    try:
+        documents = yaml.read_documents(text, "output")
+    except yaml.YamlError as error:
+        problem = f"what it writes cannot be read: {error.problem}"
+        raise program.error(next(output.origins([error.line])), problem) from None
+    lines = output.origins([document.line for document in documents])
+    objects = [(line, document.value) for line, document in zip(lines, documents, strict=True)]
+    return Expansion(objects, bool(template.called & TIME_DEPENDENT))

@@ -1,0 +1,76 @@
+"""What the process that runs a built-in function lends it."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sailplane.errors import SailplaneError
+from sailplane.formats.versions import Version, parse_version
+from sailplane.sandbox.pool import Sandbox
+
+VARIABLE_PREFIX = "SAILPLANE_TEMPLATE_"
+MAX_SOURCE_BYTES = 2 * 2**20
+TIME_DEPENDENT_TTL = 60.0
+"""Seconds after which a program that reads the clock runs again."""
+
+
+@dataclass(frozen=True, slots=True)
+class Host:
+    sandbox: Sandbox
+    source_dir: Path | None = None
+    """The one folder from which functions may read programs."""
+    variables: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """The environment variables that are set aside for templates, without their prefix."""
+    version: Version | None = None
+    """That in the package's tag. Without one, a function acts as its latest release."""
+
+    def is_before(self, release: str) -> bool:
+        return self.version is not None and self.version[:3] < parse_version(release)[:3]
+
+    def read_sources(self, path: str, suffix: str = "") -> list[tuple[str, str]]:
+        """The name and text of a file, or of each beneath a folder. `/` stands for `source_dir`."""
+        if self.source_dir is None:
+            raise SailplaneError(f"{path} cannot be read, as no folder is set aside. Pass --source-dir")
+        root = self.source_dir.resolve()
+        sources, room = [], MAX_SOURCE_BYTES
+        try:
+            for file in _files(_within(root, root / path.lstrip("/"), path), suffix):
+                with _within(root, file, path).open("rb") as opened:
+                    data = opened.read(room + 1)
+                if (room := room - len(data)) < 0:
+                    raise SailplaneError(f"{path} holds more than {MAX_SOURCE_BYTES >> 20} MiB")
+                sources.append((str(file.relative_to(root)), data.decode("utf-8-sig")))
+        except OSError as error:
+            raise SailplaneError(f"{path} cannot be read within --source-dir: {error.strerror}") from None
+        except ValueError:
+            raise SailplaneError(f"{path} is not UTF-8 text, or not a valid path") from None
+        if not sources:
+            raise SailplaneError(f"there is no file in {path}")
+        return sources
+
+
+def variables_set_aside() -> dict[str, str]:
+    return {
+        name.removeprefix(VARIABLE_PREFIX): value
+        for name, value in os.environ.items()
+        if name.startswith(VARIABLE_PREFIX)
+    }
+
+
+def _within(root: Path, path: Path, written: str) -> Path:
+    resolved = Path(os.path.realpath(path))
+    if not resolved.is_relative_to(root):
+        raise SailplaneError(f"{written} leads out of --source-dir")
+    return resolved
+
+
+def _files(path: Path, suffix: str) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    # A mounted ConfigMap keeps a second copy of its files in a hidden folder.
+    return [
+        file
+        for file in sorted(path.rglob(f"*{suffix}"))
+        if file.is_file() and not any(part.startswith(".") for part in file.relative_to(path).parts)
+    ]

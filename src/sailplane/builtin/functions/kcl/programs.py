@@ -1,0 +1,105 @@
+"""The job for a worker: a KCL program, and the options that it can read."""
+
+import re
+from base64 import b64encode
+
+import msgspec
+
+from sailplane.api.objects import Obj
+from sailplane.builtin.functions.host import MAX_SOURCE_BYTES, Host
+from sailplane.builtin.functions.inputs import Section
+from sailplane.pipeline.contract import Request
+
+_REMOTE = re.compile(r"(oci|git|https?)://|git::|git@|(github|gitlab)\.com/|bitbucket\.org/")
+_LOCAL = re.compile(r"(\.{1,2}/|/)[^\n]*|\.|[\w./-]+\.k")
+_SWITCHES = {
+    "sortKeys": "sort_keys",
+    "showHidden": "show_hidden",
+    "disableNone": "disable_none",
+    "strictRangeCheck": "strict_range_check",
+}
+_READINESS = {True: "True", False: "False", None: "Unspecified"}
+_NO_MODULES = "is not supported yet: modules cannot be fetched. Write the program inline"
+
+
+def job_of(spec: Section, request: Request, host: Host) -> Obj:
+    if spec.get("dependencies", str, "").strip():
+        raise spec.error("dependencies", _NO_MODULES)
+    config = spec.section(
+        "config",
+        "arguments",
+        "settings",
+        "overrides",
+        "pathSelectors",
+        "vendor",
+        "debug",
+        *_SWITCHES,
+        required=False,
+    )
+    if config.texts("settings"):
+        raise config.error("settings", "names files, which a program cannot read. Use the other fields")
+    settings: Obj = {ours: config.get(theirs, bool, False) for theirs, ours in _SWITCHES.items()}
+    settings |= {"overrides": config.texts("overrides"), "path_selector": config.texts("pathSelectors")}
+    settings["debug"] = int(config.get("debug", bool, False))
+    sources = _sources(spec, host)
+    params = spec.get("params", dict, {}) | _parameters(request)
+    options: Obj = {"params": params, "items": [], "env": dict(host.variables)}
+    # It repeats the parameters, which are most of the work of reading the options.
+    if any("resource_list" in text for text in sources.values()):
+        function_config = {
+            **(request.input or {}),
+            "kind": "KCLRun",
+            "spec": spec.fields | {"params": params},
+        }
+        header = {"apiVersion": "config.kubernetes.io/v1", "kind": "ResourceList"}
+        options["resource_list"] = header | {"items": [], "functionConfig": function_config}
+    arguments = {name: msgspec.json.encode(value, order="sorted").decode() for name, value in options.items()}
+    for argument in config.texts("arguments"):
+        name, equals, value = argument.partition("=")
+        if not equals:
+            raise config.error("arguments", "must hold entries of the form name=value")
+        arguments[name] = value
+    return {"sources": sources, "arguments": arguments, "settings": settings}
+
+
+def desired_composite(request: Request) -> Obj:
+    xr = request.observed.composite.resource
+    return request.desired.composite.resource | {key: xr[key] for key in ("apiVersion", "kind") if key in xr}
+
+
+def _sources(spec: Section, host: Host) -> dict[str, str]:
+    source = spec.text("source")
+    if len(source) > MAX_SOURCE_BYTES:
+        raise spec.error("source", f"is longer than {MAX_SOURCE_BYTES >> 20} MiB")
+    if _REMOTE.match(source):
+        raise spec.error("source", _NO_MODULES)
+    if not _LOCAL.fullmatch(source.strip()):
+        return {"prog.k": source}
+    files = host.read_sources(source.strip(), ".k")
+    # As for `kcl run`, a folder's program is the files directly in it, without the tests.
+    depth = min(name.count("/") for name, _ in files)
+    return {name: text for name, text in files if name.count("/") == depth and not name.endswith("_test.k")}
+
+
+def _parameters(request: Request) -> Obj:
+    required = {name: [{"Resource": obj} for obj in found] for name, found in request.resources.items()}
+    return {
+        "oxr": request.observed.composite.resource,
+        "dxr": desired_composite(request),
+        "ocds": {
+            name: {
+                "Resource": item.resource,
+                "ConnectionDetails": {
+                    key: b64encode(v).decode() for key, v in item.connection_details.items()
+                },
+            }
+            for name, item in request.observed.resources.items()
+        },
+        "dcds": {
+            name: {"Resource": item.resource, "Ready": _READINESS[item.ready]}
+            for name, item in request.desired.resources.items()
+        },
+        "ctx": dict(request.context),
+        "extraResources": required,
+        "requiredResources": required,
+    }

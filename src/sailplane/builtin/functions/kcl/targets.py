@@ -1,0 +1,123 @@
+"""The ways in which a program's objects can change the desired state."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from sailplane.api.objects import Obj, clone
+from sailplane.builtin.functions import drafts
+from sailplane.builtin.functions.drafts import Draft
+from sailplane.builtin.functions.inputs import Section
+from sailplane.errors import SailplaneError
+from sailplane.formats.text import some_of
+from sailplane.pipeline.contract import Item, Severity, StepResult
+
+_READY = "krm.kcl.dev/ready"
+_NAME = "krm.kcl.dev/composition-resource-name"
+_SPECIAL = "meta.krm.kcl.dev/v1alpha1"
+
+
+def _add_conditions(draft: Draft, section: Section) -> None:
+    for entry in section.sections("conditions"):
+        condition = entry.child("condition")
+        is_set = any(each.condition.type == condition.text("type") for each in draft.conditions)
+        if entry.get("force", bool, False) or not is_set:
+            draft.add_condition(condition, entry)
+
+
+def _add_events(draft: Draft, section: Section) -> None:
+    for entry in section.sections("events"):
+        event = entry.child("event")
+        severity = Severity(event.choice("type", ("Normal", "Warning"), "Normal"))
+        message, reason = event.get("message", str, ""), event.get("reason", str, "")
+        draft.results.append(StepResult(severity, message, reason, drafts.is_for_claim(entry)))
+
+
+_SPECIAL_KINDS = {
+    "CompositeConnectionDetails": Draft.add_connection_details,
+    "Context": Draft.add_context,
+    "Conditions": _add_conditions,
+    "Events": _add_events,
+    "ExtraResources": lambda draft, section: draft.add_requirements(section, "matchName", "matchNamespace"),
+    "RequiredResources": lambda draft, section: draft.add_requirements(section, "name", "namespace"),
+}
+
+
+def _default(draft: Draft, objects: list[Obj]) -> None:
+    composed = []
+    for obj in objects:
+        if draft.is_of_composite_kind(obj):
+            draft.add_status(obj)
+        elif obj.get("apiVersion") == _SPECIAL:
+            draft.add_special(obj, _SPECIAL_KINDS)
+        else:
+            composed.append(obj)
+    for name, obj in _by_name(composed).items():
+        draft.resources[name] = drafts.with_readiness(Item(obj), _READY)
+
+
+def _resources(draft: Draft, objects: list[Obj]) -> None:
+    for name, obj in _by_name(objects).items():
+        earlier = clone(draft.resources[name].resource) if name in draft.resources else {}
+        draft.resources[name] = drafts.with_readiness(Item(earlier | obj), _READY)
+
+
+def _patch(draft: Draft, objects: list[Obj]) -> None:
+    for obj in objects:
+        if (name := _take_name(obj)) not in draft.resources:
+            known = some_of(draft.resources) or "none"
+            raise SailplaneError(f"it patches {name}, which is not a desired resource. There are: {known}")
+        obj.get("metadata", {}).pop("name", None)
+        changes = {key: value for key, value in obj.items() if key not in ("apiVersion", "kind")}
+        item = draft.resources[name]
+        patched = replace(item, resource=_overlaid(clone(item.resource), changes))
+        draft.resources[name] = drafts.with_readiness(patched, _READY)
+
+
+def _composite(draft: Draft, objects: list[Obj]) -> None:
+    for obj in objects:
+        draft.composite.resource = _overlaid(clone(draft.composite.resource), obj)
+
+
+TARGETS: dict[str, Callable[[Draft, list[Obj]], None]] = {
+    "Default": _default,
+    "Resources": _resources,
+    "PatchDesired": _patch,
+    "PatchResources": _patch,
+    "XR": _composite,
+}
+
+
+def _take_name(obj: Obj) -> str:
+    name = drafts.take_annotation(obj, _NAME)
+    return drafts.section_of(obj).child("metadata").get("name", str, "") if name is None else name
+
+
+def _by_name(objects: list[Obj]) -> dict[str, Obj]:
+    named: dict[str, Obj] = {}
+    for obj in objects:
+        name = _take_name(obj)
+        if (first := named.setdefault(name, obj)) is not obj:
+            raise SailplaneError(
+                f'{drafts.describe(first)} and {drafts.describe(obj)} are both called "{name}" within the '
+                f"Composition. Give each a different annotation {_NAME}"
+            )
+    return named
+
+
+def _overlaid(base: Any, over: Any) -> Any:
+    """Sets each plain value of `over` in `base`. So lists join by position, and what is empty adds nothing."""
+    if isinstance(over, dict):
+        base = base if isinstance(base, dict) else {}
+        return base | {key: _overlaid(base.get(key), item) for key, item in over.items() if _has_values(item)}
+    if isinstance(over, list):
+        base = base if isinstance(base, list) else []
+        padded = base + [None] * (len(over) - len(base))
+        return [*map(_overlaid, padded, over), *padded[len(over) :]]
+    return over
+
+
+def _has_values(value: Any) -> bool:
+    if isinstance(value, dict):
+        return any(map(_has_values, value.values()))
+    return any(map(_has_values, value)) if isinstance(value, list) else True

@@ -1,0 +1,60 @@
+"""Runs a KCL program, within a worker."""
+
+import json
+import re
+from typing import Any
+
+from kcl_lib import api
+
+from sailplane.api.objects import Obj
+from sailplane.formats.excerpts import at_line
+
+_MOST_PRINTED = 64 * 2**10
+_PLACE = re.compile(
+    r"---> File (?P<file>\S+?):(?P<line>\d+)(?::\d+)?:? ?(?P<problem>.*?)(?=\n---> File |\Z)", re.DOTALL
+)
+
+
+def prepare() -> None:
+    """KCL builds its tables on first use, which each worker would otherwise repeat."""
+    work({"sources": {"prog.k": "import json\nitems = [json.encode({})]"}, "arguments": {}, "settings": {}})
+
+
+def work(job: Obj) -> Obj:
+    sources: dict[str, str] = job["sources"]
+    arguments = api.ExecProgramArgs(
+        k_filename_list=list(sources),
+        k_code_list=list(sources.values()),
+        args=[api.Argument(name=name, value=value) for name, value in job["arguments"].items()],
+        disable_yaml_result=True,
+        **job["settings"],
+    )
+    try:
+        result = api.API().exec_program(arguments)
+    except Exception as error:  # The library has no exception class of its own.
+        return {"failure": _explained(str(error), sources), "printed": ""}
+    printed = result.log_message[:_MOST_PRINTED]
+    if result.err_message:
+        return {"failure": _explained(result.err_message, sources), "printed": printed}
+    return {"documents": _documents(result.json_result), "printed": printed}
+
+
+def _documents(stream: str) -> list[Any]:
+    documents, decoder, rest = [], json.JSONDecoder(), stream.strip()
+    while rest:
+        document, end = decoder.raw_decode(rest)
+        documents.append(document)
+        rest = rest[end:].lstrip()
+    return documents
+
+
+def _explained(message: str, sources: dict[str, str]) -> str:
+    problems = []
+    for place in _PLACE.finditer(message):
+        name = next((name for name in sources if place["file"].endswith(name)), "")
+        problem = " ".join(place["problem"].split())[:500]
+        if "pkgpath" in problem and "not found" in problem:
+            problem += ". Only KCL's own modules can be imported yet"
+        label = "KCL" if len(sources) == 1 else name
+        problems.append(at_line(sources.get(name, ""), int(place["line"]), problem, label))
+    return "\n".join(list(dict.fromkeys(problems))[:3]) or f"KCL: {' '.join(message.split())[:500]}"

@@ -1,0 +1,22 @@
+"""Hands the script and the request to a worker."""
+
+from dataclasses import replace
+
+from sailplane.builtin.functions.host import MAX_SOURCE_BYTES, Host
+from sailplane.builtin.functions.inputs import input_of
+from sailplane.pipeline.contract import Request, Response, fatal
+from sailplane.pipeline.protojson import read_response, request_json, with_rounding_warning
+
+
+async def run(request: Request, host: Host) -> Response:
+    root = input_of(request, "script")
+    if len(root.text("script")) > MAX_SOURCE_BYTES:
+        raise root.error("script", f"is longer than {MAX_SOURCE_BYTES >> 20} MiB")
+    job = request_json(request)
+    answer = await host.sandbox.run(f"{__package__}.worker", job)
+    # The script could have written the answer itself, so nothing in it is trusted.
+    printed = str(answer.get("printed", ""))
+    if "response" not in answer:
+        return fatal(str(answer.get("failure")), printed)
+    response = read_response(answer["response"], "the script's response")
+    return with_rounding_warning(replace(response, printed=printed), job)

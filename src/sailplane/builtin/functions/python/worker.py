@@ -1,0 +1,81 @@
+"""Runs a script, within a worker."""
+
+import ast
+import asyncio
+import inspect
+import io
+import sys
+import traceback
+from types import ModuleType
+from typing import Any
+
+from crossplane.function import request, resource, response  # noqa: F401  Scripts import these.
+from google.protobuf.message import Message
+
+from sailplane.api.objects import Obj
+from sailplane.errors import SailplaneError
+from sailplane.formats.excerpts import at_line
+from sailplane.pipeline.messages import request_message, response_json
+
+_FILE = "<script>"
+_SETTER = "__readiness_of__"
+_MOST_PRINTED = 64 * 2**10
+
+
+def work(job: Obj) -> Obj:
+    script = job["input"]["script"]
+    printed = sys.stdout = sys.stderr = io.StringIO()
+    req = request_message(job)
+    rsp = response.to(req)
+    try:
+        _run(script, req, rsp)
+        answer: Obj = {"response": response_json(rsp)}
+    except SailplaneError as error:
+        answer = {"failure": str(error)}
+    except BaseException as error:
+        answer = {"failure": _explained(error, script)}
+    return answer | {"printed": printed.getvalue()[:_MOST_PRINTED]}
+
+
+def _run(script: str, req: Any, rsp: Any) -> None:
+    module = sys.modules["script"] = ModuleType("script")
+    module.__dict__[_SETTER] = _ReadinessSetter
+    exec(compile(_with_lenient_readiness(ast.parse(script, _FILE)), _FILE, "exec"), module.__dict__)
+    entries = [getattr(module, name) for name in ("compose", "operate") if hasattr(module, name)]
+    if len(entries) != 1:
+        raise SailplaneError("the script must define either compose(req, rsp) or operate(req, rsp)")
+    if inspect.iscoroutine(result := entries[0](req, rsp)):
+        asyncio.run(result)
+
+
+class _ReadinessSetter:
+    def __init__(self, target: Any) -> None:
+        self.__dict__["target"] = target
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        target = self.__dict__["target"]
+        setattr(
+            target, name, int(value) if isinstance(target, Message) and isinstance(value, bool) else value
+        )
+
+
+def _with_lenient_readiness(tree: ast.Module) -> ast.Module:
+    """Scripts write `resource.ready = True`, as upstream's example does. Protobuf refuses that since version 7."""
+    for node in ast.walk(tree):
+        for target in node.targets if isinstance(node, ast.Assign) else ():
+            if isinstance(target, ast.Attribute) and target.attr == "ready":
+                target.value = ast.Call(ast.Name(_SETTER, ast.Load()), [target.value], [])
+    return ast.fix_missing_locations(tree)
+
+
+def _explained(error: BaseException, script: str) -> str:
+    lines = [
+        line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_code.co_filename == _FILE
+    ]
+    detail = str(error)
+    if isinstance(error, SyntaxError) and error.filename == _FILE:
+        lines, detail = [error.lineno or 1], error.msg
+    elif isinstance(error, PermissionError):
+        detail += ". A script can use neither files nor the network"
+    problem = f"{type(error).__name__}: {detail[:500]}".removesuffix(": ")
+    return at_line(script, lines[-1], problem, "Python") if lines else f"Python: {problem}"

@@ -1,0 +1,152 @@
+"""`render`, under upstream's arguments and flags."""
+
+import sys
+from collections.abc import Coroutine
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from sailplane.cli.options import MemoryLimit, SourceDir, TimeLimit, duration, say
+
+if TYPE_CHECKING:
+    from sailplane.workflows.render.inputs import Inputs
+
+Functions = Annotated[
+    str | None, typer.Argument(help="A file or folder of Functions. Built-in ones are also found by name.")
+]
+ContextFiles = Annotated[
+    list[str] | None, typer.Option(metavar="KEY=PATH", help="Context from a JSON or YAML file. It repeats.")
+]
+ContextValues = Annotated[
+    list[str] | None, typer.Option(metavar="KEY=VALUE", help="Context in JSON or YAML. It repeats.")
+]
+Results = Annotated[bool, typer.Option("--include-function-results", "-r", help="Also print the results.")]
+IncludeContext = Annotated[bool, typer.Option("--include-context", "-c", help="Also print the context.")]
+Required = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--required-resources",
+        "--extra-resources",
+        "-e",
+        metavar="PATH",
+        help="What functions can require. It repeats.",
+    ),
+]
+Schemas = Annotated[
+    Path | None,
+    typer.Option("--required-schemas", "-s", help="A folder of Kubernetes' OpenAPI v3 documents."),
+]
+Credentials = Annotated[str | None, typer.Option(metavar="PATH", help="The Secrets that steps name.")]
+Annotations = Annotated[
+    list[str] | None,
+    typer.Option("--function-annotations", "-a", metavar="KEY=VALUE", help="For every Function. It repeats."),
+]
+Timeout = Annotated[float, duration(help="For the whole pipeline.")]
+Verbose = Annotated[bool, typer.Option("--verbose", help="Say what was rendered, on standard error.")]
+
+
+def render(
+    context: typer.Context,
+    composite_resource: Annotated[str, typer.Argument(help="The file of the XR.")],
+    composition: Annotated[str, typer.Argument(help="The file of its Composition.")],
+    functions: Functions = None,
+    observed_resources: Annotated[
+        str | None, typer.Option("--observed-resources", "-o", metavar="PATH", help="What exists already.")
+    ] = None,
+    xrd: Annotated[str | None, typer.Option(metavar="PATH", help="Its XRD, for scope and defaults.")] = None,
+    whole: Annotated[bool, typer.Option("--include-full-xr", "-x", help="Print all of the XR.")] = False,
+    results: Results = False,
+    include_context: IncludeContext = False,
+    required: Required = None,
+    schemas: Schemas = None,
+    context_files: ContextFiles = None,
+    context_values: ContextValues = None,
+    function_credentials: Credentials = None,
+    annotations: Annotations = None,
+    source_dir: SourceDir = None,
+    function_time_limit: TimeLimit = "20s",  # type: ignore[assignment]
+    function_memory_limit: MemoryLimit = 1024,
+    timeout: Timeout = "1m",  # type: ignore[assignment]
+    verbose: Verbose = False,
+) -> None:
+    """Print what a Composition makes of an XR, with no cluster."""
+    from sailplane.workflows.render.composites import render_composite
+
+    _print(
+        render_composite(composite_resource, composition, observed_resources, xrd, _inputs(context)), verbose
+    )
+
+
+def render_operation(
+    context: typer.Context,
+    operation: Annotated[
+        str, typer.Argument(help="The file of an Operation, CronOperation or WatchOperation.")
+    ],
+    functions: Functions = None,
+    watched_resource: Annotated[
+        str | None, typer.Option("--watched-resource", "-w", metavar="PATH", help="The object that changed.")
+    ] = None,
+    whole: Annotated[bool, typer.Option("--include-full-operation", "-o", help="Print all of it.")] = False,
+    results: Results = False,
+    include_context: IncludeContext = False,
+    required: Required = None,
+    schemas: Schemas = None,
+    context_files: ContextFiles = None,
+    context_values: ContextValues = None,
+    function_credentials: Credentials = None,
+    annotations: Annotations = None,
+    source_dir: SourceDir = None,
+    function_time_limit: TimeLimit = "20s",  # type: ignore[assignment]
+    function_memory_limit: MemoryLimit = 1024,
+    timeout: Timeout = "1m",  # type: ignore[assignment]
+    verbose: Verbose = False,
+) -> None:
+    """Print what an Operation would apply, with no cluster."""
+    from sailplane.workflows.render.operations import render_operation
+
+    _print(render_operation(operation, watched_resource, _inputs(context)), verbose)
+
+
+def _inputs(context: typer.Context) -> "Inputs":
+    """From the parameters that both commands have."""
+    from sailplane.builtin.installed import FunctionSettings
+    from sailplane.sandbox.pool import Limits
+    from sailplane.workflows.render.inputs import Inputs
+
+    given = context.params
+    source_dir, schemas = (Path(given[name]) if given[name] else None for name in ("source_dir", "schemas"))
+    limits = Limits(given["function_time_limit"], given["function_memory_limit"] << 20)
+    return Inputs(
+        functions=given["functions"],
+        function_annotations=_pairs(given["annotations"], "--function-annotations"),
+        credentials=given["function_credentials"],
+        required=list(given["required"] or ()),
+        schemas=schemas,
+        context_files=_pairs(given["context_files"], "--context-files"),
+        context_values=_pairs(given["context_values"], "--context-values"),
+        include_results=given["results"],
+        include_context=given["include_context"],
+        include_whole=given["whole"],
+        timeout=given["timeout"],
+        settings=FunctionSettings(source_dir, limits),
+        say=say,
+    )
+
+
+def _pairs(entries: list[str] | None, flag: str) -> dict[str, str]:
+    parts = [entry.partition("=") for entry in entries or ()]
+    if not all(key and equals for key, equals, _ in parts):
+        raise typer.BadParameter("expected KEY=VALUE", param_hint=flag)
+    return {key: value for key, _, value in parts}
+
+
+def _print(rendering: Coroutine[Any, Any, list[dict[str, Any]]], verbose: bool) -> None:
+    import asyncio
+
+    from sailplane.formats.yaml import dump
+
+    documents = asyncio.run(rendering)
+    for document in documents if verbose else ():
+        say(f"Rendered {document['kind']} {document.get('metadata', {}).get('name', '')}".rstrip())
+    sys.stdout.buffer.write("".join(f"---\n{dump(each, sort_keys=True)}" for each in documents).encode())

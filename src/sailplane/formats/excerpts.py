@@ -1,0 +1,18 @@
+"""Errors that show the line of the program that caused them."""
+
+from sailplane.errors import SailplaneError
+
+_LONGEST = 200
+
+
+class LineError(SailplaneError):
+    def __init__(self, line: int, problem: str) -> None:
+        super().__init__(f"line {line}: {problem}")
+        self.line = line
+        self.problem = problem
+
+
+def at_line(source: str, line: int, problem: str, language: str) -> str:
+    lines = source.split("\n")
+    shown = lines[line - 1].strip()[:_LONGEST] if 0 < line <= len(lines) else ""
+    return f"{language}, line {line}: {problem}" + (f"\n  {line} | {shown}" if shown else "")

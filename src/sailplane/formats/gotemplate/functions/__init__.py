@@ -1,0 +1,1 @@
+"""The functions of templates, by subject. `table` has them all."""

@@ -1,0 +1,20 @@
+"""Go's own functions and Sprig's, but for those that read the environment or the network."""
+
+from sailplane.formats.gotemplate.functions import core, encodings, keys, lists, maps, numbers, strings, times
+from sailplane.formats.gotemplate.values import Callee
+
+STANDARD: dict[str, Callee] = {
+    name: callee
+    for subject in (core, encodings, keys, lists, maps, numbers, strings, times)
+    for name, callee in subject.FUNCTIONS.items()
+}
+
+# Sprig has twins that return an error where the others panic. A template fails either way.
+_WITH_TWINS = """append chunk compact deepCopy first has initial last merge mergeOverwrite prepend push regexFind
+regexFindAll regexReplaceAll regexReplaceAllLiteral regexSplit rest reverse slice toJson toPrettyJson toRawJson
+uniq without"""
+STANDARD |= {f"must{name[0].upper()}{name[1:]}": STANDARD[name] for name in _WITH_TWINS.split()}
+
+MUTATING = frozenset({"set", "unset", "merge", "mustMerge", "mergeOverwrite", "mustMergeOverwrite"})
+"""These change the maps that they are given."""
+TIME_DEPENDENT = frozenset({"now", "ago", "durationRound"})

@@ -1,0 +1,78 @@
+"""One run of a template: its output, and the budget that bounds it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+from sailplane.errors import SailplaneError
+from sailplane.formats.gotemplate.values import MAX_TEXT
+
+MAX_NESTED_CALLS = 100
+BYTES_A_STEP = 64
+
+
+class Spent(Exception):
+    """The budget has run out. It is no SailplaneError, so that no node takes it for its own failure."""
+
+    line = 0
+
+
+@dataclass(slots=True)
+class Scope:
+    dot: Any
+    variables: dict[int, Any]
+    """By slot. The parser gives each declaration one of its own, and `$` the first."""
+
+
+Statement: TypeAlias = Callable[["Run", Scope], str | None]
+"""It returns `break` or `continue` to pass that to its loop."""
+Expression: TypeAlias = Callable[["Run", Scope], Any]
+
+
+@dataclass(slots=True)
+class Run:
+    definitions: Mapping[str, Statement]
+    steps: int
+    on_missing_key: str = "default"
+    may_be_slow: bool = True
+    pieces: list[str] = field(default_factory=list)
+    written: int = 0
+    depth: int = 0
+
+    def spend(self, steps: int) -> None:
+        self.steps -= steps
+        if self.steps < 0:
+            raise Spent
+
+    def weigh(self, value: Any) -> None:
+        """Charge for a walk through a value. Its parts can be shared, so it may be far larger than it seems."""
+        pending = [value]
+        while pending:
+            value = pending.pop()
+            if isinstance(value, dict | list):
+                self.spend(len(value))
+                pending += value.values() if isinstance(value, dict) else value
+            elif isinstance(value, str) and len(value) > BYTES_A_STEP:
+                self.spend(len(value) // BYTES_A_STEP)
+
+    def write(self, text: str) -> None:
+        self.pieces.append(text)
+        self.written += len(text)
+        if self.written > MAX_TEXT:
+            raise SailplaneError(f"the output is longer than {MAX_TEXT >> 20} MiB")
+
+    def invoke(self, name: str, data: Any) -> None:
+        if name not in self.definitions:
+            raise SailplaneError(f"no template is called {name[:100]!r}")
+        if self.depth >= MAX_NESTED_CALLS:
+            raise SailplaneError(f"templates call each other more than {MAX_NESTED_CALLS} deep")
+        self.spend(1)
+        self.depth += 1
+        self.definitions[name](self, Scope(data, {0: data}))
+        self.depth -= 1
+
+    def capture(self, name: str, data: Any) -> str:
+        outer, written, self.pieces = self.pieces, self.written, []
+        self.invoke(name, data)
+        text, self.pieces, self.written = "".join(self.pieces), outer, written
+        return text

@@ -1,0 +1,106 @@
+"""The values that templates work on, beyond those of JSON."""
+
+import base64
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, TypeAlias
+
+from sailplane.errors import SailplaneError
+from sailplane.formats.goverbs import Int, Struct, type_name
+
+MAX_TEXT = 16 * 2**20
+MAX_ITEMS = 1_000_000
+
+
+class _Missing:
+    """What a map gives for a key that it lacks. Unlike a null, it has every field, and each is missing too."""
+
+    def __bool__(self) -> bool:
+        return False
+
+
+MISSING = _Missing()
+
+
+class Callee(NamedTuple):
+    """A function or a method."""
+
+    signature: str
+    """A letter for each parameter, out of `_ACCEPTED` or `a` for any value. After the last, `*` repeats it."""
+    call: Callable[..., Any]
+    is_deep: bool = False
+    """Whether it walks through the lists and maps that it is given."""
+    is_slow: bool = False
+    needs_run: bool = False
+
+
+Table: TypeAlias = Mapping[str, Callee]
+
+_ACCEPTED: dict[str, tuple[tuple[type, ...], str]] = {
+    "s": ((str,), "a string"),
+    "i": ((int, Int), "a whole number"),
+    "f": ((float, int, Int), "a number"),
+    "b": ((bool,), "true or false"),
+    "m": ((dict,), "a map"),
+    "l": ((list,), "a list"),
+}
+
+
+def checked(signature: str, arguments: list[Any]) -> list[Any]:
+    fixed = signature[:-2] if signature.endswith("*") else signature
+    if len(arguments) < len(fixed) or (fixed == signature and len(arguments) > len(fixed)):
+        least = "" if fixed == signature else "at least "
+        raise SailplaneError(f"it takes {least}{len(fixed)} arguments, but was given {len(arguments)}")
+    for index, value in enumerate(arguments):
+        code = fixed[index] if index < len(fixed) else signature[-2]
+        if value is MISSING:
+            value = arguments[index] = None
+        if code == "a" or type(value) in _ACCEPTED[code][0]:
+            continue
+        if code == "m" and value is None:
+            arguments[index] = {}
+        else:
+            found = "missing" if value is None else f"of the type {type_name(value)}"
+            raise SailplaneError(f"argument {index + 1} must be {_ACCEPTED[code][1]}, but is {found}")
+    return arguments
+
+
+def limited(size: int, most: int = MAX_TEXT) -> int:
+    """Call it before making something of a size that the template has chosen."""
+    if size > most:
+        raise SailplaneError(f"the result would be longer than the limit of {most:,}")
+    return size
+
+
+def plain(value: Any) -> Any:
+    """A copy that is made of JSON's types alone."""
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [plain(item) for item in value]
+    if isinstance(value, Struct):
+        return value.json
+    if isinstance(value, bytes):
+        return base64.b64encode(value).decode()
+    return int(value) if type(value) is Int else value
+
+
+def same(one: Any, other: Any) -> bool:
+    """Deep equality, in which neither a boolean nor a float equals an integer."""
+    if isinstance(one, dict) and isinstance(other, dict):
+        return one.keys() == other.keys() and all(same(item, other[key]) for key, item in one.items())
+    if isinstance(one, list) and isinstance(other, list):
+        return len(one) == len(other) and all(map(same, one, other))
+    return bool(one == other) and basic_kind(one) is basic_kind(other)
+
+
+def basic_kind(value: Any) -> type:
+    return int if type(value) is Int else type(value)
+
+
+def byte_slice(text: str, start: int | None, end: int | None) -> str:
+    """Go counts a string in bytes."""
+    return text[start:end] if text.isascii() else text.encode()[start:end].decode(errors="replace")
+
+
+def byte_length(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode())

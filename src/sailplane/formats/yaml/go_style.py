@@ -1,0 +1,63 @@
+"""YAML laid out as Go's yaml.v3 does it. Templates put such text into objects, where each space counts."""
+
+import json
+import re
+from typing import Any
+
+from sailplane.formats.gofmt import show
+from sailplane.formats.yaml.scalars import resolve
+
+_INDENT = 4
+_LOOKS_TYPED = re.compile(
+    r"[-+]?[0-9][0-9_]*(:[0-5]?[0-9])+(\.[0-9_]*)?|[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}([Tt ][0-9:.]+(Z|[-+][0-9:]+)?)?"
+)
+_NEEDS_QUOTES = re.compile(r"""^(---|\.\.\.|[-?:]( |$)|[ #,\[\]{}&*!|>'"%@`])|:( |$)| #| $""")
+_UNPRINTABLE = re.compile("[^\n\t\x20-\x7e\xa0-\u2027\u202a-\ud7ff\ue000-\ufefe\uff00-\ufffd]")
+
+
+def dump_go_style(value: Any) -> str:
+    return _node(value, 0, _INDENT) + "\n"
+
+
+def _node(value: Any, column: int, text_column: int) -> str:
+    """The text from where the value starts. `column` is that of a collection's entries."""
+    margin = "\n" + " " * column
+    if isinstance(value, list) and value:
+        return margin.join("- " + _node(item, column + 2, column + 2) for item in value)
+    if isinstance(value, dict) and value:
+        inner = (column + _INDENT) // _INDENT * _INDENT
+        entries = []
+        for key in sorted(value, key=_naturally):
+            gap = "\n" + " " * inner if value[key] and isinstance(value[key], dict | list) else " "
+            entries.append(f"{_string(key, None)}:{gap}{_node(value[key], inner, inner)}")
+        return margin.join(entries)
+    if isinstance(value, str):
+        return _string(value, text_column)
+    return show(value) if isinstance(value, float) else json.dumps(value)
+
+
+def _naturally(key: str) -> list[tuple[int, int, str]]:
+    """Signs come before numbers, which count by their value, and those before letters."""
+    return [
+        (1, int(part), part) if part.isdecimal() else (2 if part.isalpha() else 0, 0, part)
+        for part in re.findall(r"[0-9]{1,18}|.", key, re.DOTALL)
+    ]
+
+
+def _string(text: str, column: int | None) -> str:
+    is_odd = _UNPRINTABLE.search(text)
+    if "\n" in text and column is not None and not (is_odd or " \n" in text or text.endswith(" ")):
+        hint = (str(_INDENT) if text[0] in " \n" else "") + (
+            "-" if text[-1] != "\n" else "+" if text[-2:] in ("\n\n", "\n") else ""
+        )
+        lines = text.removesuffix("\n").split("\n")
+        return "\n".join([f"|{hint}", *(line and " " * column + line for line in lines)])
+    if (
+        is_odd
+        or "\n" in text
+        or "\t" in text
+        or not isinstance(resolve(text), str)
+        or _LOOKS_TYPED.fullmatch(text)
+    ):
+        return _UNPRINTABLE.sub(lambda found: f"\\U{ord(found[0]):08X}", json.dumps(text, ensure_ascii=False))
+    return "'" + text.replace("'", "''") + "'" if _NEEDS_QUOTES.search(text) else text

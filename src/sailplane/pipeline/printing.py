@@ -1,0 +1,29 @@
+"""What programs print, as lines of the controller's log and back."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+import structlog
+
+from sailplane.api.objects import Obj, Ref
+from sailplane.pipeline.run import Outcome
+
+_LINE = re.compile(r'event=print function=(?P<function>\S+) .*? text="?\|(?P<text>.*)\|"?$')
+
+
+def log_printed(outcome: Outcome, about: Obj) -> None:
+    for function, text in outcome.printed:
+        for line in text.splitlines():
+            # The bars keep the indentation, and tell the line's own quotes from the log's.
+            structlog.get_logger().info(
+                "print", function=function, object=str(Ref.of(about)), text=f"|{line}|"
+            )
+
+
+def printed_by(function: str, log: Iterable[str]) -> Iterator[str]:
+    """A Function that a package brought in has its organization before its name."""
+    for line in log:
+        found = _LINE.search(line)
+        if found and f"-{found['function']}".endswith(f"-{function}"):
+            is_quoted = line.rstrip().endswith('"')
+            yield (re.sub(r"\\(.)", r"\1", found["text"]) if is_quoted else found["text"]) + "\n"

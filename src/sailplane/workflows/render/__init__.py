@@ -1,0 +1,1 @@
+"""`sailplane render`: the controllers' own deciding code, run on files instead of a cluster."""

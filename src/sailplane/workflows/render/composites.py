@@ -1,0 +1,143 @@
+"""Renders an XR."""
+
+from dataclasses import replace
+
+from sailplane.api.composite_crds import composite_crd
+from sailplane.api.composites import Composite, CompositeType, Scope, storage_version
+from sailplane.api.models.composition import CompositionSpec
+from sailplane.api.models.xrd import SpecV2
+from sailplane.api.objects import (
+    GVK,
+    Obj,
+    Ref,
+    annotations_of,
+    controller_reference,
+    dig,
+    labels_of,
+    name_of,
+    namespace_of,
+)
+from sailplane.api.selectors import describe
+from sailplane.builtin.table import COMPOSITION
+from sailplane.composition.causes import explain
+from sailplane.composition.composites import status
+from sailplane.composition.composites.fitting import Omissions, fit
+from sailplane.composition.composites.inventory import RESOURCE_NAME
+from sailplane.composition.composites.plan import Plan, decide
+from sailplane.composition.composites.selection import Choice
+from sailplane.composition.revisions import history_of
+from sailplane.errors import SailplaneError
+from sailplane.formats.patches import merged
+from sailplane.workflows.manifests import Manifest
+from sailplane.workflows.render import output
+from sailplane.workflows.render.functions import running
+from sailplane.workflows.render.inputs import Inputs, check
+
+_ANY_STATUS = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+_LEGACY_FIELDS = {
+    "claimRef",
+    "compositionRef",
+    "compositionSelector",
+    "resourceRefs",
+    "writeConnectionSecretToRef",
+}
+
+
+async def render_composite(
+    xr_path: str, composition_path: str, observed_path: str | None, xrd_path: str | None, inputs: Inputs
+) -> list[Obj]:
+    given = inputs.read_one(xr_path)
+    composition = inputs.read_one(composition_path, "Composition")
+    xr = _composite(given, inputs.read_one(xrd_path, "CompositeResourceDefinition") if xrd_path else None)
+    _check_fit(xr, composition)
+    observed = [_as_composed(each, xr) for each in inputs.read(observed_path) if not _is_self(each.obj, xr)]
+    xr = replace(xr, obj=merged(xr.obj, xr.resource_ref_changes(set(map(Ref.of, observed)))))
+    cluster = inputs.cluster(observed)
+    _, revision = await history_of(composition.obj, cluster)
+    async with running(inputs, COMPOSITION) as functions:
+        plan = await decide(
+            xr, cluster, functions, inputs.context(), Choice(name_of(composition.obj), revision)
+        )
+    output.show_printed(plan.outcome, inputs)
+    doubtful = _shown_anyway(plan)
+    if plan.failure or plan.problems.keys() - doubtful.keys():
+        problem = plan.failure or explain("These cannot be composed", plan.problems)
+        raise SailplaneError(f"{composition.where()}: {plan.outcome.redactor(problem)}")
+    report = status.report(xr, plan, {}, published=False, now=output.TIME)
+    by_name = doubtful | {name: apply.obj for name, apply in plan.applies.items()}
+    composed = [by_name[name] for name in sorted(by_name)]
+    shown = merged(
+        output.header_of(xr.obj),
+        xr.resource_ref_changes({Ref.of(apply.obj) for apply in plan.applies.values()}),
+    )
+    shown = merged(xr.obj if inputs.include_whole else {}, shown) | {"status": report.status}
+    return [shown, *composed, *output.appendix(report.events, plan.outcome, inputs)]
+
+
+def _shown_anyway(plan: Plan) -> dict[str, Obj]:
+    """A cluster would refuse these, and the XR's status says so. But people render fragments to look at values."""
+    return plan.duplicates | {
+        name: merged(item.resource, {"metadata": {"annotations": {RESOURCE_NAME: name}}})
+        for name, item in plan.desired.resources.items()
+        if not (item.resource.get("apiVersion") and item.resource.get("kind"))
+    }
+
+
+def _composite(given: Manifest, xrd: Manifest | None) -> Composite:
+    if not name_of(given.obj):
+        raise given.error("metadata.name is missing. Give the object a name.", "metadata")
+    for part in ("spec", "status"):
+        if not isinstance(given.obj.get(part), dict | None):
+            raise given.error(f"{part} must be a map.", part)
+    obj = output.with_uid(given.obj)
+    if xrd is None:
+        is_legacy = _LEGACY_FIELDS & (obj.get("spec") or {}).keys()
+        scope = (
+            Scope.NAMESPACED if namespace_of(obj) else Scope.LEGACY_CLUSTER if is_legacy else Scope.CLUSTER
+        )
+        return Composite(obj, CompositeType(given.gvk, scope, _ANY_STATUS))
+    check(xrd, SpecV2)
+    try:
+        crd = composite_crd(xrd.obj).obj
+    except SailplaneError as error:
+        raise xrd.error(str(error), "spec") from None
+    type_ = CompositeType.of(xrd.obj, crd)
+    if type_.gvk != given.gvk:
+        raise xrd.error(f"it defines {_named(type_.gvk)}, not {_named(given.gvk)}.", "spec", "names")
+    schema = storage_version(crd)["schema"]["openAPIV3Schema"]["properties"]["spec"]
+    spec = obj.get("spec") or {}
+    return Composite(obj | {"spec": merged(spec, fit(spec, schema, "spec", Omissions()))}, type_)
+
+
+def _check_fit(xr: Composite, composition: Manifest) -> None:
+    check(composition, CompositionSpec)
+    composed = GVK.of(composition.obj["spec"]["compositeTypeRef"])
+    if composed != xr.type.gvk:
+        raise composition.error(
+            f"it is for {_named(composed)}, not {_named(xr.type.gvk)}.", "spec", "compositeTypeRef"
+        )
+    wanted = xr.machinery("compositionSelector", "matchLabels")
+    if isinstance(wanted, dict) and not wanted.items() <= labels_of(composition.obj).items():
+        raise composition.error(f"it lacks the labels {describe(wanted)}, which {xr} selects.", "metadata")
+
+
+def _named(gvk: GVK) -> str:
+    return f"{gvk.kind} in {gvk.api_version}"
+
+
+def _is_self(obj: Obj, xr: Composite) -> bool:
+    """An earlier render's output can serve as the observed resources, though it starts with the XR."""
+    return Ref.of(obj) == Ref.of(xr.obj) or dig(obj, "apiVersion").startswith("render.crossplane.io/")
+
+
+def _as_composed(manifest: Manifest, xr: Composite) -> Obj:
+    """Files of observed resources rarely hold what a cluster would add."""
+    if not (name := annotations_of(manifest.obj).get(RESOURCE_NAME)):
+        raise manifest.error(f"an observed resource needs the annotation {RESOURCE_NAME}.", "metadata")
+    metadata: Obj = {
+        "name": name_of(manifest.obj) or name.lower(),
+        "ownerReferences": [controller_reference(xr.obj)],
+    }
+    if namespace := namespace_of(xr.obj):
+        metadata["namespace"] = namespace
+    return merged(manifest.obj, {"metadata": metadata})

@@ -1,0 +1,79 @@
+"""The functions that a render calls: built in, or run by the user."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from sailplane.api.objects import Obj, annotations_of, dig, name_of
+from sailplane.api.reads import Reader
+from sailplane.builtin.installed import Functions
+from sailplane.builtin.table import FUNCTIONS
+from sailplane.errors import SailplaneError
+from sailplane.pipeline.contract import Function, NotListening, Request, Response
+from sailplane.pipeline.steps import FunctionSource
+from sailplane.workflows.render.inputs import Inputs
+
+_RUNTIME = "render.crossplane.io/runtime"
+_TARGET = "render.crossplane.io/runtime-development-target"
+_DEFAULT_TARGET = "localhost:9443"
+
+
+@asynccontextmanager
+async def running(inputs: Inputs, capability: str) -> AsyncIterator[FunctionSource]:
+    """Also holds its block to the time limit of the command."""
+    declared = {
+        name_of(each.obj): each.obj
+        for each in inputs.read(inputs.functions)
+        if each.obj["kind"] == "Function"
+    }
+    functions = Functions(inputs.settings)
+
+    async def find(name: str, reader: Reader) -> Function:
+        if inputs.functions and name not in declared:
+            raise SailplaneError(f"there is no Function {name} in {inputs.functions}. Add it there.")
+        package = declared.get(name, {})
+        annotations = {**annotations_of(package), **inputs.function_annotations}
+        runtime = annotations.get(_RUNTIME) or "Docker"
+        image = _image_of(name, package)
+        if runtime == "Development":
+            remote = functions.remote(annotations.get(_TARGET) or _DEFAULT_TARGET)
+            builtin = None if annotations.get(_TARGET) else functions.builtin(image, capability)
+            return _with_stand_in(remote, builtin, name, inputs) if builtin else remote
+        if runtime != "Docker":
+            raise SailplaneError(f"the annotation {_RUNTIME} of {name} must be Development or Docker.")
+        if function := functions.builtin(image, capability):
+            return function
+        raise SailplaneError(
+            f"the Function {name} is not built in. Run it with --insecure, and annotate it {_RUNTIME}: Development."
+        )
+
+    try:
+        async with asyncio.timeout(inputs.timeout):
+            yield find
+    except TimeoutError:
+        raise SailplaneError(f"rendering took longer than {inputs.timeout:g} s. Raise --timeout") from None
+    finally:
+        await functions.close()
+
+
+def _image_of(name: str, package: Obj) -> str:
+    """Where no image is given in full, a name such as `upbound-function-kcl` stands for the function in it."""
+    image = str(dig(package, "spec", "package") or name)
+    known = (f"crossplane-contrib/{each}" for each in FUNCTIONS if f"-{image}".endswith(f"-{each}"))
+    return image if "/" in image else next(known, "")
+
+
+def _with_stand_in(remote: Function, builtin: Function, name: str, inputs: Inputs) -> Function:
+    """The functions' own examples ask for the Development runtime, though their readers run nothing."""
+    chosen = remote
+
+    async def call(request: Request) -> Response:
+        nonlocal chosen
+        try:
+            return await chosen(request)
+        except NotListening:
+            inputs.say(f"warning: nothing listens at {_DEFAULT_TARGET}, so the built-in {name} is used")
+            chosen = builtin
+            return await chosen(request)
+
+    return call

@@ -1,0 +1,95 @@
+"""The files and values that stand in for a cluster."""
+
+from base64 import b64decode, b64encode
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from sailplane.api.modelling import decode
+from sailplane.api.objects import Obj, name_of
+from sailplane.builtin.installed import FunctionSettings
+from sailplane.errors import SailplaneError
+from sailplane.formats import yaml
+from sailplane.workflows.manifests import Manifest, contents_of, read_objects
+from sailplane.workflows.render.offline import Offline
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Inputs:
+    """What rendering an XR and rendering an Operation have in common."""
+
+    functions: str | None
+    function_annotations: Mapping[str, str]
+    credentials: str | None
+    required: list[str]
+    schemas: Path | None
+    context_files: Mapping[str, str]
+    context_values: Mapping[str, str]
+    include_results: bool
+    include_context: bool
+    include_whole: bool
+    timeout: float
+    settings: FunctionSettings
+    say: Callable[[str], None]
+
+    def read(self, *paths: str | None) -> list[Manifest]:
+        return [manifest for path in paths if path for manifest in read_objects(path, self.say)]
+
+    def read_one(self, path: str, *kinds: str) -> Manifest:
+        """The one object of such a kind in a file, which may hold others. With no kind, its only object."""
+        found = [each for each in self.read(path) if not kinds or each.obj["kind"] in kinds]
+        if len(found) != 1:
+            raise SailplaneError(
+                f"{path} must hold one {' or '.join(kinds) or 'object'}, but holds {len(found)}"
+            )
+        return found[0]
+
+    def cluster(self, others: Iterable[Obj]) -> Offline:
+        given = self.read(*self.required, self.credentials)
+        for manifest in given:
+            if not name_of(manifest.obj):
+                raise manifest.error("metadata.name is missing. Give the object a name.", "metadata")
+        openapi = (
+            [yaml.load(data, source) for source, data in contents_of(str(self.schemas))]
+            if self.schemas
+            else []
+        )
+        return Offline(
+            [*map(_as_stored, given), *others], [each for each in openapi if isinstance(each, dict)]
+        )
+
+    def context(self) -> Obj:
+        context: Obj = {}
+        for key, path in self.context_files.items():
+            for source, data in contents_of(path):
+                context[key] = yaml.load(data, source)
+        return context | {
+            key: yaml.load(text, f"--context-values {key}") for key, text in self.context_values.items()
+        }
+
+
+def check(manifest: Manifest, model: Any) -> None:
+    """What the API server would refuse, as far as the deciding code relies on it."""
+    decode(
+        manifest.obj.get("spec"),
+        model,
+        f"{manifest.where('spec')}: {manifest.obj['kind']} {name_of(manifest.obj)}",
+        "spec",
+    )
+
+
+def _as_stored(manifest: Manifest) -> Obj:
+    obj = manifest.obj
+    if (obj["apiVersion"], obj["kind"]) != ("v1", "Secret"):
+        return obj
+    try:
+        data, plain = (msgspec.convert(obj.get(key) or {}, dict[str, str]) for key in ("data", "stringData"))
+        for value in data.values():
+            b64decode("".join(value.split()), validate=True)
+    except (msgspec.ValidationError, ValueError):
+        raise manifest.error("data must map keys to base64, and stringData to strings.", "data") from None
+    data |= {key: b64encode(value.encode()).decode() for key, value in plain.items()}
+    return {key: value for key, value in obj.items() if key != "stringData"} | {"data": data}

@@ -1,0 +1,49 @@
+"""A Reader over objects from files."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Self
+
+from sailplane.api.objects import GVK, Key, Obj, Resource, labels_of, namespace_of
+from sailplane.api.reads import Index
+from sailplane.formats.openapi import schema_in
+
+
+class Offline:
+    """It serves every kind in every version, without converting, and knows the scope of none."""
+
+    def __init__(self, objects: Iterable[Obj], openapi: Sequence[Obj] = ()) -> None:
+        self._openapi = openapi
+        self._objects: dict[str, dict[Key, Obj]] = {}
+        for obj in objects:
+            self._objects.setdefault(str(GVK.of(obj)), {})[Key.of(obj)] = obj
+
+    @property
+    def untracked(self) -> Self:
+        return self
+
+    async def resource(self, gvk: GVK) -> Resource:
+        return Resource(gvk, "", namespaced=False, is_scope_known=False)
+
+    async def schema(self, gvk: GVK) -> Obj | None:
+        return next(filter(None, (schema_in(document, *gvk) for document in self._openapi)), None)
+
+    async def get(self, gvk: GVK, name: str, namespace: str = "") -> Obj | None:
+        known = self._objects.get(str(gvk), {})
+        return known.get(Key(namespace, name)) or known.get(Key("", name))
+
+    async def select(
+        self, gvk: GVK, labels: Mapping[str, str] | None = None, namespace: str | None = None
+    ) -> list[Obj]:
+        return [
+            obj
+            for obj in self._all(gvk)
+            if (labels or {}).items() <= labels_of(obj).items()
+            and (namespace is None or namespace_of(obj) in ("", namespace))
+        ]
+
+    async def lookup(self, gvk: GVK, index: Index, value: str) -> list[Obj]:
+        return [obj for obj in self._all(gvk) if value in index.values(obj)]
+
+    def _all(self, gvk: GVK) -> list[Obj]:
+        known = self._objects.get(str(gvk), {})
+        return [known[key] for key in sorted(known)]
