@@ -15,6 +15,7 @@ _FLAGS = {
 BUILT_IN = "--function-annotations=render.crossplane.io/runtime=Docker"
 """Many examples ask for the Development runtime, at a port that is not the tests' own."""
 NOT_OFFLINE = {
+    "function-sequencer/example/composition-conditional": "it reads a field that its XR lacks",
     "function-kcl/examples/default/read_ocds_resource/composition": "it needs the observed resources",
     "function-kcl/examples/patch_resources/patching/composition": "it is for another kind than its XR",
     "function-kcl/examples/patch_resources/patching_multiple/composition": "it is for another kind than its XR",

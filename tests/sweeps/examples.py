@@ -5,6 +5,7 @@ different accounts. What a file refers to but lacks is taken from the files besi
 """
 
 import itertools
+import json
 import re
 from dataclasses import dataclass, field
 from functools import cache
@@ -106,6 +107,8 @@ def _complete(objects, beside):
     for obj in objects:  # It grows meanwhile.
         if kind_of(obj) is None:
             return f"there is no {obj['kind']} in {obj['apiVersion']}"
+        if field_ := undeclared(obj):
+            return f"upstream's own CRD refuses its {field_}"
         if "PLACEHOLDER" in str(obj["spec"]):
             return "it has a placeholder for a resource that it does not describe"
         within, around = links_of(stored(obj), objects), links_of(stored(obj), beside)
@@ -116,6 +119,35 @@ def _complete(objects, beside):
                 if not target and _identity(other) not in map(_identity, objects):
                     objects.append(other)
     return ""
+
+
+@cache
+def _index():
+    paths = shared_path("upstream/aws/index").glob("crds-*.json")
+    kinds = [kind for path in paths for kind in json.loads(path.read_text())]
+    return {
+        (f"{kind['group']}/{each['name']}", kind["kind"]): each for kind in kinds for each in kind["versions"]
+    }
+
+
+def undeclared(obj):
+    def misfit(value, shape):
+        if shape == "selector":
+            shape = dict.fromkeys(("matchLabels", "matchControllerRef", "namespace", "policy"), "any")
+        if isinstance(shape, str) or value is None:
+            return None
+        if type(value) is not type(shape):
+            return "shape"
+        if isinstance(shape, list):
+            return next(filter(None, (misfit(item, shape[0]) for item in value)), None)
+        return next(
+            (name for name, item in value.items() if name not in shape or misfit(item, shape[name])), None
+        )
+
+    version = _index()[obj["apiVersion"], obj["kind"]]
+    return misfit(
+        obj["spec"], dict.fromkeys(version["specFields"], "any") | {"forProvider": version["forProvider"]}
+    )
 
 
 def _isolate(example, token, secrets):

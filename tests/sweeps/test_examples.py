@@ -17,12 +17,12 @@ from tests.support.aws import account, with_aws
 from tests.support.lab import lab_on
 from tests.support.shared import sampled
 from tests.sweeps import gaps
-from tests.sweeps.examples import NAMESPACE, examples, kind_of, stored
+from tests.sweeps.examples import NAMESPACE, examples, kind_of, stored, undeclared
 
 pytestmark = [pytest.mark.sweep, pytest.mark.timeout(7200)]
 
 FLAGS = ("--poll-interval=1h", "--max-concurrent-reconciles=10")
-PATIENCE = 420
+PATIENCE = 240
 """Seconds without progress. The plugin waits up to three minutes for some kinds, even on the emulator."""
 
 
@@ -60,9 +60,8 @@ class Sweep:
                 return
             await asyncio.sleep(2 + len(live) / 100)
 
-    async def stays_quiet(self, stage, looks):
+    async def look(self, stage, looks):
         """Asks for each look, instead of polling a thousand objects."""
-        before, logged = await self.live(), len(self.lab.log.read_text())
         for _ in range(looks):
             request = {"crossplane.io/reconcile-requested-at": (token := uuid.uuid4().hex)}
             for obj in (obj for example in self.running for obj in example.objects):
@@ -71,6 +70,10 @@ class Sweep:
                 stage,
                 lambda obj, token=token: dig(obj, "status", "lastHandledReconcileAt") != token and "no look",
             )
+
+    async def stays_quiet(self, stage, looks):
+        before, logged = await self.live(), len(self.lab.log.read_text())
+        await self.look(stage, looks)
         written = re.findall(
             r'Writing to the cloud.*?object="\w+ (?:\S+/)?(\S+)"(.*)', self.lab.log.read_text()[logged:]
         )
@@ -108,7 +111,7 @@ def unready(obj):
 
 async def refusals(kube, chosen):
     refused = {}
-    for obj in (obj for example in chosen for obj in example.objects if kind_of(obj)):
+    for obj in (obj for each in chosen for obj in each.objects if kind_of(obj) and not undeclared(obj)):
         try:
             await kube.apply(obj, "test", dry_run=True)
         except ApiError as error:
@@ -155,6 +158,8 @@ async def test_each_example_lives_its_life(own_plane):
         sweep = Sweep(lab, kube, runnable)
         await sweep.until("create", unready)
         await sweep.pause_failures()
+        # What a later resource added to an earlier one is late-initialized at the next look.
+        await sweep.look("settle", looks=1)
         await sweep.stays_quiet("quiet", looks=2)
         await asyncio.to_thread(lab.restart)
         await sweep.stays_quiet("restart", looks=1)

@@ -81,3 +81,19 @@ async def test_patches_are_validated_against_schemas(scenario):
     await s.refuses("composition-invalid.yaml")
     await s.refuses("composition-invalid-immutable.yaml")
     await s.delete("*-valid.yaml", "setup/*.yaml")
+
+
+async def test_a_required_resource_is_watched(scenario):
+    s, xr = await with_composite(scenario, "required-resources")
+    await s.has(xr, {"status.resourceHasExpectedData": True, "status.receivedValue": "test-value"})
+    await s.is_ready(xr)
+    await s.apply("configmap-update.yaml")
+    await s.has(xr, {"status.receivedValue": "updated-value"})
+    await tear_down(s)
+
+
+async def test_a_required_schema_arrives_without_references(scenario):
+    s, xr = await with_composite(scenario, "required-schemas")
+    await s.has(xr, {"status.schemaHasProperties": True, "status.schemaHasFlattenedRefs": True})
+    await s.is_ready(xr)
+    await tear_down(s)

@@ -91,7 +91,7 @@ def render(value: Any, directive: Directive) -> str:
     elif isinstance(value, int):
         text = _integer(value, directive)
     elif isinstance(value, float):
-        text = _float(value, directive) if directive.verb in "veEfFgG" else None
+        text = _float(value, directive) if directive.verb in "veEfFgGxX" else None
     elif isinstance(value, str):
         text = _string(value, directive)
     elif isinstance(value, Struct):
@@ -150,7 +150,10 @@ def _float(value: float, directive: Directive) -> str:
     if not math.isfinite(value):
         text = "NaN" if math.isnan(value) else f"{sign or '+'}Inf"
         return directive._replace(flags=flags.replace("0", "")).pad(text)
-    if verb in "vgG" and precision is None:
+    if verb in "xX":
+        digits = _hexadecimal(abs(value), precision)
+        digits = digits.upper() if verb == "X" else digits
+    elif verb in "vgG" and precision is None:
         digits = _shortest(abs(value)).upper() if verb == "G" else _shortest(abs(value))
     else:
         alternate = "#" if "#" in flags else ""
@@ -158,6 +161,13 @@ def _float(value: float, directive: Directive) -> str:
             abs(value), f"{alternate}.{6 if precision is None else precision}{verb.replace('v', 'g')}"
         )
     return directive.pad(sign + (digits.zfill(width - len(sign)) if directive.zero_padded else digits))
+
+
+def _hexadecimal(magnitude: float, precision: int | None) -> str:
+    mantissa, _, exponent = magnitude.hex().partition("p")
+    whole, _, fraction = mantissa.partition(".")
+    fraction = fraction.rstrip("0") if precision is None else fraction.ljust(precision, "0")[:precision]
+    return f"{whole}.{fraction}".removesuffix(".") + f"p{int(exponent):+03}"
 
 
 def _shortest(magnitude: float) -> str:

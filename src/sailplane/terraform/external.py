@@ -37,10 +37,13 @@ class TerraformExternal:
         self._found: State | None = None
         self._plan: Plan | None = None
         self._secrets: list[object] = []
+        self._is_destroyed = False
 
     async def observe(self, desired: Desired) -> Observation | None:
         self._found = self._plan = None
-        if not desired.external_name:
+        # A plugin waits for a deletion to finish. A setting, such as a bucket's versioning, is merely reset,
+        # and would be found for ever.
+        if self._is_destroyed or not desired.external_name:
             return None
         with self._in_manifest_terms(desired):
             config = await self._config(desired, desired.parameters)
@@ -86,7 +89,7 @@ class TerraformExternal:
                 await self.check(desired)
             except SailplaneError as error:
                 raise CreateFailed(str(error)) from None
-        plan, self._plan = self._plan, None
+        plan, self._plan, self._is_destroyed = self._plan, None, False
         assert plan is not None
         try:
             state = await self._plugin.apply(self._type, plan)
@@ -106,6 +109,7 @@ class TerraformExternal:
         options = deletion_options(config)
         with self._in_manifest_terms(desired):
             await self._plugin.destroy(self._type, replace(self._found, values=self._found.values | options))
+        self._is_destroyed = True
 
     async def _config(self, desired: Desired, parameters: Obj) -> Values:
         settable = {name: field for name, field in self._row.fields.items() if field.settable}

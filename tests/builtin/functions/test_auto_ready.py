@@ -68,6 +68,20 @@ async def test_an_earlier_decision_stands():
     assert await readiness(config_map, decided=False) is False
 
 
+async def test_a_cel_expression_decides_for_its_kind():
+    observed = State(
+        resources={
+            name: Item({"apiVersion": "a.org/v1", "kind": "Part", **fields})
+            for name, fields in (("up", {"n": 1}), ("down", {"n": 0}), ("odd", {}))
+        }
+    )
+    desired = State(resources={name: Item() for name in observed.resources})
+    context = {"checks": {"a.org_v1_Part": "object.n > 0"}}
+    response = await run(Request(observed, desired, {"celHealthCheckCustomizationFrom": "checks"}, context))
+    assert [item.ready for item in response.desired.resources.values()] == [True, False, None]
+    assert "odd: the CEL expression `object.n > 0` failed" in response.results[0].message
+
+
 @pytest.mark.parametrize(
     ("input_", "message"),
     [({"ttl": "soon"}, "not a duration"), ({"celHealthCheckCustomization": {"a": 1}}, "must be a string")],

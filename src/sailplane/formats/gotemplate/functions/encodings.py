@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import re
 import secrets
 import uuid
 import zlib
@@ -50,7 +51,11 @@ def _hasher(name: str) -> Callee:
 
 
 def _parse_url(text: str) -> dict[str, str]:
+    if re.search(r"[\x00-\x1f\x7f]|^[^?]*%(?![0-9a-fA-F]{2})", text):
+        raise SailplaneError("the text is not a URL")
     url = urlsplit(text)
+    if not (url.scheme or url.netloc):  # Python drops the spaces at its start.
+        url = url._replace(path=re.split("[?#]", text)[0])
     user, _, host = url.netloc.rpartition("@")
     is_opaque = bool(url.scheme and not url.netloc and not url.path.startswith("/"))
     return {

@@ -24,7 +24,9 @@ def to_integer(value: Any) -> int:
     if isinstance(value, str):
         found = _INTEGER.fullmatch(value)
         return _wrapped(int(found[1], 8 if found[2] else 0)) if found else 0
-    return _wrapped(int(value)) if isinstance(value, int | float) and math.isfinite(value) else 0
+    if isinstance(value, float) and not abs(value) < 2**63:
+        return -(2**63)  # Go leaves this to the processor. It is x86-64's answer.
+    return _wrapped(int(value)) if isinstance(value, int | float) else 0
 
 
 def to_float(value: Any) -> float:

@@ -101,6 +101,12 @@ def _rounded(value: Any) -> str:
 
 _TO_DATE, _MODIFIED = Callee("ss", _to_date), Callee("sa", _modified)
 
+
+def _duration(seconds: Any) -> str:
+    """Sprig counts only a string or an int64. A literal number is an int."""
+    return format_duration(to_integer(seconds) if type(seconds) in (str, int) else 0)
+
+
 FUNCTIONS = {
     "now": Callee("", lambda: time_value(clock.now())),
     "date": Callee("sa", _date),
@@ -115,6 +121,6 @@ FUNCTIONS = {
     ),
     "unixEpoch": Callee("a", lambda value: str(int(_strictly(value).timestamp()))),
     "ago": Callee("a", lambda value: format_duration(round((clock.now() - _moment(value)).total_seconds()))),
-    "duration": Callee("a", lambda seconds: format_duration(to_integer(seconds))),
+    "duration": Callee("a", _duration),
     "durationRound": _or_else(Callee("a", _rounded), lambda _: "0s"),
 }
