@@ -335,3 +335,14 @@ async def test_the_eks_addon_scenario(aws_plane, kube):
     )
     await k.delete(kube, auth, addon)
     await k.gone(kube, auth, addon)
+
+
+async def test_a_setting_that_the_cloud_only_resets_is_deleted(aws_plane, kube, unique):
+    with_aws(aws_plane, "s3")
+    enabled = {"bucketRef": {"name": unique}, "versioningConfiguration": {"status": "Enabled"}}
+    bucket, versioning = resource("Bucket.s3", unique), resource("BucketVersioning.s3", unique, **enabled)
+    await created(kube, bucket, versioning)
+    await k.delete(kube, versioning)
+    await k.gone(kube, versioning)
+    assert aws_plane.aws("s3").get_bucket_versioning(Bucket=unique)["Status"] == "Suspended"
+    await k.delete(kube, bucket)

@@ -44,9 +44,12 @@ async def test_it_becomes_ready_stays_quiet_heals_and_goes(aws_plane, kube):
     assert own_writes() == before
     assert not writes_about(calls, *map(k.external_name, parts))
 
-    changed, lost = [part for part in parts if part["kind"] == "Subnet"][:2]
-    public = changed["spec"]["forProvider"].get("mapPublicIpOnLaunch", False)
-    ec2.modify_subnet_attribute(SubnetId=k.external_name(changed), MapPublicIpOnLaunch={"Value": not public})
+    changed, lost = [
+        part
+        for part in parts
+        if part["kind"] == "Subnet" and "mapPublicIpOnLaunch" not in part["spec"]["forProvider"]
+    ]
+    ec2.modify_subnet_attribute(SubnetId=k.external_name(changed), MapPublicIpOnLaunch={"Value": True})
     for association in (a for table in tables for a in table["Associations"]):
         if association.get("SubnetId") == k.external_name(lost):
             ec2.disassociate_route_table(AssociationId=association["RouteTableAssociationId"])
@@ -56,7 +59,7 @@ async def test_it_becomes_ready_stays_quiet_heals_and_goes(aws_plane, kube):
         subnets = {each["SubnetId"]: each for each in ec2.describe_subnets(Filters=within)["Subnets"]}
         associated = str(ec2.describe_route_tables(Filters=within))
         assert len(subnets) == 4 and all(name in associated for name in subnets)
-        return subnets[k.external_name(changed)]["MapPublicIpOnLaunch"] == public
+        return not subnets[k.external_name(changed)]["MapPublicIpOnLaunch"]
 
     await eventually(is_repaired, 120, 0.5)
 

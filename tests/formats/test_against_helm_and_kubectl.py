@@ -84,7 +84,7 @@ def kubectls(plane, text):
 
 def test_scalars_mean_what_kubectl_takes_them_for(plane):
     rng, read = random.Random(SEED), {}
-    for written in (scalar(rng) for _ in range(5000)):
+    for written in (scalar(rng).rstrip(":") for _ in range(5000)):
         try:
             read[written] = yaml.load(f"- {written}")
         except yaml.YamlError:

@@ -112,8 +112,13 @@ def test_programs_cannot_read_the_callers_files_or_environment(render, tmp_path,
             render(kcl(f'import file\na = file.read("{path}")'))
     _, context = render(python("import os", "rsp.context['env'] = str(dict(os.environ))"), flags=["-c"])
     assert context["fields"] == {"env": "{}"}
-    with pytest.raises(SailplaneError, match="AWS_SECRET_ACCESS_KEY"):
-        render(kcl('import file\na = file.read_env("AWS_SECRET_ACCESS_KEY")'))
+    read = '[file.read_env("AWS_SECRET_ACCESS_KEY") or "unset", option("env")]'
+    _, part = render(
+        kcl(
+            f'import file\nitems = [{{apiVersion = "v1", kind = "Part", metadata.name = "p", spec = {read}}}]'
+        )
+    )
+    assert part["spec"] == ["unset", {}]
 
 
 @confined

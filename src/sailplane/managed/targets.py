@@ -26,10 +26,10 @@ _NEWCOMERS = Index("managed-newcomers", _labels_of_newcomer)
 
 def source_value(target: Obj, reference: Reference) -> Any:
     """What the reference takes from the target; None while the target lacks it."""
-    try:
-        value = fieldpath.get(target, reference.source)
-    except fieldpath.MissingField:
-        return None
+    # A parameter that the cloud chose is not always late-initialized, but it is always observed.
+    observed = reference.source.replace("spec.forProvider.", "status.atProvider.", 1)
+    value = fieldpath.lookup(target, reference.source)
+    value = fieldpath.lookup(target, observed) if value in ("", None) else value
     return None if value in ("", None) else f"{reference.prefix}{value}" if reference.prefix else value
 
 

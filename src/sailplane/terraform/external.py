@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from sailplane.api.objects import Obj
+from sailplane.api.objects import Obj, dig
 from sailplane.errors import SailplaneError
 from sailplane.managed.contract import Account, CreateFailed, Desired, Facts, Observation, Search
 from sailplane.terraform.catalog import Row
@@ -131,9 +131,10 @@ class TerraformExternal:
         amended = {
             name for name, field in row.fields.items() if field.terraform in config
         } - desired.parameters.keys()
-        late = late_values(
-            desired.parameters, state.values, row.fields, self._block, row.no_late_init | amended
-        )
+        # A switch that was seen to be off has drifted: a private subnet must not stay public.
+        seen = dig(desired.obj, "status", "atProvider") or {}
+        skipped = row.no_late_init | amended | {name for name, value in seen.items() if value is False}
+        late = late_values(desired.parameters, state.values, row.fields, self._block, skipped)
         while late:
             candidate = await self._config(desired, overlay(desired.parameters, late))
             problems = await self._plugin.validate(self._type, candidate)

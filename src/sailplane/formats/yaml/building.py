@@ -130,8 +130,6 @@ class Builder:
             return key
         if key is None or isinstance(key, dict | list):
             raise self._error(event, "a key must be a string; quote it, or the value if that starts with {{")
-        if isinstance(key, int) and key >= 2**63:
-            raise self._error(event, "kubectl refuses a number this large as a key; quote it")
         if isinstance(key, bool):
             self._warn(event, f"this key is read as {json.dumps(key)}; quote it to keep its spelling")
         return json.dumps(key)
