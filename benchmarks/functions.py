@@ -1,6 +1,7 @@
 """How long `render` takes, and what a built-in step costs beside the real function over gRPC."""
 
 import asyncio
+import compileall
 import os
 import socket
 import subprocess
@@ -11,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from benchmarks.harness import SHARED, report
+from benchmarks.harness import ROOT, SHARED, report
 from sailplane.builtin.installed import Functions, FunctionSettings
 from sailplane.builtin.table import COMPOSITION
 from sailplane.composition.composites.fitting import Omissions, fit
@@ -99,7 +100,7 @@ def run() -> None:
     if not CONFIGURATIONS.exists():
         print(f"\nSkipped the functions: {CONFIGURATIONS} is absent.")
         return
-    seconds_to_render("go-templating")  # It compiles the modules.
+    compileall.compile_dir(ROOT / "src", quiet=1)  # An installation has its bytecode.
     report(
         "A whole render process",
         [{f"{name}, s": seconds_to_render(name) for name in NETWORKS} for _ in range(5)],

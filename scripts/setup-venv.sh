@@ -38,5 +38,7 @@ else
     install_uv "$python"
     uv=.venv/bin/uv
 fi
-"$uv" pip sync -q --python .venv/bin/python --require-hashes requirements.txt
+"$uv" pip sync -q --compile-bytecode --python .venv/bin/python --require-hashes requirements.txt
 .venv/bin/uv pip install -q --python .venv/bin/python --no-deps --no-build-isolation -e .
+# As an ordinary installation does, for shells that forbid Python to keep its bytecode.
+.venv/bin/python -m compileall -q src

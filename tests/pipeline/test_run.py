@@ -4,7 +4,16 @@ import pytest
 
 from sailplane.api.objects import GVK
 from sailplane.errors import SailplaneError
-from sailplane.pipeline.contract import Item, Requirements, Response, Selector, Severity, State, StepResult
+from sailplane.pipeline.contract import (
+    Item,
+    Overrun,
+    Requirements,
+    Response,
+    Selector,
+    Severity,
+    State,
+    StepResult,
+)
 from sailplane.pipeline.run import Step, run_pipeline
 from tests.support.reader import Snapshot
 
@@ -104,3 +113,15 @@ async def test_credentials_are_given_and_then_hidden():
         [Step("a", blab, credentials={"db": {"password": b"hunter22"}})], State(), Snapshot()
     )
     assert outcome.redactor(outcome.failure).endswith("cannot use (redacted)")
+
+
+async def test_a_program_that_overruns_is_tried_again_much_later():
+    async def endless(request):
+        raise Overrun("it was stopped")
+
+    outcome = await run_pipeline([Step("s", endless)], State(), Snapshot())
+    assert (outcome.failure, outcome.is_transient, outcome.ttl) == (
+        'pipeline step "s" failed: it was stopped',
+        False,
+        300,
+    )

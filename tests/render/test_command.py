@@ -102,7 +102,7 @@ def test_a_watch_operation_gets_its_resource(render):
             r"composition.yaml:\d+: .*spec.pipeline\[0\].step: This field is required",
         ),
         ("function-patch-and-transform", "function-mine", "function-mine is not built in"),
-        ("kind: Composition", "kind: Other", "must hold one Composition, but holds 0"),
+        ("kind: Composition", "kind: Other", "must hold one Composition, but holds Other"),
     ],
 )
 def test_a_wrong_composition_is_explained(render, old, new, said):
@@ -122,3 +122,15 @@ def test_a_built_in_stands_in_only_at_the_default_address(render, monkeypatch):
             render(
                 parts("a"), flags=[*flags, "-a", f"render.crossplane.io/runtime-development-target={address}"]
             )
+
+
+@pytest.mark.parametrize(
+    ("fields", "said"),
+    [
+        ({"spec": {"claimRef": 1}}, "spec.claimRef"),
+        ({"status": {"conditions": [{"type": {}}]}}, "status.conditions"),
+    ],
+)
+def test_an_xr_that_no_cluster_would_store_is_refused(render, fields, said):
+    with pytest.raises(SailplaneError, match=rf"xr.yaml:1: Widget w: {said}"):
+        render(parts("a"), **fields)

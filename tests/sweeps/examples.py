@@ -6,6 +6,7 @@ different accounts. What a file refers to but lacks is taken from the files besi
 
 import itertools
 import json
+import os
 import re
 from dataclasses import dataclass, field
 from functools import cache
@@ -16,7 +17,7 @@ from sailplane.formats.yaml import read_documents
 from sailplane.managed.parameters import blocks_at, listed
 from sailplane.terraform import conversion, kinds
 from tests.support import objects as k
-from tests.support.shared import shared_path
+from tests.support.shared import sampled, shared_path
 
 NAMESPACE = "upbound-system"
 EXTERNAL_NAME = "crossplane.io/external-name"
@@ -83,6 +84,13 @@ def examples():
         _give_account(example, claimed)
         found += [example] if example.objects else []
     return found
+
+
+def picked(candidates):
+    """SAILPLANE_EXAMPLES, a regular expression, picks examples by name."""
+    return sampled(
+        each for each in candidates if re.search(os.environ.get("SAILPLANE_EXAMPLES", ""), each.name)
+    )
 
 
 def _is_aws(obj):

@@ -1,7 +1,6 @@
 """Upstream's AWS examples: each is accepted, and goes through create, Ready, quiet, restart, quiet, delete."""
 
 import asyncio
-import os
 import re
 import time
 import uuid
@@ -15,9 +14,8 @@ from sailplane.api.objects import GVK, Ref, dig, name_of
 from tests.support import objects as k
 from tests.support.aws import account, with_aws
 from tests.support.lab import lab_on
-from tests.support.shared import sampled
 from tests.sweeps import gaps
-from tests.sweeps.examples import NAMESPACE, examples, kind_of, stored, undeclared
+from tests.sweeps.examples import NAMESPACE, examples, kind_of, picked, stored, undeclared
 
 pytestmark = [pytest.mark.sweep, pytest.mark.timeout(7200)]
 
@@ -137,10 +135,7 @@ def table(chosen, failures):
 
 
 async def test_each_example_lives_its_life(own_plane):
-    """SAILPLANE_EXAMPLES, a regular expression, picks examples by name."""
-    chosen = sampled(
-        each for each in examples() if re.search(os.environ.get("SAILPLANE_EXAMPLES", ""), each.name)
-    )
+    chosen = picked(examples())
     runnable = [each for each in chosen if not each.obstacle and each.name not in gaps.EMULATOR | gaps.OURS]
     async with lab_on(own_plane, *FLAGS) as lab, own_plane.client() as kube:
         services = {obj["apiVersion"].partition(".")[0] for each in chosen for obj in each.objects}

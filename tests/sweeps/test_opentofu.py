@@ -4,9 +4,9 @@ import pytest
 
 from sailplane.builtin.providers.aws.provider import open_plugin
 from sailplane.programs import pins
-from tests.support.shared import peer_program, sampled
+from tests.support.shared import peer_program
 from tests.sweeps import gaps
-from tests.sweeps.examples import examples
+from tests.sweeps.examples import examples, picked
 from tests.sweeps.opentofu import Workspace
 
 pytestmark = [pytest.mark.peer, pytest.mark.timeout(7200)]
@@ -14,7 +14,7 @@ pytestmark = [pytest.mark.peer, pytest.mark.timeout(7200)]
 
 async def test_opentofu_fails_on_each_gap_of_the_emulator(own_plane, tmp_path):
     tofu, (plugin, schemas) = peer_program("tofu"), await open_plugin()
-    chosen = sampled(each for each in examples() if each.name in gaps.EMULATOR and not each.obstacle)
+    chosen = picked(each for each in examples() if each.name in gaps.EMULATOR and not each.obstacle)
     own_plane.sailplane("up", "--detach", "--no-controller", "--emulate", "aws")
     workspace = Workspace(tofu, plugin, pins.AWS_PLUGIN.version, tmp_path / "tofu", own_plane.emulator_url)
     failures = workspace.failures(chosen, schemas)

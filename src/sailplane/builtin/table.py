@@ -3,14 +3,19 @@
 Only the repository counts: every tag and digest gets the same implementation, imported on first use.
 """
 
+from __future__ import annotations
+
 import asyncio
 import re
 from dataclasses import dataclass
 from pkgutil import resolve_name
+from typing import TYPE_CHECKING
 
 from sailplane.errors import SailplaneError
 from sailplane.formats.images import parse_image
-from sailplane.managed.provider import Provider, ProviderSettings
+
+if TYPE_CHECKING:  # `render` needs no provider.
+    from sailplane.managed.provider import Provider, ProviderSettings
 
 _REGISTRIES = ("", "xpkg.upbound.io", "xpkg.crossplane.io")
 _ORGANIZATIONS = ("upbound", "crossplane-contrib")

@@ -1,5 +1,6 @@
 """The `sailplane` command. Commands import their work when they run, so that help is instant."""
 
+import gc
 import sys
 from typing import Annotated
 
@@ -65,8 +66,12 @@ def _root(
 
 
 def main() -> None:
+    # Collecting among the objects that imports make, and again at exit, costs a short command a fifth of its time.
+    gc.set_threshold(50_000)
     try:
         app(prog_name="sailplane")
     except SailplaneError as error:
         options.say(f"error: {error}")
         sys.exit(1)
+    finally:
+        gc.freeze()

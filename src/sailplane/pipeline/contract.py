@@ -106,6 +106,10 @@ class Transient(SailplaneError):
     """A failure that the same request may not meet again, such as a function that cannot be reached."""
 
 
+class Overrun(SailplaneError):
+    """A program ran out of time or memory. Mostly that is its own fault, but the machine may have been busy."""
+
+
 class NotListening(Transient):
     """No process is at the function's address."""
 

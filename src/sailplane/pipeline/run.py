@@ -13,6 +13,7 @@ from sailplane.api.reads import Reader
 from sailplane.errors import SailplaneError
 from sailplane.pipeline.contract import (
     Function,
+    Overrun,
     Request,
     Requirements,
     Response,
@@ -29,6 +30,8 @@ from sailplane.telemetry import log_crash
 
 STEP_TIMEOUT = 120.0
 _MOST_CALLS = 6
+_PAUSE_AFTER_OVERRUN = 300.0
+"""Long, so that endless loops cannot keep the workers from other XRs."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,6 +101,8 @@ async def _guarded(
     try:
         async with asyncio.timeout(timeout):
             return await _until_satisfied(step, request, reader, outcome.redactor)
+    except Overrun as error:
+        return replace(fatal(str(error)), ttl=_PAUSE_AFTER_OVERRUN)
     except SailplaneError as error:
         message, outcome.is_transient = str(error), isinstance(error, Transient)
     except TimeoutError:

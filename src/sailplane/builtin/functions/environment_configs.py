@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from sailplane.api.kinds import ENVIRONMENT_CONFIG
-from sailplane.api.objects import Obj
+from sailplane.api.objects import Obj, name_of
 from sailplane.builtin.functions.inputs import Section, input_of
 from sailplane.builtin.functions.sources import SOURCE_FIELDS, Source, read_source, resolution_is_optional
 from sailplane.formats import fieldpath
@@ -49,7 +49,7 @@ def environment_of(layers: Iterable[Obj]) -> Obj:
 
 
 def _placed(config: Obj, source: Section) -> Obj:
-    data: Obj = config.get("data") or {}
+    data = Section(config, f"the EnvironmentConfig {name_of(config)}").get("data", dict, {})
     if not source.get("toFieldPath", str, ""):
         return data
     placed: Obj = {}

@@ -12,7 +12,7 @@ _LOOKS_TYPED = re.compile(
     r"[-+]?[0-9][0-9_]*(:[0-5]?[0-9])+(\.[0-9_]*)?|[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}([Tt ][0-9:.]+(Z|[-+][0-9:]+)?)?"
 )
 _NEEDS_QUOTES = re.compile(r"""^(---|\.\.\.|[-?:]( |$)|[ #,\[\]{}&*!|>'"%@`])|:( |$)| #| $""")
-_UNPRINTABLE = re.compile("[^\n\t\x20-\x7e\xa0-\u2027\u202a-\ud7ff\ue000-\ufefe\uff00-\ufffd]")
+_UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe-\U0010ffff]")
 
 
 def dump_go_style(value: Any) -> str:

@@ -68,6 +68,10 @@ def _explain(error: yaml.MarkedYAMLError, text: str, first_line: int) -> str:
         message += f" {error.context} that starts on line {first_line + error.context_mark.line}"
     if error.problem_mark and text.startswith("\t", error.problem_mark.index):
         message += "; indent with spaces, not tabs"
+    elif error.problem_mark and text.startswith("```", error.problem_mark.index):
+        message += "; remove Markdown's code fence"
+    elif (at := text.find(":\xa0")) >= 0:
+        message += f"; line {first_line + text.count(chr(10), 0, at)} has a no-break space after a colon"
     return message
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from sailplane.api.composite_crds import composite_crd
 from sailplane.api.composites import Composite, CompositeType, Scope, storage_version
+from sailplane.api.modelling import Model, decode
 from sailplane.api.models.composition import CompositionSpec
 from sailplane.api.models.xrd import SpecV2
 from sailplane.api.objects import (
@@ -41,6 +42,46 @@ _LEGACY_FIELDS = {
     "resourceRefs",
     "writeConnectionSecretToRef",
 }
+
+
+class _Named(Model):
+    api_version: str
+    kind: str
+    name: str
+
+
+class _Owner(_Named):
+    uid: str
+
+
+class _Claim(_Named):
+    namespace: str
+
+
+class _Metadata(Model):
+    uid: str | None = None
+    finalizers: list[str] | None = None
+    owner_references: list[_Owner] | None = None
+
+
+class _Spec(Model):
+    claim_ref: _Claim | None = None
+
+
+class _Condition(Model):
+    type: str = ""
+
+
+class _Status(Model):
+    conditions: list[_Condition] | None = None
+
+
+class _Composite(Model):
+    """What an API server would have checked, and the deciding code relies on."""
+
+    metadata: _Metadata
+    spec: _Spec | None = None
+    status: _Status | None = None
 
 
 async def render_composite(
@@ -86,9 +127,7 @@ def _shown_anyway(plan: Plan) -> dict[str, Obj]:
 def _composite(given: Manifest, xrd: Manifest | None) -> Composite:
     if not name_of(given.obj):
         raise given.error("metadata.name is missing. Give the object a name.", "metadata")
-    for part in ("spec", "status"):
-        if not isinstance(given.obj.get(part), dict | None):
-            raise given.error(f"{part} must be a map.", part)
+    decode(given.obj, _Composite, f"{given.where()}: {given.obj['kind']} {name_of(given.obj)}")
     obj = output.with_uid(given.obj)
     if xrd is None:
         is_legacy = _LEGACY_FIELDS & (obj.get("spec") or {}).keys()

@@ -13,6 +13,7 @@ from sailplane.api.objects import Obj, name_of
 from sailplane.builtin.installed import FunctionSettings
 from sailplane.errors import SailplaneError
 from sailplane.formats import yaml
+from sailplane.formats.text import some_of
 from sailplane.workflows.manifests import Manifest, contents_of, read_objects
 from sailplane.workflows.render.offline import Offline
 
@@ -40,11 +41,11 @@ class Inputs:
 
     def read_one(self, path: str, *kinds: str) -> Manifest:
         """The one object of such a kind in a file, which may hold others. With no kind, its only object."""
-        found = [each for each in self.read(path) if not kinds or each.obj["kind"] in kinds]
+        given = self.read(path)
+        found = [each for each in given if not kinds or each.obj["kind"] in kinds]
         if len(found) != 1:
-            raise SailplaneError(
-                f"{path} must hold one {' or '.join(kinds) or 'object'}, but holds {len(found)}"
-            )
+            held = some_of([each.obj["kind"] for each in found or given]) or "nothing"
+            raise SailplaneError(f"{path} must hold one {' or '.join(kinds) or 'object'}, but holds {held}")
         return found[0]
 
     def cluster(self, others: Iterable[Obj]) -> Offline:
