@@ -23,8 +23,8 @@ unit: $(READY) ## Only the tests that need no process
 packaging: $(READY) ## Install from a wheel and from git, and run the example
 	$(PYTEST) -n 2 -m packaging
 
-sweep: $(READY) ## Every AWS CRD and example; SAMPLE=n takes one in n
-	SAILPLANE_SAMPLE=$(SAMPLE) $(PYTEST) -s -m sweep
+sweep: $(READY) ## Every AWS CRD and example; SAMPLE=n takes one in n, ONLY=name picks tests
+	SAILPLANE_SAMPLE=$(SAMPLE) $(PYTEST) -s -m sweep -k "$(ONLY)"
 
 faults: $(READY) ## Kills and lost answers at chosen moments; SAMPLE=n takes one run in n
 	SAILPLANE_SAMPLE=$(SAMPLE) $(PYTEST) -m fault
