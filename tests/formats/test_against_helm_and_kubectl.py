@@ -79,7 +79,10 @@ def test_templates_give_what_helm_gives(tmp_path):
 def kubectls(plane, text):
     header = "apiVersion: lab.example.org/v1\nkind: Part\nmetadata: {name: p}\n"
     done = plane.kubectl("label", "--local", "-f", "-", "a=b", "-o", "json", stdin=header + text)
-    return json.loads(done.stdout)["spec"]
+    # Go writes a large float without an exponent.
+    return json.loads(
+        done.stdout, parse_int=lambda text: int(text) if abs(int(text)) < 2**63 else float(text)
+    )["spec"]
 
 
 def test_scalars_mean_what_kubectl_takes_them_for(plane):
