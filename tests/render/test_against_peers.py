@@ -25,6 +25,8 @@ def address_of():
 
 def comparable(documents, is_random):
     """Results are worded in our own way, so only their severities count."""
+    for condition in documents[0]["status"]["conditions"]:
+        condition["message"] = condition.get("message", "").partition("Pipeline step")[0]
     documents = [each["severity"] if each["kind"] == "Result" else each for each in documents]
     return (
         re.sub(r"\b(foo|bar|baz)\b", "", dump(documents, sort_keys=True)).splitlines()
