@@ -19,7 +19,7 @@ def configure_logs(*, debug: bool = False) -> None:
     )
 
 
-def origin_of(error: BaseException) -> list[str]:
+def _origin_of(error: BaseException) -> list[str]:
     """Where an unforeseen exception came from. Its text is left out, since it may quote a secret."""
     import traceback
 
@@ -29,4 +29,4 @@ def origin_of(error: BaseException) -> list[str]:
 def log_crash(event: str, error: BaseException, **fields: str) -> None:
     import structlog
 
-    structlog.get_logger().error(event, **fields, error=type(error).__name__, origin=origin_of(error))
+    structlog.get_logger().error(event, **fields, error=type(error).__name__, origin=_origin_of(error))

@@ -30,6 +30,11 @@ class GVK(NamedTuple):
     def api_version(self) -> str:
         return f"{self.group}/{self.version}" if self.group else self.version
 
+    @property
+    def with_version(self) -> str:
+        """For messages in which the version matters."""
+        return f"{self.kind} in {self.api_version}"
+
     def __str__(self) -> str:
         return f"{self.kind}.{self.group}" if self.group else self.kind
 
@@ -91,6 +96,9 @@ class Resource:
     is_scope_known: bool = True
     """False without a cluster, where `namespaced` means nothing."""
 
+
+SET_BY_SERVER = ("uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "selfLink")
+"""Fields of the metadata that a copy of a stored object must lose before it is applied."""
 
 SECRET = GVK("", "v1", "Secret")
 NAMESPACE = GVK("", "v1", "Namespace")

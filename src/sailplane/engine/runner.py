@@ -20,7 +20,7 @@ from sailplane.engine.subscriptions import Subscriber
 from sailplane.engine.writer import Writer
 from sailplane.errors import SailplaneError
 from sailplane.kube.client import Client
-from sailplane.telemetry import origin_of
+from sailplane.telemetry import log_crash
 
 log = structlog.get_logger()
 
@@ -111,7 +111,7 @@ class Runner:
         if isinstance(error, SailplaneError):
             log.warning("Cannot reconcile", **where, error=str(error))
         else:
-            log.error("Unexpected error", **where, error=type(error).__name__, origin=origin_of(error))
+            log_crash("Unexpected error", error, **where)
 
 
 class _Turn(CacheReader):

@@ -23,7 +23,7 @@ def api_path(group: str, version: str) -> str:
 
 
 def not_served(gvk: GVK) -> KindNotServed:
-    return KindNotServed(f"the cluster does not serve the kind {gvk.kind} in {gvk.api_version}", code=404)
+    return KindNotServed(f"the cluster does not serve the kind {gvk.with_version}", code=404)
 
 
 class Discovery:

@@ -67,6 +67,9 @@ class Requirements:
     schemas: Mapping[str, GVK] = field(default_factory=dict)
 
 
+MOST_PRINTED = 64 * 2**10
+"""How much of what a program prints in one run is kept."""
+
 CAPABILITIES = ("CAPABILITIES", "REQUIRED_RESOURCES", "CREDENTIALS", "CONDITIONS", "REQUIRED_SCHEMAS")
 """The parts of the protocol that the driver honours."""
 

@@ -156,7 +156,7 @@ def request_json(request: Request) -> Obj:
         requiredResources=resources,
         requiredSchemas={name: _present(openapiV3=schema) for name, schema in request.schemas.items()},
         credentials={
-            name: {"credentialData": _present(data=_encoded(dict(data)))}
+            name: {"credentialData": _present(data=in_base64(dict(data)))}
             for name, data in request.credentials.items()
         },
     ) | {"desired": _state_json(request.desired)}
@@ -188,10 +188,10 @@ def _state_json(state: State) -> Obj:
 
 def item_json(item: Item) -> Obj:
     ready = None if item.ready is None else _READY[item.ready]
-    return _present(resource=item.resource, connectionDetails=_encoded(item.connection_details), ready=ready)
+    return _present(resource=item.resource, connectionDetails=in_base64(item.connection_details), ready=ready)
 
 
-def _encoded(data: dict[str, bytes]) -> dict[str, str]:
+def in_base64(data: dict[str, bytes]) -> dict[str, str]:
     return {key: b64encode(value).decode() for key, value in data.items()}
 
 

@@ -8,7 +8,18 @@ from sailplane.api.activation import ACTIVE, KIND_LABEL, is_activated
 from sailplane.api.conditions import find_condition
 from sailplane.api.failures import ApiError, Forbidden, Invalid, KindNotServed, NotFound, Unreachable
 from sailplane.api.kinds import MRD, PROVIDER, XRD
-from sailplane.api.objects import CRD, GVK, NAMESPACE, Obj, Ref, Resource, dig, name_of, namespace_of
+from sailplane.api.objects import (
+    CRD,
+    GVK,
+    NAMESPACE,
+    SET_BY_SERVER,
+    Obj,
+    Ref,
+    Resource,
+    dig,
+    name_of,
+    namespace_of,
+)
 from sailplane.errors import SailplaneError
 from sailplane.kube.client import Client
 from sailplane.workflows import refusals
@@ -19,7 +30,6 @@ from sailplane.workflows.waiting import Display, Patience, until_ready
 MANAGER = "sailplane"
 
 _AT_ONCE = 8
-_SET_BY_SERVER = ("uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "selfLink")
 
 
 def defines_kinds(gvk: GVK) -> bool:
@@ -171,6 +181,6 @@ def _is_hopeless(obj: Obj) -> bool:
 
 def _as_sent(obj: Obj, ref: Ref) -> Obj:
     """The output of `kubectl get` can be applied too."""
-    dropped = (*_SET_BY_SERVER, "namespace")
+    dropped = (*SET_BY_SERVER, "namespace")
     metadata = {key: value for key, value in obj["metadata"].items() if key not in dropped}
     return obj | {"metadata": metadata | ({"namespace": ref.namespace} if ref.namespace else {})}

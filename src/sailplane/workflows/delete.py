@@ -41,7 +41,7 @@ async def delete(
         try:
             resource = await client.resource(manifest.gvk)
         except KindNotServed:
-            kind = f"{manifest.gvk.kind} in {manifest.gvk.api_version}"
+            kind = manifest.gvk.with_version
             display.result(
                 f"{manifest.gvk.kind} {name_of(manifest.obj)} not found: the cluster has no {kind}"
             )

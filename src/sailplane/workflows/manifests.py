@@ -34,6 +34,10 @@ class Manifest:
         subject = f"{self.obj['kind']} {name_of(self.obj)}".strip()
         return SailplaneError(f"{self.where(*path)}: {subject}: {problem}")
 
+    def require_name(self) -> None:
+        if not name_of(self.obj):
+            raise self.error("metadata.name is missing. Give the object a name.", "metadata")
+
 
 def read_manifests(paths: Sequence[str], warn: Callable[[str], None]) -> list[Manifest]:
     """Objects that are to be sent to a cluster: there is at least one, each has a name, and none is twice."""
@@ -42,8 +46,7 @@ def read_manifests(paths: Sequence[str], warn: Callable[[str], None]) -> list[Ma
         raise SailplaneError(f"there is no object in {', '.join(paths)}; expected YAML or JSON manifests")
     first: dict[Ref, Manifest] = {}
     for manifest in manifests:
-        if not name_of(manifest.obj):
-            raise manifest.error("metadata.name is missing. Give the object a name.", "metadata")
+        manifest.require_name()
         ref = Ref.of(manifest.obj)
         earlier = first.setdefault(ref._replace(gvk=ref.gvk._replace(version="")), manifest)
         if earlier.obj != manifest.obj:

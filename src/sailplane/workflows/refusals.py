@@ -28,7 +28,7 @@ async def unknown_kind(manifest: Manifest, client: Client) -> SailplaneError:
     else:
         cure = did_you_mean(gvk.kind, siblings) or did_you_mean(gvk.api_version, namesakes)
     cure = cure or " Install the Provider or XRD that defines it, or correct its apiVersion and kind."
-    return manifest.error(f"the cluster has no kind {gvk.kind} in {gvk.api_version}.{cure}", "kind")
+    return manifest.error(f"the cluster has no kind {gvk.with_version}.{cure}", "kind")
 
 
 async def refused(manifest: Manifest, error: ApiError, client: Client) -> SailplaneError:

@@ -23,7 +23,7 @@ from sailplane.pipeline.contract import (
     StepResult,
 )
 
-_READINESS = {"True": True, "False": False, "Unspecified": None}
+READINESS = {"True": True, "False": False, "Unspecified": None}
 _RESERVED_CONDITIONS = (READY, SYNCED, "Healthy")
 
 
@@ -120,11 +120,11 @@ def with_readiness(item: Item, annotation: str) -> Item:
     value = take_annotation(item.resource, annotation)
     if value is None:
         return item
-    if value not in _READINESS:
+    if value not in READINESS:
         raise SailplaneError(
             f"{describe(item.resource)}: the annotation {annotation} must be True, False or Unspecified"
         )
-    return replace(item, ready=_READINESS[value])
+    return replace(item, ready=READINESS[value])
 
 
 def _decoded(data: Section, key: str) -> bytes:

@@ -8,6 +8,7 @@ from sailplane.api.composites import Composite
 from sailplane.api.failures import KindNotServed
 from sailplane.api.objects import (
     GVK,
+    SET_BY_SERVER,
     Obj,
     Resource,
     controller_reference,
@@ -23,9 +24,7 @@ from sailplane.composition.composites.naming import CLAIM_LABELS, ROOT_LABEL, co
 from sailplane.errors import SailplaneError
 
 # A function may have copied these from an observed object.
-_SET_BY_SERVER = frozenset(
-    ("uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "selfLink")
-) | {"deletionTimestamp", "deletionGracePeriodSeconds"}
+_DROPPED = frozenset((*SET_BY_SERVER, "deletionTimestamp", "deletionGracePeriodSeconds"))
 
 _METADATA_TYPES: dict[str, tuple[type, str]] = {
     "name": (str, "a string"),
@@ -44,7 +43,7 @@ _API_VERSION = re.compile(r"([a-z0-9][-a-z0-9.]*/)?[a-z][-a-z0-9]*")
 class Unserved(SailplaneError):
     def __init__(self, gvk: GVK) -> None:
         super().__init__(
-            f"the cluster does not serve {gvk.kind} in {gvk.api_version}. "
+            f"the cluster does not serve {gvk.with_version}. "
             "Install the Provider or CRD that has it, or correct its apiVersion and kind."
         )
         self.gvk = gvk
@@ -90,7 +89,7 @@ def _metadata(desired: Obj) -> Obj:
     given = desired.get("metadata") or {}
     if not isinstance(given, dict):
         raise SailplaneError("its metadata must be a map.")
-    metadata = {key: value for key, value in given.items() if value and key not in _SET_BY_SERVER}
+    metadata = {key: value for key, value in given.items() if value and key not in _DROPPED}
     for key, (expected, description) in _METADATA_TYPES.items():
         if key in metadata and not isinstance(metadata[key], expected):
             raise SailplaneError(f"its metadata.{key} must be {description}.")

@@ -17,13 +17,9 @@ class Choice(NamedTuple):
     revision: Obj
 
 
-def _type_name(gvk: GVK) -> str:
-    return f"{gvk.kind} in {gvk.api_version}"
-
-
 def _composed_type(composition: Obj) -> str:
     ref = dig(composition, "spec", "compositeTypeRef") or {}
-    return _type_name(GVK.parse(ref.get("apiVersion", ""), ref.get("kind", "")))
+    return GVK.parse(ref.get("apiVersion", ""), ref.get("kind", "")).with_version
 
 
 _BY_TYPE = Index("compositeTypeRef", lambda composition: [_composed_type(composition)])
@@ -39,7 +35,7 @@ async def choose(xr: Composite, reader: Reader) -> Choice:
     candidates = stored if is_manual else [*stored, current]
     selector = xr.machinery("compositionRevisionSelector") or xr.type.default_revision_selector or {}
     for revision in reversed(candidates):
-        if selects(selector, labels_of(revision)) and _composed_type(revision) == _type_name(xr.type.gvk):
+        if selects(selector, labels_of(revision)) and _composed_type(revision) == xr.type.gvk.with_version:
             return Choice(name_of(composition), revision)
     wanted = describe(selector.get("matchLabels") or {})
     raise SailplaneError(
@@ -55,9 +51,9 @@ async def _pinned(xr: Composite, reader: Reader) -> Choice | None:
     if not (name := xr.machinery("compositionRevisionRef", "name")):
         return None
     revision = await reader.get(COMPOSITION_REVISION, name)
-    if revision is None or _composed_type(revision) != _type_name(xr.type.gvk):
+    if revision is None or _composed_type(revision) != xr.type.gvk.with_version:
         raise SailplaneError(
-            f"There is no CompositionRevision {name} for {_type_name(xr.type.gvk)}. "
+            f"There is no CompositionRevision {name} for {xr.type.gvk.with_version}. "
             f"Name another in {xr.machinery_field('compositionRevisionRef')}."
         )
     origin, enforced = labels_of(revision).get(NAME_LABEL, ""), xr.type.enforced_composition
@@ -78,16 +74,16 @@ async def _named(xr: Composite, name: str, reader: Reader) -> Obj:
     composition = await reader.get(COMPOSITION, name)
     if composition is None:
         raise SailplaneError(f"The Composition {name} does not exist. Create it, or name another.")
-    if _composed_type(composition) != _type_name(xr.type.gvk):
+    if _composed_type(composition) != xr.type.gvk.with_version:
         raise SailplaneError(
             f"The Composition {name} is for {_composed_type(composition)}, "
-            f"not for {_type_name(xr.type.gvk)}. Name another, or correct its spec.compositeTypeRef."
+            f"not for {xr.type.gvk.with_version}. Name another, or correct its spec.compositeTypeRef."
         )
     return composition
 
 
 async def _matching(xr: Composite, labels: Obj | None, reader: Reader) -> Obj:
-    kind = _type_name(xr.type.gvk)
+    kind = xr.type.gvk.with_version
     candidates = await reader.lookup(COMPOSITION, _BY_TYPE, kind)
     if not candidates:
         raise SailplaneError(f"No Composition is for {kind}. Create one with that spec.compositeTypeRef.")

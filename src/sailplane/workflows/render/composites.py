@@ -125,8 +125,7 @@ def _shown_anyway(plan: Plan) -> dict[str, Obj]:
 
 
 def _composite(given: Manifest, xrd: Manifest | None) -> Composite:
-    if not name_of(given.obj):
-        raise given.error("metadata.name is missing. Give the object a name.", "metadata")
+    given.require_name()
     decode(given.obj, _Composite, f"{given.where()}: {given.obj['kind']} {name_of(given.obj)}")
     obj = output.with_uid(given.obj)
     if xrd is None:
@@ -142,7 +141,9 @@ def _composite(given: Manifest, xrd: Manifest | None) -> Composite:
         raise xrd.error(str(error), "spec") from None
     type_ = CompositeType.of(xrd.obj, crd)
     if type_.gvk != given.gvk:
-        raise xrd.error(f"it defines {_named(type_.gvk)}, not {_named(given.gvk)}.", "spec", "names")
+        raise xrd.error(
+            f"it defines {type_.gvk.with_version}, not {given.gvk.with_version}.", "spec", "names"
+        )
     schema = storage_version(crd)["schema"]["openAPIV3Schema"]["properties"]["spec"]
     spec = obj.get("spec") or {}
     return Composite(obj | {"spec": merged(spec, fit(spec, schema, "spec", Omissions()))}, type_)
@@ -153,15 +154,11 @@ def _check_fit(xr: Composite, composition: Manifest) -> None:
     composed = GVK.of(composition.obj["spec"]["compositeTypeRef"])
     if composed != xr.type.gvk:
         raise composition.error(
-            f"it is for {_named(composed)}, not {_named(xr.type.gvk)}.", "spec", "compositeTypeRef"
+            f"it is for {composed.with_version}, not {xr.type.gvk.with_version}.", "spec", "compositeTypeRef"
         )
     wanted = xr.machinery("compositionSelector", "matchLabels")
     if isinstance(wanted, dict) and not wanted.items() <= labels_of(composition.obj).items():
         raise composition.error(f"it lacks the labels {describe(wanted)}, which {xr} selects.", "metadata")
-
-
-def _named(gvk: GVK) -> str:
-    return f"{gvk.kind} in {gvk.api_version}"
 
 
 def _is_self(obj: Obj, xr: Composite) -> bool:

@@ -51,8 +51,7 @@ class Inputs:
     def cluster(self, others: Iterable[Obj]) -> Offline:
         given = self.read(*self.required, self.credentials)
         for manifest in given:
-            if not name_of(manifest.obj):
-                raise manifest.error("metadata.name is missing. Give the object a name.", "metadata")
+            manifest.require_name()
         openapi = (
             [yaml.load(data, source) for source, data in contents_of(str(self.schemas))]
             if self.schemas

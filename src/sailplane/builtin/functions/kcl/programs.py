@@ -1,14 +1,15 @@
 """The job for a worker: a KCL program, and the options that it can read."""
 
 import re
-from base64 import b64encode
 
 import msgspec
 
 from sailplane.api.objects import Obj
+from sailplane.builtin.functions.drafts import READINESS
 from sailplane.builtin.functions.host import MAX_SOURCE_BYTES, Host
 from sailplane.builtin.functions.inputs import Section
 from sailplane.pipeline.contract import Request
+from sailplane.pipeline.protojson import in_base64
 
 _REMOTE = re.compile(r"(oci|git|https?)://|git::|git@|(github|gitlab)\.com/|bitbucket\.org/")
 _LOCAL = re.compile(r"(\.{1,2}/|/)[^\n]*|\.|[\w./-]+\.k")
@@ -18,7 +19,7 @@ _SWITCHES = {
     "disableNone": "disable_none",
     "strictRangeCheck": "strict_range_check",
 }
-_READINESS = {True: "True", False: "False", None: "Unspecified"}
+_READINESS = {ready: word for word, ready in READINESS.items()}
 _NO_MODULES = "is not supported yet: modules cannot be fetched. Write the program inline"
 
 
@@ -89,9 +90,7 @@ def _parameters(request: Request) -> Obj:
         "ocds": {
             name: {
                 "Resource": item.resource,
-                "ConnectionDetails": {
-                    key: b64encode(v).decode() for key, v in item.connection_details.items()
-                },
+                "ConnectionDetails": in_base64(item.connection_details),
             }
             for name, item in request.observed.resources.items()
         },

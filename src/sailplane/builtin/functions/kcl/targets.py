@@ -76,7 +76,7 @@ def _patch(draft: Draft, objects: list[Obj]) -> None:
 
 def _composite(draft: Draft, objects: list[Obj]) -> None:
     for obj in objects:
-        draft.composite.resource = _overlaid(clone(draft.composite.resource), obj)
+        draft.composite.resource = _overlaid(draft.composite.resource, obj)
 
 
 TARGETS: dict[str, Callable[[Draft, list[Obj]], None]] = {

@@ -8,8 +8,8 @@ from kcl_lib import api
 
 from sailplane.api.objects import Obj
 from sailplane.formats.excerpts import at_line
+from sailplane.pipeline.contract import MOST_PRINTED
 
-_MOST_PRINTED = 64 * 2**10
 _PLACE = re.compile(
     r"---> File (?P<file>\S+?):(?P<line>\d+)(?::\d+)?:? ?(?P<problem>.*?)(?=\n---> File |\Z)", re.DOTALL
 )
@@ -33,7 +33,7 @@ def work(job: Obj) -> Obj:
         result = api.API().exec_program(arguments)
     except Exception as error:  # The library has no exception class of its own.
         return {"failure": _explained(str(error), sources), "printed": ""}
-    printed = result.log_message[:_MOST_PRINTED]
+    printed = result.log_message[:MOST_PRINTED]
     if result.err_message:
         return {"failure": _explained(result.err_message, sources), "printed": printed}
     return {"documents": _documents(result.json_result), "printed": printed}

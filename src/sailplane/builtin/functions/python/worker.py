@@ -15,11 +15,11 @@ from google.protobuf.message import Message
 from sailplane.api.objects import Obj
 from sailplane.errors import SailplaneError
 from sailplane.formats.excerpts import at_line
+from sailplane.pipeline.contract import MOST_PRINTED
 from sailplane.pipeline.messages import request_message, response_json
 
 _FILE = "<script>"
 _SETTER = "__readiness_of__"
-_MOST_PRINTED = 64 * 2**10
 
 
 def work(job: Obj) -> Obj:
@@ -34,7 +34,7 @@ def work(job: Obj) -> Obj:
         answer = {"failure": str(error)}
     except BaseException as error:
         answer = {"failure": _explained(error, script)}
-    return answer | {"printed": printed.getvalue()[:_MOST_PRINTED]}
+    return answer | {"printed": printed.getvalue()[:MOST_PRINTED]}
 
 
 def _run(script: str, req: Any, rsp: Any) -> None:
