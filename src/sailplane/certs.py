@@ -11,7 +11,7 @@ from datetime import timedelta
 from cryptography import x509
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
 from sailplane import clock
@@ -70,10 +70,11 @@ def new_key() -> bytes:
     )
 
 
-def _load_key(pem: bytes) -> ec.EllipticCurvePrivateKey:
+def _load_key(pem: bytes) -> ec.EllipticCurvePrivateKey | rsa.RSAPrivateKey:
+    """Ours are on a curve. An authority that Crossplane has made has an RSA key."""
     key = serialization.load_pem_private_key(pem, password=None)
-    if not isinstance(key, ec.EllipticCurvePrivateKey):
-        raise ValueError("not an elliptic-curve key")
+    if not isinstance(key, ec.EllipticCurvePrivateKey | rsa.RSAPrivateKey):
+        raise ValueError("neither an elliptic-curve nor an RSA key")
     return key
 
 
@@ -103,6 +104,14 @@ def _key_usage(signs_certificates: bool) -> x509.KeyUsage:
     )
 
 
+def _key_identifier(authority: KeyPair | None) -> x509.AuthorityKeyIdentifier | None:
+    """The authority's own, since there are several ways to derive one."""
+    for extension in x509.load_pem_x509_certificate(authority.cert_pem).extensions if authority else ():
+        if isinstance(extension.value, x509.SubjectKeyIdentifier):
+            return x509.AuthorityKeyIdentifier.from_issuer_subject_key_identifier(extension.value)
+    return None
+
+
 def _certify(
     subject: x509.Name, authority: KeyPair | None, hosts: Sequence[str], lifetime: timedelta
 ) -> KeyPair:
@@ -125,7 +134,11 @@ def _certify(
         .add_extension(_key_usage(signs_certificates=authority is None), critical=True)
         .add_extension(x509.ExtendedKeyUsage(usages), critical=False)
         .add_extension(x509.SubjectKeyIdentifier.from_public_key(key.public_key()), critical=False)
-        .add_extension(x509.AuthorityKeyIdentifier.from_issuer_public_key(signer.public_key()), False)
+        .add_extension(
+            _key_identifier(authority)
+            or x509.AuthorityKeyIdentifier.from_issuer_public_key(signer.public_key()),
+            False,
+        )
     )
     if hosts:
         builder = builder.add_extension(x509.SubjectAlternativeName(map(_host, hosts)), critical=False)

@@ -1,6 +1,7 @@
 """Errors that show the line of the program that caused them."""
 
 from sailplane.errors import SailplaneError
+from sailplane.formats.text import printable
 
 _LONGEST = 200
 
@@ -16,3 +17,9 @@ def at_line(source: str, line: int, problem: str, language: str) -> str:
     lines = source.split("\n")
     shown = lines[line - 1].strip()[:_LONGEST] if 0 < line <= len(lines) else ""
     return f"{language}, line {line}: {problem}" + (f"\n  {line} | {shown}" if shown else "")
+
+
+def last_lines(log: str, most: int = 5) -> str:
+    """A sentence to append, or nothing."""
+    lines = [printable(line)[:300] for line in log.splitlines() if line.strip()][-most:]
+    return " Its log ends:\n" + "\n".join(lines) if lines else ""

@@ -11,6 +11,9 @@ _TAG = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}")
 _DIGEST = re.compile(r"sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128}")
 _MAX_LENGTH = 1024
 
+DOCKER_HUB = "index.docker.io"
+DEFAULT_REGISTRY = "xpkg.crossplane.io"
+
 
 class Image(NamedTuple):
     """A part that the reference leaves out is empty: the defaults are the caller's to choose."""
@@ -25,8 +28,39 @@ class Image(NamedTuple):
         """The reference without its version."""
         return f"{self.registry}/{self.repository}" if self.registry else self.repository
 
+    @property
+    def version(self) -> str:
+        return self.digest or self.tag or "latest"
+
+    def at(self, version: str) -> "Image":
+        """The same repository, at a tag or a digest."""
+        tag, digest = ("", version) if is_digest(version) else (version, "")
+        return Image(self.registry, self.repository, tag, digest)
+
+    def qualified(self, default_registry: str) -> "Image":
+        registry = canonical_registry(self.registry or default_registry)
+        is_official = registry == DOCKER_HUB and "/" not in self.repository
+        return self._replace(registry=registry, repository="library/" * is_official + self.repository)
+
     def __str__(self) -> str:
         return self.name + (f":{self.tag}" if self.tag else "") + (f"@{self.digest}" if self.digest else "")
+
+
+def is_digest(text: str) -> bool:
+    return bool(_DIGEST.fullmatch(text))
+
+
+def is_tag(text: str) -> bool:
+    return bool(_TAG.fullmatch(text))
+
+
+def canonical_registry(host: str) -> str:
+    return DOCKER_HUB if host.lower() in ("docker.io", "registry-1.docker.io") else host.lower()
+
+
+def dns_label(text: str) -> str:
+    """The name that a package gets from its repository."""
+    return re.sub(r"[^a-z0-9-]", "", re.sub(r"[./:]", "-", text[:63])).strip("-")
 
 
 def parse_image(text: str) -> Image:

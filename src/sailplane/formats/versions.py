@@ -1,7 +1,8 @@
 """Semantic versions, and ranges of them as Helm and Crossplane's packages write them: `>=1.2, <2 || ~3.1`."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -104,3 +105,16 @@ def _terms(text: str) -> tuple[_Term, ...]:
         terms.append(_Term(operator, Version(major, minor, patch, found[5] or ""), given))
         position = found.end()
     return tuple(terms)
+
+
+def release_of(tag: str) -> Version | None:
+    """Only a tag with all three numbers: `v1` moves from release to release."""
+    with suppress(SailplaneError):
+        if str(version := parse_version(tag)) == tag.removeprefix("v"):
+            return version
+    return None
+
+
+def newest_release(tags: Iterable[str]) -> str:
+    versions = {tag: version for tag in tags if (version := release_of(tag)) and not version.prerelease}
+    return max(versions, key=lambda tag: versions[tag].order, default="")

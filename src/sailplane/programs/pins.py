@@ -72,6 +72,19 @@ def aws_plugin(target: str, version: str | None = None) -> Pin:
     return Pin(name, version, release if target in PLATFORMS else None)
 
 
+def cosign(target: str) -> Pin:
+    version, programs = "3.0.4", {"cosign": "**/cosign*"}
+    if target == _LINUX_64:
+        sha256 = "047e710de2ebe65c847d811f9f9d8cc39fec1ecca160ef2d38522bd5e825793b"
+        build = CondaBuild("linux-64", f"cosign-{version}-ha1ccbab_0.conda", sha256, {"cosign": "bin/cosign"})
+        return Pin("cosign", version, build)
+    base, name = f"https://github.com/sigstore/cosign/releases/download/v{version}", target.replace("_", "-")
+    release = Release(
+        f"cosign-{version}-{target}", f"{base}/cosign-{name}", f"{base}/cosign_checksums.txt", programs
+    )
+    return Pin("cosign", version, release if target in PLATFORMS else None)
+
+
 def _kubernetes_release(name: str, target: str) -> Release | None:
     url = f"https://dl.k8s.io/release/v{_KUBERNETES}/bin/{target.replace('_', '/')}/{name}"
     release = Release(f"{name}-{_KUBERNETES}-{target}", url, f"{url}.sha256", {name: name})

@@ -1,0 +1,1 @@
+"""Registries, images, and Crossplane's package format."""

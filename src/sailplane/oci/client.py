@@ -1,0 +1,153 @@
+"""Pulls from registries, through a cache on disk.
+
+An entry of the cache is named by a digest and appears by a rename, so it is whole and never changes.
+"""
+
+import asyncio
+import gzip
+import hashlib
+import tempfile
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import msgspec
+from yarl import URL
+
+from sailplane.errors import SailplaneError
+from sailplane.formats.images import Image, is_digest
+from sailplane.oci import layers, xpkg
+from sailplane.oci.logins import Login, docker_logins
+from sailplane.oci.manifests import Config, Platform
+from sailplane.oci.repository import Repository
+from sailplane.oci.settings import RegistrySettings
+from sailplane.oci.transport import Call, Session, Transport, failure_of, read_limited
+from sailplane.programs.folders import explaining_disk_errors, locked, write_private
+from sailplane.programs.pins import this_platform
+
+MAX_LAYER = 4 * 2**30
+MAX_MODULE = 256 * 2**20
+PLATFORM = Platform(this_platform().partition("_")[2], "linux")
+
+
+class Registries:
+    """Every image must name its registry. Docker's logins are tried after those that are given."""
+
+    def __init__(self, settings: RegistrySettings) -> None:
+        self.settings = settings
+        self.transport = Transport(settings)
+
+    async def aclose(self) -> None:
+        await self.transport.close()
+
+    async def repository(
+        self, image: Image, logins: Sequence[Login] = (), actions: str = "pull"
+    ) -> Repository:
+        root, scope = await self.transport.locate(image.registry), f"repository:{image.repository}:{actions}"
+        return Repository(Session(self.transport, root, scope, [*logins, *await docker_logins(image)]), image)
+
+    async def check_login(self, registry: str, login: Login) -> None:
+        root = await self.transport.locate(registry)
+        async with Session(self.transport, root, "", [login], may_be_anonymous=False).send(
+            Call("GET", root / "v2/", {})
+        ):
+            pass
+
+    async def digest(self, image: Image, logins: Sequence[Login] = ()) -> str:
+        if image.digest:
+            return image.digest
+        digest = await (await self.repository(image, logins)).digest(image.version)
+        if digest != self.last_digest(image):
+            with self._explaining():
+                write_private(self._entry("tags", str(image)), digest.encode())
+        return digest
+
+    def last_digest(self, image: Image) -> str:
+        """What the tag stood for when it was last looked up, if it ever was."""
+        with suppress(OSError):
+            if is_digest(found := image.digest or self._entry("tags", str(image)).read_text()):
+                return found
+        return image.digest
+
+    async def package(self, image: Image, logins: Sequence[Login] = (), *, pulls: bool = True) -> bytes:
+        """The YAML stream of a package. `image` has a digest."""
+
+        async def pull(scratch: Path) -> Path:
+            if not pulls:
+                raise SailplaneError("it is not in the cache, and packagePullPolicy is Never")
+            repository = await self.repository(image, logins)
+            manifest = await repository.manifest(image.digest, PLATFORM, any_will_do=True)
+            for layer, limit in xpkg.layers_to_search(manifest.layers or [], MAX_LAYER):
+                await repository.download(layer, scratch / "layer", limit)
+                arguments = scratch / "layer", xpkg.STREAM_FILE, xpkg.MAX_STREAM, limit
+                if (stream := await asyncio.to_thread(layers.read_member, *arguments)) is not None:
+                    (scratch / "stream").write_bytes(await asyncio.to_thread(gzip.compress, stream, 6))
+                    return scratch / "stream"
+            raise SailplaneError(f"it holds no {xpkg.STREAM_FILE}, so it is not a Crossplane package")
+
+        return gzip.decompress((await self.cached("streams", _key(image), pull)).read_bytes())
+
+    async def root_file_system(self, image: Image, logins: Sequence[Login] = ()) -> tuple[Path, Config]:
+        async def pull(scratch: Path) -> Path:
+            repository = await self.repository(image, logins)
+            manifest = await repository.manifest(image.digest, PLATFORM)
+            config, text = await repository.config(manifest)
+            if config.architecture and config.platform != PLATFORM:
+                raise SailplaneError(f"it is built for {config.platform}, and this is {PLATFORM}")
+            (root := scratch / "image" / "root").mkdir(parents=True)
+            (root.parent / "config.json").write_bytes(text)
+            for layer in manifest.layers or ():
+                await repository.download(layer, scratch / "layer", MAX_LAYER)
+                await asyncio.to_thread(layers.unpack, scratch / "layer", root, MAX_LAYER, keeps_links=True)
+            return root.parent
+
+        folder = await self.cached("images", _key(image), pull)
+        return folder / "root", msgspec.json.decode((folder / "config.json").read_bytes(), type=Config)
+
+    async def module(self, image: Image, logins: Sequence[Login] = ()) -> Path:
+        """The plain files of an artifact, such as a KCL module."""
+
+        async def pull(scratch: Path) -> Path:
+            repository = await self.repository(image, logins)
+            (root := scratch / "root").mkdir()
+            for layer in (await repository.manifest(image.digest, PLATFORM, any_will_do=True)).layers or ():
+                await repository.download(layer, scratch / "layer", MAX_MODULE)
+                await asyncio.to_thread(layers.unpack, scratch / "layer", root, MAX_MODULE, keeps_links=False)
+            return root
+
+        return await self.cached("modules", _key(image), pull)
+
+    async def document(self, url: str) -> bytes:
+        """A small file from any web server."""
+        try:
+            call = Call("GET", URL(url), {})
+        except ValueError:
+            raise SailplaneError("it is not a valid URL") from None
+        async with self.transport.send(call) as response:
+            if response.status >= 300:
+                raise await failure_of(response)
+            return await read_limited(response)
+
+    async def cached(self, shelf: str, key: str, make: Callable[[Path], Awaitable[Path]]) -> Path:
+        """`make` is given a scratch folder, and returns what in it is to be kept."""
+        with self._explaining():
+            entry = self._entry(shelf, key)
+            if not entry.exists():
+                async with locked(self._entry("locks", shelf + key)):
+                    if not entry.exists():
+                        with tempfile.TemporaryDirectory(dir=self.settings.shelf("scratch")) as scratch:
+                            (await make(Path(scratch))).rename(entry)
+            return entry
+
+    def _entry(self, shelf: str, key: str) -> Path:
+        return self.settings.shelf(shelf) / hashlib.sha256(key.encode()).hexdigest()[:40]
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        with explaining_disk_errors(self.settings.cache_root, "--xpkg-cache-dir"):
+            yield
+
+
+def _key(image: Image) -> str:
+    assert image.digest
+    return str(image.at(image.digest))

@@ -1,0 +1,278 @@
+"""HTTP to registries: TLS, proxies, redirects and logging in.
+
+Credentials go to the registry and to the token service that it names, never after a redirect elsewhere,
+and never without TLS unless they stay on this machine.
+"""
+
+import re
+import ssl
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.request import getproxies, proxy_bypass
+
+import aiohttp
+import msgspec
+from yarl import URL
+
+from sailplane.errors import SailplaneError
+from sailplane.formats.hosts import is_loopback, is_private
+from sailplane.oci.logins import Login
+from sailplane.oci.settings import RegistrySettings
+
+MAX_DOCUMENT = 4 * 2**20
+_MOST_REDIRECTS = 10
+_REDIRECTS = (301, 302, 303, 307, 308)
+_PARAMETER = re.compile(r'(\w+)=(?:"([^"]*)"|([^\s,]*))')
+
+
+class RegistryError(SailplaneError):
+    def __init__(self, message: str, status: int = 0) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    method: str
+    url: URL
+    headers: Mapping[str, str]
+    body: bytes | Path | None = None
+
+
+class Transport:
+    """It connects on first use, and must be closed."""
+
+    def __init__(self, settings: RegistrySettings) -> None:
+        self.settings = settings
+        self._session: aiohttp.ClientSession | None = None
+        self._plain: set[URL] = set()
+
+    async def close(self) -> None:
+        if self._session:
+            await self._session.close()
+
+    @asynccontextmanager
+    async def send(self, call: Call, authorization: str = "") -> AsyncIterator[aiohttp.ClientResponse]:
+        """Follows redirects. A failure while the body is read is explained too."""
+        try:
+            async with await self._follow(call, authorization) as response:
+                yield response
+        except (aiohttp.ClientError, TimeoutError) as error:
+            raise RegistryError(f"{call.url.host_port_subcomponent} {self._explain(error)}") from None
+
+    def root(self, registry: str) -> URL:
+        try:
+            secure = URL(f"https://{registry}")
+        except ValueError:
+            raise RegistryError(f"{registry} is not a host with a valid port") from None
+        return secure.with_scheme("http") if secure in self._plain else secure
+
+    async def locate(self, registry: str) -> URL:
+        """As for Docker, a registry on this machine or at a private address may do without TLS."""
+        root = self.root(registry)
+        if root.scheme == "https" and (is_loopback(root.host or "") or is_private(root.host or "")):
+            try:
+                (await self._request(Call("GET", root / "v2/", {}), "")).close()
+            except aiohttp.ClientConnectorSSLError:
+                self._plain.add(root)
+            except (aiohttp.ClientError, TimeoutError):
+                pass  # The request that follows meets the same failure, and explains it.
+        return self.root(registry)
+
+    async def _follow(self, call: Call, authorization: str) -> aiohttp.ClientResponse:
+        origin = call.url.origin()
+        for _ in range(_MOST_REDIRECTS):
+            response = await self._request(call, authorization if call.url.origin() == origin else "")
+            if response.status not in _REDIRECTS or "Location" not in response.headers:
+                return response
+            response.close()
+            target = linked(call.url, response.headers["Location"])
+            if call.body and target.origin() != origin:
+                raise RegistryError(
+                    f"{origin.host_port_subcomponent} redirects what is sent to it to {target.host}"
+                )
+            call = Call(call.method, target, call.headers, call.body)
+        raise RegistryError(f"{origin.host_port_subcomponent} redirects more than {_MOST_REDIRECTS} times")
+
+    async def _request(self, call: Call, authorization: str) -> aiohttp.ClientResponse:
+        host = call.url.host or ""
+        if not authorization.isprintable():
+            raise RegistryError(f"the token for {host} holds a control character")
+        return await self._connected().request(
+            call.method,
+            call.url,
+            headers={**call.headers, **({"Authorization": authorization} if authorization else {})},
+            data=call.body.open("rb") if isinstance(call.body, Path) else call.body,  # aiohttp closes it.
+            proxy=None if is_loopback(host) or proxy_bypass(host) else getproxies().get(call.url.scheme),
+            allow_redirects=False,
+        )
+
+    def _connected(self) -> aiohttp.ClientSession:
+        if self._session is None:
+            silence = self.settings.silence
+            self._session = aiohttp.ClientSession(
+                connector=aiohttp.TCPConnector(ssl=_trust(self.settings)),
+                timeout=aiohttp.ClientTimeout(
+                    total=self.settings.longest_transfer, sock_connect=silence, sock_read=silence
+                ),
+                cookie_jar=aiohttp.DummyCookieJar(),
+                headers={"User-Agent": self.settings.user_agent, "Accept-Encoding": "identity"},
+                auto_decompress=False,
+            )
+        return self._session
+
+    def _explain(self, error: Exception) -> str:
+        """The errors' own texts can quote a signed URL or a proxy's password."""
+        if isinstance(error, aiohttp.ClientConnectorCertificateError):
+            reason = getattr(error.certificate_error, "verify_message", "")
+            return f"has a certificate that is not trusted ({reason}). Pass --ca-bundle-path"
+        if isinstance(error, TimeoutError):
+            return f"did not answer within {self.settings.silence:g} s, or was too slow"
+        if isinstance(error, aiohttp.ClientPayloadError | aiohttp.ServerDisconnectedError):
+            return "cut the download off"
+        if isinstance(error, aiohttp.ClientHttpProxyError):
+            return f"cannot be reached: the proxy answered {error.status}"
+        cause = getattr(getattr(error, "os_error", error), "strerror", None)
+        return f"cannot be reached: {cause or type(error).__name__}"
+
+
+class Session:
+    """Calls to one registry with one scope, as the first of the logins that it accepts."""
+
+    def __init__(
+        self,
+        transport: Transport,
+        root: URL,
+        scope: str,
+        logins: Sequence[Login],
+        may_be_anonymous: bool = True,
+    ) -> None:
+        self.root = root
+        # A public image is pulled even with a stale login.
+        self._last_resort = [Login()] if may_be_anonymous else []
+        self._transport = transport
+        self._scope = scope
+        self._logins = list(logins)
+        self._authorization = ""
+
+    @asynccontextmanager
+    async def send(self, call: Call) -> AsyncIterator[aiohttp.ClientResponse]:
+        """Raises unless the registry accepts the call."""
+        untried = [*self._logins, *self._last_resort]
+        is_own = call.url.origin() == self.root.origin()
+        challenge = ""
+        while True:
+            async with self._transport.send(call, self._authorization if is_own else "") as response:
+                if response.status < 300:
+                    yield response
+                    return
+                if response.status not in (401, 403) or response.url.origin() != self.root.origin():
+                    raise await failure_of(response)
+                challenge = response.headers.get("WWW-Authenticate", challenge)
+            if not (challenge and await self._log_in(challenge, untried)):
+                raise RegistryError(self._refusal(), 401)
+
+    async def _log_in(self, challenge: str, untried: list[Login]) -> bool:
+        while untried:
+            if authorization := await self._authorize(challenge, untried.pop(0)):
+                self._authorization = authorization
+                return True
+        return False
+
+    async def _authorize(self, challenge: str, login: Login) -> str:
+        if login != Login():
+            _require_secrecy(self.root)
+        if login.registry_token:
+            return f"Bearer {login.registry_token}"
+        basic = f"Basic {login.basic}" if login.username else ""
+        if not challenge.lower().startswith("bearer"):
+            return basic
+        given = {name.lower(): quoted or bare for name, quoted, bare in _PARAMETER.findall(challenge)}
+        realm = linked(self.root, given.get("realm", ""))
+        if login != Login():
+            _require_secrecy(realm)
+        query = {
+            name: text for name, text in (("service", given.get("service")), ("scope", self._scope)) if text
+        }
+        call = Call("GET", realm.update_query(query), {})
+        if login.identity_token:
+            form = query | {"grant_type": "refresh_token", "refresh_token": login.identity_token}
+            body = URL.build(query=form | {"client_id": "sailplane"}).raw_query_string.encode()
+            call, basic = Call("POST", realm, {"Content-Type": "application/x-www-form-urlencoded"}, body), ""
+        async with self._transport.send(call, basic) as response:
+            if response.status in (400, 401, 403):
+                return ""
+            if response.status >= 300:
+                raise await failure_of(response)
+            answer = as_json(await read_limited(response), dict[str, Any], f"the token from {realm.host}")
+        return f"Bearer {answer.get('token') or answer.get('access_token')}"
+
+    def _refusal(self) -> str:
+        if self._logins:
+            return (
+                f"{self.root.host_port_subcomponent} refused the login. Check its user, password and rights"
+            )
+        return (
+            f"{self.root.host_port_subcomponent} wants a login, or has no such repository. "
+            "Give the package a pull secret, or run `sailplane xpkg login`"
+        )
+
+
+def linked(base: URL, link: str) -> URL:
+    try:
+        target = base.join(URL(link, encoded=True))
+    except ValueError:
+        target = URL()
+    if not target.host or target.scheme not in ("https", base.scheme):
+        raise RegistryError(
+            f"{base.host_port_subcomponent} points to an address that is invalid, or lacks TLS"
+        )
+    return target
+
+
+async def read_limited(response: aiohttp.ClientResponse, limit: int = MAX_DOCUMENT) -> bytes:
+    data = bytearray()
+    async for chunk in response.content.iter_any():
+        data += chunk
+        if len(data) > limit:
+            raise RegistryError(f"an answer of {response.url.host} is larger than {limit >> 20} MiB")
+    return bytes(data)
+
+
+def as_json(data: bytes, shape: Any, what: str) -> Any:
+    try:
+        return msgspec.json.decode(data, type=shape)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise RegistryError(f"{what} is malformed: {error}") from None
+
+
+async def failure_of(response: aiohttp.ClientResponse) -> RegistryError:
+    try:
+        said = (
+            f": {str(msgspec.json.decode(await response.content.read(8192))['errors'][0]['message'])[:200]}"
+        )
+    except (msgspec.DecodeError, UnicodeError, RecursionError, LookupError, TypeError):
+        said = ""
+    return RegistryError(
+        f"{response.url.host_port_subcomponent} answered {response.status}{said}", response.status
+    )
+
+
+def _require_secrecy(url: URL) -> None:
+    if url.scheme != "https" and not is_loopback(url.host or ""):
+        raise RegistryError(f"{url.host_port_subcomponent} wants a login, which is never sent without TLS")
+
+
+def _trust(settings: RegistrySettings) -> ssl.SSLContext | bool:
+    if not settings.verifies_tls:
+        return False
+    context = ssl.create_default_context()
+    try:
+        if settings.ca_bundle:
+            context.load_verify_locations(settings.ca_bundle)
+    except OSError:
+        raise SailplaneError(f"--ca-bundle-path: {settings.ca_bundle} holds no PEM certificate") from None
+    return context

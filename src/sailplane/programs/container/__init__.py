@@ -1,0 +1,1 @@
+"""Runs an image's program on Linux, without root and without a container engine."""

@@ -1,0 +1,94 @@
+"""Gives a program ports of its own on a network that it shares.
+
+Packages listen on the same fixed ports, on every interface, and many have no flag to change that. So the
+kernel hands each `bind` to the launcher, which binds the program's socket to loopback instead. Under the
+emulator `connect` is handed over too, and fails for any other machine. Both guard against accidents, and
+would not stop a program that is written to get round them.
+"""
+
+import ctypes
+import errno
+import fcntl
+import os
+import platform
+import re
+import socket
+import struct
+from collections.abc import Mapping
+from contextlib import ExitStack, suppress
+from ipaddress import IPv4Address, IPv6Address, ip_address
+
+from sailplane.programs.container.system import call
+
+# The architecture's tag, and the numbers of seccomp, bind and connect.
+MACHINES = {"x86_64": (0xC000003E, 317, 49, 42), "aarch64": (0xC00000B7, 277, 200, 203)}
+_GET_FD, _NO_NEW_PRIVILEGES, _SET_FILTER, _NEW_LISTENER = 438, 38, 1, 8
+_LOAD, _IF_EQUAL, _RETURN, _ALLOW, _NOTIFY = 0x20, 0x15, 0x06, 0x7FFF0000, 0x7FC00000
+_RECEIVE, _SEND, _CARRY_ON = 0xC0502100, 0xC0182101, 1
+_NOTICE = struct.Struct("QIIiIQ6Q")
+
+
+def intercept(*, connections_too: bool) -> int:
+    """In the program's process. Returns the descriptor on which its calls arrive."""
+    architecture, seccomp, bind, connect = MACHINES[platform.machine()]
+    steps = [
+        (_LOAD, 0, 0, 4),
+        (_IF_EQUAL, 0, 3, architecture),
+        (_LOAD, 0, 0, 0),
+        (_IF_EQUAL, 2, 0, bind),
+        (_IF_EQUAL, 1, 0, connect if connections_too else bind),
+        (_RETURN, 0, 0, _ALLOW),
+        (_RETURN, 0, 0, _NOTIFY),
+    ]
+    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
+    call("prctl", _NO_NEW_PRIVILEGES, 1, 0, 0, 0)
+    return call(
+        "syscall", seccomp, _SET_FILTER, _NEW_LISTENER, struct.pack("HP", len(steps), ctypes.addressof(code))
+    )
+
+
+def answer(listener: int, ports: Mapping[int, int]) -> None:
+    """In the launcher. A port that `ports` does not name gets any free one."""
+    with suppress(
+        FileNotFoundError, InterruptedError
+    ):  # A signal has interrupted the call, or ended the program.
+        notice = bytearray(_NOTICE.size)
+        fcntl.ioctl(listener, _RECEIVE, notice)
+        ticket, thread, _, number, _, _, descriptor, pointer, size, *_ = _NOTICE.unpack(notice)
+        failure, flags = 0, _CARRY_ON
+        try:
+            host, port = _address(thread, pointer, size)
+            if number == MACHINES[platform.machine()][3]:
+                if host and not (host.is_loopback or host.is_unspecified):
+                    raise OSError(errno.ENETUNREACH, "")
+            elif host and host.is_unspecified and port:
+                _bind(thread, descriptor, ports.get(port, 0))
+                flags = 0
+        except OSError as error:
+            failure, flags = -(error.errno or errno.EINVAL), 0
+        fcntl.ioctl(listener, _SEND, struct.pack("QqiI", ticket, 0, failure, flags))
+
+
+def _address(thread: int, pointer: int, size: int) -> tuple[IPv4Address | IPv6Address | None, int]:
+    with open(f"/proc/{thread}/mem", "rb", buffering=0) as memory:  # noqa: PTH123
+        data = os.pread(memory.fileno(), min(size, 28), pointer).ljust(28, b"\0")
+    family, port = struct.unpack_from("H", data)[0], int.from_bytes(data[2:4])
+    if family == socket.AF_INET6:
+        host = IPv6Address(data[8:24])
+        return host.ipv4_mapped or host, port
+    return ip_address(data[4:8]) if family == socket.AF_INET else None, port
+
+
+def _bind(thread: int, descriptor: int, port: int) -> None:
+    with ExitStack() as stack:
+        status = stack.enter_context(open(f"/proc/{thread}/status")).read()  # noqa: PTH123
+        process = os.pidfd_open(int(re.findall(r"Tgid:\s*(\d+)", status)[0]))
+        stack.callback(os.close, process)
+        borrowed = stack.enter_context(socket.socket(fileno=call("syscall", _GET_FD, process, descriptor, 0)))
+        if borrowed.getsockname()[1]:
+            return  # A signal made the program repeat a call that had been carried out.
+        if borrowed.family == socket.AF_INET:
+            borrowed.bind(("127.0.0.1", port))
+        else:
+            is_v6_only = borrowed.getsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY)
+            borrowed.bind(("::1" if is_v6_only else "::ffff:127.0.0.1", port))

@@ -1,0 +1,51 @@
+"""Copies of git repositories, through the user's own git."""
+
+import base64
+import os
+import shutil
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from sailplane.errors import SailplaneError
+from sailplane.programs import children
+
+_TIMEOUT = 300.0
+
+
+def without_login(url: str) -> str:
+    parts = urlsplit(url)
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+
+
+async def export(url: str, ref: str, folder: Path, login: str = "", *, is_trusted: bool = False) -> None:
+    """The files of a branch, tag or commit. Unless the user typed `url`, it reaches no local file and makes no link."""
+    settings = {"core.hooksPath": os.devnull, "http.followRedirects": "false" if login else "initial"}
+    if not is_trusted:
+        settings["core.symlinks"] = "false"
+    if login:
+        settings["http.extraHeader"] = f"Authorization: Basic {base64.b64encode(login.encode()).decode()}"
+    env = {
+        name: value
+        for name, value in os.environ.items()
+        if name not in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+    }
+    env |= {
+        "GIT_TERMINAL_PROMPT": "0",
+        "GIT_ALLOW_PROTOCOL": "https:http:ssh:git" + ":file" * is_trusted,
+        "GIT_CONFIG_COUNT": str(len(settings)),
+    }
+    for number, (key, value) in enumerate(settings.items()):
+        env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    folder.mkdir(parents=True, exist_ok=True)
+    for step in (
+        ["init", "-q"],
+        ["fetch", "-q", "--depth=1", "--", url, ref or "HEAD"],
+        ["checkout", "-q", "FETCH_HEAD"],
+    ):
+        done = await children.run(["git", "-C", folder, *step], env=env, timeout=_TIMEOUT)
+        if done.returncode:
+            said = " ".join(done.stderr.decode(errors="replace").replace(url, without_login(url)).split())[
+                :300
+            ]
+            raise SailplaneError(f"git cannot fetch {without_login(url)}: {said}")
+    shutil.rmtree(folder / ".git")
