@@ -12,10 +12,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from sailplane.composition.composites.fitting import Omissions, fit
+
 from benchmarks.harness import ROOT, SHARED, report
 from sailplane.builtin.installed import Functions, FunctionSettings
 from sailplane.builtin.table import COMPOSITION
-from sailplane.composition.composites.fitting import Omissions, fit
 from sailplane.formats.yaml import load
 from sailplane.pipeline.contract import Function, Item, Request, State, Transient
 

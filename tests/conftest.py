@@ -9,6 +9,7 @@ import asyncio
 import os
 import re
 import shutil
+import sys
 import tempfile
 import uuid
 from pathlib import Path
@@ -18,6 +19,7 @@ from filelock import FileLock
 
 from sailplane.local.state import Folder
 from tests.support.plane import Plane
+from tests.support.registry import crane, open_registry, runtime_of
 
 _RUN_FOLDER = pytest.StashKey[Path]()
 
@@ -43,7 +45,7 @@ def pytest_unconfigure(config):
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if {"plane", "own_plane"} & set(item.fixturenames):
+        if {"plane", "own_plane", "registry"} & set(item.fixturenames):
             item.add_marker(pytest.mark.integration)
 
 
@@ -88,3 +90,17 @@ def unique(request):
     """A name that this test owns: a DNS label of at most 24 characters."""
     words = re.sub(r"[^a-z0-9]+", "-", request.node.name.lower().removeprefix("test_"))
     return f"t{uuid.uuid4().hex[:7]}-{words[:15]}".rstrip("-")
+
+
+@pytest.fixture(scope="session")
+def registry():
+    with open_registry() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def server_image(tmp_path_factory):
+    """A program that listens where a package's does: crane, as a registry."""
+    if sys.platform != "linux":
+        pytest.skip("only Linux runs a package's program")
+    return runtime_of(crane(), tmp_path_factory.mktemp("image"), "registry", "serve", "--address=:9443")

@@ -1,4 +1,4 @@
-"""Upbound's configuration-aws-network, unchanged."""
+"""Upbound's configuration-aws-network, unchanged, as a package."""
 
 from sailplane.api.composites import children_of
 from tests.support import objects as k
@@ -7,13 +7,15 @@ from tests.support.shared import shared_path
 from tests.support.waiting import eventually
 
 
-async def test_it_becomes_ready_stays_quiet_heals_and_goes(aws_plane, kube):
+async def test_it_becomes_ready_stays_quiet_heals_and_goes(aws_plane, kube, registry, tmp_path):
     plane, folder = aws_plane, shared_path("upstream/configurations/configuration-aws-network-v0.14.0")
     example = folder / "examples/network-xr.yaml"
     await k.apply(kube, k.make("v1", "Namespace", "upbound-system"))
-    plane.sailplane(
-        "apply", "-f", folder / "apis", "-f", folder / "examples/function", "-f", example, "--wait"
-    )
+    image = f"{registry.host}/upbound/configuration-aws-network:v0.14.0"
+    plane.sailplane("xpkg", "build", "-f", folder, "-o", tmp_path / "it.xpkg")
+    plane.sailplane("xpkg", "push", "-f", tmp_path / "it.xpkg", image)
+    plane.sailplane("xpkg", "install", "configuration", image, "--wait=5m")
+    plane.sailplane("apply", "-f", example, "--wait")
 
     xr = await k.read(kube, k.documents(example)[0])
     parts = [await k.ready(kube, ref) for ref in children_of(xr)]

@@ -23,10 +23,10 @@ NOT_OFFLINE = {
     "function-go-templating/example/filesystem/composition-fs": "its templates are in an image",
     "function-go-templating/example/inline-templates/composition": "Kustomize puts it together",
     "function-go-templating/example/recursive/composition-real": "its XR is made by the wrapper",
-    "function-kcl/examples/default/dependencies/composition": "it fetches a module",
-    "function-kcl/examples/default/external_deps/composition": "it fetches a module",
-    "function-kcl/examples/resources/network/git_composition": "it fetches a module",
-    "function-kcl/examples/resources/network/oci_composition": "it fetches a module",
+    "function-kcl/examples/default/dependencies/composition": "its module is on the internet",
+    "function-kcl/examples/default/external_deps/composition": "its module is on the internet",
+    "function-kcl/examples/resources/network/git_composition": "its module is on the internet",
+    "function-kcl/examples/resources/network/oci_composition": "its module is on the internet",
     "function-kcl/examples/resources/network/local_composition": "its program is in an image",
 }
 

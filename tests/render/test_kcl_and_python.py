@@ -61,8 +61,7 @@ def test_patch_targets_set_single_values(render):
     [
         (kcl("a = 1\nb = a + nope"), r"KCL, line 2: .*nope.*\n  2 \| b = a \+ nope"),
         (kcl('a = 1\nassert a > 1, "too few"'), r"KCL, line 2: too few\n  2 \| assert"),
-        (kcl("import k8s.api.core.v1"), "line 1: .*Only KCL's own modules"),
-        (kcl("oci://registry.example.org/module"), "modules cannot be fetched"),
+        (kcl("import k8s.api.core.v1"), "line 1: .*Name its module in spec.dependencies"),
         (python("a = 1", "a.nope"), r"Python, line 3: AttributeError: .*\n  3 \| a.nope"),
         (python("a = = 1"), r"Python, line 2: SyntaxError"),
         (python("raise SystemExit"), r"Python, line 2: SystemExit"),

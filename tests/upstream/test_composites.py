@@ -1,8 +1,12 @@
 """What Crossplane's end-to-end tests assert of XRs and Compositions."""
 
+from itertools import count
+
 import pytest
 
+from sailplane.api.conditions import is_true
 from tests.support import objects as k
+from tests.support.waiting import eventually
 from tests.upstream.scenario import MAIN, V1
 
 FOLDER = "apiextensions/composition"
@@ -56,12 +60,15 @@ async def test_a_fight_opens_the_circuit(scenario):
     await s.is_ready(xr)
     await s.reaches(xr, "Responsive", "True", "WatchCircuitClosed")
     (made,) = await s.composed(xr, "ConfigMap")
-    for count in range(1, 100):  # Upstream's 60 open it unless the machine is slow, and the tokens come back.
-        await k.patch(s.kube, made, data={"counter": str(count)})
-        try:
-            await k.holds(s.kube, made, lambda live: live["data"]["counter"] == "0", timeout=5, interval=0.01)
-        except AssertionError:
-            break
+    changes = count(1)
+
+    async def fight():
+        """Upstream's 60 changes are enough only on an idle machine, since the tokens come back with time."""
+        if (await k.read(s.kube, made))["data"]["counter"] == "0":
+            await k.patch(s.kube, made, data={"counter": str(next(changes))})
+        return not is_true(await k.read(s.kube, xr), "Responsive")
+
+    await eventually(fight, timeout=400, interval=0.01)
     await s.reaches(xr, "Responsive", "False", "WatchCircuitOpen")
     await tear_down(s)
 

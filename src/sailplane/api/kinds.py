@@ -1,4 +1,4 @@
-"""Crossplane's own kinds, in the versions that they are stored in and that controllers use."""
+"""Crossplane's own kinds, in the versions that they are stored in, and those that run its packages."""
 
 from sailplane.api.objects import GVK
 
@@ -31,3 +31,9 @@ IMAGE_CONFIG = GVK(_PACKAGES, "v1beta1", "ImageConfig")
 LOCK = GVK(_PACKAGES, "v1beta1", "Lock")
 
 STORE_CONFIG = GVK("secrets.crossplane.io", "v1alpha1", "StoreConfig")
+
+SERVICE = GVK("", "v1", "Service")
+SERVICE_ACCOUNT = GVK("", "v1", "ServiceAccount")
+CONFIG_MAP = GVK("", "v1", "ConfigMap")
+POD = GVK("", "v1", "Pod")
+DEPLOYMENT = GVK("apps", "v1", "Deployment")

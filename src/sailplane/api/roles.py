@@ -6,6 +6,7 @@ from sailplane.api.objects import GVK, Obj
 
 RBAC_GROUP = "rbac.authorization.k8s.io"
 CLUSTER_ROLE = GVK(RBAC_GROUP, "v1", "ClusterRole")
+ROLE = GVK(RBAC_GROUP, "v1", "Role")
 CLUSTER_ROLE_BINDING = GVK(RBAC_GROUP, "v1", "ClusterRoleBinding")
 
 READ = ("get", "list", "watch")
@@ -27,4 +28,15 @@ def cluster_role(name: str, labels: dict[str, str], rules: Iterable[Obj]) -> Obj
         "kind": CLUSTER_ROLE.kind,
         "metadata": {"name": name, "labels": labels},
         "rules": list(rules),
+    }
+
+
+def cluster_role_binding(role: str, labels: dict[str, str], subjects: list[Obj]) -> Obj:
+    """It has the name of its role."""
+    return {
+        "apiVersion": CLUSTER_ROLE_BINDING.api_version,
+        "kind": CLUSTER_ROLE_BINDING.kind,
+        "metadata": {"name": role, "labels": labels},
+        "roleRef": {"apiGroup": RBAC_GROUP, "kind": CLUSTER_ROLE.kind, "name": role},
+        "subjects": subjects,
     }

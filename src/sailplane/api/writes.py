@@ -14,6 +14,7 @@ class Apply:
     manager: str
     succeeds: str = ""
     """A manager that wrote the object without server-side apply. Its share in a field would keep that for ever."""
+    dry_run: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,23 +1,27 @@
 """From a Function to something that can be called: built in, or in another process."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
-from ipaddress import ip_address
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
-from sailplane.api.conditions import Condition
+from sailplane.api.certificates import CORE_CLIENT, value_in
+from sailplane.api.conditions import Condition, find_condition, is_true
 from sailplane.api.kinds import FUNCTION, FUNCTION_REVISION
-from sailplane.api.objects import Obj, annotations_of, dig
+from sailplane.api.objects import SECRET, Obj, annotations_of, dig
+from sailplane.api.packages import ENDPOINT, PARENT_LABEL, active_among, builtin_image, has_capability
 from sailplane.api.reads import Reader
 from sailplane.builtin.functions.host import Host, variables_set_aside
+from sailplane.builtin.functions.modules import Modules
 from sailplane.builtin.table import COMPOSITION, OPERATION, builtin_function
 from sailplane.errors import SailplaneError
+from sailplane.formats.hosts import is_loopback
 from sailplane.formats.images import parse_image
 from sailplane.formats.versions import Version, parse_version
+from sailplane.oci.settings import RegistrySettings
 from sailplane.pipeline.caching import ResponseCache
 from sailplane.pipeline.contract import Function
 from sailplane.pipeline.run import STEP_TIMEOUT
@@ -26,9 +30,6 @@ from sailplane.sandbox.pool import Limits, Sandbox
 
 if TYPE_CHECKING:
     from sailplane.pipeline.remote import RemoteFunction
-
-ENDPOINT = "sailplane.dev/endpoint"
-"""On a Function, the address at which someone else runs it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +40,8 @@ class FunctionSettings:
     cache_ttl: float | None = None
     """The longest that a remote function's response is kept. None keeps none."""
     deadline: float = STEP_TIMEOUT
+    namespace: str = "crossplane-system"
+    registries: RegistrySettings = field(default_factory=RegistrySettings)
 
 
 class Functions:
@@ -46,10 +49,12 @@ class Functions:
 
     def __init__(self, settings: FunctionSettings) -> None:
         self._settings = settings
-        self._host = Host(Sandbox(settings.limits), settings.source_dir, variables_set_aside())
+        modules = Modules(settings.registries)
+        sandbox = Sandbox(settings.limits, modules.folder)
+        self._host = Host(sandbox, modules, settings.source_dir, variables_set_aside())
         self._cache = ResponseCache(settings.cache_ttl) if settings.cache_ttl else None
         self._builtins: dict[str, Function] = {}
-        self._remotes: dict[str, RemoteFunction] = {}
+        self._remotes: dict[str, tuple[Mapping[str, bytes] | None, RemoteFunction]] = {}
 
     async def for_composition(self, name: str, reader: Reader) -> Function:
         return await self._installed(name, reader, COMPOSITION)
@@ -68,20 +73,25 @@ class Functions:
             self._builtins[image] = partial(run, host=host) if entry.needs_host else run
         return self._builtins[image]
 
-    def remote(self, target: str) -> Function:
+    def remote(self, target: str, identity: Mapping[str, bytes] | None = None) -> Function:
         from sailplane.pipeline.remote import RemoteFunction
 
-        if target not in self._remotes:
+        known, remote = self._remotes.get(target, (None, None))
+        if remote is None or known != identity:
+            if remote:
+                remote.close()
             settings = self._settings
-            self._remotes[target] = RemoteFunction(
-                target, settings.deadline, settings.client_certificates, self._cache
+            remote = RemoteFunction(
+                target, settings.deadline, identity or settings.client_certificates, self._cache
             )
-        return self._remotes[target]
+            self._remotes[target] = identity, remote
+        return remote
 
     async def close(self) -> None:
-        for remote in self._remotes.values():
+        for _, remote in self._remotes.values():
             remote.close()
         await self._host.sandbox.close()
+        await self._host.modules.close()
 
     async def _installed(self, name: str, reader: Reader, capability: str) -> Function:
         package = await reader.get(FUNCTION, name)
@@ -94,16 +104,28 @@ class Functions:
                     "Start the controller with --tls-client-certs-dir, or use a loopback address."
                 )
             return self.remote(target)
-        current = dig(package, "status", "currentRevision")
-        revision = await reader.get(FUNCTION_REVISION, current) if current else None
-        if revision is None or dig(revision, "spec", "desiredState") == "Inactive":
+        revision = active_among(await reader.select(FUNCTION_REVISION, {PARENT_LABEL: name}))
+        if revision is None:
             raise SailplaneError(f"the Function {name} has no active revision. Its conditions say why.")
-        if function := self.builtin(image := revision["spec"]["image"], capability):
-            return function
-        raise SailplaneError(
-            f"the Function {name} is {image}, which is not built in. "
-            f"Run it yourself, and put its address in the annotation {ENDPOINT}."
+        return self.builtin(builtin_image(revision), capability) or await self._pulled(
+            name, revision, reader, capability
         )
+
+    async def _pulled(self, name: str, revision: Obj, reader: Reader, capability: str) -> Function:
+        target = dig(revision, "status", "endpoint")
+        if not (target and is_true(revision, "RuntimeHealthy")):
+            cause = dig(find_condition(revision, "RuntimeHealthy"), "message") or "It has no address yet."
+            raise SailplaneError(f"the Function {name} is not running. {cause}")
+        if not has_capability(dig(revision, "status", "capabilities") or (), capability):
+            raise SailplaneError(
+                f"the Function {name} lacks the capability {capability}. Use another Function."
+            )
+        secret = await reader.get(SECRET, CORE_CLIENT, self._settings.namespace)
+        if secret is None:
+            raise SailplaneError(
+                f"the Secret {CORE_CLIENT}, with which functions are called, does not exist yet."
+            )
+        return self.remote(target, {key: value_in(secret, key) for key in ("ca.crt", "tls.crt", "tls.key")})
 
 
 def _version_of(image: str) -> Version | None:
@@ -115,10 +137,7 @@ def _version_of(image: str) -> Version | None:
 def _is_loopback(target: str) -> bool:
     from sailplane.pipeline.remote import address_of
 
-    host, _ = address_of(target)
-    with suppress(ValueError):
-        return ip_address(host).is_loopback
-    return host == "localhost"
+    return is_loopback(address_of(target)[0])
 
 
 async def pipeline_validity(pipeline: Iterable[Obj], reader: Reader, functions: FunctionSource) -> Condition:

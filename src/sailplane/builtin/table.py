@@ -68,26 +68,38 @@ COMPOSITION, OPERATION = "composition", "operation"
 @dataclass(frozen=True, slots=True)
 class BuiltinFunction:
     module: str
+    input: tuple[str, str, str]
+    """The name of its input's CRD, the version and the kind."""
     capabilities: tuple[str, ...] = (COMPOSITION,)
     needs_host: bool = True
 
 
+def _input(kind: str, group: str) -> tuple[str, str, str]:
+    return f"{kind.lower().removesuffix('s')}s.{group}.fn.crossplane.io", "v1beta1", kind
+
+
 _BOTH = (COMPOSITION, OPERATION)
 FUNCTIONS = {
-    "function-auto-ready": BuiltinFunction("auto_ready"),
-    "function-cel-filter": BuiltinFunction("cel_filter"),
-    "function-dummy": BuiltinFunction("dummy", _BOTH, needs_host=False),
-    "function-environment-configs": BuiltinFunction("environment_configs", needs_host=False),
-    "function-extra-resources": BuiltinFunction("extra_resources"),
-    "function-go-templating": BuiltinFunction("go_templating.function", _BOTH),
-    "function-kcl": BuiltinFunction("kcl.function", _BOTH),
-    "function-patch-and-transform": BuiltinFunction("patch_and_transform.function", needs_host=False),
-    "function-python": BuiltinFunction("python.function", _BOTH),
-    "function-sequencer": BuiltinFunction("sequencer"),
+    "function-auto-ready": BuiltinFunction("auto_ready", _input("Input", "autoready")),
+    "function-cel-filter": BuiltinFunction("cel_filter", _input("Filters", "cel")),
+    "function-dummy": BuiltinFunction("dummy", _input("Response", "dummy"), _BOTH, needs_host=False),
+    "function-environment-configs": BuiltinFunction(
+        "environment_configs", _input("Input", "environmentconfigs"), needs_host=False
+    ),
+    "function-extra-resources": BuiltinFunction("extra_resources", _input("Input", "extra-resources")),
+    "function-go-templating": BuiltinFunction(
+        "go_templating.function", _input("GoTemplate", "gotemplating"), _BOTH
+    ),
+    "function-kcl": BuiltinFunction("kcl.function", ("kclinputs.krm.kcl.dev", "v1alpha1", "KCLInput"), _BOTH),
+    "function-patch-and-transform": BuiltinFunction(
+        "patch_and_transform.function", _input("Resources", "pt"), needs_host=False
+    ),
+    "function-python": BuiltinFunction("python.function", _input("Script", "python"), _BOTH),
+    "function-sequencer": BuiltinFunction("sequencer", _input("Input", "sequencer")),
 }
 
 
-def _well_known_name(image: str) -> str:
+def well_known_name(image: str) -> str:
     try:
         parsed = parse_image(image)
     except SailplaneError:
@@ -97,7 +109,7 @@ def _well_known_name(image: str) -> str:
 
 
 def provider_package_for(image: str) -> ProviderPackage | None:
-    name = _well_known_name(image)
+    name = well_known_name(image)
     for family in _FAMILIES:
         is_single = name and parse_image(image).repository == family.single
         if name == family.package or is_single or re.fullmatch(family.services, name):
@@ -106,12 +118,7 @@ def provider_package_for(image: str) -> ProviderPackage | None:
 
 
 def builtin_function(image: str) -> BuiltinFunction | None:
-    return FUNCTIONS.get(_well_known_name(image))
-
-
-def capabilities_of(image: str) -> list[str]:
-    builtin = builtin_function(image)
-    return list(builtin.capabilities) if builtin else []
+    return FUNCTIONS.get(well_known_name(image))
 
 
 class Builtins:

@@ -1,12 +1,22 @@
 """`core` and `rbac`: the controllers themselves, under upstream's names and flags."""
 
 import re
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from sailplane.cli.options import Context, Kubeconfig, MemoryLimit, SourceDir, TimeLimit, duration, say
+from sailplane.cli.options import (
+    CaBundle,
+    Context,
+    Kubeconfig,
+    MemoryLimit,
+    SourceDir,
+    TimeLimit,
+    duration,
+    say,
+)
 
 core = typer.Typer(help="Install and run the controllers in any cluster.", no_args_is_help=True)
 rbac = typer.Typer(help="Run the RBAC manager.", no_args_is_help=True)
@@ -15,6 +25,17 @@ Namespace = Annotated[
     str, typer.Option("--namespace", "-n", envvar="POD_NAMESPACE", help="The control plane's own namespace.")
 ]
 Debug = Annotated[bool, typer.Option("--debug", help="Log more.")]
+
+
+class PackageRuntime(StrEnum):
+    DEPLOYMENT = "Deployment"
+    PROCESS = "Process"
+    EXTERNAL = "External"
+
+
+class Manage(StrEnum):
+    ALL = "All"
+    BASIC = "Basic"
 
 
 def _plugin_version(text: str) -> str:
@@ -112,6 +133,49 @@ def start_core(
         bool, typer.Option("--enable-function-response-cache", help="Reuse remote functions' responses.")
     ] = False,
     xfn_cache_max_ttl: Annotated[float, duration(help="For how long at most.")] = "24h",  # type: ignore[assignment]
+    service_account: Annotated[
+        str, typer.Option(envvar="POD_SERVICE_ACCOUNT", help="Its pull secrets serve every package.")
+    ] = "crossplane",
+    no_builtins: Annotated[bool, typer.Option("--no-builtins", help="Pull and run every package.")] = False,
+    package_runtime: Annotated[
+        PackageRuntime, typer.Option(envvar="PACKAGE_RUNTIME", help="What runs the packages that are pulled.")
+    ] = PackageRuntime.DEPLOYMENT,
+    package_work_dir: Annotated[
+        Path | None, typer.Option(help="For the logs and files of packages that run as processes.")
+    ] = None,
+    registry: Annotated[
+        str, typer.Option("--registry", "-r", envvar="REGISTRY", help="For an image that names none.")
+    ] = "xpkg.crossplane.io",
+    ca_bundle_path: CaBundle = None,
+    user_agent: Annotated[
+        str, typer.Option(envvar="USER_AGENT", help="What registries are told.")
+    ] = "sailplane",
+    xpkg_cache_dir: Annotated[
+        Path | None,
+        typer.Option(
+            "--xpkg-cache-dir",
+            "--cache-dir",
+            "-c",
+            envvar=["XPKG_CACHE_DIR", "CACHE_DIR"],
+            resolve_path=True,
+            help="For what is pulled. Default: in your cache folder.",
+        ),
+    ] = None,
+    max_concurrent_package_establishers: Annotated[
+        int, typer.Option(min=1, help="A package's objects that are written at once.")
+    ] = 8,
+    upgrades: Annotated[
+        bool,
+        typer.Option("--enable-dependency-version-upgrades", help="Upgrade a dependency that is too old."),
+    ] = False,
+    downgrades: Annotated[
+        bool,
+        typer.Option("--enable-dependency-version-downgrades", help="Also downgrade one that is too new."),
+    ] = False,
+    signatures: Annotated[
+        bool,
+        typer.Option("--enable-signature-verification", help="Always on, where an ImageConfig asks for it."),
+    ] = False,
     kubeconfig: Kubeconfig = None,
     rbac_kubeconfig: Annotated[
         Path | None, typer.Option(help="Also run the RBAC manager, as this account.")
@@ -123,7 +187,10 @@ def start_core(
 
     from sailplane.builtin.installed import FunctionSettings
     from sailplane.composition.settings import BreakerSettings, CompositionSettings
+    from sailplane.local.environment import emulator_variables
     from sailplane.managed.provider import ProviderSettings
+    from sailplane.oci.settings import RegistrySettings
+    from sailplane.packages.settings import PackageSettings, ProcessSettings, Runtime
     from sailplane.sandbox.pool import Limits
     from sailplane.server.core import run_core
     from sailplane.server.settings import CoreSettings
@@ -131,6 +198,8 @@ def start_core(
 
     if aws_emulator and aws_profile:
         raise typer.BadParameter("the emulator takes any credentials", param_hint="--aws-profile")
+    if package_runtime is PackageRuntime.PROCESS and not package_work_dir:
+        raise typer.BadParameter("Process needs --package-work-dir", param_hint="--package-runtime")
     configure_logs(debug=debug)
     settings = CoreSettings(
         kubeconfig=kubeconfig,
@@ -143,9 +212,23 @@ def start_core(
         certificates=tls_server_certs_dir,
         sync_interval=sync_interval,
         concurrency=concurrency,
-        settling=settling_time,
         operations=operations,
-        protect_providers=protect_providers,
+        packages=PackageSettings(
+            namespace=namespace,
+            service_account=service_account,
+            builtins=not no_builtins,
+            upgrades=upgrades or downgrades,
+            downgrades=downgrades,
+            runtime=Runtime(package_runtime),
+            processes=ProcessSettings(
+                package_work_dir or Path(),
+                emulator_variables(aws_emulator) if aws_emulator else {},
+                bool(aws_emulator),
+            ),
+            settling=settling_time,
+            protect_providers=protect_providers,
+            concurrent_writes=max_concurrent_package_establishers,
+        ),
         composition=CompositionSettings(
             BreakerSettings(circuit_breaker_burst, circuit_breaker_refill_rate, circuit_breaker_cooldown),
             protect_definitions,
@@ -155,6 +238,10 @@ def start_core(
             Limits(function_time_limit, function_memory_limit << 20),
             tls_client_certs_dir,
             xfn_cache_max_ttl if cache_responses else None,
+            namespace=namespace,
+            registries=RegistrySettings(
+                registry, ca_bundle_path, user_agent=user_agent, cache=xpkg_cache_dir
+            ),
         ),
         providers=ProviderSettings(
             poll_interval=poll_interval,
@@ -184,12 +271,23 @@ def init(
 
 
 @rbac.command("start")
-def start_rbac(kubeconfig: Kubeconfig = None, debug: Debug = False) -> None:
+def start_rbac(
+    namespace: Namespace = "crossplane-system",
+    provider_clusterrole: Annotated[
+        str, typer.Option(help="The ClusterRole with all that a provider may ask for.")
+    ] = "crossplane:allowed-provider-permissions",
+    manage: Annotated[
+        Manage, typer.Option("--manage", "-m", help="Basic leaves out each namespace's Roles.")
+    ] = Manage.ALL,
+    kubeconfig: Kubeconfig = None,
+    debug: Debug = False,
+) -> None:
     """Keep the roles that providers and XRDs need."""
     import uvloop
 
+    from sailplane.rbac.settings import RbacSettings
     from sailplane.server.core import run_rbac
     from sailplane.telemetry import configure_logs
 
     configure_logs(debug=debug)
-    uvloop.run(run_rbac(kubeconfig))
+    uvloop.run(run_rbac(kubeconfig, RbacSettings(namespace, provider_clusterrole, manage is Manage.ALL)))

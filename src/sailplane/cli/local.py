@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from sailplane.cli.options import Dir, Format, Output, duration, say
+from sailplane.cli.options import Context, Dir, Format, Kubeconfig, Output, duration, say
 
 if TYPE_CHECKING:
     from sailplane.local.state import Folder
@@ -21,6 +21,7 @@ _WIRING = (
     "--listen-address",
     "--webhook-url",
     "--tls-server-certs-dir",
+    "--package-work-dir",
 )
 
 
@@ -93,21 +94,32 @@ def status(
 
 def logs(
     component: Annotated[
-        str, typer.Argument(help="One from `status`, supervisor, audit, or a Function.")
+        str, typer.Argument(help="One from `status`, supervisor, audit, or a package.")
     ] = "controller",
     follow: Annotated[bool, typer.Option("--follow", "-f", help="Keep printing new lines.")] = False,
     tail: Annotated[
         int | None, typer.Option(min=0, max=10**9, metavar="N", help="Only the last N lines.")
     ] = None,
+    kubeconfig: Kubeconfig = None,
+    context: Context = None,
     folder: Dir = None,
 ) -> None:
-    """Print the log of a component of the embedded control plane, or what a Function has printed."""
-    from sailplane.workflows.logs import logs
+    """Print the log of a package, or of a component of the embedded control plane."""
+    import asyncio
 
-    for line in logs(_folder(folder), component, tail, follow):
-        sys.stdout.write(line)
+    from sailplane.workflows.cluster import choose_cluster, means_embedded
+    from sailplane.workflows.logs import cluster_logs, local_logs
+
+    def write(text: str) -> None:
+        sys.stdout.write(text)
         if follow:
             sys.stdout.flush()
+
+    if not means_embedded(kubeconfig, context, folder):
+        asyncio.run(cluster_logs(choose_cluster(kubeconfig, context, folder), component, tail, follow, write))
+        return
+    for line in local_logs(_folder(folder), component, tail, follow):
+        write(line)
 
 
 def env(folder: Dir = None) -> None:
@@ -145,9 +157,8 @@ def _controller_options(context: typer.Context) -> dict[str, Any]:
     }
     ports = {name: f"--{name}-port" for name in ("webhook", "health-probe")}
     # The controller runs in another folder. Of two equal flags, the later counts.
-    folders = [
-        f"{flag}={given[flag]}" for flag in ("--source-dir", "--tls-client-certs-dir") if flag in given
-    ]
+    paths = ("--source-dir", "--tls-client-certs-dir", "--ca-bundle-path", "--xpkg-cache-dir")
+    folders = [f"{flag}={given[flag]}" for flag in paths if flag in given]
     return {
         "controller_flags": (*flags, *folders),
         "ports": {name: given[flag] for name, flag in ports.items() if flag in given},

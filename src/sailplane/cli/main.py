@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from sailplane.cli import core, explain, local, manifests, options, render
+from sailplane.cli import core, explain, local, manifests, options, render, xpkg
 from sailplane.errors import SailplaneError
 
 app = typer.Typer(
@@ -44,6 +44,7 @@ alpha_render.command("xr")(render.render)
 alpha_render.command("op")(render.render_operation)
 alpha.add_typer(alpha_render, name="render")
 app.add_typer(alpha, name="alpha", hidden=True)
+app.add_typer(xpkg.xpkg, name="xpkg")
 app.add_typer(core.core, name="core")
 app.add_typer(core.rbac, name="rbac")
 

@@ -9,9 +9,12 @@ import typer
 from sailplane.cli.options import Context, Dir, Kubeconfig, duration, say
 
 if TYPE_CHECKING:
+    from sailplane.kube.client import Client
     from sailplane.kube.config import ClusterConfig
     from sailplane.workflows.manifests import Manifest
+    from sailplane.workflows.waiting import Display
 
+Work = Callable[["Client", "Display"], Awaitable[None]]
 Files = Annotated[
     list[str], typer.Option("--filename", "-f", metavar="PATH", help="A file, a folder or -. It repeats.")
 ]
@@ -59,7 +62,20 @@ def applier(files: Sequence[str], timeout: float, *, wait: bool) -> Callable[[Pa
     from sailplane.workflows.manifests import read_manifests
 
     manifests = read_manifests(files, say)
-    return lambda kubeconfig: _on_cluster(apply, load_kubeconfig(kubeconfig), manifests, None, timeout, wait)
+    return lambda kubeconfig: _on_cluster(
+        load_kubeconfig(kubeconfig), _applying(apply, manifests, None, timeout, wait)
+    )
+
+
+def connected(kubeconfig: Path | None, context: str | None, folder: Path | None, work: Work) -> None:
+    """For a command that writes, which says where."""
+    import asyncio
+
+    from sailplane.workflows.cluster import choose_cluster
+
+    cluster = choose_cluster(kubeconfig, context, folder)
+    say(f"Using {cluster.origin}.")
+    asyncio.run(_on_cluster(cluster, work))
 
 
 def _run(
@@ -72,28 +88,29 @@ def _run(
     context: str | None,
     folder: Path | None,
 ) -> None:
-    import asyncio
-
-    from sailplane.workflows.cluster import choose_cluster
     from sailplane.workflows.manifests import read_manifests
 
-    manifests = read_manifests(files, say)
-    cluster = choose_cluster(kubeconfig, context, folder)
-    say(f"Using {cluster.origin}.")
-    asyncio.run(_on_cluster(workflow, cluster, manifests, namespace, timeout, wait))
+    connected(
+        kubeconfig, context, folder, _applying(workflow, read_manifests(files, say), namespace, timeout, wait)
+    )
 
 
-async def _on_cluster(
+def _applying(
     workflow: Callable[..., Awaitable[None]],
-    cluster: "ClusterConfig",
     manifests: Sequence["Manifest"],
     namespace: str | None,
     timeout: float,
     wait: bool,
-) -> None:
+) -> Work:
+    return lambda client, display: workflow(
+        client, manifests, namespace or client.config.namespace, timeout, wait, display
+    )
+
+
+async def _on_cluster(cluster: "ClusterConfig", work: Work) -> None:
     from sailplane.cli.display import progress_display
     from sailplane.kube.client import Client
 
     with progress_display() as display:
         async with Client(cluster, on_warning=lambda text: say(f"warning: {text}")) as client:
-            await workflow(client, manifests, namespace or cluster.namespace, timeout, wait, display)
+            await work(client, display)

@@ -53,6 +53,16 @@ SourceDir = Annotated[
         help="The folder from which functions may read templates and KCL.",
     ),
 ]
+CaBundle = Annotated[
+    Path | None,
+    typer.Option(
+        envvar="CA_BUNDLE_PATH",
+        exists=True,
+        dir_okay=False,
+        resolve_path=True,
+        help="More authorities for registries.",
+    ),
+]
 TimeLimit = Annotated[float, duration(help="For one run of a KCL or Python program, or of a slow template.")]
 MemoryLimit = Annotated[int, typer.Option(min=256, max=2**20, metavar="MIB", help="For the same.")]
 

@@ -23,6 +23,8 @@ class Writer:
         self._applied: OrderedDict[tuple[str, str], bytes] = OrderedDict()
 
     async def perform(self, write: Write, author: Subscriber) -> Obj:
+        if isinstance(write, Apply) and write.dry_run:
+            return await self._client.apply(write.obj, write.manager, dry_run=True)
         key, informer = Key.of(write.obj), self._caches.running(GVK.of(write.obj))
         cached = informer.store.get(key) if informer else None
         if unchanged := self._as_it_stands(write, cached):

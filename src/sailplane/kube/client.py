@@ -11,6 +11,7 @@ from urllib.parse import quote
 import structlog
 
 from sailplane.api.failures import ApiError, Expired, Invalid, KindNotServed
+from sailplane.api.kinds import POD
 from sailplane.api.objects import CRD, GVK, SECRET, Obj, Resource, dig, is_deleting, name_of, namespace_of
 from sailplane.kube.config import ClusterConfig
 from sailplane.kube.discovery import Discovery, api_path, not_served
@@ -119,6 +120,16 @@ class Client:
             raise not_served(gvk) from None
         finally:
             await events.aclose()
+
+    async def log(self, pod: str, namespace: str, options: Query) -> AsyncGenerator[str, None]:
+        """The lines of a container's log. The options are Kubernetes': container, tailLines, follow, previous."""
+        pending = b""
+        async for chunk in self._transport.text(await self._object_path(POD, pod, namespace, "log"), options):
+            *lines, pending = (pending + chunk).split(b"\n")
+            for line in lines:
+                yield line.decode(errors="replace") + "\n"
+        if pending:
+            yield pending.decode(errors="replace") + "\n"
 
     async def create(self, obj: Obj, manager: str = "") -> Obj:
         gvk = GVK.of(obj)

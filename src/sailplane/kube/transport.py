@@ -63,6 +63,15 @@ class Transport:
         except _NO_ANSWER as error:
             raise self._unreachable(error) from None
 
+    async def text(self, path: str, query: Query) -> AsyncGenerator[bytes, None]:
+        """An answer that is not JSON, as it arrives."""
+        try:
+            async with await self._send(self._watches, "GET", path, query, (), None) as response:
+                async for chunk in response.content.iter_any():
+                    yield chunk
+        except _NO_ANSWER as error:
+            raise self._unreachable(error) from None
+
     async def stream(self, path: str, query: Query) -> AsyncGenerator[Any, None]:
         """Each line of the answer, decoded. It ends when the server ends it, or falls silent."""
         try:

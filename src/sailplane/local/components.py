@@ -145,6 +145,8 @@ def _controller(launch: Launch) -> Component:
         "webhook-port": launch.ports["webhook"],
         "webhook-url": launch.url("webhook"),
         "tls-server-certs-dir": pki / "webhook",
+        "package-runtime": "Process",
+        "package-work-dir": launch.folder.packages,
         "health-probe-port": launch.ports["health-probe"],
     }
     if emulator:

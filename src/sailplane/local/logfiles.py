@@ -12,6 +12,11 @@ MAX_BYTES = 10_000_000
 _FOLLOW_POLL = 0.2
 
 
+def package_log(packages: Path, name: str) -> Path:
+    """Each has a folder, since a name may look like that of an earlier file."""
+    return packages / "logs" / name / "package.log"
+
+
 def append(path: Path, data: bytes, max_bytes: int = MAX_BYTES) -> None:
     """Add to a log. What cannot be written is dropped, so that a full disk blocks no component."""
     with contextlib.suppress(OSError):

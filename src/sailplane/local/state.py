@@ -79,6 +79,10 @@ class Folder:
     def bin(self) -> Path:
         return self.path / "bin"
 
+    @property
+    def packages(self) -> Path:
+        return self.path / "packages"
+
     def log(self, component: str) -> Path:
         return self.logs / f"{component}.log"
 

@@ -41,7 +41,7 @@ class Offer:
 
     @property
     def is_managed(self) -> bool:
-        return "managed" in self.summary["spec"]["names"]["categories"]
+        return "managed" in self.summary["spec"]["names"].get("categories", ())
 
 
 class Provider(Protocol):

@@ -17,12 +17,16 @@ from sailplane.api.objects import (
     dig,
     is_deleting,
     is_paused,
+    labels_of,
     name_of,
 )
+from sailplane.api.packages import PULLED_ONLY
 from sailplane.api.writes import Apply
 from sailplane.engine.contract import DONE, Result, Turn
 from sailplane.packages import status
-from sailplane.packages.crds import provider_name
+from sailplane.packages.crds import BUILTIN_LABEL
+from sailplane.packages.holders import provider_name
+from sailplane.packages.supplies import crd_of
 
 _MANAGER = "apiextensions.crossplane.io/managed"
 
@@ -35,14 +39,18 @@ async def reconcile_policy(key: Key, turn: Turn) -> Result:
         await status.report_paused(turn, policy)
         return DONE
     patterns = dig(policy, "spec", "activate") or ()
+    skips_builtins = PULLED_ONLY in labels_of(policy)
     matches = [
-        mrd for mrd in await turn.select(MRD) if any(fnmatchcase(name_of(mrd), each) for each in patterns)
+        mrd
+        for mrd in await turn.select(MRD)
+        if not (skips_builtins and BUILTIN_LABEL in labels_of(mrd))
+        and any(fnmatchcase(name_of(mrd), each) for each in patterns)
     ]
     for mrd in matches:
         if not is_activated(mrd):
             await turn.perform(activation(mrd))
     healthy = Condition("Healthy", True, "Running")
-    await status.report(turn, policy, [healthy], {"activated": [name_of(mrd) for mrd in matches]})
+    await status.report(turn, policy, [healthy], {"activated": [name_of(mrd) for mrd in matches] or None})
     return DONE
 
 
@@ -61,12 +69,12 @@ async def reconcile_definition(key: Key, turn: Turn) -> Result:
         return DONE
     if not is_activated(mrd):
         # A built-in provider can have two thousand of these, which are not worth a write each.
-        if not provider_name(mrd):
+        if BUILTIN_LABEL not in labels_of(mrd):
             await status.report(turn, mrd, [Condition("Established", False, "InactiveManagedResource")])
         return DONE
     established = Condition("Established", True, "EstablishedManagedResource")
     try:
-        if not provider_name(mrd):  # A built-in provider's revision installs the CRD itself.
+        if not provider_name(mrd):  # A Provider's revision installs the CRD itself.
             await turn.perform(Apply(_crd_of(mrd), _MANAGER))
     except Invalid as error:
         established = Condition("Established", False, "BlockedManagedResource", str(error))
@@ -84,6 +92,4 @@ def _kinds_in(value: Any) -> Iterator[GVK]:
 
 
 def _crd_of(mrd: Obj) -> Obj:
-    spec = {key: value for key, value in mrd["spec"].items() if key not in ("state", "connectionDetails")}
-    metadata = {"name": name_of(mrd), "ownerReferences": [controller_reference(mrd)]}
-    return {"apiVersion": CRD.api_version, "kind": CRD.kind, "metadata": metadata, "spec": spec}
+    return crd_of(mrd) | {"metadata": {"name": name_of(mrd), "ownerReferences": [controller_reference(mrd)]}}

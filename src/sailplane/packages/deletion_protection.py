@@ -7,10 +7,11 @@ from sailplane.api.composites import storage_gvk
 from sailplane.api.conditions import is_true
 from sailplane.api.kinds import CLUSTER_USAGE, PROVIDER
 from sailplane.api.objects import CRD, Key, Obj, dig, is_deleting
+from sailplane.api.packages import PARENT_LABEL
 from sailplane.api.writes import Apply, Delete
 from sailplane.engine.contract import DONE, Result, Turn
-from sailplane.packages.crds import provider_name
-from sailplane.packages.types import MANAGER, PARENT_LABEL
+from sailplane.packages.holders import provider_name
+from sailplane.packages.types import MANAGER
 
 
 async def reconcile_protection(interval: float, key: Key, turn: Turn) -> Result:

@@ -1,134 +1,100 @@
-"""The controller of Providers and Functions."""
+"""The controller of Providers, Functions and Configurations."""
+
+import asyncio
+from dataclasses import dataclass
 
 from sailplane.api.conditions import Condition
-from sailplane.api.failures import Conflict, Forbidden, Invalid
-from sailplane.api.objects import (
-    Key,
-    Obj,
-    annotations_of,
-    dig,
-    finalizers_of,
-    is_deleting,
-    is_paused,
-    name_of,
-)
+from sailplane.api.failures import Conflict, NotFound
+from sailplane.api.objects import Key, Obj, finalizers_of, is_deleting, is_paused, name_of
+from sailplane.api.ownership import holding, release
+from sailplane.api.packages import image_of, is_active, parent_name
 from sailplane.api.writes import Patch
-from sailplane.builtin.installed import ENDPOINT
 from sailplane.engine.contract import DONE, FAILED, Result, Turn
 from sailplane.errors import SailplaneError
-from sailplane.formats.images import parse_image
-from sailplane.packages import status
-from sailplane.packages.crds import Installer
+from sailplane.packages import objects, status
 from sailplane.packages.removal import plan_removal
 from sailplane.packages.revisions import plan_revisions, revision_name
-from sailplane.packages.types import (
-    FUNCTIONS,
-    MANAGER,
-    PARENT_LABEL,
-    PROVIDER_FINALIZER,
-    PackageType,
-    builtin_of,
-    image_of,
-    parent_name,
-)
-
-_MAX_LABEL = 63
+from sailplane.packages.settings import PackageSettings
+from sailplane.packages.types import MANAGER, PROVIDER_FINALIZER, PROVIDERS, PackageType
+from sailplane.packages.vetting import Vetted, Vetter, mistake_in
 
 
-async def reconcile_package(type_: PackageType, installer: Installer, key: Key, turn: Turn) -> Result:
-    package = await turn.get(type_.gvk, key.name)
-    if package is None:
+@dataclass(frozen=True, slots=True)
+class Packages:
+    type: PackageType
+    vetter: Vetter
+    installing: asyncio.Lock
+    settings: PackageSettings
+
+    async def reconcile(self, key: Key, turn: Turn) -> Result:
+        package = await turn.get(self.type.gvk, key.name)
+        if package is None:
+            return DONE
+        if is_paused(package):
+            await status.report_paused(turn, package)
+            return DONE
+        if not is_deleting(package):
+            return await self._install(package, turn)
+        if PROVIDER_FINALIZER in finalizers_of(package):
+            await self._remove(package, turn)
         return DONE
-    if is_paused(package):
-        await status.report_paused(turn, package)
-        return DONE
-    if not is_deleting(package):
-        return await _install(type_, package, turn)
-    if PROVIDER_FINALIZER in finalizers_of(package):
-        await _remove(type_, installer, package, turn)
-    return DONE
 
+    async def _install(self, package: Obj, turn: Turn) -> Result:
+        """Whatever fails here, a revision that is active stays so."""
+        if mistake := mistake_in(package):
+            await status.report(turn, package, status.not_installed("InvalidPackage", mistake))
+            return DONE
+        if self.type is PROVIDERS:
+            package = await turn.perform(Patch(package, holding(package, PROVIDER_FINALIZER), MANAGER))
+        try:
+            vetted, current = await self._keep_revisions(package, turn)
+        except (Conflict, NotFound):
+            raise
+        except SailplaneError as error:
+            await status.report(turn, package, status.not_installed("UnpackingPackage", str(error)))
+            return FAILED
+        fields = {
+            "currentRevision": name_of(current),
+            "currentIdentifier": image_of(package),
+            "resolvedPackage": vetted.origin.resolved,
+            "appliedImageConfigRefs": vetted.source.treatment.applied or None,
+        }
+        await status.report(turn, package, status.package_conditions(current), fields)
+        follows_tag = vetted.origin.digest and vetted.source.policy == "Always"
+        return Result(poll_after=self.settings.pull_interval) if follows_tag else DONE
 
-def refusal(type_: PackageType, package: Obj) -> list[Condition]:
-    """Why the package cannot be installed. A revision that is active already stays so."""
-    image = image_of(package)
-    try:
-        parse_image(image)
-    except SailplaneError as error:
-        return status.not_installed("InvalidPackage", f"spec.package: {error}")
-    if dig(package, "spec", "revisionActivationPolicy") not in (None, "Automatic", "Manual"):
-        return status.not_installed(
-            "InvalidPackage", "spec.revisionActivationPolicy must be Automatic or Manual."
-        )
-    if len(name_of(package)) > _MAX_LABEL:
-        message = f"metadata.name labels the revisions, so it must have at most {_MAX_LABEL} characters."
-        return status.not_installed("InvalidPackage", message)
-    if annotations_of(package).get("sailplane.dev/runtime") == "image":
-        message = (
-            "Running a package's image is not supported yet. Remove the annotation sailplane.dev/runtime."
-        )
-        return status.not_installed("NotSupportedYet", message)
-    if type_ is FUNCTIONS and annotations_of(package).get(ENDPOINT):
-        return []
-    if not type_.is_builtin(image):
-        message = f"{image} is not a built-in {type_.gvk.kind}, and pulling packages is not supported yet."
-        return status.not_installed("NotSupportedYet", message)
-    return []
+    async def _keep_revisions(self, package: Obj, turn: Turn) -> tuple[Vetted, Obj]:
+        revisions = await self.type.revisions(name_of(package), turn)
+        vetted = await self.vetter.vet(self.type, package, revisions, turn)
+        name = revision_name(package, vetted.origin)
+        current = await turn.get(self.type.revision, name)
+        if current and parent_name(current) != name_of(package):
+            raise SailplaneError(
+                f"The revision {name} belongs to another package. Give this one a different name."
+            )
+        for write in plan_revisions(self.type, package, vetted, revisions):
+            written = await turn.perform(write)
+            if name_of(write.obj) == name:
+                current = written
+        if current is None:
+            raise Conflict(f"the revision {name} changed while it was read")
+        return vetted, current
 
-
-async def _install(type_: PackageType, package: Obj, turn: Turn) -> Result:
-    if refused := refusal(type_, package):
-        await status.report(turn, package, refused)
-        return DONE
-    if type_.has_resources and PROVIDER_FINALIZER not in finalizers_of(package):
-        package = await _set_finalizers(turn, package, [*finalizers_of(package), PROVIDER_FINALIZER])
-    try:
-        current = await _keep_revisions(type_, package, turn)
-    except (Forbidden, Invalid, _NameTaken) as error:
-        await status.report(turn, package, status.not_installed("UnpackingPackage", str(error)))
-        return FAILED
-    image = image_of(package)
-    fields = {"currentRevision": name_of(current), "currentIdentifier": image, "resolvedPackage": image}
-    await status.report(
-        turn, package, [*status.package_conditions(current), *status.unsupported_fields(package)], fields
-    )
-    return DONE
-
-
-class _NameTaken(SailplaneError):
-    pass
-
-
-async def _keep_revisions(type_: PackageType, package: Obj, turn: Turn) -> Obj:
-    name = revision_name(package)
-    current = await turn.get(type_.revision, name)
-    if current and parent_name(current) != name_of(package):
-        raise _NameTaken(f"The revision {name} belongs to another package. Give this one a different name.")
-    revisions = await turn.select(type_.revision, {PARENT_LABEL: name_of(package)})
-    for write in plan_revisions(type_, package, revisions):
-        written = await turn.perform(write)
-        if name_of(write.obj) == name:
-            current = written
-    if current is None:
-        raise Conflict(f"the revision {name} changed while it was read")
-    return current
-
-
-async def _remove(type_: PackageType, installer: Installer, provider: Obj, turn: Turn) -> None:
-    # The lock keeps a revision from adding CRDs behind this look at them.
-    async with installer.lock(builtin_of(provider)):
-        removal = await plan_removal(provider, turn)
-        await installer.perform(turn, removal.writes)
-        if removal.writes:
+    async def _remove(self, provider: Obj, turn: Turn) -> None:
+        # The lock keeps a revision from adding CRDs behind this look at them.
+        async with turn.long_call(), self.installing:
             removal = await plan_removal(provider, turn)
-    if not removal.waiting:
-        await _set_finalizers(turn, provider, [f for f in finalizers_of(provider) if f != PROVIDER_FINALIZER])
-        return
-    await status.report(turn, provider, [Condition(status.INSTALLED, False, "Deleting", removal.waiting)])
-    if not refusal(type_, provider):
-        # Only an active revision keeps the controllers running that clean those resources up.
-        await _keep_revisions(type_, provider, turn)
-
-
-async def _set_finalizers(turn: Turn, package: Obj, finalizers: list[str]) -> Obj:
-    return await turn.perform(Patch(package, {"metadata": {"finalizers": finalizers}}, MANAGER))
+            await objects.perform(turn, ([each] for each in removal.writes), self.settings.concurrent_writes)
+            if removal.writes:
+                removal = await plan_removal(provider, turn)
+        if removal.waiting:
+            await status.report(
+                turn, provider, [Condition(status.INSTALLED, False, "Deleting", removal.waiting)]
+            )
+            # Only an active revision keeps the controllers running that clean those resources up.
+            if not mistake_in(provider) and not any(
+                is_active(each) for each in await self.type.revisions(name_of(provider), turn)
+            ):
+                await self._keep_revisions(provider, turn)
+        elif letting_go := release(provider, PROVIDER_FINALIZER, MANAGER):
+            await turn.perform(letting_go)

@@ -8,13 +8,14 @@ from sailplane.api.conditions import is_true
 from sailplane.api.failures import Forbidden, KindNotServed
 from sailplane.api.kinds import PROVIDER
 from sailplane.api.objects import Obj, Ref, finalizers_of, is_deleting, is_paused, name_of
+from sailplane.api.packages import image_of
 from sailplane.api.reads import Reader
 from sailplane.api.writes import Delete
+from sailplane.builtin.table import provider_package_for
 from sailplane.formats.text import some_of
 from sailplane.packages.crds import owned_crds
-from sailplane.packages.family import suppliers
 from sailplane.packages.status import INSTALLED
-from sailplane.packages.types import PROVIDER_FINALIZER, builtin_of
+from sailplane.packages.types import PROVIDER_FINALIZER, identity_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,21 +43,22 @@ async def plan_removal(provider: Obj, reader: Reader) -> Removal:
 
 
 async def _heir(provider: Obj, reader: Reader) -> Obj | None:
-    package = builtin_of(provider)
-    others = await suppliers(package, reader) if package else []
+    identity = identity_of(image_of(provider))
+    others = [each for each in await reader.select(PROVIDER) if identity_of(image_of(each)) == identity]
     return next(
         (o for o in others if is_true(o, INSTALLED) and not is_deleting(o) and not is_paused(o)), None
     )
 
 
 async def _service_packages(provider: Obj, reader: Reader) -> list[Obj]:
-    own = builtin_of(provider)
+    """Their resources need its ProviderConfigs."""
+    own = provider_package_for(image_of(provider))
     if own is None or own.is_service:
         return []
     return [
         other
         for other in await reader.select(PROVIDER)
-        if (package := builtin_of(other))
+        if (package := provider_package_for(image_of(other)))
         and package.is_service
         and package.family == own.family
         and PROVIDER_FINALIZER in finalizers_of(other)

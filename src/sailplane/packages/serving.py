@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from sailplane.api.composites import storage_gvk
 from sailplane.api.conditions import is_true
-from sailplane.api.kinds import PROVIDER_REVISION
 from sailplane.api.objects import CRD, GVK, Key, Obj, dig
+from sailplane.api.packages import active_among, builtin_image
 from sailplane.api.writes import Patch
 from sailplane.builtin.table import Builtins
 from sailplane.engine.contract import DONE, Controllers, Result, Turn
@@ -16,9 +16,9 @@ from sailplane.managed.config_usage import config_controller
 from sailplane.managed.controller import ManagedSettings, managed_controller
 from sailplane.managed.kinds import ManagedKinds
 from sailplane.packages.arguments import read_arguments
-from sailplane.packages.crds import has_webhook, provider_name
-from sailplane.packages.settings import PackageSettings
-from sailplane.packages.types import MANAGER, PARENT_LABEL, is_active
+from sailplane.packages.holders import provider_name
+from sailplane.packages.settings import PackageSettings, Webhooks
+from sailplane.packages.types import MANAGER, PROVIDERS
 
 
 class _Wanted(NamedTuple):
@@ -28,9 +28,12 @@ class _Wanted(NamedTuple):
 
 
 class ServedKinds:
-    def __init__(self, controllers: Controllers, builtins: Builtins, settings: PackageSettings) -> None:
+    def __init__(
+        self, controllers: Controllers, builtins: Builtins, webhooks: Webhooks, settings: PackageSettings
+    ) -> None:
         self._controllers = controllers
         self._builtins = builtins
+        self._webhooks = webhooks
         self._settings = settings
         self._kinds = ManagedKinds()
         self._running: dict[str, tuple[_Wanted, str]] = {}
@@ -39,10 +42,11 @@ class ServedKinds:
     async def reconcile(self, key: Key, turn: Turn) -> Result:
         crd = await turn.get(CRD, key.name)
         wanted = None
-        if crd and provider_name(crd):
+        provider = provider_name(crd or {})
+        active = active_among(await PROVIDERS.revisions(provider, turn)) if provider else None
+        if crd and active and builtin_image(active):
             await self._point_webhook(crd, turn)
-            revisions = await turn.select(PROVIDER_REVISION, {PARENT_LABEL: provider_name(crd)})
-            if is_true(crd, "Established") and (active := next(filter(is_active, revisions), None)):
+            if is_true(crd, "Established"):
                 is_config = "providerconfig" in crd["spec"]["names"].get("categories", ())
                 wanted = _Wanted(
                     storage_gvk(crd), is_config, (await read_arguments(active, turn)).poll_interval
@@ -56,8 +60,8 @@ class ServedKinds:
 
     async def _point_webhook(self, crd: Obj, turn: Turn) -> None:
         """The webhook's port and CA can change at a restart."""
-        client = self._settings.conversion_client
-        if has_webhook(crd) and dig(crd, "spec", "conversion", "webhook", "clientConfig") != client:
+        client = self._webhooks.conversion_client
+        if dig(crd, "spec", "conversion", "webhook", "clientConfig") not in (None, client):
             changes = {"spec": {"conversion": {"webhook": {"clientConfig": client | {"service": None}}}}}
             await turn.perform(Patch(crd, changes, MANAGER, conditional=False))
 

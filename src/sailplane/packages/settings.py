@@ -1,34 +1,74 @@
-"""The package manager's settings."""
+"""The package manager's settings. Times are in seconds."""
 
 import base64
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
 
 from sailplane.api.objects import Obj
 
 
+class Runtime(StrEnum):
+    """What runs the program of a package that is pulled."""
+
+    DEPLOYMENT = "Deployment"
+    PROCESS = "Process"
+    EXTERNAL = "External"
+
+
 @dataclass(frozen=True, slots=True)
-class PackageSettings:
-    namespace: str
-    webhook_url: str
-    """The base URL at which the API server reaches this process."""
+class ProcessSettings:
+    folder: Path = Path()
+    """For their logs, and the files that they are given."""
+    environment: dict[str, str] = field(default_factory=dict)
+    is_offline: bool = False
+    first_grace: float = 3
+    """How long a provider that listens on no port must run to count as started. It doubles with each crash."""
+    longest_grace: float = 60
+    starting_poll: float = 0.2
+    running_poll: float = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Webhooks:
+    """Where the API server reaches this process, and the PEM certificates that vouch for that."""
+
+    url: str
     ca_bundle: bytes
-    """The PEM certificates that vouch for that URL."""
-    settling: float = 120
-    """Seconds until a search by tag that finds nothing is believed. A look by name takes a quarter."""
-
-    protect_providers: bool = False
-    usage_interval: float = 1
-    """Seconds between counts of a ProviderConfig's users."""
-
-    concurrent_crd_writes: int = 8
-    prepare_patience: float = 2
-    """Seconds that a turn waits for a provider's download before it reports the wait."""
-    restart_patience: float = 20
-    """The same for a revision that is healthy, so that a restart does not make it look ill."""
-    prepare_poll: float = 0.1
-    """Seconds between such turns."""
 
     @property
     def conversion_client(self) -> Obj:
-        url = f"{self.webhook_url.rstrip('/')}/convert"
-        return {"url": url, "caBundle": base64.b64encode(self.ca_bundle).decode()}
+        return {
+            "url": f"{self.url.rstrip('/')}/convert",
+            "caBundle": base64.b64encode(self.ca_bundle).decode(),
+        }
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PackageSettings:
+    namespace: str
+    service_account: str = "crossplane"
+    builtins: bool = True
+    upgrades: bool = False
+    downgrades: bool = False
+    runtime: Runtime = Runtime.DEPLOYMENT
+    processes: ProcessSettings = field(default_factory=ProcessSettings)
+    settling: float = 120
+    """Until a search by tag that finds nothing is believed. A look by name takes a quarter."""
+
+    protect_providers: bool = False
+    usage_interval: float = 1
+    """Between counts of a ProviderConfig's users."""
+
+    concurrent_writes: int = 8
+    pull_interval: float = 60
+    """Between looks at the tag of a package whose pull policy is Always."""
+    tag_memory: float = 10
+    pod_poll: float = 3
+    """Between looks at the pods of a Deployment that is not available."""
+    prepare_patience: float = 2
+    """How long a turn waits for a provider's download before it reports the wait."""
+    restart_patience: float = 20
+    """The same for a revision that is healthy, so that a restart does not make it look ill."""
+    prepare_poll: float = 0.1
+    """Between such turns."""

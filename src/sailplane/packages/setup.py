@@ -1,41 +1,69 @@
 """Starts the package controllers.
 
-A package's controller keeps its revisions, the active revision's controller installs its CRDs, and the
-CRDs' controller runs a managed controller for each. They meet only through those objects.
+A package's controller vets it and keeps its revisions. The active revision's controller installs its objects
+and runs its program. The Lock's brings in dependencies, and the CRDs' runs a managed controller for each kind
+that is built in. They meet only through those objects.
 """
 
+import asyncio
+from collections.abc import Awaitable, Callable
 from functools import partial
 
-from sailplane.api.kinds import ACTIVATION_POLICY, COMPOSITION, MRD
-from sailplane.api.objects import CRD
+from sailplane.api.kinds import ACTIVATION_POLICY, COMPOSITION, DEPLOYMENT, LOCK, MRD
+from sailplane.api.objects import CRD, GVK
 from sailplane.builtin.table import Builtins
-from sailplane.engine.contract import Controller, Controllers
+from sailplane.engine.contract import Controller, Controllers, Reconciler
+from sailplane.kube.client import Client
+from sailplane.oci.client import Registries
 from sailplane.packages import activation
-from sailplane.packages.crds import Installer
+from sailplane.packages.builtin_revisions import BuiltinRevisions
 from sailplane.packages.deletion_protection import reconcile_protection
-from sailplane.packages.function_revision import reconcile_function_revision
-from sailplane.packages.package import reconcile_package
-from sailplane.packages.provider_revision import ProviderRevisions
+from sailplane.packages.dependencies.resolver import Resolver
+from sailplane.packages.installing import Installer
+from sailplane.packages.package import Packages
+from sailplane.packages.pulled_revisions import PulledRevisions
+from sailplane.packages.pulling import Puller
+from sailplane.packages.revision import Revisions
+from sailplane.packages.runtime.deploying import Deployer
+from sailplane.packages.runtime.processes import Ports, Processes
 from sailplane.packages.serving import ServedKinds
-from sailplane.packages.settings import PackageSettings
-from sailplane.packages.types import FUNCTIONS, PROVIDERS
+from sailplane.packages.settings import PackageSettings, Runtime, Webhooks
+from sailplane.packages.types import TYPES
+from sailplane.packages.vetting import Vetter
 
-__all__ = ["PackageSettings", "start"]
 
-
-def start(controllers: Controllers, builtins: Builtins, settings: PackageSettings) -> None:
-    installer = Installer(builtins, settings)
-    for gvk, reconcile in (
-        (PROVIDERS.gvk, partial(reconcile_package, PROVIDERS, installer)),
-        (FUNCTIONS.gvk, partial(reconcile_package, FUNCTIONS, installer)),
-        (PROVIDERS.revision, ProviderRevisions(builtins, installer, settings).reconcile),
-        (FUNCTIONS.revision, reconcile_function_revision),
-        (MRD, activation.reconcile_definition),
-        (ACTIVATION_POLICY, activation.reconcile_policy),
-        (COMPOSITION, activation.reconcile_composition),
-        (CRD, ServedKinds(controllers, builtins, settings).reconcile),
-    ):
+def start(
+    controllers: Controllers,
+    client: Client,
+    builtins: Builtins,
+    registries: Registries,
+    webhooks: Webhooks,
+    settings: PackageSettings,
+) -> Callable[[], Awaitable[None]]:
+    """Returns what stops the packages' processes, once the controllers have stopped."""
+    puller, ports = Puller(registries, settings), Ports()
+    installer, deployer = (
+        Installer(asyncio.Lock(), settings.concurrent_writes),
+        Deployer(client, ports, settings),
+    )
+    builtin = BuiltinRevisions(builtins, installer, webhooks, settings)
+    pulled = PulledRevisions(puller, installer, deployer)
+    processes = Processes(puller, ports, client.config.server, settings)
+    reconcilers: dict[GVK, Reconciler] = {
+        LOCK: Resolver(puller, settings).reconcile,
+        MRD: activation.reconcile_definition,
+        ACTIVATION_POLICY: activation.reconcile_policy,
+        COMPOSITION: activation.reconcile_composition,
+        CRD: ServedKinds(controllers, builtins, webhooks, settings).reconcile,
+    }
+    for type_ in TYPES.values():
+        reconcilers[type_.gvk] = Packages(type_, Vetter(puller, settings), installer.lock, settings).reconcile
+        reconcilers[type_.revision] = Revisions(type_, builtin, pulled, deployer).reconcile
+    if settings.runtime is Runtime.PROCESS:
+        reconcilers[DEPLOYMENT] = processes.reconcile
+    for gvk, reconcile in reconcilers.items():
         controllers.start(Controller(f"packages/{gvk.kind.lower()}", gvk, reconcile))
     if settings.protect_providers:
         protect = partial(reconcile_protection, settings.usage_interval)
         controllers.start(Controller("packages/protection", CRD, protect))
+    return processes.close

@@ -9,21 +9,26 @@ from sailplane.api.conditions import (
     RECONCILE_PAUSED,
     SYNCED,
     Condition,
+    condition_from,
     conditions_of,
     find_condition,
     merge_conditions,
 )
+from sailplane.api.kinds import CONFIGURATION_REVISION
 from sailplane.api.objects import Obj, dig, name_of
+from sailplane.api.packages import is_active
 from sailplane.api.writes import SetStatus
 from sailplane.engine.contract import Turn
 from sailplane.formats.text import some_of
-from sailplane.packages.types import MANAGER, is_active
+from sailplane.packages.types import MANAGER
 
 INSTALLED = "Installed"
 HEALTHY = "Healthy"
 REVISION_HEALTHY = "RevisionHealthy"
 RUNTIME_HEALTHY = "RuntimeHealthy"
+RUNTIME_ACTIVE = "RuntimeActive"
 SUPPORTED = "Supported"
+AWAITING_ACTIVATION = "AwaitingActivation"
 
 # These appear only while they have something to say.
 _PASSING = (SYNCED, SUPPORTED)
@@ -35,10 +40,10 @@ def health(type_: str, healthy: bool, message: str = "") -> Condition:
     )
 
 
-def with_summary(revision: Condition, runtime: Condition) -> list[Condition]:
-    """A revision's conditions: v2's two, and Healthy, which sums them up for clients of v1."""
-    telling = runtime if revision.status else revision
-    return [revision, runtime, health(HEALTHY, bool(telling.status), telling.message)]
+def with_summary(revision: Condition, runtime: Condition | None = None) -> list[Condition]:
+    """A revision's conditions: v2's, and Healthy, which sums them up for clients of v1."""
+    telling = runtime if runtime and revision.status else revision
+    return [revision, *([runtime] if runtime else []), health(HEALTHY, bool(telling.status), telling.message)]
 
 
 def unhealthy_revision(message: str) -> list[Condition]:
@@ -75,29 +80,36 @@ def package_conditions(revision: Obj) -> list[Condition]:
     found = find_condition(revision, HEALTHY)
     if found is None or found.get("observedGeneration") != dig(revision, "metadata", "generation"):
         return [installed, Condition(HEALTHY, None, "UnknownPackageRevisionHealth")]
-    return [installed, health(HEALTHY, found["status"] == "True", found.get("message", ""))]
+    healthy = health(HEALTHY, found["status"] == "True", found.get("message", ""))
+    idle = find_condition(revision, RUNTIME_ACTIVE) or {}
+    if healthy.status and idle.get("reason") == AWAITING_ACTIVATION:
+        healthy = Condition(HEALTHY, True, AWAITING_ACTIVATION, idle["message"])
+    limits = find_condition(revision, SUPPORTED)
+    return [installed, healthy, *([condition_from(limits)] if limits else [])]
 
 
-def unsupported_fields(obj: Obj) -> list[Condition]:
+def without_pod(revision: Obj) -> list[Condition]:
     fields = []
-    if dig(obj, "spec", "controllerConfigRef"):
+    if dig(revision, "spec", "controllerConfigRef"):
         fields.append("spec.controllerConfigRef")
-    if dig(obj, "spec", "runtimeConfigRef", "name") not in (None, "default"):
+    if dig(revision, "spec", "runtimeConfigRef", "name") not in (None, "default"):
         fields.append("spec.runtimeConfigRef")
     message = f"A built-in package has no pod, so of {some_of(fields)} only a --poll argument has an effect."
     return [Condition(SUPPORTED, False, "NotSupportedYet", message)] if fields else []
 
 
 async def report(turn: Turn, obj: Obj, conditions: Iterable[Condition], fields: Obj | None = None) -> Obj:
-    """Set these conditions and fields of the status, and keep the others."""
-    updates = list(conditions)
+    """Set these conditions and fields of the status, and keep the others. A field of None is removed."""
+    has_runtime = obj["kind"] != CONFIGURATION_REVISION.kind
+    updates = [each for each in conditions if has_runtime or each.type != RUNTIME_HEALTHY]
     stale = set(_PASSING) - {update.type for update in updates}
     merged = [entry for entry in merge_conditions(obj, updates, clock.now()) if entry["type"] not in stale]
     if merged == conditions_of(obj) and all(dig(obj, "status", k) == v for k, v in (fields or {}).items()):
         return obj
     status = {**(obj.get("status") or {}), **(fields or {}), "conditions": merged}
-    return await turn.perform(SetStatus(obj, status, MANAGER))
+    kept = {key: value for key, value in status.items() if value is not None}
+    return await turn.perform(SetStatus(obj, kept, MANAGER))
 
 
 async def report_paused(turn: Turn, obj: Obj) -> None:
-    await report(turn, obj, [RECONCILE_PAUSED, *unsupported_fields(obj)])
+    await report(turn, obj, [RECONCILE_PAUSED])

@@ -1,47 +1,64 @@
 """What tells one type of package from another, and the names that all of them share."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from sailplane.api import kinds
-from sailplane.api.objects import GVK, Obj, dig, labels_of
-from sailplane.builtin.table import ProviderPackage, builtin_function, provider_package_for
+from sailplane.api.objects import GVK, Obj, annotations_of, name_of
+from sailplane.api.packages import PARENT_LABEL, active_among, builtin_image, image_of
+from sailplane.api.reads import Reader
+from sailplane.builtin.table import ProviderPackage, builtin_function, provider_package_for, well_known_name
+from sailplane.errors import SailplaneError
+from sailplane.formats.images import DEFAULT_REGISTRY, dns_label, parse_image
 
 MANAGER = "crossplane"
-PARENT_LABEL = "pkg.crossplane.io/package"
 REVISION_FINALIZER = "revision.pkg.crossplane.io"
 PROVIDER_FINALIZER = "sailplane.dev/provider"
+BROUGHT_IN = "sailplane.dev/dependency"
+"""An annotation on a package that nobody asked for but another package."""
 
 
 @dataclass(frozen=True, slots=True)
 class PackageType:
     gvk: GVK
     revision: GVK
-    is_builtin: Callable[[str], bool]
-    has_resources: bool
-    """Whether objects depend on the package, so that its deletion must wait for them."""
+
+    def is_builtin(self, image: str) -> bool:
+        if self is PROVIDERS:
+            return provider_package_for(image) is not None
+        return self is FUNCTIONS and builtin_function(image) is not None
+
+    async def revisions(self, package: str, reader: Reader) -> list[Obj]:
+        return await reader.select(self.revision, {PARENT_LABEL: package})
 
 
-PROVIDERS = PackageType(
-    kinds.PROVIDER, kinds.PROVIDER_REVISION, lambda image: provider_package_for(image) is not None, True
-)
-FUNCTIONS = PackageType(
-    kinds.FUNCTION, kinds.FUNCTION_REVISION, lambda image: builtin_function(image) is not None, False
-)
+PROVIDERS = PackageType(kinds.PROVIDER, kinds.PROVIDER_REVISION)
+FUNCTIONS = PackageType(kinds.FUNCTION, kinds.FUNCTION_REVISION)
+CONFIGURATIONS = PackageType(kinds.CONFIGURATION, kinds.CONFIGURATION_REVISION)
+TYPES = {each.gvk.kind: each for each in (PROVIDERS, FUNCTIONS, CONFIGURATIONS)}
 
 
-def image_of(obj: Obj) -> str:
-    """The image of a package or of a revision."""
-    return dig(obj, "spec", "package") or dig(obj, "spec", "image") or ""
+def identity_of(image: str) -> str:
+    """The same for all versions of a package and, if it is well known, for all its registries."""
+    if PROVIDERS.is_builtin(image):
+        return well_known_name(image)
+    if FUNCTIONS.is_builtin(image):  # The name that Compositions call it by.
+        return dns_label(parse_image(image).repository)
+    try:
+        return parse_image(image).qualified(DEFAULT_REGISTRY).name
+    except SailplaneError:
+        return image
 
 
-def builtin_of(obj: Obj) -> ProviderPackage | None:
-    return provider_package_for(image_of(obj))
+def is_brought_in(package: Obj) -> bool:
+    return BROUGHT_IN in annotations_of(package)
 
 
-def parent_name(revision: Obj) -> str:
-    return labels_of(revision).get(PARENT_LABEL, "")
+def supersedes(package: Obj, other: Obj) -> bool:
+    """A package that a user made replaces the same one that was brought in as a dependency."""
+    is_same = identity_of(image_of(package)) == identity_of(image_of(other))
+    return is_same and is_brought_in(other) and not is_brought_in(package)
 
 
-def is_active(revision: Obj) -> bool:
-    return bool(dig(revision, "spec", "desiredState") == "Active")
+async def builtin_behind(provider: Obj, reader: Reader) -> ProviderPackage | None:
+    active = active_among(await PROVIDERS.revisions(name_of(provider), reader))
+    return provider_package_for(builtin_image(active)) if active else None

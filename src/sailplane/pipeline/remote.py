@@ -2,6 +2,8 @@
 
 import asyncio
 import ssl
+import tempfile
+from collections.abc import Mapping
 from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
@@ -38,7 +40,16 @@ def address_of(target: str) -> tuple[str, int]:
     raise SailplaneError(f"{target[:100]!r} is not an address such as localhost:9443")
 
 
-def client_tls(folder: Path) -> ssl.SSLContext:
+Certificates = Path | Mapping[str, bytes]
+"""A folder with ca.crt, tls.crt and tls.key, or those files."""
+
+
+def client_tls(folder: Certificates) -> ssl.SSLContext:
+    if not isinstance(folder, Path):
+        with tempfile.TemporaryDirectory() as scratch:  # The library reads a key only from a file.
+            for name, content in folder.items():
+                Path(scratch, name).write_bytes(content)
+            return client_tls(Path(scratch))
     try:
         context = ssl.create_default_context(cafile=folder / "ca.crt")
         context.load_cert_chain(folder / "tls.crt", folder / "tls.key")
@@ -57,7 +68,7 @@ class RemoteFunction:
         self,
         target: str,
         deadline: float,
-        certificates: Path | None = None,
+        certificates: Certificates | None = None,
         cache: ResponseCache | None = None,
     ) -> None:
         self._target = target

@@ -1,23 +1,25 @@
 """The accounts, roles and bindings that every control plane starts with, under upstream's names."""
 
-from sailplane.api.admission import CONFIGURATION, NO_USAGES, VALIDATION
+from sailplane.api.admission import CONFIGURATION
 from sailplane.api.kinds import PROVIDER, XRD
 from sailplane.api.models.core import CORE_KINDS
 from sailplane.api.objects import CRD, Obj
 from sailplane.api.roles import (
     ALL,
     CLUSTER_ROLE,
-    CLUSTER_ROLE_BINDING,
     RBAC_GROUP,
     READ,
+    ROLE,
     WRITE,
     aggregate_to,
     allow,
     cluster_role,
+    cluster_role_binding,
 )
 
 CORE_ACCOUNT = "crossplane"
 RBAC_ACCOUNT = "rbac-manager"
+ALLOWED_PERMISSIONS = "crossplane:allowed-provider-permissions"
 
 _APP = {"app": "crossplane"}
 _PUBLISH_EVENTS = allow(("create", "update", "patch"), "", "events")
@@ -31,18 +33,40 @@ _CORE_RULES = [
     _PUBLISH_EVENTS,
     allow(WRITE, "", "secrets", "configmaps"),
     allow(WRITE, CRD.group, "customresourcedefinitions"),
-    allow(WRITE, CONFIGURATION.group, "validatingwebhookconfigurations")
-    | {"resourceNames": [NO_USAGES, VALIDATION]},
+    allow(WRITE, CONFIGURATION.group, "validatingwebhookconfigurations", "mutatingwebhookconfigurations"),
+    allow(WRITE, "", "serviceaccounts", "services"),
+    allow(WRITE, "apps", "deployments"),
     *_EDIT_OWN_KINDS,
+]
+# In its own namespace only.
+_HOME_RULES = [
+    allow(("get", "list"), "", "pods", "pods/log"),
+    allow(("update",), "apps", "deployments/status"),
+    allow(WRITE, "coordination.k8s.io", "leases"),
 ]
 _RBAC_MANAGER_RULES = [
     _PUBLISH_EVENTS,
     _READ_CRDS,
     allow(READ, XRD.group, "compositeresourcedefinitions"),
+    _READ_NAMESPACES,
+    allow(READ, "apps", "deployments"),
     allow(READ, PROVIDER.group, "providerrevisions"),
+    allow(("update",), PROVIDER.group, "providerrevisions/status"),
     # It grants access to kinds that it cannot use itself, which Kubernetes calls escalating.
-    allow((*WRITE, "escalate"), RBAC_GROUP, "clusterroles"),
+    allow((*WRITE, "escalate"), RBAC_GROUP, "clusterroles", "roles"),
+    allow(("bind",), RBAC_GROUP, "clusterroles"),
+    allow(WRITE, RBAC_GROUP, "clusterrolebindings"),
 ]
+_NAMESPACE_RULES = {
+    "admin": [
+        _READ_EVENTS,
+        allow(ALL, "", "secrets"),
+        allow(READ, RBAC_GROUP, "roles"),
+        allow(ALL, RBAC_GROUP, "rolebindings"),
+    ],
+    "edit": [_READ_EVENTS, allow(ALL, "", "secrets")],
+    "view": [_READ_EVENTS],
+}
 _PEOPLE_RULES = {
     "admin": [
         _READ_EVENTS,
@@ -64,7 +88,7 @@ def base_objects(namespace: str) -> list[Obj]:
         _account(CORE_ACCOUNT, namespace),
         _account(RBAC_ACCOUNT, namespace),
         _aggregate("crossplane", "crossplane"),
-        _aggregate("crossplane:allowed-provider-permissions", "allowed-provider-permissions"),
+        _aggregate(ALLOWED_PERMISSIONS, "allowed-provider-permissions"),
         cluster_role("crossplane:system:aggregate-to-crossplane", system_labels, _CORE_RULES),
         cluster_role("crossplane-rbac-manager", _APP, _RBAC_MANAGER_RULES),
         _binding("crossplane", kind="ServiceAccount", name=CORE_ACCOUNT, namespace=namespace),
@@ -76,7 +100,20 @@ def base_objects(namespace: str) -> list[Obj]:
         objects.append(
             cluster_role(f"crossplane:aggregate-to-{audience}", _APP | aggregate_to(audience), rules)
         )
-    return objects
+    for audience, rules in _NAMESPACE_RULES.items():
+        labels = aggregate_to(f"ns-{audience}") | {f"rbac.crossplane.io/base-of-ns-{audience}": "true"}
+        objects.append(cluster_role(f"crossplane:aggregate-to-ns-{audience}", labels, rules))
+    return [*objects, *_home_role(namespace)]
+
+
+def _home_role(namespace: str) -> list[Obj]:
+    metadata = {"name": "crossplane", "namespace": namespace, "labels": _APP}
+    binding = _binding("crossplane", kind="ServiceAccount", name=CORE_ACCOUNT, namespace=namespace)
+    return [
+        {"apiVersion": ROLE.api_version, "kind": ROLE.kind, "metadata": metadata, "rules": _HOME_RULES},
+        binding
+        | {"kind": "RoleBinding", "metadata": metadata, "roleRef": binding["roleRef"] | {"kind": ROLE.kind}},
+    ]
 
 
 def _account(name: str, namespace: str) -> Obj:
@@ -95,10 +132,4 @@ def _aggregate(name: str, audience: str) -> Obj:
 
 
 def _binding(role: str, **subject: str) -> Obj:
-    return {
-        "apiVersion": CLUSTER_ROLE_BINDING.api_version,
-        "kind": CLUSTER_ROLE_BINDING.kind,
-        "metadata": {"name": role, "labels": _APP},
-        "roleRef": {"apiGroup": RBAC_GROUP, "kind": CLUSTER_ROLE.kind, "name": role},
-        "subjects": [subject],
-    }
+    return cluster_role_binding(role, _APP, [subject])

@@ -5,7 +5,15 @@ from collections.abc import Mapping, Sequence
 
 from sailplane.api.kinds import MRD
 from sailplane.api.objects import CRD, Obj, dig, name_of
+from sailplane.api.packages import SAFE_START, builtin_image, has_capability
 from sailplane.api.roles import ALL, READ, aggregate_to, allow, cluster_role
+
+XRD_LABEL = "rbac.crossplane.io/xrd"
+_MAX_LABEL = 63
+_FOR_EVERY_PROGRAM = [
+    allow(ALL, "", "secrets", "configmaps", "events"),
+    allow(ALL, "coordination.k8s.io", "leases"),
+]
 
 
 def xrd_roles(xrd: Obj) -> list[Obj]:
@@ -14,37 +22,54 @@ def xrd_roles(xrd: Obj) -> list[Obj]:
     kinds = {group: [composite, claim] if claim else [composite]}
     if not (_is_custom(group or "") and name_of(xrd) == f"{composite}.{group}" and claim != "*"):
         return []
+    own = {XRD_LABEL: name_of(xrd)} if len(name_of(xrd)) <= _MAX_LABEL else {}
     prefix = f"crossplane:composite:{name_of(xrd)}:aggregate-to-"
     return [
         cluster_role(
             prefix + "crossplane", aggregate_to("crossplane"), _rules(ALL, kinds) + _finalizers(kinds)
         ),
         cluster_role(
-            prefix + "edit", aggregate_to("admin", "ns-admin", "edit", "ns-edit"), _rules(ALL, kinds)
+            prefix + "edit", aggregate_to("admin", "ns-admin", "edit", "ns-edit") | own, _rules(ALL, kinds)
         ),
-        cluster_role(prefix + "view", aggregate_to("view", "ns-view"), _rules(READ, kinds)),
+        cluster_role(prefix + "view", aggregate_to("view", "ns-view") | own, _rules(READ, kinds)),
         cluster_role(prefix + "browse", aggregate_to("browse"), _rules(READ, {group: [composite]})),
     ]
 
 
-def provider_roles(revision: Obj) -> list[Obj]:
-    """Built-in providers run as the `crossplane` account, so their system role is aggregated, not bound."""
-    kinds = defaultdict(list)
-    for ref in dig(revision, "status", "objectRefs") or ():
-        plural, _, group = ref["name"].partition(".")
-        if ref["kind"] in (CRD.kind, MRD.kind) and _is_custom(group):
-            kinds[group].append(plural)
+def provider_roles(revision: Obj, relatives: Sequence[Obj] = (), granted: Sequence[Obj] = ()) -> list[Obj]:
+    """The last is the system role, which also covers the kinds of the revisions in its family.
+
+    A built-in provider runs as the `crossplane` account, so its system role is aggregated instead of bound.
+    """
+    kinds, shared = _kinds_of([revision]), _kinds_of([revision, *relatives])
     if not kinds:
         return []
     prefix = f"crossplane:provider:{name_of(revision)}:"
-    system = _rules((*READ, "create", "update", "patch"), kinds) + _finalizers(kinds)
+    system = _rules((*READ, "create", "update", "patch"), shared) + _finalizers(shared)
+    labels = aggregate_to("crossplane")
+    if not builtin_image(revision):
+        labels, system = (
+            {"rbac.crossplane.io/system": name_of(revision)},
+            [*system, *_FOR_EVERY_PROGRAM, *granted],
+        )
+        if has_capability(dig(revision, "status", "capabilities") or (), SAFE_START):
+            system.append(allow(READ, CRD.group, "customresourcedefinitions"))
     return [
         cluster_role(
             prefix + "aggregate-to-edit", aggregate_to("crossplane", "admin", "edit"), _rules(ALL, kinds)
         ),
         cluster_role(prefix + "aggregate-to-view", aggregate_to("view"), _rules(READ, kinds)),
-        cluster_role(prefix + "system", aggregate_to("crossplane"), system),
+        cluster_role(prefix + "system", labels, system),
     ]
+
+
+def _kinds_of(revisions: Sequence[Obj]) -> dict[str, list[str]]:
+    kinds: dict[str, list[str]] = defaultdict(list)
+    for ref in (ref for revision in revisions for ref in dig(revision, "status", "objectRefs") or ()):
+        plural, _, group = ref["name"].partition(".")
+        if ref["kind"] in (CRD.kind, MRD.kind) and _is_custom(group) and plural not in kinds[group]:
+            kinds[group].append(plural)
+    return kinds
 
 
 def _is_custom(group: str) -> bool:

@@ -1,7 +1,8 @@
 """What a worker gives up before it reads its job.
 
-Landlock leaves it only Python's own files, to read. A seccomp filter leaves it only the system calls that
-computing needs: no socket, no process, no signal to another. Both are Linux's; elsewhere only the limits hold.
+Landlock leaves it only Python's own files and the fetched modules, to read. A seccomp filter leaves it only
+the system calls that computing needs: no socket, no process, no signal to another. Both are Linux's;
+elsewhere only the limits hold.
 """
 
 import ctypes
@@ -55,9 +56,9 @@ def weaknesses() -> list[str]:
 class Confinement:
     """It is prepared once, so that entering it takes each worker a few system calls."""
 
-    def __init__(self, memory: int) -> None:
+    def __init__(self, memory: int, readable: list[str]) -> None:
         self._memory = memory + _address_space()
-        self._ruleset = _ruleset() if _landlock_version() else None
+        self._ruleset = _ruleset(readable) if _landlock_version() else None
         program = seccomp_filter(platform.machine()) if sys.platform == "linux" else b""
         self._filter = ctypes.create_string_buffer(program, len(program))
 
@@ -89,10 +90,10 @@ def _address_space() -> int:
     return int(statistics.read_text().split()[0]) * resource.getpagesize() if statistics.exists() else 0
 
 
-def _ruleset() -> int:
+def _ruleset(readable: list[str]) -> int:
     rights = (1 << _FILE_RIGHTS_BY_VERSION[min(_landlock_version(), 3)]) - 1
     ruleset = _must("syscall", _LANDLOCK_CREATE, struct.pack("Q", rights), 8, 0)
-    for path in map(Path, {*sys.path, f"{sys.base_prefix}/lib", *_SYSTEM}):
+    for path in map(Path, {*sys.path, f"{sys.base_prefix}/lib", *_SYSTEM, *readable}):
         with suppress(FileNotFoundError, PermissionError):
             descriptor = os.open(path, os.O_PATH)
             allowed = _READ_FILE | (_READ_FOLDER if path.is_dir() else 0)

@@ -4,6 +4,8 @@ import asyncio
 import os
 import socket
 import sys
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -27,8 +29,10 @@ class Limits:
 
 
 class Sandbox:
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, limits: Limits, readable: Callable[[], Path]) -> None:
+        """`readable` makes the one folder, beside Python's own, that workers may read."""
         self._limits = limits
+        self._readable = readable
         self._slots = asyncio.Semaphore(limits.workers)
         self._starting = asyncio.Lock()
         self._seeds: dict[str, tuple[children.Child, socket.socket]] = {}
@@ -88,6 +92,8 @@ class Sandbox:
             self._seeds.pop(module)[1].close()
         control, theirs = socket.socketpair()
         argv = [sys.executable, "-P", "-B", "-m", "sailplane.sandbox.seed", module, str(self._limits.memory)]
+        with suppress(OSError):  # Without it, nothing can be fetched into it either.
+            argv.append(str(self._readable()))
         # Nothing else of our environment, which holds credentials.
         env = {"PYTHONPATH": str(Path(sailplane.__file__).parent.parent), "MALLOC_ARENA_MAX": "1"}
         with theirs:

@@ -21,12 +21,12 @@ from sailplane.sandbox.confinement import Confinement
 _REAP_EVERY_MS = 200
 
 
-def serve(module: str, memory: int) -> None:
+def serve(module: str, memory: int, readable: list[str]) -> None:
     jobs = importlib.import_module(module)
     work = jobs.work
     if hasattr(jobs, "prepare"):
         jobs.prepare()
-    confinement = Confinement(memory)
+    confinement = Confinement(memory, readable)
     os.environ.clear()
     gc.freeze()
     control, poller = socket.socket(fileno=0), select.poll()
@@ -78,4 +78,4 @@ def _do(work: Callable[[Any], Any], own: int, others: list[int], confinement: Co
 
 
 if __name__ == "__main__":
-    serve(sys.argv[1], int(sys.argv[2]))
+    serve(sys.argv[1], int(sys.argv[2]), sys.argv[3:])

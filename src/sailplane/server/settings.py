@@ -6,6 +6,7 @@ from pathlib import Path
 from sailplane.builtin.installed import FunctionSettings
 from sailplane.composition.settings import CompositionSettings
 from sailplane.managed.provider import ProviderSettings
+from sailplane.packages.settings import PackageSettings
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -21,9 +22,8 @@ class CoreSettings:
     certificates: Path
     sync_interval: float
     concurrency: int
-    settling: float
     providers: ProviderSettings
     composition: CompositionSettings
     functions: FunctionSettings
     operations: bool
-    protect_providers: bool
+    packages: PackageSettings

@@ -173,7 +173,7 @@ def _serves(definition: Obj, gvk: GVK) -> bool:
 def _is_hopeless(obj: Obj) -> bool:
     conditions = [find_condition(obj, type_) or {} for type_ in ("Established", "Installed")]
     return any(
-        each.get("reason") in ("InvalidDefinition", "InvalidPackage", "NotSupportedYet")
+        each.get("reason") in ("InvalidDefinition", "InvalidPackage")
         and each.get("observedGeneration") == obj["metadata"]["generation"]
         for each in conditions
     )

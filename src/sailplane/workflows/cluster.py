@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sailplane.errors import SailplaneError
 from sailplane.kube.config import ClusterConfig, in_cluster, load_kubeconfig
-from sailplane.local.state import running_kubeconfig
+from sailplane.local.state import Folder, running_kubeconfig
 
 
 def choose_cluster(
@@ -30,6 +30,16 @@ def choose_cluster(
     if "KUBERNETES_SERVICE_HOST" in os.environ:
         return in_cluster()
     raise SailplaneError("found no cluster; start one with `sailplane up`, or pass --kubeconfig")
+
+
+def means_embedded(kubeconfig: Path | None, context: str | None, folder: Path | None) -> bool:
+    """Whether a command that also works on a stopped embedded control plane is meant for that."""
+    if kubeconfig or context or folder:
+        return not (kubeconfig or context)
+    own = Folder.choose(None)
+    if named := os.environ.get("KUBECONFIG"):
+        return Path(named) == own.kubeconfig
+    return own.logs.exists() or not (Path.home() / ".kube" / "config").exists()
 
 
 def _embedded(folder: Path | None) -> ClusterConfig | None:

@@ -1,42 +1,102 @@
-"""`sailplane logs`: what a component has written, whether or not it still runs."""
+"""`sailplane logs`: what a component or a package has written, whether or not it still runs."""
 
+import asyncio
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 
+from sailplane.api.kinds import POD
+from sailplane.api.objects import Obj, name_of, namespace_of
 from sailplane.builtin.table import FUNCTIONS
 from sailplane.errors import SailplaneError
+from sailplane.kube.client import Client
+from sailplane.kube.config import ClusterConfig
 from sailplane.local import logfiles
 from sailplane.local.state import Folder
 from sailplane.pipeline.printing import printed_by
 
 # Logs quote what users wrote, which must not reach a terminal as commands.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_LABEL = re.compile(r"[a-z0-9]([a-z0-9.-]{0,61}[a-z0-9])?")
+_CONTROLLERS = "app=crossplane"
 
 
-def logs(folder: Folder, component: str, tail: int | None, follow: bool) -> Iterator[str]:
+def local_logs(folder: Folder, name: str, tail: int | None, follow: bool) -> Iterator[str]:
     with folder.explaining_errors():
-        names = sorted(path.stem for path in folder.logs.glob("*.log") if not re.search(r"-\d", path.stem))
+        names = sorted(
+            path.stem for path in folder.logs.glob("*.log") if not re.search(r"-0$|-\d{4}", path.stem)
+        )
     if not names:
         raise SailplaneError(f"no control plane has run in {folder.path}; start one with `sailplane up`")
-    if component in names:
-        yield from _lines(folder, component, tail, follow)
-    elif "controller" in names and _is_function(folder, component):
-        earlier = printed_by(component, _lines(folder, "controller", None, follow=False))
-        yield from deque(earlier, maxlen=tail)
-        yield from printed_by(component, _lines(folder, "controller", 0, follow)) if follow else ()
-    else:
-        hint = " (`sailplane up --audit` keeps one)" if component == "audit" else ""
+    own = folder.log(name) if name in names else logfiles.package_log(folder.packages, name)
+    if _LABEL.fullmatch(name) and own.exists():
+        yield from _lines(folder, own, tail, follow)
+        return
+    controllers = [folder.log(each) for each in names if each.startswith("controller")]
+    earlier = [line for log in controllers for line in _about(name, _lines(folder, log, None, follow=False))]
+    if not (earlier or (controllers and _is_builtin(name))):
+        hint = " (`sailplane up --audit` keeps one)" if name == "audit" else ""
         raise SailplaneError(
-            f"there is no log of {component!r}{hint}; choose from {', '.join(names)}, or name a Function"
+            f"there is no log of {name!r}{hint}; choose from {', '.join(names)}, or name a package"
         )
+    yield from deque(earlier, maxlen=tail)
+    yield from _about(name, _lines(folder, controllers[0], 0, follow)) if follow else ()
 
 
-def _is_function(folder: Folder, name: str) -> bool:
-    return name in FUNCTIONS or any(printed_by(name, _lines(folder, "controller", None, follow=False)))
+async def cluster_logs(
+    cluster: ClusterConfig, name: str, tail: int | None, follow: bool, write: Callable[[str], None]
+) -> None:
+    """A package's own pods or, if it is built in, its share of the controllers'."""
+
+    async def copy(pod: Obj, is_shared: bool) -> None:
+        container = pod["spec"]["containers"][0]["name"]
+
+        async def read(options: dict[str, str], each: Callable[[str], None]) -> None:
+            async for line in client.log(name_of(pod), namespace_of(pod), {"container": container} | options):
+                for kept in _about(name, [_harmless(line)]) if is_shared else [_harmless(line)]:
+                    each(kept)
+
+        earlier: deque[str] = deque(maxlen=tail)
+        await read({}, earlier.append)
+        write("".join(earlier))
+        if follow:
+            await read({"follow": "true", "tailLines": "0"}, write)
+
+    if not _LABEL.fullmatch(name):
+        raise SailplaneError(f"{name!r} cannot be the name of a package")
+    async with Client(cluster) as client:
+        for selector in (
+            f"pkg.crossplane.io/provider={name}",
+            f"pkg.crossplane.io/function={name}",
+            _CONTROLLERS,
+        ):
+            if pods := (await client.list(POD, label_selector=selector)).items:
+                await asyncio.gather(
+                    *(copy(pod, selector == _CONTROLLERS and name != "controller") for pod in pods)
+                )
+                return
+    raise SailplaneError(f"in {cluster.origin}, no pod runs {name} or the controllers")
 
 
-def _lines(folder: Folder, component: str, tail: int | None, follow: bool) -> Iterator[str]:
+def _is_builtin(name: str) -> bool:
+    return any(f"-{name}".endswith(f"-{each}") for each in FUNCTIONS) or "provider-" in name
+
+
+def _about(name: str, log: Iterable[str]) -> Iterator[str]:
+    """What a built-in function has printed, or the controllers have said of a built-in provider's kinds."""
+    service = re.search(r"provider-(?:family-)?([a-z0-9]+)(?:-([a-z0-9]+))?$", name)
+    if service is None:
+        return printed_by(name, log)
+    group = f".{service[2]}.{service[1]}." if service[2] else f".{service[1]}."
+    return (line for line in log if group in line)
+
+
+def _lines(folder: Folder, log: Path, tail: int | None, follow: bool) -> Iterator[str]:
     with folder.explaining_errors():
-        for line in logfiles.read(folder.log(component), tail, lambda: follow and folder.is_running()):
-            yield _CONTROL.sub(lambda found: f"\\x{ord(found[0]):02x}", line.decode(errors="replace"))
+        for line in logfiles.read(log, tail, lambda: follow and folder.is_running()):
+            yield _harmless(line.decode(errors="replace"))
+
+
+def _harmless(line: str) -> str:
+    return _CONTROL.sub(lambda found: f"\\x{ord(found[0]):02x}", line)

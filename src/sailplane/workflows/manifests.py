@@ -68,28 +68,28 @@ def contents_of(path: str) -> Iterator[tuple[str, bytes]]:
     if path == "-":
         yield "standard input", sys.stdin.buffer.read(MAX_BYTES + 1)
         return
-    try:
-        for file in _files(Path(path)):
+    for file in files_under(Path(path)):
+        try:
             with file.open("rb") as opened:
                 yield str(file), opened.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise SailplaneError(f"cannot read {error.filename or path}: {error.strerror}") from None
+        except OSError as error:
+            _unreadable(error)
 
 
-def _files(path: Path) -> Iterator[Path]:
+def files_under(path: Path) -> Iterator[Path]:
     if not path.is_dir():
         yield path
         return
-
-    def fail(error: OSError) -> None:
-        raise error
-
-    for folder, subfolders, names in os.walk(path, onerror=fail):
+    for folder, subfolders, names in os.walk(path, onerror=_unreadable):
         # Hidden ones belong to tools: .git, or an editor's lock and swap files.
         subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
         for name in sorted(names):
             if name.lower().endswith(_SUFFIXES) and not name.startswith("."):
                 yield Path(folder, name)
+
+
+def _unreadable(error: OSError) -> None:
+    raise SailplaneError(f"cannot read {error.filename}: {error.strerror}") from None
 
 
 def _objects_in(value: Any, document: Document, at: Location) -> Iterator[Manifest]:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from sailplane.builtin.functions.modules import Modules
 from sailplane.errors import SailplaneError
 from sailplane.formats.versions import Version, parse_version
 from sailplane.sandbox.pool import Sandbox
@@ -18,6 +19,7 @@ TIME_DEPENDENT_TTL = 60.0
 @dataclass(frozen=True, slots=True)
 class Host:
     sandbox: Sandbox
+    modules: Modules
     source_dir: Path | None = None
     """The one folder from which functions may read programs."""
     variables: Mapping[str, str] = field(default_factory=dict, repr=False)

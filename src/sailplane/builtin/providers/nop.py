@@ -13,7 +13,8 @@ from sailplane.managed import crd_parts as parts
 from sailplane.managed.contract import Desired, External, Facts, ManagedKind, NothingToChange, Observation
 from sailplane.managed.provider import Offer, ProviderSettings
 
-_KIND = GVK("nop.crossplane.io", "v1alpha1", "NopResource")
+# Both are cluster-scoped, as NopResource was up to v0.4, on which most manifests rely.
+_KINDS = {name: GVK("nop.crossplane.io", "v1alpha1", name) for name in ("NopResource", "ClusterNopResource")}
 
 
 class NopProvider:
@@ -24,16 +25,16 @@ class NopProvider:
         return "no plugin"
 
     async def offers(self, package: str) -> Sequence[Offer]:
-        return [Offer(_definition())]
+        return [Offer(_definition(gvk)) for gvk in _KINDS.values()]
 
     async def definition(self, offer: Offer) -> Obj:
         return offer.summary
 
     async def managed_kind(self, group: str, kind: str) -> ManagedKind | None:
-        return ManagedKind(_KIND, _Nowhere(), named_by_user=True) if kind == _KIND.kind else None
+        return ManagedKind(_KINDS[kind], _Nowhere(), named_by_user=True) if kind in _KINDS else None
 
     def convert(self, obj: Obj, api_version: str) -> Obj:
-        raise SailplaneError(f"{_KIND} has no version but {_KIND.version}")
+        raise SailplaneError(f"{GVK.of(obj)} has only one version")
 
     async def close(self) -> None:
         """It holds nothing."""
@@ -71,7 +72,7 @@ def _scheduled(entry: Obj) -> tuple[float, Condition]:
     return time, Condition(entry["conditionType"], status, entry.get("conditionReason", ""))
 
 
-def _definition() -> Obj:
+def _definition(gvk: GVK) -> Obj:
     anything = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
     required = ("conditionStatus", "conditionType", "time")
     timed = parts.record(dict.fromkeys((*required, "conditionReason"), parts.STRING), *required)
@@ -88,8 +89,8 @@ def _definition() -> Obj:
         "lastHandledReconcileAt": parts.STRING,
     }
     synced, ready, _, age = parts.MANAGED_COLUMNS
-    version = parts.version(_KIND.version, spec, parts.record(status), [ready, synced, age])
+    version = parts.version(gvk.version, spec, parts.record(status), [ready, synced, age])
     categories = ("crossplane", "managed", "nop")
-    crd = parts.crd(_KIND.group, _KIND.kind, "nopresources", categories, [version], namespaced=False)
+    crd = parts.crd(gvk.group, gvk.kind, f"{gvk.kind.lower()}s", categories, [version], namespaced=False)
     del crd["spec"]["names"]["shortNames"]
     return crd

@@ -7,6 +7,7 @@ import json
 from dataclasses import replace
 
 from sailplane.api.composites import Composite
+from sailplane.api.fitting import pruned
 from sailplane.api.kinds import ENVIRONMENT_CONFIG
 from sailplane.api.lookups import crd_of
 from sailplane.api.objects import GVK, Identity, Obj, annotations_of, dig, name_of
@@ -16,7 +17,6 @@ from sailplane.builtin.functions.environment_configs import ENVIRONMENT_KEY
 from sailplane.builtin.functions.inputs import Section
 from sailplane.builtin.functions.patch_and_transform import function
 from sailplane.builtin.functions.sources import resolution_is_optional
-from sailplane.composition.composites.fitting import pruned
 from sailplane.composition.composites.inventory import Composed
 from sailplane.errors import SailplaneError
 from sailplane.formats.patches import difference, merged

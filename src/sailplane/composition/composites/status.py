@@ -16,11 +16,11 @@ from sailplane.api.conditions import (
     merge_conditions,
     with_conditions,
 )
+from sailplane.api.fitting import Omissions, fit
 from sailplane.api.objects import Obj
 from sailplane.api.writes import Event
 from sailplane.clock import timestamp
 from sailplane.composition.causes import NAMED, complaint, explain
-from sailplane.composition.composites.fitting import Omissions, fit
 from sailplane.composition.composites.plan import COMPOSE, CONNECTION_SECRET, Plan
 from sailplane.formats.text import some_of
 

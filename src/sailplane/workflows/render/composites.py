@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from sailplane.api.composite_crds import composite_crd
 from sailplane.api.composites import Composite, CompositeType, Scope, storage_version
+from sailplane.api.fitting import Omissions, fit
 from sailplane.api.modelling import Model, decode
 from sailplane.api.models.composition import CompositionSpec
 from sailplane.api.models.xrd import SpecV2
@@ -22,7 +23,6 @@ from sailplane.api.selectors import describe
 from sailplane.builtin.table import COMPOSITION
 from sailplane.composition.causes import explain
 from sailplane.composition.composites import status
-from sailplane.composition.composites.fitting import Omissions, fit
 from sailplane.composition.composites.inventory import RESOURCE_NAME
 from sailplane.composition.composites.plan import Plan, decide
 from sailplane.composition.composites.selection import Choice

@@ -18,7 +18,7 @@ _FIELDS = ("source", "config", "credentials", "dependencies", "params", "resourc
 
 async def run(request: Request, host: Host) -> Response:
     spec = input_of(request, "spec").section("spec", *_FIELDS)
-    target, job = spec.choice("target", TARGETS, "Default"), job_of(spec, request, host)
+    target, job = spec.choice("target", TARGETS, "Default"), await job_of(spec, request, host)
     draft = Draft(request)
     draft.composite.resource = desired_composite(request)
     for base in spec.sections("resources") if target == "PatchResources" else ():

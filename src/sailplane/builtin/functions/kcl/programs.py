@@ -1,6 +1,9 @@
 """The job for a worker: a KCL program, and the options that it can read."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 
 import msgspec
 
@@ -8,10 +11,11 @@ from sailplane.api.objects import Obj
 from sailplane.builtin.functions.drafts import READINESS
 from sailplane.builtin.functions.host import MAX_SOURCE_BYTES, Host
 from sailplane.builtin.functions.inputs import Section
-from sailplane.pipeline.contract import Request
+from sailplane.builtin.functions.kcl import modules
+from sailplane.errors import SailplaneError
+from sailplane.pipeline.contract import Request, Transient
 from sailplane.pipeline.protojson import in_base64
 
-_REMOTE = re.compile(r"(oci|git|https?)://|git::|git@|(github|gitlab)\.com/|bitbucket\.org/")
 _LOCAL = re.compile(r"(\.{1,2}/|/)[^\n]*|\.|[\w./-]+\.k")
 _SWITCHES = {
     "sortKeys": "sort_keys",
@@ -20,12 +24,9 @@ _SWITCHES = {
     "strictRangeCheck": "strict_range_check",
 }
 _READINESS = {ready: word for word, ready in READINESS.items()}
-_NO_MODULES = "is not supported yet: modules cannot be fetched. Write the program inline"
 
 
-def job_of(spec: Section, request: Request, host: Host) -> Obj:
-    if spec.get("dependencies", str, "").strip():
-        raise spec.error("dependencies", _NO_MODULES)
+async def job_of(spec: Section, request: Request, host: Host) -> Obj:
     config = spec.section(
         "config",
         "arguments",
@@ -42,7 +43,8 @@ def job_of(spec: Section, request: Request, host: Host) -> Obj:
     settings: Obj = {ours: config.get(theirs, bool, False) for theirs, ours in _SWITCHES.items()}
     settings |= {"overrides": config.texts("overrides"), "path_selector": config.texts("pathSelectors")}
     settings["debug"] = int(config.get("debug", bool, False))
-    sources = _sources(spec, host)
+    config.get("vendor", bool, False)  # It says where KCL's own tool keeps modules, and changes no result.
+    sources, imported = await _program(spec, request, host)
     params = spec.get("params", dict, {}) | _parameters(request)
     options: Obj = {"params": params, "items": [], "env": dict(host.variables)}
     # It repeats the parameters, which are most of the work of reading the options.
@@ -60,7 +62,7 @@ def job_of(spec: Section, request: Request, host: Host) -> Obj:
         if not equals:
             raise config.error("arguments", "must hold entries of the form name=value")
         arguments[name] = value
-    return {"sources": sources, "arguments": arguments, "settings": settings}
+    return {"sources": sources, "arguments": arguments, "settings": settings, "modules": imported}
 
 
 def desired_composite(request: Request) -> Obj:
@@ -68,12 +70,47 @@ def desired_composite(request: Request) -> Obj:
     return request.desired.composite.resource | {key: xr[key] for key in ("apiVersion", "kind") if key in xr}
 
 
+async def _program(spec: Section, request: Request, host: Host) -> tuple[dict[str, str], dict[str, str]]:
+    """Its files' texts, and the folders of the modules that it may import."""
+    source, declared = spec.text("source"), spec.get("dependencies", str, "")
+    credentials, folder = _credentials(spec, request), None
+    with _blaming(spec, "source"):
+        if modules.is_remote(source):
+            folder, files = await modules.fetch_program(source.strip(), credentials, host.modules)
+            credentials = replace(credentials, url=credentials.url or modules.locate(source.strip())[0].url)
+            sources = {str(file): file.read_text(encoding="utf-8-sig", errors="replace") for file in files}
+    if folder is None:
+        sources = _sources(spec, host)
+    with _blaming(spec, "dependencies"):
+        return sources, await modules.fetch_dependencies(declared, folder, credentials, host.modules)
+
+
+@contextmanager
+def _blaming(spec: Section, field: str) -> Iterator[None]:
+    try:
+        yield
+    except Transient:
+        raise
+    except SailplaneError as error:
+        raise spec.error(field, f"cannot be used: {error}") from None
+
+
+def _credentials(spec: Section, request: Request) -> modules.Credentials:
+    """The step's credentials named kcl-registry, or else those in the input."""
+    names = ("url", "username", "password")
+    given, secret = (
+        spec.section("credentials", *names, required=False),
+        request.credentials.get("kcl-registry", {}),
+    )
+    return modules.Credentials(
+        *(secret.get(name, b"").decode(errors="replace") or given.get(name, str, "") for name in names)
+    )
+
+
 def _sources(spec: Section, host: Host) -> dict[str, str]:
     source = spec.text("source")
     if len(source) > MAX_SOURCE_BYTES:
         raise spec.error("source", f"is longer than {MAX_SOURCE_BYTES >> 20} MiB")
-    if _REMOTE.match(source):
-        raise spec.error("source", _NO_MODULES)
     if not _LOCAL.fullmatch(source.strip()):
         return {"prog.k": source}
     files = host.read_sources(source.strip(), ".k")

@@ -10,6 +10,7 @@ from sailplane.api.objects import Obj
 from sailplane.formats.excerpts import at_line
 from sailplane.pipeline.contract import MOST_PRINTED
 
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _PLACE = re.compile(
     r"---> File (?P<file>\S+?):(?P<line>\d+)(?::\d+)?:? ?(?P<problem>.*?)(?=\n---> File |\Z)", re.DOTALL
 )
@@ -26,6 +27,9 @@ def work(job: Obj) -> Obj:
         k_filename_list=list(sources),
         k_code_list=list(sources.values()),
         args=[api.Argument(name=name, value=value) for name, value in job["arguments"].items()],
+        external_pkgs=[
+            api.ExternalPkg(pkg_name=name, pkg_path=path) for name, path in job.get("modules", {}).items()
+        ],
         disable_yaml_result=True,
         **job["settings"],
     )
@@ -49,12 +53,12 @@ def _documents(stream: str) -> list[Any]:
 
 
 def _explained(message: str, sources: dict[str, str]) -> str:
-    problems = []
+    problems, message = [], _COLOUR.sub("", message)
     for place in _PLACE.finditer(message):
         name = next((name for name in sources if place["file"].endswith(name)), "")
         problem = " ".join(place["problem"].split())[:500]
         if "pkgpath" in problem and "not found" in problem:
-            problem += ". Only KCL's own modules can be imported yet"
-        label = "KCL" if len(sources) == 1 else name
+            problem += ". Name its module in spec.dependencies"
+        label = "KCL" if name and len(sources) == 1 else "/".join(place["file"].split("/")[-1:])
         problems.append(at_line(sources.get(name, ""), int(place["line"]), problem, label))
     return "\n".join(list(dict.fromkeys(problems))[:3]) or f"KCL: {' '.join(message.split())[:500]}"

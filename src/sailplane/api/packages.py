@@ -1,0 +1,99 @@
+"""What packages and their revisions say of themselves, for every controller that must know."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+
+import msgspec
+
+from sailplane.api.kinds import CONFIGURATION, FUNCTION, PROVIDER
+from sailplane.api.objects import Obj, annotations_of, dig, labels_of
+from sailplane.api.reads import Index
+
+PACKAGE_KINDS = {gvk.kind: gvk for gvk in (PROVIDER, FUNCTION, CONFIGURATION)}
+
+PARENT_LABEL = "pkg.crossplane.io/package"
+REVISION_LABEL = "pkg.crossplane.io/revision"
+FAMILY_LABEL = "pkg.crossplane.io/provider-family"
+
+ENDPOINT = "sailplane.dev/endpoint"
+"""On a Function, the address at which someone else runs it."""
+RUNTIME = "sailplane.dev/runtime"
+"""On a package, `image` has it pulled although it is built in."""
+ORIGIN = "sailplane.dev/origin"
+PULLED_ONLY = "sailplane.dev/pulled-only"
+"""A label for an activation policy that is to leave the kinds of built-in providers alone."""
+
+PERMISSIONS_GRANTED = "PermissionsGranted"
+SAFE_START = "safe-start"
+
+
+class Dependency(msgspec.Struct, frozen=True):
+    kind: str
+    source: str
+    constraint: str
+    """A range of versions, or a digest."""
+
+
+class Origin(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What stands behind a revision. The package's controller finds out, and records it in an annotation."""
+
+    resolved: str
+    """The image after any rewriting."""
+    builtin: str = ""
+    """The well-known image, if it is built in."""
+    digest: str = ""
+    """That of the image, if it is pulled. With neither, it is a function that someone else runs."""
+    verified: str = ""
+    """A hash of the authorities whose signature it was found to have."""
+    dependencies: tuple[Dependency, ...] = ()
+
+    def annotation(self) -> dict[str, str]:
+        return {ORIGIN: msgspec.json.encode(self).decode()}
+
+
+def origin_of(revision: Obj) -> Origin | None:
+    """None for a revision that Crossplane or a user has made."""
+    with suppress(msgspec.DecodeError):
+        return msgspec.json.decode(annotations_of(revision).get(ORIGIN, ""), type=Origin)
+    return None
+
+
+def builtin_image(revision: Obj) -> str:
+    return origin.builtin if (origin := origin_of(revision)) else ""
+
+
+def image_of(obj: Obj) -> str:
+    """The image of a package or of a revision."""
+    return dig(obj, "spec", "package") or dig(obj, "spec", "image") or ""
+
+
+def parent_name(revision: Obj) -> str:
+    return labels_of(revision).get(PARENT_LABEL, "")
+
+
+def is_active(revision: Obj) -> bool:
+    return bool(dig(revision, "spec", "desiredState") == "Active")
+
+
+def active_among(revisions: Iterable[Obj]) -> Obj | None:
+    """For a moment there may be two, of which the later counts."""
+    return max(
+        filter(is_active, revisions), key=lambda each: dig(each, "spec", "revision") or 0, default=None
+    )
+
+
+def has_capability(capabilities: Iterable[str], wanted: str) -> bool:
+    """Case and punctuation do not count: some providers write SafeStart."""
+    return _letters(wanted) in map(_letters, capabilities)
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[^a-z0-9]", "", text.lower())
+
+
+def _revision_of(deployment: Obj) -> Iterable[str]:
+    return filter(None, [dig(deployment, "spec", "selector", "matchLabels", REVISION_LABEL)])
+
+
+DEPLOYMENTS_BY_REVISION = Index("revision", _revision_of)

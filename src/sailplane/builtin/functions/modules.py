@@ -1,0 +1,103 @@
+"""Fetches the modules that programs name, into the one folder that workers may read.
+
+The registry client is slow to import and most programs name no module, so it is loaded on first use.
+"""
+
+import asyncio
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sailplane.errors import SailplaneError
+from sailplane.formats.images import parse_image
+from sailplane.formats.versions import newest_release
+from sailplane.oci.settings import RegistrySettings
+
+if TYPE_CHECKING:
+    from sailplane.oci.client import Registries
+
+MOVING_TTL = 300.0
+"""Seconds for which a tag or a branch is believed to stand for the same files."""
+
+
+@dataclass(frozen=True, slots=True)
+class Location:
+    scheme: str
+    """oci, git or http."""
+    url: str = field(repr=False)
+    version: str = ""
+    username: str = ""
+    password: str = field(default="", repr=False)
+
+
+class Modules:
+    def __init__(self, settings: RegistrySettings) -> None:
+        self._settings = settings
+        self._client: Registries | None = None
+        self._known: dict[Location, tuple[float, Path]] = {}
+
+    def folder(self) -> Path:
+        return self._settings.shelf("modules")
+
+    async def close(self) -> None:
+        if self._client:
+            await self._client.aclose()
+
+    async def fetch(self, location: Location) -> Path:
+        """While its source is down, the last copy serves."""
+        now = asyncio.get_running_loop().time()
+        fetched, folder = self._known.get(location, (0.0, None))
+        if folder is None or now > fetched + MOVING_TTL:
+            try:
+                folder = await (self._from_registry if location.scheme == "oci" else self._from_files)(
+                    location
+                )
+            except SailplaneError:
+                if folder is None:
+                    raise
+            self._known[location] = now, folder
+        return folder
+
+    @property
+    def _registries(self) -> "Registries":
+        from sailplane.oci.client import Registries
+
+        self._client = self._client or Registries(self._settings)
+        return self._client
+
+    async def _from_registry(self, location: Location) -> Path:
+        from sailplane.oci.logins import Login
+
+        image, registries = parse_image(location.url).qualified("docker.io"), self._registries
+        logins = [Login(location.username, location.password)] if location.username else []
+        if version := location.version or image.digest or image.tag:
+            image = parse_image(str(image.at(version)))
+        else:
+            image = image.at(
+                newest_release(await (await registries.repository(image, logins)).tags()) or "latest"
+            )
+        return await registries.module(image.at(await registries.digest(image, logins)), logins)
+
+    async def _from_files(self, location: Location) -> Path:
+        import hashlib
+        import tempfile
+
+        from sailplane.oci.client import MAX_MODULE
+        from sailplane.programs import git
+
+        with tempfile.TemporaryDirectory(dir=self._settings.shelf("scratch")) as scratch:
+            root = Path(scratch, "root")
+            if location.scheme == "git":
+                login = f"{location.username}:{location.password}" if location.username else ""
+                await git.export(location.url, location.version, root, login)
+            else:
+                root.mkdir()
+                (root / "main.k").write_bytes(await self._registries.document(location.url))
+            files = sorted(path for path in root.rglob("*") if path.is_file())
+            if sum(path.stat().st_size for path in files) > MAX_MODULE:
+                raise SailplaneError(f"it is larger than {MAX_MODULE >> 20} MiB")
+            hashed = hashlib.sha256()
+            for path in files:
+                hashed.update(bytes(path.relative_to(root)) + hashlib.sha256(path.read_bytes()).digest())
+            kept = self.folder() / hashed.hexdigest()[:40]
+            return kept if kept.exists() else root.rename(kept)

@@ -1,0 +1,176 @@
+"""The installed packages, and how each stands with its dependencies."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import msgspec
+
+from sailplane.api.conditions import conditions_of, is_true
+from sailplane.api.kinds import LOCK
+from sailplane.api.objects import Obj, Ref, annotations_of, dig, is_deleting, name_of
+from sailplane.api.packages import Dependency, Origin, active_among, image_of, origin_of, parent_name
+from sailplane.api.reads import Reader
+from sailplane.errors import SailplaneError
+from sailplane.formats.images import Image, is_digest, parse_image
+from sailplane.formats.versions import release_of
+from sailplane.packages.dependencies.versions import allows
+from sailplane.packages.status import HEALTHY
+from sailplane.packages.types import FUNCTIONS, PROVIDERS, TYPES, identity_of
+
+LOCK_NAME = "lock"
+PROBLEMS = "sailplane.dev/problems"
+"""On the Lock: why each dependency that cannot be met cannot, by its identity."""
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    package: Obj
+    revision: Obj | None
+    """The active one."""
+
+    @property
+    def identity(self) -> str:
+        """A well-known function counts under its own name alone, since a second copy costs nothing."""
+        image = image_of(self.package)
+        return name_of(self.package) if FUNCTIONS.is_builtin(image) else identity_of(image)
+
+    @property
+    def origin(self) -> Origin:
+        return origin_of(self.revision or {}) or Origin("")
+
+    @property
+    def image(self) -> Image:
+        """What runs or, failing that, what is to."""
+        with suppress(SailplaneError):
+            return parse_image(image_of(self.revision or self.package))
+        return Image("", "")
+
+    @property
+    def is_settled(self) -> bool:
+        """False while a change of version is under way."""
+        return self.revision is not None and image_of(self.revision) == image_of(self.package)
+
+    @property
+    def dependencies(self) -> tuple[Dependency, ...]:
+        return () if is_deleting(self.package) else dependencies_of(self.revision or {})
+
+    def meets(self, constraint: str) -> bool:
+        """A built-in provider serves every version. So does a function, unless its tag names one."""
+        tag = self.image.tag
+        if self.origin.builtin:
+            is_versioned = self.package["kind"] != PROVIDERS.gvk.kind and release_of(tag)
+            return not is_versioned or is_digest(constraint) or allows(constraint, tag)
+        if is_digest(constraint):
+            return constraint in (self.image.digest, self.origin.digest)
+        return allows(constraint, tag)
+
+
+class Ask(NamedTuple):
+    by: Node
+    dependency: Dependency
+
+    def __str__(self) -> str:
+        return f"{self.dependency.constraint} for the {Ref.of(self.by.package)}"
+
+
+class Graph:
+    def __init__(self, nodes: Iterable[Node]) -> None:
+        self.nodes = list(nodes)
+        self._by_identity = defaultdict(list)
+        for node in self.nodes:
+            self._by_identity[node.identity].append(node)
+
+    def holding(self, identity: str) -> list[Node]:
+        return self._by_identity.get(identity, [])
+
+    def asks(self) -> dict[str, list[Ask]]:
+        asks = defaultdict(list)
+        for node in self.nodes:
+            for dependency in node.dependencies:
+                asks[identity_of(dependency.source)].append(Ask(node, dependency))
+        return asks
+
+    def cycle_through(self, identity: str) -> list[str]:
+        paths, seen = [[identity]], set()
+        for path in paths:
+            for following in self._needed_by(path[-1]):
+                if following == identity:
+                    return [*path, identity]
+                if following not in seen:
+                    seen.add(following)
+                    paths.append([*path, following])
+        return []
+
+    def _needed_by(self, identity: str) -> Iterator[str]:
+        return (identity_of(each.source) for node in self.holding(identity) for each in node.dependencies)
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    counts: Obj
+    message: str = ""
+    """What it waits for."""
+    is_lacking: bool = False
+    """Whether that is more than the health of what is installed."""
+
+
+def dependencies_of(revision: Obj) -> tuple[Dependency, ...]:
+    origin = origin_of(revision)
+    return origin.dependencies if origin and not dig(revision, "spec", "skipDependencyResolution") else ()
+
+
+async def read_graph(reader: Reader) -> Graph:
+    nodes = []
+    for type_ in TYPES.values():
+        revisions = defaultdict(list)
+        for revision in await reader.select(type_.revision):
+            revisions[parent_name(revision)].append(revision)
+        nodes += [
+            Node(each, active_among(revisions[name_of(each)])) for each in await reader.select(type_.gvk)
+        ]
+    return Graph(nodes)
+
+
+async def standing_of(revision: Obj, reader: Reader) -> Standing:
+    if not dependencies_of(revision):
+        return judge(revision, Graph([]), {})
+    problems = {}
+    with suppress(msgspec.DecodeError):
+        noted = annotations_of(await reader.get(LOCK, LOCK_NAME) or {}).get(PROBLEMS, "")
+        problems = msgspec.json.decode(noted, type=dict[str, str])
+    return judge(revision, await read_graph(reader), problems)
+
+
+def judge(revision: Obj, graph: Graph, problems: dict[str, str]) -> Standing:
+    dependencies, lacks, unwell, installed, invalid = dependencies_of(revision), [], [], 0, 0
+    for dependency in dependencies:
+        identity = identity_of(dependency.source)
+        present = [each for each in graph.holding(identity) if not is_deleting(each.package)]
+        running = [each for each in present if each.revision]
+        fitting = [each for each in running if each.meets(dependency.constraint)]
+        installed, invalid = installed + bool(running), invalid + bool(running and not fitting)
+        if not fitting and (identity in problems or not present):
+            lacks.append(problems.get(identity) or f"Waiting for {dependency.source} to be installed.")
+        elif not fitting:
+            lacks.append(_waiting_for(present[0], f"to be at {dependency.constraint}"))
+        elif not any(is_true(each.package, HEALTHY) for each in fitting):
+            unwell.append(_waiting_for(fitting[0], "to become healthy"))
+    if cycle := graph.cycle_through(identity_of(image_of(revision))):
+        lacks = [describe_cycle(cycle)]
+    counts = {"foundDependencies": len(dependencies), "installedDependencies": installed}
+    return Standing(
+        counts | {"invalidDependencies": invalid or None}, " ".join((lacks or unwell)[:3]), bool(lacks)
+    )
+
+
+def describe_cycle(cycle: list[str]) -> str:
+    return f"These packages depend on each other: {' -> '.join(cycle)}. Take one of those dependencies out."
+
+
+def _waiting_for(node: Node, what: str) -> str:
+    cause = next((each for each in conditions_of(node.package) if each.get("status") == "False"), {})
+    said = f": {cause['message'][:600]}" if cause.get("message") else "."
+    return f"Waiting for the {Ref.of(node.package)} {what}{said}"

@@ -1,0 +1,168 @@
+"""The controller of the Lock. It installs what is missing and, if allowed, moves what has the wrong version.
+
+As upstream, it takes the newest version that fits all who ask at that moment, and does not search further.
+"""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass
+
+import msgspec
+
+from sailplane.api.conditions import Condition, is_true
+from sailplane.api.failures import AlreadyExists, Conflict
+from sailplane.api.kinds import LOCK
+from sailplane.api.objects import Key, Obj, Ref, annotations_of, is_deleting, name_of
+from sailplane.api.writes import Create, Delete, Patch
+from sailplane.engine.contract import DONE, FAILED, Result, Turn
+from sailplane.errors import SailplaneError
+from sailplane.formats.images import dns_label, is_digest, parse_image
+from sailplane.packages import status
+from sailplane.packages.dependencies import versions
+from sailplane.packages.dependencies.graph import (
+    LOCK_NAME,
+    PROBLEMS,
+    Ask,
+    Graph,
+    Node,
+    describe_cycle,
+    read_graph,
+)
+from sailplane.packages.pulling import Puller
+from sailplane.packages.settings import PackageSettings
+from sailplane.packages.types import BROUGHT_IN, MANAGER, TYPES, supersedes
+from sailplane.packages.vetting import builtin_name
+
+
+@dataclass(frozen=True, slots=True)
+class Resolver:
+    puller: Puller
+    settings: PackageSettings
+
+    async def reconcile(self, key: Key, turn: Turn) -> Result:
+        if key.name != LOCK_NAME:
+            return DONE
+        lock = await turn.get(LOCK, LOCK_NAME)
+        if lock is None:
+            header = {"apiVersion": LOCK.api_version, "kind": LOCK.kind, "metadata": {"name": LOCK_NAME}}
+            lock = await turn.perform(Create(header, MANAGER))
+        graph = await read_graph(turn)
+        asks = graph.asks()
+        found = await asyncio.gather(*(self._settle(graph.holding(each), asks[each], turn) for each in asks))
+        problems = {identity: problem for identity, problem in zip(asks, found, strict=True) if problem}
+        for node in _superseded(graph):
+            await turn.perform(Delete(node.package))
+        noted = msgspec.json.encode(problems, order="sorted").decode() if problems else None
+        changes: Obj = {"packages": _entries(graph) or None}
+        if noted != annotations_of(lock).get(PROBLEMS):
+            changes["metadata"] = {"annotations": {PROBLEMS: noted}}
+        lock = await turn.perform(Patch(lock, changes, MANAGER))
+        cycle = next(filter(None, map(graph.cycle_through, asks)), None)
+        message = " ".join([*problems.values(), *([describe_cycle(cycle)] if cycle else [])])
+        reason = "DependencyResolutionFailed" if message else "DependencyResolutionSucceeded"
+        await status.report(turn, lock, [Condition("Resolved", not message, reason, message)])
+        return FAILED if problems else DONE  # No event announces a new tag.
+
+    async def _settle(self, nodes: list[Node], asks: list[Ask], turn: Turn) -> str:
+        """Why the dependency cannot be met, if it cannot."""
+        constraints = [ask.dependency.constraint for ask in asks]
+        present = [node for node in nodes if not is_deleting(node.package)]
+        running = [node for node in present if node.is_settled]
+        try:
+            if not nodes:
+                await self._install(asks, turn)
+            elif running and not all(any(node.meets(each) for node in running) for each in constraints):
+                await self._move(running[0], asks, turn)
+        except Conflict:
+            raise
+        except SailplaneError as error:
+            wanted = ", ".join(map(str, asks))
+            return f"{asks[0].dependency.source} must be {wanted}, but {str(error).rstrip('.')}."
+        return ""
+
+    async def _install(self, asks: list[Ask], turn: Turn) -> None:
+        dependency, constraints = asks[0].dependency, [ask.dependency.constraint for ask in asks]
+        type_, image = TYPES[dependency.kind], parse_image(dependency.source)
+        source = await self.puller.source(dependency.source, {}, turn)
+        if versions.pinned(constraints):
+            version = constraints[0]
+        elif builtin_name(type_, dependency.source, source, self.settings):
+            version = versions.builtin_tag(constraints)
+        else:
+            version = (await self._candidates(dependency.source, constraints, turn))[-1]
+        name = dns_label(image.repository)
+        if await turn.get(type_.gvk, name):
+            raise SailplaneError(
+                f"the {type_.gvk.kind} {name} holds another package. Install it under another name"
+            )
+        package = {
+            "apiVersion": type_.gvk.api_version,
+            "kind": type_.gvk.kind,
+            "metadata": {"name": name, "annotations": {BROUGHT_IN: "true"}},
+            "spec": {"package": str(image.at(version))},
+        }
+        with suppress(AlreadyExists):
+            await turn.perform(Create(package, MANAGER))
+
+    async def _move(self, node: Node, asks: list[Ask], turn: Turn) -> None:
+        constraints, image = [ask.dependency.constraint for ask in asks], node.image
+        has = f"the {Ref.of(node.package)} is at {image.version}"
+        if not self.settings.upgrades:
+            raise SailplaneError(
+                f"{has}. Change its spec.package, or pass --enable-dependency-version-upgrades"
+            )
+        if not (version := versions.pinned(constraints)):
+            if node.origin.builtin:
+                candidates = versions.fitting(constraints, versions.builtin_tags(constraints))
+            else:
+                candidates = await self._candidates(image.name, constraints, turn)
+            version = versions.nearest(candidates, image.tag, downgrades=self.settings.downgrades)
+        if not version:
+            raise SailplaneError(
+                f"{has}. Change its spec.package, or pass --enable-dependency-version-downgrades"
+            )
+        await turn.perform(Patch(node.package, {"spec": {"package": str(image.at(version))}}, MANAGER))
+
+    async def _candidates(self, repository: str, constraints: list[str], turn: Turn) -> list[str]:
+        if any(map(is_digest, constraints)):
+            raise SailplaneError("a digest goes with no other version. Change one of those packages")
+        try:
+            async with turn.long_call():
+                tags = await self.puller.tags(await self.puller.source(repository, {}, turn), turn)
+        except SailplaneError as error:
+            raise SailplaneError(f"its versions cannot be listed: {error}") from None
+        if candidates := versions.fitting(constraints, tags):
+            return candidates
+        newest = ", ".join(versions.fitting([], tags)[-5:]) or "none"
+        raise SailplaneError(f"no version fits (the newest are: {newest})")
+
+
+def _superseded(graph: Graph) -> list[Node]:
+    """Only once the user's own package has taken its objects over. Steps call a Function by its name."""
+    return [
+        node
+        for node in graph.nodes
+        if node.package["kind"] != "Function" and not is_deleting(node.package)
+        for other in graph.holding(node.identity)
+        if supersedes(other.package, node.package) and is_true(other.package, status.HEALTHY)
+    ]
+
+
+def _entries(graph: Graph) -> list[Obj]:
+    entries: dict[str, Obj] = {}
+    for node in graph.nodes:
+        if node.revision and node.image.name not in entries:
+            entries[node.image.name] = _typed(node.package["kind"]) | {
+                "name": name_of(node.revision),
+                "source": node.image.name,
+                "version": node.image.version,
+                "dependencies": [
+                    _typed(each.kind) | {"package": each.source, "constraints": each.constraint}
+                    for each in node.origin.dependencies
+                ],
+            }
+    return list(entries.values())
+
+
+def _typed(kind: str) -> Obj:
+    return {"apiVersion": TYPES[kind].gvk.api_version, "kind": kind, "type": kind}

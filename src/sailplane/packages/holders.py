@@ -1,0 +1,60 @@
+"""Which package an installed object belongs to.
+
+A Provider's CRDs name it in an annotation and have no owner reference, so Kubernetes' garbage collector can
+never delete one, nor with it every resource of its kind. All other objects have owner references.
+"""
+
+from sailplane.api.kinds import MRD
+from sailplane.api.objects import Obj, Ref, annotations_of, controller_of, dig, is_deleting, name_of
+from sailplane.api.reads import Reader
+from sailplane.errors import SailplaneError
+from sailplane.packages.types import PROVIDERS, TYPES, supersedes
+
+PROVIDER_ANNOTATION = "sailplane.dev/provider"
+_OURS = {MRD.kind, *(gvk.kind for each in TYPES.values() for gvk in (each.gvk, each.revision))}
+
+
+def provider_name(obj: Obj) -> str:
+    return annotations_of(obj).get(PROVIDER_ANNOTATION, "")
+
+
+def owners_of(obj: Obj) -> list[Obj]:
+    return dig(obj, "metadata", "ownerReferences") or []
+
+
+def is_ours(owner: Obj) -> bool:
+    return owner["kind"] in _OURS and ".crossplane.io/" in owner["apiVersion"]
+
+
+async def rival_for(obj: Obj, package: Obj, reader: Reader) -> Obj | None:
+    """The other package that holds `obj`. Raises if something that is no package controls it."""
+    controller = controller_of(obj)
+    if controller and not is_ours(controller):
+        raise SailplaneError(
+            f"The {Ref.of(obj)} is controlled by the {controller['kind']} {controller['name']}. "
+            f"Remove that owner reference to let this {package['kind']} take it over."
+        )
+    if controller and controller["kind"] == MRD.kind and not provider_name(obj):
+        obj = await reader.get(MRD, controller["name"]) or obj
+    named = [
+        (each["kind"], each["name"]) for each in owners_of(obj) if is_ours(each) and each["kind"] in TYPES
+    ]
+    for kind, name in [(PROVIDERS.gvk.kind, provider_name(obj))] if provider_name(obj) else named:
+        if (kind, name) == (package["kind"], name_of(package)):
+            return None
+        holder = await reader.get(TYPES[kind].gvk, name)
+        if holder and not is_deleting(holder) and not supersedes(package, holder):
+            return holder
+    return None
+
+
+async def require_free(obj: Obj, package: Obj, reader: Reader) -> None:
+    if rival := await rival_for(obj, package, reader):
+        raise claimed(obj, rival)
+
+
+def claimed(obj: Obj, rival: Obj) -> SailplaneError:
+    return SailplaneError(
+        f"The {Ref.of(obj)} belongs to the {Ref.of(rival)}, and only one package can hold it. "
+        "Delete one of the two."
+    )

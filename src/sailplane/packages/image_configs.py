@@ -1,0 +1,43 @@
+"""What ImageConfigs say of an image. For each matter, the longest matching prefix wins."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sailplane.api.objects import Obj, dig, name_of
+
+
+@dataclass(frozen=True, slots=True)
+class Treatment:
+    resolved: str
+    pull_secret: str
+    verification: Obj | None
+    runtime_config: str
+    applied: list[Obj]
+    """For `status.appliedImageConfigRefs`."""
+
+
+def treatment_of(image: str, configs: Sequence[Obj]) -> Treatment:
+    """The rewrite comes first, and the rest goes by the new name. A rewrite never sheds a verification."""
+    applied = []
+
+    def best(reason: str, images: Sequence[str], *path: str) -> tuple[str, Obj | None]:
+        for each in images:
+            matches = [
+                (match["prefix"], config)
+                for config in configs
+                if dig(config, "spec", *path)
+                for match in dig(config, "spec", "matchImages") or ()
+                if each.startswith(match["prefix"])
+            ]
+            if matches:
+                prefix, config = max(matches, key=lambda pair: len(pair[0]))
+                applied.append({"name": name_of(config), "reason": reason})
+                return prefix, dig(config, "spec", *path)
+        return "", None
+
+    prefix, rewrite = best("RewriteImage", [image], "rewriteImage")
+    resolved = rewrite["prefix"] + image.removeprefix(prefix) if rewrite else image
+    secret = best("SetImagePullSecret", [resolved], "registry", "authentication", "pullSecretRef")[1]
+    verification = best("VerifyImage", [resolved, image], "verification")[1]
+    runtime = best("ConfigureRuntime", [resolved, image], "runtime", "configRef")[1]
+    return Treatment(resolved, dig(secret, "name") or "", verification, dig(runtime, "name") or "", applied)

@@ -1,0 +1,111 @@
+"""Installs what a package holds beside a Provider's CRDs: XRDs, Compositions, webhooks, a Function's inputs.
+
+The package is an owner beside its revision. So what a new version drops stays until the package goes.
+"""
+
+import asyncio
+from collections.abc import Iterable, Sequence
+
+from sailplane.api.fitting import pruned
+from sailplane.api.objects import (
+    CRD,
+    GVK,
+    Obj,
+    annotations_of,
+    controller_reference,
+    dig,
+    is_deleting,
+    labels_of,
+    name_of,
+    uid_of,
+)
+from sailplane.api.reads import Reader
+from sailplane.api.writes import Apply, Patch, Write
+from sailplane.engine.contract import Turn
+from sailplane.errors import SailplaneError
+from sailplane.packages.holders import is_ours, owners_of, require_free
+from sailplane.packages.types import FUNCTIONS, MANAGER
+
+
+def owner_reference(owner: Obj) -> Obj:
+    return controller_reference(owner) | {"controller": False}
+
+
+async def cleaned(obj: Obj, reader: Reader) -> Obj:
+    """Without what an apply would refuse, and Crossplane drops: unknown fields, and the status."""
+    metadata = {"name": name_of(obj), "labels": labels_of(obj), "annotations": annotations_of(obj)}
+    body = {key: value for key, value in obj.items() if key != "status"}
+    body["metadata"] = {key: value for key, value in metadata.items() if value}
+    schema = await reader.schema(GVK.of(obj)) if GVK.of(obj) != CRD else None
+    return pruned(body, schema) if schema else body
+
+
+def with_common_metadata(obj: Obj, revision: Obj) -> Obj:
+    common = {
+        "labels": {**labels_of(obj), **(dig(revision, "spec", "commonLabels") or {})},
+        "annotations": {**annotations_of(obj), **(dig(revision, "spec", "commonAnnotations") or {})},
+    }
+    return obj | {"metadata": obj["metadata"] | {key: value for key, value in common.items() if value}}
+
+
+async def plan_objects(
+    objects: Iterable[Obj], package: Obj, revision: Obj, reader: Reader
+) -> list[list[Write]]:
+    """For each object, the writes in order. Raises if any of them is another's."""
+    plans = []
+    for obj in objects:
+        found = await reader.get(GVK.of(obj), name_of(obj))
+        if found and is_deleting(found):
+            raise SailplaneError(
+                f"The {obj['kind']} {name_of(obj)} is being deleted, and comes back after that."
+            )
+        wanted = with_common_metadata(await cleaned(obj, reader), revision)
+        if package["kind"] == FUNCTIONS.gvk.kind:
+            plans.append(_shared(wanted, found, package))
+            continue
+        if found:
+            await require_free(found, package, reader)
+        owners = [controller_reference(revision), owner_reference(package)]
+        wanted["metadata"] = wanted["metadata"] | {"ownerReferences": owners}
+        plans.append([*disowning(found, keep=owners), Apply(wanted, MANAGER)])
+    return plans
+
+
+def disowning(found: Obj | None, keep: Sequence[Obj] = ()) -> list[Write]:
+    """An apply cannot remove the owners that another writer has set, and there may be only one controller."""
+    before = owners_of(found or {})
+    after = [*(each for each in before if not is_ours(each)), *keep]
+    if found is None or all(each in after for each in before):
+        return []
+    return [Patch(found, {"metadata": {"ownerReferences": after}}, MANAGER)]
+
+
+async def perform(turn: Turn, plans: Iterable[Sequence[Write]], at_once: int) -> None:
+    """Try every plan, several at a time, and raise the first failure afterwards."""
+    slots = asyncio.Semaphore(at_once)
+
+    async def send(writes: Sequence[Write]) -> None:
+        async with slots:
+            for write in writes:
+                await turn.perform(write)
+
+    for outcome in await asyncio.gather(*map(send, plans), return_exceptions=True):
+        if outcome is not None:
+            raise outcome
+
+
+def references(objects: Iterable[Obj]) -> list[Obj]:
+    return [{"apiVersion": obj["apiVersion"], "kind": obj["kind"], "name": name_of(obj)} for obj in objects]
+
+
+def _shared(crd: Obj, found: Obj | None, function: Obj) -> list[Write]:
+    """An input's CRD only documents. The first Function to hold it writes it, and it goes with the last."""
+    owners = [each for each in owners_of(found or {}) if each["kind"] == function["kind"]]
+    is_owner = uid_of(function) in (each["uid"] for each in owners)
+    joining = [] if is_owner else [owner_reference(function) | {"blockOwnerDeletion": False}]
+    if found is None or (owners and owners[0]["uid"] == uid_of(function)):
+        metadata = crd["metadata"] | {"ownerReferences": [*owners[:1], *joining]}
+        return [Apply(crd | {"metadata": metadata}, MANAGER)]
+    if not owners or is_owner:
+        return []  # It is not a Function's, or another's to write.
+    return [Patch(found, {"metadata": {"ownerReferences": [*owners_of(found), *joining]}}, MANAGER)]

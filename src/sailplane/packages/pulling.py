@@ -1,0 +1,122 @@
+"""Pulls for the package controllers, with the cluster's pull secrets and ImageConfigs."""
+
+import asyncio
+import hashlib
+from collections import OrderedDict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import msgspec
+
+from sailplane.api.certificates import value_in
+from sailplane.api.kinds import IMAGE_CONFIG, SERVICE_ACCOUNT
+from sailplane.api.objects import SECRET, Obj, dig
+from sailplane.api.reads import Reader
+from sailplane.errors import SailplaneError
+from sailplane.formats.images import Image, parse_image
+from sailplane.oci import signatures
+from sailplane.oci.client import Registries
+from sailplane.oci.logins import Login, logins_in
+from sailplane.oci.xpkg import Contents, read_contents
+from sailplane.packages.image_configs import Treatment, treatment_of
+from sailplane.packages.settings import PackageSettings
+
+_REMEMBERED = 256
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """An image, and how it is to be pulled."""
+
+    image: Image
+    treatment: Treatment
+    secrets: Sequence[str]
+    policy: str
+
+
+class Puller:
+    def __init__(self, registries: Registries, settings: PackageSettings) -> None:
+        self.registries = registries
+        self._settings = settings
+        self._contents: OrderedDict[Image, Contents] = OrderedDict()
+        self._tags: dict[Image, tuple[float, list[str]]] = {}
+
+    async def source(self, image: str, spec: Obj, reader: Reader) -> Source:
+        """`spec` is that of a package or a revision."""
+        treatment = treatment_of(image, await reader.select(IMAGE_CONFIG))
+        secrets = [
+            *(each.get("name") for each in spec.get("packagePullSecrets") or ()),
+            treatment.pull_secret,
+        ]
+        return Source(
+            self.qualified(treatment.resolved),
+            treatment,
+            [*dict.fromkeys(filter(None, secrets))],
+            spec.get("packagePullPolicy") or "IfNotPresent",
+        )
+
+    def qualified(self, image: str) -> Image:
+        return parse_image(image).qualified(self.registries.settings.default_registry)
+
+    async def digest(self, source: Source, reader: Reader) -> str:
+        if source.policy != "Never":
+            return await self.registries.digest(source.image, await self._logins(source, reader))
+        if digest := self.registries.last_digest(source.image):
+            return digest
+        raise SailplaneError("it is not in the cache, and packagePullPolicy is Never")
+
+    async def contents(self, source: Source, digest: str, reader: Reader) -> Contents:
+        image = source.image.at(digest)
+        if image not in self._contents:
+            logins = await self._logins(source, reader)
+            stream = await self.registries.package(image, logins, pulls=source.policy != "Never")
+            self._contents[image] = await asyncio.to_thread(read_contents, stream)
+            if len(self._contents) > _REMEMBERED:
+                self._contents.popitem(last=False)
+        return self._contents[image]
+
+    async def tags(self, source: Source, reader: Reader) -> list[str]:
+        now = asyncio.get_running_loop().time()
+        if source.image not in self._tags or now > self._tags[source.image][0] + self._settings.tag_memory:
+            repository = await self.registries.repository(source.image, await self._logins(source, reader))
+            self._tags[source.image] = now, await repository.tags()
+        return self._tags[source.image][1]
+
+    async def verify(self, source: Source, digest: str, verified: str, reader: Reader) -> str:
+        """Returns a hash of the authorities. `verified` is what it last returned for this digest."""
+        if (verification := source.treatment.verification) is None:
+            return ""
+        specs = dig(verification, "cosign", "authorities") or ()
+        authorities = [signatures.Authority(spec, await self._key(spec, reader)) for spec in specs]
+        wanted = hashlib.sha256(msgspec.json.encode(authorities, order="sorted")).hexdigest()[:16]
+        if wanted != verified:
+            logins = await self._logins(source, reader)
+            await signatures.verify(source.image.at(digest), authorities, logins, self.registries.settings)
+        return wanted
+
+    async def logins(self, image: Image, secrets: Sequence[str], reader: Reader) -> list[Login]:
+        """Those of the named Secrets, and of the controller's own pull secrets."""
+        namespace, logins = self._settings.namespace, []
+        account = await reader.get(SERVICE_ACCOUNT, self._settings.service_account, namespace)
+        for name in (*secrets, *(each.get("name", "") for each in dig(account, "imagePullSecrets") or ())):
+            secret, origin = await reader.get(SECRET, name, namespace), f"the pull secret {namespace}/{name}"
+            if secret is None and name in secrets:
+                raise SailplaneError(f"{origin} does not exist. Create it, of the type docker-registry")
+            if legacy := value_in(secret, ".dockercfg"):
+                logins += logins_in(legacy, image, origin, is_legacy=True)
+            elif secret:
+                logins += logins_in(value_in(secret, ".dockerconfigjson"), image, origin)
+        return logins
+
+    async def _logins(self, source: Source, reader: Reader) -> list[Login]:
+        return await self.logins(source.image, source.secrets, reader)
+
+    async def _key(self, authority: Obj, reader: Reader) -> bytes:
+        if not (ref := dig(authority, "key", "secretRef")):
+            return b""
+        namespace = self._settings.namespace
+        if key := value_in(await reader.get(SECRET, ref["name"], namespace), ref["key"]):
+            return key
+        raise SailplaneError(
+            f"there is no public key at {ref['key']} of the Secret {namespace}/{ref['name']}"
+        )

@@ -1,0 +1,57 @@
+"""A revision's runtime configuration, always in the form of a DeploymentRuntimeConfig's spec."""
+
+from sailplane.api.kinds import CONTROLLER_CONFIG, RUNTIME_CONFIG
+from sailplane.api.objects import GVK, Obj, annotations_of, clone, dig
+from sailplane.api.reads import Reader
+from sailplane.errors import SailplaneError
+from sailplane.formats.patches import merged
+
+CONTAINER = "package-runtime"
+_OF_CONTAINER = ("image", "imagePullPolicy", "args", "env", "envFrom", "ports", "resources", "volumeMounts")
+
+
+async def read_config(revision: Obj, override: str, reader: Reader) -> Obj:
+    """`override` is what an ImageConfig names. A ControllerConfig is laid over the rest, as upstream."""
+    name = override or dig(revision, "spec", "runtimeConfigRef", "name") or "default"
+    config = dig(await _find(RUNTIME_CONFIG, name, reader, is_optional=name == "default"), "spec") or {}
+    if older := dig(revision, "spec", "controllerConfigRef", "name"):
+        config = _with_controller_config(config, await _find(CONTROLLER_CONFIG, older, reader))
+    return clone(config)
+
+
+def pod_spec(config: Obj) -> Obj:
+    return dig(config, "deploymentTemplate", "spec", "template", "spec") or {}
+
+
+def container_in(pod: Obj) -> Obj:
+    return next((each for each in pod.get("containers") or () if each.get("name") == CONTAINER), {})
+
+
+def others_in(pod: Obj) -> list[Obj]:
+    return [each for each in pod.get("containers") or () if each.get("name") != CONTAINER]
+
+
+async def _find(gvk: GVK, name: str, reader: Reader, *, is_optional: bool = False) -> Obj:
+    found = await reader.get(gvk, name)
+    if found is None and not is_optional:
+        raise SailplaneError(f"The {gvk.kind} {name} does not exist. Create it, or name another.")
+    return found or {}
+
+
+def _with_controller_config(config: Obj, older: Obj) -> Obj:
+    pod = dict(older.get("spec") or {})
+    container = {key: pod.pop(key) for key in (*_OF_CONTAINER, "securityContext") if key in pod}
+    template = {"metadata": pod.pop("metadata", None) or {}}
+    deployment = {"replicas": pod.pop("replicas")} if "replicas" in pod else {}
+    if "podSecurityContext" in pod:
+        pod["securityContext"] = pod.pop("podSecurityContext")
+    before = pod_spec(config)
+    pod["containers"] = [container_in(before) | container | {"name": CONTAINER}, *others_in(before)]
+    changes = {"deploymentTemplate": {"spec": deployment | {"template": template | {"spec": pod}}}}
+    # Its own annotations go to the account, which is how a provider is given an IAM role.
+    marks = {
+        key: value for key, value in annotations_of(older).items() if "kubectl.kubernetes.io/" not in key
+    }
+    return merged(
+        config, changes | ({"serviceAccountTemplate": {"metadata": {"annotations": marks}}} if marks else {})
+    )

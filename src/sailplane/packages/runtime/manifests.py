@@ -1,0 +1,150 @@
+"""The Deployment, Service and ServiceAccount of a package, under upstream's names, labels, ports and paths."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sailplane.api.kinds import DEPLOYMENT, FUNCTION_REVISION, SERVICE, SERVICE_ACCOUNT
+from sailplane.api.objects import GVK, Obj, dig, is_deleting, name_of, uid_of
+from sailplane.api.packages import REVISION_LABEL, parent_name
+from sailplane.formats.patches import merged
+from sailplane.packages.objects import owner_reference
+from sailplane.packages.runtime.configs import CONTAINER, container_in, others_in, pod_spec
+
+PORT = 9443
+_METRICS_PORT = 8080
+_NOT_ROOT = {"runAsNonRoot": True, "runAsUser": 2000, "runAsGroup": 2000}
+_SCRAPE = {
+    "prometheus.io/scrape": "true",
+    "prometheus.io/port": str(_METRICS_PORT),
+    "prometheus.io/path": "/metrics",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Workload:
+    revision: Obj
+    namespace: str
+    image: str
+    pull_secrets: Sequence[str]
+    config: Obj
+
+    @property
+    def role(self) -> str:
+        return "function" if self.revision["kind"] == FUNCTION_REVISION.kind else "provider"
+
+    @property
+    def port_name(self) -> str:
+        return "grpc" if self.role == "function" else "webhook"
+
+    @property
+    def selector(self) -> dict[str, str]:
+        return {
+            REVISION_LABEL: name_of(self.revision),
+            f"pkg.crossplane.io/{self.role}": parent_name(self.revision),
+        }
+
+    @property
+    def secrets(self) -> dict[str, str]:
+        """The names of those with its certificates, by `server` and `client`."""
+        names = {
+            side: dig(self.revision, "spec", f"tls{side.title()}SecretName") for side in ("server", "client")
+        }
+        return {side: name for side, name in names.items() if name}
+
+    def owned(self, obj: Obj) -> Obj:
+        """A revision that is deleted in the foreground would take its program from the resources that it waits for."""
+        owners = [] if is_deleting(self.revision) else [owner_reference(self.revision)]
+        marks = {"labels": {REVISION_LABEL: name_of(self.revision)}, "ownerReferences": owners}
+        return merged(obj, {"metadata": marks})
+
+    def header(self, gvk: GVK, template: str, name: str) -> Obj:
+        metadata = (
+            {"name": name} | (dig(self.config, template, "metadata") or {}) | {"namespace": self.namespace}
+        )
+        return {"apiVersion": gvk.api_version, "kind": gvk.kind, "metadata": metadata}
+
+
+def service_account(workload: Workload) -> Obj:
+    return workload.header(SERVICE_ACCOUNT, "serviceAccountTemplate", name_of(workload.revision))
+
+
+def service(workload: Workload) -> Obj:
+    port = {"name": workload.port_name, "protocol": "TCP", "port": PORT, "targetPort": workload.port_name}
+    spec: Obj = {"selector": workload.selector, "ports": [port]}
+    if workload.role == "function":
+        spec |= {"clusterIP": "None", "ports": [port | {"appProtocol": "tls"}]}
+    return workload.owned(workload.header(SERVICE, "serviceTemplate", parent_name(workload.revision))) | {
+        "spec": spec
+    }
+
+
+def deployment(workload: Workload, certificates: str, *, is_idle: bool) -> Obj:
+    """`certificates` is a hash of them, so that new ones restart the program."""
+    given, pod = dig(workload.config, "deploymentTemplate", "spec") or {}, pod_spec(workload.config)
+    volumes = [
+        {"name": f"tls-{side}-certs", "secret": {"secretName": name}}
+        for side, name in workload.secrets.items()
+    ]
+    pod = {"securityContext": _NOT_ROOT, "serviceAccountName": name_of(service_account(workload))} | pod
+    pod |= {
+        "containers": [_container(workload, container_in(pod)), *others_in(pod)],
+        "volumes": _joined(pod.get("volumes"), volumes),
+        "imagePullSecrets": _joined(
+            pod.get("imagePullSecrets"), [{"name": name} for name in workload.pull_secrets]
+        ),
+    }
+    defaults = {"annotations": _SCRAPE} if workload.role == "provider" else {}
+    marks = {"labels": workload.selector, "annotations": {"sailplane.dev/certificates": certificates}}
+    metadata = merged(merged(defaults, dig(given, "template", "metadata") or {}), marks)
+    spec = {"replicas": 1} | given | ({"replicas": 0} if is_idle else {})
+    spec |= {
+        "selector": {"matchLabels": workload.selector},
+        "template": {"metadata": metadata, "spec": {key: value for key, value in pod.items() if value != []}},
+    }
+    return workload.owned(workload.header(DEPLOYMENT, "deploymentTemplate", name_of(workload.revision))) | {
+        "spec": spec
+    }
+
+
+def _container(workload: Workload, given: Obj) -> Obj:
+    revision = workload.revision
+    variables = {
+        f"{workload.role.upper()}_NAME": parent_name(revision),
+        "POD_NAMESPACE": workload.namespace,
+        "REVISION_NAME": name_of(revision),
+        "REVISION_UID": uid_of(revision),
+        **{f"TLS_{side.upper()}_CERTS_DIR": f"/tls/{side}" for side in workload.secrets},
+        **({"WEBHOOK_TLS_CERT_DIR": "/tls/server"} if workload.role == "provider" else {}),
+    }
+    ports = [
+        {"name": name, "containerPort": number, "protocol": "TCP"}
+        for name, number in (("metrics", _METRICS_PORT), (workload.port_name, PORT))
+    ]
+    mounts = [
+        {"name": f"tls-{side}-certs", "mountPath": f"/tls/{side}", "readOnly": True}
+        for side in workload.secrets
+    ]
+    defaults = {
+        "name": CONTAINER,
+        "image": workload.image,
+        "imagePullPolicy": dig(revision, "spec", "packagePullPolicy") or "IfNotPresent",
+        "securityContext": _NOT_ROOT | {"allowPrivilegeEscalation": False, "privileged": False},
+    }
+    # Without it, a function would count as healthy before it listens.
+    probe = (
+        {"readinessProbe": {"tcpSocket": {"port": "grpc"}, "periodSeconds": 2}}
+        if workload.role == "function"
+        else {}
+    )
+    return (defaults | probe | given) | {
+        "env": _joined(
+            given.get("env"), [{"name": name, "value": value} for name, value in variables.items()]
+        ),
+        "ports": _joined(given.get("ports"), ports),
+        "volumeMounts": _joined(given.get("volumeMounts"), mounts),
+    }
+
+
+def _joined(given: list[Obj] | None, ours: list[Obj]) -> list[Obj]:
+    names = {each.get("name") for each in given or ()}
+    return [*(given or ()), *(each for each in ours if each["name"] not in names)]

@@ -1,0 +1,64 @@
+"""Why a Deployment's pods do not run, in the words of whatever knows best."""
+
+from contextlib import suppress
+
+from sailplane.api.conditions import conditions_of, find_condition
+from sailplane.api.failures import ApiError
+from sailplane.api.kinds import POD
+from sailplane.api.objects import Obj, dig, name_of, namespace_of
+from sailplane.formats.excerpts import last_lines
+from sailplane.kube.client import Client
+
+MEMORY_CURE = "Raise resources.limits.memory in the package's DeploymentRuntimeConfig or ControllerConfig."
+_STARTING = ("ContainerCreating", "PodInitializing")
+
+
+def out_of_memory(limit: str | None) -> str:
+    return f"It ran out of memory{f' at its limit of {limit}' if limit else ''}. {MEMORY_CURE}"
+
+
+async def why_unavailable(client: Client, deployment: Obj) -> str:
+    """Pods are not cached: a cluster has thousands, and these matter only while something is wrong."""
+    labels = deployment["spec"]["selector"]["matchLabels"]
+    selector = ",".join(f"{key}={value}" for key, value in labels.items())
+    pods = (await client.list(POD, namespace_of(deployment), selector)).items
+    for pod in sorted(pods, key=lambda each: each["metadata"]["creationTimestamp"], reverse=True):
+        if cause := await _trouble(client, pod):
+            return cause
+    refused = find_condition(deployment, "ReplicaFailure")
+    return f"Its pod cannot be created: {refused.get('message')}" if refused else "It is starting."
+
+
+async def _trouble(client: Client, pod: Obj) -> str:
+    for condition in conditions_of(pod):
+        if condition.get("type") == "PodScheduled" and condition.get("status") == "False":
+            return f"Its pod cannot be placed: {condition.get('message')}"
+    limits = {each["name"]: dig(each, "resources", "limits", "memory") for each in pod["spec"]["containers"]}
+    states = [
+        each
+        for key in ("initContainerStatuses", "containerStatuses")
+        for each in dig(pod, "status", key) or ()
+    ]
+    for container in (each for each in states if not each.get("ready")):
+        waiting, now_ended = dig(container, "state", "waiting") or {}, dig(container, "state", "terminated")
+        ended = now_ended or dig(container, "lastState", "terminated") or {}
+        if ended.get("reason") == "OOMKilled":
+            return out_of_memory(limits.get(container["name"]))
+        if ended:
+            said = ended.get("message", "")
+            with suppress(ApiError):
+                options = {
+                    "container": container["name"],
+                    "tailLines": 20,
+                    "previous": "" if now_ended else "true",
+                }
+                said = (
+                    "".join([line async for line in client.log(name_of(pod), namespace_of(pod), options)])
+                    or said
+                )
+            return (
+                f"Its container {container['name']} exited with status {ended['exitCode']}.{last_lines(said)}"
+            )
+        if waiting.get("reason") not in (None, *_STARTING):
+            return f"Its container {container['name']} cannot start: {waiting.get('message') or waiting['reason']}"
+    return ""

@@ -1,0 +1,39 @@
+"""The Roles crossplane-admin, -edit and -view of each namespace.
+
+A namespace gets the kinds of an XRD with the annotation `rbac.crossplane.io/<XRD>: xrd-claim-accepted`.
+"""
+
+from sailplane.api.objects import NAMESPACE, Key, Obj, annotations_of, is_deleting
+from sailplane.api.reads import Reader
+from sailplane.api.roles import CLUSTER_ROLE, ROLE, aggregate_to
+from sailplane.api.writes import Apply
+from sailplane.engine.contract import DONE, Result, Turn
+from sailplane.rbac.roles import XRD_LABEL
+
+_PREFIX = "rbac.crossplane.io/"
+_MARK = {f"{_PREFIX}aggregated-by-crossplane": "true"}
+
+
+async def reconcile_namespace(manager: str, key: Key, turn: Turn) -> Result:
+    namespace = await turn.get(NAMESPACE, key.name)
+    for audience in ("admin", "edit", "view") if namespace and not is_deleting(namespace) else ():
+        metadata = {"name": f"crossplane-{audience}", "namespace": key.name, "annotations": _MARK}
+        found = await turn.get(ROLE, f"crossplane-{audience}", key.name)
+        if found is None or _MARK.items() <= annotations_of(found).items():
+            rules = await _rules(namespace or {}, audience, turn)
+            role = {"apiVersion": ROLE.api_version, "kind": ROLE.kind, "metadata": metadata, "rules": rules}
+            await turn.perform(Apply(role, manager))
+    return DONE
+
+
+async def _rules(namespace: Obj, audience: str, reader: Reader) -> list[Obj]:
+    accepted = [
+        {XRD_LABEL: key.removeprefix(_PREFIX)}
+        for key, value in sorted(annotations_of(namespace).items())
+        if key.startswith(_PREFIX) and value == "xrd-claim-accepted"
+    ]
+    rules: list[Obj] = []
+    for labels in ({f"{_PREFIX}base-of-ns-{audience}": "true"}, *accepted):
+        for role in await reader.select(CLUSTER_ROLE, labels | aggregate_to(f"ns-{audience}")):
+            rules += role.get("rules") or ()
+    return rules

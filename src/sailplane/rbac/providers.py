@@ -1,0 +1,68 @@
+"""What a provider's revision is granted, and to which accounts."""
+
+from sailplane import clock
+from sailplane.api.conditions import Condition, with_conditions
+from sailplane.api.kinds import DEPLOYMENT, PROVIDER_REVISION
+from sailplane.api.objects import Obj, dig, labels_of, name_of, namespace_of
+from sailplane.api.packages import (
+    DEPLOYMENTS_BY_REVISION,
+    FAMILY_LABEL,
+    PERMISSIONS_GRANTED,
+    builtin_image,
+    image_of,
+)
+from sailplane.api.reads import Reader
+from sailplane.api.roles import CLUSTER_ROLE, cluster_role_binding
+from sailplane.api.writes import SetStatus
+from sailplane.engine.contract import Turn
+from sailplane.formats.text import some_of
+from sailplane.rbac.requests import refused
+from sailplane.rbac.roles import provider_roles
+from sailplane.rbac.settings import RbacSettings
+
+
+async def provider_grants(settings: RbacSettings, revision: Obj, turn: Turn) -> list[Obj]:
+    if builtin_image(revision):
+        return provider_roles(revision)
+    roles = provider_roles(
+        revision, await _relatives(revision, turn), await _granted(settings, revision, turn)
+    )
+    if not roles:
+        return []
+    subjects = [
+        {"kind": "ServiceAccount", "name": name, "namespace": settings.namespace}
+        for each in await turn.lookup(DEPLOYMENT, DEPLOYMENTS_BY_REVISION, name_of(revision))
+        # Anyone who can make a Deployment elsewhere could otherwise take a provider's rights.
+        if namespace_of(each) == settings.namespace
+        and (name := dig(each, "spec", "template", "spec", "serviceAccountName"))
+    ]
+    return [*roles, cluster_role_binding(name_of(roles[-1]), {}, subjects)]
+
+
+async def _relatives(revision: Obj, reader: Reader) -> list[Obj]:
+    """A family counts only within one organization of one registry, since any package can claim one."""
+    family = labels_of(revision).get(FAMILY_LABEL)
+    members = await reader.select(PROVIDER_REVISION, {FAMILY_LABEL: family}) if family else []
+    return [each for each in members if _organization(each) == _organization(revision)]
+
+
+def _organization(revision: Obj) -> str:
+    return image_of(revision).rpartition("/")[0]
+
+
+async def _granted(settings: RbacSettings, revision: Obj, turn: Turn) -> list[Obj]:
+    """All that it asks for, or none of it."""
+    if not (requested := dig(revision, "status", "permissionRequests") or []):
+        return []
+    denied = refused(requested, dig(await turn.get(CLUSTER_ROLE, settings.allowed_role), "rules") or [])
+    verdict = Condition(PERMISSIONS_GRANTED, True, "PermissionsAllowed")
+    if denied:
+        message = (
+            f"It asks for permissions that are not allowed: {some_of(denied, 10)}. To allow them, put them in a "
+            'ClusterRole labelled rbac.crossplane.io/aggregate-to-allowed-provider-permissions: "true".'
+        )
+        verdict = Condition(PERMISSIONS_GRANTED, False, "PermissionsRefused", message)
+    await turn.perform(
+        SetStatus(revision, with_conditions(revision, [verdict], clock.now()), settings.field_manager)
+    )
+    return [] if denied else requested

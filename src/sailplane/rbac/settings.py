@@ -1,0 +1,14 @@
+"""The RBAC manager's settings."""
+
+from dataclasses import dataclass
+
+from sailplane.rbac.base import ALLOWED_PERMISSIONS
+
+
+@dataclass(frozen=True, slots=True)
+class RbacSettings:
+    namespace: str
+    allowed_role: str = ALLOWED_PERMISSIONS
+    """The ClusterRole with all that a provider may ask for."""
+    namespace_roles: bool = True
+    field_manager: str = "crossplane-rbac-manager"

@@ -1,0 +1,1 @@
+"""`sailplane xpkg`: making, publishing and installing packages."""

@@ -1,0 +1,126 @@
+"""`xpkg build`: from a folder of manifests to a package file."""
+
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import aclosing, contextmanager
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from sailplane.api.objects import name_of
+from sailplane.errors import SailplaneError
+from sailplane.formats.images import DOCKER_HUB, dns_label, parse_image
+from sailplane.formats.yaml import dump
+from sailplane.oci import building, xpkg
+from sailplane.oci.building import LocalImage
+from sailplane.oci.client import Registries
+from sailplane.oci.manifests import digest_of
+from sailplane.oci.settings import RegistrySettings
+from sailplane.workflows.manifests import Manifest, files_under, read_objects
+
+
+@dataclass(frozen=True, slots=True)
+class Recipe:
+    root: Path
+    examples: Path
+    ignored: Sequence[str] = ()
+    runtime_image: str | None = None
+    runtime_archive: Path | None = None
+
+
+async def build(
+    recipe: Recipe, output: Path | None, settings: RegistrySettings, warn: Callable[[str], None]
+) -> Path:
+    meta, contents = _checked(recipe, warn)
+    examples = _read(recipe.examples, recipe.ignored, warn) if recipe.examples.is_dir() else []
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        image = await _runtime(recipe, settings, scratch)
+        if not image.layers and meta.kind != "Configuration" and not meta.runtime_image:
+            warn(f"warning: this {meta.kind} has no program. Pass --embed-runtime-image-tarball")
+        image = image.with_layer(
+            building.layer_with(xpkg.STREAM_FILE, _stream(contents), scratch / "base"), xpkg.BASE
+        )
+        if examples:
+            layer = building.layer_with(xpkg.EXAMPLES_FILE, _stream(examples), scratch / "examples")
+            image = image.with_layer(layer, "upbound")
+        edition = digest_of(image.manifest_text()).partition(":")[2][:12]
+        output = output or recipe.root / f"{dns_label(f'{meta.name[:50]}-{edition}')}.xpkg"
+        try:
+            building.write_archive(image, output)
+        except OSError as error:
+            raise SailplaneError(f"cannot write {output}: {error.strerror}") from None
+    return output
+
+
+def _checked(recipe: Recipe, warn: Callable[[str], None]) -> tuple[xpkg.Meta, list[Manifest]]:
+    manifests = _read(recipe.root, recipe.ignored, warn, beside=recipe.examples)
+    metas = [each for each in manifests if each.gvk.group == xpkg.META_GROUP]
+    if not metas:
+        raise SailplaneError(
+            f"{recipe.root} has no {xpkg.META_FILE} with an object of {xpkg.META_GROUP}. Pass --package-root"
+        )
+    if len(metas) > 1:
+        raise metas[1].error(f"{metas[0].where()} describes the package already. Keep one, or pass --ignore.")
+    with _locating(metas[0]):
+        meta = xpkg.read_meta(metas[0].obj)
+    others, first = [each for each in manifests if each is not metas[0]], dict[tuple[str, str], Manifest]()
+    for manifest in others:
+        with _locating(manifest, ". Move it to the examples, or pass --ignore"):
+            xpkg.check_kind(meta, manifest.obj)
+        with _locating(manifest):
+            xpkg.check_shape(manifest.obj)
+        if (
+            earlier := first.setdefault((manifest.gvk.kind, name_of(manifest.obj)), manifest)
+        ) is not manifest:
+            raise manifest.error(f"{earlier.where()} describes the same object. Keep one.")
+    return meta, [metas[0], *others]
+
+
+@contextmanager
+def _locating(manifest: Manifest, cure: str = "") -> Iterator[None]:
+    try:
+        yield
+    except SailplaneError as error:
+        raise SailplaneError(f"{manifest.where()}: {error}{cure}") from None
+
+
+def _read(
+    root: Path, ignored: Sequence[str], warn: Callable[[str], None], beside: Path | None = None
+) -> list[Manifest]:
+    def is_wanted(file: Path) -> bool:
+        within = file.relative_to(root)
+        names = [str(each) for each in (within, *within.parents[:-1])]
+        is_ignored = any(
+            fnmatchcase(name, glob.removeprefix("./").rstrip("/")) for name in names for glob in ignored
+        )
+        is_example = beside and file.resolve().is_relative_to(beside.resolve())
+        return file.suffix.lower() != ".json" and not (is_ignored or is_example)
+
+    return [
+        manifest
+        for file in files_under(root)
+        if is_wanted(file)
+        for manifest in read_objects(str(file), warn)
+    ]
+
+
+def _stream(manifests: Sequence[Manifest]) -> bytes:
+    return "".join(f"---\n{dump(each.obj, sort_keys=True)}" for each in manifests).encode()
+
+
+async def _runtime(recipe: Recipe, settings: RegistrySettings, scratch: Path) -> LocalImage:
+    if recipe.runtime_archive:
+        return building.read_archive(recipe.runtime_archive, scratch)
+    if not recipe.runtime_image:
+        return LocalImage.empty()
+    async with aclosing(Registries(settings)) as registries:
+        try:
+            return await building.pull(
+                registries, parse_image(recipe.runtime_image).qualified(DOCKER_HUB), scratch
+            )
+        except SailplaneError as error:
+            raise SailplaneError(
+                f"cannot pull {recipe.runtime_image}: {error}. For an image that only Docker has, "
+                "pass what `docker save` writes to --embed-runtime-image-tarball"
+            ) from None
