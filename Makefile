@@ -7,9 +7,9 @@ TEST_WORKERS ?= 8
 SAMPLE ?= 1
 FUZZ_SECONDS ?= 600
 PYTEST := $(BIN)/pytest -q
-SLOW := packaging or sweep or fault or fuzz or peer
+SLOW := packaging or sweep or fault or fuzz or peer or pod or service
 
-.PHONY: demo test unit packaging sweep faults peers fuzz lint format bench lock clean
+.PHONY: demo test unit packaging sweep faults peers services pods image fuzz lint format bench lock clean
 
 demo: $(READY) ## Watch one object become a network in emulated AWS, heal, and go
 	@$(BIN)/python scripts/demo.py
@@ -31,6 +31,15 @@ faults: $(READY) ## Kills and lost answers at chosen moments; SAMPLE=n takes one
 
 peers: $(READY) ## Comparisons with the programs in SAILPLANE_PEER_BIN
 	SAILPLANE_SAMPLE=$(SAMPLE) $(PYTEST) -s -rs -m peer
+
+services: $(READY) ## Tests against Vault and Helm, which are downloaded
+	$(PYTEST) -n 3 -m service
+
+image: $(READY) ## dist/image.tar; IMAGE_FLAGS=--plugins bakes the plugins in
+	$(BIN)/python scripts/build_image.py $(IMAGE_FLAGS)
+
+pods: image ## The chart and packages on a cluster with a node; it needs root
+	scripts/with-node.sh $(PYTEST) -rs -m pod -k "$(ONLY)"
 
 fuzz: $(READY) ## Random input for each parser, for FUZZ_SECONDS each
 	SAILPLANE_FUZZ_SECONDS=$(FUZZ_SECONDS) $(PYTEST) -n auto -m fuzz

@@ -38,6 +38,11 @@ def new_authority(common_name: str, lifetime: timedelta = LIFETIME) -> KeyPair:
     return _certify(_name(common_name), None, (), lifetime)
 
 
+def new_rsa_authority(common_name: str) -> KeyPair:
+    """Crossplane reads no other kind, should it get the cluster."""
+    return _certify(_name(common_name), None, (), LIFETIME, _as_pem(rsa.generate_private_key(65537, 2048)))
+
+
 def issue(
     authority: KeyPair,
     common_name: str,
@@ -63,7 +68,11 @@ def is_fresh(pair: KeyPair, authority: KeyPair | None = None) -> bool:
 
 
 def new_key() -> bytes:
-    return ec.generate_private_key(ec.SECP256R1()).private_bytes(
+    return _as_pem(ec.generate_private_key(ec.SECP256R1()))
+
+
+def _as_pem(key: ec.EllipticCurvePrivateKey | rsa.RSAPrivateKey) -> bytes:
+    return key.private_bytes(
         serialization.Encoding.PEM,
         serialization.PrivateFormat.TraditionalOpenSSL,
         serialization.NoEncryption(),
@@ -113,9 +122,13 @@ def _key_identifier(authority: KeyPair | None) -> x509.AuthorityKeyIdentifier | 
 
 
 def _certify(
-    subject: x509.Name, authority: KeyPair | None, hosts: Sequence[str], lifetime: timedelta
+    subject: x509.Name,
+    authority: KeyPair | None,
+    hosts: Sequence[str],
+    lifetime: timedelta,
+    key_pem: bytes = b"",
 ) -> KeyPair:
-    key_pem = new_key()
+    key_pem = key_pem or new_key()
     key = _load_key(key_pem)
     signer = _load_key(authority.key_pem) if authority else key
     issuer = x509.load_pem_x509_certificate(authority.cert_pem).subject if authority else subject

@@ -3,7 +3,7 @@
 import sys
 
 
-def configure_logs(*, debug: bool = False) -> None:
+def configure_logs(*, debug: bool = False, as_json: bool = False) -> None:
     import logging
 
     import structlog
@@ -12,7 +12,9 @@ def configure_logs(*, debug: bool = False) -> None:
         processors=[
             structlog.processors.add_log_level,
             structlog.processors.TimeStamper(fmt="iso", key="time"),
-            structlog.processors.LogfmtRenderer(key_order=["time", "level", "event"]),
+            structlog.processors.JSONRenderer()
+            if as_json
+            else structlog.processors.LogfmtRenderer(key_order=["time", "level", "event"]),
         ],
         wrapper_class=structlog.make_filtering_bound_logger(logging.DEBUG if debug else logging.INFO),
         logger_factory=structlog.WriteLoggerFactory(sys.stderr),

@@ -4,6 +4,7 @@ import asyncio
 import base64
 import json
 import re
+import ssl
 
 import pytest
 from aiohttp import web
@@ -14,7 +15,7 @@ from sailplane.api.conditions import is_true
 from sailplane.api.failures import Forbidden, Invalid
 from sailplane.api.kinds import COMPOSITION_REVISION
 from sailplane.api.objects import annotations_of, dig, is_deleting, labels_of, name_of
-from sailplane.server.listeners import read_certificates
+from sailplane.server.listeners import load_folder
 from tests.composition.widgets import STRING, composition, definition, version
 from tests.support import objects as k
 from tests.support.kinds import define
@@ -356,7 +357,8 @@ async def test_a_resource_that_a_webhook_mutates_causes_no_loop(plane, kube, api
 
     await api.define("Cluster")
     await api.compose({"map": api.config_map("made", size="huge")})
-    application, (tls, authority) = web.Application(), read_certificates(plane.folder.pki / "webhook")
+    application, tls = web.Application(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority = load_folder(tls, plane.folder.pki / "webhook")
     application.add_routes([web.post("/", mutate)])
     server = TestServer(application, host="127.0.0.1")
     await server.start_server(ssl=tls)

@@ -4,15 +4,19 @@ import asyncio
 import json
 import re
 import subprocess
+from contextlib import suppress
+from functools import partial
 
 import pytest
 
+from sailplane.api.failures import ApiError
 from sailplane.formats.yaml import dump
 from tests.packages.lab import Lab
 from tests.support import objects as k
 from tests.support.peers import real_packages
 from tests.support.registry import image_config, installing, meta
 from tests.support.shared import peer_program, shared_path
+from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.peer
 
@@ -98,7 +102,7 @@ async def test_real_programs_wait_for_activation_and_outlast_a_kill(own_plane, r
                 ),
                 spec={"state": "Active"},
             )
-            await k.ready(kube, await k.apply(kube, nop))
+            await k.ready(kube, await eventually(partial(_once_its_webhook_answers, kube, nop)))
             done = await k.apply(
                 kube, k.make("ops.crossplane.io/v1alpha1", "Operation", name, spec=operation)
             )
@@ -109,3 +113,8 @@ async def test_real_programs_wait_for_activation_and_outlast_a_kill(own_plane, r
 
 
 _EMPTY = {"apiVersion": "dummy.fn.crossplane.io/v1beta1", "kind": "Response", "response": {}}
+
+
+async def _once_its_webhook_answers(kube, obj):
+    with suppress(ApiError):
+        return await kube.apply(obj, "test")

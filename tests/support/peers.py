@@ -11,11 +11,12 @@ _PACKAGES = {
 }
 
 
-async def real_packages(registry, folder, **provider_spec):
+async def real_packages(registry, folder, webhooks=True, **provider_spec):
     """Each with its published objects and its real program, under crossplane-contrib."""
     for name, (area, tags) in _PACKAGES.items():
         runtime = runtime_of(peer_program(name), folder)
         objects = k.documents(*sorted(shared_path(f"upstream/{area}/{name}/package").rglob("*.yaml")))
+        objects = [each for each in objects if webhooks or "webhooks" not in each]
         for obj in objects:
             if obj["kind"] == "Provider":
                 obj["spec"] = provider_spec

@@ -17,7 +17,6 @@ from sailplane.kube.client import Client
 from sailplane.kube.config import load_kubeconfig
 from sailplane.local import logfiles
 from sailplane.local.environment import without_cloud_access
-from sailplane.local.launch import url
 from sailplane.local.ports import HOST
 from sailplane.local.state import Folder
 
@@ -26,6 +25,7 @@ WRITE_VERBS = {"create", "update", "patch", "delete", "deletecollection"}
 
 class Plane:
     poll_interval = 2.0
+    emulator_port = None
 
     def __init__(self, path: Path):
         self.dir = path
@@ -43,7 +43,7 @@ class Plane:
 
     @property
     def emulator_url(self):
-        return url(self.folder.read_state().ports, "emulator")
+        return f"http://{HOST}:{self.emulator_port or self.folder.read_state().ports['emulator']}"
 
     def up(self, *flags, bare=False):
         usual = ["--emulate", "aws", "--audit", "--poll-interval", f"{self.poll_interval:g}s"]
@@ -100,7 +100,7 @@ class Plane:
 
     def aws_calls(self, after=0):
         """All calls, as dicts: number, time, service, action, region, access_key, write, parameters."""
-        connection = http.client.HTTPConnection(HOST, self.folder.read_state().ports["emulator"], timeout=60)
+        connection = http.client.HTTPConnection(self.emulator_url.removeprefix("http://"), timeout=60)
         try:
             connection.request("GET", f"/_sailplane/calls?after={after}")
             return json.load(connection.getresponse())

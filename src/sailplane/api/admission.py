@@ -1,14 +1,35 @@
 """Validating webhooks, as the controllers' packages offer them to the server."""
 
+import base64
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 from sailplane.api.objects import GVK, Obj
 
 CONFIGURATION = GVK("admissionregistration.k8s.io", "v1", "ValidatingWebhookConfiguration")
+SERVICE_NAME = "crossplane-webhooks"
 NO_USAGES = "crossplane-no-usages"
 VALIDATION = "crossplane"
-"""The names of the two configurations, which are all that the controller may write."""
+"""The names of the two configurations."""
+
+
+@dataclass(slots=True)
+class Webhooks:
+    """Where the API server reaches this process."""
+
+    namespace: str
+    url: str | None
+    """Without one, at the Service."""
+    ca_bundle: bytes = b""
+    """The PEM certificates that vouch for it, which change when they are renewed."""
+
+    def client(self, path: str) -> Obj:
+        service = {"name": SERVICE_NAME, "namespace": self.namespace, "port": 9443, "path": path}
+        place = {"url": self.url.rstrip("/") + path} if self.url else {"service": service}
+        return place | {"caBundle": base64.b64encode(self.ca_bundle).decode()}
+
+    def conversion_client(self) -> Obj:
+        return self.client("/convert")
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,6 @@ from sailplane.api.objects import SECRET, Obj, annotations_of, dig
 
 ROOT_CA = "crossplane-root-ca"
 CORE_CLIENT = "crossplane-tls-client"
-CORE_SERVER = "crossplane-tls-server"
 _HOSTS = "sailplane.dev/hosts"
 
 
@@ -28,7 +27,7 @@ def renewed_authority(found: Obj | None, namespace: str, name: str = ROOT_CA) ->
     """What to write, unless `found` will do. Its `ca.crt` keeps the last authority, which peers may still show."""
     if certs.is_fresh(pair_in(found)):
         return None
-    pair = certs.new_authority("Crossplane")
+    pair = certs.new_rsa_authority("Crossplane")
     return _secret(found, name, namespace, pair, pair.cert_pem + value_in(found, "tls.crt"))
 
 

@@ -53,6 +53,14 @@ def claim_crd(xrd: Obj) -> GeneratedCrd:
     return _crd(xrd, _Shape(spec["claimNames"], "claim", True, properties, machinery.claim_columns()))
 
 
+def with_stores(generated: GeneratedCrd, xrd: Obj) -> GeneratedCrd:
+    """Adds `publishConnectionDetailsTo`, which only the XRs of v1 and their claims can have."""
+    for version in generated.obj["spec"]["versions"] if Scope.of(xrd) is Scope.LEGACY_CLUSTER else ():
+        spec = version["schema"]["openAPIV3Schema"]["properties"]["spec"]
+        spec["properties"] = spec["properties"] | {"publishConnectionDetailsTo": machinery.store_target()}
+    return generated
+
+
 def claim_crd_name(xrd: Obj) -> str:
     """Empty for an XRD that offers no claim."""
     plural = dig(xrd, "spec", "claimNames", "plural")

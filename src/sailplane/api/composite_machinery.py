@@ -45,6 +45,20 @@ def claim_properties(default_delete_policy: str | None) -> Obj:
     }
 
 
+def store_target() -> Obj:
+    texts = {"type": "object", "additionalProperties": {"type": "string"}}
+    metadata = {
+        "type": "object",
+        "properties": {"labels": texts, "annotations": texts, "type": {"type": "string"}},
+    }
+    target = _strings("name")
+    target["properties"] |= {
+        "configRef": _strings("name") | {"default": {"name": "default"}},
+        "metadata": metadata,
+    }
+    return target
+
+
 def status_properties(scope: Scope) -> Obj:
     condition = _strings("lastTransitionTime", "reason", "status", "type", optional=("message",))
     condition["properties"] |= {

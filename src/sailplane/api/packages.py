@@ -21,6 +21,8 @@ ENDPOINT = "sailplane.dev/endpoint"
 RUNTIME = "sailplane.dev/runtime"
 """On a package, `image` has it pulled although it is built in."""
 ORIGIN = "sailplane.dev/origin"
+SERVES_LABEL = "sailplane.dev/serves"
+"""On a Deployment of Sailplane that runs built-in providers for one runtime configuration."""
 PULLED_ONLY = "sailplane.dev/pulled-only"
 """A label for an activation policy that is to leave the kinds of built-in providers alone."""
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 _GITOPS = re.compile(r"([\w.-]+\.)?(argoproj\.io|fluxcd\.io|helm\.sh|k14s\.io|kyverno\.io)/.+")
 _OWN = re.compile(
-    r"([\w.-]+\.)?(kubernetes\.io|k8s\.io|sailplane\.dev|usage\.crossplane\.io)/.+"
+    r"([\w.-]+\.)?(kubernetes\.io|k8s\.io|sailplane\.dev|usage\.crossplane\.io|velero\.io)/.+"
     r"|crossplane\.io/(composite|composition-resource-name|in-use)"
 )
 

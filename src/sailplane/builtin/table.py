@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import asyncio
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
@@ -16,6 +16,7 @@ from sailplane.formats.images import parse_image
 
 if TYPE_CHECKING:  # `render` needs no provider.
     from sailplane.managed.provider import Provider, ProviderSettings
+    from sailplane.programs.memory import Allowance, Size
 
 _REGISTRIES = ("", "xpkg.upbound.io", "xpkg.crossplane.io")
 _ORGANIZATIONS = ("upbound", "crossplane-contrib")
@@ -128,20 +129,47 @@ class Builtins:
         self._settings = settings
         self._providers: dict[Family, Provider] = {}
         self._preparations: dict[Family, asyncio.Task[str]] = {}
+        self._allowances: dict[Family, Allowance] = {}
+        self._resized: set[Family] = set()
 
     def provider(self, family: Family) -> Provider:
         if family not in self._providers:
-            self._providers[family] = resolve_name(family.implementation)(self._settings)
+            self._providers[family] = resolve_name(family.implementation)(
+                replace(self._settings, allowance=self._allowance(family))
+            )
         return self._providers[family]
+
+    def resize(self, family: Family, package: str, size: Size | None) -> None:
+        allowance = self._allowance(family)
+        before = allowance.memory
+        allowance.sizes.pop(package, None)
+        allowance.sizes.update({package: size} if size else {})
+        if allowance.memory != before:
+            self._resized.add(family)
+
+    def forget_size(self, package: str) -> None:
+        for family in self._allowances:
+            self.resize(family, package, None)
+
+    def _allowance(self, family: Family) -> Allowance:
+        from sailplane.programs.memory import Allowance
+
+        return self._allowances.setdefault(family, Allowance())
+
+    @property
+    def are_prepared(self) -> bool:
+        tasks = [self.preparation(family) for family in list(self._preparations)]
+        return bool(tasks) and all(task.done() for task in tasks)
 
     def provider_for_group(self, group: str) -> Provider | None:
         family = next((family for family in _FAMILIES if re.fullmatch(family.group, group)), None)
         return self.provider(family) if family else None
 
     def preparation(self, family: Family) -> asyncio.Task[str]:
-        """The provider's `prepare`, which runs in the background and starts again if it has failed."""
+        """The provider's `prepare`, which runs in the background and starts again if it failed or was resized."""
         task = self._preparations.get(family)
-        if task is None or (task.done() and task.exception()):
+        if task is None or (task.done() and (task.exception() or family in self._resized)):
+            self._resized.discard(family)
             task = self._preparations[family] = asyncio.create_task(self.provider(family).prepare())
         return task
 

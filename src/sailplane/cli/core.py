@@ -1,4 +1,4 @@
-"""`core` and `rbac`: the controllers themselves, under upstream's names and flags."""
+"""`core start`: the controllers themselves, under upstream's names and flags."""
 
 import re
 from enum import StrEnum
@@ -7,35 +7,42 @@ from typing import Annotated
 
 import typer
 
+from sailplane.cli import serving
 from sailplane.cli.options import (
     CaBundle,
-    Context,
+    Format,
     Kubeconfig,
     MemoryLimit,
     SourceDir,
     TimeLimit,
     duration,
-    say,
 )
 
 core = typer.Typer(help="Install and run the controllers in any cluster.", no_args_is_help=True)
-rbac = typer.Typer(help="Run the RBAC manager.", no_args_is_help=True)
 
-Namespace = Annotated[
-    str, typer.Option("--namespace", "-n", envvar="POD_NAMESPACE", help="The control plane's own namespace.")
+
+ALWAYS_ON = [
+    f"--enable-{feature}"
+    for feature in (
+        "composition-functions",
+        "composition-functions-extra-resources",
+        "composition-revisions",
+        "composition-webhook-schema-validation",
+        "custom-to-managed-resource-conversion",
+        "deployment-runtime-configs",
+        "environment-configs",
+        "realtime-compositions",
+        "ssa-claims",
+        "usages",
+        "webhooks",
+    )
 ]
-Debug = Annotated[bool, typer.Option("--debug", help="Log more.")]
 
 
 class PackageRuntime(StrEnum):
     DEPLOYMENT = "Deployment"
     PROCESS = "Process"
     EXTERNAL = "External"
-
-
-class Manage(StrEnum):
-    ALL = "All"
-    BASIC = "Basic"
 
 
 def _plugin_version(text: str) -> str:
@@ -48,26 +55,18 @@ def _plugin_version(text: str) -> str:
 
 @core.command("start")
 def start_core(
-    namespace: Namespace = "crossplane-system",
+    namespace: serving.Namespace = "crossplane-system",
     poll_interval: Annotated[
         float | None, duration(help="Between looks at the cloud. Default: the provider's, 10m for AWS.")
     ] = None,
-    sync_interval: Annotated[
-        float, duration("--sync-interval", "-s", help="Between checks of an object that nothing wakes.")
-    ] = "1h",  # type: ignore[assignment]
-    concurrency: Annotated[
-        int,
-        typer.Option(
-            "--max-concurrent-reconciles",
-            "--max-reconcile-rate",
-            min=1,
-            help="Objects at once, for each kind.",
-        ),
-    ] = 100,
-    listen_address: Annotated[str, typer.Option(help="Where the listeners bind.")] = "0.0.0.0",
-    health_probe_port: Annotated[
-        int, typer.Option(min=1, max=65535, envvar="HEALTH_PROBE_PORT", help="For /healthz and /readyz.")
-    ] = 8081,
+    sync_interval: serving.SyncInterval = "1h",  # type: ignore[assignment]
+    concurrency: serving.Concurrency = 100,
+    leader_election: serving.LeaderElection = False,
+    identity: serving.Identity = None,
+    lease_duration: serving.LeaseDuration = "14s",  # type: ignore[assignment]
+    listen_address: serving.ListenAddress = "0.0.0.0",
+    health_probe_port: serving.HealthPort = 8081,
+    metrics_port: serving.MetricsPort = 8080,
     webhook_port: Annotated[
         int, typer.Option(min=1, max=65535, envvar="WEBHOOK_PORT", help="For the webhooks.")
     ] = 9443,
@@ -78,7 +77,23 @@ def start_core(
     tls_server_certs_dir: Annotated[
         Path, typer.Option(envvar="TLS_SERVER_CERTS_DIR", help="Holds their tls.crt, tls.key and ca.crt.")
     ] = Path("/tls/server"),
-    aws_emulator: Annotated[str | None, typer.Option(metavar="URL", help="Send every AWS call here.")] = None,
+    tls_server_secret_name: serving.ServerSecret = None,
+    certificate_interval: Annotated[float, duration(help="Between checks of the certificates.")] = "10m",  # type: ignore[assignment]
+    own_deployment: Annotated[
+        str,
+        typer.Option(
+            envvar="POD_DEPLOYMENT", help="Built-in providers with a configuration get a copy of it."
+        ),
+    ] = "",
+    serve_pool: Annotated[str, typer.Option(help="In such a copy: which configuration it is for.")] = "",
+    external_stores: Annotated[
+        bool, typer.Option("--enable-external-secret-stores", help="Give v1 XRs publishConnectionDetailsTo.")
+    ] = False,
+    always_on: Annotated[bool, typer.Option(*ALWAYS_ON, hidden=True)] = False,
+    aws_emulator: Annotated[
+        str | None,
+        typer.Option(metavar="URL", envvar="SAILPLANE_AWS_EMULATOR", help="Send every AWS call here."),
+    ] = None,
     aws_profile: Annotated[
         str | None, typer.Option(metavar="NAME", help="Reach AWS with your own profile.")
     ] = None,
@@ -87,7 +102,7 @@ def start_core(
         typer.Option(parser=_plugin_version, metavar="6.X.Y", help="Another Terraform AWS plugin."),
     ] = None,
     read_only: Annotated[
-        bool, typer.Option("--read-only", help="Observe and report, but change no cloud.")
+        bool, typer.Option("--read-only", help="Observe and report, but change no cloud and compose nothing.")
     ] = False,
     trusted_namespace: Annotated[
         list[str] | None,
@@ -180,42 +195,51 @@ def start_core(
     rbac_kubeconfig: Annotated[
         Path | None, typer.Option(help="Also run the RBAC manager, as this account.")
     ] = None,
-    debug: Debug = False,
+    debug: serving.Debug = False,
+    log_format: serving.LogFormat = Format.TEXT,
 ) -> None:
     """Run the controllers."""
     import uvloop
 
     from sailplane.builtin.installed import FunctionSettings
     from sailplane.composition.settings import BreakerSettings, CompositionSettings
+    from sailplane.engine.settings import EngineSettings
     from sailplane.local.environment import emulator_variables
     from sailplane.managed.provider import ProviderSettings
     from sailplane.oci.settings import RegistrySettings
     from sailplane.packages.settings import PackageSettings, ProcessSettings, Runtime
     from sailplane.sandbox.pool import Limits
     from sailplane.server.core import run_core
-    from sailplane.server.settings import CoreSettings
+    from sailplane.server.settings import CoreSettings, ServerSettings
     from sailplane.telemetry import configure_logs
 
     if aws_emulator and aws_profile:
         raise typer.BadParameter("the emulator takes any credentials", param_hint="--aws-profile")
     if package_runtime is PackageRuntime.PROCESS and not package_work_dir:
         raise typer.BadParameter("Process needs --package-work-dir", param_hint="--package-runtime")
-    configure_logs(debug=debug)
+    configure_logs(debug=debug, as_json=log_format is Format.JSON)
     settings = CoreSettings(
-        kubeconfig=kubeconfig,
+        process=ServerSettings(
+            kubeconfig=kubeconfig,
+            listen_address=listen_address,
+            health_probe_port=health_probe_port,
+            metrics_port=metrics_port,
+            leases=serving.leases(leader_election, namespace, identity, serve_pool or "core", lease_duration),
+            engine=EngineSettings(concurrency=concurrency, sync_interval=sync_interval),
+        ),
         rbac_kubeconfig=rbac_kubeconfig,
-        namespace=namespace,
-        listen_address=listen_address,
-        health_probe_port=health_probe_port,
         webhook_port=webhook_port,
         webhook_url=webhook_url,
         certificates=tls_server_certs_dir,
-        sync_interval=sync_interval,
-        concurrency=concurrency,
+        server_secret=tls_server_secret_name,
+        renewal_interval=certificate_interval,
+        external_stores=external_stores,
         operations=operations,
         packages=PackageSettings(
             namespace=namespace,
             service_account=service_account,
+            own_deployment=own_deployment,
+            pool=serve_pool,
             builtins=not no_builtins,
             upgrades=upgrades or downgrades,
             downgrades=downgrades,
@@ -232,6 +256,7 @@ def start_core(
         composition=CompositionSettings(
             BreakerSettings(circuit_breaker_burst, circuit_breaker_refill_rate, circuit_breaker_cooldown),
             protect_definitions,
+            read_only,
         ),
         functions=FunctionSettings(
             source_dir,
@@ -253,41 +278,3 @@ def start_core(
         ),
     )
     uvloop.run(run_core(settings))
-
-
-@core.command()
-def init(
-    namespace: Namespace = "crossplane-system", kubeconfig: Kubeconfig = None, context: Context = None
-) -> None:
-    """Install the core CRDs, and the controllers' accounts and roles."""
-    import asyncio
-
-    from sailplane.workflows.cluster import choose_cluster
-    from sailplane.workflows.install import install_into
-
-    cluster = choose_cluster(kubeconfig, context)
-    say(f"Using {cluster.origin}.")
-    asyncio.run(install_into(cluster, namespace))
-
-
-@rbac.command("start")
-def start_rbac(
-    namespace: Namespace = "crossplane-system",
-    provider_clusterrole: Annotated[
-        str, typer.Option(help="The ClusterRole with all that a provider may ask for.")
-    ] = "crossplane:allowed-provider-permissions",
-    manage: Annotated[
-        Manage, typer.Option("--manage", "-m", help="Basic leaves out each namespace's Roles.")
-    ] = Manage.ALL,
-    kubeconfig: Kubeconfig = None,
-    debug: Debug = False,
-) -> None:
-    """Keep the roles that providers and XRDs need."""
-    import uvloop
-
-    from sailplane.rbac.settings import RbacSettings
-    from sailplane.server.core import run_rbac
-    from sailplane.telemetry import configure_logs
-
-    configure_logs(debug=debug)
-    uvloop.run(run_rbac(kubeconfig, RbacSettings(namespace, provider_clusterrole, manage is Manage.ALL)))

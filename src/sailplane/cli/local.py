@@ -22,6 +22,7 @@ _WIRING = (
     "--webhook-url",
     "--tls-server-certs-dir",
     "--package-work-dir",
+    "--identity",
 )
 
 
@@ -43,6 +44,7 @@ def up(
     audit: Annotated[
         bool, typer.Option("--audit", help="Record the controller's requests, for `logs audit`.")
     ] = False,
+    workers: Annotated[int, typer.Option(min=1, max=32, help="Controllers that share the work.")] = 1,
     no_controller: Annotated[
         bool, typer.Option("--no-controller", help="Leave out the controller and its CRDs.")
     ] = False,
@@ -55,11 +57,12 @@ def up(
     from sailplane.local.launch import Options
     from sailplane.workflows.up import up
 
-    if no_controller and context.args:
-        context.fail(f"with --no-controller, nothing would use {context.args[0]}")
+    if no_controller and (context.args or workers > 1):
+        context.fail(f"with --no-controller, nothing would use {[*context.args, '--workers'][0]}")
     options = Options(
         emulate=emulate.value if emulate else None,
         audit=audit,
+        workers=workers,
         controller=not no_controller,
         **_controller_options(context),
     )
@@ -155,7 +158,7 @@ def _controller_options(context: typer.Context) -> dict[str, Any]:
     names = {
         name: f"--{name.replace('_', '-')}" for name in ("namespace", "aws_profile", "aws_plugin_version")
     }
-    ports = {name: f"--{name}-port" for name in ("webhook", "health-probe")}
+    ports = {name: f"--{name}-port" for name in ("webhook", "health-probe", "metrics")}
     # The controller runs in another folder. Of two equal flags, the later counts.
     paths = ("--source-dir", "--tls-client-certs-dir", "--ca-bundle-path", "--xpkg-cache-dir")
     folders = [f"{flag}={given[flag]}" for flag in paths if flag in given]

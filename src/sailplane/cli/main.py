@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from sailplane.cli import core, explain, local, manifests, options, render, xpkg
+from sailplane.cli import core, explain, lifecycle, local, manifests, options, rbac, render, xpkg
 from sailplane.errors import SailplaneError
 
 app = typer.Typer(
@@ -28,6 +28,7 @@ for command in (
     manifests.delete,
     explain.explain,
     render.render,
+    lifecycle.uninstall,
 ):
     app.command()(command)
 operation = typer.Typer(help="Work with Operations.", no_args_is_help=True)
@@ -45,8 +46,10 @@ alpha_render.command("op")(render.render_operation)
 alpha.add_typer(alpha_render, name="render")
 app.add_typer(alpha, name="alpha", hidden=True)
 app.add_typer(xpkg.xpkg, name="xpkg")
+core.core.command()(lifecycle.init)
 app.add_typer(core.core, name="core")
-app.add_typer(core.rbac, name="rbac")
+app.add_typer(rbac.rbac, name="rbac")
+app.add_typer(lifecycle.takeover, name="takeover")
 
 
 def _print_version(wanted: bool) -> None:

@@ -19,6 +19,7 @@ class CompositionSettings:
     breaker: BreakerSettings = BreakerSettings()
     guard_definitions: bool = False
     """Whether every XRD is kept while it has XRs, and not only those that ask for it."""
+    read_only: bool = False
     progress_interval: float = 0.75
     """Seconds between status writes that only reword what an XR is waiting for."""
 

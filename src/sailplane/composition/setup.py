@@ -13,17 +13,22 @@ from sailplane.composition.definitions.guard import guard_webhook
 from sailplane.composition.definitions.sides import CLAIMS, COMPOSITES
 from sailplane.composition.settings import CompositionSettings
 from sailplane.composition.validation import validation_webhook
-from sailplane.engine.contract import Controller, Controllers
+from sailplane.engine.contract import Controller, Controllers, Placement
 from sailplane.pipeline.steps import FunctionSource
+from sailplane.secret_stores.publishing import Stores
 
 
-def start(controllers: Controllers, settings: CompositionSettings, functions: FunctionSource) -> None:
+def start(
+    controllers: Controllers, settings: CompositionSettings, functions: FunctionSource, stores: Stores
+) -> None:
     for side, reconciler_for in (
-        (COMPOSITES, partial(CompositeReconciler, settings=settings, functions=functions)),
-        (CLAIMS, partial(ClaimReconciler, settings=settings)),
+        (COMPOSITES, partial(CompositeReconciler, settings=settings, functions=functions, stores=stores)),
+        (CLAIMS, partial(ClaimReconciler, settings=settings, stores=stores)),
     ):
-        reconciler = DefinitionReconciler(controllers, settings, side, reconciler_for)
-        controllers.start(Controller(f"definitions/{side.noun}", XRD, reconciler))
+        reconciler = DefinitionReconciler(
+            controllers, settings, side.with_stores() if stores.serves_composites else side, reconciler_for
+        )
+        controllers.start(Controller(f"definitions/{side.noun}", XRD, reconciler, Placement.EVERY_REPLICA))
     checking = partial(revisions.reconcile_revision, functions=functions)
     controllers.start(Controller("compositions", COMPOSITION, revisions.reconcile_composition))
     controllers.start(Controller("revisions", COMPOSITION_REVISION, checking))

@@ -8,6 +8,7 @@ its later reads reflect them.
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import Protocol, TypeAlias
 
 from sailplane.api.objects import GVK, Key, Obj, Ref
@@ -35,6 +36,10 @@ FAILED = Result(failed=True)
 class Turn(Reader, Protocol):
     """One run of a reconciler for one key. Reads come from the shared caches, and subscribe."""
 
+    @property
+    def leads(self) -> bool:
+        """For a controller that runs in every replica: whether this is the one that may write."""
+
     def wake_on(self, ref: Ref, summary: Callable[[Obj], object]) -> None:
         """Subscribe to an object's coming and going, and to changes of `summary(object)` alone."""
 
@@ -54,12 +59,23 @@ class Turn(Reader, Protocol):
 Reconciler: TypeAlias = Callable[[Key, Turn], Awaitable[Result]]
 
 
+class Placement(Enum):
+    """Which replica takes an object's turns."""
+
+    LEADER = auto()
+    SHARDED = auto()
+    EVERY_REPLICA = auto()
+
+
 @dataclass(frozen=True, slots=True)
 class Controller:
     name: str
     gvk: GVK
     reconcile: Reconciler
     """Also called once after the object has gone, when `turn.get` gives None."""
+    placement: Placement = Placement.LEADER
+    forget: Callable[[Key], object] = lambda key: None
+    """Called in place of a turn for an object that is another replica's."""
 
 
 class Controllers(Protocol):

@@ -15,9 +15,11 @@ from sailplane.engine.caches import Caches
 from sailplane.engine.contract import Controller
 from sailplane.engine.events import Recorder
 from sailplane.engine.informer import Trim
+from sailplane.engine.leases import LeaseKeeper, LeaseSettings
 from sailplane.engine.reader import CacheReader
 from sailplane.engine.runner import Runner, Shared
 from sailplane.engine.settings import EngineSettings
+from sailplane.engine.share import Share
 from sailplane.engine.writer import Writer
 from sailplane.kube.client import Client
 
@@ -26,11 +28,25 @@ class Engine:
     """Use it with `async with`."""
 
     def __init__(
-        self, client: Client, settings: EngineSettings, trims: Mapping[GVK, Trim] | None = None
+        self,
+        client: Client,
+        settings: EngineSettings,
+        trims: Mapping[GVK, Trim] | None = None,
+        leases: LeaseSettings | None = None,
     ) -> None:
+        """With `leases`, it shares the objects with the other replicas of that pool."""
         caches = Caches(client, trims or {})
         recorder = Recorder(client, settings.event_memory)
-        self._shared = Shared(client, caches, Writer(client, caches), recorder, settings)
+        self._shared = Shared(
+            client, caches, Writer(client, caches), recorder, settings, share := Share(is_alone=not leases)
+        )
+        loop = asyncio.get_running_loop()
+
+        def changed() -> None:
+            loop.call_soon_threadsafe(self._follow_share)
+
+        self._keeper = LeaseKeeper(client.config, leases, share, changed) if leases else None
+        self._held, self._term = share.held, share.term
         self._runners: dict[str, Runner] = {}
         self._stopping: set[Runner] = set()
         self._chores: list[asyncio.Task[None]] = []
@@ -41,12 +57,16 @@ class Engine:
         self._chores = [
             asyncio.create_task(shared.recorder.run()),
             asyncio.create_task(_every(shared.settings.idle_cache, shared.caches.stop_idle)),
-            asyncio.create_task(_every(shared.settings.sync_interval, self._sync)),
+            asyncio.create_task(_every(shared.settings.sync_interval, self.sync)),
         ]
+        if self._keeper:
+            self._keeper.start()
         return self
 
     async def __aexit__(self, *_: object) -> None:
         self._closed = True
+        if self._keeper:
+            self._keeper.is_leaving = True
         turns = {turn for runner in (*self._runners.values(), *self._stopping) for turn in runner.close()}
         # A create outlasts the first cancellation, in order to store its ID.
         for patience in (self._shared.settings.shutdown_grace, None):
@@ -54,6 +74,8 @@ class Engine:
                 turn.cancel()
             if turns:
                 turns = (await asyncio.wait(turns, timeout=patience))[1]
+        if self._keeper:
+            await self._keeper.stop()
         for chore in self._chores:
             chore.cancel()
         await asyncio.gather(*self._chores, return_exceptions=True)
@@ -82,7 +104,19 @@ class Engine:
     def is_running(self, name: str) -> bool:
         return name in self._runners
 
-    def _sync(self) -> None:
+    @property
+    def is_sound(self) -> bool:
+        return self._keeper is None or self._closed or self._keeper.is_alive
+
+    def _follow_share(self) -> None:
+        # After a lapse every slot counts as changed, even if it is back by now.
+        share = self._shared.share
+        changed = self._held ^ share.held | (share.held if self._term != share.term else set())
+        self._held, self._term = share.held, share.term
+        for runner in self._runners.values():
+            runner.resume(changed)
+
+    def sync(self) -> None:
         for runner in self._runners.values():
             runner.sync()
 

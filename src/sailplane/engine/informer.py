@@ -9,6 +9,7 @@ import structlog
 
 from sailplane.api.failures import ApiError, Forbidden, KindNotServed
 from sailplane.api.objects import GVK, Key, Obj, Resource
+from sailplane.engine.packing import Cached
 from sailplane.engine.store import Change, Store, as_number
 from sailplane.engine.subscriptions import Subscriber, Subscriptions
 from sailplane.kube import watch
@@ -18,13 +19,6 @@ log = structlog.get_logger()
 
 Trim = Callable[[Obj], None]
 """Removes from an object what nobody in this process reads."""
-
-
-class Cached(dict[str, object]):
-    """An object without its managedFields, which are half of its size and are needed only before an apply."""
-
-    __slots__ = ("applied",)
-    applied: bytes
 
 
 def applied_entries(obj: Obj) -> list[Obj]:

@@ -27,6 +27,10 @@ class WorkQueue:
     def __len__(self) -> int:
         return len(self._urgent) + len(self._routine)
 
+    @property
+    def in_flight(self) -> int:
+        return len(self._running)
+
     def add(self, key: Key, *, urgent: bool = True) -> None:
         if self._closed:
             return

@@ -2,20 +2,25 @@
 
 import asyncio
 import random
+import time
+from collections.abc import Set
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 
 import structlog
 
+from sailplane import metrics
 from sailplane.api.failures import Conflict, NotFound
 from sailplane.api.objects import GVK, Key, Obj
-from sailplane.api.writes import Event, Write
+from sailplane.api.writes import Delete, Event, Write
 from sailplane.engine.caches import Caches
-from sailplane.engine.contract import FAILED, Controller, Result
+from sailplane.engine.contract import FAILED, Controller, Placement, Result
 from sailplane.engine.events import Recorder
 from sailplane.engine.queue import WorkQueue
 from sailplane.engine.reader import CacheReader
 from sailplane.engine.settings import EngineSettings
+from sailplane.engine.share import Share, require_tenure
+from sailplane.engine.slots import LEADING, slot_of
 from sailplane.engine.subscriptions import Subscriber
 from sailplane.engine.writer import Writer
 from sailplane.errors import SailplaneError
@@ -34,6 +39,7 @@ class Shared:
     writer: Writer
     recorder: Recorder
     settings: EngineSettings
+    share: Share
 
 
 def backoff(failures: int, first: float, longest: float) -> float:
@@ -47,6 +53,7 @@ class Runner:
         self._shared = shared
         self._subscribers: dict[Key, Subscriber] = {}
         self._failures: dict[Key, int] = {}
+        self._is_measured = False
         self._attach()
 
     def replace(self, controller: Controller) -> None:
@@ -59,6 +66,14 @@ class Runner:
         for key in self._shared.caches.of(self.controller.gvk).store:
             self.queue.add(key, urgent=False)
 
+    def resume(self, slots: Set[int]) -> None:
+        """Look at the objects of slots that have come or gone."""
+        store = self._shared.caches.of(self.controller.gvk).store
+        for key in {*store, *self._subscribers}:
+            if self._slot(key) in slots:
+                store.repack(key)
+                self.queue.add(key, urgent=False)
+
     def close(self) -> list[asyncio.Task[None]]:
         self._detach()
         return self.queue.close()
@@ -68,7 +83,10 @@ class Runner:
             subscriber.unsubscribe()
 
     def _attach(self) -> None:
-        self._shared.caches.of(self.controller.gvk).controllers[self.controller.name] = self._subscriber
+        informer, share = self._shared.caches.of(self.controller.gvk), self._shared.share
+        informer.controllers[self.controller.name] = self._subscriber
+        if self.controller.placement is Placement.SHARDED and not share.is_alone:
+            informer.store.pack(lambda key: slot_of(informer.gvk, key) not in share.held)
         self.sync()
 
     def _detach(self) -> None:
@@ -79,19 +97,36 @@ class Runner:
             self._subscribers[key] = Subscriber(lambda: self.queue.add(key))
         return self._subscribers[key]
 
+    def _slot(self, key: Key) -> int:
+        return (
+            slot_of(self.controller.gvk, key) if self.controller.placement is Placement.SHARDED else LEADING
+        )
+
     async def _take_turn(self, key: Key) -> None:
+        with self._shared.share.working_on(self._slot(key)) as is_ours:
+            if is_ours or self.controller.placement is Placement.EVERY_REPLICA:
+                await self._reconcile(key, is_ours)
+                return
+        self._failures.pop(key, None)
+        self.controller.forget(key)
+        if subscriber := self._subscribers.pop(key, None):
+            subscriber.unsubscribe()
+
+    async def _reconcile(self, key: Key, leads: bool) -> None:
         settings, subscriber = self._shared.settings, self._subscriber(key)
         store = self._shared.caches.of(self.controller.gvk).store
         was_gone, first_backoff = store.get(key) is None, settings.first_backoff
         subscriber.unsubscribe()
+        began = time.perf_counter()
         try:
-            result = await self.controller.reconcile(key, _Turn(self, self._shared, key, subscriber))
+            result = await self.controller.reconcile(key, _Turn(self, self._shared, key, subscriber, leads))
         except (Conflict, NotFound):
             # The cache was behind, and its next event most likely wakes the object before this does.
             result, first_backoff = FAILED, settings.conflict_backoff
         except Exception as error:
             result = FAILED
             self._log(key, error)
+        self._count(result, time.perf_counter() - began)
         if not result.failed:
             self._failures.pop(key, None)
         if was_gone and store.get(key) is None and not result.failed:
@@ -99,6 +134,18 @@ class Runner:
         elif (delay := self._delay(key, result, first_backoff)) is not None:
             jitter = 0 if result.is_punctual else settings.jitter
             self.queue.add_later(key, delay * random.uniform(1 - jitter, 1 + jitter))
+
+    def _count(self, result: Result, seconds: float) -> None:
+        name = self.controller.name
+        outcome = "error" if result.failed else "requeue_after" if result.poll_after else "success"
+        metrics.RECONCILES.labels(name, outcome).inc()
+        metrics.RECONCILE_ERRORS.labels(name).inc(result.failed)
+        metrics.RECONCILE_TIME.labels(name).observe(seconds)
+        if not self._is_measured:  # Most of a provider's kinds never have an object.
+            self._is_measured = True
+            metrics.MAX_WORKERS.labels(name).set(self._shared.settings.concurrency)
+            metrics.ACTIVE_WORKERS.labels(name).set_function(lambda: self.queue.in_flight)
+            metrics.QUEUE_DEPTH.labels(name, name).set_function(lambda: len(self.queue))
 
     def _delay(self, key: Key, result: Result, first_backoff: float) -> float | None:
         if not result.failed:
@@ -115,8 +162,9 @@ class Runner:
 
 
 class _Turn(CacheReader):
-    def __init__(self, runner: Runner, shared: Shared, key: Key, subscriber: Subscriber) -> None:
+    def __init__(self, runner: Runner, shared: Shared, key: Key, subscriber: Subscriber, leads: bool) -> None:
         super().__init__(shared.caches, subscriber)
+        self.leads = leads
         self._runner = runner
         self._shared = shared
         self._key = key
@@ -131,6 +179,8 @@ class _Turn(CacheReader):
         return live
 
     async def perform(self, write: Write) -> Obj:
+        if isinstance(write, Delete):  # Other writes are conditional, or the successor sets them right.
+            require_tenure()
         return await self._shared.writer.perform(write, self._author)
 
     def record(self, event: Event) -> None:

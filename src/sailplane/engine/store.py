@@ -5,12 +5,13 @@ older than what this process has written. That rests on resourceVersions being n
 on every API server that stores its objects in etcd.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from sailplane.api.objects import Key, Obj, dig, uid_of
 from sailplane.api.reads import Index
+from sailplane.engine.packing import Shelf
 
 
 class Change(NamedTuple):
@@ -35,7 +36,7 @@ def as_number(resource_version: str) -> int:
 
 class Store:
     def __init__(self) -> None:
-        self._objects: dict[Key, Obj] = {}
+        self._objects = Shelf()
         self._overlays: dict[Key, _Overlay] = {}
         self._indexes: dict[Index, dict[str, set[Key]]] = {}
         self._position = 0
@@ -56,6 +57,15 @@ class Store:
             for key, obj in self._objects.items():
                 self._file(index, key, obj)
         return [self._objects[key] for key in sorted(self._indexes[index].get(value, ()))]
+
+    def pack(self, is_foreign: Callable[[Key], bool]) -> None:
+        self._objects.is_foreign = is_foreign
+        for key in self:
+            self.repack(key)
+
+    def repack(self, key: Key) -> None:
+        if obj := self.get(key):
+            self._objects[key] = obj
 
     def written(self, obj: Obj) -> None:
         key, version = Key.of(obj), version_of(obj)

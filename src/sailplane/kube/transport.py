@@ -15,6 +15,7 @@ import aiohttp
 import msgspec
 from yarl import URL
 
+from sailplane import metrics
 from sailplane.api.failures import ApiError, Unreachable
 from sailplane.kube.config import ClusterConfig
 from sailplane.kube.credentials import Credentials
@@ -128,6 +129,7 @@ class Transport:
                 proxy=self._proxy,
                 allow_redirects=False,
             )
+            metrics.API_REQUESTS.labels(response.status, method, url.host_port_subcomponent).inc()
             for header in response.headers.getall("Warning", ()):
                 for text in _WARNING.findall(header):
                     self._warn(re.sub(r"\\(.)", r"\1", text))

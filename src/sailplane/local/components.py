@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from sailplane.local.environment import controller_environment, without_cloud_access
-from sailplane.local.launch import Launch
+from sailplane.local.launch import Launch, port_of
 from sailplane.local.ports import HOST
 
 # -P keeps the user's working folder out of the import path.
@@ -36,9 +36,7 @@ def components(launch: Launch) -> list[Component]:
     wanted = [_etcd(launch), _api_server(launch), _controller_manager(launch)]
     if launch.emulate:
         wanted.append(_emulator(launch))
-    if launch.controller:
-        wanted.append(_controller(launch))
-    return wanted
+    return wanted + [_controller(launch, name) for name in launch.controllers]
 
 
 def _flags(values: Mapping[str, object]) -> list[str]:
@@ -134,7 +132,7 @@ def _emulator(launch: Launch) -> Component:
     return Component("emulator", argv, env=without_cloud_access(os.environ))
 
 
-def _controller(launch: Launch) -> Component:
+def _controller(launch: Launch, name: str) -> Component:
     pki = launch.folder.pki
     emulator = launch.url("emulator") if launch.emulate else None
     flags = {
@@ -145,16 +143,28 @@ def _controller(launch: Launch) -> Component:
         "webhook-port": launch.ports["webhook"],
         "webhook-url": launch.url("webhook"),
         "tls-server-certs-dir": pki / "webhook",
-        "package-runtime": "Process",
         "package-work-dir": launch.folder.packages,
-        "health-probe-port": launch.ports["health-probe"],
+        "health-probe-port": launch.ports[port_of(name, "health-probe")],
+        "metrics-port": launch.ports[port_of(name, "metrics")],
+        "identity": name,
     }
+    first, *others = launch.controllers
     if emulator:
         flags["aws-emulator"] = emulator
     return Component(
-        "controller",
-        [*PYTHON_MODULE, "sailplane", "core", "start", *_flags(flags), *launch.controller_flags],
-        after=("kube-apiserver", "emulator") if emulator else ("kube-apiserver",),
+        name,
+        # Of two equal flags the later counts, and each worker needs its own ports.
+        [
+            *PYTHON_MODULE,
+            "sailplane",
+            "core",
+            "start",
+            "--package-runtime=Process",
+            *launch.controller_flags,
+            *_flags(flags),
+            *["-l"] * bool(others),
+        ],
+        after=("kube-apiserver", *["emulator"] * bool(emulator), *[first] * (name != first)),
         env=controller_environment(os.environ, emulator),
         grace=45,  # Time to record the ID of a resource that is being created.
     )

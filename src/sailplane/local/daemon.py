@@ -105,7 +105,7 @@ async def serve(line: int, install: Callable[[Launch], Awaitable[None]]) -> None
 
     async def start() -> None:
         try:
-            await supervisor.start({"controller": functools.partial(install, launch)})
+            await supervisor.start(dict.fromkeys(launch.controllers[:1], functools.partial(install, launch)))
         except BaseException:
             folder.ask_to_stop()
             raise

@@ -3,6 +3,7 @@
 import http.client
 import ssl
 
+from sailplane.local.launch import port_of
 from sailplane.local.ports import HOST
 from sailplane.local.state import Folder
 
@@ -13,13 +14,16 @@ _PROBES = {
     "kube-apiserver": ("kube-apiserver", "/readyz", "ca"),
     "kube-controller-manager": ("kube-controller-manager", "/healthz", "ca"),
     "emulator": ("emulator", "/_sailplane/health", None),
-    "controller": ("health-probe", "/readyz", None),
 }
 
 
 def is_healthy(folder: Folder, ports: dict[str, int], component: str) -> bool:
     """It blocks: call it in a thread."""
-    port_name, path, authority = _PROBES[component]
+    port_name, path, authority = _PROBES.get(component) or (
+        port_of(component, "health-probe"),
+        "/readyz",
+        None,
+    )
     try:
         connection = _connection(folder, ports[port_name], authority)
         try:

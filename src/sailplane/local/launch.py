@@ -17,8 +17,9 @@ PORTS = (
     "emulator",
     "webhook",
     "health-probe",
+    "metrics",
 )
-_PLAIN_HTTP = ("emulator", "health-probe")
+_PLAIN_HTTP = ("emulator", "health-probe", "metrics")
 
 
 class Options(msgspec.Struct, frozen=True, kw_only=True):
@@ -27,12 +28,24 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
     emulate: str | None = None
     audit: bool = False
     controller: bool = True
+    workers: int = 1
     controller_flags: tuple[str, ...] = ()
     namespace: str = "crossplane-system"
     aws_profile: str | None = None
     aws_plugin_version: str | None = None
     ports: dict[str, int] = {}
     """Those that flags name; in a Launch, all of them."""
+
+    @property
+    def controllers(self) -> list[str]:
+        if self.workers == 1:
+            return ["controller"] * self.controller
+        return [f"controller-{number}" for number in range(1, self.workers + 1)]
+
+    @property
+    def port_names(self) -> list[str]:
+        own = (port_of(each, purpose) for each in self.controllers for purpose in ("health-probe", "metrics"))
+        return [*dict.fromkeys([*PORTS, *own])]
 
 
 class Launch(Options, frozen=True, kw_only=True):
@@ -51,4 +64,9 @@ class Launch(Options, frozen=True, kw_only=True):
 
 
 def url(ports: dict[str, int], name: str) -> str:
-    return f"{'http' if name in _PLAIN_HTTP else 'https'}://{HOST}:{ports[name]}"
+    return f"{'http' if name.startswith(_PLAIN_HTTP) else 'https'}://{HOST}:{ports[name]}"
+
+
+def port_of(controller: str, purpose: str) -> str:
+    """The first of several has the ports that a single one has."""
+    return purpose + controller.removeprefix("controller").removesuffix("-1")

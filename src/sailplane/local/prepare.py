@@ -12,7 +12,7 @@ import msgspec
 
 from sailplane.errors import SailplaneError
 from sailplane.local import pki
-from sailplane.local.launch import CONTROLLER, PORTS, RBAC_MANAGER, Launch, Options
+from sailplane.local.launch import CONTROLLER, RBAC_MANAGER, Launch, Options
 from sailplane.local.ports import choose_ports
 from sailplane.local.state import Folder, State
 from sailplane.programs import pins
@@ -49,7 +49,7 @@ async def prepare(folder: Folder, options: Options, say: Callable[[str], None]) 
     programs = await _fetch_programs(options)
 
     old_ports = before.ports if before else {}
-    ports = choose_ports(PORTS, old_ports, options.ports)
+    ports = choose_ports(options.port_names, old_ports, options.ports)
     for name, old in old_ports.items():
         if name not in options.ports and ports.get(name, old) != old:
             hint = "; run `sailplane env` again" if name in ("kube-apiserver", "emulator") else ""

@@ -11,7 +11,9 @@ import structlog
 from sailplane.api.conditions import RECONCILE_SUCCESS
 from sailplane.api.failures import ApiError, Conflict, Forbidden, Invalid, NotFound
 from sailplane.api.objects import Obj, dig, is_deleting
+from sailplane.api.restoring import stamp_of
 from sailplane.engine.contract import Turn
+from sailplane.engine.share import Deposed, within
 from sailplane.errors import SailplaneError
 from sailplane.managed import history
 from sailplane.managed.connection import connection_write
@@ -23,6 +25,7 @@ from sailplane.managed.parameters import all_parameters
 from sailplane.managed.settings import ManagedSettings
 from sailplane.managed.transitions import BROKE_OFF
 from sailplane.managed.verdicts import Decision, Reason, StageFailed, show, stage
+from sailplane.secret_stores.publishing import Stores, announcement
 
 log = structlog.get_logger()
 
@@ -35,6 +38,7 @@ class Actor:
     settings: ManagedSettings
     turn: Turn
     ledger: Ledger
+    stores: Stores
     clock: Callable[[], datetime]
 
     async def store(self, decision: Decision) -> None:
@@ -48,6 +52,8 @@ class Actor:
         with stage(Reason.CANNOT_PUBLISH):
             if write := await connection_write(self.ledger.obj, details, self.turn):
                 await self.turn.perform(write)
+            if await self.stores.publish(self.ledger.obj, details, self.turn):
+                await self.ledger.insist(announcement())
 
     async def create(self, external: External, decision: Decision, *, again: bool) -> None:
         """`again` says that the stored status still shows a resource that has vanished."""
@@ -114,7 +120,7 @@ class Actor:
 
     async def _record_intent(self, draft: Obj) -> None:
         """The write is conditional, so a turn that decided on a stale object ends here."""
-        intent = dict(history.intent(self.clock()))
+        intent = {**history.intent(self.clock()), **stamp_of(draft)}
         if self.kind.named_by_user:
             # The new resource will have the name of the old, and must not inherit its memory.
             intent[MEMORY] = None
@@ -144,22 +150,23 @@ class Actor:
             raise StageFailed(error.reason, message, error.trace) from None
 
         outcome = history.outcome(self.ledger.obj, CREATE_FAILED, self.clock()) if failure is not None else {}
-        if facts is None:
-            await self.ledger.insist(outcome)
+        if facts:
+            facts = replace(facts, external_name=facts.external_name or desired.external_name)
+            await self._record_resource(external, desired, facts, outcome)
         else:
-            await self._record_resource(
-                replace(facts, external_name=facts.external_name or desired.external_name), outcome
-            )
+            await self.ledger.record_create(outcome)
         if failure is not None:
             raise StageFailed(Reason.CANNOT_CREATE, failure)
 
-    async def _record_resource(self, facts: Facts, annotations: history.Annotations) -> None:
+    async def _record_resource(
+        self, external: External, desired: Desired, facts: Facts, annotations: history.Annotations
+    ) -> None:
         """A resource that a failure left behind counts as created too, and gets its grace period."""
         name, kept = facts.external_name, Kept.from_create(facts)
         log.info("Created in the cloud", object=str(self.ledger.ref), external_name=name)
         succeeded = history.outcome(self.ledger.obj, CREATE_SUCCEEDED, self.clock())
         try:
-            await self.ledger.insist({**annotations, **succeeded, **kept.annotations()})
+            is_recorded = await self.ledger.record_create({**annotations, **succeeded, **kept.annotations()})
         except ObjectGone:
             log.error(
                 "The object was removed during its create, so nothing manages the new resource",
@@ -167,10 +174,33 @@ class Actor:
                 external_name=name,
             )
             raise
+        if not is_recorded:
+            await self._undo(external, desired, facts)
+            raise Deposed("another replica has created the resource meanwhile")
         self.ledger.observed(facts.at_provider)
         self.ledger.tell(Reason.CREATED, f"Created {name} in the cloud.")
         with stage(Reason.CANNOT_STORE):
             await self.ledger.keep_secrets(kept)
+
+    async def _undo(self, external: External, desired: Desired, facts: Facts) -> None:
+        """Delete the duplicate that this very call has made. Where the user chose the name, there can be none."""
+        if self.kind.named_by_user:
+            return
+        obj = desired.obj | {"status": {"atProvider": facts.at_provider}}
+        made = replace(
+            desired, obj=obj, external_name=facts.external_name, memory=facts.memory, compare=False
+        )
+        self._log("delete", "it duplicates what another replica has created", made, facts.at_provider, None)
+        try:
+            with within(None):
+                if await external.observe(made):
+                    await external.delete(made)
+        except SailplaneError as error:
+            message = f"{facts.external_name} is a duplicate that nothing manages. Delete it by hand: {error}"
+            log.error(
+                "Cannot delete a duplicate", object=str(self.ledger.ref), external_name=facts.external_name
+            )
+            self.ledger.tell(Reason.CANNOT_DELETE, message)
 
     @asynccontextmanager
     async def _announcing(self) -> AsyncIterator[None]:
@@ -199,6 +229,6 @@ async def _despite_cancellation(work: Coroutine[None, None, None]) -> None:
     try:
         await asyncio.shield(task)
     except asyncio.CancelledError:
-        with suppress(StageFailed, ObjectGone):
+        with suppress(StageFailed, ObjectGone, Deposed):
             await task
         raise

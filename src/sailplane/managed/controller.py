@@ -17,7 +17,7 @@ from sailplane import clock
 from sailplane.api.failures import NotFound
 from sailplane.api.objects import Key, Obj, Ref, dig
 from sailplane.api.polling import own_poll_interval
-from sailplane.engine.contract import DONE, Controller, Result, Turn
+from sailplane.engine.contract import DONE, Controller, Placement, Result, Turn
 from sailplane.errors import SailplaneError
 from sailplane.managed import history
 from sailplane.managed.act import Actor
@@ -26,10 +26,12 @@ from sailplane.managed.convergence import Attempts
 from sailplane.managed.decide import Decider
 from sailplane.managed.kinds import ManagedKinds
 from sailplane.managed.ledger import Ledger, ObjectGone
+from sailplane.managed.measuring import Measured, Meter
 from sailplane.managed.memory import MemoryStore
 from sailplane.managed.secret_inputs import Scrubber
 from sailplane.managed.settings import ManagedSettings
 from sailplane.managed.verdicts import Action, Decision, Reason, StageFailed, Verdict, refusal, stage
+from sailplane.secret_stores.publishing import Stores
 
 __all__ = ["ManagedSettings", "managed_controller"]
 
@@ -37,26 +39,34 @@ log = structlog.get_logger()
 
 
 def managed_controller(
-    kind: ManagedKind, settings: ManagedSettings, kinds: ManagedKinds, now: Callable[[], datetime] = clock.now
+    kind: ManagedKind,
+    settings: ManagedSettings,
+    kinds: ManagedKinds,
+    stores: Stores,
+    now: Callable[[], datetime] = clock.now,
 ) -> Controller:
     attempts: defaultdict[Key, Attempts] = defaultdict(Attempts)
+    meter = Meter(kind.gvk)
+
+    def forget(key: Key) -> None:
+        attempts.pop(key, None)
+        meter.forget(key)
 
     async def reconcile(key: Key, turn: Turn) -> Result:
         obj = await turn.get(kind.gvk, key.name, key.namespace)
         if obj is not None:
-            try:
+            with suppress(ObjectGone):
+                own = _own(settings, obj)
                 return await _Reconciliation(
-                    obj, kind, kinds, _own(settings, obj), turn, now, attempts[key]
+                    obj, kind, kinds, own, turn, now, attempts[key], stores, meter
                 ).run()
-            except ObjectGone:
-                pass
-        attempts.pop(key, None)
+        forget(key)
         removal = await MemoryStore(turn, settings.namespace).removal(Ref(kind.gvk, *key))
         if removal and await turn.get_live(kind.gvk, key.name, key.namespace) is None:
             await turn.perform(removal)
         return DONE
 
-    return Controller(f"managed/{str(kind.gvk).lower()}", kind.gvk, reconcile)
+    return Controller(f"managed/{str(kind.gvk).lower()}", kind.gvk, reconcile, Placement.SHARDED, forget)
 
 
 def _own(settings: ManagedSettings, obj: Obj) -> ManagedSettings:
@@ -78,7 +88,12 @@ class _Reconciliation:
         turn: Turn,
         now: Callable[[], datetime],
         attempts: Attempts,
+        stores: Stores,
+        meter: Meter,
     ) -> None:
+        self._stores = stores
+        self._meter = meter
+        self._taken: set[Action] = set()
         self._attempts = attempts
         self._kind = kind
         self._settings = settings
@@ -86,11 +101,12 @@ class _Reconciliation:
         self._scrubber = Scrubber()
         self._ledger = Ledger(obj, turn, settings, self._scrubber, now)
         self._decider = Decider(kind, kinds, settings, turn, self._connect, self._scrubber, now)
-        self._actor = Actor(kind, settings, turn, self._ledger, now)
+        self._actor = Actor(kind, settings, turn, self._ledger, stores, now)
         self._connections = AsyncExitStack()
         self._external: External | None = None
 
     async def run(self) -> Result:
+        before = self._ledger.obj
         try:
             async with self._connections:
                 verdict = await self._converge()
@@ -103,10 +119,12 @@ class _Reconciliation:
         if verdict.action is not Action.RELEASE:
             with suppress(NotFound):
                 await self._ledger.write_status()
+            self._meter.turned(
+                before, self._ledger.obj, wrote=bool(self._taken & {Action.CREATE, Action.UPDATE})
+            )
         return Result(poll_after=verdict.look_again, failed=verdict.failed)
 
     async def _converge(self) -> Verdict:
-        taken: set[Action] = set()
         while True:
             before = self._ledger.obj
             decision = await self._decider.decide(before)
@@ -114,9 +132,9 @@ class _Reconciliation:
                 decision, asyncio.get_running_loop().time(), self._settings.poll_interval
             )
             action = decision.verdict.action
-            if action in taken:
+            if action in self._taken:
                 return Verdict(look_again=min(self._settings.progress_interval, self._settings.poll_interval))
-            taken.add(action)
+            self._taken.add(action)
             await self._carry_out(decision, before)
             if action not in (Action.PREPARE, Action.CREATE, Action.DELETE, Action.REPLACE):
                 return decision.verdict
@@ -161,6 +179,9 @@ class _Reconciliation:
         await self._actor.publish(details)
 
     async def _release(self, obj: Obj) -> None:
+        with stage(Reason.CANNOT_PUBLISH):
+            await self._stores.remove(obj, self._turn)
+        self._meter.released(obj)
         with stage(Reason.CANNOT_STORE):
             with suppress(NotFound):
                 await self._ledger.save(history.without_finalizer(obj))
@@ -176,5 +197,7 @@ class _Reconciliation:
         if self._external is None:
             with stage(Reason.CANNOT_CONNECT):
                 connection = self._kind.connector.connect(obj, self._turn)
-                self._external = await self._connections.enter_async_context(connection)
+                self._external = Measured(
+                    await self._connections.enter_async_context(connection), self._meter
+                )
         return self._external

@@ -10,6 +10,7 @@ from datetime import datetime
 
 from sailplane.api.conditions import Condition
 from sailplane.api.objects import Obj, is_deleting, name_of
+from sailplane.api.restoring import stamp_of
 from sailplane.managed import history, identity, provenance, transitions
 from sailplane.managed.contract import Account, Desired, External, ManagedKind, Memory, Observation, Search
 from sailplane.managed.dependants import Dependants
@@ -132,7 +133,9 @@ class Decider:
             return Decision(verdict, obj, desired, observation)
         if Policies.of(obj).late_initialize and not any(change.immutable for change in observation.changes):
             obj = provenance.late_initialized(obj, observation.late_init)
-        obj = history.with_finalizer(annotated(obj, {**kept.annotations(), identity.CLAIM: claim}))
+        obj = history.with_finalizer(
+            annotated(obj, {**kept.annotations(), **stamp_of(obj), identity.CLAIM: claim})
+        )
         return Decision(verdict, obj, desired, observation, kept)
 
     async def _absent(self, obj: Obj, external: External, search: Search) -> Decision:

@@ -9,6 +9,7 @@ from datetime import datetime
 
 from sailplane.api.conditions import READY, find_condition, is_true
 from sailplane.api.objects import Obj, annotations_of, dig, finalizers_of
+from sailplane.api.restoring import is_restored
 from sailplane.clock import parse_timestamp, timestamp
 
 FINALIZER = "finalizer.managedresource.crossplane.io"
@@ -108,3 +109,8 @@ def _ready_reason(obj: Obj) -> str | None:
 
 def _time(obj: Obj, annotation: str) -> datetime | None:
     return parse_timestamp(annotations_of(obj).get(annotation))
+
+
+def awaits_restore(obj: Obj) -> bool:
+    """It has had a resource, and has come out of a backup."""
+    return not {CREATE_SUCCEEDED, MEMORY}.isdisjoint(annotations_of(obj)) and is_restored(obj)

@@ -13,8 +13,16 @@ from sailplane.api.failures import ApiError, Forbidden, Invalid, KindNotServed, 
 from sailplane.api.objects import Obj, Ref, annotations_of, dig, finalizers_of, uid_of
 from sailplane.api.writes import Event, Patch, SetStatus
 from sailplane.engine.contract import Turn
+from sailplane.engine.share import has_tenure
 from sailplane.formats.patches import difference
-from sailplane.managed.history import CREATE_FAILED, CREATE_PENDING, MANAGER, Annotations, outcome_is_unknown
+from sailplane.managed.history import (
+    CREATE_FAILED,
+    CREATE_PENDING,
+    EXTERNAL_NAME,
+    MANAGER,
+    Annotations,
+    outcome_is_unknown,
+)
 from sailplane.managed.memory import Kept, MemoryStore
 from sailplane.managed.secret_inputs import Scrubber
 from sailplane.managed.settings import ManagedSettings
@@ -93,6 +101,25 @@ class Ledger:
 
         if any(annotations_of(self._stored).get(key) != value for key, value in annotations.items()):
             await self._until_stored(attempt)
+
+    async def record_create(self, annotations: Annotations) -> bool:
+        """Like `insist`. False if this replica has lost the object, and another has recorded a create of its own."""
+        before, name, is_recorded = annotations_of(self._stored), annotations.get(EXTERNAL_NAME), False
+
+        async def attempt() -> None:
+            nonlocal is_recorded
+            changes = {"metadata": {"annotations": dict(annotations)}}
+            obj, is_sure = (self._stored, True) if has_tenure() else (await self._live(), False)
+            found = annotations_of(obj)
+            if name and found.get(EXTERNAL_NAME) == name != before.get(EXTERNAL_NAME):
+                pass  # The other has found this very resource.
+            elif any(found.get(key) != before.get(key) for key in (CREATE_PENDING, EXTERNAL_NAME)):
+                return
+            self._stored = await self._turn.perform(Patch(obj, changes, MANAGER, conditional=not is_sure))
+            is_recorded = True
+
+        await self._until_stored(attempt)
+        return is_recorded
 
     async def withdraw_intent(self, pending: str) -> None:
         """Mark as failed a create that was never sent, if the answer to its intent was all that got lost."""

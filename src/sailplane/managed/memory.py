@@ -14,10 +14,18 @@ from typing import Self
 import msgspec
 
 from sailplane.api.objects import SECRET, Obj, Ref, annotations_of
+from sailplane.api.restoring import CURE
 from sailplane.api.writes import Apply, Delete, Write
 from sailplane.errors import SailplaneError
 from sailplane.managed.contract import Facts, Memory
-from sailplane.managed.history import EXTERNAL_NAME, MANAGER, MEMORY, Annotations, external_name_of
+from sailplane.managed.history import (
+    EXTERNAL_NAME,
+    MANAGER,
+    MEMORY,
+    Annotations,
+    awaits_restore,
+    external_name_of,
+)
 from sailplane.managed.view import View
 
 _VERSION = 1
@@ -87,6 +95,14 @@ class MemoryStore:
         if note is None or note.name != name:
             return Kept(name)
         vault = await self._vault_of(Ref.of(obj)) if note.secret else None
+        if note.secret and vault is None and awaits_restore(obj):
+            await self.view.get(
+                SECRET, secret := _secret_name(Ref.of(obj)), self.namespace
+            )  # So that it wakes us.
+            raise SailplaneError(
+                f"This object came from a backup, and waits for the Secret {self.namespace}/{secret}, "
+                f"which holds what the cloud tells only once. {CURE}"
+            )
         if vault is None or vault.name != name:
             return Kept(name, Memory(note.public))
         return Kept(name, Memory(vault.public or note.public, vault.secret), vault.details)

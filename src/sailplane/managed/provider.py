@@ -1,11 +1,12 @@
 """What the package manager and the server need from a built-in provider."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from sailplane.api.objects import Obj, name_of
 from sailplane.managed.contract import ManagedKind
+from sailplane.programs.memory import Allowance
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +24,8 @@ class ProviderSettings:
 
     trusted_namespaces: frozenset[str] = frozenset()
     """Those whose ProviderConfigs may use the controller's own identity and files."""
+
+    allowance: Allowance = field(default_factory=Allowance)
 
 
 @dataclass(frozen=True, slots=True)

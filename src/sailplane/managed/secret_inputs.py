@@ -22,7 +22,7 @@ from sailplane.api.reads import Reader
 from sailplane.api.writes import Create, Patch, Write
 from sailplane.errors import SailplaneError
 from sailplane.managed.contract import ManagedKind
-from sailplane.managed.history import MANAGER
+from sailplane.managed.history import MANAGER, awaits_restore
 from sailplane.managed.parameters import all_parameters, blocks_at, strings_in
 
 # A shorter value is hidden only where it stands alone, or a password "a" would garble every message.
@@ -86,6 +86,11 @@ async def generated_secrets(obj: Obj, kind: ManagedKind, reader: Reader) -> list
             secret = await reader.get(SECRET, key.name, key.namespace)
             if dig(secret, "data", source["key"]):
                 continue
+            if awaits_restore(obj):
+                raise SailplaneError(
+                    f"The resource exists, and its password's Secret {key} does not. If this object came from a "
+                    "backup, restore that Secret too. To set a new password, create the Secret with one."
+                )
             password = "".join(secrets.choice(_PASSWORD_CHARACTERS) for _ in range(_PASSWORD_LENGTH))
             data = {"data": {source["key"]: base64.b64encode(password.encode()).decode()}}
             owner = controller_reference(obj) | {"controller": False, "blockOwnerDeletion": False}

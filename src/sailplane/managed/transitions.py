@@ -59,9 +59,6 @@ def at_the_door(obj: Obj) -> Verdict | None:
         return refusal(Reason.CANNOT_DELETE, PROTECTED)
     if not leaving:
         own_poll_interval(obj)
-    if not leaving and dig(obj, "spec", "publishConnectionDetailsTo"):
-        message = "spec.publishConnectionDetailsTo is not supported yet. Use writeConnectionSecretToRef."
-        return refusal(Reason.CANNOT_INITIALIZE, message)
     if not history.external_name_of(obj) and history.exists(obj):
         return refusal(Reason.CANNOT_INITIALIZE, _lost_name(obj))
     return None

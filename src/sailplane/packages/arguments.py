@@ -1,38 +1,64 @@
 """What a built-in provider takes from the runtime configuration that its Provider names."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from itertools import pairwise
 
-from sailplane.api.kinds import CONTROLLER_CONFIG, RUNTIME_CONFIG
+from sailplane.api.kinds import CONTROLLER_CONFIG, IMAGE_CONFIG, RUNTIME_CONFIG
 from sailplane.api.objects import Obj, Ref, dig
+from sailplane.api.packages import image_of
 from sailplane.api.reads import Reader
 from sailplane.errors import SailplaneError
 from sailplane.formats.durations import parse_duration
+from sailplane.packages.image_configs import treatment_of
+from sailplane.packages.runtime.configs import container_in, pod_spec, read_config
+from sailplane.programs.memory import Size
+
+_RENAMED = {"--sync": "--sync-interval", "--max-reconcile-rate": "--max-reconcile-rate"}
+_ALWAYS_ON = ("--enable-management-policies", "--enable-external-secret-stores", "--leader-election")
 
 
 @dataclass(frozen=True, slots=True)
 class Arguments:
+    source: Ref | None = None
+    """The configuration, unless it is empty."""
+    config: Obj = field(default_factory=dict)
+    size: Size = field(default_factory=Size)
     poll_interval: float | None = None
+    flags: Sequence[str] = ()
+    """The provider's arguments as those of `core start`."""
+    ignored: Sequence[str] = ()
     problem: str = ""
 
 
 async def read_arguments(revision: Obj, reader: Reader) -> Arguments:
-    """Of both kinds of configuration, ControllerConfig wins, as upstream."""
-    found = Arguments()
-    for gvk, field in ((RUNTIME_CONFIG, "runtimeConfigRef"), (CONTROLLER_CONFIG, "controllerConfigRef")):
-        name = dig(revision, "spec", field, "name")
-        config = await reader.get(gvk, name) if name else None
-        if config and (text := _poll_argument(config)) is not None:
-            try:
-                found = Arguments(max(parse_duration(text), 1.0))
-            except SailplaneError as error:
-                found = Arguments(problem=f"--poll of the {Ref.of(config)} is ignored: {error}.")
-    return found
+    override = treatment_of(image_of(revision), await reader.select(IMAGE_CONFIG)).runtime_config
+    try:
+        config = await read_config(revision, override, reader)
+    except SailplaneError as error:
+        return Arguments(problem=str(error))
+    older = dig(revision, "spec", "controllerConfigRef", "name")
+    newer = override or dig(revision, "spec", "runtimeConfigRef", "name") or "default"
+    source = Ref(CONTROLLER_CONFIG, "", older) if older else Ref(RUNTIME_CONFIG, "", newer)
+    container = container_in(pod_spec(config))
+    given, limits = _by_flag(container.get("args") or ()), dig(container, "resources", "limits") or {}
+    interval, problem = None, ""
+    try:
+        interval = max(parse_duration(given["--poll"]), 1.0) if "--poll" in given else None
+    except SailplaneError as error:
+        problem = f"--poll of the {source} is ignored: {error}."
+    flags = [f"{ours}={given[theirs]}" for theirs, ours in _RENAMED.items() if theirs in given]
+    return Arguments(
+        source if config else None,
+        config,
+        Size(*(str(limits[name]) if limits.get(name) else None for name in ("memory", "cpu"))),
+        interval,
+        flags + ["--debug"] * bool({"--debug", "-d"} & given.keys()),
+        [flag for flag in given if flag not in (*_RENAMED, *_ALWAYS_ON, "--poll", "--debug", "-d")],
+        problem,
+    )
 
 
-def _poll_argument(config: Obj) -> str | None:
-    containers = dig(config, "spec", "deploymentTemplate", "spec", "template", "spec", "containers") or ()
-    runtime = next((each for each in containers if each.get("name") == "package-runtime"), config.get("spec"))
-    words = [word for argument in dig(runtime, "args") or () for word in argument.split("=", 1)]
-    values = [value for flag, value in pairwise([*words, ""]) if flag == "--poll"]
-    return values[-1] if values else None
+def _by_flag(arguments: Sequence[str]) -> dict[str, str]:
+    words = [word for argument in arguments for word in argument.split("=", 1)]
+    return {flag: value for flag, value in pairwise([*words, ""]) if flag.startswith("-")}

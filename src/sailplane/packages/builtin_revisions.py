@@ -2,24 +2,35 @@
 
 import asyncio
 
+from sailplane.api.admission import Webhooks
 from sailplane.api.conditions import Condition, is_true
-from sailplane.api.objects import CRD, Obj, annotations_of, is_deleting
-from sailplane.api.packages import ENDPOINT, Origin
+from sailplane.api.objects import CRD, Obj, annotations_of, dig, is_deleting, name_of
+from sailplane.api.packages import ENDPOINT, RUNTIME, Origin
 from sailplane.builtin.table import Builtins, ProviderPackage, builtin_function, provider_package_for
 from sailplane.engine.contract import DONE, FAILED, Result, Turn
+from sailplane.formats.text import some_of
+from sailplane.kube.client import Client
 from sailplane.packages import crds, objects, status
-from sailplane.packages.arguments import read_arguments
+from sailplane.packages.arguments import Arguments, read_arguments
 from sailplane.packages.dependencies.graph import standing_of
 from sailplane.packages.installing import Installer
-from sailplane.packages.settings import PackageSettings, Webhooks
+from sailplane.packages.runtime.dedicated import deployment_for, pool_of
+from sailplane.packages.runtime.pods import is_available, why_unavailable
+from sailplane.packages.settings import PackageSettings
 from sailplane.packages.status import REVISION_HEALTHY, RUNTIME_HEALTHY, health
 from sailplane.packages.supplies import BuiltinSupply
 
 
 class BuiltinRevisions:
     def __init__(
-        self, builtins: Builtins, installer: Installer, webhooks: Webhooks, settings: PackageSettings
+        self,
+        client: Client,
+        builtins: Builtins,
+        installer: Installer,
+        webhooks: Webhooks,
+        settings: PackageSettings,
     ) -> None:
+        self._client = client
         self._builtins = builtins
         self._installer = installer
         self._webhooks = webhooks
@@ -46,14 +57,13 @@ class BuiltinRevisions:
             "endpoint": None,
         }
         conditions = status.with_summary(health(REVISION_HEALTHY, True), runtime)
-        await status.report(turn, revision, [*conditions, *status.without_pod(revision)], fields)
+        await status.report(turn, revision, [*conditions, *_function_limits(revision)], fields)
 
     async def _provider(
         self, provider: Obj, revision: Obj, origin: Origin, builtin: ProviderPackage, turn: Turn
     ) -> Result:
         if builtin not in self._supplies:
             self._supplies[builtin] = BuiltinSupply(self._builtins, builtin, self._webhooks.conversion_client)
-        self._builtins.preparation(builtin.family)
         revision, installation = await self._installer.install(
             provider, revision, self._supplies[builtin], turn
         )
@@ -61,15 +71,29 @@ class BuiltinRevisions:
         if is_deleting(provider):
             await status.report(turn, revision, [], fields)
             return DONE
-        runtime, result = await self._runtime(revision, builtin, turn)
-        if problem := (await read_arguments(revision, turn)).problem:
-            runtime = health(RUNTIME_HEALTHY, False, problem)
+        arguments = await read_arguments(revision, turn)
+        if pool := pool_of(arguments.source, self._settings):
+            runtime, result = await self._dedicated(pool, turn)
+        else:
+            self._builtins.resize(builtin.family, name_of(revision), arguments.size)
+            runtime, result = await self._runtime(revision, builtin, turn)
+        if arguments.problem:
+            runtime = health(RUNTIME_HEALTHY, False, arguments.problem)
         standing = await standing_of(revision, turn)
         waiting = await crds.unserved(installation.served, turn) or standing.message
         conditions = status.with_summary(health(REVISION_HEALTHY, not waiting, waiting), runtime)
         fields |= standing.counts | {"resolvedImage": origin.resolved}
-        await status.report(turn, revision, [*conditions, *status.without_pod(revision)], fields)
+        await status.report(turn, revision, [*conditions, *_limits(arguments, has_pod=bool(pool))], fields)
         return result
+
+    async def _dedicated(self, pool: str, turn: Turn) -> tuple[Condition, Result]:
+        deployment = await deployment_for(pool, self._settings.namespace, turn)
+        if deployment and is_available(deployment):
+            return status.running_builtin(f"the Deployment {name_of(deployment)}"), DONE
+        cause = (
+            await why_unavailable(self._client, deployment) if deployment else "Waiting for its Deployment."
+        )
+        return health(RUNTIME_HEALTHY, False, cause), Result(poll_after=self._settings.pod_poll)
 
     async def _runtime(self, revision: Obj, package: ProviderPackage, turn: Turn) -> tuple[Condition, Result]:
         settings = self._settings
@@ -87,6 +111,26 @@ class BuiltinRevisions:
                 RUNTIME_HEALTHY, False, f"Preparing its plugin failed, and is retried: {error}"
             ), FAILED
         return status.running_builtin(preparation.result()), DONE
+
+
+def _limits(arguments: Arguments, *, has_pod: bool) -> list[Condition]:
+    ignored = [*arguments.ignored, *(() if has_pod else arguments.flags)]
+    said = (
+        [f"These arguments mean nothing to a built-in provider here: {some_of(ignored)}."] if ignored else []
+    )
+    if not has_pod and arguments.source:
+        said.append(f"It has no pod, so of the {arguments.source} only the limits and --poll have an effect.")
+    return [Condition(status.SUPPORTED, False, "PartlyIgnored", " ".join(said))] if said else []
+
+
+def _function_limits(revision: Obj) -> list[Condition]:
+    is_usual = dig(revision, "spec", "runtimeConfigRef", "name") in (None, "default")
+    if is_usual and not dig(revision, "spec", "controllerConfigRef"):
+        return []
+    message = (
+        f"This function has no pod, so its runtime configuration has no effect. Annotate it {RUNTIME}: image."
+    )
+    return [Condition(status.SUPPORTED, False, "PartlyIgnored", message)]
 
 
 def _input_crd(name: str, version: str, kind: str) -> Obj:

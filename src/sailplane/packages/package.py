@@ -1,6 +1,5 @@
 """The controller of Providers, Functions and Configurations."""
 
-import asyncio
 from dataclasses import dataclass
 
 from sailplane.api.conditions import Condition
@@ -12,6 +11,7 @@ from sailplane.api.writes import Patch
 from sailplane.engine.contract import DONE, FAILED, Result, Turn
 from sailplane.errors import SailplaneError
 from sailplane.packages import objects, status
+from sailplane.packages.installing import Installer
 from sailplane.packages.removal import plan_removal
 from sailplane.packages.revisions import plan_revisions, revision_name
 from sailplane.packages.settings import PackageSettings
@@ -23,7 +23,7 @@ from sailplane.packages.vetting import Vetted, Vetter, mistake_in
 class Packages:
     type: PackageType
     vetter: Vetter
-    installing: asyncio.Lock
+    installer: Installer
     settings: PackageSettings
 
     async def reconcile(self, key: Key, turn: Turn) -> Result:
@@ -82,7 +82,7 @@ class Packages:
 
     async def _remove(self, provider: Obj, turn: Turn) -> None:
         # The lock keeps a revision from adding CRDs behind this look at them.
-        async with turn.long_call(), self.installing:
+        async with turn.long_call(), self.installer.lock(provider):
             removal = await plan_removal(provider, turn)
             await objects.perform(turn, ([each] for each in removal.writes), self.settings.concurrent_writes)
             if removal.writes:

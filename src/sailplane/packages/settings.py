@@ -1,11 +1,8 @@
 """The package manager's settings. Times are in seconds."""
 
-import base64
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
-
-from sailplane.api.objects import Obj
 
 
 class Runtime(StrEnum):
@@ -29,25 +26,14 @@ class ProcessSettings:
     running_poll: float = 1
 
 
-@dataclass(frozen=True, slots=True)
-class Webhooks:
-    """Where the API server reaches this process, and the PEM certificates that vouch for that."""
-
-    url: str
-    ca_bundle: bytes
-
-    @property
-    def conversion_client(self) -> Obj:
-        return {
-            "url": f"{self.url.rstrip('/')}/convert",
-            "caBundle": base64.b64encode(self.ca_bundle).decode(),
-        }
-
-
 @dataclass(frozen=True, slots=True, kw_only=True)
 class PackageSettings:
     namespace: str
     service_account: str = "crossplane"
+    own_deployment: str = ""
+    """That of the controllers, where they have one. Built-in providers can then get one of their own."""
+    pool: str = ""
+    """Set in such a Deployment, which then runs nothing but the kinds of its providers."""
     builtins: bool = True
     upgrades: bool = False
     downgrades: bool = False

@@ -5,14 +5,23 @@ and runs its program. The Lock's brings in dependencies, and the CRDs' runs a ma
 that is built in. They meet only through those objects.
 """
 
-import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
 
-from sailplane.api.kinds import ACTIVATION_POLICY, COMPOSITION, DEPLOYMENT, LOCK, MRD
+from sailplane.api.admission import Webhooks
+from sailplane.api.kinds import (
+    ACTIVATION_POLICY,
+    COMPOSITION,
+    CONTROLLER_CONFIG,
+    DEPLOYMENT,
+    LOCK,
+    MRD,
+    PROVIDER_REVISION,
+    RUNTIME_CONFIG,
+)
 from sailplane.api.objects import CRD, GVK
 from sailplane.builtin.table import Builtins
-from sailplane.engine.contract import Controller, Controllers, Reconciler
+from sailplane.engine.contract import Controller, Controllers, Placement, Reconciler
 from sailplane.kube.client import Client
 from sailplane.oci.client import Registries
 from sailplane.packages import activation
@@ -24,12 +33,27 @@ from sailplane.packages.package import Packages
 from sailplane.packages.pulled_revisions import PulledRevisions
 from sailplane.packages.pulling import Puller
 from sailplane.packages.revision import Revisions
+from sailplane.packages.runtime.dedicated import Dedicated
 from sailplane.packages.runtime.deploying import Deployer
 from sailplane.packages.runtime.processes import Ports, Processes
 from sailplane.packages.serving import ServedKinds
-from sailplane.packages.settings import PackageSettings, Runtime, Webhooks
+from sailplane.packages.settings import PackageSettings, Runtime
 from sailplane.packages.types import TYPES
 from sailplane.packages.vetting import Vetter
+from sailplane.secret_stores.publishing import Stores
+
+
+def serve(
+    controllers: Controllers,
+    builtins: Builtins,
+    stores: Stores,
+    webhooks: Webhooks,
+    settings: PackageSettings,
+) -> None:
+    """Only the managed controllers of built-in providers."""
+    served = ServedKinds(controllers, builtins, stores, webhooks, settings)
+    controllers.start(Controller("packages/kinds", CRD, served.reconcile, Placement.EVERY_REPLICA))
+    controllers.start(Controller("packages/sizes", PROVIDER_REVISION, served.resize, Placement.EVERY_REPLICA))
 
 
 def start(
@@ -37,16 +61,18 @@ def start(
     client: Client,
     builtins: Builtins,
     registries: Registries,
+    stores: Stores,
     webhooks: Webhooks,
     settings: PackageSettings,
 ) -> Callable[[], Awaitable[None]]:
     """Returns what stops the packages' processes, once the controllers have stopped."""
+    serve(controllers, builtins, stores, webhooks, settings)
     puller, ports = Puller(registries, settings), Ports()
     installer, deployer = (
-        Installer(asyncio.Lock(), settings.concurrent_writes),
+        Installer(settings.concurrent_writes),
         Deployer(client, ports, settings),
     )
-    builtin = BuiltinRevisions(builtins, installer, webhooks, settings)
+    builtin = BuiltinRevisions(client, builtins, installer, webhooks, settings)
     pulled = PulledRevisions(puller, installer, deployer)
     processes = Processes(puller, ports, client.config.server, settings)
     reconcilers: dict[GVK, Reconciler] = {
@@ -54,13 +80,16 @@ def start(
         MRD: activation.reconcile_definition,
         ACTIVATION_POLICY: activation.reconcile_policy,
         COMPOSITION: activation.reconcile_composition,
-        CRD: ServedKinds(controllers, builtins, webhooks, settings).reconcile,
     }
     for type_ in TYPES.values():
-        reconcilers[type_.gvk] = Packages(type_, Vetter(puller, settings), installer.lock, settings).reconcile
+        reconcilers[type_.gvk] = Packages(type_, Vetter(puller, settings), installer, settings).reconcile
         reconcilers[type_.revision] = Revisions(type_, builtin, pulled, deployer).reconcile
     if settings.runtime is Runtime.PROCESS:
-        reconcilers[DEPLOYMENT] = processes.reconcile
+        controllers.start(
+            Controller("packages/processes", DEPLOYMENT, processes.reconcile, Placement.EVERY_REPLICA)
+        )
+    for gvk in (RUNTIME_CONFIG, CONTROLLER_CONFIG) if settings.own_deployment else ():
+        reconcilers[gvk] = Dedicated(gvk, settings).reconcile
     for gvk, reconcile in reconcilers.items():
         controllers.start(Controller(f"packages/{gvk.kind.lower()}", gvk, reconcile))
     if settings.protect_providers:

@@ -19,7 +19,6 @@ from sailplane.api.objects import Obj, dig, name_of
 from sailplane.api.packages import is_active
 from sailplane.api.writes import SetStatus
 from sailplane.engine.contract import Turn
-from sailplane.formats.text import some_of
 from sailplane.packages.types import MANAGER
 
 INSTALLED = "Installed"
@@ -86,16 +85,6 @@ def package_conditions(revision: Obj) -> list[Condition]:
         healthy = Condition(HEALTHY, True, AWAITING_ACTIVATION, idle["message"])
     limits = find_condition(revision, SUPPORTED)
     return [installed, healthy, *([condition_from(limits)] if limits else [])]
-
-
-def without_pod(revision: Obj) -> list[Condition]:
-    fields = []
-    if dig(revision, "spec", "controllerConfigRef"):
-        fields.append("spec.controllerConfigRef")
-    if dig(revision, "spec", "runtimeConfigRef", "name") not in (None, "default"):
-        fields.append("spec.runtimeConfigRef")
-    message = f"A built-in package has no pod, so of {some_of(fields)} only a --poll argument has an effect."
-    return [Condition(SUPPORTED, False, "NotSupportedYet", message)] if fields else []
 
 
 async def report(turn: Turn, obj: Obj, conditions: Iterable[Condition], fields: Obj | None = None) -> Obj:

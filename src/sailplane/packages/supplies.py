@@ -2,7 +2,7 @@
 
 import asyncio
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 import msgspec
@@ -54,7 +54,9 @@ def _with_webhook(crd: Obj, client: Obj, versions: Sequence[str] = ()) -> Obj:
 class BuiltinSupply:
     """It lasts as long as the process. The CRDs are megabytes, so it keeps only their digests."""
 
-    def __init__(self, builtins: Builtins, package: ProviderPackage, conversion_client: Obj) -> None:
+    def __init__(
+        self, builtins: Builtins, package: ProviderPackage, conversion_client: Callable[[], Obj]
+    ) -> None:
         self.builtin: ProviderPackage | None = package
         self._provider = builtins.provider(package.family)
         self._name = package.name
@@ -75,7 +77,7 @@ class BuiltinSupply:
         crd = await self._provider.definition(offer)
         self._digests[offer.name] = self._digests.get(offer.name) or digest_of(crd)
         await asyncio.sleep(0)  # Hundreds of these would hold up the webhook.
-        return _with_webhook(crd, self._client) if len(crd["spec"]["versions"]) > 1 else crd
+        return _with_webhook(crd, self._client()) if len(crd["spec"]["versions"]) > 1 else crd
 
     async def definition_spec(self, offer: Offer) -> Obj:
         spec: Obj = offer.summary["spec"]

@@ -1,11 +1,14 @@
 """What programs print, as lines of the controller's log and back."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 import structlog
 
 from sailplane.api.objects import Obj, Ref
+from sailplane.formats.text import printable
 from sailplane.pipeline.run import Outcome
 
 _LINE = re.compile(r'event=print function=(?P<function>\S+) .*? text="?\|(?P<text>.*)\|"?$')
@@ -23,6 +26,11 @@ def log_printed(outcome: Outcome, about: Obj) -> None:
 def printed_by(function: str, log: Iterable[str]) -> Iterator[str]:
     """A Function that a package brought in has its organization before its name."""
     for line in log:
+        if line.startswith("{") and '"event": "print"' in line:
+            with suppress(ValueError, KeyError):
+                entry = json.loads(line)
+                if f"-{entry['function']}".endswith(f"-{function}"):
+                    yield printable(entry["text"][1:-1]) + "\n"
         found = _LINE.search(line)
         if found and f"-{found['function']}".endswith(f"-{function}"):
             is_quoted = line.rstrip().endswith('"')

@@ -1,8 +1,13 @@
 """How much memory programs take. Mapped files are left out, since the system can drop those pages."""
 
+import math
 from contextlib import suppress
+from dataclasses import dataclass
 
 import psutil
+
+from sailplane.errors import SailplaneError
+from sailplane.formats.quantities import parse_quantity
 
 
 def private_memory(pid: int, *, with_itself: bool = True) -> int:
@@ -15,3 +20,43 @@ def private_memory(pid: int, *, with_itself: bool = True) -> int:
                 used = each.memory_info()
                 total += used.rss - getattr(used, "shared", 0)
     return total
+
+
+@dataclass(frozen=True, slots=True)
+class Size:
+    """Limits as Kubernetes writes them."""
+
+    memory: str | None = None
+    cpu: str | None = None
+
+
+class Allowance:
+    """What the plugins of one provider may use. Several packages share them, so the largest limit counts."""
+
+    def __init__(self) -> None:
+        self.sizes: dict[str, Size] = {}
+
+    @property
+    def memory(self) -> str | None:
+        return max(
+            filter(None, (each.memory for each in self.sizes.values())), key=parse_quantity, default=None
+        )
+
+    def variables(self) -> dict[str, str]:
+        """Go's runtime keeps to these by itself, which unlike a kill cannot lose the ID of a new resource."""
+        cpus = [math.ceil(parse_quantity(each.cpu)) for each in self.sizes.values() if each.cpu]
+        memory = {"GOMEMLIMIT": str(int(parse_quantity(self.memory) * 0.8))} if self.memory else {}
+        return memory | ({"GOMAXPROCS": str(max(*cpus, 1))} if cpus else {})
+
+    def require_fit(self, pid: int) -> None:
+        if self.memory and (used := private_memory(pid)) > parse_quantity(self.memory):
+            raise SailplaneError(
+                out_of_memory(self.memory, f", for the plugin needs over {used >> 25 << 5}Mi to start")
+            )
+
+
+def out_of_memory(limit: str | None, detail: str = "") -> str:
+    return (
+        f"It ran out of memory{f' at its limit of {limit}' if limit else ''}{detail}. "
+        "Raise resources.limits.memory in the package's DeploymentRuntimeConfig or ControllerConfig."
+    )

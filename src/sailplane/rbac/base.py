@@ -19,10 +19,13 @@ from sailplane.api.roles import (
 
 CORE_ACCOUNT = "crossplane"
 RBAC_ACCOUNT = "rbac-manager"
+BUILTIN_ROLE = "crossplane:builtin-providers"
+"""For the accounts of built-in providers that have a Deployment of their own."""
 ALLOWED_PERMISSIONS = "crossplane:allowed-provider-permissions"
 
 _APP = {"app": "crossplane"}
 _PUBLISH_EVENTS = allow(("create", "update", "patch"), "", "events")
+_KEEP_LEASES = allow(WRITE, "coordination.k8s.io", "leases")
 _READ_EVENTS = allow(READ, "", "events")
 _READ_CRDS = allow(READ, CRD.group, "customresourcedefinitions")
 _READ_NAMESPACES = allow(READ, "", "namespaces")
@@ -38,11 +41,26 @@ _CORE_RULES = [
     allow(WRITE, "apps", "deployments"),
     *_EDIT_OWN_KINDS,
 ]
+_BUILTIN_RULES = [
+    _PUBLISH_EVENTS,
+    _READ_CRDS,
+    allow(WRITE, "", "secrets"),
+    _KEEP_LEASES,
+    allow(
+        READ,
+        PROVIDER.group,
+        "providerrevisions",
+        "imageconfigs",
+        "deploymentruntimeconfigs",
+        "controllerconfigs",
+    ),
+    allow(READ, "secrets.crossplane.io", "*"),
+]
 # In its own namespace only.
 _HOME_RULES = [
     allow(("get", "list"), "", "pods", "pods/log"),
     allow(("update",), "apps", "deployments/status"),
-    allow(WRITE, "coordination.k8s.io", "leases"),
+    _KEEP_LEASES,
 ]
 _RBAC_MANAGER_RULES = [
     _PUBLISH_EVENTS,
@@ -90,6 +108,8 @@ def base_objects(namespace: str) -> list[Obj]:
         _aggregate("crossplane", "crossplane"),
         _aggregate(ALLOWED_PERMISSIONS, "allowed-provider-permissions"),
         cluster_role("crossplane:system:aggregate-to-crossplane", system_labels, _CORE_RULES),
+        _aggregate(BUILTIN_ROLE, "builtin") | {"metadata": {"name": BUILTIN_ROLE}},
+        cluster_role("crossplane:system:aggregate-to-builtin", aggregate_to("builtin"), _BUILTIN_RULES),
         cluster_role("crossplane-rbac-manager", _APP, _RBAC_MANAGER_RULES),
         _binding("crossplane", kind="ServiceAccount", name=CORE_ACCOUNT, namespace=namespace),
         _binding("crossplane-rbac-manager", kind="ServiceAccount", name=RBAC_ACCOUNT, namespace=namespace),
@@ -103,14 +123,18 @@ def base_objects(namespace: str) -> list[Obj]:
     for audience, rules in _NAMESPACE_RULES.items():
         labels = aggregate_to(f"ns-{audience}") | {f"rbac.crossplane.io/base-of-ns-{audience}": "true"}
         objects.append(cluster_role(f"crossplane:aggregate-to-ns-{audience}", labels, rules))
-    return [*objects, *_home_role(namespace)]
-
-
-def _home_role(namespace: str) -> list[Obj]:
-    metadata = {"name": "crossplane", "namespace": namespace, "labels": _APP}
-    binding = _binding("crossplane", kind="ServiceAccount", name=CORE_ACCOUNT, namespace=namespace)
     return [
-        {"apiVersion": ROLE.api_version, "kind": ROLE.kind, "metadata": metadata, "rules": _HOME_RULES},
+        *objects,
+        *_home_role(CORE_ACCOUNT, _HOME_RULES, namespace),
+        *_home_role(RBAC_ACCOUNT, [_KEEP_LEASES], namespace),
+    ]
+
+
+def _home_role(account: str, rules: list[Obj], namespace: str) -> list[Obj]:
+    metadata = {"name": account, "namespace": namespace, "labels": _APP}
+    binding = _binding(account, kind="ServiceAccount", name=account, namespace=namespace)
+    return [
+        {"apiVersion": ROLE.api_version, "kind": ROLE.kind, "metadata": metadata, "rules": rules},
         binding
         | {"kind": "RoleBinding", "metadata": metadata, "roleRef": binding["roleRef"] | {"kind": ROLE.kind}},
     ]

@@ -8,6 +8,7 @@ from sailplane.api.packages import (
     DEPLOYMENTS_BY_REVISION,
     FAMILY_LABEL,
     PERMISSIONS_GRANTED,
+    SERVES_LABEL,
     builtin_image,
     image_of,
 )
@@ -16,6 +17,7 @@ from sailplane.api.roles import CLUSTER_ROLE, cluster_role_binding
 from sailplane.api.writes import SetStatus
 from sailplane.engine.contract import Turn
 from sailplane.formats.text import some_of
+from sailplane.rbac.base import BUILTIN_ROLE
 from sailplane.rbac.requests import refused
 from sailplane.rbac.roles import provider_roles
 from sailplane.rbac.settings import RbacSettings
@@ -37,6 +39,16 @@ async def provider_grants(settings: RbacSettings, revision: Obj, turn: Turn) -> 
         and (name := dig(each, "spec", "template", "spec", "serviceAccountName"))
     ]
     return [*roles, cluster_role_binding(name_of(roles[-1]), {}, subjects)]
+
+
+def dedicated_grants(settings: RbacSettings, deployment: Obj) -> list[Obj]:
+    if namespace_of(deployment) != settings.namespace or SERVES_LABEL not in labels_of(deployment):
+        return []
+    account = dig(deployment, "spec", "template", "spec", "serviceAccountName") or "default"
+    binding = cluster_role_binding(
+        BUILTIN_ROLE, {}, [{"kind": "ServiceAccount", "name": account, "namespace": settings.namespace}]
+    )
+    return [binding | {"metadata": {"name": f"{BUILTIN_ROLE}:{name_of(deployment)}"}}]
 
 
 async def _relatives(revision: Obj, reader: Reader) -> list[Obj]:

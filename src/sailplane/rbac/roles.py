@@ -46,7 +46,7 @@ def provider_roles(revision: Obj, relatives: Sequence[Obj] = (), granted: Sequen
         return []
     prefix = f"crossplane:provider:{name_of(revision)}:"
     system = _rules((*READ, "create", "update", "patch"), shared) + _finalizers(shared)
-    labels = aggregate_to("crossplane")
+    labels = aggregate_to("crossplane", "builtin")
     if not builtin_image(revision):
         labels, system = (
             {"rbac.crossplane.io/system": name_of(revision)},

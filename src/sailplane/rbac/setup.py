@@ -6,39 +6,47 @@ role first, and the controllers could no longer clean up the resources that the 
 
 from functools import partial
 
-from sailplane.api.kinds import PROVIDER_REVISION, XRD
+from sailplane.api.kinds import DEPLOYMENT, PROVIDER_REVISION, XRD
 from sailplane.api.objects import GVK, NAMESPACE, Key, Obj, annotations_of, labels_of, name_of
 from sailplane.api.roles import CLUSTER_ROLE, CLUSTER_ROLE_BINDING
 from sailplane.api.writes import Apply, Delete
 from sailplane.engine.contract import DONE, Controller, Controllers, Result, Turn
 from sailplane.rbac.namespaces import reconcile_namespace
-from sailplane.rbac.providers import provider_grants
+from sailplane.rbac.providers import dedicated_grants, provider_grants
 from sailplane.rbac.roles import xrd_roles
 from sailplane.rbac.settings import RbacSettings
 
 _OWNER = "sailplane.dev/owner"
-_OWNERS = {gvk.kind: gvk for gvk in (XRD, PROVIDER_REVISION)}
+_OWNERS = {gvk.kind: gvk for gvk in (XRD, PROVIDER_REVISION, DEPLOYMENT)}
 
 
 def start(controllers: Controllers, settings: RbacSettings) -> None:
     for gvk in _OWNERS.values():
         controllers.start(Controller(f"rbac/{gvk.kind.lower()}", gvk, partial(_grant, settings, gvk)))
     for gvk in (CLUSTER_ROLE, CLUSTER_ROLE_BINDING):
-        controllers.start(Controller(f"rbac/{gvk.kind.lower()}", gvk, partial(_revoke, gvk)))
+        controllers.start(
+            Controller(f"rbac/{gvk.kind.lower()}", gvk, partial(_revoke, settings.namespace, gvk))
+        )
     if settings.namespace_roles:
         reconcile = partial(reconcile_namespace, settings.field_manager)
         controllers.start(Controller("rbac/namespace", NAMESPACE, reconcile))
 
 
 async def _grant(settings: RbacSettings, gvk: GVK, key: Key, turn: Turn) -> Result:
-    owner = await turn.get(gvk, key.name)
+    owner = await turn.get(gvk, key.name, key.namespace)
     if owner is None:
         return DONE
-    for grant in xrd_roles(owner) if gvk == XRD else await provider_grants(settings, owner, turn):
+    for grant in await _grants(settings, gvk, owner, turn):
         grant["metadata"]["annotations"] = {_OWNER: f"{gvk.kind}/{key.name}"}
         if not _matches(await turn.get(GVK.of(grant), name_of(grant)), grant):
             await turn.perform(Apply(grant, settings.field_manager))
     return DONE
+
+
+async def _grants(settings: RbacSettings, gvk: GVK, owner: Obj, turn: Turn) -> list[Obj]:
+    if gvk == PROVIDER_REVISION:
+        return await provider_grants(settings, owner, turn)
+    return xrd_roles(owner) if gvk == XRD else dedicated_grants(settings, owner)
 
 
 def _matches(found: Obj | None, grant: Obj) -> bool:
@@ -50,7 +58,7 @@ def _matches(found: Obj | None, grant: Obj) -> bool:
     )
 
 
-async def _revoke(gvk: GVK, key: Key, turn: Turn) -> Result:
+async def _revoke(home: str, gvk: GVK, key: Key, turn: Turn) -> Result:
     grant = await turn.get(gvk, key.name)
     kind, _, name = annotations_of(grant or {}).get(_OWNER, "").partition("/")
     owner = _OWNERS.get(kind)
@@ -58,8 +66,8 @@ async def _revoke(gvk: GVK, key: Key, turn: Turn) -> Result:
         grant
         and owner
         and name
-        and await turn.get(owner, name) is None
-        and await turn.get_live(owner, name) is None
+        and await turn.get(owner, name, home) is None
+        and await turn.get_live(owner, name, home) is None
     ):
         await turn.perform(Delete(grant))
     return DONE

@@ -3,12 +3,14 @@
 import asyncio
 import signal
 from collections.abc import Awaitable, Callable
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import structlog
 
-from sailplane.api.admission import Webhook
+from sailplane.api.admission import Webhooks
 from sailplane.api.failures import KindNotServed
 from sailplane.api.kinds import MRD, XRD
 from sailplane.api.objects import CRD
@@ -16,112 +18,131 @@ from sailplane.builtin.installed import Functions
 from sailplane.builtin.table import Builtins
 from sailplane.composition import setup as composition
 from sailplane.engine.engine import Engine
+from sailplane.engine.leases import LeaseSettings
 from sailplane.engine.settings import EngineSettings
-from sailplane.errors import SailplaneError
 from sailplane.kube.client import Client
 from sailplane.kube.settings import ClientSettings
 from sailplane.oci.client import Registries
 from sailplane.operations import setup as operations
 from sailplane.packages import setup as packages
 from sailplane.packages.crds import drop_provider_schemas
-from sailplane.packages.settings import Webhooks
 from sailplane.protection import setup as protection
 from sailplane.rbac import setup as rbac
 from sailplane.rbac.settings import RbacSettings
 from sailplane.sandbox.confinement import weaknesses
-from sailplane.server.listeners import health_application, listening, read_certificates
-from sailplane.server.settings import CoreSettings
-from sailplane.server.webhooks import configurations, webhook_application
+from sailplane.secret_stores.publishing import Stores
+from sailplane.server.admission import Admission
+from sailplane.server.function_metrics import measured
+from sailplane.server.probes import METRICS, Pulse, answering
+from sailplane.server.settings import CoreSettings, ServerSettings
 from sailplane.workflows.cluster import choose_cluster
+from sailplane.workflows.patience import until_answered
 
 log = structlog.get_logger()
 
 # No event announces a new permission, so a kind that is forbidden is tried again at least this often.
 _CLIENT = ClientSettings(longest_backoff=3.0)
+_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 
 
 async def run_core(settings: CoreSettings) -> None:
-    started = asyncio.Event()
-    tls, authority = read_certificates(settings.certificates)
-    builtins, functions = Builtins(settings.providers), Functions(settings.functions)
-    registries = Registries(settings.functions.registries)
+    await _run(settings.process, partial(_start_core, settings))
+
+
+async def run_rbac(process: ServerSettings, settings: RbacSettings) -> None:
+    async def start(stack: AsyncExitStack, pulse: Pulse) -> None:
+        client = await _connect(stack, process.kubeconfig)
+        rbac.start(await _start_engine(stack, client, process.engine, process.leases, pulse), settings)
+
+    await _run(process, start)
+
+
+async def _run(settings: ServerSettings, start: Callable[[AsyncExitStack, Pulse], Awaitable[None]]) -> None:
+    running, pulse = asyncio.current_task(), Pulse(settings.stuck_after)
+    assert running
+    loop = asyncio.get_running_loop()
+    pulse.beat()
+    async with AsyncExitStack() as stack:
+        for routes, port, flag in (
+            (pulse.routes, settings.health_probe_port, "--health-probe-port"),
+            (METRICS, settings.metrics_port, "--metrics-port"),
+        ):
+            if port:
+                stack.enter_context(answering(routes, settings.listen_address, port, flag))
+        for number in _SIGNALS:
+            loop.add_signal_handler(number, running.cancel)
+        with suppress(asyncio.CancelledError):
+            await start(stack, pulse)
+            pulse.is_started = True
+            log.info("Started")
+            await loop.create_future()
+        running.uncancel()
+        for number in _SIGNALS:  # A second signal must not cut short the storing of a new resource's ID.
+            loop.add_signal_handler(number, lambda: None)
+        pulse.is_started = False
+        log.info("Stopping")
+
+
+async def _start_core(settings: CoreSettings, stack: AsyncExitStack, pulse: Pulse) -> None:
+    process, namespace = settings.process, settings.packages.namespace
+    builtins, address = Builtins(settings.providers), Webhooks(namespace, settings.webhook_url)
+    stack.push_async_callback(builtins.close)
+    client = await _connect(stack, process.kubeconfig)
+    stores = Stores(client, settings.external_stores)
+    stack.push_async_callback(stores.close)
+    if settings.packages.pool:
+        engine = await _start_engine(stack, client, process.engine, process.leases, pulse)
+        packages.serve(engine, builtins, stores, address, settings.packages)
+        while not builtins.are_prepared:  # noqa: ASYNC110 (which providers it serves is not known at first)
+            await asyncio.sleep(1)
+        return
     if exposed := weaknesses():
         log.warning(f"This system cannot keep KCL and Python programs from {' or '.join(exposed)}")
-    address, validating = settings.listen_address, list[Webhook]()
-    url = (
-        settings.webhook_url
-        or f"https://crossplane-webhooks.{settings.namespace}.svc:{settings.webhook_port}"
-    )
-    async with AsyncExitStack() as stack:
-        enter = stack.enter_async_context
-        stack.push_async_callback(builtins.close)
-        stack.push_async_callback(functions.close)
-        stack.push_async_callback(registries.aclose)
-        stack.push_async_callback(_call_all, stoppers := list[Callable[[], Awaitable[None]]]())
-        health = health_application(started.is_set)
-        await enter(listening(health, address, settings.health_probe_port, "--health-probe-port"))
-        await enter(
-            listening(
-                webhook_application(builtins, validating),
-                address,
-                settings.webhook_port,
-                "--webhook-port",
-                tls,
-            )
-        )
-        if settings.rbac_kubeconfig:
-            await _start_rbac(stack, settings.rbac_kubeconfig, RbacSettings(settings.namespace))
-        tuning = EngineSettings(concurrency=settings.concurrency, sync_interval=settings.sync_interval)
-        client, engine = await _start_engine(stack, settings.kubeconfig, tuning)
-        validating += composition.webhooks(engine.reader, settings.composition)
-        validating.append(protection.webhook(engine.reader, client))
-        for configuration in configurations(validating, url, authority):
-            await client.apply(configuration, "sailplane-webhooks")
-        stoppers.append(
-            packages.start(engine, client, builtins, registries, Webhooks(url, authority), settings.packages)
-        )
-        composition.start(engine, settings.composition, functions.for_composition)
-        protection.start(engine)
-        if settings.operations:
-            operations.start(engine, functions.for_operation)
-        started.set()
-        await _until_signalled()
-
-
-async def run_rbac(kubeconfig: Path | None, settings: RbacSettings) -> None:
-    async with AsyncExitStack() as stack:
-        await _start_rbac(stack, kubeconfig, settings)
-        await _until_signalled()
+    functions, registries = Functions(settings.functions), Registries(settings.functions.registries)
+    stoppers: list[Callable[[], Awaitable[None]]] = [functions.close, registries.aclose]
+    stack.push_async_callback(_call_all, stoppers)
+    admission = Admission(client, address, settings)
+    await stack.enter_async_context(admission.listening(builtins))
+    if settings.rbac_kubeconfig:
+        leases = process.leases and replace(process.leases, pool="rbac")
+        own = await _connect(stack, settings.rbac_kubeconfig)
+        rbac.start(await _start_engine(stack, own, EngineSettings(), leases, pulse), RbacSettings(namespace))
+    engine = await _start_engine(stack, client, process.engine, process.leases, pulse)
+    validating = [
+        *composition.webhooks(engine.reader, settings.composition),
+        protection.webhook(engine.reader, client),
+    ]
+    await stack.enter_async_context(admission.registered(validating, engine.sync))
+    stoppers.append(packages.start(engine, client, builtins, registries, stores, address, settings.packages))
+    composition.start(engine, settings.composition, measured(functions.for_composition), stores)
+    protection.start(engine)
+    if settings.operations and not settings.composition.read_only:
+        operations.start(engine, measured(functions.for_operation))
 
 
 async def _call_all(stoppers: list[Callable[[], Awaitable[None]]]) -> None:
     await asyncio.gather(*(stop() for stop in stoppers))
 
 
-async def _start_rbac(stack: AsyncExitStack, kubeconfig: Path | None, settings: RbacSettings) -> None:
-    _, engine = await _start_engine(stack, kubeconfig, EngineSettings())
-    rbac.start(engine, settings)
+async def _connect(stack: AsyncExitStack, kubeconfig: Path | None) -> Client:
+    client = await stack.enter_async_context(Client(choose_cluster(kubeconfig), _CLIENT))
+    while True:
+        try:
+            await until_answered(partial(client.resource, XRD), log.warning)
+            return client
+        except KindNotServed:  # The RBAC manager's pod may be up before the other's init container has run.
+            log.warning("Waiting for Crossplane's CRDs; `sailplane core init` installs them")
+            await asyncio.sleep(_CLIENT.longest_backoff)
 
 
 async def _start_engine(
-    stack: AsyncExitStack, kubeconfig: Path | None, settings: EngineSettings
-) -> tuple[Client, Engine]:
-    client = await stack.enter_async_context(Client(choose_cluster(kubeconfig), _CLIENT))
-    try:
-        await client.resource(XRD)
-    except KindNotServed:
-        raise SailplaneError(
-            f"the cluster of {client.config.origin} lacks Crossplane's CRDs; run `sailplane core init` first"
-        ) from None
-    return client, await stack.enter_async_context(
-        Engine(client, settings, dict.fromkeys((CRD, MRD), drop_provider_schemas))
-    )
-
-
-async def _until_signalled() -> None:
-    signalled = asyncio.Event()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(number, signalled.set)
-    log.info("Started")
-    await signalled.wait()
-    log.info("Stopping")
+    stack: AsyncExitStack,
+    client: Client,
+    settings: EngineSettings,
+    leases: LeaseSettings | None,
+    pulse: Pulse,
+) -> Engine:
+    trims = dict.fromkeys((CRD, MRD), drop_provider_schemas)
+    engine = await stack.enter_async_context(Engine(client, settings, trims, leases))
+    pulse.checks.append(lambda: "" if engine.is_sound else "the Lease's thread has ended")
+    return engine

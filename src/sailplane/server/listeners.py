@@ -1,52 +1,54 @@
-"""The HTTP listeners of a running control plane."""
+"""The webhooks' listener, and its certificate."""
 
 import ssl
-from collections.abc import AsyncIterator, Callable
+import tempfile
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
 from aiohttp import web
 
+from sailplane.api.certificates import value_in
+from sailplane.api.objects import Obj
 from sailplane.errors import SailplaneError
 
 
-def health_application(is_ready: Callable[[], bool]) -> web.Application:
-    async def alive(_: web.Request) -> web.Response:
-        return web.Response(text="ok")
-
-    async def ready(_: web.Request) -> web.Response:
-        return web.Response(text="ok") if is_ready() else web.Response(status=503, text="starting")
-
-    application = web.Application()
-    application.add_routes([web.get("/healthz", alive), web.get("/readyz", ready)])
-    return application
-
-
-def read_certificates(folder: Path) -> tuple[ssl.SSLContext, bytes]:
-    """The webhooks' identity, and the certificates that vouch for it."""
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+def load_folder(context: ssl.SSLContext, folder: Path) -> bytes:
+    """Connections from now on get this identity. Returns the certificates that vouch for it."""
     try:
         context.load_cert_chain(folder / "tls.crt", folder / "tls.key")
-        return context, (folder / "ca.crt").read_bytes()
+        return (folder / "ca.crt").read_bytes()
     except OSError as error:
         raise SailplaneError(
             f"--tls-server-certs-dir: {folder} must hold tls.crt, tls.key and ca.crt: {error.strerror}"
         ) from None
 
 
+def load_secret(context: ssl.SSLContext, secret: Obj) -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        for name in ("tls.crt", "tls.key", "ca.crt"):
+            Path(folder, name).write_bytes(value_in(secret, name))
+        return load_folder(context, Path(folder))
+
+
+def cannot_listen(address: str, port: int, flag: str, error: OSError) -> SailplaneError:
+    return SailplaneError(
+        f"cannot listen on {address}:{port}: {error.strerror}; choose another port with {flag}"
+    )
+
+
 @asynccontextmanager
 async def listening(
-    application: web.Application, address: str, port: int, flag: str, tls: ssl.SSLContext | None = None
+    application: web.Application, address: str, port: int, tls: ssl.SSLContext, *, is_shared: bool
 ) -> AsyncIterator[None]:
+    """Replicas on one machine share the port, and the kernel spreads the connections."""
     runner = web.AppRunner(application, access_log=None, shutdown_timeout=1)
     await runner.setup()
     try:
         try:
-            await web.TCPSite(runner, address, port, ssl_context=tls).start()
+            await web.TCPSite(runner, address, port, ssl_context=tls, reuse_port=is_shared).start()
         except OSError as error:
-            raise SailplaneError(
-                f"cannot listen on {address}:{port}: {error.strerror}; choose another port with {flag}"
-            ) from None
+            raise cannot_listen(address, port, "--webhook-port", error) from None
         yield
     finally:
         await runner.cleanup()

@@ -5,25 +5,40 @@ from pathlib import Path
 
 from sailplane.builtin.installed import FunctionSettings
 from sailplane.composition.settings import CompositionSettings
+from sailplane.engine.leases import LeaseSettings
+from sailplane.engine.settings import EngineSettings
 from sailplane.managed.provider import ProviderSettings
 from sailplane.packages.settings import PackageSettings
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class CoreSettings:
+class ServerSettings:
+    """What `core start` and `rbac start` have in common."""
+
     kubeconfig: Path | None
-    rbac_kubeconfig: Path | None
-    """Where it is set, the RBAC manager shares the process."""
-    namespace: str
     listen_address: str
     health_probe_port: int
+    metrics_port: int
+    """0 leaves a listener out."""
+    leases: LeaseSettings | None
+    engine: EngineSettings
+    stuck_after: float = 60
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CoreSettings:
+    process: ServerSettings
+    rbac_kubeconfig: Path | None
+    """Where it is set, the RBAC manager shares the process."""
     webhook_port: int
     webhook_url: str | None
     certificates: Path
-    sync_interval: float
-    concurrency: int
+    server_secret: str | None
+    """Where it is set, the webhooks' certificate is kept in this Secret instead of a folder."""
+    renewal_interval: float = 600
     providers: ProviderSettings
     composition: CompositionSettings
     functions: FunctionSettings
-    operations: bool
     packages: PackageSettings
+    operations: bool
+    external_stores: bool

@@ -1,6 +1,5 @@
 """What the API server calls. Conversion reads no cache: the caches need it in order to fill."""
 
-import base64
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
@@ -8,7 +7,8 @@ from functools import partial
 import msgspec
 from aiohttp import web
 
-from sailplane.api.admission import CONFIGURATION, Webhook
+from sailplane import metrics
+from sailplane.api.admission import CONFIGURATION, Webhook, Webhooks
 from sailplane.api.failures import ApiError
 from sailplane.api.objects import GVK, Obj
 from sailplane.builtin.table import Builtins
@@ -42,13 +42,12 @@ def webhook_application(builtins: Builtins, validating: Sequence[Webhook]) -> we
     return application
 
 
-def configurations(validating: Sequence[Webhook], url: str, authority: bytes) -> list[Obj]:
+def configurations(validating: Sequence[Webhook], address: Webhooks) -> list[Obj]:
     entries = defaultdict(list)
     for webhook in validating:
-        client = {"url": url.rstrip("/") + webhook.path, "caBundle": base64.b64encode(authority).decode()}
         entry = {
             "name": webhook.name,
-            "clientConfig": client,
+            "clientConfig": address.client(webhook.path),
             "admissionReviewVersions": ["v1"],
             "sideEffects": "None",
         }
@@ -85,7 +84,9 @@ def _reviewing(handler: Handler) -> Callable[[web.Request], Awaitable[web.Respon
             response = {"uid": review["request"]["uid"], **await handler(review["request"])}
             body = {"apiVersion": review["apiVersion"], "kind": review["kind"], "response": response}
         except (msgspec.DecodeError, LookupError, TypeError, AttributeError, RecursionError):
+            metrics.WEBHOOK_REQUESTS.labels(call.path, 400).inc()
             raise web.HTTPBadRequest(text="expected a review, as the API server sends it") from None
+        metrics.WEBHOOK_REQUESTS.labels(call.path, 200).inc()
         return web.Response(body=msgspec.json.encode(body), content_type="application/json")
 
     return answer

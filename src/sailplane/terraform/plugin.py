@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 
+from sailplane.engine.share import require_tenure
 from sailplane.terraform import cty
 from sailplane.terraform.budget import Budget
 from sailplane.terraform.process import PluginGone, PluginProcess
@@ -102,6 +103,7 @@ class Plugin:
         block = self._block(type_name)
         # No timeout of ours: cancelling would lose the ID of a new resource, and the plugin has its own.
         await self._spend()
+        require_tenure()
         reply = await self._process.call(
             "apply",
             type_name=type_name,

@@ -9,12 +9,13 @@ import asyncio
 import hashlib
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import msgspec
 
 from sailplane.errors import SailplaneError
+from sailplane.programs.memory import Allowance
 from sailplane.terraform.plugin import Plugin
 from sailplane.terraform.process import PluginProcess
 from sailplane.terraform.schema_cache import SchemaCache
@@ -58,7 +59,14 @@ class _Slot:
 
 
 class PluginPool:
-    def __init__(self, executable: Path, schemas: SchemaCache, settings: PoolSettings | None = None) -> None:
+    def __init__(
+        self,
+        executable: Path,
+        schemas: SchemaCache,
+        settings: PoolSettings | None = None,
+        allowance: Allowance | None = None,
+    ) -> None:
+        self._allowance = allowance or Allowance()
         self._executable = executable
         self._schemas = schemas
         self._settings = settings or PoolSettings()
@@ -70,7 +78,9 @@ class PluginPool:
     @asynccontextmanager
     async def lease(self, owner: str, config: PluginConfig) -> AsyncIterator[Plugin]:
         """A configured plugin. `owner` names the source of `config`, whose previous one is then dropped."""
-        slot = self._slot_for(owner, config)
+        slot = self._slot_for(
+            owner, replace(config, environment={**config.environment, **self._allowance.variables()})
+        )
         slot.leases += 1
         if slot.expiry and slot.process:
             slot.expiry.cancel()
@@ -80,6 +90,17 @@ class PluginPool:
         finally:
             slot.leases -= 1
             self._release(slot)
+
+    async def rehearse(self) -> None:
+        """Raises if a plugin would not start within its limit of memory."""
+        if self._allowance.memory:
+            process = await PluginProcess.start(
+                self._executable, self._allowance.variables(), self._settings.start_timeout
+            )
+            try:
+                self._allowance.require_fit(process.pid)
+            finally:
+                await process.stop()
 
     async def close(self) -> None:
         for slot in list(self._slots):
@@ -105,6 +126,7 @@ class PluginPool:
         )
         plugin = Plugin(process, self._schemas, self._settings.call_timeout)
         try:
+            self._allowance.require_fit(process.pid)
             await plugin.configure(config.values)
         except BaseException as error:
             await process.stop()

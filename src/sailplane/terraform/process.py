@@ -74,6 +74,10 @@ class PluginProcess:
         return process
 
     @property
+    def pid(self) -> int:
+        return self._child.pid
+
+    @property
     def alive(self) -> bool:
         return not self._broken and self._child.returncode is None
 

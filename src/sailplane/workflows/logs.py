@@ -8,6 +8,7 @@ from pathlib import Path
 
 from sailplane.api.kinds import POD
 from sailplane.api.objects import Obj, name_of, namespace_of
+from sailplane.api.packages import SERVES_LABEL
 from sailplane.builtin.table import FUNCTIONS
 from sailplane.errors import SailplaneError
 from sailplane.kube.client import Client
@@ -29,6 +30,7 @@ def local_logs(folder: Folder, name: str, tail: int | None, follow: bool) -> Ite
         )
     if not names:
         raise SailplaneError(f"no control plane has run in {folder.path}; start one with `sailplane up`")
+    name = "controller-1" if name == "controller" and name not in names else name
     own = folder.log(name) if name in names else logfiles.package_log(folder.packages, name)
     if _LABEL.fullmatch(name) and own.exists():
         yield from _lines(folder, own, tail, follow)
@@ -72,6 +74,8 @@ async def cluster_logs(
             _CONTROLLERS,
         ):
             if pods := (await client.list(POD, label_selector=selector)).items:
+                if selector == _CONTROLLERS and name != "controller":
+                    pods += (await client.list(POD, label_selector=SERVES_LABEL)).items
                 await asyncio.gather(
                     *(copy(pod, selector == _CONTROLLERS and name != "controller") for pod in pods)
                 )

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import msgspec
 
 from sailplane.local.health import is_healthy
-from sailplane.local.launch import url
+from sailplane.local.launch import port_of, url
 from sailplane.local.prepare import disk_problem
 from sailplane.local.state import Folder, Process
 
@@ -26,6 +26,7 @@ class Status(msgspec.Struct, rename="camel", kw_only=True):
     """The supervisor's."""
     kubeconfig: str | None = None
     endpoints: dict[str, str] = {}
+    metrics: dict[str, str] = {}
     components: list[ComponentStatus] = []
     warnings: list[str] = []
 
@@ -41,7 +42,9 @@ def status(folder: Folder) -> Status:
 
     with ThreadPoolExecutor() as threads:
         components = list(threads.map(examine, run.processes))
-    port_names = {"kube-apiserver": "kube-apiserver", "emulator": "emulator", "controller": "health-probe"}
+    controllers = [each.name for each in components if each.name.startswith("controller")]
+    port_names = {"kube-apiserver": "kube-apiserver", "emulator": "emulator"}
+    port_names |= {name: port_of(name, "health-probe") for name in controllers}
     return Status(
         dir=str(folder.path),
         running=True,
@@ -53,6 +56,7 @@ def status(folder: Folder) -> Status:
             for each in components
             if each.name in port_names
         },
+        metrics={name: f"{url(state.ports, port_of(name, 'metrics'))}/metrics" for name in controllers},
         components=components,
         warnings=[problem] if (problem := disk_problem(folder)) else [],
     )

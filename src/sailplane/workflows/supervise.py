@@ -9,9 +9,9 @@ from sailplane.local.launch import Launch
 
 async def _install(launch: Launch) -> None:
     from sailplane.kube.config import load_kubeconfig
-    from sailplane.workflows.install import install_into
+    from sailplane.workflows.install import Setup, install_into
 
-    await install_into(load_kubeconfig(launch.folder.kubeconfig), launch.namespace)
+    await install_into(load_kubeconfig(launch.folder.kubeconfig), Setup(launch.namespace))
 
 
 if __name__ == "__main__":

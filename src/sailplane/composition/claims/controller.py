@@ -20,12 +20,14 @@ from sailplane.composition.claims import decide, syncing
 from sailplane.composition.settings import CompositionSettings
 from sailplane.engine.contract import DONE, FAILED, Result, Turn
 from sailplane.errors import SailplaneError
+from sailplane.secret_stores.publishing import Stores, target_of
 
 _FOUGHT_OVER = "its composite resource"
 
 
 class ClaimReconciler:
-    def __init__(self, xrd_name: str, gvk: GVK, settings: CompositionSettings) -> None:
+    def __init__(self, xrd_name: str, gvk: GVK, settings: CompositionSettings, stores: Stores) -> None:
+        self._stores = stores
         self._xrd_name = xrd_name
         self._gvk = gvk
         self._settings = settings
@@ -45,7 +47,7 @@ class ClaimReconciler:
         ):
             return DONE
         breaker = self._breakers.setdefault(key, Breaker(self._settings.breaker))
-        return await _Run(claim, CompositeType.of(xrd, crd), turn, breaker).run()
+        return await _Run(claim, CompositeType.of(xrd, crd), turn, breaker, self._stores).run()
 
 
 @dataclass(slots=True)
@@ -54,6 +56,7 @@ class _Run:
     type: CompositeType
     turn: Turn
     breaker: Breaker
+    stores: Stores
 
     async def run(self) -> Result:
         if is_paused(self.claim):
@@ -69,7 +72,7 @@ class _Run:
             ready = [] if find_condition(self.claim, READY) else [Condition(READY, False, "Waiting")]
             ready = [conditions.deleting()] if is_deleting(self.claim) else ready
             await self._report([conditions.reconcile_error(message), *ready])
-            return FAILED if isinstance(error, ApiError) else DONE
+            return FAILED if isinstance(error, ApiError) or target_of(self.claim) else DONE
 
     async def _sync(self) -> Result:
         now = asyncio.get_running_loop().time()
@@ -92,8 +95,11 @@ class _Run:
         return Result(poll_after=self.breaker.look_again(now))
 
     async def _publish(self, xr: Composite) -> Obj | None:
+        details = await self.stores.read(xr.obj, self.turn) if target_of(self.claim) else {}
+        is_stored = await self.stores.publish(self.claim, details, self.turn)
         if write := await decide.decide_secret(self.claim, xr, self.turn):
             await self.turn.perform(write)
+        if write or is_stored:
             return {"lastPublishedTime": clock.timestamp(clock.now())}
         if connection_secret_of(self.claim) and is_true(xr.obj, READY) and not xr.connection_secret:
             message = (
@@ -108,6 +114,7 @@ class _Run:
         for delete in departure.deletes:
             await self.turn.perform(delete)
         if departure.release:
+            await self.stores.remove(self.claim, self.turn)
             await self.turn.perform(departure.release)
         elif departure.waiting:
             await self._report([conditions.RECONCILE_SUCCESS, conditions.deleting(departure.waiting)])

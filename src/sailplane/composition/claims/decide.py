@@ -13,6 +13,7 @@ from sailplane.api.conditions import READY, SYNCED, Condition, condition_from, f
 from sailplane.api.objects import GVK, Identity, Obj, Ref, controller_of, dig, is_deleting, name_of, uid_of
 from sailplane.api.ownership import controls, holding, is_orphaning, release
 from sailplane.api.reads import Reader
+from sailplane.api.restoring import CURE, is_restored, stamping
 from sailplane.api.writes import Apply, Create, Delete, Patch
 from sailplane.composition.causes import complaint
 from sailplane.composition.claims import syncing
@@ -47,7 +48,11 @@ async def decide_binding(claim: Obj, type_: CompositeType, reader: Reader) -> Bi
     xr = Composite(existing, type_) if existing else None
     if xr and (obstacle := _obstacle(claim, xr)):
         raise SailplaneError(f"spec.resourceRef names {xr}, which {obstacle}. Name another, or none.")
-    changes = holding(claim, FINALIZER)
+    if existing is None and _recorded_name(claim, type_) and is_restored(claim):
+        raise SailplaneError(
+            f"This claim came from a backup, and waits for the {type_.gvk.kind} {name}. {CURE}"
+        )
+    changes = merged(holding(claim, FINALIZER), stamping(claim))
     ref = {"apiVersion": type_.gvk.api_version, "kind": type_.gvk.kind, "name": name}
     if dig(claim, "spec", "resourceRef") != ref:
         changes["spec"] = {"resourceRef": ref}

@@ -6,7 +6,12 @@ from sailplane.api.tracking import inheritable
 from sailplane.composition.composites.naming import CLAIM_LABELS
 
 _EXTERNAL_NAME = "crossplane.io/external-name"
-_CLAIMS_OWN = ("resourceRef", "compositeDeletePolicy", "writeConnectionSecretToRef")
+_CLAIMS_OWN = (
+    "resourceRef",
+    "compositeDeletePolicy",
+    "writeConnectionSecretToRef",
+    "publishConnectionDetailsTo",
+)
 _MACHINERY_STATUS = ("conditions", "connectionDetails", "claimConditionTypes")
 
 

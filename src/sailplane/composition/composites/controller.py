@@ -19,20 +19,25 @@ from sailplane.api.objects import CRD, GVK, Key, Obj, Ref, dig, is_deleting, is_
 from sailplane.api.ownership import controls
 from sailplane.api.permissions import with_cure
 from sailplane.api.polling import SHORTEST_POLL, own_poll_interval
+from sailplane.api.restoring import is_restored, stamping
 from sailplane.api.roles import WRITE
-from sailplane.api.writes import Delete, Event, SetStatus, Write
+from sailplane.api.writes import Delete, Event, Patch, SetStatus, Write
 from sailplane.composition.breaker import Breaker
 from sailplane.composition.causes import explain
 from sailplane.composition.composites import status
 from sailplane.composition.composites.deletion import decide_deletion
 from sailplane.composition.composites.naming import MANAGER
 from sailplane.composition.composites.plan import COMPOSE, CONNECTION_SECRET, Plan, decide
+from sailplane.composition.composites.restoring import require_restored
+from sailplane.composition.composites.withholding import withheld
 from sailplane.composition.performing import delete_owned, perform_all, still_controls
 from sailplane.composition.settings import CompositionSettings
 from sailplane.engine.contract import DONE, FAILED, Result, Turn
 from sailplane.errors import SailplaneError
+from sailplane.formats.text import some_of
 from sailplane.pipeline.printing import log_printed
 from sailplane.pipeline.steps import FunctionSource
+from sailplane.secret_stores.publishing import Stores, announcement
 
 
 @dataclass(slots=True)
@@ -47,8 +52,14 @@ class _Memory:
 
 class CompositeReconciler:
     def __init__(
-        self, xrd_name: str, gvk: GVK, settings: CompositionSettings, functions: FunctionSource
+        self,
+        xrd_name: str,
+        gvk: GVK,
+        settings: CompositionSettings,
+        functions: FunctionSource,
+        stores: Stores,
     ) -> None:
+        self._stores = stores
         self._functions = functions
         self._xrd_name = xrd_name
         self._gvk = gvk
@@ -67,7 +78,7 @@ class CompositeReconciler:
         if xr.type.gvk != self._gvk:
             return DONE  # The controller of the new version is about to replace this one.
         memory = self._memories.setdefault(key, _Memory(Breaker(self._settings.breaker)))
-        return await _Run(xr, turn, memory, self._settings, self._functions).run()
+        return await _Run(xr, turn, memory, self._settings, self._functions, self._stores).run()
 
 
 @dataclass(slots=True)
@@ -79,6 +90,7 @@ class _Run:
     memory: _Memory
     settings: CompositionSettings
     functions: FunctionSource
+    stores: Stores
     changes: int = 0
     published: bool = False
     events: list[Event] = field(default_factory=list)
@@ -99,12 +111,16 @@ class _Run:
             self._tell()
 
     async def _compose(self) -> Result:
+        if is_restored(self.xr.obj):
+            await self._recover()
         passes = self.settings.max_passes
         for number in range(1, passes + 1):
-            plan = await decide(self.xr, self.turn, self.functions)
+            plan = await decide(self.xr, self.turn, self.functions, stores=self.stores)
             log_printed(plan.outcome, self.xr.obj)
             if any([await self._still_exists(ref) for ref in plan.forgotten]):
                 return FAILED
+            if self.settings.read_only:
+                return await self._withhold(plan)
             if plan.record:
                 await self._write_xr(plan.record)
             before = self.changes
@@ -119,6 +135,24 @@ class _Run:
         )
         self.events.append(Event(self.xr.obj, COMPOSE, message, warning=True))
         return FAILED
+
+    async def _recover(self) -> None:
+        """Its patches may read its own status, so the pipeline first runs only to bring that back."""
+        await require_restored(self.xr, self.turn)
+        for _ in range(self.settings.max_passes):
+            before = self.xr.obj.get("status")
+            plan = await decide(self.xr, self.turn, self.functions, stores=self.stores)
+            if plan.failure:
+                raise SailplaneError(plan.failure)
+            await self._report(plan, {})
+            if self.xr.obj.get("status") == before:
+                break
+        await self._write_xr(Patch(self.xr.obj, stamping(self.xr.obj), MANAGER))
+
+    async def _withhold(self, plan: Plan) -> Result:
+        if not plan.failure and (message := await withheld(plan, self.turn)):
+            return await self._set_conditions(conditions.reconcile_error(message))
+        return await self._report(plan, {})
 
     async def _still_exists(self, ref: Ref) -> bool:
         try:
@@ -149,6 +183,13 @@ class _Run:
             if CONNECTION_SECRET not in failures:
                 self.published = True
                 self.changes += 1
+        allowed = self.xr.type.connection_secret_keys
+        details = {
+            k: v for k, v in plan.desired.composite.connection_details.items() if not allowed or k in allowed
+        }
+        if await self.stores.publish(self.xr.obj, details, self.turn):
+            await self._write_xr(Patch(self.xr.obj, {"metadata": {"annotations": announcement()}}, MANAGER))
+            self.published = True
         return failures
 
     async def _report(self, plan: Plan, failures: Mapping[str, ApiError]) -> Result:
@@ -174,6 +215,10 @@ class _Run:
 
     async def _delete(self) -> Result:
         deletion = await decide_deletion(self.xr, self.turn)
+        if self.settings.read_only and deletion.deletes:
+            raise SailplaneError(
+                f"Read-only, because of the flag --read-only: it would delete {some_of(deletion.deletes)}."
+            )
         failures = await self._delete_all(deletion.deletes)
         # Our own deletes do not wake us. Each round takes those whose users have just gone.
         while deletion.deletes and deletion.waiting and not failures:
@@ -188,6 +233,7 @@ class _Run:
                 conditions.RECONCILE_SUCCESS, conditions.deleting(deletion.waiting)
             )
         if deletion.release:
+            await self.stores.remove(self.xr.obj, self.turn)
             await self.turn.perform(deletion.release)
         return DONE
 

@@ -9,9 +9,10 @@ The order of a plan's writes is what makes it safe:
 
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from sailplane.api.activation import activation, definition_of, is_activated
-from sailplane.api.composites import Composite
+from sailplane.api.composites import Composite, Scope
 from sailplane.api.lookups import get_in_any_version
 from sailplane.api.objects import (
     Identity,
@@ -28,6 +29,7 @@ from sailplane.api.objects import (
 from sailplane.api.ownership import controls, holding, other_controller
 from sailplane.api.permissions import with_cure
 from sailplane.api.reads import Reader
+from sailplane.api.restoring import is_restored, stamping
 from sailplane.api.roles import WRITE
 from sailplane.api.writes import Apply, Create, Delete, Event, Patch
 from sailplane.composition.composites import connection, native
@@ -48,6 +50,9 @@ from sailplane.formats.patches import merged
 from sailplane.pipeline.contract import Item, Severity, State
 from sailplane.pipeline.run import Outcome, run_pipeline
 from sailplane.pipeline.steps import FunctionSource, steps_of
+
+if TYPE_CHECKING:  # `render` needs no store.
+    from sailplane.secret_stores.publishing import Stores
 
 COMPOSE = "ComposeResources"
 CONNECTION_SECRET = "the connection secret"
@@ -89,16 +94,28 @@ async def decide(
     functions: FunctionSource,
     context: Obj | None = None,
     choice: Choice | None = None,
+    stores: "Stores | None" = None,
 ) -> Plan:
     try:
         choice = choice or await choose(xr, reader)
     except SailplaneError as error:
         return Plan(failure=str(error), events=[Event(xr.obj, "SelectComposition", str(error), warning=True)])
     plan, changes = Plan(), _configuration(xr, choice)
+    may_publish = stores and stores.serves_composites and xr.type.scope is Scope.LEGACY_CLUSTER
+    store = dig(choice.revision, "spec", "publishConnectionDetailsWithStoreConfigRef", "name")
+    if (
+        may_publish
+        and store not in (None, "default")
+        and not dig(xr.obj, "spec", "publishConnectionDetailsTo")
+    ):
+        target = {"name": uid_of(xr.obj), "configRef": {"name": store}}
+        changes = merged(changes, {"spec": {"publishConnectionDetailsTo": target}})
     configured = replace(xr, obj=merged(xr.obj, changes))
     try:
         await check_nesting(xr, choice.composition, reader)
-        changes = merged(changes, await _compose(configured, choice, plan, reader, functions, context or {}))
+        changes = merged(
+            changes, await _compose(configured, choice, plan, reader, functions, context or {}, stores)
+        )
     except SailplaneError as error:
         failure = f"In the Composition {choice.composition}: {error}"
         events = [*plan.events, Event(xr.obj, COMPOSE, failure, warning=True)]
@@ -110,6 +127,8 @@ async def decide(
 def _configuration(xr: Composite, choice: Choice) -> Obj:
     """What the XR lacks of the things that precede its pipeline, as a merge patch."""
     changes = holding(xr.obj, FINALIZER)
+    if xr.obj["metadata"].get("resourceVersion") and not is_restored(xr.obj):
+        changes = merged(changes, stamping(xr.obj))
     if not labels_of(xr.obj).get(ROOT_LABEL):
         changes = merged(changes, {"metadata": {"labels": {ROOT_LABEL: name_of(xr.obj)}}})
     for key, name in (
@@ -124,7 +143,13 @@ def _configuration(xr: Composite, choice: Choice) -> Obj:
 
 
 async def _compose(
-    xr: Composite, choice: Choice, plan: Plan, reader: Reader, functions: FunctionSource, context: Obj
+    xr: Composite,
+    choice: Choice,
+    plan: Plan,
+    reader: Reader,
+    functions: FunctionSource,
+    context: Obj,
+    stores: "Stores | None",
 ) -> Obj:
     """Fills in `plan`, and returns what must be recorded on the XR."""
     spec = choice.revision["spec"]
@@ -137,7 +162,7 @@ async def _compose(
     inventory = await read_inventory(xr, reader)
     inventory = native.with_names(inventory, xr) if is_native else inventory
     secret = await connection.read_secret(xr.connection_secret, reader)
-    observed = await _observe(xr, secret, inventory, reader)
+    observed = await _observe(xr, secret, inventory, reader, stores)
     plan.outcome = await run_pipeline(steps, observed, reader, context | environment)
     plan.events += await _results_as_events(xr, plan.outcome, reader)
     if plan.outcome.failure:
@@ -158,14 +183,19 @@ async def _compose(
     return changes
 
 
-async def _observe(xr: Composite, secret: Obj | None, inventory: list[Composed], reader: Reader) -> State:
+async def _observe(
+    xr: Composite, secret: Obj | None, inventory: list[Composed], reader: Reader, stores: "Stores | None"
+) -> State:
+    async def item(obj: Obj, details: dict[str, bytes]) -> Item:
+        return Item(obj, {**await stores.read(obj, reader), **details} if stores else details)
+
     own_details = connection.details_in(secret) if secret and connection.may_write(xr.obj, secret) else {}
     resources = {
-        composed.name: Item(composed.obj, await connection.published_details(composed.obj, reader))
+        composed.name: await item(composed.obj, await connection.published_details(composed.obj, reader))
         for composed in inventory
         if composed.name
     }
-    return State(Item(xr.obj, own_details), resources)
+    return State(await item(xr.obj, own_details), resources)
 
 
 async def _results_as_events(xr: Composite, outcome: Outcome, reader: Reader) -> list[Event]:

@@ -18,7 +18,16 @@ from sailplane.composition.definitions.decide import (
 from sailplane.composition.definitions.sides import Side
 from sailplane.composition.performing import delete_owned, perform_all, still_controls
 from sailplane.composition.settings import CompositionSettings
-from sailplane.engine.contract import DONE, FAILED, Controller, Controllers, Reconciler, Result, Turn
+from sailplane.engine.contract import (
+    DONE,
+    FAILED,
+    Controller,
+    Controllers,
+    Placement,
+    Reconciler,
+    Result,
+    Turn,
+)
 
 
 class DefinitionReconciler:
@@ -39,6 +48,9 @@ class DefinitionReconciler:
         xrd = await turn.get(XRD, key.name)
         if xrd is None or not self._side.crd_name(xrd):
             await self._serve(key.name, None)
+            return DONE
+        if not turn.leads:
+            await self._serve(key.name, served_kind(xrd, await turn.get(CRD, self._side.crd_name(xrd))))
             return DONE
         plan = await decide(xrd, turn, self._side)
         if plan.finalizer:
@@ -91,7 +103,9 @@ class DefinitionReconciler:
             await self._controllers.stop(name)
             del self._running[xrd_name]
         else:
-            self._controllers.start(Controller(name, gvk, self._reconciler_for(xrd_name, gvk)))
+            self._controllers.start(
+                Controller(name, gvk, self._reconciler_for(xrd_name, gvk), Placement.SHARDED)
+            )
             self._running[xrd_name] = gvk
 
 

@@ -6,12 +6,14 @@ from datetime import datetime
 from sailplane.api.composites import storage_gvk
 from sailplane.api.conditions import Condition, find_condition, is_true, merge_conditions
 from sailplane.api.failures import ApiError
-from sailplane.api.objects import CRD, GVK, Key, Obj, dig, finalizers_of, is_deleting, name_of
+from sailplane.api.objects import CRD, GVK, Key, Obj, controller_of, dig, finalizers_of, is_deleting, name_of
 from sailplane.api.ownership import controls, holding, is_orphaning, other_controller, release
 from sailplane.api.reads import Reader
+from sailplane.api.restoring import is_restored, stamping
 from sailplane.api.writes import Apply, Delete, Patch
 from sailplane.composition.definitions.sides import CLAIMS, COMPOSITES, Side
 from sailplane.errors import SailplaneError
+from sailplane.formats.patches import merged
 from sailplane.formats.text import some_of
 
 MANAGER = "apiextensions.crossplane.io/definition"
@@ -36,7 +38,7 @@ async def decide(xrd: Obj, reader: Reader, side: Side = COMPOSITES) -> Plan:
     crd = await reader.get(CRD, side.crd_name(xrd))
     if is_deleting(xrd):
         return await _terminate(xrd, crd, reader, side)
-    if crd and not controls(xrd, crd):
+    if crd and not (controls(xrd, crd) or _came_back_together(xrd, crd, side)):
         return Plan(side.failing("ConflictingCRD", _conflict(xrd, crd)))
     if crd and is_deleting(crd):
         message = "Its CRD is being deleted, and is created again once it has gone."
@@ -45,11 +47,20 @@ async def decide(xrd: Obj, reader: Reader, side: Side = COMPOSITES) -> Plan:
         generated = side.generate(xrd)
     except SailplaneError as error:
         return Plan(side.failing("InvalidDefinition", str(error)))
-    hold = holding(xrd, side.finalizer)
+    hold = merged(holding(xrd, side.finalizer), {} if is_restored(xrd) else stamping(xrd))
     return Plan(
         established=_established(crd, generated.ignored, side) if crd else None,
         finalizer=Patch(xrd, hold, MANAGER) if hold else None,
         crd=Apply(generated.obj, MANAGER),
+    )
+
+
+def _came_back_together(xrd: Obj, crd: Obj, side: Side) -> bool:
+    """A restore from backup drops the CRD's owner."""
+    return (
+        is_restored(xrd)
+        and not controller_of(crd)
+        and side.noun in crd["spec"]["names"].get("categories", ())
     )
 
 

@@ -1,9 +1,9 @@
 """An XRD defines up to two kinds, its XR and its claim. Each has a CRD, a finalizer and a condition."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from sailplane.api.composite_crds import GeneratedCrd, claim_crd, claim_crd_name, composite_crd
+from sailplane.api.composite_crds import GeneratedCrd, claim_crd, claim_crd_name, composite_crd, with_stores
 from sailplane.api.conditions import Condition
 from sailplane.api.objects import Obj, name_of
 
@@ -21,6 +21,9 @@ class Side:
     @property
     def status_field(self) -> str:
         return f"c{self.reason_suffix[1:]}Type"
+
+    def with_stores(self) -> "Side":
+        return replace(self, generate=lambda xrd: with_stores(self.generate(xrd), xrd))
 
     def working(self, message: str) -> Condition:
         return Condition(self.condition, True, f"Watching{self.reason_suffix}", message)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sailplane import certs
 from sailplane.api import certificates
-from sailplane.api.conditions import Condition, find_condition, is_true
+from sailplane.api.conditions import Condition, find_condition
 from sailplane.api.failures import AlreadyExists, Conflict, Invalid
 from sailplane.api.kinds import DEPLOYMENT, SERVICE, SERVICE_ACCOUNT
 from sailplane.api.objects import GVK, SECRET, Obj, Ref, dig, is_deleting, name_of
@@ -20,7 +20,7 @@ from sailplane.packages.pulling import Source
 from sailplane.packages.runtime import manifests
 from sailplane.packages.runtime.configs import others_in, pod_spec, read_config
 from sailplane.packages.runtime.manifests import PORT, Workload
-from sailplane.packages.runtime.pods import why_unavailable
+from sailplane.packages.runtime.pods import is_available, why_unavailable
 from sailplane.packages.runtime.processes import Ports
 from sailplane.packages.settings import PackageSettings, Runtime
 from sailplane.packages.status import SUPPORTED
@@ -100,7 +100,7 @@ class Deployer:
             )
         await self._keep_account(workload, wanted, turn)
         deployment = await _apply(wanted, turn)
-        if is_idle or _is_available(deployment):
+        if is_idle or is_available(deployment):
             return "", DONE
         if self.settings.runtime is Runtime.PROCESS:
             return dig(find_condition(deployment, "Available"), "message") or "It is starting.", DONE
@@ -164,8 +164,3 @@ async def _apply(obj: Obj, turn: Turn) -> Obj:
         raise SailplaneError(
             f"Its {Ref.of(obj)} is refused. Check its runtime configuration: {error}"
         ) from None
-
-
-def _is_available(deployment: Obj) -> bool:
-    is_current = dig(deployment, "status", "observedGeneration") == deployment["metadata"]["generation"]
-    return is_current and is_true(deployment, "Available")

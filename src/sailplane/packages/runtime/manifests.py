@@ -88,8 +88,8 @@ def deployment(workload: Workload, certificates: str, *, is_idle: bool) -> Obj:
     pod = {"securityContext": _NOT_ROOT, "serviceAccountName": name_of(service_account(workload))} | pod
     pod |= {
         "containers": [_container(workload, container_in(pod)), *others_in(pod)],
-        "volumes": _joined(pod.get("volumes"), volumes),
-        "imagePullSecrets": _joined(
+        "volumes": joined(pod.get("volumes"), volumes),
+        "imagePullSecrets": joined(
             pod.get("imagePullSecrets"), [{"name": name} for name in workload.pull_secrets]
         ),
     }
@@ -137,14 +137,14 @@ def _container(workload: Workload, given: Obj) -> Obj:
         else {}
     )
     return (defaults | probe | given) | {
-        "env": _joined(
+        "env": joined(
             given.get("env"), [{"name": name, "value": value} for name, value in variables.items()]
         ),
-        "ports": _joined(given.get("ports"), ports),
-        "volumeMounts": _joined(given.get("volumeMounts"), mounts),
+        "ports": joined(given.get("ports"), ports),
+        "volumeMounts": joined(given.get("volumeMounts"), mounts),
     }
 
 
-def _joined(given: list[Obj] | None, ours: list[Obj]) -> list[Obj]:
+def joined(given: list[Obj] | None, ours: list[Obj]) -> list[Obj]:
     names = {each.get("name") for each in given or ()}
     return [*(given or ()), *(each for each in ours if each["name"] not in names)]

@@ -2,19 +2,23 @@
 
 from contextlib import suppress
 
-from sailplane.api.conditions import conditions_of, find_condition
+from sailplane.api.conditions import conditions_of, find_condition, is_true
 from sailplane.api.failures import ApiError
 from sailplane.api.kinds import POD
 from sailplane.api.objects import Obj, dig, name_of, namespace_of
 from sailplane.formats.excerpts import last_lines
 from sailplane.kube.client import Client
+from sailplane.programs.memory import out_of_memory
 
-MEMORY_CURE = "Raise resources.limits.memory in the package's DeploymentRuntimeConfig or ControllerConfig."
 _STARTING = ("ContainerCreating", "PodInitializing")
 
 
-def out_of_memory(limit: str | None) -> str:
-    return f"It ran out of memory{f' at its limit of {limit}' if limit else ''}. {MEMORY_CURE}"
+def is_available(deployment: Obj) -> bool:
+    """Not while a pod of an older template stands in for one that fails."""
+    status, wanted = deployment.get("status") or {}, deployment["spec"]["replicas"]
+    is_current = status.get("observedGeneration") == deployment["metadata"]["generation"]
+    has_rolled = status.get("updatedReplicas", 0) >= status.get("replicas", 0) or not wanted
+    return is_current and has_rolled and is_true(deployment, "Available")
 
 
 async def why_unavailable(client: Client, deployment: Obj) -> str:

@@ -22,10 +22,9 @@ from sailplane.local.ports import HOST
 from sailplane.oci.layers import inside
 from sailplane.oci.manifests import Config, Process
 from sailplane.packages.runtime.container import Container
-from sailplane.packages.runtime.pods import out_of_memory
 from sailplane.programs import children
 from sailplane.programs.container.sockets import MACHINES
-from sailplane.programs.memory import private_memory
+from sailplane.programs.memory import out_of_memory, private_memory
 
 _FROM_HOST = (
     "/etc/resolv.conf",

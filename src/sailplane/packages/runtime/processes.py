@@ -63,7 +63,9 @@ class Processes:
 
     async def reconcile(self, key: Key, turn: Turn) -> Result:
         deployment = (
-            await turn.get(DEPLOYMENT, key.name, key.namespace) if key.namespace == self._namespace else None
+            await turn.get(DEPLOYMENT, key.name, key.namespace)
+            if turn.leads and key.namespace == self._namespace
+            else None
         )
         if deployment is None or is_deleting(deployment) or REVISION_LABEL not in _labels(deployment):
             await self._stop(key)

@@ -3,9 +3,10 @@
 import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from sailplane.api.models.stores import KIND as STORE_KIND
 from sailplane.api.objects import GVK, Obj, Ref, is_deleting
 from sailplane.api.reads import Reader
 from sailplane.builtin.providers.aws import catalog, config_crd
@@ -62,11 +63,12 @@ class AwsProvider:
         return self._settings.poll_interval or default
 
     async def prepare(self) -> str:
-        await self._open()
+        await (await self._open())[0].rehearse()
         return f"{pins.AWS_PLUGIN.name} {self._settings.aws_plugin_version or pins.AWS_PLUGIN.version}"
 
     async def offers(self, package: str) -> Sequence[Offer]:
-        configs = [Offer(crd) for crd in config_crd.definitions()]
+        stores = replace(STORE_KIND, gvk=STORE_KIND.gvk._replace(group="aws.upbound.io"))
+        configs = [Offer(crd) for crd in (*config_crd.definitions(), stores.crd())]
         if package == FAMILY_PACKAGE:
             return configs
         if package == SINGLE_PACKAGE:
@@ -144,7 +146,7 @@ class AwsProvider:
         async with self._opening:
             if self._opened is None:
                 executable, schemas = await open_plugin(self._settings.aws_plugin_version)
-                self._opened = PluginPool(executable, schemas), schemas
+                self._opened = PluginPool(executable, schemas, allowance=self._settings.allowance), schemas
             return self._opened
 
 

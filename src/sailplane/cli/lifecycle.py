@@ -1,0 +1,119 @@
+"""The ways into a cluster and out of it: `core init`, `uninstall` and `takeover`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from sailplane.cli import serving
+from sailplane.cli.manifests import connected
+from sailplane.cli.options import Context, Dir, Format, Kubeconfig, Output, duration, say
+
+takeover = typer.Typer(help="Swap Crossplane for Sailplane, and back.", no_args_is_help=True)
+
+Images = Annotated[list[str] | None, typer.Option(metavar="IMAGE", help="A package to install. It repeats.")]
+
+
+def init(
+    namespace: serving.Namespace = "crossplane-system",
+    provider: Images = None,
+    configuration: Images = None,
+    function: Images = None,
+    activation: Annotated[
+        list[str] | None, typer.Option(help="For the policy `default`; '' for none. It repeats. Default: *.")
+    ] = None,
+    tls_server_secret_name: serving.ServerSecret = None,
+    in_chart: Annotated[
+        bool,
+        typer.Option(
+            "--in-chart", help="Leave accounts and roles to the chart, and wait for the API server."
+        ),
+    ] = False,
+    kubeconfig: Kubeconfig = None,
+    context: Context = None,
+) -> None:
+    """Install the core CRDs, the controllers' accounts and roles, and packages."""
+    import asyncio
+
+    from sailplane.api.kinds import CONFIGURATION, FUNCTION, PROVIDER
+    from sailplane.workflows.cluster import choose_cluster
+    from sailplane.workflows.install import Setup, install_into
+    from sailplane.workflows.patience import until_answered
+
+    packages = {PROVIDER: provider or (), CONFIGURATION: configuration or (), FUNCTION: function or ()}
+    setup = Setup(
+        namespace, not in_chart, packages, [*filter(None, activation or ["*"])], tls_server_secret_name
+    )
+    cluster = choose_cluster(kubeconfig, context)
+    say(f"Using {cluster.origin}.")
+    asyncio.run(
+        until_answered(lambda: install_into(cluster, setup), say)
+        if in_chart
+        else install_into(cluster, setup)
+    )
+
+
+def uninstall(
+    orphan: Annotated[bool, typer.Option("--orphan", help="Leave every resource in the cloud.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+    timeout: Annotated[float, duration(help="How long to wait.")] = "30m",  # type: ignore[assignment]
+    kubeconfig: Kubeconfig = None,
+    context: Context = None,
+    folder: Dir = None,
+) -> None:
+    """Remove all claims, XRs, XRDs, managed resources and packages, in that order."""
+    from sailplane.workflows.uninstall import uninstall
+
+    def agrees() -> bool:
+        if not yes:
+            say("Type yes to go on.")
+        return yes or sys.stdin.readline().strip() == "yes"
+
+    connected(
+        kubeconfig,
+        context,
+        folder,
+        lambda client, display: uninstall(client, orphan, timeout, agrees, display),
+    )
+
+
+@takeover.command()
+def check(
+    namespace: serving.Namespace = "crossplane-system",
+    output: Output = Format.TEXT,
+    kubeconfig: Kubeconfig = None,
+    context: Context = None,
+    folder: Dir = None,
+) -> None:
+    """List what in a Crossplane cluster would not work on Sailplane. It changes nothing."""
+    import asyncio
+
+    import msgspec
+
+    from sailplane.cli.core import core
+    from sailplane.formats.text import printable
+    from sailplane.workflows.cluster import choose_cluster
+    from sailplane.workflows.takeover.check import check
+
+    start = typer.main.get_group(core).commands["start"]
+    flags = {name for each in start.params for name in (*each.opts, *each.secondary_opts)}
+    findings = asyncio.run(check(choose_cluster(kubeconfig, context, folder), namespace, flags))
+    lines = [f"{'blocks' if each.blocks else 'note'}: {each.about}: {each.message}" for each in findings]
+    text = printable("\n".join(lines or ["Nothing stands in the way."]))
+    typer.echo(
+        msgspec.json.format(msgspec.json.encode({"findings": findings})) if output is Format.JSON else text
+    )
+    raise typer.Exit(any(each.blocks for each in findings))
+
+
+@takeover.command()
+def release(
+    namespace: serving.Namespace = "crossplane-system",
+    kubeconfig: Kubeconfig = None,
+    context: Context = None,
+    folder: Dir = None,
+) -> None:
+    """With Sailplane's controllers stopped, remove what would stand in Crossplane's way."""
+    from sailplane.workflows.takeover.release import release
+
+    connected(kubeconfig, context, folder, lambda client, display: release(client, namespace, display.result))

@@ -1,0 +1,55 @@
+"""How objects lie in a cache."""
+
+import zlib
+from collections.abc import Callable, Iterator, MutableMapping
+from typing import NamedTuple
+
+import msgspec
+
+from sailplane.api.objects import Key, Obj
+
+
+class Cached(dict[str, object]):
+    """An object without its managedFields, which are half of its size and are needed only before an apply."""
+
+    __slots__ = ("applied",)
+    applied: bytes
+
+
+class _Packed(NamedTuple):
+    compressed: bytes
+
+
+class Shelf(MutableMapping[Key, Obj]):
+    """Objects of other replicas' shares are kept compressed, in a tenth of the space.
+
+    They are not dropped, since an XR reads what it composed whole, and asking for it would load the API server.
+    """
+
+    def __init__(self) -> None:
+        self.is_foreign: Callable[[Key], bool] = lambda key: False
+        self._entries: dict[Key, Obj | _Packed] = {}
+
+    def __getitem__(self, key: Key) -> Obj:
+        if not isinstance(entry := self._entries[key], _Packed):
+            return entry
+        body, _, applied = zlib.decompress(entry.compressed).partition(b"\n")
+        obj = Cached(msgspec.json.decode(body))
+        obj.applied = applied
+        return obj
+
+    def __setitem__(self, key: Key, obj: Obj) -> None:
+        if self.is_foreign(key):
+            text = msgspec.json.encode(obj) + b"\n" + getattr(obj, "applied", b"[]")
+            self._entries[key] = _Packed(zlib.compress(text, 1))
+        else:
+            self._entries[key] = obj
+
+    def __delitem__(self, key: Key) -> None:
+        del self._entries[key]
+
+    def __iter__(self) -> Iterator[Key]:
+        return iter(self._entries)
+
+    def __len__(self) -> int:
+        return len(self._entries)

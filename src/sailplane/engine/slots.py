@@ -1,0 +1,77 @@
+"""Decides which replica works on which objects. Nothing here does I/O.
+
+Every object hashes to one of 1,024 slots, and one more stands for leading. Each slot is meant for the live
+replica that scores highest for it, so a replica that comes or goes moves only its own share. A replica first
+announces a slot on its Lease, and holds it once a later list shows no other announcing it. So of two that
+reach for a slot, at least one sees the other.
+"""
+
+import hashlib
+import zlib
+from collections.abc import Iterable, Set
+from dataclasses import dataclass
+from functools import lru_cache
+
+from sailplane.api.objects import GVK, Key
+
+SLOTS = 1024
+LEADING = SLOTS
+
+
+@dataclass(frozen=True, slots=True)
+class Peer:
+    name: str
+    announced: frozenset[int]
+    is_leaving: bool = False
+
+
+def slot_of(gvk: GVK, key: Key) -> int:
+    return zlib.crc32(f"{gvk.kind}/{key}".encode()) % SLOTS
+
+
+def wanted(own: Peer, others: Iterable[Peer]) -> frozenset[int]:
+    """A leader stays one, since it may be running packages' processes."""
+    if own.is_leaving:
+        return frozenset()
+    staying = [each for each in others if not each.is_leaving]
+    share = _share(own.name, frozenset(each.name for each in staying))
+    leaders = [each.name for each in (own, *staying) if LEADING in each.announced]
+    return (
+        share | {LEADING}
+        if own.name == min(leaders or [own.name, *(each.name for each in staying)])
+        else share
+    )
+
+
+def to_announce(wants: Set[int], held: Set[int], busy: Set[int], others: Iterable[Peer]) -> frozenset[int]:
+    """A slot that is given up stays announced until its last turn has ended."""
+    taken = {slot for each in others for slot in each.announced}
+    return frozenset({slot for slot in wants if slot in held or slot not in taken} | set(busy))
+
+
+def confirmed(announced: Set[int], wants: Set[int], held: Set[int], others: Iterable[Peer]) -> frozenset[int]:
+    """`others` is from a list that was made after `announced` was stored."""
+    taken = {slot for each in others for slot in each.announced}
+    return frozenset(slot for slot in announced if slot in wants and (slot in held or slot not in taken))
+
+
+def encode(slots: Iterable[int]) -> str:
+    return f"{sum(1 << slot for slot in slots):x}"
+
+
+def decode(text: str) -> frozenset[int]:
+    try:
+        bits = int(text[: SLOTS // 4 + 1] or "0", 16)
+    except ValueError:
+        return frozenset()
+    return frozenset(slot for slot in range(SLOTS + 1) if bits >> slot & 1)
+
+
+@lru_cache(maxsize=8)
+def _share(own: str, others: frozenset[str]) -> frozenset[int]:
+    def score(name: str, slot: int) -> bytes:
+        return hashlib.blake2b(f"{slot} {name}".encode(), digest_size=8).digest()
+
+    return frozenset(
+        slot for slot in range(SLOTS) if all(score(own, slot) > score(each, slot) for each in others)
+    )

@@ -1,0 +1,102 @@
+"""The metrics of one managed kind, and the last check before each call to the cloud."""
+
+import time
+from collections.abc import Awaitable, Callable
+from datetime import datetime
+from typing import TypeVar
+
+from prometheus_client import Histogram
+
+from sailplane import clock, metrics
+from sailplane.api.conditions import READY, SYNCED, conditions_of, find_condition, is_true
+from sailplane.api.objects import GVK, Key, Obj, dig
+from sailplane.engine.share import require_tenure
+from sailplane.managed.contract import Account, Desired, External, Facts, Observation, Search
+
+_T = TypeVar("_T")
+
+
+class Meter:
+    def __init__(self, gvk: GVK) -> None:
+        self.label = f"{gvk.api_version}, Kind={gvk.kind}"
+        self._states: dict[Key, tuple[bool, bool, bool]] = {}
+        self._right_at: dict[Key, datetime] = {}
+
+    def turned(self, before: Obj, after: Obj, *, wrote: bool) -> None:
+        key, is_edited = (
+            Key.of(before),
+            dig(find_condition(before, SYNCED), "observedGeneration")
+            != dig(before, "metadata", "generation"),
+        )
+        if not conditions_of(before):
+            self._since(before, "creationTimestamp", metrics.TO_FIRST_RECONCILE)
+        if is_true(after, READY) and not is_true(before, READY) and key not in self._right_at:
+            self._since(before, "creationTimestamp", metrics.TO_READY)
+        if wrote and is_true(before, READY) and not is_edited:
+            metrics.DRIFT.labels(self.label).inc()
+            metrics.DRIFT_TIME.labels(self.label).observe(
+                (clock.now() - self._right_at.get(key, clock.now())).total_seconds()
+            )
+        if is_true(after, READY):
+            self._right_at[key] = clock.now()
+        self._set(key, (True, is_true(after, READY), is_true(after, SYNCED)))
+
+    def released(self, obj: Obj) -> None:
+        self._since(obj, "deletionTimestamp", metrics.TO_DELETE)
+
+    def forget(self, key: Key) -> None:
+        if key in self._states:
+            self._set(key, (False, False, False))
+            del self._states[key]
+        self._right_at.pop(key, None)
+
+    def _set(self, key: Key, state: tuple[bool, bool, bool]) -> None:
+        for gauge, old, new in zip(
+            metrics.MANAGED.values(), self._states.get(key, (False,) * 3), state, strict=True
+        ):
+            gauge.labels(self.label).inc(new - old)
+        self._states[key] = state
+
+    def _since(self, obj: Obj, field: str, histogram: Histogram) -> None:
+        if moment := clock.parse_timestamp(dig(obj, "metadata", field)):
+            histogram.labels(self.label).observe((clock.now() - moment).total_seconds())
+
+
+class Measured:
+    """An `External` that counts its calls, and starts none once this replica has lost its Lease."""
+
+    def __init__(self, external: External, meter: Meter) -> None:
+        self._external = external
+        self._label = meter.label
+
+    async def observe(self, desired: Desired) -> Observation | None:
+        return await self._call("read", self._external.observe, desired)
+
+    async def search(self, desired: Desired) -> Search:
+        return await self._call("search", self._external.search, desired)
+
+    async def account(self) -> Account:
+        return await self._external.account()
+
+    async def check(self, desired: Desired) -> None:
+        require_tenure()
+        await self._external.check(desired)
+
+    async def create(self, desired: Desired) -> Facts:
+        return await self._call("create", self._external.create, desired)
+
+    async def update(self, desired: Desired) -> Facts:
+        return await self._call("update", self._external.update, desired)
+
+    async def delete(self, desired: Desired) -> None:
+        await self._call("delete", self._external.delete, desired)
+
+    async def _call(self, operation: str, call: Callable[[Desired], Awaitable[_T]], desired: Desired) -> _T:
+        require_tenure()
+        began, result = time.perf_counter(), "error"
+        try:
+            answer, result = await call(desired), "success"
+            return answer
+        finally:
+            metrics.CLOUD_CALLS.labels(self._label, operation, result).inc()
+            metrics.CLOUD_TIME.labels(operation).observe(time.perf_counter() - began)

@@ -1,0 +1,132 @@
+"""A Deployment of Sailplane for the built-in providers that name one runtime configuration.
+
+It is the controllers' own pod with that configuration laid over it, so it follows their image and flags.
+"""
+
+from dataclasses import dataclass
+
+from sailplane.api.kinds import DEPLOYMENT, PROVIDER_REVISION, SERVICE_ACCOUNT
+from sailplane.api.objects import GVK, Key, Obj, Ref, annotations_of, dig, labels_of, name_of, namespace_of
+from sailplane.api.packages import SERVES_LABEL, builtin_image, is_active
+from sailplane.api.reads import Reader
+from sailplane.api.writes import Apply, Delete
+from sailplane.engine.contract import DONE, Result, Turn
+from sailplane.errors import SailplaneError
+from sailplane.formats.patches import merged
+from sailplane.packages.arguments import Arguments, read_arguments
+from sailplane.packages.objects import owner_reference
+from sailplane.packages.runtime.configs import container_in, others_in, pod_spec
+from sailplane.packages.runtime.manifests import joined
+from sailplane.packages.settings import PackageSettings
+
+_MANAGER = "sailplane-dedicated"
+_INHERITED = (
+    "securityContext",
+    "imagePullSecrets",
+    "nodeSelector",
+    "tolerations",
+    "priorityClassName",
+    "dnsPolicy",
+)
+_NOT_OURS = ("name", "image", "command", "args", "ports", "env", "volumeMounts")
+
+
+def pool_of(source: Ref | None, settings: PackageSettings) -> str:
+    """The pool of replicas for a configuration; empty for the controllers' own."""
+    if source is None or not settings.own_deployment:
+        return ""
+    return f"{source.name[:56].replace('.', '-')}-{'cc' if source.gvk.kind == 'ControllerConfig' else 'drc'}"
+
+
+async def deployment_for(pool: str, namespace: str, reader: Reader) -> Obj | None:
+    return next(iter(await reader.select(DEPLOYMENT, {SERVES_LABEL: pool}, namespace)), None)
+
+
+@dataclass(frozen=True, slots=True)
+class Dedicated:
+    gvk: GVK
+    settings: PackageSettings
+
+    async def reconcile(self, key: Key, turn: Turn) -> Result:
+        source, namespace = Ref(self.gvk, "", key.name), self.settings.namespace
+        pool = pool_of(source, self.settings)
+        revisions = [
+            each for each in await turn.select(PROVIDER_REVISION) if is_active(each) and builtin_image(each)
+        ]
+        users = [each for each in [await read_arguments(r, turn) for r in revisions] if each.source == source]
+        wanted = await self._keep(pool, users[0], turn) if users else {}
+        for gvk in (DEPLOYMENT, SERVICE_ACCOUNT):
+            kept = (
+                dig(wanted, "spec", "template", "spec", "serviceAccountName")
+                if gvk != DEPLOYMENT
+                else name_of(wanted)
+            )
+            for found in await turn.select(gvk, {SERVES_LABEL: pool}, namespace):
+                if name_of(found) != kept:
+                    await turn.perform(Delete(found))
+        return DONE
+
+    async def _keep(self, pool: str, arguments: Arguments, turn: Turn) -> Obj:
+        namespace = self.settings.namespace
+        own = await turn.get(DEPLOYMENT, self.settings.own_deployment, namespace)
+        if own is None:
+            raise SailplaneError(f"the Deployment {namespace}/{self.settings.own_deployment} does not exist")
+        wanted, account = deployment(own, pool, arguments), _account(own, pool, arguments.config)
+        found = await turn.get(SERVICE_ACCOUNT, name_of(account), namespace)
+        if name_of(account) == wanted["spec"]["template"]["spec"]["serviceAccountName"]:
+            # One that a user has made is never ours to delete, nor one with a name that others may use.
+            is_ours = name_of(account) == f"sailplane-{pool}" and (
+                found is None or SERVES_LABEL in labels_of(found)
+            )
+            await turn.perform(Apply(merged(account, _marks(own, pool)) if is_ours else account, _MANAGER))
+        await turn.get(DEPLOYMENT, name_of(wanted), namespace)
+        return await turn.perform(Apply(wanted, _MANAGER))
+
+
+def deployment(own: Obj, pool: str, arguments: Arguments) -> Obj:
+    template, given = own["spec"]["template"], pod_spec(arguments.config)
+    ours, theirs = template["spec"]["containers"][0], container_in(given)
+    container = ours | {key: value for key, value in theirs.items() if key not in _NOT_OURS}
+    container |= {key: joined(theirs.get(key), ours.get(key) or []) for key in ("env", "volumeMounts")}
+    container["args"] = [*ours["args"], f"--serve-pool={pool}", *arguments.flags]
+    pod = {
+        key: template["spec"][key]
+        for key in (*_INHERITED, "terminationGracePeriodSeconds")
+        if key in template["spec"]
+    }
+    pod |= {"serviceAccountName": name_of(_account(own, pool, arguments.config))} | given
+    pod |= {
+        "containers": [container, *others_in(given)],
+        "volumes": joined(given.get("volumes"), template["spec"].get("volumes") or []),
+    }
+    spec, selector = dig(arguments.config, "deploymentTemplate", "spec") or {}, {SERVES_LABEL: pool}
+    metadata = merged({"annotations": annotations_of(template)}, dig(spec, "template", "metadata") or {})
+    spec = (
+        {"replicas": 1}
+        | spec
+        | {
+            "selector": {"matchLabels": selector},
+            "template": {"metadata": merged(metadata, {"labels": selector}), "spec": pod},
+        }
+    )
+    return merged(
+        _header(own, DEPLOYMENT, pool, arguments.config, "deploymentTemplate"), _marks(own, pool)
+    ) | {"spec": spec}
+
+
+def _account(own: Obj, pool: str, config: Obj) -> Obj:
+    return _header(own, SERVICE_ACCOUNT, pool, config, "serviceAccountTemplate")
+
+
+def _header(own: Obj, gvk: GVK, pool: str, config: Obj, template: str) -> Obj:
+    metadata = (
+        {"name": f"sailplane-{pool}"}
+        | (dig(config, template, "metadata") or {})
+        | {"namespace": namespace_of(own)}
+    )
+    return {"apiVersion": gvk.api_version, "kind": gvk.kind, "metadata": metadata}
+
+
+def _marks(own: Obj, pool: str) -> Obj:
+    """It goes with the controllers' own Deployment."""
+    return {"metadata": {"labels": {SERVES_LABEL: pool}, "ownerReferences": [owner_reference(own)]}}

@@ -1,0 +1,1 @@
+"""Connection details outside this cluster's Secrets: `publishConnectionDetailsTo` and its StoreConfig."""

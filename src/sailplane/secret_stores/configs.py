@@ -1,0 +1,136 @@
+"""From a StoreConfig to the store that it describes."""
+
+import os
+import tempfile
+from contextlib import AsyncExitStack, suppress
+from pathlib import Path
+
+import aiohttp
+
+from sailplane.api.certificates import value_in
+from sailplane.api.failures import KindNotServed
+from sailplane.api.kinds import STORE_CONFIG
+from sailplane.api.objects import GVK, SECRET, Obj, dig, name_of
+from sailplane.api.reads import Reader
+from sailplane.errors import SailplaneError
+from sailplane.kube.client import Client
+from sailplane.kube.config import SERVICE_ACCOUNT_FOLDER, load_kubeconfig
+from sailplane.secret_stores.contract import Store
+from sailplane.secret_stores.kubernetes import KubernetesStore
+from sailplane.secret_stores.vault import Access, VaultStore
+
+_OWN_TOKEN = {"source": "Filesystem", "fs": {"path": str(SERVICE_ACCOUNT_FOLDER / "token")}}
+
+
+async def find_config(obj: Obj, name: str, reader: Reader) -> Obj:
+    """A provider's own StoreConfig of that name or, failing that, the control plane's."""
+    own = STORE_CONFIG._replace(group=GVK.of(obj).group.partition(".")[2])
+    for gvk in (own, STORE_CONFIG) if "forProvider" in obj["spec"] and "." in own.group else (STORE_CONFIG,):
+        with suppress(KindNotServed):
+            if config := await reader.get(gvk, name):
+                return config
+    raise SailplaneError(
+        "it does not exist. Create it, or name another in spec.publishConnectionDetailsTo.configRef"
+    )
+
+
+class Connections:
+    """One for each StoreConfig, replaced when what it describes changes."""
+
+    def __init__(self, client: Client) -> None:
+        self._home = KubernetesStore(client)
+        self._known: dict[str, tuple[Access | bytes, Store]] = {}
+        self._session: aiohttp.ClientSession | None = None
+        self._clients = AsyncExitStack()
+
+    async def close(self) -> None:
+        await self._clients.aclose()
+
+    async def to(self, config: Obj, reader: Reader) -> Store:
+        spec, key = config["spec"], f"{config['apiVersion']}/{name_of(config)}"
+        wanted: Access | bytes
+        if spec["type"] == "Kubernetes":
+            wanted = await _value(dig(spec, "kubernetes", "auth"), reader)
+        else:
+            wanted = await _access(await _vault_spec(spec, reader), reader)
+        if not wanted:
+            return self._home
+        if self._known.get(key, (None,))[0] != wanted:
+            self._known[key] = wanted, await self._connect(wanted)
+        return self._known[key][1]
+
+    async def _connect(self, wanted: Access | bytes) -> Store:
+        if isinstance(wanted, Access):
+            self._session = self._session or await self._clients.enter_async_context(aiohttp.ClientSession())
+            return VaultStore(wanted, self._session)
+        with tempfile.NamedTemporaryFile(suffix="-kubeconfig") as file:
+            file.write(wanted)
+            file.flush()
+            cluster = load_kubeconfig(Path(file.name))
+        if cluster.plugin or cluster.token_file or isinstance(cluster.key, Path):
+            raise SailplaneError("its kubeconfig runs a program or reads a file. Put the credentials into it")
+        return KubernetesStore(await self._clients.enter_async_context(Client(cluster)))
+
+
+async def _vault_spec(spec: Obj, reader: Reader) -> Obj:
+    """Of the plugins, Vault's is built in: its VaultConfig has the same fields as `spec.vault`."""
+    ref = dig(spec, "plugin", "configRef") or {}
+    if spec["type"] == "Plugin" and ref.get("kind") != "VaultConfig":
+        raise SailplaneError(
+            "of the plugins, only Vault's is supported. Set spec.plugin.configRef to a VaultConfig"
+        )
+    found = (
+        dig(await reader.get(GVK.of(ref), ref["name"]), "spec")
+        if spec["type"] == "Plugin"
+        else spec.get("vault")
+    )
+    if not isinstance(found, dict):
+        raise SailplaneError("spec.vault, or the VaultConfig that it names, is missing")
+    return found
+
+
+async def _access(spec: Obj, reader: Reader) -> Access:
+    auth = spec.get("auth") or {}
+    login = auth.get("kubernetes") or {} if auth.get("method") == "Kubernetes" else {}
+    token = await _value(
+        login.get("serviceAccountTokenSource", _OWN_TOKEN) if login else auth.get("token"), reader
+    )
+    if not token.strip():
+        raise SailplaneError(f"auth.{str(auth.get('method')).lower()} gives no token")
+    return Access(
+        spec.get("server", ""),
+        spec.get("mountPath", ""),
+        spec.get("version") != "v1",
+        spec.get("namespace", ""),
+        await _value(spec.get("caBundle"), reader),
+        token.decode(errors="replace").strip(),
+        login.get("role", ""),
+        login.get("mountPath") or "kubernetes",
+    )
+
+
+async def _value(source: Obj | None, reader: Reader) -> bytes:
+    match dig(source, "source"):
+        case "Secret":
+            ref = dig(source, "secretRef") or {}
+            secret = await reader.get(SECRET, ref.get("name", ""), ref.get("namespace", ""))
+            if value := value_in(secret, ref.get("key", "")):
+                return value
+            raise SailplaneError(
+                f"the Secret {ref.get('namespace')}/{ref.get('name')} has no key {ref.get('key')}"
+            )
+        case "Environment":
+            if value := os.environb.get(str(dig(source, "env", "name")).encode(), b""):
+                return value
+            raise SailplaneError(f"the controller has no variable {dig(source, 'env', 'name')}")
+        case "Filesystem":
+            return _read_file(str(dig(source, "fs", "path")))
+    return b""
+
+
+def _read_file(path: str) -> bytes:
+    try:
+        with Path(path).open("rb") as file:
+            return file.read(2**20)
+    except OSError as error:
+        raise SailplaneError(f"cannot read {path}: {error.strerror}") from None

@@ -1,0 +1,25 @@
+"""What a store is."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Protocol
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    data: Mapping[str, bytes] = field(repr=False)
+    labels: Mapping[str, str]
+    annotations: Mapping[str, str] = field(default_factory=dict)
+    type: str = ""
+    version: str = ""
+    """That of what it replaces, where the store can refuse a write on top of another's."""
+
+
+class Store(Protocol):
+    """`scope` is a namespace or a folder. Every failure is a `SailplaneError`, and never counts as absence."""
+
+    async def read(self, scope: str, name: str) -> Entry | None: ...
+
+    async def write(self, scope: str, name: str, entry: Entry) -> None: ...
+
+    async def delete(self, scope: str, name: str) -> None: ...

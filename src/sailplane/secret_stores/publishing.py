@@ -1,0 +1,98 @@
+"""Publishes, reads and removes an object's connection details. An entry that is not its own is left alone."""
+
+import hashlib
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import replace
+
+from sailplane import clock
+from sailplane.api.objects import Obj, Ref, dig, namespace_of, uid_of
+from sailplane.api.reads import Reader
+from sailplane.errors import SailplaneError
+from sailplane.kube.client import Client
+from sailplane.secret_stores.configs import Connections, find_config
+from sailplane.secret_stores.contract import Entry, Store
+
+_OWNER_UID, _OWNER = "secret.crossplane.io/owner-uid", "sailplane.dev/owner"
+_TYPE = "connection.crossplane.io/v1alpha1"
+
+
+def target_of(obj: Obj) -> Obj | None:
+    target: Obj | None = dig(obj, "spec", "publishConnectionDetailsTo")
+    return target
+
+
+def announcement() -> dict[str, str]:
+    """An annotation for an object whose entry has changed. Stores send no events, and this wakes its readers."""
+    return {"sailplane.dev/published": clock.now().isoformat()}
+
+
+class Stores:
+    """Each method does nothing for an object that asks for no store."""
+
+    def __init__(self, client: Client, serves_composites: bool = False) -> None:
+        self.serves_composites = serves_composites
+        """Whether XRs and claims have the field, which those of Crossplane v2 lack."""
+        self._connections = Connections(client)
+
+    async def close(self) -> None:
+        await self._connections.close()
+
+    async def read(self, obj: Obj, reader: Reader) -> Mapping[str, bytes]:
+        if not target_of(obj):
+            return {}
+        async with self._opened(obj, reader) as (store, place):
+            found = await store.read(*place)
+            return found.data if found and _is_its_own(found, obj) else {}
+
+    async def publish(self, obj: Obj, details: Mapping[str, bytes], reader: Reader) -> bool:
+        """Whether anything changed. Keys are never removed: the cloud may tell some only once."""
+        if not (details and (target := target_of(obj))):
+            return False
+        given = target.get("metadata") or {}
+        async with self._opened(obj, reader) as (store, place):
+            found = await store.read(*place) or Entry({}, {}, type=given.get("type") or _TYPE)
+            if found.data and not _is_its_own(found, obj):
+                raise SailplaneError(
+                    f"{'/'.join(place)} exists and is another's. Choose another name, or delete it"
+                )
+            labels = {
+                **found.labels,
+                **(given.get("labels") or {}),
+                _OWNER_UID: uid_of(obj),
+                _OWNER: _owner(obj),
+            }
+            wanted = replace(found, data={**found.data, **details}, labels=labels)
+            if wanted == found:
+                return False
+            await store.write(
+                *place, replace(wanted, annotations={**found.annotations, **(given.get("annotations") or {})})
+            )
+            return True
+
+    async def remove(self, obj: Obj, reader: Reader) -> None:
+        if target_of(obj):
+            async with self._opened(obj, reader) as (store, place):
+                if (found := await store.read(*place)) and _is_its_own(found, obj):
+                    await store.delete(*place)
+
+    @asynccontextmanager
+    async def _opened(self, obj: Obj, reader: Reader) -> AsyncIterator[tuple[Store, tuple[str, str]]]:
+        target = target_of(obj) or {}
+        name = dig(target, "configRef", "name") or "default"
+        try:
+            config = await find_config(obj, name, reader)
+            place = namespace_of(obj) or config["spec"]["defaultScope"], target["name"]
+            yield await self._connections.to(config, reader), place
+        except SailplaneError as error:
+            raise SailplaneError(f"In the StoreConfig {name}: {str(error).rstrip('.')}.") from None
+
+
+def _owner(obj: Obj) -> str:
+    """Unlike the UID, it outlasts a restore from backup."""
+    ref = Ref.of(obj)
+    return hashlib.sha256(f"{ref.gvk}/{ref.key}".encode()).hexdigest()[:32]
+
+
+def _is_its_own(entry: Entry, obj: Obj) -> bool:
+    return entry.labels.get(_OWNER) == _owner(obj) or entry.labels.get(_OWNER_UID) == uid_of(obj)

@@ -1,0 +1,84 @@
+"""Keeps the webhooks reachable: their listener, their certificate, and their registration with the API server."""
+
+import asyncio
+import ssl
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
+
+import structlog
+
+from sailplane.api.admission import CONFIGURATION, Webhook, Webhooks
+from sailplane.api.failures import Invalid
+from sailplane.api.objects import name_of
+from sailplane.builtin.table import Builtins
+from sailplane.errors import SailplaneError
+from sailplane.kube.client import Client
+from sailplane.server import listeners
+from sailplane.server.settings import CoreSettings
+from sailplane.server.webhooks import configurations, webhook_application
+from sailplane.workflows.certificates import keep_certificates
+from sailplane.workflows.patience import until_answered
+
+log = structlog.get_logger()
+
+_MANAGER = "sailplane-webhooks"
+
+
+class Admission:
+    def __init__(self, client: Client, address: Webhooks, settings: CoreSettings) -> None:
+        self._client = client
+        self._address = address
+        self._settings = settings
+        self._tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        self._validating: list[Webhook] = []
+
+    @asynccontextmanager
+    async def listening(self, builtins: Builtins) -> AsyncIterator[None]:
+        """Conversion works from here on, as the caches need it in order to fill."""
+        await until_answered(self._load, log.warning)
+        settings, application = self._settings, webhook_application(builtins, self._validating)
+        place = settings.process.listen_address, settings.webhook_port
+        async with listeners.listening(
+            application, *place, self._tls, is_shared=bool(settings.process.leases)
+        ):
+            yield
+
+    @asynccontextmanager
+    async def registered(
+        self, validating: Sequence[Webhook], renewed: Callable[[], None]
+    ) -> AsyncIterator[None]:
+        self._validating += validating
+        await until_answered(self._register, log.warning)
+        renewing = asyncio.create_task(self._renew(renewed))
+        try:
+            yield
+        finally:
+            renewing.cancel()
+
+    async def _load(self) -> None:
+        if name := self._settings.server_secret:
+            secret = await keep_certificates(self._client, self._address.namespace, name)
+            self._address.ca_bundle = listeners.load_secret(self._tls, secret)
+        else:
+            self._address.ca_bundle = listeners.load_folder(self._tls, self._settings.certificates)
+
+    async def _register(self) -> None:
+        for configuration in configurations(self._validating, self._address):
+            try:
+                await self._client.apply(configuration, _MANAGER)
+            except Invalid:  # Crossplane has left a Service where this has a URL.
+                live = await self._client.get(CONFIGURATION, name_of(configuration))
+                await self._client.replace(live | {"webhooks": configuration["webhooks"]}, _MANAGER)
+
+    async def _renew(self, renewed: Callable[[], None]) -> None:
+        registered = self._address.ca_bundle
+        while True:
+            await asyncio.sleep(self._settings.renewal_interval)
+            try:
+                await self._load()
+                if self._address.ca_bundle != registered:
+                    await self._register()
+                    registered = self._address.ca_bundle
+                    renewed()
+            except SailplaneError as error:
+                log.warning("Cannot renew the webhooks' certificate", error=str(error))

@@ -1,0 +1,32 @@
+"""Counts the calls of functions. It is wrapped around them here, so that `render` imports no metrics."""
+
+import time
+
+from sailplane import metrics
+from sailplane.api.reads import Reader
+from sailplane.pipeline.contract import Function, Request, Response, Severity
+from sailplane.pipeline.steps import FunctionSource
+
+
+def measured(source: FunctionSource) -> FunctionSource:
+    async def find(name: str, reader: Reader) -> Function:
+        function = await source(name, reader)
+
+        async def call(request: Request) -> Response:
+            metrics.FUNCTION_REQUESTS.labels(name).inc()
+            began, worst = time.perf_counter(), "Error"
+            try:
+                response = await function(request)
+                found = {result.severity for result in response.results}
+                worst = next(
+                    (each.name.title() for each in (Severity.FATAL, Severity.WARNING) if each in found),
+                    "Normal",
+                )
+                return response
+            finally:
+                metrics.FUNCTION_RESPONSES.labels(name, worst).inc()
+                metrics.FUNCTION_TIME.labels(name).observe(time.perf_counter() - began)
+
+        return call
+
+    return find

@@ -1,0 +1,85 @@
+"""Health and metrics. They have threads of their own, so they answer even while the event loop is stuck."""
+
+import asyncio
+import socket
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from socketserver import TCPServer
+
+from prometheus_client import generate_latest
+
+from sailplane import metrics
+from sailplane.server.listeners import cannot_listen
+
+Route = Callable[[], tuple[int, bytes]]
+
+
+class Pulse:
+    def __init__(self, stuck_after: float, interval: float = 0.5) -> None:
+        self.is_started = False
+        self.checks: list[Callable[[], str]] = []
+        """Each says what is wrong beyond repair, if anything is."""
+        self._stuck_after = stuck_after
+        self._interval = interval
+        self._beaten = time.monotonic()
+
+    def beat(self) -> None:
+        metrics.LOOP_LAG.set(max(time.monotonic() - self._beaten - self._interval, 0))
+        self._beaten = time.monotonic()
+        asyncio.get_running_loop().call_later(self._interval, self.beat)
+
+    def alive(self) -> tuple[int, bytes]:
+        silence = time.monotonic() - self._beaten
+        stuck = f"the event loop has been stuck for {silence:.0f} s" if silence > self._stuck_after else ""
+        problem = stuck or next(filter(None, (check() for check in self.checks)), "")
+        return (503, problem.encode()) if problem else (200, b"ok")
+
+    def ready(self) -> tuple[int, bytes]:
+        return self.alive() if self.is_started else (503, b"starting")
+
+    @property
+    def routes(self) -> dict[str, Route]:
+        return {"/healthz": self.alive, "/readyz": self.ready}
+
+
+METRICS: dict[str, Route] = {"/metrics": lambda: (200, generate_latest())}
+
+
+@contextmanager
+def answering(routes: Mapping[str, Route], address: str, port: int, flag: str) -> Iterator[None]:
+    class Handler(BaseHTTPRequestHandler):
+        timeout = 10
+
+        def do_GET(self) -> None:
+            status, body = routes.get(self.path.partition("?")[0], lambda: (404, b"not found"))()
+            self.send_response(status)
+            self.send_header("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body)
+
+        def log_message(self, format: str, *args: object) -> None:
+            """Probes are not worth a line each."""
+
+    class Server(ThreadingHTTPServer):
+        address_family = socket.AF_INET6 if ":" in address else socket.AF_INET
+
+        def server_bind(self) -> None:
+            TCPServer.server_bind(self)  # The usual one also looks the host's name up.
+
+        def handle_error(self, *_: object) -> None:
+            """A caller that hangs up is no news."""
+
+    try:
+        server = Server((address, port), Handler)
+    except OSError as error:
+        raise cannot_listen(address, port, flag, error) from None
+    threading.Thread(target=server.serve_forever, args=(0.2,), daemon=True).start()
+    with server:
+        try:
+            yield
+        finally:
+            server.shutdown()

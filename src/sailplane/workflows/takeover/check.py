@@ -1,0 +1,140 @@
+"""`takeover check`: what in a cluster would stop working, or work otherwise."""
+
+from collections import defaultdict
+from collections.abc import AsyncIterator, Iterator, Set
+
+import msgspec
+
+from sailplane.api import kinds
+from sailplane.api.composites import storage_gvk
+from sailplane.api.conditions import SYNCED, find_condition
+from sailplane.api.fitting import Omissions, fit
+from sailplane.api.objects import Obj, Ref, annotations_of, dig, name_of
+from sailplane.api.packages import RUNTIME, image_of, parent_name
+from sailplane.builtin.table import Builtins, builtin_function, provider_package_for
+from sailplane.errors import SailplaneError
+from sailplane.formats.text import some_of
+from sailplane.kube.client import Client
+from sailplane.kube.config import ClusterConfig
+from sailplane.managed.history import outcome_is_unknown
+from sailplane.managed.provider import ProviderSettings
+from sailplane.workflows.census import Census
+
+_AS_IMAGE = f"To keep the real one, annotate the package {RUNTIME}: image."
+
+
+class Finding(msgspec.Struct, frozen=True):
+    about: str
+    message: str
+    blocks: bool = True
+
+
+async def check(cluster: ClusterConfig, namespace: str, known_flags: Set[str]) -> list[Finding]:
+    async with Client(cluster) as client:
+        census = Census(client)
+        deployments = (await client.list(kinds.DEPLOYMENT, namespace, "app=crossplane")).items
+        findings = [each for deployment in deployments for each in _flags(deployment, known_flags)]
+        findings += [each async for each in _providers(census)]
+        findings += _functions(
+            await census.of_kinds(kinds.FUNCTION), await census.of_kinds(kinds.COMPOSITION)
+        )
+        findings += _stores(await census.of_category("store"))
+        findings += _unsettled(await census.of_category("managed"), await census.of_category("composite"))
+    return sorted(findings, key=lambda each: not each.blocks)
+
+
+def _flags(deployment: Obj, known: Set[str]) -> Iterator[Finding]:
+    for argument in deployment["spec"]["template"]["spec"]["containers"][0].get("args") or ():
+        flag, _, value = argument.partition("=")
+        if flag.startswith("-") and (flag not in known or value in ("true", "false")):
+            cure = (
+                "Give it without its value"
+                if flag in known and value == "true"
+                else "Take it out of the chart's args"
+            )
+            yield Finding(str(Ref.of(deployment)), f"Sailplane does not take the flag {argument}. {cure}.")
+
+
+async def _providers(census: Census) -> AsyncIterator[Finding]:
+    """Each kind that has objects must be served in its stored version, with every field that they set."""
+    builtins, crds = Builtins(ProviderSettings()), {name_of(crd): crd for crd in await census.crds()}
+    held: defaultdict[str, set[str]] = defaultdict(set)
+    for revision in await census.of_kinds(kinds.PROVIDER_REVISION):
+        held[parent_name(revision)] |= {ref["name"] for ref in dig(revision, "status", "objectRefs") or ()}
+    for provider in await census.of_kinds(kinds.PROVIDER):
+        package = provider_package_for(image_of(provider))
+        if package is None or RUNTIME in annotations_of(provider):
+            continue
+        implementation = builtins.provider(package.family)
+        try:
+            offers = {each.name: each for each in await implementation.offers(package.name)}
+        except SailplaneError as error:
+            yield Finding(str(Ref.of(provider)), f"{error} {_AS_IMAGE}")
+            continue
+        for name in sorted(held[name_of(provider)] & crds.keys()):
+            objects = await census.of_kinds(storage_gvk(crds[name]))
+            if name in offers:
+                for finding in _kind(crds[name], await implementation.definition(offers[name]), objects):
+                    yield finding
+            elif objects and not name.startswith("providerconfigusages."):
+                yield Finding(
+                    f"CRD {name}", f"It has {len(objects)} objects, and is not built in. {_AS_IMAGE}"
+                )
+
+
+def _kind(theirs: Obj, ours: Obj, objects: list[Obj]) -> Iterator[Finding]:
+    versions = {each["name"]: each for each in ours["spec"]["versions"]}
+    missing = [each for each in theirs["status"]["storedVersions"] if each not in versions]
+    if missing or theirs["spec"]["scope"] != ours["spec"]["scope"]:
+        yield Finding(
+            f"CRD {name_of(theirs)}", f"The built-in kind has another scope or other versions. {_AS_IMAGE}"
+        )
+        return
+    for obj in objects:
+        schema = versions[storage_gvk(theirs).version]["schema"]["openAPIV3Schema"]["properties"]["spec"]
+        fit(obj.get("spec") or {}, schema, "spec", omissions := Omissions(), defaults=False)
+        if omissions.undeclared:
+            yield Finding(str(Ref.of(obj)), f"It would lose {some_of(omissions.undeclared)}. {_AS_IMAGE}")
+
+
+def _functions(functions: list[Obj], compositions: list[Obj]) -> Iterator[Finding]:
+    builtin = {
+        name_of(each)
+        for each in functions
+        if builtin_function(image_of(each)) and RUNTIME not in annotations_of(each)
+    }
+    for function in (each for each in functions if name_of(each) in builtin):
+        if dig(function, "spec", "runtimeConfigRef", "name") not in (None, "default"):
+            message = f"It is built in, so its runtime configuration will have no effect. {_AS_IMAGE}"
+            yield Finding(str(Ref.of(function)), message, blocks=False)
+    for composition in compositions:
+        for step in dig(composition, "spec", "pipeline") or ():
+            is_outside = dig(step, "input", "source") in ("FileSystem", "Environment")
+            if dig(step, "functionRef", "name") in builtin and (
+                is_outside or dig(step, "input", "spec", "config", "settings")
+            ):
+                message = f'Its step "{step["step"]}" reads from the function\'s pod. Pass --source-dir. {_AS_IMAGE}'
+                yield Finding(str(Ref.of(composition)), message)
+
+
+def _stores(configs: list[Obj]) -> Iterator[Finding]:
+    for config in configs:
+        if (
+            dig(config, "spec", "type") == "Plugin"
+            and dig(config, "spec", "plugin", "configRef", "kind") != "VaultConfig"
+        ):
+            yield Finding(str(Ref.of(config)), "Of the plugins for secret stores, only Vault's is supported.")
+
+
+def _unsettled(resources: list[Obj], composites: list[Obj]) -> Iterator[Finding]:
+    for obj in filter(outcome_is_unknown, resources):
+        yield Finding(
+            str(Ref.of(obj)), "Its create is under way, or broke off. Let Crossplane finish it first."
+        )
+    for obj in (*resources, *composites):
+        if dig(synced := find_condition(obj, SYNCED), "status") == "False":
+            yield Finding(
+                str(Ref.of(obj)),
+                f"It is not in sync now: {dig(synced, 'message') or dig(synced, 'reason')}",
+                blocks=False,
+            )

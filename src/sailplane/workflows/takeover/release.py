@@ -1,0 +1,61 @@
+"""`takeover release`: removes those of our marks that Crossplane would trip over. No resource is touched."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from sailplane.api import kinds
+from sailplane.api.admission import CONFIGURATION, NO_USAGES, VALIDATION
+from sailplane.api.failures import NotFound
+from sailplane.api.objects import Obj, Ref, dig, finalizers_of, name_of
+from sailplane.api.packages import SERVES_LABEL, origin_of
+from sailplane.errors import SailplaneError
+from sailplane.kube.client import Client
+from sailplane.packages.holders import PROVIDER_ANNOTATION, provider_name
+from sailplane.packages.types import PROVIDER_FINALIZER, TYPES
+from sailplane.workflows.census import Census
+
+_MANAGER = "sailplane-release"
+
+
+async def release(client: Client, namespace: str, tell: Callable[[str], None]) -> None:
+    """It can be repeated, and Sailplane can take the cluster again afterwards."""
+
+    async def patch(obj: Obj, changes: Obj) -> None:
+        await client.patch(Ref.of(obj).gvk, name_of(obj), "", changes, _MANAGER)
+
+    async def delete(ref: Ref) -> None:
+        with suppress(NotFound):
+            await client.delete(ref.gvk, ref.name, ref.namespace)
+            tell(f"{ref} deleted")
+
+    for each in (await client.list(kinds.DEPLOYMENT, namespace, "app=crossplane")).items:
+        if dig(each, "status", "replicas"):
+            raise SailplaneError(
+                f"the {Ref.of(each)} still runs. Scale it to 0 first, and wait for its pods to go"
+            )
+    census = Census(client)
+    for each in (await client.list(kinds.DEPLOYMENT, namespace, SERVES_LABEL)).items:
+        await delete(Ref.of(each))
+    for name in (VALIDATION, NO_USAGES):
+        await delete(Ref(CONFIGURATION, "", name))
+    # A revision can only take a definition that nothing else controls.
+    for definition in filter(provider_name, [*await census.of_kinds(kinds.MRD), *await census.crds()]):
+        await patch(
+            definition, {"metadata": {"ownerReferences": None, "annotations": {PROVIDER_ANNOTATION: None}}}
+        )
+    for provider in await census.of_kinds(kinds.PROVIDER):
+        await patch(
+            provider,
+            {"metadata": {"finalizers": [f for f in finalizers_of(provider) if f != PROVIDER_FINALIZER]}},
+        )
+    for type_ in TYPES.values():
+        for revision in await census.of_kinds(type_.revision):
+            if (origin := origin_of(revision)) and not origin.digest:
+                await patch(revision, {"metadata": {"finalizers": None}})
+                await delete(Ref.of(revision))
+        for package in await census.of_kinds(type_.gvk):
+            forgotten = {"status": {"currentRevision": None, "currentIdentifier": None}}
+            await client.patch(type_.gvk, name_of(package), "", forgotten, _MANAGER, "status")
+    for lock in await census.of_kinds(kinds.LOCK):
+        await patch(lock, {"packages": None})
+    tell("The cluster is ready for Crossplane.")
