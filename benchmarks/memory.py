@@ -30,8 +30,8 @@ KINDS: dict[str, dict[str, Any]] = {
 }
 
 
-def _manifests() -> Iterator[dict[str, Any]]:
-    for name, parameters in KINDS.items():
+def manifests(kinds: dict[str, dict[str, Any]], each: int) -> Iterator[dict[str, Any]]:
+    for name, parameters in kinds.items():
         kind, _, service = name.partition(".")
         package = {"package": f"xpkg.upbound.io/upbound/provider-aws-{service}:v2"}
         yield {
@@ -43,7 +43,7 @@ def _manifests() -> Iterator[dict[str, Any]]:
         found = catalog.find(f"{service}.aws.upbound.io", kind)
         assert found is not None
         region = {"region": "us-east-1"} if found.row.fields["region"].terraform else {}
-        for number in range(EACH):
+        for number in range(each):
             yield {
                 "apiVersion": f"{found.group}/{found.storage}",
                 "kind": kind,
@@ -55,7 +55,7 @@ def _manifests() -> Iterator[dict[str, Any]]:
 def run() -> None:
     files = ["-f", str(ROOT / "examples/network/platform/account.yaml"), "-f", "-"]
     with throwaway_plane() as plane:
-        start, text = time.monotonic(), "\n---\n".join(map(json.dumps, _manifests()))
+        start, text = time.monotonic(), "\n---\n".join(map(json.dumps, manifests(KINDS, EACH)))
         plane.sailplane(
             "up", "--emulate", "aws", "--detach", "--poll-interval=10m", "--timeout=30m", *files, stdin=text
         )

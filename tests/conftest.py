@@ -65,7 +65,9 @@ def plane(pytestconfig):
     shared = Plane(run_folder / "plane")
     with FileLock(run_folder / "starting"):
         if not shared.folder.is_running():
-            shared.up(bare=os.environ.get("SAILPLANE_TEST_BARE") == "1")
+            shared.up(bare=(bare := os.environ.get("SAILPLANE_TEST_BARE") == "1"))
+            if not bare:  # It would activate the kinds of tests that are about activation.
+                shared.kubectl("delete", "managedresourceactivationpolicy", "default")
     return shared
 
 

@@ -5,7 +5,7 @@ groups:
         expr: absent(leader_election_master_status{name="core"} == 1)
         for: 5m
         labels: {severity: critical}
-        annotations: {summary: No replica leads. Packages and XRDs are not reconciled.}
+        annotations: {summary: No replica leads. Packages and Operations are not reconciled.}
       - alert: SailplaneLosesItsLease
         expr: increase(sailplane_leases_lost_total[30m]) > 2
         labels: {severity: warning}

@@ -4,6 +4,7 @@ They carry the key identifiers and usages that strict verifiers (Python 3.13's a
 """
 
 import ipaddress
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -121,6 +122,11 @@ def _key_identifier(authority: KeyPair | None) -> x509.AuthorityKeyIdentifier | 
     return None
 
 
+def _name_of(authority: KeyPair) -> x509.Name:
+    with warnings.catch_warnings(action="ignore"):  # Crossplane's authority has a country of five letters.
+        return x509.load_pem_x509_certificate(authority.cert_pem).subject
+
+
 def _certify(
     subject: x509.Name,
     authority: KeyPair | None,
@@ -131,7 +137,7 @@ def _certify(
     key_pem = key_pem or new_key()
     key = _load_key(key_pem)
     signer = _load_key(authority.key_pem) if authority else key
-    issuer = x509.load_pem_x509_certificate(authority.cert_pem).subject if authority else subject
+    issuer = _name_of(authority) if authority else subject
     usages = [ExtendedKeyUsageOID.CLIENT_AUTH]
     if hosts or authority is None:
         usages.append(ExtendedKeyUsageOID.SERVER_AUTH)

@@ -15,7 +15,9 @@ CRD = composite_crd(XRD).obj | {"status": {"conditions": [{"type": "Established"
 
 async def test_a_new_definition_is_held_and_gets_its_crd():
     plan = await decide(stored(definition()), Snapshot())
-    assert plan.finalizer.changes == {"metadata": {"finalizers": [FINALIZER], "annotations": {"sailplane.dev/uid": "uid"}}}
+    assert plan.finalizer.changes == {
+        "metadata": {"finalizers": [FINALIZER], "annotations": {"sailplane.dev/uid": "uid"}}
+    }
     assert isinstance(plan.crd, Apply)
     assert plan.established is None
 

@@ -240,7 +240,9 @@ async def test_tracking_marks_stay_on_the_claim_and_a_pause_stops_it(kube, api):
     )
     await k.condition(kube, claim, "Backed")
     xr = await api.child(claim)
-    assert [key for key in (*labels_of(xr), *annotations_of(xr)) if "crossplane.io/" not in key] == ["team"]
+    marks = [key for key in (*labels_of(xr), *annotations_of(xr)) if "crossplane.io/" not in key]
+    assert marks == ["team", "sailplane.dev/uid"]
+    assert annotations_of(xr)["sailplane.dev/uid"] == xr["metadata"]["uid"]
 
     await k.patch(kube, claim, metadata={"annotations": {"crossplane.io/paused": "true"}}, spec={"size": 2})
     await k.condition(kube, claim, "Synced", "False", "crossplane.io/paused")

@@ -8,7 +8,7 @@ import pytest
 from sailplane import certs
 from sailplane.api.certificates import pair_in, value_in
 from sailplane.api.conditions import is_true
-from sailplane.api.kinds import FUNCTION_REVISION
+from sailplane.api.kinds import FUNCTION, FUNCTION_REVISION
 from sailplane.api.objects import SECRET, Ref, dig, labels_of
 from sailplane.oci.manifests import Config
 from sailplane.packages.runtime.container import Container
@@ -87,8 +87,14 @@ class Crossplane:
             "TLS_CA_SECRET_NAME": "crossplane-root-ca",
             "TLS_CLIENT_SECRET_NAME": "crossplane-tls-client",
         }
-        init = await self.start("/crossplane", "core", "init", "--activation=*", **names)
-        assert "status 0" in (ending := await eventually(init.ending, 120)), ending
+
+        async def initialize():
+            """Like an init container, it is run again if it was too quick for its own CRDs."""
+            init = await self.start("/crossplane", "core", "init", "--activation=*", **names)
+            assert "status 0" in (ending := await eventually(init.ending, 120)), ending
+            return True
+
+        await eventually(initialize, 60, 2)
         secret = await kube.get(SECRET, "crossplane-tls-client", HOME)
         client = {key: value_in(secret, key) for key in secret["data"]}
         authority = pair_in(await kube.get(SECRET, "crossplane-root-ca", HOME))
@@ -114,7 +120,9 @@ class Crossplane:
                 ]
                 for revision in revisions:
                     await k.patch(kube, revision, "status", status={"endpoint": f"dns:///127.0.0.1:{port}"})
-                return revisions
+                found = await Census(kube).of_kinds(FUNCTION, FUNCTION_REVISION)
+                assert revisions, json.dumps([each.get("status") for each in found])
+                return True
 
             await eventually(point_the_function, 60)
             await k.condition(

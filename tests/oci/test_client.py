@@ -1,3 +1,4 @@
+import asyncio
 import gzip
 import io
 import json
@@ -143,7 +144,7 @@ async def test_the_cache_serves_without_the_registry(registry, client, unique):
 async def test_tags_come_in_pages_and_silence_has_a_limit(registry, client):
     async def pages(request, _):
         if "silent" in request.path:
-            await request.loop.create_future()
+            await asyncio.Future()
         page = int(request.query.get("page", 1))
         link = {"Link": f'<{request.path}?page={page + 1}>; rel="next"'} if page < 3 else {}
         return web.json_response({"name": "x", "tags": [f"v{page}"]}, headers=link)

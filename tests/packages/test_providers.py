@@ -3,6 +3,7 @@
 import socket
 from urllib.parse import urlsplit
 
+from sailplane.api.kinds import ACTIVATION_POLICY
 from sailplane.api.objects import GVK, name_of
 from tests.packages.lab import HOME
 from tests.support import objects as k
@@ -124,8 +125,12 @@ async def test_permission_requests_are_checked(lab, kube, server_image):
     await k.delete(kube, provider)
 
 
-async def test_a_safe_start_provider_gets_its_kinds_from_the_default_policy(lab, kube, server_image):
+async def test_a_safe_start_provider_gets_its_kinds_from_a_policy(lab, kube, server_image):
     described = meta("Provider", capabilities=["SafeStart"])
+    activate = {"activate": [f"*.{lab.group}"]}
+    await k.apply(
+        kube, k.make(ACTIVATION_POLICY.api_version, ACTIVATION_POLICY.kind, lab.group, spec=activate)
+    )
     provider = await lab.install(
         "p", await lab.push("p:v1", described, crd(lab.group), runtime=server_image), "Provider"
     )

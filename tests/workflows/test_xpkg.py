@@ -54,7 +54,7 @@ def test_a_build_is_reproducible_and_crane_accepts_it(tmp_path, registry, unique
         subprocess.run([crane(), "validate", where], check=True, capture_output=True)
     manifest = json.loads(subprocess.check_output([crane(), "manifest", pushed]))
     assert [each.get("annotations", {}).get("io.crossplane.xpkg") for each in manifest["layers"]] == [
-        None,
+        *[None] * len(server_image.layers),
         "base",
         "upbound",
     ]
