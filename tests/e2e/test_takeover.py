@@ -8,7 +8,7 @@ import pytest
 from sailplane import certs
 from sailplane.api.certificates import pair_in, value_in
 from sailplane.api.conditions import is_true
-from sailplane.api.kinds import FUNCTION, FUNCTION_REVISION
+from sailplane.api.kinds import FUNCTION, FUNCTION_REVISION, PROVIDER, PROVIDER_REVISION
 from sailplane.api.objects import SECRET, Ref, dig, labels_of
 from sailplane.oci.manifests import Config
 from sailplane.packages.runtime.container import Container
@@ -73,7 +73,7 @@ class Crossplane:
             shutil.copy(peer_program(name), self.root)
 
     async def start(self, *argv, port=0, volumes=None, **variables):
-        files = {"/home": {"kubeconfig": self.plane.kubeconfig.read_bytes()}, "/cache": {}, **(volumes or {})}
+        files = {"/home": {"kubeconfig": self.plane.kubeconfig.read_bytes()}, **(volumes or {})}
         variables |= {"KUBECONFIG": "/home/kubeconfig", "ENABLE_WEBHOOKS": "false"}
         container = Container("", (), argv, (), 9443, False, None, variables, frozenset(), files)
         name = "-".join(argv[:3]).replace("/", "")
@@ -106,25 +106,30 @@ class Crossplane:
                 stack.push_async_callback((await self.start(*argv, **options)).stop)
 
             flags = ("--package-runtime=External", "--tls-client-certs-dir=/tls", "--poll-interval=5s")
-            await run("/crossplane", "core", "start", *flags, volumes={"/tls": client})
+            await run(
+                "/crossplane", "core", "start", "--xpkg-cache-dir=/tmp", *flags, volumes={"/tls": client}
+            )
             await run(
                 "/function-patch-and-transform", "--tls-certs-dir=/tls", port=port, volumes={"/tls": server}
             )
             await k.apply(kube, *objects)
 
-            async def point_the_function():
-                revisions = [
-                    each
-                    for each in (await kube.list(FUNCTION_REVISION)).items
-                    if is_true(each, "RevisionHealthy")
-                ]
+            async def stand_in_for_the_runtime():
+                """Crossplane waits for whatever runs its packages to say this."""
+                revisions = await Census(kube).of_kinds(PROVIDER_REVISION, FUNCTION_REVISION)
                 for revision in revisions:
-                    await k.patch(kube, revision, "status", status={"endpoint": f"dns:///127.0.0.1:{port}"})
-                found = await Census(kube).of_kinds(FUNCTION, FUNCTION_REVISION)
-                assert revisions, json.dumps([each.get("status") for each in found])
+                    status = {"tlsServerSecretName": "crossplane-root-ca"}
+                    if revision["kind"] == FUNCTION_REVISION.kind:
+                        status["endpoint"] = f"dns:///127.0.0.1:{port}"
+                    await k.patch(kube, revision, "status", status=status)
+                healthy = {each["kind"] for each in revisions if is_true(each, "RevisionHealthy")}
+                found = [*revisions, *await Census(kube).of_kinds(PROVIDER, FUNCTION)]
+                assert len(healthy) == 2, json.dumps(
+                    [k.message(each, "Healthy") or k.message(each, "RevisionHealthy") for each in found]
+                )
                 return True
 
-            await eventually(point_the_function, 60)
+            await eventually(stand_in_for_the_runtime, 60, 1)
             await k.condition(
                 kube,
                 k.make(
