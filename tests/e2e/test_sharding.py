@@ -51,7 +51,7 @@ async def test_replicas_share_the_work_and_lose_nothing(own_plane):
     async def in_the_midst_of_creates(kube, batch):
         start = last_call(plane)
         await asyncio.gather(*(k.apply(kube, each) for each in batch))
-        await eventually(lambda: str(plane.aws_calls(start)).count("CreateFileSystem") > 5, 120, 0.05)
+        await eventually(lambda: sum(call["write"] for call in plane.aws_calls(start)) > 5, 120, 0.05)
 
     def has_one_each():
         found = plane.aws("efs").describe_file_systems(MaxItems=1000)["FileSystems"]
