@@ -32,7 +32,7 @@ faults: $(READY) ## Kills and lost answers at chosen moments; SAMPLE=n takes one
 peers: $(READY) ## Comparisons with the programs in SAILPLANE_PEER_BIN
 	SAILPLANE_SAMPLE=$(SAMPLE) $(PYTEST) -s -rs -m peer
 
-services: $(READY) ## Tests against Vault and Helm, which are downloaded
+services: $(READY) ## Tests against Vault, PostgreSQL, Kafka and Helm, which are downloaded
 	$(PYTEST) -n 3 -m service
 
 image: $(READY) ## dist/image.tar; IMAGE_FLAGS=--plugins bakes the plugins in

@@ -137,7 +137,7 @@ class Crossplane:
                 ),
                 "Established",
             )
-            await run("/provider-nop", "--poll=2s")
+            await run("/provider-nop", "--poll=2s", volumes={"/tls/server": server})
             yield
 
 

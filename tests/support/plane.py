@@ -38,6 +38,7 @@ class Plane:
         """Leads every command to this plane, and none to the developer's own cluster or cloud."""
         kept = {name: value for name, value in os.environ.items() if name.upper().endswith("_PROXY")}
         ours = {"SAILPLANE_DIR": str(self.dir), "KUBECONFIG": str(self.kubeconfig), "no_proxy": HOST}
+        ours["PYTHONPATH"] = str(self.dir / "site")  # Where tests install providers and functions.
         ours["DOCKER_CONFIG"] = str(self.dir / "docker")
         return without_cloud_access(os.environ) | kept | ours | {"NO_PROXY": HOST}
 
@@ -49,6 +50,7 @@ class Plane:
         usual = ["--emulate", "aws", "--audit", "--poll-interval", f"{self.poll_interval:g}s"]
         usual += ["--settling-time", "8s", "--circuit-breaker-refill-rate", "0.2"]
         usual += ["--enable-dependency-version-downgrades", "--xpkg-cache-dir", self.dir / "pulled"]
+        usual += ["--terraform-registry", f"{HOST}:1"]
         return self.sailplane("up", "--detach", *(["--no-controller"] if bare else usual), *flags)
 
     def down(self):

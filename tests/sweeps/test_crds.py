@@ -1,13 +1,19 @@
-"""Every AWS CRD becomes Established. All at once would take the API server gigabytes."""
+"""Every CRD of AWS, and of two other large plugins, becomes Established.
+
+All at once would take the API server gigabytes.
+"""
 
 import asyncio
 
 import pytest
 
+from sailplane.builtin.providers.any_plugin import PluginProvider
 from sailplane.builtin.providers.aws import catalog
 from sailplane.builtin.providers.aws.provider import CATEGORIES
+from sailplane.managed.provider import ProviderSettings
 from sailplane.terraform import crds
 from tests.support import objects as k
+from tests.support.providers import provide
 from tests.support.shared import sampled
 
 pytestmark = [pytest.mark.sweep, pytest.mark.timeout(3600)]
@@ -21,10 +27,27 @@ async def test_every_crd_becomes_established(own_plane):
     for service in sampled(catalog.services()):
         batches += [[]] if len(batches[-1]) >= BATCH else []
         batches[-1] += catalog.kinds(service)
-    own_plane.up(bare=True)
-    async with own_plane.client() as kube:
-        for batch in batches:
-            definitions = [crds.definition(kind, CATEGORIES) for kind in batch]
+    await establish(own_plane, ([crds.definition(kind, CATEGORIES) for kind in batch] for batch in batches))
+
+
+@pytest.mark.parametrize("plugin", ["google:7.33.0", "azurerm:4.74.0"])
+async def test_every_type_of_a_plugin_becomes_established(own_plane, plugin):
+    address = f"terraform://hashicorp/{plugin}"
+    provider = PluginProvider(ProviderSettings(terraform_registry="127.0.0.1:1"), address)
+    definitions = [await provider.definition(each) for each in sampled(await provider.offers(address))]
+    await establish(own_plane, (definitions[at : at + BATCH] for at in range(0, len(definitions), BATCH)))
+    if len(sampled(range(2))) == 2:  # Thousands of definitions take minutes.
+        own_plane.down()
+        own_plane.up()
+        async with own_plane.client() as kube:
+            await provide(kube, "large", address)
+
+
+async def establish(plane, batches):
+    plane.up(bare=True)
+    count = 0
+    async with plane.client() as kube:
+        for definitions in batches:
             for crd in definitions:
                 crd["spec"].pop("conversion", None)  # There is no controller to serve it.
                 await kube.create(crd)
@@ -32,4 +55,5 @@ async def test_every_crd_becomes_established(own_plane):
                 await k.condition(kube, crd, "Established")
             await k.delete(kube, *definitions)
             await asyncio.gather(*(k.gone(kube, crd, timeout=600) for crd in definitions[-3:]))
-    print(f"{sum(map(len, batches))} CRDs became Established.")
+            count += len(definitions)
+    print(f"{count} CRDs became Established.")

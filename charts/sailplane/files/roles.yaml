@@ -164,6 +164,7 @@
     - ""
     resources:
     - secrets
+    - configmaps
     verbs:
     - get
     - list
@@ -699,6 +700,12 @@
     - deployments/status
     verbs:
     - update
+  - apiGroups:
+    - ""
+    resources:
+    - serviceaccounts/token
+    verbs:
+    - create
   - apiGroups:
     - coordination.k8s.io
     resources:

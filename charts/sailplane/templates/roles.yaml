@@ -9,6 +9,10 @@
 {{- end }}
 {{- end }}
 {{- $_ := set $object.metadata "labels" (merge ($object.metadata.labels | default dict) (include "sailplane.labels" $ | fromYaml)) }}
+{{- /* If one is deleted together with the roles that it sums up, Kubernetes may make it again, as nobody's. */}}
+{{- if $object.aggregationRule }}
+{{- $_ := set $object.metadata "annotations" (dict "helm.sh/resource-policy" "keep") }}
+{{- end }}
 ---
 {{ toYaml $object }}
 {{- end }}

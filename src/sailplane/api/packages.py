@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import msgspec
 
-from sailplane.api.kinds import CONFIGURATION, FUNCTION, PROVIDER
+from sailplane.api.kinds import CONFIGURATION, FUNCTION, PROVIDER, SERVICE_ACCOUNT
 from sailplane.api.objects import Obj, annotations_of, dig, labels_of
 from sailplane.api.reads import Index
 
@@ -99,3 +99,9 @@ def _revision_of(deployment: Obj) -> Iterable[str]:
 
 
 DEPLOYMENTS_BY_REVISION = Index("revision", _revision_of)
+
+
+def account_of(revision: Obj) -> str:
+    """The ServiceAccount that InjectedIdentity means, for a built-in provider without a pod."""
+    refs = dig(revision, "status", "objectRefs") or ()
+    return next((ref["name"] for ref in refs if ref["kind"] == SERVICE_ACCOUNT.kind), "")

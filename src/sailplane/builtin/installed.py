@@ -67,6 +67,10 @@ class Functions:
             return None
         if capability not in entry.capabilities:
             raise SailplaneError(f"{image} lacks the capability {capability}. Use another Function.")
+        if not entry.module:
+            from sailplane.builtin import entry_points
+
+            return entry_points.function(image)
         if image not in self._builtins:
             run = resolve_name(f"sailplane.builtin.functions.{entry.module}:run")
             host = replace(self._host, version=_version_of(image))

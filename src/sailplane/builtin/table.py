@@ -1,6 +1,7 @@
 """The one table from a package's image to the implementation that is built in.
 
-Only the repository counts: every tag and digest gets the same implementation, imported on first use.
+Of an image, only the repository counts: every tag and digest gets the same implementation, imported on first
+use. An address with a scheme names a Terraform plugin or a Python entry point, and is never pulled.
 """
 
 from __future__ import annotations
@@ -12,6 +13,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 from sailplane.errors import SailplaneError
+from sailplane.formats.addresses import PYTHON, TERRAFORM, has_scheme, parse_entry_point, parse_plugin
 from sailplane.formats.images import parse_image
 
 if TYPE_CHECKING:  # `render` needs no provider.
@@ -19,6 +21,7 @@ if TYPE_CHECKING:  # `render` needs no provider.
     from sailplane.programs.memory import Allowance, Size
 
 _REGISTRIES = ("", "xpkg.upbound.io", "xpkg.crossplane.io")
+_PROVIDERS = "sailplane.builtin.providers"
 _ORGANIZATIONS = ("upbound", "crossplane-contrib")
 
 
@@ -28,11 +31,16 @@ class Family:
 
     package: str
     """The package that all the others depend on, since it holds their ProviderConfig."""
-    services: str
-    """A pattern for the names of the others."""
-    group: str
-    """A pattern for all their API groups."""
     implementation: str
+    services: str = "(?!)"
+    """A pattern for the names of the others."""
+    group: str = "(?!)"
+    """A pattern for their API groups, if a kind has several versions."""
+    address: str = ""
+    """For an implementation that serves whatever it is given."""
+
+    has_identity: bool = False
+    """Whether its package needs a ServiceAccount even without a pod, for InjectedIdentity."""
 
     single: str = ""
     """The repository of a package that holds all the others in one."""
@@ -53,23 +61,33 @@ _FAMILIES = (
         package="provider-family-aws",
         services=r"provider-aws-[a-z0-9]{1,40}",
         group=r"(\w+\.)?aws(\.m)?\.upbound\.io",
-        implementation="sailplane.builtin.providers.aws.provider:AwsProvider",
+        implementation=f"{_PROVIDERS}.aws.provider:AwsProvider",
         single="upbound/provider-aws",
     ),
+    Family("provider-nop", f"{_PROVIDERS}.nop:NopProvider"),
+    Family("provider-gitlab", f"{_PROVIDERS}.gitlab.provider:GitlabProvider"),
+    Family("provider-kafka", f"{_PROVIDERS}.kafka.provider:KafkaProvider"),
+    Family("provider-confluent", f"{_PROVIDERS}.confluent:implementation"),
     Family(
-        package="provider-nop",
-        services="(?!)",
-        group=r"nop\.crossplane\.io",
-        implementation="sailplane.builtin.providers.nop:NopProvider",
+        "provider-kubernetes",
+        f"{_PROVIDERS}.kubernetes.provider:KubernetesProvider",
+        group=r"kubernetes\.crossplane\.io",
+        has_identity=True,
     ),
+    Family("provider-helm", f"{_PROVIDERS}.helm.provider:HelmProvider", has_identity=True),
 )
+_BY_SCHEME = {
+    "terraform": f"{_PROVIDERS}.any_plugin:PluginProvider",
+    "python": "sailplane.builtin.entry_points:provider",
+}
 COMPOSITION, OPERATION = "composition", "operation"
 
 
 @dataclass(frozen=True, slots=True)
 class BuiltinFunction:
     module: str
-    input: tuple[str, str, str]
+    """Empty for a function behind an entry point."""
+    input: tuple[str, str, str] | None
     """The name of its input's CRD, the version and the kind."""
     capabilities: tuple[str, ...] = (COMPOSITION,)
     needs_host: bool = True
@@ -101,7 +119,12 @@ FUNCTIONS = {
 
 
 def well_known_name(image: str) -> str:
+    """A plugin's is the same for all publishers, since they would share one API group."""
     try:
+        if image.startswith(TERRAFORM):
+            return TERRAFORM + parse_plugin(image).name
+        if image.startswith(PYTHON):
+            return PYTHON + parse_entry_point(image)
         parsed = parse_image(image)
     except SailplaneError:
         return ""
@@ -111,6 +134,8 @@ def well_known_name(image: str) -> str:
 
 def provider_package_for(image: str) -> ProviderPackage | None:
     name = well_known_name(image)
+    if has_scheme(name):
+        return ProviderPackage(name, Family(name, _BY_SCHEME[name.partition(":")[0]], address=image))
     for family in _FAMILIES:
         is_single = name and parse_image(image).repository == family.single
         if name == family.package or is_single or re.fullmatch(family.services, name):
@@ -119,14 +144,15 @@ def provider_package_for(image: str) -> ProviderPackage | None:
 
 
 def builtin_function(image: str) -> BuiltinFunction | None:
-    return FUNCTIONS.get(well_known_name(image))
+    name = well_known_name(image)
+    return BuiltinFunction("", None, _BOTH) if name.startswith(PYTHON) else FUNCTIONS.get(name)
 
 
 class Builtins:
     """The built-in providers of one process, each made on first use."""
 
     def __init__(self, settings: ProviderSettings) -> None:
-        self._settings = settings
+        self.settings = settings
         self._providers: dict[Family, Provider] = {}
         self._preparations: dict[Family, asyncio.Task[str]] = {}
         self._allowances: dict[Family, Allowance] = {}
@@ -134,9 +160,9 @@ class Builtins:
 
     def provider(self, family: Family) -> Provider:
         if family not in self._providers:
-            self._providers[family] = resolve_name(family.implementation)(
-                replace(self._settings, allowance=self._allowance(family))
-            )
+            settings = replace(self.settings, allowance=self._allowance(family))
+            implement = resolve_name(family.implementation)
+            self._providers[family] = implement(settings, *filter(None, [family.address]))
         return self._providers[family]
 
     def resize(self, family: Family, package: str, size: Size | None) -> None:
@@ -161,7 +187,7 @@ class Builtins:
         tasks = [self.preparation(family) for family in list(self._preparations)]
         return bool(tasks) and all(task.done() for task in tasks)
 
-    def provider_for_group(self, group: str) -> Provider | None:
+    def converter_for(self, group: str) -> Provider | None:
         family = next((family for family in _FAMILIES if re.fullmatch(family.group, group)), None)
         return self.provider(family) if family else None
 

@@ -101,6 +101,15 @@ def start_core(
         str | None,
         typer.Option(parser=_plugin_version, metavar="6.X.Y", help="Another Terraform AWS plugin."),
     ] = None,
+    terraform_registry: Annotated[
+        str, typer.Option(metavar="HOST", help="For a terraform:// package that names no registry.")
+    ] = "registry.opentofu.org",
+    terraform_mirror: Annotated[
+        Path | None,
+        typer.Option(
+            exists=True, file_okay=False, resolve_path=True, help="A folder of plugins, looked at first."
+        ),
+    ] = None,
     read_only: Annotated[
         bool, typer.Option("--read-only", help="Observe and report, but change no cloud and compose nothing.")
     ] = False,
@@ -273,6 +282,10 @@ def start_core(
             aws_emulator=aws_emulator,
             aws_profile=aws_profile,
             aws_plugin_version=aws_plugin_version,
+            terraform_registry=terraform_registry,
+            terraform_mirror=terraform_mirror,
+            namespace=namespace,
+            has_own_pod=bool(serve_pool),
             read_only=read_only,
             trusted_namespaces=frozenset(trusted_namespace or ()),
         ),

@@ -11,7 +11,7 @@ from urllib.parse import quote
 import structlog
 
 from sailplane.api.failures import ApiError, Expired, Invalid, KindNotServed
-from sailplane.api.kinds import POD
+from sailplane.api.kinds import POD, SERVICE_ACCOUNT
 from sailplane.api.objects import CRD, GVK, SECRET, Obj, Resource, dig, is_deleting, name_of, namespace_of
 from sailplane.kube.config import ClusterConfig
 from sailplane.kube.discovery import Discovery, api_path, not_served
@@ -135,6 +135,15 @@ class Client:
         gvk = GVK.of(obj)
         path = _home_path(await self.resource(gvk), namespace_of(obj), name_of(obj))
         return await self._request(gvk, "POST", path, {"fieldManager": manager}, obj)
+
+    async def token_for(self, account: str, namespace: str, seconds: int) -> str:
+        request = {
+            "apiVersion": "authentication.k8s.io/v1",
+            "kind": "TokenRequest",
+            "spec": {"expirationSeconds": seconds},
+        }
+        path = await self._object_path(SERVICE_ACCOUNT, account, namespace, "token")
+        return str((await self._request(SERVICE_ACCOUNT, "POST", path, None, request))["status"]["token"])
 
     async def replace(self, obj: Obj, manager: str = "", subresource: str = "") -> Obj:
         gvk = GVK.of(obj)

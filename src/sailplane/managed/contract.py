@@ -4,7 +4,7 @@ A provider never writes to Kubernetes. It raises `SailplaneError` for any failur
 names. An error is never taken to mean that the resource is absent.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeAlias
@@ -13,6 +13,7 @@ from sailplane.api.conditions import Condition
 from sailplane.api.objects import GVK, Obj
 from sailplane.api.reads import Reader
 from sailplane.errors import SailplaneError
+from sailplane.managed.links import Link
 
 FieldPattern: TypeAlias = tuple[str, ...]
 """A path below `spec.forProvider`, in which "*" stands for every item of a list."""
@@ -201,3 +202,8 @@ class ManagedKind:
 
     twins: Sequence[GVK] = ()
     """Other kinds that can stand for the same resources."""
+
+    parameters: Collection[str] = ()
+    """The top-level fields of `spec.forProvider`."""
+    own_links: Callable[[Obj], Sequence[Link]] = lambda obj: ()
+    """What fields of the kind's own say in place of the annotation."""

@@ -1,5 +1,6 @@
 """The pieces of schema that all of a provider's CRDs share."""
 
+import re
 from collections.abc import Sequence
 
 from sailplane.api.objects import CRD, Obj
@@ -7,6 +8,7 @@ from sailplane.api.objects import CRD, Obj
 STRING: Obj = {"type": "string"}
 BOOLEAN: Obj = {"type": "boolean"}
 INTEGER: Obj = {"type": "integer", "format": "int64"}
+ANY_OBJECT: Obj = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
 
 
 def record(properties: Obj, *required: str) -> Obj:
@@ -146,3 +148,32 @@ def crd(
 
 def _namespace(namespaced: bool) -> Obj:
     return {"namespace": STRING} if namespaced else {}
+
+
+def managed_version(
+    name: str,
+    spec: Obj,
+    observed: Obj,
+    columns: Sequence[Obj],
+    *,
+    namespaced: bool,
+    status: Obj | None = None,
+) -> Obj:
+    """`spec` has `forProvider`. It and `status` hold the kind's own fields."""
+    shared = {
+        "atProvider": observed,
+        "conditions": CONDITIONS,
+        "lastHandledReconcileAt": STRING,
+        "observedGeneration": INTEGER,
+    }
+    whole = record(managed_spec(namespaced) | spec, "forProvider")
+    return version(name, whole, record(shared | (status or {})), list(columns))
+
+
+def plural_of(kind: str) -> str:
+    word = kind.lower()
+    if re.search(r"[^aeiou]y$", word):
+        return word[:-1] + "ies"
+    if re.search(r"(ss|us|as|x|z|ch|sh)$", word):
+        return word + "es"
+    return word if word.endswith("s") else word + "s"

@@ -14,6 +14,7 @@ from sailplane.api.restoring import stamp_of
 from sailplane.managed import history, identity, provenance, transitions
 from sailplane.managed.contract import Account, Desired, External, ManagedKind, Memory, Observation, Search
 from sailplane.managed.dependants import Dependants
+from sailplane.managed.following import Follower, Linked, Unfollowed
 from sailplane.managed.history import CREATE_SUCCEEDED, EXTERNAL_NAME, annotated
 from sailplane.managed.kinds import ManagedKinds
 from sailplane.managed.memory import Kept, MemoryStore, remembered_name
@@ -68,10 +69,13 @@ class Decider:
     async def _ask_cloud(self, obj: Obj) -> Decision:
         with stage(Reason.CANNOT_INITIALIZE):
             try:
-                desired, kept = await self._desired(obj)
+                linked = await Follower(obj, self.kind, self.view, self.scrubber).follow()
+                desired, kept = await self._desired(obj, linked)
+            except Unfollowed as error:
+                return Decision(refusal(Reason.CANNOT_RESOLVE, str(error)), obj)
             except UnusableSecret as error:
                 return Decision(refusal(Reason.CANNOT_INITIALIZE, str(error)), obj)
-        external = await self.connect(obj)
+        external = await self.connect(desired.obj)
         with stage(Reason.CANNOT_CONNECT):
             account = await external.account()
         if message := identity.wrong_account(obj, account.id):
@@ -86,16 +90,20 @@ class Decider:
                 search = await external.search(desired)
             if search.external_name:
                 obj = history.without_observations(annotated(obj, {EXTERNAL_NAME: search.external_name}))
-                desired, kept = await self._desired(obj)
+                desired, kept = await self._desired(obj, linked)
                 observation = await external.observe(desired)
         if observation is None:
-            decision = await self._absent(obj, external, search)
+            decision = await self._absent(obj, linked, external, search)
         else:
             decision = await self._present(obj, desired, observation, kept, account)
         return replace(decision, verdict=transitions.if_read_only(decision, account, self.settings))
 
-    async def _desired(self, obj: Obj) -> tuple[Desired, Kept]:
-        parameters = await parameters_with_secrets(obj, self.kind, self.view, self.scrubber)
+    async def _parameters(self, obj: Obj, linked: Linked) -> Obj:
+        given = await parameters_with_secrets(linked.onto(obj), self.kind, self.view, self.scrubber)
+        return linked.with_secrets(given)
+
+    async def _desired(self, obj: Obj, linked: Linked) -> tuple[Desired, Kept]:
+        parameters = await self._parameters(obj, linked)
         kept = await MemoryStore(self.view, self.settings.namespace).recall(obj)
         self.scrubber.learn(strings_in(kept.memory.secret))
         is_renamed = remembered_name(obj) not in ("", kept.name)
@@ -103,7 +111,7 @@ class Decider:
         policies = Policies.of(obj)
         compare = not is_deleting(obj) and (policies.changes_cloud or policies.late_initialize)
         ignored = ignored_fields(obj) if compare else []
-        return Desired(subject, parameters, kept.name, kept.memory, ignored, compare), kept
+        return Desired(linked.onto(subject), parameters, kept.name, kept.memory, ignored, compare), kept
 
     def _should_search(self, obj: Obj) -> bool:
         if self.kind.named_by_user:
@@ -138,7 +146,7 @@ class Decider:
         )
         return Decision(verdict, obj, desired, observation, kept)
 
-    async def _absent(self, obj: Obj, external: External, search: Search) -> Decision:
+    async def _absent(self, obj: Obj, linked: Linked, external: External, search: Search) -> Decision:
         verdict = transitions.when_absent(obj, self.kind, search, self.clock(), self.settings)
         if verdict.action is not Action.CREATE:
             return Decision(verdict, obj)
@@ -154,9 +162,9 @@ class Decider:
             obj = provenance.without_late_ids(resolution.obj)
         try:
             with stage(Reason.CANNOT_CREATE):
-                parameters = await parameters_with_secrets(obj, self.kind, self.view, self.scrubber)
+                parameters = await self._parameters(obj, linked)
                 name = history.external_name_of(obj) if self.kind.named_by_user else ""
-                desired = Desired(obj, parameters, name, Memory(), ignored_fields(obj))
+                desired = Desired(linked.onto(obj), parameters, name, Memory(), ignored_fields(obj))
                 await external.check(desired)
         except StageFailed as error:
             return Decision(refusal(error.reason, str(error), *verdict.conditions, failed=True), obj)

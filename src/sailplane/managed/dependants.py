@@ -7,16 +7,19 @@ An ARN or a generated ID means this resource wherever it stands in a spec. A nam
 import asyncio
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from sailplane.api.failures import KindNotServed
 from sailplane.api.objects import GVK, Obj, Ref, dig, is_deleting, name_of, namespace_of
 from sailplane.api.reads import Index, Reader
+from sailplane.errors import SailplaneError
 from sailplane.managed.contract import ManagedKind, Reference
 from sailplane.managed.history import external_name_of, may_hold_resource
 from sailplane.managed.kinds import ManagedKinds
+from sailplane.managed.links import Link, annotated_links
 from sailplane.managed.parameters import all_parameters, blocks_at, listed
 from sailplane.managed.policies import Policies
 from sailplane.managed.targets import source_value
@@ -39,6 +42,23 @@ def _strings(value: Any, *, in_refs: bool) -> Iterator[str]:
 
 
 _MENTIONS = Index("managed-mentions", lambda obj: set(_strings(all_parameters(obj), in_refs=True)))
+
+
+def _links(obj: Obj, own_links: Callable[[Obj], Sequence[Link]]) -> list[Link]:
+    try:
+        return [*annotated_links(obj), *own_links(obj)]
+    except SailplaneError:
+        return []  # Its own condition says so.
+
+
+@cache
+def _by_source(own_links: Callable[[Obj], Sequence[Link]]) -> Index:
+    """By `kind/name`. A selector has no name."""
+
+    def sources(obj: Obj) -> set[str]:
+        return {f"{link.source.gvk}/{link.source.name}" for link in _links(obj, own_links)}
+
+    return Index("managed-links", sources)
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,20 +106,27 @@ class Dependants:
             clues = set(ids)
             for reference in references:
                 clues |= {name_of(target), *map(str, listed(source_value(target, reference)))}
-            for user in await self._mentioning(kind.gvk, clues):
+            sources = {f"{target_kind.gvk}/{name}" for name in ("", name_of(target))}
+            for user in await self._found(kind.gvk, {_MENTIONS: clues, _by_source(kind.own_links): sources}):
                 if Ref.of(user) == Ref.of(target) or not may_hold_resource(user):
                     continue
                 if not Policies.of(user).changes_cloud:
                     continue
                 holds_id = not ids.isdisjoint(_strings(all_parameters(user), in_refs=False))
-                if holds_id or any(_refers(user, reference, target) for reference in references):
+                is_linked = any(link.source.matches(target, user) for link in _links(user, kind.own_links))
+                if holds_id or is_linked or any(_refers(user, reference, target) for reference in references):
                     users.append((user, kind))
         return users
 
-    async def _mentioning(self, gvk: GVK, clues: set[str]) -> list[Obj]:
+    async def _found(self, gvk: GVK, clues: dict[Index, set[str]]) -> list[Obj]:
         reader = self.reader.untracked
         try:
-            found = [obj for clue in clues for obj in await reader.lookup(gvk, _MENTIONS, clue)]
+            found = [
+                obj
+                for index, values in clues.items()
+                for value in values
+                for obj in await reader.lookup(gvk, index, value)
+            ]
         except KindNotServed:
             return []
         return list({Ref.of(obj): obj for obj in found}.values())

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Protocol
 
 from sailplane.api.objects import Obj, name_of
+from sailplane.kube.client import Client
 from sailplane.managed.contract import ManagedKind
 from sailplane.programs.memory import Allowance
 
@@ -24,6 +26,15 @@ class ProviderSettings:
 
     trusted_namespaces: frozenset[str] = frozenset()
     """Those whose ProviderConfigs may use the controller's own identity and files."""
+
+    terraform_registry: str = "registry.opentofu.org"
+    """For a plugin whose address names none, and that conda-forge lacks."""
+    terraform_mirror: Path | None = None
+
+    home: Client | None = None
+    """The controller's own cluster, from which a package gets the token of its ServiceAccount."""
+    namespace: str = "crossplane-system"
+    has_own_pod: bool = False
 
     allowance: Allowance = field(default_factory=Allowance)
 

@@ -38,8 +38,9 @@ class UnusableSecret(SailplaneError):
 class Scrubber:
     """Learns secret values during a turn, and removes them from whatever the turn reports."""
 
-    def __init__(self) -> None:
+    def __init__(self, values: Iterable[str] = ()) -> None:
         self._values: set[str] = set()
+        self.learn(values)
 
     def learn(self, values: Iterable[str]) -> None:
         for value in values:

@@ -4,8 +4,9 @@ import asyncio
 
 from sailplane.api.admission import Webhooks
 from sailplane.api.conditions import Condition, is_true
-from sailplane.api.objects import CRD, Obj, annotations_of, dig, is_deleting, name_of
+from sailplane.api.objects import CRD, Obj, annotations_of, controller_reference, dig, is_deleting, name_of
 from sailplane.api.packages import ENDPOINT, RUNTIME, Origin
+from sailplane.api.writes import Apply
 from sailplane.builtin.table import Builtins, ProviderPackage, builtin_function, provider_package_for
 from sailplane.engine.contract import DONE, FAILED, Result, Turn
 from sailplane.formats.text import some_of
@@ -14,11 +15,13 @@ from sailplane.packages import crds, objects, status
 from sailplane.packages.arguments import Arguments, read_arguments
 from sailplane.packages.dependencies.graph import standing_of
 from sailplane.packages.installing import Installer
+from sailplane.packages.runtime.configs import pod_spec
 from sailplane.packages.runtime.dedicated import deployment_for, pool_of
 from sailplane.packages.runtime.pods import is_available, why_unavailable
 from sailplane.packages.settings import PackageSettings
 from sailplane.packages.status import REVISION_HEALTHY, RUNTIME_HEALTHY, health
 from sailplane.packages.supplies import BuiltinSupply
+from sailplane.packages.types import MANAGER
 
 
 class BuiltinRevisions:
@@ -46,7 +49,7 @@ class BuiltinRevisions:
 
     async def _function(self, package: Obj, revision: Obj, origin: Origin, turn: Turn) -> None:
         builtin = builtin_function(origin.builtin)
-        inputs = [_input_crd(*builtin.input)] if builtin else []
+        inputs = [_input_crd(*builtin.input)] if builtin and builtin.input else []
         await objects.perform(turn, await objects.plan_objects(inputs, package, revision, turn), 1)
         elsewhere = f"It is called at {annotations_of(package).get(ENDPOINT)}, and not watched over."
         runtime = status.running_builtin() if builtin else health(RUNTIME_HEALTHY, True, elsewhere)
@@ -68,11 +71,16 @@ class BuiltinRevisions:
             provider, revision, self._supplies[builtin], turn
         )
         fields: Obj = {"objectRefs": await crds.inventory(provider, installation.served, turn)}
+        arguments = await read_arguments(revision, turn)
+        pool = pool_of(arguments.source, self._settings)
+        if builtin.family.has_identity and not (pool or arguments.problem):
+            fields["objectRefs"] += objects.references(
+                [await self._account(revision, arguments.config, turn)]
+            )
         if is_deleting(provider):
             await status.report(turn, revision, [], fields)
             return DONE
-        arguments = await read_arguments(revision, turn)
-        if pool := pool_of(arguments.source, self._settings):
+        if pool:
             runtime, result = await self._dedicated(pool, turn)
         else:
             self._builtins.resize(builtin.family, name_of(revision), arguments.size)
@@ -85,6 +93,20 @@ class BuiltinRevisions:
         fields |= standing.counts | {"resolvedImage": origin.resolved}
         await status.report(turn, revision, [*conditions, *_limits(arguments, has_pod=bool(pool))], fields)
         return result
+
+    async def _account(self, revision: Obj, config: Obj, turn: Turn) -> Obj:
+        """Named as the account of its pod would be, since users bind roles to that."""
+        name = pod_spec(config).get("serviceAccountName") or dig(
+            config, "serviceAccountTemplate", "metadata", "name"
+        )
+        metadata = {"name": name or name_of(revision), "namespace": self._settings.namespace}
+        owners = (
+            {}
+            if name
+            else {"ownerReferences": [controller_reference(revision) | {"blockOwnerDeletion": False}]}
+        )
+        account = {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata | owners}
+        return await turn.perform(Apply(account, MANAGER))
 
     async def _dedicated(self, pool: str, turn: Turn) -> tuple[Condition, Result]:
         deployment = await deployment_for(pool, self._settings.namespace, turn)
@@ -119,7 +141,9 @@ def _limits(arguments: Arguments, *, has_pod: bool) -> list[Condition]:
         [f"These arguments mean nothing to a built-in provider here: {some_of(ignored)}."] if ignored else []
     )
     if not has_pod and arguments.source:
-        said.append(f"It has no pod, so of the {arguments.source} only the limits and --poll have an effect.")
+        said.append(
+            f"It has no pod, so of the {arguments.source} only limits, --poll and the account's name count."
+        )
     return [Condition(status.SUPPORTED, False, "PartlyIgnored", " ".join(said))] if said else []
 
 

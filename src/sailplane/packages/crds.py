@@ -145,9 +145,9 @@ async def _is_shared(held: Obj, provider: Obj, supply: Supply, reader: Reader) -
     if (rival := await rival_for(held, provider, reader)) is None:
         return False
     theirs = await builtin_behind(rival, reader)
-    if not (supply.builtin and theirs):
+    if not (supply.builtin and theirs and theirs.family.package == supply.builtin.family.package):
         raise claimed(held, rival)
-    if theirs == supply.builtin:
+    if theirs.name == supply.builtin.name:
         raise SailplaneError(
             f"The Provider {name_of(rival)} already installs {theirs.name}. "
             "Delete one of the two: the other keeps the kinds and their resources."

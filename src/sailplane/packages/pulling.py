@@ -13,7 +13,8 @@ from sailplane.api.kinds import IMAGE_CONFIG, SERVICE_ACCOUNT
 from sailplane.api.objects import SECRET, Obj, dig
 from sailplane.api.reads import Reader
 from sailplane.errors import SailplaneError
-from sailplane.formats.images import Image, parse_image
+from sailplane.formats.addresses import parse_package
+from sailplane.formats.images import Image
 from sailplane.oci import signatures
 from sailplane.oci.client import Registries
 from sailplane.oci.logins import Login, logins_in
@@ -56,7 +57,7 @@ class Puller:
         )
 
     def qualified(self, image: str) -> Image:
-        return parse_image(image).qualified(self.registries.settings.default_registry)
+        return parse_package(image).qualified(self.registries.settings.default_registry)
 
     async def digest(self, source: Source, reader: Reader) -> str:
         if source.policy != "Never":

@@ -17,7 +17,7 @@ from sailplane.api.objects import (
 )
 from sailplane.api.packages import ORIGIN, PARENT_LABEL, Origin, image_of, is_active
 from sailplane.api.writes import Apply, Delete, Patch, Write
-from sailplane.formats.images import parse_image
+from sailplane.formats.addresses import parse_package
 from sailplane.packages.types import CONFIGURATIONS, MANAGER, PROVIDERS, REVISION_FINALIZER, PackageType
 from sailplane.packages.vetting import Vetted
 
@@ -27,7 +27,7 @@ _SHARED_FIELDS = tuple(field.encode_name for field in msgspec.structs.fields(Sha
 def revision_name(package: Obj, origin: Origin) -> str:
     """Upstream's form. Where an image is not pulled, a hash of its name stands in for its digest."""
     image = image_of(package)
-    digest = (origin.digest or parse_image(image).digest).partition(":")[2]
+    digest = (origin.digest or parse_package(image).digest).partition(":")[2]
     return f"{name_of(package)[:50]}-{(digest or hashlib.sha256(image.encode()).hexdigest())[:12]}".replace(
         ".", "-"
     )

@@ -11,7 +11,7 @@ from sailplane.api.conditions import is_true
 from sailplane.api.objects import CRD, GVK, Key, Obj, dig
 from sailplane.api.packages import active_among, builtin_image, is_active
 from sailplane.api.writes import Patch
-from sailplane.builtin.table import Builtins, provider_package_for
+from sailplane.builtin.table import Builtins, Family, provider_package_for
 from sailplane.engine.contract import DONE, Controllers, Result, Turn
 from sailplane.managed.config_usage import config_controller
 from sailplane.managed.controller import ManagedSettings, managed_controller
@@ -26,6 +26,7 @@ from sailplane.secret_stores.publishing import Stores
 
 class _Wanted(NamedTuple):
     gvk: GVK
+    family: Family
     is_config: bool
     poll_interval: float | None
     runs_here: bool
@@ -56,7 +57,7 @@ class ServedKinds:
         crd = await turn.get(CRD, key.name)
         provider, wanted = provider_name(crd or {}), None
         active = active_among(await PROVIDERS.revisions(provider, turn)) if provider else None
-        if crd and active and builtin_image(active):
+        if crd and active and (package := provider_package_for(builtin_image(active))):
             if turn.leads and not self._settings.pool:
                 await self._point_webhook(crd, turn)
             if is_true(crd, "Established"):
@@ -66,12 +67,15 @@ class ServedKinds:
                 # With its configuration missing, it would run under the wrong account.
                 is_placed = is_config or not arguments.problem or bool(arguments.source)
                 runs_here = is_placed and pool == self._settings.pool
-                wanted = _Wanted(storage_gvk(crd), is_config, arguments.poll_interval, runs_here)
+                wanted = _Wanted(
+                    storage_gvk(crd), package.family, is_config, arguments.poll_interval, runs_here
+                )
         running = self._running.get(key.name, (None,))[0]
         if running and (wanted is None or (wanted.gvk, wanted.runs_here) != (running.gvk, running.runs_here)):
             await self._stop(key.name, turn)
         if wanted and wanted != running:
-            await self._start(key.name, wanted)
+            async with turn.long_call():  # This replica may have a plugin to download.
+                await self._start(key.name, wanted)
         return DONE
 
     async def resize(self, key: Key, turn: Turn) -> Result:
@@ -96,11 +100,11 @@ class ServedKinds:
             await turn.perform(Patch(crd, changes, MANAGER, conditional=False))
 
     async def _start(self, crd_name: str, wanted: _Wanted) -> None:
-        gvk, provider = wanted.gvk, self._builtins.provider_for_group(wanted.gvk.group)
-        kind = await provider.managed_kind(gvk.group, gvk.kind) if provider else None
+        gvk, provider = wanted.gvk, self._builtins.provider(wanted.family)
+        kind = await provider.managed_kind(gvk.group, gvk.kind)
         if wanted.is_config:
             controller = config_controller(gvk, self._settings.usage_interval)
-        elif provider and kind and kind.gvk == gvk:
+        elif kind and kind.gvk == gvk:
             settings = ManagedSettings(
                 poll_interval=wanted.poll_interval or provider.poll_interval,
                 namespace=self._settings.namespace,

@@ -82,7 +82,9 @@ def start(
         COMPOSITION: activation.reconcile_composition,
     }
     for type_ in TYPES.values():
-        reconcilers[type_.gvk] = Packages(type_, Vetter(puller, settings), installer, settings).reconcile
+        reconcilers[type_.gvk] = Packages(
+            type_, Vetter(puller, builtins, settings), installer, settings
+        ).reconcile
         reconcilers[type_.revision] = Revisions(type_, builtin, pulled, deployer).reconcile
     if settings.runtime is Runtime.PROCESS:
         controllers.start(

@@ -8,7 +8,8 @@ from sailplane.api.packages import PARENT_LABEL, active_among, builtin_image, im
 from sailplane.api.reads import Reader
 from sailplane.builtin.table import ProviderPackage, builtin_function, provider_package_for, well_known_name
 from sailplane.errors import SailplaneError
-from sailplane.formats.images import DEFAULT_REGISTRY, dns_label, parse_image
+from sailplane.formats.addresses import parse_package
+from sailplane.formats.images import DEFAULT_REGISTRY, dns_label
 
 MANAGER = "crossplane"
 REVISION_FINALIZER = "revision.pkg.crossplane.io"
@@ -42,9 +43,9 @@ def identity_of(image: str) -> str:
     if PROVIDERS.is_builtin(image):
         return well_known_name(image)
     if FUNCTIONS.is_builtin(image):  # The name that Compositions call it by.
-        return dns_label(parse_image(image).repository)
+        return dns_label(parse_package(image).repository)
     try:
-        return parse_image(image).qualified(DEFAULT_REGISTRY).name
+        return parse_package(image).qualified(DEFAULT_REGISTRY).name
     except SailplaneError:
         return image
 

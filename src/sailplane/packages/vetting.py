@@ -19,10 +19,11 @@ from sailplane.api.packages import (
     origin_of,
 )
 from sailplane.api.writes import Apply
-from sailplane.builtin.table import provider_package_for
+from sailplane.builtin import entry_points
+from sailplane.builtin.table import Builtins, provider_package_for
 from sailplane.engine.contract import Turn
 from sailplane.errors import SailplaneError
-from sailplane.formats.images import parse_image
+from sailplane.formats.addresses import has_scheme, parse_package
 from sailplane.formats.versions import parse_range, parse_version
 from sailplane.oci.xpkg import Contents, Meta, is_definition
 from sailplane.packages import objects
@@ -49,7 +50,7 @@ class Vetted:
 
 def mistake_in(package: Obj) -> str:
     try:
-        parse_image(image_of(package))
+        parse_package(image_of(package))
     except SailplaneError as error:
         return f"spec.package: {error}"
     for name, choices in _CHOICES.items():
@@ -59,6 +60,8 @@ def mistake_in(package: Obj) -> str:
         return f"metadata.name labels the revisions, so it must have at most {_MAX_LABEL} characters."
     if annotations_of(package).get(RUNTIME, "image") != "image":
         return f"The annotation {RUNTIME} must be `image`, or be left out."
+    if RUNTIME in annotations_of(package) and has_scheme(image_of(package)):
+        return f"spec.package is no image. Remove the annotation {RUNTIME}."
     return ""
 
 
@@ -69,7 +72,8 @@ def builtin_name(type_: PackageType, image: str, source: Source, settings: Packa
 
 
 class Vetter:
-    def __init__(self, puller: Puller, settings: PackageSettings) -> None:
+    def __init__(self, puller: Puller, builtins: Builtins, settings: PackageSettings) -> None:
+        self._builtins = builtins
         self._puller = puller
         self._settings = settings
 
@@ -77,6 +81,9 @@ class Vetter:
         image, annotations = image_of(package), annotations_of(package)
         source = await self._puller.source(image, package["spec"], turn)
         resolved = source.treatment.resolved
+        if has_scheme(resolved):
+            await self._try_out(type_, resolved, turn)
+            return Vetted(Origin(resolved, resolved), source)
         if type_ is FUNCTIONS and annotations.get(ENDPOINT):
             return Vetted(Origin(resolved), source)
         if RUNTIME not in annotations and (builtin := builtin_name(type_, image, source, self._settings)):
@@ -87,6 +94,18 @@ class Vetter:
                 return await self._pulled(type_, package, source, revisions, turn)
         except SailplaneError as error:
             raise SailplaneError(f"Cannot install {resolved}: {str(error).rstrip('.')}.") from None
+
+    async def _try_out(self, type_: PackageType, address: str, turn: Turn) -> None:
+        try:
+            if not type_.is_builtin(address):
+                raise SailplaneError(f"a {type_.gvk.kind} cannot have an address of this form")
+            if type_ is PROVIDERS and (package := provider_package_for(address)):
+                async with turn.long_call():
+                    await self._builtins.provider(package.family).prepare()
+            else:
+                entry_points.function(address)
+        except SailplaneError as error:
+            raise SailplaneError(f"Cannot install {address}: {str(error).rstrip('.')}.") from None
 
     async def _pulled(
         self, type_: PackageType, package: Obj, source: Source, revisions: list[Obj], turn: Turn
@@ -114,7 +133,7 @@ class Vetter:
 
 def _builtin(builtin: str, image: str, source: Source) -> Vetted:
     """A service package, such as provider-aws-ec2, depends on the one that holds its ProviderConfig."""
-    package, parsed, dependencies = provider_package_for(builtin), parse_image(image), []
+    package, parsed, dependencies = provider_package_for(builtin), parse_package(image), []
     if package and package.is_service:
         family = parsed._replace(
             repository=f"{parsed.repository.rpartition('/')[0]}/{package.family.package}"

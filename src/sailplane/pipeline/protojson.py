@@ -149,7 +149,7 @@ def request_json(request: Request) -> Obj:
     }
     return _present(
         meta={"capabilities": [f"CAPABILITY_{name}" for name in CAPABILITIES]},
-        observed=_state_json(request.observed),
+        observed=state_json(request.observed),
         input=request.input,
         context=dict(request.context),
         extraResources=resources,
@@ -159,7 +159,7 @@ def request_json(request: Request) -> Obj:
             name: {"credentialData": _present(data=in_base64(dict(data)))}
             for name, data in request.credentials.items()
         },
-    ) | {"desired": _state_json(request.desired)}
+    ) | {"desired": state_json(request.desired)}
 
 
 def with_rounding_warning(response: Response, request: Obj) -> Response:
@@ -181,7 +181,7 @@ def _rounded(value: Any, path: tuple[Segment, ...]) -> Iterator[tuple[Segment, .
         yield path
 
 
-def _state_json(state: State) -> Obj:
+def state_json(state: State) -> Obj:
     resources = {name: item_json(item) for name, item in state.resources.items()}
     return _present(composite=item_json(state.composite), resources=resources)
 

@@ -23,7 +23,7 @@ from sailplane.pipeline.contract import NotListening, Request, Response, Transie
 from sailplane.pipeline.messages import RequestMessage, ResponseMessage, request_message, response_json
 from sailplane.pipeline.protojson import read_response, request_json, with_rounding_warning
 
-_ROUTES = tuple(
+ROUTES = tuple(
     f"/apiextensions.fn.proto.{version}.FunctionRunnerService/RunFunction" for version in ("v1", "v1beta1")
 )
 _WINDOW = 16 * 2**20
@@ -77,7 +77,7 @@ class RemoteFunction:
         self._certificates = certificates
         self._cache = cache
         self._channel: Channel | None = None
-        self._routes = _ROUTES
+        self._routes = ROUTES
 
     async def __call__(self, request: Request) -> Response:
         given = request_json(request)

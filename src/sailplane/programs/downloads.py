@@ -9,20 +9,31 @@ import os
 import shutil
 import tarfile
 import zipfile
+import zlib
 from pathlib import Path
 
 from sailplane.errors import SailplaneError
 from sailplane.programs.folders import cache_folder, explaining_disk_errors, locked
-from sailplane.programs.sources import Pin, Release, Source
+from sailplane.programs.sources import CondaBuild, CondaVersion, LocalArchive, Pin, Source
 
 OWN_FOLDER = "SAILPLANE_PROGRAMS_DIR"
+_LARGEST_UNPACKED = 4 << 30
 
 
 async def fetch(pin: Pin) -> Path:
     """The path of the pin's executable, downloaded if need be."""
-    if own := _users_copy(pin):
-        return own
     by_hand = f"put {pin.name} {pin.version} in a folder and name that in {OWN_FOLDER}"
+    return _users_copy(pin) or await fetch_exactly(pin, by_hand)
+
+
+def is_cached(pin: Pin) -> bool:
+    return pin.source is not None and (cache_folder() / "programs" / pin.source.key / pin.name).is_file()
+
+
+async def fetch_exactly(
+    pin: Pin, by_hand: str = "put it in a folder and name that in --terraform-mirror"
+) -> Path:
+    """Never the user's own copy, whose version is unknown."""
     source = pin.source
     if source is None:
         raise SailplaneError(f"there is no download of {pin.name} for this kind of computer; {by_hand}")
@@ -60,21 +71,23 @@ async def _install(pin: Pin, source: Source, folder: Path, by_hand: str) -> None
         workshop.mkdir(exist_ok=True)
         origin = ""
         try:
-            download = await source.locate(workshop)
-            archive, origin = workshop / download.file_name, f" from {download.url}"
-            with progress.showing(f"{pin.name} {pin.version}") as report:
-                await transfer.download(download.url, download.sha256, archive, report)
+            if isinstance(source, LocalArchive):
+                archive = source.path
+            else:
+                download = await source.locate(workshop)
+                archive, origin = workshop / download.file_name, f" from {download.url}"
+                with progress.showing(f"{pin.name} {pin.version}") as report:
+                    await transfer.download(download.url, download.sha256, archive, report)
         except transfer.TransferFailed as error:
             raise SailplaneError(
                 f"cannot download {pin.name}{origin}: {error}; check the network and "
                 f"HTTPS_PROXY and try again (it resumes), or {by_hand}"
             ) from error
-        await asyncio.to_thread(_keep_programs, source, archive, folder)
+        await asyncio.to_thread(_keep_programs, source, archive, workshop / "scratch", folder)
         shutil.rmtree(workshop)
 
 
-def _keep_programs(source: Source, archive: Path, folder: Path) -> None:
-    scratch = archive.parent / "scratch"
+def _keep_programs(source: Source, archive: Path, scratch: Path, folder: Path) -> None:
     unpacked, kept = scratch / "unpacked", scratch / "kept"
     shutil.rmtree(scratch, ignore_errors=True)
     try:
@@ -95,7 +108,7 @@ def _keep_programs(source: Source, archive: Path, folder: Path) -> None:
 
 
 def _unpack(source: Source, archive: Path, into: Path) -> None:
-    if not isinstance(source, Release):
+    if isinstance(source, CondaBuild | CondaVersion):
         from rattler.package_streaming import extract
 
         try:
@@ -107,12 +120,21 @@ def _unpack(source: Source, archive: Path, into: Path) -> None:
                 "free some space, or choose another folder with SAILPLANE_CACHE_DIR"
             ) from error
     elif archive.name.endswith(".zip"):
-        with zipfile.ZipFile(archive) as zipped:
-            zipped.extractall(into)
+        _unpack_zip(archive, into)
     elif archive.name.endswith(".tar.gz"):
         _unpack_tar(archive, into)
     else:
         shutil.copyfile(archive, into / archive.name)
+
+
+def _unpack_zip(archive: Path, into: Path) -> None:
+    try:
+        with zipfile.ZipFile(archive) as zipped:
+            if sum(each.file_size for each in zipped.infolist()) > _LARGEST_UNPACKED:
+                raise SailplaneError(f"{archive.name} holds more than {_LARGEST_UNPACKED >> 30} GiB")
+            zipped.extractall(into)
+    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+        raise SailplaneError(f"cannot unpack {archive.name}: {error}") from None
 
 
 def _unpack_tar(archive: Path, into: Path) -> None:

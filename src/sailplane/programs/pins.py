@@ -23,6 +23,10 @@ def this_platform() -> str:
     return f"{platform.system().lower()}_{ {'x86_64': 'amd64', 'aarch64': 'arm64'}.get(machine, machine) }"
 
 
+def conda_subdir(target: str) -> str:
+    return {_LINUX_64: "linux-64", "linux_arm64": "linux-aarch64", **_MAC_SUBDIRS}.get(target, "")
+
+
 def etcd(target: str) -> Pin:
     if target == _LINUX_64:
         sha256 = "0ecaf7feef2caa0eb0d9f7fb5054c40a54d269167020ec870f8697617361e8a4"
@@ -68,6 +72,30 @@ def aws_plugin(target: str, version: str | None = None) -> Pin:
             name, version, CondaBuild("linux-64", f"{name}-{version}-h520bb56_0.conda", sha256, programs)
         )
     base = f"https://releases.hashicorp.com/{name}/{version}/{name}_{version}"
+    release = Release(f"{name}-{version}-{target}", f"{base}_{target}.zip", f"{base}_SHA256SUMS", programs)
+    return Pin(name, version, release if target in PLATFORMS else None)
+
+
+def helm(target: str) -> Pin:
+    version = "4.2.0"
+    if target == _LINUX_64:
+        sha256 = "3ffe57d53a8e727ac8c896efad0c2cd334bda2aa9d79332a0b63beccbbff693b"
+        file_name = f"kubernetes-helm-{version}-h519d9b9_0.conda"
+        return Pin("helm", version, CondaBuild("linux-64", file_name, sha256, {"helm": "bin/helm"}))
+    url = f"https://get.helm.sh/helm-v{version}-{target.replace('_', '-')}.tar.gz"
+    release = Release(f"helm-{version}-{target}", url, f"{url}.sha256sum", {"helm": "helm"})
+    return Pin("helm", version, release if target in PLATFORMS else None)
+
+
+def gitlab_plugin(target: str) -> Pin:
+    name, version = "terraform-provider-gitlab", "16.4.1"
+    programs = {name: f"**/{name}*"}
+    if target == _LINUX_64:
+        sha256 = "e9c6209d9eb654c6e7bfb971089eef7ebf2d19ea254ef310d44b3f75dcfbbdc6"
+        return Pin(
+            name, version, CondaBuild("linux-64", f"{name}-{version}-h520bb56_1.conda", sha256, programs)
+        )
+    base = f"https://github.com/gitlabhq/{name}/releases/download/v{version}/{name}_{version}"
     release = Release(f"{name}-{version}-{target}", f"{base}_{target}.zip", f"{base}_SHA256SUMS", programs)
     return Pin(name, version, release if target in PLATFORMS else None)
 

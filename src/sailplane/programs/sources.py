@@ -7,18 +7,26 @@ A source's `programs` maps each executable that is kept to a glob for it in the 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
+
+from sailplane.errors import SailplaneError
 
 CHANNEL = "conda-forge"
+
+
+class NotListed(SailplaneError):
+    """The channel has no such version."""
 
 
 @dataclass(frozen=True)
 class Download:
     url: str
     sha256: str
+    saved_as: str = ""
 
     @property
     def file_name(self) -> str:
-        return self.url.rpartition("/")[2]
+        return self.saved_as or self.url.rpartition("/")[2]
 
 
 @dataclass(frozen=True)
@@ -69,7 +77,7 @@ class CondaVersion:
         for record in sorted(records, key=lambda record: -record.build_number):
             if record.sha256:
                 return Download(record.url, record.sha256.hex())
-        raise TransferFailed(f"{CHANNEL} does not list {spec} for {self.subdir}")
+        raise NotListed(f"{CHANNEL} does not list {self.package} {self.version} for {self.subdir}")
 
 
 @dataclass(frozen=True)
@@ -87,7 +95,28 @@ class Release:
         return Download(self.url, await published_checksum(self.checksums_url, self.url.rpartition("/")[2]))
 
 
-Source = CondaBuild | CondaVersion | Release
+@dataclass(frozen=True)
+class LocalArchive:
+    path: Path
+    sha256: str
+    programs: Mapping[str, str]
+
+    @property
+    def key(self) -> str:
+        return f"{self.path.stem}-{self.sha256[:16]}"
+
+
+class Remote(Protocol):
+    @property
+    def key(self) -> str: ...
+
+    @property
+    def programs(self) -> Mapping[str, str]: ...
+
+    async def locate(self, scratch: Path) -> Download: ...
+
+
+Source = Remote | LocalArchive
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from sailplane.programs.progress import Report
 RETRY_DELAYS = (0.5, 1.0, 2.0, 4.0)
 # Far above the largest program, and a bound on a server that never stops sending.
 MAX_BYTES = 4 << 30
-_MAX_CHECKSUM_BYTES = 1 << 20
+_MAX_SMALL_BYTES = 8 << 20
 _TIMEOUT = aiohttp.ClientTimeout(total=None, sock_connect=15, sock_read=60)
 _NETWORK_ERRORS = (aiohttp.ClientError, TimeoutError)
 
@@ -23,11 +23,15 @@ class TransferFailed(SailplaneError):
     """Its message is only the cause: the caller knows what the file is for."""
 
 
+class Missing(TransferFailed):
+    """The server has no such file."""
+
+
 async def download(url: str, sha256: str, target: Path, report: Report) -> None:
     """Complete `target`, which may hold the start of the file from an earlier try."""
     resumed = _size(target) > 0
     await _complete(url, target, report)
-    found = await asyncio.to_thread(_digest, target)
+    found = await asyncio.to_thread(digest_of, target)
     if found == sha256:
         return
     target.unlink()
@@ -36,18 +40,28 @@ async def download(url: str, sha256: str, target: Path, report: Report) -> None:
     await download(url, sha256, target, report)  # What was kept may have been the damaged part.
 
 
-async def published_checksum(url: str, file_name: str) -> str:
-    """Read a file's SHA-256 from a list in sha256sum's format, or from a file that holds only it."""
-    listing = b""
+async def small_file(url: str) -> bytes:
+    content = b""
     try:
         async with _session() as session, session.get(url, raise_for_status=True) as response:
-            while len(listing) < _MAX_CHECKSUM_BYTES and (chunk := await response.content.readany()):
-                listing += chunk
+            while len(content) < _MAX_SMALL_BYTES and (chunk := await response.content.readany()):
+                content += chunk
     except _NETWORK_ERRORS as error:
-        raise TransferFailed(f"cannot read its checksum at {url}: {_cause(error)}") from error
+        failure = Missing if getattr(error, "status", 0) == HTTPStatus.NOT_FOUND else TransferFailed
+        raise failure(f"cannot read {url}: {_cause(error)}") from error
+    return content
+
+
+def checksum_in(listing: bytes, file_name: str) -> str:
+    """A file's SHA-256 from a list in sha256sum's format, or from a file that holds only it."""
     line = rf"^([0-9a-f]{{64}})(?: +\*?{re.escape(file_name)})?\r?$"
-    if found := re.search(line, listing.decode(errors="replace"), re.MULTILINE):
-        return found[1]
+    found = re.search(line, listing.decode(errors="replace"), re.MULTILINE)
+    return found[1] if found else ""
+
+
+async def published_checksum(url: str, file_name: str) -> str:
+    if found := checksum_in(await small_file(url), file_name):
+        return found
     raise TransferFailed(f"{url} has no checksum for it")
 
 
@@ -108,6 +122,6 @@ def _size(path: Path) -> int:
     return path.stat().st_size if path.exists() else 0
 
 
-def _digest(path: Path) -> str:
+def digest_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -44,7 +44,7 @@ _CORE_RULES = [
 _BUILTIN_RULES = [
     _PUBLISH_EVENTS,
     _READ_CRDS,
-    allow(WRITE, "", "secrets"),
+    allow(WRITE, "", "secrets", "configmaps"),
     _KEEP_LEASES,
     allow(
         READ,
@@ -60,6 +60,7 @@ _BUILTIN_RULES = [
 _HOME_RULES = [
     allow(("get", "list"), "", "pods", "pods/log"),
     allow(("update",), "apps", "deployments/status"),
+    allow(("create",), "", "serviceaccounts/token"),
     _KEEP_LEASES,
 ]
 _RBAC_MANAGER_RULES = [

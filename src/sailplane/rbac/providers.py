@@ -9,6 +9,7 @@ from sailplane.api.packages import (
     FAMILY_LABEL,
     PERMISSIONS_GRANTED,
     SERVES_LABEL,
+    account_of,
     builtin_image,
     image_of,
 )
@@ -25,7 +26,11 @@ from sailplane.rbac.settings import RbacSettings
 
 async def provider_grants(settings: RbacSettings, revision: Obj, turn: Turn) -> list[Obj]:
     if builtin_image(revision):
-        return provider_roles(revision)
+        roles = provider_roles(revision)
+        own = {"kind": "ServiceAccount", "name": account_of(revision), "namespace": settings.namespace}
+        return (
+            [*roles, cluster_role_binding(name_of(roles[-1]), {}, [own])] if roles and own["name"] else roles
+        )
     roles = provider_roles(
         revision, await _relatives(revision, turn), await _granted(settings, revision, turn)
     )

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from sailplane.api.kinds import MRD
 from sailplane.api.objects import CRD, Obj, dig, name_of
-from sailplane.api.packages import SAFE_START, builtin_image, has_capability
+from sailplane.api.packages import SAFE_START, account_of, builtin_image, has_capability
 from sailplane.api.roles import ALL, READ, aggregate_to, allow, cluster_role
 
 XRD_LABEL = "rbac.crossplane.io/xrd"
@@ -47,7 +47,7 @@ def provider_roles(revision: Obj, relatives: Sequence[Obj] = (), granted: Sequen
     prefix = f"crossplane:provider:{name_of(revision)}:"
     system = _rules((*READ, "create", "update", "patch"), shared) + _finalizers(shared)
     labels = aggregate_to("crossplane", "builtin")
-    if not builtin_image(revision):
+    if account_of(revision) or not builtin_image(revision):
         labels, system = (
             {"rbac.crossplane.io/system": name_of(revision)},
             [*system, *_FOR_EVERY_PROGRAM, *granted],

@@ -1,7 +1,6 @@
 """From a StoreConfig to the store that it describes."""
 
 import os
-import tempfile
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from sailplane.api.objects import GVK, SECRET, Obj, dig, name_of
 from sailplane.api.reads import Reader
 from sailplane.errors import SailplaneError
 from sailplane.kube.client import Client
-from sailplane.kube.config import SERVICE_ACCOUNT_FOLDER, load_kubeconfig
+from sailplane.kube.config import SERVICE_ACCOUNT_FOLDER, parse_kubeconfig
 from sailplane.secret_stores.contract import Store
 from sailplane.secret_stores.kubernetes import KubernetesStore
 from sailplane.secret_stores.vault import Access, VaultStore
@@ -63,13 +62,7 @@ class Connections:
         if isinstance(wanted, Access):
             self._session = self._session or await self._clients.enter_async_context(aiohttp.ClientSession())
             return VaultStore(wanted, self._session)
-        with tempfile.NamedTemporaryFile(suffix="-kubeconfig") as file:
-            file.write(wanted)
-            file.flush()
-            cluster = load_kubeconfig(Path(file.name))
-        if cluster.plugin or cluster.token_file or isinstance(cluster.key, Path):
-            raise SailplaneError("its kubeconfig runs a program or reads a file. Put the credentials into it")
-        return KubernetesStore(await self._clients.enter_async_context(Client(cluster)))
+        return KubernetesStore(await self._clients.enter_async_context(Client(parse_kubeconfig(wanted))))
 
 
 async def _vault_spec(spec: Obj, reader: Reader) -> Obj:

@@ -85,9 +85,12 @@ async def _run(settings: ServerSettings, start: Callable[[AsyncExitStack, Pulse]
 
 async def _start_core(settings: CoreSettings, stack: AsyncExitStack, pulse: Pulse) -> None:
     process, namespace = settings.process, settings.packages.namespace
-    builtins, address = Builtins(settings.providers), Webhooks(namespace, settings.webhook_url)
-    stack.push_async_callback(builtins.close)
     client = await _connect(stack, process.kubeconfig)
+    builtins, address = (
+        Builtins(replace(settings.providers, home=client)),
+        Webhooks(namespace, settings.webhook_url),
+    )
+    stack.push_async_callback(builtins.close)
     stores = Stores(client, settings.external_stores)
     stack.push_async_callback(stores.close)
     if settings.packages.pool:

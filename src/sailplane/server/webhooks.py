@@ -71,7 +71,7 @@ async def _admit(webhook: Webhook, request: Obj) -> Obj:
 
 
 def _convert(builtins: Builtins, obj: Obj, api_version: str) -> Obj:
-    provider = builtins.provider_for_group(GVK.of(obj).group)
+    provider = builtins.converter_for(GVK.of(obj).group)
     if provider is None:
         raise SailplaneError(f"no built-in provider serves {GVK.of(obj)}")
     return provider.convert(obj, api_version)

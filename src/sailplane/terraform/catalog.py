@@ -10,7 +10,7 @@ class Field(msgspec.Struct, frozen=True, omit_defaults=True):
 
     terraform: str
     """The attribute or block behind it; empty for a field that only a hook understands."""
-    type: Literal["string", "number", "boolean", "object", "any"]
+    type: Literal["string", "number", "integer", "boolean", "object", "any"]
     collection: Literal["", "list", "map", "list-of-maps", "list-of-lists", "map-of-lists", "map-of-maps"] = (
         ""
     )
@@ -23,6 +23,9 @@ class Field(msgspec.Struct, frozen=True, omit_defaults=True):
 
     generated_if: str = ""
     """For such a field: the switch beside it that has a missing value made up."""
+
+    codes: dict[str, int] = {}
+    """For a field that has numbers where the attribute has words: the number for each word."""
 
     required: bool = False
     immutable: bool = False
@@ -101,6 +104,8 @@ class Kind(msgspec.Struct, frozen=True, omit_defaults=True):
     links: tuple[Link, ...] = ()
     namespaced: bool = False
     naming_is_known: bool = True
+    columns: tuple[tuple[str, str], ...] = ()
+    """More columns for `kubectl get`: the heading and the JSONPath of each."""
 
     def version(self, name: str) -> Version | None:
         return next((version for version in self.versions if version.name == name), None)

@@ -29,6 +29,13 @@ class Marked:
 class Cloud:
     """The particulars of one kind in one account. All values are by Terraform's attribute names."""
 
+    secrets: Sequence[str] = ()
+    """Those of the provider's configuration, which no message may show."""
+
+    def identity(self, within_account: str) -> str:
+        """Empty for a resource that two objects cannot share."""
+        return within_account
+
     async def template_value(self, name: str) -> str | None:
         """A value for naming templates that is not an attribute, such as `account` or `partition`."""
         return None

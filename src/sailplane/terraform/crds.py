@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from sailplane.api.modelling import column
 from sailplane.api.objects import Obj, clone
 from sailplane.managed import crd_parts as parts
 from sailplane.terraform.catalog import Field, Kind, Link, Version
@@ -44,19 +45,14 @@ def _version(kind: Kind, version: Version) -> Obj:
     init_provider = section("initProvider", "Settings that apply only when the resource is created.")
     for name in version.required:
         init_provider["properties"].pop(name, None)
-    spec = parts.record(
-        {"forProvider": for_provider, "initProvider": init_provider, **parts.managed_spec(kind.namespaced)},
-        "forProvider",
-    )
+    spec = {"forProvider": for_provider, "initProvider": init_provider}
+    observed = section("atProvider", "The resource as it was last seen.")
+    *first, age = parts.MANAGED_COLUMNS
+    columns = [*first, *(column(name, path) for name, path in kind.columns), age]
+    served = parts.managed_version(version.name, spec, observed, columns, namespaced=kind.namespaced)
     if version.required_to_write:
-        spec["x-kubernetes-validations"] = [_required_to_write(name) for name in version.required_to_write]
-    status = {
-        "atProvider": section("atProvider", "The resource as it was last seen."),
-        "conditions": parts.CONDITIONS,
-        "lastHandledReconcileAt": parts.STRING,
-        "observedGeneration": parts.INTEGER,
-    }
-    served = parts.version(version.name, spec, parts.record(status), parts.MANAGED_COLUMNS)
+        rules = [_required_to_write(name) for name in version.required_to_write]
+        served["schema"]["openAPIV3Schema"]["properties"]["spec"]["x-kubernetes-validations"] = rules
     served["storage"] = version.name == kind.storage
     return served | ({"deprecated": True} if version.deprecated else {})
 
@@ -104,17 +100,13 @@ class _Section:
     def _field(self, field: Field, path: str) -> Obj:
         if field.secret:
             return self._secret(field)
-        schema: Obj = {"type": field.type}
-        if field.type == "any":
-            schema = {"x-kubernetes-preserve-unknown-fields": True}
-        elif field.type == "object":
-            schema = self.block(field.fields, f"{path}.")
-            if any(path in version.reshaped for version in self.kind.versions):
-                is_list = bool(field.collection) != (path in self.version.reshaped)
-                return self._list_of_one(schema) if is_list else schema
-        for layer in reversed(field.collection.split("-of-") if field.collection else ()):
-            schema = parts.list_of(schema) if layer.startswith("list") else parts.map_of(schema)
-        return schema
+        if field.type != "object":
+            return shaped(field)
+        schema = self.block(field.fields, f"{path}.")
+        if any(path in version.reshaped for version in self.kind.versions):
+            is_list = bool(field.collection) != (path in self.version.reshaped)
+            return self._list_of_one(schema) if is_list else schema
+        return shaped(field, schema)
 
     def _list_of_one(self, item: Obj) -> Obj:
         """A list without keys has one owner, so an applier and the controller would take turns to replace it.
@@ -136,6 +128,15 @@ class _Section:
             return parts.secret(self.kind.namespaced)
         key = parts.secret(self.kind.namespaced, "key")
         return parts.list_of(key) if field.collection else key
+
+
+def shaped(field: Field, item: Obj | None = None) -> Obj:
+    """The field's schema. `item` is that of one value, unless it is a scalar."""
+    anything = {"x-kubernetes-preserve-unknown-fields": True}
+    schema = item or (anything if field.type == "any" else {"type": field.type})
+    for layer in reversed(field.collection.split("-of-") if field.collection else ()):
+        schema = parts.list_of(schema) if layer.startswith("list") else parts.map_of(schema)
+    return schema
 
 
 def _child(prefix: str, path: str) -> str:

@@ -26,17 +26,17 @@ from sailplane.terraform.values import Plan, Refused, State, Values
 
 
 class TerraformExternal:
-    def __init__(self, plugin: Plugin, row: Row, cloud: Cloud) -> None:
+    def __init__(self, plugin: Plugin, row: Row, cloud: Cloud, lookup: type[Lookup] = Lookup) -> None:
         self._plugin = plugin
         self._row = row
         self._cloud = cloud
         self._type = row.terraform_type
         self._schema = plugin.schemas.resource(row.terraform_type)
         self._block = self._schema.block
-        self._lookup = Lookup(plugin, row, self._schema, cloud)
+        self._lookup = lookup(plugin, row, self._schema, cloud)
         self._found: State | None = None
         self._plan: Plan | None = None
-        self._secrets: list[object] = []
+        self._secrets: list[object] = list(cloud.secrets)
         self._is_destroyed = False
 
     async def observe(self, desired: Desired) -> Observation | None:
@@ -186,7 +186,7 @@ class TerraformExternal:
             to_manifest(values, fields, self._block),
             record.memory,
             details,
-            self._identity(name, values),
+            self._cloud.identity(self._identity(name, values)),
         )
 
     def _identity(self, name: str, values: Values) -> str:

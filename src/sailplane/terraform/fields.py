@@ -53,6 +53,8 @@ def value_to_manifest(value: Any, field: Field, block: Block) -> Any:
     """The value of one attribute of `block`, in the shape of `field`."""
     if value is cty.UNKNOWN:
         return cty.UNKNOWN.value
+    if field.codes:
+        return field.codes.get(value)
     if field.type != "object":
         return _scalars(value, field.type)
     nested = parts_of(field.terraform, block)
@@ -146,6 +148,8 @@ def _nested_from_type(type_: CtyType) -> Nested:
 
 
 def _value_to_terraform(value: Any, field: Field, block: Block) -> Any:
+    if field.codes:
+        return next((word for word, code in field.codes.items() if code == value), value)
     if field.secret or field.type != "object":
         return value
     nested = parts_of(field.terraform, block)

@@ -21,6 +21,7 @@ def managed_kind(kind: Kind, connector: Connector, twins: Sequence[GVK] = ()) ->
         secret_inputs=list(_secret_inputs(kind.row.fields, ())),
         named_by_user=bool(kind.row.naming.argument),
         twins=twins,
+        parameters=[name for name, field in kind.row.fields.items() if field.settable],
     )
 
 

@@ -7,6 +7,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 
+import msgspec
+
 from sailplane.engine.share import require_tenure
 from sailplane.terraform import cty
 from sailplane.terraform.budget import Budget
@@ -60,6 +62,16 @@ class Plugin:
         _raise_errors(reply)
         found = [resource for resource in reply.resources if resource.type_name == type_name]
         return self._state(type_name, found[0]) if found else None
+
+    async def upgrade(self, type_name: str, values: Values, version: int) -> Values:
+        """A state that was stored under an older version of the type's schema, in the current one."""
+        stored = {"json": msgspec.json.encode(values)}
+        reply = await self._call("upgrade", type_name=type_name, version=version, state=stored)
+        _raise_errors(reply)
+        upgraded: Values | None = cty.decode(reply.state.msgpack, self._block(type_name).type)
+        if upgraded is None:
+            raise Refused([Diagnostic(f"the plugin cannot upgrade a state of version {version}")])
+        return upgraded
 
     async def read(self, type_name: str, state: State) -> State | None:
         encoded = _encode(state.values, self._block(type_name))

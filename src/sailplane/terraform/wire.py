@@ -45,6 +45,9 @@ _MESSAGES = {
     "Apply": "type_name=1:string prior=2:Value planned=3:Value config=4:Value private=5:bytes "
     "identity=7:Identity",
     "Applied": "state=1:Value private=2:bytes diagnostics=3:Diagnostic* identity=5:Identity",
+    "RawState": "json=1:bytes",
+    "Upgrade": "type_name=1:string version=2:int64 state=3:RawState",
+    "Upgraded": "state=1:Value diagnostics=2:Diagnostic*",
     "Import": "type_name=1:string id=2:string",
     "ImportedResource": "type_name=1:string state=2:Value private=3:bytes identity=4:Identity",
     "Imported": "resources=1:ImportedResource* diagnostics=2:Diagnostic*",
@@ -61,6 +64,7 @@ _CALLS = {
     "read": ("Read", "Refreshed", "ReadResource", "ReadResource"),
     "plan": ("Plan", "Planned", "PlanResourceChange", "PlanResourceChange"),
     "apply": ("Apply", "Applied", "ApplyResourceChange", "ApplyResourceChange"),
+    "upgrade": ("Upgrade", "Upgraded", "UpgradeResourceState", "UpgradeResourceState"),
     "import": ("Import", "Imported", "ImportResourceState", "ImportResourceState"),
 }
 

@@ -14,7 +14,8 @@ from sailplane.api.objects import CRD, GVK, NAMESPACE, Obj, name_of
 from sailplane.api.packages import PULLED_ONLY, image_of
 from sailplane.api.protection import protection_policy
 from sailplane.errors import SailplaneError
-from sailplane.formats.images import Image, dns_label, parse_image
+from sailplane.formats.addresses import parse_package
+from sailplane.formats.images import Image, dns_label
 from sailplane.kube.client import Client
 from sailplane.kube.config import ClusterConfig
 from sailplane.packages.types import identity_of
@@ -46,7 +47,7 @@ def chart_objects(namespace: str) -> list[Obj]:
 
 async def install(client: Client, setup: Setup, *, timeout: float = 120, interval: float = 0.05) -> None:
     """Return once the kinds are served and the roles are in force. Repeating it changes nothing."""
-    images = {gvk: [parse_image(each) for each in listed] for gvk, listed in setup.packages.items()}
+    images = {gvk: [parse_package(each) for each in listed] for gvk, listed in setup.packages.items()}
     if setup.roles:
         await client.apply(_named(NAMESPACE, setup.namespace), manager=_MANAGER)
     kubernetes = (await client.openapi(GVK("apps", "v1", "Deployment")))["components"]["schemas"]

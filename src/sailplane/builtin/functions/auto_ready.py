@@ -31,7 +31,7 @@ async def run(request: Request, host: Host) -> Response:
         ready: bool | None = _is_ready(observed.resource) or None
         if expressions and (expression := expressions.get("_".join(GVK.of(observed.resource)))):
             try:
-                ready = await holds_for_object(expression, observed.resource, host)
+                ready = await holds_for_object(expression, observed.resource, host.sandbox)
             except SailplaneError as error:
                 results.append(StepResult(Severity.WARNING, f"{name}: {error}"))
         resources[name] = replace(resources[name], ready=ready)

@@ -10,28 +10,29 @@ from sailplane.builtin.functions.host import Host
 from sailplane.errors import SailplaneError
 from sailplane.pipeline.contract import Request
 from sailplane.pipeline.protojson import request_json
+from sailplane.sandbox.pool import Sandbox
 
 MAX_LENGTH = 10_000
 _MACRO = re.compile(r"\b(all|exists|exists_one|map|filter)\b")
 _READINESS = {"READY_TRUE": 1, "READY_FALSE": 2}
 
 
-async def holds_for_object(expression: str, obj: Obj, host: Host) -> bool:
-    return await _holds({"expression": expression, "object": obj}, host)
+async def holds_for_object(expression: str, obj: Obj, sandbox: Sandbox) -> bool:
+    return await _holds({"expression": expression, "object": obj}, sandbox)
 
 
 async def holds_for_request(expression: str, request: Request, host: Host) -> bool:
     given = request_json(request)
     parts = {name: given.get(name, {}) for name in ("observed", "desired", "context")}
-    return await _holds({"expression": expression, **parts}, host)
+    return await _holds({"expression": expression, **parts}, host.sandbox)
 
 
-async def _holds(job: Obj, host: Host) -> bool:
+async def _holds(job: Obj, sandbox: Sandbox) -> bool:
     expression = job["expression"]
     if len(expression) > MAX_LENGTH:
         raise SailplaneError(f"the CEL expression is longer than {MAX_LENGTH:,} characters")
     try:
-        return bool(await host.sandbox.run(__name__, job)) if _MACRO.search(expression) else work(job)
+        return bool(await sandbox.run(__name__, job)) if _MACRO.search(expression) else work(job)
     except SailplaneError as error:
         raise SailplaneError(f"the CEL expression `{expression.strip()[:200]}` failed: {error}") from None
 

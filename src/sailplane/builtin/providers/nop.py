@@ -1,6 +1,5 @@
 """provider-nop: resources that exist nowhere, and take on the conditions that their spec gives a time for."""
 
-from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 
 from sailplane import clock
@@ -11,33 +10,18 @@ from sailplane.errors import SailplaneError
 from sailplane.formats.durations import parse_duration
 from sailplane.managed import crd_parts as parts
 from sailplane.managed.contract import Desired, External, Facts, ManagedKind, NothingToChange, Observation
-from sailplane.managed.provider import Offer, ProviderSettings
+from sailplane.managed.declared import DeclaredProvider
+from sailplane.managed.provider import ProviderSettings
 
 # Both are cluster-scoped, as NopResource was up to v0.4, on which most manifests rely.
 _KINDS = {name: GVK("nop.crossplane.io", "v1alpha1", name) for name in ("NopResource", "ClusterNopResource")}
 
 
-class NopProvider:
+class NopProvider(DeclaredProvider):
     def __init__(self, settings: ProviderSettings) -> None:
-        self.poll_interval = settings.poll_interval or 600.0
-
-    async def prepare(self) -> str:
-        return "no plugin"
-
-    async def offers(self, package: str) -> Sequence[Offer]:
-        return [Offer(_definition(gvk)) for gvk in _KINDS.values()]
-
-    async def definition(self, offer: Offer) -> Obj:
-        return offer.summary
-
-    async def managed_kind(self, group: str, kind: str) -> ManagedKind | None:
-        return ManagedKind(_KINDS[kind], _Nowhere(), named_by_user=True) if kind in _KINDS else None
-
-    def convert(self, obj: Obj, api_version: str) -> Obj:
-        raise SailplaneError(f"{GVK.of(obj)} has only one version")
-
-    async def close(self) -> None:
-        """It holds nothing."""
+        super().__init__(settings, poll_interval=600)
+        self.crds = [_definition(gvk) for gvk in _KINDS.values()]
+        self.kinds = [ManagedKind(gvk, _Nowhere(), named_by_user=True) for gvk in _KINDS.values()]
 
 
 class _Nowhere(NothingToChange):
@@ -73,23 +57,16 @@ def _scheduled(entry: Obj) -> tuple[float, Condition]:
 
 
 def _definition(gvk: GVK) -> Obj:
-    anything = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
     required = ("conditionStatus", "conditionType", "time")
     timed = parts.record(dict.fromkeys((*required, "conditionReason"), parts.STRING), *required)
     parameters = {
         "conditionAfter": parts.list_of(timed),
         "connectionDetails": parts.list_of(parts.strings("name", "value")),
-        "fields": anything,
+        "fields": parts.ANY_OBJECT,
     }
-    spec = parts.record(parts.managed_spec(False) | {"forProvider": parts.record(parameters)}, "forProvider")
-    status = {
-        "atProvider": parts.record({"fields": anything}),
-        "conditions": parts.CONDITIONS,
-        "observedGeneration": parts.INTEGER,
-        "lastHandledReconcileAt": parts.STRING,
-    }
+    spec, observed = {"forProvider": parts.record(parameters)}, parts.record({"fields": parts.ANY_OBJECT})
     synced, ready, _, age = parts.MANAGED_COLUMNS
-    version = parts.version(gvk.version, spec, parts.record(status), [ready, synced, age])
+    version = parts.managed_version(gvk.version, spec, observed, [ready, synced, age], namespaced=False)
     categories = ("crossplane", "managed", "nop")
     crd = parts.crd(gvk.group, gvk.kind, f"{gvk.kind.lower()}s", categories, [version], namespaced=False)
     del crd["spec"]["names"]["shortNames"]

@@ -14,7 +14,8 @@ from sailplane.api.objects import Obj, Ref, annotations_of, dig, is_deleting, na
 from sailplane.api.packages import Dependency, Origin, active_among, image_of, origin_of, parent_name
 from sailplane.api.reads import Reader
 from sailplane.errors import SailplaneError
-from sailplane.formats.images import Image, is_digest, parse_image
+from sailplane.formats.addresses import parse_package
+from sailplane.formats.images import Image, is_digest
 from sailplane.formats.versions import release_of
 from sailplane.packages.dependencies.versions import allows
 from sailplane.packages.status import HEALTHY
@@ -45,7 +46,7 @@ class Node:
     def image(self) -> Image:
         """What runs or, failing that, what is to."""
         with suppress(SailplaneError):
-            return parse_image(image_of(self.revision or self.package))
+            return parse_package(image_of(self.revision or self.package))
         return Image("", "")
 
     @property

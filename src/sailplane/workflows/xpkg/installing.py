@@ -3,7 +3,8 @@
 from sailplane.api.failures import AlreadyExists, NotFound
 from sailplane.api.objects import GVK, Obj, Ref
 from sailplane.errors import SailplaneError
-from sailplane.formats.images import dns_label, parse_image
+from sailplane.formats.addresses import parse_package
+from sailplane.formats.images import dns_label
 from sailplane.kube.client import Client
 from sailplane.workflows.waiting import Display, Patience, until_ready
 
@@ -38,5 +39,5 @@ async def update(client: Client, gvk: GVK, name: str | None, package: str, displ
 
 
 def _name_for(package: str, given: str | None) -> str:
-    repository = parse_image(package).repository
+    repository = parse_package(package).repository
     return given or dns_label(repository)

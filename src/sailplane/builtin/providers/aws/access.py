@@ -11,13 +11,13 @@ from urllib.parse import urlsplit
 
 import msgspec
 
-from sailplane.api.objects import GVK, Obj, Ref, annotations_of, dig, namespace_of
+from sailplane.api.objects import GVK, Obj, Ref, annotations_of, dig
 from sailplane.api.reads import Reader
-from sailplane.builtin.providers.aws.catalog import FAMILY_GROUP, NAMESPACED_GROUP
+from sailplane.builtin.providers.aws.catalog import FAMILY_GROUP
 from sailplane.builtin.providers.aws.config_crd import SWITCHES
 from sailplane.builtin.providers.aws.login import Login, Mistake, profile_login, read_login
 from sailplane.errors import SailplaneError
-from sailplane.managed.config_usage import config_of
+from sailplane.managed.configs import missing_config
 from sailplane.managed.provider import ProviderSettings
 from sailplane.terraform.pool import PluginConfig
 from sailplane.terraform.schema import Block
@@ -119,15 +119,6 @@ class Access:
         return f"{error}. Renew the credentials of the {self.config}; no restart is needed"
 
 
-def config_ref(obj: Obj) -> Ref:
-    kind, key = config_of(obj)
-    if kind not in ("ProviderConfig", "ClusterProviderConfig"):
-        raise SailplaneError(
-            f"spec.providerConfigRef.kind is {kind}, but must be ProviderConfig or ClusterProviderConfig"
-        )
-    return Ref(GVK(NAMESPACED_GROUP if namespace_of(obj) else FAMILY_GROUP, "v1beta1", kind), *key)
-
-
 def profile_access(profile: str, region: str = "") -> Access:
     default = Ref(GVK(FAMILY_GROUP, "v1beta1", "ProviderConfig"), "", "default")
     return Access(default, profile_login(profile), _partition(region, {}))
@@ -138,10 +129,7 @@ async def read_access(ref: Ref, region: str, reader: Reader, settings: ProviderS
     if config is None and settings.aws_profile and ref.key == ("", "default"):
         config = {"metadata": {}, "spec": {"credentials": {"source": "None"}}}
     if config is None:
-        raise SailplaneError(
-            f"{ref} does not exist. Create it (apiVersion {ref.gvk.api_version}), "
-            "or name another in spec.providerConfigRef"
-        )
+        raise missing_config(ref)
     try:
         return _access(ref, config, await read_login(config, reader, settings), region, settings)
     except Mistake as error:

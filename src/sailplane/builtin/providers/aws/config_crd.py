@@ -1,10 +1,11 @@
 """The CRDs of AWS's ProviderConfigs. They have all of upstream's fields; `access` says which of them work."""
 
-from sailplane.api.objects import Obj, clone
+from sailplane.api.objects import Obj
 from sailplane.builtin.providers.aws.catalog import FAMILY_GROUP, NAMESPACED_GROUP
-from sailplane.managed import crd_parts as parts
+from sailplane.managed.configs import Groups
 from sailplane.managed.crd_parts import BOOLEAN, STRING, list_of, one_of, record, strings
 
+GROUPS = Groups(FAMILY_GROUP, NAMESPACED_GROUP, "v1beta1")
 SWITCHES = (
     "s3_use_path_style",
     "skip_credentials_validation",
@@ -24,18 +25,8 @@ def definitions() -> list[Obj]:
         "reconciliationPolicy": record({"exponentialFailureRateLimiter": rate_limiter}),
         **dict.fromkeys(SWITCHES, BOOLEAN),
     }
-    status = record({"conditions": parts.CONDITIONS, "users": parts.INTEGER})
     source = {"name": "SOURCE", "type": "string", "priority": 1, "jsonPath": ".spec.credentials.source"}
-    versions = [parts.version("v1beta1", record(spec, "credentials"), status, [parts.AGE_COLUMN, source])]
-    categories = ("crossplane", "providerconfig", "aws")
-    return [
-        clone(parts.crd(group, kind, f"{kind.lower()}s", categories, versions, namespaced=namespaced))
-        for group, kind, namespaced in (
-            (FAMILY_GROUP, "ProviderConfig", False),
-            (NAMESPACED_GROUP, "ProviderConfig", True),
-            (NAMESPACED_GROUP, "ClusterProviderConfig", False),
-        )
-    ]
+    return GROUPS.definitions(record(spec, "credentials"), "aws", source)
 
 
 def _credentials() -> Obj:

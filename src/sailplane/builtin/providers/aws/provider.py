@@ -10,7 +10,7 @@ from sailplane.api.models.stores import KIND as STORE_KIND
 from sailplane.api.objects import GVK, Obj, Ref, is_deleting
 from sailplane.api.reads import Reader
 from sailplane.builtin.providers.aws import catalog, config_crd
-from sailplane.builtin.providers.aws.access import Access, config_ref, read_access
+from sailplane.builtin.providers.aws.access import Access, read_access
 from sailplane.builtin.providers.aws.cloud import AwsCloud
 from sailplane.builtin.providers.aws.cluster_auth import ClusterAuth
 from sailplane.builtin.providers.aws.regions import check_region
@@ -126,7 +126,7 @@ class AwsProvider:
             yield TerraformExternal(budgeted, kind.row, AwsCloud(kind, access, self._sdk, account))
 
     async def _access(self, obj: Obj, region: str, reader: Reader) -> Access:
-        key = config_ref(obj), region
+        key = config_crd.GROUPS.config_ref(obj), region
         try:
             self._last_access[key] = await read_access(*key, reader, self._settings)
         except SailplaneError:

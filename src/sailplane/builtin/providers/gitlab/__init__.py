@@ -1,0 +1,1 @@
+"""provider-gitlab, on the GitLab plugin."""

@@ -1,0 +1,1 @@
+"""provider-helm: releases, installed by the real Helm."""

@@ -1,0 +1,273 @@
+"""One release. It is read from Helm's own records, so Helm runs only when something is to change."""
+
+import base64
+import hashlib
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import msgspec
+
+from sailplane import clock
+from sailplane.api.certificates import value_in
+from sailplane.api.objects import SECRET, Obj, annotations_of, dig, is_deleting, name_of, namespace_of
+from sailplane.api.reads import Reader
+from sailplane.builtin.providers.clusters import connection_details, missing_detail
+from sailplane.builtin.providers.helm.program import Helm, chart_source, helm_for, patience
+from sailplane.builtin.providers.helm.values import Inputs
+from sailplane.engine.share import require_tenure
+from sailplane.errors import SailplaneError
+from sailplane.formats.versions import parse_range, parse_version
+from sailplane.kube.client import Client
+from sailplane.managed.contract import (
+    Account,
+    Change,
+    CreateFailed,
+    Desired,
+    External,
+    Facts,
+    Memory,
+    Observation,
+)
+from sailplane.managed.secret_inputs import Scrubber
+
+_LARGEST_RECORD = 64 * 2**20
+_CURRENT = "status notin (superseded)"
+_CHART = "spec.forProvider.chart"
+
+
+class _Record(msgspec.Struct):
+    """What matters of a revision. The rest is the chart and its manifests."""
+
+    class Chart(msgspec.Struct):
+        metadata: Obj
+
+    version: int
+    info: Obj
+    chart: Chart
+    config: Obj | None = None
+
+
+class ReleaseExternal(External):
+    def __init__(self, client: Client, reader: Reader, access: Account) -> None:
+        self._client = client
+        self._reader = reader
+        self._access = access
+        self._secrets: list[str] = []
+
+    async def account(self) -> Account:
+        return self._access
+
+    async def observe(self, desired: Desired) -> Observation | None:
+        namespace = _namespace(desired)
+        if former := desired.memory.public.get("namespace"):
+            moved = former != namespace and await self._latest(desired.external_name, former)
+            if moved and not is_deleting(desired.obj):
+                change = Change("spec.forProvider.namespace", former, namespace, immutable=True)
+                return Observation(self._facts(desired, moved[1], former, desired.memory), [change])
+            namespace = former if moved else namespace
+        if (latest := await self._latest(desired.external_name, namespace)) is None:
+            return None
+        record, memory, changes = latest[1], desired.memory, []
+        if is_deleting(desired.obj):
+            return Observation(self._facts(desired, record, namespace, memory))
+        if desired.compare:
+            values, patches = await self._inputs(desired)
+            changes = list(_changes(desired, record, values, patches))
+            memory = memory if changes else _memory(desired, patches, memory.public.get("retries", 0))
+            changes = changes or list(_recovery(desired, record))
+        state = record.info.get("status")
+        waiting = "" if state == "deployed" else f"The release is {state}: {self._description(record)}"
+        details, missing = ({}, "") if waiting else await self._details(desired, namespace)
+        return Observation(
+            self._facts(desired, record, namespace, memory, details), changes, unready=waiting or missing
+        )
+
+    async def check(self, desired: Desired) -> None:
+        chart_source(desired.parameters["chart"])
+        patience(desired.parameters)
+        await self._inputs(desired)
+
+    async def create(self, desired: Desired) -> Facts:
+        try:
+            return await self._install(desired, 0)
+        except SailplaneError as error:
+            # Whatever Helm has left behind is found by its name.
+            raise CreateFailed(str(error)) from None
+
+    async def update(self, desired: Desired) -> Facts:
+        namespace = _namespace(desired)
+        latest = await self._latest(desired.external_name, namespace)
+        retries = 0
+        if latest and str(latest[1].info.get("status")).startswith("pending"):
+            if not _is_abandoned(desired, latest[1]):
+                raise SailplaneError("another run of Helm is changing the release. It is waited for")
+            # Helm would refuse for ever. Without this record, it takes up the objects that it has made.
+            await self._client.delete(SECRET, name_of(latest[0]), namespace)
+        elif latest and not any(_changes(desired, latest[1], *await self._inputs(desired))):
+            retries = _retries(desired) + 1
+        return await self._install(desired, retries)
+
+    async def delete(self, desired: Desired) -> None:
+        namespace = desired.memory.public.get("namespace") or _namespace(desired)
+        with self._helm(desired, namespace) as helm:
+            await helm.change("uninstall", "--ignore-not-found")
+
+    async def _install(self, desired: Desired, retries: int) -> Facts:
+        namespace, (values, patches) = _namespace(desired), await self._inputs(desired)
+        before = await self._latest(desired.external_name, namespace)
+        failure = None
+        try:
+            with self._helm(desired, namespace) as helm:
+                await helm.upgrade(values, patches)
+        except SailplaneError as error:
+            failure = error
+        after = await self._latest(desired.external_name, namespace)
+        # A revision that has failed says so itself, and must be remembered as tried.
+        if after is None or (before and before[1].version == after[1].version and failure):
+            raise failure or SailplaneError("Helm reported success, but has no record of the release")
+        return self._facts(desired, after[1], namespace, _memory(desired, patches, retries))
+
+    @contextmanager
+    def _helm(self, desired: Desired, namespace: str) -> Iterator[Helm]:
+        require_tenure()
+        try:
+            with helm_for(self._client.config, desired.external_name, namespace, desired.parameters) as helm:
+                yield helm
+        except SailplaneError as error:
+            raise SailplaneError(Scrubber(self._secrets).scrub(str(error))) from None
+
+    async def _inputs(self, desired: Desired) -> tuple[Obj, list[Any]]:
+        inputs = Inputs(self._reader, namespace_of(desired.obj), self._secrets)
+        return await inputs.values(desired.parameters), await inputs.patches(desired.parameters)
+
+    async def _latest(self, name: str, namespace: str) -> tuple[Obj, _Record] | None:
+        if len(name) > 53 or not name.replace("-", "").replace(".", "").isalnum():
+            raise SailplaneError(
+                "a release's name has at most 53 letters, digits, '-' and '.'. Set a shorter external name"
+            )
+        found = (await self._client.list(SECRET, namespace, f"owner=helm,name={name},{_CURRENT}")).items
+        secret = max(
+            found, key=lambda each: int(dig(each, "metadata", "labels", "version") or 0), default=None
+        )
+        if secret is None:
+            return None
+        try:
+            content = zlib.decompressobj(wbits=31).decompress(
+                base64.b64decode(value_in(secret, "release")), _LARGEST_RECORD
+            )
+            record = msgspec.json.decode(content, type=_Record)
+        except (ValueError, zlib.error, msgspec.DecodeError):
+            raise SailplaneError(f"Helm's record {namespace}/{name_of(secret)} cannot be read") from None
+        return None if record.info.get("status") == "uninstalled" else (secret, record)
+
+    async def _details(self, desired: Desired, namespace: str) -> tuple[dict[str, bytes], str]:
+        wanted = desired.obj["spec"].get("connectionDetails") or ()
+        details, sources = await connection_details(self._client, wanted, namespace)
+        for at, (each, source) in enumerate(zip(wanted, sources, strict=True)):
+            owner = tuple(
+                annotations_of(source or {}).get(f"meta.helm.sh/release-{part}")
+                for part in ("name", "namespace")
+            )
+            if (
+                source
+                and owner != (desired.external_name, namespace)
+                and not each.get("skipPartOfReleaseCheck")
+            ):
+                raise SailplaneError(
+                    f"what spec.connectionDetails[{at}] names is no part of the release. "
+                    "To read it all the same, set skipPartOfReleaseCheck"
+                )
+        return details, missing_detail(sources)
+
+    def _description(self, record: _Record) -> str:
+        return Scrubber(self._secrets).scrub(str(record.info.get("description", "")))[:1000]
+
+    def _facts(
+        self,
+        desired: Desired,
+        record: _Record,
+        namespace: str,
+        memory: Memory,
+        details: dict[str, bytes] | None = None,
+    ) -> Facts:
+        seen = {
+            "state": record.info.get("status"),
+            "releaseDescription": self._description(record),
+            "revision": record.version,
+            "version": record.chart.metadata.get("version"),
+            "digest": memory.public.get("digest"),
+        }
+        identity = f"{self._client.config.server} {namespace} {desired.external_name}"
+        return Facts(
+            desired.external_name,
+            {key: value for key, value in seen.items() if value},
+            memory,
+            details or {},
+            identity,
+        )
+
+
+def _namespace(desired: Desired) -> str:
+    return str(desired.parameters.get("namespace") or namespace_of(desired.obj))
+
+
+def _memory(desired: Desired, patches: list[Any], retries: int) -> Memory:
+    """What Helm does not record."""
+    chart = desired.parameters["chart"]
+    known = {
+        "namespace": _namespace(desired),
+        "url": _digest(chart.get("url")),
+        "digest": chart.get("digest"),
+        "patches": _digest(patches),
+        "retries": retries,
+    }
+    return Memory({key: value for key, value in known.items() if value})
+
+
+def _digest(value: Any) -> str:
+    return hashlib.sha256(msgspec.json.encode(value, order="sorted")).hexdigest()[:16] if value else ""
+
+
+def _changes(desired: Desired, record: _Record, values: Obj, patches: list[Any]) -> Iterator[Change]:
+    chart, found = desired.parameters["chart"], record.chart.metadata
+    if not chart.get("url"):
+        if chart.get("name", "").rpartition("/")[2] != found.get("name"):
+            yield Change(f"{_CHART}.name", found.get("name"), chart.get("name"))
+        if not _fits(str(found.get("version")), chart.get("version") or ""):
+            yield Change(f"{_CHART}.version", found.get("version"), chart["version"])
+    if values != (record.config or {}):
+        yield Change("spec.forProvider.values", "(sensitive)", "(sensitive)")
+    before, after = desired.memory.public, _memory(desired, patches, 0).public
+    for key, path in (
+        ("url", f"{_CHART}.url"),
+        ("digest", f"{_CHART}.digest"),
+        ("patches", "spec.forProvider.patchesFrom"),
+    ):
+        if before and before.get(key) != after.get(key):  # One that is adopted is taken at its word.
+            yield Change(path, before.get(key), after.get(key))
+
+
+def _fits(found: str, wanted: str) -> bool:
+    if wanted.removeprefix("v") in ("", found.removeprefix("v")):
+        return True
+    with suppress(SailplaneError):
+        return parse_range(wanted).allows(parse_version(found))
+    return False
+
+
+def _retries(desired: Desired) -> int:
+    return int(desired.memory.public.get("retries", 0))
+
+
+def _is_abandoned(desired: Desired, record: _Record) -> bool:
+    began = clock.parse_timestamp(record.info.get("last_deployed"))
+    return began is None or (clock.now() - began).total_seconds() > patience(desired.parameters)
+
+
+def _recovery(desired: Desired, record: _Record) -> Iterator[Change]:
+    state = str(record.info.get("status"))
+    may_retry = _retries(desired) < (desired.obj["spec"].get("rollbackLimit") or 0)
+    if (state == "failed" and may_retry) or (state.startswith("pending") and _is_abandoned(desired, record)):
+        yield Change("status.atProvider.state", f"{state} in revision {record.version}", "deployed")

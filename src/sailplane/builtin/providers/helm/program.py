@@ -1,0 +1,208 @@
+"""Running Helm. Each run has a folder of its own, and no secret is in its arguments or its environment."""
+
+import base64
+import os
+import re
+import shlex
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import msgspec
+
+from sailplane.api.objects import Obj
+from sailplane.errors import SailplaneError
+from sailplane.formats.durations import parse_duration
+from sailplane.formats.text import printable
+from sailplane.kube.config import ClusterConfig, Pem
+from sailplane.programs import children, downloads, pins
+
+HELM = pins.helm(pins.this_platform())
+
+_PASSED_ON = re.compile(r"(https?|no)_proxy|SSL_CERT_(FILE|DIR)", re.IGNORECASE)
+_CHART_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._/-]*")
+_FLAGS = {
+    "wait": "--wait",
+    "skipCRDs": "--skip-crds",
+    "takeOwnership": "--take-ownership",
+    "ssaForceConflicts": "--force-conflicts",
+}
+_PULL_SECONDS = 300.0
+
+
+def patience(parameters: Obj) -> float:
+    try:
+        return parse_duration(parameters.get("waitTimeout") or "5m")
+    except SailplaneError as error:
+        raise SailplaneError(f"spec.forProvider.waitTimeout: {error}") from None
+
+
+def chart_source(chart: Obj) -> str:
+    """A URL, since anything else would be a path on the controller's own disk."""
+    source = str(chart.get("url") or chart.get("repository") or "")
+    if not re.match(r"(https?|oci)://[^/\s]", source):
+        raise SailplaneError(
+            "spec.forProvider.chart needs a repository or a url that starts with https://, http:// or oci://"
+        )
+    if not chart.get("url") and not _CHART_NAME.fullmatch(chart.get("name") or ""):
+        raise SailplaneError("spec.forProvider.chart.name must be the name of a chart in the repository")
+    if chart.get("digest") and not source.startswith("oci://"):
+        raise SailplaneError("spec.forProvider.chart.digest is only for an oci:// repository")
+    return source
+
+
+@dataclass(frozen=True, slots=True)
+class Helm:
+    folder: Path
+    name: str
+    namespace: str
+    parameters: Obj
+
+    async def upgrade(self, values: Obj, patches: list[Any]) -> None:
+        parameters = self.parameters
+        flags = [flag for switch, flag in _FLAGS.items() if parameters.get(switch)]
+        flags += [] if parameters.get("skipCreateNamespace") else ["--create-namespace"]
+        flags += [await self._post_renderer(patches)] if patches else []
+        flags += [
+            f"--history-max={parameters.get('maxHistory', 20)}",
+            f"--values={self._write('values.json', values)}",
+        ]
+        await self.change("upgrade", "--install", "--reset-values", *flags, after=[await self._pull()])
+
+    async def change(self, *command: str, after: list[str] | None = None) -> None:
+        seconds = patience(self.parameters)
+        where = (f"--kubeconfig={self.folder / 'kubeconfig'}", f"--namespace={self.namespace}")
+        # Each hook gets the whole time, and so does the wait.
+        await self._run(
+            *command,
+            *where,
+            f"--timeout={seconds:.0f}s",
+            "--",
+            self.name,
+            *(after or ()),
+            timeout=4 * seconds + 60,
+        )
+
+    async def _pull(self) -> str:
+        chart, parameters = self.parameters["chart"], self.parameters
+        source, login = chart_source(chart), chart.get("pullSecretRef") or {}
+        is_insecure = bool(parameters.get("insecureSkipTLSVerify"))
+        flags = ["--insecure-skip-tls-verify"] * is_insecure + ["--plain-http"] * bool(
+            parameters.get("plainHTTP")
+        )
+        flags += [f"--version={chart['version']}"] if chart.get("version") else []
+        if login and not (login.get("username") and login.get("password")):
+            raise SailplaneError(
+                "the Secret in spec.forProvider.chart.pullSecretRef needs a username and a password"
+            )
+        pair = f"{login.get('username')}:{login.get('password')}"
+        if source.startswith("oci://"):
+            logins = {urlsplit(source).netloc: {"auth": base64.b64encode(pair.encode()).decode()}}
+            self._write("registries.json", {"auths": logins if login else {}})
+            source = source if chart.get("url") else f"{source.rstrip('/')}/{chart['name']}"
+            source += f"@{chart['digest']}" if chart.get("digest") else ""
+        else:
+            entry = {"name": "charts", "url": source, "insecure_skip_tls_verify": is_insecure}
+            self._write(
+                "repositories.json",
+                {"repositories": [entry | {key: login.get(key, "") for key in ("username", "password")}]},
+            )
+            if chart.get("url"):  # Helm takes the login of the repository whose index lists the URL.
+                listed = {"name": "chart", "version": "0.0.0", "apiVersion": "v2", "urls": [source]}
+                self._write("indexes/charts-index.yaml", {"apiVersion": "v1", "entries": {"chart": [listed]}})
+            else:
+                await self._run("repo", "update", timeout=_PULL_SECONDS)
+                source = f"charts/{chart['name']}"
+        (into := self.folder / "chart").mkdir()
+        await self._run("pull", *flags, f"--destination={into}", "--", source, timeout=_PULL_SECONDS)
+        return str(next(into.iterdir()))
+
+    async def _post_renderer(self, patches: list[Any]) -> str:
+        if not all(isinstance(each, dict) and "path" not in each for each in patches):
+            raise SailplaneError(
+                "each item of patches in spec.forProvider.patchesFrom must hold its patch, and no path"
+            )
+        work = self._write(
+            "patching/kustomization.yaml", {"resources": ["all.yaml"], "patches": patches}
+        ).parent
+        kubectl = await downloads.fetch(pins.KUBECTL)
+        script = work / "render.sh"
+        script.write_text(
+            f"cd {shlex.quote(str(work))} && cat > all.yaml && exec {shlex.quote(str(kubectl))} kustomize . 2> errors\n"
+        )
+        plugin = {
+            "apiVersion": "v1",
+            "type": "postrenderer/v1",
+            "name": "patches",
+            "version": "1.0.0",
+            "runtime": "subprocess",
+        }
+        command = {"platformCommand": [{"command": "/bin/sh", "args": [str(script)]}]}
+        self._write("plugins/patches/plugin.yaml", plugin | {"runtimeConfig": command})
+        return "--post-renderer=patches"
+
+    async def _run(self, *arguments: str, timeout: float) -> None:
+        places = {
+            "HOME": "",
+            "TMPDIR": "",
+            "HELM_PLUGINS": "plugins",
+            "HELM_REGISTRY_CONFIG": "registries.json",
+            "HELM_REPOSITORY_CONFIG": "repositories.json",
+            "HELM_REPOSITORY_CACHE": "indexes",
+        }
+        environment = {name: value for name, value in os.environ.items() if _PASSED_ON.fullmatch(name)}
+        environment |= {name: str(self.folder / path) for name, path in places.items()} | {"PATH": os.defpath}
+        finished = await children.run(
+            [await downloads.fetch(HELM), *arguments], env=environment, timeout=timeout
+        )
+        if finished.returncode:
+            said = (finished.stdout if arguments[0] == "repo" else b"") + finished.stderr
+            said += errors.read_bytes() if (errors := self.folder / "patching/errors").exists() else b""
+            text = said.decode(errors="replace").replace(f"{self.folder}/", "")
+            cause = text if arguments[0] == "repo" else text.partition("Error: ")[2] or text
+            raise SailplaneError(f"helm {arguments[0]} failed: {printable(' '.join(cause.split()))[:2000]}")
+
+    def _write(self, name: str, content: Any) -> Path:
+        (path := self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(msgspec.json.encode(content))
+        return path
+
+
+@contextmanager
+def helm_for(cluster: ClusterConfig, name: str, namespace: str, parameters: Obj) -> Iterator[Helm]:
+    with tempfile.TemporaryDirectory(prefix="helm") as folder:
+        (Path(folder) / "kubeconfig").write_bytes(msgspec.json.encode(_kubeconfig(cluster)))
+        yield Helm(Path(folder), name, namespace, parameters)
+
+
+def _kubeconfig(config: ClusterConfig) -> Obj:
+    def pem(name: str, value: Pem) -> Obj:
+        if isinstance(value, bytes):
+            return {f"{name}-data": base64.b64encode(value).decode()}
+        return {name: str(value)} if value else {}
+
+    cluster = {
+        "server": config.server,
+        "insecure-skip-tls-verify": config.insecure,
+        "tls-server-name": config.server_name,
+        "proxy-url": config.proxy,
+        **pem("certificate-authority", config.authority),
+    }
+    user: Obj = {"token": config.token, "tokenFile": str(config.token_file or "")}
+    user |= pem("client-certificate", config.certificate) | pem("client-key", config.key)
+    if config.headers:
+        raise SailplaneError(
+            "a kubeconfig with a password or with impersonation is not supported. Use a token"
+        )
+    return {
+        "apiVersion": "v1",
+        "kind": "Config",
+        "current-context": "target",
+        "contexts": [{"name": "target", "context": {"cluster": "target", "user": "target"}}],
+        "clusters": [{"name": "target", "cluster": cluster}],
+        "users": [{"name": "target", "user": user}],
+    }

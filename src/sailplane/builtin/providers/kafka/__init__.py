@@ -1,0 +1,1 @@
+"""provider-kafka: topics and ACLs, over the Kafka protocol."""

@@ -1,0 +1,65 @@
+"""A connection to the brokers, and its answers."""
+
+import time
+from collections.abc import Iterable
+from concurrent.futures import Future
+from typing import Any, cast
+
+from confluent_kafka import KafkaError, KafkaException
+from confluent_kafka.admin import AdminClient
+
+from sailplane.errors import SailplaneError
+from sailplane.sdk import Credentials, Model, Refused, Resource
+
+TIMEOUT = 20.0
+_FINAL = (KafkaError._AUTHENTICATION, KafkaError._SSL, KafkaError._ALL_BROKERS_DOWN)
+
+
+class Config(Model):
+    credentials: Credentials
+
+
+class BrokerError(Refused):
+    def __init__(self, error: KafkaError) -> None:
+        super().__init__(f"Kafka: {error.str()}")
+        self.code = error.code()
+
+
+class OnBroker(Resource):
+    config: Config
+    """That is the ProviderConfig's schema. `KafkaProvider` puts the client's settings here."""
+
+    def open(self) -> None:
+        self._failures: list[KafkaError] = []
+        quiet: dict[str, Any] = {"error_cb": self._failures.append, "log_level": 0, "client.id": "sailplane"}
+        try:
+            self.admin: Any = AdminClient(cast(dict[str, Any], self.config) | quiet)
+        except KafkaException as error:
+            raise SailplaneError(f"the credentials are refused: {error.args[0].str()}") from None
+
+    def close(self) -> None:
+        del self.admin  # That waits for its threads, which the event loop must not.
+
+    def answer(self, asked: Future[Any] | dict[Any, Future[Any]]) -> Any:
+        """The library would try a broker that is down, or a wrong password, until the time is up."""
+        (future,) = asked.values() if isinstance(asked, dict) else (asked,)
+        deadline = time.monotonic() + TIMEOUT
+        while not future.done():
+            self.admin.poll(0.005)
+            if any(each.code() in _FINAL for each in self._failures) or time.monotonic() > deadline:
+                raise SailplaneError(f"cannot reach the brokers: {_cause(self._failures)}")
+        try:
+            return future.result()
+        except KafkaException as failure:
+            error = failure.args[0]
+            # The library's own codes are negative. With those, and a timeout, the outcome is unknown.
+            if error.code() < 0 or error.code() == KafkaError.REQUEST_TIMED_OUT:
+                raise SailplaneError(f"Kafka gave no answer: {error.str()}") from None
+            raise BrokerError(error) from None
+
+
+def _cause(failures: Iterable[KafkaError]) -> str:
+    texts = [
+        each.str() for each in sorted(failures, key=lambda each: each.code() != KafkaError._AUTHENTICATION)
+    ]
+    return texts[0].partition(" (after ")[0] if texts else f"no answer within {TIMEOUT:g}s"

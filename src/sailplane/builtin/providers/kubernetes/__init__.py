@@ -1,0 +1,1 @@
+"""provider-kubernetes: any object, in any cluster."""

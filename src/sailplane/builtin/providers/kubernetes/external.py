@@ -1,0 +1,167 @@
+"""One object in its cluster. It is written by server-side apply, so other managers keep their fields."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from sailplane.api.failures import Forbidden, Invalid, KindNotServed, NotFound
+from sailplane.api.objects import (
+    GVK,
+    SECRET,
+    SET_BY_SERVER,
+    Obj,
+    Ref,
+    clone,
+    dig,
+    is_deleting,
+    name_of,
+    namespace_of,
+)
+from sailplane.builtin.providers.clusters import connection_details, find, missing_detail
+from sailplane.builtin.providers.kubernetes.readiness import unready
+from sailplane.engine.share import require_tenure
+from sailplane.formats.fieldpath import format_path
+from sailplane.kube.client import Client
+from sailplane.managed.contract import (
+    Account,
+    Change,
+    CreateFailed,
+    Desired,
+    External,
+    Facts,
+    Location,
+    Memory,
+    Observation,
+)
+from sailplane.sandbox.pool import Sandbox
+
+_WATCH_INTERVAL = 5.0
+_HIDDEN = "(sensitive)"
+_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+
+
+@dataclass(frozen=True, slots=True)
+class ObjectExternal(External):
+    client: Client
+    sandbox: Sandbox
+    access: Account
+
+    async def account(self) -> Account:
+        return self.access
+
+    async def observe(self, desired: Desired) -> Observation | None:
+        manifest, spec = await self._manifest(desired), desired.obj["spec"]
+        live = await self._former(desired, manifest) or await find(self.client, Ref.of(manifest))
+        if live is None:
+            return None
+        if is_deleting(desired.obj):
+            return Observation(_facts(desired, live))
+        changes = []
+        if _place(live) != _place(manifest):
+            changes = [
+                Change("spec.forProvider.manifest", str(Ref.of(live)), str(Ref.of(manifest)), immutable=True)
+            ]
+        elif desired.compare and not is_deleting(live):
+            after = await self.client.apply(manifest, _manager(desired), dry_run=True)
+            changes = _changes(live, after, desired)
+        details, sources = await connection_details(
+            self.client, spec.get("connectionDetails") or (), namespace_of(live)
+        )
+        waiting = "The object is being deleted." if is_deleting(live) else missing_detail(sources)
+        return Observation(
+            _facts(desired, live, details),
+            changes,
+            unready=waiting or await unready(spec.get("readiness") or {}, live, self.sandbox),
+            look_again=_WATCH_INTERVAL if spec.get("watch") else None,
+        )
+
+    async def check(self, desired: Desired) -> None:
+        await self.client.resource(GVK.of(desired.parameters["manifest"]))
+
+    async def create(self, desired: Desired) -> Facts:
+        try:
+            return await self.update(desired)
+        except (Forbidden, Invalid, KindNotServed, NotFound) as error:
+            raise CreateFailed(str(error)) from None
+
+    async def update(self, desired: Desired) -> Facts:
+        manifest = await self._manifest(desired)
+        require_tenure()
+        return _facts(desired, await self.client.apply(manifest, _manager(desired)))
+
+    async def delete(self, desired: Desired) -> None:
+        manifest = await self._manifest(desired)
+        live = await self._former(desired, manifest) or await find(self.client, Ref.of(manifest))
+        if live and not is_deleting(live):
+            require_tenure()
+            propagation = desired.parameters.get("deletionPropagationPolicy") or "Background"
+            await self.client.delete(
+                GVK.of(live), name_of(live), namespace_of(live), live["metadata"]["uid"], propagation
+            )
+
+    async def _manifest(self, desired: Desired) -> Obj:
+        manifest: Obj = clone(desired.parameters["manifest"])
+        metadata = {
+            key: value for key, value in (manifest.get("metadata") or {}).items() if key not in SET_BY_SERVER
+        }
+        metadata["name"] = metadata.get("name") or name_of(desired.obj)
+        try:
+            is_namespaced = (await self.client.resource(GVK.of(manifest))).namespaced
+        except KindNotServed:
+            return manifest | {"metadata": metadata}
+        namespace = metadata.pop("namespace", "") or namespace_of(desired.obj)
+        return manifest | {
+            "metadata": metadata | ({"namespace": namespace} if is_namespaced and namespace else {})
+        }
+
+    async def _former(self, desired: Desired, manifest: Obj) -> Obj | None:
+        """What an earlier manifest has made under another name. Moving on would leave it behind unseen."""
+        match desired.memory.public.get("target"):
+            case [api_version, kind, namespace, name] if desired.compare or is_deleting(desired.obj):
+                former = Ref(GVK.parse(api_version, kind), namespace, name)
+                if (str(former.gvk), former.key) != _place(manifest):
+                    return await find(self.client, former)
+        return None
+
+
+def _place(obj: Obj) -> tuple[str, tuple[str, str]]:
+    return str(GVK.of(obj)), (namespace_of(obj), name_of(obj))
+
+
+def _manager(desired: Desired) -> str:
+    return f"provider-kubernetes/{name_of(desired.obj)}"[:128]
+
+
+def _facts(desired: Desired, live: Obj, details: dict[str, bytes] | None = None) -> Facts:
+    shown = _without(live, "managedFields")
+    if GVK.of(live) == SECRET:
+        shown["data"] = dict.fromkeys(shown.get("data") or {}, _HIDDEN)
+        (dig(shown, "metadata", "annotations") or {}).pop(_LAST_APPLIED, None)
+    memory = Memory({"target": [live["apiVersion"], live["kind"], namespace_of(live), name_of(live)]})
+    return Facts(desired.external_name, {"manifest": shown}, memory, details or {})
+
+
+def _without(obj: Obj, *metadata: str) -> Obj:
+    copy = clone(obj)
+    for key in metadata:
+        copy["metadata"].pop(key, None)
+    return copy
+
+
+def _changes(live: Obj, after: Obj, desired: Desired) -> list[Change]:
+    # The status is not applied, and may have moved on between the two requests.
+    before, after = (_without(each, *SET_BY_SERVER) | {"status": None} for each in (live, after))
+    is_secret = GVK.of(live) == SECRET
+    return [
+        Change(format_path(("spec", "forProvider", *at)), *((_HIDDEN, _HIDDEN) if is_secret else (old, new)))
+        for at, old, new in _differences(before, after, ("manifest",))
+        if not any(at[: len(each)] == tuple(each) for each in desired.ignored)
+    ]
+
+
+def _differences(before: Any, after: Any, at: Location) -> Iterator[tuple[Location, Any, Any]]:
+    if isinstance(before, dict) and isinstance(after, dict):
+        for key in sorted({*before, *after}):
+            yield from _differences(before.get(key), after.get(key), (*at, key))
+    elif before != after:
+        yield at, before, after

@@ -1,0 +1,33 @@
+"""When an Object is ready."""
+
+from sailplane.api.conditions import READY, conditions_of, is_true
+from sailplane.api.objects import Obj
+from sailplane.builtin.functions.expressions import holds_for_object
+from sailplane.errors import SailplaneError
+from sailplane.sandbox.pool import Sandbox
+
+
+async def unready(readiness: Obj, live: Obj, sandbox: Sandbox) -> str:
+    match readiness.get("policy"):
+        case "DeriveFromObject":
+            return "" if is_true(live, READY) else "Waiting for the object's condition Ready."
+        case "AllTrue":
+            conditions = conditions_of(live)
+            waiting = [str(each.get("type")) for each in conditions if each.get("status") != "True"]
+            return (
+                ""
+                if conditions and not waiting
+                else f"Waiting for the object's conditions {', '.join(waiting)}".strip() + "."
+            )
+        case "DeriveFromCelQuery":
+            if not (query := readiness.get("celQuery")):
+                raise SailplaneError("spec.readiness.celQuery is required for the policy DeriveFromCelQuery")
+            try:
+                return (
+                    ""
+                    if await holds_for_object(query, live, sandbox)
+                    else "Waiting for spec.readiness.celQuery to hold."
+                )
+            except SailplaneError as error:  # Mostly it names a field that is still to come.
+                return f"Waiting for spec.readiness.celQuery to hold: {error}."
+    return ""

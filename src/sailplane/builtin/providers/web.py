@@ -1,0 +1,63 @@
+"""JSON over HTTP, for the services that no plugin or library reaches."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+import aiohttp
+import msgspec
+from yarl import URL
+
+from sailplane.errors import SailplaneError
+from sailplane.formats.text import printable
+
+_TIMEOUT = aiohttp.ClientTimeout(total=60, sock_connect=15)
+_LARGEST = 16 * 2**20
+
+
+class Answer(NamedTuple):
+    status: int
+    body: Any
+    headers: Mapping[str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class Service:
+    name: str
+    base: str
+    headers: Mapping[str, str] = field(repr=False)
+    verifies: bool = True
+
+    async def ask(self, method: str, path: str, body: Any = None, **query: str | int) -> Answer:
+        """`path` is quoted already. No redirect is followed, since the credentials would go along."""
+        try:
+            url = URL(self.base.rstrip("/") + path, encoded=True).with_query(query)
+            async with (
+                aiohttp.ClientSession(timeout=_TIMEOUT, trust_env=True) as session,
+                session.request(
+                    method, url, json=body, headers=self.headers, ssl=self.verifies, allow_redirects=False
+                ) as response,
+            ):
+                content = b""
+                while len(content) < _LARGEST and (chunk := await response.content.readany()):
+                    content += chunk
+        except (aiohttp.ClientError, TimeoutError, ValueError) as error:
+            raise SailplaneError(f"cannot reach {self.name} at {self.base}: {error or 'no answer'}") from None
+        try:
+            return Answer(response.status, msgspec.json.decode(content or b"null"), response.headers)
+        except (msgspec.DecodeError, RecursionError):
+            raise SailplaneError(
+                f"{self.name} at {self.base} answered {response.status}, and not in JSON"
+            ) from None
+
+    def complaint(self, answer: Answer) -> str:
+        said = answer.body.get("message", answer.body) if isinstance(answer.body, dict) else answer.body
+        return f"{self.name} answered {answer.status}: {printable(str(said))[:500]}"
+
+
+def segment(text: object) -> str:
+    """One step of a path, which cannot lead elsewhere."""
+    if str(text) in ("", ".", ".."):
+        raise SailplaneError(f"{text!r} cannot be a name")
+    return quote(str(text), safe="")

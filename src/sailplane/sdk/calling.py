@@ -1,0 +1,34 @@
+"""Calling an author's code."""
+
+import asyncio
+import inspect
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from sailplane.errors import SailplaneError
+
+
+async def call(code: Callable[..., Any], **arguments: Any) -> Any:
+    """Whatever it raises comes out as a `SailplaneError`, which says where."""
+
+    def guarded() -> Any:
+        try:
+            return code(**arguments)
+        except StopIteration as error:  # No future can carry it.
+            raise explained(error) from None
+
+    try:
+        return await (code(**arguments) if inspect.iscoroutinefunction(code) else asyncio.to_thread(guarded))
+    except SailplaneError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise explained(error, code) from None
+
+
+def explained(error: BaseException, code: Callable[..., Any] | None = None) -> SailplaneError:
+    frames = traceback.extract_tb(error.__traceback__)
+    source = getattr(getattr(code, "__code__", None), "co_filename", "")
+    frame = ([each for each in frames if each.filename == source] or frames)[-1]
+    return SailplaneError(f"{type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}: {error}")

@@ -1,0 +1,197 @@
+"""An author's `Resource`, behind the contract of the managed driver."""
+
+import asyncio
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from types import NoneType
+from typing import Any, Self, get_args, get_type_hints
+
+import msgspec
+
+from sailplane.api.modelling import decode
+from sailplane.api.objects import Obj, clone, uid_of
+from sailplane.engine.share import require_tenure
+from sailplane.errors import SailplaneError
+from sailplane.managed.contract import (
+    Account,
+    Change,
+    CreateFailed,
+    Desired,
+    External,
+    Facts,
+    FieldPattern,
+    Memory,
+    Observation,
+    Search,
+)
+from sailplane.managed.parameters import blocks_at
+from sailplane.managed.secret_inputs import Scrubber
+from sailplane.sdk.calling import call
+from sailplane.sdk.comparing import changes_between
+from sailplane.sdk.models import SECRET, SUFFIX, marked, plain, schema_of
+from sailplane.sdk.resources import Refused, Resource
+
+READ_TIMEOUT = 120.0
+
+
+@dataclass(frozen=True, slots=True)
+class Shape:
+    """What a `Resource`'s annotations say."""
+
+    resource: type[Resource]
+    spec: type[Any]
+    state: type[Any]
+    spec_schema: Obj
+    state_schema: Obj
+    secrets: list[FieldPattern]
+
+    @classmethod
+    def of(cls, resource: type[Resource]) -> Self:
+        spec = get_type_hints(resource)["spec"]
+        if spec is Any:
+            raise SailplaneError(f"{resource.__name__} must annotate spec with its Model")
+        for method in ("observe", "create", "delete"):
+            if getattr(resource, method) is getattr(Resource, method):
+                raise SailplaneError(f"{resource.__name__} lacks the method {method}")
+        returned = get_type_hints(resource.observe).get("return", spec)
+        state = next((each for each in get_args(returned) if each is not NoneType), returned)
+        schema = schema_of(spec)
+        return cls(resource, spec, state, schema, schema_of(state), list(marked(schema, SECRET)))
+
+
+class SdkExternal(External):
+    def __init__(
+        self, shape: Shape, resource: Resource, place: str, account: Account, scrubber: Scrubber
+    ) -> None:
+        self._shape = shape
+        self._resource = resource
+        self._place = place
+        self._account = account
+        self._scrubber = scrubber
+        self._is_open = False
+
+    async def close(self) -> None:
+        if self._is_open:
+            await self._call(self._resource.close)
+
+    async def account(self) -> Account:
+        return self._account
+
+    async def observe(self, desired: Desired) -> Observation | None:
+        if not desired.external_name:
+            return None
+        resource, shape = await self._given(desired), self._shape
+        resource.unready = ""
+        state = await self._call(resource.observe, READ_TIMEOUT)
+        if state is None:
+            return None
+        if not isinstance(state, shape.state):
+            raise SailplaneError(
+                f"observe returned a {type(state).__name__}, not a {shape.state.__name__} or None"
+            )
+        found = plain(state, shape.state_schema)
+        changes = self._changes(desired, found) if desired.compare else []
+        memory = desired.memory if changes or not desired.compare else self._memory(desired)
+        return Observation(self._facts(resource.name, found, memory), changes, unready=resource.unready)
+
+    async def search(self, desired: Desired) -> Search:
+        if self._shape.resource.find is Resource.find:
+            return Search()
+        name = await self._call((await self._given(desired)).find, READ_TIMEOUT)
+        return Search(str(name)) if name else Search(is_conclusive=True)
+
+    async def check(self, desired: Desired) -> None:
+        await self._call((await self._given(desired)).check, READ_TIMEOUT)
+
+    async def create(self, desired: Desired) -> Facts:
+        resource = await self._given(desired)
+        require_tenure()
+        try:
+            name = await self._call(resource.create)
+        except Refused as error:
+            raise CreateFailed(str(error)) from None
+        return self._facts(
+            resource.name if resource.named_by_user else str(name or ""), {}, self._memory(desired)
+        )
+
+    async def update(self, desired: Desired) -> Facts:
+        await self.check(desired)
+        require_tenure()
+        await self._call(self._resource.update)
+        after = await self.observe(desired)
+        found = after.facts.at_provider if after else {}
+        return self._facts(self._resource.name, found, self._memory(desired))
+
+    async def delete(self, desired: Desired) -> None:
+        resource = await self._given(desired)
+        require_tenure()
+        await self._call(resource.delete)
+
+    async def _given(self, desired: Desired) -> Resource:
+        parameters, resource = clone(desired.parameters), self._resource
+        for *parent, name in self._shape.secrets:
+            for _, block in blocks_at(parameters, tuple(parent)):
+                if name + SUFFIX in block or not desired.compare:  # A deletion does without a missing Secret.
+                    block[name] = block.pop(name + SUFFIX, "")
+        resource.spec = decode(parameters, self._shape.spec, "", "spec.forProvider")
+        resource.name, resource.uid = desired.external_name, uid_of(desired.obj)
+        if not self._is_open:
+            resource.connection_details, resource.removed = {}, {}
+            await self._call(resource.open, READ_TIMEOUT)
+            self._is_open = True
+        return resource
+
+    def _changes(self, desired: Desired, found: Obj) -> list[Change]:
+        shape, resource = self._shape, self._resource
+        observable = shape.state_schema.get("properties", {})
+        wanted = {
+            name: value
+            for name, value in plain(resource.spec, shape.spec_schema).items()
+            if name in observable
+        }
+        removed = {
+            name: [key for key in keys if key in found.get(name, {}) and key not in wanted.get(name, {})]
+            for name, keys in desired.memory.public.get("keys", {}).items()
+        }
+        resource.removed = {name: keys for name, keys in removed.items() if keys}
+        changes = changes_between(found, wanted, shape.spec_schema, resource.removed, desired.ignored)
+        before = desired.memory.secret
+        rotated = [
+            path
+            for path, digest in self._memory(desired).secret.items()
+            if before.get(path, digest) != digest
+        ]
+        return changes + [Change(path, "(sensitive)", "(sensitive)") for path in rotated]
+
+    def _memory(self, desired: Desired) -> Memory:
+        """What cannot be observed: which keys of its dicts the spec sets, and whether a secret has changed."""
+        schema = self._shape.spec_schema
+        keys = {
+            name: sorted(value)
+            for name, value in plain(self._resource.spec, schema).items()
+            if value and "additionalProperties" in schema["properties"][name]
+        }
+        digests = {
+            f"{path}.{name}{SUFFIX}": hashlib.sha256(
+                msgspec.json.encode(block.get(name + SUFFIX))
+            ).hexdigest()
+            for *parent, name in self._shape.secrets
+            for path, block in blocks_at(desired.parameters, tuple(parent))
+        }
+        return Memory({"keys": keys} if keys else {}, digests)
+
+    def _facts(self, name: str, found: Obj, memory: Memory) -> Facts:
+        details = {key: str(value).encode() for key, value in self._resource.connection_details.items()}
+        return Facts(name, found, memory, details, f"{self._place} {self._shape.resource.__name__} {name}")
+
+    async def _call(self, method: Callable[[], Any], timeout: float | None = None) -> Any:
+        try:
+            async with asyncio.timeout(timeout):
+                return await call(method)
+        except TimeoutError:
+            raise SailplaneError(f"{method.__name__} gave no answer within {timeout:g}s") from None
+        except SailplaneError as error:
+            self._scrubber.learn(map(str, self._resource.connection_details.values()))
+            failure = Refused if isinstance(error, Refused) else SailplaneError
+            raise failure(self._scrubber.scrub(str(error))) from None

@@ -1,0 +1,66 @@
+"""What the author of a provider writes for each kind."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+from sailplane.errors import SailplaneError
+
+
+class Refused(SailplaneError):
+    """The service said no, and nothing has changed. Any other exception from `create` leaves the outcome unknown."""
+
+
+class Resource:
+    """A kind, named after its class. One instance serves one turn of one object.
+
+    Annotate `spec` and `config` with their models, and `observe` with the model of what it returns. A method may
+    be `async`; a plain one runs in a thread. An exception becomes a condition on the object.
+    """
+
+    named_by_user: ClassVar[bool] = True
+    """False if the service chooses the name. Then `create` returns it."""
+    subgroup: ClassVar[str] = ""
+    """What goes in front of the provider's API group."""
+
+    spec: Any
+    config: Any
+    name: str
+    """The external name."""
+    uid: str
+    """That of the object, which suits a mark for `find`."""
+    removed: Mapping[str, Sequence[str]]
+    """For `update`: by field, the keys that the user has taken out of a dict."""
+
+    connection_details: dict[str, str]
+    """Any method may add to them. Those from `create` are kept, since a service may tell them only once."""
+    unready: str = ""
+    """`observe` sets it to say why the resource cannot be used yet."""
+
+    def open(self) -> Any:
+        """Runs first in each turn."""
+
+    def close(self) -> Any:
+        """Runs last in each turn, if `open` has succeeded."""
+
+    def observe(self) -> Any:
+        """The resource's state, or None if it does not exist. What the spec sets is compared with it."""
+        raise NotImplementedError
+
+    def check(self) -> Any:
+        """Raise if the spec cannot work. It runs before each create and update."""
+
+    def create(self) -> Any:
+        raise NotImplementedError
+
+    def update(self) -> Any:
+        raise Refused("it cannot be updated. Undo the edit")
+
+    def delete(self) -> Any:
+        raise NotImplementedError
+
+    def find(self) -> Any:
+        """Where the service chooses names: that of the resource that `create` has made for this object, or None.
+
+        Without it, an object whose create broke off waits for a person.
+        """
+        raise NotImplementedError

@@ -1,0 +1,111 @@
+"""The life of a derived kind, of whose IDs and importer nothing is known.
+
+Its whole state is kept, as Terraform would keep it, since an import may be impossible or lose something. An
+import only adopts a resource that the object has no record of.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from sailplane.errors import SailplaneError
+from sailplane.managed.contract import Account, Desired, Search
+from sailplane.managed.history import EXTERNAL_NAME
+from sailplane.terraform.catalog import Row
+from sailplane.terraform.cloud import Cloud
+from sailplane.terraform.external import TerraformExternal
+from sailplane.terraform.lookup import Lookup
+from sailplane.terraform.plugin import Plugin
+from sailplane.terraform.record import Record
+from sailplane.terraform.values import Refused, State, Values
+
+# The ID of every random password, whose importer would take it for the password itself.
+_NO_ID = "none"
+_NAMING_ATTRIBUTES = ("name", "path")
+
+
+@dataclass(frozen=True, slots=True)
+class Setting(Cloud):
+    object_name: str
+    place: str
+    """What tells the provider's configurations apart. Empty if it reaches nothing outside its states."""
+    access: Account
+    secrets: tuple[str, ...] = ()
+
+    async def template_value(self, name: str) -> str | None:
+        return self.object_name if name == "object" else None
+
+    async def account(self) -> Account:
+        return self.access
+
+    def identity(self, within_account: str) -> str:
+        return self.place and f"{self.place} {within_account}"
+
+
+class _WholeState(Lookup):
+    async def find(self, desired: Desired, config: Values) -> State | None:
+        name = desired.external_name
+        record = Record.recall(desired.memory, name)
+        if record.exists:
+            return await self._read(State(await self._upgraded(record), record.private))
+        if name == _NO_ID:
+            return None
+        try:
+            return await self.by_import_id(name, config)
+        except Refused:
+            if "id" not in self.schema.block.attributes:
+                raise
+        # It has no importer, or one that fails on a resource that is absent.
+        return await self._read(State(self._storable(config) | {"id": name}))
+
+    async def external_name(self, values: Values, current: str) -> str:
+        return current if current and not values.get("id") else await super().external_name(values, current)
+
+    async def _upgraded(self, record: Record) -> Values:
+        stored, known = record.schema_version, self.schema.version
+        if stored > known:
+            raise SailplaneError(
+                f"its state has version {stored}, and this plugin knows only {known}. Go back to the newer plugin"
+            )
+        if stored == known:
+            return record.values
+        return await self.plugin.upgrade(self.row.terraform_type, record.values, stored)
+
+
+class DerivedExternal(TerraformExternal):
+    def __init__(self, plugin: Plugin, row: Row, setting: Setting) -> None:
+        super().__init__(plugin, row, setting, _WholeState)
+        self._is_local = not setting.place
+
+    async def check(self, desired: Desired) -> None:
+        """Many creates overwrite. And only if the name was free is a resource of that name ours after a crash."""
+        await super().check(desired)
+        if name := await self._namesake(desired):
+            raise SailplaneError(
+                f"{name} exists already. To manage it, set the annotation {EXTERNAL_NAME} to that name"
+            )
+
+    async def search(self, desired: Desired) -> Search:
+        if self._is_local:
+            return Search(is_conclusive=True)
+        return Search(await self._namesake(desired), doubt="the plugin cannot search for it")
+
+    async def _namesake(self, desired: Desired) -> str:
+        """The resource that has the spec's name for its ID. Finding none proves nothing: IDs have many forms."""
+        with self._in_manifest_terms(desired):
+            config = await self._config(replace(desired, compare=False), desired.parameters)
+        for attribute in () if self._is_local else _NAMING_ATTRIBUTES:
+            if isinstance(name := config.get(attribute), str) and name:
+                with suppress(Refused):
+                    found = await self._lookup.by_import_id(name, {})
+                    if found and found.values.get("id") == found.values.get(attribute) == name:
+                        return name if self._is_whole(found.values) else ""
+        return ""
+
+    def _is_whole(self, values: Values) -> bool:
+        """Some plugins read a resource that is absent as one whose fields are empty."""
+        attributes = self._block.attributes.items()
+        return all(
+            values.get(name) not in (None, "")
+            for name, each in attributes
+            if each.required and not each.sensitive
+        )

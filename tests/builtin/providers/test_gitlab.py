@@ -1,0 +1,106 @@
+import pytest
+
+from sailplane.api.objects import dig
+from sailplane.builtin.providers.gitlab import catalog
+from sailplane.programs import downloads, pins
+from sailplane.terraform.fields import parts_of
+from sailplane.terraform.schema_cache import SchemaCache
+from sailplane.testing import check_contract
+from tests.support import objects as k
+from tests.support.gitlab import TOKEN, Gitlab
+from tests.support.providers import HOME, configured, contrib, managed, provide
+from tests.support.serving import serving
+from tests.support.waiting import eventually
+
+pytestmark = pytest.mark.integration
+PACKAGE, CONFIG = contrib("provider-gitlab"), "gitlab.crossplane.io/v1beta1"
+HIDDEN = {"namespace": HOME, "name": "hidden", "key": "value"}
+WITHIN = {
+    "Member": ({"userName": "robot", "accessLevel": 30}, {"accessLevel": 40}),
+    "Variable": ({"key": "K", "valueSecretRef": HIDDEN}, {"protected": True}),
+    "Hook": ({"url": "http://127.0.0.1:1/hook", "token": {"secretRef": HIDDEN}}, {"jobEvents": True}),
+    "AccessToken": (
+        {"name": "ci", "scopes": ["api"], "accessLevel": 30, "expiresAt": "2099-01-01T00:00:00Z"},
+        None,
+    ),
+    "DeployToken": ({"scopes": ["read_registry"]}, None),
+}
+
+
+@pytest.fixture
+def gitlab():
+    server = Gitlab()
+    with serving(server) as server.url:
+        yield server
+
+
+async def test_every_attribute_is_the_plugins():
+    pin = pins.gitlab_plugin(pins.this_platform())
+    schemas = await SchemaCache.open(await downloads.fetch(pin), f"gitlab-{pin.version}")
+
+    def check(fields, block):
+        for field in (each for each in fields.values() if each.terraform):
+            assert field.terraform in block.type[1]
+            if field.fields:
+                check(field.fields, parts_of(field.terraform, block).block)
+
+    for kind in catalog.kinds(False):
+        check(kind.row.fields, schemas.resource(kind.row.terraform_type).block)
+
+
+@pytest.mark.parametrize("owner", ["project", "group"])
+@pytest.mark.parametrize("kind", ["", *WITHIN])
+def test_the_contract(gitlab, owner, kind):
+    # Namesakes fill several pages, so that a search which stopped at the first would find nothing.
+    gitlab.tables[f"{owner}s",] = [
+        {"id": n, "path": f"app-{n}", "full_path": f"app-{n}", "name": "x"} for n in range(1, 9)
+    ]
+    parameters, edit = WITHIN.get(kind, ({"path": "app"}, {"description": "Edited"}))
+    within = {f"{owner}Id": "1" if owner == "project" and kind.endswith("Token") else 1} if kind else {}
+    manifest = managed(
+        f"{owner}s.gitlab.crossplane.io/v1alpha1", kind or owner.title(), "app", **parameters, **within
+    )
+    hidden = k.make("v1", "Secret", "hidden", HOME, stringData={"value": "nobody-may-see-this"})
+    objects = [*configured(CONFIG, "default", TOKEN, baseURL=gitlab.url), hidden]
+    check_contract(PACKAGE, manifest, edit=edit, objects=objects)
+    assert [method for method, _ in gitlab.writes].count("POST") == 1
+
+
+async def test_a_project_in_a_group(plane, kube, gitlab, unique):
+    await provide(kube, "provider-gitlab", PACKAGE)
+    projects, named = "projects.gitlab.crossplane.io/v1alpha1", {"name": unique}
+    group = managed("groups.gitlab.crossplane.io/v1alpha1", "Group", unique, config=unique, path="team")
+    project = managed(
+        projects, "Project", unique, config=unique, path="app", description="Ours", namespaceIdRef=named
+    )
+    secret = {"writeConnectionSecretToRef": {"namespace": "default", "name": unique}}
+    token = managed(
+        projects,
+        "AccessToken",
+        unique,
+        config=unique,
+        spec=secret,
+        projectIdRef=named,
+        **WITHIN["AccessToken"][0],
+    )
+    await k.apply(kube, *configured(CONFIG, unique, TOKEN, baseURL=gitlab.url), token, project, group)
+    await k.ready(kube, token)
+    assert "token" in (await k.read(kube, k.make("v1", "Secret", unique, "default")))["data"]
+    listing = plane.kubectl("get", "projects.projects.gitlab.crossplane.io", unique).stdout
+    assert "PATH WITH NAMESPACE" in listing and "team/app" in listing
+
+    (stored,) = gitlab.tables["projects",]
+    assert dig(await k.ready(kube, project), "status", "atProvider", "id") == stored["id"]
+    stored["description"] = "Theirs"
+    await eventually(lambda: stored["description"] == "Ours")
+    await k.patch(kube, project, spec={"forProvider": {"permanentlyRemove": True}})
+    await k.condition(kube, project, "Synced", "False", "spec.forProvider.permanentlyRemove is not supported")
+
+    before = len(gitlab.writes)
+    await k.delete(kube, group, project, token)
+    await k.gone(kube, group, project, token)
+    assert [path.split("/")[-2] for _, path in gitlab.writes[before:]] == [
+        "access_tokens",
+        "projects",
+        "groups",
+    ]
