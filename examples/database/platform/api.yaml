@@ -72,7 +72,7 @@ spec:
               forProvider: {name: {{ $name }}}
             ---
             apiVersion: vault.tf.m.sailplane.dev/v1alpha1
-            kind: KvSecretV2
+            kind: GenericSecret
             metadata:
               annotations:
                 {{ setResourceNameAnnotation "entry" }}
@@ -87,6 +87,6 @@ spec:
                     jsonKey: database
                     from: { {{ $postgres }}, kind: Database, fieldPath: status.atProvider.name }
             spec:
-              forProvider: {mount: secret, name: {{ $name }}, deleteAllVersions: true}
+              forProvider: {path: secret/{{ $name }}, deleteAllVersions: true}
     - step: ready
       functionRef: {name: function-auto-ready}
