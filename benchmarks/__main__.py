@@ -3,7 +3,7 @@ import os
 import platform
 import sys
 
-BENCHMARKS = ("startup", "memory", "sharding", "reaction", "functions")
+BENCHMARKS = ("startup", "memory", "sharding", "reaction", "functions", "planning")
 
 
 def main(names: list[str]) -> None:

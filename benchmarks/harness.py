@@ -30,6 +30,13 @@ class Plane:
         items: list[dict[str, Any]] = json.loads(_run(["sh", "-c", script, "sh", kinds]))["items"]
         return items
 
+    def emulator(self) -> str:
+        return (
+            next(line for line in self.sailplane("env").splitlines() if "AWS_ENDPOINT_URL" in line)
+            .partition("=")[2]
+            .strip("'")
+        )
+
     def process(self, component: str) -> psutil.Process:
         components = json.loads(self.sailplane("status", "-o", "json"))["components"]
         return psutil.Process(next(entry["pid"] for entry in components if entry["name"] == component))

@@ -21,6 +21,8 @@ from sailplane.local.state import Folder
 from tests.support.plane import Plane
 from tests.support.registry import crane, open_registry, runtime_of
 
+pytest_plugins = ["sailplane.testing.fixtures"]
+
 _RUN_FOLDER = pytest.StashKey[Path]()
 
 

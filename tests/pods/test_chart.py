@@ -56,7 +56,7 @@ async def test_the_example_outlasts_an_upgrade(cluster, kube):
         table.split()[:4] == ["NAME", "INSTALLED", "HEALTHY", "PACKAGE"]
         and "upbound-provider-family-aws" in table
     )
-    cluster.sailplane("apply", "-f", PROJECT / "examples", "--wait", "--timeout=4m")
+    cluster.sailplane("apply", "-f", PROJECT / "examples/network", "--wait", "--timeout=4m")
     start = last_call(cluster)
     cluster.helm("-f", scenario / "values.yaml")
     pod = (core := await kube.get(DEPLOYMENT, "crossplane", HOME))["spec"]["template"]["spec"]

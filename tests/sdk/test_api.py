@@ -4,12 +4,13 @@ import inspect
 from pathlib import Path
 
 from sailplane import sdk, testing
+from sailplane.testing import fixtures
 
 PINNED = Path(__file__).with_name("api.txt")
 
 
 def surface():
-    for module in (sdk, testing):
+    for module in (sdk, testing, fixtures):
         for name in module.__all__:
             yield from _lines(f"{module.__name__}.{name}", getattr(module, name))
 

@@ -98,6 +98,7 @@ async def _listed_beside_others(plane, kube, name):
     with serving(Gitlab()) as url:
         await k.apply(kube, *configured("gitlab.crossplane.io/v1beta1", name, TOKEN, baseURL=url), *others)
         await k.ready(kube, others[1])
+        await asyncio.to_thread(plane.kubectl, "api-resources", check=False)  # It renews kubectl's cache.
         listed = (await asyncio.to_thread(plane.kubectl, "get", "managed", "-o", "name", check=False)).stdout
         await k.delete(kube, *others)
         await k.gone(kube, others[1])

@@ -14,7 +14,12 @@ from sailplane.programs.sources import CHANNEL, CondaVersion, Pin
 
 _TARGET = pins.this_platform()
 _VAULT = CondaVersion(pins.conda_subdir(_TARGET), "vault", "2.0.1", {"vault": "bin/vault"})
-_PINS = {"vault": Pin("vault", _VAULT.version, _VAULT), "helm": pins.helm(_TARGET)}
+_TOFU = CondaVersion(pins.conda_subdir(_TARGET), "opentofu", "1.11.5", {"tofu": "bin/tofu"})
+_PINS = {
+    "tofu": Pin("tofu", _TOFU.version, _TOFU),
+    "vault": Pin("vault", _VAULT.version, _VAULT),
+    "helm": pins.helm(_TARGET),
+}
 
 
 def _run(work):
@@ -24,7 +29,11 @@ def _run(work):
 
 @cache
 def program(name):
-    return _run(fetch(_PINS[name]))
+    return fetched(_PINS[name])
+
+
+def fetched(pin):
+    return _run(fetch(pin))
 
 
 @cache

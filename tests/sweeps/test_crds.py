@@ -7,6 +7,7 @@ import asyncio
 
 import pytest
 
+from sailplane.api.kinds import MRD
 from sailplane.builtin.providers.any_plugin import PluginProvider
 from sailplane.builtin.providers.aws import catalog
 from sailplane.builtin.providers.aws.provider import CATEGORIES
@@ -19,6 +20,7 @@ from tests.support.shared import sampled
 pytestmark = [pytest.mark.sweep, pytest.mark.timeout(3600)]
 
 BATCH = 150
+PLUGINS = ["google:7.33.0", "azurerm:4.74.0"]
 
 
 async def test_every_crd_becomes_established(own_plane):
@@ -30,17 +32,22 @@ async def test_every_crd_becomes_established(own_plane):
     await establish(own_plane, ([crds.definition(kind, CATEGORIES) for kind in batch] for batch in batches))
 
 
-@pytest.mark.parametrize("plugin", ["google:7.33.0", "azurerm:4.74.0"])
+@pytest.mark.parametrize("plugin", PLUGINS)
 async def test_every_type_of_a_plugin_becomes_established(own_plane, plugin):
     address = f"terraform://hashicorp/{plugin}"
     provider = PluginProvider(ProviderSettings(terraform_registry="127.0.0.1:1"), address)
     definitions = [await provider.definition(each) for each in sampled(await provider.offers(address))]
     await establish(own_plane, (definitions[at : at + BATCH] for at in range(0, len(definitions), BATCH)))
-    if len(sampled(range(2))) == 2:  # Thousands of definitions take minutes.
-        own_plane.down()
-        own_plane.up()
-        async with own_plane.client() as kube:
-            await provide(kube, "large", address)
+
+
+@pytest.mark.parametrize("plugin", PLUGINS)
+async def test_a_large_plugin_installs(own_plane, plugin):
+    if len(sampled(range(2))) == 1:
+        pytest.skip("its thousands of definitions take minutes, and cannot be sampled")
+    own_plane.up()
+    async with own_plane.client() as kube:
+        await provide(kube, "large", f"terraform://hashicorp/{plugin}")
+        assert len((await kube.list(MRD)).items) > 2000
 
 
 async def establish(plane, batches):

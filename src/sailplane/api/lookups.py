@@ -6,13 +6,11 @@ from sailplane.api.failures import Forbidden, KindNotServed
 from sailplane.api.objects import CRD, GVK, Obj, controller_of, dig, namespace_of, uid_of
 from sailplane.api.reads import Index, Reader
 
-_CRDS_BY_KIND = Index(
-    "kind", lambda crd: [f"{dig(crd, 'spec', 'names', 'kind')}.{dig(crd, 'spec', 'group')}"]
-)
+CRDS_BY_KIND = Index("kind", lambda crd: [f"{dig(crd, 'spec', 'names', 'kind')}.{dig(crd, 'spec', 'group')}"])
 
 
 async def crd_of(gvk: GVK, reader: Reader) -> Obj | None:
-    return next(iter(await reader.lookup(CRD, _CRDS_BY_KIND, str(gvk))), None)
+    return next(iter(await reader.lookup(CRD, CRDS_BY_KIND, str(gvk))), None)
 
 
 async def get_in_any_version(gvk: GVK, name: str, namespace: str, reader: Reader) -> Obj | None:

@@ -51,7 +51,7 @@ class Functions:
         self._settings = settings
         modules = Modules(settings.registries)
         sandbox = Sandbox(settings.limits, modules.folder)
-        self._host = Host(sandbox, modules, settings.source_dir, variables_set_aside())
+        self.host = Host(sandbox, modules, settings.source_dir, variables_set_aside())
         self._cache = ResponseCache(settings.cache_ttl) if settings.cache_ttl else None
         self._builtins: dict[str, Function] = {}
         self._remotes: dict[str, tuple[Mapping[str, bytes] | None, RemoteFunction]] = {}
@@ -73,7 +73,7 @@ class Functions:
             return entry_points.function(image)
         if image not in self._builtins:
             run = resolve_name(f"sailplane.builtin.functions.{entry.module}:run")
-            host = replace(self._host, version=_version_of(image))
+            host = replace(self.host, version=_version_of(image))
             self._builtins[image] = partial(run, host=host) if entry.needs_host else run
         return self._builtins[image]
 
@@ -94,8 +94,8 @@ class Functions:
     async def close(self) -> None:
         for _, remote in self._remotes.values():
             remote.close()
-        await self._host.sandbox.close()
-        await self._host.modules.close()
+        await self.host.sandbox.close()
+        await self.host.modules.close()
 
     async def _installed(self, name: str, reader: Reader, capability: str) -> Function:
         package = await reader.get(FUNCTION, name)

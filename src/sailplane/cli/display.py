@@ -10,20 +10,11 @@ import typer
 from sailplane.api.objects import Ref
 from sailplane.cli import options
 from sailplane.formats.text import printable
-from sailplane.workflows.tree import Node
+from sailplane.workflows.tree import Node, rows
 from sailplane.workflows.waiting import Display
 
 if TYPE_CHECKING:
     from rich.live import Live
-
-
-def rows(trees: Sequence[Node], indent: str | None = None) -> Iterator[tuple[str, Node]]:
-    """Each node, with its name drawn as part of a tree."""
-    for node in trees:
-        last = node is trees[-1]
-        branch = "" if indent is None else indent + ("└─ " if last else "├─ ")
-        yield f"{branch}{node.ref}", node
-        yield from rows(node.children, "" if indent is None else indent + ("   " if last else "│  "))
 
 
 def _headline(node: Node) -> str:
@@ -74,8 +65,8 @@ class _LiveTree(_Lines):
             self._live = Live(console=Console(stderr=True), auto_refresh=False, redirect_stdout=False)
             self._live.start()
         table = Table.grid("name", "state", "message", padding=(0, 2))
-        for name, node in rows(trees):
-            progress = node.progress
+        for branch, node in rows(trees):
+            name, progress = f"{branch}{node.ref}", node.progress
             colour = "green" if progress.ready or node.is_gone else "red" if progress.failing else "yellow"
             message = Text(printable(_headline(node)), "dim", no_wrap=True, overflow="ellipsis")
             message.truncate(max(self._live.console.width - len(name) - 30, 10), overflow="ellipsis")

@@ -2,17 +2,34 @@
 
 import gc
 import sys
+from enum import StrEnum
 from typing import Annotated
 
 import typer
 
-from sailplane.cli import core, explain, lifecycle, local, manifests, options, rbac, render, xpkg
+from sailplane.cli import (
+    core,
+    explain,
+    importing,
+    lifecycle,
+    local,
+    manifests,
+    options,
+    plan,
+    rbac,
+    render,
+    testing,
+    trace,
+    ui,
+    validate,
+    xpkg,
+)
 from sailplane.errors import SailplaneError
 
 app = typer.Typer(
     name="sailplane",
     no_args_is_help=True,
-    add_completion=False,
+    add_completion=True,
     # Rich would double the time that help takes, and its tracebacks can show local variables.
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
@@ -28,16 +45,27 @@ for command in (
     manifests.delete,
     explain.explain,
     render.render,
+    trace.trace,
+    trace.why,
+    validate.validate,
+    testing.test,
+    ui.ui,
     lifecycle.uninstall,
 ):
     app.command()(command)
+app.command("import")(importing.import_)
+app.command(cls=plan.PlanCommand)(plan.plan)
 operation = typer.Typer(help="Work with Operations.", no_args_is_help=True)
 operation.command("render")(render.render_operation)
 app.add_typer(operation, name="operation")
 # Upstream's other spellings.
-for spelling in ("beta", "composition"):
+for spelling in ("beta", "composition", "resource"):
     aliases = typer.Typer(no_args_is_help=True)
-    aliases.command()(render.render)
+    if spelling != "resource":
+        aliases.command()(render.render)
+    if spelling != "composition":
+        aliases.command()(trace.trace)
+        aliases.command()(validate.validate)
     app.add_typer(aliases, name=spelling, hidden=True)
 alpha = typer.Typer(no_args_is_help=True)
 alpha_render = typer.Typer(no_args_is_help=True)
@@ -50,6 +78,20 @@ core.core.command()(lifecycle.init)
 app.add_typer(core.core, name="core")
 app.add_typer(rbac.rbac, name="rbac")
 app.add_typer(lifecycle.takeover, name="takeover")
+
+
+class Shell(StrEnum):
+    BASH = "bash"
+    ZSH = "zsh"
+    FISH = "fish"
+
+
+@app.command()
+def completions(shell: Shell) -> None:
+    """Print the script that completes commands in a shell."""
+    from typer.completion import get_completion_script  # type: ignore[attr-defined]
+
+    typer.echo(get_completion_script(prog_name="sailplane", complete_var="_SAILPLANE_COMPLETE", shell=shell))
 
 
 def _print_version(wanted: bool) -> None:

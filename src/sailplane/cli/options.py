@@ -16,6 +16,7 @@ Dir = Annotated[
         "--dir", help="The state folder. Default: $SAILPLANE_DIR, or your data folder.", show_default=False
     ),
 ]
+AwsProfile = Annotated[str | None, typer.Option(metavar="NAME", help="Read AWS with your own profile.")]
 
 
 class Format(StrEnum):

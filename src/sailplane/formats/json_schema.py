@@ -1,7 +1,7 @@
 """JSON Schemas for people: what a value gets wrong, the right shape, and an outline."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import jsonschema_rs
@@ -26,12 +26,22 @@ _TYPES = {dict: "object", list: "array", str: "string", bool: "boolean", int: "n
 
 
 def violations(value: Any, root: Schema) -> list[str]:
+    return [message for _, message in located_violations(value, root)[:_MOST_PROBLEMS]]
+
+
+def located_violations(
+    value: Any, root: Schema, is_excused: Callable[[Any], bool] = lambda value: False
+) -> list[tuple[tuple[str | int, ...], str]]:
     """Values are never quoted, since they may be secret."""
     try:
         errors = list(jsonschema_rs.validator_for(root, offline=True, mask="the value").iter_errors(value))
     except (ValueError, jsonschema_rs.ReferencingError) as error:
         raise SailplaneError(f"the schema cannot be used: {str(error).splitlines()[0]}") from None
-    return [_explain(error, root) for error in errors[:_MOST_PROBLEMS]]
+    return [
+        (tuple(error.instance_path), _explain(error, root))
+        for error in errors
+        if not is_excused(error.instance)
+    ]
 
 
 def shape(schema: Schema, root: Schema, depth: int = 0) -> Any:
@@ -78,6 +88,11 @@ def _explain(error: jsonschema_rs.ValidationError, root: Schema) -> str:
         known = schema.get("properties", {})
         unknown = next((name for name in error.instance if name not in known), "")
         return f"{where} has no field {unknown}.{did_you_mean(unknown, known)}".rstrip(".")
+    if keyword == ["enum"]:
+        choices = list(map(str, schema.get("enum", ())))
+        return f"{where} must be one of {', '.join(choices[:20])}.{did_you_mean(str(error.instance), choices)}".rstrip(
+            "."
+        )
     return f"{where}: {error.message}"
 
 

@@ -53,6 +53,8 @@ class ClusterConfig:
     token_file: Path | None = None
     plugin: ExecPlugin | None = None
     headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    cloud: Any = field(default=None, compare=False)
+    """How an embedded control plane reaches AWS."""
 
 
 class _Named(msgspec.Struct):
@@ -171,6 +173,9 @@ def _chosen(files: dict[Path, _File], context: str | None) -> ClusterConfig:
         token_file=user_file.parent / user.token_file if user.token_file else None,
         plugin=_plugin(user.exec, cluster, user_file) if user.exec else None,
         headers=_headers(user),
+        cloud=next(
+            (each.extension for each in cluster.extensions if each.name == "sailplane.dev/cloud"), None
+        ),
     )
 
 

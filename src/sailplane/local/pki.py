@@ -40,7 +40,7 @@ def issue_credentials(launch: Launch) -> None:
         (folder.pki / "rbac-manager.kubeconfig", launch.user(RBAC_MANAGER), accounts),
     ):
         identity = certs.issue(cluster, user, groups=groups)
-        write_private(path, _kubeconfig(launch.url("kube-apiserver"), cluster, identity))
+        write_private(path, _kubeconfig(launch, cluster, identity))
 
 
 def _authority(folder: Folder, name: str) -> certs.KeyPair:
@@ -59,12 +59,21 @@ def _write(stem: Path, pair: certs.KeyPair) -> None:
     write_private(stem.with_suffix(".crt"), pair.cert_pem)
 
 
-def _kubeconfig(server: str, authority: certs.KeyPair, identity: certs.KeyPair) -> bytes:
+def _kubeconfig(launch: Launch, authority: certs.KeyPair, identity: certs.KeyPair) -> bytes:
     def data(pem: bytes) -> str:
         return base64.b64encode(pem).decode()
 
     name = "sailplane"
-    cluster = {"server": server, "certificate-authority-data": data(authority.cert_pem)}
+    # It travels with the file, so that no command takes an emulated plane's resources to the real AWS.
+    cloud = {
+        "awsEmulator": launch.url("emulator") if launch.emulate else "",
+        "awsProfile": launch.aws_profile or "",
+    }
+    cluster = {
+        "server": launch.url("kube-apiserver"),
+        "certificate-authority-data": data(authority.cert_pem),
+        "extensions": [{"name": "sailplane.dev/cloud", "extension": cloud}],
+    }
     user = {"client-certificate-data": data(identity.cert_pem), "client-key-data": data(identity.key_pem)}
     config = {
         "apiVersion": "v1",

@@ -133,6 +133,15 @@ class Search:
     """Why it does not."""
 
 
+@dataclass(frozen=True, slots=True)
+class Forecast:
+    facts: Facts | None = None
+    """As they will be, with `formats.unknown.LATER` for what cannot be known. None where the provider cannot say."""
+
+    effects: Sequence[Obj] = ()
+    """Objects that the resource will make in turn."""
+
+
 class CreateFailed(SailplaneError):
     """A create that is known to have failed. `facts` is set if it left a resource behind all the same.
 
@@ -159,6 +168,10 @@ class External(Protocol):
 
     async def check(self, desired: Desired) -> None:
         """Raise if a create could not succeed. It runs before the intent to create is recorded."""
+
+    async def forecast(self, desired: Desired) -> Forecast:
+        """What the create after `check`, or the update after `observe`, would lead to. Raise if it would fail."""
+        return Forecast()
 
     async def create(self, desired: Desired) -> Facts: ...
 
@@ -205,5 +218,7 @@ class ManagedKind:
 
     parameters: Collection[str] = ()
     """The top-level fields of `spec.forProvider`."""
+    immutable: Collection[FieldPattern] = ()
+    """The parameters of which it is known, without the cloud, that a change needs a replacement."""
     own_links: Callable[[Obj], Sequence[Link]] = lambda obj: ()
     """What fields of the kind's own say in place of the annotation."""

@@ -62,7 +62,7 @@ class Meter:
             histogram.labels(self.label).observe((clock.now() - moment).total_seconds())
 
 
-class Measured:
+class Measured(External):
     """An `External` that counts its calls, and starts none once this replica has lost its Lease."""
 
     def __init__(self, external: External, meter: Meter) -> None:

@@ -57,10 +57,13 @@ class Registries:
         if image.digest:
             return image.digest
         digest = await (await self.repository(image, logins)).digest(image.version)
+        self.remember(image, digest)
+        return digest
+
+    def remember(self, image: Image, digest: str) -> None:
         if digest != self.last_digest(image):
             with self._explaining():
                 write_private(self._entry("tags", str(image)), digest.encode())
-        return digest
 
     def last_digest(self, image: Image) -> str:
         """What the tag stood for when it was last looked up, if it ever was."""

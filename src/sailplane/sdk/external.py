@@ -11,6 +11,7 @@ import msgspec
 
 from sailplane.api.modelling import decode
 from sailplane.api.objects import Obj, clone, uid_of
+from sailplane.api.redaction import HIDDEN
 from sailplane.engine.share import require_tenure
 from sailplane.errors import SailplaneError
 from sailplane.managed.contract import (
@@ -21,6 +22,7 @@ from sailplane.managed.contract import (
     External,
     Facts,
     FieldPattern,
+    Forecast,
     Memory,
     Observation,
     Search,
@@ -104,6 +106,10 @@ class SdkExternal(External):
     async def check(self, desired: Desired) -> None:
         await self._call((await self._given(desired)).check, READ_TIMEOUT)
 
+    async def forecast(self, desired: Desired) -> Forecast:
+        await self.check(desired)
+        return Forecast()
+
     async def create(self, desired: Desired) -> Facts:
         resource = await self._given(desired)
         require_tenure()
@@ -162,7 +168,7 @@ class SdkExternal(External):
             for path, digest in self._memory(desired).secret.items()
             if before.get(path, digest) != digest
         ]
-        return changes + [Change(path, "(sensitive)", "(sensitive)") for path in rotated]
+        return changes + [Change(path, HIDDEN, HIDDEN) for path in rotated]
 
     def _memory(self, desired: Desired) -> Memory:
         """What cannot be observed: which keys of its dicts the spec sets, and whether a secret has changed."""

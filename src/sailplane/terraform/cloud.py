@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from sailplane.api.objects import Obj
 from sailplane.managed.contract import Account, Desired
 from sailplane.terraform.values import Values
 
@@ -75,6 +76,10 @@ class Cloud:
     def connection_details(self, state: Values) -> Mapping[str, bytes]:
         """Keys for the connection secret, beside the `attribute.*` key of each sensitive attribute."""
         return {}
+
+    def effects(self, config: Values) -> Sequence[Obj]:
+        """Objects that the resource makes in turn, for a plan to show."""
+        return ()
 
     def unready(self, state: Values) -> str:
         """Why a resource that exists cannot be used yet."""

@@ -10,13 +10,14 @@ from typing import Any
 import msgspec
 
 from sailplane.errors import SailplaneError
+from sailplane.formats.unknown import LATER, SHOWN, is_later
 from sailplane.terraform.schema import CtyType
 
 Path = tuple[str | int, ...]
 
 
 class _Unknown(Enum):
-    UNKNOWN = "(known after apply)"
+    UNKNOWN = SHOWN
 
 
 UNKNOWN = _Unknown.UNKNOWN
@@ -49,7 +50,7 @@ def decode(data: bytes, type_: CtyType) -> Any:
 def _to_wire(value: Any, type_: CtyType, path: Path) -> Any:
     if value is None:
         return None
-    if value is UNKNOWN:
+    if value is UNKNOWN or is_later(value):
         return _UNKNOWN_ON_WIRE
     if type_ == "dynamic":
         actual = _type_of(value)
@@ -98,6 +99,20 @@ def _number(value: Any) -> int | float:
     if not math.isfinite(value):
         raise ValueError("not finite")
     return int(value) if value.is_integer() else float(value)
+
+
+def with_stand_ins(value: Any, type_: CtyType) -> Any:
+    """A planned value as it will be read later. An unknown collection or switch has no stand-in, and is null."""
+    if value is UNKNOWN:
+        return LATER if type_ in ("string", "number") else None
+    if isinstance(value, dict) and isinstance(type_, list):
+        return {
+            key: with_stand_ins(item, type_[1][key] if type_[0] == "object" else type_[1])
+            for key, item in value.items()
+        }
+    if isinstance(value, list) and isinstance(type_, list) and type_[0] != "tuple":
+        return [with_stand_ins(item, type_[1]) for item in value]
+    return value
 
 
 def _type_of(value: Any) -> CtyType:

@@ -6,11 +6,12 @@ from dataclasses import replace
 
 from sailplane.api.objects import Obj, dig
 from sailplane.errors import SailplaneError
-from sailplane.managed.contract import Account, CreateFailed, Desired, Facts, Observation, Search
+from sailplane.managed.contract import Account, CreateFailed, Desired, Facts, Forecast, Observation, Search
 from sailplane.terraform.catalog import Row
 from sailplane.terraform.changes import changes_in, unrecorded_defaults
 from sailplane.terraform.cloud import Cloud
 from sailplane.terraform.connection import attribute_details
+from sailplane.terraform.cty import with_stand_ins
 from sailplane.terraform.deletion_options import deletion_options
 from sailplane.terraform.fields import sensitive_values, to_manifest, to_terraform, unknown_to_plugin
 from sailplane.terraform.ignoring import check_ignored, ignoring
@@ -82,6 +83,42 @@ class TerraformExternal:
             config = await self._config(desired, desired.parameters)
             await self._validate(config)
             self._plan = await self._make_plan(None, config)
+
+    async def forecast(self, desired: Desired) -> Forecast:
+        assert self._plan is not None, "a forecast follows check or observe"
+        plan = self._plan
+        if plan.prior:
+            with self._in_manifest_terms(desired):
+                await self._validate(plan.config)
+        planned = replace(plan.planned, values=with_stand_ins(plan.planned.values, self._block.type))
+        return Forecast(
+            await self._facts(desired, planned, created=not plan.prior), self._cloud.effects(plan.config)
+        )
+
+    async def describe(self, desired: Desired, values: Values) -> tuple[Facts, Obj]:
+        """For a resource that no object has yet: its facts, and the parameters that keep it as it is."""
+        with self._in_manifest_terms(desired):
+            facts = await self._facts(desired, State(values))
+            known = replace(desired, external_name=facts.external_name)
+            parameters, _ = await self._late_init(
+                known, State(values), await self._config(known, desired.parameters)
+            )
+        return facts, desired.parameters | parameters
+
+    async def fetch(self, desired: Desired) -> Values | None:
+        """The state of the resource that the plugin imports by the external name."""
+        with self._in_manifest_terms(desired):
+            config = await self._config(replace(desired, external_name=""), desired.parameters)
+            found = await self._lookup.by_import_id(
+                self._cloud.qualify(desired.external_name, config), config
+            )
+        return found.values if found else None
+
+    async def list_all(self, desired: Desired) -> list[Values]:
+        with self._in_manifest_terms(desired):
+            return await self._plugin.list_all(
+                self._type, to_terraform(desired.parameters, self._row.fields, self._block)
+            )
 
     async def create(self, desired: Desired) -> Facts:
         if self._plan is None or self._plan.prior:

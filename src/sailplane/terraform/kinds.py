@@ -17,12 +17,17 @@ def managed_kind(kind: Kind, connector: Connector, twins: Sequence[GVK] = ()) ->
     return ManagedKind(
         gvk=GVK(kind.group, kind.storage, kind.kind),
         connector=connector,
-        references=[_reference(link, kind.row.fields) for link in kind.links if link.source],
+        references=references_of(kind),
         secret_inputs=list(_secret_inputs(kind.row.fields, ())),
         named_by_user=bool(kind.row.naming.argument),
         twins=twins,
+        immutable=list(_immutable(kind.row.fields, ())),
         parameters=[name for name, field in kind.row.fields.items() if field.settable],
     )
+
+
+def references_of(kind: Kind) -> list[Reference]:
+    return [_reference(link, kind.row.fields) for link in kind.links if link.source]
 
 
 def former_values(obj: Obj, kind: Kind) -> Values:
@@ -85,3 +90,10 @@ def _secret_inputs(fields: Fields, at: FieldPattern) -> Iterator[SecretInput]:
         if field.secret:
             yield SecretInput((*at, name), field.generated_if)
         yield from _secret_inputs(field.fields, (*at, name, "*") if field.collection else (*at, name))
+
+
+def _immutable(fields: Fields, at: FieldPattern) -> Iterator[FieldPattern]:
+    for name, field in fields.items():
+        if field.immutable:
+            yield (*at, name)
+        yield from _immutable(field.fields, (*at, name, "*") if field.collection else (*at, name))

@@ -21,6 +21,7 @@ from sailplane.terraform.values import Diagnostic, Plan, Refused, State, Values
 _TERRAFORM_VERSION = "1.12.0"
 _SEVERITY_ERROR = 1
 _CALLS_AT_ONCE = 16
+MOST_LISTED = 5000
 _SLOT_SECONDS = 5.0
 _THROTTLED = re.compile(r"Throttl|RequestLimitExceeded|TooManyRequests|SlowDown|Rate exceeded|\b429\b")
 
@@ -72,6 +73,26 @@ class Plugin:
         if upgraded is None:
             raise Refused([Diagnostic(f"the plugin cannot upgrade a state of version {version}")])
         return upgraded
+
+    async def list_all(self, type_name: str, config: Values) -> list[Values]:
+        if (listing := self.schemas.resource(type_name).listing) is None:
+            raise Refused([Diagnostic("the plugin cannot list this kind. Give the IDs")])
+        found = await self._call(
+            "list",
+            type_name=type_name,
+            config=_encode(config, listing),
+            with_state=True,
+            limit=MOST_LISTED + 1,
+        )
+        if len(found) > MOST_LISTED:
+            raise Refused([Diagnostic(f"there are more than {MOST_LISTED:,}. Give the IDs")])
+        for each in found:
+            _raise_errors(each)
+        return [
+            cty.decode(each.state.msgpack, self._block(type_name).type)
+            for each in found
+            if each.state.msgpack
+        ]
 
     async def read(self, type_name: str, state: State) -> State | None:
         encoded = _encode(state.values, self._block(type_name))

@@ -67,7 +67,7 @@ class PluginPool:
         allowance: Allowance | None = None,
     ) -> None:
         self._allowance = allowance or Allowance()
-        self._executable = executable
+        self.executable = executable
         self._schemas = schemas
         self._settings = settings or PoolSettings()
         self._current: dict[str, _Slot] = {}
@@ -95,7 +95,7 @@ class PluginPool:
         """Raises if a plugin would not start within its limit of memory."""
         if self._allowance.memory:
             process = await PluginProcess.start(
-                self._executable, self._allowance.variables(), self._settings.start_timeout
+                self.executable, self._allowance.variables(), self._settings.start_timeout
             )
             try:
                 self._allowance.require_fit(process.pid)
@@ -121,9 +121,7 @@ class PluginPool:
         return self._current[digest]
 
     async def _start(self, config: PluginConfig) -> tuple[PluginProcess, Plugin]:
-        process = await PluginProcess.start(
-            self._executable, config.environment, self._settings.start_timeout
-        )
+        process = await PluginProcess.start(self.executable, config.environment, self._settings.start_timeout)
         plugin = Plugin(process, self._schemas, self._settings.call_timeout)
         try:
             self._allowance.require_fit(process.pid)
@@ -167,3 +165,14 @@ async def _end(slot: _Slot) -> None:
     await asyncio.wait([slot.starting])
     if slot.process:
         await slot.process.stop()
+
+
+@asynccontextmanager
+async def unconfigured(executable: Path, schemas: SchemaCache) -> AsyncIterator[Plugin]:
+    """A plugin that can validate and upgrade states, and reaches no cloud."""
+    settings = PoolSettings()
+    process = await PluginProcess.start(executable, {}, settings.start_timeout)
+    try:
+        yield Plugin(process, schemas, settings.call_timeout)
+    finally:
+        await process.stop()

@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
-from grpclib.client import Channel, UnaryUnaryMethod
+from grpclib.client import Channel, UnaryStreamMethod, UnaryUnaryMethod
 from grpclib.config import Configuration
 from grpclib.exceptions import GRPCError, ProtocolError, StreamTerminatedError
 
@@ -84,9 +84,8 @@ class PluginProcess:
     async def call(self, name: str, **fields: Any) -> Any:
         call = self._calls[name]
         assert self._channel is not None
-        method: UnaryUnaryMethod[Any, Any] = UnaryUnaryMethod(
-            self._channel, call.route, call.request, call.reply
-        )
+        form = UnaryStreamMethod if name == "list" else UnaryUnaryMethod
+        method: Any = form(self._channel, call.route, call.request, call.reply)
         try:
             return await method(call.request(**fields))
         except GRPCError as error:

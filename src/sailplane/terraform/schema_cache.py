@@ -17,7 +17,7 @@ PROVIDER_FILE = "provider.json"
 TYPES_FOLDER = "types"
 
 # Raise this when `schema.py` changes shape, so that older caches are left alone.
-_FORMAT = 1
+_FORMAT = 2
 _EXPORT_TIMEOUT = 600.0
 
 

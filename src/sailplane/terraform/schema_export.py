@@ -40,18 +40,21 @@ async def _fetch(executable: Path) -> tuple[Any, dict[str, Any]]:
 def _write(folder: Path, schemas: Any, identities: dict[str, Any]) -> None:
     (folder / PROVIDER_FILE).write_bytes(msgspec.json.encode(_block(schemas.provider.block)))
     (folder / TYPES_FOLDER).mkdir()
+    listings = {entry.name: _block(entry.schema.block) for entry in schemas.listings}
     for entry in schemas.resources:
         if entry.name.replace("-", "_").isidentifier():
-            schema = _type_schema(entry.schema, identities.get(entry.name))
+            schema = _type_schema(entry.schema, identities.get(entry.name), listings.get(entry.name))
             (folder / TYPES_FOLDER / f"{entry.name}.json").write_bytes(msgspec.json.encode(schema))
 
 
-def _type_schema(schema: Any, identity: Any) -> TypeSchema:
+def _type_schema(schema: Any, identity: Any, listing: Block | None) -> TypeSchema:
     attributes = {
         entry.name: IdentityAttribute(msgspec.json.decode(entry.type), entry.required)
         for entry in (identity.attributes if identity else ())
     }
-    return TypeSchema(_block(schema.block), schema.version, attributes, identity.version if identity else 0)
+    return TypeSchema(
+        _block(schema.block), schema.version, attributes, identity.version if identity else 0, listing
+    )
 
 
 def _block(block: Any) -> Block:

@@ -26,7 +26,7 @@ _MESSAGES = {
     "Block": "attributes=2:Attribute* blocks=3:NestedBlock*",
     "Schema": "version=1:int64 block=2:Block",
     "NamedSchema": "name=1:string schema=2:Schema",
-    "Schemas": "provider=1:Schema resources=2:NamedSchema* diagnostics=4:Diagnostic*",
+    "Schemas": "provider=1:Schema resources=2:NamedSchema* diagnostics=4:Diagnostic* listings=9:NamedSchema*",
     "IdentityAttribute": "name=1:string type=2:bytes required=3:bool",
     "IdentitySchema": "version=1:int64 attributes=2:IdentityAttribute*",
     "NamedIdentitySchema": "name=1:string schema=2:IdentitySchema",
@@ -45,6 +45,8 @@ _MESSAGES = {
     "Apply": "type_name=1:string prior=2:Value planned=3:Value config=4:Value private=5:bytes "
     "identity=7:Identity",
     "Applied": "state=1:Value private=2:bytes diagnostics=3:Diagnostic* identity=5:Identity",
+    "List": "type_name=1:string config=2:Value with_state=3:bool limit=4:int64",
+    "Listed": "state=3:Value diagnostics=4:Diagnostic*",
     "RawState": "json=1:bytes",
     "Upgrade": "type_name=1:string version=2:int64 state=3:RawState",
     "Upgraded": "state=1:Value diagnostics=2:Diagnostic*",
@@ -64,6 +66,7 @@ _CALLS = {
     "read": ("Read", "Refreshed", "ReadResource", "ReadResource"),
     "plan": ("Plan", "Planned", "PlanResourceChange", "PlanResourceChange"),
     "apply": ("Apply", "Applied", "ApplyResourceChange", "ApplyResourceChange"),
+    "list": ("List", "Listed", "ListResource", "ListResource"),
     "upgrade": ("Upgrade", "Upgraded", "UpgradeResourceState", "UpgradeResourceState"),
     "import": ("Import", "Imported", "ImportResourceState", "ImportResourceState"),
 }

@@ -109,7 +109,7 @@ class _Run:
     async def _send_one(self, manifest: Manifest) -> Ref | SailplaneError:
         try:
             ref = placed(manifest, await self.client.resource(manifest.gvk), self.namespace)
-            await self.client.apply(_as_sent(manifest.obj, ref), MANAGER)
+            await self.client.apply(as_sent(manifest.obj, ref), MANAGER)
         except KindNotServed:
             return await refusals.unknown_kind(manifest, self.client)
         except Unreachable:
@@ -179,7 +179,7 @@ def _is_hopeless(obj: Obj) -> bool:
     )
 
 
-def _as_sent(obj: Obj, ref: Ref) -> Obj:
+def as_sent(obj: Obj, ref: Ref) -> Obj:
     """The output of `kubectl get` can be applied too."""
     dropped = (*SET_BY_SERVER, "namespace")
     metadata = {key: value for key, value in obj["metadata"].items() if key not in dropped}

@@ -3,10 +3,15 @@
 import os
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from sailplane.api.objects import dig
 from sailplane.errors import SailplaneError
 from sailplane.kube.config import ClusterConfig, in_cluster, load_kubeconfig
 from sailplane.local.state import Folder, running_kubeconfig
+
+if TYPE_CHECKING:
+    from sailplane.managed.provider import ProviderSettings
 
 
 def choose_cluster(
@@ -45,3 +50,13 @@ def means_embedded(kubeconfig: Path | None, context: str | None, folder: Path | 
 def _embedded(folder: Path | None) -> ClusterConfig | None:
     path = running_kubeconfig(folder)
     return replace(load_kubeconfig(path), origin="the embedded control plane") if path else None
+
+
+def cloud_access(cluster: ClusterConfig | None, aws_profile: str | None) -> "ProviderSettings":
+    """For a command that reads a cloud itself. The plane's emulator goes before anything else."""
+    from sailplane.managed.provider import ProviderSettings
+
+    emulator, profile = (dig(cluster and cluster.cloud, key) or None for key in ("awsEmulator", "awsProfile"))
+    if emulator and aws_profile:
+        raise SailplaneError("this control plane emulates AWS, so --aws-profile cannot apply")
+    return ProviderSettings(aws_emulator=emulator, aws_profile=aws_profile or profile)

@@ -52,7 +52,7 @@ def explain_kind(subject: str, path: str) -> Explanation:
             subject, _, rest = subject.partition(f".{prefix}")
             path = rest or path
         path = path.removeprefix(prefix)
-    kind, steps = _find_kind(subject), [step for step in path.split(".") if step]
+    kind, steps = find_kind(subject), [step for step in path.split(".") if step]
     entries, api_version = _entries(kind, kind.row.fields, ""), f"{kind.group}/{kind.storage}"
     for depth, step in enumerate(steps):
         inner = entries[0].fields if depth else entries
@@ -110,7 +110,7 @@ async def explain_addon(name: str, version: str, region: str, folder: Folder) ->
     return Explanation(f"configurationValues of {name} {found['version']}", lines, example, facts)
 
 
-def _find_kind(subject: str) -> Kind:
+def find_kind(subject: str) -> Kind:
     name, _, group = subject.lower().partition(".")
     service = group.partition(".")[0]
     if service and service not in catalog.services():

@@ -60,7 +60,7 @@ def read_objects(path: str, warn: Callable[[str], None]) -> list[Manifest]:
         for document in read_documents(data, source):
             for warning in document.warnings:
                 warn(f"warning: {warning}")
-            manifests += _objects_in(document.value, document, ())
+            manifests += objects_in(document.value, document, ())
     return manifests
 
 
@@ -92,7 +92,7 @@ def _unreadable(error: OSError) -> None:
     raise SailplaneError(f"cannot read {error.filename}: {error.strerror}") from None
 
 
-def _objects_in(value: Any, document: Document, at: Location) -> Iterator[Manifest]:
+def objects_in(value: Any, document: Document, at: Location) -> Iterator[Manifest]:
     def error(problem: str, *path: str) -> SailplaneError:
         return SailplaneError(f"{document.source}:{document.line_of((*at, *path))}: {problem}")
 
@@ -104,7 +104,7 @@ def _objects_in(value: Any, document: Document, at: Location) -> Iterator[Manife
             raise error(f"{name} is missing, or is not a string. Every object needs one.", name)
     if value["kind"].endswith("List") and isinstance(value.get("items", 0), list | None):
         for index, item in enumerate(value["items"] or ()):
-            yield from _objects_in(item, document, (*at, "items", index))
+            yield from objects_in(item, document, (*at, "items", index))
         return
     metadata = value.get("metadata")
     if not isinstance(metadata, dict | None):

@@ -33,6 +33,15 @@ class Node:
             yield from child.walk()
 
 
+def rows(trees: Sequence[Node], indent: str | None = None) -> Iterator[tuple[str, Node]]:
+    """Each node, with the lines that draw its place in the tree."""
+    for node in trees:
+        last = node is trees[-1]
+        branch = "" if indent is None else indent + ("└─ " if last else "├─ ")
+        yield branch, node
+        yield from rows(node.children, "" if indent is None else indent + ("   " if last else "│  "))
+
+
 async def read_trees(client: Client, refs: Iterable[Ref]) -> list[Node]:
     """Each object appears once, so that references that form a cycle end."""
     roots = level = [Node(ref) for ref in refs]

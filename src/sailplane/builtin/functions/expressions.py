@@ -42,8 +42,8 @@ def prepare() -> None:
 
 
 def work(job: Obj) -> bool:
-    if "object" in job:
-        variables = {"object": job["object"]}
+    if "object" in job or "self" in job:
+        variables: Obj = {name: job[name] for name in ("object", "self") if name in job}
     else:
         variables = {name: _state(job[name]) for name in ("observed", "desired")}
         variables["context"] = _as_struct(job["context"])
@@ -62,7 +62,12 @@ def work(job: Obj) -> bool:
 def _environment(names: tuple[str, ...]) -> Any:
     from cel_expr_python import cel
 
-    return cel.NewEnv(variables=dict.fromkeys(names, cel.Type.DYN))
+    extensions = []
+    if "self" in names:  # Kubernetes' rules have these.
+        from cel_expr_python.ext import ext_optional, ext_strings
+
+        extensions = [ext_optional.ExtOptional(), ext_strings.ExtStrings()]
+    return cel.NewEnv(variables=dict.fromkeys(names, cel.Type.DYN), extensions=extensions)
 
 
 @lru_cache(maxsize=512)

@@ -5,6 +5,7 @@ import hashlib
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
+from pathlib import Path
 
 from sailplane.api.objects import GVK, Obj, name_of
 from sailplane.api.reads import Reader
@@ -78,6 +79,14 @@ class PluginProvider(DeclaredProvider):
             return None
         twin = GVK(self._groups.of(not found.namespaced), VERSION, kind)
         return kinds.managed_kind(found, Connecting(partial(self._connect, found.row)), [twin])
+
+    async def kind_for(self, type_name: str, namespaced: bool) -> Kind | None:
+        name = next((name for name, each in (await self._open()).types.items() if each == type_name), "")
+        return await self._find(self._groups.of(namespaced), name)
+
+    async def program(self) -> tuple[Path, SchemaCache]:
+        opened = await self._open()
+        return opened.pool.executable, opened.schemas
 
     async def close(self) -> None:
         if self._opened:

@@ -2,7 +2,7 @@
 
 from base64 import b64decode, b64encode
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -36,8 +36,14 @@ class Inputs:
     settings: FunctionSettings
     say: Callable[[str], None]
 
+    held: Mapping[str, list[Manifest]] = field(default_factory=dict)
+    """Objects that have been read already, under names that stand for paths."""
+
     def read(self, *paths: str | None) -> list[Manifest]:
-        return [manifest for path in paths if path for manifest in read_objects(path, self.say)]
+        found = (
+            self.held[path] if path in self.held else read_objects(path, self.say) for path in paths if path
+        )
+        return [manifest for each in found for manifest in each]
 
     def read_one(self, path: str, *kinds: str) -> Manifest:
         """The one object of such a kind in a file, which may hold others. With no kind, its only object."""

@@ -67,6 +67,13 @@ def _compiled(program: Program) -> Template:
     return compile_template(source, FUNCTIONS, program.left, program.right)
 
 
+def check_syntax(program: Program) -> None:
+    try:
+        _compiled(program)
+    except LineError as error:
+        raise program.error(error.line, error.problem) from None
+
+
 def _expand(program: Program, request: Obj, steps: int, most_bytes: int) -> Expansion:
     try:
         template = _compiled(program)

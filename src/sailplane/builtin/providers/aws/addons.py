@@ -4,10 +4,12 @@ import json
 
 import structlog
 
+from sailplane.api.objects import Obj, dig
 from sailplane.builtin.providers.aws.access import Access
 from sailplane.builtin.providers.aws.sdk import Sdk
 from sailplane.errors import SailplaneError
 from sailplane.formats import yaml
+from sailplane.formats.unknown import is_later
 from sailplane.terraform.values import Values
 
 log = structlog.get_logger()
@@ -16,13 +18,13 @@ _FIELD = "spec.forProvider.configurationValues"
 
 
 async def check_addon(config: Values, access: Access, sdk: Sdk) -> None:
-    if not (text := config.get("configuration_values")):
+    if not (text := config.get("configuration_values")) or is_later(config["addon_name"]):
         return
     from sailplane.formats.json_schema import violations
 
     values, name = yaml.load(text, _FIELD), config["addon_name"]
     version = config.get("addon_version") or ""
-    cluster = "" if version else config["cluster_name"]
+    cluster = "" if version or is_later(config["cluster_name"]) else config["cluster_name"]
     try:
         found = await sdk.ask_once(
             access, "addon_schema", config["region"], name=name, version=version, cluster=cluster
@@ -38,3 +40,20 @@ async def check_addon(config: Values, access: Access, sdk: Sdk) -> None:
             f"{_FIELD} does not fit {name} {found['version']}: {'; '.join(problems)}. "
             f"`sailplane explain addon {name}` shows the whole schema"
         )
+
+
+def addon_effects(config: Values) -> list[Obj]:
+    """vpc-cni makes an ENIConfig for each subnet, and names it after the key, which is easily missed."""
+    eni = dig(yaml.load(config.get("configuration_values") or "", _FIELD), "eniConfig")
+    subnets = dig(eni, "subnets")
+    if config.get("addon_name") != "vpc-cni" or not (dig(eni, "create") and isinstance(subnets, dict)):
+        return []
+    return [
+        {
+            "apiVersion": "crd.k8s.amazonaws.com/v1alpha1",
+            "kind": "ENIConfig",
+            "metadata": {"name": name},
+            "spec": {"subnet": dig(subnet, "id"), "securityGroups": dig(subnet, "securityGroups") or []},
+        }
+        for name, subnet in subnets.items()
+    ]

@@ -38,6 +38,13 @@ def find(group: str, kind: str) -> Kind | None:
     return next((each for each in found if each.kind == kind), None)
 
 
+@lru_cache(maxsize=1024)
+def kind_for(terraform_type: str, namespaced: bool) -> Kind | None:
+    mark = b'"terraform_type":%b' % msgspec.json.encode(terraform_type)
+    found = (pair for service in services() for pair in _pairs(service) if mark in pair[0])
+    return next((_decode(pair, namespaced) for pair in found), None)
+
+
 def twin_group(group: str) -> str:
     """The same service in the other scope."""
     service, _, family = group.partition(".")

@@ -1,11 +1,11 @@
 """What the bridge needs to know of AWS beyond the plugin's schema."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from sailplane.api.objects import is_deleting, name_of, uid_of
+from sailplane.api.objects import Obj, is_deleting, name_of, uid_of
 from sailplane.builtin.providers.aws.access import Access
-from sailplane.builtin.providers.aws.addons import check_addon
+from sailplane.builtin.providers.aws.addons import addon_effects, check_addon
 from sailplane.builtin.providers.aws.connection_keys import connection_details
 from sailplane.builtin.providers.aws.equivalence import respelled
 from sailplane.builtin.providers.aws.sdk import Sdk
@@ -95,6 +95,9 @@ class AwsCloud(Cloud):
 
     def connection_details(self, state: Values) -> Mapping[str, bytes]:
         return connection_details(self._kind.row.terraform_type, state)
+
+    def effects(self, config: Values) -> Sequence[Obj]:
+        return addon_effects(config) if self._kind.row.terraform_type == "aws_eks_addon" else ()
 
     def advise(self, error: str) -> str:
         return self._access.advise(error)

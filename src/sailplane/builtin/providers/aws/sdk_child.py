@@ -4,6 +4,7 @@ import base64
 import json
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -70,9 +71,13 @@ def addon_schema(aws: Aws, name: str, version: str, cluster: str) -> Any:
     """Without a version, the one that EKS would choose for the cluster, or else the latest."""
     eks = aws.client("eks")
     if not version:
-        within = (
-            {"kubernetesVersion": eks.describe_cluster(name=cluster)["cluster"]["version"]} if cluster else {}
-        )
+        within = {}
+        with suppress(eks.exceptions.ResourceNotFoundException):  # A plan may be about to create it.
+            within = (
+                {"kubernetesVersion": eks.describe_cluster(name=cluster)["cluster"]["version"]}
+                if cluster
+                else {}
+            )
         addons = eks.describe_addon_versions(addonName=name, **within)["addons"]
         versions = [each for addon in addons for each in addon["addonVersions"]]
         if not versions:

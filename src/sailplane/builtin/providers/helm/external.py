@@ -13,6 +13,7 @@ from sailplane import clock
 from sailplane.api.certificates import value_in
 from sailplane.api.objects import SECRET, Obj, annotations_of, dig, is_deleting, name_of, namespace_of
 from sailplane.api.reads import Reader
+from sailplane.api.redaction import HIDDEN
 from sailplane.builtin.providers.clusters import connection_details, missing_detail
 from sailplane.builtin.providers.helm.program import Helm, chart_source, helm_for, patience
 from sailplane.builtin.providers.helm.values import Inputs
@@ -238,7 +239,7 @@ def _changes(desired: Desired, record: _Record, values: Obj, patches: list[Any])
         if not _fits(str(found.get("version")), chart.get("version") or ""):
             yield Change(f"{_CHART}.version", found.get("version"), chart["version"])
     if values != (record.config or {}):
-        yield Change("spec.forProvider.values", "(sensitive)", "(sensitive)")
+        yield Change("spec.forProvider.values", HIDDEN, HIDDEN)
     before, after = desired.memory.public, _memory(desired, patches, 0).public
     for key, path in (
         ("url", f"{_CHART}.url"),

@@ -12,11 +12,11 @@ from sailplane.api.objects import (
     Obj,
     Ref,
     clone,
-    dig,
     is_deleting,
     name_of,
     namespace_of,
 )
+from sailplane.api.redaction import HIDDEN, without_secret_data
 from sailplane.builtin.providers.clusters import connection_details, find, missing_detail
 from sailplane.builtin.providers.kubernetes.readiness import unready
 from sailplane.engine.share import require_tenure
@@ -36,8 +36,6 @@ from sailplane.managed.contract import (
 from sailplane.sandbox.pool import Sandbox
 
 _WATCH_INTERVAL = 5.0
-_HIDDEN = "(sensitive)"
-_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,12 +131,8 @@ def _manager(desired: Desired) -> str:
 
 
 def _facts(desired: Desired, live: Obj, details: dict[str, bytes] | None = None) -> Facts:
-    shown = _without(live, "managedFields")
-    if GVK.of(live) == SECRET:
-        shown["data"] = dict.fromkeys(shown.get("data") or {}, _HIDDEN)
-        (dig(shown, "metadata", "annotations") or {}).pop(_LAST_APPLIED, None)
     memory = Memory({"target": [live["apiVersion"], live["kind"], namespace_of(live), name_of(live)]})
-    return Facts(desired.external_name, {"manifest": shown}, memory, details or {})
+    return Facts(desired.external_name, {"manifest": without_secret_data(live)}, memory, details or {})
 
 
 def _without(obj: Obj, *metadata: str) -> Obj:
@@ -153,7 +147,7 @@ def _changes(live: Obj, after: Obj, desired: Desired) -> list[Change]:
     before, after = (_without(each, *SET_BY_SERVER) | {"status": None} for each in (live, after))
     is_secret = GVK.of(live) == SECRET
     return [
-        Change(format_path(("spec", "forProvider", *at)), *((_HIDDEN, _HIDDEN) if is_secret else (old, new)))
+        Change(format_path(("spec", "forProvider", *at)), *((HIDDEN, HIDDEN) if is_secret else (old, new)))
         for at, old, new in _differences(before, after, ("manifest",))
         if not any(at[: len(each)] == tuple(each) for each in desired.ignored)
     ]

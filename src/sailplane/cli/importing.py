@@ -1,0 +1,73 @@
+"""`import`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sailplane.cli.options import AwsProfile, Context, Dir, Kubeconfig, say
+
+
+def import_(
+    usage: typer.Context,
+    kind: Annotated[
+        str, typer.Argument(metavar="[KIND]", help="An AWS kind, such as Subnet or instance.rds.")
+    ] = "",
+    ids: Annotated[
+        list[str] | None, typer.Argument(metavar="[ID]...", help="As `terraform import` takes them.")
+    ] = None,
+    state: Annotated[
+        Path | None,
+        typer.Option("--state", "--from-state", metavar="FILE", help="A state of Terraform or OpenTofu."),
+    ] = None,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Every resource of the kind that the plugin lists.")
+    ] = False,
+    region: Annotated[str, typer.Option(envvar="AWS_REGION", help="Where to look.")] = "",
+    provider: Annotated[
+        list[str] | None,
+        typer.Option(metavar="terraform://...", help="For a state's types beside AWS. It repeats."),
+    ] = None,
+    provider_config: Annotated[
+        str, typer.Option(help="The ProviderConfig to read with, and to name.")
+    ] = "default",
+    namespace: Annotated[
+        str, typer.Option("--namespace", "-n", help="Write the namespaced kinds, in this one.")
+    ] = "",
+    aws_profile: AwsProfile = None,
+    kubeconfig: Kubeconfig = None,
+    context: Context = None,
+    folder: Dir = None,
+) -> None:
+    """Print manifests that observe existing resources. It changes nothing."""
+    import asyncio
+
+    from sailplane.formats.yaml import dump
+    from sailplane.workflows.importing import cloud, manifests
+    from sailplane.workflows.importing.state import from_state
+
+    if [bool(state), bool(ids), everything].count(True) != 1 or bool(kind) == bool(state):
+        usage.fail("give either --state FILE, KIND ID..., or KIND --all")
+    skipped: list[str] = []
+
+    async def work() -> list[manifests.Found]:
+        if state:
+            return [
+                each
+                async for each in from_state(state, provider or (), bool(namespace), region, skipped.append)
+            ]
+        wanted = cloud.kind_called(kind, bool(namespace))
+        async with cloud.access(aws_profile, kubeconfig, context, folder) as (reader, settings):
+            return [
+                each
+                async for each in cloud.from_cloud(
+                    wanted, ids or (), region, provider_config, reader, settings, skipped.append
+                )
+            ]
+
+    objects = manifests.manifests_of(asyncio.run(work()), namespace, provider_config)
+    typer.echo("".join(f"---\n{dump(each)}" for each in objects), nl=False)
+    for each in skipped:
+        say(f"warning: left out {each}")
+    say(f"Found {len(objects)}. They only observe until you remove spec.managementPolicies.")
+    raise typer.Exit(1 if skipped and not everything else 0)

@@ -1,0 +1,84 @@
+"""`plan`."""
+
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperCommand
+
+from sailplane.cli.manifests import Files, Namespace
+from sailplane.cli.options import AwsProfile, Context, Dir, Kubeconfig, SourceDir, say
+
+
+class PlanFormat(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    MARKDOWN = "markdown"
+
+
+class PlanCommand(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Under --detailed-exitcode, 2 means changes."""
+        is_detailed = "--detailed-exitcode" in args
+        try:
+            return super().parse_args(ctx, args)
+        except Exception as error:  # Typer does not export the class of a wrong usage.
+            if is_detailed and getattr(error, "exit_code", None) == 2:
+                error.exit_code = 1  # type: ignore[attr-defined]
+            raise
+
+
+def plan(
+    files: Files,
+    delete: Annotated[bool, typer.Option("--delete", help="Plan their deletion instead.")] = False,
+    output: Annotated[PlanFormat, typer.Option("--output", "-o", help="The format.")] = PlanFormat.TEXT,
+    detailed_exitcode: Annotated[
+        bool, typer.Option("--detailed-exitcode", help="Exit with 2 if anything would change.")
+    ] = False,
+    refresh: Annotated[bool, typer.Option(help="Read the cloud, and not only the stored state.")] = True,
+    namespace: Namespace = None,
+    crossplane_namespace: Annotated[
+        str, typer.Option(help="That of the control plane.")
+    ] = "crossplane-system",
+    aws_profile: AwsProfile = None,
+    source_dir: SourceDir = None,
+    kubeconfig: Kubeconfig = None,
+    context: Context = None,
+    folder: Dir = None,
+) -> None:
+    """Show what applying the files would do, down to the cloud's fields. It writes nothing."""
+    import msgspec
+    import uvloop
+
+    from sailplane.builtin.installed import FunctionSettings
+    from sailplane.kube.client import Client
+    from sailplane.workflows.cluster import choose_cluster, cloud_access
+    from sailplane.workflows.manifests import read_manifests
+    from sailplane.workflows.plan import planner, printing
+    from sailplane.workflows.plan.results import Plan
+
+    manifests, cluster = read_manifests(files, say), choose_cluster(kubeconfig, context, folder)
+    functions = FunctionSettings(source_dir, namespace=crossplane_namespace)
+    settings = planner.PlanSettings(
+        cloud_access(cluster, aws_profile),
+        functions,
+        namespace or cluster.namespace,
+        crossplane_namespace,
+        refresh,
+        delete,
+    )
+
+    async def work() -> Plan:
+        async with Client(cluster, on_warning=lambda _: None) as client:
+            return await planner.plan(client, manifests, settings)
+
+    found = uvloop.run(work())
+    if output is PlanFormat.JSON:
+        typer.echo(msgspec.json.format(msgspec.json.encode(found, enc_hook=str)))
+    elif output is PlanFormat.MARKDOWN:
+        typer.echo(printing.markdown(found), nl=False)
+    else:
+        for colour, text in printing.lines(found):
+            style: dict[str, Any] = {colour: True} if colour in ("bold", "dim") else {"fg": colour or None}
+            typer.secho(text, **style)
+    raise typer.Exit(1 if found.unknown else 2 if detailed_exitcode and found.has_changes else 0)

@@ -1,0 +1,143 @@
+"""`trace`, under upstream's flags, and `why`."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from sailplane.cli.options import Dir, Format, Kubeconfig, Output, duration, say
+
+Subject = Annotated[str, typer.Argument(metavar="TYPE[.VERSION][.GROUP][/NAME]")]
+Name = Annotated[str, typer.Argument(metavar="[NAME]")]
+Namespace = Annotated[str | None, typer.Option("--namespace", "-n", help="Default: the context's.")]
+Context = Annotated[str | None, typer.Option("--context", "-c", help="The kubeconfig's context to use.")]
+
+
+class TraceFormat(StrEnum):
+    DEFAULT = "default"
+    WIDE = "wide"
+    JSON = "json"
+    DOT = "dot"
+
+
+class Dependencies(StrEnum):
+    UNIQUE = "unique"
+    ALL = "all"
+    NONE = "none"
+
+
+class Revisions(StrEnum):
+    ACTIVE = "active"
+    ALL = "all"
+    NONE = "none"
+
+
+def trace(
+    subject: Subject,
+    name: Name = "",
+    output: Annotated[TraceFormat, typer.Option("--output", "-o", help="The format.")] = TraceFormat.DEFAULT,
+    watch: Annotated[
+        bool, typer.Option("--watch", "-w", help="Show each change, until the object has gone.")
+    ] = False,
+    interval: Annotated[float, duration(help="Between looks, for --watch.")] = "1s",  # type: ignore[assignment]
+    secrets: Annotated[
+        bool, typer.Option("--show-connection-secrets", "-s", help="Their names, never their data.")
+    ] = False,
+    show_package_dependencies: Dependencies = Dependencies.UNIQUE,
+    show_package_revisions: Revisions = Revisions.ACTIVE,
+    runtime_configs: Annotated[bool, typer.Option("--show-package-runtime-configs")] = False,
+    concurrency: Annotated[int, typer.Option(min=1, help="Requests at once.")] = 5,
+    verbose: Annotated[bool, typer.Option("--verbose", help="Say which cluster is read.")] = False,
+    namespace: Namespace = None,
+    kubeconfig: Kubeconfig = None,
+    context: Context = None,
+    folder: Dir = None,
+) -> None:
+    """Show the tree under a claim, a composite resource or a package."""
+    import asyncio
+    import json
+    import sys
+
+    from sailplane.kube.client import Client
+    from sailplane.kube.settings import ClientSettings
+    from sailplane.workflows.cluster import choose_cluster
+    from sailplane.workflows.trace import finding, printing
+    from sailplane.workflows.tree import Node
+
+    cluster = choose_cluster(kubeconfig, context, folder)
+    shown = finding.Shown(secrets, show_package_dependencies, show_package_revisions, runtime_configs)
+    if verbose:
+        say(f"Using {cluster.origin}.")
+
+    def text_of(roots: list[Node]) -> str:
+        if output is TraceFormat.JSON:
+            trees = list(map(printing.as_json, roots))
+            return json.dumps(trees[0] if name or "/" in subject else {"items": trees}, indent=2)
+        return (
+            printing.dot(roots)
+            if output is TraceFormat.DOT
+            else printing.table(roots, wide=output is TraceFormat.WIDE)
+        )
+
+    async def work() -> None:
+        async with Client(cluster, ClientSettings(connections=concurrency), lambda _: None) as client:
+            refs, last = await finding.find_refs(client, subject, name, namespace or cluster.namespace), None
+            while True:
+                roots = await finding.trees_under(client, refs, shown)
+                if (text := text_of(roots)) != last:
+                    if last is not None:
+                        typer.echo("\x1b[H\x1b[2J" if sys.stdout.isatty() else "\n", nl=False)
+                    typer.echo(last := text)
+                if not watch or all(root.is_gone for root in roots):
+                    return
+                await asyncio.sleep(interval)
+
+    asyncio.run(work())
+
+
+def why(
+    subject: Subject,
+    name: Name = "",
+    output: Output = Format.TEXT,
+    namespace: Namespace = None,
+    kubeconfig: Kubeconfig = None,
+    context: Context = None,
+    folder: Dir = None,
+) -> None:
+    """Say why an object is not Ready, and what to do about it."""
+    import asyncio
+
+    import msgspec
+
+    from sailplane.formats.text import printable
+    from sailplane.kube.client import Client
+    from sailplane.workflows.cluster import choose_cluster
+    from sailplane.workflows.trace import finding
+    from sailplane.workflows.trace.why import Cause, why
+
+    if not name and "/" not in subject:
+        raise typer.BadParameter("name one object, as KIND/NAME")
+    cluster = choose_cluster(kubeconfig, context, folder)
+
+    async def work() -> tuple[str, list[Cause]]:
+        async with Client(cluster, on_warning=lambda _: None) as client:
+            refs = await finding.find_refs(client, subject, name, namespace or cluster.namespace)
+            (root,) = await finding.trees_under(client, refs, finding.Shown(revisions="none"))
+            return str(root.ref), await why(client, root)
+
+    title, causes = asyncio.run(work())
+    if output is Format.JSON:
+        typer.echo(
+            msgspec.json.format(msgspec.json.encode({"object": title, "ready": not causes, "causes": causes}))
+        )
+        return
+    alike: dict[tuple[str, str], list[Cause]] = {}
+    for cause in causes:
+        alike.setdefault((cause.cause, cause.cure), []).append(cause)
+    for first, *others in alike.values():
+        more = f" (and {len(others)} more with the same cause)" if others else ""
+        typer.echo(
+            printable(f"{' > '.join(first.path)}{more}\n  Cause: {first.cause}\n  Cure:  {first.cure}")
+        )
+    if not causes:
+        typer.echo(printable(f"{title} is Ready."))

@@ -1,0 +1,50 @@
+"""`ui`."""
+
+from typing import Annotated
+
+import typer
+
+from sailplane.cli.options import AwsProfile, Context, Dir, Kubeconfig, duration, say
+
+
+def ui(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="On loopback. Default: a free one.")] = 0,
+    browse: Annotated[bool, typer.Option("--open", help="Open it in a browser.")] = False,
+    namespace: Annotated[str | None, typer.Option("--namespace", "-n", help="Show only this one.")] = None,
+    discovery_interval: Annotated[float, duration(help="Between looks for new kinds.")] = "10s",  # type: ignore[assignment]
+    aws_profile: AwsProfile = None,
+    kubeconfig: Kubeconfig = None,
+    context: Context = None,
+    folder: Dir = None,
+) -> None:
+    """Serve a page that shows the cluster's resources, with your own access. It changes nothing."""
+    import asyncio
+    import webbrowser
+    from contextlib import suppress
+
+    from sailplane.builtin.installed import FunctionSettings
+    from sailplane.kube.client import Client
+    from sailplane.ui.server import PageSettings, serve
+    from sailplane.workflows.cluster import choose_cluster, cloud_access
+    from sailplane.workflows.plan.planner import PlanSettings
+
+    cluster = choose_cluster(kubeconfig, context, folder)
+    settings = PageSettings(
+        PlanSettings(cloud_access(cluster, aws_profile), FunctionSettings()),
+        port,
+        namespace,
+        discovery_interval,
+    )
+
+    def announce(url: str) -> None:
+        typer.echo(url)
+        say(f"That address shows {cluster.origin} to whoever has it. Press Ctrl-C to stop.")
+        if browse:
+            webbrowser.open(url)
+
+    async def work() -> None:
+        async with Client(cluster, on_warning=lambda _: None) as client:
+            await serve(client, settings, announce)
+
+    with suppress(KeyboardInterrupt):
+        asyncio.run(work())

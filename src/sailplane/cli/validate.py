@@ -1,0 +1,68 @@
+"""`validate`, under upstream's arguments and flags."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sailplane.cli.options import Format, Output
+
+
+def validate(
+    context: typer.Context,
+    extensions: Annotated[
+        str, typer.Argument(help="Files, folders or -, with commas between. Alone, they are all checked.")
+    ] = "",
+    resources: Annotated[str, typer.Argument(help="The same. These are checked against the first.")] = "",
+    files: Annotated[
+        list[str] | None, typer.Option("--filename", "-f", metavar="PATH", help="More to check. It repeats.")
+    ] = None,
+    skip_success: Annotated[
+        bool, typer.Option("--skip-success-results", help="Print only what is wrong.")
+    ] = False,
+    needs_schemas: Annotated[
+        bool, typer.Option("--error-on-missing-schemas", help="Fail for a kind that is unknown.")
+    ] = False,
+    update_cache: Annotated[
+        bool, typer.Option("--update-cache", "--clean-cache", help="Pull the packages that are not built in.")
+    ] = False,
+    cache_dir: Annotated[Path | None, typer.Option(help="For those. Default: in your cache folder.")] = None,
+    crossplane_image: Annotated[str, typer.Option(hidden=True)] = "",
+    write_schemas: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Write JSON Schemas of the kinds, for editors.")
+    ] = None,
+    output: Output = Format.TEXT,
+) -> None:
+    """Check manifests, with no cluster."""
+    import asyncio
+
+    import msgspec
+
+    from sailplane.formats.text import printable
+    from sailplane.oci.settings import RegistrySettings
+    from sailplane.workflows.validate.run import ValidateSettings, validate
+
+    if crossplane_image:
+        context.fail("--crossplane-image is not supported: the core kinds of v1.20 and v2 are built in")
+    known, checked = ([each for each in text.split(",") if each] for text in (extensions, resources))
+    if not (checked := [*checked, *(files or ())] or known):
+        context.fail("name the files to check")
+    registries = RegistrySettings(cache=cache_dir.expanduser() if cache_dir else None)
+    report = asyncio.run(
+        validate(known, checked, ValidateSettings(registries, update_cache, needs_schemas, write_schemas))
+    )
+    if output is Format.JSON:
+        body = {"findings": report.findings, "valid": report.valid, "withoutSchema": report.without_schema}
+        typer.echo(msgspec.json.format(msgspec.json.encode(body)))
+    else:
+        for line in (
+            *(() if skip_success else (f"{each} is valid" for each in report.valid)),
+            *map(str, report.findings),
+        ):
+            typer.echo(printable(line))
+        warnings = len(report.findings) - report.errors
+        typer.echo(
+            f"Valid: {len(report.valid)}. Without a schema: {len(report.without_schema)}. "
+            f"Errors: {report.errors}. Warnings: {warnings}."
+        )
+    raise typer.Exit(1 if report.errors else 0)

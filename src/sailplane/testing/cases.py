@@ -1,0 +1,101 @@
+"""Test cases as users write them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from sailplane.api.modelling import Model, decode
+from sailplane.api.objects import Obj, name_of
+from sailplane.errors import SailplaneError
+from sailplane.formats.yaml import read_documents
+from sailplane.workflows.manifests import Manifest, contents_of, objects_in, read_objects
+
+API_VERSION, KIND = "test.sailplane.dev/v1alpha1", "CompositionTest"
+
+
+class _Strict(Model, forbid_unknown_fields=True):
+    pass
+
+
+class Expected(_Strict):
+    resources: dict[str, Obj] = msgspec.field(default_factory=dict)
+    """By their names in the Composition. Only the fields that are given count."""
+    absent: list[str] = msgspec.field(default_factory=list)
+    count: int | None = None
+    composite: Obj | None = None
+    error: str = ""
+    snapshot: str = ""
+
+
+class Spec(_Strict):
+    composite: str | Obj
+    setup: list[str | Obj]
+    """The Composition, and whatever else a cluster would hold."""
+    observed: list[str | Obj] = msgspec.field(default_factory=list)
+    expect: Expected = msgspec.field(default_factory=Expected)
+    live: bool = False
+    timeout: str = "5m"
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    manifest: Manifest
+    spec: Spec
+
+    @property
+    def name(self) -> str:
+        return name_of(self.manifest.obj)
+
+    @property
+    def file(self) -> Path:
+        return Path(self.manifest.document.source)
+
+    def objects(self, key: str, warn: Callable[[str], None]) -> list[Manifest]:
+        """Those of a field, each written in place or named by a path from the case's own file."""
+        given: Any = getattr(self.spec, key)
+        items = (
+            [((index,), each) for index, each in enumerate(given)]
+            if isinstance(given, list)
+            else [((), given)]
+        )
+        found: list[Manifest] = []
+        for at, each in items:
+            if isinstance(each, str):
+                found += read_objects(str(self.file.parent / each), warn)
+            else:
+                found += objects_in(each, self.manifest.document, (*self.manifest.at, "spec", key, *at))
+        return [each for each in found if each.obj["kind"] != KIND]
+
+
+def read_cases(paths: Sequence[str]) -> list[Case]:
+    cases = [case for path in paths for source, data in contents_of(path) for case in _cases_in(source, data)]
+    if not cases:
+        raise SailplaneError(f"there is no {KIND} (apiVersion {API_VERSION}) in {', '.join(paths)}")
+    return cases
+
+
+def _cases_in(source: str, data: bytes) -> Iterator[Case]:
+    """Other files may lie beside the cases, even broken ones that they test."""
+    for document in read_documents(data, source) if KIND.encode() in data.replace(b"\0", b"") else ():
+        if isinstance(document.value, dict) and document.value.get("kind") == KIND:
+            (manifest,) = objects_in(document.value, document, ())
+            manifest.require_name()
+            if manifest.obj["apiVersion"] != API_VERSION:
+                raise manifest.error(f"apiVersion must be {API_VERSION}.", "apiVersion")
+            spec = decode(
+                manifest.obj.get("spec"),
+                Spec,
+                f"{manifest.where('spec')}: {KIND} {name_of(manifest.obj)}",
+                "spec",
+            )
+            if spec.expect == Expected():
+                raise manifest.error("spec.expect is empty, so the case could not fail.", "spec")
+            if spec.live and (spec.observed or spec.expect.snapshot):
+                raise manifest.error(
+                    "a live case observes for itself, and gets new IDs each time. Remove observed and snapshot.",
+                    "spec",
+                )
+            yield Case(manifest, spec)

@@ -1,0 +1,71 @@
+"""Fixtures for pytest. Load them with `pytest_plugins = ["sailplane.testing.fixtures"]`."""
+
+import asyncio
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import pytest
+
+from sailplane.api.objects import Obj
+from sailplane.formats import yaml
+from sailplane.testing import live, offline
+from sailplane.testing.cases import read_cases
+from sailplane.testing.matching import Composed
+from sailplane.testing.running import RunSettings, run_case
+from sailplane.workflows.manifests import Manifest, objects_in, read_objects
+
+__all__ = ["sailplane_cases", "sailplane_kubeconfig", "sailplane_render"]
+
+_Given = str | Path | Obj
+_RENDER_SECONDS = 60.0
+
+
+def _say(text: str) -> None:
+    sys.stderr.write(f"{text}\n")
+
+
+@pytest.fixture(scope="session")
+def sailplane_kubeconfig() -> Iterator[Path]:
+    """That of a throwaway control plane, with emulated AWS."""
+    with asyncio.Runner() as runner:
+        plane = live.throwaway_plane()
+        yield runner.run(plane.__aenter__())
+        runner.run(plane.__aexit__(None, None, None))
+
+
+@pytest.fixture
+def sailplane_render(request: pytest.FixtureRequest) -> Callable[..., Composed]:
+    """`(composite, *setup, observed=())`, each an object or a path from the test's file."""
+
+    def read(*given: _Given) -> list[Manifest]:
+        found: list[Manifest] = []
+        for each in given:
+            if isinstance(each, dict):
+                (document,) = yaml.read_documents(yaml.dump(each).encode(), "the test's object")
+                found += objects_in(document.value, document, ())
+            else:
+                found += read_objects(str(request.path.parent / each), _say)
+        return found
+
+    def render(composite: _Given, *setup: _Given, observed: Sequence[_Given] = ()) -> Composed:
+        return asyncio.run(
+            offline.rendered(read(composite)[0], read(*setup), read(*observed), _RENDER_SECONDS, None, _say)
+        )
+
+    return render
+
+
+@pytest.fixture
+def sailplane_cases(request: pytest.FixtureRequest) -> Callable[..., None]:
+    """`(path, update_snapshots=False)` runs the cases there, and fails the test if one fails."""
+
+    def run(path: str | Path, *, update_snapshots: bool = False) -> None:
+        failures = []
+        for case in read_cases([str(request.path.parent / path)]):
+            kubeconfig = request.getfixturevalue("sailplane_kubeconfig") if case.spec.live else None
+            failures += asyncio.run(run_case(case, RunSettings(_say, update_snapshots), kubeconfig))
+        if failures:
+            pytest.fail("\n".join(failures), pytrace=False)
+
+    return run

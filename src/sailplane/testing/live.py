@@ -1,0 +1,84 @@
+"""Cases on a throwaway control plane, with emulated AWS."""
+
+import asyncio
+import tempfile
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from sailplane.api.objects import annotations_of, dig
+from sailplane.composition.composites.inventory import RESOURCE_NAME
+from sailplane.errors import SailplaneError
+from sailplane.kube.client import Client
+from sailplane.kube.config import load_kubeconfig
+from sailplane.local.launch import Options
+from sailplane.local.state import Folder
+from sailplane.testing.matching import Composed
+from sailplane.workflows.apply import apply, placed
+from sailplane.workflows.delete import delete
+from sailplane.workflows.down import down
+from sailplane.workflows.manifests import Manifest
+from sailplane.workflows.tree import Node, read_trees
+from sailplane.workflows.up import up
+
+_PAUSE = 0.3
+
+
+class _Silent:
+    def result(self, text: str) -> None:
+        pass
+
+    say = result
+
+    def show(self, trees: Sequence[Node]) -> None:
+        pass
+
+
+@asynccontextmanager
+async def throwaway_plane() -> AsyncIterator[Path]:
+    """Yields its kubeconfig."""
+    with tempfile.TemporaryDirectory(prefix="sailplane-test-") as path:
+        folder = Folder(Path(path))
+        try:
+            await up(folder, Options(emulate="aws"), detach=True, apply=None, say=_Silent().say)
+            yield folder.kubeconfig
+        finally:
+            await down(folder, _Silent().say)
+
+
+async def lived(
+    kubeconfig: Path,
+    composite: Manifest,
+    setup: list[Manifest],
+    timeout: float,
+    is_as_expected: Callable[[Composed], bool],
+) -> Composed:
+    """It ends once the composite resource is Ready or failing as expected, or after `timeout`. It is then deleted."""
+    deadline = asyncio.get_running_loop().time() + timeout
+    async with Client(load_kubeconfig(kubeconfig), on_warning=_Silent().say) as client:
+        await apply(client, setup, "default", timeout, True, _Silent())
+        try:
+            await apply(client, [composite], "default", timeout, False, _Silent())
+        except SailplaneError as error:
+            return Composed(error=str(error))
+        ref = placed(composite, await client.resource(composite.gvk), "default")
+        while True:
+            got = _composed((await read_trees(client, [ref]))[0])
+            if is_as_expected(got) or asyncio.get_running_loop().time() > deadline:
+                break
+            await asyncio.sleep(_PAUSE)
+        await delete(client, [composite], "default", timeout, True, _Silent())
+    return got
+
+
+def _composed(root: Node) -> Composed:
+    xr = root.children[0] if dig(root.obj, "spec", "resourceRef") and root.children else root
+    resources = {
+        annotations_of(each.obj).get(RESOURCE_NAME, ""): each.obj for each in xr.children if each.obj
+    }
+    error = (
+        ""
+        if root.progress.ready
+        else f"{root.ref} is not Ready: {root.progress.message or root.progress.state}"
+    )
+    return Composed(root.obj or {}, resources, error)

@@ -1,0 +1,1 @@
+"""`sailplane ui`: a page that shows the objects of a cluster, and changes none."""

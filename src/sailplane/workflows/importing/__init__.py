@@ -1,0 +1,1 @@
+"""`sailplane import`: manifests for resources that exist already."""

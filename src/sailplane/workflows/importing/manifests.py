@@ -1,0 +1,91 @@
+"""Found resources as manifests that only observe, and that refer to each other."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sailplane.api.objects import GVK, Obj, clone
+from sailplane.managed.contract import Facts
+from sailplane.managed.history import EXTERNAL_NAME
+from sailplane.managed.parameters import blocks_at, listed
+from sailplane.managed.targets import source_value
+from sailplane.terraform.catalog import Kind
+from sailplane.terraform.kinds import references_of
+
+_LONGEST_NAME = 58
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    kind: Kind
+    hint: str
+    """What its object's name is made of."""
+    facts: Facts
+    parameters: Obj
+
+    @property
+    def gvk(self) -> GVK:
+        return GVK(self.kind.group, self.kind.storage, self.kind.kind)
+
+
+def manifests_of(found: Sequence[Found], namespace: str, config: str) -> list[Obj]:
+    taken: set[tuple[object, str]] = set()
+    objects = []
+    for each in found:
+        stem = (
+            re.sub(r"[^a-z0-9]+", "-", each.hint.lower())[-_LONGEST_NAME:].strip("-") or each.gvk.kind.lower()
+        )
+        name = next(
+            name
+            for name in (stem, *(f"{stem}-{n}" for n in range(2, len(found) + 2)))
+            if (each.gvk, name) not in taken
+        )
+        taken.add((each.gvk, name))
+        metadata = {"name": name, **({"namespace": namespace} if namespace else {})}
+        spec: Obj = {"managementPolicies": ["Observe"], "forProvider": clone(each.parameters)}
+        if config != "default":
+            spec["providerConfigRef"] = {"name": config} | (
+                {"kind": "ClusterProviderConfig"} if namespace else {}
+            )
+        objects.append(
+            {
+                "apiVersion": each.gvk.api_version,
+                "kind": each.gvk.kind,
+                "metadata": metadata | {"annotations": {EXTERNAL_NAME: each.facts.external_name}},
+                "spec": spec,
+            }
+        )
+    _link(found, objects)
+    return objects
+
+
+def _link(found: Sequence[Found], objects: list[Obj]) -> None:
+    """A reference waits for its target, so one that would close a cycle keeps its ID."""
+    seen = [
+        clone(obj) | {"status": {"atProvider": each.facts.at_provider}}
+        for each, obj in zip(found, objects, strict=True)
+    ]
+    of_kind, needs = defaultdict(list), defaultdict[int, set[int]](set)
+    for index, each in enumerate(found):
+        of_kind[each.gvk].append(index)
+
+    def leads_to(start: int, goal: int) -> bool:
+        reached, pending = {start}, [start]
+        while pending:
+            pending += (new := needs[pending.pop()] - reached)
+            reached |= new
+        return goal in reached
+
+    for index, each in enumerate(found):
+        for reference in references_of(each.kind):
+            for _, block in blocks_at(objects[index]["spec"]["forProvider"], reference.parent):
+                targets = [
+                    [at for at in of_kind[reference.target] if source_value(seen[at], reference) == value]
+                    for value in listed(block.get(reference.value_field))
+                ]
+                if targets and all(len(at) == 1 and not leads_to(at[0], index) for at in targets):
+                    names = [{"name": objects[at]["metadata"]["name"]} for (at,) in targets]
+                    needs[index] |= {at for (at,) in targets}
+                    del block[reference.value_field]
+                    block[reference.ref_field] = names if reference.many else names[0]

@@ -1,0 +1,145 @@
+"""The resources in a state file of Terraform or OpenTofu. It needs the plugins, but no cloud."""
+
+import re
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from sailplane.builtin.providers.any_plugin import PluginProvider
+from sailplane.builtin.providers.aws import catalog
+from sailplane.builtin.providers.aws.provider import open_plugin
+from sailplane.errors import SailplaneError
+from sailplane.formats.addresses import parse_plugin
+from sailplane.managed.contract import Desired, Memory
+from sailplane.managed.provider import ProviderSettings
+from sailplane.terraform.catalog import Kind
+from sailplane.terraform.cloud import Cloud
+from sailplane.terraform.external import TerraformExternal
+from sailplane.terraform.plugin import Plugin
+from sailplane.terraform.pool import unconfigured
+from sailplane.terraform.values import Values
+from sailplane.workflows.importing.manifests import Found
+
+LARGEST = 512 * 2**20
+_ARN = re.compile(r"arn:([\w-]+):[\w-]*:([\w-]*):(\d*):")
+
+
+class _Instance(msgspec.Struct):
+    attributes: Values = {}
+    schema_version: int = 0
+    index_key: Any = None
+    sensitive_attributes: list[Any] = []
+    deposed: str = ""
+
+
+class _Resource(msgspec.Struct):
+    mode: str
+    type: str
+    name: str
+    provider: str = ""
+    module: str = ""
+    instances: list[_Instance] = []
+
+
+class _State(msgspec.Struct):
+    version: int
+    resources: list[_Resource]
+
+
+@dataclass(frozen=True, slots=True)
+class _FromState(Cloud):
+    """What a naming rule needs beyond the attributes is taken from the resource's ARN."""
+
+    arn: re.Match[str] | None
+
+    async def template_value(self, name: str) -> str | None:
+        return {"partition": self.arn[1], "account": self.arn[3]}.get(name) if self.arn else None
+
+
+def _read(path: Path) -> _State:
+    try:
+        if path.stat().st_size > LARGEST:
+            raise SailplaneError(f"{path} is larger than {LARGEST >> 20} MiB")
+        state = msgspec.json.decode(path.read_bytes(), type=_State)
+    except OSError as error:
+        raise SailplaneError(f"cannot read {path}: {error.strerror}") from None
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise SailplaneError(
+            f"{path} is not a state file ({error}). Write one with `tofu state pull`"
+        ) from None
+    if state.version != 4:
+        raise SailplaneError(f"{path} has version {state.version}, and only 4 can be read")
+    return state
+
+
+async def from_state(
+    path: Path, packages: Sequence[str], namespaced: bool, region: str, skip: Callable[[str], None]
+) -> AsyncIterator[Found]:
+    resources = [each for each in _read(path).resources if each.mode == "managed"]
+    others = {parse_plugin(each).name: PluginProvider(ProviderSettings(), each) for each in packages}
+    async with AsyncExitStack() as stack:
+        plugins: dict[str, Plugin] = {}
+        for resource in resources:
+            name = resource.provider.partition('"]')[0].rpartition("/")[2] or resource.type.partition("_")[0]
+            address = ".".join(filter(None, (resource.module, resource.type, resource.name)))
+            if name != "aws" and name not in others:
+                skip(f"{address}: name its plugin with --provider terraform://namespace/{name}:version")
+                continue
+            kind = (
+                await others[name].kind_for(resource.type, namespaced)
+                if name in others
+                else catalog.kind_for(resource.type, namespaced)
+            )
+            if kind is None:
+                skip(f"{address}: no kind stands for this type")
+                continue
+            if name not in plugins:
+                program = await others[name].program() if name in others else await open_plugin()
+                plugins[name] = await stack.enter_async_context(unconfigured(*program))
+            for instance in (each for each in resource.instances if not each.deposed):
+                parts = (*resource.module.split(".")[1::2], resource.name, instance.index_key)
+                try:
+                    yield await _found(
+                        plugins[name],
+                        kind,
+                        instance,
+                        "-".join(str(each) for each in parts if each is not None),
+                        region,
+                    )
+                except SailplaneError as error:
+                    skip(f"{address}: {error}")
+
+
+async def _found(plugin: Plugin, kind: Kind, instance: _Instance, hint: str, region: str) -> Found:
+    type_, values = kind.row.terraform_type, instance.attributes
+    if instance.schema_version < plugin.schemas.resource(type_).version:
+        values = await plugin.upgrade(type_, values, instance.schema_version)
+    # An attribute that a configuration has marked as sensitive is as secret as one that the plugin marks.
+    marked = {
+        path[0].get("value")
+        for path in instance.sensitive_attributes
+        if isinstance(path, list) and path and isinstance(path[0], dict)
+    }
+    arn = _ARN.match(str(values.get("arn")))
+    values = {name: value for name, value in values.items() if name not in marked}
+    given = {}
+    if (
+        kind.group.endswith("upbound.io")
+        and "region" in kind.row.fields
+        and kind.row.fields["region"].terraform
+    ):
+        given["region"] = values.get("region") or (arn and arn[2]) or region
+        if not given["region"]:
+            raise SailplaneError("the state does not say where it is. Pass --region")
+    elif "region" in getattr(kind.version(kind.storage), "required", ()):
+        given["region"] = region or "us-east-1"
+    facts, parameters = await TerraformExternal(plugin, kind.row, _FromState(arn)).describe(
+        Desired({}, given, "", Memory()), values
+    )
+    if facts.external_name in ("", "none"):
+        raise SailplaneError("it has no ID to be found by")
+    return Found(kind, hint, facts, parameters)

@@ -1,0 +1,78 @@
+"""The cluster as it stands, read once and with the caller's own access."""
+
+import asyncio
+from collections.abc import Callable, Coroutine, Hashable
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from sailplane.api.failures import Forbidden, KindNotServed, NotFound
+from sailplane.api.objects import CRD, GVK, SECRET, Key, Obj, Resource
+from sailplane.formats.openapi import schema_in
+from sailplane.kube.client import Client
+
+_T = TypeVar("_T")
+# From this many objects of a kind, one list costs less than their gets.
+_WORTH_A_LIST = 8
+
+
+class Live:
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._answers: dict[Hashable, asyncio.Task[Any]] = {}
+        self._asked: dict[tuple[GVK, str], set[str]] = {}
+
+    async def resource(self, gvk: GVK) -> Resource:
+        return await self._once(("resource", gvk), lambda: self._client.resource(gvk))
+
+    async def resources(self) -> list[Resource]:
+        """Each kind once, in its preferred version."""
+        served = await self._once("resources", self._client.resources)
+        return list({str(each.gvk): each for each in reversed(served)}.values())
+
+    async def get(self, gvk: GVK, key: Key) -> Obj | None:
+        names = self._asked.setdefault((gvk, key.namespace), set())
+        names.add(key.name)
+        await asyncio.sleep(0)  # Others that are about to ask make a list worth it.
+        if ("list", gvk, None) in self._answers or (len(names) >= _WORTH_A_LIST and gvk not in (SECRET, CRD)):
+            with suppress(Forbidden):
+                scope = None if ("list", gvk, None) in self._answers else key.namespace or None
+                return (await self.objects(gvk, scope)).get(key)
+
+        async def fetch() -> Obj | None:
+            try:
+                return await self._client.get(gvk, key.name, key.namespace)
+            except NotFound:
+                return None
+
+        return await self._once((gvk, key), fetch)
+
+    async def objects(self, gvk: GVK, namespace: str | None = None) -> dict[Key, Obj]:
+        async def fetch() -> dict[Key, Obj]:
+            return {Key.of(each): each for each in (await self._client.list(gvk, namespace)).items}
+
+        return await self._once(("list", gvk, namespace), fetch)
+
+    async def crd(self, gvk: GVK) -> Obj | None:
+        try:
+            return (
+                await self.get(CRD, Key("", f"{(await self.resource(gvk)).plural}.{gvk.group}"))
+                if "." in gvk.group
+                else None
+            )
+        except (KindNotServed, Forbidden):
+            return None
+
+    async def published_schema(self, gvk: GVK) -> Obj | None:
+        document = await self._once(("openapi", gvk.api_version), lambda: self._client.openapi(gvk))
+        return schema_in(document, *gvk)
+
+    async def close(self) -> None:
+        for task in self._answers.values():
+            task.cancel()
+        await asyncio.gather(*self._answers.values(), return_exceptions=True)
+
+    async def _once(self, key: Hashable, ask: Callable[[], Coroutine[Any, Any, _T]]) -> _T:
+        if key not in self._answers:
+            self._answers[key] = asyncio.create_task(ask())
+        answer: _T = await asyncio.shield(self._answers[key])
+        return answer

@@ -1,0 +1,248 @@
+"""What the managed driver would do about one resource."""
+
+from contextlib import AsyncExitStack, suppress
+from dataclasses import dataclass, field, replace
+
+from sailplane import clock
+from sailplane.api.conditions import AVAILABLE, RECONCILE_SUCCESS, with_conditions
+from sailplane.api.failures import Forbidden
+from sailplane.api.objects import Obj, clone, dig, name_of
+from sailplane.api.redaction import HIDDEN
+from sailplane.api.writes import Create, Patch, Write
+from sailplane.formats import fieldpath
+from sailplane.formats.patches import merged, patched
+from sailplane.formats.unknown import LATER
+from sailplane.managed import history
+from sailplane.managed.connection import connection_write
+from sailplane.managed.contract import Change as Difference
+from sailplane.managed.contract import External, Facts, Forecast, ManagedKind
+from sailplane.managed.decide import Decider
+from sailplane.managed.kinds import ManagedKinds
+from sailplane.managed.parameters import all_parameters
+from sailplane.managed.secret_inputs import Scrubber
+from sailplane.managed.settings import ManagedSettings
+from sailplane.managed.verdicts import Action, Decision, Reason, StageFailed, stage
+from sailplane.workflows.plan.results import Change, Field, change_of, differences
+from sailplane.workflows.plan.stored import Stored, is_reference
+from sailplane.workflows.plan.world import Entry, Looking, World
+
+_PARAMETERS = ("spec", "forProvider")
+
+
+@dataclass(slots=True)
+class Finding:
+    """What one object's controller would do."""
+
+    changes: list[Change] = field(default_factory=list)
+    gap: str = ""
+    unchecked: str = ""
+
+
+@dataclass(slots=True)
+class ManagedPreview:
+    entry: Entry
+    kind: ManagedKind
+    kinds: ManagedKinds
+    view: Looking
+    settings: ManagedSettings
+    scrubber: Scrubber
+    unchecked: str = ""
+    """Why the cloud is not asked."""
+
+    async def run(self) -> Finding:
+        try:
+            return await self._attempt()
+        except StageFailed as error:
+            is_shut_out = error.reason is Reason.CANNOT_CONNECT or " is forbidden: " in str(error)
+            if self.unchecked or not is_shut_out:
+                return Finding(gap=str(error))
+            self.unchecked = str(error)
+            return await self.run()
+
+    async def _attempt(self) -> Finding:
+        entry, obj = self.entry, self.entry.asked
+        assert obj is not None
+        self.view.hides_secrets = bool(self.unchecked)
+        async with AsyncExitStack() as stack:
+            decision, external = await self._decide(obj, stack)
+            if decision.verdict.action is Action.PREPARE:
+                for write in decision.writes:
+                    await self._write(write, unknown=True)
+                decision, external = await self._decide(obj, stack)
+            drift = await self._drift(decision, stack)
+            finding = await self._conclude(decision, external, drift)
+        if entry.live and history.exists(entry.live):
+            finding.unchecked = self.unchecked
+        elif self.unchecked:
+            finding.changes[0].notes.append(f"The provider has not checked it: {self.unchecked}")
+        return finding
+
+    async def _decide(self, obj: Obj, stack: AsyncExitStack) -> tuple[Decision, External]:
+        external: External = Stored(self.entry.live, self.kind)
+        is_connected = bool(self.unchecked)
+
+        async def connect(subject: Obj) -> External:
+            nonlocal external, is_connected
+            if not is_connected:
+                with stage(Reason.CANNOT_CONNECT):
+                    external = await stack.enter_async_context(
+                        self.kind.connector.connect(subject, self.view)
+                    )
+                is_connected = True
+            return external
+
+        kind = replace(self.kind, secret_inputs=()) if self.unchecked else self.kind
+        decider = Decider(kind, self.kinds, self.settings, self.view, connect, self.scrubber, clock.now)
+        return await decider.decide(obj), external
+
+    async def _drift(self, decision: Decision, stack: AsyncExitStack) -> list[Difference]:
+        """The differences that the object has already, in the cluster as it stands."""
+        live = self.entry.live
+        if self.unchecked or not (live and decision.observation and decision.desired):
+            return []
+        is_untouched = not any(self.view.world.changed_at[each] for each in self.view.seen)
+        if live == self.entry.asked and is_untouched:
+            return list(decision.observation.changes)
+        present = replace(self, view=Looking(self.view.world.as_it_stands()))
+        before, _ = await present._decide(live, stack)
+        return list(before.observation.changes) if before.observation else []
+
+    async def _conclude(self, decision: Decision, external: External, drift: list[Difference]) -> Finding:
+        entry, verdict = self.entry, decision.verdict
+        found = decision.observation.changes if decision.observation else ()
+        is_acted_on = verdict.action is not Action.NONE or verdict.event is not None
+        change = change_of(entry.ref, "none", in_cloud=True, drift=list(map(_field, drift)))
+        change.fields = [_field(each) for each in found if each not in drift and is_acted_on]
+        reason, message = verdict.event or (None, "")
+        if verdict.action is Action.REPLACE:
+            change.action, change.notes = "delete", ["Its replacement is approved."]
+            successor = change_of(entry.ref, "create", in_cloud=True, fields=self._created(decision.obj))
+            await self._become(decision, Forecast(), is_new=True)
+            return Finding([change, successor])
+        if verdict.action in (Action.CREATE, Action.UPDATE):
+            await self._act(change, decision, external)
+        elif reason is Reason.PAUSED:
+            change.notes = [message]
+        elif reason in (Reason.CANNOT_RESOLVE, Reason.PENDING):
+            if entry.live is None:
+                change.action, change.fields = "create", self._created(decision.obj)
+            return Finding([change], gap=message)
+        elif reason is not None:
+            change.action, change.notes = "blocked", [message]
+        elif entry.live is None:
+            change.notes = ["The resource exists already, and is only taken up."]
+        if decision.observation and change.action in ("none", "blocked"):
+            await self._become(decision, Forecast(decision.observation.facts), is_new=False)
+        return Finding([change])
+
+    async def _act(self, change: Change, decision: Decision, external: External) -> None:
+        assert decision.desired is not None
+        is_new = decision.verdict.action is Action.CREATE
+        try:
+            with stage(Reason.CANNOT_UPDATE):
+                forecast = await external.forecast(decision.desired)
+        except StageFailed as error:
+            change.action, change.notes = "blocked", [str(error)]
+            return
+        change.action, change.effects = "create" if is_new else "update", list(forecast.effects)
+        if is_new:
+            told = forecast.facts.at_provider if forecast.facts else {}
+            change.fields = self._created(decision.desired.obj)
+            change.fields += [
+                Field(f"status.atProvider.{name}", None, told[name]) for name in ("id", "arn") if name in told
+            ]
+            if self.entry.live and history.was_seen(self.entry.live):
+                change.drift = [Field("status.atProvider", "exists", None)]
+                change.notes = ["The resource no longer exists in the cloud."]
+        await self._become(decision, forecast, is_new=is_new)
+
+    def _created(self, obj: Obj) -> list[Field]:
+        shown = clone(all_parameters(obj))
+        for each in self.kind.secret_inputs:
+            for at in fieldpath.expand(
+                shown, [fieldpath.WILDCARD if step == "*" else step for step in each.path]
+            ):
+                fieldpath.put(shown, at, HIDDEN)
+        return [
+            each
+            for each in differences(None, shown, _PARAMETERS)
+            if not is_reference(fieldpath.parse(each.path), self.kind)
+        ]
+
+    async def _become(self, decision: Decision, forecast: Forecast, *, is_new: bool) -> None:
+        """Let those who read this object see it as it will be."""
+        obj, facts = decision.obj, forecast.facts
+        if facts is None:
+            name = (
+                (history.external_name_of(obj) or name_of(obj))
+                if self.kind.named_by_user or not is_new
+                else LATER
+            )
+            base = await self._unknown_observations() if is_new else dig(obj, "status", "atProvider") or {}
+            given = all_parameters(decision.desired.obj if decision.desired else obj)
+            facts = Facts(
+                name,
+                merged(
+                    base,
+                    {
+                        key: value
+                        for key, value in given.items()
+                        if not key.endswith(("Ref", "Refs", "Selector"))
+                    },
+                ),
+            )
+        live = self.entry.live
+        if (
+            live
+            and not is_new
+            and facts.at_provider == dig(live, "status", "atProvider")
+            and history.exists(live)
+        ):
+            self.view.world.change(self.entry, outcome={})
+            return
+        conditions = [AVAILABLE, RECONCILE_SUCCESS] if is_new or not (live and history.exists(live)) else []
+        status = with_conditions(self.entry.current or obj, conditions, clock.now()) | {
+            "atProvider": facts.at_provider
+        }
+        metadata = {"annotations": {history.EXTERNAL_NAME: facts.external_name}}
+        self.view.world.change(self.entry, outcome={"metadata": metadata, "status": status})
+        if facts.connection_details and (
+            write := await connection_write(obj, facts.connection_details, self.view)
+        ):
+            await self._write(write)
+
+    async def _unknown_observations(self) -> Obj:
+        schema = await self.view.schema(self.kind.gvk)
+        observed = dig(schema, "properties", "status", "properties", "atProvider", "properties") or {}
+        is_chosen = [
+            key
+            for key, each in observed.items()
+            if each.get("type") == "string" and key not in self.kind.parameters
+        ]
+        return dict.fromkeys([*is_chosen, *(["id"] if "id" in observed else [])], LATER)
+
+    async def _write(self, write: Write, *, unknown: bool = False) -> None:
+        """Of a Secret. It is no change of its own, but others read it."""
+        assert isinstance(write, Create | Patch)
+        secret = write.obj if isinstance(write, Create) else patched(write.obj, write.changes)
+        if unknown:
+            made = write.obj["data"] if isinstance(write, Create) else write.changes["data"]
+            secret = secret | {"stringData": dict.fromkeys(made, LATER)}
+        with suppress(Forbidden):
+            (await self.view.world.apply(secret)).is_shown = False
+
+
+def foreign(world: World, entry: Entry) -> Finding:
+    """A managed resource of a provider that Sailplane does not run. A new one is taken to become ready."""
+    if entry.live is None:
+        status = with_conditions(entry.current or {}, [AVAILABLE, RECONCILE_SUCCESS], clock.now())
+        metadata = {
+            "annotations": {history.EXTERNAL_NAME: history.external_name_of(entry.written or {}) or LATER}
+        }
+        world.change(entry, outcome={"metadata": metadata, "status": status})
+    notes = ["Its provider is not built in, so this is the object's own difference, and drift is unchecked."]
+    return Finding([change_of(entry.ref, "none", notes=notes)])
+
+
+def _field(difference: Difference) -> Field:
+    return Field(difference.path, difference.before, difference.after, difference.immutable)

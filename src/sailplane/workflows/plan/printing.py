@@ -1,0 +1,127 @@
+"""A plan for terminals and for pull requests. Whatever a user or a cloud has written stays text in both."""
+
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from sailplane.api.redaction import HIDDEN
+from sailplane.formats import yaml
+from sailplane.formats.text import printable, some_of
+from sailplane.formats.unknown import SHOWN
+from sailplane.workflows.plan.results import Change, Field, Gap, Plan
+
+Line = tuple[str, str]
+"""Its colour, and its text."""
+
+_MARKS = {
+    "create": ("+", "green", "to create"),
+    "update": ("~", "yellow", "to update"),
+    "delete": ("-", "red", "to delete"),
+    "orphan": ("-", "magenta", "to orphan"),
+    "blocked": ("!", "red", "blocked"),
+}
+_LONGEST_VALUE = 300
+_MOST_FIELDS = 60
+
+
+def lines(plan: Plan) -> Iterator[Line]:
+    for colour, text in _lines(plan):
+        yield colour, printable(text).replace("\n", "\\n")
+
+
+def summary(plan: Plan) -> str:
+    def counted(changes: list[Change]) -> str:
+        counts: Counter[str] = Counter(each.action for each in changes)
+        return ", ".join(
+            f"{counts[action]} {words}" for action, (_, _, words) in _MARKS.items() if counts[action]
+        )
+
+    parts = [
+        f"{place}: {text}."
+        for place, in_cloud in (("In the cloud", True), ("In Kubernetes only", False))
+        if (text := counted([each for each in plan.changes if each.in_cloud is in_cloud]))
+    ]
+    if plan.unknown:
+        return " ".join([*parts, f"The plan is incomplete: {len(plan.unknown)} of its parts unknown."])
+    if plan.drift_unchecked:
+        return " ".join([*(parts or ["The files match the stored state."]), "Drift is unchecked."])
+    return " ".join(parts) or "No changes."
+
+
+def markdown(plan: Plan) -> str:
+    """Everything but our own summary is inside a code block, whose fence no text in it can match."""
+    body = "\n".join(text for _, text in lines(plan)).rpartition("\n")[0].strip("\n")
+    fence = "`" * max([3, *(len(each) + 1 for each in re.findall("`+", body))])
+    return f"### Sailplane plan\n\n**{summary(plan)}**\n" + (
+        f"\n{fence}diff\n{body}\n{fence}\n" if body else ""
+    )
+
+
+def _lines(plan: Plan) -> Iterator[Line]:
+    for change in plan.changes:
+        only_drifts = change.action == "update" and not (change.fields or change.notes or change.effects)
+        if (change.action != "none" and not only_drifts) or change.notes:
+            yield from _change(change)
+    if drifted := [each for each in plan.changes if each.drift]:
+        yield "bold", "Changed outside Sailplane (in the cloud => as wanted):"
+        for change in drifted:
+            yield (
+                "cyan",
+                f"~ {change.title}" + (" (not put right)" if change.action in ("none", "blocked") else ""),
+            )
+            yield from _fields(change.drift)
+        yield "", ""
+    for heading, colour, gaps in (
+        ("Drift is unchecked, and stored state is used, for:", "yellow", plan.drift_unchecked),
+        ("Unknown:", "red", plan.unknown),
+    ):
+        if gaps:
+            yield "bold", heading
+            yield from _gaps(gaps, colour)
+            yield "", ""
+    yield "bold", summary(plan)
+
+
+def _change(change: Change) -> Iterator[Line]:
+    mark, colour, _ = _MARKS.get(change.action, (" ", "", ""))
+    verdict = {"none": "unchanged", "orphan": "orphan: the resource stays in the cloud"}.get(
+        change.action, change.action
+    )
+    yield colour, f"{mark} {change.title}: {verdict}" + (f" (of {change.parent})" if change.parent else "")
+    # A new Composition or XRD is what its file says.
+    if change.action != "create" or change.in_cloud or len(change.fields) <= _MOST_FIELDS // 3:
+        yield from _fields(change.fields)
+    for note in change.notes:
+        yield from (("dim", f"    # {line}") for line in note.split("\n"))
+    for effect in change.effects:
+        yield "dim", "    # It makes:"
+        yield from (("dim", f"    #   {line}") for line in yaml.dump(effect).splitlines())
+    yield "", ""
+
+
+def _fields(fields: list[Field]) -> Iterator[Line]:
+    for field in fields[:_MOST_FIELDS]:
+        before, after = _show(field.before), _show(field.after)
+        text = after if field.before is None else f"{before} => {'(unset)' if field.after is None else after}"
+        yield (
+            "red" * field.needs_replacement,
+            f"    {field.path}: {text}" + " (needs a replacement)" * field.needs_replacement,
+        )
+    if len(fields) > _MOST_FIELDS:
+        yield "dim", f"    # and {len(fields) - _MOST_FIELDS} more fields, which -o json shows"
+
+
+def _gaps(gaps: list[Gap], colour: str) -> Iterator[Line]:
+    by_reason = defaultdict(list)
+    for gap in gaps:
+        by_reason[gap.reason].append(gap.subject)
+    for reason, subjects in by_reason.items():
+        yield colour, f"? {some_of(subjects, 5)}"
+        yield from (("", f"    {line}") for line in reason.split("\n"))
+
+
+def _show(value: Any) -> str:
+    text = value if value in (SHOWN, HIDDEN) else json.dumps(value, ensure_ascii=False, default=str)
+    return str(text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}...")

@@ -1,0 +1,78 @@
+"""What a plan says. This is also its JSON."""
+
+from collections.abc import Iterator
+from itertools import zip_longest
+from typing import Any, Literal, TypeAlias
+
+import msgspec
+
+from sailplane.api.objects import Obj, Ref
+from sailplane.formats.fieldpath import Segment, format_path
+
+Action: TypeAlias = Literal["create", "update", "blocked", "delete", "orphan", "none"]
+_NOTHING: tuple[Any, ...] = (None, {}, [])
+
+
+class Field(msgspec.Struct, rename="camel"):
+    path: str
+    before: Any
+    after: Any
+    needs_replacement: bool = False
+
+
+class Change(msgspec.Struct, rename="camel"):
+    action: Action
+    api_version: str
+    kind: str
+    name: str
+    namespace: str
+    fields: list[Field] = []
+    drift: list[Field] = []
+    """What the cloud has that the object as it stands does not want. It is put right with or without the files."""
+    in_cloud: bool = False
+    parent: str = ""
+    """What composes it, and under which name."""
+    notes: list[str] = []
+    effects: list[Obj] = []
+
+    @property
+    def title(self) -> str:
+        return f"{self.kind} {'/'.join(filter(None, (self.namespace, self.name)))}"
+
+
+def change_of(ref: Ref, action: Action, **more: Any) -> Change:
+    return Change(action, ref.gvk.api_version, ref.gvk.kind, ref.name, ref.namespace, **more)
+
+
+class Gap(msgspec.Struct):
+    subject: str
+    reason: str
+
+
+class Plan(msgspec.Struct, rename="camel"):
+    changes: list[Change]
+    unknown: list[Gap]
+    """The parts that could not be planned."""
+    drift_unchecked: list[Gap]
+
+    @property
+    def has_changes(self) -> bool:
+        return any(each.action != "none" for each in self.changes)
+
+
+def differences(before: Any, after: Any, at: tuple[Segment, ...] = ()) -> Iterator[Field]:
+    """Down to single values, except within lists of scalars."""
+    if before == after or (before in _NOTHING and after in _NOTHING):
+        return
+    if isinstance(before, dict | None) and isinstance(after, dict | None):
+        for key in dict.fromkeys([*(after or ()), *(before or ())]):
+            yield from differences((before or {}).get(key), (after or {}).get(key), (*at, key))
+    elif _holds_objects(before) and _holds_objects(after):
+        for index, (old, new) in enumerate(zip_longest(before or (), after or ())):
+            yield from differences(old, new, (*at, index))
+    else:
+        yield Field(format_path(at), before, after)
+
+
+def _holds_objects(value: Any) -> bool:
+    return isinstance(value, list | None) and all(isinstance(item, dict) for item in value or ())

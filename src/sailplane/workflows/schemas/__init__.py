@@ -1,0 +1,1 @@
+"""Kinds and their schemas, without an API server."""

@@ -1,0 +1,78 @@
+"""The CRDs that files and packages would install."""
+
+from collections.abc import Iterable
+
+from sailplane.api.composite_crds import claim_crd, composite_crd, with_stores
+from sailplane.api.kinds import MRD, XRD
+from sailplane.api.objects import CRD, GVK, Obj, Resource, dig
+from sailplane.builtin.table import Builtins, provider_package_for
+from sailplane.managed.provider import Offer, Provider
+from sailplane.packages.supplies import crd_of
+
+
+def kind_of(crd: Obj) -> str:
+    return f"{crd['spec']['names']['kind']}.{crd['spec']['group']}"
+
+
+def schema_for(crd: Obj, version: str) -> Obj | None:
+    served = next(
+        (each for each in crd["spec"]["versions"] if each["name"] == version and each.get("served")), None
+    )
+    return (dig(served, "schema", "openAPIV3Schema") or {}) if served else None
+
+
+def resource_of(crd: Obj, gvk: GVK) -> Resource:
+    spec = crd["spec"]
+    return Resource(
+        gvk,
+        spec["names"]["plural"],
+        spec["scope"] == "Namespaced",
+        (),
+        tuple(spec["names"].get("categories", ())),
+    )
+
+
+def crds_from(definition: Obj) -> list[Obj]:
+    """Nothing, unless it is an XRD, a CRD or a ManagedResourceDefinition."""
+    kind = str(GVK.of(definition))
+    if kind in (str(CRD), str(MRD)):
+        return [crd_of(definition)]
+    if kind != str(XRD):
+        return []
+    xrd = definition | {"metadata": {"uid": ""} | definition["metadata"]}
+    sides = (composite_crd, claim_crd) if dig(xrd, "spec", "claimNames") else (composite_crd,)
+    return [with_stores(generate(xrd), xrd).obj for generate in sides]
+
+
+class Catalog:
+    """A built-in kind gets its schema only when it is asked for."""
+
+    def __init__(self, builtins: Builtins) -> None:
+        self._builtins = builtins
+        self._crds: dict[str, Obj] = {}
+        self._offers: dict[str, tuple[Provider, Offer]] = {}
+
+    def add(self, crds: Iterable[Obj]) -> None:
+        self._crds |= {kind_of(crd): crd for crd in crds}
+
+    async def add_package(self, image: str) -> bool:
+        """Whether it is built in."""
+        if package := provider_package_for(image):
+            provider = self._builtins.provider(package.family)
+            self._offers |= {
+                kind_of(each.summary): (provider, each) for each in await provider.offers(package.name)
+            }
+        return package is not None
+
+    @property
+    def kinds(self) -> set[str]:
+        return {*self._crds, *self._offers}
+
+    def provider(self, kind: str) -> Provider | None:
+        return self._offers[kind][0] if kind in self._offers else None
+
+    async def crd(self, kind: str) -> Obj | None:
+        if kind not in self._crds and kind in self._offers:
+            provider, offer = self._offers[kind]
+            self._crds[kind] = await provider.definition(offer)
+        return self._crds.get(kind)

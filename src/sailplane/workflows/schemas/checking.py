@@ -1,0 +1,134 @@
+"""What the API server would refuse of an object: its schema, unknown fields, and its rules in CEL."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from sailplane.api.fitting import Omissions, fit
+from sailplane.api.objects import SET_BY_SERVER, Obj
+from sailplane.builtin.functions import expressions
+from sailplane.errors import SailplaneError
+from sailplane.formats.fieldpath import Segment, format_path
+from sailplane.formats.json_schema import located_violations
+from sailplane.formats.text import did_you_mean
+from sailplane.formats.unknown import is_later
+
+Path = tuple[Segment, ...]
+
+_OPEN, _EMBEDDED = "x-kubernetes-preserve-unknown-fields", "x-kubernetes-embedded-resource"
+METADATA = [*SET_BY_SERVER, "name", "namespace", "generateName", "labels", "annotations", "finalizers"]
+METADATA += ["ownerReferences", "deletionTimestamp", "deletionGracePeriodSeconds"]
+_KEYWORDS = ["type", "enum", "pattern", "minimum", "maximum", "multipleOf"]
+_KEYWORDS += [bound + measure for bound in ("min", "max") for measure in ("Length", "Items", "Properties")]
+
+
+class Problem(NamedTuple):
+    path: Path
+    message: str
+    is_warning: bool = False
+
+
+def problems_in(obj: Obj, schema: Obj, *, is_partial: bool = False) -> list[Problem]:
+    """A partial object is one that patches will complete."""
+    body = {key: value for key, value in obj.items() if key != "status"}
+    found = list(_unknown_fields(body, schema | {_EMBEDDED: True}, ()))
+    stored = fit(body, schema | {_EMBEDDED: True}, "", Omissions())
+    stored = {key: value for key, value in stored.items() if key != "status" and value is not None}
+    root = json_schema(schema, requires=not is_partial)
+    found += [Problem(*each) for each in located_violations(stored, root, is_later)]
+    return found or ([] if is_partial else list(_rules(stored, schema, ())))
+
+
+def json_schema(schema: Obj, *, requires: bool = True, closed: bool = False) -> Obj:
+    """A structural schema as JSON Schema. `closed` also refuses unknown fields, and keeps the descriptions."""
+
+    def converted(inner: Obj, is_closed: bool = closed) -> Obj:
+        return json_schema(inner, requires=requires, closed=is_closed)
+
+    kept = (*_KEYWORDS, *(("required",) * requires), *(("description", "default") * closed))
+    result = {key: schema[key] for key in kept if key in schema}
+    for bound, exclusive in (("minimum", "exclusiveMinimum"), ("maximum", "exclusiveMaximum")):
+        if schema.get(exclusive) is True and bound in result:
+            result[exclusive] = result.pop(bound)
+    if schema.get("x-kubernetes-int-or-string") or schema.get("format") == "int-or-string":
+        result["type"] = ["string", "integer"]
+    if schema.get("nullable") and isinstance(result.get("type"), str):
+        result["type"] = [result["type"], "null"]
+    if schema.get("x-kubernetes-list-type") == "set":
+        result["uniqueItems"] = True
+    result |= {
+        key: converted(schema[key])
+        for key in ("items", "additionalProperties")
+        if isinstance(schema.get(key), dict)
+    }
+    if "properties" in schema:
+        result["properties"] = {name: converted(inner) for name, inner in schema["properties"].items()}
+        if closed and not (schema.get(_OPEN) or schema.get(_EMBEDDED)):
+            result.setdefault("additionalProperties", False)
+    for key in ("allOf", "anyOf", "oneOf") if requires else ():
+        result |= {key: [converted(each, False) for each in schema[key]]} if key in schema else {}
+    return result | ({"not": converted(schema["not"], False)} if requires and "not" in schema else {})
+
+
+def _inside(value: Any, schema: Obj) -> Iterator[tuple[Segment, Any, Obj | None]]:
+    if isinstance(value, list) and isinstance(schema.get("items"), dict):
+        yield from ((index, item, schema["items"]) for index, item in enumerate(value))
+    elif isinstance(value, dict) and schema.get("type") == "object":
+        others = schema.get("additionalProperties")
+        for key, item in value.items():
+            yield (
+                key,
+                item,
+                schema.get("properties", {}).get(key, others if isinstance(others, dict) else None),
+            )
+
+
+def _unknown_fields(value: Any, schema: Obj, at: Path) -> Iterator[Problem]:
+    is_open = schema.get(_OPEN) or schema.get("additionalProperties") is True
+    for step, item, inner in _inside(value, schema):
+        if schema.get(_EMBEDDED) and step in ("apiVersion", "kind", "metadata"):
+            strays = (
+                [key for key in item if key not in METADATA]
+                if step == "metadata" and isinstance(item, dict)
+                else []
+            )
+            yield from (_unknown((*at, step, key), METADATA) for key in strays)
+        elif inner is not None:
+            yield from _unknown_fields(item, inner, (*at, step))
+        elif not is_open:
+            yield _unknown((*at, step), list(schema.get("properties", ())))
+    if isinstance(value, list) and (keys := schema.get("x-kubernetes-list-map-keys")):
+        names = [[each.get(key) for key in keys] if isinstance(each, dict) else at for each in value]
+        for index in (index for index, name in enumerate(names) if name in names[:index]):
+            yield Problem(
+                (*at, index),
+                f"{format_path((*at, index))} has the {' and '.join(keys)} of an earlier item. Choose another",
+            )
+
+
+def _unknown(path: Path, known: list[str]) -> Problem:
+    cure = did_you_mean(str(path[-1]), known) or " Remove it."
+    return Problem(path, f"{format_path(path)} is not a field of this kind.{cure}")
+
+
+def _rules(value: Any, schema: Obj, at: Path) -> Iterator[Problem]:
+    for rule in schema.get("x-kubernetes-validations") or ():
+        where, text = format_path(at) or "the object", rule.get("rule", "")
+        if "oldSelf" in text or is_later(str(value)):
+            continue
+        try:
+            if not expressions.work({"expression": _unescaped(text), "self": value}):
+                yield Problem(at, f"{where}: {rule.get('message') or f'the rule `{text}` does not hold'}")
+        except SailplaneError as error:
+            is_fault = "key not found" in str(error).lower()
+            verdict = "fails" if is_fault else "is not checked"
+            yield Problem(at, f"{where}: the rule `{text[:200]}` {verdict}: {error}", is_warning=not is_fault)
+    for step, item, inner in _inside(value, schema):
+        if inner is not None and item is not None:
+            yield from _rules(item, inner, (*at, step))
+
+
+def _unescaped(rule: str) -> str:
+    """Kubernetes spells a field that is a keyword of CEL as `__name__`."""
+    rule = re.sub(r"has\(([\w.]+)\.__([a-z]+)__\)", r"('\2' in \1)", rule)
+    return re.sub(r"\.__([a-z]+)__", r"['\1']", rule)

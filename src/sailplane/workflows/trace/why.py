@@ -1,0 +1,158 @@
+"""The root causes of an object's not being Ready, each with its cure."""
+
+import re
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from sailplane.api.conditions import NOT_THERE_YET, conditions_of
+from sailplane.api.failures import ApiError
+from sailplane.api.kinds import PROVIDER, XRD
+from sailplane.api.objects import CRD, Ref, controller_of, dig, is_deleting
+from sailplane.kube.client import Client
+from sailplane.packages.holders import provider_name
+from sailplane.workflows.readiness import RECONCILED
+from sailplane.workflows.trace.finding import Shown, trees_under
+from sailplane.workflows.tree import Node
+
+_NAMED = r"([A-Z]\w*) (?:([\w.-]+)/)?([\w.-]*\w)"
+_AWAITED = re.compile(rf"{_NAMED} (?:{NOT_THERE_YET}|is being deleted|has no )")
+_USERS = re.compile(r"still use this resource: (.*)")
+_VERBS = (
+    "Add Annotate Apply Check Choose Correct Create Delete Give Install Label Log Look Name Point Put Quote Raise "
+    "Remove Renew Restore Run Set Start To Undo Upgrade Use Write"
+)
+_CURE = re.compile(rf"(?<=[.?]) (?=(?:{_VERBS.replace(' ', '|')}) |Did you mean|Nothing is updated)")
+_USUAL_CURES = (
+    (
+        r"AccessDenied|not authorized|UnauthorizedOperation|\b403\b",
+        "Grant that action to the identity of its ProviderConfig.",
+    ),
+    (r"LimitExceeded|[Qq]uota", "Free some of that quota, or have it raised."),
+    (r"Throttl|Rate exceeded", "Wait: it is tried again more slowly."),
+    (
+        r"cannot reach|refused|no such host|no answer",
+        "Check the address in its ProviderConfig, and the network.",
+    ),
+    (r"paused is removed", "Remove the annotation crossplane.io/paused."),
+    (r"^Cannot resolve", "Create what it refers to, or correct the reference."),
+    (r"pipeline step", "Correct the Composition, or this object's spec. `sailplane render` runs it offline."),
+    (r"Unready resources", "Have the pipeline mark them as ready, as function-auto-ready does."),
+    (r"^Held by", "Look at the controller that holds that finalizer."),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Cause:
+    path: list[str]
+    cause: str
+    cure: str
+
+
+@dataclass(slots=True)
+class _Search:
+    client: Client
+    known: list[Node]
+    seen: set[Ref] = field(default_factory=set)
+
+    async def under(self, node: Node, path: list[str]) -> AsyncIterator[Cause]:
+        if node.ref in self.seen:
+            return
+        self.seen.add(node.ref)
+        path, progress = [*path, str(node.ref)], node.progress
+        beneath = [
+            *await self._awaited(node),
+            *(each for each in node.children if any(map(_ails, each.walk()))),
+        ]
+        if is_deleting(node.obj or {}):
+            beneath = [each for each in beneath if not each.is_gone]
+        # A composite resource that fails does so by itself. A claim only repeats it.
+        is_own = (
+            progress.failing
+            and node.children
+            and not dig(node.obj, "spec", "resourceRef")
+            and "Revision" not in progress.state
+        )
+        if is_own or (_ails(node) and not beneath):
+            yield Cause(path, *await self._explain(node))
+        for each in sorted(beneath, key=lambda each: not each.progress.failing):
+            if each.obj or not is_own:
+                async for cause in self.under(each, path):
+                    yield cause
+
+    async def _awaited(self, node: Node) -> list[Node]:
+        """The objects that its message says it waits for."""
+        message, users = node.progress.message, _USERS.search(node.progress.message)
+        found = []
+        for kind, namespace, name in (
+            () if node.children else re.findall(_NAMED, users[1]) if users else _AWAITED.findall(message)
+        ):
+            same = [
+                each for each in self.known if (each.ref.gvk.kind, *each.ref.key) == (kind, namespace, name)
+            ]
+            if not same:
+                kinds = {str(each.gvk): each for each in reversed(await self.client.resources())}.values()
+                refs = [
+                    Ref(each.gvk, namespace, name)
+                    for each in kinds
+                    if each.gvk.kind == kind and each.namespaced == bool(namespace)
+                ]
+                same = [each for each in await trees_under(self.client, refs, Shown()) if each.obj]
+            found += [each for each in same[:1] if _ails(each)]
+        return found
+
+    async def _explain(self, node: Node) -> tuple[str, str]:
+        if node.obj is None:
+            if node.unreadable:
+                return node.progress.message, "Ask for the right to read it."
+            return "It does not exist.", "Wait, or look at the conditions of the object above it."
+        if not conditions_of(node.obj) and (silence := await self._silence(node)):
+            return silence
+        message = _message(node)
+        if not message:
+            return f"It is {node.progress.state}, with no error.", "Wait for it."
+        cause, *cure = _CURE.split(message, 1)
+        if _USERS.search(message):
+            return message, "Delete those too, or take this resource out of their specs."
+        usual = next((cure for pattern, cure in _USUAL_CURES if re.search(pattern, message)), "")
+        otherwise = (
+            "Correct what that names. It is then tried again." if node.progress.failing else "Wait for it."
+        )
+        return cause, cure[0] if cure else usual or otherwise
+
+    async def _silence(self, node: Node) -> tuple[str, str] | None:
+        """No controller has looked at it."""
+        resource = await self.client.resource(node.ref.gvk)
+        if RECONCILED.isdisjoint(resource.categories):
+            return None
+        with suppress(ApiError):
+            crd = await self.client.get(CRD, f"{resource.plural}.{resource.gvk.group}")
+            provider, xrd = provider_name(crd), dig(controller_of(crd), "name")
+            (owner,) = await trees_under(
+                self.client, [Ref(PROVIDER, "", provider) if provider else Ref(XRD, "", xrd or "-")], Shown()
+            )
+            if owner.obj and not owner.progress.ready:
+                cause, cure = await self._explain(owner)
+                return f"Its {owner.ref} is not ready: {cause}", cure
+        return (
+            "No controller has looked at it yet.",
+            "Check that the controller runs: `sailplane status`, or its pod.",
+        )
+
+
+def _ails(node: Node) -> bool:
+    return not node.progress.ready
+
+
+def _message(node: Node) -> str:
+    said = [
+        str(each.get("message", ""))
+        for each in conditions_of(node.obj or {})
+        if each.get("status") == "False"
+    ]
+    return " ".join((node.progress.message or next(filter(None, said), "")).split())
+
+
+async def why(client: Client, root: Node) -> list[Cause]:
+    """Nothing if all is well."""
+    return [cause async for cause in _Search(client, list(root.walk())).under(root, [])]

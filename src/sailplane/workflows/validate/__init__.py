@@ -1,0 +1,1 @@
+"""`sailplane validate`: the mistakes that files hold, found with no cluster."""

@@ -1,0 +1,194 @@
+"""A Composition's pipeline: its functions, their inputs, and its patches against the schemas on both sides."""
+
+import re
+from collections.abc import AsyncIterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+
+import msgspec
+
+from sailplane.api.fitting import pruned
+from sailplane.api.objects import GVK, Obj, dig
+from sailplane.builtin.functions.go_templating.expanding import check_syntax
+from sailplane.builtin.functions.go_templating.programs import program_of
+from sailplane.builtin.functions.inputs import InputError, Section
+from sailplane.builtin.functions.patch_and_transform.checking import misfits
+from sailplane.builtin.functions.patch_and_transform.templates import compile_program
+from sailplane.builtin.installed import Functions
+from sailplane.builtin.table import COMPOSITION, FUNCTIONS, well_known_name
+from sailplane.composition.composites.native import is_native, native_input
+from sailplane.errors import SailplaneError
+from sailplane.formats import fieldpath
+from sailplane.formats.text import did_you_mean
+from sailplane.pipeline.contract import Item, Request, Severity, State
+from sailplane.workflows.manifests import Location, Manifest
+from sailplane.workflows.schemas.checking import METADATA, problems_in
+from sailplane.workflows.validate.findings import Finding, found_in
+from sailplane.workflows.validate.knowledge import Knowledge
+
+_OWNER = re.compile(r'(resource|patch set) "((?:[^"\\]|\\.)*)"(?:, ([\w.\[\]]+))?')
+_FIELD = re.compile(r"invalid input: ([\w.\[\]]+)")
+_LINE = re.compile(r"line (\d+)|\.k:(\d+)")
+_BY_INPUT_GROUP = {each.input[0].partition(".")[2]: name for name, each in FUNCTIONS.items() if each.input}
+_SOURCES = {
+    "function-go-templating": ("inline", "template"),
+    "function-kcl": ("spec", "source"),
+    "function-python": ("script",),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class CompositionCheck:
+    manifest: Manifest
+    knowledge: Knowledge
+    functions: Functions
+    declared: Mapping[str, str]
+    """The images of the Functions that the files name."""
+
+    async def findings(self) -> AsyncIterator[Finding]:
+        stored = pruned(self.manifest.obj, await self.knowledge.schema(self.manifest.gvk) or {})
+        spec, composite = stored["spec"], None
+        try:
+            composite = await self.knowledge.schema(GVK.of(spec["compositeTypeRef"]))
+        except SailplaneError as error:
+            yield found_in(self.manifest, str(error), "spec", "compositeTypeRef")
+        else:
+            if composite is None:
+                known = [
+                    kind.partition(".")[0]
+                    for kind in self.knowledge.catalog.kinds
+                    if kind.endswith(f".{GVK.of(spec['compositeTypeRef']).group}")
+                ]
+                cure = did_you_mean(spec["compositeTypeRef"]["kind"], known)
+                message = (
+                    f"No XRD here defines {GVK.of(spec['compositeTypeRef'])}, so it is not checked.{cure}"
+                )
+                yield found_in(self.manifest, message, "spec", "compositeTypeRef", "kind", is_warning=True)
+        if is_native(spec):
+            async for each in self._patches(native_input(spec), composite, ("spec",)):
+                yield each
+        for index, step in enumerate(() if is_native(spec) else spec.get("pipeline") or ()):
+            async for each in self._step(step, composite, ("spec", "pipeline", index)):
+                yield each
+
+    async def _step(self, step: Obj, composite: Obj | None, at: Location) -> AsyncIterator[Finding]:
+        name, given = step["functionRef"]["name"], step.get("input") or {}
+        if self.declared and name not in self.declared:
+            message = f"No Function here is called {name}.{did_you_mean(name, self.declared)}"
+            yield found_in(
+                self.manifest, message, *at, "functionRef", "name", is_warning="Did you mean" not in message
+            )
+        by_input = _BY_INPUT_GROUP.get(str(given.get("apiVersion")).partition("/")[0], "")
+        function = well_known_name(self.declared[name]) if name in self.declared else by_input
+        if function not in FUNCTIONS:
+            return
+        if by_input and by_input != function:
+            yield found_in(
+                self.manifest, f"This input is for {by_input}, but the step calls {function}.", *at, "input"
+            )
+        elif function == "function-patch-and-transform":
+            async for each in self._patches(given, composite, (*at, "input")):
+                yield each
+        elif problem := await self._trial(function, given):
+            yield self._in_input(problem, given, (*at, "input"), _SOURCES.get(function))
+
+    async def _patches(self, given: Obj, composite: Obj | None, at: Location) -> AsyncIterator[Finding]:
+        try:
+            program = compile_program(given)
+        except SailplaneError as error:
+            yield self._in_input(str(error), given, at)
+            return
+        schemas: dict[GVK, Obj | None] = {}
+        for index, template in enumerate(program.templates):
+            if not template.base:
+                continue
+            gvk, place = (
+                GVK.parse(str(template.base.get("apiVersion")), str(template.base["kind"])),
+                (*at, "resources", index, "base"),
+            )
+            try:
+                schemas[gvk] = schema = await self.knowledge.schema(gvk)
+            except SailplaneError as error:
+                yield found_in(self.manifest, f'resource "{template.name}": {error}', *place, "kind")
+                continue
+            for each in problems_in(template.base, schema, is_partial=True) if schema else ():
+                yield found_in(
+                    self.manifest, f'resource "{template.name}": {each.message}', *place, *each.path
+                )
+        for problem in misfits(
+            program, _with_metadata(composite), {gvk: _with_metadata(each) for gvk, each in schemas.items()}
+        ):
+            yield self._in_input(problem, given, at)
+
+    async def _trial(self, function: str, given: Obj) -> str:
+        """A run for an empty XR tells the faults of the input from those of its data. Nothing is fetched for it."""
+        request = Request(
+            State(Item({"apiVersion": "v1", "kind": "X", "metadata": {"name": "x"}, "spec": {}})),
+            State(),
+            given,
+        )
+        source = str(dig(given, "spec", "source"))
+        if (
+            given.get("source") in ("FileSystem", "Environment")
+            or dig(given, "spec", "dependencies")
+            or ("\n" not in source.strip() and "://" in source)
+        ):
+            return ""
+        try:
+            if function == "function-go-templating":
+                check_syntax(program_of(Section(given), request, self.functions.host))
+            if function == "function-python":
+                compile(str(given.get("script", "")), "script", "exec")
+        except SyntaxError as error:
+            return f"script, line {error.lineno}: {error.msg}"
+        except (SailplaneError, ValueError) as error:
+            return str(error)
+        run = self.functions.builtin(f"crossplane-contrib/{function}", COMPOSITION)
+        try:
+            results = (await run(request)).results if run else ()
+        except InputError as error:
+            return str(error) if str(error).startswith("invalid input") else ""
+        except SailplaneError:
+            return ""
+        return next(
+            (
+                each.message
+                for each in results
+                if each.severity is Severity.FATAL and "InvalidSyntax" in each.message
+            ),
+            "",
+        )
+
+    def _in_input(self, message: str, given: Obj, at: Location, source: Location | None = None) -> Finding:
+        """The functions say where in their own words, of which the last place is the most exact."""
+        path: Location = ()
+        with suppress(SailplaneError, StopIteration):
+            if owners := _OWNER.findall(message):
+                what, name, rest = owners[-1]
+                key = "resources" if what == "resource" else "patchSets"
+                path = (
+                    key,
+                    next(
+                        index for index, each in enumerate(given.get(key) or ()) if dig(each, "name") == name
+                    ),
+                )
+                path += fieldpath.parse(rest) if rest else ()
+            elif field := _FIELD.match(message):
+                path = fieldpath.parse(field[1])
+        if not path and source and (line := _LINE.search(message)):
+            finding = found_in(self.manifest, message, *at, *source)
+            return msgspec.structs.replace(finding, line=finding.line + int(line[1] or line[2]))
+        return found_in(self.manifest, message, *at, *path)
+
+
+def _with_metadata(schema: Obj | None) -> Obj | None:
+    """A CRD says nothing of it."""
+    texts = {"type": "object", "additionalProperties": {"type": "string"}}
+    known: Obj = {name: {} for name in METADATA} | {
+        "labels": texts,
+        "annotations": texts,
+        "name": {"type": "string"},
+    }
+    return schema and schema | {
+        "properties": schema.get("properties", {}) | {"metadata": {"type": "object", "properties": known}}
+    }

@@ -1,0 +1,145 @@
+import asyncio
+import json
+
+from sailplane.api.objects import clone
+from sailplane.workflows.plan import printing
+from sailplane.workflows.plan.applying import applied
+from sailplane.workflows.plan.results import Change, Field, Gap, Plan
+from tests.support import objects as k
+from tests.support.aws import last_call, resource, with_aws, writes_about
+from tests.support.packages import install
+from tests.support.planning import actions, change_of, fields, planned
+from tests.support.providers import EXAMPLES
+
+LATER = "(known after apply)"
+
+
+def test_an_apply_removes_only_what_its_manager_alone_owns():
+    def entry(manager, *keys):
+        return {"manager": manager, "fieldsV1": {"f:data": {f"f:{key}": {} for key in keys}}}
+
+    live = k.make("v1", "ConfigMap", "a", data=dict.fromkeys(("kept", "dropped", "shared", "theirs"), "1"))
+    live["metadata"]["managedFields"] = [
+        entry("us", "kept", "dropped", "shared"),
+        entry("them", "shared", "theirs"),
+    ]
+    assert applied(live, k.make("v1", "ConfigMap", "a", data={"kept": "2"}), ["us"], {})["data"] == {
+        "kept": "2",
+        "shared": "1",
+        "theirs": "1",
+    }
+    assert applied(live, k.make("v1", "ConfigMap", "a"), ["us"], {})["data"] == {"shared": "1", "theirs": "1"}
+
+
+def test_users_text_stays_text():
+    nasty = "\x1b[31m<img src=x>\n```\n# Heading"
+    plan = Plan(
+        [Change("update", "v1", "Thing", nasty, "", [Field("a", 1, nasty)], notes=[nasty])],
+        [Gap(nasty, nasty)],
+        [],
+    )
+    assert "\x1b" not in "".join(text for _, text in printing.lines(plan))
+    head, body, tail = printing.markdown(plan).split("````")
+    assert "<img" in body and "<img" not in head + tail and "incomplete" in head
+
+
+def test_an_incomplete_plan_never_says_no_changes():
+    assert printing.summary(Plan([], [], [])) == "No changes."
+    for plan in (Plan([], [Gap("a", "b")], []), Plan([], [], [Gap("a", "b")])):
+        assert "no changes" not in printing.summary(plan).lower()
+
+
+def network(group, name):
+    """The example, under a group of its own and with a claim."""
+    files = [
+        EXAMPLES / "network/platform" / each
+        for each in sorted(p.name for p in (EXAMPLES / "network/platform").iterdir())
+    ]
+    found = {
+        each["kind"]: json.loads(json.dumps(each).replace("example.org", group))
+        for each in k.documents(*files)
+    }
+    xrd, composition = found["CompositeResourceDefinition"], found["Composition"]
+    xrd["apiVersion"] = "apiextensions.crossplane.io/v1"
+    xrd["spec"] |= {"scope": "LegacyCluster", "claimNames": {"kind": "Net", "plural": "nets"}}
+    del composition["spec"]["pipeline"][0]["input"]["resources"][2:]
+    return (
+        xrd,
+        composition,
+        k.make(f"{group}/v1", "Net", name, "default", spec={"region": "us-east-1", "range": 61}),
+    )
+
+
+async def test_from_a_claim_to_the_cloud(plane, kube, unique):
+    await asyncio.to_thread(with_aws, plane, "ec2")
+    await install(kube, "function-patch-and-transform")
+    xrd, composition, claim = network(f"{unique}.example.org", unique)
+    first = await planned(plane, xrd, composition, claim, flags=["--detailed-exitcode"], code=2)
+    assert {kind for kind, action in actions(first) if action == "create"} >= {
+        "Net",
+        "Network",
+        "VPC",
+        "Subnet",
+    }
+    assert (
+        fields(change_of(first, "Subnet"))["vpcId"] == (None, LATER)
+        and change_of(first, "VPC")["name"] == f"{unique}-*"
+    )
+    await asyncio.to_thread(plane.apply, [xrd, composition, claim], "--wait")
+
+    edited, start = clone(composition), last_call(plane)
+    vpc, subnet = edited["spec"]["pipeline"][0]["input"]["resources"]
+    vpc["base"]["spec"] = {"forProvider": {"tags": {"team": "a"}}}
+    edited["spec"]["pipeline"][0]["input"]["resources"] = [vpc]
+    same, moved, stored, reshaped, going = await asyncio.gather(
+        planned(plane, xrd, composition, claim, flags=["--detailed-exitcode"]),
+        planned(plane, claim | {"spec": claim["spec"] | {"range": 62}}),
+        planned(plane, claim | {"spec": claim["spec"] | {"range": 62}}, flags=["--no-refresh"]),
+        planned(plane, edited),
+        planned(plane, claim, flags=["--delete"]),
+    )
+    assert not actions(same) and not writes_about(plane.aws_calls(start), unique, "10.61.", "10.62.")
+    for plan in (moved, stored):
+        assert ("VPC", "blocked") in actions(plan)
+        assert fields(change_of(plan, "VPC"))["cidrBlock"] == ("10.61.0.0/16", "10.62.0.0/16")
+    assert stored["driftUnchecked"] and not moved["driftUnchecked"]
+    assert actions(reshaped) == [("Composition", "update"), ("Subnet", "delete"), ("VPC", "update")]
+    assert fields(change_of(reshaped, "VPC")) == {"tags[team]": (None, "a")}
+    assert actions(going) == [(kind, "delete") for kind in ("Net", "Network", "Subnet", "VPC")]
+    await k.delete(kube, claim)
+
+
+async def test_drift_secrets_orphans_and_gaps(plane, kube, unique):
+    await asyncio.to_thread(with_aws, plane, "ec2")
+    slow = {"crossplane.io/poll-interval": "1h"}
+    vpc = resource(
+        "VPC.ec2",
+        unique,
+        annotations=slow,
+        spec={"deletionPolicy": "Orphan"},
+        cidrBlock="10.63.0.0/16",
+        tags={"a": "1", "b": "1"},
+    )
+    secret = k.make("v1", "Secret", unique, "default", stringData={"word": "first-secret"})
+    await asyncio.to_thread(plane.apply, [vpc, secret], "--wait")
+    await k.holds(kube, vpc, lambda live: live["spec"]["forProvider"].get("instanceTenancy"))
+    plane.aws("ec2").create_tags(
+        Resources=[k.external_name(await k.read(kube, vpc))], Tags=[{"Key": "a", "Value": "drift"}]
+    )
+    vpc["spec"]["forProvider"]["tags"]["b"] = "2"
+    stray = resource("Subnet.ec2", unique, cidrBlock="10.63.1.0/24", vpcIdRef={"name": "nowhere"})
+    edit, going, gap = await asyncio.gather(
+        planned(plane, vpc, secret | {"stringData": {"word": "second-secret"}}),
+        planned(plane, vpc, flags=["--delete"]),
+        planned(plane, stray, code=1),
+    )
+    assert fields(change_of(edit, "VPC")) == {"tags[b]": ("1", "2")}
+    assert fields(change_of(edit, "VPC"), "drift") == {"tags[a]": ("drift", "1")}
+    assert fields(change_of(edit, "Secret")) == {"data.word": ("(sensitive)", "(sensitive)")}
+    assert actions(going) == [("VPC", "orphan")] and "there is no VPC nowhere" in gap["unknown"][0]["reason"]
+    await k.delete(kube, vpc)
+
+
+def test_wrong_usage_is_not_taken_for_changes(plane):
+    assert plane.sailplane("plan", "--detailed-exitcode", check=False).returncode == 1
+    assert plane.sailplane("plan", check=False).returncode == 2

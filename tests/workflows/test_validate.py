@@ -1,0 +1,136 @@
+import json
+import shutil
+
+import jsonschema_rs
+import pytest
+
+from sailplane.workflows.validate.run import ValidateSettings, validate
+from tests.support import objects as k
+from tests.support.providers import EXAMPLES
+from tests.support.shared import shared_path
+
+NETWORK, TEMPLATED, DATABASE, EKS = (
+    f"configuration-aws-{name}"
+    for name in ("network-v0.14.0", "network-v0.23.0", "database-v0.15.0", "eks-inline-kcl")
+)
+COMPOSITION, DEFINITION = "apis/basic/composition.yaml", "apis/definition.yaml"
+MISTAKES = [
+    (NETWORK, COMPOSITION, "cidrBlock: 192", "cidrBlok: 192", "Did you mean cidrBlock?"),
+    (NETWORK, COMPOSITION, "enableDnsSupport: true", "enableDnsSupport: 'true'", "must be true or false"),
+    (NETWORK, COMPOSITION, "kind: VPC", "kind: VCP", "has no kind VCP"),
+    (
+        NETWORK,
+        COMPOSITION,
+        "ec2.aws.upbound.io/v1beta1",
+        "ec2.aws.upbound.io/v1beta9",
+        "It is served in v1beta1",
+    ),
+    (
+        NETWORK,
+        COMPOSITION,
+        "spec.parameters.region",
+        "spec.parameters.regoin",
+        "composite resource has no field",
+    ),
+    (
+        NETWORK,
+        COMPOSITION,
+        "spec.forProvider.region",
+        "spec.forProvider.regoin",
+        "composed resource has no field",
+    ),
+    (NETWORK, COMPOSITION, "spec.forProvider.region", "spec.forProvider.tags", "writes the type string"),
+    (NETWORK, COMPOSITION, "status.vpcId", "status.vpcID", "Did you mean vpcId?"),
+    (NETWORK, COMPOSITION, "patchSetName: region", "patchSetName: regions", "did you mean region?"),
+    (
+        NETWORK,
+        COMPOSITION,
+        "type: ToCompositeFieldPath",
+        "type: ToCompositePath",
+        "did you mean ToCompositeFieldPath?",
+    ),
+    (
+        NETWORK,
+        COMPOSITION,
+        "function-patch-and-transform",
+        "function-patch-and-transfrom",
+        "No Function here",
+    ),
+    (NETWORK, COMPOSITION, "mode: Pipeline", "mode: pipeline", "Did you mean Pipeline?"),
+    (NETWORK, COMPOSITION, "upbound.io/v1alpha1", "upbound.io/v1", "has no version v1"),
+    (NETWORK, COMPOSITION, "    type: basic", "   type: basic", "invalid YAML"),
+    (NETWORK, DEFINITION, "name: xnetworks.aws", "name: networks.aws", "metadata.name is"),
+    (NETWORK, DEFINITION, "referenceable: true", "referencable: true", "Did you mean referenceable?"),
+    (NETWORK, "examples/network-xr.yaml", "region: us", "regio: us", '"region" is a required property'),
+    (
+        NETWORK,
+        "examples/network-xr.yaml",
+        "region: us",
+        "deletionPolicy: Keep\n    region: us",
+        "must be one of",
+    ),
+    (TEMPLATED, "apis/gotpl/composition.yaml", "| default ", "| defualt ", "defualt"),
+    (TEMPLATED, "apis/gotpl/composition.yaml", "source: Inline", "source: inlined", "did you mean Inline?"),
+    (DATABASE, "apis/composition.yaml", "type: Format", "type: Formats", "did you mean Format?"),
+    (
+        EKS,
+        "apis/composition.yaml",
+        "apiVersion: krm.kcl.dev/v1alpha1",
+        "apiVersion: pt.fn.crossplane.io/v1beta1",
+        "This input is for",
+    ),
+]
+
+
+async def findings(*folders, **settings):
+    paths = list(map(str, folders))
+    return (await validate(paths, paths, ValidateSettings(**settings))).findings
+
+
+@pytest.mark.parametrize("name", [NETWORK, TEMPLATED, DATABASE, EKS])
+async def test_the_published_configurations_pass(name):
+    assert not [
+        each
+        for each in await findings(shared_path(f"upstream/configurations/{name}"))
+        if each.severity == "error"
+    ]
+
+
+@pytest.mark.parametrize(("name", "file", "right", "wrong", "said"), MISTAKES)
+async def test_a_mistake_is_found_near_its_line(tmp_path, name, file, right, wrong, said):
+    shutil.copytree(
+        shared_path(f"upstream/configurations/{name}"),
+        tmp_path,
+        dirs_exist_ok=True,
+        copy_function=shutil.copyfile,
+    )
+    text = (tmp_path / file).read_text()
+    (tmp_path / file).write_text(text.replace(right, wrong, 1))
+    line, found = text[: text.index(right)].count("\n") + 1, await findings(tmp_path)
+    assert [
+        each
+        for each in found
+        if each.file.endswith(file) and abs(each.line - line) <= 8 and said in each.message
+    ], found
+
+
+async def test_rules_references_and_schemas_for_editors(tmp_path):
+    subnet = k.make(
+        "ec2.aws.upbound.io/v1beta1",
+        "Subnet",
+        "a",
+        spec={"forProvider": {"region": "x", "vpcIdRef": {"name": "mian"}}},
+    )
+    vpc = k.make("ec2.aws.upbound.io/v1beta1", "VPC", "main", spec={"forProvider": {"region": "x"}})
+    role = k.make("iam.aws.upbound.io/v1beta1", "Role", "a", spec={"forProvider": {}})
+    (tmp_path / "all.yaml").write_text("\n---\n".join(map(json.dumps, (subnet, vpc, role))))
+    said = [(each.line, each.message) for each in await findings(tmp_path / "all.yaml")]
+    assert said[0][0] == 1 and said[0][1].endswith("Did you mean main?")
+    assert said[1:] == [(5, "spec: spec.forProvider.assumeRolePolicy is a required parameter")]
+
+    await findings(EXAMPLES / "greeting-function/greeting.yaml", schema_folder=tmp_path)
+    editor = jsonschema_rs.validator_for(
+        json.loads((tmp_path / "tutorial.example.org/greeting_v1.json").read_text())
+    )
+    greeting = k.documents(EXAMPLES / "greeting-function/greeting.yaml")[-1]
+    assert editor.is_valid(greeting) and not editor.is_valid(greeting | {"spec": {"name": "a"}})
