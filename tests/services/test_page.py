@@ -119,7 +119,9 @@ async def _with_many(kube, page):
     await expect(page.get_by_role("button", name="2000 waiting")).to_be_visible()
     assert await page.get_by_role("treeitem").count() < 60
     typing = """() => { const box = document.getElementById("search"), began = performance.now();
-        for (const text of ["t", "thing-1", ""]) { box.value = text; box.dispatchEvent(new Event("input")); box.offsetTop; }
+        for (const text of ["t", "thing-1", ""]) {
+            box.value = text; box.dispatchEvent(new Event("input")); box.offsetTop;
+        }
         return (performance.now() - began) / 3 }"""
     print(f"A key in the search takes {await page.evaluate(typing):.0f} ms with 2,000 objects.")
     await page.get_by_role("tab", name="YAML").click()

@@ -88,7 +88,7 @@ async def test_from_a_claim_to_the_cloud(plane, kube, unique):
     await asyncio.to_thread(plane.apply, [xrd, composition, claim], "--wait")
 
     edited, start = clone(composition), last_call(plane)
-    vpc, subnet = edited["spec"]["pipeline"][0]["input"]["resources"]
+    vpc = edited["spec"]["pipeline"][0]["input"]["resources"][0]
     vpc["base"]["spec"] = {"forProvider": {"tags": {"team": "a"}}}
     edited["spec"]["pipeline"][0]["input"]["resources"] = [vpc]
     same, moved, stored, reshaped, going = await asyncio.gather(

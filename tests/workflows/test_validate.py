@@ -75,7 +75,7 @@ MISTAKES = [
     (
         EKS,
         "apis/composition.yaml",
-        "apiVersion: krm.kcl.dev/v1alpha1",
+        "apiVersion: sequencer.fn.crossplane.io/v1beta1",
         "apiVersion: pt.fn.crossplane.io/v1beta1",
         "This input is for",
     ),

@@ -100,10 +100,18 @@ class TerraformExternal:
         with self._in_manifest_terms(desired):
             facts = await self._facts(desired, State(values))
             known = replace(desired, external_name=facts.external_name)
-            parameters, _ = await self._late_init(
+            late, _ = await self._late_init(
                 known, State(values), await self._config(known, desired.parameters)
             )
-        return facts, desired.parameters | parameters
+            parameters, fields = desired.parameters | late, self._row.fields
+            # What is never filled in behind a user's back, such as a VPC's range, still belongs in a manifest.
+            # Not so lists and blocks: those are rules and routes, which objects of their own may manage.
+            for name, value in late_values(parameters, values, fields, self._block).items():
+                if name in self._row.no_late_init and not isinstance(value, dict | list):
+                    config = await self._config(known, parameters | {name: value})
+                    if not await self._plugin.validate(self._type, config):
+                        parameters[name] = value
+        return facts, parameters
 
     async def fetch(self, desired: Desired) -> Values | None:
         """The state of the resource that the plugin imports by the external name."""

@@ -110,7 +110,7 @@ for (let since = 0; ; ) {
     since = version;
     take(rows);
     complain(problems.join(" "));
-    byId("cluster").textContent = cluster;
+    Object.assign(byId("cluster"), { textContent: cluster.split(" of ")[0], title: cluster });
     count();
     arrange();
     if (chosen && Object.keys(rows).some((id) => rootOf(id) === rootOf(chosen))) {
