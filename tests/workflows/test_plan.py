@@ -4,7 +4,7 @@ import json
 from sailplane.api.objects import clone
 from sailplane.workflows.plan import printing
 from sailplane.workflows.plan.applying import applied
-from sailplane.workflows.plan.results import Change, Field, Gap, Plan
+from sailplane.workflows.plan.results import Change, Field, Gap, Plan, differences
 from tests.support import objects as k
 from tests.support.aws import last_call, resource, with_aws, writes_about
 from tests.support.packages import install
@@ -29,6 +29,12 @@ def test_an_apply_removes_only_what_its_manager_alone_owns():
         "theirs": "1",
     }
     assert applied(live, k.make("v1", "ConfigMap", "a"), ["us"], {})["data"] == {"shared": "1", "theirs": "1"}
+
+
+def test_lists_are_compared_by_name_but_their_order_counts():
+    a, b, c = ({"name": name} for name in "abc")
+    assert list(differences([a, b, c], [a, c])) == [Field("[1].name", "b", None)]
+    assert len(list(differences([a, b], [b, a]))) == 2
 
 
 def test_users_text_stays_text():

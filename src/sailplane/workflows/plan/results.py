@@ -68,7 +68,7 @@ def differences(before: Any, after: Any, at: tuple[Segment, ...] = ()) -> Iterat
         for key in dict.fromkeys([*(after or ()), *(before or ())]):
             yield from differences((before or {}).get(key), (after or {}).get(key), (*at, key))
     elif _holds_objects(before) and _holds_objects(after):
-        for index, (old, new) in enumerate(zip_longest(before or (), after or ())):
+        for index, old, new in _paired(before or [], after or []):
             yield from differences(old, new, (*at, index))
     else:
         yield Field(format_path(at), before, after)
@@ -76,3 +76,18 @@ def differences(before: Any, after: Any, at: tuple[Segment, ...] = ()) -> Iterat
 
 def _holds_objects(value: Any) -> bool:
     return isinstance(value, list | None) and all(isinstance(item, dict) for item in value or ())
+
+
+def _paired(before: list[Obj], after: list[Obj]) -> list[tuple[int, Obj | None, Obj | None]]:
+    """By name, so that one item taken out does not show as a change to all that follow. Else by place."""
+    old, new = (
+        {str(each.get("name") or each.get("step")): each for each in items} for items in (before, after)
+    )
+    if (
+        (len(old), len(new)) != (len(before), len(after))
+        or "None" in old | new
+        or ([name for name in old if name in new] != [name for name in new if name in old])
+    ):
+        return [(index, *pair) for index, pair in enumerate(zip_longest(before, after))]
+    gone = [(index, old[name], None) for index, name in enumerate(old) if name not in new]
+    return [*gone, *((index, old.get(name), new[name]) for index, name in enumerate(new))]
