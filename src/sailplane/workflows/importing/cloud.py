@@ -67,7 +67,7 @@ async def from_cloud(
     probe = {"metadata": metadata, "spec": {"forProvider": given, "providerConfigRef": {"name": config}}}
     desired, provider = Desired(probe, given, "", Memory()), AwsProvider(settings)
     try:
-        async with provider.connect(kind, probe, reader) as external:
+        async with provider.connect(kind, probe, reader, to_list=not ids) as external:
             if not isinstance(external, TerraformExternal):
                 raise SailplaneError(f"a {kind.kind} has nothing in AWS")
             states = (

@@ -6,7 +6,7 @@ The plugin inherits no credentials from this process, its home folder or a metad
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
 
 import msgspec
@@ -110,6 +110,13 @@ class Access:
                 )
             values["endpoints"] = [dict(self.endpoints)]
         return PluginConfig(values, self.environment())
+
+    def for_listing(self, type_name: str) -> "Access":
+        """The plugin lists some kinds by their owner, and finds none unless it may ask for the account."""
+        if self.emulated and type_name.startswith("aws_s3_"):
+            return self
+        asks = {"skip_credentials_validation": False, "skip_requesting_account_id": False}
+        return replace(self, switches=self.switches | asks)
 
     def advise(self, error: str) -> str:
         if not _REFUSED_LOGIN.search(error):

@@ -103,9 +103,13 @@ class AwsProvider:
             await self._opened[0].close()
 
     @asynccontextmanager
-    async def connect(self, kind: Kind, obj: Obj, reader: Reader) -> AsyncIterator[External]:
+    async def connect(
+        self, kind: Kind, obj: Obj, reader: Reader, *, to_list: bool = False
+    ) -> AsyncIterator[External]:
         region = all_parameters(obj).get("region") or ""
         access = await self._access(obj, region, reader)
+        if to_list:
+            access = access.for_listing(kind.row.terraform_type)
         if not (access.switches.get("skip_region_validation") or is_deleting(obj)):
             check_region(region)
         if not kind.row.terraform_type:
