@@ -7,9 +7,9 @@ TEST_WORKERS ?= 8
 SAMPLE ?= 1
 FUZZ_SECONDS ?= 600
 PYTEST := $(BIN)/pytest -q
-SLOW := packaging or sweep or fault or fuzz or peer or pod or service
+SLOW := packaging or scenario or sweep or fault or fuzz or peer or pod or service
 
-.PHONY: demo test unit packaging sweep faults peers services pods image fuzz lint format bench lock clean
+.PHONY: demo test unit packaging scenarios sweep faults peers services pods image fuzz lint format bench lock clean
 
 demo: $(READY) ## Watch one object become a network in emulated AWS, heal, and go
 	@$(BIN)/python scripts/demo.py
@@ -23,17 +23,20 @@ unit: $(READY) ## Only the tests that need no process
 packaging: $(READY) ## Install from a wheel and from git, and run the example
 	$(PYTEST) -n 2 -m packaging
 
+scenarios: $(READY) ## Upstream's end-to-end scenarios; SAMPLE=n takes one in n
+	SAILPLANE_SAMPLE=$(SAMPLE) $(PYTEST) -n $(TEST_WORKERS) --dist worksteal -m scenario
+
 sweep: $(READY) ## Every AWS CRD and example; SAMPLE=n takes one in n, ONLY=name picks tests
 	SAILPLANE_SAMPLE=$(SAMPLE) $(PYTEST) -s -m sweep -k "$(ONLY)"
 
 faults: $(READY) ## Kills and lost answers at chosen moments; SAMPLE=n takes one run in n
-	SAILPLANE_SAMPLE=$(SAMPLE) $(PYTEST) -m fault
+	SAILPLANE_SAMPLE=$(SAMPLE) $(PYTEST) -m fault -k "$(ONLY)"
 
 peers: $(READY) ## Comparisons with the programs in SAILPLANE_PEER_BIN
 	SAILPLANE_SAMPLE=$(SAMPLE) $(PYTEST) -s -rs -m peer
 
 services: $(READY) ## Tests against Vault, PostgreSQL, Kafka and Helm, which are downloaded
-	$(PYTEST) -n 3 -m service
+	$(PYTEST) -n 3 -m service -k "$(ONLY)"
 
 image: $(READY) ## dist/image.tar; IMAGE_FLAGS=--plugins bakes the plugins in
 	$(BIN)/python scripts/build_image.py $(IMAGE_FLAGS)

@@ -20,6 +20,7 @@ from filelock import FileLock
 from sailplane.local.state import Folder
 from tests.support.plane import Plane
 from tests.support.registry import crane, open_registry, runtime_of
+from tests.support.shared import sampled
 
 pytest_plugins = ["sailplane.testing.fixtures"]
 
@@ -49,6 +50,11 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if {"plane", "own_plane", "registry"} & set(item.fixturenames):
             item.add_marker(pytest.mark.integration)
+    scenarios = [item for item in items if item.path.parent.name == "upstream"]
+    for item in scenarios:
+        item.add_marker(pytest.mark.scenario)
+    left_out = set(scenarios) - set(sampled(scenarios))
+    items[:] = [item for item in items if item not in left_out]
 
 
 def _stop(folder):

@@ -2,6 +2,7 @@
 
 import asyncio
 
+import pytest
 from aiohttp import web
 
 from sailplane.api.kinds import MRD
@@ -21,6 +22,7 @@ def refusing(status, kind):
     return refuse
 
 
+@pytest.mark.fault
 async def test_no_failure_is_taken_for_absence(own_plane):
     async with lab_on(own_plane) as lab, own_plane.client() as kube:
         await asyncio.to_thread(with_aws, own_plane, "kms")
@@ -80,6 +82,7 @@ async def test_a_profile_stands_in_for_a_config_and_the_providers_poll_counts(ow
         await eventually(lambda: own_plane.aws("sns").list_topics()["Topics"])
 
 
+@pytest.mark.sweep
 async def test_the_single_package_activates_kinds_on_demand(own_plane):
     own_plane.up()
     single = k.make(

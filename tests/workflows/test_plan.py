@@ -10,6 +10,7 @@ from tests.support.aws import last_call, resource, with_aws, writes_about
 from tests.support.packages import install
 from tests.support.planning import actions, change_of, fields, planned
 from tests.support.providers import EXAMPLES
+from tests.support.waiting import eventually
 
 LATER = "(known after apply)"
 
@@ -129,13 +130,18 @@ async def test_drift_secrets_orphans_and_gaps(plane, kube, unique):
     secret = k.make("v1", "Secret", unique, "default", stringData={"word": "first-secret"})
     await asyncio.to_thread(plane.apply, [vpc, secret], "--wait")
     await k.holds(kube, vpc, lambda live: live["spec"]["forProvider"].get("instanceTenancy"))
-    plane.aws("ec2").create_tags(
-        Resources=[k.external_name(await k.read(kube, vpc))], Tags=[{"Key": "a", "Value": "drift"}]
-    )
+    vpc_id = k.external_name(await k.read(kube, vpc))
+
+    async def plan_with_drift():
+        """Other tests touch the ProviderConfig, which wakes the controller, which repairs the drift."""
+        plane.aws("ec2").create_tags(Resources=[vpc_id], Tags=[{"Key": "a", "Value": "drift"}])
+        found = await planned(plane, vpc, secret | {"stringData": {"word": "second-secret"}})
+        return change_of(found, "VPC")["drift"] and found
+
     vpc["spec"]["forProvider"]["tags"]["b"] = "2"
     stray = resource("Subnet.ec2", unique, cidrBlock="10.63.1.0/24", vpcIdRef={"name": "nowhere"})
     edit, going, gap = await asyncio.gather(
-        planned(plane, vpc, secret | {"stringData": {"word": "second-secret"}}),
+        eventually(plan_with_drift, 240),
         planned(plane, vpc, flags=["--delete"]),
         planned(plane, stray, code=1),
     )
