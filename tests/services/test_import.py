@@ -67,7 +67,9 @@ async def test_what_opentofu_has_made_is_imported_and_managed(own_plane, tmp_pat
     assert by_id in imported("VPC.ec2", "--all", "--region", "us-east-1")
 
     changes = (await planned(plane, *objects))["changes"]
-    assert len(changes) == 7 and not any(each["inCloud"] or each["fields"] or each["drift"] for each in changes)
+    assert len(changes) == 7 and not any(
+        each["inCloud"] or each["fields"] or each["drift"] for each in changes
+    )
     plane.apply(objects, "--wait")
     await planned(plane, *objects, flags=["--detailed-exitcode"], code=0)
     for each in objects:
