@@ -10,6 +10,7 @@ from sailplane.packages.image_configs import treatment_of
 from sailplane.packages.settings import PackageSettings
 from tests.support import objects as k
 from tests.support.registry import image_config, installing, meta
+from tests.support.waiting import eventually
 
 
 async def test_a_duplicate_fails_alone(lab):
@@ -53,9 +54,13 @@ async def test_an_unsatisfiable_set_and_a_cycle_are_named(lab, kube):
     await lab.fails(hen, f"{lab.source('egg')} -> {lab.source('hen')} -> {lab.source('egg')}")
     await k.delete(kube, old)
     await lab.healthy(new)
-    entries = {each["source"]: each for each in (await kube.get(LOCK, "lock"))["packages"]}
-    assert entries[lab.source("base")]["version"] == "v2.0.0"
-    assert entries[lab.source("new")]["dependencies"][0]["constraints"] == ">=v2"
+
+    async def the_lock_follows():
+        entries = {each["source"]: each for each in (await kube.get(LOCK, "lock"))["packages"]}
+        assert entries[lab.source("base")]["version"] == "v2.0.0"
+        return entries[lab.source("new")]["dependencies"][0]["constraints"] == ">=v2"
+
+    await eventually(the_lock_follows)
     await k.patch(kube, hen, spec={"skipDependencyResolution": True})
     await lab.healthy(hen)
 
