@@ -3,7 +3,7 @@ import os
 import platform
 import sys
 
-BENCHMARKS = ("startup", "memory", "sharding", "reaction", "functions", "planning")
+BENCHMARKS = ("startup", "memory", "sharding", "reaction", "functions", "planning", "side_by_side")
 
 
 def main(names: list[str]) -> None:
