@@ -63,6 +63,7 @@ class _Planner:
         self._scrubber = Scrubber()
         self._kinds = ManagedKinds()
         self._known: dict[GVK, ManagedKind | None] = {}
+        self._knows_kinds_in_use = False
         self._slots = asyncio.Semaphore(_AT_ONCE)
         self._decided: dict[Identity, tuple[int, set[object]]] = {}
         """The objects to plan, each with when it was last decided, and what that has read."""
@@ -212,15 +213,18 @@ class _Planner:
                 self._kinds.add(kind)
         return self._known[gvk]
 
+    async def _learn_kinds_in_use(self) -> None:
+        """Any of them may hold up a deletion. It takes a pass over all managed resources, so once is enough."""
+        if not self._knows_kinds_in_use:
+            for gvk in {GVK.of(each) for each in await reach.of_category(self._world, "managed")}:
+                await self._kind(gvk)
+            self._knows_kinds_in_use = True
+
     async def _deletion(self, entry: Entry) -> Finding:
         is_managed = "managed" in (await self._world.resource(entry.ref.gvk)).categories
         try:
-            for gvk in (
-                {GVK.of(each) for each in await reach.of_category(self._world, "managed")}
-                if is_managed
-                else ()
-            ):
-                await self._kind(gvk)
+            if is_managed:
+                await self._learn_kinds_in_use()
             kind = await self._kind(entry.ref.gvk) if is_managed else None
             return await deleting.deletion(self._world, entry, is_managed, kind, self._kinds)
         except ApiError as error:

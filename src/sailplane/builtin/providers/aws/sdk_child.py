@@ -72,12 +72,9 @@ def addon_schema(aws: Aws, name: str, version: str, cluster: str) -> Any:
     eks = aws.client("eks")
     if not version:
         within = {}
-        with suppress(eks.exceptions.ResourceNotFoundException):  # A plan may be about to create it.
-            within = (
-                {"kubernetesVersion": eks.describe_cluster(name=cluster)["cluster"]["version"]}
-                if cluster
-                else {}
-            )
+        if cluster:
+            with suppress(eks.exceptions.ResourceNotFoundException):  # A plan may be about to create it.
+                within["kubernetesVersion"] = eks.describe_cluster(name=cluster)["cluster"]["version"]
         addons = eks.describe_addon_versions(addonName=name, **within)["addons"]
         versions = [each for addon in addons for each in addon["addonVersions"]]
         if not versions:
