@@ -6,6 +6,7 @@ SAILPLANE_TEST_BARE=1 leaves out the controller and the emulator.
 """
 
 import asyncio
+import gc
 import os
 import re
 import shutil
@@ -114,3 +115,11 @@ def server_image(tmp_path_factory):
     if sys.platform != "linux":
         pytest.skip("only Linux runs a package's program")
     return runtime_of(crane(), tmp_path_factory.mktemp("image"), "registry", "serve", "--address=:9443")
+
+
+@pytest.fixture
+def no_automatic_collection():
+    """As in a controller at rest, which makes too few objects to bring one about."""
+    gc.disable()
+    yield
+    gc.enable()

@@ -48,3 +48,4 @@ DRIFT = Counter("sailplane_drift", "Updates and creates that no change of the sp
 SHARE = Gauge("sailplane_share", "The part of all objects that this replica works on, from 0 to 1.", ["pool"])
 LEASES_LOST = Counter("sailplane_leases_lost", "Times that this replica could not renew its Lease in time.")
 LOOP_LAG = Gauge("sailplane_event_loop_lag_seconds", "How late the event loop last was.")
+TASKS = Gauge("sailplane_tasks", "Tasks of the event loop.")

@@ -1,8 +1,11 @@
 """The engine on a real API server."""
 
 import asyncio
+import gc
+import weakref
 
 import pytest
+from prometheus_client import generate_latest
 
 from sailplane.api.failures import Conflict
 from sailplane.api.objects import GVK
@@ -95,3 +98,30 @@ async def test_a_write_never_reaches_a_successor_of_the_same_name(kube, engine, 
 
     await in_a_turn(engine, thing, work)
     assert await k.read(kube, new) == new
+
+
+async def test_a_controller_that_has_stopped_leaves_no_metrics_and_no_memory(kube, engine, unique):
+    thing = await define(kube, unique, "Thing")
+    await k.apply(kube, k.make(thing.api_version, "Thing", "a"))
+
+    async def reconcile(key, turn):
+        return DONE
+
+    engine.start(Controller(unique, thing, reconcile))
+    await eventually(lambda: unique in generate_latest().decode())
+    await engine.stop(unique)
+    kept = weakref.ref(reconcile)
+    del reconcile
+    gc.collect()
+    assert unique not in generate_latest().decode()
+    assert kept() is None
+
+
+async def test_garbage_goes_however_few_its_objects_are(kube, no_automatic_collection):
+    class Connection:
+        def __init__(self):
+            self.itself = self
+
+    kept = weakref.ref(Connection())
+    async with Engine(kube, EngineSettings(release_interval=0.1)):
+        await eventually(lambda: kept() is None)

@@ -1,3 +1,5 @@
+import time
+
 from sailplane.api.objects import Key, labels_of
 from sailplane.api.reads import Index
 from sailplane.engine.store import Store, version_of
@@ -50,6 +52,21 @@ def test_a_list_keeps_newer_writes_unless_the_store_was_restored():
     assert store.get(KEY) == at(12)
     store.listed([at(2)], 3)
     assert store.get(KEY) == at(2)
+
+
+def test_writes_that_a_restore_has_undone_go_although_the_versions_have_passed_the_old_list():
+    for undo in (lambda store: store.written(at(30, colour="blue")), lambda store: store.removed(at(1))):
+        store = Store()
+        store.listed([at(1)], 10)
+        undo(store)
+        changes = store.listed([at(1)], 20, asked_at=time.monotonic() + 1)
+        assert store.get(KEY) == at(1) and [change.new for change in changes] == [at(1)]
+
+
+def test_a_version_that_comes_round_again_with_other_contents_is_a_change():
+    store = Store()
+    store.listed([at(5)], 10)
+    assert [change.new for change in store.listed([at(5, colour="blue")], 10)] == [at(5, colour="blue")]
 
 
 def test_only_other_peoples_writes_wake_an_author_in_either_order():

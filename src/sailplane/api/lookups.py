@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 
 from sailplane.api.failures import Forbidden, KindNotServed
-from sailplane.api.objects import CRD, GVK, Obj, controller_of, dig, namespace_of, uid_of
+from sailplane.api.objects import CRD, GVK, Obj, controller_of, dig, namespace_of, served_versions, uid_of
 from sailplane.api.reads import Index, Reader
 
 CRDS_BY_KIND = Index("kind", lambda crd: [f"{dig(crd, 'spec', 'names', 'kind')}.{dig(crd, 'spec', 'group')}"])
@@ -11,6 +11,11 @@ CRDS_BY_KIND = Index("kind", lambda crd: [f"{dig(crd, 'spec', 'names', 'kind')}.
 
 async def crd_of(gvk: GVK, reader: Reader) -> Obj | None:
     return next(iter(await reader.lookup(CRD, CRDS_BY_KIND, str(gvk))), None)
+
+
+async def is_served(gvk: GVK, reader: Reader) -> bool:
+    """By its CRD. An API server that is starting denies every kind."""
+    return gvk.version in served_versions(await crd_of(gvk, reader))
 
 
 async def get_in_any_version(gvk: GVK, name: str, namespace: str, reader: Reader) -> Obj | None:
@@ -21,7 +26,7 @@ async def get_in_any_version(gvk: GVK, name: str, namespace: str, reader: Reader
         crd = await crd_of(gvk, reader)
         if crd is None:
             return None
-        served = [version["name"] for version in crd["spec"]["versions"] if version.get("served")]
+        served = served_versions(crd)
         if not served:
             raise
         return await reader.get(gvk._replace(version=served[0]), name, namespace)

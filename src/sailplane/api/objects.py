@@ -155,6 +155,19 @@ def is_paused(obj: Obj) -> bool:
     return annotations_of(obj).get("crossplane.io/paused") == "true"
 
 
+def served_versions(definition: Obj | None) -> list[str]:
+    return [each["name"] for each in _served(definition)]
+
+
+def served_version(definition: Obj | None, name: str) -> Obj | None:
+    return next((each for each in _served(definition) if each["name"] == name), None)
+
+
+def _served(definition: Obj | None) -> list[Obj]:
+    """Of a CRD, or of a definition that lists its versions as a CRD does."""
+    return [each for each in dig(definition, "spec", "versions") or () if each.get("served")]
+
+
 def controller_of(obj: Obj) -> Obj | None:
     """The owner reference that controls `obj`."""
     owners: list[Obj] = dig(obj, "metadata", "ownerReferences") or []

@@ -33,6 +33,7 @@ class Caches:
             if not (informer.was_used or informer.controllers or informer.subscriptions):
                 self._informers.pop(gvk).stop()
             informer.was_used = False
+        self.schemas.forget_idle()
 
     async def close(self) -> None:
         await asyncio.gather(*(each.stop() for each in self._informers.values()), return_exceptions=True)

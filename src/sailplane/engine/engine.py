@@ -22,6 +22,7 @@ from sailplane.engine.settings import EngineSettings
 from sailplane.engine.share import Share
 from sailplane.engine.writer import Writer
 from sailplane.kube.client import Client
+from sailplane.programs.memory import release_unused
 
 
 class Engine:
@@ -58,6 +59,7 @@ class Engine:
             asyncio.create_task(shared.recorder.run()),
             asyncio.create_task(_every(shared.settings.idle_cache, shared.caches.stop_idle)),
             asyncio.create_task(_every(shared.settings.sync_interval, self.sync)),
+            asyncio.create_task(_every(shared.settings.release_interval, release_unused)),
         ]
         if self._keeper:
             self._keeper.start()
@@ -99,6 +101,8 @@ class Engine:
         if turns := runner.close():
             await asyncio.wait(turns)
         runner.forget_all()
+        if not self.is_running(name):
+            runner.meter.remove()
         self._stopping.remove(runner)
 
     def is_running(self, name: str) -> bool:

@@ -8,7 +8,7 @@ import msgspec
 import structlog
 
 from sailplane.api.failures import ApiError, Forbidden, KindNotServed
-from sailplane.api.objects import GVK, Key, Obj, Resource
+from sailplane.api.objects import GVK, Key, Obj, Resource, uid_of
 from sailplane.engine.packing import Cached
 from sailplane.engine.store import Change, Store, as_number
 from sailplane.engine.subscriptions import Subscriber, Subscriptions
@@ -33,6 +33,8 @@ class Informer:
         self.subscriptions = Subscriptions()
         self.controllers: dict[str, Callable[[Key], Subscriber]] = {}
         """Those whose own kind this is. They hear of every change."""
+        self.applies: dict[Key, dict[str, bytes]] = {}
+        """Fingerprints of what this process has applied to each object, by field manager."""
         self.was_used = True
         self._client = client
         self._trim = trim
@@ -96,7 +98,7 @@ class Informer:
             self.retry_now()
             return
         recovered, self._error = self._error is not None, None
-        changes = self.store.listed(listed.items, as_number(listed.resource_version))
+        changes = self.store.listed(listed.items, as_number(listed.resource_version), listed.asked_at)
         self._settled.set()
         for change in changes:
             self._publish(change)
@@ -115,6 +117,8 @@ class Informer:
             self.subscriptions.wake_all()
 
     def _publish(self, change: Change) -> None:
+        if change.old and (change.new is None or uid_of(change.new) != uid_of(change.old)):
+            self.applies.pop(change.key, None)
         own = [subscriber(change.key) for subscriber in self.controllers.values()]
         self.subscriptions.publish(change, self._topics(change), own)
 

@@ -9,13 +9,13 @@ from dataclasses import dataclass
 
 import structlog
 
-from sailplane import metrics
 from sailplane.api.failures import Conflict, NotFound
 from sailplane.api.objects import GVK, Key, Obj
 from sailplane.api.writes import Delete, Event, Write
 from sailplane.engine.caches import Caches
 from sailplane.engine.contract import FAILED, Controller, Placement, Result
 from sailplane.engine.events import Recorder
+from sailplane.engine.measuring import Meter
 from sailplane.engine.queue import WorkQueue
 from sailplane.engine.reader import CacheReader
 from sailplane.engine.settings import EngineSettings
@@ -50,10 +50,10 @@ class Runner:
     def __init__(self, controller: Controller, shared: Shared) -> None:
         self.controller = controller
         self.queue = WorkQueue(self._take_turn, shared.settings.concurrency)
+        self.meter = Meter(controller.name, self.queue, shared.settings.concurrency)
         self._shared = shared
         self._subscribers: dict[Key, Subscriber] = {}
         self._failures: dict[Key, int] = {}
-        self._is_measured = False
         self._attach()
 
     def replace(self, controller: Controller) -> None:
@@ -126,7 +126,7 @@ class Runner:
         except Exception as error:
             result = FAILED
             self._log(key, error)
-        self._count(result, time.perf_counter() - began)
+        self.meter.count(result, time.perf_counter() - began)
         if not result.failed:
             self._failures.pop(key, None)
         if was_gone and store.get(key) is None and not result.failed:
@@ -134,18 +134,6 @@ class Runner:
         elif (delay := self._delay(key, result, first_backoff)) is not None:
             jitter = 0 if result.is_punctual else settings.jitter
             self.queue.add_later(key, delay * random.uniform(1 - jitter, 1 + jitter))
-
-    def _count(self, result: Result, seconds: float) -> None:
-        name = self.controller.name
-        outcome = "error" if result.failed else "requeue_after" if result.poll_after else "success"
-        metrics.RECONCILES.labels(name, outcome).inc()
-        metrics.RECONCILE_ERRORS.labels(name).inc(result.failed)
-        metrics.RECONCILE_TIME.labels(name).observe(seconds)
-        if not self._is_measured:  # Most of a provider's kinds never have an object.
-            self._is_measured = True
-            metrics.MAX_WORKERS.labels(name).set(self._shared.settings.concurrency)
-            metrics.ACTIVE_WORKERS.labels(name).set_function(lambda: self.queue.in_flight)
-            metrics.QUEUE_DEPTH.labels(name, name).set_function(lambda: len(self.queue))
 
     def _delay(self, key: Key, result: Result, first_backoff: float) -> float | None:
         if not result.failed:

@@ -5,7 +5,7 @@ a change, and announces that by no event.
 """
 
 from sailplane.api.failures import KindNotServed, NotFound
-from sailplane.api.objects import CRD, GVK, SECRET, Obj, dig, name_of, uid_of
+from sailplane.api.objects import CRD, GVK, SECRET, Obj, dig, name_of, served_version, uid_of
 from sailplane.formats.openapi import component, schema_in
 from sailplane.kube.client import Client
 
@@ -16,9 +16,11 @@ class Schemas:
     def __init__(self, client: Client) -> None:
         self._client = client
         self._known: dict[GVK, tuple[object, Obj]] = {}
+        self._used: set[GVK] = set()
         self._metadata: Obj = {}
 
     async def of(self, gvk: GVK, crd: Obj | None) -> Obj | None:
+        self._used.add(gvk)
         edition = crd and (uid_of(crd), dig(crd, "metadata", "generation"))
         if gvk not in self._known or self._known[gvk][0] != edition:
             try:
@@ -30,13 +32,17 @@ class Schemas:
             self._known[gvk] = edition, schema
         return self._known[gvk][1]
 
+    def forget_idle(self) -> None:
+        """Forget those that nobody has asked for since the last call."""
+        self._known = {gvk: entry for gvk, entry in self._known.items() if gvk in self._used}
+        self._used.clear()
+
     async def _standard(self, gvk: GVK) -> Obj | None:
         await self._client.resource(gvk)
         return schema_in(await self._client.openapi(gvk), *gvk)
 
     async def _custom(self, gvk: GVK, crd_name: str) -> Obj | None:
-        versions = (await self._client.get(CRD, crd_name))["spec"]["versions"]
-        version = next((each for each in versions if each["name"] == gvk.version and each["served"]), None)
+        version = served_version(await self._client.get(CRD, crd_name), gvk.version)
         schema: Obj | None = dig(version, "schema", "openAPIV3Schema")
         if schema is None:
             return None

@@ -26,6 +26,9 @@ class EngineSettings:
     idle_cache: float = 120.0
     """How long the cache of a kind is kept after its last use."""
 
+    release_interval: float = 120.0
+    """Between returns of unused memory to the system."""
+
     event_memory: float = 600.0
     """How long a repeat of an event is dropped."""
 

@@ -5,8 +5,9 @@ older than what this process has written. That rests on resourceVersions being n
 on every API server that stores its objects in etcd.
 """
 
+import time
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sailplane.api.objects import Key, Obj, dig, uid_of
@@ -24,6 +25,7 @@ class Change(NamedTuple):
 class _Overlay:
     watched: Obj | None
     deleted_uid: str = ""
+    laid_at: float = field(default_factory=time.monotonic)
 
 
 def version_of(obj: Obj | None) -> int:
@@ -101,8 +103,11 @@ class Store:
             self._show(key, new)
         return change
 
-    def listed(self, items: Iterable[Obj], position: int) -> list[Change]:
-        """Start afresh. Only writes that are newer than the list stay, unless the store went back in time."""
+    def listed(self, items: Iterable[Obj], position: int, asked_at: float = 0.0) -> list[Change]:
+        """Start afresh. Only a write that was answered after the list was asked for can be ahead of it.
+
+        Versions alone cannot tell: after a restore of etcd they come round again, for other contents.
+        """
         found = {Key.of(obj): obj for obj in items}
         went_back, self._position = position < self._position, position
         changes = []
@@ -112,13 +117,15 @@ class Store:
             still_ahead = overlay and (
                 version_of(shown) > position or (new is not None and uid_of(new) == overlay.deleted_uid)
             )
-            if overlay and still_ahead and not went_back:
+            if overlay and still_ahead and overlay.laid_at >= asked_at and not went_back:
                 overlay.watched = new
                 self._overlays[key] = overlay
             else:
                 self._show(key, new)
-            if version_of(old) != version_of(new) or (new is None and shown is not None):
-                changes.append(Change(key, old or (shown if new is None else None), new))
+            if old != new:
+                changes.append(Change(key, old, new))
+            if shown not in (old, self.get(key)):  # A write of ours has been undone.
+                changes.append(Change(key, shown, new))
         return sorted(changes, key=lambda change: change.key)
 
     def _watched(self, key: Key) -> Obj | None:

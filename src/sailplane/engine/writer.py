@@ -1,10 +1,10 @@
 """Sends the writes that would change something, and lays their results over the caches."""
 
-from collections import OrderedDict
-from contextlib import nullcontext
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 
 from sailplane.api.failures import Conflict, Invalid, NotFound
-from sailplane.api.objects import GVK, NAMESPACE, Key, Obj, dig, finalizers_of, is_deleting, uid_of
+from sailplane.api.objects import GVK, NAMESPACE, Key, Obj, Ref, dig, finalizers_of, is_deleting, uid_of
 from sailplane.api.writes import Apply, Create, Delete, Patch, SetStatus, Write
 from sailplane.engine import noops
 from sailplane.engine.caches import Caches
@@ -13,24 +13,21 @@ from sailplane.engine.store import version_of
 from sailplane.engine.subscriptions import Subscriber
 from sailplane.kube.client import Client
 
-_REMEMBERED_APPLIES = 100_000
-
 
 class Writer:
     def __init__(self, client: Client, caches: Caches) -> None:
         self._client = client
         self._caches = caches
-        self._applied: OrderedDict[tuple[str, str], bytes] = OrderedDict()
 
     async def perform(self, write: Write, author: Subscriber) -> Obj:
         if isinstance(write, Apply) and write.dry_run:
             return await self._client.apply(write.obj, write.manager, dry_run=True)
         key, informer = Key.of(write.obj), self._caches.running(GVK.of(write.obj))
         cached = informer.store.get(key) if informer else None
-        if unchanged := self._as_it_stands(write, cached):
+        if unchanged := _as_it_stands(write, cached, informer.applies.get(key, {}) if informer else {}):
             return unchanged
         with informer.subscriptions.writing(key, author) if informer else nullcontext() as writing:
-            result = await self._send(write)
+            result = await self._send(write, cached)
             if informer is None or writing is None:
                 return result or write.obj
             if result is None or _has_gone(result):
@@ -40,35 +37,15 @@ class Writer:
             informer.store.written(result)
             if version_of(result) != version_of(cached):
                 writing.version = version_of(result)
-        if isinstance(write, Apply):
-            self._remember(write, result)
+        if isinstance(write, Apply) and informer.store.get(key):
+            informer.applies.setdefault(key, {})[write.manager] = noops.fingerprint(result, write.obj)
         return result
 
-    def _as_it_stands(self, write: Write, cached: Obj | None) -> Obj | None:
-        """The object, if the write would leave it as it is."""
-        match write:
-            case Patch(obj, changes, conditional=True) if not noops.patch_changes(obj, changes):
-                return obj
-            case SetStatus(obj, status) if (obj.get("status") or {}) == status:
-                return obj
-            case Apply(obj, manager) if cached:
-                if self._applied.get((uid_of(cached), manager)) == noops.fingerprint(cached, obj):
-                    return cached
-                for entry in applied_entries(cached):
-                    if (entry.get("manager"), entry.get("apiVersion")) == (manager, obj["apiVersion"]):
-                        return None if noops.apply_changes(cached, obj, entry["fieldsV1"]) else cached
-        return None
-
-    def _remember(self, write: Apply, result: Obj) -> None:
-        self._applied[uid_of(result), write.manager] = noops.fingerprint(result, write.obj)
-        if len(self._applied) > _REMEMBERED_APPLIES:
-            self._applied.popitem(last=False)
-
-    async def _send(self, write: Write) -> Obj | None:
+    async def _send(self, write: Write, cached: Obj | None) -> Obj | None:
         """None stands for an object that has gone."""
         match write:
             case Apply():
-                return await self._apply(write)
+                return await self._apply(write, cached)
             case Create(obj, manager):
                 return await self._client.create(obj, manager)
             case SetStatus(obj, status, manager):
@@ -78,8 +55,13 @@ class Writer:
             case Delete():
                 return await self._delete(write)
 
-    async def _apply(self, write: Apply) -> Obj:
-        applied = await self._client.apply(write.obj, write.manager)
+    async def _apply(self, write: Apply, cached: Obj | None) -> Obj:
+        """What was meant as a change must not bring back an object that has gone since."""
+        guard = {"uid": uid_of(cached)} if cached else {}
+        with _unless_replaced(write.obj):
+            applied = await self._client.apply(
+                write.obj | {"metadata": write.obj["metadata"] | guard}, write.manager
+            )
         entries = applied["metadata"].get("managedFields") or []
         former = {"manager": write.succeeds, "operation": "Update", "subresource": None}
         kept = [entry for entry in entries if any(entry.get(key) != value for key, value in former.items())]
@@ -93,12 +75,8 @@ class Writer:
         if write.conditional:
             guard["resourceVersion"] = obj["metadata"]["resourceVersion"]
         changes = write.changes | {"metadata": write.changes.get("metadata", {}) | guard}
-        try:
+        with _unless_replaced(obj):
             return await self._client.patch(GVK.of(obj), name, namespace, changes, write.manager)
-        except Invalid as error:
-            if "metadata.uid" in str(error):
-                raise Conflict(f"{obj['kind']} {name} was deleted and created again", code=409) from None
-            raise
 
     async def _delete(self, write: Delete) -> Obj | None:
         obj, (namespace, name) = write.obj, Key.of(write.obj)
@@ -112,6 +90,32 @@ class Writer:
             if "Precondition failed" in str(error) or "UID in the precondition" in str(error):
                 return None
             raise
+
+
+@contextmanager
+def _unless_replaced(obj: Obj) -> Iterator[None]:
+    try:
+        yield
+    except Invalid as error:
+        if "metadata.uid" in str(error):
+            raise Conflict(f"{Ref.of(obj)} was deleted and created again", code=409) from None
+        raise
+
+
+def _as_it_stands(write: Write, cached: Obj | None, sent: Mapping[str, bytes]) -> Obj | None:
+    """The object, if the write would leave it as it is."""
+    match write:
+        case Patch(obj, changes, conditional=True) if not noops.patch_changes(obj, changes):
+            return obj
+        case SetStatus(obj, status) if (obj.get("status") or {}) == status:
+            return obj
+        case Apply(obj, manager) if cached:
+            if sent.get(manager) == noops.fingerprint(cached, obj):
+                return cached
+            for entry in applied_entries(cached):
+                if (entry.get("manager"), entry.get("apiVersion")) == (manager, obj["apiVersion"]):
+                    return None if noops.apply_changes(cached, obj, entry["fieldsV1"]) else cached
+    return None
 
 
 def _has_gone(obj: Obj) -> bool:

@@ -61,6 +61,11 @@ class Client:
     async def __aexit__(self, *_: object) -> None:
         await self._transport.close()
 
+    @property
+    def unreachable_at(self) -> float:
+        """When a request last got no answer, by `time.monotonic`."""
+        return self._transport.unreachable_at
+
     async def resource(self, gvk: GVK) -> Resource:
         return await self._discovery.resource(gvk)
 

@@ -7,11 +7,14 @@ from dataclasses import dataclass
 class ClientSettings:
     connections: int = 64
     """For requests. Each watch has a connection of its own, outside this limit."""
+    steady_connections: int = 8
+    """Those of them that are kept for `keepalive`. The others are kept for `burst_keepalive`."""
     connect_timeout: float = 15.0
     answer_timeout: float = 75.0
     """Longer than the server's own 60 s, so that its verdict arrives first."""
     keepalive: float = 30.0
     """Shorter than servers' and load balancers', so that a write seldom meets a closing connection."""
+    burst_keepalive: float = 2.0
     attempts: int = 10
     longest_retry_after: float = 60.0
     page_size: int = 500

@@ -1,13 +1,16 @@
 """HTTP to the API server: credentials, proxies, warnings, and what may be sent again.
 
 A request is repeated only if the server said that it did not act on it (429, or 401 when there are new
-credentials), or if it is a read. Watches have their own pool, so that they cannot starve other requests.
+credentials), or if it is a read. Watches have their own pool, so that they cannot starve other requests. So have
+bursts: a pool uses its connections in turn, and one that is never idle would keep the size of its busiest moment.
 """
 
 import asyncio
 import os
 import re
-from collections.abc import AsyncGenerator, Callable, Mapping
+import time
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager
 from typing import Any
 from urllib.parse import urlencode
 
@@ -37,14 +40,18 @@ class Transport:
         self._settings = settings
         self._warn = warn
         self._credentials = Credentials(config, settings)
+        self.unreachable_at = float("-inf")
         self._proxy = proxy_for(config, os.environ)
         self._server = str(URL(config.server)).rstrip("/")
-        self._requests = self._session(settings.connections, settings.answer_timeout)
-        self._watches = self._session(0, settings.watch_idle_timeout)
+        self._slots = asyncio.Semaphore(settings.connections)
+        self._steady_slots = asyncio.Semaphore(settings.steady_connections)
+        self._steady = self._session(settings.keepalive, settings.answer_timeout)
+        self._bursts = self._session(settings.burst_keepalive, settings.answer_timeout)
+        self._watches = self._session(settings.burst_keepalive, settings.watch_idle_timeout)
 
     async def close(self) -> None:
-        await self._requests.close()
-        await self._watches.close()
+        for session in (self._steady, self._bursts, self._watches):
+            await session.close()
 
     async def request(
         self,
@@ -59,7 +66,10 @@ class Transport:
         data = None if body is None else msgspec.json.encode(body)
         headers = (("Accept", accept), ("Content-Type", content_type))
         try:
-            async with await self._send(self._requests, method, path, query, headers, data) as response:
+            async with (
+                self._pool() as pool,
+                await self._send(pool, method, path, query, headers, data) as response,
+            ):
                 return self._decode(await response.read())
         except _NO_ANSWER as error:
             raise self._unreachable(error) from None
@@ -96,9 +106,18 @@ class Transport:
         finally:
             response.close()
 
-    def _session(self, connections: int, silence: float) -> aiohttp.ClientSession:
+    @asynccontextmanager
+    async def _pool(self) -> AsyncIterator[aiohttp.ClientSession]:
+        async with self._slots:
+            if self._steady_slots.locked():
+                yield self._bursts
+            else:
+                async with self._steady_slots:
+                    yield self._steady
+
+    def _session(self, keepalive: float, silence: float) -> aiohttp.ClientSession:
         return aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=connections, keepalive_timeout=self._settings.keepalive),
+            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=keepalive),
             timeout=aiohttp.ClientTimeout(sock_connect=self._settings.connect_timeout, sock_read=silence),
             cookie_jar=aiohttp.DummyCookieJar(),
             headers={"User-Agent": "sailplane"},
@@ -152,6 +171,7 @@ class Transport:
             raise Unreachable(f"{self._config.server} did not answer like a Kubernetes API server") from None
 
     def _unreachable(self, error: Exception) -> Unreachable:
+        self.unreachable_at = time.monotonic()
         if isinstance(error, aiohttp.ClientConnectorCertificateError):
             cause = f"its certificate is not trusted ({error.certificate_error})"
         elif isinstance(error, aiohttp.ClientHttpProxyError):  # Its text would show the proxy's password.

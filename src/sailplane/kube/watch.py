@@ -6,12 +6,16 @@
     version --the connection ends, breaks or falls silent--> the same version: watch again
     version --410, or any other refusal or failure to connect--> no version: list again
 
+A watch also lists again if any request has gone unanswered since it opened. The API server may have come back on a
+restored etcd, where a watch from a version of the lost future is accepted, and tells nothing.
+
 So every `Stalled` is followed by a `Listed` once the trouble is over.
 """
 
 import asyncio
 import contextlib
 import random
+import time
 from collections.abc import AsyncGenerator, Callable
 from dataclasses import dataclass
 
@@ -28,6 +32,8 @@ class Listed:
 
     items: list[Obj]
     resource_version: str = ""
+    asked_at: float = 0.0
+    """By `time.monotonic`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,10 +100,10 @@ async def follow(
     position, clock = Position(), asyncio.get_running_loop().time
     selection = (namespace, label_selector, field_selector)
     while True:
-        lasted = 0.0
+        lasted, began = 0.0, time.monotonic()
         try:
             if position.version is None:
-                listed = Listed(*await client.list(gvk, *selection, each))
+                listed = Listed(*await client.list(gvk, *selection, each), asked_at=began)
                 position.version = listed.resource_version
                 yield listed
                 del listed  # Or the first snapshot would stay in memory for as long as the watch.
@@ -111,3 +117,5 @@ async def follow(
             if stalled := position.fail(error):
                 yield stalled
         await asyncio.sleep(position.pause(lasted, client.settings) * random.uniform(0.5, 1))
+        if client.unreachable_at >= began:
+            position.version = None

@@ -43,9 +43,17 @@ class Finished:
     stderr: bytes
 
 
+class _UntilItEnds(asyncio.StreamReaderProtocol):
+    def eof_received(self) -> bool:
+        """uvloop would otherwise keep the pipe open, as it does a socket that can still be written to."""
+        super().eof_received()
+        return False
+
+
 class Child:
     def __init__(self, process: subprocess.Popen[bytes], guard: subprocess.Popen[bytes]) -> None:
         self.pid = process.pid
+        self.stdin = process.stdin
         self.stdout: asyncio.StreamReader | None = None
         self.stderr: asyncio.StreamReader | None = None
         self._process = process
@@ -79,7 +87,7 @@ class Child:
             return None
         reader = asyncio.StreamReader()
         loop = asyncio.get_running_loop()
-        transport, _ = await loop.connect_read_pipe(lambda: asyncio.StreamReaderProtocol(reader), pipe)
+        transport, _ = await loop.connect_read_pipe(lambda: _UntilItEnds(reader), pipe)
         self._pipes.append(transport)
         return reader
 

@@ -1,5 +1,7 @@
 """How much memory programs take. Mapped files are left out, since the system can drop those pages."""
 
+import ctypes
+import gc
 import math
 from contextlib import suppress
 from dataclasses import dataclass
@@ -20,6 +22,17 @@ def private_memory(pid: int, *, with_itself: bool = True) -> int:
                 used = each.memory_info()
                 total += used.rss - getattr(used, "shared", 0)
     return total
+
+
+def release_unused() -> None:
+    """Give this process's garbage back to the system.
+
+    Python collects by the number of objects, and the few that a closed TLS connection leaves hold large buffers.
+    glibc in turn keeps the free pages in the middle of its heap.
+    """
+    gc.collect()
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 @dataclass(frozen=True, slots=True)

@@ -28,6 +28,7 @@ class Pulse:
 
     def beat(self) -> None:
         metrics.LOOP_LAG.set(max(time.monotonic() - self._beaten - self._interval, 0))
+        metrics.TASKS.set(len(asyncio.all_tasks()))
         self._beaten = time.monotonic()
         asyncio.get_running_loop().call_later(self._interval, self.beat)
 

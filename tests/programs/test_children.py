@@ -1,0 +1,20 @@
+import psutil
+import pytest
+import uvloop
+
+from sailplane.programs import children
+
+pytestmark = pytest.mark.integration
+
+
+def test_a_child_that_has_ended_leaves_no_pipe_open(no_automatic_collection):
+    def descriptors():
+        return psutil.Process().num_fds()
+
+    async def growth(runs):
+        before = descriptors()
+        for _ in range(runs):
+            await children.run(["/bin/sh", "-c", "echo a"], env={}, timeout=60)
+        return descriptors() - before
+
+    assert uvloop.run(growth(runs=20)) < 20
