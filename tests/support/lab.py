@@ -6,6 +6,7 @@ import subprocess
 import sys
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 import aiohttp
 import psutil
@@ -13,6 +14,9 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 from sailplane.local.launch import url
+from tests.support.plane import plugins_of
+
+_CHECKOUT = Path(__file__).resolve().parents[2]
 
 
 @dataclass
@@ -44,12 +48,18 @@ class Call:
 class Lab:
     def __init__(self, plane, flags):
         self.plane = plane
-        self._flags = flags
+        self.flags = list(flags)
         self.proxy_url = ""
         self.meddle = Call.forward
         """Answers each call to AWS. Tests replace it."""
         self.log = plane.dir / "logs" / "lab.log"
+        self.program = ["sailplane"]
+        """The module that is run as the controller, and its first arguments."""
         self._process = None
+
+    @property
+    def process(self):
+        return psutil.Process(self._process.pid)
 
     def start(self, *flags, emulated=True, env=None):
         pki, ports = self.plane.folder.pki, self.plane.folder.read_state().ports
@@ -68,15 +78,17 @@ class Lab:
         argv = [
             sys.executable,
             "-m",
-            "sailplane",
+            *self.program,
             "core",
             "start",
             *(f"--{k}={v}" for k, v in settings.items()),
-            *self._flags,
+            *self.flags,
             *flags,
         ]
         with self.log.open("ab") as log:
-            self._process = subprocess.Popen(argv, env=self.plane.environment | (env or {}), stderr=log)
+            self._process = subprocess.Popen(
+                argv, env=self.plane.environment | (env or {}), stderr=log, cwd=_CHECKOUT
+            )
 
     def stop(self, number=signal.SIGKILL):
         self._process.send_signal(number)
@@ -87,9 +99,8 @@ class Lab:
         self.start()
 
     def kill_plugins(self):
-        for child in psutil.Process(self._process.pid).children(recursive=True):
-            if child.name().startswith("terraform-prov"):
-                child.kill()
+        for plugin in plugins_of(self.process):
+            plugin.kill()
 
 
 @asynccontextmanager

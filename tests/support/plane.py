@@ -12,6 +12,7 @@ from pathlib import Path
 
 import botocore.config
 import botocore.session
+import psutil
 
 from sailplane.kube.client import Client
 from sailplane.kube.config import load_kubeconfig
@@ -73,6 +74,9 @@ class Plane:
     def pid(self, component):
         return next(each["pid"] for each in self.status()["components"] if each["name"] == component)
 
+    def process(self, component):
+        return psutil.Process(self.pid(component))
+
     def sailplane(self, *args, stdin=None, check=True):
         """Returns the CompletedProcess, with text. A failure fails the test, unless `check` is False."""
         return self._run([sys.executable, "-m", "sailplane", *args], stdin, check)
@@ -124,6 +128,15 @@ class Plane:
         done = subprocess.run(argv, input=stdin or "", env=self.environment, capture_output=True, text=True)
         assert not (check and done.returncode), f"{argv} failed:\n{done.stdout}{done.stderr}"
         return done
+
+
+def plugins_of(process):
+    running = []
+    for each in process.children(recursive=True):
+        with contextlib.suppress(psutil.NoSuchProcess):  # It has just ended.
+            if each.name().startswith("terraform-prov") and each.status() != psutil.STATUS_ZOMBIE:
+                running.append(each)
+    return running
 
 
 def _write(event):

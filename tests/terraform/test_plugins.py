@@ -14,6 +14,7 @@ from sailplane.terraform import cty
 from sailplane.terraform.pool import PluginConfig, PluginPool, PoolSettings
 from sailplane.terraform.process import PluginGone, PluginProcess
 from sailplane.terraform.schema_cache import SchemaCache
+from tests.support.plane import plugins_of
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.integration
@@ -30,12 +31,9 @@ def config(token):
 
 
 def plugin_processes():
-    children = psutil.Process(os.getpid()).children()
-    return [
-        child
-        for child in children
-        if child.name().startswith("terraform-prov") and child.status() != "zombie"
-    ]
+    own = psutil.Process(os.getpid())
+    # A plane that this worker has started has plugins too.
+    return [each for each in plugins_of(own) if each in own.children()]
 
 
 @pytest.fixture

@@ -220,5 +220,12 @@ class ManagedKind:
     """The top-level fields of `spec.forProvider`."""
     immutable: Collection[FieldPattern] = ()
     """The parameters of which it is known, without the cloud, that a change needs a replacement."""
+    sensitive: Collection[FieldPattern] = ()
+    """The parameters that may hold a secret in the manifest itself."""
     own_links: Callable[[Obj], Sequence[Link]] = lambda obj: ()
     """What fields of the kind's own say in place of the annotation."""
+
+    @property
+    def hidden(self) -> Collection[FieldPattern]:
+        """The parameters whose values no log or plan shows."""
+        return (*self.sensitive, *(each.path for each in self.secret_inputs))

@@ -25,12 +25,21 @@ from sailplane.managed.contract import External, ManagedKind
 from sailplane.managed.convergence import Attempts
 from sailplane.managed.decide import Decider
 from sailplane.managed.kinds import ManagedKinds
-from sailplane.managed.ledger import Ledger, ObjectGone
+from sailplane.managed.ledger import Ledger
 from sailplane.managed.measuring import Measured, Meter
 from sailplane.managed.memory import MemoryStore
 from sailplane.managed.secret_inputs import Scrubber
 from sailplane.managed.settings import ManagedSettings
-from sailplane.managed.verdicts import Action, Decision, Reason, StageFailed, Verdict, refusal, stage
+from sailplane.managed.verdicts import (
+    Action,
+    Decision,
+    ObjectGone,
+    Reason,
+    StageFailed,
+    Verdict,
+    refusal,
+    stage,
+)
 from sailplane.secret_stores.publishing import Stores
 
 __all__ = ["ManagedSettings", "managed_controller"]

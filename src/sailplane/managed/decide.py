@@ -82,8 +82,6 @@ class Decider:
             return Decision(
                 refusal(Reason.CANNOT_CONNECT, message, look_again=self.settings.poll_interval), obj
             )
-        if account.id:
-            obj = annotated(obj, {identity.ACCOUNT: account.id})
         with stage(Reason.CANNOT_OBSERVE):
             observation, search = await external.observe(desired), Search()
             if observation is None and self._should_search(obj):
@@ -92,6 +90,8 @@ class Decider:
                 obj = history.without_observations(annotated(obj, {EXTERNAL_NAME: search.external_name}))
                 desired, kept = await self._desired(obj, linked)
                 observation = await external.observe(desired)
+        if account.id and (observation or Policies.of(obj).create):
+            obj = annotated(obj, {identity.ACCOUNT: account.id})
         if observation is None:
             decision = await self._absent(obj, linked, external, search)
         else:

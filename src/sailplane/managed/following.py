@@ -23,7 +23,7 @@ from sailplane.formats.text import did_you_mean
 from sailplane.managed.contract import Location, ManagedKind
 from sailplane.managed.history import exists
 from sailplane.managed.links import Link, Source, annotated_links
-from sailplane.managed.parameters import parameters_of, with_parameters
+from sailplane.managed.parameters import parameters_of, pattern_of, with_parameters
 from sailplane.managed.secret_inputs import Scrubber
 from sailplane.managed.view import View
 
@@ -90,7 +90,7 @@ class Follower:
             raise Unfollowed(
                 f"{self.kind.gvk.kind} has no such field.{did_you_mean(str(location[0]), known)}"
             )
-        pattern = tuple("*" if isinstance(step, int) else step for step in location)
+        pattern = pattern_of(location)
         is_secret = any(each.path == pattern for each in self.kind.secret_inputs)
         if link.source.secret_key and not is_secret:
             raise Unfollowed(

@@ -17,7 +17,9 @@ _CLAIMS = Index("managed-claims", lambda obj: filter(None, [annotations_of(obj).
 
 def wrong_account(obj: Obj, account: str) -> str:
     remembered = annotations_of(obj).get(ACCOUNT)
-    if not (account and remembered and remembered != account and history.may_hold_resource(obj)):
+    # One that cannot create has the annotation from finding its resource, or from an import.
+    is_bound = history.may_hold_resource(obj) or not Policies.of(obj).create
+    if not (account and remembered and remembered != account and is_bound):
         return ""
     config = dig(obj, "spec", "providerConfigRef", "name") or "default"
     return (

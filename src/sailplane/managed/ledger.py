@@ -10,8 +10,10 @@ import structlog
 
 from sailplane.api.conditions import Condition, merge_conditions
 from sailplane.api.failures import ApiError, Forbidden, Invalid, KindNotServed, NotFound
-from sailplane.api.objects import Obj, Ref, annotations_of, dig, finalizers_of, uid_of
+from sailplane.api.lookups import is_served
+from sailplane.api.objects import Obj, Ref, annotations_of, dig, finalizers_of
 from sailplane.api.writes import Event, Patch, SetStatus
+from sailplane.engine.confirming import require_same, reread
 from sailplane.engine.contract import Turn
 from sailplane.engine.share import has_tenure
 from sailplane.formats.patches import difference
@@ -26,13 +28,9 @@ from sailplane.managed.history import (
 from sailplane.managed.memory import Kept, MemoryStore
 from sailplane.managed.secret_inputs import Scrubber
 from sailplane.managed.settings import ManagedSettings
-from sailplane.managed.verdicts import Reason
+from sailplane.managed.verdicts import KindGone, ObjectGone, Reason
 
 log = structlog.get_logger()
-
-
-class ObjectGone(Exception):
-    """The object was removed during the turn, which only taking away its finalizer can do."""
 
 
 class Ledger:
@@ -92,6 +90,10 @@ class Ledger:
         if changes := difference(_editable(self._stored), _editable(draft)):
             self._stored = await self._turn.perform(Patch(self._stored, changes, MANAGER))
 
+    async def confirm(self) -> None:
+        """Raise unless the API server has the object as this turn does. A cache may be behind, by any time."""
+        require_same(await self.live(), self._stored, lambda obj: obj["metadata"]["resourceVersion"])
+
     async def insist(self, annotations: Annotations) -> None:
         """Store annotations whatever else has changed, for as long as it takes: they exist nowhere else."""
 
@@ -109,7 +111,7 @@ class Ledger:
         async def attempt() -> None:
             nonlocal is_recorded
             changes = {"metadata": {"annotations": dict(annotations)}}
-            obj, is_sure = (self._stored, True) if has_tenure() else (await self._live(), False)
+            obj, is_sure = (self._stored, True) if has_tenure() else (await self.live(), False)
             found = annotations_of(obj)
             if name and found.get(EXTERNAL_NAME) == name != before.get(EXTERNAL_NAME):
                 pass  # The other has found this very resource.
@@ -125,7 +127,7 @@ class Ledger:
         """Mark as failed a create that was never sent, if the answer to its intent was all that got lost."""
 
         async def attempt() -> None:
-            live = await self._live()
+            live = await self.live()
             if annotations_of(live).get(CREATE_PENDING) == pending and outcome_is_unknown(live):
                 changes = {"metadata": {"annotations": {CREATE_FAILED: pending}}}
                 self._stored = await self._turn.perform(Patch(live, changes, MANAGER))
@@ -154,14 +156,17 @@ class Ledger:
                 )
             await asyncio.sleep(self._settings.store_retry_interval)
             with suppress(ApiError):
-                await self._live()
+                await self.live()
 
-    async def _live(self) -> Obj:
+    async def live(self) -> Obj:
+        """The object as the API server has it now. Raises `ObjectGone`."""
         try:
-            live = await self._turn.get_live(self.ref.gvk, self.ref.name, self.ref.namespace)
+            live = await reread(self._turn, self._stored)
         except KindNotServed:
-            raise ObjectGone from None
-        if live is None or uid_of(live) != uid_of(self._stored):
+            if await is_served(self.ref.gvk, self._turn.untracked):
+                raise
+            raise KindGone from None
+        if live is None:
             raise ObjectGone
         return live
 

@@ -1,11 +1,13 @@
 """Walking and editing `spec.forProvider` and `spec.initProvider`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from typing import Any
 
-from sailplane.api.objects import Obj, dig
-from sailplane.managed.contract import FieldPattern, Location
+from sailplane.api.objects import Obj, clone, dig
+from sailplane.api.redaction import HIDDEN, without_secret_data
+from sailplane.formats import fieldpath
+from sailplane.managed.contract import FieldPattern, Location, ManagedKind
 
 SECTIONS = ("forProvider", "initProvider")
 
@@ -28,6 +30,31 @@ def all_parameters(obj: Obj) -> Obj:
 
 def only_initial(obj: Obj) -> Iterator[Location]:
     return _lacking(parameters_of(obj), parameters_of(obj, "initProvider"), ())
+
+
+def shown_parameters(obj: Obj, kind: ManagedKind) -> Obj:
+    """All parameters, for a log or a plan."""
+    shown: Obj = without_secret_data(all_parameters(obj))
+    for pattern in kind.hidden:
+        for at in fieldpath.expand(shown, pattern):
+            fieldpath.put(shown, at, HIDDEN)
+    return shown
+
+
+def with_observed(parameters: Obj, observed: Obj, ignored: Iterable[Location]) -> Obj:
+    """For an update that sends everything: the ignored places keep what the resource has."""
+    kept: Obj = clone(parameters)
+    for location in (each for each in ignored if each and each[0] in observed):
+        for at in fieldpath.expand(kept, location):
+            if (found := fieldpath.lookup(observed, at)) is not None:
+                fieldpath.put(kept, at, clone(found))
+            elif isinstance(parent := fieldpath.get(kept, at[:-1]), dict):
+                del parent[at[-1]]
+    return kept
+
+
+def pattern_of(location: Location) -> FieldPattern:
+    return tuple("*" if isinstance(step, int) else step for step in location)
 
 
 def _over(kept: Any, initial: Any) -> Any:

@@ -181,8 +181,8 @@ def _unknown_outcome(obj: Obj, doubt: str) -> str:
     return (
         f"It is not known whether the create that began at {annotations_of(obj).get(CREATE_PENDING)} made a "
         f"resource: {doubt}. Nothing more is done. Look in the cloud for a {obj['kind']} from that time that "
-        f"matches spec.forProvider. If there is one, set the annotation {EXTERNAL_NAME} to its ID. If there "
-        f"is none, remove the annotation {CREATE_PENDING}. {mark}{error}"
+        f"matches spec.forProvider. If there is one, set the annotation {EXTERNAL_NAME} to its ID, and delete "
+        f"any copy. If there is none, remove the annotation {CREATE_PENDING}. {mark}{error}"
     ).rstrip()
 
 

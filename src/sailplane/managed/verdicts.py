@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from sailplane.api.conditions import Condition, reconcile_error
-from sailplane.api.failures import Conflict
+from sailplane.api.failures import Conflict, Forbidden
 from sailplane.api.objects import Obj
 from sailplane.api.writes import Write
 from sailplane.errors import SailplaneError
@@ -96,11 +96,21 @@ def refusal(
     return Verdict(Action.NONE, (*others, reconcile_error(message)), (reason, message), look_again, failed)
 
 
+class ObjectGone(Exception):
+    """The object was removed during the turn."""
+
+
+class KindGone(ObjectGone):
+    """Its version is no longer served. It may live on in another."""
+
+
 class StageFailed(Exception):
     """A failure, with the stage that it belongs to. Its texts have not been scrubbed of secrets yet."""
 
-    def __init__(self, reason: Reason, message: str, trace: str = "") -> None:
+    def __init__(self, reason: Reason, message: str, trace: str = "", *, is_forbidden: bool = False) -> None:
         super().__init__(message)
+        self.is_forbidden = is_forbidden
+        """Whether the API server refused for want of a permission."""
         self.reason = reason
         self.trace = trace
 
@@ -110,10 +120,10 @@ def stage(reason: Reason) -> Iterator[None]:
     """Attribute failures to a stage. A `Conflict` is none: it only asks for a fresh turn."""
     try:
         yield
-    except (Conflict, StageFailed):
+    except (Conflict, ObjectGone, StageFailed):
         raise
     except SailplaneError as error:
-        raise StageFailed(reason, str(error)) from None
+        raise StageFailed(reason, str(error), is_forbidden=isinstance(error, Forbidden)) from None
     except Exception as error:
         message = f"Unexpected {type(error).__name__}: {error}"
         raise StageFailed(reason, message, traceback.format_exc()) from None

@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import NoneType
 from typing import Any, Self, get_args, get_type_hints
 
@@ -27,7 +27,7 @@ from sailplane.managed.contract import (
     Observation,
     Search,
 )
-from sailplane.managed.parameters import blocks_at
+from sailplane.managed.parameters import blocks_at, with_observed
 from sailplane.managed.secret_inputs import Scrubber
 from sailplane.sdk.calling import call
 from sailplane.sdk.comparing import changes_between
@@ -72,6 +72,7 @@ class SdkExternal(External):
         self._account = account
         self._scrubber = scrubber
         self._is_open = False
+        self._found: Obj = {}
 
     async def close(self) -> None:
         if self._is_open:
@@ -92,7 +93,7 @@ class SdkExternal(External):
             raise SailplaneError(
                 f"observe returned a {type(state).__name__}, not a {shape.state.__name__} or None"
             )
-        found = plain(state, shape.state_schema)
+        self._found = found = plain(state, shape.state_schema)
         changes = self._changes(desired, found) if desired.compare else []
         memory = desired.memory if changes or not desired.compare else self._memory(desired)
         return Observation(self._facts(resource.name, found, memory), changes, unready=resource.unready)
@@ -122,7 +123,9 @@ class SdkExternal(External):
         )
 
     async def update(self, desired: Desired) -> Facts:
-        await self.check(desired)
+        await self.check(
+            replace(desired, parameters=with_observed(desired.parameters, self._found, desired.ignored))
+        )
         require_tenure()
         await self._call(self._resource.update)
         after = await self.observe(desired)
@@ -159,6 +162,10 @@ class SdkExternal(External):
         removed = {
             name: [key for key in keys if key in found.get(name, {}) and key not in wanted.get(name, {})]
             for name, keys in desired.memory.public.get("keys", {}).items()
+        }
+        removed = {
+            name: [key for key in keys if {(name,), (name, key)}.isdisjoint(desired.ignored)]
+            for name, keys in removed.items()
         }
         resource.removed = {name: keys for name, keys in removed.items() if keys}
         changes = changes_between(found, wanted, shape.spec_schema, resource.removed, desired.ignored)

@@ -24,6 +24,9 @@ class Field(msgspec.Struct, frozen=True, omit_defaults=True):
     generated_if: str = ""
     """For such a field: the switch beside it that has a missing value made up."""
 
+    sensitive: bool = False
+    """A field that holds a secret in the manifest itself."""
+
     codes: dict[str, int] = {}
     """For a field that has numbers where the attribute has words: the number for each word."""
 

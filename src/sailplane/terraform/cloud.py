@@ -33,6 +33,9 @@ class Cloud:
     secrets: Sequence[str] = ()
     """Those of the provider's configuration, which no message may show."""
 
+    traces_creates = False
+    """Whether `find_marked` is sure and cheap enough to be asked before and after each create."""
+
     def identity(self, within_account: str) -> str:
         """Empty for a resource that two objects cannot share."""
         return within_account

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+import msgspec
+
 from sailplane.managed.crd_parts import plural_of
 from sailplane.terraform.catalog import Field, Naming, Row
 from sailplane.terraform.fields import camel_case, parts_of
@@ -67,7 +69,7 @@ def fields_of(block: Block, depth: int = _DEEPEST) -> dict[str, Field]:
         elif settable and field.type in ("string", "number") and "-of-" not in field.collection:
             fields[f"{label}SecretRef"] = Field(name, "string", field.collection, secret=True)
         elif settable:
-            fields[label] = field  # It never reaches the status.
+            fields[label] = msgspec.structs.replace(field, sensitive=True)
     return fields
 
 

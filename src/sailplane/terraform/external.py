@@ -23,6 +23,7 @@ from sailplane.terraform.plugin import Plugin
 from sailplane.terraform.proposal import propose
 from sailplane.terraform.record import Record
 from sailplane.terraform.search import search
+from sailplane.terraform.tracing import Trace
 from sailplane.terraform.values import Plan, Refused, State, Values
 
 
@@ -136,11 +137,16 @@ class TerraformExternal:
                 raise CreateFailed(str(error)) from None
         plan, self._plan, self._is_destroyed = self._plan, None, False
         assert plan is not None
+        trace = Trace(self._lookup, desired, plan.config)
         try:
+            await trace.begin()
             state = await self._plugin.apply(self._type, plan)
         except Refused as error:
-            raise await self._create_failure(desired, error) from None
-        return await self._facts(desired, state, created=True)
+            raise await self._create_failure(desired, error, trace) from None
+        facts = await self._facts(desired, state, created=True)
+        if problem := await trace.remove_copies(facts.external_name, state):
+            raise CreateFailed(problem, facts)
+        return facts
 
     async def update(self, desired: Desired) -> Facts:
         assert self._plan is not None and self._plan.prior is not None, "update follows observe"
@@ -210,11 +216,14 @@ class TerraformExternal:
             raise Refused(problems)
         await self._cloud.check(config)
 
-    async def _create_failure(self, desired: Desired, error: Refused) -> SailplaneError:
+    async def _create_failure(self, desired: Desired, error: Refused, trace: Trace) -> SailplaneError:
         message = self._cloud.advise(explain(error.diagnostics, self._row.fields, self._secrets))
-        if error.state and (facts := await self._facts(desired, error.state, created=True)).external_name:
-            return CreateFailed(message, facts)
-        return SailplaneError(message) if self._cloud.may_have_acted(str(error)) else CreateFailed(message)
+        state = error.state or await trace.named_leftover()
+        if state and (facts := await self._facts(desired, state, created=True)).external_name:
+            problem = await trace.remove_copies(facts.external_name, state)
+            return CreateFailed(f"{message} {problem}".rstrip(), facts)
+        is_in_doubt = self._cloud.may_have_acted(str(error)) or await trace.has_left_something()
+        return SailplaneError(message) if is_in_doubt else CreateFailed(message)
 
     async def _facts(self, desired: Desired, state: State, *, created: bool = False) -> Facts:
         fields, values = self._row.fields, state.values

@@ -7,21 +7,23 @@ from sailplane.api.objects import GVK, Obj, dig
 from sailplane.errors import SailplaneError
 from sailplane.managed.contract import Connector, FieldPattern, ManagedKind, Reference, SecretInput
 from sailplane.managed.parameters import all_parameters
-from sailplane.terraform.catalog import Kind, Link
+from sailplane.terraform.catalog import Field, Kind, Link
 from sailplane.terraform.conversion import former_parameters
 from sailplane.terraform.fields import Fields
 from sailplane.terraform.values import Values
 
 
 def managed_kind(kind: Kind, connector: Connector, twins: Sequence[GVK] = ()) -> ManagedKind:
+    fields = list(_all_fields(kind.row.fields, ()))
     return ManagedKind(
         gvk=GVK(kind.group, kind.storage, kind.kind),
         connector=connector,
         references=references_of(kind),
-        secret_inputs=list(_secret_inputs(kind.row.fields, ())),
+        secret_inputs=[SecretInput(at, field.generated_if) for at, field in fields if field.secret],
         named_by_user=bool(kind.row.naming.argument),
         twins=twins,
-        immutable=list(_immutable(kind.row.fields, ())),
+        immutable=[at for at, field in fields if field.immutable],
+        sensitive=[at for at, field in fields if field.sensitive],
         parameters=[name for name, field in kind.row.fields.items() if field.settable],
     )
 
@@ -85,15 +87,7 @@ def _reference(link: Link, fields: Fields) -> Reference:
     )
 
 
-def _secret_inputs(fields: Fields, at: FieldPattern) -> Iterator[SecretInput]:
+def _all_fields(fields: Fields, at: FieldPattern) -> Iterator[tuple[FieldPattern, Field]]:
     for name, field in fields.items():
-        if field.secret:
-            yield SecretInput((*at, name), field.generated_if)
-        yield from _secret_inputs(field.fields, (*at, name, "*") if field.collection else (*at, name))
-
-
-def _immutable(fields: Fields, at: FieldPattern) -> Iterator[FieldPattern]:
-    for name, field in fields.items():
-        if field.immutable:
-            yield (*at, name)
-        yield from _immutable(field.fields, (*at, name, "*") if field.collection else (*at, name))
+        yield (*at, name), field
+        yield from _all_fields(field.fields, (*at, name, "*") if field.collection else (*at, name))

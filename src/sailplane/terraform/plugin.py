@@ -23,7 +23,7 @@ _SEVERITY_ERROR = 1
 _CALLS_AT_ONCE = 16
 MOST_LISTED = 5000
 _SLOT_SECONDS = 5.0
-_THROTTLED = re.compile(r"Throttl|RequestLimitExceeded|TooManyRequests|SlowDown|Rate exceeded|\b429\b")
+THROTTLED = re.compile(r"Throttl|RequestLimitExceeded|TooManyRequests|SlowDown|Rate exceeded|\b429\b")
 
 
 class Plugin:
@@ -184,7 +184,7 @@ class Plugin:
 
     def _report(self, reply: Any) -> None:
         if self._budget:
-            self._budget.report(throttled=any(_THROTTLED.search(str(error)) for error in _errors(reply)))
+            self._budget.report(throttled=any(THROTTLED.search(str(error)) for error in _errors(reply)))
 
     def _block(self, type_name: str) -> Block:
         return self.schemas.resource(type_name).block

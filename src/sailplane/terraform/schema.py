@@ -80,6 +80,5 @@ class TypeSchema(msgspec.Struct, frozen=True, omit_defaults=True):
     block: Block
     version: int = 0
     identity: dict[str, IdentityAttribute] = {}
-    identity_version: int = 0
     listing: Block | None = None
     """The arguments of a search for all resources of the type, if the plugin has one."""

@@ -52,9 +52,7 @@ def _type_schema(schema: Any, identity: Any, listing: Block | None) -> TypeSchem
         entry.name: IdentityAttribute(msgspec.json.decode(entry.type), entry.required)
         for entry in (identity.attributes if identity else ())
     }
-    return TypeSchema(
-        _block(schema.block), schema.version, attributes, identity.version if identity else 0, listing
-    )
+    return TypeSchema(_block(schema.block), schema.version, attributes, listing)
 
 
 def _block(block: Any) -> Block:

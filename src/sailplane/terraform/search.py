@@ -7,7 +7,8 @@ from sailplane.api.objects import Obj
 from sailplane.managed.contract import Desired, Memory, Search
 from sailplane.terraform.lookup import Lookup
 from sailplane.terraform.naming import needs_name
-from sailplane.terraform.values import Refused, Values
+from sailplane.terraform.plugin import THROTTLED
+from sailplane.terraform.values import Refused, State, Values
 
 
 async def search(lookup: Lookup, desired: Desired, config: Values) -> Search:
@@ -25,23 +26,46 @@ async def search(lookup: Lookup, desired: Desired, config: Values) -> Search:
     names = [name for hit in hits if (name := await _confirm(lookup, desired, config, hit))]
     if len(names) == 1:
         return Search(names[0])
+    if names:
+        return Search(doubt=f"the cloud shows its mark on {', '.join(names)}")
     if hits:
-        return Search(doubt=f"the cloud shows its mark on {', '.join(names or (hit[0] for hit in hits))}")
+        # A plugin also finds nothing where a kind goes by another ID than the search's, so this proves no absence.
+        listed = ", ".join(hit[0] for hit in hits)
+        return Search(doubt=f"the cloud shows its mark on {listed}, which has gone or cannot be read")
     return Search(doubt=marked.doubt, is_conclusive=not marked.doubt)
 
 
 async def _confirm(lookup: Lookup, desired: Desired, config: Values, spellings: list[str]) -> str:
+    with suppress(Refused):
+        if found := await read_marked(lookup, desired, config, spellings):
+            return found[0]
+    return ""
+
+
+async def read_marked(
+    lookup: Lookup, desired: Desired, config: Values, spellings: list[str]
+) -> tuple[str, State] | None:
+    """The name and state of a hit that is of this type and has the mark. Raises if that cannot be told."""
     unseen: Obj = desired.obj | {"status": {}}
-    name = ""
+    result, refusals = None, []
     for spelling in spellings:
-        with suppress(Refused):
+        try:
             found = await lookup.find(
                 replace(desired, obj=unseen, external_name=spelling, memory=Memory()), config
             )
-            if found and lookup.cloud.is_marked(desired, found.values):
-                name = await lookup.external_name(found.values, spelling) or spelling
-                # Some importers take an ARN for the ID, and keep it. A create would have given the bare ID.
-                ids = [value for key, value in found.values.items() if key.endswith("_id")]
-                if name == spellings[-1] or spellings[-1] not in ids:
-                    break
-    return name
+        except Refused as error:
+            refusals.append(error)
+            continue
+        if found and lookup.cloud.is_marked(desired, found.values):
+            result = await lookup.external_name(found.values, spelling) or spelling, found
+            # Some importers take an ARN for the ID, and keep it. A create would have given the bare ID.
+            ids = [value for key, value in found.values.items() if key.endswith("_id")]
+            if result[0] == spellings[-1] or spellings[-1] not in ids:
+                break
+    # Some importers refuse one of the spellings every time, but not in these ways.
+    passing = [
+        each for each in refusals if lookup.cloud.may_have_acted(str(each)) or THROTTLED.search(str(each))
+    ]
+    if result is None and (passing or len(refusals) == len(spellings)):
+        raise (passing or refusals)[-1]
+    return result

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
+from contextlib import aclosing
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -99,7 +100,8 @@ async def explain_addon(name: str, version: str, region: str, folder: Folder) ->
         login, endpoints = keys_login(Credentials("emulated", "emulated")), {"": url(state.ports, "emulator")}
         access = replace(access, login=login, endpoints=endpoints, emulated=True)
     try:
-        found = await Sdk().ask(access, "addon_schema", region, name=name, version=version, cluster="")
+        async with aclosing(Sdk()) as sdk:
+            found = await sdk.ask(access, "addon_schema", region, name=name, version=version, cluster="")
     except SailplaneError as error:
         raise SailplaneError(
             f"cannot ask AWS for the schema of {name}: {error}. It needs your AWS credentials, or a running emulator"

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import signal
 from collections.abc import Awaitable, Callable
+from contextlib import aclosing
 from pathlib import Path
 
 from sailplane.errors import SailplaneError
@@ -53,7 +54,8 @@ async def _announce_account(profile: str, say: Say) -> None:
     from sailplane.builtin.providers.aws.access import profile_access
     from sailplane.builtin.providers.aws.sdk import Sdk
 
-    account = await Sdk().account(profile_access(profile))
+    async with aclosing(Sdk()) as sdk:
+        account = await sdk.account(profile_access(profile))
     say(
         f"The profile {profile} leads to the AWS account {account}. Resources there are real, and cost money."
     )

@@ -1,7 +1,8 @@
 import pytest
 
 from sailplane.api.objects import dig
-from sailplane.builtin.providers.gitlab import catalog
+from sailplane.builtin.providers.gitlab import catalog, cloud
+from sailplane.managed.contract import Account
 from sailplane.programs import downloads, pins
 from sailplane.terraform.fields import parts_of
 from sailplane.terraform.schema_cache import SchemaCache
@@ -32,6 +33,13 @@ def gitlab():
     server = Gitlab()
     with serving(server) as server.url:
         yield server
+
+
+def test_a_hooks_switch_that_the_spec_leaves_out_stays_off():
+    hook = next(each for each in catalog.kinds(namespaced=False) if each.kind == "Hook")
+    state = {"url": "old", "push_events": False, "job_events": False}
+    settled = cloud.Gitlab(hook, None, Account(), ()).settle({"url": "new", "job_events": True}, state)
+    assert settled == {"url": "new", "push_events": False, "job_events": True}
 
 
 async def test_every_attribute_is_the_plugins():

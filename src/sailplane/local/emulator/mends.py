@@ -11,6 +11,7 @@ from collections.abc import Callable
 from typing import Any
 
 from sailplane.local.emulator.addons import add_addon_api
+from sailplane.local.emulator.shortcuts import find_tags_by_id
 
 _AMI_ID = re.compile(r"ami-([0-9a-f]{8}|[0-9a-f]{17})")
 _AMAZON = "137112412989"
@@ -74,7 +75,7 @@ def _accept_the_first_policy_version() -> None:
 
 
 _MENDS: dict[str, list[Callable[[], None]]] = {
-    "ec2": [_accept_any_ami],
+    "ec2": [_accept_any_ami, find_tags_by_id],
     "eks": [add_addon_api],
     "iam": [_accept_the_first_policy_version],
     "rds": [_give_databases_distinct_ids],

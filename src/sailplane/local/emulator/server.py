@@ -74,6 +74,9 @@ class Emulator:
             from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
 
             from sailplane.local.emulator.mends import mend
+            from sailplane.local.emulator.shortcuts import take_shortcuts
+
+            take_shortcuts()
 
             def create_app(service: Any) -> Any:
                 mend(service)

@@ -35,6 +35,11 @@ class AwsCloud(Cloud):
         self._account = account
         tags = kind.row.fields.get("tags")
         self._has_tags = bool(tags and tags.terraform and tags.settable and tags.collection == "map")
+        self._service = kind.group.partition(".")[0]
+        # Whoever sends only some services to another endpoint does not mean the rest to be called.
+        searcher = "ec2" if self._service == "ec2" else "resourcegroupstaggingapi"
+        is_reachable = not access.endpoints or not {"", searcher}.isdisjoint(access.endpoints)
+        self.traces_creates = self._has_tags and self._service in _SEARCHABLE and is_reachable
 
     async def account(self) -> Account:
         return Account(self._account, self._access.read_only)
@@ -75,11 +80,9 @@ class AwsCloud(Cloud):
     async def find_marked(self, desired: Desired, config: Values) -> Marked:
         if not self._has_tags:
             return await super().find_marked(desired, config)
-        service, uid = self._kind.group.partition(".")[0], uid_of(desired.obj)
+        service, uid = self._service, uid_of(desired.obj)
         try:
-            found = await self._sdk.ask(
-                self._access, "tagged", config.get("region") or "", service=service, key=UID_TAG, value=uid
-            )
+            found = await self._sdk.tagged(self._access, config.get("region") or "", service, UID_TAG, uid)
         except SailplaneError as error:
             return Marked(doubt=f"the search for the tag {UID_TAG}={uid} failed ({error})")
         hits = [list(dict.fromkeys([each, re.split("[/:]", each)[-1]])) for each in found]

@@ -99,6 +99,7 @@ class AwsProvider:
         return conversion.convert(obj, api_version, kind)
 
     async def close(self) -> None:
+        await self._sdk.aclose()
         if self._opened:
             await self._opened[0].close()
 

@@ -1,23 +1,17 @@
-"""The few calls to AWS that the plugin cannot make.
-
-Each runs in a short-lived child. That keeps botocore's tens of megabytes out of the controller, and gives the
-call the same bare environment as the plugin's.
-"""
+"""The few calls to AWS that the plugin cannot make."""
 
 import asyncio
 import hashlib
-import sys
 from collections import defaultdict
 from typing import Any
 
 import msgspec
 
 from sailplane.builtin.providers.aws.access import Access
+from sailplane.builtin.providers.aws.batching import Batcher
+from sailplane.builtin.providers.aws.sdk_workers import Workers, WorkerSettings
 from sailplane.errors import SailplaneError
-from sailplane.programs import children
 
-_TIMEOUT = 90.0
-_AT_ONCE = 3
 _REMEMBERED = 1000
 # How long a failure answers for all who ask the same, so that a thousand objects do not each try.
 _FAILURE_PAUSE = 5.0
@@ -25,37 +19,35 @@ _FAILURE_PAUSE = 5.0
 
 class Sdk:
     def __init__(self) -> None:
-        self._slots = asyncio.Semaphore(_AT_ONCE)
+        self._workers = Workers(WorkerSettings())
+        self._searches = Batcher[list[str]]()
         self._answers: dict[bytes, tuple[float, Any]] = {}
         self._asking: defaultdict[bytes, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def ask(self, access: Access, question: str, region: str = "", **arguments: Any) -> Any:
         """`question` names a function of `sdk_child`."""
-        request = {
-            "login": access.login.values,
-            "endpoints": dict(access.endpoints),
-            "region": region or access.home_region,
-            "question": question,
-            "arguments": arguments,
-        }
-        # The child must import what this process does, however that was installed.
-        environment = access.environment() | {"PYTHONPATH": ":".join(filter(None, sys.path))}
-        argv = [sys.executable, "-P", "-m", f"{__package__}.sdk_child"]
-        async with self._slots:
-            done = await children.run(
-                argv, env=environment, stdin=msgspec.json.encode(request), timeout=_TIMEOUT
-            )
-        if done.returncode != 0:
-            cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-            raise SailplaneError(
-                access.advise(cause or f"the AWS SDK {children.describe_exit(done.returncode)}")
-            )
-        return msgspec.json.decode(done.stdout)
+        identity = {"login": access.login.values, "endpoints": dict(access.endpoints)}
+        asked = {"region": region or access.home_region, "name": question, "arguments": arguments}
+        try:
+            return msgspec.json.decode(await self._workers.ask(access.environment(), identity, asked))
+        except SailplaneError as error:
+            raise SailplaneError(access.advise(str(error))) from None
+
+    async def tagged(self, access: Access, region: str, service: str, key: str, value: str) -> list[str]:
+        """The IDs or ARNs of the resources with a tag. Searches that wait at the same time share one call."""
+
+        async def search(values: list[str]) -> Any:
+            return await self.ask(access, "tagged", region, service=service, key=key, values=values)
+
+        return await self._searches.ask(_digest(access, region, service, key), value, search)
+
+    async def aclose(self) -> None:
+        await self._searches.close()
+        await self._workers.close()
 
     async def ask_once(self, access: Access, question: str, region: str = "", **arguments: Any) -> Any:
         """For answers that last as long as the credentials."""
-        asked = [access.login, access.endpoints, access.partition, question, region, arguments]
-        key, loop = hashlib.sha256(msgspec.json.encode(asked)).digest(), asyncio.get_running_loop()
+        key, loop = _digest(access, question, region, arguments), asyncio.get_running_loop()
         async with self._asking[key]:
             if key not in self._answers or self._answers[key][0] < loop.time():
                 if len(self._answers) >= _REMEMBERED:
@@ -75,3 +67,9 @@ class Sdk:
             return str(await self.ask_once(access, "account"))
         except SailplaneError as error:
             raise SailplaneError(f"cannot log in to AWS: {error}") from None
+
+
+def _digest(access: Access, *asked: object) -> bytes:
+    return hashlib.sha256(
+        msgspec.json.encode([access.login, access.endpoints, access.partition, asked])
+    ).digest()

@@ -1,4 +1,4 @@
-"""Answers one question of `sdk` with botocore: JSON in, and JSON or one line of error out."""
+"""Answers the questions of `sdk` with botocore: a line of JSON in; its length and JSON out, or an error and the end."""
 
 import base64
 import json
@@ -21,13 +21,14 @@ class Aws:
         self._session = Session(profile=login.get("profile"))
         self._endpoints = endpoints
         self._region = region
+        self._clients: dict[str, Any] = {}
         if login.get("access_key"):
             self._session.set_credentials(login["access_key"], login["secret_key"], login.get("token"))
         for role in login.get("assume_role_with_web_identity", ()):
             token = (
                 role.get("web_identity_token") or Path(role["web_identity_token_file"]).read_text().strip()
             )
-            sts = self.client("sts", Config(signature_version=UNSIGNED))
+            sts = self.new_client("sts", Config(signature_version=UNSIGNED))
             self._become(sts.assume_role_with_web_identity, role, WebIdentityToken=token)
         for role in login.get("assume_role", ()):
             tags = [{"Key": key, "Value": value} for key, value in (role["tags"] or {}).items()]
@@ -36,9 +37,15 @@ class Aws:
                 "Tags": tags,
                 "TransitiveTagKeys": role["transitive_tag_keys"],
             }
-            self._become(self.client("sts").assume_role, role, **{k: v for k, v in more.items() if v})
+            self._become(self.new_client("sts").assume_role, role, **{k: v for k, v in more.items() if v})
 
-    def client(self, service: str, config: Config | None = None) -> Any:
+    def client(self, service: str) -> Any:
+        if service not in self._clients:
+            self._clients[service] = self.new_client(service)
+        return self._clients[service]
+
+    def new_client(self, service: str, config: Config | None = None) -> Any:
+        """For one that must not last: its credentials are about to change, or it is to be altered."""
         url = self._endpoints.get(service) or self._endpoints.get("")
         return self._session.create_client(
             service, self._region, endpoint_url=url, config=_CONFIG.merge(config or Config())
@@ -53,18 +60,38 @@ def account(aws: Aws) -> Any:
     return aws.client("sts").get_caller_identity()["Account"]
 
 
-def tagged(aws: Aws, service: str, key: str, value: str) -> Any:
-    """The IDs or ARNs of the resources with a tag. EC2 has its own search, which lags less."""
-    if service == "ec2":
-        filters = [{"Name": "key", "Values": [key]}, {"Name": "value", "Values": [value]}]
-        pages = aws.client("ec2").get_paginator("describe_tags").paginate(Filters=filters)
-        return [tag["ResourceId"] for tag in pages.build_full_result()["Tags"]]
+def tagged(aws: Aws, service: str, key: str, values: list[str]) -> Any:
+    """For each value, the IDs or ARNs of the resources with that tag. EC2 has its own search, which lags less."""
+    search, most = (_tagged_in_ec2, 200) if service == "ec2" else (_tagged_anywhere, 20)
+    found: dict[str, list[str]] = {value: [] for value in values}
+    for start in range(0, len(values), most):
+        for value, name in search(aws, key, values[start : start + most]):
+            found[value] += _queue_urls(aws, name) if service == "sqs" else [name]
+    return found
+
+
+def _queue_urls(aws: Aws, arn: str) -> list[str]:
+    """None for a queue that has gone, which the search still lists for a while."""
+    sqs = aws.client("sqs")
+    try:
+        return [sqs.get_queue_url(QueueName=arn.rpartition(":")[2])["QueueUrl"]]
+    except sqs.exceptions.QueueDoesNotExist:
+        return []
+
+
+def _tagged_in_ec2(aws: Aws, key: str, values: list[str]) -> list[tuple[str, str]]:
+    filters = [{"Name": "key", "Values": [key]}, {"Name": "value", "Values": values}]
+    pages = aws.client("ec2").get_paginator("describe_tags").paginate(Filters=filters)
+    return [(tag["Value"], tag["ResourceId"]) for tag in pages.build_full_result()["Tags"]]
+
+
+def _tagged_anywhere(aws: Aws, key: str, values: list[str]) -> list[tuple[str, str]]:
     paginator = aws.client("resourcegroupstaggingapi").get_paginator("get_resources")
-    pages = paginator.paginate(TagFilters=[{"Key": key, "Values": [value]}])
-    arns = [found["ResourceARN"] for found in pages.build_full_result()["ResourceTagMappingList"]]
-    if service == "sqs":
-        return [aws.client("sqs").get_queue_url(QueueName=arn.rpartition(":")[2])["QueueUrl"] for arn in arns]
-    return arns
+    pages = paginator.paginate(TagFilters=[{"Key": key, "Values": values}])
+    found = pages.build_full_result()["ResourceTagMappingList"]
+    return [
+        (tag["Value"], each["ResourceARN"]) for each in found for tag in each["Tags"] if tag["Key"] == key
+    ]
 
 
 def addon_schema(aws: Aws, name: str, version: str, cluster: str) -> Any:
@@ -87,7 +114,7 @@ def addon_schema(aws: Aws, name: str, version: str, cluster: str) -> Any:
 
 def cluster_login(aws: Aws, name: str) -> Any:
     """EKS takes a signed request for the caller's identity, which names the cluster, as a bearer token."""
-    cluster, sts = aws.client("eks").describe_cluster(name=name)["cluster"], aws.client("sts")
+    cluster, sts = aws.client("eks").describe_cluster(name=name)["cluster"], aws.new_client("sts")
 
     def name_cluster(request: Any, **_: Any) -> None:
         request.headers["x-k8s-aws-id"] = name
@@ -101,12 +128,20 @@ def cluster_login(aws: Aws, name: str) -> Any:
     }
 
 
-def _answer(request: dict[str, Any]) -> None:
+def _serve() -> None:
     questions: list[Callable[..., Any]] = [account, tagged, addon_schema, cluster_login]
-    question = next(each for each in questions if each.__name__ == request["question"])
+    regions: dict[str, Aws] = {}
     try:
-        aws = Aws(request["login"], request["endpoints"], request["region"])
-        json.dump(question(aws, **request["arguments"]), sys.stdout)
+        for identity, asked in map(json.loads, sys.stdin):
+            question, region = (
+                next(each for each in questions if each.__name__ == asked["name"]),
+                asked["region"],
+            )
+            if region not in regions:
+                regions[region] = Aws(identity["login"], identity["endpoints"], region)
+            answer = json.dumps(question(regions[region], **asked["arguments"]))
+            sys.stdout.write(f"{len(answer)}\n{answer}")
+            sys.stdout.flush()
     except ClientError as error:
         said = error.response["Error"]
         # Some messages quote the signed request.
@@ -116,4 +151,4 @@ def _answer(request: dict[str, Any]) -> None:
 
 
 if __name__ == "__main__":
-    _answer(json.load(sys.stdin))
+    _serve()

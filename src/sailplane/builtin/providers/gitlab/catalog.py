@@ -109,8 +109,9 @@ _GROUP = {
 }
 _MEMBER = {**_LEVEL, **_fields("string", "expiresAt userName="), **_fields("integer", "userID=user_id")}
 _VARIABLE = {
-    **_fields("string", "key value environmentScope variableType description="),
+    **_fields("string", "key environmentScope variableType description="),
     **_fields("boolean", "masked protected raw"),
+    "value": Field("value", "string", sensitive=True),
     "valueSecretRef": Field("value", "string", secret=True),
 }
 _HOOK = {

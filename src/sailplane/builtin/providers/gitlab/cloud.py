@@ -64,7 +64,9 @@ class Gitlab(Cloud):
             unset |= {"archived", "ip_restriction_ranges", "merge_commit_template", "squash_commit_template"}
             unset |= {"restrict_user_defined_variables", "mr_default_target_self", "forked_from_project_id"}
             unset -= {"tags", "topics", "build_coverage_regex", "container_registry_enabled"}
-        return {name: state[name] for name in unset if state.get(name)} | config
+        # Some of a hook's switches default to on. A project's may not even be off without an import URL.
+        off = {name for name in unset if state.get(name) is False} if self.kind.kind == "Hook" else set()
+        return {name: state[name] for name in unset if state.get(name) or name in off} | config
 
     def connection_details(self, state: Values) -> Mapping[str, bytes]:
         key, attribute = ("runnersToken", "runners_token") if "runners_token" in state else ("token", "token")

@@ -31,6 +31,7 @@ from sailplane.managed.contract import (
     Memory,
     Observation,
 )
+from sailplane.managed.policies import IGNORE_FIELDS
 from sailplane.managed.secret_inputs import Scrubber
 
 _LARGEST_RECORD = 64 * 2**20
@@ -56,11 +57,16 @@ class ReleaseExternal(External):
         self._reader = reader
         self._access = access
         self._secrets: list[str] = []
+        self._knows_secrets = False
 
     async def account(self) -> Account:
         return self._access
 
     async def observe(self, desired: Desired) -> Observation | None:
+        _refuse_ignoring(desired)
+        inputs = None
+        with suppress(SailplaneError):  # Helm's records may quote them. A deletion does without.
+            inputs = await self._inputs(desired)
         namespace = _namespace(desired)
         if former := desired.memory.public.get("namespace"):
             moved = former != namespace and await self._latest(desired.external_name, former)
@@ -74,7 +80,7 @@ class ReleaseExternal(External):
         if is_deleting(desired.obj):
             return Observation(self._facts(desired, record, namespace, memory))
         if desired.compare:
-            values, patches = await self._inputs(desired)
+            values, patches = inputs or await self._inputs(desired)  # Now their error counts.
             changes = list(_changes(desired, record, values, patches))
             memory = memory if changes else _memory(desired, patches, memory.public.get("retries", 0))
             changes = changes or list(_recovery(desired, record))
@@ -141,7 +147,9 @@ class ReleaseExternal(External):
 
     async def _inputs(self, desired: Desired) -> tuple[Obj, list[Any]]:
         inputs = Inputs(self._reader, namespace_of(desired.obj), self._secrets)
-        return await inputs.values(desired.parameters), await inputs.patches(desired.parameters)
+        found = await inputs.values(desired.parameters), await inputs.patches(desired.parameters)
+        self._knows_secrets = True
+        return found
 
     async def _latest(self, name: str, namespace: str) -> tuple[Obj, _Record] | None:
         if len(name) > 53 or not name.replace("-", "").replace(".", "").isalnum():
@@ -183,7 +191,8 @@ class ReleaseExternal(External):
         return details, missing_detail(sources)
 
     def _description(self, record: _Record) -> str:
-        return Scrubber(self._secrets).scrub(str(record.info.get("description", "")))[:1000]
+        text = str(record.info.get("description", "")) if self._knows_secrets else HIDDEN
+        return Scrubber(self._secrets).scrub(text)[:1000]
 
     def _facts(
         self,
@@ -207,6 +216,13 @@ class ReleaseExternal(External):
             memory,
             details or {},
             identity,
+        )
+
+
+def _refuse_ignoring(desired: Desired) -> None:
+    if desired.ignored:
+        raise SailplaneError(
+            f"a Release cannot ignore fields, since Helm upgrades it whole. Remove {IGNORE_FIELDS}"
         )
 
 

@@ -40,6 +40,7 @@ class HelmProvider(DeclaredProvider):
                 gvk,
                 Connecting(self._connect),
                 secret_inputs=[SecretInput(("chart", "pullSecretRef"))],
+                sensitive=[("values",), ("set", "*", "value")],
                 named_by_user=True,
                 twins=[twin],
                 parameters=list(_parameters(False)),

@@ -1,7 +1,7 @@
 """One object in its cluster. It is written by server-side apply, so other managers keep their fields."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sailplane.api.failures import Forbidden, Invalid, KindNotServed, NotFound
@@ -33,6 +33,7 @@ from sailplane.managed.contract import (
     Memory,
     Observation,
 )
+from sailplane.managed.parameters import with_observed
 from sailplane.sandbox.pool import Sandbox
 
 _WATCH_INTERVAL = 5.0
@@ -84,6 +85,9 @@ class ObjectExternal(External):
 
     async def update(self, desired: Desired) -> Facts:
         manifest = await self._manifest(desired)
+        if desired.ignored and (live := await find(self.client, Ref.of(manifest))):
+            kept = with_observed(desired.parameters, {"manifest": live}, desired.ignored)
+            manifest = await self._manifest(replace(desired, parameters=kept))
         require_tenure()
         return _facts(desired, await self.client.apply(manifest, _manager(desired)))
 

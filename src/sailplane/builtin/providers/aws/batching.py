@@ -1,0 +1,41 @@
+"""Joins the questions that arrive while a call is under way into the next call.
+
+Nobody gets the answer of a call that began before the question was asked.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Hashable, Mapping
+from typing import Generic, TypeVar
+
+_Answer = TypeVar("_Answer")
+_Call = Callable[[list[str]], Awaitable[Mapping[str, _Answer]]]
+
+
+class Batcher(Generic[_Answer]):
+    def __init__(self) -> None:
+        self._waiting: dict[Hashable, list[str]] = {}
+        self._latest: dict[Hashable, asyncio.Task[Mapping[str, _Answer]]] = {}
+
+    async def ask(self, topic: Hashable, question: str, call: _Call[_Answer]) -> _Answer:
+        """Within a topic, any asker's `call` must do for all."""
+        if topic not in self._waiting:
+            self._waiting[topic] = []
+            self._latest[topic] = asyncio.create_task(self._call_after(self._latest.get(topic), topic, call))
+        self._waiting[topic].append(question)
+        return (await asyncio.shield(self._latest[topic]))[question]
+
+    async def close(self) -> None:
+        for task in (tasks := list(self._latest.values())):
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def _call_after(
+        self, previous: Awaitable[object] | None, topic: Hashable, call: _Call[_Answer]
+    ) -> Mapping[str, _Answer]:
+        try:
+            if previous:
+                await asyncio.gather(previous, return_exceptions=True)
+            return await call(sorted(set(self._waiting.pop(topic))))
+        finally:
+            if self._latest[topic] is asyncio.current_task():
+                del self._latest[topic]

@@ -1,0 +1,104 @@
+"""The children that run botocore. Each has one identity, and answers one question at a time.
+
+They keep botocore's tens of megabytes out of the controller, and have the same bare environment as the plugin.
+Starting one takes most of a second, so it stays for a little while in case another question follows.
+"""
+
+import asyncio
+import subprocess
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+
+import msgspec
+
+from sailplane.errors import SailplaneError
+from sailplane.programs import children
+
+
+@dataclass(frozen=True, slots=True)
+class WorkerSettings:
+    at_once: int = 3
+    timeout: float = 90.0
+    idle: float = 15.0
+    lifetime: float = 300.0
+    """Shorter than any session of an assumed role, which a child never renews."""
+
+
+@dataclass(eq=False, slots=True)
+class _Worker:
+    child: children.Child
+    identity: bytes
+    ends_at: float
+    timer: asyncio.TimerHandle | None = None
+
+    async def answer(self, question: bytes) -> bytes:
+        child = self.child
+        assert child.stdin and child.stdout and child.stderr
+        with suppress(BrokenPipeError, asyncio.IncompleteReadError):
+            child.stdin.write(question + b"\n")
+            child.stdin.flush()
+            return await child.stdout.readexactly(int(await child.stdout.readuntil()))
+        cause = (await child.stderr.read()).decode(errors="replace").strip().rpartition("\n")[2]
+        raise SailplaneError(cause or f"the AWS SDK {children.describe_exit(await child.wait())}")
+
+
+class Workers:
+    def __init__(self, settings: WorkerSettings) -> None:
+        self._settings = settings
+        self._slots = asyncio.Semaphore(settings.at_once)
+        self._idle: list[_Worker] = []
+        self._stopping: set[asyncio.Task[int]] = set()
+
+    async def ask(self, environment: Mapping[str, str], identity: object, question: object) -> bytes:
+        async with self._slots:
+            worker = await self._take(environment, msgspec.json.encode([environment, identity]))
+            try:
+                async with asyncio.timeout(self._settings.timeout):
+                    answer = await worker.answer(msgspec.json.encode([identity, question]))
+            except BaseException as error:
+                self._dismiss(worker)
+                if isinstance(error, TimeoutError):
+                    raise SailplaneError(f"AWS gave no answer within {self._settings.timeout:g}s") from None
+                raise
+            self._put_back(worker)
+            return answer
+
+    async def close(self) -> None:
+        for worker in list(self._idle):
+            self._dismiss(worker)
+        await asyncio.gather(*self._stopping)
+
+    async def _take(self, environment: Mapping[str, str], identity: bytes) -> _Worker:
+        for worker in reversed(self._idle):
+            if worker.identity == identity and worker.child.returncode is None:
+                self._wake(worker)
+                return worker
+        # The child must import what this process does, however that was installed.
+        environment = {**environment, "PYTHONPATH": ":".join(filter(None, sys.path))}
+        argv, pipe = [sys.executable, "-P", "-m", f"{__package__}.sdk_child"], subprocess.PIPE
+        child = await children.spawn(argv, env=environment, stdin=pipe, stdout=pipe, stderr=pipe)
+        return _Worker(child, identity, asyncio.get_running_loop().time() + self._settings.lifetime)
+
+    def _put_back(self, worker: _Worker) -> None:
+        loop = asyncio.get_running_loop()
+        self._idle.append(worker)
+        worker.timer = loop.call_later(self._settings.idle, self._dismiss, worker)
+        if loop.time() > worker.ends_at:
+            self._dismiss(worker)
+        elif len(self._idle) > self._settings.at_once:
+            self._dismiss(self._idle[0])
+
+    def _wake(self, worker: _Worker) -> None:
+        if worker.timer and worker in self._idle:
+            worker.timer.cancel()
+            self._idle.remove(worker)
+
+    def _dismiss(self, worker: _Worker) -> None:
+        self._wake(worker)
+        assert worker.child.stdin
+        with suppress(BrokenPipeError):
+            worker.child.stdin.close()
+        self._stopping.add(task := asyncio.create_task(worker.child.stop(0)))
+        task.add_done_callback(self._stopping.discard)
