@@ -1,4 +1,3 @@
-import psutil
 import pytest
 
 from tests.composition import widgets
@@ -42,11 +41,7 @@ async def test_limits_size_the_plugin_and_an_orphaning_uninstall_spares_the_clou
         )
         await k.ready(kube, claim)
         await k.ready(kube, alone)
-        plugins = [
-            each
-            for each in psutil.Process(plane.pid("controller")).children(True)
-            if "terraform" in each.name()
-        ]
+        plugins = [each for each in plane.process("controller").children(True) if "terraform" in each.name()]
         assert {each.environ()["GOMAXPROCS"] for each in plugins} == {"2"}
 
         start = last_call(plane)

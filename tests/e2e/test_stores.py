@@ -78,6 +78,7 @@ async def test_vault(own_plane, vault, tmp_path):
             _a_database(kube, vault),
             _kubernetes_login(kube, vault, own_plane, tmp_path),
             _a_claim(kube, vault),
+            _refusals(kube, vault, by_token),
         )
 
         resting = await k.ready(kube, await k.apply(kube, nop("sealed", "vault", "sealed")))
@@ -88,6 +89,23 @@ async def test_vault(own_plane, vault, tmp_path):
         await eventually(lambda: vault.entry("kv2/apps/sealed") == {"word": "two"}, 120, 1)
     log = own_plane.sailplane("logs").stdout
     assert vault.token not in log and "-password" not in log
+
+
+async def _refusals(kube, vault, by_token):
+    vault("kv", "put", "kv2/apps/recoverable", "word=theirs")
+    vault("kv", "delete", "kv2/apps/recoverable")
+    _, taking, misled = await k.apply(
+        kube,
+        store_config("misled", type="Vault", vault=by_token | {"mountPath": "kv1"}),
+        nop("taking", "vault", "recoverable"),
+        nop("misled", "misled", "misled"),
+    )
+    await k.condition(kube, taking, "Synced", "False", "is another's")
+    await k.condition(kube, misled, "Synced", "False", "Set version: v1")
+    await k.delete(kube, taking)
+    await k.gone(kube, taking)
+    vault("kv", "undelete", "-versions=1", "kv2/apps/recoverable")
+    assert vault.entry("kv2/apps/recoverable") == {"word": "theirs"}
 
 
 async def _a_database(kube, vault):

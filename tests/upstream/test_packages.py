@@ -65,7 +65,8 @@ class Packages(Lab):
 async def scenario(kube, registry, unique, server_image):
     made = []
     yield lambda path: made.append(Packages(kube, registry, unique, server_image, path)) or made[-1]
-    await made[0].clean_up()
+    for packages in made[:1]:  # They share one name, and a test that skips has made none.
+        await packages.clean_up()
 
 
 async def test_a_dependency_is_installed_and_upgraded(scenario):

@@ -13,7 +13,7 @@ from sailplane.api.writes import Create, Delete, SetStatus
 from sailplane.engine.contract import DONE, Result, Turn
 from sailplane.errors import SailplaneError
 from sailplane.formats.cron import parse_schedule
-from sailplane.operations.operation import MANAGER
+from sailplane.operations.operation import MANAGER, report_missing_spec
 from sailplane.operations.recurring import History, operation_from
 
 _SCHEDULING = "Scheduling"
@@ -49,8 +49,10 @@ def decide(history: History, now: datetime) -> Plan:
 
 async def reconcile_cron(key: Key, turn: Turn) -> Result:
     cron = await turn.get(CRON_OPERATION, key.name)
-    if cron is None or not cron.get("spec") or is_deleting(cron):
+    if cron is None or is_deleting(cron):
         return DONE
+    if not cron.get("spec"):
+        return await report_missing_spec(turn, cron, "a schedule and an operationTemplate")
     plan = decide(await History.of(cron, turn), clock.now())
     updates, failed = plan.conditions, False
     try:

@@ -67,13 +67,10 @@ async def decide(
 
 async def reconcile_operation(key: Key, turn: Turn, functions: FunctionSource) -> Result:
     operation = await turn.get(OPERATION, key.name)
-    if (
-        operation is None
-        or not operation.get("spec")
-        or is_deleting(operation)
-        or verdict_of(operation) is not None
-    ):
+    if operation is None or is_deleting(operation) or verdict_of(operation) is not None:
         return DONE
+    if not operation.get("spec"):
+        return await report_missing_spec(turn, operation, "a pipeline")
     if is_paused(operation):
         await _report(turn, operation, [conditions.RECONCILE_PAUSED])
         return DONE
@@ -141,6 +138,13 @@ async def _conclude(turn: Turn, operation: Obj, plan: Plan, applied: list[Ref]) 
         turn.record(event)
     await _report(turn, operation, updates, fields)
     return result
+
+
+async def report_missing_spec(turn: Turn, obj: Obj, needs: str) -> Result:
+    """Crossplane's CRDs let such an object in."""
+    message = f"spec is missing, so nothing runs. Add a spec with {needs}."
+    await _report(turn, obj, [conditions.reconcile_error(message)])
+    return DONE
 
 
 async def _report(turn: Turn, operation: Obj, updates: list[Condition], fields: Obj | None = None) -> Obj:

@@ -25,7 +25,7 @@ from sailplane.api.permissions import with_cure
 from sailplane.api.roles import READ
 from sailplane.api.writes import SetStatus
 from sailplane.engine.contract import DONE, Controller, Controllers, Result, Turn
-from sailplane.operations.operation import MANAGER, reference_to
+from sailplane.operations.operation import MANAGER, reference_to, report_missing_spec
 from sailplane.operations.recurring import History, operation_from
 
 WATCHED = "ops.crossplane.io/watched-resource"
@@ -67,6 +67,8 @@ class WatchOperations:
         if watch is None or not watch.get("spec") or is_deleting(watch):
             await self._controllers.stop(name)
             self._running.pop(name, None)
+            if watch and not is_deleting(watch):
+                return await report_missing_spec(turn, watch, "a watch and an operationTemplate")
             return DONE
         wanted = watch["spec"]["watch"]
         edition = f"{uid_of(watch)} {wanted} {is_paused(watch)}"
@@ -113,7 +115,7 @@ class _Watcher:
     async def reconcile(self, key: Key, turn: Turn) -> Result:
         watch = await turn.untracked.get(WATCH_OPERATION, self._name)
         obj = await turn.get(self._gvk, key.name, key.namespace)
-        if watch is None or is_paused(watch):
+        if watch is None or not watch.get("spec") or is_paused(watch):
             return DONE
         if obj and _matches(watch["spec"]["watch"], obj):
             state = uid_of(obj), dig(obj, "metadata", "resourceVersion")

@@ -51,11 +51,13 @@ class Stores:
             return False
         given = target.get("metadata") or {}
         async with self._opened(obj, reader) as (store, place):
-            found = await store.read(*place) or Entry({}, {}, type=given.get("type") or _TYPE)
-            if found.data and not _is_its_own(found, obj):
+            stored = await store.read(*place)
+            # Even one without data: Vault may hold earlier versions, which a removal would destroy.
+            if stored and not _is_its_own(stored, obj):
                 raise SailplaneError(
                     f"{'/'.join(place)} exists and is another's. Choose another name, or delete it"
                 )
+            found = stored or Entry({}, {}, type=given.get("type") or _TYPE)
             labels = {
                 **found.labels,
                 **(given.get("labels") or {}),

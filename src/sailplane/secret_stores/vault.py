@@ -45,6 +45,11 @@ class VaultStore:
         found = await self._call("GET", self._path("data", scope, name))
         if self._access.is_versioned:
             notes = dig(found, "data", "metadata") or {}
+            if found.get("data") and not notes:
+                raise SailplaneError(
+                    f"the mount {self._access.mount} has version 1 of the key-value engine. Set version: v1, and "
+                    f"delete {self._path('data', scope, name)} and {self._path('metadata', scope, name)}"
+                )
             values, labels = dig(found, "data", "data") or {}, notes.get("custom_metadata") or {}
             return Entry(_as_bytes(values), labels, version=str(notes["version"])) if notes else None
         values = dig(found, "data") or {}

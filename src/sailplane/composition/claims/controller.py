@@ -10,14 +10,15 @@ from sailplane.api.composites import Composite, CompositeType, connection_secret
 from sailplane.api.conditions import READY, Condition, find_condition, is_true, with_conditions
 from sailplane.api.failures import ApiError, Conflict
 from sailplane.api.kinds import XRD
-from sailplane.api.objects import CRD, GVK, Key, Obj, dig, is_deleting, is_paused
+from sailplane.api.objects import CRD, GVK, Key, Obj, dig, finalizers_of, is_deleting, is_paused
 from sailplane.api.ownership import controls
 from sailplane.api.permissions import with_cure
 from sailplane.api.roles import WRITE
-from sailplane.api.writes import Event, SetStatus
+from sailplane.api.writes import Delete, Event, SetStatus
 from sailplane.composition.breaker import RESPONSIVE, Breaker
 from sailplane.composition.claims import decide, syncing
 from sailplane.composition.settings import CompositionSettings
+from sailplane.engine.confirming import confirm_spec, reread
 from sailplane.engine.contract import DONE, FAILED, Result, Turn
 from sailplane.errors import SailplaneError
 from sailplane.secret_stores.publishing import Stores, target_of
@@ -77,14 +78,22 @@ class _Run:
     async def _sync(self) -> Result:
         now = asyncio.get_running_loop().time()
         binding = await decide.decide_binding(self.claim, self.type, self.turn)
+        is_first = binding.existing is None and decide.FINALIZER not in finalizers_of(self.claim)
         if binding.record:
             self.claim = await self.turn.perform(binding.record)
+        elif binding.existing is None:
+            # Garbage collection would not take an XR that was made for a claim that has gone.
+            await confirm_spec(self.turn, self.claim)
         xr = binding.existing
         if binding.apply and (xr is None or self.breaker.allows(_FOUGHT_OVER, now)):
             xr = await self.turn.perform(binding.apply)
             if dig(xr, "metadata", "resourceVersion") != dig(binding.existing, "metadata", "resourceVersion"):
                 self.breaker.wrote(_FOUGHT_OVER, now)
         assert xr is not None
+        if is_first and await reread(self.turn, self.claim) is None:
+            # Kubernetes lets a deletion through that began just before the finalizer was stored.
+            await self.turn.perform(Delete(xr))
+            return DONE
         fields = syncing.status_fields(xr)
         if published := await self._publish(Composite(xr, self.type)):
             fields["connectionDetails"] = published
@@ -111,6 +120,8 @@ class _Run:
 
     async def _depart(self) -> Result:
         departure = await decide.decide_departure(self.claim, self.type, self.turn)
+        if departure.missing and await self.turn.get_live(self.type.gvk, departure.missing):
+            return FAILED  # The cache has yet to show it.
         for delete in departure.deletes:
             await self.turn.perform(delete)
         if departure.release:

@@ -40,6 +40,8 @@ class Departure:
     deletes: list[Delete] = field(default_factory=list)
     waiting: str = ""
     release: Patch | None = None
+    missing: str = ""
+    """The name of the claim's XR, if the release rests on its seeming to be gone."""
 
 
 async def decide_binding(claim: Obj, type_: CompositeType, reader: Reader) -> Binding:
@@ -139,6 +141,5 @@ async def decide_departure(claim: Obj, type_: CompositeType, reader: Reader) -> 
         if dig(claim, "spec", "compositeDeletePolicy") == "Foreground":
             return Departure(deletes, complaint(xr) or f"Waiting for {Ref.of(xr)} to be deleted.")
     secret = await connection.read_secret(connection_secret_of(claim), reader)
-    return Departure(
-        [*deletes, *([Delete(secret)] if secret and controls(claim, secret) else [])], release=done
-    )
+    deletes += [Delete(secret)] if secret and controls(claim, secret) else []
+    return Departure(deletes, release=done, missing=name if name and not xr else "")

@@ -15,6 +15,7 @@ from sailplane.api import conditions
 from sailplane.api.composites import Composite, CompositeType
 from sailplane.api.failures import ApiError, Conflict, Invalid, KindNotServed
 from sailplane.api.kinds import XRD
+from sailplane.api.lookups import is_served
 from sailplane.api.objects import CRD, GVK, Key, Obj, Ref, dig, is_deleting, is_paused
 from sailplane.api.ownership import controls
 from sailplane.api.permissions import with_cure
@@ -32,6 +33,7 @@ from sailplane.composition.composites.restoring import require_restored
 from sailplane.composition.composites.withholding import withheld
 from sailplane.composition.performing import delete_owned, perform_all, still_controls
 from sailplane.composition.settings import CompositionSettings
+from sailplane.engine.confirming import confirm_spec
 from sailplane.engine.contract import DONE, FAILED, Result, Turn
 from sailplane.errors import SailplaneError
 from sailplane.formats.text import some_of
@@ -123,6 +125,9 @@ class _Run:
                 return await self._withhold(plan)
             if plan.record:
                 await self._write_xr(plan.record)
+            elif plan.applies.keys() - plan.existing.keys():
+                # Nothing would ever delete an object whose reference a newer spec has dropped.
+                await confirm_spec(self.turn, self.xr.obj)
             before = self.changes
             failures = await self._perform(plan)
             if self.changes > before and not failures and number < passes:
@@ -158,7 +163,7 @@ class _Run:
         try:
             return await still_controls(self.turn, self.xr.obj, ref)
         except KindNotServed:
-            return False
+            return await is_served(ref.gvk, self.turn)
 
     async def _perform(self, plan: Plan) -> dict[str, ApiError]:
         breaker, generation = self.memory.breaker, dig(self.xr.obj, "metadata", "generation")
@@ -238,6 +243,8 @@ class _Run:
         return DONE
 
     async def _delete_all(self, deletes: Mapping[str, Delete]) -> dict[str, ApiError]:
+        if deletes:
+            await confirm_spec(self.turn, self.xr.obj)
         delete = partial(delete_owned, self.turn, self.xr.obj)
         return await perform_all(delete, deletes, self.settings.concurrent_writes)
 
