@@ -53,6 +53,7 @@ async def test_what_opentofu_has_made_is_imported_and_managed(own_plane, tmp_pat
 
     objects, start = imported("--state", tmp_path / "terraform.tfstate"), last_call(plane)
     assert len(objects) == 7 and all(each["spec"]["managementPolicies"] == ["Observe"] for each in objects)
+    assert {each["metadata"]["annotations"]["sailplane.dev/account"] for each in objects} == {"123456789012"}
     parameters = {(each["kind"], each["metadata"]["name"]): each["spec"]["forProvider"] for each in objects}
     assert (
         parameters["Subnet", "private-1"]["vpcIdRef"] == {"name": "main"}

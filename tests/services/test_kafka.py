@@ -81,6 +81,11 @@ async def _a_topic(plane, kube, kafka, name):
     await k.apply(kube, topic(name, 3))
     await k.holds(kube, obj, lambda live: live["status"]["atProvider"]["partitions"] == 3)
     await eventually(lambda: setting("cleanup.policy") == "delete")
+    ignoring = topic(name, 3, **{"retention.ms": "1", "segment.ms": "88888"})
+    ignoring["metadata"]["annotations"] = {"sailplane.dev/ignore-fields": "config[retention.ms]"}
+    await k.apply(kube, ignoring)
+    await eventually(lambda: setting("segment.ms") == "88888")
+    assert setting("retention.ms") == "1000"
     await k.apply(kube, topic(name, 1))
     await k.condition(kube, obj, "Synced", "False", "they never shrink")
     await k.delete(kube, obj)

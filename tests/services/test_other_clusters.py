@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from sailplane.api.objects import GVK
+from sailplane.managed.policies import IGNORE_FIELDS
 from tests.support import objects as k
 from tests.support.packages import install
 from tests.support.programs import program
@@ -107,6 +108,9 @@ async def _an_object(kube, other, name):
     await k.ready(kube, obj)
     await k.patch(other, manifest, data={"a": "drift"})
     await k.holds(other, manifest, lambda live: live["data"] == {"a": "1"})
+    edit = {"forProvider": {"manifest": {"data": {"a": "ignored", "b": "2"}}}}
+    await k.patch(kube, obj, metadata={"annotations": {IGNORE_FIELDS: "manifest.data.a"}}, spec=edit)
+    await k.holds(other, manifest, lambda live: live["data"] == {"a": "1", "b": "2"})
     await k.delete(kube, obj)
     await k.gone(other, manifest)
     await k.gone(kube, obj)
@@ -179,7 +183,10 @@ async def _a_failing_release(kube, other, name, chart):
     await k.apply(kube, release)
     await k.holds(kube, release, lambda live: live["status"]["atProvider"]["revision"] == 2)
     await k.condition(kube, release, "Ready", "False", "a valid config key")
-    await k.patch(kube, release, spec={"forProvider": {"values": {"key": "good"}}})
+    await k.patch(kube, release, metadata={"annotations": {IGNORE_FIELDS: "values"}})
+    await k.condition(kube, release, "Synced", "False", "a Release cannot ignore fields")
+    good = {"forProvider": {"values": {"key": "good"}}}
+    await k.patch(kube, release, metadata={"annotations": {IGNORE_FIELDS: None}}, spec=good)
     assert (await k.ready(kube, release))["status"]["atProvider"]["revision"] == 3
     await k.delete(kube, release)
     await k.gone(kube, release)

@@ -65,6 +65,13 @@ def test_a_secret_stays_out_of_a_failure():
     assert "aHVzaA" not in said
 
 
+def test_only_the_conditions_of_a_status_go_by_their_type():
+    own, reported = [{"key": "a"}, {"key": "b"}], [{"type": "A"}, {"type": "B"}]
+    obj = {"spec": {"conditions": own}, "status": {"conditions": reported}}
+    assert not list(mismatches(obj, {"spec": {"conditions": own}, "status": {"conditions": reported[1:]}}))
+    assert len(list(mismatches(obj, {part: {"conditions": []} for part in obj}))) == 2
+
+
 def test_the_fixtures(sailplane_render, sailplane_cases, tmp_path):
     network = {
         "apiVersion": "example.org/v1",

@@ -1,10 +1,16 @@
 import asyncio
 import json
 
-from sailplane.api.objects import clone
+import pytest
+
+from sailplane.api.objects import GVK, Ref, clone
+from sailplane.managed.contract import ManagedKind
 from sailplane.workflows.plan import printing
 from sailplane.workflows.plan.applying import applied
 from sailplane.workflows.plan.results import Change, Field, Gap, Plan, differences
+from sailplane.workflows.plan.stored import beyond_stored_state
+from sailplane.workflows.plan.summing_up import add_own_difference
+from sailplane.workflows.plan.world import Entry
 from tests.support import objects as k
 from tests.support.aws import last_call, resource, with_aws, writes_about
 from tests.support.packages import install
@@ -38,6 +44,29 @@ def test_lists_are_compared_by_name_but_their_order_counts():
     assert len(list(differences([a, b], [b, a]))) == 2
 
 
+@pytest.mark.parametrize("section", ["forProvider", "initProvider"])
+@pytest.mark.parametrize("is_new", [True, False])
+def test_a_resource_that_no_provider_has_judged_keeps_its_inline_secrets(section, is_new):
+    def release(word):
+        parameters = {
+            "values": {"db": {"word": word}},
+            "set": [{"name": "a", "value": word}],
+            "chart": word[-1],
+        }
+        return k.make("a.org/v1", "Release", "a", spec={section: parameters})
+
+    entry = Entry(Ref.of(release("hush-2")), None if is_new else release("hush-1"), release("hush-2"))
+    kind = ManagedKind(entry.ref.gvk, None, sensitive=[("values",), ("set", "*", "value")])
+    add_own_difference(change := Change("none", "a.org/v1", "Release", "a", ""), entry, kind)
+    shown = {each.path.removeprefix(f"spec.{section}."): each.after for each in change.fields}
+    assert "hush" not in repr(change.fields)
+    assert (shown["values.db.word"], shown["set[0].value"], shown["chart"]) == (
+        "(sensitive)",
+        "(sensitive)",
+        "2",
+    )
+
+
 def test_users_text_stays_text():
     nasty = "\x1b[31m<img src=x>\n```\n# Heading"
     plan = Plan(
@@ -54,6 +83,42 @@ def test_an_incomplete_plan_never_says_no_changes():
     assert printing.summary(Plan([], [], [])) == "No changes."
     for plan in (Plan([], [Gap("a", "b")], []), Plan([], [], [Gap("a", "b")])):
         assert "no changes" not in printing.summary(plan).lower()
+
+
+@pytest.mark.parametrize(
+    ("was", "annotations", "policies", "said"),
+    [
+        (["*"], {}, ["*"], ""),
+        (["*"], {"sailplane.dev/approve-replacement": "r1"}, ["*"], "It approves a replacement"),
+        (["*"], {"crossplane.io/external-name": "other"}, ["*"], "Its external name changes"),
+        (["Observe"], {}, ["*"], "It begins to update its resource"),
+        (None, {}, ["Observe"], "It is to take up a resource that exists"),
+        (None, {"crossplane.io/external-name": ""}, ["*"], ""),
+    ],
+)
+def test_what_stored_state_cannot_tell(was, annotations, policies, said):
+    def thing(policies, annotations):
+        return {
+            "metadata": {"annotations": {"crossplane.io/external-name": "one"} | annotations},
+            "spec": {"managementPolicies": policies},
+            "status": {"conditions": [{"type": "Ready", "status": "True"}]},
+        }
+
+    kind = ManagedKind(GVK("a.org", "v1", "Thing"), None)
+    assert beyond_stored_state(was and thing(was, {}), thing(policies, annotations), kind) == said
+
+
+async def test_odd_compositions(plane, unique):
+    def composition(name, **more):
+        return k.make("apiextensions.crossplane.io/v1", "Composition", name, **more)
+
+    inline = {"apiVersion": "v1", "kind": "Secret", "stringData": {"a.b": "hush-hush", "c": "hush-hush"}}
+    spec = {
+        "compositeTypeRef": {"apiVersion": f"{unique}.example.org/v1", "kind": "Thing"},
+        "pipeline": [{"step": "a", "functionRef": {"name": "f"}, "input": inline}],
+    }
+    plan = await planned(plane, composition(unique, spec=spec), composition(f"{unique}-without-spec"))
+    assert actions(plan) == [("Composition", "create")] * 2 and "hush" not in json.dumps(plan)
 
 
 def network(group, name):

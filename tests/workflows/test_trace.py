@@ -1,8 +1,9 @@
 import asyncio
 import json
 
+from sailplane.api.conditions import NOT_THERE_YET
 from tests.support import objects as k
-from tests.support.aws import with_aws
+from tests.support.aws import resource, with_aws
 from tests.support.packages import install
 from tests.workflows.test_plan import network
 
@@ -40,3 +41,23 @@ async def test_trace_and_why_lead_to_the_root_cause(plane, kube, unique):
     assert "ProviderRevision/provider-aws-ec2-" in packages and "provider-family-aws" in packages
     assert "Did you mean Subnet?" in plane.sailplane("why", "subnte/a", check=False).stderr
     await k.delete(kube, claim)
+
+
+async def test_why_names_objects_that_wait_for_each_other(plane, kube, unique):
+    await asyncio.to_thread(with_aws, plane, "ec2")
+    a, b = f"{unique}-a", f"{unique}-b"
+    pools = [
+        resource(
+            "VPCIpamPool.ec2",
+            name,
+            addressFamily="ipv4",
+            ipamScopeId="s",
+            sourceIpamPoolIdRef={"name": other},
+        )
+        for name, other in ((a, b), (b, a))
+    ]
+    for each in await k.apply(kube, *pools):
+        await k.condition(kube, each, "Synced", "False", NOT_THERE_YET)
+    done = await asyncio.to_thread(plane.sailplane, "why", f"vpcipampool.ec2.aws.upbound.io/{a}")
+    assert f"{a} > VPCIpamPool {b} > VPCIpamPool {a}\n  Cause: These wait for each other." in done.stdout
+    await k.delete(kube, *pools)

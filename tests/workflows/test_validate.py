@@ -3,7 +3,9 @@ import shutil
 
 import jsonschema_rs
 import pytest
+from typer.testing import CliRunner
 
+from sailplane.cli.main import app
 from sailplane.workflows.validate.run import ValidateSettings, validate
 from tests.support import objects as k
 from tests.support.providers import EXAMPLES
@@ -134,3 +136,26 @@ async def test_rules_references_and_schemas_for_editors(tmp_path):
     )
     greeting = k.documents(EXAMPLES / "greeting-function/greeting.yaml")[-1]
     assert editor.is_valid(greeting) and not editor.is_valid(greeting | {"spec": {"name": "a"}})
+
+
+def test_the_first_files_are_checked_beside_those_of_the_flag(tmp_path):
+    (tmp_path / "a.yaml").write_text(json.dumps(k.make("apiextensions.crossplane.io/v1", "Composition", "a")))
+    (tmp_path / "b.yaml").write_text(json.dumps(k.make("v1", "ConfigMap", "b")))
+    done = CliRunner().invoke(app, ["validate", str(tmp_path / "a.yaml"), "-f", str(tmp_path / "b.yaml")])
+    assert done.exit_code == 1 and "a.yaml:1: error: Composition a: spec is missing" in done.output
+
+
+@pytest.mark.parametrize(
+    ("api_version", "kind", "needed"),
+    [
+        ("ops.crossplane.io/v1alpha1", "Operation", "pipeline"),
+        ("ops.crossplane.io/v1alpha1", "CronOperation", "schedule, operationTemplate"),
+        ("pkg.crossplane.io/v1", "Provider", "package"),
+        ("apiextensions.crossplane.io/v1", "CompositeResourceDefinition", "group, names, versions"),
+        ("pkg.crossplane.io/v1beta1", "DeploymentRuntimeConfig", None),
+    ],
+)
+async def test_a_spec_may_be_left_out_only_if_it_needs_nothing(tmp_path, api_version, kind, needed):
+    (tmp_path / "a.yaml").write_text(json.dumps(k.make(api_version, kind, "a")))
+    said = [each.message for each in await findings(tmp_path / "a.yaml")]
+    assert said == ([f"spec is missing. Add one with {needed}."] if needed else [])

@@ -159,8 +159,14 @@ def _controller_options(context: typer.Context) -> dict[str, Any]:
         name: f"--{name.replace('_', '-')}" for name in ("namespace", "aws_profile", "aws_plugin_version")
     }
     ports = {name: f"--{name}-port" for name in ("webhook", "health-probe", "metrics")}
-    # The controller runs in another folder. Of two equal flags, the later counts.
-    paths = ("--source-dir", "--tls-client-certs-dir", "--ca-bundle-path", "--xpkg-cache-dir")
+    # A later `up` may resume in another folder. Of two equal flags, the later counts.
+    paths = (
+        "--source-dir",
+        "--tls-client-certs-dir",
+        "--ca-bundle-path",
+        "--xpkg-cache-dir",
+        "--terraform-mirror",
+    )
     folders = [f"{flag}={given[flag]}" for flag in paths if flag in given]
     return {
         "controller_flags": (*flags, *folders),

@@ -45,7 +45,7 @@ def validate(
     if crossplane_image:
         context.fail("--crossplane-image is not supported: the core kinds of v1.20 and v2 are built in")
     known, checked = ([each for each in text.split(",") if each] for text in (extensions, resources))
-    if not (checked := [*checked, *(files or ())] or known):
+    if not (checked := [*(checked or known), *(files or ())]):
         context.fail("name the files to check")
     registries = RegistrySettings(cache=cache_dir.expanduser() if cache_dir else None)
     report = asyncio.run(

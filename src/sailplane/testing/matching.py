@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from sailplane.api.objects import Obj
+from sailplane.api.objects import Obj, dig
 from sailplane.api.redaction import without_secret_data
 from sailplane.errors import SailplaneError
 from sailplane.formats import yaml
@@ -55,10 +55,15 @@ def mismatches(
         for key, value in wanted.items():
             hides = is_secret or (found.get("kind") == "Secret" and key in ("data", "stringData"))
             yield from mismatches(found.get(key), value, (*at, key), hides)
-    elif isinstance(wanted, list) and isinstance(found, list) and at[-1] == "conditions":
+    elif (
+        isinstance(wanted, list)
+        and isinstance(found, list)
+        and wanted
+        and at[-2:] == ("status", "conditions")
+    ):
         for index, each in enumerate(wanted):
             same = next(
-                (item for item in found if isinstance(each, dict) and item.get("type") == each.get("type")),
+                (item for item in found if dig(item, "type") == dig(each, "type")),
                 None,
             )
             yield from mismatches(same, each, (*at, index))

@@ -19,6 +19,7 @@ from sailplane.api.objects import (
     dig,
     name_of,
     namespace_of,
+    served_versions,
 )
 from sailplane.errors import SailplaneError
 from sailplane.kube.client import Client
@@ -167,7 +168,7 @@ def _defines(definition: Obj, gvk: GVK) -> bool:
 
 
 def _serves(definition: Obj, gvk: GVK) -> bool:
-    return any(each["name"] == gvk.version and each["served"] for each in definition["spec"]["versions"])
+    return gvk.version in served_versions(definition)
 
 
 def _is_hopeless(obj: Obj) -> bool:

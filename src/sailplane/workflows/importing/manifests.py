@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from sailplane.api.objects import GVK, Obj, clone
 from sailplane.managed.contract import Facts
 from sailplane.managed.history import EXTERNAL_NAME
+from sailplane.managed.identity import ACCOUNT
 from sailplane.managed.parameters import blocks_at, listed
 from sailplane.managed.targets import source_value
 from sailplane.terraform.catalog import Kind
@@ -23,6 +24,8 @@ class Found:
     """What its object's name is made of."""
     facts: Facts
     parameters: Obj
+    account: str = ""
+    """Where it is known. A ProviderConfig of another account might find a namesake."""
 
     @property
     def gvk(self) -> GVK:
@@ -48,11 +51,14 @@ def manifests_of(found: Sequence[Found], namespace: str, config: str) -> list[Ob
             spec["providerConfigRef"] = {"name": config} | (
                 {"kind": "ClusterProviderConfig"} if namespace else {}
             )
+        annotations = {EXTERNAL_NAME: each.facts.external_name} | (
+            {ACCOUNT: each.account} if each.account else {}
+        )
         objects.append(
             {
                 "apiVersion": each.gvk.api_version,
                 "kind": each.gvk.kind,
-                "metadata": metadata | {"annotations": {EXTERNAL_NAME: each.facts.external_name}},
+                "metadata": metadata | {"annotations": annotations},
                 "spec": spec,
             }
         )

@@ -1,9 +1,10 @@
 """The resources in a state file of Terraform or OpenTofu. It needs the plugins, but no cloud."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -76,10 +77,21 @@ def _read(path: Path) -> _State:
     return state
 
 
+def _accounts_of(resources: Sequence[_Resource]) -> dict[str, str]:
+    """The AWS account of each provider configuration, aliases included: the one that most of its ARNs name."""
+    named = defaultdict[str, Counter[str]](Counter)
+    for resource in resources:
+        for instance in resource.instances:
+            if (arn := _ARN.match(str(instance.attributes.get("arn")))) and arn[3]:
+                named[resource.provider][arn[3]] += 1
+    return {provider: counts.most_common(1)[0][0] for provider, counts in named.items()}
+
+
 async def from_state(
     path: Path, packages: Sequence[str], namespaced: bool, region: str, skip: Callable[[str], None]
 ) -> AsyncIterator[Found]:
     resources = [each for each in _read(path).resources if each.mode == "managed"]
+    accounts = _accounts_of(resources)
     others = {parse_plugin(each).name: PluginProvider(ProviderSettings(), each) for each in packages}
     async with AsyncExitStack() as stack:
         plugins: dict[str, Plugin] = {}
@@ -103,13 +115,14 @@ async def from_state(
             for instance in (each for each in resource.instances if not each.deposed):
                 parts = (*resource.module.split(".")[1::2], resource.name, instance.index_key)
                 try:
-                    yield await _found(
+                    found = await _found(
                         plugins[name],
                         kind,
                         instance,
                         "-".join(str(each) for each in parts if each is not None),
                         region,
                     )
+                    yield replace(found, account=accounts.get(resource.provider, "") if name == "aws" else "")
                 except SailplaneError as error:
                     skip(f"{address}: {error}")
 

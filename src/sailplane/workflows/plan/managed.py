@@ -6,8 +6,7 @@ from dataclasses import dataclass, field, replace
 from sailplane import clock
 from sailplane.api.conditions import AVAILABLE, RECONCILE_SUCCESS, with_conditions
 from sailplane.api.failures import Forbidden
-from sailplane.api.objects import Obj, clone, dig, name_of
-from sailplane.api.redaction import HIDDEN
+from sailplane.api.objects import Obj, dig, name_of
 from sailplane.api.writes import Create, Patch, Write
 from sailplane.formats import fieldpath
 from sailplane.formats.patches import merged, patched
@@ -18,15 +17,16 @@ from sailplane.managed.contract import Change as Difference
 from sailplane.managed.contract import External, Facts, Forecast, ManagedKind
 from sailplane.managed.decide import Decider
 from sailplane.managed.kinds import ManagedKinds
-from sailplane.managed.parameters import all_parameters
+from sailplane.managed.parameters import all_parameters, shown_parameters
 from sailplane.managed.secret_inputs import Scrubber
 from sailplane.managed.settings import ManagedSettings
 from sailplane.managed.verdicts import Action, Decision, Reason, StageFailed, stage
 from sailplane.workflows.plan.results import Change, Field, change_of, differences
-from sailplane.workflows.plan.stored import Stored, is_reference
+from sailplane.workflows.plan.stored import Stored, beyond_stored_state, is_reference
 from sailplane.workflows.plan.world import Entry, Looking, World
 
 _PARAMETERS = ("spec", "forProvider")
+_NOT_COMPARED = "it only observes, so its fields are not compared"
 
 
 @dataclass(slots=True)
@@ -53,7 +53,7 @@ class ManagedPreview:
         try:
             return await self._attempt()
         except StageFailed as error:
-            is_shut_out = error.reason is Reason.CANNOT_CONNECT or " is forbidden: " in str(error)
+            is_shut_out = error.reason is Reason.CANNOT_CONNECT or error.is_forbidden
             if self.unchecked or not is_shut_out:
                 return Finding(gap=str(error))
             self.unchecked = str(error)
@@ -62,6 +62,10 @@ class ManagedPreview:
     async def _attempt(self) -> Finding:
         entry, obj = self.entry, self.entry.asked
         assert obj is not None
+        if self.unchecked and (cause := beyond_stored_state(entry.live, obj, self.kind)):
+            return Finding(
+                gap=f"{cause}, so only the cloud can tell what happens. It is not asked: {self.unchecked}"
+            )
         self.view.hides_secrets = bool(self.unchecked)
         async with AsyncExitStack() as stack:
             decision, external = await self._decide(obj, stack)
@@ -72,7 +76,8 @@ class ManagedPreview:
             drift = await self._drift(decision, stack)
             finding = await self._conclude(decision, external, drift)
         if entry.live and history.exists(entry.live):
-            finding.unchecked = self.unchecked
+            only_observes = decision.desired and not decision.desired.compare
+            finding.unchecked = self.unchecked or (_NOT_COMPARED if only_observes else "")
         elif self.unchecked:
             finding.changes[0].notes.append(f"The provider has not checked it: {self.unchecked}")
         return finding
@@ -157,15 +162,9 @@ class ManagedPreview:
         await self._become(decision, forecast, is_new=is_new)
 
     def _created(self, obj: Obj) -> list[Field]:
-        shown = clone(all_parameters(obj))
-        for each in self.kind.secret_inputs:
-            for at in fieldpath.expand(
-                shown, [fieldpath.WILDCARD if step == "*" else step for step in each.path]
-            ):
-                fieldpath.put(shown, at, HIDDEN)
         return [
             each
-            for each in differences(None, shown, _PARAMETERS)
+            for each in differences(None, shown_parameters(obj, self.kind), _PARAMETERS)
             if not is_reference(fieldpath.parse(each.path), self.kind)
         ]
 
@@ -180,6 +179,7 @@ class ManagedPreview:
             )
             base = await self._unknown_observations() if is_new else dig(obj, "status", "atProvider") or {}
             given = all_parameters(decision.desired.obj if decision.desired else obj)
+            secret_paths = {each.path for each in self.kind.secret_inputs}
             facts = Facts(
                 name,
                 merged(
@@ -187,7 +187,7 @@ class ManagedPreview:
                     {
                         key: value
                         for key, value in given.items()
-                        if not key.endswith(("Ref", "Refs", "Selector"))
+                        if not (is_reference((key,), self.kind) or (key,) in secret_paths)
                     },
                 ),
             )

@@ -86,7 +86,8 @@ class _Planner:
         for identity, entry in list(world.entries.items()):
             if entry.written is None and entry.live:
                 self._findings[identity] = await self._deletion(entry)
-        return sum_up(world, self._findings, self._gaps, [each.ref for each in named], self._scrubber)
+        refs = [each.ref for each in named]
+        return sum_up(world, self._findings, self._gaps, refs, self._known, self._scrubber)
 
     async def _take_in(self, manifests: Sequence[Manifest]) -> list[Entry]:
         for manifest in () if self._settings.delete else manifests:

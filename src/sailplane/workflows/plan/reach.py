@@ -34,7 +34,7 @@ async def composites_of(world: World, entry: Entry) -> list[Obj]:
     kind, obj = str(entry.ref.gvk), entry.written or entry.live or {}
     if kind == str(XRD):
         return await _all_of(world, (storage_gvk(crd) for crd in crds_from(obj)))
-    if kind == str(COMPOSITION):
+    if kind == str(COMPOSITION) and obj.get("spec"):
         found = await _all_of(world, [GVK.of(obj["spec"]["compositeTypeRef"])])
         chosen = (
             dig(each, "spec", "crossplane", "compositionRef", "name")

@@ -28,7 +28,7 @@ class Change(msgspec.Struct, rename="camel"):
     namespace: str
     fields: list[Field] = []
     drift: list[Field] = []
-    """What the cloud has that the object as it stands does not want. It is put right with or without the files."""
+    """What the cloud has that the object as it stands does not want. The files have no part in it."""
     in_cloud: bool = False
     parent: str = ""
     """What composes it, and under which name."""

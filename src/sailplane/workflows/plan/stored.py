@@ -1,19 +1,25 @@
 """A resource's cloud side as its object remembers it, for a caller who cannot reach the cloud."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from sailplane.api.objects import Obj, dig
+from sailplane.api.objects import Obj, annotations_of, dig
+from sailplane.api.redaction import HIDDEN
 from sailplane.formats import fieldpath
 from sailplane.managed import history
 from sailplane.managed.contract import (
     Change,
     Desired,
     Facts,
+    FieldPattern,
+    Location,
     ManagedKind,
     NothingToChange,
     Observation,
 )
-from sailplane.managed.parameters import all_parameters
+from sailplane.managed.parameters import all_parameters, pattern_of
+from sailplane.managed.policies import Policies
+from sailplane.managed.transitions import APPROVAL
 from sailplane.workflows.plan.results import differences
 
 
@@ -33,15 +39,39 @@ class Stored(NothingToChange):
             before = field.before if field.before is not None else fieldpath.lookup(seen, at)
             is_ignored = any(at[: len(each)] == tuple(each) for each in desired.ignored)
             if before != field.after and not is_ignored and not is_reference(at, self.kind):
-                pattern = tuple("*" if isinstance(step, int) else step for step in at)
-                is_immutable = any(pattern[: len(each)] == each for each in self.kind.immutable)
-                changes.append(Change(f"spec.forProvider.{field.path}", before, field.after, is_immutable))
+                old, new = (HIDDEN, HIDDEN) if _lies_in(at, self.kind.sensitive) else (before, field.after)
+                changes.append(
+                    Change(f"spec.forProvider.{field.path}", old, new, _lies_in(at, self.kind.immutable))
+                )
         return Observation(Facts(desired.external_name, seen, desired.memory), changes)
 
     async def check(self, desired: Desired) -> None:
         """Only the provider could."""
 
 
-def is_reference(at: tuple[str | int, ...], kind: ManagedKind) -> bool:
+def beyond_stored_state(live: Obj | None, asked: Obj, kind: ManagedKind) -> str:
+    """What makes comparing the old spec with the new one misleading, if anything does."""
+    name, policies = history.external_name_of(asked), Policies.of(asked)
+    if live is None:
+        is_adopted = not policies.create or (name and not kind.named_by_user)
+        return "It is to take up a resource that exists" if is_adopted else ""
+    if annotations_of(asked).get(APPROVAL) not in (None, annotations_of(live).get(APPROVAL)):
+        return "It approves a replacement"
+    if history.exists(live) and name != history.external_name_of(live):
+        return "Its external name changes"
+    return "It begins to update its resource" if policies.update and not Policies.of(live).update else ""
+
+
+def is_reference(at: Location, kind: ManagedKind) -> bool:
     """Whether the path lies in a field that only leads to a value."""
     return any(step in (each.ref_field, each.selector_field) for each in kind.references for step in at)
+
+
+def is_sensitive(at: Location, kind: ManagedKind) -> bool:
+    """`at` begins below `forProvider` or `initProvider`."""
+    return _lies_in(at, kind.hidden)
+
+
+def _lies_in(at: Location, patterns: Iterable[FieldPattern]) -> bool:
+    own = pattern_of(at)
+    return any(own[: len(each)] == each for each in patterns)

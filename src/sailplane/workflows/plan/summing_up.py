@@ -1,24 +1,27 @@
 """From the world at rest to the plan: each object's difference, with nothing secret or made up in it."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from sailplane.api.objects import SECRET, Identity, Obj, Ref, annotations_of, controller_of, dig
+from sailplane.api.objects import GVK, SECRET, Identity, Obj, Ref, annotations_of, controller_of, dig
 from sailplane.api.redaction import HIDDEN
 from sailplane.composition.composites.inventory import RESOURCE_NAME
+from sailplane.formats.fieldpath import Segment, format_path, parse
 from sailplane.formats.unknown import LATER, SHOWN
+from sailplane.managed.contract import ManagedKind
 from sailplane.managed.secret_inputs import Scrubber
 from sailplane.workflows.plan.managed import Finding
 from sailplane.workflows.plan.results import Change, Field, Gap, Plan, change_of, differences
+from sailplane.workflows.plan.stored import is_sensitive
 from sailplane.workflows.plan.world import Entry, World
 
 _MACHINERY = re.compile(
     r"metadata\.(labels|annotations)\[(crossplane\.io/(compos|claim)|kubectl\.kubernetes\.io/|sailplane\.dev/other-versions)"
     r"|spec\.(crossplane\.)?(claimRef|resourceRefs?)\b"
 )
+_PARAMETERS = ("spec.forProvider", "spec.initProvider")
 _RANDOM_PARTS = re.compile(r"(-[0-9a-f]{5})?-[0-9a-f]{5,12}$")
-_SECRET_DATA = re.compile(r"(^|\.)(data|stringData)([.\[]|$)")
 
 
 def sum_up(
@@ -26,6 +29,7 @@ def sum_up(
     findings: Mapping[Identity, Finding],
     gaps: list[Gap],
     named: Sequence[Ref],
+    kinds: Mapping[GVK, ManagedKind | None],
     scrubber: Scrubber,
 ) -> Plan:
     plan, given = Plan([], list(gaps), []), set(map(Identity.of, named))
@@ -35,7 +39,7 @@ def sum_up(
         finding = findings.get(identity) or Finding()
         changes = finding.changes or [change_of(entry.ref, "none")]
         if entry.written:
-            _add_own_difference(changes[0], entry)
+            add_own_difference(changes[0], entry, kinds.get(entry.ref.gvk))
         for change in changes:
             change.parent = _parent(entry)
         plan.changes += [each for each in changes if each.action != "none" or each.drift or identity in given]
@@ -44,30 +48,35 @@ def sum_up(
     return _cleaned(plan, world, scrubber)
 
 
-def _add_own_difference(change: Change, entry: Entry) -> None:
+def add_own_difference(change: Change, entry: Entry, kind: ManagedKind | None) -> None:
     """For a resource in a cloud, the provider has judged the parameters."""
     before, after = _essence(entry.live), _essence(entry.written)
     own = [each for each in differences(before, after) if not _MACHINERY.match(each.path)]
     if change.in_cloud:
         is_paused = change.action == "none" and any("paused" in each for each in change.notes)
-        own = [
-            each
-            for each in own
-            if is_paused or not each.path.startswith(("spec.forProvider", "spec.initProvider"))
-        ]
+        own = [each for each in own if is_paused or not each.path.startswith(_PARAMETERS)]
         own = own if entry.live else []
-    if entry.ref.gvk == SECRET:
-        own = [_hidden(each) if _SECRET_DATA.match(each.path) else each for each in own]
-    elif "Secret" in (
-        dig(after, "spec", "forProvider", "manifest", "kind"),
-        dig(before, "spec", "forProvider", "manifest", "kind"),
-    ):
-        change.fields = [_hidden(each) if _SECRET_DATA.search(each.path) else each for each in change.fields]
-        own = [_hidden(each) if _SECRET_DATA.search(each.path) else each for each in own]
-    change.fields += own
+    own = [_hidden(each) if kind and _is_secret_parameter(each, kind) else each for each in own]
+    places = tuple(place for obj in (entry.live, entry.written) for place in _secret_places(obj, ()))
+    change.fields = [
+        _hidden(each) if f"{each.path}.".startswith(places) else each for each in (*change.fields, *own)
+    ]
     if change.action == "none" and (own or entry.live is None):
         change.in_cloud = False
         change.action = "update" if entry.live else "create"
+
+
+def _is_secret_parameter(field: Field, kind: ManagedKind) -> bool:
+    return field.path.startswith(_PARAMETERS) and is_sensitive(tuple(parse(field.path))[2:], kind)
+
+
+def _secret_places(value: Any, at: tuple[Segment, ...]) -> Iterator[str]:
+    """How the paths into a Secret's data begin, also where it lies inside another object."""
+    if isinstance(value, dict) and value.get("kind") == SECRET.kind:
+        yield from (format_path((*at, key)) + next_ for key in ("data", "stringData") for next_ in ".[")
+    elif isinstance(value, dict | list):
+        for step, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _secret_places(item, (*at, step))
 
 
 def _hidden(field: Field) -> Field:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from sailplane.api.composite_crds import claim_crd, composite_crd, with_stores
 from sailplane.api.kinds import MRD, XRD
-from sailplane.api.objects import CRD, GVK, Obj, Resource, dig
+from sailplane.api.objects import CRD, GVK, Obj, Resource, dig, served_version
 from sailplane.builtin.table import Builtins, provider_package_for
 from sailplane.managed.provider import Offer, Provider
 from sailplane.packages.supplies import crd_of
@@ -15,9 +15,7 @@ def kind_of(crd: Obj) -> str:
 
 
 def schema_for(crd: Obj, version: str) -> Obj | None:
-    served = next(
-        (each for each in crd["spec"]["versions"] if each["name"] == version and each.get("served")), None
-    )
+    served = served_version(crd, version)
     return (dig(served, "schema", "openAPIV3Schema") or {}) if served else None
 
 

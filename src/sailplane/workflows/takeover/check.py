@@ -64,6 +64,8 @@ async def _providers(census: Census) -> AsyncIterator[Finding]:
     for provider in await census.of_kinds(kinds.PROVIDER):
         package = provider_package_for(image_of(provider))
         if package is None or RUNTIME in annotations_of(provider):
+            message = "It runs from its image, so it goes on writing to its cloud under --read-only."
+            yield Finding(str(Ref.of(provider)), message, blocks=False)
             continue
         implementation = builtins.provider(package.family)
         try:

@@ -56,6 +56,9 @@ class _Search:
     seen: set[Ref] = field(default_factory=set)
 
     async def under(self, node: Node, path: list[str]) -> AsyncIterator[Cause]:
+        if str(node.ref) in path:
+            cure = "Remove one of the references until the other resource exists."
+            yield Cause([*path, str(node.ref)], "These wait for each other.", cure)
         if node.ref in self.seen:
             return
         self.seen.add(node.ref)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from sailplane.api.borrowing import with_borrowed
 from sailplane.api.kinds import CONFIGURATION, PROVIDER
 from sailplane.api.models.core import CORE_KINDS
-from sailplane.api.objects import GVK, Obj
+from sailplane.api.objects import GVK, Obj, served_versions
 from sailplane.api.packages import image_of
 from sailplane.builtin.table import Builtins
 from sailplane.errors import SailplaneError
@@ -56,7 +56,7 @@ class Knowledge:
             await self._assume_builtin(gvk.group)
         if crd := await self.catalog.crd(str(gvk)):
             if (schema := schema_for(crd, gvk.version)) is None:
-                served = ", ".join(each["name"] for each in crd["spec"]["versions"] if each.get("served"))
+                served = ", ".join(served_versions(crd))
                 raise SailplaneError(f"{gvk} has no version {gvk.version}. It is served in {served}.")
             return schema
         siblings = [

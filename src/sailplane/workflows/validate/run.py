@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from sailplane.api.kinds import COMPOSITION, FUNCTION
-from sailplane.api.objects import GVK, Obj, dig, name_of
+from sailplane.api.objects import GVK, Obj, dig, name_of, served_versions
 from sailplane.api.packages import image_of
 from sailplane.builtin.installed import Functions, FunctionSettings
 from sailplane.builtin.table import Builtins
@@ -29,6 +29,8 @@ from sailplane.workflows.schemas.checking import json_schema, problems_in
 from sailplane.workflows.validate.compositions import CompositionCheck
 from sailplane.workflows.validate.findings import Finding, found_in
 from sailplane.workflows.validate.knowledge import Knowledge
+
+_CORE_GROUPS = ("apiextensions.crossplane.io", "ops.crossplane.io", "pkg.crossplane.io")
 
 
 @dataclass(slots=True)
@@ -109,6 +111,15 @@ def _is_another_tools(file: Path, folder: Path) -> bool:
     return False
 
 
+def _missing_spec(manifest: Manifest, schema: Obj) -> Finding | None:
+    """Crossplane's own CRDs require fields of a spec, but not the spec itself."""
+    if manifest.obj.get("spec") is not None or not manifest.gvk.group.endswith(_CORE_GROUPS):
+        return None
+    spec = dig(schema, "properties", "spec") or {}
+    needed = [each for each in spec.get("required", ()) if dig(spec, "properties", each, "default") is None]
+    return found_in(manifest, f"spec is missing. Add one with {', '.join(needed)}.") if needed else None
+
+
 @dataclass(slots=True)
 class _Run:
     knowledge: Knowledge
@@ -129,6 +140,9 @@ class _Run:
                 continue
             try:
                 schema = await self.knowledge.schema(gvk) if gvk.group != META_GROUP else None
+                if schema and (missing := _missing_spec(manifest, schema)):
+                    self.report.findings.append(missing)
+                    continue
                 if schema and (
                     problems := [each for each in problems_in(manifest.obj, schema) if not each.is_warning]
                 ):
@@ -174,6 +188,9 @@ class _Run:
         obj, problems = manifest.obj, problems_in(manifest.obj, schema)
         if not (name_of(obj) or dig(obj, "metadata", "generateName")):
             yield found_in(manifest, "metadata.name is missing. Give the object a name.", "metadata")
+        if missing := _missing_spec(manifest, schema):
+            yield missing
+            return
         for each in problems:
             yield found_in(manifest, each.message, *each.path, is_warning=each.is_warning)
         # The checks below rely on the shape. A stray field leaves that intact.
@@ -228,7 +245,7 @@ async def _write_schemas(knowledge: Knowledge, folder: Path) -> None:
     for kind in sorted(knowledge.catalog.kinds):
         crd = await knowledge.catalog.crd(kind) or {}
         name, _, group = kind.partition(".")
-        for version in (each["name"] for each in crd["spec"]["versions"] if each.get("served")):
+        for version in served_versions(crd):
             file = folder / group / f"{name.lower()}_{version}.json"
             if not file.resolve().is_relative_to(folder.resolve()):
                 continue
