@@ -29,7 +29,7 @@ scenarios: $(READY) ## Upstream's end-to-end scenarios; SAMPLE=n takes one in n
 sweep: $(READY) ## Every AWS CRD and example; SAMPLE=n takes one in n, ONLY=name picks tests
 	SAILPLANE_SAMPLE=$(SAMPLE) $(PYTEST) -s -m sweep -k "$(ONLY)"
 
-faults: $(READY) ## Kills and lost answers at chosen moments; SAMPLE=n takes one run in n
+faults: $(READY) ## Seeded runs under faults, and kills at chosen moments; SAMPLE=n takes one run in n
 	SAILPLANE_SAMPLE=$(SAMPLE) $(PYTEST) -m fault -k "$(ONLY)"
 
 peers: $(READY) ## Comparisons with the programs in SAILPLANE_PEER_BIN

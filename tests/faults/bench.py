@@ -1,0 +1,93 @@
+"""The real parts, with a proxy on each side of the controller."""
+
+import asyncio
+import time
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+
+import aiohttp
+
+from sailplane.api.failures import ApiError
+from sailplane.api.objects import GVK, SECRET
+from sailplane.kube.client import Client
+from sailplane.local.launch import url
+from tests.composition import widgets
+from tests.faults import manifests
+from tests.faults.api_proxy import ApiProxy, api_proxy
+from tests.faults.cloud import Account, CloudProxy
+from tests.support import objects as k
+from tests.support.aws import with_aws
+from tests.support.lab import Lab, lab_on
+from tests.support.packages import install
+from tests.support.plane import Plane
+from tests.support.waiting import eventually
+
+COMPOSING = [GVK(widgets.GROUP, "v1", kind) for kind in ("Gadget", "Widget")]
+MANAGED = [
+    GVK(f"{service}.aws.upbound.io", "v1beta1", kind)
+    for service, kind in (("ec2", "VPC"), ("ec2", "Subnet"), ("ssm", "Parameter"))
+]
+
+
+@dataclass
+class Bench:
+    plane: Plane
+    lab: Lab
+    kube: Client
+    """The users' client, which goes round the proxy."""
+    api: ApiProxy
+    cloud: CloudProxy
+    account: Account
+
+    async def listed(self, *kinds):
+        return [obj for kind in kinds for obj in (await insist(lambda kind=kind: self.kube.list(kind))).items]
+
+    async def until_up(self):
+        await insist(lambda: self.kube.list(SECRET, "kube-system"))
+        address = url(self.plane.folder.read_state().ports, "health-probe")
+
+        async def is_ready():
+            with suppress(aiohttp.ClientError):
+                async with aiohttp.request("GET", f"{address}/readyz") as answer:
+                    return answer.ok
+
+        await eventually(is_ready, 180, 0.3)
+
+    async def restart(self, *rule_to_leave_out):
+        self.lab.program = ["tests.faults.controller", *rule_to_leave_out]
+        self.lab.restart()
+        await self.until_up()
+
+
+async def insist(call, patience=180):
+    """Users, too, meet an API server that is down."""
+    deadline = time.monotonic() + patience
+    while True:
+        try:
+            return await call()
+        except ApiError:
+            if time.monotonic() > deadline:
+                raise
+        await asyncio.sleep(0.5)
+
+
+@asynccontextmanager
+async def bench_on(plane):
+    kubeconfig = plane.dir / "proxied.kubeconfig"
+    async with (
+        lab_on(plane, "--poll-interval=20s") as lab,
+        plane.client() as kube,
+        api_proxy(plane, kubeconfig) as api,
+    ):
+        bench = Bench(plane, lab, kube, api, CloudProxy(), Account(plane))
+        lab.meddle = bench.cloud.answer
+        lab.flags.append(f"--kubeconfig={kubeconfig}")
+        try:
+            await bench.restart()
+            await asyncio.to_thread(with_aws, plane, "ec2", "ssm")
+            await install(kube, *manifests.FUNCTIONS)
+            await k.apply(kube, *manifests.PLATFORM)
+            await bench.listed(*COMPOSING, *MANAGED)
+            yield bench
+        finally:
+            lab.stop()  # Or its watches would keep the proxy open.

@@ -1,0 +1,187 @@
+"""A round: several runs at once on one control plane, and then the invariants of each."""
+
+import asyncio
+import json
+import time
+from collections import Counter, defaultdict
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from sailplane.api.failures import NotFound
+from sailplane.api.objects import SECRET, name_of
+from tests.faults import invariants
+from tests.faults.bench import COMPOSING, MANAGED
+from tests.faults.invariants import NO_SECRET, QUIET, STILL_DESIRED, Sight
+from tests.faults.stories import MOST_SUBNETS, Wish, things_of
+from tests.faults.upsets import Upsetter
+from tests.faults.users import Operator, User
+from tests.faults.weather import Weather
+from tests.support import objects as k
+from tests.support.aws import NAMESPACE
+from tests.support.waiting import eventually
+
+CALM_FOR = 2.0
+
+
+@dataclass
+class Outcome:
+    breaches: dict = field(default_factory=lambda: defaultdict(list))
+    """Sentences, by invariant."""
+    tally: Counter = field(default_factory=Counter)
+    """What the round went through."""
+
+    def told(self):
+        return "\n".join(
+            f"Broken: {name}: {each}" for name, some in self.breaches.items() for each in some[:10]
+        )
+
+
+class Round:
+    def __init__(self, bench, seeds, chances, upsets=(), patience=180):
+        self._bench, self._upsets, self._patience = bench, upsets, patience
+        self._users = [User(thing, bench.kube) for seed in seeds for thing in things_of(seed)]
+        self._weather, self._upsetter = Weather(seeds[0], chances), Upsetter(bench)
+        self._operator, self._outcome = Operator(bench, self._upsetter), Outcome()
+
+    async def run(self):
+        bench, log_start = self._bench, self._bench.lab.log.stat().st_size
+        for record in (bench.api.writes, bench.cloud.writes, bench.cloud.deletions):
+            record.clear()
+        standing_by = asyncio.create_task(self._operator.stand_by())
+        try:
+            await self._play()
+            if await self._comes_to_rest(lambda thing: thing.last_wish):
+                await self._is_quiet()
+                await asyncio.gather(*(user.want(None) for user in self._users))
+                await self._comes_to_rest(lambda thing: None)
+        finally:
+            standing_by.cancel()
+            with suppress(asyncio.CancelledError):
+                await standing_by
+        self._check_records(log_start)
+        if self._outcome.breaches:
+            self._save_timeline()
+        await self._clear()
+        self._outcome.tally += (
+            self._weather.met + self._operator.deeds + Counter(each.what for each in self._upsets)
+        )
+        return self._outcome
+
+    async def _play(self):
+        api, cloud = self._bench.api, self._bench.cloud
+        api.weather = cloud.weather = self._weather
+        try:
+            plays = (user.play() for user in self._users)
+            _, *endings = await asyncio.gather(
+                self._upsetter.inflict(self._upsets), asyncio.gather(*plays, return_exceptions=True)
+            )
+            if span := self._upsetter.lost_span:
+                endings.append(
+                    await asyncio.gather(
+                        *(user.after_restore(span[0]) for user in self._users), return_exceptions=True
+                    )
+                )
+            # On a busy machine the users may be done before the controller has got far.
+            with suppress(AssertionError):
+                await eventually(lambda: len(cloud.writes) >= len(self._users), self._patience / 2)
+        finally:
+            api.weather = cloud.weather = Weather()
+        # A user who waited in vain for an object to go shows among the breaches.
+        for error in (
+            each for some in endings for each in some if each and not isinstance(each, AssertionError)
+        ):
+            raise error
+
+    async def _look(self):
+        bench = self._bench
+        secrets = [each for each in await bench.listed(SECRET) if each["metadata"]["namespace"] != NAMESPACE]
+        composing, managed = await bench.listed(*COMPOSING), await bench.listed(*MANAGED)
+        return Sight(composing, managed, secrets, await asyncio.to_thread(bench.account.resources))
+
+    async def _comes_to_rest(self, wish_of):
+        deadline = time.monotonic() + self._patience
+        while True:
+            sight, things = await self._look(), [user.thing for user in self._users]
+            found = [
+                (each, *breach)
+                for each in things
+                for breach in invariants.at_rest(each, wish_of(each), sight.of(each))
+            ]
+            if not found or time.monotonic() > deadline:
+                break
+            await asyncio.sleep(3)
+        if found:
+            evidence = [*sight.composing, *sight.managed]
+            (self._bench.plane.dir / f"{found[0][0].name}.json").write_text(json.dumps(evidence, indent=1))
+        for thing, invariant, breach in found:
+            self._outcome.breaches[invariant].append(f"{thing.name}: {breach}")
+        return not found
+
+    async def _is_quiet(self):
+        """Once the last writes have ebbed, every object is woken. That must bring reads, and no write."""
+        api, cloud = self._bench.api, self._bench.cloud
+
+        def last_write():
+            return max(api.writes[-1].time, cloud.writes[-1][0])
+
+        with suppress(AssertionError):
+            await eventually(lambda: time.monotonic() > last_write() + CALM_FOR, self._patience)
+        sight, woken = await self._look(), time.monotonic()
+        # A claim would hand an annotation on to its XR, which is a write.
+        for obj in (each for each in (*sight.composing, *sight.managed) if each["kind"] != "Gadget"):
+            await k.patch(self._bench.kube, obj, metadata={"annotations": {"lab.k8s.io/woken": "yes"}})
+        names = [each["spec"]["forProvider"]["tags"]["Name"] for each in sight.managed]
+        await eventually(lambda: all(cloud.read_at.get(name, 0) > woken for name in names), self._patience)
+        await asyncio.sleep(CALM_FOR)
+        late = [f"{each.path} {each.body[:2000]}" for each in api.writes if each.time > woken]
+        self._note(QUIET, late + [f"{action} of {name}" for at, action, name in cloud.writes if at > woken])
+
+    def _check_records(self, log_start):
+        api, cloud = self._bench.api, self._bench.cloud
+        withdrawals = {name: times for user in self._users for name, times in user.withdrawals.items()}
+        names = {name for user in self._users for name in user.thing.resources(Wish("", MOST_SUBNETS))}
+        self._note(
+            STILL_DESIRED, invariants.unwanted_deletions(names, withdrawals, cloud.deletions, api.writes)
+        )
+        log = self._bench.lab.log.read_bytes()[log_start:].decode().splitlines()
+        self._note(
+            NO_SECRET,
+            invariants.leaks([*log, *(each.body for each in api.writes if "/secrets" not in each.path)]),
+        )
+        self._note("no traceback", (line for line in log if "Unexpected error" in line))
+        self._outcome.tally.update(
+            {"writes to the API server": len(api.writes), "writes to the cloud": len(cloud.writes)}
+        )
+
+    def _save_timeline(self):
+        """A breach that rests on timing may not come again in a replay."""
+        api, cloud = self._bench.api, self._bench.cloud
+        lines = [(each.time, f"API {each.path} {each.body}") for each in api.writes]
+        lines += [(at, f"cloud {action} {name}") for at, action, name in cloud.writes]
+        lines += [(at, f"deleted {resource_id} {name}") for at, resource_id, name in cloud.deletions]
+        for user in self._users:
+            lines += [(at, f"given up {name}") for name, times in user.withdrawals.items() for at in times]
+            lines += [(at, f"user has acted on {user.thing.name}") for at in user.acted_at]
+        to_epoch = time.time() - time.monotonic()
+        text = (f"{datetime.fromtimestamp(at + to_epoch, UTC):%T.%f} {line}\n" for at, line in sorted(lines))
+        (self._bench.plane.dir / f"{self._users[0].thing.name}.timeline").write_text("".join(text))
+
+    def _note(self, invariant, breaches):
+        for breach in breaches:
+            self._outcome.breaches[invariant].append(breach)
+
+    async def _clear(self):
+        """Leaves nothing to the next round, whatever went wrong in this one."""
+        bench = self._bench
+        while leftovers := await bench.listed(*COMPOSING, *MANAGED):
+            for obj in leftovers:
+                with suppress(NotFound):
+                    await k.delete(bench.kube, obj)
+                    await k.patch(bench.kube, obj, metadata={"finalizers": []})
+        own = {user.thing.name for user in self._users}
+        for secret in (each for each in await bench.listed(SECRET) if name_of(each) in own):
+            with suppress(NotFound):
+                await k.delete(bench.kube, secret)
+        for resource in await asyncio.to_thread(bench.account.resources):
+            await asyncio.to_thread(bench.account.delete, resource.id)

@@ -1,0 +1,131 @@
+"""The people in a run: the user of each thing, and an operator who does only what Sailplane or its manual asks."""
+
+import asyncio
+import re
+import time
+from collections import Counter, defaultdict
+from contextlib import suppress
+
+from sailplane.api.conditions import is_true
+from sailplane.api.failures import ApiError, NotFound
+from sailplane.api.objects import is_deleting, name_of, uid_of
+from sailplane.managed.history import CREATE_PENDING, EXTERNAL_NAME
+from tests.faults.bench import MANAGED, insist
+from tests.faults.cloud import ID
+from tests.faults.manifests import object_of, objects_of
+from tests.faults.stories import MOST_SUBNETS, Wish
+from tests.support import objects as k
+from tests.support.waiting import eventually
+
+_LONGEST_WAIT = 20
+
+
+class User:
+    def __init__(self, thing, kube):
+        self.thing = thing
+        self.withdrawals = defaultdict(list)
+        """When the user ceased to want each resource. Each time allows one deletion."""
+        self.acted_at = []
+        self._kube = kube
+        self._wish = None
+
+    async def play(self):
+        for step in self.thing.steps:
+            if step.once_settled:
+                with suppress(AssertionError):
+                    await eventually(self._is_settled, _LONGEST_WAIT, 2)
+            await asyncio.sleep(step.pause)
+            await self.want(step.wish)
+
+    async def want(self, wish):
+        self._withdraw(self.thing.resources(self._wish) - self.thing.resources(wish))
+        self._wish = wish
+        await eventually(lambda: insist(self._make_it_so), 240, 2)
+        self.acted_at.append(time.monotonic())
+
+    async def after_restore(self, since):
+        """Each step that the restore has undone may cost a deletion, when it is undone or done again."""
+        for _ in (at for at in self.acted_at if at > since):
+            self._withdraw(self.thing.resources(Wish("", MOST_SUBNETS)), since)
+        await self.want(self._wish)
+
+    def _withdraw(self, names, when=None):
+        for name in names if self.thing.form != "orphan" else ():
+            self.withdrawals[name].append(when or time.monotonic())
+
+    async def _live(self):
+        with suppress(NotFound):
+            return await k.read(self._kube, object_of(self.thing))
+
+    async def _is_settled(self):
+        live = await insist(self._live)
+        return is_true(live, "Ready") if live else self._wish is None
+
+    async def _make_it_so(self):
+        if self._wish is None:
+            with suppress(NotFound):
+                await k.delete(self._kube, object_of(self.thing), propagation=self.thing.propagation)
+            return True
+        if (live := await self._live()) and is_deleting(live):
+            return False
+        return not any(
+            [is_deleting(await self._kube.apply(each, "user")) for each in objects_of(self.thing, self._wish)]
+        )
+
+
+class Operator:
+    def __init__(self, bench, upsetter):
+        self.deeds = Counter()
+        self._bench, self._upsetter = bench, upsetter
+        self._log_start, self._deleted = bench.lab.log.stat().st_size, set()
+
+    async def stand_by(self):
+        while True:
+            await asyncio.sleep(5)
+            for obj in await self._bench.listed(*MANAGED):
+                await self.settle_doubt(obj)
+            await self._delete_by_hand()
+            if self._upsetter.lost_span:
+                await self._clear_up_after_restore(*self._upsetter.lost_span)
+
+    async def settle_doubt(self, obj):
+        """Where a create has left several resources or only a mark, Sailplane stops and asks for a look."""
+        said = re.search(r"not known whether.*its mark on (.*?)\. Nothing more", k.message(obj, "Synced"))
+        if not said or k.external_name(obj) in (named := ID.findall(said[1])):
+            return
+        there = [
+            each.id for each in await asyncio.to_thread(self._bench.account.resources) if each.id in named
+        ]
+        if there and len(named) == 1:
+            return  # The next search takes it up.
+        cure = {EXTERNAL_NAME: there[0]} if there else {CREATE_PENDING: None}
+        with suppress(ApiError):
+            guard = {"resourceVersion": obj["metadata"]["resourceVersion"]}
+            await k.patch(self._bench.kube, obj, metadata=guard | {"annotations": cure})
+            for copy in there[1:]:
+                await asyncio.to_thread(self._bench.account.delete, copy)
+            self.deeds["chose among copies" if there else "said that a marked resource had gone"] += 1
+
+    async def _delete_by_hand(self):
+        """Where Sailplane's own attempts at a copy have failed, it names that in the log."""
+        text = self._bench.lab.log.read_bytes()[self._log_start :].decode(errors="replace")
+        for named in re.findall(r"Delete them by hand: (.*?)\.", text):
+            for copy in set(ID.findall(named)) - self._deleted:
+                await asyncio.to_thread(self._bench.account.delete, copy)
+                self._deleted.add(copy)
+                self.deeds["deleted a copy that was named"] += 1
+
+    async def _clear_up_after_restore(self, began, ended):
+        """What was made for an object since the snapshot is an orphan, if the object is not there to take it up."""
+        intents = (
+            each.body
+            for each in self._bench.api.writes
+            if began - 2 < each.time < ended and "create-pending" in each.body
+        )
+        begun = " ".join(intents)
+        resources = await asyncio.to_thread(self._bench.account.resources)
+        living = {each for obj in await self._bench.listed(*MANAGED) for each in (uid_of(obj), name_of(obj))}
+        for resource in resources:
+            if resource.uid and resource.uid in begun and living.isdisjoint({resource.uid, resource.id}):
+                await asyncio.to_thread(self._bench.account.delete, resource.id)
+                self.deeds["deleted an orphan of a restore"] += 1

@@ -1,0 +1,57 @@
+"""Safety rules, switched off.
+
+The product has no such switches. Each function here replaces the code that keeps its rule.
+"""
+
+from contextlib import suppress
+from unittest.mock import patch
+
+from sailplane.pipeline.run import Outcome, run_pipeline
+from sailplane.terraform.plugin import Plugin
+from sailplane.terraform.values import Refused
+
+
+def _replace(target, replacement):
+    patch(f"sailplane.{target}", replacement).start()
+
+
+async def _nothing(*_):
+    pass
+
+
+def an_error_is_not_absence():
+    async def read(self, *arguments, honest=Plugin.read):
+        with suppress(Refused):
+            return await honest(self, *arguments)
+
+    _replace("terraform.plugin.Plugin.read", read)
+
+
+def a_resent_create_leaves_no_copy():
+    _replace("terraform.tracing.Trace.remove_copies", _nothing)
+
+
+def an_object_outlives_its_resource():
+    _replace("managed.history.with_finalizer", lambda obj: obj)
+
+
+def a_failed_pipeline_deletes_nothing():
+    async def run(*arguments):
+        outcome = await run_pipeline(*arguments)
+        return Outcome() if outcome.failure else outcome
+
+    _replace("composition.composites.plan.run_pipeline", run)
+
+
+def a_deletion_is_confirmed_with_the_api_server():
+    _replace("managed.ledger.Ledger.confirm", _nothing)
+    _replace("composition.composites.controller.confirm_spec", _nothing)
+
+
+def messages_are_scrubbed():
+    _replace("managed.secret_inputs.Scrubber.scrub", lambda _, text: text)
+    _replace("terraform.messages._texts", lambda _: ())
+
+
+def a_write_changes_something():
+    _replace("engine.writer._as_it_stands", lambda *_: None)
