@@ -3,7 +3,18 @@ import os
 import platform
 import sys
 
-BENCHMARKS = ("startup", "memory", "sharding", "reaction", "functions", "planning", "side_by_side")
+BENCHMARKS = (
+    "startup",
+    "memory",
+    "sharding",
+    "reaction",
+    "functions",
+    "planning",
+    "applying",
+    "side_by_side",
+    "scale",
+    "churn",
+)
 
 
 def main(names: list[str]) -> None:

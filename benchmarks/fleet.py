@@ -14,6 +14,7 @@ from sailplane.kube.client import Client
 from tests.composition import widgets
 from tests.support import objects as k
 from tests.support.plane import Plane
+from tests.support.registry import installing
 
 PARTS, EDITS, AT_ONCE, PATIENCE = 10, 100, 20, 1800
 MAP, WIDGET = GVK("", "v1", "ConfigMap"), GVK(widgets.GROUP, "v1", "Widget")
@@ -68,6 +69,16 @@ def composition(function: str) -> Obj:
     )
 
 
+def package(function: str) -> Obj:
+    return installing("Function", "f", f"xpkg.crossplane.io/crossplane-contrib/{function}:v0.9.0")
+
+
+async def install(kube: Client, function: str) -> None:
+    """With one XR, so that no side is timed while it starts its controllers."""
+    await k.apply(kube, DEFINITION, composition(function), first := widget(-1))
+    await k.ready(kube, first)
+
+
 def widget(number: int) -> Obj:
     return k.make(
         WIDGET.api_version, "Widget", f"w{number}", "default", spec={"size": number, "note": "first"}
@@ -84,9 +95,9 @@ async def for_each(count: int, work: Callable[[int], Awaitable[object]]) -> None
     await asyncio.gather(*(worker() for _ in range(AT_ONCE)))
 
 
-async def until_ready(kube: Client, count: int, make: Callable[[int], Awaitable[object]]) -> float:
-    """Seconds from the first create until a watch has seen every XR Ready."""
-    start, began, ready = await kube.list(WIDGET), time.perf_counter(), set[str]()
+async def until_ready(kube: Client, count: int, make: Callable[[int], Awaitable[object]]) -> list[float]:
+    """Seconds from the first create until a watch has seen each XR Ready, in order."""
+    start, began, ready = await kube.list(WIDGET), time.perf_counter(), dict[str, float]()
     async with asyncio.timeout(PATIENCE), asyncio.TaskGroup() as tasks:
         tasks.create_task(for_each(count, make))
         version = start.resource_version
@@ -95,10 +106,10 @@ async def until_ready(kube: Client, count: int, make: Callable[[int], Awaitable[
                 async for event in events:
                     version = event["object"]["metadata"]["resourceVersion"]
                     if is_true(event["object"], "Ready"):
-                        ready.add(name_of(event["object"]))
+                        ready.setdefault(name_of(event["object"]), time.perf_counter() - began)
                     if len(ready) == count:
                         break
-    return time.perf_counter() - began
+    return list(ready.values())
 
 
 async def write_the_result(kube: Client, number: int) -> None:

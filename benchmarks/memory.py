@@ -7,6 +7,7 @@ from typing import Any
 
 from benchmarks.harness import MB, ROOT, anonymous_memory, report, throwaway_plane
 from sailplane.builtin.providers.aws import catalog
+from tests.support.plane import plugins_of
 
 EACH = 100
 TRUST = json.dumps(
@@ -61,7 +62,7 @@ def run() -> None:
         )
         seconds = time.monotonic() - start
         controller = plane.process("controller").memory_info().rss / MB
-        plugins = sum(map(anonymous_memory, plane.plugins())) / MB
+        plugins = sum(map(anonymous_memory, plugins_of(plane.process("controller")))) / MB
     figures = {
         "`up` to Ready (s)": seconds,
         "Controller, resident (MB)": controller,

@@ -3,12 +3,10 @@
 import asyncio
 import json
 import time
-from pathlib import Path
 
 from benchmarks.harness import report, throwaway_plane
 from sailplane.api.objects import GVK, dig
-from sailplane.kube.client import Client
-from sailplane.kube.config import load_kubeconfig
+from tests.support.plane import Plane
 
 CHANGES = 20
 MAP, ECHO = GVK("", "v1", "ConfigMap"), GVK("bench.example.org", "v1", "Echo")
@@ -42,12 +40,12 @@ spec: {{compositeTypeRef: {{apiVersion: bench.example.org/v1, kind: Echo}}, reso
 def run() -> None:
     with throwaway_plane() as plane:
         plane.sailplane("up", "--detach", "-f", "-", stdin=MANIFESTS)
-        report("A change in a composed resource", asyncio.run(_measure(plane.folder / "kubeconfig")))
+        report("A change in a composed resource", asyncio.run(_measure(plane)))
 
 
-async def _measure(kubeconfig: Path) -> list[dict[str, float]]:
+async def _measure(plane: Plane) -> list[dict[str, float]]:
     runs = []
-    async with Client(load_kubeconfig(kubeconfig)) as client:
+    async with plane.client() as client:
         for said in map(str, range(CHANGES)):
             start = time.monotonic()
             await client.patch(MAP, "echo", "default", {"data": {"said": said}})

@@ -2,8 +2,9 @@
 
 import json
 
-from benchmarks.harness import MB, ROOT, Plane, report, throwaway_plane
+from benchmarks.harness import MB, ROOT, cpu_seconds, report, throwaway_plane, with_children
 from benchmarks.memory import KINDS, manifests
+from tests.support.plane import Plane
 
 COUNT = 300
 
@@ -35,6 +36,4 @@ def _joined(*documents: str) -> str:
 
 
 def _cpu(plane: Plane, components: list[str]) -> float:
-    parents = [plane.process(name) for name in components]
-    processes = [each for parent in parents for each in (parent, *parent.children(recursive=True))]
-    return sum(each.cpu_times().user + each.cpu_times().system for each in processes)
+    return sum(cpu_seconds(with_children(plane.process(name))) for name in components)

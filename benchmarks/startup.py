@@ -1,11 +1,13 @@
 """From `sailplane up` in an empty folder to a Ready network, and the memory that it then takes."""
 
+import json
 import time
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from benchmarks.harness import MB, ROOT, SHARED, anonymous_memory, report, throwaway_plane
+from tests.support.plane import plugins_of
 
 RUNS = 3
 OURS = ROOT / "examples/network"
@@ -40,8 +42,9 @@ def _measure(paths: list[Path], manifests: str) -> dict[str, float]:
         plane.sailplane("up", "--emulate", "aws", "--detach", *files, stdin=manifests)
         total = time.monotonic() - start
         controller = plane.process("controller").memory_info()
-        plugins = sum(anonymous_memory(plugin) for plugin in plane.plugins())
-        waiting = max(map(_create_seconds, plane.objects("managed")))
+        plugins = sum(anonymous_memory(plugin) for plugin in plugins_of(plane.process("controller")))
+        resources = json.loads(plane.kubectl("get", "managed", "-A", "-o", "json").stdout)["items"]
+        waiting = max(map(_create_seconds, resources))
     return {
         "`up` to Ready (s)": total,
         "The longest single create (s)": waiting,
