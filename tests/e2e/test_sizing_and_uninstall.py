@@ -3,6 +3,7 @@ import pytest
 from tests.composition import widgets
 from tests.support import objects as k
 from tests.support.aws import account, last_call, provider, resource, with_aws, writes_about
+from tests.support.plane import plugins_of
 
 
 @pytest.mark.fault
@@ -41,7 +42,7 @@ async def test_limits_size_the_plugin_and_an_orphaning_uninstall_spares_the_clou
         )
         await k.ready(kube, claim)
         await k.ready(kube, alone)
-        plugins = [each for each in plane.process("controller").children(True) if "terraform" in each.name()]
+        plugins = plugins_of(plane.process("controller"))
         assert {each.environ()["GOMAXPROCS"] for each in plugins} == {"2"}
 
         start = last_call(plane)

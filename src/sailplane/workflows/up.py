@@ -1,10 +1,9 @@
 """`sailplane up`: start or resume the embedded control plane."""
 
 import asyncio
-import contextlib
 import signal
 from collections.abc import Awaitable, Callable
-from contextlib import aclosing
+from contextlib import AsyncExitStack, aclosing
 from pathlib import Path
 
 from sailplane.errors import SailplaneError
@@ -30,7 +29,7 @@ async def up(
     check_emulator_installed(options)
     if options.aws_profile:
         await _announce_account(options.aws_profile, say)
-    async with contextlib.AsyncExitStack() as stack:
+    async with AsyncExitStack() as stack:
         async with folder.claim() as lock:
             launch = await _prepare_unless_stopped(folder, options, say)
             say(f"Starting the control plane in {folder.path}")
