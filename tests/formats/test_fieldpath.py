@@ -1,6 +1,15 @@
 import pytest
 
-from sailplane.formats.fieldpath import FieldPathError, MissingField, expand, format_path, get, parse, put
+from sailplane.formats.fieldpath import (
+    FieldPathError,
+    MissingField,
+    expand,
+    format_path,
+    get,
+    lies_in,
+    parse,
+    put,
+)
 
 
 @pytest.mark.parametrize(
@@ -46,3 +55,10 @@ def test_put_makes_the_way_or_changes_nothing():
 def test_expand():
     obj = {"r": {"*": [{"to": 1}, {}], "api": [{"to": 2}], "none": None}}
     assert expand(obj, "r[*][*].to") == [("r", "*", 0, "to"), ("r", "api", 0, "to")]
+
+
+@pytest.mark.parametrize(
+    ("path", "is_inside"), [("a[0]", True), ("a[0].b", True), ("a", False), ("a[1]", False), ("bc", False)]
+)
+def test_a_path_lies_in_a_place_or_below_it(path, is_inside):
+    assert lies_in(path, [("b",), ["a", 0]]) == is_inside

@@ -7,7 +7,7 @@ secret.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any, TypeAlias
 
@@ -110,6 +110,12 @@ def put(obj: Any, path: FieldPath, value: Any) -> None:
 def expand(obj: Any, path: FieldPath) -> list[tuple[Segment, ...]]:
     """The paths that exist in `obj` and match `path`, where `*` is every key or index."""
     return list(_expand(obj, tuple(_segments(path)), 0))
+
+
+def lies_in(path: FieldPath, places: Iterable[Sequence[Segment]]) -> bool:
+    """Whether `path` is one of the places, or below one."""
+    segments = tuple(_segments(path))
+    return any(segments[: len(each)] == tuple(each) for each in places)
 
 
 def describe_type(value: Any) -> str:

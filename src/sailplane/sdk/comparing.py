@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from sailplane.api.objects import Obj
-from sailplane.formats.fieldpath import format_path
+from sailplane.formats.fieldpath import format_path, lies_in
 from sailplane.managed.contract import Change, Location
 from sailplane.sdk.models import IMMUTABLE
 
@@ -19,7 +19,7 @@ def changes_between(
     return [
         Change(format_path(("spec", "forProvider", *at)), before, after, _is_immutable(schema, at))
         for at, before, after in differences
-        if not any(at[: len(each)] == tuple(each) for each in ignored)
+        if not lies_in(at, ignored)
     ]
 
 

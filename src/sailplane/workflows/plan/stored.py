@@ -37,11 +37,11 @@ class Stored(NothingToChange):
         ):
             at = fieldpath.parse(field.path)
             before = field.before if field.before is not None else fieldpath.lookup(seen, at)
-            is_ignored = any(at[: len(each)] == tuple(each) for each in desired.ignored)
+            is_ignored = fieldpath.lies_in(at, desired.ignored)
             if before != field.after and not is_ignored and not is_reference(at, self.kind):
-                old, new = (HIDDEN, HIDDEN) if _lies_in(at, self.kind.sensitive) else (before, field.after)
+                old, new = (HIDDEN, HIDDEN) if _matches(at, self.kind.sensitive) else (before, field.after)
                 changes.append(
-                    Change(f"spec.forProvider.{field.path}", old, new, _lies_in(at, self.kind.immutable))
+                    Change(f"spec.forProvider.{field.path}", old, new, _matches(at, self.kind.immutable))
                 )
         return Observation(Facts(desired.external_name, seen, desired.memory), changes)
 
@@ -69,9 +69,8 @@ def is_reference(at: Location, kind: ManagedKind) -> bool:
 
 def is_sensitive(at: Location, kind: ManagedKind) -> bool:
     """`at` begins below `forProvider` or `initProvider`."""
-    return _lies_in(at, kind.hidden)
+    return _matches(at, kind.hidden)
 
 
-def _lies_in(at: Location, patterns: Iterable[FieldPattern]) -> bool:
-    own = pattern_of(at)
-    return any(own[: len(each)] == each for each in patterns)
+def _matches(at: Location, patterns: Iterable[FieldPattern]) -> bool:
+    return fieldpath.lies_in(pattern_of(at), patterns)

@@ -20,7 +20,7 @@ from sailplane.api.redaction import HIDDEN, without_secret_data
 from sailplane.builtin.providers.clusters import connection_details, find, missing_detail
 from sailplane.builtin.providers.kubernetes.readiness import unready
 from sailplane.engine.share import require_tenure
-from sailplane.formats.fieldpath import format_path
+from sailplane.formats.fieldpath import format_path, lies_in
 from sailplane.kube.client import Client
 from sailplane.managed.contract import (
     Account,
@@ -153,7 +153,7 @@ def _changes(live: Obj, after: Obj, desired: Desired) -> list[Change]:
     return [
         Change(format_path(("spec", "forProvider", *at)), *((HIDDEN, HIDDEN) if is_secret else (old, new)))
         for at, old, new in _differences(before, after, ("manifest",))
-        if not any(at[: len(each)] == tuple(each) for each in desired.ignored)
+        if not lies_in(at, desired.ignored)
     ]
 
 
