@@ -49,7 +49,7 @@ def a_deletion_is_confirmed_with_the_api_server():
 
 
 def messages_are_scrubbed():
-    _replace("managed.secret_inputs.Scrubber.scrub", lambda _, text: text)
+    _replace("formats.redaction.Redactor.__call__", lambda _, text: text)
     _replace("terraform.messages._texts", lambda _: ())
 
 

@@ -3,10 +3,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from sailplane.api.objects import GVK
+from sailplane.api.policies import Policies
 from sailplane.managed import history, transitions
 from sailplane.managed.contract import ManagedKind, Search
 from sailplane.managed.parameters import all_parameters, only_initial
-from sailplane.managed.policies import Policies
 from sailplane.managed.settings import ManagedSettings
 from sailplane.managed.verdicts import Action
 
@@ -41,7 +41,7 @@ def test_a_create_that_broke_off_is_repeated_only_once_absence_is_proven(
         (["*"], "Delete", True),
         (["*"], "Orphan", False),
         (["Observe"], "Delete", False),
-        (["Observe", "Delete"], "Orphan", True),
+        (["Observe", "Delete"], "Orphan", False),
     ],
 )
 def test_both_policies_decide_a_deletion(policies, deletion, deletes):

@@ -81,7 +81,7 @@ def test_errors_use_the_manifests_names_and_hide_secrets():
     ]
     assert explain(diagnostics, FIELDS, ['hun"ter2']) == (
         'spec.forProvider.rootDisk.sizeGb: Conflict: "rootDisk.sizeGb": conflicts with logTypes; '
-        'expected adminPasswordSecretRef to be longer, got "(sensitive)"'
+        'expected adminPasswordSecretRef to be longer, got "(redacted)"'
     )
 
 

@@ -11,6 +11,7 @@ import structlog
 from sailplane.api.conditions import RECONCILE_SUCCESS
 from sailplane.api.failures import ApiError, Conflict, Forbidden, Invalid, NotFound
 from sailplane.api.objects import Obj, dig, finalizers_of, is_deleting
+from sailplane.api.policies import Policies
 from sailplane.api.protection import is_protected
 from sailplane.api.restoring import stamp_of
 from sailplane.engine.contract import Turn
@@ -30,7 +31,6 @@ from sailplane.managed.history import (
 from sailplane.managed.ledger import Ledger
 from sailplane.managed.memory import Kept
 from sailplane.managed.parameters import shown_parameters
-from sailplane.managed.policies import Policies
 from sailplane.managed.settings import ManagedSettings
 from sailplane.managed.transitions import BROKE_OFF
 from sailplane.managed.verdicts import Decision, KindGone, ObjectGone, Reason, StageFailed, show, stage
@@ -128,8 +128,8 @@ class Actor:
             object=str(self.ledger.ref),
             external_name=desired.external_name,
             cause=cause,
-            before=self.ledger.scrub(show(before, _LONGEST_LOGGED)),
-            after=self.ledger.scrub(show(after, _LONGEST_LOGGED)),
+            before=self.ledger.redact(show(before, _LONGEST_LOGGED)),
+            after=self.ledger.redact(show(after, _LONGEST_LOGGED)),
         )
 
     async def _record_intent(self, draft: Obj, is_first: bool) -> None:
@@ -226,7 +226,7 @@ class Actor:
                         return
                 failure = "the cloud does not show it, but may yet"
             except SailplaneError as error:
-                failure = self.ledger.scrub(str(error))
+                failure = self.ledger.redact(str(error))
         message = f"Nothing manages {facts.external_name}, since {cause}. Delete it by hand: {failure}"
         log.error(message, object=str(self.ledger.ref))
         self.ledger.tell(Reason.CANNOT_DELETE, message)

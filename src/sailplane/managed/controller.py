@@ -19,6 +19,7 @@ from sailplane.api.objects import Key, Obj, Ref, dig
 from sailplane.api.polling import own_poll_interval
 from sailplane.engine.contract import DONE, Controller, Placement, Result, Turn
 from sailplane.errors import SailplaneError
+from sailplane.formats.redaction import Redactor
 from sailplane.managed import history
 from sailplane.managed.act import Actor
 from sailplane.managed.contract import External, ManagedKind
@@ -28,7 +29,6 @@ from sailplane.managed.kinds import ManagedKinds
 from sailplane.managed.ledger import Ledger
 from sailplane.managed.measuring import Measured, Meter
 from sailplane.managed.memory import MemoryStore
-from sailplane.managed.secret_inputs import Scrubber
 from sailplane.managed.settings import ManagedSettings
 from sailplane.managed.verdicts import (
     Action,
@@ -107,9 +107,9 @@ class _Reconciliation:
         self._kind = kind
         self._settings = settings
         self._turn = turn
-        self._scrubber = Scrubber()
-        self._ledger = Ledger(obj, turn, settings, self._scrubber, now)
-        self._decider = Decider(kind, kinds, settings, turn, self._connect, self._scrubber, now)
+        self._redactor = Redactor()
+        self._ledger = Ledger(obj, turn, settings, self._redactor, now)
+        self._decider = Decider(kind, kinds, settings, turn, self._connect, self._redactor, now)
         self._actor = Actor(kind, settings, turn, self._ledger, stores, now)
         self._connections = AsyncExitStack()
         self._external: External | None = None
@@ -121,7 +121,7 @@ class _Reconciliation:
                 verdict = await self._converge()
         except StageFailed as error:
             if error.trace:
-                trace = self._scrubber.scrub(error.trace)
+                trace = self._redactor(error.trace)
                 log.error("Unexpected error", object=str(self._ledger.ref), traceback=trace)
             verdict = refusal(error.reason, str(error), failed=True)
             self._report(verdict)

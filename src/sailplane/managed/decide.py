@@ -10,19 +10,20 @@ from datetime import datetime
 
 from sailplane.api.conditions import Condition
 from sailplane.api.objects import Obj, is_deleting, name_of
+from sailplane.api.policies import Policies
 from sailplane.api.restoring import stamp_of
+from sailplane.formats.redaction import Redactor
 from sailplane.managed import history, identity, provenance, transitions
 from sailplane.managed.contract import Account, Desired, External, ManagedKind, Memory, Observation, Search
 from sailplane.managed.dependants import Dependants
 from sailplane.managed.following import Follower, Linked, Unfollowed
 from sailplane.managed.history import CREATE_SUCCEEDED, EXTERNAL_NAME, annotated
+from sailplane.managed.ignored import ignored_fields
 from sailplane.managed.kinds import ManagedKinds
 from sailplane.managed.memory import Kept, MemoryStore, remembered_name
 from sailplane.managed.parameters import all_parameters, strings_in
-from sailplane.managed.policies import Policies, ignored_fields
 from sailplane.managed.references import Resolution, Resolver
 from sailplane.managed.secret_inputs import (
-    Scrubber,
     UnusableSecret,
     generated_secrets,
     parameters_with_secrets,
@@ -41,7 +42,7 @@ class Decider:
     connect: Callable[[Obj], Awaitable[External]]
     """Called only if the cloud must be asked. The action belongs on the same `External`."""
 
-    scrubber: Scrubber
+    redactor: Redactor
     clock: Callable[[], datetime]
 
     async def decide(self, obj: Obj) -> Decision:
@@ -69,7 +70,7 @@ class Decider:
     async def _ask_cloud(self, obj: Obj) -> Decision:
         with stage(Reason.CANNOT_INITIALIZE):
             try:
-                linked = await Follower(obj, self.kind, self.view, self.scrubber).follow()
+                linked = await Follower(obj, self.kind, self.view, self.redactor).follow()
                 desired, kept = await self._desired(obj, linked)
             except Unfollowed as error:
                 return Decision(refusal(Reason.CANNOT_RESOLVE, str(error)), obj)
@@ -99,13 +100,13 @@ class Decider:
         return replace(decision, verdict=transitions.if_read_only(decision, account, self.settings))
 
     async def _parameters(self, obj: Obj, linked: Linked) -> Obj:
-        given = await parameters_with_secrets(linked.onto(obj), self.kind, self.view, self.scrubber)
+        given = await parameters_with_secrets(linked.onto(obj), self.kind, self.view, self.redactor)
         return linked.with_secrets(given)
 
     async def _desired(self, obj: Obj, linked: Linked) -> tuple[Desired, Kept]:
         parameters = await self._parameters(obj, linked)
         kept = await MemoryStore(self.view, self.settings.namespace).recall(obj)
-        self.scrubber.learn(strings_in(kept.memory.secret))
+        self.redactor.learn(strings_in(kept.memory.secret))
         is_renamed = remembered_name(obj) not in ("", kept.name)
         subject = history.without_observations(obj) if is_renamed else obj
         policies = Policies.of(obj)

@@ -14,6 +14,7 @@ from typing import Any
 
 from sailplane.api.failures import KindNotServed
 from sailplane.api.objects import GVK, Obj, Ref, dig, is_deleting, name_of, namespace_of
+from sailplane.api.policies import Policies
 from sailplane.api.reads import Index, Reader
 from sailplane.errors import SailplaneError
 from sailplane.managed.contract import ManagedKind, Reference
@@ -21,7 +22,6 @@ from sailplane.managed.history import external_name_of, may_hold_resource
 from sailplane.managed.kinds import ManagedKinds
 from sailplane.managed.links import Link, annotated_links
 from sailplane.managed.parameters import all_parameters, blocks_at, listed
-from sailplane.managed.policies import Policies
 from sailplane.managed.targets import source_value
 
 _FREE_TEXT = re.compile(r"tags?|tagsAll|\w+Tags|labels|description|comment")

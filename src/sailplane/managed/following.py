@@ -19,12 +19,12 @@ from sailplane.api.roles import READ
 from sailplane.api.selectors import describe
 from sailplane.errors import SailplaneError
 from sailplane.formats import fieldpath
+from sailplane.formats.redaction import Redactor
 from sailplane.formats.text import did_you_mean
 from sailplane.managed.contract import Location, ManagedKind
 from sailplane.managed.history import exists
 from sailplane.managed.links import Link, Source, annotated_links
 from sailplane.managed.parameters import parameters_of, pattern_of, with_parameters
-from sailplane.managed.secret_inputs import Scrubber
 from sailplane.managed.view import View
 
 
@@ -57,7 +57,7 @@ class Follower:
     obj: Obj
     kind: ManagedKind
     view: View
-    scrubber: Scrubber
+    redactor: Redactor
 
     async def follow(self) -> Linked:
         """A deletion does without a source that has gone, and takes what was last observed."""
@@ -123,7 +123,7 @@ class Follower:
         if value is None:
             raise Unfollowed(f"{Ref.of(found)} has no {source.field_path}")
         if source.gvk == SECRET and isinstance(value, str):
-            self.scrubber.learn([value])
+            self.redactor.learn([value])
         return value
 
     async def _find(self, source: Source) -> Obj:
@@ -166,7 +166,7 @@ class Follower:
             value = value_in(secret, key).decode()
         except UnicodeDecodeError:
             raise Unfollowed(f"the key {key} of {Ref.of(source)} is not UTF-8 text") from None
-        self.scrubber.learn([value])
+        self.redactor.learn([value])
         return value
 
 

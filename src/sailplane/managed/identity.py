@@ -4,10 +4,10 @@ import hashlib
 
 from sailplane.api.failures import Forbidden, KindNotServed
 from sailplane.api.objects import Obj, annotations_of, dig, is_deleting, is_paused, uid_of
+from sailplane.api.policies import Policies
 from sailplane.api.reads import Index, Reader
 from sailplane.managed import history
 from sailplane.managed.contract import Facts, ManagedKind
-from sailplane.managed.policies import Policies
 
 ACCOUNT = "sailplane.dev/account"
 CLAIM = "sailplane.dev/identity"

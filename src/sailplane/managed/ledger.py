@@ -17,6 +17,7 @@ from sailplane.engine.confirming import require_same, reread
 from sailplane.engine.contract import Turn
 from sailplane.engine.share import has_tenure
 from sailplane.formats.patches import difference
+from sailplane.formats.redaction import Redactor
 from sailplane.managed.history import (
     CREATE_FAILED,
     CREATE_PENDING,
@@ -26,7 +27,6 @@ from sailplane.managed.history import (
     outcome_is_unknown,
 )
 from sailplane.managed.memory import Kept, MemoryStore
-from sailplane.managed.secret_inputs import Scrubber
 from sailplane.managed.settings import ManagedSettings
 from sailplane.managed.verdicts import KindGone, ObjectGone, Reason
 
@@ -39,13 +39,13 @@ class Ledger:
         obj: Obj,
         turn: Turn,
         settings: ManagedSettings,
-        scrubber: Scrubber,
+        redactor: Redactor,
         clock: Callable[[], datetime],
     ) -> None:
         self._stored = obj
         self._turn = turn
         self._settings = settings
-        self._scrubber = scrubber
+        self._redactor = redactor
         self._clock = clock
         self._conditions: dict[str, Condition] = {}
         self._at_provider: Obj | None = None
@@ -63,18 +63,16 @@ class Ledger:
 
     def set(self, *conditions: Condition) -> None:
         for condition in conditions:
-            self._conditions[condition.type] = replace(
-                condition, message=self._scrubber.scrub(condition.message)
-            )
+            self._conditions[condition.type] = replace(condition, message=self._redactor(condition.message))
 
-    def scrub(self, text: str) -> str:
-        return self._scrubber.scrub(text)
+    def redact(self, text: str) -> str:
+        return self._redactor(text)
 
     def observed(self, at_provider: Obj) -> None:
         self._at_provider = at_provider
 
     def tell(self, reason: Reason, message: str) -> None:
-        self._turn.record(Event(self._stored, reason.value, self._scrubber.scrub(message), reason.is_warning))
+        self._turn.record(Event(self._stored, reason.value, self._redactor(message), reason.is_warning))
 
     async def write_status(self) -> None:
         status = self.obj["status"]
@@ -150,7 +148,7 @@ class Ledger:
             except give_up_on:
                 raise
             except ApiError as error:
-                reason = self._scrubber.scrub(str(error))
+                reason = self._redactor(str(error))
                 log.warning(
                     "Cannot store what the cloud returned; retrying", object=str(self.ref), error=reason
                 )

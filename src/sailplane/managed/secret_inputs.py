@@ -1,11 +1,8 @@
-"""Reading the Secrets that a spec names, and keeping their values out of messages."""
+"""Reading the Secrets that a spec names, and making up the passwords that it asks for."""
 
 import base64
-import json
-import re
 import secrets
 import string
-from collections.abc import Iterable
 from typing import Any
 
 from sailplane.api.objects import (
@@ -21,12 +18,11 @@ from sailplane.api.objects import (
 from sailplane.api.reads import Reader
 from sailplane.api.writes import Create, Patch, Write
 from sailplane.errors import SailplaneError
+from sailplane.formats.redaction import Redactor
 from sailplane.managed.contract import ManagedKind
 from sailplane.managed.history import MANAGER, awaits_restore
 from sailplane.managed.parameters import all_parameters, blocks_at, strings_in
 
-# A shorter value is hidden only where it stands alone, or a password "a" would garble every message.
-_SHORTEST_HIDDEN_ANYWHERE = 6
 _PASSWORD_CHARACTERS = string.ascii_letters + string.digits
 _PASSWORD_LENGTH = 27
 
@@ -35,30 +31,7 @@ class UnusableSecret(SailplaneError):
     """Only a change to the Secret or to the spec can help, and either wakes the object."""
 
 
-class Scrubber:
-    """Learns secret values during a turn, and removes them from whatever the turn reports."""
-
-    def __init__(self, values: Iterable[str] = ()) -> None:
-        self._values: set[str] = set()
-        self.learn(values)
-
-    def learn(self, values: Iterable[str]) -> None:
-        for value in values:
-            self._values |= {value, value.strip(), json.dumps(value)[1:-1], repr(value)[1:-1]} - {""}
-
-    def scrub(self, text: str) -> str:
-        if not self._values:
-            return text
-        patterns = (
-            re.escape(value)
-            if len(value) >= _SHORTEST_HIDDEN_ANYWHERE
-            else rf"(?<!\w){re.escape(value)}(?!\w)"
-            for value in sorted(self._values, key=len, reverse=True)
-        )
-        return re.sub("|".join(patterns), "(redacted)", text)
-
-
-async def parameters_with_secrets(obj: Obj, kind: ManagedKind, reader: Reader, scrubber: Scrubber) -> Obj:
+async def parameters_with_secrets(obj: Obj, kind: ManagedKind, reader: Reader, redactor: Redactor) -> Obj:
     """The parameters with values in place of Secrets' names. A deletion does without the missing ones."""
     parameters = clone(all_parameters(obj))
     for secret_input in kind.secret_inputs:
@@ -71,7 +44,7 @@ async def parameters_with_secrets(obj: Obj, kind: ManagedKind, reader: Reader, s
             except UnusableSecret:
                 if not is_deleting(obj):
                     raise
-            scrubber.learn(strings_in(block.get(name)))
+            redactor.learn(strings_in(block.get(name)))
     return parameters
 
 

@@ -24,6 +24,7 @@ from sailplane.api.conditions import (
     unavailable,
 )
 from sailplane.api.objects import Obj, Ref, annotations_of, dig, finalizers_of, is_deleting, is_paused, uid_of
+from sailplane.api.policies import Policies
 from sailplane.api.polling import own_poll_interval
 from sailplane.api.protection import PROTECTED, is_protected
 from sailplane.formats.text import some_of
@@ -31,7 +32,6 @@ from sailplane.managed import history
 from sailplane.managed.contract import Account, Change, ManagedKind, Observation, Search
 from sailplane.managed.history import CREATE_PENDING, CREATE_SUCCEEDED, EXTERNAL_NAME, FINALIZER
 from sailplane.managed.memory import remembered_name
-from sailplane.managed.policies import Policies
 from sailplane.managed.settings import ManagedSettings
 from sailplane.managed.verdicts import Action, Decision, Reason, Verdict, refusal, show
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from sailplane.api.objects import Obj
 from sailplane.api.reads import Reader
 from sailplane.errors import SailplaneError
+from sailplane.formats.redaction import Redactor
 from sailplane.pipeline.contract import (
     Function,
     Overrun,
@@ -24,7 +25,7 @@ from sailplane.pipeline.contract import (
     Transient,
     fatal,
 )
-from sailplane.pipeline.redaction import Redactor
+from sailplane.pipeline.redaction import secrets_in_objects, secrets_in_state
 from sailplane.pipeline.requirements import answers
 from sailplane.telemetry import log_crash
 
@@ -75,11 +76,11 @@ async def run_pipeline(
     timeout: float = STEP_TIMEOUT,
 ) -> Outcome:
     outcome = Outcome(context=context or {})
-    outcome.redactor.learn_state(observed)
+    outcome.redactor.learn(secrets_in_state(observed))
     for step in steps:
         request = Request(observed, outcome.desired, step.input, outcome.context, step.credentials)
         response = await _guarded(step, request, reader, outcome, timeout)
-        outcome.redactor.learn_state(response.desired)
+        outcome.redactor.learn(secrets_in_state(response.desired))
         if response.printed:
             outcome.printed.append((step.function_name, outcome.redactor(response.printed)))
         outcome.conditions += response.conditions
@@ -121,7 +122,7 @@ async def _until_satisfied(step: Step, request: Request, reader: Reader, redacto
         wanted = Requirements({**given.resources, **asked.resources}, {**given.schemas, **asked.schemas})
         resources, schemas = await answers(wanted, reader)
         for found in resources.values():
-            redactor.learn_objects(found)
+            redactor.learn(secrets_in_objects(found))
         response = await step.function(replace(request, resources=resources, schemas=schemas))
         if response.requirements == asked or any(
             each.severity is Severity.FATAL for each in response.results

@@ -14,6 +14,7 @@ from sailplane.api.objects import Obj, clone, uid_of
 from sailplane.api.redaction import HIDDEN
 from sailplane.engine.share import require_tenure
 from sailplane.errors import SailplaneError
+from sailplane.formats.redaction import Redactor
 from sailplane.managed.contract import (
     Account,
     Change,
@@ -28,7 +29,6 @@ from sailplane.managed.contract import (
     Search,
 )
 from sailplane.managed.parameters import blocks_at, with_observed
-from sailplane.managed.secret_inputs import Scrubber
 from sailplane.sdk.calling import call
 from sailplane.sdk.comparing import changes_between
 from sailplane.sdk.models import SECRET, SUFFIX, marked, plain, schema_of
@@ -64,13 +64,13 @@ class Shape:
 
 class SdkExternal(External):
     def __init__(
-        self, shape: Shape, resource: Resource, place: str, account: Account, scrubber: Scrubber
+        self, shape: Shape, resource: Resource, place: str, account: Account, redactor: Redactor
     ) -> None:
         self._shape = shape
         self._resource = resource
         self._place = place
         self._account = account
-        self._scrubber = scrubber
+        self._redactor = redactor
         self._is_open = False
         self._found: Obj = {}
 
@@ -205,6 +205,6 @@ class SdkExternal(External):
         except TimeoutError:
             raise SailplaneError(f"{method.__name__} gave no answer within {timeout:g}s") from None
         except SailplaneError as error:
-            self._scrubber.learn(map(str, self._resource.connection_details.values()))
+            self._redactor.learn(map(str, self._resource.connection_details.values()))
             failure = Refused if isinstance(error, Refused) else SailplaneError
-            raise failure(self._scrubber.scrub(str(error))) from None
+            raise failure(self._redactor(str(error))) from None

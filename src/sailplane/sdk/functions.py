@@ -10,7 +10,7 @@ from sailplane.api.modelling import decode
 from sailplane.api.objects import GVK, Obj, clone
 from sailplane.errors import SailplaneError
 from sailplane.formats.patches import merged
-from sailplane.managed.secret_inputs import Scrubber
+from sailplane.formats.redaction import Redactor
 from sailplane.pipeline.contract import (
     Item,
     Request,
@@ -128,7 +128,7 @@ async def respond(declared: Function, request: Request) -> Response:
             *(each.connection_details for each in request.observed.resources.values()),
         ]
         return fatal(
-            Scrubber(value.decode(errors="replace") for each in secrets for value in each.values()).scrub(
+            Redactor(value.decode(errors="replace") for each in secrets for value in each.values())(
                 str(error)
             )
         )

@@ -11,13 +11,13 @@ from sailplane.api.modelling import decode
 from sailplane.api.objects import GVK, Obj, clone
 from sailplane.api.reads import Reader
 from sailplane.errors import SailplaneError
+from sailplane.formats.redaction import Redactor
 from sailplane.managed import crd_parts as parts
 from sailplane.managed.configs import SECRET_KEY, Config, Configs, Groups
 from sailplane.managed.contract import External, ManagedKind, SecretInput
 from sailplane.managed.declared import Connecting, DeclaredProvider, account_under
 from sailplane.managed.parameters import blocks_at, strings_in
 from sailplane.managed.provider import ProviderSettings
-from sailplane.managed.secret_inputs import Scrubber
 from sailplane.sdk.calling import call
 from sailplane.sdk.external import SdkExternal, Shape
 from sailplane.sdk.models import SECRET, SOURCED, SUFFIX, Model, marked, published, schema_of
@@ -91,7 +91,7 @@ class Implementation(DeclaredProvider):
         ref, (config, secrets) = await self._configs.read(obj, reader)
         resource = await call(shape.resource) if "__init__" in vars(shape.resource) else shape.resource()
         resource.config = config
-        external = SdkExternal(shape, resource, str(ref.key), account_under(self.settings), Scrubber(secrets))
+        external = SdkExternal(shape, resource, str(ref.key), account_under(self.settings), Redactor(secrets))
         try:
             yield external
         finally:

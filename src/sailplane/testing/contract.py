@@ -15,10 +15,11 @@ from sailplane.api.objects import GVK, SECRET, Obj, clone, name_of
 from sailplane.builtin.table import Builtins, provider_package_for
 from sailplane.errors import SailplaneError
 from sailplane.formats.patches import patched
+from sailplane.formats.redaction import Redactor
 from sailplane.managed import history
 from sailplane.managed.contract import Desired, External, Facts, ManagedKind, Memory, Observation
 from sailplane.managed.provider import Provider, ProviderSettings
-from sailplane.managed.secret_inputs import Scrubber, parameters_with_secrets
+from sailplane.managed.secret_inputs import parameters_with_secrets
 from sailplane.sdk.providers import implement
 from sailplane.workflows.render.offline import Offline
 
@@ -107,7 +108,7 @@ class _Life:
         self._obj = obj
         self._reader = reader
         self._timeout = timeout
-        self._scrubber = Scrubber()
+        self._redactor = Redactor()
         self._facts = Facts(history.external_name_of(obj) or name_of(obj) * kind.named_by_user, {})
 
     async def live(self, edit: Obj) -> None:
@@ -165,7 +166,7 @@ class _Life:
                 found.facts == self._facts and not found.late_init, "quiet: every look would cause a write"
             )
         shown = json.dumps([found.facts.at_provider, found.facts.memory.public], default=str)
-        _require(self._scrubber.scrub(shown) == shown, "the status shows a value from a Secret")
+        _require(self._redactor(shown) == shown, "the status shows a value from a Secret")
 
     async def _check_lost_answer(self, before: Desired) -> bool:
         """Whether the driver would conclude that there is no resource."""
@@ -220,7 +221,7 @@ class _Life:
     async def _desired(self) -> Desired:
         facts = self._facts
         obj = self._obj | {"status": {"atProvider": facts.at_provider}}
-        parameters = await parameters_with_secrets(obj, self._kind, self._reader, self._scrubber)
+        parameters = await parameters_with_secrets(obj, self._kind, self._reader, self._redactor)
         stored = Memory(*json.loads(json.dumps([facts.memory.public, facts.memory.secret])))
         return Desired(obj, parameters, facts.external_name, stored)
 

@@ -10,13 +10,13 @@ from sailplane.api.conditions import RECONCILE_PAUSED, SYNCED, find_condition
 from sailplane.api.failures import Conflict, KindNotServed, NotFound
 from sailplane.api.objects import GVK, Obj, Ref, controller_of, dig, finalizers_of, is_deleting, is_paused
 from sailplane.api.packages import PACKAGE_KINDS
+from sailplane.api.policies import Policies
 from sailplane.api.protection import PROTECT, is_protected
 from sailplane.api.usages import IN_USE, USAGE_KINDS
 from sailplane.errors import SailplaneError
 from sailplane.formats.text import some_of
 from sailplane.kube.client import Client
 from sailplane.managed.history import external_name_of
-from sailplane.managed.policies import Policies
 from sailplane.workflows.census import Census
 from sailplane.workflows.readiness import progress_of
 from sailplane.workflows.waiting import Display, Patience

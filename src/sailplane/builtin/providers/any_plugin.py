@@ -11,12 +11,12 @@ from sailplane.api.objects import GVK, Obj, name_of
 from sailplane.api.reads import Reader
 from sailplane.errors import SailplaneError
 from sailplane.formats.addresses import parse_plugin
+from sailplane.formats.redaction import Redactor
 from sailplane.managed.configs import Configs, Groups
 from sailplane.managed.contract import External, ManagedKind
 from sailplane.managed.crd_parts import plural_of
 from sailplane.managed.declared import Connecting, DeclaredProvider, account_under
 from sailplane.managed.provider import Offer, ProviderSettings
-from sailplane.managed.secret_inputs import Scrubber
 from sailplane.programs.plugins import PluginPlaces
 from sailplane.terraform import crds, kinds
 from sailplane.terraform.catalog import Kind, Row, Version
@@ -112,7 +112,7 @@ class PluginProvider(DeclaredProvider):
             try:
                 plugin = await stack.enter_async_context(opened.pool.lease(f"{ref.gvk} {ref.key}", config))
             except SailplaneError as error:
-                raise SailplaneError(f"{ref}: {Scrubber(secrets).scrub(str(error))}") from None
+                raise SailplaneError(f"{ref}: {Redactor(secrets)(str(error))}") from None
             place = "" if opened.is_local else str(ref.key)
             setting = Setting(name_of(obj), place, account_under(self.settings), secrets)
             yield DerivedExternal(plugin, row, setting)

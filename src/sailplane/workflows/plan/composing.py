@@ -21,6 +21,7 @@ from sailplane.composition.composites.plan import decide
 from sailplane.errors import SailplaneError
 from sailplane.formats.patches import merged, patched
 from sailplane.pipeline.contract import Function
+from sailplane.pipeline.redaction import secrets_in_state
 from sailplane.workflows.plan.managed import Finding
 from sailplane.workflows.plan.results import change_of
 from sailplane.workflows.plan.world import Entry, Looking
@@ -61,7 +62,7 @@ class ComposingPreview:
             return self._paused()
         xr = Composite(obj, await self._type("names"))
         plan = await decide(xr, self.view, self._function)
-        world.redactor.learn_state(plan.desired)
+        world.redactor.learn(secrets_in_state(plan.desired))
         self._record(plan.record)
         if plan.failure:
             return Finding(gap=plan.outcome.redactor(plan.failure))

@@ -7,6 +7,7 @@ from sailplane.api.failures import KindNotServed
 from sailplane.api.kinds import XRD
 from sailplane.api.objects import CRD, NAMESPACE, Identity, Obj, Ref, dig, is_paused, labels_of
 from sailplane.api.ownership import controls
+from sailplane.api.policies import Policies
 from sailplane.api.protection import PROTECTED, is_protected
 from sailplane.api.usages import IN_USE, USAGE_KINDS, party_identity
 from sailplane.formats.text import some_of
@@ -14,7 +15,6 @@ from sailplane.managed import history
 from sailplane.managed.contract import ManagedKind
 from sailplane.managed.dependants import Dependants
 from sailplane.managed.kinds import ManagedKinds
-from sailplane.managed.policies import Policies
 from sailplane.workflows.plan.managed import Finding
 from sailplane.workflows.plan.results import Field, change_of
 from sailplane.workflows.plan.world import Entry, Looking, World

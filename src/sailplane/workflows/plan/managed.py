@@ -18,7 +18,6 @@ from sailplane.managed.contract import External, Facts, Forecast, ManagedKind
 from sailplane.managed.decide import Decider
 from sailplane.managed.kinds import ManagedKinds
 from sailplane.managed.parameters import all_parameters, shown_parameters
-from sailplane.managed.secret_inputs import Scrubber
 from sailplane.managed.settings import ManagedSettings
 from sailplane.managed.verdicts import Action, Decision, Reason, StageFailed, stage
 from sailplane.workflows.plan.results import Change, Field, change_of, differences
@@ -45,7 +44,6 @@ class ManagedPreview:
     kinds: ManagedKinds
     view: Looking
     settings: ManagedSettings
-    scrubber: Scrubber
     unchecked: str = ""
     """Why the cloud is not asked."""
 
@@ -97,7 +95,9 @@ class ManagedPreview:
             return external
 
         kind = replace(self.kind, secret_inputs=()) if self.unchecked else self.kind
-        decider = Decider(kind, self.kinds, self.settings, self.view, connect, self.scrubber, clock.now)
+        decider = Decider(
+            kind, self.kinds, self.settings, self.view, connect, self.view.world.redactor, clock.now
+        )
         return await decider.decide(obj), external
 
     async def _drift(self, decision: Decision, stack: AsyncExitStack) -> list[Difference]:

@@ -15,7 +15,6 @@ from sailplane.kube.client import Client
 from sailplane.managed.contract import ManagedKind
 from sailplane.managed.kinds import ManagedKinds
 from sailplane.managed.provider import ProviderSettings
-from sailplane.managed.secret_inputs import Scrubber
 from sailplane.managed.settings import ManagedSettings
 from sailplane.workflows import apply, refusals
 from sailplane.workflows.manifests import Manifest
@@ -60,7 +59,6 @@ class _Planner:
         self._functions = functions
         self._client = client
         self._settings = settings
-        self._scrubber = Scrubber()
         self._kinds = ManagedKinds()
         self._known: dict[GVK, ManagedKind | None] = {}
         self._knows_kinds_in_use = False
@@ -87,7 +85,7 @@ class _Planner:
             if entry.written is None and entry.live:
                 self._findings[identity] = await self._deletion(entry)
         refs = [each.ref for each in named]
-        return sum_up(world, self._findings, self._gaps, refs, self._known, self._scrubber)
+        return sum_up(world, self._findings, self._gaps, refs, self._known)
 
     async def _take_in(self, manifests: Sequence[Manifest]) -> list[Entry]:
         for manifest in () if self._settings.delete else manifests:
@@ -204,7 +202,7 @@ class _Planner:
             return foreign(self._world, entry)
         managed = ManagedSettings(poll_interval=0, namespace=settings.home, selector_settling=0)
         unchecked = "" if settings.refresh else "--no-refresh is set"
-        return await ManagedPreview(entry, kind, self._kinds, view, managed, self._scrubber, unchecked).run()
+        return await ManagedPreview(entry, kind, self._kinds, view, managed, unchecked).run()
 
     async def _kind(self, gvk: GVK) -> ManagedKind | None:
         if gvk not in self._known:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from sailplane.api.objects import Obj, annotations_of, dig
+from sailplane.api.policies import Policies
 from sailplane.api.redaction import HIDDEN
 from sailplane.formats import fieldpath
 from sailplane.managed import history
@@ -18,7 +19,6 @@ from sailplane.managed.contract import (
     Observation,
 )
 from sailplane.managed.parameters import all_parameters, pattern_of
-from sailplane.managed.policies import Policies
 from sailplane.managed.transitions import APPROVAL
 from sailplane.workflows.plan.results import differences
 

@@ -10,7 +10,6 @@ from sailplane.composition.composites.inventory import RESOURCE_NAME
 from sailplane.formats.fieldpath import Segment, format_path, parse
 from sailplane.formats.unknown import LATER, SHOWN
 from sailplane.managed.contract import ManagedKind
-from sailplane.managed.secret_inputs import Scrubber
 from sailplane.workflows.plan.managed import Finding
 from sailplane.workflows.plan.results import Change, Field, Gap, Plan, change_of, differences
 from sailplane.workflows.plan.stored import is_sensitive
@@ -30,7 +29,6 @@ def sum_up(
     gaps: list[Gap],
     named: Sequence[Ref],
     kinds: Mapping[GVK, ManagedKind | None],
-    scrubber: Scrubber,
 ) -> Plan:
     plan, given = Plan([], list(gaps), []), set(map(Identity.of, named))
     for identity, entry in world.entries.items():
@@ -45,7 +43,7 @@ def sum_up(
         plan.changes += [each for each in changes if each.action != "none" or each.drift or identity in given]
         plan.unknown += [Gap(str(entry.ref), finding.gap)] if finding.gap else []
         plan.drift_unchecked += [Gap(str(entry.ref), finding.unchecked)] if finding.unchecked else []
-    return _cleaned(plan, world, scrubber)
+    return _cleaned(plan, world)
 
 
 def add_own_difference(change: Change, entry: Entry, kind: ManagedKind | None) -> None:
@@ -97,7 +95,7 @@ def _parent(entry: Entry) -> str:
     return f"{owner['kind']} {owner['name']}, as {role}" if owner and role else ""
 
 
-def _cleaned(plan: Plan, world: World, scrubber: Scrubber) -> Plan:
+def _cleaned(plan: Plan, world: World) -> Plan:
     """A name that follows from a new UID keeps its stem. As a value it is simply not known."""
     made_up = re.compile("|".join(map(re.escape, sorted({LATER, *world.provisional}, key=len, reverse=True))))
 
@@ -107,7 +105,7 @@ def _cleaned(plan: Plan, world: World, scrubber: Scrubber) -> Plan:
         )
 
     def text(given: str) -> str:
-        return scrubber.scrub(world.redactor(stems(given)))
+        return world.redactor(stems(given))
 
     def value(given: Any) -> Any:
         if isinstance(given, dict):

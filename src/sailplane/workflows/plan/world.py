@@ -29,7 +29,8 @@ from sailplane.api.reads import Index
 from sailplane.builtin.table import Builtins
 from sailplane.errors import SailplaneError
 from sailplane.formats.patches import patched
-from sailplane.pipeline.redaction import Redactor
+from sailplane.formats.redaction import Redactor
+from sailplane.pipeline.redaction import secrets_in_objects
 from sailplane.workflows.plan.applying import applied
 from sailplane.workflows.plan.live import Live
 from sailplane.workflows.schemas.catalog import Catalog, resource_of, schema_for
@@ -135,7 +136,7 @@ class World:
             await self.resource(ref.gvk)
             return None
         if found and ref.gvk == SECRET:
-            self.redactor.learn_objects([found])
+            self.redactor.learn(secrets_in_objects([found]))
         return found
 
     async def entry(self, ref: Ref) -> Entry:
@@ -162,7 +163,7 @@ class World:
             made = {"uid": str(uuid.uuid4()), "creationTimestamp": clock.timestamp(clock.now())}
             written["metadata"] |= {key: earlier.get(key, value) for key, value in made.items()}
             self.provisional.add(written["metadata"]["uid"])
-        self.redactor.learn_objects([written])
+        self.redactor.learn(secrets_in_objects([written]))
         self.change(entry, written=written)
         return entry
 
@@ -253,7 +254,7 @@ class Looking:
             for each in await self.world.objects(gvk, scope)
             if (labels or {}).items() <= labels_of(each).items()
         ]
-        self.world.redactor.learn_objects(found)
+        self.world.redactor.learn(secrets_in_objects(found))
         return found
 
     async def lookup(self, gvk: GVK, index: Index, value: str) -> list[Obj]:

@@ -19,6 +19,7 @@ from sailplane.builtin.providers.helm.program import Helm, chart_source, helm_fo
 from sailplane.builtin.providers.helm.values import Inputs
 from sailplane.engine.share import require_tenure
 from sailplane.errors import SailplaneError
+from sailplane.formats.redaction import Redactor
 from sailplane.formats.versions import parse_range, parse_version
 from sailplane.kube.client import Client
 from sailplane.managed.contract import (
@@ -31,8 +32,7 @@ from sailplane.managed.contract import (
     Memory,
     Observation,
 )
-from sailplane.managed.policies import IGNORE_FIELDS
-from sailplane.managed.secret_inputs import Scrubber
+from sailplane.managed.ignored import IGNORE_FIELDS
 
 _LARGEST_RECORD = 64 * 2**20
 _CURRENT = "status notin (superseded)"
@@ -143,7 +143,7 @@ class ReleaseExternal(External):
             with helm_for(self._client.config, desired.external_name, namespace, desired.parameters) as helm:
                 yield helm
         except SailplaneError as error:
-            raise SailplaneError(Scrubber(self._secrets).scrub(str(error))) from None
+            raise SailplaneError(Redactor(self._secrets)(str(error))) from None
 
     async def _inputs(self, desired: Desired) -> tuple[Obj, list[Any]]:
         inputs = Inputs(self._reader, namespace_of(desired.obj), self._secrets)
@@ -192,7 +192,7 @@ class ReleaseExternal(External):
 
     def _description(self, record: _Record) -> str:
         text = str(record.info.get("description", "")) if self._knows_secrets else HIDDEN
-        return Scrubber(self._secrets).scrub(text)[:1000]
+        return Redactor(self._secrets)(text)[:1000]
 
     def _facts(
         self,

@@ -1,0 +1,91 @@
+"""Keeps secret values out of text. Clouds, functions and the API server all quote the values that they refuse."""
+
+import base64
+import json
+import re
+from collections.abc import Iterable, Iterator
+from urllib.parse import quote, quote_plus
+
+REDACTED = "(redacted)"
+
+# A shorter value is hidden only where it stands alone, or the password "a" would garble every message.
+_SHORTEST_HIDDEN_ANYWHERE = 6
+# A parser's error quotes one line of a file. A shorter line than this is too common to give anything away.
+_SHORTEST_LINE = 24
+_HTML_ESCAPES = {ord(each): f"\\u{ord(each):04x}" for each in "<>&\u2028\u2029"}
+_GO_ESCAPES = dict(zip('\a\b\f\n\r\t\v\\"', (f"\\{each}" for each in 'abfnrtv\\"'), strict=True))
+
+
+class Redactor:
+    """Learns secret values, and removes them from text in their plain, escaped and base64 forms."""
+
+    def __init__(self, values: Iterable[str | bytes] = ()) -> None:
+        self._forms: set[str] = set()
+        self._known: set[str | bytes] = set()
+        # Most values are never needed, since most reconciles report nothing. So their forms are made late.
+        self._pending: list[str | bytes] = []
+        self.learn(values)
+
+    def learn(self, values: Iterable[str | bytes]) -> None:
+        for value in values:
+            if value not in self._known:
+                self._known.add(value)
+                self._pending.append(value)
+
+    def __call__(self, text: str) -> str:
+        while text and self._pending:
+            self._forms.update(filter(str.strip, _forms_of(self._pending.pop())))
+        parts, shown_from = [], 0
+        # Secrets that overlap are hidden as one, so that replacing the first cannot expose the rest of another.
+        for start, end in sorted(span for form in self._forms if form in text for span in _spans(form, text)):
+            if start >= shown_from:
+                parts += [text[shown_from:start], REDACTED]
+            shown_from = max(shown_from, end)
+        return "".join(parts) + text[shown_from:]
+
+
+def _spans(form: str, text: str) -> Iterator[tuple[int, int]]:
+    is_short = len(form) < _SHORTEST_HIDDEN_ANYWHERE
+    start = text.find(form)
+    while start >= 0:
+        end = start + len(form)
+        if not (is_short and re.search(r"\w", text[max(start - 1, 0) : start] + text[end : end + 1])):
+            yield start, end
+        start = text.find(form, start + 1)
+
+
+def _forms_of(value: str | bytes) -> Iterator[str]:
+    raw = value.encode(errors="replace") if isinstance(value, str) else value
+    yield from _base64_forms(raw)
+    whole = raw.decode(errors="replace")
+    for text in {whole, whole.strip()}:
+        escaped = set(_escapes(text))
+        # An error that wraps another quotes it again.
+        yield from (text, *escaped, *(twice for once in escaped for twice in _escapes(once)))
+        yield from (quote(text, safe=""), quote_plus(text), text.replace("'", "''"))
+        if len(squeezed := " ".join(text.split())) >= _SHORTEST_HIDDEN_ANYWHERE:
+            yield squeezed
+    yield from (line.strip() for line in whole.splitlines() if len(line.strip()) >= _SHORTEST_LINE)
+
+
+def _escapes(text: str) -> Iterator[str]:
+    """The text as it stands between the quotes of JSON, Go's JSON, Go's `%q` and Python's `repr`."""
+    as_json = json.dumps(text, ensure_ascii=False)[1:-1]
+    yield from (as_json, as_json.translate(_HTML_ESCAPES), json.dumps(text)[1:-1], repr(text)[1:-1])
+    yield "".join(_GO_ESCAPES.get(each) or _go_escape(each) for each in text)
+
+
+def _go_escape(character: str) -> str:
+    code = ord(character)
+    if character.isprintable():
+        return character
+    return f"\\x{code:02x}" if code < 0x80 else f"\\u{code:04x}" if code < 0x10000 else f"\\U{code:08x}"
+
+
+def _base64_forms(raw: bytes) -> Iterator[str]:
+    yield from (base64.b64encode(each).decode() for each in (raw, raw.strip()))
+    # Inside a longer text, such as `user:password`, the value begins at any of three places in a group of bytes.
+    for offset in range(3):
+        inner = raw.strip()[offset:]
+        if len(inner := inner[: len(inner) // 3 * 3]) >= _SHORTEST_HIDDEN_ANYWHERE:
+            yield base64.b64encode(inner).decode()
