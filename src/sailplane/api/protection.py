@@ -8,12 +8,24 @@ from sailplane.api.objects import Obj, annotations_of
 PROTECT = "sailplane.dev/protect"
 PROTECTED = f"It is protected by the annotation {PROTECT}. Remove that to delete it."
 
+PROTECTED_BY = "sailplane.dev/protected-by"
+"""On all that lies beneath a protected claim or XR. Their controllers write it, and it names that object."""
+
 _NAME = "sailplane-protect"
 
 
+def protection_of(obj: Obj) -> str:
+    """What protects the object, as a message. Any value but "false" does, so "yes" cannot lose a database."""
+    annotations = annotations_of(obj)
+    if annotations.get(PROTECT, "false") != "false":
+        return PROTECTED
+    if above := annotations.get(PROTECTED_BY):
+        return f"It is protected by the annotation {PROTECT} of {above}. Remove that to delete it."
+    return ""
+
+
 def is_protected(obj: Obj) -> bool:
-    """Any value but "false" protects, so that "True" or "yes" cannot lose a database."""
-    return annotations_of(obj).get(PROTECT, "false") != "false"
+    return bool(protection_of(obj))
 
 
 def protection_policy() -> list[Obj]:

@@ -4,6 +4,7 @@ A provider never writes to Kubernetes. It raises `SailplaneError` for any failur
 names. An error is never taken to mean that the resource is absent.
 """
 
+import enum
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
@@ -74,6 +75,19 @@ class Desired:
     """False where nothing will be changed, and so the parameters may be incomplete."""
 
 
+class Mark(enum.Enum):
+    """What a resource itself says of its owner, for instance in its tags."""
+
+    IMPOSSIBLE = enum.auto()
+    """Resources of this kind cannot say."""
+    MISSING = enum.auto()
+    OWN = enum.auto()
+    """It has this object's UID."""
+    NAMESAKE = enum.auto()
+    """It has this object's kind and name but not its UID, as after a restore or a takeover."""
+    OTHER = enum.auto()
+
+
 @dataclass(frozen=True, slots=True)
 class Facts:
     """What is known of a resource that exists."""
@@ -83,7 +97,16 @@ class Facts:
     memory: Memory = Memory()
     connection_details: Mapping[str, bytes] = field(default_factory=dict, repr=False)
     identity: str = ""
-    """The same for any two objects that lead to this resource in one account, and for no others."""
+    """The same for any two objects that lead to this resource in one account, and for no others.
+
+    It rests on nothing that an update can change. It is empty for a resource that two objects cannot share,
+    which needs no adoption either.
+    """
+    former_identity: str = ""
+    """The identity as format 1 stored it, where that differs. A paused owner still has that one."""
+    mark: Mark = Mark.IMPOSSIBLE
+    copies: Sequence["Facts"] = ()
+    """From a create only: further resources that it provably made, because a request was sent twice."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,6 +133,8 @@ class Observation:
     """Seconds within which the next look is needed, however slow the polls are."""
     conditions: Sequence[Condition] = ()
     """Conditions of the provider's own. One for Ready overrules `unready`."""
+    is_successor: bool = False
+    """Whether the object's status describes an earlier resource of this name, and provably not this one."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -169,6 +194,13 @@ class External(Protocol):
     async def check(self, desired: Desired) -> None:
         """Raise if a create could not succeed. It runs before the intent to create is recorded."""
 
+    async def occupant(self, desired: Desired) -> Facts | None:
+        """After `check`: the resource that exists, and that a create would overwrite or return as its own.
+
+        It is asked only where the cloud chooses the external name. Elsewhere `observe` has found it.
+        """
+        return None
+
     async def forecast(self, desired: Desired) -> Forecast:
         """What the create after `check`, or the update after `observe`, would lead to. Raise if it would fail."""
         return Forecast()
@@ -212,6 +244,11 @@ class ManagedKind:
     secret_inputs: Sequence[SecretInput] = ()
     named_by_user: bool = False
     """Whether the external name defaults to the object's name, instead of being chosen by the cloud."""
+
+    holds_data: bool = True
+    """As its CRD says. See `api/data.py`."""
+    always_exists: bool = False
+    """True for a setting, such as a bucket's versioning. Finding one is no collision, and needs no adoption."""
 
     twins: Sequence[GVK] = ()
     """Other kinds that can stand for the same resources."""

@@ -6,7 +6,16 @@ from dataclasses import replace
 
 from sailplane.api.objects import Obj, dig
 from sailplane.errors import SailplaneError
-from sailplane.managed.contract import Account, CreateFailed, Desired, Facts, Forecast, Observation, Search
+from sailplane.managed.contract import (
+    Account,
+    CreateFailed,
+    Desired,
+    External,
+    Facts,
+    Forecast,
+    Observation,
+    Search,
+)
 from sailplane.terraform.catalog import Row
 from sailplane.terraform.changes import changes_in, unrecorded_defaults
 from sailplane.terraform.cloud import Cloud
@@ -27,7 +36,7 @@ from sailplane.terraform.tracing import Trace
 from sailplane.terraform.values import Plan, Refused, State, Values
 
 
-class TerraformExternal:
+class TerraformExternal(External):
     def __init__(self, plugin: Plugin, row: Row, cloud: Cloud, lookup: type[Lookup] = Lookup) -> None:
         self._plugin = plugin
         self._row = row
