@@ -17,10 +17,16 @@ Line = tuple[str, str]
 
 _MARKS = {
     "create": ("+", "green", "to create"),
+    "adopt": ("+", "cyan", "to adopt"),
     "update": ("~", "yellow", "to update"),
     "delete": ("-", "red", "to delete"),
     "orphan": ("-", "magenta", "to orphan"),
     "blocked": ("!", "red", "blocked"),
+}
+_VERDICTS = {
+    "none": "unchanged",
+    "adopt": "adopt: the resource exists already",
+    "orphan": "orphan: the resource stays in the cloud",
 }
 _LONGEST_VALUE = 300
 _MOST_FIELDS = 60
@@ -86,9 +92,7 @@ def _lines(plan: Plan) -> Iterator[Line]:
 
 def _change(change: Change) -> Iterator[Line]:
     mark, colour, _ = _MARKS.get(change.action, (" ", "", ""))
-    verdict = {"none": "unchanged", "orphan": "orphan: the resource stays in the cloud"}.get(
-        change.action, change.action
-    )
+    verdict = _VERDICTS.get(change.action, change.action)
     yield colour, f"{mark} {change.title}: {verdict}" + (f" (of {change.parent})" if change.parent else "")
     # A new Composition or XRD is what its file says.
     if change.action != "create" or change.in_cloud or len(change.fields) <= _MOST_FIELDS // 3:
