@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from sailplane.api.data import HOLDS_DATA
 from sailplane.api.objects import CRD, Obj
 
 STRING: Obj = {"type": "string"}
@@ -126,8 +127,19 @@ def version(name: str, spec: Obj, status: Obj, columns: list[Obj]) -> Obj:
 
 
 def crd(
-    group: str, kind: str, plural: str, categories: Sequence[str], versions: list[Obj], *, namespaced: bool
+    group: str,
+    kind: str,
+    plural: str,
+    categories: Sequence[str],
+    versions: list[Obj],
+    *,
+    namespaced: bool,
+    holds_data: bool | None = None,
 ) -> Obj:
+    """`holds_data` is for managed kinds. One whose CRD does not say counts as holding data."""
+    metadata: Obj = {"name": f"{plural}.{group}"}
+    if holds_data is not None:
+        metadata["annotations"] = {HOLDS_DATA: "true" if holds_data else "false"}
     names: Obj = {"kind": kind, "listKind": f"{kind}List", "plural": plural, "singular": kind.lower()}
     if not namespaced:
         # kubectl reads `cluster.rds` as the first group that starts with `rds`, which is the namespaced one,
@@ -136,7 +148,7 @@ def crd(
     return {
         "apiVersion": CRD.api_version,
         "kind": CRD.kind,
-        "metadata": {"name": f"{plural}.{group}"},
+        "metadata": metadata,
         "spec": {
             "group": group,
             "names": names | {"categories": list(categories)},
