@@ -29,6 +29,7 @@ from sailplane.terraform.schema import Block
 from sailplane.terraform.schema_cache import SchemaCache
 
 CORRECTIONS = Path(__file__).with_name("aws_corrections.toml")
+MARKS = Path(__file__).with_name("aws_marks.toml")
 EXTERNAL_NAME = "metadata.annotations[crossplane.io/external-name]"
 
 # The one kind that has nothing in Terraform behind it.
@@ -55,6 +56,7 @@ class Builder:
         types = set(schemas.types())
         self._schemas = schemas
         self._corrections = tomllib.loads(CORRECTIONS.read_text())
+        self._marks = tomllib.loads(MARKS.read_text())
         self._crds = {(crd["group"].partition(".")[0], crd["kind"]): crd for crd in crds}
         self.mappings = {
             (mapping["group"], mapping["kind"]): mapping
@@ -74,7 +76,10 @@ class Builder:
             print(f"{type_}: the rule for its external name is unknown", file=sys.stderr)
             naming = None
         links = tuple(self._links(stored, mapping, fixes))
-        row = Row(type_, fields, naming or Naming(), frozenset(fixes.get("no_late_init", ())) & fields.keys())
+        always_exists = type_.removeprefix("aws_") in self._marks["always_exists"]
+        is_empty = always_exists or not type_ or type_.removeprefix("aws_") in self._marks["holds_no_data"]
+        no_late_init = frozenset(fixes.get("no_late_init", ())) & fields.keys()
+        row = Row(type_, fields, naming or Naming(), no_late_init, not is_empty, always_exists)
         served = [version for version in crd["versions"] if version["served"]]
         return Kind(
             kind=crd["kind"],

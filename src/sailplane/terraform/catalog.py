@@ -63,6 +63,11 @@ class Row(msgspec.Struct, frozen=True, omit_defaults=True):
     no_late_init: frozenset[str] = frozenset()
     """Top-level manifest fields that must stay unset unless the user sets them."""
 
+    holds_data: bool = True
+    """Whether deleting one destroys something that its manifest cannot bring back. It is assumed unless known."""
+    always_exists: bool = False
+    """True for a setting that the cloud has whether or not anyone has made it, such as a bucket's versioning."""
+
 
 class Link(msgspec.Struct, frozen=True, omit_defaults=True):
     """A field that can be filled from another managed resource, through two fields beside it."""

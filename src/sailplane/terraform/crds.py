@@ -23,16 +23,21 @@ def summary(kind: Kind, categories: Sequence[str]) -> Obj:
     versions = [
         {"name": each.name, "served": True, "storage": each.name == kind.storage} for each in kind.versions
     ]
-    return parts.crd(kind.group, kind.kind, kind.plural, categories, versions, namespaced=kind.namespaced)
+    return _crd(kind, categories, versions)
 
 
 def definition(kind: Kind, categories: Sequence[str]) -> Obj:
     """A CRD with several versions still needs the address of its conversion webhook."""
     versions = [_version(kind, version) for version in kind.versions]
-    crd = parts.crd(kind.group, kind.kind, kind.plural, categories, versions, namespaced=kind.namespaced)
+    crd = _crd(kind, categories, versions)
     if len(versions) > 1:
         crd["spec"]["conversion"] = {"strategy": "Webhook", "webhook": {"conversionReviewVersions": ["v1"]}}
     return clone(crd)  # The parts are shared until here.
+
+
+def _crd(kind: Kind, categories: Sequence[str], versions: list[Obj]) -> Obj:
+    names = kind.group, kind.kind, kind.plural
+    return parts.crd(*names, categories, versions, namespaced=kind.namespaced, holds_data=kind.row.holds_data)
 
 
 def _version(kind: Kind, version: Version) -> Obj:

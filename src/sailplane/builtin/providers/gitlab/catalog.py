@@ -149,8 +149,10 @@ def kinds(namespaced: bool) -> list[Kind]:
         return Link(field, f"{field}Ref", f"{field}Selector", api_version, target, source)
 
     def kind(owner: str, name: str, row: Row, via: Link, *columns: tuple[str, str]) -> Kind:
+        # A variable's value is in its manifest. A token's is not: GitLab shows it once.
+        holds_data = name in ("Project", "Group", "AccessToken", "DeployToken")
         # Each setting that is filled in would have to be kept by the user's manifest from then on.
-        row = Row(f"gitlab_{row.terraform_type}", row.fields, row.naming, frozenset(row.fields))
+        row = Row(f"gitlab_{row.terraform_type}", row.fields, row.naming, frozenset(row.fields), holds_data)
         group, versions = GROUPS.of(namespaced, f"{owner}s"), (Version(VERSION),)
         return Kind(name, group, plural_of(name), VERSION, versions, row, (via,), namespaced, columns=columns)
 
