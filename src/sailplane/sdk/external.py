@@ -107,6 +107,18 @@ class SdkExternal(External):
     async def check(self, desired: Desired) -> None:
         await self._call((await self._given(desired)).check, READ_TIMEOUT)
 
+    async def occupant(self, desired: Desired) -> Facts | None:
+        if not (name := (await self.search(desired)).external_name):
+            return None
+        # The resource may be someone else's, so nothing of it may stay for the create that could follow.
+        resource = self._resource
+        details, resource.connection_details = resource.connection_details, {}
+        try:
+            found = await self.observe(replace(desired, external_name=name, compare=False))
+        finally:
+            resource.connection_details = details
+        return found.facts if found else None
+
     async def forecast(self, desired: Desired) -> Forecast:
         await self.check(desired)
         return Forecast()
@@ -196,7 +208,11 @@ class SdkExternal(External):
 
     def _facts(self, name: str, found: Obj, memory: Memory) -> Facts:
         details = {key: str(value).encode() for key, value in self._resource.connection_details.items()}
-        return Facts(name, found, memory, details, f"{self._place} {self._shape.resource.__name__} {name}")
+        kind, service = self._shape.resource.__name__, self._resource.service_id
+        by_config = f"{self._place} {kind} {name}"
+        if not service:
+            return Facts(name, found, memory, details, by_config)
+        return Facts(name, found, memory, details, f"service {service} {kind} {name}", by_config)
 
     async def _call(self, method: Callable[[], Any], timeout: float | None = None) -> Any:
         try:

@@ -62,13 +62,26 @@ class Implementation(DeclaredProvider):
         )
         categories = ("crossplane", "managed", self._category)
         plural = parts.plural_of(gvk.kind)
-        self.crds.append(parts.crd(gvk.group, gvk.kind, plural, categories, [version], namespaced=namespaced))
+        holds_data = resource.holds_data
+        self.crds.append(
+            parts.crd(
+                gvk.group,
+                gvk.kind,
+                plural,
+                categories,
+                [version],
+                namespaced=namespaced,
+                holds_data=holds_data,
+            )
+        )
         self.kinds.append(
             ManagedKind(
                 gvk,
                 Connecting(partial(self._connect, shape)),
                 secret_inputs=[SecretInput((*parent, name + SUFFIX)) for *parent, name in shape.secrets],
                 named_by_user=resource.named_by_user,
+                holds_data=holds_data,
+                always_exists=resource.always_exists,
                 twins=twins,
                 parameters=list(parameters.get("properties", ())),
             )

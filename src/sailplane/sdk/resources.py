@@ -21,6 +21,10 @@ class Resource:
     """False if the service chooses the name. Then `create` returns it."""
     subgroup: ClassVar[str] = ""
     """What goes in front of the provider's API group."""
+    holds_data: ClassVar[bool] = True
+    """False if creating the resource again brings back all that was in it, as with a permission."""
+    always_exists: ClassVar[bool] = False
+    """True for a setting that `observe` finds before any `create`. Managing one then needs no adoption."""
 
     spec: Any
     config: Any
@@ -28,6 +32,11 @@ class Resource:
     """The external name."""
     uid: str
     """That of the object, which suits a mark for `find`."""
+    service_id: str = ""
+    """`open` may set it to a lasting ID of the account or the server in which names are unique.
+
+    Without it, each ProviderConfig is taken to lead to a service of its own.
+    """
     removed: Mapping[str, Sequence[str]]
     """For `update`: by field, the keys that the user has taken out of a dict."""
 
@@ -61,6 +70,7 @@ class Resource:
     def find(self) -> Any:
         """Where the service chooses names: that of the resource that `create` has made for this object, or None.
 
-        Without it, an object whose create broke off waits for a person.
+        Without it, an object whose create broke off waits for a person. It also runs before `create`, and a
+        resource that it finds then has to be adopted.
         """
         raise NotImplementedError

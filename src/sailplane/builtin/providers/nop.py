@@ -21,7 +21,9 @@ class NopProvider(DeclaredProvider):
     def __init__(self, settings: ProviderSettings) -> None:
         super().__init__(settings, poll_interval=600)
         self.crds = [_definition(gvk) for gvk in _KINDS.values()]
-        self.kinds = [ManagedKind(gvk, _Nowhere(), named_by_user=True) for gvk in _KINDS.values()]
+        self.kinds = [
+            ManagedKind(gvk, _Nowhere(), named_by_user=True, holds_data=False) for gvk in _KINDS.values()
+        ]
 
 
 class _Nowhere(NothingToChange):
@@ -68,6 +70,8 @@ def _definition(gvk: GVK) -> Obj:
     synced, ready, _, age = parts.MANAGED_COLUMNS
     version = parts.managed_version(gvk.version, spec, observed, [ready, synced, age], namespaced=False)
     categories = ("crossplane", "managed", "nop")
-    crd = parts.crd(gvk.group, gvk.kind, f"{gvk.kind.lower()}s", categories, [version], namespaced=False)
+    crd = parts.crd(
+        gvk.group, gvk.kind, f"{gvk.kind.lower()}s", categories, [version], namespaced=False, holds_data=False
+    )
     del crd["spec"]["names"]["shortNames"]
     return crd

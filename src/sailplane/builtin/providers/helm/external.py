@@ -11,16 +11,31 @@ import msgspec
 
 from sailplane import clock
 from sailplane.api.certificates import value_in
-from sailplane.api.objects import SECRET, Obj, annotations_of, dig, is_deleting, name_of, namespace_of
+from sailplane.api.objects import (
+    GVK,
+    SECRET,
+    Obj,
+    Ref,
+    annotations_of,
+    dig,
+    is_deleting,
+    labels_of,
+    name_of,
+    namespace_of,
+)
 from sailplane.api.reads import Reader
 from sailplane.api.redaction import HIDDEN
-from sailplane.builtin.providers.clusters import connection_details, missing_detail
+from sailplane.builtin.providers.clusters import connection_details, find, missing_detail
+from sailplane.builtin.providers.helm import versions
+from sailplane.builtin.providers.helm.numbers import is_recorded_as
 from sailplane.builtin.providers.helm.program import Helm, chart_source, helm_for, patience
 from sailplane.builtin.providers.helm.values import Inputs
+from sailplane.builtin.providers.makers import maker_labels, mark_in
 from sailplane.engine.share import require_tenure
 from sailplane.errors import SailplaneError
 from sailplane.formats.redaction import Redactor
-from sailplane.formats.versions import parse_range, parse_version
+from sailplane.formats.text import some_of
+from sailplane.formats.yaml import read_documents
 from sailplane.kube.client import Client
 from sailplane.managed.contract import (
     Account,
@@ -40,7 +55,7 @@ _CHART = "spec.forProvider.chart"
 
 
 class _Record(msgspec.Struct):
-    """What matters of a revision. The rest is the chart and its manifests."""
+    """What matters of a revision. Its labels are kept on the Secret that holds it."""
 
     class Chart(msgspec.Struct):
         metadata: Obj
@@ -49,6 +64,12 @@ class _Record(msgspec.Struct):
     info: Obj
     chart: Chart
     config: Obj | None = None
+    manifest: str = ""
+    labels: dict[str, str] = {}
+
+    @property
+    def is_uninstalled(self) -> bool:
+        return self.info.get("status") == "uninstalled"
 
 
 class ReleaseExternal(External):
@@ -67,18 +88,14 @@ class ReleaseExternal(External):
         inputs = None
         with suppress(SailplaneError):  # Helm's records may quote them. A deletion does without.
             inputs = await self._inputs(desired)
-        namespace = _namespace(desired)
-        if former := desired.memory.public.get("namespace"):
-            moved = former != namespace and await self._latest(desired.external_name, former)
-            if moved and not is_deleting(desired.obj):
-                change = Change("spec.forProvider.namespace", former, namespace, immutable=True)
-                return Observation(self._facts(desired, moved[1], former, desired.memory), [change])
-            namespace = former if moved else namespace
-        if (latest := await self._latest(desired.external_name, namespace)) is None:
+        if (located := await self._locate(desired)) is None:
             return None
-        record, memory, changes = latest[1], desired.memory, []
+        (namespace, record), memory, changes = located, desired.memory, []
         if is_deleting(desired.obj):
             return Observation(self._facts(desired, record, namespace, memory))
+        if namespace != _namespace(desired):
+            change = Change("spec.forProvider.namespace", namespace, _namespace(desired), immutable=True)
+            return Observation(self._facts(desired, record, namespace, memory), [change])
         if desired.compare:
             values, patches = inputs or await self._inputs(desired)  # Now their error counts.
             changes = list(_changes(desired, record, values, patches))
@@ -87,8 +104,14 @@ class ReleaseExternal(External):
         state = record.info.get("status")
         waiting = "" if state == "deployed" else f"The release is {state}: {self._description(record)}"
         details, missing = ({}, "") if waiting else await self._details(desired, namespace)
+        late = (
+            versions.late_init(desired.parameters["chart"], record.chart.metadata) if desired.compare else {}
+        )
         return Observation(
-            self._facts(desired, record, namespace, memory, details), changes, unready=waiting or missing
+            self._facts(desired, record, namespace, memory, details),
+            changes,
+            late,
+            unready=waiting or missing,
         )
 
     async def check(self, desired: Desired) -> None:
@@ -98,7 +121,10 @@ class ReleaseExternal(External):
 
     async def create(self, desired: Desired) -> Facts:
         try:
-            return await self._install(desired, 0)
+            # Helm would upgrade a release that someone else has installed since `observe` found none.
+            if await self._latest(desired.external_name, _namespace(desired)):
+                raise SailplaneError(f"the release {desired.external_name} exists already")
+            return await self._install(desired, 0, None)
         except SailplaneError as error:
             # Whatever Helm has left behind is found by its name.
             raise CreateFailed(str(error)) from None
@@ -114,20 +140,51 @@ class ReleaseExternal(External):
             await self._client.delete(SECRET, name_of(latest[0]), namespace)
         elif latest and not any(_changes(desired, latest[1], *await self._inputs(desired))):
             retries = _retries(desired) + 1
-        return await self._install(desired, retries)
+        return await self._install(desired, retries, latest[1] if latest else None)
 
     async def delete(self, desired: Desired) -> None:
-        namespace = desired.memory.public.get("namespace") or _namespace(desired)
+        if (located := await self._locate(desired)) is None:
+            return
+        namespace, record = located
         with self._helm(desired, namespace) as helm:
+            if desired.parameters.get("wait"):
+                # Helm removes its record even when its wait times out, and nothing would then hold the object.
+                if not record.is_uninstalled:
+                    await helm.change("uninstall", "--wait", "--keep-history")
+                if left := await self._terminating(record, namespace):
+                    raise SailplaneError(f"the uninstall waits for these objects to go: {some_of(left, 10)}")
             await helm.change("uninstall", "--ignore-not-found")
 
-    async def _install(self, desired: Desired, retries: int) -> Facts:
+    async def _locate(self, desired: Desired) -> tuple[str, _Record] | None:
+        """The release and its namespace, which is the one it was last seen in for as long as it is there."""
+        is_awaited = is_deleting(desired.obj) and desired.parameters.get("wait")
+        for namespace in dict.fromkeys(
+            filter(None, (desired.memory.public.get("namespace"), _namespace(desired)))
+        ):
+            latest = await self._last_record(desired.external_name, namespace)
+            if latest and (is_awaited or not latest[1].is_uninstalled):
+                return namespace, latest[1]
+        return None
+
+    async def _terminating(self, record: _Record, namespace: str) -> list[str]:
+        """The objects of an uninstalled release that a finalizer still holds."""
+        left = []
+        for document in read_documents(record.manifest.encode(), "the release's manifest"):
+            each = document.value
+            if isinstance(each, dict) and "kind" in each and dig(each, "metadata", "name"):
+                live = await find(
+                    self._client, Ref(GVK.of(each), namespace_of(each) or namespace, name_of(each))
+                )
+                left += [str(Ref.of(live))] if live and is_deleting(live) else []
+        return left
+
+    async def _install(self, desired: Desired, retries: int, installed: _Record | None) -> Facts:
         namespace, (values, patches) = _namespace(desired), await self._inputs(desired)
         before = await self._latest(desired.external_name, namespace)
-        failure = None
+        version, failure = _version_to_install(desired, installed), None
         try:
             with self._helm(desired, namespace) as helm:
-                await helm.upgrade(values, patches)
+                await helm.upgrade(values, patches, version, maker_labels(desired.obj))
         except SailplaneError as error:
             failure = error
         after = await self._latest(desired.external_name, namespace)
@@ -152,6 +209,10 @@ class ReleaseExternal(External):
         return found
 
     async def _latest(self, name: str, namespace: str) -> tuple[Obj, _Record] | None:
+        last = await self._last_record(name, namespace)
+        return None if last and last[1].is_uninstalled else last
+
+    async def _last_record(self, name: str, namespace: str) -> tuple[Obj, _Record] | None:
         if len(name) > 53 or not name.replace("-", "").replace(".", "").isalnum():
             raise SailplaneError(
                 "a release's name has at most 53 letters, digits, '-' and '.'. Set a shorter external name"
@@ -169,7 +230,7 @@ class ReleaseExternal(External):
             record = msgspec.json.decode(content, type=_Record)
         except (ValueError, zlib.error, msgspec.DecodeError):
             raise SailplaneError(f"Helm's record {namespace}/{name_of(secret)} cannot be read") from None
-        return None if record.info.get("status") == "uninstalled" else (secret, record)
+        return secret, msgspec.structs.replace(record, labels=dict(labels_of(secret)))
 
     async def _details(self, desired: Desired, namespace: str) -> tuple[dict[str, bytes], str]:
         wanted = desired.obj["spec"].get("connectionDetails") or ()
@@ -216,6 +277,7 @@ class ReleaseExternal(External):
             memory,
             details or {},
             identity,
+            mark=mark_in(record.labels, desired.obj),
         )
 
 
@@ -250,11 +312,11 @@ def _digest(value: Any) -> str:
 def _changes(desired: Desired, record: _Record, values: Obj, patches: list[Any]) -> Iterator[Change]:
     chart, found = desired.parameters["chart"], record.chart.metadata
     if not chart.get("url"):
-        if chart.get("name", "").rpartition("/")[2] != found.get("name"):
+        if not versions.names(chart, found):
             yield Change(f"{_CHART}.name", found.get("name"), chart.get("name"))
-        if not _fits(str(found.get("version")), chart.get("version") or ""):
+        if not versions.fits(str(found.get("version")), chart.get("version") or ""):
             yield Change(f"{_CHART}.version", found.get("version"), chart["version"])
-    if values != (record.config or {}):
+    if not is_recorded_as(values, record.config or {}):
         yield Change("spec.forProvider.values", HIDDEN, HIDDEN)
     before, after = desired.memory.public, _memory(desired, patches, 0).public
     for key, path in (
@@ -266,12 +328,10 @@ def _changes(desired: Desired, record: _Record, values: Obj, patches: list[Any])
             yield Change(path, before.get(key), after.get(key))
 
 
-def _fits(found: str, wanted: str) -> bool:
-    if wanted.removeprefix("v") in ("", found.removeprefix("v")):
-        return True
-    with suppress(SailplaneError):
-        return parse_range(wanted).allows(parse_version(found))
-    return False
+def _version_to_install(desired: Desired, installed: _Record | None) -> str:
+    chart, before = desired.parameters["chart"], desired.memory.public
+    has_new_url = bool(before) and before.get("url", "") != _digest(chart.get("url"))
+    return versions.to_install(chart, installed.chart.metadata if installed and not has_new_url else None)
 
 
 def _retries(desired: Desired) -> int:

@@ -5,7 +5,7 @@ import os
 import re
 import shlex
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from sailplane.api.objects import Obj
+from sailplane.builtin.providers.helm.numbers import for_file, set_flags
 from sailplane.errors import SailplaneError
 from sailplane.formats.durations import parse_duration
 from sailplane.formats.text import printable
@@ -32,6 +33,8 @@ _FLAGS = {
     "ssaForceConflicts": "--force-conflicts",
 }
 _PULL_SECONDS = 300.0
+# JSON allows these in a string as they are. YAML refuses them, or takes them for a line break.
+_UNSAFE_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
 def patience(parameters: Obj) -> float:
@@ -55,6 +58,16 @@ def chart_source(chart: Obj) -> str:
     return source
 
 
+def document(content: Any) -> bytes:
+    """JSON that Helm reads as YAML. It drops a last line of 4,096 bytes, or a multiple, that has no newline."""
+    text = msgspec.json.encode(content).decode()
+    return f"{_UNSAFE_IN_YAML.sub(_escaped, text)}\n".encode()
+
+
+def _escaped(character: re.Match[str]) -> str:
+    return f"\\u{ord(character[0]):04x}"
+
+
 @dataclass(frozen=True, slots=True)
 class Helm:
     folder: Path
@@ -62,16 +75,19 @@ class Helm:
     namespace: str
     parameters: Obj
 
-    async def upgrade(self, values: Obj, patches: list[Any]) -> None:
+    async def upgrade(self, values: Obj, patches: list[Any], version: str, labels: Mapping[str, str]) -> None:
+        """`version` is that of the chart, or a range. If it is empty, the newest is taken."""
         parameters = self.parameters
         flags = [flag for switch, flag in _FLAGS.items() if parameters.get(switch)]
         flags += [] if parameters.get("skipCreateNamespace") else ["--create-namespace"]
         flags += [await self._post_renderer(patches)] if patches else []
         flags += [
             f"--history-max={parameters.get('maxHistory', 20)}",
-            f"--values={self._write('values.json', values)}",
+            f"--values={self._write('values.json', for_file(values))}",
+            *set_flags(values),
+            *(f"--labels={key}={value}" for key, value in labels.items()),
         ]
-        await self.change("upgrade", "--install", "--reset-values", *flags, after=[await self._pull()])
+        await self.change("upgrade", "--install", "--reset-values", *flags, after=[await self._pull(version)])
 
     async def change(self, *command: str, after: list[str] | None = None) -> None:
         seconds = patience(self.parameters)
@@ -87,14 +103,14 @@ class Helm:
             timeout=4 * seconds + 60,
         )
 
-    async def _pull(self) -> str:
+    async def _pull(self, version: str) -> str:
         chart, parameters = self.parameters["chart"], self.parameters
         source, login = chart_source(chart), chart.get("pullSecretRef") or {}
         is_insecure = bool(parameters.get("insecureSkipTLSVerify"))
         flags = ["--insecure-skip-tls-verify"] * is_insecure + ["--plain-http"] * bool(
             parameters.get("plainHTTP")
         )
-        flags += [f"--version={chart['version']}"] if chart.get("version") else []
+        flags += [f"--version={version}"] if version else []
         if login and not (login.get("username") and login.get("password")):
             raise SailplaneError(
                 "the Secret in spec.forProvider.chart.pullSecretRef needs a username and a password"
@@ -168,7 +184,7 @@ class Helm:
 
     def _write(self, name: str, content: Any) -> Path:
         (path := self.folder / name).parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(msgspec.json.encode(content))
+        path.write_bytes(document(content))
         return path
 
 

@@ -104,5 +104,11 @@ def _definition(namespaced: bool) -> Obj:
     version = parts.managed_version(_GROUPS.version, spec, observed, columns, namespaced=namespaced)
     categories = ("crossplane", "managed", "helm")
     return parts.crd(
-        _GROUPS.of(namespaced), "Release", "releases", categories, [version], namespaced=namespaced
+        _GROUPS.of(namespaced),
+        "Release",
+        "releases",
+        categories,
+        [version],
+        namespaced=namespaced,
+        holds_data=True,
     )

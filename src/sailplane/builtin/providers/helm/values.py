@@ -7,6 +7,7 @@ from typing import Any
 from sailplane.api.certificates import value_in
 from sailplane.api.objects import GVK, SECRET, Key, Obj, clone, dig
 from sailplane.api.reads import Reader
+from sailplane.builtin.providers.helm.numbers import SecretInteger, SetInteger
 from sailplane.errors import SailplaneError
 from sailplane.formats import fieldpath
 from sailplane.formats.patches import merged
@@ -36,7 +37,8 @@ class Inputs:
             if source := each.get("valueFrom"):
                 text = await self._text(source, "value", f"set[{at}].valueFrom")
             if text is not None:
-                fieldpath.put(values, set_path(each["name"]), set_value(text))
+                integer = SecretInteger if "secretKeyRef" in (source or {}) else SetInteger
+                fieldpath.put(values, set_path(each["name"]), set_value(text, integer))
         return values
 
     async def patches(self, parameters: Obj) -> list[Any]:
@@ -88,10 +90,10 @@ def set_path(name: str) -> list[str | int]:
     return [int(index) if index else re.sub(r"\\(.)", r"\1", key) for index, key in _STEP.findall(name)]
 
 
-def set_value(text: str) -> Any:
+def set_value(text: str, integer: type[int] = SetInteger) -> Any:
     """As Helm's --set reads it, except that a comma outside braces is only a comma."""
     if text.startswith("{") and text.endswith("}"):
-        return [set_value(each) for each in re.split(r"(?<!\\),", text[1:-1]) if each]
+        return [set_value(each, integer) for each in re.split(r"(?<!\\),", text[1:-1]) if each]
     if re.fullmatch(r"0|-?[1-9]\d{0,17}", text, re.ASCII):
-        return int(text)
+        return integer(text)
     return _WORDS.get(text.lower(), text.replace("\\,", ","))

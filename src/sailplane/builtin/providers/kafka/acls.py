@@ -37,6 +37,7 @@ class Entry(Model):
 class AccessControlList(OnBroker):
     subgroup = "acl"
     named_by_user = False
+    holds_data = False
     spec: Entry
 
     def observe(self) -> Entry | None:

@@ -36,6 +36,11 @@ class OnBroker(Resource):
             self.admin: Any = AdminClient(cast(dict[str, Any], self.config) | quiet)
         except KafkaException as error:
             raise SailplaneError(f"the credentials are refused: {error.args[0].str()}") from None
+        try:
+            self.service_id = self.answer(self.admin.describe_cluster()).cluster_id or ""
+        except SailplaneError:
+            self.close()
+            raise
 
     def close(self) -> None:
         del self.admin  # That waits for its threads, which the event loop must not.

@@ -68,7 +68,10 @@ def definition(namespaced: bool) -> Obj:
         fields["managementPolicy"] = parts.one_of(*_POLICIES) | {"default": "Default"}
         versions.insert(0, older)
     categories = ("crossplane", "managed", "kubernetes")
-    return parts.crd(gvk.group, "Object", "objects", categories, versions, namespaced=namespaced)
+    # The kind can hold data. Whether one Object does is judged by its manifest, in `api/data.py`.
+    return parts.crd(
+        gvk.group, "Object", "objects", categories, versions, namespaced=namespaced, holds_data=True
+    )
 
 
 def convert(obj: Obj, api_version: str) -> Obj:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from sailplane.api.data import holds_data
 from sailplane.api.failures import Forbidden, Invalid, KindNotServed, NotFound
 from sailplane.api.objects import (
     GVK,
@@ -16,8 +17,10 @@ from sailplane.api.objects import (
     name_of,
     namespace_of,
 )
+from sailplane.api.reads import Reader
 from sailplane.api.redaction import HIDDEN, without_secret_data
 from sailplane.builtin.providers.clusters import connection_details, find, missing_detail
+from sailplane.builtin.providers.kubernetes import owning
 from sailplane.builtin.providers.kubernetes.readiness import unready
 from sailplane.engine.share import require_tenure
 from sailplane.formats.fieldpath import format_path, lies_in
@@ -42,6 +45,7 @@ _WATCH_INTERVAL = 5.0
 @dataclass(frozen=True, slots=True)
 class ObjectExternal(External):
     client: Client
+    reader: Reader
     sandbox: Sandbox
     access: Account
 
@@ -54,21 +58,23 @@ class ObjectExternal(External):
         if live is None:
             return None
         if is_deleting(desired.obj):
-            return Observation(_facts(desired, live))
+            return Observation(await self._facts(desired, live))
         changes = []
         if _place(live) != _place(manifest):
             changes = [
                 Change("spec.forProvider.manifest", str(Ref.of(live)), str(Ref.of(manifest)), immutable=True)
             ]
         elif desired.compare and not is_deleting(live):
-            after = await self.client.apply(manifest, _manager(desired), dry_run=True)
+            after = await self.client.apply(
+                await self._marked(desired, manifest, live), owning.manager_of(desired.obj), dry_run=True
+            )
             changes = _changes(live, after, desired)
         details, sources = await connection_details(
             self.client, spec.get("connectionDetails") or (), namespace_of(live)
         )
         waiting = "The object is being deleted." if is_deleting(live) else missing_detail(sources)
         return Observation(
-            _facts(desired, live, details),
+            await self._facts(desired, live, details),
             changes,
             unready=waiting or await unready(spec.get("readiness") or {}, live, self.sandbox),
             look_again=_WATCH_INTERVAL if spec.get("watch") else None,
@@ -79,17 +85,21 @@ class ObjectExternal(External):
 
     async def create(self, desired: Desired) -> Facts:
         try:
-            return await self.update(desired)
+            manifest = await self._manifest(desired)
+            # An apply would take over what someone else has made since `observe` found nothing.
+            if await self._holds_data(desired, manifest) and await find(self.client, Ref.of(manifest)):
+                raise CreateFailed(f"{Ref.of(manifest)} exists already")
+            return await self._apply(desired, manifest, None)
         except (Forbidden, Invalid, KindNotServed, NotFound) as error:
             raise CreateFailed(str(error)) from None
 
     async def update(self, desired: Desired) -> Facts:
         manifest = await self._manifest(desired)
-        if desired.ignored and (live := await find(self.client, Ref.of(manifest))):
+        live = await find(self.client, Ref.of(manifest))
+        if desired.ignored and live:
             kept = with_observed(desired.parameters, {"manifest": live}, desired.ignored)
             manifest = await self._manifest(replace(desired, parameters=kept))
-        require_tenure()
-        return _facts(desired, await self.client.apply(manifest, _manager(desired)))
+        return await self._apply(desired, manifest, live)
 
     async def delete(self, desired: Desired) -> None:
         manifest = await self._manifest(desired)
@@ -100,6 +110,32 @@ class ObjectExternal(External):
             await self.client.delete(
                 GVK.of(live), name_of(live), namespace_of(live), live["metadata"]["uid"], propagation
             )
+
+    async def _apply(self, desired: Desired, manifest: Obj, live: Obj | None) -> Facts:
+        marked = await self._marked(desired, manifest, live)
+        require_tenure()
+        return await self._facts(desired, await self.client.apply(marked, owning.manager_of(desired.obj)))
+
+    async def _marked(self, desired: Desired, manifest: Obj, live: Obj | None) -> Obj:
+        if live is None and not await self._holds_data(desired, manifest):
+            return manifest
+        return owning.marked(manifest, live, desired.obj)
+
+    async def _holds_data(self, desired: Desired, manifest: Obj) -> bool:
+        wrapped = desired.obj | {"spec": {"forProvider": {"manifest": manifest}}}
+        return await holds_data(wrapped, self.reader.untracked)
+
+    async def _facts(self, desired: Desired, live: Obj, details: dict[str, bytes] | None = None) -> Facts:
+        """Any number of Objects may patch an object that holds no data, so such an object has no identity."""
+        memory = Memory({"target": [live["apiVersion"], live["kind"], namespace_of(live), name_of(live)]})
+        facts = Facts(desired.external_name, {"manifest": without_secret_data(live)}, memory, details or {})
+        has_data = await self._holds_data(desired, live) or await self._holds_data(
+            desired, desired.parameters["manifest"]
+        )
+        if not has_data or owning.is_shared(live, desired.obj):
+            return facts
+        identity = f"{self.client.config.server} {GVK.of(live)} {namespace_of(live)} {name_of(live)}"
+        return replace(facts, identity=identity, mark=owning.mark_on(live, desired.obj))
 
     async def _manifest(self, desired: Desired) -> Obj:
         manifest: Obj = clone(desired.parameters["manifest"])
@@ -128,15 +164,6 @@ class ObjectExternal(External):
 
 def _place(obj: Obj) -> tuple[str, tuple[str, str]]:
     return str(GVK.of(obj)), (namespace_of(obj), name_of(obj))
-
-
-def _manager(desired: Desired) -> str:
-    return f"provider-kubernetes/{name_of(desired.obj)}"[:128]
-
-
-def _facts(desired: Desired, live: Obj, details: dict[str, bytes] | None = None) -> Facts:
-    memory = Memory({"target": [live["apiVersion"], live["kind"], namespace_of(live), name_of(live)]})
-    return Facts(desired.external_name, {"manifest": without_secret_data(live)}, memory, details or {})
 
 
 def _without(obj: Obj, *metadata: str) -> Obj:

@@ -42,4 +42,4 @@ class KubernetesProvider(DeclaredProvider):
     @asynccontextmanager
     async def _connect(self, obj: Obj, reader: Reader) -> AsyncIterator[External]:
         async with self._clusters.client(obj, reader) as client:
-            yield ObjectExternal(client, self._sandbox, account_under(self.settings))
+            yield ObjectExternal(client, reader, self._sandbox, account_under(self.settings))

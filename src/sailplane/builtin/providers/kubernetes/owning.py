@@ -1,0 +1,43 @@
+"""Whose a Kubernetes object is.
+
+One that holds data gets its maker's annotations when an Object creates it. One from before that, or from
+Crossplane's provider, is known by its field manager, which has the name of the Object.
+"""
+
+from sailplane.api.objects import Obj, annotations_of, dig, name_of
+from sailplane.builtin.providers.makers import maker_labels, mark_in
+from sailplane.managed.contract import Mark
+
+_MANAGER_PREFIX = "provider-kubernetes/"
+
+
+def manager_of(obj: Obj) -> str:
+    return f"{_MANAGER_PREFIX}{name_of(obj)}"[:128]
+
+
+def mark_on(live: Obj, obj: Obj) -> Mark:
+    mark = mark_in(annotations_of(live), obj)
+    return Mark.NAMESAKE if mark is Mark.MISSING and manager_of(obj) in _managers(live) else mark
+
+
+def is_shared(live: Obj, obj: Obj) -> bool:
+    """Whether this Object and another both write to it already, as is common for a namespace. Both go on."""
+    managers = _managers(live)
+    return mark_in(annotations_of(live), obj) is Mark.MISSING and managers > {manager_of(obj)}
+
+
+def marked(manifest: Obj, live: Obj | None, obj: Obj) -> Obj:
+    """An apply removes what it leaves out, so it repeats the mark. Only another's mark is ever replaced."""
+    own, found = maker_labels(obj), annotations_of(live or {})
+    mark = mark_in(found, obj) if live else Mark.OWN
+    if mark is Mark.MISSING:
+        return manifest
+    marks = {key: found[key] for key in own if key in found} if mark is Mark.NAMESAKE else own
+    return manifest | {
+        "metadata": manifest["metadata"] | {"annotations": {**annotations_of(manifest), **marks}}
+    }
+
+
+def _managers(live: Obj) -> set[str]:
+    names = (each.get("manager") or "" for each in dig(live, "metadata", "managedFields") or ())
+    return {name for name in names if name.startswith(_MANAGER_PREFIX)}

@@ -1,0 +1,24 @@
+"""How a Helm release or a Kubernetes object says which managed resource has made it."""
+
+import hashlib
+from collections.abc import Mapping
+
+from sailplane.api.objects import GVK, Key, Obj, uid_of
+from sailplane.managed.contract import Mark
+
+MAKER = "sailplane.dev/maker"
+MAKER_UID = "sailplane.dev/maker-uid"
+
+
+def maker_labels(obj: Obj) -> dict[str, str]:
+    """The kind, namespace and name outlast a restore. They are a digest, since a label has 63 characters."""
+    name = hashlib.sha256(f"{GVK.of(obj)}/{Key.of(obj)}".encode()).hexdigest()[:32]
+    return {MAKER: name, MAKER_UID: uid_of(obj)}
+
+
+def mark_in(found: Mapping[str, str], obj: Obj) -> Mark:
+    if MAKER not in found:
+        return Mark.MISSING
+    if found[MAKER] != maker_labels(obj)[MAKER]:
+        return Mark.OTHER
+    return Mark.OWN if found.get(MAKER_UID) == uid_of(obj) else Mark.NAMESAKE

@@ -1,0 +1,124 @@
+"""What the real Helm makes of a Release. No controller runs, so each step is the test's own."""
+
+import base64
+import subprocess
+
+import pytest
+
+from sailplane.api.objects import SECRET
+from sailplane.builtin.providers.helm.external import ReleaseExternal
+from sailplane.builtin.providers.helm.program import helm_for
+from sailplane.errors import SailplaneError
+from sailplane.managed.contract import Account, CreateFailed, Mark
+from tests.support import objects as k
+from tests.support.externals import desired
+from tests.support.programs import program
+from tests.support.reader import Snapshot
+from tests.support.serving import serving
+
+pytestmark = pytest.mark.service
+ACCOUNT = "123456789012"
+TEMPLATE = """apiVersion: v1
+kind: ConfigMap
+metadata: {name: {{ .Release.Name }}}
+data:
+  chart: "{{ .Chart.Version }}"
+  word: {{ .Values.word | toString | quote }}
+  type: {{ kindOf .Values.word }}
+  text: "{{ .Values.text | default "" | b64enc }}"
+  odd: "{{ index .Values "a.b,c" }}"
+"""
+
+
+@pytest.fixture
+def repository(tmp_path):
+    def helm(*arguments):
+        command = [program("helm"), *arguments]
+        subprocess.run(command, cwd=tmp_path, env={"HOME": tmp_path}, check=True, capture_output=True)
+
+    (tmp_path / "app/templates").mkdir(parents=True)
+    (tmp_path / "app/Chart.yaml").write_text("{apiVersion: v2, name: app, version: 0.0.0}")
+    (tmp_path / "app/values.yaml").write_text("word: default")
+    (tmp_path / "app/templates/map.yaml").write_text(TEMPLATE)
+    for version in ("1.0.0", "1.1.0"):
+        helm("package", "app", "--version", version, "-d", "repository")
+    helm("repo", "index", "repository")
+    with serving(lambda call: (200, (tmp_path / "repository" / call.path[-1]).read_bytes())) as url:
+        yield url
+
+
+@pytest.fixture
+def release(repository, unique):
+    def of(version="", **more):
+        chart = {"name": "app", "repository": repository} | ({"version": version} if version else {})
+        return desired(
+            "helm.crossplane.io/v1beta1", "Release", unique, namespace="default", chart=chart, **more
+        )
+
+    return of
+
+
+@pytest.fixture
+def external(kube):
+    return ReleaseExternal(kube, Snapshot(), Account())
+
+
+async def rendered(kube, name):
+    return (await k.read(kube, k.make("v1", "ConfigMap", name, "default")))["data"]
+
+
+async def test_an_integer_of_set_stays_an_integer(kube, external, release, unique):
+    wanted = release(set=[{"name": name, "value": ACCOUNT} for name in ("word", r"a\.b,c")])
+    await external.create(wanted)
+    assert await rendered(kube, unique) == {
+        "chart": "1.1.0",
+        "word": ACCOUNT,
+        "type": "int64",
+        "text": "",
+        "odd": ACCOUNT,
+    }
+    seen = await external.observe(wanted)
+    assert (seen.changes, seen.facts.mark) == ([], Mark.OWN)
+    assert (await external.observe(release(uid="restored"))).facts.mark is Mark.NAMESAKE
+
+
+async def test_values_of_any_length_and_any_character_arrive(kube, external, release, unique):
+    lengths = (size - len('{"text":""}') for size in (4095, 4096, 8192))
+    for text in (*("x" * length for length in lengths), "a\x85\x7f\u2028\U0001f600"):
+        await external.update(wanted := release(values={"text": text}))
+        assert base64.b64decode((await rendered(kube, unique))["text"]).decode() == text
+        assert not (await external.observe(wanted)).changes
+
+
+@pytest.mark.parametrize("version", ["", "^1.0"])
+async def test_an_edit_of_the_values_keeps_the_chart(kube, external, release, unique, version):
+    await external.create(release("1.0.0"))
+    await external.update(release(version, values={"word": "new"}))
+    assert (await rendered(kube, unique)).items() >= {"chart": "1.0.0", "word": "new"}.items()
+
+
+async def test_a_release_with_no_mark_is_left_as_it_is(kube, external, release, unique):
+    """Installed as by hand, or by an earlier Sailplane: with no labels, and with the integer in a file."""
+    wanted = release(set=[{"name": "word", "value": ACCOUNT}])
+    with helm_for(kube.config, unique, "default", wanted.parameters) as helm:
+        await helm.upgrade({"word": int(ACCOUNT)}, [], "1.0.0", {})
+    seen = await external.observe(wanted)
+    assert (seen.changes, seen.facts.mark) == ([], Mark.MISSING)
+    assert seen.late_init == {"chart": {"version": "1.0.0"}}
+    with pytest.raises(CreateFailed, match="exists already"):
+        await external.create(wanted)
+
+
+async def test_with_wait_a_release_lasts_as_long_as_its_objects(kube, external, release, unique):
+    await external.create(release())
+    held = k.make("v1", "ConfigMap", unique, "default")
+    await k.patch(kube, held, metadata={"finalizers": ["example.org/load-balancer"]})
+    leaving = release(leaving=True, wait=True, waitTimeout="1s")
+    for cause in ("helm uninstall failed", f"waits for these objects to go: ConfigMap.*{unique}"):
+        with pytest.raises(SailplaneError, match=cause):
+            await external.delete(leaving)
+        assert await external.observe(leaving)
+    await k.patch(kube, held, metadata={"finalizers": None})
+    await external.delete(leaving)
+    assert await external.observe(leaving) is None
+    assert not (await kube.list(SECRET, "default", f"owner=helm,name={unique}")).items
