@@ -25,6 +25,7 @@ class Cluster(Plane):
     def __init__(self, folder, emulator_port):
         super().__init__(folder)
         self.kubeconfig, self.emulator_port = Path(os.environ["KUBECONFIG"]), emulator_port
+        self.folder.kubeconfig.symlink_to(self.kubeconfig)  # So that both variables lead to this cluster.
         self.values = folder / "values.yaml"
         programs = {"name": "programs", "hostPath": {"path": str(asyncio.run(fetch(pins.AWS_PLUGIN)).parent)}}
         values = {

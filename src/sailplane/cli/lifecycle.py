@@ -36,7 +36,7 @@ def init(
     import asyncio
 
     from sailplane.api.kinds import CONFIGURATION, FUNCTION, PROVIDER
-    from sailplane.workflows.cluster import choose_cluster
+    from sailplane.workflows.cluster import cluster_to_change
     from sailplane.workflows.install import Setup, install_into
     from sailplane.workflows.patience import until_answered
 
@@ -44,7 +44,7 @@ def init(
     setup = Setup(
         namespace, not in_chart, packages, [*filter(None, activation or ["*"])], tls_server_secret_name
     )
-    cluster = choose_cluster(kubeconfig, context)
+    cluster = cluster_to_change(kubeconfig, context)
     say(f"Using {cluster.origin}.")
     asyncio.run(
         until_answered(lambda: install_into(cluster, setup), say)

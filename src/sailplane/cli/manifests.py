@@ -71,9 +71,9 @@ def connected(kubeconfig: Path | None, context: str | None, folder: Path | None,
     """For a command that writes, which says where."""
     import asyncio
 
-    from sailplane.workflows.cluster import choose_cluster
+    from sailplane.workflows.cluster import cluster_to_change
 
-    cluster = choose_cluster(kubeconfig, context, folder)
+    cluster = cluster_to_change(kubeconfig, context, folder)
     say(f"Using {cluster.origin}.")
     asyncio.run(_on_cluster(cluster, work))
 

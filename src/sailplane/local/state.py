@@ -115,6 +115,11 @@ class Folder:
             except FileNotFoundError:
                 return False
 
+    def holds_plane(self) -> bool:
+        """Whether a control plane has ever been started here."""
+        with self.explaining_errors():
+            return (self.path / "state.json").exists()
+
     def should_run(self) -> bool:
         return (self.path / "keep-running").exists()
 

@@ -35,7 +35,7 @@ from sailplane.server.admission import Admission
 from sailplane.server.function_metrics import measured
 from sailplane.server.probes import METRICS, Pulse, answering
 from sailplane.server.settings import CoreSettings, ServerSettings
-from sailplane.workflows.cluster import choose_cluster
+from sailplane.workflows.cluster import cluster_to_change
 from sailplane.workflows.patience import until_answered
 
 log = structlog.get_logger()
@@ -128,7 +128,7 @@ async def _call_all(stoppers: list[Callable[[], Awaitable[None]]]) -> None:
 
 
 async def _connect(stack: AsyncExitStack, kubeconfig: Path | None) -> Client:
-    client = await stack.enter_async_context(Client(choose_cluster(kubeconfig), _CLIENT))
+    client = await stack.enter_async_context(Client(cluster_to_change(kubeconfig), _CLIENT))
     while True:
         try:
             await until_answered(partial(client.resource, XRD), log.warning)

@@ -37,6 +37,40 @@ def choose_cluster(
     raise SailplaneError("found no cluster; start one with `sailplane up`, or pass --kubeconfig")
 
 
+def cluster_to_change(
+    kubeconfig: Path | None = None, context: str | None = None, folder: Path | None = None
+) -> ClusterConfig:
+    """For a command that writes. Where an embedded control plane could be meant, it takes no other unasked."""
+    if not (kubeconfig or context or folder):
+        _refuse_to_guess(Folder.choose(None))
+    return choose_cluster(kubeconfig, context, folder)
+
+
+def _refuse_to_guess(own: Folder) -> None:
+    is_named, is_running = bool(os.environ.get("SAILPLANE_DIR")), own.is_running()
+    if not (is_named or is_running or own.holds_plane()):
+        return
+    others = "pass --kubeconfig or --context"
+    if not (named := os.environ.get("KUBECONFIG")):
+        if is_running:
+            return
+        raise SailplaneError(
+            f"no control plane is running in {own.path}, and nothing says to change another cluster instead; "
+            f"start it with `sailplane up`, or {others}"
+        )
+    chosen = load_kubeconfig(named)
+    if own.kubeconfig.exists() and load_kubeconfig(own.kubeconfig).server == chosen.server:
+        return
+    # `sailplane env --dir` has chosen another embedded control plane, and the usual one is merely left over.
+    if not (is_named or is_running) and Folder(Path(named).parent).holds_plane():
+        return
+    start = "" if is_running else "start it with `sailplane up` and "
+    raise SailplaneError(
+        f"this could be meant for {chosen.origin}, which $KUBECONFIG names, or for the control plane in "
+        f'{own.path}. For the first, {others}; for the second, {start}run `eval "$(sailplane env)"`'
+    )
+
+
 def means_embedded(kubeconfig: Path | None, context: str | None, folder: Path | None) -> bool:
     """Whether a command that also works on a stopped embedded control plane is meant for that."""
     if kubeconfig or context or folder:
