@@ -97,5 +97,6 @@ def test_each_command_that_writes_refuses_after_down(machine, tmp_path, monkeypa
     machine("stopped")
     (tmp_path / "a.yaml").write_text("{apiVersion: v1, kind: Namespace, metadata: {name: a}}")
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sailplane.kube.client.Client.__init__", lambda *_, **__: pytest.fail("it connects"))
     with pytest.raises(SailplaneError, match="nothing says to change another cluster"):
         app(command.split(), standalone_mode=False)

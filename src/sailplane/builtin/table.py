@@ -42,6 +42,9 @@ class Family:
     has_identity: bool = False
     """Whether its package needs a ServiceAccount even without a pod, for InjectedIdentity."""
 
+    objects_name_endpoints: bool = False
+    """Whether a managed resource, and not only its ProviderConfig, may say where requests go."""
+
     single: str = ""
     """The repository of a package that holds all the others in one."""
 
@@ -67,7 +70,7 @@ _FAMILIES = (
     Family("provider-nop", f"{_PROVIDERS}.nop:NopProvider"),
     Family("provider-gitlab", f"{_PROVIDERS}.gitlab.provider:GitlabProvider"),
     Family("provider-kafka", f"{_PROVIDERS}.kafka.provider:KafkaProvider"),
-    Family("provider-confluent", f"{_PROVIDERS}.confluent:implementation"),
+    Family("provider-confluent", f"{_PROVIDERS}.confluent:implementation", objects_name_endpoints=True),
     Family(
         "provider-kubernetes",
         f"{_PROVIDERS}.kubernetes.provider:KubernetesProvider",
@@ -135,7 +138,9 @@ def well_known_name(image: str) -> str:
 def provider_package_for(image: str) -> ProviderPackage | None:
     name = well_known_name(image)
     if has_scheme(name):
-        return ProviderPackage(name, Family(name, _BY_SCHEME[name.partition(":")[0]], address=image))
+        return ProviderPackage(
+            name, Family(name, _BY_SCHEME[name.partition(":")[0]], address=image, objects_name_endpoints=True)
+        )
     for family in _FAMILIES:
         is_single = name and parse_image(image).repository == family.single
         if name == family.package or is_single or re.fullmatch(family.services, name):

@@ -36,6 +36,10 @@ def plan(
         bool, typer.Option("--detailed-exitcode", help="Exit with 2 if anything would change.")
     ] = False,
     refresh: Annotated[bool, typer.Option(help="Read the cloud, and not only the stored state.")] = True,
+    trust_files: Annotated[
+        bool,
+        typer.Option("--trust-files", help="Run the plugins that the files name, and connect as they say."),
+    ] = False,
     namespace: Namespace = None,
     crossplane_namespace: Annotated[
         str, typer.Option(help="That of the control plane.")
@@ -66,6 +70,7 @@ def plan(
         crossplane_namespace,
         refresh,
         delete,
+        trust_files,
     )
 
     async def work() -> Plan:

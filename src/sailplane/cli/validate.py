@@ -26,6 +26,9 @@ def validate(
     update_cache: Annotated[
         bool, typer.Option("--update-cache", "--clean-cache", help="Pull the packages that are not built in.")
     ] = False,
+    trust_files: Annotated[
+        bool, typer.Option("--trust-files", help="Run the plugins that the files name, to learn their kinds.")
+    ] = False,
     cache_dir: Annotated[Path | None, typer.Option(help="For those. Default: in your cache folder.")] = None,
     crossplane_image: Annotated[str, typer.Option(hidden=True)] = "",
     write_schemas: Annotated[
@@ -49,7 +52,11 @@ def validate(
         context.fail("name the files to check")
     registries = RegistrySettings(cache=cache_dir.expanduser() if cache_dir else None)
     report = asyncio.run(
-        validate(known, checked, ValidateSettings(registries, update_cache, needs_schemas, write_schemas))
+        validate(
+            known,
+            checked,
+            ValidateSettings(registries, update_cache, needs_schemas, write_schemas, trust_files),
+        )
     )
     if output is Format.JSON:
         body = {"findings": report.findings, "valid": report.valid, "withoutSchema": report.without_schema}

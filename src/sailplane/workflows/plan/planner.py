@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Sequence
 from contextlib import AsyncExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sailplane.api.failures import ApiError, Forbidden, KindNotServed
 from sailplane.api.kinds import CONFIGURATION, PROVIDER
@@ -18,7 +18,7 @@ from sailplane.managed.provider import ProviderSettings
 from sailplane.managed.settings import ManagedSettings
 from sailplane.workflows import apply, refusals
 from sailplane.workflows.manifests import Manifest
-from sailplane.workflows.plan import deleting, reach
+from sailplane.workflows.plan import deleting, reach, trust
 from sailplane.workflows.plan.composing import ComposingPreview
 from sailplane.workflows.plan.live import Live
 from sailplane.workflows.plan.managed import Finding, ManagedPreview, foreign
@@ -40,6 +40,8 @@ class PlanSettings:
     home: str = "crossplane-system"
     refresh: bool = True
     delete: bool = False
+    trusts_files: bool = False
+    """Whether the files may run programs and say where credentials go. See `trust`."""
 
 
 async def plan(
@@ -47,10 +49,16 @@ async def plan(
 ) -> Plan:
     """`only` names live objects to plan as they stand."""
     async with AsyncExitStack() as stack:
-        live, builtins, functions = Live(client), Builtins(settings.providers), Functions(settings.functions)
+        live, builtins = Live(client), Builtins(settings.providers)
+        world = World(live, builtins)
+        functions = (
+            Functions(settings.functions)
+            if settings.trusts_files
+            else trust.KnownFunctions(settings.functions, world)
+        )
         for each in (live, builtins, functions):
             stack.push_async_callback(each.close)
-        return await _Planner(World(live, builtins), functions, client, settings).run(manifests, only)
+        return await _Planner(world, functions, client, settings).run(manifests, only)
 
 
 class _Planner:
@@ -70,7 +78,10 @@ class _Planner:
 
     async def run(self, manifests: Sequence[Manifest], only: Sequence[Ref]) -> Plan:
         world = self._world
-        await world.learn_providers([each.obj for each in manifests if str(each.gvk) == str(PROVIDER)])
+        providers = [each.obj for each in manifests if str(each.gvk) == str(PROVIDER)]
+        left_out = await world.learn_providers(providers, runs_any=self._settings.trusts_files)
+        reason = f"Only the files install it, so it is not run, and its kinds are not known. {trust.HINT}."
+        self._gaps += [] if self._settings.delete else [Gap(str(Ref.of(each)), reason) for each in left_out]
         named = [*await self._take_in(manifests), *[await world.entry(ref) for ref in only]]
         for entry in named:
             self._follow(entry)
@@ -207,7 +218,13 @@ class _Planner:
     async def _kind(self, gvk: GVK) -> ManagedKind | None:
         if gvk not in self._known:
             provider = self._world.catalog.provider(str(gvk))
-            self._known[gvk] = kind = await provider.managed_kind(gvk.group, gvk.kind) if provider else None
+            kind = await provider.managed_kind(gvk.group, gvk.kind) if provider else None
+            if provider and kind and not self._settings.trusts_files:
+                names_endpoints = self._world.catalog.families[provider].objects_name_endpoints
+                kind = replace(
+                    kind, connector=trust.KnownEndpoints(kind.connector, self._world, names_endpoints)
+                )
+            self._known[gvk] = kind
             if kind:
                 self._kinds.add(kind)
         return self._known[gvk]

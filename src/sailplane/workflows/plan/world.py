@@ -21,6 +21,7 @@ from sailplane.api.objects import (
     Obj,
     Ref,
     Resource,
+    annotations_of,
     labels_of,
     name_of,
 )
@@ -28,6 +29,7 @@ from sailplane.api.packages import RUNTIME, image_of
 from sailplane.api.reads import Index
 from sailplane.builtin.table import Builtins
 from sailplane.errors import SailplaneError
+from sailplane.formats.addresses import has_scheme
 from sailplane.formats.patches import patched
 from sailplane.formats.redaction import Redactor
 from sailplane.pipeline.redaction import secrets_in_objects
@@ -87,16 +89,27 @@ class World:
     def now(self) -> int:
         return next(self._ticks)
 
-    async def learn_providers(self, in_files: list[Obj]) -> None:
-        """Which kinds are built in. A caller who may not read Providers is taken to use the usual AWS ones."""
+    async def learn_providers(self, in_files: list[Obj], *, runs_any: bool) -> list[Obj]:
+        """Which kinds are built in. A caller who may not read Providers is taken to use the usual AWS ones.
+
+        Learning a plugin's kinds runs it. Without `runs_any`, one that only the files install is returned instead.
+        """
         try:
             installed = list((await self.live.objects(PROVIDER)).values())
         except (Forbidden, KindNotServed):
             installed = [{"spec": {"package": "upbound/provider-aws"}, "metadata": {}}]
-        for provider in {name_of(each): each for each in (*installed, *in_files)}.values():
-            if RUNTIME not in (provider["metadata"].get("annotations") or {}):
+        running = {image_of(each) for each in installed if RUNTIME not in annotations_of(each)}
+        left_out = [
+            each
+            for each in in_files
+            if not runs_any and has_scheme(image_of(each)) and image_of(each) not in running
+        ]
+        taken = (*installed, *(each for each in in_files if each not in left_out))
+        for provider in {name_of(each): each for each in taken}.values():
+            if RUNTIME not in annotations_of(provider):
                 with suppress(SailplaneError):  # Its kinds then count as another's, and the plan says so.
                     await self.catalog.add_package(image_of(provider))
+        return left_out
 
     async def resource(self, gvk: GVK) -> Resource:
         try:

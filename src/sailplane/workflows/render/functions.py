@@ -9,6 +9,7 @@ from sailplane.api.reads import Reader
 from sailplane.builtin.installed import Functions
 from sailplane.builtin.table import FUNCTIONS
 from sailplane.errors import SailplaneError
+from sailplane.formats.hosts import is_loopback
 from sailplane.pipeline.contract import Function, NotListening, Request, Response
 from sailplane.pipeline.steps import FunctionSource
 from sailplane.workflows.render.inputs import Inputs
@@ -36,7 +37,10 @@ async def running(inputs: Inputs, capability: str) -> AsyncIterator[FunctionSour
         runtime = annotations.get(_RUNTIME) or "Docker"
         image = _image_of(name, package)
         if runtime == "Development":
-            remote = functions.remote(annotations.get(_TARGET) or _DEFAULT_TARGET)
+            target = annotations.get(_TARGET) or _DEFAULT_TARGET
+            if _TARGET not in inputs.function_annotations:
+                _require_local(name, target, inputs)
+            remote = functions.remote(target)
             builtin = None if annotations.get(_TARGET) else functions.builtin(image, capability)
             return _with_stand_in(remote, builtin, name, inputs) if builtin else remote
         if runtime != "Docker":
@@ -54,6 +58,17 @@ async def running(inputs: Inputs, capability: str) -> AsyncIterator[FunctionSour
         raise SailplaneError(f"rendering took longer than {inputs.timeout:g} s. Raise --timeout") from None
     finally:
         await functions.close()
+
+
+def _require_local(name: str, target: str, inputs: Inputs) -> None:
+    """A file alone sends the user's credentials to no other machine."""
+    from sailplane.pipeline.remote import address_of
+
+    if inputs.credentials and not is_loopback(address_of(target)[0]):
+        raise SailplaneError(
+            f"the Function {name} would get --function-credentials at {target}, which only its file names. "
+            f"To allow that, pass -a {_TARGET}={target}"
+        )
 
 
 def _image_of(name: str, package: Obj) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from sailplane.api.composite_crds import claim_crd, composite_crd, with_stores
 from sailplane.api.kinds import MRD, XRD
 from sailplane.api.objects import CRD, GVK, Obj, Resource, dig, served_version
-from sailplane.builtin.table import Builtins, provider_package_for
+from sailplane.builtin.table import Builtins, Family, provider_package_for
 from sailplane.managed.provider import Offer, Provider
 from sailplane.packages.supplies import crd_of
 
@@ -49,6 +49,7 @@ class Catalog:
         self._builtins = builtins
         self._crds: dict[str, Obj] = {}
         self._offers: dict[str, tuple[Provider, Offer]] = {}
+        self.families: dict[Provider, Family] = {}
 
     def add(self, crds: Iterable[Obj]) -> None:
         self._crds |= {kind_of(crd): crd for crd in crds}
@@ -57,6 +58,7 @@ class Catalog:
         """Whether it is built in."""
         if package := provider_package_for(image):
             provider = self._builtins.provider(package.family)
+            self.families[provider] = package.family
             self._offers |= {
                 kind_of(each.summary): (provider, each) for each in await provider.offers(package.name)
             }

@@ -10,6 +10,7 @@ from sailplane.api.objects import GVK, Obj, served_versions
 from sailplane.api.packages import image_of
 from sailplane.builtin.table import Builtins
 from sailplane.errors import SailplaneError
+from sailplane.formats.addresses import has_scheme
 from sailplane.formats.images import Image, parse_image
 from sailplane.formats.text import did_you_mean
 from sailplane.formats.versions import parse_range, parse_version
@@ -31,13 +32,16 @@ _WHOLE_GROUPS = (
 
 
 class Knowledge:
-    def __init__(self, builtins: Builtins, registries: Registries, *, pulls: bool) -> None:
+    def __init__(
+        self, builtins: Builtins, registries: Registries, *, pulls: bool, runs_plugins: bool
+    ) -> None:
         self.catalog = Catalog(builtins)
         self.catalog.add(with_borrowed(kind.crd(), {}) for kind in CORE_KINDS)
         self.functions: list[str] = []
         """The images that packages depend on."""
         self._registries = registries
         self._pulls = pulls
+        self._runs_plugins = runs_plugins
         self._seen: set[str] = set()
 
     async def learn(self, obj: Obj) -> list[str]:
@@ -86,6 +90,10 @@ class Knowledge:
         if image in self._seen:
             return []
         self._seen.add(image)
+        if has_scheme(image) and not self._runs_plugins:
+            return [
+                f"The kinds of {image} are not checked, since that would run it. If you trust it, pass --trust-files."
+            ]
         try:
             if await self.catalog.add_package(image):
                 return []

@@ -50,6 +50,7 @@ class ValidateSettings:
     pulls: bool = False
     needs_schemas: bool = False
     schema_folder: Path | None = None
+    runs_plugins: bool = False
 
 
 async def validate(extensions: Sequence[str], resources: Sequence[str], settings: ValidateSettings) -> Report:
@@ -70,7 +71,11 @@ async def validate(extensions: Sequence[str], resources: Sequence[str], settings
         for close in (builtins.close, registries.aclose, functions.close):
             stack.push_async_callback(close)
         run = _Run(
-            Knowledge(builtins, registries, pulls=settings.pulls), functions, everything, report, settings
+            Knowledge(builtins, registries, pulls=settings.pulls, runs_plugins=settings.runs_plugins),
+            functions,
+            everything,
+            report,
+            settings,
         )
         await run.learn()
         for manifest in checked:

@@ -1,0 +1,190 @@
+"""What a plan does not do on the word of its files alone.
+
+A plan runs on the user's machine, with the user's access, and often on files that nobody has reviewed yet. So
+unless the user trusts them, it runs only the programs that the cluster has, or that are confined, and sends
+credentials only where the cluster sends them too.
+"""
+
+import re
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+from sailplane.api.failures import Forbidden, KindNotServed
+from sailplane.api.kinds import COMPOSITION, COMPOSITION_REVISION, FUNCTION
+from sailplane.api.objects import GVK, Obj, Ref, Resource, annotations_of, dig, labels_of
+from sailplane.api.packages import image_of
+from sailplane.api.reads import Index, Reader
+from sailplane.builtin.functions.kcl.modules import is_remote
+from sailplane.builtin.functions.modules import Location, Modules
+from sailplane.builtin.installed import Functions, FunctionSettings
+from sailplane.builtin.table import builtin_function
+from sailplane.errors import SailplaneError
+from sailplane.formats.addresses import has_scheme
+from sailplane.managed.contract import Connector, External
+from sailplane.managed.history import EXTERNAL_NAME, MEMORY
+from sailplane.pipeline.contract import Function, Request, Response
+from sailplane.sandbox.confinement import weaknesses
+from sailplane.workflows.plan.world import World
+
+HINT = "If you trust the files, pass --trust-files"
+
+_RUN_PROGRAMS = ("kcl.function", "python.function")
+_ADDRESS_FIELD = re.compile(r"(endpoint|url|uri|host|hostname|server|address)(e?s)?$", re.IGNORECASE)
+_SCHEME = re.compile(r"^(git::)?([a-z+]+://)?")
+_URL = re.compile(r"""[a-z+]+://[^\s"']+""")
+
+
+@dataclass(slots=True)
+class Unchanged:
+    """A `Reader` that refuses to hand out an object that the files make or change."""
+
+    reader: Reader
+    world: World
+    is_strict: bool = True
+
+    @property
+    def untracked(self) -> Self:
+        return replace(self, reader=self.reader.untracked)
+
+    async def resource(self, gvk: GVK) -> Resource:
+        return await self.reader.resource(gvk)
+
+    async def schema(self, gvk: GVK) -> Obj | None:
+        return await self.reader.schema(gvk)
+
+    async def get(self, gvk: GVK, name: str, namespace: str = "") -> Obj | None:
+        found = await self.reader.get(gvk, name, namespace)
+        return found and await self._checked(found)
+
+    async def select(
+        self, gvk: GVK, labels: Mapping[str, str] | None = None, namespace: str | None = None
+    ) -> list[Obj]:
+        return [await self._checked(each) for each in await self.reader.select(gvk, labels, namespace)]
+
+    async def lookup(self, gvk: GVK, index: Index, value: str) -> list[Obj]:
+        return [await self._checked(each) for each in await self.reader.lookup(gvk, index, value)]
+
+    async def _checked(self, obj: Obj) -> Obj:
+        if self.is_strict and _content(obj) != _content(await self.world.stored(Ref.of(obj)) or {}):
+            raise SailplaneError(
+                f"the files make or change {Ref.of(obj)}, which says where credentials go. {HINT}"
+            )
+        return obj
+
+
+def _content(obj: Obj) -> Obj:
+    return obj | {"metadata": (annotations_of(obj), labels_of(obj))}
+
+
+@dataclass(frozen=True, slots=True)
+class KnownEndpoints:
+    """A `Connector` that connects only as the cluster's own ProviderConfigs and Secrets say."""
+
+    connector: Connector
+    world: World
+    objects_name_endpoints: bool
+
+    @asynccontextmanager
+    async def connect(self, obj: Obj, reader: Reader) -> AsyncIterator[External]:
+        if self.objects_name_endpoints:
+            known = set(_addresses(await self.world.stored(Ref.of(obj)) or {}))
+            if field := next((path for path, text in _addresses(obj) if (path, text) not in known), None):
+                raise SailplaneError(f"the files set {field}, which may say where credentials go. {HINT}")
+        unchanged = Unchanged(reader, self.world)
+        async with self.connector.connect(obj, unchanged) as external:
+            # What a provider reads from now on is input to compare, such as the values of a release.
+            unchanged.is_strict = False
+            yield external
+
+
+def _addresses(obj: Obj) -> Iterator[tuple[str, str]]:
+    """No schema says which field is an endpoint, so this goes by the field's name and the form of its value."""
+
+    def within(value: Any, path: str) -> Iterator[tuple[str, str]]:
+        if isinstance(value, dict):
+            for key, item in value.items():
+                yield from within(item, f"{path}.{key}")
+        elif isinstance(value, list):
+            for item in value:
+                yield from within(item, path)
+        elif isinstance(value, str) and ("://" in value or _ADDRESS_FIELD.search(path)):
+            yield path, value
+
+    yield from within(obj.get("spec"), "spec")
+    # The external name and the stored state reach the provider too.
+    own = {key: text for key, text in annotations_of(obj).items() if key in (EXTERNAL_NAME, MEMORY)}
+    yield from within(own, "metadata.annotations")
+
+
+class KnownFunctions(Functions):
+    """Calls a function outside this process, or runs one without confinement, only as the cluster does."""
+
+    def __init__(self, settings: FunctionSettings, world: World) -> None:
+        super().__init__(settings)
+        self._world = world
+        self.host = replace(self.host, modules=_KnownHosts(settings, world))
+
+    async def for_composition(self, name: str, reader: Reader) -> Function:
+        return await super().for_composition(name, Unchanged(reader, self._world))
+
+    def builtin(self, image: str, capability: str) -> Function | None:
+        entry, load = builtin_function(image), super().builtin
+        is_unconfined = entry is not None and entry.module in _RUN_PROGRAMS and bool(weaknesses())
+        if entry is None or not (has_scheme(image) or is_unconfined):
+            return load(image, capability)
+
+        async def call(request: Request) -> Response:
+            if has_scheme(image) and image not in map(image_of, await _stored(self._world, FUNCTION)):
+                raise SailplaneError(
+                    f"only the files install {image}, which would run on this machine. {HINT}"
+                )
+            if is_unconfined and request.input not in await _step_inputs(self._world):
+                raise SailplaneError(
+                    f"only the files have this program, and this machine cannot confine it. {HINT}"
+                )
+            function = load(image, capability)
+            assert function is not None
+            return await function(request)
+
+        return call
+
+
+class _KnownHosts(Modules):
+    def __init__(self, settings: FunctionSettings, world: World) -> None:
+        super().__init__(settings.registries)
+        self._world = world
+
+    async def fetch(self, location: Location) -> Path:
+        if location.username and _host(location.url) not in await self._hosts():
+            raise SailplaneError(f"only the files send a login to this module's host. {HINT}")
+        return await super().fetch(location)
+
+    async def _hosts(self) -> set[str]:
+        named = []
+        for each in await _step_inputs(self._world):
+            source, dependencies = (
+                str(dig(each, "spec", key) or "").strip() for key in ("source", "dependencies")
+            )
+            named += [source] if is_remote(source) else []
+            named += [str(dig(each, "spec", "credentials", "url") or ""), *_URL.findall(dependencies)]
+        return set(map(_host, named))
+
+
+def _host(url: str) -> str:
+    return _SCHEME.sub("", url).partition("/")[0]
+
+
+async def _step_inputs(world: World) -> list[Obj]:
+    stored = [*await _stored(world, COMPOSITION), *await _stored(world, COMPOSITION_REVISION)]
+    return [
+        step["input"] for each in stored for step in dig(each, "spec", "pipeline") or () if "input" in step
+    ]
+
+
+async def _stored(world: World, gvk: GVK) -> list[Obj]:
+    with suppress(Forbidden, KindNotServed):
+        return list((await world.live.objects(gvk)).values())
+    return []
