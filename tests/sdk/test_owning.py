@@ -73,3 +73,16 @@ async def test_two_configs_of_one_service_lead_to_one_identity():
     elsewhere, _ = await before_a_create("taken", service_id="two")
     assert first.identity == second.identity != elsewhere.identity
     assert (first.former_identity, stored.former_identity) == (stored.identity, "")
+
+
+async def test_the_id_field_tells_a_successor():
+    for id_field, seen, expected in (
+        ("word", "earlier", True),
+        ("word", "taken", False),
+        ("word", None, False),
+        ("", "earlier", False),
+    ):
+        obj = managed(GROUP, "Thing", "a", word="a") | {"status": {"atProvider": {"word": seen}}}
+        async with provider(id_field=id_field).kinds[0].connector.connect(obj, Snapshot()) as external:
+            found = await external.observe(Desired(obj, {"word": "a"}, "id-1", Memory()))
+        assert found.is_successor == expected

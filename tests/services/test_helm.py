@@ -92,8 +92,9 @@ async def test_values_of_any_length_and_any_character_arrive(kube, external, rel
 
 @pytest.mark.parametrize("version", ["", "^1.0"])
 async def test_an_edit_of_the_values_keeps_the_chart(kube, external, release, unique, version):
-    await external.create(release("1.0.0"))
-    await external.update(release(version, values={"word": "new"}))
+    made = await external.create(release("1.0.0"))
+    updated = await external.update(release(version, values={"word": "new"}))
+    assert made.at_provider["firstDeployed"] == updated.at_provider["firstDeployed"]
     assert (await rendered(kube, unique)).items() >= {"chart": "1.0.0", "word": "new"}.items()
 
 
@@ -103,8 +104,14 @@ async def test_a_release_with_no_mark_is_left_as_it_is(kube, external, release, 
     with helm_for(kube.config, unique, "default", wanted.parameters) as helm:
         await helm.upgrade({"word": int(ACCOUNT)}, [], "1.0.0", {})
     seen = await external.observe(wanted)
-    assert (seen.changes, seen.facts.mark) == ([], Mark.MISSING)
+    assert (seen.changes, seen.facts.mark) == ([], Mark.IMPOSSIBLE)
     assert seen.late_init == {"chart": {"version": "1.0.0"}}
+    for first_deployed, is_successor in (
+        (seen.facts.at_provider["firstDeployed"], False),
+        ("2020-01-01T00:00:00Z", True),
+    ):
+        wanted.obj["status"] = {"atProvider": {"firstDeployed": first_deployed}}
+        assert (await external.observe(wanted)).is_successor == is_successor
     with pytest.raises(CreateFailed, match="exists already"):
         await external.create(wanted)
 

@@ -1,14 +1,20 @@
 import asyncio
+import base64
 import json
 
 import pytest
 from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource
 
+from sailplane.api.objects import GVK
+from sailplane.builtin.providers.kafka.provider import KafkaProvider
+from sailplane.managed.contract import Desired, Memory
+from sailplane.managed.provider import ProviderSettings
 from tests.support import objects as k
 from tests.support.aws import resource, with_aws
 from tests.support.gitlab import TOKEN, Gitlab
 from tests.support.kafka import PASSWORD, open_kafka
 from tests.support.providers import configured, contrib, keeps_contract, managed, provide
+from tests.support.reader import Snapshot
 from tests.support.serving import serving
 from tests.support.waiting import eventually
 
@@ -113,3 +119,35 @@ async def _listed_beside_others(plane, kube, name):
         "queue.sqs.aws.upbound.io",
     ):
         assert f"{kind}/{name}" in listed
+
+
+async def test_whose_a_topic_and_an_acl_are(tmp_path):
+    provider = KafkaProvider(ProviderSettings())
+    acl = managed("acl.kafka.crossplane.io/v1alpha1", "AccessControlList", "a", config="a", **ACL)
+
+    async def ask(method, obj, name=""):
+        kind = next(each for each in provider.kinds if each.gvk == GVK.of(obj))
+        async with kind.connector.connect(obj, reader) as external:
+            return await getattr(external, method)(Desired(obj, obj["spec"]["forProvider"], name, Memory()))
+
+    with open_kafka(tmp_path) as kafka:
+        objects = [*config("a", kafka.sasl), *config("b", kafka.sasl)]
+        for secret in objects[::2]:
+            secret["data"] = {"value": base64.b64encode(secret["stringData"]["value"].encode()).decode()}
+        reader = Snapshot(objects)
+        made = await ask("create", topic("a"), "orders")
+        first = await eventually(lambda: ask("observe", topic("b"), "orders"))
+        assert first.facts.identity == made.identity
+        assert first.facts.former_identity != made.former_identity
+        seen = topic("a") | {"status": {"atProvider": first.facts.at_provider}}
+        assert not (await ask("observe", seen, "orders")).is_successor
+        await ask("delete", seen, "orders")
+        await ask("create", topic("b"), "orders")
+
+        async def is_successor():
+            return (found := await ask("observe", seen, "orders")) and found.is_successor
+
+        await eventually(is_successor)
+        assert await ask("occupant", acl) is None
+        made = await ask("create", acl)
+        assert (await eventually(lambda: ask("occupant", acl))).identity == made.identity

@@ -10,7 +10,7 @@ from typing import Any, Self, get_args, get_type_hints
 import msgspec
 
 from sailplane.api.modelling import decode
-from sailplane.api.objects import Obj, clone, uid_of
+from sailplane.api.objects import Obj, clone, dig, uid_of
 from sailplane.api.redaction import HIDDEN
 from sailplane.engine.share import require_tenure
 from sailplane.errors import SailplaneError
@@ -96,7 +96,14 @@ class SdkExternal(External):
         self._found = found = plain(state, shape.state_schema)
         changes = self._changes(desired, found) if desired.compare else []
         memory = desired.memory if changes or not desired.compare else self._memory(desired)
-        return Observation(self._facts(resource.name, found, memory), changes, unready=resource.unready)
+        ids = dig(desired.obj, "status", "atProvider", resource.id_field), found.get(resource.id_field)
+        is_successor = all(ids) and ids[0] != ids[1]
+        return Observation(
+            self._facts(resource.name, found, memory),
+            changes,
+            unready=resource.unready,
+            is_successor=is_successor,
+        )
 
     async def search(self, desired: Desired) -> Search:
         if self._shape.resource.find is Resource.find:

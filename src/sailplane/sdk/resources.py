@@ -25,6 +25,8 @@ class Resource:
     """False if creating the resource again brings back all that was in it, as with a permission."""
     always_exists: ClassVar[bool] = False
     """True for a setting that `observe` finds before any `create`. Managing one then needs no adoption."""
+    id_field: ClassVar[str] = ""
+    """The field of `status.atProvider`, if any, that tells a resource from a later one of the same name."""
 
     spec: Any
     config: Any

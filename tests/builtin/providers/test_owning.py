@@ -65,6 +65,21 @@ def test_whose_an_object_is(found, mark, written, is_shared):
     assert sent["metadata"].get("annotations") == (written and maker_labels(written))
 
 
+@pytest.mark.parametrize(
+    ("by", "uid", "mark", "is_successor"),
+    [
+        (None, "seen", Mark.IMPOSSIBLE, False),
+        (None, "later", Mark.MISSING, True),
+        (maker("b", "uid-2"), "later", Mark.OTHER, True),
+        (maker(uid="before-a-restore"), "later", Mark.NAMESAKE, False),
+    ],
+)
+def test_the_status_tells_an_object_from_its_successor(by, uid, mark, is_successor):
+    found, obj = live(by), maker() | {"status": {"atProvider": {"manifest": {"metadata": {"uid": "seen"}}}}}
+    found["metadata"]["uid"] = uid
+    assert (owning.mark_on(found, obj), owning.is_successor(found, obj)) == (mark, is_successor)
+
+
 async def test_only_an_object_with_data_has_an_owner(kube, unique):
     external = ObjectExternal(kube, Snapshot(), None, Account())
     theirs, ours = (k.make("v1", "Namespace", f"{unique}-{end}") for end in "ab")

@@ -38,6 +38,7 @@ DETAIL = dict.fromkeys(
 )
 """The fields of an item of `spec.connectionDetails`."""
 
+_HOME = "the control plane's own cluster"
 _TOKEN_SECONDS = 3600
 _IDLE_SECONDS = 120.0
 
@@ -98,7 +99,7 @@ class Clusters:
         if (home := self._settings.home) is None:
             raise SailplaneError("InjectedIdentity needs a control plane")
         if self._settings.has_own_pod:
-            return home.config
+            return replace(home.config, origin=_HOME)
         revisions = await config.reader.select(PROVIDER_REVISION)
         own = active_among(
             each for each in revisions if well_known_name(builtin_image(each)) == self._package
@@ -106,7 +107,7 @@ class Clusters:
         if not (account := account_of(own or {})):
             raise SailplaneError(f"{self._package} has no ServiceAccount yet")
         anonymous = replace(home.config, certificate=None, key=None, token_file=None, plugin=None, headers=())
-        return replace(anonymous, token=await self._token(home, account))
+        return replace(anonymous, token=await self._token(home, account), origin=_HOME)
 
     async def _token(self, home: Client, account: str) -> str:
         now = asyncio.get_running_loop().time()
@@ -117,6 +118,12 @@ class Clusters:
                 now + _TOKEN_SECONDS / 12,
             )  # It dies with an account that is made anew.
         return self._tokens[account][0]
+
+
+def identities(client: Client, within: str) -> tuple[str, str]:
+    """`Facts.identity` and `former_identity`. The control plane's own address changes when it is restored."""
+    by_address = f"{client.config.server} {within}"
+    return (f"home {within}", by_address) if client.config.origin == _HOME else (by_address, "")
 
 
 async def find(client: Client, ref: Ref) -> Obj | None:

@@ -5,6 +5,7 @@ import hashlib
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -25,7 +26,7 @@ from sailplane.api.objects import (
 )
 from sailplane.api.reads import Reader
 from sailplane.api.redaction import HIDDEN
-from sailplane.builtin.providers.clusters import connection_details, find, missing_detail
+from sailplane.builtin.providers.clusters import connection_details, find, identities, missing_detail
 from sailplane.builtin.providers.helm import versions
 from sailplane.builtin.providers.helm.numbers import is_recorded_as
 from sailplane.builtin.providers.helm.program import Helm, chart_source, helm_for, patience
@@ -44,6 +45,7 @@ from sailplane.managed.contract import (
     Desired,
     External,
     Facts,
+    Mark,
     Memory,
     Observation,
 )
@@ -84,6 +86,13 @@ class ReleaseExternal(External):
         return self._access
 
     async def observe(self, desired: Desired) -> Observation | None:
+        if (found := await self._observe(desired)) is None:
+            return None
+        before = dig(desired.obj, "status", "atProvider", "firstDeployed")
+        is_another = before not in (None, found.facts.at_provider.get("firstDeployed"))
+        return replace(found, is_successor=is_another and found.facts.mark not in (Mark.OWN, Mark.NAMESAKE))
+
+    async def _observe(self, desired: Desired) -> Observation | None:
         _refuse_ignoring(desired)
         inputs = None
         with suppress(SailplaneError):  # Helm's records may quote them. A deletion does without.
@@ -268,16 +277,18 @@ class ReleaseExternal(External):
             "releaseDescription": self._description(record),
             "revision": record.version,
             "version": record.chart.metadata.get("version"),
+            "firstDeployed": record.info.get("first_deployed"),
             "digest": memory.public.get("digest"),
         }
-        identity = f"{self._client.config.server} {namespace} {desired.external_name}"
+        mark = mark_in(record.labels, desired.obj)
         return Facts(
             desired.external_name,
             {key: value for key, value in seen.items() if value},
             memory,
             details or {},
-            identity,
-            mark=mark_in(record.labels, desired.obj),
+            *identities(self._client, f"{namespace} {desired.external_name}"),
+            # Crossplane's provider sets no label, and neither did earlier versions of Sailplane.
+            Mark.IMPOSSIBLE if mark is Mark.MISSING else mark,
         )
 
 

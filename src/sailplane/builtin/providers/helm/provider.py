@@ -88,7 +88,10 @@ def _definition(namespaced: bool) -> Obj:
         "rollbackLimit": INTEGER,
     }
     observed = record(
-        {"revision": INTEGER, **dict.fromkeys(("state", "releaseDescription", "version", "digest"), STRING)}
+        {
+            "revision": INTEGER,
+            **dict.fromkeys(("state", "releaseDescription", "version", "digest", "firstDeployed"), STRING),
+        }
     )
     synced, ready, _, age = parts.MANAGED_COLUMNS
     columns = [

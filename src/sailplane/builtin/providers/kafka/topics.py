@@ -28,6 +28,7 @@ class TopicState(TopicSpec):
 
 class Topic(OnBroker):
     subgroup = "topic"
+    id_field = "id"
     spec: TopicSpec
 
     def observe(self) -> TopicState | None:

@@ -19,7 +19,7 @@ from sailplane.api.objects import (
 )
 from sailplane.api.reads import Reader
 from sailplane.api.redaction import HIDDEN, without_secret_data
-from sailplane.builtin.providers.clusters import connection_details, find, missing_detail
+from sailplane.builtin.providers.clusters import connection_details, find, identities, missing_detail
 from sailplane.builtin.providers.kubernetes import owning
 from sailplane.builtin.providers.kubernetes.readiness import unready
 from sailplane.engine.share import require_tenure
@@ -57,8 +57,9 @@ class ObjectExternal(External):
         live = await self._former(desired, manifest) or await find(self.client, Ref.of(manifest))
         if live is None:
             return None
+        is_successor = owning.is_successor(live, desired.obj)
         if is_deleting(desired.obj):
-            return Observation(await self._facts(desired, live))
+            return Observation(await self._facts(desired, live), is_successor=is_successor)
         changes = []
         if _place(live) != _place(manifest):
             changes = [
@@ -78,6 +79,7 @@ class ObjectExternal(External):
             changes,
             unready=waiting or await unready(spec.get("readiness") or {}, live, self.sandbox),
             look_again=_WATCH_INTERVAL if spec.get("watch") else None,
+            is_successor=is_successor,
         )
 
     async def check(self, desired: Desired) -> None:
@@ -134,7 +136,7 @@ class ObjectExternal(External):
         )
         if not has_data or owning.is_shared(live, desired.obj):
             return facts
-        identity = f"{self.client.config.server} {GVK.of(live)} {namespace_of(live)} {name_of(live)}"
+        identity, _ = identities(self.client, f"{GVK.of(live)} {namespace_of(live)} {name_of(live)}")
         return replace(facts, identity=identity, mark=owning.mark_on(live, desired.obj))
 
     async def _manifest(self, desired: Desired) -> Obj:

@@ -4,7 +4,7 @@ One that holds data gets its maker's annotations when an Object creates it. One 
 Crossplane's provider, is known by its field manager, which has the name of the Object.
 """
 
-from sailplane.api.objects import Obj, annotations_of, dig, name_of
+from sailplane.api.objects import Obj, annotations_of, dig, name_of, uid_of
 from sailplane.builtin.providers.makers import maker_labels, mark_in
 from sailplane.managed.contract import Mark
 
@@ -17,7 +17,17 @@ def manager_of(obj: Obj) -> str:
 
 def mark_on(live: Obj, obj: Obj) -> Mark:
     mark = mark_in(annotations_of(live), obj)
-    return Mark.NAMESAKE if mark is Mark.MISSING and manager_of(obj) in _managers(live) else mark
+    if mark is not Mark.MISSING:
+        return mark
+    if manager_of(obj) in _managers(live):
+        return Mark.NAMESAKE
+    # An Object that has found its object as it should be has never written to it, and so has left no trace.
+    return Mark.IMPOSSIBLE if _seen_uid(obj) == uid_of(live) else Mark.MISSING
+
+
+def is_successor(live: Obj, obj: Obj) -> bool:
+    """Whether someone else has made it, in the place of the one that the Object's status shows."""
+    return _seen_uid(obj) not in (None, uid_of(live)) and mark_on(live, obj) in (Mark.MISSING, Mark.OTHER)
 
 
 def is_shared(live: Obj, obj: Obj) -> bool:
@@ -36,6 +46,11 @@ def marked(manifest: Obj, live: Obj | None, obj: Obj) -> Obj:
     return manifest | {
         "metadata": manifest["metadata"] | {"annotations": {**annotations_of(manifest), **marks}}
     }
+
+
+def _seen_uid(obj: Obj) -> str | None:
+    uid: str | None = dig(obj, "status", "atProvider", "manifest", "metadata", "uid")
+    return uid
 
 
 def _managers(live: Obj) -> set[str]:
