@@ -9,7 +9,7 @@ from contextlib import suppress
 from sailplane.api.conditions import is_true
 from sailplane.api.failures import ApiError, NotFound
 from sailplane.api.objects import is_deleting, name_of, uid_of
-from sailplane.managed.history import CREATE_PENDING, EXTERNAL_NAME
+from sailplane.managed.annotations import CREATE_PENDING, EXTERNAL_NAME
 from tests.faults.bench import MANAGED, insist
 from tests.faults.cloud import ID
 from tests.faults.manifests import object_of, objects_of

@@ -32,7 +32,8 @@ def a_resent_create_leaves_no_copy():
 
 
 def an_object_outlives_its_resource():
-    _replace("managed.history.with_finalizer", lambda obj: obj)
+    for module in ("creating", "present"):
+        _replace(f"managed.lifecycle.{module}.with_finalizer", lambda obj: obj)
 
 
 def a_failed_pipeline_deletes_nothing():
@@ -44,13 +45,12 @@ def a_failed_pipeline_deletes_nothing():
 
 
 def a_deletion_is_confirmed_with_the_api_server():
-    _replace("managed.ledger.Ledger.confirm", _nothing)
+    _replace("managed.lifecycle.writer.ObjectWriter.confirm", _nothing)
     _replace("composition.composites.controller.confirm_spec", _nothing)
 
 
 def messages_are_scrubbed():
     _replace("formats.redaction.Redactor.__call__", lambda _, text: text)
-    _replace("terraform.messages._texts", lambda _: ())
 
 
 def a_write_changes_something():

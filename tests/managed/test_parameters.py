@@ -1,9 +1,12 @@
 import pytest
 
 from sailplane.api.objects import GVK
+from sailplane.api.policies import Policies
+from sailplane.managed.annotations import ACCOUNT
 from sailplane.managed.contract import ManagedKind
-from sailplane.managed.identity import ACCOUNT, wrong_account
-from sailplane.managed.parameters import shown_parameters, with_observed
+from sailplane.managed.lifecycle.resource import ManagedResource
+from sailplane.managed.lifecycle.rules import wrong_account
+from sailplane.managed.parameters import all_parameters, only_initial, shown_parameters, with_observed
 
 
 def test_a_secret_in_the_manifest_itself_is_not_shown():
@@ -37,5 +40,29 @@ def test_an_ignored_place_keeps_what_the_resource_has(ignored, changed):
 @pytest.mark.parametrize(("policies", "is_refused"), [(["Observe"], True), (["*"], False)])
 def test_an_import_is_bound_to_its_account_before_its_first_look(policies, is_refused):
     obj = {"metadata": {"annotations": {ACCOUNT: "1"}}, "spec": {"managementPolicies": policies}}
-    assert bool(wrong_account(obj, "2")) == is_refused
-    assert not wrong_account(obj, "1")
+    assert bool(wrong_account(ManagedResource.of(obj), "2")) == is_refused
+    assert not wrong_account(ManagedResource.of(obj), "1")
+
+
+@pytest.mark.parametrize(
+    ("policies", "deletion", "deletes"),
+    [
+        (["*"], "Delete", True),
+        (["*"], "Orphan", False),
+        (["Observe"], "Delete", False),
+        (["Observe", "Delete"], "Orphan", False),
+    ],
+)
+def test_both_policies_decide_a_deletion(policies, deletion, deletes):
+    assert (
+        Policies.of({"spec": {"managementPolicies": policies, "deletionPolicy": deletion}}).delete == deletes
+    )
+
+
+def test_for_provider_wins_over_init_provider():
+    spec = {
+        "forProvider": {"a": 1, "scaling": [{"max": 3}]},
+        "initProvider": {"a": 2, "b": [1], "scaling": [{"size": 2}]},
+    }
+    assert all_parameters({"spec": spec}) == {"a": 1, "b": [1], "scaling": [{"max": 3, "size": 2}]}
+    assert list(only_initial({"spec": spec})) == [("b",), ("scaling", 0, "size")]

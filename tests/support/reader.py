@@ -43,6 +43,12 @@ class Snapshot:
         key = Key(namespace if (await self.resource(gvk)).namespaced else "", name)
         return next((obj for obj in self._of_kind(gvk) if Key.of(obj) == key), None)
 
+    async def get_live(self, gvk: GVK, name: str, namespace: str = "") -> Obj | None:
+        return await self.get(gvk, name, namespace)
+
+    def wake_on(self, ref, summary) -> None:
+        """Nothing in a snapshot ever changes."""
+
     async def select(
         self, gvk: GVK, labels: Mapping[str, str] | None = None, namespace: str | None = None
     ) -> list[Obj]:

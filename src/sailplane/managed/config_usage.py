@@ -14,7 +14,7 @@ from sailplane.api.reads import Index, Reader
 from sailplane.api.writes import Patch, SetStatus
 from sailplane.engine.contract import DONE, Controller, Result, Turn
 from sailplane.formats.text import some_of
-from sailplane.managed.history import MANAGER
+from sailplane.managed.annotations import MANAGER
 
 _FINALIZER = "in-use.crossplane.io"
 

@@ -16,7 +16,7 @@ from sailplane.api.objects import (
 from sailplane.api.reads import Reader
 from sailplane.api.writes import Create, Patch, Write
 from sailplane.errors import SailplaneError
-from sailplane.managed.history import MANAGER
+from sailplane.managed.annotations import MANAGER
 
 CONNECTION_TYPE = "connection.crossplane.io/v1alpha1"
 

@@ -14,7 +14,7 @@ from sailplane.api.conditions import Condition
 from sailplane.api.objects import GVK, Obj
 from sailplane.api.reads import Reader
 from sailplane.errors import SailplaneError
-from sailplane.managed.links import Link
+from sailplane.managed.references.links import Link
 
 FieldPattern: TypeAlias = tuple[str, ...]
 """A path below `spec.forProvider`, in which "*" stands for every item of a list."""
@@ -47,6 +47,8 @@ class SecretInput:
     path: FieldPattern
     generated_if: str = ""
     """The switch beside it that has a missing value made up."""
+    remembered_at: Location = ()
+    """Where `Memory.secret` has the value that the resource was last given, if it does."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +82,10 @@ class Mark(enum.Enum):
 
     IMPOSSIBLE = enum.auto()
     """Resources of this kind cannot say."""
+    BLANK = enum.auto()
+    """It has no tags at all, as when a create broke off before it could set them."""
     MISSING = enum.auto()
+    """It has tags, but none that names an owner."""
     OWN = enum.auto()
     """It has this object's UID."""
     NAMESAKE = enum.auto()

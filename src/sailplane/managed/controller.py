@@ -8,43 +8,58 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 import structlog
 
 from sailplane import clock
 from sailplane.api.failures import NotFound
-from sailplane.api.objects import Key, Obj, Ref, dig
+from sailplane.api.objects import Key, Obj, Ref, annotations_of, dig, uid_of
 from sailplane.api.polling import own_poll_interval
 from sailplane.engine.contract import DONE, Controller, Placement, Result, Turn
 from sailplane.errors import SailplaneError
 from sailplane.formats.redaction import Redactor
-from sailplane.managed import history
-from sailplane.managed.act import Actor
+from sailplane.managed.annotations import CREATE_SUCCEEDED, external_name_of, without_finalizer
 from sailplane.managed.contract import External, ManagedKind
-from sailplane.managed.convergence import Attempts
-from sailplane.managed.decide import Decider
 from sailplane.managed.kinds import ManagedKinds
-from sailplane.managed.ledger import Ledger
+from sailplane.managed.leased import Leased
+from sailplane.managed.lifecycle.act import Actor
+from sailplane.managed.lifecycle.convergence import Attempts
+from sailplane.managed.lifecycle.creating import Creator
+from sailplane.managed.lifecycle.decide import Decider
+from sailplane.managed.lifecycle.decisions import (
+    Create,
+    Decision,
+    Delete,
+    Keep,
+    Prepare,
+    Release,
+    Report,
+    Update,
+    Wait,
+    refusal,
+)
+from sailplane.managed.lifecycle.resource import ManagedResource
+from sailplane.managed.lifecycle.stages import ObjectGone, Reason, StageFailed, stage
+from sailplane.managed.lifecycle.writer import ObjectWriter
 from sailplane.managed.measuring import Measured, Meter
 from sailplane.managed.memory import MemoryStore
 from sailplane.managed.settings import ManagedSettings
-from sailplane.managed.verdicts import (
-    Action,
-    Decision,
-    ObjectGone,
-    Reason,
-    StageFailed,
-    Verdict,
-    refusal,
-    stage,
-)
 from sailplane.secret_stores.publishing import Stores
 
 __all__ = ["ManagedSettings", "managed_controller"]
 
 log = structlog.get_logger()
+
+
+@dataclass(slots=True)
+class _Recollection:
+    """What is known of an object between reconciles and is not stored. Losing it only costs time."""
+
+    attempts: Attempts = field(default_factory=Attempts)
+    deleted: tuple[str, ...] = ()
+    """The incarnation of its resource that this process has deleted."""
 
 
 def managed_controller(
@@ -54,11 +69,11 @@ def managed_controller(
     stores: Stores,
     now: Callable[[], datetime] = clock.now,
 ) -> Controller:
-    attempts: defaultdict[Key, Attempts] = defaultdict(Attempts)
+    recollections: defaultdict[Key, _Recollection] = defaultdict(_Recollection)
     meter = Meter(kind.gvk)
 
     def forget(key: Key) -> None:
-        attempts.pop(key, None)
+        recollections.pop(key, None)
         meter.forget(key)
 
     async def reconcile(key: Key, turn: Turn) -> Result:
@@ -67,7 +82,7 @@ def managed_controller(
             with suppress(ObjectGone):
                 own = _own(settings, obj)
                 return await _Reconciliation(
-                    obj, kind, kinds, own, turn, now, attempts[key], stores, meter
+                    obj, kind, kinds, own, turn, now, recollections[key], stores, meter
                 ).run()
         forget(key)
         removal = await MemoryStore(turn, settings.namespace).removal(Ref(kind.gvk, *key))
@@ -85,8 +100,12 @@ def _own(settings: ManagedSettings, obj: Obj) -> ManagedSettings:
     return settings
 
 
+def _incarnation(obj: Obj) -> tuple[str, ...]:
+    return uid_of(obj), external_name_of(obj), annotations_of(obj).get(CREATE_SUCCEEDED, "")
+
+
 class _Reconciliation:
-    """One turn for one object."""
+    """One reconcile of one object."""
 
     def __init__(
         self,
@@ -96,95 +115,114 @@ class _Reconciliation:
         settings: ManagedSettings,
         turn: Turn,
         now: Callable[[], datetime],
-        attempts: Attempts,
+        recollection: _Recollection,
         stores: Stores,
         meter: Meter,
     ) -> None:
         self._stores = stores
         self._meter = meter
-        self._taken: set[Action] = set()
-        self._attempts = attempts
+        self._taken: set[type[Decision]] = set()
+        self._recollection = recollection
         self._kind = kind
         self._settings = settings
         self._turn = turn
+        self._now = now
         self._redactor = Redactor()
-        self._ledger = Ledger(obj, turn, settings, self._redactor, now)
+        self._writer = ObjectWriter(obj, turn, settings, self._redactor, now)
         self._decider = Decider(kind, kinds, settings, turn, self._connect, self._redactor, now)
-        self._actor = Actor(kind, settings, turn, self._ledger, stores, now)
+        self._actor = Actor(settings, turn, self._writer, stores)
         self._connections = AsyncExitStack()
         self._external: External | None = None
 
     async def run(self) -> Result:
-        before = self._ledger.obj
+        before = self._writer.obj
         try:
             async with self._connections:
-                verdict = await self._converge()
+                report = await self._converge()
         except StageFailed as error:
             if error.trace:
                 trace = self._redactor(error.trace)
-                log.error("Unexpected error", object=str(self._ledger.ref), traceback=trace)
-            verdict = refusal(error.reason, str(error), failed=True)
-            self._report(verdict)
-        if verdict.action is not Action.RELEASE:
+                log.error("Unexpected error", object=str(self._writer.ref), traceback=trace)
+            self._writer.report(report := refusal(error.reason, str(error), failed=True))
+        if report.failed or Release not in self._taken:
             with suppress(NotFound):
-                await self._ledger.write_status()
-            self._meter.turned(
-                before, self._ledger.obj, wrote=bool(self._taken & {Action.CREATE, Action.UPDATE})
-            )
-        return Result(poll_after=verdict.look_again, failed=verdict.failed)
+                await self._writer.write_status()
+            self._meter.turned(before, self._writer.obj, wrote=bool(self._taken & {Create, Update}))
+        return Result(poll_after=report.requeue_after, failed=report.failed)
 
-    async def _converge(self) -> Verdict:
+    async def _converge(self) -> Report:
         while True:
-            before = self._ledger.obj
-            decision = await self._decider.decide(before)
-            decision = self._attempts.judge(
-                decision, asyncio.get_running_loop().time(), self._settings.poll_interval
+            before = self._writer.obj
+            was_deleted = self._recollection.deleted == _incarnation(before)
+            decision = self._recollection.attempts.judge(
+                await self._decider.decide(before, was_deleted=was_deleted),
+                asyncio.get_running_loop().time(),
+                self._settings.poll_interval,
             )
-            action = decision.verdict.action
-            if action in self._taken:
-                return Verdict(look_again=min(self._settings.progress_interval, self._settings.poll_interval))
-            self._taken.add(action)
+            if type(decision) in self._taken:
+                return Report(
+                    requeue_after=min(self._settings.progress_interval, self._settings.poll_interval)
+                )
+            self._taken.add(type(decision))
             await self._carry_out(decision, before)
-            if action not in (Action.PREPARE, Action.CREATE, Action.DELETE, Action.REPLACE):
-                return decision.verdict
+            if not isinstance(decision, Prepare | Create | Delete):
+                return decision.report
 
     async def _carry_out(self, decision: Decision, before: Obj) -> None:
-        action = decision.verdict.action
-        if action is Action.RELEASE:
-            await self._release(decision.obj)
-            return
-        with stage(Reason.CANNOT_INITIALIZE):
-            for write in decision.writes:
-                await self._turn.perform(write)
-        if action is not Action.CREATE:
-            # First, so that an object is never Ready without its finalizer and its external name.
-            await self._actor.store(decision)
-        if decision.observation:
-            self._ledger.observed(decision.observation.facts.at_provider)
-        elif dig(before, "status", "atProvider") != dig(decision.obj, "status", "atProvider"):
-            self._ledger.observed({})
-        self._report(decision.verdict)
+        match decision:
+            case Release():
+                await self._release(decision.obj)
+            case Prepare():
+                with stage(Reason.CANNOT_INITIALIZE):
+                    for write in decision.writes:
+                        await self._turn.perform(write)
+                self._writer.report(decision.report)
+            case Wait():
+                await self._store(decision)
+            case Create():
+                await self._create(decision, ManagedResource.of(before))
+            case Delete():
+                await self._store(decision)
+                await self._actor.delete(await self._connect(before), decision)
+                self._recollection.deleted = _incarnation(self._writer.obj)
+            case Keep() | Update():
+                await self._store(decision)
+                await self._maintain(decision)
 
-        if action is Action.CREATE:
-            await self._actor.create(await self._connect(before), decision, again=history.was_seen(before))
-        elif action in (Action.DELETE, Action.REPLACE):
-            assert decision.desired is not None
-            await self._actor.delete(await self._connect(before), decision.desired)
-        elif decision.kept:
-            await self._maintain(decision)
+    async def _store(self, decision: Wait | Keep | Update | Delete) -> None:
+        """This comes before any call, so that an object is never Ready without its finalizer and its name."""
+        with stage(Reason.CANNOT_STORE):
+            await self._writer.save(decision.obj)
+            if isinstance(decision, Keep | Update):
+                await self._writer.keep_secrets(decision.found.kept)
+        self._show(decision)
 
-    async def _maintain(self, decision: Decision) -> None:
+    def _show(self, decision: Wait | Create | Keep | Update | Delete) -> None:
+        if not isinstance(decision, Wait | Create):
+            self._writer.observed(decision.found.observation.facts.at_provider)
+        elif dig(self._writer.obj, "status", "atProvider") and not dig(decision.obj, "status", "atProvider"):
+            self._writer.observed({})
+        self._writer.report(decision.report)
+
+    async def _create(self, decision: Create, before: ManagedResource) -> None:
+        self._show(decision)
+        self._recollection.deleted = ()
+        external = await self._connect(before.obj)
+        creator = Creator(self._kind, self._settings, self._turn, self._writer, external, self._now)
+        await creator.create(decision, before)
+
+    async def _maintain(self, decision: Keep | Update) -> None:
         """Update and publish. Neither a failing update nor a taken Secret name holds up the other."""
-        assert decision.kept and decision.observation
-        details = {**decision.kept.details, **decision.observation.facts.connection_details}
-        if decision.verdict.action is Action.UPDATE:
+        found = decision.found
+        details = {**found.kept.details, **found.observation.facts.connection_details}
+        if isinstance(decision, Update):
             try:
-                details |= await self._actor.update(await self._connect(decision.obj), decision)
+                details |= await self._actor.update(await self._connect(decision.obj), found)
             except StageFailed:
                 with suppress(StageFailed):
                     await self._actor.publish(details)
                 raise
-            self._attempts.sent(asyncio.get_running_loop().time())
+            self._recollection.attempts.sent(asyncio.get_running_loop().time())
         await self._actor.publish(details)
 
     async def _release(self, obj: Obj) -> None:
@@ -193,20 +231,14 @@ class _Reconciliation:
         self._meter.released(obj)
         with stage(Reason.CANNOT_STORE):
             with suppress(NotFound):
-                await self._ledger.save(history.without_finalizer(obj))
-            if removal := await MemoryStore(self._turn, self._settings.namespace).removal(self._ledger.ref):
+                await self._writer.save(without_finalizer(self._writer.obj))
+            if removal := await MemoryStore(self._turn, self._settings.namespace).removal(self._writer.ref):
                 await self._turn.perform(removal)
-
-    def _report(self, verdict: Verdict) -> None:
-        self._ledger.set(*verdict.conditions)
-        if verdict.event:
-            self._ledger.tell(*verdict.event)
 
     async def _connect(self, obj: Obj) -> External:
         if self._external is None:
             with stage(Reason.CANNOT_CONNECT):
                 connection = self._kind.connector.connect(obj, self._turn)
-                self._external = Measured(
-                    await self._connections.enter_async_context(connection), self._meter
-                )
+                external = await self._connections.enter_async_context(connection)
+            self._external = Leased(Measured(external, self._meter))
         return self._external

@@ -1,4 +1,4 @@
-"""The metrics of one managed kind, and the last check before each call to the cloud."""
+"""The metrics of one managed kind."""
 
 import time
 from collections.abc import Awaitable, Callable
@@ -10,7 +10,6 @@ from prometheus_client import Histogram
 from sailplane import clock, metrics
 from sailplane.api.conditions import READY, SYNCED, conditions_of, find_condition, is_true
 from sailplane.api.objects import GVK, Key, Obj, dig
-from sailplane.engine.share import require_tenure
 from sailplane.managed.contract import Account, Desired, External, Facts, Observation, Search
 
 _T = TypeVar("_T")
@@ -63,7 +62,7 @@ class Meter:
 
 
 class Measured(External):
-    """An `External` that counts its calls, and starts none once this replica has lost its Lease."""
+    """An `External` that counts its calls."""
 
     def __init__(self, external: External, meter: Meter) -> None:
         self._external = external
@@ -79,8 +78,10 @@ class Measured(External):
         return await self._external.account()
 
     async def check(self, desired: Desired) -> None:
-        require_tenure()
         await self._external.check(desired)
+
+    async def occupant(self, desired: Desired) -> Facts | None:
+        return await self._external.occupant(desired)
 
     async def create(self, desired: Desired) -> Facts:
         return await self._call("create", self._external.create, desired)
@@ -92,7 +93,6 @@ class Measured(External):
         await self._call("delete", self._external.delete, desired)
 
     async def _call(self, operation: str, call: Callable[[Desired], Awaitable[_T]], desired: Desired) -> _T:
-        require_tenure()
         began, result = time.perf_counter(), "error"
         try:
             answer, result = await call(desired), "success"

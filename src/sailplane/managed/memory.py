@@ -17,8 +17,7 @@ from sailplane.api.objects import SECRET, Obj, Ref, annotations_of
 from sailplane.api.restoring import CURE
 from sailplane.api.writes import Apply, Delete, Write
 from sailplane.errors import SailplaneError
-from sailplane.managed.contract import Facts, Memory
-from sailplane.managed.history import (
+from sailplane.managed.annotations import (
     EXTERNAL_NAME,
     MANAGER,
     MEMORY,
@@ -26,6 +25,7 @@ from sailplane.managed.history import (
     awaits_restore,
     external_name_of,
 )
+from sailplane.managed.contract import Facts, Memory
 from sailplane.managed.view import View
 
 _VERSION = 1
@@ -36,6 +36,10 @@ _LARGEST_IN_ANNOTATION = 8 * 1024
 
 class _Version(msgspec.Struct):
     version: int
+
+
+class _Named(msgspec.Struct):
+    name: str = ""
 
 
 class _Note(_Version, omit_defaults=True):
@@ -144,9 +148,11 @@ class MemoryStore:
 
 
 def remembered_name(obj: Obj) -> str:
-    """The external name under which the resource was last found."""
-    note = _note_of(obj)
-    return note.name if note else ""
+    """The external name under which the resource was last found or created."""
+    try:
+        return msgspec.json.decode(annotations_of(obj).get(MEMORY, "{}"), type=_Named).name
+    except msgspec.DecodeError:
+        return ""
 
 
 def _note_of(obj: Obj) -> _Note | None:

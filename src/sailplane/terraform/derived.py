@@ -8,8 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from sailplane.errors import SailplaneError
+from sailplane.managed.annotations import EXTERNAL_NAME
 from sailplane.managed.contract import Account, Desired, Search
-from sailplane.managed.history import EXTERNAL_NAME
 from sailplane.terraform.catalog import Row
 from sailplane.terraform.cloud import Cloud
 from sailplane.terraform.external import TerraformExternal

@@ -19,7 +19,11 @@ def managed_kind(kind: Kind, connector: Connector, twins: Sequence[GVK] = ()) ->
         gvk=GVK(kind.group, kind.storage, kind.kind),
         connector=connector,
         references=references_of(kind),
-        secret_inputs=[SecretInput(at, field.generated_if) for at, field in fields if field.secret],
+        secret_inputs=[
+            SecretInput(at, field.generated_if, ("state", field.terraform) if len(at) == 1 else ())
+            for at, field in fields
+            if field.secret
+        ],
         named_by_user=bool(kind.row.naming.argument),
         holds_data=kind.row.holds_data,
         always_exists=kind.row.always_exists,

@@ -17,8 +17,8 @@ from sailplane.api.objects import Ref
 from sailplane.engine.share import has_tenure
 from sailplane.errors import SailplaneError
 from sailplane.formats.text import some_of
+from sailplane.managed.annotations import external_name_of
 from sailplane.managed.contract import Desired
-from sailplane.managed.history import external_name_of
 from sailplane.terraform.lookup import Lookup
 from sailplane.terraform.search import read_marked
 from sailplane.terraform.values import Refused, State, Values

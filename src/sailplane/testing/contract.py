@@ -16,8 +16,9 @@ from sailplane.builtin.table import Builtins, provider_package_for
 from sailplane.errors import SailplaneError
 from sailplane.formats.patches import patched
 from sailplane.formats.redaction import Redactor
-from sailplane.managed import history
+from sailplane.managed.annotations import annotated, external_name_of
 from sailplane.managed.contract import Desired, External, Facts, ManagedKind, Memory, Observation
+from sailplane.managed.lifecycle.creation import Creation, Event
 from sailplane.managed.provider import Provider, ProviderSettings
 from sailplane.managed.secret_inputs import parameters_with_secrets
 from sailplane.sdk.providers import implement
@@ -109,7 +110,7 @@ class _Life:
         self._reader = reader
         self._timeout = timeout
         self._redactor = Redactor()
-        self._facts = Facts(history.external_name_of(obj) or name_of(obj) * kind.named_by_user, {})
+        self._facts = Facts(external_name_of(obj) or (name_of(obj) if kind.named_by_user else ""), {})
 
     async def live(self, edit: Obj) -> None:
         before = await self._desired()
@@ -121,7 +122,7 @@ class _Life:
             self._facts = found.facts
             await self._check_quiet("once it exists")
             return
-        self._obj = history.annotated(self._obj, history.intent(clock.now()))
+        self._obj = annotated(self._obj, Creation.of(self._obj).after(Event.SENT, clock.now()))
         before = await self._desired()
         async with self._connected() as external:
             await external.check(before)

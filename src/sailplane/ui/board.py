@@ -10,7 +10,7 @@ from sailplane.composition.composites.inventory import RESOURCE_NAME
 from sailplane.composition.composites.naming import ROOT_LABEL
 from sailplane.kube import watch
 from sailplane.kube.client import Client
-from sailplane.managed.history import external_name_of
+from sailplane.managed.annotations import external_name_of
 from sailplane.workflows.readiness import RECONCILED, progress_of
 
 _LONGEST_MESSAGE = 400

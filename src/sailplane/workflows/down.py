@@ -8,7 +8,8 @@ from sailplane.errors import SailplaneError
 from sailplane.kube.client import Client
 from sailplane.kube.config import load_kubeconfig
 from sailplane.local.state import Folder
-from sailplane.managed.history import external_name_of, may_hold_resource
+from sailplane.managed.annotations import external_name_of
+from sailplane.managed.lifecycle.resource import ManagedResource
 
 _LISTING_TIMEOUT = 20.0
 
@@ -42,5 +43,7 @@ async def _remaining(folder: Folder) -> list[str] | None:
             listings = await asyncio.gather(*map(client.list, kinds.values()))
     except (SailplaneError, TimeoutError):
         return None
-    objects = [obj for listing in listings for obj in listing.items if may_hold_resource(obj)]
+    objects = [
+        obj for listing in listings for obj in listing.items if ManagedResource.of(obj).may_hold_resource
+    ]
     return sorted(f"{Ref.of(obj)} ({external_name_of(obj) or 'its create broke off'})" for obj in objects)

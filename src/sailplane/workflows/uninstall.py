@@ -16,7 +16,7 @@ from sailplane.api.usages import IN_USE, USAGE_KINDS
 from sailplane.errors import SailplaneError
 from sailplane.formats.text import some_of
 from sailplane.kube.client import Client
-from sailplane.managed.history import external_name_of
+from sailplane.managed.annotations import external_name_of
 from sailplane.workflows.census import Census
 from sailplane.workflows.readiness import progress_of
 from sailplane.workflows.waiting import Display, Patience

@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sailplane.api.objects import GVK, Obj, clone
+from sailplane.managed.annotations import ACCOUNT, ADOPT, EXTERNAL_NAME
 from sailplane.managed.contract import Facts
-from sailplane.managed.history import EXTERNAL_NAME
-from sailplane.managed.identity import ACCOUNT
 from sailplane.managed.parameters import blocks_at, listed
-from sailplane.managed.targets import source_value
+from sailplane.managed.references.targets import source_value
 from sailplane.terraform.catalog import Kind
 from sailplane.terraform.kinds import references_of
 
@@ -51,7 +50,8 @@ def manifests_of(found: Sequence[Found], namespace: str, config: str) -> list[Ob
             spec["providerConfigRef"] = {"name": config} | (
                 {"kind": "ClusterProviderConfig"} if namespace else {}
             )
-        annotations = {EXTERNAL_NAME: each.facts.external_name} | (
+        # The object only observes for now. The adoption takes place when its policies are widened.
+        annotations = {EXTERNAL_NAME: each.facts.external_name, ADOPT: "true"} | (
             {ACCOUNT: each.account} if each.account else {}
         )
         objects.append(

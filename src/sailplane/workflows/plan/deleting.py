@@ -11,10 +11,11 @@ from sailplane.api.policies import Policies
 from sailplane.api.protection import PROTECTED, is_protected
 from sailplane.api.usages import IN_USE, USAGE_KINDS, party_identity
 from sailplane.formats.text import some_of
-from sailplane.managed import history
+from sailplane.managed.annotations import EXTERNAL_NAME, external_name_of
 from sailplane.managed.contract import ManagedKind
-from sailplane.managed.dependants import Dependants
 from sailplane.managed.kinds import ManagedKinds
+from sailplane.managed.lifecycle.resource import ManagedResource
+from sailplane.managed.references.dependants import Dependants
 from sailplane.workflows.plan.managed import Finding
 from sailplane.workflows.plan.results import Field, change_of
 from sailplane.workflows.plan.world import Entry, Looking, World
@@ -43,11 +44,11 @@ async def deletion(
 ) -> Finding:
     live = entry.live
     assert live is not None
-    change = change_of(entry.ref, "delete", in_cloud=is_managed and history.may_hold_resource(live))
+    change = change_of(
+        entry.ref, "delete", in_cloud=is_managed and ManagedResource.of(live).may_hold_resource
+    )
     if change.in_cloud:
-        change.fields = [
-            Field(f"metadata.annotations[{history.EXTERNAL_NAME}]", history.external_name_of(live), None)
-        ]
+        change.fields = [Field(f"metadata.annotations[{EXTERNAL_NAME}]", external_name_of(live), None)]
         change.action = "delete" if Policies.of(live).delete else "orphan"
     obstacle = (
         PROTECTED

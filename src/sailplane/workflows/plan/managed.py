@@ -2,6 +2,7 @@
 
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, field, replace
+from typing import TypeAlias
 
 from sailplane import clock
 from sailplane.api.conditions import AVAILABLE, RECONCILE_SUCCESS, with_conditions
@@ -11,21 +12,27 @@ from sailplane.api.writes import Create, Patch, Write
 from sailplane.formats import fieldpath
 from sailplane.formats.patches import merged, patched
 from sailplane.formats.unknown import LATER
-from sailplane.managed import history
+from sailplane.managed.annotations import EXTERNAL_NAME, external_name_of
 from sailplane.managed.connection import connection_write
 from sailplane.managed.contract import Change as Difference
-from sailplane.managed.contract import External, Facts, Forecast, ManagedKind
-from sailplane.managed.decide import Decider
+from sailplane.managed.contract import Desired, External, Facts, Forecast, ManagedKind
 from sailplane.managed.kinds import ManagedKinds
+from sailplane.managed.lifecycle import decisions
+from sailplane.managed.lifecycle.creation import Creation, State
+from sailplane.managed.lifecycle.decide import Decider
+from sailplane.managed.lifecycle.decisions import Decision, Found
+from sailplane.managed.lifecycle.resource import exists
+from sailplane.managed.lifecycle.stages import Reason, StageFailed, stage
 from sailplane.managed.parameters import all_parameters, shown_parameters
 from sailplane.managed.settings import ManagedSettings
-from sailplane.managed.verdicts import Action, Decision, Reason, StageFailed, stage
 from sailplane.workflows.plan.results import Change, Field, change_of, differences
 from sailplane.workflows.plan.stored import Stored, beyond_stored_state, is_reference
 from sailplane.workflows.plan.world import Entry, Looking, World
 
 _PARAMETERS = ("spec", "forProvider")
 _NOT_COMPARED = "it only observes, so its fields are not compared"
+
+_WithResource: TypeAlias = decisions.Create | decisions.Keep | decisions.Update | decisions.Delete
 
 
 @dataclass(slots=True)
@@ -67,14 +74,15 @@ class ManagedPreview:
         self.view.hides_secrets = bool(self.unchecked)
         async with AsyncExitStack() as stack:
             decision, external = await self._decide(obj, stack)
-            if decision.verdict.action is Action.PREPARE:
+            if isinstance(decision, decisions.Prepare):
+                is_put_back = any(reason is Reason.RESTORED_SECRET for reason, _ in decision.report.events)
                 for write in decision.writes:
-                    await self._write(write, unknown=True)
+                    await self._write(write, unknown=not is_put_back)
                 decision, external = await self._decide(obj, stack)
             drift = await self._drift(decision, stack)
             finding = await self._conclude(decision, external, drift)
-        if entry.live and history.exists(entry.live):
-            only_observes = decision.desired and not decision.desired.compare
+        if entry.live and exists(entry.live):
+            only_observes = (found := _found(decision)) and not found.desired.compare
             finding.unchecked = self.unchecked or (_NOT_COMPARED if only_observes else "")
         elif self.unchecked:
             finding.changes[0].notes.append(f"The provider has not checked it: {self.unchecked}")
@@ -103,28 +111,28 @@ class ManagedPreview:
     async def _drift(self, decision: Decision, stack: AsyncExitStack) -> list[Difference]:
         """The differences that the object has already, in the cluster as it stands."""
         live = self.entry.live
-        if self.unchecked or not (live and decision.observation and decision.desired):
+        if self.unchecked or not (live and _found(decision)):
             return []
         is_untouched = not any(self.view.world.changed_at[each] for each in self.view.seen)
         if live == self.entry.asked and is_untouched:
-            return list(decision.observation.changes)
+            return _differences(decision)
         present = replace(self, view=Looking(self.view.world.as_it_stands()))
         before, _ = await present._decide(live, stack)
-        return list(before.observation.changes) if before.observation else []
+        return _differences(before)
 
     async def _conclude(self, decision: Decision, external: External, drift: list[Difference]) -> Finding:
-        entry, verdict = self.entry, decision.verdict
-        found = decision.observation.changes if decision.observation else ()
-        is_acted_on = verdict.action is not Action.NONE or verdict.event is not None
+        entry, events = self.entry, dict(decision.report.events)
+        adoption = events.pop(Reason.ADOPTED, "")
+        reason, message = next(reversed(events.items()), (None, ""))
         change = change_of(entry.ref, "none", in_cloud=True, drift=list(map(_field, drift)))
-        change.fields = [_field(each) for each in found if each not in drift and is_acted_on]
-        reason, message = verdict.event or (None, "")
-        if verdict.action is Action.REPLACE:
+        if reason or isinstance(decision, decisions.Update | decisions.Delete):
+            change.fields = [_field(each) for each in _differences(decision) if each not in drift]
+        if isinstance(decision, decisions.Delete):
             change.action, change.notes = "delete", ["Its replacement is approved."]
             successor = change_of(entry.ref, "create", in_cloud=True, fields=self._created(decision.obj))
             await self._become(decision, Forecast(), is_new=True)
             return Finding([change, successor])
-        if verdict.action in (Action.CREATE, Action.UPDATE):
+        if isinstance(decision, decisions.Create | decisions.Update):
             await self._act(change, decision, external)
         elif reason is Reason.PAUSED:
             change.notes = [message]
@@ -134,29 +142,35 @@ class ManagedPreview:
             return Finding([change], gap=message)
         elif reason is not None:
             change.action, change.notes = "blocked", [message]
-        elif entry.live is None:
+        elif entry.live is None and not adoption:
             change.notes = ["The resource exists already, and is only taken up."]
-        if decision.observation and change.action in ("none", "blocked"):
-            await self._become(decision, Forecast(decision.observation.facts), is_new=False)
+        if isinstance(decision, decisions.Keep | decisions.Update) and change.action in ("none", "blocked"):
+            await self._become(decision, Forecast(decision.found.observation.facts), is_new=False)
+        if adoption and (found := _found(decision)):
+            change.action = "blocked" if change.action == "blocked" else "adopt"
+            change.notes.append(
+                f"The resource {found.kept.name} exists already, and this object would manage it."
+            )
         return Finding([change])
 
-    async def _act(self, change: Change, decision: Decision, external: External) -> None:
-        assert decision.desired is not None
-        is_new = decision.verdict.action is Action.CREATE
+    async def _act(
+        self, change: Change, decision: decisions.Create | decisions.Update, external: External
+    ) -> None:
+        is_new, desired = isinstance(decision, decisions.Create), _desired(decision)
         try:
             with stage(Reason.CANNOT_UPDATE):
-                forecast = await external.forecast(decision.desired)
+                forecast = await external.forecast(desired)
         except StageFailed as error:
             change.action, change.notes = "blocked", [str(error)]
             return
         change.action, change.effects = "create" if is_new else "update", list(forecast.effects)
         if is_new:
             told = forecast.facts.at_provider if forecast.facts else {}
-            change.fields = self._created(decision.desired.obj)
+            change.fields = self._created(desired.obj)
             change.fields += [
                 Field(f"status.atProvider.{name}", None, told[name]) for name in ("id", "arn") if name in told
             ]
-            if self.entry.live and history.was_seen(self.entry.live):
+            if self.entry.live and Creation.of(self.entry.live).state is State.SEEN:
                 change.drift = [Field("status.atProvider", "exists", None)]
                 change.notes = ["The resource no longer exists in the cloud."]
         await self._become(decision, forecast, is_new=is_new)
@@ -168,17 +182,13 @@ class ManagedPreview:
             if not is_reference(fieldpath.parse(each.path), self.kind)
         ]
 
-    async def _become(self, decision: Decision, forecast: Forecast, *, is_new: bool) -> None:
+    async def _become(self, decision: _WithResource, forecast: Forecast, *, is_new: bool) -> None:
         """Let those who read this object see it as it will be."""
         obj, facts = decision.obj, forecast.facts
         if facts is None:
-            name = (
-                (history.external_name_of(obj) or name_of(obj))
-                if self.kind.named_by_user or not is_new
-                else LATER
-            )
+            name = (external_name_of(obj) or name_of(obj)) if self.kind.named_by_user or not is_new else LATER
             base = await self._unknown_observations() if is_new else dig(obj, "status", "atProvider") or {}
-            given = all_parameters(decision.desired.obj if decision.desired else obj)
+            given = all_parameters(_desired(decision).obj)
             secret_paths = {each.path for each in self.kind.secret_inputs}
             facts = Facts(
                 name,
@@ -192,19 +202,14 @@ class ManagedPreview:
                 ),
             )
         live = self.entry.live
-        if (
-            live
-            and not is_new
-            and facts.at_provider == dig(live, "status", "atProvider")
-            and history.exists(live)
-        ):
+        if live and not is_new and facts.at_provider == dig(live, "status", "atProvider") and exists(live):
             self.view.world.change(self.entry, outcome={})
             return
-        conditions = [AVAILABLE, RECONCILE_SUCCESS] if is_new or not (live and history.exists(live)) else []
+        conditions = [AVAILABLE, RECONCILE_SUCCESS] if is_new or not (live and exists(live)) else []
         status = with_conditions(self.entry.current or obj, conditions, clock.now()) | {
             "atProvider": facts.at_provider
         }
-        metadata = {"annotations": {history.EXTERNAL_NAME: facts.external_name}}
+        metadata = {"annotations": {EXTERNAL_NAME: facts.external_name}}
         self.view.world.change(self.entry, outcome={"metadata": metadata, "status": status})
         if facts.connection_details and (
             write := await connection_write(obj, facts.connection_details, self.view)
@@ -236,9 +241,7 @@ def foreign(world: World, entry: Entry) -> Finding:
     """A managed resource of a provider that Sailplane does not run. A new one is taken to become ready."""
     if entry.live is None:
         status = with_conditions(entry.current or {}, [AVAILABLE, RECONCILE_SUCCESS], clock.now())
-        metadata = {
-            "annotations": {history.EXTERNAL_NAME: history.external_name_of(entry.written or {}) or LATER}
-        }
+        metadata = {"annotations": {EXTERNAL_NAME: external_name_of(entry.written or {}) or LATER}}
         world.change(entry, outcome={"metadata": metadata, "status": status})
     notes = ["Its provider is not built in, so this is the object's own difference, and drift is unchecked."]
     return Finding([change_of(entry.ref, "none", notes=notes)])
@@ -246,3 +249,17 @@ def foreign(world: World, entry: Entry) -> Finding:
 
 def _field(difference: Difference) -> Field:
     return Field(difference.path, difference.before, difference.after, difference.immutable)
+
+
+def _found(decision: Decision) -> Found | None:
+    return (
+        decision.found if isinstance(decision, decisions.Keep | decisions.Update | decisions.Delete) else None
+    )
+
+
+def _differences(decision: Decision) -> list[Difference]:
+    return list(found.observation.changes) if (found := _found(decision)) else []
+
+
+def _desired(decision: _WithResource) -> Desired:
+    return decision.desired if isinstance(decision, decisions.Create) else decision.found.desired

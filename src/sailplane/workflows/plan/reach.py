@@ -8,8 +8,8 @@ from sailplane.api.composites import storage_gvk
 from sailplane.api.failures import KindNotServed
 from sailplane.api.kinds import COMPOSITION, ENVIRONMENT_CONFIG, FUNCTION, XRD
 from sailplane.api.objects import GVK, Obj, Ref, annotations_of, controller_of, dig, name_of, namespace_of
-from sailplane.managed.links import REFERENCES
 from sailplane.managed.parameters import strings_in
+from sailplane.managed.references.links import REFERENCES
 from sailplane.workflows.plan.world import Entry, World
 from sailplane.workflows.schemas.catalog import crds_from
 

@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from sailplane.api.destruction import APPROVE_REPLACEMENT
 from sailplane.api.objects import Obj, annotations_of, dig
 from sailplane.api.policies import Policies
 from sailplane.api.redaction import HIDDEN
 from sailplane.formats import fieldpath
-from sailplane.managed import history
+from sailplane.managed.annotations import ADOPT, external_name_of
 from sailplane.managed.contract import (
     Change,
     Desired,
@@ -18,8 +19,8 @@ from sailplane.managed.contract import (
     NothingToChange,
     Observation,
 )
+from sailplane.managed.lifecycle.resource import exists
 from sailplane.managed.parameters import all_parameters, pattern_of
-from sailplane.managed.transitions import APPROVAL
 from sailplane.workflows.plan.results import differences
 
 
@@ -29,7 +30,7 @@ class Stored(NothingToChange):
     kind: ManagedKind
 
     async def observe(self, desired: Desired) -> Observation | None:
-        if self.live is None or not history.exists(self.live):
+        if self.live is None or not exists(self.live):
             return None
         seen, changes = dig(self.live, "status", "atProvider") or {}, []
         for field in (
@@ -51,13 +52,18 @@ class Stored(NothingToChange):
 
 def beyond_stored_state(live: Obj | None, asked: Obj, kind: ManagedKind) -> str:
     """What makes comparing the old spec with the new one misleading, if anything does."""
-    name, policies = history.external_name_of(asked), Policies.of(asked)
+    name, policies = external_name_of(asked), Policies.of(asked)
     if live is None:
-        is_adopted = not policies.create or (name and not kind.named_by_user)
+        is_adopted = (
+            not policies.create or (name and not kind.named_by_user) or ADOPT in annotations_of(asked)
+        )
         return "It is to take up a resource that exists" if is_adopted else ""
-    if annotations_of(asked).get(APPROVAL) not in (None, annotations_of(live).get(APPROVAL)):
+    if annotations_of(asked).get(APPROVE_REPLACEMENT) not in (
+        None,
+        annotations_of(live).get(APPROVE_REPLACEMENT),
+    ):
         return "It approves a replacement"
-    if history.exists(live) and name != history.external_name_of(live):
+    if exists(live) and name != external_name_of(live):
         return "Its external name changes"
     return "It begins to update its resource" if policies.update and not Policies.of(live).update else ""
 

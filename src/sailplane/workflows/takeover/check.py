@@ -16,7 +16,7 @@ from sailplane.errors import SailplaneError
 from sailplane.formats.text import some_of
 from sailplane.kube.client import Client
 from sailplane.kube.config import ClusterConfig
-from sailplane.managed.history import outcome_is_unknown
+from sailplane.managed.lifecycle.creation import Creation, State
 from sailplane.managed.provider import ProviderSettings
 from sailplane.workflows.census import Census
 
@@ -129,7 +129,7 @@ def _stores(configs: list[Obj]) -> Iterator[Finding]:
 
 
 def _unsettled(resources: list[Obj], composites: list[Obj]) -> Iterator[Finding]:
-    for obj in filter(outcome_is_unknown, resources):
+    for obj in (each for each in resources if Creation.of(each).state is State.PENDING):
         yield Finding(
             str(Ref.of(obj)), "Its create is under way, or broke off. Let Crossplane finish it first."
         )

@@ -17,9 +17,9 @@ from sailplane.formats import fieldpath
 from sailplane.formats.images import dns_label, parse_image
 from sailplane.formats.text import did_you_mean
 from sailplane.formats.yaml import MAX_BYTES
-from sailplane.managed.links import REFERENCES, annotated_links
 from sailplane.managed.parameters import SECTIONS, blocks_at, listed, parameters_of
 from sailplane.managed.provider import ProviderSettings
+from sailplane.managed.references.links import REFERENCES, annotated_links
 from sailplane.oci.client import Registries
 from sailplane.oci.settings import RegistrySettings
 from sailplane.oci.xpkg import META_GROUP

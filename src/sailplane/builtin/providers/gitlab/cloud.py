@@ -8,8 +8,8 @@ from sailplane.api.objects import Obj, annotations_of, dig, is_deleting, name_of
 from sailplane.builtin.providers.web import Service, segment
 from sailplane.clock import parse_timestamp
 from sailplane.errors import SailplaneError
+from sailplane.managed.annotations import CREATE_PENDING
 from sailplane.managed.contract import Account, Desired
-from sailplane.managed.history import CREATE_PENDING
 from sailplane.terraform.catalog import Kind
 from sailplane.terraform.cloud import Cloud, Marked
 from sailplane.terraform.kinds import refuse_unsupported

@@ -5,9 +5,9 @@ from sailplane.api.objects import GVK, Obj, annotations_of, clone, dig
 from sailplane.builtin.providers.clusters import DETAIL
 from sailplane.formats import fieldpath
 from sailplane.managed import crd_parts as parts
+from sailplane.managed.annotations import annotated
 from sailplane.managed.configs import Groups
-from sailplane.managed.history import annotated
-from sailplane.managed.links import Link, Source
+from sailplane.managed.references.links import Link, Source
 
 GROUPS = Groups("kubernetes.crossplane.io", "kubernetes.m.crossplane.io")
 KINDS = {False: GVK(GROUPS.cluster, "v1alpha2", "Object"), True: GVK(GROUPS.namespaced, "v1alpha1", "Object")}

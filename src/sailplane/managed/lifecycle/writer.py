@@ -1,4 +1,4 @@
-"""The writes of one turn to its own object. The status is gathered here, and written when the turn ends."""
+"""The writes of one reconcile to its own object. The status is gathered here, and written at the end."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -18,22 +18,23 @@ from sailplane.engine.contract import Turn
 from sailplane.engine.share import has_tenure
 from sailplane.formats.patches import difference
 from sailplane.formats.redaction import Redactor
-from sailplane.managed.history import (
+from sailplane.managed.annotations import (
     CREATE_FAILED,
     CREATE_PENDING,
     EXTERNAL_NAME,
     MANAGER,
     Annotations,
-    outcome_is_unknown,
 )
+from sailplane.managed.lifecycle.creation import Creation, State
+from sailplane.managed.lifecycle.decisions import Report
+from sailplane.managed.lifecycle.stages import KindGone, ObjectGone, Reason
 from sailplane.managed.memory import Kept, MemoryStore
 from sailplane.managed.settings import ManagedSettings
-from sailplane.managed.verdicts import KindGone, ObjectGone, Reason
 
 log = structlog.get_logger()
 
 
-class Ledger:
+class ObjectWriter:
     def __init__(
         self,
         obj: Obj,
@@ -48,6 +49,7 @@ class Ledger:
         self._redactor = redactor
         self._clock = clock
         self._conditions: dict[str, Condition] = {}
+        self._cleared: set[str] = set()
         self._at_provider: Obj | None = None
         self.ref = Ref.of(obj)
 
@@ -58,11 +60,19 @@ class Ledger:
         if self._at_provider is not None:
             status["atProvider"] = self._at_provider
         if self._conditions:
-            status["conditions"] = merge_conditions(self._stored, self._conditions.values(), self._clock())
+            merged = merge_conditions(self._stored, self._conditions.values(), self._clock())
+            status["conditions"] = [each for each in merged if each.get("type") not in self._cleared]
         return self._stored | {"status": status}
 
-    def set(self, *conditions: Condition) -> None:
+    def report(self, report: Report) -> None:
+        self._cleared.update(report.cleared)
+        self.set_conditions(*report.conditions)
+        for reason, message in report.events:
+            self.event(reason, message)
+
+    def set_conditions(self, *conditions: Condition) -> None:
         for condition in conditions:
+            self._cleared.discard(condition.type)
             self._conditions[condition.type] = replace(condition, message=self._redactor(condition.message))
 
     def redact(self, text: str) -> str:
@@ -71,7 +81,7 @@ class Ledger:
     def observed(self, at_provider: Obj) -> None:
         self._at_provider = at_provider
 
-    def tell(self, reason: Reason, message: str) -> None:
+    def event(self, reason: Reason, message: str) -> None:
         self._turn.record(Event(self._stored, reason.value, self._redactor(message), reason.is_warning))
 
     async def write_status(self) -> None:
@@ -92,7 +102,7 @@ class Ledger:
         """Raise unless the API server has the object as this turn does. A cache may be behind, by any time."""
         require_same(await self.live(), self._stored, lambda obj: obj["metadata"]["resourceVersion"])
 
-    async def insist(self, annotations: Annotations) -> None:
+    async def patch_until_stored(self, annotations: Annotations) -> None:
         """Store annotations whatever else has changed, for as long as it takes: they exist nowhere else."""
 
         async def attempt() -> None:
@@ -103,7 +113,7 @@ class Ledger:
             await self._until_stored(attempt)
 
     async def record_create(self, annotations: Annotations) -> bool:
-        """Like `insist`. False if this replica has lost the object, and another has recorded a create of its own."""
+        """Like `patch_until_stored`. False if another replica has taken over, and recorded its own create."""
         before, name, is_recorded = annotations_of(self._stored), annotations.get(EXTERNAL_NAME), False
 
         async def attempt() -> None:
@@ -126,7 +136,10 @@ class Ledger:
 
         async def attempt() -> None:
             live = await self.live()
-            if annotations_of(live).get(CREATE_PENDING) == pending and outcome_is_unknown(live):
+            if (
+                annotations_of(live).get(CREATE_PENDING) == pending
+                and Creation.of(live).state is State.PENDING
+            ):
                 changes = {"metadata": {"annotations": {CREATE_FAILED: pending}}}
                 self._stored = await self._turn.perform(Patch(live, changes, MANAGER))
 

@@ -15,8 +15,8 @@ from sailplane.api.selectors import describe
 from sailplane.clock import parse_timestamp
 from sailplane.managed.contract import ManagedKind
 from sailplane.managed.parameters import SECTIONS, blocks_at, listed, parameters_of, with_parameters
-from sailplane.managed.provenance import noting_resolved, was_resolved
-from sailplane.managed.targets import Targets, obstacle, source_value
+from sailplane.managed.references.provenance import noting_resolved, was_resolved
+from sailplane.managed.references.targets import Targets, obstacle, source_value
 from sailplane.managed.view import View
 
 

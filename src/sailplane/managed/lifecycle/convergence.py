@@ -3,12 +3,12 @@
 It is kept in memory: after a restart, an object gets its first attempts again.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import msgspec
 
-from sailplane.api.conditions import SYNCED, reconcile_error
-from sailplane.managed.verdicts import Action, Decision, Reason, show
+from sailplane.managed.lifecycle.decisions import Decision, Keep, Update, refusal, show
+from sailplane.managed.lifecycle.stages import Reason
 
 _FREE_ATTEMPTS = 2
 _LONGEST_PAUSE = 3600.0
@@ -23,13 +23,13 @@ class Attempts:
     last_at: float = 0.0
 
     def judge(self, decision: Decision, now: float, poll_interval: float) -> Decision:
-        if decision.observation is None or decision.desired is None:
+        if not isinstance(decision, Keep | Update):
             return decision
-        changes = decision.observation.changes
-        difference = hash(msgspec.json.encode([changes, decision.desired.parameters], enc_hook=str))
+        changes = decision.found.observation.changes
+        difference = hash(msgspec.json.encode([changes, decision.found.desired.parameters], enc_hook=str))
         if difference != self.difference:
             self.difference, self.count = difference, 0
-        if decision.verdict.action is not Action.UPDATE or self.count < _FREE_ATTEMPTS:
+        if isinstance(decision, Keep) or self.count < _FREE_ATTEMPTS:
             return decision
         fields = "; ".join(
             f"{c.path} is {show(c.before)} in the cloud and {show(c.after)} here" for c in changes
@@ -39,16 +39,9 @@ class Attempts:
             "shows it, stop whatever changes it back, or list the field in the annotation sailplane.dev/ignore-fields."
         )
         pause = min(poll_interval * 2.0 ** min(self.count, 20), max(_LONGEST_PAUSE, 4 * poll_interval))
-        verdict = replace(
-            decision.verdict,
-            action=Action.UPDATE if now >= self.last_at + pause else Action.NONE,
-            conditions=(
-                *(c for c in decision.verdict.conditions if c.type != SYNCED),
-                reconcile_error(message),
-            ),
-            event=(Reason.CANNOT_UPDATE, message),
-        )
-        return replace(decision, verdict=verdict)
+        report = refusal(Reason.CANNOT_UPDATE, message, requeue_after=decision.report.requeue_after)
+        outcome = Update if now >= self.last_at + pause else Keep
+        return outcome(decision.obj, report.preceded_by(decision.report), decision.found)
 
     def sent(self, now: float) -> None:
         self.count, self.last_at = self.count + 1, now

@@ -17,12 +17,13 @@ from sailplane.api.objects import GVK, Obj, Ref, dig, is_deleting, name_of, name
 from sailplane.api.policies import Policies
 from sailplane.api.reads import Index, Reader
 from sailplane.errors import SailplaneError
+from sailplane.managed.annotations import external_name_of
 from sailplane.managed.contract import ManagedKind, Reference
-from sailplane.managed.history import external_name_of, may_hold_resource
 from sailplane.managed.kinds import ManagedKinds
-from sailplane.managed.links import Link, annotated_links
+from sailplane.managed.lifecycle.resource import ManagedResource
 from sailplane.managed.parameters import all_parameters, blocks_at, listed
-from sailplane.managed.targets import source_value
+from sailplane.managed.references.links import Link, annotated_links
+from sailplane.managed.references.targets import source_value
 
 _FREE_TEXT = re.compile(r"tags?|tagsAll|\w+Tags|labels|description|comment")
 _REFERRING = re.compile(r"\w+(Refs?|Selector)")
@@ -108,7 +109,7 @@ class Dependants:
                 clues |= {name_of(target), *map(str, listed(source_value(target, reference)))}
             sources = {f"{target_kind.gvk}/{name}" for name in ("", name_of(target))}
             for user in await self._found(kind.gvk, {_MENTIONS: clues, _by_source(kind.own_links): sources}):
-                if Ref.of(user) == Ref.of(target) or not may_hold_resource(user):
+                if Ref.of(user) == Ref.of(target) or not ManagedResource.of(user).may_hold_resource:
                     continue
                 if not Policies.of(user).changes_cloud:
                     continue

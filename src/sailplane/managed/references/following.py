@@ -22,9 +22,9 @@ from sailplane.formats import fieldpath
 from sailplane.formats.redaction import Redactor
 from sailplane.formats.text import did_you_mean
 from sailplane.managed.contract import Location, ManagedKind
-from sailplane.managed.history import exists
-from sailplane.managed.links import Link, Source, annotated_links
+from sailplane.managed.lifecycle.resource import exists
 from sailplane.managed.parameters import parameters_of, pattern_of, with_parameters
+from sailplane.managed.references.links import Link, Source, annotated_links
 from sailplane.managed.view import View
 
 

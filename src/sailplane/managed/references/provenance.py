@@ -12,7 +12,7 @@ import msgspec
 
 from sailplane.api.objects import Obj, annotations_of
 from sailplane.formats.patches import patched
-from sailplane.managed.history import annotated
+from sailplane.managed.annotations import annotated
 from sailplane.managed.parameters import parameters_of, strings_in, with_parameters
 
 RESOLVED = "sailplane.dev/resolved"

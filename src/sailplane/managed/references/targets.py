@@ -13,7 +13,7 @@ from sailplane.api.objects import Obj, Ref, controller_of, dig, is_deleting, lab
 from sailplane.api.reads import Index
 from sailplane.formats import fieldpath
 from sailplane.managed.contract import Reference
-from sailplane.managed.history import exists
+from sailplane.managed.lifecycle.resource import exists
 from sailplane.managed.view import View
 
 

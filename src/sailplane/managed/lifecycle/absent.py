@@ -1,0 +1,167 @@
+"""The rules for a resource that the cloud does not show, as pure functions. The first that fits wins."""
+
+from dataclasses import dataclass
+
+from sailplane.api.conditions import RECONCILE_SUCCESS, SYNCED, Condition, creating, find_condition
+from sailplane.api.destruction import APPROVE_REPLACEMENT, approvals_on, token
+from sailplane.api.objects import Obj, annotations_of, dig, uid_of
+from sailplane.api.protection import PROTECT, is_protected
+from sailplane.clock import timestamp
+from sailplane.managed.annotations import (
+    ADOPT,
+    CREATE_PENDING,
+    EXTERNAL_NAME,
+    IDENTITY,
+    VANISHED,
+    annotated,
+    without_observations,
+)
+from sailplane.managed.contract import Search
+from sailplane.managed.lifecycle.case import Case
+from sailplane.managed.lifecycle.creation import Event, State
+from sailplane.managed.lifecycle.decisions import Release, Report, Wait, refusal
+from sailplane.managed.lifecycle.ownership import OBSERVING
+from sailplane.managed.lifecycle.resource import OWNED
+from sailplane.managed.lifecycle.stages import Reason
+
+BROKE_OFF = "The create broke off: "
+HAS_VANISHED = "Vanished"
+"""The type of the condition that warns of lost data for as long as the annotation of that name is there."""
+
+_AWAITING = Condition(OWNED, False, "Vanished", "The resource that this object had is gone.")
+
+
+@dataclass(frozen=True, slots=True)
+class Vacancy:
+    """The resource is to be created, once its references, its secrets and the provider's checks allow that."""
+
+    obj: Obj
+    report: Report
+
+
+def when_absent(case: Case, draft: Obj, search: Search) -> Vacancy | Wait | Release:
+    resource = case.resource
+    if wait := _while_absence_proves_nothing(case, draft, search):
+        return wait
+    if resource.is_deleting:
+        return Release(draft)
+    noticed = Report()
+    if _has_just_vanished(case):
+        draft = annotated(draft, {VANISHED: timestamp(case.now)})
+        message = f"The resource {resource.external_name} no longer exists, and Sailplane did not delete it."
+        noticed = Report(events=((Reason.VANISHED, message),))
+    draft = disowned(case, draft)
+    if not resource.policies.create:
+        return Wait(draft, _cannot_create(case).preceded_by(noticed))
+    if question := _question_before_recreating(case, draft):
+        conditions = (creating("The resource no longer exists in the cloud."), _AWAITING)
+        report = refusal(
+            Reason.CANNOT_CREATE, question, *conditions, requeue_after=case.settings.poll_interval
+        )
+        return Wait(draft, report.preceded_by(noticed))
+    is_again = resource.creation.state is State.SEEN
+    ready = creating(
+        "The resource no longer exists in the cloud, and is to be created again." if is_again else ""
+    )
+    return Vacancy(draft, Report((ready,), cleared=(OWNED,)).preceded_by(noticed))
+
+
+def disowned(case: Case, draft: Obj) -> Obj:
+    """The draft without anything that would make a later resource of the same name count as the object's."""
+    forgotten = {**case.resource.creation.after(Event.LOST, case.now), IDENTITY: None}
+    return without_observations(annotated(draft, forgotten))
+
+
+def warning_of_loss(vanished_at: str) -> Condition:
+    message = (
+        f"At {vanished_at} the resource was found to be gone, and Sailplane had not deleted it. The one that exists "
+        f"now was created anew, without its data. To dismiss this warning, remove the annotation {VANISHED}."
+    )
+    return Condition(HAS_VANISHED, True, "CreatedAgain", message)
+
+
+def _while_absence_proves_nothing(case: Case, draft: Obj, search: Search) -> Wait | None:
+    creation, settings = case.resource.creation, case.settings
+    if creation.state is not State.PENDING:
+        is_stale = case.was_deleted or case.resource.is_renamed
+        if is_stale or not creation.may_yet_appear(case.now, settings.creation_grace):
+            return None
+        message = "Waiting for the cloud to show the new resource."
+        # A resource that has been seen stays as ready as it was. It is far more likely there than not.
+        ready = () if creation.state is State.SEEN else (creating(message),)
+        return Wait(
+            draft, Report((*ready, RECONCILE_SUCCESS), ((Reason.PENDING, message),), requeue_after=case.soon)
+        )
+    if creation.interrupted_at is None:
+        draft = annotated(draft, creation.after(Event.INTERRUPTED, case.now))
+    was_searched = not case.kind.named_by_user
+    if was_searched and not search.is_conclusive:
+        # The resource, or a name that the user has supplied since, may just not be visible yet.
+        message = _unknown_outcome(draft, search.doubt)
+        report = refusal(Reason.CANNOT_INITIALIZE, message, creating(), requeue_after=settings.poll_interval)
+        return Wait(draft, report)
+    if not creation.may_yet_appear(
+        case.now, settings.search_settling if was_searched else settings.creation_grace
+    ):
+        return None
+    message = "A create broke off. Waiting to see whether the cloud shows a resource from it."
+    pause = min(settings.search_settling / 8, settings.poll_interval) if was_searched else case.soon
+    return Wait(draft, Report((creating(message),), ((Reason.PENDING, message),), requeue_after=pause))
+
+
+def _has_just_vanished(case: Case) -> bool:
+    resource, creation = case.resource, case.resource.creation
+    if resource.policies.only_observes or resource.owned == OBSERVING:
+        return False
+    if resource.is_renamed or resource.is_being_replaced:
+        return False
+    if resource.owned == _AWAITING:
+        # Removing the annotation dismisses a warning. It does not answer the question.
+        return not resource.vanished_at and creation.state is State.NEVER
+    was_created = creation.state is State.UNSEEN and creation.failed_at is None
+    return was_created or creation.state is State.SEEN or bool(resource.identity)
+
+
+def _question_before_recreating(case: Case, draft: Obj) -> str:
+    """An empty successor would hide the loss, and may take the name that a restore from a backup needs."""
+    resource, annotations = case.resource, annotations_of(draft)
+    is_unanswered = VANISHED in annotations and (
+        annotations[VANISHED] != resource.vanished_at or resource.creation.state is State.NEVER
+    )
+    # Protection from above is about data. A route or a rule beneath a protected XR is simply repaired.
+    is_guarded = is_protected(draft) and (case.holds_data or annotations.get(PROTECT, "false") != "false")
+    if not (is_unanswered and is_guarded) or resource.is_renamed:
+        return ""
+    needed = token("r", uid_of(draft), resource.external_name, annotations[VANISHED])
+    given = approvals_on(draft, annotation=APPROVE_REPLACEMENT)
+    if needed in given:
+        return ""
+    stale = f"The annotation {APPROVE_REPLACEMENT} approves another change. " if given else ""
+    return (
+        f"The resource {resource.external_name} is gone from the cloud since {annotations[VANISHED]}. It is "
+        f"protected, so no empty one is created in its place. {stale}To create one, set the annotation "
+        f"{APPROVE_REPLACEMENT}={needed}. Or restore it in the cloud, and set the annotations {EXTERNAL_NAME} to "
+        f'its name and {ADOPT}: "true".'
+    )
+
+
+def _cannot_create(case: Case) -> Report:
+    name = case.resource.external_name
+    subject = f"The resource {name}" if name else "The resource"
+    cure = f"{'Correct' if name else 'Name it in'} the annotation {EXTERNAL_NAME}"
+    message = f"{subject} does not exist. {cure}, or add Create to spec.managementPolicies."
+    ready = creating("The resource does not exist.")
+    report = refusal(Reason.CANNOT_OBSERVE, message, ready, requeue_after=case.settings.poll_interval)
+    was_owned = case.resource.owned is not None and case.resource.owned.status
+    return report.preceded_by(Report(cleared=(OWNED,))) if was_owned else report
+
+
+def _unknown_outcome(obj: Obj, doubt: str) -> str:
+    # The condition is the only place that still has the error with which the create ended.
+    _, mark, error = str(dig(find_condition(obj, SYNCED), "message")).partition(BROKE_OFF)
+    return (
+        f"It is not known whether the create that began at {annotations_of(obj).get(CREATE_PENDING)} made a "
+        f"resource: {doubt}. Nothing more is done. Look in the cloud for a {obj['kind']} from that time that "
+        f"matches spec.forProvider. If there is one, set the annotation {EXTERNAL_NAME} to its ID, and delete "
+        f"any copy. If there is none, remove the annotation {CREATE_PENDING}. {mark}{error}"
+    ).rstrip()

@@ -1,0 +1,53 @@
+"""What surrounds each call that changes the cloud: its line in the log, and a status for those who wait."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+import structlog
+
+from sailplane.api.failures import ApiError
+from sailplane.api.objects import Obj
+from sailplane.managed.contract import Desired
+from sailplane.managed.lifecycle.decisions import show
+from sailplane.managed.lifecycle.writer import ObjectWriter
+
+log = structlog.get_logger()
+
+_LONGEST_LOGGED = 20_000
+
+
+def log_write(
+    writer: ObjectWriter, action: str, cause: str, desired: Desired, before: Obj | None, after: Obj | None
+) -> None:
+    """Call it ahead of the write, so that the write is in the log even if the process dies during it."""
+    log.info(
+        "Writing to the cloud",
+        action=action,
+        object=str(writer.ref),
+        external_name=desired.external_name,
+        cause=cause,
+        before=writer.redact(show(before, _LONGEST_LOGGED)),
+        after=writer.redact(show(after, _LONGEST_LOGGED)),
+    )
+
+
+@asynccontextmanager
+async def announcing(writer: ObjectWriter, after: float) -> AsyncIterator[None]:
+    """Write the status early if the call inside takes long enough for somebody to look."""
+    ended = asyncio.Event()
+
+    async def announce() -> None:
+        try:
+            await asyncio.wait_for(ended.wait(), after)
+        except TimeoutError:
+            with suppress(ApiError):
+                await writer.write_status()
+
+    announcement = asyncio.create_task(announce())
+    try:
+        yield
+    finally:
+        ended.set()
+        # Cancelling a write in flight would leave the object's resourceVersion in doubt.
+        await asyncio.wait([announcement])

@@ -1,0 +1,25 @@
+"""What every rule about one managed resource is given."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sailplane.managed.contract import ManagedKind
+from sailplane.managed.lifecycle.resource import ManagedResource
+from sailplane.managed.settings import ManagedSettings
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    resource: ManagedResource
+    """The object as it is stored. Rules also get a draft, which has the edits that deciding has made so far."""
+    kind: ManagedKind
+    settings: ManagedSettings
+    now: datetime
+    holds_data: bool
+    was_deleted: bool = False
+    """Whether this process has deleted the resource, so that its absence can be believed at once."""
+
+    @property
+    def soon(self) -> float:
+        """Seconds until the next look at a resource that is about to appear or to disappear."""
+        return min(self.settings.progress_interval, self.settings.poll_interval)

@@ -1,0 +1,186 @@
+"""Whether a resource that exists is this object's, and whether the object may adopt it if not.
+
+A resource that is not provably the object's is neither changed nor deleted. These are pure functions;
+`rivals` makes the reads that they depend on.
+"""
+
+import enum
+import hashlib
+from dataclasses import dataclass
+
+from sailplane.api.conditions import Condition
+from sailplane.api.objects import Obj, name_of, namespace_of
+from sailplane.managed.annotations import ADOPT, EXTERNAL_NAME
+from sailplane.managed.contract import Facts, Mark
+from sailplane.managed.lifecycle.case import Case
+from sailplane.managed.lifecycle.creation import State
+from sailplane.managed.lifecycle.resource import OWNED, ManagedResource
+
+ALLOW_ADOPTION = "sailplane.dev/allow-adoption"
+
+OBSERVING = Condition(OWNED, False, "Observing", "The object only observes this resource.")
+
+_IDS = ("id", "arn")
+_YES, _NO = ("true", "yes"), ("false", "no")
+# A resource with no mark counts as the result of a create that broke off only if it is found this soon after.
+_PROMPTLY = 15 * 60
+
+
+class Standing(enum.Enum):
+    OWNER = enum.auto()
+    ADOPTER = enum.auto()
+    OBSERVER = enum.auto()
+    STRANGER = enum.auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    """A resource that an object has led to."""
+
+    facts: Facts
+    name: str
+    """The name by which it was looked up. That is the object's own, a default, or the result of a search."""
+    account: str = ""
+    is_successor: bool = False
+    fence: str = ""
+    """The ClusterProviderConfig that does not let the object's namespace adopt, if there is one."""
+
+    @property
+    def identity(self) -> str:
+        return self._digest(self.facts.identity)
+
+    @property
+    def identities(self) -> set[str]:
+        """Every value that the annotation of this resource's owner may have."""
+        return {self.identity, self._digest(self.facts.former_identity)} - {""}
+
+    def _digest(self, identity: str) -> str:
+        return hashlib.sha256(f"{self.account}\0{identity}".encode()).hexdigest()[:24] if identity else ""
+
+
+def is_provably_own(case: Case, sighting: Sighting) -> bool:
+    """The first rule that fits wins."""
+    resource, mark = case.resource, sighting.facts.mark
+    if mark is Mark.OWN:
+        return True
+    if sighting.is_successor:
+        return False
+    is_vouched_for = status_vouches(resource, sighting.facts)
+    if sighting.fence and mark not in (Mark.IMPOSSIBLE, Mark.NAMESAKE):
+        # A tenant can write any annotation, but not the status.
+        return is_vouched_for
+    if resource.creation.state is State.PENDING:
+        return _is_from_pending_create(case, sighting)
+    if not resource.remembered_name:
+        return is_vouched_for or (
+            _comes_from_crossplane(resource) and sighting.name == resource.external_name
+        )
+    if resource.remembered_name != sighting.name:
+        return False
+    if resource.identity:
+        # An identity of format 1 could include values that have been edited since it was stored.
+        return resource.identity in sighting.identities or (
+            bool(sighting.facts.former_identity) and is_vouched_for
+        )
+    if resource.creation.succeeded_at:
+        return True
+    has_lost_it = resource.vanished_at or resource.creation.state is State.FAILED
+    return not has_lost_it and _has_been_managing(resource)
+
+
+def standing_of(case: Case, sighting: Sighting, *, is_own: bool) -> tuple[Standing, str]:
+    """For a resource that no other object manages. A stranger gets the message that says how to adopt it."""
+    resource = case.resource
+    if is_own:
+        return Standing.OWNER, ""
+    if not (resource.policies.update or resource.policies.delete):
+        return Standing.OBSERVER, ""
+    if case.kind.always_exists and not resource.is_deleting:
+        return Standing.OWNER, ""
+    if obstacle := _obstacle_to_adopting(case, sighting):
+        return Standing.STRANGER, obstacle
+    if resource.is_deleting and (resource.owned != OBSERVING or resource.remembered_name != sighting.name):
+        # Nobody has had the chance to see that the object leads to this resource.
+        return Standing.STRANGER, ""
+    return Standing.ADOPTER, ""
+
+
+def status_vouches(resource: ManagedResource, facts: Facts) -> bool:
+    """Whether the status, which only controllers write, shows that the object has been managing this resource."""
+    seen, found = resource.at_provider, facts.at_provider
+    shared = {key for key in (*_IDS, "region") if seen.get(key) and found.get(key)}
+    is_same = not shared.isdisjoint(_IDS) and all(seen[key] == found[key] for key in shared)
+    has_had_it = resource.creation.state in (State.UNSEEN, State.SEEN)
+    return is_same and has_had_it and _has_been_managing(resource)
+
+
+def _has_been_managing(resource: ManagedResource) -> bool:
+    return bool(resource.owned.status) if resource.owned else not resource.policies.only_observes
+
+
+def _comes_from_crossplane(resource: ManagedResource) -> bool:
+    """Crossplane adds its finalizer once it has found the resource, or just before it creates one."""
+    state = resource.creation.state
+    has_had_it = state is State.UNSEEN or (resource.has_finalizer and state is not State.FAILED)
+    return has_had_it and not resource.is_stamped and _has_been_managing(resource)
+
+
+def _is_from_pending_create(case: Case, sighting: Sighting) -> bool:
+    """The resource was absent just before the create was sent, but someone else may have made one since."""
+    resource, mark = case.resource, sighting.facts.mark
+    if mark is Mark.NAMESAKE:
+        return resource.is_restored or not resource.is_stamped
+    sent_at = resource.creation.sent_at
+    is_prompt = sent_at is not None and (case.now - sent_at).total_seconds() < _PROMPTLY
+    return mark in (Mark.IMPOSSIBLE, Mark.BLANK) and (is_prompt or not case.holds_data)
+
+
+def _obstacle_to_adopting(case: Case, sighting: Sighting) -> str:
+    resource = case.resource
+    answer = None if resource.adopt is None else resource.adopt.strip().strip("\"'").lower()
+    is_name_enough = _is_named_explicitly(case, sighting) and not (
+        case.kind.named_by_user and case.holds_data
+    )
+    cures = []
+    if answer not in (None, *_YES, *_NO):
+        cures.append(f'change the annotation {ADOPT} from {resource.adopt!r} to "true"')
+    elif answer not in _YES and (answer in _NO or not is_name_enough):
+        cures.append(f'set the annotation {ADOPT}: "true"')
+    if sighting.fence:
+        cures.append(
+            f"have an administrator list the namespace {namespace_of(resource.obj)} in the annotation "
+            f"{ALLOW_ADOPTION} of {sighting.fence}"
+        )
+    if not cures:
+        return ""
+    other = (
+        f"To make a new one, choose another name in the annotation {EXTERNAL_NAME}. "
+        if case.kind.named_by_user
+        else ""
+    )
+    return (
+        f"{_collision(resource.obj, sighting)}, so it is neither changed nor deleted. {other}To let this object "
+        f"change and delete it, {' and '.join(cures)}. To only look at it, set spec.managementPolicies to "
+        '["Observe"].'
+    )
+
+
+def _collision(obj: Obj, sighting: Sighting) -> str:
+    subject = f"The {obj['kind']} {sighting.facts.external_name or sighting.name}"
+    if sighting.is_successor:
+        return f"{subject} is not the one that this object had, but a later one of that name"
+    if sighting.facts.mark in (Mark.OTHER, Mark.NAMESAKE):
+        return f"{subject} exists already, and is marked as made for another object"
+    return f"{subject} exists already, and this object did not create it"
+
+
+def _is_named_explicitly(case: Case, sighting: Sighting) -> bool:
+    """Whether a user has set the external name. Sailplane sets the same annotation, which asks for nothing."""
+    resource = case.resource
+    if not resource.external_name or sighting.name != resource.external_name:
+        return False
+    if resource.remembered_name == sighting.name:
+        # Either a user who was observing the resource has now widened the policies, or the object has lost it.
+        return resource.owned == OBSERVING
+    has_tried_to_create = resource.creation.state is not State.NEVER or bool(resource.vanished_at)
+    return not (case.kind.named_by_user and has_tried_to_create and sighting.name == name_of(resource.obj))

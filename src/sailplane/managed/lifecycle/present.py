@@ -1,0 +1,196 @@
+"""The rules for a resource that exists, as pure functions. The first that fits wins."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sailplane.api.conditions import AVAILABLE, RECONCILE_SUCCESS, Condition, creating, deleting, unavailable
+from sailplane.api.destruction import (
+    APPROVE_REPLACEMENT,
+    Approval,
+    Cause,
+    Destruction,
+    Ground,
+    approvals_on,
+    goes_with_its_kind,
+    kind_approval,
+    objection,
+    token,
+)
+from sailplane.api.objects import Obj, Ref, annotations_of, name_of, uid_of
+from sailplane.api.restoring import stamp_of
+from sailplane.clock import timestamp
+from sailplane.managed.annotations import CREATE_SUCCEEDED, IDENTITY, VANISHED, annotated, with_finalizer
+from sailplane.managed.contract import Change
+from sailplane.managed.lifecycle.absent import HAS_VANISHED, disowned, warning_of_loss
+from sailplane.managed.lifecycle.case import Case
+from sailplane.managed.lifecycle.creation import Event, State
+from sailplane.managed.lifecycle.decisions import (
+    Delete,
+    Found,
+    Keep,
+    Release,
+    Report,
+    Update,
+    Wait,
+    describe,
+    refusal,
+)
+from sailplane.managed.lifecycle.ownership import OBSERVING, Sighting, Standing
+from sailplane.managed.lifecycle.resource import OWNED
+from sailplane.managed.lifecycle.rules import named
+from sailplane.managed.lifecycle.stages import Reason
+from sailplane.managed.references import provenance
+
+_ADOPTED = Condition(OWNED, True, "Adopted", "The resource existed before, and this object has adopted it.")
+_STILL_OWNED = Condition(OWNED, True, "Managed", "The object has managed this resource, and may again.")
+
+
+def when_owned_elsewhere(case: Case, draft: Obj, rival: Obj, sighting: Sighting) -> Wait | Release:
+    message = (
+        f"The resource {sighting.facts.external_name} is managed by {Ref.of(rival)}, so nothing is done. Choose "
+        'another name, set spec.managementPolicies to ["Observe"] on one of the two, or orphan and delete the other.'
+    )
+    return _hands_off(case, disowned(case, draft), "ManagedElsewhere", message)
+
+
+def when_foreign(case: Case, draft: Obj, message: str, sighting: Sighting) -> Wait | Release:
+    resource = case.resource
+    if sighting.is_successor and not resource.is_renamed and resource.owned != OBSERVING:
+        draft = annotated(disowned(case, draft), {VANISHED: timestamp(case.now)})
+    return _hands_off(case, draft, "NotAdopted", message)
+
+
+def _hands_off(case: Case, draft: Obj, reason: str, message: str) -> Wait | Release:
+    if case.resource.is_deleting:
+        return Release(draft)
+    resource, ready = case.resource, creating("The resource that it leads to is not this object's.")
+    conditions: tuple[Condition, ...] = (ready, Condition(OWNED, False, reason, ready.message))
+    if resource.owned == OBSERVING:
+        conditions = (ready,)  # A user who has observed the resource has named it, and need not do so again.
+    elif IDENTITY in annotations_of(draft):
+        conditions = (ready,)  # It still owns the resource that it led to before, and may be pointed back.
+    report = refusal(Reason.NOT_OWNED, message, *conditions, requeue_after=case.settings.poll_interval)
+    return Wait(draft, report)
+
+
+def when_present(
+    case: Case, draft: Obj, found: Found, standing: Standing, identity: str
+) -> Keep | Update | Delete:
+    """For an object that is to stay, and that owns, adopts or observes the resource."""
+    draft = _recorded(case, draft, found, standing, identity)
+    decision = _converge(case, draft, found)
+    return replace(decision, report=decision.report.preceded_by(_ownership(case, draft, found, standing)))
+
+
+def when_deleted(case: Case, draft: Obj, found: Found, crd: Obj | None) -> Delete | Wait:
+    """For an object that is being deleted, and owns the resource. `crd` defines its kind."""
+    resource = case.resource
+    draft = annotated(draft, resource.creation.after(Event.FOUND, case.now))
+    if resource.remembered_name != found.kept.name:
+        # A deletion can take several reconciles, and each must find the resource and know that it is ours.
+        draft = annotated(draft, found.kept.annotations())
+    if crd and goes_with_its_kind(draft, crd):
+        destruction = Destruction(
+            draft, Cause.DEFINITION, case.holds_data, approval=kind_approval(draft, crd)
+        )
+        if objected := objection(destruction):
+            message = (
+                f"Nobody deleted this object: it goes because the CRD {name_of(crd)} was deleted. So its resource "
+                f"{found.kept.name} is not deleted. To let the object go and keep the resource, set "
+                f'spec.managementPolicies to ["Observe"]. {objected.message}'
+            )
+            return Wait(
+                draft, refusal(Reason.CANNOT_DELETE, message, requeue_after=case.settings.poll_interval)
+            )
+    return Delete(
+        draft, Report((deleting(), RECONCILE_SUCCESS), requeue_after=case.soon), found, Cause.DELETED
+    )
+
+
+def when_replacement_waits(case: Case, decision: Delete, users: Sequence[Ref]) -> Keep:
+    message = (
+        f"The approved replacement waits until these objects no longer use the resource: {named(users)}."
+    )
+    ready = _readiness(decision.found)
+    report = refusal(Reason.CANNOT_UPDATE, message, ready, requeue_after=case.settings.poll_interval)
+    return Keep(decision.obj, report.preceded_by(decision.report), decision.found)
+
+
+def _recorded(case: Case, draft: Obj, found: Found, standing: Standing, identity: str) -> Obj:
+    """The draft with all that says, from now on, which resource is the object's."""
+    resource, observation = case.resource, found.observation
+    is_new_to_it = standing is not Standing.OWNER
+    if is_new_to_it and resource.creation.state is not State.PENDING:
+        # Any create on record made another resource than this one.
+        draft = annotated(draft, resource.creation.after(Event.LOST, case.now))
+    elif standing is not Standing.OBSERVER:
+        draft = annotated(draft, resource.creation.after(Event.FOUND, case.now))
+    if not (case.holds_data and CREATE_SUCCEEDED in annotations_of(draft)) or is_new_to_it:
+        draft = annotated(draft, {VANISHED: None})
+    if resource.policies.late_initialize and not any(change.immutable for change in observation.changes):
+        draft = provenance.late_initialized(draft, observation.late_init)
+    manages = standing is not Standing.OBSERVER and resource.policies.changes_cloud
+    changes = {
+        **found.kept.annotations(),
+        **stamp_of(draft),
+        IDENTITY: identity if manages and identity else None,
+    }
+    return with_finalizer(annotated(draft, changes))
+
+
+def _ownership(case: Case, draft: Obj, found: Found, standing: Standing) -> Report:
+    resource, vanished_at = case.resource, annotations_of(draft).get(VANISHED)
+    report = Report((warning_of_loss(vanished_at),)) if vanished_at else Report(cleared=(HAS_VANISHED,))
+    if standing is Standing.ADOPTER:
+        message = f"Adopted {found.kept.name}, which existed already. This object now manages it."
+        return report.preceded_by(Report((_ADOPTED,), ((Reason.ADOPTED, message),)))
+    if standing is Standing.OBSERVER:
+        return report.preceded_by(Report((OBSERVING,)))
+    if resource.owned and resource.owned.status:
+        return report
+    if resource.policies.only_observes and found.observation.facts.identity:
+        # It gives up the annotation with the identity, so that another object may take over.
+        return report.preceded_by(Report((_STILL_OWNED,)))
+    return report.preceded_by(Report(cleared=(OWNED,)))
+
+
+def _converge(case: Case, draft: Obj, found: Found) -> Keep | Update | Delete:
+    observation, settings = found.observation, case.settings
+    interval = min(settings.poll_interval, observation.look_again or settings.poll_interval)
+    if observation.unready:
+        interval = min(settings.unready_interval, interval)
+    changes = observation.changes if case.resource.policies.update else ()
+    if immutable := [change for change in changes if change.immutable]:
+        if obstacle := _obstacle_to_replacing(case, draft, immutable):
+            message = (
+                f"Cannot change {describe(immutable)}: that would replace the resource, and delete its data. "
+                f"Nothing is updated until the edit is undone. {obstacle}"
+            )
+            return Keep(
+                draft,
+                refusal(Reason.CANNOT_UPDATE, message, _readiness(found), requeue_after=interval),
+                found,
+            )
+        report = Report((deleting("It is being replaced."), RECONCILE_SUCCESS), requeue_after=case.soon)
+        return Delete(draft, report, found, Cause.REPLACED)
+    report = Report((_readiness(found), *observation.conditions, RECONCILE_SUCCESS), requeue_after=interval)
+    return Update(draft, report, found) if changes else Keep(draft, report, found)
+
+
+def _readiness(found: Found) -> Condition:
+    return unavailable(found.observation.unready) if found.observation.unready else AVAILABLE
+
+
+def _obstacle_to_replacing(case: Case, draft: Obj, changes: list[Change]) -> str:
+    """An approval is for these values and this incarnation of the resource, so it can be used only once."""
+    resource = case.resource
+    needed = token(
+        "r", uid_of(draft), resource.external_name, annotations_of(draft).get(CREATE_SUCCEEDED), changes
+    )
+    approval = Approval(needed, approvals_on(draft, annotation=APPROVE_REPLACEMENT), APPROVE_REPLACEMENT)
+    objected = objection(Destruction(draft, Cause.REPLACED, policies=resource.policies, approval=approval))
+    if objected and objected.ground is Ground.PROTECTED:
+        return objected.message
+    if not (resource.policies.create and resource.policies.delete):
+        return "Its policies do not allow both a deletion and a creation."
+    return objected.message if objected else ""

@@ -1,0 +1,96 @@
+"""A managed resource's object, read once into the values that deciding needs."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+from sailplane.api.conditions import READY, Condition, condition_from, find_condition, is_true
+from sailplane.api.objects import Obj, annotations_of, dig, finalizers_of, is_deleting, is_paused
+from sailplane.api.policies import Policies
+from sailplane.api.restoring import STAMP, is_restored
+from sailplane.managed.annotations import ACCOUNT, ADOPT, EXTERNAL_NAME, FINALIZER, IDENTITY, MEMORY, VANISHED
+from sailplane.managed.lifecycle.creation import Creation, State
+from sailplane.managed.memory import remembered_name
+
+OWNED = "Owned"
+"""The condition that says whether the resource is this object's. An object that created its resource needs none."""
+
+
+def exists(obj: Obj) -> bool:
+    """Whether the latest look at the cloud found the object's resource, and no deletion of it has begun."""
+    return is_true(obj, READY) or dig(find_condition(obj, READY), "reason") == "Unavailable"
+
+
+@dataclass(frozen=True, slots=True)
+class ManagedResource:
+    obj: Obj = field(repr=False)
+    policies: Policies
+    creation: Creation
+    is_deleting: bool
+    is_paused: bool
+    has_finalizer: bool
+
+    external_name: str
+    remembered_name: str
+    """The external name under which the resource was last found or created."""
+    has_memory: bool
+    account: str
+    identity: str
+    """The digest of the resource that the object manages. An object that only observes has none."""
+    adopt: str | None
+    """The annotation that asks for an adoption, as the user wrote it."""
+    vanished_at: str
+    """When a resource of this object was last found to be gone."""
+
+    is_stamped: bool
+    """Whether Sailplane has ever recorded a resource on it. An object from Crossplane has no stamp."""
+    is_restored: bool
+    ready: Condition | None
+    owned: Condition | None
+    at_provider: Obj = field(repr=False)
+
+    @classmethod
+    def of(cls, obj: Obj) -> Self:
+        annotations = annotations_of(obj)
+        ready, owned = (find_condition(obj, type_) for type_ in (READY, OWNED))
+        return cls(
+            obj=obj,
+            policies=Policies.of(obj),
+            creation=Creation.of(obj),
+            is_deleting=is_deleting(obj),
+            is_paused=is_paused(obj) or dig(obj, "spec", "managementPolicies") == [],
+            has_finalizer=FINALIZER in finalizers_of(obj),
+            external_name=annotations.get(EXTERNAL_NAME, ""),
+            remembered_name=remembered_name(obj),
+            has_memory=MEMORY in annotations,
+            account=annotations.get(ACCOUNT, ""),
+            identity=annotations.get(IDENTITY, ""),
+            adopt=annotations.get(ADOPT),
+            vanished_at=annotations.get(VANISHED, ""),
+            is_stamped=STAMP in annotations,
+            is_restored=is_restored(obj),
+            ready=condition_from(ready) if ready else None,
+            owned=condition_from(owned) if owned else None,
+            at_provider=dig(obj, "status", "atProvider") or {},
+        )
+
+    @property
+    def exists(self) -> bool:
+        return exists(self.obj)
+
+    @property
+    def is_being_replaced(self) -> bool:
+        return not self.is_deleting and self.ready is not None and self.ready.reason == "Deleting"
+
+    @property
+    def is_renamed(self) -> bool:
+        """Whether the external name has been edited, so that the status describes another resource."""
+        return self.remembered_name not in ("", self.external_name)
+
+    @property
+    def may_hold_resource(self) -> bool:
+        """False only where it is certain, without asking the cloud, that the object answers for nothing."""
+        if not self.has_finalizer:
+            return False
+        if self.has_memory or self.creation.state in (State.PENDING, State.UNSEEN, State.SEEN):
+            return True
+        return bool(self.external_name) and self.creation.state is State.NEVER

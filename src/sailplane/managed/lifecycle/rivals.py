@@ -1,0 +1,72 @@
+"""The reads that ownership depends on: who else manages a resource, and who may adopt through a ProviderConfig."""
+
+import re
+from collections.abc import Iterable
+
+from sailplane.api.composites import storage_gvk
+from sailplane.api.failures import Forbidden, KindNotServed
+from sailplane.api.lookups import crd_of
+from sailplane.api.objects import GVK, Obj, annotations_of, dig, is_deleting, namespace_of, uid_of
+from sailplane.api.policies import Policies
+from sailplane.api.reads import Index, Reader
+from sailplane.managed.annotations import IDENTITY, external_name_of
+from sailplane.managed.config_usage import config_of
+from sailplane.managed.contract import ManagedKind
+from sailplane.managed.lifecycle.ownership import ALLOW_ADOPTION, Sighting, status_vouches
+from sailplane.managed.lifecycle.resource import ManagedResource
+
+_BY_IDENTITY = Index("managed-identity", lambda obj: filter(None, [annotations_of(obj).get(IDENTITY)]))
+_BY_NAME = Index("managed-external-name", lambda obj: filter(None, [external_name_of(obj)]))
+
+
+async def rival_of(
+    obj: Obj, sighting: Sighting, kind: ManagedKind, reader: Reader, *, is_own: bool
+) -> Obj | None:
+    """Another object with a better right to the resource. The first to record it has; in a tie, the older.
+
+    A paused object keeps its right.
+    """
+    owners = await _managers(kind, _BY_IDENTITY, sighting.identities, reader)
+    if not (owners or is_own):
+        # An object that has been paused since a takeover has had no chance to record the identity.
+        namesakes = await _managers(kind, _BY_NAME, {sighting.name, sighting.facts.external_name}, reader)
+        owners = [
+            each.obj
+            for each in map(ManagedResource.of, namesakes)
+            if status_vouches(each, sighting.facts)
+            and each.account in ("", sighting.account)
+            and (each.is_paused or not each.identity or sighting.facts.former_identity)
+        ]
+    first = min(owners, key=_seniority, default=None)
+    return first if first and uid_of(first) != uid_of(obj) else None
+
+
+async def _managers(kind: ManagedKind, index: Index, values: Iterable[str], reader: Reader) -> list[Obj]:
+    found: list[Obj] = []
+    for gvk in (kind.gvk, *kind.twins):
+        try:
+            found += [obj for value in values for obj in await reader.lookup(gvk, index, value)]
+        except (KindNotServed, Forbidden):
+            continue
+    return [obj for obj in found if not Policies.of(obj).only_observes]
+
+
+def _seniority(obj: Obj) -> tuple[bool, str, str]:
+    return is_deleting(obj), dig(obj, "metadata", "creationTimestamp") or "", uid_of(obj)
+
+
+async def fence_around(obj: Obj, reader: Reader) -> str:
+    """The object's ClusterProviderConfig, unless that lets the object's namespace adopt. Otherwise it is empty.
+
+    Such a config lends one account to many tenants, and none of them may help itself to what is in there.
+    """
+    kind, key = config_of(obj)
+    if not namespace_of(obj) or kind != "ClusterProviderConfig":
+        return ""
+    group = GVK.of(obj).group
+    for candidate in (group, group.partition(".")[2]):
+        if crd := await crd_of(GVK(candidate, "", kind), reader.untracked):
+            config = await reader.get(storage_gvk(crd), key.name)
+            allowed = re.findall(r"[^\s,\"'\[\]]+", annotations_of(config or {}).get(ALLOW_ADOPTION, ""))
+            return "" if {"*", namespace_of(obj)} & set(allowed) else f"the {kind} {key.name}"
+    return ""

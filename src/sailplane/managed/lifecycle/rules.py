@@ -1,0 +1,121 @@
+"""The rules that do not depend on whether the resource exists, as pure functions. The first that fits wins."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sailplane.api.conditions import (
+    READY,
+    RECONCILE_PAUSED,
+    RECONCILE_SUCCESS,
+    SYNCED,
+    Condition,
+    creating,
+    deleting,
+)
+from sailplane.api.destruction import Cause, Destruction, Ground, objection
+from sailplane.api.objects import Ref, dig, is_paused
+from sailplane.api.polling import own_poll_interval
+from sailplane.formats.text import some_of
+from sailplane.managed.annotations import ACCOUNT, EXTERNAL_NAME
+from sailplane.managed.contract import Account
+from sailplane.managed.lifecycle.case import Case
+from sailplane.managed.lifecycle.creation import State
+from sailplane.managed.lifecycle.decisions import (
+    Create,
+    Decision,
+    Delete,
+    Keep,
+    Release,
+    Report,
+    Update,
+    Wait,
+    describe,
+    refusal,
+)
+from sailplane.managed.lifecycle.resource import ManagedResource
+from sailplane.managed.lifecycle.stages import Reason
+
+_MOST_NAMED = 10
+_IDLE = Condition(SYNCED, False, "ReconcilePaused", "Nothing is done while spec.managementPolicies is empty.")
+
+
+def precheck(resource: ManagedResource) -> Wait | Release | None:
+    """The decision for an object that needs neither its references, nor credentials, nor the cloud."""
+    obj = resource.obj
+    if resource.is_deleting and not resource.has_finalizer:
+        return Release(obj)
+    if resource.is_paused:
+        paused = RECONCILE_PAUSED if is_paused(obj) else _IDLE
+        return Wait(obj, Report((paused,), ((Reason.PAUSED, paused.message),)))
+    if resource.is_deleting:
+        destruction = Destruction(
+            obj, Cause.DELETED, is_ours=resource.may_hold_resource, policies=resource.policies
+        )
+        if objected := objection(destruction):
+            is_protected = objected.ground is Ground.PROTECTED
+            return (
+                Wait(obj, refusal(Reason.CANNOT_DELETE, objected.message)) if is_protected else Release(obj)
+            )
+    else:
+        own_poll_interval(obj)  # It raises if the annotation cannot be read.
+    if not resource.policies.observe:
+        return Wait(
+            obj, refusal(Reason.INVALID_POLICY, "spec.managementPolicies must include Observe. Add it.")
+        )
+    if not resource.external_name and resource.exists:
+        return Wait(obj, refusal(Reason.CANNOT_INITIALIZE, _lost_name(resource)))
+    return None
+
+
+def when_in_use(resource: ManagedResource, users: Sequence[Ref]) -> Wait:
+    message = f"Deletion waits for the objects that still use this resource: {named(users)}."
+    # The reason Deleting would say that the resource has been seen.
+    ready = deleting if resource.creation.state is State.SEEN else creating
+    return Wait(resource.obj, Report((ready(message), RECONCILE_SUCCESS), ((Reason.PENDING, message),)))
+
+
+def wrong_account(resource: ManagedResource, account: str) -> str:
+    remembered = resource.account
+    # An object that cannot create has the annotation from finding its resource, or from an import.
+    is_bound = resource.may_hold_resource or not resource.policies.create
+    if not (account and remembered and remembered != account and is_bound):
+        return ""
+    config = dig(resource.obj, "spec", "providerConfigRef", "name") or "default"
+    return (
+        f"The resource is in the account {remembered}, but the ProviderConfig {config} now leads to {account}, so "
+        f"nothing is done. Point it back or, to start afresh in {account}, remove the annotation {ACCOUNT}."
+    )
+
+
+def if_read_only(case: Case, decision: Decision, account: Account) -> Decision:
+    """Turn a decision that would change the cloud into a report of what it would do."""
+    if not (account.read_only and isinstance(decision, Create | Update | Delete)):
+        return decision
+    is_replacement = isinstance(decision, Delete) and decision.cause is Cause.REPLACED
+    verb = (
+        "replaced"
+        if is_replacement
+        else {Create: "created", Update: "updated", Delete: "deleted"}[type(decision)]
+    )
+    changes = () if isinstance(decision, Create) else decision.found.observation.changes
+    fields = f" ({describe(changes)})" if changes else ""
+    message = f"Read-only, because of {account.read_only}: the resource would be {verb}{fields}."
+    conditions = [each for each in decision.report.conditions if not (is_replacement and each.type == READY)]
+    report = refusal(Reason.READ_ONLY, message, requeue_after=case.settings.poll_interval)
+    report = report.preceded_by(replace(decision.report, conditions=tuple(conditions)))
+    if isinstance(decision, Create) or case.resource.is_deleting:
+        return Wait(decision.obj, report)
+    return Keep(decision.obj, report, decision.found)
+
+
+def named(users: Sequence[Ref]) -> str:
+    return some_of(map(str, users), _MOST_NAMED)
+
+
+def _lost_name(resource: ManagedResource) -> str:
+    last = resource.remembered_name or resource.at_provider.get("id")
+    hint = f" (it was last found as {last})" if last else ""
+    return (
+        f"The annotation {EXTERNAL_NAME} is gone although the resource exists{hint}. Set it again. To start "
+        "afresh instead, orphan and delete the object, and apply it again."
+    )
