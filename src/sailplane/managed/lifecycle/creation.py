@@ -65,12 +65,14 @@ _ANY = tuple(State)
 
 TRANSITIONS = (
     Transition(Event.SENT, _ANY, State.PENDING, [CREATE_PENDING], _OUTCOMES),
-    # An outcome is recorded from any state, because someone may have edited the annotations during the call.
+    # A success is recorded from any state, because someone may have edited the annotations during the call.
     Transition(Event.SUCCEEDED, _ANY, State.UNSEEN, [CREATE_SUCCEEDED], [CREATE_INTERRUPTED]),
     Transition(
         Event.HALF_SUCCEEDED, _ANY, State.UNSEEN, [CREATE_SUCCEEDED, CREATE_FAILED], [CREATE_INTERRUPTED]
     ),
-    Transition(Event.REFUSED, _ANY, State.FAILED, [CREATE_FAILED], [CREATE_INTERRUPTED]),
+    Transition(
+        Event.REFUSED, [State.NEVER, State.PENDING], State.FAILED, [CREATE_FAILED], [CREATE_INTERRUPTED]
+    ),
     Transition(Event.INTERRUPTED, [State.PENDING], State.PENDING, [CREATE_INTERRUPTED]),
     Transition(Event.FOUND, [State.PENDING], State.SEEN, [CREATE_SUCCEEDED], [CREATE_INTERRUPTED]),
     Transition(Event.FOUND, [State.NEVER, State.FAILED, State.UNSEEN, State.SEEN], State.SEEN),
