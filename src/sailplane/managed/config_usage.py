@@ -9,28 +9,21 @@ import asyncio
 from sailplane import clock
 from sailplane.api.composites import storage_gvk
 from sailplane.api.conditions import Condition, is_true, merge_conditions
-from sailplane.api.objects import CRD, GVK, Key, Obj, Ref, dig, finalizers_of, is_deleting, namespace_of
+from sailplane.api.objects import CRD, GVK, Key, Obj, Ref, finalizers_of, is_deleting
 from sailplane.api.reads import Index, Reader
 from sailplane.api.writes import Patch, SetStatus
 from sailplane.engine.contract import DONE, Controller, Result, Turn
 from sailplane.formats.text import some_of
+from sailplane.managed import spare_credentials
 from sailplane.managed.annotations import MANAGER
+from sailplane.managed.config_ref import config_groups, config_of
 
 _FINALIZER = "in-use.crossplane.io"
 
 
-def config_of(obj: Obj) -> tuple[str, Key]:
-    """The kind and key of a managed resource's ProviderConfig. One in a namespace is in the object's own."""
-    ref, namespace = dig(obj, "spec", "providerConfigRef") or {}, namespace_of(obj)
-    kind = ref.get("kind") or ("ClusterProviderConfig" if namespace else "ProviderConfig")
-    return kind, Key(namespace if kind == "ProviderConfig" else "", ref.get("name") or "default")
-
-
 def _config_groups(crd: Obj) -> list[str]:
-    """A ProviderConfig of `a.org` serves the managed kinds of `a.org` and of `*.a.org`."""
-    group = crd["spec"]["group"]
     is_managed = "managed" in crd["spec"]["names"].get("categories", ()) and is_true(crd, "Established")
-    return [group, group.partition(".")[2]] if is_managed else []
+    return config_groups(crd["spec"]["group"]) if is_managed else []
 
 
 _BY_CONFIG_GROUP = Index("config-group", _config_groups)
@@ -42,21 +35,30 @@ async def users_of(gvk: GVK, key: Key, reader: Reader) -> list[Obj]:
     return [obj for kind in kinds for obj in await reader.lookup(kind, _BY_CONFIG, f"{gvk.kind}/{key}")]
 
 
-def config_controller(gvk: GVK, interval: float) -> Controller:
-    """Every change of a user wakes its ProviderConfig, so turns are at least `interval` seconds apart."""
+def config_controller(gvk: GVK, interval: float, namespace: str) -> Controller:
+    """Every change of a user wakes its ProviderConfig, so turns are at least `interval` seconds apart.
+
+    `namespace` is the control plane's own.
+    """
 
     async def reconcile(key: Key, turn: Turn) -> Result:
         config = await turn.get(gvk, key.name, key.namespace)
         if config is None:
+            if removal := await spare_credentials.removal(Ref(gvk, *key), turn, namespace):
+                await turn.perform(removal)
             return DONE
         if not is_deleting(config) and _FINALIZER not in finalizers_of(config):
             finalizers = [*finalizers_of(config), _FINALIZER]
             config = await turn.perform(Patch(config, {"metadata": {"finalizers": finalizers}}, MANAGER))
         users = await users_of(gvk, key, turn)
         if is_deleting(config) and not users:
+            if removal := await spare_credentials.removal(Ref.of(config), turn, namespace):
+                await turn.perform(removal)
             finalizers = [each for each in finalizers_of(config) if each != _FINALIZER]
             await turn.perform(Patch(config, {"metadata": {"finalizers": finalizers}}, MANAGER))
             return DONE
+        if renewal := await spare_credentials.renewal(config, turn, namespace):
+            await turn.perform(renewal)
         await turn.perform(SetStatus(config, _status(config, users), MANAGER))
         await asyncio.sleep(interval)
         return DONE

@@ -11,7 +11,7 @@ from sailplane.api.objects import GVK, SECRET, Key, Obj, Ref, clone, dig, is_del
 from sailplane.api.reads import Reader
 from sailplane.errors import SailplaneError
 from sailplane.managed import crd_parts as parts
-from sailplane.managed.config_usage import config_of
+from sailplane.managed.config_ref import config_of
 from sailplane.managed.provider import ProviderSettings
 
 _T = TypeVar("_T")

@@ -20,6 +20,7 @@ from sailplane.api.polling import own_poll_interval
 from sailplane.engine.contract import DONE, Controller, Placement, Result, Turn
 from sailplane.errors import SailplaneError
 from sailplane.formats.redaction import Redactor
+from sailplane.managed import spare_credentials
 from sailplane.managed.annotations import CREATE_SUCCEEDED, external_name_of, without_finalizer
 from sailplane.managed.contract import External, ManagedKind
 from sailplane.managed.kinds import ManagedKinds
@@ -238,7 +239,8 @@ class _Reconciliation:
     async def _connect(self, obj: Obj) -> External:
         if self._external is None:
             with stage(Reason.CANNOT_CONNECT):
-                connection = self._kind.connector.connect(obj, self._turn)
+                reader = await spare_credentials.reader_for(obj, self._turn, self._settings.namespace)
+                connection = self._kind.connector.connect(obj, reader)
                 external = await self._connections.enter_async_context(connection)
             self._external = Leased(Measured(external, self._meter))
         return self._external

@@ -103,7 +103,7 @@ class ServedKinds:
         gvk, provider = wanted.gvk, self._builtins.provider(wanted.family)
         kind = await provider.managed_kind(gvk.group, gvk.kind)
         if wanted.is_config:
-            controller = config_controller(gvk, self._settings.usage_interval)
+            controller = config_controller(gvk, self._settings.usage_interval, self._settings.namespace)
         elif kind and kind.gvk == gvk:
             settings = ManagedSettings(
                 poll_interval=wanted.poll_interval or provider.poll_interval,

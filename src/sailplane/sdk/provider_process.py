@@ -66,7 +66,7 @@ async def _serve(provider: DeclaredProvider, leases: LeaseSettings) -> None:
                     kinds.add(kind)
                     engine.start(managed_controller(kind, settings, kinds, stores))
                 for crd in (each for each in provider.crds if not Offer(each).is_managed):
-                    engine.start(config_controller(storage_gvk(crd), _USAGE_INTERVAL))
+                    engine.start(config_controller(storage_gvk(crd), _USAGE_INTERVAL, settings.namespace))
                 await stopping.wait()
         finally:
             await stores.close()

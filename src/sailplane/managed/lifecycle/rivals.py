@@ -3,14 +3,12 @@
 import re
 from collections.abc import Iterable
 
-from sailplane.api.composites import storage_gvk
 from sailplane.api.failures import Forbidden, KindNotServed
-from sailplane.api.lookups import crd_of
-from sailplane.api.objects import GVK, Obj, annotations_of, dig, is_deleting, namespace_of, uid_of
+from sailplane.api.objects import Obj, annotations_of, dig, is_deleting, namespace_of, uid_of
 from sailplane.api.policies import Policies
 from sailplane.api.reads import Index, Reader
 from sailplane.managed.annotations import IDENTITY, external_name_of
-from sailplane.managed.config_usage import config_of
+from sailplane.managed.config_ref import config_ref_of
 from sailplane.managed.contract import ManagedKind
 from sailplane.managed.lifecycle.ownership import ALLOW_ADOPTION, Sighting, status_vouches
 from sailplane.managed.lifecycle.resource import ManagedResource
@@ -60,13 +58,9 @@ async def fence_around(obj: Obj, reader: Reader) -> str:
 
     Such a config lends one account to many tenants, and none of them may help itself to what is in there.
     """
-    kind, key = config_of(obj)
-    if not namespace_of(obj) or kind != "ClusterProviderConfig":
+    ref = await config_ref_of(obj, reader) if namespace_of(obj) else None
+    if ref is None or ref.namespace:
         return ""
-    group = GVK.of(obj).group
-    for candidate in (group, group.partition(".")[2]):
-        if crd := await crd_of(GVK(candidate, "", kind), reader.untracked):
-            config = await reader.get(storage_gvk(crd), key.name)
-            allowed = re.findall(r"[^\s,\"'\[\]]+", annotations_of(config or {}).get(ALLOW_ADOPTION, ""))
-            return "" if {"*", namespace_of(obj)} & set(allowed) else f"the {kind} {key.name}"
-    return ""
+    config = await reader.get(ref.gvk, ref.name)
+    allowed = re.findall(r"[^\s,\"'\[\]]+", annotations_of(config or {}).get(ALLOW_ADOPTION, ""))
+    return "" if {"*", namespace_of(obj)} & set(allowed) else f"the {ref}"
