@@ -60,8 +60,12 @@ async def test_a_cluster_whose_name_is_taken_is_left_as_it_is(aws_plane, kube, u
         deletionProtection=False,
         skipFinalSnapshot=True,
     )
-    refused = await k.condition(kube, await k.apply(kube, cluster), "Synced", "False", f"{unique} exists already")
-    assert 'sailplane.dev/adopt: "true"' in k.message(refused, "Synced") and not dig(refused, "status", "atProvider")
+    refused = await k.condition(
+        kube, await k.apply(kube, cluster), "Synced", "False", f"{unique} exists already"
+    )
+    assert 'sailplane.dev/adopt: "true"' in k.message(refused, "Synced") and not dig(
+        refused, "status", "atProvider"
+    )
     await k.delete(kube, cluster)
     await k.gone(kube, cluster)
     assert not writes_about(aws_plane.aws_calls(start), unique)
@@ -92,14 +96,18 @@ async def test_a_tenant_adopts_from_a_shared_account_once_an_administrator_allow
     _, config = await k.apply(kube, *account(unique, unique, kind="ClusterProviderConfig"))
     shared = {"providerConfigRef": {"kind": "ClusterProviderConfig", "name": unique}}
     bucket = await k.apply(kube, resource("Bucket.s3", unique, "default", annotations=ADOPT, spec=shared))
-    await k.condition(kube, bucket, "Synced", "False", f"allow-adoption of the ClusterProviderConfig {unique}")
+    await k.condition(
+        kube, bucket, "Synced", "False", f"allow-adoption of the ClusterProviderConfig {unique}"
+    )
     await annotate(kube, config, {"sailplane.dev/allow-adoption": "default"})
     await k.ready(kube, bucket)
     await k.delete(kube, bucket, config)
 
 
 async def test_a_paused_owner_still_owns(s3, kube, unique):
-    owner = await k.ready(kube, await k.apply(kube, resource("Bucket.s3", unique, "default", annotations=PROTECT)))
+    owner = await k.ready(
+        kube, await k.apply(kube, resource("Bucket.s3", unique, "default", annotations=PROTECT))
+    )
     s3.put_object(Bucket=unique, Key="data", Body=b"")
     await k.condition(kube, await annotate(kube, owner, {"crossplane.io/paused": "true"}), "Synced", "False")
     second = await k.apply(kube, resource("Bucket.s3", unique, annotations=ADOPT, forceDestroy=True))
@@ -109,17 +117,24 @@ async def test_a_paused_owner_still_owns(s3, kube, unique):
     assert contents(s3, unique) == ["data"]
 
 
-async def test_a_bucket_that_vanishes_is_asked_about_if_protected_and_leaves_a_warning(aws_plane, s3, kube, unique):
+async def test_a_bucket_that_vanishes_is_asked_about_if_protected_and_leaves_a_warning(
+    aws_plane, s3, kube, unique
+):
     bucket = await k.ready(kube, await k.apply(kube, resource("Bucket.s3", unique, annotations=PROTECT)))
     s3.delete_bucket(Bucket=unique)
     asked = await k.condition(kube, bucket, "Synced", "False", "no empty one is created")
     assert (await event(kube, bucket, "ExternalResourceVanished"))["type"] == "Warning"
     assert not exists(s3, unique)
 
-    await annotate(kube, bucket, dict(re.findall(r"(\S+approve-replacement)=(\w+)", k.message(asked, "Synced"))))
+    await annotate(
+        kube, bucket, dict(re.findall(r"(\S+approve-replacement)=(\w+)", k.message(asked, "Synced")))
+    )
     await k.ready(kube, bucket)
     await k.condition(kube, bucket, "Vanished", "True", "without its data")
-    assert "without its data" in aws_plane.sailplane("why", f"bucket.s3.aws.upbound.io/{unique}", check=False).stdout
+    assert (
+        "without its data"
+        in aws_plane.sailplane("why", f"bucket.s3.aws.upbound.io/{unique}", check=False).stdout
+    )
     await annotate(kube, bucket, {"sailplane.dev/vanished": None, "sailplane.dev/protect": None})
     await k.holds(kube, bucket, lambda live: not find_condition(live, "Vanished"))
     await k.delete(kube, bucket)

@@ -23,8 +23,8 @@ from sailplane.builtin.installed import Functions, FunctionSettings
 from sailplane.builtin.table import builtin_function
 from sailplane.errors import SailplaneError
 from sailplane.formats.addresses import has_scheme
+from sailplane.managed.annotations import EXTERNAL_NAME, MEMORY
 from sailplane.managed.contract import Connector, External
-from sailplane.managed.history import EXTERNAL_NAME, MEMORY
 from sailplane.pipeline.contract import Function, Request, Response
 from sailplane.sandbox.confinement import weaknesses
 from sailplane.workflows.plan.world import World
