@@ -5,7 +5,7 @@ names. An error is never taken to mean that the resource is absent.
 """
 
 import enum
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeAlias
@@ -13,6 +13,7 @@ from typing import Any, Protocol, TypeAlias
 from sailplane.api.conditions import Condition
 from sailplane.api.objects import GVK, Obj
 from sailplane.api.reads import Reader
+from sailplane.api.writes import Write
 from sailplane.errors import SailplaneError
 from sailplane.managed.references.links import Link
 
@@ -266,6 +267,8 @@ class ManagedKind:
     """The parameters that may hold a secret in the manifest itself."""
     own_links: Callable[[Obj], Sequence[Link]] = lambda obj: ()
     """What fields of the kind's own say in place of the annotation."""
+    release_writes: Callable[[Obj, Reader], Awaitable[Sequence[Write]]] | None = None
+    """What the driver must write to Kubernetes before it lets a deleted object go."""
 
     @property
     def hidden(self) -> Collection[FieldPattern]:

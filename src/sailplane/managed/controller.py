@@ -231,6 +231,11 @@ class _Reconciliation:
             await self._stores.remove(obj, self._turn)
         self._meter.released(obj)
         with stage(Reason.CANNOT_STORE):
+            for write in (
+                await self._kind.release_writes(obj, self._turn) if self._kind.release_writes else ()
+            ):
+                with suppress(NotFound):
+                    await self._turn.perform(write)
             with suppress(NotFound):
                 await self._writer.save(without_finalizer(self._writer.obj))
             if removal := await MemoryStore(self._turn, self._settings.namespace).removal(self._writer.ref):

@@ -115,3 +115,24 @@ async def test_objects_as_the_packages_own_account(plane, kube, unique):
     await k.condition(kube, second, "Synced", "False", "that would replace the resource")
     await k.delete(kube, first, second, denied)
     await k.gone(kube, first, second, denied, secret, copy)
+
+
+async def test_anothers_claim_is_left_alone_until_it_is_adopted(plane, kube, unique):
+    await provide(kube, "provider-kubernetes", PACKAGE)
+    spec = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
+    claim = k.make("v1", "PersistentVolumeClaim", unique, "default", spec=spec)
+    await k.apply(
+        kube, claim, *configured(OLDER, unique, plane.kubectl("config", "view", "--flatten").stdout)
+    )
+    labelled = k.make("v1", "PersistentVolumeClaim", unique, "default", labels={"team": "b"}, spec=spec)
+    obj = await k.apply(kube, managed(NEWER, "Object", unique, config=unique, manifest=labelled))
+    await k.condition(kube, obj, "Synced", "False", "sailplane.dev/adopt")
+    await k.delete(kube, obj)
+    await k.gone(kube, obj)
+    assert {"labels", "deletionTimestamp"}.isdisjoint((await k.read(kube, claim))["metadata"])
+    adopting = {"sailplane.dev/adopt": "true"}
+    await k.apply(
+        kube, managed(NEWER, "Object", unique, config=unique, annotations=adopting, manifest=labelled)
+    )
+    await k.holds(kube, claim, lambda live: live["metadata"].get("labels") == {"team": "b"})
+    await k.delete(kube, obj)

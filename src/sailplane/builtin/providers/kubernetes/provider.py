@@ -9,6 +9,7 @@ from sailplane.api.reads import Reader
 from sailplane.builtin.providers.clusters import CONFIG, Clusters
 from sailplane.builtin.providers.kubernetes import api
 from sailplane.builtin.providers.kubernetes.external import ObjectExternal
+from sailplane.builtin.providers.kubernetes.referrers import finalizer_removals
 from sailplane.managed.contract import External, ManagedKind
 from sailplane.managed.declared import Connecting, DeclaredProvider, account_under
 from sailplane.managed.provider import ProviderSettings
@@ -28,6 +29,7 @@ class KubernetesProvider(DeclaredProvider):
                 named_by_user=True,
                 parameters=["manifest"],
                 own_links=api.links,
+                release_writes=finalizer_removals,
             )
             for gvk in api.KINDS.values()
         ]
