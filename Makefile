@@ -7,9 +7,9 @@ TEST_WORKERS ?= 8
 SAMPLE ?= 1
 FUZZ_SECONDS ?= 600
 PYTEST := $(BIN)/pytest -q
-SLOW := packaging or scenario or sweep or fault or fuzz or peer or pod or service
+SLOW := packaging or scenario or sweep or fault or upgrade or fuzz or peer or pod or service
 
-.PHONY: demo test unit packaging scenarios sweep faults peers services pods image fuzz lint format bench lock clean
+.PHONY: demo test unit packaging scenarios sweep faults upgrade peers services pods image fuzz lint format bench lock clean
 
 demo: $(READY) ## Watch one object become a network in emulated AWS, heal, and go
 	@$(BIN)/python scripts/demo.py
@@ -31,6 +31,9 @@ sweep: $(READY) ## Every AWS CRD and example; SAMPLE=n takes one in n, ONLY=name
 
 faults: $(READY) ## Seeded runs under faults, and kills at chosen moments; SAMPLE=n takes one run in n
 	SAILPLANE_SAMPLE=$(SAMPLE) $(PYTEST) -m fault -k "$(ONLY)"
+
+upgrade: $(READY) ## Run the release, then the working tree on what it stored; it needs git's history
+	$(PYTEST) -rsfE -m upgrade
 
 peers: $(READY) ## Comparisons with the programs in SAILPLANE_PEER_BIN
 	SAILPLANE_SAMPLE=$(SAMPLE) $(PYTEST) -s -rs -m peer
