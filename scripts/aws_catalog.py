@@ -72,6 +72,9 @@ class Builder:
         # Older releases of upstream's provider asked for a region even where AWS has none.
         fields.setdefault("region", Field("", "string"))
         naming = Naming(**fixes["naming"]) if "naming" in fixes else naming_rule(**mapping["externalName"])
+        if naming:
+            more = {name: tuple(fixes[name]) for name in ("occupant", "content", "identity") if name in fixes}
+            naming = msgspec.structs.replace(naming, **more)
         if type_ and not (naming and fits(naming, block)):
             print(f"{type_}: the rule for its external name is unknown", file=sys.stderr)
             naming = None

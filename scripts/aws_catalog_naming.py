@@ -47,9 +47,11 @@ def naming_rule(strategy: str, args: list[str]) -> Naming | None:
 
 def fits(naming: Naming, block: Block) -> bool:
     """Whether the plugin has every attribute that the rule speaks of."""
-    templates = naming.import_id + ("" if naming.argument else naming.external_name)
+    templates = (
+        naming.import_id + ("" if naming.argument else naming.external_name) + "".join(naming.occupant)
+    )
     names = {name for _, choices, _, _ in Formatter().parse(templates) for name in (choices or "").split("|")}
-    paths = (names - _NO_ATTRIBUTES | {naming.argument}) - {""}
+    paths = (names - _NO_ATTRIBUTES | {naming.argument, *naming.content, *naming.identity}) - {""}
     return {path.lstrip(".").partition(".")[0] for path in paths} <= block.type[1].keys()
 
 

@@ -28,7 +28,7 @@ def an_error_is_not_absence():
 
 
 def a_resent_create_leaves_no_copy():
-    _replace("terraform.tracing.Trace.remove_copies", _nothing)
+    _replace("managed.lifecycle.leftovers.copies_of", lambda *_, **__: ())
 
 
 def an_object_outlives_its_resource():

@@ -1,7 +1,7 @@
+from sailplane.formats.redaction import Redactor
 from sailplane.managed.contract import Change
 from sailplane.terraform.catalog import Field
 from sailplane.terraform.changes import changes_in, unrecorded_defaults
-from sailplane.terraform.cloud import Cloud
 from sailplane.terraform.cty import UNKNOWN
 from sailplane.terraform.late_init import overridden_zeros
 from sailplane.terraform.messages import explain
@@ -79,7 +79,7 @@ def test_errors_use_the_manifests_names_and_hide_secrets():
         ),
         Diagnostic('expected admin_password to be longer, got "hun\\"ter2"'),
     ]
-    assert explain(diagnostics, FIELDS, ['hun"ter2']) == (
+    assert explain(diagnostics, FIELDS, Redactor(['hun"ter2'])) == (
         'spec.forProvider.rootDisk.sizeGb: Conflict: "rootDisk.sizeGb": conflicts with logTypes; '
         'expected adminPasswordSecretRef to be longer, got "(redacted)"'
     )
@@ -91,19 +91,12 @@ def test_one_lasting_failure_gives_one_message():
             "creating EC2 Subnet: operation error EC2: CreateSubnet, https response error StatusCode: 400, "
             f"RequestID: {request_id}, api error InvalidVpcID.NotFound: no such VPC"
         )
-        return explain([Diagnostic(text)], FIELDS, [])
+        return explain([Diagnostic(text)], FIELDS, Redactor())
 
     expected = (
         "creating EC2 Subnet: EC2 CreateSubnet: StatusCode: 400, api error InvalidVpcID.NotFound: no such VPC"
     )
     assert failure("a-1") == failure("b-2") == expected
-
-
-def test_only_a_clear_refusal_proves_that_nothing_was_created():
-    may_have_acted = Cloud().may_have_acted
-    assert not may_have_acted("https response error StatusCode: 400, api error InvalidParameterValue")
-    assert may_have_acted("https response error StatusCode: 503, api error Unavailable")
-    assert may_have_acted("StatusCode: 0, request send failed, Post: EOF")
 
 
 def test_a_zero_that_a_default_would_overwrite_is_kept():

@@ -53,6 +53,16 @@ class Naming(msgspec.Struct, frozen=True, omit_defaults=True):
     external_name: str = "{id}"
     """Where `argument` is empty: the template of the external name of a resource that exists."""
 
+    occupant: tuple[str, ...] = ()
+    """Where a create would overwrite or return a resource that exists: templates of that one's external name.
+
+    The first that can be filled in counts. None is needed where `import_id` does without `{name}`.
+    """
+    content: tuple[str, ...] = ()
+    """Where the plugin reads an absent resource as an empty one: the attributes of which a real one sets some."""
+    identity: tuple[str, ...] = ()
+    """The attributes that tell the resource from others, where its ARN or its ID can change or is not unique."""
+
 
 class Row(msgspec.Struct, frozen=True, omit_defaults=True):
     """What the bridge needs in order to manage a kind."""

@@ -1,19 +1,11 @@
 """What the bridge cannot learn from a plugin's schema. A provider overrides what it needs."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from sailplane.api.objects import Obj
-from sailplane.managed.contract import Account, Desired
+from sailplane.managed.contract import Account, Desired, Mark
 from sailplane.terraform.values import Values
-
-_LOST_REPLY = re.compile(
-    r"StatusCode: (0|5\d\d)\b|status(?: code)?:? 5\d\d\b|request send failed|deserialization failed"
-    r"|context (deadline exceeded|canceled)|\bEOF\b|connection reset|broken pipe|i/o timeout"
-    r"|Client\.Timeout|waiting for|timeout while",
-)
-_NEVER_SENT = re.compile(r"connect: connection refused|no such host")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +25,7 @@ class Cloud:
     secrets: Sequence[str] = ()
     """Those of the provider's configuration, which no message may show."""
 
-    traces_creates = False
+    finds_copies = False
     """Whether `find_marked` is sure and cheap enough to be asked before and after each create."""
 
     def identity(self, within_account: str) -> str:
@@ -60,8 +52,21 @@ class Cloud:
         """Search for the mark that `amend` gives the object's resource."""
         return Marked(doubt="this kind has neither a name nor tags to search by")
 
+    def mark(self, desired: Desired, state: Values) -> Mark:
+        """What the resource says of its owner."""
+        return Mark.IMPOSSIBLE
+
+    def marked_uid(self, state: Values) -> str:
+        """The UID of the object that created the resource, if the resource tells."""
+        return ""
+
     def is_marked(self, desired: Desired, state: Values) -> bool:
-        return False
+        """Whether a hit of `find_marked` proves to be the object's, once it has been read."""
+        return self.mark(desired, state) is Mark.OWN
+
+    async def occupant_name(self, config: Values) -> str:
+        """Like `Naming.occupant`, for a resource whose name only the cloud can tell."""
+        return ""
 
     async def account(self) -> Account:
         return Account()
@@ -87,7 +92,3 @@ class Cloud:
     def unready(self, state: Values) -> str:
         """Why a resource that exists cannot be used yet."""
         return ""
-
-    def may_have_acted(self, error: str) -> bool:
-        """Whether a create that failed with this message, and without an ID, could have taken effect."""
-        return bool(_LOST_REPLY.search(error)) and not _NEVER_SENT.search(error)

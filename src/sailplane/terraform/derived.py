@@ -7,14 +7,17 @@ import only adopts a resource that the object has no record of.
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from sailplane.api.objects import name_of
 from sailplane.errors import SailplaneError
 from sailplane.managed.annotations import EXTERNAL_NAME
 from sailplane.managed.contract import Account, Desired, Search
 from sailplane.terraform.catalog import Row
 from sailplane.terraform.cloud import Cloud
 from sailplane.terraform.external import TerraformExternal
+from sailplane.terraform.identity import identity_of, required_strings
 from sailplane.terraform.lookup import Lookup
 from sailplane.terraform.plugin import Plugin
+from sailplane.terraform.proposal import settable_values
 from sailplane.terraform.record import Record
 from sailplane.terraform.values import Refused, State, Values
 
@@ -38,7 +41,7 @@ class Setting(Cloud):
         return self.access
 
     def identity(self, within_account: str) -> str:
-        return self.place and f"{self.place} {within_account}"
+        return self.place and within_account and f"{self.place} {within_account}"
 
 
 class _WholeState(Lookup):
@@ -46,7 +49,7 @@ class _WholeState(Lookup):
         name = desired.external_name
         record = Record.recall(desired.memory, name)
         if record.exists:
-            return await self._read(State(await self._upgraded(record), record.private))
+            return await self._refreshed(record, name)
         if name == _NO_ID:
             return None
         try:
@@ -55,10 +58,21 @@ class _WholeState(Lookup):
             if "id" not in self.schema.block.attributes:
                 raise
         # It has no importer, or one that fails on a resource that is absent.
-        return await self._read(State(self._storable(config) | {"id": name}))
+        return await self._read_named(State(self._storable(config) | {"id": name}), name)
 
     async def external_name(self, values: Values, current: str) -> str:
         return current if current and not values.get("id") else await super().external_name(values, current)
+
+    async def _refreshed(self, record: Record, name: str) -> State | None:
+        stored = await self._upgraded(record)
+        found = await self._read(State(stored, record.private))
+        if found and stored.get("id") and not await self.is_asked_for(str(stored["id"]), found.values):
+            # Nothing is known of this plugin's IDs, so this proves neither that ours has gone nor that it has not.
+            raise SailplaneError(
+                f"the plugin was asked for {name}, and answered with {found.values.get('id')}. If that is the same "
+                f"resource, set the annotation {EXTERNAL_NAME} to its ID. If {name} has gone, remove the annotation"
+            )
+        return found
 
     async def _upgraded(self, record: Record) -> Values:
         stored, known = record.schema_version, self.schema.version
@@ -72,9 +86,15 @@ class _WholeState(Lookup):
 
 
 class DerivedExternal(TerraformExternal):
-    def __init__(self, plugin: Plugin, row: Row, setting: Setting) -> None:
+    _protects_in_state = True
+
+    def __init__(
+        self, plugin: Plugin, row: Row, setting: Setting, immutable: dict[str, frozenset[str]]
+    ) -> None:
+        """`immutable` is kept for as long as the plugin. It has, by type, what `_immutable` has found out."""
         super().__init__(plugin, row, setting, _WholeState)
         self._is_local = not setting.place
+        self._immutable_by_type = immutable
 
     async def check(self, desired: Desired) -> None:
         """Many creates overwrite. And only if the name was free is a resource of that name ours after a crash."""
@@ -88,6 +108,30 @@ class DerivedExternal(TerraformExternal):
         if self._is_local:
             return Search(is_conclusive=True)
         return Search(await self._namesake(desired), doubt="the plugin cannot search for it")
+
+    async def _identity(self, desired: Desired, name: str, import_id: str, values: Values) -> str:
+        if self._is_local:
+            return ""
+        immutable = await self._immutable(values)
+        if not (values.get("id") or immutable) and name == name_of(desired.obj):
+            # All that is left is the object's name, which objects in two namespaces may share.
+            return ""
+        return identity_of(self._row, self._block, values, name, immutable)
+
+    async def _immutable(self, values: Values) -> frozenset[str]:
+        """The required attributes that no update can change. A plan that would set them all tells which."""
+        required = frozenset(required_strings(self._block))
+        if required and self._type not in self._immutable_by_type and all(map(values.get, required)):
+            prior = State(values | dict.fromkeys(required))
+            try:
+                plan = await self._make_plan(prior, settable_values(values, self._block))
+            except SailplaneError:
+                # Raising here, just after a create, would lose the ID of the new resource.
+                return required
+            self._immutable_by_type[self._type] = required & {
+                path[0] for path in plan.requires_replace if path
+            }
+        return self._immutable_by_type.get(self._type, required)
 
     async def _namesake(self, desired: Desired) -> str:
         """The resource that has the spec's name for its ID. Finding none proves nothing: IDs have many forms."""

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from sailplane.api.objects import Obj, dig
 from sailplane.errors import SailplaneError
+from sailplane.formats.redaction import Redactor
 from sailplane.managed.contract import (
     Account,
     CreateFailed,
@@ -13,30 +14,38 @@ from sailplane.managed.contract import (
     External,
     Facts,
     Forecast,
+    Mark,
     Observation,
     Search,
 )
+from sailplane.managed.parameters import strings_in
 from sailplane.terraform.catalog import Row
 from sailplane.terraform.changes import changes_in, unrecorded_defaults
 from sailplane.terraform.cloud import Cloud
 from sailplane.terraform.connection import attribute_details
 from sailplane.terraform.cty import with_stand_ins
-from sailplane.terraform.deletion_options import deletion_options
+from sailplane.terraform.deletion_options import state_to_delete
+from sailplane.terraform.duplicates import CreateWatch
+from sailplane.terraform.failures import may_have_acted
 from sailplane.terraform.fields import sensitive_values, to_manifest, to_terraform, unknown_to_plugin
+from sailplane.terraform.identity import former_identity_of, identity_of, is_another
 from sailplane.terraform.ignoring import check_ignored, ignoring
 from sailplane.terraform.late_init import late_values, overlay, overridden_zeros
 from sailplane.terraform.lookup import Lookup
 from sailplane.terraform.messages import explain, named_fields
-from sailplane.terraform.naming import named
+from sailplane.terraform.naming import name_in, named
+from sailplane.terraform.occupants import find_occupant
 from sailplane.terraform.plugin import Plugin
 from sailplane.terraform.proposal import propose
 from sailplane.terraform.record import Record
 from sailplane.terraform.search import search
-from sailplane.terraform.tracing import Trace
 from sailplane.terraform.values import Plan, Refused, State, Values
 
 
 class TerraformExternal(External):
+    _protects_in_state = False
+    """Whether `deletion_protection` may be an option of the plugin, instead of a setting in the cloud."""
+
     def __init__(self, plugin: Plugin, row: Row, cloud: Cloud, lookup: type[Lookup] = Lookup) -> None:
         self._plugin = plugin
         self._row = row
@@ -47,22 +56,23 @@ class TerraformExternal(External):
         self._lookup = lookup(plugin, row, self._schema, cloud)
         self._found: State | None = None
         self._plan: Plan | None = None
-        self._secrets: list[object] = list(cloud.secrets)
-        self._is_destroyed = False
+        self._redactor = Redactor(cloud.secrets)
+        self._destroyed: set[str] = set()
 
     async def observe(self, desired: Desired) -> Observation | None:
         self._found = self._plan = None
         # A plugin waits for a deletion to finish. A setting, such as a bucket's versioning, is merely reset,
         # and would be found for ever.
-        if self._is_destroyed or not desired.external_name:
+        if desired.external_name in self._destroyed or not desired.external_name:
             return None
         with self._in_manifest_terms(desired):
             config = await self._config(desired, desired.parameters)
             self._found = await self._lookup.find(desired, config)
             if self._found is None:
                 return None
+            is_successor = await self._is_successor(desired, self._found.values)
             if not desired.compare:
-                return Observation(await self._facts(desired, self._found))
+                return Observation(await self._facts(desired, self._found), is_successor=is_successor)
             late_init, config = await self._late_init(desired, self._found, config)
             ignored = check_ignored(desired.ignored, self._row.fields)
             config = ignoring(config, self._found.values, ignored, self._block)
@@ -78,6 +88,7 @@ class TerraformExternal(External):
                 changes=changes_in(self._plan, self._row.fields, self._block),
                 late_init=late_init,
                 unready=self._cloud.unready(self._found.values),
+                is_successor=is_successor,
             )
 
     async def search(self, desired: Desired) -> Search:
@@ -93,6 +104,13 @@ class TerraformExternal(External):
             config = await self._config(desired, desired.parameters)
             await self._validate(config)
             self._plan = await self._make_plan(None, config)
+
+    async def occupant(self, desired: Desired) -> Facts | None:
+        with self._in_manifest_terms(desired):
+            config = await self._config(desired, desired.parameters)
+            if (found := await find_occupant(self._lookup, desired, config)) is None:
+                return None
+            return await self._facts(replace(desired, external_name=found[0]), found[1])
 
     async def forecast(self, desired: Desired) -> Forecast:
         assert self._plan is not None, "a forecast follows check or observe"
@@ -127,9 +145,7 @@ class TerraformExternal(External):
         """The state of the resource that the plugin imports by the external name."""
         with self._in_manifest_terms(desired):
             config = await self._config(replace(desired, external_name=""), desired.parameters)
-            found = await self._lookup.by_import_id(
-                self._cloud.qualify(desired.external_name, config), config
-            )
+            found = await self._lookup.by_import_id(desired.external_name, config)
         return found.values if found else None
 
     async def list_all(self, desired: Desired) -> list[Values]:
@@ -144,16 +160,17 @@ class TerraformExternal(External):
                 await self.check(desired)
             except SailplaneError as error:
                 raise CreateFailed(str(error)) from None
-        plan, self._plan, self._is_destroyed = self._plan, None, False
+        plan, self._plan = self._plan, None
+        self._destroyed.clear()
         assert plan is not None
-        trace = Trace(self._lookup, desired, plan.config)
+        watch = CreateWatch(self._lookup, desired, plan.config)
         try:
-            await trace.begin()
+            await watch.begin()
             state = await self._plugin.apply(self._type, plan)
         except Refused as error:
-            raise await self._create_failure(desired, error, trace) from None
-        facts = await self._facts(desired, state, created=True)
-        if problem := await trace.remove_copies(facts.external_name, state):
+            raise await self._create_failure(desired, error, watch) from None
+        facts, problem = await self._created(desired, state, watch)
+        if problem:
             raise CreateFailed(problem, facts)
         return facts
 
@@ -165,11 +182,14 @@ class TerraformExternal(External):
 
     async def delete(self, desired: Desired) -> None:
         assert self._found is not None, "delete follows observe"
-        config = to_terraform(desired.parameters, self._row.fields, self._block)
-        options = deletion_options(config)
         with self._in_manifest_terms(desired):
-            await self._plugin.destroy(self._type, replace(self._found, values=self._found.values | options))
-        self._is_destroyed = True
+            config = to_terraform(desired.parameters, self._row.fields, self._block)
+            config = named(config, self._row.naming, desired.external_name)
+            values = await state_to_delete(
+                self._plugin, self._type, self._found.values, config, with_protection=self._protects_in_state
+            )
+            await self._plugin.destroy(self._type, replace(self._found, values=values))
+        self._destroyed.add(desired.external_name)
 
     async def _config(self, desired: Desired, parameters: Obj) -> Values:
         settable = {name: field for name, field in self._row.fields.items() if field.settable}
@@ -225,53 +245,73 @@ class TerraformExternal(External):
             raise Refused(problems)
         await self._cloud.check(config)
 
-    async def _create_failure(self, desired: Desired, error: Refused, trace: Trace) -> SailplaneError:
-        message = self._cloud.advise(explain(error.diagnostics, self._row.fields, self._secrets))
-        state = error.state or await trace.named_leftover()
-        if state and (facts := await self._facts(desired, state, created=True)).external_name:
-            problem = await trace.remove_copies(facts.external_name, state)
+    async def _create_failure(self, desired: Desired, error: Refused, watch: CreateWatch) -> SailplaneError:
+        message = self._cloud.advise(explain(error.diagnostics, self._row.fields, self._redactor))
+        state = error.state or await watch.named_leftover()
+        if state and (await self._facts(desired, state, created=True)).external_name:
+            facts, problem = await self._created(desired, state, watch)
             return CreateFailed(f"{message} {problem}".rstrip(), facts)
-        is_in_doubt = self._cloud.may_have_acted(str(error)) or await trace.has_left_something()
+        is_in_doubt = may_have_acted(str(error)) or await watch.has_left_something()
         return SailplaneError(message) if is_in_doubt else CreateFailed(message)
+
+    async def _created(self, desired: Desired, state: State, watch: CreateWatch) -> tuple[Facts, str]:
+        facts = await self._facts(desired, state, created=True)
+        found, problem = await watch.copies(facts.external_name, state)
+        copies = [
+            await self._facts(replace(desired, external_name=name), each) for name, each in found.items()
+        ]
+        return replace(facts, copies=copies), problem
 
     async def _facts(self, desired: Desired, state: State, *, created: bool = False) -> Facts:
         fields, values = self._row.fields, state.values
         # After a create, the name that the object still carries may be that of a resource that vanished.
         known = "" if created and not self._row.naming.argument else desired.external_name
         name = await self._lookup.external_name(values, known) or known or str(values.get("id") or "")
-        record = Record.of(state, name, await self._lookup.import_id(values, name), fields, self._schema)
+        import_id = await self._lookup.import_id(values, name)
+        record = Record.of(state, name, import_id, fields, self._schema)
         self._note_secrets(values)
         details = attribute_details(values, fields, self._block) | dict(
             self._cloud.connection_details(values)
         )
+        identity = self._cloud.identity(await self._identity(desired, name, import_id, values))
+        former = self._cloud.identity(former_identity_of(self._row, self._block, values, name))
         return Facts(
             name,
             to_manifest(values, fields, self._block),
             record.memory,
             details,
-            self._cloud.identity(self._identity(name, values)),
+            identity,
+            former if former != identity else "",
+            self._cloud.mark(desired, values),
         )
 
-    def _identity(self, name: str, values: Values) -> str:
-        """Some IDs are unique only within a parent, which is then among the required attributes."""
-        if values.get("arn") and not self._block.attributes["arn"].required:
-            return f"{self._type} {values['arn']}"
-        required = [
-            values[key]
-            for key, each in sorted(self._block.attributes.items())
-            if each.required and not each.sensitive
-        ]
-        return f"{self._type} {values.get('region')} {name} {[each for each in required if isinstance(each, str)]}"
+    async def _identity(self, desired: Desired, name: str, import_id: str, values: Values) -> str:
+        immutable = {each.terraform for each in self._row.fields.values() if each.immutable}
+        return identity_of(self._row, self._block, values, import_id or name, immutable)
+
+    async def _is_successor(self, desired: Desired, found: Values) -> bool:
+        earlier, naming, name = self._lookup.status_of(desired), self._row.naming, desired.external_name
+        if not earlier or self._cloud.mark(desired, found) is Mark.OWN:
+            return False
+        # A status that is left from another external name says nothing of this one.
+        if naming.argument and not name_in(earlier, naming):
+            earlier_is_namesake = earlier.get("id") == found.get("id")
+        else:
+            earlier_is_namesake = await self._lookup.is_asked_for(name, earlier)
+        was_own = self._cloud.mark(desired, earlier) is Mark.OWN
+        has_changed_hands = was_own and bool(self._cloud.marked_uid(found))
+        return earlier_is_namesake and (has_changed_hands or is_another(earlier, found, self._block))
 
     def _note_secrets(self, values: Values) -> None:
-        self._secrets += [value for _, value in sensitive_values(values, self._row.fields, self._block)]
+        sensitive = sensitive_values(values, self._row.fields, self._block)
+        self._redactor.learn(strings_in([value for _, value in sensitive]))
 
     @contextmanager
     def _in_manifest_terms(self, desired: Desired) -> Iterator[None]:
         try:
             yield
         except Refused as error:
-            secrets = [*self._secrets, desired.memory.secret]
+            self._redactor.learn(strings_in(desired.memory.secret))
             raise SailplaneError(
-                self._cloud.advise(explain(error.diagnostics, self._row.fields, secrets))
+                self._cloud.advise(explain(error.diagnostics, self._row.fields, self._redactor))
             ) from None

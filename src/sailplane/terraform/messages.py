@@ -2,10 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any
 
 from sailplane.formats.redaction import Redactor
-from sailplane.managed.parameters import strings_in
 from sailplane.terraform.fields import Fields, manifest_path
 from sailplane.terraform.values import Diagnostic
 
@@ -18,8 +16,7 @@ _ATTRIBUTE_PATH = re.compile(
 _STEP = re.compile(r"\w+")
 
 
-def explain(diagnostics: Iterable[Diagnostic], fields: Fields, secrets: Iterable[Any]) -> str:
-    redactor = Redactor(strings_in(list(secrets)))
+def explain(diagnostics: Iterable[Diagnostic], fields: Fields, redactor: Redactor) -> str:
     return "; ".join(dict.fromkeys(_reword(diagnostic, fields, redactor) for diagnostic in diagnostics))
 
 

@@ -24,6 +24,13 @@ def named(values: Values, naming: Naming, external_name: str) -> Values:
     return values | {attribute: name}
 
 
+def name_in(values: Values, naming: Naming) -> str:
+    """The value of the attribute that the external name sets."""
+    block, _, attribute = naming.argument.rpartition(".")
+    holder = next(iter(values.get(block) or ()), {}) if block else values
+    return str(holder.get(attribute) or "")
+
+
 async def fill(template: str, external_name: str, values: Values, cloud: Cloud) -> str:
     """The filled-in template, or "" if a value that it needs is not known."""
     text = ""

@@ -2,7 +2,6 @@
 
 import asyncio
 import copy
-import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
@@ -12,6 +11,7 @@ import msgspec
 from sailplane.engine.share import require_tenure
 from sailplane.terraform import cty
 from sailplane.terraform.budget import Budget
+from sailplane.terraform.failures import THROTTLED
 from sailplane.terraform.process import PluginGone, PluginProcess
 from sailplane.terraform.schema import Block
 from sailplane.terraform.schema_cache import SchemaCache
@@ -23,7 +23,6 @@ _SEVERITY_ERROR = 1
 _CALLS_AT_ONCE = 16
 MOST_LISTED = 5000
 _SLOT_SECONDS = 5.0
-THROTTLED = re.compile(r"Throttl|RequestLimitExceeded|TooManyRequests|SlowDown|Rate exceeded|\b429\b")
 
 
 class Plugin:

@@ -27,6 +27,12 @@ def propose(prior: Values | None, config: Values, block: Block) -> Values:
     return proposed
 
 
+def settable_values(state: Values, block: Block) -> Values:
+    """A configuration that describes the resource as it is."""
+    computed = {name for name, each in block.attributes.items() if not (each.optional or each.required)}
+    return {name: value for name, value in state.items() if name not in computed and name != "id"}
+
+
 def _propose_nested(prior: Any, config: Any, nested: Nested) -> Any:
     block = nested.block
     if nested.nesting in ("single", "group"):

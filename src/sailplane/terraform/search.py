@@ -1,25 +1,19 @@
 """Looking for the resource of a create whose answer was lost."""
 
 from contextlib import suppress
-from dataclasses import replace
 
-from sailplane.api.objects import Obj
-from sailplane.managed.contract import Desired, Memory, Search
+from sailplane.managed.contract import Desired, Search
+from sailplane.terraform.failures import is_unanswered
 from sailplane.terraform.lookup import Lookup
-from sailplane.terraform.naming import needs_name
-from sailplane.terraform.plugin import THROTTLED
+from sailplane.terraform.occupants import find_occupant, is_placed_by_spec
 from sailplane.terraform.values import Refused, State, Values
 
 
 async def search(lookup: Lookup, desired: Desired, config: Values) -> Search:
-    template = lookup.row.naming.import_id
-    if template and not needs_name(template) and (import_id := await lookup.import_id(config, "")):
-        # The spec decides the ID, so a second create could only fail or meet the first. That makes it safe
-        # to go on even after a refusal, which is how some importers say that nothing is there.
-        with suppress(Refused):
-            if found := await lookup.by_import_id(import_id, config):
-                return Search(await lookup.external_name(found.values, ""))
-        return Search(is_conclusive=True)
+    if await is_placed_by_spec(lookup, config):
+        # A second create could only fail or meet the first, so finding nothing makes it safe to go on.
+        found = await find_occupant(lookup, desired, config)
+        return Search(found[0]) if found else Search(is_conclusive=True)
     marked = await lookup.cloud.find_marked(desired, config)
     # The resource that this object had before still shows for a while after it has vanished.
     hits = [hit for hit in marked.hits if desired.external_name not in hit]
@@ -46,13 +40,10 @@ async def read_marked(
     lookup: Lookup, desired: Desired, config: Values, spellings: list[str]
 ) -> tuple[str, State] | None:
     """The name and state of a hit that is of this type and has the mark. Raises if that cannot be told."""
-    unseen: Obj = desired.obj | {"status": {}}
     result, refusals = None, []
     for spelling in spellings:
         try:
-            found = await lookup.find(
-                replace(desired, obj=unseen, external_name=spelling, memory=Memory()), config
-            )
+            found = await lookup.find_afresh(desired, spelling, config)
         except Refused as error:
             refusals.append(error)
             continue
@@ -63,9 +54,7 @@ async def read_marked(
             if result[0] == spellings[-1] or spellings[-1] not in ids:
                 break
     # Some importers refuse one of the spellings every time, but not in these ways.
-    passing = [
-        each for each in refusals if lookup.cloud.may_have_acted(str(each)) or THROTTLED.search(str(each))
-    ]
+    passing = [each for each in refusals if is_unanswered(str(each))]
     if result is None and (passing or len(refusals) == len(spellings)):
         raise (passing or refusals)[-1]
     return result

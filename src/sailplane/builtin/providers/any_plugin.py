@@ -38,6 +38,7 @@ class _Opened:
         self.pool = pool
         self.schemas = schemas
         self.types = kind_names(schemas.types())
+        self.immutable: dict[str, frozenset[str]] = {}
         self.config_schema = ConfigSchema(schemas.provider)
         # A plugin with nothing to configure, such as random or tls, has no service to reach.
         self.is_local = not schemas.provider.attributes
@@ -115,7 +116,7 @@ class PluginProvider(DeclaredProvider):
                 raise SailplaneError(f"{ref}: {Redactor(secrets)(str(error))}") from None
             place = "" if opened.is_local else str(ref.key)
             setting = Setting(name_of(obj), place, account_under(self.settings), secrets)
-            yield DerivedExternal(plugin, row, setting)
+            yield DerivedExternal(plugin, row, setting, opened.immutable)
 
     async def _open(self) -> _Opened:
         async with self._opening:

@@ -10,13 +10,14 @@ from sailplane.builtin.providers.aws.connection_keys import connection_details
 from sailplane.builtin.providers.aws.equivalence import respelled
 from sailplane.builtin.providers.aws.sdk import Sdk
 from sailplane.errors import SailplaneError
-from sailplane.managed.contract import Account, Desired
+from sailplane.managed.contract import Account, Desired, Mark
 from sailplane.terraform.catalog import Kind
 from sailplane.terraform.cloud import Cloud, Marked
 from sailplane.terraform.kinds import former_values, refuse_unsupported
 from sailplane.terraform.values import Values
 
 UID_TAG = "sailplane-uid"
+_KIND_TAG, _NAME_TAG = "crossplane-kind", "crossplane-name"
 
 # On a global kind, it only chooses the partition.
 _WITHOUT_ATTRIBUTE = frozenset({"region"})
@@ -35,11 +36,12 @@ class AwsCloud(Cloud):
         self._account = account
         tags = kind.row.fields.get("tags")
         self._has_tags = bool(tags and tags.terraform and tags.settable and tags.collection == "map")
+        self._kind_tag = f"{kind.kind}.{kind.group}".lower()
         self._service = kind.group.partition(".")[0]
         # Whoever sends only some services to another endpoint does not mean the rest to be called.
         searcher = "ec2" if self._service == "ec2" else "resourcegroupstaggingapi"
         is_reachable = not access.endpoints or not {"", searcher}.isdisjoint(access.endpoints)
-        self.traces_creates = self._has_tags and self._service in _SEARCHABLE and is_reachable
+        self.finds_copies = self._has_tags and self._service in _SEARCHABLE and is_reachable
 
     async def account(self) -> Account:
         return Account(self._account, self._access.read_only)
@@ -62,8 +64,8 @@ class AwsCloud(Cloud):
             config["tags"] = {
                 **self._access.default_tags,
                 **(config.get("tags") or {}),
-                "crossplane-kind": f"{kind.kind}.{kind.group}".lower(),
-                "crossplane-name": name_of(obj),
+                _KIND_TAG: self._kind_tag,
+                _NAME_TAG: name_of(obj),
                 "crossplane-providerconfig": self._access.config.name,
                 UID_TAG: uid_of(obj),
             }
@@ -89,8 +91,41 @@ class AwsCloud(Cloud):
         blind = f"nothing shows the tag {UID_TAG}={uid}, but AWS's search may not cover this kind"
         return Marked(hits, "" if service in _SEARCHABLE else blind)
 
-    def is_marked(self, desired: Desired, state: Values) -> bool:
-        return (state.get("tags") or {}).get(UID_TAG) == uid_of(desired.obj)
+    def mark(self, desired: Desired, state: Values) -> Mark:
+        if not self._has_tags:
+            return Mark.IMPOSSIBLE
+        tags = _tags_in_cloud(state)
+        if tags.get(UID_TAG) and tags[UID_TAG] == uid_of(desired.obj):
+            return Mark.OWN
+        if (tags.get(_KIND_TAG), tags.get(_NAME_TAG)) == (self._kind_tag, name_of(desired.obj)):
+            return Mark.NAMESAKE
+        if tags.keys() & {UID_TAG, _KIND_TAG, _NAME_TAG}:
+            return Mark.OTHER
+        return Mark.MISSING if tags else Mark.BLANK
+
+    def marked_uid(self, state: Values) -> str:
+        return str(_tags_in_cloud(state).get(UID_TAG) or "")
+
+    async def occupant_name(self, config: Values) -> str:
+        """AWS answers the create of a queue, a subscription or a listener that exists with the ID of that one."""
+        arguments: Values
+        match self._kind.row.terraform_type, config:
+            case "aws_sqs_queue", {"name": str(name)}:
+                question, arguments = "queue_url", {"name": name}
+            case "aws_sns_topic_subscription", {
+                "topic_arn": topic,
+                "protocol": protocol,
+                "endpoint": endpoint,
+            }:
+                question, arguments = (
+                    "subscription",
+                    {"topic": topic, "protocol": protocol, "endpoint": endpoint},
+                )
+            case "aws_lb_listener", {"load_balancer_arn": balancer}:
+                question, arguments = "listener", {"balancer": balancer, "port": config.get("port")}
+            case _:
+                return ""
+        return str(await self._sdk.ask(self._access, question, config.get("region") or "", **arguments))
 
     async def check(self, config: Values) -> None:
         if self._kind.row.terraform_type == "aws_eks_addon":
@@ -104,3 +139,9 @@ class AwsCloud(Cloud):
 
     def advise(self, error: str) -> str:
         return self._access.advise(error)
+
+
+def _tags_in_cloud(state: Values) -> Values:
+    """`tags` may only repeat the manifest's, with which a read was seeded. `tags_all` is what AWS reported."""
+    tags = state.get("tags_all", state.get("tags"))
+    return tags if isinstance(tags, dict) else {}

@@ -72,11 +72,38 @@ def tagged(aws: Aws, service: str, key: str, values: list[str]) -> Any:
 
 def _queue_urls(aws: Aws, arn: str) -> list[str]:
     """None for a queue that has gone, which the search still lists for a while."""
+    return [url] if (url := queue_url(aws, arn.rpartition(":")[2])) else []
+
+
+def queue_url(aws: Aws, name: str) -> Any:
     sqs = aws.client("sqs")
     try:
-        return [sqs.get_queue_url(QueueName=arn.rpartition(":")[2])["QueueUrl"]]
+        return sqs.get_queue_url(QueueName=name)["QueueUrl"]
     except sqs.exceptions.QueueDoesNotExist:
-        return []
+        return ""
+
+
+def subscription(aws: Aws, topic: str, protocol: str, endpoint: str) -> Any:
+    """The ARN of a confirmed subscription. The topic may be another account's, which need not allow listing."""
+    sns = aws.client("sns")
+    with suppress(sns.exceptions.NotFoundException, sns.exceptions.AuthorizationErrorException):
+        pages = sns.get_paginator("list_subscriptions_by_topic").paginate(TopicArn=topic)
+        for each in pages.build_full_result().get("Subscriptions", ()):
+            arn = each["SubscriptionArn"]
+            if (each["Protocol"], each["Endpoint"]) == (protocol, endpoint) and arn.startswith("arn:"):
+                return arn
+    return ""
+
+
+def listener(aws: Aws, balancer: str, port: int | None) -> Any:
+    """The ARN of the listener on a port. That of a gateway load balancer has no port."""
+    elb = aws.client("elbv2")
+    with suppress(elb.exceptions.LoadBalancerNotFoundException):
+        pages = elb.get_paginator("describe_listeners").paginate(LoadBalancerArn=balancer)
+        for each in pages.build_full_result().get("Listeners", ()):
+            if each.get("Port") == port:
+                return each["ListenerArn"]
+    return ""
 
 
 def _tagged_in_ec2(aws: Aws, key: str, values: list[str]) -> list[tuple[str, str]]:
@@ -129,7 +156,15 @@ def cluster_login(aws: Aws, name: str) -> Any:
 
 
 def _serve() -> None:
-    questions: list[Callable[..., Any]] = [account, tagged, addon_schema, cluster_login]
+    questions: list[Callable[..., Any]] = [
+        account,
+        tagged,
+        queue_url,
+        subscription,
+        listener,
+        addon_schema,
+        cluster_login,
+    ]
     regions: dict[str, Aws] = {}
     try:
         for identity, asked in map(json.loads, sys.stdin):

@@ -1,0 +1,63 @@
+"""Finding the resource that stands where a create would put its own.
+
+Many creates are really a put, as that of a bucket's policy is, and some return the resource that exists, as that
+of a queue does. The cloud chooses the external name of these, so no read by name has looked for them.
+"""
+
+from sailplane.managed.contract import Desired
+from sailplane.terraform.failures import is_unanswered
+from sailplane.terraform.lookup import Lookup
+from sailplane.terraform.naming import fill, needs_name
+from sailplane.terraform.values import Refused, State, Values
+
+
+async def is_placed_by_spec(lookup: Lookup, config: Values) -> bool:
+    """Whether the spec alone says which resource a create would make."""
+    return bool(await _name_from_spec(lookup, config) or await _import_id_from_spec(lookup, config))
+
+
+async def find_occupant(lookup: Lookup, desired: Desired, config: Values) -> tuple[str, State] | None:
+    """Its external name and its state. Raises if the cloud does not answer."""
+    try:
+        if name := await _name_from_spec(lookup, config) or await lookup.cloud.occupant_name(config):
+            found = await lookup.find_afresh(desired, name, config)
+        elif import_id := await _import_id_from_spec(lookup, config):
+            found = await lookup.by_import_id(import_id, config)
+        else:
+            return None
+    except Refused as error:
+        if is_unanswered(str(error)):
+            raise
+        # This is how some importers say that nothing is there.
+        return None
+    if found is None or _is_elsewhere(lookup, found.values, config) or _is_blank(lookup, found.values):
+        return None
+    return await lookup.external_name(found.values, name) or name or str(found.values.get("id") or ""), found
+
+
+async def _name_from_spec(lookup: Lookup, config: Values) -> str:
+    names = [await fill(template, "", config, lookup.cloud) for template in lookup.row.naming.occupant]
+    return next(filter(None, names), "")
+
+
+async def _import_id_from_spec(lookup: Lookup, config: Values) -> str:
+    template = lookup.row.naming.import_id
+    return "" if needs_name(template) else await fill(template, "", config, lookup.cloud)
+
+
+def _is_elsewhere(lookup: Lookup, found: Values, config: Values) -> bool:
+    """An ID may leave out a part of the identity, such as the port of a load balancer's target."""
+    identity = [name for name in lookup.row.naming.identity if config.get(name) and found.get(name)]
+    return any(config[name] != found[name] for name in identity)
+
+
+def _is_blank(lookup: Lookup, found: Values) -> bool:
+    """A configuration that nobody has written may read as one that holds nothing but its own address."""
+    content = lookup.row.naming.content
+    return bool(content) and all(_is_empty(found.get(name)) for name in content)
+
+
+def _is_empty(value: object) -> bool:
+    if isinstance(value, list | dict):
+        return all(map(_is_empty, value.values() if isinstance(value, dict) else value))
+    return not value

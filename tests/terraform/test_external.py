@@ -1,0 +1,234 @@
+"""What the bridge tells the driver about a resource: whether it is the one asked for, and whose it is."""
+
+from types import SimpleNamespace
+
+import pytest
+from msgspec.structs import replace
+
+from sailplane.builtin.providers.aws import catalog
+from sailplane.builtin.providers.aws.cloud import AwsCloud
+from sailplane.errors import SailplaneError
+from sailplane.managed.contract import Account, Mark
+from sailplane.terraform.catalog import Naming
+from sailplane.terraform.cloud import Cloud, Marked
+from sailplane.terraform.derived import DerivedExternal, Setting
+from sailplane.terraform.deriving import row_of
+from sailplane.terraform.external import TerraformExternal
+from sailplane.terraform.schema import Attribute, Block
+from sailplane.terraform.values import Diagnostic, Refused
+from tests.terraform.scripted import ScriptedPlugin, after, asking
+
+TEXT, SEEN, NEEDED = (Attribute("string", **{key: True}) for key in ("optional", "computed", "required"))
+TAGS = ["map", "string"]
+STORE = Block(
+    {
+        **dict.fromkeys(("id", "arn", "unique_id", "created_at"), SEEN),
+        **dict.fromkeys(("name", "final_snapshot_identifier"), TEXT),
+        **dict.fromkeys(("force_destroy", "deletion_protection"), Attribute("bool", optional=True)),
+        "recovery_window_in_days": Attribute("number", optional=True),
+        "tags": Attribute(TAGS, optional=True),
+        "tags_all": Attribute(TAGS, computed=True),
+    }
+)
+POLICY = Block({"id": SEEN, "bucket": NEEDED, "policy": NEEDED})
+DEFAULTS = {"force_destroy": False, "recovery_window_in_days": 30}
+OWN = {"crossplane-kind": "bucket.s3.aws.upbound.io", "crossplane-name": "mine", "sailplane-uid": "uid-1"}
+
+
+def bridge(plugin, cloud=None, **naming):
+    row = row_of("acme_store", plugin.schemas.resource("").block)
+    fields = {name: replace(field, immutable=name in plugin.immutable) for name, field in row.fields.items()}
+    return TerraformExternal(plugin, replace(row, fields=fields, naming=Naming(**naming)), cloud or Cloud())
+
+
+def derived(plugin):
+    row = row_of("acme_store", plugin.schemas.resource("").block)
+    return DerivedExternal(plugin, row, Setting("mine", "default", Account()), {})
+
+
+def aws(kind="Bucket"):
+    access = SimpleNamespace(endpoints={}, default_tags={}, config=SimpleNamespace(name="default"))
+    cloud = AwsCloud(catalog.find("s3.aws.upbound.io", kind), access, None, "1")
+    cloud.amend = Cloud().amend
+    return cloud
+
+
+def holding(**state):
+    """A cloud that answers every read with this one resource."""
+    return ScriptedPlugin(STORE, lambda _: state, DEFAULTS)
+
+
+async def seen(external, name, parameters=None):
+    return (await external.observe(asking(name, parameters))).facts
+
+
+async def test_a_read_or_an_import_that_returns_another_resource_has_found_nothing():
+    stranger = holding(id="db-B", name="billing")
+    ours = await seen(bridge(holding(id="db-A", name="scratch")), "db-A")
+    assert await bridge(stranger).observe(asking("db-A")) is None
+    assert await bridge(stranger).observe(after(ours)) is None
+    assert await bridge(stranger).observe(asking("db-A", memory=ours.memory)) is None
+    assert await bridge(stranger).fetch(asking("db-A")) is None
+    assert await derived(stranger).observe(asking("db-A")) is None
+    assert (await seen(bridge(stranger), "billing")).external_name == "db-B"
+
+
+async def test_a_kind_that_the_user_names_is_checked_by_its_name_and_not_by_the_id_that_was_passed_on():
+    assert await bridge(holding(name="billing"), argument="name").observe(asking("scratch")) is None
+    assert await bridge(holding(name="billing"), argument="name").observe(asking("Billing"))
+
+
+async def test_an_unknown_plugin_that_changes_a_remembered_id_stops_the_object():
+    ours = await seen(derived(holding(id="db-A")), "db-A")
+    with pytest.raises(SailplaneError, match="asked for db-A, and answered with db-B"):
+        await derived(holding(id="db-B")).observe(after(ours))
+
+
+async def test_what_stands_where_ours_stood_is_not_ours():
+    def standing(own_id):
+        state = {"id": own_id, "bucket": "b", "policy": "p"}
+        plugin = ScriptedPlugin(POLICY, lambda asked: state if asked["id"] in ("b", own_id) else None)
+        return bridge(plugin, import_id="{bucket}")
+
+    ours = await seen(standing("assoc-1"), "assoc-1", {"bucket": "b"})
+    without_status = asking("assoc-1", {"bucket": "b"}, memory=ours.memory)
+    assert await standing("assoc-1").observe(without_status)
+    assert await standing("assoc-2").observe(without_status) is None
+
+
+@pytest.mark.parametrize("external", [bridge, derived])
+async def test_an_identity_outlasts_an_update_and_tells_parents_apart(external):
+    async def facts(bucket, policy):
+        plugin = ScriptedPlugin(POLICY, lambda _: {"bucket": bucket, "policy": policy}, immutable=["bucket"])
+        return await seen(external(plugin), "x")
+
+    first, edited, elsewhere = await facts("a", "old"), await facts("a", "new"), await facts("b", "old")
+    assert first.identity == edited.identity != elsewhere.identity
+    assert first.former_identity.endswith("acme_store None x ['a', 'old']")
+
+
+async def test_a_rename_that_changes_the_arn_keeps_the_identity():
+    old, new = [await seen(bridge(holding(id="db-A", arn=arn), identity=("id",)), "db-A") for arn in "xy"]
+    assert (old.identity, old.former_identity) == (new.identity, "acme_store x")
+    assert not (await seen(bridge(holding(id="db-A", arn="x")), "db-A")).former_identity
+
+
+@pytest.mark.parametrize(
+    ("tags", "mark"),
+    [
+        (OWN, Mark.OWN),
+        (OWN | {"sailplane-uid": "uid-2"}, Mark.NAMESAKE),
+        ({"crossplane-kind": OWN["crossplane-kind"], "crossplane-name": "mine"}, Mark.NAMESAKE),
+        (OWN | {"sailplane-uid": "uid-2", "crossplane-name": "theirs"}, Mark.OTHER),
+        ({"crossplane-kind": "queue.sqs.aws.upbound.io", "crossplane-name": "mine"}, Mark.OTHER),
+        ({"team": "billing"}, Mark.MISSING),
+        ({}, Mark.BLANK),
+    ],
+)
+def test_the_mark_is_read_from_the_tags_that_aws_reported(tags, mark):
+    assert aws().mark(asking("b"), {"tags": OWN, "tags_all": tags}) is mark
+    assert aws("BucketPolicy").mark(asking("b"), {"tags_all": tags}) is Mark.IMPOSSIBLE
+
+
+@pytest.mark.parametrize(
+    ("status", "now", "expected"),
+    [
+        ({"uniqueId": "A"}, {"unique_id": "B"}, True),
+        ({"uniqueId": "A"}, {"unique_id": "A"}, False),
+        ({}, {"unique_id": "B"}, False),
+        ({"uniqueId": "A", "name": "former"}, {"unique_id": "B"}, False),
+        ({"uniqueId": "A"}, {"unique_id": "B", "tags_all": OWN}, False),
+        ({"createdAt": "2026-01-01T00:00:00Z"}, {"created_at": "2026-02-01T00:00:00Z"}, True),
+        ({"createdAt": "2026-01-01T00:00:00Z"}, {"created_at": "2026-01-01T01:00:00.5+01:00"}, False),
+        ({"createdAt": "1 January"}, {"created_at": "2026-02-01T00:00:00Z"}, False),
+        ({"tagsAll": OWN}, {"tags_all": OWN | {"sailplane-uid": "uid-2"}}, True),
+        ({"tagsAll": OWN}, {"tags_all": {}}, False),
+        ({"tagsAll": {"sailplane-uid": "uid-0"}}, {"tags_all": {"sailplane-uid": "uid-0"}}, False),
+    ],
+)
+async def test_a_successor_is_reported_only_on_proof(status, now, expected):
+    external = bridge(holding(name="b", **now), aws(), argument="name")
+    found = await external.observe(asking("b", status={"id": "b", "name": "b"} | status))
+    assert found.is_successor == expected
+
+
+@pytest.mark.parametrize("naming", [{"occupant": ("{bucket}",)}, {"import_id": "{bucket}"}])
+async def test_the_resource_that_a_create_would_overwrite_is_found(naming):
+    def occupant(answer):
+        external = bridge(ScriptedPlugin(POLICY, answer), content=("policy",), **naming)
+        return external.occupant(asking("", {"bucket": "b", "policy": "mine"}))
+
+    def failing(error):
+        def answer(_):
+            raise Refused([Diagnostic(error)])
+
+        return answer
+
+    found = await occupant(lambda _: {"bucket": "b", "policy": "theirs"})
+    assert (found.external_name, found.at_provider["policy"]) == ("b", "theirs")
+    assert await occupant(lambda _: None) is None
+    assert await occupant(lambda _: {"bucket": "b", "policy": ""}) is None
+    assert await occupant(failing("no policy was found")) is None
+    with pytest.raises(SailplaneError, match="503"):
+        await occupant(failing("StatusCode: 503"))
+
+
+async def deleted(external, plugin, desired):
+    await external.observe(desired)
+    await external.delete(desired)
+    return plugin.destroyed[-1]
+
+
+@pytest.mark.parametrize("external", [bridge, derived])
+async def test_options_of_a_deletion_come_from_the_manifest_or_the_default(external):
+    plugin = holding(id="s")
+    forced = {"forceDestroy": True, "recoveryWindowInDays": 0, "finalSnapshotIdentifier": "last"}
+
+    def options(state):
+        return state["force_destroy"], state["recovery_window_in_days"], state["final_snapshot_identifier"]
+
+    assert options(await deleted(external(plugin), plugin, asking("s"))) == (False, 30, None)
+    assert options(await deleted(external(plugin), plugin, asking("s", forced))) == (True, 0, "last")
+    remembered = await seen(external(plugin), "s", forced)
+    assert remembered.at_provider["forceDestroy"]
+    assert options(await deleted(external(plugin), plugin, after(remembered))) == (False, 30, None)
+
+
+async def test_a_protection_that_only_the_state_has_goes_back_to_its_default():
+    plugin = ScriptedPlugin(STORE, lambda _: {}, {"deletion_protection": True})
+    off = {"deletionProtection": False}
+    remembered = await seen(derived(plugin), "s", off)
+    assert (await deleted(derived(plugin), plugin, after(remembered)))["deletion_protection"] is True
+    assert (await deleted(derived(plugin), plugin, after(remembered, off)))["deletion_protection"] is False
+
+
+async def test_nothing_is_deleted_while_the_default_of_a_recovery_window_is_unknown():
+    async def refuse(*_):
+        raise Refused([Diagnostic("no plan")])
+
+    plugin = holding(id="s")
+    plugin.plan = refuse
+    with pytest.raises(SailplaneError, match=r"spec.forProvider.recoveryWindowInDays: .* Set this field"):
+        await deleted(bridge(plugin), plugin, asking("s"))
+    assert not plugin.destroyed
+
+
+async def test_copies_are_reported_and_each_can_then_be_deleted():
+    ids = []
+
+    class Searchable(Cloud):
+        finds_copies = True
+
+        async def find_marked(self, *_):
+            return Marked([[each] for each in ids])
+
+        def mark(self, *_):
+            return Mark.OWN
+
+    plugin = ScriptedPlugin(STORE, lambda asked: {} if asked["id"] in ids else None, DEFAULTS)
+    plugin.create = lambda: ids.extend(["s-1", "s-2", "s-3"]) or {"id": "s-3"}
+    external = bridge(plugin, Searchable())
+    made = await external.create(asking(""))
+    assert (made.external_name, plugin.destroyed) == ("s-3", [])
+    assert [(await deleted(external, plugin, after(copy)))["id"] for copy in made.copies] == ["s-1", "s-2"]
+    assert await external.observe(after(made))
