@@ -20,6 +20,8 @@ class CompositionSettings:
     guard_definitions: bool = False
     """Whether every XRD is kept while it has XRs, and not only those that ask for it."""
     read_only: bool = False
+    holds_dropped: bool = True
+    """Whether a resource that holds data stays, until someone approves, when a pipeline stops returning it."""
     progress_interval: float = 0.75
     """Seconds between status writes that only reword what an XR is waiting for."""
 

@@ -17,6 +17,8 @@ from sailplane.api.roles import WRITE
 from sailplane.api.writes import Delete, Event, SetStatus
 from sailplane.composition.breaker import RESPONSIVE, Breaker
 from sailplane.composition.claims import decide, syncing
+from sailplane.composition.composites.holding import HELD, NOTHING_HELD
+from sailplane.composition.deletion_guard import refusal_to_delete
 from sailplane.composition.settings import CompositionSettings
 from sailplane.engine.confirming import confirm_spec, reread
 from sailplane.engine.contract import DONE, FAILED, Result, Turn
@@ -60,10 +62,12 @@ class _Run:
     stores: Stores
 
     async def run(self) -> Result:
-        if is_paused(self.claim):
-            await self._report([conditions.RECONCILE_PAUSED])
-            return DONE
         try:
+            if protection := await decide.decide_protection(self.claim, self.type, self.turn):
+                await self.turn.perform(protection)
+            if is_paused(self.claim):
+                await self._report([conditions.RECONCILE_PAUSED])
+                return DONE
             return await (self._depart() if is_deleting(self.claim) else self._sync())
         except SailplaneError as error:
             if isinstance(error, Conflict) and "admission webhook" not in str(error):
@@ -100,6 +104,11 @@ class _Run:
         updates, responsive = decide.mirrored_conditions(xr), self.breaker.condition(now)
         if not responsive.status or find_condition(self.claim, RESPONSIVE):
             updates.append(responsive)
+        if not find_condition(xr, HELD) and find_condition(self.claim, HELD):
+            updates.append(NOTHING_HELD)
+        held, told = (dig(find_condition(each, HELD), "message") for each in (xr, self.claim))
+        if held and held != told:
+            self.turn.record(Event(self.claim, HELD, held, warning=True))
         await self._report(updates, fields)
         return Result(poll_after=self.breaker.look_again(now))
 
@@ -119,6 +128,9 @@ class _Run:
         return published
 
     async def _depart(self) -> Result:
+        is_ours_to_end = decide.FINALIZER in finalizers_of(self.claim)
+        if is_ours_to_end and (refusal := await refusal_to_delete(self.claim, self.turn)):
+            raise SailplaneError(refusal)
         departure = await decide.decide_departure(self.claim, self.type, self.turn)
         if departure.missing and await self.turn.get_live(self.type.gvk, departure.missing):
             return FAILED  # The cache has yet to show it.

@@ -10,21 +10,38 @@ from itertools import count
 from sailplane.api import conditions
 from sailplane.api.composites import Composite, CompositeType, connection_secret_of
 from sailplane.api.conditions import READY, SYNCED, Condition, condition_from, find_condition, is_true
-from sailplane.api.objects import GVK, Identity, Obj, Ref, controller_of, dig, is_deleting, name_of, uid_of
+from sailplane.api.objects import (
+    GVK,
+    Identity,
+    Key,
+    Obj,
+    Ref,
+    controller_of,
+    dig,
+    is_deleting,
+    name_of,
+    uid_of,
+)
 from sailplane.api.ownership import controls, holding, is_orphaning, release
-from sailplane.api.reads import Reader
+from sailplane.api.protection import passing_down
+from sailplane.api.reads import Index, Reader
 from sailplane.api.restoring import CURE, is_restored, stamping
 from sailplane.api.writes import Apply, Create, Delete, Patch
 from sailplane.composition.causes import complaint
 from sailplane.composition.claims import syncing
 from sailplane.composition.composites import connection
+from sailplane.composition.composites.holding import HELD
 from sailplane.composition.composites.naming import FORMER_MANAGER
 from sailplane.errors import SailplaneError
 from sailplane.formats.patches import merged
+from sailplane.formats.text import some_of
 
 FINALIZER = "finalizer.apiextensions.crossplane.io"
 MANAGER = "apiextensions.crossplane.io/claim"
 _LONGEST_STEM = 57
+_BY_CLAIM = Index(
+    "claim", lambda xr: [f"{dig(xr, 'spec', 'claimRef', 'namespace')}/{dig(xr, 'spec', 'claimRef', 'name')}"]
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +62,7 @@ class Departure:
 
 
 async def decide_binding(claim: Obj, type_: CompositeType, reader: Reader) -> Binding:
-    name = _recorded_name(claim, type_) or await _free_name(claim, type_, reader)
+    name = _recorded_name(claim, type_) or await _choose_name(claim, type_, reader)
     existing = await reader.get(type_.gvk, name)
     xr = Composite(existing, type_) if existing else None
     if xr and (obstacle := _obstacle(claim, xr)):
@@ -72,6 +89,27 @@ def _recorded_name(claim: Obj, type_: CompositeType) -> str:
     if ref and str(GVK.of(ref)) != str(type_.gvk):
         raise SailplaneError(f"spec.resourceRef is of the kind {GVK.of(ref)}, but must be of {type_.gvk}.")
     return dig(ref, "name") or ""
+
+
+async def _choose_name(claim: Obj, type_: CompositeType, reader: Reader) -> str:
+    """A claim that was removed without its XR, and is applied again, gets that XR back."""
+    fresh = await _free_name(claim, type_, reader)
+    found = await reader.lookup(type_.gvk, _BY_CLAIM, str(Key.of(claim)))
+    bound = [name_of(xr) for xr in found if _is_bound(claim, Composite(xr, type_)) and not is_deleting(xr)]
+    if fresh in bound or not bound:
+        return fresh
+    if len(bound) > 1:
+        raise SailplaneError(
+            f"Several of the kind {type_.gvk.kind} are bound to this claim: {some_of(bound)}. "
+            "Name one in spec.resourceRef."
+        )
+    return bound[0]
+
+
+async def decide_protection(claim: Obj, type_: CompositeType, reader: Reader) -> Patch | None:
+    name = dig(claim, "spec", "resourceRef", "name")
+    xr = await reader.get(type_.gvk, name) if name else None
+    return passing_down(claim, xr, MANAGER) if xr and _is_bound(claim, Composite(xr, type_)) else None
 
 
 async def _free_name(claim: Obj, type_: CompositeType, reader: Reader) -> str:
@@ -111,7 +149,7 @@ def mirrored_conditions(xr: Obj) -> list[Condition]:
         ready = Condition(
             READY, False, "Waiting", complaint(xr) or f"Waiting for {Ref.of(xr)} to become ready."
         )
-    shared = (find_condition(xr, type_) for type_ in dig(xr, "status", "claimConditionTypes") or ())
+    shared = (find_condition(xr, each) for each in (HELD, *(dig(xr, "status", "claimConditionTypes") or ())))
     return [synced, ready, *(condition_from(entry) for entry in shared if entry)]
 
 

@@ -2,6 +2,7 @@
 
 from sailplane.api.composites import Composite, CompositeType
 from sailplane.api.objects import Obj, annotations_of, dig, labels_of, name_of, namespace_of
+from sailplane.api.protection import inherited_protection
 from sailplane.api.tracking import inheritable
 from sailplane.composition.composites.naming import CLAIM_LABELS
 
@@ -26,7 +27,7 @@ def desired_composite(claim: Obj, name: str, type_: CompositeType, xr: Obj | Non
     labels = inheritable(labels_of(claim)) | dict(
         zip(CLAIM_LABELS, (name_of(claim), namespace_of(claim)), strict=True)
     )
-    annotations = inheritable(annotations_of(claim))
+    annotations = inheritable(annotations_of(claim)) | inherited_protection(claim)
     # Resources may bear the XR's external name by now, so it is never changed.
     if _EXTERNAL_NAME in annotations and _EXTERNAL_NAME in annotations_of(xr or {}):
         annotations[_EXTERNAL_NAME] = annotations_of(xr or {})[_EXTERNAL_NAME]

@@ -7,6 +7,7 @@ writes no status, which would be out of date at once. So N objects that are read
 
 import asyncio
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -16,7 +17,7 @@ from sailplane.api.composites import Composite, CompositeType
 from sailplane.api.failures import ApiError, Conflict, Invalid, KindNotServed
 from sailplane.api.kinds import XRD
 from sailplane.api.lookups import is_served
-from sailplane.api.objects import CRD, GVK, Key, Obj, Ref, dig, is_deleting, is_paused
+from sailplane.api.objects import CRD, GVK, Key, Obj, Ref, dig, finalizers_of, is_deleting, is_paused
 from sailplane.api.ownership import controls
 from sailplane.api.permissions import with_cure
 from sailplane.api.polling import SHORTEST_POLL, own_poll_interval
@@ -27,10 +28,13 @@ from sailplane.composition.breaker import Breaker
 from sailplane.composition.causes import explain
 from sailplane.composition.composites import status
 from sailplane.composition.composites.deletion import decide_deletion
-from sailplane.composition.composites.naming import MANAGER
+from sailplane.composition.composites.inventory import Composed, read_inventory
+from sailplane.composition.composites.marks import owner_marks, protection_marks
+from sailplane.composition.composites.naming import FINALIZER, MANAGER
 from sailplane.composition.composites.plan import COMPOSE, CONNECTION_SECRET, Plan, decide
 from sailplane.composition.composites.restoring import require_restored
 from sailplane.composition.composites.withholding import withheld
+from sailplane.composition.deletion_guard import refusal_to_delete
 from sailplane.composition.performing import delete_owned, perform_all, still_controls
 from sailplane.composition.settings import CompositionSettings
 from sailplane.engine.confirming import confirm_spec
@@ -99,7 +103,9 @@ class _Run:
 
     async def run(self) -> Result:
         if is_paused(self.xr.obj):
-            return await self._set_conditions(conditions.RECONCILE_PAUSED)
+            failures = await self._pass_protection_down()
+            result = await self._set_conditions(conditions.RECONCILE_PAUSED)
+            return FAILED if failures else result
         try:
             return await (self._delete() if is_deleting(self.xr.obj) else self._compose())
         except Conflict:
@@ -115,9 +121,11 @@ class _Run:
     async def _compose(self) -> Result:
         if is_restored(self.xr.obj):
             await self._recover()
+        await self._take_back()
+        unprotected = await self._pass_protection_down()
         passes = self.settings.max_passes
         for number in range(1, passes + 1):
-            plan = await decide(self.xr, self.turn, self.functions, stores=self.stores)
+            plan = await self._decide()
             log_printed(plan.outcome, self.xr.obj)
             if any([await self._still_exists(ref) for ref in plan.forgotten]):
                 return FAILED
@@ -129,7 +137,7 @@ class _Run:
                 # Nothing would ever delete an object whose reference a newer spec has dropped.
                 await confirm_spec(self.turn, self.xr.obj)
             before = self.changes
-            failures = await self._perform(plan)
+            failures = unprotected | await self._perform(plan)
             if self.changes > before and not failures and number < passes:
                 continue
             result = await self._report(plan, failures)
@@ -141,12 +149,36 @@ class _Run:
         self.events.append(Event(self.xr.obj, COMPOSE, message, warning=True))
         return FAILED
 
+    async def _decide(self) -> Plan:
+        return await decide(
+            self.xr, self.turn, self.functions, stores=self.stores, holds_dropped=self.settings.holds_dropped
+        )
+
+    async def _markable(self) -> list[Composed]:
+        """An object that cannot be read is reported by the decision that follows."""
+        if not self.settings.read_only:
+            with suppress(SailplaneError):
+                return await read_inventory(self.xr, self.turn)
+        return []
+
+    async def _pass_protection_down(self) -> dict[str, ApiError]:
+        marks = protection_marks(self.xr, await self._markable())
+        return await perform_all(self.turn.perform, marks, self.settings.concurrent_writes)
+
+    async def _take_back(self) -> None:
+        if marks := await owner_marks(self.xr, await self._markable(), self.turn):
+            # They may have lost their owner because it has just been deleted with --cascade=orphan.
+            await confirm_spec(self.turn, self.xr.obj)
+            for write in marks.values():
+                await self.turn.perform(write)
+
     async def _recover(self) -> None:
         """Its patches may read its own status, so the pipeline first runs only to bring that back."""
         await require_restored(self.xr, self.turn)
+        await self._take_back()
         for _ in range(self.settings.max_passes):
             before = self.xr.obj.get("status")
-            plan = await decide(self.xr, self.turn, self.functions, stores=self.stores)
+            plan = await self._decide()
             if plan.failure:
                 raise SailplaneError(plan.failure)
             await self._report(plan, {})
@@ -180,6 +212,11 @@ class _Run:
             await self.turn.perform(activation)
         names = {name: name for name in plan.applies if is_edited or breaker.allows(name, _now())}
         failures = await perform_all(apply, names, self.settings.concurrent_writes)
+        failures |= await perform_all(self.turn.perform, plan.marks, self.settings.concurrent_writes)
+        # These are told at once, since the next pass finds the moves done.
+        for move in plan.moves:
+            if move.to in names and move.to not in failures and move.to != move.source.name:
+                self.turn.record(Event(self.xr.obj, "Moved", move.message))
         if plan.deletes and not failures:
             failures = await self._delete_all(plan.deletes)
             self.changes += not failures
@@ -219,6 +256,15 @@ class _Run:
         return Result(poll_after=min(filter(None, waits), default=None))
 
     async def _delete(self) -> Result:
+        if failures := await self._pass_protection_down():
+            raise SailplaneError(explain("Unsynced resources", _refusals(failures)))
+        if FINALIZER in finalizers_of(self.xr.obj) and (
+            refusal := await refusal_to_delete(self.xr.obj, self.turn)
+        ):
+            self.events.append(Event(self.xr.obj, "DeletionRefused", refusal, warning=True))
+            return await self._set_conditions(
+                conditions.reconcile_error(refusal), conditions.deleting(refusal)
+            )
         deletion = await decide_deletion(self.xr, self.turn)
         if self.settings.read_only and deletion.deletes:
             raise SailplaneError(

@@ -5,11 +5,21 @@ from dataclasses import dataclass
 from sailplane.api.composites import Composite
 from sailplane.api.failures import ApiError
 from sailplane.api.lookups import get_in_any_version
-from sailplane.api.objects import Identity, Obj, Ref, annotations_of, dig, is_deleting, namespace_of
+from sailplane.api.objects import (
+    Identity,
+    Obj,
+    Ref,
+    annotations_of,
+    dig,
+    is_deleting,
+    labels_of,
+    namespace_of,
+)
 from sailplane.api.ownership import controls, other_controller
 from sailplane.api.permissions import with_cure
 from sailplane.api.reads import Reader
 from sailplane.api.roles import WRITE
+from sailplane.composition.composites.naming import CLAIM_LABELS, HELD_AS, ROOT_LABEL, root_name
 from sailplane.errors import SailplaneError
 
 RESOURCE_NAME = "crossplane.io/composition-resource-name"
@@ -25,6 +35,17 @@ class Composed:
     @property
     def ref(self) -> Ref:
         return Ref.of(self.obj)
+
+    @property
+    def label(self) -> str:
+        """For messages."""
+        return f"{self.name} ({self.ref})" if self.name else str(self.ref)
+
+
+def bears_labels_of(xr: Obj, obj: Obj) -> bool:
+    """Whether the object was composed for this XR or its claim. Labels outlast a restore, and owners do not."""
+    own, its = ([labels_of(each).get(key) for key in CLAIM_LABELS] for each in (xr, obj))
+    return own == its if all(own) and all(its) else labels_of(obj).get(ROOT_LABEL) == root_name(xr)
 
 
 async def read_inventory(xr: Composite, reader: Reader) -> list[Composed]:
@@ -44,10 +65,12 @@ async def read_inventory(xr: Composite, reader: Reader) -> list[Composed]:
         if obj is None or namespace_of(obj) != ref.namespace or other_controller(xr.obj, obj):
             continue
         name = annotations_of(obj).get(RESOURCE_NAME, "")
-        if name or controls(xr.obj, obj):
+        if name or controls(xr.obj, obj) or bears_labels_of(xr.obj, obj):
             found[Identity.of(ref)] = Composed(name, obj)
     return sorted(found.values(), key=_age)
 
 
-def _age(composed: Composed) -> tuple[bool, str]:
-    return not is_deleting(composed.obj), dig(composed.obj, "metadata", "creationTimestamp") or ""
+def _age(composed: Composed) -> tuple[bool, bool, str]:
+    obj = composed.obj
+    created = dig(obj, "metadata", "creationTimestamp") or ""
+    return not is_deleting(obj), HELD_AS not in annotations_of(obj), created

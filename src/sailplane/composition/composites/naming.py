@@ -2,7 +2,7 @@
 
 from hashlib import sha256
 
-from sailplane.api.objects import GVK, Obj, name_of, uid_of
+from sailplane.api.objects import GVK, Obj, dig, labels_of, name_of, uid_of
 
 FINALIZER = "composite.apiextensions.crossplane.io"
 MANAGER = "apiextensions.crossplane.io/composite"
@@ -14,8 +14,21 @@ ROOT_LABEL = "crossplane.io/composite"
 
 CLAIM_LABELS = ("crossplane.io/claim-name", "crossplane.io/claim-namespace")
 
+MOVED_FROM = "sailplane.dev/moved-from"
+HELD_AS = "sailplane.dev/held-as"
+"""On a held object: the value that approves its deletion."""
+LAST_HELD_AS = "sailplane.dev/last-held-as"
+
 _MAX_NAME = 63
 _HASH = 12
+
+
+def root_name(xr: Obj) -> str:
+    return labels_of(xr).get(ROOT_LABEL) or name_of(xr)
+
+
+def name_prefix(xr: Obj, desired: Obj) -> str:
+    return str(dig(desired, "metadata", "generateName") or f"{root_name(xr)}-")
 
 
 def composed_name(prefix: str, xr: Obj, resource_name: str) -> str:

@@ -3,22 +3,25 @@
 The order of a plan's writes is what makes it safe:
 
 1. `record` puts the finalizer and the references on the XR, so that a crash cannot lose what is created.
-2. `applies` and `publish` are independent of each other.
+2. `marks`, `applies` and `publish` are independent of each other.
 3. `deletes` follow only if every apply succeeded, since a refused object may be the successor of one of them.
 """
 
 from collections import defaultdict
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from sailplane.api.activation import activation, definition_of, is_activated
 from sailplane.api.composites import Composite, Scope
+from sailplane.api.data import data_under
 from sailplane.api.lookups import get_in_any_version
 from sailplane.api.objects import (
     Identity,
     Key,
     Obj,
     Ref,
+    annotations_of,
     dig,
     is_deleting,
     labels_of,
@@ -33,7 +36,17 @@ from sailplane.api.restoring import is_restored, stamping
 from sailplane.api.roles import WRITE
 from sailplane.api.writes import Apply, Create, Delete, Event, Patch
 from sailplane.composition.composites import connection, native
-from sailplane.composition.composites.inventory import Composed, read_inventory
+from sailplane.composition.composites.holding import (
+    HELD,
+    HOLDING,
+    Holding,
+    decide_holding,
+    hold_marks,
+    question_before_creating,
+)
+from sailplane.composition.composites.inventory import Composed, bears_labels_of, read_inventory
+from sailplane.composition.composites.marks import belongs_to
+from sailplane.composition.composites.moves import Matching, Move, renamed, successors_last
 from sailplane.composition.composites.naming import (
     FINALIZER,
     FORMER_MANAGER,
@@ -43,7 +56,7 @@ from sailplane.composition.composites.naming import (
 )
 from sailplane.composition.composites.nesting import check_nesting
 from sailplane.composition.composites.ordering import users_first
-from sailplane.composition.composites.rendering import Unserved, render
+from sailplane.composition.composites.rendering import Unserved, inherited_labels, render, without_copied_move
 from sailplane.composition.composites.selection import Choice, choose
 from sailplane.errors import SailplaneError
 from sailplane.formats.patches import merged
@@ -66,6 +79,10 @@ class Plan:
     publish: Create | Patch | None = field(default=None, repr=False)
     deletes: dict[str, Delete] = field(default_factory=dict)
     events: list[Event] = field(default_factory=list)
+    holding: Holding = field(default_factory=Holding)
+    marks: dict[str, Patch] = field(default_factory=dict)
+    """These note on an object that it is held, or is back in use."""
+    moves: list[Move] = field(default_factory=list)
 
     failure: str = ""
     """Why there is no desired state. If set, the composed resources are left as they are."""
@@ -74,8 +91,8 @@ class Plan:
     """Why a desired resource, or the connection secret, cannot be written."""
 
     outcome: Outcome = field(default_factory=Outcome)
-    duplicates: dict[str, Obj] = field(default_factory=dict)
-    """Desired resources that are among the problems because another would be the same object."""
+    deferred: dict[str, Obj] = field(default_factory=dict)
+    """Valid resources that are among the problems: another would be the same object, or a held one may be."""
     activations: list[Patch] = field(default_factory=list)
     """These ask for the CRDs of desired kinds."""
     existing: dict[str, Obj] = field(default_factory=dict)
@@ -95,12 +112,13 @@ async def decide(
     context: Obj | None = None,
     choice: Choice | None = None,
     stores: "Stores | None" = None,
+    holds_dropped: bool = True,
 ) -> Plan:
     try:
         choice = choice or await choose(xr, reader)
     except SailplaneError as error:
         return Plan(failure=str(error), events=[Event(xr.obj, "SelectComposition", str(error), warning=True)])
-    plan, changes = Plan(), _configuration(xr, choice)
+    plan, changes = Plan(), _configuration(xr, choice, holds_dropped)
     may_publish = stores and stores.serves_composites and xr.type.scope is Scope.LEGACY_CLUSTER
     store = dig(choice.revision, "spec", "publishConnectionDetailsWithStoreConfigRef", "name")
     if (
@@ -113,9 +131,10 @@ async def decide(
     configured = replace(xr, obj=merged(xr.obj, changes))
     try:
         await check_nesting(xr, choice.composition, reader)
-        changes = merged(
-            changes, await _compose(configured, choice, plan, reader, functions, context or {}, stores)
+        composed = await _compose(
+            configured, choice, plan, reader, functions, context or {}, stores, holds_dropped
         )
+        changes = merged(changes, composed)
     except SailplaneError as error:
         failure = f"In the Composition {choice.composition}: {error}"
         events = [*plan.events, Event(xr.obj, COMPOSE, failure, warning=True)]
@@ -124,11 +143,13 @@ async def decide(
     return plan
 
 
-def _configuration(xr: Composite, choice: Choice) -> Obj:
+def _configuration(xr: Composite, choice: Choice, holds_dropped: bool) -> Obj:
     """What the XR lacks of the things that precede its pipeline, as a merge patch."""
     changes = holding(xr.obj, FINALIZER)
     if xr.obj["metadata"].get("resourceVersion") and not is_restored(xr.obj):
         changes = merged(changes, stamping(xr.obj))
+    if annotations_of(xr.obj).get(HOLDING) != (switch := None if holds_dropped else "off"):
+        changes = merged(changes, {"metadata": {"annotations": {HOLDING: switch}}})
     if not labels_of(xr.obj).get(ROOT_LABEL):
         changes = merged(changes, {"metadata": {"labels": {ROOT_LABEL: name_of(xr.obj)}}})
     for key, name in (
@@ -150,6 +171,7 @@ async def _compose(
     functions: FunctionSource,
     context: Obj,
     stores: "Stores | None",
+    holds_dropped: bool,
 ) -> Obj:
     """Fills in `plan`, and returns what must be recorded on the XR."""
     spec = choice.revision["spec"]
@@ -162,14 +184,15 @@ async def _compose(
     inventory = await read_inventory(xr, reader)
     inventory = native.with_names(inventory, xr) if is_native else inventory
     secret = await connection.read_secret(xr.connection_secret, reader)
-    observed = await _observe(xr, secret, inventory, reader, stores)
-    plan.outcome = await run_pipeline(steps, observed, reader, context | environment)
-    plan.events += await _results_as_events(xr, plan.outcome, reader)
-    if plan.outcome.failure:
-        raise SailplaneError(plan.outcome.failure)
+
+    async def run(objects: list[Composed]) -> Outcome:
+        observed = await _observe(xr, secret, objects, reader, stores)
+        return await run_pipeline(steps, observed, reader, context | environment)
+
+    inventory = await _run_with_moves(xr, inventory, run, plan, reader)
     await _plan_applies(xr, inventory, plan, reader, is_native)
-    refs = {Ref.of(apply.obj) for apply in plan.applies.values()}
-    refs |= _plan_deletes(xr, inventory, refs, plan)
+    refs = await _plan_drops(xr, inventory, plan, reader, holds_dropped)
+    refs |= {Ref.of(apply.obj) for apply in plan.applies.values()}
     try:
         plan.publish = connection.publish(xr, secret, plan.desired.composite.connection_details)
     except SailplaneError as error:
@@ -181,6 +204,42 @@ async def _compose(
         kept = set(map(Identity.of, refs))
         plan.forgotten = [ref for ref in xr.resource_refs if Identity.of(ref) not in kept]
     return changes
+
+
+async def _run_with_moves(
+    xr: Composite,
+    inventory: list[Composed],
+    run: Callable[[list[Composed]], Awaitable[Outcome]],
+    plan: Plan,
+    reader: Reader,
+) -> list[Composed]:
+    """Runs the pipeline until it has observed each object under its new name. Returns the objects, so named.
+
+    What it desires while it takes a moved resource for absent must not be applied: it may have made up a new
+    password, or left out all that depends on that resource. Each name gets one move at most, so this ends.
+    """
+    is_sorted = False
+    while True:
+        plan.outcome = await run(inventory)
+        plan.events = await _results_as_events(xr, plan.outcome, reader)
+        if plan.outcome.failure:
+            raise SailplaneError(plan.outcome.failure)
+        desired = {name: without_copied_move(xr, it.resource) for name, it in plan.desired.resources.items()}
+        matching = Matching(xr, desired, inventory, plan.moves)
+        if found := await matching.moves(reader):
+            plan.moves += found
+            inventory = successors_last(renamed(inventory, found), desired)
+            continue
+        ordered = successors_last(inventory, desired)
+        if is_sorted or _observed(ordered) == _observed(inventory):
+            break
+        inventory, is_sorted = ordered, True
+    matching.check_nothing_is_missed()
+    return inventory
+
+
+def _observed(inventory: list[Composed]) -> dict[str, int]:
+    return {each.name: id(each) for each in inventory if each.name}
 
 
 async def _observe(
@@ -222,19 +281,20 @@ async def _plan_applies(
         namesakes[composed.name].append(composed)
     manager = composed_manager(xr.obj)
     taken: dict[Identity, str] = {}
+    names = {(str(each.ref.gvk), each.ref.name) for each in inventory}
     # Those that exist go first, so that a newcomer cannot take one's object by asking for its name.
     for name in sorted(plan.desired.resources, key=lambda name: (name not in namesakes, name)):
-        desired = plan.desired.resources[name].resource
+        desired = without_copied_move(xr, plan.desired.resources[name].resource)
         try:
-            obj = await render(xr, name, desired, namesakes.get(name, ()), reader)
+            obj = await render(xr, name, desired, namesakes.get(name, ()), names, reader)
             obj = await native.forgiven(obj, reader) if is_native else obj
             ref = Ref.of(obj)
             if (first := taken.setdefault(Identity.of(ref), name)) != name:
-                plan.duplicates[name] = obj
+                plan.deferred[name] = obj
                 raise SailplaneError(f"it would be {ref}, which is {first} already. Give it another name.")
             existing = await reader.get(ref.gvk, ref.name, ref.namespace)
-            if existing and (other := other_controller(xr.obj, existing)):
-                raise SailplaneError(f"{ref} exists and belongs to {other}. Give it another name.")
+            if existing and (obstacle := await obstacle_to_taking(xr, existing, reader)):
+                raise SailplaneError(obstacle)
         except SailplaneError as error:
             plan.problems[name] = with_cure(error, WRITE)
             if isinstance(error, Unserved) and (mrd := await definition_of(error.gvk, reader)):
@@ -248,14 +308,55 @@ async def _plan_applies(
             plan.events.append(Event(xr.obj, "NamespaceOverridden", message, warning=True))
 
 
-def _plan_deletes(xr: Composite, inventory: list[Composed], applied: set[Ref], plan: Plan) -> set[Ref]:
+async def obstacle_to_taking(xr: Composite, existing: Obj, reader: Reader) -> str:
+    """What an XR takes over goes when that XR does, so it takes no data that was not its own."""
+    ref = Ref.of(existing)
+    if other := other_controller(xr.obj, existing):
+        return f"{ref} exists and belongs to {other}. Give it another name."
+    if (
+        controls(xr.obj, existing)
+        or bears_labels_of(xr.obj, existing)
+        or not await data_under(existing, reader)
+    ):
+        return ""
+    labels = " ".join(f"{key}={value}" for key, value in inherited_labels(xr.obj).items())
+    return (
+        f"{ref} exists, holds data, and was not composed by {xr}. Give it another name or, to hand that object "
+        f"over, label it {labels}."
+    )
+
+
+async def _plan_drops(
+    xr: Composite, inventory: list[Composed], plan: Plan, reader: Reader, holds_dropped: bool
+) -> set[Ref]:
     """Returns the references to what is not applied, but must be remembered until it has gone."""
-    wanted = set(map(Identity.of, applied))
-    rest = [composed for composed in inventory if Identity.of(composed.ref) not in wanted]
-    if plan.problems:
-        return {composed.ref for composed in rest}
-    owned = [composed for composed in rest if controls(xr.obj, composed.obj)]
-    waits = users_first([each.obj for each in owned])
-    due = [each for each in owned if not (is_deleting(each.obj) or Identity.of(each.ref) in waits)]
+    wanted = {Identity.of(Ref.of(apply.obj)) for apply in plan.applies.values()}
+    rest = [each for each in inventory if Identity.of(each.ref) not in wanted]
+    dropped = [
+        each for each in rest if each.name not in plan.problems and await belongs_to(xr, each.obj, reader)
+    ]
+    plan.holding = await decide_holding(xr, dropped, reader, holds_dropped)
+    plan.events += [Event(xr.obj, HELD, hold.message, warning=True) for hold in plan.holding.holds]
+    held = {hold.composed.ref: hold.composed for hold in plan.holding.holds}
+    plan.marks = hold_marks(held.values(), plan.existing.values())
+    for name in sorted(plan.applies.keys() - plan.existing.keys()):
+        if question := await question_before_creating(name, plan.applies[name].obj, plan.holding, reader):
+            plan.problems[name], plan.deferred[name] = question, plan.applies.pop(name).obj
+    if plan.problems or plan.holding.wrong_approval:
+        return {each.ref for each in rest}
+    going = [each for each in dropped if each.ref not in held]
+    waits = users_first([each.obj for each in going])
+    due = [each for each in going if not (is_deleting(each.obj) or Identity.of(each.ref) in waits)]
     plan.deletes = {str(each.ref): Delete(each.obj) for each in due}
-    return {composed.ref for composed in owned}
+    tracked = {each.ref for each in dropped}
+    plan.events += [
+        Event(
+            xr.obj,
+            COMPOSE,
+            f"{each.label} has no owner and is not desired, so it is left alone.",
+            warning=True,
+        )
+        for each in rest
+        if each.ref not in tracked
+    ]
+    return tracked

@@ -1,7 +1,8 @@
 """Turns what a pipeline desires into an object that can be applied: named, placed, labelled and owned."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
+from itertools import count
 from typing import Any
 
 from sailplane.api.composites import Composite
@@ -11,20 +12,33 @@ from sailplane.api.objects import (
     SET_BY_SERVER,
     Obj,
     Resource,
+    annotations_of,
     controller_reference,
+    dig,
     labels_of,
     name_of,
     namespace_of,
     uid_of,
 )
+from sailplane.api.protection import PROTECTED_BY, inherited_protection
 from sailplane.api.reads import Reader
 from sailplane.api.tracking import is_tracking
 from sailplane.composition.composites.inventory import RESOURCE_NAME, Composed
-from sailplane.composition.composites.naming import CLAIM_LABELS, ROOT_LABEL, composed_name
+from sailplane.composition.composites.naming import (
+    CLAIM_LABELS,
+    HELD_AS,
+    LAST_HELD_AS,
+    MOVED_FROM,
+    ROOT_LABEL,
+    composed_name,
+    name_prefix,
+)
 from sailplane.errors import SailplaneError
+from sailplane.formats.patches import patched
 
 # A function may have copied these from an observed object.
 _DROPPED = frozenset((*SET_BY_SERVER, "deletionTimestamp", "deletionGracePeriodSeconds"))
+_OUR_ANNOTATIONS = (PROTECTED_BY, HELD_AS, LAST_HELD_AS)
 
 _METADATA_TYPES: dict[str, tuple[type, str]] = {
     "name": (str, "a string"),
@@ -50,9 +64,17 @@ class Unserved(SailplaneError):
 
 
 async def render(
-    xr: Composite, name: str, desired: Obj, namesakes: Iterable[Composed], reader: Reader
+    xr: Composite,
+    name: str,
+    desired: Obj,
+    namesakes: Iterable[Composed],
+    taken: Container[tuple[str, str]],
+    reader: Reader,
 ) -> Obj:
-    """`namesakes` exist under this name. One of the same kind keeps its place, whatever is now desired."""
+    """`namesakes` exist under this name. One of the same kind keeps its place, whatever is now desired.
+
+    `taken` has the kind and name of each of the XR's objects. One that has moved keeps the name made for it.
+    """
     gvk, metadata = _kind(desired), _metadata(desired)
     try:
         resource = await reader.resource(gvk)
@@ -65,13 +87,14 @@ async def render(
             k: v for k, v in existing["metadata"].items() if k in ("name", "generateName", "namespace")
         }
     elif "name" not in metadata:
-        prefix = metadata.setdefault("generateName", f"{labels_of(xr.obj)[ROOT_LABEL]}-")
-        metadata["name"] = composed_name(prefix, xr.obj, name)
+        prefix = metadata["generateName"] = name_prefix(xr.obj, desired)
+        choices = (composed_name(prefix, xr.obj, f"{name}/{n}" if n else name) for n in count())
+        metadata["name"] = next(each for each in choices if (str(gvk), each) not in taken)
     _check_name(gvk, metadata["name"])
     if namespace := _namespace(xr, resource, metadata.pop("namespace", "")):
         metadata["namespace"] = namespace
-    metadata["labels"] = _untracked(metadata, "labels", xr) | _inherited_labels(xr.obj)
-    metadata["annotations"] = _untracked(metadata, "annotations", xr) | {RESOURCE_NAME: name}
+    metadata["labels"] = _untracked(metadata, "labels", xr) | inherited_labels(xr.obj)
+    metadata["annotations"] = _annotations(metadata, xr) | {RESOURCE_NAME: name}
     metadata["ownerReferences"] = _owners(xr, metadata.get("ownerReferences", []))
     return {key: value for key, value in desired.items() if key != "status" or value} | {"metadata": metadata}
 
@@ -129,7 +152,20 @@ def _untracked(metadata: Obj, part: str, xr: Composite) -> Obj:
     return {k: v for k, v in metadata.get(part, {}).items() if not (is_tracking(k) and own.get(k) == v)}
 
 
-def _inherited_labels(xr: Obj) -> dict[str, str]:
+def _annotations(metadata: Obj, xr: Composite) -> Obj:
+    given = _untracked(metadata, "annotations", xr)
+    return {k: v for k, v in given.items() if k not in _OUR_ANNOTATIONS} | inherited_protection(xr.obj)
+
+
+def without_copied_move(xr: Composite, desired: Obj) -> Obj:
+    """A nested XR may itself have moved. If its Composition copies its annotations, that says nothing of these."""
+    own = annotations_of(xr.obj).get(MOVED_FROM)
+    if own is None or dig(desired, "metadata", "annotations", MOVED_FROM) != own:
+        return desired
+    return patched(desired, {"metadata": {"annotations": {MOVED_FROM: None}}})
+
+
+def inherited_labels(xr: Obj) -> dict[str, str]:
     labels = labels_of(xr)
     claimed = all(labels.get(key) for key in CLAIM_LABELS)
     return {key: labels[key] for key in (ROOT_LABEL, *(CLAIM_LABELS if claimed else ()))}

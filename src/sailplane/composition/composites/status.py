@@ -21,10 +21,11 @@ from sailplane.api.objects import Obj
 from sailplane.api.writes import Event
 from sailplane.clock import timestamp
 from sailplane.composition.causes import NAMED, complaint, explain
+from sailplane.composition.composites.holding import HELD, held_condition
 from sailplane.composition.composites.plan import COMPOSE, CONNECTION_SECRET, Plan
 from sailplane.formats.text import some_of
 
-_RESERVED_CONDITIONS = frozenset((READY, SYNCED, "Healthy", "UpToDate", "Responsive"))
+_RESERVED_CONDITIONS = frozenset((READY, SYNCED, HELD, "Healthy", "UpToDate", "Responsive"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +83,9 @@ def _after_pipeline(
     if errors:
         synced = conditions.reconcile_error(explain("Unsynced resources", errors))
         warnings.append(synced.message)
+    elif plan.holding.wrong_approval:
+        synced = conditions.reconcile_error(plan.holding.wrong_approval)
+        warnings.append(synced.message)
     elif ailing := _ailing(plan):
         synced = replace(synced, message=plan.outcome.redactor(explain("Unsynced resources", ailing)))
     if omissions.undeclared:
@@ -91,7 +95,12 @@ def _after_pipeline(
             f"The pipeline leaves gaps in the list {some_of(omissions.incomplete)}, so it is left out."
         )
     events += [Event(xr.obj, COMPOSE, message, warning=True) for message in warnings]
-    updates = [synced, ready, *_from_functions(plan)]
+    updates = [
+        synced,
+        ready,
+        *held_condition(xr.obj, plan.holding.holds, plan.existing),
+        *_from_functions(plan),
+    ]
     return status | xr.machinery_status | {"conditions": merge_conditions(xr.obj, updates, now)}
 
 

@@ -117,7 +117,7 @@ async def render_composite(
 
 def _shown_anyway(plan: Plan) -> dict[str, Obj]:
     """A cluster would refuse these, and the XR's status says so. But people render fragments to look at values."""
-    return plan.duplicates | {
+    return plan.deferred | {
         name: merged(item.resource, {"metadata": {"annotations": {RESOURCE_NAME: name}}})
         for name, item in plan.desired.resources.items()
         if not (item.resource.get("apiVersion") and item.resource.get("kind"))

@@ -1,0 +1,87 @@
+"""Whether a desired resource and an object of the same kind stand for the same thing, as their manifests tell.
+
+It works on any provider's kinds, so it goes by the names that providers give their parameters. A doubt never
+counts as a match.
+"""
+
+import re
+from typing import Any
+
+from sailplane.api.objects import Obj, dig, name_of, namespace_of
+
+_EXTERNAL_NAME = "crossplane.io/external-name"
+# A name is unique only within a location and beneath a parent.
+_LOCATION = re.compile(r"region|location|zone|availabilityZone|project|namespace|type|.+Scope")
+_PARENT = re.compile(
+    r"bucket|cluster|database|group|instance|role|user|(?!.*SecretRef$).+(Id|Arn|Url|Name|Identifier|Ref|Selector)"
+)
+
+
+def is_same(desired: Obj, existing: Obj) -> bool | None:
+    """None where the desired resource names nothing, as when the cloud chooses its ID."""
+    name = name_of(desired)
+    if name == name_of(existing):
+        return True
+    if _lies_elsewhere(desired, existing):
+        return False
+    wanted, actual = (dig(each, "metadata", "annotations", _EXTERNAL_NAME) for each in (desired, existing))
+    if wanted and actual:
+        return bool(wanted == actual)
+    # The external name of many kinds defaults to the object's name.
+    if name and actual in (name, name_of(existing)) and not _wrapped(desired):
+        return bool(name == actual)
+    if names := _names(desired):
+        return names.items() <= _names(existing).items()
+    return False if name else None
+
+
+def is_same_attachment(desired: Obj, existing: Obj) -> bool:
+    """A rule, a route or a bucket's setting has no name. It is known by its parent and all that it says."""
+    wanted = _parameters(desired)
+    return any(map(_PARENT.fullmatch, wanted)) and _is_within(wanted, _parameters(existing))
+
+
+def _parameters(obj: Obj) -> Obj:
+    parts = (dig(obj, "spec", key) for key in ("initProvider", "forProvider"))
+    return {key: value for part in parts if isinstance(part, dict) for key, value in part.items()}
+
+
+def _lies_elsewhere(desired: Obj, existing: Obj) -> bool:
+    configs = [dig(each, "spec", "providerConfigRef") or {"name": "default"} for each in (desired, existing)]
+    wanted, actual = _parameters(desired), _parameters(existing)
+    return not _is_within(*configs) or any(
+        (_LOCATION.fullmatch(key) or _PARENT.fullmatch(key)) and not _is_within(wanted[key], actual[key])
+        for key in wanted.keys() & actual.keys()
+    )
+
+
+def _names(obj: Obj) -> Obj:
+    """The parameters that name the resource itself."""
+    if wrapped := _wrapped(obj):
+        group = str(wrapped.get("apiVersion")).rpartition("/")[0]
+        name = name_of(wrapped) or name_of(obj)
+        return {"manifest": (group, wrapped.get("kind"), namespace_of(wrapped), name)} if name else {}
+    kind = obj["kind"].lower()
+    keys = ("name", "identifier", "key", "path", kind, f"{kind}name", f"{kind}identifier", f"{kind}id")
+    found = {
+        key: value
+        for key, value in _parameters(obj).items()
+        if key.lower() in keys and value and isinstance(value, str)
+    }
+    # A path only qualifies a name: every IAM role may have the path "/".
+    return found if found.keys() - {"path"} else {}
+
+
+def _wrapped(obj: Obj) -> Obj | None:
+    """The manifest in an Object of provider-kubernetes."""
+    manifest = _parameters(obj).get("manifest")
+    return manifest if isinstance(manifest, dict) else None
+
+
+def _is_within(wanted: Any, actual: Any) -> bool:
+    """A stored object also has defaults, resolved references and what the cloud chose."""
+    if isinstance(wanted, dict) and isinstance(actual, dict):
+        return all(value is None or _is_within(value, actual.get(key)) for key, value in wanted.items())
+    if isinstance(wanted, list) and isinstance(actual, list):
+        return len(wanted) == len(actual) and all(map(_is_within, wanted, actual))
+    return bool(wanted == actual)

@@ -1,0 +1,36 @@
+"""Stops a claim or an XR that is being deleted, although nobody may or did ask for that, from deleting anything.
+
+Kubernetes deletes the objects of a deleted CRD past every admission check. The object then keeps its finalizer,
+because the garbage collector would delete all that it owns as soon as it had gone.
+"""
+
+from sailplane.api.data import data_lost_with
+from sailplane.api.destruction import Cause, Destruction, goes_with_its_kind, kind_approval, objection
+from sailplane.api.lookups import crd_of
+from sailplane.api.objects import CRD, GVK, Obj, Ref, name_of
+from sailplane.api.ownership import is_orphaning
+from sailplane.engine.contract import Turn
+from sailplane.formats.text import some_of
+
+_WAY_OUT = "To let it go and keep all that lies beneath it, delete it again with --cascade=orphan."
+
+
+async def refusal_to_delete(obj: Obj, turn: Turn) -> str:
+    """Empty if what lies beneath the object may go with it."""
+    if is_orphaning(obj):
+        return ""
+    cached = await crd_of(GVK.of(obj), turn)
+    # The news of the object's deletion may have overtaken the news of its CRD's.
+    crd = await turn.get_live(CRD, name_of(cached)) if cached else None
+    if not (crd and goes_with_its_kind(obj, crd)):
+        found = objection(Destruction(obj, Cause.DELETED))
+        return f"Nothing beneath it is deleted. {found.message} {_WAY_OUT}" if found else ""
+    data = [str(Ref.of(each)) for each in await data_lost_with(obj, turn)]
+    found = objection(Destruction(obj, Cause.DEFINITION, bool(data), approval=kind_approval(obj, crd)))
+    if found is None:
+        return ""
+    stake = f" That would destroy {some_of(data)}." if data else ""
+    return (
+        f"It is being deleted only because the CRD {name_of(crd)} is, so nothing beneath it is deleted.{stake} "
+        f"{found.message} {_WAY_OUT}"
+    )
