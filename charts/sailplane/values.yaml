@@ -1,4 +1,4 @@
-# The keys are those of Crossplane's chart, but for pluginCache, logFormat and podDisruptionBudget.
+# The keys are those of Crossplane's chart, but for pluginCache, logFormat, holdDroppedResources and podDisruptionBudget.
 
 # The replicas share XRs and managed resources between them.
 replicas: 1
@@ -15,6 +15,8 @@ imagePullSecrets: []
 # Flags of `sailplane core start`.
 args: []
 logFormat: json
+# With false, what a pipeline stops returning is deleted at once, even if it holds data.
+holdDroppedResources: true
 
 provider:
   packages: []

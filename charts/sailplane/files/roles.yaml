@@ -787,6 +787,9 @@
     - expression: oldObject == null || oldObject.metadata.?annotations[?'sailplane.dev/protect'].orValue('false') == 'false'
       message: It is protected by the annotation sailplane.dev/protect. Remove that to delete it.
       reason: Forbidden
+    - expression: oldObject == null || oldObject.metadata.?annotations[?'sailplane.dev/protected-by'].orValue('') == '' || (request.resource.group == 'apps' && request.resource.resource == 'replicasets')
+      messageExpression: '''It is protected by the annotation sailplane.dev/protect of '' + oldObject.metadata.annotations[''sailplane.dev/protected-by''] + ''. Remove that to delete it.'''
+      reason: Forbidden
 - apiVersion: admissionregistration.k8s.io/v1
   metadata:
     name: sailplane-protect

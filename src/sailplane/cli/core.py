@@ -133,6 +133,10 @@ def start_core(
         bool,
         typer.Option("--protect-definitions", help="Refuse to delete an XRD that has composite resources."),
     ] = False,
+    hold_dropped_resources: Annotated[
+        bool,
+        typer.Option(help="Keep what holds data when a pipeline stops returning it, until someone approves."),
+    ] = True,
     circuit_breaker_burst: Annotated[
         float, typer.Option(min=1, help="Changes of one object that open its circuit.")
     ] = 100,
@@ -266,6 +270,7 @@ def start_core(
             BreakerSettings(circuit_breaker_burst, circuit_breaker_refill_rate, circuit_breaker_cooldown),
             protect_definitions,
             read_only,
+            holds_dropped=hold_dropped_resources,
         ),
         functions=FunctionSettings(
             source_dir,

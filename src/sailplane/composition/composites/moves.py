@@ -16,6 +16,7 @@ from sailplane.composition.composites.identity import is_same, is_same_attachmen
 from sailplane.composition.composites.inventory import Composed, bears_labels_of
 from sailplane.composition.composites.naming import MOVED_FROM, composed_name, name_prefix
 from sailplane.errors import SailplaneError
+from sailplane.formats.patches import patched
 from sailplane.formats.text import some_of
 
 
@@ -50,6 +51,10 @@ class Matching:
             if each.name in self._desired and _kind(each.obj) == _kind(self._desired[each.name])
         }
         """For each desired name, the object that has it now."""
+        for name, bearer in self._bearers.items():
+            # Patch-and-transform repeats the name that it has observed, which says nothing of what it means.
+            if name_of(self._desired[name]) == bearer.ref.name:
+                self._desired[name] = patched(self._desired[name], {"metadata": {"name": None}})
 
     async def moves(self, reader: Reader) -> list[Move]:
         """Only those with the best evidence. The pipeline then runs again, and may say more about the rest."""

@@ -1,6 +1,7 @@
 """What the controllers of claims and composite resources would write."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from sailplane import clock
@@ -17,13 +18,17 @@ from sailplane.composition.causes import explain
 from sailplane.composition.claims import decide as claims
 from sailplane.composition.claims import syncing
 from sailplane.composition.composites import status
+from sailplane.composition.composites.holding import HELD, HOLDING, Hold
+from sailplane.composition.composites.inventory import read_inventory
+from sailplane.composition.composites.marks import owner_marks, protection_marks
+from sailplane.composition.composites.naming import HELD_AS
 from sailplane.composition.composites.plan import decide
 from sailplane.errors import SailplaneError
 from sailplane.formats.patches import merged, patched
 from sailplane.pipeline.contract import Function
 from sailplane.pipeline.redaction import secrets_in_state
 from sailplane.workflows.plan.managed import Finding
-from sailplane.workflows.plan.results import change_of
+from sailplane.workflows.plan.results import Change, change_of
 from sailplane.workflows.plan.world import Entry, Looking
 from sailplane.workflows.schemas.catalog import crds_from
 from sailplane.workflows.schemas.checking import problems_in
@@ -42,7 +47,10 @@ class ComposingPreview:
         claim, world = self.entry.current, self.view.world
         if claim is None or is_paused(claim):
             return self._paused()
-        binding = await claims.decide_binding(claim, await self._type("claimNames"), self.view)
+        type_ = await self._type("claimNames")
+        if protection := await claims.decide_protection(claim, type_, self.view):
+            await self._mark(protection)
+        binding = await claims.decide_binding(claim, type_, self.view)
         self._record(binding.record)
         if binding.apply is None:
             return Finding(gap="Its composite resource is being deleted, and is made again once it has gone.")
@@ -61,7 +69,13 @@ class ComposingPreview:
         if obj is None or is_paused(obj):
             return self._paused()
         xr = Composite(obj, await self._type("names"))
-        plan = await decide(xr, self.view, self._function)
+        with suppress(SailplaneError):  # The decision says what cannot be read.
+            inventory = await read_inventory(xr, self.view)
+            owners = await owner_marks(xr, inventory, self.view)
+            for mark in (*owners.values(), *protection_marks(xr, inventory).values()):
+                await self._mark(mark)
+        holds_dropped = annotations_of(self.entry.live or {}).get(HOLDING) != "off"
+        plan = await decide(xr, self.view, self._function, holds_dropped=holds_dropped)
         world.redactor.learn(secrets_in_state(plan.desired))
         self._record(plan.record)
         if plan.failure:
@@ -74,6 +88,7 @@ class ComposingPreview:
                 problems[name] = problem
         for delete in () if problems else plan.deletes.values():
             await self.delete(Ref.of(delete.obj))
+        held = await self._held(xr, plan.holding.holds)
         if isinstance(secret := plan.publish, Create | Patch):
             (
                 await world.apply(
@@ -81,15 +96,43 @@ class ComposingPreview:
                 )
             ).is_shown = False
         self._report(report := status.report(xr, plan, {}, False, clock.now()).status)
-        if problems:
-            return Finding(gap=plan.outcome.redactor(explain("These cannot be composed", problems)))
-        notes = [plan.outcome.redactor(each.message) for each in plan.events if each.warning]
+        notes = [
+            plan.outcome.redactor(each.message)
+            for each in plan.events
+            if each.warning and each.reason != HELD
+        ]
+        if problems or plan.holding.wrong_approval:
+            gap = explain("These cannot be composed", problems) if problems else plan.holding.wrong_approval
+            return Finding([change_of(self.entry.ref, "none"), *held], gap=plan.outcome.redactor(gap))
         if not is_true({"status": report}, READY) and not (
             self.entry.live and not is_true(self.entry.live, READY)
         ):
             waiting = str(dig(find_condition({"status": report}, READY), "message")).partition("\n")[0]
             notes.append(f"{waiting}. What its pipeline composes only once those are ready is not shown.")
-        return Finding([change_of(self.entry.ref, "none", notes=notes)])
+        return Finding([change_of(self.entry.ref, "none", notes=notes), *held])
+
+    async def _held(self, xr: Composite, holds: list[Hold]) -> list[Change]:
+        """What is held already is no change, and gets only a note."""
+        changes = []
+        for hold in holds:
+            ref, name = hold.composed.ref, hold.composed.name
+            if (live := (await self.view.world.entry(ref)).live) is None:
+                await self.delete(ref)  # Only an earlier round of this plan has made it.
+                continue
+            changes.append(
+                change_of(
+                    ref,
+                    "none" if HELD_AS in annotations_of(live) else "hold",
+                    in_cloud=dig(live, "spec", "forProvider") is not None,
+                    parent=f"{xr}, as {name}" if name else str(xr),
+                    notes=[hold.message],
+                )
+            )
+        return changes
+
+    async def _mark(self, write: Patch) -> None:
+        entry = await self.view.world.entry(Ref.of(write.obj))
+        self.view.world.change(entry, recorded=merged(entry.recorded, write.changes))
 
     def _paused(self) -> Finding:
         return Finding(

@@ -19,6 +19,8 @@ _MARKS = {
     "create": ("+", "green", "to create"),
     "adopt": ("+", "cyan", "to adopt"),
     "update": ("~", "yellow", "to update"),
+    "move": (">", "cyan", "to move"),
+    "hold": ("=", "magenta", "to hold"),
     "delete": ("-", "red", "to delete"),
     "orphan": ("-", "magenta", "to orphan"),
     "blocked": ("!", "red", "blocked"),
@@ -26,6 +28,8 @@ _MARKS = {
 _VERDICTS = {
     "none": "unchanged",
     "adopt": "adopt: the resource exists already",
+    "move": "move: the same resource goes on under another name",
+    "hold": "hold: it keeps running",
     "orphan": "orphan: the resource stays in the cloud",
 }
 _LONGEST_VALUE = 300

@@ -9,7 +9,9 @@ import msgspec
 from sailplane.api.objects import Obj, Ref
 from sailplane.formats.fieldpath import Segment, format_path
 
-Action: TypeAlias = Literal["create", "adopt", "update", "blocked", "delete", "orphan", "none"]
+Action: TypeAlias = Literal[
+    "create", "adopt", "update", "move", "hold", "blocked", "delete", "orphan", "none"
+]
 _NOTHING: tuple[Any, ...] = (None, {}, [])
 
 

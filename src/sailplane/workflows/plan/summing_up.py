@@ -38,9 +38,13 @@ def sum_up(
         changes = finding.changes or [change_of(entry.ref, "none")]
         if entry.written:
             add_own_difference(changes[0], entry, kinds.get(entry.ref.gvk))
+            _add_move(changes[0], entry)
         for change in changes:
-            change.parent = _parent(entry)
-        plan.changes += [each for each in changes if each.action != "none" or each.drift or identity in given]
+            change.parent = change.parent or _parent(entry)
+        # The changes after the first are about what an XR holds, which is always worth a word.
+        if changes[0].action != "none" or changes[0].drift or identity in given:
+            plan.changes.append(changes[0])
+        plan.changes += changes[1:]
         plan.unknown += [Gap(str(entry.ref), finding.gap)] if finding.gap else []
         plan.drift_unchecked += [Gap(str(entry.ref), finding.unchecked)] if finding.unchecked else []
     return _cleaned(plan, world)
@@ -62,6 +66,15 @@ def add_own_difference(change: Change, entry: Entry, kind: ManagedKind | None) -
     if change.action == "none" and (own or entry.live is None):
         change.in_cloud = False
         change.action = "update" if entry.live else "create"
+
+
+def _add_move(change: Change, entry: Entry) -> None:
+    """One that also changes in the cloud stays an update."""
+    old, new = (annotations_of(each or {}).get(RESOURCE_NAME) for each in (entry.live, entry.written))
+    if old and new and old != new:
+        change.notes = [*change.notes, f"It moves from the name {old} to {new}."]
+        if change.action == "none" or (change.action == "update" and not change.in_cloud):
+            change.action, change.in_cloud = "move", False
 
 
 def _is_secret_parameter(field: Field, kind: ManagedKind) -> bool:

@@ -107,10 +107,11 @@ async def render_composite(
     report = status.report(xr, plan, {}, published=False, now=output.TIME)
     by_name = doubtful | {name: apply.obj for name, apply in plan.applies.items()}
     composed = [by_name[name] for name in sorted(by_name)]
-    shown = merged(
-        output.header_of(xr.obj),
-        xr.resource_ref_changes({Ref.of(apply.obj) for apply in plan.applies.values()}),
-    )
+    refs = {Ref.of(apply.obj) for apply in plan.applies.values()}
+    refs |= {hold.composed.ref for hold in plan.holding.holds}
+    shown = merged(output.header_of(xr.obj), xr.resource_ref_changes(refs))
+    for move in plan.moves:
+        inputs.say(f"moved: {move.message}")
     shown = merged(xr.obj if inputs.include_whole else {}, shown) | {"status": report.status}
     return [shown, *composed, *output.appendix(report.events, plan.outcome, inputs)]
 

@@ -15,6 +15,7 @@ from sailplane.errors import SailplaneError
 from sailplane.formats import yaml
 from sailplane.formats.text import some_of
 from sailplane.workflows.manifests import Manifest, contents_of, read_objects
+from sailplane.workflows.render.observed import WithObserved
 from sailplane.workflows.render.offline import Offline
 
 
@@ -54,7 +55,7 @@ class Inputs:
             raise SailplaneError(f"{path} must hold one {' or '.join(kinds) or 'object'}, but holds {held}")
         return found[0]
 
-    def cluster(self, others: Iterable[Obj]) -> Offline:
+    def cluster(self, observed: Iterable[Obj]) -> Offline:
         given = self.read(*self.required, self.credentials)
         for manifest in given:
             manifest.require_name()
@@ -63,8 +64,8 @@ class Inputs:
             if self.schemas
             else []
         )
-        return Offline(
-            [*map(_as_stored, given), *others], [each for each in openapi if isinstance(each, dict)]
+        return WithObserved(
+            map(_as_stored, given), list(observed), [each for each in openapi if isinstance(each, dict)]
         )
 
     def context(self) -> Obj:

@@ -16,12 +16,8 @@ from sailplane.formats.text import did_you_mean
 from sailplane.formats.versions import parse_range, parse_version
 from sailplane.oci import xpkg
 from sailplane.oci.client import Registries
-from sailplane.workflows.schemas.catalog import Catalog, crds_from, schema_for
+from sailplane.workflows.schemas.catalog import Catalog, builtin_image_for, crds_from, schema_for
 
-_BY_GROUP = {
-    name: f"crossplane-contrib/provider-{name}"
-    for name in ("nop", "gitlab", "kafka", "confluent", "kubernetes", "helm")
-}
 _WHOLE_GROUPS = (
     "aws.upbound.io",
     "aws.m.upbound.io",
@@ -73,10 +69,7 @@ class Knowledge:
         return None
 
     async def _assume_builtin(self, group: str) -> None:
-        labels = group.replace(".m.", ".").split(".")
-        image = _BY_GROUP.get(labels[-3]) if labels[-2:] == ["crossplane", "io"] and len(labels) > 2 else None
-        if labels[-3:] == ["aws", "upbound", "io"]:
-            image = f"upbound/provider-aws-{labels[0]}" if len(labels) > 3 else "upbound/provider-family-aws"
+        image = builtin_image_for(group)
         if image and image not in self._seen:
             self._seen.add(image)
             await self.catalog.add_package(image)
