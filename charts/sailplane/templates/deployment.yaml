@@ -56,7 +56,7 @@ spec:
             - {name: tmp, mountPath: /tmp}
       containers:
         - name: crossplane
-          args: {{ concat (list "core" "start") (eq $values.holdDroppedResources false | ternary (list "--no-hold-dropped-resources") list) ($values.args | default list) | toJson }}
+          args: {{ concat (list "core" "start") (eq (toString $values.holdDroppedResources) "false" | ternary (list "--no-hold-dropped-resources") list) ($values.args | default list) | toJson }}
           {{- include "sailplane.container" (list . $values.resourcesCrossplane $values.securityContextCrossplane $values.extraEnvVarsCrossplane) | nindent 10 }}
             - {name: POD_DEPLOYMENT, value: crossplane}
             - {name: POD_SERVICE_ACCOUNT, valueFrom: {fieldRef: {fieldPath: spec.serviceAccountName}}}
