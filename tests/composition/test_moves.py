@@ -193,3 +193,10 @@ async def test_unnamed_templates_that_shift_keep_their_resources(names, created,
     plan, after = await compose(names)
     assert before.items() <= after.items()
     assert (len(bench.created), len(held(plan)), bench.deleted) == (created, left, [])
+
+
+async def test_objects_that_have_kept_their_names_are_not_shuffled():
+    bench = Bench()
+    await bench.run({"first": thing("Network", "a"), "second": thing("Network", "b")})
+    await bench.run({"first": thing("Network", "b"), "second": thing("Network", "c")})
+    assert (bench.created, bench.deleted, name_of(bench["first"])) == ([], [], "a")

@@ -115,7 +115,7 @@ async def test_a_claim_protects_tells_and_approves_through_a_nested_composite(ku
     await api.compose({"inner": api.xr("-inner", compositionRef={"name": f"{unique}-inner"})})
     claim = await k.apply(kube, api.claim(annotations={PROTECT: "true"}, compositionRef={"name": unique}))
     xr = await api.child(await k.ready(kube, claim))
-    for obj in (xr, api.xr("-inner"), volume):
+    for obj in (xr, await k.ready(kube, api.xr("-inner")), volume):
         with pytest.raises(Forbidden, match=f"protect of Request {unique}/w"):
             await k.delete(kube, obj)
     await annotate(kube, claim, PROTECT, None)

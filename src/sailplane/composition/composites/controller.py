@@ -103,7 +103,7 @@ class _Run:
 
     async def run(self) -> Result:
         if is_paused(self.xr.obj):
-            failures = await self._pass_protection_down()
+            failures = await self._pass_protection_down(await self._markable())
             result = await self._set_conditions(conditions.RECONCILE_PAUSED)
             return FAILED if failures else result
         try:
@@ -121,8 +121,9 @@ class _Run:
     async def _compose(self) -> Result:
         if is_restored(self.xr.obj):
             await self._recover()
-        await self._take_back()
-        unprotected = await self._pass_protection_down()
+        inventory = await self._markable()
+        await self._take_back(inventory)
+        unprotected = await self._pass_protection_down(inventory)
         passes = self.settings.max_passes
         for number in range(1, passes + 1):
             plan = await self._decide()
@@ -161,12 +162,12 @@ class _Run:
                 return await read_inventory(self.xr, self.turn)
         return []
 
-    async def _pass_protection_down(self) -> dict[str, ApiError]:
-        marks = protection_marks(self.xr, await self._markable())
+    async def _pass_protection_down(self, inventory: list[Composed]) -> dict[str, ApiError]:
+        marks = protection_marks(self.xr, inventory)
         return await perform_all(self.turn.perform, marks, self.settings.concurrent_writes)
 
-    async def _take_back(self) -> None:
-        if marks := await owner_marks(self.xr, await self._markable(), self.turn):
+    async def _take_back(self, inventory: list[Composed]) -> None:
+        if marks := await owner_marks(self.xr, inventory, self.turn):
             # They may have lost their owner because it has just been deleted with --cascade=orphan.
             await confirm_spec(self.turn, self.xr.obj)
             for write in marks.values():
@@ -175,7 +176,7 @@ class _Run:
     async def _recover(self) -> None:
         """Its patches may read its own status, so the pipeline first runs only to bring that back."""
         await require_restored(self.xr, self.turn)
-        await self._take_back()
+        await self._take_back(await self._markable())
         for _ in range(self.settings.max_passes):
             before = self.xr.obj.get("status")
             plan = await self._decide()
@@ -256,7 +257,7 @@ class _Run:
         return Result(poll_after=min(filter(None, waits), default=None))
 
     async def _delete(self) -> Result:
-        if failures := await self._pass_protection_down():
+        if failures := await self._pass_protection_down(await self._markable()):
             raise SailplaneError(explain("Unsynced resources", _refusals(failures)))
         if FINALIZER in finalizers_of(self.xr.obj) and (
             refusal := await refusal_to_delete(self.xr.obj, self.turn)

@@ -54,7 +54,7 @@ class Matching:
         for name, bearer in self._bearers.items():
             # Patch-and-transform repeats the name that it has observed, which says nothing of what it means.
             if name_of(self._desired[name]) == bearer.ref.name:
-                self._desired[name] = patched(self._desired[name], {"metadata": {"name": None}})
+                self._desired[name] = _nameless(self._desired[name])
 
     async def moves(self, reader: Reader) -> list[Move]:
         """Only those with the best evidence. The pipeline then runs again, and may say more about the rest."""
@@ -123,10 +123,7 @@ class Matching:
     def _candidates(self) -> list[tuple[Move, bool | None]]:
         """An object whose name now stands for another resource is free too, as when a list's indexes shift."""
         seeking = [
-            name
-            for name in self._desired
-            if name not in self._settled
-            and (name not in self._bearers or self._verdict(name, self._bearers[name]) is False)
+            name for name in self._desired if name not in self._settled and not self._has_its_object(name)
         ]
         free = defaultdict(list)
         for each in self._own if seeking else ():
@@ -139,6 +136,11 @@ class Matching:
             for name in seeking
             for each in free[_kind(self._desired[name])]
         ]
+
+    def _has_its_object(self, name: str) -> bool:
+        """An object keeps the `metadata.name` that it has, so another one there does not part the two."""
+        bearer = self._bearers.get(name)
+        return bearer is not None and is_same(_nameless(self._desired[name]), bearer.obj) is not False
 
     def _verdict(self, name: str, candidate: Composed) -> bool | None:
         desired, xr = self._desired[name], self._xr.obj
@@ -202,6 +204,10 @@ def _former_names(obj: Obj) -> list[str]:
     text = dig(obj, "metadata", "annotations", MOVED_FROM)
     names = (each.strip(" \t\n\"'") for each in text.split(",")) if isinstance(text, str) else ()
     return list(filter(None, names))
+
+
+def _nameless(desired: Obj) -> Obj:
+    return patched(desired, {"metadata": {"name": None}})
 
 
 def _is_well_formed(desired: Obj) -> bool:
