@@ -122,7 +122,8 @@ class _Run:
         if is_restored(self.xr.obj):
             await self._recover()
         inventory = await self._markable()
-        await self._take_back(inventory)
+        if await self._take_back(inventory):
+            inventory = await self._markable()
         unprotected = await self._pass_protection_down(inventory)
         passes = self.settings.max_passes
         for number in range(1, passes + 1):
@@ -166,12 +167,13 @@ class _Run:
         marks = protection_marks(self.xr, inventory)
         return await perform_all(self.turn.perform, marks, self.settings.concurrent_writes)
 
-    async def _take_back(self, inventory: list[Composed]) -> None:
+    async def _take_back(self, inventory: list[Composed]) -> bool:
         if marks := await owner_marks(self.xr, inventory, self.turn):
             # They may have lost their owner because it has just been deleted with --cascade=orphan.
             await confirm_spec(self.turn, self.xr.obj)
             for write in marks.values():
                 await self.turn.perform(write)
+        return bool(marks)
 
     async def _recover(self) -> None:
         """Its patches may read its own status, so the pipeline first runs only to bring that back."""

@@ -16,8 +16,7 @@ def protection_marks(xr: Composite, inventory: list[Composed]) -> dict[str, Patc
     return {
         str(each.ref): write
         for each in inventory
-        if (controls(xr.obj, each.obj) or bears_labels_of(xr.obj, each.obj))
-        and (write := passing_down(xr.obj, each.obj, MANAGER))
+        if controls(xr.obj, each.obj) and (write := passing_down(xr.obj, each.obj, MANAGER))
     }
 
 
