@@ -12,7 +12,7 @@ from sailplane.api.composites import connection_secret_of
 from sailplane.api.objects import GVK, NAMESPACE, Obj, Ref, annotations_of, dig, name_of, namespace_of
 from sailplane.api.usages import is_usage, party
 from sailplane.errors import SailplaneError
-from sailplane.managed.links import annotated_links
+from sailplane.managed.references.links import annotated_links
 
 # These say what an object makes, belongs to or is called, not what it needs.
 _NOT_A_NEED = ("composition", "claimRef", "resourceRefs", "writeConnectionSecretToRef", "tags", "labels")
