@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from sailplane.api.composites import children_of
+from sailplane.api.data import HOLDS_DATA
 from sailplane.api.destruction import APPROVE_DELETION, token
 from sailplane.api.failures import Forbidden
 from sailplane.api.objects import CRD, GVK, Ref, annotations_of, controller_of, is_deleting, name_of, uid_of
@@ -16,6 +17,7 @@ from sailplane.formats.yaml import read_documents
 from tests.e2e.test_composing import Api
 from tests.support import objects as k
 from tests.support.aws import last_call, polls, with_aws, writes_about
+from tests.support.kinds import define
 from tests.support.packages import install
 from tests.support.planning import actions, change_of, planned
 from tests.support.waiting import eventually
@@ -109,8 +111,9 @@ async def test_a_renamed_bucket_goes_on_as_the_plan_says(plane, kube, case):
 async def test_a_claim_protects_tells_and_approves_through_a_nested_composite(kube, unique):
     api = Api(kube, unique)
     await api.define()
-    size = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
-    volume = k.make("v1", "PersistentVolumeClaim", "data", unique, spec=size)
+    kind = await define(kube, unique, "Volume")
+    await annotate(kube, Ref(CRD, "", f"volumes.{kind.group}"), HOLDS_DATA, "true")
+    volume = k.make(kind.api_version, kind.kind, "data")
     await api.compose({"data": volume}, "-inner")
     await api.compose({"inner": api.xr("-inner", compositionRef={"name": f"{unique}-inner"})})
     claim = await k.apply(kube, api.claim(annotations={PROTECT: "true"}, compositionRef={"name": unique}))
@@ -127,7 +130,7 @@ async def test_a_claim_protects_tells_and_approves_through_a_nested_composite(ku
     assert not is_deleting(await k.read(kube, volume))
     await annotate(kube, claim, APPROVE_DELETION, needed)
     await k.condition(kube, claim, "Held", "False")
-    assert all(map(is_deleting, (await kube.list(GVK.of(volume), unique)).items))
+    await k.gone(kube, volume)
 
 
 async def test_a_composite_whose_crd_is_deleted_keeps_its_volume(aws_plane, kube, case):
