@@ -1,11 +1,12 @@
 """What the real Helm makes of a Release. No controller runs, so each step is the test's own."""
 
+import asyncio
 import base64
 import subprocess
 
 import pytest
 
-from sailplane.api.objects import SECRET
+from sailplane.api.objects import SECRET, dig, is_deleting
 from sailplane.builtin.providers.helm.external import ReleaseExternal
 from sailplane.builtin.providers.helm.program import helm_for
 from sailplane.errors import SailplaneError
@@ -13,7 +14,9 @@ from sailplane.managed.contract import Account, CreateFailed, Mark
 from tests.support import objects as k
 from tests.support.externals import desired
 from tests.support.programs import program
+from tests.support.providers import configured, contrib, managed, provide
 from tests.support.reader import Snapshot
+from tests.support.released import WORKING_TREE, released_source, upgradable_plane
 from tests.support.serving import serving
 
 pytestmark = pytest.mark.service
@@ -129,3 +132,55 @@ async def test_with_wait_a_release_lasts_as_long_as_its_objects(kube, external, 
     await external.delete(leaving)
     assert await external.observe(leaving) is None
     assert not (await kube.list(SECRET, "default", f"owner=helm,name={unique}")).items
+
+
+async def test_an_upgrade_of_sailplane_rewrites_no_release_and_no_object(tmp_path, repository):
+    """The objects are namespaced and use a ClusterProviderConfig, where adopting would need an administrator."""
+    helm, kubernetes = "helm.m.crossplane.io/v1beta1", "kubernetes.m.crossplane.io/v1alpha1"
+    chart = {"name": "app", "repository": repository}
+    app = managed(helm, "Release", "app", "default", chart=chart, set=[{"name": "word", "value": ACCOUNT}])
+    made, shared, found = (k.make("v1", "Namespace", name) for name in ("made", "shared", "found"))
+    objects = [
+        managed(kubernetes, "Object", f"object-{number}", "default", manifest=manifest)
+        for number, manifest in enumerate((made, shared, shared, found))
+    ]
+
+    async def versions(kube):
+        records = (await kube.list(SECRET, "default", "owner=helm")).items
+        namespaces = [await k.read(kube, each) for each in (made, shared, found)]
+        return [each["metadata"]["resourceVersion"] for each in (*records, *namespaces)]
+
+    async def all_work(kube, token):
+        for each in (app, *objects):
+            await k.patch(
+                kube, each, metadata={"annotations": {"crossplane.io/reconcile-requested-at": token}}
+            )
+            await k.holds(
+                kube, each, lambda live: dig(live, "status", "lastHandledReconcileAt") == token, 180
+            )
+            await k.ready(kube, each)
+
+    with upgradable_plane(tmp_path / "plane") as plane:
+        await asyncio.to_thread(plane.up_from, released_source(tmp_path / "release"))
+        kubeconfig = plane.kubectl("config", "view", "--flatten").stdout
+        async with plane.client() as kube:
+            for name, group in (("provider-helm", helm), ("provider-kubernetes", kubernetes)):
+                await provide(kube, name, contrib(name))
+                await k.apply(kube, *configured(group, "default", kubeconfig, "ClusterProviderConfig"))
+            await k.apply(kube, found, app, *objects)
+            await all_work(kube, "before")
+            before = await versions(kube)
+        await asyncio.to_thread(plane.down)
+        await asyncio.to_thread(plane.up_from, WORKING_TREE)
+        async with plane.client() as kube:
+            for token in ("after", "again"):
+                await all_work(kube, token)
+            assert await versions(kube) == before
+            await k.patch(kube, app, spec={"forProvider": {"values": {"text": "edited"}}})
+            await k.holds(
+                kube,
+                k.make("v1", "ConfigMap", "app", "default"),
+                lambda live: live["data"]["word"] == ACCOUNT,
+            )
+            await k.delete(kube, objects[0])
+            await k.holds(kube, made, is_deleting)

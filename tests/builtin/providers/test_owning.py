@@ -7,6 +7,7 @@ from sailplane.builtin.providers.kubernetes import owning
 from sailplane.builtin.providers.kubernetes.external import ObjectExternal
 from sailplane.builtin.providers.makers import maker_labels
 from sailplane.builtin.table import Builtins, provider_package_for
+from sailplane.formats.patches import patched
 from sailplane.managed.contract import Account, CreateFailed, Mark
 from sailplane.managed.provider import ProviderSettings
 from tests.support import objects as k
@@ -48,19 +49,18 @@ def live(by=None, *managers):
 
 
 @pytest.mark.parametrize(
-    ("found", "mark", "written", "is_shared"),
+    ("found", "mark", "written"),
     [
-        (live(maker()), Mark.OWN, maker(), False),
-        (live(maker(uid="before-a-restore")), Mark.NAMESAKE, maker(uid="before-a-restore"), False),
-        (live(maker("b", "uid-2"), "provider-kubernetes/data"), Mark.OTHER, maker(), False),
-        (live(None, "kubectl"), Mark.MISSING, None, False),
-        (live(None, "provider-kubernetes/x", "provider-kubernetes/y"), Mark.MISSING, None, False),
-        (live(None, "provider-kubernetes/data", "kubectl"), Mark.NAMESAKE, None, False),
-        (live(None, "provider-kubernetes/data", "provider-kubernetes/x"), Mark.NAMESAKE, None, True),
+        (live(maker()), Mark.OWN, maker()),
+        (live(maker(uid="before-a-restore")), Mark.NAMESAKE, maker(uid="before-a-restore")),
+        (live(maker("b", "uid-2"), "provider-kubernetes/data"), Mark.OTHER, maker()),
+        (live(None, "kubectl"), Mark.MISSING, None),
+        (live(None, "provider-kubernetes/x", "provider-kubernetes/y"), Mark.MISSING, None),
+        (live(None, "provider-kubernetes/data", "kubectl"), Mark.NAMESAKE, None),
     ],
 )
-def test_whose_an_object_is(found, mark, written, is_shared):
-    assert (owning.mark_on(found, maker()), owning.is_shared(found, maker())) == (mark, is_shared)
+def test_whose_an_object_is(found, mark, written):
+    assert owning.mark_on(found, maker()) is mark
     sent = owning.marked(k.make("v1", "Namespace", "n"), found, maker())
     assert sent["metadata"].get("annotations") == (written and maker_labels(written))
 
@@ -78,6 +78,33 @@ def test_the_status_tells_an_object_from_its_successor(by, uid, mark, is_success
     found, obj = live(by), maker() | {"status": {"atProvider": {"manifest": {"metadata": {"uid": "seen"}}}}}
     found["metadata"]["uid"] = uid
     assert (owning.mark_on(found, obj), owning.is_successor(found, obj)) == (mark, is_successor)
+
+
+SEEN = {"atProvider": {"manifest": {"metadata": {"uid": "seen"}}}}
+RESTORED = {"metadata": {"annotations": {"sailplane.dev/uid": "before-a-restore"}}}
+
+
+@pytest.mark.parametrize(
+    ("changes", "by", "is_remembered", "goes_on"),
+    [
+        ({"status": SEEN}, None, False, True),
+        (RESTORED, None, True, True),
+        (RESTORED, None, False, False),
+        ({}, None, True, False),
+        ({"status": SEEN}, maker("b"), True, False),
+        ({"status": SEEN, "spec": {"managementPolicies": ["Observe"]}}, None, True, False),
+        (
+            {"status": SEEN | {"conditions": [{"type": "Owned", "status": "False", "reason": "Observing"}]}},
+            None,
+            True,
+            False,
+        ),
+        ({"status": {"atProvider": {"manifest": {"metadata": {"uid": "earlier"}}}}}, None, True, False),
+    ],
+)
+def test_objects_that_have_been_sharing_a_namespace_go_on(changes, by, is_remembered, goes_on):
+    found = patched(live(by), {"metadata": {"uid": "seen"}})
+    assert owning.predates_ownership(found, patched(maker(), changes), is_remembered=is_remembered) == goes_on
 
 
 async def test_only_an_object_with_data_has_an_owner(kube, unique):

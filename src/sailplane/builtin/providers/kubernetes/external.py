@@ -134,7 +134,9 @@ class ObjectExternal(External):
         has_data = await self._holds_data(desired, live) or await self._holds_data(
             desired, desired.parameters["manifest"]
         )
-        if not has_data or owning.is_shared(live, desired.obj):
+        if not has_data or owning.predates_ownership(
+            live, desired.obj, is_remembered=memory == desired.memory
+        ):
             return facts
         identity, _ = identities(self.client, f"{GVK.of(live)} {namespace_of(live)} {name_of(live)}")
         return replace(facts, identity=identity, mark=owning.mark_on(live, desired.obj))

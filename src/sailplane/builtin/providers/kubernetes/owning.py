@@ -7,19 +7,18 @@ Crossplane's provider, is known by its field manager, which has the name of the 
 from sailplane.api.objects import Obj, annotations_of, dig, name_of, uid_of
 from sailplane.builtin.providers.makers import maker_labels, mark_in
 from sailplane.managed.contract import Mark
-
-_MANAGER_PREFIX = "provider-kubernetes/"
+from sailplane.managed.lifecycle.resource import ManagedResource
 
 
 def manager_of(obj: Obj) -> str:
-    return f"{_MANAGER_PREFIX}{name_of(obj)}"[:128]
+    return f"provider-kubernetes/{name_of(obj)}"[:128]
 
 
 def mark_on(live: Obj, obj: Obj) -> Mark:
     mark = mark_in(annotations_of(live), obj)
     if mark is not Mark.MISSING:
         return mark
-    if manager_of(obj) in _managers(live):
+    if any(each.get("manager") == manager_of(obj) for each in dig(live, "metadata", "managedFields") or ()):
         return Mark.NAMESAKE
     # An Object that has found its object as it should be has never written to it, and so has left no trace.
     return Mark.IMPOSSIBLE if _seen_uid(obj) == uid_of(live) else Mark.MISSING
@@ -30,10 +29,19 @@ def is_successor(live: Obj, obj: Obj) -> bool:
     return _seen_uid(obj) not in (None, uid_of(live)) and mark_on(live, obj) in (Mark.MISSING, Mark.OTHER)
 
 
-def is_shared(live: Obj, obj: Obj) -> bool:
-    """Whether this Object and another both write to it already, as is common for a namespace. Both go on."""
-    managers = _managers(live)
-    return mark_in(annotations_of(live), obj) is Mark.MISSING and managers > {manager_of(obj)}
+def predates_ownership(live: Obj, obj: Obj, *, is_remembered: bool) -> bool:
+    """Whether the Object has been managing it since before such objects had one owner, and so goes on as it did.
+
+    Under Crossplane, it is common for many Objects to ask for one namespace. A restored Object has no status,
+    and only remembers its target.
+    """
+    resource = ManagedResource.of(obj)
+    was_judged = resource.owned or resource.identity or resource.policies.only_observes
+    if was_judged or mark_in(annotations_of(live), obj) is not Mark.MISSING:
+        return False
+    return _seen_uid(obj) == uid_of(live) or (
+        _seen_uid(obj) is None and is_remembered and resource.is_restored
+    )
 
 
 def marked(manifest: Obj, live: Obj | None, obj: Obj) -> Obj:
@@ -51,8 +59,3 @@ def marked(manifest: Obj, live: Obj | None, obj: Obj) -> Obj:
 def _seen_uid(obj: Obj) -> str | None:
     uid: str | None = dig(obj, "status", "atProvider", "manifest", "metadata", "uid")
     return uid
-
-
-def _managers(live: Obj) -> set[str]:
-    names = (each.get("manager") or "" for each in dig(live, "metadata", "managedFields") or ())
-    return {name for name in names if name.startswith(_MANAGER_PREFIX)}
