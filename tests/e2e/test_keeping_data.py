@@ -124,7 +124,7 @@ async def test_a_claim_protects_tells_and_approves_through_a_nested_composite(ku
     await annotate(kube, claim, PROTECT, None)
     await k.holds(kube, volume, lambda live: PROTECTED_BY not in annotations_of(live))
 
-    await api.compose({}, "-inner")
+    await api.compose({"note": api.config_map("note")}, "-inner")
     needed = await approval(kube, claim)
     await eventually(lambda: has_event(kube, claim, "Held"))
     assert not is_deleting(await k.read(kube, volume))
