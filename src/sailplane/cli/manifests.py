@@ -1,6 +1,8 @@
 """`apply` and `delete`."""
 
+import sys
 from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -43,6 +45,9 @@ def apply(
 def delete(
     files: Files,
     wait: Annotated[bool, typer.Option("--wait", help="Return once the objects have gone.")] = False,
+    yes: Annotated[
+        bool, typer.Option("--yes", "-y", help="Also delete data that the files do not name, without asking.")
+    ] = False,
     timeout: Timeout = "5m",  # type: ignore[assignment]
     namespace: Namespace = None,
     kubeconfig: Kubeconfig = None,
@@ -52,7 +57,13 @@ def delete(
     """Delete objects: resources first, then the credentials and providers that they need."""
     from sailplane.workflows.delete import delete
 
-    _run(delete, files, wait, timeout, namespace, kubeconfig, context, folder)
+    def agrees() -> bool:
+        if yes or not sys.stdin.isatty():
+            return yes
+        say("Type yes to delete these too.")
+        return sys.stdin.readline().strip() == "yes"
+
+    _run(partial(delete, agrees=agrees), files, wait, timeout, namespace, kubeconfig, context, folder)
 
 
 def applier(files: Sequence[str], timeout: float, *, wait: bool) -> Callable[[Path], Awaitable[None]]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from sailplane.api.activation import activation, definition_of, is_activated
 from sailplane.api.conditions import Condition, is_true
+from sailplane.api.data import HOLDS_DATA
 from sailplane.api.failures import Invalid
 from sailplane.api.kinds import ACTIVATION_POLICY, COMPOSITION, MRD
 from sailplane.api.objects import (
@@ -13,6 +14,7 @@ from sailplane.api.objects import (
     GVK,
     Key,
     Obj,
+    annotations_of,
     controller_reference,
     dig,
     is_deleting,
@@ -24,7 +26,7 @@ from sailplane.api.packages import PULLED_ONLY
 from sailplane.api.writes import Apply
 from sailplane.engine.contract import DONE, Result, Turn
 from sailplane.packages import status
-from sailplane.packages.crds import BUILTIN_LABEL
+from sailplane.packages.crds import BUILTIN_LABEL, leaving_data_mark
 from sailplane.packages.holders import provider_name
 from sailplane.packages.supplies import crd_of
 
@@ -75,7 +77,9 @@ async def reconcile_definition(key: Key, turn: Turn) -> Result:
     established = Condition("Established", True, "EstablishedManagedResource")
     try:
         if not provider_name(mrd):  # A Provider's revision installs the CRD itself.
-            await turn.perform(Apply(_crd_of(mrd), _MANAGER))
+            await turn.perform(
+                Apply(leaving_data_mark(_crd_of(mrd), await turn.get(CRD, key.name), _MANAGER), _MANAGER)
+            )
     except Invalid as error:
         established = Condition("Established", False, "BlockedManagedResource", str(error))
     if not established.status or is_true(await turn.get(CRD, key.name) or {}, "Established"):
@@ -92,4 +96,7 @@ def _kinds_in(value: Any) -> Iterator[GVK]:
 
 
 def _crd_of(mrd: Obj) -> Obj:
-    return crd_of(mrd) | {"metadata": {"name": name_of(mrd), "ownerReferences": [controller_reference(mrd)]}}
+    metadata: Obj = {"name": name_of(mrd), "ownerReferences": [controller_reference(mrd)]}
+    if (holds_data := annotations_of(mrd).get(HOLDS_DATA)) is not None:
+        metadata["annotations"] = {HOLDS_DATA: holds_data}
+    return crd_of(mrd) | {"metadata": metadata}

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from sailplane.api.activation import KIND_LABEL, activation, is_activated
 from sailplane.api.conditions import find_condition, is_true
+from sailplane.api.data import HOLDS_DATA
 from sailplane.api.kinds import MRD
 from sailplane.api.objects import (
     CRD,
@@ -90,9 +91,22 @@ async def plan_installation(provider: Obj, revision: Obj, supply: Supply, reader
             built = None if crd else await supply.crd(offer)
             digest = digest_of([await supply.digest(offer), common, name_of(provider)])
             if _differs(crd, digest):
-                wanted = marked(built or await supply.crd(offer), digest)
+                wanted = leaving_data_mark(marked(built or await supply.crd(offer), digest), crd, MANAGER)
                 plan.crds.append([*disowning(crd), *_readdressing(crd, wanted), Apply(wanted, MANAGER)])
     return plan
+
+
+def leaving_data_mark(wanted: Obj, crd: Obj | None, manager: str) -> Obj:
+    """Where an administrator has said on the CRD that its kind holds data, no upgrade takes that back."""
+    is_theirs = any(
+        entry.get("manager") != manager
+        and dig(entry, "fieldsV1", "f:metadata", "f:annotations", f"f:{HOLDS_DATA}") is not None
+        for entry in dig(crd, "metadata", "managedFields") or ()
+    )
+    if not is_theirs or annotations_of(crd or {}).get(HOLDS_DATA) == "false":
+        return wanted
+    kept = {key: value for key, value in annotations_of(wanted).items() if key != HOLDS_DATA}
+    return wanted | {"metadata": wanted["metadata"] | {"annotations": kept}}
 
 
 async def unserved(names: Iterable[str], reader: Reader) -> str:

@@ -2,20 +2,30 @@
 
 from dataclasses import dataclass
 
+from sailplane.api.cascades import goes_with_package
 from sailplane.api.conditions import Condition
-from sailplane.api.failures import Conflict, NotFound
+from sailplane.api.failures import ApiError, Conflict, NotFound
+from sailplane.api.kinds import XRD
 from sailplane.api.objects import Key, Obj, finalizers_of, is_deleting, is_paused, name_of
 from sailplane.api.ownership import holding, release
 from sailplane.api.packages import image_of, is_active, parent_name
-from sailplane.api.writes import Patch
+from sailplane.api.writes import Delete, Patch
 from sailplane.engine.contract import DONE, FAILED, Result, Turn
 from sailplane.errors import SailplaneError
 from sailplane.packages import objects, status
+from sailplane.packages.configurations import plan_configuration_removal
 from sailplane.packages.installing import Installer
 from sailplane.packages.removal import plan_removal
 from sailplane.packages.revisions import plan_revisions, revision_name
 from sailplane.packages.settings import PackageSettings
-from sailplane.packages.types import MANAGER, PROVIDER_FINALIZER, PROVIDERS, PackageType
+from sailplane.packages.types import (
+    CONFIGURATION_FINALIZER,
+    CONFIGURATIONS,
+    MANAGER,
+    PROVIDER_FINALIZER,
+    PROVIDERS,
+    PackageType,
+)
 from sailplane.packages.vetting import Vetted, Vetter, mistake_in
 
 
@@ -37,6 +47,8 @@ class Packages:
             return await self._install(package, turn)
         if PROVIDER_FINALIZER in finalizers_of(package):
             await self._remove(package, turn)
+        elif CONFIGURATION_FINALIZER in finalizers_of(package):
+            return await _remove_configuration(package, turn)
         return DONE
 
     async def _install(self, package: Obj, turn: Turn) -> Result:
@@ -46,6 +58,8 @@ class Packages:
             return DONE
         if self.type is PROVIDERS:
             package = await turn.perform(Patch(package, holding(package, PROVIDER_FINALIZER), MANAGER))
+        elif self.type is CONFIGURATIONS:
+            package = await turn.perform(Patch(package, holding(package, CONFIGURATION_FINALIZER), MANAGER))
         try:
             vetted, current = await self._keep_revisions(package, turn)
         except (Conflict, NotFound):
@@ -98,3 +112,21 @@ class Packages:
                 await self._keep_revisions(provider, turn)
         elif letting_go := release(provider, PROVIDER_FINALIZER, MANAGER):
             await turn.perform(letting_go)
+
+
+async def _remove_configuration(configuration: Obj, turn: Turn) -> Result:
+    removal = await plan_configuration_removal(configuration, turn)
+    waiting, result = removal.waiting, DONE
+    try:
+        # The garbage collector could not renew an approval that has gone stale, so these are deleted here.
+        for approval in removal.approvals:
+            live = await turn.get_live(XRD, name_of(approval.obj))
+            if live and goes_with_package(live, configuration):
+                await turn.perform(Delete(await turn.perform(approval)))
+    except ApiError as error:
+        waiting, result = f"Its XRDs cannot be deleted: {error}", FAILED
+    if waiting:
+        await status.report(turn, configuration, [Condition(status.INSTALLED, False, "Deleting", waiting)])
+    elif letting_go := release(configuration, CONFIGURATION_FINALIZER, MANAGER):
+        await turn.perform(letting_go)
+    return result

@@ -14,6 +14,7 @@ from sailplane.formats.images import DEFAULT_REGISTRY, dns_label
 MANAGER = "crossplane"
 REVISION_FINALIZER = "revision.pkg.crossplane.io"
 PROVIDER_FINALIZER = "sailplane.dev/provider"
+CONFIGURATION_FINALIZER = "sailplane.dev/configuration"
 BROUGHT_IN = "sailplane.dev/dependency"
 """An annotation on a package that nobody asked for but another package."""
 

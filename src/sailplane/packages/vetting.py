@@ -5,7 +5,7 @@ All that can be known beforehand is checked before a revision is made, so a bad 
 
 from dataclasses import dataclass, field
 
-from sailplane.api.failures import Invalid, KindNotServed
+from sailplane.api.failures import Forbidden, Invalid, KindNotServed
 from sailplane.api.models.core import CORE_KINDS
 from sailplane.api.objects import CRD, GVK, Obj, annotations_of, dig, is_deleting, name_of
 from sailplane.api.packages import (
@@ -196,7 +196,7 @@ async def _check_objects(
                 await require_free(found, package, turn)
             if rehearses and (found or gvk != CRD):
                 await turn.perform(Apply(await _rehearsal(packed.whole(), turn), MANAGER, dry_run=True))
-        except (Invalid, KindNotServed) as error:
+        except (Forbidden, Invalid, KindNotServed) as error:
             raise SailplaneError(f"its {gvk.kind} {name} is refused: {error}") from None
 
 

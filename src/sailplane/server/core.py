@@ -26,6 +26,7 @@ from sailplane.oci.client import Registries
 from sailplane.operations import setup as operations
 from sailplane.packages import setup as packages
 from sailplane.packages.crds import drop_provider_schemas
+from sailplane.protection import definitions
 from sailplane.protection import setup as protection
 from sailplane.rbac import setup as rbac
 from sailplane.rbac.settings import RbacSettings
@@ -36,6 +37,7 @@ from sailplane.server.function_metrics import measured
 from sailplane.server.probes import METRICS, Pulse, answering
 from sailplane.server.settings import CoreSettings, ServerSettings
 from sailplane.workflows.cluster import cluster_to_change
+from sailplane.workflows.live_reader import ListingReader
 from sailplane.workflows.patience import until_answered
 
 log = structlog.get_logger()
@@ -114,6 +116,7 @@ async def _start_core(settings: CoreSettings, stack: AsyncExitStack, pulse: Puls
     validating = [
         *composition.webhooks(engine.reader, settings.composition),
         protection.webhook(engine.reader, client),
+        *definitions.webhooks(partial(ListingReader, client, engine.reader)),
     ]
     await stack.enter_async_context(admission.registered(validating, engine.sync))
     stoppers.append(packages.start(engine, client, builtins, registries, stores, address, settings.packages))

@@ -1,13 +1,18 @@
 """`sailplane delete`: in stages, so that no resource loses the credentials or provider that it needs."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 
-from sailplane.api.failures import ApiError, KindNotServed, NotFound, Unreachable
-from sailplane.api.objects import NAMESPACE, Ref, Resource, name_of
+from sailplane.api.cascades import approving, is_definition, stakes_of
+from sailplane.api.failures import ApiError, Forbidden, KindNotServed, NotFound, Unreachable
+from sailplane.api.objects import NAMESPACE, Obj, Ref, Resource, name_of, uid_of
 from sailplane.errors import SailplaneError
 from sailplane.kube.client import Client
-from sailplane.workflows.apply import defines_kinds, placed
+from sailplane.workflows.apply import MANAGER, defines_kinds, placed
+from sailplane.workflows.census import Census
+from sailplane.workflows.collateral import Collateral, collateral_of
+from sailplane.workflows.live_reader import LiveReader
 from sailplane.workflows.manifests import Manifest
 from sailplane.workflows.readiness import RECONCILED
 from sailplane.workflows.tree import read_trees
@@ -33,9 +38,12 @@ async def delete(
     timeout: float,
     wait: bool,
     display: Display,
+    agrees: Callable[[], bool] = lambda: False,
 ) -> None:
-    """Each stage waits for the one before. `wait` is about the last."""
-    patience = Patience.starting_now(timeout)
+    """Each stage waits for the one before. `wait` is about the last.
+
+    `agrees` is asked, before anything is deleted, if data would go beyond what the files name.
+    """
     stages: dict[int, dict[Ref, Manifest]] = defaultdict(dict)
     for manifest in manifests:
         try:
@@ -47,17 +55,57 @@ async def delete(
             )
         else:
             stages[stage_of(resource)][placed(manifest, resource, namespace)] = manifest
+    beyond = await _collateral(client, [ref for stage in stages.values() for ref in stage])
+    for line in (line for each in beyond.values() for line in each.lines()):
+        display.say(line)
+    if beyond and not agrees():
+        raise SailplaneError(
+            "nothing was deleted: the files do not name these. Pass --yes to delete them too"
+        )
+    patience = Patience.starting_now(timeout)
     for number in sorted(stages):
         trees = await read_trees(client, stages[number])
-        errors = [await _delete(client, ref, manifest, display) for ref, manifest in stages[number].items()]
+        errors = [
+            await _delete(client, ref, manifest, beyond.get(ref), display)
+            for ref, manifest in stages[number].items()
+        ]
         if any(errors):
             raise SailplaneError("\nerror: ".join(filter(None, errors)))
         if wait or number != max(stages):
             await until_gone(client, trees, patience, display)
 
 
-async def _delete(client: Client, ref: Ref, manifest: Manifest, display: Display) -> str:
+async def _collateral(client: Client, refs: Sequence[Ref]) -> dict[Ref, Collateral]:
+    holders = [ref for ref in refs if ref.gvk == NAMESPACE or is_definition(ref.gvk)]
+    reader, census = LiveReader(client), Census(client)
+    named = await _existing(reader, refs if holders else ())
+    going = {uid_of(obj) for ref, obj in named.items() if ref not in holders}
+    found = {ref: await collateral_of(named[ref], going, reader, census) for ref in holders if ref in named}
+    return {ref: each for ref, each in found.items() if each}
+
+
+async def _existing(reader: LiveReader, refs: Iterable[Ref]) -> dict[Ref, Obj]:
+    found = {}
+    for ref in refs:
+        with suppress(Forbidden, KindNotServed):
+            if obj := await reader.get(ref.gvk, ref.name, ref.namespace):
+                found[ref] = obj
+    return found
+
+
+async def _approve(client: Client, ref: Ref, agreed: Collateral) -> None:
+    """The yes is for what was listed. If more has come since, the webhook refuses the deletion and names it."""
+    now = Collateral(agreed.holder, await stakes_of(agreed.holder, LiveReader(client)))
+    if now.stakes and now.uids <= agreed.uids:
+        await client.patch(ref.gvk, ref.name, "", approving(now.holder, now.stakes, MANAGER).changes, MANAGER)
+
+
+async def _delete(
+    client: Client, ref: Ref, manifest: Manifest, agreed: Collateral | None, display: Display
+) -> str:
     try:
+        if agreed and is_definition(ref.gvk):
+            await _approve(client, ref, agreed)
         lingers = await client.delete(ref.gvk, ref.name, ref.namespace)
     except (NotFound, KindNotServed):
         display.result(f"{ref} not found")

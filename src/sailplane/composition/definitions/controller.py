@@ -7,7 +7,7 @@ from sailplane.api.conditions import Condition
 from sailplane.api.failures import ApiError, Conflict, Invalid
 from sailplane.api.kinds import XRD
 from sailplane.api.objects import CRD, GVK, Key, Obj, Ref, is_deleting
-from sailplane.api.writes import Apply, Delete, SetStatus
+from sailplane.api.writes import Apply, Delete, Patch, SetStatus
 from sailplane.composition.definitions.decide import (
     MANAGER,
     Plan,
@@ -59,9 +59,10 @@ class DefinitionReconciler:
             await self._perform(xrd, plan, turn)
             # Our own writes do not wake us, so what they led to is looked at now.
             established, result = await self._look_again(xrd, plan, turn), DONE
-        except Conflict:
-            raise
         except ApiError as error:
+            # A Usage refuses the deletion of an XR with a conflict too, and that is worth reporting.
+            if isinstance(error, Conflict) and not plan.composites:
+                raise
             established, result = (
                 _refused(xrd, error, self._side),
                 DONE if isinstance(error, Invalid) else FAILED,
@@ -75,7 +76,7 @@ class DefinitionReconciler:
         return result
 
     async def _perform(self, xrd: Obj, plan: Plan, turn: Turn) -> None:
-        if isinstance(plan.crd, Apply):
+        if isinstance(plan.crd, Apply | Patch):
             await turn.perform(plan.crd)
         elif isinstance(plan.crd, Delete):
             await delete_owned(turn, xrd, plan.crd)

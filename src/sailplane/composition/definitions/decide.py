@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from sailplane.api.cascades import approving, deletion_objection, stakes_of
 from sailplane.api.composites import storage_gvk
 from sailplane.api.conditions import Condition, find_condition, is_true, merge_conditions
 from sailplane.api.failures import ApiError
@@ -10,6 +11,7 @@ from sailplane.api.objects import CRD, GVK, Key, Obj, controller_of, dig, finali
 from sailplane.api.ownership import controls, holding, is_orphaning, other_controller, release
 from sailplane.api.reads import Reader
 from sailplane.api.restoring import is_restored, stamping
+from sailplane.api.schema_edits import pruning_objection
 from sailplane.api.writes import Apply, Delete, Patch
 from sailplane.composition.definitions.sides import CLAIMS, COMPOSITES, Side
 from sailplane.errors import SailplaneError
@@ -25,7 +27,7 @@ class Plan:
     """None while there is nothing to say, because the API server is about to establish the CRD."""
 
     finalizer: Patch | None = None
-    crd: Apply | Delete | None = None
+    crd: Apply | Patch | Delete | None = None
     composites: dict[str, Delete] = field(default_factory=dict)
 
 
@@ -48,11 +50,21 @@ async def decide(xrd: Obj, reader: Reader, side: Side = COMPOSITES) -> Plan:
     except SailplaneError as error:
         return Plan(side.failing("InvalidDefinition", str(error)))
     hold = merged(holding(xrd, side.finalizer), {} if is_restored(xrd) else stamping(xrd))
-    return Plan(
-        established=_established(crd, generated.ignored, side) if crd else None,
-        finalizer=Patch(xrd, hold, MANAGER) if hold else None,
-        crd=Apply(generated.obj, MANAGER),
-    )
+    finalizer = Patch(xrd, hold, MANAGER) if hold else None
+    if refusal := await _refused_edit(xrd, reader, side):
+        return Plan(refusal, finalizer)
+    established = _established(crd, generated.ignored, side) if crd else None
+    return Plan(established, finalizer, Apply(generated.obj, MANAGER))
+
+
+async def _refused_edit(xrd: Obj, reader: Reader, side: Side) -> Condition | None:
+    """The webhook asks the same, but it may have been down, and an XR may have got a value since."""
+    try:
+        found = await pruning_objection(xrd, reader, is_stored=True)
+    except ApiError as error:
+        message = f"Its CRD stays as it is until it is known which values the edit would prune: {error}"
+        return side.failing("ReconcileError", message)
+    return found and side.failing("UnapprovedEdit", f"Its CRD stays as it is. {found.message}")
 
 
 def _came_back_together(xrd: Obj, crd: Obj, side: Side) -> bool:
@@ -85,15 +97,26 @@ def _established(crd: Obj, ignored: list[str], side: Side) -> Condition | None:
 
 
 async def _terminate(xrd: Obj, crd: Obj | None, reader: Reader, side: Side) -> Plan:
-    if side is COMPOSITES and CLAIMS.finalizer in finalizers_of(xrd):
-        return Plan(side.terminating("Waiting for its claims to be deleted."))
+    has_claims = side.finalizer == COMPOSITES.finalizer and CLAIMS.finalizer in finalizers_of(xrd)
+    claims_first = Plan(side.terminating("Waiting for its claims to be deleted."))
     if crd is None or not controls(xrd, crd) or is_orphaning(xrd):
-        return Plan(finalizer=release(xrd, side.finalizer, MANAGER))
+        return claims_first if has_claims else Plan(finalizer=release(xrd, side.finalizer, MANAGER))
     gvk = served_kind(xrd, crd)
     try:
         composites = await reader.select(gvk) if gvk else []
+        found = deletion_objection(xrd, await stakes_of(xrd, reader))
+        swept = await stakes_of(crd, reader) if is_deleting(crd) else []
     except ApiError as error:
         return Plan(side.terminating(f"Its {side.plural} cannot be listed: {error}"))
+    if found:
+        keeping = "To keep them, delete it again with --cascade=orphan."
+        return Plan(side.failing("UnapprovedDeletion", f"Nothing is deleted. {found.message} {keeping}"))
+    if swept:
+        # The garbage collector has deleted the CRD first. Its objects look for an approval there.
+        waiting = side.terminating("Waiting for its CRD to be deleted.")
+        return Plan(waiting, crd=approving(crd, swept, MANAGER))
+    if has_claims:
+        return claims_first
     if not composites:
         delete = None if is_deleting(crd) else Delete(crd)
         return Plan(side.terminating("Waiting for its CRD to be deleted."), crd=delete)

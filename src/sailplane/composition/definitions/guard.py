@@ -1,4 +1,4 @@
-"""Refuses the deletion of an XRD that still has XRs, where that was asked for."""
+"""Refuses the deletion of an XRD that still has XRs, even ones without data, where that was asked for."""
 
 from functools import partial
 

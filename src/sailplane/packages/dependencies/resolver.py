@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import msgspec
 
 from sailplane.api.conditions import Condition, is_true
-from sailplane.api.failures import AlreadyExists, Conflict
+from sailplane.api.failures import AlreadyExists, Conflict, Forbidden
 from sailplane.api.kinds import LOCK
 from sailplane.api.objects import Key, Obj, Ref, annotations_of, is_deleting, name_of
 from sailplane.api.writes import Create, Delete, Patch
@@ -51,7 +51,12 @@ class Resolver:
         found = await asyncio.gather(*(self._settle(graph.holding(each), asks[each], turn) for each in asks))
         problems = {identity: problem for identity, problem in zip(asks, found, strict=True) if problem}
         for node in _superseded(graph):
-            await turn.perform(Delete(node.package))
+            try:
+                await turn.perform(Delete(node.package))
+            except Forbidden as error:  # It still holds an XRD with data, which its successor lacks.
+                problems.setdefault(
+                    node.identity, f"The {Ref.of(node.package)} is superseded, but stays: {error}"
+                )
         noted = msgspec.json.encode(problems, order="sorted").decode() if problems else None
         changes: Obj = {"packages": _entries(graph) or None}
         if noted != annotations_of(lock).get(PROBLEMS):

@@ -2,13 +2,22 @@
 
 from contextlib import suppress
 
-from sailplane.api.composites import children_of, storage_gvk
-from sailplane.api.failures import KindNotServed
-from sailplane.api.kinds import XRD
-from sailplane.api.objects import CRD, NAMESPACE, Identity, Obj, Ref, dig, is_paused, labels_of
+from sailplane.api.cascades import (
+    crds_under,
+    deletion_objection,
+    is_definition,
+    objects_of,
+    stakes_of,
+    xrds_of,
+)
+from sailplane.api.composites import children_of
+from sailplane.api.failures import Forbidden, KindNotServed
+from sailplane.api.kinds import CONFIGURATION
+from sailplane.api.objects import NAMESPACE, Identity, Obj, Ref, dig, is_paused, labels_of, uid_of
 from sailplane.api.ownership import controls
 from sailplane.api.policies import Policies
 from sailplane.api.protection import PROTECTED, is_protected
+from sailplane.api.schema_edits import pruning_objection
 from sailplane.api.usages import IN_USE, USAGE_KINDS, party_identity
 from sailplane.formats.text import some_of
 from sailplane.managed.annotations import EXTERNAL_NAME, external_name_of
@@ -19,13 +28,14 @@ from sailplane.managed.references.dependants import Dependants
 from sailplane.workflows.plan.managed import Finding
 from sailplane.workflows.plan.results import Field, change_of
 from sailplane.workflows.plan.world import Entry, Looking, World
-from sailplane.workflows.schemas.catalog import crds_from
 
 
-async def delete(world: World, ref: Ref) -> None:
+async def delete(world: World, ref: Ref, *, with_definition: bool = False) -> None:
     entry = await world.entry(ref)
     if (obj := entry.current) is None:
+        entry.goes_with_definition &= with_definition
         return
+    entry.goes_with_definition = with_definition
     world.change(entry, written=None)
     if is_protected(obj) or is_paused(obj):
         return
@@ -33,10 +43,45 @@ async def delete(world: World, ref: Ref) -> None:
         with suppress(KindNotServed):
             found = await world.get(child.gvk, child.key)
             if found and (controls(obj, found) or dig(found, "spec", "claimRef", "name") == ref.name):
-                await delete(world, child)
-    for crd in crds_from(obj) if str(ref.gvk) in (str(XRD), str(CRD)) else ():
-        for instance in await world.objects(storage_gvk(crd)):
-            await delete(world, Ref.of(instance))
+                await delete(world, child, with_definition=with_definition)
+    for each in await _defined_by(obj, world) if is_definition(ref.gvk) else ():
+        await delete(world, Ref.of(each), with_definition=True)
+
+
+async def _defined_by(definition: Obj, world: World) -> list[Obj]:
+    present = Looking(world.as_it_stands())
+    if definition["kind"] == CONFIGURATION.kind:
+        return await xrds_of(definition, present)
+    return [obj for crd in await crds_under(definition, present) for obj in await objects_of(crd, present)]
+
+
+async def _data_at_stake(world: World, entry: Entry, live: Obj) -> str:
+    """An XRD that goes with its Configuration is approved, or not, together with that."""
+    if not is_definition(entry.ref.gvk) or entry.goes_with_definition:
+        return ""
+    going = {
+        uid_of(each.live)
+        for each in world.entries.values()
+        if each.live
+        and each.written is None
+        and not each.goes_with_definition
+        and not is_definition(each.ref.gvk)
+    }
+    try:
+        found = deletion_objection(live, await stakes_of(live, Looking(world.as_it_stands()), going))
+    except (Forbidden, KindNotServed) as error:
+        return f"It is not known whether data would go with it: {error}"
+    return found.message if found else ""
+
+
+async def edit(world: World, entry: Entry) -> Finding:
+    """For an XRD, whose edit is refused if it would prune values from its XRs."""
+    live, written = entry.live, entry.written
+    if not (live and written) or live["spec"] == written["spec"]:
+        return Finding()
+    sent = written | {"metadata": written["metadata"] | {"generation": live["metadata"]["generation"] + 1}}
+    found = await pruning_objection(sent, Looking(world.as_it_stands()), is_stored=False)
+    return Finding([change_of(entry.ref, "blocked", notes=[found.message])] if found else [])
 
 
 async def deletion(
@@ -55,15 +100,15 @@ async def deletion(
         if is_protected(live)
         else "It is paused."
         if is_paused(live)
-        else await _usages(world, live)
+        else await _usages(world, live) or await _data_at_stake(world, entry, live)
     )
     is_destroyed = change.in_cloud and change.action == "delete" and not obstacle
     if kind and is_destroyed and (users := await Dependants(kinds, Looking(world)).users(live, kind)):
         obstacle = f"The deletion waits for the objects that still use it: {some_of(map(str, users), 10)}."
     if obstacle:
         change.action, change.notes = "blocked", [obstacle]
-    is_container = entry.ref.gvk == NAMESPACE or entry.ref.gvk.kind == "Configuration"
-    return Finding([change], gap="What it holds is deleted too, and is not followed." if is_container else "")
+    is_namespace = entry.ref.gvk == NAMESPACE
+    return Finding([change], gap="What it holds is deleted too, and is not followed." if is_namespace else "")
 
 
 async def _usages(world: World, obj: Obj) -> str:

@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, replace
 
 from sailplane.api.failures import ApiError, Forbidden, KindNotServed
-from sailplane.api.kinds import CONFIGURATION, PROVIDER
+from sailplane.api.kinds import CONFIGURATION, PROVIDER, XRD
 from sailplane.api.objects import GVK, Identity, Obj, Ref, is_deleting
 from sailplane.builtin.installed import Functions, FunctionSettings
 from sailplane.builtin.table import Builtins
@@ -200,6 +200,8 @@ class _Planner:
         categories, settings = (await self._world.resource(entry.ref.gvk)).categories, self._settings
         if is_deleting(entry.live or {}):
             return Finding(gap="It is being deleted.") if entry.written != entry.live else Finding()
+        if str(entry.ref.gvk) == str(XRD):
+            return await deleting.edit(self._world, entry)
         composing = ComposingPreview(
             entry, view, self._functions, self._follow, lambda ref: deleting.delete(self._world, ref)
         )

@@ -51,6 +51,8 @@ class Entry:
     outcome: Obj = field(default_factory=dict)
     """The status and the annotations that it would end with."""
     is_shown: bool = True
+    goes_with_definition: bool = False
+    """It is deleted only because its CRD, its XRD or the package of that is."""
 
     @property
     def asked(self) -> Obj | None:

@@ -11,7 +11,7 @@ from sailplane.api.packages import SERVES_LABEL, origin_of
 from sailplane.errors import SailplaneError
 from sailplane.kube.client import Client
 from sailplane.packages.holders import PROVIDER_ANNOTATION, provider_name
-from sailplane.packages.types import PROVIDER_FINALIZER, TYPES
+from sailplane.packages.types import CONFIGURATION_FINALIZER, PROVIDER_FINALIZER, TYPES
 from sailplane.workflows.census import Census
 
 _MANAGER = "sailplane-release"
@@ -43,11 +43,9 @@ async def release(client: Client, namespace: str, tell: Callable[[str], None]) -
         await patch(
             definition, {"metadata": {"ownerReferences": None, "annotations": {PROVIDER_ANNOTATION: None}}}
         )
-    for provider in await census.of_kinds(kinds.PROVIDER):
-        await patch(
-            provider,
-            {"metadata": {"finalizers": [f for f in finalizers_of(provider) if f != PROVIDER_FINALIZER]}},
-        )
+    for package in await census.of_kinds(kinds.PROVIDER, kinds.CONFIGURATION):
+        kept = [f for f in finalizers_of(package) if f not in (PROVIDER_FINALIZER, CONFIGURATION_FINALIZER)]
+        await patch(package, {"metadata": {"finalizers": kept}})
     for type_ in TYPES.values():
         for revision in await census.of_kinds(type_.revision):
             if (origin := origin_of(revision)) and not origin.digest:

@@ -1,0 +1,138 @@
+"""The webhooks that refuse a deletion or an edit of a definition while data would go with it."""
+
+import asyncio
+from collections.abc import Callable
+from functools import partial
+
+from sailplane.api.admission import VALIDATION, Ruling, Webhook, rule
+from sailplane.api.cascades import deletion_objection, objects_of, stakes_of, unknown_objection
+from sailplane.api.data import HOLDS_DATA
+from sailplane.api.destruction import Objection
+from sailplane.api.failures import Forbidden, KindNotServed
+from sailplane.api.kinds import CONFIGURATION, MRD, XRD
+from sailplane.api.objects import CRD, Obj, Ref, dig, is_deleting, name_of
+from sailplane.api.ownership import controls
+from sailplane.api.reads import Reader
+from sailplane.api.schema_edits import pruning_objection
+
+Readers = Callable[[], Reader]
+"""Gives a reader for one request, whose lists come from the API server and not from a cache."""
+
+_CRDS, _XRDS = "customresourcedefinitions", "compositeresourcedefinitions"
+_CONFIGURATIONS, _MRDS = "configurations", "managedresourcedefinitions"
+_CRDS_OF_DEFINITIONS = [
+    f"{_XRDS}.{XRD.group}",
+    f"{_MRDS}.{MRD.group}",
+    f"{_CONFIGURATIONS}.{CONFIGURATION.group}",
+]
+_TIMEOUT = 30
+# The controller's role for a kind follows the kind by a moment.
+_ATTEMPTS, _PAUSE = 8, 0.5
+
+
+def webhooks(readers: Readers) -> list[Webhook]:
+    """Only deletions that cannot be taken back fail while the controller is down.
+
+    An edit may pass, because the XRD's controller asks again before it changes a CRD. So may the deletion of what
+    merely holds definitions, so that Sailplane's own CRDs can be removed after Sailplane.
+    """
+    may_hold_data = (
+        f"request.resource.resource != '{_CRDS}'"
+        " || oldObject.spec.names.?categories.orValue([]).exists(c, c in ['composite', 'claim', 'managed'])"
+        f" || oldObject.metadata.?annotations[?'{HOLDS_DATA}'].orValue('false') != 'false'"
+    )
+    # A Provider's ManagedResourceDefinitions, of which there are thousands, own no CRD.
+    holds_definitions = (
+        f"request.resource.resource == '{_MRDS}'"
+        " ? !oldObject.metadata.?annotations[?'sailplane.dev/provider'].hasValue()"
+        f" : oldObject.metadata.name in {_CRDS_OF_DEFINITIONS}"
+    )
+    crds = rule(CRD.group, _CRDS, "DELETE")
+    deletions = [crds, rule(XRD.group, _XRDS, "DELETE"), rule(CONFIGURATION.group, _CONFIGURATIONS, "DELETE")]
+    holders, edits = [crds, rule(MRD.group, _MRDS, "DELETE")], [rule(XRD.group, _XRDS, "UPDATE")]
+    return [
+        Webhook(
+            VALIDATION,
+            f"{name}.sailplane.dev",
+            f"/guard-{name}",
+            {
+                "rules": rules,
+                "matchConditions": [{"name": "guarded", "expression": expression}],
+                "failurePolicy": policy,
+                "timeoutSeconds": _TIMEOUT,
+            },
+            partial(judge, readers),
+        )
+        for name, rules, expression, policy, judge in (
+            ("definition-deletions", deletions, may_hold_data, "Fail", judge_deletion),
+            ("definition-holders", holders, holds_definitions, "Ignore", judge_holder),
+            ("definition-edits", edits, "object.spec != oldObject.spec", "Ignore", judge_edit),
+        )
+    ]
+
+
+async def judge_deletion(readers: Readers, request: Obj) -> Ruling:
+    definition = request["oldObject"]
+    if _takes_nothing_along(request):
+        return Ruling()
+    found, reader = await _objection_to_deleting(definition, readers)
+    if found:
+        return Ruling(found.message)
+    if definition["kind"] == CRD.kind and await _has_objects(definition, reader):
+        # Deletion times are whole seconds, and an object that was deleted within its CRD's second would be
+        # taken for one that nobody has asked to go. The API server reads its clock after this answer.
+        await asyncio.sleep(1)
+    return Ruling()
+
+
+async def judge_holder(readers: Readers, request: Obj) -> Ruling:
+    """Approvals belong on the definitions that would go, because each of those is judged again."""
+    holder = request["oldObject"]
+    if _takes_nothing_along(request):
+        return Ruling()
+    for definition in await _definitions_in(holder, readers()):
+        if found := (await _objection_to_deleting(definition, readers))[0]:
+            return Ruling(f"The {Ref.of(definition)} would go with it. {found.message}")
+    return Ruling()
+
+
+async def judge_edit(readers: Readers, request: Obj) -> Ruling:
+    xrd = request["object"]
+    found = None if is_deleting(xrd) else await pruning_objection(xrd, readers(), is_stored=False)
+    return Ruling(found.message if found else "")
+
+
+def _takes_nothing_along(request: Obj) -> bool:
+    """The objects of a CRD go with it whatever the propagation policy."""
+    obj, options = request["oldObject"], request.get("options")
+    orphans = dig(options, "propagationPolicy") == "Orphan" or dig(options, "orphanDependents") is True
+    return is_deleting(obj) or (orphans and obj["kind"] != CRD.kind)
+
+
+async def _objection_to_deleting(definition: Obj, readers: Readers) -> tuple[Objection | None, Reader]:
+    attempts = _ATTEMPTS
+    while True:
+        reader, attempts = readers(), attempts - 1
+        try:
+            return deletion_objection(definition, await stakes_of(definition, reader)), reader
+        except (Forbidden, KindNotServed) as error:
+            if not attempts:
+                return unknown_objection(definition, error), reader
+        await asyncio.sleep(_PAUSE)
+
+
+async def _has_objects(crd: Obj, reader: Reader) -> bool:
+    try:
+        return bool(await objects_of(crd, reader))
+    except (Forbidden, KindNotServed):
+        return False
+
+
+async def _definitions_in(holder: Obj, reader: Reader) -> list[Obj]:
+    if holder["kind"] == MRD.kind:
+        crd = await reader.get(CRD, name_of(holder))
+        return [crd] if crd and controls(holder, crd) else []
+    held = await objects_of(holder, reader)
+    if holder["spec"]["names"]["kind"] == MRD.kind:
+        return [crd for mrd in held for crd in await _definitions_in(mrd, reader)]
+    return held

@@ -1,0 +1,69 @@
+"""Readers for one decision outside a controller's turn, which ask the API server each question once."""
+
+from collections.abc import Mapping
+from typing import Self
+
+from sailplane.api.lookups import CRDS_BY_KIND
+from sailplane.api.objects import GVK, Key, Obj, Resource, labels_of
+from sailplane.api.reads import Index, Reader
+from sailplane.kube.client import Client
+from sailplane.workflows.plan.live import Live
+
+
+class LiveReader:
+    def __init__(self, client: Client) -> None:
+        self._live = Live(client)
+
+    @property
+    def untracked(self) -> Self:
+        return self
+
+    async def resource(self, gvk: GVK) -> Resource:
+        return await self._live.resource(gvk)
+
+    async def schema(self, gvk: GVK) -> Obj | None:
+        return await self._live.published_schema(gvk)
+
+    async def get(self, gvk: GVK, name: str, namespace: str = "") -> Obj | None:
+        return await self._live.get(
+            gvk, Key(namespace if (await self.resource(gvk)).namespaced else "", name)
+        )
+
+    async def select(
+        self, gvk: GVK, labels: Mapping[str, str] | None = None, namespace: str | None = None
+    ) -> list[Obj]:
+        scope = namespace if namespace and (await self.resource(gvk)).namespaced else None
+        found = sorted((await self._live.objects(gvk, scope)).items())
+        return [obj for _, obj in found if (labels or {}).items() <= labels_of(obj).items()]
+
+    async def lookup(self, gvk: GVK, index: Index, value: str) -> list[Obj]:
+        if index is CRDS_BY_KIND:  # All CRDs together are many megabytes.
+            kinds = [each.gvk for each in await self._live.resources() if str(each.gvk) == value]
+            return [crd for kind in kinds if (crd := await self._live.crd(kind))]
+        return [obj for obj in await self.select(gvk) if value in index.values(obj)]
+
+
+class ListingReader(LiveReader):
+    """For a webhook, which must see an object that was made or deleted a moment ago, and yet answer in time.
+
+    Lists come from the API server. What lies beneath their objects may be thousands more, and comes from `cached`.
+    """
+
+    def __init__(self, client: Client, cached: Reader) -> None:
+        super().__init__(client)
+        self._cached = cached
+        self._listed: set[GVK] = set()
+
+    async def get(self, gvk: GVK, name: str, namespace: str = "") -> Obj | None:
+        if gvk in self._listed or "claim" in (await self.resource(gvk)).categories:
+            return await super().get(gvk, name, namespace)
+        return await self._cached.get(gvk, name, namespace)
+
+    async def select(
+        self, gvk: GVK, labels: Mapping[str, str] | None = None, namespace: str | None = None
+    ) -> list[Obj]:
+        self._listed.add(gvk)
+        return await super().select(gvk, labels, namespace)
+
+    async def lookup(self, gvk: GVK, index: Index, value: str) -> list[Obj]:
+        return await self._cached.lookup(gvk, index, value)
