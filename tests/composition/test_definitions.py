@@ -1,10 +1,11 @@
 import pytest
 
 from sailplane.api.composite_crds import claim_crd, composite_crd
-from sailplane.api.writes import Apply, Delete
+from sailplane.api.writes import Apply, Delete, Patch
 from sailplane.composition.definitions.decide import decide, served_kind, status_of
 from sailplane.composition.definitions.sides import CLAIMS, COMPOSITES
 from tests.composition.widgets import NOW, definition, stored, version, widget
+from tests.support import definitions as d
 from tests.support.reader import Snapshot
 
 FINALIZER = COMPOSITES.finalizer
@@ -64,3 +65,36 @@ async def test_deletion_takes_the_composites_then_the_crd_then_the_finalizer():
 async def test_orphaning_deletes_nothing():
     plan = await decide(stored(GOING, finalizers=[FINALIZER, "orphan"]), Snapshot([CRD, widget().obj]))
     assert (plan.composites, plan.finalizer.changes["metadata"]) == ({}, {"finalizers": ["orphan"]})
+
+
+@pytest.mark.parametrize("side", [CLAIMS, COMPOSITES, COMPOSITES.with_stores()])
+async def test_a_deleted_definition_takes_no_data_along_until_that_is_approved(side):
+    cluster = Snapshot([*d.DEFINITIONS, *d.family("a"), *d.family("b", "Rule")])
+    going = d.changed(d.XRD, deletionTimestamp=d.LATE)
+    held = await decide(going, cluster, side)
+    assert (held.composites, held.crd, held.finalizer) == ({}, None, None)
+    assert held.established.reason == "UnapprovedDeletion"
+    assert "Widget a" in held.established.message
+    plan = await decide(d.approved(going, held.established.message), cluster, side)
+    assert list(plan.composites) == (["team/a", "team/b"] if side is CLAIMS else [])
+
+
+async def test_a_crd_that_the_garbage_collector_has_deleted_gets_the_approval_of_its_definition():
+    crd = d.changed(d.XR_CRD, deletionTimestamp=d.LATE)
+    cluster = Snapshot([crd, d.VOLUME_CRD, *d.family("a", xr={"deletionTimestamp": d.LATE})[1:]])
+    going = d.changed(d.XRD, deletionTimestamp=d.LATE)
+    held = await decide(going, cluster)
+    assert held.crd is None
+    plan = await decide(d.approved(going, held.established.message), cluster)
+    assert isinstance(plan.crd, Patch)
+    assert plan.crd.obj is crd
+
+
+@pytest.mark.parametrize("side", [CLAIMS, COMPOSITES])
+async def test_an_edit_that_would_prune_leaves_both_crds_until_it_is_approved(side):
+    cluster = Snapshot([*d.DEFINITIONS, d.thing("Widget", "a", spec={"note": "keep"})])
+    edited = d.xrd_with(versions=[version(schema={"type": "object"})])
+    held = await decide(edited, cluster, side)
+    assert (held.established.reason, held.crd) == ("UnapprovedEdit", None)
+    assert "Widget a (spec.note)" in held.established.message
+    assert isinstance((await decide(d.approved(edited, held.established.message), cluster, side)).crd, Apply)

@@ -64,7 +64,7 @@ async def _refused_edit(xrd: Obj, reader: Reader, side: Side) -> Condition | Non
     except ApiError as error:
         message = f"Its CRD stays as it is until it is known which values the edit would prune: {error}"
         return side.failing("ReconcileError", message)
-    return found and side.failing("UnapprovedEdit", f"Its CRD stays as it is. {found.message}")
+    return side.failing("UnapprovedEdit", f"Its CRD stays as it is. {found.message}") if found else None
 
 
 def _came_back_together(xrd: Obj, crd: Obj, side: Side) -> bool:

@@ -1,0 +1,74 @@
+"""What the package controllers do about data, decided without a process."""
+
+import pytest
+
+from sailplane.api.cascades import deletion_objection, stakes_of
+from sailplane.api.data import HOLDS_DATA
+from sailplane.api.objects import GVK, annotations_of
+from sailplane.formats.patches import patched
+from sailplane.managed.provider import Offer
+from sailplane.packages.configurations import ConfigurationRemoval, plan_configuration_removal
+from sailplane.packages.crds import plan_installation
+from sailplane.packages.supplies import digest_of
+from tests.composition.widgets import stored
+from tests.support import objects as k
+from tests.support.definitions import DEFINITIONS, EARLY, PACKAGE, VOLUME_CRD, XRD, approved, changed, family
+from tests.support.reader import Snapshot
+
+GOING = changed(PACKAGE, deletionTimestamp=EARLY)
+PROVIDER = stored(k.make("pkg.crossplane.io/v1", "Provider", "cloud"))
+
+
+async def test_a_configuration_waits_for_an_approval_and_passes_it_on():
+    cluster = Snapshot([*DEFINITIONS, *family("a")])
+    held = await plan_configuration_removal(GOING, cluster)
+    assert "Widget a" in held.waiting
+    assert not held.approvals
+    (approval,) = (await plan_configuration_removal(approved(GOING, held.waiting), cluster)).approvals
+    assert deletion_objection(patched(XRD, approval.changes), await stakes_of(XRD, cluster)) is None
+
+
+@pytest.mark.parametrize(
+    ("package", "kind"), [(GOING, "Rule"), (changed(GOING, finalizers=["orphan"]), "Volume")]
+)
+async def test_a_configuration_that_takes_no_data_along_goes(package, kind):
+    cluster = Snapshot([*DEFINITIONS, *family("a", kind)])
+    assert await plan_configuration_removal(package, cluster) == ConfigurationRemoval()
+
+
+async def test_a_configuration_waits_while_its_xrs_cannot_be_read():
+    cluster = Snapshot(DEFINITIONS, forbidden=[GVK.of(family("a")[1])])
+    assert "Cannot tell" in (await plan_configuration_removal(GOING, cluster)).waiting
+
+
+class OneKind:
+    builtin = None
+
+    def __init__(self, **annotations):
+        self._crd = changed(VOLUME_CRD, annotations=annotations)
+
+    async def offers(self):
+        return [Offer(self._crd, is_active=True)]
+
+    async def digest(self, offer):
+        return digest_of(self._crd)
+
+    async def crd(self, offer):
+        return self._crd
+
+    async def definition_spec(self, offer):
+        return self._crd["spec"]
+
+
+async def installed(supply, *objects):
+    (writes,) = (await plan_installation(PROVIDER, {}, supply, Snapshot(objects))).crds
+    return writes[-1].obj
+
+
+@pytest.mark.parametrize(("manager", "sent"), [("crossplane", "false"), ("kubectl-annotate", None)])
+async def test_an_upgrade_marks_a_crd_unless_an_administrator_has_said_that_it_holds_data(manager, sent):
+    marked = await installed(OneKind(**{HOLDS_DATA: "true"}), await installed(OneKind()))
+    assert annotations_of(marked)[HOLDS_DATA] == "true"
+    fields = {"f:metadata": {"f:annotations": {f"f:{HOLDS_DATA}": {}}}}
+    live = changed(marked, managedFields=[{"manager": manager, "fieldsV1": fields}])
+    assert annotations_of(await installed(OneKind(**{HOLDS_DATA: "false"}), live)).get(HOLDS_DATA) == sent
