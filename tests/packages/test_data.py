@@ -33,7 +33,7 @@ async def test_a_configuration_waits_for_an_approval_and_passes_it_on():
 )
 async def test_a_configuration_that_takes_no_data_along_goes(package, kind):
     cluster = Snapshot([*DEFINITIONS, *family("a", kind)])
-    assert await plan_configuration_removal(package, cluster) == ConfigurationRemoval()
+    assert await plan_configuration_removal(package, cluster) == ConfigurationRemoval(approvals=[])
 
 
 async def test_a_configuration_waits_while_its_xrs_cannot_be_read():
