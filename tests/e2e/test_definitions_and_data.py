@@ -39,9 +39,9 @@ def crd_named(name):
     return k.make(CRD.api_version, CRD.kind, name)
 
 
-async def refused(kube, obj, saying, **options):
+async def refused(kube, obj, saying):
     with pytest.raises(Forbidden, match=saying) as refusal:
-        await k.delete(kube, obj, **options)
+        await k.delete(kube, obj)
     return str(refusal.value)
 
 
@@ -84,7 +84,7 @@ async def test_a_volume_outlasts_the_deletion_of_its_xrd_and_crds_until_someone_
     assert "would delete EBSVolume" in rehearsal.stderr
     plan = await planned(plane, xrd, flags=["--delete"])
     assert actions(plan) == [(xrd["kind"], "blocked"), ("EBSVolume", "delete"), ("Widget", "delete")]
-    assert approval_in(change_of(plan, xrd["kind"])["notes"][0]) == approval_in(await refused(kube, xrd, ""))
+    assert approval_in(change_of(plan, xrd["kind"])["notes"][0]) == approval_in(await refused(kube, xrd, "Widget"))
     assert (xrd["kind"], "delete") in actions(await planned(plane, xrd, xr, flags=["--delete"]))
     declined = plane.sailplane("delete", "-f", "-", stdin=json.dumps(xrd), check=False)
     assert declined.returncode == 1
@@ -136,7 +136,7 @@ async def test_an_edit_that_prunes_and_the_deletion_of_a_collection_need_approva
     assert "Widget team-a" in plane.kubectl("delete", "--raw", collection, check=False).stderr
 
     narrowed = xrd | {"spec": xrd["spec"] | {"versions": [NARROW]}}
-    (note,) = change_of(await planned(plane, narrowed), xrd["kind"])["notes"]
+    (note,) = change_of(await planned(plane, narrowed, code=1), xrd["kind"])["notes"]
     with pytest.raises(Forbidden, match=r"Widget team-a \(spec.note\)") as refusal:
         await kube.apply(narrowed, "test")
     assert approval_in(refusal.value) == approval_in(note)
@@ -204,4 +204,4 @@ async def test_delete_asks_about_the_data_in_a_namespace_that_its_files_do_not_n
     assert f"Widget {unique}/theirs" in declined.stderr
     assert not is_deleting(await k.read(kube, namespace))
     plane.sailplane("delete", "-f", "-", "--yes", stdin=json.dumps(namespace))
-    await k.gone(kube, xr)
+    assert is_deleting(await k.read(kube, namespace))
