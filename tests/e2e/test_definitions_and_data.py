@@ -84,7 +84,9 @@ async def test_a_volume_outlasts_the_deletion_of_its_xrd_and_crds_until_someone_
     assert "would delete EBSVolume" in rehearsal.stderr
     plan = await planned(plane, xrd, flags=["--delete"])
     assert actions(plan) == [(xrd["kind"], "blocked"), ("EBSVolume", "delete"), ("Widget", "delete")]
-    assert approval_in(change_of(plan, xrd["kind"])["notes"][0]) == approval_in(await refused(kube, xrd, "Widget"))
+    assert approval_in(change_of(plan, xrd["kind"])["notes"][0]) == approval_in(
+        await refused(kube, xrd, "Widget")
+    )
     assert (xrd["kind"], "delete") in actions(await planned(plane, xrd, xr, flags=["--delete"]))
     declined = plane.sailplane("delete", "-f", "-", stdin=json.dumps(xrd), check=False)
     assert declined.returncode == 1

@@ -38,6 +38,10 @@ async def test_objects_that_cannot_be_read_may_hold_data(monkeypatch):
     said = await refusal(judge_deletion, VOLUME_CRD, cluster)
     assert "It is not known what would go" in said
     assert not await refusal(judge_deletion, approved(VOLUME_CRD, said), cluster)
+    assert await refusal(
+        judge_deletion, changed(VOLUME_CRD, annotations={"sailplane.dev/provider": "p"}), cluster
+    )
+    assert not await refusal(judge_deletion, changed(VOLUME_CRD, annotations={}), cluster)
 
 
 async def test_a_managed_resource_definition_answers_for_the_crd_that_it_owns():

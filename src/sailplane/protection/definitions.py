@@ -6,11 +6,11 @@ from functools import partial
 
 from sailplane.api.admission import VALIDATION, Ruling, Webhook, rule
 from sailplane.api.cascades import deletion_objection, objects_of, stakes_of, unknown_objection
-from sailplane.api.data import HOLDS_DATA
+from sailplane.api.data import HOLDS_DATA, categories_of
 from sailplane.api.destruction import Objection
 from sailplane.api.failures import Forbidden, KindNotServed
 from sailplane.api.kinds import CONFIGURATION, MRD, XRD
-from sailplane.api.objects import CRD, Obj, Ref, dig, is_deleting, name_of
+from sailplane.api.objects import CRD, Obj, Ref, annotations_of, dig, is_deleting, name_of
 from sailplane.api.ownership import controls
 from sailplane.api.reads import Reader
 from sailplane.api.schema_edits import pruning_objection
@@ -25,6 +25,7 @@ _CRDS_OF_DEFINITIONS = [
     f"{_MRDS}.{MRD.group}",
     f"{_CONFIGURATIONS}.{CONFIGURATION.group}",
 ]
+_PROVIDER = "sailplane.dev/provider"
 _TIMEOUT = 30
 # The controller's role for a kind follows the kind by a moment.
 _ATTEMPTS, _PAUSE = 8, 0.5
@@ -44,7 +45,7 @@ def webhooks(readers: Readers) -> list[Webhook]:
     # A Provider's ManagedResourceDefinitions, of which there are thousands, own no CRD.
     holds_definitions = (
         f"request.resource.resource == '{_MRDS}'"
-        " ? !oldObject.metadata.?annotations[?'sailplane.dev/provider'].hasValue()"
+        f" ? !oldObject.metadata.?annotations[?'{_PROVIDER}'].hasValue()"
         f" : oldObject.metadata.name in {_CRDS_OF_DEFINITIONS}"
     )
     crds = rule(CRD.group, _CRDS, "DELETE")
@@ -116,9 +117,19 @@ async def _objection_to_deleting(definition: Obj, readers: Readers) -> tuple[Obj
         try:
             return deletion_objection(definition, await stakes_of(definition, reader)), reader
         except (Forbidden, KindNotServed) as error:
+            if isinstance(error, Forbidden) and _is_foreign(definition):
+                return None, reader
             if not attempts:
                 return unknown_objection(definition, error), reader
         await asyncio.sleep(_PAUSE)
+
+
+def _is_foreign(definition: Obj) -> bool:
+    """A kind that no Provider or XRD has installed and nobody has marked. The controller gets no role for it."""
+    annotations = annotations_of(definition)
+    is_claimed = _PROVIDER in annotations or annotations.get(HOLDS_DATA, "false") != "false"
+    is_composed = bool(categories_of(definition) & {"composite", "claim"})
+    return definition["kind"] == CRD.kind and not (is_claimed or is_composed)
 
 
 async def _has_objects(crd: Obj, reader: Reader) -> bool:
