@@ -4,18 +4,19 @@ import json
 
 import pytest
 
-from sailplane.api.admission import CONFIGURATION, VALIDATION
+from sailplane.api.cascades import goes_with_package
 from sailplane.api.composites import children_of
 from sailplane.api.data import HOLDS_DATA
 from sailplane.api.destruction import APPROVE_DELETION
 from sailplane.api.failures import Forbidden
 from sailplane.api.kinds import MRD
-from sailplane.api.objects import CRD, Ref, annotations_of, is_deleting, name_of
+from sailplane.api.objects import CRD, Ref, annotations_of, is_deleting, name_of, uid_of
 from tests.composition.widgets import composition, definition, version
 from tests.packages.lab import Lab
 from tests.support import objects as k
 from tests.support.aws import resource
 from tests.support.definitions import approval_in
+from tests.support.guards import bypass_the_guards, delete_past_the_guards
 from tests.support.kinds import grant
 from tests.support.packages import install
 from tests.support.planning import actions, change_of, planned
@@ -23,7 +24,6 @@ from tests.support.registry import crd
 from tests.support.waiting import eventually
 
 NARROW = version(schema={"type": "object"})
-UNGUARDED = "lab.example.org/unguarded"
 
 
 def precious(group, **spec):
@@ -47,19 +47,6 @@ async def refused(kube, obj, saying):
 
 async def approve(kube, obj, message):
     await k.patch(kube, obj, metadata={"annotations": {APPROVE_DELETION: approval_in(message)}})
-
-
-async def bypass_the_guards(kube, obj):
-    """For this object alone, as if the webhooks were not there."""
-    selector = {"matchExpressions": [{"key": UNGUARDED, "operator": "DoesNotExist"}]}
-    webhooks = (await kube.get(CONFIGURATION, VALIDATION))["webhooks"]
-    changes = [
-        {"op": "add", "path": f"/webhooks/{index}/objectSelector", "value": selector}
-        for index, each in enumerate(webhooks)
-        if each["name"].startswith("definition-")
-    ]
-    await kube.patch(CONFIGURATION, VALIDATION, "", changes)
-    await k.patch(kube, obj, metadata={"labels": {UNGUARDED: "true"}})
 
 
 async def test_a_volume_outlasts_the_deletion_of_its_xrd_and_crds_until_someone_says_yes(
@@ -111,21 +98,12 @@ async def test_past_the_guards_an_xrd_still_costs_no_value_and_no_xr(kube, uniqu
     await bypass_the_guards(kube, xrd)
     await eventually(lambda: k.patch(kube, xrd, spec={"versions": [NARROW]}))
     await k.condition(kube, xrd, "Established", "False", "Widget team-a (spec.note)")
-    await eventually(lambda: _is_deleted(kube, xrd, propagation))
+    await delete_past_the_guards(kube, xrd, propagation)
     held = await k.condition(kube, xrd, "Established", "False", "Nothing is deleted")
     live = await k.read(kube, xr)
     assert (live["spec"]["note"], is_deleting(live)) == ("keep", False)
     await approve(kube, xrd, k.message(held, "Established"))
     await k.gone(kube, xr, xrd)
-
-
-async def _is_deleted(kube, obj, propagation="Background"):
-    """The API server takes a moment to notice a change to its webhooks."""
-    try:
-        await k.delete(kube, obj, propagation=propagation)
-    except Forbidden:
-        return False
-    return True
 
 
 async def test_an_edit_that_prunes_and_the_deletion_of_a_collection_need_approvals(plane, kube, unique):
@@ -173,8 +151,7 @@ async def test_a_configuration_costs_no_data_by_an_upgrade_or_its_deletion(kube,
     await lab.healthy(await lab.install("app", await lab.configuration("app:v3", lab.composition("only"))))
     await k.delete(kube, *await lab.revisions(package))
     await refused(kube, package, str(xr))
-    await bypass_the_guards(kube, package)
-    await eventually(lambda: _is_deleted(kube, package))
+    await delete_past_the_guards(kube, package)
     held = await k.condition(kube, package, "Installed", "False", "Nothing is deleted")
     assert not is_deleting(await k.read(kube, xrd))
     await approve(kube, package, k.message(held, "Installed"))
@@ -207,3 +184,21 @@ async def test_delete_asks_about_the_data_in_a_namespace_that_its_files_do_not_n
     assert not is_deleting(await k.read(kube, namespace))
     plane.sailplane("delete", "-f", "-", "--yes", stdin=json.dumps(namespace))
     assert is_deleting(await k.read(kube, namespace))
+
+
+async def test_a_configuration_that_was_deleted_by_mistake_can_be_installed_again(kube, registry, unique):
+    lab = Lab(kube, registry, unique)
+    xrd = precious(lab.group)
+    image = await lab.configuration("app:v1", xrd)
+    package = await lab.healthy(await lab.install("app", image))
+    xr = await k.apply(kube, widget(lab.group))
+    await delete_past_the_guards(kube, package)
+    await k.condition(kube, package, "Installed", "False", "--cascade=orphan")
+    await k.delete(kube, package, propagation="Orphan")
+    await k.gone(kube, package)
+    package = await lab.healthy(await lab.install("app", image))
+    await k.holds(kube, xrd, lambda live: goes_with_package(live, package))
+    assert uid_of(await k.read(kube, xr)) == uid_of(xr)
+    await approve(kube, package, await refused(kube, package, "Widget team-a"))
+    await k.delete(kube, package, propagation="Foreground")
+    await k.gone(kube, xr, xrd, package)

@@ -17,6 +17,7 @@ from sailplane.formats.yaml import read_documents
 from tests.e2e.test_composing import Api
 from tests.support import objects as k
 from tests.support.aws import last_call, polls, with_aws, writes_about
+from tests.support.guards import delete_past_the_guards
 from tests.support.kinds import define
 from tests.support.packages import install
 from tests.support.planning import actions, change_of, planned
@@ -140,7 +141,9 @@ async def test_a_composite_whose_crd_is_deleted_keeps_its_volume(aws_plane, kube
     volume = await k.ready(kube, await only_child(kube, xr))
     crd = await k.read(kube, Ref(CRD, "", name_of(xrd)))
 
-    await k.delete(kube, crd)
+    with pytest.raises(Forbidden, match=f"would delete Vault {name_of(xr)}"):
+        await k.delete(kube, crd)
+    await delete_past_the_guards(kube, crd)
     await k.condition(kube, xr, "Synced", "False", "protected")
     await annotate(kube, xr, PROTECT, None)
     assert await approval(kube, xr, "Synced", "False") == token("k", uid_of(crd))

@@ -11,12 +11,13 @@ from sailplane.api.cascades import (
     xrds_of,
 )
 from sailplane.api.composites import children_of
+from sailplane.api.destruction import Cause, Destruction, objection
 from sailplane.api.failures import Forbidden, KindNotServed
 from sailplane.api.kinds import CONFIGURATION
 from sailplane.api.objects import NAMESPACE, Identity, Obj, Ref, dig, is_paused, labels_of, uid_of
 from sailplane.api.ownership import controls
 from sailplane.api.policies import Policies
-from sailplane.api.protection import PROTECTED, is_protected
+from sailplane.api.protection import is_protected
 from sailplane.api.schema_edits import pruning_objection
 from sailplane.api.usages import IN_USE, USAGE_KINDS, party_identity
 from sailplane.formats.text import some_of
@@ -95,9 +96,10 @@ async def deletion(
     if change.in_cloud:
         change.fields = [Field(f"metadata.annotations[{EXTERNAL_NAME}]", external_name_of(live), None)]
         change.action = "delete" if Policies.of(live).delete else "orphan"
+    protection = objection(Destruction(live, Cause.DELETED))
     obstacle = (
-        PROTECTED
-        if is_protected(live)
+        protection.message
+        if protection
         else "It is paused."
         if is_paused(live)
         else await _usages(world, live) or await _data_at_stake(world, entry, live)
