@@ -84,3 +84,11 @@ def test_upstreams_own_values_render_the_same_each_time(release):
 def test_a_wrong_value_is_named(setting, key):
     done = template("--set", setting)
     assert done.returncode and key in done.stderr.decode()
+
+
+@pytest.mark.service
+@pytest.mark.parametrize(("flags", "holds"), [((), True), (("--set", "holdDroppedResources=false"), False)])
+def test_holding_can_be_switched_off(flags, holds):
+    done = template(*flags)
+    assert done.returncode == 0, done.stderr
+    assert (b"--no-hold-dropped-resources" not in done.stdout) is holds
