@@ -199,3 +199,15 @@ async def test_a_secret_that_an_error_quotes_reaches_no_condition_or_event(kube,
     xr = await api.child(claim)
     said = repr([claim["status"], xr["status"], await eventually(lambda: k.events(kube, xr))])
     assert not re.search(r"word\\*9", said)
+
+
+async def test_a_plan_sees_that_protection_is_lifted_before_a_drop(plane, kube, unique):
+    api = Api(kube, unique)
+    await api.define()
+    await api.compose({"note": api.config_map("note")})
+    await api.compose({"other": api.config_map("other")}, "-next")
+    claim = await k.apply(kube, api.claim(annotations={PROTECT: "true"}, compositionRef={"name": unique}))
+    await k.ready(kube, claim)
+    for value, action in (("true", "hold"), ("false", "delete")):
+        edited = api.claim(annotations={PROTECT: value}, compositionRef={"name": f"{unique}-next"})
+        assert ("ConfigMap", action) in actions(await planned(plane, edited))

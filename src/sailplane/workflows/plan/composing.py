@@ -24,7 +24,7 @@ from sailplane.composition.composites.marks import owner_marks, protection_marks
 from sailplane.composition.composites.naming import HELD_AS
 from sailplane.composition.composites.plan import decide
 from sailplane.errors import SailplaneError
-from sailplane.formats.patches import merged, patched
+from sailplane.formats.patches import patched
 from sailplane.pipeline.contract import Function
 from sailplane.pipeline.redaction import secrets_in_state
 from sailplane.workflows.plan.managed import Finding
@@ -131,8 +131,7 @@ class ComposingPreview:
         return changes
 
     async def _mark(self, write: Patch) -> None:
-        entry = await self.view.world.entry(Ref.of(write.obj))
-        self.view.world.change(entry, recorded=merged(entry.recorded, write.changes))
+        self.view.world.record(await self.view.world.entry(Ref.of(write.obj)), write.changes)
 
     def _paused(self) -> Finding:
         return Finding(
@@ -141,7 +140,7 @@ class ComposingPreview:
 
     def _record(self, write: Patch | None) -> None:
         if write:
-            self.view.world.change(self.entry, recorded=merged(self.entry.recorded, write.changes))
+            self.view.world.record(self.entry, write.changes)
 
     def _report(self, new: Obj) -> None:
         self.view.world.change(self.entry, outcome={"status": new})

@@ -17,9 +17,10 @@ from sailplane.api.kinds import CONFIGURATION
 from sailplane.api.objects import NAMESPACE, Identity, Obj, Ref, dig, is_paused, labels_of, uid_of
 from sailplane.api.ownership import controls
 from sailplane.api.policies import Policies
-from sailplane.api.protection import is_protected
+from sailplane.api.protection import is_protected, passing_down
 from sailplane.api.schema_edits import pruning_objection
 from sailplane.api.usages import IN_USE, USAGE_KINDS, party_identity
+from sailplane.formats.patches import patched
 from sailplane.formats.text import some_of
 from sailplane.managed.annotations import EXTERNAL_NAME, external_name_of
 from sailplane.managed.contract import ManagedKind
@@ -44,6 +45,8 @@ async def delete(world: World, ref: Ref, *, with_definition: bool = False) -> No
         with suppress(KindNotServed):
             found = await world.get(child.gvk, child.key)
             if found and (controls(obj, found) or dig(found, "spec", "claimRef", "name") == ref.name):
+                if lifting := passing_down(obj, found, ""):
+                    world.record(await world.entry(child), lifting.changes)
                 await delete(world, child, with_definition=with_definition)
     for each in await _defined_by(obj, world) if is_definition(ref.gvk) else ():
         await delete(world, Ref.of(each), with_definition=True)
@@ -96,7 +99,8 @@ async def deletion(
     if change.in_cloud:
         change.fields = [Field(f"metadata.annotations[{EXTERNAL_NAME}]", external_name_of(live), None)]
         change.action = "delete" if Policies.of(live).delete else "orphan"
-    protection = objection(Destruction(live, Cause.DELETED))
+    # By then, its parent has passed down what the files do to its protection.
+    protection = objection(Destruction(patched(live, entry.recorded), Cause.DELETED))
     obstacle = (
         protection.message
         if protection

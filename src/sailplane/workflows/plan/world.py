@@ -30,7 +30,7 @@ from sailplane.api.reads import Index
 from sailplane.builtin.table import Builtins
 from sailplane.errors import SailplaneError
 from sailplane.formats.addresses import has_scheme
-from sailplane.formats.patches import patched
+from sailplane.formats.patches import merged, patched
 from sailplane.formats.redaction import Redactor
 from sailplane.pipeline.redaction import secrets_in_objects
 from sailplane.workflows.plan.applying import applied
@@ -47,7 +47,7 @@ class Entry:
     written: Obj | None
     """After its applier's write. None once it is deleted."""
     recorded: Obj = field(default_factory=dict)
-    """A merge patch by its own controller."""
+    """A merge patch by its own controller, or by its parent's."""
     outcome: Obj = field(default_factory=dict)
     """The status and the annotations that it would end with."""
     is_shown: bool = True
@@ -191,6 +191,9 @@ class World:
             self.changed_at[Identity.of(entry.ref)] = self.changed_at[str(entry.ref.gvk)] = self.now()
         if entry.written != written:
             self.changed_at[entry] = self.now()
+
+    def record(self, entry: Entry, changes: Obj) -> None:
+        self.change(entry, recorded=merged(entry.recorded, changes))
 
     async def get(self, gvk: GVK, key: Key) -> Obj | None:
         if entry := self._by_kind[str(gvk)].get(key):
