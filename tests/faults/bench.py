@@ -22,10 +22,15 @@ from tests.support.packages import install
 from tests.support.plane import Plane
 from tests.support.waiting import eventually
 
-COMPOSING = [GVK(widgets.GROUP, "v1", kind) for kind in ("Gadget", "Widget")]
+COMPOSING = [GVK(widgets.GROUP, "v1", kind) for kind in ("Gadget", "Widget", "Store")]
 MANAGED = [
     GVK(f"{service}.aws.upbound.io", "v1beta1", kind)
-    for service, kind in (("ec2", "VPC"), ("ec2", "Subnet"), ("ssm", "Parameter"))
+    for service, kind in (
+        ("ec2", "VPC"),
+        ("ec2", "Subnet"),
+        ("ssm", "Parameter"),
+        ("cloudwatchlogs", "Group"),
+    )
 ]
 
 
@@ -53,9 +58,10 @@ class Bench:
 
         await eventually(is_ready, 180, 0.3)
 
-    async def restart(self, *rule_to_leave_out):
+    async def restart(self, *rule_to_leave_out, flags=()):
         self.lab.program = ["tests.faults.controller", *rule_to_leave_out]
-        self.lab.restart()
+        self.lab.stop()
+        self.lab.start(*flags)
         await self.until_up()
 
 
@@ -84,7 +90,7 @@ async def bench_on(plane):
         lab.flags.append(f"--kubeconfig={kubeconfig}")
         try:
             await bench.restart()
-            await asyncio.to_thread(with_aws, plane, "ec2", "ssm")
+            await asyncio.to_thread(with_aws, plane, "ec2", "ssm", "cloudwatchlogs", "rds", "s3")
             await install(kube, *manifests.FUNCTIONS)
             await k.apply(kube, *manifests.PLATFORM)
             await bench.listed(*COMPOSING, *MANAGED)

@@ -14,6 +14,7 @@ from botocore.exceptions import ClientError
 from tests.faults.weather import Weather, suffer
 
 ID = re.compile(r"\b(?:vpc|subnet)-[0-9a-f]{8,}")
+_DELETIONS = ("DeleteVpc", "DeleteSubnet", "DeleteParameter", "DeleteLogGroup")
 
 
 @dataclass(frozen=True)
@@ -42,22 +43,15 @@ class CloudProxy:
         self.deletions = []
         """Of each that took effect: when, the ID, and the name."""
         self.read_at = {}
+        self.hidden = {}
+        """Until when a read of each VPC is told that it does not exist."""
 
     async def answer(self, call):
         is_json = "X-Amz-Target" in call.request.headers
-        fields = json.loads(call.body) if is_json else dict(parse_qsl(call.body.decode()))
-        action = call.request.headers["X-Amz-Target"].rpartition(".")[2] if is_json else fields["Action"]
-        subject = fields.get("Name") or fields.get("ResourceId") or next(iter(ID.findall(call.text)), "")
-        tagged = next(
-            (
-                fields[key[:-3] + "Value"]
-                for key, value in fields.items()
-                if value == "Name" and key.endswith(".Key")
-            ),
-            "",
-        )
-        name = tagged or self.names.get(subject, subject)
-        is_write = not action.startswith(("Describe", "Get", "List"))
+        action, fields = _parsed(call, is_json)
+        subject = _subject(call, fields)
+        name = _name_tag(fields) or self.names.get(subject, subject)
+        is_write = not action.startswith(("Describe", "Get", "List", "GET", "HEAD"))
         if is_write:
             self.writes.append((time.monotonic(), action, name))
         else:
@@ -70,16 +64,47 @@ class CloudProxy:
                     each for each in ID.findall(answer.body.decode()) if each.startswith(action[6:].lower())
                 )
                 self.names[next(made)] = name
-            if answer.status == 200 and action in ("DeleteVpc", "DeleteSubnet", "DeleteParameter"):
+            if answer.status == 200 and action == "CreateLogGroup":
+                self.names[subject] = name
+            if answer.status == 200 and action in _DELETIONS:
                 self.deletions.append((time.monotonic(), subject, name))
             return answer
 
+        if not is_write and self.hidden.get(subject, 0) > time.monotonic():
+            return _not_found(subject)
         fault, extent = self.weather.draw("aws write" if is_write else "aws read", action, name)
         refuse = _json_refusal if is_json else xml_refusal
         # A call that has left the plugin arrives, even if the plugin is killed meanwhile.
         return await asyncio.shield(
             suffer(fault, extent, call.request, forward, lambda how: refuse(how, fields))
         )
+
+
+def _parsed(call, is_json):
+    if is_json:
+        return call.request.headers["X-Amz-Target"].rpartition(".")[2], json.loads(call.body)
+    fields = dict(parse_qsl(call.body.decode(errors="replace")))
+    return fields.get("Action", call.request.method), fields
+
+
+def _subject(call, fields):
+    keys = ("Name", "ResourceId", "logGroupName", "logGroupNamePrefix", "resourceArn")
+    named = next(filter(None, map(fields.get, keys)), "").rpartition(":log-group:")[2]
+    return named or next(iter(ID.findall(call.text)), "")
+
+
+def _name_tag(fields):
+    listed = (
+        fields[key[:-3] + "Value"]
+        for key, value in fields.items()
+        if value == "Name" and key.endswith(".Key")
+    )
+    return next(listed, "") or fields.get("tags", {}).get("Name", "")
+
+
+def _not_found(vpc_id):
+    error = f"<Error><Code>InvalidVpcID.NotFound</Code><Message>{vpc_id} does not exist</Message></Error>"
+    return web.Response(status=400, text=f"<Response><Errors>{error}</Errors></Response>")
 
 
 def _json_refusal(extent, fields):
@@ -100,7 +125,7 @@ class Account:
     """Goes round the proxy. It blocks."""
 
     def __init__(self, plane):
-        self._ec2, self._ssm = plane.aws("ec2"), plane.aws("ssm")
+        self._ec2, self._ssm, self._logs = plane.aws("ec2"), plane.aws("ssm"), plane.aws("logs")
 
     def resources(self):
         ec2 = self._ec2
@@ -119,7 +144,29 @@ class Account:
             with suppress(ClientError):  # It has just gone.
                 tags = self._ssm.list_tags_for_resource(ResourceType="Parameter", ResourceId=each["Name"])
                 found.append(Resource(each["Name"], _tags(tags["TagList"]), value=each["Value"]))
+        for each in (
+            self._logs.get_paginator("describe_log_groups").paginate().build_full_result()["logGroups"]
+        ):
+            with suppress(ClientError):
+                tags = self._logs.list_tags_log_group(logGroupName=each["logGroupName"]).get("tags", {})
+                found.append(Resource(each["logGroupName"], tags))
         return found
+
+    def plant(self, group, tags):
+        """A log group with data that is someone else's."""
+        self._logs.create_log_group(logGroupName=group, **({"tags": tags} if tags else {}))
+        self.fill(group)
+
+    def fill(self, group):
+        """Put data into a log group. False if the group does not exist."""
+        with suppress(ClientError):
+            self._logs.create_log_stream(logGroupName=group, logStreamName="data")
+        return self.has_data(group)
+
+    def has_data(self, group):
+        with suppress(ClientError):
+            return bool(self._logs.describe_log_streams(logGroupName=group)["logStreams"])
+        return False
 
     def delete(self, resource_id):
         with suppress(ClientError):  # It has gone, or still holds something.
@@ -127,8 +174,10 @@ class Account:
                 self._ec2.delete_vpc(VpcId=resource_id)
             elif resource_id.startswith("subnet-"):
                 self._ec2.delete_subnet(SubnetId=resource_id)
-            else:
+            elif resource_id.endswith("-word"):
                 self._ssm.delete_parameter(Name=resource_id)
+            else:
+                self._logs.delete_log_group(logGroupName=resource_id)
 
 
 def _tags(listed):

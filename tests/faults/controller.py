@@ -1,6 +1,6 @@
 """The controller of the fault runs: `python -m tests.faults.controller [RULE] core start ...`.
 
-Of EC2 and SSM it offers only the kinds that the runs use, or each restart would go mostly to 250 idle CRDs.
+Of each service it offers only the kinds that the runs use, or each restart would go mostly to 250 idle CRDs.
 RULE names a function of `without`.
 """
 
@@ -11,14 +11,14 @@ from sailplane.builtin.providers.aws.provider import FAMILY_PACKAGE, AwsProvider
 from sailplane.cli.main import main
 from tests.faults import without
 
-_KINDS = ("VPC", "Subnet", "Parameter")
+_KINDS = ("vpcs.ec2", "subnets.ec2", "parameters.ssm", "groups.cloudwatchlogs")
+_IN_ACCIDENTS = ("instances.rds", "clusters.rds", "buckets.s3")
 
 
 async def _few_offers(self, package, offers=AwsProvider.offers):
     found = await offers(self, package)
-    return [
-        each for each in found if package == FAMILY_PACKAGE or each.summary["spec"]["names"]["kind"] in _KINDS
-    ]
+    names = {f"{kind}.aws.upbound.io" for kind in (*_KINDS, *_IN_ACCIDENTS)}
+    return [each for each in found if package == FAMILY_PACKAGE or each.summary["metadata"]["name"] in names]
 
 
 if __name__ == "__main__":

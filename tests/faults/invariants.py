@@ -12,6 +12,7 @@ from tests.support import objects as k
 
 ONE_EACH = "one resource for each object, and none without one"
 STILL_DESIRED = "nothing deleted that is still desired"
+DATA_KEPT = "data goes only when someone deletes its object or one above it, or approves that deletion"
 END_STATE = "the end state of a run without faults"
 NO_FINALIZER = "no stuck finalizer"
 NO_SECRET = "no secret in a log, event or status"
@@ -57,7 +58,8 @@ def _one_each(sight):
 
 
 def _end_state(thing, wish, sight):
-    wanted = {"claim": ["Gadget", "Widget"], "composite": ["Widget"]}.get(thing.form, []) if wish else []
+    forms = {"claim": ["Gadget", "Widget"], "composite": ["Widget"], "store": ["Store"]}
+    wanted = forms.get(thing.form, []) if wish else []
     if (kinds := [each["kind"] for each in sight.composing]) != wanted:
         yield f"there are {kinds} and not {wanted}"
     for obj in (*sight.composing, *sight.managed):
@@ -69,7 +71,7 @@ def _end_state(thing, wish, sight):
     )
     value = secret_value(thing, wish) if wish and thing.form == "parameter" else ""
     expected = [
-        (name, wish.note, thing.name if name != thing.name else None, value)
+        (name, wish.note, thing.name if thing.is_network and name != thing.name else None, value)
         for name in sorted(thing.resources(wish))
     ]
     if found != expected:

@@ -1,6 +1,7 @@
 """The platform that every run uses, and the objects of a thing."""
 
 from tests.composition import widgets
+from tests.faults import stores
 from tests.support import objects as k
 from tests.support.aws import NAMESPACE, resource
 
@@ -35,6 +36,7 @@ _INPUT = {
 }
 FUNCTIONS = ("function-go-templating", "function-auto-ready")
 PLATFORM = (
+    stores.definition(),
     widgets.definition(claimNames={"kind": "Gadget", "plural": "gadgets"}),
     widgets.composition(
         pipeline=[
@@ -53,12 +55,15 @@ def secret_value(thing, wish):
 def objects_of(thing, wish):
     """The thing's own object comes last."""
     name, tags = thing.name, {"Name": thing.name, "note": wish.note}
+    if thing.form == "store":
+        return stores.objects_of(name, wish)
     if thing.is_network:
         kind, namespace = ("Gadget", "default") if thing.form == "claim" else ("Widget", "")
         spec = {"size": wish.size, "note": BROKEN if wish.is_broken else wish.note}
         return [k.make(f"{widgets.GROUP}/v1", kind, name, namespace, spec=spec)]
     if thing.form != "parameter":
         spec = {"deletionPolicy": "Orphan" if thing.form == "orphan" else "Delete"}
+        spec["managementPolicies"] = ["Observe", "Create", "Update", "Delete", "LateInitialize"]
         return [resource("VPC.ec2", name, cidrBlock="10.0.0.0/16", tags=tags, spec=spec)]
     return [
         k.make("v1", "Secret", name, NAMESPACE, stringData={"value": secret_value(thing, wish)}),

@@ -10,12 +10,12 @@ from datetime import UTC, datetime
 
 from sailplane.api.failures import NotFound
 from sailplane.api.objects import SECRET, name_of
-from tests.faults import invariants
+from tests.faults import invariants, stores
 from tests.faults.bench import COMPOSING, MANAGED
-from tests.faults.invariants import NO_SECRET, QUIET, STILL_DESIRED, Sight
+from tests.faults.invariants import DATA_KEPT, NO_SECRET, QUIET, STILL_DESIRED, Sight
 from tests.faults.stories import MOST_SUBNETS, Wish, things_of
 from tests.faults.upsets import Upsetter
-from tests.faults.users import Operator, User
+from tests.faults.users import Operator, StoreUser, User
 from tests.faults.weather import Weather
 from tests.support import objects as k
 from tests.support.aws import NAMESPACE
@@ -38,20 +38,35 @@ class Outcome:
 
 
 class Round:
-    def __init__(self, bench, seeds, chances, upsets=(), patience=180):
+    def __init__(self, bench, seeds, chances, upsets=(), accidents=(), patience=180):
         self._bench, self._upsets, self._patience = bench, upsets, patience
-        self._users = [User(thing, bench.kube) for seed in seeds for thing in things_of(seed)]
+        things = [thing for seed in seeds for thing in things_of(seed)]
+        self._keepers = [StoreUser(thing, bench) for thing in things if thing.form == "store"]
+        self._users = [
+            *(User(thing, bench.kube) for thing in things if thing.form != "store"),
+            *self._keepers,
+        ]
+        self._accidents = [make(bench) for make in accidents]
         self._weather, self._upsetter = Weather(seeds[0], chances), Upsetter(bench)
         self._operator, self._outcome = Operator(bench, self._upsetter), Outcome()
 
     async def run(self):
         bench, log_start = self._bench, self._bench.lab.log.stat().st_size
+        await asyncio.gather(*(each.prepare() for each in self._accidents))
         for record in (bench.api.writes, bench.cloud.writes, bench.cloud.deletions):
             record.clear()
         standing_by = asyncio.create_task(self._operator.stand_by())
         try:
             await self._play()
-            if await self._comes_to_rest(lambda thing: thing.last_wish):
+            for losses in await asyncio.gather(*(each.finish() for each in self._accidents)):
+                self._note(DATA_KEPT, losses)
+            is_at_rest = await self._comes_to_rest(lambda thing: thing.last_wish)
+            for keeper in self._keepers:
+                self._note(DATA_KEPT, await keeper.lost())
+            self._outcome.tally["groups whose data was checked"] = sum(
+                len(each.filled) for each in self._keepers
+            )
+            if is_at_rest:
                 await self._is_quiet()
                 await asyncio.gather(*(user.want(None) for user in self._users))
                 await self._comes_to_rest(lambda thing: None)
@@ -64,7 +79,10 @@ class Round:
             self._save_timeline()
         await self._clear()
         self._outcome.tally += (
-            self._weather.met + self._operator.deeds + Counter(each.what for each in self._upsets)
+            self._weather.met
+            + self._operator.deeds
+            + Counter(each.what for each in self._upsets)
+            + Counter(type(each).__name__ for each in self._accidents)
         )
         return self._outcome
 
@@ -72,7 +90,7 @@ class Round:
         api, cloud = self._bench.api, self._bench.cloud
         api.weather = cloud.weather = self._weather
         try:
-            plays = (user.play() for user in self._users)
+            plays = [*(user.play() for user in self._users), *(each.provoke() for each in self._accidents)]
             _, *endings = await asyncio.gather(
                 self._upsetter.inflict(self._upsets), asyncio.gather(*plays, return_exceptions=True)
             )
@@ -183,5 +201,7 @@ class Round:
         for secret in (each for each in await bench.listed(SECRET) if name_of(each) in own):
             with suppress(NotFound):
                 await k.delete(bench.kube, secret)
+        for keeper in self._keepers:
+            await stores.remove_parts(bench.kube, keeper.thing.name)
         for resource in await asyncio.to_thread(bench.account.resources):
             await asyncio.to_thread(bench.account.delete, resource.id)

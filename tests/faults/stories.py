@@ -1,7 +1,8 @@
 """What a run's users do, as a function of its seed alone.
 
-A run has three things: a network (a claim or an XR, which composes a VPC and subnets), a VPC, whose name the cloud
-chooses, and a parameter, which has a chosen name and a secret value. Each is made, edited, deleted and made again.
+A run has four things: a network (a claim or an XR, which composes a VPC and subnets), a VPC, whose name the cloud
+chooses, a parameter, which has a chosen name and a secret value, and a store (an XR with a Composition of its own,
+which composes two log groups that hold data). Each is made, edited, deleted and made again.
 """
 
 import random
@@ -16,6 +17,12 @@ class Wish:
     size: int = 0
     is_broken: bool = False
     """The network's pipeline fails, which must leave its resources as they are."""
+    is_renamed: bool = False
+    """The store's Composition calls its resources by their other names."""
+    drops_by: str = ""
+    """What makes the store's pipeline drop its second group: `composition` or `configmap`."""
+    approves: bool = False
+    """The user approves the deletion of the dropped group."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +38,7 @@ class Step:
 class Thing:
     name: str
     form: str
-    """claim, composite, vpc, orphan or parameter."""
+    """claim, composite, vpc, orphan, parameter or store."""
     propagation: str
     steps: tuple[Step, ...]
 
@@ -55,7 +62,7 @@ def things_of(seed):
         "vpc": choose.choice(["vpc", "vpc", "vpc", "orphan"]),
         "word": "parameter",
     }
-    return [
+    things = [
         Thing(
             f"s{seed}-{name}",
             form,
@@ -64,6 +71,23 @@ def things_of(seed):
         )
         for name, form in forms.items()
     ]
+    propagation = choose.choice(["Background", "Foreground"])
+    return [*things, Thing(f"s{seed}-store", "store", propagation, tuple(_store_steps(choose)))]
+
+
+def _store_steps(choose):
+    wish = Wish("n0", 1)
+    yield Step(wish, False, choose.uniform(0, 1))
+    for number in range(1, choose.randint(3, 4)):
+        wish = Wish(f"n{number}", 1, is_renamed=wish.is_renamed)
+        match choose.choice(["rename", "rename", "composition", "configmap", "configmap", "delete"]):
+            case "rename":
+                wish = replace(wish, is_renamed=not wish.is_renamed)
+            case "delete":
+                yield Step(None, True, choose.uniform(0, 1))
+            case cause:
+                yield Step(replace(wish, drops_by=cause, approves=choose.random() < 0.3), True, 0)
+        yield Step(wish, choose.random() < 0.8, choose.uniform(0, 3))
 
 
 def _steps(choose, is_network):

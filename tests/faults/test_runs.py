@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.faults.accidents import accidents_of
 from tests.faults.rounds import Round
 from tests.faults.upsets import upsets_of
 from tests.faults.weather import STORMY
@@ -22,7 +23,9 @@ def named(number):
 
 @pytest.mark.parametrize("number", sampled(range(RUNS // AT_ONCE)), ids=named)
 async def test_no_invariant_breaks(bench, number):
-    outcome = await Round(bench, seeds_of(number), STORMY, upsets_of(number)).run()
+    is_restored = any(each.what == "restore etcd" for each in upsets_of(number))
+    accidents = accidents_of(number, seeds_of(number), is_restored)
+    outcome = await Round(bench, seeds_of(number), STORMY, upsets_of(number), accidents).run()
     print(named(number), dict(sorted(outcome.tally.items())), outcome.told(), flush=True)
     assert not outcome.breaches, outcome.told()
 

@@ -7,9 +7,11 @@ from collections import Counter, defaultdict
 from contextlib import suppress
 
 from sailplane.api.conditions import is_true
+from sailplane.api.destruction import APPROVE_DELETION
 from sailplane.api.failures import ApiError, NotFound
-from sailplane.api.objects import is_deleting, name_of, uid_of
-from sailplane.managed.annotations import CREATE_PENDING, EXTERNAL_NAME
+from sailplane.api.objects import annotations_of, is_deleting, name_of, uid_of
+from sailplane.managed.annotations import ADOPT, CREATE_PENDING, EXTERNAL_NAME
+from tests.faults import stores
 from tests.faults.bench import MANAGED, insist
 from tests.faults.cloud import ID
 from tests.faults.manifests import object_of, objects_of
@@ -73,6 +75,67 @@ class User:
         )
 
 
+class StoreUser(User):
+    """Also puts data into the store's groups, and remembers which of it has not been given up."""
+
+    def __init__(self, thing, bench):
+        super().__init__(thing, bench.kube)
+        self.filled = set()
+        self._bench, self._given_up = bench, set()
+
+    async def want(self, wish):
+        await self.fill()
+        if wish is None:
+            self.filled.clear()
+            self._given_up.add(uid_of(await insist(self._live) or {}))
+        await super().want(wish)
+        if wish and wish.approves:
+            with suppress(AssertionError):
+                await eventually(lambda: insist(self._approve), _LONGEST_WAIT, 1)
+
+    async def after_restore(self, since):
+        """A restore brings back deletions and approvals, and takes away the objects that it has never seen."""
+        self.filled = set() if any(at > since for at in self.acted_at) else self.filled
+        await super().after_restore(since)
+
+    async def fill(self):
+        store = await insist(self._live)
+        if not store or is_deleting(store) or uid_of(store) in self._given_up:
+            return
+        for group in await insist(lambda: stores.groups_of(self._kube, store)):
+            is_in_use = (
+                is_true(group, "Ready") and not is_deleting(group) and uid_of(group) not in self._given_up
+            )
+            if is_in_use and await asyncio.to_thread(self._bench.account.fill, k.external_name(group)):
+                self.filled.add(k.external_name(group))
+
+    async def lost(self):
+        has_data = self._bench.account.has_data
+        return [
+            f"{each} has lost its data"
+            for each in sorted(self.filled)
+            if not await asyncio.to_thread(has_data, each)
+        ]
+
+    async def _approve(self):
+        store = await self._live()
+        for group in await stores.groups_of(self._kube, store) if store else ():
+            needed = annotations_of(group).get("sailplane.dev/held-as")
+            if needed and needed in k.message(store, "Held"):
+                self._withdraw([f"{self.thing.name}-0"])
+                self._given_up.add(uid_of(group))
+                self.filled.discard(k.external_name(group))
+                await k.patch(self._kube, store, metadata={"annotations": {APPROVE_DELETION: needed}})
+                return True
+        return False
+
+    async def _make_it_so(self):
+        if self._wish and self._wish.drops_by == "configmap":
+            with suppress(NotFound):
+                await k.delete(self._kube, stores.settings(self.thing.name))
+        return await super()._make_it_so()
+
+
 class Operator:
     def __init__(self, bench, upsetter):
         self.deeds = Counter()
@@ -84,6 +147,8 @@ class Operator:
             await asyncio.sleep(5)
             for obj in await self._bench.listed(*MANAGED):
                 await self.settle_doubt(obj)
+                if self._upsetter.lost_span:
+                    await self._adopt_after_restore(obj)
             await self._delete_by_hand()
             if self._upsetter.lost_span:
                 await self._clear_up_after_restore(*self._upsetter.lost_span)
@@ -106,10 +171,17 @@ class Operator:
                 await asyncio.to_thread(self._bench.account.delete, copy)
             self.deeds["chose among copies" if there else "said that a marked resource had gone"] += 1
 
+    async def _adopt_after_restore(self, obj):
+        """What was made since the snapshot bears the UID of an object that the restore has taken away."""
+        if ADOPT in k.message(obj, "Synced") and "-taken" not in name_of(obj):
+            with suppress(ApiError):
+                await k.patch(self._bench.kube, obj, metadata={"annotations": {ADOPT: "true"}})
+                self.deeds["adopted an orphan of a restore"] += 1
+
     async def _delete_by_hand(self):
         """Where Sailplane's own attempts at a copy have failed, it names that in the log."""
         text = self._bench.lab.log.read_bytes()[self._log_start :].decode(errors="replace")
-        for named in re.findall(r"Delete them by hand: (.*?)\.", text):
+        for named in re.findall(r"Nothing manages (\S+), since", text):
             for copy in set(ID.findall(named)) - self._deleted:
                 await asyncio.to_thread(self._bench.account.delete, copy)
                 self._deleted.add(copy)
@@ -124,7 +196,8 @@ class Operator:
         )
         begun = " ".join(intents)
         resources = await asyncio.to_thread(self._bench.account.resources)
-        living = {each for obj in await self._bench.listed(*MANAGED) for each in (uid_of(obj), name_of(obj))}
+        objects = await self._bench.listed(*MANAGED)
+        living = {each for obj in objects for each in (uid_of(obj), name_of(obj), k.external_name(obj))}
         for resource in resources:
             if resource.uid and resource.uid in begun and living.isdisjoint({resource.uid, resource.id}):
                 await asyncio.to_thread(self._bench.account.delete, resource.id)

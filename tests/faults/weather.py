@@ -23,7 +23,7 @@ STORMY = {
 }
 """For each class of call, the chance of each fault."""
 
-_THING = re.compile(r"s\d+-(net|vpc|word)")
+_THING = re.compile(r"s\d+-(net|vpc|word|store|taken)")
 
 
 class Weather:
