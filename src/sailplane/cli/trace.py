@@ -113,22 +113,23 @@ def why(
     from sailplane.kube.client import Client
     from sailplane.workflows.cluster import choose_cluster
     from sailplane.workflows.trace import finding
-    from sailplane.workflows.trace.why import Cause, why
+    from sailplane.workflows.trace.why import Cause, warnings_under, why
 
     if not name and "/" not in subject:
         raise typer.BadParameter("name one object, as KIND/NAME")
     cluster = choose_cluster(kubeconfig, context, folder)
 
-    async def work() -> tuple[str, list[Cause]]:
+    async def work() -> tuple[str, list[Cause], list[str]]:
         async with Client(cluster, on_warning=lambda _: None) as client:
             refs = await finding.find_refs(client, subject, name, namespace or cluster.namespace)
             (root,) = await finding.trees_under(client, refs, finding.Shown(revisions="none"))
-            return str(root.ref), await why(client, root)
+            return str(root.ref), await why(client, root), warnings_under(root)
 
-    title, causes = asyncio.run(work())
+    title, causes, warnings = asyncio.run(work())
     if output is Format.JSON:
+        answer = {"object": title, "ready": not causes, "causes": causes}
         typer.echo(
-            msgspec.json.format(msgspec.json.encode({"object": title, "ready": not causes, "causes": causes}))
+            msgspec.json.format(msgspec.json.encode(answer | ({"warnings": warnings} if warnings else {})))
         )
         return
     alike: dict[tuple[str, str], list[Cause]] = {}
@@ -141,3 +142,5 @@ def why(
         )
     if not causes:
         typer.echo(printable(f"{title} is Ready."))
+    for warning in warnings:
+        typer.echo(printable(f"Warning: {warning}"))

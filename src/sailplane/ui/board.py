@@ -11,7 +11,7 @@ from sailplane.composition.composites.naming import ROOT_LABEL
 from sailplane.kube import watch
 from sailplane.kube.client import Client
 from sailplane.managed.annotations import external_name_of
-from sailplane.workflows.readiness import RECONCILED, progress_of
+from sailplane.workflows.readiness import RECONCILED, progress_of, warnings_of
 
 _LONGEST_MESSAGE = 400
 
@@ -127,7 +127,9 @@ def _row(obj: Obj, resource: Resource) -> Obj:
         "category": category,
         "health": "failing" if progress.failing else "ready" if progress.ready else "waiting",
         "state": progress.state,
-        "message": progress.message[:_LONGEST_MESSAGE],
+        "message": (progress.message or " ".join(each.message for each in warnings_of(obj)))[
+            :_LONGEST_MESSAGE
+        ],
         "role": annotations_of(obj).get(RESOURCE_NAME, ""),
         "cloud": external_name_of(obj) if category == "managed" else "",
         "children": list(map(id_of, children_of(obj))),

@@ -2,7 +2,16 @@
 
 from dataclasses import dataclass
 
-from sailplane.api.conditions import READY, SYNCED, find_condition, is_waiting
+from sailplane.api.conditions import (
+    HAS_VANISHED,
+    HELD,
+    READY,
+    SYNCED,
+    Condition,
+    condition_from,
+    find_condition,
+    is_waiting,
+)
 from sailplane.api.objects import Obj, Resource, dig, is_deleting
 
 RECONCILED = frozenset({"managed", "composite", "claim"})
@@ -43,6 +52,12 @@ def progress_of(obj: Obj, resource: Resource) -> Progress:
         if condition.get("status") != "True":
             return Progress(False, condition.get("reason") or f"Not {type_}", condition.get("message", ""))
     return Progress(True, "Ready")
+
+
+def warnings_of(obj: Obj) -> list[Condition]:
+    """What a user must hear of even if the object is Ready: data that has been lost, or that waits for a decision."""
+    found = (find_condition(obj, type_) for type_ in (HAS_VANISHED, HELD))
+    return [condition_from(each) for each in found if each and each.get("status") == "True"]
 
 
 def _awaited(obj: Obj, resource: Resource) -> tuple[str, ...]:

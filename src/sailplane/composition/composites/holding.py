@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from sailplane.api.composites import Composite, children_of
-from sailplane.api.conditions import Condition, find_condition, is_true
+from sailplane.api.conditions import HELD, Condition, find_condition, is_true
 from sailplane.api.data import data_under, holds_data, policies_of, tree_of
 from sailplane.api.destruction import (
     APPROVE_DELETION,
@@ -32,7 +32,6 @@ from sailplane.composition.composites.needs import needed_by
 from sailplane.formats.patches import patched
 from sailplane.formats.text import some_of
 
-HELD = "Held"
 NOTHING_HELD = Condition(HELD, False, "NothingHeld")
 DISPOSABLE = "sailplane.dev/disposable"
 APPROVE_CREATION = "sailplane.dev/approve-creation"

@@ -2,7 +2,14 @@
 
 from dataclasses import dataclass
 
-from sailplane.api.conditions import RECONCILE_SUCCESS, SYNCED, Condition, creating, find_condition
+from sailplane.api.conditions import (
+    HAS_VANISHED,
+    RECONCILE_SUCCESS,
+    SYNCED,
+    Condition,
+    creating,
+    find_condition,
+)
 from sailplane.api.destruction import APPROVE_REPLACEMENT, approvals_on, token
 from sailplane.api.objects import Obj, annotations_of, dig, uid_of
 from sailplane.api.protection import PROTECT, is_protected
@@ -25,8 +32,6 @@ from sailplane.managed.lifecycle.resource import OWNED
 from sailplane.managed.lifecycle.stages import Reason
 
 BROKE_OFF = "The create broke off: "
-HAS_VANISHED = "Vanished"
-"""The type of the condition that warns of lost data for as long as the annotation of that name is there."""
 
 _AWAITING = Condition(OWNED, False, "Vanished", "The resource that this object had is gone.")
 

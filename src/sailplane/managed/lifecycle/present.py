@@ -3,7 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sailplane.api.conditions import AVAILABLE, RECONCILE_SUCCESS, Condition, creating, deleting, unavailable
+from sailplane.api.conditions import (
+    AVAILABLE,
+    HAS_VANISHED,
+    RECONCILE_SUCCESS,
+    Condition,
+    creating,
+    deleting,
+    unavailable,
+)
 from sailplane.api.destruction import (
     APPROVE_REPLACEMENT,
     Approval,
@@ -21,7 +29,7 @@ from sailplane.api.restoring import stamp_of
 from sailplane.clock import timestamp
 from sailplane.managed.annotations import CREATE_SUCCEEDED, IDENTITY, VANISHED, annotated, with_finalizer
 from sailplane.managed.contract import Change
-from sailplane.managed.lifecycle.absent import HAS_VANISHED, disowned, warning_of_loss
+from sailplane.managed.lifecycle.absent import disowned, warning_of_loss
 from sailplane.managed.lifecycle.case import Case
 from sailplane.managed.lifecycle.creation import Event, State
 from sailplane.managed.lifecycle.decisions import (

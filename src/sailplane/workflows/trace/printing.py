@@ -12,6 +12,7 @@ from sailplane.composition.composites.inventory import RESOURCE_NAME
 from sailplane.errors import SailplaneError
 from sailplane.formats.addresses import parse_package
 from sailplane.formats.text import printable
+from sailplane.workflows.readiness import warnings_of
 from sailplane.workflows.trace.finding import is_package
 from sailplane.workflows.tree import Node, rows
 
@@ -91,6 +92,9 @@ def _status(node: Node, types: Sequence[str], wide: bool) -> str:
     if node.obj is None:
         return f"Error: {node.progress.message or 'it does not exist'}"
     conditions = [each for type_ in types if (each := find_condition(node.obj, type_))]
+    if node.progress.ready and (warnings := warnings_of(node.obj)):
+        said = " ".join(warnings[0].message.split())
+        return f"{warnings[0].type}: {said if wide or len(said) <= _LONGEST else said[:_LONGEST] + '...'}"
     telling = next(
         (each for each in conditions if each.get("status") != "True"), conditions[-1] if conditions else {}
     )

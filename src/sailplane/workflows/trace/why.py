@@ -11,7 +11,7 @@ from sailplane.api.kinds import PROVIDER, XRD
 from sailplane.api.objects import CRD, Ref, controller_of, dig, is_deleting
 from sailplane.kube.client import Client
 from sailplane.packages.holders import provider_name
-from sailplane.workflows.readiness import RECONCILED
+from sailplane.workflows.readiness import RECONCILED, warnings_of
 from sailplane.workflows.trace.finding import Shown, trees_under
 from sailplane.workflows.tree import Node
 
@@ -159,3 +159,12 @@ def _message(node: Node) -> str:
 async def why(client: Client, root: Node) -> list[Cause]:
     """Nothing if all is well."""
     return [cause async for cause in _Search(client, list(root.walk())).under(root, [])]
+
+
+def warnings_under(root: Node) -> list[str]:
+    """A claim repeats what its XR holds, so each message is given once, for the topmost object that has it."""
+    first: dict[str, Ref] = {}
+    for node in root.walk():
+        for each in warnings_of(node.obj or {}):
+            first.setdefault(each.message, node.ref)
+    return [f"{ref}: {message}" for message, ref in first.items()]
