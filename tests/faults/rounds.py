@@ -47,7 +47,7 @@ class Round:
             *self._keepers,
         ]
         self._accidents = [make(bench) for make in accidents]
-        self._weather, self._upsetter = Weather(seeds[0], chances), Upsetter(bench)
+        self._weather, self._upsetter = Weather(min(seeds, default=0), chances), Upsetter(bench)
         self._operator, self._outcome = Operator(bench, self._upsetter), Outcome()
 
     async def run(self):
@@ -141,7 +141,7 @@ class Round:
         api, cloud = self._bench.api, self._bench.cloud
 
         def last_write():
-            return max(api.writes[-1].time, cloud.writes[-1][0])
+            return max([0, *(each.time for each in api.writes[-1:]), *(at for at, *_ in cloud.writes[-1:])])
 
         with suppress(AssertionError):
             await eventually(lambda: time.monotonic() > last_write() + CALM_FOR, self._patience)
@@ -183,7 +183,8 @@ class Round:
             lines += [(at, f"user has acted on {user.thing.name}") for at in user.acted_at]
         to_epoch = time.time() - time.monotonic()
         text = (f"{datetime.fromtimestamp(at + to_epoch, UTC):%T.%f} {line}\n" for at, line in sorted(lines))
-        (self._bench.plane.dir / f"{self._users[0].thing.name}.timeline").write_text("".join(text))
+        first = self._users[0].thing if self._users else self._accidents[0]
+        (self._bench.plane.dir / f"{first.name}.timeline").write_text("".join(text))
 
     def _note(self, invariant, breaches):
         for breach in breaches:

@@ -94,7 +94,7 @@ class StoreUser(User):
                 await eventually(lambda: insist(self._approve), _LONGEST_WAIT, 1)
 
     async def after_restore(self, since):
-        """A restore brings back deletions and approvals, and takes away the objects that it has never seen."""
+        """A restore undoes the steps since its snapshot, and the operator then clears up what they have made."""
         self.filled = set() if any(at > since for at in self.acted_at) else self.filled
         await super().after_restore(since)
 
@@ -181,7 +181,7 @@ class Operator:
     async def _delete_by_hand(self):
         """Where Sailplane's own attempts at a copy have failed, it names that in the log."""
         text = self._bench.lab.log.read_bytes()[self._log_start :].decode(errors="replace")
-        for named in re.findall(r"Nothing manages (\S+), since", text):
+        for named in re.findall(r"(?:Nothing manages|Delete them by hand:) (.*?)\.", text):
             for copy in set(ID.findall(named)) - self._deleted:
                 await asyncio.to_thread(self._bench.account.delete, copy)
                 self._deleted.add(copy)

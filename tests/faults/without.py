@@ -3,9 +3,18 @@
 The product has no such switches. Each function here replaces the code that keeps its rule.
 """
 
+import importlib
+import sys
 from contextlib import suppress
+from dataclasses import replace
 from unittest.mock import patch
 
+from sailplane.api.cascades import deletion_objection
+
+from sailplane.api.objects import dig
+from sailplane.api.policies import Policies
+from sailplane.composition.composites.holding import Holding
+from sailplane.managed.lifecycle.creation import Creation, State
 from sailplane.pipeline.run import Outcome, run_pipeline
 from sailplane.terraform.plugin import Plugin
 from sailplane.terraform.values import Refused
@@ -13,6 +22,15 @@ from sailplane.terraform.values import Refused
 
 def _replace(target, replacement):
     patch(f"sailplane.{target}", replacement).start()
+
+
+def _replace_everywhere(target, replacement):
+    """For a function that other modules import by its name."""
+    module, _, name = f"sailplane.{target}".rpartition(".")
+    original = getattr(importlib.import_module(module), name)
+    for each in list(sys.modules.values()):
+        if each.__name__.startswith("sailplane.") and getattr(each, name, None) is original:
+            setattr(each, name, replacement)
 
 
 async def _nothing(*_):
@@ -55,3 +73,85 @@ def messages_are_scrubbed():
 
 def a_write_changes_something():
     _replace("engine.writer._as_it_stands", lambda *_: None)
+
+
+def _returning(value):
+    async def replacement(*_, **__):
+        return value
+
+    return replacement
+
+
+def adoption_is_asked_for():
+    _replace("managed.lifecycle.ownership.is_provably_own", lambda *_: True)
+
+
+def a_paused_owner_still_owns():
+    _replace("managed.lifecycle.rivals.rival_of", _returning(None))
+
+
+def what_a_read_returns_is_checked():
+    _replace("terraform.lookup.Lookup.is_asked_for", _returning(True))
+
+
+def a_protected_resource_is_not_created_again_unasked():
+    _replace("managed.lifecycle.absent._question_before_recreating", lambda *_: "")
+
+
+def the_grace_period_runs_to_its_end():
+    def may_yet_appear(self, *arguments, honest=Creation.may_yet_appear):
+        return self.state is not State.SEEN and honest(self, *arguments)
+
+    _replace("managed.lifecycle.creation.Creation.may_yet_appear", may_yet_appear)
+
+
+def a_lost_password_is_put_back():
+    _replace("managed.passwords.MissingPassword.remembered_in", lambda *_: "one that is made up anew")
+
+
+def the_options_of_a_deletion_come_from_the_manifest():
+    async def as_found(plugin, type_name, found, *_, **__):
+        return found
+
+    _replace_everywhere("terraform.deletion_options.state_to_delete", as_found)
+
+
+def orphan_always_orphans():
+    def of(obj, honest=Policies.of):
+        is_listed = "Delete" in (dig(obj, "spec", "managementPolicies") or ())
+        return replace(honest(obj), delete=True) if is_listed else honest(obj)
+
+    _replace("api.policies.Policies.of", of)
+
+
+def dropped_data_is_held():
+    _replace_everywhere("composition.composites.holding.decide_holding", _returning(Holding()))
+
+
+def a_rename_is_a_move():
+    _replace("composition.composites.moves.Matching.moves", _returning([]))
+
+
+def protection_covers_what_lies_beneath():
+    _replace_everywhere("api.protection.protector_of", lambda _: None)
+
+
+def _without_guard_of(kind):
+    def objection(definition, stakes, honest=deletion_objection):
+        return None if definition["kind"] == kind else honest(definition, stakes)
+
+    _replace_everywhere("api.cascades.deletion_objection", objection)
+
+
+def an_xrd_with_data_is_not_deleted():
+    _without_guard_of("CompositeResourceDefinition")
+
+
+def a_deleted_crd_takes_no_data_along():
+    """The webhook refuses the deletion, and the controllers would not follow it. Either keeps the data."""
+    _without_guard_of("CustomResourceDefinition")
+    _replace_everywhere("api.destruction.goes_with_its_kind", lambda *_: False)
+
+
+def an_xrd_edit_prunes_no_value():
+    _replace_everywhere("api.schema_edits.pruning_objection", _returning(None))
