@@ -18,6 +18,7 @@ HOLDS_DATA = "sailplane.dev/holds-data"
 _KUBERNETES_KINDS = frozenset({"PersistentVolumeClaim", "PersistentVolume", "Namespace"})
 _NOP_GROUPS = frozenset({"nop.crossplane.io", "nop.m.crossplane.io"})
 _WRAPPERS = frozenset({"Object.kubernetes.crossplane.io", "Object.kubernetes.m.crossplane.io"})
+_DEFINITIONS = frozenset({"CustomResourceDefinition", "CompositeResourceDefinition"})
 _PARENTS = frozenset({"composite", "claim"})
 
 
@@ -44,9 +45,11 @@ async def holds_data(obj: Obj, reader: Reader) -> bool:
 
 
 async def _manifest_holds_data(manifest: Obj, reader: Reader) -> bool:
-    """The manifest may be for another cluster, in which what lies beneath an XR cannot be seen from here."""
+    """The manifest may be for another cluster, whose XRs and custom objects cannot be seen from here."""
     if not all(isinstance(manifest.get(key), str) for key in ("apiVersion", "kind")):
         return False
+    if manifest["kind"] in _DEFINITIONS:
+        return True
     is_parent = not _PARENTS.isdisjoint(categories_of(await crd_of(GVK.of(manifest), reader)))
     return is_parent or await holds_data(manifest, reader)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from sailplane import clock
 from sailplane.api import conditions
 from sailplane.api.composites import Composite, CompositeType, connection_secret_of
-from sailplane.api.conditions import READY, Condition, find_condition, is_true, with_conditions
+from sailplane.api.conditions import HELD, READY, Condition, find_condition, is_true, with_conditions
 from sailplane.api.failures import ApiError, Conflict
 from sailplane.api.kinds import XRD
 from sailplane.api.objects import CRD, GVK, Key, Obj, dig, finalizers_of, is_deleting, is_paused
@@ -17,7 +17,7 @@ from sailplane.api.roles import WRITE
 from sailplane.api.writes import Delete, Event, SetStatus
 from sailplane.composition.breaker import RESPONSIVE, Breaker
 from sailplane.composition.claims import decide, syncing
-from sailplane.composition.composites.holding import HELD, NOTHING_HELD
+from sailplane.composition.composites.holding import NOTHING_HELD
 from sailplane.composition.deletion_guard import refusal_to_delete
 from sailplane.composition.settings import CompositionSettings
 from sailplane.engine.confirming import confirm_spec, reread

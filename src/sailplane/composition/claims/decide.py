@@ -9,7 +9,7 @@ from itertools import count
 
 from sailplane.api import conditions
 from sailplane.api.composites import Composite, CompositeType, connection_secret_of
-from sailplane.api.conditions import READY, SYNCED, Condition, condition_from, find_condition, is_true
+from sailplane.api.conditions import HELD, READY, SYNCED, Condition, condition_from, find_condition, is_true
 from sailplane.api.objects import (
     GVK,
     Identity,
@@ -30,7 +30,6 @@ from sailplane.api.writes import Apply, Create, Delete, Patch
 from sailplane.composition.causes import complaint
 from sailplane.composition.claims import syncing
 from sailplane.composition.composites import connection
-from sailplane.composition.composites.holding import HELD
 from sailplane.composition.composites.naming import FORMER_MANAGER
 from sailplane.errors import SailplaneError
 from sailplane.formats.patches import merged

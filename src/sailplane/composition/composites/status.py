@@ -7,6 +7,7 @@ from datetime import datetime
 from sailplane.api import conditions
 from sailplane.api.composites import Composite, Scope
 from sailplane.api.conditions import (
+    HELD,
     READY,
     SYNCED,
     Condition,
@@ -21,7 +22,7 @@ from sailplane.api.objects import Obj
 from sailplane.api.writes import Event
 from sailplane.clock import timestamp
 from sailplane.composition.causes import NAMED, complaint, explain
-from sailplane.composition.composites.holding import HELD, held_condition
+from sailplane.composition.composites.holding import held_condition
 from sailplane.composition.composites.plan import COMPOSE, CONNECTION_SECRET, Plan
 from sailplane.formats.text import some_of
 

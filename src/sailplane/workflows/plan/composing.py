@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sailplane import clock
 from sailplane.api.composites import Composite, CompositeType
-from sailplane.api.conditions import READY, find_condition, is_true, with_conditions
+from sailplane.api.conditions import HELD, READY, find_condition, is_true, with_conditions
 from sailplane.api.kinds import FUNCTION, XRD
 from sailplane.api.objects import GVK, Obj, Ref, annotations_of, dig, is_paused, name_of
 from sailplane.api.packages import ENDPOINT, RUNTIME, image_of
@@ -18,7 +18,7 @@ from sailplane.composition.causes import explain
 from sailplane.composition.claims import decide as claims
 from sailplane.composition.claims import syncing
 from sailplane.composition.composites import status
-from sailplane.composition.composites.holding import HELD, HOLDING, Hold
+from sailplane.composition.composites.holding import HOLDING, Hold
 from sailplane.composition.composites.inventory import read_inventory
 from sailplane.composition.composites.marks import owner_marks, protection_marks
 from sailplane.composition.composites.naming import HELD_AS

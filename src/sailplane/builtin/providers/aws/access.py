@@ -132,6 +132,12 @@ def profile_access(profile: str, region: str = "") -> Access:
 
 
 async def read_access(ref: Ref, region: str, reader: Reader, settings: ProviderSettings) -> Access:
+    if not re.fullmatch(r"[A-Za-z0-9-]*", region):
+        # The region becomes part of a host's name, so any other text could send signed requests elsewhere.
+        raise SailplaneError(
+            f"spec.forProvider.region is {region!r}, but a region has only letters, digits and hyphens, "
+            "as in eu-west-1"
+        )
     config = await reader.get(ref.gvk, ref.name, ref.namespace)
     if config is None and settings.aws_profile and ref.key == ("", "default"):
         config = {"metadata": {}, "spec": {"credentials": {"source": "None"}}}
