@@ -92,12 +92,9 @@ async def compose(req, rsp):
     rsp.desired.resources["p"].ready = True
     response.normal(rsp, hashlib.sha256(b"").hexdigest()[:4])
 """
-    xr, part, said, warned = render(
-        ("python", {"script": script}), spec={"size": 3, "id": 2**53 + 1}, flags=["-r"]
-    )
-    assert (part["spec"], k.message(xr, "Ready")) == ({"size": 3}, "")
+    xr, part, said = render(("python", {"script": script}), spec={"size": 2**53 + 1}, flags=["-r"])
+    assert (part["spec"], k.message(xr, "Ready")) == ({"size": 2**53 + 1}, "")
     assert said["message"].endswith("e3b0")
-    assert "observed.composite.resource.spec.id is too large" in warned["message"]
 
 
 @confined

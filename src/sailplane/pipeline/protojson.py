@@ -1,9 +1,6 @@
 """Requests and responses in the JSON form of the function protocol, which templates and programs see."""
 
-import re
 from base64 import b64encode
-from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any, Literal
 
 import msgspec
@@ -12,7 +9,6 @@ from sailplane.api.conditions import Condition
 from sailplane.api.modelling import Model, decode
 from sailplane.api.objects import GVK, Obj
 from sailplane.formats.durations import parse_duration
-from sailplane.formats.fieldpath import Segment, format_path
 from sailplane.pipeline.contract import (
     CAPABILITIES,
     Item,
@@ -26,7 +22,6 @@ from sailplane.pipeline.contract import (
     StepResult,
 )
 
-_LONG_NUMBER = re.compile(rb"[:,\[]-?\d{16}")
 _READY = {True: "READY_TRUE", False: "READY_FALSE"}
 _Target = Literal["TARGET_UNSPECIFIED", "TARGET_COMPOSITE", "TARGET_COMPOSITE_AND_CLAIM"]
 
@@ -160,25 +155,6 @@ def request_json(request: Request) -> Obj:
             for name, data in request.credentials.items()
         },
     ) | {"desired": state_json(request.desired)}
-
-
-def with_rounding_warning(response: Response, request: Obj) -> Response:
-    """Protobuf carries each number as a float, which is exact only up to 2^53."""
-    # A schema's bounds are often that large, and lose nothing that matters.
-    data = {key: request[key] for key in ("observed", "desired", "context", "input") if key in request}
-    path = next(_rounded(data, ()), None) if _LONG_NUMBER.search(msgspec.json.encode(data)) else None
-    if path is None:
-        return response
-    message = f"{format_path(path)} is too large to reach the function exactly. Write it as a string."
-    return replace(response, results=[*response.results, StepResult(Severity.WARNING, message)])
-
-
-def _rounded(value: Any, path: tuple[Segment, ...]) -> Iterator[tuple[Segment, ...]]:
-    if isinstance(value, dict | list):
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _rounded(item, (*path, key))
-    elif type(value) is int and float(value) != value:
-        yield path
 
 
 def state_json(state: State) -> Obj:

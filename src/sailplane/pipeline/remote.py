@@ -20,8 +20,9 @@ from grpclib.exceptions import GRPCError, ProtocolError, StreamTerminatedError
 from sailplane.errors import SailplaneError
 from sailplane.pipeline.caching import ResponseCache
 from sailplane.pipeline.contract import NotListening, Request, Response, Transient
+from sailplane.pipeline.large_integers import with_exact_integers
 from sailplane.pipeline.messages import RequestMessage, ResponseMessage, request_message, response_json
-from sailplane.pipeline.protojson import read_response, request_json, with_rounding_warning
+from sailplane.pipeline.protojson import read_response, request_json
 
 ROUTES = tuple(
     f"/apiextensions.fn.proto.{version}.FunctionRunnerService/RunFunction" for version in ("v1", "v1beta1")
@@ -90,7 +91,7 @@ class RemoteFunction:
             response = _read(message)
             if self._cache and response.ttl:
                 self._cache.put(key, message.SerializeToString(), response.ttl, now())
-        return with_rounding_warning(response, given)
+        return with_exact_integers(response, given)
 
     def close(self) -> None:
         if self._channel:

@@ -8,10 +8,15 @@ from sailplane.local.launch import Launch
 
 
 async def _install(launch: Launch) -> None:
+    import structlog
+
     from sailplane.kube.config import load_kubeconfig
     from sailplane.workflows.install import Setup, install_into
+    from sailplane.workflows.patience import until_answered
 
-    await install_into(load_kubeconfig(launch.folder.kubeconfig), Setup(launch.namespace))
+    # An API server that is still loading many CRDs lets requests time out.
+    cluster, setup = load_kubeconfig(launch.folder.kubeconfig), Setup(launch.namespace)
+    await until_answered(lambda: install_into(cluster, setup), structlog.get_logger().warning)
 
 
 if __name__ == "__main__":

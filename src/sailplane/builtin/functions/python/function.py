@@ -5,7 +5,8 @@ from dataclasses import replace
 from sailplane.builtin.functions.host import MAX_SOURCE_BYTES, Host
 from sailplane.builtin.functions.inputs import input_of
 from sailplane.pipeline.contract import Request, Response, fatal
-from sailplane.pipeline.protojson import read_response, request_json, with_rounding_warning
+from sailplane.pipeline.large_integers import with_exact_integers
+from sailplane.pipeline.protojson import read_response, request_json
 
 
 async def run(request: Request, host: Host) -> Response:
@@ -19,4 +20,4 @@ async def run(request: Request, host: Host) -> Response:
     if "response" not in answer:
         return fatal(str(answer.get("failure")), printed)
     response = read_response(answer["response"], "the script's response")
-    return with_rounding_warning(replace(response, printed=printed), job)
+    return with_exact_integers(replace(response, printed=printed), job)
