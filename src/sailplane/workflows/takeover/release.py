@@ -5,10 +5,12 @@ from contextlib import suppress
 
 from sailplane.api import kinds
 from sailplane.api.admission import CONFIGURATION, NO_USAGES, VALIDATION
+from sailplane.api.conditions import HELD, is_true
 from sailplane.api.failures import NotFound
 from sailplane.api.objects import Obj, Ref, dig, finalizers_of, name_of
 from sailplane.api.packages import SERVES_LABEL, origin_of
 from sailplane.errors import SailplaneError
+from sailplane.formats.text import some_of
 from sailplane.kube.client import Client
 from sailplane.packages.holders import PROVIDER_ANNOTATION, provider_name
 from sailplane.packages.types import CONFIGURATION_FINALIZER, PROVIDER_FINALIZER, TYPES
@@ -34,6 +36,11 @@ async def release(client: Client, namespace: str, tell: Callable[[str], None]) -
                 f"the {Ref.of(each)} still runs. Scale it to 0 first, and wait for its pods to go"
             )
     census = Census(client)
+    if holding := [str(Ref.of(xr)) for xr in await census.of_category("composite") if is_true(xr, HELD)]:
+        raise SailplaneError(
+            f"Crossplane would delete the resources that these hold: {some_of(holding)}. Start Sailplane again, and "
+            f"settle what their condition {HELD} names first"
+        )
     for each in (await client.list(kinds.DEPLOYMENT, namespace, SERVES_LABEL)).items:
         await delete(Ref.of(each))
     for name in (VALIDATION, NO_USAGES):
