@@ -84,7 +84,12 @@ class StoreUser(User):
         self._bench, self._given_up = bench, set()
 
     async def want(self, wish):
-        await self.fill()
+        if self._wish and not self.filled:
+            # A step that comes before there is any data would put the rule to no test.
+            with suppress(AssertionError):
+                await eventually(self.fill, 3 * _LONGEST_WAIT, 2)
+        else:
+            await self.fill()
         if wish is None:
             self.filled.clear()
             self._given_up.add(uid_of(await insist(self._live) or {}))
@@ -99,15 +104,17 @@ class StoreUser(User):
         await super().after_restore(since)
 
     async def fill(self):
+        """False while a group may yet appear."""
         store = await insist(self._live)
         if not store or is_deleting(store) or uid_of(store) in self._given_up:
-            return
+            return True
         for group in await insist(lambda: stores.groups_of(self._kube, store)):
             is_in_use = (
                 is_true(group, "Ready") and not is_deleting(group) and uid_of(group) not in self._given_up
             )
             if is_in_use and await asyncio.to_thread(self._bench.account.fill, k.external_name(group)):
                 self.filled.add(k.external_name(group))
+        return len(self.filled) == 2
 
     async def lost(self):
         has_data = self._bench.account.has_data
