@@ -10,7 +10,6 @@ from dataclasses import replace
 from unittest.mock import patch
 
 from sailplane.api.cascades import deletion_objection
-
 from sailplane.api.objects import dig
 from sailplane.api.policies import Policies
 from sailplane.composition.composites.holding import Holding

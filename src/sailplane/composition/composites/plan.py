@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 
 from sailplane.api.activation import activation, definition_of, is_activated
 from sailplane.api.composites import Composite, Scope
+from sailplane.api.conditions import HELD
 from sailplane.api.data import data_under
 from sailplane.api.lookups import get_in_any_version
 from sailplane.api.objects import (
@@ -37,7 +38,6 @@ from sailplane.api.roles import WRITE
 from sailplane.api.writes import Apply, Create, Delete, Event, Patch
 from sailplane.composition.composites import connection, native
 from sailplane.composition.composites.holding import (
-    HELD,
     HOLDING,
     Holding,
     decide_holding,

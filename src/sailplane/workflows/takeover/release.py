@@ -30,17 +30,8 @@ async def release(client: Client, namespace: str, tell: Callable[[str], None]) -
             await client.delete(ref.gvk, ref.name, ref.namespace)
             tell(f"{ref} deleted")
 
-    for each in (await client.list(kinds.DEPLOYMENT, namespace, "app=crossplane")).items:
-        if dig(each, "status", "replicas"):
-            raise SailplaneError(
-                f"the {Ref.of(each)} still runs. Scale it to 0 first, and wait for its pods to go"
-            )
     census = Census(client)
-    if holding := [str(Ref.of(xr)) for xr in await census.of_category("composite") if is_true(xr, HELD)]:
-        raise SailplaneError(
-            f"Crossplane would delete the resources that these hold: {some_of(holding)}. Start Sailplane again, and "
-            f"settle what their condition {HELD} names first"
-        )
+    await _require_ready(client, census, namespace)
     for each in (await client.list(kinds.DEPLOYMENT, namespace, SERVES_LABEL)).items:
         await delete(Ref.of(each))
     for name in (VALIDATION, NO_USAGES):
@@ -64,3 +55,16 @@ async def release(client: Client, namespace: str, tell: Callable[[str], None]) -
     for lock in await census.of_kinds(kinds.LOCK):
         await patch(lock, {"packages": None})
     tell("The cluster is ready for Crossplane.")
+
+
+async def _require_ready(client: Client, census: Census, namespace: str) -> None:
+    for each in (await client.list(kinds.DEPLOYMENT, namespace, "app=crossplane")).items:
+        if dig(each, "status", "replicas"):
+            raise SailplaneError(
+                f"the {Ref.of(each)} still runs. Scale it to 0 first, and wait for its pods to go"
+            )
+    if holding := [str(Ref.of(xr)) for xr in await census.of_category("composite") if is_true(xr, HELD)]:
+        raise SailplaneError(
+            f"Crossplane would delete the resources that these hold: {some_of(holding)}. Start Sailplane again, and "
+            f"settle what their condition {HELD} names first"
+        )
