@@ -9,7 +9,7 @@ FUZZ_SECONDS ?= 600
 PYTEST := $(BIN)/pytest -q
 SLOW := packaging or scenario or sweep or fault or upgrade or fuzz or peer or pod or service
 
-.PHONY: demo test unit packaging scenarios sweep faults upgrade peers services pods image fuzz lint format bench lock clean
+.PHONY: demo test unit packaging scenarios sweep foreign faults upgrade peers services pods image fuzz lint format bench lock clean
 
 demo: $(READY) ## Watch one object become a network in emulated AWS, heal, and go
 	@$(BIN)/python scripts/demo.py
@@ -28,6 +28,9 @@ scenarios: $(READY) ## Upstream's end-to-end scenarios; SAMPLE=n takes one in n
 
 sweep: $(READY) ## Every AWS CRD and example; SAMPLE=n takes one in n, ONLY=name picks tests
 	SAILPLANE_SAMPLE=$(SAMPLE) $(PYTEST) -s -m sweep -k "$(ONLY)"
+
+foreign: $(READY) ## Each AWS kind leaves a stranger's resource alone; SAMPLE=n takes one example in n
+	SAILPLANE_SAMPLE=$(SAMPLE) $(PYTEST) -s -m sweep tests/sweeps/test_foreign.py
 
 faults: $(READY) ## Seeded runs under faults, and kills at chosen moments; SAMPLE=n takes one run in n
 	SAILPLANE_SAMPLE=$(SAMPLE) $(PYTEST) -m fault -k "$(ONLY)"

@@ -194,7 +194,7 @@ def _isolate(example, token, secrets):
         example.secrets.append(k.make("v1", "Secret", f"{token}-{name}", NAMESPACE, **given))
 
 
-def _claims(obj):
+def claims_of(obj):
     """What only one resource of an account can have. A kind without tags or parents is one of its settings."""
     parameters, kind = dig(obj, "spec", "forProvider") or {}, kind_of(obj)
     names = [v for name, v in parameters.items() if re.fullmatch(r"name|identifier|url|\w+Name", name)]
@@ -219,7 +219,7 @@ def _claims(obj):
 
 
 def _give_account(example, claimed):
-    claims = set() if example.obstacle else set().union(*map(_claims, example.objects))
+    claims = set() if example.obstacle else set().union(*map(claims_of, example.objects))
     lane = next((lane for lane, taken in enumerate(claimed) if not claims & taken), len(claimed))
     claimed[lane : lane + 1] = [claims.union(*claimed[lane : lane + 1])]
     example.account = str(100_000_000_000 + lane)

@@ -232,3 +232,24 @@ async def test_copies_are_reported_and_each_can_then_be_deleted():
     assert (made.external_name, plugin.destroyed) == ("s-3", [])
     assert [(await deleted(external, plugin, after(copy)))["id"] for copy in made.copies] == ["s-1", "s-2"]
     assert await external.observe(after(made))
+
+
+async def test_an_id_that_the_plugin_never_looks_at_proves_nothing():
+    def answer(asked):
+        return (
+            {"bucket": "b", "policy": "theirs"} if asked["id"] == "b" or asked.get("bucket") == "b" else None
+        )
+
+    external = bridge(ScriptedPlugin(POLICY, answer), import_id="{bucket}")
+    assert await external.observe(asking("mistyped", {"bucket": "b"})) is None
+    assert await external.observe(asking("b", {"bucket": "b"}))
+    # Crossplane's create made this ID up, and its status vouches for it.
+    assert await external.observe(asking("b-2024", {"bucket": "b"}, status={"id": "b-2024", "bucket": "b"}))
+
+
+async def test_an_outage_is_not_taken_for_a_free_name():
+    def answer(_):
+        raise Refused([Diagnostic("Code: 503. Errors: * Vault is sealed")])
+
+    with pytest.raises(SailplaneError, match="sealed"):
+        await derived(ScriptedPlugin(STORE, answer)).check(asking("", {"name": "taken"}))

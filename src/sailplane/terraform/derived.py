@@ -4,7 +4,6 @@ Its whole state is kept, as Terraform would keep it, since an import may be impo
 import only adopts a resource that the object has no record of.
 """
 
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from sailplane.api.objects import name_of
@@ -14,6 +13,7 @@ from sailplane.managed.contract import Account, Desired, Search
 from sailplane.terraform.catalog import Row
 from sailplane.terraform.cloud import Cloud
 from sailplane.terraform.external import TerraformExternal
+from sailplane.terraform.failures import is_outage
 from sailplane.terraform.identity import identity_of, required_strings
 from sailplane.terraform.lookup import Lookup
 from sailplane.terraform.plugin import Plugin
@@ -137,13 +137,21 @@ class DerivedExternal(TerraformExternal):
         """The resource that has the spec's name for its ID. Finding none proves nothing: IDs have many forms."""
         with self._in_manifest_terms(desired):
             config = await self._config(replace(desired, compare=False), desired.parameters)
-        for attribute in () if self._is_local else _NAMING_ATTRIBUTES:
-            if isinstance(name := config.get(attribute), str) and name:
-                with suppress(Refused):
-                    found = await self._lookup.by_import_id(name, {})
+            for attribute in () if self._is_local else _NAMING_ATTRIBUTES:
+                if isinstance(name := config.get(attribute), str) and name:
+                    found = await self._imported(name)
                     if found and found.values.get("id") == found.values.get(attribute) == name:
                         return name if self._is_whole(found.values) else ""
         return ""
+
+    async def _imported(self, name: str) -> State | None:
+        try:
+            return await self._lookup.by_import_id(name, {})
+        except Refused as error:
+            # A denial must not stop the create: Vault and Google also deny an ID that leads nowhere.
+            if is_outage(str(error)):
+                raise
+            return None
 
     def _is_whole(self, values: Values) -> bool:
         """Some plugins read a resource that is absent as one whose fields are empty."""

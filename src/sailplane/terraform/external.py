@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from sailplane.api.objects import Obj, dig
+from sailplane.api.objects import Obj, annotations_of, dig
+from sailplane.api.policies import Policies
 from sailplane.errors import SailplaneError
 from sailplane.formats.redaction import Redactor
+from sailplane.managed.annotations import CREATE_PENDING, CREATE_SUCCEEDED
 from sailplane.managed.contract import (
     Account,
     CreateFailed,
@@ -34,12 +36,14 @@ from sailplane.terraform.late_init import late_values, overlay, overridden_zeros
 from sailplane.terraform.lookup import Lookup
 from sailplane.terraform.messages import explain, named_fields
 from sailplane.terraform.naming import name_in, named
-from sailplane.terraform.occupants import find_occupant
+from sailplane.terraform.occupants import find_occupant, merely_echoes
 from sailplane.terraform.plugin import Plugin
 from sailplane.terraform.proposal import propose
 from sailplane.terraform.record import Record
 from sailplane.terraform.search import search
 from sailplane.terraform.values import Plan, Refused, State, Values
+
+_HISTORY = frozenset({CREATE_PENDING, CREATE_SUCCEEDED})
 
 
 class TerraformExternal(External):
@@ -68,6 +72,8 @@ class TerraformExternal(External):
         with self._in_manifest_terms(desired):
             config = await self._config(desired, desired.parameters)
             self._found = await self._lookup.find(desired, config)
+            if self._found and await self._is_false_find(desired, config, self._found):
+                self._found = None
             if self._found is None:
                 return None
             is_successor = await self._is_successor(desired, self._found.values)
@@ -288,6 +294,14 @@ class TerraformExternal(External):
     async def _identity(self, desired: Desired, name: str, import_id: str, values: Values) -> str:
         immutable = {each.terraform for each in self._row.fields.values() if each.immutable}
         return identity_of(self._row, self._block, values, import_id or name, immutable)
+
+    async def _is_false_find(self, desired: Desired, config: Values, found: State) -> bool:
+        """An object that has had its resource may have an ID that only its create knew, and is not doubted."""
+        obj = desired.obj
+        has_history = desired.memory.public or not _HISTORY.isdisjoint(annotations_of(obj))
+        if has_history or dig(obj, "status", "atProvider") or self._row.naming.argument:
+            return False
+        return Policies.of(obj).create and await merely_echoes(self._lookup, desired, config, found)
 
     async def _is_successor(self, desired: Desired, found: Values) -> bool:
         earlier, naming, name = self._lookup.status_of(desired), self._row.naming, desired.external_name

@@ -32,14 +32,19 @@ def may_have_acted(error: str) -> bool:
     return not statuses or not all(map(_is_refusal, statuses)) or bool(_NO_ANSWER.search(error))
 
 
+def is_outage(error: str) -> bool:
+    """Whether a call failed because the cloud was out of reach, broken or busy."""
+    if any(pattern.search(error) for pattern in (_NO_ANSWER, _NO_CONNECTION, THROTTLED)):
+        return True
+    return not all(map(_is_refusal, _statuses(error)))
+
+
 def is_unanswered(error: str) -> bool:
-    """Whether a read failed for a reason that says nothing of the resource: an outage, a limit or a missing right.
+    """Whether a read failed for a reason that says nothing of the resource: an outage, or a missing right.
 
     Any other error is the plugin's or the cloud's answer to that very ID, and would come again.
     """
-    if any(pattern.search(error) for pattern in (_NO_ANSWER, _NO_CONNECTION, _DENIED, THROTTLED)):
-        return True
-    return any(status in (401, 403) or not _is_refusal(status) for status in _statuses(error))
+    return is_outage(error) or bool(_DENIED.search(error)) or not {401, 403}.isdisjoint(_statuses(error))
 
 
 def _statuses(error: str) -> list[int]:

@@ -10,6 +10,8 @@ from sailplane.terraform.lookup import Lookup
 from sailplane.terraform.naming import fill, needs_name
 from sailplane.terraform.values import Refused, State, Values
 
+_NO_ONES_ID = "sailplane-absent"
+
 
 async def is_placed_by_spec(lookup: Lookup, config: Values) -> bool:
     """Whether the spec alone says which resource a create would make."""
@@ -33,6 +35,26 @@ async def find_occupant(lookup: Lookup, desired: Desired, config: Values) -> tup
     if found is None or _is_elsewhere(lookup, found.values, config) or _is_blank(lookup, found.values):
         return None
     return await lookup.external_name(found.values, name) or name or str(found.values.get("id") or ""), found
+
+
+async def merely_echoes(lookup: Lookup, desired: Desired, config: Values, found: State) -> bool:
+    """Whether a read has found the occupant by the spec, and would have done so under any external name.
+
+    The plugin reads some kinds, such as a policy's attachment, without a look at the ID, and hands that back as it
+    was given. So a mistyped name would seem to exist, and count as a request to adopt the occupant.
+    """
+    if not await is_placed_by_spec(lookup, config):
+        return False
+    try:
+        echo = await lookup.plugin.read(lookup.row.terraform_type, State(found.values | {"id": _NO_ONES_ID}))
+    except Refused as error:
+        if is_unanswered(str(error)):
+            raise
+        return False
+    if echo is None or echo.values.get("id") != _NO_ONES_ID:
+        return False
+    occupant = await find_occupant(lookup, desired, config)
+    return occupant is not None and occupant[0] != desired.external_name
 
 
 async def _name_from_spec(lookup: Lookup, config: Values) -> str:

@@ -1,0 +1,235 @@
+"""Beside a foreign resource of its kind, an object with an absent ID or a colliding name leaves it untouched.
+
+Upstream's examples make the foreign resources, and their objects are then deleted without them. An object that only
+observes shows each resource before and after the intruders have lived their lives.
+"""
+
+import asyncio
+import json
+import re
+import time
+import uuid
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import pytest
+
+from sailplane.api.conditions import find_condition, is_true
+from sailplane.api.objects import GVK, annotations_of, dig, name_of, namespace_of
+from sailplane.managed.annotations import EXTERNAL_NAME, IDENTITY
+from sailplane.managed.lifecycle.ownership import ALLOW_ADOPTION
+from tests.support import objects as k
+from tests.support.aws import account, with_aws
+from tests.support.lab import lab_on
+from tests.sweeps import gaps
+from tests.sweeps.examples import NAMESPACE, claims_of, examples, kind_of, picked, stored
+from tests.sweeps.test_examples import FLAGS, PATIENCE, Sweep, unready
+
+pytestmark = [pytest.mark.sweep, pytest.mark.timeout(7200)]
+
+
+@dataclass
+class Foreign:
+    """A resource that no object manages."""
+
+    type: str
+    owner: dict
+    """The object that made it, as it last stood."""
+    seen: dict | None = None
+
+    @property
+    def name(self):
+        return k.external_name(self.owner)
+
+    @property
+    def is_named_by_user(self):
+        return bool(kind_of(self.owner).row.naming.argument)
+
+    def manifest(self, name, external_name="", **spec):
+        annotations = {EXTERNAL_NAME: external_name} if external_name else None
+        own = {key: self.owner["spec"][key] for key in ("forProvider", "providerConfigRef")}
+        where = self.owner["apiVersion"], self.owner["kind"], name, namespace_of(self.owner)
+        return k.make(*where, annotations=annotations, spec=without_references(own) | spec)
+
+    def observer(self):
+        return self.manifest(f"sees-{name_of(self.owner)}", self.name, managementPolicies=["Observe"])
+
+    def with_absent_id(self):
+        """The ID differs from the real one in its last character, so it has a form that the cloud accepts."""
+        absent = re.sub(
+            r"[0-9A-Za-z](?=[^0-9A-Za-z]*$)", lambda last: "2" if last[0] == "1" else "1", self.name
+        )
+        return self.manifest(f"absent-{name_of(self.owner)}", absent)
+
+    def with_colliding_name(self):
+        """Where the cloud chooses the name, the same spec collides. None if only an adoption could."""
+        if not self.is_named_by_user:
+            return self.manifest(f"same-{name_of(self.owner)}")
+        if re.fullmatch(r"[a-z0-9]([a-z0-9.-]*[a-z0-9])?", self.name):
+            return self.manifest(self.name)
+        holds_data = kind_of(self.owner).row.holds_data
+        return self.manifest(f"same-{name_of(self.owner)}", self.name) if holds_data else None
+
+
+def without_references(value):
+    """The values stay that the references led to."""
+    if isinstance(value, list):
+        return [without_references(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    is_reference = re.compile(r"(?!providerConfigRef$|\w*SecretRef$)\w+(Refs?|Selector)").fullmatch
+    return {name: without_references(item) for name, item in value.items() if not is_reference(name)}
+
+
+def types_in(example):
+    return {kind_of(obj).row.terraform_type for obj in example.objects} - {""}
+
+
+def covering():
+    """The smallest examples that together have every type, each with the types that it is there for."""
+    runnable = [
+        each for each in examples() if not each.obstacle and each.name not in gaps.EMULATOR | gaps.OURS
+    ]
+    covered, chosen = set(), {}
+    for example in sorted(runnable, key=lambda each: (len(each.objects), each.name)):
+        if new := types_in(example) - covered:
+            chosen[example.name] = new
+            covered |= new
+    return [(each, chosen[each.name]) for each in picked(each for each in runnable if each.name in chosen)]
+
+
+def in_accounts(chosen):
+    """Each foreign resource is alone of its type in its account, since a lookup without a filter finds only then."""
+    accounts = []
+    for example, subjects in chosen:
+        types, claims = types_in(example), {claim for obj in example.objects for claim in claims_of(obj)}
+        number = next(
+            (
+                number
+                for number, others in enumerate(accounts)
+                if not any(
+                    types & theirs or subjects & has or claims & taken for has, theirs, taken in others
+                )
+            ),
+            len(accounts),
+        )
+        accounts += [[]] if number == len(accounts) else []
+        accounts[number].append((types, subjects, claims))
+        new = str(200_000_000_000 + number)
+        objects = json.loads(json.dumps(example.objects).replace(example.account, new))
+        yield replace(example, objects=objects, account=new), subjects
+
+
+async def until(kube, objects, is_done):
+    """The objects as they stand once each is done, or once none has got further for a long time."""
+    most, since = -1, time.monotonic()
+    while True:
+        listed = [obj for gvk in {GVK.of(obj) for obj in objects} for obj in (await kube.list(gvk)).items]
+        by_name = {(GVK.of(obj), name_of(obj)): obj for obj in listed}
+        live = [by_name.get((GVK.of(obj), name_of(obj))) for obj in objects]
+        if (count := sum(bool(is_done(obj)) for obj in live)) > most:
+            most, since = count, time.monotonic()
+        if count == len(objects) or time.monotonic() - since > PATIENCE:
+            return live
+        await asyncio.sleep(2)
+
+
+def has_settled(obj):
+    return is_true(obj, "Ready") or dig(find_condition(obj, "Synced"), "status") == "False"
+
+
+async def look(kube, objects):
+    request = {"crossplane.io/reconcile-requested-at": (token := uuid.uuid4().hex)}
+    for obj in objects:
+        await k.patch(kube, obj, metadata={"annotations": request})
+    return await until(kube, objects, lambda obj: dig(obj, "status", "lastHandledReconcileAt") == token)
+
+
+async def abandon(kube, objects):
+    for obj in objects:
+        await k.patch(kube, obj, spec={"managementPolicies": ["Observe"]})
+    await k.delete(kube, *objects)
+    assert not any(await until(kube, objects, lambda obj: obj is None))
+
+
+def harm(foreign, observer):
+    if why := unready(observer):
+        return f"it cannot be seen: {why}"
+    now = dig(observer, "status", "atProvider")
+    changed = {key: (foreign.seen.get(key), now.get(key)) for key in {*foreign.seen, *now}}
+    changed = {key: sides for key, sides in changed.items() if sides[0] != sides[1]}
+    return f"it has changed: {changed}" if changed else ""
+
+
+async def intrude(kube, foreigners, make, outcomes):
+    """Takes an intruder through its life beside each foreign resource, and says what became of those."""
+    pairs = [(each, intruder) for each in foreigners if (intruder := make(each))]
+    intruders, failures = [intruder for _, intruder in pairs], {}
+    for intruder in intruders:
+        await k.apply(kube, intruder)
+    await until(kube, intruders, has_settled)
+    for (foreign, _), live in zip(pairs, await look(kube, intruders), strict=True):
+        outcome = "made its own" if is_true(live, "Ready") else "stopped"
+        outcomes[make.__name__, outcome] += 1
+        print(f"{foreign.type} {make.__name__}: {outcome} {k.message(live, 'Synced')[:300]}", flush=True)
+        if (identity := annotations_of(live).get(IDENTITY)) and identity == annotations_of(foreign.owner).get(
+            IDENTITY
+        ):
+            failures[foreign.type] = "it was taken over"
+    await k.delete(kube, *intruders)
+    for (foreign, _), live in zip(pairs, await until(kube, intruders, lambda obj: obj is None), strict=True):
+        if live:
+            failures.setdefault(foreign.type, f"the intruder stays: {k.message(live, 'Synced')}")
+    for foreign, observer in zip(
+        foreigners, await look(kube, [each.observer() for each in foreigners]), strict=True
+    ):
+        if text := harm(foreign, observer):
+            failures[foreign.type] = text
+            foreign.seen = dig(observer, "status", "atProvider") or {}
+    return {f"{type_} {make.__name__}": text for type_, text in failures.items()}
+
+
+async def test_a_foreign_resource_is_left_untouched(own_plane):
+    chosen = list(in_accounts(covering()))
+    runnable = [example for example, _ in chosen]
+    async with lab_on(own_plane, *FLAGS) as lab, own_plane.client() as kube:
+        services = {obj["apiVersion"].partition(".")[0] for each in runnable for obj in each.objects}
+        await asyncio.to_thread(with_aws, own_plane, *sorted(services))
+        await k.apply(kube, k.make("v1", "Namespace", NAMESPACE))
+        for number in {example.account for example in runnable}:
+            chain = [{"roleARN": f"arn:aws:iam::{number}:role/sweep"}]
+            # With adoption forbidden to the namespace, no other guard would be put to the test there.
+            allowed = {ALLOW_ADOPTION: NAMESPACE}
+            for kind in ("", "ClusterProviderConfig"):
+                await k.apply(kube, *account(number, kind=kind, annotations=allowed, assumeRoleChain=chain))
+        for example in runnable:
+            await k.apply(kube, *example.secrets, *example.objects)
+        sweep = Sweep(lab, kube, runnable)
+        await sweep.until("create", unready)
+        await sweep.pause_failures()
+
+        live, by_type = await sweep.live(), {}
+        for example, subjects in chosen:
+            for obj in example.objects if example.name not in sweep.failures else ():
+                if (row := kind_of(obj).row).terraform_type in subjects:
+                    by_type[row.terraform_type] = Foreign(
+                        row.terraform_type, live[str(GVK.of(obj)), name_of(obj)]
+                    )
+        await abandon(kube, [stored(obj) for example in sweep.running for obj in example.objects])
+        # A setting that always exists is nobody's, so any object may change it.
+        foreigners = [each for each in by_type.values() if not kind_of(each.owner).row.always_exists]
+        observers = [await k.apply(kube, each.observer()) for each in foreigners]
+        await until(kube, observers, has_settled)
+        failures, outcomes = dict(sweep.failures), Counter()
+        for foreign, observer in zip(list(foreigners), await look(kube, observers), strict=True):
+            foreign.seen = dig(observer, "status", "atProvider")
+            if why := unready(observer):
+                failures[foreign.type] = f"it cannot be observed: {why}"
+                foreigners.remove(foreign)
+        for make in (Foreign.with_absent_id, Foreign.with_colliding_name):
+            failures |= await intrude(kube, foreigners, make, outcomes)
+
+    print(f"{len(by_type)} types, of which {len(foreigners)} had a foreign resource: {dict(outcomes)}")
+    for name, failure in failures.items():
+        print(f"FAILED {name}: {failure[:700]!r}")
+    assert foreigners and not failures
