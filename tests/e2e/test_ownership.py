@@ -1,11 +1,13 @@
 """Accidents that must cost no data: names that collide, owners that pause, resources and Secrets that vanish."""
 
+import json
 import re
 
 import pytest
 
 from sailplane.api.conditions import find_condition
 from sailplane.api.objects import SECRET, dig
+from sailplane.clock import now, timestamp
 from tests.support import objects as k
 from tests.support.aws import account, last_call, polls, resource, with_aws, writes_about
 from tests.support.planning import actions, planned
@@ -160,3 +162,54 @@ async def test_a_deleted_secret_costs_a_database_no_password(aws_plane, kube, un
     await polls(aws_plane, 1, unique)
     assert "MasterUserPassword" not in str(writes_about(aws_plane.aws_calls(start), unique))
     await k.delete(kube, cluster)
+
+
+async def test_wiped_tags_are_drift_and_a_later_bucket_of_the_name_is_a_strangers(s3, kube, unique):
+    def tags():
+        return {tag["Key"] for tag in s3.get_bucket_tagging(Bucket=unique)["TagSet"]}
+
+    def tag_as_anothers():
+        s3.put_bucket_tagging(Bucket=unique, Tagging={"TagSet": [{"Key": "owner", "Value": "another"}]})
+
+    bucket = await k.ready(kube, await k.apply(kube, resource("Bucket.s3", unique, forceDestroy=True)))
+    tag_as_anothers()
+    await eventually(lambda: "crossplane-name" in tags())
+    await k.holds(kube, bucket, lambda live: "crossplane-name" in live["status"]["atProvider"]["tagsAll"])
+
+    paused = await k.condition(
+        kube, await annotate(kube, bucket, {"crossplane.io/paused": "true"}), "Synced", "False"
+    )
+    await eventually(lambda: timestamp(now()) > find_condition(paused, "Synced")["lastTransitionTime"])
+    s3.delete_bucket(Bucket=unique)
+    s3.create_bucket(Bucket=unique)
+    tag_as_anothers()
+    await annotate(kube, bucket, {"crossplane.io/paused": None})
+    await k.condition(kube, bucket, "Owned", "False")
+    await k.delete(kube, bucket)
+    await k.gone(kube, bucket)
+    assert tags() == {"owner"}
+
+
+async def test_a_second_policy_for_a_bucket_stays_refused_when_the_first_is_edited(
+    aws_plane, s3, kube, unique
+):
+    def policy(name, sid):
+        statement = {"Sid": sid, "Effect": "Deny", "Principal": "*", "Action": "s3:DeleteBucket"}
+        text = json.dumps(
+            {"Version": "2012-10-17", "Statement": [statement | {"Resource": f"arn:aws:s3:::{unique}"}]}
+        )
+        return resource("BucketPolicy.s3", f"{unique}-{name}", bucket=unique, policy=text)
+
+    s3.create_bucket(Bucket=unique)
+    first = await k.ready(kube, await k.apply(kube, policy("first", "One")))
+    start, second = last_call(aws_plane), await k.apply(kube, policy("second", "Theirs"))
+    await k.condition(kube, second, "Synced", "False", f"is managed by BucketPolicy {unique}-first")
+    await k.ready(kube, await k.apply(kube, policy("first", "Edited")))
+    await polls(aws_plane, 2, unique)
+    await k.delete(kube, second)
+    await k.gone(kube, second)
+    assert "Edited" in s3.get_bucket_policy(Bucket=unique)["Policy"]
+    assert [call["action"] for call in writes_about(aws_plane.aws_calls(start), unique)] == [
+        "PutBucketPolicy"
+    ]
+    await k.delete(kube, first)

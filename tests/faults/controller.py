@@ -17,7 +17,7 @@ _IN_ACCIDENTS = ("instances.rds", "clusters.rds", "buckets.s3")
 
 async def _few_offers(self, package, offers=AwsProvider.offers):
     found = await offers(self, package)
-    names = {f"{kind}.aws.upbound.io" for kind in (*_KINDS, *_IN_ACCIDENTS)}
+    names = {f"{kind}.aws.upbound.io" for kind in (*_KINDS, *_IN_ACCIDENTS)} | {"buckets.s3.aws.m.upbound.io"}
     return [each for each in found if package == FAMILY_PACKAGE or each.summary["metadata"]["name"] in names]
 
 

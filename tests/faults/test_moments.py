@@ -4,11 +4,12 @@ import asyncio
 
 import pytest
 
+from sailplane.api.objects import SECRET
 from tests.faults.cloud import xml_refusal
 from tests.faults.users import Operator
 from tests.faults.weather import hang_up
 from tests.support import objects as k
-from tests.support.aws import resource
+from tests.support.aws import account, resource
 from tests.support.waiting import eventually
 
 pytestmark = [pytest.mark.fault, pytest.mark.asyncio(loop_scope="session")]
@@ -120,3 +121,22 @@ async def test_an_object_that_vanishes_during_its_create_has_its_policy_kept(ben
     after_the_first(bench, "CreateVpc", remove)
     await k.apply(bench.kube, vpc)
     await eventually(is_settled, interval=0.5)
+
+
+async def test_a_namespace_goes_although_the_controller_restarts_after_its_secrets_have(bench):
+    namespace, s3 = await k.apply(bench.kube, k.make("v1", "Namespace", "team")), bench.plane.aws("s3")
+    secret, _ = await k.apply(bench.kube, *account("own", kind="ProviderConfig", namespace="team"))
+    own = {"providerConfigRef": {"kind": "ProviderConfig", "name": "own"}}
+    bucket = await k.ready(
+        bench.kube, await k.apply(bench.kube, resource("Bucket.s3", "team-data", "team", spec=own))
+    )
+    s3.put_object(Bucket="team-data", Key="data", Body=b"")
+    await k.delete(bench.kube, namespace)
+    await k.gone(bench.kube, secret)
+    await k.condition(bench.kube, bucket, "Synced", "False", "BucketNotEmpty")
+    bench.lab.stop()
+    s3.delete_object(Bucket="team-data", Key="data")
+    await bench.restart()
+    await k.gone(bench.kube, namespace, timeout=240)
+    assert "team-data" not in str(s3.list_buckets())
+    assert "sailplane-credentials" not in str(await bench.listed(SECRET))

@@ -14,6 +14,7 @@ from sailplane.api.objects import dig
 from sailplane.api.policies import Policies
 from sailplane.composition.composites.holding import Holding
 from sailplane.managed.lifecycle.creation import Creation, State
+from sailplane.managed.passwords import new_password
 from sailplane.pipeline.run import Outcome, run_pipeline
 from sailplane.terraform.plugin import Plugin
 from sailplane.terraform.values import Refused
@@ -105,7 +106,7 @@ def the_grace_period_runs_to_its_end():
 
 
 def a_lost_password_is_put_back():
-    _replace("managed.passwords.MissingPassword.remembered_in", lambda *_: "one that is made up anew")
+    _replace("managed.passwords.MissingPassword.remembered_in", lambda *_: new_password())
 
 
 def the_options_of_a_deletion_come_from_the_manifest():

@@ -189,6 +189,22 @@ async def test_no_loss_is_reported_where_there_was_none(obj):
     assert Reason.VANISHED not in reasons(decision) and annotation(decision, a.VANISHED) is None
 
 
+async def test_an_edited_name_swaps_no_protected_resource_for_an_empty_one():
+    elsewhere = {a.EXTERNAL_NAME: "another"}
+    unprotected = await decide(a.annotated(managing(new()), elsewhere), DATABASE, seen())
+    assert isinstance(unprotected, Create) and Reason.LEFT_BEHIND in reasons(unprotected)
+
+    asked = await decide(
+        a.annotated(managing(new(annotations={PROTECT: "true"})), elsewhere), DATABASE, seen()
+    )
+    assert isinstance(await decide(stored(asked), DATABASE, seen()), Wait)
+    assert isinstance(
+        await decide(a.annotated(stored(asked), {a.EXTERNAL_NAME: "db"}), DATABASE, seen()), Keep
+    )
+    approval = {APPROVE_REPLACEMENT: re.search(r"replacement=(\w+)", said(asked))[1]}
+    assert isinstance(await decide(a.annotated(stored(asked), approval), DATABASE, seen()), Create)
+
+
 async def test_a_read_only_account_creates_nothing():
     decision = await decide(new(), DATABASE, cloud=Cloud(read_only="--read-only"))
     assert isinstance(decision, Wait) and "would be created" in said(decision)

@@ -24,6 +24,7 @@ from sailplane.managed.contract import Change, Memory, SecretInput
 from sailplane.managed.lifecycle import leftovers
 from sailplane.managed.lifecycle.decisions import Delete, Keep, Prepare, Release, Wait
 from sailplane.managed.memory import Kept, MemoryStore
+from sailplane.managed.passwords import keeping_passwords
 from tests.managed.cases import (
     DATABASE,
     ROLE,
@@ -161,6 +162,16 @@ def password_in(decision):
 async def test_a_password_is_made_up_for_a_create():
     decision = await decide(new(forProvider=GENERATING), WITH_PASSWORD)
     assert isinstance(decision, Prepare) and len(password_in(decision)) > 20
+
+
+async def test_the_password_of_an_orphan_outlives_its_object():
+    obj = new(forProvider=GENERATING)
+    cluster = Snapshot([(await decide(obj, WITH_PASSWORD)).writes[0].obj])
+    assert not await keeping_passwords(obj, WITH_PASSWORD, cluster)
+    (write,) = await keeping_passwords(
+        new(forProvider=GENERATING, deletionPolicy="Orphan"), WITH_PASSWORD, cluster
+    )
+    assert write.changes == {"metadata": {"ownerReferences": []}}
 
 
 async def test_a_lost_password_is_put_back_where_it_is_known():

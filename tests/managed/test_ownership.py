@@ -1,11 +1,13 @@
 """Whose a resource is, and who may adopt it."""
 
+from dataclasses import replace
+
 import pytest
 
 from sailplane.api.conditions import AVAILABLE, creating
 from sailplane.api.objects import GVK
 from sailplane.managed import annotations as a
-from sailplane.managed.contract import Change, Mark, Search
+from sailplane.managed.contract import Change, Mark, Observation, Reference, Search
 from sailplane.managed.lifecycle.decisions import Create, Delete, Keep, Release, Update, Wait
 from sailplane.managed.lifecycle.ownership import ALLOW_ADOPTION
 from sailplane.managed.lifecycle.stages import Reason
@@ -14,6 +16,7 @@ from tests.managed.cases import (
     NETWORK,
     ROLE,
     SETTING,
+    THING,
     VOLUME,
     Cloud,
     ago,
@@ -104,6 +107,8 @@ def format_1_adopter():
         (restored(pending(new(), name="db")), DATABASE, Mark.NAMESAKE, "owns"),
         (pending(new(), 86400, "db"), DATABASE, Mark.BLANK, "stops"),
         (pending(new(), 86400, "db"), DATABASE, Mark.OWN, "owns"),
+        # A backup proves nothing against another object's mark.
+        (restored(managing(new())), DATABASE, Mark.OTHER, "stops"),
         # An edit that leads elsewhere, by the name or by the region, brings no right along.
         (a.annotated(managing(new(), name="old"), NAMED), DATABASE, Mark.MISSING, "stops"),
         (a.annotated(managing(new()), {a.IDENTITY: digest("elsewhere/db")}), ROLE, Mark.MISSING, "stops"),
@@ -119,7 +124,8 @@ async def test_who_may_change_a_resource_that_exists(obj, kind, mark, outcome):
     assert outcome_of(await decide(after, kind, found)) == {"adopts": "owns"}.get(outcome, outcome)
     at_the_end = await decide(deleted(after), kind, found)
     assert isinstance(at_the_end, Delete if outcome in ("owns", "adopts") else Release)
-    again = await decide(restored(after), kind, seen(mark=Mark.MISSING, changes=DRIFT))
+    marked = Mark.MISSING if outcome in ("owns", "adopts") or mark is Mark.NAMESAKE else mark
+    again = await decide(restored(after), kind, seen(mark=marked, changes=DRIFT))
     assert (outcome_of(again) == "owns") == (outcome in ("owns", "adopts"))
 
 
@@ -146,6 +152,30 @@ async def test_widening_an_observers_policies_is_an_adoption(annotations, kind, 
     )
 
 
+@pytest.mark.parametrize("policies", [["Observe"], ["Observe", "Create"]])
+async def test_an_observers_saved_manifest_is_no_owners(policies):
+    saved = restored(stored(await decide(new(policies=policies), DATABASE, seen())))
+    assert outcome_of(await decide(with_policies(saved, "*"), DATABASE, seen(changes=DRIFT))) == "stops"
+    looking = stored(await decide(saved, DATABASE, seen()))
+    assert outcome_of(await decide(with_policies(looking, "*"), DATABASE, seen(changes=DRIFT))) == "stops"
+
+
+@pytest.mark.parametrize(("identifier", "outcome"), [("DB", "stops"), ("billing", "adopts")])
+async def test_a_users_name_is_no_id_even_where_the_cloud_chooses_those(identifier, outcome):
+    found = Observation(replace(facts(), at_provider={"id": "db", "identifier": identifier}), DRIFT)
+    kind = replace(VOLUME, parameters=["identifier"])
+    assert outcome_of(await decide(new(annotations=NAMED), kind, found)) == outcome
+
+
+async def test_a_setting_waits_while_the_resource_that_it_names_is_refused():
+    rule = replace(SETTING, references=[Reference((), "db", "dbRef", "dbSelector", False, THING, "")])
+    child = new("rule", uid="u2", forProvider={"db": "db"})
+    refused = stored(await decide(new(), DATABASE, seen()))
+    for others, outcome in [([new()], Wait), ([refused], Wait), ([managing(new())], Create), ([], Create)]:
+        decision = await decide(child, rule, others=others)
+        assert isinstance(decision, outcome) and ("Thing db" in said(decision)) == (outcome is Wait)
+
+
 async def test_an_owner_may_observe_for_a_while():
     observer = stored(await decide(with_policies(format_1_adopter(), "Observe"), DATABASE, seen()))
     assert a.IDENTITY not in observer["metadata"]["annotations"]
@@ -170,6 +200,12 @@ async def test_a_later_resource_of_the_same_name_is_a_strangers(kind):
     for each in (obj, restored(obj), dismissed):
         assert outcome_of(await decide(each, kind, seen(mark=Mark.MISSING, changes=DRIFT))) == "stops"
     assert isinstance(await decide(deleted(obj), kind, seen(mark=Mark.MISSING)), Release)
+
+
+@pytest.mark.parametrize("obj", [managing(new(), 1), deleted(managing(new(), 1))])
+async def test_a_new_resource_is_not_given_up_because_its_tags_show_late(obj):
+    decision = await decide(obj, DATABASE, seen(mark=Mark.BLANK, is_successor=True))
+    assert isinstance(decision, Wait) and decision.obj == obj
 
 
 async def test_an_identity_of_format_1_is_recognized_and_brought_up_to_date():

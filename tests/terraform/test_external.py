@@ -46,9 +46,9 @@ def derived(plugin):
     return DerivedExternal(plugin, row, Setting("mine", "default", Account()), {})
 
 
-def aws(kind="Bucket"):
+def aws(kind="Bucket", sdk=None):
     access = SimpleNamespace(endpoints={}, default_tags={}, config=SimpleNamespace(name="default"))
-    cloud = AwsCloud(catalog.find("s3.aws.upbound.io", kind), access, None, "1")
+    cloud = AwsCloud(catalog.find("s3.aws.upbound.io", kind), access, sdk, "1")
     cloud.amend = Cloud().amend
     return cloud
 
@@ -142,7 +142,6 @@ def test_the_mark_is_read_from_the_tags_that_aws_reported(tags, mark):
         ({"createdAt": "2026-01-01T00:00:00Z"}, {"created_at": "2026-01-01T01:00:00.5+01:00"}, False),
         ({"createdAt": "1 January"}, {"created_at": "2026-02-01T00:00:00Z"}, False),
         ({"tagsAll": OWN}, {"tags_all": OWN | {"sailplane-uid": "uid-2"}}, True),
-        ({"tagsAll": OWN}, {"tags_all": {}}, False),
         ({"tagsAll": {"sailplane-uid": "uid-0"}}, {"tags_all": {"sailplane-uid": "uid-0"}}, False),
     ],
 )
@@ -150,6 +149,33 @@ async def test_a_successor_is_reported_only_on_proof(status, now, expected):
     external = bridge(holding(name="b", **now), aws(), argument="name")
     found = await external.observe(asking("b", status={"id": "b", "name": "b"} | status))
     assert found.is_successor == expected
+
+
+@pytest.mark.parametrize(
+    ("created", "expected"), [("2026-01-01T00:00:00.9Z", False), ("2026-01-01T00:00:01Z", True), ("", True)]
+)
+@pytest.mark.parametrize("tags", [{}, {"owner": "another"}])
+async def test_data_that_has_lost_all_our_tags_is_ours_only_if_it_is_old_enough(created, tags, expected):
+    async def ask(*_, **__):
+        return created
+
+    external = bridge(holding(name="b", tags_all=tags), aws(sdk=SimpleNamespace(ask=ask)), argument="name")
+    desired = asking("b", status={"id": "b", "name": "b", "tagsAll": OWN})
+    desired.obj["metadata"]["annotations"] = {
+        "crossplane.io/external-create-succeeded": "2026-01-01T00:00:00Z"
+    }
+    assert (await external.observe(desired)).is_successor == expected
+
+
+@pytest.mark.parametrize(
+    ("item", "expected"),
+    [('{"id": {"S": "a"}, "v": {"S": "2"}}', []), ('{"id": {"S": "b"}}', ["item"]), ("{", [])],
+)
+def test_an_item_with_another_key_is_a_replacement(item, expected):
+    cloud = AwsCloud(catalog.find("dynamodb.aws.upbound.io", "TableItem"), aws()._access, None, "1")
+    assert (
+        list(cloud.relocating({"item": item}, {"hash_key": "id", "item": '{"id": {"S": "a"}}'})) == expected
+    )
 
 
 @pytest.mark.parametrize("naming", [{"occupant": ("{bucket}",)}, {"import_id": "{bucket}"}])

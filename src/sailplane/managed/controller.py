@@ -46,6 +46,7 @@ from sailplane.managed.lifecycle.stages import ObjectGone, Reason, StageFailed, 
 from sailplane.managed.lifecycle.writer import ObjectWriter
 from sailplane.managed.measuring import Measured, Meter
 from sailplane.managed.memory import MemoryStore
+from sailplane.managed.passwords import keeping_passwords
 from sailplane.managed.settings import ManagedSettings
 from sailplane.secret_stores.publishing import Stores
 
@@ -231,9 +232,8 @@ class _Reconciliation:
             await self._stores.remove(obj, self._turn)
         self._meter.released(obj)
         with stage(Reason.CANNOT_STORE):
-            for write in (
-                await self._kind.release_writes(obj, self._turn) if self._kind.release_writes else ()
-            ):
+            own = await self._kind.release_writes(obj, self._turn) if self._kind.release_writes else ()
+            for write in (*own, *await keeping_passwords(obj, self._kind, self._turn)):
                 with suppress(NotFound):
                     await self._turn.perform(write)
             with suppress(NotFound):

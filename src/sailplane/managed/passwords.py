@@ -7,9 +7,11 @@ lock out everything that uses it.
 import base64
 import secrets
 import string
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from sailplane.api.objects import SECRET, Key, Obj, controller_reference, dig, namespace_of
+from sailplane.api.objects import SECRET, Key, Obj, controller_reference, dig, namespace_of, uid_of
+from sailplane.api.policies import Policies
 from sailplane.api.reads import Reader
 from sailplane.api.writes import Create, Patch, Write
 from sailplane.formats import fieldpath
@@ -42,7 +44,9 @@ class MissingPassword:
         if self.secret:
             return Patch(self.secret, data, MANAGER)
         reference = controller_reference(owner) | {"controller": False, "blockOwnerDeletion": False}
-        metadata = self.secret_key._asdict() | {"ownerReferences": [reference]}
+        metadata = self.secret_key._asdict() | {
+            "ownerReferences": [reference] if Policies.of(owner).delete else []
+        }
         return Create({"apiVersion": "v1", "kind": "Secret", "metadata": metadata} | data, MANAGER)
 
     @property
@@ -60,12 +64,28 @@ def new_password() -> str:
 
 async def missing_passwords(obj: Obj, kind: ManagedKind, reader: Reader) -> list[MissingPassword]:
     missing = []
+    for secret_input, key, data_key in _generated(obj, kind):
+        secret = await reader.get(SECRET, key.name, key.namespace)
+        if not dig(secret, "data", data_key):
+            missing.append(MissingPassword(secret_input, key, data_key, secret))
+    return missing
+
+
+async def keeping_passwords(obj: Obj, kind: ManagedKind, reader: Reader) -> list[Write]:
+    """The writes that let the Secrets outlive an object whose resource is orphaned."""
+    writes: list[Write] = []
+    for _, key, _ in () if Policies.of(obj).delete else _generated(obj, kind):
+        secret = await reader.get(SECRET, key.name, key.namespace)
+        owners = dig(secret, "metadata", "ownerReferences") or []
+        others = [each for each in owners if each["uid"] != uid_of(obj)]
+        if secret and others != owners:
+            writes.append(Patch(secret, {"metadata": {"ownerReferences": others}}, MANAGER))
+    return writes
+
+
+def _generated(obj: Obj, kind: ManagedKind) -> Iterator[tuple[SecretInput, Key, str]]:
     for secret_input in (each for each in kind.secret_inputs if each.generated_if):
         *parent, name = secret_input.path
         for _, block in blocks_at(all_parameters(obj), tuple(parent)):
             if block.get(secret_input.generated_if) and (source := block.get(name)):
-                key = key_of(source, namespace_of(obj))
-                secret = await reader.get(SECRET, key.name, key.namespace)
-                if not dig(secret, "data", source["key"]):
-                    missing.append(MissingPassword(secret_input, key, source["key"], secret))
-    return missing
+                yield secret_input, key_of(source, namespace_of(obj)), source["key"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from sailplane.api.objects import Obj
 from sailplane.managed.contract import Account, Desired, Mark
@@ -59,6 +60,14 @@ class Cloud:
     def marked_uid(self, state: Values) -> str:
         """The UID of the object that created the resource, if the resource tells."""
         return ""
+
+    async def created_at(self, state: Values) -> datetime | None:
+        """When the resource was created, where the cloud tells that and its state does not."""
+        return None
+
+    def relocating(self, config: Values, state: Values) -> Sequence[str]:
+        """The edited attributes for which the plugin's update would really write to another resource."""
+        return ()
 
     def is_marked(self, desired: Desired, state: Values) -> bool:
         """Whether a hit of `find_marked` proves to be the object's, once it has been read."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
+from sailplane.api.destruction import APPROVE_REPLACEMENT
 from sailplane.api.objects import Obj, annotations_of, dig
 from sailplane.api.policies import Policies
 from sailplane.errors import SailplaneError
@@ -16,11 +17,11 @@ from sailplane.managed.contract import (
     External,
     Facts,
     Forecast,
-    Mark,
     Observation,
     Search,
 )
 from sailplane.managed.parameters import strings_in
+from sailplane.terraform import successors
 from sailplane.terraform.catalog import Row
 from sailplane.terraform.changes import changes_in, unrecorded_defaults
 from sailplane.terraform.cloud import Cloud
@@ -30,12 +31,12 @@ from sailplane.terraform.deletion_options import state_to_delete
 from sailplane.terraform.duplicates import CreateWatch
 from sailplane.terraform.failures import may_have_acted
 from sailplane.terraform.fields import sensitive_values, to_manifest, to_terraform, unknown_to_plugin
-from sailplane.terraform.identity import former_identity_of, identity_of, is_another
+from sailplane.terraform.identity import former_identity_of, identity_of
 from sailplane.terraform.ignoring import check_ignored, ignoring
 from sailplane.terraform.late_init import late_values, overlay, overridden_zeros
 from sailplane.terraform.lookup import Lookup
 from sailplane.terraform.messages import explain, named_fields
-from sailplane.terraform.naming import name_in, named
+from sailplane.terraform.naming import named
 from sailplane.terraform.occupants import find_occupant, merely_echoes
 from sailplane.terraform.plugin import Plugin
 from sailplane.terraform.proposal import propose
@@ -76,7 +77,7 @@ class TerraformExternal(External):
                 self._found = None
             if self._found is None:
                 return None
-            is_successor = await self._is_successor(desired, self._found.values)
+            is_successor = await successors.is_successor(self._lookup, desired, self._found.values)
             if not desired.compare:
                 return Observation(await self._facts(desired, self._found), is_successor=is_successor)
             late_init, config = await self._late_init(desired, self._found, config)
@@ -88,6 +89,7 @@ class TerraformExternal(External):
                 late_init |= zeros
                 config |= to_terraform(zeros, self._row.fields, self._block)
                 self._plan = await self._settled_plan(self._found, config)
+            self._plan = await self._settle_replacement(desired, self._plan)
             self._found = self._plan.prior or self._found
             return Observation(
                 facts=await self._facts(desired, self._found),
@@ -303,18 +305,15 @@ class TerraformExternal(External):
             return False
         return Policies.of(obj).create and await merely_echoes(self._lookup, desired, config, found)
 
-    async def _is_successor(self, desired: Desired, found: Values) -> bool:
-        earlier, naming, name = self._lookup.status_of(desired), self._row.naming, desired.external_name
-        if not earlier or self._cloud.mark(desired, found) is Mark.OWN:
-            return False
-        # A status that is left from another external name says nothing of this one.
-        if naming.argument and not name_in(earlier, naming):
-            earlier_is_namesake = earlier.get("id") == found.get("id")
-        else:
-            earlier_is_namesake = await self._lookup.is_asked_for(name, earlier)
-        was_own = self._cloud.mark(desired, earlier) is Mark.OWN
-        has_changed_hands = was_own and bool(self._cloud.marked_uid(found))
-        return earlier_is_namesake and (has_changed_hands or is_another(earlier, found, self._block))
+    async def _settle_replacement(self, desired: Desired, plan: Plan) -> Plan:
+        """An approved replacement must not delete a resource whose successor the plugin would refuse to plan."""
+        moved = self._cloud.relocating(plan.config, plan.prior.values) if plan.prior else ()
+        plan = replace(plan, requires_replace=[*plan.requires_replace, *((name,) for name in moved)])
+        is_approved = APPROVE_REPLACEMENT in annotations_of(desired.obj) and Policies.of(desired.obj).update
+        if is_approved and any(each.immutable for each in changes_in(plan, self._row.fields, self._block)):
+            await self._validate(plan.config)
+            await self._make_plan(None, plan.config)
+        return plan
 
     def _note_secrets(self, values: Values) -> None:
         sensitive = sensitive_values(values, self._row.fields, self._block)

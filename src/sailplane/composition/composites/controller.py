@@ -28,6 +28,7 @@ from sailplane.composition.breaker import Breaker
 from sailplane.composition.causes import explain
 from sailplane.composition.composites import status
 from sailplane.composition.composites.deletion import decide_deletion
+from sailplane.composition.composites.forgotten import forgotten_refs
 from sailplane.composition.composites.inventory import Composed, read_inventory
 from sailplane.composition.composites.marks import owner_marks, protection_marks
 from sailplane.composition.composites.naming import FINALIZER, MANAGER
@@ -102,6 +103,8 @@ class _Run:
     events: list[Event] = field(default_factory=list)
 
     async def run(self) -> Result:
+        if refs := await forgotten_refs(self.xr, self.turn.untracked):
+            await self._write_xr(Patch(self.xr.obj, self.xr.resource_ref_changes(refs), MANAGER))
         if is_paused(self.xr.obj):
             failures = await self._pass_protection_down(await self._markable())
             result = await self._set_conditions(conditions.RECONCILE_PAUSED)

@@ -18,6 +18,7 @@ from sailplane.api.conditions import HELD
 from sailplane.api.data import data_under
 from sailplane.api.lookups import get_in_any_version
 from sailplane.api.objects import (
+    SECRET,
     Identity,
     Key,
     Obj,
@@ -313,11 +314,10 @@ async def obstacle_to_taking(xr: Composite, existing: Obj, reader: Reader) -> st
     ref = Ref.of(existing)
     if other := other_controller(xr.obj, existing):
         return f"{ref} exists and belongs to {other}. Give it another name."
-    if (
-        controls(xr.obj, existing)
-        or bears_labels_of(xr.obj, existing)
-        or not await data_under(existing, reader)
-    ):
+    if controls(xr.obj, existing) or bears_labels_of(xr.obj, existing):
+        return ""
+    # A Secret that an XR composes can be composed again. The values in someone else's may exist nowhere else.
+    if not ((ref.gvk == SECRET and existing.get("data")) or await data_under(existing, reader)):
         return ""
     labels = " ".join(f"{key}={value}" for key, value in inherited_labels(xr.obj).items())
     return (

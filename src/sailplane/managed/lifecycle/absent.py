@@ -51,6 +51,13 @@ def when_absent(case: Case, draft: Obj, search: Search) -> Vacancy | Wait | Rele
     if resource.is_deleting:
         return Release(draft)
     noticed = Report()
+    if resource.is_renamed and resource.policies.create and _has_had_its_own(case):
+        if question := _question_before_leaving(case, draft):
+            return Wait(
+                draft, refusal(Reason.CANNOT_CREATE, question, creating("Its external name has been edited."))
+            )
+        message = f"The external name was edited, so nothing manages {resource.remembered_name} any more."
+        noticed = Report(events=((Reason.LEFT_BEHIND, message),))
     if _has_just_vanished(case):
         draft = annotated(draft, {VANISHED: timestamp(case.now)})
         message = f"The resource {resource.external_name} no longer exists, and Sailplane did not delete it."
@@ -116,37 +123,57 @@ def _while_absence_proves_nothing(case: Case, draft: Obj, search: Search) -> Wai
 
 def _has_just_vanished(case: Case) -> bool:
     resource, creation = case.resource, case.resource.creation
-    if resource.policies.only_observes or resource.owned == OBSERVING:
-        return False
-    if resource.is_renamed or resource.is_being_replaced:
+    if resource.policies.only_observes or resource.is_renamed or resource.is_being_replaced:
         return False
     if resource.owned == _AWAITING:
         # Removing the annotation dismisses a warning. It does not answer the question.
         return not resource.vanished_at and creation.state is State.NEVER
+    return _has_had_its_own(case)
+
+
+def _has_had_its_own(case: Case) -> bool:
+    resource, creation = case.resource, case.resource.creation
     was_created = creation.state is State.UNSEEN and creation.failed_at is None
-    return was_created or creation.state is State.SEEN or bool(resource.identity)
+    return resource.owned != OBSERVING and (
+        was_created or creation.state is State.SEEN or bool(resource.identity)
+    )
+
+
+def _is_guarded(case: Case, draft: Obj) -> bool:
+    """Protection from above is about data. A route or a rule beneath a protected XR is simply repaired."""
+    return is_protected(draft) and (case.holds_data or annotations_of(draft).get(PROTECT, "false") != "false")
+
+
+def _how_to_approve(draft: Obj, *subject: str) -> str:
+    """Empty once the user has approved an empty resource in this one's place."""
+    needed, given = token("r", uid_of(draft), *subject), approvals_on(draft, annotation=APPROVE_REPLACEMENT)
+    stale = f"The annotation {APPROVE_REPLACEMENT} approves another change. " if given else ""
+    return (
+        "" if needed in given else f"{stale}To create one, set the annotation {APPROVE_REPLACEMENT}={needed}."
+    )
 
 
 def _question_before_recreating(case: Case, draft: Obj) -> str:
     """An empty successor would hide the loss, and may take the name that a restore from a backup needs."""
-    resource, annotations = case.resource, annotations_of(draft)
-    is_unanswered = VANISHED in annotations and (
-        annotations[VANISHED] != resource.vanished_at or resource.creation.state is State.NEVER
+    resource, since = case.resource, annotations_of(draft).get(VANISHED, "")
+    is_unanswered = since != resource.vanished_at or resource.creation.state is State.NEVER
+    if not (since and is_unanswered and _is_guarded(case, draft)) or resource.is_renamed:
+        return ""
+    how = _how_to_approve(draft, resource.external_name, since)
+    return how and (
+        f"The resource {resource.external_name} is gone from the cloud since {since}. It is protected, so no empty "
+        f"one is created in its place. {how} Or restore it in the cloud, and set the annotations {EXTERNAL_NAME} "
+        f'to its name and {ADOPT}: "true".'
     )
-    # Protection from above is about data. A route or a rule beneath a protected XR is simply repaired.
-    is_guarded = is_protected(draft) and (case.holds_data or annotations.get(PROTECT, "false") != "false")
-    if not (is_unanswered and is_guarded) or resource.is_renamed:
-        return ""
-    needed = token("r", uid_of(draft), resource.external_name, annotations[VANISHED])
-    given = approvals_on(draft, annotation=APPROVE_REPLACEMENT)
-    if needed in given:
-        return ""
-    stale = f"The annotation {APPROVE_REPLACEMENT} approves another change. " if given else ""
-    return (
-        f"The resource {resource.external_name} is gone from the cloud since {annotations[VANISHED]}. It is "
-        f"protected, so no empty one is created in its place. {stale}To create one, set the annotation "
-        f"{APPROVE_REPLACEMENT}={needed}. Or restore it in the cloud, and set the annotations {EXTERNAL_NAME} to "
-        f'its name and {ADOPT}: "true".'
+
+
+def _question_before_leaving(case: Case, draft: Obj) -> str:
+    old, new = case.resource.remembered_name, case.resource.external_name
+    how = _how_to_approve(draft, old, new) if _is_guarded(case, draft) else ""
+    return how and (
+        f"The annotation {EXTERNAL_NAME} was changed from {old} to {new}, which does not exist. The resource is "
+        f"protected, so no empty one is created in its place. Change the annotation back. {how} Nothing would then "
+        f"manage {old}."
     )
 
 

@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from sailplane.api.conditions import creating
 from sailplane.api.data import holds_data
 from sailplane.api.failures import Forbidden
 from sailplane.api.lookups import crd_of
@@ -57,6 +58,7 @@ from sailplane.managed.passwords import MissingPassword, missing_passwords, new_
 from sailplane.managed.references import provenance
 from sailplane.managed.references.dependants import Dependants
 from sailplane.managed.references.following import Follower, Linked, Unfollowed
+from sailplane.managed.references.parents import unsettled_parent
 from sailplane.managed.references.resolve import Resolution, Resolver
 from sailplane.managed.secret_inputs import UnusableSecret, parameters_with_secrets
 from sailplane.managed.settings import ManagedSettings
@@ -106,6 +108,10 @@ class Decider:
             if resolution.problems:
                 return Wait(obj, _unresolved(resolution))
             draft = resolution.obj
+            if resource.policies.changes_cloud and not resource.may_hold_resource:
+                with stage(Reason.CANNOT_RESOLVE):
+                    if message := await unsettled_parent(draft, self.kind, self.view):
+                        return Wait(obj, Report((creating(message),), ((Reason.PENDING, message),)))
         decision = await self._ask_cloud(case, draft)
         if isinstance(decision, Wait):
             # A stored name would look like a user's request to adopt what has that name.

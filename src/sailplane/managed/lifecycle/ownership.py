@@ -71,6 +71,9 @@ def is_provably_own(case: Case, sighting: Sighting) -> bool:
         return is_vouched_for
     if resource.creation.state is State.PENDING:
         return _is_from_pending_create(case, sighting)
+    if resource.is_restored and mark is Mark.OTHER and resource.policies.update and not is_vouched_for:
+        # An update would have put this object's name on the resource, so someone has made it since the backup.
+        return False
     if not resource.remembered_name:
         return is_vouched_for or (
             _comes_from_crossplane(resource) and sighting.name == resource.external_name
@@ -85,7 +88,8 @@ def is_provably_own(case: Case, sighting: Sighting) -> bool:
     if resource.creation.succeeded_at:
         return True
     has_lost_it = resource.vanished_at or resource.creation.state is State.FAILED
-    return not has_lost_it and _has_been_managing(resource)
+    # An observer has the same annotations, so only a status can tell that the object has done more than look.
+    return not has_lost_it and resource.ready is not None and _has_been_managing(resource)
 
 
 def standing_of(case: Case, sighting: Sighting, *, is_own: bool) -> tuple[Standing, str]:
@@ -139,7 +143,7 @@ def _obstacle_to_adopting(case: Case, sighting: Sighting) -> str:
     resource = case.resource
     answer = None if resource.adopt is None else resource.adopt.strip().strip("\"'").lower()
     is_name_enough = _is_named_explicitly(case, sighting) and not (
-        case.kind.named_by_user and case.holds_data
+        case.holds_data and _is_chosen_by_a_user(case, sighting)
     )
     cures = []
     if answer not in (None, *_YES, *_NO):
@@ -153,15 +157,13 @@ def _obstacle_to_adopting(case: Case, sighting: Sighting) -> str:
         )
     if not cures:
         return ""
-    other = (
-        f"To make a new one, choose another name in the annotation {EXTERNAL_NAME}. "
-        if case.kind.named_by_user
-        else ""
-    )
+    other, naming = f"To make a new one, choose another name in the annotation {EXTERNAL_NAME}. ", ""
+    if not case.kind.named_by_user:
+        other, naming = "", f", and the annotation {EXTERNAL_NAME} to {sighting.facts.external_name}"
     return (
         f"{_collision(resource.obj, sighting)}, so it is neither changed nor deleted. {other}To let this object "
         f"change and delete it, {' and '.join(cures)}. To only look at it, set spec.managementPolicies to "
-        '["Observe"].'
+        f'["Observe"]{naming}.'
     )
 
 
@@ -172,6 +174,12 @@ def _collision(obj: Obj, sighting: Sighting) -> str:
     if sighting.facts.mark in (Mark.OTHER, Mark.NAMESAKE):
         return f"{subject} exists already, and is marked as made for another object"
     return f"{subject} exists already, and this object did not create it"
+
+
+def _is_chosen_by_a_user(case: Case, sighting: Sighting) -> bool:
+    """A provider may also find a resource by a parameter, such as a database's identifier, in place of its ID."""
+    names = (str(sighting.facts.at_provider.get(each, "")).lower() for each in case.kind.parameters)
+    return case.kind.named_by_user or sighting.name.lower() in names
 
 
 def _is_named_explicitly(case: Case, sighting: Sighting) -> bool:

@@ -62,7 +62,14 @@ def when_owned_elsewhere(case: Case, draft: Obj, rival: Obj, sighting: Sighting)
 
 
 def when_foreign(case: Case, draft: Obj, message: str, sighting: Sighting) -> Wait | Release:
-    resource = case.resource
+    resource, grace = case.resource, case.settings.creation_grace
+    is_new = resource.creation.state is not State.PENDING and resource.creation.may_yet_appear(
+        case.now, grace
+    )
+    if is_new and not resource.is_renamed:
+        # A read can show a new resource before its tags, or still show the one that it has replaced.
+        waiting = "Waiting for the cloud to show the new resource as it was created."
+        return Wait(draft, Report(events=((Reason.PENDING, waiting),), requeue_after=case.soon))
     if sighting.is_successor and not resource.is_renamed and resource.owned != OBSERVING:
         draft = annotated(disowned(case, draft), {VANISHED: timestamp(case.now)})
     return _hands_off(case, draft, "NotAdopted", message)

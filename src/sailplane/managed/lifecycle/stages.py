@@ -25,6 +25,7 @@ class Reason(enum.StrEnum):
     READ_ONLY = "CannotChangeReadOnlyResource"
     NOT_OWNED = "CannotAdoptExternalResource"
     VANISHED = "ExternalResourceVanished"
+    LEFT_BEHIND = "ExternalResourceLeftBehind"
     ADOPTED = "AdoptedExternalResource"
     RESTORED_SECRET = "RestoredPassword"
     CREATED = "CreatedExternalResource"
@@ -35,7 +36,11 @@ class Reason(enum.StrEnum):
 
     @property
     def is_warning(self) -> bool:
-        return self.startswith("Cannot") or self in (Reason.VANISHED, Reason.RESTORED_SECRET)
+        return self.startswith("Cannot") or self in (
+            Reason.VANISHED,
+            Reason.LEFT_BEHIND,
+            Reason.RESTORED_SECRET,
+        )
 
 
 class ObjectGone(Exception):

@@ -134,6 +134,7 @@ class ManagedPreview:
             return Finding([change, successor])
         if isinstance(decision, decisions.Create | decisions.Update):
             await self._act(change, decision, external)
+            change.notes += [events[Reason.LEFT_BEHIND]] if Reason.LEFT_BEHIND in events else []
         elif reason is Reason.PAUSED:
             change.notes = [message]
         elif reason in (Reason.CANNOT_RESOLVE, Reason.PENDING):

@@ -2,6 +2,10 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from datetime import datetime
+
+import msgspec
 
 from sailplane.api.objects import Obj, is_deleting, name_of, uid_of
 from sailplane.builtin.providers.aws.access import Access
@@ -9,6 +13,7 @@ from sailplane.builtin.providers.aws.addons import addon_effects, check_addon
 from sailplane.builtin.providers.aws.connection_keys import connection_details
 from sailplane.builtin.providers.aws.equivalence import respelled
 from sailplane.builtin.providers.aws.sdk import Sdk
+from sailplane.clock import parse_timestamp
 from sailplane.errors import SailplaneError
 from sailplane.managed.contract import Account, Desired, Mark
 from sailplane.terraform.catalog import Kind
@@ -105,6 +110,23 @@ class AwsCloud(Cloud):
 
     def marked_uid(self, state: Values) -> str:
         return str(_tags_in_cloud(state).get(UID_TAG) or "")
+
+    async def created_at(self, state: Values) -> datetime | None:
+        """Only a bucket's tags are written as a whole set, so only there does an ordinary edit remove ours."""
+        if self._kind.row.terraform_type == "aws_s3_bucket":
+            with suppress(SailplaneError):
+                return parse_timestamp(await self._sdk.ask(self._access, "bucket_created", name=state["id"]))
+        return None
+
+    def relocating(self, config: Values, state: Values) -> Sequence[str]:
+        """For an item with another key, the plugin overwrites whatever has that key, and deletes the old item."""
+        if self._kind.row.terraform_type != "aws_dynamodb_table_item":
+            return ()
+        keys = [state[name] for name in ("hash_key", "range_key") if state.get(name)]
+        with suppress(msgspec.DecodeError):  # The plugin reports that.
+            old, new = (msgspec.json.decode(each.get("item") or "", type=Obj) for each in (state, config))
+            return ["item"] if any(old.get(key) != new.get(key) for key in keys) else []
+        return ()
 
     async def occupant_name(self, config: Values) -> str:
         """AWS answers the create of a queue, a subscription or a listener that exists with the ID of that one."""

@@ -83,6 +83,12 @@ def queue_url(aws: Aws, name: str) -> Any:
         return ""
 
 
+def bucket_created(aws: Aws, name: str) -> Any:
+    """Ask the partition's home region. Elsewhere AWS reports the last change of the bucket's settings instead."""
+    listed = aws.client("s3").list_buckets(Prefix=name).get("Buckets", ())
+    return next((each["CreationDate"].isoformat() for each in listed if each["Name"] == name), "")
+
+
 def subscription(aws: Aws, topic: str, protocol: str, endpoint: str) -> Any:
     """The ARN of a confirmed subscription. The topic may be another account's, which need not allow listing."""
     sns = aws.client("sns")
@@ -160,6 +166,7 @@ def _serve() -> None:
         account,
         tagged,
         queue_url,
+        bucket_created,
         subscription,
         listener,
         addon_schema,
