@@ -83,7 +83,7 @@ async def test_an_orphan_stays_and_is_adopted_only_on_request(aws_plane, s3, kub
     assert contents(s3, unique) == ["data"]
 
     second = resource("Bucket.s3", unique, forceDestroy=True)
-    assert actions(await planned(aws_plane, second, code=2)) == [("Bucket", "blocked")]
+    assert actions(await planned(aws_plane, second)) == [("Bucket", "blocked")]
     await k.condition(kube, await k.apply(kube, second), "Synced", "False", "made for another object")
     asking = resource("Bucket.s3", unique, annotations=ADOPT, forceDestroy=True)
     assert actions(await planned(aws_plane, asking)) == [("Bucket", "adopt")]
