@@ -27,6 +27,17 @@ from tests.sweeps.test_examples import FLAGS, PATIENCE, Sweep, unready
 
 pytestmark = [pytest.mark.sweep, pytest.mark.timeout(7200)]
 
+MAY_CHANGE = {
+    # The clock moves it.
+    "aws_db_instance": {"latestRestorableTime"},
+    # The intruding EIP's spec asks to be attached to this very instance.
+    "aws_instance": {"publicDns", "publicIp"},
+    # The intruder's spec asks for a new version of this very secret. The foreign version and its value stay.
+    "aws_secretsmanager_secret_version": {"versionStages"},
+}
+# The emulator tags a rule that it then refuses as a duplicate, so the intruder cannot rule out that it has made one.
+MAY_STAY = {"aws_vpc_security_group_egress_rule", "aws_vpc_security_group_ingress_rule"}
+
 
 @dataclass
 class Foreign:
@@ -156,7 +167,8 @@ def harm(foreign, observer):
     if why := unready(observer):
         return f"it cannot be seen: {why}"
     now = dig(observer, "status", "atProvider")
-    changed = {key: (foreign.seen.get(key), now.get(key)) for key in {*foreign.seen, *now}}
+    compared = {*foreign.seen, *now} - MAY_CHANGE.get(foreign.type, set())
+    changed = {key: (foreign.seen.get(key), now.get(key)) for key in compared}
     changed = {key: sides for key, sides in changed.items() if sides[0] != sides[1]}
     return f"it has changed: {changed}" if changed else ""
 
@@ -177,7 +189,9 @@ async def intrude(kube, foreigners, make, outcomes):
         ):
             failures[foreign.type] = "it was taken over"
     await k.delete(kube, *intruders)
-    for (foreign, _), live in zip(pairs, await until(kube, intruders, lambda obj: obj is None), strict=True):
+    going = [(foreign, intruder) for foreign, intruder in pairs if foreign.type not in MAY_STAY]
+    left = await until(kube, [intruder for _, intruder in going], lambda obj: obj is None)
+    for (foreign, _), live in zip(going, left, strict=True):
         if live:
             failures.setdefault(foreign.type, f"the intruder stays: {k.message(live, 'Synced')}")
     for foreign, observer in zip(

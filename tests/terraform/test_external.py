@@ -279,3 +279,21 @@ async def test_an_outage_is_not_taken_for_a_free_name():
 
     with pytest.raises(SailplaneError, match="sealed"):
         await derived(ScriptedPlugin(STORE, answer)).check(asking("", {"name": "taken"}))
+
+
+async def test_a_create_does_not_replace_the_only_one_that_there_can_be():
+    with pytest.raises(SailplaneError, match="creating mine would replace theirs"):
+        await bridge(holding(name="theirs"), argument="name", is_sole=True).check(asking("mine"))
+    await bridge(ScriptedPlugin(STORE, lambda _: None), argument="name", is_sole=True).check(asking("mine"))
+
+
+async def test_an_occupant_is_found_although_its_importer_refuses():
+    async def refuse(*_):
+        raise Refused([Diagnostic("Invalid Resource Import ID Value")])
+
+    plugin = ScriptedPlugin(POLICY, lambda asked: {"policy": "theirs"} if asked["bucket"] == "b" else None)
+    plugin.import_state = refuse
+    external = bridge(plugin, import_id="{bucket}")
+    assert (await external.occupant(asking("", {"bucket": "b"}))).external_name == "b"
+    assert await external.occupant(asking("", {"bucket": "free"})) is None
+    assert await external.observe(asking("mistyped", {"bucket": "b"})) is None

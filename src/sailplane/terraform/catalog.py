@@ -58,6 +58,8 @@ class Naming(msgspec.Struct, frozen=True, omit_defaults=True):
 
     The first that can be filled in counts. None is needed where `import_id` does without `{name}`.
     """
+    is_sole: bool = False
+    """Whether there can be only one, so that a create under a new name replaces the one that exists."""
     content: tuple[str, ...] = ()
     """Where the plugin reads an absent resource as an empty one: the attributes of which a real one sets some."""
     identity: tuple[str, ...] = ()

@@ -37,7 +37,7 @@ from sailplane.terraform.late_init import late_values, overlay, overridden_zeros
 from sailplane.terraform.lookup import Lookup
 from sailplane.terraform.messages import explain, named_fields
 from sailplane.terraform.naming import named
-from sailplane.terraform.occupants import find_occupant, merely_echoes
+from sailplane.terraform.occupants import find_occupant, merely_echoes, refuse_to_displace
 from sailplane.terraform.plugin import Plugin
 from sailplane.terraform.proposal import propose
 from sailplane.terraform.record import Record
@@ -111,6 +111,7 @@ class TerraformExternal(External):
         with self._in_manifest_terms(desired):
             config = await self._config(desired, desired.parameters)
             await self._validate(config)
+            await refuse_to_displace(self._lookup, desired.external_name, config)
             self._plan = await self._make_plan(None, config)
 
     async def occupant(self, desired: Desired) -> Facts | None:

@@ -4,10 +4,12 @@ Many creates are really a put, as that of a bucket's policy is, and some return 
 of a queue does. The cloud chooses the external name of these, so no read by name has looked for them.
 """
 
+from sailplane.errors import SailplaneError
+from sailplane.managed.annotations import EXTERNAL_NAME
 from sailplane.managed.contract import Desired
 from sailplane.terraform.failures import is_unanswered
 from sailplane.terraform.lookup import Lookup
-from sailplane.terraform.naming import fill, needs_name
+from sailplane.terraform.naming import fill, name_in, needs_name
 from sailplane.terraform.values import Refused, State, Values
 
 _NO_ONES_ID = "sailplane-absent"
@@ -24,17 +26,30 @@ async def find_occupant(lookup: Lookup, desired: Desired, config: Values) -> tup
         if name := await _name_from_spec(lookup, config) or await lookup.cloud.occupant_name(config):
             found = await lookup.find_afresh(desired, name, config)
         elif import_id := await _import_id_from_spec(lookup, config):
-            found = await lookup.by_import_id(import_id, config)
+            found = await _by_import_id(lookup, desired, import_id, config)
         else:
             return None
     except Refused as error:
         if is_unanswered(str(error)):
             raise
-        # This is how some importers say that nothing is there.
+        # This is how some plugins say that nothing is there.
         return None
     if found is None or _is_elsewhere(lookup, found.values, config) or _is_blank(lookup, found.values):
         return None
     return await lookup.external_name(found.values, name) or name or str(found.values.get("id") or ""), found
+
+
+async def refuse_to_displace(lookup: Lookup, name: str, config: Values) -> None:
+    """Raise if a create would replace a resource of another name. The plugin reads that one under any name."""
+    naming = lookup.row.naming
+    if not naming.is_sole:
+        return
+    found = await lookup.plugin.read(lookup.row.terraform_type, State(config | {"id": name}))
+    if found and (other := name_in(found.values, naming)) not in ("", name):
+        raise SailplaneError(
+            f"there can be only one, and creating {name} would replace {other}. Delete that first or, to manage "
+            f"it, set the annotation {EXTERNAL_NAME} to {other}"
+        )
 
 
 async def merely_echoes(lookup: Lookup, desired: Desired, config: Values, found: State) -> bool:
@@ -55,6 +70,16 @@ async def merely_echoes(lookup: Lookup, desired: Desired, config: Values, found:
         return False
     occupant = await find_occupant(lookup, desired, config)
     return occupant is not None and occupant[0] != desired.external_name
+
+
+async def _by_import_id(lookup: Lookup, desired: Desired, import_id: str, config: Values) -> State | None:
+    try:
+        return await lookup.by_import_id(import_id, config)
+    except Refused as error:
+        if is_unanswered(str(error)):
+            raise
+    # An importer may refuse the ID of a resource that exists, as AWS's does when it does not know its account.
+    return await lookup.find_afresh(desired, import_id, config)
 
 
 async def _name_from_spec(lookup: Lookup, config: Values) -> str:
