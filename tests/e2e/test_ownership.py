@@ -123,7 +123,10 @@ async def test_a_bucket_that_vanishes_is_asked_about_if_protected_and_leaves_a_w
     aws_plane, s3, kube, unique
 ):
     bucket = await k.ready(kube, await k.apply(kube, resource("Bucket.s3", unique, annotations=PROTECT)))
+    # The plugin retries for minutes if a bucket goes in the middle of a read.
+    await k.condition(kube, await annotate(kube, bucket, {"crossplane.io/paused": "true"}), "Synced", "False")
     s3.delete_bucket(Bucket=unique)
+    await annotate(kube, bucket, {"crossplane.io/paused": None})
     asked = await k.condition(kube, bucket, "Synced", "False", "no empty one is created")
     assert (await event(kube, bucket, "ExternalResourceVanished"))["type"] == "Warning"
     assert not exists(s3, unique)
