@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import json
 import re
 from pathlib import Path
 
@@ -70,6 +71,9 @@ async def test_a_volume_outlasts_a_missing_config_map(aws_plane, kube, case):
     await eventually(lambda: has_event(kube, xr, "Held"))
     await annotate(kube, xr, PROTECT, None)
     first = await approval(kube, xr)
+    bare = json.dumps(k.make(xr["apiVersion"], xr["kind"], name_of(xr), spec={}))
+    await asyncio.to_thread(aws_plane.kubectl, "replace", "--validate=false", "-f", "-", stdin=bare)
+    assert await approval(kube, xr) == first and uid_of(await only_child(kube, xr)) == uid_of(volume)
     await k.apply(kube, settings)
     await k.condition(kube, xr, "Held", "False")
 
