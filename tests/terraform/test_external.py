@@ -9,13 +9,15 @@ from sailplane.builtin.providers.aws import catalog
 from sailplane.builtin.providers.aws.cloud import AwsCloud
 from sailplane.errors import SailplaneError
 from sailplane.managed.contract import Account, Mark
+from sailplane.terraform import cty
 from sailplane.terraform.catalog import Naming
+from sailplane.terraform.changes import changes_in
 from sailplane.terraform.cloud import Cloud, Marked
 from sailplane.terraform.derived import DerivedExternal, Setting
 from sailplane.terraform.deriving import row_of
 from sailplane.terraform.external import TerraformExternal
 from sailplane.terraform.schema import Attribute, Block
-from sailplane.terraform.values import Diagnostic, Refused
+from sailplane.terraform.values import Diagnostic, Plan, Refused, State
 from tests.terraform.scripted import ScriptedPlugin, after, asking
 
 TEXT, SEEN, NEEDED = (Attribute("string", **{key: True}) for key in ("optional", "computed", "required"))
@@ -175,6 +177,15 @@ def test_an_item_with_another_key_is_a_replacement(item, expected):
     cloud = AwsCloud(catalog.find("dynamodb.aws.upbound.io", "TableItem"), aws()._access, None, "1")
     assert (
         list(cloud.relocating({"item": item}, {"hash_key": "id", "item": '{"id": {"S": "a"}}'})) == expected
+    )
+
+
+@pytest.mark.parametrize(("before", "is_due"), [("2026", True), (None, False)])
+def test_a_renewal_that_no_field_causes_is_a_replacement(before, is_due):
+    plan = Plan(State({"created_at": before}), {}, State({"created_at": cty.UNKNOWN}), [("created_at",)])
+    changes = changes_in(plan, row_of("acme_store", STORE).fields, STORE)
+    assert [(each.path, each.immutable) for each in changes] == (
+        [("status.atProvider.createdAt", True)] if is_due else []
     )
 
 

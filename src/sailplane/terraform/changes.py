@@ -29,6 +29,8 @@ _Difference = tuple[cty.Path, Any, Any]
 def changes_in(plan: Plan, fields: Fields, block: Block) -> list[Change]:
     prior = plan.prior.values if plan.prior else {}
     found = list(_differences((), prior, plan.planned.values, plan.config, fields, block))
+    if not found:
+        return list(_renewals(plan, fields, block))
     immutable = [any(_overlaps(path, forced) for forced in plan.requires_replace) for path, _, _ in found]
     if plan.requires_replace and not any(immutable):
         # The plugin wants a replacement, but blames no field that we can show.
@@ -37,6 +39,19 @@ def changes_in(plan: Plan, fields: Fields, block: Block) -> list[Change]:
         Change(manifest_path(path, fields), before, after, forced)
         for (path, before, after), forced in zip(found, immutable, strict=True)
     ]
+
+
+def _renewals(plan: Plan, fields: Fields, block: Block) -> Iterator[Change]:
+    """A plugin asks for a replacement that no field causes, such as a certificate's, through an output."""
+    prior = plan.prior.values if plan.prior else {}
+    for name in sorted({str(path[0]) for path in plan.requires_replace if path} & block.attributes.keys()):
+        attribute, before = block.attributes[name], prior.get(name)
+        is_output = not (attribute.optional or attribute.required)
+        if is_output and before is not None and before != plan.planned.values.get(name):
+            path = manifest_path((name,), fields).replace("spec.forProvider", "status.atProvider", 1)
+            yield Change(
+                path, REDACTED if is_sensitive(name, fields, block) else before, "renewed", immutable=True
+            )
 
 
 def unrecorded_defaults(plan: Plan, block: Block) -> Values:
