@@ -5,11 +5,13 @@ from dataclasses import replace
 import pytest
 
 from sailplane.api.conditions import AVAILABLE, creating
+from sailplane.api.failures import Conflict
 from sailplane.api.objects import GVK
 from sailplane.managed import annotations as a
 from sailplane.managed.contract import Change, Mark, Observation, Reference, Search
 from sailplane.managed.lifecycle.decisions import Create, Delete, Keep, Release, Update, Wait
-from sailplane.managed.lifecycle.ownership import ALLOW_ADOPTION
+from sailplane.managed.lifecycle.ownership import ALLOW_ADOPTION, Sighting
+from sailplane.managed.lifecycle.rivals import rival_of
 from sailplane.managed.lifecycle.stages import Reason
 from tests.managed.cases import (
     DATABASE,
@@ -39,6 +41,7 @@ from tests.managed.cases import (
     with_policies,
     with_status,
 )
+from tests.support.reader import Snapshot
 
 DRIFT = [Change("spec.forProvider.size", 100, 1)]
 NAMED, ADOPT = {a.EXTERNAL_NAME: "db"}, {a.ADOPT: "true"}
@@ -218,12 +221,13 @@ async def test_an_identity_of_format_1_is_recognized_and_brought_up_to_date():
     "owner",
     [
         managing(new("first", uid="u0")),
+        created(new("first", uid="u0"), 1),
         managing(new("first", uid="u0", annotations=PAUSED)),
         managing(new("first", uid="u0", policies=[])),
         with_status(a.with_finalizer(new("first", uid="u0", annotations=NAMED | PAUSED)), AVAILABLE, id="db"),
         a.annotated(managing(new("first", uid="u0", annotations=PAUSED)), {a.IDENTITY: digest("outdated")}),
     ],
-    ids=["active", "paused", "idle", "paused since Crossplane", "paused since format 1"],
+    ids=["active", "just created", "paused", "idle", "paused since Crossplane", "paused since format 1"],
 )
 @pytest.mark.parametrize("kind", [DATABASE, SETTING])
 async def test_a_second_object_stays_refused_whatever_the_owner_is_doing(owner, kind):
@@ -231,6 +235,13 @@ async def test_a_second_object_stays_refused_whatever_the_owner_is_doing(owner, 
     assert isinstance(decision, Wait) and "is managed by Thing first" in said(decision)
     at_the_end = await decide(deleted(a.with_finalizer(stored(decision))), kind, seen(), others=[owner])
     assert isinstance(at_the_end, Release)
+
+
+async def test_nothing_is_adopted_on_the_word_of_a_cache_that_has_gone_back_in_time():
+    obj = new(annotations=ADOPT)
+    obj["metadata"]["resourceVersion"] = "7"
+    with pytest.raises(Conflict):
+        await rival_of(obj, Sighting(facts(), "db"), DATABASE, Snapshot(), is_own=False)
 
 
 async def test_of_two_that_both_managed_a_resource_the_younger_lets_go_for_good():

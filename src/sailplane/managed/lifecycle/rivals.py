@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterable
 
-from sailplane.api.failures import Forbidden, KindNotServed
-from sailplane.api.objects import Obj, annotations_of, dig, is_deleting, namespace_of, uid_of
+from sailplane.api.failures import Conflict, Forbidden, KindNotServed
+from sailplane.api.objects import GVK, Obj, annotations_of, dig, is_deleting, name_of, namespace_of, uid_of
 from sailplane.api.policies import Policies
 from sailplane.api.reads import Index, Reader
 from sailplane.managed.annotations import IDENTITY, external_name_of
 from sailplane.managed.config_ref import config_ref_of
 from sailplane.managed.contract import ManagedKind
+from sailplane.managed.lifecycle.creation import State
 from sailplane.managed.lifecycle.ownership import ALLOW_ADOPTION, Sighting, status_vouches
 from sailplane.managed.lifecycle.resource import ManagedResource
 
@@ -26,17 +27,35 @@ async def rival_of(
     """
     owners = await _managers(kind, _BY_IDENTITY, sighting.identities, reader)
     if not (owners or is_own):
-        # An object that has been paused since a takeover has had no chance to record the identity.
         namesakes = await _managers(kind, _BY_NAME, {sighting.name, sighting.facts.external_name}, reader)
-        owners = [
-            each.obj
-            for each in map(ManagedResource.of, namesakes)
-            if status_vouches(each, sighting.facts)
-            and each.account in ("", sighting.account)
-            and (each.is_paused or not each.identity or sighting.facts.former_identity)
-        ]
+        others = (ManagedResource.of(each) for each in namesakes if uid_of(each) != uid_of(obj))
+        owners = [each.obj for each in others if _has_it_unrecorded(each, sighting)]
+        await _require_cache_to_know(obj, reader)
     first = min(owners, key=_seniority, default=None)
     return first if first and uid_of(first) != uid_of(obj) else None
+
+
+def _has_it_unrecorded(other: ManagedResource, sighting: Sighting) -> bool:
+    """An owner lacks the identity just after its create, and if it has been paused since a takeover or an upgrade."""
+    if other.account not in ("", sighting.account):
+        return False
+    if (
+        not other.identity
+        and other.has_finalizer
+        and other.creation.state is State.UNSEEN
+        and not other.owned
+    ):
+        return True
+    may_lack_it = other.is_paused or not other.identity or bool(sighting.facts.former_identity)
+    return may_lack_it and status_vouches(other, sighting.facts)
+
+
+async def _require_cache_to_know(obj: Obj, reader: Reader) -> None:
+    """A list from a server that lags can set the cache back during a reconcile, to before an owner was known."""
+    if dig(obj, "metadata", "resourceVersion"):
+        cached = await reader.get(GVK.of(obj), name_of(obj), namespace_of(obj))
+        if uid_of(cached or {}) != uid_of(obj):
+            raise Conflict("the cache is older than this object")
 
 
 async def _managers(kind: ManagedKind, index: Index, values: Iterable[str], reader: Reader) -> list[Obj]:
