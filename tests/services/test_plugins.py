@@ -112,8 +112,12 @@ async def _a_certificate(kube):
 async def _a_namesake(kube, postgres):
     postgres("create role older connection limit 3")
     role = await k.apply(kube, managed(POSTGRES, "Role", "older", "default", name="older"))
-    await k.condition(kube, role, "Synced", "False", "older exists already")
-    await k.patch(kube, role, metadata={"annotations": {"crossplane.io/external-name": "older"}})
+    await k.condition(kube, role, "Synced", "False", 'sailplane.dev/adopt: "true"')
+    adopting = {"crossplane.io/external-name": "older", "sailplane.dev/adopt": "true"}
+    await k.patch(kube, role, metadata={"annotations": adopting})
+    await k.condition(kube, role, "Synced", "False", "sailplane.dev/allow-adoption")
+    config = k.make(POSTGRES, "ClusterProviderConfig", "default")
+    await k.patch(kube, config, metadata={"annotations": {"sailplane.dev/allow-adoption": "default"}})
     assert (await k.ready(kube, role))["spec"]["forProvider"]["connectionLimit"] == 3
     return (role,)
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from sailplane.api.objects import name_of
 from sailplane.errors import SailplaneError
-from sailplane.managed.annotations import EXTERNAL_NAME
+from sailplane.managed.annotations import ADOPT, EXTERNAL_NAME
 from sailplane.managed.contract import Account, Desired, Search
 from sailplane.terraform.catalog import Row
 from sailplane.terraform.cloud import Cloud
@@ -101,7 +101,8 @@ class DerivedExternal(TerraformExternal):
         await super().check(desired)
         if name := await self._namesake(desired):
             raise SailplaneError(
-                f"{name} exists already. To manage it, set the annotation {EXTERNAL_NAME} to that name"
+                f"{name} exists already. To manage it, set the annotation {EXTERNAL_NAME} to that name, "
+                f'and the annotation {ADOPT}: "true"'
             )
 
     async def search(self, desired: Desired) -> Search:
