@@ -87,3 +87,18 @@ def test_only_other_peoples_writes_wake_an_author_in_either_order():
         subscriptions.publish(store.watched(at(3)), [KEY])
         writing.version = 4
     assert woken[2:] == ["other", "author"]
+
+
+def test_an_author_is_woken_by_its_own_write_if_an_old_list_has_hidden_it():
+    store, subscriptions, woken = Store(), Subscriptions(), []
+    author = Subscriber(lambda: woken.append(version_of(store.get(KEY))))
+    subscriptions.add(KEY, author)
+    store.listed([at(1)], 10)
+    with subscriptions.writing(KEY, author) as writing:
+        store.written(at(12))
+        writing.version = 12
+
+    for change in store.listed([at(1)], 11, asked_at=time.monotonic() + 1):
+        subscriptions.publish(change, [KEY])
+    subscriptions.publish(store.watched(at(12)), [KEY])
+    assert woken == [1, 12]

@@ -69,6 +69,10 @@ class Subscriptions:
                     woken.add(subscriber)
         version = version_of(change.new)
         authors = self._authors.pop(change.key, {})
+        if version < version_of(change.old):
+            # The cache has gone back to before these writes, so their authors will decide without them.
+            # If the writes then show up after all, they are news to everyone.
+            authors = {}
         if change.new is not None:
             if later := {each: author for each, author in authors.items() if each > version}:
                 self._authors[change.key] = later
