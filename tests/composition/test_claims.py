@@ -29,6 +29,11 @@ async def test_a_claim_that_is_applied_again_binds_its_old_composite(xr, is_foun
     assert (binding.record.changes["spec"]["resourceRef"]["name"] == "old") is is_found
 
 
+async def test_a_claim_changes_only_the_composite_that_it_saw():
+    binding = await decide_binding(CLAIM, TYPE, Snapshot([stored(bound("old"), "seen")]))
+    assert binding.apply.uid == "seen"
+
+
 async def test_a_claim_does_not_guess_between_two_old_composites():
     with pytest.raises(SailplaneError, match=r"a, b\. Name one in spec\.resourceRef"):
         await decide_binding(CLAIM, TYPE, Snapshot([bound("a"), bound("b")]))

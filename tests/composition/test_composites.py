@@ -21,6 +21,7 @@ from tests.composition.widgets import (
     definition,
     part,
     refs,
+    stored,
     widget,
 )
 from tests.support.reader import Snapshot
@@ -89,6 +90,12 @@ async def test_a_settled_composite_records_nothing_and_keeps_its_names():
     xr = widget(spec, finalizers=[FINALIZER], labels={"crossplane.io/composite": "w"})
     plan = await plan_for(xr, {"a": part(name="new")}, [composed("a", "old")])
     assert (plan.record, plan.deletes, plan.applies["a"].obj["metadata"]["name"]) == (None, {}, "old")
+
+
+async def test_a_change_is_bound_to_the_object_that_was_seen_and_a_create_to_none():
+    seen = stored(composed("a", "old"), "seen")
+    plan = await plan_for(widget(refs("old")), {"a": part(), "b": part()}, [seen])
+    assert {name: apply.uid for name, apply in plan.applies.items()} == {"a": "seen", "b": ""}
 
 
 GOLD = {"compositionSelector": {"matchLabels": {"tier": "gold"}}}

@@ -7,8 +7,8 @@ import weakref
 import pytest
 from prometheus_client import generate_latest
 
-from sailplane.api.failures import Conflict
-from sailplane.api.objects import GVK
+from sailplane.api.failures import Conflict, NotFound
+from sailplane.api.objects import GVK, uid_of
 from sailplane.api.writes import Apply, Delete, Patch
 from sailplane.engine.contract import DONE, Controller
 from sailplane.engine.engine import Engine
@@ -98,6 +98,22 @@ async def test_a_write_never_reaches_a_successor_of_the_same_name(kube, engine, 
 
     await in_a_turn(engine, thing, work)
     assert await k.read(kube, new) == new
+
+
+async def test_a_change_does_not_bring_back_an_object_that_has_left_the_cache_since(kube, engine, unique):
+    thing = await define(kube, unique, "Thing")
+    await k.apply(kube, k.make(thing.api_version, "Thing", "a"))
+    manifest = k.make("v1", "ConfigMap", unique, "default", data={"a": "1"})
+    await k.apply(kube, manifest)
+
+    async def work(turn):
+        seen = await turn.get(GVK.of(manifest), unique, "default")
+        await turn.perform(Delete(seen))
+        with pytest.raises((Conflict, NotFound)):
+            await turn.perform(Apply(manifest, "ours", uid=uid_of(seen)))
+        return await turn.get_live(GVK.of(manifest), unique, "default")
+
+    assert await in_a_turn(engine, thing, work) is None
 
 
 async def test_a_controller_that_has_stopped_leaves_no_metrics_and_no_memory(kube, engine, unique):

@@ -15,6 +15,8 @@ class Apply:
     succeeds: str = ""
     """A manager that wrote the object without server-side apply. Its share in a field would keep that for ever."""
     dry_run: bool = False
+    uid: str = ""
+    """Of the object that the author saw and means to change. If that has gone since, nothing is created."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -57,7 +57,8 @@ class Writer:
 
     async def _apply(self, write: Apply, cached: Obj | None) -> Obj:
         """What was meant as a change must not bring back an object that has gone since."""
-        guard = {"uid": uid_of(cached)} if cached else {}
+        uid = write.uid or uid_of(cached or {})
+        guard = {"uid": uid} if uid else {}
         with _unless_replaced(write.obj):
             applied = await self._client.apply(
                 write.obj | {"metadata": write.obj["metadata"] | guard}, write.manager

@@ -79,8 +79,11 @@ async def decide_binding(claim: Obj, type_: CompositeType, reader: Reader) -> Bi
     desired = syncing.desired_composite(merged(claim, changes), name, type_, existing)
     if xr and xr.claim is None:  # Another claim may be reaching for it at this moment.
         desired["metadata"]["resourceVersion"] = dig(existing, "metadata", "resourceVersion")
-    apply = None if existing and is_deleting(existing) else Apply(desired, MANAGER, succeeds=FORMER_MANAGER)
-    return Binding(Patch(claim, changes, MANAGER) if changes else None, apply, existing)
+    record = Patch(claim, changes, MANAGER) if changes else None
+    if existing and is_deleting(existing):
+        return Binding(record, None, existing)
+    apply = Apply(desired, MANAGER, succeeds=FORMER_MANAGER, uid=uid_of(existing or {}))
+    return Binding(record, apply, existing)
 
 
 def _recorded_name(claim: Obj, type_: CompositeType) -> str:
