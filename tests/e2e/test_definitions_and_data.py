@@ -197,7 +197,7 @@ async def test_a_configuration_that_was_deleted_by_mistake_can_be_installed_agai
     await k.delete(kube, package, propagation="Orphan")
     await k.gone(kube, package)
     package = await lab.healthy(await lab.install("app", image))
-    await k.holds(kube, xrd, lambda live: goes_with_package(live, package))
+    await k.holds(kube, xrd, lambda live: goes_with_package(live, package, revisions=[]))
     assert uid_of(await k.read(kube, xr)) == uid_of(xr)
     await approve(kube, package, await refused(kube, package, "Widget team-a"))
     await k.delete(kube, package, propagation="Foreground")

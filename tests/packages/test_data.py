@@ -4,7 +4,7 @@ import pytest
 
 from sailplane.api.cascades import deletion_objection, stakes_of
 from sailplane.api.data import HOLDS_DATA
-from sailplane.api.objects import GVK, annotations_of
+from sailplane.api.objects import GVK, annotations_of, controller_reference
 from sailplane.formats.patches import patched
 from sailplane.managed.provider import Offer
 from sailplane.packages.configurations import ConfigurationRemoval, plan_configuration_removal
@@ -34,6 +34,15 @@ async def test_a_configuration_waits_for_an_approval_and_passes_it_on():
 async def test_a_configuration_that_takes_no_data_along_goes(package, kind):
     cluster = Snapshot([*DEFINITIONS, *family("a", kind)])
     assert await plan_configuration_removal(package, cluster) == ConfigurationRemoval(approvals=[])
+
+
+@pytest.mark.parametrize(("parent", "is_held"), [(PACKAGE, True), (changed(PACKAGE, uid="another"), False)])
+async def test_an_xrd_that_only_a_revision_still_owns_goes_with_that_revisions_configuration(parent, is_held):
+    revision = stored(k.make(PACKAGE["apiVersion"], "ConfigurationRevision", "app-1"))
+    revision = changed(revision, ownerReferences=[controller_reference(parent)])
+    xrd = changed(XRD, ownerReferences=[controller_reference(revision)])
+    cluster = Snapshot([*(each for each in DEFINITIONS if each is not XRD), xrd, revision, *family("a")])
+    assert ("Widget a" in (await plan_configuration_removal(GOING, cluster)).waiting) == is_held
 
 
 async def test_a_configuration_waits_while_its_xrs_cannot_be_read():

@@ -28,7 +28,7 @@ from sailplane.api.destruction import (
     objection,
     token,
 )
-from sailplane.api.kinds import CONFIGURATION, XRD
+from sailplane.api.kinds import CONFIGURATION, CONFIGURATION_REVISION, XRD
 from sailplane.api.lookups import controllers_above, crd_of, get_in_any_version
 from sailplane.api.objects import CRD, GVK, Obj, Ref, dig, is_deleting, name_of, served_versions, uid_of
 from sailplane.api.ownership import controls, is_orphaning
@@ -66,13 +66,22 @@ def is_definition(gvk: GVK) -> bool:
 
 
 async def xrds_of(configuration: Obj, reader: Reader) -> list[Obj]:
-    return [xrd for xrd in await reader.select(XRD) if goes_with_package(xrd, configuration)]
+    revisions = await revisions_of(configuration, reader)
+    return [xrd for xrd in await reader.select(XRD) if goes_with_package(xrd, configuration, revisions)]
 
 
-def goes_with_package(xrd: Obj, package: Obj) -> bool:
-    """The garbage collector spares an XRD that has an owner beside the package and its revisions."""
+async def revisions_of(configuration: Obj, reader: Reader) -> list[Obj]:
+    return [each for each in await reader.select(CONFIGURATION_REVISION) if controls(configuration, each)]
+
+
+def goes_with_package(xrd: Obj, package: Obj, revisions: Sequence[Obj]) -> bool:
+    """The garbage collector spares an XRD that has an owner beside the package and its revisions.
+
+    In a foreground deletion it may take the package off the XRD's owners first, which leaves only a revision.
+    """
     owners = dig(xrd, "metadata", "ownerReferences") or ()
-    return any(each["uid"] == uid_of(package) for each in owners) and all(
+    going = {uid_of(each) for each in (package, *revisions)}
+    return any(each["uid"] in going for each in owners) and all(
         GVK.of(each).group == CONFIGURATION.group for each in owners
     )
 

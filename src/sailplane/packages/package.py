@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sailplane.api.cascades import goes_with_package
+from sailplane.api.cascades import goes_with_package, revisions_of
 from sailplane.api.conditions import Condition
 from sailplane.api.failures import ApiError, Conflict, NotFound
 from sailplane.api.kinds import XRD
@@ -121,7 +121,7 @@ async def _remove_configuration(configuration: Obj, turn: Turn) -> Result:
         # The garbage collector could not renew an approval that has gone stale, so these are deleted here.
         for approval in removal.approvals:
             live = await turn.get_live(XRD, name_of(approval.obj))
-            if live and goes_with_package(live, configuration):
+            if live and goes_with_package(live, configuration, await revisions_of(configuration, turn)):
                 await turn.perform(Delete(await turn.perform(approval)))
     except ApiError as error:
         waiting, result = f"Its XRDs cannot be deleted: {error}", FAILED
