@@ -163,6 +163,7 @@ async def test_a_second_provider_config_is_awaited_and_used_alone(aws_plane, kub
     await k.delete(kube, other)
 
 
+@pytest.mark.fault
 async def test_a_provider_waits_for_its_resources_which_outlive_every_crash(own_plane):
     own_plane.up()
     plane = with_aws(own_plane, "iam")
