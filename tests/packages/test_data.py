@@ -4,12 +4,15 @@ import pytest
 
 from sailplane.api.cascades import deletion_objection, stakes_of
 from sailplane.api.data import HOLDS_DATA
-from sailplane.api.objects import GVK, annotations_of, controller_reference
+from sailplane.api.objects import GVK, Key, annotations_of, controller_reference
+from sailplane.api.writes import Patch, SetStatus
 from sailplane.formats.patches import patched
 from sailplane.managed.provider import Offer
 from sailplane.packages.configurations import ConfigurationRemoval, plan_configuration_removal
 from sailplane.packages.crds import plan_installation
+from sailplane.packages.package import Packages
 from sailplane.packages.supplies import digest_of
+from sailplane.packages.types import CONFIGURATION_FINALIZER, CONFIGURATIONS
 from tests.composition.widgets import stored
 from tests.support import objects as k
 from tests.support.definitions import DEFINITIONS, EARLY, PACKAGE, VOLUME_CRD, XRD, approved, changed, family
@@ -48,6 +51,28 @@ async def test_an_xrd_that_only_a_revision_still_owns_goes_with_that_revisions_c
 async def test_a_configuration_waits_while_its_xrs_cannot_be_read():
     cluster = Snapshot(DEFINITIONS, forbidden=[GVK.of(family("a")[1])])
     assert "Cannot tell" in (await plan_configuration_removal(GOING, cluster)).waiting
+
+
+class Recording(Snapshot):
+    def __init__(self, objects):
+        super().__init__(objects)
+        self.writes = []
+
+    async def perform(self, write):
+        self.writes.append(write)
+        return write.obj
+
+    def record(self, event):
+        pass
+
+
+@pytest.mark.parametrize(("unseen", "write"), [(family("a"), SetStatus), ([], Patch)])
+async def test_a_configuration_goes_only_if_the_api_server_knows_of_no_data_either(unseen, write):
+    package = changed(GOING, finalizers=[CONFIGURATION_FINALIZER])
+    turn = Recording([package, *(each for each in DEFINITIONS if each is not PACKAGE)])
+    packages = Packages(CONFIGURATIONS, None, None, lambda: Snapshot([*DEFINITIONS, *unseen]), None)
+    await packages.reconcile(Key.of(package), turn)
+    assert [type(each) for each in turn.writes] == [write]
 
 
 class OneKind:

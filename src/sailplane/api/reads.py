@@ -43,3 +43,7 @@ class Reader(Protocol):
         """The objects that carry all of `labels`, in one namespace or, with None, in all."""
 
     async def lookup(self, gvk: GVK, index: Index, value: str) -> list[Obj]: ...
+
+
+Readers = Callable[[], Reader]
+"""Gives a reader for one decision, whose lists come from the API server and not from a cache."""

@@ -9,6 +9,7 @@ from sailplane.api.kinds import XRD
 from sailplane.api.objects import Key, Obj, finalizers_of, is_deleting, is_paused, name_of
 from sailplane.api.ownership import holding, release
 from sailplane.api.packages import image_of, is_active, parent_name
+from sailplane.api.reads import Readers
 from sailplane.api.writes import Delete, Patch
 from sailplane.engine.contract import DONE, FAILED, Result, Turn
 from sailplane.errors import SailplaneError
@@ -34,6 +35,7 @@ class Packages:
     type: PackageType
     vetter: Vetter
     installer: Installer
+    readers: Readers
     settings: PackageSettings
 
     async def reconcile(self, key: Key, turn: Turn) -> Result:
@@ -48,7 +50,7 @@ class Packages:
         if PROVIDER_FINALIZER in finalizers_of(package):
             await self._remove(package, turn)
         elif CONFIGURATION_FINALIZER in finalizers_of(package):
-            return await _remove_configuration(package, turn)
+            return await _remove_configuration(package, turn, self.readers)
         return DONE
 
     async def _install(self, package: Obj, turn: Turn) -> Result:
@@ -114,9 +116,13 @@ class Packages:
             await turn.perform(letting_go)
 
 
-async def _remove_configuration(configuration: Obj, turn: Turn) -> Result:
-    removal = await plan_configuration_removal(configuration, turn)
-    waiting, result = removal.waiting, DONE
+async def _remove_configuration(configuration: Obj, turn: Turn, readers: Readers) -> Result:
+    removal, result = await plan_configuration_removal(configuration, turn), DONE
+    if not removal.waiting:
+        # Letting go cannot be undone, and a cache may not yet show an XR that was made a moment ago.
+        removal = await plan_configuration_removal(configuration, readers())
+        result = FAILED if removal.waiting else DONE
+    waiting = removal.waiting
     try:
         # The garbage collector could not renew an approval that has gone stale, so these are deleted here.
         for approval in removal.approvals:

@@ -20,6 +20,7 @@ from sailplane.api.kinds import (
     RUNTIME_CONFIG,
 )
 from sailplane.api.objects import CRD, GVK
+from sailplane.api.reads import Readers
 from sailplane.builtin.table import Builtins
 from sailplane.engine.contract import Controller, Controllers, Placement, Reconciler
 from sailplane.kube.client import Client
@@ -59,6 +60,7 @@ def serve(
 def start(
     controllers: Controllers,
     client: Client,
+    readers: Readers,
     builtins: Builtins,
     registries: Registries,
     stores: Stores,
@@ -83,7 +85,7 @@ def start(
     }
     for type_ in TYPES.values():
         reconcilers[type_.gvk] = Packages(
-            type_, Vetter(puller, builtins, settings), installer, settings
+            type_, Vetter(puller, builtins, settings), installer, readers, settings
         ).reconcile
         reconcilers[type_.revision] = Revisions(type_, builtin, pulled, deployer).reconcile
     if settings.runtime is Runtime.PROCESS:

@@ -1,7 +1,6 @@
 """The webhooks that refuse a deletion or an edit of a definition while data would go with it."""
 
 import asyncio
-from collections.abc import Callable
 from functools import partial
 
 from sailplane.api.admission import VALIDATION, Ruling, Webhook, rule
@@ -12,11 +11,8 @@ from sailplane.api.failures import Forbidden, KindNotServed
 from sailplane.api.kinds import CONFIGURATION, MRD, XRD
 from sailplane.api.objects import CRD, Obj, Ref, annotations_of, dig, is_deleting, name_of
 from sailplane.api.ownership import controls
-from sailplane.api.reads import Reader
+from sailplane.api.reads import Reader, Readers
 from sailplane.api.schema_edits import pruning_objection
-
-Readers = Callable[[], Reader]
-"""Gives a reader for one request, whose lists come from the API server and not from a cache."""
 
 _CRDS, _XRDS = "customresourcedefinitions", "compositeresourcedefinitions"
 _CONFIGURATIONS, _MRDS = "configurations", "managedresourcedefinitions"

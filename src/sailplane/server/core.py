@@ -113,13 +113,16 @@ async def _start_core(settings: CoreSettings, stack: AsyncExitStack, pulse: Puls
         own = await _connect(stack, settings.rbac_kubeconfig)
         rbac.start(await _start_engine(stack, own, EngineSettings(), leases, pulse), RbacSettings(namespace))
     engine = await _start_engine(stack, client, process.engine, process.leases, pulse)
+    readers = partial(ListingReader, client, engine.reader)
     validating = [
         *composition.webhooks(engine.reader, settings.composition),
         protection.webhook(engine.reader, client),
-        *definitions.webhooks(partial(ListingReader, client, engine.reader)),
+        *definitions.webhooks(readers),
     ]
     await stack.enter_async_context(admission.registered(validating, engine.sync))
-    stoppers.append(packages.start(engine, client, builtins, registries, stores, address, settings.packages))
+    stoppers.append(
+        packages.start(engine, client, readers, builtins, registries, stores, address, settings.packages)
+    )
     composition.start(engine, settings.composition, measured(functions.for_composition), stores)
     protection.start(engine)
     if settings.operations and not settings.composition.read_only:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Self
 
 from sailplane.api.lookups import CRDS_BY_KIND
-from sailplane.api.objects import GVK, Key, Obj, Resource, labels_of
+from sailplane.api.objects import CRD, GVK, Key, Obj, Resource, labels_of
 from sailplane.api.reads import Index, Reader
 from sailplane.kube.client import Client
 from sailplane.workflows.plan.live import Live
@@ -44,9 +44,10 @@ class LiveReader:
 
 
 class ListingReader(LiveReader):
-    """For a webhook, which must see an object that was made or deleted a moment ago, and yet answer in time.
+    """For a guard, which must see an object that was made or deleted a moment ago, and yet answer in time.
 
-    Lists come from the API server. What lies beneath their objects may be thousands more, and comes from `cached`.
+    Lists and CRDs come from the API server. What lies beneath a list's objects may be thousands more, and comes
+    from `cached`.
     """
 
     def __init__(self, client: Client, cached: Reader) -> None:
@@ -55,7 +56,7 @@ class ListingReader(LiveReader):
         self._listed: set[GVK] = set()
 
     async def get(self, gvk: GVK, name: str, namespace: str = "") -> Obj | None:
-        if gvk in self._listed or "claim" in (await self.resource(gvk)).categories:
+        if gvk == CRD or gvk in self._listed or "claim" in (await self.resource(gvk)).categories:
             return await super().get(gvk, name, namespace)
         return await self._cached.get(gvk, name, namespace)
 
