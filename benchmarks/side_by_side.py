@@ -15,7 +15,7 @@ import pytest
 from benchmarks import fleet
 from benchmarks.harness import MB, ROOT, RUNS, cpu_seconds, report, throwaway_plane, with_children
 from benchmarks.plot import draw
-from sailplane.api.composite_crds import composite_crd
+from sailplane.api.xrd.crds import composite_crd
 from sailplane.kube.client import Client
 from tests.composition import widgets
 from tests.support import objects as k

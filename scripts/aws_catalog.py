@@ -24,9 +24,9 @@ from aws_catalog_probe import Prober
 
 from sailplane.builtin.providers.aws import catalog
 from sailplane.builtin.providers.aws.provider import open_plugin
-from sailplane.terraform.catalog import Field, Kind, Link, Naming, Row, Version
-from sailplane.terraform.schema import Block
-from sailplane.terraform.schema_cache import SchemaCache
+from sailplane.terraform.catalog.rows import Field, Kind, Link, Naming, Row, Version
+from sailplane.terraform.plugin.schema import Block
+from sailplane.terraform.plugin.schema_cache import SchemaCache
 
 CORRECTIONS = Path(__file__).with_name("aws_corrections.toml")
 MARKS = Path(__file__).with_name("aws_marks.toml")

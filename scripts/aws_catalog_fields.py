@@ -5,9 +5,9 @@ from typing import Any, TypeAlias
 
 import msgspec
 
-from sailplane.terraform.catalog import Field
-from sailplane.terraform.fields import parts_of
-from sailplane.terraform.schema import Block, CtyType
+from sailplane.terraform.catalog.fields import parts_of
+from sailplane.terraform.catalog.rows import Field
+from sailplane.terraform.plugin.schema import Block, CtyType
 
 Tree: TypeAlias = Any
 """The index's notation: "string", "map:string", [item], {"*": item}, {name: tree}, "ref", "secretKeyRef"..."""

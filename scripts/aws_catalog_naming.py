@@ -3,8 +3,8 @@
 import re
 from string import Formatter
 
-from sailplane.terraform.catalog import Naming
-from sailplane.terraform.schema import Block
+from sailplane.terraform.catalog.rows import Naming
+from sailplane.terraform.plugin.schema import Block
 
 _NAMED_BY_AWS = {"IdentifierFromProvider", "identifierFromProviderWithDefaultStub", "vpcSecurityGroupRule"}
 _TEMPLATE_VALUES = {

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from sailplane.errors import SailplaneError
-from sailplane.terraform.pool import PluginConfig, PluginPool, PoolSettings
-from sailplane.terraform.proposal import propose
-from sailplane.terraform.schema import Block, CtyType
-from sailplane.terraform.schema_cache import SchemaCache
-from sailplane.terraform.values import State
+from sailplane.terraform.diff.proposal import propose
+from sailplane.terraform.plugin.pool import PluginConfig, PluginPool, PoolSettings
+from sailplane.terraform.plugin.schema import Block, CtyType
+from sailplane.terraform.plugin.schema_cache import SchemaCache
+from sailplane.terraform.plugin.values import State
 
 _DEEPEST = 3
 _REGIONS = ("us-east-1", "us-east-2")

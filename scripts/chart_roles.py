@@ -1,7 +1,7 @@
 """Prints charts/sailplane/files/roles.yaml, so that the chart and `core init` make the same roles."""
 
 from sailplane.formats.yaml import dump
-from sailplane.workflows.install import chart_objects
+from sailplane.workflows.installation.install import chart_objects
 
 
 def text() -> str:

@@ -1,8 +1,8 @@
 import pytest
 
-from sailplane.api.cascades import deletion_objection, stakes_of
-from sailplane.api.destruction import APPROVE_DELETION, Ground, kind_approval
 from sailplane.api.objects import controller_reference
+from sailplane.api.safety.cascades import deletion_objection, stakes_of
+from sailplane.api.safety.destruction import APPROVE_DELETION, Ground, kind_approval
 from tests.support.definitions import (
     CLAIM_CRD,
     DEFINITIONS,

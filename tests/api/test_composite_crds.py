@@ -1,7 +1,7 @@
 import pytest
 
-from sailplane.api.composite_crds import composite_crd
 from sailplane.api.composites import Scope
+from sailplane.api.xrd.crds import composite_crd
 from sailplane.errors import SailplaneError
 from tests.composition.widgets import STRING, definition, stored, version
 

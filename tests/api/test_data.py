@@ -2,8 +2,8 @@
 
 import pytest
 
-from sailplane.api.data import HOLDS_DATA, holds_data
 from sailplane.api.objects import GVK
+from sailplane.api.safety.data import HOLDS_DATA, holds_data
 from tests.managed.cases import crd
 from tests.support.objects import make
 from tests.support.reader import Snapshot

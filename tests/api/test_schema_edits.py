@@ -1,8 +1,8 @@
 import pytest
 
-from sailplane.api.destruction import Ground
 from sailplane.api.objects import GVK
-from sailplane.api.schema_edits import pruned_fields, pruning_objection
+from sailplane.api.safety.destruction import Ground
+from sailplane.api.xrd.schema_edits import pruned_fields, pruning_objection
 from tests.composition.widgets import SCHEMA, STRING, version
 from tests.support.definitions import EARLY, XRD, approved, changed, crds_of, thing, xrd_with
 from tests.support.reader import Snapshot

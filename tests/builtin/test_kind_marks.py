@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from sailplane.api.data import kind_holds_data
+from sailplane.api.safety.data import kind_holds_data
 from sailplane.builtin.providers.aws import catalog as aws
 from sailplane.builtin.providers.gitlab import catalog as gitlab
-from sailplane.terraform import crds
-from sailplane.terraform.catalog import Kind, Version
-from sailplane.terraform.deriving import row_of
-from sailplane.terraform.kinds import managed_kind
+from sailplane.terraform.catalog import crds
+from sailplane.terraform.catalog.from_schema import row_of
+from sailplane.terraform.catalog.managed_kind import managed_kind
+from sailplane.terraform.catalog.rows import Kind, Version
 from tests.terraform.server_kind import BLOCK
 
 MARKS = tomllib.loads((Path(__file__).parents[2] / "scripts/aws_marks.toml").read_text())

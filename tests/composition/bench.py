@@ -4,10 +4,10 @@ from dataclasses import replace
 from itertools import count
 
 from sailplane.api.conditions import find_condition
-from sailplane.api.data import HOLDS_DATA
 from sailplane.api.objects import CRD, Identity, Ref, annotations_of, controller_reference
+from sailplane.api.safety.data import HOLDS_DATA
 from sailplane.composition.composites.inventory import RESOURCE_NAME, read_inventory
-from sailplane.composition.composites.marks import owner_marks, protection_marks
+from sailplane.composition.composites.metadata_sync import owner_marks, protection_marks
 from sailplane.composition.composites.plan import decide
 from sailplane.composition.composites.status import report
 from sailplane.formats.patches import patched

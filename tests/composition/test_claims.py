@@ -1,8 +1,8 @@
 import pytest
 
-from sailplane.api.destruction import APPROVE_DELETION, token
 from sailplane.api.objects import annotations_of, controller_reference, name_of
-from sailplane.api.protection import PROTECT, PROTECTED_BY
+from sailplane.api.safety.destruction import APPROVE_DELETION, token
+from sailplane.api.safety.protection import PROTECT, PROTECTED_BY
 from sailplane.composition.claims.decide import decide_binding, decide_protection
 from sailplane.composition.deletion_guard import refusal_to_delete
 from sailplane.errors import SailplaneError

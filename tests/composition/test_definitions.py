@@ -1,9 +1,9 @@
 import pytest
 
-from sailplane.api.composite_crds import claim_crd, composite_crd
 from sailplane.api.writes import Apply, Delete, Patch
+from sailplane.api.xrd.crds import claim_crd, composite_crd
 from sailplane.composition.definitions.decide import decide, served_kind, status_of
-from sailplane.composition.definitions.sides import CLAIMS, COMPOSITES
+from sailplane.composition.definitions.defined_kinds import CLAIMS, COMPOSITES
 from tests.composition.widgets import NOW, definition, stored, version, widget
 from tests.support import definitions as d
 from tests.support.reader import Snapshot

@@ -3,7 +3,7 @@
 import pytest
 
 from sailplane.api.objects import GVK, Ref
-from sailplane.composition.composites.forgotten import forgotten_refs
+from sailplane.composition.composites.lost_references import forgotten_refs
 from sailplane.composition.composites.naming import FINALIZER
 from tests.composition import widgets
 from tests.managed.cases import crd

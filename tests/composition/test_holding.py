@@ -2,11 +2,11 @@ import re
 
 import pytest
 
-from sailplane.api.destruction import APPROVE_DELETION
 from sailplane.api.objects import Ref, annotations_of, controller_of, controller_reference
-from sailplane.api.protection import PROTECT, PROTECTED_BY
+from sailplane.api.safety.destruction import APPROVE_DELETION
+from sailplane.api.safety.protection import PROTECT, PROTECTED_BY
 from sailplane.composition.composites.deletion import decide_deletion
-from sailplane.composition.composites.holding import APPROVE_CREATION, DISPOSABLE, HOLDING
+from sailplane.composition.composites.removal.holds import APPROVE_CREATION, DISPOSABLE, HOLDING
 from sailplane.formats.patches import patched
 from tests.composition.bench import Bench, core, held, thing
 from tests.composition.widgets import GROUP, definition, part, stored, widget

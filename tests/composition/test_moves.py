@@ -2,8 +2,8 @@ import pytest
 
 from sailplane.api.objects import annotations_of, name_of, uid_of
 from sailplane.builtin.installed import Functions, FunctionSettings
-from sailplane.composition.composites.identity import is_same
 from sailplane.composition.composites.naming import MOVED_FROM
+from sailplane.composition.composites.removal.identity import is_same
 from sailplane.formats.patches import patched
 from tests.composition.bench import EXTERNAL_NAME, Bench, held, thing
 from tests.composition.widgets import GROUP, composition

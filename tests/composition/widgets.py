@@ -2,9 +2,9 @@
 
 from datetime import UTC, datetime
 
-from sailplane.api.composite_crds import composite_crd
 from sailplane.api.composites import Composite, CompositeType
 from sailplane.api.objects import controller_reference
+from sailplane.api.xrd.crds import composite_crd
 
 GROUP = "lab.example.org"
 NOW = datetime(2026, 1, 1, tzinfo=UTC)

@@ -12,7 +12,7 @@ from aiohttp.test_utils import TestServer
 
 from sailplane.api.composites import children_of
 from sailplane.api.conditions import is_true
-from sailplane.api.failures import Forbidden, Invalid
+from sailplane.api.errors import Forbidden, Invalid
 from sailplane.api.kinds import COMPOSITION_REVISION
 from sailplane.api.objects import annotations_of, dig, is_deleting, labels_of, name_of
 from sailplane.server.listeners import load_folder

@@ -4,13 +4,13 @@ import json
 
 import pytest
 
-from sailplane.api.cascades import goes_with_package
 from sailplane.api.composites import children_of
-from sailplane.api.data import HOLDS_DATA
-from sailplane.api.destruction import APPROVE_DELETION
-from sailplane.api.failures import Forbidden
+from sailplane.api.errors import Forbidden
 from sailplane.api.kinds import MRD
 from sailplane.api.objects import CRD, Ref, annotations_of, is_deleting, name_of, uid_of
+from sailplane.api.safety.cascades import goes_with_package
+from sailplane.api.safety.data import HOLDS_DATA
+from sailplane.api.safety.destruction import APPROVE_DELETION
 from tests.composition.widgets import composition, definition, version
 from tests.packages.lab import Lab
 from tests.support import objects as k

@@ -9,11 +9,11 @@ from pathlib import Path
 import pytest
 
 from sailplane.api.composites import children_of
-from sailplane.api.data import HOLDS_DATA
-from sailplane.api.destruction import APPROVE_DELETION, token
-from sailplane.api.failures import Forbidden
+from sailplane.api.errors import Forbidden
 from sailplane.api.objects import CRD, GVK, Ref, annotations_of, controller_of, is_deleting, name_of, uid_of
-from sailplane.api.protection import PROTECT, PROTECTED_BY
+from sailplane.api.safety.data import HOLDS_DATA
+from sailplane.api.safety.destruction import APPROVE_DELETION, token
+from sailplane.api.safety.protection import PROTECT, PROTECTED_BY
 from sailplane.formats.yaml import read_documents
 from tests.e2e.test_composing import Api
 from tests.support import objects as k

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from sailplane.api.failures import Forbidden
+from sailplane.api.errors import Forbidden
 from sailplane.api.objects import SECRET, dig
 from sailplane.formats import yaml
 from tests.support import objects as k

@@ -7,10 +7,10 @@ from contextlib import suppress
 import pytest
 
 from sailplane.api.conditions import SYNCED, find_condition
-from sailplane.api.failures import AlreadyExists
+from sailplane.api.errors import AlreadyExists
 from sailplane.api.kinds import COMPOSITION, COMPOSITION_REVISION, XRD
 from sailplane.api.objects import CRD, SECRET, Ref, dig
-from sailplane.workflows.census import Census
+from sailplane.workflows.objects.listing import Census
 from tests.composition import widgets
 from tests.support import objects as k
 from tests.support.aws import last_call, resource, with_aws, writes_about

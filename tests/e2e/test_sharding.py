@@ -10,8 +10,8 @@ import pytest
 
 from sailplane.api.conditions import is_true
 from sailplane.api.objects import GVK
-from sailplane.engine import slots
-from sailplane.engine.leases import LEASE, SLOTS_ANNOTATION
+from sailplane.engine.sharding import assignment
+from sailplane.engine.sharding.leases import LEASE, SLOTS_ANNOTATION
 from tests.support import objects as k
 from tests.support.aws import last_call, resource, with_aws, writes_about
 from tests.support.metrics import scrape
@@ -26,10 +26,13 @@ EVERYONE = ("controller-1", "controller-2", "controller-3")
 async def covered_by(kube, *names):
     leases = (await kube.list(LEASE, "crossplane-system", "sailplane.dev/pool=core")).items
     held = {
-        each["spec"]["holderIdentity"]: slots.decode(each["metadata"]["annotations"][SLOTS_ANNOTATION])
+        each["spec"]["holderIdentity"]: assignment.decode(each["metadata"]["annotations"][SLOTS_ANNOTATION])
         for each in leases
     }
-    return all(held.get(name) for name in names) and sum(len(held[name]) for name in names) == slots.SLOTS + 1
+    return (
+        all(held.get(name) for name in names)
+        and sum(len(held[name]) for name in names) == assignment.SLOTS + 1
+    )
 
 
 async def test_replicas_share_the_work_and_lose_nothing(own_plane):

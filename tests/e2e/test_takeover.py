@@ -4,7 +4,7 @@ import json
 import pytest
 
 from sailplane.api.objects import Ref, dig, labels_of
-from sailplane.workflows.census import Census
+from sailplane.workflows.objects.listing import Census
 from tests.composition import widgets
 from tests.support import objects as k
 from tests.support.aws import last_call, polls, resource, writes_about

@@ -6,9 +6,9 @@ import uuid
 import pytest
 
 from sailplane.api.conditions import SYNCED, find_condition
-from sailplane.api.failures import Forbidden
+from sailplane.api.errors import Forbidden
 from sailplane.api.objects import Ref, dig, is_deleting, name_of, uid_of
-from sailplane.workflows.census import Census
+from sailplane.workflows.objects.listing import Census
 from tests.e2e.upgrade_manifests import (
     CLAIM,
     CONFIG_MAP,

@@ -7,7 +7,7 @@ import weakref
 import pytest
 from prometheus_client import generate_latest
 
-from sailplane.api.failures import Conflict, NotFound
+from sailplane.api.errors import Conflict, NotFound
 from sailplane.api.objects import GVK, uid_of
 from sailplane.api.writes import Apply, Delete, Patch
 from sailplane.engine.contract import DONE, Controller

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from sailplane.engine.queue import WorkQueue
+from sailplane.engine.workqueue import WorkQueue
 
 pytestmark = pytest.mark.looptime
 

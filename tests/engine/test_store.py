@@ -2,8 +2,8 @@ import time
 
 from sailplane.api.objects import Key, labels_of
 from sailplane.api.reads import Index
-from sailplane.engine.store import Store, version_of
-from sailplane.engine.subscriptions import Subscriber, Subscriptions
+from sailplane.engine.cache.store import Store, version_of
+from sailplane.engine.cache.subscriptions import Subscriber, Subscriptions
 
 KEY = Key("", "a")
 COLOUR = Index("colour", lambda obj: labels_of(obj).values())

@@ -13,9 +13,9 @@ from functools import partial
 from botocore.exceptions import ClientError
 
 from sailplane.api.conditions import find_condition
-from sailplane.api.failures import ApiError, NotFound
+from sailplane.api.errors import ApiError, NotFound
 from sailplane.api.objects import CRD, SECRET, Ref, dig, name_of
-from sailplane.api.protection import PROTECT
+from sailplane.api.safety.protection import PROTECT
 from sailplane.managed.annotations import ADOPT, EXTERNAL_NAME
 from tests.faults import stores
 from tests.faults.bench import insist

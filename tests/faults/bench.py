@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import aiohttp
 
-from sailplane.api.failures import ApiError
+from sailplane.api.errors import ApiError
 from sailplane.api.objects import GVK, SECRET
 from sailplane.kube.client import Client
 from sailplane.local.launch import url

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from sailplane.api.failures import NotFound
+from sailplane.api.errors import NotFound
 from sailplane.api.objects import SECRET, name_of
 from tests.faults import invariants, stores
 from tests.faults.bench import COMPOSING, MANAGED

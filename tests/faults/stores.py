@@ -7,7 +7,7 @@ needs `moved-from`. The pipeline returns it only while a ConfigMap exists and th
 from contextlib import suppress
 
 from sailplane.api.composites import children_of
-from sailplane.api.failures import NotFound
+from sailplane.api.errors import NotFound
 from tests.composition import widgets
 from tests.support import objects as k
 

@@ -7,9 +7,9 @@ from collections import Counter, defaultdict
 from contextlib import suppress
 
 from sailplane.api.conditions import is_true
-from sailplane.api.destruction import APPROVE_DELETION
-from sailplane.api.failures import ApiError, NotFound
+from sailplane.api.errors import ApiError, NotFound
 from sailplane.api.objects import annotations_of, is_deleting, name_of, uid_of
+from sailplane.api.safety.destruction import APPROVE_DELETION
 from sailplane.managed.annotations import ADOPT, CREATE_PENDING, EXTERNAL_NAME
 from tests.faults import stores
 from tests.faults.bench import MANAGED, insist

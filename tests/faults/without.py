@@ -9,15 +9,15 @@ from contextlib import suppress
 from dataclasses import replace
 from unittest.mock import patch
 
-from sailplane.api.cascades import deletion_objection
 from sailplane.api.objects import dig
 from sailplane.api.policies import Policies
-from sailplane.composition.composites.holding import Holding
-from sailplane.managed.lifecycle.creation import Creation, State
-from sailplane.managed.passwords import new_password
+from sailplane.api.safety.cascades import deletion_objection
+from sailplane.composition.composites.removal.holds import Holding
+from sailplane.managed.lifecycle.create_state import Creation, State
+from sailplane.managed.secrets.passwords import new_password
 from sailplane.pipeline.run import Outcome, run_pipeline
-from sailplane.terraform.plugin import Plugin
-from sailplane.terraform.values import Refused
+from sailplane.terraform.plugin.client import Plugin
+from sailplane.terraform.plugin.values import Refused
 
 
 def _replace(target, replacement):

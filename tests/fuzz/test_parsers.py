@@ -12,7 +12,7 @@ from sailplane.errors import SailplaneError
 from sailplane.formats import fieldpath, yaml
 from sailplane.formats.gotemplate.running import Spent
 from sailplane.formats.gotemplate.template import compile_template
-from sailplane.terraform import cty
+from sailplane.terraform.plugin import cty
 from tests.support import templates
 from tests.support.scalars import scalar
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from sailplane.api import failures
+from sailplane.api import errors
 from sailplane.api.objects import GVK, SECRET, name_of
 from sailplane.kube import watch
 from sailplane.kube.client import Client
@@ -38,19 +38,19 @@ async def test_each_refusal_has_its_type(kube, unique):
     obj = await kube.create(config_map(unique, unique))
     await k.patch(kube, obj, data={"a": "1"})
     for failure, call in (
-        (failures.AlreadyExists, kube.create(config_map(unique, unique))),
-        (failures.Conflict, kube.replace(obj)),
-        (failures.NotFound, kube.get(CONFIG_MAP, f"{unique}-absent", "default")),
-        (failures.KindNotServed, kube.get(GVK("absent.example.org", "v1", "Thing"), "a")),
-        (failures.Invalid, kube.apply(config_map(unique, unique) | {"dta": {}}, "test")),
-        (failures.Invalid, kube.get(CONFIG_MAP, "../secrets/a", "default")),
+        (errors.AlreadyExists, kube.create(config_map(unique, unique))),
+        (errors.Conflict, kube.replace(obj)),
+        (errors.NotFound, kube.get(CONFIG_MAP, f"{unique}-absent", "default")),
+        (errors.KindNotServed, kube.get(GVK("absent.example.org", "v1", "Thing"), "a")),
+        (errors.Invalid, kube.apply(config_map(unique, unique) | {"dta": {}}, "test")),
+        (errors.Invalid, kube.get(CONFIG_MAP, "../secrets/a", "default")),
     ):
         with pytest.raises(failure):
             await call
 
 
 async def test_a_refused_secret_is_not_quoted(kube, unique):
-    with pytest.raises(failures.Invalid) as refused:
+    with pytest.raises(errors.Invalid) as refused:
         await kube.apply(k.make("v1", SECRET.kind, unique, "default", stringData={"pin": 8675309}), "test")
     assert "8675309" not in str(refused.value)
 
@@ -70,5 +70,5 @@ async def test_a_plugin_runs_again_when_its_token_is_refused(plane, unique, tmp_
     async with Client(
         replace(load_kubeconfig(plane.kubeconfig), certificate=None, key=None, plugin=plugin)
     ) as client:
-        with pytest.raises(failures.Forbidden, match=f"serviceaccount:default:{unique}"):
+        with pytest.raises(errors.Forbidden, match=f"serviceaccount:default:{unique}"):
             await client.list(SECRET)

@@ -1,6 +1,6 @@
 import pytest
 
-from sailplane.api.failures import Expired, Forbidden
+from sailplane.api.errors import Expired, Forbidden
 from sailplane.errors import SailplaneError
 from sailplane.kube.config import ClusterConfig, load_kubeconfig
 from sailplane.kube.proxies import proxy_for

@@ -11,15 +11,15 @@ from sailplane.managed.fields import rules
 from sailplane.managed.fields.owners import field_set
 from sailplane.managed.fields.paths import fields_in, without
 from sailplane.managed.lifecycle.decisions import Update
-from sailplane.managed.memory import MemoryStore
-from sailplane.terraform import kinds
-from sailplane.terraform.behaviour import Behaviour
-from sailplane.terraform.catalog import Field, Kind, Naming, Row
+from sailplane.managed.saved_state import MemoryStore
+from sailplane.terraform.catalog import managed_kind
+from sailplane.terraform.catalog.behaviour import Behaviour
+from sailplane.terraform.catalog.fields import to_terraform
+from sailplane.terraform.catalog.rows import Field, Kind, Naming, Row
 from sailplane.terraform.cloud import Cloud
 from sailplane.terraform.external import TerraformExternal
-from sailplane.terraform.fields import to_terraform
-from sailplane.terraform.schema import Attribute, Block, Nested
-from sailplane.terraform.values import State
+from sailplane.terraform.plugin.schema import Attribute, Block, Nested
+from sailplane.terraform.plugin.values import State
 from tests.managed.cases import SETTINGS, THING, crd, decide, managing, new, stored
 from tests.support.objects import make
 from tests.support.reader import Snapshot
@@ -133,7 +133,7 @@ class Table(Cloud):
         self.obj, self.cloud, self.waiting, self.plugin = obj, {}, {}, TablePlugin(self)
         self.password, self._secrets, self._applied, self._always = None, {}, {}, {}
         self._row = Row("table", FIELDS, Naming("name"), behaviour=behaviour)
-        self._kind = kinds.managed_kind(
+        self._kind = managed_kind.managed_kind(
             Kind(THING.kind, THING.group, "things", THING.version, (), self._row), None
         )
 

@@ -5,11 +5,11 @@ import re
 import pytest
 
 from sailplane.api.conditions import AVAILABLE, READY, creating, deleting
-from sailplane.api.destruction import APPROVE_REPLACEMENT
-from sailplane.api.protection import PROTECT, PROTECTED_BY
+from sailplane.api.safety.destruction import APPROVE_REPLACEMENT
+from sailplane.api.safety.protection import PROTECT, PROTECTED_BY
 from sailplane.managed import annotations as a
 from sailplane.managed.contract import Mark, Search
-from sailplane.managed.lifecycle.creation import TRANSITIONS, Creation, Event, State
+from sailplane.managed.lifecycle.create_state import TRANSITIONS, Creation, Event, State
 from sailplane.managed.lifecycle.decisions import Create, Keep, Release, Wait
 from sailplane.managed.lifecycle.stages import Reason
 from tests.managed.cases import (

@@ -7,7 +7,9 @@ from dataclasses import replace
 
 import pytest
 
-from sailplane.api.destruction import (
+from sailplane.api.objects import Ref
+from sailplane.api.policies import Policies
+from sailplane.api.safety.destruction import (
     APPROVE_DELETION,
     APPROVE_REPLACEMENT,
     Approval,
@@ -16,15 +18,13 @@ from sailplane.api.destruction import (
     Ground,
     objection,
 )
-from sailplane.api.objects import Ref
-from sailplane.api.policies import Policies
-from sailplane.api.protection import PROTECT, PROTECTED_BY
+from sailplane.api.safety.protection import PROTECT, PROTECTED_BY
 from sailplane.managed import annotations as a
 from sailplane.managed.contract import Change, Memory, SecretInput
 from sailplane.managed.lifecycle import leftovers
 from sailplane.managed.lifecycle.decisions import Delete, Keep, Prepare, Release, Wait
-from sailplane.managed.memory import Kept, MemoryStore
-from sailplane.managed.passwords import keeping_passwords
+from sailplane.managed.saved_state import Kept, MemoryStore
+from sailplane.managed.secrets.passwords import keeping_passwords
 from tests.managed.cases import (
     DATABASE,
     ROLE,

@@ -10,12 +10,12 @@ from sailplane.api.conditions import find_condition
 from sailplane.api.objects import clone
 from sailplane.errors import SailplaneError
 from sailplane.managed import annotations as a
-from sailplane.managed.fields.guards import is_guarded
 from sailplane.managed.fields.ignored import IGNORE_FIELDS, places_of
+from sailplane.managed.fields.risky_resets import is_guarded
 from sailplane.managed.lifecycle.convergence import Attempts
 from sailplane.managed.lifecycle.decisions import Create, Delete, Keep, Update
-from sailplane.terraform.behaviour import Behaviour
-from sailplane.terraform.values import Diagnostic
+from sailplane.terraform.catalog.behaviour import Behaviour
+from sailplane.terraform.plugin.values import Diagnostic
 from tests.managed.cases import DATABASE, said
 from tests.managed.tables import BLOCK_SCHEMA, Table, owned_by
 

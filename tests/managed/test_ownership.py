@@ -5,13 +5,13 @@ from dataclasses import replace
 import pytest
 
 from sailplane.api.conditions import AVAILABLE, creating
-from sailplane.api.failures import Conflict
+from sailplane.api.errors import Conflict
 from sailplane.api.objects import GVK
 from sailplane.managed import annotations as a
 from sailplane.managed.contract import Change, Mark, Observation, Reference, Search
 from sailplane.managed.lifecycle.decisions import Create, Delete, Keep, Release, Update, Wait
 from sailplane.managed.lifecycle.ownership import ALLOW_ADOPTION, Sighting
-from sailplane.managed.lifecycle.rivals import rival_of
+from sailplane.managed.lifecycle.ownership_reads import rival_of
 from sailplane.managed.lifecycle.stages import Reason
 from tests.managed.cases import (
     DATABASE,

@@ -9,7 +9,7 @@ from functools import partial
 
 import pytest
 
-from sailplane.api.failures import ApiError
+from sailplane.api.errors import ApiError
 from sailplane.formats.yaml import dump
 from tests.packages.lab import Lab
 from tests.support import objects as k

@@ -2,16 +2,16 @@
 
 import pytest
 
-from sailplane.api.cascades import deletion_objection, stakes_of
-from sailplane.api.data import HOLDS_DATA
 from sailplane.api.objects import GVK, Key, annotations_of, controller_reference
+from sailplane.api.safety.cascades import deletion_objection, stakes_of
+from sailplane.api.safety.data import HOLDS_DATA
 from sailplane.api.writes import Patch, SetStatus
 from sailplane.formats.patches import patched
 from sailplane.managed.provider import Offer
-from sailplane.packages.configurations import ConfigurationRemoval, plan_configuration_removal
-from sailplane.packages.crds import plan_installation
-from sailplane.packages.package import Packages
-from sailplane.packages.supplies import digest_of
+from sailplane.packages.controller import Packages
+from sailplane.packages.crds.decide import plan_installation
+from sailplane.packages.crds.sources import digest_of
+from sailplane.packages.deletion.configurations import ConfigurationRemoval, plan_configuration_removal
 from sailplane.packages.types import CONFIGURATION_FINALIZER, CONFIGURATIONS
 from tests.composition.widgets import stored
 from tests.support import objects as k

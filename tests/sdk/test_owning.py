@@ -1,6 +1,6 @@
 """What an author's kind tells the driver about data and about whose a resource is."""
 
-from sailplane.api.data import categories_of, kind_holds_data
+from sailplane.api.safety.data import categories_of, kind_holds_data
 from sailplane.managed.contract import Desired, Memory
 from sailplane.managed.provider import ProviderSettings
 from sailplane.sdk import Model, Provider, Resource

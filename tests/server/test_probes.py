@@ -5,7 +5,7 @@ from sailplane import certs, clock
 from sailplane.api import certificates
 from sailplane.api.objects import SECRET
 from sailplane.server.probes import Pulse
-from sailplane.workflows.certificates import keep_certificates
+from sailplane.workflows.installation.certificates import keep_certificates
 from tests.support import objects as k
 from tests.support.metrics import scrape
 from tests.support.packages import install

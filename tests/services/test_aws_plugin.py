@@ -14,7 +14,7 @@ from sailplane.builtin.providers.aws import catalog, regions
 from sailplane.builtin.providers.aws.provider import AwsProvider, open_plugin
 from sailplane.errors import SailplaneError
 from sailplane.managed.provider import ProviderSettings
-from sailplane.terraform.process import PluginProcess
+from sailplane.terraform.plugin.process import PluginProcess
 from tests.local.emulator.conftest import emulator  # noqa: F401
 from tests.support.aws import resource
 from tests.support.mock_aws import (

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from sailplane.api.objects import GVK, annotations_of
-from sailplane.workflows.census import Census
+from sailplane.workflows.objects.listing import Census
 from tests.support import objects as k
 from tests.support.postgres import open_postgres
 from tests.support.providers import EXAMPLES, is_quiet, keeps_contract, managed, provide

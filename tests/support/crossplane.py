@@ -11,8 +11,8 @@ from sailplane.api.kinds import FUNCTION, FUNCTION_REVISION, PROVIDER, PROVIDER_
 from sailplane.api.objects import SECRET
 from sailplane.oci.manifests import Config
 from sailplane.packages.runtime.container import Container
-from sailplane.packages.runtime.process import Running
-from sailplane.workflows.census import Census
+from sailplane.packages.runtime.local_process import Running
+from sailplane.workflows.objects.listing import Census
 from tests.support import objects as k
 from tests.support.registry import free_port
 from tests.support.shared import peer_program, shared_path

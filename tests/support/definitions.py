@@ -2,11 +2,11 @@
 
 import re
 
-from sailplane.api.composite_crds import claim_crd, composite_crd
-from sailplane.api.data import HOLDS_DATA
-from sailplane.api.destruction import APPROVE_DELETION
 from sailplane.api.objects import controller_reference, name_of
-from sailplane.composition.definitions.sides import CLAIMS, COMPOSITES
+from sailplane.api.safety.data import HOLDS_DATA
+from sailplane.api.safety.destruction import APPROVE_DELETION
+from sailplane.api.xrd.crds import claim_crd, composite_crd
+from sailplane.composition.definitions.defined_kinds import CLAIMS, COMPOSITES
 from tests.composition.widgets import GROUP, definition, stored
 from tests.support import objects as k
 

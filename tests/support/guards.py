@@ -1,7 +1,7 @@
 """Gets one object of a test past the webhooks that guard definitions, to test what stands behind them."""
 
 from sailplane.api.admission import CONFIGURATION, VALIDATION
-from sailplane.api.failures import Forbidden
+from sailplane.api.errors import Forbidden
 from tests.support import objects as k
 from tests.support.waiting import eventually
 

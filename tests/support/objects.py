@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from sailplane.api.conditions import find_condition
-from sailplane.api.failures import Conflict, KindNotServed, NotFound
+from sailplane.api.errors import Conflict, KindNotServed, NotFound
 from sailplane.api.objects import GVK, Ref, annotations_of, dig
 from sailplane.formats.yaml import read_documents
 from tests.support.waiting import eventually

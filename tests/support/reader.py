@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from sailplane.api.failures import Forbidden, KindNotServed
+from sailplane.api.errors import Forbidden, KindNotServed
 from sailplane.api.lookups import crd_of
 from sailplane.api.objects import GVK, SECRET, Key, Obj, Resource, labels_of, namespace_of
 from sailplane.api.reads import Index

@@ -3,7 +3,7 @@
 import asyncio
 import inspect
 
-from sailplane.api.failures import KindNotServed, NotFound
+from sailplane.api.errors import KindNotServed, NotFound
 
 # What a look at something that is not there yet raises.
 _NOT_YET = (AssertionError, LookupError, NotFound, KindNotServed)

@@ -21,7 +21,7 @@ from sailplane.api.objects import GVK, annotations_of, clone, dig, labels_of, na
 from sailplane.builtin.providers.aws import catalog
 from sailplane.formats.yaml import read_documents
 from sailplane.managed.parameters import blocks_at, listed
-from sailplane.terraform import conversion, kinds
+from sailplane.terraform.catalog import conversion, managed_kind
 from tests.support import objects as k
 from tests.support.shared import sampled, shared_path
 from tests.sweeps import gaps
@@ -79,7 +79,7 @@ def stored(obj):
 
 def links_of(obj, others):
     """For each reference of a stored object: its block, the reference, and the targets among `others`."""
-    for reference in kinds.managed_kind(kind_of(obj), None).references:
+    for reference in managed_kind.managed_kind(kind_of(obj), None).references:
         candidates = [each for each in others if str(GVK.of(each)) == str(reference.target)]
         for _, block in blocks_at(obj["spec"]["forProvider"], reference.parent):
             if block.get(reference.value_field):
@@ -191,9 +191,11 @@ def _complete(objects, beside):
 @cache
 def _index():
     paths = shared_path("upstream/aws/index").glob("crds-*.json")
-    kinds = [kind for path in paths for kind in json.loads(path.read_text())]
+    managed_kind = [kind for path in paths for kind in json.loads(path.read_text())]
     return {
-        (f"{kind['group']}/{each['name']}", kind["kind"]): each for kind in kinds for each in kind["versions"]
+        (f"{kind['group']}/{each['name']}", kind["kind"]): each
+        for kind in managed_kind
+        for each in kind["versions"]
     }
 
 

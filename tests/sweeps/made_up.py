@@ -3,9 +3,9 @@
 import json
 import re
 
-from sailplane.terraform.fields import value_to_manifest
-from sailplane.terraform.proposal import settable_values
-from sailplane.terraform.values import Refused, State
+from sailplane.terraform.catalog.fields import value_to_manifest
+from sailplane.terraform.diff.proposal import settable_values
+from sailplane.terraform.plugin.values import Refused, State
 
 REGION = "us-east-1"
 _DEEPEST = 4

@@ -8,9 +8,9 @@ import subprocess
 
 from sailplane.api.objects import annotations_of, name_of
 from sailplane.managed.parameters import blocks_at
-from sailplane.terraform import kinds
-from sailplane.terraform.fields import to_terraform
-from sailplane.terraform.naming import named
+from sailplane.terraform.catalog import managed_kind
+from sailplane.terraform.catalog.external_names import named
+from sailplane.terraform.catalog.fields import to_terraform
 from tests.sweeps.examples import EXTERNAL_NAME, kind_of, links_of, stored
 
 PATIENCE = 420
@@ -32,7 +32,7 @@ def resources(example, schemas):
                 f"{reference.prefix}${{{address(each)}.{_attribute(each, reference)}}}" for each in targets
             ]
             block[reference.value_field] = values if reference.many else values[0]
-        for secret_input in kinds.managed_kind(kind_of(obj), None).secret_inputs:
+        for secret_input in managed_kind.managed_kind(kind_of(obj), None).secret_inputs:
             *parent, name = secret_input.path
             for _, block in blocks_at(obj["spec"]["forProvider"], tuple(parent)):
                 if isinstance(source := block.get(name), dict):

@@ -6,7 +6,7 @@ import base64
 import pytest
 
 from sailplane.api.objects import Ref, dig
-from sailplane.workflows.tree import read_trees
+from sailplane.workflows.objects.tree import read_trees
 from tests.support import objects as k
 from tests.support.aws import account, resource, with_aws
 from tests.support.shared import sampled, shared_path

@@ -12,7 +12,7 @@ from sailplane.builtin.providers.any_plugin import PluginProvider
 from sailplane.builtin.providers.aws import catalog
 from sailplane.builtin.providers.aws.provider import CATEGORIES
 from sailplane.managed.provider import ProviderSettings
-from sailplane.terraform import crds
+from sailplane.terraform.catalog import crds
 from tests.support import objects as k
 from tests.support.providers import provide
 from tests.support.shared import sampled

@@ -9,7 +9,7 @@ from collections import Counter
 import pytest
 
 from sailplane.api.conditions import find_condition, is_true, is_waiting
-from sailplane.api.failures import ApiError
+from sailplane.api.errors import ApiError
 from sailplane.api.objects import GVK, Ref, dig, name_of
 from tests.support import objects as k
 from tests.support.aws import account, with_aws

@@ -8,7 +8,7 @@ import pytest
 
 from sailplane.api.objects import Ref, dig, name_of
 from sailplane.formats import fieldpath
-from sailplane.workflows.census import Census
+from sailplane.workflows.objects.listing import Census
 from tests.support import objects as k
 from tests.support.aws import last_call, resource, with_aws
 from tests.support.planning import actions, change_of, planned

@@ -16,7 +16,7 @@ import pytest
 
 from sailplane.api.conditions import find_condition
 from sailplane.api.objects import Ref
-from sailplane.workflows.tree import read_trees
+from sailplane.workflows.objects.tree import read_trees
 from tests.support import objects as k
 from tests.support.aws import account, polls, writes_about
 from tests.support.eks import eks_api_server

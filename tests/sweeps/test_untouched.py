@@ -19,13 +19,14 @@ from sailplane.errors import SailplaneError
 from sailplane.managed.annotations import CREATE_SUCCEEDED
 from sailplane.managed.contract import Desired, Memory
 from sailplane.managed.fields import rules
-from sailplane.terraform import cty, kinds
+from sailplane.terraform.catalog import managed_kind
+from sailplane.terraform.catalog.external_names import name_in, named
+from sailplane.terraform.catalog.fields import manifest_path
 from sailplane.terraform.external import TerraformExternal
-from sailplane.terraform.fields import manifest_path
-from sailplane.terraform.lookup import Lookup
-from sailplane.terraform.naming import name_in, named
-from sailplane.terraform.pool import PluginConfig, PluginPool, PoolSettings
-from sailplane.terraform.values import State
+from sailplane.terraform.finding.lookup import Lookup
+from sailplane.terraform.plugin import cty
+from sailplane.terraform.plugin.pool import PluginConfig, PluginPool, PoolSettings
+from sailplane.terraform.plugin.values import State
 from tests.support.shared import sampled
 from tests.sweeps.made_up import REGION, least_manifest, plausible_state
 
@@ -120,7 +121,7 @@ async def outcome(kind, plugin, *, late_initializes):
     desired = Desired(obj, parameters, name, Memory())
     if late_initializes:
         obj = rules.late_initialized(
-            obj, (await external.observe(desired)).late_init, kinds.managed_kind(kind, None)
+            obj, (await external.observe(desired)).late_init, managed_kind.managed_kind(kind, None)
         )
         desired = replace(
             desired, obj=obj, parameters=obj["spec"]["forProvider"], filled=rules.filled_in(obj)

@@ -4,11 +4,11 @@ import asyncio
 from pathlib import Path
 from types import SimpleNamespace
 
-from sailplane.terraform import cty, wire
-from sailplane.terraform.pool import PluginPool
-from sailplane.terraform.process import PluginProcess
-from sailplane.terraform.schema import Attribute, Block, TypeSchema
-from sailplane.terraform.schema_cache import Capabilities
+from sailplane.terraform.plugin import cty, wire
+from sailplane.terraform.plugin.pool import PluginPool
+from sailplane.terraform.plugin.process import PluginProcess
+from sailplane.terraform.plugin.schema import Attribute, Block, TypeSchema
+from sailplane.terraform.plugin.schema_cache import Capabilities
 
 BLOCK = Block({name: Attribute("string", optional=True) for name in ("id", "name", "password")})
 REPORT = """\
@@ -85,8 +85,8 @@ class FakePlugins:
                 SimpleNamespace(close=lambda: None, child=process._child),
             )
 
-        monkeypatch.setattr("sailplane.terraform.process.children.spawn", self._spawn)
-        monkeypatch.setattr("sailplane.terraform.process.UnaryUnaryMethod", self._method)
+        monkeypatch.setattr("sailplane.terraform.plugin.process.children.spawn", self._spawn)
+        monkeypatch.setattr("sailplane.terraform.plugin.process.UnaryUnaryMethod", self._method)
         monkeypatch.setattr(PluginProcess, "_connect", connect)
 
     def pool(self, **capabilities):

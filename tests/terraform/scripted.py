@@ -3,8 +3,8 @@
 from types import SimpleNamespace
 
 from sailplane.managed.contract import Desired, Memory
-from sailplane.terraform.schema import TypeSchema
-from sailplane.terraform.values import Plan, State
+from sailplane.terraform.plugin.schema import TypeSchema
+from sailplane.terraform.plugin.values import Plan, State
 
 
 class ScriptedPlugin:

@@ -1,7 +1,7 @@
 """A small kind with one attribute of each sort, for tests of the bridge's pure parts."""
 
-from sailplane.terraform.catalog import Field
-from sailplane.terraform.schema import Attribute, Block, Nested
+from sailplane.terraform.catalog.rows import Field
+from sailplane.terraform.plugin.schema import Attribute, Block, Nested
 
 DISK = Block(
     {

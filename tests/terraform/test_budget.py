@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from sailplane.terraform.budget import Budget
+from sailplane.terraform.plugin.throttling import Budget
 
 
 @pytest.mark.looptime

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sailplane.errors import SailplaneError
-from sailplane.terraform import cty
+from sailplane.terraform.plugin import cty
 
 NAMES = st.text("abc_", min_size=1, max_size=3)
 TYPES = st.recursive(

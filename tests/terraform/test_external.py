@@ -9,15 +9,15 @@ from sailplane.builtin.providers.aws import catalog
 from sailplane.builtin.providers.aws.cloud import AwsCloud
 from sailplane.errors import SailplaneError
 from sailplane.managed.contract import Account, Mark
-from sailplane.terraform import cty
-from sailplane.terraform.catalog import Naming
-from sailplane.terraform.changes import changes_in
+from sailplane.terraform.catalog.from_schema import row_of
+from sailplane.terraform.catalog.rows import Naming
 from sailplane.terraform.cloud import Cloud, Marked
-from sailplane.terraform.derived import DerivedExternal, Setting
-from sailplane.terraform.deriving import row_of
+from sailplane.terraform.diff.changes import changes_in
 from sailplane.terraform.external import TerraformExternal
-from sailplane.terraform.schema import Attribute, Block
-from sailplane.terraform.values import Diagnostic, Plan, Refused, State
+from sailplane.terraform.plugin import cty
+from sailplane.terraform.plugin.schema import Attribute, Block
+from sailplane.terraform.plugin.values import Diagnostic, Plan, Refused, State
+from sailplane.terraform.schema_only_external import DerivedExternal, Setting
 from tests.terraform.scripted import ScriptedPlugin, after, asking
 
 TEXT, SEEN, NEEDED = (Attribute("string", **{key: True}) for key in ("optional", "computed", "required"))

@@ -8,13 +8,13 @@ import pytest
 
 from sailplane.errors import SailplaneError
 from sailplane.managed.contract import CreateFailed
-from sailplane.terraform import cty, wire
-from sailplane.terraform.changes import changes_in
+from sailplane.terraform.catalog.from_schema import fields_of
 from sailplane.terraform.cloud import Cloud
-from sailplane.terraform.deriving import fields_of
-from sailplane.terraform.plugin import Plugin
-from sailplane.terraform.schema import Attribute, Block, Nested, TypeSchema
-from sailplane.terraform.values import Diagnostic, Refused, State
+from sailplane.terraform.diff.changes import changes_in
+from sailplane.terraform.plugin import cty, wire
+from sailplane.terraform.plugin.client import Plugin
+from sailplane.terraform.plugin.schema import Attribute, Block, Nested, TypeSchema
+from sailplane.terraform.plugin.values import Diagnostic, Refused, State
 from tests.builtin.aws.test_behaviour_rules import cloud as aws_cloud
 from tests.terraform.scripted import ScriptedPlugin, after, asking
 from tests.terraform.test_external import SEEN, TEXT, bridge, derived

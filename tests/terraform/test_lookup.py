@@ -7,11 +7,11 @@ import pytest
 from sailplane.builtin.providers.aws import catalog
 from sailplane.errors import SailplaneError
 from sailplane.managed.contract import Mark
+from sailplane.terraform.catalog.external_names import fill, has_form
 from sailplane.terraform.cloud import Cloud, Marked
 from sailplane.terraform.external import TerraformExternal
-from sailplane.terraform.naming import fill, has_form
-from sailplane.terraform.schema import Attribute, Block
-from sailplane.terraform.values import Diagnostic, Refused, State
+from sailplane.terraform.plugin.schema import Attribute, Block
+from sailplane.terraform.plugin.values import Diagnostic, Refused, State
 from tests.terraform.scripted import ScriptedPlugin, after, asking
 
 OURS, AMAZONS = "arn:aws:iam::123456789012:policy", "arn:aws:iam::aws:policy"

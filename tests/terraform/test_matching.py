@@ -1,7 +1,7 @@
 import pytest
 
-from sailplane.terraform.matching import answers_to
-from sailplane.terraform.schema import Attribute, Block
+from sailplane.terraform.finding.matching import answers_to
+from sailplane.terraform.plugin.schema import Attribute, Block
 
 DATABASE = {
     "id": "db-BBBB",

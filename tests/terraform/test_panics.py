@@ -6,12 +6,12 @@ import pytest
 from structlog.testing import capture_logs
 
 from sailplane.formats.redaction import Redactor
-from sailplane.terraform import cty
 from sailplane.terraform.failures import may_have_acted
-from sailplane.terraform.panics import PanicReader
-from sailplane.terraform.pool import PluginConfig
-from sailplane.terraform.process import PluginGone, PluginPanicked
-from sailplane.terraform.values import Plan, Refused, State
+from sailplane.terraform.plugin import cty
+from sailplane.terraform.plugin.panics import PanicReader
+from sailplane.terraform.plugin.pool import PluginConfig
+from sailplane.terraform.plugin.process import PluginGone, PluginPanicked
+from sailplane.terraform.plugin.values import Plan, Refused, State
 from tests.terraform.fake_process import BLOCK, REPORT, FakePlugins, Panicking, on_wire
 
 pytestmark = pytest.mark.looptime

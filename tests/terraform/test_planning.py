@@ -1,13 +1,13 @@
 from sailplane.formats.redaction import Redactor
 from sailplane.managed.contract import Change
-from sailplane.terraform.catalog import Field
-from sailplane.terraform.changes import changes_in, unrecorded_defaults
-from sailplane.terraform.cty import UNKNOWN
-from sailplane.terraform.late_init import overridden_zeros
-from sailplane.terraform.messages import explain
-from sailplane.terraform.proposal import propose
-from sailplane.terraform.schema import Attribute, Block
-from sailplane.terraform.values import Diagnostic, Plan, State
+from sailplane.terraform.catalog.rows import Field
+from sailplane.terraform.diagnostics import explain
+from sailplane.terraform.diff.changes import changes_in, unrecorded_defaults
+from sailplane.terraform.diff.late_init import overridden_zeros
+from sailplane.terraform.diff.proposal import propose
+from sailplane.terraform.plugin.cty import UNKNOWN
+from sailplane.terraform.plugin.schema import Attribute, Block
+from sailplane.terraform.plugin.values import Diagnostic, Plan, State
 from tests.terraform.server_kind import BLOCK, FIELDS, STATE
 
 

@@ -10,10 +10,10 @@ from sailplane.errors import SailplaneError
 from sailplane.programs.downloads import fetch
 from sailplane.programs.pins import this_platform
 from sailplane.programs.sources import CondaBuild, Pin
-from sailplane.terraform import cty
-from sailplane.terraform.pool import PluginConfig, PluginPool, PoolSettings
-from sailplane.terraform.process import PluginGone, PluginProcess
-from sailplane.terraform.schema_cache import SchemaCache
+from sailplane.terraform.plugin import cty
+from sailplane.terraform.plugin.pool import PluginConfig, PluginPool, PoolSettings
+from sailplane.terraform.plugin.process import PluginGone, PluginProcess
+from sailplane.terraform.plugin.schema_cache import SchemaCache
 from tests.support.plane import plugins_of
 from tests.support.waiting import eventually
 

@@ -5,10 +5,10 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from sailplane.terraform import cty
-from sailplane.terraform.pool import PluginConfig
-from sailplane.terraform.process import PluginGone
-from sailplane.terraform.values import Plan, Refused, State
+from sailplane.terraform.plugin import cty
+from sailplane.terraform.plugin.pool import PluginConfig
+from sailplane.terraform.plugin.process import PluginGone
+from sailplane.terraform.plugin.values import Plan, Refused, State
 from tests.terraform.fake_process import FakePlugins, on_wire
 
 pytestmark = pytest.mark.looptime

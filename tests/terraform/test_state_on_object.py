@@ -1,10 +1,10 @@
 from sailplane.managed.contract import Memory
-from sailplane.terraform.connection import attribute_details
-from sailplane.terraform.fields import to_manifest, to_terraform
-from sailplane.terraform.late_init import late_values
-from sailplane.terraform.record import Record
-from sailplane.terraform.schema import TypeSchema
-from sailplane.terraform.values import State
+from sailplane.terraform.catalog.fields import to_manifest, to_terraform
+from sailplane.terraform.diff.late_init import late_values
+from sailplane.terraform.plugin.schema import TypeSchema
+from sailplane.terraform.plugin.values import State
+from sailplane.terraform.state.connection import attribute_details
+from sailplane.terraform.state.record import Record
 from tests.terraform.server_kind import BLOCK, FIELDS, STATE
 
 SCHEMA = TypeSchema(BLOCK, version=2)

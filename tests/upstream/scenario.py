@@ -4,7 +4,7 @@ import pytest
 
 from sailplane.api.composites import children_of
 from sailplane.api.conditions import find_condition
-from sailplane.api.failures import ApiError, Conflict, NotFound
+from sailplane.api.errors import ApiError, Conflict, NotFound
 from sailplane.api.objects import GVK, Ref, name_of
 from sailplane.formats import fieldpath
 from tests.support import objects as k

@@ -6,11 +6,11 @@ import pytest
 from sailplane.api.objects import GVK, Ref, clone
 from sailplane.managed.contract import ManagedKind
 from sailplane.workflows.plan import printing
-from sailplane.workflows.plan.applying import applied
 from sailplane.workflows.plan.results import Change, Field, Gap, Plan, differences
-from sailplane.workflows.plan.stored import beyond_stored_state
-from sailplane.workflows.plan.summing_up import add_own_difference
-from sailplane.workflows.plan.world import Entry
+from sailplane.workflows.plan.server_side_apply import applied
+from sailplane.workflows.plan.simulated_cluster import Entry
+from sailplane.workflows.plan.stored_state import beyond_stored_state
+from sailplane.workflows.plan.summary import add_own_difference
 from tests.support import objects as k
 from tests.support.aws import last_call, resource, with_aws, writes_about
 from tests.support.packages import install

@@ -16,7 +16,7 @@ from sailplane.errors import SailplaneError
 from sailplane.managed.provider import ProviderSettings
 from sailplane.pipeline.contract import Request, State
 from sailplane.workflows.plan import trust
-from sailplane.workflows.plan.world import World
+from sailplane.workflows.plan.simulated_cluster import World
 from sailplane.workflows.render.functions import _require_local
 from sailplane.workflows.validate.run import ValidateSettings, validate
 from tests.support import objects as k

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator
 
-from sailplane.api.failures import Forbidden, KindNotServed
+from sailplane.api.errors import Forbidden, KindNotServed
 from sailplane.api.objects import CRD, GVK, Obj, controller_of, dig, namespace_of, served_versions, uid_of
 from sailplane.api.reads import Index, Reader
 

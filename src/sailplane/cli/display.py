@@ -10,8 +10,8 @@ import typer
 from sailplane.api.objects import Ref
 from sailplane.cli import options
 from sailplane.formats.text import printable
-from sailplane.workflows.tree import Node, rows
-from sailplane.workflows.waiting import Display
+from sailplane.workflows.objects.tree import Node, rows
+from sailplane.workflows.objects.wait import Display
 
 if TYPE_CHECKING:
     from rich.live import Live

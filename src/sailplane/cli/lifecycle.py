@@ -37,8 +37,8 @@ def init(
 
     from sailplane.api.kinds import CONFIGURATION, FUNCTION, PROVIDER
     from sailplane.workflows.cluster import cluster_to_change
-    from sailplane.workflows.install import Setup, install_into
-    from sailplane.workflows.patience import until_answered
+    from sailplane.workflows.installation.install import Setup, install_into
+    from sailplane.workflows.retry import until_answered
 
     packages = {PROVIDER: provider or (), CONFIGURATION: configuration or (), FUNCTION: function or ()}
     setup = Setup(
@@ -62,7 +62,7 @@ def uninstall(
     folder: Dir = None,
 ) -> None:
     """Remove all claims, XRs, XRDs, managed resources and packages, in that order."""
-    from sailplane.workflows.uninstall import uninstall
+    from sailplane.workflows.installation.uninstall import uninstall
 
     def agrees() -> bool:
         if not yes:

@@ -11,7 +11,7 @@ from sailplane.cli.options import Context, Dir, Format, Kubeconfig, Output, dura
 
 if TYPE_CHECKING:
     from sailplane.local.state import Folder
-    from sailplane.workflows.status import Status
+    from sailplane.workflows.embedded.status import Status
 
 # `up` gives `core start` these itself, to connect it with the other components.
 _WIRING = (
@@ -55,7 +55,7 @@ def up(
 
     from sailplane.cli.manifests import applier
     from sailplane.local.launch import Options
-    from sailplane.workflows.up import up
+    from sailplane.workflows.embedded.up import up
 
     if no_controller and (context.args or workers > 1):
         context.fail(f"with --no-controller, nothing would use {[*context.args, '--workers'][0]}")
@@ -76,7 +76,7 @@ def down(folder: Dir = None) -> None:
     """Stop the embedded control plane. Its objects are kept."""
     import asyncio
 
-    from sailplane.workflows.down import down
+    from sailplane.workflows.embedded.down import down
 
     asyncio.run(down(_folder(folder), say))
 
@@ -88,7 +88,7 @@ def status(
     """Show the embedded control plane's components. Exits with 1 unless all are healthy."""
     import msgspec
 
-    from sailplane.workflows.status import status
+    from sailplane.workflows.embedded.status import status
 
     found = status(_folder(folder))
     typer.echo(msgspec.json.format(msgspec.json.encode(found)) if output is Format.JSON else _as_text(found))
@@ -111,7 +111,7 @@ def logs(
     import asyncio
 
     from sailplane.workflows.cluster import choose_cluster, means_embedded
-    from sailplane.workflows.logs import cluster_logs, local_logs
+    from sailplane.workflows.embedded.logs import cluster_logs, local_logs
 
     def write(text: str) -> None:
         sys.stdout.write(text)
@@ -127,7 +127,7 @@ def logs(
 
 def env(folder: Dir = None) -> None:
     """Print the exports that point kubectl and AWS tools at it: eval "$(sailplane env)"."""
-    from sailplane.workflows.env import shell_lines
+    from sailplane.workflows.embedded.env import shell_lines
 
     typer.echo("\n".join(shell_lines(_folder(folder))))
 

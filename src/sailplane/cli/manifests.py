@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from sailplane.kube.client import Client
     from sailplane.kube.config import ClusterConfig
     from sailplane.workflows.manifests import Manifest
-    from sailplane.workflows.waiting import Display
+    from sailplane.workflows.objects.wait import Display
 
 Work = Callable[["Client", "Display"], Awaitable[None]]
 Files = Annotated[
@@ -37,7 +37,7 @@ def apply(
     folder: Dir = None,
 ) -> None:
     """Create or update objects, waiting for the kinds that the same files install."""
-    from sailplane.workflows.apply import apply
+    from sailplane.workflows.objects.apply import apply
 
     _run(apply, files, wait, timeout, namespace, kubeconfig, context, folder)
 
@@ -55,7 +55,7 @@ def delete(
     folder: Dir = None,
 ) -> None:
     """Delete objects: resources first, then the credentials and providers that they need."""
-    from sailplane.workflows.delete import delete
+    from sailplane.workflows.objects.delete import delete
 
     def agrees() -> bool:
         if yes or not sys.stdin.isatty():
@@ -69,8 +69,8 @@ def delete(
 def applier(files: Sequence[str], timeout: float, *, wait: bool) -> Callable[[Path], Awaitable[None]]:
     """For `up`. The files are read at once, so that a mistake in them starts nothing."""
     from sailplane.kube.config import load_kubeconfig
-    from sailplane.workflows.apply import apply
     from sailplane.workflows.manifests import read_manifests
+    from sailplane.workflows.objects.apply import apply
 
     manifests = read_manifests(files, say)
     return lambda kubeconfig: _on_cluster(

@@ -10,7 +10,7 @@ import typer
 from sailplane.cli.options import Format, duration
 
 if TYPE_CHECKING:
-    from sailplane.engine.leases import LeaseSettings
+    from sailplane.engine.sharding.leases import LeaseSettings
 
 Namespace = Annotated[
     str, typer.Option("--namespace", "-n", envvar="POD_NAMESPACE", help="The control plane's own namespace.")
@@ -56,7 +56,7 @@ ServerSecret = Annotated[
 def leases(
     is_shared: bool, namespace: str, identity: str | None, pool: str, seconds: float
 ) -> "LeaseSettings | None":
-    from sailplane.engine.leases import LeaseSettings
+    from sailplane.engine.sharding.leases import LeaseSettings
 
     name = re.sub(r"[^a-z0-9]+", "-", (identity or f"{socket.gethostname()}-{os.getpid()}").lower()).strip(
         "-"

@@ -61,11 +61,11 @@ def trace(
     from sailplane.kube.client import Client
     from sailplane.kube.settings import ClientSettings
     from sailplane.workflows.cluster import choose_cluster
-    from sailplane.workflows.trace import finding, printing
-    from sailplane.workflows.tree import Node
+    from sailplane.workflows.objects.tree import Node
+    from sailplane.workflows.trace import lookup, printing
 
     cluster = choose_cluster(kubeconfig, context, folder)
-    shown = finding.Shown(secrets, show_package_dependencies, show_package_revisions, runtime_configs)
+    shown = lookup.Shown(secrets, show_package_dependencies, show_package_revisions, runtime_configs)
     if verbose:
         say(f"Using {cluster.origin}.")
 
@@ -81,9 +81,9 @@ def trace(
 
     async def work() -> None:
         async with Client(cluster, ClientSettings(connections=concurrency), lambda _: None) as client:
-            refs, last = await finding.find_refs(client, subject, name, namespace or cluster.namespace), None
+            refs, last = await lookup.find_refs(client, subject, name, namespace or cluster.namespace), None
             while True:
-                roots = await finding.trees_under(client, refs, shown)
+                roots = await lookup.trees_under(client, refs, shown)
                 if (text := text_of(roots)) != last:
                     if last is not None:
                         typer.echo("\x1b[H\x1b[2J" if sys.stdout.isatty() else "\n", nl=False)
@@ -112,7 +112,7 @@ def why(
     from sailplane.formats.text import printable
     from sailplane.kube.client import Client
     from sailplane.workflows.cluster import choose_cluster
-    from sailplane.workflows.trace import finding
+    from sailplane.workflows.trace import lookup
     from sailplane.workflows.trace.why import Cause, warnings_under, why
 
     if not name and "/" not in subject:
@@ -121,8 +121,8 @@ def why(
 
     async def work() -> tuple[str, list[Cause], list[str]]:
         async with Client(cluster, on_warning=lambda _: None) as client:
-            refs = await finding.find_refs(client, subject, name, namespace or cluster.namespace)
-            (root,) = await finding.trees_under(client, refs, finding.Shown(revisions="none"))
+            refs = await lookup.find_refs(client, subject, name, namespace or cluster.namespace)
+            (root,) = await lookup.trees_under(client, refs, lookup.Shown(revisions="none"))
             return str(root.ref), await why(client, root), warnings_under(root)
 
     title, causes, warnings = asyncio.run(work())

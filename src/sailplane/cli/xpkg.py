@@ -150,7 +150,7 @@ def install(
 ) -> None:
     """Install a package in a control plane."""
     from sailplane.cli.manifests import connected
-    from sailplane.workflows.xpkg.installing import install
+    from sailplane.workflows.xpkg.install import install
 
     if runtime_config and kind is Kind.CONFIGURATION:
         raise typer.BadParameter("a configuration has no program", param_hint="--runtime-config")
@@ -184,7 +184,7 @@ def update(
 ) -> None:
     """Change the version of an installed package."""
     from sailplane.cli.manifests import connected
-    from sailplane.workflows.xpkg.installing import update
+    from sailplane.workflows.xpkg.install import update
 
     connected(
         kubeconfig,

@@ -4,11 +4,11 @@ Kubernetes deletes the objects of a deleted CRD past every admission check. The 
 because the garbage collector would delete all that it owns as soon as it had gone.
 """
 
-from sailplane.api.data import data_lost_with
-from sailplane.api.destruction import Cause, Destruction, goes_with_its_kind, kind_approval, objection
 from sailplane.api.lookups import crd_of
 from sailplane.api.objects import CRD, GVK, Obj, Ref, name_of
 from sailplane.api.ownership import is_orphaning
+from sailplane.api.safety.data import data_lost_with
+from sailplane.api.safety.destruction import Cause, Destruction, goes_with_its_kind, kind_approval, objection
 from sailplane.engine.contract import Turn
 from sailplane.formats.text import some_of
 

@@ -9,8 +9,8 @@ from sailplane.composition import revisions
 from sailplane.composition.claims.controller import ClaimReconciler
 from sailplane.composition.composites.controller import CompositeReconciler
 from sailplane.composition.definitions.controller import DefinitionReconciler
-from sailplane.composition.definitions.guard import guard_webhook
-from sailplane.composition.definitions.sides import CLAIMS, COMPOSITES
+from sailplane.composition.definitions.defined_kinds import CLAIMS, COMPOSITES
+from sailplane.composition.definitions.deletion_guard import guard_webhook
 from sailplane.composition.settings import CompositionSettings
 from sailplane.composition.validation import validation_webhook
 from sailplane.engine.contract import Controller, Controllers, Placement

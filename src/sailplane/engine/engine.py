@@ -11,15 +11,15 @@ from typing import Self
 
 from sailplane.api.objects import GVK
 from sailplane.api.reads import Reader
-from sailplane.engine.caches import Caches
+from sailplane.engine.cache.informer import Trim
+from sailplane.engine.cache.informers import Caches
+from sailplane.engine.cache.reader import CacheReader
 from sailplane.engine.contract import Controller
 from sailplane.engine.events import Recorder
-from sailplane.engine.informer import Trim
-from sailplane.engine.leases import LeaseKeeper, LeaseSettings
-from sailplane.engine.reader import CacheReader
 from sailplane.engine.runner import Runner, Shared
 from sailplane.engine.settings import EngineSettings
-from sailplane.engine.share import Share
+from sailplane.engine.sharding.leases import LeaseKeeper, LeaseSettings
+from sailplane.engine.sharding.shard import Share
 from sailplane.engine.writer import Writer
 from sailplane.kube.client import Client
 from sailplane.programs.memory import release_unused

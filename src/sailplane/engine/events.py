@@ -8,7 +8,7 @@ from datetime import datetime
 import structlog
 
 from sailplane import clock
-from sailplane.api.failures import ApiError
+from sailplane.api.errors import ApiError
 from sailplane.api.objects import Obj, name_of, namespace_of, uid_of
 from sailplane.api.writes import Event
 from sailplane.kube.client import Client

@@ -9,19 +9,19 @@ from dataclasses import dataclass
 
 import structlog
 
-from sailplane.api.failures import Conflict, NotFound
+from sailplane.api.errors import Conflict, NotFound
 from sailplane.api.objects import GVK, Key, Obj, Ref
 from sailplane.api.writes import Delete, Event, Write
-from sailplane.engine.caches import Caches
+from sailplane.engine.cache.informers import Caches
+from sailplane.engine.cache.reader import CacheReader
+from sailplane.engine.cache.subscriptions import Subscriber
 from sailplane.engine.contract import FAILED, Controller, Placement, Result
 from sailplane.engine.events import Recorder
-from sailplane.engine.measuring import Meter
-from sailplane.engine.queue import WorkQueue
-from sailplane.engine.reader import CacheReader
+from sailplane.engine.metrics import Meter
 from sailplane.engine.settings import EngineSettings
-from sailplane.engine.share import Share, require_tenure
-from sailplane.engine.slots import LEADING, slot_of
-from sailplane.engine.subscriptions import Subscriber
+from sailplane.engine.sharding.assignment import LEADING, slot_of
+from sailplane.engine.sharding.shard import Share, require_tenure
+from sailplane.engine.workqueue import WorkQueue
 from sailplane.engine.writer import Writer
 from sailplane.errors import SailplaneError
 from sailplane.kube.client import Client

@@ -4,7 +4,7 @@ That of a custom kind comes from its CRD, since the API server publishes its Ope
 a change, and announces that by no event.
 """
 
-from sailplane.api.failures import KindNotServed, NotFound
+from sailplane.api.errors import KindNotServed, NotFound
 from sailplane.api.objects import CRD, GVK, SECRET, Obj, dig, name_of, served_version, uid_of
 from sailplane.formats.openapi import component, schema_in
 from sailplane.kube.client import Client

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 
-from sailplane.api.failures import Conflict, Invalid, NotFound
+from sailplane.api.errors import Conflict, Invalid, NotFound
 from sailplane.api.objects import GVK, NAMESPACE, Key, Obj, Ref, dig, finalizers_of, is_deleting, uid_of
 from sailplane.api.writes import Apply, Create, Delete, Patch, SetStatus, Write
-from sailplane.engine import noops
-from sailplane.engine.caches import Caches
-from sailplane.engine.informer import applied_entries
-from sailplane.engine.store import version_of
-from sailplane.engine.subscriptions import Subscriber
+from sailplane.engine import noop_writes
+from sailplane.engine.cache.informer import applied_entries
+from sailplane.engine.cache.informers import Caches
+from sailplane.engine.cache.store import version_of
+from sailplane.engine.cache.subscriptions import Subscriber
 from sailplane.kube.client import Client
 
 
@@ -38,7 +38,7 @@ class Writer:
             if version_of(result) != version_of(cached):
                 writing.version = version_of(result)
         if isinstance(write, Apply) and informer.store.get(key):
-            informer.applies.setdefault(key, {})[write.manager] = noops.fingerprint(result, write.obj)
+            informer.applies.setdefault(key, {})[write.manager] = noop_writes.fingerprint(result, write.obj)
         return result
 
     async def _send(self, write: Write, cached: Obj | None) -> Obj | None:
@@ -106,16 +106,16 @@ def _unless_replaced(obj: Obj) -> Iterator[None]:
 def _as_it_stands(write: Write, cached: Obj | None, sent: Mapping[str, bytes]) -> Obj | None:
     """The object, if the write would leave it as it is."""
     match write:
-        case Patch(obj, changes, conditional=True) if not noops.patch_changes(obj, changes):
+        case Patch(obj, changes, conditional=True) if not noop_writes.patch_changes(obj, changes):
             return obj
         case SetStatus(obj, status) if (obj.get("status") or {}) == status:
             return obj
         case Apply(obj, manager) if cached:
-            if sent.get(manager) == noops.fingerprint(cached, obj):
+            if sent.get(manager) == noop_writes.fingerprint(cached, obj):
                 return cached
             for entry in applied_entries(cached):
                 if (entry.get("manager"), entry.get("apiVersion")) == (manager, obj["apiVersion"]):
-                    return None if noops.apply_changes(cached, obj, entry["fieldsV1"]) else cached
+                    return None if noop_writes.apply_changes(cached, obj, entry["fieldsV1"]) else cached
     return None
 
 

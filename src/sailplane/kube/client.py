@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 import structlog
 
-from sailplane.api.failures import ApiError, Expired, Invalid, KindNotServed
+from sailplane.api.errors import ApiError, Expired, Invalid, KindNotServed
 from sailplane.api.kinds import POD, SERVICE_ACCOUNT
 from sailplane.api.objects import CRD, GVK, SECRET, Obj, Resource, dig, is_deleting, name_of, namespace_of
 from sailplane.kube.config import ClusterConfig

@@ -18,7 +18,7 @@ from pathlib import Path
 import msgspec
 import structlog
 
-from sailplane.api.failures import Unreachable
+from sailplane.api.errors import Unreachable
 from sailplane.kube.config import ClusterConfig, ExecPlugin, Pem
 from sailplane.kube.settings import ClientSettings
 from sailplane.programs import children

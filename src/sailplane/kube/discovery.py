@@ -9,7 +9,7 @@ import itertools
 from collections import defaultdict
 from urllib.parse import quote
 
-from sailplane.api.failures import ApiError, KindNotServed, NotFound
+from sailplane.api.errors import ApiError, KindNotServed, NotFound
 from sailplane.api.objects import GVK, Resource
 from sailplane.kube.transport import Transport
 

@@ -5,20 +5,20 @@ from typing import Any
 
 import msgspec
 
-from sailplane.api import failures
+from sailplane.api import errors
 from sailplane.api.objects import Obj, dig
 
-_BY_CODE: dict[int, type[failures.ApiError]] = {
-    400: failures.Invalid,
-    401: failures.Forbidden,
-    403: failures.Forbidden,
-    409: failures.Conflict,
-    410: failures.Expired,
-    413: failures.Invalid,
-    422: failures.Invalid,
-    502: failures.Unreachable,
-    503: failures.Unreachable,
-    504: failures.Unreachable,
+_BY_CODE: dict[int, type[errors.ApiError]] = {
+    400: errors.Invalid,
+    401: errors.Forbidden,
+    403: errors.Forbidden,
+    409: errors.Conflict,
+    410: errors.Expired,
+    413: errors.Invalid,
+    422: errors.Invalid,
+    502: errors.Unreachable,
+    503: errors.Unreachable,
+    504: errors.Unreachable,
 }
 
 # Server-side apply reports an object that does not fit its schema as an internal error.
@@ -28,7 +28,7 @@ _MISFIT = "failed to create typed patch object"
 _QUOTATION = re.compile(r'(, got |Invalid value: (?="?(?:\{|map\[))|cannot unmarshal ).*', re.DOTALL)
 
 
-def failure_of_answer(code: int, body: bytes) -> failures.ApiError:
+def failure_of_answer(code: int, body: bytes) -> errors.ApiError:
     try:
         status = msgspec.json.decode(body)
     except msgspec.DecodeError:
@@ -38,21 +38,21 @@ def failure_of_answer(code: int, body: bytes) -> failures.ApiError:
     return failure_of_status({**status, "code": code})
 
 
-def failure_of_status(status: Obj) -> failures.ApiError:
+def failure_of_status(status: Obj) -> errors.ApiError:
     code, reason = status.get("code") or 0, status.get("reason") or ""
     message = status.get("message") or f"the server answered {code}"
-    kind = _BY_CODE.get(code, failures.ApiError)
+    kind = _BY_CODE.get(code, errors.ApiError)
     if code == 404:
         # Only an answer that names the object says that it is absent. Any other is about the path.
-        kind = failures.NotFound if dig(status, "details", "name") else failures.KindNotServed
+        kind = errors.NotFound if dig(status, "details", "name") else errors.KindNotServed
     elif code == 401:
         message = "the cluster did not accept the credentials; they may have expired, or be another cluster's"
     elif reason == "AlreadyExists":
-        kind = failures.AlreadyExists
+        kind = errors.AlreadyExists
     elif _MISFIT in message:
-        kind = failures.Invalid
+        kind = errors.Invalid
     elif "Too large resource version" in message:  # The store was restored, or replaced.
-        kind = failures.Expired
+        kind = errors.Expired
     return kind(message, code=code, reason=reason)
 
 

@@ -19,7 +19,7 @@ import msgspec
 from yarl import URL
 
 from sailplane import metrics
-from sailplane.api.failures import ApiError, Unreachable
+from sailplane.api.errors import ApiError, Unreachable
 from sailplane.kube.config import ClusterConfig
 from sailplane.kube.credentials import Credentials
 from sailplane.kube.proxies import proxy_for

@@ -19,7 +19,7 @@ import time
 from collections.abc import AsyncGenerator, Callable
 from dataclasses import dataclass
 
-from sailplane.api.failures import ApiError, Expired
+from sailplane.api.errors import ApiError, Expired
 from sailplane.api.objects import GVK, Obj, dig
 from sailplane.kube.client import Client, unchanged
 from sailplane.kube.settings import ClientSettings

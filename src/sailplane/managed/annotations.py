@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
+from sailplane.api.backups import is_restored
 from sailplane.api.objects import Obj, annotations_of, dig, finalizers_of
-from sailplane.api.restoring import is_restored
 
 FINALIZER = "finalizer.managedresource.crossplane.io"
 MANAGER = "managed.crossplane.io/reconciler"

@@ -15,7 +15,7 @@ from sailplane.api.objects import GVK, Obj
 from sailplane.api.reads import Reader
 from sailplane.api.writes import Write
 from sailplane.errors import SailplaneError
-from sailplane.managed.references.links import Link
+from sailplane.managed.references.annotation import Link
 
 FieldPattern: TypeAlias = tuple[str, ...]
 """A path below `spec.forProvider`, in which "*" stands for every item of a list."""
@@ -267,7 +267,7 @@ class ManagedKind:
     """Whether the external name defaults to the object's name, instead of being chosen by the cloud."""
 
     holds_data: bool = True
-    """As its CRD says. See `api/data.py`."""
+    """As its CRD says. See `api/safety/data.py`."""
     always_exists: bool = False
     """True for a setting, such as a bucket's versioning. Finding one is no collision, and needs no adoption."""
 
@@ -283,7 +283,7 @@ class ManagedKind:
     unguarded: Collection[FieldPattern] = ()
     managed_elsewhere: Collection[FieldPattern] = ()
     replaceable: Collection[FieldPattern] = ()
-    """These four overrule the rules in `fields/rules.py`, as `terraform/behaviour.py` describes. They have no "*"."""
+    """These four overrule the rules in `fields/rules.py`; see `terraform/catalog/behaviour.py`. They have no "*"."""
 
     immutable: Collection[FieldPattern] = ()
     """The parameters of which it is known, without the cloud, that a change needs a replacement."""

@@ -14,20 +14,19 @@ from datetime import datetime
 import structlog
 
 from sailplane import clock
-from sailplane.api.failures import NotFound
+from sailplane.api.errors import NotFound
 from sailplane.api.objects import Key, Obj, Ref, annotations_of, dig, uid_of
-from sailplane.api.polling import own_poll_interval
+from sailplane.api.poll_interval import own_poll_interval
 from sailplane.engine.contract import DONE, Controller, Placement, Result, Turn
 from sailplane.errors import SailplaneError
 from sailplane.formats.redaction import Redactor
-from sailplane.managed import spare_credentials
 from sailplane.managed.annotations import CREATE_SUCCEEDED, external_name_of, without_finalizer
 from sailplane.managed.contract import External, ManagedKind
 from sailplane.managed.kinds import ManagedKinds
-from sailplane.managed.leased import Leased
+from sailplane.managed.lease_guard import Leased
 from sailplane.managed.lifecycle.act import Actor
 from sailplane.managed.lifecycle.convergence import Attempts
-from sailplane.managed.lifecycle.creating import Creator
+from sailplane.managed.lifecycle.create import Creator
 from sailplane.managed.lifecycle.decide import Decider
 from sailplane.managed.lifecycle.decisions import (
     Create,
@@ -44,9 +43,10 @@ from sailplane.managed.lifecycle.decisions import (
 from sailplane.managed.lifecycle.resource import ManagedResource
 from sailplane.managed.lifecycle.stages import ObjectGone, Reason, StageFailed, stage
 from sailplane.managed.lifecycle.writer import ObjectWriter
-from sailplane.managed.measuring import Measured, Meter
-from sailplane.managed.memory import MemoryStore
-from sailplane.managed.passwords import keeping_passwords
+from sailplane.managed.metrics import Measured, Meter
+from sailplane.managed.provider_configs import spare_credentials
+from sailplane.managed.saved_state import MemoryStore
+from sailplane.managed.secrets.passwords import keeping_passwords
 from sailplane.managed.settings import ManagedSettings
 from sailplane.secret_stores.publishing import Stores
 

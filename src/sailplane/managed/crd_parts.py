@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from sailplane.api.data import HOLDS_DATA
 from sailplane.api.objects import CRD, Obj
+from sailplane.api.safety.data import HOLDS_DATA
 
 STRING: Obj = {"type": "string"}
 BOOLEAN: Obj = {"type": "boolean"}

@@ -8,7 +8,7 @@ from sailplane.api.objects import Obj, clone, dig
 from sailplane.api.redaction import HIDDEN, without_secret_data
 from sailplane.formats import fieldpath
 from sailplane.managed.contract import FieldPattern, Location, ManagedKind
-from sailplane.managed.fields.items import counterparts
+from sailplane.managed.fields.list_items import counterparts
 from sailplane.managed.references.in_lists import with_resolved
 
 SECTIONS = ("forProvider", "initProvider")

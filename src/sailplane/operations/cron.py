@@ -6,7 +6,7 @@ from datetime import datetime
 from sailplane import clock
 from sailplane.api import conditions
 from sailplane.api.conditions import Condition
-from sailplane.api.failures import AlreadyExists, ApiError
+from sailplane.api.errors import AlreadyExists, ApiError
 from sailplane.api.kinds import CRON_OPERATION
 from sailplane.api.objects import Key, dig, is_deleting, is_paused
 from sailplane.api.writes import Create, Delete, SetStatus

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from sailplane import clock
 from sailplane.api import conditions
 from sailplane.api.conditions import Condition, find_condition, with_conditions
-from sailplane.api.failures import ApiError
+from sailplane.api.errors import ApiError
 from sailplane.api.kinds import OPERATION
 from sailplane.api.objects import Key, Obj, Ref, dig, is_deleting, is_paused, name_of, uid_of
-from sailplane.api.permissions import with_cure
+from sailplane.api.rbac_hints import with_cure
 from sailplane.api.reads import Reader
 from sailplane.api.roles import WRITE
 from sailplane.api.writes import Apply, Event, SetStatus

@@ -7,7 +7,7 @@ from contextlib import suppress
 from sailplane import clock
 from sailplane.api import conditions
 from sailplane.api.conditions import Condition
-from sailplane.api.failures import AlreadyExists, ApiError
+from sailplane.api.errors import AlreadyExists, ApiError
 from sailplane.api.kinds import WATCH_OPERATION
 from sailplane.api.objects import (
     GVK,
@@ -21,7 +21,7 @@ from sailplane.api.objects import (
     namespace_of,
     uid_of,
 )
-from sailplane.api.permissions import with_cure
+from sailplane.api.rbac_hints import with_cure
 from sailplane.api.roles import READ
 from sailplane.api.writes import SetStatus
 from sailplane.engine.contract import DONE, Controller, Controllers, Result, Turn

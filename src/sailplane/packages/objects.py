@@ -6,7 +6,6 @@ The package is an owner beside its revision. So what a new version drops stays u
 import asyncio
 from collections.abc import Iterable, Sequence
 
-from sailplane.api.fitting import pruned
 from sailplane.api.objects import (
     CRD,
     GVK,
@@ -20,10 +19,11 @@ from sailplane.api.objects import (
     uid_of,
 )
 from sailplane.api.reads import Reader
+from sailplane.api.schemas.prune import pruned
 from sailplane.api.writes import Apply, Patch, Write
 from sailplane.engine.contract import Turn
 from sailplane.errors import SailplaneError
-from sailplane.packages.holders import is_ours, owners_of, require_free
+from sailplane.packages.owners import is_ours, owners_of, require_free
 from sailplane.packages.types import FUNCTIONS, MANAGER
 
 

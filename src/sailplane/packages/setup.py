@@ -25,22 +25,22 @@ from sailplane.builtin.table import Builtins
 from sailplane.engine.contract import Controller, Controllers, Placement, Reconciler
 from sailplane.kube.client import Client
 from sailplane.oci.client import Registries
-from sailplane.packages import activation
-from sailplane.packages.builtin_revisions import BuiltinRevisions
-from sailplane.packages.deletion_protection import reconcile_protection
+from sailplane.packages.controller import Packages
+from sailplane.packages.crds import activation
+from sailplane.packages.crds.controller import ServedKinds
+from sailplane.packages.crds.install import Installer
+from sailplane.packages.deletion.protection import reconcile_protection
 from sailplane.packages.dependencies.resolver import Resolver
-from sailplane.packages.installing import Installer
-from sailplane.packages.package import Packages
-from sailplane.packages.pulled_revisions import PulledRevisions
-from sailplane.packages.pulling import Puller
-from sailplane.packages.revision import Revisions
+from sailplane.packages.pull import Puller
+from sailplane.packages.revisions.builtin import BuiltinRevisions
+from sailplane.packages.revisions.controller import Revisions
+from sailplane.packages.revisions.pulled import PulledRevisions
+from sailplane.packages.revisions.resolve import Vetter
 from sailplane.packages.runtime.dedicated import Dedicated
-from sailplane.packages.runtime.deploying import Deployer
-from sailplane.packages.runtime.processes import Ports, Processes
-from sailplane.packages.serving import ServedKinds
+from sailplane.packages.runtime.deploy import Deployer
+from sailplane.packages.runtime.process_controller import Ports, Processes
 from sailplane.packages.settings import PackageSettings, Runtime
 from sailplane.packages.types import TYPES
-from sailplane.packages.vetting import Vetter
 from sailplane.secret_stores.publishing import Stores
 
 

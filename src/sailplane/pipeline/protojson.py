@@ -6,8 +6,8 @@ from typing import Any, Literal
 import msgspec
 
 from sailplane.api.conditions import Condition
-from sailplane.api.modelling import Model, decode
 from sailplane.api.objects import GVK, Obj
+from sailplane.api.schemas.model_crds import Model, decode
 from sailplane.formats.durations import parse_duration
 from sailplane.pipeline.contract import (
     CAPABILITIES,

@@ -1,8 +1,8 @@
 """Answers what functions require, by reads that subscribe like any other."""
 
-from sailplane.api.failures import ApiError, KindNotServed
+from sailplane.api.errors import ApiError, KindNotServed
 from sailplane.api.objects import Obj
-from sailplane.api.permissions import with_cure
+from sailplane.api.rbac_hints import with_cure
 from sailplane.api.reads import Reader
 from sailplane.api.roles import READ
 from sailplane.errors import SailplaneError

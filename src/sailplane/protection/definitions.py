@@ -4,15 +4,15 @@ import asyncio
 from functools import partial
 
 from sailplane.api.admission import VALIDATION, Ruling, Webhook, rule
-from sailplane.api.cascades import deletion_objection, objects_of, stakes_of, unknown_objection
-from sailplane.api.data import HOLDS_DATA, categories_of
-from sailplane.api.destruction import Objection
-from sailplane.api.failures import Forbidden, KindNotServed
+from sailplane.api.errors import Forbidden, KindNotServed
 from sailplane.api.kinds import CONFIGURATION, MRD, XRD
 from sailplane.api.objects import CRD, Obj, Ref, annotations_of, dig, is_deleting, name_of
 from sailplane.api.ownership import controls
 from sailplane.api.reads import Reader, Readers
-from sailplane.api.schema_edits import pruning_objection
+from sailplane.api.safety.cascades import deletion_objection, objects_of, stakes_of, unknown_objection
+from sailplane.api.safety.data import HOLDS_DATA, categories_of
+from sailplane.api.safety.destruction import Objection
+from sailplane.api.xrd.schema_edits import pruning_objection
 
 _CRDS, _XRDS = "customresourcedefinitions", "compositeresourcedefinitions"
 _CONFIGURATIONS, _MRDS = "configurations", "managedresourcedefinitions"

@@ -6,9 +6,9 @@ from functools import partial
 from sailplane import clock
 from sailplane.api import conditions
 from sailplane.api.admission import NO_USAGES, Ruling, Webhook, rule
-from sailplane.api.failures import ApiError, Conflict
+from sailplane.api.errors import ApiError, Conflict
 from sailplane.api.objects import GVK, Key, Obj, Ref, annotations_of, dig, is_deleting, is_paused, uid_of
-from sailplane.api.permissions import with_cure
+from sailplane.api.rbac_hints import with_cure
 from sailplane.api.reads import Reader
 from sailplane.api.roles import WRITE
 from sailplane.api.usages import IN_USE, USAGE_KINDS, party

@@ -9,10 +9,10 @@ from typing import Any, Self, get_args, get_type_hints
 
 import msgspec
 
-from sailplane.api.modelling import decode
 from sailplane.api.objects import Obj, clone, dig, uid_of
 from sailplane.api.redaction import HIDDEN
-from sailplane.engine.share import require_tenure
+from sailplane.api.schemas.model_crds import decode
+from sailplane.engine.sharding.shard import require_tenure
 from sailplane.errors import SailplaneError
 from sailplane.formats.fieldpath import lies_in
 from sailplane.formats.redaction import Redactor

@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import Any, get_type_hints
 
 from sailplane.api.conditions import READY, is_true
-from sailplane.api.modelling import decode
 from sailplane.api.objects import GVK, Obj, clone
+from sailplane.api.schemas.model_crds import decode
 from sailplane.errors import SailplaneError
 from sailplane.formats.patches import merged
 from sailplane.formats.redaction import Redactor

@@ -7,17 +7,17 @@ from typing import Any, get_type_hints
 
 import msgspec
 
-from sailplane.api.modelling import decode
 from sailplane.api.objects import GVK, Obj, clone
 from sailplane.api.reads import Reader
+from sailplane.api.schemas.model_crds import decode
 from sailplane.errors import SailplaneError
 from sailplane.formats.redaction import Redactor
 from sailplane.managed import crd_parts as parts
-from sailplane.managed.configs import SECRET_KEY, Config, Configs, Groups
 from sailplane.managed.contract import External, ManagedKind, SecretInput
-from sailplane.managed.declared import Connecting, DeclaredProvider, account_under
 from sailplane.managed.parameters import blocks_at, strings_in
 from sailplane.managed.provider import ProviderSettings
+from sailplane.managed.provider_configs.configs import SECRET_KEY, Config, Configs, Groups
+from sailplane.managed.static_provider import Connecting, DeclaredProvider, account_under
 from sailplane.sdk.calling import call
 from sailplane.sdk.comparing import blocks_in
 from sailplane.sdk.external import SdkExternal, Shape

@@ -5,32 +5,32 @@ from typing import Annotated, Any, TypeAlias, TypeVar
 
 import msgspec
 
-from sailplane.api import modelling
 from sailplane.api.objects import Obj
+from sailplane.api.schemas import model_crds
 from sailplane.errors import SailplaneError
-from sailplane.managed.configs import CREDENTIALS
 from sailplane.managed.contract import FieldPattern
+from sailplane.managed.provider_configs.configs import CREDENTIALS
 
 _T = TypeVar("_T")
 SECRET, SOURCED, IMMUTABLE = "x-sailplane-secret", "x-sailplane-credentials", "x-sailplane-immutable"
 SUFFIX = "SecretRef"
 
 
-class Model(modelling.Model):
+class Model(model_crds.Model):
     """Fields are snake_case here and camelCase in manifests. In `Annotated`, a string describes the field."""
 
 
-Secret: TypeAlias = Annotated[str, modelling.Keywords(**{SECRET: True})]
+Secret: TypeAlias = Annotated[str, model_crds.Keywords(**{SECRET: True})]
 """A field `token` is `tokenSecretRef` in a manifest. The code gets the value, and no status or message shows it."""
-Credentials: TypeAlias = Annotated[str, modelling.Keywords(**{SOURCED: True})]
+Credentials: TypeAlias = Annotated[str, model_crds.Keywords(**{SOURCED: True})]
 """For a ProviderConfig: Crossplane's usual `source` and `secretRef`. The code gets the text."""
-Immutable: TypeAlias = Annotated[_T, modelling.Keywords(**{IMMUTABLE: True})]
+Immutable: TypeAlias = Annotated[_T, model_crds.Keywords(**{IMMUTABLE: True})]
 """A change needs a new resource, and so waits for the user's approval."""
 
 
 def schema_of(model: Any) -> Obj:
     try:
-        return modelling.schema_of(model)
+        return model_crds.schema_of(model)
     except (TypeError, ValueError, NameError, RecursionError) as error:
         raise SailplaneError(
             f"{getattr(model, '__name__', model)} must be a Model of str, int, float, bool, Literal, list, dict, "

@@ -11,19 +11,19 @@ from collections.abc import Callable, Sequence
 from sailplane.api.composites import storage_gvk
 from sailplane.api.objects import CRD, Obj
 from sailplane.engine.engine import Engine
-from sailplane.engine.leases import LeaseSettings
 from sailplane.engine.settings import EngineSettings
+from sailplane.engine.sharding.leases import LeaseSettings
 from sailplane.errors import SailplaneError
 from sailplane.formats.durations import parse_duration
 from sailplane.formats.images import dns_label
 from sailplane.formats.yaml import dump
 from sailplane.kube.client import Client
 from sailplane.kube.config import in_cluster, load_kubeconfig
-from sailplane.managed.config_usage import config_controller
 from sailplane.managed.controller import ManagedSettings, managed_controller
-from sailplane.managed.declared import DeclaredProvider
 from sailplane.managed.kinds import ManagedKinds
 from sailplane.managed.provider import Offer, ProviderSettings
+from sailplane.managed.provider_configs.usage import config_controller
+from sailplane.managed.static_provider import DeclaredProvider
 from sailplane.secret_stores.publishing import Stores
 from sailplane.telemetry import configure_logs
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from sailplane.errors import SailplaneError
-from sailplane.managed.configs import Groups
 from sailplane.managed.provider import ProviderSettings
+from sailplane.managed.provider_configs.configs import Groups
 from sailplane.sdk.implementation import Implementation
 from sailplane.sdk.resources import Resource
 

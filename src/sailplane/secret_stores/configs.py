@@ -7,7 +7,7 @@ from pathlib import Path
 import aiohttp
 
 from sailplane.api.certificates import value_in
-from sailplane.api.failures import KindNotServed
+from sailplane.api.errors import KindNotServed
 from sailplane.api.kinds import STORE_CONFIG
 from sailplane.api.objects import GVK, SECRET, Obj, dig, name_of
 from sailplane.api.reads import Reader

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from sailplane.api.certificates import value_in
-from sailplane.api.failures import NotFound
+from sailplane.api.errors import NotFound
 from sailplane.api.objects import SECRET, annotations_of, labels_of
 from sailplane.kube.client import Client
 from sailplane.secret_stores.contract import Entry

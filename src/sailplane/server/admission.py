@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 import structlog
 
 from sailplane.api.admission import CONFIGURATION, Webhook, Webhooks
-from sailplane.api.failures import Invalid
+from sailplane.api.errors import Invalid
 from sailplane.api.objects import name_of
 from sailplane.builtin.table import Builtins
 from sailplane.errors import SailplaneError
@@ -16,8 +16,8 @@ from sailplane.kube.client import Client
 from sailplane.server import listeners
 from sailplane.server.settings import CoreSettings
 from sailplane.server.webhooks import configurations, webhook_application
-from sailplane.workflows.certificates import keep_certificates
-from sailplane.workflows.patience import until_answered
+from sailplane.workflows.installation.certificates import keep_certificates
+from sailplane.workflows.retry import until_answered
 
 log = structlog.get_logger()
 

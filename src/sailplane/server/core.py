@@ -11,21 +11,21 @@ from pathlib import Path
 import structlog
 
 from sailplane.api.admission import Webhooks
-from sailplane.api.failures import KindNotServed
+from sailplane.api.errors import KindNotServed
 from sailplane.api.kinds import MRD, XRD
 from sailplane.api.objects import CRD
 from sailplane.builtin.installed import Functions
 from sailplane.builtin.table import Builtins
 from sailplane.composition import setup as composition
 from sailplane.engine.engine import Engine
-from sailplane.engine.leases import LeaseSettings
 from sailplane.engine.settings import EngineSettings
+from sailplane.engine.sharding.leases import LeaseSettings
 from sailplane.kube.client import Client
 from sailplane.kube.settings import ClientSettings
 from sailplane.oci.client import Registries
 from sailplane.operations import setup as operations
 from sailplane.packages import setup as packages
-from sailplane.packages.crds import drop_provider_schemas
+from sailplane.packages.crds.decide import drop_provider_schemas
 from sailplane.protection import definitions
 from sailplane.protection import setup as protection
 from sailplane.rbac import setup as rbac
@@ -38,7 +38,7 @@ from sailplane.server.probes import METRICS, Pulse, answering
 from sailplane.server.settings import CoreSettings, ServerSettings
 from sailplane.workflows.cluster import cluster_to_change
 from sailplane.workflows.live_reader import ListingReader
-from sailplane.workflows.patience import until_answered
+from sailplane.workflows.retry import until_answered
 
 log = structlog.get_logger()
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from sailplane.builtin.installed import FunctionSettings
 from sailplane.composition.settings import CompositionSettings
-from sailplane.engine.leases import LeaseSettings
 from sailplane.engine.settings import EngineSettings
+from sailplane.engine.sharding.leases import LeaseSettings
 from sailplane.managed.provider import ProviderSettings
 from sailplane.packages.settings import PackageSettings
 

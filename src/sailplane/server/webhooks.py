@@ -9,7 +9,7 @@ from aiohttp import web
 
 from sailplane import metrics
 from sailplane.api.admission import CONFIGURATION, Webhook, Webhooks
-from sailplane.api.failures import ApiError
+from sailplane.api.errors import ApiError
 from sailplane.api.objects import GVK, Obj
 from sailplane.builtin.table import Builtins
 from sailplane.errors import SailplaneError

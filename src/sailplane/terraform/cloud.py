@@ -6,7 +6,7 @@ from datetime import datetime
 
 from sailplane.api.objects import Obj
 from sailplane.managed.contract import Account, Desired, Mark
-from sailplane.terraform.values import Values
+from sailplane.terraform.plugin.values import Values
 
 
 @dataclass(frozen=True, slots=True)

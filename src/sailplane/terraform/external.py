@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
-from sailplane.api.destruction import APPROVE_REPLACEMENT
 from sailplane.api.objects import Obj, annotations_of, dig
 from sailplane.api.policies import Policies
+from sailplane.api.safety.destruction import APPROVE_REPLACEMENT
 from sailplane.errors import SailplaneError
 from sailplane.formats.redaction import Redactor
 from sailplane.managed.annotations import CREATE_PENDING, CREATE_SUCCEEDED
@@ -23,42 +23,42 @@ from sailplane.managed.contract import (
 )
 from sailplane.managed.fields.paths import without
 from sailplane.managed.parameters import strings_in
-from sailplane.terraform import successors
-from sailplane.terraform.catalog import Row
-from sailplane.terraform.changes import changes_in
-from sailplane.terraform.cloud import Cloud
-from sailplane.terraform.comparison import compare
-from sailplane.terraform.connection import attribute_details
-from sailplane.terraform.cty import with_stand_ins
-from sailplane.terraform.deletion_options import state_to_delete
-from sailplane.terraform.duplicates import CreateWatch
-from sailplane.terraform.failures import may_have_acted
-from sailplane.terraform.fields import (
+from sailplane.terraform.catalog.external_names import named
+from sailplane.terraform.catalog.fields import (
     manifest_path,
     sensitive_values,
     to_manifest,
     to_terraform,
     unknown_to_plugin,
 )
-from sailplane.terraform.filling import accepted_values
-from sailplane.terraform.identity import former_identity_of, identity_of
-from sailplane.terraform.late_init import late_values
-from sailplane.terraform.lookup import Lookup
-from sailplane.terraform.messages import explain
-from sailplane.terraform.naming import named
-from sailplane.terraform.occupants import find_occupant, merely_echoes, refuse_to_displace
-from sailplane.terraform.planner import Planner
-from sailplane.terraform.plugin import Plugin
-from sailplane.terraform.proposal import propose
-from sailplane.terraform.record import Record
-from sailplane.terraform.search import search
-from sailplane.terraform.unconfirmed import (
+from sailplane.terraform.catalog.rows import Row
+from sailplane.terraform.cloud import Cloud
+from sailplane.terraform.diagnostics import explain
+from sailplane.terraform.diff.changes import changes_in
+from sailplane.terraform.diff.comparison import compare
+from sailplane.terraform.diff.late_init import late_values
+from sailplane.terraform.diff.late_init_probes import accepted_values
+from sailplane.terraform.diff.planner import Planner
+from sailplane.terraform.diff.proposal import propose
+from sailplane.terraform.failures import may_have_acted
+from sailplane.terraform.finding import recreated
+from sailplane.terraform.finding.duplicates import CreateWatch
+from sailplane.terraform.finding.identity import former_identity_of, identity_of
+from sailplane.terraform.finding.lookup import Lookup
+from sailplane.terraform.finding.lost_creates import search
+from sailplane.terraform.finding.name_conflicts import find_occupant, merely_echoes, refuse_to_displace
+from sailplane.terraform.plugin.client import Plugin
+from sailplane.terraform.plugin.cty import with_stand_ins
+from sailplane.terraform.plugin.values import Plan, Refused, State, Values
+from sailplane.terraform.state.connection import attribute_details
+from sailplane.terraform.state.deletion_options import state_to_delete
+from sailplane.terraform.state.record import Record
+from sailplane.terraform.state.unconfirmed import (
     after_failed_create,
     publishable,
     still_unconfirmed,
     unconfirmed_in,
 )
-from sailplane.terraform.values import Plan, Refused, State, Values
 
 _HISTORY = frozenset({CREATE_PENDING, CREATE_SUCCEEDED})
 
@@ -96,7 +96,7 @@ class TerraformExternal(External):
                 self._found = None
             if self._found is None:
                 return None
-            is_successor = await successors.is_successor(self._lookup, desired, self._found.values)
+            is_successor = await recreated.is_successor(self._lookup, desired, self._found.values)
             self._unconfirmed = await unconfirmed_in(self._found, config, desired, self._lookup)
             if not desired.compare:
                 return Observation(await self._facts(desired, self._found), is_successor=is_successor)

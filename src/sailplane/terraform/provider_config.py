@@ -6,13 +6,13 @@ from typing import Any
 from sailplane.api.objects import Obj
 from sailplane.errors import SailplaneError
 from sailplane.managed import crd_parts as parts
-from sailplane.managed.configs import SECRET_KEY, Config
-from sailplane.terraform.catalog import Field
-from sailplane.terraform.crds import shaped
-from sailplane.terraform.deriving import fields_of
-from sailplane.terraform.fields import Fields, to_terraform
-from sailplane.terraform.pool import PluginConfig
-from sailplane.terraform.schema import Block
+from sailplane.managed.provider_configs.configs import SECRET_KEY, Config
+from sailplane.terraform.catalog.crds import shaped
+from sailplane.terraform.catalog.fields import Fields, to_terraform
+from sailplane.terraform.catalog.from_schema import fields_of
+from sailplane.terraform.catalog.rows import Field
+from sailplane.terraform.plugin.pool import PluginConfig
+from sailplane.terraform.plugin.schema import Block
 
 _SUFFIX = "SecretRef"
 _VARIABLE = parts.record(

@@ -7,8 +7,8 @@ from typing import Any
 
 import msgspec
 
-from sailplane.api.modelling import Model, decode
 from sailplane.api.objects import Obj, name_of
+from sailplane.api.schemas.model_crds import Model, decode
 from sailplane.errors import SailplaneError
 from sailplane.formats.yaml import read_documents
 from sailplane.workflows.manifests import Manifest, contents_of, objects_in, read_objects

@@ -10,17 +10,17 @@ from dataclasses import replace
 from typing import Any
 
 from sailplane import clock, sdk
-from sailplane.api.fitting import Omissions, fit
 from sailplane.api.objects import GVK, SECRET, Obj, clone, name_of
+from sailplane.api.schemas.prune import Omissions, fit
 from sailplane.builtin.table import Builtins, provider_package_for
 from sailplane.errors import SailplaneError
 from sailplane.formats.patches import patched
 from sailplane.formats.redaction import Redactor
 from sailplane.managed.annotations import annotated, external_name_of
 from sailplane.managed.contract import Desired, External, Facts, ManagedKind, Memory, Observation
-from sailplane.managed.lifecycle.creation import Creation, Event
+from sailplane.managed.lifecycle.create_state import Creation, Event
 from sailplane.managed.provider import Provider, ProviderSettings
-from sailplane.managed.secret_inputs import parameters_with_secrets
+from sailplane.managed.secrets.inputs import parameters_with_secrets
 from sailplane.sdk.providers import implement
 from sailplane.workflows.render.offline import Offline
 

@@ -14,12 +14,12 @@ from sailplane.kube.config import load_kubeconfig
 from sailplane.local.launch import Options
 from sailplane.local.state import Folder
 from sailplane.testing.matching import Composed
-from sailplane.workflows.apply import apply, placed
-from sailplane.workflows.delete import delete
-from sailplane.workflows.down import down
+from sailplane.workflows.embedded.down import down
+from sailplane.workflows.embedded.up import up
 from sailplane.workflows.manifests import Manifest
-from sailplane.workflows.tree import Node, read_trees
-from sailplane.workflows.up import up
+from sailplane.workflows.objects.apply import apply, placed
+from sailplane.workflows.objects.delete import delete
+from sailplane.workflows.objects.tree import Node, read_trees
 
 _PAUSE = 0.3
 

@@ -4,14 +4,14 @@ import asyncio
 from contextlib import suppress
 
 from sailplane.api.composites import children_of
-from sailplane.api.failures import ApiError
+from sailplane.api.errors import ApiError
 from sailplane.api.objects import SECRET, Obj, Ref, Resource, annotations_of
 from sailplane.composition.composites.inventory import RESOURCE_NAME
 from sailplane.composition.composites.naming import ROOT_LABEL
 from sailplane.kube import watch
 from sailplane.kube.client import Client
 from sailplane.managed.annotations import external_name_of
-from sailplane.workflows.readiness import RECONCILED, progress_of, warnings_of
+from sailplane.workflows.objects.readiness import RECONCILED, progress_of, warnings_of
 
 _LONGEST_MESSAGE = 400
 

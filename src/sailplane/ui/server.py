@@ -13,16 +13,16 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from sailplane.api.conditions import conditions_of
-from sailplane.api.failures import Forbidden
+from sailplane.api.errors import Forbidden
 from sailplane.api.objects import GVK, Obj, Ref, uid_of
 from sailplane.api.redaction import without_secret_data
 from sailplane.errors import SailplaneError
 from sailplane.formats import yaml
 from sailplane.kube.client import Client
 from sailplane.ui.board import Board
+from sailplane.workflows.objects.tree import read_trees
 from sailplane.workflows.plan.planner import PlanSettings, plan
 from sailplane.workflows.trace.why import why
-from sailplane.workflows.tree import read_trees
 
 HOST = "127.0.0.1"
 _STATIC = Path(__file__).with_name("static")

@@ -14,8 +14,8 @@ from sailplane.formats import yaml
 from sailplane.formats.text import did_you_mean, some_of
 from sailplane.local.launch import url
 from sailplane.local.state import Folder
-from sailplane.terraform.catalog import Field, Kind
-from sailplane.terraform.fields import Fields
+from sailplane.terraform.catalog.fields import Fields
+from sailplane.terraform.catalog.rows import Field, Kind
 
 _PREFIXES = ("spec.forProvider", "spec.initProvider", "status.atProvider")
 

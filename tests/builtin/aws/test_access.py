@@ -6,7 +6,7 @@ import pytest
 from sailplane.api.objects import GVK, Ref
 from sailplane.builtin.providers.aws.regions import GLOBAL_SERVICES, PluginRegion, plugin_region
 from sailplane.errors import SailplaneError
-from sailplane.terraform.schema import Block
+from sailplane.terraform.plugin.schema import Block
 from tests.support.aws import resource
 from tests.support.mock_aws import ROLE, access_for, keys_file, kind_of, provider_config, secret
 from tests.support.reader import Snapshot

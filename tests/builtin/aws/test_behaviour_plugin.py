@@ -17,10 +17,10 @@ from sailplane.builtin.providers.aws.provider import open_plugin
 from sailplane.builtin.providers.aws.sdk import Sdk
 from sailplane.managed.contract import Desired, Memory
 from sailplane.managed.provider import ProviderSettings
-from sailplane.terraform import cty
 from sailplane.terraform.external import TerraformExternal
-from sailplane.terraform.pool import PluginPool
-from sailplane.terraform.values import State
+from sailplane.terraform.plugin import cty
+from sailplane.terraform.plugin.pool import PluginPool
+from sailplane.terraform.plugin.values import State
 from tests.local.emulator.conftest import emulator, itself  # noqa: F401
 from tests.support.aws import resource
 

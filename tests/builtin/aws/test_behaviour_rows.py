@@ -14,8 +14,8 @@ from sailplane.builtin.providers.aws import catalog
 from sailplane.builtin.providers.aws.behaviour import describing, pending, settling, states, timeouts
 from sailplane.builtin.providers.aws.behaviour.table import behaviours
 from sailplane.formats import fieldpath
-from sailplane.managed.fields.guards import is_guarded
-from sailplane.terraform.kinds import managed_kind
+from sailplane.managed.fields.risky_resets import is_guarded
+from sailplane.terraform.catalog.managed_kind import managed_kind
 
 # Their status tells of something other than whether the resource works.
 NOT_ABOUT_READINESS = {

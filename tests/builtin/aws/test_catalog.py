@@ -9,7 +9,7 @@ import pytest
 from sailplane.builtin.providers.aws import catalog
 from sailplane.builtin.providers.aws.connection_keys import connection_details
 from sailplane.errors import SailplaneError
-from sailplane.terraform import crds
+from sailplane.terraform.catalog import crds
 from sailplane.workflows.explain import explain_kind
 from tests.support.shared import shared_path
 

@@ -1,5 +1,5 @@
 from sailplane.builtin.providers.aws import catalog
-from sailplane.terraform.conversion import convert
+from sailplane.terraform.catalog.conversion import convert
 from tests.support import objects as k
 
 GROUP = "ec2.aws.upbound.io"

@@ -8,7 +8,7 @@ import pytest
 
 from sailplane.managed import annotations as a
 from sailplane.managed.lifecycle.decisions import Create, Keep, Update
-from sailplane.terraform import kinds
+from sailplane.terraform.catalog import managed_kind
 from tests.builtin.aws.test_behaviour_plugin import aws, bridge, kind_named, make_instance, unasked  # noqa: F401
 from tests.local.emulator.conftest import emulator, itself  # noqa: F401
 from tests.managed.cases import ago, decide, said, stored
@@ -35,7 +35,7 @@ class Adopted:
 
     async def decide(self):
         self.external = self._bridge.external(self._kind)
-        kind = kinds.managed_kind(kind_named(self._kind), None)
+        kind = managed_kind.managed_kind(kind_named(self._kind), None)
         decision = await decide(self.obj, kind, cloud=self.external, others=self._others)
         self.obj = stored(decision)
         return decision

@@ -4,8 +4,8 @@ from sailplane.api.objects import dig
 from sailplane.builtin.providers.gitlab import catalog, cloud
 from sailplane.managed.contract import Account
 from sailplane.programs import downloads, pins
-from sailplane.terraform.fields import parts_of
-from sailplane.terraform.schema_cache import SchemaCache
+from sailplane.terraform.catalog.fields import parts_of
+from sailplane.terraform.plugin.schema_cache import SchemaCache
 from sailplane.testing import check_contract
 from tests.support import objects as k
 from tests.support.gitlab import TOKEN, Gitlab

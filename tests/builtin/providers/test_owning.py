@@ -2,10 +2,10 @@
 
 import pytest
 
-from sailplane.api.data import HOLDS_DATA, categories_of
+from sailplane.api.safety.data import HOLDS_DATA, categories_of
 from sailplane.builtin.providers.kubernetes import owning
 from sailplane.builtin.providers.kubernetes.external import ObjectExternal
-from sailplane.builtin.providers.makers import maker_labels
+from sailplane.builtin.providers.owner_annotations import maker_labels
 from sailplane.builtin.table import Builtins, provider_package_for
 from sailplane.formats.patches import patched
 from sailplane.managed.contract import Account, CreateFailed, Mark

@@ -3,7 +3,9 @@
 from typing import Annotated, Literal
 
 from sailplane.api.kinds import ACTIVATION_POLICY, MRD
-from sailplane.api.modelling import (
+from sailplane.api.models.common import ConditionsOnly
+from sailplane.api.models.xrd import Names, PrinterColumn, Subresources, Validation, Webhook
+from sailplane.api.schemas.model_crds import (
     AGE,
     ATOMIC_LIST,
     IMMUTABLE,
@@ -14,8 +16,6 @@ from sailplane.api.modelling import (
     condition_column,
     rule,
 )
-from sailplane.api.models.common import ConditionsOnly
-from sailplane.api.models.xrd import Names, PrinterColumn, Subresources, Validation, Webhook
 
 
 class ConnectionDetail(Model):

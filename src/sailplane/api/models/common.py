@@ -2,7 +2,7 @@
 
 from typing import Annotated, TypeAlias
 
-from sailplane.api.modelling import ATOMIC_LIST, ATOMIC_MAP, Model, Time, keyed_by
+from sailplane.api.schemas.model_crds import ATOMIC_LIST, ATOMIC_MAP, Model, Time, keyed_by
 
 
 class NameRef(Model):

@@ -3,11 +3,21 @@
 from typing import Annotated, Literal
 
 from sailplane.api.kinds import COMPOSITION, COMPOSITION_REVISION
-from sailplane.api.modelling import AGE, EMBEDDED, IMMUTABLE, Keywords, Kind, Model, column, keyed_by, rule
 from sailplane.api.models.common import ConditionsOnly, NameRef, SecretRef, TypeRef
 from sailplane.api.models.environment import Environment
 from sailplane.api.models.templates import PatchSet, Template
 from sailplane.api.objects import Obj
+from sailplane.api.schemas.model_crds import (
+    AGE,
+    EMBEDDED,
+    IMMUTABLE,
+    Keywords,
+    Kind,
+    Model,
+    column,
+    keyed_by,
+    rule,
+)
 
 
 class Credentials(Model):

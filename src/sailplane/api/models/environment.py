@@ -3,9 +3,9 @@
 from typing import Annotated, Any, Literal
 
 from sailplane.api.kinds import ENVIRONMENT_CONFIG
-from sailplane.api.modelling import AGE, Kind, Model
 from sailplane.api.models.common import NameRef
 from sailplane.api.models.templates import Patch
+from sailplane.api.schemas.model_crds import AGE, Kind, Model
 
 
 class Label(Model):

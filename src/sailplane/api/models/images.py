@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 from msgspec import field
 
 from sailplane.api.kinds import IMAGE_CONFIG, LOCK
-from sailplane.api.modelling import AGE, Keywords, Kind, Model, rule
 from sailplane.api.models.common import ConditionsOnly, NameRef
 from sailplane.api.models.packages import PullSecret, RuntimeConfigRef
+from sailplane.api.schemas.model_crds import AGE, Keywords, Kind, Model, rule
 
 
 class Prefix(Model):

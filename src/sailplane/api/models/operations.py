@@ -3,7 +3,11 @@
 from typing import Annotated, Literal
 
 from sailplane.api.kinds import CRON_OPERATION, OPERATION, WATCH_OPERATION
-from sailplane.api.modelling import (
+from sailplane.api.models.common import ConditionsOnly, NameRef, TypeRef
+from sailplane.api.models.composition import Step
+from sailplane.api.models.runtime import Labelling
+from sailplane.api.objects import Obj
+from sailplane.api.schemas.model_crds import (
     AGE,
     IMMUTABLE,
     Int32,
@@ -15,10 +19,6 @@ from sailplane.api.modelling import (
     condition_column,
     keyed_by,
 )
-from sailplane.api.models.common import ConditionsOnly, NameRef, TypeRef
-from sailplane.api.models.composition import Step
-from sailplane.api.models.runtime import Labelling
-from sailplane.api.objects import Obj
 
 
 class Spec(Model):

@@ -5,8 +5,16 @@ from typing import Annotated
 from msgspec import field
 
 from sailplane.api import kinds
-from sailplane.api.modelling import AGE, ATOMIC_LIST, ATOMIC_MAP, Kind, Model, column, condition_column
 from sailplane.api.models.common import Conditions, NameRef, TypeRef
+from sailplane.api.schemas.model_crds import (
+    AGE,
+    ATOMIC_LIST,
+    ATOMIC_MAP,
+    Kind,
+    Model,
+    column,
+    condition_column,
+)
 
 
 class PullSecret(Model):

@@ -2,11 +2,11 @@
 
 from typing import Annotated
 
-from sailplane.api.borrowing import borrowed
 from sailplane.api.kinds import CONTROLLER_CONFIG, RUNTIME_CONFIG
-from sailplane.api.modelling import AGE, Int32, Kind, Model
 from sailplane.api.models.packages import PullSecret
 from sailplane.api.objects import Obj
+from sailplane.api.schemas.core_types import borrowed
+from sailplane.api.schemas.model_crds import AGE, Int32, Kind, Model
 
 
 class Labelling(Model):

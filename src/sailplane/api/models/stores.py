@@ -3,8 +3,8 @@
 from typing import Annotated, Literal
 
 from sailplane.api.kinds import STORE_CONFIG
-from sailplane.api.modelling import AGE, Kind, Model, column
 from sailplane.api.models.common import NameRef, SecretRef, TypeRef
+from sailplane.api.schemas.model_crds import AGE, Kind, Model, column
 
 
 class SecretKey(SecretRef):

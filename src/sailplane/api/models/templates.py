@@ -2,8 +2,8 @@
 
 from typing import Annotated, Any, Literal
 
-from sailplane.api.modelling import EMBEDDED, Keywords, Model
 from sailplane.api.objects import Obj
+from sailplane.api.schemas.model_crds import EMBEDDED, Keywords, Model
 
 
 class ConvertTransform(Model):

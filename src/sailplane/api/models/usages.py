@@ -3,8 +3,8 @@
 from typing import Annotated
 
 from sailplane.api.kinds import CLUSTER_USAGE, LEGACY_USAGE, USAGE
-from sailplane.api.modelling import AGE, Kind, Model, column, condition_column, rule
 from sailplane.api.models.common import ConditionsOnly, NameRef
+from sailplane.api.schemas.model_crds import AGE, Kind, Model, column, condition_column, rule
 
 _HAS_PURPOSE = rule("has(self.by) || has(self.reason)", "Give spec.by or spec.reason")
 

@@ -5,7 +5,9 @@ from typing import Annotated, Literal
 from msgspec import field
 
 from sailplane.api.kinds import XRD
-from sailplane.api.modelling import (
+from sailplane.api.models.common import Conditions, LabelSelector, NameRef, TypeRef
+from sailplane.api.objects import Obj
+from sailplane.api.schemas.model_crds import (
     AGE,
     ATOMIC_LIST,
     IMMUTABLE,
@@ -16,8 +18,6 @@ from sailplane.api.modelling import (
     condition_column,
     rule,
 )
-from sailplane.api.models.common import Conditions, LabelSelector, NameRef, TypeRef
-from sailplane.api.objects import Obj
 
 
 class Names(Model):

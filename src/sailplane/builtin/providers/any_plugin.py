@@ -9,23 +9,23 @@ from pathlib import Path
 
 from sailplane.api.objects import GVK, Key, Obj, Ref, name_of
 from sailplane.api.reads import Reader
-from sailplane.builtin.providers.departures import Departures
+from sailplane.builtin.providers.config_deletion import Departures
 from sailplane.errors import SailplaneError
 from sailplane.formats.addresses import parse_plugin
 from sailplane.formats.redaction import Redactor
-from sailplane.managed.configs import Configs, Groups
 from sailplane.managed.contract import External, ManagedKind
 from sailplane.managed.crd_parts import plural_of
-from sailplane.managed.declared import Connecting, DeclaredProvider, account_under
 from sailplane.managed.provider import Offer, ProviderSettings
+from sailplane.managed.provider_configs.configs import Configs, Groups
+from sailplane.managed.static_provider import Connecting, DeclaredProvider, account_under
 from sailplane.programs.plugins import PluginPlaces
-from sailplane.terraform import crds, kinds
-from sailplane.terraform.catalog import Kind, Row, Version
-from sailplane.terraform.derived import DerivedExternal, Setting
-from sailplane.terraform.deriving import kind_names, row_of
-from sailplane.terraform.pool import PluginPool
+from sailplane.terraform.catalog import crds, managed_kind
+from sailplane.terraform.catalog.from_schema import kind_names, row_of
+from sailplane.terraform.catalog.rows import Kind, Row, Version
+from sailplane.terraform.plugin.pool import PluginPool
+from sailplane.terraform.plugin.schema_cache import SchemaCache
 from sailplane.terraform.provider_config import ConfigSchema
-from sailplane.terraform.schema_cache import SchemaCache
+from sailplane.terraform.schema_only_external import DerivedExternal, Setting
 
 VERSION = "v1alpha1"
 MOST_ACTIVE = 100
@@ -81,7 +81,7 @@ class PluginProvider(DeclaredProvider):
         if (found := await self._find(group, kind)) is None:
             return None
         twin = GVK(self._groups.of(not found.namespaced), VERSION, kind)
-        return kinds.managed_kind(found, Connecting(partial(self._connect, found)), [twin])
+        return managed_kind.managed_kind(found, Connecting(partial(self._connect, found)), [twin])
 
     async def kind_for(self, type_name: str, namespaced: bool) -> Kind | None:
         name = next((name for name, each in (await self._open()).types.items() if each == type_name), "")

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field, replace
 
-from sailplane.api.failures import KindNotServed, NotFound
+from sailplane.api.errors import KindNotServed, NotFound
 from sailplane.api.kinds import PROVIDER_REVISION
 from sailplane.api.objects import GVK, SECRET, Obj, Ref
 from sailplane.api.packages import account_of, active_among, builtin_image
@@ -18,8 +18,8 @@ from sailplane.formats.gofmt import show
 from sailplane.kube.client import Client
 from sailplane.kube.config import ClusterConfig, parse_kubeconfig
 from sailplane.managed import crd_parts as parts
-from sailplane.managed.configs import CREDENTIALS, Config, Configs, Groups
 from sailplane.managed.provider import ProviderSettings
+from sailplane.managed.provider_configs.configs import CREDENTIALS, Config, Configs, Groups
 
 _IDENTITY = parts.record(CREDENTIALS["properties"] | {"type": parts.STRING}, "source", "type")
 CONFIG = parts.record({"credentials": CREDENTIALS, "identity": _IDENTITY}, "credentials")

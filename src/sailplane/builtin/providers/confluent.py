@@ -6,11 +6,11 @@ from typing import Any
 import msgspec
 
 from sailplane.api.objects import Obj, dig
+from sailplane.builtin.providers.json_http import Service, segment
 from sailplane.builtin.providers.partitions import refuse_to_shrink
-from sailplane.builtin.providers.web import Service, segment
 from sailplane.errors import SailplaneError
-from sailplane.managed.configs import Groups
 from sailplane.managed.provider import Provider, ProviderSettings
+from sailplane.managed.provider_configs.configs import Groups
 from sailplane.sdk import Credentials, Immutable, Model, Refused, Resource, Secret
 from sailplane.sdk.implementation import Implementation
 

@@ -10,8 +10,8 @@ from sailplane.errors import SailplaneError
 from sailplane.formats.durations import parse_duration
 from sailplane.managed import crd_parts as parts
 from sailplane.managed.contract import Desired, External, Facts, ManagedKind, NothingToChange, Observation
-from sailplane.managed.declared import DeclaredProvider
 from sailplane.managed.provider import ProviderSettings
+from sailplane.managed.static_provider import DeclaredProvider
 
 # Both are cluster-scoped, as NopResource was up to v0.4, on which most manifests rely.
 _KINDS = {name: GVK("nop.crossplane.io", "v1alpha1", name) for name in ("NopResource", "ClusterNopResource")}

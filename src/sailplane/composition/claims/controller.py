@@ -8,21 +8,21 @@ from sailplane import clock
 from sailplane.api import conditions
 from sailplane.api.composites import Composite, CompositeType, connection_secret_of
 from sailplane.api.conditions import HELD, READY, Condition, find_condition, is_true, with_conditions
-from sailplane.api.failures import ApiError, Conflict
+from sailplane.api.errors import ApiError, Conflict
 from sailplane.api.kinds import XRD
 from sailplane.api.objects import CRD, GVK, Key, Obj, dig, finalizers_of, is_deleting, is_paused
 from sailplane.api.ownership import controls
-from sailplane.api.permissions import with_cure
+from sailplane.api.rbac_hints import with_cure
 from sailplane.api.roles import WRITE
 from sailplane.api.writes import Delete, Event, SetStatus
-from sailplane.composition.breaker import RESPONSIVE, Breaker
-from sailplane.composition.claims import decide, syncing
-from sailplane.composition.composites.holding import NOTHING_HELD
+from sailplane.composition.circuit_breaker import RESPONSIVE, Breaker
+from sailplane.composition.claims import decide, sync
+from sailplane.composition.composites.removal.holds import NOTHING_HELD
 from sailplane.composition.composites.renamed_secret import former_secret, retire_former_secret
 from sailplane.composition.deletion_guard import refusal_to_delete
 from sailplane.composition.settings import CompositionSettings
-from sailplane.engine.confirming import confirm_spec, reread
 from sailplane.engine.contract import DONE, FAILED, Result, Turn
+from sailplane.engine.live_reads import confirm_spec, reread
 from sailplane.errors import SailplaneError
 from sailplane.secret_stores.publishing import Stores, target_of
 
@@ -99,7 +99,7 @@ class _Run:
             # Kubernetes lets a deletion through that began just before the finalizer was stored.
             await self.turn.perform(Delete(xr))
             return DONE
-        fields = syncing.status_fields(xr)
+        fields = sync.status_fields(xr)
         if published := await self._publish(Composite(xr, self.type)):
             fields["connectionDetails"] = published
         updates, responsive = decide.mirrored_conditions(xr), self.breaker.condition(now)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from itertools import count
 
 from sailplane.api import conditions
+from sailplane.api.backups import CURE, is_restored, stamping
 from sailplane.api.composites import Composite, CompositeType, connection_secret_of
 from sailplane.api.conditions import HELD, READY, SYNCED, Condition, condition_from, find_condition, is_true
 from sailplane.api.objects import (
@@ -23,14 +24,13 @@ from sailplane.api.objects import (
     uid_of,
 )
 from sailplane.api.ownership import controls, holding, is_orphaning, release
-from sailplane.api.protection import passing_down
 from sailplane.api.reads import Index, Reader
-from sailplane.api.restoring import CURE, is_restored, stamping
+from sailplane.api.safety.protection import passing_down
 from sailplane.api.writes import Apply, Create, Delete, Patch
-from sailplane.composition.causes import complaint
-from sailplane.composition.claims import syncing
+from sailplane.composition.claims import sync
 from sailplane.composition.composites import connection
 from sailplane.composition.composites.naming import FORMER_MANAGER
+from sailplane.composition.root_causes import complaint
 from sailplane.errors import SailplaneError
 from sailplane.formats.patches import merged
 from sailplane.formats.text import some_of
@@ -75,8 +75,8 @@ async def decide_binding(claim: Obj, type_: CompositeType, reader: Reader) -> Bi
     if dig(claim, "spec", "resourceRef") != ref:
         changes["spec"] = {"resourceRef": ref}
     if xr:
-        changes = merged(changes, syncing.feedback(claim, xr))
-    desired = syncing.desired_composite(merged(claim, changes), name, type_, existing)
+        changes = merged(changes, sync.feedback(claim, xr))
+    desired = sync.desired_composite(merged(claim, changes), name, type_, existing)
     if xr and xr.claim is None:  # Another claim may be reaching for it at this moment.
         desired["metadata"]["resourceVersion"] = dig(existing, "metadata", "resourceVersion")
     record = Patch(claim, changes, MANAGER) if changes else None

@@ -13,34 +13,34 @@ from functools import partial
 
 from sailplane import clock
 from sailplane.api import conditions
+from sailplane.api.backups import is_restored, stamping
 from sailplane.api.composites import Composite, CompositeType
-from sailplane.api.failures import ApiError, Conflict, Invalid, KindNotServed
+from sailplane.api.errors import ApiError, Conflict, Invalid, KindNotServed
 from sailplane.api.kinds import XRD
 from sailplane.api.lookups import is_served
 from sailplane.api.objects import CRD, GVK, Key, Obj, Ref, dig, finalizers_of, is_deleting, is_paused
 from sailplane.api.ownership import controls
-from sailplane.api.permissions import with_cure
-from sailplane.api.polling import SHORTEST_POLL, own_poll_interval
-from sailplane.api.restoring import is_restored, stamping
+from sailplane.api.poll_interval import SHORTEST_POLL, own_poll_interval
+from sailplane.api.rbac_hints import with_cure
 from sailplane.api.roles import WRITE
 from sailplane.api.writes import Delete, Event, Patch, SetStatus, Write
-from sailplane.composition.breaker import Breaker
-from sailplane.composition.causes import explain
+from sailplane.composition.batch_writes import delete_owned, perform_all, still_controls
+from sailplane.composition.circuit_breaker import Breaker
 from sailplane.composition.composites import status
 from sailplane.composition.composites.deletion import decide_deletion
-from sailplane.composition.composites.forgotten import forgotten_refs
 from sailplane.composition.composites.inventory import Composed, read_inventory
-from sailplane.composition.composites.marks import owner_marks, protection_marks
+from sailplane.composition.composites.lost_references import forgotten_refs
+from sailplane.composition.composites.metadata_sync import owner_marks, protection_marks
 from sailplane.composition.composites.naming import FINALIZER, MANAGER
 from sailplane.composition.composites.plan import COMPOSE, CONNECTION_SECRET, Plan, decide
+from sailplane.composition.composites.read_only import withheld
 from sailplane.composition.composites.renamed_secret import retire_former_secret
-from sailplane.composition.composites.restoring import require_restored
-from sailplane.composition.composites.withholding import withheld
+from sailplane.composition.composites.restore import require_restored
 from sailplane.composition.deletion_guard import refusal_to_delete
-from sailplane.composition.performing import delete_owned, perform_all, still_controls
+from sailplane.composition.root_causes import explain
 from sailplane.composition.settings import CompositionSettings
-from sailplane.engine.confirming import confirm_spec
 from sailplane.engine.contract import DONE, FAILED, Result, Turn
+from sailplane.engine.live_reads import confirm_spec
 from sailplane.errors import SailplaneError
 from sailplane.formats.text import some_of
 from sailplane.pipeline.printing import log_printed

@@ -11,11 +11,11 @@ from sailplane.api.objects import Identity, Ref, is_deleting
 from sailplane.api.ownership import controls, is_orphaning, release
 from sailplane.api.reads import Reader
 from sailplane.api.writes import Delete, Patch
-from sailplane.composition.causes import complaint, explain
 from sailplane.composition.composites.connection import read_secret
 from sailplane.composition.composites.inventory import read_inventory
 from sailplane.composition.composites.naming import FINALIZER, MANAGER
-from sailplane.composition.composites.ordering import users_first
+from sailplane.composition.composites.removal.order import users_first
+from sailplane.composition.root_causes import complaint, explain
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from sailplane.api.composites import Composite
-from sailplane.api.failures import ApiError
+from sailplane.api.errors import ApiError
 from sailplane.api.lookups import get_in_any_version
 from sailplane.api.objects import (
     Identity,
@@ -16,7 +16,7 @@ from sailplane.api.objects import (
     namespace_of,
 )
 from sailplane.api.ownership import controls, other_controller
-from sailplane.api.permissions import with_cure
+from sailplane.api.rbac_hints import with_cure
 from sailplane.api.reads import Reader
 from sailplane.api.roles import WRITE
 from sailplane.composition.composites.naming import CLAIM_LABELS, HELD_AS, ROOT_LABEL, root_name

@@ -7,11 +7,11 @@ import json
 from dataclasses import replace
 
 from sailplane.api.composites import Composite
-from sailplane.api.fitting import pruned
 from sailplane.api.kinds import ENVIRONMENT_CONFIG
 from sailplane.api.lookups import crd_of
 from sailplane.api.objects import GVK, Identity, Obj, annotations_of, dig, name_of
 from sailplane.api.reads import Reader
+from sailplane.api.schemas.prune import pruned
 from sailplane.builtin.functions import environment_configs
 from sailplane.builtin.functions.environment_configs import ENVIRONMENT_KEY
 from sailplane.builtin.functions.inputs import Section

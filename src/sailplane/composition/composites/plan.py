@@ -13,9 +13,9 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from sailplane.api.activation import activation, definition_of, is_activated
+from sailplane.api.backups import is_restored, stamping
 from sailplane.api.composites import Composite, Scope
 from sailplane.api.conditions import HELD
-from sailplane.api.data import data_under
 from sailplane.api.lookups import get_in_any_version
 from sailplane.api.objects import (
     SECRET,
@@ -32,22 +32,14 @@ from sailplane.api.objects import (
     uid_of,
 )
 from sailplane.api.ownership import controls, holding, other_controller
-from sailplane.api.permissions import with_cure
+from sailplane.api.rbac_hints import with_cure
 from sailplane.api.reads import Reader
-from sailplane.api.restoring import is_restored, stamping
 from sailplane.api.roles import WRITE
+from sailplane.api.safety.data import data_under
 from sailplane.api.writes import Apply, Create, Delete, Event, Patch
 from sailplane.composition.composites import connection, native
-from sailplane.composition.composites.holding import (
-    HOLDING,
-    Holding,
-    decide_holding,
-    hold_marks,
-    question_before_creating,
-)
 from sailplane.composition.composites.inventory import Composed, bears_labels_of, read_inventory
-from sailplane.composition.composites.marks import belongs_to
-from sailplane.composition.composites.moves import Matching, Move, renamed, successors_last
+from sailplane.composition.composites.metadata_sync import belongs_to
 from sailplane.composition.composites.naming import (
     FINALIZER,
     FORMER_MANAGER,
@@ -55,10 +47,18 @@ from sailplane.composition.composites.naming import (
     ROOT_LABEL,
     composed_manager,
 )
-from sailplane.composition.composites.nesting import check_nesting
-from sailplane.composition.composites.ordering import users_first
+from sailplane.composition.composites.nesting_limit import check_nesting
+from sailplane.composition.composites.removal.holds import (
+    HOLDING,
+    Holding,
+    decide_holding,
+    hold_marks,
+    question_before_creating,
+)
+from sailplane.composition.composites.removal.order import users_first
+from sailplane.composition.composites.removal.renames import Matching, Move, renamed, successors_last
 from sailplane.composition.composites.renamed_secret import former_secret
-from sailplane.composition.composites.rendering import Unserved, inherited_labels, render, without_copied_move
+from sailplane.composition.composites.render import Unserved, inherited_labels, render, without_copied_move
 from sailplane.composition.composites.selection import Choice, choose
 from sailplane.errors import SailplaneError
 from sailplane.formats.patches import merged

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from sailplane.api.failures import Forbidden
+from sailplane.api.errors import Forbidden
 from sailplane.api.objects import SECRET, Key, Obj, annotations_of, controller_of, dig, uid_of
 from sailplane.api.reads import Index, Reader
 from sailplane.api.writes import Create, Delete, Event, Patch

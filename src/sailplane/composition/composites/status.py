@@ -17,13 +17,13 @@ from sailplane.api.conditions import (
     merge_conditions,
     with_conditions,
 )
-from sailplane.api.fitting import Omissions, fit
 from sailplane.api.objects import Obj
+from sailplane.api.schemas.prune import Omissions, fit
 from sailplane.api.writes import Event
 from sailplane.clock import timestamp
-from sailplane.composition.causes import NAMED, complaint, explain
-from sailplane.composition.composites.holding import held_condition
 from sailplane.composition.composites.plan import COMPOSE, CONNECTION_SECRET, Plan
+from sailplane.composition.composites.removal.holds import held_condition
+from sailplane.composition.root_causes import NAMED, complaint, explain
 from sailplane.formats.text import some_of
 
 _RESERVED_CONDITIONS = frozenset((READY, SYNCED, HELD, "Healthy", "UpToDate", "Responsive"))

@@ -4,10 +4,11 @@ from collections.abc import Callable
 
 from sailplane import clock
 from sailplane.api.conditions import Condition
-from sailplane.api.failures import ApiError, Conflict, Invalid
+from sailplane.api.errors import ApiError, Conflict, Invalid
 from sailplane.api.kinds import XRD
 from sailplane.api.objects import CRD, GVK, Key, Obj, Ref, is_deleting
 from sailplane.api.writes import Apply, Delete, Patch, SetStatus
+from sailplane.composition.batch_writes import delete_owned, perform_all, still_controls
 from sailplane.composition.definitions.decide import (
     MANAGER,
     Plan,
@@ -15,8 +16,7 @@ from sailplane.composition.definitions.decide import (
     served_kind,
     status_of,
 )
-from sailplane.composition.definitions.sides import Side
-from sailplane.composition.performing import delete_owned, perform_all, still_controls
+from sailplane.composition.definitions.defined_kinds import Side
 from sailplane.composition.settings import CompositionSettings
 from sailplane.engine.contract import (
     DONE,

@@ -3,17 +3,17 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from sailplane.api.cascades import approving, deletion_objection, stakes_of
+from sailplane.api.backups import is_restored, stamping
 from sailplane.api.composites import storage_gvk
 from sailplane.api.conditions import Condition, find_condition, is_true, merge_conditions
-from sailplane.api.failures import ApiError
+from sailplane.api.errors import ApiError
 from sailplane.api.objects import CRD, GVK, Key, Obj, controller_of, dig, finalizers_of, is_deleting, name_of
 from sailplane.api.ownership import controls, holding, is_orphaning, other_controller, release
 from sailplane.api.reads import Reader
-from sailplane.api.restoring import is_restored, stamping
-from sailplane.api.schema_edits import pruning_objection
+from sailplane.api.safety.cascades import approving, deletion_objection, stakes_of
 from sailplane.api.writes import Apply, Delete, Patch
-from sailplane.composition.definitions.sides import CLAIMS, COMPOSITES, Side
+from sailplane.api.xrd.schema_edits import pruning_objection
+from sailplane.composition.definitions.defined_kinds import CLAIMS, COMPOSITES, Side
 from sailplane.errors import SailplaneError
 from sailplane.formats.patches import merged
 from sailplane.formats.text import some_of

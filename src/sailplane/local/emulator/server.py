@@ -86,7 +86,7 @@ class Emulator:
         if self._moto is None:
             from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
 
-            from sailplane.local.emulator.mends import mend
+            from sailplane.local.emulator.moto_fixes import mend
             from sailplane.local.emulator.shortcuts import take_shortcuts
 
             take_shortcuts()

@@ -9,7 +9,7 @@ from sailplane.formats import fieldpath
 from sailplane.formats.text import did_you_mean
 from sailplane.managed.contract import Location, ManagedKind
 from sailplane.managed.parameters import only_initial
-from sailplane.managed.view import View
+from sailplane.managed.reader import View
 
 IGNORE_FIELDS = "sailplane.dev/ignore-fields"
 

@@ -10,7 +10,7 @@ from sailplane.api.objects import Obj, annotations_of
 from sailplane.api.redaction import LAST_APPLIED
 from sailplane.managed.annotations import MANAGER
 from sailplane.managed.contract import Location
-from sailplane.managed.view import View
+from sailplane.managed.reader import View
 
 # Upstream's providers late-initialize under the name of their program, and resolve under a name of their own.
 _CONTROLLERS = frozenset({MANAGER, "provider", "managed.crossplane.io/api-simple-reference-resolver"})

@@ -8,11 +8,11 @@ from sailplane.api.policies import Policies
 from sailplane.errors import SailplaneError
 from sailplane.managed.contract import Desired, FieldPattern, ManagedKind, Observation
 from sailplane.managed.fields import rules
-from sailplane.managed.fields.guards import whole_field
 from sailplane.managed.fields.owners import Owners
 from sailplane.managed.fields.paths import overlap
+from sailplane.managed.fields.risky_resets import whole_field
 from sailplane.managed.lifecycle.decisions import Found
-from sailplane.managed.view import View
+from sailplane.managed.reader import View
 
 # One look finds the user's claims, one the resets that cannot be made, one those that are held, and one confirms.
 _MOST_LOOKS = 5

@@ -17,15 +17,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from sailplane.api.destruction import Approval, Cause, Destruction, approvals_on, objection, token
 from sailplane.api.objects import Obj, clone, finalizers_of, uid_of
+from sailplane.api.safety.destruction import Approval, Cause, Destruction, approvals_on, objection, token
 from sailplane.formats import fieldpath
 from sailplane.formats.patches import patched
 from sailplane.managed.annotations import FIELDS, annotated
 from sailplane.managed.contract import Change, FieldPattern, Location, ManagedKind, Observation
-from sailplane.managed.fields.guards import loses_something, whole_field
 from sailplane.managed.fields.paths import fields_in, overlap, value_at, without
 from sailplane.managed.fields.record import FieldRecord, digest, dotted, split
+from sailplane.managed.fields.risky_resets import loses_something, whole_field
 from sailplane.managed.parameters import parameters_of, with_parameters
 
 

@@ -10,9 +10,9 @@ from sailplane.api.conditions import (
     creating,
     find_condition,
 )
-from sailplane.api.destruction import APPROVE_REPLACEMENT, approvals_on, token
 from sailplane.api.objects import Obj, annotations_of, dig, uid_of
-from sailplane.api.protection import PROTECT, is_protected
+from sailplane.api.safety.destruction import APPROVE_REPLACEMENT, approvals_on, token
+from sailplane.api.safety.protection import PROTECT, is_protected
 from sailplane.clock import timestamp
 from sailplane.managed.annotations import (
     ADOPT,
@@ -25,7 +25,7 @@ from sailplane.managed.annotations import (
 )
 from sailplane.managed.contract import Search
 from sailplane.managed.lifecycle.case import Case
-from sailplane.managed.lifecycle.creation import Event, State
+from sailplane.managed.lifecycle.create_state import Event, State
 from sailplane.managed.lifecycle.decisions import Release, Report, Wait, refusal
 from sailplane.managed.lifecycle.ownership import OBSERVING
 from sailplane.managed.lifecycle.resource import OWNED

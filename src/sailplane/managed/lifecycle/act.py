@@ -6,26 +6,26 @@ from dataclasses import dataclass
 import structlog
 
 from sailplane.api import writes
-from sailplane.api.destruction import Cause
 from sailplane.api.objects import Key, dig
+from sailplane.api.safety.destruction import Cause
 from sailplane.engine.contract import Turn
 from sailplane.managed.annotations import EXTERNAL_NAME, FIELDS, IDENTITY, Annotations
-from sailplane.managed.connection import (
-    connection_write,
-    former_secret,
-    is_moving,
-    noting_secret,
-    secret_key_of,
-)
 from sailplane.managed.contract import External, Facts, ManagedKind
-from sailplane.managed.fields import reporting, rules
+from sailplane.managed.fields import rules, status
 from sailplane.managed.fields.paths import value_at
 from sailplane.managed.fields.record import FieldRecord
 from sailplane.managed.lifecycle.calls import announcing, log_write
 from sailplane.managed.lifecycle.decisions import Delete, Found
 from sailplane.managed.lifecycle.stages import Reason, stage
 from sailplane.managed.lifecycle.writer import ObjectWriter
-from sailplane.managed.secret_inputs import secrets_named_by
+from sailplane.managed.secrets.connection import (
+    connection_write,
+    former_secret,
+    is_moving,
+    noting_secret,
+    secret_key_of,
+)
+from sailplane.managed.secrets.inputs import secrets_named_by
 from sailplane.managed.settings import ManagedSettings
 from sailplane.secret_stores.publishing import Stores, announcement
 
@@ -119,7 +119,7 @@ class Actor:
         if not (done or found.uses_approval):
             return {}
         same = [path for path in done if value_at(before, path) == value_at(facts.at_provider, path)]
-        self.writer.report(reporting.staying(same, facts.at_provider))
+        self.writer.report(status.staying(same, facts.at_provider))
         return {FIELDS: FieldRecord.of(rules.released(obj, done, used_approval=found.uses_approval)).text}
 
     def _cause_of_update(self) -> str:

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, suppress
 
 import structlog
 
-from sailplane.api.failures import ApiError
+from sailplane.api.errors import ApiError
 from sailplane.api.objects import Obj
 from sailplane.managed.contract import Desired
 from sailplane.managed.lifecycle.decisions import show

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import msgspec
 
 from sailplane.api.conditions import AVAILABLE
-from sailplane.api.destruction import Cause
+from sailplane.api.safety.destruction import Cause
 from sailplane.managed.lifecycle.decisions import Decision, Delete, Keep, Update, describe, refusal, show
 from sailplane.managed.lifecycle.resource import ManagedResource
 from sailplane.managed.lifecycle.stages import Reason

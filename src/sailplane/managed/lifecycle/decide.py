@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from sailplane.api.conditions import creating
-from sailplane.api.data import holds_data
-from sailplane.api.failures import Forbidden
+from sailplane.api.errors import Forbidden
 from sailplane.api.lookups import crd_of
 from sailplane.api.objects import CRD, Obj, annotations_of, name_of
+from sailplane.api.safety.data import holds_data
 from sailplane.formats.redaction import Redactor
 from sailplane.managed.annotations import (
     ACCOUNT,
@@ -32,14 +32,14 @@ from sailplane.managed.contract import (
     Observation,
     Search,
 )
-from sailplane.managed.fields.inheriting import inherited, lacks_record
+from sailplane.managed.fields.first_record import inherited, lacks_record
 from sailplane.managed.fields.owners import Owners
 from sailplane.managed.fields.review import reviewed
 from sailplane.managed.fields.rules import while_idle
 from sailplane.managed.kinds import ManagedKinds
-from sailplane.managed.lifecycle import absent, ownership, present, rivals, rules
+from sailplane.managed.lifecycle import absent, ownership, ownership_reads, present, rules
 from sailplane.managed.lifecycle.case import Case
-from sailplane.managed.lifecycle.creation import State
+from sailplane.managed.lifecycle.create_state import State
 from sailplane.managed.lifecycle.decisions import (
     Create,
     Decision,
@@ -55,15 +55,15 @@ from sailplane.managed.lifecycle.inputs import Inputs
 from sailplane.managed.lifecycle.ownership import Sighting, Standing
 from sailplane.managed.lifecycle.resource import ManagedResource
 from sailplane.managed.lifecycle.stages import Reason, StageFailed, stage
-from sailplane.managed.passwords import MissingPassword, new_password
-from sailplane.managed.references.dependants import Dependants
-from sailplane.managed.references.following import Unfollowed
-from sailplane.managed.references.parents import unsettled_parent
+from sailplane.managed.reader import View
+from sailplane.managed.references.annotation_values import Unfollowed
+from sailplane.managed.references.deletion_order import Dependants
+from sailplane.managed.references.refused_parents import unsettled_parent
 from sailplane.managed.references.resolve import Resolution, Resolver
-from sailplane.managed.references.vanished import vanished_target
-from sailplane.managed.secret_inputs import UnusableSecret
+from sailplane.managed.references.vanished_parents import vanished_target
+from sailplane.managed.secrets.inputs import UnusableSecret
+from sailplane.managed.secrets.passwords import MissingPassword, new_password
 from sailplane.managed.settings import ManagedSettings
-from sailplane.managed.view import View
 
 
 @dataclass(frozen=True, slots=True)
@@ -189,7 +189,7 @@ class Decider:
         facts = observation.facts
         with stage(Reason.CANNOT_OBSERVE):
             is_in_doubt = facts.identity and facts.mark is not Mark.OWN
-            fence = await rivals.fence_around(obj, self.view) if is_in_doubt else ""
+            fence = await ownership_reads.fence_around(obj, self.view) if is_in_doubt else ""
         return Sighting(facts, name, account.id, observation.is_successor, fence)
 
     async def _standing(self, case: Case, draft: Obj, sighting: Sighting) -> Standing | Wait | Release:
@@ -200,7 +200,7 @@ class Decider:
         standing, message = ownership.standing_of(case, sighting, is_own=is_own)
         if standing is not Standing.OBSERVER and case.resource.policies.changes_cloud:
             with stage(Reason.CANNOT_OBSERVE):
-                rival = await rivals.rival_of(
+                rival = await ownership_reads.rival_of(
                     case.resource.obj, sighting, self.kind, self.view, is_own=is_own
                 )
             if rival:

@@ -10,13 +10,13 @@ from dataclasses import dataclass, field, replace
 from typing import Self, TypeAlias
 
 from sailplane.api.conditions import Condition, reconcile_error
-from sailplane.api.destruction import Cause
 from sailplane.api.objects import Obj
+from sailplane.api.safety.destruction import Cause
 from sailplane.api.writes import Write
 from sailplane.managed.contract import Change, Desired, Observation
 from sailplane.managed.fields.rules import Held
 from sailplane.managed.lifecycle.stages import Reason
-from sailplane.managed.memory import Kept
+from sailplane.managed.saved_state import Kept
 
 
 @dataclass(frozen=True, slots=True)

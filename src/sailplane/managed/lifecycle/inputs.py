@@ -7,19 +7,19 @@ from typing import Self
 from sailplane.api.objects import Obj
 from sailplane.formats.redaction import Redactor
 from sailplane.managed.annotations import external_name_of, without_observations
-from sailplane.managed.connection import published_details
 from sailplane.managed.contract import Desired, Location, Memory
 from sailplane.managed.fields import rules
 from sailplane.managed.fields.ignored import ignored_fields
 from sailplane.managed.fields.review import claims_among
 from sailplane.managed.lifecycle.case import Case
 from sailplane.managed.lifecycle.resource import ManagedResource
-from sailplane.managed.memory import Kept, MemoryStore
 from sailplane.managed.parameters import parameters_of, strings_in
-from sailplane.managed.passwords import MissingPassword, missing_passwords
-from sailplane.managed.references.following import Follower, Linked
-from sailplane.managed.secret_inputs import parameters_with_secrets
-from sailplane.managed.view import View
+from sailplane.managed.reader import View
+from sailplane.managed.references.annotation_values import Follower, Linked
+from sailplane.managed.saved_state import Kept, MemoryStore
+from sailplane.managed.secrets.connection import published_details
+from sailplane.managed.secrets.inputs import parameters_with_secrets
+from sailplane.managed.secrets.passwords import MissingPassword, missing_passwords
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sailplane.api.destruction import Cause, Destruction, objection
 from sailplane.api.objects import Obj
 from sailplane.api.policies import Policies
+from sailplane.api.safety.destruction import Cause, Destruction, objection
 from sailplane.managed.contract import Facts
 
 

@@ -13,7 +13,7 @@ from sailplane.api.objects import Obj, name_of, namespace_of
 from sailplane.managed.annotations import ADOPT, EXTERNAL_NAME
 from sailplane.managed.contract import Facts, Mark
 from sailplane.managed.lifecycle.case import Case
-from sailplane.managed.lifecycle.creation import State
+from sailplane.managed.lifecycle.create_state import State
 from sailplane.managed.lifecycle.resource import OWNED, ManagedResource
 
 ALLOW_ADOPTION = "sailplane.dev/allow-adoption"

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from sailplane.api.backups import stamp_of
 from sailplane.api.conditions import (
     AVAILABLE,
     HAS_VANISHED,
@@ -12,7 +13,8 @@ from sailplane.api.conditions import (
     deleting,
     unavailable,
 )
-from sailplane.api.destruction import (
+from sailplane.api.objects import Obj, Ref, annotations_of, name_of, uid_of
+from sailplane.api.safety.destruction import (
     APPROVE_REPLACEMENT,
     Approval,
     Cause,
@@ -24,18 +26,15 @@ from sailplane.api.destruction import (
     objection,
     token,
 )
-from sailplane.api.objects import Obj, Ref, annotations_of, name_of, uid_of
-from sailplane.api.restoring import stamp_of
 from sailplane.clock import timestamp
 from sailplane.managed.annotations import CREATE_SUCCEEDED, IDENTITY, VANISHED, annotated, with_finalizer
-from sailplane.managed.connection import noting_secret
 from sailplane.managed.contract import Change, FieldPattern
-from sailplane.managed.fields import reporting, rules
+from sailplane.managed.fields import rules, status
 from sailplane.managed.fields.paths import overlap
 from sailplane.managed.fields.record import FieldRecord
 from sailplane.managed.lifecycle.absent import disowned, warning_of_loss
 from sailplane.managed.lifecycle.case import Case
-from sailplane.managed.lifecycle.creation import Event, State
+from sailplane.managed.lifecycle.create_state import Event, State
 from sailplane.managed.lifecycle.decisions import (
     Delete,
     Found,
@@ -51,6 +50,7 @@ from sailplane.managed.lifecycle.ownership import OBSERVING, Sighting, Standing
 from sailplane.managed.lifecycle.resource import OWNED
 from sailplane.managed.lifecycle.rules import named
 from sailplane.managed.lifecycle.stages import Reason
+from sailplane.managed.secrets.connection import noting_secret
 
 _ADOPTED = Condition(OWNED, True, "Adopted", "The resource existed before, and this object has adopted it.")
 _STILL_OWNED = Condition(OWNED, True, "Managed", "The object has managed this resource, and may again.")
@@ -178,8 +178,8 @@ def _settled(draft: Obj, found: Found, removed: Sequence[FieldPattern]) -> tuple
     draft = rules.released(draft, done)
     if found.desired.compare and not any(change.immutable for change in observation.changes):
         draft = FieldRecord.of(draft).edited(is_inherited=False).onto(draft)
-    stays = reporting.staying(done, observation.facts.at_provider)
-    return draft, stays.preceded_by(reporting.exceptions(draft, observation))
+    stays = status.staying(done, observation.facts.at_provider)
+    return draft, stays.preceded_by(status.exceptions(draft, observation))
 
 
 def _ownership(case: Case, draft: Obj, found: Found, standing: Standing) -> Report:

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field
 from typing import Self
 
+from sailplane.api.backups import STAMP, is_restored
 from sailplane.api.conditions import READY, Condition, condition_from, find_condition, is_true
 from sailplane.api.objects import Obj, annotations_of, dig, finalizers_of, is_deleting, is_paused
 from sailplane.api.policies import Policies
-from sailplane.api.restoring import STAMP, is_restored
 from sailplane.managed.annotations import ACCOUNT, ADOPT, EXTERNAL_NAME, FINALIZER, IDENTITY, MEMORY, VANISHED
-from sailplane.managed.lifecycle.creation import Creation, State
-from sailplane.managed.memory import remembered_name
+from sailplane.managed.lifecycle.create_state import Creation, State
+from sailplane.managed.saved_state import remembered_name
 
 OWNED = "Owned"
 """The condition that says whether the resource is this object's. An object that created its resource needs none."""

@@ -12,14 +12,14 @@ from sailplane.api.conditions import (
     creating,
     deleting,
 )
-from sailplane.api.destruction import Cause, Destruction, Ground, objection
 from sailplane.api.objects import Ref, dig, is_paused
-from sailplane.api.polling import own_poll_interval
+from sailplane.api.poll_interval import own_poll_interval
+from sailplane.api.safety.destruction import Cause, Destruction, Ground, objection
 from sailplane.formats.text import some_of
 from sailplane.managed.annotations import ACCOUNT, EXTERNAL_NAME
 from sailplane.managed.contract import Account
 from sailplane.managed.lifecycle.case import Case
-from sailplane.managed.lifecycle.creation import State
+from sailplane.managed.lifecycle.create_state import State
 from sailplane.managed.lifecycle.decisions import (
     Create,
     Decision,

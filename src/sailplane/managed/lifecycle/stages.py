@@ -5,7 +5,7 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sailplane.api.failures import Conflict, Forbidden
+from sailplane.api.errors import Conflict, Forbidden
 from sailplane.errors import SailplaneError
 
 

@@ -9,13 +9,13 @@ from datetime import datetime
 import structlog
 
 from sailplane.api.conditions import READY, SYNCED, Condition, find_condition, merge_conditions
-from sailplane.api.failures import ApiError, Forbidden, Invalid, KindNotServed, NotFound
+from sailplane.api.errors import ApiError, Forbidden, Invalid, KindNotServed, NotFound
 from sailplane.api.lookups import is_served
 from sailplane.api.objects import Obj, Ref, annotations_of, dig, finalizers_of
 from sailplane.api.writes import Event, Patch, SetStatus
-from sailplane.engine.confirming import require_same, reread
 from sailplane.engine.contract import Turn
-from sailplane.engine.share import has_tenure
+from sailplane.engine.live_reads import require_same, reread
+from sailplane.engine.sharding.shard import has_tenure
 from sailplane.formats.patches import difference
 from sailplane.formats.redaction import Redactor
 from sailplane.managed.annotations import (
@@ -25,10 +25,10 @@ from sailplane.managed.annotations import (
     MANAGER,
     Annotations,
 )
-from sailplane.managed.lifecycle.creation import Creation, State
+from sailplane.managed.lifecycle.create_state import Creation, State
 from sailplane.managed.lifecycle.decisions import Report
 from sailplane.managed.lifecycle.stages import KindGone, ObjectGone, Reason
-from sailplane.managed.memory import Kept, MemoryStore
+from sailplane.managed.saved_state import Kept, MemoryStore
 from sailplane.managed.settings import ManagedSettings
 
 log = structlog.get_logger()

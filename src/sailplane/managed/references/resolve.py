@@ -15,10 +15,10 @@ from sailplane.api.objects import Obj, clone
 from sailplane.managed.contract import ManagedKind, Reference
 from sailplane.managed.fields.record import FieldRecord, Resolved, digest
 from sailplane.managed.parameters import SECTIONS, blocks_at, parameters_of, with_parameters
+from sailplane.managed.reader import View
 from sailplane.managed.references import in_lists
-from sailplane.managed.references.site import Site, Unresolved
+from sailplane.managed.references.field import Site, Unresolved
 from sailplane.managed.references.targets import Targets
-from sailplane.managed.view import View
 
 
 @dataclass(frozen=True, slots=True)

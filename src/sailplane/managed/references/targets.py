@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from sailplane.api.conditions import NOT_THERE_YET
-from sailplane.api.failures import Forbidden, KindNotServed
+from sailplane.api.errors import Forbidden, KindNotServed
 from sailplane.api.objects import Obj, Ref, controller_of, dig, is_deleting, labels_of, namespace_of, uid_of
 from sailplane.api.reads import Index
 from sailplane.formats import fieldpath
 from sailplane.managed.contract import Reference
 from sailplane.managed.lifecycle.resource import exists
-from sailplane.managed.view import View
+from sailplane.managed.reader import View
 
 
 def _labels_of_newcomer(obj: Obj) -> list[str]:

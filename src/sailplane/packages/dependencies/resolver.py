@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import msgspec
 
 from sailplane.api.conditions import Condition, is_true
-from sailplane.api.failures import AlreadyExists, Conflict, Forbidden
+from sailplane.api.errors import AlreadyExists, Conflict, Forbidden
 from sailplane.api.kinds import LOCK
 from sailplane.api.objects import Key, Obj, Ref, annotations_of, is_deleting, name_of
 from sailplane.api.writes import Create, Delete, Patch
@@ -28,10 +28,10 @@ from sailplane.packages.dependencies.graph import (
     describe_cycle,
     read_graph,
 )
-from sailplane.packages.pulling import Puller
+from sailplane.packages.pull import Puller
+from sailplane.packages.revisions.resolve import builtin_name
 from sailplane.packages.settings import PackageSettings
 from sailplane.packages.types import BROUGHT_IN, MANAGER, TYPES, supersedes
-from sailplane.packages.vetting import builtin_name
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,8 +13,8 @@ from sailplane.api.writes import Apply, Delete
 from sailplane.engine.contract import DONE, Result, Turn
 from sailplane.errors import SailplaneError
 from sailplane.formats.patches import merged
-from sailplane.packages.arguments import Arguments, read_arguments
 from sailplane.packages.objects import owner_reference
+from sailplane.packages.runtime.builtin_arguments import Arguments, read_arguments
 from sailplane.packages.runtime.configs import container_in, others_in, pod_spec
 from sailplane.packages.runtime.manifests import joined
 from sailplane.packages.settings import PackageSettings

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from sailplane.api.conditions import conditions_of, find_condition, is_true
-from sailplane.api.failures import ApiError
+from sailplane.api.errors import ApiError
 from sailplane.api.kinds import POD
 from sailplane.api.objects import Obj, dig, name_of, namespace_of
 from sailplane.formats.excerpts import last_lines

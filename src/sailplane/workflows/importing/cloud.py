@@ -14,13 +14,13 @@ from sailplane.errors import SailplaneError
 from sailplane.kube.client import Client
 from sailplane.managed.contract import Desired, Memory
 from sailplane.managed.provider import ProviderSettings
-from sailplane.terraform.catalog import Kind
+from sailplane.terraform.catalog.rows import Kind
 from sailplane.terraform.external import TerraformExternal
 from sailplane.workflows.cluster import choose_cluster, cloud_access
 from sailplane.workflows.explain import find_kind
 from sailplane.workflows.importing.manifests import Found
 from sailplane.workflows.plan.live import Live
-from sailplane.workflows.plan.world import Looking, World
+from sailplane.workflows.plan.simulated_cluster import Looking, World
 from sailplane.workflows.render.offline import Offline
 
 _OUR_TAGS = ("crossplane-kind", "crossplane-name", "crossplane-providerconfig", "sailplane-uid")

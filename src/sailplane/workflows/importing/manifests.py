@@ -10,8 +10,8 @@ from sailplane.managed.annotations import ACCOUNT, ADOPT, EXTERNAL_NAME
 from sailplane.managed.contract import Facts
 from sailplane.managed.parameters import blocks_at, listed
 from sailplane.managed.references.targets import source_value
-from sailplane.terraform.catalog import Kind
-from sailplane.terraform.kinds import references_of
+from sailplane.terraform.catalog.managed_kind import references_of
+from sailplane.terraform.catalog.rows import Kind
 
 _LONGEST_NAME = 58
 

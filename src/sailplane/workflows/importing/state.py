@@ -17,12 +17,12 @@ from sailplane.errors import SailplaneError
 from sailplane.formats.addresses import parse_plugin
 from sailplane.managed.contract import Desired, Memory
 from sailplane.managed.provider import ProviderSettings
-from sailplane.terraform.catalog import Kind
+from sailplane.terraform.catalog.rows import Kind
 from sailplane.terraform.cloud import Cloud
 from sailplane.terraform.external import TerraformExternal
-from sailplane.terraform.plugin import Plugin
-from sailplane.terraform.pool import unconfigured
-from sailplane.terraform.values import Values
+from sailplane.terraform.plugin.client import Plugin
+from sailplane.terraform.plugin.pool import unconfigured
+from sailplane.terraform.plugin.values import Values
 from sailplane.workflows.importing.manifests import Found
 
 LARGEST = 512 * 2**20

@@ -5,7 +5,7 @@ from collections.abc import Callable, Coroutine, Hashable
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from sailplane.api.failures import Forbidden, KindNotServed, NotFound
+from sailplane.api.errors import Forbidden, KindNotServed, NotFound
 from sailplane.api.objects import CRD, GVK, SECRET, Key, Obj, Resource
 from sailplane.formats.openapi import schema_in
 from sailplane.kube.client import Client

@@ -6,30 +6,30 @@ from typing import TypeAlias
 
 from sailplane import clock
 from sailplane.api.conditions import AVAILABLE, ENFORCED, RECONCILE_SUCCESS, with_conditions
-from sailplane.api.destruction import Cause
-from sailplane.api.failures import Forbidden
+from sailplane.api.errors import Forbidden
 from sailplane.api.objects import Obj, dig, name_of
+from sailplane.api.safety.destruction import Cause
 from sailplane.api.writes import Create, Patch, Write
 from sailplane.formats import fieldpath
 from sailplane.formats.patches import merged, patched
 from sailplane.formats.unknown import LATER
 from sailplane.managed.annotations import EXTERNAL_NAME, external_name_of
-from sailplane.managed.connection import connection_write
 from sailplane.managed.contract import Change as Difference
 from sailplane.managed.contract import Desired, External, Facts, Forecast, ManagedKind
 from sailplane.managed.fields.rules import without_filled
 from sailplane.managed.kinds import ManagedKinds
 from sailplane.managed.lifecycle import decisions
-from sailplane.managed.lifecycle.creation import Creation, State
+from sailplane.managed.lifecycle.create_state import Creation, State
 from sailplane.managed.lifecycle.decide import Decider
 from sailplane.managed.lifecycle.decisions import Decision, Found
 from sailplane.managed.lifecycle.resource import exists
 from sailplane.managed.lifecycle.stages import Reason, StageFailed, stage
 from sailplane.managed.parameters import all_parameters, shown_parameters
+from sailplane.managed.secrets.connection import connection_write
 from sailplane.managed.settings import ManagedSettings
 from sailplane.workflows.plan.results import Change, Field, change_of, differences
-from sailplane.workflows.plan.stored import Stored, beyond_stored_state, is_reference
-from sailplane.workflows.plan.world import Entry, Looking, World
+from sailplane.workflows.plan.simulated_cluster import Entry, Looking, World
+from sailplane.workflows.plan.stored_state import Stored, beyond_stored_state, is_reference
 
 _PARAMETERS = ("spec", "forProvider")
 _NOT_COMPARED = "it only observes, so its fields are not compared"

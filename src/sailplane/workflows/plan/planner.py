@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Sequence
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, replace
 
-from sailplane.api.failures import ApiError, Forbidden, KindNotServed
+from sailplane.api.errors import ApiError, Forbidden, KindNotServed
 from sailplane.api.kinds import CONFIGURATION, PROVIDER, XRD
 from sailplane.api.objects import GVK, Identity, Obj, Ref, is_deleting
 from sailplane.builtin.installed import Functions, FunctionSettings
@@ -16,17 +16,17 @@ from sailplane.managed.contract import ManagedKind
 from sailplane.managed.kinds import ManagedKinds
 from sailplane.managed.provider import ProviderSettings
 from sailplane.managed.settings import ManagedSettings
-from sailplane.workflows import apply, refusals
-from sailplane.workflows.appliers import GITOPS, KUBECTL
 from sailplane.workflows.manifests import Manifest
-from sailplane.workflows.plan import deleting, reach, trust
-from sailplane.workflows.plan.composing import ComposingPreview
+from sailplane.workflows.objects import apply, apply_errors
+from sailplane.workflows.objects.appliers import GITOPS, KUBECTL
+from sailplane.workflows.objects.readiness import RECONCILED
+from sailplane.workflows.plan import affected, deletion, trust
+from sailplane.workflows.plan.composites import ComposingPreview
 from sailplane.workflows.plan.live import Live
 from sailplane.workflows.plan.managed import Finding, ManagedPreview, foreign
 from sailplane.workflows.plan.results import Gap, Plan
-from sailplane.workflows.plan.summing_up import sum_up
-from sailplane.workflows.plan.world import Entry, Looking, World
-from sailplane.workflows.readiness import RECONCILED
+from sailplane.workflows.plan.simulated_cluster import Entry, Looking, World
+from sailplane.workflows.plan.summary import sum_up
 from sailplane.workflows.schemas.catalog import crds_from
 from sailplane.workflows.schemas.checking import problems_in
 
@@ -92,7 +92,7 @@ class _Planner:
         await self._settle()
         changed = [each for each in world.entries.values() if each.live and each.written != each.live]
         if changed:
-            await self._reach("The resources that follow these objects", reach.followers(world, changed))
+            await self._reach("The resources that follow these objects", affected.followers(world, changed))
             await self._settle()
         for identity, entry in list(world.entries.items()):
             if entry.written is None and entry.live:
@@ -123,7 +123,7 @@ class _Planner:
         try:
             ref = apply.placed(manifest, await world.resource(manifest.gvk), self._settings.namespace)
             if self._settings.delete:
-                await deleting.delete(world, ref)
+                await deletion.delete(world, ref)
                 return await world.entry(ref)
             await self._check(manifest)
             is_reconciled = RECONCILED.intersection((await world.resource(manifest.gvk)).categories)
@@ -131,7 +131,7 @@ class _Planner:
             return await world.apply(apply.as_sent(manifest.obj, ref), apply.MANAGER, givers=givers)
         except KindNotServed:
             if not (has_packages or self._settings.delete):
-                raise await refusals.unknown_kind(manifest, self._client) from None
+                raise await apply_errors.unknown_kind(manifest, self._client) from None
             problem = (
                 "" if self._settings.delete else "Its kind may come with a package that is not installed yet."
             )
@@ -160,10 +160,10 @@ class _Planner:
         if str(entry.ref.gvk) == str(CONFIGURATION) and entry.written:
             self._gaps.append(Gap(str(entry.ref), "What the package holds is not followed. Plan its files."))
         with suppress(Forbidden):
-            for ref in await reach.above(self._world, entry):
+            for ref in await affected.above(self._world, entry):
                 self._follow(await self._world.entry(ref))
         await self._reach(
-            f"The composite resources that use {entry.ref}", reach.composites_of(self._world, entry)
+            f"The composite resources that use {entry.ref}", affected.composites_of(self._world, entry)
         )
 
     async def _reach(self, subject: str, search: Awaitable[list[Obj]]) -> None:
@@ -205,9 +205,9 @@ class _Planner:
         if is_deleting(entry.live or {}):
             return Finding(gap="It is being deleted.") if entry.written != entry.live else Finding()
         if str(entry.ref.gvk) == str(XRD):
-            return await deleting.edit(self._world, entry)
+            return await deletion.edit(self._world, entry)
         composing = ComposingPreview(
-            entry, view, self._functions, self._follow, lambda ref: deleting.delete(self._world, ref)
+            entry, view, self._functions, self._follow, lambda ref: deletion.delete(self._world, ref)
         )
         if "claim" in categories:
             return await composing.claim()
@@ -238,7 +238,7 @@ class _Planner:
     async def _learn_kinds_in_use(self) -> None:
         """Any of them may hold up a deletion. It takes a pass over all managed resources, so once is enough."""
         if not self._knows_kinds_in_use:
-            for gvk in {GVK.of(each) for each in await reach.of_category(self._world, "managed")}:
+            for gvk in {GVK.of(each) for each in await affected.of_category(self._world, "managed")}:
                 await self._kind(gvk)
             self._knows_kinds_in_use = True
 
@@ -248,7 +248,7 @@ class _Planner:
             if is_managed:
                 await self._learn_kinds_in_use()
             kind = await self._kind(entry.ref.gvk) if is_managed else None
-            return await deleting.deletion(self._world, entry, is_managed, kind, self._kinds)
+            return await deletion.deletion(self._world, entry, is_managed, kind, self._kinds)
         except ApiError as error:
-            found = await deleting.deletion(self._world, entry, is_managed, None, self._kinds)
+            found = await deletion.deletion(self._world, entry, is_managed, None, self._kinds)
             return Finding(found.changes, gap=f"Whether something still uses it is not known: {error}")

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
-from sailplane.api.failures import Forbidden, KindNotServed
+from sailplane.api.errors import Forbidden, KindNotServed
 from sailplane.api.kinds import COMPOSITION, COMPOSITION_REVISION, FUNCTION
 from sailplane.api.objects import GVK, Obj, Ref, Resource, annotations_of, dig, labels_of
 from sailplane.api.packages import image_of
@@ -27,7 +27,7 @@ from sailplane.managed.annotations import EXTERNAL_NAME, MEMORY
 from sailplane.managed.contract import Connector, External
 from sailplane.pipeline.contract import Function, Request, Response
 from sailplane.sandbox.confinement import weaknesses
-from sailplane.workflows.plan.world import World
+from sailplane.workflows.plan.simulated_cluster import World
 
 HINT = "If you trust the files, pass --trust-files"
 

@@ -2,10 +2,7 @@
 
 from dataclasses import replace
 
-from sailplane.api.composite_crds import composite_crd
 from sailplane.api.composites import Composite, CompositeType, Scope, storage_version
-from sailplane.api.fitting import Omissions, fit
-from sailplane.api.modelling import Model, decode
 from sailplane.api.models.composition import CompositionSpec
 from sailplane.api.models.xrd import SpecV2
 from sailplane.api.objects import (
@@ -19,14 +16,17 @@ from sailplane.api.objects import (
     name_of,
     namespace_of,
 )
+from sailplane.api.schemas.model_crds import Model, decode
+from sailplane.api.schemas.prune import Omissions, fit
 from sailplane.api.selectors import describe
+from sailplane.api.xrd.crds import composite_crd
 from sailplane.builtin.table import COMPOSITION
-from sailplane.composition.causes import explain
 from sailplane.composition.composites import status
 from sailplane.composition.composites.inventory import RESOURCE_NAME
 from sailplane.composition.composites.plan import Plan, decide
 from sailplane.composition.composites.selection import Choice
 from sailplane.composition.revisions import history_of
+from sailplane.composition.root_causes import explain
 from sailplane.errors import SailplaneError
 from sailplane.formats.patches import merged
 from sailplane.workflows.manifests import Manifest

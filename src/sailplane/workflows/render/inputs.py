@@ -8,8 +8,8 @@ from typing import Any
 
 import msgspec
 
-from sailplane.api.modelling import decode
 from sailplane.api.objects import Obj, name_of
+from sailplane.api.schemas.model_crds import decode
 from sailplane.builtin.installed import FunctionSettings
 from sailplane.errors import SailplaneError
 from sailplane.formats import yaml

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
-from sailplane.api.composite_crds import claim_crd, composite_crd, with_stores
 from sailplane.api.kinds import MRD, XRD
 from sailplane.api.objects import CRD, GVK, Obj, Resource, dig, served_version
+from sailplane.api.xrd.crds import claim_crd, composite_crd, with_stores
 from sailplane.builtin.table import Builtins, Family, provider_package_for
 from sailplane.managed.provider import Offer, Provider
-from sailplane.packages.supplies import crd_of
+from sailplane.packages.crds.sources import crd_of
 
 _BY_GROUP = {
     name: f"crossplane-contrib/provider-{name}"

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from sailplane.api.fitting import Omissions, fit
 from sailplane.api.objects import SET_BY_SERVER, Obj
+from sailplane.api.schemas.prune import Omissions, fit
 from sailplane.builtin.functions import expressions
 from sailplane.errors import SailplaneError
 from sailplane.formats.fieldpath import Segment, format_path

@@ -8,17 +8,17 @@ import msgspec
 from sailplane.api import kinds
 from sailplane.api.composites import storage_gvk
 from sailplane.api.conditions import SYNCED, find_condition
-from sailplane.api.fitting import Omissions, fit
 from sailplane.api.objects import Obj, Ref, annotations_of, dig, name_of
 from sailplane.api.packages import RUNTIME, image_of, parent_name
+from sailplane.api.schemas.prune import Omissions, fit
 from sailplane.builtin.table import Builtins, builtin_function, provider_package_for
 from sailplane.errors import SailplaneError
 from sailplane.formats.text import some_of
 from sailplane.kube.client import Client
 from sailplane.kube.config import ClusterConfig
-from sailplane.managed.lifecycle.creation import Creation, State
+from sailplane.managed.lifecycle.create_state import Creation, State
 from sailplane.managed.provider import ProviderSettings
-from sailplane.workflows.census import Census
+from sailplane.workflows.objects.listing import Census
 
 _AS_IMAGE = f"To keep the real one, annotate the package {RUNTIME}: image."
 

@@ -6,15 +6,15 @@ from contextlib import suppress
 from sailplane.api import kinds
 from sailplane.api.admission import CONFIGURATION, NO_USAGES, VALIDATION
 from sailplane.api.conditions import HELD, is_true
-from sailplane.api.failures import NotFound
+from sailplane.api.errors import NotFound
 from sailplane.api.objects import Obj, Ref, dig, finalizers_of, name_of
 from sailplane.api.packages import SERVES_LABEL, origin_of
 from sailplane.errors import SailplaneError
 from sailplane.formats.text import some_of
 from sailplane.kube.client import Client
-from sailplane.packages.holders import PROVIDER_ANNOTATION, provider_name
+from sailplane.packages.owners import PROVIDER_ANNOTATION, provider_name
 from sailplane.packages.types import CONFIGURATION_FINALIZER, PROVIDER_FINALIZER, TYPES
-from sailplane.workflows.census import Census
+from sailplane.workflows.objects.listing import Census
 
 _MANAGER = "sailplane-release"
 

@@ -12,9 +12,9 @@ from sailplane.composition.composites.inventory import RESOURCE_NAME
 from sailplane.errors import SailplaneError
 from sailplane.formats.addresses import parse_package
 from sailplane.formats.text import printable
-from sailplane.workflows.readiness import warnings_of
-from sailplane.workflows.trace.finding import is_package
-from sailplane.workflows.tree import Node, rows
+from sailplane.workflows.objects.readiness import warnings_of
+from sailplane.workflows.objects.tree import Node, rows
+from sailplane.workflows.trace.lookup import is_package
 
 _LONGEST = 64
 

@@ -6,14 +6,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from sailplane.api.conditions import NOT_THERE_YET, conditions_of
-from sailplane.api.failures import ApiError
+from sailplane.api.errors import ApiError
 from sailplane.api.kinds import PROVIDER, XRD
 from sailplane.api.objects import CRD, Ref, controller_of, dig, is_deleting
 from sailplane.kube.client import Client
-from sailplane.packages.holders import provider_name
-from sailplane.workflows.readiness import RECONCILED, warnings_of
-from sailplane.workflows.trace.finding import Shown, trees_under
-from sailplane.workflows.tree import Node
+from sailplane.packages.owners import provider_name
+from sailplane.workflows.objects.readiness import RECONCILED, warnings_of
+from sailplane.workflows.objects.tree import Node
+from sailplane.workflows.trace.lookup import Shown, trees_under
 
 _NAMED = r"([A-Z]\w*) (?:([\w.-]+)/)?([\w.-]*\w)"
 _AWAITED = re.compile(rf"{_NAMED} (?:{NOT_THERE_YET}|is being deleted|has no )")

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import msgspec
 
-from sailplane.api.fitting import pruned
 from sailplane.api.objects import GVK, Obj, dig
+from sailplane.api.schemas.prune import pruned
 from sailplane.builtin.functions.go_templating.expanding import check_syntax
 from sailplane.builtin.functions.go_templating.programs import program_of
 from sailplane.builtin.functions.inputs import InputError, Section
@@ -24,7 +24,7 @@ from sailplane.pipeline.contract import Item, Request, Severity, State
 from sailplane.workflows.manifests import Location, Manifest
 from sailplane.workflows.schemas.checking import METADATA, problems_in
 from sailplane.workflows.validate.findings import Finding, found_in
-from sailplane.workflows.validate.knowledge import Knowledge
+from sailplane.workflows.validate.known_kinds import Knowledge
 
 _OWNER = re.compile(r'(resource|patch set) "((?:[^"\\]|\\.)*)"(?:, ([\w.\[\]]+))?')
 _FIELD = re.compile(r"invalid input: ([\w.\[\]]+)")

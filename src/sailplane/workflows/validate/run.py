@@ -20,7 +20,7 @@ from sailplane.formats.yaml import MAX_BYTES
 from sailplane.managed.fields.ignored import IGNORE_FIELDS, annotated_places
 from sailplane.managed.parameters import SECTIONS, blocks_at, listed, parameters_of
 from sailplane.managed.provider import ProviderSettings
-from sailplane.managed.references.links import REFERENCES, annotated_links
+from sailplane.managed.references.annotation import REFERENCES, annotated_links
 from sailplane.oci.client import Registries
 from sailplane.oci.settings import RegistrySettings
 from sailplane.oci.xpkg import META_GROUP
@@ -29,7 +29,7 @@ from sailplane.workflows.schemas.catalog import schema_for
 from sailplane.workflows.schemas.checking import json_schema, problems_in
 from sailplane.workflows.validate.compositions import CompositionCheck
 from sailplane.workflows.validate.findings import Finding, found_in
-from sailplane.workflows.validate.knowledge import Knowledge
+from sailplane.workflows.validate.known_kinds import Knowledge
 
 _CORE_GROUPS = ("apiextensions.crossplane.io", "ops.crossplane.io", "pkg.crossplane.io")
 

@@ -19,11 +19,11 @@ from sailplane.builtin.providers.aws.config_crd import SWITCHES
 from sailplane.builtin.providers.aws.login import NO_FILES, Login, Mistake, profile_login, read_login
 from sailplane.builtin.providers.aws.regions import PARTITIONS, is_region, partition_of
 from sailplane.errors import SailplaneError
-from sailplane.managed.configs import missing_config
 from sailplane.managed.provider import ProviderSettings
-from sailplane.terraform.pool import PluginConfig
-from sailplane.terraform.schema import Block
-from sailplane.terraform.values import Values
+from sailplane.managed.provider_configs.configs import missing_config
+from sailplane.terraform.plugin.pool import PluginConfig
+from sailplane.terraform.plugin.schema import Block
+from sailplane.terraform.plugin.values import Values
 
 READ_ONLY = "sailplane.dev/read-only"
 DEFAULT_TAGS = "sailplane.dev/default-tags"

@@ -10,7 +10,7 @@ from sailplane.builtin.providers.aws.sdk import Sdk
 from sailplane.errors import SailplaneError
 from sailplane.formats import yaml
 from sailplane.formats.unknown import is_later
-from sailplane.terraform.values import Values
+from sailplane.terraform.plugin.values import Values
 
 log = structlog.get_logger()
 

@@ -3,7 +3,7 @@
 from sailplane.api.objects import Ref
 from sailplane.builtin.providers.aws.access import Access
 from sailplane.builtin.providers.aws.regions import GLOBAL_SERVICES
-from sailplane.terraform.budget import Budget, NestedBudget
+from sailplane.terraform.plugin.throttling import Budget, NestedBudget
 
 _OPERATIONS_PER_SECOND = 20.0
 _EMULATED_OPERATIONS_PER_SECOND = 1000.0

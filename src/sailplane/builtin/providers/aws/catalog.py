@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from sailplane.builtin.providers.aws.behaviour.table import behaviours
 from sailplane.errors import SailplaneError
-from sailplane.terraform.catalog import Kind, Row
+from sailplane.terraform.catalog.rows import Kind, Row
 
 FOLDER = Path(__file__).with_name("data")
 FAMILY_GROUP = "aws.upbound.io"

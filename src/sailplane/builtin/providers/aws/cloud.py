@@ -22,11 +22,11 @@ from sailplane.builtin.providers.aws.sdk import Sdk
 from sailplane.clock import parse_timestamp
 from sailplane.errors import SailplaneError
 from sailplane.managed.contract import Account, Desired, Mark
-from sailplane.terraform.budget import Spending
-from sailplane.terraform.catalog import Kind
+from sailplane.terraform.catalog.managed_kind import former_values, refuse_unsupported
+from sailplane.terraform.catalog.rows import Kind
 from sailplane.terraform.cloud import Cloud, Marked
-from sailplane.terraform.kinds import former_values, refuse_unsupported
-from sailplane.terraform.values import Values
+from sailplane.terraform.plugin.throttling import Spending
+from sailplane.terraform.plugin.values import Values
 
 UID_TAG = "sailplane-uid"
 _KIND_TAG, _NAME_TAG = "crossplane-kind", "crossplane-name"

@@ -2,8 +2,8 @@
 
 from sailplane.api.objects import Obj
 from sailplane.builtin.providers.aws.catalog import FAMILY_GROUP, NAMESPACED_GROUP
-from sailplane.managed.configs import Groups
 from sailplane.managed.crd_parts import BOOLEAN, STRING, list_of, one_of, record, strings
+from sailplane.managed.provider_configs.configs import Groups
 
 GROUPS = Groups(FAMILY_GROUP, NAMESPACED_GROUP, "v1beta1")
 SWITCHES = (

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from sailplane.formats import fieldpath
-from sailplane.terraform.values import Values
+from sailplane.terraform.plugin.values import Values
 
 
 def _same(*names: str) -> dict[str, str]:

@@ -7,7 +7,7 @@ import msgspec
 
 from sailplane.errors import SailplaneError
 from sailplane.formats import yaml
-from sailplane.terraform.values import Values
+from sailplane.terraform.plugin.values import Values
 
 # What AWS assumes, and then reports, for a policy that states no version.
 _ASSUMED_VERSIONS = ("2008-10-17",)

@@ -13,7 +13,7 @@ from sailplane.api.reads import Reader
 from sailplane.builtin.providers.aws.credentials import Credentials, parse_credentials
 from sailplane.errors import SailplaneError
 from sailplane.managed.provider import ProviderSettings
-from sailplane.terraform.values import Values
+from sailplane.terraform.plugin.values import Values
 
 # These would win over a profile, or lead elsewhere than it does.
 _NOT_FOR_PROFILES = (

@@ -23,19 +23,19 @@ from sailplane.builtin.providers.aws.regions import (
 )
 from sailplane.builtin.providers.aws.sdk import Sdk
 from sailplane.builtin.providers.aws.sessions import Sessions
-from sailplane.builtin.providers.departures import Departures
+from sailplane.builtin.providers.config_deletion import Departures
 from sailplane.errors import SailplaneError
 from sailplane.formats.text import did_you_mean
 from sailplane.managed.contract import External, ManagedKind
 from sailplane.managed.parameters import all_parameters
 from sailplane.managed.provider import Offer, ProviderSettings
 from sailplane.programs import downloads, pins
-from sailplane.terraform import conversion, crds, kinds
-from sailplane.terraform.catalog import Kind
+from sailplane.terraform.catalog import conversion, crds, managed_kind
+from sailplane.terraform.catalog.rows import Kind
 from sailplane.terraform.external import TerraformExternal
-from sailplane.terraform.plugin import Plugin, long_call_of
-from sailplane.terraform.pool import PluginPool
-from sailplane.terraform.schema_cache import SchemaCache
+from sailplane.terraform.plugin.client import Plugin, long_call_of
+from sailplane.terraform.plugin.pool import PluginPool
+from sailplane.terraform.plugin.schema_cache import SchemaCache
 
 FAMILY_PACKAGE = "provider-family-aws"
 SINGLE_PACKAGE = "provider-aws"
@@ -99,7 +99,9 @@ class AwsProvider:
         found, twin = catalog.find(group, kind), catalog.find(catalog.twin_group(group), kind)
         if found is None or twin is None:
             return None
-        return kinds.managed_kind(found, _Connector(self, found), [GVK(twin.group, twin.storage, kind)])
+        return managed_kind.managed_kind(
+            found, _Connector(self, found), [GVK(twin.group, twin.storage, kind)]
+        )
 
     def convert(self, obj: Obj, api_version: str) -> Obj:
         kind = catalog.find(api_version.partition("/")[0], obj["kind"])

@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
-from sailplane.managed.configs import Groups
 from sailplane.managed.crd_parts import plural_of
-from sailplane.terraform.catalog import Field, Kind, Link, Naming, Row, Version
+from sailplane.managed.provider_configs.configs import Groups
+from sailplane.terraform.catalog.rows import Field, Kind, Link, Naming, Row, Version
 
 GROUPS = Groups("gitlab.crossplane.io", "gitlab.m.crossplane.io", "v1beta1")
 VERSION = "v1alpha1"

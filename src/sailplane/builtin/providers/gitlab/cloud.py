@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from sailplane.api.objects import Obj, annotations_of, dig, is_deleting, name_of
-from sailplane.builtin.providers.web import Service, segment
+from sailplane.builtin.providers.json_http import Service, segment
 from sailplane.clock import parse_timestamp
 from sailplane.errors import SailplaneError
 from sailplane.managed.annotations import CREATE_PENDING
 from sailplane.managed.contract import Account, Desired
-from sailplane.terraform.catalog import Kind
+from sailplane.terraform.catalog.managed_kind import refuse_unsupported
+from sailplane.terraform.catalog.rows import Kind
 from sailplane.terraform.cloud import Cloud, Marked
-from sailplane.terraform.kinds import refuse_unsupported
-from sailplane.terraform.values import Values
+from sailplane.terraform.plugin.values import Values
 
 # The first three are translated here. A resource that waits for its removal always counts as gone.
 _WITHOUT_ATTRIBUTE = frozenset({"token", "userName", "emailsEnabled", "removeFinalizerOnPendingDeletion"})

@@ -7,23 +7,23 @@ from functools import partial
 
 from sailplane.api.objects import GVK, Key, Obj, Ref
 from sailplane.api.reads import Reader
-from sailplane.builtin.providers.departures import Departures
+from sailplane.builtin.providers.config_deletion import Departures
 from sailplane.builtin.providers.gitlab import catalog
 from sailplane.builtin.providers.gitlab.cloud import Gitlab
-from sailplane.builtin.providers.web import Service
+from sailplane.builtin.providers.json_http import Service
 from sailplane.errors import SailplaneError
 from sailplane.managed import crd_parts as parts
-from sailplane.managed.configs import CREDENTIALS, Config, Configs
 from sailplane.managed.contract import External
-from sailplane.managed.declared import Connecting, DeclaredProvider, account_under
 from sailplane.managed.provider import ProviderSettings
+from sailplane.managed.provider_configs.configs import CREDENTIALS, Config, Configs
+from sailplane.managed.static_provider import Connecting, DeclaredProvider, account_under
 from sailplane.programs import downloads, pins
-from sailplane.terraform import crds, kinds
-from sailplane.terraform.catalog import Kind
+from sailplane.terraform.catalog import crds, managed_kind
+from sailplane.terraform.catalog.rows import Kind
 from sailplane.terraform.external import TerraformExternal
-from sailplane.terraform.plugin import long_call_of
-from sailplane.terraform.pool import PluginConfig, PluginPool
-from sailplane.terraform.schema_cache import SchemaCache
+from sailplane.terraform.plugin.client import long_call_of
+from sailplane.terraform.plugin.pool import PluginConfig, PluginPool
+from sailplane.terraform.plugin.schema_cache import SchemaCache
 
 _PLUGIN = pins.gitlab_plugin(pins.this_platform())
 _CREDENTIALS = parts.record(CREDENTIALS["properties"] | {"method": parts.STRING}, "source")
@@ -42,7 +42,9 @@ class GitlabProvider(DeclaredProvider):
             for kind, twin in (pair, pair[::-1]):
                 self.crds.append(crds.definition(kind, ("crossplane", "managed", "gitlab")))
                 twins = [GVK(twin.group, twin.storage, twin.kind)]
-                self.kinds.append(kinds.managed_kind(kind, Connecting(partial(self._connect, kind)), twins))
+                self.kinds.append(
+                    managed_kind.managed_kind(kind, Connecting(partial(self._connect, kind)), twins)
+                )
 
     async def prepare(self) -> str:
         await (await self._open()).rehearse()

@@ -31,8 +31,8 @@ from sailplane.builtin.providers.helm import versions
 from sailplane.builtin.providers.helm.numbers import is_recorded_as
 from sailplane.builtin.providers.helm.program import Helm, chart_source, helm_for, patience
 from sailplane.builtin.providers.helm.values import Inputs
-from sailplane.builtin.providers.makers import maker_labels, mark_in
-from sailplane.engine.share import require_tenure
+from sailplane.builtin.providers.owner_annotations import maker_labels, mark_in
+from sailplane.engine.sharding.shard import require_tenure
 from sailplane.errors import SailplaneError
 from sailplane.formats.redaction import Redactor
 from sailplane.formats.text import some_of

@@ -3,18 +3,18 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from sailplane.api.modelling import column
 from sailplane.api.objects import GVK, Obj
 from sailplane.api.reads import Reader
+from sailplane.api.schemas.model_crds import column
 from sailplane.builtin.providers.clusters import CONFIG, DETAIL, Clusters
 from sailplane.builtin.providers.helm.external import ReleaseExternal
 from sailplane.builtin.providers.helm.program import HELM
 from sailplane.managed import crd_parts as parts
-from sailplane.managed.configs import Groups
 from sailplane.managed.contract import External, ManagedKind, SecretInput
 from sailplane.managed.crd_parts import BOOLEAN, INTEGER, STRING, list_of, record
-from sailplane.managed.declared import Connecting, DeclaredProvider, account_under
 from sailplane.managed.provider import ProviderSettings
+from sailplane.managed.provider_configs.configs import Groups
+from sailplane.managed.static_provider import Connecting, DeclaredProvider, account_under
 from sailplane.programs import downloads
 
 _GROUPS = Groups("helm.crossplane.io", "helm.m.crossplane.io", "v1beta1")

@@ -7,8 +7,8 @@ import msgspec
 from sailplane.builtin.providers.kafka.acls import AccessControlList
 from sailplane.builtin.providers.kafka.topics import Topic
 from sailplane.errors import SailplaneError
-from sailplane.managed.configs import Config, Groups
 from sailplane.managed.provider import ProviderSettings
+from sailplane.managed.provider_configs.configs import Config, Groups
 from sailplane.sdk import Model
 from sailplane.sdk.implementation import Implementation
 

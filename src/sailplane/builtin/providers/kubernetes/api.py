@@ -1,13 +1,13 @@
 """The kind Object: its CRDs, its older version, and its own form of references."""
 
-from sailplane.api.modelling import column
 from sailplane.api.objects import GVK, Obj, annotations_of, clone, dig
+from sailplane.api.schemas.model_crds import column
 from sailplane.builtin.providers.clusters import DETAIL
 from sailplane.formats import fieldpath
 from sailplane.managed import crd_parts as parts
 from sailplane.managed.annotations import annotated
-from sailplane.managed.configs import Groups
-from sailplane.managed.references.links import Link, Source
+from sailplane.managed.provider_configs.configs import Groups
+from sailplane.managed.references.annotation import Link, Source
 
 GROUPS = Groups("kubernetes.crossplane.io", "kubernetes.m.crossplane.io")
 KINDS = {False: GVK(GROUPS.cluster, "v1alpha2", "Object"), True: GVK(GROUPS.namespaced, "v1alpha1", "Object")}
@@ -68,7 +68,7 @@ def definition(namespaced: bool) -> Obj:
         fields["managementPolicy"] = parts.one_of(*_POLICIES) | {"default": "Default"}
         versions.insert(0, older)
     categories = ("crossplane", "managed", "kubernetes")
-    # The kind can hold data. Whether one Object does is judged by its manifest, in `api/data.py`.
+    # The kind can hold data. Whether one Object does is judged by its manifest, in `api/safety/data.py`.
     return parts.crd(
         gvk.group, "Object", "objects", categories, versions, namespaced=namespaced, holds_data=True
     )

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sailplane.api.data import holds_data
-from sailplane.api.failures import Forbidden, Invalid, KindNotServed, NotFound
+from sailplane.api.errors import Forbidden, Invalid, KindNotServed, NotFound
 from sailplane.api.objects import (
     GVK,
     SECRET,
@@ -19,10 +18,11 @@ from sailplane.api.objects import (
 )
 from sailplane.api.reads import Reader
 from sailplane.api.redaction import HIDDEN, without_secret_data
+from sailplane.api.safety.data import holds_data
 from sailplane.builtin.providers.clusters import connection_details, find, identities, missing_detail
 from sailplane.builtin.providers.kubernetes import owning
 from sailplane.builtin.providers.kubernetes.readiness import unready
-from sailplane.engine.share import require_tenure
+from sailplane.engine.sharding.shard import require_tenure
 from sailplane.formats.fieldpath import format_path, lies_in
 from sailplane.kube.client import Client
 from sailplane.managed.contract import (

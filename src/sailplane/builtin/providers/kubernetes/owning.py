@@ -5,7 +5,7 @@ Crossplane's provider, is known by its field manager, which has the name of the 
 """
 
 from sailplane.api.objects import Obj, annotations_of, dig, name_of, uid_of
-from sailplane.builtin.providers.makers import maker_labels, mark_in
+from sailplane.builtin.providers.owner_annotations import maker_labels, mark_in
 from sailplane.managed.contract import Mark
 from sailplane.managed.lifecycle.resource import ManagedResource
 

@@ -11,8 +11,8 @@ from sailplane.builtin.providers.kubernetes import api
 from sailplane.builtin.providers.kubernetes.external import ObjectExternal
 from sailplane.builtin.providers.kubernetes.referrers import finalizer_removals
 from sailplane.managed.contract import External, ManagedKind
-from sailplane.managed.declared import Connecting, DeclaredProvider, account_under
 from sailplane.managed.provider import ProviderSettings
+from sailplane.managed.static_provider import Connecting, DeclaredProvider, account_under
 from sailplane.sandbox.pool import Limits, Sandbox
 
 

@@ -6,7 +6,7 @@ Sailplane is left to remove them.
 
 from contextlib import suppress
 
-from sailplane.api.failures import Forbidden, KindNotServed
+from sailplane.api.errors import Forbidden, KindNotServed
 from sailplane.api.objects import GVK, Identity, Obj, Ref, finalizers_of, name_of, namespace_of, uid_of
 from sailplane.api.reads import Reader
 from sailplane.api.writes import Patch

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sailplane.terraform.values import Values
+from sailplane.terraform.plugin.values import Values
 
 
 def value_at(values: Values, path: str) -> Any:

@@ -13,9 +13,9 @@ from sailplane.builtin.providers.aws.behaviour.table import load
 from sailplane.builtin.providers.aws.sdk import Sdk
 from sailplane.errors import SailplaneError
 from sailplane.formats import fieldpath
-from sailplane.terraform.budget import Spending
 from sailplane.terraform.failures import THROTTLED
-from sailplane.terraform.values import Values
+from sailplane.terraform.plugin.throttling import Spending
+from sailplane.terraform.plugin.values import Values
 
 
 class Call(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

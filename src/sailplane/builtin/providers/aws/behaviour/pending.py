@@ -11,7 +11,7 @@ from sailplane.builtin.providers.aws.behaviour.describing import Describer
 from sailplane.builtin.providers.aws.behaviour.table import load
 from sailplane.builtin.providers.aws.behaviour.versions import without_patch
 from sailplane.formats import fieldpath
-from sailplane.terraform.values import Values
+from sailplane.terraform.plugin.values import Values
 
 
 class Membership(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -10,7 +10,7 @@ import msgspec
 from sailplane.builtin.providers.aws.behaviour.attributes import value_at, with_value
 from sailplane.builtin.providers.aws.behaviour.table import load
 from sailplane.builtin.providers.aws.behaviour.versions import covers, is_older
-from sailplane.terraform.values import Values
+from sailplane.terraform.plugin.values import Values
 
 
 class Settling(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

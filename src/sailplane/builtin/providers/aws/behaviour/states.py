@@ -8,7 +8,7 @@ from sailplane.api.objects import Obj
 from sailplane.builtin.providers.aws.behaviour.describing import Describer
 from sailplane.builtin.providers.aws.behaviour.table import load
 from sailplane.formats import fieldpath
-from sailplane.terraform.values import Values
+from sailplane.terraform.plugin.values import Values
 
 
 class States(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

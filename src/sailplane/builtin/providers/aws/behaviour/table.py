@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from sailplane.terraform.behaviour import Behaviour
+from sailplane.terraform.catalog.behaviour import Behaviour
 
 FOLDER = Path(__file__).with_name("rows")
 _BRIDGE_TOPICS = ("shared", "guards", "replacements", "slow_reads")

@@ -5,7 +5,7 @@ from functools import cache
 import msgspec
 
 from sailplane.builtin.providers.aws.behaviour.table import load
-from sailplane.terraform.values import Values
+from sailplane.terraform.plugin.values import Values
 
 
 class Timeouts(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

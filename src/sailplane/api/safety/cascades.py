@@ -1,0 +1,203 @@
+"""What the deletion of a CRD, an XRD or a Configuration takes along, and whether it may.
+
+The webhook, the controllers, `delete` and `plan` all ask here, so they agree on the value that approves it.
+That value is `<token of the definition>-<digest of what would go>`. The digest ends in the creation time of the
+newest such object. A request for deletion needs the exact value. Once the deletion has begun, objects go one
+by one and the digest no longer fits, so the value then covers whatever is no newer than that time.
+"""
+
+import re
+from collections.abc import AsyncIterator, Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from sailplane.api.composites import storage_gvk
+from sailplane.api.conditions import is_true
+from sailplane.api.kinds import CONFIGURATION, CONFIGURATION_REVISION, XRD
+from sailplane.api.lookups import controllers_above, crd_of, get_in_any_version
+from sailplane.api.objects import CRD, GVK, Obj, Ref, dig, is_deleting, name_of, served_versions, uid_of
+from sailplane.api.ownership import controls, is_orphaning
+from sailplane.api.reads import Reader
+from sailplane.api.safety.data import data_lost_with, tree_of
+from sailplane.api.safety.destruction import (
+    APPROVE_DELETION,
+    Approval,
+    Cause,
+    Destruction,
+    Ground,
+    Objection,
+    approvals_on,
+    goes_with_its_kind,
+    kind_approval,
+    objection,
+    token,
+)
+from sailplane.api.safety.protection import is_protected
+from sailplane.api.writes import Patch
+from sailplane.api.xrd.crds import claim_crd_name
+from sailplane.formats.text import some_of
+
+MOST_NAMED = 10
+_DEFINITIONS = frozenset(map(str, (CRD, XRD, CONFIGURATION)))
+_VALUE = re.compile(r"(?P<token>k[0-9a-f]{12})-[0-9a-f]{8}(?P<newest>[0-9a-f]+)")
+
+
+@dataclass(frozen=True, slots=True)
+class Stake:
+    """An object that would go with its definition, although nobody has deleted it."""
+
+    obj: Obj
+    data: Sequence[Obj] = ()
+    """Itself and those beneath it, as far as their data would be destroyed."""
+    protected: Sequence[Obj] = ()
+
+    def case(self, approval: Approval | None) -> Destruction:
+        subject = self.protected[0] if self.protected else self.obj
+        return Destruction(subject, Cause.DEFINITION, holds_data=bool(self.data), approval=approval)
+
+    def __str__(self) -> str:
+        if beneath := [str(Ref.of(each)) for each in self.data if each is not self.obj]:
+            return f"{Ref.of(self.obj)} (with the data of {some_of(beneath)})"
+        return f"{Ref.of(self.obj)} ({'with its data' if self.data else 'which a Usage protects'})"
+
+
+def is_definition(gvk: GVK) -> bool:
+    return str(gvk) in _DEFINITIONS
+
+
+async def xrds_of(configuration: Obj, reader: Reader) -> list[Obj]:
+    revisions = await revisions_of(configuration, reader)
+    return [xrd for xrd in await reader.select(XRD) if goes_with_package(xrd, configuration, revisions)]
+
+
+async def revisions_of(configuration: Obj, reader: Reader) -> list[Obj]:
+    return [each for each in await reader.select(CONFIGURATION_REVISION) if controls(configuration, each)]
+
+
+def goes_with_package(xrd: Obj, package: Obj, revisions: Sequence[Obj]) -> bool:
+    """The garbage collector spares an XRD that has an owner beside the package and its revisions.
+
+    In a foreground deletion it may take the package off the XRD's owners first, which leaves only a revision.
+    """
+    owners = dig(xrd, "metadata", "ownerReferences") or ()
+    going = {uid_of(each) for each in (package, *revisions)}
+    return any(each["uid"] in going for each in owners) and all(
+        GVK.of(each).group == CONFIGURATION.group for each in owners
+    )
+
+
+async def crds_under(definition: Obj, reader: Reader) -> list[Obj]:
+    if definition["kind"] == CRD.kind:
+        return [definition]
+    if definition["kind"] == CONFIGURATION.kind:
+        return [crd for xrd in await xrds_of(definition, reader) for crd in await crds_under(xrd, reader)]
+    names = filter(None, (name_of(definition), claim_crd_name(definition)))
+    found = [await reader.get(CRD, name) for name in names]
+    return [crd for crd in found if crd and controls(definition, crd)]
+
+
+async def objects_of(crd: Obj, reader: Reader) -> list[Obj]:
+    """They are read in the stored version where that is served, because that needs no conversion."""
+    if not is_true(crd, "Established"):
+        return []
+    gvk, served = storage_gvk(crd), served_versions(crd)
+    return await reader.select(
+        gvk if gvk.version in served or not served else gvk._replace(version=served[0])
+    )
+
+
+async def stakes_of(definition: Obj, reader: Reader, going: Collection[str] = ()) -> list[Stake]:
+    """`going` has the UIDs of objects that will have been deleted first. Raises where a kind cannot be read."""
+    stakes = []
+    for crd in await crds_under(definition, reader):
+        for obj in await objects_of(crd, reader):
+            if not await is_asked_to_go(obj, reader, going):
+                protected = [each async for each in tree_of(obj, reader) if is_protected(each)]
+                stakes.append(Stake(obj, await data_lost_with(obj, reader), protected))
+    return [each for each in stakes if objection(each.case(None))]
+
+
+async def is_asked_to_go(obj: Obj, reader: Reader, going: Collection[str] = ()) -> bool:
+    """Whether someone has deleted the object, or an XR or claim above it."""
+    async for each in _upwards(obj, reader):
+        if each is not obj and is_orphaning(each):
+            return False
+        if uid_of(each) in going or (is_deleting(each) and not await _is_swept_along(each, reader)):
+            return True
+    return False
+
+
+async def _upwards(obj: Obj, reader: Reader) -> AsyncIterator[Obj]:
+    yield (top := obj)
+    async for top in controllers_above(obj, reader):
+        yield top
+    named = dig(top, "spec", "claimRef")
+    if all(isinstance(dig(named, key), str) for key in ("apiVersion", "kind", "namespace", "name")):
+        claim = await get_in_any_version(GVK.of(named), named["name"], named["namespace"], reader)
+        if claim and dig(claim, "spec", "resourceRef", "name") == name_of(top):
+            yield claim
+
+
+async def _is_swept_along(obj: Obj, reader: Reader) -> bool:
+    """Whether its deletion is merely that of its CRD, which nobody has approved."""
+    crd = await crd_of(GVK.of(obj), reader)
+    if crd is None or not goes_with_its_kind(obj, crd):
+        return False
+    approval = kind_approval(obj, crd)
+    return approval.needed not in approval.given
+
+
+def approving_value(definition: Obj, stakes: Sequence[Stake]) -> str:
+    uids = sorted({uid_of(obj) for each in stakes for obj in (each.obj, *each.data)})
+    return f"{token('k', uid_of(definition))}-{token('', uids)[:8]}{_newest(stakes):x}"
+
+
+def approving(definition: Obj, stakes: Sequence[Stake], manager: str) -> Patch:
+    """Passes on an approval that was given for something above the definition."""
+    changes = {"metadata": {"annotations": {APPROVE_DELETION: approving_value(definition, stakes)}}}
+    return Patch(definition, changes, manager, conditional=False)
+
+
+def _newest(stakes: Sequence[Stake]) -> int:
+    times = [dig(obj, "metadata", "creationTimestamp") for each in stakes for obj in (each.obj, *each.data)]
+    return max((int(datetime.fromisoformat(each).timestamp()) for each in times if each), default=0)
+
+
+def deletion_objection(definition: Obj, stakes: Sequence[Stake]) -> Objection | None:
+    approval = _approval(definition, stakes)
+    objections = [(each, found) for each in stakes if (found := objection(each.case(approval)))]
+    if not objections:
+        return None
+    if protected := [pair for pair in objections if pair[1].ground is Ground.PROTECTED]:
+        names = list(dict.fromkeys(str(Ref.of(obj)) for each, _ in protected for obj in each.protected))
+        return Objection(
+            Ground.PROTECTED,
+            f"Deleting the {Ref.of(definition)} would delete {some_of(names, MOST_NAMED)}. "
+            f"{f'As for {names[0]}: ' if names[1:] else ''}{protected[0][1].message}",
+        )
+    return Objection(
+        Ground.UNAPPROVED,
+        f"Deleting the {Ref.of(definition)} would delete {some_of(map(str, stakes), MOST_NAMED)}. "
+        f"{objections[0][1].message}",
+    )
+
+
+def unknown_objection(definition: Obj, cause: Exception) -> Objection | None:
+    """For a definition whose objects cannot be read, and so may hold anything."""
+    found = objection(Destruction(definition, Cause.DEFINITION, approval=_approval(definition, ())))
+    said = f"It is not known what would go with the {Ref.of(definition)}: {str(cause).rstrip('.')}."
+    return found and Objection(found.ground, f"{said} {found.message}")
+
+
+def _approval(definition: Obj, stakes: Sequence[Stake]) -> Approval:
+    needed, given = approving_value(definition, stakes), approvals_on(definition)
+    if is_deleting(definition):
+        given = [needed if _covers(each, definition, stakes) else each for each in given]
+    return Approval(needed, given, place=f"on the {Ref.of(definition)}")
+
+
+def _covers(value: str, definition: Obj, stakes: Sequence[Stake]) -> bool:
+    parts = _VALUE.fullmatch(value)
+    if parts is None or parts["token"] != token("k", uid_of(definition)):
+        return False
+    return int(parts["newest"], 16) >= _newest(stakes)

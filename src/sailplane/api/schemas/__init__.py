@@ -1,0 +1,1 @@
+"""OpenAPI schemas of kinds: building CRDs from typed models, and pruning values to a schema."""

@@ -1,0 +1,150 @@
+"""Which values an edit of an XRD would cost its XRs and claims, and whether it may.
+
+The API server prunes from every object what the schema of its CRD does not declare. A pipeline then runs without
+the value, and the next write makes the loss final.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sailplane.api.composites import storage_gvk, storage_version
+from sailplane.api.objects import Obj, Ref, dig, name_of, served_versions, uid_of
+from sailplane.api.reads import Reader
+from sailplane.api.safety.cascades import MOST_NAMED, crds_under, is_asked_to_go, objects_of
+from sailplane.api.safety.destruction import (
+    Approval,
+    Cause,
+    Destruction,
+    Ground,
+    Objection,
+    approvals_on,
+    objection,
+    token,
+)
+from sailplane.api.xrd.crds import claim_crd, composite_crd, with_stores
+from sailplane.errors import SailplaneError
+from sailplane.formats.text import some_of
+
+_OPEN = "x-kubernetes-preserve-unknown-fields"
+_EMBEDDED = "x-kubernetes-embedded-resource"
+_HEADER = ("apiVersion", "kind", "metadata")
+
+
+@dataclass(frozen=True, slots=True)
+class Loss:
+    obj: Obj
+    fields: Sequence[str]
+
+    def __str__(self) -> str:
+        return f"{Ref.of(self.obj)} ({some_of(self.fields, MOST_NAMED)})"
+
+
+def pruned_fields(obj: Obj, schema: Obj) -> set[str]:
+    return {path.removeprefix(".") for path in _pruned(obj, schema | {_EMBEDDED: True}, "")}
+
+
+def _pruned(value: Any, schema: Obj, path: str, is_open: bool = False) -> Iterator[str]:
+    """As in the API server, the type does not count: a map whose schema now says string loses all its keys."""
+    is_open = is_open or bool(schema.get(_OPEN))
+    if isinstance(value, list):
+        for item in value:
+            yield from _pruned(item, schema.get("items") or {}, f"{path}[*]", is_open)
+    for key, item in value.items() if isinstance(value, dict) else ():
+        declared = schema.get("properties", {}).get(key, schema.get("additionalProperties"))
+        if item is None or (schema.get(_EMBEDDED) and key in _HEADER):
+            continue
+        if declared is not None:
+            yield from _pruned(item, declared if isinstance(declared, dict) else {}, f"{path}.{key}")
+        elif not is_open:
+            yield f"{path}.{key}"
+
+
+def _outline(schema: Any) -> object:
+    """All of a schema that decides what is pruned."""
+    if not isinstance(schema, dict):
+        return schema
+    return (
+        sorted((name, _outline(each)) for name, each in schema.get("properties", {}).items()),
+        [_outline(schema.get(key)) for key in ("items", "additionalProperties")],
+        [bool(schema.get(key)) for key in (_OPEN, _EMBEDDED)],
+    )
+
+
+def _schemas(crd: Obj) -> dict[str, Obj]:
+    return {each["name"]: dig(each, "schema", "openAPIV3Schema") or {} for each in crd["spec"]["versions"]}
+
+
+def _outline_of(crd: Obj) -> object:
+    return storage_version(crd)["name"], sorted(
+        (name, _outline(each)) for name, each in _schemas(crd).items()
+    )
+
+
+async def losses_of(xrd: Obj, reader: Reader) -> list[Loss]:
+    """Compares the XRD with its CRDs as they stand. No object is read unless those would change in outline."""
+    losses = []
+    for crd in await crds_under(xrd, reader):
+        generate = composite_crd if name_of(crd) == name_of(xrd) else claim_crd
+        try:
+            wanted = generate(xrd)
+        except SailplaneError:
+            continue  # A broken XRD leaves its CRDs as they are.
+        # Whether the CRD offers external secret stores is a setting of the controller, and no edit.
+        if _outline_of(crd) not in (_outline_of(wanted.obj), _outline_of(with_stores(wanted, xrd).obj)):
+            losses += await _losses_in(crd, wanted.obj, reader)
+    return losses
+
+
+async def _losses_in(crd: Obj, wanted: Obj, reader: Reader) -> list[Loss]:
+    """An object is pruned by the version in which it lies in etcd, and then by the one that stores it next."""
+    before, after, stored = _schemas(crd), _schemas(wanted), storage_gvk(crd)
+    versions = {stored.version, storage_gvk(wanted).version, *(dig(crd, "status", "storedVersions") or ())}
+    is_converted = dig(wanted, "spec", "conversion", "strategy") == "Webhook"
+    found: dict[str, tuple[Obj, set[str]]] = {}
+    for version in sorted(versions & after.keys()):
+        if not is_converted or version == stored.version:
+            objects = await objects_of(crd, reader)
+        elif version in served_versions(crd):
+            objects = await reader.select(stored._replace(version=version))
+        else:
+            continue  # Only the author's webhook knows what an object will look like in that version.
+        for obj in objects:
+            fields = pruned_fields(obj, after[version])
+            if version != storage_gvk(wanted).version:
+                # An object with a value that this version has never had does not lie in this version.
+                fields -= pruned_fields(obj, before.get(version, {}))
+            found.setdefault(uid_of(obj), (obj, set()))[1].update(fields)
+    return [
+        Loss(obj, sorted(fields))
+        for obj, fields in found.values()
+        if fields and not await is_asked_to_go(obj, reader)
+    ]
+
+
+def edit_objection(xrd: Obj, losses: Sequence[Loss], *, is_stored: bool) -> Objection | None:
+    """The value that approves it fits one generation of the XRD, so one that is left behind approves nothing.
+
+    A request needs the exact value. Once the edit `is_stored`, its two CRDs change one after the other, and
+    only the part that stands for the edit can be checked.
+    """
+    edit = token("e", uid_of(xrd), dig(xrd, "metadata", "generation"), _outline_of(composite_crd(xrd).obj))
+    needed = f"{edit}-{token('', sorted((uid_of(each.obj), each.fields) for each in losses))[:8]}"
+    given = [needed if is_stored and each.partition("-")[0] == edit else each for each in approvals_on(xrd)]
+    approval = Approval(needed, given, place=f"on the {Ref.of(xrd)}")
+    cases = [(each, Destruction(each.obj, Cause.DEFINITION, approval=approval)) for each in losses]
+    objections = [(each, found) for each, case in cases if (found := objection(case))]
+    if not objections:
+        return None
+    loss, first = min(objections, key=lambda pair: pair[1].ground is not Ground.PROTECTED)
+    subject = f"As for {Ref.of(loss.obj)}: " if first.ground is Ground.PROTECTED else ""
+    return Objection(
+        first.ground,
+        f"The new schema would prune values from {some_of(map(str, losses), MOST_NAMED)}. "
+        f"Keep those fields, or remove the values first. {subject}{first.message}",
+    )
+
+
+async def pruning_objection(xrd: Obj, reader: Reader, *, is_stored: bool) -> Objection | None:
+    losses = await losses_of(xrd, reader)
+    return edit_objection(xrd, losses, is_stored=is_stored) if losses else None

@@ -1,0 +1,61 @@
+"""What passes from a claim to its XR, and what comes back."""
+
+from sailplane.api.composites import Composite, CompositeType
+from sailplane.api.objects import Obj, annotations_of, dig, labels_of, name_of, namespace_of
+from sailplane.api.safety.protection import inherited_protection
+from sailplane.api.tracking import inheritable
+from sailplane.composition.composites.naming import CLAIM_LABELS
+
+_EXTERNAL_NAME = "crossplane.io/external-name"
+_CLAIMS_OWN = (
+    "resourceRef",
+    "compositeDeletePolicy",
+    "writeConnectionSecretToRef",
+    "publishConnectionDetailsTo",
+)
+_MACHINERY_STATUS = ("conditions", "connectionDetails", "claimConditionTypes")
+
+
+def desired_composite(claim: Obj, name: str, type_: CompositeType, xr: Obj | None) -> Obj:
+    spec = {key: value for key, value in (claim.get("spec") or {}).items() if key not in _CLAIMS_OWN}
+    if type_.enforced_composition:
+        spec.pop("compositionRef", None)
+    if not _is_manual(claim, xr, type_):
+        spec.pop("compositionRevisionRef", None)
+    spec["claimRef"] = {key: claim[key] for key in ("apiVersion", "kind")}
+    spec["claimRef"] |= {"namespace": namespace_of(claim), "name": name_of(claim)}
+    labels = inheritable(labels_of(claim)) | dict(
+        zip(CLAIM_LABELS, (name_of(claim), namespace_of(claim)), strict=True)
+    )
+    annotations = inheritable(annotations_of(claim)) | inherited_protection(claim)
+    # Resources may bear the XR's external name by now, so it is never changed.
+    if _EXTERNAL_NAME in annotations and _EXTERNAL_NAME in annotations_of(xr or {}):
+        annotations[_EXTERNAL_NAME] = annotations_of(xr or {})[_EXTERNAL_NAME]
+    metadata = {"name": name, "labels": labels} | ({"annotations": annotations} if annotations else {})
+    return {"apiVersion": type_.gvk.api_version, "kind": type_.gvk.kind, "metadata": metadata, "spec": spec}
+
+
+def feedback(claim: Obj, xr: Composite) -> Obj:
+    """What the XR has chosen, as a merge patch for the claim."""
+    spec = {}
+    if xr.type.enforced_composition or not dig(claim, "spec", "compositionRef"):
+        spec["compositionRef"] = xr.machinery("compositionRef")
+    if not _is_manual(claim, xr.obj, xr.type):
+        spec["compositionRevisionRef"] = xr.machinery("compositionRevisionRef")
+    changes: Obj = {}
+    if news := {key: value for key, value in spec.items() if value and value != dig(claim, "spec", key)}:
+        changes["spec"] = news
+    if (name := annotations_of(xr.obj).get(_EXTERNAL_NAME)) and name != annotations_of(claim).get(
+        _EXTERNAL_NAME
+    ):
+        changes["metadata"] = {"annotations": {_EXTERNAL_NAME: name}}
+    return changes
+
+
+def status_fields(xr: Obj) -> Obj:
+    return {key: value for key, value in (xr.get("status") or {}).items() if key not in _MACHINERY_STATUS}
+
+
+def _is_manual(claim: Obj, xr: Obj | None, type_: CompositeType) -> bool:
+    policies = (dig(each, "spec", "compositionUpdatePolicy") for each in (claim, xr))
+    return next(filter(None, policies), type_.default_update_policy) == "Manual"

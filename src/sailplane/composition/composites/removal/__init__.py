@@ -1,0 +1,1 @@
+"""What happens to composed resources that a pipeline no longer returns: deleted, held or renamed."""

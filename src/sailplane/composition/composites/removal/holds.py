@@ -1,0 +1,213 @@
+"""Decides which of the resources that a pipeline no longer returns are held instead of deleted.
+
+A pipeline drops a resource by accident as easily as on purpose: a required object is missing for a second, or
+a template has a typo. So one that holds data goes only when someone approves that very drop.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from sailplane.api.backups import stamping
+from sailplane.api.composites import Composite, children_of
+from sailplane.api.conditions import HELD, Condition, find_condition, is_true
+from sailplane.api.lookups import controllers_above, get_in_any_version
+from sailplane.api.objects import GVK, Identity, Obj, Ref, annotations_of, dig, is_deleting, name_of, uid_of
+from sailplane.api.reads import Reader
+from sailplane.api.safety.data import data_under, holds_data, policies_of, tree_of
+from sailplane.api.safety.destruction import (
+    APPROVE_DELETION,
+    Approval,
+    Cause,
+    Destruction,
+    Ground,
+    approvals_on,
+    objection,
+    token,
+)
+from sailplane.api.safety.protection import PROTECTED_BY, is_protected, protector_of
+from sailplane.api.writes import Patch
+from sailplane.composition.composites.inventory import Composed
+from sailplane.composition.composites.naming import HELD_AS, LAST_HELD_AS, MANAGER, MOVED_FROM
+from sailplane.composition.composites.removal.dependencies import needed_by
+from sailplane.formats.patches import patched
+from sailplane.formats.text import some_of
+
+NOTHING_HELD = Condition(HELD, False, "NothingHeld")
+DISPOSABLE = "sailplane.dev/disposable"
+APPROVE_CREATION = "sailplane.dev/approve-creation"
+HOLDING = "sailplane.dev/holding"
+"""`off` on each XR of a control plane that holds nothing. It is for plans, which cannot see that one's flags."""
+
+_MOST_LINES = 15
+
+
+@dataclass(frozen=True, slots=True)
+class Hold:
+    composed: Composed
+    why: str
+    has_data: bool = False
+
+    @property
+    def message(self) -> str:
+        return f"{self.composed.label} is held: the pipeline no longer returns it{self.why}"
+
+
+@dataclass(slots=True)
+class Holding:
+    holds: list[Hold] = field(default_factory=list)
+    wrong_approval: str = ""
+    """Set where a drop waits for an approval, and those that are given fit no drop."""
+    above: list[Obj] = field(default_factory=list)
+    """The XR, the XRs above it and their claim. An approval may be on any of them."""
+
+
+async def decide_holding(xr: Composite, dropped: Sequence[Composed], reader: Reader, is_on: bool) -> Holding:
+    """With `is_on` false, only protection holds a resource."""
+    staying = [each for each in dropped if not is_deleting(each.obj)]
+    if not staying:
+        return Holding()
+    above = await _with_those_above(xr.obj, reader)
+    given, place = approvals_on(*above), _place(above)
+    is_wrong = bool(given) and {drop_token(each.obj) for each in dropped}.isdisjoint(given)
+    protector = next(filter(None, map(protector_of, above)), None)
+    trees = {each.ref: [obj async for obj in tree_of(each.obj, reader)] for each in staying}
+    holding, expendable = Holding(above=above), set()
+    for each in staying:
+        data = await _data_at_stake(trees[each.ref], reader) if is_on else []
+        needed = drop_token(each.obj)
+        approval = Approval(needed, given if is_wrong or needed in given else (), place=place)
+        subject = _most_protected(trees[each.ref], protector)
+        found = objection(Destruction(subject, Cause.DROPPED, bool(data), approval=approval))
+        if found is None:
+            expendable |= {each.ref} if data or _is_disposable(each.obj) else set()
+        elif found.ground is Ground.PROTECTED:
+            beneath = "" if Ref.of(subject) == each.ref else f", and {Ref.of(subject)} lies beneath it"
+            holding.holds.append(Hold(each, f"{beneath}. {found.message}", bool(data)))
+        else:
+            holding.holds.append(Hold(each, f", and {_stake(each, data)}. {found.message}", has_data=True))
+            if is_wrong:
+                holding.wrong_approval = (
+                    f"The annotation {APPROVE_DELETION} approves another change: {some_of(given)} fits nothing "
+                    f"that is held, so nothing is deleted. Remove it, or give it a value from the condition {HELD}."
+                )
+    held = {hold.composed.ref: hold.composed.label for hold in holding.holds}
+    needs = needed_by(held, trees, expendable)
+    holding.holds += [
+        Hold(each, f", but it stays for as long as {held[needs[each.ref]]} does.")
+        for each in staying
+        if each.ref in needs
+    ]
+    return holding
+
+
+def drop_token(obj: Obj) -> str:
+    """It differs for each object, and each time that the same object is dropped again."""
+    last = annotations_of(obj).get(LAST_HELD_AS, "")
+    return token("d", *Identity.of(Ref.of(obj)), uid_of(obj), last)
+
+
+def hold_marks(held: Iterable[Composed], in_use: Iterable[Obj]) -> dict[str, Patch]:
+    """An object that comes back into use remembers its drop, so that an approval of that one lapses."""
+    changes: list[tuple[Obj, Obj]] = [
+        (each.obj, {HELD_AS: drop_token(each.obj)})
+        for each in held
+        if HELD_AS not in annotations_of(each.obj)
+    ]
+    changes += [
+        (obj, {HELD_AS: None, LAST_HELD_AS: drop_token(obj)})
+        for obj in in_use
+        if HELD_AS in annotations_of(obj)
+    ]
+    return {
+        str(Ref.of(obj)): Patch(obj, {"metadata": {"annotations": annotations}}, MANAGER, conditional=False)
+        for obj, annotations in changes
+    }
+
+
+async def question_before_creating(name: str, obj: Obj, holding: Holding, reader: Reader) -> str:
+    """Why a new resource waits, if it may be meant as a held one. What uses it would find it empty."""
+    for hold in holding.holds:
+        old = hold.composed
+        is_of_its_kind = _family(old.obj) == _family(obj)
+        if not hold.has_data or not (
+            is_of_its_kind or (old.name == name and await _may_hold_data(obj, reader))
+        ):
+            continue
+        policies = await policies_of(obj, reader)
+        needed = token("c", drop_token(old.obj), name)
+        given = approvals_on(*holding.above, annotation=APPROVE_CREATION)
+        if (policies and not policies.create) or needed in given:
+            continue
+        can_move = old.name and str(old.ref.gvk) == str(GVK.of(obj))
+        move = (
+            f"If they are the same, give {name} the annotation {MOVED_FROM}: {old.name} in the Composition. "
+        )
+        return (
+            f"it is not created yet, because it would be empty, and {old.label} with its data is held. "
+            f"{move if can_move else ''}To replace that, approve its deletion as the condition {HELD} says. "
+            f"To have both, set the annotation {APPROVE_CREATION}={needed} {_place(holding.above)}."
+        )
+    return ""
+
+
+def held_condition(xr: Obj, holds: Sequence[Hold], composed: Mapping[str, Obj]) -> list[Condition]:
+    """It repeats what nested XRs hold. An XR that has never held anything has no such condition."""
+    lines = [hold.message for hold in holds]
+    for obj in composed.values():
+        if children_of(obj) and is_true(obj, HELD):
+            said = str(dig(find_condition(obj, HELD), "message"))
+            lines += [f"{Ref.of(obj)}: {line}" for line in said.splitlines()]
+    if not lines:
+        return [NOTHING_HELD] if find_condition(xr, HELD) else []
+    if len(lines) > _MOST_LINES:
+        lines[_MOST_LINES:] = [
+            f"{len(lines) - _MOST_LINES} more are held. Each has the annotation {HELD_AS}."
+        ]
+    return [Condition(HELD, True, "DroppedByPipeline", "\n".join(lines))]
+
+
+async def _with_those_above(xr: Obj, reader: Reader) -> list[Obj]:
+    chain = [xr, *[owner async for owner in controllers_above(xr, reader) if children_of(owner)]]
+    named = dig(chain[-1], "spec", "claimRef")
+    if all(isinstance(dig(named, key), str) for key in ("apiVersion", "kind", "namespace", "name")):
+        claim = await get_in_any_version(GVK.of(named), named["name"], named["namespace"], reader)
+        if claim and dig(claim, "spec", "resourceRef", "name") == name_of(chain[-1]):
+            chain.append(claim)
+    return chain
+
+
+def _place(above: Sequence[Obj]) -> str:
+    return "on " + " or ".join(dict.fromkeys(str(Ref.of(each)) for each in (above[0], above[-1])))
+
+
+def _most_protected(tree: Sequence[Obj], protector: str | None) -> Obj:
+    """The object by whose protection the drop is judged. The marks that come from above may be behind."""
+    unmarked = [patched(each, {"metadata": {"annotations": {PROTECTED_BY: protector}}}) for each in tree]
+    return next(filter(is_protected, unmarked), unmarked[0])
+
+
+async def _data_at_stake(tree: Sequence[Obj], reader: Reader) -> list[Obj]:
+    spared = {Ref.of(obj) for top in tree if _is_disposable(top) async for obj in tree_of(top, reader)}
+    # An XR that is just back from a backup controls nothing yet, so what lies beneath it is not known.
+    unknown = [each for each in tree if children_of(each) and stamping(each)]
+    return [each for each in (*await data_under(tree[0], reader), *unknown) if Ref.of(each) not in spared]
+
+
+def _is_disposable(obj: Obj) -> bool:
+    return annotations_of(obj).get(DISPOSABLE, "").strip(" \t\n\"'").lower() == "true"
+
+
+def _stake(composed: Composed, data: Sequence[Obj]) -> str:
+    beneath = [str(Ref.of(each)) for each in data if Ref.of(each) != composed.ref]
+    stake = f"deleting it would take {some_of(beneath)} along" if beneath else "deleting it could lose data"
+    said = annotations_of(composed.obj).get(DISPOSABLE, "false")
+    return stake if said == "false" else f'{stake} ({DISPOSABLE} is {said[:20]!r}, and only "true" counts)'
+
+
+def _family(obj: Obj) -> str:
+    """A provider's namespaced kinds have `.m.` in their group, and stand for the same resources."""
+    return str(GVK.of(obj)).replace(".m.", ".", 1)
+
+
+async def _may_hold_data(obj: Obj, reader: Reader) -> bool:
+    return await holds_data(obj, reader) or "composite" in (await reader.resource(GVK.of(obj))).categories

@@ -1,0 +1,219 @@
+"""Finds the objects that go on under another name in the Composition.
+
+A move changes nothing but the annotation that holds that name, so the object and its cloud resource stay.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+
+from sailplane.api.composites import Composite
+from sailplane.api.objects import GVK, Obj, Ref, dig, is_deleting, name_of, namespace_of
+from sailplane.api.ownership import controls
+from sailplane.api.reads import Reader
+from sailplane.api.safety.data import holds_data
+from sailplane.composition.composites.inventory import Composed, bears_labels_of
+from sailplane.composition.composites.naming import MOVED_FROM, composed_name, name_prefix
+from sailplane.composition.composites.removal.identity import is_same, is_same_attachment
+from sailplane.errors import SailplaneError
+from sailplane.formats.patches import patched
+from sailplane.formats.text import some_of
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    source: Composed
+    to: str
+
+    @property
+    def message(self) -> str:
+        return f"{self.source.label} goes on under the name {self.to}."
+
+
+class Matching:
+    """One run's desired resources, beside the XR's objects. `settled` have moved already, and move no more."""
+
+    def __init__(
+        self, xr: Composite, desired: Mapping[str, Obj], inventory: list[Composed], settled: Iterable[Move]
+    ) -> None:
+        self._xr = xr
+        self._desired = {name: obj for name, obj in sorted(desired.items()) if _is_well_formed(obj)}
+        self._declared = {name: old for name, obj in self._desired.items() if (old := _former_names(obj))}
+        self._settled = {move.to for move in settled}
+        self._own = [
+            each
+            for each in inventory
+            if not is_deleting(each.obj) and (controls(xr.obj, each.obj) or bears_labels_of(xr.obj, each.obj))
+        ]
+        self._bearers = {
+            each.name: each
+            for each in inventory
+            if each.name in self._desired and _kind(each.obj) == _kind(self._desired[each.name])
+        }
+        """For each desired name, the object that has it now."""
+        for name, bearer in self._bearers.items():
+            # Patch-and-transform repeats the name that it has observed, which says nothing of what it means.
+            if name_of(self._desired[name]) == bearer.ref.name:
+                self._desired[name] = _nameless(self._desired[name])
+
+    async def moves(self, reader: Reader) -> list[Move]:
+        """Only those with the best evidence. The pipeline then runs again, and may say more about the rest."""
+        _check_declarations(self._declared)
+        if declared := self._declared_moves():
+            return declared
+        pairs = self._candidates()
+        named = [move for move, verdict in pairs if verdict]
+        for ref, count in Counter(move.source.ref for move in named).items():
+            if count > 1:
+                rivals = " and ".join(move.to for move in named if move.source.ref == ref)
+                raise SailplaneError(
+                    f"{rivals} would both be {ref}, which can move to only one. Give the other another name "
+                    f"in the cloud, or say which it is with the annotation {MOVED_FROM}."
+                )
+        return _unambiguous(named) or _unambiguous(
+            [
+                move
+                for move, verdict in pairs
+                if verdict is None
+                and is_same_attachment(self._desired[move.to], move.source.obj)
+                and not await holds_data(move.source.obj, reader)
+            ]
+        )
+
+    def check_nothing_is_missed(self) -> None:
+        """For when no move is left. A new XR never had the old name, so only an object left over shows a typo."""
+        for name, old in self._declared.items():
+            left = [each for each in self._left_over() if _kind(each.obj) == _kind(self._desired[name])]
+            if left and name not in self._bearers:
+                raise SailplaneError(
+                    f"{name} has {MOVED_FROM}: {', '.join(old)}, which names nothing that {self._xr} has. "
+                    f"The pipeline no longer returns {some_of(each.label for each in left)}. "
+                    "Correct the annotation, or remove it."
+                )
+
+    def _left_over(self) -> list[Composed]:
+        return [each for each in self._own if self._bearers.get(each.name) is not each]
+
+    def _declared_moves(self) -> list[Move]:
+        moves = []
+        for name, old in self._declared.items():
+            sources = [each for each in self._own if each.name in old]
+            bearer = self._bearers.get(name)
+            if not sources or name in self._settled or (bearer and _former_names(bearer.obj) == old):
+                continue
+            said = f"{name} has {MOVED_FROM}: {', '.join(old)}, but"
+            fitting = [each for each in sources if _kind(each.obj) == _kind(self._desired[name])]
+            free = [each for each in fitting if self._bearers.get(each.name) is not each]
+            if bearer and not free:
+                continue
+            if bearer:
+                raise SailplaneError(f"{said} is {bearer.ref} already. Remove the annotation.")
+            if not fitting:
+                raise SailplaneError(
+                    f"{said} that is of the kind {_kind(sources[0].obj)}, and a move cannot make it "
+                    f"{_kind(self._desired[name])}. Remove the annotation."
+                )
+            if not free:
+                raise SailplaneError(f"{said} the pipeline still returns that. Remove one of the two.")
+            if len(free) > 1:
+                raise SailplaneError(f"{said} {some_of(each.label for each in free)} all exist. Name one.")
+            moves.append(Move(free[0], name))
+        return moves
+
+    def _candidates(self) -> list[tuple[Move, bool | None]]:
+        """An object whose name now stands for another resource is free too, as when a list's indexes shift."""
+        seeking = [
+            name for name in self._desired if name not in self._settled and not self._has_its_object(name)
+        ]
+        free = defaultdict(list)
+        for each in self._own if seeking else ():
+            if each.name in seeking or (
+                self._bearers.get(each.name) is not each and each.name not in self._settled
+            ):
+                free[_kind(each.obj)].append(each)
+        return [
+            (Move(each, name), self._verdict(name, each))
+            for name in seeking
+            for each in free[_kind(self._desired[name])]
+        ]
+
+    def _has_its_object(self, name: str) -> bool:
+        """An object keeps the `metadata.name` that it has, so another one there does not part the two."""
+        bearer = self._bearers.get(name)
+        return bearer is not None and is_same(_nameless(self._desired[name]), bearer.obj) is not False
+
+    def _verdict(self, name: str, candidate: Composed) -> bool | None:
+        desired, xr = self._desired[name], self._xr.obj
+        if not namespace_of(xr) and candidate.ref.namespace not in ("", namespace_of(desired)):
+            return False
+        verdict = is_same(desired, candidate.obj)
+        if verdict is None and name not in self._bearers:
+            # It was created under this name, so this is a rename that has been taken back.
+            return name_of(candidate.obj) == composed_name(name_prefix(xr, desired), xr, name) or None
+        return verdict
+
+
+def renamed(inventory: list[Composed], moves: list[Move]) -> list[Composed]:
+    """An object whose name another of its kind takes is left without one."""
+    new_names: dict[Ref, str] = {move.source.ref: move.to for move in moves}
+    taken = {(move.to, _kind(move.source.obj)) for move in moves}
+    return [
+        replace(
+            each, name=new_names.get(each.ref, "" if (each.name, _kind(each.obj)) in taken else each.name)
+        )
+        for each in inventory
+    ]
+
+
+def successors_last(inventory: list[Composed], desired: Mapping[str, Obj]) -> list[Composed]:
+    """A pipeline observes the last object of each name, which should be of the kind that it asks for."""
+
+    def is_desired(each: Composed) -> bool:
+        wanted = desired.get(each.name, {})
+        return _is_well_formed(wanted) and _kind(wanted) == _kind(each.obj)
+
+    return sorted(inventory, key=is_desired)
+
+
+def _check_declarations(declared: Mapping[str, list[str]]) -> None:
+    targets: dict[str, str] = {}
+    for name, former in declared.items():
+        for old in former:
+            if (first := targets.setdefault(old, name)) != name:
+                raise SailplaneError(
+                    f"{first} and {name} both have {MOVED_FROM}: {old}, which can move to only one. "
+                    "Remove the annotation from the other."
+                )
+    for start in targets:
+        path = [start]
+        while (following := targets.get(path[-1])) and following not in path:
+            path.append(following)
+        if following == start:
+            raise SailplaneError(
+                f"the annotations {MOVED_FROM} form a cycle: {' > '.join([*path, start])}. Remove them."
+            )
+
+
+def _unambiguous(moves: list[Move]) -> list[Move]:
+    sources, targets = Counter(move.source.ref for move in moves), Counter(move.to for move in moves)
+    return [move for move in moves if sources[move.source.ref] == targets[move.to] == 1]
+
+
+def _former_names(obj: Obj) -> list[str]:
+    """There may be several, apart by commas, for XRs that have skipped a revision."""
+    text = dig(obj, "metadata", "annotations", MOVED_FROM)
+    names = (each.strip(" \t\n\"'") for each in text.split(",")) if isinstance(text, str) else ()
+    return list(filter(None, names))
+
+
+def _nameless(desired: Obj) -> Obj:
+    return patched(desired, {"metadata": {"name": None}})
+
+
+def _is_well_formed(desired: Obj) -> bool:
+    """`rendering` says what is wrong with any other."""
+    return all(desired.get(key) and isinstance(desired[key], str) for key in ("apiVersion", "kind"))
+
+
+def _kind(obj: Obj) -> str:
+    return str(GVK.of(obj))

@@ -1,0 +1,41 @@
+"""Refuses the deletion of an XRD that still has XRs, even ones without data, where that was asked for."""
+
+from functools import partial
+
+from sailplane.api.admission import VALIDATION, Ruling, Webhook, rule
+from sailplane.api.errors import ApiError
+from sailplane.api.kinds import XRD
+from sailplane.api.objects import CRD, Key, Obj, is_deleting, name_of
+from sailplane.api.reads import Reader
+from sailplane.composition.definitions.decide import served_kind
+from sailplane.formats.text import some_of
+
+GUARD = "sailplane.dev/protect-while-used"
+
+
+def guard_webhook(reader: Reader, guards_all: bool) -> Webhook:
+    """The API server picks the guarded ones, so that the others can be deleted while the controller is down."""
+    guarded = f"oldObject.metadata.?annotations[?'{GUARD}'].orValue('{str(guards_all).lower()}') != 'false'"
+    matching = {
+        "rules": [rule(XRD.group, "compositeresourcedefinitions", "DELETE")],
+        "matchConditions": [{"name": "guarded", "expression": guarded}],
+        "failurePolicy": "Fail",
+    }
+    return Webhook(
+        VALIDATION, "definitions.sailplane.dev", "/guard-definitions", matching, partial(_judge, reader)
+    )
+
+
+async def _judge(reader: Reader, request: Obj) -> Ruling:
+    xrd = request["oldObject"]
+    gvk = served_kind(xrd, await reader.get(CRD, name_of(xrd)))
+    try:
+        composites = await reader.select(gvk) if gvk and not is_deleting(xrd) else []
+    except ApiError as error:
+        return Ruling(f"It is not known whether it has composite resources: {error}")
+    if not composites:
+        return Ruling()
+    return Ruling(
+        f"Deleting it would delete {some_of(str(Key.of(xr)) for xr in composites)} and all that is composed. "
+        f'Delete those first, or set the annotation {GUARD} to "false".'
+    )

@@ -1,0 +1,129 @@
+"""One watch of one kind, shared by all who read it."""
+
+import asyncio
+import copy
+from collections.abc import Callable, Hashable, Iterator
+
+import msgspec
+import structlog
+
+from sailplane.api.errors import ApiError, Forbidden, KindNotServed
+from sailplane.api.objects import GVK, Key, Obj, Resource, uid_of
+from sailplane.engine.cache.compression import Cached
+from sailplane.engine.cache.store import Change, Store, as_number
+from sailplane.engine.cache.subscriptions import Subscriber, Subscriptions
+from sailplane.kube import watch
+from sailplane.kube.client import Client
+
+log = structlog.get_logger()
+
+Trim = Callable[[Obj], None]
+"""Removes from an object what nobody in this process reads."""
+
+
+def applied_entries(obj: Obj) -> list[Obj]:
+    """The entries of managedFields that server-side applies have made."""
+    return msgspec.json.decode(obj.applied, type=list[Obj]) if isinstance(obj, Cached) else []
+
+
+class Informer:
+    def __init__(self, client: Client, gvk: GVK, trim: Trim | None = None) -> None:
+        self.gvk = gvk
+        self.store = Store()
+        self.subscriptions = Subscriptions()
+        self.controllers: dict[str, Callable[[Key], Subscriber]] = {}
+        """Those whose own kind this is. They hear of every change."""
+        self.applies: dict[Key, dict[str, bytes]] = {}
+        """Fingerprints of what this process has applied to each object, by field manager."""
+        self.was_used = True
+        self._client = client
+        self._trim = trim
+        self._resource: Resource | None = None
+        self._error: ApiError | None = None
+        self._settled = asyncio.Event()
+        self._task = asyncio.create_task(self._follow())
+
+    @property
+    def is_readable(self) -> bool:
+        return self._resource is not None and self._error is None
+
+    async def readable(self) -> Resource:
+        """Wait for the first answer, and raise if it is a refusal."""
+        self.was_used = True
+        await self._settled.wait()
+        if self._error:
+            raise copy.copy(self._error)
+        assert self._resource is not None
+        return self._resource
+
+    def retry_now(self) -> None:
+        if self._error:
+            self._task.cancel()
+            self._task = asyncio.create_task(self._follow())
+
+    def stop(self) -> asyncio.Task[None]:
+        self._task.cancel()
+        return self._task
+
+    def slim(self, obj: Obj) -> Obj:
+        entries = obj["metadata"].pop("managedFields", None) or ()
+        if self._trim:
+            self._trim(obj)
+        cached = Cached(obj)
+        cached.applied = msgspec.json.encode(
+            [each for each in entries if each.get("operation") == "Apply" and not each.get("subresource")]
+        )
+        return cached
+
+    async def _follow(self) -> None:
+        async for event in watch.follow(self._client, self.gvk, each=self.slim):
+            match event:
+                case watch.Listed():
+                    await self._take_list(event)
+                case watch.Changed(obj):
+                    self._publish(self.store.watched(obj))
+                case watch.Deleted(obj):
+                    self._publish(self.store.watched(obj, deleted=True))
+                case watch.Stalled(Forbidden(), was_listed=True):
+                    pass  # An account that may list but not watch sees the changes in the lists that follow.
+                case watch.Stalled(error):
+                    self._stall(error)
+            del event  # A list would otherwise stay in memory until the next event.
+
+    async def _take_list(self, listed: watch.Listed) -> None:
+        try:
+            self._resource = await self._client.resource(self.gvk)
+        except ApiError as error:
+            self._stall(error)
+            self.retry_now()
+            return
+        recovered, self._error = self._error is not None, None
+        changes = self.store.listed(listed.items, as_number(listed.resource_version), listed.asked_at)
+        self._settled.set()
+        for change in changes:
+            self._publish(change)
+        if recovered:
+            self.subscriptions.wake_all()
+
+    def _stall(self, error: ApiError) -> None:
+        log.debug("Cannot watch", kind=str(self.gvk), error=str(error))
+        # Without an answer, what was last seen is still the best that is known.
+        if self.is_readable and not isinstance(error, KindNotServed | Forbidden):
+            return
+        is_news = self._settled.is_set() and type(error) is not type(self._error)
+        self._error = error
+        self._settled.set()
+        if is_news:
+            self.subscriptions.wake_all()
+
+    def _publish(self, change: Change) -> None:
+        if change.old and (change.new is None or uid_of(change.new) != uid_of(change.old)):
+            self.applies.pop(change.key, None)
+        own = [subscriber(change.key) for subscriber in self.controllers.values()]
+        self.subscriptions.publish(change, self._topics(change), own)
+
+    def _topics(self, change: Change) -> Iterator[Hashable]:
+        yield change.key
+        for index in self.store.indexes:
+            values = {value for obj in (change.old, change.new) if obj for value in index.values(obj)}
+            yield from ((index, value) for value in values)

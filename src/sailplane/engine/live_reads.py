@@ -1,0 +1,23 @@
+"""Asking the API server about an object that a turn has from a cache, which may be behind by any time."""
+
+from collections.abc import Callable
+
+from sailplane.api.errors import Conflict
+from sailplane.api.objects import Obj, Ref, is_deleting, uid_of
+from sailplane.engine.contract import Turn
+
+
+async def reread(turn: Turn, obj: Obj) -> Obj | None:
+    """None if it has gone, even where another has taken its name."""
+    ref = Ref.of(obj)
+    live = await turn.get_live(ref.gvk, ref.name, ref.namespace)
+    return live if live and uid_of(live) == uid_of(obj) else None
+
+
+async def confirm_spec(turn: Turn, obj: Obj) -> None:
+    require_same(await reread(turn, obj), obj, lambda each: (is_deleting(each), each.get("spec")))
+
+
+def require_same(live: Obj | None, obj: Obj, summary: Callable[[Obj], object]) -> None:
+    if live is None or summary(live) != summary(obj):
+        raise Conflict(f"{Ref.of(obj)} has changed", code=409)

@@ -1,0 +1,1 @@
+"""Leader election and sharding: which replica reconciles which objects."""

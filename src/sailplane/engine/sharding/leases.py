@@ -1,0 +1,174 @@
+"""Keeps this replica's Lease, and with it its share. It has a thread, so that no busy turn can delay it.
+
+A Lease counts as lapsed when this process has seen it unchanged for its duration, so clocks need not agree.
+Its holder stops working well before that.
+"""
+
+import asyncio
+import math
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+import structlog
+
+from sailplane import clock, metrics
+from sailplane.api.errors import ApiError, NotFound
+from sailplane.api.objects import GVK, Obj, annotations_of, name_of, uid_of
+from sailplane.engine.sharding import assignment
+from sailplane.engine.sharding.assignment import LEADING, SLOTS, Peer
+from sailplane.engine.sharding.shard import Share, uptime
+from sailplane.kube.client import Client
+from sailplane.kube.config import ClusterConfig
+
+log = structlog.get_logger()
+
+LEASE = GVK("coordination.k8s.io", "v1", "Lease")
+POOL_LABEL, SLOTS_ANNOTATION = "sailplane.dev/pool", "sailplane.dev/slots"
+_LEAVING = "sailplane.dev/leaving"
+_FORGET_AFTER = 20
+
+
+@dataclass(frozen=True, slots=True)
+class LeaseSettings:
+    namespace: str
+    identity: str
+    """No two running processes may have the same. One that starts again takes its own Lease back at once."""
+    pool: str = "core"
+    """The replicas that share the same work."""
+    duration: float = 14.0
+
+    @property
+    def interval(self) -> float:
+        return self.duration / 10
+
+    @property
+    def validity(self) -> float:
+        return self.duration * 0.7
+
+
+class LeaseKeeper:
+    def __init__(
+        self, cluster: ClusterConfig, settings: LeaseSettings, share: Share, changed: Callable[[], None]
+    ) -> None:
+        self.is_leaving = False
+        self._cluster = cluster
+        self._settings = settings
+        self._share = share
+        self._changed = changed
+        self._name = f"sailplane-{settings.pool}-{settings.identity}"
+        self._others: list[Peer] = []
+        self._announced: frozenset[int] = frozenset()
+        self._seen: dict[str, tuple[str, float]] = {}
+        self._stopped = threading.Event()
+        self._thread = threading.Thread(target=lambda: asyncio.run(self._run()), daemon=True)
+
+    @property
+    def is_alive(self) -> bool:
+        return self._thread.is_alive()
+
+    def start(self) -> None:
+        self._thread.start()
+
+    async def stop(self) -> None:
+        self._stopped.set()
+        await asyncio.to_thread(self._thread.join)
+
+    async def _run(self) -> None:
+        async with Client(self._cluster) as client:
+            is_new = True
+            while not self._stopped.is_set():
+                before = self._share.held
+                try:
+                    async with asyncio.timeout(self._settings.validity / 2):
+                        await self._renew(client, is_new)
+                    is_new = False
+                except (ApiError, TimeoutError) as error:
+                    log.warning("Cannot renew the Lease", error=str(error) or "no answer in time")
+                self._notice_lapse()
+                if self._share.held != before:
+                    self._publish()
+                    continue
+                await asyncio.to_thread(self._stopped.wait, self._settings.interval)
+            with suppress(ApiError, TimeoutError):
+                await asyncio.wait_for(client.delete(LEASE, self._name, self._settings.namespace), 3)
+
+    async def _renew(self, client: Client, is_new: bool) -> None:
+        if self._notice_lapse() or is_new:
+            self._others = await self._list(client)
+        own = Peer(self._name, self._announced, self.is_leaving)
+        wants = assignment.wanted(own, self._others)
+        busy = self._share.narrow(wants)
+        # A slot with a turn in flight was never given up, so it is still ours.
+        ours = self._share.held | busy
+        self._announced, began = assignment.to_announce(wants, ours, busy, self._others), uptime()
+        await client.apply(self._lease(), "sailplane")
+        self._others = await self._list(client)
+        self._share.extend(
+            assignment.confirmed(self._announced, wants, ours, self._others), began + self._settings.validity
+        )
+
+    def _notice_lapse(self) -> bool:
+        if has_lapsed := self._share.has_lapsed:
+            self._share.forfeit()
+            self._announced = frozenset()
+            metrics.LEASES_LOST.inc()
+            log.warning("Lost the Lease")
+            self._publish()
+        return has_lapsed
+
+    def _publish(self) -> None:
+        held = self._share.held
+        metrics.SHARE.labels(self._settings.pool).set(len(held - {LEADING}) / SLOTS)
+        metrics.LEADER.labels(self._settings.pool).set(LEADING in held)
+        log.info(
+            "The share has changed",
+            pool=self._settings.pool,
+            slots=len(held - {LEADING}),
+            leads=LEADING in held,
+        )
+        self._changed()
+
+    async def _list(self, client: Client) -> list[Peer]:
+        settings, began = self._settings, uptime()
+        listed = (await client.list(LEASE, settings.namespace, f"{POOL_LABEL}={settings.pool}")).items
+        before, self._seen, peers = self._seen, {}, []
+        for lease in (each for each in listed if name_of(each) != self._name):
+            name, version = name_of(lease), lease["metadata"]["resourceVersion"]
+            self._seen[name] = before[name] if before.get(name, ("",))[0] == version else (version, uptime())
+            # Counted up to the start of the list, in case this process was paused after it.
+            silence = (began - self._seen[name][1]) / (
+                lease["spec"].get("leaseDurationSeconds") or settings.duration
+            )
+            notes = annotations_of(lease)
+            if silence < 1:
+                peers.append(
+                    Peer(name, assignment.decode(notes.get(SLOTS_ANNOTATION, "")), _LEAVING in notes)
+                )
+            elif silence > _FORGET_AFTER:
+                with suppress(NotFound):
+                    await client.delete(LEASE, name, settings.namespace, uid_of(lease))
+        return peers
+
+    def _lease(self) -> Obj:
+        settings = self._settings
+        notes = {SLOTS_ANNOTATION: assignment.encode(self._announced)} | (
+            {_LEAVING: "true"} if self.is_leaving else {}
+        )
+        metadata = {
+            "name": self._name,
+            "namespace": settings.namespace,
+            "labels": {POOL_LABEL: settings.pool},
+        }
+        spec = {
+            "holderIdentity": settings.identity,
+            "leaseDurationSeconds": math.ceil(settings.duration),
+            "renewTime": clock.now().strftime("%Y-%m-%dT%H:%M:%S.%fZ"),
+        }
+        return {
+            "apiVersion": LEASE.api_version,
+            "kind": LEASE.kind,
+            "metadata": metadata | {"annotations": notes},
+            "spec": spec,
+        }

@@ -1,0 +1,92 @@
+"""The slots that this process holds, as the controllers' thread and the Lease's thread both see them."""
+
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Set
+from contextlib import contextmanager
+from contextvars import ContextVar
+from math import inf
+
+from sailplane.api.errors import Conflict
+from sailplane.engine.sharding.assignment import SLOTS
+
+_TENURE: ContextVar[Callable[[], bool] | None] = ContextVar("tenure", default=None)
+
+
+class Deposed(Conflict):
+    """This replica has lost its Lease since the turn began, and another may have the object."""
+
+
+def uptime() -> float:
+    """It runs on while the machine sleeps, as the other replicas' clocks do."""
+    return time.clock_gettime(getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC))
+
+
+def has_tenure() -> bool:
+    return (holds := _TENURE.get()) is None or holds()
+
+
+def require_tenure() -> None:
+    """Call it at the last moment before anything that must not happen twice."""
+    if not has_tenure():
+        raise Deposed("this replica has lost its Lease, and leaves the object to another")
+
+
+@contextmanager
+def within(tenure: Callable[[], bool] | None) -> Iterator[None]:
+    token = _TENURE.set(tenure)
+    try:
+        yield
+    finally:
+        _TENURE.reset(token)
+
+
+class Share:
+    def __init__(self, *, is_alone: bool) -> None:
+        self.is_alone = is_alone
+        self.held = frozenset(range(SLOTS + 1) if is_alone else ())
+        self._valid_until = inf if is_alone else -inf
+        self.term = 0
+        self._busy: Counter[int] = Counter()
+        self._lock = threading.Lock()
+
+    def holds(self, slot: int) -> bool:
+        return slot in self.held and uptime() < self._valid_until
+
+    @contextmanager
+    def working_on(self, slot: int) -> Iterator[bool]:
+        """Whether the slot is ours. If so, it is not handed over until the block ends, unless the Lease lapses."""
+        with self._lock:
+            is_ours, term = self.holds(slot), self.term
+            self._busy[slot] += is_ours
+        try:
+            with within(lambda: is_ours and term == self.term and uptime() < self._valid_until):
+                yield is_ours
+        finally:
+            with self._lock:
+                if term == self.term:
+                    self._busy[slot] -= is_ours
+
+    def narrow(self, wants: Set[int]) -> frozenset[int]:
+        """Start no more turns outside `wants`. Returns the slots with turns in flight."""
+        with self._lock:
+            self.held = frozenset(self.held & wants)
+            return frozenset(+self._busy)
+
+    def extend(self, held: frozenset[int], valid_until: float) -> bool:
+        """False if the Lease has lapsed meanwhile."""
+        with self._lock:
+            if self.has_lapsed:
+                return False
+            self.held, self._valid_until = held, valid_until
+            return True
+
+    @property
+    def has_lapsed(self) -> bool:
+        return -inf < self._valid_until <= uptime()
+
+    def forfeit(self) -> None:
+        with self._lock:
+            self.held, self._valid_until, self._busy = frozenset(), -inf, Counter()
+            self.term += 1

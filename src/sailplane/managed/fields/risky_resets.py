@@ -1,0 +1,90 @@
+"""Which resets lose data or lift a protection. A field's name says so, unless the kind's catalog row knows better."""
+
+import re
+from typing import Any
+
+from sailplane.formats.fieldpath import lies_in
+from sailplane.formats.unknown import SHOWN
+from sailplane.managed.contract import FieldPattern, Location, ManagedKind
+from sailplane.managed.fields.list_items import counterparts
+from sailplane.managed.fields.paths import overlap, value_at
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_PROTECTIVE = re.compile(
+    r"\b(protect\w*|backups?|retention|recovery|snapshots?|versioning|lock|encrypt\w*|kms|replicas?|mfa"
+    r"|(block|ignore|restrict) public)\b"
+)
+# A name with one of these words says when or how something is done, and not whether it is done.
+_INCIDENTAL = re.compile(r"\b(copy|window|skip|force|tags|identifier)\b")
+# The keys of these maps are the user's own words.
+_FREE_TEXT = frozenset({"tags", "labels"})
+
+
+def loses_something(before: Any, after: Any, wanted: Any, path: FieldPattern, kind: ManagedKind) -> bool:
+    """For a list or a block as it is, as it would be, and as the manifest has it. Items are matched by identity."""
+    if after == SHOWN or before == after:
+        return False
+    if isinstance(before, list) and isinstance(after, list) and after and wanted is not None:
+        now, asked = (
+            counterparts(before, after),
+            counterparts(after, wanted if isinstance(wanted, list) else []),
+        )
+        if len(now) < len(before) and is_guarded(before, None, path, kind, is_reset=False):
+            return True
+        return any(
+            loses_something(before[old], after[new], wanted[asked[new]], path, kind)
+            for old, new in now.items()
+            if new in asked
+        )
+    if isinstance(before, dict) and isinstance(after, dict) and isinstance(wanted, dict):
+        return any(
+            loses_something(value, after.get(name), wanted.get(name), (*path, name), kind)
+            for name, value in before.items()
+            if name not in _FREE_TEXT
+        )
+    is_emptied = isinstance(before, list) and not after
+    return (wanted is None or is_emptied) and is_guarded(before, after, path, kind, is_reset=wanted is None)
+
+
+def is_guarded(before: Any, after: Any, path: FieldPattern, kind: ManagedKind, *, is_reset: bool) -> bool:
+    """For a field that is reset because the manifest lacks it, or else for a list that loses an item."""
+    if not path or lies_in(path, kind.unguarded):
+        return False
+    listed = (*kind.guarded, *(kind.managed_elsewhere if is_reset else ()))
+    # An item that is removed on purpose may take its guarded fields along.
+    related = (each for each in listed if overlap(path, each) and (is_reset or len(each) <= len(path)))
+    if any(_holds(before, each[len(path) :]) for each in related):
+        return True
+    if isinstance(before, int | float) and isinstance(after, int | float) and after > before:
+        return False
+    return bool(before) and (any(map(_is_protective, path)) or _holds_protection(before, path, kind))
+
+
+def whole_field(at: Location, kind: ManagedKind) -> FieldPattern:
+    """The field that a place lies in: its list, its map, or itself."""
+    end = next((end for end in range(1, len(at)) if at[:end] not in kind.blocks), len(at))
+    return tuple(map(str, at[:end]))
+
+
+def _holds(value: Any, within: FieldPattern) -> bool:
+    if isinstance(value, list) and within:
+        return any(_holds(item, within) for item in value)
+    return _holds(value_at(value, within[:1]), within[1:]) if within else value not in (None, "", [], {})
+
+
+def _is_protective(name: str) -> bool:
+    words = " ".join(_WORD.findall(name)).lower()
+    return bool(_PROTECTIVE.search(words)) and not _INCIDENTAL.search(words)
+
+
+def _holds_protection(value: Any, path: FieldPattern, kind: ManagedKind) -> bool:
+    """Whether a block that goes as a whole has a protective field inside."""
+    return (
+        path in kind.blocks
+        and isinstance(value, dict)
+        and any(
+            inner and (_is_protective(name) or _holds_protection(inner, (*path, name), kind))
+            for name, inner in value.items()
+            if (*path, name) not in kind.unguarded
+        )
+    )

@@ -1,0 +1,42 @@
+"""The one place where the driver checks its Lease before a call to the cloud."""
+
+from dataclasses import dataclass
+
+from sailplane.engine.sharding.shard import require_tenure
+from sailplane.managed.contract import Account, Desired, External, Facts, Observation, Search
+
+
+@dataclass(frozen=True, slots=True)
+class Leased(External):
+    """An `External` that starts no call once this replica has lost its Lease, since another may have the object."""
+
+    external: External
+
+    async def observe(self, desired: Desired) -> Observation | None:
+        return await self._while_held.observe(desired)
+
+    async def search(self, desired: Desired) -> Search:
+        return await self._while_held.search(desired)
+
+    async def account(self) -> Account:
+        return await self.external.account()
+
+    async def check(self, desired: Desired) -> None:
+        await self._while_held.check(desired)
+
+    async def occupant(self, desired: Desired) -> Facts | None:
+        return await self._while_held.occupant(desired)
+
+    async def create(self, desired: Desired) -> Facts:
+        return await self._while_held.create(desired)
+
+    async def update(self, desired: Desired) -> Facts:
+        return await self._while_held.update(desired)
+
+    async def delete(self, desired: Desired) -> None:
+        await self._while_held.delete(desired)
+
+    @property
+    def _while_held(self) -> External:
+        require_tenure()
+        return self.external

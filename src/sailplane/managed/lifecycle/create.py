@@ -1,0 +1,182 @@
+"""Carrying out a create, so that no crash and no lost answer can leave a resource that nothing knows of."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+import structlog
+
+from sailplane.api.backups import stamp_of
+from sailplane.api.conditions import RECONCILE_SUCCESS
+from sailplane.api.errors import ApiError, Conflict, Forbidden, Invalid, NotFound
+from sailplane.api.objects import Obj
+from sailplane.engine.contract import Turn
+from sailplane.engine.sharding.shard import Deposed, has_tenure, within
+from sailplane.errors import SailplaneError
+from sailplane.managed.annotations import CREATE_PENDING, MEMORY, Annotations, annotated, with_finalizer
+from sailplane.managed.contract import CreateFailed, Desired, External, Facts, ManagedKind
+from sailplane.managed.lifecycle import leftovers
+from sailplane.managed.lifecycle.absent import BROKE_OFF
+from sailplane.managed.lifecycle.calls import announcing, log_write
+from sailplane.managed.lifecycle.create_state import Creation, Event, State
+from sailplane.managed.lifecycle.decisions import Create
+from sailplane.managed.lifecycle.leftovers import Leftover
+from sailplane.managed.lifecycle.resource import ManagedResource
+from sailplane.managed.lifecycle.stages import KindGone, ObjectGone, Reason, StageFailed, stage
+from sailplane.managed.lifecycle.writer import ObjectWriter
+from sailplane.managed.parameters import shown_parameters
+from sailplane.managed.saved_state import Kept
+from sailplane.managed.settings import ManagedSettings
+
+log = structlog.get_logger()
+
+_REMOVAL_ATTEMPTS = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Creator:
+    kind: ManagedKind
+    settings: ManagedSettings
+    turn: Turn
+    writer: ObjectWriter
+    external: External
+    clock: Callable[[], datetime]
+
+    async def create(self, decision: Create, before: ManagedResource) -> None:
+        is_again, is_first = before.creation.state is State.SEEN, not before.has_finalizer
+        is_retry = before.creation.state in (
+            State.FAILED,
+            State.PENDING,
+            State.UNSEEN,
+        ) and self.writer.had_failed("Creating")
+        with stage(Reason.CANNOT_STORE):
+            if is_again:
+                # Neither dependants nor the reconcile after a crash may take the old status for the new resource's.
+                await self.writer.save(decision.obj)
+                await self.writer.write_status()
+            await self._record_intent(decision.obj, is_first)
+        self.writer.set_conditions(RECONCILE_SUCCESS)
+        cause = "the resource no longer exists" if is_again else "the object is new"
+        log_write(
+            self.writer, "create", cause, decision.desired, None, shown_parameters(decision.obj, self.kind)
+        )
+        async with self.turn.long_call():
+            await _despite_cancellation(self._create(decision.desired, is_first, is_retry))
+
+    async def _record_intent(self, draft: Obj, is_first: bool) -> None:
+        """The write is conditional, so a reconcile that decided on a stale object ends here."""
+        intent = {**Creation.of(draft).after(Event.SENT, self.clock()), **stamp_of(draft)}
+        if self.kind.named_by_user:
+            # The new resource will have the name of the old, and must not inherit its memory.
+            intent[MEMORY] = None
+        loop = asyncio.get_running_loop()
+        began = loop.time()
+        try:
+            await self.writer.save(with_finalizer(annotated(draft, intent)))
+        except (Conflict, Forbidden, Invalid, NotFound):
+            raise
+        except ApiError:
+            await self.writer.withdraw_intent(str(intent[CREATE_PENDING]))
+            raise
+        if is_first:
+            # Kubernetes lets a deletion through that began just before the finalizer was stored. That
+            # is a write like ours, so it needs about as long.
+            await asyncio.sleep(loop.time() - began)
+            with suppress(ApiError):
+                await self.writer.live()
+
+    async def _create(self, desired: Desired, is_first: bool, is_retry: bool) -> None:
+        facts, failure = await self._send(desired, is_retry)
+        if facts is None:
+            await self.writer.record_create(self._outcome(Event.REFUSED))
+        else:
+            facts = replace(facts, external_name=facts.external_name or desired.external_name)
+            # The copies go first. While the create is still pending, a crash leaves them to be found by a search.
+            for copy in leftovers.copies_of(desired.obj, facts, has_lease=has_tenure()):
+                await self._dispose_of(copy, desired)
+            try:
+                await self._record_resource(
+                    desired, facts, Event.HALF_SUCCEEDED if failure else Event.SUCCEEDED
+                )
+            except ObjectGone as gone:
+                # Without the Lease, another replica may have found the resource since, and put it to use.
+                is_unused = is_first and has_tenure() and not isinstance(gone, KindGone)
+                leftover = leftovers.of_removed_object(desired.obj, facts, is_unused=is_unused)
+                await self._dispose_of(leftover, desired)
+                raise
+        if failure:
+            raise StageFailed(Reason.CANNOT_CREATE, failure)
+
+    async def _send(self, desired: Desired, is_retry: bool) -> tuple[Facts | None, str]:
+        """What the create made, and why it failed if it did. Raises if its outcome is not known."""
+        try:
+            async with announcing(self.writer, self.settings.announce_after, is_retry=is_retry):
+                with stage(Reason.CANNOT_CREATE):
+                    try:
+                        facts = await self.external.create(desired)
+                    except CreateFailed as error:
+                        return error.facts, str(error) or "The create failed."
+                    if not (facts and (facts.external_name or desired.external_name)):
+                        raise SailplaneError("The provider did not say what the new resource is called.")
+                    return facts, ""
+        except StageFailed as error:
+            if self.kind.named_by_user:
+                raise
+            raise StageFailed(error.reason, f"{BROKE_OFF}{error}", error.trace) from None
+
+    def _outcome(self, event: Event) -> Annotations:
+        return Creation.of(self.writer.obj).after(event, self.clock())
+
+    async def _record_resource(self, desired: Desired, facts: Facts, event: Event) -> None:
+        name, kept = facts.external_name, Kept.from_create(facts)
+        log.info("Created in the cloud", object=str(self.writer.ref), external_name=name)
+        if not await self.writer.record_create({**self._outcome(event), **kept.annotations()}):
+            leftover = leftovers.duplicate(desired.obj, facts, named_by_user=self.kind.named_by_user)
+            if leftover.may_be_deleted:
+                await self._dispose_of(leftover, desired)
+            raise Deposed("another replica has created the resource meanwhile")
+        self.writer.observed(facts.at_provider)
+        self.writer.event(Reason.CREATED, f"Created {name} in the cloud.")
+        with stage(Reason.CANNOT_STORE):
+            await self.writer.keep_secrets(kept)
+
+    async def _dispose_of(self, leftover: Leftover, desired: Desired) -> None:
+        """No later reconcile could tell a leftover from a resource in use, so this one tries several times."""
+        facts, subject = leftover.facts, str(self.writer.ref)
+        if not leftover.may_be_deleted:
+            log.warning(f"Orphaned: {leftover.cause}", object=subject, external_name=facts.external_name)
+            return
+        obj = desired.obj | {"status": {"atProvider": facts.at_provider}}
+        made = replace(
+            desired, obj=obj, external_name=facts.external_name, memory=facts.memory, compare=False
+        )
+        log_write(self.writer, "delete", leftover.cause, made, facts.at_provider, None)
+        for attempt in range(_REMOVAL_ATTEMPTS):
+            await asyncio.sleep(attempt * self.settings.store_retry_interval)
+            try:
+                # The decision has taken the Lease into account. Nobody else would ever delete the resource.
+                with within(None):
+                    if await self.external.observe(made):
+                        await self.external.delete(made)
+                        return
+                failure = "the cloud does not show it, but may yet"
+            except SailplaneError as error:
+                failure = self.writer.redact(str(error))
+        message = (
+            f"Nothing manages {facts.external_name}, since {leftover.cause}. Delete it by hand: {failure}"
+        )
+        log.error(message, object=subject)
+        self.writer.event(Reason.CANNOT_DELETE, message)
+
+
+async def _despite_cancellation(work: Coroutine[None, None, None]) -> None:
+    """A shutdown waits for a create and for the storing of its ID. Only a second cancellation ends them."""
+    task = asyncio.create_task(work)
+    try:
+        await asyncio.shield(task)
+    except asyncio.CancelledError:
+        with suppress(StageFailed, ObjectGone, Deposed):
+            await task
+        raise

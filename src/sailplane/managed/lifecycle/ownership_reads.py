@@ -1,0 +1,85 @@
+"""The reads that ownership depends on: who else manages a resource, and who may adopt through a ProviderConfig."""
+
+import re
+from collections.abc import Iterable
+
+from sailplane.api.errors import Conflict, Forbidden, KindNotServed
+from sailplane.api.objects import GVK, Obj, annotations_of, dig, is_deleting, name_of, namespace_of, uid_of
+from sailplane.api.policies import Policies
+from sailplane.api.reads import Index, Reader
+from sailplane.managed.annotations import IDENTITY, external_name_of
+from sailplane.managed.contract import ManagedKind
+from sailplane.managed.lifecycle.create_state import State
+from sailplane.managed.lifecycle.ownership import ALLOW_ADOPTION, Sighting, status_vouches
+from sailplane.managed.lifecycle.resource import ManagedResource
+from sailplane.managed.provider_configs.reference import config_ref_of
+
+_BY_IDENTITY = Index("managed-identity", lambda obj: filter(None, [annotations_of(obj).get(IDENTITY)]))
+_BY_NAME = Index("managed-external-name", lambda obj: filter(None, [external_name_of(obj)]))
+
+
+async def rival_of(
+    obj: Obj, sighting: Sighting, kind: ManagedKind, reader: Reader, *, is_own: bool
+) -> Obj | None:
+    """Another object with a better right to the resource. The first to record it has; in a tie, the older.
+
+    A paused object keeps its right.
+    """
+    owners = await _managers(kind, _BY_IDENTITY, sighting.identities, reader)
+    if not (owners or is_own):
+        namesakes = await _managers(kind, _BY_NAME, {sighting.name, sighting.facts.external_name}, reader)
+        others = (ManagedResource.of(each) for each in namesakes if uid_of(each) != uid_of(obj))
+        owners = [each.obj for each in others if _has_it_unrecorded(each, sighting)]
+        await _require_cache_to_know(obj, reader)
+    first = min(owners, key=_seniority, default=None)
+    return first if first and uid_of(first) != uid_of(obj) else None
+
+
+def _has_it_unrecorded(other: ManagedResource, sighting: Sighting) -> bool:
+    """An owner lacks the identity just after its create, and if it has been paused since a takeover or an upgrade."""
+    if other.account not in ("", sighting.account):
+        return False
+    if (
+        not other.identity
+        and other.has_finalizer
+        and other.creation.state is State.UNSEEN
+        and not other.owned
+    ):
+        return True
+    may_lack_it = other.is_paused or not other.identity or bool(sighting.facts.former_identity)
+    return may_lack_it and status_vouches(other, sighting.facts)
+
+
+async def _require_cache_to_know(obj: Obj, reader: Reader) -> None:
+    """A list from a server that lags can set the cache back during a reconcile, to before an owner was known."""
+    if dig(obj, "metadata", "resourceVersion"):
+        cached = await reader.get(GVK.of(obj), name_of(obj), namespace_of(obj))
+        if uid_of(cached or {}) != uid_of(obj):
+            raise Conflict("the cache is older than this object")
+
+
+async def _managers(kind: ManagedKind, index: Index, values: Iterable[str], reader: Reader) -> list[Obj]:
+    found: list[Obj] = []
+    for gvk in (kind.gvk, *kind.twins):
+        try:
+            found += [obj for value in values for obj in await reader.lookup(gvk, index, value)]
+        except (KindNotServed, Forbidden):
+            continue
+    return [obj for obj in found if not Policies.of(obj).only_observes]
+
+
+def _seniority(obj: Obj) -> tuple[bool, str, str]:
+    return is_deleting(obj), dig(obj, "metadata", "creationTimestamp") or "", uid_of(obj)
+
+
+async def fence_around(obj: Obj, reader: Reader) -> str:
+    """The object's ClusterProviderConfig, unless that lets the object's namespace adopt. Otherwise it is empty.
+
+    Such a config lends one account to many tenants, and none of them may help itself to what is in there.
+    """
+    ref = await config_ref_of(obj, reader) if namespace_of(obj) else None
+    if ref is None or ref.namespace:
+        return ""
+    config = await reader.get(ref.gvk, ref.name)
+    allowed = re.findall(r"[^\s,\"'\[\]]+", annotations_of(config or {}).get(ALLOW_ADOPTION, ""))
+    return "" if {"*", namespace_of(obj)} & set(allowed) else f"the {ref}"

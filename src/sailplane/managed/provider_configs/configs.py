@@ -1,0 +1,175 @@
+"""A provider's ProviderConfigs: their CRDs, and reading the one that an object names."""
+
+import os
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from sailplane.api.certificates import value_in
+from sailplane.api.objects import GVK, SECRET, Key, Obj, Ref, clone, dig, is_deleting, namespace_of
+from sailplane.api.reads import Reader
+from sailplane.errors import SailplaneError
+from sailplane.managed import crd_parts as parts
+from sailplane.managed.provider import ProviderSettings
+from sailplane.managed.provider_configs.reference import config_of
+
+_T = TypeVar("_T")
+_LARGEST_FILE = 2**20
+
+SECRET_KEY = parts.record(dict.fromkeys(("key", "name", "namespace"), parts.STRING), "key", "name")
+CREDENTIALS = parts.record(
+    {
+        "source": parts.one_of("None", "Secret", "InjectedIdentity", "Environment", "Filesystem"),
+        "secretRef": SECRET_KEY,
+        "env": parts.strings("name"),
+        "fs": parts.strings("path"),
+    },
+    "source",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Groups:
+    """The API groups of a provider's ProviderConfigs, for objects without a namespace and with one."""
+
+    cluster: str
+    namespaced: str = ""
+    version: str = "v1alpha1"
+
+    def of(self, namespaced: bool, prefix: str = "") -> str:
+        return ".".join(filter(None, (prefix, self.namespaced if namespaced else self.cluster)))
+
+    @property
+    def scopes(self) -> tuple[bool, ...]:
+        return (False, True) if self.namespaced else (False,)
+
+    def config_ref(self, obj: Obj) -> Ref:
+        kind, key = config_of(obj)
+        if kind not in ("ProviderConfig", "ClusterProviderConfig"):
+            raise SailplaneError(
+                f"spec.providerConfigRef.kind is {kind}, but must be ProviderConfig or ClusterProviderConfig"
+            )
+        return Ref(GVK(self.of(bool(namespace_of(obj))), self.version, kind), *key)
+
+    def definitions(self, spec: Obj, category: str, *columns: Obj) -> list[Obj]:
+        status = parts.record({"conditions": parts.CONDITIONS, "users": parts.INTEGER})
+        versions = [parts.version(self.version, spec, status, [parts.AGE_COLUMN, *columns])]
+        categories = ("crossplane", "providerconfig", category)
+        return [
+            clone(parts.crd(group, kind, f"{kind.lower()}s", categories, versions, namespaced=namespaced))
+            for group, kind, namespaced in (
+                (self.cluster, "ProviderConfig", False),
+                (self.namespaced, "ProviderConfig", True),
+                (self.namespaced, "ClusterProviderConfig", False),
+            )
+            if group
+        ]
+
+
+def missing_config(ref: Ref) -> SailplaneError:
+    return SailplaneError(
+        f"{ref} does not exist. Create it (apiVersion {ref.gvk.api_version}), or name another in spec.providerConfigRef"
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class Config:
+    """One ProviderConfig, and what it leads to."""
+
+    ref: Ref
+    spec: Obj
+    reader: Reader
+    settings: ProviderSettings
+
+    def require_trust(self, what: str) -> None:
+        namespace = self.ref.namespace
+        if namespace and namespace not in self.settings.trusted_namespaces:
+            raise SailplaneError(
+                f"{what} would lend the controller's own identity to the namespace {namespace}. Use a "
+                f"ClusterProviderConfig, or have the controller started with --trusted-namespace {namespace}"
+            )
+
+    async def secret(self, selector: Obj | None, path: str) -> str:
+        """One in a namespace reads only the Secrets beside it."""
+        if not selector:
+            raise SailplaneError(f"{path} is required")
+        key = Key(self.ref.namespace or selector.get("namespace") or "", selector["name"])
+        if not key.namespace or selector.get("namespace") not in (None, "", key.namespace):
+            raise SailplaneError(f"{path}.namespace must be {key.namespace or 'set'}")
+        found = await self.reader.get(SECRET, key.name, key.namespace)
+        if found is None:
+            raise SailplaneError(f"{path} names the Secret {key}, which does not exist. Create it")
+        if selector["key"] not in (keys := found.get("data") or {}):
+            known = ", ".join(sorted(keys)) or "none"
+            raise SailplaneError(f"the Secret {key} has no key {selector['key']!r}. Its keys are: {known}")
+        return _text(value_in(found, selector["key"]), path)
+
+    async def credentials(self, given: Obj, path: str = "spec.credentials") -> str:
+        """What a field of the form `CREDENTIALS` leads to."""
+        source = given.get("source")
+        if source == "Secret":
+            return await self.secret(given.get("secretRef"), f"{path}.secretRef")
+        if source == "None":
+            return ""
+        self.require_trust(f"{path}.source {source}")
+        if source == "Environment":
+            if value := os.environ.get(name := dig(given, "env", "name") or ""):
+                return value
+            raise SailplaneError(f"{path}.env.name: the controller has no variable {name!r}")
+        if source != "Filesystem":
+            raise SailplaneError(f"{path}.source cannot be {source} for this provider. Use a Secret")
+        return _text(_read_file(dig(given, "fs", "path") or "", path), path)
+
+
+def _read_file(name: str, path: str) -> bytes:
+    try:
+        with Path(name).open("rb") as file:
+            return file.read(_LARGEST_FILE)
+    except OSError as error:
+        raise SailplaneError(f"{path}.fs.path: cannot read {name!r}: {error.strerror}") from None
+
+
+def _text(data: bytes, path: str) -> str:
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise SailplaneError(f"what {path} leads to is not UTF-8 text") from None
+
+
+class Configs(Generic[_T]):
+    """Turns the ProviderConfig of an object into what its provider connects with."""
+
+    def __init__(
+        self,
+        groups: Groups,
+        settings: ProviderSettings,
+        interpret: Callable[[Config], Awaitable[_T]],
+        *,
+        has_default: bool = False,
+    ) -> None:
+        """With `has_default`, the one named `default` counts as empty if it is missing."""
+        self._groups = groups
+        self._settings = settings
+        self._interpret = interpret
+        self._has_default = has_default
+        self._last: dict[Ref, _T] = {}
+
+    async def read(self, obj: Obj, reader: Reader) -> tuple[Ref, _T]:
+        ref = self._groups.config_ref(obj)
+        found = await reader.get(ref.gvk, ref.name, ref.namespace)
+        if found is None and not (self._has_default and ref.key == ("", "default")):
+            self._last.pop(ref, None)
+            raise missing_config(ref)
+        try:
+            self._last[ref] = await self._interpret(
+                Config(ref, dig(found, "spec") or {}, reader, self._settings)
+            )
+        except SailplaneError as error:
+            # A namespace that is being deleted loses its Secrets at once, and only then its resources.
+            if not (is_deleting(obj) and found and is_deleting(found) and ref in self._last):
+                raise SailplaneError(f"{ref}: {error}") from None
+        return ref, self._last[ref]
+
+    def forget(self, ref: Ref) -> None:
+        self._last.pop(ref, None)

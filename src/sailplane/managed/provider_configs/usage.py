@@ -1,0 +1,78 @@
+"""The controller of a ProviderConfig kind: it counts an object's users, and keeps it until they have gone.
+
+Upstream stores a ProviderConfigUsage for each user. An index costs no writes, and works in a namespace that
+is being deleted, where nothing can be created.
+"""
+
+import asyncio
+
+from sailplane import clock
+from sailplane.api.composites import storage_gvk
+from sailplane.api.conditions import Condition, is_true, merge_conditions
+from sailplane.api.objects import CRD, GVK, Key, Obj, Ref, finalizers_of, is_deleting
+from sailplane.api.reads import Index, Reader
+from sailplane.api.writes import Patch, SetStatus
+from sailplane.engine.contract import DONE, Controller, Result, Turn
+from sailplane.formats.text import some_of
+from sailplane.managed.annotations import MANAGER
+from sailplane.managed.provider_configs import spare_credentials
+from sailplane.managed.provider_configs.reference import config_groups, config_of
+
+_FINALIZER = "in-use.crossplane.io"
+
+
+def _config_groups(crd: Obj) -> list[str]:
+    is_managed = "managed" in crd["spec"]["names"].get("categories", ()) and is_true(crd, "Established")
+    return config_groups(crd["spec"]["group"]) if is_managed else []
+
+
+_BY_CONFIG_GROUP = Index("config-group", _config_groups)
+_BY_CONFIG = Index("config", lambda obj: ["{}/{}".format(*config_of(obj))])
+
+
+async def users_of(gvk: GVK, key: Key, reader: Reader) -> list[Obj]:
+    kinds = [storage_gvk(crd) for crd in await reader.lookup(CRD, _BY_CONFIG_GROUP, gvk.group)]
+    return [obj for kind in kinds for obj in await reader.lookup(kind, _BY_CONFIG, f"{gvk.kind}/{key}")]
+
+
+def config_controller(gvk: GVK, interval: float, namespace: str) -> Controller:
+    """Every change of a user wakes its ProviderConfig, so turns are at least `interval` seconds apart.
+
+    `namespace` is the control plane's own.
+    """
+
+    async def reconcile(key: Key, turn: Turn) -> Result:
+        config = await turn.get(gvk, key.name, key.namespace)
+        if config is None:
+            if removal := await spare_credentials.removal(Ref(gvk, *key), turn, namespace):
+                await turn.perform(removal)
+            return DONE
+        if not is_deleting(config) and _FINALIZER not in finalizers_of(config):
+            finalizers = [*finalizers_of(config), _FINALIZER]
+            config = await turn.perform(Patch(config, {"metadata": {"finalizers": finalizers}}, MANAGER))
+        users = await users_of(gvk, key, turn)
+        if is_deleting(config) and not users:
+            if removal := await spare_credentials.removal(Ref.of(config), turn, namespace):
+                await turn.perform(removal)
+            finalizers = [each for each in finalizers_of(config) if each != _FINALIZER]
+            await turn.perform(Patch(config, {"metadata": {"finalizers": finalizers}}, MANAGER))
+            return DONE
+        if renewal := await spare_credentials.renewal(config, turn, namespace):
+            await turn.perform(renewal)
+        await turn.perform(SetStatus(config, _status(config, users), MANAGER))
+        await asyncio.sleep(interval)
+        return DONE
+
+    return Controller(f"config/{str(gvk).lower()}", gvk, reconcile)
+
+
+def _status(config: Obj, users: list[Obj]) -> Obj:
+    status: Obj = {"users": len(users)} if users else {}
+    if is_deleting(config):
+        message = (
+            f"Deletion waits for the objects that use it: {some_of(str(Ref.of(user)) for user in users)}."
+        )
+        status["conditions"] = merge_conditions(
+            config, [Condition("Terminating", True, "InUse", message)], clock.now()
+        )
+    return status

@@ -1,0 +1,170 @@
+"""The objects that must go before a resource may be deleted.
+
+An ARN or a generated ID means this resource wherever it stands in a spec. A name that a user chose, such as
+`main`, means it only in a field that is declared to refer to this kind, in the same account and region.
+"""
+
+import asyncio
+import re
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from sailplane.api.errors import KindNotServed
+from sailplane.api.objects import GVK, Obj, Ref, dig, is_deleting, name_of, namespace_of
+from sailplane.api.policies import Policies
+from sailplane.api.reads import Index, Reader
+from sailplane.errors import SailplaneError
+from sailplane.managed.annotations import external_name_of
+from sailplane.managed.contract import ManagedKind, Reference
+from sailplane.managed.kinds import ManagedKinds
+from sailplane.managed.lifecycle.resource import ManagedResource
+from sailplane.managed.parameters import all_parameters, blocks_at, listed
+from sailplane.managed.references.annotation import Link, annotated_links
+from sailplane.managed.references.targets import source_value
+
+_FREE_TEXT = re.compile(r"tags?|tagsAll|\w+Tags|labels|description|comment")
+_REFERRING = re.compile(r"\w+(Refs?|Selector)")
+_GENERATED_ID = re.compile(r"(?=.*\d)(?=.*[A-Za-z])\S{8,}|[a-z-]+-[0-9a-f]{8,}")
+
+
+def _strings(value: Any, *, in_refs: bool) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list):
+        for item in value:
+            yield from _strings(item, in_refs=in_refs)
+    elif isinstance(value, dict):
+        for name, item in value.items():
+            if not _FREE_TEXT.fullmatch(name) and (in_refs or not _REFERRING.fullmatch(name)):
+                yield from _strings(item, in_refs=in_refs)
+
+
+_MENTIONS = Index("managed-mentions", lambda obj: set(_strings(all_parameters(obj), in_refs=True)))
+
+
+def _links(obj: Obj, own_links: Callable[[Obj], Sequence[Link]]) -> list[Link]:
+    try:
+        return [*annotated_links(obj), *own_links(obj)]
+    except SailplaneError:
+        return []  # Its own condition says so.
+
+
+@cache
+def _by_source(own_links: Callable[[Obj], Sequence[Link]]) -> Index:
+    """By `kind/name`. A selector has no name."""
+
+    def sources(obj: Obj) -> set[str]:
+        return {f"{link.source.gvk}/{link.source.name}" for link in _links(obj, own_links)}
+
+    return Index("managed-links", sources)
+
+
+@dataclass(frozen=True, slots=True)
+class Dependants:
+    kinds: ManagedKinds
+    reader: Reader
+
+    async def blocking(self, obj: Obj, kind: ManagedKind) -> list[Ref]:
+        """The users of the resource, or none if they and it only wait for each other."""
+        start = Ref.of(obj)
+        waits_for: dict[Ref, set[Ref]] = {}
+        queue = deque([(obj, kind)])
+        while queue:
+            current, current_kind = queue.popleft()
+            if Ref.of(current) in waits_for:
+                continue
+            users = await self._users(current, current_kind)
+            waits_for[Ref.of(current)] = {Ref.of(user) for user, _ in users}
+            if not users or not all(is_deleting(user) for user, _ in users):
+                # One of them can go by itself, or is there to stay: this is no deadlock.
+                return sorted(waits_for[start])
+            queue.extend(users)
+        return [] if _all_wait_for(start, waits_for) else sorted(waits_for[start])
+
+    async def users(self, obj: Obj, kind: ManagedKind) -> list[Ref]:
+        return sorted(Ref.of(user) for user, _ in await self._users(obj, kind))
+
+    async def _users(self, target: Obj, target_kind: ManagedKind) -> list[tuple[Obj, ManagedKind]]:
+        # A search looks at every kind. Hundreds in one round of the event loop would hold up the webhooks.
+        async with self.kinds.searching:
+            await asyncio.sleep(0)
+            users = await self._search(target, target_kind)
+        # These reads subscribe. A user may have gone since the search saw it.
+        return [
+            each
+            for each in users
+            if await self.reader.get(each[1].gvk, name_of(each[0]), namespace_of(each[0]))
+        ]
+
+    async def _search(self, target: Obj, target_kind: ManagedKind) -> list[tuple[Obj, ManagedKind]]:
+        ids = _unmistakable_ids(target, target_kind)
+        users = []
+        for kind in self.kinds:
+            references = [reference for reference in kind.references if reference.target == target_kind.gvk]
+            clues = set(ids)
+            for reference in references:
+                clues |= {name_of(target), *map(str, listed(source_value(target, reference)))}
+            sources = {f"{target_kind.gvk}/{name}" for name in ("", name_of(target))}
+            for user in await self._found(kind.gvk, {_MENTIONS: clues, _by_source(kind.own_links): sources}):
+                if Ref.of(user) == Ref.of(target) or not ManagedResource.of(user).may_hold_resource:
+                    continue
+                if not Policies.of(user).changes_cloud:
+                    continue
+                holds_id = not ids.isdisjoint(_strings(all_parameters(user), in_refs=False))
+                is_linked = any(link.source.matches(target, user) for link in _links(user, kind.own_links))
+                if holds_id or is_linked or any(_refers(user, reference, target) for reference in references):
+                    users.append((user, kind))
+        return users
+
+    async def _found(self, gvk: GVK, clues: dict[Index, set[str]]) -> list[Obj]:
+        reader = self.reader.untracked
+        try:
+            found = [
+                obj
+                for index, values in clues.items()
+                for value in values
+                for obj in await reader.lookup(gvk, index, value)
+            ]
+        except KindNotServed:
+            return []
+        return list({Ref.of(obj): obj for obj in found}.values())
+
+
+def _unmistakable_ids(obj: Obj, kind: ManagedKind) -> set[str]:
+    observed = dig(obj, "status", "atProvider") or {}
+    names = {str(name) for name in (external_name_of(obj), observed.get("id"), observed.get("arn")) if name}
+    ids = {
+        name
+        for name in names
+        if name.startswith("arn:") or (not kind.named_by_user and _GENERATED_ID.fullmatch(name))
+    }
+    # An ID that the object's own spec holds is borrowed, as a bucket's policy has the ID of its bucket.
+    return ids - set(_strings(all_parameters(obj), in_refs=False))
+
+
+def _refers(user: Obj, reference: Reference, target: Obj) -> bool:
+    value = source_value(target, reference)
+    for _, block in blocks_at(all_parameters(user), reference.parent):
+        names = [ref.get("name") for ref in listed(block.get(reference.ref_field))]
+        values = listed(block.get(reference.value_field))
+        if name_of(target) in names and namespace_of(user) == namespace_of(target):
+            return True
+        if value in values and _share_a_place(user, target):
+            return True
+    return False
+
+
+def _share_a_place(one: Obj, other: Obj) -> bool:
+    configs = {dig(obj, "spec", "providerConfigRef", "name") or "default" for obj in (one, other)}
+    regions = {all_parameters(obj).get("region") for obj in (one, other)} - {None}
+    return len(configs) == 1 and len(regions) <= 1
+
+
+def _all_wait_for(start: Ref, waits_for: dict[Ref, set[Ref]]) -> bool:
+    waiting = {start}
+    while more := {ref for ref, others in waits_for.items() if ref not in waiting and others & waiting}:
+        waiting |= more
+    return waiting == waits_for.keys()

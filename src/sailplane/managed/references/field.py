@@ -1,0 +1,242 @@
+"""One place in the parameters where a value, its reference and its selector stand together."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from msgspec.structs import replace
+
+from sailplane.api.errors import Forbidden, KindNotServed
+from sailplane.api.objects import Obj, dig, labels_of, name_of, namespace_of
+from sailplane.api.selectors import describe
+from sailplane.clock import parse_timestamp
+from sailplane.formats import fieldpath
+from sailplane.managed.contract import Reference
+from sailplane.managed.fields.owners import Owners
+from sailplane.managed.fields.record import Resolved, digest
+from sailplane.managed.parameters import listed
+from sailplane.managed.references.edits import created_at, incarnations, ref_digest, selector_digest
+from sailplane.managed.references.targets import Targets, obstacle, source_value
+
+
+class Unresolved(Exception):
+    def __init__(self, field_name: str, why: str, retry_after: float | None = None) -> None:
+        super().__init__(f"{field_name}: {why}")
+        self.retry_after = retry_after
+
+
+@dataclass(slots=True)
+class Site:
+    block: Obj = field(repr=False)
+    """It is edited in place."""
+    path: str
+    targets: Targets
+    now: datetime
+    settling: float
+    sources: list[Obj] = field(default_factory=list)
+    """The objects that `fill` has taken the value from."""
+    _newest: str | None = None
+    """Set once the selector has made a choice."""
+
+    async def fill(self, was: Resolved | None, *, is_filled_in: bool, renew: bool) -> Resolved | None:
+        """Returns what to record, or None if the value is not the reference's. `was` is what has been recorded."""
+        if not (self._refs or self._selector is not None or was):
+            return None
+        self._require_own_namespace()
+        was = await self._undo_if_edited(was, is_filled_in)
+        refs, selector = self._refs, self._selector
+        is_empty = not listed(self._value)
+        always = any(map(_is_always, refs if selector is None else [selector]))
+        by_selector = selector is not None and (always or (is_empty and not refs))
+        try:
+            if by_selector:
+                await self._select(selector or {}, waiting=is_empty)
+            elif is_empty or always:
+                await self._follow(refs, required=True)
+            elif was and was.value == digest(self._value):
+                was = await self._keep_up(was, renew=renew)
+        except (KindNotServed, Forbidden) as error:
+            policies = [selector] if by_selector else refs
+            if (is_empty or always) and not all(map(_is_optional, policies)):
+                name = self._reference.selector_field if by_selector else self._reference.ref_field
+                why = f"{self._reference.target} cannot be read; is its Provider installed? ({error})"
+                raise Unresolved(name, why) from None
+        return self._outcome(was)
+
+    @property
+    def _reference(self) -> Reference:
+        return self.targets.reference
+
+    @property
+    def _value(self) -> Any:
+        return self.block.get(self._reference.value_field)
+
+    @property
+    def _refs(self) -> list[Obj]:
+        return listed(self.block.get(self._reference.ref_field))
+
+    @property
+    def _selector(self) -> Obj | None:
+        return self.block.get(self._reference.selector_field)
+
+    def _require_own_namespace(self) -> None:
+        reference, own = self._reference, namespace_of(self.targets.dependant)
+        entries = [
+            (reference.selector_field, self._selector),
+            *((reference.ref_field, ref) for ref in self._refs),
+        ]
+        for name, entry in entries:
+            if (other := dig(entry, "namespace")) and other != own:
+                raise Unresolved(name, f"it names the namespace {other}, but can reach only its own, {own}")
+
+    async def _undo_if_edited(self, was: Resolved | None, is_filled_in: bool) -> Resolved | None:
+        """Take out what an earlier reference or selector has written. Returns the record if it still holds."""
+        reference = self._reference
+        if was is None:
+            # A reference that is new overrules what late initialization has put into its field.
+            if is_filled_in:
+                await self._take_out(reference.value_field)
+            return None
+        has_its_choice = was.is_selected and was.ref == ref_digest(self._refs)
+        if has_its_choice and was.selector != selector_digest(self._selector):
+            await self._take_out(reference.ref_field)
+        if was.ref == ref_digest(self._refs) and (
+            self._refs or was.selector == selector_digest(self._selector)
+        ):
+            is_selected = was.is_selected and was.selector == selector_digest(self._selector)
+            return replace(was, selector=selector_digest(self._selector), is_selected=is_selected)
+        if was.value == digest(self._value):
+            await self._take_out(reference.value_field)
+        return None
+
+    async def _take_out(self, name: str) -> None:
+        """Unless the user has written down that very value, which changes nothing but who owns it."""
+        is_led_to = bool(self._refs) or self._selector is not None
+        owners = await Owners.of(self.targets.dependant, self.targets.view)
+        # Helm and other tools that patch leave no trace when they put a value in place of its reference.
+        is_untold = not (is_led_to or owners.is_applied(("spec",)))
+        if not (is_untold or owners.is_applied(fieldpath.parse(f"{self.path}.{name}"))):
+            self.block.pop(name, None)
+
+    async def _keep_up(self, was: Resolved, *, renew: bool) -> Resolved:
+        """For a value that an unedited reference gave. Nothing here makes a resource that exists wait."""
+        found = [await self.targets.named(ref.get("name") or "") for ref in self._refs]
+        targets = [each for each in found if each]
+        if len(targets) < len(found):
+            # The target's object may have been orphaned, and then the value is as good as ever.
+            await self._select_successors(was, targets)
+        elif renew:
+            await self._follow(self._refs, required=False)
+        elif targets and not any(obstacle(each, self._reference) for each in targets):
+            if not was.targets or was.is_outdated:
+                return self._first_look(was, targets)
+            if was.targets != incarnations(targets):
+                self._take(targets)
+        return was
+
+    def _first_look(self, was: Resolved, targets: list[Obj]) -> Resolved:
+        """The record is younger than the value, so a mismatch may be years old, and is only reported."""
+        values = {str(source_value(each, self._reference)) for each in targets}
+        labels = (dig(self._selector, "matchLabels") or {}) if was.is_selected else {}
+        is_current = values == set(map(str, listed(self._value))) and all(
+            labels.items() <= labels_of(each).items() for each in targets
+        )
+        newest = max(map(created_at, targets)) if was.is_selected else ""
+        return replace(
+            was, targets=incarnations(targets), newest=newest, is_outdated=not (is_current or was.in_list)
+        )
+
+    async def _select_successors(self, was: Resolved, left: list[Obj]) -> None:
+        """Objects that the selector chose are gone. Only as many that were created since can take their place."""
+        if self._selector is None or not (was.is_selected and was.newest) or was.is_outdated:
+            return
+        matches = await self.targets.matching(self._selector, waiting=False)
+        kept = set(map(name_of, left))
+        younger = [each for each in matches if created_at(each) > was.newest and name_of(each) not in kept]
+        is_ready = not any(obstacle(each, self._reference) for each in (*left, *younger))
+        if is_ready and len(left) + len(younger) == len(self._refs):
+            self._choose([*left, *younger], matches)
+
+    async def _follow(self, refs: list[Obj], *, required: bool) -> None:
+        reference = self._reference
+        targets, obstacles = [], []
+        for ref in refs:
+            target = await self.targets.named(name := ref.get("name") or "")
+            if target is None and not required:
+                return
+            why = obstacle(target, reference) if target else f"there is no {reference.target.kind} {name}"
+            if target and not why:
+                targets.append(target)
+            elif not _is_optional(ref):
+                obstacles.append(why)
+        if obstacles:
+            raise Unresolved(reference.ref_field, ", ".join(obstacles))
+        if targets:
+            self._take(targets)
+
+    async def _select(self, selector: Obj, *, waiting: bool) -> None:
+        reference = self._reference
+        matches = await self.targets.matching(selector, waiting=waiting)
+        chosen = matches if reference.many else matches[:1]
+        obstacles = [why for target in chosen if (why := obstacle(target, reference))]
+        if not chosen or obstacles:
+            if not waiting:
+                await self.targets.matching(selector, waiting=True)
+            # Even an optional list waits for matches that are on their way, or it would stay short for good.
+            if _is_optional(selector) and not (reference.many and chosen):
+                return
+            found = (
+                f"but {', '.join(obstacles)}" if chosen else f"and there is no such {reference.target.kind}"
+            )
+            raise Unresolved(reference.selector_field, f"it selects {_describe(selector)}, {found}")
+        if reference.many and waiting and (delay := self._unsettled_for(chosen)) > 0:
+            why = f"it selects {_describe(selector)}, and more matches may be about to arrive"
+            raise Unresolved(reference.selector_field, why, delay)
+        self._choose(chosen, matches)
+
+    def _unsettled_for(self, matches: list[Obj]) -> float:
+        """Objects that are applied together arrive one by one, and the first may be Ready before the last."""
+        created = map(parse_timestamp, map(created_at, (self.targets.dependant, *matches)))
+        ages = [(self.now - at).total_seconds() for at in created if at]
+        # An API server whose clock runs ahead must not hold the selector up for longer.
+        return max((self.settling - age for age in ages if age > -self.settling), default=0)
+
+    def _choose(self, chosen: list[Obj], matches: list[Obj]) -> None:
+        chosen = sorted(chosen, key=lambda target: str(source_value(target, self._reference)))
+        self._take(chosen)
+        self._put(self._reference.ref_field, [{"name": name_of(target)} for target in chosen])
+        self._newest = max(map(created_at, matches))
+
+    def _take(self, targets: list[Obj]) -> None:
+        self.sources = targets
+        self._put(self._reference.value_field, [source_value(target, self._reference) for target in targets])
+
+    def _put(self, name: str, values: list[Any]) -> None:
+        self.block[name] = values if self._reference.many else values[0]
+
+    def _outcome(self, was: Resolved | None) -> Resolved | None:
+        if not self.sources:
+            return was if was and was.value == digest(self._value) else None
+        is_selected = self._newest is not None or bool(was and was.is_selected)
+        return Resolved(
+            digest(self._value),
+            ref_digest(self._refs),
+            selector_digest(self._selector),
+            incarnations(self.sources),
+            is_selected,
+            self._newest or (was.newest if was else ""),
+        )
+
+
+def _is_always(ref_or_selector: Obj | None) -> bool:
+    return bool(dig(ref_or_selector, "policy", "resolve") == "Always")
+
+
+def _is_optional(ref_or_selector: Obj | None) -> bool:
+    return bool(dig(ref_or_selector, "policy", "resolution") == "Optional")
+
+
+def _describe(selector: Obj) -> str:
+    labels = describe(selector.get("matchLabels") or {})
+    wanted = f"the labels {labels}" if labels else "any labels"
+    return f"{wanted} under the same controller" if selector.get("matchControllerRef") else wanted

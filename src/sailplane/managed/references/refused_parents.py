@@ -1,0 +1,50 @@
+"""Keeps a new object from changing a resource that the object beside it has been refused.
+
+A bucket's lifecycle rule often names its bucket literally. If that name turns out to be a stranger's, the Bucket
+stops, and the rule must not go on to expire the stranger's data.
+"""
+
+from contextlib import suppress
+
+from sailplane.api.conditions import conditions_of
+from sailplane.api.errors import Forbidden, KindNotServed
+from sailplane.api.objects import Obj, Ref, name_of, namespace_of
+from sailplane.api.reads import Index, Reader
+from sailplane.managed.annotations import external_name_of
+from sailplane.managed.contract import ManagedKind
+from sailplane.managed.lifecycle.resource import ManagedResource, exists
+from sailplane.managed.parameters import all_parameters, blocks_at, listed
+from sailplane.managed.provider_configs.reference import config_of
+
+_BY_NAME = Index("managed-intended-name", lambda obj: [external_name_of(obj) or name_of(obj)])
+
+
+async def unsettled_parent(obj: Obj, kind: ManagedKind, reader: Reader) -> str:
+    """Why the object must wait, if a parameter names a resource whose object is refused or has not been looked at."""
+    for reference in kind.references:
+        for path, block in blocks_at(all_parameters(obj), reference.parent):
+            for value in (each for each in listed(block.get(reference.value_field)) if isinstance(each, str)):
+                with suppress(Forbidden, KindNotServed):
+                    namesakes = await reader.lookup(reference.target, _BY_NAME, value)
+                    if parent := _unsettled([each for each in namesakes if _is_beside(each, obj)]):
+                        return (
+                            f"{path}.{reference.value_field} names the resource of {Ref.of(parent)}, which is not "
+                            "known to be that object's. Nothing is done until that object is Ready, or is deleted."
+                        )
+    return ""
+
+
+def _is_beside(other: Obj, obj: Obj) -> bool:
+    is_near = namespace_of(other) == namespace_of(obj) and config_of(other) == config_of(obj)
+    return is_near and Ref.of(other) != Ref.of(obj)
+
+
+def _unsettled(namesakes: list[Obj]) -> Obj | None:
+    if any(map(exists, namesakes)):
+        return None
+    return next((each for each in namesakes if not conditions_of(each) or _is_refused(each)), None)
+
+
+def _is_refused(obj: Obj) -> bool:
+    owned = ManagedResource.of(obj).owned
+    return owned is not None and owned.reason in ("NotAdopted", "ManagedElsewhere")

@@ -1,0 +1,179 @@
+"""Where a provider's `Memory` is kept: an annotation and, for what is secret or large, a Secret.
+
+Both carry the external name that they describe, and count for no other. The Secret has no owner, because a
+foreground deletion would collect it while the cloud's resource still needs it. The driver removes it after
+the finalizer.
+"""
+
+import base64
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import msgspec
+
+from sailplane.api.backups import CURE
+from sailplane.api.objects import SECRET, Obj, Ref, annotations_of
+from sailplane.api.writes import Apply, Delete, Write
+from sailplane.errors import SailplaneError
+from sailplane.managed.annotations import (
+    EXTERNAL_NAME,
+    MANAGER,
+    MEMORY,
+    Annotations,
+    awaits_restore,
+    external_name_of,
+)
+from sailplane.managed.contract import Facts, Memory
+from sailplane.managed.reader import View
+
+_VERSION = 1
+_SECRET_TYPE = "sailplane.dev/memory"
+# All of an object's annotations share 256 KiB, and every watcher receives them.
+_LARGEST_IN_ANNOTATION = 8 * 1024
+
+
+class _Version(msgspec.Struct):
+    version: int
+
+
+class _Named(msgspec.Struct):
+    name: str = ""
+
+
+class _Note(_Version, omit_defaults=True):
+    name: str
+    public: Obj = {}
+    secret: bool = False
+
+
+class _Vault(msgspec.Struct, omit_defaults=True):
+    name: str
+    public: Obj = {}
+    secret: Obj = {}
+    details: dict[str, bytes] = {}
+
+
+@dataclass(frozen=True, slots=True)
+class Kept:
+    """All that is kept about one resource."""
+
+    name: str = ""
+    memory: Memory = field(default_factory=Memory)
+    details: Mapping[str, bytes] = field(default_factory=dict, repr=False)
+    """The connection details from its create, which the cloud may never tell again."""
+
+    @classmethod
+    def from_create(cls, facts: Facts) -> Self:
+        return cls(facts.external_name, facts.memory, facts.connection_details)
+
+    def updated(self, facts: Facts) -> Self:
+        details = {key: facts.connection_details.get(key, value) for key, value in self.details.items()}
+        return replace(self, name=facts.external_name or self.name, memory=facts.memory, details=details)
+
+    def annotations(self) -> Annotations:
+        vault = self._vault()
+        public = {} if vault and vault.public else self.memory.public
+        note = _Note(_VERSION, self.name, public, secret=vault is not None)
+        return {EXTERNAL_NAME: self.name, MEMORY: _encode(note).decode()}
+
+    def secret_data(self) -> Obj | None:
+        vault = self._vault()
+        return {"memory": base64.b64encode(_encode(vault)).decode()} if vault else None
+
+    def _vault(self) -> _Vault | None:
+        large = self.memory.public if len(_encode(self.memory.public)) > _LARGEST_IN_ANNOTATION else {}
+        if not (large or self.memory.secret or self.details):
+            return None
+        return _Vault(self.name, large, self.memory.secret, dict(self.details))
+
+
+@dataclass(frozen=True, slots=True)
+class MemoryStore:
+    view: View
+    namespace: str
+
+    async def recall(self, obj: Obj) -> Kept:
+        name, note = external_name_of(obj), _note_of(obj)
+        if note is None or note.name != name:
+            return Kept(name)
+        vault = await self._vault_of(Ref.of(obj)) if note.secret else None
+        if note.secret and vault is None and awaits_restore(obj):
+            await self.view.get(
+                SECRET, secret := _secret_name(Ref.of(obj)), self.namespace
+            )  # So that it wakes us.
+            raise SailplaneError(
+                f"This object came from a backup, and waits for the Secret {self.namespace}/{secret}, "
+                f"which holds what the cloud tells only once. {CURE}"
+            )
+        if vault is None or vault.name != name:
+            return Kept(name, Memory(note.public))
+        return Kept(name, Memory(vault.public or note.public, vault.secret), vault.details)
+
+    async def write(self, ref: Ref, kept: Kept) -> Write | None:
+        """The write that brings the Secret in line with `kept`."""
+        data = kept.secret_data()
+        if data is None:
+            return await self.removal(ref)
+        secret = await self._cached(ref)
+        if secret and secret.get("data") == data:
+            return None
+        annotations = {"sailplane.dev/memory-of": f"{ref.gvk}/{ref.key}"}
+        metadata = {"name": _secret_name(ref), "namespace": self.namespace, "annotations": annotations}
+        body = {
+            "apiVersion": "v1",
+            "kind": "Secret",
+            "metadata": metadata,
+            "type": _SECRET_TYPE,
+            "data": data,
+        }
+        return Apply(body, MANAGER)
+
+    async def removal(self, ref: Ref) -> Write | None:
+        secret = await self._cached(ref)
+        return Delete(secret) if secret else None
+
+    async def _cached(self, ref: Ref) -> Obj | None:
+        return await self.view.untracked.get(SECRET, _secret_name(ref), self.namespace)
+
+    async def _vault_of(self, ref: Ref) -> _Vault | None:
+        secret = await self._cached(ref) or await self.view.get_live(
+            SECRET, _secret_name(ref), self.namespace
+        )
+        try:
+            return msgspec.json.decode(base64.b64decode((secret or {})["data"]["memory"]), type=_Vault)
+        except (KeyError, msgspec.DecodeError):
+            return None
+
+
+def remembered_name(obj: Obj) -> str:
+    """The external name under which the resource was last found or created."""
+    try:
+        return msgspec.json.decode(annotations_of(obj).get(MEMORY, "{}"), type=_Named).name
+    except msgspec.DecodeError:
+        return ""
+
+
+def _note_of(obj: Obj) -> _Note | None:
+    """A damaged annotation counts as none: a provider can find a resource by its name alone."""
+    text = annotations_of(obj).get(MEMORY, "")
+    try:
+        version = msgspec.json.decode(text, type=_Version).version
+        if version > _VERSION:
+            raise SailplaneError(
+                f"The annotation {MEMORY} has version {version}, and this Sailplane knows only {_VERSION}. "
+                "Upgrade Sailplane."
+            )
+        return msgspec.json.decode(text, type=_Note)
+    except msgspec.DecodeError:
+        return None
+
+
+def _secret_name(ref: Ref) -> str:
+    # Not from the UID, which a restore from backup changes.
+    return "sailplane-memory-" + hashlib.sha256(f"{ref.gvk}/{ref.key}".encode()).hexdigest()[:32]
+
+
+def _encode(value: object) -> bytes:
+    return msgspec.json.encode(value, order="deterministic")

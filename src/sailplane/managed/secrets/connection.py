@@ -1,0 +1,107 @@
+"""The Secret that `writeConnectionSecretToRef` asks for. Kubernetes deletes it with its owner."""
+
+import base64
+from collections.abc import Mapping
+from contextlib import suppress
+
+from sailplane.api.errors import Forbidden
+from sailplane.api.objects import (
+    SECRET,
+    Key,
+    Obj,
+    controller_of,
+    controller_reference,
+    dig,
+    namespace_of,
+    uid_of,
+)
+from sailplane.api.reads import Reader
+from sailplane.api.writes import Create, Patch, Write
+from sailplane.errors import SailplaneError
+from sailplane.managed.annotations import MANAGER
+from sailplane.managed.fields.record import FieldRecord
+
+CONNECTION_TYPE = "connection.crossplane.io/v1alpha1"
+
+
+def secret_key_of(obj: Obj) -> Key | None:
+    wanted = dig(obj, "spec", "writeConnectionSecretToRef")
+    return (
+        Key(namespace_of(obj) or wanted.get("namespace") or "", wanted.get("name") or "") if wanted else None
+    )
+
+
+def noting_secret(obj: Obj, *, has_moved: bool = False) -> Obj:
+    """The record names the former Secret until that has been dealt with."""
+    record, key = FieldRecord.of(obj), secret_key_of(obj)
+    if key and record.connection_secret and not has_moved:
+        return obj
+    return record.edited(connection_secret=f"{key.namespace}/{key.name}" if key else "").onto(obj)
+
+
+def is_moving(obj: Obj) -> bool:
+    """Whether the spec has come to name another Secret than the one that was last written."""
+    return secret_key_of(obj) is not None and noting_secret(obj, has_moved=True) != obj
+
+
+async def former_secret(obj: Obj, reader: Reader) -> Obj | None:
+    namespace, _, name = FieldRecord.of(obj).connection_secret.partition("/")
+    secret = await reader.untracked.get(SECRET, name, namespace) if name and is_moving(obj) else None
+    return secret if dig(controller_of(secret or {}), "uid") == uid_of(obj) else None
+
+
+async def published_details(obj: Obj, reader: Reader) -> dict[str, bytes]:
+    """What the connection secret holds. A plan may not be allowed to read it."""
+    with suppress(Forbidden):
+        key = secret_key_of(obj)
+        if key and (secret := await reader.untracked.get(SECRET, key.name, key.namespace)):
+            return {name: base64.b64decode(value) for name, value in (secret.get("data") or {}).items()}
+    return {}
+
+
+async def connection_write(obj: Obj, details: Mapping[str, bytes], reader: Reader) -> Write | None:
+    """The write that publishes `details`. No key is dropped, even by a rename: the cloud may tell some only once."""
+    if (key := secret_key_of(obj)) is None:
+        return None
+    data = {name: base64.b64encode(value).decode() for name, value in details.items()}
+    if former := await former_secret(obj, reader):
+        data = (former.get("data") or {}) | data
+    secret = await reader.get(SECRET, key.name, key.namespace)
+    if secret is None:
+        metadata = {
+            "name": key.name,
+            "namespace": key.namespace,
+            "ownerReferences": [controller_reference(obj)],
+        }
+        body = {
+            "apiVersion": "v1",
+            "kind": "Secret",
+            "metadata": metadata,
+            "type": CONNECTION_TYPE,
+            "data": data,
+        }
+        return Create(body, MANAGER)
+
+    _require_ours(secret, obj)
+    changes: Obj = {}
+    if not data.items() <= (secret.get("data") or {}).items():
+        changes["data"] = data
+    if controller_of(secret) is None:
+        owners = dig(secret, "metadata", "ownerReferences") or []
+        others = [owner for owner in owners if owner.get("uid") != uid_of(obj)]
+        changes["metadata"] = {"ownerReferences": [*others, controller_reference(obj)]}
+    return Patch(secret, changes, MANAGER) if changes else None
+
+
+def _require_ours(secret: Obj, obj: Obj) -> None:
+    owner = controller_of(secret)
+    if owner and owner.get("uid") != uid_of(obj):
+        why = f"belongs to {owner.get('kind')} {owner.get('name')}"
+    elif not owner and secret.get("type") != CONNECTION_TYPE:
+        why = f"exists with the type {secret.get('type')} instead of {CONNECTION_TYPE}"
+    else:
+        return
+    raise SailplaneError(
+        f"spec.writeConnectionSecretToRef names the Secret {Key.of(secret)}, which {why}. "
+        "It is left as it is: choose another name, or delete that Secret."
+    )

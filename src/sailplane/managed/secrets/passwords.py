@@ -1,0 +1,91 @@
+"""The passwords that a spec asks to have made up, such as with `autoGeneratePassword`.
+
+A password is made up only for a resource that is about to be created. A new one for a resource that exists would
+lock out everything that uses it.
+"""
+
+import base64
+import secrets
+import string
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from sailplane.api.objects import SECRET, Key, Obj, controller_reference, dig, namespace_of, uid_of
+from sailplane.api.policies import Policies
+from sailplane.api.reads import Reader
+from sailplane.api.writes import Create, Patch, Write
+from sailplane.formats import fieldpath
+from sailplane.managed.annotations import MANAGER
+from sailplane.managed.contract import ManagedKind, Memory, SecretInput
+from sailplane.managed.parameters import all_parameters, blocks_at
+from sailplane.managed.secrets.inputs import key_of
+
+_CHARACTERS = string.ascii_letters + string.digits
+_LENGTH = 27
+
+
+@dataclass(frozen=True, slots=True)
+class MissingPassword:
+    input: SecretInput
+    secret_key: Key
+    data_key: str
+    secret: Obj | None = field(repr=False)
+    """The Secret, where it exists and only lacks the key."""
+
+    def remembered_in(self, memory: Memory) -> str:
+        value = (
+            fieldpath.lookup(memory.secret, self.input.remembered_at) if self.input.remembered_at else None
+        )
+        return value if isinstance(value, str) else ""
+
+    def write(self, owner: Obj, password: str) -> Write:
+        """The write fails if someone else has been quicker."""
+        data = {"data": {self.data_key: base64.b64encode(password.encode()).decode()}}
+        if self.secret:
+            return Patch(self.secret, data, MANAGER)
+        reference = controller_reference(owner) | {"controller": False, "blockOwnerDeletion": False}
+        metadata = self.secret_key._asdict() | {
+            "ownerReferences": [reference] if Policies.of(owner).delete else []
+        }
+        return Create({"apiVersion": "v1", "kind": "Secret", "metadata": metadata} | data, MANAGER)
+
+    @property
+    def question(self) -> str:
+        return (
+            f"The resource exists, and the Secret {self.secret_key} does not have its password under the key "
+            f"{self.data_key}. Sailplane does not know the password, and makes up no new one for a resource in use. "
+            "Create or restore that Secret, with the present password or with a new one that is then set."
+        )
+
+
+def new_password() -> str:
+    return "".join(secrets.choice(_CHARACTERS) for _ in range(_LENGTH))
+
+
+async def missing_passwords(obj: Obj, kind: ManagedKind, reader: Reader) -> list[MissingPassword]:
+    missing = []
+    for secret_input, key, data_key in _generated(obj, kind):
+        secret = await reader.get(SECRET, key.name, key.namespace)
+        if not dig(secret, "data", data_key):
+            missing.append(MissingPassword(secret_input, key, data_key, secret))
+    return missing
+
+
+async def keeping_passwords(obj: Obj, kind: ManagedKind, reader: Reader) -> list[Write]:
+    """The writes that let the Secrets outlive an object whose resource is orphaned."""
+    writes: list[Write] = []
+    for _, key, _ in () if Policies.of(obj).delete else _generated(obj, kind):
+        secret = await reader.get(SECRET, key.name, key.namespace)
+        owners = dig(secret, "metadata", "ownerReferences") or []
+        others = [each for each in owners if each["uid"] != uid_of(obj)]
+        if secret and others != owners:
+            writes.append(Patch(secret, {"metadata": {"ownerReferences": others}}, MANAGER))
+    return writes
+
+
+def _generated(obj: Obj, kind: ManagedKind) -> Iterator[tuple[SecretInput, Key, str]]:
+    for secret_input in (each for each in kind.secret_inputs if each.generated_if):
+        *parent, name = secret_input.path
+        for _, block in blocks_at(all_parameters(obj), tuple(parent)):
+            if block.get(secret_input.generated_if) and (source := block.get(name)):
+                yield secret_input, key_of(source, namespace_of(obj)), source["key"]

@@ -1,0 +1,1 @@
+"""A Provider's CRDs: installing them, activating them, and starting their controllers."""

@@ -1,0 +1,127 @@
+"""The controller of built-in providers' CRDs: it keeps each kind's webhook and managed controller going.
+
+Both follow the CRD rather than a revision's progress, so neither an upgrade nor a download interrupts them.
+"""
+
+from typing import NamedTuple
+
+from sailplane.api.admission import Webhooks
+from sailplane.api.composites import storage_gvk
+from sailplane.api.conditions import is_true
+from sailplane.api.objects import CRD, GVK, Key, Obj, dig
+from sailplane.api.packages import active_among, builtin_image, is_active
+from sailplane.api.writes import Patch
+from sailplane.builtin.table import Builtins, Family, provider_package_for
+from sailplane.engine.contract import DONE, Controllers, Result, Turn
+from sailplane.managed.controller import ManagedSettings, managed_controller
+from sailplane.managed.kinds import ManagedKinds
+from sailplane.managed.provider_configs.usage import config_controller
+from sailplane.packages.owners import provider_name
+from sailplane.packages.runtime.builtin_arguments import Arguments, read_arguments
+from sailplane.packages.runtime.dedicated import pool_of
+from sailplane.packages.settings import PackageSettings
+from sailplane.packages.types import MANAGER, PROVIDERS
+from sailplane.secret_stores.publishing import Stores
+
+
+class _Wanted(NamedTuple):
+    gvk: GVK
+    family: Family
+    is_config: bool
+    poll_interval: float | None
+    runs_here: bool
+    """Another pool's kinds are known here too, since a deletion looks through all of them."""
+
+
+class ServedKinds:
+    """It runs in every replica."""
+
+    def __init__(
+        self,
+        controllers: Controllers,
+        builtins: Builtins,
+        stores: Stores,
+        webhooks: Webhooks,
+        settings: PackageSettings,
+    ) -> None:
+        self._controllers = controllers
+        self._builtins = builtins
+        self._stores = stores
+        self._webhooks = webhooks
+        self._settings = settings
+        self._kinds = ManagedKinds()
+        self._running: dict[str, tuple[_Wanted, str]] = {}
+        """What runs and the controller's name, by the name of the CRD."""
+
+    async def reconcile(self, key: Key, turn: Turn) -> Result:
+        crd = await turn.get(CRD, key.name)
+        provider, wanted = provider_name(crd or {}), None
+        active = active_among(await PROVIDERS.revisions(provider, turn)) if provider else None
+        if crd and active and (package := provider_package_for(builtin_image(active))):
+            if turn.leads and not self._settings.pool:
+                await self._point_webhook(crd, turn)
+            if is_true(crd, "Established"):
+                is_config = "providerconfig" in crd["spec"]["names"].get("categories", ())
+                arguments = await read_arguments(active, turn)
+                pool = "" if is_config else pool_of(arguments.source, self._settings)
+                # With its configuration missing, it would run under the wrong account.
+                is_placed = is_config or not arguments.problem or bool(arguments.source)
+                runs_here = is_placed and pool == self._settings.pool
+                wanted = _Wanted(
+                    storage_gvk(crd), package.family, is_config, arguments.poll_interval, runs_here
+                )
+        running = self._running.get(key.name, (None,))[0]
+        if running and (wanted is None or (wanted.gvk, wanted.runs_here) != (running.gvk, running.runs_here)):
+            await self._stop(key.name, turn)
+        if wanted and wanted != running:
+            async with turn.long_call():  # This replica may have a plugin to download.
+                await self._start(key.name, wanted)
+        return DONE
+
+    async def resize(self, key: Key, turn: Turn) -> Result:
+        """For each ProviderRevision."""
+        revision = await turn.get(PROVIDERS.revision, key.name) or {}
+        package = provider_package_for(builtin_image(revision)) if is_active(revision) else None
+        arguments = await read_arguments(revision, turn) if package else Arguments()
+        if package is None or pool_of(arguments.source, self._settings) != self._settings.pool:
+            self._builtins.forget_size(key.name)
+            return DONE
+        self._builtins.resize(package.family, key.name, arguments.size)
+        self._builtins.preparation(package.family)
+        return DONE
+
+    async def _point_webhook(self, crd: Obj, turn: Turn) -> None:
+        """The webhook's port and CA can change at a restart."""
+        client = self._webhooks.conversion_client()
+        if dig(crd, "spec", "conversion", "webhook", "clientConfig") not in (None, client):
+            changes = {
+                "spec": {"conversion": {"webhook": {"clientConfig": {"service": None, "url": None} | client}}}
+            }
+            await turn.perform(Patch(crd, changes, MANAGER, conditional=False))
+
+    async def _start(self, crd_name: str, wanted: _Wanted) -> None:
+        gvk, provider = wanted.gvk, self._builtins.provider(wanted.family)
+        kind = await provider.managed_kind(gvk.group, gvk.kind)
+        if wanted.is_config:
+            controller = config_controller(gvk, self._settings.usage_interval, self._settings.namespace)
+        elif kind and kind.gvk == gvk:
+            settings = ManagedSettings(
+                poll_interval=wanted.poll_interval or provider.poll_interval,
+                namespace=self._settings.namespace,
+                creation_grace=self._settings.settling / 4,
+                search_settling=self._settings.settling,
+            )
+            controller = managed_controller(kind, settings, self._kinds, self._stores)
+            self._kinds.add(kind)
+        else:
+            return  # It is no managed kind, or an older release stored it in another version.
+        if wanted.runs_here:
+            self._controllers.start(controller)
+        self._running[crd_name] = wanted, controller.name
+
+    async def _stop(self, crd_name: str, turn: Turn) -> None:
+        running, controller = self._running[crd_name]
+        async with turn.long_call():
+            await self._controllers.stop(controller)
+        self._kinds.remove(running.gvk)
+        del self._running[crd_name]

@@ -1,0 +1,169 @@
+"""Decides which CRDs and ManagedResourceDefinitions a Provider's revision must write.
+
+An annotation on each holds a digest of what was applied, so that a restart or an upgrade rewrites only
+what differs.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from sailplane.api.activation import KIND_LABEL, activation, is_activated
+from sailplane.api.conditions import find_condition, is_true
+from sailplane.api.kinds import MRD
+from sailplane.api.objects import (
+    CRD,
+    GVK,
+    Obj,
+    annotations_of,
+    controller_reference,
+    dig,
+    is_deleting,
+    name_of,
+)
+from sailplane.api.reads import Index, Reader
+from sailplane.api.safety.data import HOLDS_DATA
+from sailplane.api.writes import Apply, Patch, Write
+from sailplane.errors import SailplaneError
+from sailplane.managed.provider import Offer
+from sailplane.packages.crds.sources import Supply, digest_of
+from sailplane.packages.objects import disowning, with_common_metadata
+from sailplane.packages.owners import PROVIDER_ANNOTATION, claimed, provider_name, rival_for
+from sailplane.packages.types import MANAGER, builtin_behind
+
+BUILTIN_LABEL = "sailplane.dev/builtin"
+INSTALLING = "Installing its CRDs."
+_DIGEST = "sailplane.dev/digest"
+_BY_PROVIDER = Index("provider", lambda crd: filter(None, [provider_name(crd)]))
+
+
+def drop_provider_schemas(definition: Obj) -> None:
+    """They are most of a cluster's bytes, and only the API server reads them."""
+    for version in definition["spec"]["versions"] if provider_name(definition) else ():
+        version.pop("schema", None)
+
+
+async def owned_crds(provider: str, reader: Reader) -> list[Obj]:
+    return await reader.lookup(CRD, _BY_PROVIDER, provider)
+
+
+@dataclass(slots=True)
+class Installation:
+    crds: list[list[Write]] = field(default_factory=list)
+    definitions: list[list[Write]] = field(default_factory=list)
+    served: dict[str, GVK] = field(default_factory=dict)
+    """By the name of each CRD that the package wants now: the kind of object that stands for it."""
+    waiting: dict[str, GVK] = field(default_factory=dict)
+    """The same for those that are not activated."""
+
+    @property
+    def plans(self) -> list[list[Write]]:
+        return self.crds + self.definitions
+
+
+async def plan_installation(provider: Obj, revision: Obj, supply: Supply, reader: Reader) -> Installation:
+    """Raises if any of the kinds is another's."""
+    plan = Installation()
+    common = [dig(revision, "spec", name) for name in ("commonLabels", "commonAnnotations")]
+
+    def marked(obj: Obj, digest: str) -> Obj:
+        obj = with_common_metadata(obj, revision)
+        marks = {**annotations_of(obj), PROVIDER_ANNOTATION: name_of(provider), _DIGEST: digest}
+        return obj | {"metadata": obj["metadata"] | {"annotations": marks}}
+
+    for offer in await supply.offers():
+        crd = await reader.get(CRD, offer.name)
+        mrd = await reader.get(MRD, offer.name) if offer.is_managed else None
+        is_served = bool(offer.is_active or crd or is_activated(mrd))
+        (plan.served if is_served else plan.waiting)[offer.name] = MRD if offer.is_managed else CRD
+        if (held := crd or mrd) and await _is_shared(held, provider, supply, reader):
+            plan.definitions += (
+                [[activation(mrd)]] if mrd and offer.is_active and not is_activated(mrd) else []
+            )
+            continue
+        if offer.is_managed:
+            edition = offer.summary["spec"] if supply.builtin else await supply.digest(offer)
+            digest = digest_of([edition, common, is_served, provider["metadata"]["uid"]])
+            if _differs(mrd, digest):
+                wanted = marked(await _definition(offer, provider, supply, is_served), digest)
+                owners = wanted["metadata"]["ownerReferences"]
+                plan.definitions.append([*disowning(mrd, owners), Apply(wanted, MANAGER)])
+        if is_served:
+            built = None if crd else await supply.crd(offer)
+            digest = digest_of([await supply.digest(offer), common, name_of(provider)])
+            if _differs(crd, digest):
+                wanted = leaving_data_mark(marked(built or await supply.crd(offer), digest), crd, MANAGER)
+                plan.crds.append([*disowning(crd), *_readdressing(crd, wanted), Apply(wanted, MANAGER)])
+    return plan
+
+
+def leaving_data_mark(wanted: Obj, crd: Obj | None, manager: str) -> Obj:
+    """Where an administrator has said on the CRD that its kind holds data, no upgrade takes that back."""
+    is_theirs = any(
+        entry.get("manager") != manager
+        and dig(entry, "fieldsV1", "f:metadata", "f:annotations", f"f:{HOLDS_DATA}") is not None
+        for entry in dig(crd, "metadata", "managedFields") or ()
+    )
+    if not is_theirs or annotations_of(crd or {}).get(HOLDS_DATA) == "false":
+        return wanted
+    kept = {key: value for key, value in annotations_of(wanted).items() if key != HOLDS_DATA}
+    return wanted | {"metadata": wanted["metadata"] | {"annotations": kept}}
+
+
+async def unserved(names: Iterable[str], reader: Reader) -> str:
+    for name in names:
+        crd = await reader.get(CRD, name) or {}
+        if is_deleting(crd):
+            return f"The CRD {name} is being deleted. It is installed again once it has gone."
+        if dig(accepted := find_condition(crd, "NamesAccepted"), "status") == "False":
+            return f"The CRD {name} cannot be served: {dig(accepted, 'message')}"
+        if not is_true(crd, "Established"):
+            return INSTALLING
+    return ""
+
+
+async def inventory(provider: Obj, kinds: Mapping[str, GVK], reader: Reader) -> list[Obj]:
+    """These kinds, and any that earlier revisions left: those are still served, and need roles."""
+    left = {name_of(crd): CRD for crd in await owned_crds(name_of(provider), reader)}
+    return [
+        {"apiVersion": gvk.api_version, "kind": gvk.kind, "name": name}
+        for name, gvk in sorted((left | dict(kinds)).items())
+    ]
+
+
+async def _definition(offer: Offer, provider: Obj, supply: Supply, is_active: bool) -> Obj:
+    spec: Obj = await supply.definition_spec(offer)
+    spec = spec | ({"state": "Active"} if is_active else {})
+    metadata = {
+        "name": offer.name,
+        "labels": {KIND_LABEL: spec["names"]["kind"]} | ({BUILTIN_LABEL: "true"} if supply.builtin else {}),
+        "ownerReferences": [controller_reference(provider) | {"blockOwnerDeletion": False}],
+    }
+    return {"apiVersion": MRD.api_version, "kind": MRD.kind, "metadata": metadata, "spec": spec}
+
+
+def _readdressing(crd: Obj | None, wanted: Obj) -> list[Write]:
+    """An apply would leave a Service that another writer has named beside the new URL, or the reverse."""
+    before, after = (dig(each, "spec", "conversion", "webhook", "clientConfig") for each in (crd, wanted))
+    if not (crd and before and after) or ("url" in before) == ("url" in after):
+        return []
+    changes = {"spec": {"conversion": {"webhook": {"clientConfig": {"url": None, "service": None} | after}}}}
+    return [Patch(crd, changes, MANAGER, conditional=False)]
+
+
+def _differs(found: Obj | None, digest: str) -> bool:
+    return found is None or (annotations_of(found).get(_DIGEST) != digest and not is_deleting(found))
+
+
+async def _is_shared(held: Obj, provider: Obj, supply: Supply, reader: Reader) -> bool:
+    """Whether another built-in package of the family serves the kind already, as the single package may."""
+    if (rival := await rival_for(held, provider, reader)) is None:
+        return False
+    theirs = await builtin_behind(rival, reader)
+    if not (supply.builtin and theirs and theirs.family.package == supply.builtin.family.package):
+        raise claimed(held, rival)
+    if theirs.name == supply.builtin.name:
+        raise SailplaneError(
+            f"The Provider {name_of(rival)} already installs {theirs.name}. "
+            "Delete one of the two: the other keeps the kinds and their resources."
+        )
+    return True

@@ -1,0 +1,69 @@
+"""Installs the CRDs of a Provider's revision, built in or pulled."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from functools import partial
+
+from sailplane.api.conditions import find_condition
+from sailplane.api.kinds import PROVIDER
+from sailplane.api.objects import Obj, is_deleting, name_of
+from sailplane.engine.contract import Turn
+from sailplane.packages import objects, status
+from sailplane.packages.crds import decide
+from sailplane.packages.crds.decide import Installation
+from sailplane.packages.crds.sources import Supply
+
+
+class Installer:
+    def __init__(self, at_once: int) -> None:
+        self.at_once = at_once
+        self._planning = asyncio.Lock()
+        self._locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._writers: dict[str, asyncio.Event] = {}
+        """By the name of each CRD that is being written: when that will be over."""
+
+    def lock(self, provider: Obj) -> asyncio.Lock:
+        """While it is held, the Provider gets no new CRD."""
+        return self._locks[name_of(provider)]
+
+    async def install(
+        self, provider: Obj, revision: Obj, supply: Supply, turn: Turn
+    ) -> tuple[Obj, Installation]:
+        """Returns the revision as it now stands. A Provider that is being deleted gets nothing new."""
+        await supply.offers()
+        async with turn.long_call(), self.lock(provider):
+            latest = await turn.get(PROVIDER, name_of(provider))
+            if latest is None or is_deleting(latest):
+                return revision, Installation()
+            async with self._claiming(
+                partial(decide.plan_installation, latest, revision, supply, turn)
+            ) as installation:
+                if installation.plans:
+                    # The roles follow from the inventory, so this gets them ready before the kinds are.
+                    is_new = not find_condition(revision, status.REVISION_HEALTHY)
+                    refs = {"objectRefs": await decide.inventory(provider, installation.served, turn)}
+                    conditions = status.unhealthy_revision(decide.INSTALLING) if is_new else []
+                    revision = await status.report(turn, revision, conditions, refs)
+                    await objects.perform(turn, installation.plans, self.at_once)
+        return revision, installation
+
+    @asynccontextmanager
+    async def _claiming(self, plan: Callable[[], Awaitable[Installation]]) -> AsyncIterator[Installation]:
+        """Two Providers cannot each win half of a package, and one with hundreds of CRDs holds up no other."""
+        done = asyncio.Event()
+        while True:
+            async with self._planning:
+                others, installation = dict(self._writers), await plan()
+                names = {name_of(writes[-1].obj) for writes in installation.plans}
+                if not (clashes := names & others.keys()):
+                    self._writers |= dict.fromkeys(names, done)
+                    break
+            await others[clashes.pop()].wait()
+        try:
+            yield installation
+        finally:
+            for name in names:
+                del self._writers[name]
+            done.set()

@@ -1,0 +1,35 @@
+"""Decides when a deleted Configuration may go, and so leave its XRDs to the garbage collector."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sailplane.api.errors import Forbidden, KindNotServed
+from sailplane.api.objects import Obj
+from sailplane.api.ownership import is_orphaning
+from sailplane.api.reads import Reader
+from sailplane.api.safety.cascades import approving, deletion_objection, stakes_of, xrds_of
+from sailplane.api.writes import Patch
+from sailplane.packages.types import MANAGER
+
+
+@dataclass(frozen=True, slots=True)
+class ConfigurationRemoval:
+    waiting: str = ""
+    """What holds the Configuration; empty once it may go."""
+    approvals: Sequence[Patch] = ()
+    """The XRDs that take data along, each with its share of the Configuration's approval."""
+
+
+async def plan_configuration_removal(configuration: Obj, reader: Reader) -> ConfigurationRemoval:
+    xrds = [] if is_orphaning(configuration) else await xrds_of(configuration, reader)
+    try:
+        shares = [(xrd, await stakes_of(xrd, reader)) for xrd in xrds]
+    except (Forbidden, KindNotServed) as error:
+        return ConfigurationRemoval(f"Cannot tell yet whether data would go with its XRDs: {error}")
+    if found := deletion_objection(configuration, [each for _, stakes in shares for each in stakes]):
+        return ConfigurationRemoval(
+            f"Nothing is deleted. {found.message} To keep them, delete it again with --cascade=orphan."
+        )
+    return ConfigurationRemoval(
+        approvals=[approving(xrd, stakes, MANAGER) for xrd, stakes in shares if stakes]
+    )

@@ -1,0 +1,40 @@
+"""Keeps a ClusterUsage of a Provider for each of its managed kinds that has objects."""
+
+import asyncio
+import hashlib
+
+from sailplane.api.composites import storage_gvk
+from sailplane.api.conditions import is_true
+from sailplane.api.kinds import CLUSTER_USAGE, PROVIDER
+from sailplane.api.objects import CRD, Key, Obj, dig, is_deleting
+from sailplane.api.packages import PARENT_LABEL
+from sailplane.api.writes import Apply, Delete
+from sailplane.engine.contract import DONE, Result, Turn
+from sailplane.packages.owners import provider_name
+from sailplane.packages.types import MANAGER
+
+
+async def reconcile_protection(interval: float, key: Key, turn: Turn) -> Result:
+    """Every change of an object wakes its kind, so turns are at least `interval` seconds apart."""
+    crd = await turn.get(CRD, key.name) or {}
+    name = f"provider-protection-{hashlib.sha256(key.name.encode()).hexdigest()[:16]}"
+    usage = await turn.get(CLUSTER_USAGE, name)
+    is_managed = provider_name(crd) and "managed" in (dig(crd, "spec", "names", "categories") or ())
+    if is_managed and is_true(crd, "Established") and await turn.select(storage_gvk(crd)):
+        await turn.perform(Apply(_usage(name, crd), MANAGER))
+        await asyncio.sleep(interval)
+    elif usage and not is_deleting(usage):
+        await turn.perform(Delete(usage))
+    return DONE
+
+
+def _usage(name: str, crd: Obj) -> Obj:
+    provider = provider_name(crd)
+    labels = {"crossplane.io/provider-protection": "true", PARENT_LABEL: provider}
+    used = {"apiVersion": PROVIDER.api_version, "kind": PROVIDER.kind, "resourceRef": {"name": provider}}
+    return {
+        "apiVersion": CLUSTER_USAGE.api_version,
+        "kind": CLUSTER_USAGE.kind,
+        "metadata": {"name": name, "labels": labels},
+        "spec": {"of": used, "reason": f"Objects of its kind {storage_gvk(crd)} exist."},
+    }

@@ -1,0 +1,70 @@
+"""Decides when a deleted Provider may take its CRDs along: never while an object would go with them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sailplane.api.composites import storage_gvk
+from sailplane.api.conditions import is_true
+from sailplane.api.errors import Forbidden, KindNotServed
+from sailplane.api.kinds import PROVIDER
+from sailplane.api.objects import Obj, Ref, finalizers_of, is_deleting, is_paused, name_of
+from sailplane.api.packages import image_of
+from sailplane.api.reads import Reader
+from sailplane.api.writes import Delete
+from sailplane.builtin.table import provider_package_for
+from sailplane.formats.text import some_of
+from sailplane.packages.crds.decide import owned_crds
+from sailplane.packages.status import INSTALLED
+from sailplane.packages.types import PROVIDER_FINALIZER, identity_of
+
+
+@dataclass(frozen=True, slots=True)
+class Removal:
+    waiting: str = ""
+    """What holds the Provider; empty once it may go."""
+    writes: Sequence[Delete] = ()
+
+
+async def plan_removal(provider: Obj, reader: Reader) -> Removal:
+    crds = await owned_crds(name_of(provider), reader)
+    if not crds:
+        return Removal()
+    if heir := await _heir(provider, reader):
+        return Removal(f"Handing its kinds over to the Provider {name_of(heir)}.")
+    try:
+        users = [*await _service_packages(provider, reader), *await _resources(crds, reader)]
+    except (Forbidden, KindNotServed) as error:
+        return Removal(f"Cannot tell yet whether resources of its kinds exist: {error}")
+    if users:
+        return Removal(
+            f"Waiting until these are deleted: {some_of((str(Ref.of(user)) for user in users), 10)}."
+        )
+    return Removal("Removing its CRDs.", [Delete(crd) for crd in crds if not is_deleting(crd)])
+
+
+async def _heir(provider: Obj, reader: Reader) -> Obj | None:
+    identity = identity_of(image_of(provider))
+    others = [each for each in await reader.select(PROVIDER) if identity_of(image_of(each)) == identity]
+    return next(
+        (o for o in others if is_true(o, INSTALLED) and not is_deleting(o) and not is_paused(o)), None
+    )
+
+
+async def _service_packages(provider: Obj, reader: Reader) -> list[Obj]:
+    """Their resources need its ProviderConfigs."""
+    own = provider_package_for(image_of(provider))
+    if own is None or own.is_service:
+        return []
+    return [
+        other
+        for other in await reader.select(PROVIDER)
+        if (package := provider_package_for(image_of(other)))
+        and package.is_service
+        and package.family == own.family
+        and PROVIDER_FINALIZER in finalizers_of(other)
+    ]
+
+
+async def _resources(crds: Sequence[Obj], reader: Reader) -> list[Obj]:
+    served = [crd for crd in crds if is_true(crd, "Established") and not is_deleting(crd)]
+    return [obj for crd in served for obj in await reader.select(storage_gvk(crd))]

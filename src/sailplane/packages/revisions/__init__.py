@@ -1,0 +1,1 @@
+"""Package revisions: which ones a package has, and activating one."""

@@ -1,0 +1,173 @@
+"""Activates a revision that this process serves, or a function that someone else runs."""
+
+import asyncio
+
+from sailplane.api.admission import Webhooks
+from sailplane.api.conditions import Condition, is_true
+from sailplane.api.objects import CRD, Obj, annotations_of, controller_reference, dig, is_deleting, name_of
+from sailplane.api.packages import ENDPOINT, RUNTIME, Origin
+from sailplane.api.writes import Apply
+from sailplane.builtin.table import Builtins, ProviderPackage, builtin_function, provider_package_for
+from sailplane.engine.contract import DONE, FAILED, Result, Turn
+from sailplane.formats.text import some_of
+from sailplane.kube.client import Client
+from sailplane.packages import objects, status
+from sailplane.packages.crds import decide
+from sailplane.packages.crds.install import Installer
+from sailplane.packages.crds.sources import BuiltinSupply
+from sailplane.packages.dependencies.graph import standing_of
+from sailplane.packages.runtime.builtin_arguments import Arguments, read_arguments
+from sailplane.packages.runtime.configs import pod_spec
+from sailplane.packages.runtime.dedicated import deployment_for, pool_of
+from sailplane.packages.runtime.pods import is_available, why_unavailable
+from sailplane.packages.settings import PackageSettings
+from sailplane.packages.status import REVISION_HEALTHY, RUNTIME_HEALTHY, health
+from sailplane.packages.types import MANAGER
+
+
+class BuiltinRevisions:
+    def __init__(
+        self,
+        client: Client,
+        builtins: Builtins,
+        installer: Installer,
+        webhooks: Webhooks,
+        settings: PackageSettings,
+    ) -> None:
+        self._client = client
+        self._builtins = builtins
+        self._installer = installer
+        self._webhooks = webhooks
+        self._settings = settings
+        self._supplies: dict[ProviderPackage, BuiltinSupply] = {}
+
+    async def activate(self, package: Obj, revision: Obj, origin: Origin, turn: Turn) -> Result:
+        if builtin := provider_package_for(origin.builtin):
+            return await self._provider(package, revision, origin, builtin, turn)
+        if not is_deleting(package):
+            await self._function(package, revision, origin, turn)
+        return DONE
+
+    async def _function(self, package: Obj, revision: Obj, origin: Origin, turn: Turn) -> None:
+        builtin = builtin_function(origin.builtin)
+        inputs = [_input_crd(*builtin.input)] if builtin and builtin.input else []
+        await objects.perform(turn, await objects.plan_objects(inputs, package, revision, turn), 1)
+        elsewhere = f"It is called at {annotations_of(package).get(ENDPOINT)}, and not watched over."
+        runtime = status.running_builtin() if builtin else health(RUNTIME_HEALTHY, True, elsewhere)
+        fields = {
+            "resolvedImage": origin.resolved,
+            "capabilities": list(builtin.capabilities) if builtin else None,
+            "objectRefs": objects.references(inputs) or None,
+            "endpoint": None,
+        }
+        conditions = status.with_summary(health(REVISION_HEALTHY, True), runtime)
+        await status.report(turn, revision, [*conditions, *_function_limits(revision)], fields)
+
+    async def _provider(
+        self, provider: Obj, revision: Obj, origin: Origin, builtin: ProviderPackage, turn: Turn
+    ) -> Result:
+        if builtin not in self._supplies:
+            self._supplies[builtin] = BuiltinSupply(self._builtins, builtin, self._webhooks.conversion_client)
+        revision, installation = await self._installer.install(
+            provider, revision, self._supplies[builtin], turn
+        )
+        fields: Obj = {"objectRefs": await decide.inventory(provider, installation.served, turn)}
+        arguments = await read_arguments(revision, turn)
+        pool = pool_of(arguments.source, self._settings)
+        if builtin.family.has_identity and not (pool or arguments.problem):
+            fields["objectRefs"] += objects.references(
+                [await self._account(revision, arguments.config, turn)]
+            )
+        if is_deleting(provider):
+            await status.report(turn, revision, [], fields)
+            return DONE
+        if pool:
+            runtime, result = await self._dedicated(pool, turn)
+        else:
+            self._builtins.resize(builtin.family, name_of(revision), arguments.size)
+            runtime, result = await self._runtime(revision, builtin, turn)
+        if arguments.problem:
+            runtime = health(RUNTIME_HEALTHY, False, arguments.problem)
+        standing = await standing_of(revision, turn)
+        waiting = await decide.unserved(installation.served, turn) or standing.message
+        conditions = status.with_summary(health(REVISION_HEALTHY, not waiting, waiting), runtime)
+        fields |= standing.counts | {"resolvedImage": origin.resolved}
+        await status.report(turn, revision, [*conditions, *_limits(arguments, has_pod=bool(pool))], fields)
+        return result
+
+    async def _account(self, revision: Obj, config: Obj, turn: Turn) -> Obj:
+        """Named as the account of its pod would be, since users bind roles to that."""
+        name = pod_spec(config).get("serviceAccountName") or dig(
+            config, "serviceAccountTemplate", "metadata", "name"
+        )
+        metadata = {"name": name or name_of(revision), "namespace": self._settings.namespace}
+        owners = (
+            {}
+            if name
+            else {"ownerReferences": [controller_reference(revision) | {"blockOwnerDeletion": False}]}
+        )
+        account = {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata | owners}
+        return await turn.perform(Apply(account, MANAGER))
+
+    async def _dedicated(self, pool: str, turn: Turn) -> tuple[Condition, Result]:
+        deployment = await deployment_for(pool, self._settings.namespace, turn)
+        if deployment and is_available(deployment):
+            return status.running_builtin(f"the Deployment {name_of(deployment)}"), DONE
+        cause = (
+            await why_unavailable(self._client, deployment) if deployment else "Waiting for its Deployment."
+        )
+        return health(RUNTIME_HEALTHY, False, cause), Result(poll_after=self._settings.pod_poll)
+
+    async def _runtime(self, revision: Obj, package: ProviderPackage, turn: Turn) -> tuple[Condition, Result]:
+        settings = self._settings
+        preparation = self._builtins.preparation(package.family)
+        patience = (
+            settings.restart_patience if is_true(revision, RUNTIME_HEALTHY) else settings.prepare_patience
+        )
+        async with turn.long_call():
+            await asyncio.wait([preparation], timeout=patience)
+        if not preparation.done():
+            message = "Downloading and preparing its plugin. The first time, this can take minutes."
+            return health(RUNTIME_HEALTHY, False, message), Result(poll_after=settings.prepare_poll)
+        if error := preparation.exception():
+            return health(
+                RUNTIME_HEALTHY, False, f"Preparing its plugin failed, and is retried: {error}"
+            ), FAILED
+        return status.running_builtin(preparation.result()), DONE
+
+
+def _limits(arguments: Arguments, *, has_pod: bool) -> list[Condition]:
+    ignored = [*arguments.ignored, *(() if has_pod else arguments.flags)]
+    said = (
+        [f"These arguments mean nothing to a built-in provider here: {some_of(ignored)}."] if ignored else []
+    )
+    if not has_pod and arguments.source:
+        said.append(
+            f"It has no pod, so of the {arguments.source} only limits, --poll and the account's name count."
+        )
+    return [Condition(status.SUPPORTED, False, "PartlyIgnored", " ".join(said))] if said else []
+
+
+def _function_limits(revision: Obj) -> list[Condition]:
+    is_usual = dig(revision, "spec", "runtimeConfigRef", "name") in (None, "default")
+    if is_usual and not dig(revision, "spec", "controllerConfigRef"):
+        return []
+    message = (
+        f"This function has no pod, so its runtime configuration has no effect. Annotate it {RUNTIME}: image."
+    )
+    return [Condition(status.SUPPORTED, False, "PartlyIgnored", message)]
+
+
+def _input_crd(name: str, version: str, kind: str) -> Obj:
+    """The function checks its input itself, with better messages than a schema could give."""
+    plural, _, group = name.partition(".")
+    schema = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+    spec = {
+        "group": group,
+        "names": {"kind": kind, "plural": plural},
+        "scope": "Namespaced",
+        "versions": [
+            {"name": version, "served": True, "storage": True, "schema": {"openAPIV3Schema": schema}}
+        ],
+    }
+    return {"apiVersion": CRD.api_version, "kind": CRD.kind, "metadata": {"name": name}, "spec": spec}

@@ -1,0 +1,77 @@
+"""The controller of revisions: what all have in common, whatever stands behind them."""
+
+from dataclasses import dataclass
+
+from sailplane.api.errors import ApiError, Conflict, NotFound
+from sailplane.api.objects import Key, Obj, finalizers_of, is_deleting, is_paused
+from sailplane.api.ownership import release
+from sailplane.api.packages import is_active, origin_of, parent_name
+from sailplane.engine.contract import DONE, FAILED, Result, Turn
+from sailplane.errors import SailplaneError
+from sailplane.packages import status
+from sailplane.packages.revisions.builtin import BuiltinRevisions
+from sailplane.packages.revisions.pulled import PulledRevisions
+from sailplane.packages.runtime.deploy import Deployer
+from sailplane.packages.types import (
+    CONFIGURATIONS,
+    MANAGER,
+    PROVIDER_FINALIZER,
+    REVISION_FINALIZER,
+    PackageType,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Revisions:
+    type: PackageType
+    builtin: BuiltinRevisions
+    pulled: PulledRevisions
+    deployer: Deployer
+
+    async def reconcile(self, key: Key, turn: Turn) -> Result:
+        revision = await turn.get(self.type.revision, key.name)
+        if revision is None:
+            return DONE
+        if is_paused(revision):
+            await status.report_paused(turn, revision)
+            return DONE
+        package = await turn.get(self.type.gvk, parent_name(revision)) if parent_name(revision) else None
+        if is_deleting(revision) and not await self._is_needed(revision, turn):
+            await self._stop(revision, turn)
+            if letting_go := release(revision, REVISION_FINALIZER, MANAGER):
+                await turn.perform(letting_go)
+        elif not is_active(revision):
+            await self._stop(revision, turn)
+            await status.report(turn, revision, status.inactive_revision())
+        elif package is None:
+            message = f"It belongs to no {self.type.gvk.kind}. Create one, which makes its own revisions."
+            await status.report(turn, revision, status.unhealthy_revision(message))
+        else:
+            return await self._activate(package, revision, turn)
+        return DONE
+
+    async def _activate(self, package: Obj, revision: Obj, turn: Turn) -> Result:
+        if (origin := origin_of(revision)) is None:
+            return DONE  # Crossplane has made it. It runs on until its package's controller has vetted it.
+        try:
+            if origin.digest:
+                return await self.pulled.activate(self.type, package, revision, origin, turn)
+            return await self.builtin.activate(package, revision, origin, turn)
+        except (Conflict, NotFound):
+            raise
+        except SailplaneError as error:
+            latest = await turn.get(self.type.revision, revision["metadata"]["name"]) or revision
+            await status.report(turn, latest, status.unhealthy_revision(str(error)))
+            return FAILED if origin.digest or isinstance(error, ApiError) else DONE
+
+    async def _stop(self, revision: Obj, turn: Turn) -> None:
+        origin = origin_of(revision)
+        if self.type is not CONFIGURATIONS and (origin is None or origin.digest):
+            await self.deployer.stop(revision, turn)
+
+    async def _is_needed(self, revision: Obj, turn: Turn) -> bool:
+        """A foreground deletion reaches the revision at once, while its Provider still waits for resources."""
+        if not is_active(revision) or not parent_name(revision):
+            return False
+        parent = await turn.get_live(self.type.gvk, parent_name(revision))
+        return parent is not None and is_deleting(parent) and PROVIDER_FINALIZER in finalizers_of(parent)

@@ -1,0 +1,94 @@
+"""Decides which revisions a package has, and which of them is active."""
+
+import hashlib
+from collections.abc import Sequence
+
+import msgspec
+
+from sailplane.api.models.packages import SharedSpec
+from sailplane.api.objects import (
+    Obj,
+    annotations_of,
+    controller_of,
+    controller_reference,
+    dig,
+    is_deleting,
+    name_of,
+)
+from sailplane.api.packages import ORIGIN, PARENT_LABEL, Origin, image_of, is_active
+from sailplane.api.writes import Apply, Delete, Patch, Write
+from sailplane.formats.addresses import parse_package
+from sailplane.packages.revisions.resolve import Vetted
+from sailplane.packages.types import CONFIGURATIONS, MANAGER, PROVIDERS, REVISION_FINALIZER, PackageType
+
+_SHARED_FIELDS = tuple(field.encode_name for field in msgspec.structs.fields(SharedSpec))
+
+
+def revision_name(package: Obj, origin: Origin) -> str:
+    """Upstream's form. Where an image is not pulled, a hash of its name stands in for its digest."""
+    image = image_of(package)
+    digest = (origin.digest or parse_package(image).digest).partition(":")[2]
+    return f"{name_of(package)[:50]}-{(digest or hashlib.sha256(image.encode()).hexdigest())[:12]}".replace(
+        ".", "-"
+    )
+
+
+def plan_revisions(type_: PackageType, package: Obj, vetted: Vetted, revisions: Sequence[Obj]) -> list[Write]:
+    """The current revision comes first, so that an upgrade leaves no moment without an active one."""
+    name = revision_name(package, vetted.origin)
+    current = next((revision for revision in revisions if name_of(revision) == name), None)
+    if current and is_deleting(current):
+        return []
+    older = sorted(
+        (r for r in revisions if r is not current and not is_deleting(r)), key=_number, reverse=True
+    )
+    wanted = _revision(type_, package, vetted, current, after=_number(older[0]) if older else 0)
+    writes: list[Write] = [] if current and _is_as_wanted(current, wanted) else [Apply(wanted, MANAGER)]
+    limit = dig(package, "spec", "revisionHistoryLimit") or 0
+    for age, revision in enumerate(older, start=1):
+        if is_active(revision) and not is_active(wanted):
+            continue  # It runs until someone activates its successor.
+        if 0 < limit < age:
+            writes.append(Delete(revision))
+        elif is_active(revision):
+            writes.append(Patch(revision, {"spec": {"desiredState": "Inactive"}}, MANAGER, conditional=False))
+    return writes
+
+
+def _number(revision: Obj | None) -> int:
+    return dig(revision, "spec", "revision") or 0
+
+
+def _revision(type_: PackageType, package: Obj, vetted: Vetted, current: Obj | None, after: int) -> Obj:
+    spec, name = package["spec"], name_of(package)
+    active = spec.get("revisionActivationPolicy") != "Manual" or (current is not None and is_active(current))
+    metadata: Obj = {
+        "name": revision_name(package, vetted.origin),
+        "labels": {**(spec.get("commonLabels") or {}), **vetted.labels, PARENT_LABEL: name},
+        "annotations": vetted.origin.annotation(),
+        "ownerReferences": [controller_reference(package)],
+    }
+    own = {
+        "image": spec["package"],
+        "desiredState": "Active" if active else "Inactive",
+        "revision": max(_number(current), after + 1),
+    }
+    if type_ is PROVIDERS:
+        metadata["finalizers"] = [REVISION_FINALIZER]
+    if vetted.origin.digest and type_ is not CONFIGURATIONS:
+        own["tlsServerSecretName"] = f"{name}-tls-server"
+        own |= {"tlsClientSecretName": f"{name}-tls-client"} if type_ is PROVIDERS else {}
+    return {
+        "apiVersion": type_.revision.api_version,
+        "kind": type_.revision.kind,
+        "metadata": metadata,
+        "spec": {field: spec[field] for field in _SHARED_FIELDS if field in spec} | own,
+    }
+
+
+def _is_as_wanted(current: Obj, wanted: Obj) -> bool:
+    return (
+        all(dig(current, "spec", f) == dig(wanted, "spec", f) for f in (*_SHARED_FIELDS, *wanted["spec"]))
+        and annotations_of(current).get(ORIGIN) == annotations_of(wanted)[ORIGIN]
+        and dig(controller_of(current), "uid") == dig(controller_of(wanted), "uid")
+    )

@@ -1,0 +1,134 @@
+"""Activates a revision that was pulled: its dependencies first, then its objects, then its program."""
+
+from dataclasses import dataclass
+
+from sailplane.api.conditions import Condition, find_condition
+from sailplane.api.kinds import MRD
+from sailplane.api.objects import Obj, dig, is_deleting, name_of
+from sailplane.api.packages import PERMISSIONS_GRANTED, Origin, image_of
+from sailplane.engine.contract import DONE, Result, Turn
+from sailplane.oci.xpkg import Contents, is_definition
+from sailplane.packages import objects, status
+from sailplane.packages.crds import decide
+from sailplane.packages.crds.install import Installer
+from sailplane.packages.crds.sources import PulledSupply
+from sailplane.packages.dependencies.graph import standing_of
+from sailplane.packages.pull import Puller
+from sailplane.packages.runtime.deploy import Address, Deployer
+from sailplane.packages.runtime.manifests import Workload
+from sailplane.packages.status import REVISION_HEALTHY, RUNTIME_ACTIVE, RUNTIME_HEALTHY, health
+from sailplane.packages.types import CONFIGURATIONS, FUNCTIONS, PackageType
+
+_RUNNING = Condition(RUNTIME_ACTIVE, True, "RuntimeActive")
+_IDLE = Condition(
+    RUNTIME_ACTIVE,
+    False,
+    status.AWAITING_ACTIVATION,
+    "It starts when the first of its managed kinds is activated.",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class PulledRevisions:
+    puller: Puller
+    installer: Installer
+    deployer: Deployer
+
+    async def activate(
+        self, type_: PackageType, package: Obj, revision: Obj, origin: Origin, turn: Turn
+    ) -> Result:
+        source = await self.puller.source(image_of(revision), revision["spec"], turn)
+        async with turn.long_call():
+            contents = await self.puller.contents(source, origin.digest, turn)
+        standing = await standing_of(revision, turn)
+        fields: Obj = standing.counts | {
+            "resolvedImage": origin.resolved,
+            "appliedImageConfigRefs": source.treatment.applied or None,
+            "capabilities": contents.meta.capabilities or None,
+            "permissionRequests": contents.meta.permission_requests or None,
+        }
+        # What runs already goes on running when a dependency is lost.
+        if standing.is_lacking and not dig(revision, "status", "objectRefs"):
+            await status.report(turn, revision, status.unhealthy_revision(standing.message), fields)
+            return DONE
+        if type_ is CONFIGURATIONS:
+            fields["objectRefs"] = await self._hold(
+                [each.whole() for each in contents.objects], package, revision, turn
+            )
+            conditions = status.with_summary(health(REVISION_HEALTHY, not standing.message, standing.message))
+            await status.report(turn, revision, conditions, fields)
+            return DONE
+        pinned = source.image if source.policy == "Never" else source.image._replace(digest=origin.digest)
+        workload = await self.deployer.workload(
+            revision, contents.meta.runtime_image or str(pinned), source, turn
+        )
+        address = await self.deployer.expose(workload, turn)
+        if type_ is FUNCTIONS:
+            refs = await self._hold([each.whole() for each in contents.objects], package, revision, turn)
+            fields |= {"objectRefs": refs or None, "endpoint": address and address.endpoint}
+            waiting, is_idle = "", False
+        else:
+            revision, fields["objectRefs"], waiting, is_idle = await self._provide(
+                package,
+                revision,
+                PulledSupply(contents, origin.digest, address.client("/convert") if address else None),
+                turn,
+            )
+            fields["objectRefs"] += await self._hold(
+                _webhooks(contents, package, address), package, revision, turn
+            )
+        fields |= {
+            name: dig(revision, "spec", name) for name in ("tlsServerSecretName", "tlsClientSecretName")
+        }
+        return await self._run(revision, workload, waiting, standing.message, is_idle, fields, turn)
+
+    async def _run(
+        self,
+        revision: Obj,
+        workload: Workload,
+        waiting: str,
+        lack: str,
+        is_idle: bool,
+        fields: Obj,
+        turn: Turn,
+    ) -> Result:
+        if waiting:  # A provider ends at once without its CRDs.
+            await status.report(turn, revision, status.unhealthy_revision(waiting), fields)
+            return DONE
+        problem, result = await self.deployer.run(workload, is_idle, turn)
+        refused = find_condition(revision, PERMISSIONS_GRANTED) or {}
+        lack = lack or (refused["message"] if refused.get("status") == "False" else "")
+        conditions = status.with_summary(
+            health(REVISION_HEALTHY, not lack, lack), health(RUNTIME_HEALTHY, not problem, problem)
+        )
+        conditions += [_IDLE if is_idle else _RUNNING, *self.deployer.limits(workload)]
+        await status.report(turn, revision, conditions, fields)
+        return result
+
+    async def _provide(
+        self, provider: Obj, revision: Obj, supply: PulledSupply, turn: Turn
+    ) -> tuple[Obj, list[Obj], str, bool]:
+        revision, installation = await self.installer.install(provider, revision, supply, turn)
+        refs = await decide.inventory(provider, installation.served | installation.waiting, turn)
+        is_idle = bool(installation.waiting) and MRD not in installation.served.values()
+        return revision, refs, await decide.unserved(installation.served, turn), is_idle
+
+    async def _hold(self, held: list[Obj], package: Obj, revision: Obj, turn: Turn) -> list[Obj]:
+        if not is_deleting(package):
+            plans = await objects.plan_objects(held, package, revision, turn)
+            await objects.perform(turn, plans, self.installer.at_once)
+        return objects.references(held)
+
+
+def _webhooks(contents: Contents, provider: Obj, address: Address | None) -> list[Obj]:
+    """One configuration of each kind, named after the Provider and pointed at its program."""
+    merged: dict[str, Obj] = {}
+    for packed in contents.objects:
+        if address and not is_definition(packed.summary):
+            whole = packed.whole()
+            named = whole["metadata"] | {"name": f"crossplane-provider-{name_of(provider)}"}
+            merged.setdefault(whole["kind"], whole | {"metadata": named, "webhooks": []})["webhooks"] += [
+                each | {"clientConfig": address.client(dig(each, "clientConfig", "service", "path") or "/")}
+                for each in whole.get("webhooks") or ()
+            ]
+    return list(merged.values())

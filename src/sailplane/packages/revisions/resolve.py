@@ -1,0 +1,208 @@
+"""Finds out what stands behind a package, and whether it may replace what runs.
+
+All that can be known beforehand is checked before a revision is made, so a bad version disturbs nothing.
+"""
+
+from dataclasses import dataclass, field
+
+from sailplane.api.errors import Forbidden, Invalid, KindNotServed
+from sailplane.api.models.core import CORE_KINDS
+from sailplane.api.objects import CRD, GVK, Obj, annotations_of, dig, is_deleting, name_of
+from sailplane.api.packages import (
+    ENDPOINT,
+    FAMILY_LABEL,
+    RUNTIME,
+    Dependency,
+    Origin,
+    active_among,
+    image_of,
+    origin_of,
+)
+from sailplane.api.writes import Apply
+from sailplane.builtin import entry_points
+from sailplane.builtin.table import Builtins, provider_package_for
+from sailplane.engine.contract import Turn
+from sailplane.errors import SailplaneError
+from sailplane.formats.addresses import has_scheme, parse_package
+from sailplane.formats.versions import parse_range, parse_version
+from sailplane.oci.xpkg import Contents, Meta, is_definition
+from sailplane.packages import objects
+from sailplane.packages.crds.sources import crd_of
+from sailplane.packages.owners import require_free
+from sailplane.packages.pull import Puller, Source
+from sailplane.packages.settings import PackageSettings
+from sailplane.packages.types import FUNCTIONS, MANAGER, PROVIDERS, PackageType, identity_of, is_brought_in
+
+COMPATIBLE_WITH = ("v1.20.11", "v2.3.4")
+_MAX_LABEL = 63
+_CHOICES = {
+    "revisionActivationPolicy": ("Automatic", "Manual"),
+    "packagePullPolicy": ("IfNotPresent", "Always", "Never"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Vetted:
+    origin: Origin
+    source: Source
+    labels: dict[str, str] = field(default_factory=dict)
+
+
+def mistake_in(package: Obj) -> str:
+    try:
+        parse_package(image_of(package))
+    except SailplaneError as error:
+        return f"spec.package: {error}"
+    for name, choices in _CHOICES.items():
+        if dig(package, "spec", name) not in (None, *choices):
+            return f"spec.{name} must be {' or '.join(choices)}."
+    if len(name_of(package)) > _MAX_LABEL:
+        return f"metadata.name labels the revisions, so it must have at most {_MAX_LABEL} characters."
+    if annotations_of(package).get(RUNTIME, "image") != "image":
+        return f"The annotation {RUNTIME} must be `image`, or be left out."
+    if RUNTIME in annotations_of(package) and has_scheme(image_of(package)):
+        return f"spec.package is no image. Remove the annotation {RUNTIME}."
+    return ""
+
+
+def builtin_name(type_: PackageType, image: str, source: Source, settings: PackageSettings) -> str:
+    """The name under which it is well known, before a rewrite or after."""
+    names = (image, source.treatment.resolved) if settings.builtins else ()
+    return next(filter(type_.is_builtin, names), "")
+
+
+class Vetter:
+    def __init__(self, puller: Puller, builtins: Builtins, settings: PackageSettings) -> None:
+        self._builtins = builtins
+        self._puller = puller
+        self._settings = settings
+
+    async def vet(self, type_: PackageType, package: Obj, revisions: list[Obj], turn: Turn) -> Vetted:
+        image, annotations = image_of(package), annotations_of(package)
+        source = await self._puller.source(image, package["spec"], turn)
+        resolved = source.treatment.resolved
+        if has_scheme(resolved):
+            await self._try_out(type_, resolved, turn)
+            return Vetted(Origin(resolved, resolved), source)
+        if type_ is FUNCTIONS and annotations.get(ENDPOINT):
+            return Vetted(Origin(resolved), source)
+        if RUNTIME not in annotations and (builtin := builtin_name(type_, image, source, self._settings)):
+            return _builtin(builtin, image, source)
+        await _require_only_one(type_, package, turn)
+        try:
+            async with turn.long_call():
+                return await self._pulled(type_, package, source, revisions, turn)
+        except SailplaneError as error:
+            raise SailplaneError(f"Cannot install {resolved}: {str(error).rstrip('.')}.") from None
+
+    async def _try_out(self, type_: PackageType, address: str, turn: Turn) -> None:
+        try:
+            if not type_.is_builtin(address):
+                raise SailplaneError(f"a {type_.gvk.kind} cannot have an address of this form")
+            if type_ is PROVIDERS and (package := provider_package_for(address)):
+                async with turn.long_call():
+                    await self._builtins.provider(package.family).prepare()
+            else:
+                entry_points.function(address)
+        except SailplaneError as error:
+            raise SailplaneError(f"Cannot install {address}: {str(error).rstrip('.')}.") from None
+
+    async def _pulled(
+        self, type_: PackageType, package: Obj, source: Source, revisions: list[Obj], turn: Turn
+    ) -> Vetted:
+        resolved = source.treatment.resolved
+        known = [origin for origin in map(origin_of, revisions) if origin and origin.digest]
+        current = next((r for r in revisions if name_of(r) == dig(package, "status", "currentRevision")), {})
+        last = origin_of(current)
+        is_settled = last and last.resolved == resolved and source.policy != "Always"
+        digest = (last and is_settled and last.digest) or await self._puller.digest(source, turn)
+        earlier = next((origin.verified for origin in known if origin.digest == digest), "")
+        verified = await self._puller.verify(source, digest, earlier, turn)
+        contents = await self._puller.contents(source, digest, turn)
+        _check_meta(type_, package, contents.meta)
+        active = active_among(revisions)
+        running = origin_of(active or {})
+        if running is None or running.digest != digest:
+            await _check_objects(type_, package, contents, turn, rehearses=active is not None)
+        origin = Origin(
+            resolved, digest=digest, verified=verified, dependencies=tuple(contents.meta.dependencies)
+        )
+        labels = {key: value for key, value in contents.meta.labels.items() if key == FAMILY_LABEL}
+        return Vetted(origin, source, labels)
+
+
+def _builtin(builtin: str, image: str, source: Source) -> Vetted:
+    """A service package, such as provider-aws-ec2, depends on the one that holds its ProviderConfig."""
+    package, parsed, dependencies = provider_package_for(builtin), parse_package(image), []
+    if package and package.is_service:
+        family = parsed._replace(
+            repository=f"{parsed.repository.rpartition('/')[0]}/{package.family.package}"
+        )
+        dependencies.append(Dependency(PROVIDERS.gvk.kind, family.name, _as_range(parsed.tag)))
+    origin = Origin(source.treatment.resolved, builtin, dependencies=tuple(dependencies))
+    return Vetted(origin, source, {FAMILY_LABEL: package.family.package} if package else {})
+
+
+def _as_range(tag: str) -> str:
+    try:
+        parse_range(tag)
+    except SailplaneError:
+        return "*"
+    return tag
+
+
+async def _require_only_one(type_: PackageType, package: Obj, turn: Turn) -> None:
+    """A Function may be installed twice, since each step says which it calls."""
+
+    def seniority(each: Obj) -> tuple[bool, str, str]:
+        return is_brought_in(each), each["metadata"]["creationTimestamp"], name_of(each)
+
+    identity = identity_of(image_of(package))
+    for other in await turn.select(type_.gvk) if type_ is not FUNCTIONS else ():
+        is_same = identity_of(image_of(other)) == identity and not is_deleting(other)
+        if is_same and seniority(other) < seniority(package):
+            raise SailplaneError(
+                f"The {type_.gvk.kind}s {name_of(other)} and {name_of(package)} are both {identity}. "
+                f"Delete one of the two; until then {name_of(other)} counts."
+            )
+
+
+def _check_meta(type_: PackageType, package: Obj, meta: Meta) -> None:
+    if meta.kind != type_.gvk.kind:
+        raise SailplaneError(f"it is a {meta.kind}. Install it with an object of that kind")
+    if dig(package, "spec", "ignoreCrossplaneConstraints") or not meta.crossplane:
+        return
+    if not any(parse_range(meta.crossplane).allows(parse_version(each)) for each in COMPATIBLE_WITH):
+        raise SailplaneError(
+            f"it asks for Crossplane {meta.crossplane}, and this stands for {' and '.join(COMPATIBLE_WITH)}. "
+            "To try it all the same, set spec.ignoreCrossplaneConstraints"
+        )
+
+
+async def _check_objects(
+    type_: PackageType, package: Obj, contents: Contents, turn: Turn, *, rehearses: bool
+) -> None:
+    for packed in contents.objects:
+        gvk, name = GVK.of(packed.summary), name_of(packed.summary)
+        if is_definition(packed.summary):
+            gvk = CRD
+            if name in (f"{kind.plural}.{kind.gvk.group}" for kind in CORE_KINDS):
+                raise SailplaneError(f"it holds the CRD {name}, which is the control plane's own")
+        elif type_ is PROVIDERS:
+            continue  # Its webhooks are named after the Provider.
+        try:
+            found = await turn.get(gvk, name)
+            if found and type_ is not FUNCTIONS:
+                await require_free(found, package, turn)
+            if rehearses and (found or gvk != CRD):
+                await turn.perform(Apply(await _rehearsal(packed.whole(), turn), MANAGER, dry_run=True))
+        except (Forbidden, Invalid, KindNotServed) as error:
+            raise SailplaneError(f"its {gvk.kind} {name} is refused: {error}") from None
+
+
+async def _rehearsal(obj: Obj, turn: Turn) -> Obj:
+    if not is_definition(obj):
+        return await objects.cleaned(obj, turn)
+    crd = crd_of(obj)
+    crd["spec"].pop("conversion", None)  # Its address is not known yet.
+    return await objects.cleaned(crd, turn)

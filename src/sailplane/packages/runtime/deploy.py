@@ -1,0 +1,166 @@
+"""Keeps the objects that run a revision's program, and says how that is doing."""
+
+import base64
+from dataclasses import dataclass
+
+from sailplane import certs
+from sailplane.api import certificates
+from sailplane.api.conditions import Condition, find_condition
+from sailplane.api.errors import AlreadyExists, Conflict, Invalid
+from sailplane.api.kinds import DEPLOYMENT, SERVICE, SERVICE_ACCOUNT
+from sailplane.api.objects import GVK, SECRET, Obj, Ref, dig, is_deleting, name_of
+from sailplane.api.packages import DEPLOYMENTS_BY_REVISION, REVISION_LABEL
+from sailplane.api.writes import Apply, Create, Delete
+from sailplane.engine.contract import DONE, Result, Turn
+from sailplane.errors import SailplaneError
+from sailplane.kube.client import Client
+from sailplane.local.ports import HOST
+from sailplane.packages.crds.sources import digest_of
+from sailplane.packages.owners import owners_of
+from sailplane.packages.pull import Source
+from sailplane.packages.runtime import manifests
+from sailplane.packages.runtime.configs import others_in, pod_spec, read_config
+from sailplane.packages.runtime.manifests import PORT, Workload
+from sailplane.packages.runtime.pods import is_available, why_unavailable
+from sailplane.packages.runtime.process_controller import Ports
+from sailplane.packages.settings import PackageSettings, Runtime
+from sailplane.packages.status import SUPPORTED
+
+_MANAGER = "pkg.crossplane.io/runtime"
+
+
+@dataclass(frozen=True, slots=True)
+class Address:
+    """Where a program is reached: at its Service or, without nodes, at a port of this machine."""
+
+    service: str
+    namespace: str
+    local_port: int | None
+    trusted: bytes
+
+    @property
+    def endpoint(self) -> str:
+        place = f"{HOST}:{self.local_port}" if self.local_port else f"{self.service}.{self.namespace}:{PORT}"
+        return f"dns:///{place}"
+
+    def client(self, path: str) -> Obj:
+        service = {"name": self.service, "namespace": self.namespace, "port": PORT, "path": path}
+        place = (
+            {"url": f"https://{HOST}:{self.local_port}{path}"} if self.local_port else {"service": service}
+        )
+        return place | {"caBundle": base64.b64encode(self.trusted).decode()}
+
+
+@dataclass(frozen=True, slots=True)
+class Deployer:
+    client: Client
+    ports: Ports
+    settings: PackageSettings
+
+    async def workload(self, revision: Obj, image: str, source: Source, turn: Turn) -> Workload:
+        config = await read_config(revision, source.treatment.runtime_config, turn)
+        account = await turn.get(SERVICE_ACCOUNT, self.settings.service_account, self.settings.namespace)
+        inherited = [each["name"] for each in dig(account, "imagePullSecrets") or ()]
+        return Workload(
+            revision, self.settings.namespace, image, [*dict.fromkeys([*source.secrets, *inherited])], config
+        )
+
+    async def expose(self, workload: Workload, turn: Turn) -> Address | None:
+        """Its Service and certificates. None where someone else runs it."""
+        if self.settings.runtime is Runtime.EXTERNAL:
+            return None
+        service, namespace = manifests.service(workload), workload.namespace
+        await _apply(service, turn)
+        authority = await self._authority(turn)
+        is_local = self.settings.runtime is Runtime.PROCESS
+        hosts = [
+            *certificates.service_hosts(name_of(service), namespace),
+            *(certs.LOOPBACK if is_local else ()),
+        ]
+        for side, name in workload.secrets.items():
+            found = await turn.get(SECRET, name, namespace)
+            secret = certificates.issued(found, authority, name, hosts if side == "server" else ())
+            await _apply(workload.owned(secret), turn)
+        port = self.ports.of(name_of(workload.revision)) if is_local else None
+        return Address(name_of(service), namespace, port, certificates.trusted_by(authority))
+
+    async def run(self, workload: Workload, is_idle: bool, turn: Turn) -> tuple[str, Result]:
+        """What is wrong with the program, if anything is."""
+        if self.settings.runtime is Runtime.EXTERNAL:
+            return "", DONE
+        secrets = [await turn.get(SECRET, name, workload.namespace) for name in workload.secrets.values()]
+        edition = digest_of([dig(secret, "data", "tls.crt") for secret in secrets])
+        wanted = manifests.deployment(workload, edition, is_idle=is_idle)
+        found = await turn.get(DEPLOYMENT, name_of(wanted), workload.namespace)
+        if found and found["spec"]["selector"] != wanted["spec"]["selector"]:
+            other = dig(found, "spec", "selector", "matchLabels", REVISION_LABEL) or "something else"
+            return (
+                f"The Deployment {name_of(wanted)} runs {other}. Each package needs a name of its own.",
+                DONE,
+            )
+        await self._keep_account(workload, wanted, turn)
+        deployment = await _apply(wanted, turn)
+        if is_idle or is_available(deployment):
+            return "", DONE
+        if self.settings.runtime is Runtime.PROCESS:
+            return dig(find_condition(deployment, "Available"), "message") or "It is starting.", DONE
+        return await why_unavailable(self.client, deployment), Result(poll_after=self.settings.pod_poll)
+
+    def limits(self, workload: Workload) -> list[Condition]:
+        pod = pod_spec(workload.config)
+        if self.settings.runtime is not Runtime.PROCESS or not (others_in(pod) or pod.get("initContainers")):
+            return []
+        return [
+            Condition(SUPPORTED, False, "NoNodes", "Without nodes, only the container package-runtime runs.")
+        ]
+
+    async def stop(self, revision: Obj, turn: Turn) -> None:
+        name, namespace = name_of(revision), self.settings.namespace
+        made = await turn.lookup(DEPLOYMENT, DEPLOYMENTS_BY_REVISION, name)
+        for gvk in (SERVICE, SECRET, SERVICE_ACCOUNT) if is_deleting(revision) else ():
+            made += [
+                each
+                for each in await turn.select(gvk, {REVISION_LABEL: name}, namespace)
+                if not owners_of(each)
+            ]
+        for obj in made:
+            if obj["metadata"]["namespace"] == namespace and not is_deleting(obj):
+                await turn.perform(Delete(obj))
+
+    async def _authority(self, turn: Turn) -> Obj:
+        """Also keeps the certificate with which the controller calls functions."""
+        namespace = self.settings.namespace
+        authority = await turn.get(SECRET, certificates.ROOT_CA, namespace)
+        if renewed := certificates.renewed_authority(authority, namespace):
+            try:
+                authority = await turn.perform(
+                    Apply(renewed, _MANAGER) if authority else Create(renewed, _MANAGER)
+                )
+            except AlreadyExists:
+                raise Conflict("another revision has just made the authority") from None
+        assert authority
+        found = await turn.get(SECRET, certificates.CORE_CLIENT, namespace)
+        await turn.perform(Apply(certificates.issued(found, authority, certificates.CORE_CLIENT), _MANAGER))
+        return authority
+
+    async def _keep_account(self, workload: Workload, deployment: Obj, turn: Turn) -> None:
+        """Several packages may share one, and one that a user has made is never ours to delete."""
+        account = manifests.service_account(workload)
+        if name_of(account) != deployment["spec"]["template"]["spec"]["serviceAccountName"]:
+            return
+        found = await turn.get(SERVICE_ACCOUNT, name_of(account), workload.namespace)
+        if name_of(account) == name_of(workload.revision):
+            account = workload.owned(account)
+        elif found is None or owners_of(found):
+            account["metadata"]["ownerReferences"] = owners_of(workload.owned(account))
+        await turn.perform(Apply(account, f"sailplane/{name_of(workload.revision)}"))
+
+
+async def _apply(obj: Obj, turn: Turn) -> Obj:
+    await turn.get(GVK.of(obj), name_of(obj), obj["metadata"]["namespace"])
+    try:
+        return await turn.perform(Apply(obj, _MANAGER))
+    except Invalid as error:
+        raise SailplaneError(
+            f"Its {Ref.of(obj)} is refused. Check its runtime configuration: {error}"
+        ) from None

@@ -1,0 +1,116 @@
+"""The templates of a kind's naming rule, filled in. `catalog.Naming` has their syntax."""
+
+import re
+from string import Formatter
+
+from sailplane.formats import fieldpath
+from sailplane.terraform.catalog.rows import Naming
+from sailplane.terraform.cloud import Cloud
+from sailplane.terraform.plugin.values import Values
+
+_OR = " or "
+
+
+def needs_name(template: str) -> bool:
+    return any("name" in (choices or "").split("|") for _, choices, _, _ in Formatter().parse(template))
+
+
+def has_form(template: str, text: str) -> bool:
+    """Whether `text` could be the template, filled in. One that is a single placeholder has no form."""
+    return any(_has_form(form, text) for form in template.split(_OR))
+
+
+def _has_form(template: str, text: str) -> bool:
+    pieces = list(Formatter().parse(template))
+    position = 0
+    for number, (literal, names, _, _) in enumerate(pieces):
+        found = text.find(literal, position)
+        if found < 0 or (number == 0 and found > 0):
+            return False
+        position = found + len(literal) + bool(names)
+    return position <= len(text) and any(literal for literal, *_ in pieces)
+
+
+def is_import_arn(naming: Naming, external_name: str) -> bool:
+    """Whether the external name is the whole ARN that imports the resource, where the kind asks only for its end."""
+    return naming.import_id.startswith("arn:") and has_form(naming.import_id, external_name)
+
+
+def other_import_ids(naming: Naming, external_name: str) -> list[str]:
+    """The IDs to import by, if the external name is the resource's ID or ARN instead of what the kind asks for."""
+    template = naming.import_id
+    if external_name.startswith("arn:") and not template.startswith("arn:"):
+        # An ARN ends in the names of the resource's parents and its own, as the ID to import by often does.
+        ending = "/".join(last_parts(external_name, template.count("/") + 1))
+        spellings = [external_name, ending]
+        return [
+            each for each in spellings if has_form(template, each) or (template, each) == ("{name}", ending)
+        ]
+    # Some importers join a name and an ARN with a hyphen in the ID that they report, but take only a slash.
+    spelling = external_name.replace("-arn:", "/arn:", 1)
+    return [spelling] if has_form(template, spelling) else []
+
+
+def last_parts(arn: str, count: int) -> list[str]:
+    return re.split("[/:]", arn)[-count:]
+
+
+def lacking(template: str, values: Values) -> list[str]:
+    """The attributes that the template's last form needs and `values` does not have."""
+    template = template.split(_OR)[-1]
+    choices = [
+        names.split("|") for _, names, _, _ in Formatter().parse(template) if names and names != "name"
+    ]
+    tops = [[name.lstrip(".").partition(".")[0] for name in each] for each in choices]
+    return [each[0] for each in tops if not any(values.get(name) not in (None, "") for name in each)]
+
+
+def named(values: Values, naming: Naming, external_name: str) -> Values:
+    """`values`, with the attribute that the external name sets."""
+    if not (naming.argument and external_name):
+        return values
+    if is_import_arn(naming, external_name):
+        [external_name] = last_parts(external_name, 1)
+    name = naming.prefix + external_name.removeprefix(naming.prefix)
+    block, _, attribute = naming.argument.rpartition(".")
+    if block:
+        return values | {block: [item | {attribute: name} for item in values.get(block) or ()]}
+    return values | {attribute: name}
+
+
+def name_in(values: Values, naming: Naming) -> str:
+    """The value of the attribute that the external name sets."""
+    block, _, attribute = naming.argument.rpartition(".")
+    holder = next(iter(values.get(block) or ()), {}) if block else values
+    return str(holder.get(attribute) or "")
+
+
+async def fill(template: str, external_name: str, values: Values, cloud: Cloud) -> str:
+    """The filled-in template, or "" if a value that it needs is not known."""
+    for form in template.split(_OR):
+        if text := await _fill_form(form, external_name, values, cloud):
+            return text
+    return ""
+
+
+async def _fill_form(template: str, external_name: str, values: Values, cloud: Cloud) -> str:
+    text = ""
+    for literal, names, part, _ in Formatter().parse(template):
+        text += literal
+        if names:
+            value = await _first_value(names.split("|"), external_name, values, cloud)
+            if not value:
+                return ""
+            text += re.split("[/:,]", value)[-1] if part == "last" else value
+    return text
+
+
+async def _first_value(names: list[str], external_name: str, values: Values, cloud: Cloud) -> str:
+    for name in names:
+        path = [int(step) if step.isdecimal() else step for step in name.lstrip(".").split(".")]
+        value = external_name if name == "name" and external_name else fieldpath.lookup(values, path)
+        if value is None or value == "":
+            value = await cloud.template_value(name)
+        if isinstance(value, str | int | float) and value != "":
+            return str(value).lower() if isinstance(value, bool) else str(value)
+    return ""

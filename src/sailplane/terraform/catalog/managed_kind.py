@@ -1,0 +1,111 @@
+"""What the managed-resource driver needs to know of a catalog's kind, and what the kind cannot do."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from sailplane.api.objects import GVK, Obj, dig
+from sailplane.errors import SailplaneError
+from sailplane.managed.contract import Connector, FieldPattern, ManagedKind, Reference, SecretInput
+from sailplane.managed.parameters import all_parameters
+from sailplane.terraform.catalog.conversion import former_parameters
+from sailplane.terraform.catalog.fields import Fields, field_names
+from sailplane.terraform.catalog.rows import Field, Kind, Link
+from sailplane.terraform.plugin.values import Values
+
+
+def managed_kind(kind: Kind, connector: Connector, twins: Sequence[GVK] = ()) -> ManagedKind:
+    fields = list(_all_fields(kind.row.fields, ()))
+    behaviour = kind.row.behaviour
+
+    def patterns(attributes: Iterable[str]) -> list[FieldPattern]:
+        return [path for each in sorted(attributes) if (path := field_names(each, kind.row.fields))]
+
+    return ManagedKind(
+        gvk=GVK(kind.group, kind.storage, kind.kind),
+        connector=connector,
+        references=references_of(kind),
+        secret_inputs=[
+            SecretInput(at, field.generated_if, ("state", field.terraform) if len(at) == 1 else ())
+            for at, field in fields
+            if field.secret
+        ],
+        named_by_user=bool(kind.row.naming.argument),
+        holds_data=kind.row.holds_data,
+        always_exists=kind.row.always_exists,
+        twins=twins,
+        immutable=[at for at, field in fields if field.immutable],
+        sensitive=[at for at, field in fields if field.sensitive],
+        parameters=[name for name, field in kind.row.fields.items() if field.settable],
+        blocks=frozenset(
+            at for at, field in fields if field.fields and not field.collection and "*" not in at
+        ),
+        guarded=patterns(behaviour.guarded),
+        unguarded=patterns(behaviour.unguarded),
+        managed_elsewhere=patterns(behaviour.managed_elsewhere),
+        replaceable=patterns(behaviour.replaceable),
+    )
+
+
+def references_of(kind: Kind) -> list[Reference]:
+    return [_reference(link, kind.row.fields) for link in kind.links if link.source]
+
+
+def former_values(obj: Obj, kind: Kind) -> Values:
+    """The attributes that an object sets through fields that only an older version has."""
+    return {
+        field.terraform: value
+        for path, field, value in former_parameters(obj, kind)
+        if field and field.terraform and "." not in path
+    }
+
+
+def refuse_unsupported(obj: Obj, kind: Kind, harmless: frozenset[str] = frozenset()) -> None:
+    """Raise if the object sets a field that its CRD accepts but that would have no effect."""
+    if not kind.naming_is_known:
+        raise SailplaneError(f"{kind.kind} is not supported yet: the form of its external name is unknown")
+    for path, field, value in former_parameters(obj, kind):
+        if value and not (field and field.terraform and "." not in path):
+            raise SailplaneError(
+                f"spec.forProvider.{path} is not supported: only an older version of {kind.kind} has it, "
+                f"and the plugin no longer does. Remove it, and see the fields of {kind.storage}"
+            )
+    switches = {field.generated_if for field in kind.row.fields.values()}
+    for path in _unbacked(all_parameters(obj), kind.row.fields):
+        if path not in harmless | switches:
+            raise SailplaneError(f"spec.forProvider.{path} is not supported: the plugin lacks it. Remove it")
+
+
+def _unbacked(value: Any, fields: Fields) -> Iterator[str]:
+    for item in value if isinstance(value, list) else [value]:
+        for name, field in fields.items():
+            if not (inner := dig(item, name)):
+                continue
+            if not field.terraform:
+                yield name
+            elif field.fields:
+                yield from (f"{name}.{path}" for path in _unbacked(inner, field.fields))
+
+
+def _reference(link: Link, fields: Fields) -> Reference:
+    *parents, name = link.path.split(".")
+    pattern: FieldPattern = ()
+    for parent in parents:
+        pattern += (parent, "*") if fields[parent].collection else (parent,)
+        fields = fields[parent].fields
+    target = GVK.parse(link.api_version, link.kind)
+    return Reference(
+        pattern,
+        name,
+        link.ref,
+        link.selector,
+        bool(fields[name].collection),
+        target,
+        link.source,
+        link.prefix,
+    )
+
+
+def _all_fields(fields: Fields, at: FieldPattern) -> Iterator[tuple[FieldPattern, Field]]:
+    for name, field in fields.items():
+        yield (*at, name), field
+        yield from _all_fields(field.fields, (*at, name, "*") if field.collection else (*at, name))

@@ -1,0 +1,141 @@
+"""A kind as a row of facts: how its fields and its external name map to a Terraform type."""
+
+from typing import Literal
+
+import msgspec
+
+from sailplane.terraform.catalog.behaviour import Behaviour
+
+
+class Field(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One field of `forProvider` or `atProvider`, in the storage version. Its key is its manifest name."""
+
+    terraform: str
+    """The attribute or block behind it; empty for a field that only a hook understands."""
+    type: Literal["string", "number", "integer", "boolean", "object", "any"]
+    collection: Literal["", "list", "map", "list-of-maps", "list-of-lists", "map-of-lists", "map-of-maps"] = (
+        ""
+    )
+    """What holds values of `type`. An object with no collection may be a list of one in Terraform."""
+    fields: "dict[str, Field]" = {}
+    settable: bool = True
+    """False for a field that only `atProvider` has."""
+    secret: bool = False
+    """A field of `forProvider` alone that names Secrets, such as `passwordSecretRef`."""
+
+    generated_if: str = ""
+    """For such a field: the switch beside it that has a missing value made up."""
+
+    sensitive: bool = False
+    """A field that holds a secret in the manifest itself."""
+
+    codes: dict[str, int] = {}
+    """For a field that has numbers where the attribute has words: the number for each word."""
+
+    required: bool = False
+    immutable: bool = False
+    """These two are for documentation. The plugin judges each manifest and each change itself."""
+
+
+class Naming(msgspec.Struct, frozen=True, omit_defaults=True):
+    """How a kind's external name relates to Terraform's ID.
+
+    Templates hold `{name}` for the external name, `{account}`, `{partition}`, and `{attribute}` for any
+    Terraform attribute, such as `{region}`, `{.name}` or `{oidc.0.issuer}`. `{a|b}` takes the first that is
+    set, and `{id:last}` what follows the last separator. Of several forms joined by ` or `, the first that can be
+    filled in counts.
+    """
+
+    argument: str = ""
+    """The attribute or `block.attribute` that the external name sets. Empty where the cloud chooses it."""
+    prefix: str = ""
+    """What that attribute has in front of the external name."""
+
+    import_id: str = "{name}"
+    """The template of the ID that imports the resource."""
+    external_name: str = "{id}"
+    """Where `argument` is empty: the template of the external name of a resource that exists."""
+
+    provided_id: str = ""
+    """The template of the ID that imports a resource which the cloud itself provides, and an object may observe."""
+    read_by: str = ""
+    """The attribute that the plugin reads the resource by, where that is not the ID."""
+
+    occupant: tuple[str, ...] = ()
+    """Where a create would overwrite or return a resource that exists: templates of that one's external name.
+
+    The first that can be filled in counts. None is needed where `import_id` does without `{name}`.
+    """
+    is_sole: bool = False
+    """Whether there can be only one, so that a create under a new name replaces the one that exists."""
+    content: tuple[str, ...] = ()
+    """Where the plugin reads an absent resource as an empty one: the attributes of which a real one sets some."""
+    identity: tuple[str, ...] = ()
+    """The attributes that tell the resource from others, where its ARN or its ID can change or is not unique."""
+
+
+class Row(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What the bridge needs in order to manage a kind."""
+
+    terraform_type: str
+    fields: dict[str, Field]
+    naming: Naming = Naming()
+    no_late_init: frozenset[str] = frozenset()
+    """Top-level manifest fields that must stay unset unless the user sets them."""
+
+    holds_data: bool = True
+    """Whether deleting one destroys something that its manifest cannot bring back. It is assumed unless known."""
+    always_exists: bool = False
+    """True for a setting that the cloud has whether or not anyone has made it, such as a bucket's versioning."""
+
+    behaviour: Behaviour = Behaviour()
+
+
+class Link(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A field that can be filled from another managed resource, through two fields beside it."""
+
+    path: str
+    """The field's dotted path below `forProvider`. Paths here say nothing of the lists on the way."""
+    ref: str
+    selector: str
+    api_version: str
+    kind: str
+    source: str
+    """The field path of the value in the other resource."""
+
+    prefix: str = ""
+
+
+class Version(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A served version, as its differences from the storage version. It has all of that one's fields."""
+
+    name: str
+    deprecated: bool = False
+    required: tuple[str, ...] = ()
+    """Fields of `forProvider` that every object needs."""
+    required_to_write: tuple[str, ...] = ()
+    """Fields that an object needs unless it only observes."""
+    reshaped: tuple[str, ...] = ()
+    """Blocks that are a list of one here and an object in the storage version, or the other way round."""
+    own_fields: dict[str, Field] = {}
+    """By path, the parameters that the storage version lacks or holds in another type."""
+    own_links: tuple[Link, ...] = ()
+
+
+class Kind(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One line of a catalog: a kind's API and its row."""
+
+    kind: str
+    group: str
+    plural: str
+    storage: str
+    versions: tuple[Version, ...]
+    row: Row
+    links: tuple[Link, ...] = ()
+    namespaced: bool = False
+    naming_is_known: bool = True
+    columns: tuple[tuple[str, str], ...] = ()
+    """More columns for `kubectl get`: the heading and the JSONPath of each."""
+
+    def version(self, name: str) -> Version | None:
+        return next((version for version in self.versions if version.name == name), None)

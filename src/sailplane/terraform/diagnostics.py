@@ -1,0 +1,42 @@
+"""A plugin's errors, reworded for someone who wrote a manifest."""
+
+import re
+from collections.abc import Iterable
+
+from sailplane.formats.redaction import Redactor
+from sailplane.terraform.catalog.fields import Fields, manifest_path
+from sailplane.terraform.plugin.values import Diagnostic
+
+# These differ on each try, and would turn one lasting failure into an endless series of status writes.
+_REQUEST_IDS = re.compile(r",? ?\b(RequestID|HostID|request id|host id): [^,\s]*(?=[,\s]|$)", re.IGNORECASE)
+_TRANSPORT = re.compile(r"operation error ([\w -]+): (\w+), https response error ")
+_ATTRIBUTE_PATH = re.compile(
+    r"(?<![\w/:.-])[a-z][a-z0-9_]*(?:(?:\.\d+|\[\d+\])?\.[a-z][a-z0-9_]*)*(?![\w/-])"
+)
+_STEP = re.compile(r"\w+")
+
+
+def explain(diagnostics: Iterable[Diagnostic], fields: Fields, redactor: Redactor) -> str:
+    return "; ".join(dict.fromkeys(_reword(diagnostic, fields, redactor) for diagnostic in diagnostics))
+
+
+def named_fields(diagnostic: Diagnostic, fields: Fields) -> set[str]:
+    """The top-level fields that a diagnostic is about: the one on its path, or else those in its text."""
+    words = diagnostic.path[:1] or _STEP.findall(str(diagnostic))
+    return {name for name, field in fields.items() if field.terraform in words}
+
+
+def _reword(diagnostic: Diagnostic, fields: Fields, redactor: Redactor) -> str:
+    text = redactor(str(diagnostic))
+    text = _TRANSPORT.sub(r"\1 \2: ", _REQUEST_IDS.sub("", " ".join(text.split())))
+    attributes = {field.terraform for field in fields.values()}
+
+    def rename(match: re.Match[str]) -> str:
+        steps = tuple(int(step) if step.isdigit() else step for step in _STEP.findall(match[0]))
+        # A lone word such as "name" is spelt the same in both, and may be plain English.
+        if steps[0] not in attributes or match[0].isalnum():
+            return match[0]
+        return manifest_path(steps, fields).removeprefix("spec.forProvider.")
+
+    text = _ATTRIBUTE_PATH.sub(rename, text)
+    return f"{manifest_path(diagnostic.path, fields)}: {text}" if diagnostic.path else text

@@ -1,0 +1,1 @@
+"""Comparing a resource with its manifest, by way of the plugin's plan."""

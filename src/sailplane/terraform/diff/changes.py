@@ -1,0 +1,149 @@
+"""What a plan would change, in the manifest's names and without sensitive values.
+
+The plugin decides what differs, since only it knows that two policies mean the same. Left out here is what
+merely follows from a change, such as a computed value that is not known yet. A difference that nobody asked for,
+such as a default in place of a blank, is no reason for an update. It is shown when it is sent along with one.
+"""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from sailplane.managed.contract import Change
+from sailplane.terraform.catalog.fields import (
+    REDACTED,
+    Fields,
+    field_for,
+    is_sensitive,
+    manifest_path,
+    parts_of,
+    value_to_manifest,
+)
+from sailplane.terraform.catalog.rows import Field
+from sailplane.terraform.diff.proposal import canonical
+from sailplane.terraform.plugin import cty
+from sailplane.terraform.plugin.schema import Block
+from sailplane.terraform.plugin.values import Plan, Values
+
+
+class _Difference(NamedTuple):
+    path: cty.Path
+    before: Any
+    after: Any
+    is_incidental: bool = False
+
+
+def changes_in(plan: Plan, fields: Fields, block: Block) -> list[Change]:
+    prior = plan.prior.values if plan.prior else {}
+    found = list(_differences((), prior, plan.planned.values, plan.config, fields, block))
+    found += [
+        _Difference(path, REDACTED, REDACTED) for path in plan.requires_replace if block.is_write_only(path)
+    ]
+    if all(each.is_incidental for each in found):
+        return list(_renewals(plan, fields, block))
+    if plan.requires_replace:
+        found = [each for each in found if not each.is_incidental]
+    immutable = [any(_overlaps(each.path, forced) for forced in plan.requires_replace) for each in found]
+    if plan.requires_replace and not any(immutable):
+        # The plugin wants a replacement, but blames no field that we can show.
+        immutable = [True] * len(found)
+    return [
+        Change(manifest_path(each.path, fields), each.before, each.after, forced, each.is_incidental)
+        for each, forced in zip(found, immutable, strict=True)
+    ]
+
+
+def _renewals(plan: Plan, fields: Fields, block: Block) -> Iterator[Change]:
+    """A plugin asks for a replacement that no field causes, such as a certificate's, through an output."""
+    prior = plan.prior.values if plan.prior else {}
+    for name in sorted({str(path[0]) for path in plan.requires_replace if path} & block.attributes.keys()):
+        attribute, before = block.attributes[name], prior.get(name)
+        is_output = not (attribute.optional or attribute.required)
+        if is_output and before is not None and before != plan.planned.values.get(name):
+            path = manifest_path((name,), fields).replace("spec.forProvider", "status.atProvider", 1)
+            yield Change(
+                path, REDACTED if is_sensitive(name, fields, block) else before, "renewed", immutable=True
+            )
+
+
+def unrecorded_defaults(plan: Plan, block: Block) -> Values:
+    """Defaults that the plan would fill in although neither the user nor the cloud gives a value.
+
+    Such attributes exist only in the state, so one that was imported lacks them. They are not drift.
+    """
+    prior = plan.prior.values if plan.prior else {}
+    return {
+        name: value
+        for name, value in plan.planned.values.items()
+        if name in block.attributes
+        and isinstance(value, str | bool | int | float)
+        and prior.get(name) is None
+        and plan.config.get(name) is None
+    }
+
+
+def _is_zero(value: Any) -> bool:
+    """Whether it says nothing that a null would not. The older plugin SDK cannot tell the two apart."""
+    if isinstance(value, list | dict):
+        return all(map(_is_zero, value.values() if isinstance(value, dict) else value))
+    return value is cty.UNKNOWN or not value
+
+
+def _overlaps(path: cty.Path, other: cty.Path) -> bool:
+    return all(step == other_step for step, other_step in zip(path, other, strict=False))
+
+
+def _differences(
+    at: cty.Path, prior: Values, planned: Values, config: Values, fields: Fields, block: Block
+) -> Iterator[_Difference]:
+    for name, type_ in block.type[1].items():
+        before, after, wanted = prior.get(name), planned.get(name), config.get(name)
+        if before == after or canonical(before, type_) == canonical(after, type_):
+            continue
+        if name == "timeouts" and not at:  # These say how long the plugin waits, and never reach the cloud.
+            continue
+        match, attribute = field_for(name, fields), block.attributes.get(name)
+        can_be_asked_for = match is not None and match[1].settable
+        is_incidental = wanted is None and (before in (None, "", [], {}) or not can_be_asked_for)
+        is_output = attribute is not None and attribute.computed and not can_be_asked_for
+        if wanted is None and (
+            after is cty.UNKNOWN or is_output or (is_incidental and _is_zero([before, after]))
+        ):
+            continue
+        if is_sensitive(name, fields, block):
+            yield _Difference((*at, name), REDACTED, REDACTED, is_incidental)
+        elif match is None:
+            # A block that the manifest cannot spell may hold secrets of which no field tells.
+            is_plain = attribute is not None and attribute.nested is None
+            old, new = (value if is_plain or not value else REDACTED for value in (before, after))
+            yield _Difference(
+                (*at, name), old, cty.UNKNOWN.value if new is cty.UNKNOWN else new, is_incidental
+            )
+        else:
+            for each in _within((*at, name), before, after, wanted, match[1], block):
+                yield each._replace(is_incidental=each.is_incidental or is_incidental)
+
+
+def _within(
+    at: cty.Path, before: Any, after: Any, wanted: Any, field: Field, block: Block
+) -> Iterator[_Difference]:
+    """Narrow a difference down to the keys of a map, or to the fields of objects that correspond."""
+    if field.type == "object":
+        nested = parts_of(field.terraform, block)
+        sides = (before, after, wanted)
+        if nested.nesting in ("single", "group") and all(isinstance(side, dict) for side in sides):
+            yield from _differences(at, before, after, wanted, field.fields, nested.block)
+            return
+        aligned = all(isinstance(side, list) for side in sides) and len(before) == len(after) == len(wanted)
+        if aligned and (nested.nesting == "list" or len(before) == 1) and cty.UNKNOWN not in after:
+            for index, (old, new, asked) in enumerate(zip(before, after, wanted, strict=True)):
+                yield from _differences(
+                    (*at, index), old or {}, new or {}, asked or {}, field.fields, nested.block
+                )
+            return
+    old, new = value_to_manifest(before, field, block), value_to_manifest(after, field, block)
+    if field.collection == "map" and isinstance(old or {}, dict) and isinstance(new or {}, dict):
+        old, new = old or {}, new or {}
+        if keys := [key for key in sorted({*old, *new}) if old.get(key) != new.get(key)]:
+            yield from (_Difference((*at, key), old.get(key), new.get(key)) for key in keys)
+            return
+    yield _Difference(at, old, new)

@@ -1,0 +1,98 @@
+"""Comparing a resource with its manifest, under the rules of `managed/fields/rules.py`.
+
+A resource that agrees with its manifest costs one plan, or two if the cloud has values that the manifest lacks.
+The plugin is asked more only when something differs.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from sailplane.api.conditions import ENFORCED, find_condition
+from sailplane.api.objects import Obj, dig
+from sailplane.api.policies import Policies
+from sailplane.formats import fieldpath
+from sailplane.managed.contract import Change
+from sailplane.managed.fields.paths import without
+from sailplane.managed.fields.rules import location_of
+from sailplane.managed.fields.status import DEFERRED
+from sailplane.terraform.catalog.fields import attribute_names, manifest_path
+from sailplane.terraform.diff.late_init_probes import (
+    accepted_values,
+    chosen_by_cloud,
+    in_conflict,
+    moved_in_cloud,
+)
+from sailplane.terraform.diff.planner import Planned, Planner
+from sailplane.terraform.plugin.values import State
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    planned: Planned
+    late_init: Obj
+    deferred: Sequence[Change]
+    surpassed: Sequence[Change]
+
+
+async def compare(planner: Planner, state: State) -> Comparison:
+    desired, fields = planner.desired, planner.row.fields
+    moved = moved_in_cloud(planner, state)
+    steady = [
+        attribute_names(path, fields) for path in desired.filled if len(path) == 1 and path not in moved
+    ]
+    steady = list(filter(None, steady))
+    planned = await planner.plan(state, desired.parameters, steady)
+
+    chosen = await chosen_by_cloud(planner, state) if desired.filled and (planned.changes or moved) else []
+    dropped = await in_conflict(planner, chosen) if planned.changes else []
+    parameters = without(desired.parameters, [*chosen, *dropped])
+    if chosen or dropped:
+        planned = await planner.plan(state, parameters, steady)
+    if displaced := await planner.displaced(planned):
+        planned = await planner.plan(state, parameters, steady, displaced)
+
+    deferred = []
+    # An edit that is undone while it waits differs from nothing, and still has to be taken back.
+    was_waiting = dig(find_condition(desired.obj, ENFORCED), "reason") == DEFERRED
+    if (planned.changes or was_waiting) and (pending := await planner.cloud.pending(state.values)):
+        # The plugin compares with what the resource is about to be, so that nothing is sent twice.
+        at_present = planned.changes
+        planned = await planner.plan(
+            replace(state, values=state.values | pending), parameters, steady, displaced
+        )
+        if planned.changes and not pending.keys().isdisjoint(planner.cloud.addressed_by):
+            # Until a rename has happened, an update under the new name would reach nothing, or another resource.
+            pending = {
+                name: value for name, value in pending.items() if name not in planner.cloud.addressed_by
+            }
+            planned = await planner.plan(
+                replace(state, values=state.values | pending), parameters, steady, displaced
+            )
+        waiting = {name for name, each in fields.items() if each.terraform in pending}
+        left = {each.path for each in planned.changes}
+        deferred = [each for each in at_present if each.path not in left and _top_field(each) in waiting]
+
+    patch = await _new_values(planner, state, planned) if Policies.of(desired.obj).late_initialize else {}
+    for path in (*dropped, *(path for path in chosen if path in moved)):
+        fieldpath.put(patch, path, moved[path] if path in chosen else None)
+    surpassed = [
+        Change(manifest_path(tuple(path.split(".")), fields), found, wanted)
+        for path, (found, wanted) in planner.cloud.surpassed(planned.config, state.values).items()
+    ]
+    surpassed = [each for each in surpassed if not fieldpath.lies_in(location_of(each), desired.ignored)]
+    return Comparison(planned, patch, deferred, surpassed)
+
+
+async def _new_values(planner: Planner, state: State, planned: Planned) -> Obj:
+    """What is about to change is not filled in, or its old value would be enforced afterwards."""
+    busy = {
+        *((_top_field(each),) for each in planned.changes),
+        *planner.desired.removed,
+        *planner.desired.filled,
+    }
+    zeros = {name: value for name, value in planned.zeros.items() if (name,) not in busy}
+    return zeros | await accepted_values(planner, state, busy)
+
+
+def _top_field(change: Change) -> str:
+    return str(next(iter(location_of(change)), ""))

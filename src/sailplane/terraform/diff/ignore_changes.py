@@ -1,0 +1,43 @@
+"""Fields that are not compared: the configuration is given whatever value the resource has."""
+
+from collections.abc import Collection, Iterable
+
+from sailplane.api.objects import clone
+from sailplane.managed.contract import Location
+from sailplane.managed.parameters import copy_matches
+from sailplane.terraform.catalog.fields import Fields
+from sailplane.terraform.plugin.values import Values
+
+
+def attribute_paths(ignored: Iterable[Location], fields: Fields) -> list[Location]:
+    """The same places by Terraform's names. A field that has no attribute behind it has none."""
+    return [path for location in ignored for path in _attribute_paths(location, fields) if path]
+
+
+def ignoring(
+    config: Values, state: Values, paths: Iterable[Location], resets: Collection[Location]
+) -> Values:
+    config = clone(config)
+    for path in paths:
+        name = str(path[0])
+        if config.get(name) is None and path[:1] in resets and isinstance(state.get(name), dict):
+            config[name] = {}  # The ignored keys of a map outlast the removal of the map.
+        # What the configuration lacks is kept anyway, and setting it could conflict with another attribute.
+        if config.get(name) is not None:
+            copy_matches(config, state, path, adds=True)
+    return config
+
+
+def _attribute_paths(location: Location, fields: Fields) -> list[Location]:
+    field = fields.get(str(location[0])) if location else None
+    if field is None or not field.terraform:
+        return []
+    rest = location[1:]
+    if not (rest and field.fields):
+        return [(field.terraform, *rest)]
+    if field.collection:
+        inner = _attribute_paths(rest[1:], field.fields) if rest[1:] else [()]
+        return [(field.terraform, rest[0], *each) for each in inner]
+    # An object in a manifest may be a list of one in Terraform.
+    inner = _attribute_paths(rest, field.fields)
+    return [(field.terraform, *step, *each) for each in inner for step in ((), (0,))]

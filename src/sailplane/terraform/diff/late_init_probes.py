@@ -1,0 +1,125 @@
+"""What the plugin has to be asked about late initialization: which values it takes, and which the cloud chooses."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from sailplane.api.objects import Obj, dig
+from sailplane.formats import fieldpath
+from sailplane.managed.contract import FieldPattern
+from sailplane.managed.fields.paths import value_at, without
+from sailplane.terraform.catalog.fields import attribute_names
+from sailplane.terraform.diagnostics import named_fields
+from sailplane.terraform.diff.late_init import late_values, overlay
+from sailplane.terraform.diff.planner import Planner, names
+from sailplane.terraform.diff.proposal import canonical, propose, settable_values
+from sailplane.terraform.diff.unset_fields import Names, is_computed, names_of
+from sailplane.terraform.plugin import cty
+from sailplane.terraform.plugin.schema import Block
+from sailplane.terraform.plugin.values import Refused, State
+
+
+async def accepted_values(planner: Planner, state: State, skip: Collection[FieldPattern] = ()) -> Obj:
+    """The late values that the plugin accepts beside the user's.
+
+    Many attributes exclude each other although the cloud reports both, and only the plugin knows which.
+    """
+    fields, parameters = planner.row.fields, planner.desired.parameters
+    config = await planner.configure(parameters)
+    amended = {
+        (name,) for name, each in fields.items() if each.terraform in config and name not in parameters
+    }
+    late = late_values(
+        parameters, state.values, fields, planner.block, {*skip, *amended, *planner.never_filled}
+    )
+    while late and (problems := await planner.problems(await planner.configure(overlay(parameters, late)))):
+        blamed = late.keys() & {name for problem in problems for name in named_fields(problem, fields)}
+        # With none to blame, either the manifest is at fault by itself, or we cannot tell which late value is.
+        late = {name: value for name, value in late.items() if blamed and name not in blamed}
+    return late
+
+
+def moved_in_cloud(planner: Planner, state: State) -> dict[FieldPattern, object]:
+    """By filled field, what late initialization would give it now, where that is something else."""
+    parameters, filled = planner.desired.parameters, planner.desired.filled
+    if not filled:
+        return {}
+    now = late_values(
+        without(parameters, filled), state.values, planner.row.fields, planner.block, planner.never_filled
+    )
+    return {
+        path: value_at(now, path)
+        for path in filled
+        if (value_at(now, path) or None) != (value_at(parameters, path) or None)
+    }
+
+
+async def chosen_by_cloud(planner: Planner, state: State) -> list[FieldPattern]:
+    """The filled fields that the plugin would leave alone if the configuration lacked them.
+
+    A schema cannot tell: it does not mark computed blocks, and it calls an attribute with a default computed. So the
+    plugin plans for a resource that has the filled values, with a configuration that has none of them.
+    """
+    desired, block, behaviour = planner.desired, planner.block, planner.row.behaviour
+    attributes = {path: attribute_names(path, planner.row.fields) for path in desired.filled}
+    full = await planner.configure(desired.parameters)
+    bare = await planner.configure(without(desired.parameters, desired.filled))
+    tops = {each[0] for each in attributes.values() if each} & full.keys()
+    before = state.values | {
+        name: value for name, value in propose(state.values, full, block).items() if name in tops
+    }
+    # The rest stays as the resource has it, so that neither an edit nor a reset can sway the answer.
+    config = {
+        name: value
+        for name, value in settable_values(state.values, block).items()
+        if name in bare or (value and planner.may_be_needed((name,)))
+    } | {name: bare.get(name) for name in tops}
+    required = {
+        name
+        for each in await planner.problems(config)
+        for name in each.path[:1]
+        if name in tops - bare.keys()
+    }
+    config |= {name: full[str(name)] for name in map(str, required)}
+    try:
+        after = (await planner.as_terraform_would(replace(state, values=before), config)).planned.values
+        chosen = [path for path, each in attributes.items() if each and _stands(each, before, after, block)]
+    except Refused:
+        chosen = [path for path, each in attributes.items() if is_computed(each, block)]
+    listed = [tuple(each.split(".")) for each in behaviour.cloud_chooses | behaviour.managed_elsewhere]
+    return [
+        path
+        for path, each in attributes.items()
+        if each and each[0] not in required and (path in chosen or fieldpath.lies_in(each, listed))
+    ]
+
+
+async def in_conflict(planner: Planner, chosen: Collection[FieldPattern]) -> list[FieldPattern]:
+    """The other filled fields that the plugin refuses beside the user's. They must never be what blocks an edit."""
+    desired = planner.desired
+    filled = [path for path in desired.filled if path not in chosen]
+    problems = (
+        await planner.problems(await planner.configure(without(desired.parameters, chosen))) if filled else []
+    )
+    if not problems:
+        return []
+    own = await planner.problems(await planner.configure(without(desired.parameters, desired.filled)))
+    caused = [each for each in problems if each not in own]
+    attributes = {path: attribute_names(path, planner.row.fields) for path in filled}
+    return [
+        path
+        for path, attribute in attributes.items()
+        if attribute and any(names(each, attribute) or names_of(each.path) == attribute for each in caused)
+    ]
+
+
+def _stands(path: Names, before: object, after: object, block: Block) -> bool:
+    """Whether a plan has left the attribute as it was, or to the cloud."""
+    name, rest = path[0], path[1:]
+    old, new = dig(before, name), dig(after, name)
+    if new is cty.UNKNOWN:
+        return True
+    if rest and (nested := block.nested(name)):
+        old, new = (side[0] if isinstance(side, list) and side else side for side in (old, new))
+        return _stands(rest, old, new, nested.block)
+    type_, attribute = block.type[1].get(name), block.attributes.get(name)
+    return (attribute is None or attribute.computed) and bool(canonical(old, type_) == canonical(new, type_))

@@ -1,0 +1,110 @@
+"""Keeping what the manifest does not mention as the cloud has it.
+
+Terraform takes an attribute that the configuration lacks to mean "reset it". So each such attribute that a plan
+would change is given the state's value, as Terraform does for `ignore_changes`, and the plan is made again.
+"""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+
+from sailplane.api.objects import clone
+from sailplane.formats import fieldpath
+from sailplane.managed.fields.paths import value_at
+from sailplane.terraform.catalog.fields import Fields, field_for
+from sailplane.terraform.catalog.rows import Field
+from sailplane.terraform.diff.proposal import canonical
+from sailplane.terraform.plugin import cty
+from sailplane.terraform.plugin.schema import Attribute, Block
+from sailplane.terraform.plugin.values import Plan, Values
+
+Names = tuple[str, ...]
+"""An attribute's path without its indexes."""
+
+
+def names_of(path: cty.Path) -> Names:
+    return tuple(step for step in path if isinstance(step, str))
+
+
+def unmentioned(plan: Plan, fields: Fields, block: Block, resets: Collection[Names]) -> list[cty.Path]:
+    """The attributes that the plan would change although they are neither configured nor to be reset."""
+    prior = plan.prior.values if plan.prior else {}
+    found = _unmentioned((), prior, plan.planned.values, plan.config, fields, block, is_whole=False)
+    return [path for path in found if not fieldpath.lies_in(names_of(path), resets)]
+
+
+def _unmentioned(
+    at: cty.Path,
+    prior: Values,
+    planned: Values,
+    config: Values,
+    fields: Fields,
+    block: Block,
+    *,
+    is_whole: bool,
+) -> Iterator[cty.Path]:
+    """`is_whole` is for an item of a list. The user's list is one value, so there an omission is meant."""
+    for name, type_ in block.type[1].items():
+        before, after, wanted = prior.get(name), planned.get(name), config.get(name)
+        if before is None or after is cty.UNKNOWN or canonical(before, type_) == canonical(after, type_):
+            continue
+        field = match[1] if (match := field_for(name, fields)) else Field(name, "any", settable=False)
+        attribute, nested = block.attributes.get(name), block.nested(name)
+        if wanted is None:
+            # What the plugin works out by itself, such as the sum of all tags, has to follow the rest.
+            is_derived = attribute and attribute.computed and not (attribute.optional and field.settable)
+            if not is_derived and not (is_whole and field.settable):
+                yield (*at, name)
+        elif nested and nested.nesting != "map":
+            is_list = is_whole or (bool(field.collection) and nested.max_items != 1)
+            for step, old, new, asked in _corresponding(
+                before, after, wanted, is_ordered=nested.nesting != "set"
+            ):
+                yield from _unmentioned(
+                    (*at, name, *step), old, new, asked, field.fields, nested.block, is_whole=is_list
+                )
+
+
+def _corresponding(
+    before: object, after: object, wanted: object, *, is_ordered: bool
+) -> Iterator[tuple[cty.Path, Values, Values, Values]]:
+    if isinstance(before, dict) and isinstance(after, dict) and isinstance(wanted, dict):
+        yield (), before, after, wanted
+    elif isinstance(before, list) and isinstance(after, list) and isinstance(wanted, list):
+        is_aligned = len(before) == len(after) == len(wanted) and (is_ordered or len(before) == 1)
+        for index, (old, new, asked) in enumerate(
+            zip(before, after, wanted, strict=True) if is_aligned else ()
+        ):
+            if all(isinstance(side, dict) for side in (old, new, asked)):
+                yield (index,), old, new, asked
+
+
+def with_values_of(target: Values, source: Values, paths: Iterable[cty.Path]) -> Values:
+    changed = clone(target)
+    for path in paths:
+        if isinstance(holder := value_at(changed, path[:-1]), dict):
+            holder[path[-1]] = value_at(source, path)
+    return changed
+
+
+def pinned(plan: Plan, paths: Collection[cty.Path]) -> Plan:
+    """The plan with the state's own values in those places, whatever the plugin has made of them.
+
+    A plugin may hash or reorder a value that it is given, and then take the state's own for a change.
+    """
+    if plan.prior is None:
+        return plan
+    planned = replace(plan.planned, values=with_values_of(plan.planned.values, plan.prior.values, paths))
+    forcing = [each for each in plan.requires_replace if not fieldpath.lies_in(each, paths)]
+    return replace(plan, planned=planned, requires_replace=forcing)
+
+
+def attribute_at(path: cty.Path, block: Block) -> Attribute | None:
+    """None for a block."""
+    *parents, last = names_of(path) or ("",)
+    for name in parents:
+        block = nested.block if (nested := block.nested(name)) else Block()
+    return block.attributes.get(last)
+
+
+def is_computed(path: cty.Path, block: Block) -> bool:
+    return (attribute := attribute_at(path, block)) is not None and attribute.computed

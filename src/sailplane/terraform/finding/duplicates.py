@@ -1,0 +1,104 @@
+"""Finds the copies that a create has made, by searching for the object's mark before and after it.
+
+A resource that has the mark beforehand may be from a create that the object has forgotten, because etcd went back to
+a snapshot. One that has it only afterwards was made by this very create, and is a copy unless the create returned
+it: a plugin sends a request again when the answer is lost, and so may a proxy. The driver decides what becomes of it.
+
+A search that fails beforehand holds up no create, or an account without the right to search could create nothing.
+One that fails only afterwards is not taken for an empty one.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+import structlog
+
+from sailplane.api.objects import Ref
+from sailplane.errors import SailplaneError
+from sailplane.formats.text import some_of
+from sailplane.managed.annotations import external_name_of
+from sailplane.managed.contract import Desired
+from sailplane.terraform.finding.lookup import Lookup
+from sailplane.terraform.finding.lost_creates import read_marked
+from sailplane.terraform.plugin.values import Refused, State, Values
+
+log = structlog.get_logger()
+
+_ATTEMPTS = 3
+
+
+@dataclass(slots=True)
+class CreateWatch:
+    lookup: Lookup
+    desired: Desired
+    config: Values
+    _before: list[list[str]] | None = None
+    _doubt: str = ""
+
+    async def begin(self) -> None:
+        """Raises if the object has a resource that it has forgotten. The search that follows takes that up."""
+        if self.lookup.row.naming.argument or not self.lookup.cloud.finds_copies:
+            return
+        self._before = await self._hits()
+        # An object with a name has had another resource, and its user may have turned away from that.
+        if not external_name_of(self.desired.obj) and (found := await self._read(self._before or [])):
+            raise SailplaneError(f"the cloud already shows this object's mark on {some_of(found)}")
+
+    async def has_left_something(self) -> bool:
+        """After a refusal, which the first of two requests may have caused by succeeding."""
+        return await self._new_hits() != []
+
+    async def named_leftover(self) -> State | None:
+        """The same where the user has chosen the name."""
+        if not self.lookup.row.naming.argument:
+            return None
+        try:
+            found = await self.lookup.find_afresh(self.desired, self.desired.external_name, self.config)
+        except Refused:
+            return None
+        return found if found and self.lookup.cloud.is_marked(self.desired, found.values) else None
+
+    async def copies(self, name: str, made: State) -> tuple[dict[str, State], str]:
+        """The copies by their external names, and what the user must see to.
+
+        It never raises, which would lose the ID of the new resource.
+        """
+        own = {name, external_name_of(self.desired.obj), *_ids(made)}
+        if (hits := await self._new_hits()) is None:
+            return {}, f"{name} was created, but {self._doubt}. Look for a copy, and delete it by hand."
+        others = [hit for hit in hits if own.isdisjoint(hit)]
+        for _ in range(_ATTEMPTS):
+            with suppress(SailplaneError):
+                found = (await self._read(others)).items()
+                return {other: state for other, state in found if own.isdisjoint({other, *_ids(state)})}, ""
+        problem = f"The create seems to have made copies too. Delete them by hand: {some_of(hit[0] for hit in others)}."
+        log.error(problem, object=self._subject)
+        return {}, problem
+
+    @property
+    def _subject(self) -> str:
+        return str(Ref.of(self.desired.obj))
+
+    async def _hits(self) -> list[list[str]] | None:
+        """No later reconcile could tell a copy from a resource in use, so it tries several times."""
+        for _ in range(_ATTEMPTS):
+            marked = await self.lookup.cloud.find_marked(self.desired, self.config)
+            if not marked.doubt:
+                return list(marked.hits)
+            self._doubt = marked.doubt
+        log.warning("Cannot check a create for copies", object=self._subject, error=self._doubt)
+        return None
+
+    async def _new_hits(self) -> list[list[str]] | None:
+        if self._before is None:
+            return []
+        hits = await self._hits()
+        return None if hits is None else [hit for hit in hits if hit not in self._before]
+
+    async def _read(self, hits: list[list[str]]) -> dict[str, State]:
+        found = [await read_marked(self.lookup, self.desired, self.config, hit) for hit in hits]
+        return dict(filter(None, found))
+
+
+def _ids(state: State) -> list[str]:
+    return [state.values[key] for key in ("id", "arn") if state.values.get(key)]

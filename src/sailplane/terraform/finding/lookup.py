@@ -1,0 +1,283 @@
+"""Finding a resource in the cloud, from as much or as little as its object still knows.
+
+A plugin's Read refreshes what it can and keeps the rest of the state that it was given. So whatever seeds
+that state stands in for the attributes that cannot be read back, such as a password.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from sailplane.api.objects import dig
+from sailplane.api.policies import Policies
+from sailplane.errors import SailplaneError
+from sailplane.managed.annotations import EXTERNAL_NAME
+from sailplane.managed.contract import Desired, Memory
+from sailplane.terraform.catalog.external_names import (
+    fill,
+    has_form,
+    is_import_arn,
+    lacking,
+    last_parts,
+    name_in,
+    named,
+    needs_name,
+    other_import_ids,
+)
+from sailplane.terraform.catalog.fields import to_terraform
+from sailplane.terraform.catalog.rows import Row
+from sailplane.terraform.cloud import Cloud
+from sailplane.terraform.failures import is_outage, is_unanswered
+from sailplane.terraform.finding.identity import own_arn
+from sailplane.terraform.finding.matching import answers_to, is_same_name
+from sailplane.terraform.plugin.client import Plugin
+from sailplane.terraform.plugin.schema import TypeSchema
+from sailplane.terraform.plugin.values import Refused, State, Values
+from sailplane.terraform.state.deletion_options import deletion_options
+from sailplane.terraform.state.record import Record
+
+
+@dataclass(frozen=True, slots=True)
+class Lookup:
+    plugin: Plugin
+    row: Row
+    schema: TypeSchema
+    cloud: Cloud
+
+    async def find(self, desired: Desired, config: Values) -> State | None:
+        """The resource with the object's external name. None rests on the plugin's answer, never on an error."""
+        name = desired.external_name
+        record = Record.recall(desired.memory, name)
+        status = self.status_of(desired)
+        naming = self.row.naming
+        if self._describes(record, status):
+            return await self._read_named(
+                State(named(status | record.values, naming, name), record.private), name
+            )
+
+        if record.exists and not record.import_id and record.schema_version != self.schema.version:
+            # No import can stand in for the upgrade, which may also change the ID that a read goes by.
+            stored = State(await self._upgraded(record), record.private)
+            return await self._read_named(stored, await self.external_name(stored.values, name) or name)
+
+        # The status is lost, is another resource's, or was written by upstream's provider.
+        is_ours = bool(status) and await self.external_name(status, name) == name and not record.exists
+        seed = (
+            self.schema.block.storable(config)
+            | (status if is_ours and not naming.argument else {})
+            | record.values
+        )
+        if record.exists or is_ours:
+            return await self._find_by_rule(name, seed, record)
+        return await self._find_new(name, seed, record, only_observes=Policies.of(desired.obj).only_observes)
+
+    async def _find_new(
+        self, name: str, seed: Values, record: Record, *, only_observes: bool
+    ) -> State | None:
+        """A resource that the object has not seen yet, whose name a user may have spelled in any way."""
+        refusal = None
+        try:
+            if found := await self._find_by_rule(name, seed, record):
+                return await self._with_bare_id(name, found, seed, record)
+        except Refused as error:
+            refusal = error
+        naming = self.row.naming
+        # To an object that may create, a name that it chooses means just that name, whatever it looks like.
+        is_id = not naming.argument and needs_name(naming.import_id)
+        if (only_observes or is_id) and (found := await self._find_by_other_id(name, seed, record)):
+            return found
+        if only_observes:
+            if found := await self._find_to_observe(name, seed, record):
+                return found
+            await self._refuse_to_guess(name, seed)
+        if refusal:
+            raise refusal
+        return None
+
+    async def _find_by_other_id(self, name: str, seed: Values, record: Record) -> State | None:
+        for import_id in other_import_ids(self.row.naming, name):
+            found = await self._try_import(import_id, seed, record)
+            if found and await self.is_asked_for(name, found.values):
+                return found
+        return None
+
+    async def _find_to_observe(self, name: str, seed: Values, record: Record) -> State | None:
+        """What an object that manages must not take for its own: the cloud's resource, or another's revision."""
+        naming, found = self.row.naming, None
+        if naming.read_by:
+            found = await self._read(State(seed | {"id": name, naming.read_by: name}))
+        elif provided_id := await fill(naming.provided_id, name, seed, self.cloud):
+            found = await self._try_import(provided_id, seed, record)
+        return found if found and await self.is_asked_for(name, found.values) else None
+
+    async def _refuse_to_guess(self, name: str, seed: Values) -> None:
+        """Raise if the object says too little to look for its resource, so that finding nothing proves nothing."""
+        template = self.row.naming.import_id
+        if has_form(template, name) or await self.import_id(seed, name):
+            return
+        absent = lacking(template, seed)
+        if paths := [
+            f"spec.forProvider.{key}"
+            for key, each in self.row.fields.items()
+            if each.terraform in absent and each.settable
+        ]:
+            raise SailplaneError(
+                f"{name} was not found by its external name alone. Set {' and '.join(paths)}"
+            )
+
+    async def _with_bare_id(self, name: str, found: State, seed: Values, record: Record) -> State:
+        """Some importers take an ARN for the ID and keep it, and the plugin then builds DNS names and the like from it.
+
+        A create would have given the bare ID, if the importer finds the same resource by that.
+        """
+        arn = own_arn(self.schema.block, found.values)
+        if self.row.naming.argument or not (name == arn == found.values.get("id")):
+            return found
+        bare = await self._try_import(last_parts(arn, 1)[0], seed, record, is_fatal=is_outage)
+        return bare if bare and own_arn(self.schema.block, bare.values) == arn else found
+
+    async def _try_import(
+        self, import_id: str, seed: Values, record: Record, is_fatal: Callable[[str], bool] = is_unanswered
+    ) -> State | None:
+        """For an ID that the importer may well refuse."""
+        try:
+            return await self._import(self.cloud.qualify(import_id, seed), seed, record)
+        except Refused as error:
+            if is_fatal(str(error)):
+                raise
+            return None
+
+    async def _find_by_rule(self, name: str, seed: Values, record: Record) -> State | None:
+        naming = self.row.naming
+        import_id = record.import_id or await self.import_id(seed, name)
+        if import_id:
+            try:
+                found = await self._import(import_id, seed, record)
+            except Refused:
+                # Some importers fail on a resource that is absent. Read tells that apart from an error.
+                pass
+            else:
+                if found and await self.is_asked_for(name, found.values):
+                    return found
+                if found is None and (needs_name(naming.import_id) or record.exists):
+                    return None
+                # An ID made of other fields leads to whatever stands in that place, and its importer may make up
+                # another ID for it. A read of our own ID in that place tells whether it is ours.
+                if found and record.exists and not needs_name(naming.import_id):
+                    seed = found.values
+        resource_id = record.id or await self._likely_id(seed, name)
+        return await self._read_named(State(seed | {"id": resource_id}, record.private), name)
+
+    async def find_afresh(self, desired: Desired, name: str, config: Values) -> State | None:
+        """The resource of another name than the object's, of which its status and memory say nothing."""
+        unseen = replace(desired, obj=desired.obj | {"status": {}}, external_name=name, memory=Memory())
+        return await self.find(unseen, config)
+
+    def status_of(self, desired: Desired) -> Values:
+        status = dig(desired.obj, "status", "atProvider") or {}
+        return to_terraform(status, self.row.fields, self.schema.block)
+
+    async def is_asked_for(self, name: str, values: Values) -> bool:
+        """Whether `values` is the state of the resource with this external name."""
+        naming, block = self.row.naming, self.schema.block
+        if not naming.argument:
+            found = await self.external_name(values, name)
+            return answers_to(
+                name, [found, str(values.get("id") or "")], values, self.row.terraform_type, block
+            )
+        # The ID proves nothing here: a plugin that reads another resource leaves the ID as it was given.
+        found = name_in(values, naming)
+        if name.startswith("arn:") and not found.startswith("arn:") and (arn := own_arn(block, values)):
+            # Its last part alone would also match a namesake in another region or account.
+            return is_same_name(name, arn)
+        return not found or is_same_name(name, found)
+
+    async def by_import_id(self, import_id: str, config: Values) -> State | None:
+        """`import_id` is as its user or a template spells it, without what `Cloud.qualify` adds."""
+        qualified = self.cloud.qualify(import_id, config)
+        found = await self._import(qualified, self.schema.block.storable(config), Record.recall(Memory(), ""))
+        if found is None:
+            return None
+        values, naming = found.values, self.row.naming
+        name = await self.external_name(values, "")
+        ids = [name, await fill(naming.import_id, name.removeprefix(naming.prefix), values, self.cloud)]
+        ids += [str(values.get("id") or "")]
+        return (
+            found if answers_to(import_id, ids, values, self.row.terraform_type, self.schema.block) else None
+        )
+
+    async def external_name(self, values: Values, current: str) -> str:
+        naming = self.row.naming
+        if naming.argument:
+            return current or str(values.get(naming.argument) or "")
+        return await fill(naming.external_name, "", values, self.cloud)
+
+    async def import_id(self, values: Values, external_name: str) -> str:
+        naming = self.row.naming
+        # The template has the object's own account in it, which need not be the resource's.
+        arns = [
+            each
+            for each in (own_arn(self.schema.block, values), external_name)
+            if is_import_arn(naming, each)
+        ]
+        name = external_name.removeprefix(naming.prefix)
+        import_id = arns[0] if arns else await fill(naming.import_id, name, values, self.cloud)
+        return self.cloud.qualify(import_id, values) if import_id else ""
+
+    async def check_name(self, name: str, config: Values) -> None:
+        """Raise if the external name is an ARN that a create would not lead to."""
+        naming = self.row.naming
+        if naming.argument and is_import_arn(naming, name):
+            made = await fill(naming.import_id, name_in(config, naming), config, self.cloud)
+            if made != name:
+                raise SailplaneError(
+                    f"{name} does not exist, and a create would make {made} instead. Correct the annotation "
+                    f"{EXTERNAL_NAME} or spec.forProvider"
+                )
+
+    def _describes(self, record: Record, status: Values) -> bool:
+        """Whether the status is that of the recorded resource, in the schema of this plugin."""
+        if not (record.exists and status and record.schema_version == self.schema.version):
+            return False
+        return str(status.get("id", "")) == record.id
+
+    async def _upgraded(self, record: Record) -> Values:
+        """The values of a record that has the whole state, in the schema of this plugin."""
+        stored, known = record.schema_version, self.schema.version
+        if stored > known:
+            raise SailplaneError(
+                f"its state has version {stored}, and this plugin knows only {known}. Go back to the newer plugin"
+            )
+        if stored == known:
+            return record.values
+        return await self.plugin.upgrade(self.row.terraform_type, record.raw_state, stored)
+
+    async def _import(self, import_id: str, seed: Values, record: Record) -> State | None:
+        stub = await self.plugin.import_state(self.row.terraform_type, import_id)
+        found = await self._read(stub) if stub else None
+        if found is None:
+            return None
+        found = replace(found, values=found.values | dict.fromkeys(deletion_options(found.values)))
+        # Whatever is still unset may be something that Read cannot see. Reading again overwrites the rest.
+        unread = {name: value for name, value in seed.items() if self._may_seed(name, found.values, record)}
+        if not unread:
+            return found
+        return await self._read(
+            replace(found, values=found.values | unread, private=record.private or found.private)
+        )
+
+    def _may_seed(self, name: str, found: Values, record: Record) -> bool:
+        """A value that the first Read gave stays, since Read may use it to tell which resource is meant."""
+        return found.get(name) is None or name in record.values
+
+    async def _likely_id(self, seed: Values, external_name: str) -> str:
+        naming = self.row.naming
+        if not naming.argument and naming.external_name == "{id}":
+            return external_name
+        return await fill(naming.import_id, external_name, seed, self.cloud) or external_name
+
+    async def _read_named(self, state: State, name: str) -> State | None:
+        found = await self._read(state)
+        return found if found and await self.is_asked_for(name, found.values) else None
+
+    async def _read(self, state: State) -> State | None:
+        return await self.plugin.read(self.row.terraform_type, state)

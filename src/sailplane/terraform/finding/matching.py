@@ -1,0 +1,77 @@
+"""Whether the resource that a plugin returns is the one that it was asked for.
+
+A plugin does not promise that. Asked for a database that is gone, the AWS plugin falls back to a search without a
+filter, and returns the region's only database. But a plugin may also answer with another spelling of the same ID,
+so comparing the two strings is not enough.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from sailplane.terraform.finding.identity import own_arn
+from sailplane.terraform.plugin.schema import Block
+from sailplane.terraform.plugin.values import Values
+
+_OWN_NAMES = ("name", "identifier", "slug", "path", "url", "self_link", "email", "username", "uuid")
+_SEPARATORS = re.compile(r"[/:,|#@]")
+# An ID of this many parts spells out a rule, in which the plugin may write a keyword such as `tcp` as a number.
+_PARTS_OF_A_RULE = 4
+
+
+def is_same_name(asked: str, found: str) -> bool:
+    """Allows for case, a final dot, and for one of the two being the other with its parents, as in `zones/Z1`."""
+    one, other = _parts(asked), _parts(found)
+    if not (one and other) or (asked.startswith("arn:") and found.startswith("arn:")):
+        return asked.lower() == found.lower()
+    return one[-len(other) :] == other or other[-len(one) :] == one
+
+
+def answers_to(asked: str, ids: Iterable[str], values: Values, type_name: str, block: Block) -> bool:
+    """`ids` are those of the resource that was found, and `values` is its state."""
+    arn = own_arn(block, values)
+    known = [each for each in ids if each]
+    if asked in known:
+        return True
+    if arn and asked.startswith("arn:"):
+        # Its last part alone would also match a namesake in another region or account.
+        return is_same_name(asked, arn)
+    if any(is_same_name(asked, each) for each in (*known, arn, *_names(values, type_name, block))):
+        return True
+    # Some plugins append a setting to the ID, as in `my-bucket,private`.
+    if any(
+        asked.partition(",")[0] == each.partition(",")[0] for each in known if ("," in each) != ("," in asked)
+    ):
+        return True
+    return _is_made_of(asked, {name: value for name, value in values.items() if value != arn})
+
+
+def _names(values: Values, type_name: str, block: Block) -> Iterator[str]:
+    """The attributes that an importer may take for an ID. One that merely refers to another resource is none."""
+    for name, attribute in block.attributes.items():
+        noun, _, ending = name.rpartition("_")
+        is_own = type_name.endswith(f"_{noun}") and ending in ("id", "name", "arn", "identifier")
+        if (is_own or attribute.required or name in _OWN_NAMES) and isinstance(values.get(name), str | int):
+            yield str(values[name])
+
+
+def _is_made_of(asked: str, values: Values) -> bool:
+    """An ID such as `rtb-1_0.0.0.0/0` joins several attributes, and the plugin may replace it with a hash."""
+    parts = _parts(asked.replace("_", "/"))
+    known = {part for text in _texts(values) for part in _parts(text.replace("_", "/"))}
+    missing = [part for part in parts if part not in known]
+    if len(parts) >= _PARTS_OF_A_RULE and len(missing) == 1:
+        return missing[0] in ("tcp", "udp", "icmp", "icmpv6", "all", "self")
+    return len(parts) > 1 and not missing
+
+
+def _parts(text: str) -> list[str]:
+    return [part.rstrip(".") for part in _SEPARATORS.split(text.lower()) if part]
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
+    elif value is not None:
+        yield str(value)

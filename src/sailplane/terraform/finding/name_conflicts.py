@@ -1,0 +1,110 @@
+"""Finding the resource that stands where a create would put its own.
+
+Many creates are really a put, as that of a bucket's policy is, and some return the resource that exists, as that
+of a queue does. The cloud chooses the external name of these, so no read by name has looked for them.
+"""
+
+from sailplane.errors import SailplaneError
+from sailplane.managed.annotations import EXTERNAL_NAME
+from sailplane.managed.contract import Desired
+from sailplane.terraform.catalog.external_names import fill, name_in, needs_name
+from sailplane.terraform.failures import is_unanswered
+from sailplane.terraform.finding.lookup import Lookup
+from sailplane.terraform.plugin.values import Refused, State, Values
+
+_NO_ONES_ID = "sailplane-absent"
+
+
+async def is_placed_by_spec(lookup: Lookup, config: Values) -> bool:
+    """Whether the spec alone says which resource a create would make."""
+    return bool(await _name_from_spec(lookup, config) or await _import_id_from_spec(lookup, config))
+
+
+async def find_occupant(lookup: Lookup, desired: Desired, config: Values) -> tuple[str, State] | None:
+    """Its external name and its state. Raises if the cloud does not answer."""
+    try:
+        if name := await _name_from_spec(lookup, config) or await lookup.cloud.occupant_name(config):
+            found = await lookup.find_afresh(desired, name, config)
+        elif import_id := await _import_id_from_spec(lookup, config):
+            found = await _by_import_id(lookup, desired, import_id, config)
+        else:
+            return None
+    except Refused as error:
+        if is_unanswered(str(error)):
+            raise
+        # This is how some plugins say that nothing is there.
+        return None
+    if found is None or _is_elsewhere(lookup, found.values, config) or _is_blank(lookup, found.values):
+        return None
+    return await lookup.external_name(found.values, name) or name or str(found.values.get("id") or ""), found
+
+
+async def refuse_to_displace(lookup: Lookup, name: str, config: Values) -> None:
+    """Raise if a create would replace a resource of another name. The plugin reads that one under any name."""
+    naming = lookup.row.naming
+    if not naming.is_sole:
+        return
+    found = await lookup.plugin.read(lookup.row.terraform_type, State(config | {"id": name}))
+    if found and (other := name_in(found.values, naming)) not in ("", name):
+        raise SailplaneError(
+            f"there can be only one, and creating {name} would replace {other}. Delete that first or, to manage "
+            f"it, set the annotation {EXTERNAL_NAME} to {other}"
+        )
+
+
+async def merely_echoes(lookup: Lookup, desired: Desired, config: Values, found: State) -> bool:
+    """Whether a read has found the occupant by the spec, and would have done so under any external name.
+
+    The plugin reads some kinds, such as a policy's attachment, without a look at the ID, and hands that back as it
+    was given. So a mistyped name would seem to exist, and count as a request to adopt the occupant.
+    """
+    if not await is_placed_by_spec(lookup, config):
+        return False
+    try:
+        echo = await lookup.plugin.read(lookup.row.terraform_type, State(found.values | {"id": _NO_ONES_ID}))
+    except Refused as error:
+        if is_unanswered(str(error)):
+            raise
+        return False
+    if echo is None or echo.values.get("id") != _NO_ONES_ID:
+        return False
+    occupant = await find_occupant(lookup, desired, config)
+    return occupant is not None and occupant[0] != desired.external_name
+
+
+async def _by_import_id(lookup: Lookup, desired: Desired, import_id: str, config: Values) -> State | None:
+    try:
+        return await lookup.by_import_id(import_id, config)
+    except Refused as error:
+        if is_unanswered(str(error)):
+            raise
+    # An importer may refuse the ID of a resource that exists, as AWS's does when it does not know its account.
+    return await lookup.find_afresh(desired, import_id, config)
+
+
+async def _name_from_spec(lookup: Lookup, config: Values) -> str:
+    names = [await fill(template, "", config, lookup.cloud) for template in lookup.row.naming.occupant]
+    return next(filter(None, names), "")
+
+
+async def _import_id_from_spec(lookup: Lookup, config: Values) -> str:
+    template = lookup.row.naming.import_id
+    return "" if needs_name(template) else await fill(template, "", config, lookup.cloud)
+
+
+def _is_elsewhere(lookup: Lookup, found: Values, config: Values) -> bool:
+    """An ID may leave out a part of the identity, such as the port of a load balancer's target."""
+    identity = [name for name in lookup.row.naming.identity if config.get(name) and found.get(name)]
+    return any(config[name] != found[name] for name in identity)
+
+
+def _is_blank(lookup: Lookup, found: Values) -> bool:
+    """A configuration that nobody has written may read as one that holds nothing but its own address."""
+    content = lookup.row.naming.content
+    return bool(content) and all(_is_empty(found.get(name)) for name in content)
+
+
+def _is_empty(value: object) -> bool:
+    if isinstance(value, list | dict):
+        return all(map(_is_empty, value.values() if isinstance(value, dict) else value))
+    return not value

@@ -1,0 +1,1 @@
+"""Running a Terraform provider plugin, and speaking its gRPC protocol."""

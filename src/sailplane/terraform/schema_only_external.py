@@ -1,0 +1,154 @@
+"""The life of a derived kind, of whose IDs and importer nothing is known.
+
+Its whole state is kept, as Terraform would keep it, since an import may be impossible or lose something. An
+import only adopts a resource that the object has no record of.
+"""
+
+from dataclasses import dataclass, replace
+
+from sailplane.api.objects import name_of
+from sailplane.errors import SailplaneError
+from sailplane.managed.annotations import ADOPT, EXTERNAL_NAME
+from sailplane.managed.contract import Account, Desired, Search
+from sailplane.terraform.catalog.rows import Row
+from sailplane.terraform.cloud import Cloud
+from sailplane.terraform.diff.proposal import settable_values
+from sailplane.terraform.external import TerraformExternal
+from sailplane.terraform.failures import is_outage
+from sailplane.terraform.finding.identity import identity_of, required_strings
+from sailplane.terraform.finding.lookup import Lookup
+from sailplane.terraform.plugin.client import Plugin
+from sailplane.terraform.plugin.values import Refused, State, Values
+from sailplane.terraform.state.record import Record
+
+# The ID of every random password, whose importer would take it for the password itself.
+_NO_ID = "none"
+_NAMING_ATTRIBUTES = ("name", "path")
+
+
+@dataclass(frozen=True, slots=True)
+class Setting(Cloud):
+    object_name: str
+    place: str
+    """What tells the provider's configurations apart. Empty if it reaches nothing outside its states."""
+    access: Account
+    secrets: tuple[str, ...] = ()
+
+    async def template_value(self, name: str) -> str | None:
+        return self.object_name if name == "object" else None
+
+    async def account(self) -> Account:
+        return self.access
+
+    def identity(self, within_account: str) -> str:
+        return self.place and within_account and f"{self.place} {within_account}"
+
+
+class _WholeState(Lookup):
+    async def find(self, desired: Desired, config: Values) -> State | None:
+        name = desired.external_name
+        record = Record.recall(desired.memory, name)
+        if record.exists:
+            return await self._refreshed(record, name)
+        if name == _NO_ID:
+            return None
+        try:
+            return await self.by_import_id(name, config)
+        except Refused:
+            if "id" not in self.schema.block.attributes:
+                raise
+        # It has no importer, or one that fails on a resource that is absent.
+        return await self._read_named(State(self.schema.block.storable(config) | {"id": name}), name)
+
+    async def external_name(self, values: Values, current: str) -> str:
+        return current if current and not values.get("id") else await super().external_name(values, current)
+
+    async def _refreshed(self, record: Record, name: str) -> State | None:
+        stored = await self._upgraded(record)
+        found = await self._read(State(stored, record.private))
+        if found and stored.get("id") and not await self.is_asked_for(str(stored["id"]), found.values):
+            # Nothing is known of this plugin's IDs, so this proves neither that ours has gone nor that it has not.
+            raise SailplaneError(
+                f"the plugin was asked for {name}, and answered with {found.values.get('id')}. If that is the same "
+                f"resource, set the annotation {EXTERNAL_NAME} to its ID. If {name} has gone, remove the annotation"
+            )
+        return found
+
+
+class DerivedExternal(TerraformExternal):
+    _protects_in_state = True
+
+    def __init__(
+        self, plugin: Plugin, row: Row, setting: Setting, immutable: dict[str, frozenset[str]]
+    ) -> None:
+        """`immutable` is kept for as long as the plugin. It has, by type, what `_immutable` has found out."""
+        super().__init__(plugin, row, setting, _WholeState)
+        self._is_local = not setting.place
+        self._immutable_by_type = immutable
+
+    async def check(self, desired: Desired) -> None:
+        """Many creates overwrite. And only if the name was free is a resource of that name ours after a crash."""
+        await super().check(desired)
+        if name := await self._namesake(desired):
+            raise SailplaneError(
+                f"{name} exists already. To manage it, set the annotation {EXTERNAL_NAME} to that name, "
+                f'and the annotation {ADOPT}: "true"'
+            )
+
+    async def search(self, desired: Desired) -> Search:
+        if self._is_local:
+            return Search(is_conclusive=True)
+        return Search(await self._namesake(desired), doubt="the plugin cannot search for it")
+
+    async def _identity(self, desired: Desired, name: str, import_id: str, values: Values) -> str:
+        if self._is_local:
+            return ""
+        immutable = await self._immutable(values)
+        if not (values.get("id") or immutable) and name == name_of(desired.obj):
+            # All that is left is the object's name, which objects in two namespaces may share.
+            return ""
+        return identity_of(self._row, self._block, values, name, immutable)
+
+    async def _immutable(self, values: Values) -> frozenset[str]:
+        """The required attributes that no update can change. A plan that would set them all tells which."""
+        required = frozenset(required_strings(self._block))
+        if required and self._type not in self._immutable_by_type and all(map(values.get, required)):
+            prior = State(values | dict.fromkeys(required))
+            try:
+                plan = await self._make_plan(prior, settable_values(values, self._block))
+            except SailplaneError:
+                # Raising here, just after a create, would lose the ID of the new resource.
+                return required
+            self._immutable_by_type[self._type] = required & {
+                path[0] for path in plan.requires_replace if path
+            }
+        return self._immutable_by_type.get(self._type, required)
+
+    async def _namesake(self, desired: Desired) -> str:
+        """The resource that has the spec's name for its ID. Finding none proves nothing: IDs have many forms."""
+        with self._in_manifest_terms(desired):
+            config = await self._config(replace(desired, compare=False), desired.parameters)
+            for attribute in () if self._is_local else _NAMING_ATTRIBUTES:
+                if isinstance(name := config.get(attribute), str) and name:
+                    found = await self._imported(name)
+                    if found and found.values.get("id") == found.values.get(attribute) == name:
+                        return name if self._is_whole(found.values) else ""
+        return ""
+
+    async def _imported(self, name: str) -> State | None:
+        try:
+            return await self._lookup.by_import_id(name, {})
+        except Refused as error:
+            # A denial must not stop the create: Vault and Google also deny an ID that leads nowhere.
+            if is_outage(str(error)):
+                raise
+            return None
+
+    def _is_whole(self, values: Values) -> bool:
+        """Some plugins read a resource that is absent as one whose fields are empty."""
+        attributes = self._block.attributes.items()
+        return all(
+            values.get(name) not in (None, "")
+            for name, each in attributes
+            if each.required and not each.sensitive
+        )

@@ -1,0 +1,27 @@
+"""Sensitive attributes as connection details, under upstream's `attribute.*` keys."""
+
+import re
+
+import msgspec
+
+from sailplane.terraform.catalog.fields import Fields, sensitive_values
+from sailplane.terraform.plugin.schema import Block
+from sailplane.terraform.plugin.values import Values
+
+_NOT_IN_SECRET_KEY = re.compile(r"[^-._a-zA-Z0-9]")
+
+
+def attribute_details(values: Values, fields: Fields, block: Block) -> dict[str, bytes]:
+    details = {}
+    for path, value in sensitive_values(values, fields, block):
+        key = ".".join(map(str, ("attribute", *path)))
+        if isinstance(value, list):
+            parts = {f"{key}.{index}": item for index, item in enumerate(value)}
+        elif isinstance(value, dict):
+            parts = {f"{key}.{name}": item for name, item in value.items()}
+        else:
+            parts = {key: value}
+        for name, part in parts.items():
+            text = part.encode() if isinstance(part, str) else msgspec.json.encode(part)
+            details[_NOT_IN_SECRET_KEY.sub("_", name)] = text
+    return details

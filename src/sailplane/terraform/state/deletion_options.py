@@ -1,0 +1,67 @@
+"""Attributes that exist only in the state, and say how to delete the resource.
+
+They come from the manifest, or else from the plugin's default, and never from the state. A state may be older than
+the manifest, an importer makes them up (RDS's skips the final snapshot), and the plugin reads a missing number as
+0, which deletes a secret without its recovery window.
+"""
+
+import re
+from contextlib import suppress
+
+from sailplane.terraform.diff.proposal import propose, settable_values
+from sailplane.terraform.plugin import cty
+from sailplane.terraform.plugin.client import Plugin
+from sailplane.terraform.plugin.values import Diagnostic, Refused, Values
+
+_OPTION = re.compile(
+    r"force_(destroy|delete|detach)\w*|skip_(destroy|delete|final_\w+|resource_in_use_check)"
+    r"|final_(\w*snapshot\w*|backup_tags)|\w+_on_(delete|deletion|destroy)|\w+_before_(destroy|detaching)"
+    r"|delete_(automated_backups|data_in_filesystem|reports|associated_resources)|deletion_policy"
+    r"|(deletion|recovery)_window_in_days|permanent_deletion_time_in_days|enforce_consumer_deletion"
+    r"|ignore_deletion_error|terminate_instances|retain_stack|preserve"
+)
+_PROTECTION = re.compile(r"deletion_protection(_enabled)?")
+
+
+def is_deletion_option(attribute: str) -> bool:
+    return _OPTION.fullmatch(attribute) is not None
+
+
+def deletion_options(values: Values) -> Values:
+    return {name: value for name, value in values.items() if is_deletion_option(name)}
+
+
+async def state_to_delete(
+    plugin: Plugin, type_name: str, found: Values, config: Values, *, with_protection: bool = False
+) -> Values:
+    """`found`, with each option of a deletion as `config` sets it, or else at the plugin's default.
+
+    `with_protection` is for plugins that may keep `deletion_protection` in the state alone, as Google's does.
+    """
+    block = plugin.schemas.resource(type_name).block
+    settable = [name for name, each in block.attributes.items() if each.optional or each.required]
+    options = [name for name in settable if is_deletion_option(name)]
+    guards = [name for name in settable if with_protection and _PROTECTION.fullmatch(name)]
+    chosen = {name: config.get(name) for name in (*options, *guards)}
+    if unset := [name for name, value in chosen.items() if value is None]:
+        chosen |= await _defaults(plugin, type_name, unset, config, settable_values(found, block))
+    # A protection that the manifest does not mention may be the cloud's own, so it is never turned off.
+    return found | chosen | {name: True for name in guards if name in unset and found.get(name) is True}
+
+
+async def _defaults(plugin: Plugin, type_name: str, names: list[str], *configs: Values) -> Values:
+    """A schema does not tell its defaults, but the plan of a create does. A manifest may be too scant for one."""
+    block = plugin.schemas.resource(type_name).block
+    for each in configs:
+        config = {name: value for name, value in each.items() if name not in names}
+        with suppress(Refused):
+            planned = (
+                await plugin.plan(type_name, None, propose(None, config, block), config)
+            ).planned.values
+            return {name: None if planned.get(name) is cty.UNKNOWN else planned.get(name) for name in names}
+    # A missing switch counts as off, which forces nothing. A missing number counts as no days to recover in.
+    if numbers := [name for name in names if block.attributes[name].type == "number"]:
+        raise Refused(
+            [Diagnostic("the plugin does not tell its default. Set this field", path=(numbers[0],))]
+        )
+    return {}

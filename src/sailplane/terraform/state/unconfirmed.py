@@ -1,0 +1,120 @@
+"""Sensitive values that the state has only because the manifest has them.
+
+A plugin cannot read a password back, so the state of a resource that was found, and not created, is given the
+manifest's. That avoids a write. But the resource may have another password, so this one is not published.
+"""
+
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from typing import Any
+
+from sailplane.api.objects import annotations_of, clone
+from sailplane.errors import SailplaneError
+from sailplane.managed.annotations import CREATE_PENDING, CREATE_SUCCEEDED, VANISHED
+from sailplane.managed.contract import Desired
+from sailplane.managed.fields.paths import value_at
+from sailplane.managed.saved_state import remembered_name
+from sailplane.terraform.catalog.fields import is_sensitive, sensitive_values
+from sailplane.terraform.diff.proposal import propose
+from sailplane.terraform.finding.lookup import Lookup
+from sailplane.terraform.plugin import cty
+from sailplane.terraform.plugin.values import State, Values
+from sailplane.terraform.state.connection import attribute_details
+from sailplane.terraform.state.record import Record
+
+
+async def unconfirmed_in(state: State, config: Values, desired: Desired, lookup: Lookup) -> list[str]:
+    """The dotted paths of the attributes. It costs a read of the cloud only the first time that a value is assumed."""
+    fields, block = lookup.row.fields, lookup.schema.block
+    record, annotations = Record.recall(desired.memory, desired.external_name), annotations_of(desired.obj)
+    is_creator = not {CREATE_PENDING, CREATE_SUCCEEDED}.isdisjoint(annotations)
+    is_creator &= remembered_name(desired.obj) in ("", desired.external_name)
+    # What is remembered of a resource that vanished says nothing of another that has taken its name.
+    known = {} if VANISHED in annotations and not is_creator else record.values
+    assumed = [
+        path
+        for path, _ in sensitive_values(state.values, fields, block)
+        if path[0] not in known and config.get(str(path[0])) is not None
+    ]
+    doubtful = []
+    for path in assumed:
+        details = attribute_details(_only(state.values, path), fields, block)
+        witnessed = {key: desired.published[key] for key in details.keys() & desired.published.keys()}
+        if not (witnessed == details if witnessed else is_creator):
+            doubtful.append(path)
+    if doubtful:
+        bare = await lookup.plugin.read(
+            lookup.row.terraform_type, replace(state, values=_blanked(state.values, doubtful))
+        )
+        doubtful = [
+            path
+            for path in doubtful
+            if not (bare and value_at(bare.values, path) == value_at(state.values, path))
+        ]
+    return sorted({*record.unconfirmed, *map(_dotted, doubtful)})
+
+
+def still_unconfirmed(paths: Iterable[str], before: Values, after: Values, lookup: Lookup) -> list[str]:
+    """An update that sends a new value confirms it."""
+
+    def values(state: Values, path: str) -> list[Any]:
+        found = sensitive_values(state, lookup.row.fields, lookup.schema.block)
+        return sorted(repr(value) for at, value in found if _dotted(at) == path)
+
+    return [path for path in paths if values(before, path) == values(after, path)]
+
+
+async def after_failed_create(state: State, config: Values, lookup: Lookup) -> State:
+    """The state without the secrets that the create may not have got as far as setting.
+
+    A failed create returns its whole configuration as its state. A database that was restored from a snapshot, say,
+    still has its old password if the second call failed, and no read would show that. An update sends whatever the
+    state lacks, and it sends a write-only value if the state lacks its version. A value that is required or
+    immutable has gone with the first call.
+    """
+    fields, block = lookup.row.fields, lookup.schema.block
+    doubtful = [
+        each.terraform
+        for each in fields.values()
+        if (attribute := block.attributes.get(each.terraform)) and config.get(each.terraform) is not None
+        if is_sensitive(each.terraform, fields, block) or each.terraform.endswith("_wo_version")
+        if not (attribute.required or each.immutable)
+    ]
+    if not doubtful:
+        return state
+    bare = replace(state, values=state.values | dict.fromkeys(doubtful))
+    try:
+        plan = await lookup.plugin.plan(
+            lookup.row.terraform_type, bare, propose(bare.values, config, block), config
+        )
+    except SailplaneError:
+        # Raising here would lose the ID of the new resource.
+        return bare
+    immutable = {path[0] for path in plan.requires_replace if path}
+    return replace(state, values=state.values | {name: None for name in doubtful if name not in immutable})
+
+
+def publishable(values: Values, unconfirmed: Collection[str], lookup: Lookup) -> Values:
+    if not unconfirmed:
+        return values
+    found = sensitive_values(values, lookup.row.fields, lookup.schema.block)
+    return _blanked(values, [path for path, _ in found if _dotted(path) in unconfirmed])
+
+
+def _dotted(path: cty.Path) -> str:
+    return ".".join(step for step in path if isinstance(step, str))
+
+
+def _blanked(values: Values, paths: Iterable[cty.Path]) -> Values:
+    left = clone(values)
+    for path in paths:
+        value_at(left, path[:-1])[path[-1]] = None
+    return left
+
+
+def _only(value: Any, path: cty.Path) -> Any:
+    """A copy that has nothing but the value at `path`, in its place."""
+    if not path:
+        return value
+    inner = _only(value[path[0]], path[1:])
+    return [*[{}] * path[0], inner] if isinstance(path[0], int) else {path[0]: inner}

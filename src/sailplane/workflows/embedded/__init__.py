@@ -1,0 +1,1 @@
+"""The commands that run the embedded control plane: `up`, `down`, `status`, `env` and `logs`."""

@@ -1,0 +1,1 @@
+"""Installing a control plane into a cluster, and removing it."""

@@ -1,0 +1,187 @@
+"""`sailplane uninstall`: empties a control plane, in the order in which nothing loses what it needs to go."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
+
+from sailplane.api import kinds
+from sailplane.api.conditions import RECONCILE_PAUSED, SYNCED, find_condition
+from sailplane.api.errors import Conflict, KindNotServed, NotFound
+from sailplane.api.objects import GVK, Obj, Ref, controller_of, dig, finalizers_of, is_deleting, is_paused
+from sailplane.api.packages import PACKAGE_KINDS
+from sailplane.api.policies import Policies
+from sailplane.api.safety.protection import PROTECT, is_protected
+from sailplane.api.usages import IN_USE, USAGE_KINDS
+from sailplane.errors import SailplaneError
+from sailplane.formats.text import some_of
+from sailplane.kube.client import Client
+from sailplane.managed.annotations import external_name_of
+from sailplane.workflows.objects.listing import Census
+from sailplane.workflows.objects.readiness import progress_of
+from sailplane.workflows.objects.wait import Display, Patience
+
+_MANAGER = "sailplane-uninstall"
+_PAUSED = "crossplane.io/paused"
+# A Configuration would put its XRDs back, so it goes with them.
+_STAGES: dict[str, tuple[str | GVK, ...]] = {
+    "Operations": (kinds.CRON_OPERATION, kinds.WATCH_OPERATION, kinds.OPERATION),
+    "claims and composite resources": ("claim", "composite"),
+    "definitions": (kinds.CONFIGURATION, kinds.XRD, kinds.COMPOSITION),
+    "managed resources": ("managed",),
+    "provider configurations": ("providerconfig",),
+    "packages": tuple(PACKAGE_KINDS.values()),
+}
+
+
+async def uninstall(
+    client: Client, orphan: bool, timeout: float, agrees: Callable[[], bool], display: Display
+) -> None:
+    census = Census(client)
+    found = {stage: await _list(census, members) for stage, members in _STAGES.items()}
+    usages = await census.of_kinds(*USAGE_KINDS)
+    everything = list({Ref.of(obj): obj for objects in (*found.values(), usages) for obj in objects}.values())
+    _refuse_obstacles(everything, orphan)
+    for obj in everything:
+        display.result(_fate(obj, orphan))
+    if not everything:
+        display.say("There is nothing to remove.")
+        return
+    if not agrees():
+        raise SailplaneError("nothing was removed")
+    patience = Patience.starting_now(timeout)
+    # Those that only order a deletion are left to do that.
+    await _remove(client, lambda: _protecting(census), "Usages that protect", patience, display)
+    if orphan:
+        await _orphan(client, census, patience)
+    for stage, members in _STAGES.items():
+        await _remove(client, partial(_list, census, members), stage, patience, display)
+    display.say("The control plane is empty. `helm uninstall` or `sailplane down` removes the controllers.")
+
+
+def _refuse_obstacles(everything: list[Obj], orphan: bool) -> None:
+    if protected := [str(Ref.of(obj)) for obj in everything if is_protected(obj)]:
+        raise SailplaneError(
+            f"nothing was removed: the annotation {PROTECT} protects {some_of(protected, 10)}"
+        )
+    if paused := [
+        str(Ref.of(obj)) for obj in everything if is_paused(obj) and not (orphan and _is_composite(obj))
+    ]:
+        raise SailplaneError(
+            f"nothing was removed: {some_of(paused, 10)} would never go. Remove the annotation {_PAUSED}"
+        )
+
+
+def _is_composite(obj: Obj) -> bool:
+    return any(each.endswith(".apiextensions.crossplane.io") for each in finalizers_of(obj))
+
+
+def _fate(obj: Obj, orphan: bool) -> str:
+    if dig(obj, "spec", "forProvider") is None:
+        return f"delete {Ref.of(obj)}"
+    name = external_name_of(obj) or "its resource"
+    if orphan or not Policies.of(obj).delete:
+        return f"orphan {Ref.of(obj)}: {name} stays in the cloud"
+    return f"delete {Ref.of(obj)}, and {name} in the cloud"
+
+
+async def _list(census: Census, members: tuple[str | GVK, ...]) -> list[Obj]:
+    lists = [
+        await (census.of_category(each) if isinstance(each, str) else census.of_kinds(each))
+        for each in members
+    ]
+    return [obj for listed in lists for obj in listed]
+
+
+async def _protecting(census: Census) -> list[Obj]:
+    """One that an XR has composed would come back, and goes with that XR."""
+    return [
+        each
+        for each in await census.of_kinds(*USAGE_KINDS)
+        if not (dig(each, "spec", "by") or controller_of(each))
+    ]
+
+
+async def _orphan(client: Client, census: Census, patience: Patience) -> None:
+    """An XR would set the policy of its resources back, so none is deleted before all have stopped composing."""
+    for obj in await _list(census, ("claim", "composite")):
+        await _patch(client, obj, {"metadata": {"annotations": {_PAUSED: "true"}}})
+    while busy := [obj for obj in await _list(census, ("claim", "composite")) if not _has_paused(obj)]:
+        if patience.is_over:
+            raise SailplaneError(
+                f"nothing was removed: {Ref.of(busy[0])} did not pause. Are the controllers running?"
+            )
+        for obj in busy:
+            await _patch(client, obj, {"metadata": {"annotations": {_PAUSED: "true"}}})
+        await asyncio.sleep(patience.interval)
+    for obj in await census.of_category("managed"):
+        has_policy = "deletionPolicy" in obj["spec"] and dig(obj, "spec", "managementPolicies") in (
+            None,
+            ["*"],
+        )
+        await _patch(
+            client,
+            obj,
+            {"spec": {"deletionPolicy": "Orphan"} if has_policy else {"managementPolicies": ["Observe"]}},
+        )
+    if unsafe := [str(Ref.of(obj)) for obj in await census.of_category("managed") if Policies.of(obj).delete]:
+        raise SailplaneError(
+            f"nothing was removed: something sets the policy of {some_of(unsafe)} back. Stop that first"
+        )
+    # An XR that is being deleted never composes again, so it can be let go on.
+    for obj in await _list(census, ("claim", "composite")):
+        if dig(obj, "metadata", "labels", IN_USE):
+            await _patch(client, obj, {"metadata": {"labels": {IN_USE: None}}})
+        if refusal := await _delete(client, obj):
+            raise SailplaneError(f"{refusal}. Delete that Usage, and run this again with --orphan")
+    for obj in await _list(census, ("claim", "composite")):
+        await _patch(client, obj, {"metadata": {"annotations": {_PAUSED: None}}})
+
+
+def _has_paused(obj: Obj) -> bool:
+    return bool(dig(find_condition(obj, SYNCED), "reason") == RECONCILE_PAUSED.reason) and is_paused(obj)
+
+
+async def _remove(
+    client: Client,
+    remaining: Callable[[], Awaitable[list[Obj]]],
+    stage: str,
+    patience: Patience,
+    display: Display,
+) -> None:
+    is_announced = False
+    while objects := await remaining():
+        if not is_announced:
+            display.say(f"Removing {len(objects)} {stage}.")
+        is_announced, present = True, {obj["metadata"]["uid"] for obj in objects}
+        refusals = [
+            await _delete(client, obj)
+            for obj in objects
+            if not is_deleting(obj) and dig(controller_of(obj), "uid") not in present
+        ]
+        if patience.is_over:
+            held = [
+                f"{Ref.of(obj)}: {progress_of(obj, await client.resource(GVK.of(obj))).message}"
+                for obj in objects[:10]
+            ]
+            raise SailplaneError(
+                "\n  ".join([f"after {patience}, these {stage} are left:", *filter(None, refusals), *held])
+            )
+        await asyncio.sleep(4 * patience.interval)
+
+
+async def _delete(client: Client, obj: Obj) -> str:
+    """Why it was refused, as it is while a Usage's user has yet to go."""
+    ref = Ref.of(obj)
+    try:
+        with suppress(NotFound, KindNotServed):
+            await client.delete(ref.gvk, ref.name, ref.namespace)
+    except Conflict as error:
+        return f"{ref}: {error}"
+    return ""
+
+
+async def _patch(client: Client, obj: Obj, changes: Obj) -> None:
+    ref = Ref.of(obj)
+    with suppress(NotFound):
+        await client.patch(ref.gvk, ref.name, ref.namespace, changes, _MANAGER)

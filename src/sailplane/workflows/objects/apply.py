@@ -1,0 +1,213 @@
+"""`sailplane apply`: server-side apply, in an order that works, waiting for kinds that are on their way."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from sailplane.api.activation import ACTIVE, KIND_LABEL, is_activated
+from sailplane.api.conditions import find_condition
+from sailplane.api.errors import (
+    ApiError,
+    Conflict,
+    Forbidden,
+    Invalid,
+    KindNotServed,
+    NotFound,
+    Unreachable,
+)
+from sailplane.api.kinds import MRD, PROVIDER, XRD
+from sailplane.api.objects import (
+    CRD,
+    GVK,
+    NAMESPACE,
+    SET_BY_SERVER,
+    Obj,
+    Ref,
+    Resource,
+    dig,
+    name_of,
+    namespace_of,
+    served_versions,
+)
+from sailplane.errors import SailplaneError
+from sailplane.kube.client import Client
+from sailplane.workflows.manifests import Manifest
+from sailplane.workflows.objects import apply_errors
+from sailplane.workflows.objects.appliers import KUBECTL, with_spec_handed_over
+from sailplane.workflows.objects.readiness import RECONCILED, progress_of
+from sailplane.workflows.objects.wait import Display, Patience, until_ready
+
+MANAGER = "sailplane"
+
+_AT_ONCE = 8
+
+
+def defines_kinds(gvk: GVK) -> bool:
+    return str(gvk) in (str(CRD), str(XRD)) or gvk.group == PROVIDER.group
+
+
+def placed(manifest: Manifest, resource: Resource, namespace: str) -> Ref:
+    own = (namespace_of(manifest.obj) or namespace) if resource.namespaced else ""
+    return Ref(manifest.gvk, own, name_of(manifest.obj))
+
+
+async def apply(
+    client: Client,
+    manifests: Sequence[Manifest],
+    namespace: str,
+    timeout: float,
+    wait: bool,
+    display: Display,
+) -> None:
+    """An object that is refused holds up no other, but nothing is waited for then."""
+    run = _Run(client, manifests, namespace, Patience.starting_now(timeout), display, [], [])
+    await run.send([each for each in manifests if each.gvk == NAMESPACE])
+    await run.send([each for each in manifests if defines_kinds(each.gvk)])
+    await run.send_when_served([m for m in manifests if m.gvk != NAMESPACE and not defines_kinds(m.gvk)])
+    if run.errors:
+        raise SailplaneError("\nerror: ".join(map(str, run.errors)))
+    if wait:
+        await until_ready(client, run.applied, run.patience, display)
+
+
+@dataclass(frozen=True, slots=True)
+class _Run:
+    client: Client
+    manifests: Sequence[Manifest]
+    namespace: str
+    patience: Patience
+    display: Display
+    applied: list[Ref]
+    errors: list[SailplaneError]
+
+    async def send_when_served(self, manifests: list[Manifest]) -> None:
+        announced = False
+        while manifests:
+            # Asked first: a kind that is still missing afterwards is then known not to be coming.
+            coming = {gvk: await self._on_its_way(gvk) for gvk in await self._unserved(manifests)}
+            unserved = await self._unserved(manifests)
+            served = [each for each in manifests if each.gvk not in unserved]
+            # What resources need, such as their ProviderConfig, goes before them.
+            later = {m.gvk for m in served if RECONCILED & {*(await self.client.resource(m.gvk)).categories}}
+            await self.send([each for each in served if each.gvk not in later])
+            await self.send([each for each in served if each.gvk in later])
+            waiting = []
+            for manifest in (each for each in manifests if each.gvk in unserved):
+                if not (cause := coming.get(manifest.gvk, "its kind")):
+                    self.errors.append(await apply_errors.unknown_kind(manifest, self.client))
+                elif self.patience.is_over:
+                    self.errors.append(manifest.error(f"after {self.patience}, it still waits for {cause}"))
+                else:
+                    waiting.append(manifest)
+            if manifests := waiting:
+                if not announced:
+                    self.display.say(
+                        f"Waiting for the kinds {', '.join(sorted({m.gvk.kind for m in waiting}))}."
+                    )
+                announced = True
+                await asyncio.sleep(self.patience.interval)
+
+    async def send(self, manifests: Sequence[Manifest]) -> None:
+        for start in range(0, len(manifests), _AT_ONCE):
+            for outcome in await asyncio.gather(*map(self._send_one, manifests[start : start + _AT_ONCE])):
+                if isinstance(outcome, SailplaneError):
+                    self.errors.append(outcome)
+                else:
+                    self.applied.append(outcome)
+                    self.display.result(f"{outcome} applied")
+
+    async def _take_over_from_kubectl(self, live: Obj, manifest: Obj) -> None:
+        """Once we own what kubectl has applied, a second apply removes what the manifest no longer has."""
+        ref = Ref.of(live)
+        while (entries := with_spec_handed_over(live, KUBECTL, MANAGER)) != live["metadata"].get(
+            "managedFields", []
+        ):
+            changes = {"managedFields": entries, "resourceVersion": live["metadata"]["resourceVersion"]}
+            with suppress(Conflict):  # The controller writes too.
+                await self.client.patch(ref.gvk, ref.name, ref.namespace, {"metadata": changes}, MANAGER)
+                await self.client.apply(manifest, MANAGER)
+                return
+            live = await self.client.get(ref.gvk, ref.name, ref.namespace)
+
+    async def _send_one(self, manifest: Manifest) -> Ref | SailplaneError:
+        try:
+            resource = await self.client.resource(manifest.gvk)
+            ref = placed(manifest, resource, self.namespace)
+            applied = await self.client.apply(as_sent(manifest.obj, ref), MANAGER)
+            if RECONCILED.intersection(resource.categories):
+                await self._take_over_from_kubectl(applied, as_sent(manifest.obj, ref))
+        except KindNotServed:
+            return await apply_errors.unknown_kind(manifest, self.client)
+        except Unreachable:
+            raise
+        except ApiError as error:
+            return await apply_errors.refused(manifest, error, self.client)
+        return ref
+
+    async def _unserved(self, manifests: Sequence[Manifest]) -> set[GVK]:
+        unserved = set()
+        for gvk in {each.gvk for each in manifests}:
+            try:
+                await self.client.resource(gvk)
+            except KindNotServed:
+                unserved.add(gvk)
+        return unserved
+
+    async def _activated(self, gvk: GVK) -> Obj | None:
+        """The definition of a managed kind that a provider offers, which is activated if need be."""
+        try:
+            for mrd in (await self.client.list(MRD, label_selector=f"{KIND_LABEL}={gvk.kind}")).items:
+                if _defines(mrd, gvk) and _serves(mrd, gvk):
+                    return (
+                        mrd
+                        if is_activated(mrd)
+                        else await self.client.patch(MRD, name_of(mrd), "", ACTIVE, MANAGER)
+                    )
+        except (KindNotServed, Forbidden, Invalid):
+            pass
+        return None
+
+    async def _on_its_way(self, gvk: GVK) -> str:
+        """What may yet bring the kind, and how that is doing; empty if nothing will."""
+        if mrd := await self._activated(gvk):
+            return str(Ref.of(mrd))
+        definitions = [Ref.of(each.obj) for each in self.manifests if _defines(each.obj, gvk)]
+        for ref in self.applied:
+            if ref in definitions or (not definitions and ref.gvk.group == PROVIDER.group):
+                try:
+                    obj = await self.client.get(ref.gvk, ref.name)
+                except NotFound:
+                    continue
+                progress = progress_of(obj, await self.client.resource(ref.gvk))
+                if _is_hopeless(obj):
+                    raise SailplaneError(f"{ref}, which {gvk.kind} may need, has failed: {progress.message}")
+                if not progress.ready or (ref in definitions and _serves(obj, gvk)):
+                    return f"{ref}: {progress.message or progress.state}"
+        # A provider that became healthy just now has brought its definitions.
+        return str(Ref.of(mrd)) if (mrd := await self._activated(gvk)) else ""
+
+
+def _defines(definition: Obj, gvk: GVK) -> bool:
+    kinds = [dig(definition, "spec", names, "kind") for names in ("names", "claimNames")]
+    return dig(definition, "spec", "group") == gvk.group and gvk.kind in kinds
+
+
+def _serves(definition: Obj, gvk: GVK) -> bool:
+    return gvk.version in served_versions(definition)
+
+
+def _is_hopeless(obj: Obj) -> bool:
+    conditions = [find_condition(obj, type_) or {} for type_ in ("Established", "Installed")]
+    return any(
+        each.get("reason") in ("InvalidDefinition", "InvalidPackage")
+        and each.get("observedGeneration") == obj["metadata"]["generation"]
+        for each in conditions
+    )
+
+
+def as_sent(obj: Obj, ref: Ref) -> Obj:
+    """The output of `kubectl get` can be applied too."""
+    dropped = (*SET_BY_SERVER, "namespace")
+    metadata = {key: value for key, value in obj["metadata"].items() if key not in dropped}
+    return obj | {"metadata": metadata | ({"namespace": ref.namespace} if ref.namespace else {})}

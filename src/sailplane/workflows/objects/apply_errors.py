@@ -1,0 +1,82 @@
+"""The API server's refusal of a manifest, with the line that is at fault and the likely cure."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from sailplane.api.errors import ApiError
+from sailplane.api.objects import GVK, Obj, dig
+from sailplane.errors import SailplaneError
+from sailplane.formats.text import did_you_mean
+from sailplane.kube.client import Client
+from sailplane.workflows.manifests import Location, Manifest
+
+_UNDECLARED = re.compile(r"(\.\S+): field not declared in schema")
+_MISTYPED = re.compile(r"(\.\S+): expected (\w+)")
+_FIRST_FIELD = re.compile(r"is invalid: \[?([\w.\[\]]+):")
+_STEP = re.compile(r"\[([^\]]*)\]|([^.\[\]]+)")
+_TYPES = {"numeric": "a number", "boolean": "true or false", "string": "a string. Put it in quotes"}
+
+
+async def unknown_kind(manifest: Manifest, client: Client) -> SailplaneError:
+    gvk, served = manifest.gvk, [resource.gvk for resource in await client.resources()]
+    namesakes = [each.api_version for each in served if each.kind == gvk.kind]
+    siblings = [each.kind for each in served if each.group == gvk.group]
+    if versions := [name for name in namesakes if name.rpartition("/")[0] == gvk.group]:
+        cure = f" It is served in {', '.join(versions)}."
+    else:
+        cure = did_you_mean(gvk.kind, siblings) or did_you_mean(gvk.api_version, namesakes)
+    cure = cure or " Install the Provider or XRD that defines it, or correct its apiVersion and kind."
+    return manifest.error(f"the cluster has no kind {gvk.with_version}.{cure}", "kind")
+
+
+async def refused(manifest: Manifest, error: ApiError, client: Client) -> SailplaneError:
+    message = str(error)
+    if found := _UNDECLARED.search(message):
+        path = _location(found[1], manifest.obj)
+        cure = " Remove it."
+        with suppress(ApiError):
+            known = _fields_at(await client.openapi(manifest.gvk), manifest.gvk, path[:-1])
+            cure = did_you_mean(str(path[-1]), known) or cure
+        return manifest.error(f"{found[1][1:]} is not a field of this kind.{cure}", *path)
+    if found := _MISTYPED.search(message):
+        expected = _TYPES.get(found[2], f"a {found[2]}")
+        return manifest.error(f"{found[1][1:]} must be {expected}.", *_location(found[1], manifest.obj))
+    if found := _FIRST_FIELD.search(message):
+        return manifest.error(message.partition("is invalid: ")[2], *_location(found[1], manifest.obj))
+    return manifest.error(message)
+
+
+def _location(text: str, value: Any) -> Location:
+    """A path as the server writes it, in which an item of a list has a number or keys: `[step="a"]`."""
+    path: list[str | int] = []
+    for bracket, name in _STEP.findall(text):
+        step: str | int = name or bracket
+        if isinstance(value, list):
+            keys = dict(re.findall(r'(\w+)="([^"]*)"', bracket)).items()
+            matching = (
+                at for at, item in enumerate(value) if isinstance(item, dict) and keys <= item.items()
+            )
+            step = int(bracket) if bracket.isdecimal() else next(matching, 0)
+            value = value[step] if step < len(value) else None
+        else:
+            value = dig(value, name or bracket)
+        path.append(step)
+    return tuple(path)
+
+
+def _fields_at(openapi: Obj, gvk: GVK, path: Location) -> Iterator[str]:
+    schemas = dig(openapi, "components", "schemas") or {}
+
+    def resolved(schema: Obj) -> Obj:
+        reference = (schema.get("allOf") or [schema])[0].get("$ref", "")
+        found: Obj = schemas.get(reference.rpartition("/")[2], schema)
+        return found
+
+    for schema in schemas.values():
+        if gvk._asdict() in schema.get("x-kubernetes-group-version-kind", ()):
+            for step in path:
+                inner = schema.get("items") if isinstance(step, int) else dig(schema, "properties", step)
+                schema = resolved(inner or {})
+            yield from schema.get("properties", ())

@@ -1,0 +1,78 @@
+"""The data that a deletion would take beyond the objects that it names, and the claims and XRs among those."""
+
+import asyncio
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from sailplane.api.composites import storage_gvk
+from sailplane.api.conditions import is_true
+from sailplane.api.errors import Forbidden, KindNotServed
+from sailplane.api.objects import GVK, NAMESPACE, Obj, Ref, is_deleting, name_of, uid_of
+from sailplane.api.reads import Reader
+from sailplane.api.safety.cascades import Stake, deletion_objection, is_asked_to_go, is_definition, stakes_of
+from sailplane.api.safety.data import categories_of, data_lost_with, kind_holds_data
+from sailplane.api.safety.destruction import Ground
+from sailplane.errors import SailplaneError
+from sailplane.workflows.objects.listing import Census
+
+_VOLUME_CLAIM = GVK("", "v1", "PersistentVolumeClaim")
+
+
+@dataclass(frozen=True, slots=True)
+class Collateral:
+    """What goes with one definition or namespace, and needs a yes."""
+
+    holder: Obj
+    stakes: Sequence[Stake] = ()
+    doubt: str = ""
+    """Why it is not known what a namespace holds."""
+
+    @property
+    def uids(self) -> set[str]:
+        return {uid_of(obj) for each in self.stakes for obj in (each.obj, *each.data)}
+
+    def lines(self) -> list[str]:
+        if self.doubt:
+            return [f"It is not known what would go with the {Ref.of(self.holder)}: {self.doubt}"]
+        return [f"Deleting the {Ref.of(self.holder)} also deletes:", *(f"  {each}" for each in self.stakes)]
+
+
+async def collateral_of(
+    holder: Obj, going: Collection[str], reader: Reader, census: Census
+) -> Collateral | None:
+    """`going` has the UIDs of all that is named. Raises where no yes would be enough."""
+    if is_deleting(holder):
+        return None
+    if GVK.of(holder) == NAMESPACE:
+        try:
+            stakes = await _in_namespace(name_of(holder), going, reader, census)
+        except Forbidden as error:
+            return Collateral(holder, doubt=str(error))
+        return Collateral(holder, stakes) if stakes else None
+    try:
+        stakes = await stakes_of(holder, reader, going) if is_definition(GVK.of(holder)) else []
+    except (Forbidden, KindNotServed):
+        return None  # The control plane's webhook sees more than this user may, and refuses if it must.
+    found = deletion_objection(holder, stakes)
+    if found and found.ground is Ground.PROTECTED:
+        raise SailplaneError(f"nothing was deleted. {found.message}")
+    return Collateral(holder, stakes) if found else None
+
+
+async def _in_namespace(name: str, going: Collection[str], reader: Reader, census: Census) -> list[Stake]:
+    kinds = [
+        storage_gvk(crd)
+        for crd in await census.crds()
+        if crd["spec"]["scope"] == "Namespaced"
+        and is_true(crd, "Established")
+        and (kind_holds_data(crd) or categories_of(crd) & {"claim", "composite", "managed"})
+    ]
+    lists = await asyncio.gather(*(reader.select(gvk, namespace=name) for gvk in (*kinds, _VOLUME_CLAIM)))
+    stakes = [
+        Stake(obj, data)
+        for listed in lists
+        for obj in listed
+        if not await is_asked_to_go(obj, reader, going) and (data := await data_lost_with(obj, reader))
+    ]
+    beneath = {uid_of(obj) for each in stakes for obj in each.data if obj is not each.obj}
+    return [each for each in stakes if uid_of(each.obj) not in beneath]

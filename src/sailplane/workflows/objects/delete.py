@@ -1,0 +1,118 @@
+"""`sailplane delete`: in stages, so that no resource loses the credentials or provider that it needs."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+
+from sailplane.api.errors import ApiError, Forbidden, KindNotServed, NotFound, Unreachable
+from sailplane.api.objects import NAMESPACE, Obj, Ref, Resource, name_of, uid_of
+from sailplane.api.safety.cascades import approving, is_definition, stakes_of
+from sailplane.errors import SailplaneError
+from sailplane.kube.client import Client
+from sailplane.workflows.live_reader import LiveReader
+from sailplane.workflows.manifests import Manifest
+from sailplane.workflows.objects.apply import MANAGER, defines_kinds, placed
+from sailplane.workflows.objects.cascade import Collateral, collateral_of
+from sailplane.workflows.objects.listing import Census
+from sailplane.workflows.objects.readiness import RECONCILED
+from sailplane.workflows.objects.tree import read_trees
+from sailplane.workflows.objects.wait import Display, Patience, until_gone
+
+
+def stage_of(resource: Resource) -> int:
+    if resource.gvk.kind in ("Usage", "ClusterUsage") and "crossplane" in resource.categories:
+        return 0  # They would refuse the deletion of the others.
+    if RECONCILED.intersection(resource.categories):
+        return 1
+    if "providerconfig" in resource.categories:
+        return 2  # It waits for its users, which need its Secret until then.
+    if resource.gvk == NAMESPACE:
+        return 5
+    return 4 if defines_kinds(resource.gvk) else 3
+
+
+async def delete(
+    client: Client,
+    manifests: Sequence[Manifest],
+    namespace: str,
+    timeout: float,
+    wait: bool,
+    display: Display,
+    agrees: Callable[[], bool] = lambda: False,
+) -> None:
+    """Each stage waits for the one before. `wait` is about the last.
+
+    `agrees` is asked, before anything is deleted, if data would go beyond what the files name.
+    """
+    stages: dict[int, dict[Ref, Manifest]] = defaultdict(dict)
+    for manifest in manifests:
+        try:
+            resource = await client.resource(manifest.gvk)
+        except KindNotServed:
+            kind = manifest.gvk.with_version
+            display.result(
+                f"{manifest.gvk.kind} {name_of(manifest.obj)} not found: the cluster has no {kind}"
+            )
+        else:
+            stages[stage_of(resource)][placed(manifest, resource, namespace)] = manifest
+    beyond = await _collateral(client, [ref for stage in stages.values() for ref in stage])
+    for line in (line for each in beyond.values() for line in each.lines()):
+        display.say(line)
+    if beyond and not agrees():
+        raise SailplaneError(
+            "nothing was deleted: the files do not name these. Pass --yes to delete them too"
+        )
+    patience = Patience.starting_now(timeout)
+    for number in sorted(stages):
+        trees = await read_trees(client, stages[number])
+        errors = [
+            await _delete(client, ref, manifest, beyond.get(ref), display)
+            for ref, manifest in stages[number].items()
+        ]
+        if any(errors):
+            raise SailplaneError("\nerror: ".join(filter(None, errors)))
+        if wait or number != max(stages):
+            await until_gone(client, trees, patience, display)
+
+
+async def _collateral(client: Client, refs: Sequence[Ref]) -> dict[Ref, Collateral]:
+    holders = [ref for ref in refs if ref.gvk == NAMESPACE or is_definition(ref.gvk)]
+    reader, census = LiveReader(client), Census(client)
+    named = await _existing(reader, refs if holders else ())
+    going = {uid_of(obj) for ref, obj in named.items() if ref not in holders}
+    found = {ref: await collateral_of(named[ref], going, reader, census) for ref in holders if ref in named}
+    return {ref: each for ref, each in found.items() if each}
+
+
+async def _existing(reader: LiveReader, refs: Iterable[Ref]) -> dict[Ref, Obj]:
+    found = {}
+    for ref in refs:
+        with suppress(Forbidden, KindNotServed):
+            if obj := await reader.get(ref.gvk, ref.name, ref.namespace):
+                found[ref] = obj
+    return found
+
+
+async def _approve(client: Client, ref: Ref, agreed: Collateral) -> None:
+    """The yes is for what was listed. If more has come since, the webhook refuses the deletion and names it."""
+    now = Collateral(agreed.holder, await stakes_of(agreed.holder, LiveReader(client)))
+    if now.stakes and now.uids <= agreed.uids:
+        await client.patch(ref.gvk, ref.name, "", approving(now.holder, now.stakes, MANAGER).changes, MANAGER)
+
+
+async def _delete(
+    client: Client, ref: Ref, manifest: Manifest, agreed: Collateral | None, display: Display
+) -> str:
+    try:
+        if agreed and is_definition(ref.gvk):
+            await _approve(client, ref, agreed)
+        lingers = await client.delete(ref.gvk, ref.name, ref.namespace)
+    except (NotFound, KindNotServed):
+        display.result(f"{ref} not found")
+    except Unreachable:
+        raise
+    except ApiError as error:
+        return str(manifest.error(str(error)))
+    else:
+        display.result(f"{ref} is being deleted" if lingers else f"{ref} deleted")
+    return ""

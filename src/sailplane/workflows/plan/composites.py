@@ -1,0 +1,171 @@
+"""What the controllers of claims and composite resources would write."""
+
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from sailplane import clock
+from sailplane.api.composites import Composite, CompositeType
+from sailplane.api.conditions import HELD, READY, find_condition, is_true, with_conditions
+from sailplane.api.kinds import FUNCTION, XRD
+from sailplane.api.objects import GVK, Obj, Ref, annotations_of, dig, is_paused, name_of
+from sailplane.api.packages import ENDPOINT, RUNTIME, image_of
+from sailplane.api.reads import Reader
+from sailplane.api.writes import Apply, Create, Patch
+from sailplane.builtin.installed import Functions
+from sailplane.builtin.table import COMPOSITION
+from sailplane.composition.claims import decide as claims
+from sailplane.composition.claims import sync
+from sailplane.composition.composites import status
+from sailplane.composition.composites.inventory import read_inventory
+from sailplane.composition.composites.metadata_sync import owner_marks, protection_marks
+from sailplane.composition.composites.naming import HELD_AS
+from sailplane.composition.composites.plan import decide
+from sailplane.composition.composites.removal.holds import HOLDING, Hold
+from sailplane.composition.root_causes import explain
+from sailplane.errors import SailplaneError
+from sailplane.formats.patches import patched
+from sailplane.pipeline.contract import Function
+from sailplane.pipeline.redaction import secrets_in_state
+from sailplane.workflows.plan.managed import Finding
+from sailplane.workflows.plan.results import Change, change_of
+from sailplane.workflows.plan.simulated_cluster import Entry, Looking
+from sailplane.workflows.schemas.catalog import crds_from
+from sailplane.workflows.schemas.checking import problems_in
+
+
+@dataclass(slots=True)
+class ComposingPreview:
+    entry: Entry
+    view: Looking
+    functions: Functions
+    follow: Callable[[Entry], None]
+    """Has another object planned."""
+    delete: Callable[[Ref], Awaitable[None]]
+
+    async def claim(self) -> Finding:
+        claim, world = self.entry.current, self.view.world
+        if claim is None or is_paused(claim):
+            return self._paused()
+        type_ = await self._type("claimNames")
+        if protection := await claims.decide_protection(claim, type_, self.view):
+            await self._mark(protection)
+        binding = await claims.decide_binding(claim, type_, self.view)
+        self._record(binding.record)
+        if binding.apply is None:
+            return Finding(gap="Its composite resource is being deleted, and is made again once it has gone.")
+        if self.entry.live is None and binding.existing is None:
+            world.provisional.add(name_of(binding.apply.obj))
+        if problem := await self._apply(binding.apply):
+            return Finding(gap=problem)
+        xr = await self.view.get(GVK.of(binding.apply.obj), name_of(binding.apply.obj)) or {}
+        self._report(
+            with_conditions(claim, claims.mirrored_conditions(xr), clock.now()) | sync.status_fields(xr)
+        )
+        return Finding()
+
+    async def composite(self) -> Finding:
+        obj, world = self.entry.current, self.view.world
+        if obj is None or is_paused(obj):
+            return self._paused()
+        xr = Composite(obj, await self._type("names"))
+        with suppress(SailplaneError):  # The decision says what cannot be read.
+            inventory = await read_inventory(xr, self.view)
+            owners = await owner_marks(xr, inventory, self.view)
+            for mark in (*owners.values(), *protection_marks(xr, inventory).values()):
+                await self._mark(mark)
+        holds_dropped = annotations_of(self.entry.live or {}).get(HOLDING) != "off"
+        plan = await decide(xr, self.view, self._function, holds_dropped=holds_dropped)
+        world.redactor.learn(secrets_in_state(plan.desired))
+        self._record(plan.record)
+        if plan.failure:
+            return Finding(gap=plan.outcome.redactor(plan.failure))
+        problems = dict(plan.problems)
+        for name, write in plan.applies.items():
+            if self.entry.live is None and dig(write.obj, "metadata", "generateName"):
+                world.provisional.add(name_of(write.obj))
+            if problem := await self._apply(write):
+                problems[name] = problem
+        for delete in () if problems else plan.deletes.values():
+            await self.delete(Ref.of(delete.obj))
+        held = await self._held(xr, plan.holding.holds)
+        if isinstance(secret := plan.publish, Create | Patch):
+            (
+                await world.apply(
+                    secret.obj if isinstance(secret, Create) else patched(secret.obj, secret.changes)
+                )
+            ).is_shown = False
+        self._report(report := status.report(xr, plan, {}, False, clock.now()).status)
+        notes = [
+            plan.outcome.redactor(each.message)
+            for each in plan.events
+            if each.warning and each.reason != HELD
+        ]
+        if problems or plan.holding.wrong_approval:
+            gap = explain("These cannot be composed", problems) if problems else plan.holding.wrong_approval
+            return Finding([change_of(self.entry.ref, "none"), *held], gap=plan.outcome.redactor(gap))
+        if not is_true({"status": report}, READY) and not (
+            self.entry.live and not is_true(self.entry.live, READY)
+        ):
+            waiting = str(dig(find_condition({"status": report}, READY), "message")).partition("\n")[0]
+            notes.append(f"{waiting}. What its pipeline composes only once those are ready is not shown.")
+        return Finding([change_of(self.entry.ref, "none", notes=notes), *held])
+
+    async def _held(self, xr: Composite, holds: list[Hold]) -> list[Change]:
+        """What is held already is no change, and gets only a note."""
+        changes = []
+        for hold in holds:
+            ref, name = hold.composed.ref, hold.composed.name
+            if (live := (await self.view.world.entry(ref)).live) is None:
+                await self.delete(ref)  # Only an earlier round of this plan has made it.
+                continue
+            changes.append(
+                change_of(
+                    ref,
+                    "none" if HELD_AS in annotations_of(live) else "hold",
+                    in_cloud=dig(live, "spec", "forProvider") is not None,
+                    parent=f"{xr}, as {name}" if name else str(xr),
+                    notes=[hold.message],
+                )
+            )
+        return changes
+
+    async def _mark(self, write: Patch) -> None:
+        self.view.world.record(await self.view.world.entry(Ref.of(write.obj)), write.changes)
+
+    def _paused(self) -> Finding:
+        return Finding(
+            [change_of(self.entry.ref, "none", notes=["It is paused, so nothing beneath it changes."])]
+        )
+
+    def _record(self, write: Patch | None) -> None:
+        if write:
+            self.view.world.record(self.entry, write.changes)
+
+    def _report(self, new: Obj) -> None:
+        self.view.world.change(self.entry, outcome={"status": new})
+
+    async def _apply(self, write: Apply) -> str:
+        """Why the API server would refuse it, if it would."""
+        world, gvk = self.view.world, GVK.of(write.obj)
+        entry = await world.apply(write.obj, write.manager, write.succeeds)
+        self.follow(entry)
+        if entry.written == entry.live or not (schema := await world.schema(gvk)) or not await world.crd(gvk):
+            return ""
+        whole = world.converted(entry.written or {}, gvk)
+        problems = [*problems_in(write.obj, schema, is_partial=True), *problems_in(whole, schema)]
+        return next((each.message for each in problems if not each.is_warning), "")
+
+    async def _type(self, names: str) -> CompositeType:
+        gvk = self.entry.ref.gvk
+        for xrd in await self.view.select(XRD):
+            if (xrd["spec"]["group"], dig(xrd, "spec", names, "kind")) == (gvk.group, gvk.kind):
+                return CompositeType.of(xrd, crds_from(xrd)[0])
+        raise SailplaneError(f"No XRD defines {gvk}.")
+
+    async def _function(self, name: str, reader: Reader) -> Function:
+        """One that the files install has no revision yet."""
+        package = await reader.get(FUNCTION, name)
+        is_plain = package and {ENDPOINT, RUNTIME}.isdisjoint(annotations_of(package))
+        builtin = self.functions.builtin(image_of(package or {}), COMPOSITION) if is_plain else None
+        return builtin or await self.functions.for_composition(name, reader)

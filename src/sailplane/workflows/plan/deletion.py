@@ -1,0 +1,131 @@
+"""What a deletion takes along, and what would hold it up."""
+
+from contextlib import suppress
+
+from sailplane.api.composites import children_of
+from sailplane.api.errors import Forbidden, KindNotServed
+from sailplane.api.kinds import CONFIGURATION
+from sailplane.api.objects import NAMESPACE, Identity, Obj, Ref, dig, is_paused, labels_of, uid_of
+from sailplane.api.ownership import controls
+from sailplane.api.policies import Policies
+from sailplane.api.safety.cascades import (
+    crds_under,
+    deletion_objection,
+    is_definition,
+    objects_of,
+    stakes_of,
+    xrds_of,
+)
+from sailplane.api.safety.destruction import Cause, Destruction, objection
+from sailplane.api.safety.protection import is_protected, passing_down
+from sailplane.api.usages import IN_USE, USAGE_KINDS, party_identity
+from sailplane.api.xrd.schema_edits import pruning_objection
+from sailplane.formats.patches import patched
+from sailplane.formats.text import some_of
+from sailplane.managed.annotations import EXTERNAL_NAME, external_name_of
+from sailplane.managed.contract import ManagedKind
+from sailplane.managed.kinds import ManagedKinds
+from sailplane.managed.lifecycle.resource import ManagedResource
+from sailplane.managed.references.deletion_order import Dependants
+from sailplane.workflows.plan.managed import Finding
+from sailplane.workflows.plan.results import Field, change_of
+from sailplane.workflows.plan.simulated_cluster import Entry, Looking, World
+
+
+async def delete(world: World, ref: Ref, *, with_definition: bool = False) -> None:
+    entry = await world.entry(ref)
+    if (obj := entry.current) is None:
+        entry.goes_with_definition &= with_definition
+        return
+    entry.goes_with_definition = with_definition
+    world.change(entry, written=None)
+    if is_protected(obj) or is_paused(obj):
+        return
+    for child in children_of(obj):
+        with suppress(KindNotServed):
+            found = await world.get(child.gvk, child.key)
+            if found and (controls(obj, found) or dig(found, "spec", "claimRef", "name") == ref.name):
+                if lifting := passing_down(obj, found, ""):
+                    world.record(await world.entry(child), lifting.changes)
+                await delete(world, child, with_definition=with_definition)
+    for each in await _defined_by(obj, world) if is_definition(ref.gvk) else ():
+        await delete(world, Ref.of(each), with_definition=True)
+
+
+async def _defined_by(definition: Obj, world: World) -> list[Obj]:
+    present = Looking(world.as_it_stands())
+    if definition["kind"] == CONFIGURATION.kind:
+        return await xrds_of(definition, present)
+    return [obj for crd in await crds_under(definition, present) for obj in await objects_of(crd, present)]
+
+
+async def _data_at_stake(world: World, entry: Entry, live: Obj) -> str:
+    """An XRD that goes with its Configuration is approved, or not, together with that."""
+    if not is_definition(entry.ref.gvk) or entry.goes_with_definition:
+        return ""
+    going = {
+        uid_of(each.live)
+        for each in world.entries.values()
+        if each.live
+        and each.written is None
+        and not each.goes_with_definition
+        and not is_definition(each.ref.gvk)
+    }
+    try:
+        found = deletion_objection(live, await stakes_of(live, Looking(world.as_it_stands()), going))
+    except (Forbidden, KindNotServed) as error:
+        return f"It is not known whether data would go with it: {error}"
+    return found.message if found else ""
+
+
+async def edit(world: World, entry: Entry) -> Finding:
+    """For an XRD, whose edit is refused if it would prune values from its XRs."""
+    live, written = entry.live, entry.written
+    if not (live and written) or live["spec"] == written["spec"]:
+        return Finding()
+    sent = written | {"metadata": written["metadata"] | {"generation": live["metadata"]["generation"] + 1}}
+    found = await pruning_objection(sent, Looking(world.as_it_stands()), is_stored=False)
+    return Finding([change_of(entry.ref, "blocked", notes=[found.message])] if found else [])
+
+
+async def deletion(
+    world: World, entry: Entry, is_managed: bool, kind: ManagedKind | None, kinds: ManagedKinds
+) -> Finding:
+    live = entry.live
+    assert live is not None
+    change = change_of(
+        entry.ref, "delete", in_cloud=is_managed and ManagedResource.of(live).may_hold_resource
+    )
+    if change.in_cloud:
+        change.fields = [Field(f"metadata.annotations[{EXTERNAL_NAME}]", external_name_of(live), None)]
+        change.action = "delete" if Policies.of(live).delete else "orphan"
+    # By then, its parent has passed down what the files do to its protection.
+    protection = objection(Destruction(patched(live, entry.recorded), Cause.DELETED))
+    obstacle = (
+        protection.message
+        if protection
+        else "It is paused."
+        if is_paused(live)
+        else await _usages(world, live) or await _data_at_stake(world, entry, live)
+    )
+    is_destroyed = change.in_cloud and change.action == "delete" and not obstacle
+    if kind and is_destroyed and (users := await Dependants(kinds, Looking(world)).users(live, kind)):
+        obstacle = f"The deletion waits for the objects that still use it: {some_of(map(str, users), 10)}."
+    if obstacle:
+        change.action, change.notes = "blocked", [obstacle]
+    is_namespace = entry.ref.gvk == NAMESPACE
+    return Finding([change], gap="What it holds is deleted too, and is not followed." if is_namespace else "")
+
+
+async def _usages(world: World, obj: Obj) -> str:
+    if IN_USE not in labels_of(obj):
+        return ""
+    holding = []
+    for gvk in USAGE_KINDS:
+        for usage in await world.objects(gvk):
+            user = world.entries.get(party_identity(usage, "by") or Identity("", "", ""))
+            if party_identity(usage, "of") == Identity.of(Ref.of(obj)) and not (
+                user and user.written is None
+            ):
+                holding.append(str(Ref.of(usage)))
+    return f"It is in use, by {some_of(holding)}." if holding else ""

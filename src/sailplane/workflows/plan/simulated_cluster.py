@@ -1,0 +1,302 @@
+"""The cluster as it would be: the live objects, beneath what the files and the controllers would do to them."""
+
+import uuid
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Self
+
+from sailplane import clock
+from sailplane.api.composites import storage_gvk
+from sailplane.api.errors import Forbidden, KindNotServed
+from sailplane.api.kinds import PROVIDER
+from sailplane.api.lookups import CRDS_BY_KIND
+from sailplane.api.objects import (
+    GVK,
+    SECRET,
+    Identity,
+    Key,
+    Obj,
+    Ref,
+    Resource,
+    annotations_of,
+    dig,
+    labels_of,
+    name_of,
+)
+from sailplane.api.packages import RUNTIME, image_of
+from sailplane.api.reads import Index
+from sailplane.builtin.table import Builtins
+from sailplane.errors import SailplaneError
+from sailplane.formats.addresses import has_scheme
+from sailplane.formats.patches import merged, patched
+from sailplane.formats.redaction import Redactor
+from sailplane.managed.fields.owners import field_set
+from sailplane.pipeline.redaction import secrets_in_objects
+from sailplane.workflows.objects.appliers import with_spec_handed_over
+from sailplane.workflows.plan.live import Live
+from sailplane.workflows.plan.server_side_apply import applied
+from sailplane.workflows.schemas.catalog import Catalog, resource_of, schema_for
+
+
+@dataclass(slots=True, eq=False)
+class Entry:
+    """One object that the plan is about. Its layers are kept apart, so that each can be worked out again."""
+
+    ref: Ref
+    live: Obj | None
+    written: Obj | None
+    """After its applier's write. None once it is deleted."""
+    recorded: Obj = field(default_factory=dict)
+    """A merge patch by its own controller, or by its parent's."""
+    outcome: Obj = field(default_factory=dict)
+    """The status and the annotations that it would end with."""
+    manifest: Obj | None = None
+    """What its applier sent, and `managers` the names under which that applier owns fields."""
+    managers: tuple[str, ...] = ()
+    is_shown: bool = True
+    goes_with_definition: bool = False
+    """It is deleted only because its CRD, its XRD or the package of that is."""
+
+    @property
+    def asked(self) -> Obj | None:
+        return self.written and patched(self.written, self.recorded)
+
+    @property
+    def current(self) -> Obj | None:
+        if (asked := self.asked) is None or not self.outcome:
+            return asked
+        return patched(asked, {"metadata": self.outcome.get("metadata", {})}) | {
+            "status": self.outcome["status"]
+        }
+
+
+class World:
+    def __init__(self, live: Live, builtins: Builtins) -> None:
+        self.live = live
+        self.catalog = Catalog(builtins)
+        self.entries: dict[Identity, Entry] = {}
+        self.redactor = Redactor()
+        self.provisional: set[str] = set()
+        """Made-up UIDs, and the names that follow from them."""
+        self.changed_at: defaultdict[object, int] = defaultdict(int)
+        self._ticks = count(1)
+        self._builtins = builtins
+        self._present: World | None = None
+        self._by_kind: defaultdict[str, dict[Key, Entry]] = defaultdict(dict)
+        self._indexes: dict[tuple[GVK, Index], tuple[int, dict[str, list[Obj]]]] = {}
+
+    def as_it_stands(self) -> "World":
+        if self._present is None:
+            self._present = World(self.live, self._builtins)
+            self._present.catalog, self._present.redactor = self.catalog, self.redactor
+        return self._present
+
+    def now(self) -> int:
+        return next(self._ticks)
+
+    async def learn_providers(self, in_files: list[Obj], *, runs_any: bool) -> list[Obj]:
+        """Which kinds are built in. A caller who may not read Providers is taken to use the usual AWS ones.
+
+        Learning a plugin's kinds runs it. Without `runs_any`, one that only the files install is returned instead.
+        """
+        try:
+            installed = list((await self.live.objects(PROVIDER)).values())
+        except (Forbidden, KindNotServed):
+            installed = [{"spec": {"package": "upbound/provider-aws"}, "metadata": {}}]
+        running = {image_of(each) for each in installed if RUNTIME not in annotations_of(each)}
+        left_out = [
+            each
+            for each in in_files
+            if not runs_any and has_scheme(image_of(each)) and image_of(each) not in running
+        ]
+        taken = (*installed, *(each for each in in_files if each not in left_out))
+        for provider in {name_of(each): each for each in taken}.values():
+            if RUNTIME not in annotations_of(provider):
+                with suppress(SailplaneError):  # Its kinds then count as another's, and the plan says so.
+                    await self.catalog.add_package(image_of(provider))
+        return left_out
+
+    async def resource(self, gvk: GVK) -> Resource:
+        try:
+            return await self.live.resource(gvk)
+        except KindNotServed:
+            crd = await self.catalog.crd(str(gvk))
+            if crd is None or schema_for(crd, gvk.version) is None:
+                raise
+            return resource_of(crd, gvk)
+
+    async def crd(self, gvk: GVK) -> Obj | None:
+        return await self.catalog.crd(str(gvk)) or await self.live.crd(gvk)
+
+    async def schema(self, gvk: GVK) -> Obj | None:
+        if crd := await self.crd(gvk):
+            return schema_for(crd, gvk.version)
+        with suppress(KindNotServed):
+            await self.live.resource(gvk)
+            return await self.live.published_schema(gvk)
+        return None
+
+    async def stored_as(self, gvk: GVK) -> GVK:
+        crd = await self.crd(gvk)
+        return storage_gvk(crd) if crd else gvk
+
+    def converted(self, obj: Obj, gvk: GVK) -> Obj:
+        if obj["apiVersion"] == gvk.api_version:
+            return obj
+        converter = self._builtins.converter_for(gvk.group)
+        return converter.convert(obj, gvk.api_version) if converter else obj | {"apiVersion": gvk.api_version}
+
+    async def stored(self, ref: Ref) -> Obj | None:
+        """As it is now. A kind that the files are yet to bring has no objects."""
+        try:
+            found = await self.live.get(ref.gvk, ref.key)
+        except KindNotServed:
+            await self.resource(ref.gvk)
+            return None
+        if found and ref.gvk == SECRET:
+            self.redactor.learn(secrets_in_objects([found]))
+        return found
+
+    async def entry(self, ref: Ref) -> Entry:
+        if Identity.of(ref) not in self.entries:
+            ref = ref._replace(gvk=await self.stored_as(ref.gvk))
+            live = await self.stored(ref)
+            entry = self.entries.setdefault(Identity.of(ref), Entry(ref, live, live))
+            self._by_kind[str(ref.gvk)][ref.key] = entry
+        return self.entries[Identity.of(ref)]
+
+    async def apply(self, desired: Obj, *managers: str, givers: Collection[str] = ()) -> Entry:
+        """`givers` are other appliers of the same manifest, whose part of the spec counts as the first manager's."""
+        ref = Ref.of(desired)
+        entry = await self.entry(ref)
+        live = entry.live and (
+            entry.live
+            if ref.gvk == entry.ref.gvk
+            else await self.stored(ref) or self.converted(entry.live, ref.gvk)
+        )
+        if live and givers:
+            live = live | {
+                "metadata": live["metadata"]
+                | {"managedFields": with_spec_handed_over(live, givers, managers[0])}
+            }
+        written = self.converted(
+            applied(live, desired, managers, await self.schema(ref.gvk) or {}), entry.ref.gvk
+        )
+        if entry.live is None:
+            earlier = (entry.written or {}).get("metadata", {})
+            made = {"uid": str(uuid.uuid4()), "creationTimestamp": clock.timestamp(clock.now())}
+            written["metadata"] |= {key: earlier.get(key, value) for key, value in made.items()}
+            self.provisional.add(written["metadata"]["uid"])
+        self.redactor.learn(secrets_in_objects([written]))
+        entry.manifest, entry.managers = self.converted(desired, entry.ref.gvk), (*managers, *givers)
+        self.change(entry, written=written)
+        return entry
+
+    def change(self, entry: Entry, **layers: Obj | None) -> None:
+        """It is dated under its identity and its kind and, if more than its outcome changes, under itself."""
+        before, written = entry.current, entry.written
+        for name, value in layers.items():
+            setattr(entry, name, value)
+        if entry.current != before:
+            self.changed_at[Identity.of(entry.ref)] = self.changed_at[str(entry.ref.gvk)] = self.now()
+        if entry.written != written:
+            self.changed_at[entry] = self.now()
+
+    def record(self, entry: Entry, changes: Obj) -> None:
+        self.change(entry, recorded=merged(entry.recorded, changes))
+
+    async def get(self, gvk: GVK, key: Key) -> Obj | None:
+        if entry := self._by_kind[str(gvk)].get(key):
+            return (current := entry.current) and self.converted(current, gvk)
+        return await self.stored(Ref(gvk, *key))
+
+    async def objects(self, gvk: GVK, namespace: str | None = None) -> list[Obj]:
+        found: dict[Key, Obj | None] = {}
+        try:
+            found |= await self.live.objects(gvk, namespace)
+        except KindNotServed:
+            await self.resource(gvk)
+        for key, entry in self._by_kind[str(gvk)].items():
+            if namespace in (None, key.namespace):
+                found[key] = (current := entry.current) and self.converted(current, gvk)
+        return [obj for _, obj in sorted(found.items()) if obj]
+
+    async def indexed(self, gvk: GVK, index: Index) -> dict[str, list[Obj]]:
+        at, found = self._indexes.get((gvk, index), (-1, {}))
+        if at != (latest := self.changed_at[str(gvk)]):
+            found = defaultdict(list)
+            for obj in await self.objects(gvk):
+                for value in set(index.values(obj)):
+                    found[value].append(obj)
+            self._indexes[gvk, index] = latest, found
+        return found
+
+    async def crd_by_kind(self, kind: str) -> Obj | None:
+        if kind in self.catalog.kinds:
+            return await self.catalog.crd(kind)
+        gvk = next((each.gvk for each in await self.live.resources() if str(each.gvk) == kind), None)
+        return await self.live.crd(gvk) if gvk else None
+
+
+@dataclass(slots=True)
+class Looking:
+    """A `View` of the world for one decision, which notes what it has read."""
+
+    world: World
+    seen: set[object] = field(default_factory=set)
+    hides_secrets: bool = False
+
+    @property
+    def untracked(self) -> Self:
+        return self
+
+    def wake_on(self, ref: Ref, summary: Callable[[Obj], object]) -> None:
+        """Every read counts here."""
+
+    async def resource(self, gvk: GVK) -> Resource:
+        return await self.world.resource(gvk)
+
+    async def schema(self, gvk: GVK) -> Obj | None:
+        return await self.world.schema(gvk)
+
+    async def get(self, gvk: GVK, name: str, namespace: str = "") -> Obj | None:
+        key = Key(namespace if (await self.resource(gvk)).namespaced else "", name)
+        self.seen.add(Identity(str(gvk), *key))
+        try:
+            return await self.world.get(gvk, key)
+        except Forbidden:
+            if gvk == SECRET and self.hides_secrets:
+                return None
+            raise
+
+    async def get_live(self, gvk: GVK, name: str, namespace: str = "") -> Obj | None:
+        return await self.get(gvk, name, namespace)
+
+    async def managed_fields(self, obj: Obj) -> list[Obj]:
+        entry = await self.world.entry(Ref.of(obj))
+        entries = list(dig(entry.live, "metadata", "managedFields") or ())
+        if entry.manifest is None:
+            return entries
+        others = [each for each in entries if each.get("manager") not in entry.managers]
+        return [*others, {"operation": "Apply", "fieldsV1": field_set(entry.manifest)}]
+
+    async def select(
+        self, gvk: GVK, labels: Mapping[str, str] | None = None, namespace: str | None = None
+    ) -> list[Obj]:
+        self.seen.add(str(gvk))
+        scope = (namespace or None) if (await self.resource(gvk)).namespaced else None
+        found = [
+            each
+            for each in await self.world.objects(gvk, scope)
+            if (labels or {}).items() <= labels_of(each).items()
+        ]
+        self.world.redactor.learn(secrets_in_objects(found))
+        return found
+
+    async def lookup(self, gvk: GVK, index: Index, value: str) -> list[Obj]:
+        if index is CRDS_BY_KIND:  # All CRDs together are many megabytes.
+            return list(filter(None, [await self.world.crd_by_kind(value)]))
+        return (await self.world.indexed(gvk, index)).get(value, [])

@@ -1,0 +1,82 @@
+"""A resource's cloud side as its object remembers it, for a caller who cannot reach the cloud."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from sailplane.api.objects import Obj, annotations_of, dig
+from sailplane.api.policies import Policies
+from sailplane.api.redaction import HIDDEN
+from sailplane.api.safety.destruction import APPROVE_REPLACEMENT
+from sailplane.formats import fieldpath
+from sailplane.managed.annotations import ADOPT, external_name_of
+from sailplane.managed.contract import (
+    Change,
+    Desired,
+    Facts,
+    FieldPattern,
+    Location,
+    ManagedKind,
+    NothingToChange,
+    Observation,
+)
+from sailplane.managed.lifecycle.resource import exists
+from sailplane.managed.parameters import all_parameters, pattern_of
+from sailplane.workflows.plan.results import differences
+
+
+@dataclass(frozen=True, slots=True)
+class Stored(NothingToChange):
+    live: Obj | None
+    kind: ManagedKind
+
+    async def observe(self, desired: Desired) -> Observation | None:
+        if self.live is None or not exists(self.live):
+            return None
+        seen, changes = dig(self.live, "status", "atProvider") or {}, []
+        for field in (
+            differences(all_parameters(self.live), all_parameters(desired.obj)) if desired.compare else ()
+        ):
+            at = fieldpath.parse(field.path)
+            before = field.before if field.before is not None else fieldpath.lookup(seen, at)
+            is_ignored = fieldpath.lies_in(at, desired.ignored)
+            if before != field.after and not is_ignored and not is_reference(at, self.kind):
+                old, new = (HIDDEN, HIDDEN) if _matches(at, self.kind.sensitive) else (before, field.after)
+                changes.append(
+                    Change(f"spec.forProvider.{field.path}", old, new, _matches(at, self.kind.immutable))
+                )
+        return Observation(Facts(desired.external_name, seen, desired.memory), changes)
+
+    async def check(self, desired: Desired) -> None:
+        """Only the provider could."""
+
+
+def beyond_stored_state(live: Obj | None, asked: Obj, kind: ManagedKind) -> str:
+    """What makes comparing the old spec with the new one misleading, if anything does."""
+    name, policies = external_name_of(asked), Policies.of(asked)
+    if live is None:
+        is_adopted = (
+            not policies.create or (name and not kind.named_by_user) or ADOPT in annotations_of(asked)
+        )
+        return "It is to take up a resource that exists" if is_adopted else ""
+    if annotations_of(asked).get(APPROVE_REPLACEMENT) not in (
+        None,
+        annotations_of(live).get(APPROVE_REPLACEMENT),
+    ):
+        return "It approves a replacement"
+    if exists(live) and name != external_name_of(live):
+        return "Its external name changes"
+    return "It begins to update its resource" if policies.update and not Policies.of(live).update else ""
+
+
+def is_reference(at: Location, kind: ManagedKind) -> bool:
+    """Whether the path lies in a field that only leads to a value."""
+    return any(step in (each.ref_field, each.selector_field) for each in kind.references for step in at)
+
+
+def is_sensitive(at: Location, kind: ManagedKind) -> bool:
+    """`at` begins below `forProvider` or `initProvider`."""
+    return _matches(at, kind.hidden)
+
+
+def _matches(at: Location, patterns: Iterable[FieldPattern]) -> bool:
+    return fieldpath.lies_in(pattern_of(at), patterns)

@@ -1,0 +1,136 @@
+"""From `TYPE[.VERSION][.GROUP][/NAME]` to trees, of resources or of packages."""
+
+from dataclasses import dataclass
+
+from sailplane.api.composites import connection_secret_of
+from sailplane.api.kinds import CONTROLLER_CONFIG, RUNTIME_CONFIG
+from sailplane.api.objects import GVK, SECRET, Obj, Ref, Resource, dig, name_of
+from sailplane.api.packages import image_of, is_active, parent_name
+from sailplane.errors import SailplaneError
+from sailplane.formats.text import did_you_mean, some_of
+from sailplane.kube.client import Client
+from sailplane.packages.dependencies.graph import dependencies_of
+from sailplane.packages.types import TYPES, identity_of
+from sailplane.workflows.objects.listing import Census
+from sailplane.workflows.objects.readiness import RECONCILED, Progress, progress_of
+from sailplane.workflows.objects.tree import Node, read_trees
+
+
+@dataclass(frozen=True, slots=True)
+class Shown:
+    """Upstream's flags."""
+
+    secrets: bool = False
+    dependencies: str = "unique"
+    revisions: str = "active"
+    runtime_configs: bool = False
+
+
+async def find_refs(client: Client, subject: str, name: str, namespace: str) -> list[Ref]:
+    """Without a name, every object of the kind."""
+    type_, slash, joined = subject.partition("/")
+    if slash and (name or not joined or "/" in joined):
+        raise SailplaneError(f"{subject} {name}".strip() + " is neither TYPE/NAME nor TYPE NAME")
+    name, candidates = name or joined, _kinds_called(type_, await client.resources())
+    found: list[Ref] = []
+    for each in candidates:
+        home = namespace * each.namespaced
+        selector = f"metadata.name={name}" if name and not set(name) & set(",=!\\") else ""
+        listed = (await client.list(each.gvk, home, field_selector=selector)).items
+        found += [Ref.of(obj) for obj in listed if name in ("", name_of(obj))]
+    if name and not found:
+        where = (
+            f" in the namespace {namespace}. Name another with -n"
+            if any(each.namespaced for each in candidates)
+            else ""
+        )
+        raise SailplaneError(f"there is no {candidates[0].gvk.kind} {name}{where}")
+    if name and len(found) > 1:
+        raise SailplaneError(
+            f"{name} is the name of a {some_of((str(ref.gvk) for ref in found), 5)}. Add the group"
+        )
+    return found
+
+
+def _kinds_called(text: str, served: list[Resource]) -> list[Resource]:
+    word, _, rest = text.lower().partition(".")
+    matching = {
+        str(each.gvk): each
+        for each in reversed(served)
+        if word in (each.gvk.kind.lower(), each.plural, *each.short_names)
+        and (
+            not rest
+            or f"{each.gvk.group}.".startswith(f"{rest}.")
+            or rest == f"{each.gvk.version}.{each.gvk.group}"
+        )
+    }
+    if not matching:
+        raise SailplaneError(
+            f"the cluster has no kind {text}.{did_you_mean(word, {each.gvk.kind for each in served})}"
+        )
+    return sorted(matching.values(), key=lambda each: RECONCILED.isdisjoint(each.categories))
+
+
+async def trees_under(client: Client, refs: list[Ref], shown: Shown) -> list[Node]:
+    roots = await read_trees(client, refs)
+    if any(is_package(ref.gvk) for ref in refs):
+        kinds = [gvk for each in TYPES.values() for gvk in (each.gvk, each.revision)]
+        growing = _Packages(client, await Census(client).of_kinds(*kinds), shown, set())
+        for root in roots:
+            await growing.grow(root, ())
+    for node in [node for root in roots for node in root.walk()] if shown.secrets else ():
+        if key := connection_secret_of(node.obj or {}):
+            node.children += await read_trees(client, [Ref(SECRET, *key)])
+    return roots
+
+
+def is_package(gvk: GVK) -> bool:
+    return gvk.group == RUNTIME_CONFIG.group and gvk.kind.removesuffix("Revision") in TYPES
+
+
+@dataclass(frozen=True, slots=True)
+class _Packages:
+    client: Client
+    objects: list[Obj]
+    shown: Shown
+    seen: set[str]
+
+    async def grow(self, node: Node, above: tuple[str, ...]) -> None:
+        obj, shown = node.obj or {}, self.shown
+        revisions = [
+            each
+            for each in self.objects
+            if each["kind"] == f"{node.ref.gvk.kind}Revision" and parent_name(each) == node.ref.name
+        ]
+        active = [each for each in revisions if is_active(each)]
+        node.children += [
+            await self._node(each) for each in {"all": revisions, "active": active}.get(shown.revisions, ())
+        ]
+        for gvk, field in ((RUNTIME_CONFIG, "runtimeConfigRef"), (CONTROLLER_CONFIG, "controllerConfigRef")):
+            if shown.runtime_configs and (name := dig(obj, "spec", field, "name")):
+                node.children += await read_trees(self.client, [Ref(gvk, "", name)])
+        for dependency in (each for revision in active for each in dependencies_of(revision)):
+            identity = identity_of(dependency.source)
+            if (
+                shown.dependencies == "none"
+                or identity in above
+                or (shown.dependencies == "unique" and identity in self.seen)
+            ):
+                continue
+            self.seen.add(identity)
+            holder = next(
+                (
+                    each
+                    for each in self.objects
+                    if each["kind"] == dependency.kind and identity_of(image_of(each)) == identity
+                ),
+                None,
+            )
+            missing = Node(
+                Ref(TYPES[dependency.kind].gvk, "", dependency.source), progress=Progress(False, "Absent")
+            )
+            node.children.append(child := await self._node(holder) if holder else missing)
+            await self.grow(child, (*above, identity))
+
+    async def _node(self, obj: Obj) -> Node:
+        return Node(Ref.of(obj), obj, progress_of(obj, await self.client.resource(GVK.of(obj))))

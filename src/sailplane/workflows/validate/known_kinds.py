@@ -1,0 +1,126 @@
+"""The kinds that files are checked against: our own, the built-in ones, and those that the files bring."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from sailplane.api.kinds import CONFIGURATION, PROVIDER
+from sailplane.api.models.core import CORE_KINDS
+from sailplane.api.objects import GVK, Obj, served_versions
+from sailplane.api.packages import image_of
+from sailplane.api.schemas.core_types import with_borrowed
+from sailplane.builtin.table import Builtins
+from sailplane.errors import SailplaneError
+from sailplane.formats.addresses import has_scheme
+from sailplane.formats.images import Image, parse_image
+from sailplane.formats.text import did_you_mean
+from sailplane.formats.versions import parse_range, parse_version
+from sailplane.oci import xpkg
+from sailplane.oci.client import Registries
+from sailplane.workflows.schemas.catalog import Catalog, builtin_image_for, crds_from, schema_for
+
+_WHOLE_GROUPS = (
+    "aws.upbound.io",
+    "aws.m.upbound.io",
+    ".sailplane.dev",
+    "apiextensions.crossplane.io",
+    "pkg.crossplane.io",
+)
+
+
+class Knowledge:
+    def __init__(
+        self, builtins: Builtins, registries: Registries, *, pulls: bool, runs_plugins: bool
+    ) -> None:
+        self.catalog = Catalog(builtins)
+        self.catalog.add(with_borrowed(kind.crd(), {}) for kind in CORE_KINDS)
+        self.functions: list[str] = []
+        """The images that packages depend on."""
+        self._registries = registries
+        self._pulls = pulls
+        self._runs_plugins = runs_plugins
+        self._seen: set[str] = set()
+
+    async def learn(self, obj: Obj) -> list[str]:
+        """Returns warnings, and raises for a definition that is broken."""
+        gvk = GVK.of(obj)
+        if gvk.group == xpkg.META_GROUP:
+            return await self._dependencies(xpkg.read_meta(obj))
+        if str(gvk) in (str(PROVIDER), str(CONFIGURATION)):
+            return await self._package(image_of(obj), "")
+        self.catalog.add(crds_from(obj))
+        return []
+
+    async def schema(self, gvk: GVK) -> Obj | None:
+        """None for a kind of an unknown group. A wrong kind or version in a known one raises."""
+        if str(gvk) not in self.catalog.kinds:
+            await self._assume_builtin(gvk.group)
+        if crd := await self.catalog.crd(str(gvk)):
+            if (schema := schema_for(crd, gvk.version)) is None:
+                served = ", ".join(served_versions(crd))
+                raise SailplaneError(f"{gvk} has no version {gvk.version}. It is served in {served}.")
+            return schema
+        siblings = [
+            kind.partition(".")[0] for kind in self.catalog.kinds if kind.partition(".")[2] == gvk.group
+        ]
+        # Other groups may have more kinds, in other files or in a provider's real image.
+        is_whole = gvk.group.endswith(_WHOLE_GROUPS) and siblings and not gvk.kind.endswith("Usage")
+        if is_whole:
+            raise SailplaneError(f"{gvk.group} has no kind {gvk.kind}.{did_you_mean(gvk.kind, siblings)}")
+        return None
+
+    async def _assume_builtin(self, group: str) -> None:
+        image = builtin_image_for(group)
+        if image and image not in self._seen:
+            self._seen.add(image)
+            await self.catalog.add_package(image)
+
+    async def _dependencies(self, meta: xpkg.Meta) -> list[str]:
+        self.functions += [each.source for each in meta.dependencies if each.kind == "Function"]
+        needed = (each for each in meta.dependencies if each.kind != "Function")
+        return [warning for each in needed for warning in await self._package(each.source, each.constraint)]
+
+    async def _package(self, image: str, constraint: str) -> list[str]:
+        if image in self._seen:
+            return []
+        self._seen.add(image)
+        if has_scheme(image) and not self._runs_plugins:
+            return [
+                f"The kinds of {image} are not checked, since that would run it. If you trust it, pass --trust-files."
+            ]
+        try:
+            if await self.catalog.add_package(image):
+                return []
+            contents = await self._contents(
+                parse_image(image).qualified(self._registries.settings.default_registry), constraint
+            )
+        except SailplaneError as error:
+            return [f"The kinds of {image} are not checked: {error}."]
+        for packed in contents.objects:
+            with suppress(SailplaneError):
+                await self.learn(packed.whole())
+        return await self._dependencies(contents.meta)
+
+    async def _contents(self, image: Image, constraint: str) -> xpkg.Contents:
+        registries = self._registries
+        # A range has no tag, so the cache remembers under its text what it stood for.
+        wanted = image._replace(tag=constraint) if constraint else image
+        if self._pulls:
+            if constraint and not constraint.startswith("sha256:"):
+                image = image.at(_newest(await (await registries.repository(image)).tags(), constraint))
+            registries.remember(
+                wanted,
+                await registries.digest(image.at(constraint) if constraint.startswith("sha256:") else image),
+            )
+        if not (digest := registries.last_digest(wanted)):
+            raise SailplaneError("it is not in the cache. Pull it with --update-cache")
+        return xpkg.read_contents(await registries.package(image.at(digest), pulls=self._pulls))
+
+
+def _newest(tags: Iterable[str], constraint: str) -> str:
+    allowed, fitting = parse_range(constraint), []
+    for tag in tags:
+        with suppress(SailplaneError):
+            fitting += [(version[:3], tag)] if allowed.allows(version := parse_version(tag)) else []
+    if not fitting:
+        raise SailplaneError(f"no version fits {constraint}")
+    return max(fitting)[1]

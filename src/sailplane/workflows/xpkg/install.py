@@ -1,0 +1,43 @@
+"""`xpkg install` and `update`."""
+
+from sailplane.api.errors import AlreadyExists, NotFound
+from sailplane.api.objects import GVK, Obj, Ref
+from sailplane.errors import SailplaneError
+from sailplane.formats.addresses import parse_package
+from sailplane.formats.images import dns_label
+from sailplane.kube.client import Client
+from sailplane.workflows.objects.wait import Display, Patience, until_ready
+
+_MANAGER = "sailplane"
+
+
+async def install(
+    client: Client, gvk: GVK, name: str | None, spec: Obj, wait: float, display: Display
+) -> None:
+    name = _name_for(spec["package"], name)
+    try:
+        package = {"apiVersion": gvk.api_version, "kind": gvk.kind, "metadata": {"name": name}, "spec": spec}
+        await client.create(package, _MANAGER)
+    except AlreadyExists:
+        raise SailplaneError(
+            f"the {gvk.kind} {name} exists. Change its version with `sailplane xpkg update`"
+        ) from None
+    display.result(f"{gvk.kind.lower()}/{name} created")
+    if wait:
+        await until_ready(client, [Ref(gvk, "", name)], Patience.starting_now(wait), display)
+
+
+async def update(client: Client, gvk: GVK, name: str | None, package: str, display: Display) -> None:
+    name = _name_for(package, name)
+    try:
+        await client.patch(gvk, name, "", {"spec": {"package": package}}, _MANAGER)
+    except NotFound:
+        raise SailplaneError(
+            f"there is no {gvk.kind} {name}. Give its name, or use `sailplane xpkg install`"
+        ) from None
+    display.result(f"{gvk.kind.lower()}/{name} updated")
+
+
+def _name_for(package: str, given: str | None) -> str:
+    repository = parse_package(package).repository
+    return given or dns_label(repository)
