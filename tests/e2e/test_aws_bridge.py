@@ -9,7 +9,7 @@ import pytest
 from sailplane.builtin.providers.aws import catalog
 from sailplane.builtin.providers.aws.provider import AwsProvider
 from sailplane.errors import SailplaneError
-from sailplane.managed.contract import Desired, Memory
+from sailplane.managed.contract import Desired, SavedState
 from sailplane.managed.provider import ProviderSettings
 from tests.support.aws import account, resource
 from tests.support.reader import Snapshot
@@ -28,7 +28,10 @@ async def connected(plane):
         obj["metadata"]["uid"] = "uid-1"
         found = catalog.find(obj["apiVersion"].partition("/")[0], obj["kind"])
         async with provider.connect(found, obj, Snapshot([secret, config])) as external:
-            yield external, Desired(obj, obj["spec"]["forProvider"], name, memory or Memory(), compare=False)
+            yield (
+                external,
+                Desired(obj, obj["spec"]["forProvider"], name, memory or SavedState(), compare=False),
+            )
 
     yield connect
     await provider.close()

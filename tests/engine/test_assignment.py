@@ -3,10 +3,10 @@ import random
 import pytest
 
 from sailplane.api.objects import GVK, Key
-from sailplane.engine.cache.compression import Shelf
+from sailplane.engine.cache.compression import CompressedStore
 from sailplane.engine.sharding import assignment, shard
 from sailplane.engine.sharding.assignment import LEADING, SLOTS, Peer
-from sailplane.engine.sharding.shard import Deposed, Share, require_tenure
+from sailplane.engine.sharding.shard import LeaseLost, Shard, require_tenure
 
 
 def shares(*names):
@@ -52,7 +52,7 @@ def test_no_slot_is_ever_held_twice_however_the_steps_interleave(seed):
 def test_a_turn_keeps_its_slot_until_the_lease_lapses_and_never_gets_it_back(monkeypatch):
     now = [0]
     monkeypatch.setattr(shard, "uptime", lambda: now[0])
-    own = Share(is_alone=False)
+    own = Shard(is_alone=False)
     own.extend(frozenset({1, 2}), valid_until=10)
     with own.working_on(1) as is_ours:
         assert is_ours and own.narrow({2}) == {1}
@@ -61,13 +61,13 @@ def test_a_turn_keeps_its_slot_until_the_lease_lapses_and_never_gets_it_back(mon
         assert not own.extend(frozenset({1}), valid_until=20)
         own.forfeit()
         own.extend(frozenset({1}), valid_until=20)
-        with pytest.raises(Deposed):
+        with pytest.raises(LeaseLost):
             require_tenure()
     assert own.holds(1) and not own.narrow({1})
 
 
 def test_another_replicas_object_reads_back_whole():
-    shelf, obj = Shelf(), {"metadata": {"name": "a"}, "spec": {"text": "one\ntwo", "number": 2**60}}
+    shelf, obj = CompressedStore(), {"metadata": {"name": "a"}, "spec": {"text": "one\ntwo", "number": 2**60}}
     shelf.is_foreign = lambda key: True
     shelf[Key("", "a")] = obj
     assert shelf[Key("", "a")] == obj and shelf[Key("", "a")] is not obj

@@ -27,9 +27,9 @@ async def engine(kube):
 async def in_a_turn(engine, gvk, work):
     done = asyncio.get_running_loop().create_future()
 
-    async def reconcile(key, turn):
+    async def reconcile(key, ctx):
         if not done.done():
-            await asyncio.wait([task := asyncio.create_task(work(turn))])
+            await asyncio.wait([task := asyncio.create_task(work(ctx))])
             done.set_result(task)
         return DONE
 
@@ -43,9 +43,9 @@ async def test_a_read_subscribes_even_to_a_kind_that_does_not_exist_yet(kube, en
     thing, seen = await define(kube, unique, "Thing"), []
     later = GVK(thing.group, "v1", "Later")
 
-    async def reconcile(key, turn):
+    async def reconcile(key, ctx):
         seen.append(None)
-        seen.append([obj["metadata"]["name"] for obj in await turn.select(later, {"pick": "me"})])
+        seen.append([obj["metadata"]["name"] for obj in await ctx.select(later, {"pick": "me"})])
         return DONE
 
     engine.start(Controller("things", thing, reconcile))
@@ -75,11 +75,11 @@ async def test_after_a_restart_only_an_apply_that_changes_something_is_sent(
     await k.apply(kube, k.make(thing.api_version, "Thing", "a"))
     await kube.apply(k.make("v1", kind, unique, "default", **first), "ours")
 
-    async def work(turn):
-        cached = await turn.get(GVK("", "v1", kind), unique, "default")
-        same = await turn.perform(Apply(k.make("v1", kind, unique, "default", **first), "ours"))
-        less = await turn.perform(Apply(k.make("v1", kind, unique, "default", **second), "ours"))
-        return same is cached, less != cached, await turn.get(GVK("", "v1", kind), unique, "default") == less
+    async def work(ctx):
+        cached = await ctx.get(GVK("", "v1", kind), unique, "default")
+        same = await ctx.perform(Apply(k.make("v1", kind, unique, "default", **first), "ours"))
+        less = await ctx.perform(Apply(k.make("v1", kind, unique, "default", **second), "ours"))
+        return same is cached, less != cached, await ctx.get(GVK("", "v1", kind), unique, "default") == less
 
     assert await in_a_turn(engine, thing, work) == (True, True, True)
 
@@ -91,10 +91,10 @@ async def test_a_write_never_reaches_a_successor_of_the_same_name(kube, engine, 
     await k.delete(kube, old)
     new = await k.apply(kube, manifest)
 
-    async def work(turn):
-        await turn.perform(Delete(old))
+    async def work(ctx):
+        await ctx.perform(Delete(old))
         with pytest.raises(Conflict):
-            await turn.perform(Patch(old, {"spec": {"x": 1}}, "ours", conditional=False))
+            await ctx.perform(Patch(old, {"spec": {"x": 1}}, "ours", conditional=False))
 
     await in_a_turn(engine, thing, work)
     assert await k.read(kube, new) == new
@@ -106,12 +106,12 @@ async def test_a_change_does_not_bring_back_an_object_that_has_left_the_cache_si
     manifest = k.make("v1", "ConfigMap", unique, "default", data={"a": "1"})
     await k.apply(kube, manifest)
 
-    async def work(turn):
-        seen = await turn.get(GVK.of(manifest), unique, "default")
-        await turn.perform(Delete(seen))
+    async def work(ctx):
+        seen = await ctx.get(GVK.of(manifest), unique, "default")
+        await ctx.perform(Delete(seen))
         with pytest.raises((Conflict, NotFound)):
-            await turn.perform(Apply(manifest, "ours", uid=uid_of(seen)))
-        return await turn.get_live(GVK.of(manifest), unique, "default")
+            await ctx.perform(Apply(manifest, "ours", uid=uid_of(seen)))
+        return await ctx.get_live(GVK.of(manifest), unique, "default")
 
     assert await in_a_turn(engine, thing, work) is None
 
@@ -120,7 +120,7 @@ async def test_a_controller_that_has_stopped_leaves_no_metrics_and_no_memory(kub
     thing = await define(kube, unique, "Thing")
     await k.apply(kube, k.make(thing.api_version, "Thing", "a"))
 
-    async def reconcile(key, turn):
+    async def reconcile(key, ctx):
         return DONE
 
     engine.start(Controller(unique, thing, reconcile))

@@ -9,7 +9,15 @@ from sailplane.api.objects import GVK
 from sailplane.clock import timestamp
 from sailplane.formats.redaction import Redactor
 from sailplane.managed import annotations as a
-from sailplane.managed.contract import Account, External, Facts, ManagedKind, Mark, Observation, Search
+from sailplane.managed.contract import (
+    Account,
+    External,
+    ExternalState,
+    ManagedKind,
+    Mark,
+    Observation,
+    Search,
+)
 from sailplane.managed.kinds import ManagedKinds
 from sailplane.managed.lifecycle.decide import Decider
 from sailplane.managed.lifecycle.decisions import Delete, Keep, Update
@@ -43,7 +51,7 @@ def new(name="db", *, namespace="", uid="u1", annotations=None, policies=None, *
 
 
 def facts(name="db", mark=Mark.IMPOSSIBLE, **rest):
-    return Facts(name, {"id": name}, **{"identity": f"thing/{name}", "mark": mark} | rest)
+    return ExternalState(name, {"id": name}, **{"identity": f"thing/{name}", "mark": mark} | rest)
 
 
 def seen(name="db", mark=Mark.IMPOSSIBLE, changes=(), is_successor=False, **rest):
@@ -51,7 +59,7 @@ def seen(name="db", mark=Mark.IMPOSSIBLE, changes=(), is_successor=False, **rest
 
 
 def digest(identity):
-    return Sighting(Facts("", {}, identity=identity), "").identity
+    return Sighting(ExternalState("", {}, identity=identity), "").identity
 
 
 def with_status(obj, *conditions, **at_provider):
@@ -117,7 +125,7 @@ def crd(gvk=THING, *, categories=("managed",), annotations=None, **metadata):
 class Cloud(External):
     resources: list[Observation] = field(default_factory=list)
     hit: Search = field(default_factory=Search)
-    occupied_by: Facts | None = None
+    occupied_by: ExternalState | None = None
     read_only: str = ""
 
     async def observe(self, desired):

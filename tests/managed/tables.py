@@ -11,7 +11,7 @@ from sailplane.managed.fields import rules
 from sailplane.managed.fields.owners import field_set
 from sailplane.managed.fields.paths import fields_in, without
 from sailplane.managed.lifecycle.decisions import Update
-from sailplane.managed.saved_state import MemoryStore
+from sailplane.managed.saved_state import SavedStateStore
 from sailplane.terraform.catalog import managed_kind
 from sailplane.terraform.catalog.behaviour import Behaviour
 from sailplane.terraform.catalog.fields import to_terraform
@@ -199,6 +199,6 @@ class Table(Cloud):
                 self.obj, decision.found.desired.removed, used_approval=decision.found.uses_approval
             )
         self.obj = a.annotated(self.obj, kept.annotations())
-        if write := await MemoryStore(Snapshot(), SETTINGS.namespace).write(Ref.of(self.obj), kept):
+        if write := await SavedStateStore(Snapshot(), SETTINGS.namespace).write(Ref.of(self.obj), kept):
             self._secrets["memory"] = write.obj
         return decision

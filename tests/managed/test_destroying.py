@@ -20,10 +20,10 @@ from sailplane.api.safety.destruction import (
 )
 from sailplane.api.safety.protection import PROTECT, PROTECTED_BY
 from sailplane.managed import annotations as a
-from sailplane.managed.contract import Change, Memory, SecretInput
+from sailplane.managed.contract import Change, SavedState, SecretInput
 from sailplane.managed.lifecycle import leftovers
 from sailplane.managed.lifecycle.decisions import Delete, Keep, Prepare, Release, Wait
-from sailplane.managed.saved_state import Kept, MemoryStore
+from sailplane.managed.saved_state import Kept, SavedStateStore
 from sailplane.managed.secrets.passwords import keeping_passwords
 from tests.managed.cases import (
     DATABASE,
@@ -175,9 +175,9 @@ async def test_the_password_of_an_orphan_outlives_its_object():
 
 
 async def test_a_lost_password_is_put_back_where_it_is_known():
-    kept = Kept("db", Memory(secret={"state": {"password": "the old one"}}))
+    kept = Kept("db", SavedState(secret={"state": {"password": "the old one"}}))
     obj = a.annotated(managing(new(forProvider=GENERATING)), kept.annotations())
-    memory = (await MemoryStore(Snapshot(), "system").write(Ref.of(obj), kept)).obj
+    memory = (await SavedStateStore(Snapshot(), "system").write(Ref.of(obj), kept)).obj
     decision = await decide(obj, WITH_PASSWORD, seen(), others=[memory])
     assert isinstance(decision, Prepare) and password_in(decision) == "the old one"
     assert "the old one" not in json.dumps([decision.obj, said(decision), repr(decision)])

@@ -69,10 +69,10 @@ class Recording(Snapshot):
 @pytest.mark.parametrize(("unseen", "write"), [(family("a"), SetStatus), ([], Patch)])
 async def test_a_configuration_goes_only_if_the_api_server_knows_of_no_data_either(unseen, write):
     package = changed(GOING, finalizers=[CONFIGURATION_FINALIZER])
-    turn = Recording([package, *(each for each in DEFINITIONS if each is not PACKAGE)])
+    ctx = Recording([package, *(each for each in DEFINITIONS if each is not PACKAGE)])
     packages = Packages(CONFIGURATIONS, None, None, lambda: Snapshot([*DEFINITIONS, *unseen]), None)
-    await packages.reconcile(Key.of(package), turn)
-    assert [type(each) for each in turn.writes] == [write]
+    await packages.reconcile(Key.of(package), ctx)
+    assert [type(each) for each in ctx.writes] == [write]
 
 
 class OneKind:

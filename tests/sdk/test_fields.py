@@ -4,7 +4,7 @@ from typing import ClassVar
 
 import pytest
 
-from sailplane.managed.contract import Desired, Memory
+from sailplane.managed.contract import Desired, SavedState
 from sailplane.managed.fields.ignored import places_of
 from sailplane.managed.provider import ProviderSettings
 from sailplane.sdk import Model, Provider, Resource
@@ -48,7 +48,7 @@ async def updated(found, parameters, *, ignore="", removed=()):
     Wall.standing[:] = [found]
     obj = managed("lab.example.org/v1alpha1", "Wall", "a", **parameters)
     ignored = places_of(ignore, schema_of(Spec)) if ignore else []
-    desired = Desired(obj, parameters, "a", Memory(), ignored, removed=removed)
+    desired = Desired(obj, parameters, "a", SavedState(), ignored, removed=removed)
     kind = implement(Provider("lab.example.org", [Wall]), ProviderSettings()).kinds[0]
     async with kind.connector.connect(obj, Snapshot()) as external:
         changes = (await external.observe(desired)).changes

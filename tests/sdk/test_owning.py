@@ -1,7 +1,7 @@
 """What an author's kind tells the driver about data and about whose a resource is."""
 
 from sailplane.api.safety.data import categories_of, kind_holds_data
-from sailplane.managed.contract import Desired, Memory
+from sailplane.managed.contract import Desired, SavedState
 from sailplane.managed.provider import ProviderSettings
 from sailplane.sdk import Model, Provider, Resource
 from sailplane.sdk.providers import implement
@@ -41,7 +41,7 @@ def provider(**overrides):
 async def before_a_create(word, config="default", **overrides):
     obj = managed(GROUP, "Thing", "a", config=config, word=word)
     wanted, reader = (
-        Desired(obj, {"word": word}, "", Memory()),
+        Desired(obj, {"word": word}, "", SavedState()),
         Snapshot([k.make(GROUP, "ProviderConfig", config)]),
     )
     async with provider(**overrides).kinds[0].connector.connect(obj, reader) as external:
@@ -84,5 +84,5 @@ async def test_the_id_field_tells_a_successor():
     ):
         obj = managed(GROUP, "Thing", "a", word="a") | {"status": {"atProvider": {"word": seen}}}
         async with provider(id_field=id_field).kinds[0].connector.connect(obj, Snapshot()) as external:
-            found = await external.observe(Desired(obj, {"word": "a"}, "id-1", Memory()))
+            found = await external.observe(Desired(obj, {"word": "a"}, "id-1", SavedState()))
         assert found.is_successor == expected

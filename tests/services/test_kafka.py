@@ -7,7 +7,7 @@ from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, C
 
 from sailplane.api.objects import GVK
 from sailplane.builtin.providers.kafka.provider import KafkaProvider
-from sailplane.managed.contract import Desired, Memory
+from sailplane.managed.contract import Desired, SavedState
 from sailplane.managed.provider import ProviderSettings
 from tests.support import objects as k
 from tests.support.aws import resource, with_aws
@@ -128,7 +128,9 @@ async def test_whose_a_topic_and_an_acl_are(tmp_path):
     async def ask(method, obj, name=""):
         kind = next(each for each in provider.kinds if each.gvk == GVK.of(obj))
         async with kind.connector.connect(obj, reader) as external:
-            return await getattr(external, method)(Desired(obj, obj["spec"]["forProvider"], name, Memory()))
+            return await getattr(external, method)(
+                Desired(obj, obj["spec"]["forProvider"], name, SavedState())
+            )
 
     with open_kafka(tmp_path) as kafka:
         objects = [*config("a", kafka.sasl), *config("b", kafka.sasl)]

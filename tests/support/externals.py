@@ -1,6 +1,6 @@
 """Calling a provider's `External` as the driver would, with no controller."""
 
-from sailplane.managed.contract import Desired, Memory
+from sailplane.managed.contract import Desired, SavedState
 from tests.support.providers import managed
 
 
@@ -9,4 +9,4 @@ def desired(
 ):
     obj = managed(api_version, kind, name, namespace, **parameters)
     obj["metadata"] |= {"uid": uid} | ({"deletionTimestamp": "2026-01-01T00:00:00Z"} if leaving else {})
-    return Desired(obj, parameters, name, memory or Memory(), compare=not leaving)
+    return Desired(obj, parameters, name, memory or SavedState(), compare=not leaving)

@@ -19,7 +19,7 @@ from sailplane import clock
 from sailplane.api.objects import GVK, Ref
 from sailplane.builtin.providers.aws import catalog
 from sailplane.builtin.providers.aws.access import read_access
-from sailplane.managed.contract import Desired, Memory
+from sailplane.managed.contract import Desired, SavedState
 from sailplane.managed.provider import ProviderSettings
 from tests.support.aws import NAMESPACE
 from tests.support.objects import make
@@ -167,4 +167,4 @@ def kind_of(obj):
 async def connected(provider, obj, reader, external_name=""):
     obj["metadata"].setdefault("uid", f"uid-of-{obj['metadata']['name']}")
     async with provider.connect(kind_of(obj), obj, reader) as external:
-        yield external, Desired(obj, obj["spec"]["forProvider"], external_name, Memory())
+        yield external, Desired(obj, obj["spec"]["forProvider"], external_name, SavedState())

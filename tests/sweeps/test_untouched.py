@@ -17,7 +17,7 @@ from sailplane.builtin.providers.aws.cloud import AwsCloud
 from sailplane.builtin.providers.aws.provider import open_plugin
 from sailplane.errors import SailplaneError
 from sailplane.managed.annotations import CREATE_SUCCEEDED
-from sailplane.managed.contract import Desired, Memory
+from sailplane.managed.contract import Desired, SavedState
 from sailplane.managed.fields import rules
 from sailplane.terraform.catalog import managed_kind
 from sailplane.terraform.catalog.external_names import name_in, named
@@ -109,7 +109,7 @@ async def outcome(kind, plugin, *, late_initializes):
         endpoints={}, default_tags={}, config=SimpleNamespace(name="default"), partition="aws", advise=str
     )
     cloud = NoCloud(kind, access, None, "123456789012")
-    tags = (await cloud.amend(Desired(obj, {}, name, Memory()), {})).get("tags")
+    tags = (await cloud.amend(Desired(obj, {}, name, SavedState()), {})).get("tags")
     if tags:
         state |= dict.fromkeys(block.attributes.keys() & {"tags", "tags_all"}, tags | {"key": "one"})
 
@@ -118,7 +118,7 @@ async def outcome(kind, plugin, *, late_initializes):
             return State(state)
 
     external = TerraformExternal(plugin, row, cloud, Given)
-    desired = Desired(obj, parameters, name, Memory())
+    desired = Desired(obj, parameters, name, SavedState())
     if late_initializes:
         obj = rules.late_initialized(
             obj, (await external.observe(desired)).late_init, managed_kind.managed_kind(kind, None)

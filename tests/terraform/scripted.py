@@ -2,9 +2,9 @@
 
 from types import SimpleNamespace
 
-from sailplane.managed.contract import Desired, Memory
+from sailplane.managed.contract import Desired, SavedState
 from sailplane.terraform.plugin.schema import TypeSchema
-from sailplane.terraform.plugin.values import Plan, State
+from sailplane.terraform.plugin.values import ResourcePlan, State
 
 
 class ScriptedPlugin:
@@ -31,7 +31,7 @@ class ScriptedPlugin:
             name: value for name, value in self.defaults.items() if config.get(name) is None
         }
         forced = [(name,) for name in self.immutable if prior and prior.values.get(name) != planned.get(name)]
-        return Plan(prior, config, State(planned), forced)
+        return ResourcePlan(prior, config, State(planned), forced)
 
     async def apply(self, _, plan):
         return State(plan.planned.values | self.create())
@@ -42,7 +42,7 @@ class ScriptedPlugin:
 
 def asking(name, parameters=None, *, status=None, memory=None):
     obj = {"metadata": {"name": "mine", "uid": "uid-1"}, "status": {"atProvider": status or {}}}
-    return Desired(obj, parameters or {}, name, memory or Memory(), compare=False)
+    return Desired(obj, parameters or {}, name, memory or SavedState(), compare=False)
 
 
 def after(facts, parameters=None):

@@ -16,7 +16,7 @@ from sailplane.terraform.diff.changes import changes_in
 from sailplane.terraform.external import TerraformExternal
 from sailplane.terraform.plugin import cty
 from sailplane.terraform.plugin.schema import Attribute, Block
-from sailplane.terraform.plugin.values import Diagnostic, Plan, Refused, State
+from sailplane.terraform.plugin.values import Diagnostic, Refused, ResourcePlan, State
 from sailplane.terraform.schema_only_external import DerivedExternal, Setting
 from tests.terraform.scripted import ScriptedPlugin, after, asking
 
@@ -182,7 +182,9 @@ def test_an_item_with_another_key_is_a_replacement(item, expected):
 
 @pytest.mark.parametrize(("before", "is_due"), [("2026", True), (None, False)])
 def test_a_renewal_that_no_field_causes_is_a_replacement(before, is_due):
-    plan = Plan(State({"created_at": before}), {}, State({"created_at": cty.UNKNOWN}), [("created_at",)])
+    plan = ResourcePlan(
+        State({"created_at": before}), {}, State({"created_at": cty.UNKNOWN}), [("created_at",)]
+    )
     changes = changes_in(plan, row_of("acme_store", STORE).fields, STORE)
     assert [(each.path, each.immutable) for each in changes] == (
         [("status.atProvider.createdAt", True)] if is_due else []

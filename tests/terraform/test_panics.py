@@ -11,7 +11,7 @@ from sailplane.terraform.plugin import cty
 from sailplane.terraform.plugin.panics import PanicReader
 from sailplane.terraform.plugin.pool import PluginConfig
 from sailplane.terraform.plugin.process import PluginGone, PluginPanicked
-from sailplane.terraform.plugin.values import Plan, Refused, State
+from sailplane.terraform.plugin.values import Refused, ResourcePlan, State
 from tests.terraform.fake_process import BLOCK, REPORT, FakePlugins, Panicking, on_wire
 
 pytestmark = pytest.mark.looptime
@@ -44,7 +44,9 @@ class World:
 
     async def create(self, name, type_name="x_ecs_service", **options):
         async with self.pool.lease("default", CONFIG, name, **options) as plugin:
-            return (await plugin.apply(type_name, Plan(None, {}, State({"name": name}), ()))).values["name"]
+            return (await plugin.apply(type_name, ResourcePlan(None, {}, State({"name": name}), ()))).values[
+                "name"
+            ]
 
     async def process_of(self, call):
         await call
@@ -137,7 +139,7 @@ async def test_a_create_that_was_not_sent_yet_goes_to_the_next_process(world):
     world.bad = {"web": "read"}
     async with world.pool.lease("default", CONFIG, "db") as plugin:
         await together(world.read("web"))
-        assert await plugin.apply("x_db", Plan(None, {}, State({"name": "db"}), ()))
+        assert await plugin.apply("x_db", ResourcePlan(None, {}, State({"name": "db"}), ()))
 
 
 async def test_good_reads_do_not_clear_an_object_whose_create_panics(world):

@@ -7,14 +7,14 @@ from sailplane.terraform.diff.late_init import overridden_zeros
 from sailplane.terraform.diff.proposal import propose
 from sailplane.terraform.plugin.cty import UNKNOWN
 from sailplane.terraform.plugin.schema import Attribute, Block
-from sailplane.terraform.plugin.values import Diagnostic, Plan, State
+from sailplane.terraform.plugin.values import Diagnostic, ResourcePlan, State
 from tests.terraform.server_kind import BLOCK, FIELDS, STATE
 
 
 def changes(edit, *, computed=None, prior=STATE, replace=()):
     config = {name: STATE[name] for name in STATE if name not in ("id", "zone", "force_destroy")} | edit
     planned = STATE | edit | (computed or {})
-    return changes_in(Plan(State(prior), config, State(planned), replace), FIELDS, BLOCK)
+    return changes_in(ResourcePlan(State(prior), config, State(planned), replace), FIELDS, BLOCK)
 
 
 def test_a_proposal_keeps_computed_values_even_in_a_reordered_set():
@@ -69,7 +69,9 @@ def test_changes_show_no_secret():
 def test_a_default_that_an_import_left_out_is_not_drift():
     imported = STATE | {"force_destroy": None}
     assert changes({}, prior=imported) == []
-    assert unrecorded_defaults(Plan(State(imported), {}, State(STATE), ()), BLOCK) == {"force_destroy": False}
+    assert unrecorded_defaults(ResourcePlan(State(imported), {}, State(STATE), ()), BLOCK) == {
+        "force_destroy": False
+    }
 
 
 def test_errors_use_the_manifests_names_and_hide_secrets():
@@ -103,5 +105,5 @@ def test_a_zero_that_a_default_would_overwrite_is_kept():
     block = Block({name: Attribute("bool", optional=True) for name in ("dns", "ipv6", "skip_destroy")})
     fields = {name: Field(name, "boolean") for name in block.attributes}
     prior = State(dict.fromkeys(fields, False))
-    plan = Plan(prior, {}, State({"dns": True, "ipv6": False, "skip_destroy": True}), ())
+    plan = ResourcePlan(prior, {}, State({"dns": True, "ipv6": False, "skip_destroy": True}), ())
     assert overridden_zeros(plan, fields, block) == {"dns": False}

@@ -8,7 +8,7 @@ import pytest
 from sailplane.terraform.plugin import cty
 from sailplane.terraform.plugin.pool import PluginConfig
 from sailplane.terraform.plugin.process import PluginGone
-from sailplane.terraform.plugin.values import Plan, Refused, State
+from sailplane.terraform.plugin.values import Refused, ResourcePlan, State
 from tests.terraform.fake_process import FakePlugins, on_wire
 
 pytestmark = pytest.mark.looptime
@@ -84,7 +84,7 @@ async def test_a_failed_create_keeps_its_id_and_private_data_and_nothing_unknown
     failed = {"state": on_wire({"id": "a", "name": cty.UNKNOWN}), "private": b"new", "diagnostics": ERROR}
     async with leased({"apply": failed}) as (plugin, _):
         with pytest.raises(Refused) as raised:
-            await plugin.apply("x", Plan(None, {}, State({}), ()))
+            await plugin.apply("x", ResourcePlan(None, {}, State({}), ()))
     assert raised.value.state == State({"id": "a", "name": None, "password": None}, b"new")
 
 

@@ -1,4 +1,4 @@
-from sailplane.managed.contract import Memory
+from sailplane.managed.contract import SavedState
 from sailplane.terraform.catalog.fields import to_manifest, to_terraform
 from sailplane.terraform.diff.late_init import late_values
 from sailplane.terraform.plugin.schema import TypeSchema
@@ -41,7 +41,7 @@ def test_a_type_without_an_importer_records_its_whole_state():
 def test_the_record_of_another_resource_or_a_damaged_one_is_ignored():
     memory = Record.of(State(STATE), "srv-1", "", FIELDS, SCHEMA).memory
     assert Record.recall(memory, "srv-2").values == {}
-    assert not Record.recall(Memory({"name": "srv-1", "state": 3}), "srv-1").exists
+    assert not Record.recall(SavedState({"name": "srv-1", "state": 3}), "srv-1").exists
 
 
 def test_sensitive_attributes_become_connection_details():

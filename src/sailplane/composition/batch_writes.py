@@ -8,7 +8,7 @@ from sailplane.api.errors import ApiError
 from sailplane.api.objects import Obj, Ref
 from sailplane.api.ownership import controls
 from sailplane.api.writes import Delete
-from sailplane.engine.contract import Turn
+from sailplane.engine.contract import ReconcileContext
 
 _Write = TypeVar("_Write")
 
@@ -33,12 +33,12 @@ async def perform_all(
     return dict(sorted(failures.items()))
 
 
-async def still_controls(turn: Turn, owner: Obj, ref: Ref) -> bool:
+async def still_controls(ctx: ReconcileContext, owner: Obj, ref: Ref) -> bool:
     """Asks the API server: a cache may not yet show that an object was orphaned, or that it exists."""
-    live = await turn.get_live(ref.gvk, ref.name, ref.namespace)
+    live = await ctx.get_live(ref.gvk, ref.name, ref.namespace)
     return live is not None and controls(owner, live)
 
 
-async def delete_owned(turn: Turn, owner: Obj, write: Delete) -> None:
-    if await still_controls(turn, owner, Ref.of(write.obj)):
-        await turn.perform(write)
+async def delete_owned(ctx: ReconcileContext, owner: Obj, write: Delete) -> None:
+    if await still_controls(ctx, owner, Ref.of(write.obj)):
+        await ctx.perform(write)

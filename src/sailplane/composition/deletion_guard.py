@@ -9,23 +9,23 @@ from sailplane.api.objects import CRD, GVK, Obj, Ref, name_of
 from sailplane.api.ownership import is_orphaning
 from sailplane.api.safety.data import data_lost_with
 from sailplane.api.safety.destruction import Cause, Destruction, goes_with_its_kind, kind_approval, objection
-from sailplane.engine.contract import Turn
+from sailplane.engine.contract import ReconcileContext
 from sailplane.formats.text import some_of
 
 _WAY_OUT = "To let it go and keep all that lies beneath it, delete it again with --cascade=orphan."
 
 
-async def refusal_to_delete(obj: Obj, turn: Turn) -> str:
+async def refusal_to_delete(obj: Obj, ctx: ReconcileContext) -> str:
     """Empty if what lies beneath the object may go with it."""
     if is_orphaning(obj):
         return ""
-    cached = await crd_of(GVK.of(obj), turn)
+    cached = await crd_of(GVK.of(obj), ctx)
     # The news of the object's deletion may have overtaken the news of its CRD's.
-    crd = await turn.get_live(CRD, name_of(cached)) if cached else None
+    crd = await ctx.get_live(CRD, name_of(cached)) if cached else None
     if not (crd and goes_with_its_kind(obj, crd)):
         found = objection(Destruction(obj, Cause.DELETED))
         return f"Nothing beneath it is deleted. {found.message} {_WAY_OUT}" if found else ""
-    data = [str(Ref.of(each)) for each in await data_lost_with(obj, turn)]
+    data = [str(Ref.of(each)) for each in await data_lost_with(obj, ctx)]
     found = objection(Destruction(obj, Cause.DEFINITION, bool(data), approval=kind_approval(obj, crd)))
     if found is None:
         return ""

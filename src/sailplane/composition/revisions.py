@@ -22,7 +22,7 @@ from sailplane.api.reads import Reader
 from sailplane.api.tracking import is_tracking
 from sailplane.api.writes import Create, Patch, SetStatus
 from sailplane.builtin.installed import pipeline_validity
-from sailplane.engine.contract import DONE, Result, Turn
+from sailplane.engine.contract import DONE, ReconcileContext, Result
 from sailplane.pipeline.steps import FunctionSource
 
 NAME_LABEL = "crossplane.io/composition-name"
@@ -81,17 +81,17 @@ async def decide(composition: Obj, reader: Reader) -> list[Create | Patch]:
     return writes if name_of(current) in map(name_of, stored) else [*writes, Create(current, _MANAGER)]
 
 
-async def reconcile_composition(key: Key, turn: Turn) -> Result:
-    composition = await turn.get(COMPOSITION, key.name)
+async def reconcile_composition(key: Key, ctx: ReconcileContext) -> Result:
+    composition = await ctx.get(COMPOSITION, key.name)
     if composition and composition.get("spec") and not is_deleting(composition):
-        for write in await decide(composition, turn):
-            await turn.perform(write)
+        for write in await decide(composition, ctx):
+            await ctx.perform(write)
     return DONE
 
 
-async def reconcile_revision(key: Key, turn: Turn, functions: FunctionSource) -> Result:
-    if revision := await turn.get(COMPOSITION_REVISION, key.name):
-        validity = await pipeline_validity(dig(revision, "spec", "pipeline") or (), turn, functions)
+async def reconcile_revision(key: Key, ctx: ReconcileContext, functions: FunctionSource) -> Result:
+    if revision := await ctx.get(COMPOSITION_REVISION, key.name):
+        validity = await pipeline_validity(dig(revision, "spec", "pipeline") or (), ctx, functions)
         status = with_conditions(revision, [validity, RECONCILE_SUCCESS], clock.now())
-        await turn.perform(SetStatus(revision, status, _MANAGER))
+        await ctx.perform(SetStatus(revision, status, _MANAGER))
     return DONE

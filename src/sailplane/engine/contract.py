@@ -20,10 +20,10 @@ from sailplane.api.writes import Event, Write
 class Result:
     """How a turn ended. An exception counts as `failed`; a `Conflict` is retried without being logged."""
 
-    poll_after: float | None = None
+    requeue_after: float | None = None
     """Seconds until another turn, which gets jitter and queues behind real changes."""
 
-    is_punctual: bool = False
+    no_jitter: bool = False
     """Leave out the jitter."""
     failed: bool = False
     """Try again with backoff. This is for failures that no change in Kubernetes would announce."""
@@ -33,7 +33,7 @@ DONE = Result()
 FAILED = Result(failed=True)
 
 
-class Turn(Reader, Protocol):
+class ReconcileContext(Reader, Protocol):
     """One run of a reconciler for one key. Reads come from the shared caches, and subscribe."""
 
     @property
@@ -59,7 +59,7 @@ class Turn(Reader, Protocol):
         """Wrap a wait that may last minutes. If it does last, another object gets this turn's slot."""
 
 
-Reconciler: TypeAlias = Callable[[Key, Turn], Awaitable[Result]]
+Reconciler: TypeAlias = Callable[[Key, ReconcileContext], Awaitable[Result]]
 
 
 class Placement(Enum):
@@ -75,7 +75,7 @@ class Controller:
     name: str
     gvk: GVK
     reconcile: Reconciler
-    """Also called once after the object has gone, when `turn.get` gives None."""
+    """Also called once after the object has gone, when `ctx.get` gives None."""
     placement: Placement = Placement.LEADER
     forget: Callable[[Key], object] = lambda key: None
     """Called in place of a turn for an object that is another replica's."""

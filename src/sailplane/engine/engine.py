@@ -19,7 +19,7 @@ from sailplane.engine.events import Recorder
 from sailplane.engine.runner import Runner, Shared
 from sailplane.engine.settings import EngineSettings
 from sailplane.engine.sharding.leases import LeaseKeeper, LeaseSettings
-from sailplane.engine.sharding.shard import Share
+from sailplane.engine.sharding.shard import Shard
 from sailplane.engine.writer import Writer
 from sailplane.kube.client import Client
 from sailplane.programs.memory import release_unused
@@ -39,7 +39,7 @@ class Engine:
         caches = Caches(client, trims or {})
         recorder = Recorder(client, settings.event_memory)
         self._shared = Shared(
-            client, caches, Writer(client, caches), recorder, settings, share := Share(is_alone=not leases)
+            client, caches, Writer(client, caches), recorder, settings, share := Shard(is_alone=not leases)
         )
         loop = asyncio.get_running_loop()
 

@@ -4,18 +4,18 @@ from collections.abc import Callable
 
 from sailplane.api.errors import Conflict
 from sailplane.api.objects import Obj, Ref, is_deleting, uid_of
-from sailplane.engine.contract import Turn
+from sailplane.engine.contract import ReconcileContext
 
 
-async def reread(turn: Turn, obj: Obj) -> Obj | None:
+async def reread(ctx: ReconcileContext, obj: Obj) -> Obj | None:
     """None if it has gone, even where another has taken its name."""
     ref = Ref.of(obj)
-    live = await turn.get_live(ref.gvk, ref.name, ref.namespace)
+    live = await ctx.get_live(ref.gvk, ref.name, ref.namespace)
     return live if live and uid_of(live) == uid_of(obj) else None
 
 
-async def confirm_spec(turn: Turn, obj: Obj) -> None:
-    require_same(await reread(turn, obj), obj, lambda each: (is_deleting(each), each.get("spec")))
+async def confirm_spec(ctx: ReconcileContext, obj: Obj) -> None:
+    require_same(await reread(ctx, obj), obj, lambda each: (is_deleting(each), each.get("spec")))
 
 
 def require_same(live: Obj | None, obj: Obj, summary: Callable[[Obj], object]) -> None:

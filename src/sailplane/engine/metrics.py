@@ -14,7 +14,7 @@ class Meter:
 
     def count(self, result: Result, seconds: float) -> None:
         name = self._name
-        outcome = "error" if result.failed else "requeue_after" if result.poll_after else "success"
+        outcome = "error" if result.failed else "requeue_after" if result.requeue_after else "success"
         metrics.RECONCILES.labels(name, outcome).inc()
         metrics.RECONCILE_ERRORS.labels(name).inc(result.failed)
         metrics.RECONCILE_TIME.labels(name).observe(seconds)

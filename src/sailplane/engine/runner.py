@@ -20,7 +20,7 @@ from sailplane.engine.events import Recorder
 from sailplane.engine.metrics import Meter
 from sailplane.engine.settings import EngineSettings
 from sailplane.engine.sharding.assignment import LEADING, slot_of
-from sailplane.engine.sharding.shard import Share, require_tenure
+from sailplane.engine.sharding.shard import Shard, require_tenure
 from sailplane.engine.workqueue import WorkQueue
 from sailplane.engine.writer import Writer
 from sailplane.errors import SailplaneError
@@ -39,7 +39,7 @@ class Shared:
     writer: Writer
     recorder: Recorder
     settings: EngineSettings
-    share: Share
+    share: Shard
 
 
 def backoff(failures: int, first: float, longest: float) -> float:
@@ -119,7 +119,9 @@ class Runner:
         subscriber.unsubscribe()
         began = time.perf_counter()
         try:
-            result = await self.controller.reconcile(key, _Turn(self, self._shared, key, subscriber, leads))
+            result = await self.controller.reconcile(
+                key, _Context(self, self._shared, key, subscriber, leads)
+            )
         except (Conflict, NotFound):
             # The cache was behind, and its next event most likely wakes the object before this does.
             result, first_backoff = FAILED, settings.conflict_backoff
@@ -132,12 +134,12 @@ class Runner:
         if was_gone and store.get(key) is None and not result.failed:
             self._subscribers.pop(key).unsubscribe()
         elif (delay := self._delay(key, result, first_backoff)) is not None:
-            jitter = 0 if result.is_punctual else settings.jitter
+            jitter = 0 if result.no_jitter else settings.jitter
             self.queue.add_later(key, delay * random.uniform(1 - jitter, 1 + jitter))
 
     def _delay(self, key: Key, result: Result, first_backoff: float) -> float | None:
         if not result.failed:
-            return result.poll_after
+            return result.requeue_after
         self._failures[key] = self._failures.get(key, 0) + 1
         return backoff(self._failures[key], first_backoff, self._shared.settings.longest_backoff)
 
@@ -149,7 +151,7 @@ class Runner:
             log_crash("Unexpected error", error, **where)
 
 
-class _Turn(CacheReader):
+class _Context(CacheReader):
     def __init__(self, runner: Runner, shared: Shared, key: Key, subscriber: Subscriber, leads: bool) -> None:
         super().__init__(shared.caches, subscriber)
         self.leads = leads

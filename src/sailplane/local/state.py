@@ -134,9 +134,9 @@ class Folder:
                     await asyncio.sleep(POLL)
         except TimeoutError:
             run = self.read_run()
-            cure = f"`kill -9 {run.pid}` ends it with all its parts" if run else "end the `up` that starts it"
+            hint = f"`kill -9 {run.pid}` ends it with all its parts" if run else "end the `up` that starts it"
             raise SailplaneError(
-                f"the control plane in {self.path} did not stop within {STOP_TIMEOUT:g}s; {cure}"
+                f"the control plane in {self.path} did not stop within {STOP_TIMEOUT:g}s; {hint}"
             ) from None
 
     @contextlib.asynccontextmanager

@@ -49,11 +49,11 @@ class SecretInput:
     generated_if: str = ""
     """The switch beside it that has a missing value made up."""
     remembered_at: Location = ()
-    """Where `Memory.secret` has the value that the resource was last given, if it does."""
+    """Where `SavedState.secret` has the value that the resource was last given, if it does."""
 
 
 @dataclass(frozen=True, slots=True)
-class Memory:
+class SavedState:
     """What a provider needs again later and cannot read from the cloud. The driver keeps it."""
 
     public: Obj = field(default_factory=dict)
@@ -70,7 +70,7 @@ class Desired:
     """`spec.forProvider` over `spec.initProvider`. Each secret input holds the value that it names."""
     external_name: str
     """Empty until the cloud has chosen one."""
-    memory: Memory
+    memory: SavedState
     ignored: Sequence[Location] = ()
     """Parameters that apply to a create, and never count as changes."""
 
@@ -102,12 +102,12 @@ class Mark(enum.Enum):
 
 
 @dataclass(frozen=True, slots=True)
-class Facts:
+class ExternalState:
     """What is known of a resource that exists."""
 
     external_name: str
     at_provider: Obj
-    memory: Memory = Memory()
+    memory: SavedState = SavedState()
     connection_details: Mapping[str, bytes] = field(default_factory=dict, repr=False)
     identity: str = ""
     """The same for any two objects that lead to this resource in one account, and for no others.
@@ -118,7 +118,7 @@ class Facts:
     former_identity: str = ""
     """The identity as format 1 stored it, where that differs. A paused owner still has that one."""
     mark: Mark = Mark.IMPOSSIBLE
-    copies: Sequence["Facts"] = ()
+    copies: Sequence["ExternalState"] = ()
     """From a create only: further resources that it provably made, because a request was sent twice."""
 
 
@@ -136,7 +136,7 @@ class Change:
 
 @dataclass(frozen=True, slots=True)
 class Observation:
-    facts: Facts
+    facts: ExternalState
     changes: Sequence[Change] = ()
     """What an update would change; empty when the resource is up to date."""
     late_init: Obj = field(default_factory=dict)
@@ -181,7 +181,7 @@ class Search:
 
 @dataclass(frozen=True, slots=True)
 class Forecast:
-    facts: Facts | None = None
+    facts: ExternalState | None = None
     """As they will be, with `formats.unknown.LATER` for what cannot be known. None where the provider cannot say."""
 
     effects: Sequence[Obj] = ()
@@ -194,7 +194,7 @@ class CreateFailed(SailplaneError):
     Any other exception from a create means that its outcome is unknown.
     """
 
-    def __init__(self, message: str, facts: Facts | None = None) -> None:
+    def __init__(self, message: str, facts: ExternalState | None = None) -> None:
         super().__init__(message)
         self.facts = facts
 
@@ -215,7 +215,7 @@ class External(Protocol):
     async def check(self, desired: Desired) -> None:
         """Raise if a create could not succeed. It runs before the intent to create is recorded."""
 
-    async def occupant(self, desired: Desired) -> Facts | None:
+    async def occupant(self, desired: Desired) -> ExternalState | None:
         """After `check`: the resource that exists, and that a create would overwrite or return as its own.
 
         It is asked only where the cloud chooses the external name. Elsewhere `observe` has found it.
@@ -226,9 +226,9 @@ class External(Protocol):
         """What the create after `check`, or the update after `observe`, would lead to. Raise if it would fail."""
         return Forecast()
 
-    async def create(self, desired: Desired) -> Facts: ...
+    async def create(self, desired: Desired) -> ExternalState: ...
 
-    async def update(self, desired: Desired) -> Facts:
+    async def update(self, desired: Desired) -> ExternalState:
         """Make the changes that `observe` has just reported, none of which is immutable."""
 
     async def delete(self, desired: Desired) -> None:
@@ -241,10 +241,10 @@ class NothingToChange(External):
     async def check(self, desired: Desired) -> None:
         raise AssertionError("it always exists")
 
-    async def create(self, desired: Desired) -> Facts:
+    async def create(self, desired: Desired) -> ExternalState:
         raise AssertionError("it always exists")
 
-    async def update(self, desired: Desired) -> Facts:
+    async def update(self, desired: Desired) -> ExternalState:
         raise AssertionError("it never differs")
 
     async def delete(self, desired: Desired) -> None:

@@ -17,7 +17,7 @@ from sailplane import clock
 from sailplane.api.errors import NotFound
 from sailplane.api.objects import Key, Obj, Ref, annotations_of, dig, uid_of
 from sailplane.api.poll_interval import own_poll_interval
-from sailplane.engine.contract import DONE, Controller, Placement, Result, Turn
+from sailplane.engine.contract import DONE, Controller, Placement, ReconcileContext, Result
 from sailplane.errors import SailplaneError
 from sailplane.formats.redaction import Redactor
 from sailplane.managed.annotations import CREATE_SUCCEEDED, external_name_of, without_finalizer
@@ -45,7 +45,7 @@ from sailplane.managed.lifecycle.stages import ObjectGone, Reason, StageFailed, 
 from sailplane.managed.lifecycle.writer import ObjectWriter
 from sailplane.managed.metrics import Measured, Meter
 from sailplane.managed.provider_configs import spare_credentials
-from sailplane.managed.saved_state import MemoryStore
+from sailplane.managed.saved_state import SavedStateStore
 from sailplane.managed.secrets.passwords import keeping_passwords
 from sailplane.managed.settings import ManagedSettings
 from sailplane.secret_stores.publishing import Stores
@@ -78,18 +78,18 @@ def managed_controller(
         recollections.pop(key, None)
         meter.forget(key)
 
-    async def reconcile(key: Key, turn: Turn) -> Result:
-        obj = await turn.get(kind.gvk, key.name, key.namespace)
+    async def reconcile(key: Key, ctx: ReconcileContext) -> Result:
+        obj = await ctx.get(kind.gvk, key.name, key.namespace)
         if obj is not None:
             with suppress(ObjectGone):
                 own = _own(settings, obj)
                 return await _Reconciliation(
-                    obj, kind, kinds, own, turn, now, recollections[key], stores, meter
+                    obj, kind, kinds, own, ctx, now, recollections[key], stores, meter
                 ).run()
         forget(key)
-        removal = await MemoryStore(turn, settings.namespace).removal(Ref(kind.gvk, *key))
-        if removal and await turn.get_live(kind.gvk, key.name, key.namespace) is None:
-            await turn.perform(removal)
+        removal = await SavedStateStore(ctx, settings.namespace).removal(Ref(kind.gvk, *key))
+        if removal and await ctx.get_live(kind.gvk, key.name, key.namespace) is None:
+            await ctx.perform(removal)
         return DONE
 
     return Controller(f"managed/{str(kind.gvk).lower()}", kind.gvk, reconcile, Placement.SHARDED, forget)
@@ -115,7 +115,7 @@ class _Reconciliation:
         kind: ManagedKind,
         kinds: ManagedKinds,
         settings: ManagedSettings,
-        turn: Turn,
+        ctx: ReconcileContext,
         now: Callable[[], datetime],
         recollection: _Recollection,
         stores: Stores,
@@ -127,12 +127,12 @@ class _Reconciliation:
         self._recollection = recollection
         self._kind = kind
         self._settings = settings
-        self._turn = turn
+        self._turn = ctx
         self._now = now
         self._redactor = Redactor()
-        self._writer = ObjectWriter(obj, turn, settings, self._redactor, now)
-        self._decider = Decider(kind, kinds, settings, turn, self._connect, self._redactor, now)
-        self._actor = Actor(kind, settings, turn, self._writer, stores)
+        self._writer = ObjectWriter(obj, ctx, settings, self._redactor, now)
+        self._decider = Decider(kind, kinds, settings, ctx, self._connect, self._redactor, now)
+        self._actor = Actor(kind, settings, ctx, self._writer, stores)
         self._connections = AsyncExitStack()
         self._external: External | None = None
 
@@ -150,7 +150,7 @@ class _Reconciliation:
             with suppress(NotFound):
                 await self._writer.write_status()
             self._meter.turned(before, self._writer.obj, wrote=bool(self._taken & {Create, Update}))
-        return Result(poll_after=report.requeue_after, failed=report.failed)
+        return Result(requeue_after=report.requeue_after, failed=report.failed)
 
     async def _converge(self) -> Report:
         while True:
@@ -239,7 +239,9 @@ class _Reconciliation:
                     await self._turn.perform(write)
             with suppress(NotFound):
                 await self._writer.save(without_finalizer(self._writer.obj))
-            if removal := await MemoryStore(self._turn, self._settings.namespace).removal(self._writer.ref):
+            if removal := await SavedStateStore(self._turn, self._settings.namespace).removal(
+                self._writer.ref
+            ):
                 await self._turn.perform(removal)
 
     async def _connect(self, obj: Obj) -> External:

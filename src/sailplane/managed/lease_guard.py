@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from sailplane.engine.sharding.shard import require_tenure
-from sailplane.managed.contract import Account, Desired, External, Facts, Observation, Search
+from sailplane.managed.contract import Account, Desired, External, ExternalState, Observation, Search
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,13 +24,13 @@ class Leased(External):
     async def check(self, desired: Desired) -> None:
         await self._while_held.check(desired)
 
-    async def occupant(self, desired: Desired) -> Facts | None:
+    async def occupant(self, desired: Desired) -> ExternalState | None:
         return await self._while_held.occupant(desired)
 
-    async def create(self, desired: Desired) -> Facts:
+    async def create(self, desired: Desired) -> ExternalState:
         return await self._while_held.create(desired)
 
-    async def update(self, desired: Desired) -> Facts:
+    async def update(self, desired: Desired) -> ExternalState:
         return await self._while_held.update(desired)
 
     async def delete(self, desired: Desired) -> None:

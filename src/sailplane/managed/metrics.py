@@ -10,7 +10,7 @@ from prometheus_client import Histogram
 from sailplane import clock, metrics
 from sailplane.api.conditions import READY, SYNCED, conditions_of, find_condition, is_true
 from sailplane.api.objects import GVK, Key, Obj, dig
-from sailplane.managed.contract import Account, Desired, External, Facts, Observation, Search
+from sailplane.managed.contract import Account, Desired, External, ExternalState, Observation, Search
 
 _T = TypeVar("_T")
 
@@ -80,13 +80,13 @@ class Measured(External):
     async def check(self, desired: Desired) -> None:
         await self._external.check(desired)
 
-    async def occupant(self, desired: Desired) -> Facts | None:
+    async def occupant(self, desired: Desired) -> ExternalState | None:
         return await self._external.occupant(desired)
 
-    async def create(self, desired: Desired) -> Facts:
+    async def create(self, desired: Desired) -> ExternalState:
         return await self._call("create", self._external.create, desired)
 
-    async def update(self, desired: Desired) -> Facts:
+    async def update(self, desired: Desired) -> ExternalState:
         return await self._call("update", self._external.update, desired)
 
     async def delete(self, desired: Desired) -> None:

@@ -8,7 +8,7 @@ from sailplane.api.reads import Reader
 
 
 class View(Reader, Protocol):
-    """The half of the engine's `Turn` that cannot write."""
+    """The half of the engine's `ReconcileContext` that cannot write."""
 
     def wake_on(self, ref: Ref, summary: Callable[[Obj], object]) -> None: ...
 

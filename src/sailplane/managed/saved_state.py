@@ -1,4 +1,4 @@
-"""Where a provider's `Memory` is kept: an annotation and, for what is secret or large, a Secret.
+"""Where a provider's `SavedState` is kept: an annotation and, for what is secret or large, a Secret.
 
 Both carry the external name that they describe, and count for no other. The Secret has no owner, because a
 foreground deletion would collect it while the cloud's resource still needs it. The driver removes it after
@@ -25,7 +25,7 @@ from sailplane.managed.annotations import (
     awaits_restore,
     external_name_of,
 )
-from sailplane.managed.contract import Facts, Memory
+from sailplane.managed.contract import ExternalState, SavedState
 from sailplane.managed.reader import View
 
 _VERSION = 1
@@ -60,15 +60,15 @@ class Kept:
     """All that is kept about one resource."""
 
     name: str = ""
-    memory: Memory = field(default_factory=Memory)
+    memory: SavedState = field(default_factory=SavedState)
     details: Mapping[str, bytes] = field(default_factory=dict, repr=False)
     """The connection details from its create, which the cloud may never tell again."""
 
     @classmethod
-    def from_create(cls, facts: Facts) -> Self:
+    def from_create(cls, facts: ExternalState) -> Self:
         return cls(facts.external_name, facts.memory, facts.connection_details)
 
-    def updated(self, facts: Facts) -> Self:
+    def updated(self, facts: ExternalState) -> Self:
         details = {key: facts.connection_details.get(key, value) for key, value in self.details.items()}
         return replace(self, name=facts.external_name or self.name, memory=facts.memory, details=details)
 
@@ -90,7 +90,7 @@ class Kept:
 
 
 @dataclass(frozen=True, slots=True)
-class MemoryStore:
+class SavedStateStore:
     view: View
     namespace: str
 
@@ -108,8 +108,8 @@ class MemoryStore:
                 f"which holds what the cloud tells only once. {CURE}"
             )
         if vault is None or vault.name != name:
-            return Kept(name, Memory(note.public))
-        return Kept(name, Memory(vault.public or note.public, vault.secret), vault.details)
+            return Kept(name, SavedState(note.public))
+        return Kept(name, SavedState(vault.public or note.public, vault.secret), vault.details)
 
     async def write(self, ref: Ref, kept: Kept) -> Write | None:
         """The write that brings the Secret in line with `kept`."""

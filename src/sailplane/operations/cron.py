@@ -10,7 +10,7 @@ from sailplane.api.errors import AlreadyExists, ApiError
 from sailplane.api.kinds import CRON_OPERATION
 from sailplane.api.objects import Key, dig, is_deleting, is_paused
 from sailplane.api.writes import Create, Delete, SetStatus
-from sailplane.engine.contract import DONE, Result, Turn
+from sailplane.engine.contract import DONE, ReconcileContext, Result
 from sailplane.errors import SailplaneError
 from sailplane.formats.cron import parse_schedule
 from sailplane.operations.operation import MANAGER, report_missing_spec
@@ -20,22 +20,22 @@ _SCHEDULING = "Scheduling"
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class CronPlan:
     conditions: list[Condition]
     writes: list[Create | Delete] = field(default_factory=list)
     next_in: float | None = None
 
 
-def decide(history: History, now: datetime) -> Plan:
+def decide(history: History, now: datetime) -> CronPlan:
     cron = history.owner
     if is_paused(cron):
-        return Plan([Condition(_SCHEDULING, False, "SchedulePaused"), conditions.RECONCILE_PAUSED])
+        return CronPlan([Condition(_SCHEDULING, False, "SchedulePaused"), conditions.RECONCILE_PAUSED])
     created = clock.parse_timestamp(dig(cron, "metadata", "creationTimestamp")) or now
     try:
         due, upcoming = parse_schedule(cron["spec"]["schedule"]).around(now, created)
     except SailplaneError as error:
         message = f"spec.schedule: {error}."
-        return Plan(
+        return CronPlan(
             [Condition(_SCHEDULING, False, "ScheduleInvalid", message), conditions.reconcile_error(message)]
         )
     last = clock.parse_timestamp(history.status().get("lastScheduleTime")) or created
@@ -44,27 +44,27 @@ def decide(history: History, now: datetime) -> Plan:
     if due and due > last and (deadline is None or (now - due).total_seconds() <= deadline):
         writes = history.starting(operation_from(cron, str(int(due.timestamp()))))
     active = [Condition(_SCHEDULING, True, "ScheduleActive"), conditions.RECONCILE_SUCCESS]
-    return Plan(active, writes or [], (upcoming - now).total_seconds() if upcoming else None)
+    return CronPlan(active, writes or [], (upcoming - now).total_seconds() if upcoming else None)
 
 
-async def reconcile_cron(key: Key, turn: Turn) -> Result:
-    cron = await turn.get(CRON_OPERATION, key.name)
+async def reconcile_cron(key: Key, ctx: ReconcileContext) -> Result:
+    cron = await ctx.get(CRON_OPERATION, key.name)
     if cron is None or is_deleting(cron):
         return DONE
     if not cron.get("spec"):
-        return await report_missing_spec(turn, cron, "a schedule and an operationTemplate")
-    plan = decide(await History.of(cron, turn), clock.now())
+        return await report_missing_spec(ctx, cron, "a schedule and an operationTemplate")
+    plan = decide(await History.of(cron, ctx), clock.now())
     updates, failed = plan.conditions, False
     try:
         for write in plan.writes:
-            await turn.perform(write)
+            await ctx.perform(write)
     except ApiError as error:
         if failed := not isinstance(error, AlreadyExists):
             updates = [conditions.reconcile_error(f"Its Operation cannot be created: {error}")]
-    history = await History.of(cron, turn)
+    history = await History.of(cron, ctx)
     status = history.status() | {"conditions": conditions.merge_conditions(cron, updates, clock.now())}
-    await turn.perform(SetStatus(cron, status, MANAGER))
+    await ctx.perform(SetStatus(cron, status, MANAGER))
     # Only now: the status is all that keeps a time whose Operation has gone from coming round again.
     for delete in history.expired():
-        await turn.perform(delete)
-    return Result(poll_after=plan.next_in, is_punctual=True, failed=failed)
+        await ctx.perform(delete)
+    return Result(requeue_after=plan.next_in, no_jitter=True, failed=failed)

@@ -13,7 +13,7 @@ from sailplane.api.reads import Reader
 from sailplane.api.roles import WRITE
 from sailplane.api.writes import Apply, Event, SetStatus
 from sailplane.builtin.installed import pipeline_validity
-from sailplane.engine.contract import DONE, FAILED, Result, Turn
+from sailplane.engine.contract import DONE, FAILED, ReconcileContext, Result
 from sailplane.errors import SailplaneError
 from sailplane.pipeline.contract import Severity, State
 from sailplane.pipeline.printing import log_printed
@@ -28,7 +28,7 @@ _DEFAULT_RETRY_LIMIT = 5
 
 
 @dataclass(slots=True)
-class Plan:
+class OperationPlan:
     outcome: Outcome = field(default_factory=Outcome)
     applies: dict[str, Apply] = field(default_factory=dict)
     events: list[Event] = field(default_factory=list)
@@ -42,13 +42,13 @@ def verdict_of(operation: Obj) -> bool | None:
 
 async def decide(
     operation: Obj, reader: Reader, functions: FunctionSource, context: Obj | None = None
-) -> Plan:
+) -> OperationPlan:
     try:
         steps = await steps_of(operation["spec"]["pipeline"], reader, functions)
     except SailplaneError as error:
-        return Plan(failure=str(error))
+        return OperationPlan(failure=str(error))
     outcome = await run_pipeline(steps, State(), reader, context)
-    plan = Plan(outcome, failure=outcome.failure or "")
+    plan = OperationPlan(outcome, failure=outcome.failure or "")
     for result in outcome.results:
         message = outcome.redactor(f'Pipeline step "{result.step}": {result.message}')
         warning = result.severity is Severity.WARNING
@@ -58,41 +58,41 @@ async def decide(
         if not all(
             isinstance(part, str) and part for part in (obj.get("apiVersion"), obj.get("kind"), name_of(obj))
         ):
-            return Plan(
+            return OperationPlan(
                 outcome, {}, plan.events, f"The resource {name} needs an apiVersion, a kind and a name."
             )
         plan.applies[name] = Apply(obj, f"{MANAGER}/{uid_of(operation)}")
     return plan
 
 
-async def reconcile_operation(key: Key, turn: Turn, functions: FunctionSource) -> Result:
-    operation = await turn.get(OPERATION, key.name)
+async def reconcile_operation(key: Key, ctx: ReconcileContext, functions: FunctionSource) -> Result:
+    operation = await ctx.get(OPERATION, key.name)
     if operation is None or is_deleting(operation) or verdict_of(operation) is not None:
         return DONE
     if not operation.get("spec"):
-        return await report_missing_spec(turn, operation, "a pipeline")
+        return await report_missing_spec(ctx, operation, "a pipeline")
     if is_paused(operation):
-        await _report(turn, operation, [conditions.RECONCILE_PAUSED])
+        await _report(ctx, operation, [conditions.RECONCILE_PAUSED])
         return DONE
     # A Function that is missing is waited for, and costs no attempt.
-    validity = await pipeline_validity(operation["spec"]["pipeline"], turn, functions)
+    validity = await pipeline_validity(operation["spec"]["pipeline"], ctx, functions)
     waiting = [] if validity.status else [conditions.reconcile_error(validity.message)]
     # The write is conditional, so a cache that is behind cannot make it run again.
-    operation = await _report(turn, operation, [validity, _RUNNING, *waiting])
+    operation = await _report(ctx, operation, [validity, _RUNNING, *waiting])
     if waiting:
         return DONE
-    async with turn.long_call():
-        plan = await decide(operation, turn.untracked, functions)
+    async with ctx.long_call():
+        plan = await decide(operation, ctx.untracked, functions)
     log_printed(plan.outcome, operation)
-    applied = await _apply(plan, turn)
-    return await _conclude(turn, await turn.get(OPERATION, key.name) or operation, plan, applied)
+    applied = await _apply(plan, ctx)
+    return await _conclude(ctx, await ctx.get(OPERATION, key.name) or operation, plan, applied)
 
 
-async def _apply(plan: Plan, turn: Turn) -> list[Ref]:
+async def _apply(plan: OperationPlan, ctx: ReconcileContext) -> list[Ref]:
     applied = []
     for name, apply in plan.applies.items():
         try:
-            applied.append(Ref.of(await turn.perform(apply)))
+            applied.append(Ref.of(await ctx.perform(apply)))
         except ApiError as error:
             plan.failure = f"The resource {name} cannot be applied: {with_cure(error, WRITE)}"
             break
@@ -109,7 +109,7 @@ def reference_to(ref: Ref) -> Obj:
     return {key: value for key, value in entry.items() if value}
 
 
-def progress(operation: Obj, plan: Plan, applied: list[Ref]) -> Obj:
+def progress(operation: Obj, plan: OperationPlan, applied: list[Ref]) -> Obj:
     """The fields of the status that say what has been done."""
     earlier = dig(operation, "status", "appliedResourceRefs") or []
     refs = [*earlier, *(each for each in map(reference_to, applied) if each not in earlier)]
@@ -120,7 +120,7 @@ def progress(operation: Obj, plan: Plan, applied: list[Ref]) -> Obj:
     return {name: value for name, value in fields.items() if value}
 
 
-async def _conclude(turn: Turn, operation: Obj, plan: Plan, applied: list[Ref]) -> Result:
+async def _conclude(ctx: ReconcileContext, operation: Obj, plan: OperationPlan, applied: list[Ref]) -> Result:
     fields = progress(operation, plan, applied)
     updates = [conditions.RECONCILE_SUCCESS, SUCCESS]
     result = DONE
@@ -135,18 +135,20 @@ async def _conclude(turn: Turn, operation: Obj, plan: Plan, applied: list[Ref]) 
                 SUCCEEDED, False, "PipelineError", f"failure limit of {limit} reached: {failure}"
             )
     for event in plan.events:
-        turn.record(event)
-    await _report(turn, operation, updates, fields)
+        ctx.record(event)
+    await _report(ctx, operation, updates, fields)
     return result
 
 
-async def report_missing_spec(turn: Turn, obj: Obj, needs: str) -> Result:
+async def report_missing_spec(ctx: ReconcileContext, obj: Obj, needs: str) -> Result:
     """Crossplane's CRDs let such an object in."""
     message = f"spec is missing, so nothing runs. Add a spec with {needs}."
-    await _report(turn, obj, [conditions.reconcile_error(message)])
+    await _report(ctx, obj, [conditions.reconcile_error(message)])
     return DONE
 
 
-async def _report(turn: Turn, operation: Obj, updates: list[Condition], fields: Obj | None = None) -> Obj:
+async def _report(
+    ctx: ReconcileContext, operation: Obj, updates: list[Condition], fields: Obj | None = None
+) -> Obj:
     status = with_conditions(operation, updates, clock.now()) | (fields or {})
-    return await turn.perform(SetStatus(operation, status, MANAGER))
+    return await ctx.perform(SetStatus(operation, status, MANAGER))

@@ -24,7 +24,7 @@ from sailplane.api.objects import (
 from sailplane.api.rbac_hints import with_cure
 from sailplane.api.roles import READ
 from sailplane.api.writes import SetStatus
-from sailplane.engine.contract import DONE, Controller, Controllers, Result, Turn
+from sailplane.engine.contract import DONE, Controller, Controllers, ReconcileContext, Result
 from sailplane.operations.operation import MANAGER, reference_to, report_missing_spec
 from sailplane.operations.recurring import History, operation_from
 
@@ -62,13 +62,13 @@ class WatchOperations:
         self._controllers = controllers
         self._running: dict[str, tuple[str, _Watcher]] = {}
 
-    async def reconcile(self, key: Key, turn: Turn) -> Result:
-        watch, name = await turn.get(WATCH_OPERATION, key.name), f"watch/{key.name}"
+    async def reconcile(self, key: Key, ctx: ReconcileContext) -> Result:
+        watch, name = await ctx.get(WATCH_OPERATION, key.name), f"watch/{key.name}"
         if watch is None or not watch.get("spec") or is_deleting(watch):
             await self._controllers.stop(name)
             self._running.pop(name, None)
             if watch and not is_deleting(watch):
-                return await report_missing_spec(turn, watch, "a watch and an operationTemplate")
+                return await report_missing_spec(ctx, watch, "a watch and an operationTemplate")
             return DONE
         wanted = watch["spec"]["watch"]
         edition = f"{uid_of(watch)} {wanted} {is_paused(watch)}"
@@ -78,13 +78,13 @@ class WatchOperations:
             watcher = watcher if watcher and watcher.uid == uid_of(watch) else _Watcher(watch, self._patience)
             self._controllers.start(Controller(name, GVK.of(wanted), watcher.reconcile))
             self._running[name] = edition, watcher
-        history = await History.of(watch, turn)
+        history = await History.of(watch, ctx)
         status, updates = (
             history.status(),
             [Condition(_WATCHING, True, "WatchActive"), conditions.RECONCILE_SUCCESS],
         )
         try:
-            found = await turn.select(
+            found = await ctx.select(
                 GVK.of(wanted), wanted.get("matchLabels"), wanted.get("namespace") or None
             )
             status["watchingResources"] = len(found)
@@ -97,9 +97,9 @@ class WatchOperations:
         if is_paused(watch):
             updates = [Condition(_WATCHING, False, "WatchPaused"), conditions.RECONCILE_PAUSED]
         status["conditions"] = conditions.merge_conditions(watch, updates, clock.now())
-        await turn.perform(SetStatus(watch, status, MANAGER))
+        await ctx.perform(SetStatus(watch, status, MANAGER))
         for delete in history.expired():
-            await turn.perform(delete)
+            await ctx.perform(delete)
         return DONE
 
 
@@ -112,9 +112,9 @@ class _Watcher:
         self._handled: dict[Key, tuple[str, str]] = {}
         self._starting = asyncio.Lock()
 
-    async def reconcile(self, key: Key, turn: Turn) -> Result:
-        watch = await turn.untracked.get(WATCH_OPERATION, self._name)
-        obj = await turn.get(self._gvk, key.name, key.namespace)
+    async def reconcile(self, key: Key, ctx: ReconcileContext) -> Result:
+        watch = await ctx.untracked.get(WATCH_OPERATION, self._name)
+        obj = await ctx.get(self._gvk, key.name, key.namespace)
         if watch is None or not watch.get("spec") or is_paused(watch):
             return DONE
         if obj and _matches(watch["spec"]["watch"], obj):
@@ -125,19 +125,19 @@ class _Watcher:
             self._handled.pop(key, None)
             return DONE
         if self._handled.get(key) != state:
-            if not await self._start(watch, operation_for(watch, Ref(self._gvk, *key), *state), turn):
-                return Result(poll_after=self._patience)
+            if not await self._start(watch, operation_for(watch, Ref(self._gvk, *key), *state), ctx):
+                return Result(requeue_after=self._patience)
             self._handled[key] = state
         if obj is None:
             del self._handled[key]
         return DONE
 
-    async def _start(self, watch: Obj, operation: Obj, turn: Turn) -> bool:
+    async def _start(self, watch: Obj, operation: Obj, ctx: ReconcileContext) -> bool:
         async with self._starting:
-            writes = (await History.of(watch, turn.untracked)).starting(operation)
+            writes = (await History.of(watch, ctx.untracked)).starting(operation)
             for write in writes or ():
                 with suppress(AlreadyExists):
-                    await turn.perform(write)
+                    await ctx.perform(write)
             return writes is not None
 
 

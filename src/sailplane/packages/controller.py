@@ -11,7 +11,7 @@ from sailplane.api.packages import image_of, is_active, parent_name
 from sailplane.api.reads import Readers
 from sailplane.api.safety.cascades import goes_with_package, revisions_of
 from sailplane.api.writes import Delete, Patch
-from sailplane.engine.contract import DONE, FAILED, Result, Turn
+from sailplane.engine.contract import DONE, FAILED, ReconcileContext, Result
 from sailplane.errors import SailplaneError
 from sailplane.packages import objects, status
 from sailplane.packages.crds.install import Installer
@@ -38,36 +38,36 @@ class Packages:
     readers: Readers
     settings: PackageSettings
 
-    async def reconcile(self, key: Key, turn: Turn) -> Result:
-        package = await turn.get(self.type.gvk, key.name)
+    async def reconcile(self, key: Key, ctx: ReconcileContext) -> Result:
+        package = await ctx.get(self.type.gvk, key.name)
         if package is None:
             return DONE
         if is_paused(package):
-            await status.report_paused(turn, package)
+            await status.report_paused(ctx, package)
             return DONE
         if not is_deleting(package):
-            return await self._install(package, turn)
+            return await self._install(package, ctx)
         if PROVIDER_FINALIZER in finalizers_of(package):
-            await self._remove(package, turn)
+            await self._remove(package, ctx)
         elif CONFIGURATION_FINALIZER in finalizers_of(package):
-            return await _remove_configuration(package, turn, self.readers)
+            return await _remove_configuration(package, ctx, self.readers)
         return DONE
 
-    async def _install(self, package: Obj, turn: Turn) -> Result:
+    async def _install(self, package: Obj, ctx: ReconcileContext) -> Result:
         """Whatever fails here, a revision that is active stays so."""
         if mistake := mistake_in(package):
-            await status.report(turn, package, status.not_installed("InvalidPackage", mistake))
+            await status.report(ctx, package, status.not_installed("InvalidPackage", mistake))
             return DONE
         if self.type is PROVIDERS:
-            package = await turn.perform(Patch(package, holding(package, PROVIDER_FINALIZER), MANAGER))
+            package = await ctx.perform(Patch(package, holding(package, PROVIDER_FINALIZER), MANAGER))
         elif self.type is CONFIGURATIONS:
-            package = await turn.perform(Patch(package, holding(package, CONFIGURATION_FINALIZER), MANAGER))
+            package = await ctx.perform(Patch(package, holding(package, CONFIGURATION_FINALIZER), MANAGER))
         try:
-            vetted, current = await self._keep_revisions(package, turn)
+            vetted, current = await self._keep_revisions(package, ctx)
         except (Conflict, NotFound):
             raise
         except SailplaneError as error:
-            await status.report(turn, package, status.not_installed("UnpackingPackage", str(error)))
+            await status.report(ctx, package, status.not_installed("UnpackingPackage", str(error)))
             return FAILED
         fields = {
             "currentRevision": name_of(current),
@@ -75,49 +75,49 @@ class Packages:
             "resolvedPackage": vetted.origin.resolved,
             "appliedImageConfigRefs": vetted.source.treatment.applied or None,
         }
-        await status.report(turn, package, status.package_conditions(current), fields)
+        await status.report(ctx, package, status.package_conditions(current), fields)
         follows_tag = vetted.origin.digest and vetted.source.policy == "Always"
-        return Result(poll_after=self.settings.pull_interval) if follows_tag else DONE
+        return Result(requeue_after=self.settings.pull_interval) if follows_tag else DONE
 
-    async def _keep_revisions(self, package: Obj, turn: Turn) -> tuple[Vetted, Obj]:
-        revisions = await self.type.revisions(name_of(package), turn)
-        vetted = await self.vetter.vet(self.type, package, revisions, turn)
+    async def _keep_revisions(self, package: Obj, ctx: ReconcileContext) -> tuple[Vetted, Obj]:
+        revisions = await self.type.revisions(name_of(package), ctx)
+        vetted = await self.vetter.vet(self.type, package, revisions, ctx)
         name = revision_name(package, vetted.origin)
-        current = await turn.get(self.type.revision, name)
+        current = await ctx.get(self.type.revision, name)
         if current and parent_name(current) != name_of(package):
             raise SailplaneError(
                 f"The revision {name} belongs to another package. Give this one a different name."
             )
         for write in plan_revisions(self.type, package, vetted, revisions):
-            written = await turn.perform(write)
+            written = await ctx.perform(write)
             if name_of(write.obj) == name:
                 current = written
         if current is None:
             raise Conflict(f"the revision {name} changed while it was read")
         return vetted, current
 
-    async def _remove(self, provider: Obj, turn: Turn) -> None:
+    async def _remove(self, provider: Obj, ctx: ReconcileContext) -> None:
         # The lock keeps a revision from adding CRDs behind this look at them.
-        async with turn.long_call(), self.installer.lock(provider):
-            removal = await plan_removal(provider, turn)
-            await objects.perform(turn, ([each] for each in removal.writes), self.settings.concurrent_writes)
+        async with ctx.long_call(), self.installer.lock(provider):
+            removal = await plan_removal(provider, ctx)
+            await objects.perform(ctx, ([each] for each in removal.writes), self.settings.concurrent_writes)
             if removal.writes:
-                removal = await plan_removal(provider, turn)
+                removal = await plan_removal(provider, ctx)
         if removal.waiting:
             await status.report(
-                turn, provider, [Condition(status.INSTALLED, False, "Deleting", removal.waiting)]
+                ctx, provider, [Condition(status.INSTALLED, False, "Deleting", removal.waiting)]
             )
             # Only an active revision keeps the controllers running that clean those resources up.
             if not mistake_in(provider) and not any(
-                is_active(each) for each in await self.type.revisions(name_of(provider), turn)
+                is_active(each) for each in await self.type.revisions(name_of(provider), ctx)
             ):
-                await self._keep_revisions(provider, turn)
+                await self._keep_revisions(provider, ctx)
         elif letting_go := release(provider, PROVIDER_FINALIZER, MANAGER):
-            await turn.perform(letting_go)
+            await ctx.perform(letting_go)
 
 
-async def _remove_configuration(configuration: Obj, turn: Turn, readers: Readers) -> Result:
-    removal, result = await plan_configuration_removal(configuration, turn), DONE
+async def _remove_configuration(configuration: Obj, ctx: ReconcileContext, readers: Readers) -> Result:
+    removal, result = await plan_configuration_removal(configuration, ctx), DONE
     if not removal.waiting:
         # Letting go cannot be undone, and a cache may not yet show an XR that was made a moment ago.
         removal = await plan_configuration_removal(configuration, readers())
@@ -126,13 +126,13 @@ async def _remove_configuration(configuration: Obj, turn: Turn, readers: Readers
     try:
         # The garbage collector could not renew an approval that has gone stale, so these are deleted here.
         for approval in removal.approvals:
-            live = await turn.get_live(XRD, name_of(approval.obj))
-            if live and goes_with_package(live, configuration, await revisions_of(configuration, turn)):
-                await turn.perform(Delete(await turn.perform(approval)))
+            live = await ctx.get_live(XRD, name_of(approval.obj))
+            if live and goes_with_package(live, configuration, await revisions_of(configuration, ctx)):
+                await ctx.perform(Delete(await ctx.perform(approval)))
     except ApiError as error:
         waiting, result = f"Its XRDs cannot be deleted: {error}", FAILED
     if waiting:
-        await status.report(turn, configuration, [Condition(status.INSTALLED, False, "Deleting", waiting)])
+        await status.report(ctx, configuration, [Condition(status.INSTALLED, False, "Deleting", waiting)])
     elif letting_go := release(configuration, CONFIGURATION_FINALIZER, MANAGER):
-        await turn.perform(letting_go)
+        await ctx.perform(letting_go)
     return result

@@ -21,7 +21,7 @@ from sailplane.api.objects import (
 from sailplane.api.reads import Reader
 from sailplane.api.schemas.prune import pruned
 from sailplane.api.writes import Apply, Patch, Write
-from sailplane.engine.contract import Turn
+from sailplane.engine.contract import ReconcileContext
 from sailplane.errors import SailplaneError
 from sailplane.packages.owners import is_ours, owners_of, require_free
 from sailplane.packages.types import FUNCTIONS, MANAGER
@@ -80,14 +80,14 @@ def disowning(found: Obj | None, keep: Sequence[Obj] = ()) -> list[Write]:
     return [Patch(found, {"metadata": {"ownerReferences": after}}, MANAGER)]
 
 
-async def perform(turn: Turn, plans: Iterable[Sequence[Write]], at_once: int) -> None:
+async def perform(ctx: ReconcileContext, plans: Iterable[Sequence[Write]], at_once: int) -> None:
     """Try every plan, several at a time, and raise the first failure afterwards."""
     slots = asyncio.Semaphore(at_once)
 
     async def send(writes: Sequence[Write]) -> None:
         async with slots:
             for write in writes:
-                await turn.perform(write)
+                await ctx.perform(write)
 
     for outcome in await asyncio.gather(*map(send, plans), return_exceptions=True):
         if outcome is not None:

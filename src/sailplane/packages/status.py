@@ -18,7 +18,7 @@ from sailplane.api.kinds import CONFIGURATION_REVISION
 from sailplane.api.objects import Obj, dig, name_of
 from sailplane.api.packages import is_active
 from sailplane.api.writes import SetStatus
-from sailplane.engine.contract import Turn
+from sailplane.engine.contract import ReconcileContext
 from sailplane.packages.types import MANAGER
 
 INSTALLED = "Installed"
@@ -87,7 +87,9 @@ def package_conditions(revision: Obj) -> list[Condition]:
     return [installed, healthy, *([condition_from(limits)] if limits else [])]
 
 
-async def report(turn: Turn, obj: Obj, conditions: Iterable[Condition], fields: Obj | None = None) -> Obj:
+async def report(
+    ctx: ReconcileContext, obj: Obj, conditions: Iterable[Condition], fields: Obj | None = None
+) -> Obj:
     """Set these conditions and fields of the status, and keep the others. A field of None is removed."""
     has_runtime = obj["kind"] != CONFIGURATION_REVISION.kind
     updates = [each for each in conditions if has_runtime or each.type != RUNTIME_HEALTHY]
@@ -97,8 +99,8 @@ async def report(turn: Turn, obj: Obj, conditions: Iterable[Condition], fields: 
         return obj
     status = {**(obj.get("status") or {}), **(fields or {}), "conditions": merged}
     kept = {key: value for key, value in status.items() if value is not None}
-    return await turn.perform(SetStatus(obj, kept, MANAGER))
+    return await ctx.perform(SetStatus(obj, kept, MANAGER))
 
 
-async def report_paused(turn: Turn, obj: Obj) -> None:
-    await report(turn, obj, [RECONCILE_PAUSED])
+async def report_paused(ctx: ReconcileContext, obj: Obj) -> None:
+    await report(ctx, obj, [RECONCILE_PAUSED])

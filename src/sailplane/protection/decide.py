@@ -31,14 +31,14 @@ _DETAILS = "crossplane.io/usage-details"
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class UsagePlan:
     writes: list[Patch | Delete] = field(default_factory=list)
     """In order."""
     conditions: list[Condition] = field(default_factory=list)
     """Empty for a Usage that is on its way out."""
 
 
-async def decide(usage: Obj, reader: Reader) -> Plan:
+async def decide(usage: Obj, reader: Reader) -> UsagePlan:
     if is_deleting(usage):
         return await _decide_removal(usage, reader)
     wanted = merged(usage, holding(usage, FINALIZER))
@@ -48,7 +48,7 @@ async def decide(usage: Obj, reader: Reader) -> Plan:
     wanted = merged(wanted, {"metadata": {"annotations": {_DETAILS: details(wanted)}}})
     used, user = await _find(wanted, "of", reader), await _find(wanted, "by", reader)
     if _has_lost_its_user(usage, user):
-        return Plan([Delete(usage)])
+        return UsagePlan([Delete(usage)])
     owners = dig(usage, "metadata", "ownerReferences") or []
     if user and uid_of(user) not in (owner["uid"] for owner in owners):
         owner = {key: user[key] for key in ("apiVersion", "kind")} | {
@@ -62,14 +62,14 @@ async def decide(usage: Obj, reader: Reader) -> Plan:
     for role, found in (("of", used), ("by", user)):
         if found is None and (ref := party(wanted, role)):
             message = f"spec.{role} names {ref}, which does not exist."
-            return Plan(writes, [conditions.reconcile_error(message), conditions.unavailable(message)])
+            return UsagePlan(writes, [conditions.reconcile_error(message), conditions.unavailable(message)])
     synced = conditions.RECONCILE_SUCCESS
     if cycle := await cycle_through(wanted, reader):
         chain = " uses ".join(map(str, cycle))
         synced = conditions.reconcile_error(
             f"A cycle: {chain}. None can be deleted until one of their Usages is."
         )
-    return Plan(writes, [synced, conditions.AVAILABLE])
+    return UsagePlan(writes, [synced, conditions.AVAILABLE])
 
 
 async def _select(usage: Obj, role: str, reader: Reader) -> Obj:
@@ -98,15 +98,15 @@ def _has_lost_its_user(usage: Obj, user: Obj | None) -> bool:
     return any((owner["kind"], owner["name"]) == (ref.gvk.kind, ref.name) for owner in owners)
 
 
-async def _decide_removal(usage: Obj, reader: Reader) -> Plan:
+async def _decide_removal(usage: Obj, reader: Reader) -> UsagePlan:
     if (done := release(usage, FINALIZER, MANAGER)) is None:
-        return Plan()
+        return UsagePlan()
     user = await _find(usage, "by", reader)
     if user and await _must_outlast(usage, user, reader):
-        return Plan([], [conditions.deleting(f"Waiting for {Ref.of(user)} to be deleted.")])
+        return UsagePlan([], [conditions.deleting(f"Waiting for {Ref.of(user)} to be deleted.")])
     used = await _find(usage, "of", reader)
     if used is None or any(uid_of(each) != uid_of(usage) for each in await usages_of(Ref.of(used), reader)):
-        return Plan([done])
+        return UsagePlan([done])
     writes: list[Patch | Delete] = [Patch(used, {"metadata": {"labels": {IN_USE: None}}}, MANAGER)]
     policy = annotations_of(used).get(ATTEMPT)
     # Orphaning cannot be replayed, and no other deletion may stand in for it.
@@ -116,7 +116,7 @@ async def _decide_removal(usage: Obj, reader: Reader) -> Plan:
         writes = [
             Patch(used, {"metadata": {"labels": {IN_USE: None}, "annotations": {ATTEMPT: None}}}, MANAGER)
         ]
-    return Plan([*writes, done])
+    return UsagePlan([*writes, done])
 
 
 async def _must_outlast(usage: Obj, user: Obj, reader: Reader) -> bool:

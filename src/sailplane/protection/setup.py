@@ -13,7 +13,7 @@ from sailplane.api.reads import Reader
 from sailplane.api.roles import WRITE
 from sailplane.api.usages import IN_USE, USAGE_KINDS, party
 from sailplane.api.writes import SetStatus
-from sailplane.engine.contract import DONE, FAILED, Controller, Controllers, Result, Turn
+from sailplane.engine.contract import DONE, FAILED, Controller, Controllers, ReconcileContext, Result
 from sailplane.errors import SailplaneError
 from sailplane.formats.text import some_of
 from sailplane.kube.client import Client
@@ -26,20 +26,20 @@ def start(controllers: Controllers) -> None:
         controllers.start(Controller(f"usage/{str(gvk).lower()}", gvk, partial(_reconcile, gvk)))
 
 
-async def _reconcile(gvk: GVK, key: Key, turn: Turn) -> Result:
-    usage = await turn.get(gvk, key.name, key.namespace)
+async def _reconcile(gvk: GVK, key: Key, ctx: ReconcileContext) -> Result:
+    usage = await ctx.get(gvk, key.name, key.namespace)
     if usage is None:
         return DONE
     updates, result, was_deleting = [conditions.RECONCILE_PAUSED], DONE, is_deleting(usage)
     try:
         if not is_paused(usage):
-            plan = await decide(usage, turn)
+            plan = await decide(usage, ctx)
             updates = plan.conditions
             for write in plan.writes:
-                written = await turn.perform(write)
+                written = await ctx.perform(write)
                 usage = written if uid_of(written) == uid_of(usage) else usage
             if not updates and not was_deleting:
-                return await _reconcile(gvk, key, turn)  # It has deleted itself, which does not wake it.
+                return await _reconcile(gvk, key, ctx)  # It has deleted itself, which does not wake it.
     except Conflict:
         raise
     except SailplaneError as error:
@@ -47,7 +47,7 @@ async def _reconcile(gvk: GVK, key: Key, turn: Turn) -> Result:
         updates = [conditions.reconcile_error(message), conditions.unavailable(message)]
         result = FAILED if isinstance(error, ApiError) else DONE
     if updates:
-        await turn.perform(SetStatus(usage, conditions.with_conditions(usage, updates, clock.now()), MANAGER))
+        await ctx.perform(SetStatus(usage, conditions.with_conditions(usage, updates, clock.now()), MANAGER))
     return result
 
 

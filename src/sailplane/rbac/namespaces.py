@@ -7,22 +7,22 @@ from sailplane.api.objects import NAMESPACE, Key, Obj, annotations_of, is_deleti
 from sailplane.api.reads import Reader
 from sailplane.api.roles import CLUSTER_ROLE, ROLE, aggregate_to
 from sailplane.api.writes import Apply
-from sailplane.engine.contract import DONE, Result, Turn
+from sailplane.engine.contract import DONE, ReconcileContext, Result
 from sailplane.rbac.roles import XRD_LABEL
 
 _PREFIX = "rbac.crossplane.io/"
 _MARK = {f"{_PREFIX}aggregated-by-crossplane": "true"}
 
 
-async def reconcile_namespace(manager: str, key: Key, turn: Turn) -> Result:
-    namespace = await turn.get(NAMESPACE, key.name)
+async def reconcile_namespace(manager: str, key: Key, ctx: ReconcileContext) -> Result:
+    namespace = await ctx.get(NAMESPACE, key.name)
     for audience in ("admin", "edit", "view") if namespace and not is_deleting(namespace) else ():
         metadata = {"name": f"crossplane-{audience}", "namespace": key.name, "annotations": _MARK}
-        found = await turn.get(ROLE, f"crossplane-{audience}", key.name)
+        found = await ctx.get(ROLE, f"crossplane-{audience}", key.name)
         if found is None or _MARK.items() <= annotations_of(found).items():
-            rules = await _rules(namespace or {}, audience, turn)
+            rules = await _rules(namespace or {}, audience, ctx)
             role = {"apiVersion": ROLE.api_version, "kind": ROLE.kind, "metadata": metadata, "rules": rules}
-            await turn.perform(Apply(role, manager))
+            await ctx.perform(Apply(role, manager))
     return DONE
 
 

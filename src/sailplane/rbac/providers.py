@@ -16,7 +16,7 @@ from sailplane.api.packages import (
 from sailplane.api.reads import Reader
 from sailplane.api.roles import CLUSTER_ROLE, cluster_role_binding
 from sailplane.api.writes import SetStatus
-from sailplane.engine.contract import Turn
+from sailplane.engine.contract import ReconcileContext
 from sailplane.formats.text import some_of
 from sailplane.rbac.base import BUILTIN_ROLE
 from sailplane.rbac.requests import refused
@@ -24,21 +24,19 @@ from sailplane.rbac.roles import provider_roles
 from sailplane.rbac.settings import RbacSettings
 
 
-async def provider_grants(settings: RbacSettings, revision: Obj, turn: Turn) -> list[Obj]:
+async def provider_grants(settings: RbacSettings, revision: Obj, ctx: ReconcileContext) -> list[Obj]:
     if builtin_image(revision):
         roles = provider_roles(revision)
         own = {"kind": "ServiceAccount", "name": account_of(revision), "namespace": settings.namespace}
         return (
             [*roles, cluster_role_binding(name_of(roles[-1]), {}, [own])] if roles and own["name"] else roles
         )
-    roles = provider_roles(
-        revision, await _relatives(revision, turn), await _granted(settings, revision, turn)
-    )
+    roles = provider_roles(revision, await _relatives(revision, ctx), await _granted(settings, revision, ctx))
     if not roles:
         return []
     subjects = [
         {"kind": "ServiceAccount", "name": name, "namespace": settings.namespace}
-        for each in await turn.lookup(DEPLOYMENT, DEPLOYMENTS_BY_REVISION, name_of(revision))
+        for each in await ctx.lookup(DEPLOYMENT, DEPLOYMENTS_BY_REVISION, name_of(revision))
         # Anyone who can make a Deployment elsewhere could otherwise take a provider's rights.
         if namespace_of(each) == settings.namespace
         and (name := dig(each, "spec", "template", "spec", "serviceAccountName"))
@@ -67,11 +65,11 @@ def _organization(revision: Obj) -> str:
     return image_of(revision).rpartition("/")[0]
 
 
-async def _granted(settings: RbacSettings, revision: Obj, turn: Turn) -> list[Obj]:
+async def _granted(settings: RbacSettings, revision: Obj, ctx: ReconcileContext) -> list[Obj]:
     """All that it asks for, or none of it."""
     if not (requested := dig(revision, "status", "permissionRequests") or []):
         return []
-    denied = refused(requested, dig(await turn.get(CLUSTER_ROLE, settings.allowed_role), "rules") or [])
+    denied = refused(requested, dig(await ctx.get(CLUSTER_ROLE, settings.allowed_role), "rules") or [])
     verdict = Condition(PERMISSIONS_GRANTED, True, "PermissionsAllowed")
     if denied:
         message = (
@@ -79,7 +77,7 @@ async def _granted(settings: RbacSettings, revision: Obj, turn: Turn) -> list[Ob
             'ClusterRole labelled rbac.crossplane.io/aggregate-to-allowed-provider-permissions: "true".'
         )
         verdict = Condition(PERMISSIONS_GRANTED, False, "PermissionsRefused", message)
-    await turn.perform(
+    await ctx.perform(
         SetStatus(revision, with_conditions(revision, [verdict], clock.now()), settings.field_manager)
     )
     return [] if denied else requested

@@ -10,7 +10,7 @@ from sailplane.api.kinds import DEPLOYMENT, PROVIDER_REVISION, XRD
 from sailplane.api.objects import GVK, NAMESPACE, Key, Obj, annotations_of, labels_of, name_of
 from sailplane.api.roles import CLUSTER_ROLE, CLUSTER_ROLE_BINDING
 from sailplane.api.writes import Apply, Delete
-from sailplane.engine.contract import DONE, Controller, Controllers, Result, Turn
+from sailplane.engine.contract import DONE, Controller, Controllers, ReconcileContext, Result
 from sailplane.rbac.namespaces import reconcile_namespace
 from sailplane.rbac.providers import dedicated_grants, provider_grants
 from sailplane.rbac.roles import xrd_roles
@@ -32,20 +32,20 @@ def start(controllers: Controllers, settings: RbacSettings) -> None:
         controllers.start(Controller("rbac/namespace", NAMESPACE, reconcile))
 
 
-async def _grant(settings: RbacSettings, gvk: GVK, key: Key, turn: Turn) -> Result:
-    owner = await turn.get(gvk, key.name, key.namespace)
+async def _grant(settings: RbacSettings, gvk: GVK, key: Key, ctx: ReconcileContext) -> Result:
+    owner = await ctx.get(gvk, key.name, key.namespace)
     if owner is None:
         return DONE
-    for grant in await _grants(settings, gvk, owner, turn):
+    for grant in await _grants(settings, gvk, owner, ctx):
         grant["metadata"]["annotations"] = {_OWNER: f"{gvk.kind}/{key.name}"}
-        if not _matches(await turn.get(GVK.of(grant), name_of(grant)), grant):
-            await turn.perform(Apply(grant, settings.field_manager))
+        if not _matches(await ctx.get(GVK.of(grant), name_of(grant)), grant):
+            await ctx.perform(Apply(grant, settings.field_manager))
     return DONE
 
 
-async def _grants(settings: RbacSettings, gvk: GVK, owner: Obj, turn: Turn) -> list[Obj]:
+async def _grants(settings: RbacSettings, gvk: GVK, owner: Obj, ctx: ReconcileContext) -> list[Obj]:
     if gvk == PROVIDER_REVISION:
-        return await provider_grants(settings, owner, turn)
+        return await provider_grants(settings, owner, ctx)
     return xrd_roles(owner) if gvk == XRD else dedicated_grants(settings, owner)
 
 
@@ -58,16 +58,16 @@ def _matches(found: Obj | None, grant: Obj) -> bool:
     )
 
 
-async def _revoke(home: str, gvk: GVK, key: Key, turn: Turn) -> Result:
-    grant = await turn.get(gvk, key.name)
+async def _revoke(home: str, gvk: GVK, key: Key, ctx: ReconcileContext) -> Result:
+    grant = await ctx.get(gvk, key.name)
     kind, _, name = annotations_of(grant or {}).get(_OWNER, "").partition("/")
     owner = _OWNERS.get(kind)
     if (
         grant
         and owner
         and name
-        and await turn.get(owner, name, home) is None
-        and await turn.get_live(owner, name, home) is None
+        and await ctx.get(owner, name, home) is None
+        and await ctx.get_live(owner, name, home) is None
     ):
-        await turn.perform(Delete(grant))
+        await ctx.perform(Delete(grant))
     return DONE

@@ -22,11 +22,11 @@ from sailplane.managed.contract import (
     CreateFailed,
     Desired,
     External,
-    Facts,
+    ExternalState,
     FieldPattern,
     Forecast,
-    Memory,
     Observation,
+    SavedState,
     Search,
 )
 from sailplane.managed.parameters import blocks_at, with_observed
@@ -115,7 +115,7 @@ class SdkExternal(External):
     async def check(self, desired: Desired) -> None:
         await self._call((await self._given(desired)).check, READ_TIMEOUT)
 
-    async def occupant(self, desired: Desired) -> Facts | None:
+    async def occupant(self, desired: Desired) -> ExternalState | None:
         if not (name := (await self.search(desired)).external_name):
             return None
         # The resource may be someone else's, so nothing of it may stay for the create that could follow.
@@ -131,7 +131,7 @@ class SdkExternal(External):
         await self.check(desired)
         return Forecast()
 
-    async def create(self, desired: Desired) -> Facts:
+    async def create(self, desired: Desired) -> ExternalState:
         resource = await self._given(desired)
         require_tenure()
         try:
@@ -142,7 +142,7 @@ class SdkExternal(External):
             resource.name if resource.named_by_user else str(name or ""), {}, self._memory(desired)
         )
 
-    async def update(self, desired: Desired) -> Facts:
+    async def update(self, desired: Desired) -> ExternalState:
         shape = self._shape
         parameters = with_observed(desired.parameters, self._found, desired.ignored, adds=True)
         parameters = with_unmentioned(
@@ -202,7 +202,7 @@ class SdkExternal(External):
         ]
         return changes + [Change(path, HIDDEN, HIDDEN) for path in rotated]
 
-    def _memory(self, desired: Desired) -> Memory:
+    def _memory(self, desired: Desired) -> SavedState:
         """What cannot be observed: which keys of its dicts the spec sets, and whether a secret has changed."""
         schema = self._shape.spec_schema
         keys = {
@@ -217,15 +217,15 @@ class SdkExternal(External):
             for *parent, name in self._shape.secrets
             for path, block in blocks_at(desired.parameters, tuple(parent))
         }
-        return Memory({"keys": keys} if keys else {}, digests)
+        return SavedState({"keys": keys} if keys else {}, digests)
 
-    def _facts(self, name: str, found: Obj, memory: Memory) -> Facts:
+    def _facts(self, name: str, found: Obj, memory: SavedState) -> ExternalState:
         details = {key: str(value).encode() for key, value in self._resource.connection_details.items()}
         kind, service = self._shape.resource.__name__, self._resource.service_id
         by_config = f"{self._place} {kind} {name}"
         if not service:
-            return Facts(name, found, memory, details, by_config)
-        return Facts(name, found, memory, details, f"service {service} {kind} {name}", by_config)
+            return ExternalState(name, found, memory, details, by_config)
+        return ExternalState(name, found, memory, details, f"service {service} {kind} {name}", by_config)
 
     async def _call(self, method: Callable[[], Any], timeout: float | None = None) -> Any:
         try:

@@ -16,7 +16,7 @@ from sailplane.managed.contract import (
     CreateFailed,
     Desired,
     External,
-    Facts,
+    ExternalState,
     Forecast,
     Observation,
     Search,
@@ -49,7 +49,7 @@ from sailplane.terraform.finding.lost_creates import search
 from sailplane.terraform.finding.name_conflicts import find_occupant, merely_echoes, refuse_to_displace
 from sailplane.terraform.plugin.client import Plugin
 from sailplane.terraform.plugin.cty import with_stand_ins
-from sailplane.terraform.plugin.values import Plan, Refused, State, Values
+from sailplane.terraform.plugin.values import Refused, ResourcePlan, State, Values
 from sailplane.terraform.state.connection import attribute_details
 from sailplane.terraform.state.deletion_options import state_to_delete
 from sailplane.terraform.state.record import Record
@@ -76,7 +76,7 @@ class TerraformExternal(External):
         self._block = self._schema.block
         self._lookup = lookup(plugin, row, self._schema, cloud)
         self._found: State | None = None
-        self._plan: Plan | None = None
+        self._plan: ResourcePlan | None = None
         self._asked: Values = {}
         self._unconfirmed: list[str] = []
         self._redactor = Redactor(cloud.secrets)
@@ -135,7 +135,7 @@ class TerraformExternal(External):
             await refuse_to_displace(self._lookup, desired.external_name, config)
             self._plan = await self._make_plan(None, config)
 
-    async def occupant(self, desired: Desired) -> Facts | None:
+    async def occupant(self, desired: Desired) -> ExternalState | None:
         with self._in_manifest_terms(desired):
             config = await self._config(desired, desired.parameters)
             if (found := await find_occupant(self._lookup, desired, config)) is None:
@@ -153,7 +153,7 @@ class TerraformExternal(External):
             await self._facts(desired, planned, created=not plan.prior), self._cloud.effects(plan.config)
         )
 
-    async def describe(self, desired: Desired, values: Values) -> tuple[Facts, Obj]:
+    async def describe(self, desired: Desired, values: Values) -> tuple[ExternalState, Obj]:
         """For a resource that no object has yet: its facts, and the parameters that keep it as it is."""
         with self._in_manifest_terms(desired):
             facts = await self._facts(desired, State(values))
@@ -186,7 +186,7 @@ class TerraformExternal(External):
                 self._type, to_terraform(desired.parameters, self._row.fields, self._block)
             )
 
-    async def create(self, desired: Desired) -> Facts:
+    async def create(self, desired: Desired) -> ExternalState:
         if self._plan is None or self._plan.prior:
             try:
                 await self.check(desired)
@@ -206,7 +206,7 @@ class TerraformExternal(External):
             raise CreateFailed(problem, facts)
         return facts
 
-    async def update(self, desired: Desired) -> Facts:
+    async def update(self, desired: Desired) -> ExternalState:
         assert self._plan is not None and self._plan.prior is not None, "update follows observe"
         with self._in_manifest_terms(desired):
             await self._validate_update()
@@ -251,7 +251,7 @@ class TerraformExternal(External):
             manifest_path(tuple(each.split(".")), self._row.fields) for each in self._unconfirmed if publishes
         ]
 
-    async def _make_plan(self, prior: State | None, config: Values) -> Plan:
+    async def _make_plan(self, prior: State | None, config: Values) -> ResourcePlan:
         proposed = propose(prior.values if prior else None, config, self._block)
         return await self._plugin.plan(self._type, prior, proposed, config)
 
@@ -278,7 +278,7 @@ class TerraformExternal(External):
         is_in_doubt = may_have_acted(str(error)) or await watch.has_left_something()
         return SailplaneError(message) if is_in_doubt else CreateFailed(message)
 
-    async def _created(self, desired: Desired, state: State, watch: CreateWatch) -> tuple[Facts, str]:
+    async def _created(self, desired: Desired, state: State, watch: CreateWatch) -> tuple[ExternalState, str]:
         facts = await self._facts(desired, state, created=True)
         found, problem = await watch.copies(facts.external_name, state)
         copies = [
@@ -286,7 +286,7 @@ class TerraformExternal(External):
         ]
         return replace(facts, copies=copies), problem
 
-    async def _facts(self, desired: Desired, state: State, *, created: bool = False) -> Facts:
+    async def _facts(self, desired: Desired, state: State, *, created: bool = False) -> ExternalState:
         fields, values = self._row.fields, state.values
         # After a create, the name that the object still carries may be that of a resource that vanished.
         known = "" if created and not self._row.naming.argument else desired.external_name
@@ -298,7 +298,7 @@ class TerraformExternal(External):
         details = attribute_details(sure, fields, self._block) | dict(self._cloud.connection_details(sure))
         identity = self._cloud.identity(await self._identity(desired, name, import_id, values))
         former = self._cloud.identity(former_identity_of(self._row, self._block, values, name))
-        return Facts(
+        return ExternalState(
             name,
             to_manifest(values, fields, self._block),
             record.memory,
@@ -320,7 +320,7 @@ class TerraformExternal(External):
             return False
         return Policies.of(obj).create and await merely_echoes(self._lookup, desired, config, found)
 
-    async def _settle_replacement(self, desired: Desired, plan: Plan) -> Plan:
+    async def _settle_replacement(self, desired: Desired, plan: ResourcePlan) -> ResourcePlan:
         """A replacement must not delete a resource whose successor the plugin would refuse to plan."""
         moved = self._cloud.relocating(plan.config, plan.prior.values) if plan.prior else ()
         plan = replace(plan, requires_replace=[*plan.requires_replace, *((name,) for name in moved)])

@@ -17,7 +17,7 @@ from sailplane.errors import SailplaneError
 from sailplane.formats.patches import patched
 from sailplane.formats.redaction import Redactor
 from sailplane.managed.annotations import annotated, external_name_of
-from sailplane.managed.contract import Desired, External, Facts, ManagedKind, Memory, Observation
+from sailplane.managed.contract import Desired, External, ExternalState, ManagedKind, Observation, SavedState
 from sailplane.managed.lifecycle.create_state import Creation, Event
 from sailplane.managed.provider import Provider, ProviderSettings
 from sailplane.managed.secrets.inputs import parameters_with_secrets
@@ -110,7 +110,7 @@ class _Life:
         self._reader = reader
         self._timeout = timeout
         self._redactor = Redactor()
-        self._facts = Facts(external_name_of(obj) or (name_of(obj) if kind.named_by_user else ""), {})
+        self._facts = ExternalState(external_name_of(obj) or (name_of(obj) if kind.named_by_user else ""), {})
 
     async def live(self, edit: Obj) -> None:
         before = await self._desired()
@@ -223,7 +223,7 @@ class _Life:
         facts = self._facts
         obj = self._obj | {"status": {"atProvider": facts.at_provider}}
         parameters = await parameters_with_secrets(obj, self._kind, self._reader, self._redactor)
-        stored = Memory(*json.loads(json.dumps([facts.memory.public, facts.memory.secret])))
+        stored = SavedState(*json.loads(json.dumps([facts.memory.public, facts.memory.secret])))
         return Desired(obj, parameters, facts.external_name, stored)
 
     async def _observe(self, desired: Desired) -> Observation | None:

@@ -59,8 +59,8 @@ def explain_kind(subject: str, path: str) -> Explanation:
         inner = entries[0].fields if depth else entries
         found = [entry for entry in inner if entry.name == step]
         if not found:
-            cure = did_you_mean(step, [entry.name for entry in inner])
-            raise SailplaneError(f"{kind.kind} has no field {'.'.join(steps)}.{cure}")
+            hint = did_you_mean(step, [entry.name for entry in inner])
+            raise SailplaneError(f"{kind.kind} has no field {'.'.join(steps)}.{hint}")
         entries = found
     naming = (
         "metadata.name, unless crossplane.io/external-name is set"
@@ -128,9 +128,9 @@ def find_kind(subject: str) -> Kind:
         choices = some_of((f"{kind.kind}.{kind.group.partition('.')[0]}" for kind in found), 40)
         raise SailplaneError(f"several services have this kind. Choose from: {choices}")
     if not found:
-        cure = did_you_mean(name, [kind.kind for kind in kinds])
+        hint = did_you_mean(name, [kind.kind for kind in kinds])
         raise SailplaneError(
-            f"there is no built-in kind {subject}.{cure} For other kinds, use `kubectl explain`."
+            f"there is no built-in kind {subject}.{hint} For other kinds, use `kubectl explain`."
         )
     return found[0]
 

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 from sailplane.builtin.providers.aws import catalog
 from sailplane.builtin.providers.aws.cloud import AwsCloud
-from sailplane.managed.contract import Desired, Mark, Memory
+from sailplane.managed.contract import Desired, Mark, SavedState
 from tests.support.aws import resource
 
 
@@ -13,7 +13,7 @@ def end(kind, uid):
     obj = resource(f"{kind}.ec2", "link")
     obj["metadata"]["uid"] = uid
     return AwsCloud(catalog.find("ec2.aws.upbound.io", kind), access, None, "1"), Desired(
-        obj, {}, "", Memory()
+        obj, {}, "", SavedState()
     )
 
 

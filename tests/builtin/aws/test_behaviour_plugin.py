@@ -15,7 +15,7 @@ from sailplane.builtin.providers.aws.credentials import Credentials
 from sailplane.builtin.providers.aws.login import keys_login
 from sailplane.builtin.providers.aws.provider import open_plugin
 from sailplane.builtin.providers.aws.sdk import Sdk
-from sailplane.managed.contract import Desired, Memory
+from sailplane.managed.contract import Desired, SavedState
 from sailplane.managed.provider import ProviderSettings
 from sailplane.terraform.external import TerraformExternal
 from sailplane.terraform.plugin import cty
@@ -67,7 +67,7 @@ def desired(kind, name, parameters):
     obj = resource(kind, "mine")
     obj["spec"]["forProvider"] |= parameters
     obj["metadata"]["uid"] = f"uid-{name}"
-    return Desired(obj, obj["spec"]["forProvider"], name, Memory())
+    return Desired(obj, obj["spec"]["forProvider"], name, SavedState())
 
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")

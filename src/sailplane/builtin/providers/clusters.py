@@ -121,7 +121,7 @@ class Clusters:
 
 
 def identities(client: Client, within: str) -> tuple[str, str]:
-    """`Facts.identity` and `former_identity`. The control plane's own address changes when it is restored."""
+    """`ExternalState.identity` and `former_identity`. The control plane's own address changes when it is restored."""
     by_address = f"{client.config.server} {within}"
     return (f"home {within}", by_address) if client.config.origin == _HOME else (by_address, "")
 

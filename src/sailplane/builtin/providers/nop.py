@@ -9,7 +9,14 @@ from sailplane.api.reads import Reader
 from sailplane.errors import SailplaneError
 from sailplane.formats.durations import parse_duration
 from sailplane.managed import crd_parts as parts
-from sailplane.managed.contract import Desired, External, Facts, ManagedKind, NothingToChange, Observation
+from sailplane.managed.contract import (
+    Desired,
+    External,
+    ExternalState,
+    ManagedKind,
+    NothingToChange,
+    Observation,
+)
 from sailplane.managed.provider import ProviderSettings
 from sailplane.managed.static_provider import DeclaredProvider
 
@@ -42,7 +49,7 @@ class _Nowhere(NothingToChange):
         details = {each["name"]: each["value"].encode() for each in given.get("connectionDetails") or ()}
         seen = {"fields": given["fields"]} if "fields" in given else {}
         return Observation(
-            Facts(desired.external_name or name_of(desired.obj), seen, connection_details=details),
+            ExternalState(desired.external_name or name_of(desired.obj), seen, connection_details=details),
             unready="" if READY in reached else "Waiting for spec.forProvider.conditionAfter to set Ready.",
             look_again=next((time - age for time, _ in schedule if time > age), None),
             conditions=[condition for condition in reached.values() if condition.type != SYNCED],

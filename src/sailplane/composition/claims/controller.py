@@ -21,7 +21,7 @@ from sailplane.composition.composites.removal.holds import NOTHING_HELD
 from sailplane.composition.composites.renamed_secret import former_secret, retire_former_secret
 from sailplane.composition.deletion_guard import refusal_to_delete
 from sailplane.composition.settings import CompositionSettings
-from sailplane.engine.contract import DONE, FAILED, Result, Turn
+from sailplane.engine.contract import DONE, FAILED, ReconcileContext, Result
 from sailplane.engine.live_reads import confirm_spec, reread
 from sailplane.errors import SailplaneError
 from sailplane.secret_stores.publishing import Stores, target_of
@@ -37,12 +37,12 @@ class ClaimReconciler:
         self._settings = settings
         self._breakers: dict[Key, Breaker] = {}
 
-    async def __call__(self, key: Key, turn: Turn) -> Result:
-        claim = await turn.get(self._gvk, key.name, key.namespace)
+    async def __call__(self, key: Key, ctx: ReconcileContext) -> Result:
+        claim = await ctx.get(self._gvk, key.name, key.namespace)
         if claim is None:
             self._breakers.pop(key, None)
             return DONE
-        xrd, crd = await turn.get(XRD, self._xrd_name), await turn.get(CRD, self._xrd_name)
+        xrd, crd = await ctx.get(XRD, self._xrd_name), await ctx.get(CRD, self._xrd_name)
         if (
             xrd is None
             or crd is None
@@ -51,21 +51,21 @@ class ClaimReconciler:
         ):
             return DONE
         breaker = self._breakers.setdefault(key, Breaker(self._settings.breaker))
-        return await _Run(claim, CompositeType.of(xrd, crd), turn, breaker, self._stores).run()
+        return await _Run(claim, CompositeType.of(xrd, crd), ctx, breaker, self._stores).run()
 
 
 @dataclass(slots=True)
 class _Run:
     claim: Obj
     type: CompositeType
-    turn: Turn
+    ctx: ReconcileContext
     breaker: Breaker
     stores: Stores
 
     async def run(self) -> Result:
         try:
-            if protection := await decide.decide_protection(self.claim, self.type, self.turn):
-                await self.turn.perform(protection)
+            if protection := await decide.decide_protection(self.claim, self.type, self.ctx):
+                await self.ctx.perform(protection)
             if is_paused(self.claim):
                 await self._report([conditions.RECONCILE_PAUSED])
                 return DONE
@@ -74,7 +74,7 @@ class _Run:
             if isinstance(error, Conflict) and "admission webhook" not in str(error):
                 raise
             message = with_cure(error, WRITE)
-            self.turn.record(Event(self.claim, "ConfigureClaim", message, warning=True))
+            self.ctx.record(Event(self.claim, "ConfigureClaim", message, warning=True))
             ready = [] if find_condition(self.claim, READY) else [Condition(READY, False, "Waiting")]
             ready = [conditions.deleting()] if is_deleting(self.claim) else ready
             await self._report([conditions.reconcile_error(message), *ready])
@@ -82,22 +82,22 @@ class _Run:
 
     async def _sync(self) -> Result:
         now = asyncio.get_running_loop().time()
-        binding = await decide.decide_binding(self.claim, self.type, self.turn)
+        binding = await decide.decide_binding(self.claim, self.type, self.ctx)
         is_first = binding.existing is None and decide.FINALIZER not in finalizers_of(self.claim)
         if binding.record:
-            self.claim = await self.turn.perform(binding.record)
+            self.claim = await self.ctx.perform(binding.record)
         elif binding.existing is None:
             # Garbage collection would not take an XR that was made for a claim that has gone.
-            await confirm_spec(self.turn, self.claim)
+            await confirm_spec(self.ctx, self.claim)
         xr = binding.existing
         if binding.apply and (xr is None or self.breaker.allows(_FOUGHT_OVER, now)):
-            xr = await self.turn.perform(binding.apply)
+            xr = await self.ctx.perform(binding.apply)
             if dig(xr, "metadata", "resourceVersion") != dig(binding.existing, "metadata", "resourceVersion"):
                 self.breaker.wrote(_FOUGHT_OVER, now)
         assert xr is not None
-        if is_first and await reread(self.turn, self.claim) is None:
+        if is_first and await reread(self.ctx, self.claim) is None:
             # Kubernetes lets a deletion through that began just before the finalizer was stored.
-            await self.turn.perform(Delete(xr))
+            await self.ctx.perform(Delete(xr))
             return DONE
         fields = sync.status_fields(xr)
         if published := await self._publish(Composite(xr, self.type)):
@@ -109,39 +109,39 @@ class _Run:
             updates.append(NOTHING_HELD)
         held, told = (dig(find_condition(each, HELD), "message") for each in (xr, self.claim))
         if held and held != told:
-            self.turn.record(Event(self.claim, HELD, held, warning=True))
+            self.ctx.record(Event(self.claim, HELD, held, warning=True))
         await self._report(updates, fields)
-        return Result(poll_after=self.breaker.look_again(now))
+        return Result(requeue_after=self.breaker.look_again(now))
 
     async def _publish(self, xr: Composite) -> Obj | None:
-        details = await self.stores.read(xr.obj, self.turn) if target_of(self.claim) else {}
-        is_stored = await self.stores.publish(self.claim, details, self.turn)
-        if write := await decide.decide_secret(self.claim, xr, self.turn):
-            former = await former_secret(self.claim, connection_secret_of(self.claim), self.turn)
-            await self.turn.perform(write)
-            await retire_former_secret(self.claim, write, self.turn, former)
+        details = await self.stores.read(xr.obj, self.ctx) if target_of(self.claim) else {}
+        is_stored = await self.stores.publish(self.claim, details, self.ctx)
+        if write := await decide.decide_secret(self.claim, xr, self.ctx):
+            former = await former_secret(self.claim, connection_secret_of(self.claim), self.ctx)
+            await self.ctx.perform(write)
+            await retire_former_secret(self.claim, write, self.ctx, former)
         if write or is_stored:
             return {"lastPublishedTime": clock.timestamp(clock.now())}
         if connection_secret_of(self.claim) and is_true(xr.obj, READY) and not xr.connection_secret:
             message = (
                 f"{xr} has no connection secret. Set writeConnectionSecretsToNamespace in its Composition."
             )
-            self.turn.record(Event(self.claim, "PropagateConnectionSecret", message, warning=True))
+            self.ctx.record(Event(self.claim, "PropagateConnectionSecret", message, warning=True))
         published: Obj | None = dig(self.claim, "status", "connectionDetails")
         return published
 
     async def _depart(self) -> Result:
         is_ours_to_end = decide.FINALIZER in finalizers_of(self.claim)
-        if is_ours_to_end and (refusal := await refusal_to_delete(self.claim, self.turn)):
+        if is_ours_to_end and (refusal := await refusal_to_delete(self.claim, self.ctx)):
             raise SailplaneError(refusal)
-        departure = await decide.decide_departure(self.claim, self.type, self.turn)
-        if departure.missing and await self.turn.get_live(self.type.gvk, departure.missing):
+        departure = await decide.decide_departure(self.claim, self.type, self.ctx)
+        if departure.missing and await self.ctx.get_live(self.type.gvk, departure.missing):
             return FAILED  # The cache has yet to show it.
         for delete in departure.deletes:
-            await self.turn.perform(delete)
+            await self.ctx.perform(delete)
         if departure.release:
-            await self.stores.remove(self.claim, self.turn)
-            await self.turn.perform(departure.release)
+            await self.stores.remove(self.claim, self.ctx)
+            await self.ctx.perform(departure.release)
         elif departure.waiting:
             await self._report([conditions.RECONCILE_SUCCESS, conditions.deleting(departure.waiting)])
         return DONE
@@ -149,4 +149,4 @@ class _Run:
     async def _report(self, updates: Sequence[Condition], fields: Obj | None = None) -> None:
         status = with_conditions(self.claim, updates, clock.now())
         status = status if fields is None else fields | {"conditions": status["conditions"]}
-        await self.turn.perform(SetStatus(self.claim, status, decide.MANAGER))
+        await self.ctx.perform(SetStatus(self.claim, status, decide.MANAGER))

@@ -32,14 +32,14 @@ from sailplane.composition.composites.inventory import Composed, read_inventory
 from sailplane.composition.composites.lost_references import forgotten_refs
 from sailplane.composition.composites.metadata_sync import owner_marks, protection_marks
 from sailplane.composition.composites.naming import FINALIZER, MANAGER
-from sailplane.composition.composites.plan import COMPOSE, CONNECTION_SECRET, Plan, decide
+from sailplane.composition.composites.plan import COMPOSE, CONNECTION_SECRET, CompositePlan, decide
 from sailplane.composition.composites.read_only import withheld
 from sailplane.composition.composites.renamed_secret import retire_former_secret
 from sailplane.composition.composites.restore import require_restored
 from sailplane.composition.deletion_guard import refusal_to_delete
 from sailplane.composition.root_causes import explain
 from sailplane.composition.settings import CompositionSettings
-from sailplane.engine.contract import DONE, FAILED, Result, Turn
+from sailplane.engine.contract import DONE, FAILED, ReconcileContext, Result
 from sailplane.engine.live_reads import confirm_spec
 from sailplane.errors import SailplaneError
 from sailplane.formats.text import some_of
@@ -74,19 +74,19 @@ class CompositeReconciler:
         self._settings = settings
         self._memories: dict[Key, _Memory] = {}
 
-    async def __call__(self, key: Key, turn: Turn) -> Result:
-        obj = await turn.get(self._gvk, key.name, key.namespace)
+    async def __call__(self, key: Key, ctx: ReconcileContext) -> Result:
+        obj = await ctx.get(self._gvk, key.name, key.namespace)
         if obj is None:
             self._memories.pop(key, None)
             return DONE
-        xrd, crd = await turn.get(XRD, self._xrd_name), await turn.get(CRD, self._xrd_name)
+        xrd, crd = await ctx.get(XRD, self._xrd_name), await ctx.get(CRD, self._xrd_name)
         if xrd is None or crd is None or not controls(xrd, crd):
             return DONE
         xr = Composite(obj, CompositeType.of(xrd, crd))
         if xr.type.gvk != self._gvk:
             return DONE  # The controller of the new version is about to replace this one.
         memory = self._memories.setdefault(key, _Memory(Breaker(self._settings.breaker)))
-        return await _Run(xr, turn, memory, self._settings, self._functions, self._stores).run()
+        return await _Run(xr, ctx, memory, self._settings, self._functions, self._stores).run()
 
 
 @dataclass(slots=True)
@@ -94,7 +94,7 @@ class _Run:
     """One turn of one XR."""
 
     xr: Composite
-    turn: Turn
+    ctx: ReconcileContext
     memory: _Memory
     settings: CompositionSettings
     functions: FunctionSource
@@ -104,7 +104,7 @@ class _Run:
     events: list[Event] = field(default_factory=list)
 
     async def run(self) -> Result:
-        if refs := await forgotten_refs(self.xr, self.turn.untracked):
+        if refs := await forgotten_refs(self.xr, self.ctx.untracked):
             await self._write_xr(Patch(self.xr.obj, self.xr.resource_ref_changes(refs), MANAGER))
         if is_paused(self.xr.obj):
             failures = await self._pass_protection_down(await self._markable())
@@ -141,7 +141,7 @@ class _Run:
                 await self._write_xr(plan.record)
             elif plan.applies.keys() - plan.existing.keys():
                 # Nothing would ever delete an object whose reference a newer spec has dropped.
-                await confirm_spec(self.turn, self.xr.obj)
+                await confirm_spec(self.ctx, self.xr.obj)
             before = self.changes
             failures = unprotected | await self._perform(plan)
             if self.changes > before and not failures and number < passes:
@@ -155,33 +155,33 @@ class _Run:
         self.events.append(Event(self.xr.obj, COMPOSE, message, warning=True))
         return FAILED
 
-    async def _decide(self) -> Plan:
+    async def _decide(self) -> CompositePlan:
         return await decide(
-            self.xr, self.turn, self.functions, stores=self.stores, holds_dropped=self.settings.holds_dropped
+            self.xr, self.ctx, self.functions, stores=self.stores, holds_dropped=self.settings.holds_dropped
         )
 
     async def _markable(self) -> list[Composed]:
         """An object that cannot be read is reported by the decision that follows."""
         if not self.settings.read_only:
             with suppress(SailplaneError):
-                return await read_inventory(self.xr, self.turn)
+                return await read_inventory(self.xr, self.ctx)
         return []
 
     async def _pass_protection_down(self, inventory: list[Composed]) -> dict[str, ApiError]:
         marks = protection_marks(self.xr, inventory)
-        return await perform_all(self.turn.perform, marks, self.settings.concurrent_writes)
+        return await perform_all(self.ctx.perform, marks, self.settings.concurrent_writes)
 
     async def _take_back(self, inventory: list[Composed]) -> bool:
-        if marks := await owner_marks(self.xr, inventory, self.turn):
+        if marks := await owner_marks(self.xr, inventory, self.ctx):
             # They may have lost their owner because it has just been deleted with --cascade=orphan.
-            await confirm_spec(self.turn, self.xr.obj)
+            await confirm_spec(self.ctx, self.xr.obj)
             for write in marks.values():
-                await self.turn.perform(write)
+                await self.ctx.perform(write)
         return bool(marks)
 
     async def _recover(self) -> None:
         """Its patches may read its own status, so the pipeline first runs only to bring that back."""
-        await require_restored(self.xr, self.turn)
+        await require_restored(self.xr, self.ctx)
         await self._take_back(await self._markable())
         for _ in range(self.settings.max_passes):
             before = self.xr.obj.get("status")
@@ -193,56 +193,56 @@ class _Run:
                 break
         await self._write_xr(Patch(self.xr.obj, stamping(self.xr.obj), MANAGER))
 
-    async def _withhold(self, plan: Plan) -> Result:
-        if not plan.failure and (message := await withheld(plan, self.turn)):
+    async def _withhold(self, plan: CompositePlan) -> Result:
+        if not plan.failure and (message := await withheld(plan, self.ctx)):
             return await self._set_conditions(conditions.reconcile_error(message))
         return await self._report(plan, {})
 
     async def _still_exists(self, ref: Ref) -> bool:
         try:
-            return await still_controls(self.turn, self.xr.obj, ref)
+            return await still_controls(self.ctx, self.xr.obj, ref)
         except KindNotServed:
-            return await is_served(ref.gvk, self.turn)
+            return await is_served(ref.gvk, self.ctx)
 
-    async def _perform(self, plan: Plan) -> dict[str, ApiError]:
+    async def _perform(self, plan: CompositePlan) -> dict[str, ApiError]:
         breaker, generation = self.memory.breaker, dig(self.xr.obj, "metadata", "generation")
         is_edited, self.memory.generation = generation != self.memory.generation, generation
 
         async def apply(name: str) -> None:
-            applied = await self.turn.perform(plan.applies[name])
+            applied = await self.ctx.perform(plan.applies[name])
             if _version(applied) != _version(plan.existing.get(name)):
                 self.changes += 1
                 if name in plan.existing and not is_edited:
                     breaker.wrote(name, _now())
 
         for activation in plan.activations:
-            await self.turn.perform(activation)
+            await self.ctx.perform(activation)
         names = {name: name for name in plan.applies if is_edited or breaker.allows(name, _now())}
         failures = await perform_all(apply, names, self.settings.concurrent_writes)
-        failures |= await perform_all(self.turn.perform, plan.marks, self.settings.concurrent_writes)
+        failures |= await perform_all(self.ctx.perform, plan.marks, self.settings.concurrent_writes)
         # These are told at once, since the next pass finds the moves done.
         for move in plan.moves:
             if move.to in names and move.to not in failures and move.to != move.source.name:
-                self.turn.record(Event(self.xr.obj, "Moved", move.message))
+                self.ctx.record(Event(self.xr.obj, "Moved", move.message))
         if plan.deletes and not failures:
             failures = await self._delete_all(plan.deletes)
             self.changes += not failures
         if plan.publish:
-            failures |= await perform_all(self.turn.perform, {CONNECTION_SECRET: plan.publish}, 1)
+            failures |= await perform_all(self.ctx.perform, {CONNECTION_SECRET: plan.publish}, 1)
             if CONNECTION_SECRET not in failures:
-                await retire_former_secret(self.xr.obj, plan.publish, self.turn, plan.former_secret)
+                await retire_former_secret(self.xr.obj, plan.publish, self.ctx, plan.former_secret)
                 self.published = True
                 self.changes += 1
         allowed = self.xr.type.connection_secret_keys
         details = {
             k: v for k, v in plan.desired.composite.connection_details.items() if not allowed or k in allowed
         }
-        if await self.stores.publish(self.xr.obj, details, self.turn):
+        if await self.stores.publish(self.xr.obj, details, self.ctx):
             await self._write_xr(Patch(self.xr.obj, {"metadata": {"annotations": announcement()}}, MANAGER))
             self.published = True
         return failures
 
-    async def _report(self, plan: Plan, failures: Mapping[str, ApiError]) -> Result:
+    async def _report(self, plan: CompositePlan, failures: Mapping[str, ApiError]) -> Result:
         report = status.report(self.xr, plan, _refusals(failures), self.published, clock.now())
         responsive = [self.memory.breaker.condition(_now())]
         new = conditions.with_conditions(self.xr.obj | {"status": report.status}, responsive, clock.now())
@@ -256,24 +256,24 @@ class _Run:
             return FAILED
         ttl = plan.outcome.ttl and max(plan.outcome.ttl, SHORTEST_POLL)
         waits = (
-            result.poll_after,
+            result.requeue_after,
             ttl,
             own_poll_interval(self.xr.obj),
             self.memory.breaker.look_again(_now()),
         )
-        return Result(poll_after=min(filter(None, waits), default=None))
+        return Result(requeue_after=min(filter(None, waits), default=None))
 
     async def _delete(self) -> Result:
         if failures := await self._pass_protection_down(await self._markable()):
             raise SailplaneError(explain("Unsynced resources", _refusals(failures)))
         if FINALIZER in finalizers_of(self.xr.obj) and (
-            refusal := await refusal_to_delete(self.xr.obj, self.turn)
+            refusal := await refusal_to_delete(self.xr.obj, self.ctx)
         ):
             self.events.append(Event(self.xr.obj, "DeletionRefused", refusal, warning=True))
             return await self._set_conditions(
                 conditions.reconcile_error(refusal), conditions.deleting(refusal)
             )
-        deletion = await decide_deletion(self.xr, self.turn)
+        deletion = await decide_deletion(self.xr, self.ctx)
         if self.settings.read_only and deletion.deletes:
             raise SailplaneError(
                 f"Read-only, because of the flag --read-only: it would delete {some_of(deletion.deletes)}."
@@ -281,7 +281,7 @@ class _Run:
         failures = await self._delete_all(deletion.deletes)
         # Our own deletes do not wake us. Each round takes those whose users have just gone.
         while deletion.deletes and deletion.waiting and not failures:
-            before, deletion = deletion.deletes.keys(), await decide_deletion(self.xr, self.turn)
+            before, deletion = deletion.deletes.keys(), await decide_deletion(self.xr, self.ctx)
             if deletion.deletes.keys() == before:
                 break
             failures = await self._delete_all(deletion.deletes)
@@ -292,14 +292,14 @@ class _Run:
                 conditions.RECONCILE_SUCCESS, conditions.deleting(deletion.waiting)
             )
         if deletion.release:
-            await self.stores.remove(self.xr.obj, self.turn)
-            await self.turn.perform(deletion.release)
+            await self.stores.remove(self.xr.obj, self.ctx)
+            await self.ctx.perform(deletion.release)
         return DONE
 
     async def _delete_all(self, deletes: Mapping[str, Delete]) -> dict[str, ApiError]:
         if deletes:
-            await confirm_spec(self.turn, self.xr.obj)
-        delete = partial(delete_owned, self.turn, self.xr.obj)
+            await confirm_spec(self.ctx, self.xr.obj)
+        delete = partial(delete_owned, self.ctx, self.xr.obj)
         return await perform_all(delete, deletes, self.settings.concurrent_writes)
 
     async def _set_conditions(self, *updates: conditions.Condition) -> Result:
@@ -311,13 +311,13 @@ class _Run:
             return DONE
         wait = self.memory.status_written_at + self.settings.progress_interval - now
         if wait > 0 and status.only_rewords(old, new):
-            return Result(poll_after=wait)
+            return Result(requeue_after=wait)
         await self._write_xr(SetStatus(self.xr.obj, new, MANAGER))
         self.memory.status_written_at = now
         return DONE
 
     async def _write_xr(self, write: Write) -> None:
-        written = await self.turn.perform(write)
+        written = await self.ctx.perform(write)
         self.changes += _version(written) != _version(self.xr.obj)
         self.xr = replace(self.xr, obj=written)
 
@@ -328,7 +328,7 @@ class _Run:
             return
         for event in self.events:
             if (event.reason, event.message) not in (told or ()):
-                self.turn.record(event)
+                self.ctx.record(event)
 
 
 def _version(obj: Obj | None) -> str | None:

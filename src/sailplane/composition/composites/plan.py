@@ -75,7 +75,7 @@ CONNECTION_SECRET = "the connection secret"
 
 
 @dataclass(slots=True)
-class Plan:
+class CompositePlan:
     record: Patch | None = None
     applies: dict[str, Apply] = field(default_factory=dict)
     publish: Create | Patch | None = field(default=None, repr=False)
@@ -117,12 +117,14 @@ async def decide(
     choice: Choice | None = None,
     stores: "Stores | None" = None,
     holds_dropped: bool = True,
-) -> Plan:
+) -> CompositePlan:
     try:
         choice = choice or await choose(xr, reader)
     except SailplaneError as error:
-        return Plan(failure=str(error), events=[Event(xr.obj, "SelectComposition", str(error), warning=True)])
-    plan, changes = Plan(), _configuration(xr, choice, holds_dropped)
+        return CompositePlan(
+            failure=str(error), events=[Event(xr.obj, "SelectComposition", str(error), warning=True)]
+        )
+    plan, changes = CompositePlan(), _configuration(xr, choice, holds_dropped)
     may_publish = stores and stores.serves_composites and xr.type.scope is Scope.LEGACY_CLUSTER
     store = dig(choice.revision, "spec", "publishConnectionDetailsWithStoreConfigRef", "name")
     if (
@@ -142,7 +144,7 @@ async def decide(
     except SailplaneError as error:
         failure = f"In the Composition {choice.composition}: {error}"
         events = [*plan.events, Event(xr.obj, COMPOSE, failure, warning=True)]
-        plan = Plan(failure=failure, events=events, outcome=replace(plan.outcome, desired=State()))
+        plan = CompositePlan(failure=failure, events=events, outcome=replace(plan.outcome, desired=State()))
     plan.record = Patch(xr.obj, changes, MANAGER) if changes else None
     return plan
 
@@ -170,7 +172,7 @@ def _configuration(xr: Composite, choice: Choice, holds_dropped: bool) -> Obj:
 async def _compose(
     xr: Composite,
     choice: Choice,
-    plan: Plan,
+    plan: CompositePlan,
     reader: Reader,
     functions: FunctionSource,
     context: Obj,
@@ -217,7 +219,7 @@ async def _run_with_moves(
     xr: Composite,
     inventory: list[Composed],
     run: Callable[[list[Composed]], Awaitable[Outcome]],
-    plan: Plan,
+    plan: CompositePlan,
     reader: Reader,
 ) -> list[Composed]:
     """Runs the pipeline until it has observed each object under its new name. Returns the objects, so named.
@@ -281,7 +283,7 @@ async def _results_as_events(xr: Composite, outcome: Outcome, reader: Reader) ->
 
 
 async def _plan_applies(
-    xr: Composite, inventory: list[Composed], plan: Plan, reader: Reader, is_native: bool
+    xr: Composite, inventory: list[Composed], plan: CompositePlan, reader: Reader, is_native: bool
 ) -> None:
     namesakes = defaultdict(list)
     for composed in inventory:
@@ -333,7 +335,7 @@ async def obstacle_to_taking(xr: Composite, existing: Obj, reader: Reader) -> st
 
 
 async def _plan_drops(
-    xr: Composite, inventory: list[Composed], plan: Plan, reader: Reader, holds_dropped: bool
+    xr: Composite, inventory: list[Composed], plan: CompositePlan, reader: Reader, holds_dropped: bool
 ) -> set[Ref]:
     """Returns the references to what is not applied, but must be remembered until it has gone."""
     wanted = {Identity.of(Ref.of(apply.obj)) for apply in plan.applies.values()}

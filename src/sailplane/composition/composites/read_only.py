@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from sailplane.api.objects import Obj, Ref
 from sailplane.api.writes import Apply
-from sailplane.composition.composites.plan import Plan
-from sailplane.engine.contract import Turn
+from sailplane.composition.composites.plan import CompositePlan
+from sailplane.engine.contract import ReconcileContext
 from sailplane.formats.patches import difference
 from sailplane.formats.text import some_of
 
 
-async def withheld(plan: Plan, turn: Turn) -> str:
+async def withheld(plan: CompositePlan, ctx: ReconcileContext) -> str:
     """Empty if it would change nothing that matters."""
     changes = [f"delete {name}" for name in plan.deletes] + ["write its connection secret"] * bool(
         plan.publish
@@ -19,7 +19,7 @@ async def withheld(plan: Plan, turn: Turn) -> str:
         if name not in plan.existing:
             changes.append(f"create {Ref.of(write.obj)}")
             continue
-        after = await turn.perform(Apply(write.obj, write.manager, dry_run=True))
+        after = await ctx.perform(Apply(write.obj, write.manager, dry_run=True))
         if paths := list(_paths(difference(_essence(plan.existing[name]), _essence(after)))):
             changes.append(f"update {Ref.of(write.obj)} ({some_of(paths)})")
     return f"Read-only, because of the flag --read-only: it would {some_of(changes, 10)}." if changes else ""

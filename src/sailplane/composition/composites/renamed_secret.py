@@ -8,7 +8,7 @@ from sailplane.api.reads import Index, Reader
 from sailplane.api.writes import Create, Delete, Event, Patch
 from sailplane.composition.composites.connection import SECRET_TYPE
 from sailplane.composition.composites.inventory import RESOURCE_NAME
-from sailplane.engine.contract import Turn
+from sailplane.engine.contract import ReconcileContext
 
 
 def _publisher(secret: Obj) -> list[str]:
@@ -29,14 +29,16 @@ async def former_secret(obj: Obj, key: Key | None, reader: Reader) -> Obj | None
     return None
 
 
-async def retire_former_secret(obj: Obj, written: Create | Patch, turn: Turn, former: Obj | None) -> None:
+async def retire_former_secret(
+    obj: Obj, written: Create | Patch, ctx: ReconcileContext, former: Obj | None
+) -> None:
     if (
         former
         and isinstance(written, Create)
         and (former.get("data") or {}).keys() <= written.obj["data"].keys()
     ):
-        await turn.perform(Delete(former))
+        await ctx.perform(Delete(former))
         message = (
             f"Deleted the Secret {Key.of(former)}, because {Key.of(written.obj)} now has all of its keys."
         )
-        turn.record(Event(obj, "MovedConnectionSecret", message))
+        ctx.record(Event(obj, "MovedConnectionSecret", message))

@@ -21,7 +21,7 @@ from sailplane.api.objects import Obj
 from sailplane.api.schemas.prune import Omissions, fit
 from sailplane.api.writes import Event
 from sailplane.clock import timestamp
-from sailplane.composition.composites.plan import COMPOSE, CONNECTION_SECRET, Plan
+from sailplane.composition.composites.plan import COMPOSE, CONNECTION_SECRET, CompositePlan
 from sailplane.composition.composites.removal.holds import held_condition
 from sailplane.composition.root_causes import NAMED, complaint, explain
 from sailplane.formats.text import some_of
@@ -35,7 +35,9 @@ class Report:
     events: list[Event]
 
 
-def report(xr: Composite, plan: Plan, refused: Mapping[str, str], published: bool, now: datetime) -> Report:
+def report(
+    xr: Composite, plan: CompositePlan, refused: Mapping[str, str], published: bool, now: datetime
+) -> Report:
     """`refused` has the errors of the plan's writes; `published` says that the connection secret changed."""
     events = list(plan.events)
     if plan.failure:
@@ -58,7 +60,7 @@ def failed(xr: Obj, message: str, now: datetime, others: Iterable[Condition] = (
     return with_conditions(xr, [conditions.reconcile_error(message), *first, *others], now)
 
 
-def _after_failure(xr: Composite, plan: Plan, now: datetime) -> Obj:
+def _after_failure(xr: Composite, plan: CompositePlan, now: datetime) -> Obj:
     returned = _from_functions(plan)
     known = _RESERVED_CONDITIONS | {condition.type for condition in returned}
     unknown = [
@@ -70,7 +72,7 @@ def _after_failure(xr: Composite, plan: Plan, now: datetime) -> Obj:
 
 
 def _after_pipeline(
-    xr: Composite, plan: Plan, errors: dict[str, str], events: list[Event], now: datetime
+    xr: Composite, plan: CompositePlan, errors: dict[str, str], events: list[Event], now: datetime
 ) -> Obj:
     omissions = Omissions()
     given = plan.desired.composite.resource.get("status")
@@ -105,13 +107,13 @@ def _after_pipeline(
     return status | xr.machinery_status | {"conditions": merge_conditions(xr.obj, updates, now)}
 
 
-def _ailing(plan: Plan) -> dict[str, str]:
+def _ailing(plan: CompositePlan) -> dict[str, str]:
     """Resources that count as ready although their controllers fail. The XR itself has done its part."""
     ready = {name: obj for name, obj in plan.existing.items() if plan.desired.resources[name].ready}
     return {name: said for name, obj in ready.items() if (said := complaint(obj, (SYNCED,)))}
 
 
-def _from_functions(plan: Plan) -> list[Condition]:
+def _from_functions(plan: CompositePlan) -> list[Condition]:
     """A function can return conditions as such, or within the status that it desires."""
     written = [
         condition_from(each) for each in conditions_of(plan.desired.composite.resource) if each.get("type")
@@ -127,7 +129,7 @@ def _from_functions(plan: Plan) -> list[Condition]:
     ]
 
 
-def _ready(plan: Plan, errors: Mapping[str, str]) -> Condition:
+def _ready(plan: CompositePlan, errors: Mapping[str, str]) -> Condition:
     verdict = plan.desired.composite.ready
     unready = {}
     for name, item in plan.desired.resources.items():

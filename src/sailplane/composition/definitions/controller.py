@@ -11,7 +11,7 @@ from sailplane.api.writes import Apply, Delete, Patch, SetStatus
 from sailplane.composition.batch_writes import delete_owned, perform_all, still_controls
 from sailplane.composition.definitions.decide import (
     MANAGER,
-    Plan,
+    DefinitionPlan,
     decide,
     served_kind,
     status_of,
@@ -24,9 +24,9 @@ from sailplane.engine.contract import (
     Controller,
     Controllers,
     Placement,
+    ReconcileContext,
     Reconciler,
     Result,
-    Turn,
 )
 
 
@@ -44,21 +44,21 @@ class DefinitionReconciler:
         self._settings = settings
         self._running: dict[str, GVK] = {}
 
-    async def __call__(self, key: Key, turn: Turn) -> Result:
-        xrd = await turn.get(XRD, key.name)
+    async def __call__(self, key: Key, ctx: ReconcileContext) -> Result:
+        xrd = await ctx.get(XRD, key.name)
         if xrd is None or not self._side.crd_name(xrd):
             await self._serve(key.name, None)
             return DONE
-        if not turn.leads:
-            await self._serve(key.name, served_kind(xrd, await turn.get(CRD, self._side.crd_name(xrd))))
+        if not ctx.leads:
+            await self._serve(key.name, served_kind(xrd, await ctx.get(CRD, self._side.crd_name(xrd))))
             return DONE
-        plan = await decide(xrd, turn, self._side)
+        plan = await decide(xrd, ctx, self._side)
         if plan.finalizer:
-            xrd = await turn.perform(plan.finalizer)
+            xrd = await ctx.perform(plan.finalizer)
         try:
-            await self._perform(xrd, plan, turn)
+            await self._perform(xrd, plan, ctx)
             # Our own writes do not wake us, so what they led to is looked at now.
-            established, result = await self._look_again(xrd, plan, turn), DONE
+            established, result = await self._look_again(xrd, plan, ctx), DONE
         except ApiError as error:
             # A Usage refuses the deletion of an XR with a conflict too, and that is worth reporting.
             if isinstance(error, Conflict) and not plan.composites:
@@ -67,33 +67,33 @@ class DefinitionReconciler:
                 _refused(xrd, error, self._side),
                 DONE if isinstance(error, Invalid) else FAILED,
             )
-        served = served_kind(xrd, await turn.get(CRD, self._side.crd_name(xrd)))
+        served = served_kind(xrd, await ctx.get(CRD, self._side.crd_name(xrd)))
         await self._serve(key.name, served)
         if established:
-            await turn.perform(
+            await ctx.perform(
                 SetStatus(xrd, status_of(xrd, established, served, clock.now(), self._side), MANAGER)
             )
         return result
 
-    async def _perform(self, xrd: Obj, plan: Plan, turn: Turn) -> None:
+    async def _perform(self, xrd: Obj, plan: DefinitionPlan, ctx: ReconcileContext) -> None:
         if isinstance(plan.crd, Apply | Patch):
-            await turn.perform(plan.crd)
+            await ctx.perform(plan.crd)
         elif isinstance(plan.crd, Delete):
-            await delete_owned(turn, xrd, plan.crd)
-        if plan.composites and await still_controls(turn, xrd, Ref(CRD, "", self._side.crd_name(xrd))):
-            failures = await perform_all(turn.perform, plan.composites, self._settings.concurrent_writes)
+            await delete_owned(ctx, xrd, plan.crd)
+        if plan.composites and await still_controls(ctx, xrd, Ref(CRD, "", self._side.crd_name(xrd))):
+            failures = await perform_all(ctx.perform, plan.composites, self._settings.concurrent_writes)
             if failures:
                 raise next(iter(failures.values()))
 
-    async def _look_again(self, xrd: Obj, plan: Plan, turn: Turn) -> Condition | None:
+    async def _look_again(self, xrd: Obj, plan: DefinitionPlan, ctx: ReconcileContext) -> Condition | None:
         if not (plan.crd or plan.composites):
             return plan.established
-        plan = await decide(xrd, turn, self._side)
+        plan = await decide(xrd, ctx, self._side)
         if isinstance(plan.crd, Delete):
-            await delete_owned(turn, xrd, plan.crd)
-            plan = await decide(xrd, turn, self._side)
+            await delete_owned(ctx, xrd, plan.crd)
+            plan = await decide(xrd, ctx, self._side)
         if plan.finalizer:
-            await turn.perform(plan.finalizer)
+            await ctx.perform(plan.finalizer)
         return plan.established
 
     async def _serve(self, xrd_name: str, gvk: GVK | None) -> None:

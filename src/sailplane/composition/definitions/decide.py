@@ -22,7 +22,7 @@ MANAGER = "apiextensions.crossplane.io/definition"
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class DefinitionPlan:
     established: Condition | None = None
     """None while there is nothing to say, because the API server is about to establish the CRD."""
 
@@ -36,25 +36,25 @@ def served_kind(xrd: Obj, crd: Obj | None) -> GVK | None:
     return storage_gvk(crd) if crd and controls(xrd, crd) and is_true(crd, "Established") else None
 
 
-async def decide(xrd: Obj, reader: Reader, side: Side = COMPOSITES) -> Plan:
+async def decide(xrd: Obj, reader: Reader, side: Side = COMPOSITES) -> DefinitionPlan:
     crd = await reader.get(CRD, side.crd_name(xrd))
     if is_deleting(xrd):
         return await _terminate(xrd, crd, reader, side)
     if crd and not (controls(xrd, crd) or _came_back_together(xrd, crd, side)):
-        return Plan(side.failing("ConflictingCRD", _conflict(xrd, crd)))
+        return DefinitionPlan(side.failing("ConflictingCRD", _conflict(xrd, crd)))
     if crd and is_deleting(crd):
         message = "Its CRD is being deleted, and is created again once it has gone."
-        return Plan(side.failing("TerminatingCRD", message))
+        return DefinitionPlan(side.failing("TerminatingCRD", message))
     try:
         generated = side.generate(xrd)
     except SailplaneError as error:
-        return Plan(side.failing("InvalidDefinition", str(error)))
+        return DefinitionPlan(side.failing("InvalidDefinition", str(error)))
     hold = merged(holding(xrd, side.finalizer), {} if is_restored(xrd) else stamping(xrd))
     finalizer = Patch(xrd, hold, MANAGER) if hold else None
     if refusal := await _refused_edit(xrd, reader, side):
-        return Plan(refusal, finalizer)
+        return DefinitionPlan(refusal, finalizer)
     established = _established(crd, generated.ignored, side) if crd else None
-    return Plan(established, finalizer, Apply(generated.obj, MANAGER))
+    return DefinitionPlan(established, finalizer, Apply(generated.obj, MANAGER))
 
 
 async def _refused_edit(xrd: Obj, reader: Reader, side: Side) -> Condition | None:
@@ -96,32 +96,34 @@ def _established(crd: Obj, ignored: list[str], side: Side) -> Condition | None:
     return side.working(note)
 
 
-async def _terminate(xrd: Obj, crd: Obj | None, reader: Reader, side: Side) -> Plan:
+async def _terminate(xrd: Obj, crd: Obj | None, reader: Reader, side: Side) -> DefinitionPlan:
     has_claims = side.finalizer == COMPOSITES.finalizer and CLAIMS.finalizer in finalizers_of(xrd)
-    claims_first = Plan(side.terminating("Waiting for its claims to be deleted."))
+    claims_first = DefinitionPlan(side.terminating("Waiting for its claims to be deleted."))
     if crd is None or not controls(xrd, crd) or is_orphaning(xrd):
-        return claims_first if has_claims else Plan(finalizer=release(xrd, side.finalizer, MANAGER))
+        return claims_first if has_claims else DefinitionPlan(finalizer=release(xrd, side.finalizer, MANAGER))
     gvk = served_kind(xrd, crd)
     try:
         composites = await reader.select(gvk) if gvk else []
         found = deletion_objection(xrd, await stakes_of(xrd, reader))
         swept = await stakes_of(crd, reader) if is_deleting(crd) else []
     except ApiError as error:
-        return Plan(side.terminating(f"Its {side.plural} cannot be listed: {error}"))
+        return DefinitionPlan(side.terminating(f"Its {side.plural} cannot be listed: {error}"))
     if found:
         keeping = "To keep them, delete it again with --cascade=orphan."
-        return Plan(side.failing("UnapprovedDeletion", f"Nothing is deleted. {found.message} {keeping}"))
+        return DefinitionPlan(
+            side.failing("UnapprovedDeletion", f"Nothing is deleted. {found.message} {keeping}")
+        )
     if swept:
         # The garbage collector has deleted the CRD first. Its objects look for an approval there.
         waiting = side.terminating("Waiting for its CRD to be deleted.")
-        return Plan(waiting, crd=approving(crd, swept, MANAGER))
+        return DefinitionPlan(waiting, crd=approving(crd, swept, MANAGER))
     if has_claims:
         return claims_first
     if not composites:
         delete = None if is_deleting(crd) else Delete(crd)
-        return Plan(side.terminating("Waiting for its CRD to be deleted."), crd=delete)
+        return DefinitionPlan(side.terminating("Waiting for its CRD to be deleted."), crd=delete)
     names = some_of(str(Key.of(xr)) for xr in composites)
-    return Plan(
+    return DefinitionPlan(
         side.terminating(f"Waiting for its {side.plural} to be deleted: {names}."),
         composites={str(Key.of(xr)): Delete(xr) for xr in composites if not is_deleting(xr)},
     )

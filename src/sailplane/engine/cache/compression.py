@@ -20,7 +20,7 @@ class _Packed(NamedTuple):
     compressed: bytes
 
 
-class Shelf(MutableMapping[Key, Obj]):
+class CompressedStore(MutableMapping[Key, Obj]):
     """Objects of other replicas' shares are kept compressed, in a tenth of the space.
 
     They are not dropped, since an XR reads what it composed whole, and asking for it would load the API server.

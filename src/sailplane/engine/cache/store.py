@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from sailplane.api.objects import Key, Obj, dig, uid_of
 from sailplane.api.reads import Index
-from sailplane.engine.cache.compression import Shelf
+from sailplane.engine.cache.compression import CompressedStore
 
 
 class Change(NamedTuple):
@@ -38,7 +38,7 @@ def as_number(resource_version: str) -> int:
 
 class Store:
     def __init__(self) -> None:
-        self._objects = Shelf()
+        self._objects = CompressedStore()
         self._overlays: dict[Key, _Overlay] = {}
         self._indexes: dict[Index, dict[str, set[Key]]] = {}
         self._position = 0

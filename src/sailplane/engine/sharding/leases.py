@@ -18,7 +18,7 @@ from sailplane.api.errors import ApiError, NotFound
 from sailplane.api.objects import GVK, Obj, annotations_of, name_of, uid_of
 from sailplane.engine.sharding import assignment
 from sailplane.engine.sharding.assignment import LEADING, SLOTS, Peer
-from sailplane.engine.sharding.shard import Share, uptime
+from sailplane.engine.sharding.shard import Shard, uptime
 from sailplane.kube.client import Client
 from sailplane.kube.config import ClusterConfig
 
@@ -50,7 +50,7 @@ class LeaseSettings:
 
 class LeaseKeeper:
     def __init__(
-        self, cluster: ClusterConfig, settings: LeaseSettings, share: Share, changed: Callable[[], None]
+        self, cluster: ClusterConfig, settings: LeaseSettings, share: Shard, changed: Callable[[], None]
     ) -> None:
         self.is_leaving = False
         self._cluster = cluster

@@ -14,7 +14,7 @@ from sailplane.engine.sharding.assignment import SLOTS
 _TENURE: ContextVar[Callable[[], bool] | None] = ContextVar("tenure", default=None)
 
 
-class Deposed(Conflict):
+class LeaseLost(Conflict):
     """This replica has lost its Lease since the turn began, and another may have the object."""
 
 
@@ -30,7 +30,7 @@ def has_tenure() -> bool:
 def require_tenure() -> None:
     """Call it at the last moment before anything that must not happen twice."""
     if not has_tenure():
-        raise Deposed("this replica has lost its Lease, and leaves the object to another")
+        raise LeaseLost("this replica has lost its Lease, and leaves the object to another")
 
 
 @contextmanager
@@ -42,7 +42,7 @@ def within(tenure: Callable[[], bool] | None) -> Iterator[None]:
         _TENURE.reset(token)
 
 
-class Share:
+class Shard:
     def __init__(self, *, is_alone: bool) -> None:
         self.is_alone = is_alone
         self.held = frozenset(range(SLOTS + 1) if is_alone else ())

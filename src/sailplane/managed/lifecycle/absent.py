@@ -180,8 +180,8 @@ def _question_before_leaving(case: Case, draft: Obj) -> str:
 def _cannot_create(case: Case) -> Report:
     name = case.resource.external_name
     subject = f"The resource {name}" if name else "The resource"
-    cure = f"{'Correct' if name else 'Name it in'} the annotation {EXTERNAL_NAME}"
-    message = f"{subject} does not exist. {cure}, or add Create to spec.managementPolicies."
+    hint = f"{'Correct' if name else 'Name it in'} the annotation {EXTERNAL_NAME}"
+    message = f"{subject} does not exist. {hint}, or add Create to spec.managementPolicies."
     ready = creating("The resource does not exist.")
     report = refusal(Reason.CANNOT_OBSERVE, message, ready, requeue_after=case.settings.poll_interval)
     was_owned = case.resource.owned is not None and case.resource.owned.status

@@ -8,9 +8,9 @@ import structlog
 from sailplane.api import writes
 from sailplane.api.objects import Key, dig
 from sailplane.api.safety.destruction import Cause
-from sailplane.engine.contract import Turn
+from sailplane.engine.contract import ReconcileContext
 from sailplane.managed.annotations import EXTERNAL_NAME, FIELDS, IDENTITY, Annotations
-from sailplane.managed.contract import External, Facts, ManagedKind
+from sailplane.managed.contract import External, ExternalState, ManagedKind
 from sailplane.managed.fields import rules, status
 from sailplane.managed.fields.paths import value_at
 from sailplane.managed.fields.record import FieldRecord
@@ -42,27 +42,27 @@ _CAUSES = {
 class Actor:
     kind: ManagedKind
     settings: ManagedSettings
-    turn: Turn
+    ctx: ReconcileContext
     writer: ObjectWriter
     stores: Stores
 
     async def publish(self, details: Mapping[str, bytes]) -> None:
         with stage(Reason.CANNOT_PUBLISH):
-            if write := await connection_write(self.writer.obj, details, self.turn):
-                await self.turn.perform(write)
+            if write := await connection_write(self.writer.obj, details, self.ctx):
+                await self.ctx.perform(write)
             if is_moving(self.writer.obj):
                 await self._retire_former_secret()
-            if await self.stores.publish(self.writer.obj, details, self.turn):
+            if await self.stores.publish(self.writer.obj, details, self.ctx):
                 await self.writer.patch_until_stored(announcement())
 
     async def _retire_former_secret(self) -> None:
         """The new Secret has every key of the former one by now."""
         obj = self.writer.obj
-        former = await former_secret(obj, self.turn)
+        former = await former_secret(obj, self.ctx)
         if former and Key.of(former) not in secrets_named_by(obj, self.kind):
             # A stale object may lack the edit that has given the Secret its old name back.
             await self.writer.confirm()
-            await self.turn.perform(writes.Delete(former))
+            await self.ctx.perform(writes.Delete(former))
             message = (
                 f"Deleted the Secret {Key.of(former)}, because {secret_key_of(obj)} now has all of its keys."
             )
@@ -74,7 +74,7 @@ class Actor:
         before = {change.path: change.before for change in found.observation.changes}
         after = {change.path: change.after for change in found.observation.changes}
         log_write(self.writer, "update", self._cause_of_update(), found.desired, before, after)
-        async with self.turn.long_call():
+        async with self.ctx.long_call():
             with stage(Reason.CANNOT_UPDATE):
                 facts = await external.update(found.desired)
             self.writer.event(Reason.UPDATED, f"Updated {', '.join(after)} in the cloud.")
@@ -104,7 +104,7 @@ class Actor:
         cause = _CAUSES[decision.cause]
         log_write(self.writer, "delete", cause, desired, dig(self.writer.obj, "status", "atProvider"), None)
         async with (
-            self.turn.long_call(),
+            self.ctx.long_call(),
             announcing(self.writer, self.settings.announce_after, is_retry=is_retry),
         ):
             with stage(Reason.CANNOT_DELETE):
@@ -112,7 +112,7 @@ class Actor:
         log.info("Deleted in the cloud", object=str(self.writer.ref), external_name=desired.external_name)
         self.writer.event(Reason.DELETED, f"Asked the cloud to delete {desired.external_name}.")
 
-    def _resets_made(self, found: Found, facts: Facts) -> Annotations:
+    def _resets_made(self, found: Found, facts: ExternalState) -> Annotations:
         """A reset is sent once. Many APIs take a missing value to mean no change, and would be asked for ever."""
         obj, before = self.writer.obj, found.observation.facts.at_provider
         done = [path for path in found.desired.removed if ".".join(path) in FieldRecord.of(obj).given]

@@ -12,11 +12,11 @@ from sailplane.api.backups import stamp_of
 from sailplane.api.conditions import RECONCILE_SUCCESS
 from sailplane.api.errors import ApiError, Conflict, Forbidden, Invalid, NotFound
 from sailplane.api.objects import Obj
-from sailplane.engine.contract import Turn
-from sailplane.engine.sharding.shard import Deposed, has_tenure, within
+from sailplane.engine.contract import ReconcileContext
+from sailplane.engine.sharding.shard import LeaseLost, has_tenure, within
 from sailplane.errors import SailplaneError
 from sailplane.managed.annotations import CREATE_PENDING, MEMORY, Annotations, annotated, with_finalizer
-from sailplane.managed.contract import CreateFailed, Desired, External, Facts, ManagedKind
+from sailplane.managed.contract import CreateFailed, Desired, External, ExternalState, ManagedKind
 from sailplane.managed.lifecycle import leftovers
 from sailplane.managed.lifecycle.absent import BROKE_OFF
 from sailplane.managed.lifecycle.calls import announcing, log_write
@@ -39,7 +39,7 @@ _REMOVAL_ATTEMPTS = 5
 class Creator:
     kind: ManagedKind
     settings: ManagedSettings
-    turn: Turn
+    ctx: ReconcileContext
     writer: ObjectWriter
     external: External
     clock: Callable[[], datetime]
@@ -62,7 +62,7 @@ class Creator:
         log_write(
             self.writer, "create", cause, decision.desired, None, shown_parameters(decision.obj, self.kind)
         )
-        async with self.turn.long_call():
+        async with self.ctx.long_call():
             await _despite_cancellation(self._create(decision.desired, is_first, is_retry))
 
     async def _record_intent(self, draft: Obj, is_first: bool) -> None:
@@ -109,7 +109,7 @@ class Creator:
         if failure:
             raise StageFailed(Reason.CANNOT_CREATE, failure)
 
-    async def _send(self, desired: Desired, is_retry: bool) -> tuple[Facts | None, str]:
+    async def _send(self, desired: Desired, is_retry: bool) -> tuple[ExternalState | None, str]:
         """What the create made, and why it failed if it did. Raises if its outcome is not known."""
         try:
             async with announcing(self.writer, self.settings.announce_after, is_retry=is_retry):
@@ -129,14 +129,14 @@ class Creator:
     def _outcome(self, event: Event) -> Annotations:
         return Creation.of(self.writer.obj).after(event, self.clock())
 
-    async def _record_resource(self, desired: Desired, facts: Facts, event: Event) -> None:
+    async def _record_resource(self, desired: Desired, facts: ExternalState, event: Event) -> None:
         name, kept = facts.external_name, Kept.from_create(facts)
         log.info("Created in the cloud", object=str(self.writer.ref), external_name=name)
         if not await self.writer.record_create({**self._outcome(event), **kept.annotations()}):
             leftover = leftovers.duplicate(desired.obj, facts, named_by_user=self.kind.named_by_user)
             if leftover.may_be_deleted:
                 await self._dispose_of(leftover, desired)
-            raise Deposed("another replica has created the resource meanwhile")
+            raise LeaseLost("another replica has created the resource meanwhile")
         self.writer.observed(facts.at_provider)
         self.writer.event(Reason.CREATED, f"Created {name} in the cloud.")
         with stage(Reason.CANNOT_STORE):
@@ -177,6 +177,6 @@ async def _despite_cancellation(work: Coroutine[None, None, None]) -> None:
     try:
         await asyncio.shield(task)
     except asyncio.CancelledError:
-        with suppress(StageFailed, ObjectGone, Deposed):
+        with suppress(StageFailed, ObjectGone, LeaseLost):
             await task
         raise

@@ -25,11 +25,11 @@ from sailplane.managed.annotations import (
 from sailplane.managed.contract import (
     Account,
     External,
-    Facts,
+    ExternalState,
     ManagedKind,
     Mark,
-    Memory,
     Observation,
+    SavedState,
     Search,
 )
 from sailplane.managed.fields.first_record import inherited, lacks_record
@@ -243,7 +243,7 @@ class Decider:
         return Create(_in_account(new, account), Report(), desired)
 
     async def _occupied(
-        self, inputs: Inputs, draft: Obj, occupant: Facts, external: External, account: Account
+        self, inputs: Inputs, draft: Obj, occupant: ExternalState, external: External, account: Account
     ) -> Decision | None:
         """A create would overwrite a resource that exists. None lets it go ahead."""
         sighting = await self._sighting(Observation(occupant), occupant.external_name, draft, account)
@@ -277,7 +277,7 @@ class Decider:
         return await self.view.get_live(CRD, name_of(cached)) if cached else None
 
 
-def _restoring_passwords(obj: Obj, missing: Sequence[MissingPassword], memory: Memory) -> Prepare | None:
+def _restoring_passwords(obj: Obj, missing: Sequence[MissingPassword], memory: SavedState) -> Prepare | None:
     known = [(each, password) for each in missing if (password := each.remembered_in(memory))]
     events = tuple(
         (Reason.RESTORED_SECRET, f"The Secret {each.secret_key} had lost the password, which was put back.")

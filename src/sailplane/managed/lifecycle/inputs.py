@@ -7,7 +7,7 @@ from typing import Self
 from sailplane.api.objects import Obj
 from sailplane.formats.redaction import Redactor
 from sailplane.managed.annotations import external_name_of, without_observations
-from sailplane.managed.contract import Desired, Location, Memory
+from sailplane.managed.contract import Desired, Location, SavedState
 from sailplane.managed.fields import rules
 from sailplane.managed.fields.ignored import ignored_fields
 from sailplane.managed.fields.review import claims_among
@@ -16,7 +16,7 @@ from sailplane.managed.lifecycle.resource import ManagedResource
 from sailplane.managed.parameters import parameters_of, strings_in
 from sailplane.managed.reader import View
 from sailplane.managed.references.annotation_values import Follower, Linked
-from sailplane.managed.saved_state import Kept, MemoryStore
+from sailplane.managed.saved_state import Kept, SavedStateStore
 from sailplane.managed.secrets.connection import published_details
 from sailplane.managed.secrets.inputs import parameters_with_secrets
 from sailplane.managed.secrets.passwords import MissingPassword, missing_passwords
@@ -53,7 +53,7 @@ class Inputs:
     async def to_observe(self, draft: Obj) -> tuple[Desired, Kept]:
         resource = self.case.resource
         parameters = await self._parameters(draft)
-        kept = await MemoryStore(self.view, self.case.settings.namespace).recall(draft)
+        kept = await SavedStateStore(self.view, self.case.settings.namespace).recall(draft)
         self.redactor.learn(strings_in(kept.memory.secret))
         subject = draft if resource.remembered_name in ("", kept.name) else without_observations(draft)
         needs_witness = self.case.kind.secret_inputs and not (kept.memory.secret or resource.is_deleting)
@@ -74,7 +74,7 @@ class Inputs:
         draft = rules.for_create(await self._without_filled(draft), self._asked(draft))
         name = external_name_of(draft) if self.case.kind.named_by_user else ""
         return draft, Desired(
-            self.linked.onto(draft), await self._parameters(draft), name, Memory(), self.ignored
+            self.linked.onto(draft), await self._parameters(draft), name, SavedState(), self.ignored
         )
 
     def _asked(self, draft: Obj) -> Obj:

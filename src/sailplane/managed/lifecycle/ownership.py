@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from sailplane.api.conditions import Condition
 from sailplane.api.objects import Obj, name_of, namespace_of
 from sailplane.managed.annotations import ADOPT, EXTERNAL_NAME
-from sailplane.managed.contract import Facts, Mark
+from sailplane.managed.contract import ExternalState, Mark
 from sailplane.managed.lifecycle.case import Case
 from sailplane.managed.lifecycle.create_state import State
 from sailplane.managed.lifecycle.resource import OWNED, ManagedResource
@@ -37,7 +37,7 @@ class Standing(enum.Enum):
 class Sighting:
     """A resource that an object has led to."""
 
-    facts: Facts
+    facts: ExternalState
     name: str
     """The name by which it was looked up. That is the object's own, a default, or the result of a search."""
     account: str = ""
@@ -109,7 +109,7 @@ def standing_of(case: Case, sighting: Sighting, *, is_own: bool) -> tuple[Standi
     return Standing.ADOPTER, ""
 
 
-def status_vouches(resource: ManagedResource, facts: Facts) -> bool:
+def status_vouches(resource: ManagedResource, facts: ExternalState) -> bool:
     """Whether the status, which only controllers write, shows that the object has been managing this resource."""
     seen, found = resource.at_provider, facts.at_provider
     shared = {key for key in (*_IDS, "region") if seen.get(key) and found.get(key)}

@@ -13,7 +13,7 @@ from sailplane.api.errors import ApiError, Forbidden, Invalid, KindNotServed, No
 from sailplane.api.lookups import is_served
 from sailplane.api.objects import Obj, Ref, annotations_of, dig, finalizers_of
 from sailplane.api.writes import Event, Patch, SetStatus
-from sailplane.engine.contract import Turn
+from sailplane.engine.contract import ReconcileContext
 from sailplane.engine.live_reads import require_same, reread
 from sailplane.engine.sharding.shard import has_tenure
 from sailplane.formats.patches import difference
@@ -28,7 +28,7 @@ from sailplane.managed.annotations import (
 from sailplane.managed.lifecycle.create_state import Creation, State
 from sailplane.managed.lifecycle.decisions import Report
 from sailplane.managed.lifecycle.stages import KindGone, ObjectGone, Reason
-from sailplane.managed.saved_state import Kept, MemoryStore
+from sailplane.managed.saved_state import Kept, SavedStateStore
 from sailplane.managed.settings import ManagedSettings
 
 log = structlog.get_logger()
@@ -38,13 +38,13 @@ class ObjectWriter:
     def __init__(
         self,
         obj: Obj,
-        turn: Turn,
+        ctx: ReconcileContext,
         settings: ManagedSettings,
         redactor: Redactor,
         clock: Callable[[], datetime],
     ) -> None:
         self._stored = obj
-        self._turn = turn
+        self._turn = ctx
         self._settings = settings
         self._redactor = redactor
         self._clock = clock
@@ -158,7 +158,7 @@ class ObjectWriter:
 
     async def keep_secrets(self, kept: Kept) -> None:
         async def attempt() -> None:
-            if write := await MemoryStore(self._turn, self._settings.namespace).write(self.ref, kept):
+            if write := await SavedStateStore(self._turn, self._settings.namespace).write(self.ref, kept):
                 await self._turn.perform(write)
 
         await self._until_stored(attempt, give_up_on=(Forbidden, Invalid, NotFound))

@@ -12,7 +12,7 @@ from sailplane.api.conditions import Condition, is_true, merge_conditions
 from sailplane.api.objects import CRD, GVK, Key, Obj, Ref, finalizers_of, is_deleting
 from sailplane.api.reads import Index, Reader
 from sailplane.api.writes import Patch, SetStatus
-from sailplane.engine.contract import DONE, Controller, Result, Turn
+from sailplane.engine.contract import DONE, Controller, ReconcileContext, Result
 from sailplane.formats.text import some_of
 from sailplane.managed.annotations import MANAGER
 from sailplane.managed.provider_configs import spare_credentials
@@ -41,25 +41,25 @@ def config_controller(gvk: GVK, interval: float, namespace: str) -> Controller:
     `namespace` is the control plane's own.
     """
 
-    async def reconcile(key: Key, turn: Turn) -> Result:
-        config = await turn.get(gvk, key.name, key.namespace)
+    async def reconcile(key: Key, ctx: ReconcileContext) -> Result:
+        config = await ctx.get(gvk, key.name, key.namespace)
         if config is None:
-            if removal := await spare_credentials.removal(Ref(gvk, *key), turn, namespace):
-                await turn.perform(removal)
+            if removal := await spare_credentials.removal(Ref(gvk, *key), ctx, namespace):
+                await ctx.perform(removal)
             return DONE
         if not is_deleting(config) and _FINALIZER not in finalizers_of(config):
             finalizers = [*finalizers_of(config), _FINALIZER]
-            config = await turn.perform(Patch(config, {"metadata": {"finalizers": finalizers}}, MANAGER))
-        users = await users_of(gvk, key, turn)
+            config = await ctx.perform(Patch(config, {"metadata": {"finalizers": finalizers}}, MANAGER))
+        users = await users_of(gvk, key, ctx)
         if is_deleting(config) and not users:
-            if removal := await spare_credentials.removal(Ref.of(config), turn, namespace):
-                await turn.perform(removal)
+            if removal := await spare_credentials.removal(Ref.of(config), ctx, namespace):
+                await ctx.perform(removal)
             finalizers = [each for each in finalizers_of(config) if each != _FINALIZER]
-            await turn.perform(Patch(config, {"metadata": {"finalizers": finalizers}}, MANAGER))
+            await ctx.perform(Patch(config, {"metadata": {"finalizers": finalizers}}, MANAGER))
             return DONE
-        if renewal := await spare_credentials.renewal(config, turn, namespace):
-            await turn.perform(renewal)
-        await turn.perform(SetStatus(config, _status(config, users), MANAGER))
+        if renewal := await spare_credentials.renewal(config, ctx, namespace):
+            await ctx.perform(renewal)
+        await ctx.perform(SetStatus(config, _status(config, users), MANAGER))
         await asyncio.sleep(interval)
         return DONE
 

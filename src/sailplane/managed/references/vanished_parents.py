@@ -13,7 +13,7 @@ from sailplane.formats.redaction import Redactor
 from sailplane.managed.contract import Desired, ManagedKind, Reference
 from sailplane.managed.kinds import ManagedKinds
 from sailplane.managed.reader import View
-from sailplane.managed.saved_state import MemoryStore
+from sailplane.managed.saved_state import SavedStateStore
 from sailplane.managed.secrets.inputs import parameters_with_secrets
 
 
@@ -32,7 +32,7 @@ async def vanished_target(
 
 
 async def _is_gone(target: Obj, kind: ManagedKind, view: View, namespace: str) -> bool:
-    kept = await MemoryStore(view, namespace).recall(target)
+    kept = await SavedStateStore(view, namespace).recall(target)
     parameters = await parameters_with_secrets(target, kind, view.untracked, Redactor(), only_to_read=True)
     async with kind.connector.connect(target, view.untracked) as external:
         return (

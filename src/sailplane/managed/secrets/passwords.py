@@ -16,7 +16,7 @@ from sailplane.api.reads import Reader
 from sailplane.api.writes import Create, Patch, Write
 from sailplane.formats import fieldpath
 from sailplane.managed.annotations import MANAGER
-from sailplane.managed.contract import ManagedKind, Memory, SecretInput
+from sailplane.managed.contract import ManagedKind, SavedState, SecretInput
 from sailplane.managed.parameters import all_parameters, blocks_at
 from sailplane.managed.secrets.inputs import key_of
 
@@ -32,7 +32,7 @@ class MissingPassword:
     secret: Obj | None = field(repr=False)
     """The Secret, where it exists and only lacks the key."""
 
-    def remembered_in(self, memory: Memory) -> str:
+    def remembered_in(self, memory: SavedState) -> str:
         value = (
             fieldpath.lookup(memory.secret, self.input.remembered_at) if self.input.remembered_at else None
         )

@@ -24,7 +24,7 @@ from sailplane.api.objects import (
 from sailplane.api.packages import PULLED_ONLY
 from sailplane.api.safety.data import HOLDS_DATA
 from sailplane.api.writes import Apply
-from sailplane.engine.contract import DONE, Result, Turn
+from sailplane.engine.contract import DONE, ReconcileContext, Result
 from sailplane.packages import status
 from sailplane.packages.crds.decide import BUILTIN_LABEL, leaving_data_mark
 from sailplane.packages.crds.sources import crd_of
@@ -33,57 +33,57 @@ from sailplane.packages.owners import provider_name
 _MANAGER = "apiextensions.crossplane.io/managed"
 
 
-async def reconcile_policy(key: Key, turn: Turn) -> Result:
-    policy = await turn.get(ACTIVATION_POLICY, key.name)
+async def reconcile_policy(key: Key, ctx: ReconcileContext) -> Result:
+    policy = await ctx.get(ACTIVATION_POLICY, key.name)
     if policy is None or is_deleting(policy):
         return DONE
     if is_paused(policy):
-        await status.report_paused(turn, policy)
+        await status.report_paused(ctx, policy)
         return DONE
     patterns = dig(policy, "spec", "activate") or ()
     skips_builtins = PULLED_ONLY in labels_of(policy)
     matches = [
         mrd
-        for mrd in await turn.select(MRD)
+        for mrd in await ctx.select(MRD)
         if not (skips_builtins and BUILTIN_LABEL in labels_of(mrd))
         and any(fnmatchcase(name_of(mrd), each) for each in patterns)
     ]
     for mrd in matches:
         if not is_activated(mrd):
-            await turn.perform(activation(mrd))
+            await ctx.perform(activation(mrd))
     healthy = Condition("Healthy", True, "Running")
-    await status.report(turn, policy, [healthy], {"activated": [name_of(mrd) for mrd in matches] or None})
+    await status.report(ctx, policy, [healthy], {"activated": [name_of(mrd) for mrd in matches] or None})
     return DONE
 
 
-async def reconcile_composition(key: Key, turn: Turn) -> Result:
+async def reconcile_composition(key: Key, ctx: ReconcileContext) -> Result:
     """Kinds that only a template or a program names are activated when an XR first desires them."""
-    composition = await turn.get(COMPOSITION, key.name)
+    composition = await ctx.get(COMPOSITION, key.name)
     for gvk in set(_kinds_in(dig(composition, "spec"))):
-        if (mrd := await definition_of(gvk, turn)) and not is_activated(mrd):
-            await turn.perform(activation(mrd))
+        if (mrd := await definition_of(gvk, ctx)) and not is_activated(mrd):
+            await ctx.perform(activation(mrd))
     return DONE
 
 
-async def reconcile_definition(key: Key, turn: Turn) -> Result:
-    mrd = await turn.get(MRD, key.name)
+async def reconcile_definition(key: Key, ctx: ReconcileContext) -> Result:
+    mrd = await ctx.get(MRD, key.name)
     if mrd is None or is_deleting(mrd):
         return DONE
     if not is_activated(mrd):
         # A built-in provider can have two thousand of these, which are not worth a write each.
         if BUILTIN_LABEL not in labels_of(mrd):
-            await status.report(turn, mrd, [Condition("Established", False, "InactiveManagedResource")])
+            await status.report(ctx, mrd, [Condition("Established", False, "InactiveManagedResource")])
         return DONE
     established = Condition("Established", True, "EstablishedManagedResource")
     try:
         if not provider_name(mrd):  # A Provider's revision installs the CRD itself.
-            await turn.perform(
-                Apply(leaving_data_mark(_crd_of(mrd), await turn.get(CRD, key.name), _MANAGER), _MANAGER)
+            await ctx.perform(
+                Apply(leaving_data_mark(_crd_of(mrd), await ctx.get(CRD, key.name), _MANAGER), _MANAGER)
             )
     except Invalid as error:
         established = Condition("Established", False, "BlockedManagedResource", str(error))
-    if not established.status or is_true(await turn.get(CRD, key.name) or {}, "Established"):
-        await status.report(turn, mrd, [established])
+    if not established.status or is_true(await ctx.get(CRD, key.name) or {}, "Established"):
+        await status.report(ctx, mrd, [established])
     return DONE
 
 

@@ -12,7 +12,7 @@ from sailplane.api.objects import CRD, GVK, Key, Obj, dig
 from sailplane.api.packages import active_among, builtin_image, is_active
 from sailplane.api.writes import Patch
 from sailplane.builtin.table import Builtins, Family, provider_package_for
-from sailplane.engine.contract import DONE, Controllers, Result, Turn
+from sailplane.engine.contract import DONE, Controllers, ReconcileContext, Result
 from sailplane.managed.controller import ManagedSettings, managed_controller
 from sailplane.managed.kinds import ManagedKinds
 from sailplane.managed.provider_configs.usage import config_controller
@@ -53,16 +53,16 @@ class ServedKinds:
         self._running: dict[str, tuple[_Wanted, str]] = {}
         """What runs and the controller's name, by the name of the CRD."""
 
-    async def reconcile(self, key: Key, turn: Turn) -> Result:
-        crd = await turn.get(CRD, key.name)
+    async def reconcile(self, key: Key, ctx: ReconcileContext) -> Result:
+        crd = await ctx.get(CRD, key.name)
         provider, wanted = provider_name(crd or {}), None
-        active = active_among(await PROVIDERS.revisions(provider, turn)) if provider else None
+        active = active_among(await PROVIDERS.revisions(provider, ctx)) if provider else None
         if crd and active and (package := provider_package_for(builtin_image(active))):
-            if turn.leads and not self._settings.pool:
-                await self._point_webhook(crd, turn)
+            if ctx.leads and not self._settings.pool:
+                await self._point_webhook(crd, ctx)
             if is_true(crd, "Established"):
                 is_config = "providerconfig" in crd["spec"]["names"].get("categories", ())
-                arguments = await read_arguments(active, turn)
+                arguments = await read_arguments(active, ctx)
                 pool = "" if is_config else pool_of(arguments.source, self._settings)
                 # With its configuration missing, it would run under the wrong account.
                 is_placed = is_config or not arguments.problem or bool(arguments.source)
@@ -72,17 +72,17 @@ class ServedKinds:
                 )
         running = self._running.get(key.name, (None,))[0]
         if running and (wanted is None or (wanted.gvk, wanted.runs_here) != (running.gvk, running.runs_here)):
-            await self._stop(key.name, turn)
+            await self._stop(key.name, ctx)
         if wanted and wanted != running:
-            async with turn.long_call():  # This replica may have a plugin to download.
+            async with ctx.long_call():  # This replica may have a plugin to download.
                 await self._start(key.name, wanted)
         return DONE
 
-    async def resize(self, key: Key, turn: Turn) -> Result:
+    async def resize(self, key: Key, ctx: ReconcileContext) -> Result:
         """For each ProviderRevision."""
-        revision = await turn.get(PROVIDERS.revision, key.name) or {}
+        revision = await ctx.get(PROVIDERS.revision, key.name) or {}
         package = provider_package_for(builtin_image(revision)) if is_active(revision) else None
-        arguments = await read_arguments(revision, turn) if package else Arguments()
+        arguments = await read_arguments(revision, ctx) if package else Arguments()
         if package is None or pool_of(arguments.source, self._settings) != self._settings.pool:
             self._builtins.forget_size(key.name)
             return DONE
@@ -90,14 +90,14 @@ class ServedKinds:
         self._builtins.preparation(package.family)
         return DONE
 
-    async def _point_webhook(self, crd: Obj, turn: Turn) -> None:
+    async def _point_webhook(self, crd: Obj, ctx: ReconcileContext) -> None:
         """The webhook's port and CA can change at a restart."""
         client = self._webhooks.conversion_client()
         if dig(crd, "spec", "conversion", "webhook", "clientConfig") not in (None, client):
             changes = {
                 "spec": {"conversion": {"webhook": {"clientConfig": {"service": None, "url": None} | client}}}
             }
-            await turn.perform(Patch(crd, changes, MANAGER, conditional=False))
+            await ctx.perform(Patch(crd, changes, MANAGER, conditional=False))
 
     async def _start(self, crd_name: str, wanted: _Wanted) -> None:
         gvk, provider = wanted.gvk, self._builtins.provider(wanted.family)
@@ -119,9 +119,9 @@ class ServedKinds:
             self._controllers.start(controller)
         self._running[crd_name] = wanted, controller.name
 
-    async def _stop(self, crd_name: str, turn: Turn) -> None:
+    async def _stop(self, crd_name: str, ctx: ReconcileContext) -> None:
         running, controller = self._running[crd_name]
-        async with turn.long_call():
+        async with ctx.long_call():
             await self._controllers.stop(controller)
         self._kinds.remove(running.gvk)
         del self._running[crd_name]

@@ -9,7 +9,7 @@ from functools import partial
 from sailplane.api.conditions import find_condition
 from sailplane.api.kinds import PROVIDER
 from sailplane.api.objects import Obj, is_deleting, name_of
-from sailplane.engine.contract import Turn
+from sailplane.engine.contract import ReconcileContext
 from sailplane.packages import objects, status
 from sailplane.packages.crds import decide
 from sailplane.packages.crds.decide import Installation
@@ -29,24 +29,24 @@ class Installer:
         return self._locks[name_of(provider)]
 
     async def install(
-        self, provider: Obj, revision: Obj, supply: Supply, turn: Turn
+        self, provider: Obj, revision: Obj, supply: Supply, ctx: ReconcileContext
     ) -> tuple[Obj, Installation]:
         """Returns the revision as it now stands. A Provider that is being deleted gets nothing new."""
         await supply.offers()
-        async with turn.long_call(), self.lock(provider):
-            latest = await turn.get(PROVIDER, name_of(provider))
+        async with ctx.long_call(), self.lock(provider):
+            latest = await ctx.get(PROVIDER, name_of(provider))
             if latest is None or is_deleting(latest):
                 return revision, Installation()
             async with self._claiming(
-                partial(decide.plan_installation, latest, revision, supply, turn)
+                partial(decide.plan_installation, latest, revision, supply, ctx)
             ) as installation:
                 if installation.plans:
                     # The roles follow from the inventory, so this gets them ready before the kinds are.
                     is_new = not find_condition(revision, status.REVISION_HEALTHY)
-                    refs = {"objectRefs": await decide.inventory(provider, installation.served, turn)}
+                    refs = {"objectRefs": await decide.inventory(provider, installation.served, ctx)}
                     conditions = status.unhealthy_revision(decide.INSTALLING) if is_new else []
-                    revision = await status.report(turn, revision, conditions, refs)
-                    await objects.perform(turn, installation.plans, self.at_once)
+                    revision = await status.report(ctx, revision, conditions, refs)
+                    await objects.perform(ctx, installation.plans, self.at_once)
         return revision, installation
 
     @asynccontextmanager

@@ -9,22 +9,22 @@ from sailplane.api.kinds import CLUSTER_USAGE, PROVIDER
 from sailplane.api.objects import CRD, Key, Obj, dig, is_deleting
 from sailplane.api.packages import PARENT_LABEL
 from sailplane.api.writes import Apply, Delete
-from sailplane.engine.contract import DONE, Result, Turn
+from sailplane.engine.contract import DONE, ReconcileContext, Result
 from sailplane.packages.owners import provider_name
 from sailplane.packages.types import MANAGER
 
 
-async def reconcile_protection(interval: float, key: Key, turn: Turn) -> Result:
+async def reconcile_protection(interval: float, key: Key, ctx: ReconcileContext) -> Result:
     """Every change of an object wakes its kind, so turns are at least `interval` seconds apart."""
-    crd = await turn.get(CRD, key.name) or {}
+    crd = await ctx.get(CRD, key.name) or {}
     name = f"provider-protection-{hashlib.sha256(key.name.encode()).hexdigest()[:16]}"
-    usage = await turn.get(CLUSTER_USAGE, name)
+    usage = await ctx.get(CLUSTER_USAGE, name)
     is_managed = provider_name(crd) and "managed" in (dig(crd, "spec", "names", "categories") or ())
-    if is_managed and is_true(crd, "Established") and await turn.select(storage_gvk(crd)):
-        await turn.perform(Apply(_usage(name, crd), MANAGER))
+    if is_managed and is_true(crd, "Established") and await ctx.select(storage_gvk(crd)):
+        await ctx.perform(Apply(_usage(name, crd), MANAGER))
         await asyncio.sleep(interval)
     elif usage and not is_deleting(usage):
-        await turn.perform(Delete(usage))
+        await ctx.perform(Delete(usage))
     return DONE
 
 

@@ -14,7 +14,7 @@ from sailplane.api.errors import AlreadyExists, Conflict, Forbidden
 from sailplane.api.kinds import LOCK
 from sailplane.api.objects import Key, Obj, Ref, annotations_of, is_deleting, name_of
 from sailplane.api.writes import Create, Delete, Patch
-from sailplane.engine.contract import DONE, FAILED, Result, Turn
+from sailplane.engine.contract import DONE, FAILED, ReconcileContext, Result
 from sailplane.errors import SailplaneError
 from sailplane.formats.images import dns_label, is_digest, parse_image
 from sailplane.packages import status
@@ -39,20 +39,20 @@ class Resolver:
     puller: Puller
     settings: PackageSettings
 
-    async def reconcile(self, key: Key, turn: Turn) -> Result:
+    async def reconcile(self, key: Key, ctx: ReconcileContext) -> Result:
         if key.name != LOCK_NAME:
             return DONE
-        lock = await turn.get(LOCK, LOCK_NAME)
+        lock = await ctx.get(LOCK, LOCK_NAME)
         if lock is None:
             header = {"apiVersion": LOCK.api_version, "kind": LOCK.kind, "metadata": {"name": LOCK_NAME}}
-            lock = await turn.perform(Create(header, MANAGER))
-        graph = await read_graph(turn)
+            lock = await ctx.perform(Create(header, MANAGER))
+        graph = await read_graph(ctx)
         asks = graph.asks()
-        found = await asyncio.gather(*(self._settle(graph.holding(each), asks[each], turn) for each in asks))
+        found = await asyncio.gather(*(self._settle(graph.holding(each), asks[each], ctx) for each in asks))
         problems = {identity: problem for identity, problem in zip(asks, found, strict=True) if problem}
         for node in _superseded(graph):
             try:
-                await turn.perform(Delete(node.package))
+                await ctx.perform(Delete(node.package))
             except Forbidden as error:  # It still holds an XRD with data, which its successor lacks.
                 problems.setdefault(
                     node.identity, f"The {Ref.of(node.package)} is superseded, but stays: {error}"
@@ -61,23 +61,23 @@ class Resolver:
         changes: Obj = {"packages": _entries(graph) or None}
         if noted != annotations_of(lock).get(PROBLEMS):
             changes["metadata"] = {"annotations": {PROBLEMS: noted}}
-        lock = await turn.perform(Patch(lock, changes, MANAGER))
+        lock = await ctx.perform(Patch(lock, changes, MANAGER))
         cycle = next(filter(None, map(graph.cycle_through, asks)), None)
         message = " ".join([*problems.values(), *([describe_cycle(cycle)] if cycle else [])])
         reason = "DependencyResolutionFailed" if message else "DependencyResolutionSucceeded"
-        await status.report(turn, lock, [Condition("Resolved", not message, reason, message)])
+        await status.report(ctx, lock, [Condition("Resolved", not message, reason, message)])
         return FAILED if problems else DONE  # No event announces a new tag.
 
-    async def _settle(self, nodes: list[Node], asks: list[Ask], turn: Turn) -> str:
+    async def _settle(self, nodes: list[Node], asks: list[Ask], ctx: ReconcileContext) -> str:
         """Why the dependency cannot be met, if it cannot."""
         constraints = [ask.dependency.constraint for ask in asks]
         present = [node for node in nodes if not is_deleting(node.package)]
         running = [node for node in present if node.is_settled]
         try:
             if not nodes:
-                await self._install(asks, turn)
+                await self._install(asks, ctx)
             elif running and not all(any(node.meets(each) for node in running) for each in constraints):
-                await self._move(running[0], asks, turn)
+                await self._move(running[0], asks, ctx)
         except Conflict:
             raise
         except SailplaneError as error:
@@ -85,18 +85,18 @@ class Resolver:
             return f"{asks[0].dependency.source} must be {wanted}, but {str(error).rstrip('.')}."
         return ""
 
-    async def _install(self, asks: list[Ask], turn: Turn) -> None:
+    async def _install(self, asks: list[Ask], ctx: ReconcileContext) -> None:
         dependency, constraints = asks[0].dependency, [ask.dependency.constraint for ask in asks]
         type_, image = TYPES[dependency.kind], parse_image(dependency.source)
-        source = await self.puller.source(dependency.source, {}, turn)
+        source = await self.puller.source(dependency.source, {}, ctx)
         if versions.pinned(constraints):
             version = constraints[0]
         elif builtin_name(type_, dependency.source, source, self.settings):
             version = versions.builtin_tag(constraints)
         else:
-            version = (await self._candidates(dependency.source, constraints, turn))[-1]
+            version = (await self._candidates(dependency.source, constraints, ctx))[-1]
         name = dns_label(image.repository)
-        if await turn.get(type_.gvk, name):
+        if await ctx.get(type_.gvk, name):
             raise SailplaneError(
                 f"the {type_.gvk.kind} {name} holds another package. Install it under another name"
             )
@@ -107,9 +107,9 @@ class Resolver:
             "spec": {"package": str(image.at(version))},
         }
         with suppress(AlreadyExists):
-            await turn.perform(Create(package, MANAGER))
+            await ctx.perform(Create(package, MANAGER))
 
-    async def _move(self, node: Node, asks: list[Ask], turn: Turn) -> None:
+    async def _move(self, node: Node, asks: list[Ask], ctx: ReconcileContext) -> None:
         constraints, image = [ask.dependency.constraint for ask in asks], node.image
         has = f"the {Ref.of(node.package)} is at {image.version}"
         if not self.settings.upgrades:
@@ -120,20 +120,20 @@ class Resolver:
             if node.origin.builtin:
                 candidates = versions.fitting(constraints, versions.builtin_tags(constraints))
             else:
-                candidates = await self._candidates(image.name, constraints, turn)
+                candidates = await self._candidates(image.name, constraints, ctx)
             version = versions.nearest(candidates, image.tag, downgrades=self.settings.downgrades)
         if not version:
             raise SailplaneError(
                 f"{has}. Change its spec.package, or pass --enable-dependency-version-downgrades"
             )
-        await turn.perform(Patch(node.package, {"spec": {"package": str(image.at(version))}}, MANAGER))
+        await ctx.perform(Patch(node.package, {"spec": {"package": str(image.at(version))}}, MANAGER))
 
-    async def _candidates(self, repository: str, constraints: list[str], turn: Turn) -> list[str]:
+    async def _candidates(self, repository: str, constraints: list[str], ctx: ReconcileContext) -> list[str]:
         if any(map(is_digest, constraints)):
             raise SailplaneError("a digest goes with no other version. Change one of those packages")
         try:
-            async with turn.long_call():
-                tags = await self.puller.tags(await self.puller.source(repository, {}, turn), turn)
+            async with ctx.long_call():
+                tags = await self.puller.tags(await self.puller.source(repository, {}, ctx), ctx)
         except SailplaneError as error:
             raise SailplaneError(f"its versions cannot be listed: {error}") from None
         if candidates := versions.fitting(constraints, tags):

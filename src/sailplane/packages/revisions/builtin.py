@@ -8,7 +8,7 @@ from sailplane.api.objects import CRD, Obj, annotations_of, controller_reference
 from sailplane.api.packages import ENDPOINT, RUNTIME, Origin
 from sailplane.api.writes import Apply
 from sailplane.builtin.table import Builtins, ProviderPackage, builtin_function, provider_package_for
-from sailplane.engine.contract import DONE, FAILED, Result, Turn
+from sailplane.engine.contract import DONE, FAILED, ReconcileContext, Result
 from sailplane.formats.text import some_of
 from sailplane.kube.client import Client
 from sailplane.packages import objects, status
@@ -41,17 +41,17 @@ class BuiltinRevisions:
         self._settings = settings
         self._supplies: dict[ProviderPackage, BuiltinSupply] = {}
 
-    async def activate(self, package: Obj, revision: Obj, origin: Origin, turn: Turn) -> Result:
+    async def activate(self, package: Obj, revision: Obj, origin: Origin, ctx: ReconcileContext) -> Result:
         if builtin := provider_package_for(origin.builtin):
-            return await self._provider(package, revision, origin, builtin, turn)
+            return await self._provider(package, revision, origin, builtin, ctx)
         if not is_deleting(package):
-            await self._function(package, revision, origin, turn)
+            await self._function(package, revision, origin, ctx)
         return DONE
 
-    async def _function(self, package: Obj, revision: Obj, origin: Origin, turn: Turn) -> None:
+    async def _function(self, package: Obj, revision: Obj, origin: Origin, ctx: ReconcileContext) -> None:
         builtin = builtin_function(origin.builtin)
         inputs = [_input_crd(*builtin.input)] if builtin and builtin.input else []
-        await objects.perform(turn, await objects.plan_objects(inputs, package, revision, turn), 1)
+        await objects.perform(ctx, await objects.plan_objects(inputs, package, revision, ctx), 1)
         elsewhere = f"It is called at {annotations_of(package).get(ENDPOINT)}, and not watched over."
         runtime = status.running_builtin() if builtin else health(RUNTIME_HEALTHY, True, elsewhere)
         fields = {
@@ -61,41 +61,39 @@ class BuiltinRevisions:
             "endpoint": None,
         }
         conditions = status.with_summary(health(REVISION_HEALTHY, True), runtime)
-        await status.report(turn, revision, [*conditions, *_function_limits(revision)], fields)
+        await status.report(ctx, revision, [*conditions, *_function_limits(revision)], fields)
 
     async def _provider(
-        self, provider: Obj, revision: Obj, origin: Origin, builtin: ProviderPackage, turn: Turn
+        self, provider: Obj, revision: Obj, origin: Origin, builtin: ProviderPackage, ctx: ReconcileContext
     ) -> Result:
         if builtin not in self._supplies:
             self._supplies[builtin] = BuiltinSupply(self._builtins, builtin, self._webhooks.conversion_client)
         revision, installation = await self._installer.install(
-            provider, revision, self._supplies[builtin], turn
+            provider, revision, self._supplies[builtin], ctx
         )
-        fields: Obj = {"objectRefs": await decide.inventory(provider, installation.served, turn)}
-        arguments = await read_arguments(revision, turn)
+        fields: Obj = {"objectRefs": await decide.inventory(provider, installation.served, ctx)}
+        arguments = await read_arguments(revision, ctx)
         pool = pool_of(arguments.source, self._settings)
         if builtin.family.has_identity and not (pool or arguments.problem):
-            fields["objectRefs"] += objects.references(
-                [await self._account(revision, arguments.config, turn)]
-            )
+            fields["objectRefs"] += objects.references([await self._account(revision, arguments.config, ctx)])
         if is_deleting(provider):
-            await status.report(turn, revision, [], fields)
+            await status.report(ctx, revision, [], fields)
             return DONE
         if pool:
-            runtime, result = await self._dedicated(pool, turn)
+            runtime, result = await self._dedicated(pool, ctx)
         else:
             self._builtins.resize(builtin.family, name_of(revision), arguments.size)
-            runtime, result = await self._runtime(revision, builtin, turn)
+            runtime, result = await self._runtime(revision, builtin, ctx)
         if arguments.problem:
             runtime = health(RUNTIME_HEALTHY, False, arguments.problem)
-        standing = await standing_of(revision, turn)
-        waiting = await decide.unserved(installation.served, turn) or standing.message
+        standing = await standing_of(revision, ctx)
+        waiting = await decide.unserved(installation.served, ctx) or standing.message
         conditions = status.with_summary(health(REVISION_HEALTHY, not waiting, waiting), runtime)
         fields |= standing.counts | {"resolvedImage": origin.resolved}
-        await status.report(turn, revision, [*conditions, *_limits(arguments, has_pod=bool(pool))], fields)
+        await status.report(ctx, revision, [*conditions, *_limits(arguments, has_pod=bool(pool))], fields)
         return result
 
-    async def _account(self, revision: Obj, config: Obj, turn: Turn) -> Obj:
+    async def _account(self, revision: Obj, config: Obj, ctx: ReconcileContext) -> Obj:
         """Named as the account of its pod would be, since users bind roles to that."""
         name = pod_spec(config).get("serviceAccountName") or dig(
             config, "serviceAccountTemplate", "metadata", "name"
@@ -107,28 +105,30 @@ class BuiltinRevisions:
             else {"ownerReferences": [controller_reference(revision) | {"blockOwnerDeletion": False}]}
         )
         account = {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata | owners}
-        return await turn.perform(Apply(account, MANAGER))
+        return await ctx.perform(Apply(account, MANAGER))
 
-    async def _dedicated(self, pool: str, turn: Turn) -> tuple[Condition, Result]:
-        deployment = await deployment_for(pool, self._settings.namespace, turn)
+    async def _dedicated(self, pool: str, ctx: ReconcileContext) -> tuple[Condition, Result]:
+        deployment = await deployment_for(pool, self._settings.namespace, ctx)
         if deployment and is_available(deployment):
             return status.running_builtin(f"the Deployment {name_of(deployment)}"), DONE
         cause = (
             await why_unavailable(self._client, deployment) if deployment else "Waiting for its Deployment."
         )
-        return health(RUNTIME_HEALTHY, False, cause), Result(poll_after=self._settings.pod_poll)
+        return health(RUNTIME_HEALTHY, False, cause), Result(requeue_after=self._settings.pod_poll)
 
-    async def _runtime(self, revision: Obj, package: ProviderPackage, turn: Turn) -> tuple[Condition, Result]:
+    async def _runtime(
+        self, revision: Obj, package: ProviderPackage, ctx: ReconcileContext
+    ) -> tuple[Condition, Result]:
         settings = self._settings
         preparation = self._builtins.preparation(package.family)
         patience = (
             settings.restart_patience if is_true(revision, RUNTIME_HEALTHY) else settings.prepare_patience
         )
-        async with turn.long_call():
+        async with ctx.long_call():
             await asyncio.wait([preparation], timeout=patience)
         if not preparation.done():
             message = "Downloading and preparing its plugin. The first time, this can take minutes."
-            return health(RUNTIME_HEALTHY, False, message), Result(poll_after=settings.prepare_poll)
+            return health(RUNTIME_HEALTHY, False, message), Result(requeue_after=settings.prepare_poll)
         if error := preparation.exception():
             return health(
                 RUNTIME_HEALTHY, False, f"Preparing its plugin failed, and is retried: {error}"

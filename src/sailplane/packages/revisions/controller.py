@@ -6,7 +6,7 @@ from sailplane.api.errors import ApiError, Conflict, NotFound
 from sailplane.api.objects import Key, Obj, finalizers_of, is_deleting, is_paused
 from sailplane.api.ownership import release
 from sailplane.api.packages import is_active, origin_of, parent_name
-from sailplane.engine.contract import DONE, FAILED, Result, Turn
+from sailplane.engine.contract import DONE, FAILED, ReconcileContext, Result
 from sailplane.errors import SailplaneError
 from sailplane.packages import status
 from sailplane.packages.revisions.builtin import BuiltinRevisions
@@ -28,50 +28,50 @@ class Revisions:
     pulled: PulledRevisions
     deployer: Deployer
 
-    async def reconcile(self, key: Key, turn: Turn) -> Result:
-        revision = await turn.get(self.type.revision, key.name)
+    async def reconcile(self, key: Key, ctx: ReconcileContext) -> Result:
+        revision = await ctx.get(self.type.revision, key.name)
         if revision is None:
             return DONE
         if is_paused(revision):
-            await status.report_paused(turn, revision)
+            await status.report_paused(ctx, revision)
             return DONE
-        package = await turn.get(self.type.gvk, parent_name(revision)) if parent_name(revision) else None
-        if is_deleting(revision) and not await self._is_needed(revision, turn):
-            await self._stop(revision, turn)
+        package = await ctx.get(self.type.gvk, parent_name(revision)) if parent_name(revision) else None
+        if is_deleting(revision) and not await self._is_needed(revision, ctx):
+            await self._stop(revision, ctx)
             if letting_go := release(revision, REVISION_FINALIZER, MANAGER):
-                await turn.perform(letting_go)
+                await ctx.perform(letting_go)
         elif not is_active(revision):
-            await self._stop(revision, turn)
-            await status.report(turn, revision, status.inactive_revision())
+            await self._stop(revision, ctx)
+            await status.report(ctx, revision, status.inactive_revision())
         elif package is None:
             message = f"It belongs to no {self.type.gvk.kind}. Create one, which makes its own revisions."
-            await status.report(turn, revision, status.unhealthy_revision(message))
+            await status.report(ctx, revision, status.unhealthy_revision(message))
         else:
-            return await self._activate(package, revision, turn)
+            return await self._activate(package, revision, ctx)
         return DONE
 
-    async def _activate(self, package: Obj, revision: Obj, turn: Turn) -> Result:
+    async def _activate(self, package: Obj, revision: Obj, ctx: ReconcileContext) -> Result:
         if (origin := origin_of(revision)) is None:
             return DONE  # Crossplane has made it. It runs on until its package's controller has vetted it.
         try:
             if origin.digest:
-                return await self.pulled.activate(self.type, package, revision, origin, turn)
-            return await self.builtin.activate(package, revision, origin, turn)
+                return await self.pulled.activate(self.type, package, revision, origin, ctx)
+            return await self.builtin.activate(package, revision, origin, ctx)
         except (Conflict, NotFound):
             raise
         except SailplaneError as error:
-            latest = await turn.get(self.type.revision, revision["metadata"]["name"]) or revision
-            await status.report(turn, latest, status.unhealthy_revision(str(error)))
+            latest = await ctx.get(self.type.revision, revision["metadata"]["name"]) or revision
+            await status.report(ctx, latest, status.unhealthy_revision(str(error)))
             return FAILED if origin.digest or isinstance(error, ApiError) else DONE
 
-    async def _stop(self, revision: Obj, turn: Turn) -> None:
+    async def _stop(self, revision: Obj, ctx: ReconcileContext) -> None:
         origin = origin_of(revision)
         if self.type is not CONFIGURATIONS and (origin is None or origin.digest):
-            await self.deployer.stop(revision, turn)
+            await self.deployer.stop(revision, ctx)
 
-    async def _is_needed(self, revision: Obj, turn: Turn) -> bool:
+    async def _is_needed(self, revision: Obj, ctx: ReconcileContext) -> bool:
         """A foreground deletion reaches the revision at once, while its Provider still waits for resources."""
         if not is_active(revision) or not parent_name(revision):
             return False
-        parent = await turn.get_live(self.type.gvk, parent_name(revision))
+        parent = await ctx.get_live(self.type.gvk, parent_name(revision))
         return parent is not None and is_deleting(parent) and PROVIDER_FINALIZER in finalizers_of(parent)

@@ -6,7 +6,7 @@ from sailplane.api.conditions import Condition, find_condition
 from sailplane.api.kinds import MRD
 from sailplane.api.objects import Obj, dig, is_deleting, name_of
 from sailplane.api.packages import PERMISSIONS_GRANTED, Origin, image_of
-from sailplane.engine.contract import DONE, Result, Turn
+from sailplane.engine.contract import DONE, ReconcileContext, Result
 from sailplane.oci.xpkg import Contents, is_definition
 from sailplane.packages import objects, status
 from sailplane.packages.crds import decide
@@ -35,12 +35,12 @@ class PulledRevisions:
     deployer: Deployer
 
     async def activate(
-        self, type_: PackageType, package: Obj, revision: Obj, origin: Origin, turn: Turn
+        self, type_: PackageType, package: Obj, revision: Obj, origin: Origin, ctx: ReconcileContext
     ) -> Result:
-        source = await self.puller.source(image_of(revision), revision["spec"], turn)
-        async with turn.long_call():
-            contents = await self.puller.contents(source, origin.digest, turn)
-        standing = await standing_of(revision, turn)
+        source = await self.puller.source(image_of(revision), revision["spec"], ctx)
+        async with ctx.long_call():
+            contents = await self.puller.contents(source, origin.digest, ctx)
+        standing = await standing_of(revision, ctx)
         fields: Obj = standing.counts | {
             "resolvedImage": origin.resolved,
             "appliedImageConfigRefs": source.treatment.applied or None,
@@ -49,22 +49,22 @@ class PulledRevisions:
         }
         # What runs already goes on running when a dependency is lost.
         if standing.is_lacking and not dig(revision, "status", "objectRefs"):
-            await status.report(turn, revision, status.unhealthy_revision(standing.message), fields)
+            await status.report(ctx, revision, status.unhealthy_revision(standing.message), fields)
             return DONE
         if type_ is CONFIGURATIONS:
             fields["objectRefs"] = await self._hold(
-                [each.whole() for each in contents.objects], package, revision, turn
+                [each.whole() for each in contents.objects], package, revision, ctx
             )
             conditions = status.with_summary(health(REVISION_HEALTHY, not standing.message, standing.message))
-            await status.report(turn, revision, conditions, fields)
+            await status.report(ctx, revision, conditions, fields)
             return DONE
         pinned = source.image if source.policy == "Never" else source.image._replace(digest=origin.digest)
         workload = await self.deployer.workload(
-            revision, contents.meta.runtime_image or str(pinned), source, turn
+            revision, contents.meta.runtime_image or str(pinned), source, ctx
         )
-        address = await self.deployer.expose(workload, turn)
+        address = await self.deployer.expose(workload, ctx)
         if type_ is FUNCTIONS:
-            refs = await self._hold([each.whole() for each in contents.objects], package, revision, turn)
+            refs = await self._hold([each.whole() for each in contents.objects], package, revision, ctx)
             fields |= {"objectRefs": refs or None, "endpoint": address and address.endpoint}
             waiting, is_idle = "", False
         else:
@@ -72,15 +72,15 @@ class PulledRevisions:
                 package,
                 revision,
                 PulledSupply(contents, origin.digest, address.client("/convert") if address else None),
-                turn,
+                ctx,
             )
             fields["objectRefs"] += await self._hold(
-                _webhooks(contents, package, address), package, revision, turn
+                _webhooks(contents, package, address), package, revision, ctx
             )
         fields |= {
             name: dig(revision, "spec", name) for name in ("tlsServerSecretName", "tlsClientSecretName")
         }
-        return await self._run(revision, workload, waiting, standing.message, is_idle, fields, turn)
+        return await self._run(revision, workload, waiting, standing.message, is_idle, fields, ctx)
 
     async def _run(
         self,
@@ -90,33 +90,33 @@ class PulledRevisions:
         lack: str,
         is_idle: bool,
         fields: Obj,
-        turn: Turn,
+        ctx: ReconcileContext,
     ) -> Result:
         if waiting:  # A provider ends at once without its CRDs.
-            await status.report(turn, revision, status.unhealthy_revision(waiting), fields)
+            await status.report(ctx, revision, status.unhealthy_revision(waiting), fields)
             return DONE
-        problem, result = await self.deployer.run(workload, is_idle, turn)
+        problem, result = await self.deployer.run(workload, is_idle, ctx)
         refused = find_condition(revision, PERMISSIONS_GRANTED) or {}
         lack = lack or (refused["message"] if refused.get("status") == "False" else "")
         conditions = status.with_summary(
             health(REVISION_HEALTHY, not lack, lack), health(RUNTIME_HEALTHY, not problem, problem)
         )
         conditions += [_IDLE if is_idle else _RUNNING, *self.deployer.limits(workload)]
-        await status.report(turn, revision, conditions, fields)
+        await status.report(ctx, revision, conditions, fields)
         return result
 
     async def _provide(
-        self, provider: Obj, revision: Obj, supply: PulledSupply, turn: Turn
+        self, provider: Obj, revision: Obj, supply: PulledSupply, ctx: ReconcileContext
     ) -> tuple[Obj, list[Obj], str, bool]:
-        revision, installation = await self.installer.install(provider, revision, supply, turn)
-        refs = await decide.inventory(provider, installation.served | installation.waiting, turn)
+        revision, installation = await self.installer.install(provider, revision, supply, ctx)
+        refs = await decide.inventory(provider, installation.served | installation.waiting, ctx)
         is_idle = bool(installation.waiting) and MRD not in installation.served.values()
-        return revision, refs, await decide.unserved(installation.served, turn), is_idle
+        return revision, refs, await decide.unserved(installation.served, ctx), is_idle
 
-    async def _hold(self, held: list[Obj], package: Obj, revision: Obj, turn: Turn) -> list[Obj]:
+    async def _hold(self, held: list[Obj], package: Obj, revision: Obj, ctx: ReconcileContext) -> list[Obj]:
         if not is_deleting(package):
-            plans = await objects.plan_objects(held, package, revision, turn)
-            await objects.perform(turn, plans, self.installer.at_once)
+            plans = await objects.plan_objects(held, package, revision, ctx)
+            await objects.perform(ctx, plans, self.installer.at_once)
         return objects.references(held)
 
 

@@ -21,7 +21,7 @@ from sailplane.api.packages import (
 from sailplane.api.writes import Apply
 from sailplane.builtin import entry_points
 from sailplane.builtin.table import Builtins, provider_package_for
-from sailplane.engine.contract import Turn
+from sailplane.engine.contract import ReconcileContext
 from sailplane.errors import SailplaneError
 from sailplane.formats.addresses import has_scheme, parse_package
 from sailplane.formats.versions import parse_range, parse_version
@@ -77,30 +77,32 @@ class Vetter:
         self._puller = puller
         self._settings = settings
 
-    async def vet(self, type_: PackageType, package: Obj, revisions: list[Obj], turn: Turn) -> Vetted:
+    async def vet(
+        self, type_: PackageType, package: Obj, revisions: list[Obj], ctx: ReconcileContext
+    ) -> Vetted:
         image, annotations = image_of(package), annotations_of(package)
-        source = await self._puller.source(image, package["spec"], turn)
+        source = await self._puller.source(image, package["spec"], ctx)
         resolved = source.treatment.resolved
         if has_scheme(resolved):
-            await self._try_out(type_, resolved, turn)
+            await self._try_out(type_, resolved, ctx)
             return Vetted(Origin(resolved, resolved), source)
         if type_ is FUNCTIONS and annotations.get(ENDPOINT):
             return Vetted(Origin(resolved), source)
         if RUNTIME not in annotations and (builtin := builtin_name(type_, image, source, self._settings)):
             return _builtin(builtin, image, source)
-        await _require_only_one(type_, package, turn)
+        await _require_only_one(type_, package, ctx)
         try:
-            async with turn.long_call():
-                return await self._pulled(type_, package, source, revisions, turn)
+            async with ctx.long_call():
+                return await self._pulled(type_, package, source, revisions, ctx)
         except SailplaneError as error:
             raise SailplaneError(f"Cannot install {resolved}: {str(error).rstrip('.')}.") from None
 
-    async def _try_out(self, type_: PackageType, address: str, turn: Turn) -> None:
+    async def _try_out(self, type_: PackageType, address: str, ctx: ReconcileContext) -> None:
         try:
             if not type_.is_builtin(address):
                 raise SailplaneError(f"a {type_.gvk.kind} cannot have an address of this form")
             if type_ is PROVIDERS and (package := provider_package_for(address)):
-                async with turn.long_call():
+                async with ctx.long_call():
                     await self._builtins.provider(package.family).prepare()
             else:
                 entry_points.function(address)
@@ -108,22 +110,22 @@ class Vetter:
             raise SailplaneError(f"Cannot install {address}: {str(error).rstrip('.')}.") from None
 
     async def _pulled(
-        self, type_: PackageType, package: Obj, source: Source, revisions: list[Obj], turn: Turn
+        self, type_: PackageType, package: Obj, source: Source, revisions: list[Obj], ctx: ReconcileContext
     ) -> Vetted:
         resolved = source.treatment.resolved
         known = [origin for origin in map(origin_of, revisions) if origin and origin.digest]
         current = next((r for r in revisions if name_of(r) == dig(package, "status", "currentRevision")), {})
         last = origin_of(current)
         is_settled = last and last.resolved == resolved and source.policy != "Always"
-        digest = (last and is_settled and last.digest) or await self._puller.digest(source, turn)
+        digest = (last and is_settled and last.digest) or await self._puller.digest(source, ctx)
         earlier = next((origin.verified for origin in known if origin.digest == digest), "")
-        verified = await self._puller.verify(source, digest, earlier, turn)
-        contents = await self._puller.contents(source, digest, turn)
+        verified = await self._puller.verify(source, digest, earlier, ctx)
+        contents = await self._puller.contents(source, digest, ctx)
         _check_meta(type_, package, contents.meta)
         active = active_among(revisions)
         running = origin_of(active or {})
         if running is None or running.digest != digest:
-            await _check_objects(type_, package, contents, turn, rehearses=active is not None)
+            await _check_objects(type_, package, contents, ctx, rehearses=active is not None)
         origin = Origin(
             resolved, digest=digest, verified=verified, dependencies=tuple(contents.meta.dependencies)
         )
@@ -151,14 +153,14 @@ def _as_range(tag: str) -> str:
     return tag
 
 
-async def _require_only_one(type_: PackageType, package: Obj, turn: Turn) -> None:
+async def _require_only_one(type_: PackageType, package: Obj, ctx: ReconcileContext) -> None:
     """A Function may be installed twice, since each step says which it calls."""
 
     def seniority(each: Obj) -> tuple[bool, str, str]:
         return is_brought_in(each), each["metadata"]["creationTimestamp"], name_of(each)
 
     identity = identity_of(image_of(package))
-    for other in await turn.select(type_.gvk) if type_ is not FUNCTIONS else ():
+    for other in await ctx.select(type_.gvk) if type_ is not FUNCTIONS else ():
         is_same = identity_of(image_of(other)) == identity and not is_deleting(other)
         if is_same and seniority(other) < seniority(package):
             raise SailplaneError(
@@ -180,7 +182,7 @@ def _check_meta(type_: PackageType, package: Obj, meta: Meta) -> None:
 
 
 async def _check_objects(
-    type_: PackageType, package: Obj, contents: Contents, turn: Turn, *, rehearses: bool
+    type_: PackageType, package: Obj, contents: Contents, ctx: ReconcileContext, *, rehearses: bool
 ) -> None:
     for packed in contents.objects:
         gvk, name = GVK.of(packed.summary), name_of(packed.summary)
@@ -191,18 +193,18 @@ async def _check_objects(
         elif type_ is PROVIDERS:
             continue  # Its webhooks are named after the Provider.
         try:
-            found = await turn.get(gvk, name)
+            found = await ctx.get(gvk, name)
             if found and type_ is not FUNCTIONS:
-                await require_free(found, package, turn)
+                await require_free(found, package, ctx)
             if rehearses and (found or gvk != CRD):
-                await turn.perform(Apply(await _rehearsal(packed.whole(), turn), MANAGER, dry_run=True))
+                await ctx.perform(Apply(await _rehearsal(packed.whole(), ctx), MANAGER, dry_run=True))
         except (Forbidden, Invalid, KindNotServed) as error:
             raise SailplaneError(f"its {gvk.kind} {name} is refused: {error}") from None
 
 
-async def _rehearsal(obj: Obj, turn: Turn) -> Obj:
+async def _rehearsal(obj: Obj, ctx: ReconcileContext) -> Obj:
     if not is_definition(obj):
-        return await objects.cleaned(obj, turn)
+        return await objects.cleaned(obj, ctx)
     crd = crd_of(obj)
     crd["spec"].pop("conversion", None)  # Its address is not known yet.
-    return await objects.cleaned(crd, turn)
+    return await objects.cleaned(crd, ctx)

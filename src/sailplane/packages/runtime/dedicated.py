@@ -10,7 +10,7 @@ from sailplane.api.objects import GVK, Key, Obj, Ref, annotations_of, dig, label
 from sailplane.api.packages import SERVES_LABEL, builtin_image, is_active
 from sailplane.api.reads import Reader
 from sailplane.api.writes import Apply, Delete
-from sailplane.engine.contract import DONE, Result, Turn
+from sailplane.engine.contract import DONE, ReconcileContext, Result
 from sailplane.errors import SailplaneError
 from sailplane.formats.patches import merged
 from sailplane.packages.objects import owner_reference
@@ -47,40 +47,40 @@ class Dedicated:
     gvk: GVK
     settings: PackageSettings
 
-    async def reconcile(self, key: Key, turn: Turn) -> Result:
+    async def reconcile(self, key: Key, ctx: ReconcileContext) -> Result:
         source, namespace = Ref(self.gvk, "", key.name), self.settings.namespace
         pool = pool_of(source, self.settings)
         revisions = [
-            each for each in await turn.select(PROVIDER_REVISION) if is_active(each) and builtin_image(each)
+            each for each in await ctx.select(PROVIDER_REVISION) if is_active(each) and builtin_image(each)
         ]
-        users = [each for each in [await read_arguments(r, turn) for r in revisions] if each.source == source]
-        wanted = await self._keep(pool, users[0], turn) if users else {}
+        users = [each for each in [await read_arguments(r, ctx) for r in revisions] if each.source == source]
+        wanted = await self._keep(pool, users[0], ctx) if users else {}
         for gvk in (DEPLOYMENT, SERVICE_ACCOUNT):
             kept = (
                 dig(wanted, "spec", "template", "spec", "serviceAccountName")
                 if gvk != DEPLOYMENT
                 else name_of(wanted)
             )
-            for found in await turn.select(gvk, {SERVES_LABEL: pool}, namespace):
+            for found in await ctx.select(gvk, {SERVES_LABEL: pool}, namespace):
                 if name_of(found) != kept:
-                    await turn.perform(Delete(found))
+                    await ctx.perform(Delete(found))
         return DONE
 
-    async def _keep(self, pool: str, arguments: Arguments, turn: Turn) -> Obj:
+    async def _keep(self, pool: str, arguments: Arguments, ctx: ReconcileContext) -> Obj:
         namespace = self.settings.namespace
-        own = await turn.get(DEPLOYMENT, self.settings.own_deployment, namespace)
+        own = await ctx.get(DEPLOYMENT, self.settings.own_deployment, namespace)
         if own is None:
             raise SailplaneError(f"the Deployment {namespace}/{self.settings.own_deployment} does not exist")
         wanted, account = deployment(own, pool, arguments), _account(own, pool, arguments.config)
-        found = await turn.get(SERVICE_ACCOUNT, name_of(account), namespace)
+        found = await ctx.get(SERVICE_ACCOUNT, name_of(account), namespace)
         if name_of(account) == wanted["spec"]["template"]["spec"]["serviceAccountName"]:
             # One that a user has made is never ours to delete, nor one with a name that others may use.
             is_ours = name_of(account) == f"sailplane-{pool}" and (
                 found is None or SERVES_LABEL in labels_of(found)
             )
-            await turn.perform(Apply(merged(account, _marks(own, pool)) if is_ours else account, _MANAGER))
-        await turn.get(DEPLOYMENT, name_of(wanted), namespace)
-        return await turn.perform(Apply(wanted, _MANAGER))
+            await ctx.perform(Apply(merged(account, _marks(own, pool)) if is_ours else account, _MANAGER))
+        await ctx.get(DEPLOYMENT, name_of(wanted), namespace)
+        return await ctx.perform(Apply(wanted, _MANAGER))
 
 
 def deployment(own: Obj, pool: str, arguments: Arguments) -> Obj:

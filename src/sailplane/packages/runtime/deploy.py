@@ -11,7 +11,7 @@ from sailplane.api.kinds import DEPLOYMENT, SERVICE, SERVICE_ACCOUNT
 from sailplane.api.objects import GVK, SECRET, Obj, Ref, dig, is_deleting, name_of
 from sailplane.api.packages import DEPLOYMENTS_BY_REVISION, REVISION_LABEL
 from sailplane.api.writes import Apply, Create, Delete
-from sailplane.engine.contract import DONE, Result, Turn
+from sailplane.engine.contract import DONE, ReconcileContext, Result
 from sailplane.errors import SailplaneError
 from sailplane.kube.client import Client
 from sailplane.local.ports import HOST
@@ -57,54 +57,54 @@ class Deployer:
     ports: Ports
     settings: PackageSettings
 
-    async def workload(self, revision: Obj, image: str, source: Source, turn: Turn) -> Workload:
-        config = await read_config(revision, source.treatment.runtime_config, turn)
-        account = await turn.get(SERVICE_ACCOUNT, self.settings.service_account, self.settings.namespace)
+    async def workload(self, revision: Obj, image: str, source: Source, ctx: ReconcileContext) -> Workload:
+        config = await read_config(revision, source.treatment.runtime_config, ctx)
+        account = await ctx.get(SERVICE_ACCOUNT, self.settings.service_account, self.settings.namespace)
         inherited = [each["name"] for each in dig(account, "imagePullSecrets") or ()]
         return Workload(
             revision, self.settings.namespace, image, [*dict.fromkeys([*source.secrets, *inherited])], config
         )
 
-    async def expose(self, workload: Workload, turn: Turn) -> Address | None:
+    async def expose(self, workload: Workload, ctx: ReconcileContext) -> Address | None:
         """Its Service and certificates. None where someone else runs it."""
         if self.settings.runtime is Runtime.EXTERNAL:
             return None
         service, namespace = manifests.service(workload), workload.namespace
-        await _apply(service, turn)
-        authority = await self._authority(turn)
+        await _apply(service, ctx)
+        authority = await self._authority(ctx)
         is_local = self.settings.runtime is Runtime.PROCESS
         hosts = [
             *certificates.service_hosts(name_of(service), namespace),
             *(certs.LOOPBACK if is_local else ()),
         ]
         for side, name in workload.secrets.items():
-            found = await turn.get(SECRET, name, namespace)
+            found = await ctx.get(SECRET, name, namespace)
             secret = certificates.issued(found, authority, name, hosts if side == "server" else ())
-            await _apply(workload.owned(secret), turn)
+            await _apply(workload.owned(secret), ctx)
         port = self.ports.of(name_of(workload.revision)) if is_local else None
         return Address(name_of(service), namespace, port, certificates.trusted_by(authority))
 
-    async def run(self, workload: Workload, is_idle: bool, turn: Turn) -> tuple[str, Result]:
+    async def run(self, workload: Workload, is_idle: bool, ctx: ReconcileContext) -> tuple[str, Result]:
         """What is wrong with the program, if anything is."""
         if self.settings.runtime is Runtime.EXTERNAL:
             return "", DONE
-        secrets = [await turn.get(SECRET, name, workload.namespace) for name in workload.secrets.values()]
+        secrets = [await ctx.get(SECRET, name, workload.namespace) for name in workload.secrets.values()]
         edition = digest_of([dig(secret, "data", "tls.crt") for secret in secrets])
         wanted = manifests.deployment(workload, edition, is_idle=is_idle)
-        found = await turn.get(DEPLOYMENT, name_of(wanted), workload.namespace)
+        found = await ctx.get(DEPLOYMENT, name_of(wanted), workload.namespace)
         if found and found["spec"]["selector"] != wanted["spec"]["selector"]:
             other = dig(found, "spec", "selector", "matchLabels", REVISION_LABEL) or "something else"
             return (
                 f"The Deployment {name_of(wanted)} runs {other}. Each package needs a name of its own.",
                 DONE,
             )
-        await self._keep_account(workload, wanted, turn)
-        deployment = await _apply(wanted, turn)
+        await self._keep_account(workload, wanted, ctx)
+        deployment = await _apply(wanted, ctx)
         if is_idle or is_available(deployment):
             return "", DONE
         if self.settings.runtime is Runtime.PROCESS:
             return dig(find_condition(deployment, "Available"), "message") or "It is starting.", DONE
-        return await why_unavailable(self.client, deployment), Result(poll_after=self.settings.pod_poll)
+        return await why_unavailable(self.client, deployment), Result(requeue_after=self.settings.pod_poll)
 
     def limits(self, workload: Workload) -> list[Condition]:
         pod = pod_spec(workload.config)
@@ -114,52 +114,52 @@ class Deployer:
             Condition(SUPPORTED, False, "NoNodes", "Without nodes, only the container package-runtime runs.")
         ]
 
-    async def stop(self, revision: Obj, turn: Turn) -> None:
+    async def stop(self, revision: Obj, ctx: ReconcileContext) -> None:
         name, namespace = name_of(revision), self.settings.namespace
-        made = await turn.lookup(DEPLOYMENT, DEPLOYMENTS_BY_REVISION, name)
+        made = await ctx.lookup(DEPLOYMENT, DEPLOYMENTS_BY_REVISION, name)
         for gvk in (SERVICE, SECRET, SERVICE_ACCOUNT) if is_deleting(revision) else ():
             made += [
                 each
-                for each in await turn.select(gvk, {REVISION_LABEL: name}, namespace)
+                for each in await ctx.select(gvk, {REVISION_LABEL: name}, namespace)
                 if not owners_of(each)
             ]
         for obj in made:
             if obj["metadata"]["namespace"] == namespace and not is_deleting(obj):
-                await turn.perform(Delete(obj))
+                await ctx.perform(Delete(obj))
 
-    async def _authority(self, turn: Turn) -> Obj:
+    async def _authority(self, ctx: ReconcileContext) -> Obj:
         """Also keeps the certificate with which the controller calls functions."""
         namespace = self.settings.namespace
-        authority = await turn.get(SECRET, certificates.ROOT_CA, namespace)
+        authority = await ctx.get(SECRET, certificates.ROOT_CA, namespace)
         if renewed := certificates.renewed_authority(authority, namespace):
             try:
-                authority = await turn.perform(
+                authority = await ctx.perform(
                     Apply(renewed, _MANAGER) if authority else Create(renewed, _MANAGER)
                 )
             except AlreadyExists:
                 raise Conflict("another revision has just made the authority") from None
         assert authority
-        found = await turn.get(SECRET, certificates.CORE_CLIENT, namespace)
-        await turn.perform(Apply(certificates.issued(found, authority, certificates.CORE_CLIENT), _MANAGER))
+        found = await ctx.get(SECRET, certificates.CORE_CLIENT, namespace)
+        await ctx.perform(Apply(certificates.issued(found, authority, certificates.CORE_CLIENT), _MANAGER))
         return authority
 
-    async def _keep_account(self, workload: Workload, deployment: Obj, turn: Turn) -> None:
+    async def _keep_account(self, workload: Workload, deployment: Obj, ctx: ReconcileContext) -> None:
         """Several packages may share one, and one that a user has made is never ours to delete."""
         account = manifests.service_account(workload)
         if name_of(account) != deployment["spec"]["template"]["spec"]["serviceAccountName"]:
             return
-        found = await turn.get(SERVICE_ACCOUNT, name_of(account), workload.namespace)
+        found = await ctx.get(SERVICE_ACCOUNT, name_of(account), workload.namespace)
         if name_of(account) == name_of(workload.revision):
             account = workload.owned(account)
         elif found is None or owners_of(found):
             account["metadata"]["ownerReferences"] = owners_of(workload.owned(account))
-        await turn.perform(Apply(account, f"sailplane/{name_of(workload.revision)}"))
+        await ctx.perform(Apply(account, f"sailplane/{name_of(workload.revision)}"))
 
 
-async def _apply(obj: Obj, turn: Turn) -> Obj:
-    await turn.get(GVK.of(obj), name_of(obj), obj["metadata"]["namespace"])
+async def _apply(obj: Obj, ctx: ReconcileContext) -> Obj:
+    await ctx.get(GVK.of(obj), name_of(obj), obj["metadata"]["namespace"])
     try:
-        return await turn.perform(Apply(obj, _MANAGER))
+        return await ctx.perform(Apply(obj, _MANAGER))
     except Invalid as error:
         raise SailplaneError(
             f"Its {Ref.of(obj)} is refused. Check its runtime configuration: {error}"

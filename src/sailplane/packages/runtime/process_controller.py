@@ -12,7 +12,7 @@ from sailplane.api.kinds import DEPLOYMENT, SERVICE_ACCOUNT
 from sailplane.api.objects import SECRET, Key, Obj, controller_reference, dig, is_deleting, name_of, uid_of
 from sailplane.api.packages import REVISION_LABEL
 from sailplane.api.writes import Apply, SetStatus
-from sailplane.engine.contract import DONE, Result, Turn
+from sailplane.engine.contract import DONE, ReconcileContext, Result
 from sailplane.engine.runner import backoff
 from sailplane.errors import SailplaneError
 from sailplane.kube.config import SERVICE_ACCOUNT_FOLDER
@@ -61,10 +61,10 @@ class Processes:
     async def close(self) -> None:
         await asyncio.gather(*map(self._stop, list(self._runs)))
 
-    async def reconcile(self, key: Key, turn: Turn) -> Result:
+    async def reconcile(self, key: Key, ctx: ReconcileContext) -> Result:
         deployment = (
-            await turn.get(DEPLOYMENT, key.name, key.namespace)
-            if turn.leads and key.namespace == self._namespace
+            await ctx.get(DEPLOYMENT, key.name, key.namespace)
+            if ctx.leads and key.namespace == self._namespace
             else None
         )
         if deployment is None or is_deleting(deployment) or REVISION_LABEL not in _labels(deployment):
@@ -72,22 +72,22 @@ class Processes:
             return DONE
         if deployment["spec"]["replicas"] == 0:
             await self._stop(key)
-            await _report(deployment, "", 0, turn)
+            await _report(deployment, "", 0, ctx)
             return DONE
         try:
-            problem = await self._keep(key, deployment, turn)
+            problem = await self._keep(key, deployment, ctx)
         except ApiError:
             raise
         except SailplaneError as error:  # What it waits for was read, and so wakes it.
-            await _report(deployment, f"It cannot start: {error}.", 0, turn)
+            await _report(deployment, f"It cannot start: {error}.", 0, ctx)
             return DONE
-        await _report(deployment, problem, 0 if problem else 1, turn)
-        return Result(poll_after=self._settings.starting_poll if problem else self._settings.running_poll)
+        await _report(deployment, problem, 0 if problem else 1, ctx)
+        return Result(requeue_after=self._settings.starting_poll if problem else self._settings.running_poll)
 
-    async def _keep(self, key: Key, deployment: Obj, turn: Turn) -> str:
+    async def _keep(self, key: Key, deployment: Obj, ctx: ReconcileContext) -> str:
         require_linux()
         if (
-            container := await self._with_account(await read_container(deployment, turn), deployment, turn)
+            container := await self._with_account(await read_container(deployment, ctx), deployment, ctx)
         ) is None:
             return _STARTING
         if key in self._runs and self._runs[key].container != container:
@@ -109,7 +109,7 @@ class Processes:
             if not run.failures or now() - run.since >= backoff(
                 run.failures, settings.starting_poll, settings.longest_grace
             ):
-                await self._start(run, deployment, turn)
+                await self._start(run, deployment, ctx)
             return run.cause
         has_lasted = now() - run.since >= backoff(
             run.failures + 1, settings.first_grace, settings.longest_grace
@@ -118,14 +118,14 @@ class Processes:
             return "" if has_lasted or not run.failures else run.cause
         return "" if has_lasted and not container.must_listen else run.cause
 
-    async def _start(self, run: _Run, deployment: Obj, turn: Turn) -> None:
+    async def _start(self, run: _Run, deployment: Obj, ctx: ReconcileContext) -> None:
         container, labels, registries = run.container, _labels(deployment), self._puller.registries
         package = labels.get("pkg.crossplane.io/provider") or labels.get("pkg.crossplane.io/function", "")
         folder = self._settings.folder
         try:
             image = self._puller.qualified(container.image)
-            logins = await self._puller.logins(image, container.pull_secrets, turn)
-            async with turn.long_call():
+            logins = await self._puller.logins(image, container.pull_secrets, ctx)
+            async with ctx.long_call():
                 unpacked = await registries.root_file_system(
                     image.at(await registries.digest(image, logins)), logins
                 )
@@ -141,10 +141,12 @@ class Processes:
             run.cause, run.failures = f"It cannot start: {error}.", run.failures + 1
         run.since = asyncio.get_running_loop().time()
 
-    async def _with_account(self, container: Container, deployment: Obj, turn: Turn) -> Container | None:
+    async def _with_account(
+        self, container: Container, deployment: Obj, ctx: ReconcileContext
+    ) -> Container | None:
         """None until Kubernetes has issued the token."""
         name = deployment["spec"]["template"]["spec"].get("serviceAccountName", "default")
-        account = await turn.get(SERVICE_ACCOUNT, name, self._namespace)
+        account = await ctx.get(SERVICE_ACCOUNT, name, self._namespace)
         if account is None:
             raise SailplaneError(f"the ServiceAccount {self._namespace}/{name} does not exist")
         metadata: Obj = {
@@ -153,10 +155,10 @@ class Processes:
             "annotations": {"kubernetes.io/service-account.name": name},
             "ownerReferences": [controller_reference(deployment)],
         }
-        secret = await turn.get(SECRET, metadata["name"], self._namespace)
+        secret = await ctx.get(SECRET, metadata["name"], self._namespace)
         if secret is None:
             wanted = {"apiVersion": "v1", "kind": SECRET.kind, "type": "kubernetes.io/service-account-token"}
-            await turn.perform(Apply(wanted | {"metadata": metadata}, _MANAGER))
+            await ctx.perform(Apply(wanted | {"metadata": metadata}, _MANAGER))
         if not value_in(secret, "token"):
             return None
         files = {key: value_in(secret, key) for key in ("token", "ca.crt", "namespace")}
@@ -179,7 +181,7 @@ def _labels(deployment: Obj) -> dict[str, str]:
     return dig(deployment, "spec", "selector", "matchLabels") or {}
 
 
-async def _report(deployment: Obj, problem: str, ready: int, turn: Turn) -> None:
+async def _report(deployment: Obj, problem: str, ready: int, ctx: ReconcileContext) -> None:
     state, before = str(not problem), find_condition(deployment, "Available") or {}
     since = before["lastTransitionTime"] if before.get("status") == state else clock.timestamp(clock.now())
     condition = {
@@ -196,4 +198,4 @@ async def _report(deployment: Obj, problem: str, ready: int, turn: Turn) -> None
         "observedGeneration": deployment["metadata"]["generation"],
         "conditions": [condition | ({"message": problem} if problem else {})],
     }
-    await turn.perform(SetStatus(deployment, status | counts, _MANAGER))
+    await ctx.perform(SetStatus(deployment, status | counts, _MANAGER))

@@ -22,7 +22,7 @@ from sailplane.terraform.catalog.rows import Field
 from sailplane.terraform.diff.proposal import canonical
 from sailplane.terraform.plugin import cty
 from sailplane.terraform.plugin.schema import Block
-from sailplane.terraform.plugin.values import Plan, Values
+from sailplane.terraform.plugin.values import ResourcePlan, Values
 
 
 class _Difference(NamedTuple):
@@ -32,7 +32,7 @@ class _Difference(NamedTuple):
     is_incidental: bool = False
 
 
-def changes_in(plan: Plan, fields: Fields, block: Block) -> list[Change]:
+def changes_in(plan: ResourcePlan, fields: Fields, block: Block) -> list[Change]:
     prior = plan.prior.values if plan.prior else {}
     found = list(_differences((), prior, plan.planned.values, plan.config, fields, block))
     found += [
@@ -52,7 +52,7 @@ def changes_in(plan: Plan, fields: Fields, block: Block) -> list[Change]:
     ]
 
 
-def _renewals(plan: Plan, fields: Fields, block: Block) -> Iterator[Change]:
+def _renewals(plan: ResourcePlan, fields: Fields, block: Block) -> Iterator[Change]:
     """A plugin asks for a replacement that no field causes, such as a certificate's, through an output."""
     prior = plan.prior.values if plan.prior else {}
     for name in sorted({str(path[0]) for path in plan.requires_replace if path} & block.attributes.keys()):
@@ -65,7 +65,7 @@ def _renewals(plan: Plan, fields: Fields, block: Block) -> Iterator[Change]:
             )
 
 
-def unrecorded_defaults(plan: Plan, block: Block) -> Values:
+def unrecorded_defaults(plan: ResourcePlan, block: Block) -> Values:
     """Defaults that the plan would fill in although neither the user nor the cloud gives a value.
 
     Such attributes exist only in the state, so one that was imported lacks them. They are not drift.

@@ -8,7 +8,7 @@ from sailplane.api.objects import Obj
 from sailplane.managed.contract import FieldPattern
 from sailplane.terraform.catalog.fields import Fields, is_sensitive, objects_in, parts_of, value_to_manifest
 from sailplane.terraform.plugin.schema import Block
-from sailplane.terraform.plugin.values import Plan, Values
+from sailplane.terraform.plugin.values import ResourcePlan, Values
 from sailplane.terraform.state.deletion_options import is_deletion_option
 
 # A switch with such a name exposes the resource, so one that is off is filled in, and turning it on is drift.
@@ -36,7 +36,9 @@ def late_values(
     return patch
 
 
-def overridden_zeros(plan: Plan, fields: Fields, block: Block, skip: Collection[FieldPattern] = ()) -> Obj:
+def overridden_zeros(
+    plan: ResourcePlan, fields: Fields, block: Block, skip: Collection[FieldPattern] = ()
+) -> Obj:
     """The exception among zero values: those that the plugin's default would overwrite if left unset."""
     prior = plan.prior.values if plan.prior else {}
     return {

@@ -28,7 +28,7 @@ from sailplane.terraform.diff.unset_fields import (
 from sailplane.terraform.plugin import cty
 from sailplane.terraform.plugin.client import Plugin
 from sailplane.terraform.plugin.schema import Block
-from sailplane.terraform.plugin.values import Diagnostic, Plan, Refused, State, Values
+from sailplane.terraform.plugin.values import Diagnostic, Refused, ResourcePlan, State, Values
 
 # How the plugin SDK and the plugin framework say that attributes exclude or need each other.
 _CONFLICT = re.compile(r"conflicts with|only one of|all of `|Invalid Attribute Combination")
@@ -36,7 +36,7 @@ _CONFLICT = re.compile(r"conflicts with|only one of|all of `|Invalid Attribute C
 
 @dataclass(frozen=True, slots=True)
 class Planned:
-    plan: Plan
+    plan: ResourcePlan
     """An update applies exactly this."""
     config: Values = field(repr=False)
     """What the manifest asks for, without the values that were kept from the state."""
@@ -72,7 +72,7 @@ class Planner:
         own = ignoring(own, state.values, attribute_paths(self.desired.ignored, fields), resets)
         own = self.cloud.settle(own, state.values)
         unset = unmentioned(
-            Plan(state, own, State(propose(state.values, own, block)), ()), fields, block, resets
+            ResourcePlan(state, own, State(propose(state.values, own, block)), ()), fields, block, resets
         )
         kept = [path for path in unset if self.may_be_needed(path)]
         try:
@@ -125,12 +125,12 @@ class Planner:
     async def problems(self, config: Values) -> list[Diagnostic]:
         return await self.plugin.validate(self.row.terraform_type, config)
 
-    async def as_terraform_would(self, prior: State, config: Values) -> Plan:
+    async def as_terraform_would(self, prior: State, config: Values) -> ResourcePlan:
         return await self.plugin.plan(
             self.row.terraform_type, prior, propose(prior.values, config, self.block), config
         )
 
-    async def _keeping(self, state: State, config: Values, kept: Collection[cty.Path]) -> Plan:
+    async def _keeping(self, state: State, config: Values, kept: Collection[cty.Path]) -> ResourcePlan:
         config = with_values_of(config, state.values, kept)
         plan = await self.as_terraform_would(state, config)
         if defaults := unrecorded_defaults(plan, self.block):

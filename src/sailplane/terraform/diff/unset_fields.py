@@ -15,7 +15,7 @@ from sailplane.terraform.catalog.rows import Field
 from sailplane.terraform.diff.proposal import canonical
 from sailplane.terraform.plugin import cty
 from sailplane.terraform.plugin.schema import Attribute, Block
-from sailplane.terraform.plugin.values import Plan, Values
+from sailplane.terraform.plugin.values import ResourcePlan, Values
 
 Names = tuple[str, ...]
 """An attribute's path without its indexes."""
@@ -25,7 +25,9 @@ def names_of(path: cty.Path) -> Names:
     return tuple(step for step in path if isinstance(step, str))
 
 
-def unmentioned(plan: Plan, fields: Fields, block: Block, resets: Collection[Names]) -> list[cty.Path]:
+def unmentioned(
+    plan: ResourcePlan, fields: Fields, block: Block, resets: Collection[Names]
+) -> list[cty.Path]:
     """The attributes that the plan would change although they are neither configured nor to be reset."""
     prior = plan.prior.values if plan.prior else {}
     found = _unmentioned((), prior, plan.planned.values, plan.config, fields, block, is_whole=False)
@@ -86,7 +88,7 @@ def with_values_of(target: Values, source: Values, paths: Iterable[cty.Path]) ->
     return changed
 
 
-def pinned(plan: Plan, paths: Collection[cty.Path]) -> Plan:
+def pinned(plan: ResourcePlan, paths: Collection[cty.Path]) -> ResourcePlan:
     """The plan with the state's own values in those places, whatever the plugin has made of them.
 
     A plugin may hash or reorder a value that it is given, and then take the state's own for a change.

@@ -11,7 +11,7 @@ from sailplane.api.objects import dig
 from sailplane.api.policies import Policies
 from sailplane.errors import SailplaneError
 from sailplane.managed.annotations import EXTERNAL_NAME
-from sailplane.managed.contract import Desired, Memory
+from sailplane.managed.contract import Desired, SavedState
 from sailplane.terraform.catalog.external_names import (
     fill,
     has_form,
@@ -169,7 +169,7 @@ class Lookup:
 
     async def find_afresh(self, desired: Desired, name: str, config: Values) -> State | None:
         """The resource of another name than the object's, of which its status and memory say nothing."""
-        unseen = replace(desired, obj=desired.obj | {"status": {}}, external_name=name, memory=Memory())
+        unseen = replace(desired, obj=desired.obj | {"status": {}}, external_name=name, memory=SavedState())
         return await self.find(unseen, config)
 
     def status_of(self, desired: Desired) -> Values:
@@ -194,7 +194,9 @@ class Lookup:
     async def by_import_id(self, import_id: str, config: Values) -> State | None:
         """`import_id` is as its user or a template spells it, without what `Cloud.qualify` adds."""
         qualified = self.cloud.qualify(import_id, config)
-        found = await self._import(qualified, self.schema.block.storable(config), Record.recall(Memory(), ""))
+        found = await self._import(
+            qualified, self.schema.block.storable(config), Record.recall(SavedState(), "")
+        )
         if found is None:
             return None
         values, naming = found.values, self.row.naming

@@ -14,7 +14,7 @@ from sailplane.terraform.plugin.process import PluginGone, Request
 from sailplane.terraform.plugin.schema import Block
 from sailplane.terraform.plugin.schema_cache import SchemaCache
 from sailplane.terraform.plugin.throttling import Spending
-from sailplane.terraform.plugin.values import Diagnostic, Plan, Refused, State, Values
+from sailplane.terraform.plugin.values import Diagnostic, Refused, ResourcePlan, State, Values
 
 # Plugins switch features on by the version of their caller. This is the first with resource identities.
 _TERRAFORM_VERSION = "1.12.0"
@@ -38,7 +38,7 @@ class Sender(Protocol):
 
 
 def long_call_of(reader: Reader) -> LongCall:
-    """In a controller the reader is the reconcile's `Turn`, which can give its slot to another object."""
+    """In a controller the reader is the reconcile's `ReconcileContext`, which can give its slot to another object."""
     return getattr(reader, "long_call", nullcontext)
 
 
@@ -125,16 +125,18 @@ class Plugin:
         reply = await self._ask_cloud("read", type_name=type_name, state=encoded, **_baggage(state))
         return self._actual_state(type_name, reply)
 
-    async def plan(self, type_name: str, prior: State | None, proposed: Values, config: Values) -> Plan:
+    async def plan(
+        self, type_name: str, prior: State | None, proposed: Values, config: Values
+    ) -> ResourcePlan:
         reply = await self._plan(type_name, prior, proposed, config)
         planned = self._state(type_name, reply)
         if planned is None:
             raise Refused([Diagnostic("the plugin planned nothing")])
-        plan = Plan(prior, config, planned, [_path(each) for each in reply.requires_replace])
+        plan = ResourcePlan(prior, config, planned, [_path(each) for each in reply.requires_replace])
         forced = [path for path in plan.requires_replace if _may_change(plan, path, self._block(type_name))]
-        return Plan(prior, config, planned, forced)
+        return ResourcePlan(prior, config, planned, forced)
 
-    async def apply(self, type_name: str, plan: Plan) -> State:
+    async def apply(self, type_name: str, plan: ResourcePlan) -> State:
         if plan.prior and plan.requires_replace:
             # The plugin would report success and change nothing.
             raise Refused(
@@ -274,7 +276,7 @@ def _known(value: Any) -> Any:
     return None if value is cty.UNKNOWN else value
 
 
-def _may_change(plan: Plan, path: cty.Path, block: Block) -> bool:
+def _may_change(plan: ResourcePlan, path: cty.Path, block: Block) -> bool:
     """A plugin may name attributes that would need a replacement although they stay as they are."""
     if plan.prior is None:
         return True

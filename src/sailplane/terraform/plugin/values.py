@@ -29,7 +29,7 @@ class State:
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class ResourcePlan:
     prior: State | None
     config: Values = field(repr=False)
     planned: State

@@ -10,7 +10,7 @@ from typing import Self
 
 import msgspec
 
-from sailplane.managed.contract import Memory
+from sailplane.managed.contract import SavedState
 from sailplane.terraform.catalog.fields import Fields, sensitive_values
 from sailplane.terraform.plugin import cty
 from sailplane.terraform.plugin.schema import Block, CtyType, TypeSchema
@@ -51,7 +51,7 @@ class Record:
         self.unconfirmed = public.unconfirmed
 
     @classmethod
-    def recall(cls, memory: Memory, external_name: str) -> Self:
+    def recall(cls, memory: SavedState, external_name: str) -> Self:
         """The record of the resource with this name. Another's, or a damaged one, counts as none."""
         try:
             public, secret = msgspec.convert(memory.public, _Public), msgspec.convert(memory.secret, _Secret)
@@ -88,8 +88,8 @@ class Record:
         return cls(public, _Secret({name: state.values[name] for name in sorted(sensitive)}, private))
 
     @property
-    def memory(self) -> Memory:
-        return Memory(msgspec.to_builtins(self._public), msgspec.to_builtins(self._secret))
+    def memory(self) -> SavedState:
+        return SavedState(msgspec.to_builtins(self._public), msgspec.to_builtins(self._secret))
 
     @property
     def values(self) -> Values:

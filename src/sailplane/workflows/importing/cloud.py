@@ -12,7 +12,7 @@ from sailplane.builtin.providers.aws.provider import AwsProvider
 from sailplane.builtin.table import Builtins
 from sailplane.errors import SailplaneError
 from sailplane.kube.client import Client
-from sailplane.managed.contract import Desired, Memory
+from sailplane.managed.contract import Desired, SavedState
 from sailplane.managed.provider import ProviderSettings
 from sailplane.terraform.catalog.rows import Kind
 from sailplane.terraform.external import TerraformExternal
@@ -65,7 +65,7 @@ async def from_cloud(
     given = {"region": region} if is_regional else {}
     metadata = {"name": "import", "namespace": "default" * kind.namespaced}
     probe = {"metadata": metadata, "spec": {"forProvider": given, "providerConfigRef": {"name": config}}}
-    desired, provider = Desired(probe, given, "", Memory()), AwsProvider(settings)
+    desired, provider = Desired(probe, given, "", SavedState()), AwsProvider(settings)
     try:
         async with provider.connect(kind, probe, reader, to_list=not ids) as external:
             if not isinstance(external, TerraformExternal):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from sailplane.api.objects import GVK, Obj, clone
 from sailplane.managed.annotations import ACCOUNT, ADOPT, EXTERNAL_NAME
-from sailplane.managed.contract import Facts
+from sailplane.managed.contract import ExternalState
 from sailplane.managed.parameters import blocks_at, listed
 from sailplane.managed.references.targets import source_value
 from sailplane.terraform.catalog.managed_kind import references_of
@@ -21,7 +21,7 @@ class Found:
     kind: Kind
     hint: str
     """What its object's name is made of."""
-    facts: Facts
+    facts: ExternalState
     parameters: Obj
     account: str = ""
     """Where it is known. A ProviderConfig of another account might find a namesake."""

@@ -15,7 +15,7 @@ from sailplane.builtin.providers.aws import catalog
 from sailplane.builtin.providers.aws.provider import open_plugin
 from sailplane.errors import SailplaneError
 from sailplane.formats.addresses import parse_plugin
-from sailplane.managed.contract import Desired, Memory
+from sailplane.managed.contract import Desired, SavedState
 from sailplane.managed.provider import ProviderSettings
 from sailplane.terraform.catalog.rows import Kind
 from sailplane.terraform.cloud import Cloud
@@ -151,7 +151,7 @@ async def _found(plugin: Plugin, kind: Kind, instance: _Instance, hint: str, reg
     elif "region" in getattr(kind.version(kind.storage), "required", ()):
         given["region"] = region or "us-east-1"
     facts, parameters = await TerraformExternal(plugin, kind.row, _FromState(arn)).describe(
-        Desired({}, given, "", Memory()), values
+        Desired({}, given, "", SavedState()), values
     )
     if facts.external_name in ("", "none"):
         raise SailplaneError("it has no ID to be found by")

@@ -24,22 +24,22 @@ async def unknown_kind(manifest: Manifest, client: Client) -> SailplaneError:
     namesakes = [each.api_version for each in served if each.kind == gvk.kind]
     siblings = [each.kind for each in served if each.group == gvk.group]
     if versions := [name for name in namesakes if name.rpartition("/")[0] == gvk.group]:
-        cure = f" It is served in {', '.join(versions)}."
+        hint = f" It is served in {', '.join(versions)}."
     else:
-        cure = did_you_mean(gvk.kind, siblings) or did_you_mean(gvk.api_version, namesakes)
-    cure = cure or " Install the Provider or XRD that defines it, or correct its apiVersion and kind."
-    return manifest.error(f"the cluster has no kind {gvk.with_version}.{cure}", "kind")
+        hint = did_you_mean(gvk.kind, siblings) or did_you_mean(gvk.api_version, namesakes)
+    hint = hint or " Install the Provider or XRD that defines it, or correct its apiVersion and kind."
+    return manifest.error(f"the cluster has no kind {gvk.with_version}.{hint}", "kind")
 
 
 async def refused(manifest: Manifest, error: ApiError, client: Client) -> SailplaneError:
     message = str(error)
     if found := _UNDECLARED.search(message):
         path = _location(found[1], manifest.obj)
-        cure = " Remove it."
+        hint = " Remove it."
         with suppress(ApiError):
             known = _fields_at(await client.openapi(manifest.gvk), manifest.gvk, path[:-1])
-            cure = did_you_mean(str(path[-1]), known) or cure
-        return manifest.error(f"{found[1][1:]} is not a field of this kind.{cure}", *path)
+            hint = did_you_mean(str(path[-1]), known) or hint
+        return manifest.error(f"{found[1][1:]} is not a field of this kind.{hint}", *path)
     if found := _MISTYPED.search(message):
         expected = _TYPES.get(found[2], f"a {found[2]}")
         return manifest.error(f"{found[1][1:]} must be {expected}.", *_location(found[1], manifest.obj))

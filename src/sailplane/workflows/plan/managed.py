@@ -15,7 +15,7 @@ from sailplane.formats.patches import merged, patched
 from sailplane.formats.unknown import LATER
 from sailplane.managed.annotations import EXTERNAL_NAME, external_name_of
 from sailplane.managed.contract import Change as Difference
-from sailplane.managed.contract import Desired, External, Facts, Forecast, ManagedKind
+from sailplane.managed.contract import Desired, External, ExternalState, Forecast, ManagedKind
 from sailplane.managed.fields.rules import without_filled
 from sailplane.managed.kinds import ManagedKinds
 from sailplane.managed.lifecycle import decisions
@@ -212,7 +212,7 @@ class ManagedPreview:
             base = await self._unknown_observations() if is_new else dig(obj, "status", "atProvider") or {}
             given = all_parameters(_desired(decision).obj)
             secret_paths = {each.path for each in self.kind.secret_inputs}
-            facts = Facts(
+            facts = ExternalState(
                 name,
                 merged(
                     base,

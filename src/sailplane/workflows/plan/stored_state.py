@@ -12,7 +12,7 @@ from sailplane.managed.annotations import ADOPT, external_name_of
 from sailplane.managed.contract import (
     Change,
     Desired,
-    Facts,
+    ExternalState,
     FieldPattern,
     Location,
     ManagedKind,
@@ -44,7 +44,7 @@ class Stored(NothingToChange):
                 changes.append(
                     Change(f"spec.forProvider.{field.path}", old, new, _matches(at, self.kind.immutable))
                 )
-        return Observation(Facts(desired.external_name, seen, desired.memory), changes)
+        return Observation(ExternalState(desired.external_name, seen, desired.memory), changes)
 
     async def check(self, desired: Desired) -> None:
         """Only the provider could."""

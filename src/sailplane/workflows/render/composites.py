@@ -23,7 +23,7 @@ from sailplane.api.xrd.crds import composite_crd
 from sailplane.builtin.table import COMPOSITION
 from sailplane.composition.composites import status
 from sailplane.composition.composites.inventory import RESOURCE_NAME
-from sailplane.composition.composites.plan import Plan, decide
+from sailplane.composition.composites.plan import CompositePlan, decide
 from sailplane.composition.composites.selection import Choice
 from sailplane.composition.revisions import history_of
 from sailplane.composition.root_causes import explain
@@ -116,7 +116,7 @@ async def render_composite(
     return [shown, *composed, *output.appendix(report.events, plan.outcome, inputs)]
 
 
-def _shown_anyway(plan: Plan) -> dict[str, Obj]:
+def _shown_anyway(plan: CompositePlan) -> dict[str, Obj]:
     """A cluster would refuse these, and the XR's status says so. But people render fragments to look at values."""
     return plan.deferred | {
         name: merged(item.resource, {"metadata": {"annotations": {RESOURCE_NAME: name}}})

@@ -107,8 +107,8 @@ def _unknown_fields(value: Any, schema: Obj, at: Path) -> Iterator[Problem]:
 
 
 def _unknown(path: Path, known: list[str]) -> Problem:
-    cure = did_you_mean(str(path[-1]), known) or " Remove it."
-    return Problem(path, f"{format_path(path)} is not a field of this kind.{cure}")
+    hint = did_you_mean(str(path[-1]), known) or " Remove it."
+    return Problem(path, f"{format_path(path)} is not a field of this kind.{hint}")
 
 
 def _rules(value: Any, schema: Obj, at: Path) -> Iterator[Problem]:

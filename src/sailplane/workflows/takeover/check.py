@@ -47,12 +47,12 @@ def _flags(deployment: Obj, known: Set[str]) -> Iterator[Finding]:
     for argument in deployment["spec"]["template"]["spec"]["containers"][0].get("args") or ():
         flag, _, value = argument.partition("=")
         if flag.startswith("-") and (flag not in known or value in ("true", "false")):
-            cure = (
+            hint = (
                 "Give it without its value"
                 if flag in known and value == "true"
                 else "Take it out of the chart's args"
             )
-            yield Finding(str(Ref.of(deployment)), f"Sailplane does not take the flag {argument}. {cure}.")
+            yield Finding(str(Ref.of(deployment)), f"Sailplane does not take the flag {argument}. {hint}.")
 
 
 async def _providers(census: Census) -> AsyncIterator[Finding]:

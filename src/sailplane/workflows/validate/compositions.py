@@ -59,9 +59,9 @@ class CompositionCheck:
                     for kind in self.knowledge.catalog.kinds
                     if kind.endswith(f".{GVK.of(spec['compositeTypeRef']).group}")
                 ]
-                cure = did_you_mean(spec["compositeTypeRef"]["kind"], known)
+                hint = did_you_mean(spec["compositeTypeRef"]["kind"], known)
                 message = (
-                    f"No XRD here defines {GVK.of(spec['compositeTypeRef'])}, so it is not checked.{cure}"
+                    f"No XRD here defines {GVK.of(spec['compositeTypeRef'])}, so it is not checked.{hint}"
                 )
                 yield found_in(self.manifest, message, "spec", "compositeTypeRef", "kind", is_warning=True)
         if is_native(spec):

@@ -78,11 +78,11 @@ def _checked(recipe: Recipe, warn: Callable[[str], None]) -> tuple[xpkg.Meta, li
 
 
 @contextmanager
-def _locating(manifest: Manifest, cure: str = "") -> Iterator[None]:
+def _locating(manifest: Manifest, hint: str = "") -> Iterator[None]:
     try:
         yield
     except SailplaneError as error:
-        raise SailplaneError(f"{manifest.where()}: {error}{cure}") from None
+        raise SailplaneError(f"{manifest.where()}: {error}{hint}") from None
 
 
 def _read(

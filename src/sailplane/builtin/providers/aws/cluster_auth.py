@@ -13,7 +13,7 @@ from sailplane.builtin.providers.aws.sdk import Sdk
 from sailplane.errors import SailplaneError
 from sailplane.formats import yaml
 from sailplane.formats.durations import parse_duration
-from sailplane.managed.contract import Desired, Facts, Memory, NothingToChange, Observation
+from sailplane.managed.contract import Desired, ExternalState, NothingToChange, Observation, SavedState
 
 _FIELD = "spec.forProvider.refreshPeriod"
 # A token lasts fifteen minutes.
@@ -41,9 +41,9 @@ class ClusterAuth(NothingToChange):
             if not (login["endpoint"] and login["authority"]):
                 raise SailplaneError(f"The cluster {cluster} has no endpoint yet.")
             refreshed = clock.now()
-            memory = Memory({"for": subject, "refreshed": clock.timestamp(refreshed)}, login)
+            memory = SavedState({"for": subject, "refreshed": clock.timestamp(refreshed)}, login)
         seen = {"lastRefreshTime": memory.public["refreshed"]}
-        facts = Facts(name_of(desired.obj), seen, memory, _details(cluster, memory.secret))
+        facts = ExternalState(name_of(desired.obj), seen, memory, _details(cluster, memory.secret))
         return Observation(facts, look_again=max(period - (clock.now() - refreshed).total_seconds(), 0.1))
 
 

@@ -44,10 +44,10 @@ from sailplane.managed.contract import (
     CreateFailed,
     Desired,
     External,
-    Facts,
+    ExternalState,
     Mark,
-    Memory,
     Observation,
+    SavedState,
 )
 from sailplane.managed.fields.ignored import IGNORE_FIELDS
 
@@ -128,7 +128,7 @@ class ReleaseExternal(External):
         patience(desired.parameters)
         await self._inputs(desired)
 
-    async def create(self, desired: Desired) -> Facts:
+    async def create(self, desired: Desired) -> ExternalState:
         try:
             # Helm would upgrade a release that someone else has installed since `observe` found none.
             if await self._latest(desired.external_name, _namespace(desired)):
@@ -138,7 +138,7 @@ class ReleaseExternal(External):
             # Whatever Helm has left behind is found by its name.
             raise CreateFailed(str(error)) from None
 
-    async def update(self, desired: Desired) -> Facts:
+    async def update(self, desired: Desired) -> ExternalState:
         namespace = _namespace(desired)
         latest = await self._latest(desired.external_name, namespace)
         retries = 0
@@ -187,7 +187,7 @@ class ReleaseExternal(External):
                 left += [str(Ref.of(live))] if live and is_deleting(live) else []
         return left
 
-    async def _install(self, desired: Desired, retries: int, installed: _Record | None) -> Facts:
+    async def _install(self, desired: Desired, retries: int, installed: _Record | None) -> ExternalState:
         namespace, (values, patches) = _namespace(desired), await self._inputs(desired)
         before = await self._latest(desired.external_name, namespace)
         version, failure = _version_to_install(desired, installed), None
@@ -269,9 +269,9 @@ class ReleaseExternal(External):
         desired: Desired,
         record: _Record,
         namespace: str,
-        memory: Memory,
+        memory: SavedState,
         details: dict[str, bytes] | None = None,
-    ) -> Facts:
+    ) -> ExternalState:
         seen = {
             "state": record.info.get("status"),
             "releaseDescription": self._description(record),
@@ -281,7 +281,7 @@ class ReleaseExternal(External):
             "digest": memory.public.get("digest"),
         }
         mark = mark_in(record.labels, desired.obj)
-        return Facts(
+        return ExternalState(
             desired.external_name,
             {key: value for key, value in seen.items() if value},
             memory,
@@ -303,7 +303,7 @@ def _namespace(desired: Desired) -> str:
     return str(desired.parameters.get("namespace") or namespace_of(desired.obj))
 
 
-def _memory(desired: Desired, patches: list[Any], retries: int) -> Memory:
+def _memory(desired: Desired, patches: list[Any], retries: int) -> SavedState:
     """What Helm does not record."""
     chart = desired.parameters["chart"]
     known = {
@@ -313,7 +313,7 @@ def _memory(desired: Desired, patches: list[Any], retries: int) -> Memory:
         "patches": _digest(patches),
         "retries": retries,
     }
-    return Memory({key: value for key, value in known.items() if value})
+    return SavedState({key: value for key, value in known.items() if value})
 
 
 def _digest(value: Any) -> str:

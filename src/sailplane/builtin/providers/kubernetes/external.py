@@ -31,10 +31,10 @@ from sailplane.managed.contract import (
     CreateFailed,
     Desired,
     External,
-    Facts,
+    ExternalState,
     Location,
-    Memory,
     Observation,
+    SavedState,
 )
 from sailplane.managed.parameters import with_observed
 from sailplane.sandbox.pool import Sandbox
@@ -85,7 +85,7 @@ class ObjectExternal(External):
     async def check(self, desired: Desired) -> None:
         await self.client.resource(GVK.of(desired.parameters["manifest"]))
 
-    async def create(self, desired: Desired) -> Facts:
+    async def create(self, desired: Desired) -> ExternalState:
         try:
             manifest = await self._manifest(desired)
             # An apply would take over what someone else has made since `observe` found nothing.
@@ -95,7 +95,7 @@ class ObjectExternal(External):
         except (Forbidden, Invalid, KindNotServed, NotFound) as error:
             raise CreateFailed(str(error)) from None
 
-    async def update(self, desired: Desired) -> Facts:
+    async def update(self, desired: Desired) -> ExternalState:
         manifest = await self._manifest(desired)
         live = await find(self.client, Ref.of(manifest))
         if desired.ignored and live:
@@ -113,7 +113,7 @@ class ObjectExternal(External):
                 GVK.of(live), name_of(live), namespace_of(live), live["metadata"]["uid"], propagation
             )
 
-    async def _apply(self, desired: Desired, manifest: Obj, live: Obj | None) -> Facts:
+    async def _apply(self, desired: Desired, manifest: Obj, live: Obj | None) -> ExternalState:
         marked = await self._marked(desired, manifest, live)
         require_tenure()
         return await self._facts(desired, await self.client.apply(marked, owning.manager_of(desired.obj)))
@@ -127,10 +127,14 @@ class ObjectExternal(External):
         wrapped = desired.obj | {"spec": {"forProvider": {"manifest": manifest}}}
         return await holds_data(wrapped, self.reader.untracked)
 
-    async def _facts(self, desired: Desired, live: Obj, details: dict[str, bytes] | None = None) -> Facts:
+    async def _facts(
+        self, desired: Desired, live: Obj, details: dict[str, bytes] | None = None
+    ) -> ExternalState:
         """Any number of Objects may patch an object that holds no data, so such an object has no identity."""
-        memory = Memory({"target": [live["apiVersion"], live["kind"], namespace_of(live), name_of(live)]})
-        facts = Facts(desired.external_name, {"manifest": without_secret_data(live)}, memory, details or {})
+        memory = SavedState({"target": [live["apiVersion"], live["kind"], namespace_of(live), name_of(live)]})
+        facts = ExternalState(
+            desired.external_name, {"manifest": without_secret_data(live)}, memory, details or {}
+        )
         has_data = await self._holds_data(desired, live) or await self._holds_data(
             desired, desired.parameters["manifest"]
         )
