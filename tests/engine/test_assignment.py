@@ -6,7 +6,7 @@ from sailplane.api.objects import GVK, Key
 from sailplane.engine.cache.compression import CompressedStore
 from sailplane.engine.sharding import assignment, shard
 from sailplane.engine.sharding.assignment import LEADING, SLOTS, Peer
-from sailplane.engine.sharding.shard import LeaseLost, Shard, require_tenure
+from sailplane.engine.sharding.shard import LeaseLost, Shard, require_lease
 
 
 def shares(*names):
@@ -56,13 +56,13 @@ def test_a_turn_keeps_its_slot_until_the_lease_lapses_and_never_gets_it_back(mon
     own.extend(frozenset({1, 2}), valid_until=10)
     with own.working_on(1) as is_ours:
         assert is_ours and own.narrow({2}) == {1}
-        require_tenure()
+        require_lease()
         now[0] = 10
         assert not own.extend(frozenset({1}), valid_until=20)
-        own.forfeit()
+        own.release_all()
         own.extend(frozenset({1}), valid_until=20)
         with pytest.raises(LeaseLost):
-            require_tenure()
+            require_lease()
     assert own.holds(1) and not own.narrow({1})
 
 

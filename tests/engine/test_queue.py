@@ -8,49 +8,49 @@ pytestmark = pytest.mark.looptime
 
 
 def recording(concurrency):
-    turns = []
+    reconciles = []
 
     async def work(key):
-        turns.append((key, asyncio.get_running_loop().time()))
+        reconciles.append((key, asyncio.get_running_loop().time()))
         if key == "slow":
-            async with queue.stepping_aside(key, 2):
+            async with queue.releasing_worker(key, 2):
                 await asyncio.sleep(100)
         await asyncio.sleep(1)
 
     queue = WorkQueue(work, concurrency)
-    return queue, turns
+    return queue, reconciles
 
 
 async def test_a_key_is_in_one_turn_at_a_time_and_gets_one_more():
-    queue, turns = recording(5)
+    queue, reconciles = recording(5)
     queue.add("a")
     await asyncio.sleep(0.5)
     for _ in range(3):
         queue.add("a")
     await asyncio.sleep(10)
-    assert turns == [("a", 0), ("a", 1)]
+    assert reconciles == [("a", 0), ("a", 1)]
 
 
 async def test_changes_go_before_polls():
-    queue, turns = recording(1)
+    queue, reconciles = recording(1)
     for key in "abc":
         queue.add(key, urgent=False)
     queue.add("c")
     await asyncio.sleep(10)
-    assert [key for key, _ in turns] == ["a", "c", "b"]
+    assert [key for key, _ in reconciles] == ["a", "c", "b"]
 
 
 async def test_a_turn_cancels_the_poll_that_was_due():
-    queue, turns = recording(1)
+    queue, reconciles = recording(1)
     queue.add_later("a", 5)
     queue.add("a")
     await asyncio.sleep(10)
-    assert len(turns) == 1
+    assert len(reconciles) == 1
 
 
 async def test_a_long_call_gives_up_its_slot():
-    queue, turns = recording(1)
+    queue, reconciles = recording(1)
     queue.add("slow")
     queue.add("a")
     await asyncio.sleep(200)
-    assert turns == [("slow", 0), ("a", 2)]
+    assert reconciles == [("slow", 0), ("a", 2)]

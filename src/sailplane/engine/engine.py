@@ -16,7 +16,7 @@ from sailplane.engine.cache.informers import Caches
 from sailplane.engine.cache.reader import CacheReader
 from sailplane.engine.contract import Controller
 from sailplane.engine.events import Recorder
-from sailplane.engine.runner import Runner, Shared
+from sailplane.engine.runner import Runner, SharedServices
 from sailplane.engine.settings import EngineSettings
 from sailplane.engine.sharding.leases import LeaseKeeper, LeaseSettings
 from sailplane.engine.sharding.shard import Shard
@@ -38,24 +38,24 @@ class Engine:
         """With `leases`, it shares the objects with the other replicas of that pool."""
         caches = Caches(client, trims or {})
         recorder = Recorder(client, settings.event_memory)
-        self._shared = Shared(
-            client, caches, Writer(client, caches), recorder, settings, share := Shard(is_alone=not leases)
+        self._shared = SharedServices(
+            client, caches, Writer(client, caches), recorder, settings, shard := Shard(is_alone=not leases)
         )
         loop = asyncio.get_running_loop()
 
         def changed() -> None:
-            loop.call_soon_threadsafe(self._follow_share)
+            loop.call_soon_threadsafe(self._follow_shard)
 
-        self._keeper = LeaseKeeper(client.config, leases, share, changed) if leases else None
-        self._held, self._term = share.held, share.term
+        self._keeper = LeaseKeeper(client.config, leases, shard, changed) if leases else None
+        self._held, self._term = shard.held, shard.term
         self._runners: dict[str, Runner] = {}
         self._stopping: set[Runner] = set()
-        self._chores: list[asyncio.Task[None]] = []
+        self._background: list[asyncio.Task[None]] = []
         self._closed = False
 
     async def __aenter__(self) -> Self:
         shared = self._shared
-        self._chores = [
+        self._background = [
             asyncio.create_task(shared.recorder.run()),
             asyncio.create_task(_every(shared.settings.idle_cache, shared.caches.stop_idle)),
             asyncio.create_task(_every(shared.settings.sync_interval, self.sync)),
@@ -69,18 +69,20 @@ class Engine:
         self._closed = True
         if self._keeper:
             self._keeper.is_leaving = True
-        turns = {turn for runner in (*self._runners.values(), *self._stopping) for turn in runner.close()}
+        reconciles = {
+            reconcile for runner in (*self._runners.values(), *self._stopping) for reconcile in runner.close()
+        }
         # A create outlasts the first cancellation, in order to store its ID.
-        for patience in (self._shared.settings.shutdown_grace, None):
-            for turn in turns:
-                turn.cancel()
-            if turns:
-                turns = (await asyncio.wait(turns, timeout=patience))[1]
+        for timeout in (self._shared.settings.shutdown_grace, None):
+            for reconcile in reconciles:
+                reconcile.cancel()
+            if reconciles:
+                reconciles = (await asyncio.wait(reconciles, timeout=timeout))[1]
         if self._keeper:
             await self._keeper.stop()
-        for chore in self._chores:
-            chore.cancel()
-        await asyncio.gather(*self._chores, return_exceptions=True)
+        for task in self._background:
+            task.cancel()
+        await asyncio.gather(*self._background, return_exceptions=True)
         await self._shared.caches.close()
 
     @property
@@ -98,8 +100,8 @@ class Engine:
         if (runner := self._runners.pop(name, None)) is None:
             return
         self._stopping.add(runner)
-        if turns := runner.close():
-            await asyncio.wait(turns)
+        if reconciles := runner.close():
+            await asyncio.wait(reconciles)
         runner.forget_all()
         if not self.is_running(name):
             runner.meter.remove()
@@ -109,14 +111,14 @@ class Engine:
         return name in self._runners
 
     @property
-    def is_sound(self) -> bool:
+    def is_healthy(self) -> bool:
         return self._keeper is None or self._closed or self._keeper.is_alive
 
-    def _follow_share(self) -> None:
+    def _follow_shard(self) -> None:
         # After a lapse every slot counts as changed, even if it is back by now.
-        share = self._shared.share
-        changed = self._held ^ share.held | (share.held if self._term != share.term else set())
-        self._held, self._term = share.held, share.term
+        shard = self._shared.shard
+        changed = self._held ^ shard.held | (shard.held if self._term != shard.term else set())
+        self._held, self._term = shard.held, shard.term
         for runner in self._runners.values():
             runner.resume(changed)
 
@@ -125,7 +127,7 @@ class Engine:
             runner.sync()
 
 
-async def _every(interval: float, chore: Callable[[], None]) -> None:
+async def _every(interval: float, task: Callable[[], None]) -> None:
     while True:
         await asyncio.sleep(interval)
-        chore()
+        task()

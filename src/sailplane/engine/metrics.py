@@ -5,7 +5,7 @@ from sailplane.engine.contract import Result
 from sailplane.engine.workqueue import WorkQueue
 
 
-class Meter:
+class ControllerMetrics:
     def __init__(self, name: str, queue: WorkQueue, concurrency: int) -> None:
         self._name = name
         self._queue = queue

@@ -18,7 +18,7 @@ def patch_changes(obj: Any, patch: Any) -> bool:
 
 def apply_changes(live: Obj, desired: Obj, owned: Obj) -> bool:
     """`owned` is the applier's entry of managedFields, in the format FieldsV1. In doubt, the answer is yes."""
-    return not _holds(live, desired, owned)
+    return not _is_applied(live, desired, owned)
 
 
 def fingerprint(live: Obj, desired: Obj) -> bytes:
@@ -44,21 +44,21 @@ def _same(one: Any, other: Any) -> bool:
     return bool(one == other) and isinstance(one, bool) == isinstance(other, bool)
 
 
-def _holds(live: Any, desired: Any, owned: Obj | None) -> bool:
+def _is_applied(live: Any, desired: Any, owned: Obj | None) -> bool:
     """A field that is owned without its parts being listed is atomic, and must be equal as a whole."""
     parts = {name: inner for name, inner in (owned or {}).items() if name != "."}
     if isinstance(desired, dict) and isinstance(live, dict) and (parts or owned is None or "." in owned):
         return all(name[2:] in desired for name in parts) and all(
-            _holds(live.get(key), value, parts.get(f"f:{key}")) for key, value in desired.items()
+            _is_applied(live.get(key), value, parts.get(f"f:{key}")) for key, value in desired.items()
         )
     if isinstance(desired, list) and isinstance(live, list) and parts:
         return len(parts) == len(desired) and all(
-            _holds_item(live, desired, name, inner) for name, inner in parts.items()
+            _item_is_applied(live, desired, name, inner) for name, inner in parts.items()
         )
     return _same(live, desired)
 
 
-def _holds_item(live: list[Any], desired: list[Any], name: str, owned: Obj) -> bool:
+def _item_is_applied(live: list[Any], desired: list[Any], name: str, owned: Obj) -> bool:
     identity = msgspec.json.decode(name[2:])
     if name.startswith("v:"):
         return identity in live and identity in desired
@@ -71,4 +71,4 @@ def _holds_item(live: list[Any], desired: list[Any], name: str, owned: Obj) -> b
         for item in desired
         if isinstance(item, dict) and all(item.get(key, value) == value for key, value in identity.items())
     ]
-    return found is not None and len(wanted) == 1 and _holds(found, wanted[0], owned)
+    return found is not None and len(wanted) == 1 and _is_applied(found, wanted[0], owned)

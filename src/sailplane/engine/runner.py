@@ -17,10 +17,10 @@ from sailplane.engine.cache.reader import CacheReader
 from sailplane.engine.cache.subscriptions import Subscriber
 from sailplane.engine.contract import FAILED, Controller, Placement, Result
 from sailplane.engine.events import Recorder
-from sailplane.engine.metrics import Meter
+from sailplane.engine.metrics import ControllerMetrics
 from sailplane.engine.settings import EngineSettings
 from sailplane.engine.sharding.assignment import LEADING, slot_of
-from sailplane.engine.sharding.shard import Shard, require_tenure
+from sailplane.engine.sharding.shard import Shard, require_lease
 from sailplane.engine.workqueue import WorkQueue
 from sailplane.engine.writer import Writer
 from sailplane.errors import SailplaneError
@@ -31,7 +31,7 @@ log = structlog.get_logger()
 
 
 @dataclass(frozen=True, slots=True)
-class Shared:
+class SharedServices:
     """What all controllers of an engine have in common."""
 
     client: Client
@@ -39,7 +39,7 @@ class Shared:
     writer: Writer
     recorder: Recorder
     settings: EngineSettings
-    share: Shard
+    shard: Shard
 
 
 def backoff(failures: int, first: float, longest: float) -> float:
@@ -47,10 +47,10 @@ def backoff(failures: int, first: float, longest: float) -> float:
 
 
 class Runner:
-    def __init__(self, controller: Controller, shared: Shared) -> None:
+    def __init__(self, controller: Controller, shared: SharedServices) -> None:
         self.controller = controller
-        self.queue = WorkQueue(self._take_turn, shared.settings.concurrency)
-        self.meter = Meter(controller.name, self.queue, shared.settings.concurrency)
+        self.queue = WorkQueue(self._process, shared.settings.concurrency)
+        self.meter = ControllerMetrics(controller.name, self.queue, shared.settings.concurrency)
         self._shared = shared
         self._subscribers: dict[Key, Subscriber] = {}
         self._failures: dict[Key, int] = {}
@@ -83,10 +83,10 @@ class Runner:
             subscriber.unsubscribe()
 
     def _attach(self) -> None:
-        informer, share = self._shared.caches.of(self.controller.gvk), self._shared.share
+        informer, shard = self._shared.caches.of(self.controller.gvk), self._shared.shard
         informer.controllers[self.controller.name] = self._subscriber
-        if self.controller.placement is Placement.SHARDED and not share.is_alone:
-            informer.store.pack(lambda key: slot_of(informer.gvk, key) not in share.held)
+        if self.controller.placement is Placement.SHARDED and not shard.is_alone:
+            informer.store.pack(lambda key: slot_of(informer.gvk, key) not in shard.held)
         self.sync()
 
     def _detach(self) -> None:
@@ -102,8 +102,8 @@ class Runner:
             slot_of(self.controller.gvk, key) if self.controller.placement is Placement.SHARDED else LEADING
         )
 
-    async def _take_turn(self, key: Key) -> None:
-        with self._shared.share.working_on(self._slot(key)) as is_ours:
+    async def _process(self, key: Key) -> None:
+        with self._shared.shard.working_on(self._slot(key)) as is_ours:
             if is_ours or self.controller.placement is Placement.EVERY_REPLICA:
                 await self._reconcile(key, is_ours)
                 return
@@ -152,7 +152,9 @@ class Runner:
 
 
 class _Context(CacheReader):
-    def __init__(self, runner: Runner, shared: Shared, key: Key, subscriber: Subscriber, leads: bool) -> None:
+    def __init__(
+        self, runner: Runner, shared: SharedServices, key: Key, subscriber: Subscriber, leads: bool
+    ) -> None:
         super().__init__(shared.caches, subscriber)
         self.leads = leads
         self._runner = runner
@@ -178,11 +180,11 @@ class _Context(CacheReader):
 
     async def perform(self, write: Write) -> Obj:
         if isinstance(write, Delete):  # Other writes are conditional, or the successor sets them right.
-            require_tenure()
+            require_lease()
         return await self._shared.writer.perform(write, self._author)
 
     def record(self, event: Event) -> None:
         self._shared.recorder.record(event, self._runner.controller.name)
 
     def long_call(self) -> AbstractAsyncContextManager[None]:
-        return self._runner.queue.stepping_aside(self._key, self._shared.settings.long_call_after)
+        return self._runner.queue.releasing_worker(self._key, self._shared.settings.long_call_after)

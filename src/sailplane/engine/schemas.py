@@ -21,15 +21,15 @@ class Schemas:
 
     async def of(self, gvk: GVK, crd: Obj | None) -> Obj | None:
         self._used.add(gvk)
-        edition = crd and (uid_of(crd), dig(crd, "metadata", "generation"))
-        if gvk not in self._known or self._known[gvk][0] != edition:
+        crd_revision = crd and (uid_of(crd), dig(crd, "metadata", "generation"))
+        if gvk not in self._known or self._known[gvk][0] != crd_revision:
             try:
                 schema = await (self._custom(gvk, name_of(crd)) if crd else self._standard(gvk))
             except (KindNotServed, NotFound):
                 return None
             if schema is None:
                 return None
-            self._known[gvk] = edition, schema
+            self._known[gvk] = crd_revision, schema
         return self._known[gvk][1]
 
     def forget_idle(self) -> None:

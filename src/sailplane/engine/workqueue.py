@@ -16,16 +16,16 @@ class WorkQueue:
         self._work = work
         self._concurrency = concurrency
         # Dicts, as sets that keep their order.
-        self._urgent: dict[Key, None] = {}
-        self._routine: dict[Key, None] = {}
+        self._high_priority: dict[Key, None] = {}
+        self._low_priority: dict[Key, None] = {}
         self._timers: dict[Key, asyncio.TimerHandle] = {}
         self._running: dict[Key, asyncio.Task[None]] = {}
-        self._again: dict[Key, bool] = {}
-        self._aside: set[Key] = set()
+        self._dirty: dict[Key, bool] = {}
+        self._without_worker: set[Key] = set()
         self._closed = False
 
     def __len__(self) -> int:
-        return len(self._urgent) + len(self._routine)
+        return len(self._high_priority) + len(self._low_priority)
 
     @property
     def in_flight(self) -> int:
@@ -35,12 +35,12 @@ class WorkQueue:
         if self._closed:
             return
         if key in self._running:
-            self._again[key] = urgent or self._again.get(key, False)
+            self._dirty[key] = urgent or self._dirty.get(key, False)
         elif urgent:
-            self._routine.pop(key, None)
-            self._urgent[key] = None
-        elif key not in self._urgent:
-            self._routine[key] = None
+            self._low_priority.pop(key, None)
+            self._high_priority[key] = None
+        elif key not in self._high_priority:
+            self._low_priority[key] = None
         self._dispatch()
 
     def add_later(self, key: Key, delay: float) -> None:
@@ -51,14 +51,14 @@ class WorkQueue:
             self._timers[key] = loop.call_later(delay, lambda: self.add(key, urgent=False))
 
     @asynccontextmanager
-    async def stepping_aside(self, key: Key, after: float) -> AsyncIterator[None]:
+    async def releasing_worker(self, key: Key, after: float) -> AsyncIterator[None]:
         """Give the key's slot to another if the block lasts. The rest of its turn runs without one."""
 
-        def step_aside() -> None:
-            self._aside.add(key)
+        def release_worker() -> None:
+            self._without_worker.add(key)
             self._dispatch()
 
-        timer = asyncio.get_running_loop().call_later(after, step_aside)
+        timer = asyncio.get_running_loop().call_later(after, release_worker)
         try:
             yield
         finally:
@@ -69,13 +69,15 @@ class WorkQueue:
         self._closed = True
         for key in list(self._timers):
             self._cancel_timer(key)
-        self._urgent.clear()
-        self._routine.clear()
+        self._high_priority.clear()
+        self._low_priority.clear()
         return list(self._running.values())
 
     def _dispatch(self) -> None:
-        while len(self._running) - len(self._aside) < self._concurrency and (self._urgent or self._routine):
-            waiting = self._urgent or self._routine
+        while len(self._running) - len(self._without_worker) < self._concurrency and (
+            self._high_priority or self._low_priority
+        ):
+            waiting = self._high_priority or self._low_priority
             key = next(iter(waiting))
             del waiting[key]
             self._cancel_timer(key)
@@ -83,14 +85,14 @@ class WorkQueue:
 
     async def _run(self, key: Key) -> None:
         # A change that arrived before the turn began is seen by it.
-        self._again.pop(key, None)
+        self._dirty.pop(key, None)
         try:
             await self._work(key)
         finally:
             del self._running[key]
-            self._aside.discard(key)
-            if key in self._again:
-                self.add(key, urgent=self._again.pop(key))
+            self._without_worker.discard(key)
+            if key in self._dirty:
+                self.add(key, urgent=self._dirty.pop(key))
             self._dispatch()
 
     def _cancel_timer(self, key: Key) -> None:

@@ -24,7 +24,7 @@ class Writer:
             return await self._client.apply(write.obj, write.manager, dry_run=True)
         key, informer = Key.of(write.obj), self._caches.running(GVK.of(write.obj))
         cached = informer.store.get(key) if informer else None
-        if unchanged := _as_it_stands(write, cached, informer.applies.get(key, {}) if informer else {}):
+        if unchanged := _unchanged_object(write, cached, informer.applies.get(key, {}) if informer else {}):
             return unchanged
         with informer.subscriptions.writing(key, author) if informer else nullcontext() as writing:
             result = await self._send(write, cached)
@@ -59,7 +59,7 @@ class Writer:
         """What was meant as a change must not bring back an object that has gone since."""
         uid = write.uid or uid_of(cached or {})
         guard = {"uid": uid} if uid else {}
-        with _unless_replaced(write.obj):
+        with _conflict_if_recreated(write.obj):
             applied = await self._client.apply(
                 write.obj | {"metadata": write.obj["metadata"] | guard}, write.manager
             )
@@ -76,7 +76,7 @@ class Writer:
         if write.conditional:
             guard["resourceVersion"] = obj["metadata"]["resourceVersion"]
         changes = write.changes | {"metadata": write.changes.get("metadata", {}) | guard}
-        with _unless_replaced(obj):
+        with _conflict_if_recreated(obj):
             return await self._client.patch(GVK.of(obj), name, namespace, changes, write.manager)
 
     async def _delete(self, write: Delete) -> Obj | None:
@@ -94,7 +94,7 @@ class Writer:
 
 
 @contextmanager
-def _unless_replaced(obj: Obj) -> Iterator[None]:
+def _conflict_if_recreated(obj: Obj) -> Iterator[None]:
     try:
         yield
     except Invalid as error:
@@ -103,7 +103,7 @@ def _unless_replaced(obj: Obj) -> Iterator[None]:
         raise
 
 
-def _as_it_stands(write: Write, cached: Obj | None, sent: Mapping[str, bytes]) -> Obj | None:
+def _unchanged_object(write: Write, cached: Obj | None, sent: Mapping[str, bytes]) -> Obj | None:
     """The object, if the write would leave it as it is."""
     match write:
         case Patch(obj, changes, conditional=True) if not noop_writes.patch_changes(obj, changes):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sailplane.engine.sharding.shard import require_tenure
+from sailplane.engine.sharding.shard import require_lease
 from sailplane.managed.contract import Account, Desired, External, ExternalState, Observation, Search
 
 
@@ -38,5 +38,5 @@ class Leased(External):
 
     @property
     def _while_held(self) -> External:
-        require_tenure()
+        require_lease()
         return self.external

@@ -12,7 +12,7 @@ import msgspec
 from sailplane.api.objects import Obj, clone, dig, uid_of
 from sailplane.api.redaction import HIDDEN
 from sailplane.api.schemas.model_crds import decode
-from sailplane.engine.sharding.shard import require_tenure
+from sailplane.engine.sharding.shard import require_lease
 from sailplane.errors import SailplaneError
 from sailplane.formats.fieldpath import lies_in
 from sailplane.formats.redaction import Redactor
@@ -133,7 +133,7 @@ class SdkExternal(External):
 
     async def create(self, desired: Desired) -> ExternalState:
         resource = await self._given(desired)
-        require_tenure()
+        require_lease()
         try:
             name = await self._call(resource.create)
         except Refused as error:
@@ -149,7 +149,7 @@ class SdkExternal(External):
             parameters, self._found, shape.spec_schema, shape.state_schema, desired.removed
         )
         await self.check(replace(desired, parameters=parameters))
-        require_tenure()
+        require_lease()
         await self._call(self._resource.update)
         after = await self.observe(desired)
         found = after.facts.at_provider if after else {}
@@ -157,7 +157,7 @@ class SdkExternal(External):
 
     async def delete(self, desired: Desired) -> None:
         resource = await self._given(desired)
-        require_tenure()
+        require_lease()
         await self._call(resource.delete)
 
     async def _given(self, desired: Desired) -> Resource:

@@ -153,5 +153,5 @@ async def _start_engine(
 ) -> Engine:
     trims = dict.fromkeys((CRD, MRD), drop_provider_schemas)
     engine = await stack.enter_async_context(Engine(client, settings, trims, leases))
-    pulse.checks.append(lambda: "" if engine.is_sound else "the Lease's thread has ended")
+    pulse.checks.append(lambda: "" if engine.is_healthy else "the Lease's thread has ended")
     return engine

@@ -16,7 +16,7 @@ class Cached(dict[str, object]):
     applied: bytes
 
 
-class _Packed(NamedTuple):
+class _Compressed(NamedTuple):
     compressed: bytes
 
 
@@ -28,10 +28,10 @@ class CompressedStore(MutableMapping[Key, Obj]):
 
     def __init__(self) -> None:
         self.is_foreign: Callable[[Key], bool] = lambda key: False
-        self._entries: dict[Key, Obj | _Packed] = {}
+        self._entries: dict[Key, Obj | _Compressed] = {}
 
     def __getitem__(self, key: Key) -> Obj:
-        if not isinstance(entry := self._entries[key], _Packed):
+        if not isinstance(entry := self._entries[key], _Compressed):
             return entry
         body, _, applied = zlib.decompress(entry.compressed).partition(b"\n")
         obj = Cached(msgspec.json.decode(body))
@@ -41,7 +41,7 @@ class CompressedStore(MutableMapping[Key, Obj]):
     def __setitem__(self, key: Key, obj: Obj) -> None:
         if self.is_foreign(key):
             text = msgspec.json.encode(obj) + b"\n" + getattr(obj, "applied", b"[]")
-            self._entries[key] = _Packed(zlib.compress(text, 1))
+            self._entries[key] = _Compressed(zlib.compress(text, 1))
         else:
             self._entries[key] = obj
 

@@ -110,10 +110,10 @@ class Informer:
         # Without an answer, what was last seen is still the best that is known.
         if self.is_readable and not isinstance(error, KindNotServed | Forbidden):
             return
-        is_news = self._settled.is_set() and type(error) is not type(self._error)
+        has_changed = self._settled.is_set() and type(error) is not type(self._error)
         self._error = error
         self._settled.set()
-        if is_news:
+        if has_changed:
             self.subscriptions.wake_all()
 
     def _publish(self, change: Change) -> None:

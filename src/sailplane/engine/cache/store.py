@@ -57,7 +57,7 @@ class Store:
         if index not in self._indexes:
             self._indexes[index] = {}
             for key, obj in self._objects.items():
-                self._file(index, key, obj)
+                self._index(index, key, obj)
         return [self._objects[key] for key in sorted(self._indexes[index].get(value, ()))]
 
     def pack(self, is_foreign: Callable[[Key], bool]) -> None:
@@ -77,13 +77,13 @@ class Store:
         if overlay and overlay.deleted_uid == uid_of(obj):
             return
         self._overlays[key] = _Overlay(self._watched(key))
-        self._show(key, obj)
+        self._put(key, obj)
 
     def removed(self, obj: Obj) -> None:
         key = Key.of(obj)
         if (current := self.get(key)) and uid_of(current) == uid_of(obj):
             self._overlays[key] = _Overlay(self._watched(key), uid_of(obj))
-            self._show(key, None)
+            self._put(key, None)
 
     def watched(self, obj: Obj, *, deleted: bool = False) -> Change:
         key, new = Key.of(obj), None if deleted else obj
@@ -100,7 +100,7 @@ class Store:
             overlay.watched = new
         else:
             self._overlays.pop(key, None)
-            self._show(key, new)
+            self._put(key, new)
         return change
 
     def listed(self, items: Iterable[Obj], position: int, asked_at: float = 0.0) -> list[Change]:
@@ -121,7 +121,7 @@ class Store:
                 overlay.watched = new
                 self._overlays[key] = overlay
             else:
-                self._show(key, new)
+                self._put(key, new)
             if old != new:
                 changes.append(Change(key, old, new))
             if shown not in (old, self.get(key)):  # A write of ours has been undone.
@@ -131,7 +131,7 @@ class Store:
     def _watched(self, key: Key) -> Obj | None:
         return self._overlays[key].watched if key in self._overlays else self.get(key)
 
-    def _show(self, key: Key, obj: Obj | None) -> None:
+    def _put(self, key: Key, obj: Obj | None) -> None:
         old = self._objects.pop(key, None)
         for index, filed in self._indexes.items():
             for value in set(index.values(old)) if old else ():
@@ -139,10 +139,10 @@ class Store:
                 if not filed[value]:
                     del filed[value]
             if obj:
-                self._file(index, key, obj)
+                self._index(index, key, obj)
         if obj:
             self._objects[key] = obj
 
-    def _file(self, index: Index, key: Key, obj: Obj) -> None:
+    def _index(self, index: Index, key: Key, obj: Obj) -> None:
         for value in index.values(obj):
             self._indexes[index].setdefault(value, set()).add(key)

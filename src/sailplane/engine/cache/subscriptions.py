@@ -26,7 +26,7 @@ class Subscriber:
 
 
 @dataclass(eq=False, slots=True)
-class Writing:
+class PendingWrite:
     """A write in flight, whose event may arrive before its answer does."""
 
     author: Subscriber
@@ -37,7 +37,7 @@ class Writing:
 class Subscriptions:
     def __init__(self) -> None:
         self._topics: dict[Hashable, dict[Subscriber, list[Test | None]]] = {}
-        self._writing: dict[Key, list[Writing]] = {}
+        self._writing: dict[Key, list[PendingWrite]] = {}
         self._authors: dict[Key, dict[int, Subscriber]] = {}
 
     def __bool__(self) -> bool:
@@ -86,9 +86,9 @@ class Subscriptions:
             subscriber.wake()
 
     @contextmanager
-    def writing(self, key: Key, author: Subscriber) -> Iterator[Writing]:
+    def writing(self, key: Key, author: Subscriber) -> Iterator[PendingWrite]:
         """The caller sets the `version` that its write has made."""
-        writing = Writing(author)
+        writing = PendingWrite(author)
         self._writing.setdefault(key, []).append(writing)
         try:
             yield writing

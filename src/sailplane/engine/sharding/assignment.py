@@ -34,12 +34,12 @@ def wanted(own: Peer, others: Iterable[Peer]) -> frozenset[int]:
     if own.is_leaving:
         return frozenset()
     staying = [each for each in others if not each.is_leaving]
-    share = _share(own.name, frozenset(each.name for each in staying))
+    shard = _shard(own.name, frozenset(each.name for each in staying))
     leaders = [each.name for each in (own, *staying) if LEADING in each.announced]
     return (
-        share | {LEADING}
+        shard | {LEADING}
         if own.name == min(leaders or [own.name, *(each.name for each in staying)])
-        else share
+        else shard
     )
 
 
@@ -68,7 +68,7 @@ def decode(text: str) -> frozenset[int]:
 
 
 @lru_cache(maxsize=8)
-def _share(own: str, others: frozenset[str]) -> frozenset[int]:
+def _shard(own: str, others: frozenset[str]) -> frozenset[int]:
     def score(name: str, slot: int) -> bytes:
         return hashlib.blake2b(f"{slot} {name}".encode(), digest_size=8).digest()
 

@@ -50,12 +50,12 @@ class LeaseSettings:
 
 class LeaseKeeper:
     def __init__(
-        self, cluster: ClusterConfig, settings: LeaseSettings, share: Shard, changed: Callable[[], None]
+        self, cluster: ClusterConfig, settings: LeaseSettings, shard: Shard, changed: Callable[[], None]
     ) -> None:
         self.is_leaving = False
         self._cluster = cluster
         self._settings = settings
-        self._share = share
+        self._shard = shard
         self._changed = changed
         self._name = f"sailplane-{settings.pool}-{settings.identity}"
         self._others: list[Peer] = []
@@ -79,7 +79,7 @@ class LeaseKeeper:
         async with Client(self._cluster) as client:
             is_new = True
             while not self._stopped.is_set():
-                before = self._share.held
+                before = self._shard.held
                 try:
                     async with asyncio.timeout(self._settings.validity / 2):
                         await self._renew(client, is_new)
@@ -87,7 +87,7 @@ class LeaseKeeper:
                 except (ApiError, TimeoutError) as error:
                     log.warning("Cannot renew the Lease", error=str(error) or "no answer in time")
                 self._notice_lapse()
-                if self._share.held != before:
+                if self._shard.held != before:
                     self._publish()
                     continue
                 await asyncio.to_thread(self._stopped.wait, self._settings.interval)
@@ -99,19 +99,19 @@ class LeaseKeeper:
             self._others = await self._list(client)
         own = Peer(self._name, self._announced, self.is_leaving)
         wants = assignment.wanted(own, self._others)
-        busy = self._share.narrow(wants)
+        busy = self._shard.narrow(wants)
         # A slot with a turn in flight was never given up, so it is still ours.
-        ours = self._share.held | busy
+        ours = self._shard.held | busy
         self._announced, began = assignment.to_announce(wants, ours, busy, self._others), uptime()
         await client.apply(self._lease(), "sailplane")
         self._others = await self._list(client)
-        self._share.extend(
+        self._shard.extend(
             assignment.confirmed(self._announced, wants, ours, self._others), began + self._settings.validity
         )
 
     def _notice_lapse(self) -> bool:
-        if has_lapsed := self._share.has_lapsed:
-            self._share.forfeit()
+        if has_lapsed := self._shard.has_lapsed:
+            self._shard.release_all()
             self._announced = frozenset()
             metrics.LEASES_LOST.inc()
             log.warning("Lost the Lease")
@@ -119,7 +119,7 @@ class LeaseKeeper:
         return has_lapsed
 
     def _publish(self) -> None:
-        held = self._share.held
+        held = self._shard.held
         metrics.SHARE.labels(self._settings.pool).set(len(held - {LEADING}) / SLOTS)
         metrics.LEADER.labels(self._settings.pool).set(LEADING in held)
         log.info(
@@ -141,10 +141,14 @@ class LeaseKeeper:
             silence = (began - self._seen[name][1]) / (
                 lease["spec"].get("leaseDurationSeconds") or settings.duration
             )
-            notes = annotations_of(lease)
+            annotations = annotations_of(lease)
             if silence < 1:
                 peers.append(
-                    Peer(name, assignment.decode(notes.get(SLOTS_ANNOTATION, "")), _LEAVING in notes)
+                    Peer(
+                        name,
+                        assignment.decode(annotations.get(SLOTS_ANNOTATION, "")),
+                        _LEAVING in annotations,
+                    )
                 )
             elif silence > _FORGET_AFTER:
                 with suppress(NotFound):
@@ -153,7 +157,7 @@ class LeaseKeeper:
 
     def _lease(self) -> Obj:
         settings = self._settings
-        notes = {SLOTS_ANNOTATION: assignment.encode(self._announced)} | (
+        annotations = {SLOTS_ANNOTATION: assignment.encode(self._announced)} | (
             {_LEAVING: "true"} if self.is_leaving else {}
         )
         metadata = {
@@ -169,6 +173,6 @@ class LeaseKeeper:
         return {
             "apiVersion": LEASE.api_version,
             "kind": LEASE.kind,
-            "metadata": metadata | {"annotations": notes},
+            "metadata": metadata | {"annotations": annotations},
             "spec": spec,
         }

@@ -11,7 +11,7 @@ from math import inf
 from sailplane.api.errors import Conflict
 from sailplane.engine.sharding.assignment import SLOTS
 
-_TENURE: ContextVar[Callable[[], bool] | None] = ContextVar("tenure", default=None)
+_LEASE_CHECK: ContextVar[Callable[[], bool] | None] = ContextVar("tenure", default=None)
 
 
 class LeaseLost(Conflict):
@@ -23,23 +23,23 @@ def uptime() -> float:
     return time.clock_gettime(getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC))
 
 
-def has_tenure() -> bool:
-    return (holds := _TENURE.get()) is None or holds()
+def holds_lease() -> bool:
+    return (holds := _LEASE_CHECK.get()) is None or holds()
 
 
-def require_tenure() -> None:
+def require_lease() -> None:
     """Call it at the last moment before anything that must not happen twice."""
-    if not has_tenure():
+    if not holds_lease():
         raise LeaseLost("this replica has lost its Lease, and leaves the object to another")
 
 
 @contextmanager
-def within(tenure: Callable[[], bool] | None) -> Iterator[None]:
-    token = _TENURE.set(tenure)
+def checking_lease(is_held: Callable[[], bool] | None) -> Iterator[None]:
+    token = _LEASE_CHECK.set(is_held)
     try:
         yield
     finally:
-        _TENURE.reset(token)
+        _LEASE_CHECK.reset(token)
 
 
 class Shard:
@@ -61,7 +61,7 @@ class Shard:
             is_ours, term = self.holds(slot), self.term
             self._busy[slot] += is_ours
         try:
-            with within(lambda: is_ours and term == self.term and uptime() < self._valid_until):
+            with checking_lease(lambda: is_ours and term == self.term and uptime() < self._valid_until):
                 yield is_ours
         finally:
             with self._lock:
@@ -86,7 +86,7 @@ class Shard:
     def has_lapsed(self) -> bool:
         return -inf < self._valid_until <= uptime()
 
-    def forfeit(self) -> None:
+    def release_all(self) -> None:
         with self._lock:
             self.held, self._valid_until, self._busy = frozenset(), -inf, Counter()
             self.term += 1

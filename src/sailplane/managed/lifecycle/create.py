@@ -13,7 +13,7 @@ from sailplane.api.conditions import RECONCILE_SUCCESS
 from sailplane.api.errors import ApiError, Conflict, Forbidden, Invalid, NotFound
 from sailplane.api.objects import Obj
 from sailplane.engine.contract import ReconcileContext
-from sailplane.engine.sharding.shard import LeaseLost, has_tenure, within
+from sailplane.engine.sharding.shard import LeaseLost, checking_lease, holds_lease
 from sailplane.errors import SailplaneError
 from sailplane.managed.annotations import CREATE_PENDING, MEMORY, Annotations, annotated, with_finalizer
 from sailplane.managed.contract import CreateFailed, Desired, External, ExternalState, ManagedKind
@@ -94,7 +94,7 @@ class Creator:
         else:
             facts = replace(facts, external_name=facts.external_name or desired.external_name)
             # The copies go first. While the create is still pending, a crash leaves them to be found by a search.
-            for copy in leftovers.copies_of(desired.obj, facts, has_lease=has_tenure()):
+            for copy in leftovers.copies_of(desired.obj, facts, has_lease=holds_lease()):
                 await self._dispose_of(copy, desired)
             try:
                 await self._record_resource(
@@ -102,7 +102,7 @@ class Creator:
                 )
             except ObjectGone as gone:
                 # Without the Lease, another replica may have found the resource since, and put it to use.
-                is_unused = is_first and has_tenure() and not isinstance(gone, KindGone)
+                is_unused = is_first and holds_lease() and not isinstance(gone, KindGone)
                 leftover = leftovers.of_removed_object(desired.obj, facts, is_unused=is_unused)
                 await self._dispose_of(leftover, desired)
                 raise
@@ -157,7 +157,7 @@ class Creator:
             await asyncio.sleep(attempt * self.settings.store_retry_interval)
             try:
                 # The decision has taken the Lease into account. Nobody else would ever delete the resource.
-                with within(None):
+                with checking_lease(None):
                     if await self.external.observe(made):
                         await self.external.delete(made)
                         return

@@ -15,7 +15,7 @@ from sailplane.api.objects import Obj, Ref, annotations_of, dig, finalizers_of
 from sailplane.api.writes import Event, Patch, SetStatus
 from sailplane.engine.contract import ReconcileContext
 from sailplane.engine.live_reads import require_same, reread
-from sailplane.engine.sharding.shard import has_tenure
+from sailplane.engine.sharding.shard import holds_lease
 from sailplane.formats.patches import difference
 from sailplane.formats.redaction import Redactor
 from sailplane.managed.annotations import (
@@ -130,7 +130,7 @@ class ObjectWriter:
         async def attempt() -> None:
             nonlocal is_recorded
             changes = {"metadata": {"annotations": dict(annotations)}}
-            obj, is_sure = (self._stored, True) if has_tenure() else (await self.live(), False)
+            obj, is_sure = (self._stored, True) if holds_lease() else (await self.live(), False)
             found = annotations_of(obj)
             if name and found.get(EXTERNAL_NAME) == name != before.get(EXTERNAL_NAME):
                 pass  # The other has found this very resource.

@@ -20,7 +20,7 @@ from grpclib.config import Configuration
 from grpclib.exceptions import GRPCError, ProtocolError, StreamTerminatedError
 
 from sailplane import certs
-from sailplane.engine.sharding.shard import require_tenure
+from sailplane.engine.sharding.shard import require_lease
 from sailplane.errors import SailplaneError
 from sailplane.formats.redaction import Redactor
 from sailplane.managed.parameters import strings_in
@@ -139,7 +139,7 @@ class PluginProcess:
 
     async def send(self, request: Request) -> Any:
         if request.is_apply:
-            require_tenure()
+            require_lease()
             return await self._exchange(request)
         async with _slot(self._slow_slots if request.is_slow else self._slots):
             try:

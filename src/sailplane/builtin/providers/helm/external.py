@@ -32,7 +32,7 @@ from sailplane.builtin.providers.helm.numbers import is_recorded_as
 from sailplane.builtin.providers.helm.program import Helm, chart_source, helm_for, patience
 from sailplane.builtin.providers.helm.values import Inputs
 from sailplane.builtin.providers.owner_annotations import maker_labels, mark_in
-from sailplane.engine.sharding.shard import require_tenure
+from sailplane.engine.sharding.shard import require_lease
 from sailplane.errors import SailplaneError
 from sailplane.formats.redaction import Redactor
 from sailplane.formats.text import some_of
@@ -204,7 +204,7 @@ class ReleaseExternal(External):
 
     @contextmanager
     def _helm(self, desired: Desired, namespace: str) -> Iterator[Helm]:
-        require_tenure()
+        require_lease()
         try:
             with helm_for(self._client.config, desired.external_name, namespace, desired.parameters) as helm:
                 yield helm

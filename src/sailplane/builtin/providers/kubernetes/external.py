@@ -22,7 +22,7 @@ from sailplane.api.safety.data import holds_data
 from sailplane.builtin.providers.clusters import connection_details, find, identities, missing_detail
 from sailplane.builtin.providers.kubernetes import owning
 from sailplane.builtin.providers.kubernetes.readiness import unready
-from sailplane.engine.sharding.shard import require_tenure
+from sailplane.engine.sharding.shard import require_lease
 from sailplane.formats.fieldpath import format_path, lies_in
 from sailplane.kube.client import Client
 from sailplane.managed.contract import (
@@ -107,7 +107,7 @@ class ObjectExternal(External):
         manifest = await self._manifest(desired)
         live = await self._former(desired, manifest) or await find(self.client, Ref.of(manifest))
         if live and not is_deleting(live):
-            require_tenure()
+            require_lease()
             propagation = desired.parameters.get("deletionPropagationPolicy") or "Background"
             await self.client.delete(
                 GVK.of(live), name_of(live), namespace_of(live), live["metadata"]["uid"], propagation
@@ -115,7 +115,7 @@ class ObjectExternal(External):
 
     async def _apply(self, desired: Desired, manifest: Obj, live: Obj | None) -> ExternalState:
         marked = await self._marked(desired, manifest, live)
-        require_tenure()
+        require_lease()
         return await self._facts(desired, await self.client.apply(marked, owning.manager_of(desired.obj)))
 
     async def _marked(self, desired: Desired, manifest: Obj, live: Obj | None) -> Obj:
