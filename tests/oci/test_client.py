@@ -124,7 +124,7 @@ async def test_a_faulty_registry_leaves_nothing_in_the_cache(registry, client, u
     async with in_front_of(registry, meddle) as host:
         with pytest.raises(SailplaneError, match=said):
             await pull(client, f"{host}/{unique}:v1")
-    assert not [*client.settings.shelf("streams").iterdir(), *client.settings.shelf("scratch").iterdir()]
+    assert not [*client.settings.section("streams").iterdir(), *client.settings.section("scratch").iterdir()]
 
 
 async def test_the_cache_serves_without_the_registry(registry, client, unique):
@@ -151,7 +151,7 @@ async def test_tags_come_in_pages_and_silence_has_a_limit(registry, client):
 
     async with in_front_of(registry, pages) as host:
         assert await (await client.repository(parse_image(f"{host}/x"))).tags() == ["v1", "v2", "v3"]
-        async with aclosing(Registries(replace(client.settings, silence=1))) as hasty:
+        async with aclosing(Registries(replace(client.settings, idle_timeout=1))) as hasty:
             with pytest.raises(SailplaneError, match="did not answer within 1 s"):
                 await hasty.digest(parse_image(f"{host}/silent:v1"))
 

@@ -8,7 +8,7 @@ from sailplane.api.safety.data import HOLDS_DATA
 from sailplane.api.writes import Patch, SetStatus
 from sailplane.formats.patches import patched
 from sailplane.managed.provider import Offer
-from sailplane.packages.controller import Packages
+from sailplane.packages.controller import PackageReconciler
 from sailplane.packages.crds.decide import plan_installation
 from sailplane.packages.crds.sources import digest_of
 from sailplane.packages.deletion.configurations import ConfigurationRemoval, plan_configuration_removal
@@ -70,7 +70,7 @@ class Recording(Snapshot):
 async def test_a_configuration_goes_only_if_the_api_server_knows_of_no_data_either(unseen, write):
     package = changed(GOING, finalizers=[CONFIGURATION_FINALIZER])
     ctx = Recording([package, *(each for each in DEFINITIONS if each is not PACKAGE)])
-    packages = Packages(CONFIGURATIONS, None, None, lambda: Snapshot([*DEFINITIONS, *unseen]), None)
+    packages = PackageReconciler(CONFIGURATIONS, None, None, lambda: Snapshot([*DEFINITIONS, *unseen]), None)
     await packages.reconcile(Key.of(package), ctx)
     assert [type(each) for each in ctx.writes] == [write]
 

@@ -4,9 +4,9 @@ from sailplane.api.kinds import LOCK
 from sailplane.api.objects import name_of
 from sailplane.api.packages import Dependency, Origin
 from sailplane.packages.dependencies import versions
-from sailplane.packages.dependencies.graph import Ask, Node
-from sailplane.packages.dependencies.resolver import Resolver
-from sailplane.packages.image_configs import treatment_of
+from sailplane.packages.dependencies.graph import Node, Requirement
+from sailplane.packages.dependencies.resolver import LockReconciler
+from sailplane.packages.image_configs import effective_config
 from sailplane.packages.settings import PackageSettings
 from tests.support import objects as k
 from tests.support.registry import image_config, installing, meta
@@ -77,8 +77,8 @@ async def test_a_version_is_moved_only_behind_the_flag():
         "spec": {"image": "example.org/base:v1.0.0"},
     }
     asker = Node(installing("Configuration", "app", "example.org/app:v1"), None)
-    ask = Ask(asker, Dependency("Configuration", "example.org/base", ">=v2"))
-    assert await Resolver(None, PackageSettings(namespace=""))._settle(
+    ask = Requirement(asker, Dependency("Configuration", "example.org/base", ">=v2"))
+    assert await LockReconciler(None, PackageSettings(namespace=""))._resolve(
         [Node(package, revision)], [ask], None
     ) == (
         "example.org/base must be >=v2 for the Configuration app, but the Configuration base is at v1.0.0. "
@@ -122,6 +122,6 @@ def test_the_longest_prefix_wins_and_a_rewrite_sheds_no_verification():
         image_config("narrow", "a.example/team", rewriteImage={"prefix": "c.example/mirror"}),
         image_config("login", "c.example", registry={"authentication": {"pullSecretRef": {"name": "s"}}}),
     ]
-    found = treatment_of("a.example/team/x:v1", configs)
+    found = effective_config("a.example/team/x:v1", configs)
     assert (found.resolved, found.pull_secret) == ("c.example/mirror/x:v1", "s")
     assert [each["name"] for each in found.applied] == ["narrow", "login", "wide"]

@@ -11,7 +11,7 @@ from sailplane.api.kinds import FUNCTION, FUNCTION_REVISION, PROVIDER, PROVIDER_
 from sailplane.api.objects import SECRET
 from sailplane.oci.manifests import Config
 from sailplane.packages.runtime.container import Container
-from sailplane.packages.runtime.local_process import Running
+from sailplane.packages.runtime.local_process import LocalProcess
 from sailplane.workflows.objects.listing import Census
 from tests.support import objects as k
 from tests.support.registry import free_port
@@ -38,7 +38,7 @@ class Crossplane:
         variables |= {"KUBECONFIG": "/home/kubeconfig", "ENABLE_WEBHOOKS": "false"}
         container = Container("", (), argv, (), 9443, False, None, variables, frozenset(), files)
         name = "-".join(argv[:3]).replace("/", "")
-        return await Running.start(
+        return await LocalProcess.start(
             container, (self.root, Config()), port, self.folder / name, self.folder / "peer.log", True
         )
 
@@ -56,7 +56,7 @@ class Crossplane:
         async def initialize():
             """Like an init container, it is run again if it was too quick for its own CRDs."""
             init = await self.start("/crossplane", "core", "init", "--activation=*", **names)
-            assert "status 0" in (ending := await eventually(init.ending, 120)), ending
+            assert "status 0" in (exit_message := await eventually(init.exit_message, 120)), exit_message
             return True
 
         await eventually(initialize, 60, 2)

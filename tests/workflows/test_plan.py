@@ -6,7 +6,7 @@ import pytest
 from sailplane.api.objects import GVK, Ref, clone
 from sailplane.managed.contract import ManagedKind
 from sailplane.workflows.plan import printing
-from sailplane.workflows.plan.results import Change, Field, Gap, Plan, differences
+from sailplane.workflows.plan.results import Caveat, Change, Field, Plan, differences
 from sailplane.workflows.plan.server_side_apply import applied
 from sailplane.workflows.plan.simulated_cluster import Entry
 from sailplane.workflows.plan.stored_state import beyond_stored_state
@@ -71,7 +71,7 @@ def test_users_text_stays_text():
     nasty = "\x1b[31m<img src=x>\n```\n# Heading"
     plan = Plan(
         [Change("update", "v1", "Thing", nasty, "", [Field("a", 1, nasty)], notes=[nasty])],
-        [Gap(nasty, nasty)],
+        [Caveat(nasty, nasty)],
         [],
     )
     assert "\x1b" not in "".join(text for _, text in printing.lines(plan))
@@ -81,7 +81,7 @@ def test_users_text_stays_text():
 
 def test_an_incomplete_plan_never_says_no_changes():
     assert printing.summary(Plan([], [], [])) == "No changes."
-    for plan in (Plan([], [Gap("a", "b")], []), Plan([], [], [Gap("a", "b")])):
+    for plan in (Plan([], [Caveat("a", "b")], []), Plan([], [], [Caveat("a", "b")])):
         assert "no changes" not in printing.summary(plan).lower()
 
 

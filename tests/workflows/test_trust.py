@@ -16,7 +16,7 @@ from sailplane.errors import SailplaneError
 from sailplane.managed.provider import ProviderSettings
 from sailplane.pipeline.contract import Request, State
 from sailplane.workflows.plan import trust
-from sailplane.workflows.plan.simulated_cluster import World
+from sailplane.workflows.plan.simulated_cluster import SimulatedCluster
 from sailplane.workflows.render.functions import _require_local
 from sailplane.workflows.validate.run import ValidateSettings, validate
 from tests.support import objects as k
@@ -42,7 +42,7 @@ def package(kind, name, address, **more):
 
 
 class Stored:
-    """In place of `Live`."""
+    """In place of `LiveCluster`."""
 
     def __init__(self, *objects):
         self._objects = objects
@@ -55,7 +55,9 @@ class Stored:
 
 
 def functions(*stored):
-    return trust.KnownFunctions(FunctionSettings(), World(Stored(*stored), Builtins(ProviderSettings())))
+    return trust.KnownFunctions(
+        FunctionSettings(), SimulatedCluster(Stored(*stored), Builtins(ProviderSettings()))
+    )
 
 
 def composition(**spec):
@@ -81,7 +83,7 @@ def fetched(monkeypatch):
 )
 async def test_a_plan_runs_only_the_plugins_that_the_cluster_has(fetched, installed, runs_any, versions):
     old, new = (package("Provider", "a", f"terraform://acme/thing:{each}") for each in (installed, "2.0.0"))
-    world = World(Stored(*([old] if installed else [])), Builtins(ProviderSettings()))
+    world = SimulatedCluster(Stored(*([old] if installed else [])), Builtins(ProviderSettings()))
     left_out = await world.learn_providers([new], runs_any=runs_any)
     assert (fetched, left_out) == (versions, [] if "2.0.0" in versions else [new])
 

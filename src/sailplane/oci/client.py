@@ -21,7 +21,7 @@ from sailplane.oci.logins import Login, docker_logins
 from sailplane.oci.manifests import Config, Platform
 from sailplane.oci.repository import Repository
 from sailplane.oci.settings import RegistrySettings
-from sailplane.oci.transport import Call, Session, Transport, failure_of, read_limited
+from sailplane.oci.transport import Request, Session, Transport, failure_of, read_limited
 from sailplane.programs.folders import explaining_disk_errors, locked, write_private
 from sailplane.programs.pins import this_platform
 
@@ -49,7 +49,7 @@ class Registries:
     async def check_login(self, registry: str, login: Login) -> None:
         root = await self.transport.locate(registry)
         async with Session(self.transport, root, "", [login], may_be_anonymous=False).send(
-            Call("GET", root / "v2/", {})
+            Request("GET", root / "v2/", {})
         ):
             pass
 
@@ -79,7 +79,7 @@ class Registries:
             if not pulls:
                 raise SailplaneError("it is not in the cache, and packagePullPolicy is Never")
             repository = await self.repository(image, logins)
-            manifest = await repository.manifest(image.digest, PLATFORM, any_will_do=True)
+            manifest = await repository.manifest(image.digest, PLATFORM, any_platform=True)
             for layer, limit in xpkg.layers_to_search(manifest.layers or [], MAX_LAYER):
                 await repository.download(layer, scratch / "layer", limit)
                 arguments = scratch / "layer", xpkg.STREAM_FILE, xpkg.MAX_STREAM, limit
@@ -113,7 +113,7 @@ class Registries:
         async def pull(scratch: Path) -> Path:
             repository = await self.repository(image, logins)
             (root := scratch / "root").mkdir()
-            for layer in (await repository.manifest(image.digest, PLATFORM, any_will_do=True)).layers or ():
+            for layer in (await repository.manifest(image.digest, PLATFORM, any_platform=True)).layers or ():
                 await repository.download(layer, scratch / "layer", MAX_MODULE)
                 await asyncio.to_thread(layers.unpack, scratch / "layer", root, MAX_MODULE, keeps_links=False)
             return root
@@ -123,27 +123,27 @@ class Registries:
     async def document(self, url: str) -> bytes:
         """A small file from any web server."""
         try:
-            call = Call("GET", URL(url), {})
+            request = Request("GET", URL(url), {})
         except ValueError:
             raise SailplaneError("it is not a valid URL") from None
-        async with self.transport.send(call) as response:
+        async with self.transport.send(request) as response:
             if response.status >= 300:
                 raise await failure_of(response)
             return await read_limited(response)
 
-    async def cached(self, shelf: str, key: str, make: Callable[[Path], Awaitable[Path]]) -> Path:
+    async def cached(self, section: str, key: str, make: Callable[[Path], Awaitable[Path]]) -> Path:
         """`make` is given a scratch folder, and returns what in it is to be kept."""
         with self._explaining():
-            entry = self._entry(shelf, key)
+            entry = self._entry(section, key)
             if not entry.exists():
-                async with locked(self._entry("locks", shelf + key)):
+                async with locked(self._entry("locks", section + key)):
                     if not entry.exists():
-                        with tempfile.TemporaryDirectory(dir=self.settings.shelf("scratch")) as scratch:
+                        with tempfile.TemporaryDirectory(dir=self.settings.section("scratch")) as scratch:
                             (await make(Path(scratch))).rename(entry)
             return entry
 
-    def _entry(self, shelf: str, key: str) -> Path:
-        return self.settings.shelf(shelf) / hashlib.sha256(key.encode()).hexdigest()[:40]
+    def _entry(self, section: str, key: str) -> Path:
+        return self.settings.section(section) / hashlib.sha256(key.encode()).hexdigest()[:40]
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:

@@ -10,8 +10,8 @@ from pathlib import Path, PurePosixPath
 
 from sailplane.errors import SailplaneError
 
-_MOST_MEMBERS = 500_000
-_MOST_LINKS = 40
+_MAX_MEMBERS = 500_000
+_MAX_LINKS = 40
 _ZSTD = b"\x28\xb5\x2f\xfd"
 _WHITEOUT, _OPAQUE = ".wh.", ".wh..wh..opq"
 
@@ -41,7 +41,7 @@ def unpack(layer: Path, root: Path, limit: int, *, keeps_links: bool) -> None:
                     _remove(entry)
             elif parts[-1].startswith(_WHITEOUT):
                 if (hidden := parts[-1].removeprefix(_WHITEOUT)) in ("", ".", ".."):
-                    raise _leaves(member.name)
+                    raise _escape_error(member.name)
                 _remove(folder / hidden)
             elif keeps_links or member.isfile() or member.isdir():
                 written.add(folder / parts[-1])
@@ -58,7 +58,7 @@ def inside(root: Path, path: str) -> Path:
         elif part in ("", "."):
             continue
         elif (here := root.joinpath(*done, part)).is_symlink():
-            if (links := links + 1) > _MOST_LINKS:
+            if (links := links + 1) > _MAX_LINKS:
                 raise SailplaneError(f"the links at {path[:200]!r} form a loop")
             target = str(here.readlink())
             done = [] if target.startswith("/") else done
@@ -83,15 +83,15 @@ def _opened(layer: Path) -> Iterator[tarfile.TarFile]:
 def _members(tar: tarfile.TarFile, limit: int) -> Iterator[tuple[tarfile.TarInfo, tuple[str, ...]]]:
     size = 0
     for count, member in enumerate(tar):
-        if (size := size + member.size) > limit or count > _MOST_MEMBERS:
-            raise SailplaneError(f"a layer unpacks to more than {limit >> 20} MiB or {_MOST_MEMBERS} files")
+        if (size := size + member.size) > limit or count > _MAX_MEMBERS:
+            raise SailplaneError(f"a layer unpacks to more than {limit >> 20} MiB or {_MAX_MEMBERS} files")
         parts = PurePosixPath(member.name.lstrip("/")).parts
         if ".." in parts:
-            raise _leaves(member.name)
+            raise _escape_error(member.name)
         yield member, parts
 
 
-def _leaves(name: str) -> SailplaneError:
+def _escape_error(name: str) -> SailplaneError:
     return SailplaneError(f"a layer holds the path {name[:200]!r}, which leaves its folder")
 
 

@@ -59,7 +59,7 @@ async def docker_logins(image: Image) -> list[Login]:
     """What `docker login` or `xpkg login` has stored."""
     data = _read_docker_config()
     if helper := _helper(data, image.registry):
-        answer = await _ask(helper, "get", _server(image.registry).encode())
+        answer = await _run_helper(helper, "get", _server(image.registry).encode())
         if answer.returncode == 0:
             return [_from_helper(answer.stdout, helper)]
         if b"not found" not in answer.stdout + answer.stderr:
@@ -72,7 +72,7 @@ async def store_login(registry: str, login: Login) -> str:
     data = _read_docker_config()
     if helper := _helper(data, registry):
         entry = {"ServerURL": _server(registry), "Username": login.username, "Secret": login.password}
-        if code := (await _ask(helper, "store", msgspec.json.encode(entry))).returncode:
+        if code := (await _run_helper(helper, "store", msgspec.json.encode(entry))).returncode:
             raise SailplaneError(f"docker-credential-{helper} {children.describe_exit(code)}")
         return f"docker-credential-{helper}"
     _rewrite(data, registry, {_server(registry): {"auth": login.basic}})
@@ -83,7 +83,7 @@ async def forget_login(registry: str) -> bool:
     """Returns whether there was one."""
     data = _read_docker_config()
     helper = _helper(data, registry)
-    erased = bool(helper) and (await _ask(helper, "erase", _server(registry).encode())).returncode == 0
+    erased = bool(helper) and (await _run_helper(helper, "erase", _server(registry).encode())).returncode == 0
     stored = any(_location(key) == (registry, "") for key in _parse(data, str(_docker_config())).auths)
     if stored:
         _rewrite(data, registry, {})
@@ -153,7 +153,7 @@ def _helper(data: bytes, registry: str) -> str:
     return config.cred_helpers.get(_server(registry), config.creds_store)
 
 
-async def _ask(helper: str, action: str, given: bytes) -> children.Finished:
+async def _run_helper(helper: str, action: str, given: bytes) -> children.Finished:
     argv = [f"docker-credential-{helper}", action]
     try:
         return await children.run(argv, env=os.environ, stdin=given, timeout=_HELPER_TIMEOUT)

@@ -68,11 +68,11 @@ def digest_of(data: bytes, like: str = "sha256:") -> str:
     return f"{algorithm}:{hashlib.new(algorithm, data).hexdigest()}"
 
 
-def choose(entries: list[Descriptor], wanted: Platform, *, any_will_do: bool) -> Descriptor:
+def choose(entries: list[Descriptor], wanted: Platform, *, any_platform: bool) -> Descriptor:
     """Attestations stand in an index too, under the platform `unknown`."""
     images = [each for each in entries if not each.platform or each.platform.os != "unknown"]
     fitting = [each for each in images if each.platform == wanted]
-    if found := fitting or [each for each in images if any_will_do or not each.platform]:
+    if found := fitting or [each for each in images if any_platform or not each.platform]:
         return found[0]
     offered = some_of((str(each.platform) for each in images), 6) or "none"
     raise SailplaneError(f"it has no image for {wanted}, but for: {offered}")

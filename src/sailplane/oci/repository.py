@@ -11,16 +11,16 @@ from sailplane.oci import manifests
 from sailplane.oci.manifests import Config, Descriptor, Manifest, Platform, digest_of
 from sailplane.oci.transport import (
     MAX_DOCUMENT,
-    Call,
     RegistryError,
+    Request,
     Session,
     as_json,
-    linked,
     read_limited,
+    resolve_link,
 )
 
-_MOST_TAG_PAGES = 200
-_MOST_LAYERS = 256
+_MAX_TAG_PAGES = 200
+_MAX_LAYERS = 256
 _NEXT = re.compile(r'<([^>]*)>\s*;\s*rel="?next')
 
 
@@ -32,19 +32,19 @@ class Repository:
     async def digest(self, version: str) -> str:
         return version if is_digest(version) else digest_of(await self._document(version))
 
-    async def manifest(self, version: str, platform: Platform, *, any_will_do: bool = False) -> Manifest:
+    async def manifest(self, version: str, platform: Platform, *, any_platform: bool = False) -> Manifest:
         manifest = await self._manifest(version)
         if manifest.manifests is not None:
-            chosen = manifests.choose(manifest.manifests, platform, any_will_do=any_will_do)
+            chosen = manifests.choose(manifest.manifests, platform, any_platform=any_platform)
             manifest = await self._manifest(_checked(chosen.digest))
-        if manifest.config is None or not 0 < len(manifest.layers or ()) <= _MOST_LAYERS:
-            raise RegistryError(f"it is not an image with 1 to {_MOST_LAYERS} layers")
+        if manifest.config is None or not 0 < len(manifest.layers or ()) <= _MAX_LAYERS:
+            raise RegistryError(f"it is not an image with 1 to {_MAX_LAYERS} layers")
         return manifest
 
     async def config(self, manifest: Manifest) -> tuple[Config, bytes]:
         assert manifest.config
         digest = _checked(manifest.config.digest)
-        async with self._session.send(Call("GET", self._url("blobs", digest), {})) as response:
+        async with self._session.send(Request("GET", self._url("blobs", digest), {})) as response:
             data = await read_limited(response, MAX_DOCUMENT)
         _verify(digest, digest_of(data, digest))
         return as_json(data, Config, "its config"), data
@@ -53,7 +53,7 @@ class Repository:
         if blob.size > limit:
             raise RegistryError(f"a layer has {blob.size >> 20} MiB, and the limit is {limit >> 20} MiB")
         hashed, size = hashlib.new(_checked(blob.digest).partition(":")[0]), 0
-        async with self._session.send(Call("GET", self._url("blobs", blob.digest), {})) as response:
+        async with self._session.send(Request("GET", self._url("blobs", blob.digest), {})) as response:
             with path.open("wb") as file:
                 async for chunk in response.content.iter_any():
                     if (size := size + len(chunk)) > blob.size:
@@ -67,8 +67,8 @@ class Repository:
     async def tags(self) -> list[str]:
         tags: list[str] = []
         url = self._url("tags", "list").with_query(n=1000)
-        for _ in range(_MOST_TAG_PAGES):
-            async with self._session.send(Call("GET", url, {})) as response:
+        for _ in range(_MAX_TAG_PAGES):
+            async with self._session.send(Request("GET", url, {})) as response:
                 page = as_json(
                     await read_limited(response), dict[str, str | list[str] | None], "the tag list"
                 )
@@ -76,29 +76,29 @@ class Repository:
             tags += page.get("tags") or ()
             if not link:
                 return tags
-            url = linked(url, link[1])
-        raise RegistryError(f"its tags fill more than {_MOST_TAG_PAGES} pages")
+            url = resolve_link(url, link[1])
+        raise RegistryError(f"its tags fill more than {_MAX_TAG_PAGES} pages")
 
     async def upload(self, digest: str, content: bytes | Path) -> None:
         try:
-            async with self._session.send(Call("HEAD", self._url("blobs", digest), {})):
+            async with self._session.send(Request("HEAD", self._url("blobs", digest), {})):
                 return
         except RegistryError as error:
             if error.status != 404:
                 raise
         start = self._url("blobs", "uploads/")
-        async with self._session.send(Call("POST", start, {})) as response:
-            place = str(linked(start, response.headers.get("Location", "")))
+        async with self._session.send(Request("POST", start, {})) as response:
+            place = str(resolve_link(start, response.headers.get("Location", "")))
         # The registry may have signed the query, so it stays as it is.
         target = URL(f"{place}{'&' if '?' in place else '?'}digest={digest}", encoded=True)
         async with self._session.send(
-            Call("PUT", target, {"Content-Type": "application/octet-stream"}, content)
+            Request("PUT", target, {"Content-Type": "application/octet-stream"}, content)
         ):
             pass
 
     async def publish(self, version: str, media_type: str, document: bytes) -> None:
-        call = Call("PUT", self._url("manifests", version), {"Content-Type": media_type}, document)
-        async with self._session.send(call):
+        request = Request("PUT", self._url("manifests", version), {"Content-Type": media_type}, document)
+        async with self._session.send(request):
             pass
 
     async def _manifest(self, version: str) -> Manifest:
@@ -106,9 +106,9 @@ class Repository:
         return manifest
 
     async def _document(self, version: str) -> bytes:
-        call = Call("GET", self._url("manifests", version), {"Accept": ", ".join(manifests.ACCEPTED)})
+        request = Request("GET", self._url("manifests", version), {"Accept": ", ".join(manifests.ACCEPTED)})
         try:
-            async with self._session.send(call) as response:
+            async with self._session.send(request) as response:
                 data = await read_limited(response)
         except RegistryError as error:
             if error.status != 404:

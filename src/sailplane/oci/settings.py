@@ -15,13 +15,13 @@ class RegistrySettings:
     user_agent: str = "sailplane"
     cache: Path | None = None
     """None stands for the user's cache folder."""
-    silence: float = 30.0
-    longest_transfer: float = 1800.0
+    idle_timeout: float = 30.0
+    total_timeout: float = 1800.0
 
     @property
     def cache_root(self) -> Path:
         return self.cache or cache_folder() / "packages"
 
-    def shelf(self, name: str) -> Path:
+    def section(self, name: str) -> Path:
         (folder := self.cache_root / name).mkdir(0o700, parents=True, exist_ok=True)
         return folder

@@ -100,6 +100,6 @@ async def _check(
     ]:
         argv: list[str | Path] = [cosign, *action, *signer, *trust, str(image.at(image.digest))]
         if (done := await children.run(argv, env=env, timeout=_TIMEOUT)).returncode:
-            said = done.stderr.decode(errors="replace").rpartition("error during command execution:")[2]
-            return " ".join(said.split())[:300] or children.describe_exit(done.returncode)
+            detail = done.stderr.decode(errors="replace").rpartition("error during command execution:")[2]
+            return " ".join(detail.split())[:300] or children.describe_exit(done.returncode)
     return ""

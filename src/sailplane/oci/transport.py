@@ -23,7 +23,7 @@ from sailplane.oci.logins import Login
 from sailplane.oci.settings import RegistrySettings
 
 MAX_DOCUMENT = 4 * 2**20
-_MOST_REDIRECTS = 10
+_MAX_REDIRECTS = 10
 _REDIRECTS = (301, 302, 303, 307, 308)
 _PARAMETER = re.compile(r'(\w+)=(?:"([^"]*)"|([^\s,]*))')
 
@@ -35,7 +35,7 @@ class RegistryError(SailplaneError):
 
 
 @dataclass(frozen=True, slots=True)
-class Call:
+class Request:
     method: str
     url: URL
     headers: Mapping[str, str]
@@ -55,13 +55,13 @@ class Transport:
             await self._session.close()
 
     @asynccontextmanager
-    async def send(self, call: Call, authorization: str = "") -> AsyncIterator[aiohttp.ClientResponse]:
+    async def send(self, request: Request, authorization: str = "") -> AsyncIterator[aiohttp.ClientResponse]:
         """Follows redirects. A failure while the body is read is explained too."""
         try:
-            async with await self._follow(call, authorization) as response:
+            async with await self._follow(request, authorization) as response:
                 yield response
         except (aiohttp.ClientError, TimeoutError) as error:
-            raise RegistryError(f"{call.url.host_port_subcomponent} {self._explain(error)}") from None
+            raise RegistryError(f"{request.url.host_port_subcomponent} {self._explain(error)}") from None
 
     def root(self, registry: str) -> URL:
         try:
@@ -75,48 +75,50 @@ class Transport:
         root = self.root(registry)
         if root.scheme == "https" and (is_loopback(root.host or "") or is_private(root.host or "")):
             try:
-                (await self._request(Call("GET", root / "v2/", {}), "")).close()
+                (await self._request(Request("GET", root / "v2/", {}), "")).close()
             except aiohttp.ClientConnectorSSLError:
                 self._plain.add(root)
             except (aiohttp.ClientError, TimeoutError):
                 pass  # The request that follows meets the same failure, and explains it.
         return self.root(registry)
 
-    async def _follow(self, call: Call, authorization: str) -> aiohttp.ClientResponse:
-        origin = call.url.origin()
-        for _ in range(_MOST_REDIRECTS):
-            response = await self._request(call, authorization if call.url.origin() == origin else "")
+    async def _follow(self, request: Request, authorization: str) -> aiohttp.ClientResponse:
+        origin = request.url.origin()
+        for _ in range(_MAX_REDIRECTS):
+            response = await self._request(request, authorization if request.url.origin() == origin else "")
             if response.status not in _REDIRECTS or "Location" not in response.headers:
                 return response
             response.close()
-            target = linked(call.url, response.headers["Location"])
-            if call.body and target.origin() != origin:
+            target = resolve_link(request.url, response.headers["Location"])
+            if request.body and target.origin() != origin:
                 raise RegistryError(
                     f"{origin.host_port_subcomponent} redirects what is sent to it to {target.host}"
                 )
-            call = Call(call.method, target, call.headers, call.body)
-        raise RegistryError(f"{origin.host_port_subcomponent} redirects more than {_MOST_REDIRECTS} times")
+            request = Request(request.method, target, request.headers, request.body)
+        raise RegistryError(f"{origin.host_port_subcomponent} redirects more than {_MAX_REDIRECTS} times")
 
-    async def _request(self, call: Call, authorization: str) -> aiohttp.ClientResponse:
-        host = call.url.host or ""
+    async def _request(self, request: Request, authorization: str) -> aiohttp.ClientResponse:
+        host = request.url.host or ""
         if not authorization.isprintable():
             raise RegistryError(f"the token for {host} holds a control character")
         return await self._connected().request(
-            call.method,
-            call.url,
-            headers={**call.headers, **({"Authorization": authorization} if authorization else {})},
-            data=call.body.open("rb") if isinstance(call.body, Path) else call.body,  # aiohttp closes it.
-            proxy=None if is_loopback(host) or proxy_bypass(host) else getproxies().get(call.url.scheme),
+            request.method,
+            request.url,
+            headers={**request.headers, **({"Authorization": authorization} if authorization else {})},
+            data=request.body.open("rb")
+            if isinstance(request.body, Path)
+            else request.body,  # aiohttp closes it.
+            proxy=None if is_loopback(host) or proxy_bypass(host) else getproxies().get(request.url.scheme),
             allow_redirects=False,
         )
 
     def _connected(self) -> aiohttp.ClientSession:
         if self._session is None:
-            silence = self.settings.silence
+            idle_timeout = self.settings.idle_timeout
             self._session = aiohttp.ClientSession(
-                connector=aiohttp.TCPConnector(ssl=_trust(self.settings)),
+                connector=aiohttp.TCPConnector(ssl=_ssl_context(self.settings)),
                 timeout=aiohttp.ClientTimeout(
-                    total=self.settings.longest_transfer, sock_connect=silence, sock_read=silence
+                    total=self.settings.total_timeout, sock_connect=idle_timeout, sock_read=idle_timeout
                 ),
                 cookie_jar=aiohttp.DummyCookieJar(),
                 headers={"User-Agent": self.settings.user_agent, "Accept-Encoding": "identity"},
@@ -130,7 +132,7 @@ class Transport:
             reason = getattr(error.certificate_error, "verify_message", "")
             return f"has a certificate that is not trusted ({reason}). Pass --ca-bundle-path"
         if isinstance(error, TimeoutError):
-            return f"did not answer within {self.settings.silence:g} s, or was too slow"
+            return f"did not answer within {self.settings.idle_timeout:g} s, or was too slow"
         if isinstance(error, aiohttp.ClientPayloadError | aiohttp.ServerDisconnectedError):
             return "cut the download off"
         if isinstance(error, aiohttp.ClientHttpProxyError):
@@ -152,20 +154,20 @@ class Session:
     ) -> None:
         self.root = root
         # A public image is pulled even with a stale login.
-        self._last_resort = [Login()] if may_be_anonymous else []
+        self._anonymous = [Login()] if may_be_anonymous else []
         self._transport = transport
         self._scope = scope
         self._logins = list(logins)
         self._authorization = ""
 
     @asynccontextmanager
-    async def send(self, call: Call) -> AsyncIterator[aiohttp.ClientResponse]:
+    async def send(self, request: Request) -> AsyncIterator[aiohttp.ClientResponse]:
         """Raises unless the registry accepts the call."""
-        untried = [*self._logins, *self._last_resort]
-        is_own = call.url.origin() == self.root.origin()
+        untried = [*self._logins, *self._anonymous]
+        is_own = request.url.origin() == self.root.origin()
         challenge = ""
         while True:
-            async with self._transport.send(call, self._authorization if is_own else "") as response:
+            async with self._transport.send(request, self._authorization if is_own else "") as response:
                 if response.status < 300:
                     yield response
                     return
@@ -184,25 +186,28 @@ class Session:
 
     async def _authorize(self, challenge: str, login: Login) -> str:
         if login != Login():
-            _require_secrecy(self.root)
+            _require_tls(self.root)
         if login.registry_token:
             return f"Bearer {login.registry_token}"
         basic = f"Basic {login.basic}" if login.username else ""
         if not challenge.lower().startswith("bearer"):
             return basic
         given = {name.lower(): quoted or bare for name, quoted, bare in _PARAMETER.findall(challenge)}
-        realm = linked(self.root, given.get("realm", ""))
+        realm = resolve_link(self.root, given.get("realm", ""))
         if login != Login():
-            _require_secrecy(realm)
+            _require_tls(realm)
         query = {
             name: text for name, text in (("service", given.get("service")), ("scope", self._scope)) if text
         }
-        call = Call("GET", realm.update_query(query), {})
+        request = Request("GET", realm.update_query(query), {})
         if login.identity_token:
             form = query | {"grant_type": "refresh_token", "refresh_token": login.identity_token}
             body = URL.build(query=form | {"client_id": "sailplane"}).raw_query_string.encode()
-            call, basic = Call("POST", realm, {"Content-Type": "application/x-www-form-urlencoded"}, body), ""
-        async with self._transport.send(call, basic) as response:
+            request, basic = (
+                Request("POST", realm, {"Content-Type": "application/x-www-form-urlencoded"}, body),
+                "",
+            )
+        async with self._transport.send(request, basic) as response:
             if response.status in (400, 401, 403):
                 return ""
             if response.status >= 300:
@@ -221,7 +226,7 @@ class Session:
         )
 
 
-def linked(base: URL, link: str) -> URL:
+def resolve_link(base: URL, link: str) -> URL:
     try:
         target = base.join(URL(link, encoded=True))
     except ValueError:
@@ -251,22 +256,22 @@ def as_json(data: bytes, shape: Any, what: str) -> Any:
 
 async def failure_of(response: aiohttp.ClientResponse) -> RegistryError:
     try:
-        said = (
+        detail = (
             f": {str(msgspec.json.decode(await response.content.read(8192))['errors'][0]['message'])[:200]}"
         )
     except (msgspec.DecodeError, UnicodeError, RecursionError, LookupError, TypeError):
-        said = ""
+        detail = ""
     return RegistryError(
-        f"{response.url.host_port_subcomponent} answered {response.status}{said}", response.status
+        f"{response.url.host_port_subcomponent} answered {response.status}{detail}", response.status
     )
 
 
-def _require_secrecy(url: URL) -> None:
+def _require_tls(url: URL) -> None:
     if url.scheme != "https" and not is_loopback(url.host or ""):
         raise RegistryError(f"{url.host_port_subcomponent} wants a login, which is never sent without TLS")
 
 
-def _trust(settings: RegistrySettings) -> ssl.SSLContext | bool:
+def _ssl_context(settings: RegistrySettings) -> ssl.SSLContext | bool:
     if not settings.verifies_tls:
         return False
     context = ssl.create_default_context()

@@ -24,11 +24,11 @@ META_GROUP = "meta.pkg.crossplane.io"
 LAYER_ROLE = "io.crossplane.xpkg"
 BASE = "base"
 MAX_STREAM = 200 * 2**20
-_MOST_OBJECTS = 10_000
-_MOST_DEPENDENCIES = 500
+_MAX_OBJECTS = 10_000
+_MAX_DEPENDENCIES = 500
 
 _EXTENSIONS, _ADMISSION = "apiextensions.crossplane.io", "admissionregistration.k8s.io"
-_MAY_HOLD = {
+_ALLOWED_KINDS = {
     PROVIDER.kind: (
         str(CRD),
         f"ManagedResourceDefinition.{_EXTENSIONS}",
@@ -46,7 +46,7 @@ _MAY_HOLD = {
 _SEPARATOR = re.compile(rb"^---[ \t]*\r?$", re.MULTILINE)
 
 
-class _Needed(msgspec.Struct):
+class _DependsOn(msgspec.Struct):
     version: str
     provider: str = ""
     configuration: str = ""
@@ -66,7 +66,7 @@ class _Controller(msgspec.Struct, rename="camel"):
 
 class _Spec(msgspec.Struct, rename="camel"):
     crossplane: _Crossplane | None = None
-    depends_on: list[_Needed] | None = None
+    depends_on: list[_DependsOn] | None = None
     capabilities: list[str] | None = None
     controller: _Controller | None = None
     image: str | None = None
@@ -126,7 +126,7 @@ class Meta:
 
 
 @dataclass(frozen=True, slots=True)
-class Packed:
+class PackedObject:
     """An object of a package. Schemas take megabytes, so the whole is kept compressed."""
 
     summary: Obj
@@ -140,7 +140,7 @@ class Packed:
 @dataclass(frozen=True, slots=True)
 class Contents:
     meta: Meta
-    objects: Sequence[Packed]
+    objects: Sequence[PackedObject]
 
 
 def layers_to_search(layers: list[Descriptor], largest: int) -> list[tuple[Descriptor, int]]:
@@ -152,7 +152,7 @@ def layers_to_search(layers: list[Descriptor], largest: int) -> list[tuple[Descr
 
 
 def read_contents(stream: bytes) -> Contents:
-    metas, objects = [], dict[tuple[str, str], Packed]()
+    metas, objects = [], dict[tuple[str, str], PackedObject]()
     for obj in _objects_in(stream):
         if GVK.of(obj).group == META_GROUP:
             metas.append(read_meta(obj))
@@ -160,9 +160,9 @@ def read_contents(stream: bytes) -> Contents:
         check_shape(obj)
         if (key := (obj["kind"], name_of(obj))) in objects:
             raise SailplaneError(f"it holds the {key[0]} {key[1]} twice")
-        if len(objects) >= _MOST_OBJECTS:
-            raise SailplaneError(f"it holds more than {_MOST_OBJECTS} objects")
-        objects[key] = Packed(_summary(obj), zlib.compress(msgspec.json.encode(obj), 1))
+        if len(objects) >= _MAX_OBJECTS:
+            raise SailplaneError(f"it holds more than {_MAX_OBJECTS} objects")
+        objects[key] = PackedObject(_summary(obj), zlib.compress(msgspec.json.encode(obj), 1))
     if len(metas) != 1:
         raise SailplaneError(f"it must hold one object of the group {META_GROUP}, and has {len(metas)}")
     for packed in objects.values():
@@ -171,13 +171,13 @@ def read_contents(stream: bytes) -> Contents:
 
 
 def read_meta(obj: Obj) -> Meta:
-    if obj["kind"] not in _MAY_HOLD:
+    if obj["kind"] not in _ALLOWED_KINDS:
         raise SailplaneError(f"a package is a Provider, a Function or a Configuration, not a {obj['kind']}")
     meta: _Meta = _converted(obj, _Meta)
     spec = meta.spec or _Spec()
     controller, crossplane = spec.controller or _Controller(), (spec.crossplane or _Crossplane()).version
-    if len(spec.depends_on or ()) > _MOST_DEPENDENCIES:
-        raise SailplaneError(f"spec.dependsOn has more than {_MOST_DEPENDENCIES} entries")
+    if len(spec.depends_on or ()) > _MAX_DEPENDENCIES:
+        raise SailplaneError(f"spec.dependsOn has more than {_MAX_DEPENDENCIES} entries")
     try:
         parse_range(crossplane or "*")
     except SailplaneError as error:
@@ -206,8 +206,8 @@ def check_shape(obj: Obj) -> None:
 
 
 def check_kind(meta: Meta, obj: Obj) -> None:
-    if str(GVK.of(obj)) not in _MAY_HOLD[meta.kind]:
-        kinds = ", ".join(each.partition(".")[0] for each in _MAY_HOLD[meta.kind])
+    if str(GVK.of(obj)) not in _ALLOWED_KINDS[meta.kind]:
+        kinds = ", ".join(each.partition(".")[0] for each in _ALLOWED_KINDS[meta.kind])
         raise SailplaneError(
             f"a {meta.kind} may not hold the {obj['kind']} {name_of(obj)}, but only: {kinds}"
         )
@@ -220,7 +220,7 @@ def _converted(obj: Obj, shape: Any) -> Any:
         raise SailplaneError(f"the {obj['kind']} {name_of(obj)}: {str(error).replace('$.', '')}") from None
 
 
-def _dependency(needed: _Needed, index: int) -> Dependency:
+def _dependency(needed: _DependsOn, index: int) -> Dependency:
     named = {
         PROVIDER.kind: needed.provider,
         CONFIGURATION.kind: needed.configuration,

@@ -14,11 +14,11 @@ from sailplane.api.writes import Delete, Patch
 from sailplane.engine.contract import DONE, FAILED, ReconcileContext, Result
 from sailplane.errors import SailplaneError
 from sailplane.packages import objects, status
-from sailplane.packages.crds.install import Installer
+from sailplane.packages.crds.install import CrdInstaller
 from sailplane.packages.deletion.configurations import plan_configuration_removal
 from sailplane.packages.deletion.providers import plan_removal
 from sailplane.packages.revisions.history import plan_revisions, revision_name
-from sailplane.packages.revisions.resolve import Vetted, Vetter, mistake_in
+from sailplane.packages.revisions.resolve import OriginResolver, ResolvedPackage, validation_error
 from sailplane.packages.settings import PackageSettings
 from sailplane.packages.types import (
     CONFIGURATION_FINALIZER,
@@ -31,10 +31,10 @@ from sailplane.packages.types import (
 
 
 @dataclass(frozen=True, slots=True)
-class Packages:
+class PackageReconciler:
     type: PackageType
-    vetter: Vetter
-    installer: Installer
+    origins: OriginResolver
+    installer: CrdInstaller
     readers: Readers
     settings: PackageSettings
 
@@ -55,15 +55,15 @@ class Packages:
 
     async def _install(self, package: Obj, ctx: ReconcileContext) -> Result:
         """Whatever fails here, a revision that is active stays so."""
-        if mistake := mistake_in(package):
-            await status.report(ctx, package, status.not_installed("InvalidPackage", mistake))
+        if invalid := validation_error(package):
+            await status.report(ctx, package, status.not_installed("InvalidPackage", invalid))
             return DONE
         if self.type is PROVIDERS:
             package = await ctx.perform(Patch(package, holding(package, PROVIDER_FINALIZER), MANAGER))
         elif self.type is CONFIGURATIONS:
             package = await ctx.perform(Patch(package, holding(package, CONFIGURATION_FINALIZER), MANAGER))
         try:
-            vetted, current = await self._keep_revisions(package, ctx)
+            target, current = await self._sync_revisions(package, ctx)
         except (Conflict, NotFound):
             raise
         except SailplaneError as error:
@@ -72,29 +72,29 @@ class Packages:
         fields = {
             "currentRevision": name_of(current),
             "currentIdentifier": image_of(package),
-            "resolvedPackage": vetted.origin.resolved,
-            "appliedImageConfigRefs": vetted.source.treatment.applied or None,
+            "resolvedPackage": target.origin.resolved,
+            "appliedImageConfigRefs": target.source.config.applied or None,
         }
         await status.report(ctx, package, status.package_conditions(current), fields)
-        follows_tag = vetted.origin.digest and vetted.source.policy == "Always"
+        follows_tag = target.origin.digest and target.source.policy == "Always"
         return Result(requeue_after=self.settings.pull_interval) if follows_tag else DONE
 
-    async def _keep_revisions(self, package: Obj, ctx: ReconcileContext) -> tuple[Vetted, Obj]:
+    async def _sync_revisions(self, package: Obj, ctx: ReconcileContext) -> tuple[ResolvedPackage, Obj]:
         revisions = await self.type.revisions(name_of(package), ctx)
-        vetted = await self.vetter.vet(self.type, package, revisions, ctx)
-        name = revision_name(package, vetted.origin)
+        target = await self.origins.resolve(self.type, package, revisions, ctx)
+        name = revision_name(package, target.origin)
         current = await ctx.get(self.type.revision, name)
         if current and parent_name(current) != name_of(package):
             raise SailplaneError(
                 f"The revision {name} belongs to another package. Give this one a different name."
             )
-        for write in plan_revisions(self.type, package, vetted, revisions):
+        for write in plan_revisions(self.type, package, target, revisions):
             written = await ctx.perform(write)
             if name_of(write.obj) == name:
                 current = written
         if current is None:
             raise Conflict(f"the revision {name} changed while it was read")
-        return vetted, current
+        return target, current
 
     async def _remove(self, provider: Obj, ctx: ReconcileContext) -> None:
         # The lock keeps a revision from adding CRDs behind this look at them.
@@ -108,12 +108,12 @@ class Packages:
                 ctx, provider, [Condition(status.INSTALLED, False, "Deleting", removal.waiting)]
             )
             # Only an active revision keeps the controllers running that clean those resources up.
-            if not mistake_in(provider) and not any(
+            if not validation_error(provider) and not any(
                 is_active(each) for each in await self.type.revisions(name_of(provider), ctx)
             ):
-                await self._keep_revisions(provider, ctx)
-        elif letting_go := release(provider, PROVIDER_FINALIZER, MANAGER):
-            await ctx.perform(letting_go)
+                await self._sync_revisions(provider, ctx)
+        elif unfinalize := release(provider, PROVIDER_FINALIZER, MANAGER):
+            await ctx.perform(unfinalize)
 
 
 async def _remove_configuration(configuration: Obj, ctx: ReconcileContext, readers: Readers) -> Result:
@@ -133,6 +133,6 @@ async def _remove_configuration(configuration: Obj, ctx: ReconcileContext, reade
         waiting, result = f"Its XRDs cannot be deleted: {error}", FAILED
     if waiting:
         await status.report(ctx, configuration, [Condition(status.INSTALLED, False, "Deleting", waiting)])
-    elif letting_go := release(configuration, CONFIGURATION_FINALIZER, MANAGER):
-        await ctx.perform(letting_go)
+    elif unfinalize := release(configuration, CONFIGURATION_FINALIZER, MANAGER):
+        await ctx.perform(unfinalize)
     return result

@@ -7,7 +7,7 @@ from sailplane.api.objects import Obj, dig, name_of
 
 
 @dataclass(frozen=True, slots=True)
-class Treatment:
+class EffectiveImageConfig:
     resolved: str
     pull_secret: str
     verification: Obj | None
@@ -16,7 +16,7 @@ class Treatment:
     """For `status.appliedImageConfigRefs`."""
 
 
-def treatment_of(image: str, configs: Sequence[Obj]) -> Treatment:
+def effective_config(image: str, configs: Sequence[Obj]) -> EffectiveImageConfig:
     """The rewrite comes first, and the rest goes by the new name. A rewrite never sheds a verification."""
     applied = []
 
@@ -40,4 +40,6 @@ def treatment_of(image: str, configs: Sequence[Obj]) -> Treatment:
     secret = best("SetImagePullSecret", [resolved], "registry", "authentication", "pullSecretRef")[1]
     verification = best("VerifyImage", [resolved, image], "verification")[1]
     runtime = best("ConfigureRuntime", [resolved, image], "runtime", "configRef")[1]
-    return Treatment(resolved, dig(secret, "name") or "", verification, dig(runtime, "name") or "", applied)
+    return EffectiveImageConfig(
+        resolved, dig(secret, "name") or "", verification, dig(runtime, "name") or "", applied
+    )

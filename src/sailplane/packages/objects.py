@@ -23,7 +23,7 @@ from sailplane.api.schemas.prune import pruned
 from sailplane.api.writes import Apply, Patch, Write
 from sailplane.engine.contract import ReconcileContext
 from sailplane.errors import SailplaneError
-from sailplane.packages.owners import is_ours, owners_of, require_free
+from sailplane.packages.owners import is_ours, owners_of, require_no_other_owner
 from sailplane.packages.types import FUNCTIONS, MANAGER
 
 
@@ -61,17 +61,17 @@ async def plan_objects(
             )
         wanted = with_common_metadata(await cleaned(obj, reader), revision)
         if package["kind"] == FUNCTIONS.gvk.kind:
-            plans.append(_shared(wanted, found, package))
+            plans.append(_input_crd_writes(wanted, found, package))
             continue
         if found:
-            await require_free(found, package, reader)
+            await require_no_other_owner(found, package, reader)
         owners = [controller_reference(revision), owner_reference(package)]
         wanted["metadata"] = wanted["metadata"] | {"ownerReferences": owners}
-        plans.append([*disowning(found, keep=owners), Apply(wanted, MANAGER)])
+        plans.append([*remove_old_owners(found, keep=owners), Apply(wanted, MANAGER)])
     return plans
 
 
-def disowning(found: Obj | None, keep: Sequence[Obj] = ()) -> list[Write]:
+def remove_old_owners(found: Obj | None, keep: Sequence[Obj] = ()) -> list[Write]:
     """An apply cannot remove the owners that another writer has set, and there may be only one controller."""
     before = owners_of(found or {})
     after = [*(each for each in before if not is_ours(each)), *keep]
@@ -80,9 +80,9 @@ def disowning(found: Obj | None, keep: Sequence[Obj] = ()) -> list[Write]:
     return [Patch(found, {"metadata": {"ownerReferences": after}}, MANAGER)]
 
 
-async def perform(ctx: ReconcileContext, plans: Iterable[Sequence[Write]], at_once: int) -> None:
+async def perform(ctx: ReconcileContext, plans: Iterable[Sequence[Write]], concurrency: int) -> None:
     """Try every plan, several at a time, and raise the first failure afterwards."""
-    slots = asyncio.Semaphore(at_once)
+    slots = asyncio.Semaphore(concurrency)
 
     async def send(writes: Sequence[Write]) -> None:
         async with slots:
@@ -98,7 +98,7 @@ def references(objects: Iterable[Obj]) -> list[Obj]:
     return [{"apiVersion": obj["apiVersion"], "kind": obj["kind"], "name": name_of(obj)} for obj in objects]
 
 
-def _shared(crd: Obj, found: Obj | None, function: Obj) -> list[Write]:
+def _input_crd_writes(crd: Obj, found: Obj | None, function: Obj) -> list[Write]:
     """An input's CRD only documents. The first Function to hold it writes it, and it goes with the last."""
     owners = [each for each in owners_of(found or {}) if each["kind"] == function["kind"]]
     is_owner = uid_of(function) in (each["uid"] for each in owners)

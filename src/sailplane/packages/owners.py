@@ -26,7 +26,7 @@ def is_ours(owner: Obj) -> bool:
     return owner["kind"] in _OURS and ".crossplane.io/" in owner["apiVersion"]
 
 
-async def rival_for(obj: Obj, package: Obj, reader: Reader) -> Obj | None:
+async def other_owner(obj: Obj, package: Obj, reader: Reader) -> Obj | None:
     """The other package that holds `obj`. Raises if something that is no package controls it."""
     controller = controller_of(obj)
     if controller and not is_ours(controller):
@@ -48,13 +48,13 @@ async def rival_for(obj: Obj, package: Obj, reader: Reader) -> Obj | None:
     return None
 
 
-async def require_free(obj: Obj, package: Obj, reader: Reader) -> None:
-    if rival := await rival_for(obj, package, reader):
-        raise claimed(obj, rival)
+async def require_no_other_owner(obj: Obj, package: Obj, reader: Reader) -> None:
+    if owner := await other_owner(obj, package, reader):
+        raise ownership_conflict(obj, owner)
 
 
-def claimed(obj: Obj, rival: Obj) -> SailplaneError:
+def ownership_conflict(obj: Obj, owner: Obj) -> SailplaneError:
     return SailplaneError(
-        f"The {Ref.of(obj)} belongs to the {Ref.of(rival)}, and only one package can hold it. "
+        f"The {Ref.of(obj)} belongs to the {Ref.of(owner)}, and only one package can hold it. "
         "Delete one of the two."
     )

@@ -19,18 +19,18 @@ from sailplane.oci import signatures
 from sailplane.oci.client import Registries
 from sailplane.oci.logins import Login, logins_in
 from sailplane.oci.xpkg import Contents, read_contents
-from sailplane.packages.image_configs import Treatment, treatment_of
+from sailplane.packages.image_configs import EffectiveImageConfig, effective_config
 from sailplane.packages.settings import PackageSettings
 
-_REMEMBERED = 256
+_CACHE_SIZE = 256
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class ImageSource:
     """An image, and how it is to be pulled."""
 
     image: Image
-    treatment: Treatment
+    config: EffectiveImageConfig
     secrets: Sequence[str]
     policy: str
 
@@ -42,16 +42,16 @@ class Puller:
         self._contents: OrderedDict[Image, Contents] = OrderedDict()
         self._tags: dict[Image, tuple[float, list[str]]] = {}
 
-    async def source(self, image: str, spec: Obj, reader: Reader) -> Source:
+    async def source(self, image: str, spec: Obj, reader: Reader) -> ImageSource:
         """`spec` is that of a package or a revision."""
-        treatment = treatment_of(image, await reader.select(IMAGE_CONFIG))
+        config = effective_config(image, await reader.select(IMAGE_CONFIG))
         secrets = [
             *(each.get("name") for each in spec.get("packagePullSecrets") or ()),
-            treatment.pull_secret,
+            config.pull_secret,
         ]
-        return Source(
-            self.qualified(treatment.resolved),
-            treatment,
+        return ImageSource(
+            self.qualified(config.resolved),
+            config,
             [*dict.fromkeys(filter(None, secrets))],
             spec.get("packagePullPolicy") or "IfNotPresent",
         )
@@ -59,33 +59,33 @@ class Puller:
     def qualified(self, image: str) -> Image:
         return parse_package(image).qualified(self.registries.settings.default_registry)
 
-    async def digest(self, source: Source, reader: Reader) -> str:
+    async def digest(self, source: ImageSource, reader: Reader) -> str:
         if source.policy != "Never":
             return await self.registries.digest(source.image, await self._logins(source, reader))
         if digest := self.registries.last_digest(source.image):
             return digest
         raise SailplaneError("it is not in the cache, and packagePullPolicy is Never")
 
-    async def contents(self, source: Source, digest: str, reader: Reader) -> Contents:
+    async def contents(self, source: ImageSource, digest: str, reader: Reader) -> Contents:
         image = source.image.at(digest)
         if image not in self._contents:
             logins = await self._logins(source, reader)
             stream = await self.registries.package(image, logins, pulls=source.policy != "Never")
             self._contents[image] = await asyncio.to_thread(read_contents, stream)
-            if len(self._contents) > _REMEMBERED:
+            if len(self._contents) > _CACHE_SIZE:
                 self._contents.popitem(last=False)
         return self._contents[image]
 
-    async def tags(self, source: Source, reader: Reader) -> list[str]:
+    async def tags(self, source: ImageSource, reader: Reader) -> list[str]:
         now = asyncio.get_running_loop().time()
-        if source.image not in self._tags or now > self._tags[source.image][0] + self._settings.tag_memory:
+        if source.image not in self._tags or now > self._tags[source.image][0] + self._settings.tag_cache_ttl:
             repository = await self.registries.repository(source.image, await self._logins(source, reader))
             self._tags[source.image] = now, await repository.tags()
         return self._tags[source.image][1]
 
-    async def verify(self, source: Source, digest: str, verified: str, reader: Reader) -> str:
+    async def verify(self, source: ImageSource, digest: str, verified: str, reader: Reader) -> str:
         """Returns a hash of the authorities. `verified` is what it last returned for this digest."""
-        if (verification := source.treatment.verification) is None:
+        if (verification := source.config.verification) is None:
             return ""
         specs = dig(verification, "cosign", "authorities") or ()
         authorities = [signatures.Authority(spec, await self._key(spec, reader)) for spec in specs]
@@ -109,7 +109,7 @@ class Puller:
                 logins += logins_in(value_in(secret, ".dockerconfigjson"), image, origin)
         return logins
 
-    async def _logins(self, source: Source, reader: Reader) -> list[Login]:
+    async def _logins(self, source: ImageSource, reader: Reader) -> list[Login]:
         return await self.logins(source.image, source.secrets, reader)
 
     async def _key(self, authority: Obj, reader: Reader) -> bytes:

@@ -49,12 +49,12 @@ class PackageSettings:
     concurrent_writes: int = 8
     pull_interval: float = 60
     """Between looks at the tag of a package whose pull policy is Always."""
-    tag_memory: float = 10
+    tag_cache_ttl: float = 10
     pod_poll: float = 3
     """Between looks at the pods of a Deployment that is not available."""
-    prepare_patience: float = 2
+    prepare_timeout: float = 2
     """How long a turn waits for a provider's download before it reports the wait."""
-    restart_patience: float = 20
+    restart_timeout: float = 20
     """The same for a revision that is healthy, so that a restart does not make it look ill."""
     prepare_poll: float = 0.1
     """Between such turns."""

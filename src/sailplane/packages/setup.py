@@ -25,20 +25,20 @@ from sailplane.builtin.table import Builtins
 from sailplane.engine.contract import Controller, Controllers, Placement, Reconciler
 from sailplane.kube.client import Client
 from sailplane.oci.client import Registries
-from sailplane.packages.controller import Packages
+from sailplane.packages.controller import PackageReconciler
 from sailplane.packages.crds import activation
 from sailplane.packages.crds.controller import ServedKinds
-from sailplane.packages.crds.install import Installer
+from sailplane.packages.crds.install import CrdInstaller
 from sailplane.packages.deletion.protection import reconcile_protection
-from sailplane.packages.dependencies.resolver import Resolver
+from sailplane.packages.dependencies.resolver import LockReconciler
 from sailplane.packages.pull import Puller
 from sailplane.packages.revisions.builtin import BuiltinRevisions
-from sailplane.packages.revisions.controller import Revisions
+from sailplane.packages.revisions.controller import RevisionReconciler
 from sailplane.packages.revisions.pulled import PulledRevisions
-from sailplane.packages.revisions.resolve import Vetter
-from sailplane.packages.runtime.dedicated import Dedicated
+from sailplane.packages.revisions.resolve import OriginResolver
+from sailplane.packages.runtime.dedicated import PoolReconciler
 from sailplane.packages.runtime.deploy import Deployer
-from sailplane.packages.runtime.process_controller import Ports, Processes
+from sailplane.packages.runtime.process_controller import Ports, ProcessReconciler
 from sailplane.packages.settings import PackageSettings, Runtime
 from sailplane.packages.types import TYPES
 from sailplane.secret_stores.publishing import Stores
@@ -71,29 +71,29 @@ def start(
     serve(controllers, builtins, stores, webhooks, settings)
     puller, ports = Puller(registries, settings), Ports()
     installer, deployer = (
-        Installer(settings.concurrent_writes),
+        CrdInstaller(settings.concurrent_writes),
         Deployer(client, ports, settings),
     )
     builtin = BuiltinRevisions(client, builtins, installer, webhooks, settings)
     pulled = PulledRevisions(puller, installer, deployer)
-    processes = Processes(puller, ports, client.config.server, settings)
+    processes = ProcessReconciler(puller, ports, client.config.server, settings)
     reconcilers: dict[GVK, Reconciler] = {
-        LOCK: Resolver(puller, settings).reconcile,
+        LOCK: LockReconciler(puller, settings).reconcile,
         MRD: activation.reconcile_definition,
         ACTIVATION_POLICY: activation.reconcile_policy,
         COMPOSITION: activation.reconcile_composition,
     }
     for type_ in TYPES.values():
-        reconcilers[type_.gvk] = Packages(
-            type_, Vetter(puller, builtins, settings), installer, readers, settings
+        reconcilers[type_.gvk] = PackageReconciler(
+            type_, OriginResolver(puller, builtins, settings), installer, readers, settings
         ).reconcile
-        reconcilers[type_.revision] = Revisions(type_, builtin, pulled, deployer).reconcile
+        reconcilers[type_.revision] = RevisionReconciler(type_, builtin, pulled, deployer).reconcile
     if settings.runtime is Runtime.PROCESS:
         controllers.start(
             Controller("packages/processes", DEPLOYMENT, processes.reconcile, Placement.EVERY_REPLICA)
         )
     for gvk in (RUNTIME_CONFIG, CONTROLLER_CONFIG) if settings.own_deployment else ():
-        reconcilers[gvk] = Dedicated(gvk, settings).reconcile
+        reconcilers[gvk] = PoolReconciler(gvk, settings).reconcile
     for gvk, reconcile in reconcilers.items():
         controllers.start(Controller(f"packages/{gvk.kind.lower()}", gvk, reconcile))
     if settings.protect_providers:

@@ -30,7 +30,7 @@ SUPPORTED = "Supported"
 AWAITING_ACTIVATION = "AwaitingActivation"
 
 # These appear only while they have something to say.
-_PASSING = (SYNCED, SUPPORTED)
+_TRANSIENT = (SYNCED, SUPPORTED)
 
 
 def health(type_: str, healthy: bool, message: str = "") -> Condition:
@@ -41,8 +41,12 @@ def health(type_: str, healthy: bool, message: str = "") -> Condition:
 
 def with_summary(revision: Condition, runtime: Condition | None = None) -> list[Condition]:
     """A revision's conditions: v2's, and Healthy, which sums them up for clients of v1."""
-    telling = runtime if runtime and revision.status else revision
-    return [revision, *([runtime] if runtime else []), health(HEALTHY, bool(telling.status), telling.message)]
+    decisive = runtime if runtime and revision.status else revision
+    return [
+        revision,
+        *([runtime] if runtime else []),
+        health(HEALTHY, bool(decisive.status), decisive.message),
+    ]
 
 
 def unhealthy_revision(message: str) -> list[Condition]:
@@ -83,8 +87,8 @@ def package_conditions(revision: Obj) -> list[Condition]:
     idle = find_condition(revision, RUNTIME_ACTIVE) or {}
     if healthy.status and idle.get("reason") == AWAITING_ACTIVATION:
         healthy = Condition(HEALTHY, True, AWAITING_ACTIVATION, idle["message"])
-    limits = find_condition(revision, SUPPORTED)
-    return [installed, healthy, *([condition_from(limits)] if limits else [])]
+    unsupported = find_condition(revision, SUPPORTED)
+    return [installed, healthy, *([condition_from(unsupported)] if unsupported else [])]
 
 
 async def report(
@@ -93,7 +97,7 @@ async def report(
     """Set these conditions and fields of the status, and keep the others. A field of None is removed."""
     has_runtime = obj["kind"] != CONFIGURATION_REVISION.kind
     updates = [each for each in conditions if has_runtime or each.type != RUNTIME_HEALTHY]
-    stale = set(_PASSING) - {update.type for update in updates}
+    stale = set(_TRANSIENT) - {update.type for update in updates}
     merged = [entry for entry in merge_conditions(obj, updates, clock.now()) if entry["type"] not in stale]
     if merged == conditions_of(obj) and all(dig(obj, "status", k) == v for k, v in (fields or {}).items()):
         return obj

@@ -15,7 +15,7 @@ MANAGER = "crossplane"
 REVISION_FINALIZER = "revision.pkg.crossplane.io"
 PROVIDER_FINALIZER = "sailplane.dev/provider"
 CONFIGURATION_FINALIZER = "sailplane.dev/configuration"
-BROUGHT_IN = "sailplane.dev/dependency"
+DEPENDENCY_ANNOTATION = "sailplane.dev/dependency"
 """An annotation on a package that nobody asked for but another package."""
 
 
@@ -51,16 +51,16 @@ def identity_of(image: str) -> str:
         return image
 
 
-def is_brought_in(package: Obj) -> bool:
-    return BROUGHT_IN in annotations_of(package)
+def is_dependency(package: Obj) -> bool:
+    return DEPENDENCY_ANNOTATION in annotations_of(package)
 
 
 def supersedes(package: Obj, other: Obj) -> bool:
     """A package that a user made replaces the same one that was brought in as a dependency."""
     is_same = identity_of(image_of(package)) == identity_of(image_of(other))
-    return is_same and is_brought_in(other) and not is_brought_in(package)
+    return is_same and is_dependency(other) and not is_dependency(package)
 
 
-async def builtin_behind(provider: Obj, reader: Reader) -> ProviderPackage | None:
+async def builtin_package_of(provider: Obj, reader: Reader) -> ProviderPackage | None:
     active = active_among(await PROVIDERS.revisions(name_of(provider), reader))
     return provider_package_for(builtin_image(active)) if active else None

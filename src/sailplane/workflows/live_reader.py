@@ -7,12 +7,12 @@ from sailplane.api.lookups import CRDS_BY_KIND
 from sailplane.api.objects import CRD, GVK, Key, Obj, Resource, labels_of
 from sailplane.api.reads import Index, Reader
 from sailplane.kube.client import Client
-from sailplane.workflows.plan.live import Live
+from sailplane.workflows.plan.live import LiveCluster
 
 
 class LiveReader:
     def __init__(self, client: Client) -> None:
-        self._live = Live(client)
+        self._live = LiveCluster(client)
 
     @property
     def untracked(self) -> Self:

@@ -37,7 +37,7 @@ class Modules:
         self._known: dict[Location, tuple[float, Path]] = {}
 
     def folder(self) -> Path:
-        return self._settings.shelf("modules")
+        return self._settings.section("modules")
 
     async def close(self) -> None:
         if self._client:
@@ -85,7 +85,7 @@ class Modules:
         from sailplane.oci.client import MAX_MODULE
         from sailplane.programs import git
 
-        with tempfile.TemporaryDirectory(dir=self._settings.shelf("scratch")) as scratch:
+        with tempfile.TemporaryDirectory(dir=self._settings.section("scratch")) as scratch:
             root = Path(scratch, "root")
             if location.scheme == "git":
                 login = f"{location.username}:{location.password}" if location.username else ""

@@ -26,7 +26,7 @@ from sailplane.api.safety.data import HOLDS_DATA
 from sailplane.api.writes import Apply
 from sailplane.engine.contract import DONE, ReconcileContext, Result
 from sailplane.packages import status
-from sailplane.packages.crds.decide import BUILTIN_LABEL, leaving_data_mark
+from sailplane.packages.crds.decide import BUILTIN_LABEL, keep_data_annotation
 from sailplane.packages.crds.sources import crd_of
 from sailplane.packages.owners import provider_name
 
@@ -78,7 +78,7 @@ async def reconcile_definition(key: Key, ctx: ReconcileContext) -> Result:
     try:
         if not provider_name(mrd):  # A Provider's revision installs the CRD itself.
             await ctx.perform(
-                Apply(leaving_data_mark(_crd_of(mrd), await ctx.get(CRD, key.name), _MANAGER), _MANAGER)
+                Apply(keep_data_annotation(_crd_of(mrd), await ctx.get(CRD, key.name), _MANAGER), _MANAGER)
             )
     except Invalid as error:
         established = Condition("Established", False, "BlockedManagedResource", str(error))

@@ -24,7 +24,7 @@ from sailplane.packages.types import MANAGER, PROVIDERS
 from sailplane.secret_stores.publishing import Stores
 
 
-class _Wanted(NamedTuple):
+class _KindSpec(NamedTuple):
     gvk: GVK
     family: Family
     is_config: bool
@@ -50,7 +50,7 @@ class ServedKinds:
         self._webhooks = webhooks
         self._settings = settings
         self._kinds = ManagedKinds()
-        self._running: dict[str, tuple[_Wanted, str]] = {}
+        self._running: dict[str, tuple[_KindSpec, str]] = {}
         """What runs and the controller's name, by the name of the CRD."""
 
     async def reconcile(self, key: Key, ctx: ReconcileContext) -> Result:
@@ -67,7 +67,7 @@ class ServedKinds:
                 # With its configuration missing, it would run under the wrong account.
                 is_placed = is_config or not arguments.problem or bool(arguments.source)
                 runs_here = is_placed and pool == self._settings.pool
-                wanted = _Wanted(
+                wanted = _KindSpec(
                     storage_gvk(crd), package.family, is_config, arguments.poll_interval, runs_here
                 )
         running = self._running.get(key.name, (None,))[0]
@@ -99,7 +99,7 @@ class ServedKinds:
             }
             await ctx.perform(Patch(crd, changes, MANAGER, conditional=False))
 
-    async def _start(self, crd_name: str, wanted: _Wanted) -> None:
+    async def _start(self, crd_name: str, wanted: _KindSpec) -> None:
         gvk, provider = wanted.gvk, self._builtins.provider(wanted.family)
         kind = await provider.managed_kind(gvk.group, gvk.kind)
         if wanted.is_config:

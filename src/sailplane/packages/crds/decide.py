@@ -25,10 +25,10 @@ from sailplane.api.safety.data import HOLDS_DATA
 from sailplane.api.writes import Apply, Patch, Write
 from sailplane.errors import SailplaneError
 from sailplane.managed.provider import Offer
-from sailplane.packages.crds.sources import Supply, digest_of
-from sailplane.packages.objects import disowning, with_common_metadata
-from sailplane.packages.owners import PROVIDER_ANNOTATION, claimed, provider_name, rival_for
-from sailplane.packages.types import MANAGER, builtin_behind
+from sailplane.packages.crds.sources import CrdSource, digest_of
+from sailplane.packages.objects import remove_old_owners, with_common_metadata
+from sailplane.packages.owners import PROVIDER_ANNOTATION, other_owner, ownership_conflict, provider_name
+from sailplane.packages.types import MANAGER, builtin_package_of
 
 BUILTIN_LABEL = "sailplane.dev/builtin"
 INSTALLING = "Installing its CRDs."
@@ -60,43 +60,47 @@ class Installation:
         return self.crds + self.definitions
 
 
-async def plan_installation(provider: Obj, revision: Obj, supply: Supply, reader: Reader) -> Installation:
+async def plan_installation(provider: Obj, revision: Obj, source: CrdSource, reader: Reader) -> Installation:
     """Raises if any of the kinds is another's."""
     plan = Installation()
     common = [dig(revision, "spec", name) for name in ("commonLabels", "commonAnnotations")]
 
-    def marked(obj: Obj, digest: str) -> Obj:
+    def annotated(obj: Obj, digest: str) -> Obj:
         obj = with_common_metadata(obj, revision)
-        marks = {**annotations_of(obj), PROVIDER_ANNOTATION: name_of(provider), _DIGEST: digest}
-        return obj | {"metadata": obj["metadata"] | {"annotations": marks}}
+        own_metadata = {**annotations_of(obj), PROVIDER_ANNOTATION: name_of(provider), _DIGEST: digest}
+        return obj | {"metadata": obj["metadata"] | {"annotations": own_metadata}}
 
-    for offer in await supply.offers():
+    for offer in await source.offers():
         crd = await reader.get(CRD, offer.name)
         mrd = await reader.get(MRD, offer.name) if offer.is_managed else None
         is_served = bool(offer.is_active or crd or is_activated(mrd))
         (plan.served if is_served else plan.waiting)[offer.name] = MRD if offer.is_managed else CRD
-        if (held := crd or mrd) and await _is_shared(held, provider, supply, reader):
+        if (held := crd or mrd) and await _is_shared(held, provider, source, reader):
             plan.definitions += (
                 [[activation(mrd)]] if mrd and offer.is_active and not is_activated(mrd) else []
             )
             continue
         if offer.is_managed:
-            edition = offer.summary["spec"] if supply.builtin else await supply.digest(offer)
-            digest = digest_of([edition, common, is_served, provider["metadata"]["uid"]])
+            content = offer.summary["spec"] if source.builtin else await source.digest(offer)
+            digest = digest_of([content, common, is_served, provider["metadata"]["uid"]])
             if _differs(mrd, digest):
-                wanted = marked(await _definition(offer, provider, supply, is_served), digest)
+                wanted = annotated(await _definition(offer, provider, source, is_served), digest)
                 owners = wanted["metadata"]["ownerReferences"]
-                plan.definitions.append([*disowning(mrd, owners), Apply(wanted, MANAGER)])
+                plan.definitions.append([*remove_old_owners(mrd, owners), Apply(wanted, MANAGER)])
         if is_served:
-            built = None if crd else await supply.crd(offer)
-            digest = digest_of([await supply.digest(offer), common, name_of(provider)])
+            built = None if crd else await source.crd(offer)
+            digest = digest_of([await source.digest(offer), common, name_of(provider)])
             if _differs(crd, digest):
-                wanted = leaving_data_mark(marked(built or await supply.crd(offer), digest), crd, MANAGER)
-                plan.crds.append([*disowning(crd), *_readdressing(crd, wanted), Apply(wanted, MANAGER)])
+                wanted = keep_data_annotation(
+                    annotated(built or await source.crd(offer), digest), crd, MANAGER
+                )
+                plan.crds.append(
+                    [*remove_old_owners(crd), *_switch_webhook_address(crd, wanted), Apply(wanted, MANAGER)]
+                )
     return plan
 
 
-def leaving_data_mark(wanted: Obj, crd: Obj | None, manager: str) -> Obj:
+def keep_data_annotation(wanted: Obj, crd: Obj | None, manager: str) -> Obj:
     """Where an administrator has said on the CRD that its kind holds data, no upgrade takes that back."""
     is_theirs = any(
         entry.get("manager") != manager
@@ -109,7 +113,7 @@ def leaving_data_mark(wanted: Obj, crd: Obj | None, manager: str) -> Obj:
     return wanted | {"metadata": wanted["metadata"] | {"annotations": kept}}
 
 
-async def unserved(names: Iterable[str], reader: Reader) -> str:
+async def why_not_served(names: Iterable[str], reader: Reader) -> str:
     for name in names:
         crd = await reader.get(CRD, name) or {}
         if is_deleting(crd):
@@ -130,18 +134,18 @@ async def inventory(provider: Obj, kinds: Mapping[str, GVK], reader: Reader) -> 
     ]
 
 
-async def _definition(offer: Offer, provider: Obj, supply: Supply, is_active: bool) -> Obj:
-    spec: Obj = await supply.definition_spec(offer)
+async def _definition(offer: Offer, provider: Obj, source: CrdSource, is_active: bool) -> Obj:
+    spec: Obj = await source.definition_spec(offer)
     spec = spec | ({"state": "Active"} if is_active else {})
     metadata = {
         "name": offer.name,
-        "labels": {KIND_LABEL: spec["names"]["kind"]} | ({BUILTIN_LABEL: "true"} if supply.builtin else {}),
+        "labels": {KIND_LABEL: spec["names"]["kind"]} | ({BUILTIN_LABEL: "true"} if source.builtin else {}),
         "ownerReferences": [controller_reference(provider) | {"blockOwnerDeletion": False}],
     }
     return {"apiVersion": MRD.api_version, "kind": MRD.kind, "metadata": metadata, "spec": spec}
 
 
-def _readdressing(crd: Obj | None, wanted: Obj) -> list[Write]:
+def _switch_webhook_address(crd: Obj | None, wanted: Obj) -> list[Write]:
     """An apply would leave a Service that another writer has named beside the new URL, or the reverse."""
     before, after = (dig(each, "spec", "conversion", "webhook", "clientConfig") for each in (crd, wanted))
     if not (crd and before and after) or ("url" in before) == ("url" in after):
@@ -154,16 +158,16 @@ def _differs(found: Obj | None, digest: str) -> bool:
     return found is None or (annotations_of(found).get(_DIGEST) != digest and not is_deleting(found))
 
 
-async def _is_shared(held: Obj, provider: Obj, supply: Supply, reader: Reader) -> bool:
+async def _is_shared(held: Obj, provider: Obj, source: CrdSource, reader: Reader) -> bool:
     """Whether another built-in package of the family serves the kind already, as the single package may."""
-    if (rival := await rival_for(held, provider, reader)) is None:
+    if (owner := await other_owner(held, provider, reader)) is None:
         return False
-    theirs = await builtin_behind(rival, reader)
-    if not (supply.builtin and theirs and theirs.family.package == supply.builtin.family.package):
-        raise claimed(held, rival)
-    if theirs.name == supply.builtin.name:
+    theirs = await builtin_package_of(owner, reader)
+    if not (source.builtin and theirs and theirs.family.package == source.builtin.family.package):
+        raise ownership_conflict(held, owner)
+    if theirs.name == source.builtin.name:
         raise SailplaneError(
-            f"The Provider {name_of(rival)} already installs {theirs.name}. "
+            f"The Provider {name_of(owner)} already installs {theirs.name}. "
             "Delete one of the two: the other keeps the kinds and their resources."
         )
     return True

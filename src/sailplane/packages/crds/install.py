@@ -13,12 +13,12 @@ from sailplane.engine.contract import ReconcileContext
 from sailplane.packages import objects, status
 from sailplane.packages.crds import decide
 from sailplane.packages.crds.decide import Installation
-from sailplane.packages.crds.sources import Supply
+from sailplane.packages.crds.sources import CrdSource
 
 
-class Installer:
-    def __init__(self, at_once: int) -> None:
-        self.at_once = at_once
+class CrdInstaller:
+    def __init__(self, concurrency: int) -> None:
+        self.concurrency = concurrency
         self._planning = asyncio.Lock()
         self._locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._writers: dict[str, asyncio.Event] = {}
@@ -29,16 +29,16 @@ class Installer:
         return self._locks[name_of(provider)]
 
     async def install(
-        self, provider: Obj, revision: Obj, supply: Supply, ctx: ReconcileContext
+        self, provider: Obj, revision: Obj, source: CrdSource, ctx: ReconcileContext
     ) -> tuple[Obj, Installation]:
         """Returns the revision as it now stands. A Provider that is being deleted gets nothing new."""
-        await supply.offers()
+        await source.offers()
         async with ctx.long_call(), self.lock(provider):
             latest = await ctx.get(PROVIDER, name_of(provider))
             if latest is None or is_deleting(latest):
                 return revision, Installation()
-            async with self._claiming(
-                partial(decide.plan_installation, latest, revision, supply, ctx)
+            async with self._reserve(
+                partial(decide.plan_installation, latest, revision, source, ctx)
             ) as installation:
                 if installation.plans:
                     # The roles follow from the inventory, so this gets them ready before the kinds are.
@@ -46,11 +46,11 @@ class Installer:
                     refs = {"objectRefs": await decide.inventory(provider, installation.served, ctx)}
                     conditions = status.unhealthy_revision(decide.INSTALLING) if is_new else []
                     revision = await status.report(ctx, revision, conditions, refs)
-                    await objects.perform(ctx, installation.plans, self.at_once)
+                    await objects.perform(ctx, installation.plans, self.concurrency)
         return revision, installation
 
     @asynccontextmanager
-    async def _claiming(self, plan: Callable[[], Awaitable[Installation]]) -> AsyncIterator[Installation]:
+    async def _reserve(self, plan: Callable[[], Awaitable[Installation]]) -> AsyncIterator[Installation]:
         """Two Providers cannot each win half of a package, and one with hundreds of CRDs holds up no other."""
         done = asyncio.Event()
         while True:

@@ -15,7 +15,7 @@ from sailplane.managed.provider import Offer
 from sailplane.oci.xpkg import Contents, is_definition
 
 
-class Supply(Protocol):
+class CrdSource(Protocol):
     builtin: ProviderPackage | None
 
     async def offers(self) -> Sequence[Offer]: ...
@@ -51,7 +51,7 @@ def _with_webhook(crd: Obj, client: Obj, versions: Sequence[str] = ()) -> Obj:
     return crd | {"spec": crd["spec"] | {"conversion": {"strategy": "Webhook", "webhook": webhook}}}
 
 
-class BuiltinSupply:
+class BuiltinCrds:
     """It lasts as long as the process. The CRDs are megabytes, so it keeps only their digests."""
 
     def __init__(
@@ -85,7 +85,7 @@ class BuiltinSupply:
         return spec | {"versions": versions}
 
 
-class PulledSupply:
+class PulledCrds:
     builtin: ProviderPackage | None = None
 
     def __init__(self, contents: Contents, digest: str, conversion_client: Obj | None) -> None:

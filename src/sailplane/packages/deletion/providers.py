@@ -29,8 +29,8 @@ async def plan_removal(provider: Obj, reader: Reader) -> Removal:
     crds = await owned_crds(name_of(provider), reader)
     if not crds:
         return Removal()
-    if heir := await _heir(provider, reader):
-        return Removal(f"Handing its kinds over to the Provider {name_of(heir)}.")
+    if successor := await _successor(provider, reader):
+        return Removal(f"Handing its kinds over to the Provider {name_of(successor)}.")
     try:
         users = [*await _service_packages(provider, reader), *await _resources(crds, reader)]
     except (Forbidden, KindNotServed) as error:
@@ -42,7 +42,7 @@ async def plan_removal(provider: Obj, reader: Reader) -> Removal:
     return Removal("Removing its CRDs.", [Delete(crd) for crd in crds if not is_deleting(crd)])
 
 
-async def _heir(provider: Obj, reader: Reader) -> Obj | None:
+async def _successor(provider: Obj, reader: Reader) -> Obj | None:
     identity = identity_of(image_of(provider))
     others = [each for each in await reader.select(PROVIDER) if identity_of(image_of(each)) == identity]
     return next(

@@ -50,7 +50,7 @@ class Node:
         return Image("", "")
 
     @property
-    def is_settled(self) -> bool:
+    def is_current(self) -> bool:
         """False while a change of version is under way."""
         return self.revision is not None and image_of(self.revision) == image_of(self.package)
 
@@ -69,7 +69,7 @@ class Node:
         return allows(constraint, tag)
 
 
-class Ask(NamedTuple):
+class Requirement(NamedTuple):
     by: Node
     dependency: Dependency
 
@@ -84,15 +84,15 @@ class Graph:
         for node in self.nodes:
             self._by_identity[node.identity].append(node)
 
-    def holding(self, identity: str) -> list[Node]:
+    def with_identity(self, identity: str) -> list[Node]:
         return self._by_identity.get(identity, [])
 
-    def asks(self) -> dict[str, list[Ask]]:
-        asks = defaultdict(list)
+    def required(self) -> dict[str, list[Requirement]]:
+        required = defaultdict(list)
         for node in self.nodes:
             for dependency in node.dependencies:
-                asks[identity_of(dependency.source)].append(Ask(node, dependency))
-        return asks
+                required[identity_of(dependency.source)].append(Requirement(node, dependency))
+        return required
 
     def cycle_through(self, identity: str) -> list[str]:
         paths, seen = [[identity]], set()
@@ -106,15 +106,17 @@ class Graph:
         return []
 
     def _needed_by(self, identity: str) -> Iterator[str]:
-        return (identity_of(each.source) for node in self.holding(identity) for each in node.dependencies)
+        return (
+            identity_of(each.source) for node in self.with_identity(identity) for each in node.dependencies
+        )
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class DependencyStatus:
     counts: Obj
     message: str = ""
     """What it waits for."""
-    is_lacking: bool = False
+    is_unmet: bool = False
     """Whether that is more than the health of what is installed."""
 
 
@@ -135,35 +137,35 @@ async def read_graph(reader: Reader) -> Graph:
     return Graph(nodes)
 
 
-async def standing_of(revision: Obj, reader: Reader) -> Standing:
+async def dependency_status(revision: Obj, reader: Reader) -> DependencyStatus:
     if not dependencies_of(revision):
-        return judge(revision, Graph([]), {})
+        return _evaluate(revision, Graph([]), {})
     problems = {}
     with suppress(msgspec.DecodeError):
         noted = annotations_of(await reader.get(LOCK, LOCK_NAME) or {}).get(PROBLEMS, "")
         problems = msgspec.json.decode(noted, type=dict[str, str])
-    return judge(revision, await read_graph(reader), problems)
+    return _evaluate(revision, await read_graph(reader), problems)
 
 
-def judge(revision: Obj, graph: Graph, problems: dict[str, str]) -> Standing:
-    dependencies, lacks, unwell, installed, invalid = dependencies_of(revision), [], [], 0, 0
+def _evaluate(revision: Obj, graph: Graph, problems: dict[str, str]) -> DependencyStatus:
+    dependencies, unmet, unhealthy, installed, invalid = dependencies_of(revision), [], [], 0, 0
     for dependency in dependencies:
         identity = identity_of(dependency.source)
-        present = [each for each in graph.holding(identity) if not is_deleting(each.package)]
+        present = [each for each in graph.with_identity(identity) if not is_deleting(each.package)]
         running = [each for each in present if each.revision]
         fitting = [each for each in running if each.meets(dependency.constraint)]
         installed, invalid = installed + bool(running), invalid + bool(running and not fitting)
         if not fitting and (identity in problems or not present):
-            lacks.append(problems.get(identity) or f"Waiting for {dependency.source} to be installed.")
+            unmet.append(problems.get(identity) or f"Waiting for {dependency.source} to be installed.")
         elif not fitting:
-            lacks.append(_waiting_for(present[0], f"to be at {dependency.constraint}"))
+            unmet.append(_waiting_for(present[0], f"to be at {dependency.constraint}"))
         elif not any(is_true(each.package, HEALTHY) for each in fitting):
-            unwell.append(_waiting_for(fitting[0], "to become healthy"))
+            unhealthy.append(_waiting_for(fitting[0], "to become healthy"))
     if cycle := graph.cycle_through(identity_of(image_of(revision))):
-        lacks = [describe_cycle(cycle)]
+        unmet = [describe_cycle(cycle)]
     counts = {"foundDependencies": len(dependencies), "installedDependencies": installed}
-    return Standing(
-        counts | {"invalidDependencies": invalid or None}, " ".join((lacks or unwell)[:3]), bool(lacks)
+    return DependencyStatus(
+        counts | {"invalidDependencies": invalid or None}, " ".join((unmet or unhealthy)[:3]), bool(unmet)
     )
 
 
@@ -173,5 +175,5 @@ def describe_cycle(cycle: list[str]) -> str:
 
 def _waiting_for(node: Node, what: str) -> str:
     cause = next((each for each in conditions_of(node.package) if each.get("status") == "False"), {})
-    said = f": {cause['message'][:600]}" if cause.get("message") else "."
-    return f"Waiting for the {Ref.of(node.package)} {what}{said}"
+    text = f": {cause['message'][:600]}" if cause.get("message") else "."
+    return f"Waiting for the {Ref.of(node.package)} {what}{text}"

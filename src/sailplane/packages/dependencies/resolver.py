@@ -22,20 +22,20 @@ from sailplane.packages.dependencies import versions
 from sailplane.packages.dependencies.graph import (
     LOCK_NAME,
     PROBLEMS,
-    Ask,
     Graph,
     Node,
+    Requirement,
     describe_cycle,
     read_graph,
 )
 from sailplane.packages.pull import Puller
 from sailplane.packages.revisions.resolve import builtin_name
 from sailplane.packages.settings import PackageSettings
-from sailplane.packages.types import BROUGHT_IN, MANAGER, TYPES, supersedes
+from sailplane.packages.types import DEPENDENCY_ANNOTATION, MANAGER, TYPES, supersedes
 
 
 @dataclass(frozen=True, slots=True)
-class Resolver:
+class LockReconciler:
     puller: Puller
     settings: PackageSettings
 
@@ -47,9 +47,11 @@ class Resolver:
             header = {"apiVersion": LOCK.api_version, "kind": LOCK.kind, "metadata": {"name": LOCK_NAME}}
             lock = await ctx.perform(Create(header, MANAGER))
         graph = await read_graph(ctx)
-        asks = graph.asks()
-        found = await asyncio.gather(*(self._settle(graph.holding(each), asks[each], ctx) for each in asks))
-        problems = {identity: problem for identity, problem in zip(asks, found, strict=True) if problem}
+        required = graph.required()
+        found = await asyncio.gather(
+            *(self._resolve(graph.with_identity(each), required[each], ctx) for each in required)
+        )
+        problems = {identity: problem for identity, problem in zip(required, found, strict=True) if problem}
         for node in _superseded(graph):
             try:
                 await ctx.perform(Delete(node.package))
@@ -62,31 +64,31 @@ class Resolver:
         if noted != annotations_of(lock).get(PROBLEMS):
             changes["metadata"] = {"annotations": {PROBLEMS: noted}}
         lock = await ctx.perform(Patch(lock, changes, MANAGER))
-        cycle = next(filter(None, map(graph.cycle_through, asks)), None)
+        cycle = next(filter(None, map(graph.cycle_through, required)), None)
         message = " ".join([*problems.values(), *([describe_cycle(cycle)] if cycle else [])])
         reason = "DependencyResolutionFailed" if message else "DependencyResolutionSucceeded"
         await status.report(ctx, lock, [Condition("Resolved", not message, reason, message)])
         return FAILED if problems else DONE  # No event announces a new tag.
 
-    async def _settle(self, nodes: list[Node], asks: list[Ask], ctx: ReconcileContext) -> str:
+    async def _resolve(self, nodes: list[Node], required: list[Requirement], ctx: ReconcileContext) -> str:
         """Why the dependency cannot be met, if it cannot."""
-        constraints = [ask.dependency.constraint for ask in asks]
+        constraints = [each.dependency.constraint for each in required]
         present = [node for node in nodes if not is_deleting(node.package)]
-        running = [node for node in present if node.is_settled]
+        running = [node for node in present if node.is_current]
         try:
             if not nodes:
-                await self._install(asks, ctx)
+                await self._install(required, ctx)
             elif running and not all(any(node.meets(each) for node in running) for each in constraints):
-                await self._move(running[0], asks, ctx)
+                await self._change_version(running[0], required, ctx)
         except Conflict:
             raise
         except SailplaneError as error:
-            wanted = ", ".join(map(str, asks))
-            return f"{asks[0].dependency.source} must be {wanted}, but {str(error).rstrip('.')}."
+            wanted = ", ".join(map(str, required))
+            return f"{required[0].dependency.source} must be {wanted}, but {str(error).rstrip('.')}."
         return ""
 
-    async def _install(self, asks: list[Ask], ctx: ReconcileContext) -> None:
-        dependency, constraints = asks[0].dependency, [ask.dependency.constraint for ask in asks]
+    async def _install(self, required: list[Requirement], ctx: ReconcileContext) -> None:
+        dependency, constraints = required[0].dependency, [each.dependency.constraint for each in required]
         type_, image = TYPES[dependency.kind], parse_image(dependency.source)
         source = await self.puller.source(dependency.source, {}, ctx)
         if versions.pinned(constraints):
@@ -103,14 +105,14 @@ class Resolver:
         package = {
             "apiVersion": type_.gvk.api_version,
             "kind": type_.gvk.kind,
-            "metadata": {"name": name, "annotations": {BROUGHT_IN: "true"}},
+            "metadata": {"name": name, "annotations": {DEPENDENCY_ANNOTATION: "true"}},
             "spec": {"package": str(image.at(version))},
         }
         with suppress(AlreadyExists):
             await ctx.perform(Create(package, MANAGER))
 
-    async def _move(self, node: Node, asks: list[Ask], ctx: ReconcileContext) -> None:
-        constraints, image = [ask.dependency.constraint for ask in asks], node.image
+    async def _change_version(self, node: Node, required: list[Requirement], ctx: ReconcileContext) -> None:
+        constraints, image = [each.dependency.constraint for each in required], node.image
         has = f"the {Ref.of(node.package)} is at {image.version}"
         if not self.settings.upgrades:
             raise SailplaneError(
@@ -148,7 +150,7 @@ def _superseded(graph: Graph) -> list[Node]:
         node
         for node in graph.nodes
         if node.package["kind"] != "Function" and not is_deleting(node.package)
-        for other in graph.holding(node.identity)
+        for other in graph.with_identity(node.identity)
         if supersedes(other.package, node.package) and is_true(other.package, status.HEALTHY)
     ]
 

@@ -13,9 +13,9 @@ from sailplane.formats.text import some_of
 from sailplane.kube.client import Client
 from sailplane.packages import objects, status
 from sailplane.packages.crds import decide
-from sailplane.packages.crds.install import Installer
-from sailplane.packages.crds.sources import BuiltinSupply
-from sailplane.packages.dependencies.graph import standing_of
+from sailplane.packages.crds.install import CrdInstaller
+from sailplane.packages.crds.sources import BuiltinCrds
+from sailplane.packages.dependencies.graph import dependency_status
 from sailplane.packages.runtime.builtin_arguments import Arguments, read_arguments
 from sailplane.packages.runtime.configs import pod_spec
 from sailplane.packages.runtime.dedicated import deployment_for, pool_of
@@ -30,7 +30,7 @@ class BuiltinRevisions:
         self,
         client: Client,
         builtins: Builtins,
-        installer: Installer,
+        installer: CrdInstaller,
         webhooks: Webhooks,
         settings: PackageSettings,
     ) -> None:
@@ -39,7 +39,7 @@ class BuiltinRevisions:
         self._installer = installer
         self._webhooks = webhooks
         self._settings = settings
-        self._supplies: dict[ProviderPackage, BuiltinSupply] = {}
+        self._sources: dict[ProviderPackage, BuiltinCrds] = {}
 
     async def activate(self, package: Obj, revision: Obj, origin: Origin, ctx: ReconcileContext) -> Result:
         if builtin := provider_package_for(origin.builtin):
@@ -61,15 +61,15 @@ class BuiltinRevisions:
             "endpoint": None,
         }
         conditions = status.with_summary(health(REVISION_HEALTHY, True), runtime)
-        await status.report(ctx, revision, [*conditions, *_function_limits(revision)], fields)
+        await status.report(ctx, revision, [*conditions, *_ignored_runtime_config(revision)], fields)
 
     async def _provider(
         self, provider: Obj, revision: Obj, origin: Origin, builtin: ProviderPackage, ctx: ReconcileContext
     ) -> Result:
-        if builtin not in self._supplies:
-            self._supplies[builtin] = BuiltinSupply(self._builtins, builtin, self._webhooks.conversion_client)
+        if builtin not in self._sources:
+            self._sources[builtin] = BuiltinCrds(self._builtins, builtin, self._webhooks.conversion_client)
         revision, installation = await self._installer.install(
-            provider, revision, self._supplies[builtin], ctx
+            provider, revision, self._sources[builtin], ctx
         )
         fields: Obj = {"objectRefs": await decide.inventory(provider, installation.served, ctx)}
         arguments = await read_arguments(revision, ctx)
@@ -86,11 +86,13 @@ class BuiltinRevisions:
             runtime, result = await self._runtime(revision, builtin, ctx)
         if arguments.problem:
             runtime = health(RUNTIME_HEALTHY, False, arguments.problem)
-        standing = await standing_of(revision, ctx)
-        waiting = await decide.unserved(installation.served, ctx) or standing.message
+        deps = await dependency_status(revision, ctx)
+        waiting = await decide.why_not_served(installation.served, ctx) or deps.message
         conditions = status.with_summary(health(REVISION_HEALTHY, not waiting, waiting), runtime)
-        fields |= standing.counts | {"resolvedImage": origin.resolved}
-        await status.report(ctx, revision, [*conditions, *_limits(arguments, has_pod=bool(pool))], fields)
+        fields |= deps.counts | {"resolvedImage": origin.resolved}
+        await status.report(
+            ctx, revision, [*conditions, *_ignored_arguments(arguments, has_pod=bool(pool))], fields
+        )
         return result
 
     async def _account(self, revision: Obj, config: Obj, ctx: ReconcileContext) -> Obj:
@@ -121,11 +123,9 @@ class BuiltinRevisions:
     ) -> tuple[Condition, Result]:
         settings = self._settings
         preparation = self._builtins.preparation(package.family)
-        patience = (
-            settings.restart_patience if is_true(revision, RUNTIME_HEALTHY) else settings.prepare_patience
-        )
+        timeout = settings.restart_timeout if is_true(revision, RUNTIME_HEALTHY) else settings.prepare_timeout
         async with ctx.long_call():
-            await asyncio.wait([preparation], timeout=patience)
+            await asyncio.wait([preparation], timeout=timeout)
         if not preparation.done():
             message = "Downloading and preparing its plugin. The first time, this can take minutes."
             return health(RUNTIME_HEALTHY, False, message), Result(requeue_after=settings.prepare_poll)
@@ -136,19 +136,19 @@ class BuiltinRevisions:
         return status.running_builtin(preparation.result()), DONE
 
 
-def _limits(arguments: Arguments, *, has_pod: bool) -> list[Condition]:
+def _ignored_arguments(arguments: Arguments, *, has_pod: bool) -> list[Condition]:
     ignored = [*arguments.ignored, *(() if has_pod else arguments.flags)]
-    said = (
+    text = (
         [f"These arguments mean nothing to a built-in provider here: {some_of(ignored)}."] if ignored else []
     )
     if not has_pod and arguments.source:
-        said.append(
+        text.append(
             f"It has no pod, so of the {arguments.source} only limits, --poll and the account's name count."
         )
-    return [Condition(status.SUPPORTED, False, "PartlyIgnored", " ".join(said))] if said else []
+    return [Condition(status.SUPPORTED, False, "PartlyIgnored", " ".join(text))] if text else []
 
 
-def _function_limits(revision: Obj) -> list[Condition]:
+def _ignored_runtime_config(revision: Obj) -> list[Condition]:
     is_usual = dig(revision, "spec", "runtimeConfigRef", "name") in (None, "default")
     if is_usual and not dig(revision, "spec", "controllerConfigRef"):
         return []

@@ -22,7 +22,7 @@ from sailplane.packages.types import (
 
 
 @dataclass(frozen=True, slots=True)
-class Revisions:
+class RevisionReconciler:
     type: PackageType
     builtin: BuiltinRevisions
     pulled: PulledRevisions
@@ -38,8 +38,8 @@ class Revisions:
         package = await ctx.get(self.type.gvk, parent_name(revision)) if parent_name(revision) else None
         if is_deleting(revision) and not await self._is_needed(revision, ctx):
             await self._stop(revision, ctx)
-            if letting_go := release(revision, REVISION_FINALIZER, MANAGER):
-                await ctx.perform(letting_go)
+            if unfinalize := release(revision, REVISION_FINALIZER, MANAGER):
+                await ctx.perform(unfinalize)
         elif not is_active(revision):
             await self._stop(revision, ctx)
             await status.report(ctx, revision, status.inactive_revision())

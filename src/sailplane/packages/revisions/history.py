@@ -18,7 +18,7 @@ from sailplane.api.objects import (
 from sailplane.api.packages import ORIGIN, PARENT_LABEL, Origin, image_of, is_active
 from sailplane.api.writes import Apply, Delete, Patch, Write
 from sailplane.formats.addresses import parse_package
-from sailplane.packages.revisions.resolve import Vetted
+from sailplane.packages.revisions.resolve import ResolvedPackage
 from sailplane.packages.types import CONFIGURATIONS, MANAGER, PROVIDERS, REVISION_FINALIZER, PackageType
 
 _SHARED_FIELDS = tuple(field.encode_name for field in msgspec.structs.fields(SharedSpec))
@@ -33,16 +33,18 @@ def revision_name(package: Obj, origin: Origin) -> str:
     )
 
 
-def plan_revisions(type_: PackageType, package: Obj, vetted: Vetted, revisions: Sequence[Obj]) -> list[Write]:
+def plan_revisions(
+    type_: PackageType, package: Obj, target: ResolvedPackage, revisions: Sequence[Obj]
+) -> list[Write]:
     """The current revision comes first, so that an upgrade leaves no moment without an active one."""
-    name = revision_name(package, vetted.origin)
+    name = revision_name(package, target.origin)
     current = next((revision for revision in revisions if name_of(revision) == name), None)
     if current and is_deleting(current):
         return []
     older = sorted(
         (r for r in revisions if r is not current and not is_deleting(r)), key=_number, reverse=True
     )
-    wanted = _revision(type_, package, vetted, current, after=_number(older[0]) if older else 0)
+    wanted = _revision(type_, package, target, current, after=_number(older[0]) if older else 0)
     writes: list[Write] = [] if current and _is_as_wanted(current, wanted) else [Apply(wanted, MANAGER)]
     limit = dig(package, "spec", "revisionHistoryLimit") or 0
     for age, revision in enumerate(older, start=1):
@@ -59,13 +61,15 @@ def _number(revision: Obj | None) -> int:
     return dig(revision, "spec", "revision") or 0
 
 
-def _revision(type_: PackageType, package: Obj, vetted: Vetted, current: Obj | None, after: int) -> Obj:
+def _revision(
+    type_: PackageType, package: Obj, target: ResolvedPackage, current: Obj | None, after: int
+) -> Obj:
     spec, name = package["spec"], name_of(package)
     active = spec.get("revisionActivationPolicy") != "Manual" or (current is not None and is_active(current))
     metadata: Obj = {
-        "name": revision_name(package, vetted.origin),
-        "labels": {**(spec.get("commonLabels") or {}), **vetted.labels, PARENT_LABEL: name},
-        "annotations": vetted.origin.annotation(),
+        "name": revision_name(package, target.origin),
+        "labels": {**(spec.get("commonLabels") or {}), **target.labels, PARENT_LABEL: name},
+        "annotations": target.origin.annotation(),
         "ownerReferences": [controller_reference(package)],
     }
     own = {
@@ -75,7 +79,7 @@ def _revision(type_: PackageType, package: Obj, vetted: Vetted, current: Obj | N
     }
     if type_ is PROVIDERS:
         metadata["finalizers"] = [REVISION_FINALIZER]
-    if vetted.origin.digest and type_ is not CONFIGURATIONS:
+    if target.origin.digest and type_ is not CONFIGURATIONS:
         own["tlsServerSecretName"] = f"{name}-tls-server"
         own |= {"tlsClientSecretName": f"{name}-tls-client"} if type_ is PROVIDERS else {}
     return {

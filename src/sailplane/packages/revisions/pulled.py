@@ -10,9 +10,9 @@ from sailplane.engine.contract import DONE, ReconcileContext, Result
 from sailplane.oci.xpkg import Contents, is_definition
 from sailplane.packages import objects, status
 from sailplane.packages.crds import decide
-from sailplane.packages.crds.install import Installer
-from sailplane.packages.crds.sources import PulledSupply
-from sailplane.packages.dependencies.graph import standing_of
+from sailplane.packages.crds.install import CrdInstaller
+from sailplane.packages.crds.sources import PulledCrds
+from sailplane.packages.dependencies.graph import dependency_status
 from sailplane.packages.pull import Puller
 from sailplane.packages.runtime.deploy import Address, Deployer
 from sailplane.packages.runtime.manifests import Workload
@@ -31,7 +31,7 @@ _IDLE = Condition(
 @dataclass(frozen=True, slots=True)
 class PulledRevisions:
     puller: Puller
-    installer: Installer
+    installer: CrdInstaller
     deployer: Deployer
 
     async def activate(
@@ -40,22 +40,22 @@ class PulledRevisions:
         source = await self.puller.source(image_of(revision), revision["spec"], ctx)
         async with ctx.long_call():
             contents = await self.puller.contents(source, origin.digest, ctx)
-        standing = await standing_of(revision, ctx)
-        fields: Obj = standing.counts | {
+        deps = await dependency_status(revision, ctx)
+        fields: Obj = deps.counts | {
             "resolvedImage": origin.resolved,
-            "appliedImageConfigRefs": source.treatment.applied or None,
+            "appliedImageConfigRefs": source.config.applied or None,
             "capabilities": contents.meta.capabilities or None,
             "permissionRequests": contents.meta.permission_requests or None,
         }
         # What runs already goes on running when a dependency is lost.
-        if standing.is_lacking and not dig(revision, "status", "objectRefs"):
-            await status.report(ctx, revision, status.unhealthy_revision(standing.message), fields)
+        if deps.is_unmet and not dig(revision, "status", "objectRefs"):
+            await status.report(ctx, revision, status.unhealthy_revision(deps.message), fields)
             return DONE
         if type_ is CONFIGURATIONS:
-            fields["objectRefs"] = await self._hold(
+            fields["objectRefs"] = await self._install_objects(
                 [each.whole() for each in contents.objects], package, revision, ctx
             )
-            conditions = status.with_summary(health(REVISION_HEALTHY, not standing.message, standing.message))
+            conditions = status.with_summary(health(REVISION_HEALTHY, not deps.message, deps.message))
             await status.report(ctx, revision, conditions, fields)
             return DONE
         pinned = source.image if source.policy == "Never" else source.image._replace(digest=origin.digest)
@@ -64,30 +64,32 @@ class PulledRevisions:
         )
         address = await self.deployer.expose(workload, ctx)
         if type_ is FUNCTIONS:
-            refs = await self._hold([each.whole() for each in contents.objects], package, revision, ctx)
+            refs = await self._install_objects(
+                [each.whole() for each in contents.objects], package, revision, ctx
+            )
             fields |= {"objectRefs": refs or None, "endpoint": address and address.endpoint}
             waiting, is_idle = "", False
         else:
-            revision, fields["objectRefs"], waiting, is_idle = await self._provide(
+            revision, fields["objectRefs"], waiting, is_idle = await self._install_crds(
                 package,
                 revision,
-                PulledSupply(contents, origin.digest, address.client("/convert") if address else None),
+                PulledCrds(contents, origin.digest, address.client("/convert") if address else None),
                 ctx,
             )
-            fields["objectRefs"] += await self._hold(
+            fields["objectRefs"] += await self._install_objects(
                 _webhooks(contents, package, address), package, revision, ctx
             )
         fields |= {
             name: dig(revision, "spec", name) for name in ("tlsServerSecretName", "tlsClientSecretName")
         }
-        return await self._run(revision, workload, waiting, standing.message, is_idle, fields, ctx)
+        return await self._run(revision, workload, waiting, deps.message, is_idle, fields, ctx)
 
     async def _run(
         self,
         revision: Obj,
         workload: Workload,
         waiting: str,
-        lack: str,
+        unmet: str,
         is_idle: bool,
         fields: Obj,
         ctx: ReconcileContext,
@@ -97,26 +99,28 @@ class PulledRevisions:
             return DONE
         problem, result = await self.deployer.run(workload, is_idle, ctx)
         refused = find_condition(revision, PERMISSIONS_GRANTED) or {}
-        lack = lack or (refused["message"] if refused.get("status") == "False" else "")
+        unmet = unmet or (refused["message"] if refused.get("status") == "False" else "")
         conditions = status.with_summary(
-            health(REVISION_HEALTHY, not lack, lack), health(RUNTIME_HEALTHY, not problem, problem)
+            health(REVISION_HEALTHY, not unmet, unmet), health(RUNTIME_HEALTHY, not problem, problem)
         )
-        conditions += [_IDLE if is_idle else _RUNNING, *self.deployer.limits(workload)]
+        conditions += [_IDLE if is_idle else _RUNNING, *self.deployer.unsupported(workload)]
         await status.report(ctx, revision, conditions, fields)
         return result
 
-    async def _provide(
-        self, provider: Obj, revision: Obj, supply: PulledSupply, ctx: ReconcileContext
+    async def _install_crds(
+        self, provider: Obj, revision: Obj, source: PulledCrds, ctx: ReconcileContext
     ) -> tuple[Obj, list[Obj], str, bool]:
-        revision, installation = await self.installer.install(provider, revision, supply, ctx)
+        revision, installation = await self.installer.install(provider, revision, source, ctx)
         refs = await decide.inventory(provider, installation.served | installation.waiting, ctx)
         is_idle = bool(installation.waiting) and MRD not in installation.served.values()
-        return revision, refs, await decide.unserved(installation.served, ctx), is_idle
+        return revision, refs, await decide.why_not_served(installation.served, ctx), is_idle
 
-    async def _hold(self, held: list[Obj], package: Obj, revision: Obj, ctx: ReconcileContext) -> list[Obj]:
+    async def _install_objects(
+        self, held: list[Obj], package: Obj, revision: Obj, ctx: ReconcileContext
+    ) -> list[Obj]:
         if not is_deleting(package):
             plans = await objects.plan_objects(held, package, revision, ctx)
-            await objects.perform(ctx, plans, self.installer.at_once)
+            await objects.perform(ctx, plans, self.installer.concurrency)
         return objects.references(held)
 
 

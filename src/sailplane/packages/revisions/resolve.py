@@ -28,10 +28,10 @@ from sailplane.formats.versions import parse_range, parse_version
 from sailplane.oci.xpkg import Contents, Meta, is_definition
 from sailplane.packages import objects
 from sailplane.packages.crds.sources import crd_of
-from sailplane.packages.owners import require_free
-from sailplane.packages.pull import Puller, Source
+from sailplane.packages.owners import require_no_other_owner
+from sailplane.packages.pull import ImageSource, Puller
 from sailplane.packages.settings import PackageSettings
-from sailplane.packages.types import FUNCTIONS, MANAGER, PROVIDERS, PackageType, identity_of, is_brought_in
+from sailplane.packages.types import FUNCTIONS, MANAGER, PROVIDERS, PackageType, identity_of, is_dependency
 
 COMPATIBLE_WITH = ("v1.20.11", "v2.3.4")
 _MAX_LABEL = 63
@@ -42,13 +42,13 @@ _CHOICES = {
 
 
 @dataclass(frozen=True, slots=True)
-class Vetted:
+class ResolvedPackage:
     origin: Origin
-    source: Source
+    source: ImageSource
     labels: dict[str, str] = field(default_factory=dict)
 
 
-def mistake_in(package: Obj) -> str:
+def validation_error(package: Obj) -> str:
     try:
         parse_package(image_of(package))
     except SailplaneError as error:
@@ -65,29 +65,29 @@ def mistake_in(package: Obj) -> str:
     return ""
 
 
-def builtin_name(type_: PackageType, image: str, source: Source, settings: PackageSettings) -> str:
+def builtin_name(type_: PackageType, image: str, source: ImageSource, settings: PackageSettings) -> str:
     """The name under which it is well known, before a rewrite or after."""
-    names = (image, source.treatment.resolved) if settings.builtins else ()
+    names = (image, source.config.resolved) if settings.builtins else ()
     return next(filter(type_.is_builtin, names), "")
 
 
-class Vetter:
+class OriginResolver:
     def __init__(self, puller: Puller, builtins: Builtins, settings: PackageSettings) -> None:
         self._builtins = builtins
         self._puller = puller
         self._settings = settings
 
-    async def vet(
+    async def resolve(
         self, type_: PackageType, package: Obj, revisions: list[Obj], ctx: ReconcileContext
-    ) -> Vetted:
+    ) -> ResolvedPackage:
         image, annotations = image_of(package), annotations_of(package)
         source = await self._puller.source(image, package["spec"], ctx)
-        resolved = source.treatment.resolved
+        resolved = source.config.resolved
         if has_scheme(resolved):
-            await self._try_out(type_, resolved, ctx)
-            return Vetted(Origin(resolved, resolved), source)
+            await self._check_address(type_, resolved, ctx)
+            return ResolvedPackage(Origin(resolved, resolved), source)
         if type_ is FUNCTIONS and annotations.get(ENDPOINT):
-            return Vetted(Origin(resolved), source)
+            return ResolvedPackage(Origin(resolved), source)
         if RUNTIME not in annotations and (builtin := builtin_name(type_, image, source, self._settings)):
             return _builtin(builtin, image, source)
         await _require_only_one(type_, package, ctx)
@@ -97,7 +97,7 @@ class Vetter:
         except SailplaneError as error:
             raise SailplaneError(f"Cannot install {resolved}: {str(error).rstrip('.')}.") from None
 
-    async def _try_out(self, type_: PackageType, address: str, ctx: ReconcileContext) -> None:
+    async def _check_address(self, type_: PackageType, address: str, ctx: ReconcileContext) -> None:
         try:
             if not type_.is_builtin(address):
                 raise SailplaneError(f"a {type_.gvk.kind} cannot have an address of this form")
@@ -110,14 +110,19 @@ class Vetter:
             raise SailplaneError(f"Cannot install {address}: {str(error).rstrip('.')}.") from None
 
     async def _pulled(
-        self, type_: PackageType, package: Obj, source: Source, revisions: list[Obj], ctx: ReconcileContext
-    ) -> Vetted:
-        resolved = source.treatment.resolved
+        self,
+        type_: PackageType,
+        package: Obj,
+        source: ImageSource,
+        revisions: list[Obj],
+        ctx: ReconcileContext,
+    ) -> ResolvedPackage:
+        resolved = source.config.resolved
         known = [origin for origin in map(origin_of, revisions) if origin and origin.digest]
         current = next((r for r in revisions if name_of(r) == dig(package, "status", "currentRevision")), {})
         last = origin_of(current)
-        is_settled = last and last.resolved == resolved and source.policy != "Always"
-        digest = (last and is_settled and last.digest) or await self._puller.digest(source, ctx)
+        is_current = last and last.resolved == resolved and source.policy != "Always"
+        digest = (last and is_current and last.digest) or await self._puller.digest(source, ctx)
         earlier = next((origin.verified for origin in known if origin.digest == digest), "")
         verified = await self._puller.verify(source, digest, earlier, ctx)
         contents = await self._puller.contents(source, digest, ctx)
@@ -125,15 +130,15 @@ class Vetter:
         active = active_among(revisions)
         running = origin_of(active or {})
         if running is None or running.digest != digest:
-            await _check_objects(type_, package, contents, ctx, rehearses=active is not None)
+            await _check_objects(type_, package, contents, ctx, dry_run=active is not None)
         origin = Origin(
             resolved, digest=digest, verified=verified, dependencies=tuple(contents.meta.dependencies)
         )
         labels = {key: value for key, value in contents.meta.labels.items() if key == FAMILY_LABEL}
-        return Vetted(origin, source, labels)
+        return ResolvedPackage(origin, source, labels)
 
 
-def _builtin(builtin: str, image: str, source: Source) -> Vetted:
+def _builtin(builtin: str, image: str, source: ImageSource) -> ResolvedPackage:
     """A service package, such as provider-aws-ec2, depends on the one that holds its ProviderConfig."""
     package, parsed, dependencies = provider_package_for(builtin), parse_package(image), []
     if package and package.is_service:
@@ -141,8 +146,8 @@ def _builtin(builtin: str, image: str, source: Source) -> Vetted:
             repository=f"{parsed.repository.rpartition('/')[0]}/{package.family.package}"
         )
         dependencies.append(Dependency(PROVIDERS.gvk.kind, family.name, _as_range(parsed.tag)))
-    origin = Origin(source.treatment.resolved, builtin, dependencies=tuple(dependencies))
-    return Vetted(origin, source, {FAMILY_LABEL: package.family.package} if package else {})
+    origin = Origin(source.config.resolved, builtin, dependencies=tuple(dependencies))
+    return ResolvedPackage(origin, source, {FAMILY_LABEL: package.family.package} if package else {})
 
 
 def _as_range(tag: str) -> str:
@@ -156,13 +161,13 @@ def _as_range(tag: str) -> str:
 async def _require_only_one(type_: PackageType, package: Obj, ctx: ReconcileContext) -> None:
     """A Function may be installed twice, since each step says which it calls."""
 
-    def seniority(each: Obj) -> tuple[bool, str, str]:
-        return is_brought_in(each), each["metadata"]["creationTimestamp"], name_of(each)
+    def precedence(each: Obj) -> tuple[bool, str, str]:
+        return is_dependency(each), each["metadata"]["creationTimestamp"], name_of(each)
 
     identity = identity_of(image_of(package))
     for other in await ctx.select(type_.gvk) if type_ is not FUNCTIONS else ():
         is_same = identity_of(image_of(other)) == identity and not is_deleting(other)
-        if is_same and seniority(other) < seniority(package):
+        if is_same and precedence(other) < precedence(package):
             raise SailplaneError(
                 f"The {type_.gvk.kind}s {name_of(other)} and {name_of(package)} are both {identity}. "
                 f"Delete one of the two; until then {name_of(other)} counts."
@@ -182,7 +187,7 @@ def _check_meta(type_: PackageType, package: Obj, meta: Meta) -> None:
 
 
 async def _check_objects(
-    type_: PackageType, package: Obj, contents: Contents, ctx: ReconcileContext, *, rehearses: bool
+    type_: PackageType, package: Obj, contents: Contents, ctx: ReconcileContext, *, dry_run: bool
 ) -> None:
     for packed in contents.objects:
         gvk, name = GVK.of(packed.summary), name_of(packed.summary)
@@ -195,14 +200,14 @@ async def _check_objects(
         try:
             found = await ctx.get(gvk, name)
             if found and type_ is not FUNCTIONS:
-                await require_free(found, package, ctx)
-            if rehearses and (found or gvk != CRD):
-                await ctx.perform(Apply(await _rehearsal(packed.whole(), ctx), MANAGER, dry_run=True))
+                await require_no_other_owner(found, package, ctx)
+            if dry_run and (found or gvk != CRD):
+                await ctx.perform(Apply(await _for_dry_run(packed.whole(), ctx), MANAGER, dry_run=True))
         except (Forbidden, Invalid, KindNotServed) as error:
             raise SailplaneError(f"its {gvk.kind} {name} is refused: {error}") from None
 
 
-async def _rehearsal(obj: Obj, ctx: ReconcileContext) -> Obj:
+async def _for_dry_run(obj: Obj, ctx: ReconcileContext) -> Obj:
     if not is_definition(obj):
         return await objects.cleaned(obj, ctx)
     crd = crd_of(obj)

@@ -10,7 +10,7 @@ from sailplane.api.packages import image_of
 from sailplane.api.reads import Reader
 from sailplane.errors import SailplaneError
 from sailplane.formats.durations import parse_duration
-from sailplane.packages.image_configs import treatment_of
+from sailplane.packages.image_configs import effective_config
 from sailplane.packages.runtime.configs import container_in, pod_spec, read_config
 from sailplane.programs.memory import Size
 
@@ -32,7 +32,7 @@ class Arguments:
 
 
 async def read_arguments(revision: Obj, reader: Reader) -> Arguments:
-    override = treatment_of(image_of(revision), await reader.select(IMAGE_CONFIG)).runtime_config
+    override = effective_config(image_of(revision), await reader.select(IMAGE_CONFIG)).runtime_config
     try:
         config = await read_config(revision, override, reader)
     except SailplaneError as error:

@@ -49,9 +49,11 @@ def _with_controller_config(config: Obj, older: Obj) -> Obj:
     pod["containers"] = [container_in(before) | container | {"name": CONTAINER}, *others_in(before)]
     changes = {"deploymentTemplate": {"spec": deployment | {"template": template | {"spec": pod}}}}
     # Its own annotations go to the account, which is how a provider is given an IAM role.
-    marks = {
+    own_metadata = {
         key: value for key, value in annotations_of(older).items() if "kubectl.kubernetes.io/" not in key
     }
     return merged(
-        config, changes | ({"serviceAccountTemplate": {"metadata": {"annotations": marks}}} if marks else {})
+        config,
+        changes
+        | ({"serviceAccountTemplate": {"metadata": {"annotations": own_metadata}}} if own_metadata else {}),
     )

@@ -16,7 +16,7 @@ from sailplane.formats.patches import merged
 from sailplane.packages.objects import owner_reference
 from sailplane.packages.runtime.builtin_arguments import Arguments, read_arguments
 from sailplane.packages.runtime.configs import container_in, others_in, pod_spec
-from sailplane.packages.runtime.manifests import joined
+from sailplane.packages.runtime.manifests import merge_by_name
 from sailplane.packages.settings import PackageSettings
 
 _MANAGER = "sailplane-dedicated"
@@ -28,7 +28,7 @@ _INHERITED = (
     "priorityClassName",
     "dnsPolicy",
 )
-_NOT_OURS = ("name", "image", "command", "args", "ports", "env", "volumeMounts")
+_NOT_OVERRIDDEN = ("name", "image", "command", "args", "ports", "env", "volumeMounts")
 
 
 def pool_of(source: Ref | None, settings: PackageSettings) -> str:
@@ -43,7 +43,7 @@ async def deployment_for(pool: str, namespace: str, reader: Reader) -> Obj | Non
 
 
 @dataclass(frozen=True, slots=True)
-class Dedicated:
+class PoolReconciler:
     gvk: GVK
     settings: PackageSettings
 
@@ -54,7 +54,7 @@ class Dedicated:
             each for each in await ctx.select(PROVIDER_REVISION) if is_active(each) and builtin_image(each)
         ]
         users = [each for each in [await read_arguments(r, ctx) for r in revisions] if each.source == source]
-        wanted = await self._keep(pool, users[0], ctx) if users else {}
+        wanted = await self._sync(pool, users[0], ctx) if users else {}
         for gvk in (DEPLOYMENT, SERVICE_ACCOUNT):
             kept = (
                 dig(wanted, "spec", "template", "spec", "serviceAccountName")
@@ -66,7 +66,7 @@ class Dedicated:
                     await ctx.perform(Delete(found))
         return DONE
 
-    async def _keep(self, pool: str, arguments: Arguments, ctx: ReconcileContext) -> Obj:
+    async def _sync(self, pool: str, arguments: Arguments, ctx: ReconcileContext) -> Obj:
         namespace = self.settings.namespace
         own = await ctx.get(DEPLOYMENT, self.settings.own_deployment, namespace)
         if own is None:
@@ -78,7 +78,9 @@ class Dedicated:
             is_ours = name_of(account) == f"sailplane-{pool}" and (
                 found is None or SERVES_LABEL in labels_of(found)
             )
-            await ctx.perform(Apply(merged(account, _marks(own, pool)) if is_ours else account, _MANAGER))
+            await ctx.perform(
+                Apply(merged(account, _pool_metadata(own, pool)) if is_ours else account, _MANAGER)
+            )
         await ctx.get(DEPLOYMENT, name_of(wanted), namespace)
         return await ctx.perform(Apply(wanted, _MANAGER))
 
@@ -86,8 +88,8 @@ class Dedicated:
 def deployment(own: Obj, pool: str, arguments: Arguments) -> Obj:
     template, given = own["spec"]["template"], pod_spec(arguments.config)
     ours, theirs = template["spec"]["containers"][0], container_in(given)
-    container = ours | {key: value for key, value in theirs.items() if key not in _NOT_OURS}
-    container |= {key: joined(theirs.get(key), ours.get(key) or []) for key in ("env", "volumeMounts")}
+    container = ours | {key: value for key, value in theirs.items() if key not in _NOT_OVERRIDDEN}
+    container |= {key: merge_by_name(theirs.get(key), ours.get(key) or []) for key in ("env", "volumeMounts")}
     container["args"] = [*ours["args"], f"--serve-pool={pool}", *arguments.flags]
     pod = {
         key: template["spec"][key]
@@ -97,7 +99,7 @@ def deployment(own: Obj, pool: str, arguments: Arguments) -> Obj:
     pod |= {"serviceAccountName": name_of(_account(own, pool, arguments.config))} | given
     pod |= {
         "containers": [container, *others_in(given)],
-        "volumes": joined(given.get("volumes"), template["spec"].get("volumes") or []),
+        "volumes": merge_by_name(given.get("volumes"), template["spec"].get("volumes") or []),
     }
     spec, selector = dig(arguments.config, "deploymentTemplate", "spec") or {}, {SERVES_LABEL: pool}
     metadata = merged({"annotations": annotations_of(template)}, dig(spec, "template", "metadata") or {})
@@ -110,7 +112,7 @@ def deployment(own: Obj, pool: str, arguments: Arguments) -> Obj:
         }
     )
     return merged(
-        _header(own, DEPLOYMENT, pool, arguments.config, "deploymentTemplate"), _marks(own, pool)
+        _header(own, DEPLOYMENT, pool, arguments.config, "deploymentTemplate"), _pool_metadata(own, pool)
     ) | {"spec": spec}
 
 
@@ -127,6 +129,6 @@ def _header(own: Obj, gvk: GVK, pool: str, config: Obj, template: str) -> Obj:
     return {"apiVersion": gvk.api_version, "kind": gvk.kind, "metadata": metadata}
 
 
-def _marks(own: Obj, pool: str) -> Obj:
+def _pool_metadata(own: Obj, pool: str) -> Obj:
     """It goes with the controllers' own Deployment."""
     return {"metadata": {"labels": {SERVES_LABEL: pool}, "ownerReferences": [owner_reference(own)]}}

@@ -17,7 +17,7 @@ from sailplane.kube.client import Client
 from sailplane.local.ports import HOST
 from sailplane.packages.crds.sources import digest_of
 from sailplane.packages.owners import owners_of
-from sailplane.packages.pull import Source
+from sailplane.packages.pull import ImageSource
 from sailplane.packages.runtime import manifests
 from sailplane.packages.runtime.configs import others_in, pod_spec, read_config
 from sailplane.packages.runtime.manifests import PORT, Workload
@@ -57,8 +57,10 @@ class Deployer:
     ports: Ports
     settings: PackageSettings
 
-    async def workload(self, revision: Obj, image: str, source: Source, ctx: ReconcileContext) -> Workload:
-        config = await read_config(revision, source.treatment.runtime_config, ctx)
+    async def workload(
+        self, revision: Obj, image: str, source: ImageSource, ctx: ReconcileContext
+    ) -> Workload:
+        config = await read_config(revision, source.config.runtime_config, ctx)
         account = await ctx.get(SERVICE_ACCOUNT, self.settings.service_account, self.settings.namespace)
         inherited = [each["name"] for each in dig(account, "imagePullSecrets") or ()]
         return Workload(
@@ -89,8 +91,8 @@ class Deployer:
         if self.settings.runtime is Runtime.EXTERNAL:
             return "", DONE
         secrets = [await ctx.get(SECRET, name, workload.namespace) for name in workload.secrets.values()]
-        edition = digest_of([dig(secret, "data", "tls.crt") for secret in secrets])
-        wanted = manifests.deployment(workload, edition, is_idle=is_idle)
+        content = digest_of([dig(secret, "data", "tls.crt") for secret in secrets])
+        wanted = manifests.deployment(workload, content, is_idle=is_idle)
         found = await ctx.get(DEPLOYMENT, name_of(wanted), workload.namespace)
         if found and found["spec"]["selector"] != wanted["spec"]["selector"]:
             other = dig(found, "spec", "selector", "matchLabels", REVISION_LABEL) or "something else"
@@ -98,7 +100,7 @@ class Deployer:
                 f"The Deployment {name_of(wanted)} runs {other}. Each package needs a name of its own.",
                 DONE,
             )
-        await self._keep_account(workload, wanted, ctx)
+        await self._sync_account(workload, wanted, ctx)
         deployment = await _apply(wanted, ctx)
         if is_idle or is_available(deployment):
             return "", DONE
@@ -106,7 +108,7 @@ class Deployer:
             return dig(find_condition(deployment, "Available"), "message") or "It is starting.", DONE
         return await why_unavailable(self.client, deployment), Result(requeue_after=self.settings.pod_poll)
 
-    def limits(self, workload: Workload) -> list[Condition]:
+    def unsupported(self, workload: Workload) -> list[Condition]:
         pod = pod_spec(workload.config)
         if self.settings.runtime is not Runtime.PROCESS or not (others_in(pod) or pod.get("initContainers")):
             return []
@@ -143,7 +145,7 @@ class Deployer:
         await ctx.perform(Apply(certificates.issued(found, authority, certificates.CORE_CLIENT), _MANAGER))
         return authority
 
-    async def _keep_account(self, workload: Workload, deployment: Obj, ctx: ReconcileContext) -> None:
+    async def _sync_account(self, workload: Workload, deployment: Obj, ctx: ReconcileContext) -> None:
         """Several packages may share one, and one that a user has made is never ours to delete."""
         account = manifests.service_account(workload)
         if name_of(account) != deployment["spec"]["template"]["spec"]["serviceAccountName"]:

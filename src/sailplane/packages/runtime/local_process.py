@@ -32,7 +32,7 @@ _FROM_HOST = (
     *(f"/dev/{name}" for name in ("null", "zero", "random", "urandom")),
 )
 _PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-_LAST_WORDS = 4096
+_OUTPUT_TAIL = 4096
 
 
 def require_linux() -> None:
@@ -42,7 +42,7 @@ def require_linux() -> None:
         )
 
 
-class Running:
+class LocalProcess:
     def __init__(
         self, child: children.Child, container: Container, port: int, folder: Path, log: Path
     ) -> None:
@@ -62,7 +62,7 @@ class Running:
         folder: Path,
         log: Path,
         offline: bool,
-    ) -> "Running":
+    ) -> "LocalProcess":
         root, defaults = image[0], image[1].config or Process()
         program = container.command or defaults.entrypoint or ()
         argv = [*program, *(container.arguments or (() if container.command else defaults.cmd) or ())]
@@ -97,7 +97,7 @@ class Running:
             self._listens = self._listens or probe.connect_ex((HOST, self._port)) == 0
         return self._listens
 
-    async def ending(self) -> str:
+    async def exit_message(self) -> str:
         """How it has ended, if it has. One that is over its limit of memory is ended here."""
         limit = self._container.memory_limit
         if self._child.returncode is None:
@@ -105,14 +105,14 @@ class Running:
                 return ""
             await self.stop(0)
             return out_of_memory(limit)
-        said = await self.stop(0)
-        return f"It {children.describe_exit(self._child.returncode)}.{last_lines(self._redacted(said))}"
+        text = await self.stop(0)
+        return f"It {children.describe_exit(self._child.returncode)}.{last_lines(self._redacted(text))}"
 
     async def stop(self, grace: float = 5) -> str:
         await self._child.stop(grace)
-        said = await self._copying
+        text = await self._copying
         shutil.rmtree(self._folder, ignore_errors=True)
-        return said
+        return text
 
     def _redacted(self, text: str) -> str:
         for secret in self._container.secrets:
@@ -124,7 +124,7 @@ class Running:
         last = b""
         while chunk := await self._child.stdout.read(65536):
             logfiles.append(log, chunk)
-            last = (last + chunk)[-_LAST_WORDS:]
+            last = (last + chunk)[-_OUTPUT_TAIL:]
         return last.decode(errors="replace")
 
 

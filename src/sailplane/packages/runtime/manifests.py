@@ -54,8 +54,8 @@ class Workload:
     def owned(self, obj: Obj) -> Obj:
         """A revision that is deleted in the foreground would take its program from the resources that it waits for."""
         owners = [] if is_deleting(self.revision) else [owner_reference(self.revision)]
-        marks = {"labels": {REVISION_LABEL: name_of(self.revision)}, "ownerReferences": owners}
-        return merged(obj, {"metadata": marks})
+        own_metadata = {"labels": {REVISION_LABEL: name_of(self.revision)}, "ownerReferences": owners}
+        return merged(obj, {"metadata": own_metadata})
 
     def header(self, gvk: GVK, template: str, name: str) -> Obj:
         metadata = (
@@ -88,14 +88,14 @@ def deployment(workload: Workload, certificates: str, *, is_idle: bool) -> Obj:
     pod = {"securityContext": _NOT_ROOT, "serviceAccountName": name_of(service_account(workload))} | pod
     pod |= {
         "containers": [_container(workload, container_in(pod)), *others_in(pod)],
-        "volumes": joined(pod.get("volumes"), volumes),
-        "imagePullSecrets": joined(
+        "volumes": merge_by_name(pod.get("volumes"), volumes),
+        "imagePullSecrets": merge_by_name(
             pod.get("imagePullSecrets"), [{"name": name} for name in workload.pull_secrets]
         ),
     }
     defaults = {"annotations": _SCRAPE} if workload.role == "provider" else {}
-    marks = {"labels": workload.selector, "annotations": {"sailplane.dev/certificates": certificates}}
-    metadata = merged(merged(defaults, dig(given, "template", "metadata") or {}), marks)
+    own_metadata = {"labels": workload.selector, "annotations": {"sailplane.dev/certificates": certificates}}
+    metadata = merged(merged(defaults, dig(given, "template", "metadata") or {}), own_metadata)
     spec = {"replicas": 1} | given | ({"replicas": 0} if is_idle else {})
     spec |= {
         "selector": {"matchLabels": workload.selector},
@@ -137,14 +137,14 @@ def _container(workload: Workload, given: Obj) -> Obj:
         else {}
     )
     return (defaults | probe | given) | {
-        "env": joined(
+        "env": merge_by_name(
             given.get("env"), [{"name": name, "value": value} for name, value in variables.items()]
         ),
-        "ports": joined(given.get("ports"), ports),
-        "volumeMounts": joined(given.get("volumeMounts"), mounts),
+        "ports": merge_by_name(given.get("ports"), ports),
+        "volumeMounts": merge_by_name(given.get("volumeMounts"), mounts),
     }
 
 
-def joined(given: list[Obj] | None, ours: list[Obj]) -> list[Obj]:
+def merge_by_name(given: list[Obj] | None, ours: list[Obj]) -> list[Obj]:
     names = {each.get("name") for each in given or ()}
     return [*(given or ()), *(each for each in ours if each["name"] not in names)]

@@ -27,13 +27,13 @@ async def why_unavailable(client: Client, deployment: Obj) -> str:
     selector = ",".join(f"{key}={value}" for key, value in labels.items())
     pods = (await client.list(POD, namespace_of(deployment), selector)).items
     for pod in sorted(pods, key=lambda each: each["metadata"]["creationTimestamp"], reverse=True):
-        if cause := await _trouble(client, pod):
+        if cause := await _pod_problem(client, pod):
             return cause
     refused = find_condition(deployment, "ReplicaFailure")
     return f"Its pod cannot be created: {refused.get('message')}" if refused else "It is starting."
 
 
-async def _trouble(client: Client, pod: Obj) -> str:
+async def _pod_problem(client: Client, pod: Obj) -> str:
     for condition in conditions_of(pod):
         if condition.get("type") == "PodScheduled" and condition.get("status") == "False":
             return f"Its pod cannot be placed: {condition.get('message')}"
@@ -49,19 +49,19 @@ async def _trouble(client: Client, pod: Obj) -> str:
         if ended.get("reason") == "OOMKilled":
             return out_of_memory(limits.get(container["name"]))
         if ended:
-            said = ended.get("message", "")
+            text = ended.get("message", "")
             with suppress(ApiError):
                 options = {
                     "container": container["name"],
                     "tailLines": 20,
                     "previous": "" if now_ended else "true",
                 }
-                said = (
+                text = (
                     "".join([line async for line in client.log(name_of(pod), namespace_of(pod), options)])
-                    or said
+                    or text
                 )
             return (
-                f"Its container {container['name']} exited with status {ended['exitCode']}.{last_lines(said)}"
+                f"Its container {container['name']} exited with status {ended['exitCode']}.{last_lines(text)}"
             )
         if waiting.get("reason") not in (None, *_STARTING):
             return f"Its container {container['name']} cannot start: {waiting.get('message') or waiting['reason']}"

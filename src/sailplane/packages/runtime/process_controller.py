@@ -20,7 +20,7 @@ from sailplane.local.logfiles import package_log
 from sailplane.local.ports import choose_ports
 from sailplane.packages.pull import Puller
 from sailplane.packages.runtime.container import Container, read_container
-from sailplane.packages.runtime.local_process import Running, require_linux
+from sailplane.packages.runtime.local_process import LocalProcess, require_linux
 from sailplane.packages.settings import PackageSettings
 
 _MANAGER = "sailplane-processes"
@@ -42,14 +42,14 @@ class Ports:
 @dataclass(slots=True)
 class _Run:
     container: Container
-    running: Running | None = None
+    running: LocalProcess | None = None
     since: float = 0
     """When it started, or ended."""
     failures: int = 0
     cause: str = _STARTING
 
 
-class Processes:
+class ProcessReconciler:
     def __init__(self, puller: Puller, ports: Ports, server: str, settings: PackageSettings) -> None:
         self._puller = puller
         self._ports = ports
@@ -75,7 +75,7 @@ class Processes:
             await _report(deployment, "", 0, ctx)
             return DONE
         try:
-            problem = await self._keep(key, deployment, ctx)
+            problem = await self._sync(key, deployment, ctx)
         except ApiError:
             raise
         except SailplaneError as error:  # What it waits for was read, and so wakes it.
@@ -84,7 +84,7 @@ class Processes:
         await _report(deployment, problem, 0 if problem else 1, ctx)
         return Result(requeue_after=self._settings.starting_poll if problem else self._settings.running_poll)
 
-    async def _keep(self, key: Key, deployment: Obj, ctx: ReconcileContext) -> str:
+    async def _sync(self, key: Key, deployment: Obj, ctx: ReconcileContext) -> str:
         require_linux()
         if (
             container := await self._with_account(await read_container(deployment, ctx), deployment, ctx)
@@ -97,12 +97,12 @@ class Processes:
             self._settings,
             asyncio.get_running_loop().time,
         )
-        if run.running and (ending := await run.running.ending()):
+        if run.running and (exit_message := await run.running.exit_message()):
             was_stable = now() - run.since > settings.longest_grace
             run.running, run.since, run.cause, run.failures = (
                 None,
                 now(),
-                ending,
+                exit_message,
                 1 if was_stable else run.failures + 1,
             )
         if run.running is None:
@@ -129,7 +129,7 @@ class Processes:
                 unpacked = await registries.root_file_system(
                     image.at(await registries.digest(image, logins)), logins
                 )
-            run.running = await Running.start(
+            run.running = await LocalProcess.start(
                 container,
                 unpacked,
                 self._ports.of(labels[REVISION_LABEL]),

@@ -19,8 +19,8 @@ from sailplane.terraform.external import TerraformExternal
 from sailplane.workflows.cluster import choose_cluster, cloud_access
 from sailplane.workflows.explain import find_kind
 from sailplane.workflows.importing.manifests import Found
-from sailplane.workflows.plan.live import Live
-from sailplane.workflows.plan.simulated_cluster import Looking, World
+from sailplane.workflows.plan.live import LiveCluster
+from sailplane.workflows.plan.simulated_cluster import ClusterView, SimulatedCluster
 from sailplane.workflows.render.offline import Offline
 
 _OUR_TAGS = ("crossplane-kind", "crossplane-name", "crossplane-providerconfig", "sailplane-uid")
@@ -46,7 +46,7 @@ async def access(
     cluster = choose_cluster(kubeconfig, context, folder)
     settings = cloud_access(cluster, None)
     async with Client(cluster) as client:
-        yield Looking(World(Live(client), Builtins(settings))), settings
+        yield ClusterView(SimulatedCluster(LiveCluster(client), Builtins(settings))), settings
 
 
 async def from_cloud(

@@ -10,46 +10,46 @@ from sailplane.api.kinds import COMPOSITION, ENVIRONMENT_CONFIG, FUNCTION, XRD
 from sailplane.api.objects import GVK, Obj, Ref, annotations_of, controller_of, dig, name_of, namespace_of
 from sailplane.managed.parameters import strings_in
 from sailplane.managed.references.annotation import REFERENCES
-from sailplane.workflows.plan.simulated_cluster import Entry, World
+from sailplane.workflows.plan.simulated_cluster import Entry, SimulatedCluster
 from sailplane.workflows.schemas.catalog import crds_from
 
 _READ_BY_ANY_PIPELINE = (str(ENVIRONMENT_CONFIG), str(FUNCTION))
 
 
-async def above(world: World, entry: Entry) -> list[Ref]:
+async def parents_of(cluster: SimulatedCluster, entry: Entry) -> list[Ref]:
     """Its claim or its composite resource, which has the last word on it."""
     obj = entry.live or {}
     if claim := dig(obj, "spec", "claimRef"):
         return [Ref(GVK.of(claim), claim["namespace"], claim["name"])] if "kind" in claim else []
     if owner := controller_of(obj):
         with suppress(KindNotServed):
-            resource = await world.resource(GVK.of(owner))
+            resource = await cluster.resource(GVK.of(owner))
             if "composite" in resource.categories:
                 return [Ref(resource.gvk, namespace_of(obj) * resource.namespaced, owner["name"])]
     return []
 
 
-async def composites_of(world: World, entry: Entry) -> list[Obj]:
+async def composites_of(cluster: SimulatedCluster, entry: Entry) -> list[Obj]:
     """Those whose pipelines might give another result."""
     kind, obj = str(entry.ref.gvk), entry.written or entry.live or {}
     if kind == str(XRD):
-        return await _all_of(world, (storage_gvk(crd) for crd in crds_from(obj)))
+        return await _all_of(cluster, (storage_gvk(crd) for crd in crds_from(obj)))
     if kind == str(COMPOSITION) and obj.get("spec"):
-        found = await _all_of(world, [GVK.of(obj["spec"]["compositeTypeRef"])])
+        found = await _all_of(cluster, [GVK.of(obj["spec"]["compositeTypeRef"])])
         chosen = (
             dig(each, "spec", "crossplane", "compositionRef", "name")
             or dig(each, "spec", "compositionRef", "name")
             for each in found
         )
         return [each for each, name in zip(found, chosen, strict=True) if name in (None, name_of(obj))]
-    return await of_category(world, "composite") if kind in _READ_BY_ANY_PIPELINE else []
+    return await of_category(cluster, "composite") if kind in _READ_BY_ANY_PIPELINE else []
 
 
-async def followers(world: World, changed: list[Entry]) -> list[Obj]:
+async def referrers(cluster: SimulatedCluster, changed: list[Entry]) -> list[Obj]:
     """Managed resources that may take a value from one of these. A reference is followed only if it says so."""
     sources = {each.ref.name for each in changed if not dig(each.written or each.live, "spec", "forProvider")}
     found = []
-    for obj in await of_category(world, "managed"):
+    for obj in await of_category(cluster, "managed"):
         texts = set(strings_in(obj.get("spec")))
         follows = "Always" in texts or REFERENCES in annotations_of(obj) or dig(obj, "spec", "references")
         if follows or sources & texts:
@@ -57,15 +57,15 @@ async def followers(world: World, changed: list[Entry]) -> list[Obj]:
     return found
 
 
-async def of_category(world: World, category: str) -> list[Obj]:
-    kinds = [each.gvk for each in await world.live.resources() if category in each.categories]
-    return await _all_of(world, kinds)
+async def of_category(cluster: SimulatedCluster, category: str) -> list[Obj]:
+    kinds = [each.gvk for each in await cluster.live.resources() if category in each.categories]
+    return await _all_of(cluster, kinds)
 
 
-async def _all_of(world: World, kinds: Iterable[GVK]) -> list[Obj]:
+async def _all_of(cluster: SimulatedCluster, kinds: Iterable[GVK]) -> list[Obj]:
     async def of(gvk: GVK) -> list[Obj]:
         try:
-            return await world.objects(gvk)
+            return await cluster.objects(gvk)
         except KindNotServed:
             return []
 

@@ -27,9 +27,9 @@ from sailplane.errors import SailplaneError
 from sailplane.formats.patches import patched
 from sailplane.pipeline.contract import Function
 from sailplane.pipeline.redaction import secrets_in_state
-from sailplane.workflows.plan.managed import Finding
+from sailplane.workflows.plan.managed import Prediction
 from sailplane.workflows.plan.results import Change, change_of
-from sailplane.workflows.plan.simulated_cluster import Entry, Looking
+from sailplane.workflows.plan.simulated_cluster import ClusterView, Entry
 from sailplane.workflows.schemas.catalog import crds_from
 from sailplane.workflows.schemas.checking import problems_in
 
@@ -37,35 +37,37 @@ from sailplane.workflows.schemas.checking import problems_in
 @dataclass(slots=True)
 class ComposingPreview:
     entry: Entry
-    view: Looking
+    view: ClusterView
     functions: Functions
-    follow: Callable[[Entry], None]
+    enqueue: Callable[[Entry], None]
     """Has another object planned."""
     delete: Callable[[Ref], Awaitable[None]]
 
-    async def claim(self) -> Finding:
-        claim, world = self.entry.current, self.view.world
+    async def claim(self) -> Prediction:
+        claim, cluster = self.entry.current, self.view.cluster
         if claim is None or is_paused(claim):
             return self._paused()
         type_ = await self._type("claimNames")
         if protection := await claims.decide_protection(claim, type_, self.view):
-            await self._mark(protection)
+            await self._patch_child(protection)
         binding = await claims.decide_binding(claim, type_, self.view)
         self._record(binding.record)
         if binding.apply is None:
-            return Finding(gap="Its composite resource is being deleted, and is made again once it has gone.")
+            return Prediction(
+                unknown="Its composite resource is being deleted, and is made again once it has gone."
+            )
         if self.entry.live is None and binding.existing is None:
-            world.provisional.add(name_of(binding.apply.obj))
+            cluster.placeholders.add(name_of(binding.apply.obj))
         if problem := await self._apply(binding.apply):
-            return Finding(gap=problem)
+            return Prediction(unknown=problem)
         xr = await self.view.get(GVK.of(binding.apply.obj), name_of(binding.apply.obj)) or {}
         self._report(
             with_conditions(claim, claims.mirrored_conditions(xr), clock.now()) | sync.status_fields(xr)
         )
-        return Finding()
+        return Prediction()
 
-    async def composite(self) -> Finding:
-        obj, world = self.entry.current, self.view.world
+    async def composite(self) -> Prediction:
+        obj, cluster = self.entry.current, self.view.cluster
         if obj is None or is_paused(obj):
             return self._paused()
         xr = Composite(obj, await self._type("names"))
@@ -73,17 +75,17 @@ class ComposingPreview:
             inventory = await read_inventory(xr, self.view)
             owners = await owner_marks(xr, inventory, self.view)
             for mark in (*owners.values(), *protection_marks(xr, inventory).values()):
-                await self._mark(mark)
+                await self._patch_child(mark)
         holds_dropped = annotations_of(self.entry.live or {}).get(HOLDING) != "off"
         plan = await decide(xr, self.view, self._function, holds_dropped=holds_dropped)
-        world.redactor.learn(secrets_in_state(plan.desired))
+        cluster.redactor.learn(secrets_in_state(plan.desired))
         self._record(plan.record)
         if plan.failure:
-            return Finding(gap=plan.outcome.redactor(plan.failure))
+            return Prediction(unknown=plan.outcome.redactor(plan.failure))
         problems = dict(plan.problems)
         for name, write in plan.applies.items():
             if self.entry.live is None and dig(write.obj, "metadata", "generateName"):
-                world.provisional.add(name_of(write.obj))
+                cluster.placeholders.add(name_of(write.obj))
             if problem := await self._apply(write):
                 problems[name] = problem
         for delete in () if problems else plan.deletes.values():
@@ -91,7 +93,7 @@ class ComposingPreview:
         held = await self._held(xr, plan.holding.holds)
         if isinstance(secret := plan.publish, Create | Patch):
             (
-                await world.apply(
+                await cluster.apply(
                     secret.obj if isinstance(secret, Create) else patched(secret.obj, secret.changes)
                 )
             ).is_shown = False
@@ -102,21 +104,25 @@ class ComposingPreview:
             if each.warning and each.reason != HELD
         ]
         if problems or plan.holding.wrong_approval:
-            gap = explain("These cannot be composed", problems) if problems else plan.holding.wrong_approval
-            return Finding([change_of(self.entry.ref, "none"), *held], gap=plan.outcome.redactor(gap))
+            unknown = (
+                explain("These cannot be composed", problems) if problems else plan.holding.wrong_approval
+            )
+            return Prediction(
+                [change_of(self.entry.ref, "none"), *held], unknown=plan.outcome.redactor(unknown)
+            )
         if not is_true({"status": report}, READY) and not (
             self.entry.live and not is_true(self.entry.live, READY)
         ):
             waiting = str(dig(find_condition({"status": report}, READY), "message")).partition("\n")[0]
             notes.append(f"{waiting}. What its pipeline composes only once those are ready is not shown.")
-        return Finding([change_of(self.entry.ref, "none", notes=notes), *held])
+        return Prediction([change_of(self.entry.ref, "none", notes=notes), *held])
 
     async def _held(self, xr: Composite, holds: list[Hold]) -> list[Change]:
         """What is held already is no change, and gets only a note."""
         changes = []
         for hold in holds:
             ref, name = hold.composed.ref, hold.composed.name
-            if (live := (await self.view.world.entry(ref)).live) is None:
+            if (live := (await self.view.cluster.entry(ref)).live) is None:
                 await self.delete(ref)  # Only an earlier round of this plan has made it.
                 continue
             changes.append(
@@ -130,29 +136,33 @@ class ComposingPreview:
             )
         return changes
 
-    async def _mark(self, write: Patch) -> None:
-        self.view.world.record(await self.view.world.entry(Ref.of(write.obj)), write.changes)
+    async def _patch_child(self, write: Patch) -> None:
+        self.view.cluster.record(await self.view.cluster.entry(Ref.of(write.obj)), write.changes)
 
-    def _paused(self) -> Finding:
-        return Finding(
+    def _paused(self) -> Prediction:
+        return Prediction(
             [change_of(self.entry.ref, "none", notes=["It is paused, so nothing beneath it changes."])]
         )
 
     def _record(self, write: Patch | None) -> None:
         if write:
-            self.view.world.record(self.entry, write.changes)
+            self.view.cluster.record(self.entry, write.changes)
 
     def _report(self, new: Obj) -> None:
-        self.view.world.change(self.entry, outcome={"status": new})
+        self.view.cluster.change(self.entry, outcome={"status": new})
 
     async def _apply(self, write: Apply) -> str:
         """Why the API server would refuse it, if it would."""
-        world, gvk = self.view.world, GVK.of(write.obj)
-        entry = await world.apply(write.obj, write.manager, write.succeeds)
-        self.follow(entry)
-        if entry.written == entry.live or not (schema := await world.schema(gvk)) or not await world.crd(gvk):
+        cluster, gvk = self.view.cluster, GVK.of(write.obj)
+        entry = await cluster.apply(write.obj, write.manager, write.succeeds)
+        self.enqueue(entry)
+        if (
+            entry.written == entry.live
+            or not (schema := await cluster.schema(gvk))
+            or not await cluster.crd(gvk)
+        ):
             return ""
-        whole = world.converted(entry.written or {}, gvk)
+        whole = cluster.converted(entry.written or {}, gvk)
         problems = [*problems_in(write.obj, schema, is_partial=True), *problems_in(whole, schema)]
         return next((each.message for each in problems if not each.is_warning), "")
 

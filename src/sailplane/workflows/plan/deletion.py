@@ -27,70 +27,70 @@ from sailplane.managed.contract import ManagedKind
 from sailplane.managed.kinds import ManagedKinds
 from sailplane.managed.lifecycle.resource import ManagedResource
 from sailplane.managed.references.deletion_order import Dependants
-from sailplane.workflows.plan.managed import Finding
+from sailplane.workflows.plan.managed import Prediction
 from sailplane.workflows.plan.results import Field, change_of
-from sailplane.workflows.plan.simulated_cluster import Entry, Looking, World
+from sailplane.workflows.plan.simulated_cluster import ClusterView, Entry, SimulatedCluster
 
 
-async def delete(world: World, ref: Ref, *, with_definition: bool = False) -> None:
-    entry = await world.entry(ref)
+async def delete(cluster: SimulatedCluster, ref: Ref, *, with_definition: bool = False) -> None:
+    entry = await cluster.entry(ref)
     if (obj := entry.current) is None:
         entry.goes_with_definition &= with_definition
         return
     entry.goes_with_definition = with_definition
-    world.change(entry, written=None)
+    cluster.change(entry, written=None)
     if is_protected(obj) or is_paused(obj):
         return
     for child in children_of(obj):
         with suppress(KindNotServed):
-            found = await world.get(child.gvk, child.key)
+            found = await cluster.get(child.gvk, child.key)
             if found and (controls(obj, found) or dig(found, "spec", "claimRef", "name") == ref.name):
                 if lifting := passing_down(obj, found, ""):
-                    world.record(await world.entry(child), lifting.changes)
-                await delete(world, child, with_definition=with_definition)
-    for each in await _defined_by(obj, world) if is_definition(ref.gvk) else ():
-        await delete(world, Ref.of(each), with_definition=True)
+                    cluster.record(await cluster.entry(child), lifting.changes)
+                await delete(cluster, child, with_definition=with_definition)
+    for each in await _defined_by(obj, cluster) if is_definition(ref.gvk) else ():
+        await delete(cluster, Ref.of(each), with_definition=True)
 
 
-async def _defined_by(definition: Obj, world: World) -> list[Obj]:
-    present = Looking(world.as_it_stands())
+async def _defined_by(definition: Obj, cluster: SimulatedCluster) -> list[Obj]:
+    present = ClusterView(cluster.without_changes())
     if definition["kind"] == CONFIGURATION.kind:
         return await xrds_of(definition, present)
     return [obj for crd in await crds_under(definition, present) for obj in await objects_of(crd, present)]
 
 
-async def _data_at_stake(world: World, entry: Entry, live: Obj) -> str:
+async def _data_at_stake(cluster: SimulatedCluster, entry: Entry, live: Obj) -> str:
     """An XRD that goes with its Configuration is approved, or not, together with that."""
     if not is_definition(entry.ref.gvk) or entry.goes_with_definition:
         return ""
     going = {
         uid_of(each.live)
-        for each in world.entries.values()
+        for each in cluster.entries.values()
         if each.live
         and each.written is None
         and not each.goes_with_definition
         and not is_definition(each.ref.gvk)
     }
     try:
-        found = deletion_objection(live, await stakes_of(live, Looking(world.as_it_stands()), going))
+        found = deletion_objection(live, await stakes_of(live, ClusterView(cluster.without_changes()), going))
     except (Forbidden, KindNotServed) as error:
         return f"It is not known whether data would go with it: {error}"
     return found.message if found else ""
 
 
-async def edit(world: World, entry: Entry) -> Finding:
+async def preview_xrd_edit(cluster: SimulatedCluster, entry: Entry) -> Prediction:
     """For an XRD, whose edit is refused if it would prune values from its XRs."""
     live, written = entry.live, entry.written
     if not (live and written) or live["spec"] == written["spec"]:
-        return Finding()
+        return Prediction()
     sent = written | {"metadata": written["metadata"] | {"generation": live["metadata"]["generation"] + 1}}
-    found = await pruning_objection(sent, Looking(world.as_it_stands()), is_stored=False)
-    return Finding([change_of(entry.ref, "blocked", notes=[found.message])] if found else [])
+    found = await pruning_objection(sent, ClusterView(cluster.without_changes()), is_stored=False)
+    return Prediction([change_of(entry.ref, "blocked", notes=[found.message])] if found else [])
 
 
-async def deletion(
-    world: World, entry: Entry, is_managed: bool, kind: ManagedKind | None, kinds: ManagedKinds
-) -> Finding:
+async def preview_deletion(
+    cluster: SimulatedCluster, entry: Entry, is_managed: bool, kind: ManagedKind | None, kinds: ManagedKinds
+) -> Prediction:
     live = entry.live
     assert live is not None
     change = change_of(
@@ -106,24 +106,26 @@ async def deletion(
         if protection
         else "It is paused."
         if is_paused(live)
-        else await _usages(world, live) or await _data_at_stake(world, entry, live)
+        else await _usages(cluster, live) or await _data_at_stake(cluster, entry, live)
     )
     is_destroyed = change.in_cloud and change.action == "delete" and not obstacle
-    if kind and is_destroyed and (users := await Dependants(kinds, Looking(world)).users(live, kind)):
+    if kind and is_destroyed and (users := await Dependants(kinds, ClusterView(cluster)).users(live, kind)):
         obstacle = f"The deletion waits for the objects that still use it: {some_of(map(str, users), 10)}."
     if obstacle:
         change.action, change.notes = "blocked", [obstacle]
     is_namespace = entry.ref.gvk == NAMESPACE
-    return Finding([change], gap="What it holds is deleted too, and is not followed." if is_namespace else "")
+    return Prediction(
+        [change], unknown="What it holds is deleted too, and is not followed." if is_namespace else ""
+    )
 
 
-async def _usages(world: World, obj: Obj) -> str:
+async def _usages(cluster: SimulatedCluster, obj: Obj) -> str:
     if IN_USE not in labels_of(obj):
         return ""
     holding = []
     for gvk in USAGE_KINDS:
-        for usage in await world.objects(gvk):
-            user = world.entries.get(party_identity(usage, "by") or Identity("", "", ""))
+        for usage in await cluster.objects(gvk):
+            user = cluster.entries.get(party_identity(usage, "by") or Identity("", "", ""))
             if party_identity(usage, "of") == Identity.of(Ref.of(obj)) and not (
                 user and user.written is None
             ):

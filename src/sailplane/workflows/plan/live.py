@@ -12,14 +12,14 @@ from sailplane.kube.client import Client
 
 _T = TypeVar("_T")
 # From this many objects of a kind, one list costs less than their gets.
-_WORTH_A_LIST = 8
+_LIST_THRESHOLD = 8
 
 
-class Live:
+class LiveCluster:
     def __init__(self, client: Client) -> None:
         self._client = client
-        self._answers: dict[Hashable, asyncio.Task[Any]] = {}
-        self._asked: dict[tuple[GVK, str], set[str]] = {}
+        self._requests: dict[Hashable, asyncio.Task[Any]] = {}
+        self._requested: dict[tuple[GVK, str], set[str]] = {}
 
     async def resource(self, gvk: GVK) -> Resource:
         return await self._once(("resource", gvk), lambda: self._client.resource(gvk))
@@ -30,12 +30,14 @@ class Live:
         return list({str(each.gvk): each for each in reversed(served)}.values())
 
     async def get(self, gvk: GVK, key: Key) -> Obj | None:
-        names = self._asked.setdefault((gvk, key.namespace), set())
+        names = self._requested.setdefault((gvk, key.namespace), set())
         names.add(key.name)
         await asyncio.sleep(0)  # Others that are about to ask make a list worth it.
-        if ("list", gvk, None) in self._answers or (len(names) >= _WORTH_A_LIST and gvk not in (SECRET, CRD)):
+        if ("list", gvk, None) in self._requests or (
+            len(names) >= _LIST_THRESHOLD and gvk not in (SECRET, CRD)
+        ):
             with suppress(Forbidden):
-                scope = None if ("list", gvk, None) in self._answers else key.namespace or None
+                scope = None if ("list", gvk, None) in self._requests else key.namespace or None
                 return (await self.objects(gvk, scope)).get(key)
 
         async def fetch() -> Obj | None:
@@ -67,12 +69,12 @@ class Live:
         return schema_in(document, *gvk)
 
     async def close(self) -> None:
-        for task in self._answers.values():
+        for task in self._requests.values():
             task.cancel()
-        await asyncio.gather(*self._answers.values(), return_exceptions=True)
+        await asyncio.gather(*self._requests.values(), return_exceptions=True)
 
     async def _once(self, key: Hashable, ask: Callable[[], Coroutine[Any, Any, _T]]) -> _T:
-        if key not in self._answers:
-            self._answers[key] = asyncio.create_task(ask())
-        answer: _T = await asyncio.shield(self._answers[key])
+        if key not in self._requests:
+            self._requests[key] = asyncio.create_task(ask())
+        answer: _T = await asyncio.shield(self._requests[key])
         return answer

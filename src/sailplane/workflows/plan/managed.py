@@ -28,8 +28,8 @@ from sailplane.managed.parameters import all_parameters, shown_parameters
 from sailplane.managed.secrets.connection import connection_write
 from sailplane.managed.settings import ManagedSettings
 from sailplane.workflows.plan.results import Change, Field, change_of, differences
-from sailplane.workflows.plan.simulated_cluster import Entry, Looking, World
-from sailplane.workflows.plan.stored_state import Stored, beyond_stored_state, is_reference
+from sailplane.workflows.plan.simulated_cluster import ClusterView, Entry, SimulatedCluster
+from sailplane.workflows.plan.stored_state import StoredExternal, beyond_stored_state, is_reference
 
 _PARAMETERS = ("spec", "forProvider")
 _NOT_COMPARED = "it only observes, so its fields are not compared"
@@ -43,11 +43,11 @@ _WithResource: TypeAlias = decisions.Create | decisions.Keep | decisions.Update 
 
 
 @dataclass(slots=True)
-class Finding:
+class Prediction:
     """What one object's controller would do."""
 
     changes: list[Change] = field(default_factory=list)
-    gap: str = ""
+    unknown: str = ""
     unchecked: str = ""
 
 
@@ -56,47 +56,47 @@ class ManagedPreview:
     entry: Entry
     kind: ManagedKind
     kinds: ManagedKinds
-    view: Looking
+    view: ClusterView
     settings: ManagedSettings
     unchecked: str = ""
     """Why the cloud is not asked."""
 
-    async def run(self) -> Finding:
+    async def run(self) -> Prediction:
         try:
             return await self._attempt()
         except StageFailed as error:
-            is_shut_out = error.reason is Reason.CANNOT_CONNECT or error.is_forbidden
-            if self.unchecked or not is_shut_out:
-                return Finding(gap=str(error))
+            is_denied = error.reason is Reason.CANNOT_CONNECT or error.is_forbidden
+            if self.unchecked or not is_denied:
+                return Prediction(unknown=str(error))
             self.unchecked = str(error)
             return await self.run()
 
-    async def _attempt(self) -> Finding:
-        entry, obj = self.entry, self.entry.asked
+    async def _attempt(self) -> Prediction:
+        entry, obj = self.entry, self.entry.desired
         assert obj is not None
         if self.unchecked and (cause := beyond_stored_state(entry.live, obj, self.kind)):
-            return Finding(
-                gap=f"{cause}, so only the cloud can tell what happens. It is not asked: {self.unchecked}"
+            return Prediction(
+                unknown=f"{cause}, so only the cloud can tell what happens. It is not asked: {self.unchecked}"
             )
         self.view.hides_secrets = bool(self.unchecked)
         async with AsyncExitStack() as stack:
             decision, external = await self._decide(obj, stack)
             if isinstance(decision, decisions.Prepare):
-                is_put_back = any(reason is Reason.RESTORED_SECRET for reason, _ in decision.report.events)
+                is_restored = any(reason is Reason.RESTORED_SECRET for reason, _ in decision.report.events)
                 for write in decision.writes:
-                    await self._write(write, unknown=not is_put_back)
+                    await self._write(write, unknown=not is_restored)
                 decision, external = await self._decide(obj, stack)
             drift = await self._drift(decision, stack)
-            finding = await self._conclude(decision, external, drift)
+            prediction = await self._predict(decision, external, drift)
         if entry.live and exists(entry.live):
             only_observes = (found := _found(decision)) and not found.desired.compare
-            finding.unchecked = self.unchecked or (_NOT_COMPARED if only_observes else "")
+            prediction.unchecked = self.unchecked or (_NOT_COMPARED if only_observes else "")
         elif self.unchecked:
-            finding.changes[0].notes.append(f"The provider has not checked it: {self.unchecked}")
-        return finding
+            prediction.changes[0].notes.append(f"The provider has not checked it: {self.unchecked}")
+        return prediction
 
     async def _decide(self, obj: Obj, stack: AsyncExitStack) -> tuple[Decision, External]:
-        external: External = Stored(self.entry.live, self.kind)
+        external: External = StoredExternal(self.entry.live, self.kind)
         is_connected = bool(self.unchecked)
 
         async def connect(subject: Obj) -> External:
@@ -116,7 +116,7 @@ class ManagedPreview:
             self.settings,
             self.view,
             connect,
-            self.view.world.redactor,
+            self.view.cluster.redactor,
             clock.now,
             is_preview=True,
         )
@@ -127,14 +127,14 @@ class ManagedPreview:
         live = self.entry.live
         if self.unchecked or not (live and _found(decision)):
             return []
-        is_untouched = not any(self.view.world.changed_at[each] for each in self.view.seen)
-        if live == self.entry.asked and is_untouched:
+        is_untouched = not any(self.view.cluster.changed_at[each] for each in self.view.reads)
+        if live == self.entry.desired and is_untouched:
             return _differences(decision)
-        present = replace(self, view=Looking(self.view.world.as_it_stands()))
+        present = replace(self, view=ClusterView(self.view.cluster.without_changes()))
         before, _ = await present._decide(live, stack)
         return _differences(before)
 
-    async def _conclude(self, decision: Decision, external: External, drift: list[Difference]) -> Finding:
+    async def _predict(self, decision: Decision, external: External, drift: list[Difference]) -> Prediction:
         entry, events = self.entry, dict(decision.report.events)
         adoption = events.pop(Reason.ADOPTED, "")
         notes = [text for each in (Reason.STAYS, Reason.HELD) if (text := events.pop(each, ""))]
@@ -148,17 +148,17 @@ class ManagedPreview:
             successor = change_of(
                 entry.ref, "create", in_cloud=True, fields=self._created(without_filled(decision.obj))
             )
-            await self._become(decision, Forecast(), is_new=True)
-            return Finding([change, successor])
+            await self._simulate_outcome(decision, Forecast(), is_new=True)
+            return Prediction([change, successor])
         if isinstance(decision, decisions.Create | decisions.Update):
-            await self._act(change, decision, external)
+            await self._forecast(change, decision, external)
             change.notes += [events[Reason.LEFT_BEHIND]] if Reason.LEFT_BEHIND in events else []
         elif reason is Reason.PAUSED:
             change.notes = [message]
         elif reason in (Reason.CANNOT_RESOLVE, Reason.PENDING):
             if entry.live is None:
                 change.action, change.fields = "create", self._created(decision.obj)
-            return Finding([change], gap=message)
+            return Prediction([change], unknown=message)
         elif reason is not None:
             change.action, change.notes = "blocked", [message]
         elif entry.live is None and not adoption:
@@ -167,15 +167,15 @@ class ManagedPreview:
             change.action = "blocked"
         change.notes += notes
         if isinstance(decision, decisions.Keep | decisions.Update) and change.action in ("none", "blocked"):
-            await self._become(decision, Forecast(decision.found.observation.facts), is_new=False)
+            await self._simulate_outcome(decision, Forecast(decision.found.observation.facts), is_new=False)
         if adoption and (found := _found(decision)):
             change.action = "blocked" if change.action == "blocked" else "adopt"
             change.notes.append(
                 f"The resource {found.kept.name} exists already, and this object would manage it."
             )
-        return Finding([change])
+        return Prediction([change])
 
-    async def _act(
+    async def _forecast(
         self, change: Change, decision: decisions.Create | decisions.Update, external: External
     ) -> None:
         is_new, desired = isinstance(decision, decisions.Create), _desired(decision)
@@ -195,7 +195,7 @@ class ManagedPreview:
             if self.entry.live and Creation.of(self.entry.live).state is State.SEEN:
                 change.drift = [Field("status.atProvider", "exists", None)]
                 change.notes = ["The resource no longer exists in the cloud."]
-        await self._become(decision, forecast, is_new=is_new)
+        await self._simulate_outcome(decision, forecast, is_new=is_new)
 
     def _created(self, obj: Obj) -> list[Field]:
         return [
@@ -204,7 +204,7 @@ class ManagedPreview:
             if not is_reference(fieldpath.parse(each.path), self.kind)
         ]
 
-    async def _become(self, decision: _WithResource, forecast: Forecast, *, is_new: bool) -> None:
+    async def _simulate_outcome(self, decision: _WithResource, forecast: Forecast, *, is_new: bool) -> None:
         """Let those who read this object see it as it will be."""
         obj, facts = decision.obj, forecast.facts
         if facts is None:
@@ -225,14 +225,14 @@ class ManagedPreview:
             )
         live = self.entry.live
         if live and not is_new and facts.at_provider == dig(live, "status", "atProvider") and exists(live):
-            self.view.world.change(self.entry, outcome={})
+            self.view.cluster.change(self.entry, outcome={})
             return
         conditions = [AVAILABLE, RECONCILE_SUCCESS] if is_new or not (live and exists(live)) else []
         status = with_conditions(self.entry.current or obj, conditions, clock.now()) | {
             "atProvider": facts.at_provider
         }
         metadata = {"annotations": {EXTERNAL_NAME: facts.external_name}}
-        self.view.world.change(self.entry, outcome={"metadata": metadata, "status": status})
+        self.view.cluster.change(self.entry, outcome={"metadata": metadata, "status": status})
         if facts.connection_details and (
             write := await connection_write(obj, facts.connection_details, self.view)
         ):
@@ -256,17 +256,17 @@ class ManagedPreview:
             made = write.obj["data"] if isinstance(write, Create) else write.changes["data"]
             secret = secret | {"stringData": dict.fromkeys(made, LATER)}
         with suppress(Forbidden):
-            (await self.view.world.apply(secret)).is_shown = False
+            (await self.view.cluster.apply(secret)).is_shown = False
 
 
-def foreign(world: World, entry: Entry) -> Finding:
+def preview_foreign(cluster: SimulatedCluster, entry: Entry) -> Prediction:
     """A managed resource of a provider that Sailplane does not run. A new one is taken to become ready."""
     if entry.live is None:
         status = with_conditions(entry.current or {}, [AVAILABLE, RECONCILE_SUCCESS], clock.now())
         metadata = {"annotations": {EXTERNAL_NAME: external_name_of(entry.written or {}) or LATER}}
-        world.change(entry, outcome={"metadata": metadata, "status": status})
+        cluster.change(entry, outcome={"metadata": metadata, "status": status})
     notes = ["Its provider is not built in, so this is the object's own difference, and drift is unchecked."]
-    return Finding([change_of(entry.ref, "none", notes=notes)])
+    return Prediction([change_of(entry.ref, "none", notes=notes)])
 
 
 def _field(difference: Difference) -> Field:

@@ -10,12 +10,12 @@ from sailplane.api.redaction import HIDDEN
 from sailplane.formats import yaml
 from sailplane.formats.text import printable, some_of
 from sailplane.formats.unknown import SHOWN
-from sailplane.workflows.plan.results import Change, Field, Gap, Plan
+from sailplane.workflows.plan.results import Caveat, Change, Field, Plan
 
 Line = tuple[str, str]
 """Its colour, and its text."""
 
-_MARKS = {
+_SYMBOLS = {
     "create": ("+", "green", "to create"),
     "adopt": ("+", "cyan", "to adopt"),
     "update": ("~", "yellow", "to update"),
@@ -45,7 +45,7 @@ def summary(plan: Plan) -> str:
     def counted(changes: list[Change]) -> str:
         counts: Counter[str] = Counter(each.action for each in changes)
         return ", ".join(
-            f"{counts[action]} {words}" for action, (_, _, words) in _MARKS.items() if counts[action]
+            f"{counts[action]} {words}" for action, (_, _, words) in _SYMBOLS.items() if counts[action]
         )
 
     parts = [
@@ -83,19 +83,19 @@ def _lines(plan: Plan) -> Iterator[Line]:
             )
             yield from _fields(change.drift)
         yield "", ""
-    for heading, colour, gaps in (
+    for heading, colour, caveats in (
         ("Drift is unchecked, and stored state is used, for:", "yellow", plan.drift_unchecked),
         ("Unknown:", "red", plan.unknown),
     ):
-        if gaps:
+        if caveats:
             yield "bold", heading
-            yield from _gaps(gaps, colour)
+            yield from _caveats(caveats, colour)
             yield "", ""
     yield "bold", summary(plan)
 
 
 def _change(change: Change) -> Iterator[Line]:
-    mark, colour, _ = _MARKS.get(change.action, (" ", "", ""))
+    mark, colour, _ = _SYMBOLS.get(change.action, (" ", "", ""))
     verdict = _VERDICTS.get(change.action, change.action)
     yield colour, f"{mark} {change.title}: {verdict}" + (f" (of {change.parent})" if change.parent else "")
     # A new Composition or XRD is what its file says.
@@ -121,10 +121,10 @@ def _fields(fields: list[Field]) -> Iterator[Line]:
         yield "dim", f"    # and {len(fields) - _MOST_FIELDS} more fields, which -o json shows"
 
 
-def _gaps(gaps: list[Gap], colour: str) -> Iterator[Line]:
+def _caveats(caveats: list[Caveat], colour: str) -> Iterator[Line]:
     by_reason = defaultdict(list)
-    for gap in gaps:
-        by_reason[gap.reason].append(gap.subject)
+    for caveat in caveats:
+        by_reason[caveat.reason].append(caveat.subject)
     for reason, subjects in by_reason.items():
         yield colour, f"? {some_of(subjects, 5)}"
         yield from (("", f"    {line}") for line in reason.split("\n"))

@@ -46,16 +46,16 @@ def change_of(ref: Ref, action: Action, **more: Any) -> Change:
     return Change(action, ref.gvk.api_version, ref.gvk.kind, ref.name, ref.namespace, **more)
 
 
-class Gap(msgspec.Struct):
+class Caveat(msgspec.Struct):
     subject: str
     reason: str
 
 
 class Plan(msgspec.Struct, rename="camel"):
     changes: list[Change]
-    unknown: list[Gap]
+    unknown: list[Caveat]
     """The parts that could not be planned."""
-    drift_unchecked: list[Gap]
+    drift_unchecked: list[Caveat]
 
     @property
     def has_changes(self) -> bool:

@@ -36,7 +36,7 @@ from sailplane.formats.redaction import Redactor
 from sailplane.managed.fields.owners import field_set
 from sailplane.pipeline.redaction import secrets_in_objects
 from sailplane.workflows.objects.appliers import with_spec_handed_over
-from sailplane.workflows.plan.live import Live
+from sailplane.workflows.plan.live import LiveCluster
 from sailplane.workflows.plan.server_side_apply import applied
 from sailplane.workflows.schemas.catalog import Catalog, resource_of, schema_for
 
@@ -61,36 +61,36 @@ class Entry:
     """It is deleted only because its CRD, its XRD or the package of that is."""
 
     @property
-    def asked(self) -> Obj | None:
+    def desired(self) -> Obj | None:
         return self.written and patched(self.written, self.recorded)
 
     @property
     def current(self) -> Obj | None:
-        if (asked := self.asked) is None or not self.outcome:
-            return asked
-        return patched(asked, {"metadata": self.outcome.get("metadata", {})}) | {
+        if (desired := self.desired) is None or not self.outcome:
+            return desired
+        return patched(desired, {"metadata": self.outcome.get("metadata", {})}) | {
             "status": self.outcome["status"]
         }
 
 
-class World:
-    def __init__(self, live: Live, builtins: Builtins) -> None:
+class SimulatedCluster:
+    def __init__(self, live: LiveCluster, builtins: Builtins) -> None:
         self.live = live
         self.catalog = Catalog(builtins)
         self.entries: dict[Identity, Entry] = {}
         self.redactor = Redactor()
-        self.provisional: set[str] = set()
+        self.placeholders: set[str] = set()
         """Made-up UIDs, and the names that follow from them."""
         self.changed_at: defaultdict[object, int] = defaultdict(int)
         self._ticks = count(1)
         self._builtins = builtins
-        self._present: World | None = None
+        self._present: SimulatedCluster | None = None
         self._by_kind: defaultdict[str, dict[Key, Entry]] = defaultdict(dict)
         self._indexes: dict[tuple[GVK, Index], tuple[int, dict[str, list[Obj]]]] = {}
 
-    def as_it_stands(self) -> "World":
+    def without_changes(self) -> "SimulatedCluster":
         if self._present is None:
-            self._present = World(self.live, self._builtins)
+            self._present = SimulatedCluster(self.live, self._builtins)
             self._present.catalog, self._present.redactor = self.catalog, self.redactor
         return self._present
 
@@ -168,8 +168,8 @@ class World:
             self._by_kind[str(ref.gvk)][ref.key] = entry
         return self.entries[Identity.of(ref)]
 
-    async def apply(self, desired: Obj, *managers: str, givers: Collection[str] = ()) -> Entry:
-        """`givers` are other appliers of the same manifest, whose part of the spec counts as the first manager's."""
+    async def apply(self, desired: Obj, *managers: str, other_appliers: Collection[str] = ()) -> Entry:
+        """Simulate a server-side apply. The spec fields of `other_appliers` pass to the first manager."""
         ref = Ref.of(desired)
         entry = await self.entry(ref)
         live = entry.live and (
@@ -177,10 +177,10 @@ class World:
             if ref.gvk == entry.ref.gvk
             else await self.stored(ref) or self.converted(entry.live, ref.gvk)
         )
-        if live and givers:
+        if live and other_appliers:
             live = live | {
                 "metadata": live["metadata"]
-                | {"managedFields": with_spec_handed_over(live, givers, managers[0])}
+                | {"managedFields": with_spec_handed_over(live, other_appliers, managers[0])}
             }
         written = self.converted(
             applied(live, desired, managers, await self.schema(ref.gvk) or {}), entry.ref.gvk
@@ -189,9 +189,9 @@ class World:
             earlier = (entry.written or {}).get("metadata", {})
             made = {"uid": str(uuid.uuid4()), "creationTimestamp": clock.timestamp(clock.now())}
             written["metadata"] |= {key: earlier.get(key, value) for key, value in made.items()}
-            self.provisional.add(written["metadata"]["uid"])
+            self.placeholders.add(written["metadata"]["uid"])
         self.redactor.learn(secrets_in_objects([written]))
-        entry.manifest, entry.managers = self.converted(desired, entry.ref.gvk), (*managers, *givers)
+        entry.manifest, entry.managers = self.converted(desired, entry.ref.gvk), (*managers, *other_appliers)
         self.change(entry, written=written)
         return entry
 
@@ -242,11 +242,11 @@ class World:
 
 
 @dataclass(slots=True)
-class Looking:
+class ClusterView:
     """A `View` of the world for one decision, which notes what it has read."""
 
-    world: World
-    seen: set[object] = field(default_factory=set)
+    cluster: SimulatedCluster
+    reads: set[object] = field(default_factory=set)
     hides_secrets: bool = False
 
     @property
@@ -257,16 +257,16 @@ class Looking:
         """Every read counts here."""
 
     async def resource(self, gvk: GVK) -> Resource:
-        return await self.world.resource(gvk)
+        return await self.cluster.resource(gvk)
 
     async def schema(self, gvk: GVK) -> Obj | None:
-        return await self.world.schema(gvk)
+        return await self.cluster.schema(gvk)
 
     async def get(self, gvk: GVK, name: str, namespace: str = "") -> Obj | None:
         key = Key(namespace if (await self.resource(gvk)).namespaced else "", name)
-        self.seen.add(Identity(str(gvk), *key))
+        self.reads.add(Identity(str(gvk), *key))
         try:
-            return await self.world.get(gvk, key)
+            return await self.cluster.get(gvk, key)
         except Forbidden:
             if gvk == SECRET and self.hides_secrets:
                 return None
@@ -276,7 +276,7 @@ class Looking:
         return await self.get(gvk, name, namespace)
 
     async def managed_fields(self, obj: Obj) -> list[Obj]:
-        entry = await self.world.entry(Ref.of(obj))
+        entry = await self.cluster.entry(Ref.of(obj))
         entries = list(dig(entry.live, "metadata", "managedFields") or ())
         if entry.manifest is None:
             return entries
@@ -286,17 +286,17 @@ class Looking:
     async def select(
         self, gvk: GVK, labels: Mapping[str, str] | None = None, namespace: str | None = None
     ) -> list[Obj]:
-        self.seen.add(str(gvk))
+        self.reads.add(str(gvk))
         scope = (namespace or None) if (await self.resource(gvk)).namespaced else None
         found = [
             each
-            for each in await self.world.objects(gvk, scope)
+            for each in await self.cluster.objects(gvk, scope)
             if (labels or {}).items() <= labels_of(each).items()
         ]
-        self.world.redactor.learn(secrets_in_objects(found))
+        self.cluster.redactor.learn(secrets_in_objects(found))
         return found
 
     async def lookup(self, gvk: GVK, index: Index, value: str) -> list[Obj]:
         if index is CRDS_BY_KIND:  # All CRDs together are many megabytes.
-            return list(filter(None, [await self.world.crd_by_kind(value)]))
-        return (await self.world.indexed(gvk, index)).get(value, [])
+            return list(filter(None, [await self.cluster.crd_by_kind(value)]))
+        return (await self.cluster.indexed(gvk, index)).get(value, [])

@@ -25,7 +25,7 @@ from sailplane.workflows.plan.results import differences
 
 
 @dataclass(frozen=True, slots=True)
-class Stored(NothingToChange):
+class StoredExternal(NothingToChange):
     live: Obj | None
     kind: ManagedKind
 
@@ -50,15 +50,15 @@ class Stored(NothingToChange):
         """Only the provider could."""
 
 
-def beyond_stored_state(live: Obj | None, asked: Obj, kind: ManagedKind) -> str:
+def beyond_stored_state(live: Obj | None, desired: Obj, kind: ManagedKind) -> str:
     """What makes comparing the old spec with the new one misleading, if anything does."""
-    name, policies = external_name_of(asked), Policies.of(asked)
+    name, policies = external_name_of(desired), Policies.of(desired)
     if live is None:
         is_adopted = (
-            not policies.create or (name and not kind.named_by_user) or ADOPT in annotations_of(asked)
+            not policies.create or (name and not kind.named_by_user) or ADOPT in annotations_of(desired)
         )
         return "It is to take up a resource that exists" if is_adopted else ""
-    if annotations_of(asked).get(APPROVE_REPLACEMENT) not in (
+    if annotations_of(desired).get(APPROVE_REPLACEMENT) not in (
         None,
         annotations_of(live).get(APPROVE_REPLACEMENT),
     ):

@@ -10,12 +10,12 @@ from sailplane.composition.composites.inventory import RESOURCE_NAME
 from sailplane.formats.fieldpath import Segment, format_path, parse
 from sailplane.formats.unknown import LATER, SHOWN
 from sailplane.managed.contract import ManagedKind
-from sailplane.workflows.plan.managed import Finding
-from sailplane.workflows.plan.results import Change, Field, Gap, Plan, change_of, differences
-from sailplane.workflows.plan.simulated_cluster import Entry, World
+from sailplane.workflows.plan.managed import Prediction
+from sailplane.workflows.plan.results import Caveat, Change, Field, Plan, change_of, differences
+from sailplane.workflows.plan.simulated_cluster import Entry, SimulatedCluster
 from sailplane.workflows.plan.stored_state import is_sensitive
 
-_MACHINERY = re.compile(
+_BOOKKEEPING = re.compile(
     r"metadata\.(labels|annotations)\[(crossplane\.io/(compos|claim)|kubectl\.kubernetes\.io/|sailplane\.dev/other-versions)"
     r"|spec\.(crossplane\.)?(claimRef|resourceRefs?)\b"
 )
@@ -23,19 +23,19 @@ _PARAMETERS = ("spec.forProvider", "spec.initProvider")
 _RANDOM_PARTS = re.compile(r"(-[0-9a-f]{5})?-[0-9a-f]{5,12}$")
 
 
-def sum_up(
-    world: World,
-    findings: Mapping[Identity, Finding],
-    gaps: list[Gap],
+def summarize(
+    cluster: SimulatedCluster,
+    predictions: Mapping[Identity, Prediction],
+    caveats: list[Caveat],
     named: Sequence[Ref],
     kinds: Mapping[GVK, ManagedKind | None],
 ) -> Plan:
-    plan, given = Plan([], list(gaps), []), set(map(Identity.of, named))
-    for identity, entry in world.entries.items():
+    plan, given = Plan([], list(caveats), []), set(map(Identity.of, named))
+    for identity, entry in cluster.entries.items():
         if not (entry.live or entry.written) or not (entry.is_shown or identity in given):
             continue
-        finding = findings.get(identity) or Finding()
-        changes = finding.changes or [change_of(entry.ref, "none")]
+        prediction = predictions.get(identity) or Prediction()
+        changes = prediction.changes or [change_of(entry.ref, "none")]
         if entry.written:
             add_own_difference(changes[0], entry, kinds.get(entry.ref.gvk))
             _add_move(changes[0], entry)
@@ -45,21 +45,21 @@ def sum_up(
         if changes[0].action != "none" or changes[0].drift or identity in given:
             plan.changes.append(changes[0])
         plan.changes += changes[1:]
-        plan.unknown += [Gap(str(entry.ref), finding.gap)] if finding.gap else []
-        plan.drift_unchecked += [Gap(str(entry.ref), finding.unchecked)] if finding.unchecked else []
-    return _cleaned(plan, world)
+        plan.unknown += [Caveat(str(entry.ref), prediction.unknown)] if prediction.unknown else []
+        plan.drift_unchecked += [Caveat(str(entry.ref), prediction.unchecked)] if prediction.unchecked else []
+    return _redacted(plan, cluster)
 
 
 def add_own_difference(change: Change, entry: Entry, kind: ManagedKind | None) -> None:
     """For a resource in a cloud, the provider has judged the parameters."""
-    before, after = _essence(entry.live), _essence(entry.written)
-    own = [each for each in differences(before, after) if not _MACHINERY.match(each.path)]
+    before, after = _comparable(entry.live), _comparable(entry.written)
+    own = [each for each in differences(before, after) if not _BOOKKEEPING.match(each.path)]
     if change.in_cloud:
         is_paused = change.action == "none" and any("paused" in each for each in change.notes)
         own = [each for each in own if is_paused or not each.path.startswith(_PARAMETERS)]
         own = own if entry.live else []
     own = [_hidden(each) if kind and _is_secret_parameter(each, kind) else each for each in own]
-    places = tuple(place for obj in (entry.live, entry.written) for place in _secret_places(obj, ()))
+    places = tuple(place for obj in (entry.live, entry.written) for place in _secret_paths(obj, ()))
     change.fields = [
         _hidden(each) if f"{each.path}.".startswith(places) else each for each in (*change.fields, *own)
     ]
@@ -81,20 +81,20 @@ def _is_secret_parameter(field: Field, kind: ManagedKind) -> bool:
     return field.path.startswith(_PARAMETERS) and is_sensitive(tuple(parse(field.path))[2:], kind)
 
 
-def _secret_places(value: Any, at: tuple[Segment, ...]) -> Iterator[str]:
+def _secret_paths(value: Any, at: tuple[Segment, ...]) -> Iterator[str]:
     """How the paths into a Secret's data begin, also where it lies inside another object."""
     if isinstance(value, dict) and value.get("kind") == SECRET.kind:
         yield from (format_path((*at, key)) + next_ for key in ("data", "stringData") for next_ in ".[")
     elif isinstance(value, dict | list):
         for step, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _secret_places(item, (*at, step))
+            yield from _secret_paths(item, (*at, step))
 
 
 def _hidden(field: Field) -> Field:
     return Field(field.path, field.before and HIDDEN, field.after and HIDDEN)
 
 
-def _essence(obj: Obj | None) -> Obj:
+def _comparable(obj: Obj | None) -> Obj:
     metadata = {key: dig(obj, "metadata", key) for key in ("labels", "annotations")}
     rest = {key: value for key, value in (obj or {}).items() if key not in ("apiVersion", "kind", "status")}
     return rest | {"metadata": metadata}
@@ -108,9 +108,11 @@ def _parent(entry: Entry) -> str:
     return f"{owner['kind']} {owner['name']}, as {role}" if owner and role else ""
 
 
-def _cleaned(plan: Plan, world: World) -> Plan:
+def _redacted(plan: Plan, cluster: SimulatedCluster) -> Plan:
     """A name that follows from a new UID keeps its stem. As a value it is simply not known."""
-    made_up = re.compile("|".join(map(re.escape, sorted({LATER, *world.provisional}, key=len, reverse=True))))
+    made_up = re.compile(
+        "|".join(map(re.escape, sorted({LATER, *cluster.placeholders}, key=len, reverse=True)))
+    )
 
     def stems(given: str) -> str:
         return made_up.sub(
@@ -118,7 +120,7 @@ def _cleaned(plan: Plan, world: World) -> Plan:
         )
 
     def text(given: str) -> str:
-        return world.redactor(stems(given))
+        return cluster.redactor(stems(given))
 
     def value(given: Any) -> Any:
         if isinstance(given, dict):
@@ -136,6 +138,6 @@ def _cleaned(plan: Plan, world: World) -> Plan:
         change.effects = value(change.effects)
         for field in (*change.fields, *change.drift):
             field.before, field.after = value(field.before), value(field.after)
-    for gap in (*plan.unknown, *plan.drift_unchecked):
-        gap.subject, gap.reason = text(gap.subject), text(gap.reason)
+    for caveat in (*plan.unknown, *plan.drift_unchecked):
+        caveat.subject, caveat.reason = text(caveat.subject), text(caveat.reason)
     return plan

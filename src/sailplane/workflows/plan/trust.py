@@ -27,7 +27,7 @@ from sailplane.managed.annotations import EXTERNAL_NAME, MEMORY
 from sailplane.managed.contract import Connector, External
 from sailplane.pipeline.contract import Function, Request, Response
 from sailplane.sandbox.confinement import weaknesses
-from sailplane.workflows.plan.simulated_cluster import World
+from sailplane.workflows.plan.simulated_cluster import SimulatedCluster
 
 HINT = "If you trust the files, pass --trust-files"
 
@@ -38,11 +38,11 @@ _URL = re.compile(r"""[a-z+]+://[^\s"']+""")
 
 
 @dataclass(slots=True)
-class Unchanged:
+class UnchangedReader:
     """A `Reader` that refuses to hand out an object that the files make or change."""
 
     reader: Reader
-    world: World
+    cluster: SimulatedCluster
     is_strict: bool = True
 
     @property
@@ -68,7 +68,7 @@ class Unchanged:
         return [await self._checked(each) for each in await self.reader.lookup(gvk, index, value)]
 
     async def _checked(self, obj: Obj) -> Obj:
-        if self.is_strict and _content(obj) != _content(await self.world.stored(Ref.of(obj)) or {}):
+        if self.is_strict and _content(obj) != _content(await self.cluster.stored(Ref.of(obj)) or {}):
             raise SailplaneError(
                 f"the files make or change {Ref.of(obj)}, which says where credentials go. {HINT}"
             )
@@ -84,16 +84,16 @@ class KnownEndpoints:
     """A `Connector` that connects only as the cluster's own ProviderConfigs and Secrets say."""
 
     connector: Connector
-    world: World
+    cluster: SimulatedCluster
     objects_name_endpoints: bool
 
     @asynccontextmanager
     async def connect(self, obj: Obj, reader: Reader) -> AsyncIterator[External]:
         if self.objects_name_endpoints:
-            known = set(_addresses(await self.world.stored(Ref.of(obj)) or {}))
+            known = set(_addresses(await self.cluster.stored(Ref.of(obj)) or {}))
             if field := next((path for path, text in _addresses(obj) if (path, text) not in known), None):
                 raise SailplaneError(f"the files set {field}, which may say where credentials go. {HINT}")
-        unchanged = Unchanged(reader, self.world)
+        unchanged = UnchangedReader(reader, self.cluster)
         async with self.connector.connect(obj, unchanged) as external:
             # What a provider reads from now on is input to compare, such as the values of a release.
             unchanged.is_strict = False
@@ -122,13 +122,13 @@ def _addresses(obj: Obj) -> Iterator[tuple[str, str]]:
 class KnownFunctions(Functions):
     """Calls a function outside this process, or runs one without confinement, only as the cluster does."""
 
-    def __init__(self, settings: FunctionSettings, world: World) -> None:
+    def __init__(self, settings: FunctionSettings, cluster: SimulatedCluster) -> None:
         super().__init__(settings)
-        self._world = world
-        self.host = replace(self.host, modules=_KnownHosts(settings, world))
+        self._cluster = cluster
+        self.host = replace(self.host, modules=_KnownHosts(settings, cluster))
 
     async def for_composition(self, name: str, reader: Reader) -> Function:
-        return await super().for_composition(name, Unchanged(reader, self._world))
+        return await super().for_composition(name, UnchangedReader(reader, self._cluster))
 
     def builtin(self, image: str, capability: str) -> Function | None:
         entry, load = builtin_function(image), super().builtin
@@ -137,11 +137,11 @@ class KnownFunctions(Functions):
             return load(image, capability)
 
         async def call(request: Request) -> Response:
-            if has_scheme(image) and image not in map(image_of, await _stored(self._world, FUNCTION)):
+            if has_scheme(image) and image not in map(image_of, await _stored(self._cluster, FUNCTION)):
                 raise SailplaneError(
                     f"only the files install {image}, which would run on this machine. {HINT}"
                 )
-            if is_unconfined and request.input not in await _step_inputs(self._world):
+            if is_unconfined and request.input not in await _step_inputs(self._cluster):
                 raise SailplaneError(
                     f"only the files have this program, and this machine cannot confine it. {HINT}"
                 )
@@ -153,9 +153,9 @@ class KnownFunctions(Functions):
 
 
 class _KnownHosts(Modules):
-    def __init__(self, settings: FunctionSettings, world: World) -> None:
+    def __init__(self, settings: FunctionSettings, cluster: SimulatedCluster) -> None:
         super().__init__(settings.registries)
-        self._world = world
+        self._cluster = cluster
 
     async def fetch(self, location: Location) -> Path:
         if location.username and _host(location.url) not in await self._hosts():
@@ -164,7 +164,7 @@ class _KnownHosts(Modules):
 
     async def _hosts(self) -> set[str]:
         named = []
-        for each in await _step_inputs(self._world):
+        for each in await _step_inputs(self._cluster):
             source, dependencies = (
                 str(dig(each, "spec", key) or "").strip() for key in ("source", "dependencies")
             )
@@ -177,14 +177,14 @@ def _host(url: str) -> str:
     return _SCHEME.sub("", url).partition("/")[0]
 
 
-async def _step_inputs(world: World) -> list[Obj]:
-    stored = [*await _stored(world, COMPOSITION), *await _stored(world, COMPOSITION_REVISION)]
+async def _step_inputs(cluster: SimulatedCluster) -> list[Obj]:
+    stored = [*await _stored(cluster, COMPOSITION), *await _stored(cluster, COMPOSITION_REVISION)]
     return [
         step["input"] for each in stored for step in dig(each, "spec", "pipeline") or () if "input" in step
     ]
 
 
-async def _stored(world: World, gvk: GVK) -> list[Obj]:
+async def _stored(cluster: SimulatedCluster, gvk: GVK) -> list[Obj]:
     with suppress(Forbidden, KindNotServed):
-        return list((await world.live.objects(gvk)).values())
+        return list((await cluster.live.objects(gvk)).values())
     return []
