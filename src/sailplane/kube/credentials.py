@@ -19,6 +19,7 @@ import msgspec
 import structlog
 
 from sailplane.api.errors import Unreachable
+from sailplane.formats.decoding import NotText, decode_text
 from sailplane.kube.config import ClusterConfig, ExecPlugin, Pem
 from sailplane.kube.settings import ClientSettings
 from sailplane.programs import children
@@ -84,7 +85,10 @@ class Credentials:
     async def _load(self) -> Identity:
         config = self._config
         authority, certificate, key = map(_read, (config.authority, config.certificate, config.key))
-        token = _read(config.token_file).decode(errors="replace").strip() or config.token
+        try:
+            token = decode_text(_read(config.token_file), str(config.token_file)).strip() or config.token
+        except NotText as error:
+            raise NoCredentials(str(error)) from None
         renew_at = time.time() + self._settings.credentials_interval
         if config.plugin and not (token or certificate):
             issued = await _run_plugin(config.plugin, config, authority, self._settings.plugin_timeout)

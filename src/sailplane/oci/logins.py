@@ -11,6 +11,7 @@ from typing import Any
 import msgspec
 
 from sailplane.errors import SailplaneError
+from sailplane.formats.decoding import decode_text
 from sailplane.formats.images import DOCKER_HUB, Image, canonical_registry
 from sailplane.programs import children
 from sailplane.programs.folders import write_private
@@ -49,7 +50,8 @@ class _Config(msgspec.Struct, rename="camel"):
 
 def logins_in(data: bytes, image: Image, origin: str, *, is_legacy: bool = False) -> list[Login]:
     """Those of a pull secret that fit the image, the closest first. Helpers that it names are never run."""
-    config = _parse(b'{"auths":%b}' % data if is_legacy else data, origin)
+    text = decode_text(data, origin)
+    config = _parse(f'{{"auths":{text}}}'.encode() if is_legacy else text.encode(), origin)
     fitting = sorted((key for key in config.auths if _fits(key, image)), key=len, reverse=True)
     logins = [_login(config.auths[key], origin) for key in fitting]
     return [login for login in logins if login != Login()]
@@ -96,7 +98,7 @@ def _docker_config() -> Path:
 
 def _read_docker_config() -> bytes:
     try:
-        return _docker_config().read_bytes().removeprefix(b"\xef\xbb\xbf").strip() or b"{}"
+        return decode_text(_docker_config().read_bytes(), str(_docker_config())).strip().encode() or b"{}"
     except (FileNotFoundError, NotADirectoryError):
         return b"{}"
     except OSError as error:

@@ -12,6 +12,7 @@ from sailplane.api.kinds import STORE_CONFIG
 from sailplane.api.objects import GVK, SECRET, Obj, dig, name_of
 from sailplane.api.reads import Reader
 from sailplane.errors import SailplaneError
+from sailplane.formats.decoding import decode_text
 from sailplane.kube.client import Client
 from sailplane.kube.config import SERVICE_ACCOUNT_FOLDER, parse_kubeconfig
 from sailplane.secret_stores.contract import Store
@@ -96,7 +97,7 @@ async def _access(spec: Obj, reader: Reader) -> Access:
         spec.get("version") != "v1",
         spec.get("namespace", ""),
         await _value(spec.get("caBundle"), reader),
-        token.decode(errors="replace").strip(),
+        decode_text(token, "its token").strip(),
         login.get("role", ""),
         login.get("mountPath") or "kubernetes",
     )

@@ -11,6 +11,7 @@ from yarl import URL
 
 from sailplane.api.objects import Obj, dig
 from sailplane.errors import SailplaneError
+from sailplane.formats.decoding import decode_text
 from sailplane.secret_stores.contract import Entry
 
 # Version 1 has no place for metadata, so it lies among the data under this prefix, as Crossplane's did.
@@ -37,7 +38,9 @@ class VaultStore:
         self._session = session
         self._token = "" if access.role else access.token
         try:
-            self._tls = ssl.create_default_context(cadata=access.authority.decode() or None)
+            self._tls = ssl.create_default_context(
+                cadata=decode_text(access.authority, "its caBundle") or None
+            )
         except (ValueError, ssl.SSLError):
             raise SailplaneError("its caBundle holds no PEM certificate") from None
 

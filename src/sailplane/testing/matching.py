@@ -11,6 +11,7 @@ from sailplane.api.objects import Obj, dig
 from sailplane.api.redaction import without_secret_data
 from sailplane.errors import SailplaneError
 from sailplane.formats import yaml
+from sailplane.formats.decoding import decode_text
 from sailplane.formats.fieldpath import Segment, format_path
 from sailplane.formats.text import did_you_mean
 from sailplane.testing.cases import Case
@@ -98,7 +99,7 @@ def snapshot_failures(case: Case, got: Composed, *, update: bool) -> Iterator[st
         if update:
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_text(text, encoding="utf-8")
-        stored = file.read_text(encoding="utf-8-sig", errors="replace")
+        stored = decode_text(file.read_bytes(), str(file))
     except FileNotFoundError:
         yield f"{case.manifest.where('spec', 'expect')}: {file} is missing. Write it with --update-snapshots"
     except OSError as error:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sailplane.builtin.functions.modules import Modules
 from sailplane.errors import SailplaneError
+from sailplane.formats.decoding import decode_text
 from sailplane.formats.versions import Version, parse_version
 from sailplane.sandbox.pool import Sandbox
 
@@ -42,11 +43,12 @@ class Host:
                     data = opened.read(room + 1)
                 if (room := room - len(data)) < 0:
                     raise SailplaneError(f"{path} holds more than {MAX_SOURCE_BYTES >> 20} MiB")
-                sources.append((str(file.relative_to(root)), data.decode("utf-8-sig")))
+                name = str(file.relative_to(root))
+                sources.append((name, decode_text(data, name)))
         except OSError as error:
             raise SailplaneError(f"{path} cannot be read within --source-dir: {error.strerror}") from None
         except ValueError:
-            raise SailplaneError(f"{path} is not UTF-8 text, or not a valid path") from None
+            raise SailplaneError(f"{path} is not a valid path") from None
         if not sources:
             raise SailplaneError(f"there is no file in {path}")
         return sources

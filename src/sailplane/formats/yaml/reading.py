@@ -1,6 +1,5 @@
 """From bytes to documents: the encoding, then a stream of JSON objects or of YAML documents."""
 
-import codecs
 import json
 import math
 import re
@@ -10,6 +9,7 @@ from typing import Any
 
 import yaml
 
+from sailplane.formats.decoding import NotText, decode_text
 from sailplane.formats.yaml.building import MAX_DEPTH, TOO_DEEP, AliasBudget, Builder
 from sailplane.formats.yaml.documents import Document, Place, YamlError
 from sailplane.formats.yaml.scalars import json_number
@@ -23,7 +23,10 @@ def read_documents(data: bytes, source: str) -> list[Document]:
     """The documents in `data` that are not empty. `source` names the input in messages."""
     if len(data) > MAX_BYTES:
         raise YamlError(source, 1, f"the input is larger than {MAX_BYTES >> 20} MiB; split it")
-    text = _decode(data, source)
+    try:
+        text = decode_text(data, source)
+    except NotText as error:
+        raise YamlError(source, error.line, "this is not UTF-8 or UTF-16 text; save it as UTF-8") from None
     documents = _json_documents(text, source) or _yaml_documents(text, source, 1)
     return [document for document in documents if document.value is not None]
 
@@ -34,15 +37,6 @@ def load(text: str | bytes, source: str = "YAML") -> Any:
     if len(documents) > 1:
         raise YamlError(source, documents[1].line, "a second document starts here, but only one is expected")
     return documents[0].value if documents else None
-
-
-def _decode(data: bytes, source: str) -> str:
-    encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
-    try:
-        return data.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise YamlError(source, line, "this is not UTF-8 or UTF-16 text; save the file as UTF-8") from None
 
 
 def _yaml_documents(text: str, source: str, first_line: int) -> Iterator[Document]:

@@ -10,6 +10,7 @@ from sailplane.api.certificates import value_in
 from sailplane.api.objects import GVK, SECRET, Key, Obj, Ref, clone, dig, is_deleting, namespace_of
 from sailplane.api.reads import Reader
 from sailplane.errors import SailplaneError
+from sailplane.formats.decoding import decode_text
 from sailplane.managed import crd_parts as parts
 from sailplane.managed.provider import ProviderSettings
 from sailplane.managed.provider_configs.reference import config_of
@@ -103,7 +104,9 @@ class Config:
         if selector["key"] not in (keys := found.get("data") or {}):
             known = ", ".join(sorted(keys)) or "none"
             raise SailplaneError(f"the Secret {key} has no key {selector['key']!r}. Its keys are: {known}")
-        return _text(value_in(found, selector["key"]), path)
+        return decode_text(
+            value_in(found, selector["key"]), f"the key {selector['key']!r} of the Secret {key}"
+        )
 
     async def credentials(self, given: Obj, path: str = "spec.credentials") -> str:
         """What a field of the form `CREDENTIALS` leads to."""
@@ -119,22 +122,15 @@ class Config:
             raise SailplaneError(f"{path}.env.name: the controller has no variable {name!r}")
         if source != "Filesystem":
             raise SailplaneError(f"{path}.source cannot be {source} for this provider. Use a Secret")
-        return _text(_read_file(dig(given, "fs", "path") or "", path), path)
+        return _read_file(dig(given, "fs", "path") or "", path)
 
 
-def _read_file(name: str, path: str) -> bytes:
+def _read_file(name: str, path: str) -> str:
     try:
         with Path(name).open("rb") as file:
-            return file.read(_LARGEST_FILE)
+            return decode_text(file.read(_LARGEST_FILE), f"{path}.fs.path: {name!r}")
     except OSError as error:
         raise SailplaneError(f"{path}.fs.path: cannot read {name!r}: {error.strerror}") from None
-
-
-def _text(data: bytes, path: str) -> str:
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise SailplaneError(f"what {path} leads to is not UTF-8 text") from None
 
 
 class Configs(Generic[_T]):

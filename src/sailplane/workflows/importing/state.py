@@ -15,6 +15,7 @@ from sailplane.builtin.providers.aws import catalog
 from sailplane.builtin.providers.aws.provider import open_plugin
 from sailplane.errors import SailplaneError
 from sailplane.formats.addresses import parse_plugin
+from sailplane.formats.decoding import decode_text
 from sailplane.managed.contract import Desired, SavedState
 from sailplane.managed.provider import ProviderSettings
 from sailplane.terraform.catalog.rows import Kind
@@ -65,7 +66,7 @@ def _read(path: Path) -> _State:
     try:
         if path.stat().st_size > LARGEST:
             raise SailplaneError(f"{path} is larger than {LARGEST >> 20} MiB")
-        state = msgspec.json.decode(path.read_bytes(), type=_State)
+        state = msgspec.json.decode(decode_text(path.read_bytes(), str(path)), type=_State)
     except OSError as error:
         raise SailplaneError(f"cannot read {path}: {error.strerror}") from None
     except (msgspec.DecodeError, RecursionError) as error:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from sailplane.errors import SailplaneError
+from sailplane.formats.decoding import decode_text
 from sailplane.programs import children, git
 
 TEMPLATES = {
@@ -33,7 +34,7 @@ async def init(
         raise SailplaneError(f"cannot use {folder}: {error.strerror or error}") from None
     say(f"Made {name} in {folder}.")
     if (folder / _NOTES).is_file():
-        say((folder / _NOTES).read_text(errors="replace"))
+        say(decode_text((folder / _NOTES).read_bytes(), str(folder / _NOTES)))
     if (folder / _SCRIPT).is_file() and not runs_script:
         say(f"The template has a script. Read it, then run it there: ./{_SCRIPT} {name} .")
     elif (folder / _SCRIPT).is_file():

@@ -12,6 +12,7 @@ from urllib.parse import parse_qsl, urlsplit
 from sailplane.api.objects import Obj, dig
 from sailplane.builtin.functions.modules import Location, Modules
 from sailplane.errors import SailplaneError
+from sailplane.formats.decoding import decode_text
 from sailplane.pipeline.contract import Transient
 from sailplane.programs.git import without_login
 
@@ -143,7 +144,7 @@ def _within(root: Path, path: Path) -> Path:
 
 def _manifest(folder: Path) -> Obj:
     try:
-        return tomllib.loads((folder / "kcl.mod").read_text(encoding="utf-8-sig"))
+        return tomllib.loads(decode_text((folder / "kcl.mod").read_bytes(), "a kcl.mod"))
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except (OSError, ValueError) as error:

@@ -13,6 +13,7 @@ from sailplane.builtin.functions.host import MAX_SOURCE_BYTES, Host
 from sailplane.builtin.functions.inputs import Section
 from sailplane.builtin.functions.kcl import modules
 from sailplane.errors import SailplaneError
+from sailplane.formats.decoding import decode_text
 from sailplane.pipeline.contract import Request, Transient
 from sailplane.pipeline.protojson import in_base64
 
@@ -78,7 +79,7 @@ async def _program(spec: Section, request: Request, host: Host) -> tuple[dict[st
         if modules.is_remote(source):
             folder, files = await modules.fetch_program(source.strip(), credentials, host.modules)
             credentials = replace(credentials, url=credentials.url or modules.locate(source.strip())[0].url)
-            sources = {str(file): file.read_text(encoding="utf-8-sig", errors="replace") for file in files}
+            sources = {str(file): decode_text(file.read_bytes(), file.name) for file in files}
     if folder is None:
         sources = _sources(spec, host)
     with _blaming(spec, "dependencies"):
@@ -103,7 +104,10 @@ def _credentials(spec: Section, request: Request) -> modules.Credentials:
         request.credentials.get("kcl-registry", {}),
     )
     return modules.Credentials(
-        *(secret.get(name, b"").decode(errors="replace") or given.get(name, str, "") for name in names)
+        *(
+            decode_text(secret.get(name, b""), f"the {name} of kcl-registry") or given.get(name, str, "")
+            for name in names
+        )
     )
 
 

@@ -1,10 +1,10 @@
 """AWS's shared-credentials format. No message here repeats any of the text, since all of it may be secret."""
 
-import codecs
 import re
 from dataclasses import dataclass, field
 
 from sailplane.errors import SailplaneError
+from sailplane.formats.decoding import decode_text
 
 _SECTION = re.compile(r"\[\s*(?:profile\s+)?(.*?)\s*\]")
 _COMMENT = re.compile(r"(^|\s)[#;].*")
@@ -21,7 +21,7 @@ class Credentials:
 
 def parse_credentials(data: bytes) -> Credentials:
     """The `default` profile. Another is never taken in its place, as it may lead to another account."""
-    profile = _default_profile(_text(data))
+    profile = _default_profile(decode_text(data, "it"))
     if "role_arn" in profile:
         raise SailplaneError("its [default] profile has a role_arn, which is not supported yet")
     for name in _REQUIRED:
@@ -33,15 +33,6 @@ def parse_credentials(data: bytes) -> Credentials:
         if value and not _PRINTABLE.fullmatch(value):
             raise SailplaneError(f"its {name} holds a space or another character that no key has")
     return Credentials(*values.values())
-
-
-def _text(data: bytes) -> str:
-    # Windows PowerShell writes UTF-16 when output is redirected to a file.
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        return data.decode("utf-16" if is_wide else "utf-8-sig")
-    except UnicodeDecodeError:
-        raise SailplaneError("it is not text") from None
 
 
 def _default_profile(text: str) -> dict[str, str]:

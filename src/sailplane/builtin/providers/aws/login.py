@@ -12,6 +12,7 @@ from sailplane.api.objects import SECRET, Obj, dig, namespace_of
 from sailplane.api.reads import Reader
 from sailplane.builtin.providers.aws.credentials import Credentials, parse_credentials
 from sailplane.errors import SailplaneError
+from sailplane.formats.decoding import decode_text
 from sailplane.managed.provider import ProviderSettings
 from sailplane.terraform.plugin.values import Values
 
@@ -129,7 +130,7 @@ async def with_current_secret(login: Login, reader: Reader) -> Login:
 
 
 def _token(data: bytes) -> str:
-    return data.decode(errors="replace").strip()
+    return decode_text(data, "the web identity token").strip()
 
 
 def _role(role: Obj, at: int) -> Values:

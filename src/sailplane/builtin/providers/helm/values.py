@@ -10,6 +10,7 @@ from sailplane.api.reads import Reader
 from sailplane.builtin.providers.helm.numbers import SecretInteger, SetInteger
 from sailplane.errors import SailplaneError
 from sailplane.formats import fieldpath
+from sailplane.formats.decoding import decode_text
 from sailplane.formats.patches import merged
 from sailplane.formats.yaml import load
 from sailplane.managed.parameters import strings_in
@@ -81,7 +82,8 @@ class Inputs:
                 f"spec.forProvider.{path} names the key {key} of the {gvk.kind} {where}, which does not exist"
             )
         if gvk == SECRET:
-            self.secrets.append(text := value_in(found, key).decode(errors="replace"))
+            text = decode_text(value_in(found, key), f"the key {key} of the Secret {where}")
+            self.secrets.append(text)
         return str(text)
 
 

@@ -1,0 +1,25 @@
+"""Turning the bytes of a file or a Secret that a user wrote into text."""
+
+import webencodings
+
+from sailplane.errors import SailplaneError
+
+
+class NotText(SailplaneError):
+    """The message never quotes the bytes, which may be secret."""
+
+    def __init__(self, source: str, line: int) -> None:
+        super().__init__(f"{source} is not UTF-8 or UTF-16 text (line {line}); save it as UTF-8")
+        self.line = line
+
+
+def decode_text(data: bytes, source: str) -> str:
+    """Decode as UTF-8, or as a byte-order mark says: Windows PowerShell redirects output as UTF-16.
+
+    `source` names the input in the error.
+    """
+    try:
+        text: str = webencodings.decode(data, "utf-8", errors="strict")[0]
+    except UnicodeDecodeError as error:
+        raise NotText(source, error.object.count(b"\n", 0, error.start) + 1) from None
+    return text
