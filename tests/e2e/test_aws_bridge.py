@@ -53,7 +53,7 @@ async def test_the_only_database_of_a_region_is_not_taken_for_one_that_is_gone(p
                 assert await aws.fetch(desired) is None
         for name in (theirs, unique):
             async with connected("Instance.rds", name, region=region) as (aws, desired):
-                assert (await aws.observe(desired)).facts.external_name == theirs
+                assert (await aws.observe(desired)).state.external_name == theirs
                 assert (await aws.fetch(desired))["id"] == theirs
     finally:
         rds.delete_db_instance(DBInstanceIdentifier=unique, SkipFinalSnapshot=True)
@@ -71,9 +71,9 @@ async def test_a_deletion_has_the_plugins_defaults_whatever_the_status_says(plan
     s3.create_bucket(Bucket=unique)
     s3.put_object(Bucket=unique, Key="report", Body=b"kept")
     async with connected("Bucket.s3", unique, forceDestroy=True) as (aws, desired):
-        facts = (await aws.observe(desired)).facts
+        facts = (await aws.observe(desired)).state
     assert facts.at_provider["forceDestroy"]
-    async with connected("Bucket.s3", unique, facts.at_provider, facts.memory) as (aws, desired):
+    async with connected("Bucket.s3", unique, facts.at_provider, facts.saved_state) as (aws, desired):
         await aws.observe(desired)
         with pytest.raises(SailplaneError, match="BucketNotEmpty"):
             await aws.delete(desired)

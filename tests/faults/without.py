@@ -46,7 +46,7 @@ def an_error_is_not_absence():
 
 
 def a_resent_create_leaves_no_copy():
-    _replace("managed.lifecycle.leftovers.copies_of", lambda *_, **__: ())
+    _replace("managed.lifecycle.strays.copies_of", lambda *_, **__: ())
 
 
 def an_object_outlives_its_resource():
@@ -87,7 +87,7 @@ def adoption_is_asked_for():
 
 
 def a_paused_owner_still_owns():
-    _replace("managed.lifecycle.rivals.rival_of", _returning(None))
+    _replace("managed.lifecycle.rivals.other_owner_of", _returning(None))
 
 
 def what_a_read_returns_is_checked():
@@ -106,7 +106,7 @@ def the_grace_period_runs_to_its_end():
 
 
 def a_lost_password_is_put_back():
-    _replace("managed.passwords.MissingPassword.remembered_in", lambda *_: new_password())
+    _replace("managed.passwords.MissingPassword.saved_in", lambda *_: new_password())
 
 
 def the_options_of_a_deletion_come_from_the_manifest():

@@ -14,14 +14,14 @@ from sailplane.managed.contract import (
     External,
     ExternalState,
     ManagedKind,
-    Mark,
     Observation,
+    OwnerTagState,
     Search,
 )
 from sailplane.managed.kinds import ManagedKinds
 from sailplane.managed.lifecycle.decide import Decider
 from sailplane.managed.lifecycle.decisions import Delete, Keep, Update
-from sailplane.managed.lifecycle.ownership import Sighting
+from sailplane.managed.lifecycle.ownership import Candidate
 from sailplane.managed.settings import ManagedSettings
 from tests.support.reader import Snapshot
 
@@ -50,16 +50,16 @@ def new(name="db", *, namespace="", uid="u1", annotations=None, policies=None, *
     }
 
 
-def facts(name="db", mark=Mark.IMPOSSIBLE, **rest):
-    return ExternalState(name, {"id": name}, **{"identity": f"thing/{name}", "mark": mark} | rest)
+def facts(name="db", mark=OwnerTagState.UNSUPPORTED, **rest):
+    return ExternalState(name, {"id": name}, **{"identity": f"thing/{name}", "owner_tag": mark} | rest)
 
 
-def seen(name="db", mark=Mark.IMPOSSIBLE, changes=(), is_successor=False, **rest):
+def seen(name="db", mark=OwnerTagState.UNSUPPORTED, changes=(), is_successor=False, **rest):
     return Observation(facts(name, mark, **rest), changes, is_successor=is_successor)
 
 
 def digest(identity):
-    return Sighting(ExternalState("", {}, identity=identity), "").identity
+    return Candidate(ExternalState("", {}, identity=identity), "").identity
 
 
 def with_status(obj, *conditions, **at_provider):
@@ -84,7 +84,7 @@ def failed(obj, name="db"):
 
 def created(obj, seconds=5000, name="db"):
     memory = json.dumps({"version": 1, "name": name}, separators=(",", ":"))
-    return a.annotated(pending(obj, seconds, name), {a.CREATE_SUCCEEDED: ago(seconds), a.MEMORY: memory})
+    return a.annotated(pending(obj, seconds, name), {a.CREATE_SUCCEEDED: ago(seconds), a.SAVED_STATE: memory})
 
 
 def managing(obj, seconds=5000, name="db"):
@@ -130,7 +130,7 @@ class Cloud(External):
 
     async def observe(self, desired):
         return next(
-            (each for each in self.resources if each.facts.external_name == desired.external_name), None
+            (each for each in self.resources if each.state.external_name == desired.external_name), None
         )
 
     async def search(self, desired):
@@ -164,7 +164,7 @@ def stored(decision):
         if each["type"] not in {*decision.report.cleared} - set_anew
     ]
     has_resource = isinstance(decision, Keep | Update | Delete)
-    observed = {"atProvider": decision.found.observation.facts.at_provider} if has_resource else {}
+    observed = {"atProvider": decision.found.observation.state.at_provider} if has_resource else {}
     return obj | {"status": obj["status"] | {"conditions": conditions} | observed}
 
 

@@ -192,7 +192,7 @@ class Table(Cloud):
     async def step(self):
         """Decide, and store and update as the controller does."""
         decision = await self.decide()
-        self.obj, kept = stored(decision), decision.found.kept
+        self.obj, kept = stored(decision), decision.found.stored
         if isinstance(decision, Update):
             kept = kept.updated(await self._external.update(decision.found.desired))
             self.obj = rules.released(

@@ -8,7 +8,7 @@ from sailplane.api.conditions import AVAILABLE, READY, creating, deleting
 from sailplane.api.safety.destruction import APPROVE_REPLACEMENT
 from sailplane.api.safety.protection import PROTECT, PROTECTED_BY
 from sailplane.managed import annotations as a
-from sailplane.managed.contract import Mark, Search
+from sailplane.managed.contract import OwnerTagState, Search
 from sailplane.managed.lifecycle.create_state import TRANSITIONS, Creation, Event, State
 from sailplane.managed.lifecycle.decisions import Create, Keep, Release, Wait
 from sailplane.managed.lifecycle.stages import Reason
@@ -170,7 +170,7 @@ async def test_the_warning_of_lost_data_lasts_until_it_is_dismissed(kind, lasts)
 
 async def test_a_resource_that_was_only_hidden_leaves_no_warning():
     asked = await decide(managing(new(annotations={PROTECT: "true"})), DATABASE)
-    back = await decide(stored(asked), DATABASE, seen(mark=Mark.OWN))
+    back = await decide(stored(asked), DATABASE, seen(mark=OwnerTagState.OWN))
     assert isinstance(back, Keep) and annotation(back, a.VANISHED) is None
 
 

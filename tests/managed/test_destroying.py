@@ -21,9 +21,9 @@ from sailplane.api.safety.destruction import (
 from sailplane.api.safety.protection import PROTECT, PROTECTED_BY
 from sailplane.managed import annotations as a
 from sailplane.managed.contract import Change, SavedState, SecretInput
-from sailplane.managed.lifecycle import leftovers
+from sailplane.managed.lifecycle import strays
 from sailplane.managed.lifecycle.decisions import Delete, Keep, Prepare, Release, Wait
-from sailplane.managed.saved_state import Kept, SavedStateStore
+from sailplane.managed.saved_state import SavedStateStore, StoredState
 from sailplane.managed.secrets.passwords import keeping_passwords
 from tests.managed.cases import (
     DATABASE,
@@ -134,14 +134,14 @@ async def test_an_approval_replaces_one_resource_for_one_change():
 @pytest.mark.parametrize(
     ("leftover", "may_be_deleted"),
     [
-        (leftovers.copies_of(PROTECTED, facts(copies=[facts("b")]), has_lease=True)[0], True),
-        (leftovers.copies_of(new(), facts(copies=[facts("b")]), has_lease=False)[0], False),
-        (leftovers.duplicate(new(), facts(), named_by_user=False), True),
-        (leftovers.duplicate(new(), facts(), named_by_user=True), False),
-        (leftovers.of_removed_object(new(), facts(), is_unused=True), True),
-        (leftovers.of_removed_object(new(), facts(), is_unused=False), False),
-        (leftovers.of_removed_object(PROTECTED, facts(), is_unused=True), False),
-        (leftovers.of_removed_object(new(deletionPolicy="Orphan"), facts(), is_unused=True), False),
+        (strays.copies_of(PROTECTED, facts(copies=[facts("b")]), has_lease=True)[0], True),
+        (strays.copies_of(new(), facts(copies=[facts("b")]), has_lease=False)[0], False),
+        (strays.duplicate(new(), facts(), named_by_user=False), True),
+        (strays.duplicate(new(), facts(), named_by_user=True), False),
+        (strays.of_removed_object(new(), facts(), is_unused=True), True),
+        (strays.of_removed_object(new(), facts(), is_unused=False), False),
+        (strays.of_removed_object(PROTECTED, facts(), is_unused=True), False),
+        (strays.of_removed_object(new(deletionPolicy="Orphan"), facts(), is_unused=True), False),
     ],
 )
 def test_what_becomes_of_a_resource_that_no_object_keeps(leftover, may_be_deleted):
@@ -175,7 +175,7 @@ async def test_the_password_of_an_orphan_outlives_its_object():
 
 
 async def test_a_lost_password_is_put_back_where_it_is_known():
-    kept = Kept("db", SavedState(secret={"state": {"password": "the old one"}}))
+    kept = StoredState("db", SavedState(secret={"state": {"password": "the old one"}}))
     obj = a.annotated(managing(new(forProvider=GENERATING)), kept.annotations())
     memory = (await SavedStateStore(Snapshot(), "system").write(Ref.of(obj), kept)).obj
     decision = await decide(obj, WITH_PASSWORD, seen(), others=[memory])

@@ -12,7 +12,7 @@ from sailplane.errors import SailplaneError
 from sailplane.managed import annotations as a
 from sailplane.managed.fields.ignored import IGNORE_FIELDS, places_of
 from sailplane.managed.fields.risky_resets import is_guarded
-from sailplane.managed.lifecycle.convergence import Attempts
+from sailplane.managed.lifecycle.convergence import UpdateBackoff
 from sailplane.managed.lifecycle.decisions import Create, Delete, Keep, Update
 from sailplane.terraform.catalog.behaviour import Behaviour
 from sailplane.terraform.plugin.values import Diagnostic
@@ -335,10 +335,10 @@ async def test_a_damaged_record_makes_every_value_the_users_and_resets_nothing()
 async def test_a_harmless_replacement_needs_no_approval_unless_it_is_older_than_the_record_or_has_not_helped():
     table = await Table.made(zone="a", behaviour=Behaviour(replaceable=frozenset({"zone"})))
     table.apply(zone="b")
-    attempts, decision = Attempts(), await table.decide()
-    assert isinstance(attempts.judge(decision, 0, 60), Delete)
+    attempts, decision = UpdateBackoff(), await table.decide()
+    assert isinstance(attempts.throttle(decision, 0, 60), Delete)
     attempts.replaced(decision)
-    assert "was replaced, and still differs" in said(attempts.judge(await table.decide(), 0, 60))
+    assert "was replaced, and still differs" in said(attempts.throttle(await table.decide(), 0, 60))
     del table.obj["metadata"]["annotations"][a.FIELDS]
     assert "approve-replacement" in said(await table.step())
 
@@ -361,11 +361,11 @@ async def test_a_password_is_published_only_once_it_is_known_to_be_the_resources
     table = Table.adopting(password="assumed")
     for _ in range(2):
         decision = await table.step()
-        assert isinstance(decision, Keep) and not decision.found.observation.facts.connection_details
+        assert isinstance(decision, Keep) and not decision.found.observation.state.connection_details
         assert "not known to have the value of spec.forProvider.passwordSecretRef" in said(decision)
     table.password = "new"
     assert list(changes(await table.step())) == ["passwordSecretRef"]
-    assert (await table.step()).found.observation.facts.connection_details == {"attribute.password": b"new"}
+    assert (await table.step()).found.observation.state.connection_details == {"attribute.password": b"new"}
 
 
 @pytest.mark.parametrize(
@@ -382,7 +382,7 @@ async def test_what_confirms_a_password(is_creator, published, is_readable, expe
     if is_creator:
         table.apply(annotations={a.CREATE_SUCCEEDED: "2025-01-01T00:00:00Z"})
     table.cloud |= {"password": "pw"} if is_readable else {}
-    assert bool((await table.step()).found.observation.facts.connection_details) is expected
+    assert bool((await table.step()).found.observation.state.connection_details) is expected
 
 
 @pytest.mark.parametrize(

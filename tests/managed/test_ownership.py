@@ -8,10 +8,10 @@ from sailplane.api.conditions import AVAILABLE, creating
 from sailplane.api.errors import Conflict
 from sailplane.api.objects import GVK
 from sailplane.managed import annotations as a
-from sailplane.managed.contract import Change, Mark, Observation, Reference, Search
+from sailplane.managed.contract import Change, Observation, OwnerTagState, Reference, Search
 from sailplane.managed.lifecycle.decisions import Create, Delete, Keep, Release, Update, Wait
-from sailplane.managed.lifecycle.ownership import ALLOW_ADOPTION, Sighting
-from sailplane.managed.lifecycle.ownership_reads import rival_of
+from sailplane.managed.lifecycle.ownership import ALLOW_ADOPTION, Candidate
+from sailplane.managed.lifecycle.ownership_reads import other_owner_of
 from sailplane.managed.lifecycle.stages import Reason
 from tests.managed.cases import (
     DATABASE,
@@ -67,54 +67,59 @@ def format_1_adopter():
     ("obj", "kind", "mark", "outcome"),
     [
         # A name that collides asks for nothing.
-        (new(), DATABASE, Mark.MISSING, "stops"),
-        (new(), DATABASE, Mark.NAMESAKE, "stops"),
-        (new(), ROLE, Mark.IMPOSSIBLE, "stops"),
-        (failed(new()), ROLE, Mark.MISSING, "stops"),
+        (new(), DATABASE, OwnerTagState.MISSING, "stops"),
+        (new(), DATABASE, OwnerTagState.SAME_NAME, "stops"),
+        (new(), ROLE, OwnerTagState.UNSUPPORTED, "stops"),
+        (failed(new()), ROLE, OwnerTagState.MISSING, "stops"),
         # An explicit name adopts, unless a user chose it for a kind that holds data.
-        (new(annotations=NAMED), ROLE, Mark.MISSING, "adopts"),
-        (new(annotations=NAMED), VOLUME, Mark.OTHER, "adopts"),
-        (new(annotations=NAMED), DATABASE, Mark.MISSING, "stops"),
-        (new(annotations=NAMED | ADOPT), DATABASE, Mark.MISSING, "adopts"),
-        (new(annotations=ADOPT), DATABASE, Mark.OTHER, "adopts"),
-        (new(annotations=NAMED | {a.ADOPT: "false"}), ROLE, Mark.MISSING, "stops"),
-        (new(annotations={a.ADOPT: " True\n"}), DATABASE, Mark.MISSING, "adopts"),
-        (new(annotations=NAMED | {a.ADOPT: "ture"}), ROLE, Mark.MISSING, "stops"),
+        (new(annotations=NAMED), ROLE, OwnerTagState.MISSING, "adopts"),
+        (new(annotations=NAMED), VOLUME, OwnerTagState.OTHER, "adopts"),
+        (new(annotations=NAMED), DATABASE, OwnerTagState.MISSING, "stops"),
+        (new(annotations=NAMED | ADOPT), DATABASE, OwnerTagState.MISSING, "adopts"),
+        (new(annotations=ADOPT), DATABASE, OwnerTagState.OTHER, "adopts"),
+        (new(annotations=NAMED | {a.ADOPT: "false"}), ROLE, OwnerTagState.MISSING, "stops"),
+        (new(annotations={a.ADOPT: " True\n"}), DATABASE, OwnerTagState.MISSING, "adopts"),
+        (new(annotations=NAMED | {a.ADOPT: "ture"}), ROLE, OwnerTagState.MISSING, "stops"),
         # Looking needs no permission, and a setting is no collision.
-        (new(policies=["Observe"]), DATABASE, Mark.OTHER, "looks"),
-        (new(policies=["Observe", "Create"]), DATABASE, Mark.OTHER, "looks"),
-        (new(policies=["Observe", "Update"]), DATABASE, Mark.OTHER, "stops"),
-        (new(annotations=NAMED), SETTING, Mark.IMPOSSIBLE, "owns"),
+        (new(policies=["Observe"]), DATABASE, OwnerTagState.OTHER, "looks"),
+        (new(policies=["Observe", "Create"]), DATABASE, OwnerTagState.OTHER, "looks"),
+        (new(policies=["Observe", "Update"]), DATABASE, OwnerTagState.OTHER, "stops"),
+        (new(annotations=NAMED), SETTING, OwnerTagState.UNSUPPORTED, "owns"),
         # What an object manages today, it goes on managing.
-        (new(), DATABASE, Mark.OWN, "owns"),
-        (created(new()), DATABASE, Mark.IMPOSSIBLE, "owns"),
-        (managing(new()), DATABASE, Mark.MISSING, "owns"),
-        (format_1_adopter(), DATABASE, Mark.OTHER, "owns"),
-        (restored(managing(new())), DATABASE, Mark.NAMESAKE, "owns"),
-        (restored(format_1_adopter()), DATABASE, Mark.MISSING, "owns"),
-        (with_status(new(annotations=NAMED), AVAILABLE, id="db"), DATABASE, Mark.MISSING, "owns"),
-        (from_crossplane(), DATABASE, Mark.NAMESAKE, "owns"),
-        (new(annotations=NAMED | {a.CREATE_SUCCEEDED: ago(99)}), DATABASE, Mark.NAMESAKE, "owns"),
+        (new(), DATABASE, OwnerTagState.OWN, "owns"),
+        (created(new()), DATABASE, OwnerTagState.UNSUPPORTED, "owns"),
+        (managing(new()), DATABASE, OwnerTagState.MISSING, "owns"),
+        (format_1_adopter(), DATABASE, OwnerTagState.OTHER, "owns"),
+        (restored(managing(new())), DATABASE, OwnerTagState.SAME_NAME, "owns"),
+        (restored(format_1_adopter()), DATABASE, OwnerTagState.MISSING, "owns"),
+        (with_status(new(annotations=NAMED), AVAILABLE, id="db"), DATABASE, OwnerTagState.MISSING, "owns"),
+        (from_crossplane(), DATABASE, OwnerTagState.SAME_NAME, "owns"),
+        (new(annotations=NAMED | {a.CREATE_SUCCEEDED: ago(99)}), DATABASE, OwnerTagState.SAME_NAME, "owns"),
         (
             from_crossplane(**{a.CREATE_PENDING: ago(9), a.CREATE_FAILED: ago(8)}),
             DATABASE,
-            Mark.MISSING,
+            OwnerTagState.MISSING,
             "stops",
         ),
         # A create that broke off may have made it, unless the resource says otherwise.
-        (pending(new(), name="db"), DATABASE, Mark.IMPOSSIBLE, "owns"),
-        (pending(new(), name="db"), DATABASE, Mark.BLANK, "owns"),
-        (pending(new(), name="db"), DATABASE, Mark.MISSING, "stops"),
-        (pending(new(), name="db"), ROLE, Mark.OTHER, "stops"),
-        (pending(new(), name="db"), DATABASE, Mark.NAMESAKE, "stops"),
-        (restored(pending(new(), name="db")), DATABASE, Mark.NAMESAKE, "owns"),
-        (pending(new(), 86400, "db"), DATABASE, Mark.BLANK, "stops"),
-        (pending(new(), 86400, "db"), DATABASE, Mark.OWN, "owns"),
+        (pending(new(), name="db"), DATABASE, OwnerTagState.UNSUPPORTED, "owns"),
+        (pending(new(), name="db"), DATABASE, OwnerTagState.NO_TAGS, "owns"),
+        (pending(new(), name="db"), DATABASE, OwnerTagState.MISSING, "stops"),
+        (pending(new(), name="db"), ROLE, OwnerTagState.OTHER, "stops"),
+        (pending(new(), name="db"), DATABASE, OwnerTagState.SAME_NAME, "stops"),
+        (restored(pending(new(), name="db")), DATABASE, OwnerTagState.SAME_NAME, "owns"),
+        (pending(new(), 86400, "db"), DATABASE, OwnerTagState.NO_TAGS, "stops"),
+        (pending(new(), 86400, "db"), DATABASE, OwnerTagState.OWN, "owns"),
         # A backup proves nothing against another object's mark.
-        (restored(managing(new())), DATABASE, Mark.OTHER, "stops"),
+        (restored(managing(new())), DATABASE, OwnerTagState.OTHER, "stops"),
         # An edit that leads elsewhere, by the name or by the region, brings no right along.
-        (a.annotated(managing(new(), name="old"), NAMED), DATABASE, Mark.MISSING, "stops"),
-        (a.annotated(managing(new()), {a.IDENTITY: digest("elsewhere/db")}), ROLE, Mark.MISSING, "stops"),
+        (a.annotated(managing(new(), name="old"), NAMED), DATABASE, OwnerTagState.MISSING, "stops"),
+        (
+            a.annotated(managing(new()), {a.IDENTITY: digest("elsewhere/db")}),
+            ROLE,
+            OwnerTagState.MISSING,
+            "stops",
+        ),
     ],
 )
 async def test_who_may_change_a_resource_that_exists(obj, kind, mark, outcome):
@@ -127,7 +132,9 @@ async def test_who_may_change_a_resource_that_exists(obj, kind, mark, outcome):
     assert outcome_of(await decide(after, kind, found)) == {"adopts": "owns"}.get(outcome, outcome)
     at_the_end = await decide(deleted(after), kind, found)
     assert isinstance(at_the_end, Delete if outcome in ("owns", "adopts") else Release)
-    marked = Mark.MISSING if outcome in ("owns", "adopts") or mark is Mark.NAMESAKE else mark
+    marked = (
+        OwnerTagState.MISSING if outcome in ("owns", "adopts") or mark is OwnerTagState.SAME_NAME else mark
+    )
     again = await decide(restored(after), kind, seen(mark=marked, changes=DRIFT))
     assert (outcome_of(again) == "owns") == (outcome in ("owns", "adopts"))
 
@@ -198,16 +205,18 @@ async def test_a_name_that_is_edited_just_before_the_deletion_deletes_nothing():
 
 @pytest.mark.parametrize("kind", [DATABASE, ROLE, VOLUME])
 async def test_a_later_resource_of_the_same_name_is_a_strangers(kind):
-    obj = stored(await decide(managing(new()), kind, seen(mark=Mark.MISSING, is_successor=True)))
+    obj = stored(await decide(managing(new()), kind, seen(mark=OwnerTagState.MISSING, is_successor=True)))
     dismissed = a.annotated(obj, {a.VANISHED: None})
     for each in (obj, restored(obj), dismissed):
-        assert outcome_of(await decide(each, kind, seen(mark=Mark.MISSING, changes=DRIFT))) == "stops"
-    assert isinstance(await decide(deleted(obj), kind, seen(mark=Mark.MISSING)), Release)
+        assert (
+            outcome_of(await decide(each, kind, seen(mark=OwnerTagState.MISSING, changes=DRIFT))) == "stops"
+        )
+    assert isinstance(await decide(deleted(obj), kind, seen(mark=OwnerTagState.MISSING)), Release)
 
 
 @pytest.mark.parametrize("obj", [managing(new(), 1), deleted(managing(new(), 1))])
 async def test_a_new_resource_is_not_given_up_because_its_tags_show_late(obj):
-    decision = await decide(obj, DATABASE, seen(mark=Mark.BLANK, is_successor=True))
+    decision = await decide(obj, DATABASE, seen(mark=OwnerTagState.NO_TAGS, is_successor=True))
     assert isinstance(decision, Wait) and decision.obj == obj
 
 
@@ -241,7 +250,7 @@ async def test_nothing_is_adopted_on_the_word_of_a_cache_that_has_gone_back_in_t
     obj = new(annotations=ADOPT)
     obj["metadata"]["resourceVersion"] = "7"
     with pytest.raises(Conflict):
-        await rival_of(obj, Sighting(facts(), "db"), DATABASE, Snapshot(), is_own=False)
+        await other_owner_of(obj, Candidate(facts(), "db"), DATABASE, Snapshot(), is_own=False)
 
 
 async def test_of_two_that_both_managed_a_resource_the_younger_lets_go_for_good():
@@ -262,7 +271,7 @@ async def test_a_create_does_not_overwrite_what_is_in_its_place(annotations, kin
     assert annotation(decision, a.EXTERNAL_NAME) == ("db" if outcome == "adopts" else None)
 
 
-@pytest.mark.parametrize(("mark", "outcome"), [(Mark.OWN, "owns"), (Mark.OTHER, "stops")])
+@pytest.mark.parametrize(("mark", "outcome"), [(OwnerTagState.OWN, "owns"), (OwnerTagState.OTHER, "stops")])
 async def test_what_a_search_finds_is_judged_too(mark, outcome):
     cloud = Cloud([seen(mark=mark, changes=DRIFT)], hit=Search("db"))
     decision = await decide(pending(new()), VOLUME, cloud=cloud)
@@ -299,10 +308,10 @@ async def test_a_tenant_adopts_from_a_shared_account_only_where_that_is_allowed(
 @pytest.mark.parametrize(
     ("obj", "mark", "outcome"),
     [
-        (managing(new(namespace="team")), Mark.MISSING, "owns"),
-        (restored(managing(new(namespace="team"))), Mark.NAMESAKE, "owns"),
-        (with_status(restored(managing(new(namespace="team"))), creating()), Mark.MISSING, "stops"),
-        (pending(new(namespace="team"), name="db"), Mark.BLANK, "stops"),
+        (managing(new(namespace="team")), OwnerTagState.MISSING, "owns"),
+        (restored(managing(new(namespace="team"))), OwnerTagState.SAME_NAME, "owns"),
+        (with_status(restored(managing(new(namespace="team"))), creating()), OwnerTagState.MISSING, "stops"),
+        (pending(new(namespace="team"), name="db"), OwnerTagState.NO_TAGS, "stops"),
     ],
 )
 async def test_a_tenants_annotations_are_no_proof_where_the_resource_could_be_marked(obj, mark, outcome):

@@ -244,10 +244,10 @@ async def test_an_ecs_service_is_created_and_its_reads_may_take_over_two_minutes
         made = await create(provider, service, with_keys(), name)
         service["status"] = {"atProvider": made.at_provider}
         async with connected(provider, service, with_keys(), name) as (external, desired):
-            found = await external.observe(replace(desired, memory=made.memory))
+            found = await external.observe(replace(desired, saved_state=made.saved_state))
     finally:
         await provider.close()
-    assert found.facts.external_name == name and not found.unready
+    assert found.state.external_name == name and not found.unready
     assert min(request.timeout for request in sent if request.name in ("read", "import")) > 150
 
 

@@ -10,7 +10,7 @@ from sailplane.api.objects import SECRET, dig, is_deleting
 from sailplane.builtin.providers.helm.external import ReleaseExternal
 from sailplane.builtin.providers.helm.program import helm_for
 from sailplane.errors import SailplaneError
-from sailplane.managed.contract import Account, CreateFailed, Mark
+from sailplane.managed.contract import Account, CreateFailed, OwnerTagState
 from tests.support import objects as k
 from tests.support.externals import desired
 from tests.support.programs import program
@@ -81,8 +81,8 @@ async def test_an_integer_of_set_stays_an_integer(kube, external, release, uniqu
         "odd": ACCOUNT,
     }
     seen = await external.observe(wanted)
-    assert (seen.changes, seen.facts.mark) == ([], Mark.OWN)
-    assert (await external.observe(release(uid="restored"))).facts.mark is Mark.NAMESAKE
+    assert (seen.changes, seen.state.owner_tag) == ([], OwnerTagState.OWN)
+    assert (await external.observe(release(uid="restored"))).state.owner_tag is OwnerTagState.SAME_NAME
 
 
 async def test_values_of_any_length_and_any_character_arrive(kube, external, release, unique):
@@ -107,10 +107,10 @@ async def test_a_release_with_no_mark_is_left_as_it_is(kube, external, release, 
     with helm_for(kube.config, unique, "default", wanted.parameters) as helm:
         await helm.upgrade({"word": int(ACCOUNT)}, [], "1.0.0", {})
     seen = await external.observe(wanted)
-    assert (seen.changes, seen.facts.mark) == ([], Mark.IMPOSSIBLE)
+    assert (seen.changes, seen.state.owner_tag) == ([], OwnerTagState.UNSUPPORTED)
     assert seen.late_init == {"chart": {"version": "1.0.0"}}
     for first_deployed, is_successor in (
-        (seen.facts.at_provider["firstDeployed"], False),
+        (seen.state.at_provider["firstDeployed"], False),
         ("2020-01-01T00:00:00Z", True),
     ):
         wanted.obj["status"] = {"atProvider": {"firstDeployed": first_deployed}}

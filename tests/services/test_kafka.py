@@ -139,9 +139,9 @@ async def test_whose_a_topic_and_an_acl_are(tmp_path):
         reader = Snapshot(objects)
         made = await ask("create", topic("a"), "orders")
         first = await eventually(lambda: ask("observe", topic("b"), "orders"))
-        assert first.facts.identity == made.identity
-        assert first.facts.former_identity != made.former_identity
-        seen = topic("a") | {"status": {"atProvider": first.facts.at_provider}}
+        assert first.state.identity == made.identity
+        assert first.state.former_identity != made.former_identity
+        seen = topic("a") | {"status": {"atProvider": first.state.at_provider}}
         assert not (await ask("observe", seen, "orders")).is_successor
         await ask("delete", seen, "orders")
         await ask("create", topic("b"), "orders")

@@ -47,4 +47,4 @@ def asking(name, parameters=None, *, status=None, memory=None):
 
 def after(facts, parameters=None):
     """The object once it has stored these facts."""
-    return asking(facts.external_name, parameters, status=facts.at_provider, memory=facts.memory)
+    return asking(facts.external_name, parameters, status=facts.at_provider, memory=facts.saved_state)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from sailplane.builtin.providers.aws import catalog
 from sailplane.builtin.providers.aws.cloud import AwsCloud
 from sailplane.errors import SailplaneError
-from sailplane.managed.contract import Account, Mark
+from sailplane.managed.contract import Account, OwnerTagState
 from sailplane.terraform.catalog.from_schema import row_of
 from sailplane.terraform.catalog.rows import Naming
 from sailplane.terraform.cloud import Cloud, Marked
@@ -61,7 +61,7 @@ def holding(**state):
 
 
 async def seen(external, name, parameters=None):
-    return (await external.observe(asking(name, parameters))).facts
+    return (await external.observe(asking(name, parameters))).state
 
 
 async def test_a_read_or_an_import_that_returns_another_resource_has_found_nothing():
@@ -69,7 +69,7 @@ async def test_a_read_or_an_import_that_returns_another_resource_has_found_nothi
     ours = await seen(bridge(holding(id="db-A", name="scratch")), "db-A")
     assert await bridge(stranger).observe(asking("db-A")) is None
     assert await bridge(stranger).observe(after(ours)) is None
-    assert await bridge(stranger).observe(asking("db-A", memory=ours.memory)) is None
+    assert await bridge(stranger).observe(asking("db-A", memory=ours.saved_state)) is None
     assert await bridge(stranger).fetch(asking("db-A")) is None
     assert await derived(stranger).observe(asking("db-A")) is None
     assert (await seen(bridge(stranger), "billing")).external_name == "db-B"
@@ -93,7 +93,7 @@ async def test_what_stands_where_ours_stood_is_not_ours():
         return bridge(plugin, import_id="{bucket}")
 
     ours = await seen(standing("assoc-1"), "assoc-1", {"bucket": "b"})
-    without_status = asking("assoc-1", {"bucket": "b"}, memory=ours.memory)
+    without_status = asking("assoc-1", {"bucket": "b"}, memory=ours.saved_state)
     assert await standing("assoc-1").observe(without_status)
     assert await standing("assoc-2").observe(without_status) is None
 
@@ -118,18 +118,18 @@ async def test_a_rename_that_changes_the_arn_keeps_the_identity():
 @pytest.mark.parametrize(
     ("tags", "mark"),
     [
-        (OWN, Mark.OWN),
-        (OWN | {"sailplane-uid": "uid-2"}, Mark.NAMESAKE),
-        ({"crossplane-kind": OWN["crossplane-kind"], "crossplane-name": "mine"}, Mark.NAMESAKE),
-        (OWN | {"sailplane-uid": "uid-2", "crossplane-name": "theirs"}, Mark.OTHER),
-        ({"crossplane-kind": "queue.sqs.aws.upbound.io", "crossplane-name": "mine"}, Mark.OTHER),
-        ({"team": "billing"}, Mark.MISSING),
-        ({}, Mark.BLANK),
+        (OWN, OwnerTagState.OWN),
+        (OWN | {"sailplane-uid": "uid-2"}, OwnerTagState.SAME_NAME),
+        ({"crossplane-kind": OWN["crossplane-kind"], "crossplane-name": "mine"}, OwnerTagState.SAME_NAME),
+        (OWN | {"sailplane-uid": "uid-2", "crossplane-name": "theirs"}, OwnerTagState.OTHER),
+        ({"crossplane-kind": "queue.sqs.aws.upbound.io", "crossplane-name": "mine"}, OwnerTagState.OTHER),
+        ({"team": "billing"}, OwnerTagState.MISSING),
+        ({}, OwnerTagState.NO_TAGS),
     ],
 )
 def test_the_mark_is_read_from_the_tags_that_aws_reported(tags, mark):
     assert aws().mark(asking("b"), {"tags": OWN, "tags_all": tags}) is mark
-    assert aws("BucketPolicy").mark(asking("b"), {"tags_all": tags}) is Mark.IMPOSSIBLE
+    assert aws("BucketPolicy").mark(asking("b"), {"tags_all": tags}) is OwnerTagState.UNSUPPORTED
 
 
 @pytest.mark.parametrize(
@@ -262,7 +262,7 @@ async def test_copies_are_reported_and_each_can_then_be_deleted():
             return Marked([[each] for each in ids])
 
         def mark(self, *_):
-            return Mark.OWN
+            return OwnerTagState.OWN
 
     plugin = ScriptedPlugin(STORE, lambda asked: {} if asked["id"] in ids else None, DEFAULTS)
     plugin.create = lambda: ids.extend(["s-1", "s-2", "s-3"]) or {"id": "s-3"}

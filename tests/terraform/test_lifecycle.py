@@ -65,7 +65,7 @@ async def test_no_write_only_value_reaches_the_state_of_an_import(external):
     plugin = ScriptedPlugin(DATABASE, lambda state: read.append(state) or {})
     parameters = {"keyWoSecretRef": "hunter2", "login": [{"user": "ann", "tokenWoSecretRef": "hunter2"}]}
     found = await external(plugin).observe(asking("a", parameters))
-    assert "ann" in repr(read) and "hunter2" not in repr([read, found.facts.memory.secret])
+    assert "ann" in repr(read) and "hunter2" not in repr([read, found.state.saved_state.secret])
 
 
 def failing(plugin):
@@ -83,10 +83,10 @@ async def test_an_update_sends_the_secrets_that_a_failed_create_may_not_have_set
     plugin = ScriptedPlugin(DATABASE, lambda _: {}, immutable=["seed"])
     with pytest.raises(CreateFailed) as raised:
         await bridge(failing(plugin)).create(asking("", parameters))
-    assert raised.value.facts.connection_details == {"attribute.seed": b"s"}
+    assert raised.value.state.connection_details == {"attribute.seed": b"s"}
 
     del plugin.apply
-    external, desired = bridge(plugin), replace(after(raised.value.facts, parameters), compare=True)
+    external, desired = bridge(plugin), replace(after(raised.value.state, parameters), compare=True)
     changes = {each.path: each.immutable for each in (await external.observe(desired)).changes}
     assert changes == {"spec.forProvider.passwordSecretRef": False, "spec.forProvider.keyWoVersion": False}
     assert (await external.update(desired)).connection_details["attribute.password"] == b"p"
@@ -104,7 +104,7 @@ async def test_a_password_that_an_update_failed_to_set_is_not_published_and_is_s
     with pytest.raises(SailplaneError, match="throttled"):
         await external.update(desired)
     again = await external.observe(desired)
-    assert again.changes and again.facts.connection_details == {"attribute.password": b"old"}
+    assert again.changes and again.state.connection_details == {"attribute.password": b"old"}
 
 
 async def test_an_update_goes_to_the_present_name_while_a_rename_waits():
@@ -143,9 +143,9 @@ async def test_the_state_of_a_kind_without_an_importer_is_upgraded_and_not_taken
     made = await bridge(of_version(1, DATABASE), import_id="").create(asking(""))
     newer = of_version(2, DATABASE)
     found = await bridge(newer, import_id="").observe(after(made))
-    assert found.facts.external_name == "v2" and newer.upgraded == [(1, {"id": "v1"})]
+    assert found.state.external_name == "v2" and newer.upgraded == [(1, {"id": "v1"})]
     with pytest.raises(SailplaneError, match="Go back to the newer plugin"):
-        await bridge(of_version(1, DATABASE), import_id="").observe(after(found.facts))
+        await bridge(of_version(1, DATABASE), import_id="").observe(after(found.state))
 
 
 async def test_a_dynamic_value_is_upgraded_with_its_type():

@@ -6,7 +6,7 @@ import pytest
 
 from sailplane.builtin.providers.aws import catalog
 from sailplane.errors import SailplaneError
-from sailplane.managed.contract import Mark
+from sailplane.managed.contract import OwnerTagState
 from sailplane.terraform.catalog.external_names import fill, has_form
 from sailplane.terraform.cloud import Cloud, Marked
 from sailplane.terraform.external import TerraformExternal
@@ -32,7 +32,7 @@ class Account(Cloud):
         return Marked(self.marked)
 
     def mark(self, *_):
-        return Mark.OWN
+        return OwnerTagState.OWN
 
 
 def bridge(kind, importable, answer, marked=()):
@@ -70,10 +70,12 @@ def policies():
     ],
 )
 async def test_a_policy_is_observed_by_its_name_or_its_arn(name, parameters, arn):
-    facts = (await policies().observe(observing(name, parameters))).facts
+    facts = (await policies().observe(observing(name, parameters))).state
     assert (facts.external_name, facts.at_provider["arn"]) == (name, arn)
     assert await policies().observe(after(facts, parameters))
-    assert await policies().observe(asking(name, parameters, memory=facts.memory)), "the status may be lost"
+    assert await policies().observe(asking(name, parameters, memory=facts.saved_state)), (
+        "the status may be lost"
+    )
 
 
 async def test_an_object_that_may_create_does_not_take_the_policy_of_aws_for_its_own():
@@ -107,7 +109,7 @@ def attachments():
 
 @pytest.mark.parametrize("name", [f"kiln/{OURS}/p", f"kiln-{OURS}/p"])
 async def test_an_attachment_is_observed_by_its_id_alone(name):
-    assert (await attachments().observe(observing(name))).facts.at_provider["user"] == "kiln"
+    assert (await attachments().observe(observing(name))).state.at_provider["user"] == "kiln"
     assert await attachments().observe(observing(f"{name}2")) is None
 
 
@@ -119,7 +121,7 @@ async def test_an_id_that_says_too_little_is_not_reported_as_absent():
 async def test_a_child_is_adopted_by_an_id_that_includes_its_parent():
     route = {"id": "r1", "api_id": "a1"}
     routes = bridge("Route.apigatewayv2", {"a1/r1": route}, lambda state: {} if state["id"] == "r1" else None)
-    assert (await routes.observe(asking("a1/r1", {"apiId": "a1"}))).facts.external_name == "r1"
+    assert (await routes.observe(asking("a1/r1", {"apiId": "a1"}))).state.external_name == "r1"
 
 
 async def test_a_task_definition_is_observed_by_its_family():
@@ -127,7 +129,7 @@ async def test_a_task_definition_is_observed_by_its_family():
     definitions = bridge(
         "TaskDefinition.ecs", {latest["arn"]: latest}, lambda state: latest if state.get("arn") else None
     )
-    assert (await definitions.observe(observing("web"))).facts.at_provider["arn"] == latest["arn"]
+    assert (await definitions.observe(observing("web"))).state.at_provider["arn"] == latest["arn"]
     assert await definitions.observe(asking("web")) is None
 
 
@@ -139,7 +141,7 @@ async def test_a_resource_found_by_its_tag_gets_the_id_that_its_create_would_hav
     importable = {each: {"id": each, "arn": None, "dns_name": None} for each in ids}
     systems = bridge("FileSystem.efs", importable, answer, [[FILE_SYSTEM, "fs-1"]])
     assert (await systems.search(asking(""))).external_name == name
-    assert (await systems.observe(asking(FILE_SYSTEM))).facts.at_provider["dnsName"] == f"{name}.efs.example"
+    assert (await systems.observe(asking(FILE_SYSTEM))).state.at_provider["dnsName"] == f"{name}.efs.example"
 
 
 @pytest.mark.parametrize(

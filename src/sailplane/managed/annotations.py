@@ -13,7 +13,7 @@ CREATE_PENDING = "crossplane.io/external-create-pending"
 CREATE_SUCCEEDED = "crossplane.io/external-create-succeeded"
 CREATE_FAILED = "crossplane.io/external-create-failed"
 CREATE_INTERRUPTED = "sailplane.dev/create-interrupted"
-MEMORY = "sailplane.dev/memory"
+SAVED_STATE = "sailplane.dev/memory"
 FIELDS = "sailplane.dev/fields"
 ACCOUNT = "sailplane.dev/account"
 IDENTITY = "sailplane.dev/identity"
@@ -30,7 +30,7 @@ def external_name_of(obj: Obj) -> str:
 
 def awaits_restore(obj: Obj) -> bool:
     """Whether the object has had a resource, and has come out of a backup."""
-    return not {CREATE_SUCCEEDED, MEMORY}.isdisjoint(annotations_of(obj)) and is_restored(obj)
+    return not {CREATE_SUCCEEDED, SAVED_STATE}.isdisjoint(annotations_of(obj)) and is_restored(obj)
 
 
 def annotated(obj: Obj, changes: Annotations) -> Obj:

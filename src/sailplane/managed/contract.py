@@ -48,7 +48,7 @@ class SecretInput:
     path: FieldPattern
     generated_if: str = ""
     """The switch beside it that has a missing value made up."""
-    remembered_at: Location = ()
+    saved_at: Location = ()
     """Where `SavedState.secret` has the value that the resource was last given, if it does."""
 
 
@@ -70,7 +70,7 @@ class Desired:
     """`spec.forProvider` over `spec.initProvider`. Each secret input holds the value that it names."""
     external_name: str
     """Empty until the cloud has chosen one."""
-    memory: SavedState
+    saved_state: SavedState
     ignored: Sequence[Location] = ()
     """Parameters that apply to a create, and never count as changes."""
 
@@ -82,21 +82,21 @@ class Desired:
     removed: Sequence[FieldPattern] = ()
     """Parameters that the user has taken out, and that are to be reset. Any other unset one is to be left alone."""
     published: Mapping[str, bytes] = field(default_factory=dict, repr=False)
-    """What the connection secret holds. It is given only where `memory` has no secret to go by."""
+    """What the connection secret holds. It is given only where `saved_state` has no secret to go by."""
 
 
-class Mark(enum.Enum):
+class OwnerTagState(enum.Enum):
     """What a resource itself says of its owner, for instance in its tags."""
 
-    IMPOSSIBLE = enum.auto()
+    UNSUPPORTED = enum.auto()
     """Resources of this kind cannot say."""
-    BLANK = enum.auto()
+    NO_TAGS = enum.auto()
     """It has no tags at all, as when a create broke off before it could set them."""
     MISSING = enum.auto()
     """It has tags, but none that names an owner."""
     OWN = enum.auto()
     """It has this object's UID."""
-    NAMESAKE = enum.auto()
+    SAME_NAME = enum.auto()
     """It has this object's kind and name but not its UID, as after a restore or a takeover."""
     OTHER = enum.auto()
 
@@ -107,7 +107,7 @@ class ExternalState:
 
     external_name: str
     at_provider: Obj
-    memory: SavedState = SavedState()
+    saved_state: SavedState = SavedState()
     connection_details: Mapping[str, bytes] = field(default_factory=dict, repr=False)
     identity: str = ""
     """The same for any two objects that lead to this resource in one account, and for no others.
@@ -117,7 +117,7 @@ class ExternalState:
     """
     former_identity: str = ""
     """The identity as format 1 stored it, where that differs. A paused owner still has that one."""
-    mark: Mark = Mark.IMPOSSIBLE
+    owner_tag: OwnerTagState = OwnerTagState.UNSUPPORTED
     copies: Sequence["ExternalState"] = ()
     """From a create only: further resources that it provably made, because a request was sent twice."""
 
@@ -136,7 +136,7 @@ class Change:
 
 @dataclass(frozen=True, slots=True)
 class Observation:
-    facts: ExternalState
+    state: ExternalState
     changes: Sequence[Change] = ()
     """What an update would change; empty when the resource is up to date."""
     late_init: Obj = field(default_factory=dict)
@@ -144,7 +144,7 @@ class Observation:
     unready: str = ""
     """Why the resource cannot be used yet; empty when it can."""
 
-    look_again: float | None = None
+    requeue_after: float | None = None
     """Seconds within which the next look is needed, however slow the polls are."""
     conditions: Sequence[Condition] = ()
     """Conditions of the provider's own. One for Ready overrules `unready`."""
@@ -152,7 +152,7 @@ class Observation:
     """Whether the object's status describes an earlier resource of this name, and provably not this one."""
     deferred: Sequence[Change] = ()
     """Changes that the cloud has accepted, and will make in a maintenance window."""
-    surpassed: Sequence[Change] = ()
+    downgrades: Sequence[Change] = ()
     """Changes that are not sent because the cloud cannot go back, as from a later version or a larger disk."""
     unconfirmed: Sequence[str] = ()
     """Secret inputs whose values the resource is not known to have. The connection details lack them."""
@@ -180,8 +180,8 @@ class Search:
 
 
 @dataclass(frozen=True, slots=True)
-class Forecast:
-    facts: ExternalState | None = None
+class DryRun:
+    state: ExternalState | None = None
     """As they will be, with `formats.unknown.LATER` for what cannot be known. None where the provider cannot say."""
 
     effects: Sequence[Obj] = ()
@@ -189,14 +189,14 @@ class Forecast:
 
 
 class CreateFailed(SailplaneError):
-    """A create that is known to have failed. `facts` is set if it left a resource behind all the same.
+    """A create that is known to have failed. `state` is set if it left a resource behind all the same.
 
     Any other exception from a create means that its outcome is unknown.
     """
 
-    def __init__(self, message: str, facts: ExternalState | None = None) -> None:
+    def __init__(self, message: str, state: ExternalState | None = None) -> None:
         super().__init__(message)
-        self.facts = facts
+        self.state = state
 
 
 class External(Protocol):
@@ -222,9 +222,9 @@ class External(Protocol):
         """
         return None
 
-    async def forecast(self, desired: Desired) -> Forecast:
+    async def dry_run(self, desired: Desired) -> DryRun:
         """What the create after `check`, or the update after `observe`, would lead to. Raise if it would fail."""
-        return Forecast()
+        return DryRun()
 
     async def create(self, desired: Desired) -> ExternalState: ...
 
@@ -271,7 +271,7 @@ class ManagedKind:
     always_exists: bool = False
     """True for a setting, such as a bucket's versioning. Finding one is no collision, and needs no adoption."""
 
-    twins: Sequence[GVK] = ()
+    equivalent_kinds: Sequence[GVK] = ()
     """Other kinds that can stand for the same resources."""
 
     parameters: Collection[str] = ()

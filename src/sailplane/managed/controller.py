@@ -23,9 +23,9 @@ from sailplane.formats.redaction import Redactor
 from sailplane.managed.annotations import CREATE_SUCCEEDED, external_name_of, without_finalizer
 from sailplane.managed.contract import External, ManagedKind
 from sailplane.managed.kinds import ManagedKinds
-from sailplane.managed.lease_guard import Leased
-from sailplane.managed.lifecycle.act import Actor
-from sailplane.managed.lifecycle.convergence import Attempts
+from sailplane.managed.lease_guard import LeaseGuard
+from sailplane.managed.lifecycle.act import Executor
+from sailplane.managed.lifecycle.convergence import UpdateBackoff
 from sailplane.managed.lifecycle.create import Creator
 from sailplane.managed.lifecycle.decide import Decider
 from sailplane.managed.lifecycle.decisions import (
@@ -43,7 +43,7 @@ from sailplane.managed.lifecycle.decisions import (
 from sailplane.managed.lifecycle.resource import ManagedResource
 from sailplane.managed.lifecycle.stages import ObjectGone, Reason, StageFailed, stage
 from sailplane.managed.lifecycle.writer import ObjectWriter
-from sailplane.managed.metrics import Measured, Meter
+from sailplane.managed.metrics import KindMetrics, MeteredExternal
 from sailplane.managed.provider_configs import spare_credentials
 from sailplane.managed.saved_state import SavedStateStore
 from sailplane.managed.secrets.passwords import keeping_passwords
@@ -56,10 +56,10 @@ log = structlog.get_logger()
 
 
 @dataclass(slots=True)
-class _Recollection:
+class _History:
     """What is known of an object between reconciles and is not stored. Losing it only costs time."""
 
-    attempts: Attempts = field(default_factory=Attempts)
+    attempts: UpdateBackoff = field(default_factory=UpdateBackoff)
     deleted: tuple[str, ...] = ()
     """The incarnation of its resource that this process has deleted."""
 
@@ -71,11 +71,11 @@ def managed_controller(
     stores: Stores,
     now: Callable[[], datetime] = clock.now,
 ) -> Controller:
-    recollections: defaultdict[Key, _Recollection] = defaultdict(_Recollection)
-    meter = Meter(kind.gvk)
+    histories: defaultdict[Key, _History] = defaultdict(_History)
+    meter = KindMetrics(kind.gvk)
 
     def forget(key: Key) -> None:
-        recollections.pop(key, None)
+        histories.pop(key, None)
         meter.forget(key)
 
     async def reconcile(key: Key, ctx: ReconcileContext) -> Result:
@@ -84,7 +84,7 @@ def managed_controller(
             with suppress(ObjectGone):
                 own = _own(settings, obj)
                 return await _Reconciliation(
-                    obj, kind, kinds, own, ctx, now, recollections[key], stores, meter
+                    obj, kind, kinds, own, ctx, now, histories[key], stores, meter
                 ).run()
         forget(key)
         removal = await SavedStateStore(ctx, settings.namespace).removal(Ref(kind.gvk, *key))
@@ -117,22 +117,22 @@ class _Reconciliation:
         settings: ManagedSettings,
         ctx: ReconcileContext,
         now: Callable[[], datetime],
-        recollection: _Recollection,
+        history: _History,
         stores: Stores,
-        meter: Meter,
+        meter: KindMetrics,
     ) -> None:
         self._stores = stores
         self._meter = meter
         self._taken: set[type[Decision]] = set()
-        self._recollection = recollection
+        self._history = history
         self._kind = kind
         self._settings = settings
-        self._turn = ctx
+        self._ctx = ctx
         self._now = now
         self._redactor = Redactor()
         self._writer = ObjectWriter(obj, ctx, settings, self._redactor, now)
         self._decider = Decider(kind, kinds, settings, ctx, self._connect, self._redactor, now)
-        self._actor = Actor(kind, settings, ctx, self._writer, stores)
+        self._executor = Executor(kind, settings, ctx, self._writer, stores)
         self._connections = AsyncExitStack()
         self._external: External | None = None
 
@@ -149,14 +149,14 @@ class _Reconciliation:
         if report.failed or Release not in self._taken:
             with suppress(NotFound):
                 await self._writer.write_status()
-            self._meter.turned(before, self._writer.obj, wrote=bool(self._taken & {Create, Update}))
+            self._meter.reconciled(before, self._writer.obj, wrote=bool(self._taken & {Create, Update}))
         return Result(requeue_after=report.requeue_after, failed=report.failed)
 
     async def _converge(self) -> Report:
         while True:
             before = self._writer.obj
-            was_deleted = self._recollection.deleted == _incarnation(before)
-            decision = self._recollection.attempts.judge(
+            was_deleted = self._history.deleted == _incarnation(before)
+            decision = self._history.attempts.throttle(
                 await self._decider.decide(before, was_deleted=was_deleted),
                 asyncio.get_running_loop().time(),
                 self._settings.poll_interval,
@@ -177,7 +177,7 @@ class _Reconciliation:
             case Prepare():
                 with stage(Reason.CANNOT_INITIALIZE):
                     for write in decision.writes:
-                        await self._turn.perform(write)
+                        await self._ctx.perform(write)
                 self._writer.report(decision.report)
             case Wait():
                 await self._store(decision)
@@ -185,9 +185,9 @@ class _Reconciliation:
                 await self._create(decision, ManagedResource.of(before))
             case Delete():
                 await self._store(decision)
-                await self._actor.delete(await self._connect(before), decision)
-                self._recollection.deleted = _incarnation(self._writer.obj)
-                self._recollection.attempts.replaced(decision)
+                await self._executor.delete(await self._connect(before), decision)
+                self._history.deleted = _incarnation(self._writer.obj)
+                self._history.attempts.replaced(decision)
             case Keep() | Update():
                 await self._store(decision)
                 await self._maintain(decision)
@@ -197,58 +197,58 @@ class _Reconciliation:
         with stage(Reason.CANNOT_STORE):
             await self._writer.save(decision.obj)
             if isinstance(decision, Keep | Update):
-                await self._writer.keep_secrets(decision.found.kept)
+                await self._writer.save_secret_state(decision.found.stored)
         self._show(decision)
 
     def _show(self, decision: Wait | Create | Keep | Update | Delete) -> None:
         if not isinstance(decision, Wait | Create):
-            self._writer.observed(decision.found.observation.facts.at_provider)
+            self._writer.observed(decision.found.observation.state.at_provider)
         elif dig(self._writer.obj, "status", "atProvider") and not dig(decision.obj, "status", "atProvider"):
             self._writer.observed({})
         self._writer.report(decision.report)
 
     async def _create(self, decision: Create, before: ManagedResource) -> None:
         self._show(decision)
-        self._recollection.deleted = ()
+        self._history.deleted = ()
         external = await self._connect(before.obj)
-        creator = Creator(self._kind, self._settings, self._turn, self._writer, external, self._now)
+        creator = Creator(self._kind, self._settings, self._ctx, self._writer, external, self._now)
         await creator.create(decision, before)
 
     async def _maintain(self, decision: Keep | Update) -> None:
         """Update and publish. Neither a failing update nor a taken Secret name holds up the other."""
         found = decision.found
-        details = {**found.kept.details, **found.observation.facts.connection_details}
+        details = {**found.stored.details, **found.observation.state.connection_details}
         if isinstance(decision, Update):
             try:
-                details |= await self._actor.update(await self._connect(decision.obj), found)
+                details |= await self._executor.update(await self._connect(decision.obj), found)
             except StageFailed:
                 with suppress(StageFailed):
-                    await self._actor.publish(details)
+                    await self._executor.publish(details)
                 raise
-            self._recollection.attempts.sent(asyncio.get_running_loop().time())
-        await self._actor.publish(details)
+            self._history.attempts.sent(asyncio.get_running_loop().time())
+        await self._executor.publish(details)
 
     async def _release(self, obj: Obj) -> None:
         with stage(Reason.CANNOT_PUBLISH):
-            await self._stores.remove(obj, self._turn)
+            await self._stores.remove(obj, self._ctx)
         self._meter.released(obj)
         with stage(Reason.CANNOT_STORE):
-            own = await self._kind.release_writes(obj, self._turn) if self._kind.release_writes else ()
-            for write in (*own, *await keeping_passwords(obj, self._kind, self._turn)):
+            own = await self._kind.release_writes(obj, self._ctx) if self._kind.release_writes else ()
+            for write in (*own, *await keeping_passwords(obj, self._kind, self._ctx)):
                 with suppress(NotFound):
-                    await self._turn.perform(write)
+                    await self._ctx.perform(write)
             with suppress(NotFound):
                 await self._writer.save(without_finalizer(self._writer.obj))
-            if removal := await SavedStateStore(self._turn, self._settings.namespace).removal(
+            if removal := await SavedStateStore(self._ctx, self._settings.namespace).removal(
                 self._writer.ref
             ):
-                await self._turn.perform(removal)
+                await self._ctx.perform(removal)
 
     async def _connect(self, obj: Obj) -> External:
         if self._external is None:
             with stage(Reason.CANNOT_CONNECT):
-                reader = await spare_credentials.reader_for(obj, self._turn, self._settings.namespace)
+                reader = await spare_credentials.reader_for(obj, self._ctx, self._settings.namespace)
                 connection = self._kind.connector.connect(obj, reader)
                 external = await self._connections.enter_async_context(connection)
-            self._external = Leased(Measured(external, self._meter))
+            self._external = LeaseGuard(MeteredExternal(external, self._meter))
         return self._external

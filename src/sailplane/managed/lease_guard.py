@@ -7,7 +7,7 @@ from sailplane.managed.contract import Account, Desired, External, ExternalState
 
 
 @dataclass(frozen=True, slots=True)
-class Leased(External):
+class LeaseGuard(External):
     """An `External` that starts no call once this replica has lost its Lease, since another may have the object."""
 
     external: External

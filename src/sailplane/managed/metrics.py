@@ -15,13 +15,13 @@ from sailplane.managed.contract import Account, Desired, External, ExternalState
 _T = TypeVar("_T")
 
 
-class Meter:
+class KindMetrics:
     def __init__(self, gvk: GVK) -> None:
         self.label = f"{gvk.api_version}, Kind={gvk.kind}"
         self._states: dict[Key, tuple[bool, bool, bool]] = {}
         self._right_at: dict[Key, datetime] = {}
 
-    def turned(self, before: Obj, after: Obj, *, wrote: bool) -> None:
+    def reconciled(self, before: Obj, after: Obj, *, wrote: bool) -> None:
         key, is_edited = (
             Key.of(before),
             dig(find_condition(before, SYNCED), "observedGeneration")
@@ -61,10 +61,10 @@ class Meter:
             histogram.labels(self.label).observe((clock.now() - moment).total_seconds())
 
 
-class Measured(External):
+class MeteredExternal(External):
     """An `External` that counts its calls."""
 
-    def __init__(self, external: External, meter: Meter) -> None:
+    def __init__(self, external: External, meter: KindMetrics) -> None:
         self._external = external
         self._label = meter.label
 

@@ -7,7 +7,7 @@ from sailplane.api.objects import GVK, Obj, Ref
 from sailplane.api.reads import Reader
 
 
-class View(Reader, Protocol):
+class ReconcileReader(Reader, Protocol):
     """The half of the engine's `ReconcileContext` that cannot write."""
 
     def wake_on(self, ref: Ref, summary: Callable[[Obj], object]) -> None: ...

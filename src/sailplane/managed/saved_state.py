@@ -20,13 +20,13 @@ from sailplane.errors import SailplaneError
 from sailplane.managed.annotations import (
     EXTERNAL_NAME,
     MANAGER,
-    MEMORY,
+    SAVED_STATE,
     Annotations,
     awaits_restore,
     external_name_of,
 )
 from sailplane.managed.contract import ExternalState, SavedState
-from sailplane.managed.reader import View
+from sailplane.managed.reader import ReconcileReader
 
 _VERSION = 1
 _SECRET_TYPE = "sailplane.dev/memory"
@@ -56,51 +56,55 @@ class _Vault(msgspec.Struct, omit_defaults=True):
 
 
 @dataclass(frozen=True, slots=True)
-class Kept:
+class StoredState:
     """All that is kept about one resource."""
 
     name: str = ""
-    memory: SavedState = field(default_factory=SavedState)
+    saved_state: SavedState = field(default_factory=SavedState)
     details: Mapping[str, bytes] = field(default_factory=dict, repr=False)
     """The connection details from its create, which the cloud may never tell again."""
 
     @classmethod
-    def from_create(cls, facts: ExternalState) -> Self:
-        return cls(facts.external_name, facts.memory, facts.connection_details)
+    def from_create(cls, state: ExternalState) -> Self:
+        return cls(state.external_name, state.saved_state, state.connection_details)
 
-    def updated(self, facts: ExternalState) -> Self:
-        details = {key: facts.connection_details.get(key, value) for key, value in self.details.items()}
-        return replace(self, name=facts.external_name or self.name, memory=facts.memory, details=details)
+    def updated(self, state: ExternalState) -> Self:
+        details = {key: state.connection_details.get(key, value) for key, value in self.details.items()}
+        return replace(
+            self, name=state.external_name or self.name, saved_state=state.saved_state, details=details
+        )
 
     def annotations(self) -> Annotations:
         vault = self._vault()
-        public = {} if vault and vault.public else self.memory.public
+        public = {} if vault and vault.public else self.saved_state.public
         note = _Note(_VERSION, self.name, public, secret=vault is not None)
-        return {EXTERNAL_NAME: self.name, MEMORY: _encode(note).decode()}
+        return {EXTERNAL_NAME: self.name, SAVED_STATE: _encode(note).decode()}
 
     def secret_data(self) -> Obj | None:
         vault = self._vault()
         return {"memory": base64.b64encode(_encode(vault)).decode()} if vault else None
 
     def _vault(self) -> _Vault | None:
-        large = self.memory.public if len(_encode(self.memory.public)) > _LARGEST_IN_ANNOTATION else {}
-        if not (large or self.memory.secret or self.details):
+        large = (
+            self.saved_state.public if len(_encode(self.saved_state.public)) > _LARGEST_IN_ANNOTATION else {}
+        )
+        if not (large or self.saved_state.secret or self.details):
             return None
-        return _Vault(self.name, large, self.memory.secret, dict(self.details))
+        return _Vault(self.name, large, self.saved_state.secret, dict(self.details))
 
 
 @dataclass(frozen=True, slots=True)
 class SavedStateStore:
-    view: View
+    reader: ReconcileReader
     namespace: str
 
-    async def recall(self, obj: Obj) -> Kept:
+    async def load(self, obj: Obj) -> StoredState:
         name, note = external_name_of(obj), _note_of(obj)
         if note is None or note.name != name:
-            return Kept(name)
+            return StoredState(name)
         vault = await self._vault_of(Ref.of(obj)) if note.secret else None
         if note.secret and vault is None and awaits_restore(obj):
-            await self.view.get(
+            await self.reader.get(
                 SECRET, secret := _secret_name(Ref.of(obj)), self.namespace
             )  # So that it wakes us.
             raise SailplaneError(
@@ -108,12 +112,12 @@ class SavedStateStore:
                 f"which holds what the cloud tells only once. {CURE}"
             )
         if vault is None or vault.name != name:
-            return Kept(name, SavedState(note.public))
-        return Kept(name, SavedState(vault.public or note.public, vault.secret), vault.details)
+            return StoredState(name, SavedState(note.public))
+        return StoredState(name, SavedState(vault.public or note.public, vault.secret), vault.details)
 
-    async def write(self, ref: Ref, kept: Kept) -> Write | None:
-        """The write that brings the Secret in line with `kept`."""
-        data = kept.secret_data()
+    async def write(self, ref: Ref, stored: StoredState) -> Write | None:
+        """The write that brings the Secret in line with `stored`."""
+        data = stored.secret_data()
         if data is None:
             return await self.removal(ref)
         secret = await self._cached(ref)
@@ -135,10 +139,10 @@ class SavedStateStore:
         return Delete(secret) if secret else None
 
     async def _cached(self, ref: Ref) -> Obj | None:
-        return await self.view.untracked.get(SECRET, _secret_name(ref), self.namespace)
+        return await self.reader.untracked.get(SECRET, _secret_name(ref), self.namespace)
 
     async def _vault_of(self, ref: Ref) -> _Vault | None:
-        secret = await self._cached(ref) or await self.view.get_live(
+        secret = await self._cached(ref) or await self.reader.get_live(
             SECRET, _secret_name(ref), self.namespace
         )
         try:
@@ -147,22 +151,22 @@ class SavedStateStore:
             return None
 
 
-def remembered_name(obj: Obj) -> str:
+def last_external_name(obj: Obj) -> str:
     """The external name under which the resource was last found or created."""
     try:
-        return msgspec.json.decode(annotations_of(obj).get(MEMORY, "{}"), type=_Named).name
+        return msgspec.json.decode(annotations_of(obj).get(SAVED_STATE, "{}"), type=_Named).name
     except msgspec.DecodeError:
         return ""
 
 
 def _note_of(obj: Obj) -> _Note | None:
     """A damaged annotation counts as none: a provider can find a resource by its name alone."""
-    text = annotations_of(obj).get(MEMORY, "")
+    text = annotations_of(obj).get(SAVED_STATE, "")
     try:
         version = msgspec.json.decode(text, type=_Version).version
         if version > _VERSION:
             raise SailplaneError(
-                f"The annotation {MEMORY} has version {version}, and this Sailplane knows only {_VERSION}. "
+                f"The annotation {SAVED_STATE} has version {version}, and this Sailplane knows only {_VERSION}. "
                 "Upgrade Sailplane."
             )
         return msgspec.json.decode(text, type=_Note)

@@ -12,7 +12,7 @@ from sailplane.managed.provider import Offer, ProviderSettings
 
 
 @dataclass(frozen=True, slots=True)
-class Connecting:
+class FunctionConnector:
     """A `Connector` made of a function."""
 
     function: Callable[[Obj, Reader], AbstractAsyncContextManager[External]]
@@ -26,7 +26,7 @@ def account_under(settings: ProviderSettings) -> Account:
     return Account(read_only="--read-only" if settings.read_only else "")
 
 
-class DeclaredProvider:
+class StaticProvider:
     """A subclass fills `crds` and `kinds`."""
 
     def __init__(self, settings: ProviderSettings, poll_interval: float = 60.0) -> None:

@@ -21,10 +21,10 @@ from sailplane.managed.contract import (
     Change,
     CreateFailed,
     Desired,
+    DryRun,
     External,
     ExternalState,
     FieldPattern,
-    Forecast,
     Observation,
     SavedState,
     Search,
@@ -96,7 +96,7 @@ class SdkExternal(External):
             )
         self._found = found = plain(state, shape.state_schema)
         changes = self._changes(desired, found) if desired.compare else []
-        memory = desired.memory if changes or not desired.compare else self._memory(desired)
+        memory = desired.saved_state if changes or not desired.compare else self._memory(desired)
         ids = dig(desired.obj, "status", "atProvider", resource.id_field), found.get(resource.id_field)
         is_successor = all(ids) and ids[0] != ids[1]
         return Observation(
@@ -125,11 +125,11 @@ class SdkExternal(External):
             found = await self.observe(replace(desired, external_name=name, compare=False))
         finally:
             resource.connection_details = details
-        return found.facts if found else None
+        return found.state if found else None
 
-    async def forecast(self, desired: Desired) -> Forecast:
+    async def dry_run(self, desired: Desired) -> DryRun:
         await self.check(desired)
-        return Forecast()
+        return DryRun()
 
     async def create(self, desired: Desired) -> ExternalState:
         resource = await self._given(desired)
@@ -152,7 +152,7 @@ class SdkExternal(External):
         require_lease()
         await self._call(self._resource.update)
         after = await self.observe(desired)
-        found = after.facts.at_provider if after else {}
+        found = after.state.at_provider if after else {}
         return self._facts(self._resource.name, found, self._memory(desired))
 
     async def delete(self, desired: Desired) -> None:
@@ -184,7 +184,7 @@ class SdkExternal(External):
         }
         removed = {
             name: [key for key in keys if key in found.get(name, {}) and key not in wanted.get(name, {})]
-            for name, keys in desired.memory.public.get("keys", {}).items()
+            for name, keys in desired.saved_state.public.get("keys", {}).items()
         }
         removed = {
             name: [key for key in keys if not lies_in((name, key), desired.ignored)]
@@ -194,7 +194,7 @@ class SdkExternal(External):
         changes = changes_between(found, wanted, shape.spec_schema, resource.removed, desired.ignored)
         if shape.resource.update is not Resource.update:
             changes += resets_of(desired.removed, found, wanted, shape.spec_schema)
-        before = desired.memory.secret
+        before = desired.saved_state.secret
         rotated = [
             path
             for path, digest in self._memory(desired).secret.items()

@@ -17,7 +17,7 @@ from sailplane.managed.contract import External, ManagedKind, SecretInput
 from sailplane.managed.parameters import blocks_at, strings_in
 from sailplane.managed.provider import ProviderSettings
 from sailplane.managed.provider_configs.configs import SECRET_KEY, Config, Configs, Groups
-from sailplane.managed.static_provider import Connecting, DeclaredProvider, account_under
+from sailplane.managed.static_provider import FunctionConnector, StaticProvider, account_under
 from sailplane.sdk.calling import call
 from sailplane.sdk.comparing import blocks_in
 from sailplane.sdk.external import SdkExternal, Shape
@@ -29,7 +29,7 @@ class _Nothing(Model):
     pass
 
 
-class Implementation(DeclaredProvider):
+class Implementation(StaticProvider):
     def __init__(
         self, settings: ProviderSettings, groups: Groups, version: str, resources: Sequence[type[Resource]]
     ) -> None:
@@ -78,12 +78,12 @@ class Implementation(DeclaredProvider):
         self.kinds.append(
             ManagedKind(
                 gvk,
-                Connecting(partial(self._connect, shape)),
+                FunctionConnector(partial(self._connect, shape)),
                 secret_inputs=[SecretInput((*parent, name + SUFFIX)) for *parent, name in shape.secrets],
                 named_by_user=resource.named_by_user,
                 holds_data=holds_data,
                 always_exists=resource.always_exists,
-                twins=twins,
+                equivalent_kinds=twins,
                 parameters=list(parameters.get("properties", ())),
                 blocks=list(blocks_in(shape.spec_schema)),
             )

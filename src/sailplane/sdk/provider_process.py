@@ -23,7 +23,7 @@ from sailplane.managed.controller import ManagedSettings, managed_controller
 from sailplane.managed.kinds import ManagedKinds
 from sailplane.managed.provider import Offer, ProviderSettings
 from sailplane.managed.provider_configs.usage import config_controller
-from sailplane.managed.static_provider import DeclaredProvider
+from sailplane.managed.static_provider import StaticProvider
 from sailplane.secret_stores.publishing import Stores
 from sailplane.telemetry import configure_logs
 
@@ -31,7 +31,7 @@ _USAGE_INTERVAL = 1.0
 
 
 def run(
-    group: str, implement: Callable[[ProviderSettings], DeclaredProvider], arguments: Sequence[str] | None
+    group: str, implement: Callable[[ProviderSettings], StaticProvider], arguments: Sequence[str] | None
 ) -> None:
     parser = argparse.ArgumentParser(description=f"The provider of {group}.")
     parser.add_argument("command", nargs="?", choices=("start", "crds"), default="start")
@@ -52,7 +52,7 @@ def run(
         sys.exit(f"error: {error}")
 
 
-async def _serve(provider: DeclaredProvider, leases: LeaseSettings) -> None:
+async def _serve(provider: StaticProvider, leases: LeaseSettings) -> None:
     stopping = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stopping.set)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from sailplane.api.objects import Obj
-from sailplane.managed.contract import Account, Desired, Mark
+from sailplane.managed.contract import Account, Desired, OwnerTagState
 from sailplane.terraform.plugin.values import Values
 
 
@@ -67,9 +67,9 @@ class Cloud:
         """Search for the mark that `amend` gives the object's resource."""
         return Marked(doubt="this kind has neither a name nor tags to search by")
 
-    def mark(self, desired: Desired, state: Values) -> Mark:
+    def mark(self, desired: Desired, state: Values) -> OwnerTagState:
         """What the resource says of its owner."""
-        return Mark.IMPOSSIBLE
+        return OwnerTagState.UNSUPPORTED
 
     def marked_uid(self, state: Values) -> str:
         """The UID of the object that created the resource, if the resource tells."""
@@ -85,7 +85,7 @@ class Cloud:
 
     def is_marked(self, desired: Desired, state: Values) -> bool:
         """Whether a hit of `find_marked` proves to be the object's, once it has been read."""
-        return self.mark(desired, state) is Mark.OWN
+        return self.mark(desired, state) is OwnerTagState.OWN
 
     async def occupant_name(self, config: Values) -> str:
         """Like `Naming.occupant`, for a resource whose name only the cloud can tell."""

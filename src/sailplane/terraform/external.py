@@ -15,9 +15,9 @@ from sailplane.managed.contract import (
     Account,
     CreateFailed,
     Desired,
+    DryRun,
     External,
     ExternalState,
-    Forecast,
     Observation,
     Search,
 )
@@ -110,13 +110,13 @@ class TerraformExternal(External):
             defaults = {name: value for name, value in prior.items() if self._found.values.get(name) is None}
             self._found = replace(self._found, values=self._found.values | defaults)
             return Observation(
-                facts=await self._facts(desired, self._found),
+                state=await self._facts(desired, self._found),
                 changes=changes_in(self._plan, self._row.fields, self._block),
                 late_init=compared.late_init,
                 unready=await self._cloud.unready(self._found.values),
                 is_successor=is_successor,
                 deferred=compared.deferred,
-                surpassed=compared.surpassed,
+                downgrades=compared.surpassed,
                 unconfirmed=self._unconfirmed_fields(desired),
             )
 
@@ -142,14 +142,14 @@ class TerraformExternal(External):
                 return None
             return await self._facts(replace(desired, external_name=found[0]), found[1])
 
-    async def forecast(self, desired: Desired) -> Forecast:
+    async def dry_run(self, desired: Desired) -> DryRun:
         assert self._plan is not None, "a forecast follows check or observe"
         plan = self._plan
         if plan.prior:
             with self._in_manifest_terms(desired):
                 await self._validate_update()
         planned = replace(plan.planned, values=with_stand_ins(plan.planned.values, self._block.type))
-        return Forecast(
+        return DryRun(
             await self._facts(desired, planned, created=not plan.prior), self._cloud.effects(plan.config)
         )
 
@@ -315,7 +315,7 @@ class TerraformExternal(External):
     async def _is_false_find(self, desired: Desired, config: Values, found: State) -> bool:
         """An object that has had its resource may have an ID that only its create knew, and is not doubted."""
         obj = desired.obj
-        has_history = desired.memory.public or not _HISTORY.isdisjoint(annotations_of(obj))
+        has_history = desired.saved_state.public or not _HISTORY.isdisjoint(annotations_of(obj))
         if has_history or dig(obj, "status", "atProvider") or self._row.naming.argument:
             return False
         return Policies.of(obj).create and await merely_echoes(self._lookup, desired, config, found)
@@ -341,7 +341,7 @@ class TerraformExternal(External):
         try:
             yield
         except Refused as error:
-            self._redactor.learn(strings_in(desired.memory.secret))
+            self._redactor.learn(strings_in(desired.saved_state.secret))
             raise SailplaneError(
                 self._cloud.advise(explain(error.diagnostics, self._row.fields, self._redactor))
             ) from None

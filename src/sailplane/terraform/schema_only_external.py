@@ -47,7 +47,7 @@ class Setting(Cloud):
 class _WholeState(Lookup):
     async def find(self, desired: Desired, config: Values) -> State | None:
         name = desired.external_name
-        record = Record.recall(desired.memory, name)
+        record = Record.recall(desired.saved_state, name)
         if record.exists:
             return await self._refreshed(record, name)
         if name == _NO_ID:

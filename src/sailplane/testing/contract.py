@@ -119,7 +119,7 @@ class _Life:
             _require(
                 not await self._observe(_deleting(before)), "the resource exists already. Use another name"
             )
-            self._facts = found.facts
+            self._facts = found.state
             await self._check_quiet("once it exists")
             return
         self._obj = annotated(self._obj, Creation.of(self._obj).after(Event.SENT, clock.now()))
@@ -151,22 +151,22 @@ class _Life:
             why = f"not ready ({found.unready})" if found else "not found"
             _require(asyncio.get_running_loop().time() < deadline, f"{when}, the resource is {why}")
             await asyncio.sleep(_PAUSE)
-        self._facts, self._obj = found.facts, self._edited(found.late_init)
+        self._facts, self._obj = found.state, self._edited(found.late_init)
         for _ in range(2):
             paths = ", ".join(f"{each.path} ({each.before!r}, not {each.after!r})" for each in found.changes)
             _require(not found.changes, f"idempotence: {when}, it would be updated again for {paths}")
             found = await self._observe(await self._desired())
             _require(found, f"{when}, the resource is found once and then no more")
             assert found is not None
-            old, new = self._facts.at_provider, found.facts.at_provider
+            old, new = self._facts.at_provider, found.state.at_provider
             moving = sorted(key for key in {*old, *new} if old.get(key) != new.get(key))
             _require(
                 not moving, f"quiet: {', '.join(moving)} changes with every look, and so would the status"
             )
             _require(
-                found.facts == self._facts and not found.late_init, "quiet: every look would cause a write"
+                found.state == self._facts and not found.late_init, "quiet: every look would cause a write"
             )
-        shown = json.dumps([found.facts.at_provider, found.facts.memory.public], default=str)
+        shown = json.dumps([found.state.at_provider, found.state.saved_state.public], default=str)
         _require(self._redactor(shown) == shown, "the status shows a value from a Secret")
 
     async def _check_lost_answer(self, before: Desired) -> bool:
@@ -223,7 +223,7 @@ class _Life:
         facts = self._facts
         obj = self._obj | {"status": {"atProvider": facts.at_provider}}
         parameters = await parameters_with_secrets(obj, self._kind, self._reader, self._redactor)
-        stored = SavedState(*json.loads(json.dumps([facts.memory.public, facts.memory.secret])))
+        stored = SavedState(*json.loads(json.dumps([facts.saved_state.public, facts.saved_state.secret])))
         return Desired(obj, parameters, facts.external_name, stored)
 
     async def _observe(self, desired: Desired) -> Observation | None:

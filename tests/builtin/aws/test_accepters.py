@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 from sailplane.builtin.providers.aws import catalog
 from sailplane.builtin.providers.aws.cloud import AwsCloud
-from sailplane.managed.contract import Desired, Mark, SavedState
+from sailplane.managed.contract import Desired, OwnerTagState, SavedState
 from tests.support.aws import resource
 
 
@@ -23,7 +23,7 @@ async def test_both_own_the_connection_and_neither_undoes_the_other():
     configs = [await cloud.amend(desired, each) for (cloud, desired), each in zip(ends, given, strict=True)]
     state = {"tags": configs[0]["tags"] | configs[1]["tags"]}
     for (cloud, desired), config in zip(ends, configs, strict=True):
-        assert cloud.mark(desired, state) is Mark.OWN
+        assert cloud.mark(desired, state) is OwnerTagState.OWN
         assert cloud.settle(config, state)["tags"] == state["tags"]
 
 
@@ -35,5 +35,5 @@ async def test_an_accepter_in_another_account_keeps_its_older_marks_and_removes_
         "sailplane-uid": "two",
     }
     state = {"tags": marks | {"stray": "1"}}
-    assert cloud.mark(desired, state) is Mark.OWN
+    assert cloud.mark(desired, state) is OwnerTagState.OWN
     assert cloud.settle(await cloud.amend(desired, {}), state)["tags"] == marks

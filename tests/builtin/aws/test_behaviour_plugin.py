@@ -45,10 +45,12 @@ class Bridge:
         wanted = desired(kind, name, parameters)
         if facts:
             obj = wanted.obj | {"status": {"atProvider": facts.at_provider}}
-            wanted = replace(wanted, obj=obj, memory=facts.memory, external_name=facts.external_name)
+            wanted = replace(
+                wanted, obj=obj, saved_state=facts.saved_state, external_name=facts.external_name
+            )
         external = self.external(kind)
         if observation := await external.observe(wanted):
-            await external.forecast(wanted)  # It has the plugin validate what an update would send.
+            await external.dry_run(wanted)  # It has the plugin validate what an update would send.
         return observation
 
     async def changes(self, kind, name, facts=None, /, **parameters):
@@ -131,7 +133,7 @@ async def test_a_minor_upgrade_causes_no_write_and_a_higher_version_is_sent(
     bridge, aws, unasked, unique, kind, make
 ):
     name, parameters = make(aws, unique)
-    facts = (await bridge.observe(kind, name, **parameters)).facts
+    facts = (await bridge.observe(kind, name, **parameters)).state
     unasked.upgrade(kind, unique, "16.4")
     assert await bridge.changes(kind, name, facts, **parameters) == []
     assert await bridge.changes(kind, name, **parameters) == []

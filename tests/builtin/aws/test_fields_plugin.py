@@ -94,7 +94,7 @@ async def test_an_adopted_database_does_not_publish_a_password_that_it_was_never
         **parameters,
     )
     decision = await database.decide()
-    details = decision.found.observation.facts.connection_details
+    details = decision.found.observation.state.connection_details
     assert details["username"] == b"kiln" and b"another-one" not in details.values()
     assert "passwordSecretRef" in said(decision)
 

@@ -8,7 +8,7 @@ from sailplane.builtin.providers.kubernetes.external import ObjectExternal
 from sailplane.builtin.providers.owner_annotations import maker_labels
 from sailplane.builtin.table import Builtins, provider_package_for
 from sailplane.formats.patches import patched
-from sailplane.managed.contract import Account, CreateFailed, Mark
+from sailplane.managed.contract import Account, CreateFailed, OwnerTagState
 from sailplane.managed.provider import ProviderSettings
 from tests.support import objects as k
 from tests.support.externals import desired
@@ -51,12 +51,12 @@ def live(by=None, *managers):
 @pytest.mark.parametrize(
     ("found", "mark", "written"),
     [
-        (live(maker()), Mark.OWN, maker()),
-        (live(maker(uid="before-a-restore")), Mark.NAMESAKE, maker(uid="before-a-restore")),
-        (live(maker("b", "uid-2"), "provider-kubernetes/data"), Mark.OTHER, maker()),
-        (live(None, "kubectl"), Mark.MISSING, None),
-        (live(None, "provider-kubernetes/x", "provider-kubernetes/y"), Mark.MISSING, None),
-        (live(None, "provider-kubernetes/data", "kubectl"), Mark.NAMESAKE, None),
+        (live(maker()), OwnerTagState.OWN, maker()),
+        (live(maker(uid="before-a-restore")), OwnerTagState.SAME_NAME, maker(uid="before-a-restore")),
+        (live(maker("b", "uid-2"), "provider-kubernetes/data"), OwnerTagState.OTHER, maker()),
+        (live(None, "kubectl"), OwnerTagState.MISSING, None),
+        (live(None, "provider-kubernetes/x", "provider-kubernetes/y"), OwnerTagState.MISSING, None),
+        (live(None, "provider-kubernetes/data", "kubectl"), OwnerTagState.SAME_NAME, None),
     ],
 )
 def test_whose_an_object_is(found, mark, written):
@@ -68,10 +68,10 @@ def test_whose_an_object_is(found, mark, written):
 @pytest.mark.parametrize(
     ("by", "uid", "mark", "is_successor"),
     [
-        (None, "seen", Mark.IMPOSSIBLE, False),
-        (None, "later", Mark.MISSING, True),
-        (maker("b", "uid-2"), "later", Mark.OTHER, True),
-        (maker(uid="before-a-restore"), "later", Mark.NAMESAKE, False),
+        (None, "seen", OwnerTagState.UNSUPPORTED, False),
+        (None, "later", OwnerTagState.MISSING, True),
+        (maker("b", "uid-2"), "later", OwnerTagState.OTHER, True),
+        (maker(uid="before-a-restore"), "later", OwnerTagState.SAME_NAME, False),
     ],
 )
 def test_the_status_tells_an_object_from_its_successor(by, uid, mark, is_successor):
@@ -116,13 +116,13 @@ async def test_only_an_object_with_data_has_an_owner(kube, unique):
     async def seen(manifest):
         return await external.observe(desired(*OBJECT, unique, "default", manifest=manifest))
 
-    assert not (await seen(settings)).facts.identity
-    foreign = (await seen(theirs)).facts
+    assert not (await seen(settings)).state.identity
+    foreign = (await seen(theirs)).state
     assert foreign.identity
-    assert foreign.mark is Mark.MISSING
+    assert foreign.owner_tag is OwnerTagState.MISSING
     with pytest.raises(CreateFailed, match="exists already"):
         await external.create(desired(*OBJECT, unique, "default", manifest=theirs))
     made = await external.create(desired(*OBJECT, unique, "default", manifest=ours))
     own = await seen(ours)
-    assert (own.facts.mark, own.facts.identity, own.changes) == (Mark.OWN, made.identity, [])
+    assert (own.state.owner_tag, own.state.identity, own.changes) == (OwnerTagState.OWN, made.identity, [])
     assert made.identity != foreign.identity

@@ -17,7 +17,7 @@ from sailplane.managed.contract import External, ManagedKind
 from sailplane.managed.crd_parts import plural_of
 from sailplane.managed.provider import Offer, ProviderSettings
 from sailplane.managed.provider_configs.configs import Configs, Groups
-from sailplane.managed.static_provider import Connecting, DeclaredProvider, account_under
+from sailplane.managed.static_provider import FunctionConnector, StaticProvider, account_under
 from sailplane.programs.plugins import PluginPlaces
 from sailplane.terraform.catalog import crds, managed_kind
 from sailplane.terraform.catalog.from_schema import kind_names, row_of
@@ -46,7 +46,7 @@ class _Opened:
         self.configs = Configs(groups, settings, self.config_schema.read, has_default=self.is_local)
 
 
-class PluginProvider(DeclaredProvider):
+class PluginProvider(StaticProvider):
     def __init__(self, settings: ProviderSettings, address: str) -> None:
         super().__init__(settings, poll_interval=600)
         self._address = parse_plugin(address)
@@ -81,7 +81,7 @@ class PluginProvider(DeclaredProvider):
         if (found := await self._find(group, kind)) is None:
             return None
         twin = GVK(self._groups.of(not found.namespaced), VERSION, kind)
-        return managed_kind.managed_kind(found, Connecting(partial(self._connect, found)), [twin])
+        return managed_kind.managed_kind(found, FunctionConnector(partial(self._connect, found)), [twin])
 
     async def kind_for(self, type_name: str, namespaced: bool) -> Kind | None:
         name = next((name for name, each in (await self._open()).types.items() if each == type_name), "")

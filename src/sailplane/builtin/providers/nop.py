@@ -18,13 +18,13 @@ from sailplane.managed.contract import (
     Observation,
 )
 from sailplane.managed.provider import ProviderSettings
-from sailplane.managed.static_provider import DeclaredProvider
+from sailplane.managed.static_provider import StaticProvider
 
 # Both are cluster-scoped, as NopResource was up to v0.4, on which most manifests rely.
 _KINDS = {name: GVK("nop.crossplane.io", "v1alpha1", name) for name in ("NopResource", "ClusterNopResource")}
 
 
-class NopProvider(DeclaredProvider):
+class NopProvider(StaticProvider):
     def __init__(self, settings: ProviderSettings) -> None:
         super().__init__(settings, poll_interval=600)
         self.crds = [_definition(gvk) for gvk in _KINDS.values()]
@@ -51,7 +51,7 @@ class _Nowhere(NothingToChange):
         return Observation(
             ExternalState(desired.external_name or name_of(desired.obj), seen, connection_details=details),
             unready="" if READY in reached else "Waiting for spec.forProvider.conditionAfter to set Ready.",
-            look_again=next((time - age for time, _ in schedule if time > age), None),
+            requeue_after=next((time - age for time, _ in schedule if time > age), None),
             conditions=[condition for condition in reached.values() if condition.type != SYNCED],
         )
 

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Mapping
 
 from sailplane.api.objects import GVK, Key, Obj, uid_of
-from sailplane.managed.contract import Mark
+from sailplane.managed.contract import OwnerTagState
 
 MAKER = "sailplane.dev/maker"
 MAKER_UID = "sailplane.dev/maker-uid"
@@ -16,9 +16,9 @@ def maker_labels(obj: Obj) -> dict[str, str]:
     return {MAKER: name, MAKER_UID: uid_of(obj)}
 
 
-def mark_in(found: Mapping[str, str], obj: Obj) -> Mark:
+def mark_in(found: Mapping[str, str], obj: Obj) -> OwnerTagState:
     if MAKER not in found:
-        return Mark.MISSING
+        return OwnerTagState.MISSING
     if found[MAKER] != maker_labels(obj)[MAKER]:
-        return Mark.OTHER
-    return Mark.OWN if found.get(MAKER_UID) == uid_of(obj) else Mark.NAMESAKE
+        return OwnerTagState.OTHER
+    return OwnerTagState.OWN if found.get(MAKER_UID) == uid_of(obj) else OwnerTagState.SAME_NAME

@@ -11,7 +11,7 @@ from sailplane.api.objects import Obj, annotations_of, clone, finalizers_of
 from sailplane.formats import fieldpath
 from sailplane.managed.annotations import FIELDS, FINALIZER, annotated
 from sailplane.managed.contract import ManagedKind
-from sailplane.managed.fields.owners import Owners
+from sailplane.managed.fields.owners import FieldOwners
 from sailplane.managed.fields.paths import fields_in
 from sailplane.managed.fields.record import FieldRecord, Resolved, digest
 from sailplane.managed.parameters import SECTIONS, blocks_at, listed, parameters_of
@@ -26,7 +26,7 @@ def lacks_record(obj: Obj) -> bool:
     return FIELDS not in annotations and (FINALIZER in finalizers_of(obj) or _RESOLVED in annotations)
 
 
-def inherited(obj: Obj, kind: ManagedKind, owners: Owners) -> Obj:
+def inherited(obj: Obj, kind: ManagedKind, owners: FieldOwners) -> Obj:
     obj = clone(obj)
     resolved, late_ids = _resolved(obj, kind, owners), _digests(obj, _LATE_IDS)
     # Resolving a value in a list has made a controller the owner of a list that the user wrote.
@@ -47,7 +47,7 @@ def inherited(obj: Obj, kind: ManagedKind, owners: Owners) -> Obj:
     return record.onto(annotated(obj, {_RESOLVED: None, _LATE_IDS: None}))
 
 
-def _resolved(obj: Obj, kind: ManagedKind, owners: Owners) -> dict[str, Resolved]:
+def _resolved(obj: Obj, kind: ManagedKind, owners: FieldOwners) -> dict[str, Resolved]:
     """Values that stand in lists are taken out of `obj`, and into the record."""
     noted, found = _digests(obj, _RESOLVED), {}
     for section in SECTIONS:

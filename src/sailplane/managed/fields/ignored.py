@@ -9,7 +9,7 @@ from sailplane.formats import fieldpath
 from sailplane.formats.text import did_you_mean
 from sailplane.managed.contract import Location, ManagedKind
 from sailplane.managed.parameters import only_initial
-from sailplane.managed.reader import View
+from sailplane.managed.reader import ReconcileReader
 
 IGNORE_FIELDS = "sailplane.dev/ignore-fields"
 
@@ -21,12 +21,12 @@ class _NoField(Exception):
     """Its text says why a pattern can match nothing."""
 
 
-async def ignored_fields(obj: Obj, kind: ManagedKind, view: View) -> list[Location]:
+async def ignored_fields(obj: Obj, kind: ManagedKind, reader: ReconcileReader) -> list[Location]:
     """The places below `spec.forProvider` that are set at creation and never compared.
 
     The names of fields are spelt out. Only an index or the key of a map can still hold a `*`.
     """
-    schema = await view.untracked.schema(kind.gvk) if IGNORE_FIELDS in annotations_of(obj) else None
+    schema = await reader.untracked.schema(kind.gvk) if IGNORE_FIELDS in annotations_of(obj) else None
     return [*only_initial(obj), *annotated_places(obj, schema or {})]
 
 

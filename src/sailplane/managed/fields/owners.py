@@ -10,14 +10,14 @@ from sailplane.api.objects import Obj, annotations_of
 from sailplane.api.redaction import LAST_APPLIED
 from sailplane.managed.annotations import MANAGER
 from sailplane.managed.contract import Location
-from sailplane.managed.reader import View
+from sailplane.managed.reader import ReconcileReader
 
 # Upstream's providers late-initialize under the name of their program, and resolve under a name of their own.
 _CONTROLLERS = frozenset({MANAGER, "provider", "managed.crossplane.io/api-simple-reference-resolver"})
 
 
 @dataclass(frozen=True, slots=True)
-class Owners:
+class FieldOwners:
     """Sets of fields in the format FieldsV1. Paths begin at the top of the object."""
 
     by_controller: Sequence[Obj]
@@ -26,7 +26,7 @@ class Owners:
     written: Sequence[Obj]
 
     @classmethod
-    async def of(cls, obj: Obj, view: View) -> Self:
+    async def of(cls, obj: Obj, reader: ReconcileReader) -> Self:
         # A client-side apply of a value that is there already changes no managedFields, only this annotation.
         try:
             manifest = msgspec.json.decode(annotations_of(obj).get(LAST_APPLIED, "{}"), type=Obj)
@@ -35,7 +35,7 @@ class Owners:
         own: list[Obj] = []
         written: list[Obj] = []
         applied = [field_set(manifest)]
-        for entry in await view.managed_fields(obj):
+        for entry in await reader.managed_fields(obj):
             others = applied if entry.get("operation") == "Apply" else written
             (own if entry.get("manager") in _CONTROLLERS else others).append(entry.get("fieldsV1") or {})
         return cls(own, applied, written)

@@ -8,21 +8,23 @@ from sailplane.api.policies import Policies
 from sailplane.errors import SailplaneError
 from sailplane.managed.contract import Desired, FieldPattern, ManagedKind, Observation
 from sailplane.managed.fields import rules
-from sailplane.managed.fields.owners import Owners
+from sailplane.managed.fields.owners import FieldOwners
 from sailplane.managed.fields.paths import overlap
 from sailplane.managed.fields.risky_resets import whole_field
 from sailplane.managed.lifecycle.decisions import Found
-from sailplane.managed.reader import View
+from sailplane.managed.reader import ReconcileReader
 
 # One look finds the user's claims, one the resets that cannot be made, one those that are held, and one confirms.
 _MOST_LOOKS = 5
 
 
-async def claims_among(obj: Obj, paths: Sequence[FieldPattern], view: View) -> list[FieldPattern]:
+async def claims_among(
+    obj: Obj, paths: Sequence[FieldPattern], reader: ReconcileReader
+) -> list[FieldPattern]:
     """A manifest that comes to hold the very value that was filled in changes nothing but managedFields."""
     if not paths:
         return []
-    owners = await Owners.of(obj, view)
+    owners = await FieldOwners.of(obj, reader)
     return [path for path in paths if owners.is_applied(("spec", "forProvider", *path))]
 
 
@@ -30,14 +32,16 @@ async def reviewed(
     draft: Obj,
     found: Found,
     kind: ManagedKind,
-    view: View,
+    reader: ReconcileReader,
     observe: Callable[[Desired], Awaitable[Observation | None]],
 ) -> tuple[Obj, Found]:
     """The provider's last observation is the one that is returned, so that an update sends exactly its changes."""
     may_update = Policies.of(draft).update
     for _ in range(_MOST_LOOKS):
         desired, observation = found.desired, found.observation
-        if claimed := await claims_among(draft, rules.overwritten(draft, observation.late_init, kind), view):
+        if claimed := await claims_among(
+            draft, rules.overwritten(draft, observation.late_init, kind), reader
+        ):
             draft = rules.claimed_by_user(draft, claimed)
             desired = replace(desired, filled=rules.filled_in(draft))
         elif stuck := rules.irreversible(observation, desired.removed):
@@ -58,7 +62,7 @@ async def reviewed(
             found = replace(found, held=held)
         if (again := await observe(desired)) is None:
             break
-        found = replace(found, desired=desired, observation=again, kept=found.kept.updated(again.facts))
+        found = replace(found, desired=desired, observation=again, stored=found.stored.updated(again.state))
     raise SailplaneError(
         "The resource keeps changing while it is compared, so nothing is sent. It is tried again."
     )

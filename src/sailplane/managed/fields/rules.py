@@ -30,7 +30,7 @@ from sailplane.managed.parameters import parameters_of, with_parameters
 
 
 @dataclass(frozen=True, slots=True)
-class Held:
+class HeldResets:
     """Resets that wait for an approval, and the sentences that say how to give it."""
 
     changes: Sequence[Change] = ()
@@ -183,7 +183,7 @@ def _sides(path: FieldPattern, changes: list[Change], observation: Observation) 
     """A whole field before and after, from changes that may each name only a part of it."""
     if location_of(changes[0]) == path:
         return changes[0].before, changes[0].after
-    if not isinstance(before := value_at(observation.facts.at_provider, path), list):
+    if not isinstance(before := value_at(observation.state.at_provider, path), list):
         return None, None  # The keys of a map are the user's own words, and guard nothing.
     before, after = clone(before), clone(before)
     for each in changes:
@@ -193,13 +193,13 @@ def _sides(path: FieldPattern, changes: list[Change], observation: Observation) 
     return before, after
 
 
-def held(obj: Obj, changes: Sequence[Change]) -> Held:
+def held(obj: Obj, changes: Sequence[Change]) -> HeldResets:
     """Which of the guarded changes have to wait. They are approved together, and only as they are shown."""
     if not changes:
-        return Held()
+        return HeldResets()
     needed = token("f", uid_of(obj), FieldRecord.of(obj).approved_resets, changes)
     objected = objection(Destruction(obj, Cause.RESET, approval=Approval(needed, approvals_on(obj))))
-    return Held(changes, objected.message) if objected else Held()
+    return HeldResets(changes, objected.message) if objected else HeldResets()
 
 
 def without_change(observation: Observation, removed: Collection[FieldPattern]) -> list[FieldPattern]:

@@ -20,9 +20,9 @@ def exceptions(obj: Obj, observation: Observation) -> Report:
             f"The cloud has accepted the change of {describe(observation.deferred)}, and will make it in the "
             "maintenance window."
         )
-    if observation.surpassed:
+    if observation.downgrades:
         found["CloudIsAhead"] = (
-            f"The cloud cannot go back, so the change of {describe(observation.surpassed)} is not sent. "
+            f"The cloud cannot go back, so the change of {describe(observation.downgrades)} is not sent. "
             "Write the cloud's value into the manifest."
         )
     if outdated := [path for path, each in FieldRecord.of(obj).resolved.items() if each.is_outdated]:

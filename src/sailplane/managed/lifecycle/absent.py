@@ -24,7 +24,7 @@ from sailplane.managed.annotations import (
     without_observations,
 )
 from sailplane.managed.contract import Search
-from sailplane.managed.lifecycle.case import Case
+from sailplane.managed.lifecycle.context import RuleContext
 from sailplane.managed.lifecycle.create_state import Event, State
 from sailplane.managed.lifecycle.decisions import Release, Report, Wait, refusal
 from sailplane.managed.lifecycle.ownership import OBSERVING
@@ -37,50 +37,50 @@ _AWAITING = Condition(OWNED, False, "Vanished", "The resource that this object h
 
 
 @dataclass(frozen=True, slots=True)
-class Vacancy:
+class NeedsCreate:
     """The resource is to be created, once its references, its secrets and the provider's checks allow that."""
 
     obj: Obj
     report: Report
 
 
-def when_absent(case: Case, draft: Obj, search: Search) -> Vacancy | Wait | Release:
-    resource = case.resource
-    if wait := _while_absence_proves_nothing(case, draft, search):
+def when_absent(context: RuleContext, draft: Obj, search: Search) -> NeedsCreate | Wait | Release:
+    resource = context.resource
+    if wait := _while_absence_proves_nothing(context, draft, search):
         return wait
     if resource.is_deleting:
         return Release(draft)
     noticed = Report()
-    if resource.is_renamed and resource.policies.create and _has_had_its_own(case):
-        if question := _question_before_leaving(case, draft):
+    if resource.is_renamed and resource.policies.create and _has_had_its_own(context):
+        if question := _question_before_leaving(context, draft):
             return Wait(
                 draft, refusal(Reason.CANNOT_CREATE, question, creating("Its external name has been edited."))
             )
-        message = f"The external name was edited, so nothing manages {resource.remembered_name} any more."
+        message = f"The external name was edited, so nothing manages {resource.last_external_name} any more."
         noticed = Report(events=((Reason.LEFT_BEHIND, message),))
-    if _has_just_vanished(case):
-        draft = annotated(draft, {VANISHED: timestamp(case.now)})
+    if _has_just_vanished(context):
+        draft = annotated(draft, {VANISHED: timestamp(context.now)})
         message = f"The resource {resource.external_name} no longer exists, and Sailplane did not delete it."
         noticed = Report(events=((Reason.VANISHED, message),))
-    draft = disowned(case, draft)
+    draft = disowned(context, draft)
     if not resource.policies.create:
-        return Wait(draft, _cannot_create(case).preceded_by(noticed))
-    if question := _question_before_recreating(case, draft):
+        return Wait(draft, _cannot_create(context).preceded_by(noticed))
+    if question := _question_before_recreating(context, draft):
         conditions = (creating("The resource no longer exists in the cloud."), _AWAITING)
         report = refusal(
-            Reason.CANNOT_CREATE, question, *conditions, requeue_after=case.settings.poll_interval
+            Reason.CANNOT_CREATE, question, *conditions, requeue_after=context.settings.poll_interval
         )
         return Wait(draft, report.preceded_by(noticed))
     is_again = resource.creation.state is State.SEEN
     ready = creating(
         "The resource no longer exists in the cloud, and is to be created again." if is_again else ""
     )
-    return Vacancy(draft, Report((ready,), cleared=(OWNED,)).preceded_by(noticed))
+    return NeedsCreate(draft, Report((ready,), cleared=(OWNED,)).preceded_by(noticed))
 
 
-def disowned(case: Case, draft: Obj) -> Obj:
+def disowned(context: RuleContext, draft: Obj) -> Obj:
     """The draft without anything that would make a later resource of the same name count as the object's."""
-    forgotten = {**case.resource.creation.after(Event.LOST, case.now), IDENTITY: None}
+    forgotten = {**context.resource.creation.after(Event.LOST, context.now), IDENTITY: None}
     return without_observations(annotated(draft, forgotten))
 
 
@@ -92,56 +92,59 @@ def warning_of_loss(vanished_at: str) -> Condition:
     return Condition(HAS_VANISHED, True, "CreatedAgain", message)
 
 
-def _while_absence_proves_nothing(case: Case, draft: Obj, search: Search) -> Wait | None:
-    creation, settings = case.resource.creation, case.settings
+def _while_absence_proves_nothing(context: RuleContext, draft: Obj, search: Search) -> Wait | None:
+    creation, settings = context.resource.creation, context.settings
     if creation.state is not State.PENDING:
-        is_stale = case.was_deleted or case.resource.is_renamed
-        if is_stale or not creation.may_yet_appear(case.now, settings.creation_grace):
+        is_stale = context.was_deleted or context.resource.is_renamed
+        if is_stale or not creation.may_yet_appear(context.now, settings.creation_grace):
             return None
         message = "Waiting for the cloud to show the new resource."
         # A resource that has been seen stays as ready as it was. It is far more likely there than not.
         ready = () if creation.state is State.SEEN else (creating(message),)
         return Wait(
-            draft, Report((*ready, RECONCILE_SUCCESS), ((Reason.PENDING, message),), requeue_after=case.soon)
+            draft,
+            Report((*ready, RECONCILE_SUCCESS), ((Reason.PENDING, message),), requeue_after=context.soon),
         )
     if creation.interrupted_at is None:
-        draft = annotated(draft, creation.after(Event.INTERRUPTED, case.now))
-    was_searched = not case.kind.named_by_user
+        draft = annotated(draft, creation.after(Event.INTERRUPTED, context.now))
+    was_searched = not context.kind.named_by_user
     if was_searched and not search.is_conclusive:
         # The resource, or a name that the user has supplied since, may just not be visible yet.
         message = _unknown_outcome(draft, search.doubt)
         report = refusal(Reason.CANNOT_INITIALIZE, message, creating(), requeue_after=settings.poll_interval)
         return Wait(draft, report)
     if not creation.may_yet_appear(
-        case.now, settings.search_settling if was_searched else settings.creation_grace
+        context.now, settings.search_settling if was_searched else settings.creation_grace
     ):
         return None
     message = "A create broke off. Waiting to see whether the cloud shows a resource from it."
-    pause = min(settings.search_settling / 8, settings.poll_interval) if was_searched else case.soon
+    pause = min(settings.search_settling / 8, settings.poll_interval) if was_searched else context.soon
     return Wait(draft, Report((creating(message),), ((Reason.PENDING, message),), requeue_after=pause))
 
 
-def _has_just_vanished(case: Case) -> bool:
-    resource, creation = case.resource, case.resource.creation
+def _has_just_vanished(context: RuleContext) -> bool:
+    resource, creation = context.resource, context.resource.creation
     if resource.policies.only_observes or resource.is_renamed or resource.is_being_replaced:
         return False
     if resource.owned == _AWAITING:
         # Removing the annotation dismisses a warning. It does not answer the question.
         return not resource.vanished_at and creation.state is State.NEVER
-    return _has_had_its_own(case)
+    return _has_had_its_own(context)
 
 
-def _has_had_its_own(case: Case) -> bool:
-    resource, creation = case.resource, case.resource.creation
+def _has_had_its_own(context: RuleContext) -> bool:
+    resource, creation = context.resource, context.resource.creation
     was_created = creation.state is State.UNSEEN and creation.failed_at is None
     return resource.owned != OBSERVING and (
         was_created or creation.state is State.SEEN or bool(resource.identity)
     )
 
 
-def _is_guarded(case: Case, draft: Obj) -> bool:
+def _is_guarded(context: RuleContext, draft: Obj) -> bool:
     """Protection from above is about data. A route or a rule beneath a protected XR is simply repaired."""
-    return is_protected(draft) and (case.holds_data or annotations_of(draft).get(PROTECT, "false") != "false")
+    return is_protected(draft) and (
+        context.holds_data or annotations_of(draft).get(PROTECT, "false") != "false"
+    )
 
 
 def _how_to_approve(draft: Obj, *subject: str) -> str:
@@ -153,11 +156,11 @@ def _how_to_approve(draft: Obj, *subject: str) -> str:
     )
 
 
-def _question_before_recreating(case: Case, draft: Obj) -> str:
+def _question_before_recreating(context: RuleContext, draft: Obj) -> str:
     """An empty successor would hide the loss, and may take the name that a restore from a backup needs."""
-    resource, since = case.resource, annotations_of(draft).get(VANISHED, "")
+    resource, since = context.resource, annotations_of(draft).get(VANISHED, "")
     is_unanswered = since != resource.vanished_at or resource.creation.state is State.NEVER
-    if not (since and is_unanswered and _is_guarded(case, draft)) or resource.is_renamed:
+    if not (since and is_unanswered and _is_guarded(context, draft)) or resource.is_renamed:
         return ""
     how = _how_to_approve(draft, resource.external_name, since)
     return how and (
@@ -167,9 +170,9 @@ def _question_before_recreating(case: Case, draft: Obj) -> str:
     )
 
 
-def _question_before_leaving(case: Case, draft: Obj) -> str:
-    old, new = case.resource.remembered_name, case.resource.external_name
-    how = _how_to_approve(draft, old, new) if _is_guarded(case, draft) else ""
+def _question_before_leaving(context: RuleContext, draft: Obj) -> str:
+    old, new = context.resource.last_external_name, context.resource.external_name
+    how = _how_to_approve(draft, old, new) if _is_guarded(context, draft) else ""
     return how and (
         f"The annotation {EXTERNAL_NAME} was changed from {old} to {new}, which does not exist. The resource is "
         f"protected, so no empty one is created in its place. Change the annotation back. {how} Nothing would then "
@@ -177,23 +180,23 @@ def _question_before_leaving(case: Case, draft: Obj) -> str:
     )
 
 
-def _cannot_create(case: Case) -> Report:
-    name = case.resource.external_name
+def _cannot_create(context: RuleContext) -> Report:
+    name = context.resource.external_name
     subject = f"The resource {name}" if name else "The resource"
     hint = f"{'Correct' if name else 'Name it in'} the annotation {EXTERNAL_NAME}"
     message = f"{subject} does not exist. {hint}, or add Create to spec.managementPolicies."
     ready = creating("The resource does not exist.")
-    report = refusal(Reason.CANNOT_OBSERVE, message, ready, requeue_after=case.settings.poll_interval)
-    was_owned = case.resource.owned is not None and case.resource.owned.status
+    report = refusal(Reason.CANNOT_OBSERVE, message, ready, requeue_after=context.settings.poll_interval)
+    was_owned = context.resource.owned is not None and context.resource.owned.status
     return report.preceded_by(Report(cleared=(OWNED,))) if was_owned else report
 
 
 def _unknown_outcome(obj: Obj, doubt: str) -> str:
     # The condition is the only place that still has the error with which the create ended.
-    _, mark, error = str(dig(find_condition(obj, SYNCED), "message")).partition(BROKE_OFF)
+    _, owner_tag, error = str(dig(find_condition(obj, SYNCED), "message")).partition(BROKE_OFF)
     return (
         f"It is not known whether the create that began at {annotations_of(obj).get(CREATE_PENDING)} made a "
         f"resource: {doubt}. Nothing more is done. Look in the cloud for a {obj['kind']} from that time that "
         f"matches spec.forProvider. If there is one, set the annotation {EXTERNAL_NAME} to its ID, and delete "
-        f"any copy. If there is none, remove the annotation {CREATE_PENDING}. {mark}{error}"
+        f"any copy. If there is none, remove the annotation {CREATE_PENDING}. {owner_tag}{error}"
     ).rstrip()

@@ -39,7 +39,7 @@ _CAUSES = {
 
 
 @dataclass(frozen=True, slots=True)
-class Actor:
+class Executor:
     kind: ManagedKind
     settings: ManagedSettings
     ctx: ReconcileContext
@@ -76,21 +76,21 @@ class Actor:
         log_write(self.writer, "update", self._cause_of_update(), found.desired, before, after)
         async with self.ctx.long_call():
             with stage(Reason.CANNOT_UPDATE):
-                facts = await external.update(found.desired)
+                state = await external.update(found.desired)
             self.writer.event(Reason.UPDATED, f"Updated {', '.join(after)} in the cloud.")
-            self.writer.observed(facts.at_provider)
-            kept = found.kept.updated(facts)
-            changes = dict(kept.annotations())
-            if kept.name == found.kept.name:
+            self.writer.observed(state.at_provider)
+            stored = found.stored.updated(state)
+            changes = dict(stored.annotations())
+            if stored.name == found.stored.name:
                 # The user may have pointed the object elsewhere while the call ran.
                 del changes[EXTERNAL_NAME]
-            if facts.identity != found.observation.facts.identity:
+            if state.identity != found.observation.state.identity:
                 # The update has renamed the resource. The next decision records its new identity.
                 changes[IDENTITY] = None
-            await self.writer.patch_until_stored({**changes, **self._resets_made(found, facts)})
+            await self.writer.patch_until_stored({**changes, **self._resets_made(found, state)})
             with stage(Reason.CANNOT_STORE):
-                await self.writer.keep_secrets(kept)
-        return facts.connection_details
+                await self.writer.save_secret_state(stored)
+        return state.connection_details
 
     async def delete(self, external: External, decision: Delete) -> None:
         desired, is_replacement = decision.found.desired, decision.cause is not Cause.DELETED
@@ -112,14 +112,14 @@ class Actor:
         log.info("Deleted in the cloud", object=str(self.writer.ref), external_name=desired.external_name)
         self.writer.event(Reason.DELETED, f"Asked the cloud to delete {desired.external_name}.")
 
-    def _resets_made(self, found: Found, facts: ExternalState) -> Annotations:
+    def _resets_made(self, found: Found, state: ExternalState) -> Annotations:
         """A reset is sent once. Many APIs take a missing value to mean no change, and would be asked for ever."""
-        obj, before = self.writer.obj, found.observation.facts.at_provider
+        obj, before = self.writer.obj, found.observation.state.at_provider
         done = [path for path in found.desired.removed if ".".join(path) in FieldRecord.of(obj).given]
         if not (done or found.uses_approval):
             return {}
-        same = [path for path in done if value_at(before, path) == value_at(facts.at_provider, path)]
-        self.writer.report(status.staying(same, facts.at_provider))
+        same = [path for path in done if value_at(before, path) == value_at(state.at_provider, path)]
+        self.writer.report(status.staying(same, state.at_provider))
         return {FIELDS: FieldRecord.of(rules.released(obj, done, used_approval=found.uses_approval)).text}
 
     def _cause_of_update(self) -> str:

@@ -18,7 +18,7 @@ _LONGEST_PAUSE = 3600.0
 
 
 @dataclass(slots=True)
-class Attempts:
+class UpdateBackoff:
     """The updates of one object that were sent for the same difference, with no agreement in between."""
 
     difference: int = 0
@@ -27,7 +27,7 @@ class Attempts:
     replaced_for: int = 0
     """The parameters for which the resource was last replaced without an approval."""
 
-    def judge(self, decision: Decision, now: float, poll_interval: float) -> Decision:
+    def throttle(self, decision: Decision, now: float, poll_interval: float) -> Decision:
         if isinstance(decision, Delete) and self._is_futile(decision):
             message = (
                 f"The resource was replaced, and still differs: {describe(decision.found.observation.changes)}. "

@@ -15,19 +15,19 @@ from sailplane.api.objects import Obj
 from sailplane.engine.contract import ReconcileContext
 from sailplane.engine.sharding.shard import LeaseLost, checking_lease, holds_lease
 from sailplane.errors import SailplaneError
-from sailplane.managed.annotations import CREATE_PENDING, MEMORY, Annotations, annotated, with_finalizer
+from sailplane.managed.annotations import CREATE_PENDING, SAVED_STATE, Annotations, annotated, with_finalizer
 from sailplane.managed.contract import CreateFailed, Desired, External, ExternalState, ManagedKind
-from sailplane.managed.lifecycle import leftovers
+from sailplane.managed.lifecycle import strays
 from sailplane.managed.lifecycle.absent import BROKE_OFF
 from sailplane.managed.lifecycle.calls import announcing, log_write
 from sailplane.managed.lifecycle.create_state import Creation, Event, State
 from sailplane.managed.lifecycle.decisions import Create
-from sailplane.managed.lifecycle.leftovers import Leftover
 from sailplane.managed.lifecycle.resource import ManagedResource
 from sailplane.managed.lifecycle.stages import KindGone, ObjectGone, Reason, StageFailed, stage
+from sailplane.managed.lifecycle.strays import StrayResource
 from sailplane.managed.lifecycle.writer import ObjectWriter
 from sailplane.managed.parameters import shown_parameters
-from sailplane.managed.saved_state import Kept
+from sailplane.managed.saved_state import StoredState
 from sailplane.managed.settings import ManagedSettings
 
 log = structlog.get_logger()
@@ -70,7 +70,7 @@ class Creator:
         intent = {**Creation.of(draft).after(Event.SENT, self.clock()), **stamp_of(draft)}
         if self.kind.named_by_user:
             # The new resource will have the name of the old, and must not inherit its memory.
-            intent[MEMORY] = None
+            intent[SAVED_STATE] = None
         loop = asyncio.get_running_loop()
         began = loop.time()
         try:
@@ -88,23 +88,23 @@ class Creator:
                 await self.writer.live()
 
     async def _create(self, desired: Desired, is_first: bool, is_retry: bool) -> None:
-        facts, failure = await self._send(desired, is_retry)
-        if facts is None:
+        state, failure = await self._send(desired, is_retry)
+        if state is None:
             await self.writer.record_create(self._outcome(Event.REFUSED))
         else:
-            facts = replace(facts, external_name=facts.external_name or desired.external_name)
+            state = replace(state, external_name=state.external_name or desired.external_name)
             # The copies go first. While the create is still pending, a crash leaves them to be found by a search.
-            for copy in leftovers.copies_of(desired.obj, facts, has_lease=holds_lease()):
+            for copy in strays.copies_of(desired.obj, state, has_lease=holds_lease()):
                 await self._dispose_of(copy, desired)
             try:
                 await self._record_resource(
-                    desired, facts, Event.HALF_SUCCEEDED if failure else Event.SUCCEEDED
+                    desired, state, Event.HALF_SUCCEEDED if failure else Event.SUCCEEDED
                 )
             except ObjectGone as gone:
                 # Without the Lease, another replica may have found the resource since, and put it to use.
                 is_unused = is_first and holds_lease() and not isinstance(gone, KindGone)
-                leftover = leftovers.of_removed_object(desired.obj, facts, is_unused=is_unused)
-                await self._dispose_of(leftover, desired)
+                stray = strays.of_removed_object(desired.obj, state, is_unused=is_unused)
+                await self._dispose_of(stray, desired)
                 raise
         if failure:
             raise StageFailed(Reason.CANNOT_CREATE, failure)
@@ -115,12 +115,12 @@ class Creator:
             async with announcing(self.writer, self.settings.announce_after, is_retry=is_retry):
                 with stage(Reason.CANNOT_CREATE):
                     try:
-                        facts = await self.external.create(desired)
+                        state = await self.external.create(desired)
                     except CreateFailed as error:
-                        return error.facts, str(error) or "The create failed."
-                    if not (facts and (facts.external_name or desired.external_name)):
+                        return error.state, str(error) or "The create failed."
+                    if not (state and (state.external_name or desired.external_name)):
                         raise SailplaneError("The provider did not say what the new resource is called.")
-                    return facts, ""
+                    return state, ""
         except StageFailed as error:
             if self.kind.named_by_user:
                 raise
@@ -129,30 +129,30 @@ class Creator:
     def _outcome(self, event: Event) -> Annotations:
         return Creation.of(self.writer.obj).after(event, self.clock())
 
-    async def _record_resource(self, desired: Desired, facts: ExternalState, event: Event) -> None:
-        name, kept = facts.external_name, Kept.from_create(facts)
+    async def _record_resource(self, desired: Desired, state: ExternalState, event: Event) -> None:
+        name, stored = state.external_name, StoredState.from_create(state)
         log.info("Created in the cloud", object=str(self.writer.ref), external_name=name)
-        if not await self.writer.record_create({**self._outcome(event), **kept.annotations()}):
-            leftover = leftovers.duplicate(desired.obj, facts, named_by_user=self.kind.named_by_user)
-            if leftover.may_be_deleted:
-                await self._dispose_of(leftover, desired)
+        if not await self.writer.record_create({**self._outcome(event), **stored.annotations()}):
+            stray = strays.duplicate(desired.obj, state, named_by_user=self.kind.named_by_user)
+            if stray.may_be_deleted:
+                await self._dispose_of(stray, desired)
             raise LeaseLost("another replica has created the resource meanwhile")
-        self.writer.observed(facts.at_provider)
+        self.writer.observed(state.at_provider)
         self.writer.event(Reason.CREATED, f"Created {name} in the cloud.")
         with stage(Reason.CANNOT_STORE):
-            await self.writer.keep_secrets(kept)
+            await self.writer.save_secret_state(stored)
 
-    async def _dispose_of(self, leftover: Leftover, desired: Desired) -> None:
+    async def _dispose_of(self, stray: StrayResource, desired: Desired) -> None:
         """No later reconcile could tell a leftover from a resource in use, so this one tries several times."""
-        facts, subject = leftover.facts, str(self.writer.ref)
-        if not leftover.may_be_deleted:
-            log.warning(f"Orphaned: {leftover.cause}", object=subject, external_name=facts.external_name)
+        state, subject = stray.state, str(self.writer.ref)
+        if not stray.may_be_deleted:
+            log.warning(f"Orphaned: {stray.cause}", object=subject, external_name=state.external_name)
             return
-        obj = desired.obj | {"status": {"atProvider": facts.at_provider}}
+        obj = desired.obj | {"status": {"atProvider": state.at_provider}}
         made = replace(
-            desired, obj=obj, external_name=facts.external_name, memory=facts.memory, compare=False
+            desired, obj=obj, external_name=state.external_name, saved_state=state.saved_state, compare=False
         )
-        log_write(self.writer, "delete", leftover.cause, made, facts.at_provider, None)
+        log_write(self.writer, "delete", stray.cause, made, state.at_provider, None)
         for attempt in range(_REMOVAL_ATTEMPTS):
             await asyncio.sleep(attempt * self.settings.store_retry_interval)
             try:
@@ -164,9 +164,7 @@ class Creator:
                 failure = "the cloud does not show it, but may yet"
             except SailplaneError as error:
                 failure = self.writer.redact(str(error))
-        message = (
-            f"Nothing manages {facts.external_name}, since {leftover.cause}. Delete it by hand: {failure}"
-        )
+        message = f"Nothing manages {state.external_name}, since {stray.cause}. Delete it by hand: {failure}"
         log.error(message, object=subject)
         self.writer.event(Reason.CANNOT_DELETE, message)
 

@@ -27,18 +27,18 @@ from sailplane.managed.contract import (
     External,
     ExternalState,
     ManagedKind,
-    Mark,
     Observation,
+    OwnerTagState,
     SavedState,
     Search,
 )
 from sailplane.managed.fields.first_record import inherited, lacks_record
-from sailplane.managed.fields.owners import Owners
+from sailplane.managed.fields.owners import FieldOwners
 from sailplane.managed.fields.review import reviewed
 from sailplane.managed.fields.rules import while_idle
 from sailplane.managed.kinds import ManagedKinds
 from sailplane.managed.lifecycle import absent, ownership, ownership_reads, present, rules
-from sailplane.managed.lifecycle.case import Case
+from sailplane.managed.lifecycle.context import RuleContext
 from sailplane.managed.lifecycle.create_state import State
 from sailplane.managed.lifecycle.decisions import (
     Create,
@@ -52,11 +52,11 @@ from sailplane.managed.lifecycle.decisions import (
     refusal,
 )
 from sailplane.managed.lifecycle.inputs import Inputs
-from sailplane.managed.lifecycle.ownership import Sighting, Standing
+from sailplane.managed.lifecycle.ownership import Candidate, Relation
 from sailplane.managed.lifecycle.resource import ManagedResource
 from sailplane.managed.lifecycle.stages import Reason, StageFailed, stage
-from sailplane.managed.reader import View
-from sailplane.managed.references.annotation_values import Unfollowed
+from sailplane.managed.reader import ReconcileReader
+from sailplane.managed.references.annotation_values import UnresolvedLink
 from sailplane.managed.references.deletion_order import Dependants
 from sailplane.managed.references.refused_parents import unsettled_parent
 from sailplane.managed.references.resolve import Resolution, Resolver
@@ -71,7 +71,7 @@ class Decider:
     kind: ManagedKind
     kinds: ManagedKinds
     settings: ManagedSettings
-    view: View
+    reader: ReconcileReader
     connect: Callable[[Obj], Awaitable[External]]
     """Called only if the cloud must be asked. The action belongs on the same `External`."""
 
@@ -81,23 +81,23 @@ class Decider:
     """In a plan, the objects that are read stand for resources that the cloud may not have yet."""
 
     async def decide(self, obj: Obj, *, was_deleted: bool = False) -> Decision:
-        """Raises `StageFailed` where Kubernetes or the cloud gives no answer. See `Case` for `was_deleted`."""
+        """Raises `StageFailed` where Kubernetes or the cloud gives no answer. See `RuleContext` for `was_deleted`."""
         resource = ManagedResource.of(obj)
         with stage(Reason.CANNOT_INITIALIZE):
             if early := rules.precheck(resource):
                 return early
-            case = Case(
+            context = RuleContext(
                 resource, self.kind, self.settings, self.clock(), await self._holds_data(obj), was_deleted
             )
         if resource.is_deleting:
             with stage(Reason.CANNOT_DELETE):
-                if users := await Dependants(self.kinds, self.view).blocking(obj, self.kind):
+                if users := await Dependants(self.kinds, self.reader).blocking(obj, self.kind):
                     return rules.when_in_use(resource, users)
             draft = obj
         else:
             if lacks_record(obj):
                 with stage(Reason.CANNOT_INITIALIZE):
-                    obj = inherited(obj, self.kind, await Owners.of(obj, self.view))
+                    obj = inherited(obj, self.kind, await FieldOwners.of(obj, self.reader))
             is_unnamed = self.kind.named_by_user and not resource.external_name
             resolution = await self._resolve(
                 annotated(obj, {EXTERNAL_NAME: name_of(obj)}) if is_unnamed else obj
@@ -107,9 +107,9 @@ class Decider:
             draft = resolution.obj
             if resource.policies.changes_cloud and not resource.may_hold_resource:
                 with stage(Reason.CANNOT_RESOLVE):
-                    if message := await unsettled_parent(draft, self.kind, self.view):
+                    if message := await unsettled_parent(draft, self.kind, self.reader):
                         return Wait(obj, Report((creating(message),), ((Reason.PENDING, message),)))
-        decision = await self._ask_cloud(case, draft)
+        decision = await self._ask_cloud(context, draft)
         if isinstance(decision, Wait):
             # A stored name would look like a user's request to adopt what has that name.
             draft = annotated(decision.obj, {EXTERNAL_NAME: resource.external_name or None})
@@ -117,18 +117,18 @@ class Decider:
             return Wait(while_idle(draft) if is_idle else draft, decision.report)
         return decision
 
-    async def _ask_cloud(self, case: Case, draft: Obj) -> Decision:
-        resource = case.resource
+    async def _ask_cloud(self, context: RuleContext, draft: Obj) -> Decision:
+        resource = context.resource
         with stage(Reason.CANNOT_INITIALIZE):
             try:
-                inputs = await Inputs.read(case, draft, self.view, self.redactor)
+                inputs = await Inputs.read(context, draft, self.reader, self.redactor)
                 draft = await inputs.tracked(draft)
-                desired, kept = await inputs.to_observe(draft)
-            except Unfollowed as error:
+                desired, stored = await inputs.to_observe(draft)
+            except UnresolvedLink as error:
                 return Wait(draft, refusal(Reason.CANNOT_RESOLVE, str(error)))
             except UnusableSecret as error:
                 return Wait(draft, refusal(Reason.CANNOT_INITIALIZE, str(error)))
-        if restoring := _restoring_passwords(resource.obj, inputs.missing, kept.memory):
+        if restoring := _restoring_passwords(resource.obj, inputs.missing, stored.saved_state):
             return restoring
         external = await self.connect(desired.obj)
         with stage(Reason.CANNOT_CONNECT):
@@ -139,7 +139,7 @@ class Decider:
             )
         with stage(Reason.CANNOT_OBSERVE):
             observation, search = await external.observe(desired), Search()
-            found = Found(desired, observation, kept.updated(observation.facts)) if observation else None
+            found = Found(desired, observation, stored.updated(observation.state)) if observation else None
             if found is None and self._should_search(resource):
                 search = await external.search(desired)
             if search.external_name:
@@ -148,88 +148,94 @@ class Decider:
             decision = await self._present(inputs, draft, found, external, account)
         else:
             decision = await self._absent(inputs, draft, external, search, account)
-        return rules.if_read_only(case, decision, account)
+        return rules.if_read_only(context, decision, account)
 
     def _should_search(self, resource: ManagedResource) -> bool:
         has_no_other_way = not (resource.policies.create or resource.external_name)
         return not self.kind.named_by_user and (resource.creation.state is State.PENDING or has_no_other_way)
 
     async def _observe_as(self, name: str, inputs: Inputs, draft: Obj, external: External) -> Found | None:
-        desired, kept = await inputs.to_observe(without_observations(annotated(draft, {EXTERNAL_NAME: name})))
+        desired, stored = await inputs.to_observe(
+            without_observations(annotated(draft, {EXTERNAL_NAME: name}))
+        )
         observation = await external.observe(desired)
-        return Found(desired, observation, kept.updated(observation.facts)) if observation else None
+        return Found(desired, observation, stored.updated(observation.state)) if observation else None
 
     async def _present(
         self, inputs: Inputs, draft: Obj, found: Found, external: External, account: Account
     ) -> Decision:
-        case = inputs.case
-        sighting = await self._sighting(found.observation, found.desired.external_name, draft, account)
-        standing = await self._standing(case, draft, sighting)
-        if not isinstance(standing, Standing):
-            return standing
+        context = inputs.context
+        candidate = await self._candidate(found.observation, found.desired.external_name, draft, account)
+        relation = await self._relation(context, draft, candidate)
+        if not isinstance(relation, Relation):
+            return relation
         draft = _in_account(draft, account)
-        if case.resource.is_deleting:
-            if standing is Standing.OBSERVER:
+        if context.resource.is_deleting:
+            if relation is Relation.OBSERVER:
                 return Release(draft)
             with stage(Reason.CANNOT_DELETE):
-                return present.when_deleted(case, draft, found, await self._live_crd())
-        if inputs.missing and standing is not Standing.OBSERVER:
+                return present.when_deleted(context, draft, found, await self._live_crd())
+        if inputs.missing and relation is not Relation.OBSERVER:
             return Wait(draft, refusal(Reason.CANNOT_INITIALIZE, inputs.missing[0].question))
         removed = found.desired.removed
         with stage(Reason.CANNOT_OBSERVE):
-            draft, found = await reviewed(draft, found, self.kind, self.view, external.observe)
-        decision = present.when_present(case, draft, found, standing, sighting.identity, removed)
+            draft, found = await reviewed(draft, found, self.kind, self.reader, external.observe)
+        decision = present.when_present(context, draft, found, relation, candidate.identity, removed)
         if isinstance(decision, Delete):
             with stage(Reason.CANNOT_DELETE):
-                if users := await Dependants(self.kinds, self.view).users(draft, self.kind):
-                    return present.when_replacement_waits(case, decision, users)
+                if users := await Dependants(self.kinds, self.reader).users(draft, self.kind):
+                    return present.when_replacement_waits(context, decision, users)
         return decision
 
-    async def _sighting(self, observation: Observation, name: str, obj: Obj, account: Account) -> Sighting:
-        facts = observation.facts
+    async def _candidate(self, observation: Observation, name: str, obj: Obj, account: Account) -> Candidate:
+        state = observation.state
         with stage(Reason.CANNOT_OBSERVE):
-            is_in_doubt = facts.identity and facts.mark is not Mark.OWN
-            fence = await ownership_reads.fence_around(obj, self.view) if is_in_doubt else ""
-        return Sighting(facts, name, account.id, observation.is_successor, fence)
+            is_in_doubt = state.identity and state.owner_tag is not OwnerTagState.OWN
+            adoption_blocker = (
+                await ownership_reads.adoption_blocker_of(obj, self.reader) if is_in_doubt else ""
+            )
+        return Candidate(state, name, account.id, observation.is_successor, adoption_blocker)
 
-    async def _standing(self, case: Case, draft: Obj, sighting: Sighting) -> Standing | Wait | Release:
+    async def _relation(
+        self, context: RuleContext, draft: Obj, candidate: Candidate
+    ) -> Relation | Wait | Release:
         """How the object stands to the resource, or the decision that keeps it away from it."""
-        if not sighting.identity:
-            return Standing.OWNER
-        is_own = ownership.is_provably_own(case, sighting)
-        standing, message = ownership.standing_of(case, sighting, is_own=is_own)
-        if standing is not Standing.OBSERVER and case.resource.policies.changes_cloud:
+        if not candidate.identity:
+            return Relation.OWNER
+        is_own = ownership.is_provably_own(context, candidate)
+        relation, message = ownership.relation_of(context, candidate, is_own=is_own)
+        if relation is not Relation.OBSERVER and context.resource.policies.changes_cloud:
             with stage(Reason.CANNOT_OBSERVE):
-                rival = await ownership_reads.rival_of(
-                    case.resource.obj, sighting, self.kind, self.view, is_own=is_own
+                other_owner = await ownership_reads.other_owner_of(
+                    context.resource.obj, candidate, self.kind, self.reader, is_own=is_own
                 )
-            if rival:
-                return present.when_owned_elsewhere(case, draft, rival, sighting)
+            if other_owner:
+                return present.when_owned_elsewhere(context, draft, other_owner, candidate)
         return (
-            present.when_foreign(case, draft, message, sighting)
-            if standing is Standing.STRANGER
-            else standing
+            present.when_foreign(context, draft, message, candidate)
+            if relation is Relation.NOT_OWNER
+            else relation
         )
 
     async def _absent(
         self, inputs: Inputs, draft: Obj, external: External, search: Search, account: Account
     ) -> Decision:
-        case = inputs.case
-        vacancy = absent.when_absent(case, draft, search)
-        if not isinstance(vacancy, absent.Vacancy):
-            return vacancy
+        context = inputs.context
+        needed = absent.when_absent(context, draft, search)
+        if not isinstance(needed, absent.NeedsCreate):
+            return needed
         if inputs.missing:
-            obj = case.resource.obj
+            obj = context.resource.obj
             return Prepare(obj, Report(), [each.write(obj, new_password()) for each in inputs.missing])
-        decision = await self._creation(inputs, vacancy.obj, external, account)
-        return replace(decision, report=decision.report.preceded_by(vacancy.report))
+        decision = await self._creation(inputs, needed.obj, external, account)
+        return replace(decision, report=decision.report.preceded_by(needed.report))
 
     async def _creation(self, inputs: Inputs, draft: Obj, external: External, account: Account) -> Decision:
         resolution = await self._resolve(draft, renew=True)
         if resolution.problems:
             return Wait(draft, _unresolved(resolution))
         suspects = resolution.targets if VANISHED in annotations_of(draft) and not self.is_preview else ()
-        if why := await vanished_target(suspects, self.kinds, self.view, self.settings.namespace):
+        if why := await vanished_target(suspects, self.kinds, self.reader, self.settings.namespace):
             return Wait(draft, _unresolved(Resolution(draft, [why], self.settings.unready_interval)))
         try:
             with stage(Reason.CANNOT_CREATE):
@@ -246,10 +252,10 @@ class Decider:
         self, inputs: Inputs, draft: Obj, occupant: ExternalState, external: External, account: Account
     ) -> Decision | None:
         """A create would overwrite a resource that exists. None lets it go ahead."""
-        sighting = await self._sighting(Observation(occupant), occupant.external_name, draft, account)
-        standing = await self._standing(inputs.case, draft, sighting)
-        if not isinstance(standing, Standing):
-            return standing
+        candidate = await self._candidate(Observation(occupant), occupant.external_name, draft, account)
+        relation = await self._relation(inputs.context, draft, candidate)
+        if not isinstance(relation, Relation):
+            return relation
         if self.kind.always_exists:
             return None
         if found := await self._observe_as(occupant.external_name, inputs, draft, external):
@@ -260,25 +266,27 @@ class Decider:
         return Wait(draft, refusal(Reason.CANNOT_CREATE, message, failed=True))
 
     async def _resolve(self, obj: Obj, *, renew: bool = False) -> Resolution:
-        resolver = Resolver(self.kind, self.view, self.clock(), self.settings.selector_settling)
+        resolver = Resolver(self.kind, self.reader, self.clock(), self.settings.selector_settling)
         with stage(Reason.CANNOT_RESOLVE):
             return await resolver.resolve(obj, renew=renew)
 
     async def _holds_data(self, obj: Obj) -> bool:
         """The CRD has the last word, because an administrator may have marked it. A plan may not be able to read it."""
         with suppress(Forbidden):
-            if await crd_of(self.kind.gvk, self.view.untracked):
-                return await holds_data(obj, self.view.untracked)
+            if await crd_of(self.kind.gvk, self.reader.untracked):
+                return await holds_data(obj, self.reader.untracked)
         return self.kind.holds_data
 
     async def _live_crd(self) -> Obj | None:
         """The cache may show an object's deletion before that of the CRD that caused it."""
-        cached = await crd_of(self.kind.gvk, self.view)
-        return await self.view.get_live(CRD, name_of(cached)) if cached else None
+        cached = await crd_of(self.kind.gvk, self.reader)
+        return await self.reader.get_live(CRD, name_of(cached)) if cached else None
 
 
-def _restoring_passwords(obj: Obj, missing: Sequence[MissingPassword], memory: SavedState) -> Prepare | None:
-    known = [(each, password) for each in missing if (password := each.remembered_in(memory))]
+def _restoring_passwords(
+    obj: Obj, missing: Sequence[MissingPassword], saved_state: SavedState
+) -> Prepare | None:
+    known = [(each, password) for each in missing if (password := each.saved_in(saved_state))]
     events = tuple(
         (Reason.RESTORED_SECRET, f"The Secret {each.secret_key} had lost the password, which was put back.")
         for each, _ in known

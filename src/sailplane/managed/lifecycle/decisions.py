@@ -14,9 +14,9 @@ from sailplane.api.objects import Obj
 from sailplane.api.safety.destruction import Cause
 from sailplane.api.writes import Write
 from sailplane.managed.contract import Change, Desired, Observation
-from sailplane.managed.fields.rules import Held
+from sailplane.managed.fields.rules import HeldResets
 from sailplane.managed.lifecycle.stages import Reason
-from sailplane.managed.saved_state import Kept
+from sailplane.managed.saved_state import StoredState
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,8 +48,8 @@ class Found:
 
     desired: Desired
     observation: Observation
-    kept: Kept = field(repr=False)
-    held: Held = field(default_factory=Held)
+    stored: StoredState = field(repr=False)
+    held: HeldResets = field(default_factory=HeldResets)
     """Changes that the observation leaves out, because they wait for an approval."""
     uses_approval: bool = False
     """Whether the observation has changes that were approved."""

@@ -11,12 +11,12 @@ from sailplane.managed.contract import Desired, Location, SavedState
 from sailplane.managed.fields import rules
 from sailplane.managed.fields.ignored import ignored_fields
 from sailplane.managed.fields.review import claims_among
-from sailplane.managed.lifecycle.case import Case
+from sailplane.managed.lifecycle.context import RuleContext
 from sailplane.managed.lifecycle.resource import ManagedResource
 from sailplane.managed.parameters import parameters_of, strings_in
-from sailplane.managed.reader import View
-from sailplane.managed.references.annotation_values import Follower, Linked
-from sailplane.managed.saved_state import Kept, SavedStateStore
+from sailplane.managed.reader import ReconcileReader
+from sailplane.managed.references.annotation_values import LinkedValues, LinkResolver
+from sailplane.managed.saved_state import SavedStateStore, StoredState
 from sailplane.managed.secrets.connection import published_details
 from sailplane.managed.secrets.inputs import parameters_with_secrets
 from sailplane.managed.secrets.passwords import MissingPassword, missing_passwords
@@ -24,55 +24,59 @@ from sailplane.managed.secrets.passwords import MissingPassword, missing_passwor
 
 @dataclass(frozen=True, slots=True)
 class Inputs:
-    case: Case
-    view: View
+    context: RuleContext
+    reader: ReconcileReader
     redactor: Redactor
-    linked: Linked
+    linked: LinkedValues
     missing: Sequence[MissingPassword]
     ignored: Sequence[Location]
 
     @classmethod
-    async def read(cls, case: Case, draft: Obj, view: View, redactor: Redactor) -> Self:
-        resource, kind = case.resource, case.kind
+    async def read(
+        cls, context: RuleContext, draft: Obj, reader: ReconcileReader, redactor: Redactor
+    ) -> Self:
+        resource, kind = context.resource, context.kind
         makes_passwords = resource.policies.changes_cloud and not resource.is_deleting
-        missing = await missing_passwords(draft, kind, view) if makes_passwords else []
-        linked = await Follower(draft, kind, view, redactor).follow()
-        ignored = await ignored_fields(draft, kind, view) if _is_compared(resource) else []
-        return cls(case, view, redactor, linked, missing, ignored)
+        missing = await missing_passwords(draft, kind, reader) if makes_passwords else []
+        linked = await LinkResolver(draft, kind, reader, redactor).follow()
+        ignored = await ignored_fields(draft, kind, reader) if _is_compared(resource) else []
+        return cls(context, reader, redactor, linked, missing, ignored)
 
     async def tracked(self, draft: Obj) -> Obj:
         """The draft with its record of fields brought up to date."""
-        resource = self.case.resource
+        resource = self.context.resource
         if resource.is_deleting:
             return draft
         draft = rules.tracked(
-            draft, self._asked(draft), self.case.kind, self.ignored, enforces=resource.policies.update
+            draft, self._asked(draft), self.context.kind, self.ignored, enforces=resource.policies.update
         )
         return await self._without_filled(draft) if resource.is_renamed else draft
 
-    async def to_observe(self, draft: Obj) -> tuple[Desired, Kept]:
-        resource = self.case.resource
+    async def to_observe(self, draft: Obj) -> tuple[Desired, StoredState]:
+        resource = self.context.resource
         parameters = await self._parameters(draft)
-        kept = await SavedStateStore(self.view, self.case.settings.namespace).recall(draft)
-        self.redactor.learn(strings_in(kept.memory.secret))
-        subject = draft if resource.remembered_name in ("", kept.name) else without_observations(draft)
-        needs_witness = self.case.kind.secret_inputs and not (kept.memory.secret or resource.is_deleting)
+        stored = await SavedStateStore(self.reader, self.context.settings.namespace).load(draft)
+        self.redactor.learn(strings_in(stored.saved_state.secret))
+        subject = draft if resource.last_external_name in ("", stored.name) else without_observations(draft)
+        needs_witness = self.context.kind.secret_inputs and not (
+            stored.saved_state.secret or resource.is_deleting
+        )
         return Desired(
             self.linked.onto(subject),
             parameters,
-            kept.name,
-            kept.memory,
+            stored.name,
+            stored.saved_state,
             self.ignored,
             compare=_is_compared(resource) and not self.missing,
             filled=rules.filled_in(draft),
             removed=rules.removed_from(draft, self._asked(draft)),
-            published=await published_details(draft, self.view) if needs_witness else {},
-        ), kept
+            published=await published_details(draft, self.reader) if needs_witness else {},
+        ), stored
 
     async def to_create(self, draft: Obj) -> tuple[Obj, Desired]:
         """A new resource gets the user's values alone, so the draft loses what was filled in."""
         draft = rules.for_create(await self._without_filled(draft), self._asked(draft))
-        name = external_name_of(draft) if self.case.kind.named_by_user else ""
+        name = external_name_of(draft) if self.context.kind.named_by_user else ""
         return draft, Desired(
             self.linked.onto(draft), await self._parameters(draft), name, SavedState(), self.ignored
         )
@@ -82,12 +86,16 @@ class Inputs:
         return self.linked.with_secrets(parameters_of(self.linked.onto(draft)))
 
     async def _without_filled(self, draft: Obj) -> Obj:
-        claimed = await claims_among(draft, rules.filled_in(draft), self.view)
+        claimed = await claims_among(draft, rules.filled_in(draft), self.reader)
         return rules.without_filled(rules.claimed_by_user(draft, claimed))
 
     async def _parameters(self, draft: Obj) -> Obj:
         given = await parameters_with_secrets(
-            self.linked.onto(draft), self.case.kind, self.view, self.redactor, only_to_read=bool(self.missing)
+            self.linked.onto(draft),
+            self.context.kind,
+            self.reader,
+            self.redactor,
+            only_to_read=bool(self.missing),
         )
         return self.linked.with_secrets(given)
 

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from sailplane.api.conditions import Condition
 from sailplane.api.objects import Obj, name_of, namespace_of
 from sailplane.managed.annotations import ADOPT, EXTERNAL_NAME
-from sailplane.managed.contract import ExternalState, Mark
-from sailplane.managed.lifecycle.case import Case
+from sailplane.managed.contract import ExternalState, OwnerTagState
+from sailplane.managed.lifecycle.context import RuleContext
 from sailplane.managed.lifecycle.create_state import State
 from sailplane.managed.lifecycle.resource import OWNED, ManagedResource
 
@@ -26,64 +26,69 @@ _YES, _NO = ("true", "yes"), ("false", "no")
 _PROMPTLY = 15 * 60
 
 
-class Standing(enum.Enum):
+class Relation(enum.Enum):
     OWNER = enum.auto()
     ADOPTER = enum.auto()
     OBSERVER = enum.auto()
-    STRANGER = enum.auto()
+    NOT_OWNER = enum.auto()
 
 
 @dataclass(frozen=True, slots=True)
-class Sighting:
+class Candidate:
     """A resource that an object has led to."""
 
-    facts: ExternalState
+    state: ExternalState
     name: str
     """The name by which it was looked up. That is the object's own, a default, or the result of a search."""
     account: str = ""
     is_successor: bool = False
-    fence: str = ""
+    adoption_blocker: str = ""
     """The ClusterProviderConfig that does not let the object's namespace adopt, if there is one."""
 
     @property
     def identity(self) -> str:
-        return self._digest(self.facts.identity)
+        return self._digest(self.state.identity)
 
     @property
     def identities(self) -> set[str]:
         """Every value that the annotation of this resource's owner may have."""
-        return {self.identity, self._digest(self.facts.former_identity)} - {""}
+        return {self.identity, self._digest(self.state.former_identity)} - {""}
 
     def _digest(self, identity: str) -> str:
         return hashlib.sha256(f"{self.account}\0{identity}".encode()).hexdigest()[:24] if identity else ""
 
 
-def is_provably_own(case: Case, sighting: Sighting) -> bool:
+def is_provably_own(context: RuleContext, candidate: Candidate) -> bool:
     """The first rule that fits wins."""
-    resource, mark = case.resource, sighting.facts.mark
-    if mark is Mark.OWN:
+    resource, owner_tag = context.resource, candidate.state.owner_tag
+    if owner_tag is OwnerTagState.OWN:
         return True
-    if sighting.is_successor:
+    if candidate.is_successor:
         return False
-    is_vouched_for = status_vouches(resource, sighting.facts)
-    if sighting.fence and mark not in (Mark.IMPOSSIBLE, Mark.NAMESAKE):
+    is_vouched_for = status_vouches(resource, candidate.state)
+    if candidate.adoption_blocker and owner_tag not in (OwnerTagState.UNSUPPORTED, OwnerTagState.SAME_NAME):
         # A tenant can write any annotation, but not the status.
         return is_vouched_for
     if resource.creation.state is State.PENDING:
-        return _is_from_pending_create(case, sighting)
-    if resource.is_restored and mark is Mark.OTHER and resource.policies.update and not is_vouched_for:
+        return _is_from_pending_create(context, candidate)
+    if (
+        resource.is_restored
+        and owner_tag is OwnerTagState.OTHER
+        and resource.policies.update
+        and not is_vouched_for
+    ):
         # An update would have put this object's name on the resource, so someone has made it since the backup.
         return False
-    if not resource.remembered_name:
+    if not resource.last_external_name:
         return is_vouched_for or (
-            _comes_from_crossplane(resource) and sighting.name == resource.external_name
+            _comes_from_crossplane(resource) and candidate.name == resource.external_name
         )
-    if resource.remembered_name != sighting.name:
+    if resource.last_external_name != candidate.name:
         return False
     if resource.identity:
         # An identity of format 1 could include values that have been edited since it was stored.
-        return resource.identity in sighting.identities or (
-            bool(sighting.facts.former_identity) and is_vouched_for
+        return resource.identity in candidate.identities or (
+            bool(candidate.state.former_identity) and is_vouched_for
         )
     if resource.creation.succeeded_at:
         return True
@@ -92,26 +97,28 @@ def is_provably_own(case: Case, sighting: Sighting) -> bool:
     return not has_lost_it and resource.ready is not None and _has_been_managing(resource)
 
 
-def standing_of(case: Case, sighting: Sighting, *, is_own: bool) -> tuple[Standing, str]:
+def relation_of(context: RuleContext, candidate: Candidate, *, is_own: bool) -> tuple[Relation, str]:
     """For a resource that no other object manages. A stranger gets the message that says how to adopt it."""
-    resource = case.resource
+    resource = context.resource
     if is_own:
-        return Standing.OWNER, ""
+        return Relation.OWNER, ""
     if not (resource.policies.update or resource.policies.delete):
-        return Standing.OBSERVER, ""
-    if case.kind.always_exists and not resource.is_deleting:
-        return Standing.OWNER, ""
-    if obstacle := _obstacle_to_adopting(case, sighting):
-        return Standing.STRANGER, obstacle
-    if resource.is_deleting and (resource.owned != OBSERVING or resource.remembered_name != sighting.name):
+        return Relation.OBSERVER, ""
+    if context.kind.always_exists and not resource.is_deleting:
+        return Relation.OWNER, ""
+    if obstacle := _obstacle_to_adopting(context, candidate):
+        return Relation.NOT_OWNER, obstacle
+    if resource.is_deleting and (
+        resource.owned != OBSERVING or resource.last_external_name != candidate.name
+    ):
         # Nobody has had the chance to see that the object leads to this resource.
-        return Standing.STRANGER, ""
-    return Standing.ADOPTER, ""
+        return Relation.NOT_OWNER, ""
+    return Relation.ADOPTER, ""
 
 
-def status_vouches(resource: ManagedResource, facts: ExternalState) -> bool:
+def status_vouches(resource: ManagedResource, state: ExternalState) -> bool:
     """Whether the status, which only controllers write, shows that the object has been managing this resource."""
-    seen, found = resource.at_provider, facts.at_provider
+    seen, found = resource.at_provider, state.at_provider
     shared = {key for key in (*_IDS, "region") if seen.get(key) and found.get(key)}
     is_same = not shared.isdisjoint(_IDS) and all(seen[key] == found[key] for key in shared)
     has_had_it = resource.creation.state in (State.UNSEEN, State.SEEN)
@@ -129,66 +136,70 @@ def _comes_from_crossplane(resource: ManagedResource) -> bool:
     return has_had_it and not resource.is_stamped and _has_been_managing(resource)
 
 
-def _is_from_pending_create(case: Case, sighting: Sighting) -> bool:
+def _is_from_pending_create(context: RuleContext, candidate: Candidate) -> bool:
     """The resource was absent just before the create was sent, but someone else may have made one since."""
-    resource, mark = case.resource, sighting.facts.mark
-    if mark is Mark.NAMESAKE:
+    resource, owner_tag = context.resource, candidate.state.owner_tag
+    if owner_tag is OwnerTagState.SAME_NAME:
         return resource.is_restored or not resource.is_stamped
     sent_at = resource.creation.sent_at
-    is_prompt = sent_at is not None and (case.now - sent_at).total_seconds() < _PROMPTLY
-    return mark in (Mark.IMPOSSIBLE, Mark.BLANK) and (is_prompt or not case.holds_data)
+    is_prompt = sent_at is not None and (context.now - sent_at).total_seconds() < _PROMPTLY
+    return owner_tag in (OwnerTagState.UNSUPPORTED, OwnerTagState.NO_TAGS) and (
+        is_prompt or not context.holds_data
+    )
 
 
-def _obstacle_to_adopting(case: Case, sighting: Sighting) -> str:
-    resource = case.resource
+def _obstacle_to_adopting(context: RuleContext, candidate: Candidate) -> str:
+    resource = context.resource
     answer = None if resource.adopt is None else resource.adopt.strip().strip("\"'").lower()
-    is_name_enough = _is_named_explicitly(case, sighting) and not (
-        case.holds_data and _is_chosen_by_a_user(case, sighting)
+    is_name_enough = _is_named_explicitly(context, candidate) and not (
+        context.holds_data and _is_chosen_by_a_user(context, candidate)
     )
     cures = []
     if answer not in (None, *_YES, *_NO):
         cures.append(f'change the annotation {ADOPT} from {resource.adopt!r} to "true"')
     elif answer not in _YES and (answer in _NO or not is_name_enough):
         cures.append(f'set the annotation {ADOPT}: "true"')
-    if sighting.fence:
+    if candidate.adoption_blocker:
         cures.append(
             f"have an administrator list the namespace {namespace_of(resource.obj)} in the annotation "
-            f"{ALLOW_ADOPTION} of {sighting.fence}"
+            f"{ALLOW_ADOPTION} of {candidate.adoption_blocker}"
         )
     if not cures:
         return ""
     other, naming = f"To make a new one, choose another name in the annotation {EXTERNAL_NAME}. ", ""
-    if not case.kind.named_by_user:
-        other, naming = "", f", and the annotation {EXTERNAL_NAME} to {sighting.facts.external_name}"
+    if not context.kind.named_by_user:
+        other, naming = "", f", and the annotation {EXTERNAL_NAME} to {candidate.state.external_name}"
     return (
-        f"{_collision(resource.obj, sighting)}, so it is neither changed nor deleted. {other}To let this object "
+        f"{_collision(resource.obj, candidate)}, so it is neither changed nor deleted. {other}To let this object "
         f"change and delete it, {' and '.join(cures)}. To only look at it, set spec.managementPolicies to "
         f'["Observe"]{naming}.'
     )
 
 
-def _collision(obj: Obj, sighting: Sighting) -> str:
-    subject = f"The {obj['kind']} {sighting.facts.external_name or sighting.name}"
-    if sighting.is_successor:
+def _collision(obj: Obj, candidate: Candidate) -> str:
+    subject = f"The {obj['kind']} {candidate.state.external_name or candidate.name}"
+    if candidate.is_successor:
         return f"{subject} is not the one that this object had, but a later one of that name"
-    if sighting.facts.mark in (Mark.OTHER, Mark.NAMESAKE):
+    if candidate.state.owner_tag in (OwnerTagState.OTHER, OwnerTagState.SAME_NAME):
         return f"{subject} exists already, and is marked as made for another object"
     return f"{subject} exists already, and this object did not create it"
 
 
-def _is_chosen_by_a_user(case: Case, sighting: Sighting) -> bool:
+def _is_chosen_by_a_user(context: RuleContext, candidate: Candidate) -> bool:
     """A provider may also find a resource by a parameter, such as a database's identifier, in place of its ID."""
-    names = (str(sighting.facts.at_provider.get(each, "")).lower() for each in case.kind.parameters)
-    return case.kind.named_by_user or sighting.name.lower() in names
+    names = (str(candidate.state.at_provider.get(each, "")).lower() for each in context.kind.parameters)
+    return context.kind.named_by_user or candidate.name.lower() in names
 
 
-def _is_named_explicitly(case: Case, sighting: Sighting) -> bool:
+def _is_named_explicitly(context: RuleContext, candidate: Candidate) -> bool:
     """Whether a user has set the external name. Sailplane sets the same annotation, which asks for nothing."""
-    resource = case.resource
-    if not resource.external_name or sighting.name != resource.external_name:
+    resource = context.resource
+    if not resource.external_name or candidate.name != resource.external_name:
         return False
-    if resource.remembered_name == sighting.name:
+    if resource.last_external_name == candidate.name:
         # Either a user who was observing the resource has now widened the policies, or the object has lost it.
         return resource.owned == OBSERVING
     has_tried_to_create = resource.creation.state is not State.NEVER or bool(resource.vanished_at)
-    return not (case.kind.named_by_user and has_tried_to_create and sighting.name == name_of(resource.obj))
+    return not (
+        context.kind.named_by_user and has_tried_to_create and candidate.name == name_of(resource.obj)
+    )

@@ -10,7 +10,7 @@ from sailplane.api.reads import Index, Reader
 from sailplane.managed.annotations import IDENTITY, external_name_of
 from sailplane.managed.contract import ManagedKind
 from sailplane.managed.lifecycle.create_state import State
-from sailplane.managed.lifecycle.ownership import ALLOW_ADOPTION, Sighting, status_vouches
+from sailplane.managed.lifecycle.ownership import ALLOW_ADOPTION, Candidate, status_vouches
 from sailplane.managed.lifecycle.resource import ManagedResource
 from sailplane.managed.provider_configs.reference import config_ref_of
 
@@ -18,26 +18,26 @@ _BY_IDENTITY = Index("managed-identity", lambda obj: filter(None, [annotations_o
 _BY_NAME = Index("managed-external-name", lambda obj: filter(None, [external_name_of(obj)]))
 
 
-async def rival_of(
-    obj: Obj, sighting: Sighting, kind: ManagedKind, reader: Reader, *, is_own: bool
+async def other_owner_of(
+    obj: Obj, candidate: Candidate, kind: ManagedKind, reader: Reader, *, is_own: bool
 ) -> Obj | None:
     """Another object with a better right to the resource. The first to record it has; in a tie, the older.
 
     A paused object keeps its right.
     """
-    owners = await _managers(kind, _BY_IDENTITY, sighting.identities, reader)
+    owners = await _managers(kind, _BY_IDENTITY, candidate.identities, reader)
     if not (owners or is_own):
-        namesakes = await _managers(kind, _BY_NAME, {sighting.name, sighting.facts.external_name}, reader)
+        namesakes = await _managers(kind, _BY_NAME, {candidate.name, candidate.state.external_name}, reader)
         others = (ManagedResource.of(each) for each in namesakes if uid_of(each) != uid_of(obj))
-        owners = [each.obj for each in others if _has_it_unrecorded(each, sighting)]
+        owners = [each.obj for each in others if _has_it_unrecorded(each, candidate)]
         await _require_cache_to_know(obj, reader)
     first = min(owners, key=_seniority, default=None)
     return first if first and uid_of(first) != uid_of(obj) else None
 
 
-def _has_it_unrecorded(other: ManagedResource, sighting: Sighting) -> bool:
+def _has_it_unrecorded(other: ManagedResource, candidate: Candidate) -> bool:
     """An owner lacks the identity just after its create, and if it has been paused since a takeover or an upgrade."""
-    if other.account not in ("", sighting.account):
+    if other.account not in ("", candidate.account):
         return False
     if (
         not other.identity
@@ -46,8 +46,8 @@ def _has_it_unrecorded(other: ManagedResource, sighting: Sighting) -> bool:
         and not other.owned
     ):
         return True
-    may_lack_it = other.is_paused or not other.identity or bool(sighting.facts.former_identity)
-    return may_lack_it and status_vouches(other, sighting.facts)
+    may_lack_it = other.is_paused or not other.identity or bool(candidate.state.former_identity)
+    return may_lack_it and status_vouches(other, candidate.state)
 
 
 async def _require_cache_to_know(obj: Obj, reader: Reader) -> None:
@@ -60,7 +60,7 @@ async def _require_cache_to_know(obj: Obj, reader: Reader) -> None:
 
 async def _managers(kind: ManagedKind, index: Index, values: Iterable[str], reader: Reader) -> list[Obj]:
     found: list[Obj] = []
-    for gvk in (kind.gvk, *kind.twins):
+    for gvk in (kind.gvk, *kind.equivalent_kinds):
         try:
             found += [obj for value in values for obj in await reader.lookup(gvk, index, value)]
         except (KindNotServed, Forbidden):
@@ -72,7 +72,7 @@ def _seniority(obj: Obj) -> tuple[bool, str, str]:
     return is_deleting(obj), dig(obj, "metadata", "creationTimestamp") or "", uid_of(obj)
 
 
-async def fence_around(obj: Obj, reader: Reader) -> str:
+async def adoption_blocker_of(obj: Obj, reader: Reader) -> str:
     """The object's ClusterProviderConfig, unless that lets the object's namespace adopt. Otherwise it is empty.
 
     Such a config lends one account to many tenants, and none of them may help itself to what is in there.

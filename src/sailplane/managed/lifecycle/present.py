@@ -33,7 +33,7 @@ from sailplane.managed.fields import rules, status
 from sailplane.managed.fields.paths import overlap
 from sailplane.managed.fields.record import FieldRecord
 from sailplane.managed.lifecycle.absent import disowned, warning_of_loss
-from sailplane.managed.lifecycle.case import Case
+from sailplane.managed.lifecycle.context import RuleContext
 from sailplane.managed.lifecycle.create_state import Event, State
 from sailplane.managed.lifecycle.decisions import (
     Delete,
@@ -46,7 +46,7 @@ from sailplane.managed.lifecycle.decisions import (
     describe,
     refusal,
 )
-from sailplane.managed.lifecycle.ownership import OBSERVING, Sighting, Standing
+from sailplane.managed.lifecycle.ownership import OBSERVING, Candidate, Relation
 from sailplane.managed.lifecycle.resource import OWNED
 from sailplane.managed.lifecycle.rules import named
 from sailplane.managed.lifecycle.stages import Reason
@@ -56,46 +56,48 @@ _ADOPTED = Condition(OWNED, True, "Adopted", "The resource existed before, and t
 _STILL_OWNED = Condition(OWNED, True, "Managed", "The object has managed this resource, and may again.")
 
 
-def when_owned_elsewhere(case: Case, draft: Obj, rival: Obj, sighting: Sighting) -> Wait | Release:
+def when_owned_elsewhere(
+    context: RuleContext, draft: Obj, other_owner: Obj, candidate: Candidate
+) -> Wait | Release:
     message = (
-        f"The resource {sighting.facts.external_name} is managed by {Ref.of(rival)}, so nothing is done. Choose "
+        f"The resource {candidate.state.external_name} is managed by {Ref.of(other_owner)}, so nothing is done. Choose "
         'another name, set spec.managementPolicies to ["Observe"] on one of the two, or orphan and delete the other.'
     )
-    return _hands_off(case, disowned(case, draft), "ManagedElsewhere", message)
+    return _hands_off(context, disowned(context, draft), "ManagedElsewhere", message)
 
 
-def when_foreign(case: Case, draft: Obj, message: str, sighting: Sighting) -> Wait | Release:
-    resource, grace = case.resource, case.settings.creation_grace
+def when_foreign(context: RuleContext, draft: Obj, message: str, candidate: Candidate) -> Wait | Release:
+    resource, grace = context.resource, context.settings.creation_grace
     is_new = resource.creation.state is not State.PENDING and resource.creation.may_yet_appear(
-        case.now, grace
+        context.now, grace
     )
     if is_new and not resource.is_renamed:
         # A read can show a new resource before its tags, or still show the one that it has replaced.
         waiting = "Waiting for the cloud to show the new resource as it was created."
-        return Wait(draft, Report(events=((Reason.PENDING, waiting),), requeue_after=case.soon))
-    if sighting.is_successor and not resource.is_renamed and resource.owned != OBSERVING:
-        draft = annotated(disowned(case, draft), {VANISHED: timestamp(case.now)})
-    return _hands_off(case, draft, "NotAdopted", message)
+        return Wait(draft, Report(events=((Reason.PENDING, waiting),), requeue_after=context.soon))
+    if candidate.is_successor and not resource.is_renamed and resource.owned != OBSERVING:
+        draft = annotated(disowned(context, draft), {VANISHED: timestamp(context.now)})
+    return _hands_off(context, draft, "NotAdopted", message)
 
 
-def _hands_off(case: Case, draft: Obj, reason: str, message: str) -> Wait | Release:
-    if case.resource.is_deleting:
+def _hands_off(context: RuleContext, draft: Obj, reason: str, message: str) -> Wait | Release:
+    if context.resource.is_deleting:
         return Release(draft)
-    resource, ready = case.resource, creating("The resource that it leads to is not this object's.")
+    resource, ready = context.resource, creating("The resource that it leads to is not this object's.")
     conditions: tuple[Condition, ...] = (ready, Condition(OWNED, False, reason, ready.message))
     if resource.owned == OBSERVING:
         conditions = (ready,)  # A user who has observed the resource has named it, and need not do so again.
     elif IDENTITY in annotations_of(draft):
         conditions = (ready,)  # It still owns the resource that it led to before, and may be pointed back.
-    report = refusal(Reason.NOT_OWNED, message, *conditions, requeue_after=case.settings.poll_interval)
+    report = refusal(Reason.NOT_OWNED, message, *conditions, requeue_after=context.settings.poll_interval)
     return Wait(draft, report)
 
 
 def when_present(
-    case: Case,
+    context: RuleContext,
     draft: Obj,
     found: Found,
-    standing: Standing,
+    relation: Relation,
     identity: str,
     removed: Sequence[FieldPattern] = (),
 ) -> Keep | Update | Delete:
@@ -103,63 +105,63 @@ def when_present(
 
     `removed` has the fields that the user has taken out, whether or not they can be reset.
     """
-    draft = _recorded(case, draft, found, standing, identity)
+    draft = _recorded(context, draft, found, relation, identity)
     draft, noticed = _settled(draft, found, removed)
-    decision = _converge(case, draft, found)
-    report = decision.report.preceded_by(noticed).preceded_by(_ownership(case, draft, found, standing))
+    decision = _converge(context, draft, found)
+    report = decision.report.preceded_by(noticed).preceded_by(_ownership(context, draft, found, relation))
     return replace(decision, report=report)
 
 
-def when_deleted(case: Case, draft: Obj, found: Found, crd: Obj | None) -> Delete | Wait:
+def when_deleted(context: RuleContext, draft: Obj, found: Found, crd: Obj | None) -> Delete | Wait:
     """For an object that is being deleted, and owns the resource. `crd` defines its kind."""
-    resource = case.resource
-    draft = annotated(draft, resource.creation.after(Event.FOUND, case.now))
-    if resource.remembered_name != found.kept.name:
+    resource = context.resource
+    draft = annotated(draft, resource.creation.after(Event.FOUND, context.now))
+    if resource.last_external_name != found.stored.name:
         # A deletion can take several reconciles, and each must find the resource and know that it is ours.
-        draft = annotated(draft, found.kept.annotations())
+        draft = annotated(draft, found.stored.annotations())
     if crd and goes_with_its_kind(draft, crd):
         destruction = Destruction(
-            draft, Cause.DEFINITION, case.holds_data, approval=kind_approval(draft, crd)
+            draft, Cause.DEFINITION, context.holds_data, approval=kind_approval(draft, crd)
         )
         if objected := objection(destruction):
             message = (
                 f"Nobody deleted this object: it goes because the CRD {name_of(crd)} was deleted. So its resource "
-                f"{found.kept.name} is not deleted. To let the object go and keep the resource, set "
+                f"{found.stored.name} is not deleted. To let the object go and keep the resource, set "
                 f'spec.managementPolicies to ["Observe"]. {objected.message}'
             )
             return Wait(
-                draft, refusal(Reason.CANNOT_DELETE, message, requeue_after=case.settings.poll_interval)
+                draft, refusal(Reason.CANNOT_DELETE, message, requeue_after=context.settings.poll_interval)
             )
     return Delete(
-        draft, Report((deleting(), RECONCILE_SUCCESS), requeue_after=case.soon), found, Cause.DELETED
+        draft, Report((deleting(), RECONCILE_SUCCESS), requeue_after=context.soon), found, Cause.DELETED
     )
 
 
-def when_replacement_waits(case: Case, decision: Delete, users: Sequence[Ref]) -> Keep:
+def when_replacement_waits(context: RuleContext, decision: Delete, users: Sequence[Ref]) -> Keep:
     message = (
         f"The approved replacement waits until these objects no longer use the resource: {named(users)}."
     )
     ready = _readiness(decision.found)
-    report = refusal(Reason.CANNOT_UPDATE, message, ready, requeue_after=case.settings.poll_interval)
+    report = refusal(Reason.CANNOT_UPDATE, message, ready, requeue_after=context.settings.poll_interval)
     return Keep(decision.obj, report.preceded_by(decision.report), decision.found)
 
 
-def _recorded(case: Case, draft: Obj, found: Found, standing: Standing, identity: str) -> Obj:
+def _recorded(context: RuleContext, draft: Obj, found: Found, relation: Relation, identity: str) -> Obj:
     """The draft with all that says, from now on, which resource is the object's."""
-    resource, observation = case.resource, found.observation
-    is_new_to_it = standing is not Standing.OWNER
+    resource, observation = context.resource, found.observation
+    is_new_to_it = relation is not Relation.OWNER
     if is_new_to_it and resource.creation.state is not State.PENDING:
         # Any create on record made another resource than this one.
-        draft = annotated(draft, resource.creation.after(Event.LOST, case.now))
-    elif standing is not Standing.OBSERVER:
-        draft = annotated(draft, resource.creation.after(Event.FOUND, case.now))
-    if not (case.holds_data and CREATE_SUCCEEDED in annotations_of(draft)) or is_new_to_it:
+        draft = annotated(draft, resource.creation.after(Event.LOST, context.now))
+    elif relation is not Relation.OBSERVER:
+        draft = annotated(draft, resource.creation.after(Event.FOUND, context.now))
+    if not (context.holds_data and CREATE_SUCCEEDED in annotations_of(draft)) or is_new_to_it:
         draft = annotated(draft, {VANISHED: None})
     if resource.policies.late_initialize and not any(change.immutable for change in observation.changes):
-        draft = rules.late_initialized(draft, observation.late_init, case.kind)
-    manages = standing is not Standing.OBSERVER and resource.policies.changes_cloud
+        draft = rules.late_initialized(draft, observation.late_init, context.kind)
+    manages = relation is not Relation.OBSERVER and resource.policies.changes_cloud
     changes = {
-        **found.kept.annotations(),
+        **found.stored.annotations(),
         **stamp_of(draft),
         IDENTITY: identity if manages and identity else None,
     }
@@ -178,35 +180,35 @@ def _settled(draft: Obj, found: Found, removed: Sequence[FieldPattern]) -> tuple
     draft = rules.released(draft, done)
     if found.desired.compare and not any(change.immutable for change in observation.changes):
         draft = FieldRecord.of(draft).edited(is_inherited=False).onto(draft)
-    stays = status.staying(done, observation.facts.at_provider)
+    stays = status.staying(done, observation.state.at_provider)
     return draft, stays.preceded_by(status.exceptions(draft, observation))
 
 
-def _ownership(case: Case, draft: Obj, found: Found, standing: Standing) -> Report:
-    resource, vanished_at = case.resource, annotations_of(draft).get(VANISHED)
+def _ownership(context: RuleContext, draft: Obj, found: Found, relation: Relation) -> Report:
+    resource, vanished_at = context.resource, annotations_of(draft).get(VANISHED)
     report = Report((warning_of_loss(vanished_at),)) if vanished_at else Report(cleared=(HAS_VANISHED,))
-    if standing is Standing.ADOPTER:
-        message = f"Adopted {found.kept.name}, which existed already. This object now manages it."
+    if relation is Relation.ADOPTER:
+        message = f"Adopted {found.stored.name}, which existed already. This object now manages it."
         return report.preceded_by(Report((_ADOPTED,), ((Reason.ADOPTED, message),)))
-    if standing is Standing.OBSERVER:
+    if relation is Relation.OBSERVER:
         return report.preceded_by(Report((OBSERVING,)))
     if resource.owned and resource.owned.status:
         return report
-    if resource.policies.only_observes and found.observation.facts.identity:
+    if resource.policies.only_observes and found.observation.state.identity:
         # It gives up the annotation with the identity, so that another object may take over.
         return report.preceded_by(Report((_STILL_OWNED,)))
     return report.preceded_by(Report(cleared=(OWNED,)))
 
 
-def _converge(case: Case, draft: Obj, found: Found) -> Keep | Update | Delete:
-    observation, settings = found.observation, case.settings
-    interval = min(settings.poll_interval, observation.look_again or settings.poll_interval)
+def _converge(context: RuleContext, draft: Obj, found: Found) -> Keep | Update | Delete:
+    observation, settings = found.observation, context.settings
+    interval = min(settings.poll_interval, observation.requeue_after or settings.poll_interval)
     if observation.unready:
         interval = min(settings.unready_interval, interval)
-    changes = observation.changes if case.resource.policies.update else ()
+    changes = observation.changes if context.resource.policies.update else ()
     if immutable := [change for change in changes if change.immutable]:
-        cause = Cause.SUPERSEDED if rules.replaces_freely(draft, immutable, case.kind) else Cause.REPLACED
-        if obstacle := _obstacle_to_replacing(case, draft, immutable, cause):
+        cause = Cause.SUPERSEDED if rules.replaces_freely(draft, immutable, context.kind) else Cause.REPLACED
+        if obstacle := _obstacle_to_replacing(context, draft, immutable, cause):
             message = (
                 f"Cannot change {describe(immutable)}: that would replace the resource, and delete its data. "
                 f"Nothing is updated until the edit is undone. {obstacle}"
@@ -216,7 +218,7 @@ def _converge(case: Case, draft: Obj, found: Found) -> Keep | Update | Delete:
                 refusal(Reason.CANNOT_UPDATE, message, _readiness(found), requeue_after=interval),
                 found,
             )
-        report = Report((deleting("It is being replaced."), RECONCILE_SUCCESS), requeue_after=case.soon)
+        report = Report((deleting("It is being replaced."), RECONCILE_SUCCESS), requeue_after=context.soon)
         return Delete(draft, report, found, cause)
     report = Report((_readiness(found), *observation.conditions, RECONCILE_SUCCESS), requeue_after=interval)
     if found.held.changes:
@@ -232,9 +234,9 @@ def _readiness(found: Found) -> Condition:
     return unavailable(found.observation.unready) if found.observation.unready else AVAILABLE
 
 
-def _obstacle_to_replacing(case: Case, draft: Obj, changes: list[Change], cause: Cause) -> str:
+def _obstacle_to_replacing(context: RuleContext, draft: Obj, changes: list[Change], cause: Cause) -> str:
     """An approval is for these values and this incarnation of the resource, so it can be used only once."""
-    resource = case.resource
+    resource = context.resource
     needed = token(
         "r", uid_of(draft), resource.external_name, annotations_of(draft).get(CREATE_SUCCEEDED), changes
     )

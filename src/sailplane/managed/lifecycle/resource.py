@@ -7,9 +7,17 @@ from sailplane.api.backups import STAMP, is_restored
 from sailplane.api.conditions import READY, Condition, condition_from, find_condition, is_true
 from sailplane.api.objects import Obj, annotations_of, dig, finalizers_of, is_deleting, is_paused
 from sailplane.api.policies import Policies
-from sailplane.managed.annotations import ACCOUNT, ADOPT, EXTERNAL_NAME, FINALIZER, IDENTITY, MEMORY, VANISHED
+from sailplane.managed.annotations import (
+    ACCOUNT,
+    ADOPT,
+    EXTERNAL_NAME,
+    FINALIZER,
+    IDENTITY,
+    SAVED_STATE,
+    VANISHED,
+)
 from sailplane.managed.lifecycle.create_state import Creation, State
-from sailplane.managed.saved_state import remembered_name
+from sailplane.managed.saved_state import last_external_name
 
 OWNED = "Owned"
 """The condition that says whether the resource is this object's. An object that created its resource needs none."""
@@ -30,9 +38,9 @@ class ManagedResource:
     has_finalizer: bool
 
     external_name: str
-    remembered_name: str
+    last_external_name: str
     """The external name under which the resource was last found or created."""
-    has_memory: bool
+    has_saved_state: bool
     account: str
     identity: str
     """The digest of the resource that the object manages. An object that only observes has none."""
@@ -60,8 +68,8 @@ class ManagedResource:
             is_paused=is_paused(obj) or dig(obj, "spec", "managementPolicies") == [],
             has_finalizer=FINALIZER in finalizers_of(obj),
             external_name=annotations.get(EXTERNAL_NAME, ""),
-            remembered_name=remembered_name(obj),
-            has_memory=MEMORY in annotations,
+            last_external_name=last_external_name(obj),
+            has_saved_state=SAVED_STATE in annotations,
             account=annotations.get(ACCOUNT, ""),
             identity=annotations.get(IDENTITY, ""),
             adopt=annotations.get(ADOPT),
@@ -84,13 +92,13 @@ class ManagedResource:
     @property
     def is_renamed(self) -> bool:
         """Whether the external name has been edited, so that the status describes another resource."""
-        return self.remembered_name not in ("", self.external_name)
+        return self.last_external_name not in ("", self.external_name)
 
     @property
     def may_hold_resource(self) -> bool:
         """False only where it is certain, without asking the cloud, that the object answers for nothing."""
         if not self.has_finalizer:
             return False
-        if self.has_memory or self.creation.state in (State.PENDING, State.UNSEEN, State.SEEN):
+        if self.has_saved_state or self.creation.state in (State.PENDING, State.UNSEEN, State.SEEN):
             return True
         return bool(self.external_name) and self.creation.state is State.NEVER

@@ -18,7 +18,7 @@ from sailplane.api.safety.destruction import Cause, Destruction, Ground, objecti
 from sailplane.formats.text import some_of
 from sailplane.managed.annotations import ACCOUNT, EXTERNAL_NAME
 from sailplane.managed.contract import Account
-from sailplane.managed.lifecycle.case import Case
+from sailplane.managed.lifecycle.context import RuleContext
 from sailplane.managed.lifecycle.create_state import State
 from sailplane.managed.lifecycle.decisions import (
     Create,
@@ -87,7 +87,7 @@ def wrong_account(resource: ManagedResource, account: str) -> str:
     )
 
 
-def if_read_only(case: Case, decision: Decision, account: Account) -> Decision:
+def if_read_only(context: RuleContext, decision: Decision, account: Account) -> Decision:
     """Turn a decision that would change the cloud into a report of what it would do."""
     if not (account.read_only and isinstance(decision, Create | Update | Delete)):
         return decision
@@ -101,9 +101,9 @@ def if_read_only(case: Case, decision: Decision, account: Account) -> Decision:
     fields = f" ({describe(changes)})" if changes else ""
     message = f"Read-only, because of {account.read_only}: the resource would be {verb}{fields}."
     conditions = [each for each in decision.report.conditions if not (is_replacement and each.type == READY)]
-    report = refusal(Reason.READ_ONLY, message, requeue_after=case.settings.poll_interval)
+    report = refusal(Reason.READ_ONLY, message, requeue_after=context.settings.poll_interval)
     report = report.preceded_by(replace(decision.report, conditions=tuple(conditions)))
-    if isinstance(decision, Create) or case.resource.is_deleting:
+    if isinstance(decision, Create) or context.resource.is_deleting:
         return Wait(decision.obj, report)
     return Keep(decision.obj, report, decision.found)
 
@@ -113,7 +113,7 @@ def named(users: Sequence[Ref]) -> str:
 
 
 def _lost_name(resource: ManagedResource) -> str:
-    last = resource.remembered_name or resource.at_provider.get("id")
+    last = resource.last_external_name or resource.at_provider.get("id")
     hint = f" (it was last found as {last})" if last else ""
     return (
         f"The annotation {EXTERNAL_NAME} is gone although the resource exists{hint}. Set it again. To start "

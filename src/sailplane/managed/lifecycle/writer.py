@@ -28,7 +28,7 @@ from sailplane.managed.annotations import (
 from sailplane.managed.lifecycle.create_state import Creation, State
 from sailplane.managed.lifecycle.decisions import Report
 from sailplane.managed.lifecycle.stages import KindGone, ObjectGone, Reason
-from sailplane.managed.saved_state import Kept, SavedStateStore
+from sailplane.managed.saved_state import SavedStateStore, StoredState
 from sailplane.managed.settings import ManagedSettings
 
 log = structlog.get_logger()
@@ -44,7 +44,7 @@ class ObjectWriter:
         clock: Callable[[], datetime],
     ) -> None:
         self._stored = obj
-        self._turn = ctx
+        self._ctx = ctx
         self._settings = settings
         self._redactor = redactor
         self._clock = clock
@@ -82,7 +82,7 @@ class ObjectWriter:
         self._at_provider = at_provider
 
     def event(self, reason: Reason, message: str) -> None:
-        self._turn.record(Event(self._stored, reason.value, self._redactor(message), reason.is_warning))
+        self._ctx.record(Event(self._stored, reason.value, self._redactor(message), reason.is_warning))
 
     def had_failed(self, ready_reason: str) -> bool:
         """Whether the stored status shows an error, from the stage that this reason of Ready stands for."""
@@ -102,12 +102,12 @@ class ObjectWriter:
         if requested := annotations_of(self._stored).get("crossplane.io/reconcile-requested-at"):
             status["lastHandledReconcileAt"] = requested
         if _essence(status) != _essence(self._stored.get("status") or {}):
-            self._stored = await self._turn.perform(SetStatus(self._stored, status, MANAGER))
+            self._stored = await self._ctx.perform(SetStatus(self._stored, status, MANAGER))
 
     async def save(self, draft: Obj) -> None:
         """Store the draft's spec and metadata, or raise `Conflict` if the object has changed meanwhile."""
         if changes := difference(_editable(self._stored), _editable(draft)):
-            self._stored = await self._turn.perform(Patch(self._stored, changes, MANAGER))
+            self._stored = await self._ctx.perform(Patch(self._stored, changes, MANAGER))
 
     async def confirm(self) -> None:
         """Raise unless the API server has the object as this turn does. A cache may be behind, by any time."""
@@ -118,7 +118,7 @@ class ObjectWriter:
 
         async def attempt() -> None:
             changes = {"metadata": {"annotations": dict(annotations)}}
-            self._stored = await self._turn.perform(Patch(self._stored, changes, MANAGER, conditional=False))
+            self._stored = await self._ctx.perform(Patch(self._stored, changes, MANAGER, conditional=False))
 
         if any(annotations_of(self._stored).get(key) != value for key, value in annotations.items()):
             await self._until_stored(attempt)
@@ -136,7 +136,7 @@ class ObjectWriter:
                 pass  # The other has found this very resource.
             elif any(found.get(key) != before.get(key) for key in (CREATE_PENDING, EXTERNAL_NAME)):
                 return
-            self._stored = await self._turn.perform(Patch(obj, changes, MANAGER, conditional=not is_sure))
+            self._stored = await self._ctx.perform(Patch(obj, changes, MANAGER, conditional=not is_sure))
             is_recorded = True
 
         await self._until_stored(attempt)
@@ -152,14 +152,14 @@ class ObjectWriter:
                 and Creation.of(live).state is State.PENDING
             ):
                 changes = {"metadata": {"annotations": {CREATE_FAILED: pending}}}
-                self._stored = await self._turn.perform(Patch(live, changes, MANAGER))
+                self._stored = await self._ctx.perform(Patch(live, changes, MANAGER))
 
         await self._until_stored(attempt)
 
-    async def keep_secrets(self, kept: Kept) -> None:
+    async def save_secret_state(self, stored: StoredState) -> None:
         async def attempt() -> None:
-            if write := await SavedStateStore(self._turn, self._settings.namespace).write(self.ref, kept):
-                await self._turn.perform(write)
+            if write := await SavedStateStore(self._ctx, self._settings.namespace).write(self.ref, stored):
+                await self._ctx.perform(write)
 
         await self._until_stored(attempt, give_up_on=(Forbidden, Invalid, NotFound))
 
@@ -183,9 +183,9 @@ class ObjectWriter:
     async def live(self) -> Obj:
         """The object as the API server has it now. Raises `ObjectGone`."""
         try:
-            live = await reread(self._turn, self._stored)
+            live = await reread(self._ctx, self._stored)
         except KindNotServed:
-            if await is_served(self.ref.gvk, self._turn.untracked):
+            if await is_served(self.ref.gvk, self._ctx.untracked):
                 raise
             raise KindGone from None
         if live is None:

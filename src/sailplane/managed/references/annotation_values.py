@@ -24,16 +24,16 @@ from sailplane.formats.text import did_you_mean
 from sailplane.managed.contract import Location, ManagedKind
 from sailplane.managed.lifecycle.resource import exists
 from sailplane.managed.parameters import parameters_of, pattern_of, with_parameters
-from sailplane.managed.reader import View
+from sailplane.managed.reader import ReconcileReader
 from sailplane.managed.references.annotation import Link, Source, annotated_links
 
 
-class Unfollowed(SailplaneError):
+class UnresolvedLink(SailplaneError):
     """Only a change in Kubernetes can help, and that wakes the object."""
 
 
 @dataclass(frozen=True, slots=True)
-class Linked:
+class LinkedValues:
     plain: dict[Location, Any] = field(default_factory=dict, repr=False)
     secret: dict[Location, Any] = field(default_factory=dict, repr=False)
     """For secret inputs, in place of the Secrets that they would name."""
@@ -53,47 +53,49 @@ def _with(parameters: Obj, values: dict[Location, Any]) -> Obj:
 
 
 @dataclass(frozen=True, slots=True)
-class Follower:
+class LinkResolver:
     obj: Obj
     kind: ManagedKind
-    view: View
+    reader: ReconcileReader
     redactor: Redactor
 
-    async def follow(self) -> Linked:
+    async def follow(self) -> LinkedValues:
         """A deletion does without a source that has gone, and takes what was last observed."""
-        linked, problems = Linked(), []
+        linked, problems = LinkedValues(), []
         for link in self._links():
             try:
                 self._keep(linked, link, await self._value(link))
             except SailplaneError as error:
-                if not isinstance(error, Unfollowed | Forbidden | KindNotServed | fieldpath.FieldPathError):
+                if not isinstance(
+                    error, UnresolvedLink | Forbidden | KindNotServed | fieldpath.FieldPathError
+                ):
                     raise
                 problems.append(f"{link.to or 'a reference'}: {with_cure(error, READ).rstrip('.')}")
                 last = link.to and fieldpath.lookup(dig(self.obj, "status", "atProvider"), link.location)
                 if last not in (None, ""):
                     linked.plain[link.location] = last
         if problems and not is_deleting(self.obj):
-            raise Unfollowed(f"Cannot resolve {'; '.join(problems)}.")
+            raise UnresolvedLink(f"Cannot resolve {'; '.join(problems)}.")
         return linked
 
     def _links(self) -> Sequence[Link]:
         try:
             return [*annotated_links(self.obj), *self.kind.own_links(self.obj)]
         except SailplaneError as error:
-            raise Unfollowed(str(error)) from None
+            raise UnresolvedLink(str(error)) from None
 
-    def _keep(self, linked: Linked, link: Link, value: Any) -> None:
+    def _keep(self, linked: LinkedValues, link: Link, value: Any) -> None:
         if not link.to:
             return
         location, known = link.location, self.kind.parameters
         if known and location[0] not in known:
-            raise Unfollowed(
+            raise UnresolvedLink(
                 f"{self.kind.gvk.kind} has no such field.{did_you_mean(str(location[0]), known)}"
             )
         pattern = pattern_of(location)
         is_secret = any(each.path == pattern for each in self.kind.secret_inputs)
         if link.source.secret_key and not is_secret:
-            raise Unfollowed(
+            raise UnresolvedLink(
                 "it would show a secret in the status. Only a field that names a Secret can take one"
             )
         if link.format != "%s":
@@ -102,7 +104,7 @@ class Follower:
         if link.json_key:
             members = values.get(location, "{}")
             if not (isinstance(members, str) and members.startswith("{")):
-                raise Unfollowed("of the references to this field, all or none must have a jsonKey")
+                raise UnresolvedLink("of the references to this field, all or none must have a jsonKey")
             value = json.dumps(
                 json.loads(members) | {link.json_key: value}, separators=(",", ":"), sort_keys=True
             )
@@ -113,59 +115,61 @@ class Follower:
         source = link.source
         found = await self._find(source)
         if is_deleting(found) and not exists(self.obj) and not is_deleting(self.obj):
-            raise Unfollowed(f"{Ref.of(found)} is being deleted")
-        categories = dig(await crd_of(source.gvk, self.view.untracked), "spec", "names", "categories") or ()
+            raise UnresolvedLink(f"{Ref.of(found)} is being deleted")
+        categories = dig(await crd_of(source.gvk, self.reader.untracked), "spec", "names", "categories") or ()
         if "managed" in categories and not exists(found) and not is_deleting(found):
-            raise Unfollowed(f"{Ref.of(found)} {NOT_THERE_YET}")
+            raise UnresolvedLink(f"{Ref.of(found)} {NOT_THERE_YET}")
         if source.secret_key:
             return await self._secret(found, source.secret_key)
         value = fieldpath.lookup(found, source.field_path) if source.field_path else True
         if value is None:
-            raise Unfollowed(f"{Ref.of(found)} has no {source.field_path}")
+            raise UnresolvedLink(f"{Ref.of(found)} has no {source.field_path}")
         if source.gvk == SECRET and isinstance(value, str):
             self.redactor.learn([value])
         return value
 
     async def _find(self, source: Source) -> Obj:
         own = namespace_of(self.obj)
-        is_namespaced = (await self.view.resource(source.gvk)).namespaced
+        is_namespaced = (await self.reader.resource(source.gvk)).namespaced
         if own and (source.namespace not in ("", own) or not is_namespaced):
-            raise Unfollowed(f"it can reach only objects in its own namespace, {own}")
+            raise UnresolvedLink(f"it can reach only objects in its own namespace, {own}")
         if is_namespaced and not (namespace := own or source.namespace):
-            raise Unfollowed(f"{source.kind} has namespaces. Name one in from.namespace")
+            raise UnresolvedLink(f"{source.kind} has namespaces. Name one in from.namespace")
         namespace = namespace if is_namespaced else ""
         if source.selector is None:
             # Every wake-up costs a read of the cloud, so only what is taken from the source counts.
-            self.view.wake_on(Ref(source.gvk, namespace, source.name), lambda each: _summary(each, source))
-            found = await self.view.untracked.get(source.gvk, source.name, namespace)
+            self.reader.wake_on(Ref(source.gvk, namespace, source.name), lambda each: _summary(each, source))
+            found = await self.reader.untracked.get(source.gvk, source.name, namespace)
             if found is None:
-                raise Unfollowed(f"there is no {Ref(source.gvk, namespace, source.name)}")
+                raise UnresolvedLink(f"there is no {Ref(source.gvk, namespace, source.name)}")
             return found
         labels = source.selector.match_labels
         matches = [
             each
-            for each in await self.view.select(source.gvk, labels, namespace)
+            for each in await self.reader.select(source.gvk, labels, namespace)
             if source.matches(each, self.obj) and uid_of(each) != uid_of(self.obj)
         ]
         if len(matches) != 1:
             wanted = f"the labels {describe(labels)}" if labels else "its selector"
-            raise Unfollowed(f"{len(matches)} objects of the kind {source.kind} match {wanted}, and one must")
+            raise UnresolvedLink(
+                f"{len(matches)} objects of the kind {source.kind} match {wanted}, and one must"
+            )
         return matches[0]
 
     async def _secret(self, source: Obj, key: str) -> str:
         secret: Obj | None = source
         if Ref.of(source).gvk != SECRET:
             if not (wanted := dig(source, "spec", "writeConnectionSecretToRef")):
-                raise Unfollowed(f"{Ref.of(source)} has no spec.writeConnectionSecretToRef. Give it one")
+                raise UnresolvedLink(f"{Ref.of(source)} has no spec.writeConnectionSecretToRef. Give it one")
             namespace = namespace_of(source) or wanted.get("namespace") or ""
-            secret = await self.view.get(SECRET, wanted.get("name") or "", namespace)
+            secret = await self.reader.get(SECRET, wanted.get("name") or "", namespace)
         if key not in (keys := dig(secret, "data") or {}):
             found = ", ".join(sorted(keys)) or "none"
-            raise Unfollowed(f"the secret of {Ref.of(source)} has no key {key} (it has: {found})")
+            raise UnresolvedLink(f"the secret of {Ref.of(source)} has no key {key} (it has: {found})")
         try:
             value = value_in(secret, key).decode()
         except UnicodeDecodeError:
-            raise Unfollowed(f"the key {key} of {Ref.of(source)} is not UTF-8 text") from None
+            raise UnresolvedLink(f"the key {key} of {Ref.of(source)} is not UTF-8 text") from None
         self.redactor.learn([value])
         return value
 

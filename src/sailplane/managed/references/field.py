@@ -12,7 +12,7 @@ from sailplane.api.selectors import describe
 from sailplane.clock import parse_timestamp
 from sailplane.formats import fieldpath
 from sailplane.managed.contract import Reference
-from sailplane.managed.fields.owners import Owners
+from sailplane.managed.fields.owners import FieldOwners
 from sailplane.managed.fields.record import Resolved, digest
 from sailplane.managed.parameters import listed
 from sailplane.managed.references.edits import created_at, incarnations, ref_digest, selector_digest
@@ -26,7 +26,7 @@ class Unresolved(Exception):
 
 
 @dataclass(slots=True)
-class Site:
+class ReferenceField:
     block: Obj = field(repr=False)
     """It is edited in place."""
     path: str
@@ -112,7 +112,7 @@ class Site:
     async def _take_out(self, name: str) -> None:
         """Unless the user has written down that very value, which changes nothing but who owns it."""
         is_led_to = bool(self._refs) or self._selector is not None
-        owners = await Owners.of(self.targets.dependant, self.targets.view)
+        owners = await FieldOwners.of(self.targets.dependant, self.targets.reader)
         # Helm and other tools that patch leave no trace when they put a value in place of its reference.
         is_untold = not (is_led_to or owners.is_applied(("spec",)))
         if not (is_untold or owners.is_applied(fieldpath.parse(f"{self.path}.{name}"))):

@@ -15,9 +15,9 @@ from sailplane.api.objects import Obj, clone
 from sailplane.managed.contract import ManagedKind, Reference
 from sailplane.managed.fields.record import FieldRecord, Resolved, digest
 from sailplane.managed.parameters import SECTIONS, blocks_at, parameters_of, with_parameters
-from sailplane.managed.reader import View
+from sailplane.managed.reader import ReconcileReader
 from sailplane.managed.references import in_lists
-from sailplane.managed.references.field import Site, Unresolved
+from sailplane.managed.references.field import ReferenceField, Unresolved
 from sailplane.managed.references.targets import Targets
 
 
@@ -42,7 +42,7 @@ class _Place(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Resolver:
     kind: ManagedKind
-    view: View
+    reader: ReconcileReader
     now: datetime
     settling: float
 
@@ -85,10 +85,10 @@ class Resolver:
         key = in_lists.key_of(section, reference, block) if is_aside else f"{path}.{reference.value_field}"
         was = record.resolved.get(key)
         working = block | (was.in_list.fields if was and was.in_list else {}) if is_aside else block
-        site = Site(working, path, Targets(obj, reference, self.view), self.now, self.settling)
+        field = ReferenceField(working, path, Targets(obj, reference, self.reader), self.now, self.settling)
         is_filled_in = record.filled.get(key.removeprefix("spec.forProvider.")) == digest(value)
-        outcome = await site.fill(was, is_filled_in=is_filled_in, renew=renew)
-        used += [(reference, target) for target in site.sources]
+        outcome = await field.fill(was, is_filled_in=is_filled_in, renew=renew)
+        used += [(reference, target) for target in field.sources]
         if outcome and is_aside:
             return {key: replace(outcome, in_list=in_lists.set_aside(reference, block, working))}
         return {key: outcome} if outcome and not is_in_list else {}

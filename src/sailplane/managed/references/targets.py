@@ -14,7 +14,7 @@ from sailplane.api.reads import Index
 from sailplane.formats import fieldpath
 from sailplane.managed.contract import Reference
 from sailplane.managed.lifecycle.resource import exists
-from sailplane.managed.reader import View
+from sailplane.managed.reader import ReconcileReader
 
 
 def _labels_of_newcomer(obj: Obj) -> list[str]:
@@ -48,16 +48,16 @@ def obstacle(target: Obj, reference: Reference) -> str:
 class Targets:
     dependant: Obj
     reference: Reference
-    view: View
+    reader: ReconcileReader
 
     async def named(self, name: str) -> Obj | None:
         gvk, namespace = self.reference.target, namespace_of(self.dependant)
         try:
-            target = await self.view.untracked.get(gvk, name, namespace)
+            target = await self.reader.untracked.get(gvk, name, namespace)
         except (KindNotServed, Forbidden):
             # Only a tracked read subscribes to the moment when the kind can be read.
-            return await self.view.get(gvk, name, namespace)
-        self.view.wake_on(Ref(gvk, namespace, name), self._summary)
+            return await self.reader.get(gvk, name, namespace)
+        self.reader.wake_on(Ref(gvk, namespace, name), self._summary)
         return target
 
     async def matching(self, selector: Obj, *, waiting: bool) -> list[Obj]:
@@ -65,12 +65,14 @@ class Targets:
         gvk, namespace = self.reference.target, namespace_of(self.dependant) or None
         labels = selector.get("matchLabels") or {}
         if waiting:
-            found = await self.view.select(gvk, labels, namespace)
+            found = await self.reader.select(gvk, labels, namespace)
         else:
-            await self.view.lookup(gvk, _NEWCOMERS, min((f"{k}={v}" for k, v in labels.items()), default=""))
-            found = await self.view.untracked.select(gvk, labels, namespace)
+            await self.reader.lookup(
+                gvk, _NEWCOMERS, min((f"{k}={v}" for k, v in labels.items()), default="")
+            )
+            found = await self.reader.untracked.select(gvk, labels, namespace)
             for target in found:
-                self.view.wake_on(Ref.of(target), self._summary)
+                self.reader.wake_on(Ref.of(target), self._summary)
         return [target for target in found if self._is_candidate(target, selector)]
 
     def _is_candidate(self, target: Obj, selector: Obj) -> bool:

@@ -12,29 +12,32 @@ from sailplane.errors import SailplaneError
 from sailplane.formats.redaction import Redactor
 from sailplane.managed.contract import Desired, ManagedKind, Reference
 from sailplane.managed.kinds import ManagedKinds
-from sailplane.managed.reader import View
+from sailplane.managed.reader import ReconcileReader
 from sailplane.managed.saved_state import SavedStateStore
 from sailplane.managed.secrets.inputs import parameters_with_secrets
 
 
 async def vanished_target(
-    targets: Iterable[tuple[Reference, Obj]], kinds: ManagedKinds, view: View, namespace: str
+    targets: Iterable[tuple[Reference, Obj]], kinds: ManagedKinds, reader: ReconcileReader, namespace: str
 ) -> str:
     """Why the create must wait, if the cloud lacks the resource of a target. An error proves nothing."""
     served = {kind.gvk: kind for kind in kinds}
     for reference, target in targets:
         with suppress(SailplaneError):
             if reference.target in served and await _is_gone(
-                target, served[reference.target], view, namespace
+                target, served[reference.target], reader, namespace
             ):
                 return f"the resource of {Ref.of(target)} is gone as well, and has to be created again first"
     return ""
 
 
-async def _is_gone(target: Obj, kind: ManagedKind, view: View, namespace: str) -> bool:
-    kept = await SavedStateStore(view, namespace).recall(target)
-    parameters = await parameters_with_secrets(target, kind, view.untracked, Redactor(), only_to_read=True)
-    async with kind.connector.connect(target, view.untracked) as external:
+async def _is_gone(target: Obj, kind: ManagedKind, reader: ReconcileReader, namespace: str) -> bool:
+    stored = await SavedStateStore(reader, namespace).load(target)
+    parameters = await parameters_with_secrets(target, kind, reader.untracked, Redactor(), only_to_read=True)
+    async with kind.connector.connect(target, reader.untracked) as external:
         return (
-            await external.observe(Desired(target, parameters, kept.name, kept.memory, compare=False)) is None
+            await external.observe(
+                Desired(target, parameters, stored.name, stored.saved_state, compare=False)
+            )
+            is None
         )

@@ -32,10 +32,8 @@ class MissingPassword:
     secret: Obj | None = field(repr=False)
     """The Secret, where it exists and only lacks the key."""
 
-    def remembered_in(self, memory: SavedState) -> str:
-        value = (
-            fieldpath.lookup(memory.secret, self.input.remembered_at) if self.input.remembered_at else None
-        )
+    def saved_in(self, saved_state: SavedState) -> str:
+        value = fieldpath.lookup(saved_state.secret, self.input.saved_at) if self.input.saved_at else None
         return value if isinstance(value, str) else ""
 
     def write(self, owner: Obj, password: str) -> Write:

@@ -46,7 +46,7 @@ class Lookup:
     async def find(self, desired: Desired, config: Values) -> State | None:
         """The resource with the object's external name. None rests on the plugin's answer, never on an error."""
         name = desired.external_name
-        record = Record.recall(desired.memory, name)
+        record = Record.recall(desired.saved_state, name)
         status = self.status_of(desired)
         naming = self.row.naming
         if self._describes(record, status):
@@ -169,7 +169,9 @@ class Lookup:
 
     async def find_afresh(self, desired: Desired, name: str, config: Values) -> State | None:
         """The resource of another name than the object's, of which its status and memory say nothing."""
-        unseen = replace(desired, obj=desired.obj | {"status": {}}, external_name=name, memory=SavedState())
+        unseen = replace(
+            desired, obj=desired.obj | {"status": {}}, external_name=name, saved_state=SavedState()
+        )
         return await self.find(unseen, config)
 
     def status_of(self, desired: Desired) -> Values:

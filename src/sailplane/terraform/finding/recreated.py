@@ -6,24 +6,28 @@ from sailplane.api.conditions import READY, find_condition
 from sailplane.api.objects import Obj, annotations_of, dig
 from sailplane.clock import parse_timestamp
 from sailplane.managed.annotations import CREATE_SUCCEEDED
-from sailplane.managed.contract import Desired, Mark
+from sailplane.managed.contract import Desired, OwnerTagState
 from sailplane.terraform.catalog.external_names import name_in
 from sailplane.terraform.finding.identity import is_another
 from sailplane.terraform.finding.lookup import Lookup
 from sailplane.terraform.plugin.values import Values
 
-_MARKED = (Mark.OWN, Mark.NAMESAKE)
+_MARKED = (OwnerTagState.OWN, OwnerTagState.SAME_NAME)
 
 
 async def is_successor(lookup: Lookup, desired: Desired, found: Values) -> bool:
     cloud, earlier = lookup.cloud, lookup.status_of(desired)
     mark = cloud.mark(desired, found)
     # A status that is left from another external name says nothing of this one.
-    if not earlier or mark is Mark.OWN or not await _is_of_this_name(lookup, desired, earlier, found):
+    if (
+        not earlier
+        or mark is OwnerTagState.OWN
+        or not await _is_of_this_name(lookup, desired, earlier, found)
+    ):
         return False
     earlier_mark = cloud.mark(desired, earlier)
     if is_another(earlier, found, lookup.schema.block) or (
-        earlier_mark is Mark.OWN and cloud.marked_uid(found)
+        earlier_mark is OwnerTagState.OWN and cloud.marked_uid(found)
     ):
         return True
     if earlier_mark not in _MARKED or mark in _MARKED or not lookup.row.holds_data:

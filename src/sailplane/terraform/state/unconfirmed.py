@@ -13,7 +13,7 @@ from sailplane.errors import SailplaneError
 from sailplane.managed.annotations import CREATE_PENDING, CREATE_SUCCEEDED, VANISHED
 from sailplane.managed.contract import Desired
 from sailplane.managed.fields.paths import value_at
-from sailplane.managed.saved_state import remembered_name
+from sailplane.managed.saved_state import last_external_name
 from sailplane.terraform.catalog.fields import is_sensitive, sensitive_values
 from sailplane.terraform.diff.proposal import propose
 from sailplane.terraform.finding.lookup import Lookup
@@ -26,9 +26,12 @@ from sailplane.terraform.state.record import Record
 async def unconfirmed_in(state: State, config: Values, desired: Desired, lookup: Lookup) -> list[str]:
     """The dotted paths of the attributes. It costs a read of the cloud only the first time that a value is assumed."""
     fields, block = lookup.row.fields, lookup.schema.block
-    record, annotations = Record.recall(desired.memory, desired.external_name), annotations_of(desired.obj)
+    record, annotations = (
+        Record.recall(desired.saved_state, desired.external_name),
+        annotations_of(desired.obj),
+    )
     is_creator = not {CREATE_PENDING, CREATE_SUCCEEDED}.isdisjoint(annotations)
-    is_creator &= remembered_name(desired.obj) in ("", desired.external_name)
+    is_creator &= last_external_name(desired.obj) in ("", desired.external_name)
     # What is remembered of a resource that vanished says nothing of another that has taken its name.
     known = {} if VANISHED in annotations and not is_creator else record.values
     assumed = [

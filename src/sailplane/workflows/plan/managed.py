@@ -15,7 +15,7 @@ from sailplane.formats.patches import merged, patched
 from sailplane.formats.unknown import LATER
 from sailplane.managed.annotations import EXTERNAL_NAME, external_name_of
 from sailplane.managed.contract import Change as Difference
-from sailplane.managed.contract import Desired, External, ExternalState, Forecast, ManagedKind
+from sailplane.managed.contract import Desired, DryRun, External, ExternalState, ManagedKind
 from sailplane.managed.fields.rules import without_filled
 from sailplane.managed.kinds import ManagedKinds
 from sailplane.managed.lifecycle import decisions
@@ -148,7 +148,7 @@ class ManagedPreview:
             successor = change_of(
                 entry.ref, "create", in_cloud=True, fields=self._created(without_filled(decision.obj))
             )
-            await self._simulate_outcome(decision, Forecast(), is_new=True)
+            await self._simulate_outcome(decision, DryRun(), is_new=True)
             return Prediction([change, successor])
         if isinstance(decision, decisions.Create | decisions.Update):
             await self._forecast(change, decision, external)
@@ -167,11 +167,11 @@ class ManagedPreview:
             change.action = "blocked"
         change.notes += notes
         if isinstance(decision, decisions.Keep | decisions.Update) and change.action in ("none", "blocked"):
-            await self._simulate_outcome(decision, Forecast(decision.found.observation.facts), is_new=False)
+            await self._simulate_outcome(decision, DryRun(decision.found.observation.state), is_new=False)
         if adoption and (found := _found(decision)):
             change.action = "blocked" if change.action == "blocked" else "adopt"
             change.notes.append(
-                f"The resource {found.kept.name} exists already, and this object would manage it."
+                f"The resource {found.stored.name} exists already, and this object would manage it."
             )
         return Prediction([change])
 
@@ -181,13 +181,13 @@ class ManagedPreview:
         is_new, desired = isinstance(decision, decisions.Create), _desired(decision)
         try:
             with stage(Reason.CANNOT_UPDATE):
-                forecast = await external.forecast(desired)
+                forecast = await external.dry_run(desired)
         except StageFailed as error:
             change.action, change.notes = "blocked", [str(error)]
             return
         change.action, change.effects = "create" if is_new else "update", list(forecast.effects)
         if is_new:
-            told = forecast.facts.at_provider if forecast.facts else {}
+            told = forecast.state.at_provider if forecast.state else {}
             change.fields = self._created(desired.obj)
             change.fields += [
                 Field(f"status.atProvider.{name}", None, told[name]) for name in ("id", "arn") if name in told
@@ -204,9 +204,9 @@ class ManagedPreview:
             if not is_reference(fieldpath.parse(each.path), self.kind)
         ]
 
-    async def _simulate_outcome(self, decision: _WithResource, forecast: Forecast, *, is_new: bool) -> None:
+    async def _simulate_outcome(self, decision: _WithResource, forecast: DryRun, *, is_new: bool) -> None:
         """Let those who read this object see it as it will be."""
-        obj, facts = decision.obj, forecast.facts
+        obj, facts = decision.obj, forecast.state
         if facts is None:
             name = (external_name_of(obj) or name_of(obj)) if self.kind.named_by_user or not is_new else LATER
             base = await self._unknown_observations() if is_new else dig(obj, "status", "atProvider") or {}

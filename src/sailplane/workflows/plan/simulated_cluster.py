@@ -243,7 +243,7 @@ class SimulatedCluster:
 
 @dataclass(slots=True)
 class ClusterView:
-    """A `View` of the world for one decision, which notes what it has read."""
+    """A `ReconcileReader` of the world for one decision, which notes what it has read."""
 
     cluster: SimulatedCluster
     reads: set[object] = field(default_factory=set)

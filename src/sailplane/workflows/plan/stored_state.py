@@ -44,7 +44,7 @@ class StoredExternal(NothingToChange):
                 changes.append(
                     Change(f"spec.forProvider.{field.path}", old, new, _matches(at, self.kind.immutable))
                 )
-        return Observation(ExternalState(desired.external_name, seen, desired.memory), changes)
+        return Observation(ExternalState(desired.external_name, seen, desired.saved_state), changes)
 
     async def check(self, desired: Desired) -> None:
         """Only the provider could."""

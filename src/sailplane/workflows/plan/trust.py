@@ -23,7 +23,7 @@ from sailplane.builtin.installed import Functions, FunctionSettings
 from sailplane.builtin.table import builtin_function
 from sailplane.errors import SailplaneError
 from sailplane.formats.addresses import has_scheme
-from sailplane.managed.annotations import EXTERNAL_NAME, MEMORY
+from sailplane.managed.annotations import EXTERNAL_NAME, SAVED_STATE
 from sailplane.managed.contract import Connector, External
 from sailplane.pipeline.contract import Function, Request, Response
 from sailplane.sandbox.confinement import weaknesses
@@ -115,7 +115,7 @@ def _addresses(obj: Obj) -> Iterator[tuple[str, str]]:
 
     yield from within(obj.get("spec"), "spec")
     # The external name and the stored state reach the provider too.
-    own = {key: text for key, text in annotations_of(obj).items() if key in (EXTERNAL_NAME, MEMORY)}
+    own = {key: text for key, text in annotations_of(obj).items() if key in (EXTERNAL_NAME, SAVED_STATE)}
     yield from within(own, "metadata.annotations")
 
 

@@ -21,7 +21,7 @@ from sailplane.builtin.providers.aws.regions import takes_region
 from sailplane.builtin.providers.aws.sdk import Sdk
 from sailplane.clock import parse_timestamp
 from sailplane.errors import SailplaneError
-from sailplane.managed.contract import Account, Desired, Mark
+from sailplane.managed.contract import Account, Desired, OwnerTagState
 from sailplane.terraform.catalog.managed_kind import former_values, refuse_unsupported
 from sailplane.terraform.catalog.rows import Kind
 from sailplane.terraform.cloud import Cloud, Marked
@@ -141,17 +141,17 @@ class AwsCloud(Cloud):
         blind = f"nothing shows the tag {self._uid_tag}={uid}, but AWS's search may not cover this kind"
         return Marked(hits, "" if service in _SEARCHABLE else blind)
 
-    def mark(self, desired: Desired, state: Values) -> Mark:
+    def mark(self, desired: Desired, state: Values) -> OwnerTagState:
         if not self._has_tags:
-            return Mark.IMPOSSIBLE
+            return OwnerTagState.UNSUPPORTED
         tags = _tags_in_cloud(state)
         if any(tags.get(key) and tags[key] == uid_of(desired.obj) for key in _UID_TAGS):
-            return Mark.OWN
+            return OwnerTagState.OWN
         if (tags.get(_KIND_TAG), tags.get(_NAME_TAG)) == (self._kind_tag, name_of(desired.obj)):
-            return Mark.NAMESAKE
+            return OwnerTagState.SAME_NAME
         if tags.keys() & {UID_TAG, _KIND_TAG, _NAME_TAG} and not self._is_accepter:
-            return Mark.OTHER
-        return Mark.MISSING if tags else Mark.BLANK
+            return OwnerTagState.OTHER
+        return OwnerTagState.MISSING if tags else OwnerTagState.NO_TAGS
 
     def marked_uid(self, state: Values) -> str:
         return str(_tags_in_cloud(state).get(self._uid_tag) or "")

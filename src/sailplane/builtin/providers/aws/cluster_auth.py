@@ -31,7 +31,7 @@ class ClusterAuth(NothingToChange):
         region, cluster = desired.parameters["region"], desired.parameters.get("clusterName")
         if not cluster:
             raise SailplaneError("spec.forProvider.clusterName is missing. Set it, or refer to a Cluster.")
-        period, memory = _period(desired.parameters), desired.memory
+        period, memory = _period(desired.parameters), desired.saved_state
         subject = f"{self._access.config}/{region}/{cluster}"
         refreshed = clock.parse_timestamp(memory.public.get("refreshed"))
         is_current = memory.secret and memory.public.get("for") == subject
@@ -44,7 +44,7 @@ class ClusterAuth(NothingToChange):
             memory = SavedState({"for": subject, "refreshed": clock.timestamp(refreshed)}, login)
         seen = {"lastRefreshTime": memory.public["refreshed"]}
         facts = ExternalState(name_of(desired.obj), seen, memory, _details(cluster, memory.secret))
-        return Observation(facts, look_again=max(period - (clock.now() - refreshed).total_seconds(), 0.1))
+        return Observation(facts, requeue_after=max(period - (clock.now() - refreshed).total_seconds(), 0.1))
 
 
 def _period(parameters: Obj) -> float:

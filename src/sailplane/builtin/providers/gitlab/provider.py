@@ -16,7 +16,7 @@ from sailplane.managed import crd_parts as parts
 from sailplane.managed.contract import External
 from sailplane.managed.provider import ProviderSettings
 from sailplane.managed.provider_configs.configs import CREDENTIALS, Config, Configs
-from sailplane.managed.static_provider import Connecting, DeclaredProvider, account_under
+from sailplane.managed.static_provider import FunctionConnector, StaticProvider, account_under
 from sailplane.programs import downloads, pins
 from sailplane.terraform.catalog import crds, managed_kind
 from sailplane.terraform.catalog.rows import Kind
@@ -30,7 +30,7 @@ _CREDENTIALS = parts.record(CREDENTIALS["properties"] | {"method": parts.STRING}
 _CONFIG = {"baseURL": parts.STRING, "insecureSkipVerify": parts.BOOLEAN, "credentials": _CREDENTIALS}
 
 
-class GitlabProvider(DeclaredProvider):
+class GitlabProvider(StaticProvider):
     def __init__(self, settings: ProviderSettings) -> None:
         super().__init__(settings)
         self._configs = Configs(catalog.GROUPS, settings, _read_config)
@@ -43,7 +43,7 @@ class GitlabProvider(DeclaredProvider):
                 self.crds.append(crds.definition(kind, ("crossplane", "managed", "gitlab")))
                 twins = [GVK(twin.group, twin.storage, twin.kind)]
                 self.kinds.append(
-                    managed_kind.managed_kind(kind, Connecting(partial(self._connect, kind)), twins)
+                    managed_kind.managed_kind(kind, FunctionConnector(partial(self._connect, kind)), twins)
                 )
 
     async def prepare(self) -> str:

@@ -45,8 +45,8 @@ from sailplane.managed.contract import (
     Desired,
     External,
     ExternalState,
-    Mark,
     Observation,
+    OwnerTagState,
     SavedState,
 )
 from sailplane.managed.fields.ignored import IGNORE_FIELDS
@@ -89,8 +89,12 @@ class ReleaseExternal(External):
         if (found := await self._observe(desired)) is None:
             return None
         before = dig(desired.obj, "status", "atProvider", "firstDeployed")
-        is_another = before not in (None, found.facts.at_provider.get("firstDeployed"))
-        return replace(found, is_successor=is_another and found.facts.mark not in (Mark.OWN, Mark.NAMESAKE))
+        is_another = before not in (None, found.state.at_provider.get("firstDeployed"))
+        return replace(
+            found,
+            is_successor=is_another
+            and found.state.owner_tag not in (OwnerTagState.OWN, OwnerTagState.SAME_NAME),
+        )
 
     async def _observe(self, desired: Desired) -> Observation | None:
         _refuse_ignoring(desired)
@@ -99,7 +103,7 @@ class ReleaseExternal(External):
             inputs = await self._inputs(desired)
         if (located := await self._locate(desired)) is None:
             return None
-        (namespace, record), memory, changes = located, desired.memory, []
+        (namespace, record), memory, changes = located, desired.saved_state, []
         if is_deleting(desired.obj):
             return Observation(self._facts(desired, record, namespace, memory))
         if namespace != _namespace(desired):
@@ -168,7 +172,7 @@ class ReleaseExternal(External):
         """The release and its namespace, which is the one it was last seen in for as long as it is there."""
         is_awaited = is_deleting(desired.obj) and desired.parameters.get("wait")
         for namespace in dict.fromkeys(
-            filter(None, (desired.memory.public.get("namespace"), _namespace(desired)))
+            filter(None, (desired.saved_state.public.get("namespace"), _namespace(desired)))
         ):
             latest = await self._last_record(desired.external_name, namespace)
             if latest and (is_awaited or not latest[1].is_uninstalled):
@@ -288,7 +292,7 @@ class ReleaseExternal(External):
             details or {},
             *identities(self._client, f"{namespace} {desired.external_name}"),
             # Crossplane's provider sets no label, and neither did earlier versions of Sailplane.
-            Mark.IMPOSSIBLE if mark is Mark.MISSING else mark,
+            OwnerTagState.UNSUPPORTED if mark is OwnerTagState.MISSING else mark,
         )
 
 
@@ -329,7 +333,7 @@ def _changes(desired: Desired, record: _Record, values: Obj, patches: list[Any])
             yield Change(f"{_CHART}.version", found.get("version"), chart["version"])
     if not is_recorded_as(values, record.config or {}):
         yield Change("spec.forProvider.values", HIDDEN, HIDDEN)
-    before, after = desired.memory.public, _memory(desired, patches, 0).public
+    before, after = desired.saved_state.public, _memory(desired, patches, 0).public
     for key, path in (
         ("url", f"{_CHART}.url"),
         ("digest", f"{_CHART}.digest"),
@@ -340,13 +344,13 @@ def _changes(desired: Desired, record: _Record, values: Obj, patches: list[Any])
 
 
 def _version_to_install(desired: Desired, installed: _Record | None) -> str:
-    chart, before = desired.parameters["chart"], desired.memory.public
+    chart, before = desired.parameters["chart"], desired.saved_state.public
     has_new_url = bool(before) and before.get("url", "") != _digest(chart.get("url"))
     return versions.to_install(chart, installed.chart.metadata if installed and not has_new_url else None)
 
 
 def _retries(desired: Desired) -> int:
-    return int(desired.memory.public.get("retries", 0))
+    return int(desired.saved_state.public.get("retries", 0))
 
 
 def _is_abandoned(desired: Desired, record: _Record) -> bool:

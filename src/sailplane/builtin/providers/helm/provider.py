@@ -14,7 +14,7 @@ from sailplane.managed.contract import External, ManagedKind, SecretInput
 from sailplane.managed.crd_parts import BOOLEAN, INTEGER, STRING, list_of, record
 from sailplane.managed.provider import ProviderSettings
 from sailplane.managed.provider_configs.configs import Groups
-from sailplane.managed.static_provider import Connecting, DeclaredProvider, account_under
+from sailplane.managed.static_provider import FunctionConnector, StaticProvider, account_under
 from sailplane.programs import downloads
 
 _GROUPS = Groups("helm.crossplane.io", "helm.m.crossplane.io", "v1beta1")
@@ -29,7 +29,7 @@ _SWITCHES = (
 )
 
 
-class HelmProvider(DeclaredProvider):
+class HelmProvider(StaticProvider):
     def __init__(self, settings: ProviderSettings) -> None:
         super().__init__(settings)
         self._clusters = Clusters("provider-helm", _GROUPS, settings)
@@ -38,12 +38,12 @@ class HelmProvider(DeclaredProvider):
         self.kinds = [
             ManagedKind(
                 gvk,
-                Connecting(self._connect),
+                FunctionConnector(self._connect),
                 secret_inputs=[SecretInput(("chart", "pullSecretRef"))],
                 sensitive=[("values",), ("set", "*", "value")],
                 blocks=[("chart",)],
                 named_by_user=True,
-                twins=[twin],
+                equivalent_kinds=[twin],
                 parameters=list(_parameters(False)),
             )
             for gvk, twin in (gvks, gvks[::-1])

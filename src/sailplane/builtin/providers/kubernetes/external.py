@@ -78,7 +78,7 @@ class ObjectExternal(External):
             await self._facts(desired, live, details),
             changes,
             unready=waiting or await unready(spec.get("readiness") or {}, live, self.sandbox),
-            look_again=_WATCH_INTERVAL if spec.get("watch") else None,
+            requeue_after=_WATCH_INTERVAL if spec.get("watch") else None,
             is_successor=is_successor,
         )
 
@@ -139,11 +139,11 @@ class ObjectExternal(External):
             desired, desired.parameters["manifest"]
         )
         if not has_data or owning.predates_ownership(
-            live, desired.obj, is_remembered=memory == desired.memory
+            live, desired.obj, is_remembered=memory == desired.saved_state
         ):
             return facts
         identity, _ = identities(self.client, f"{GVK.of(live)} {namespace_of(live)} {name_of(live)}")
-        return replace(facts, identity=identity, mark=owning.mark_on(live, desired.obj))
+        return replace(facts, identity=identity, owner_tag=owning.mark_on(live, desired.obj))
 
     async def _manifest(self, desired: Desired) -> Obj:
         manifest: Obj = clone(desired.parameters["manifest"])
@@ -162,7 +162,7 @@ class ObjectExternal(External):
 
     async def _former(self, desired: Desired, manifest: Obj) -> Obj | None:
         """What an earlier manifest has made under another name. Moving on would leave it behind unseen."""
-        match desired.memory.public.get("target"):
+        match desired.saved_state.public.get("target"):
             case [api_version, kind, namespace, name] if desired.compare or is_deleting(desired.obj):
                 former = Ref(GVK.parse(api_version, kind), namespace, name)
                 if (str(former.gvk), former.key) != _place(manifest):

@@ -6,7 +6,7 @@ Crossplane's provider, is known by its field manager, which has the name of the 
 
 from sailplane.api.objects import Obj, annotations_of, dig, name_of, uid_of
 from sailplane.builtin.providers.owner_annotations import maker_labels, mark_in
-from sailplane.managed.contract import Mark
+from sailplane.managed.contract import OwnerTagState
 from sailplane.managed.lifecycle.resource import ManagedResource
 
 
@@ -14,19 +14,22 @@ def manager_of(obj: Obj) -> str:
     return f"provider-kubernetes/{name_of(obj)}"[:128]
 
 
-def mark_on(live: Obj, obj: Obj) -> Mark:
+def mark_on(live: Obj, obj: Obj) -> OwnerTagState:
     mark = mark_in(annotations_of(live), obj)
-    if mark is not Mark.MISSING:
+    if mark is not OwnerTagState.MISSING:
         return mark
     if any(each.get("manager") == manager_of(obj) for each in dig(live, "metadata", "managedFields") or ()):
-        return Mark.NAMESAKE
+        return OwnerTagState.SAME_NAME
     # An Object that has found its object as it should be has never written to it, and so has left no trace.
-    return Mark.IMPOSSIBLE if _seen_uid(obj) == uid_of(live) else Mark.MISSING
+    return OwnerTagState.UNSUPPORTED if _seen_uid(obj) == uid_of(live) else OwnerTagState.MISSING
 
 
 def is_successor(live: Obj, obj: Obj) -> bool:
     """Whether someone else has made it, in the place of the one that the Object's status shows."""
-    return _seen_uid(obj) not in (None, uid_of(live)) and mark_on(live, obj) in (Mark.MISSING, Mark.OTHER)
+    return _seen_uid(obj) not in (None, uid_of(live)) and mark_on(live, obj) in (
+        OwnerTagState.MISSING,
+        OwnerTagState.OTHER,
+    )
 
 
 def predates_ownership(live: Obj, obj: Obj, *, is_remembered: bool) -> bool:
@@ -37,7 +40,7 @@ def predates_ownership(live: Obj, obj: Obj, *, is_remembered: bool) -> bool:
     """
     resource = ManagedResource.of(obj)
     was_judged = resource.owned or resource.identity or resource.policies.only_observes
-    if was_judged or mark_in(annotations_of(live), obj) is not Mark.MISSING:
+    if was_judged or mark_in(annotations_of(live), obj) is not OwnerTagState.MISSING:
         return False
     return _seen_uid(obj) == uid_of(live) or (
         _seen_uid(obj) is None and is_remembered and resource.is_restored
@@ -47,10 +50,10 @@ def predates_ownership(live: Obj, obj: Obj, *, is_remembered: bool) -> bool:
 def marked(manifest: Obj, live: Obj | None, obj: Obj) -> Obj:
     """An apply removes what it leaves out, so it repeats the mark. Only another's mark is ever replaced."""
     own, found = maker_labels(obj), annotations_of(live or {})
-    mark = mark_in(found, obj) if live else Mark.OWN
-    if mark is Mark.MISSING:
+    mark = mark_in(found, obj) if live else OwnerTagState.OWN
+    if mark is OwnerTagState.MISSING:
         return manifest
-    marks = {key: found[key] for key in own if key in found} if mark is Mark.NAMESAKE else own
+    marks = {key: found[key] for key in own if key in found} if mark is OwnerTagState.SAME_NAME else own
     return manifest | {
         "metadata": manifest["metadata"] | {"annotations": {**annotations_of(manifest), **marks}}
     }

@@ -12,11 +12,11 @@ from sailplane.builtin.providers.kubernetes.external import ObjectExternal
 from sailplane.builtin.providers.kubernetes.referrers import finalizer_removals
 from sailplane.managed.contract import External, ManagedKind
 from sailplane.managed.provider import ProviderSettings
-from sailplane.managed.static_provider import Connecting, DeclaredProvider, account_under
+from sailplane.managed.static_provider import FunctionConnector, StaticProvider, account_under
 from sailplane.sandbox.pool import Limits, Sandbox
 
 
-class KubernetesProvider(DeclaredProvider):
+class KubernetesProvider(StaticProvider):
     def __init__(self, settings: ProviderSettings) -> None:
         super().__init__(settings)
         self._clusters = Clusters("provider-kubernetes", api.GROUPS, settings)
@@ -25,7 +25,7 @@ class KubernetesProvider(DeclaredProvider):
         self.kinds = [
             ManagedKind(
                 gvk,
-                Connecting(self._connect),
+                FunctionConnector(self._connect),
                 named_by_user=True,
                 parameters=["manifest"],
                 own_links=api.links,

@@ -9,7 +9,7 @@ from sailplane.managed.settings import ManagedSettings
 
 
 @dataclass(frozen=True, slots=True)
-class Case:
+class RuleContext:
     resource: ManagedResource
     """The object as it is stored. Rules also get a draft, which has the edits that deciding has made so far."""
     kind: ManagedKind

@@ -10,26 +10,26 @@ from sailplane.managed.contract import ExternalState
 
 
 @dataclass(frozen=True, slots=True)
-class Leftover:
-    facts: ExternalState
+class StrayResource:
+    state: ExternalState
     cause: str
     """Why no object keeps it, for the log."""
     may_be_deleted: bool
 
 
-def copies_of(obj: Obj, made: ExternalState, *, has_lease: bool) -> Sequence[Leftover]:
+def copies_of(obj: Obj, made: ExternalState, *, has_lease: bool) -> Sequence[StrayResource]:
     """Without the Lease, what looks like a copy may be the resource of the replica that has taken over."""
     is_allowed = objection(Destruction(obj, Cause.COPY, is_ours=has_lease)) is None
-    return [Leftover(copy, "it is a copy that a resent create made", is_allowed) for copy in made.copies]
+    return [StrayResource(copy, "it is a copy that a resent create made", is_allowed) for copy in made.copies]
 
 
-def duplicate(obj: Obj, made: ExternalState, *, named_by_user: bool) -> Leftover:
+def duplicate(obj: Obj, made: ExternalState, *, named_by_user: bool) -> StrayResource:
     """Another replica has recorded a create of its own. Where the user chose the name, both are one resource."""
     is_allowed = objection(Destruction(obj, Cause.COPY, is_ours=not named_by_user)) is None
-    return Leftover(made, "it duplicates what another replica has created", is_allowed)
+    return StrayResource(made, "it duplicates what another replica has created", is_allowed)
 
 
-def of_removed_object(obj: Obj, made: ExternalState, *, is_unused: bool) -> Leftover:
+def of_removed_object(obj: Obj, made: ExternalState, *, is_unused: bool) -> StrayResource:
     """The object was removed during its create. Its policies and its protection still count."""
     destruction = Destruction(obj, Cause.UNDONE, is_ours=is_unused, policies=Policies.of(obj))
-    return Leftover(made, "the object was removed during the create", objection(destruction) is None)
+    return StrayResource(made, "the object was removed during the create", objection(destruction) is None)
