@@ -37,11 +37,11 @@ def init(
 
     from sailplane.api.kinds import CONFIGURATION, FUNCTION, PROVIDER
     from sailplane.workflows.cluster import cluster_to_change
-    from sailplane.workflows.installation.install import Setup, install_into
+    from sailplane.workflows.installation.install import InstallOptions, install_into
     from sailplane.workflows.retry import until_answered
 
     packages = {PROVIDER: provider or (), CONFIGURATION: configuration or (), FUNCTION: function or ()}
-    setup = Setup(
+    setup = InstallOptions(
         namespace, not in_chart, packages, [*filter(None, activation or ["*"])], tls_server_secret_name
     )
     cluster = cluster_to_change(kubeconfig, context)

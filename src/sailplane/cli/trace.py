@@ -65,7 +65,7 @@ def trace(
     from sailplane.workflows.trace import lookup, printing
 
     cluster = choose_cluster(kubeconfig, context, folder)
-    shown = lookup.Shown(secrets, show_package_dependencies, show_package_revisions, runtime_configs)
+    options = lookup.TreeOptions(secrets, show_package_dependencies, show_package_revisions, runtime_configs)
     if verbose:
         say(f"Using {cluster.origin}.")
 
@@ -83,7 +83,7 @@ def trace(
         async with Client(cluster, ClientSettings(connections=concurrency), lambda _: None) as client:
             refs, last = await lookup.find_refs(client, subject, name, namespace or cluster.namespace), None
             while True:
-                roots = await lookup.trees_under(client, refs, shown)
+                roots = await lookup.trees_under(client, refs, options)
                 if (text := text_of(roots)) != last:
                     if last is not None:
                         typer.echo("\x1b[H\x1b[2J" if sys.stdout.isatty() else "\n", nl=False)
@@ -122,7 +122,7 @@ def why(
     async def work() -> tuple[str, list[Cause], list[str]]:
         async with Client(cluster, on_warning=lambda _: None) as client:
             refs = await lookup.find_refs(client, subject, name, namespace or cluster.namespace)
-            (root,) = await lookup.trees_under(client, refs, lookup.Shown(revisions="none"))
+            (root,) = await lookup.trees_under(client, refs, lookup.TreeOptions(revisions="none"))
             return str(root.ref), await why(client, root), warnings_under(root)
 
     title, causes, warnings = asyncio.run(work())

@@ -66,21 +66,21 @@ def build(
     ca_bundle_path: CaBundle = None,
 ) -> None:
     """Build a package file. The same input gives the same bytes."""
-    from sailplane.workflows.xpkg.build import Recipe, build
+    from sailplane.workflows.xpkg.build import BuildInputs, build
 
     if embed_runtime_image and embed_runtime_image_tarball:
         raise typer.BadParameter("give one image only", param_hint="--embed-runtime-image")
     usual = package_root / "examples" if (package_root / "examples").is_dir() else Path("examples")
     if package_root.resolve().is_relative_to(usual.resolve()):
         usual = package_root / "examples"
-    recipe = Recipe(
+    inputs = BuildInputs(
         package_root,
         examples_root or usual,
         _listed(ignore),
         embed_runtime_image,
         embed_runtime_image_tarball,
     )
-    typer.echo(_run(build(recipe, package_file, _settings(ca_bundle_path), say)))
+    typer.echo(_run(build(inputs, package_file, _settings(ca_bundle_path), say)))
 
 
 @xpkg.command()
@@ -161,7 +161,7 @@ def install(
         "packagePullSecrets": [{"name": each} for each in _listed(package_pull_secrets)] or None,
         "revisionHistoryLimit": revision_history_limit,
     }
-    spec, patience = (
+    spec, timeout = (
         {key: each for key, each in given.items() if each is not None},
         0 if wait in ("0", "0s") else seconds(wait),
     )
@@ -169,7 +169,7 @@ def install(
         kubeconfig,
         context,
         folder,
-        lambda client, display: install(client, _gvk(kind), name, spec, patience, display),
+        lambda client, display: install(client, _gvk(kind), name, spec, timeout, display),
     )
 
 

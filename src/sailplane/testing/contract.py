@@ -22,7 +22,7 @@ from sailplane.managed.lifecycle.create_state import Creation, Event
 from sailplane.managed.provider import Provider, ProviderSettings
 from sailplane.managed.secrets.inputs import parameters_with_secrets
 from sailplane.sdk.providers import implement
-from sailplane.workflows.render.offline import Offline
+from sailplane.workflows.render.offline import OfflineReader
 
 _PAUSE = 0.2
 
@@ -66,7 +66,7 @@ async def check(
         _require(kind is not None and kind.gvk == gvk, f"the provider does not store {gvk.with_version}")
         assert kind is not None
         await _admit(obj, implementation, package)
-        await _Life(kind, obj, Offline(objects), timeout).live(edit)
+        await _LifecycleCheck(kind, obj, OfflineReader(objects), timeout).live(edit)
     except SailplaneError as error:
         raise AssertionError(f"The provider failed: {error}") from None
     finally:
@@ -101,10 +101,10 @@ def _require(promise: object, broken: str) -> None:
         raise AssertionError(f"{broken[0].upper()}{broken[1:]}.")
 
 
-class _Life:
+class _LifecycleCheck:
     """Each step connects afresh, and knows only what would be stored: as if the process had just started."""
 
-    def __init__(self, kind: ManagedKind, obj: Obj, reader: Offline, timeout: float) -> None:
+    def __init__(self, kind: ManagedKind, obj: Obj, reader: OfflineReader, timeout: float) -> None:
         self._kind = kind
         self._obj = obj
         self._reader = reader
@@ -120,7 +120,7 @@ class _Life:
                 not await self._observe(_deleting(before)), "the resource exists already. Use another name"
             )
             self._facts = found.state
-            await self._check_quiet("once it exists")
+            await self._check_stable("once it exists")
             return
         self._obj = annotated(self._obj, Creation.of(self._obj).after(Event.SENT, clock.now()))
         before = await self._desired()
@@ -129,8 +129,8 @@ class _Life:
             self._facts = await external.create(before)
         try:
             _require(self._facts.external_name, "create did not say what the resource is called")
-            await self._check_quiet("after create")
-            would_double = await self._check_lost_answer(before)
+            await self._check_stable("after create")
+            would_double = await self._check_lost_response(before)
             await self._check_lost_status()
             if edit:
                 await self._check_update(edit)
@@ -145,7 +145,7 @@ class _Life:
             not is_real, "crash safety: if the answer to a create is lost, the resource is created twice"
         )
 
-    async def _check_quiet(self, when: str) -> None:
+    async def _check_stable(self, when: str) -> None:
         deadline = asyncio.get_running_loop().time() + self._timeout
         while not (found := await self._observe(await self._desired())) or found.unready:
             why = f"not ready ({found.unready})" if found else "not found"
@@ -169,7 +169,7 @@ class _Life:
         shown = json.dumps([found.state.at_provider, found.state.saved_state.public], default=str)
         _require(self._redactor(shown) == shown, "the status shows a value from a Secret")
 
-    async def _check_lost_answer(self, before: Desired) -> bool:
+    async def _check_lost_response(self, before: Desired) -> bool:
         """Whether the driver would conclude that there is no resource."""
         if self._kind.named_by_user:
             return not await self._observe(before)
@@ -198,7 +198,7 @@ class _Life:
                 "the edit needs a replacement. Choose another",
             )
             self._facts = await external.update(desired)
-        await self._check_quiet("after update")
+        await self._check_stable("after update")
 
     async def _delete(self) -> None:
         desired, deadline = (

@@ -17,14 +17,14 @@ from sailplane.testing.matching import Composed
 from sailplane.workflows.embedded.down import down
 from sailplane.workflows.embedded.up import up
 from sailplane.workflows.manifests import Manifest
-from sailplane.workflows.objects.apply import apply, placed
+from sailplane.workflows.objects.apply import apply, ref_for
 from sailplane.workflows.objects.delete import delete
 from sailplane.workflows.objects.tree import Node, read_trees
 
 _PAUSE = 0.3
 
 
-class _Silent:
+class _SilentDisplay:
     def result(self, text: str) -> None:
         pass
 
@@ -40,13 +40,13 @@ async def throwaway_plane() -> AsyncIterator[Path]:
     with tempfile.TemporaryDirectory(prefix="sailplane-test-") as path:
         folder = Folder(Path(path))
         try:
-            await up(folder, Options(emulate="aws"), detach=True, apply=None, say=_Silent().say)
+            await up(folder, Options(emulate="aws"), detach=True, apply=None, say=_SilentDisplay().say)
             yield folder.kubeconfig
         finally:
-            await down(folder, _Silent().say)
+            await down(folder, _SilentDisplay().say)
 
 
-async def lived(
+async def run_live(
     kubeconfig: Path,
     composite: Manifest,
     setup: list[Manifest],
@@ -55,19 +55,19 @@ async def lived(
 ) -> Composed:
     """It ends once the composite resource is Ready or failing as expected, or after `timeout`. It is then deleted."""
     deadline = asyncio.get_running_loop().time() + timeout
-    async with Client(load_kubeconfig(kubeconfig), on_warning=_Silent().say) as client:
-        await apply(client, setup, "default", timeout, True, _Silent())
+    async with Client(load_kubeconfig(kubeconfig), on_warning=_SilentDisplay().say) as client:
+        await apply(client, setup, "default", timeout, True, _SilentDisplay())
         try:
-            await apply(client, [composite], "default", timeout, False, _Silent())
+            await apply(client, [composite], "default", timeout, False, _SilentDisplay())
         except SailplaneError as error:
             return Composed(error=str(error))
-        ref = placed(composite, await client.resource(composite.gvk), "default")
+        ref = ref_for(composite, await client.resource(composite.gvk), "default")
         while True:
             got = _composed((await read_trees(client, [ref]))[0])
             if is_as_expected(got) or asyncio.get_running_loop().time() > deadline:
                 break
             await asyncio.sleep(_PAUSE)
-        await delete(client, [composite], "default", timeout, True, _Silent())
+        await delete(client, [composite], "default", timeout, True, _SilentDisplay())
     return got
 
 

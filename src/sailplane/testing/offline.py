@@ -30,7 +30,7 @@ async def rendered(
         for each in of_kind("CompositeResourceDefinition")
         if (dig(each.obj, "spec", "group"), dig(each.obj, "spec", "names", "kind")) == (gvk.group, gvk.kind)
     ]
-    compositions = [each for each in of_kind("Composition") if _suits(each.obj, composite)]
+    compositions = [each for each in of_kind("Composition") if _is_selected(each.obj, composite)]
     default = dig(xrds[0].obj, "spec", "defaultCompositionRef", "name") if xrds else None
     compositions = [each for each in compositions if name_of(each.obj) == default] or compositions
     if len(compositions) != 1:
@@ -70,7 +70,7 @@ async def rendered(
     return Composed(xr, {annotations_of(each)[RESOURCE_NAME]: each for each in resources})
 
 
-def _suits(composition: Obj, composite: Manifest) -> bool:
+def _is_selected(composition: Obj, composite: Manifest) -> bool:
     xr = composite.obj
     machinery = dig(xr, "spec", "crossplane") or xr.get("spec")
     labels = dig(machinery, "compositionSelector", "matchLabels") or {}

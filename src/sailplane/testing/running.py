@@ -51,7 +51,7 @@ async def run_case(case: Case, settings: RunSettings, kubeconfig: Path | None) -
             )
         timeout = parse_duration(case.spec.timeout)
         if case.spec.live and kubeconfig:
-            got = await live.lived(
+            got = await live.run_live(
                 kubeconfig, composites[0], setup, timeout, lambda got: not any(matching.failures(case, got))
             )
         else:

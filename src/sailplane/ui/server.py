@@ -19,7 +19,7 @@ from sailplane.api.redaction import without_secret_data
 from sailplane.errors import SailplaneError
 from sailplane.formats import yaml
 from sailplane.kube.client import Client
-from sailplane.ui.board import Board
+from sailplane.ui.status_cache import StatusCache
 from sailplane.workflows.objects.tree import read_trees
 from sailplane.workflows.plan.planner import PlanSettings, plan
 from sailplane.workflows.trace.why import why
@@ -43,16 +43,19 @@ class PageSettings:
     port: int = 0
     namespace: str | None = None
     discovery_interval: float = 10.0
-    patience: float = 20.0
+    long_poll_timeout: float = 20.0
     """How long a request for changes waits for one."""
 
 
 async def serve(client: Client, settings: PageSettings, announce: Callable[[str], None]) -> None:
     """Until it is cancelled."""
     await client.resources()  # A cluster that cannot be reached is an error now, and not an empty page.
-    board, token = Board(client, settings.namespace, settings.discovery_interval), secrets.token_urlsafe(24)
+    cache, token = (
+        StatusCache(client, settings.namespace, settings.discovery_interval),
+        secrets.token_urlsafe(24),
+    )
     runner = web.AppRunner(
-        _Page(client, board, settings, token).application(), access_log=None, shutdown_timeout=0.1
+        _Page(client, cache, settings, token).application(), access_log=None, shutdown_timeout=0.1
     )
     await runner.setup()
     try:
@@ -64,15 +67,15 @@ async def serve(client: Client, settings: PageSettings, announce: Callable[[str]
             ) from None
         # A fragment reaches neither a server's log nor another site.
         announce(f"http://{HOST}:{runner.addresses[0][1]}/#token={token}")
-        await board.run()
+        await cache.run()
     finally:
         await runner.cleanup()
 
 
 class _Page:
-    def __init__(self, client: Client, board: Board, settings: PageSettings, token: str) -> None:
+    def __init__(self, client: Client, cache: StatusCache, settings: PageSettings, token: str) -> None:
         self._client = client
-        self._board = board
+        self._cache = cache
         self._settings = settings
         self._token = token
         self._planning = asyncio.Lock()
@@ -107,8 +110,8 @@ class _Page:
 
     async def _changes(self, request: web.Request) -> web.Response:
         since = request.query.get("since", "")
-        changes = await self._board.since(
-            int(since) if since.isdecimal() and len(since) < 18 else 0, self._settings.patience
+        changes = await self._cache.since(
+            int(since) if since.isdecimal() and len(since) < 18 else 0, self._settings.long_poll_timeout
         )
         return _json(changes | {"cluster": self._client.config.origin})
 
@@ -139,7 +142,7 @@ class _Page:
 
     def _ref(self, request: web.Request) -> Ref:
         """Only what the page lists can be asked for, so no Secret."""
-        if (ref := self._board.refs.get(request.query.get("id", ""))) is None:
+        if (ref := self._cache.refs.get(request.query.get("id", ""))) is None:
             raise SailplaneError("It does not exist, or is not read here. A Secret never is.")
         return ref
 

@@ -43,11 +43,11 @@ let tab = NAMES[0], shown = null, latest = 0;
 export async function details(id, { isRefresh = false } = {}) {
   // Reading the cloud takes seconds, so only the user asks for it.
   if (isRefresh && tab === "Drift") return;
-  const turn = ++latest, { kind, label } = object((shown = id));
+  const request = ++latest, { kind, label } = object((shown = id));
   byId("title").textContent = `${kind} ${label}`;
   if (!isRefresh) byId("panel").replaceChildren(html("p", { class: "faint" }, tab === "Drift" ? "Reading the cloud…" : "Reading…"));
   const content = await TABS[tab](id).catch((error) => [html("p", {}, error.message)]);
-  if (turn === latest) byId("panel").replaceChildren(...content);
+  if (request === latest) byId("panel").replaceChildren(...content);
 }
 
 function open(name) {

@@ -36,14 +36,16 @@ def local_logs(folder: Folder, name: str, tail: int | None, follow: bool) -> Ite
         yield from _lines(folder, own, tail, follow)
         return
     controllers = [folder.log(each) for each in names if each.startswith("controller")]
-    earlier = [line for log in controllers for line in _about(name, _lines(folder, log, None, follow=False))]
+    earlier = [
+        line for log in controllers for line in _lines_about(name, _lines(folder, log, None, follow=False))
+    ]
     if not (earlier or (controllers and _is_builtin(name))):
         hint = " (`sailplane up --audit` keeps one)" if name == "audit" else ""
         raise SailplaneError(
             f"there is no log of {name!r}{hint}; choose from {', '.join(names)}, or name a package"
         )
     yield from deque(earlier, maxlen=tail)
-    yield from _about(name, _lines(folder, controllers[0], 0, follow)) if follow else ()
+    yield from _lines_about(name, _lines(folder, controllers[0], 0, follow)) if follow else ()
 
 
 async def cluster_logs(
@@ -56,7 +58,7 @@ async def cluster_logs(
 
         async def read(options: dict[str, str], each: Callable[[str], None]) -> None:
             async for line in client.log(name_of(pod), namespace_of(pod), {"container": container} | options):
-                for kept in _about(name, [_harmless(line)]) if is_shared else [_harmless(line)]:
+                for kept in _lines_about(name, [_escaped(line)]) if is_shared else [_escaped(line)]:
                     each(kept)
 
         earlier: deque[str] = deque(maxlen=tail)
@@ -87,7 +89,7 @@ def _is_builtin(name: str) -> bool:
     return any(f"-{name}".endswith(f"-{each}") for each in FUNCTIONS) or "provider-" in name
 
 
-def _about(name: str, log: Iterable[str]) -> Iterator[str]:
+def _lines_about(name: str, log: Iterable[str]) -> Iterator[str]:
     """What a built-in function has printed, or the controllers have said of a built-in provider's kinds."""
     service = re.search(r"provider-(?:family-)?([a-z0-9]+)(?:-([a-z0-9]+))?$", name)
     if service is None:
@@ -99,8 +101,8 @@ def _about(name: str, log: Iterable[str]) -> Iterator[str]:
 def _lines(folder: Folder, log: Path, tail: int | None, follow: bool) -> Iterator[str]:
     with folder.explaining_errors():
         for line in logfiles.read(log, tail, lambda: follow and folder.is_running()):
-            yield _harmless(line.decode(errors="replace"))
+            yield _escaped(line.decode(errors="replace"))
 
 
-def _harmless(line: str) -> str:
+def _escaped(line: str) -> str:
     return _CONTROL.sub(lambda found: f"\\x{ord(found[0]):02x}", line)

@@ -11,11 +11,11 @@ async def _install(launch: Launch) -> None:
     import structlog
 
     from sailplane.kube.config import load_kubeconfig
-    from sailplane.workflows.installation.install import Setup, install_into
+    from sailplane.workflows.installation.install import InstallOptions, install_into
     from sailplane.workflows.retry import until_answered
 
     # An API server that is still loading many CRDs lets requests time out.
-    cluster, setup = load_kubeconfig(launch.folder.kubeconfig), Setup(launch.namespace)
+    cluster, setup = load_kubeconfig(launch.folder.kubeconfig), InstallOptions(launch.namespace)
     await until_answered(lambda: install_into(cluster, setup), structlog.get_logger().warning)
 
 

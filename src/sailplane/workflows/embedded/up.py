@@ -46,7 +46,7 @@ async def up(
                     say("The control plane keeps running; `sailplane down` stops it.")
                 raise
         if not detach:
-            await _stay(folder, plane, say)
+            await _run_in_foreground(folder, plane, say)
 
 
 async def _announce_account(profile: str, say: Say) -> None:
@@ -82,7 +82,7 @@ def _announce(launch: Launch, say: Say) -> None:
         )
 
 
-async def _stay(folder: Folder, plane: daemon.Daemon, say: Say) -> None:
+async def _run_in_foreground(folder: Folder, plane: daemon.Daemon, say: Say) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, folder.ask_to_stop)
     say("Press Ctrl-C to stop.")

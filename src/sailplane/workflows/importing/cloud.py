@@ -21,7 +21,7 @@ from sailplane.workflows.explain import find_kind
 from sailplane.workflows.importing.manifests import Found
 from sailplane.workflows.plan.live import LiveCluster
 from sailplane.workflows.plan.simulated_cluster import ClusterView, SimulatedCluster
-from sailplane.workflows.render.offline import Offline
+from sailplane.workflows.render.offline import OfflineReader
 
 _OUR_TAGS = ("crossplane-kind", "crossplane-name", "crossplane-providerconfig", "sailplane-uid")
 
@@ -41,7 +41,7 @@ async def access(
 ) -> AsyncIterator[tuple[Reader, ProviderSettings]]:
     """With a profile, no cluster is needed. Without, the cluster's ProviderConfig says how to log in."""
     if aws_profile:
-        yield Offline([]), cloud_access(None, aws_profile)
+        yield OfflineReader([]), cloud_access(None, aws_profile)
         return
     cluster = choose_cluster(kubeconfig, context, folder)
     settings = cloud_access(cluster, None)

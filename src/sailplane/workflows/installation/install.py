@@ -26,7 +26,7 @@ _MANAGER = "sailplane-install"
 
 
 @dataclass(frozen=True, slots=True)
-class Setup:
+class InstallOptions:
     namespace: str
     roles: bool = True
     """False where a chart has made the namespace, the accounts and the roles."""
@@ -35,7 +35,7 @@ class Setup:
     server_secret: str | None = None
 
 
-async def install_into(cluster: ClusterConfig, setup: Setup) -> None:
+async def install_into(cluster: ClusterConfig, setup: InstallOptions) -> None:
     async with Client(cluster) as client:
         await install(client, setup)
 
@@ -45,7 +45,9 @@ def chart_objects(namespace: str) -> list[Obj]:
     return [*base_objects(namespace), *protection_policy()]
 
 
-async def install(client: Client, setup: Setup, *, timeout: float = 120, interval: float = 0.05) -> None:
+async def install(
+    client: Client, setup: InstallOptions, *, timeout: float = 120, interval: float = 0.05
+) -> None:
     """Return once the kinds are served and the roles are in force. Repeating it changes nothing."""
     images = {gvk: [parse_package(each) for each in listed] for gvk, listed in setup.packages.items()}
     if setup.roles:
@@ -77,7 +79,7 @@ def _named(gvk: GVK, name: str, **metadata: Obj) -> Obj:
     return {"apiVersion": gvk.api_version, "kind": gvk.kind, "metadata": {"name": name, **metadata}}
 
 
-def _defaults(setup: Setup) -> list[Obj]:
+def _defaults(setup: InstallOptions) -> list[Obj]:
     """Users may change these, so they are only ever created."""
     patterns = list(setup.activations)
     policy = _named(ACTIVATION_POLICY, "default", labels={PULLED_ONLY: "true"} if "*" in patterns else {})

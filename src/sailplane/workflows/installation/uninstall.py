@@ -17,9 +17,9 @@ from sailplane.errors import SailplaneError
 from sailplane.formats.text import some_of
 from sailplane.kube.client import Client
 from sailplane.managed.annotations import external_name_of
-from sailplane.workflows.objects.listing import Census
+from sailplane.workflows.objects.listing import ObjectLister
 from sailplane.workflows.objects.readiness import progress_of
-from sailplane.workflows.objects.wait import Display, Patience
+from sailplane.workflows.objects.wait import Deadline, Display
 
 _MANAGER = "sailplane-uninstall"
 _PAUSED = "crossplane.io/paused"
@@ -37,25 +37,25 @@ _STAGES: dict[str, tuple[str | GVK, ...]] = {
 async def uninstall(
     client: Client, orphan: bool, timeout: float, agrees: Callable[[], bool], display: Display
 ) -> None:
-    census = Census(client)
-    found = {stage: await _list(census, members) for stage, members in _STAGES.items()}
-    usages = await census.of_kinds(*USAGE_KINDS)
+    lister = ObjectLister(client)
+    found = {stage: await _list(lister, members) for stage, members in _STAGES.items()}
+    usages = await lister.of_kinds(*USAGE_KINDS)
     everything = list({Ref.of(obj): obj for objects in (*found.values(), usages) for obj in objects}.values())
     _refuse_obstacles(everything, orphan)
     for obj in everything:
-        display.result(_fate(obj, orphan))
+        display.result(_describe_removal(obj, orphan))
     if not everything:
         display.say("There is nothing to remove.")
         return
     if not agrees():
         raise SailplaneError("nothing was removed")
-    patience = Patience.starting_now(timeout)
+    deadline = Deadline.starting_now(timeout)
     # Those that only order a deletion are left to do that.
-    await _remove(client, lambda: _protecting(census), "Usages that protect", patience, display)
+    await _remove(client, lambda: _protecting_usages(lister), "Usages that protect", deadline, display)
     if orphan:
-        await _orphan(client, census, patience)
+        await _orphan(client, lister, deadline)
     for stage, members in _STAGES.items():
-        await _remove(client, partial(_list, census, members), stage, patience, display)
+        await _remove(client, partial(_list, lister, members), stage, deadline, display)
     display.say("The control plane is empty. `helm uninstall` or `sailplane down` removes the controllers.")
 
 
@@ -76,7 +76,7 @@ def _is_composite(obj: Obj) -> bool:
     return any(each.endswith(".apiextensions.crossplane.io") for each in finalizers_of(obj))
 
 
-def _fate(obj: Obj, orphan: bool) -> str:
+def _describe_removal(obj: Obj, orphan: bool) -> str:
     if dig(obj, "spec", "forProvider") is None:
         return f"delete {Ref.of(obj)}"
     name = external_name_of(obj) or "its resource"
@@ -85,36 +85,36 @@ def _fate(obj: Obj, orphan: bool) -> str:
     return f"delete {Ref.of(obj)}, and {name} in the cloud"
 
 
-async def _list(census: Census, members: tuple[str | GVK, ...]) -> list[Obj]:
+async def _list(lister: ObjectLister, members: tuple[str | GVK, ...]) -> list[Obj]:
     lists = [
-        await (census.of_category(each) if isinstance(each, str) else census.of_kinds(each))
+        await (lister.of_category(each) if isinstance(each, str) else lister.of_kinds(each))
         for each in members
     ]
     return [obj for listed in lists for obj in listed]
 
 
-async def _protecting(census: Census) -> list[Obj]:
+async def _protecting_usages(lister: ObjectLister) -> list[Obj]:
     """One that an XR has composed would come back, and goes with that XR."""
     return [
         each
-        for each in await census.of_kinds(*USAGE_KINDS)
+        for each in await lister.of_kinds(*USAGE_KINDS)
         if not (dig(each, "spec", "by") or controller_of(each))
     ]
 
 
-async def _orphan(client: Client, census: Census, patience: Patience) -> None:
+async def _orphan(client: Client, lister: ObjectLister, deadline: Deadline) -> None:
     """An XR would set the policy of its resources back, so none is deleted before all have stopped composing."""
-    for obj in await _list(census, ("claim", "composite")):
+    for obj in await _list(lister, ("claim", "composite")):
         await _patch(client, obj, {"metadata": {"annotations": {_PAUSED: "true"}}})
-    while busy := [obj for obj in await _list(census, ("claim", "composite")) if not _has_paused(obj)]:
-        if patience.is_over:
+    while busy := [obj for obj in await _list(lister, ("claim", "composite")) if not _has_paused(obj)]:
+        if deadline.has_passed:
             raise SailplaneError(
                 f"nothing was removed: {Ref.of(busy[0])} did not pause. Are the controllers running?"
             )
         for obj in busy:
             await _patch(client, obj, {"metadata": {"annotations": {_PAUSED: "true"}}})
-        await asyncio.sleep(patience.interval)
-    for obj in await census.of_category("managed"):
+        await asyncio.sleep(deadline.interval)
+    for obj in await lister.of_category("managed"):
         has_policy = "deletionPolicy" in obj["spec"] and dig(obj, "spec", "managementPolicies") in (
             None,
             ["*"],
@@ -124,17 +124,17 @@ async def _orphan(client: Client, census: Census, patience: Patience) -> None:
             obj,
             {"spec": {"deletionPolicy": "Orphan"} if has_policy else {"managementPolicies": ["Observe"]}},
         )
-    if unsafe := [str(Ref.of(obj)) for obj in await census.of_category("managed") if Policies.of(obj).delete]:
+    if unsafe := [str(Ref.of(obj)) for obj in await lister.of_category("managed") if Policies.of(obj).delete]:
         raise SailplaneError(
             f"nothing was removed: something sets the policy of {some_of(unsafe)} back. Stop that first"
         )
     # An XR that is being deleted never composes again, so it can be let go on.
-    for obj in await _list(census, ("claim", "composite")):
+    for obj in await _list(lister, ("claim", "composite")):
         if dig(obj, "metadata", "labels", IN_USE):
             await _patch(client, obj, {"metadata": {"labels": {IN_USE: None}}})
         if refusal := await _delete(client, obj):
             raise SailplaneError(f"{refusal}. Delete that Usage, and run this again with --orphan")
-    for obj in await _list(census, ("claim", "composite")):
+    for obj in await _list(lister, ("claim", "composite")):
         await _patch(client, obj, {"metadata": {"annotations": {_PAUSED: None}}})
 
 
@@ -146,7 +146,7 @@ async def _remove(
     client: Client,
     remaining: Callable[[], Awaitable[list[Obj]]],
     stage: str,
-    patience: Patience,
+    deadline: Deadline,
     display: Display,
 ) -> None:
     is_announced = False
@@ -159,15 +159,15 @@ async def _remove(
             for obj in objects
             if not is_deleting(obj) and dig(controller_of(obj), "uid") not in present
         ]
-        if patience.is_over:
+        if deadline.has_passed:
             held = [
                 f"{Ref.of(obj)}: {progress_of(obj, await client.resource(GVK.of(obj))).message}"
                 for obj in objects[:10]
             ]
             raise SailplaneError(
-                "\n  ".join([f"after {patience}, these {stage} are left:", *filter(None, refusals), *held])
+                "\n  ".join([f"after {deadline}, these {stage} are left:", *filter(None, refusals), *held])
             )
-        await asyncio.sleep(4 * patience.interval)
+        await asyncio.sleep(4 * deadline.interval)
 
 
 async def _delete(client: Client, obj: Obj) -> str:

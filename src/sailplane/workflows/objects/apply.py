@@ -34,9 +34,9 @@ from sailplane.errors import SailplaneError
 from sailplane.kube.client import Client
 from sailplane.workflows.manifests import Manifest
 from sailplane.workflows.objects import apply_errors
-from sailplane.workflows.objects.appliers import KUBECTL, with_spec_handed_over
+from sailplane.workflows.objects.field_managers import KUBECTL, with_spec_handed_over
 from sailplane.workflows.objects.readiness import RECONCILED, progress_of
-from sailplane.workflows.objects.wait import Display, Patience, until_ready
+from sailplane.workflows.objects.wait import Deadline, Display, until_ready
 
 MANAGER = "sailplane"
 
@@ -47,7 +47,7 @@ def defines_kinds(gvk: GVK) -> bool:
     return str(gvk) in (str(CRD), str(XRD)) or gvk.group == PROVIDER.group
 
 
-def placed(manifest: Manifest, resource: Resource, namespace: str) -> Ref:
+def ref_for(manifest: Manifest, resource: Resource, namespace: str) -> Ref:
     own = (namespace_of(manifest.obj) or namespace) if resource.namespaced else ""
     return Ref(manifest.gvk, own, name_of(manifest.obj))
 
@@ -61,22 +61,22 @@ async def apply(
     display: Display,
 ) -> None:
     """An object that is refused holds up no other, but nothing is waited for then."""
-    run = _Run(client, manifests, namespace, Patience.starting_now(timeout), display, [], [])
+    run = _Applier(client, manifests, namespace, Deadline.starting_now(timeout), display, [], [])
     await run.send([each for each in manifests if each.gvk == NAMESPACE])
     await run.send([each for each in manifests if defines_kinds(each.gvk)])
     await run.send_when_served([m for m in manifests if m.gvk != NAMESPACE and not defines_kinds(m.gvk)])
     if run.errors:
         raise SailplaneError("\nerror: ".join(map(str, run.errors)))
     if wait:
-        await until_ready(client, run.applied, run.patience, display)
+        await until_ready(client, run.applied, run.deadline, display)
 
 
 @dataclass(frozen=True, slots=True)
-class _Run:
+class _Applier:
     client: Client
     manifests: Sequence[Manifest]
     namespace: str
-    patience: Patience
+    deadline: Deadline
     display: Display
     applied: list[Ref]
     errors: list[SailplaneError]
@@ -85,7 +85,7 @@ class _Run:
         announced = False
         while manifests:
             # Asked first: a kind that is still missing afterwards is then known not to be coming.
-            coming = {gvk: await self._on_its_way(gvk) for gvk in await self._unserved(manifests)}
+            coming = {gvk: await self._pending_definition(gvk) for gvk in await self._unserved(manifests)}
             unserved = await self._unserved(manifests)
             served = [each for each in manifests if each.gvk not in unserved]
             # What resources need, such as their ProviderConfig, goes before them.
@@ -96,8 +96,8 @@ class _Run:
             for manifest in (each for each in manifests if each.gvk in unserved):
                 if not (cause := coming.get(manifest.gvk, "its kind")):
                     self.errors.append(await apply_errors.unknown_kind(manifest, self.client))
-                elif self.patience.is_over:
-                    self.errors.append(manifest.error(f"after {self.patience}, it still waits for {cause}"))
+                elif self.deadline.has_passed:
+                    self.errors.append(manifest.error(f"after {self.deadline}, it still waits for {cause}"))
                 else:
                     waiting.append(manifest)
             if manifests := waiting:
@@ -106,7 +106,7 @@ class _Run:
                         f"Waiting for the kinds {', '.join(sorted({m.gvk.kind for m in waiting}))}."
                     )
                 announced = True
-                await asyncio.sleep(self.patience.interval)
+                await asyncio.sleep(self.deadline.interval)
 
     async def send(self, manifests: Sequence[Manifest]) -> None:
         for start in range(0, len(manifests), _AT_ONCE):
@@ -133,7 +133,7 @@ class _Run:
     async def _send_one(self, manifest: Manifest) -> Ref | SailplaneError:
         try:
             resource = await self.client.resource(manifest.gvk)
-            ref = placed(manifest, resource, self.namespace)
+            ref = ref_for(manifest, resource, self.namespace)
             applied = await self.client.apply(as_sent(manifest.obj, ref), MANAGER)
             if RECONCILED.intersection(resource.categories):
                 await self._take_over_from_kubectl(applied, as_sent(manifest.obj, ref))
@@ -154,7 +154,7 @@ class _Run:
                 unserved.add(gvk)
         return unserved
 
-    async def _activated(self, gvk: GVK) -> Obj | None:
+    async def _activate_definition(self, gvk: GVK) -> Obj | None:
         """The definition of a managed kind that a provider offers, which is activated if need be."""
         try:
             for mrd in (await self.client.list(MRD, label_selector=f"{KIND_LABEL}={gvk.kind}")).items:
@@ -168,9 +168,9 @@ class _Run:
             pass
         return None
 
-    async def _on_its_way(self, gvk: GVK) -> str:
+    async def _pending_definition(self, gvk: GVK) -> str:
         """What may yet bring the kind, and how that is doing; empty if nothing will."""
-        if mrd := await self._activated(gvk):
+        if mrd := await self._activate_definition(gvk):
             return str(Ref.of(mrd))
         definitions = [Ref.of(each.obj) for each in self.manifests if _defines(each.obj, gvk)]
         for ref in self.applied:
@@ -180,12 +180,12 @@ class _Run:
                 except NotFound:
                     continue
                 progress = progress_of(obj, await self.client.resource(ref.gvk))
-                if _is_hopeless(obj):
+                if _is_invalid(obj):
                     raise SailplaneError(f"{ref}, which {gvk.kind} may need, has failed: {progress.message}")
                 if not progress.ready or (ref in definitions and _serves(obj, gvk)):
                     return f"{ref}: {progress.message or progress.state}"
         # A provider that became healthy just now has brought its definitions.
-        return str(Ref.of(mrd)) if (mrd := await self._activated(gvk)) else ""
+        return str(Ref.of(mrd)) if (mrd := await self._activate_definition(gvk)) else ""
 
 
 def _defines(definition: Obj, gvk: GVK) -> bool:
@@ -197,7 +197,7 @@ def _serves(definition: Obj, gvk: GVK) -> bool:
     return gvk.version in served_versions(definition)
 
 
-def _is_hopeless(obj: Obj) -> bool:
+def _is_invalid(obj: Obj) -> bool:
     conditions = [find_condition(obj, type_) or {} for type_ in ("Established", "Installed")]
     return any(
         each.get("reason") in ("InvalidDefinition", "InvalidPackage")

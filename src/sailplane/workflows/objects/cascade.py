@@ -13,13 +13,13 @@ from sailplane.api.safety.cascades import Stake, deletion_objection, is_asked_to
 from sailplane.api.safety.data import categories_of, data_lost_with, kind_holds_data
 from sailplane.api.safety.destruction import Ground
 from sailplane.errors import SailplaneError
-from sailplane.workflows.objects.listing import Census
+from sailplane.workflows.objects.listing import ObjectLister
 
 _VOLUME_CLAIM = GVK("", "v1", "PersistentVolumeClaim")
 
 
 @dataclass(frozen=True, slots=True)
-class Collateral:
+class Cascade:
     """What goes with one definition or namespace, and needs a yes."""
 
     holder: Obj
@@ -37,18 +37,18 @@ class Collateral:
         return [f"Deleting the {Ref.of(self.holder)} also deletes:", *(f"  {each}" for each in self.stakes)]
 
 
-async def collateral_of(
-    holder: Obj, going: Collection[str], reader: Reader, census: Census
-) -> Collateral | None:
+async def cascade_of(
+    holder: Obj, going: Collection[str], reader: Reader, lister: ObjectLister
+) -> Cascade | None:
     """`going` has the UIDs of all that is named. Raises where no yes would be enough."""
     if is_deleting(holder):
         return None
     if GVK.of(holder) == NAMESPACE:
         try:
-            stakes = await _in_namespace(name_of(holder), going, reader, census)
+            stakes = await _in_namespace(name_of(holder), going, reader, lister)
         except Forbidden as error:
-            return Collateral(holder, doubt=str(error))
-        return Collateral(holder, stakes) if stakes else None
+            return Cascade(holder, doubt=str(error))
+        return Cascade(holder, stakes) if stakes else None
     try:
         stakes = await stakes_of(holder, reader, going) if is_definition(GVK.of(holder)) else []
     except (Forbidden, KindNotServed):
@@ -56,13 +56,15 @@ async def collateral_of(
     found = deletion_objection(holder, stakes)
     if found and found.ground is Ground.PROTECTED:
         raise SailplaneError(f"nothing was deleted. {found.message}")
-    return Collateral(holder, stakes) if found else None
+    return Cascade(holder, stakes) if found else None
 
 
-async def _in_namespace(name: str, going: Collection[str], reader: Reader, census: Census) -> list[Stake]:
+async def _in_namespace(
+    name: str, going: Collection[str], reader: Reader, lister: ObjectLister
+) -> list[Stake]:
     kinds = [
         storage_gvk(crd)
-        for crd in await census.crds()
+        for crd in await lister.crds()
         if crd["spec"]["scope"] == "Namespaced"
         and is_true(crd, "Established")
         and (kind_holds_data(crd) or categories_of(crd) & {"claim", "composite", "managed"})

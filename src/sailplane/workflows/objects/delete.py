@@ -11,12 +11,12 @@ from sailplane.errors import SailplaneError
 from sailplane.kube.client import Client
 from sailplane.workflows.live_reader import LiveReader
 from sailplane.workflows.manifests import Manifest
-from sailplane.workflows.objects.apply import MANAGER, defines_kinds, placed
-from sailplane.workflows.objects.cascade import Collateral, collateral_of
-from sailplane.workflows.objects.listing import Census
+from sailplane.workflows.objects.apply import MANAGER, defines_kinds, ref_for
+from sailplane.workflows.objects.cascade import Cascade, cascade_of
+from sailplane.workflows.objects.listing import ObjectLister
 from sailplane.workflows.objects.readiness import RECONCILED
 from sailplane.workflows.objects.tree import read_trees
-from sailplane.workflows.objects.wait import Display, Patience, until_gone
+from sailplane.workflows.objects.wait import Deadline, Display, until_gone
 
 
 def stage_of(resource: Resource) -> int:
@@ -54,15 +54,15 @@ async def delete(
                 f"{manifest.gvk.kind} {name_of(manifest.obj)} not found: the cluster has no {kind}"
             )
         else:
-            stages[stage_of(resource)][placed(manifest, resource, namespace)] = manifest
-    beyond = await _collateral(client, [ref for stage in stages.values() for ref in stage])
+            stages[stage_of(resource)][ref_for(manifest, resource, namespace)] = manifest
+    beyond = await _cascades(client, [ref for stage in stages.values() for ref in stage])
     for line in (line for each in beyond.values() for line in each.lines()):
         display.say(line)
     if beyond and not agrees():
         raise SailplaneError(
             "nothing was deleted: the files do not name these. Pass --yes to delete them too"
         )
-    patience = Patience.starting_now(timeout)
+    deadline = Deadline.starting_now(timeout)
     for number in sorted(stages):
         trees = await read_trees(client, stages[number])
         errors = [
@@ -72,15 +72,15 @@ async def delete(
         if any(errors):
             raise SailplaneError("\nerror: ".join(filter(None, errors)))
         if wait or number != max(stages):
-            await until_gone(client, trees, patience, display)
+            await until_gone(client, trees, deadline, display)
 
 
-async def _collateral(client: Client, refs: Sequence[Ref]) -> dict[Ref, Collateral]:
+async def _cascades(client: Client, refs: Sequence[Ref]) -> dict[Ref, Cascade]:
     holders = [ref for ref in refs if ref.gvk == NAMESPACE or is_definition(ref.gvk)]
-    reader, census = LiveReader(client), Census(client)
+    reader, lister = LiveReader(client), ObjectLister(client)
     named = await _existing(reader, refs if holders else ())
     going = {uid_of(obj) for ref, obj in named.items() if ref not in holders}
-    found = {ref: await collateral_of(named[ref], going, reader, census) for ref in holders if ref in named}
+    found = {ref: await cascade_of(named[ref], going, reader, lister) for ref in holders if ref in named}
     return {ref: each for ref, each in found.items() if each}
 
 
@@ -93,15 +93,15 @@ async def _existing(reader: LiveReader, refs: Iterable[Ref]) -> dict[Ref, Obj]:
     return found
 
 
-async def _approve(client: Client, ref: Ref, agreed: Collateral) -> None:
+async def _approve(client: Client, ref: Ref, agreed: Cascade) -> None:
     """The yes is for what was listed. If more has come since, the webhook refuses the deletion and names it."""
-    now = Collateral(agreed.holder, await stakes_of(agreed.holder, LiveReader(client)))
+    now = Cascade(agreed.holder, await stakes_of(agreed.holder, LiveReader(client)))
     if now.stakes and now.uids <= agreed.uids:
         await client.patch(ref.gvk, ref.name, "", approving(now.holder, now.stakes, MANAGER).changes, MANAGER)
 
 
 async def _delete(
-    client: Client, ref: Ref, manifest: Manifest, agreed: Collateral | None, display: Display
+    client: Client, ref: Ref, manifest: Manifest, agreed: Cascade | None, display: Display
 ) -> str:
     try:
         if agreed and is_definition(ref.gvk):

@@ -9,7 +9,7 @@ from sailplane.api.objects import CRD, GVK, Obj
 from sailplane.kube.client import Client
 
 
-class Census:
+class ObjectLister:
     """It reads in the stored versions, so it needs no conversion webhook."""
 
     def __init__(self, client: Client) -> None:

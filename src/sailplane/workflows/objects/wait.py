@@ -23,40 +23,40 @@ class Display(Protocol):
 
 
 @dataclass(frozen=True, slots=True)
-class Patience:
+class Deadline:
     timeout: float
-    deadline: float
+    expires_at: float
     interval: float = 0.25
 
     @classmethod
-    def starting_now(cls, timeout: float) -> "Patience":
+    def starting_now(cls, timeout: float) -> "Deadline":
         return cls(timeout, asyncio.get_running_loop().time() + timeout)
 
     @property
-    def is_over(self) -> bool:
-        return asyncio.get_running_loop().time() >= self.deadline
+    def has_passed(self) -> bool:
+        return asyncio.get_running_loop().time() >= self.expires_at
 
     def __str__(self) -> str:
         return format_duration(self.timeout)
 
 
-async def until_ready(client: Client, refs: Sequence[Ref], patience: Patience, display: Display) -> None:
+async def until_ready(client: Client, refs: Sequence[Ref], deadline: Deadline, display: Display) -> None:
     def unready(trees: Sequence[Node]) -> list[Node]:
         waiting = [tree for tree in trees if not tree.progress.ready]
         return [node for tree in waiting for node in tree.walk() if not node.progress.ready]
 
-    await _follow(client, list(refs), unready, "not Ready", patience, display)
+    await _follow(client, list(refs), unready, "not Ready", deadline, display)
 
 
-async def until_gone(client: Client, trees: Sequence[Node], patience: Patience, display: Display) -> None:
+async def until_gone(client: Client, trees: Sequence[Node], deadline: Deadline, display: Display) -> None:
     """`trees` is from before the deletion, since an object may go before those beneath it."""
 
     def remaining(found: Sequence[Node]) -> list[Node]:
         return [node for tree in found for node in tree.walk() if not node.is_gone]
 
-    await _follow(client, [tree.ref for tree in trees], remaining, "not deleted", patience, display)
+    await _follow(client, [tree.ref for tree in trees], remaining, "not deleted", deadline, display)
     beneath = [node.ref for tree in trees for child in tree.children for node in child.walk()]
-    await _follow(client, beneath, remaining, "not deleted", patience, None)
+    await _follow(client, beneath, remaining, "not deleted", deadline, None)
 
 
 async def _follow(
@@ -64,7 +64,7 @@ async def _follow(
     refs: list[Ref],
     pending: Callable[[Sequence[Node]], list[Node]],
     state: str,
-    patience: Patience,
+    deadline: Deadline,
     display: Display | None,
 ) -> None:
     loop = asyncio.get_running_loop()
@@ -75,10 +75,10 @@ async def _follow(
             display.show(trees)
         if not (nodes := pending(trees)):
             return
-        if patience.is_over:
-            raise SailplaneError(_explain(nodes, f"after {patience}, these are {state}:"))
+        if deadline.has_passed:
+            raise SailplaneError(_explain(nodes, f"after {deadline}, these are {state}:"))
         # A large tree must not keep the API server from the work that is being waited for.
-        await asyncio.sleep(max(patience.interval, 4 * (loop.time() - began)))
+        await asyncio.sleep(max(deadline.interval, 4 * (loop.time() - began)))
 
 
 def _explain(nodes: list[Node], heading: str) -> str:

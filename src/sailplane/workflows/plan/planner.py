@@ -18,7 +18,7 @@ from sailplane.managed.provider import ProviderSettings
 from sailplane.managed.settings import ManagedSettings
 from sailplane.workflows.manifests import Manifest
 from sailplane.workflows.objects import apply, apply_errors
-from sailplane.workflows.objects.appliers import GITOPS, KUBECTL
+from sailplane.workflows.objects.field_managers import GITOPS, KUBECTL
 from sailplane.workflows.objects.readiness import RECONCILED
 from sailplane.workflows.plan import affected, deletion, trust
 from sailplane.workflows.plan.composites import ComposingPreview
@@ -127,7 +127,7 @@ class _Planner:
     async def _apply_manifest(self, manifest: Manifest, has_packages: bool) -> Entry | None:
         cluster = self._cluster
         try:
-            ref = apply.placed(manifest, await cluster.resource(manifest.gvk), self._settings.namespace)
+            ref = apply.ref_for(manifest, await cluster.resource(manifest.gvk), self._settings.namespace)
             if self._settings.delete:
                 await deletion.delete(cluster, ref)
                 return await cluster.entry(ref)
@@ -152,7 +152,7 @@ class _Planner:
         schema = await self._cluster.schema(manifest.gvk)
         is_custom = await self._cluster.crd(manifest.gvk) is not None
         stored = is_custom and await self._cluster.stored(
-            apply.placed(manifest, await self._cluster.resource(manifest.gvk), self._settings.namespace)
+            apply.ref_for(manifest, await self._cluster.resource(manifest.gvk), self._settings.namespace)
         )
         # Other managers may hold what the manifest lacks. Kubernetes' own schemas require more than it does.
         found = problems_in(manifest.obj, schema, is_partial=bool(stored) or not is_custom) if schema else []

@@ -35,7 +35,7 @@ from sailplane.formats.patches import merged, patched
 from sailplane.formats.redaction import Redactor
 from sailplane.managed.fields.owners import field_set
 from sailplane.pipeline.redaction import secrets_in_objects
-from sailplane.workflows.objects.appliers import with_spec_handed_over
+from sailplane.workflows.objects.field_managers import with_spec_handed_over
 from sailplane.workflows.plan.live import LiveCluster
 from sailplane.workflows.plan.server_side_apply import applied
 from sailplane.workflows.schemas.catalog import Catalog, resource_of, schema_for

@@ -31,7 +31,7 @@ from sailplane.errors import SailplaneError
 from sailplane.formats.patches import merged
 from sailplane.workflows.manifests import Manifest
 from sailplane.workflows.render import output
-from sailplane.workflows.render.functions import running
+from sailplane.workflows.render.functions import function_source
 from sailplane.workflows.render.inputs import Inputs, check
 
 _ANY_STATUS = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
@@ -90,17 +90,17 @@ async def render_composite(
     given = inputs.read_one(xr_path)
     composition = inputs.read_one(composition_path, "Composition")
     xr = _composite(given, inputs.read_one(xrd_path, "CompositeResourceDefinition") if xrd_path else None)
-    _check_fit(xr, composition)
+    _check_compatible(xr, composition)
     observed = [_as_composed(each, xr) for each in inputs.read(observed_path) if not _is_self(each.obj, xr)]
     xr = replace(xr, obj=merged(xr.obj, xr.resource_ref_changes(set(map(Ref.of, observed)))))
     cluster = inputs.cluster(observed)
     _, revision = await history_of(composition.obj, cluster)
-    async with running(inputs, COMPOSITION) as functions:
+    async with function_source(inputs, COMPOSITION) as functions:
         plan = await decide(
             xr, cluster, functions, inputs.context(), Choice(name_of(composition.obj), revision)
         )
     output.show_printed(plan.outcome, inputs)
-    doubtful = _shown_anyway(plan)
+    doubtful = _incomplete_resources(plan)
     if plan.failure or plan.problems.keys() - doubtful.keys():
         problem = plan.failure or explain("These cannot be composed", plan.problems)
         raise SailplaneError(f"{composition.where()}: {plan.outcome.redactor(problem)}")
@@ -116,7 +116,7 @@ async def render_composite(
     return [shown, *composed, *output.appendix(report.events, plan.outcome, inputs)]
 
 
-def _shown_anyway(plan: CompositePlan) -> dict[str, Obj]:
+def _incomplete_resources(plan: CompositePlan) -> dict[str, Obj]:
     """A cluster would refuse these, and the XR's status says so. But people render fragments to look at values."""
     return plan.deferred | {
         name: merged(item.resource, {"metadata": {"annotations": {RESOURCE_NAME: name}}})
@@ -150,7 +150,7 @@ def _composite(given: Manifest, xrd: Manifest | None) -> Composite:
     return Composite(obj | {"spec": merged(spec, fit(spec, schema, "spec", Omissions()))}, type_)
 
 
-def _check_fit(xr: Composite, composition: Manifest) -> None:
+def _check_compatible(xr: Composite, composition: Manifest) -> None:
     check(composition, CompositionSpec)
     composed = GVK.of(composition.obj["spec"]["compositeTypeRef"])
     if composed != xr.type.gvk:

@@ -20,7 +20,7 @@ _DEFAULT_TARGET = "localhost:9443"
 
 
 @asynccontextmanager
-async def running(inputs: Inputs, capability: str) -> AsyncIterator[FunctionSource]:
+async def function_source(inputs: Inputs, capability: str) -> AsyncIterator[FunctionSource]:
     """Also holds its block to the time limit of the command."""
     declared = {
         name_of(each.obj): each.obj
@@ -42,7 +42,7 @@ async def running(inputs: Inputs, capability: str) -> AsyncIterator[FunctionSour
                 _require_local(name, target, inputs)
             remote = functions.remote(target)
             builtin = None if annotations.get(_TARGET) else functions.builtin(image, capability)
-            return _with_stand_in(remote, builtin, name, inputs) if builtin else remote
+            return _with_fallback(remote, builtin, name, inputs) if builtin else remote
         if runtime != "Docker":
             raise SailplaneError(f"the annotation {_RUNTIME} of {name} must be Development or Docker.")
         if function := functions.builtin(image, capability):
@@ -78,7 +78,7 @@ def _image_of(name: str, package: Obj) -> str:
     return image if "/" in image else next(known, "")
 
 
-def _with_stand_in(remote: Function, builtin: Function, name: str, inputs: Inputs) -> Function:
+def _with_fallback(remote: Function, builtin: Function, name: str, inputs: Inputs) -> Function:
     """The functions' own examples ask for the Development runtime, though their readers run nothing."""
     chosen = remote
 

@@ -15,8 +15,8 @@ from sailplane.errors import SailplaneError
 from sailplane.formats import yaml
 from sailplane.formats.text import some_of
 from sailplane.workflows.manifests import Manifest, contents_of, read_objects
-from sailplane.workflows.render.observed import WithObserved
-from sailplane.workflows.render.offline import Offline
+from sailplane.workflows.render.observed import ObservedKindsReader
+from sailplane.workflows.render.offline import OfflineReader
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -55,7 +55,7 @@ class Inputs:
             raise SailplaneError(f"{path} must hold one {' or '.join(kinds) or 'object'}, but holds {held}")
         return found[0]
 
-    def cluster(self, observed: Iterable[Obj]) -> Offline:
+    def cluster(self, observed: Iterable[Obj]) -> OfflineReader:
         given = self.read(*self.required, self.credentials)
         for manifest in given:
             manifest.require_name()
@@ -64,7 +64,7 @@ class Inputs:
             if self.schemas
             else []
         )
-        return WithObserved(
+        return ObservedKindsReader(
             map(_as_stored, given), list(observed), [each for each in openapi if isinstance(each, dict)]
         )
 

@@ -6,10 +6,10 @@ from sailplane.api.lookups import CRDS_BY_KIND
 from sailplane.api.objects import CRD, GVK, Obj, dig
 from sailplane.api.reads import Index
 from sailplane.errors import SailplaneError
-from sailplane.workflows.render.offline import Offline
+from sailplane.workflows.render.offline import OfflineReader
 
 
-class WithObserved(Offline):
+class ObservedKindsReader(OfflineReader):
     """A CRD among the files comes first, then the built-in one. Of any other managed kind, nothing is known."""
 
     def __init__(self, objects: Iterable[Obj], observed: Sequence[Obj], openapi: Sequence[Obj]) -> None:

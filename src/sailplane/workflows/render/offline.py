@@ -8,7 +8,7 @@ from sailplane.api.reads import Index
 from sailplane.formats.openapi import schema_in
 
 
-class Offline:
+class OfflineReader:
     """It serves every kind in every version, without converting, and knows the scope of none."""
 
     def __init__(self, objects: Iterable[Obj], openapi: Sequence[Obj] = ()) -> None:

@@ -10,7 +10,7 @@ from sailplane.operations.operation import SUCCESS, decide, progress
 from sailplane.operations.watching import with_watched
 from sailplane.workflows.manifests import Manifest
 from sailplane.workflows.render import output
-from sailplane.workflows.render.functions import running
+from sailplane.workflows.render.functions import function_source
 from sailplane.workflows.render.inputs import Inputs, check
 
 
@@ -27,7 +27,7 @@ async def render_operation(path: str, watched_path: str | None, inputs: Inputs) 
     watched = [inputs.read_one(watched_path).obj] if watched_path else []
     for obj in watched:
         operation = with_watched(operation, Ref.of(obj))
-    async with running(inputs, table.OPERATION) as functions:
+    async with function_source(inputs, table.OPERATION) as functions:
         plan = await decide(operation, inputs.cluster(watched), functions, inputs.context())
     output.show_printed(plan.outcome, inputs)
     if plan.failure:

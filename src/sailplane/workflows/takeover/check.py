@@ -18,32 +18,32 @@ from sailplane.kube.client import Client
 from sailplane.kube.config import ClusterConfig
 from sailplane.managed.lifecycle.create_state import Creation, State
 from sailplane.managed.provider import ProviderSettings
-from sailplane.workflows.objects.listing import Census
+from sailplane.workflows.objects.listing import ObjectLister
 
 _AS_IMAGE = f"To keep the real one, annotate the package {RUNTIME}: image."
 
 
-class Finding(msgspec.Struct, frozen=True):
+class TakeoverFinding(msgspec.Struct, frozen=True):
     about: str
     message: str
     blocks: bool = True
 
 
-async def check(cluster: ClusterConfig, namespace: str, known_flags: Set[str]) -> list[Finding]:
+async def check(cluster: ClusterConfig, namespace: str, known_flags: Set[str]) -> list[TakeoverFinding]:
     async with Client(cluster) as client:
-        census = Census(client)
+        lister = ObjectLister(client)
         deployments = (await client.list(kinds.DEPLOYMENT, namespace, "app=crossplane")).items
         findings = [each for deployment in deployments for each in _flags(deployment, known_flags)]
-        findings += [each async for each in _providers(census)]
+        findings += [each async for each in _providers(lister)]
         findings += _functions(
-            await census.of_kinds(kinds.FUNCTION), await census.of_kinds(kinds.COMPOSITION)
+            await lister.of_kinds(kinds.FUNCTION), await lister.of_kinds(kinds.COMPOSITION)
         )
-        findings += _stores(await census.of_category("store"))
-        findings += _unsettled(await census.of_category("managed"), await census.of_category("composite"))
+        findings += _stores(await lister.of_category("store"))
+        findings += _unsettled(await lister.of_category("managed"), await lister.of_category("composite"))
     return sorted(findings, key=lambda each: not each.blocks)
 
 
-def _flags(deployment: Obj, known: Set[str]) -> Iterator[Finding]:
+def _flags(deployment: Obj, known: Set[str]) -> Iterator[TakeoverFinding]:
     for argument in deployment["spec"]["template"]["spec"]["containers"][0].get("args") or ():
         flag, _, value = argument.partition("=")
         if flag.startswith("-") and (flag not in known or value in ("true", "false")):
@@ -52,43 +52,45 @@ def _flags(deployment: Obj, known: Set[str]) -> Iterator[Finding]:
                 if flag in known and value == "true"
                 else "Take it out of the chart's args"
             )
-            yield Finding(str(Ref.of(deployment)), f"Sailplane does not take the flag {argument}. {hint}.")
+            yield TakeoverFinding(
+                str(Ref.of(deployment)), f"Sailplane does not take the flag {argument}. {hint}."
+            )
 
 
-async def _providers(census: Census) -> AsyncIterator[Finding]:
+async def _providers(lister: ObjectLister) -> AsyncIterator[TakeoverFinding]:
     """Each kind that has objects must be served in its stored version, with every field that they set."""
-    builtins, crds = Builtins(ProviderSettings()), {name_of(crd): crd for crd in await census.crds()}
+    builtins, crds = Builtins(ProviderSettings()), {name_of(crd): crd for crd in await lister.crds()}
     held: defaultdict[str, set[str]] = defaultdict(set)
-    for revision in await census.of_kinds(kinds.PROVIDER_REVISION):
+    for revision in await lister.of_kinds(kinds.PROVIDER_REVISION):
         held[parent_name(revision)] |= {ref["name"] for ref in dig(revision, "status", "objectRefs") or ()}
-    for provider in await census.of_kinds(kinds.PROVIDER):
+    for provider in await lister.of_kinds(kinds.PROVIDER):
         package = provider_package_for(image_of(provider))
         if package is None or RUNTIME in annotations_of(provider):
             message = "It runs from its image, so it goes on writing to its cloud under --read-only."
-            yield Finding(str(Ref.of(provider)), message, blocks=False)
+            yield TakeoverFinding(str(Ref.of(provider)), message, blocks=False)
             continue
         implementation = builtins.provider(package.family)
         try:
             offers = {each.name: each for each in await implementation.offers(package.name)}
         except SailplaneError as error:
-            yield Finding(str(Ref.of(provider)), f"{error} {_AS_IMAGE}")
+            yield TakeoverFinding(str(Ref.of(provider)), f"{error} {_AS_IMAGE}")
             continue
         for name in sorted(held[name_of(provider)] & crds.keys()):
-            objects = await census.of_kinds(storage_gvk(crds[name]))
+            objects = await lister.of_kinds(storage_gvk(crds[name]))
             if name in offers:
                 for finding in _kind(crds[name], await implementation.definition(offers[name]), objects):
                     yield finding
             elif objects and not name.startswith("providerconfigusages."):
-                yield Finding(
+                yield TakeoverFinding(
                     f"CRD {name}", f"It has {len(objects)} objects, and is not built in. {_AS_IMAGE}"
                 )
 
 
-def _kind(theirs: Obj, ours: Obj, objects: list[Obj]) -> Iterator[Finding]:
+def _kind(theirs: Obj, ours: Obj, objects: list[Obj]) -> Iterator[TakeoverFinding]:
     versions = {each["name"]: each for each in ours["spec"]["versions"]}
     missing = [each for each in theirs["status"]["storedVersions"] if each not in versions]
     if missing or theirs["spec"]["scope"] != ours["spec"]["scope"]:
-        yield Finding(
+        yield TakeoverFinding(
             f"CRD {name_of(theirs)}", f"The built-in kind has another scope or other versions. {_AS_IMAGE}"
         )
         return
@@ -96,10 +98,12 @@ def _kind(theirs: Obj, ours: Obj, objects: list[Obj]) -> Iterator[Finding]:
         schema = versions[storage_gvk(theirs).version]["schema"]["openAPIV3Schema"]["properties"]["spec"]
         fit(obj.get("spec") or {}, schema, "spec", omissions := Omissions(), defaults=False)
         if omissions.undeclared:
-            yield Finding(str(Ref.of(obj)), f"It would lose {some_of(omissions.undeclared)}. {_AS_IMAGE}")
+            yield TakeoverFinding(
+                str(Ref.of(obj)), f"It would lose {some_of(omissions.undeclared)}. {_AS_IMAGE}"
+            )
 
 
-def _functions(functions: list[Obj], compositions: list[Obj]) -> Iterator[Finding]:
+def _functions(functions: list[Obj], compositions: list[Obj]) -> Iterator[TakeoverFinding]:
     builtin = {
         name_of(each)
         for each in functions
@@ -108,7 +112,7 @@ def _functions(functions: list[Obj], compositions: list[Obj]) -> Iterator[Findin
     for function in (each for each in functions if name_of(each) in builtin):
         if dig(function, "spec", "runtimeConfigRef", "name") not in (None, "default"):
             message = f"It is built in, so its runtime configuration will have no effect. {_AS_IMAGE}"
-            yield Finding(str(Ref.of(function)), message, blocks=False)
+            yield TakeoverFinding(str(Ref.of(function)), message, blocks=False)
     for composition in compositions:
         for step in dig(composition, "spec", "pipeline") or ():
             is_outside = dig(step, "input", "source") in ("FileSystem", "Environment")
@@ -116,26 +120,28 @@ def _functions(functions: list[Obj], compositions: list[Obj]) -> Iterator[Findin
                 is_outside or dig(step, "input", "spec", "config", "settings")
             ):
                 message = f'Its step "{step["step"]}" reads from the function\'s pod. Pass --source-dir. {_AS_IMAGE}'
-                yield Finding(str(Ref.of(composition)), message)
+                yield TakeoverFinding(str(Ref.of(composition)), message)
 
 
-def _stores(configs: list[Obj]) -> Iterator[Finding]:
+def _stores(configs: list[Obj]) -> Iterator[TakeoverFinding]:
     for config in configs:
         if (
             dig(config, "spec", "type") == "Plugin"
             and dig(config, "spec", "plugin", "configRef", "kind") != "VaultConfig"
         ):
-            yield Finding(str(Ref.of(config)), "Of the plugins for secret stores, only Vault's is supported.")
+            yield TakeoverFinding(
+                str(Ref.of(config)), "Of the plugins for secret stores, only Vault's is supported."
+            )
 
 
-def _unsettled(resources: list[Obj], composites: list[Obj]) -> Iterator[Finding]:
+def _unsettled(resources: list[Obj], composites: list[Obj]) -> Iterator[TakeoverFinding]:
     for obj in (each for each in resources if Creation.of(each).state is State.PENDING):
-        yield Finding(
+        yield TakeoverFinding(
             str(Ref.of(obj)), "Its create is under way, or broke off. Let Crossplane finish it first."
         )
     for obj in (*resources, *composites):
         if dig(synced := find_condition(obj, SYNCED), "status") == "False":
-            yield Finding(
+            yield TakeoverFinding(
                 str(Ref.of(obj)),
                 f"It is not in sync now: {dig(synced, 'message') or dig(synced, 'reason')}",
                 blocks=False,

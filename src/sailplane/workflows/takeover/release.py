@@ -14,7 +14,7 @@ from sailplane.formats.text import some_of
 from sailplane.kube.client import Client
 from sailplane.packages.owners import PROVIDER_ANNOTATION, provider_name
 from sailplane.packages.types import CONFIGURATION_FINALIZER, PROVIDER_FINALIZER, TYPES
-from sailplane.workflows.objects.listing import Census
+from sailplane.workflows.objects.listing import ObjectLister
 
 _MANAGER = "sailplane-release"
 
@@ -30,40 +30,40 @@ async def release(client: Client, namespace: str, tell: Callable[[str], None]) -
             await client.delete(ref.gvk, ref.name, ref.namespace)
             tell(f"{ref} deleted")
 
-    census = Census(client)
-    await _require_ready(client, census, namespace)
+    lister = ObjectLister(client)
+    await _require_ready(client, lister, namespace)
     for each in (await client.list(kinds.DEPLOYMENT, namespace, SERVES_LABEL)).items:
         await delete(Ref.of(each))
     for name in (VALIDATION, NO_USAGES):
         await delete(Ref(CONFIGURATION, "", name))
     # A revision can only take a definition that nothing else controls.
-    for definition in filter(provider_name, [*await census.of_kinds(kinds.MRD), *await census.crds()]):
+    for definition in filter(provider_name, [*await lister.of_kinds(kinds.MRD), *await lister.crds()]):
         await patch(
             definition, {"metadata": {"ownerReferences": None, "annotations": {PROVIDER_ANNOTATION: None}}}
         )
-    for package in await census.of_kinds(kinds.PROVIDER, kinds.CONFIGURATION):
+    for package in await lister.of_kinds(kinds.PROVIDER, kinds.CONFIGURATION):
         kept = [f for f in finalizers_of(package) if f not in (PROVIDER_FINALIZER, CONFIGURATION_FINALIZER)]
         await patch(package, {"metadata": {"finalizers": kept}})
     for type_ in TYPES.values():
-        for revision in await census.of_kinds(type_.revision):
+        for revision in await lister.of_kinds(type_.revision):
             if (origin := origin_of(revision)) and not origin.digest:
                 await patch(revision, {"metadata": {"finalizers": None}})
                 await delete(Ref.of(revision))
-        for package in await census.of_kinds(type_.gvk):
+        for package in await lister.of_kinds(type_.gvk):
             forgotten = {"status": {"currentRevision": None, "currentIdentifier": None}}
             await client.patch(type_.gvk, name_of(package), "", forgotten, _MANAGER, "status")
-    for lock in await census.of_kinds(kinds.LOCK):
+    for lock in await lister.of_kinds(kinds.LOCK):
         await patch(lock, {"packages": None})
     tell("The cluster is ready for Crossplane.")
 
 
-async def _require_ready(client: Client, census: Census, namespace: str) -> None:
+async def _require_ready(client: Client, lister: ObjectLister, namespace: str) -> None:
     for each in (await client.list(kinds.DEPLOYMENT, namespace, "app=crossplane")).items:
         if dig(each, "status", "replicas"):
             raise SailplaneError(
                 f"the {Ref.of(each)} still runs. Scale it to 0 first, and wait for its pods to go"
             )
-    if holding := [str(Ref.of(xr)) for xr in await census.of_category("composite") if is_true(xr, HELD)]:
+    if holding := [str(Ref.of(xr)) for xr in await lister.of_category("composite") if is_true(xr, HELD)]:
         raise SailplaneError(
             f"Crossplane would delete the resources that these hold: {some_of(holding)}. Start Sailplane again, and "
             f"settle what their condition {HELD} names first"

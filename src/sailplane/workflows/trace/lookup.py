@@ -11,13 +11,13 @@ from sailplane.formats.text import did_you_mean, some_of
 from sailplane.kube.client import Client
 from sailplane.packages.dependencies.graph import dependencies_of
 from sailplane.packages.types import TYPES, identity_of
-from sailplane.workflows.objects.listing import Census
+from sailplane.workflows.objects.listing import ObjectLister
 from sailplane.workflows.objects.readiness import RECONCILED, Progress, progress_of
 from sailplane.workflows.objects.tree import Node, read_trees
 
 
 @dataclass(frozen=True, slots=True)
-class Shown:
+class TreeOptions:
     """Upstream's flags."""
 
     secrets: bool = False
@@ -71,14 +71,14 @@ def _kinds_called(text: str, served: list[Resource]) -> list[Resource]:
     return sorted(matching.values(), key=lambda each: RECONCILED.isdisjoint(each.categories))
 
 
-async def trees_under(client: Client, refs: list[Ref], shown: Shown) -> list[Node]:
+async def trees_under(client: Client, refs: list[Ref], options: TreeOptions) -> list[Node]:
     roots = await read_trees(client, refs)
     if any(is_package(ref.gvk) for ref in refs):
         kinds = [gvk for each in TYPES.values() for gvk in (each.gvk, each.revision)]
-        growing = _Packages(client, await Census(client).of_kinds(*kinds), shown, set())
+        tree = _PackageTree(client, await ObjectLister(client).of_kinds(*kinds), options, set())
         for root in roots:
-            await growing.grow(root, ())
-    for node in [node for root in roots for node in root.walk()] if shown.secrets else ():
+            await tree.add_children(root, ())
+    for node in [node for root in roots for node in root.walk()] if options.secrets else ():
         if key := connection_secret_of(node.obj or {}):
             node.children += await read_trees(client, [Ref(SECRET, *key)])
     return roots
@@ -89,14 +89,14 @@ def is_package(gvk: GVK) -> bool:
 
 
 @dataclass(frozen=True, slots=True)
-class _Packages:
+class _PackageTree:
     client: Client
     objects: list[Obj]
-    shown: Shown
+    options: TreeOptions
     seen: set[str]
 
-    async def grow(self, node: Node, above: tuple[str, ...]) -> None:
-        obj, shown = node.obj or {}, self.shown
+    async def add_children(self, node: Node, above: tuple[str, ...]) -> None:
+        obj, options = node.obj or {}, self.options
         revisions = [
             each
             for each in self.objects
@@ -104,17 +104,17 @@ class _Packages:
         ]
         active = [each for each in revisions if is_active(each)]
         node.children += [
-            await self._node(each) for each in {"all": revisions, "active": active}.get(shown.revisions, ())
+            await self._node(each) for each in {"all": revisions, "active": active}.get(options.revisions, ())
         ]
         for gvk, field in ((RUNTIME_CONFIG, "runtimeConfigRef"), (CONTROLLER_CONFIG, "controllerConfigRef")):
-            if shown.runtime_configs and (name := dig(obj, "spec", field, "name")):
+            if options.runtime_configs and (name := dig(obj, "spec", field, "name")):
                 node.children += await read_trees(self.client, [Ref(gvk, "", name)])
         for dependency in (each for revision in active for each in dependencies_of(revision)):
             identity = identity_of(dependency.source)
             if (
-                shown.dependencies == "none"
+                options.dependencies == "none"
                 or identity in above
-                or (shown.dependencies == "unique" and identity in self.seen)
+                or (options.dependencies == "unique" and identity in self.seen)
             ):
                 continue
             self.seen.add(identity)
@@ -130,7 +130,7 @@ class _Packages:
                 Ref(TYPES[dependency.kind].gvk, "", dependency.source), progress=Progress(False, "Absent")
             )
             node.children.append(child := await self._node(holder) if holder else missing)
-            await self.grow(child, (*above, identity))
+            await self.add_children(child, (*above, identity))
 
     async def _node(self, obj: Obj) -> Node:
         return Node(Ref.of(obj), obj, progress_of(obj, await self.client.resource(GVK.of(obj))))

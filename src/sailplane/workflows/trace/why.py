@@ -13,7 +13,7 @@ from sailplane.kube.client import Client
 from sailplane.packages.owners import provider_name
 from sailplane.workflows.objects.readiness import RECONCILED, warnings_of
 from sailplane.workflows.objects.tree import Node
-from sailplane.workflows.trace.lookup import Shown, trees_under
+from sailplane.workflows.trace.lookup import TreeOptions, trees_under
 
 _NAMED = r"([A-Z]\w*) (?:([\w.-]+)/)?([\w.-]*\w)"
 _AWAITED = re.compile(rf"{_NAMED} (?:{NOT_THERE_YET}|is being deleted|has no )")
@@ -22,8 +22,8 @@ _VERBS = (
     "Add Annotate Apply Check Choose Correct Create Delete Give Install Label Log Look Name Point Put Quote Raise "
     "Remove Renew Restore Run Set Start To Undo Upgrade Use Write"
 )
-_CURE = re.compile(rf"(?<=[.?]) (?=(?:{_VERBS.replace(' ', '|')}) |Did you mean|Nothing is updated)")
-_USUAL_CURES = (
+_HINT = re.compile(rf"(?<=[.?]) (?=(?:{_VERBS.replace(' ', '|')}) |Did you mean|Nothing is updated)")
+_DEFAULT_HINTS = (
     (
         r"AccessDenied|not authorized|UnauthorizedOperation|\b403\b",
         "Grant that action to the identity of its ProviderConfig.",
@@ -50,7 +50,7 @@ class Cause:
 
 
 @dataclass(slots=True)
-class _Search:
+class _CauseSearch:
     client: Client
     known: list[Node]
     seen: set[Ref] = field(default_factory=set)
@@ -65,7 +65,7 @@ class _Search:
         path, progress = [*path, str(node.ref)], node.progress
         beneath = [
             *await self._awaited(node),
-            *(each for each in node.children if any(map(_ails, each.walk()))),
+            *(each for each in node.children if any(map(_is_unready, each.walk()))),
         ]
         if is_deleting(node.obj or {}):
             beneath = [each for each in beneath if not each.is_gone]
@@ -76,7 +76,7 @@ class _Search:
             and not dig(node.obj, "spec", "resourceRef")
             and "Revision" not in progress.state
         )
-        if is_own or (_ails(node) and not beneath):
+        if is_own or (_is_unready(node) and not beneath):
             yield Cause(path, *await self._explain(node))
         for each in sorted(beneath, key=lambda each: not each.progress.failing):
             if each.obj or not is_own:
@@ -100,8 +100,8 @@ class _Search:
                     for each in kinds
                     if each.gvk.kind == kind and each.namespaced == bool(namespace)
                 ]
-                same = [each for each in await trees_under(self.client, refs, Shown()) if each.obj]
-            found += [each for each in same[:1] if _ails(each)]
+                same = [each for each in await trees_under(self.client, refs, TreeOptions()) if each.obj]
+            found += [each for each in same[:1] if _is_unready(each)]
         return found
 
     async def _explain(self, node: Node) -> tuple[str, str]:
@@ -109,21 +109,21 @@ class _Search:
             if node.unreadable:
                 return node.progress.message, "Ask for the right to read it."
             return "It does not exist.", "Wait, or look at the conditions of the object above it."
-        if not conditions_of(node.obj) and (silence := await self._silence(node)):
-            return silence
+        if not conditions_of(node.obj) and (explanation := await self._explain_unreconciled(node)):
+            return explanation
         message = _message(node)
         if not message:
             return f"It is {node.progress.state}, with no error.", "Wait for it."
-        cause, *cure = _CURE.split(message, 1)
+        cause, *cure = _HINT.split(message, 1)
         if _USERS.search(message):
             return message, "Delete those too, or take this resource out of their specs."
-        usual = next((cure for pattern, cure in _USUAL_CURES if re.search(pattern, message)), "")
+        usual = next((cure for pattern, cure in _DEFAULT_HINTS if re.search(pattern, message)), "")
         otherwise = (
             "Correct what that names. It is then tried again." if node.progress.failing else "Wait for it."
         )
         return cause, cure[0] if cure else usual or otherwise
 
-    async def _silence(self, node: Node) -> tuple[str, str] | None:
+    async def _explain_unreconciled(self, node: Node) -> tuple[str, str] | None:
         """No controller has looked at it."""
         resource = await self.client.resource(node.ref.gvk)
         if RECONCILED.isdisjoint(resource.categories):
@@ -132,7 +132,9 @@ class _Search:
             crd = await self.client.get(CRD, f"{resource.plural}.{resource.gvk.group}")
             provider, xrd = provider_name(crd), dig(controller_of(crd), "name")
             (owner,) = await trees_under(
-                self.client, [Ref(PROVIDER, "", provider) if provider else Ref(XRD, "", xrd or "-")], Shown()
+                self.client,
+                [Ref(PROVIDER, "", provider) if provider else Ref(XRD, "", xrd or "-")],
+                TreeOptions(),
             )
             if owner.obj and not owner.progress.ready:
                 cause, cure = await self._explain(owner)
@@ -143,7 +145,7 @@ class _Search:
         )
 
 
-def _ails(node: Node) -> bool:
+def _is_unready(node: Node) -> bool:
     return not node.progress.ready
 
 
@@ -158,7 +160,7 @@ def _message(node: Node) -> str:
 
 async def why(client: Client, root: Node) -> list[Cause]:
     """Nothing if all is well."""
-    return [cause async for cause in _Search(client, list(root.walk())).under(root, [])]
+    return [cause async for cause in _CauseSearch(client, list(root.walk())).under(root, [])]
 
 
 def warnings_under(root: Node) -> list[str]:

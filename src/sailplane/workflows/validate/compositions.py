@@ -24,7 +24,7 @@ from sailplane.pipeline.contract import Item, Request, Severity, State
 from sailplane.workflows.manifests import Location, Manifest
 from sailplane.workflows.schemas.checking import METADATA, problems_in
 from sailplane.workflows.validate.findings import Finding, found_in
-from sailplane.workflows.validate.known_kinds import Knowledge
+from sailplane.workflows.validate.known_kinds import KnownKinds
 
 _OWNER = re.compile(r'(resource|patch set) "((?:[^"\\]|\\.)*)"(?:, ([\w.\[\]]+))?')
 _FIELD = re.compile(r"invalid input: ([\w.\[\]]+)")
@@ -40,23 +40,23 @@ _SOURCES = {
 @dataclass(frozen=True, slots=True)
 class CompositionCheck:
     manifest: Manifest
-    knowledge: Knowledge
+    known_kinds: KnownKinds
     functions: Functions
     declared: Mapping[str, str]
     """The images of the Functions that the files name."""
 
     async def findings(self) -> AsyncIterator[Finding]:
-        stored = pruned(self.manifest.obj, await self.knowledge.schema(self.manifest.gvk) or {})
+        stored = pruned(self.manifest.obj, await self.known_kinds.schema(self.manifest.gvk) or {})
         spec, composite = stored["spec"], None
         try:
-            composite = await self.knowledge.schema(GVK.of(spec["compositeTypeRef"]))
+            composite = await self.known_kinds.schema(GVK.of(spec["compositeTypeRef"]))
         except SailplaneError as error:
             yield found_in(self.manifest, str(error), "spec", "compositeTypeRef")
         else:
             if composite is None:
                 known = [
                     kind.partition(".")[0]
-                    for kind in self.knowledge.catalog.kinds
+                    for kind in self.known_kinds.catalog.kinds
                     if kind.endswith(f".{GVK.of(spec['compositeTypeRef']).group}")
                 ]
                 hint = did_you_mean(spec["compositeTypeRef"]["kind"], known)
@@ -89,14 +89,14 @@ class CompositionCheck:
         elif function == "function-patch-and-transform":
             async for each in self._patches(given, composite, (*at, "input")):
                 yield each
-        elif problem := await self._trial(function, given):
-            yield self._in_input(problem, given, (*at, "input"), _SOURCES.get(function))
+        elif problem := await self._dry_run(function, given):
+            yield self._finding_in_input(problem, given, (*at, "input"), _SOURCES.get(function))
 
     async def _patches(self, given: Obj, composite: Obj | None, at: Location) -> AsyncIterator[Finding]:
         try:
             program = compile_program(given)
         except SailplaneError as error:
-            yield self._in_input(str(error), given, at)
+            yield self._finding_in_input(str(error), given, at)
             return
         schemas: dict[GVK, Obj | None] = {}
         for index, template in enumerate(program.templates):
@@ -107,7 +107,7 @@ class CompositionCheck:
                 (*at, "resources", index, "base"),
             )
             try:
-                schemas[gvk] = schema = await self.knowledge.schema(gvk)
+                schemas[gvk] = schema = await self.known_kinds.schema(gvk)
             except SailplaneError as error:
                 yield found_in(self.manifest, f'resource "{template.name}": {error}', *place, "kind")
                 continue
@@ -118,9 +118,9 @@ class CompositionCheck:
         for problem in misfits(
             program, _with_metadata(composite), {gvk: _with_metadata(each) for gvk, each in schemas.items()}
         ):
-            yield self._in_input(problem, given, at)
+            yield self._finding_in_input(problem, given, at)
 
-    async def _trial(self, function: str, given: Obj) -> str:
+    async def _dry_run(self, function: str, given: Obj) -> str:
         """A run for an empty XR tells the faults of the input from those of its data. Nothing is fetched for it."""
         request = Request(
             State(Item({"apiVersion": "v1", "kind": "X", "metadata": {"name": "x"}, "spec": {}})),
@@ -159,7 +159,9 @@ class CompositionCheck:
             "",
         )
 
-    def _in_input(self, message: str, given: Obj, at: Location, source: Location | None = None) -> Finding:
+    def _finding_in_input(
+        self, message: str, given: Obj, at: Location, source: Location | None = None
+    ) -> Finding:
         """The functions say where in their own words, of which the last place is the most exact."""
         path: Location = ()
         with suppress(SailplaneError, StopIteration):

@@ -18,7 +18,7 @@ from sailplane.oci import xpkg
 from sailplane.oci.client import Registries
 from sailplane.workflows.schemas.catalog import Catalog, builtin_image_for, crds_from, schema_for
 
-_WHOLE_GROUPS = (
+_COMPLETE_GROUPS = (
     "aws.upbound.io",
     "aws.m.upbound.io",
     ".sailplane.dev",
@@ -27,7 +27,7 @@ _WHOLE_GROUPS = (
 )
 
 
-class Knowledge:
+class KnownKinds:
     def __init__(
         self, builtins: Builtins, registries: Registries, *, pulls: bool, runs_plugins: bool
     ) -> None:
@@ -63,8 +63,8 @@ class Knowledge:
             kind.partition(".")[0] for kind in self.catalog.kinds if kind.partition(".")[2] == gvk.group
         ]
         # Other groups may have more kinds, in other files or in a provider's real image.
-        is_whole = gvk.group.endswith(_WHOLE_GROUPS) and siblings and not gvk.kind.endswith("Usage")
-        if is_whole:
+        is_complete = gvk.group.endswith(_COMPLETE_GROUPS) and siblings and not gvk.kind.endswith("Usage")
+        if is_complete:
             raise SailplaneError(f"{gvk.group} has no kind {gvk.kind}.{did_you_mean(gvk.kind, siblings)}")
         return None
 

@@ -29,7 +29,7 @@ from sailplane.workflows.schemas.catalog import schema_for
 from sailplane.workflows.schemas.checking import json_schema, problems_in
 from sailplane.workflows.validate.compositions import CompositionCheck
 from sailplane.workflows.validate.findings import Finding, found_in
-from sailplane.workflows.validate.known_kinds import Knowledge
+from sailplane.workflows.validate.known_kinds import KnownKinds
 
 _CORE_GROUPS = ("apiextensions.crossplane.io", "ops.crossplane.io", "pkg.crossplane.io")
 
@@ -71,8 +71,8 @@ async def validate(extensions: Sequence[str], resources: Sequence[str], settings
         )
         for close in (builtins.close, registries.aclose, functions.close):
             stack.push_async_callback(close)
-        run = _Run(
-            Knowledge(builtins, registries, pulls=settings.pulls, runs_plugins=settings.runs_plugins),
+        run = _Validator(
+            KnownKinds(builtins, registries, pulls=settings.pulls, runs_plugins=settings.runs_plugins),
             functions,
             everything,
             report,
@@ -82,7 +82,7 @@ async def validate(extensions: Sequence[str], resources: Sequence[str], settings
         for manifest in checked:
             await run.check(manifest)
         if settings.schema_folder:
-            await _write_schemas(run.knowledge, settings.schema_folder)
+            await _write_schemas(run.known_kinds, settings.schema_folder)
     report.findings = sorted(set(report.findings), key=lambda each: (each.file, each.line, each.message))
     return report
 
@@ -91,7 +91,7 @@ def _read(path: str, report: Report) -> list[Manifest]:
     """A file that is broken hides no other's mistakes."""
     manifests = []
     for file in ["-"] if path == "-" else map(str, files_under(Path(path))):
-        if file not in ("-", str(Path(path))) and _is_another_tools(Path(file), Path(path)):
+        if file not in ("-", str(Path(path))) and _belongs_to_another_tool(Path(file), Path(path)):
             continue
 
         def note(severity: str, text: str, file: str = file) -> None:
@@ -106,7 +106,7 @@ def _read(path: str, report: Report) -> list[Manifest]:
     return manifests
 
 
-def _is_another_tools(file: Path, folder: Path) -> bool:
+def _belongs_to_another_tool(file: Path, folder: Path) -> bool:
     """A folder of manifests often holds a chart, a kustomization or a policy too."""
     within = (folder / each for each in file.relative_to(folder).parents)
     if file.stem == "kustomization" or any((each / "Chart.yaml").exists() for each in within):
@@ -127,8 +127,8 @@ def _missing_spec(manifest: Manifest, schema: Obj) -> Finding | None:
 
 
 @dataclass(slots=True)
-class _Run:
-    knowledge: Knowledge
+class _Validator:
+    known_kinds: KnownKinds
     functions: Functions
     everything: list[Manifest]
     report: Report
@@ -145,7 +145,7 @@ class _Run:
             ):
                 continue
             try:
-                schema = await self.knowledge.schema(gvk) if gvk.group != META_GROUP else None
+                schema = await self.known_kinds.schema(gvk) if gvk.group != META_GROUP else None
                 if schema and (missing := _missing_spec(manifest, schema)):
                     self.report.findings.append(missing)
                     continue
@@ -156,7 +156,7 @@ class _Run:
                         found_in(manifest, each.message, *each.path) for each in problems
                     ]
                     continue
-                warnings = await self.knowledge.learn(manifest.obj)
+                warnings = await self.known_kinds.learn(manifest.obj)
             except SailplaneError as error:
                 self.report.findings.append(found_in(manifest, str(error), *_field_in(str(error))))
             except (LookupError, TypeError, AttributeError):
@@ -167,7 +167,7 @@ class _Run:
                 self.report.findings += [
                     found_in(manifest, each, "spec", is_warning=True) for each in warnings
                 ]
-        for image in self.knowledge.functions:
+        for image in self.known_kinds.functions:
             # They are installed under the first name. People also install them by hand, under the second.
             repository = parse_image(image).repository
             self.declared |= {dns_label(repository): image, repository.rpartition("/")[2]: image}
@@ -175,7 +175,7 @@ class _Run:
     async def check(self, manifest: Manifest) -> None:
         title = f"{manifest.obj['kind']} {name_of(manifest.obj)}"
         try:
-            schema = await self.knowledge.schema(manifest.gvk) if manifest.gvk.group != META_GROUP else {}
+            schema = await self.known_kinds.schema(manifest.gvk) if manifest.gvk.group != META_GROUP else {}
             found = [each async for each in self._findings(manifest, schema)] if schema else []
         except SailplaneError as error:
             schema, found = {}, [found_in(manifest, str(error), "kind")]
@@ -204,7 +204,7 @@ class _Run:
             return
         if str(manifest.gvk) == str(COMPOSITION):
             async for finding in CompositionCheck(
-                manifest, self.knowledge, self.functions, self.declared
+                manifest, self.known_kinds, self.functions, self.declared
             ).findings():
                 yield finding
         try:
@@ -232,7 +232,7 @@ class _Run:
         ):
             if isinstance(name := dig(obj, *path.split("."), "name"), str):
                 yield COMPOSITION, name, (*path.split("."), "name")
-        provider = self.knowledge.catalog.provider(str(gvk))
+        provider = self.known_kinds.catalog.provider(str(gvk))
         kind = await provider.managed_kind(gvk.group, gvk.kind) if provider else None
         for reference in kind.references if kind else ():
             for section in SECTIONS:
@@ -250,10 +250,10 @@ def _field_in(message: str) -> tuple[str | int, ...]:
     return ("spec",)
 
 
-async def _write_schemas(knowledge: Knowledge, folder: Path) -> None:
+async def _write_schemas(known_kinds: KnownKinds, folder: Path) -> None:
     """As `group/kind_version.json`, the layout that editors and kubeconform know."""
-    for kind in sorted(knowledge.catalog.kinds):
-        crd = await knowledge.catalog.crd(kind) or {}
+    for kind in sorted(known_kinds.catalog.kinds):
+        crd = await known_kinds.catalog.crd(kind) or {}
         name, _, group = kind.partition(".")
         for version in served_versions(crd):
             file = folder / group / f"{name.lower()}_{version}.json"

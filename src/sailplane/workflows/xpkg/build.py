@@ -20,7 +20,7 @@ from sailplane.workflows.manifests import Manifest, files_under, read_objects
 
 
 @dataclass(frozen=True, slots=True)
-class Recipe:
+class BuildInputs:
     root: Path
     examples: Path
     ignored: Sequence[str] = ()
@@ -29,13 +29,13 @@ class Recipe:
 
 
 async def build(
-    recipe: Recipe, output: Path | None, settings: RegistrySettings, warn: Callable[[str], None]
+    inputs: BuildInputs, output: Path | None, settings: RegistrySettings, warn: Callable[[str], None]
 ) -> Path:
-    meta, contents = _checked(recipe, warn)
-    examples = _read(recipe.examples, recipe.ignored, warn) if recipe.examples.is_dir() else []
+    meta, contents = _checked(inputs, warn)
+    examples = _read(inputs.examples, inputs.ignored, warn) if inputs.examples.is_dir() else []
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        image = await _runtime(recipe, settings, scratch)
+        image = await _runtime(inputs, settings, scratch)
         if not image.layers and meta.kind != "Configuration" and not meta.runtime_image:
             warn(f"warning: this {meta.kind} has no program. Pass --embed-runtime-image-tarball")
         image = image.with_layer(
@@ -45,7 +45,7 @@ async def build(
             layer = building.layer_with(xpkg.EXAMPLES_FILE, _stream(examples), scratch / "examples")
             image = image.with_layer(layer, "upbound")
         edition = digest_of(image.manifest_text()).partition(":")[2][:12]
-        output = output or recipe.root / f"{dns_label(f'{meta.name[:50]}-{edition}')}.xpkg"
+        output = output or inputs.root / f"{dns_label(f'{meta.name[:50]}-{edition}')}.xpkg"
         try:
             building.write_archive(image, output)
         except OSError as error:
@@ -53,12 +53,12 @@ async def build(
     return output
 
 
-def _checked(recipe: Recipe, warn: Callable[[str], None]) -> tuple[xpkg.Meta, list[Manifest]]:
-    manifests = _read(recipe.root, recipe.ignored, warn, beside=recipe.examples)
+def _checked(inputs: BuildInputs, warn: Callable[[str], None]) -> tuple[xpkg.Meta, list[Manifest]]:
+    manifests = _read(inputs.root, inputs.ignored, warn, beside=inputs.examples)
     metas = [each for each in manifests if each.gvk.group == xpkg.META_GROUP]
     if not metas:
         raise SailplaneError(
-            f"{recipe.root} has no {xpkg.META_FILE} with an object of {xpkg.META_GROUP}. Pass --package-root"
+            f"{inputs.root} has no {xpkg.META_FILE} with an object of {xpkg.META_GROUP}. Pass --package-root"
         )
     if len(metas) > 1:
         raise metas[1].error(f"{metas[0].where()} describes the package already. Keep one, or pass --ignore.")
@@ -109,18 +109,18 @@ def _stream(manifests: Sequence[Manifest]) -> bytes:
     return "".join(f"---\n{dump(each.obj, sort_keys=True)}" for each in manifests).encode()
 
 
-async def _runtime(recipe: Recipe, settings: RegistrySettings, scratch: Path) -> LocalImage:
-    if recipe.runtime_archive:
-        return building.read_archive(recipe.runtime_archive, scratch)
-    if not recipe.runtime_image:
+async def _runtime(inputs: BuildInputs, settings: RegistrySettings, scratch: Path) -> LocalImage:
+    if inputs.runtime_archive:
+        return building.read_archive(inputs.runtime_archive, scratch)
+    if not inputs.runtime_image:
         return LocalImage.empty()
     async with aclosing(Registries(settings)) as registries:
         try:
             return await building.pull(
-                registries, parse_image(recipe.runtime_image).qualified(DOCKER_HUB), scratch
+                registries, parse_image(inputs.runtime_image).qualified(DOCKER_HUB), scratch
             )
         except SailplaneError as error:
             raise SailplaneError(
-                f"cannot pull {recipe.runtime_image}: {error}. For an image that only Docker has, "
+                f"cannot pull {inputs.runtime_image}: {error}. For an image that only Docker has, "
                 "pass what `docker save` writes to --embed-runtime-image-tarball"
             ) from None

@@ -6,7 +6,7 @@ from sailplane.errors import SailplaneError
 from sailplane.formats.addresses import parse_package
 from sailplane.formats.images import dns_label
 from sailplane.kube.client import Client
-from sailplane.workflows.objects.wait import Display, Patience, until_ready
+from sailplane.workflows.objects.wait import Deadline, Display, until_ready
 
 _MANAGER = "sailplane"
 
@@ -24,7 +24,7 @@ async def install(
         ) from None
     display.result(f"{gvk.kind.lower()}/{name} created")
     if wait:
-        await until_ready(client, [Ref(gvk, "", name)], Patience.starting_now(wait), display)
+        await until_ready(client, [Ref(gvk, "", name)], Deadline.starting_now(wait), display)
 
 
 async def update(client: Client, gvk: GVK, name: str | None, package: str, display: Display) -> None:

@@ -20,7 +20,7 @@ def id_of(ref: Ref) -> str:
     return f"{ref.gvk}/{ref.namespace}/{ref.name}"
 
 
-class Board:
+class StatusCache:
     def __init__(self, client: Client, namespace: str | None, discovery_interval: float) -> None:
         self._client = client
         self._namespace = namespace
@@ -43,11 +43,11 @@ class Board:
                 task.cancel()
             await asyncio.gather(*self._watches.values(), return_exceptions=True)
 
-    async def since(self, version: int, patience: float) -> Obj:
+    async def since(self, version: int, long_poll_timeout: float) -> Obj:
         """What has changed, as soon as anything has."""
         if version == self.version:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._changed.wait(), patience)
+                await asyncio.wait_for(self._changed.wait(), long_poll_timeout)
         version = version if version <= self.version else 0
         rows = {id_: row for id_, (at, row) in self._rows.items() if at > version and (row or version)}
         return {"version": self.version, "rows": rows, "problems": sorted(set(self._problems.values()))}
@@ -56,9 +56,9 @@ class Board:
         try:
             served = {str(each.gvk): each for each in reversed(await self._client.resources())}
         except ApiError as error:
-            self._note("", str(error))
+            self._set_problem("", str(error))
             return
-        self._note("", "")
+        self._set_problem("", "")
         composed = {
             child.partition("/")[0]
             for _, row in self._rows.values()
@@ -75,7 +75,7 @@ class Board:
         for kind in self._watches.keys() - wanted.keys():
             self._watches.pop(kind).cancel()
             self._keep_only(kind, set())
-            self._note(kind, "")
+            self._set_problem(kind, "")
         for kind in wanted.keys() - self._watches.keys():
             self._watches[kind] = asyncio.create_task(self._follow(wanted[kind]))
 
@@ -87,13 +87,13 @@ class Board:
                     self._keep_only(kind, {id_of(Ref.of(each)) for each in items})
                     for each in items:
                         self._put(Ref.of(each), _row(each, resource))
-                    self._note(kind, "")
+                    self._set_problem(kind, "")
                 case watch.Changed(obj):
                     self._put(Ref.of(obj), _row(obj, resource))
                 case watch.Deleted(obj):
                     self._put(Ref.of(obj), None)
                 case watch.Stalled(error):
-                    self._note(
+                    self._set_problem(
                         kind, f"Some kinds cannot be read: {error.reason or 'the cluster does not answer'}."
                     )
 
@@ -108,7 +108,7 @@ class Board:
         if self._rows.get(id_, (0, None))[1] != row:
             self._rows[id_] = self._advance(), row
 
-    def _note(self, kind: str, problem: str) -> None:
+    def _set_problem(self, kind: str, problem: str) -> None:
         if self._problems.get(kind, "") != problem:
             self._problems.update({kind: problem}) if problem else self._problems.pop(kind)
             self._advance()
