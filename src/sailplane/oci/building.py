@@ -31,7 +31,7 @@ _GZIP = b"\x1f\x8b"
 
 @dataclass(frozen=True, slots=True)
 class Layer:
-    """Compressed with gzip."""
+    """An image layer on disk, compressed with gzip."""
 
     path: Path
     digest: str
@@ -56,7 +56,7 @@ class LocalImage:
         return cls({"architecture": "", "os": "", "config": {}, "rootfs": {"type": "layers", "diff_ids": []}})
 
     def with_layer(self, layer: Layer, role: str = "") -> "LocalImage":
-        """An archive has no place for a layer's annotations, so its role travels as a label."""
+        """Add a layer. An archive has no place for layer annotations, so the role is stored as a label."""
         process = self.config.get("config") or {}
         labels = (process.get("Labels") or {}) | ({f"{LAYER_ROLE}:{layer.digest}": role} if role else {})
         below = (self.config.get("rootfs") or {}).get("diff_ids") or ()
@@ -105,7 +105,7 @@ def write_archive(image: LocalImage, path: Path, tags: Sequence[str] = ()) -> No
 
 
 def read_archive(path: Path, scratch: Path) -> LocalImage:
-    """The layers are copied into `scratch`."""
+    """Load an image from an archive, and copy its layers into `scratch`."""
     try:
         with tarfile.open(path) as tar:
             (entry,) = msgspec.json.decode(_member(tar, "manifest.json").read(MAX_DOCUMENT))
@@ -133,7 +133,7 @@ async def pull(registries: Registries, image: Image, scratch: Path) -> LocalImag
 
 
 async def push(repository: Repository, tag: str, images: Sequence[LocalImage]) -> str:
-    """Several images become an index of their platforms. Returns the digest."""
+    """Push the images under one tag, as an index if there are several, and return the digest."""
     entries = []
     for image in images:
         for layer in image.layers:

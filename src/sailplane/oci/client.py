@@ -1,6 +1,6 @@
 """Pulls from registries, through a cache on disk.
 
-An entry of the cache is named by a digest and appears by a rename, so it is whole and never changes.
+A cache entry is named by a digest and renamed into place, so it is always complete and never changes.
 """
 
 import asyncio
@@ -31,7 +31,7 @@ PLATFORM = Platform(this_platform().partition("_")[2], "linux")
 
 
 class Registries:
-    """Every image must name its registry. Docker's logins are tried after those that are given."""
+    """Takes fully qualified images. The logins in Docker's config are tried after those passed in."""
 
     def __init__(self, settings: RegistrySettings) -> None:
         self.settings = settings
@@ -66,7 +66,7 @@ class Registries:
                 write_private(self._entry("tags", str(image)), digest.encode())
 
     def last_digest(self, image: Image) -> str:
-        """What the tag stood for when it was last looked up, if it ever was."""
+        """The digest that the tag resolved to last time, or "" if it was never resolved."""
         with suppress(OSError):
             if is_digest(found := image.digest or self._entry("tags", str(image)).read_text()):
                 return found
@@ -132,7 +132,7 @@ class Registries:
             return await read_limited(response)
 
     async def cached(self, section: str, key: str, make: Callable[[Path], Awaitable[Path]]) -> Path:
-        """`make` is given a scratch folder, and returns what in it is to be kept."""
+        """The path of a cache entry. On a miss, `make` fills a scratch folder and returns the path to keep."""
         with self._explaining():
             entry = self._entry(section, key)
             if not entry.exists():

@@ -1,4 +1,4 @@
-"""Reading and unpacking layers, which nobody has vouched for."""
+"""Reads and unpacks image layers, which are untrusted input."""
 
 import os
 import shutil
@@ -28,7 +28,7 @@ def read_member(layer: Path, name: str, limit: int, layer_limit: int) -> bytes |
 
 
 def unpack(layer: Path, root: Path, limit: int, *, keeps_links: bool) -> None:
-    """Lay it over what `root` holds. Owners, devices and set-ID bits are left out."""
+    """Unpack a layer on top of the files in `root`. Owners, devices and set-ID bits are left out."""
     with _opened(layer) as tar:
         written: set[Path] = set()
         for member, parts in _members(tar, limit):
@@ -49,7 +49,7 @@ def unpack(layer: Path, root: Path, limit: int, *, keeps_links: bool) -> None:
 
 
 def inside(root: Path, path: str) -> Path:
-    """Where `path` leads for a process whose root is `root`, which no link can lead out of."""
+    """Resolve `path` as a process chrooted to `root` would, so that no symlink can escape `root`."""
     pending, done, links = list(reversed(path.split("/"))), list[str](), 0
     while pending:
         part = pending.pop()

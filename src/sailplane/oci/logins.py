@@ -25,9 +25,9 @@ class Login:
     username: str = ""
     password: str = field(default="", repr=False)
     identity_token: str = field(default="", repr=False)
-    """It is traded for a token, as a password is."""
+    """An OAuth refresh token, which the token service exchanges for a bearer token."""
     registry_token: str = field(default="", repr=False)
-    """It is sent as it is."""
+    """A bearer token that is sent to the registry directly."""
 
     @property
     def basic(self) -> str:
@@ -49,7 +49,7 @@ class _Config(msgspec.Struct, rename="camel"):
 
 
 def logins_in(data: bytes, image: Image, origin: str, *, is_legacy: bool = False) -> list[Login]:
-    """Those of a pull secret that fit the image, the closest first. Helpers that it names are never run."""
+    """The logins of a pull secret that match the image, most specific first. No credential helper is run."""
     text = decode_text(data, origin)
     config = _parse(f'{{"auths":{text}}}'.encode() if is_legacy else text.encode(), origin)
     fitting = sorted((key for key in config.auths if _fits(key, image)), key=len, reverse=True)
@@ -58,7 +58,7 @@ def logins_in(data: bytes, image: Image, origin: str, *, is_legacy: bool = False
 
 
 async def docker_logins(image: Image) -> list[Login]:
-    """What `docker login` or `xpkg login` has stored."""
+    """The logins that `docker login` or `xpkg login` has stored for the image."""
     data = _read_docker_config()
     if helper := _helper(data, image.registry):
         answer = await _run_helper(helper, "get", _server(image.registry).encode())
@@ -70,7 +70,7 @@ async def docker_logins(image: Image) -> list[Login]:
 
 
 async def store_login(registry: str, login: Login) -> str:
-    """Returns where it is kept."""
+    """Store a login as `docker login` does, and return the name of the file or helper that keeps it."""
     data = _read_docker_config()
     if helper := _helper(data, registry):
         entry = {"ServerURL": _server(registry), "Username": login.username, "Secret": login.password}
@@ -82,7 +82,7 @@ async def store_login(registry: str, login: Login) -> str:
 
 
 async def forget_login(registry: str) -> bool:
-    """Returns whether there was one."""
+    """Remove the registry's login, and return whether one was stored."""
     data = _read_docker_config()
     helper = _helper(data, registry)
     erased = bool(helper) and (await _run_helper(helper, "erase", _server(registry).encode())).returncode == 0
@@ -133,7 +133,7 @@ def _location(key: str) -> tuple[str, str]:
 
 
 def _fits(key: str, image: Image) -> bool:
-    """As for the kubelet, a `*` stands within one label of the host, and a path narrows the match."""
+    """Match as the kubelet does: `*` covers one label of the host, and a path narrows the match."""
     host, path = _location(key)
     patterns, labels = host.replace("[", "[[]").split("."), image.registry.split(".")
     is_host = len(patterns) == len(labels) and all(map(fnmatchcase, labels, patterns))

@@ -36,7 +36,7 @@ class Descriptor(msgspec.Struct, rename="camel", omit_defaults=True):
 
 
 class Manifest(msgspec.Struct, rename="camel", omit_defaults=True):
-    """An image's, or with `manifests` an index of several."""
+    """An image manifest or, if `manifests` is set, an index of several images."""
 
     schema_version: int
     media_type: str = ""
@@ -69,7 +69,7 @@ def digest_of(data: bytes, like: str = "sha256:") -> str:
 
 
 def choose(entries: list[Descriptor], wanted: Platform, *, any_platform: bool) -> Descriptor:
-    """Attestations stand in an index too, under the platform `unknown`."""
+    """Pick an image from an index. Entries with the platform `unknown` are attestations, not images."""
     images = [each for each in entries if not each.platform or each.platform.os != "unknown"]
     fitting = [each for each in images if each.platform == wanted]
     if found := fitting or [each for each in images if any_platform or not each.platform]:

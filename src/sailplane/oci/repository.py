@@ -1,4 +1,4 @@
-"""One repository of a registry. Whatever it returns has been checked against its digest."""
+"""A client for one repository of a registry. It checks all content against its digest."""
 
 import hashlib
 import re
@@ -89,7 +89,7 @@ class Repository:
         start = self._url("blobs", "uploads/")
         async with self._session.send(Request("POST", start, {})) as response:
             place = str(resolve_link(start, response.headers.get("Location", "")))
-        # The registry may have signed the query, so it stays as it is.
+        # The registry may have signed the query string, so it must not be re-encoded.
         target = URL(f"{place}{'&' if '?' in place else '?'}digest={digest}", encoded=True)
         async with self._session.send(
             Request("PUT", target, {"Content-Type": "application/octet-stream"}, content)

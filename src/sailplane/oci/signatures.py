@@ -29,7 +29,7 @@ _IDENTITY_FLAGS = {
 @dataclass(frozen=True, slots=True)
 class Authority:
     spec: Obj
-    """As an ImageConfig gives it."""
+    """An entry of an ImageConfig's `spec.verification.cosign.authorities`."""
     public_key: bytes = field(default=b"", repr=False)
 
 
@@ -58,7 +58,7 @@ def _signers(authority: Authority, folder: Path) -> list[list[str]]:
     if authority.spec.get("key"):
         (folder / "key.pub").write_bytes(authority.public_key)
         (folder / "roots.json").write_text(_NO_ROOTS)
-        # The key is the whole proof, so nothing is asked of Sigstore's public log.
+        # The public key alone proves the signature, so Sigstore's transparency log is not consulted.
         offline = ["--insecure-ignore-tlog", f"--trusted-root={folder / 'roots.json'}"]
         algorithm = authority.spec["key"].get("hashAlgorithm") or "sha256"
         hashing = [] if algorithm == "sha256" else [f"--signature-digest-algorithm={algorithm}"]
@@ -83,7 +83,7 @@ async def _check(
     folder: Path,
     settings: RegistrySettings,
 ) -> str:
-    """Why it fails, if it does."""
+    """Run cosign for one signer and login. Returns the reason for a failure, or "" on success."""
     entry = {
         "auth": login.basic,
         "identitytoken": login.identity_token,

@@ -43,7 +43,7 @@ class Request:
 
 
 class Transport:
-    """It connects on first use, and must be closed."""
+    """An HTTP session that is opened on first use. The caller must close it."""
 
     def __init__(self, settings: RegistrySettings) -> None:
         self.settings = settings
@@ -56,7 +56,7 @@ class Transport:
 
     @asynccontextmanager
     async def send(self, request: Request, authorization: str = "") -> AsyncIterator[aiohttp.ClientResponse]:
-        """Follows redirects. A failure while the body is read is explained too."""
+        """Send a request and follow redirects. Network errors, also in the body, become `RegistryError`."""
         try:
             async with await self._follow(request, authorization) as response:
                 yield response
@@ -71,7 +71,7 @@ class Transport:
         return secure.with_scheme("http") if secure in self._plain else secure
 
     async def locate(self, registry: str) -> URL:
-        """As for Docker, a registry on this machine or at a private address may do without TLS."""
+        """The registry's base URL. As in Docker, a loopback or private address may fall back to plain HTTP."""
         root = self.root(registry)
         if root.scheme == "https" and (is_loopback(root.host or "") or is_private(root.host or "")):
             try:
@@ -79,7 +79,7 @@ class Transport:
             except aiohttp.ClientConnectorSSLError:
                 self._plain.add(root)
             except (aiohttp.ClientError, TimeoutError):
-                pass  # The request that follows meets the same failure, and explains it.
+                pass  # The next request fails in the same way, and reports it.
         return self.root(registry)
 
     async def _follow(self, request: Request, authorization: str) -> aiohttp.ClientResponse:
@@ -107,7 +107,7 @@ class Transport:
             headers={**request.headers, **({"Authorization": authorization} if authorization else {})},
             data=request.body.open("rb")
             if isinstance(request.body, Path)
-            else request.body,  # aiohttp closes it.
+            else request.body,  # aiohttp closes the file.
             proxy=None if is_loopback(host) or proxy_bypass(host) else getproxies().get(request.url.scheme),
             allow_redirects=False,
         )
@@ -127,7 +127,7 @@ class Transport:
         return self._session
 
     def _explain(self, error: Exception) -> str:
-        """The errors' own texts can quote a signed URL or a proxy's password."""
+        """Describe a network error in our own words: aiohttp's text can quote a signed URL or a proxy password."""
         if isinstance(error, aiohttp.ClientConnectorCertificateError):
             reason = getattr(error.certificate_error, "verify_message", "")
             return f"has a certificate that is not trusted ({reason}). Pass --ca-bundle-path"
@@ -142,7 +142,7 @@ class Transport:
 
 
 class Session:
-    """Calls to one registry with one scope, as the first of the logins that it accepts."""
+    """Requests to one registry with one scope, authenticated with the first login that it accepts."""
 
     def __init__(
         self,
@@ -153,7 +153,7 @@ class Session:
         may_be_anonymous: bool = True,
     ) -> None:
         self.root = root
-        # A public image is pulled even with a stale login.
+        # Anonymous access is tried last, so that a stale login does not block a public image.
         self._anonymous = [Login()] if may_be_anonymous else []
         self._transport = transport
         self._scope = scope
@@ -162,7 +162,7 @@ class Session:
 
     @asynccontextmanager
     async def send(self, request: Request) -> AsyncIterator[aiohttp.ClientResponse]:
-        """Raises unless the registry accepts the call."""
+        """Send a request, logging in if the registry asks. Raises unless the response is a success."""
         untried = [*self._logins, *self._anonymous]
         is_own = request.url.origin() == self.root.origin()
         challenge = ""

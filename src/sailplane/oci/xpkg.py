@@ -127,10 +127,10 @@ class Meta:
 
 @dataclass(frozen=True, slots=True)
 class PackedObject:
-    """An object of a package. Schemas take megabytes, so the whole is kept compressed."""
+    """An object of a package. Schemas take megabytes, so the full object is kept compressed."""
 
     summary: Obj
-    """It lacks the spec or, for a CRD or a ManagedResourceDefinition, the schemas."""
+    """The kind and the name and, for a CRD or a ManagedResourceDefinition, the spec without schemas."""
     compressed: bytes = field(repr=False)
 
     def whole(self) -> Obj:
@@ -144,7 +144,7 @@ class Contents:
 
 
 def layers_to_search(layers: list[Descriptor], largest: int) -> list[tuple[Descriptor, int]]:
-    """Those that may hold the stream, each with the size that it may have."""
+    """The layers that may hold package.yaml, each with its size limit."""
     marked = [layer for layer in layers if (layer.annotations or {}).get(LAYER_ROLE) == BASE]
     if len(marked) > 1:
         raise SailplaneError(f"it has {len(marked)} layers marked as its base, and must have one")
@@ -240,7 +240,7 @@ def _dependency(needed: _DependsOn, index: int) -> Dependency:
 
 
 def _objects_in(stream: bytes) -> Iterator[Obj]:
-    """A document at a time, which keeps the memory small."""
+    """Parse one YAML document at a time, to keep memory use low."""
     line = 0
     for text in _SEPARATOR.split(stream):
         try:

@@ -1,1 +1,1 @@
-"""Providers and Functions: their revisions, their CRDs, and the controllers of built-in kinds."""
+"""The package manager: Providers, Functions and Configurations, their revisions, CRDs and runtimes."""

@@ -54,7 +54,7 @@ class PackageReconciler:
         return DONE
 
     async def _install(self, package: Obj, ctx: ReconcileContext) -> Result:
-        """Whatever fails here, a revision that is active stays so."""
+        """Create or update the package's revisions. If that fails, the active revision stays active."""
         if invalid := validation_error(package):
             await status.report(ctx, package, status.not_installed("InvalidPackage", invalid))
             return DONE
@@ -97,7 +97,7 @@ class PackageReconciler:
         return target, current
 
     async def _remove(self, provider: Obj, ctx: ReconcileContext) -> None:
-        # The lock keeps a revision from adding CRDs behind this look at them.
+        # The lock keeps a revision from installing CRDs after they have been listed for deletion.
         async with ctx.long_call(), self.installer.lock(provider):
             removal = await plan_removal(provider, ctx)
             await objects.perform(ctx, ([each] for each in removal.writes), self.settings.concurrent_writes)
@@ -107,7 +107,7 @@ class PackageReconciler:
             await status.report(
                 ctx, provider, [Condition(status.INSTALLED, False, "Deleting", removal.waiting)]
             )
-            # Only an active revision keeps the controllers running that clean those resources up.
+            # The remaining resources can be deleted only while an active revision runs their controllers.
             if not validation_error(provider) and not any(
                 is_active(each) for each in await self.type.revisions(name_of(provider), ctx)
             ):
@@ -119,12 +119,12 @@ class PackageReconciler:
 async def _remove_configuration(configuration: Obj, ctx: ReconcileContext, readers: Readers) -> Result:
     removal, result = await plan_configuration_removal(configuration, ctx), DONE
     if not removal.waiting:
-        # Letting go cannot be undone, and a cache may not yet show an XR that was made a moment ago.
+        # Removing the finalizer cannot be undone and the cache may lack a new XR, so check uncached.
         removal = await plan_configuration_removal(configuration, readers())
         result = FAILED if removal.waiting else DONE
     waiting = removal.waiting
     try:
-        # The garbage collector could not renew an approval that has gone stale, so these are deleted here.
+        # XRDs that hold data are deleted here, because the garbage collector cannot renew a stale approval.
         for approval in removal.approvals:
             live = await ctx.get_live(XRD, name_of(approval.obj))
             if live and goes_with_package(live, configuration, await revisions_of(configuration, ctx)):

@@ -1,4 +1,4 @@
-"""What ImageConfigs say of an image. For each matter, the longest matching prefix wins."""
+"""Merges the ImageConfigs that match an image. For each setting, the longest matching prefix wins."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,11 +13,14 @@ class EffectiveImageConfig:
     verification: Obj | None
     runtime_config: str
     applied: list[Obj]
-    """For `status.appliedImageConfigRefs`."""
+    """The ImageConfigs that were used, for `status.appliedImageConfigRefs`."""
 
 
 def effective_config(image: str, configs: Sequence[Obj]) -> EffectiveImageConfig:
-    """The rewrite comes first, and the rest goes by the new name. A rewrite never sheds a verification."""
+    """Rewrite the image, then match the other settings against the new name.
+
+    Verification and the runtime config fall back to the old name, so a rewrite never skips a signature check.
+    """
     applied = []
 
     def best(reason: str, images: Sequence[str], *path: str) -> tuple[str, Obj | None]:

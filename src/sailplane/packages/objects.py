@@ -1,6 +1,7 @@
-"""Installs what a package holds beside a Provider's CRDs: XRDs, Compositions, webhooks, a Function's inputs.
+"""Installs a package's objects other than Provider CRDs: XRDs, Compositions, webhooks and function inputs.
 
-The package is an owner beside its revision. So what a new version drops stays until the package goes.
+The package owns them together with its revision, so an object that a new version drops stays until the package is
+deleted.
 """
 
 import asyncio
@@ -32,7 +33,7 @@ def owner_reference(owner: Obj) -> Obj:
 
 
 async def cleaned(obj: Obj, reader: Reader) -> Obj:
-    """Without what an apply would refuse, and Crossplane drops: unknown fields, and the status."""
+    """The object without its status and unknown fields, which Crossplane drops and an apply would refuse."""
     metadata = {"name": name_of(obj), "labels": labels_of(obj), "annotations": annotations_of(obj)}
     body = {key: value for key, value in obj.items() if key != "status"}
     body["metadata"] = {key: value for key, value in metadata.items() if value}
@@ -51,7 +52,7 @@ def with_common_metadata(obj: Obj, revision: Obj) -> Obj:
 async def plan_objects(
     objects: Iterable[Obj], package: Obj, revision: Obj, reader: Reader
 ) -> list[list[Write]]:
-    """For each object, the writes in order. Raises if any of them is another's."""
+    """For each object, the writes that install it, in order. Raises if another package owns any of them."""
     plans = []
     for obj in objects:
         found = await reader.get(GVK.of(obj), name_of(obj))
@@ -72,7 +73,7 @@ async def plan_objects(
 
 
 def remove_old_owners(found: Obj | None, keep: Sequence[Obj] = ()) -> list[Write]:
-    """An apply cannot remove the owners that another writer has set, and there may be only one controller."""
+    """Remove other packages' owner references, which an apply cannot do if another manager set them."""
     before = owners_of(found or {})
     after = [*(each for each in before if not is_ours(each)), *keep]
     if found is None or all(each in after for each in before):
@@ -81,7 +82,7 @@ def remove_old_owners(found: Obj | None, keep: Sequence[Obj] = ()) -> list[Write
 
 
 async def perform(ctx: ReconcileContext, plans: Iterable[Sequence[Write]], concurrency: int) -> None:
-    """Try every plan, several at a time, and raise the first failure afterwards."""
+    """Perform lists of writes concurrently, each list in order. The first failure is raised once all have run."""
     slots = asyncio.Semaphore(concurrency)
 
     async def send(writes: Sequence[Write]) -> None:
@@ -99,7 +100,7 @@ def references(objects: Iterable[Obj]) -> list[Obj]:
 
 
 def _input_crd_writes(crd: Obj, found: Obj | None, function: Obj) -> list[Write]:
-    """An input's CRD only documents. The first Function to hold it writes it, and it goes with the last."""
+    """Functions share an input CRD. Its first owner writes it, and it is garbage-collected with its last."""
     owners = [each for each in owners_of(found or {}) if each["kind"] == function["kind"]]
     is_owner = uid_of(function) in (each["uid"] for each in owners)
     joining = [] if is_owner else [owner_reference(function) | {"blockOwnerDeletion": False}]
@@ -107,5 +108,5 @@ def _input_crd_writes(crd: Obj, found: Obj | None, function: Obj) -> list[Write]
         metadata = crd["metadata"] | {"ownerReferences": [*owners[:1], *joining]}
         return [Apply(crd | {"metadata": metadata}, MANAGER)]
     if not owners or is_owner:
-        return []  # It is not a Function's, or another's to write.
+        return []  # No Function owns the CRD, or this Function is already a later owner.
     return [Patch(found, {"metadata": {"ownerReferences": [*owners_of(found), *joining]}}, MANAGER)]

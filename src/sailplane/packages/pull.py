@@ -1,4 +1,4 @@
-"""Pulls for the package controllers, with the cluster's pull secrets and ImageConfigs."""
+"""Pulls package images for the controllers, with the cluster's pull secrets and ImageConfigs."""
 
 import asyncio
 import hashlib
@@ -43,7 +43,7 @@ class Puller:
         self._tags: dict[Image, tuple[float, list[str]]] = {}
 
     async def source(self, image: str, spec: Obj, reader: Reader) -> ImageSource:
-        """`spec` is that of a package or a revision."""
+        """How to pull `image`, given the `spec` of a package or a revision."""
         config = effective_config(image, await reader.select(IMAGE_CONFIG))
         secrets = [
             *(each.get("name") for each in spec.get("packagePullSecrets") or ()),
@@ -84,7 +84,7 @@ class Puller:
         return self._tags[source.image][1]
 
     async def verify(self, source: ImageSource, digest: str, verified: str, reader: Reader) -> str:
-        """Returns a hash of the authorities. `verified` is what it last returned for this digest."""
+        """Verify the signature and return a hash of the authorities. If that equals `verified`, skip the check."""
         if (verification := source.config.verification) is None:
             return ""
         specs = dig(verification, "cosign", "authorities") or ()
@@ -96,7 +96,7 @@ class Puller:
         return wanted
 
     async def logins(self, image: Image, secrets: Sequence[str], reader: Reader) -> list[Login]:
-        """Those of the named Secrets, and of the controller's own pull secrets."""
+        """The logins for an image from the named pull secrets, and from those of the controller's ServiceAccount."""
         namespace, logins = self._settings.namespace, []
         account = await reader.get(SERVICE_ACCOUNT, self._settings.service_account, namespace)
         for name in (*secrets, *(each.get("name", "") for each in dig(account, "imagePullSecrets") or ())):

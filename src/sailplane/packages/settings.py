@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 class Runtime(StrEnum):
-    """What runs the program of a package that is pulled."""
+    """What runs a pulled Provider or Function."""
 
     DEPLOYMENT = "Deployment"
     PROCESS = "Process"
@@ -16,7 +16,7 @@ class Runtime(StrEnum):
 @dataclass(frozen=True, slots=True)
 class ProcessSettings:
     folder: Path = Path()
-    """For their logs, and the files that they are given."""
+    """Where the processes' logs and mounted files are kept."""
     environment: dict[str, str] = field(default_factory=dict)
     is_offline: bool = False
     first_grace: float = 3
@@ -31,30 +31,30 @@ class PackageSettings:
     namespace: str
     service_account: str = "crossplane"
     own_deployment: str = ""
-    """That of the controllers, where they have one. Built-in providers can then get one of their own."""
+    """The controllers' Deployment, if they run in one. Built-in providers can then get a dedicated one."""
     pool: str = ""
-    """Set in such a Deployment, which then runs nothing but the kinds of its providers."""
+    """Set in a dedicated Deployment, which runs only the controllers of its providers' kinds."""
     builtins: bool = True
     upgrades: bool = False
     downgrades: bool = False
     runtime: Runtime = Runtime.DEPLOYMENT
     processes: ProcessSettings = field(default_factory=ProcessSettings)
     settling: float = 120
-    """Until a search by tag that finds nothing is believed. A look by name takes a quarter."""
+    """How long after a create an empty search by tag is distrusted. A read by name gets a quarter of this."""
 
     protect_providers: bool = False
     usage_interval: float = 1
-    """Between counts of a ProviderConfig's users."""
+    """The least time between two counts of the objects that use a ProviderConfig or a Provider."""
 
     concurrent_writes: int = 8
     pull_interval: float = 60
-    """Between looks at the tag of a package whose pull policy is Always."""
+    """How often the tag of a package with the pull policy Always is resolved again."""
     tag_cache_ttl: float = 10
     pod_poll: float = 3
-    """Between looks at the pods of a Deployment that is not available."""
+    """How often the pods of an unavailable Deployment are checked."""
     prepare_timeout: float = 2
-    """How long a turn waits for a provider's download before it reports the wait."""
+    """How long a reconcile waits for a plugin's download before it reports the revision as unhealthy."""
     restart_timeout: float = 20
-    """The same for a revision that is healthy, so that a restart does not make it look ill."""
+    """Replaces `prepare_timeout` for a healthy revision, so that a restart does not flip its condition."""
     prepare_poll: float = 0.1
-    """Between such turns."""
+    """The requeue delay while the download continues."""

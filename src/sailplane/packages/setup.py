@@ -1,8 +1,8 @@
-"""Starts the package controllers.
+"""Starts the package controllers, which communicate only through Kubernetes objects.
 
-A package's controller vets it and keeps its revisions. The active revision's controller installs its objects
-and runs its program. The Lock's brings in dependencies, and the CRDs' runs a managed controller for each kind
-that is built in. They meet only through those objects.
+A package's controller resolves it and creates its revisions. The active revision's controller installs its objects
+and runtime. The Lock's controller installs dependencies. The CRD controller runs a managed controller for each
+built-in kind.
 """
 
 from collections.abc import Awaitable, Callable
@@ -51,7 +51,7 @@ def serve(
     webhooks: Webhooks,
     settings: PackageSettings,
 ) -> None:
-    """Only the managed controllers of built-in providers."""
+    """Start only the controllers that run built-in providers' kinds."""
     served = ServedKinds(controllers, builtins, stores, webhooks, settings)
     controllers.start(Controller("packages/kinds", CRD, served.reconcile, Placement.EVERY_REPLICA))
     controllers.start(Controller("packages/sizes", PROVIDER_REVISION, served.resize, Placement.EVERY_REPLICA))
@@ -67,7 +67,7 @@ def start(
     webhooks: Webhooks,
     settings: PackageSettings,
 ) -> Callable[[], Awaitable[None]]:
-    """Returns what stops the packages' processes, once the controllers have stopped."""
+    """Start all the controllers. Returns a function that stops local package processes, to be called after them."""
     serve(controllers, builtins, stores, webhooks, settings)
     puller, ports = Puller(registries, settings), Ports()
     installer, deployer = (

@@ -1,4 +1,4 @@
-"""The conditions of packages and revisions, under upstream's types and reasons."""
+"""The conditions of packages and revisions, with Crossplane's types and reasons."""
 
 from collections.abc import Iterable
 from functools import cache
@@ -29,7 +29,7 @@ RUNTIME_ACTIVE = "RuntimeActive"
 SUPPORTED = "Supported"
 AWAITING_ACTIVATION = "AwaitingActivation"
 
-# These appear only while they have something to say.
+# A report removes these condition types unless it sets them.
 _TRANSIENT = (SYNCED, SUPPORTED)
 
 
@@ -40,7 +40,7 @@ def health(type_: str, healthy: bool, message: str = "") -> Condition:
 
 
 def with_summary(revision: Condition, runtime: Condition | None = None) -> list[Condition]:
-    """A revision's conditions: v2's, and Healthy, which sums them up for clients of v1."""
+    """The two conditions of a Crossplane v2 revision, and Healthy, which combines them for v1 clients."""
     decisive = runtime if runtime and revision.status else revision
     return [
         revision,

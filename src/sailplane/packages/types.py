@@ -1,4 +1,4 @@
-"""What tells one type of package from another, and the names that all of them share."""
+"""The three package types, their finalizers, and the identity by which two packages count as the same."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,7 @@ REVISION_FINALIZER = "revision.pkg.crossplane.io"
 PROVIDER_FINALIZER = "sailplane.dev/provider"
 CONFIGURATION_FINALIZER = "sailplane.dev/configuration"
 DEPENDENCY_ANNOTATION = "sailplane.dev/dependency"
-"""An annotation on a package that nobody asked for but another package."""
+"""Marks a package that was installed as another package's dependency, and not by a user."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,10 +40,10 @@ TYPES = {each.gvk.kind: each for each in (PROVIDERS, FUNCTIONS, CONFIGURATIONS)}
 
 
 def identity_of(image: str) -> str:
-    """The same for all versions of a package and, if it is well known, for all its registries."""
+    """A name shared by all versions of a package and, if it is built in, by all its registries."""
     if PROVIDERS.is_builtin(image):
         return well_known_name(image)
-    if FUNCTIONS.is_builtin(image):  # The name that Compositions call it by.
+    if FUNCTIONS.is_builtin(image):  # Compositions call the function by this name.
         return dns_label(parse_package(image).repository)
     try:
         return parse_package(image).qualified(DEFAULT_REGISTRY).name
@@ -56,7 +56,7 @@ def is_dependency(package: Obj) -> bool:
 
 
 def supersedes(package: Obj, other: Obj) -> bool:
-    """A package that a user made replaces the same one that was brought in as a dependency."""
+    """Whether a user installed `package`, and `other` is the same package installed as a dependency."""
     is_same = identity_of(image_of(package)) == identity_of(image_of(other))
     return is_same and is_dependency(other) and not is_dependency(package)
 

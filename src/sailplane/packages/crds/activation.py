@@ -1,4 +1,4 @@
-"""The controllers that activate managed kinds: for policies, for Compositions, and for the definitions."""
+"""The controllers that activate ManagedResourceDefinitions (MRDs), and create the CRDs of active ones."""
 
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
@@ -57,7 +57,7 @@ async def reconcile_policy(key: Key, ctx: ReconcileContext) -> Result:
 
 
 async def reconcile_composition(key: Key, ctx: ReconcileContext) -> Result:
-    """Kinds that only a template or a program names are activated when an XR first desires them."""
+    """Activate the kinds that a Composition names. Kinds in a template wait until an XR desires them."""
     composition = await ctx.get(COMPOSITION, key.name)
     for gvk in set(_kinds_in(dig(composition, "spec"))):
         if (mrd := await definition_of(gvk, ctx)) and not is_activated(mrd):
@@ -70,7 +70,7 @@ async def reconcile_definition(key: Key, ctx: ReconcileContext) -> Result:
     if mrd is None or is_deleting(mrd):
         return DONE
     if not is_activated(mrd):
-        # A built-in provider can have two thousand of these, which are not worth a write each.
+        # Built-in MRDs get no status while inactive: a provider can have two thousand of them.
         if BUILTIN_LABEL not in labels_of(mrd):
             await status.report(ctx, mrd, [Condition("Established", False, "InactiveManagedResource")])
         return DONE

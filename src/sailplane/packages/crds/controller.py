@@ -1,6 +1,6 @@
-"""The controller of built-in providers' CRDs: it keeps each kind's webhook and managed controller going.
+"""Runs a managed controller for each CRD of a built-in provider, and updates its conversion webhook.
 
-Both follow the CRD rather than a revision's progress, so neither an upgrade nor a download interrupts them.
+Both follow the CRD and not the revision's health, so neither an upgrade nor a download interrupts them.
 """
 
 from typing import NamedTuple
@@ -30,11 +30,11 @@ class _KindSpec(NamedTuple):
     is_config: bool
     poll_interval: float | None
     runs_here: bool
-    """Another pool's kinds are known here too, since a deletion looks through all of them."""
+    """False for another pool's kind, which is still registered because a deletion searches all kinds."""
 
 
 class ServedKinds:
-    """It runs in every replica."""
+    """Starts and stops the controllers of built-in kinds, in every replica."""
 
     def __init__(
         self,
@@ -51,7 +51,7 @@ class ServedKinds:
         self._settings = settings
         self._kinds = ManagedKinds()
         self._running: dict[str, tuple[_KindSpec, str]] = {}
-        """What runs and the controller's name, by the name of the CRD."""
+        """By CRD name: the kind that is registered, and the name of its controller."""
 
     async def reconcile(self, key: Key, ctx: ReconcileContext) -> Result:
         crd = await ctx.get(CRD, key.name)
@@ -64,7 +64,7 @@ class ServedKinds:
                 is_config = "providerconfig" in crd["spec"]["names"].get("categories", ())
                 arguments = await read_arguments(active, ctx)
                 pool = "" if is_config else pool_of(arguments.source, self._settings)
-                # With its configuration missing, it would run under the wrong account.
+                # If the runtime config is missing, the kind runs nowhere: here it would use the wrong account.
                 is_placed = is_config or not arguments.problem or bool(arguments.source)
                 runs_here = is_placed and pool == self._settings.pool
                 wanted = _KindSpec(
@@ -79,7 +79,7 @@ class ServedKinds:
         return DONE
 
     async def resize(self, key: Key, ctx: ReconcileContext) -> Result:
-        """For each ProviderRevision."""
+        """Reconcile a ProviderRevision: apply its memory and CPU limits to the built-in provider."""
         revision = await ctx.get(PROVIDERS.revision, key.name) or {}
         package = provider_package_for(builtin_image(revision)) if is_active(revision) else None
         arguments = await read_arguments(revision, ctx) if package else Arguments()
@@ -91,7 +91,7 @@ class ServedKinds:
         return DONE
 
     async def _point_webhook(self, crd: Obj, ctx: ReconcileContext) -> None:
-        """The webhook's port and CA can change at a restart."""
+        """Update the CRD's conversion webhook, whose port and CA can change at a restart."""
         client = self._webhooks.conversion_client()
         if dig(crd, "spec", "conversion", "webhook", "clientConfig") not in (None, client):
             changes = {
@@ -114,7 +114,7 @@ class ServedKinds:
             controller = managed_controller(kind, settings, self._kinds, self._stores)
             self._kinds.add(kind)
         else:
-            return  # It is no managed kind, or an older release stored it in another version.
+            return  # The kind is not managed, or an older release stored it in another version.
         if wanted.runs_here:
             self._controllers.start(controller)
         self._running[crd_name] = wanted, controller.name

@@ -37,7 +37,7 @@ _BY_PROVIDER = Index("provider", lambda crd: filter(None, [provider_name(crd)]))
 
 
 def drop_provider_schemas(definition: Obj) -> None:
-    """They are most of a cluster's bytes, and only the API server reads them."""
+    """Shrink a cached CRD. Providers' schemas are most of a cluster's bytes, and no controller reads them."""
     for version in definition["spec"]["versions"] if provider_name(definition) else ():
         version.pop("schema", None)
 
@@ -51,9 +51,9 @@ class Installation:
     crds: list[list[Write]] = field(default_factory=list)
     definitions: list[list[Write]] = field(default_factory=list)
     served: dict[str, GVK] = field(default_factory=dict)
-    """By the name of each CRD that the package wants now: the kind of object that stands for it."""
+    """For each active kind, by CRD name: whether the package defines it with an MRD or a plain CRD."""
     waiting: dict[str, GVK] = field(default_factory=dict)
-    """The same for those that are not activated."""
+    """Like `served`, for the kinds that wait for activation."""
 
     @property
     def plans(self) -> list[list[Write]]:
@@ -61,7 +61,7 @@ class Installation:
 
 
 async def plan_installation(provider: Obj, revision: Obj, source: CrdSource, reader: Reader) -> Installation:
-    """Raises if any of the kinds is another's."""
+    """The writes that install a revision's kinds. Raises if another package owns any of them."""
     plan = Installation()
     common = [dig(revision, "spec", name) for name in ("commonLabels", "commonAnnotations")]
 
@@ -101,7 +101,7 @@ async def plan_installation(provider: Obj, revision: Obj, source: CrdSource, rea
 
 
 def keep_data_annotation(wanted: Obj, crd: Obj | None, manager: str) -> Obj:
-    """Where an administrator has said on the CRD that its kind holds data, no upgrade takes that back."""
+    """Leave the holds-data annotation out of `wanted` if an administrator has turned it on, so that it stays on."""
     is_theirs = any(
         entry.get("manager") != manager
         and dig(entry, "fieldsV1", "f:metadata", "f:annotations", f"f:{HOLDS_DATA}") is not None
@@ -126,7 +126,7 @@ async def why_not_served(names: Iterable[str], reader: Reader) -> str:
 
 
 async def inventory(provider: Obj, kinds: Mapping[str, GVK], reader: Reader) -> list[Obj]:
-    """These kinds, and any that earlier revisions left: those are still served, and need roles."""
+    """The revision's `status.objectRefs`. They include CRDs of earlier revisions, which still need RBAC roles."""
     left = {name_of(crd): CRD for crd in await owned_crds(name_of(provider), reader)}
     return [
         {"apiVersion": gvk.api_version, "kind": gvk.kind, "name": name}
@@ -146,7 +146,7 @@ async def _definition(offer: Offer, provider: Obj, source: CrdSource, is_active:
 
 
 def _switch_webhook_address(crd: Obj | None, wanted: Obj) -> list[Write]:
-    """An apply would leave a Service that another writer has named beside the new URL, or the reverse."""
+    """Switch a webhook between a Service and a URL. An apply would leave another manager's field in place."""
     before, after = (dig(each, "spec", "conversion", "webhook", "clientConfig") for each in (crd, wanted))
     if not (crd and before and after) or ("url" in before) == ("url" in after):
         return []
@@ -159,7 +159,10 @@ def _differs(found: Obj | None, digest: str) -> bool:
 
 
 async def _is_shared(held: Obj, provider: Obj, source: CrdSource, reader: Reader) -> bool:
-    """Whether another built-in package of the family serves the kind already, as the single package may."""
+    """Whether another built-in package of the same family already serves the kind. Other owners are an error.
+
+    A family's all-in-one package overlaps with its service packages.
+    """
     if (owner := await other_owner(held, provider, reader)) is None:
         return False
     theirs = await builtin_package_of(owner, reader)

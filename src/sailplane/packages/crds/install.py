@@ -22,16 +22,16 @@ class CrdInstaller:
         self._planning = asyncio.Lock()
         self._locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._writers: dict[str, asyncio.Event] = {}
-        """By the name of each CRD that is being written: when that will be over."""
+        """For each CRD that is being written, by name: an event that is set when the write ends."""
 
     def lock(self, provider: Obj) -> asyncio.Lock:
-        """While it is held, the Provider gets no new CRD."""
+        """The lock that `install` takes. While a caller holds it, the Provider gets no new CRD."""
         return self._locks[name_of(provider)]
 
     async def install(
         self, provider: Obj, revision: Obj, source: CrdSource, ctx: ReconcileContext
     ) -> tuple[Obj, Installation]:
-        """Returns the revision as it now stands. A Provider that is being deleted gets nothing new."""
+        """Write the CRDs, unless the Provider is being deleted. Returns the updated revision and the plan."""
         await source.offers()
         async with ctx.long_call(), self.lock(provider):
             latest = await ctx.get(PROVIDER, name_of(provider))
@@ -41,7 +41,7 @@ class CrdInstaller:
                 partial(decide.plan_installation, latest, revision, source, ctx)
             ) as installation:
                 if installation.plans:
-                    # The roles follow from the inventory, so this gets them ready before the kinds are.
+                    # RBAC roles are derived from objectRefs. Reporting those first has the roles ready in time.
                     is_new = not find_condition(revision, status.REVISION_HEALTHY)
                     refs = {"objectRefs": await decide.inventory(provider, installation.served, ctx)}
                     conditions = status.unhealthy_revision(decide.INSTALLING) if is_new else []
@@ -51,7 +51,10 @@ class CrdInstaller:
 
     @asynccontextmanager
     async def _reserve(self, plan: Callable[[], Awaitable[Installation]]) -> AsyncIterator[Installation]:
-        """Two Providers cannot each win half of a package, and one with hundreds of CRDs holds up no other."""
+        """Plan an installation and reserve all its CRD names at once, waiting while another install holds one.
+
+        So two Providers cannot each win half of the same kinds, and unrelated Providers install in parallel.
+        """
         done = asyncio.Event()
         while True:
             async with self._planning:

@@ -21,12 +21,12 @@ class CrdSource(Protocol):
     async def offers(self) -> Sequence[Offer]: ...
 
     async def digest(self, offer: Offer) -> str:
-        """It changes when the CRD does."""
+        """A hash that changes whenever the CRD does."""
 
     async def crd(self, offer: Offer) -> Obj: ...
 
     async def definition_spec(self, offer: Offer) -> Obj:
-        """That of its ManagedResourceDefinition, without the state."""
+        """The spec of the kind's ManagedResourceDefinition, without `state`."""
 
 
 def digest_of(value: object) -> str:
@@ -52,7 +52,7 @@ def _with_webhook(crd: Obj, client: Obj, versions: Sequence[str] = ()) -> Obj:
 
 
 class BuiltinCrds:
-    """It lasts as long as the process. The CRDs are megabytes, so it keeps only their digests."""
+    """A built-in package's CRDs. They take megabytes, so only their digests are kept in memory."""
 
     def __init__(
         self, builtins: Builtins, package: ProviderPackage, conversion_client: Callable[[], Obj]
@@ -76,7 +76,7 @@ class BuiltinCrds:
     async def crd(self, offer: Offer) -> Obj:
         crd = await self._provider.definition(offer)
         self._digests[offer.name] = self._digests.get(offer.name) or digest_of(crd)
-        await asyncio.sleep(0)  # Hundreds of these would hold up the webhook.
+        await asyncio.sleep(0)  # Yield, so that building hundreds of CRDs does not stall the webhooks.
         return _with_webhook(crd, self._client()) if len(crd["spec"]["versions"]) > 1 else crd
 
     async def definition_spec(self, offer: Offer) -> Obj:
@@ -89,7 +89,7 @@ class PulledCrds:
     builtin: ProviderPackage | None = None
 
     def __init__(self, contents: Contents, digest: str, conversion_client: Obj | None) -> None:
-        """Without a client, the package's own webhook addresses stand."""
+        """If `conversion_client` is None, the CRDs keep the webhook addresses from the package."""
         self._waits = has_capability(contents.meta.capabilities, SAFE_START)
         self._packed = {
             name_of(each.summary): each for each in contents.objects if is_definition(each.summary)
@@ -98,7 +98,7 @@ class PulledCrds:
         self._client = conversion_client
 
     async def offers(self) -> Sequence[Offer]:
-        """A provider that can start without its CRDs gets each only once it is activated."""
+        """With the safe-start capability, a provider's managed kinds start out inactive."""
         offers = []
         for packed in self._packed.values():
             summary = crd_of(packed.summary)

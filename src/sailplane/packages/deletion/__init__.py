@@ -1,1 +1,1 @@
-"""When a package may be deleted, given the objects that would go with it."""
+"""Decides when a package may be deleted, given the objects that would be deleted with it."""

@@ -1,4 +1,4 @@
-"""Decides when a deleted Configuration may go, and so leave its XRDs to the garbage collector."""
+"""Decides when a deleted Configuration may lose its finalizer, after which its XRDs are garbage-collected."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,9 +15,9 @@ from sailplane.packages.types import MANAGER
 @dataclass(frozen=True, slots=True)
 class ConfigurationRemoval:
     waiting: str = ""
-    """What holds the Configuration; empty once it may go."""
+    """Why the deletion is blocked; empty if it may proceed."""
     approvals: Sequence[Patch] = ()
-    """The XRDs that take data along, each with its share of the Configuration's approval."""
+    """For each XRD whose deletion destroys data, the patch that passes the Configuration's approval on."""
 
 
 async def plan_configuration_removal(configuration: Obj, reader: Reader) -> ConfigurationRemoval:

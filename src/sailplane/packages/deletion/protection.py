@@ -15,7 +15,7 @@ from sailplane.packages.types import MANAGER
 
 
 async def reconcile_protection(interval: float, key: Key, ctx: ReconcileContext) -> Result:
-    """Every change of an object wakes its kind, so turns are at least `interval` seconds apart."""
+    """Every change to an object of the kind triggers this, so it sleeps `interval` seconds to limit the rate."""
     crd = await ctx.get(CRD, key.name) or {}
     name = f"provider-protection-{hashlib.sha256(key.name.encode()).hexdigest()[:16]}"
     usage = await ctx.get(CLUSTER_USAGE, name)

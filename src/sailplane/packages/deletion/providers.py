@@ -1,4 +1,4 @@
-"""Decides when a deleted Provider may take its CRDs along: never while an object would go with them."""
+"""Decides when a deleted Provider's CRDs may be deleted: only once no object of those kinds exists."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ from sailplane.packages.types import PROVIDER_FINALIZER, identity_of
 @dataclass(frozen=True, slots=True)
 class Removal:
     waiting: str = ""
-    """What holds the Provider; empty once it may go."""
+    """Why the Provider's finalizer must stay; empty if it can be removed."""
     writes: Sequence[Delete] = ()
 
 
@@ -51,7 +51,7 @@ async def _successor(provider: Obj, reader: Reader) -> Obj | None:
 
 
 async def _service_packages(provider: Obj, reader: Reader) -> list[Obj]:
-    """Their resources need its ProviderConfigs."""
+    """The service packages of a family provider. Their resources need its ProviderConfigs."""
     own = provider_package_for(image_of(provider))
     if own is None or own.is_service:
         return []

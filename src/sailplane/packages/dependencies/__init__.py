@@ -1,5 +1,5 @@
-"""Which packages need which, and bringing in those that are missing.
+"""The dependency graph of packages, and the installation of missing dependencies.
 
-The Lock is derived from the active revisions and is never read back as a fact, so it cannot go stale or
-hold a duplicate. Each dependency is settled by itself, so one that cannot be met holds up no other.
+The Lock's package list is derived from the active revisions and never read back, so it cannot go stale or hold a
+duplicate. Each dependency is resolved separately, so one that cannot be met blocks no other.
 """

@@ -1,4 +1,4 @@
-"""The installed packages, and how each stands with its dependencies."""
+"""The graph of installed packages, and whether a revision's dependencies are met."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -23,18 +23,18 @@ from sailplane.packages.types import FUNCTIONS, PROVIDERS, TYPES, identity_of
 
 LOCK_NAME = "lock"
 PROBLEMS = "sailplane.dev/problems"
-"""On the Lock: why each dependency that cannot be met cannot, by its identity."""
+"""An annotation on the Lock: JSON from the identity of each unmet dependency to the reason."""
 
 
 @dataclass(frozen=True, slots=True)
 class Node:
     package: Obj
     revision: Obj | None
-    """The active one."""
+    """The package's active revision."""
 
     @property
     def identity(self) -> str:
-        """A well-known function counts under its own name alone, since a second copy costs nothing."""
+        """The name that dependencies match. A built-in Function counts only under the name that steps call."""
         image = image_of(self.package)
         return name_of(self.package) if FUNCTIONS.is_builtin(image) else identity_of(image)
 
@@ -44,7 +44,7 @@ class Node:
 
     @property
     def image(self) -> Image:
-        """What runs or, failing that, what is to."""
+        """The active revision's image or, without an active revision, the package's."""
         with suppress(SailplaneError):
             return parse_package(image_of(self.revision or self.package))
         return Image("", "")
@@ -59,7 +59,7 @@ class Node:
         return () if is_deleting(self.package) else dependencies_of(self.revision or {})
 
     def meets(self, constraint: str) -> bool:
-        """A built-in provider serves every version. So does a function, unless its tag names one."""
+        """Whether the version fits. Built-in providers fit any, as do built-in functions without a version tag."""
         tag = self.image.tag
         if self.origin.builtin:
             is_versioned = self.package["kind"] != PROVIDERS.gvk.kind and release_of(tag)
@@ -115,9 +115,9 @@ class Graph:
 class DependencyStatus:
     counts: Obj
     message: str = ""
-    """What it waits for."""
+    """The dependencies that the revision waits for; empty if there are none."""
     is_unmet: bool = False
-    """Whether that is more than the health of what is installed."""
+    """True if a dependency is missing, at the wrong version or in a cycle, and not merely unhealthy."""
 
 
 def dependencies_of(revision: Obj) -> tuple[Dependency, ...]:

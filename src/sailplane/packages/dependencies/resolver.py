@@ -1,6 +1,6 @@
-"""The controller of the Lock. It installs what is missing and, if allowed, moves what has the wrong version.
+"""The controller of the Lock. It installs missing dependencies and, if allowed, changes their versions.
 
-As upstream, it takes the newest version that fits all who ask at that moment, and does not search further.
+Like Crossplane, it installs the newest version that fits all current constraints, and does not backtrack.
 """
 
 import asyncio
@@ -55,7 +55,7 @@ class LockReconciler:
         for node in _superseded(graph):
             try:
                 await ctx.perform(Delete(node.package))
-            except Forbidden as error:  # It still holds an XRD with data, which its successor lacks.
+            except Forbidden as error:  # The package owns an XRD with data, which its successor lacks.
                 problems.setdefault(
                     node.identity, f"The {Ref.of(node.package)} is superseded, but stays: {error}"
                 )
@@ -68,10 +68,10 @@ class LockReconciler:
         message = " ".join([*problems.values(), *([describe_cycle(cycle)] if cycle else [])])
         reason = "DependencyResolutionFailed" if message else "DependencyResolutionSucceeded"
         await status.report(ctx, lock, [Condition("Resolved", not message, reason, message)])
-        return FAILED if problems else DONE  # No event announces a new tag.
+        return FAILED if problems else DONE  # Retry: no watch event announces a new tag.
 
     async def _resolve(self, nodes: list[Node], required: list[Requirement], ctx: ReconcileContext) -> str:
-        """Why the dependency cannot be met, if it cannot."""
+        """Install a dependency or change its version. Returns why it cannot be met, or ""."""
         constraints = [each.dependency.constraint for each in required]
         present = [node for node in nodes if not is_deleting(node.package)]
         running = [node for node in present if node.is_current]
@@ -145,7 +145,7 @@ class LockReconciler:
 
 
 def _superseded(graph: Graph) -> list[Node]:
-    """Only once the user's own package has taken its objects over. Steps call a Function by its name."""
+    """Dependencies that a user's own healthy package replaces. Functions stay, since steps call them by name."""
     return [
         node
         for node in graph.nodes

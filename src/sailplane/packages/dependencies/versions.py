@@ -18,12 +18,12 @@ def allows(constraint: str, tag: str) -> bool:
 
 
 def pinned(constraints: Sequence[str]) -> str:
-    """The digest, if all ask for the same one."""
+    """The digest that all the constraints name, or "" if they do not."""
     return constraints[0] if is_digest(constraints[0]) and len(set(constraints)) == 1 else ""
 
 
 def fitting(constraints: Sequence[str], tags: Sequence[str]) -> list[str]:
-    """From the oldest to the newest."""
+    """The release tags that satisfy all the constraints, oldest first."""
     versions = {tag: version for tag in tags if (version := release_of(tag))}
     return sorted(
         (tag for tag in versions if all(allows(each, tag) for each in constraints)),
@@ -32,14 +32,14 @@ def fitting(constraints: Sequence[str], tags: Sequence[str]) -> list[str]:
 
 
 def nearest(candidates: Sequence[str], installed: str, *, downgrades: bool) -> str:
-    """The smallest step up or, failing that and if allowed, down."""
+    """The smallest upgrade among the candidates or, if there is none and `downgrades`, the smallest downgrade."""
     current = release_of(installed)
     above = [tag for tag in candidates if current is None or parse_version(tag).order > current.order]
     return above[0] if above else candidates[-1] if candidates and downgrades else ""
 
 
 def builtin_tags(constraints: Sequence[str]) -> list[str]:
-    """With no registry to list them: the versions that the ranges name, and the one after each."""
+    """Candidate tags for a built-in package: each version that a constraint names, and the next patch."""
     tags = []
     for named in re.findall(
         r"\d+(?:\.\d+){0,2}", " ".join(each for each in constraints if not is_digest(each))

@@ -1,4 +1,4 @@
-"""Activates a revision that this process serves, or a function that someone else runs."""
+"""Activates a revision that needs no image: a built-in package, or a Function with an external endpoint."""
 
 import asyncio
 
@@ -96,7 +96,7 @@ class BuiltinRevisions:
         return result
 
     async def _account(self, revision: Obj, config: Obj, ctx: ReconcileContext) -> Obj:
-        """Named as the account of its pod would be, since users bind roles to that."""
+        """Apply the ServiceAccount that the provider's pod would have, since users bind roles to that name."""
         name = pod_spec(config).get("serviceAccountName") or dig(
             config, "serviceAccountTemplate", "metadata", "name"
         )
@@ -159,7 +159,7 @@ def _ignored_runtime_config(revision: Obj) -> list[Condition]:
 
 
 def _input_crd(name: str, version: str, kind: str) -> Obj:
-    """The function checks its input itself, with better messages than a schema could give."""
+    """A schemaless CRD. The function validates its input itself, with better messages than a schema gives."""
     plural, _, group = name.partition(".")
     schema = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
     spec = {

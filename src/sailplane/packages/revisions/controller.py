@@ -1,4 +1,4 @@
-"""The controller of revisions: what all have in common, whatever stands behind them."""
+"""The controller of package revisions. It stops inactive ones, and hands active ones to `builtin` or `pulled`."""
 
 from dataclasses import dataclass
 
@@ -52,7 +52,8 @@ class RevisionReconciler:
 
     async def _activate(self, package: Obj, revision: Obj, ctx: ReconcileContext) -> Result:
         if (origin := origin_of(revision)) is None:
-            return DONE  # Crossplane has made it. It runs on until its package's controller has vetted it.
+            # Crossplane made this revision. It runs as it is until the package controller resolves it.
+            return DONE
         try:
             if origin.digest:
                 return await self.pulled.activate(self.type, package, revision, origin, ctx)
@@ -70,7 +71,10 @@ class RevisionReconciler:
             await self.deployer.stop(revision, ctx)
 
     async def _is_needed(self, revision: Obj, ctx: ReconcileContext) -> bool:
-        """A foreground deletion reaches the revision at once, while its Provider still waits for resources."""
+        """Whether a deleted revision must keep running because its Provider still waits for resources.
+
+        A foreground deletion of the Provider deletes the revision at once.
+        """
         if not is_active(revision) or not parent_name(revision):
             return False
         parent = await ctx.get_live(self.type.gvk, parent_name(revision))

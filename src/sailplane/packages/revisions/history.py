@@ -25,7 +25,7 @@ _SHARED_FIELDS = tuple(field.encode_name for field in msgspec.structs.fields(Sha
 
 
 def revision_name(package: Obj, origin: Origin) -> str:
-    """Upstream's form. Where an image is not pulled, a hash of its name stands in for its digest."""
+    """`<package>-<digest prefix>`, as in Crossplane. An image that is not pulled uses a hash of its name."""
     image = image_of(package)
     digest = (origin.digest or parse_package(image).digest).partition(":")[2]
     return f"{name_of(package)[:50]}-{(digest or hashlib.sha256(image.encode()).hexdigest())[:12]}".replace(
@@ -36,7 +36,7 @@ def revision_name(package: Obj, origin: Origin) -> str:
 def plan_revisions(
     type_: PackageType, package: Obj, target: ResolvedPackage, revisions: Sequence[Obj]
 ) -> list[Write]:
-    """The current revision comes first, so that an upgrade leaves no moment without an active one."""
+    """The writes to a package's revisions. The new one is activated first, so one is always active."""
     name = revision_name(package, target.origin)
     current = next((revision for revision in revisions if name_of(revision) == name), None)
     if current and is_deleting(current):
@@ -49,7 +49,7 @@ def plan_revisions(
     limit = dig(package, "spec", "revisionHistoryLimit") or 0
     for age, revision in enumerate(older, start=1):
         if is_active(revision) and not is_active(wanted):
-            continue  # It runs until someone activates its successor.
+            continue  # With manual activation, the old revision runs until the new one is activated.
         if 0 < limit < age:
             writes.append(Delete(revision))
         elif is_active(revision):

@@ -1,4 +1,4 @@
-"""Activates a revision that was pulled: its dependencies first, then its objects, then its program."""
+"""Activates a pulled revision: checks its dependencies, installs its objects, then runs its runtime."""
 
 from dataclasses import dataclass
 
@@ -47,7 +47,7 @@ class PulledRevisions:
             "capabilities": contents.meta.capabilities or None,
             "permissionRequests": contents.meta.permission_requests or None,
         }
-        # What runs already goes on running when a dependency is lost.
+        # An unmet dependency blocks only the first install. An installed revision keeps running.
         if deps.is_unmet and not dig(revision, "status", "objectRefs"):
             await status.report(ctx, revision, status.unhealthy_revision(deps.message), fields)
             return DONE
@@ -94,7 +94,7 @@ class PulledRevisions:
         fields: Obj,
         ctx: ReconcileContext,
     ) -> Result:
-        if waiting:  # A provider ends at once without its CRDs.
+        if waiting:  # A provider exits if it starts before its CRDs are served.
             await status.report(ctx, revision, status.unhealthy_revision(waiting), fields)
             return DONE
         problem, result = await self.deployer.run(workload, is_idle, ctx)
@@ -125,7 +125,7 @@ class PulledRevisions:
 
 
 def _webhooks(contents: Contents, provider: Obj, address: Address | None) -> list[Obj]:
-    """One configuration of each kind, named after the Provider and pointed at its program."""
+    """The package's webhooks, merged into one configuration per kind and pointed at the Provider's runtime."""
     merged: dict[str, Obj] = {}
     for packed in contents.objects:
         if address and not is_definition(packed.summary):

@@ -1,6 +1,6 @@
-"""Finds out what stands behind a package, and whether it may replace what runs.
+"""Resolves a package to its origin (built in, an endpoint or an image digest), and validates it.
 
-All that can be known beforehand is checked before a revision is made, so a bad version disturbs nothing.
+The checks run before a revision is created, so a bad version does not disturb the one that is running.
 """
 
 from dataclasses import dataclass, field
@@ -66,7 +66,7 @@ def validation_error(package: Obj) -> str:
 
 
 def builtin_name(type_: PackageType, image: str, source: ImageSource, settings: PackageSettings) -> str:
-    """The name under which it is well known, before a rewrite or after."""
+    """The image, before or after an ImageConfig's rewrite, that names a built-in package; "" if neither does."""
     names = (image, source.config.resolved) if settings.builtins else ()
     return next(filter(type_.is_builtin, names), "")
 
@@ -139,7 +139,7 @@ class OriginResolver:
 
 
 def _builtin(builtin: str, image: str, source: ImageSource) -> ResolvedPackage:
-    """A service package, such as provider-aws-ec2, depends on the one that holds its ProviderConfig."""
+    """Resolve a built-in package. A service package depends on its family's, which has the ProviderConfig."""
     package, parsed, dependencies = provider_package_for(builtin), parse_package(image), []
     if package and package.is_service:
         family = parsed._replace(
@@ -159,7 +159,7 @@ def _as_range(tag: str) -> str:
 
 
 async def _require_only_one(type_: PackageType, package: Obj, ctx: ReconcileContext) -> None:
-    """A Function may be installed twice, since each step says which it calls."""
+    """Raise if an earlier object installs the same package. Functions are exempt: steps call them by name."""
 
     def precedence(each: Obj) -> tuple[bool, str, str]:
         return is_dependency(each), each["metadata"]["creationTimestamp"], name_of(each)
@@ -196,7 +196,7 @@ async def _check_objects(
             if name in (f"{kind.plural}.{kind.gvk.group}" for kind in CORE_KINDS):
                 raise SailplaneError(f"it holds the CRD {name}, which is the control plane's own")
         elif type_ is PROVIDERS:
-            continue  # Its webhooks are named after the Provider.
+            continue  # A Provider's webhook configurations are renamed after it, so they cannot collide.
         try:
             found = await ctx.get(gvk, name)
             if found and type_ is not FUNCTIONS:
@@ -211,5 +211,5 @@ async def _for_dry_run(obj: Obj, ctx: ReconcileContext) -> Obj:
     if not is_definition(obj):
         return await objects.cleaned(obj, ctx)
     crd = crd_of(obj)
-    crd["spec"].pop("conversion", None)  # Its address is not known yet.
+    crd["spec"].pop("conversion", None)  # The webhook's address is not known yet.
     return await objects.cleaned(crd, ctx)

@@ -1,5 +1,5 @@
-"""Runs the program of a Provider or Function that was pulled.
+"""Runs a pulled Provider or Function.
 
-Either way it is described by a Deployment. A cluster runs that as pods. The embedded control plane has no
-nodes, so `processes` stands in for them, and reports in the Deployment's status as they would.
+The runtime is always described by a Deployment. A cluster runs that as pods. The embedded control plane has no
+nodes, so `process_controller` runs it as a local process and writes the Deployment's status.
 """

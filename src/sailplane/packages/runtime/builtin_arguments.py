@@ -21,12 +21,12 @@ _ALWAYS_ON = ("--enable-management-policies", "--enable-external-secret-stores",
 @dataclass(frozen=True, slots=True)
 class Arguments:
     source: Ref | None = None
-    """The configuration, unless it is empty."""
+    """The DeploymentRuntimeConfig or ControllerConfig; None if it is empty or missing."""
     config: Obj = field(default_factory=dict)
     size: Size = field(default_factory=Size)
     poll_interval: float | None = None
     flags: Sequence[str] = ()
-    """The provider's arguments as those of `core start`."""
+    """The provider's arguments, translated to flags of `core start`."""
     ignored: Sequence[str] = ()
     problem: str = ""
 

@@ -11,7 +11,7 @@ _OF_CONTAINER = ("image", "imagePullPolicy", "args", "env", "envFrom", "ports", 
 
 
 async def read_config(revision: Obj, override: str, reader: Reader) -> Obj:
-    """`override` is what an ImageConfig names. A ControllerConfig is laid over the rest, as upstream."""
+    """`override` is the config that an ImageConfig names. A ControllerConfig is merged on top, as in Crossplane."""
     name = override or dig(revision, "spec", "runtimeConfigRef", "name") or "default"
     config = dig(await _find(RUNTIME_CONFIG, name, reader, is_optional=name == "default"), "spec") or {}
     if older := dig(revision, "spec", "controllerConfigRef", "name"):
@@ -48,7 +48,7 @@ def _with_controller_config(config: Obj, older: Obj) -> Obj:
     before = pod_spec(config)
     pod["containers"] = [container_in(before) | container | {"name": CONTAINER}, *others_in(before)]
     changes = {"deploymentTemplate": {"spec": deployment | {"template": template | {"spec": pod}}}}
-    # Its own annotations go to the account, which is how a provider is given an IAM role.
+    # A ControllerConfig's annotations go on the ServiceAccount, where they can bind a cloud identity.
     own_metadata = {
         key: value for key, value in annotations_of(older).items() if "kubectl.kubernetes.io/" not in key
     }

@@ -1,4 +1,4 @@
-"""What a Deployment's container would be given on a node: its arguments, variables and files."""
+"""Resolves a Deployment's container as the kubelet would: its arguments, environment and mounted files."""
 
 import re
 from dataclasses import dataclass, field
@@ -26,9 +26,9 @@ class Container:
     memory_limit: str | None
     variables: dict[str, str] = field(repr=False)
     secrets: frozenset[str] = field(repr=False)
-    """The values that its variables take from Secrets."""
+    """The environment values that may come from Secrets, to be redacted from the output."""
     volumes: dict[str, dict[str, bytes] | bytes] = field(repr=False)
-    """By where each is mounted: the files of a folder, or the content of one file."""
+    """By mount path: the files of a folder, or the content of a single file."""
 
 
 async def read_container(deployment: Obj, reader: Reader) -> Container:

@@ -1,6 +1,6 @@
-"""A Deployment of Sailplane for the built-in providers that name one runtime configuration.
+"""A dedicated Deployment of Sailplane, a pool, for the built-in providers that share a runtime config.
 
-It is the controllers' own pod with that configuration laid over it, so it follows their image and flags.
+Its pod is the controllers' own with that config merged on top, so it follows their image and flags.
 """
 
 from dataclasses import dataclass
@@ -32,7 +32,7 @@ _NOT_OVERRIDDEN = ("name", "image", "command", "args", "ports", "env", "volumeMo
 
 
 def pool_of(source: Ref | None, settings: PackageSettings) -> str:
-    """The pool of replicas for a configuration; empty for the controllers' own."""
+    """The name of the pool for a runtime config, or "" for the controllers' own pods."""
     if source is None or not settings.own_deployment:
         return ""
     return f"{source.name[:56].replace('.', '-')}-{'cc' if source.gvk.kind == 'ControllerConfig' else 'drc'}"
@@ -74,7 +74,7 @@ class PoolReconciler:
         wanted, account = deployment(own, pool, arguments), _account(own, pool, arguments.config)
         found = await ctx.get(SERVICE_ACCOUNT, name_of(account), namespace)
         if name_of(account) == wanted["spec"]["template"]["spec"]["serviceAccountName"]:
-            # One that a user has made is never ours to delete, nor one with a name that others may use.
+            # Own, and so later delete, only an account that has the default name and that no user created.
             is_ours = name_of(account) == f"sailplane-{pool}" and (
                 found is None or SERVES_LABEL in labels_of(found)
             )
@@ -130,5 +130,5 @@ def _header(own: Obj, gvk: GVK, pool: str, config: Obj, template: str) -> Obj:
 
 
 def _pool_metadata(own: Obj, pool: str) -> Obj:
-    """It goes with the controllers' own Deployment."""
+    """The pool's label, and an owner reference so that the pool is deleted with the controllers' Deployment."""
     return {"metadata": {"labels": {SERVES_LABEL: pool}, "ownerReferences": [owner_reference(own)]}}

@@ -1,4 +1,4 @@
-"""Keeps the objects that run a revision's program, and says how that is doing."""
+"""Applies the Deployment, Service, ServiceAccount and certificates of a revision, and reports its health."""
 
 import base64
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ _MANAGER = "pkg.crossplane.io/runtime"
 
 @dataclass(frozen=True, slots=True)
 class Address:
-    """Where a program is reached: at its Service or, without nodes, at a port of this machine."""
+    """Where a package's runtime listens: at its Service or, without nodes, on a local port."""
 
     service: str
     namespace: str
@@ -68,7 +68,7 @@ class Deployer:
         )
 
     async def expose(self, workload: Workload, ctx: ReconcileContext) -> Address | None:
-        """Its Service and certificates. None where someone else runs it."""
+        """Apply the runtime's Service and certificates. Returns None if the runtime is External."""
         if self.settings.runtime is Runtime.EXTERNAL:
             return None
         service, namespace = manifests.service(workload), workload.namespace
@@ -87,7 +87,7 @@ class Deployer:
         return Address(name_of(service), namespace, port, certificates.trusted_by(authority))
 
     async def run(self, workload: Workload, is_idle: bool, ctx: ReconcileContext) -> tuple[str, Result]:
-        """What is wrong with the program, if anything is."""
+        """Apply the Deployment. Returns why it is not available, or "", and when to check again."""
         if self.settings.runtime is Runtime.EXTERNAL:
             return "", DONE
         secrets = [await ctx.get(SECRET, name, workload.namespace) for name in workload.secrets.values()]
@@ -130,7 +130,7 @@ class Deployer:
                 await ctx.perform(Delete(obj))
 
     async def _authority(self, ctx: ReconcileContext) -> Obj:
-        """Also keeps the certificate with which the controller calls functions."""
+        """Create or renew the root CA, and the client certificate with which the controller calls functions."""
         namespace = self.settings.namespace
         authority = await ctx.get(SECRET, certificates.ROOT_CA, namespace)
         if renewed := certificates.renewed_authority(authority, namespace):
@@ -146,7 +146,7 @@ class Deployer:
         return authority
 
     async def _sync_account(self, workload: Workload, deployment: Obj, ctx: ReconcileContext) -> None:
-        """Several packages may share one, and one that a user has made is never ours to delete."""
+        """Apply the ServiceAccount. Packages may share it, and one that a user created gets no owner."""
         account = manifests.service_account(workload)
         if name_of(account) != deployment["spec"]["template"]["spec"]["serviceAccountName"]:
             return

@@ -1,4 +1,4 @@
-"""One run of a container's program on this machine."""
+"""Runs a container's command as a process on this machine."""
 
 import asyncio
 import platform
@@ -98,7 +98,7 @@ class LocalProcess:
         return self._listens
 
     async def exit_message(self) -> str:
-        """How it has ended, if it has. One that is over its limit of memory is ended here."""
+        """How the process ended, or "" while it runs. A process over its memory limit is killed here."""
         limit = self._container.memory_limit
         if self._child.returncode is None:
             if not limit or private_memory(self._child.pid, with_itself=False) <= parse_quantity(limit):
@@ -131,7 +131,7 @@ class LocalProcess:
 def _mounts(
     root: Path, volumes: Mapping[str, dict[str, bytes] | bytes], folder: Path
 ) -> list[tuple[str, str]]:
-    """One that lies within another needs its place in that one."""
+    """Write the volumes under `folder` and return the bind mounts. A nested volume mounts inside the outer one."""
     folder.mkdir(0o700, parents=True)
     mounts = [
         (path, str(_mount_point(root, path, is_folder=False))) for path in _FROM_HOST if Path(path).exists()

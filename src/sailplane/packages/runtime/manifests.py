@@ -1,4 +1,4 @@
-"""The Deployment, Service and ServiceAccount of a package, under upstream's names, labels, ports and paths."""
+"""A package's Deployment, Service and ServiceAccount, with Crossplane's names, labels, ports and paths."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -45,14 +45,17 @@ class Workload:
 
     @property
     def secrets(self) -> dict[str, str]:
-        """The names of those with its certificates, by `server` and `client`."""
+        """The names of the TLS Secrets, under the keys `server` and `client`."""
         names = {
             side: dig(self.revision, "spec", f"tls{side.title()}SecretName") for side in ("server", "client")
         }
         return {side: name for side, name in names.items() if name}
 
     def owned(self, obj: Obj) -> Obj:
-        """A revision that is deleted in the foreground would take its program from the resources that it waits for."""
+        """Label `obj` for the revision, which also owns it unless the revision is being deleted.
+
+        A foreground deletion would otherwise remove the runtime while resources still need it to be deleted.
+        """
         owners = [] if is_deleting(self.revision) else [owner_reference(self.revision)]
         own_metadata = {"labels": {REVISION_LABEL: name_of(self.revision)}, "ownerReferences": owners}
         return merged(obj, {"metadata": own_metadata})
@@ -79,7 +82,7 @@ def service(workload: Workload) -> Obj:
 
 
 def deployment(workload: Workload, certificates: str, *, is_idle: bool) -> Obj:
-    """`certificates` is a hash of them, so that new ones restart the program."""
+    """`certificates` is a hash of the TLS certificates, so that renewing them restarts the pod."""
     given, pod = dig(workload.config, "deploymentTemplate", "spec") or {}, pod_spec(workload.config)
     volumes = [
         {"name": f"tls-{side}-certs", "secret": {"secretName": name}}
@@ -130,7 +133,7 @@ def _container(workload: Workload, given: Obj) -> Obj:
         "imagePullPolicy": dig(revision, "spec", "packagePullPolicy") or "IfNotPresent",
         "securityContext": _NOT_ROOT | {"allowPrivilegeEscalation": False, "privileged": False},
     }
-    # Without it, a function would count as healthy before it listens.
+    # Without a readiness probe, a function would count as healthy before it listens.
     probe = (
         {"readinessProbe": {"tcpSocket": {"port": "grpc"}, "periodSeconds": 2}}
         if workload.role == "function"

@@ -1,4 +1,4 @@
-"""Why a Deployment's pods do not run, in the words of whatever knows best."""
+"""Explains why a Deployment's pods do not run, from their status and their logs."""
 
 from contextlib import suppress
 
@@ -14,7 +14,7 @@ _STARTING = ("ContainerCreating", "PodInitializing")
 
 
 def is_available(deployment: Obj) -> bool:
-    """Not while a pod of an older template stands in for one that fails."""
+    """Whether the current template has rolled out. An old pod that covers for a failing one does not count."""
     status, wanted = deployment.get("status") or {}, deployment["spec"]["replicas"]
     is_current = status.get("observedGeneration") == deployment["metadata"]["generation"]
     has_rolled = status.get("updatedReplicas", 0) >= status.get("replicas", 0) or not wanted
@@ -22,7 +22,7 @@ def is_available(deployment: Obj) -> bool:
 
 
 async def why_unavailable(client: Client, deployment: Obj) -> str:
-    """Pods are not cached: a cluster has thousands, and these matter only while something is wrong."""
+    """List the pods uncached: a cluster has thousands, and they matter only while something is wrong."""
     labels = deployment["spec"]["selector"]["matchLabels"]
     selector = ",".join(f"{key}={value}" for key, value in labels.items())
     pods = (await client.list(POD, namespace_of(deployment), selector)).items

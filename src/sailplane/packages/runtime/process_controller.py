@@ -44,7 +44,7 @@ class _Run:
     container: Container
     running: LocalProcess | None = None
     since: float = 0
-    """When it started, or ended."""
+    """When the process last started or exited."""
     failures: int = 0
     cause: str = _STARTING
 
@@ -78,7 +78,7 @@ class ProcessReconciler:
             problem = await self._sync(key, deployment, ctx)
         except ApiError:
             raise
-        except SailplaneError as error:  # What it waits for was read, and so wakes it.
+        except SailplaneError as error:  # No requeue: the missing object was read, so it is watched.
             await _report(deployment, f"It cannot start: {error}.", 0, ctx)
             return DONE
         await _report(deployment, problem, 0 if problem else 1, ctx)
@@ -144,7 +144,7 @@ class ProcessReconciler:
     async def _with_account(
         self, container: Container, deployment: Obj, ctx: ReconcileContext
     ) -> Container | None:
-        """None until Kubernetes has issued the token."""
+        """Add the ServiceAccount's token and the API server's address. None until the token is issued."""
         name = deployment["spec"]["template"]["spec"].get("serviceAccountName", "default")
         account = await ctx.get(SERVICE_ACCOUNT, name, self._namespace)
         if account is None:

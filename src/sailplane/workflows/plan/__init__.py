@@ -1,1 +1,1 @@
-"""`sailplane plan`: the controllers' own deciding code, run on a copy of the cluster until nothing moves."""
+"""`sailplane plan`: runs the controllers' deciding code on a simulated cluster until it converges."""

@@ -1,4 +1,4 @@
-"""The objects that a change reaches although the files do not name them."""
+"""Finds the objects that a change affects although the files do not name them."""
 
 import asyncio
 from collections.abc import Iterable
@@ -17,7 +17,7 @@ _READ_BY_ANY_PIPELINE = (str(ENVIRONMENT_CONFIG), str(FUNCTION))
 
 
 async def parents_of(cluster: SimulatedCluster, entry: Entry) -> list[Ref]:
-    """Its claim or its composite resource, which has the last word on it."""
+    """The object's claim or controlling XR, whose controller may overwrite a change to the object."""
     obj = entry.live or {}
     if claim := dig(obj, "spec", "claimRef"):
         return [Ref(GVK.of(claim), claim["namespace"], claim["name"])] if "kind" in claim else []
@@ -30,7 +30,7 @@ async def parents_of(cluster: SimulatedCluster, entry: Entry) -> list[Ref]:
 
 
 async def composites_of(cluster: SimulatedCluster, entry: Entry) -> list[Obj]:
-    """Those whose pipelines might give another result."""
+    """The XRs whose pipelines might give another result after a change to the entry."""
     kind, obj = str(entry.ref.gvk), entry.written or entry.live or {}
     if kind == str(XRD):
         return await _all_of(cluster, (storage_gvk(crd) for crd in crds_from(obj)))
@@ -46,7 +46,10 @@ async def composites_of(cluster: SimulatedCluster, entry: Entry) -> list[Obj]:
 
 
 async def referrers(cluster: SimulatedCluster, changed: list[Entry]) -> list[Obj]:
-    """Managed resources that may take a value from one of these. A reference is followed only if it says so."""
+    """Managed resources that may take a value from a changed object.
+
+    They have a reference that is resolved on every reconcile, or name a changed object such as a Secret.
+    """
     sources = {each.ref.name for each in changed if not dig(each.written or each.live, "spec", "forProvider")}
     found = []
     for obj in await of_category(cluster, "managed"):

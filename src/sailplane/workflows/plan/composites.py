@@ -40,7 +40,7 @@ class ComposingPreview:
     view: ClusterView
     functions: Functions
     enqueue: Callable[[Entry], None]
-    """Has another object planned."""
+    """Adds another object to those that are planned."""
     delete: Callable[[Ref], Awaitable[None]]
 
     async def claim(self) -> Prediction:
@@ -71,7 +71,7 @@ class ComposingPreview:
         if obj is None or is_paused(obj):
             return self._paused()
         xr = Composite(obj, await self._type("names"))
-        with suppress(SailplaneError):  # The decision says what cannot be read.
+        with suppress(SailplaneError):  # `decide` below reports what cannot be read.
             inventory = await read_inventory(xr, self.view)
             owners = await owner_marks(xr, inventory, self.view)
             for mark in (*owners.values(), *protection_marks(xr, inventory).values()):
@@ -118,12 +118,12 @@ class ComposingPreview:
         return Prediction([change_of(self.entry.ref, "none", notes=notes), *held])
 
     async def _held(self, xr: Composite, holds: list[Hold]) -> list[Change]:
-        """What is held already is no change, and gets only a note."""
+        """A change for each dropped resource that is held and not deleted. An existing hold is only noted."""
         changes = []
         for hold in holds:
             ref, name = hold.composed.ref, hold.composed.name
             if (live := (await self.view.cluster.entry(ref)).live) is None:
-                await self.delete(ref)  # Only an earlier round of this plan has made it.
+                await self.delete(ref)  # The object was never live: an earlier round of this plan made it.
                 continue
             changes.append(
                 change_of(
@@ -152,7 +152,7 @@ class ComposingPreview:
         self.view.cluster.change(self.entry, outcome={"status": new})
 
     async def _apply(self, write: Apply) -> str:
-        """Why the API server would refuse it, if it would."""
+        """Simulate an apply. Returns why the API server would refuse it, or ""."""
         cluster, gvk = self.view.cluster, GVK.of(write.obj)
         entry = await cluster.apply(write.obj, write.manager, write.succeeds)
         self.enqueue(entry)
@@ -174,7 +174,7 @@ class ComposingPreview:
         raise SailplaneError(f"No XRD defines {gvk}.")
 
     async def _function(self, name: str, reader: Reader) -> Function:
-        """One that the files install has no revision yet."""
+        """Look up a built-in Function by its image, since one that the files install has no revision yet."""
         package = await reader.get(FUNCTION, name)
         is_plain = package and {ENDPOINT, RUNTIME}.isdisjoint(annotations_of(package))
         builtin = self.functions.builtin(image_of(package or {}), COMPOSITION) if is_plain else None

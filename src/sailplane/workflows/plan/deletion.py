@@ -1,4 +1,4 @@
-"""What a deletion takes along, and what would hold it up."""
+"""Simulates a deletion: what it cascades to, and what would block it."""
 
 from contextlib import suppress
 
@@ -60,7 +60,7 @@ async def _defined_by(definition: Obj, cluster: SimulatedCluster) -> list[Obj]:
 
 
 async def _data_at_stake(cluster: SimulatedCluster, entry: Entry, live: Obj) -> str:
-    """An XRD that goes with its Configuration is approved, or not, together with that."""
+    """Why deleting a definition would be refused, or "". A Configuration's approval covers its XRDs."""
     if not is_definition(entry.ref.gvk) or entry.goes_with_definition:
         return ""
     going = {
@@ -79,7 +79,7 @@ async def _data_at_stake(cluster: SimulatedCluster, entry: Entry, live: Obj) -> 
 
 
 async def preview_xrd_edit(cluster: SimulatedCluster, entry: Entry) -> Prediction:
-    """For an XRD, whose edit is refused if it would prune values from its XRs."""
+    """Block an edit of an XRD that would prune values from its XRs."""
     live, written = entry.live, entry.written
     if not (live and written) or live["spec"] == written["spec"]:
         return Prediction()
@@ -99,7 +99,7 @@ async def preview_deletion(
     if change.in_cloud:
         change.fields = [Field(f"metadata.annotations[{EXTERNAL_NAME}]", external_name_of(live), None)]
         change.action = "delete" if Policies.of(live).delete else "orphan"
-    # By then, its parent has passed down what the files do to its protection.
+    # `recorded` holds any change of protection that the object's parent would pass down first.
     protection = objection(Destruction(patched(live, entry.recorded), Cause.DELETED))
     obstacle = (
         protection.message

@@ -1,4 +1,4 @@
-"""The cluster as it stands, read once and with the caller's own access."""
+"""Reads the live cluster with the caller's credentials, and sends each request only once."""
 
 import asyncio
 from collections.abc import Callable, Coroutine, Hashable
@@ -32,7 +32,7 @@ class LiveCluster:
     async def get(self, gvk: GVK, key: Key) -> Obj | None:
         names = self._requested.setdefault((gvk, key.namespace), set())
         names.add(key.name)
-        await asyncio.sleep(0)  # Others that are about to ask make a list worth it.
+        await asyncio.sleep(0)  # Yield, so that concurrent gets are counted and can share one list.
         if ("list", gvk, None) in self._requests or (
             len(names) >= _LIST_THRESHOLD and gvk not in (SECRET, CRD)
         ):

@@ -59,7 +59,7 @@ class ManagedPreview:
     view: ClusterView
     settings: ManagedSettings
     unchecked: str = ""
-    """Why the cloud is not asked."""
+    """Why the cloud is not queried; empty if it is."""
 
     async def run(self) -> Prediction:
         try:
@@ -123,7 +123,7 @@ class ManagedPreview:
         return await decider.decide(obj), external
 
     async def _drift(self, decision: Decision, stack: AsyncExitStack) -> list[Difference]:
-        """The differences that the object has already, in the cluster as it stands."""
+        """The differences between the cloud and the live object, without the changes that the files make."""
         live = self.entry.live
         if self.unchecked or not (live and _found(decision)):
             return []
@@ -205,7 +205,7 @@ class ManagedPreview:
         ]
 
     async def _simulate_outcome(self, decision: _WithResource, forecast: DryRun, *, is_new: bool) -> None:
-        """Let those who read this object see it as it will be."""
+        """Give the simulated object the status and connection secret that it would have, for its readers."""
         obj, facts = decision.obj, forecast.state
         if facts is None:
             name = (external_name_of(obj) or name_of(obj)) if self.kind.named_by_user or not is_new else LATER
@@ -249,7 +249,7 @@ class ManagedPreview:
         return dict.fromkeys([*is_chosen, *(["id"] if "id" in observed else [])], LATER)
 
     async def _write(self, write: Write, *, unknown: bool = False) -> None:
-        """Of a Secret. It is no change of its own, but others read it."""
+        """Simulate the write of a Secret, which the plan does not list. `unknown` marks its values as not known yet."""
         assert isinstance(write, Create | Patch)
         secret = write.obj if isinstance(write, Create) else patched(write.obj, write.changes)
         if unknown:
@@ -260,7 +260,7 @@ class ManagedPreview:
 
 
 def preview_foreign(cluster: SimulatedCluster, entry: Entry) -> Prediction:
-    """A managed resource of a provider that Sailplane does not run. A new one is taken to become ready."""
+    """Preview a managed resource whose provider is not built in. A new one is assumed to become ready."""
     if entry.live is None:
         status = with_conditions(entry.current or {}, [AVAILABLE, RECONCILE_SUCCESS], clock.now())
         metadata = {"annotations": {EXTERNAL_NAME: external_name_of(entry.written or {}) or LATER}}

@@ -1,4 +1,4 @@
-"""Lays the files over the cluster, and lets each controller decide again whenever what it has read has changed."""
+"""Applies the files to a simulated cluster, and previews each object again whenever what it read changes."""
 
 import asyncio
 from collections.abc import Awaitable, Sequence
@@ -49,7 +49,7 @@ class PlanSettings:
 async def plan(
     client: Client, manifests: Sequence[Manifest], settings: PlanSettings, *, only: Sequence[Ref] = ()
 ) -> Plan:
-    """`only` names live objects to plan as they stand."""
+    """Plan the manifests. `only` names further live objects, which are planned without a change."""
     async with AsyncExitStack() as stack:
         live, builtins = LiveCluster(client), Builtins(settings.providers)
         cluster = SimulatedCluster(live, builtins)
@@ -76,7 +76,7 @@ class _Planner:
         self._knows_kinds_in_use = False
         self._slots = asyncio.Semaphore(_CONCURRENCY)
         self._decided: dict[Identity, tuple[int, set[object]]] = {}
-        """The objects to plan, each with when it was last decided, and what that has read."""
+        """The objects to plan: for each, the tick of its last preview and the `changed_at` keys that it read."""
         self._predictions: dict[Identity, Prediction] = {}
         self._caveats: list[Caveat] = []
 
@@ -154,7 +154,8 @@ class _Planner:
         stored = is_custom and await self._cluster.stored(
             apply.ref_for(manifest, await self._cluster.resource(manifest.gvk), self._settings.namespace)
         )
-        # Other managers may hold what the manifest lacks. Kubernetes' own schemas require more than it does.
+        # A partial check skips required fields: a live object may have them from other managers, and the schemas of
+        # Kubernetes' own kinds require more than the API server does.
         found = problems_in(manifest.obj, schema, is_partial=bool(stored) or not is_custom) if schema else []
         if errors := [str(manifest.error(each.message, *each.path)) for each in found if not each.is_warning]:
             raise SailplaneError("\nerror: ".join(errors))
@@ -207,7 +208,8 @@ class _Planner:
                 self._predictions[identity] = await self._preview(entry, view) if desired else Prediction()
             except SailplaneError as error:
                 self._predictions[identity] = Prediction(unknown=str(error))
-        # A pipeline reads the status that it has set. A managed resource goes by its spec alone.
+        # An XR is previewed again when its own status changes, since its pipeline reads that. A managed resource
+        # depends on its spec alone, which `changed_at` tracks under the entry.
         self._decided[identity] = began, view.reads | {entry if entry.ref.gvk in self._known else identity}
 
     async def _preview(self, entry: Entry, view: ClusterView) -> Prediction:
@@ -246,7 +248,7 @@ class _Planner:
         return self._known[gvk]
 
     async def _learn_kinds_in_use(self) -> None:
-        """Any of them may hold up a deletion. It takes a pass over all managed resources, so once is enough."""
+        """Load every managed kind that has objects, once, since any such object may block a deletion."""
         if not self._knows_kinds_in_use:
             for gvk in {GVK.of(each) for each in await affected.of_category(self._cluster, "managed")}:
                 await self._kind(gvk)

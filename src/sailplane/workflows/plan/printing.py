@@ -1,4 +1,4 @@
-"""A plan for terminals and for pull requests. Whatever a user or a cloud has written stays text in both."""
+"""Prints a plan for terminals and pull requests. Text from users or clouds is never interpreted as markup."""
 
 import json
 import re
@@ -13,7 +13,7 @@ from sailplane.formats.unknown import SHOWN
 from sailplane.workflows.plan.results import Caveat, Change, Field, Plan
 
 Line = tuple[str, str]
-"""Its colour, and its text."""
+"""A line of output, as its colour and its text."""
 
 _SYMBOLS = {
     "create": ("+", "green", "to create"),
@@ -61,7 +61,7 @@ def summary(plan: Plan) -> str:
 
 
 def markdown(plan: Plan) -> str:
-    """Everything but our own summary is inside a code block, whose fence no text in it can match."""
+    """All but the summary goes in a code block, whose fence is longer than any run of backticks inside."""
     body = "\n".join(text for _, text in lines(plan)).rpartition("\n")[0].strip("\n")
     fence = "`" * max([3, *(len(each) + 1 for each in re.findall("`+", body))])
     return f"### Sailplane plan\n\n**{summary(plan)}**\n" + (
@@ -98,7 +98,7 @@ def _change(change: Change) -> Iterator[Line]:
     mark, colour, _ = _SYMBOLS.get(change.action, (" ", "", ""))
     verdict = _VERDICTS.get(change.action, change.action)
     yield colour, f"{mark} {change.title}: {verdict}" + (f" (of {change.parent})" if change.parent else "")
-    # A new Composition or XRD is what its file says.
+    # A large new Kubernetes object, such as a Composition, would only repeat its file.
     if change.action != "create" or change.in_cloud or len(change.fields) <= _MOST_FIELDS // 3:
         yield from _fields(change.fields)
     for note in change.notes:

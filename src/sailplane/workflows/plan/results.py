@@ -1,4 +1,4 @@
-"""What a plan says. This is also its JSON."""
+"""The result of a plan, which is also its JSON form."""
 
 from collections.abc import Iterator
 from itertools import zip_longest
@@ -30,10 +30,10 @@ class Change(msgspec.Struct, rename="camel"):
     namespace: str
     fields: list[Field] = []
     drift: list[Field] = []
-    """What the cloud has that the object as it stands does not want. The files have no part in it."""
+    """How the external resource differs from the live object, regardless of the files."""
     in_cloud: bool = False
     parent: str = ""
-    """What composes it, and under which name."""
+    """The object's claim, or its XR and the name that it has in the Composition."""
     notes: list[str] = []
     effects: list[Obj] = []
 
@@ -63,7 +63,7 @@ class Plan(msgspec.Struct, rename="camel"):
 
 
 def differences(before: Any, after: Any, at: tuple[Segment, ...] = ()) -> Iterator[Field]:
-    """Down to single values, except within lists of scalars."""
+    """The leaf values that differ. A list of scalars counts as one value."""
     if before == after or (before in _NOTHING and after in _NOTHING):
         return
     if isinstance(before, dict | None) and isinstance(after, dict | None):
@@ -81,7 +81,7 @@ def _holds_objects(value: Any) -> bool:
 
 
 def _paired(before: list[Obj], after: list[Obj]) -> list[tuple[int, Obj | None, Obj | None]]:
-    """By name, so that one item taken out does not show as a change to all that follow. Else by place."""
+    """Pair list items by name, so that removing one does not shift the rest, or else by index."""
     old, new = (
         {str(each.get("name") or each.get("step")): each for each in items} for items in (before, after)
     )

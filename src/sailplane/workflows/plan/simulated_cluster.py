@@ -1,4 +1,4 @@
-"""The cluster as it would be: the live objects, beneath what the files and the controllers would do to them."""
+"""The cluster as it would be: the live objects, with the files' and the controllers' writes on top."""
 
 import uuid
 from collections import defaultdict
@@ -43,22 +43,22 @@ from sailplane.workflows.schemas.catalog import Catalog, resource_of, schema_for
 
 @dataclass(slots=True, eq=False)
 class Entry:
-    """One object that the plan is about. Its layers are kept apart, so that each can be worked out again."""
+    """An object in the plan. Its changes are kept as separate layers, so that each can be computed again."""
 
     ref: Ref
     live: Obj | None
     written: Obj | None
-    """After its applier's write. None once it is deleted."""
+    """The object after the apply by the user or by its parent. None if it is deleted."""
     recorded: Obj = field(default_factory=dict)
-    """A merge patch by its own controller, or by its parent's."""
+    """A merge patch that its own controller, or its parent's, would add."""
     outcome: Obj = field(default_factory=dict)
-    """The status and the annotations that it would end with."""
+    """The status and the annotations that the object would have once it is reconciled."""
     manifest: Obj | None = None
-    """What its applier sent, and `managers` the names under which that applier owns fields."""
+    """What was applied. `managers` are the field managers that count as its applier."""
     managers: tuple[str, ...] = ()
     is_shown: bool = True
     goes_with_definition: bool = False
-    """It is deleted only because its CRD, its XRD or the package of that is."""
+    """Whether the object is deleted only because its CRD, its XRD or their package is."""
 
     @property
     def desired(self) -> Obj | None:
@@ -80,7 +80,7 @@ class SimulatedCluster:
         self.entries: dict[Identity, Entry] = {}
         self.redactor = Redactor()
         self.placeholders: set[str] = set()
-        """Made-up UIDs, and the names that follow from them."""
+        """UIDs made up for new objects, and the names derived from them."""
         self.changed_at: defaultdict[object, int] = defaultdict(int)
         self._ticks = count(1)
         self._builtins = builtins
@@ -98,9 +98,10 @@ class SimulatedCluster:
         return next(self._ticks)
 
     async def learn_providers(self, in_files: list[Obj], *, runs_any: bool) -> list[Obj]:
-        """Which kinds are built in. A caller who may not read Providers is taken to use the usual AWS ones.
+        """Load the kinds of the built-in providers. If Providers cannot be read, the default one is assumed.
 
-        Learning a plugin's kinds runs it. Without `runs_any`, one that only the files install is returned instead.
+        Loading a plugin's kinds runs the plugin. So without `runs_any`, a plugin that only the files install is
+        skipped, and its Provider is returned.
         """
         try:
             installed = list((await self.live.objects(PROVIDER)).values())
@@ -115,7 +116,7 @@ class SimulatedCluster:
         taken = (*installed, *(each for each in in_files if each not in left_out))
         for provider in {name_of(each): each for each in taken}.values():
             if RUNTIME not in annotations_of(provider):
-                with suppress(SailplaneError):  # Its kinds then count as another's, and the plan says so.
+                with suppress(SailplaneError):  # On failure, the plan reports its kinds as not built in.
                     await self.catalog.add_package(image_of(provider))
         return left_out
 
@@ -150,7 +151,7 @@ class SimulatedCluster:
         return converter.convert(obj, gvk.api_version) if converter else obj | {"apiVersion": gvk.api_version}
 
     async def stored(self, ref: Ref) -> Obj | None:
-        """As it is now. A kind that the files are yet to bring has no objects."""
+        """The live object. A kind that only the files define has no objects yet."""
         try:
             found = await self.live.get(ref.gvk, ref.key)
         except KindNotServed:
@@ -196,7 +197,10 @@ class SimulatedCluster:
         return entry
 
     def change(self, entry: Entry, **layers: Obj | None) -> None:
-        """It is dated under its identity and its kind and, if more than its outcome changes, under itself."""
+        """Set layers of an entry, and note the tick in `changed_at`, so that its readers are previewed again.
+
+        Any change is noted under the object's identity and its kind, and a change of `written` under the entry.
+        """
         before, written = entry.current, entry.written
         for name, value in layers.items():
             setattr(entry, name, value)
@@ -243,7 +247,7 @@ class SimulatedCluster:
 
 @dataclass(slots=True)
 class ClusterView:
-    """A `ReconcileReader` of the world for one decision, which notes what it has read."""
+    """Reads the simulated cluster for one preview, and records those reads in place of watches."""
 
     cluster: SimulatedCluster
     reads: set[object] = field(default_factory=set)
@@ -254,7 +258,7 @@ class ClusterView:
         return self
 
     def wake_on(self, ref: Ref, summary: Callable[[Obj], object]) -> None:
-        """Every read counts here."""
+        """Nothing to do: `untracked` reads are recorded too."""
 
     async def resource(self, gvk: GVK) -> Resource:
         return await self.cluster.resource(gvk)
@@ -297,6 +301,6 @@ class ClusterView:
         return found
 
     async def lookup(self, gvk: GVK, index: Index, value: str) -> list[Obj]:
-        if index is CRDS_BY_KIND:  # All CRDs together are many megabytes.
+        if index is CRDS_BY_KIND:  # Listing all CRDs would fetch many megabytes.
             return list(filter(None, [await self.cluster.crd_by_kind(value)]))
         return (await self.cluster.indexed(gvk, index)).get(value, [])

@@ -1,4 +1,4 @@
-"""A resource's cloud side as its object remembers it, for a caller who cannot reach the cloud."""
+"""Stands in for the external resource with what its object has stored, when the cloud cannot be reached."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -47,11 +47,11 @@ class StoredExternal(NothingToChange):
         return Observation(ExternalState(desired.external_name, seen, desired.saved_state), changes)
 
     async def check(self, desired: Desired) -> None:
-        """Only the provider could."""
+        """Accept any create: only the provider could validate it."""
 
 
 def beyond_stored_state(live: Obj | None, desired: Obj, kind: ManagedKind) -> str:
-    """What makes comparing the old spec with the new one misleading, if anything does."""
+    """Why comparing the old spec with the new one would mislead, or "" if it would not."""
     name, policies = external_name_of(desired), Policies.of(desired)
     if live is None:
         is_adopted = (
@@ -69,12 +69,12 @@ def beyond_stored_state(live: Obj | None, desired: Obj, kind: ManagedKind) -> st
 
 
 def is_reference(at: Location, kind: ManagedKind) -> bool:
-    """Whether the path lies in a field that only leads to a value."""
+    """Whether the path lies in a reference or selector field, which the provider never sees."""
     return any(step in (each.ref_field, each.selector_field) for each in kind.references for step in at)
 
 
 def is_sensitive(at: Location, kind: ManagedKind) -> bool:
-    """`at` begins below `forProvider` or `initProvider`."""
+    """Whether a parameter must be hidden. `at` is relative to `forProvider` or `initProvider`."""
     return _matches(at, kind.hidden)
 
 

@@ -1,4 +1,4 @@
-"""From the world at rest to the plan: each object's difference, with nothing secret or made up in it."""
+"""Turns the converged simulation into a `Plan`, with secrets redacted and made-up names masked."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -41,7 +41,7 @@ def summarize(
             _add_move(changes[0], entry)
         for change in changes:
             change.parent = change.parent or _parent(entry)
-        # The changes after the first are about what an XR holds, which is always worth a word.
+        # Further changes are an XR's held resources or a replacement's create, and are always shown.
         if changes[0].action != "none" or changes[0].drift or identity in given:
             plan.changes.append(changes[0])
         plan.changes += changes[1:]
@@ -51,7 +51,7 @@ def summarize(
 
 
 def add_own_difference(change: Change, entry: Entry, kind: ManagedKind | None) -> None:
-    """For a resource in a cloud, the provider has judged the parameters."""
+    """Add the object's own diff to the change, except for parameters that a provider has already compared."""
     before, after = _comparable(entry.live), _comparable(entry.written)
     own = [each for each in differences(before, after) if not _BOOKKEEPING.match(each.path)]
     if change.in_cloud:
@@ -69,7 +69,7 @@ def add_own_difference(change: Change, entry: Entry, kind: ManagedKind | None) -
 
 
 def _add_move(change: Change, entry: Entry) -> None:
-    """One that also changes in the cloud stays an update."""
+    """Report a composed resource's new name. If the external resource changes too, it stays an update."""
     old, new = (annotations_of(each or {}).get(RESOURCE_NAME) for each in (entry.live, entry.written))
     if old and new and old != new:
         change.notes = [*change.notes, f"It moves from the name {old} to {new}."]
@@ -82,7 +82,7 @@ def _is_secret_parameter(field: Field, kind: ManagedKind) -> bool:
 
 
 def _secret_paths(value: Any, at: tuple[Segment, ...]) -> Iterator[str]:
-    """How the paths into a Secret's data begin, also where it lies inside another object."""
+    """The path prefixes of a Secret's data, also where the Secret is embedded in another object."""
     if isinstance(value, dict) and value.get("kind") == SECRET.kind:
         yield from (format_path((*at, key)) + next_ for key in ("data", "stringData") for next_ in ".[")
     elif isinstance(value, dict | list):
@@ -109,7 +109,7 @@ def _parent(entry: Entry) -> str:
 
 
 def _redacted(plan: Plan, cluster: SimulatedCluster) -> Plan:
-    """A name that follows from a new UID keeps its stem. As a value it is simply not known."""
+    """Redact secrets and mask placeholders: a generated name becomes `stem-*`, and a value becomes unknown."""
     made_up = re.compile(
         "|".join(map(re.escape, sorted({LATER, *cluster.placeholders}, key=len, reverse=True)))
     )

@@ -1,8 +1,8 @@
-"""What a plan does not do on the word of its files alone.
+"""Keeps a plan from running programs or sending credentials merely because its files say so.
 
 A plan runs on the user's machine, with the user's access, and often on files that nobody has reviewed yet. So
-unless the user trusts them, it runs only the programs that the cluster has, or that are confined, and sends
-credentials only where the cluster sends them too.
+unless the user trusts them, it runs only programs that the cluster has or that are sandboxed, and sends credentials
+only where the cluster sends them too.
 """
 
 import re
@@ -95,13 +95,13 @@ class KnownEndpoints:
                 raise SailplaneError(f"the files set {field}, which may say where credentials go. {HINT}")
         unchanged = UnchangedReader(reader, self.cluster)
         async with self.connector.connect(obj, unchanged) as external:
-            # What a provider reads from now on is input to compare, such as the values of a release.
+            # Once connected, a provider reads only values to compare, which the files may change.
             unchanged.is_strict = False
             yield external
 
 
 def _addresses(obj: Obj) -> Iterator[tuple[str, str]]:
-    """No schema says which field is an endpoint, so this goes by the field's name and the form of its value."""
+    """The fields that may be endpoints, with their values. No schema says so, so this goes by name and form."""
 
     def within(value: Any, path: str) -> Iterator[tuple[str, str]]:
         if isinstance(value, dict):
@@ -120,7 +120,7 @@ def _addresses(obj: Obj) -> Iterator[tuple[str, str]]:
 
 
 class KnownFunctions(Functions):
-    """Calls a function outside this process, or runs one without confinement, only as the cluster does."""
+    """Calls a remote function, or runs one unsandboxed, only if the live cluster already does."""
 
     def __init__(self, settings: FunctionSettings, cluster: SimulatedCluster) -> None:
         super().__init__(settings)
