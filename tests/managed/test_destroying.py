@@ -24,7 +24,7 @@ from sailplane.managed.contract import Change, SavedState, SecretInput
 from sailplane.managed.lifecycle import strays
 from sailplane.managed.lifecycle.decisions import Delete, Keep, Prepare, Release, Wait
 from sailplane.managed.saved_state import SavedStateStore, StoredState
-from sailplane.managed.secrets.passwords import keeping_passwords
+from sailplane.managed.secrets.passwords import orphan_password_secrets
 from tests.managed.cases import (
     DATABASE,
     ROLE,
@@ -167,8 +167,8 @@ async def test_a_password_is_made_up_for_a_create():
 async def test_the_password_of_an_orphan_outlives_its_object():
     obj = new(forProvider=GENERATING)
     cluster = Snapshot([(await decide(obj, WITH_PASSWORD)).writes[0].obj])
-    assert not await keeping_passwords(obj, WITH_PASSWORD, cluster)
-    (write,) = await keeping_passwords(
+    assert not await orphan_password_secrets(obj, WITH_PASSWORD, cluster)
+    (write,) = await orphan_password_secrets(
         new(forProvider=GENERATING, deletionPolicy="Orphan"), WITH_PASSWORD, cluster
     )
     assert write.changes == {"metadata": {"ownerReferences": []}}

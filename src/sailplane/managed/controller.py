@@ -46,7 +46,7 @@ from sailplane.managed.lifecycle.writer import ObjectWriter
 from sailplane.managed.metrics import KindMetrics, MeteredExternal
 from sailplane.managed.provider_configs import spare_credentials
 from sailplane.managed.saved_state import SavedStateStore
-from sailplane.managed.secrets.passwords import keeping_passwords
+from sailplane.managed.secrets.passwords import orphan_password_secrets
 from sailplane.managed.settings import ManagedSettings
 from sailplane.secret_stores.publishing import Stores
 
@@ -82,7 +82,7 @@ def managed_controller(
         obj = await ctx.get(kind.gvk, key.name, key.namespace)
         if obj is not None:
             with suppress(ObjectGone):
-                own = _own(settings, obj)
+                own = _with_own_poll_interval(settings, obj)
                 return await _Reconciliation(
                     obj, kind, kinds, own, ctx, now, histories[key], stores, meter
                 ).run()
@@ -95,7 +95,7 @@ def managed_controller(
     return Controller(f"managed/{str(kind.gvk).lower()}", kind.gvk, reconcile, Placement.SHARDED, forget)
 
 
-def _own(settings: ManagedSettings, obj: Obj) -> ManagedSettings:
+def _with_own_poll_interval(settings: ManagedSettings, obj: Obj) -> ManagedSettings:
     with suppress(SailplaneError):  # Deciding reports it.
         if interval := own_poll_interval(obj):
             return replace(settings, poll_interval=interval)
@@ -234,7 +234,7 @@ class _Reconciliation:
         self._meter.released(obj)
         with stage(Reason.CANNOT_STORE):
             own = await self._kind.release_writes(obj, self._ctx) if self._kind.release_writes else ()
-            for write in (*own, *await keeping_passwords(obj, self._kind, self._ctx)):
+            for write in (*own, *await orphan_password_secrets(obj, self._kind, self._ctx)):
                 with suppress(NotFound):
                     await self._ctx.perform(write)
             with suppress(NotFound):

@@ -19,7 +19,7 @@ class KindMetrics:
     def __init__(self, gvk: GVK) -> None:
         self.label = f"{gvk.api_version}, Kind={gvk.kind}"
         self._states: dict[Key, tuple[bool, bool, bool]] = {}
-        self._right_at: dict[Key, datetime] = {}
+        self._ready_at: dict[Key, datetime] = {}
 
     def reconciled(self, before: Obj, after: Obj, *, wrote: bool) -> None:
         key, is_edited = (
@@ -29,15 +29,15 @@ class KindMetrics:
         )
         if not conditions_of(before):
             self._since(before, "creationTimestamp", metrics.TO_FIRST_RECONCILE)
-        if is_true(after, READY) and not is_true(before, READY) and key not in self._right_at:
+        if is_true(after, READY) and not is_true(before, READY) and key not in self._ready_at:
             self._since(before, "creationTimestamp", metrics.TO_READY)
         if wrote and is_true(before, READY) and not is_edited:
             metrics.DRIFT.labels(self.label).inc()
             metrics.DRIFT_TIME.labels(self.label).observe(
-                (clock.now() - self._right_at.get(key, clock.now())).total_seconds()
+                (clock.now() - self._ready_at.get(key, clock.now())).total_seconds()
             )
         if is_true(after, READY):
-            self._right_at[key] = clock.now()
+            self._ready_at[key] = clock.now()
         self._set(key, (True, is_true(after, READY), is_true(after, SYNCED)))
 
     def released(self, obj: Obj) -> None:
@@ -47,7 +47,7 @@ class KindMetrics:
         if key in self._states:
             self._set(key, (False, False, False))
             del self._states[key]
-        self._right_at.pop(key, None)
+        self._ready_at.pop(key, None)
 
     def _set(self, key: Key, state: tuple[bool, bool, bool]) -> None:
         for gauge, old, new in zip(

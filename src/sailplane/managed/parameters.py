@@ -8,7 +8,7 @@ from sailplane.api.objects import Obj, clone, dig
 from sailplane.api.redaction import HIDDEN, without_secret_data
 from sailplane.formats import fieldpath
 from sailplane.managed.contract import FieldPattern, Location, ManagedKind
-from sailplane.managed.fields.list_items import counterparts
+from sailplane.managed.fields.list_items import pair_items
 from sailplane.managed.references.in_lists import with_resolved
 
 SECTIONS = ("forProvider", "initProvider")
@@ -45,10 +45,10 @@ def shown_parameters(obj: Obj, kind: ManagedKind) -> Obj:
 
 def with_observed(parameters: Obj, observed: Obj, ignored: Iterable[Location], *, adds: bool) -> Obj:
     """For an update that sends everything: the ignored places keep what the resource has."""
-    kept: Obj = clone(parameters)
-    for location in (each for each in ignored if each and each[0] in observed and each[0] in kept):
-        copy_matches(kept, observed, location, adds=adds)
-    return kept
+    main: Obj = clone(parameters)
+    for location in (each for each in ignored if each and each[0] in observed and each[0] in main):
+        copy_matches(main, observed, location, adds=adds)
+    return main
 
 
 def copy_matches(target: Any, source: Any, pattern: Location, *, adds: bool) -> None:
@@ -57,7 +57,7 @@ def copy_matches(target: Any, source: Any, pattern: Location, *, adds: bool) -> 
     if rest == (fieldpath.WILDCARD,) and isinstance(dig(source, str(step)), list):
         rest = ()  # Every item of a list is the list, whatever its length.
     if isinstance(target, list) and isinstance(source, list):
-        for index, at in counterparts(target, source, unless=rest[0] if len(rest) == 1 else "").items():
+        for index, at in pair_items(target, source, ignored_key=rest[0] if len(rest) == 1 else "").items():
             item = source[at]
             if fieldpath.fits(index, step) and rest:
                 copy_matches(target[index], item, rest, adds=adds)
@@ -79,22 +79,22 @@ def pattern_of(location: Location) -> FieldPattern:
     return tuple("*" if isinstance(step, int) else step for step in location)
 
 
-def _over(kept: Any, initial: Any) -> Any:
-    if isinstance(kept, dict) and isinstance(initial, dict) and initial:
-        return kept | {key: _over(kept.get(key), value) for key, value in initial.items()}
-    if _are_blocks(kept, initial):
-        return [_over(*pair) for pair in zip_longest(kept, initial)]
-    return initial if kept is None else kept
+def _over(main: Any, initial: Any) -> Any:
+    if isinstance(main, dict) and isinstance(initial, dict) and initial:
+        return main | {key: _over(main.get(key), value) for key, value in initial.items()}
+    if _are_blocks(main, initial):
+        return [_over(*pair) for pair in zip_longest(main, initial)]
+    return initial if main is None else main
 
 
-def _lacking(kept: Any, initial: Any, at: Location) -> Iterator[Location]:
-    if isinstance(initial, dict) and isinstance(kept, dict | None):
+def _lacking(main: Any, initial: Any, at: Location) -> Iterator[Location]:
+    if isinstance(initial, dict) and isinstance(main, dict | None):
         for key, value in initial.items():
-            yield from _lacking(dig(kept, key), value, (*at, key))
-    elif _are_blocks(kept, initial):
-        for index, pair in enumerate(zip_longest(kept, initial)):
+            yield from _lacking(dig(main, key), value, (*at, key))
+    elif _are_blocks(main, initial):
+        for index, pair in enumerate(zip_longest(main, initial)):
             yield from _lacking(*pair, (*at, index))
-    elif kept is None and initial is not None:
+    elif main is None and initial is not None:
         yield at
 
 

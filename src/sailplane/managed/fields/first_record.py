@@ -16,7 +16,7 @@ from sailplane.managed.fields.paths import fields_in
 from sailplane.managed.fields.record import FieldRecord, Resolved, digest
 from sailplane.managed.parameters import SECTIONS, blocks_at, listed, parameters_of
 from sailplane.managed.references import in_lists
-from sailplane.managed.references.edits import ref_digest, selector_digest
+from sailplane.managed.references.digests import ref_digest, selector_digest
 
 _RESOLVED, _LATE_IDS = "sailplane.dev/resolved", "sailplane.dev/late-initialized-ids"
 
@@ -57,9 +57,11 @@ def _resolved(obj: Obj, kind: ManagedKind, owners: FieldOwners) -> dict[str, Res
                 path, value = f"{at}.{reference.value_field}", block.get(reference.value_field)
                 refs, selector = listed(block.get(reference.ref_field)), block.get(reference.selector_field)
                 # Whoever owns a list owns all of it, which tells nothing of one value.
-                is_told = not is_in_list and owners.is_controllers(fieldpath.parse(path))
+                is_by_controller = not is_in_list and owners.is_controllers(fieldpath.parse(path))
                 if not (
-                    value and (refs or selector is not None) and (is_told or noted.get(path) == digest(value))
+                    value
+                    and (refs or selector is not None)
+                    and (is_by_controller or noted.get(path) == digest(value))
                 ):
                     continue
                 is_selected = selector is not None and (
@@ -74,7 +76,7 @@ def _resolved(obj: Obj, kind: ManagedKind, owners: FieldOwners) -> dict[str, Res
                     if is_selected:
                         block.pop(reference.ref_field, None)
                     path = in_lists.key_of(section, reference, block)
-                    entry = replace(entry, in_list=in_lists.set_aside(reference, block, written))
+                    entry = replace(entry, in_list=in_lists.added_fields(reference, block, written))
                 found[path] = entry
     return found
 

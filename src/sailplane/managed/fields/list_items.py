@@ -10,16 +10,16 @@ _NAMES = ("name", "id", "regionName", "region_name", "deviceName", "device_name"
 _MOST_COMPARED = 250_000
 
 
-def name_of_item(item: Any, unless: Segment = "") -> tuple[str, Any] | None:
-    """`unless` is a pattern for fields that say nothing, because they are ignored."""
-    keys = (key for key in _NAMES if isinstance(item, dict) and not fits(key, unless))
+def name_of_item(item: Any, ignored_key: Segment = "") -> tuple[str, Any] | None:
+    """`ignored_key` is a pattern for fields that say nothing, because they are ignored."""
+    keys = (key for key in _NAMES if isinstance(item, dict) and not fits(key, ignored_key))
     return next(((key, item[key]) for key in keys if item.get(key) and isinstance(item[key], str)), None)
 
 
-def counterparts(items: Sequence[Any], others: Sequence[Any], unless: Segment = "") -> dict[int, int]:
+def pair_items(items: Sequence[Any], others: Sequence[Any], ignored_key: Segment = "") -> dict[int, int]:
     """By index in `items`, the index in `others`. Items that both have a name go by that, and the rest by likeness."""
     paired: dict[int, int] = {}
-    names = [name_of_item(each, unless) for each in items]
+    names = [name_of_item(each, ignored_key) for each in items]
     by_name: dict[tuple[str, Any], list[int]] = {}
     for index, other in enumerate(others):
         for key in _NAMES if isinstance(other, dict) else ():
@@ -33,7 +33,7 @@ def counterparts(items: Sequence[Any], others: Sequence[Any], unless: Segment = 
         for at, name in enumerate(names)
     ]
     scored = sorted(
-        (-_likeness(item, others[index], unless), abs(at - index), at, index)
+        (-_similarity(item, others[index], ignored_key), abs(at - index), at, index)
         for at, (item, indexes) in enumerate(zip(items, candidates, strict=True))
         for index in indexes
         if index < len(others)
@@ -46,10 +46,12 @@ def counterparts(items: Sequence[Any], others: Sequence[Any], unless: Segment = 
     return paired
 
 
-def _likeness(item: Any, other: Any, unless: Segment = "") -> int:
+def _similarity(item: Any, other: Any, ignored_key: Segment = "") -> int:
     """How many of the item's values the other has too."""
     if isinstance(item, dict) and isinstance(other, dict):
-        return sum(_likeness(value, other.get(key)) for key, value in item.items() if not fits(key, unless))
+        return sum(
+            _similarity(value, other.get(key)) for key, value in item.items() if not fits(key, ignored_key)
+        )
     if isinstance(item, list) and isinstance(other, list):
-        return sum(map(_likeness, item, other))
+        return sum(map(_similarity, item, other))
     return int(item is not None and item == other)

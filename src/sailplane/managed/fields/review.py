@@ -15,7 +15,7 @@ from sailplane.managed.lifecycle.decisions import Found
 from sailplane.managed.reader import ReconcileReader
 
 # One look finds the user's claims, one the resets that cannot be made, one those that are held, and one confirms.
-_MOST_LOOKS = 5
+_MAX_OBSERVATIONS = 5
 
 
 async def claims_among(
@@ -37,7 +37,7 @@ async def reviewed(
 ) -> tuple[Obj, Found]:
     """The provider's last observation is the one that is returned, so that an update sends exactly its changes."""
     may_update = Policies.of(draft).update
-    for _ in range(_MOST_LOOKS):
+    for _ in range(_MAX_OBSERVATIONS):
         desired, observation = found.desired, found.observation
         if claimed := await claims_among(
             draft, rules.overwritten(draft, observation.late_init, kind), reader

@@ -6,7 +6,7 @@ from typing import Any
 from sailplane.formats.fieldpath import lies_in
 from sailplane.formats.unknown import SHOWN
 from sailplane.managed.contract import FieldPattern, Location, ManagedKind
-from sailplane.managed.fields.list_items import counterparts
+from sailplane.managed.fields.list_items import pair_items
 from sailplane.managed.fields.paths import overlap, value_at
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
@@ -25,16 +25,16 @@ def loses_something(before: Any, after: Any, wanted: Any, path: FieldPattern, ki
     if after == SHOWN or before == after:
         return False
     if isinstance(before, list) and isinstance(after, list) and after and wanted is not None:
-        now, asked = (
-            counterparts(before, after),
-            counterparts(after, wanted if isinstance(wanted, list) else []),
+        now, requested = (
+            pair_items(before, after),
+            pair_items(after, wanted if isinstance(wanted, list) else []),
         )
         if len(now) < len(before) and is_guarded(before, None, path, kind, is_reset=False):
             return True
         return any(
-            loses_something(before[old], after[new], wanted[asked[new]], path, kind)
+            loses_something(before[old], after[new], wanted[requested[new]], path, kind)
             for old, new in now.items()
-            if new in asked
+            if new in requested
         )
     if isinstance(before, dict) and isinstance(after, dict) and isinstance(wanted, dict):
         return any(

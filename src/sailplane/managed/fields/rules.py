@@ -37,27 +37,30 @@ class HeldResets:
     objection: str = ""
 
 
-def tracked(obj: Obj, asked: Obj, kind: ManagedKind, ignored: Collection[Location], *, enforces: bool) -> Obj:
+def tracked(
+    obj: Obj, requested: Obj, kind: ManagedKind, ignored: Collection[Location], *, enforces: bool
+) -> Obj:
     """The object, with the edits and removals since its record was last written taken into it.
 
-    `asked` is `spec.forProvider` with what links add to it. An object that may not update has nothing to reset,
+    `requested` is `spec.forProvider` with what links add to it. An object that may not update has nothing to reset,
     so what is removed from it meanwhile does not count later.
     """
     record = FieldRecord.of(obj)
     filled = [
         path
         for path in split(record.filled)
-        if record.filled[".".join(path)] == digest(value_at(asked, path))
+        if record.filled[".".join(path)] == digest(value_at(requested, path))
     ]
     before = split(record.given) if enforces else []
-    own = {*fields_in(asked, kind), *(path for path in before if value_at(asked, path) is not None)} - {
-        *filled
-    }
+    own = {
+        *fields_in(requested, kind),
+        *(path for path in before if value_at(requested, path) is not None),
+    } - {*filled}
     initial = parameters_of(obj, "initProvider")
     removed = {
-        _widest_without(path, own)
+        _outermost_removed(path, own)
         for path in before
-        if value_at(asked, path) is None and value_at(initial, path) is None
+        if value_at(requested, path) is None and value_at(initial, path) is None
     }
     removed = {path for path in removed if not fieldpath.lies_in(path, ignored)}
     # What was filled into a block goes with that block, or the block could never be removed.
@@ -67,13 +70,13 @@ def tracked(obj: Obj, asked: Obj, kind: ManagedKind, ignored: Collection[Locatio
         given=dotted(given),
         filled={path: record.filled[path] for path in dotted({*filled} - {*orphans})},
         released=dotted(
-            path for path in split(record.released) if not fieldpath.lies_in(path, fields_in(asked, kind))
+            path for path in split(record.released) if not fieldpath.lies_in(path, fields_in(requested, kind))
         ),
     )
     return record.onto(with_parameters(obj, without(parameters_of(obj), orphans)) if orphans else obj)
 
 
-def _widest_without(path: FieldPattern, own: Collection[FieldPattern]) -> FieldPattern:
+def _outermost_removed(path: FieldPattern, own: Collection[FieldPattern]) -> FieldPattern:
     """The removal of a block's last field is the removal of the block."""
     blocks = (path[:end] for end in range(1, len(path)))
     return next((block for block in blocks if not any(each[: len(block)] == block for each in own)), path)
@@ -83,8 +86,8 @@ def filled_in(obj: Obj) -> list[FieldPattern]:
     return split(FieldRecord.of(obj).filled)
 
 
-def removed_from(obj: Obj, asked: Obj) -> list[FieldPattern]:
-    return [path for path in split(FieldRecord.of(obj).given) if value_at(asked, path) is None]
+def removed_from(obj: Obj, requested: Obj) -> list[FieldPattern]:
+    return [path for path in split(FieldRecord.of(obj).given) if value_at(requested, path) is None]
 
 
 def claimed_by_user(obj: Obj, paths: Collection[FieldPattern]) -> Obj:
@@ -131,13 +134,13 @@ def without_filled(obj: Obj) -> Obj:
     return record.edited(filled={}).onto(with_parameters(obj, parameters))
 
 
-def for_create(obj: Obj, asked: Obj) -> Obj:
+def for_create(obj: Obj, requested: Obj) -> Obj:
     """A new resource has nothing to reset, and nothing that is older than its record."""
-    removed, record = dotted(removed_from(obj, asked)), FieldRecord.of(obj)
+    removed, record = dotted(removed_from(obj, requested)), FieldRecord.of(obj)
     return record.edited(given=record.given - removed, released=set(), is_inherited=False).onto(obj)
 
 
-def while_idle(obj: Obj) -> Obj:
+def without_given(obj: Obj) -> Obj:
     """An object that has no resource has enforced nothing. What it drops must not be reset in one that it adopts."""
     record = FieldRecord.of(obj).edited(given=set())
     return (
@@ -174,12 +177,14 @@ def guarded(observation: Observation, parameters: Obj, kind: ManagedKind) -> lis
     return [
         change
         for path, changes in by_field.items()
-        if loses_something(*_sides(path, changes, observation), value_at(parameters, path), path, kind)
+        if loses_something(
+            *_before_and_after(path, changes, observation), value_at(parameters, path), path, kind
+        )
         for change in changes
     ]
 
 
-def _sides(path: FieldPattern, changes: list[Change], observation: Observation) -> tuple[Any, Any]:
+def _before_and_after(path: FieldPattern, changes: list[Change], observation: Observation) -> tuple[Any, Any]:
     """A whole field before and after, from changes that may each name only a part of it."""
     if location_of(changes[0]) == path:
         return changes[0].before, changes[0].after

@@ -13,7 +13,7 @@ from sailplane.managed.lifecycle.stages import Reason
 DEFERRED = "Deferred"
 
 
-def exceptions(obj: Obj, observation: Observation) -> Report:
+def unenforced(obj: Obj, observation: Observation) -> Report:
     found: dict[str, str] = {}
     if observation.deferred:
         found[DEFERRED] = (
@@ -40,7 +40,7 @@ def exceptions(obj: Obj, observation: Observation) -> Report:
     return Report((Condition(ENFORCED, False, next(iter(found)), " ".join(found.values())),))
 
 
-def staying(paths: Sequence[FieldPattern], at_provider: Obj) -> Report:
+def not_reset(paths: Sequence[FieldPattern], at_provider: Obj) -> Report:
     """For removed fields that are not reset. One that is blank in the cloud has nothing left to speak of."""
     values = {".".join(path): value for path in paths if (value := value_at(at_provider, path))}
     if not values:

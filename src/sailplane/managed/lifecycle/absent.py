@@ -31,9 +31,9 @@ from sailplane.managed.lifecycle.ownership import OBSERVING
 from sailplane.managed.lifecycle.resource import OWNED
 from sailplane.managed.lifecycle.stages import Reason
 
-BROKE_OFF = "The create broke off: "
+INTERRUPTED_PREFIX = "The create broke off: "
 
-_AWAITING = Condition(OWNED, False, "Vanished", "The resource that this object had is gone.")
+_AWAITING_APPROVAL = Condition(OWNED, False, "Vanished", "The resource that this object had is gone.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,10 +51,11 @@ def when_absent(context: RuleContext, draft: Obj, search: Search) -> NeedsCreate
     if resource.is_deleting:
         return Release(draft)
     noticed = Report()
-    if resource.is_renamed and resource.policies.create and _has_had_its_own(context):
-        if question := _question_before_leaving(context, draft):
+    if resource.is_renamed and resource.policies.create and _has_owned_a_resource(context):
+        if approval_hint := _approval_needed_to_rename(context, draft):
             return Wait(
-                draft, refusal(Reason.CANNOT_CREATE, question, creating("Its external name has been edited."))
+                draft,
+                refusal(Reason.CANNOT_CREATE, approval_hint, creating("Its external name has been edited.")),
             )
         message = f"The external name was edited, so nothing manages {resource.last_external_name} any more."
         noticed = Report(events=((Reason.LEFT_BEHIND, message),))
@@ -65,10 +66,10 @@ def when_absent(context: RuleContext, draft: Obj, search: Search) -> NeedsCreate
     draft = disowned(context, draft)
     if not resource.policies.create:
         return Wait(draft, _cannot_create(context).preceded_by(noticed))
-    if question := _question_before_recreating(context, draft):
-        conditions = (creating("The resource no longer exists in the cloud."), _AWAITING)
+    if approval_hint := _approval_needed_to_recreate(context, draft):
+        conditions = (creating("The resource no longer exists in the cloud."), _AWAITING_APPROVAL)
         report = refusal(
-            Reason.CANNOT_CREATE, question, *conditions, requeue_after=context.settings.poll_interval
+            Reason.CANNOT_CREATE, approval_hint, *conditions, requeue_after=context.settings.poll_interval
         )
         return Wait(draft, report.preceded_by(noticed))
     is_again = resource.creation.state is State.SEEN
@@ -103,7 +104,9 @@ def _while_absence_proves_nothing(context: RuleContext, draft: Obj, search: Sear
         ready = () if creation.state is State.SEEN else (creating(message),)
         return Wait(
             draft,
-            Report((*ready, RECONCILE_SUCCESS), ((Reason.PENDING, message),), requeue_after=context.soon),
+            Report(
+                (*ready, RECONCILE_SUCCESS), ((Reason.PENDING, message),), requeue_after=context.short_requeue
+            ),
         )
     if creation.interrupted_at is None:
         draft = annotated(draft, creation.after(Event.INTERRUPTED, context.now))
@@ -118,7 +121,9 @@ def _while_absence_proves_nothing(context: RuleContext, draft: Obj, search: Sear
     ):
         return None
     message = "A create broke off. Waiting to see whether the cloud shows a resource from it."
-    pause = min(settings.search_settling / 8, settings.poll_interval) if was_searched else context.soon
+    pause = (
+        min(settings.search_settling / 8, settings.poll_interval) if was_searched else context.short_requeue
+    )
     return Wait(draft, Report((creating(message),), ((Reason.PENDING, message),), requeue_after=pause))
 
 
@@ -126,13 +131,13 @@ def _has_just_vanished(context: RuleContext) -> bool:
     resource, creation = context.resource, context.resource.creation
     if resource.policies.only_observes or resource.is_renamed or resource.is_being_replaced:
         return False
-    if resource.owned == _AWAITING:
+    if resource.owned == _AWAITING_APPROVAL:
         # Removing the annotation dismisses a warning. It does not answer the question.
         return not resource.vanished_at and creation.state is State.NEVER
-    return _has_had_its_own(context)
+    return _has_owned_a_resource(context)
 
 
-def _has_had_its_own(context: RuleContext) -> bool:
+def _has_owned_a_resource(context: RuleContext) -> bool:
     resource, creation = context.resource, context.resource.creation
     was_created = creation.state is State.UNSEEN and creation.failed_at is None
     return resource.owned != OBSERVING and (
@@ -156,7 +161,7 @@ def _how_to_approve(draft: Obj, *subject: str) -> str:
     )
 
 
-def _question_before_recreating(context: RuleContext, draft: Obj) -> str:
+def _approval_needed_to_recreate(context: RuleContext, draft: Obj) -> str:
     """An empty successor would hide the loss, and may take the name that a restore from a backup needs."""
     resource, since = context.resource, annotations_of(draft).get(VANISHED, "")
     is_unanswered = since != resource.vanished_at or resource.creation.state is State.NEVER
@@ -170,7 +175,7 @@ def _question_before_recreating(context: RuleContext, draft: Obj) -> str:
     )
 
 
-def _question_before_leaving(context: RuleContext, draft: Obj) -> str:
+def _approval_needed_to_rename(context: RuleContext, draft: Obj) -> str:
     old, new = context.resource.last_external_name, context.resource.external_name
     how = _how_to_approve(draft, old, new) if _is_guarded(context, draft) else ""
     return how and (
@@ -193,7 +198,7 @@ def _cannot_create(context: RuleContext) -> Report:
 
 def _unknown_outcome(obj: Obj, doubt: str) -> str:
     # The condition is the only place that still has the error with which the create ended.
-    _, owner_tag, error = str(dig(find_condition(obj, SYNCED), "message")).partition(BROKE_OFF)
+    _, owner_tag, error = str(dig(find_condition(obj, SYNCED), "message")).partition(INTERRUPTED_PREFIX)
     return (
         f"It is not known whether the create that began at {annotations_of(obj).get(CREATE_PENDING)} made a "
         f"resource: {doubt}. Nothing more is done. Look in the cloud for a {obj['kind']} from that time that "

@@ -14,7 +14,7 @@ from sailplane.managed.contract import External, ExternalState, ManagedKind
 from sailplane.managed.fields import rules, status
 from sailplane.managed.fields.paths import value_at
 from sailplane.managed.fields.record import FieldRecord
-from sailplane.managed.lifecycle.calls import announcing, log_write
+from sailplane.managed.lifecycle.calls import early_status, log_write
 from sailplane.managed.lifecycle.decisions import Delete, Found
 from sailplane.managed.lifecycle.stages import Reason, stage
 from sailplane.managed.lifecycle.writer import ObjectWriter
@@ -22,8 +22,8 @@ from sailplane.managed.secrets.connection import (
     connection_write,
     former_secret,
     is_moving,
-    noting_secret,
     secret_key_of,
+    with_secret_recorded,
 )
 from sailplane.managed.secrets.inputs import secrets_named_by
 from sailplane.managed.settings import ManagedSettings
@@ -67,7 +67,7 @@ class Executor:
                 f"Deleted the Secret {Key.of(former)}, because {secret_key_of(obj)} now has all of its keys."
             )
             self.writer.event(Reason.MOVED_SECRET, message)
-        await self.writer.save(noting_secret(obj, has_moved=True))
+        await self.writer.save(with_secret_recorded(obj, has_moved=True))
 
     async def update(self, external: External, found: Found) -> Mapping[str, bytes]:
         """Returns the connection details as they are afterwards."""
@@ -105,7 +105,7 @@ class Executor:
         log_write(self.writer, "delete", cause, desired, dig(self.writer.obj, "status", "atProvider"), None)
         async with (
             self.ctx.long_call(),
-            announcing(self.writer, self.settings.announce_after, is_retry=is_retry),
+            early_status(self.writer, self.settings.announce_after, is_retry=is_retry),
         ):
             with stage(Reason.CANNOT_DELETE):
                 await external.delete(desired)
@@ -119,7 +119,7 @@ class Executor:
         if not (done or found.uses_approval):
             return {}
         same = [path for path in done if value_at(before, path) == value_at(state.at_provider, path)]
-        self.writer.report(status.staying(same, state.at_provider))
+        self.writer.report(status.not_reset(same, state.at_provider))
         return {FIELDS: FieldRecord.of(rules.released(obj, done, used_approval=found.uses_approval)).text}
 
     def _cause_of_update(self) -> str:

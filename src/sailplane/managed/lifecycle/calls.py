@@ -33,7 +33,7 @@ def log_write(
 
 
 @asynccontextmanager
-async def announcing(writer: ObjectWriter, after: float, *, is_retry: bool) -> AsyncIterator[None]:
+async def early_status(writer: ObjectWriter, after: float, *, is_retry: bool) -> AsyncIterator[None]:
     """Write the status early if the call inside takes long enough for somebody to look.
 
     During a retry, the status keeps the error of the last try until this one has ended.

@@ -20,6 +20,6 @@ class RuleContext:
     """Whether this process has deleted the resource, so that its absence can be believed at once."""
 
     @property
-    def soon(self) -> float:
+    def short_requeue(self) -> float:
         """Seconds until the next look at a resource that is about to appear or to disappear."""
         return min(self.settings.progress_interval, self.settings.poll_interval)

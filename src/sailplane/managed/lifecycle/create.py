@@ -18,8 +18,8 @@ from sailplane.errors import SailplaneError
 from sailplane.managed.annotations import CREATE_PENDING, SAVED_STATE, Annotations, annotated, with_finalizer
 from sailplane.managed.contract import CreateFailed, Desired, External, ExternalState, ManagedKind
 from sailplane.managed.lifecycle import strays
-from sailplane.managed.lifecycle.absent import BROKE_OFF
-from sailplane.managed.lifecycle.calls import announcing, log_write
+from sailplane.managed.lifecycle.absent import INTERRUPTED_PREFIX
+from sailplane.managed.lifecycle.calls import early_status, log_write
 from sailplane.managed.lifecycle.create_state import Creation, Event, State
 from sailplane.managed.lifecycle.decisions import Create
 from sailplane.managed.lifecycle.resource import ManagedResource
@@ -63,7 +63,7 @@ class Creator:
             self.writer, "create", cause, decision.desired, None, shown_parameters(decision.obj, self.kind)
         )
         async with self.ctx.long_call():
-            await _despite_cancellation(self._create(decision.desired, is_first, is_retry))
+            await _shielded(self._create(decision.desired, is_first, is_retry))
 
     async def _record_intent(self, draft: Obj, is_first: bool) -> None:
         """The write is conditional, so a reconcile that decided on a stale object ends here."""
@@ -112,7 +112,7 @@ class Creator:
     async def _send(self, desired: Desired, is_retry: bool) -> tuple[ExternalState | None, str]:
         """What the create made, and why it failed if it did. Raises if its outcome is not known."""
         try:
-            async with announcing(self.writer, self.settings.announce_after, is_retry=is_retry):
+            async with early_status(self.writer, self.settings.announce_after, is_retry=is_retry):
                 with stage(Reason.CANNOT_CREATE):
                     try:
                         state = await self.external.create(desired)
@@ -124,7 +124,7 @@ class Creator:
         except StageFailed as error:
             if self.kind.named_by_user:
                 raise
-            raise StageFailed(error.reason, f"{BROKE_OFF}{error}", error.trace) from None
+            raise StageFailed(error.reason, f"{INTERRUPTED_PREFIX}{error}", error.trace) from None
 
     def _outcome(self, event: Event) -> Annotations:
         return Creation.of(self.writer.obj).after(event, self.clock())
@@ -169,7 +169,7 @@ class Creator:
         self.writer.event(Reason.CANNOT_DELETE, message)
 
 
-async def _despite_cancellation(work: Coroutine[None, None, None]) -> None:
+async def _shielded(work: Coroutine[None, None, None]) -> None:
     """A shutdown waits for a create and for the storing of its ID. Only a second cancellation ends them."""
     task = asyncio.create_task(work)
     try:

@@ -35,7 +35,7 @@ from sailplane.managed.contract import (
 from sailplane.managed.fields.first_record import inherited, lacks_record
 from sailplane.managed.fields.owners import FieldOwners
 from sailplane.managed.fields.review import reviewed
-from sailplane.managed.fields.rules import while_idle
+from sailplane.managed.fields.rules import without_given
 from sailplane.managed.kinds import ManagedKinds
 from sailplane.managed.lifecycle import absent, ownership, ownership_reads, present, rules
 from sailplane.managed.lifecycle.context import RuleContext
@@ -58,7 +58,7 @@ from sailplane.managed.lifecycle.stages import Reason, StageFailed, stage
 from sailplane.managed.reader import ReconcileReader
 from sailplane.managed.references.annotation_values import UnresolvedLink
 from sailplane.managed.references.deletion_order import Dependants
-from sailplane.managed.references.refused_parents import unsettled_parent
+from sailplane.managed.references.refused_parents import blocking_parent
 from sailplane.managed.references.resolve import Resolution, Resolver
 from sailplane.managed.references.vanished_parents import vanished_target
 from sailplane.managed.secrets.inputs import UnusableSecret
@@ -107,17 +107,17 @@ class Decider:
             draft = resolution.obj
             if resource.policies.changes_cloud and not resource.may_hold_resource:
                 with stage(Reason.CANNOT_RESOLVE):
-                    if message := await unsettled_parent(draft, self.kind, self.reader):
+                    if message := await blocking_parent(draft, self.kind, self.reader):
                         return Wait(obj, Report((creating(message),), ((Reason.PENDING, message),)))
-        decision = await self._ask_cloud(context, draft)
+        decision = await self._decide_from_cloud(context, draft)
         if isinstance(decision, Wait):
             # A stored name would look like a user's request to adopt what has that name.
             draft = annotated(decision.obj, {EXTERNAL_NAME: resource.external_name or None})
             is_idle = not (resource.may_hold_resource or resource.is_deleting)
-            return Wait(while_idle(draft) if is_idle else draft, decision.report)
+            return Wait(without_given(draft) if is_idle else draft, decision.report)
         return decision
 
-    async def _ask_cloud(self, context: RuleContext, draft: Obj) -> Decision:
+    async def _decide_from_cloud(self, context: RuleContext, draft: Obj) -> Decision:
         resource = context.resource
         with stage(Reason.CANNOT_INITIALIZE):
             try:
@@ -176,7 +176,7 @@ class Decider:
             with stage(Reason.CANNOT_DELETE):
                 return present.when_deleted(context, draft, found, await self._live_crd())
         if inputs.missing and relation is not Relation.OBSERVER:
-            return Wait(draft, refusal(Reason.CANNOT_INITIALIZE, inputs.missing[0].question))
+            return Wait(draft, refusal(Reason.CANNOT_INITIALIZE, inputs.missing[0].message))
         removed = found.desired.removed
         with stage(Reason.CANNOT_OBSERVE):
             draft, found = await reviewed(draft, found, self.kind, self.reader, external.observe)

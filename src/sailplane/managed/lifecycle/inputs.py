@@ -48,7 +48,7 @@ class Inputs:
         if resource.is_deleting:
             return draft
         draft = rules.tracked(
-            draft, self._asked(draft), self.context.kind, self.ignored, enforces=resource.policies.update
+            draft, self._requested(draft), self.context.kind, self.ignored, enforces=resource.policies.update
         )
         return await self._without_filled(draft) if resource.is_renamed else draft
 
@@ -58,7 +58,7 @@ class Inputs:
         stored = await SavedStateStore(self.reader, self.context.settings.namespace).load(draft)
         self.redactor.learn(strings_in(stored.saved_state.secret))
         subject = draft if resource.last_external_name in ("", stored.name) else without_observations(draft)
-        needs_witness = self.context.kind.secret_inputs and not (
+        needs_published = self.context.kind.secret_inputs and not (
             stored.saved_state.secret or resource.is_deleting
         )
         return Desired(
@@ -69,19 +69,19 @@ class Inputs:
             self.ignored,
             compare=_is_compared(resource) and not self.missing,
             filled=rules.filled_in(draft),
-            removed=rules.removed_from(draft, self._asked(draft)),
-            published=await published_details(draft, self.reader) if needs_witness else {},
+            removed=rules.removed_from(draft, self._requested(draft)),
+            published=await published_details(draft, self.reader) if needs_published else {},
         ), stored
 
     async def to_create(self, draft: Obj) -> tuple[Obj, Desired]:
         """A new resource gets the user's values alone, so the draft loses what was filled in."""
-        draft = rules.for_create(await self._without_filled(draft), self._asked(draft))
+        draft = rules.for_create(await self._without_filled(draft), self._requested(draft))
         name = external_name_of(draft) if self.context.kind.named_by_user else ""
         return draft, Desired(
             self.linked.onto(draft), await self._parameters(draft), name, SavedState(), self.ignored
         )
 
-    def _asked(self, draft: Obj) -> Obj:
+    def _requested(self, draft: Obj) -> Obj:
         """`spec.forProvider`, with what the links add to it."""
         return self.linked.with_secrets(parameters_of(self.linked.onto(draft)))
 

@@ -23,7 +23,7 @@ OBSERVING = Condition(OWNED, False, "Observing", "The object only observes this 
 _IDS = ("id", "arn")
 _YES, _NO = ("true", "yes"), ("false", "no")
 # A resource with no mark counts as the result of a create that broke off only if it is found this soon after.
-_PROMPTLY = 15 * 60
+_UNTAGGED_WINDOW = 15 * 60
 
 
 class Relation(enum.Enum):
@@ -65,30 +65,28 @@ def is_provably_own(context: RuleContext, candidate: Candidate) -> bool:
         return True
     if candidate.is_successor:
         return False
-    is_vouched_for = status_vouches(resource, candidate.state)
+    is_in_status = status_shows_ownership(resource, candidate.state)
     if candidate.adoption_blocker and owner_tag not in (OwnerTagState.UNSUPPORTED, OwnerTagState.SAME_NAME):
         # A tenant can write any annotation, but not the status.
-        return is_vouched_for
+        return is_in_status
     if resource.creation.state is State.PENDING:
         return _is_from_pending_create(context, candidate)
     if (
         resource.is_restored
         and owner_tag is OwnerTagState.OTHER
         and resource.policies.update
-        and not is_vouched_for
+        and not is_in_status
     ):
         # An update would have put this object's name on the resource, so someone has made it since the backup.
         return False
     if not resource.last_external_name:
-        return is_vouched_for or (
-            _comes_from_crossplane(resource) and candidate.name == resource.external_name
-        )
+        return is_in_status or (_comes_from_crossplane(resource) and candidate.name == resource.external_name)
     if resource.last_external_name != candidate.name:
         return False
     if resource.identity:
         # An identity of format 1 could include values that have been edited since it was stored.
         return resource.identity in candidate.identities or (
-            bool(candidate.state.former_identity) and is_vouched_for
+            bool(candidate.state.former_identity) and is_in_status
         )
     if resource.creation.succeeded_at:
         return True
@@ -116,7 +114,7 @@ def relation_of(context: RuleContext, candidate: Candidate, *, is_own: bool) -> 
     return Relation.ADOPTER, ""
 
 
-def status_vouches(resource: ManagedResource, state: ExternalState) -> bool:
+def status_shows_ownership(resource: ManagedResource, state: ExternalState) -> bool:
     """Whether the status, which only controllers write, shows that the object has been managing this resource."""
     seen, found = resource.at_provider, state.at_provider
     shared = {key for key in (*_IDS, "region") if seen.get(key) and found.get(key)}
@@ -142,7 +140,7 @@ def _is_from_pending_create(context: RuleContext, candidate: Candidate) -> bool:
     if owner_tag is OwnerTagState.SAME_NAME:
         return resource.is_restored or not resource.is_stamped
     sent_at = resource.creation.sent_at
-    is_prompt = sent_at is not None and (context.now - sent_at).total_seconds() < _PROMPTLY
+    is_prompt = sent_at is not None and (context.now - sent_at).total_seconds() < _UNTAGGED_WINDOW
     return owner_tag in (OwnerTagState.UNSUPPORTED, OwnerTagState.NO_TAGS) and (
         is_prompt or not context.holds_data
     )
@@ -154,24 +152,24 @@ def _obstacle_to_adopting(context: RuleContext, candidate: Candidate) -> str:
     is_name_enough = _is_named_explicitly(context, candidate) and not (
         context.holds_data and _is_chosen_by_a_user(context, candidate)
     )
-    cures = []
+    hints = []
     if answer not in (None, *_YES, *_NO):
-        cures.append(f'change the annotation {ADOPT} from {resource.adopt!r} to "true"')
+        hints.append(f'change the annotation {ADOPT} from {resource.adopt!r} to "true"')
     elif answer not in _YES and (answer in _NO or not is_name_enough):
-        cures.append(f'set the annotation {ADOPT}: "true"')
+        hints.append(f'set the annotation {ADOPT}: "true"')
     if candidate.adoption_blocker:
-        cures.append(
+        hints.append(
             f"have an administrator list the namespace {namespace_of(resource.obj)} in the annotation "
             f"{ALLOW_ADOPTION} of {candidate.adoption_blocker}"
         )
-    if not cures:
+    if not hints:
         return ""
     other, naming = f"To make a new one, choose another name in the annotation {EXTERNAL_NAME}. ", ""
     if not context.kind.named_by_user:
         other, naming = "", f", and the annotation {EXTERNAL_NAME} to {candidate.state.external_name}"
     return (
         f"{_collision(resource.obj, candidate)}, so it is neither changed nor deleted. {other}To let this object "
-        f"change and delete it, {' and '.join(cures)}. To only look at it, set spec.managementPolicies to "
+        f"change and delete it, {' and '.join(hints)}. To only look at it, set spec.managementPolicies to "
         f'["Observe"]{naming}.'
     )
 

@@ -10,7 +10,7 @@ from sailplane.api.reads import Index, Reader
 from sailplane.managed.annotations import IDENTITY, external_name_of
 from sailplane.managed.contract import ManagedKind
 from sailplane.managed.lifecycle.create_state import State
-from sailplane.managed.lifecycle.ownership import ALLOW_ADOPTION, Candidate, status_vouches
+from sailplane.managed.lifecycle.ownership import ALLOW_ADOPTION, Candidate, status_shows_ownership
 from sailplane.managed.lifecycle.resource import ManagedResource
 from sailplane.managed.provider_configs.reference import config_ref_of
 
@@ -27,15 +27,15 @@ async def other_owner_of(
     """
     owners = await _managers(kind, _BY_IDENTITY, candidate.identities, reader)
     if not (owners or is_own):
-        namesakes = await _managers(kind, _BY_NAME, {candidate.name, candidate.state.external_name}, reader)
-        others = (ManagedResource.of(each) for each in namesakes if uid_of(each) != uid_of(obj))
-        owners = [each.obj for each in others if _has_it_unrecorded(each, candidate)]
-        await _require_cache_to_know(obj, reader)
-    first = min(owners, key=_seniority, default=None)
+        same_name = await _managers(kind, _BY_NAME, {candidate.name, candidate.state.external_name}, reader)
+        others = (ManagedResource.of(each) for each in same_name if uid_of(each) != uid_of(obj))
+        owners = [each.obj for each in others if _owns_without_identity(each, candidate)]
+        await _require_current_cache(obj, reader)
+    first = min(owners, key=_precedence, default=None)
     return first if first and uid_of(first) != uid_of(obj) else None
 
 
-def _has_it_unrecorded(other: ManagedResource, candidate: Candidate) -> bool:
+def _owns_without_identity(other: ManagedResource, candidate: Candidate) -> bool:
     """An owner lacks the identity just after its create, and if it has been paused since a takeover or an upgrade."""
     if other.account not in ("", candidate.account):
         return False
@@ -47,10 +47,10 @@ def _has_it_unrecorded(other: ManagedResource, candidate: Candidate) -> bool:
     ):
         return True
     may_lack_it = other.is_paused or not other.identity or bool(candidate.state.former_identity)
-    return may_lack_it and status_vouches(other, candidate.state)
+    return may_lack_it and status_shows_ownership(other, candidate.state)
 
 
-async def _require_cache_to_know(obj: Obj, reader: Reader) -> None:
+async def _require_current_cache(obj: Obj, reader: Reader) -> None:
     """A list from a server that lags can set the cache back during a reconcile, to before an owner was known."""
     if dig(obj, "metadata", "resourceVersion"):
         cached = await reader.get(GVK.of(obj), name_of(obj), namespace_of(obj))
@@ -68,7 +68,7 @@ async def _managers(kind: ManagedKind, index: Index, values: Iterable[str], read
     return [obj for obj in found if not Policies.of(obj).only_observes]
 
 
-def _seniority(obj: Obj) -> tuple[bool, str, str]:
+def _precedence(obj: Obj) -> tuple[bool, str, str]:
     return is_deleting(obj), dig(obj, "metadata", "creationTimestamp") or "", uid_of(obj)
 
 

@@ -50,7 +50,7 @@ from sailplane.managed.lifecycle.ownership import OBSERVING, Candidate, Relation
 from sailplane.managed.lifecycle.resource import OWNED
 from sailplane.managed.lifecycle.rules import named
 from sailplane.managed.lifecycle.stages import Reason
-from sailplane.managed.secrets.connection import noting_secret
+from sailplane.managed.secrets.connection import with_secret_recorded
 
 _ADOPTED = Condition(OWNED, True, "Adopted", "The resource existed before, and this object has adopted it.")
 _STILL_OWNED = Condition(OWNED, True, "Managed", "The object has managed this resource, and may again.")
@@ -63,7 +63,7 @@ def when_owned_elsewhere(
         f"The resource {candidate.state.external_name} is managed by {Ref.of(other_owner)}, so nothing is done. Choose "
         'another name, set spec.managementPolicies to ["Observe"] on one of the two, or orphan and delete the other.'
     )
-    return _hands_off(context, disowned(context, draft), "ManagedElsewhere", message)
+    return _not_owned(context, disowned(context, draft), "ManagedElsewhere", message)
 
 
 def when_foreign(context: RuleContext, draft: Obj, message: str, candidate: Candidate) -> Wait | Release:
@@ -74,13 +74,13 @@ def when_foreign(context: RuleContext, draft: Obj, message: str, candidate: Cand
     if is_new and not resource.is_renamed:
         # A read can show a new resource before its tags, or still show the one that it has replaced.
         waiting = "Waiting for the cloud to show the new resource as it was created."
-        return Wait(draft, Report(events=((Reason.PENDING, waiting),), requeue_after=context.soon))
+        return Wait(draft, Report(events=((Reason.PENDING, waiting),), requeue_after=context.short_requeue))
     if candidate.is_successor and not resource.is_renamed and resource.owned != OBSERVING:
         draft = annotated(disowned(context, draft), {VANISHED: timestamp(context.now)})
-    return _hands_off(context, draft, "NotAdopted", message)
+    return _not_owned(context, draft, "NotAdopted", message)
 
 
-def _hands_off(context: RuleContext, draft: Obj, reason: str, message: str) -> Wait | Release:
+def _not_owned(context: RuleContext, draft: Obj, reason: str, message: str) -> Wait | Release:
     if context.resource.is_deleting:
         return Release(draft)
     resource, ready = context.resource, creating("The resource that it leads to is not this object's.")
@@ -105,8 +105,8 @@ def when_present(
 
     `removed` has the fields that the user has taken out, whether or not they can be reset.
     """
-    draft = _recorded(context, draft, found, relation, identity)
-    draft, noticed = _settled(draft, found, removed)
+    draft = _with_resource_recorded(context, draft, found, relation, identity)
+    draft, noticed = _finish_removals(draft, found, removed)
     decision = _converge(context, draft, found)
     report = decision.report.preceded_by(noticed).preceded_by(_ownership(context, draft, found, relation))
     return replace(decision, report=report)
@@ -133,7 +133,10 @@ def when_deleted(context: RuleContext, draft: Obj, found: Found, crd: Obj | None
                 draft, refusal(Reason.CANNOT_DELETE, message, requeue_after=context.settings.poll_interval)
             )
     return Delete(
-        draft, Report((deleting(), RECONCILE_SUCCESS), requeue_after=context.soon), found, Cause.DELETED
+        draft,
+        Report((deleting(), RECONCILE_SUCCESS), requeue_after=context.short_requeue),
+        found,
+        Cause.DELETED,
     )
 
 
@@ -146,7 +149,9 @@ def when_replacement_waits(context: RuleContext, decision: Delete, users: Sequen
     return Keep(decision.obj, report.preceded_by(decision.report), decision.found)
 
 
-def _recorded(context: RuleContext, draft: Obj, found: Found, relation: Relation, identity: str) -> Obj:
+def _with_resource_recorded(
+    context: RuleContext, draft: Obj, found: Found, relation: Relation, identity: str
+) -> Obj:
     """The draft with all that says, from now on, which resource is the object's."""
     resource, observation = context.resource, found.observation
     is_new_to_it = relation is not Relation.OWNER
@@ -165,10 +170,10 @@ def _recorded(context: RuleContext, draft: Obj, found: Found, relation: Relation
         **stamp_of(draft),
         IDENTITY: identity if manages and identity else None,
     }
-    return noting_secret(with_finalizer(annotated(draft, changes)))
+    return with_secret_recorded(with_finalizer(annotated(draft, changes)))
 
 
-def _settled(draft: Obj, found: Found, removed: Sequence[FieldPattern]) -> tuple[Obj, Report]:
+def _finish_removals(draft: Obj, found: Found, removed: Sequence[FieldPattern]) -> tuple[Obj, Report]:
     """Close the removals that need no update, and say what is not as the manifest has it."""
     observation = found.observation
     waiting = [rules.location_of(each) for each in found.held.changes]
@@ -180,8 +185,8 @@ def _settled(draft: Obj, found: Found, removed: Sequence[FieldPattern]) -> tuple
     draft = rules.released(draft, done)
     if found.desired.compare and not any(change.immutable for change in observation.changes):
         draft = FieldRecord.of(draft).edited(is_inherited=False).onto(draft)
-    stays = status.staying(done, observation.state.at_provider)
-    return draft, stays.preceded_by(status.exceptions(draft, observation))
+    stays = status.not_reset(done, observation.state.at_provider)
+    return draft, stays.preceded_by(status.unenforced(draft, observation))
 
 
 def _ownership(context: RuleContext, draft: Obj, found: Found, relation: Relation) -> Report:
@@ -218,7 +223,9 @@ def _converge(context: RuleContext, draft: Obj, found: Found) -> Keep | Update |
                 refusal(Reason.CANNOT_UPDATE, message, _readiness(found), requeue_after=interval),
                 found,
             )
-        report = Report((deleting("It is being replaced."), RECONCILE_SUCCESS), requeue_after=context.soon)
+        report = Report(
+            (deleting("It is being replaced."), RECONCILE_SUCCESS), requeue_after=context.short_requeue
+        )
         return Delete(draft, report, found, cause)
     report = Report((_readiness(found), *observation.conditions, RECONCILE_SUCCESS), requeue_after=interval)
     if found.held.changes:

@@ -101,7 +101,7 @@ class ObjectWriter:
             status["observedGeneration"] = dig(self._stored, "metadata", "generation")
         if requested := annotations_of(self._stored).get("crossplane.io/reconcile-requested-at"):
             status["lastHandledReconcileAt"] = requested
-        if _essence(status) != _essence(self._stored.get("status") or {}):
+        if _without_generation(status) != _without_generation(self._stored.get("status") or {}):
             self._stored = await self._ctx.perform(SetStatus(self._stored, status, MANAGER))
 
     async def save(self, draft: Obj) -> None:
@@ -198,6 +198,6 @@ def _editable(obj: Obj) -> Obj:
     return {"metadata": metadata, "spec": obj.get("spec") or {}}
 
 
-def _essence(status: Obj) -> Obj:
+def _without_generation(status: Obj) -> Obj:
     """The conditions carry the generation too, and not every CRD has room for it beside them."""
     return {key: value for key, value in status.items() if key != "observedGeneration"}

@@ -100,15 +100,15 @@ class Dependants:
         ]
 
     async def _search(self, target: Obj, target_kind: ManagedKind) -> list[tuple[Obj, ManagedKind]]:
-        ids = _unmistakable_ids(target, target_kind)
+        ids = _unique_ids(target, target_kind)
         users = []
         for kind in self.kinds:
             references = [reference for reference in kind.references if reference.target == target_kind.gvk]
-            clues = set(ids)
+            terms = set(ids)
             for reference in references:
-                clues |= {name_of(target), *map(str, listed(source_value(target, reference)))}
+                terms |= {name_of(target), *map(str, listed(source_value(target, reference)))}
             sources = {f"{target_kind.gvk}/{name}" for name in ("", name_of(target))}
-            for user in await self._found(kind.gvk, {_MENTIONS: clues, _by_source(kind.own_links): sources}):
+            for user in await self._found(kind.gvk, {_MENTIONS: terms, _by_source(kind.own_links): sources}):
                 if Ref.of(user) == Ref.of(target) or not ManagedResource.of(user).may_hold_resource:
                     continue
                 if not Policies.of(user).changes_cloud:
@@ -119,12 +119,12 @@ class Dependants:
                     users.append((user, kind))
         return users
 
-    async def _found(self, gvk: GVK, clues: dict[Index, set[str]]) -> list[Obj]:
+    async def _found(self, gvk: GVK, terms: dict[Index, set[str]]) -> list[Obj]:
         reader = self.reader.untracked
         try:
             found = [
                 obj
-                for index, values in clues.items()
+                for index, values in terms.items()
                 for value in values
                 for obj in await reader.lookup(gvk, index, value)
             ]
@@ -133,7 +133,7 @@ class Dependants:
         return list({Ref.of(obj): obj for obj in found}.values())
 
 
-def _unmistakable_ids(obj: Obj, kind: ManagedKind) -> set[str]:
+def _unique_ids(obj: Obj, kind: ManagedKind) -> set[str]:
     observed = dig(obj, "status", "atProvider") or {}
     names = {str(name) for name in (external_name_of(obj), observed.get("id"), observed.get("arn")) if name}
     ids = {
@@ -152,12 +152,12 @@ def _refers(user: Obj, reference: Reference, target: Obj) -> bool:
         values = listed(block.get(reference.value_field))
         if name_of(target) in names and namespace_of(user) == namespace_of(target):
             return True
-        if value in values and _share_a_place(user, target):
+        if value in values and _in_same_scope(user, target):
             return True
     return False
 
 
-def _share_a_place(one: Obj, other: Obj) -> bool:
+def _in_same_scope(one: Obj, other: Obj) -> bool:
     configs = {dig(obj, "spec", "providerConfigRef", "name") or "default" for obj in (one, other)}
     regions = {all_parameters(obj).get("region") for obj in (one, other)} - {None}
     return len(configs) == 1 and len(regions) <= 1

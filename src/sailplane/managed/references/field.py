@@ -15,8 +15,8 @@ from sailplane.managed.contract import Reference
 from sailplane.managed.fields.owners import FieldOwners
 from sailplane.managed.fields.record import Resolved, digest
 from sailplane.managed.parameters import listed
-from sailplane.managed.references.edits import created_at, incarnations, ref_digest, selector_digest
-from sailplane.managed.references.targets import Targets, obstacle, source_value
+from sailplane.managed.references.digests import created_at, incarnations, ref_digest, selector_digest
+from sailplane.managed.references.targets import Targets, source_value, why_unusable
 
 
 class Unresolved(Exception):
@@ -38,12 +38,12 @@ class ReferenceField:
     _newest: str | None = None
     """Set once the selector has made a choice."""
 
-    async def fill(self, was: Resolved | None, *, is_filled_in: bool, renew: bool) -> Resolved | None:
-        """Returns what to record, or None if the value is not the reference's. `was` is what has been recorded."""
-        if not (self._refs or self._selector is not None or was):
+    async def fill(self, previous: Resolved | None, *, is_filled_in: bool, renew: bool) -> Resolved | None:
+        """Returns what to record, or None if the value is not the reference's. `previous` is what has been recorded."""
+        if not (self._refs or self._selector is not None or previous):
             return None
         self._require_own_namespace()
-        was = await self._undo_if_edited(was, is_filled_in)
+        previous = await self._undo_if_edited(previous, is_filled_in)
         refs, selector = self._refs, self._selector
         is_empty = not listed(self._value)
         always = any(map(_is_always, refs if selector is None else [selector]))
@@ -52,16 +52,16 @@ class ReferenceField:
             if by_selector:
                 await self._select(selector or {}, waiting=is_empty)
             elif is_empty or always:
-                await self._follow(refs, required=True)
-            elif was and was.value == digest(self._value):
-                was = await self._keep_up(was, renew=renew)
+                await self._resolve_refs(refs, required=True)
+            elif previous and previous.value == digest(self._value):
+                previous = await self._refresh(previous, renew=renew)
         except (KindNotServed, Forbidden) as error:
             policies = [selector] if by_selector else refs
             if (is_empty or always) and not all(map(_is_optional, policies)):
                 name = self._reference.selector_field if by_selector else self._reference.ref_field
                 why = f"{self._reference.target} cannot be read; is its Provider installed? ({error})"
                 raise Unresolved(name, why) from None
-        return self._outcome(was)
+        return self._outcome(previous)
 
     @property
     def _reference(self) -> Reference:
@@ -89,82 +89,87 @@ class ReferenceField:
             if (other := dig(entry, "namespace")) and other != own:
                 raise Unresolved(name, f"it names the namespace {other}, but can reach only its own, {own}")
 
-    async def _undo_if_edited(self, was: Resolved | None, is_filled_in: bool) -> Resolved | None:
+    async def _undo_if_edited(self, previous: Resolved | None, is_filled_in: bool) -> Resolved | None:
         """Take out what an earlier reference or selector has written. Returns the record if it still holds."""
         reference = self._reference
-        if was is None:
+        if previous is None:
             # A reference that is new overrules what late initialization has put into its field.
             if is_filled_in:
-                await self._take_out(reference.value_field)
+                await self._remove_unless_applied(reference.value_field)
             return None
-        has_its_choice = was.is_selected and was.ref == ref_digest(self._refs)
-        if has_its_choice and was.selector != selector_digest(self._selector):
-            await self._take_out(reference.ref_field)
-        if was.ref == ref_digest(self._refs) and (
-            self._refs or was.selector == selector_digest(self._selector)
+        has_its_choice = previous.is_selected and previous.ref == ref_digest(self._refs)
+        if has_its_choice and previous.selector != selector_digest(self._selector):
+            await self._remove_unless_applied(reference.ref_field)
+        if previous.ref == ref_digest(self._refs) and (
+            self._refs or previous.selector == selector_digest(self._selector)
         ):
-            is_selected = was.is_selected and was.selector == selector_digest(self._selector)
-            return replace(was, selector=selector_digest(self._selector), is_selected=is_selected)
-        if was.value == digest(self._value):
-            await self._take_out(reference.value_field)
+            is_selected = previous.is_selected and previous.selector == selector_digest(self._selector)
+            return replace(previous, selector=selector_digest(self._selector), is_selected=is_selected)
+        if previous.value == digest(self._value):
+            await self._remove_unless_applied(reference.value_field)
         return None
 
-    async def _take_out(self, name: str) -> None:
+    async def _remove_unless_applied(self, name: str) -> None:
         """Unless the user has written down that very value, which changes nothing but who owns it."""
-        is_led_to = bool(self._refs) or self._selector is not None
+        has_reference = bool(self._refs) or self._selector is not None
         owners = await FieldOwners.of(self.targets.dependant, self.targets.reader)
         # Helm and other tools that patch leave no trace when they put a value in place of its reference.
-        is_untold = not (is_led_to or owners.is_applied(("spec",)))
-        if not (is_untold or owners.is_applied(fieldpath.parse(f"{self.path}.{name}"))):
+        is_origin_unknown = not (has_reference or owners.is_applied(("spec",)))
+        if not (is_origin_unknown or owners.is_applied(fieldpath.parse(f"{self.path}.{name}"))):
             self.block.pop(name, None)
 
-    async def _keep_up(self, was: Resolved, *, renew: bool) -> Resolved:
+    async def _refresh(self, previous: Resolved, *, renew: bool) -> Resolved:
         """For a value that an unedited reference gave. Nothing here makes a resource that exists wait."""
         found = [await self.targets.named(ref.get("name") or "") for ref in self._refs]
         targets = [each for each in found if each]
         if len(targets) < len(found):
             # The target's object may have been orphaned, and then the value is as good as ever.
-            await self._select_successors(was, targets)
+            await self._select_replacements(previous, targets)
         elif renew:
-            await self._follow(self._refs, required=False)
-        elif targets and not any(obstacle(each, self._reference) for each in targets):
-            if not was.targets or was.is_outdated:
-                return self._first_look(was, targets)
-            if was.targets != incarnations(targets):
-                self._take(targets)
-        return was
+            await self._resolve_refs(self._refs, required=False)
+        elif targets and not any(why_unusable(each, self._reference) for each in targets):
+            if not previous.targets or previous.is_outdated:
+                return self._start_tracking(previous, targets)
+            if previous.targets != incarnations(targets):
+                self._set_value_from(targets)
+        return previous
 
-    def _first_look(self, was: Resolved, targets: list[Obj]) -> Resolved:
+    def _start_tracking(self, previous: Resolved, targets: list[Obj]) -> Resolved:
         """The record is younger than the value, so a mismatch may be years old, and is only reported."""
         values = {str(source_value(each, self._reference)) for each in targets}
-        labels = (dig(self._selector, "matchLabels") or {}) if was.is_selected else {}
+        labels = (dig(self._selector, "matchLabels") or {}) if previous.is_selected else {}
         is_current = values == set(map(str, listed(self._value))) and all(
             labels.items() <= labels_of(each).items() for each in targets
         )
-        newest = max(map(created_at, targets)) if was.is_selected else ""
+        newest = max(map(created_at, targets)) if previous.is_selected else ""
         return replace(
-            was, targets=incarnations(targets), newest=newest, is_outdated=not (is_current or was.in_list)
+            previous,
+            targets=incarnations(targets),
+            newest=newest,
+            is_outdated=not (is_current or previous.in_list),
         )
 
-    async def _select_successors(self, was: Resolved, left: list[Obj]) -> None:
+    async def _select_replacements(self, previous: Resolved, left: list[Obj]) -> None:
         """Objects that the selector chose are gone. Only as many that were created since can take their place."""
-        if self._selector is None or not (was.is_selected and was.newest) or was.is_outdated:
+        if self._selector is None or not (previous.is_selected and previous.newest) or previous.is_outdated:
             return
         matches = await self.targets.matching(self._selector, waiting=False)
         kept = set(map(name_of, left))
-        younger = [each for each in matches if created_at(each) > was.newest and name_of(each) not in kept]
-        is_ready = not any(obstacle(each, self._reference) for each in (*left, *younger))
+        younger = [
+            each for each in matches if created_at(each) > previous.newest and name_of(each) not in kept
+        ]
+        is_ready = not any(why_unusable(each, self._reference) for each in (*left, *younger))
         if is_ready and len(left) + len(younger) == len(self._refs):
             self._choose([*left, *younger], matches)
 
-    async def _follow(self, refs: list[Obj], *, required: bool) -> None:
+    async def _resolve_refs(self, refs: list[Obj], *, required: bool) -> None:
         reference = self._reference
         targets, obstacles = [], []
         for ref in refs:
             target = await self.targets.named(name := ref.get("name") or "")
             if target is None and not required:
                 return
-            why = obstacle(target, reference) if target else f"there is no {reference.target.kind} {name}"
+            why = why_unusable(target, reference) if target else f"there is no {reference.target.kind} {name}"
             if target and not why:
                 targets.append(target)
             elif not _is_optional(ref):
@@ -172,13 +177,13 @@ class ReferenceField:
         if obstacles:
             raise Unresolved(reference.ref_field, ", ".join(obstacles))
         if targets:
-            self._take(targets)
+            self._set_value_from(targets)
 
     async def _select(self, selector: Obj, *, waiting: bool) -> None:
         reference = self._reference
         matches = await self.targets.matching(selector, waiting=waiting)
         chosen = matches if reference.many else matches[:1]
-        obstacles = [why for target in chosen if (why := obstacle(target, reference))]
+        obstacles = [why for target in chosen if (why := why_unusable(target, reference))]
         if not chosen or obstacles:
             if not waiting:
                 await self.targets.matching(selector, waiting=True)
@@ -203,28 +208,28 @@ class ReferenceField:
 
     def _choose(self, chosen: list[Obj], matches: list[Obj]) -> None:
         chosen = sorted(chosen, key=lambda target: str(source_value(target, self._reference)))
-        self._take(chosen)
+        self._set_value_from(chosen)
         self._put(self._reference.ref_field, [{"name": name_of(target)} for target in chosen])
         self._newest = max(map(created_at, matches))
 
-    def _take(self, targets: list[Obj]) -> None:
+    def _set_value_from(self, targets: list[Obj]) -> None:
         self.sources = targets
         self._put(self._reference.value_field, [source_value(target, self._reference) for target in targets])
 
     def _put(self, name: str, values: list[Any]) -> None:
         self.block[name] = values if self._reference.many else values[0]
 
-    def _outcome(self, was: Resolved | None) -> Resolved | None:
+    def _outcome(self, previous: Resolved | None) -> Resolved | None:
         if not self.sources:
-            return was if was and was.value == digest(self._value) else None
-        is_selected = self._newest is not None or bool(was and was.is_selected)
+            return previous if previous and previous.value == digest(self._value) else None
+        is_selected = self._newest is not None or bool(previous and previous.is_selected)
         return Resolved(
             digest(self._value),
             ref_digest(self._refs),
             selector_digest(self._selector),
             incarnations(self.sources),
             is_selected,
-            self._newest or (was.newest if was else ""),
+            self._newest or (previous.newest if previous else ""),
         )
 
 

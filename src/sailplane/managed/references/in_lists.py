@@ -10,10 +10,10 @@ from sailplane.api.objects import Obj, annotations_of, clone, dig
 from sailplane.managed.annotations import FIELDS
 from sailplane.managed.contract import FieldPattern, Reference
 from sailplane.managed.fields.record import FieldRecord, InList
-from sailplane.managed.references.edits import ref_digest, selector_digest
+from sailplane.managed.references.digests import ref_digest, selector_digest
 
 
-def lead_of(block: Obj, ref_field: str, selector_field: str) -> str:
+def item_digest(block: Obj, ref_field: str, selector_field: str) -> str:
     """What an item refers to. That tells it from the others wherever it stands, and changes with an edit."""
     refs = block.get(ref_field) or []
     return ref_digest(refs if isinstance(refs, list) else [refs]) or selector_digest(
@@ -23,10 +23,10 @@ def lead_of(block: Obj, ref_field: str, selector_field: str) -> str:
 
 def key_of(section: str, reference: Reference, block: Obj) -> str:
     path = ".".join(("spec", section, *reference.parent, reference.value_field))
-    return f"{path}#{lead_of(block, reference.ref_field, reference.selector_field)}"
+    return f"{path}#{item_digest(block, reference.ref_field, reference.selector_field)}"
 
 
-def set_aside(reference: Reference, given: Obj, resolved: Obj) -> InList:
+def added_fields(reference: Reference, given: Obj, resolved: Obj) -> InList:
     """What resolving has added to an item."""
     names = (reference.value_field, reference.ref_field)
     fields = {name: resolved[name] for name in names if resolved.get(name) and not given.get(name)}
@@ -44,7 +44,7 @@ def with_resolved(obj: Obj, section: str) -> Obj:
     for path, ref_field, selector_field in sites:
         steps = tuple(path.split("."))
         for block in _items(parameters, steps[2:-1]) if steps[1:2] == (section,) else ():
-            entry = entries.get(f"{path}#{lead_of(block, ref_field, selector_field)}")
+            entry = entries.get(f"{path}#{item_digest(block, ref_field, selector_field)}")
             if entry and not block.get(steps[-1]):
                 block.update(entry.fields)
     return parameters

@@ -19,14 +19,14 @@ from sailplane.managed.provider_configs.reference import config_of
 _BY_NAME = Index("managed-intended-name", lambda obj: [external_name_of(obj) or name_of(obj)])
 
 
-async def unsettled_parent(obj: Obj, kind: ManagedKind, reader: Reader) -> str:
+async def blocking_parent(obj: Obj, kind: ManagedKind, reader: Reader) -> str:
     """Why the object must wait, if a parameter names a resource whose object is refused or has not been looked at."""
     for reference in kind.references:
         for path, block in blocks_at(all_parameters(obj), reference.parent):
             for value in (each for each in listed(block.get(reference.value_field)) if isinstance(each, str)):
                 with suppress(Forbidden, KindNotServed):
-                    namesakes = await reader.lookup(reference.target, _BY_NAME, value)
-                    if parent := _unsettled([each for each in namesakes if _is_beside(each, obj)]):
+                    same_name = await reader.lookup(reference.target, _BY_NAME, value)
+                    if parent := _first_blocking([each for each in same_name if _is_sibling(each, obj)]):
                         return (
                             f"{path}.{reference.value_field} names the resource of {Ref.of(parent)}, which is not "
                             "known to be that object's. Nothing is done until that object is Ready, or is deleted."
@@ -34,15 +34,15 @@ async def unsettled_parent(obj: Obj, kind: ManagedKind, reader: Reader) -> str:
     return ""
 
 
-def _is_beside(other: Obj, obj: Obj) -> bool:
+def _is_sibling(other: Obj, obj: Obj) -> bool:
     is_near = namespace_of(other) == namespace_of(obj) and config_of(other) == config_of(obj)
     return is_near and Ref.of(other) != Ref.of(obj)
 
 
-def _unsettled(namesakes: list[Obj]) -> Obj | None:
-    if any(map(exists, namesakes)):
+def _first_blocking(same_name: list[Obj]) -> Obj | None:
+    if any(map(exists, same_name)):
         return None
-    return next((each for each in namesakes if not conditions_of(each) or _is_refused(each)), None)
+    return next((each for each in same_name if not conditions_of(each) or _is_refused(each)), None)
 
 
 def _is_refused(obj: Obj) -> bool:

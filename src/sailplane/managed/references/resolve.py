@@ -81,14 +81,22 @@ class Resolver:
         section, reference, path, block = place
         value, is_in_list = block.get(reference.value_field), "*" in reference.parent
         # A value that stands in an item is the user's. Only the policy Always overwrites it.
-        is_aside = is_in_list and not value
-        key = in_lists.key_of(section, reference, block) if is_aside else f"{path}.{reference.value_field}"
-        was = record.resolved.get(key)
-        working = block | (was.in_list.fields if was and was.in_list else {}) if is_aside else block
+        is_record_only = is_in_list and not value
+        key = (
+            in_lists.key_of(section, reference, block)
+            if is_record_only
+            else f"{path}.{reference.value_field}"
+        )
+        previous = record.resolved.get(key)
+        working = (
+            block | (previous.in_list.fields if previous and previous.in_list else {})
+            if is_record_only
+            else block
+        )
         field = ReferenceField(working, path, Targets(obj, reference, self.reader), self.now, self.settling)
         is_filled_in = record.filled.get(key.removeprefix("spec.forProvider.")) == digest(value)
-        outcome = await field.fill(was, is_filled_in=is_filled_in, renew=renew)
+        outcome = await field.fill(previous, is_filled_in=is_filled_in, renew=renew)
         used += [(reference, target) for target in field.sources]
-        if outcome and is_aside:
-            return {key: replace(outcome, in_list=in_lists.set_aside(reference, block, working))}
+        if outcome and is_record_only:
+            return {key: replace(outcome, in_list=in_lists.added_fields(reference, block, working))}
         return {key: outcome} if outcome and not is_in_list else {}

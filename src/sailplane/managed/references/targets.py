@@ -17,11 +17,11 @@ from sailplane.managed.lifecycle.resource import exists
 from sailplane.managed.reader import ReconcileReader
 
 
-def _labels_of_newcomer(obj: Obj) -> list[str]:
+def _labels_if_not_created(obj: Obj) -> list[str]:
     return [] if exists(obj) else ["", *(f"{key}={value}" for key, value in labels_of(obj).items())]
 
 
-_NEWCOMERS = Index("managed-newcomers", _labels_of_newcomer)
+_NOT_CREATED = Index("managed-newcomers", _labels_if_not_created)
 
 
 def source_value(target: Obj, reference: Reference) -> Any:
@@ -33,7 +33,7 @@ def source_value(target: Obj, reference: Reference) -> Any:
     return None if value in ("", None) else f"{reference.prefix}{value}" if reference.prefix else value
 
 
-def obstacle(target: Obj, reference: Reference) -> str:
+def why_unusable(target: Obj, reference: Reference) -> str:
     """Why the target cannot be referred to; empty when it can."""
     if is_deleting(target):
         return f"{Ref.of(target)} is being deleted"
@@ -68,7 +68,7 @@ class Targets:
             found = await self.reader.select(gvk, labels, namespace)
         else:
             await self.reader.lookup(
-                gvk, _NEWCOMERS, min((f"{k}={v}" for k, v in labels.items()), default="")
+                gvk, _NOT_CREATED, min((f"{k}={v}" for k, v in labels.items()), default="")
             )
             found = await self.reader.untracked.select(gvk, labels, namespace)
             for target in found:
@@ -83,7 +83,7 @@ class Targets:
 
     def _summary(self, target: Obj) -> object:
         value = source_value(target, self.reference)
-        return obstacle(target, self.reference), value, labels_of(target), _controller_uid(target)
+        return why_unusable(target, self.reference), value, labels_of(target), _controller_uid(target)
 
 
 def _controller_uid(obj: Obj) -> str:

@@ -31,7 +31,7 @@ def secret_key_of(obj: Obj) -> Key | None:
     )
 
 
-def noting_secret(obj: Obj, *, has_moved: bool = False) -> Obj:
+def with_secret_recorded(obj: Obj, *, has_moved: bool = False) -> Obj:
     """The record names the former Secret until that has been dealt with."""
     record, key = FieldRecord.of(obj), secret_key_of(obj)
     if key and record.connection_secret and not has_moved:
@@ -41,7 +41,7 @@ def noting_secret(obj: Obj, *, has_moved: bool = False) -> Obj:
 
 def is_moving(obj: Obj) -> bool:
     """Whether the spec has come to name another Secret than the one that was last written."""
-    return secret_key_of(obj) is not None and noting_secret(obj, has_moved=True) != obj
+    return secret_key_of(obj) is not None and with_secret_recorded(obj, has_moved=True) != obj
 
 
 async def former_secret(obj: Obj, reader: Reader) -> Obj | None:

@@ -48,7 +48,7 @@ class MissingPassword:
         return Create({"apiVersion": "v1", "kind": "Secret", "metadata": metadata} | data, MANAGER)
 
     @property
-    def question(self) -> str:
+    def message(self) -> str:
         return (
             f"The resource exists, and the Secret {self.secret_key} does not have its password under the key "
             f"{self.data_key}. Sailplane does not know the password, and makes up no new one for a resource in use. "
@@ -69,7 +69,7 @@ async def missing_passwords(obj: Obj, kind: ManagedKind, reader: Reader) -> list
     return missing
 
 
-async def keeping_passwords(obj: Obj, kind: ManagedKind, reader: Reader) -> list[Write]:
+async def orphan_password_secrets(obj: Obj, kind: ManagedKind, reader: Reader) -> list[Write]:
     """The writes that let the Secrets outlive an object whose resource is orphaned."""
     writes: list[Write] = []
     for _, key, _ in () if Policies.of(obj).delete else _generated(obj, kind):
