@@ -1,4 +1,4 @@
-"""`core start`: the controllers themselves, under upstream's names and flags."""
+"""`sailplane core start`, which runs the controllers. It takes Crossplane's own flags."""
 
 import re
 from enum import StrEnum
@@ -57,7 +57,7 @@ def _plugin_version(text: str) -> str:
 def start_core(
     namespace: serving.Namespace = "crossplane-system",
     poll_interval: Annotated[
-        float | None, duration(help="Between looks at the cloud. Default: the provider's, 10m for AWS.")
+        float | None, duration(help="Between checks for drift. Default: the provider's, 10m for AWS.")
     ] = None,
     sync_interval: serving.SyncInterval = "1h",  # type: ignore[assignment]
     concurrency: serving.Concurrency = 100,
@@ -68,24 +68,25 @@ def start_core(
     health_probe_port: serving.HealthPort = 8081,
     metrics_port: serving.MetricsPort = 8080,
     webhook_port: Annotated[
-        int, typer.Option(min=1, max=65535, envvar="WEBHOOK_PORT", help="For the webhooks.")
+        int, typer.Option(min=1, max=65535, envvar="WEBHOOK_PORT", help="Where webhooks are served.")
     ] = 9443,
     webhook_url: Annotated[
         str | None,
-        typer.Option(help="Where the API server finds them. Default: the Service crossplane-webhooks."),
+        typer.Option(help="The webhooks' address. Default: the Service crossplane-webhooks."),
     ] = None,
     tls_server_certs_dir: Annotated[
-        Path, typer.Option(envvar="TLS_SERVER_CERTS_DIR", help="Holds their tls.crt, tls.key and ca.crt.")
+        Path, typer.Option(envvar="TLS_SERVER_CERTS_DIR", help="The webhooks' tls.crt, tls.key and ca.crt.")
     ] = Path("/tls/server"),
     tls_server_secret_name: serving.ServerSecret = None,
     certificate_interval: Annotated[float, duration(help="Between checks of the certificates.")] = "10m",  # type: ignore[assignment]
     own_deployment: Annotated[
         str,
         typer.Option(
-            envvar="POD_DEPLOYMENT", help="Built-in providers with a configuration get a copy of it."
+            envvar="POD_DEPLOYMENT",
+            help="This Deployment, copied for providers with a runtime configuration.",
         ),
     ] = "",
-    serve_pool: Annotated[str, typer.Option(help="In such a copy: which configuration it is for.")] = "",
+    serve_pool: Annotated[str, typer.Option(help="The runtime configuration that this copy serves.")] = "",
     external_stores: Annotated[
         bool, typer.Option("--enable-external-secret-stores", help="Give v1 XRs publishConnectionDetailsTo.")
     ] = False,
@@ -115,7 +116,7 @@ def start_core(
     ] = False,
     trusted_namespace: Annotated[
         list[str] | None,
-        typer.Option(help="Its ProviderConfigs may use the controller's identity. It repeats."),
+        typer.Option(help="A namespace that may use the controller's identity. It repeats."),
     ] = None,
     settling_time: Annotated[
         float, duration(help="How long the cloud may take to show a resource whose create broke off.")
@@ -141,7 +142,7 @@ def start_core(
         float, typer.Option(min=1, help="Changes of one object that open its circuit.")
     ] = 100,
     circuit_breaker_refill_rate: Annotated[
-        float, typer.Option(min=0, help="Changes a second that never do.")
+        float, typer.Option(min=0, help="Changes a second that never open a circuit.")
     ] = 1,
     circuit_breaker_cooldown: Annotated[float, duration(help="How long a circuit stays open.")] = "5m",  # type: ignore[assignment]
     source_dir: SourceDir = None,
@@ -160,9 +161,9 @@ def start_core(
     cache_responses: Annotated[
         bool, typer.Option("--enable-function-response-cache", help="Reuse remote functions' responses.")
     ] = False,
-    xfn_cache_max_ttl: Annotated[float, duration(help="For how long at most.")] = "24h",  # type: ignore[assignment]
+    xfn_cache_max_ttl: Annotated[float, duration(help="The longest caching of a response.")] = "24h",  # type: ignore[assignment]
     service_account: Annotated[
-        str, typer.Option(envvar="POD_SERVICE_ACCOUNT", help="Its pull secrets serve every package.")
+        str, typer.Option(envvar="POD_SERVICE_ACCOUNT", help="The account whose pull secrets packages use.")
     ] = "crossplane",
     no_builtins: Annotated[bool, typer.Option("--no-builtins", help="Pull and run every package.")] = False,
     package_runtime: Annotated[
@@ -176,7 +177,7 @@ def start_core(
     ] = "xpkg.crossplane.io",
     ca_bundle_path: CaBundle = None,
     user_agent: Annotated[
-        str, typer.Option(envvar="USER_AGENT", help="What registries are told.")
+        str, typer.Option(envvar="USER_AGENT", help="The User-Agent for registries.")
     ] = "sailplane",
     xpkg_cache_dir: Annotated[
         Path | None,

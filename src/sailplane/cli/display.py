@@ -38,7 +38,7 @@ class _Lines:
                 progress.message and not node.children and "pkg" in node.ref.gvk.group
             )
             state = progress.state + (f": {_headline(node)}" if is_telling else "")
-            # What was Ready from the first look on has no progress to tell of.
+            # An object that has been Ready from the start has no progress to report.
             if self._shown.setdefault(node.ref, "Ready") != state and state != "Pending":
                 self._shown[node.ref] = state
                 self.say(f"{node.ref}: {state}")

@@ -1,4 +1,4 @@
-"""`explain`."""
+"""`sailplane explain`: the fields of a built-in kind."""
 
 from typing import Annotated
 

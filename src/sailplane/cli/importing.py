@@ -1,4 +1,4 @@
-"""`import`."""
+"""`sailplane import`: manifests for resources that exist already."""
 
 from pathlib import Path
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""The ways into a cluster and out of it: `core init`, `uninstall` and `takeover`."""
+"""The commands that install, remove and swap a control plane: `core init`, `uninstall` and `takeover`."""
 
 import sys
 from typing import Annotated

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from sailplane.local.state import Folder
     from sailplane.workflows.embedded.status import Status
 
-# `up` gives `core start` these itself, to connect it with the other components.
+# `up` passes these flags to `core start` itself, to connect it to the other components, so users may not.
 _WIRING = (
     "--kubeconfig",
     "--rbac-kubeconfig",
@@ -139,7 +139,7 @@ def _folder(named: Path | None) -> "Folder":
 
 
 def _controller_options(context: typer.Context) -> dict[str, Any]:
-    """Let `core start` judge its own flags now, and pick out those that the rest of the plane must know."""
+    """Parse the extra flags as `core start` would, so that mistakes fail early, and return them as `Options` fields."""
     flags = context.args
     if not flags:
         return {}
@@ -159,7 +159,7 @@ def _controller_options(context: typer.Context) -> dict[str, Any]:
         name: f"--{name.replace('_', '-')}" for name in ("namespace", "aws_profile", "aws_plugin_version")
     }
     ports = {name: f"--{name}-port" for name in ("webhook", "health-probe", "metrics")}
-    # A later `up` may resume in another folder. Of two equal flags, the later counts.
+    # Paths are repeated in absolute form, as a later `up` may run in another directory. The last flag wins.
     paths = (
         "--source-dir",
         "--tls-client-certs-dir",

@@ -58,7 +58,7 @@ app.command(cls=plan.PlanCommand)(plan.plan)
 operation = typer.Typer(help="Work with Operations.", no_args_is_help=True)
 operation.command("render")(render.render_operation)
 app.add_typer(operation, name="operation")
-# Upstream's other spellings.
+# Crossplane's CLI has also offered these commands under `beta`, `composition`, `resource` and `alpha`.
 for spelling in ("beta", "composition", "resource"):
     aliases = typer.Typer(no_args_is_help=True)
     if spelling != "resource":
@@ -112,7 +112,7 @@ def _root(
 
 
 def main() -> None:
-    # Collecting among the objects that imports make, and again at exit, costs a short command a fifth of its time.
+    # Garbage collection during imports, and again at exit, would cost a short command a fifth of its time.
     gc.set_threshold(50_000)
     try:
         app(prog_name="sailplane")

@@ -1,4 +1,4 @@
-"""`apply` and `delete`."""
+"""`sailplane apply` and `sailplane delete`."""
 
 import sys
 from collections.abc import Awaitable, Callable, Sequence
@@ -67,7 +67,7 @@ def delete(
 
 
 def applier(files: Sequence[str], timeout: float, *, wait: bool) -> Callable[[Path], Awaitable[None]]:
-    """For `up`. The files are read at once, so that a mistake in them starts nothing."""
+    """Return the step with which `up` applies files. They are read now, so that a mistake in them starts nothing."""
     from sailplane.kube.config import load_kubeconfig
     from sailplane.workflows.manifests import read_manifests
     from sailplane.workflows.objects.apply import apply
@@ -79,7 +79,7 @@ def applier(files: Sequence[str], timeout: float, *, wait: bool) -> Callable[[Pa
 
 
 def connected(kubeconfig: Path | None, context: str | None, folder: Path | None, work: Work) -> None:
-    """For a command that writes, which says where."""
+    """Run `work` on the cluster that a writing command is meant for, after telling the user which one that is."""
     import asyncio
 
     from sailplane.workflows.cluster import cluster_to_change

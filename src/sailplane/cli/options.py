@@ -1,4 +1,4 @@
-"""What several commands have in common."""
+"""The flags, and the helpers for output, that several commands share."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -28,7 +28,7 @@ Output = Annotated[Format, typer.Option("--output", "-o", help="The format.")]
 
 
 def seconds(text: str) -> float:
-    """A parser of durations such as 90s or 5m."""
+    """Parse a positive duration, such as 90s or 5m."""
     from sailplane.formats.durations import parse_duration
 
     try:
@@ -61,15 +61,15 @@ CaBundle = Annotated[
         exists=True,
         dir_okay=False,
         resolve_path=True,
-        help="More authorities for registries.",
+        help="More CA certificates for registries.",
     ),
 ]
 TimeLimit = Annotated[float, duration(help="For one run of a KCL or Python program, or of a slow template.")]
-MemoryLimit = Annotated[int, typer.Option(min=256, max=2**20, metavar="MIB", help="For the same.")]
+MemoryLimit = Annotated[int, typer.Option(min=256, max=2**20, metavar="MIB", help="For one such run.")]
 
 
 def say(text: str) -> None:
-    """Progress, which goes to standard error."""
+    """Print progress or a warning to standard error, with control characters escaped."""
     from sailplane.formats.text import printable
 
     typer.echo(printable(text), err=True)

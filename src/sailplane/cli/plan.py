@@ -1,4 +1,4 @@
-"""`plan`."""
+"""`sailplane plan`: a preview of what applying files would change."""
 
 from enum import StrEnum
 from typing import Annotated, Any
@@ -18,11 +18,11 @@ class PlanFormat(StrEnum):
 
 class PlanCommand(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        """Under --detailed-exitcode, 2 means changes."""
+        """Make a usage error exit with 1 under --detailed-exitcode, where the usual 2 means that there are changes."""
         is_detailed = "--detailed-exitcode" in args
         try:
             return super().parse_args(ctx, args)
-        except Exception as error:  # Typer does not export the class of a wrong usage.
+        except Exception as error:  # Typer does not export the class of usage errors.
             if is_detailed and getattr(error, "exit_code", None) == 2:
                 error.exit_code = 1  # type: ignore[attr-defined]
             raise
@@ -42,7 +42,7 @@ def plan(
     ] = False,
     namespace: Namespace = None,
     crossplane_namespace: Annotated[
-        str, typer.Option(help="That of the control plane.")
+        str, typer.Option(help="The control plane's own namespace.")
     ] = "crossplane-system",
     aws_profile: AwsProfile = None,
     source_dir: SourceDir = None,

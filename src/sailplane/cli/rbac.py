@@ -1,4 +1,4 @@
-"""`rbac start`."""
+"""`sailplane rbac start`, which runs the RBAC manager."""
 
 from enum import StrEnum
 from typing import Annotated

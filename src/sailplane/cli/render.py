@@ -1,4 +1,4 @@
-"""`render`, under upstream's arguments and flags."""
+"""`sailplane render` and `operation render`, with the arguments and flags of Crossplane's CLI."""
 
 import sys
 from collections.abc import Coroutine
@@ -109,7 +109,7 @@ def render_operation(
 
 
 def _inputs(context: typer.Context) -> "Inputs":
-    """From the parameters that both commands have."""
+    """Build the render's inputs from the parameters that `render` and `operation render` share."""
     from sailplane.builtin.installed import FunctionSettings
     from sailplane.sandbox.pool import Limits
     from sailplane.workflows.render.inputs import Inputs

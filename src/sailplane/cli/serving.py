@@ -16,9 +16,9 @@ Namespace = Annotated[
     str, typer.Option("--namespace", "-n", envvar="POD_NAMESPACE", help="The control plane's own namespace.")
 ]
 Debug = Annotated[bool, typer.Option("--debug", "-d", help="Log more.")]
-LogFormat = Annotated[Format, typer.Option(envvar="LOG_FORMAT", help="That of the log.")]
+LogFormat = Annotated[Format, typer.Option(envvar="LOG_FORMAT", help="The format of the log.")]
 SyncInterval = Annotated[
-    float, duration("--sync-interval", "-s", help="Between checks of an object that nothing wakes.")
+    float, duration("--sync-interval", "-s", help="Between reconciles of an unchanged object.")
 ]
 Concurrency = Annotated[
     int,
@@ -36,7 +36,7 @@ Identity = Annotated[
     str | None,
     typer.Option(envvar="POD_NAME", help="A name that no other replica has. Default: host and process."),
 ]
-LeaseDuration = Annotated[float, duration(help="How long a silent replica keeps its share.")]
+LeaseDuration = Annotated[float, duration(help="How long a silent replica keeps its shard.")]
 ListenAddress = Annotated[str, typer.Option(help="Where the listeners bind.")]
 HealthPort = Annotated[
     int,

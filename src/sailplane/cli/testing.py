@@ -1,4 +1,4 @@
-"""`test`."""
+"""`sailplane test`, which runs test cases for Compositions."""
 
 from pathlib import Path
 from typing import Annotated

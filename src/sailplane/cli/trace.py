@@ -1,4 +1,4 @@
-"""`trace`, under upstream's flags, and `why`."""
+"""`sailplane trace`, with the flags of Crossplane's CLI, and `sailplane why`."""
 
 from enum import StrEnum
 from typing import Annotated
@@ -39,7 +39,7 @@ def trace(
     watch: Annotated[
         bool, typer.Option("--watch", "-w", help="Show each change, until the object has gone.")
     ] = False,
-    interval: Annotated[float, duration(help="Between looks, for --watch.")] = "1s",  # type: ignore[assignment]
+    interval: Annotated[float, duration(help="Between polls, for --watch.")] = "1s",  # type: ignore[assignment]
     secrets: Annotated[
         bool, typer.Option("--show-connection-secrets", "-s", help="Their names, never their data.")
     ] = False,

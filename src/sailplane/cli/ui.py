@@ -1,4 +1,4 @@
-"""`ui`."""
+"""`sailplane ui`, which serves a read-only web page about a cluster."""
 
 from typing import Annotated
 
@@ -11,7 +11,7 @@ def ui(
     port: Annotated[int, typer.Option(min=0, max=65535, help="On loopback. Default: a free one.")] = 0,
     browse: Annotated[bool, typer.Option("--open", help="Open it in a browser.")] = False,
     namespace: Annotated[str | None, typer.Option("--namespace", "-n", help="Show only this one.")] = None,
-    discovery_interval: Annotated[float, duration(help="Between looks for new kinds.")] = "10s",  # type: ignore[assignment]
+    discovery_interval: Annotated[float, duration(help="Between checks for new kinds.")] = "10s",  # type: ignore[assignment]
     aws_profile: AwsProfile = None,
     kubeconfig: Kubeconfig = None,
     context: Context = None,

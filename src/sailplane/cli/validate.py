@@ -1,4 +1,4 @@
-"""`validate`, under upstream's arguments and flags."""
+"""`sailplane validate`, with the arguments and flags of Crossplane's CLI."""
 
 from pathlib import Path
 from typing import Annotated
@@ -29,7 +29,9 @@ def validate(
     trust_files: Annotated[
         bool, typer.Option("--trust-files", help="Run the plugins that the files name, to learn their kinds.")
     ] = False,
-    cache_dir: Annotated[Path | None, typer.Option(help="For those. Default: in your cache folder.")] = None,
+    cache_dir: Annotated[
+        Path | None, typer.Option(help="For pulled packages. Default: your cache folder.")
+    ] = None,
     crossplane_image: Annotated[str, typer.Option(hidden=True)] = "",
     write_schemas: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Write JSON Schemas of the kinds, for editors.")

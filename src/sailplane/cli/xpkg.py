@@ -1,4 +1,4 @@
-"""`xpkg`: packages, under upstream's arguments and flags."""
+"""`sailplane xpkg`, with the arguments and flags of Crossplane's CLI."""
 
 import sys
 from collections.abc import Coroutine

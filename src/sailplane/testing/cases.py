@@ -1,4 +1,4 @@
-"""Test cases as users write them."""
+"""Reads the CompositionTest documents that users write."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ class _Strict(Model, forbid_unknown_fields=True):
 
 class Expected(_Strict):
     resources: dict[str, Obj] = msgspec.field(default_factory=dict)
-    """By their names in the Composition. Only the fields that are given count."""
+    """Expected resources, by their names in the Composition. Only the fields that are given are compared."""
     absent: list[str] = msgspec.field(default_factory=list)
     count: int | None = None
     composite: Obj | None = None
@@ -54,7 +54,7 @@ class Case:
         return Path(self.manifest.document.source)
 
     def objects(self, key: str, warn: Callable[[str], None]) -> list[Manifest]:
-        """Those of a field, each written in place or named by a path from the case's own file."""
+        """Return the objects in the spec's field `key`. Each is inline, or a path relative to the case's file."""
         given: Any = getattr(self.spec, key)
         items = (
             [((index,), each) for index, each in enumerate(given)]
@@ -78,7 +78,7 @@ def read_cases(paths: Sequence[str]) -> list[Case]:
 
 
 def _cases_in(source: str, data: bytes) -> Iterator[Case]:
-    """Other files may lie beside the cases, even broken ones that they test."""
+    """Yield a file's cases. A file that never mentions the kind is not parsed, as it may be broken on purpose."""
     for document in read_documents(data, source) if KIND.encode() in data.replace(b"\0", b"") else ():
         if isinstance(document.value, dict) and document.value.get("kind") == KIND:
             (manifest,) = objects_in(document.value, document, ())

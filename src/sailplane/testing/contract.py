@@ -1,4 +1,4 @@
-"""The promises that the managed driver relies on, checked against a provider's real service."""
+"""Checks, against a provider's real service, the guarantees that the managed reconciler relies on."""
 
 import asyncio
 import base64
@@ -83,7 +83,7 @@ def _as_stored(obj: Obj) -> Obj:
 
 
 async def _admit(obj: Obj, provider: Provider, package: str) -> None:
-    """What the API server would add."""
+    """Default and validate the object, and give it a UID and a creation time, as the API server would."""
     gvk = GVK.of(obj)
     for offer in await provider.offers(package):
         if (offer.summary["spec"]["group"], offer.summary["spec"]["names"]["kind"]) == (gvk.group, gvk.kind):
@@ -102,7 +102,7 @@ def _require(promise: object, broken: str) -> None:
 
 
 class _LifecycleCheck:
-    """Each step connects afresh, and knows only what would be stored: as if the process had just started."""
+    """Creates, updates and deletes one resource. Each step reconnects and uses only stored state, as on a restart."""
 
     def __init__(self, kind: ManagedKind, obj: Obj, reader: OfflineReader, timeout: float) -> None:
         self._kind = kind
@@ -115,7 +115,7 @@ class _LifecycleCheck:
     async def live(self, edit: Obj) -> None:
         before = await self._desired()
         if found := await self._observe(before):
-            # Only a kind that has nothing to create may be there from the start.
+            # Only a kind with no external resource may exist before its create. It vanishes on deletion.
             _require(
                 not await self._observe(_deleting(before)), "the resource exists already. Use another name"
             )
@@ -139,7 +139,7 @@ class _LifecycleCheck:
                 await self._delete()
             raise
         await self._delete()
-        # A state with nothing behind it, such as a random name, is found for ever and cannot be doubled.
+        # A resource that lives only in state, such as a random name, is still found now and cannot be duplicated.
         is_real = would_double and not await self._observe(await self._desired())
         _require(
             not is_real, "crash safety: if the answer to a create is lost, the resource is created twice"
@@ -170,7 +170,7 @@ class _LifecycleCheck:
         _require(self._redactor(shown) == shown, "the status shows a value from a Secret")
 
     async def _check_lost_response(self, before: Desired) -> bool:
-        """Whether the driver would conclude that there is no resource."""
+        """Whether the reconciler would create the resource again if the response to the create were lost."""
         if self._kind.named_by_user:
             return not await self._observe(before)
         async with self._connected() as external:

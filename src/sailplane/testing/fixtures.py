@@ -27,7 +27,7 @@ def _say(text: str) -> None:
 
 @pytest.fixture(scope="session")
 def sailplane_kubeconfig() -> Iterator[Path]:
-    """That of a throwaway control plane, with emulated AWS."""
+    """The kubeconfig of a throwaway control plane, with an emulated cloud."""
     with asyncio.Runner() as runner:
         plane = live.throwaway_plane()
         yield runner.run(plane.__aenter__())
@@ -36,7 +36,7 @@ def sailplane_kubeconfig() -> Iterator[Path]:
 
 @pytest.fixture
 def sailplane_render(request: pytest.FixtureRequest) -> Callable[..., Composed]:
-    """`(composite, *setup, observed=())`, each an object or a path from the test's file."""
+    """A function `(composite, *setup, observed=())` that renders. It takes objects, or paths from the test's file."""
 
     def read(*given: _Given) -> list[Manifest]:
         found: list[Manifest] = []
@@ -58,7 +58,7 @@ def sailplane_render(request: pytest.FixtureRequest) -> Callable[..., Composed]:
 
 @pytest.fixture
 def sailplane_cases(request: pytest.FixtureRequest) -> Callable[..., None]:
-    """`(path, update_snapshots=False)` runs the cases there, and fails the test if one fails."""
+    """A function `(path, update_snapshots=False)` that runs the cases under `path`, and fails the test if one fails."""
 
     def run(path: str | Path, *, update_snapshots: bool = False) -> None:
         failures = []

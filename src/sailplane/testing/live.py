@@ -1,4 +1,4 @@
-"""Cases on a throwaway control plane, with emulated AWS."""
+"""Runs cases on a throwaway control plane, with an emulated cloud."""
 
 import asyncio
 import tempfile
@@ -36,7 +36,7 @@ class _SilentDisplay:
 
 @asynccontextmanager
 async def throwaway_plane() -> AsyncIterator[Path]:
-    """Yields its kubeconfig."""
+    """Start a control plane in a temporary folder, and yield its kubeconfig."""
     with tempfile.TemporaryDirectory(prefix="sailplane-test-") as path:
         folder = Folder(Path(path))
         try:
@@ -53,7 +53,7 @@ async def run_live(
     timeout: float,
     is_as_expected: Callable[[Composed], bool],
 ) -> Composed:
-    """It ends once the composite resource is Ready or failing as expected, or after `timeout`. It is then deleted."""
+    """Apply the case, poll until the result is as expected or `timeout` passes, then delete the composite resource."""
     deadline = asyncio.get_running_loop().time() + timeout
     async with Client(load_kubeconfig(kubeconfig), on_warning=_SilentDisplay().say) as client:
         await apply(client, setup, "default", timeout, True, _SilentDisplay())

@@ -1,4 +1,4 @@
-"""Comparing what a case has led to with what it expects."""
+"""Compares a case's result with what the case expects."""
 
 import difflib
 import json
@@ -51,7 +51,7 @@ def failures(case: Case, got: Composed) -> Iterator[str]:
 def mismatches(
     found: Any, wanted: Any, at: tuple[Segment, ...] = (), is_secret: bool = False
 ) -> Iterator[tuple[tuple[Segment, ...], str]]:
-    """A map matches in the keys that are wanted, and null wants a key to be absent. Conditions go by their type."""
+    """Yield each difference. Only a map's wanted keys count, null means absent, and conditions are matched by type."""
     if isinstance(wanted, dict) and isinstance(found, dict):
         for key, value in wanted.items():
             hides = is_secret or (found.get("kind") == "Secret" and key in ("data", "stringData"))

@@ -1,4 +1,4 @@
-"""A case without a cluster: what `render` makes of it."""
+"""Runs a case without a cluster, through `sailplane render`."""
 
 from collections.abc import Callable
 from pathlib import Path

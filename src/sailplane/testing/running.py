@@ -29,7 +29,7 @@ class RunSettings:
 
 
 async def run_cases(cases: Sequence[Case], settings: RunSettings) -> AsyncIterator[Result]:
-    """The live ones come last, and share one control plane."""
+    """Run the cases in order, except that live cases come last and share one control plane."""
     async with AsyncExitStack() as stack:
         kubeconfig = None
         for case in sorted(cases, key=lambda each: each.spec.live):

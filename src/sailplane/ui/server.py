@@ -44,12 +44,12 @@ class PageSettings:
     namespace: str | None = None
     discovery_interval: float = 10.0
     long_poll_timeout: float = 20.0
-    """How long a request for changes waits for one."""
+    """Seconds for which a request for changes waits if there is none."""
 
 
 async def serve(client: Client, settings: PageSettings, announce: Callable[[str], None]) -> None:
-    """Until it is cancelled."""
-    await client.resources()  # A cluster that cannot be reached is an error now, and not an empty page.
+    """Serve the page until the task is cancelled."""
+    await client.resources()  # Fail now if the cluster is unreachable, rather than show an empty page.
     cache, token = (
         StatusCache(client, settings.namespace, settings.discovery_interval),
         secrets.token_urlsafe(24),
@@ -65,7 +65,7 @@ async def serve(client: Client, settings: PageSettings, announce: Callable[[str]
             raise SailplaneError(
                 f"cannot listen on port {settings.port}: {error.strerror}. Choose another with --port"
             ) from None
-        # A fragment reaches neither a server's log nor another site.
+        # The token goes in the URL's fragment, which browsers send neither to servers nor in a Referer.
         announce(f"http://{HOST}:{runner.addresses[0][1]}/#token={token}")
         await cache.run()
     finally:
@@ -91,7 +91,7 @@ class _Page:
     @web.middleware
     async def _guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:
         given = request.headers.get("Authorization", "").encode(errors="replace")
-        # Another name for this address would be another site's, made to lead here.
+        # Any other Host header means DNS rebinding: another site's name that resolves to loopback.
         if request.url.host not in (HOST, "localhost"):
             response: web.StreamResponse = _json({"error": "Open this page at its own address."}, 403)
         elif request.path.startswith("/api/") and not hmac.compare_digest(
@@ -124,7 +124,7 @@ class _Page:
         return _json(shown | {"yaml": yaml.dump(without_secret_data(node.obj))})
 
     async def _drift(self, request: web.Request) -> web.Response:
-        async with self._planning:  # Each starts a plugin.
+        async with self._planning:  # Each plan starts a plugin, so only one runs at a time.
             return _json(await plan(self._client, [], self._settings.plan, only=[self._ref(request)]))
 
     async def _events(self, obj: Obj) -> list[Obj]:
@@ -141,7 +141,7 @@ class _Page:
         return sorted(events, key=lambda each: each["lastTimestamp"] or "", reverse=True)
 
     def _ref(self, request: web.Request) -> Ref:
-        """Only what the page lists can be asked for, so no Secret."""
+        """Return the object that the request names. It must be in the cache, which never holds a Secret."""
         if (ref := self._cache.refs.get(request.query.get("id", ""))) is None:
             raise SailplaneError("It does not exist, or is not read here. A Secret never is.")
         return ref

@@ -1,4 +1,4 @@
-"""A line about each claim, composite resource and composed resource, kept current by watches."""
+"""A summary row for each claim, composite resource and composed resource, kept current by watches."""
 
 import asyncio
 from contextlib import suppress
@@ -27,7 +27,7 @@ class StatusCache:
         self._interval = discovery_interval
         self._watches: dict[str, asyncio.Task[None]] = {}
         self._rows: dict[str, tuple[int, Obj | None]] = {}
-        """With the version at which each last changed. None stands for an object that has gone."""
+        """Each row by ID, with the version at which it last changed. None stands for a deleted object."""
         self._changed = asyncio.Event()
         self._problems: dict[str, str] = {}
         self.refs: dict[str, Ref] = {}
@@ -44,7 +44,7 @@ class StatusCache:
             await asyncio.gather(*self._watches.values(), return_exceptions=True)
 
     async def since(self, version: int, long_poll_timeout: float) -> Obj:
-        """What has changed, as soon as anything has."""
+        """Return the rows that changed after `version`. If there are none, wait for one until the timeout."""
         if version == self.version:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._changed.wait(), long_poll_timeout)

@@ -17,11 +17,11 @@ if TYPE_CHECKING:
 def choose_cluster(
     kubeconfig: Path | None = None, context: str | None = None, folder: Path | None = None
 ) -> ClusterConfig:
-    """By flags, then $KUBECONFIG, a running embedded control plane, ~/.kube/config, and the pod we are in."""
+    """Choose by flags, then $KUBECONFIG, a running embedded control plane, ~/.kube/config, and the pod's account."""
     if folder is not None:
         if kubeconfig or context:
             raise SailplaneError("--dir and --kubeconfig or --context each choose a cluster; give only one")
-        # Whoever names a folder never means the production cluster that is next in line.
+        # A user who passes --dir means that control plane, so never fall back to a kubeconfig's cluster.
         if embedded := _embedded(folder):
             return embedded
         raise SailplaneError(f"no control plane is running in {folder}; start it with `sailplane up`")
@@ -40,7 +40,7 @@ def choose_cluster(
 def cluster_to_change(
     kubeconfig: Path | None = None, context: str | None = None, folder: Path | None = None
 ) -> ClusterConfig:
-    """For a command that writes. Where an embedded control plane could be meant, it takes no other unasked."""
+    """Choose the cluster for a command that writes. Raise if it is unclear whether the embedded one is meant."""
     if not (kubeconfig or context or folder):
         _refuse_to_guess(Folder.choose(None))
     return choose_cluster(kubeconfig, context, folder)
@@ -61,7 +61,7 @@ def _refuse_to_guess(own: Folder) -> None:
     chosen = load_kubeconfig(named)
     if own.kubeconfig.exists() and load_kubeconfig(own.kubeconfig).server == chosen.server:
         return
-    # `sailplane env --dir` has chosen another embedded control plane, and the usual one is merely left over.
+    # $KUBECONFIG names another embedded control plane, as after `sailplane env --dir`, and the default one is stopped.
     if not (is_named or is_running) and Folder(Path(named).parent).holds_plane():
         return
     start = "" if is_running else "start it with `sailplane up` and "
@@ -72,7 +72,7 @@ def _refuse_to_guess(own: Folder) -> None:
 
 
 def means_embedded(kubeconfig: Path | None, context: str | None, folder: Path | None) -> bool:
-    """Whether a command that also works on a stopped embedded control plane is meant for that."""
+    """Whether the flags and the environment select the embedded control plane, even if it is stopped."""
     if kubeconfig or context or folder:
         return not (kubeconfig or context)
     own = Folder.choose(None)

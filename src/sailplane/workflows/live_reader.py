@@ -1,4 +1,4 @@
-"""Readers for one decision outside a controller's turn, which ask the API server each question once."""
+"""Readers for code that runs outside a reconcile. They read from the API server, and make each request only once."""
 
 from collections.abc import Mapping
 from typing import Self
@@ -37,16 +37,16 @@ class LiveReader:
         return [obj for _, obj in found if (labels or {}).items() <= labels_of(obj).items()]
 
     async def lookup(self, gvk: GVK, index: Index, value: str) -> list[Obj]:
-        if index is CRDS_BY_KIND:  # All CRDs together are many megabytes.
+        if index is CRDS_BY_KIND:  # Listing all CRDs would fetch many megabytes.
             kinds = [each.gvk for each in await self._live.resources() if str(each.gvk) == value]
             return [crd for kind in kinds if (crd := await self._live.crd(kind))]
         return [obj for obj in await self.select(gvk) if value in index.values(obj)]
 
 
 class ListingReader(LiveReader):
-    """For a guard, which must see an object that was made or deleted a moment ago, and yet answer in time.
+    """A Reader for admission webhooks, which must see an object created or deleted a moment ago, yet answer in time.
 
-    Lists and CRDs come from the API server. What lies beneath a list's objects may be thousands more, and comes
+    Lists, CRDs and claims come from the API server. The children of listed objects may number thousands, so they come
     from `cached`.
     """
 

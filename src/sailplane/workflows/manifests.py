@@ -21,7 +21,7 @@ class Manifest:
     obj: Obj = field(repr=False)
     document: Document
     at: Location = ()
-    """Where in its document the object is, which matters for the items of a List."""
+    """The object's path in its YAML document. It is empty except for the items of a List."""
 
     @property
     def gvk(self) -> GVK:
@@ -40,7 +40,7 @@ class Manifest:
 
 
 def read_manifests(paths: Sequence[str], warn: Callable[[str], None]) -> list[Manifest]:
-    """Objects that are to be sent to a cluster: there is at least one, each has a name, and none is twice."""
+    """Read objects to send to a cluster. Raise if there is none, one has no name, or two copies of one differ."""
     manifests = [manifest for path in dict.fromkeys(paths) for manifest in read_objects(path, warn)]
     if not manifests:
         raise SailplaneError(f"there is no object in {', '.join(paths)}; expected YAML or JSON manifests")
@@ -81,7 +81,7 @@ def files_under(path: Path) -> Iterator[Path]:
         yield path
         return
     for folder, subfolders, names in os.walk(path, onerror=_unreadable):
-        # Hidden ones belong to tools: .git, or an editor's lock and swap files.
+        # Hidden files and folders belong to other tools: .git, or an editor's lock and swap files.
         subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
         for name in sorted(names):
             if name.lower().endswith(_SUFFIXES) and not name.startswith("."):

@@ -1,4 +1,4 @@
-"""Waiting for an API server that is away, which must not end in a crash loop."""
+"""Retries while the API server is unavailable, so that an outage does not put the pod into a crash loop."""
 
 import asyncio
 from collections.abc import Awaitable, Callable

@@ -41,7 +41,7 @@ const NAMES = Object.keys(TABS);
 let tab = NAMES[0], shown = null, latest = 0;
 
 export async function details(id, { isRefresh = false } = {}) {
-  // Reading the cloud takes seconds, so only the user asks for it.
+  // Reading the cloud takes seconds, so the Drift tab does not refresh by itself.
   if (isRefresh && tab === "Drift") return;
   const request = ++latest, { kind, label } = object((shown = id));
   byId("title").textContent = `${kind} ${label}`;

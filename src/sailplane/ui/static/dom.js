@@ -1,4 +1,4 @@
-// Elements are only ever given text nodes, so that whatever a cluster holds stays text.
+// Builds elements from text nodes only, so that nothing from the cluster is ever parsed as HTML.
 
 export const MARKS = { ready: "✓", waiting: "…", failing: "✕", unread: "?" };
 

@@ -1,4 +1,4 @@
-// The objects as the server tells of them, and the forest that they form.
+// The objects that the server reports, and the trees that they form.
 
 const given = new URLSearchParams(location.hash.slice(1)).get("token");
 if (given) {
@@ -29,7 +29,7 @@ function named(id, row) {
 export const object = (id) =>
   objects.get(id) ?? named(id, { health: "unread", state: "Not read", message: "", role: "", cloud: "", children: [] });
 
-// Each object has one parent at most, so references that form a cycle end.
+// An object gets at most one parent, so a cycle of references cannot loop.
 export const childrenOf = (id) => object(id).children.filter((child) => parents.get(child) === id);
 
 export function rootOf(id) {

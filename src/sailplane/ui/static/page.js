@@ -1,4 +1,4 @@
-// The list, its search and its keys. Only the rows in view are in the document.
+// The list of objects, with its search and keyboard handling. Only the rows in view are in the document.
 
 import { details } from "./details.js";
 import { MARKS, byId, html } from "./dom.js";
@@ -56,7 +56,7 @@ function choose(id) {
   paint();
   draw();
   byId("graph").querySelector(".chosen")?.scrollIntoView({ block: "nearest", inline: "nearest" });
-  // A key that is held down must not ask about every row on the way.
+  // Debounce, so that holding an arrow key does not request the details of every row on the way.
   clearTimeout(resting);
   resting = setTimeout(() => details(id), 100);
 }

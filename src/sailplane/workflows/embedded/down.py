@@ -36,7 +36,7 @@ async def down(folder: Folder, say: Callable[[str], None]) -> None:
 async def _remaining(folder: Folder) -> list[str] | None:
     try:
         async with asyncio.timeout(_LISTING_TIMEOUT), Client(load_kubeconfig(folder.kubeconfig)) as client:
-            # A group's preferred version comes first.
+            # Discovery lists the preferred version first, so in reverse order that version wins.
             kinds = {
                 str(r.gvk): r.gvk for r in reversed(await client.resources()) if "managed" in r.categories
             }

@@ -17,7 +17,7 @@ from sailplane.local import logfiles
 from sailplane.local.state import Folder
 from sailplane.pipeline.printing import printed_by
 
-# Logs quote what users wrote, which must not reach a terminal as commands.
+# Logs quote users' text, so control characters are escaped before they reach a terminal.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _LABEL = re.compile(r"[a-z0-9]([a-z0-9.-]{0,61}[a-z0-9])?")
 _CONTROLLERS = "app=crossplane"
@@ -51,7 +51,7 @@ def local_logs(folder: Folder, name: str, tail: int | None, follow: bool) -> Ite
 async def cluster_logs(
     cluster: ClusterConfig, name: str, tail: int | None, follow: bool, write: Callable[[str], None]
 ) -> None:
-    """A package's own pods or, if it is built in, its share of the controllers'."""
+    """Copy the logs of a package's pods or, for a built-in package, its lines in the controllers' logs."""
 
     async def copy(pod: Obj, is_shared: bool) -> None:
         container = pod["spec"]["containers"][0]["name"]
@@ -90,7 +90,7 @@ def _is_builtin(name: str) -> bool:
 
 
 def _lines_about(name: str, log: Iterable[str]) -> Iterator[str]:
-    """What a built-in function has printed, or the controllers have said of a built-in provider's kinds."""
+    """Keep the log lines that the built-in function `name` printed, or that mention that provider's API group."""
     service = re.search(r"provider-(?:family-)?([a-z0-9]+)(?:-([a-z0-9]+))?$", name)
     if service is None:
         return printed_by(name, log)

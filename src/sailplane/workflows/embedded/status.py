@@ -23,7 +23,7 @@ class Status(msgspec.Struct, rename="camel", kw_only=True):
     running: bool
     healthy: bool = False
     pid: int | None = None
-    """The supervisor's."""
+    """The supervisor's process ID."""
     kubeconfig: str | None = None
     endpoints: dict[str, str] = {}
     metrics: dict[str, str] = {}

@@ -1,4 +1,4 @@
-"""The process that `up` leaves in charge of an embedded control plane."""
+"""The entry point of the supervisor, the process that `up` starts to run an embedded control plane."""
 
 import asyncio
 import sys

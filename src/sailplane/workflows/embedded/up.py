@@ -25,7 +25,7 @@ async def up(
     apply: Callable[[Path], Awaitable[None]] | None,
     say: Say,
 ) -> None:
-    """`apply` is given the kubeconfig once the plane is ready. A detached plane outlasts its failure."""
+    """Start the control plane, then call `apply` with its kubeconfig. If that fails, a detached plane keeps running."""
     check_emulator_installed(options)
     if options.aws_profile:
         await _announce_account(options.aws_profile, say)
@@ -61,7 +61,7 @@ async def _announce_account(profile: str, say: Say) -> None:
 
 
 async def _prepare_unless_stopped(folder: Folder, options: Options, say: Say) -> Launch:
-    """Downloads can take minutes, during which `down` must work too."""
+    """Prepare the launch, but give up if `sailplane down` is run meanwhile, since downloads can take minutes."""
     preparing = asyncio.create_task(prepare(folder, options, say))
     try:
         while folder.should_run():

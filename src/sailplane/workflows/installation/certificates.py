@@ -1,4 +1,4 @@
-"""The control plane's own certificates, which any replica makes or renews when it finds them wanting."""
+"""Issues and renews the control plane's own certificates. Any replica may do so."""
 
 from contextlib import suppress
 
@@ -12,7 +12,7 @@ _MANAGER = "sailplane-certificates"
 
 
 async def keep_certificates(client: Client, namespace: str, server_secret: str) -> Obj:
-    """Returns the webhooks' Secret. Each write is conditional, so replicas end up with the same."""
+    """Return the webhooks' up-to-date Secret. Writes are conditional, so racing replicas agree on one certificate."""
 
     async def read(name: str) -> Obj | None:
         with suppress(NotFound):

@@ -41,7 +41,7 @@ async def install_into(cluster: ClusterConfig, setup: InstallOptions) -> None:
 
 
 def chart_objects(namespace: str) -> list[Obj]:
-    """What only an administrator may make."""
+    """Return the RBAC objects and the admission policy, which only an administrator may create."""
     return [*base_objects(namespace), *protection_policy()]
 
 
@@ -80,7 +80,7 @@ def _named(gvk: GVK, name: str, **metadata: Obj) -> Obj:
 
 
 def _defaults(setup: InstallOptions) -> list[Obj]:
-    """Users may change these, so they are only ever created."""
+    """Return the default objects. Users may edit these, so they are created once and never updated."""
     patterns = list(setup.activations)
     policy = _named(ACTIVATION_POLICY, "default", labels={PULLED_ONLY: "true"} if "*" in patterns else {})
     return [
@@ -92,7 +92,7 @@ def _defaults(setup: InstallOptions) -> list[Obj]:
 
 
 async def _install_package(client: Client, gvk: GVK, image: Image) -> None:
-    """One that is installed under another name gets this version."""
+    """Install a package. If it is already installed, under whatever name, change that object to this version."""
     same = [
         each
         for each in (await client.list(gvk)).items
@@ -105,7 +105,7 @@ async def _install_package(client: Client, gvk: GVK, image: Image) -> None:
 def _unfinished(obj: Obj) -> str:
     if obj["kind"] == CRD.kind and not is_true(obj, "Established"):
         return "is not established; `kubectl describe` on it says why"
-    # That rule is the newest, so an upgrade waits for it too.
+    # The rule for deployments was added last, so waiting for it also covers aggregation after an upgrade.
     if (
         "aggregationRule" in obj
         and name_of(obj) == "crossplane"

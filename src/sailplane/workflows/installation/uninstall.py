@@ -1,4 +1,4 @@
-"""`sailplane uninstall`: empties a control plane, in the order in which nothing loses what it needs to go."""
+"""`sailplane uninstall`: empties a control plane, deleting each object before those that its deletion needs."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -23,7 +23,7 @@ from sailplane.workflows.objects.wait import Deadline, Display
 
 _MANAGER = "sailplane-uninstall"
 _PAUSED = "crossplane.io/paused"
-# A Configuration would put its XRDs back, so it goes with them.
+# A Configuration would recreate its XRDs, so it is deleted in the same stage.
 _STAGES: dict[str, tuple[str | GVK, ...]] = {
     "Operations": (kinds.CRON_OPERATION, kinds.WATCH_OPERATION, kinds.OPERATION),
     "claims and composite resources": ("claim", "composite"),
@@ -50,7 +50,7 @@ async def uninstall(
     if not agrees():
         raise SailplaneError("nothing was removed")
     deadline = Deadline.starting_now(timeout)
-    # Those that only order a deletion are left to do that.
+    # Usages with `spec.by` stay for now, since they order the deletions that follow.
     await _remove(client, lambda: _protecting_usages(lister), "Usages that protect", deadline, display)
     if orphan:
         await _orphan(client, lister, deadline)
@@ -94,7 +94,7 @@ async def _list(lister: ObjectLister, members: tuple[str | GVK, ...]) -> list[Ob
 
 
 async def _protecting_usages(lister: ObjectLister) -> list[Obj]:
-    """One that an XR has composed would come back, and goes with that XR."""
+    """Return the Usages that block deletion outright. Composed ones are left out, as their XR would recreate them."""
     return [
         each
         for each in await lister.of_kinds(*USAGE_KINDS)
@@ -103,7 +103,7 @@ async def _protecting_usages(lister: ObjectLister) -> list[Obj]:
 
 
 async def _orphan(client: Client, lister: ObjectLister, deadline: Deadline) -> None:
-    """An XR would set the policy of its resources back, so none is deleted before all have stopped composing."""
+    """Make every managed resource orphan its external resource. XRs are paused first, or they would undo that."""
     for obj in await _list(lister, ("claim", "composite")):
         await _patch(client, obj, {"metadata": {"annotations": {_PAUSED: "true"}}})
     while busy := [obj for obj in await _list(lister, ("claim", "composite")) if not _has_paused(obj)]:
@@ -128,7 +128,7 @@ async def _orphan(client: Client, lister: ObjectLister, deadline: Deadline) -> N
         raise SailplaneError(
             f"nothing was removed: something sets the policy of {some_of(unsafe)} back. Stop that first"
         )
-    # An XR that is being deleted never composes again, so it can be let go on.
+    # An XR that is being deleted never composes again, so each is deleted and only then unpaused.
     for obj in await _list(lister, ("claim", "composite")):
         if dig(obj, "metadata", "labels", IN_USE):
             await _patch(client, obj, {"metadata": {"labels": {IN_USE: None}}})
@@ -171,7 +171,7 @@ async def _remove(
 
 
 async def _delete(client: Client, obj: Obj) -> str:
-    """Why it was refused, as it is while a Usage's user has yet to go."""
+    """Delete the object. Return "", or the reason for a refusal, such as a Usage whose user still exists."""
     ref = Ref.of(obj)
     try:
         with suppress(NotFound, KindNotServed):

@@ -1,1 +1,1 @@
-"""`apply` and `delete`, and the listing of and waiting for objects that commands share."""
+"""`apply` and `delete`, and the code for listing objects and waiting for them that other commands share."""

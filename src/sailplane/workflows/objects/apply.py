@@ -1,4 +1,4 @@
-"""`sailplane apply`: server-side apply, in an order that works, waiting for kinds that are on their way."""
+"""`sailplane apply`: server-side apply in dependency order, waiting for kinds that are still being installed."""
 
 import asyncio
 from collections.abc import Sequence
@@ -60,7 +60,7 @@ async def apply(
     wait: bool,
     display: Display,
 ) -> None:
-    """An object that is refused holds up no other, but nothing is waited for then."""
+    """Apply every manifest. A rejected object does not stop the others, but `wait` is then skipped."""
     run = _Applier(client, manifests, namespace, Deadline.starting_now(timeout), display, [], [])
     await run.send([each for each in manifests if each.gvk == NAMESPACE])
     await run.send([each for each in manifests if defines_kinds(each.gvk)])
@@ -84,11 +84,11 @@ class _Applier:
     async def send_when_served(self, manifests: list[Manifest]) -> None:
         announced = False
         while manifests:
-            # Asked first: a kind that is still missing afterwards is then known not to be coming.
+            # Definitions are checked before discovery, so a kind that is installed in between is not called unknown.
             coming = {gvk: await self._pending_definition(gvk) for gvk in await self._unserved(manifests)}
             unserved = await self._unserved(manifests)
             served = [each for each in manifests if each.gvk not in unserved]
-            # What resources need, such as their ProviderConfig, goes before them.
+            # Dependencies such as ProviderConfigs are applied before claims, XRs and managed resources.
             later = {m.gvk for m in served if RECONCILED & {*(await self.client.resource(m.gvk)).categories}}
             await self.send([each for each in served if each.gvk not in later])
             await self.send([each for each in served if each.gvk in later])
@@ -118,13 +118,13 @@ class _Applier:
                     self.display.result(f"{outcome} applied")
 
     async def _take_over_from_kubectl(self, live: Obj, manifest: Obj) -> None:
-        """Once we own what kubectl has applied, a second apply removes what the manifest no longer has."""
+        """Take ownership of the fields that kubectl applied, then apply again to prune those the manifest lacks."""
         ref = Ref.of(live)
         while (entries := with_spec_handed_over(live, KUBECTL, MANAGER)) != live["metadata"].get(
             "managedFields", []
         ):
             changes = {"managedFields": entries, "resourceVersion": live["metadata"]["resourceVersion"]}
-            with suppress(Conflict):  # The controller writes too.
+            with suppress(Conflict):  # The controller may have written the object meanwhile.
                 await self.client.patch(ref.gvk, ref.name, ref.namespace, {"metadata": changes}, MANAGER)
                 await self.client.apply(manifest, MANAGER)
                 return
@@ -155,7 +155,7 @@ class _Applier:
         return unserved
 
     async def _activate_definition(self, gvk: GVK) -> Obj | None:
-        """The definition of a managed kind that a provider offers, which is activated if need be."""
+        """Return the kind's ManagedResourceDefinition, if there is one, after activating it if it is inactive."""
         try:
             for mrd in (await self.client.list(MRD, label_selector=f"{KIND_LABEL}={gvk.kind}")).items:
                 if _defines(mrd, gvk) and _serves(mrd, gvk):
@@ -169,7 +169,7 @@ class _Applier:
         return None
 
     async def _pending_definition(self, gvk: GVK) -> str:
-        """What may yet bring the kind, and how that is doing; empty if nothing will."""
+        """Describe the definition or package that may still install the kind. Return "" if there is none."""
         if mrd := await self._activate_definition(gvk):
             return str(Ref.of(mrd))
         definitions = [Ref.of(each.obj) for each in self.manifests if _defines(each.obj, gvk)]
@@ -184,7 +184,7 @@ class _Applier:
                     raise SailplaneError(f"{ref}, which {gvk.kind} may need, has failed: {progress.message}")
                 if not progress.ready or (ref in definitions and _serves(obj, gvk)):
                     return f"{ref}: {progress.message or progress.state}"
-        # A provider that became healthy just now has brought its definitions.
+        # A provider that became healthy during the loop above has created its definitions by now.
         return str(Ref.of(mrd)) if (mrd := await self._activate_definition(gvk)) else ""
 
 
@@ -207,7 +207,7 @@ def _is_invalid(obj: Obj) -> bool:
 
 
 def as_sent(obj: Obj, ref: Ref) -> Obj:
-    """The output of `kubectl get` can be applied too."""
+    """Return the object without the metadata that the server sets, so that `kubectl get` output can be applied."""
     dropped = (*SET_BY_SERVER, "namespace")
     metadata = {key: value for key, value in obj["metadata"].items() if key not in dropped}
     return obj | {"metadata": metadata | ({"namespace": ref.namespace} if ref.namespace else {})}

@@ -1,4 +1,4 @@
-"""The API server's refusal of a manifest, with the line that is at fault and the likely cure."""
+"""Turns the API server's rejection of a manifest into an error with the line at fault and a hint."""
 
 import re
 from collections.abc import Iterator
@@ -49,7 +49,7 @@ async def refused(manifest: Manifest, error: ApiError, client: Client) -> Sailpl
 
 
 def _location(text: str, value: Any) -> Location:
-    """A path as the server writes it, in which an item of a list has a number or keys: `[step="a"]`."""
+    """Parse a field path from the server's message, in which a list item has an index or keys, as in `[step="a"]`."""
     path: list[str | int] = []
     for bracket, name in _STEP.findall(text):
         step: str | int = name or bracket

@@ -1,4 +1,4 @@
-"""The data that a deletion would take beyond the objects that it names, and the claims and XRs among those."""
+"""Finds the data that deleting a definition or a namespace would also delete, beyond the objects that are named."""
 
 import asyncio
 from collections.abc import Collection, Sequence
@@ -20,12 +20,12 @@ _VOLUME_CLAIM = GVK("", "v1", "PersistentVolumeClaim")
 
 @dataclass(frozen=True, slots=True)
 class Cascade:
-    """What goes with one definition or namespace, and needs a yes."""
+    """The objects that are deleted along with one definition or namespace. The user must confirm them."""
 
     holder: Obj
     stakes: Sequence[Stake] = ()
     doubt: str = ""
-    """Why it is not known what a namespace holds."""
+    """The error that prevented listing a namespace's contents, if any."""
 
     @property
     def uids(self) -> set[str]:
@@ -40,7 +40,7 @@ class Cascade:
 async def cascade_of(
     holder: Obj, going: Collection[str], reader: Reader, lister: ObjectLister
 ) -> Cascade | None:
-    """`going` has the UIDs of all that is named. Raises where no yes would be enough."""
+    """Return what deleting `holder` also deletes, apart from the UIDs in `going`. Raise if any of it is protected."""
     if is_deleting(holder):
         return None
     if GVK.of(holder) == NAMESPACE:
@@ -52,7 +52,7 @@ async def cascade_of(
     try:
         stakes = await stakes_of(holder, reader, going) if is_definition(GVK.of(holder)) else []
     except (Forbidden, KindNotServed):
-        return None  # The control plane's webhook sees more than this user may, and refuses if it must.
+        return None  # The admission webhook can read more than this user, and denies an unsafe deletion.
     found = deletion_objection(holder, stakes)
     if found and found.ground is Ground.PROTECTED:
         raise SailplaneError(f"nothing was deleted. {found.message}")

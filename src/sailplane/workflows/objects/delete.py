@@ -21,11 +21,11 @@ from sailplane.workflows.objects.wait import Deadline, Display, until_gone
 
 def stage_of(resource: Resource) -> int:
     if resource.gvk.kind in ("Usage", "ClusterUsage") and "crossplane" in resource.categories:
-        return 0  # They would refuse the deletion of the others.
+        return 0  # A Usage would block the deletion of the other objects.
     if RECONCILED.intersection(resource.categories):
         return 1
     if "providerconfig" in resource.categories:
-        return 2  # It waits for its users, which need its Secret until then.
+        return 2  # A ProviderConfig outlives its users, which need its Secret until they are gone.
     if resource.gvk == NAMESPACE:
         return 5
     return 4 if defines_kinds(resource.gvk) else 3
@@ -40,9 +40,9 @@ async def delete(
     display: Display,
     agrees: Callable[[], bool] = lambda: False,
 ) -> None:
-    """Each stage waits for the one before. `wait` is about the last.
+    """Delete the objects stage by stage. Each stage is awaited before the next, and the last only with `wait`.
 
-    `agrees` is asked, before anything is deleted, if data would go beyond what the files name.
+    `agrees` is called, before anything is deleted, if the deletion would cascade to data that the files do not name.
     """
     stages: dict[int, dict[Ref, Manifest]] = defaultdict(dict)
     for manifest in manifests:
@@ -94,7 +94,7 @@ async def _existing(reader: LiveReader, refs: Iterable[Ref]) -> dict[Ref, Obj]:
 
 
 async def _approve(client: Client, ref: Ref, agreed: Cascade) -> None:
-    """The yes is for what was listed. If more has come since, the webhook refuses the deletion and names it."""
+    """Record the user's approval, unless objects have appeared since it was given. The webhook then names those."""
     now = Cascade(agreed.holder, await stakes_of(agreed.holder, LiveReader(client)))
     if now.stakes and now.uids <= agreed.uids:
         await client.patch(ref.gvk, ref.name, "", approving(now.holder, now.stakes, MANAGER).changes, MANAGER)

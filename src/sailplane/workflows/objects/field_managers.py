@@ -1,7 +1,7 @@
-"""Who else may have applied an object from the same files.
+"""Takes over the spec's fields from other tools that may have applied the same files.
 
-Server-side apply removes a field only for the manager that owns it. A field that is gone from the files has to go
-whichever tool applied them last, because its removal resets it in the cloud.
+Server-side apply removes a field only if the applying manager owns it. A field that was deleted from the files must be
+removed whichever tool applied them last, because that removal resets the field in the cloud.
 """
 
 from collections.abc import Collection
@@ -14,7 +14,7 @@ GITOPS = ("kustomize-controller", "argocd-controller")
 
 
 def with_spec_handed_over(obj: Obj, givers: Collection[str], manager: str) -> list[Obj]:
-    """The object's managedFields, with what `givers` own of its spec owned by the apply of `manager` instead."""
+    """Return the object's managedFields, with the spec fields that the managers in `givers` own moved to `manager`."""
     entries: list[Obj] = list(dig(obj, "metadata", "managedFields") or ())
     given = [each for each in entries if each.get("manager") in givers and dig(each, "fieldsV1", "f:spec")]
     if not given:

@@ -1,4 +1,4 @@
-"""All objects of a category, such as every managed resource."""
+"""Lists all objects of some kinds or of a category, such as every managed resource."""
 
 from contextlib import suppress
 
@@ -10,14 +10,14 @@ from sailplane.kube.client import Client
 
 
 class ObjectLister:
-    """It reads in the stored versions, so it needs no conversion webhook."""
+    """Lists each category's kinds in their storage versions, so that no conversion webhook has to be running."""
 
     def __init__(self, client: Client) -> None:
         self._client = client
         self._crds: list[Obj] | None = None
 
     async def crds(self) -> list[Obj]:
-        """Without their schemas."""
+        """Return all CRDs, with their schemas removed to save memory."""
         if self._crds is None:
             self._crds = (await self._client.list(CRD, each=_without_schemas)).items
         return self._crds

@@ -16,7 +16,7 @@ from sailplane.api.conditions import (
 from sailplane.api.objects import Obj, Resource, dig, is_deleting
 
 RECONCILED = frozenset({"managed", "composite", "claim"})
-"""The categories of the kinds that stand for resources."""
+"""The CRD categories of the kinds that have the Ready and Synced conditions."""
 
 _AWAITED = {
     "CustomResourceDefinition.apiextensions.k8s.io": ("Established",),
@@ -56,7 +56,7 @@ def progress_of(obj: Obj, resource: Resource) -> Progress:
 
 
 def warnings_of(obj: Obj) -> list[Condition]:
-    """What a user must hear of even if the object is Ready: data that is lost or waits, or a field without effect."""
+    """Return the conditions that matter even on a Ready object: data lost or held back, or a field not enforced."""
     alarms = {HAS_VANISHED: "True", HELD: "True", ENFORCED: "False"}
     found = ((find_condition(obj, type_), status) for type_, status in alarms.items())
     return [condition_from(each) for each, status in found if each and each.get("status") == status]

@@ -1,4 +1,4 @@
-"""The objects beneath an object (a claim's XR, an XR's composed resources), and how each is doing."""
+"""Reads the tree under an object (a claim's XR, an XR's composed resources), with each object's readiness."""
 
 import asyncio
 from collections import defaultdict
@@ -34,7 +34,7 @@ class Node:
 
 
 def rows(trees: Sequence[Node], indent: str | None = None) -> Iterator[tuple[str, Node]]:
-    """Each node, with the lines that draw its place in the tree."""
+    """Yield each node, after the box-drawing prefix that shows its place in the tree."""
     for node in trees:
         last = node is trees[-1]
         branch = "" if indent is None else indent + ("└─ " if last else "├─ ")
@@ -43,7 +43,7 @@ def rows(trees: Sequence[Node], indent: str | None = None) -> Iterator[tuple[str
 
 
 async def read_trees(client: Client, refs: Iterable[Ref]) -> list[Node]:
-    """Each object appears once, so that references that form a cycle end."""
+    """Read the tree under each of `refs`. An object appears only once, so a cycle of references cannot loop."""
     roots = level = [Node(ref) for ref in refs]
     seen = {node.ref for node in roots}
     while level:

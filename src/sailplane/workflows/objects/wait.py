@@ -1,4 +1,4 @@
-"""Following trees of objects until they are Ready, or have gone."""
+"""Polls trees of objects until they are Ready, or deleted."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -49,7 +49,7 @@ async def until_ready(client: Client, refs: Sequence[Ref], deadline: Deadline, d
 
 
 async def until_gone(client: Client, trees: Sequence[Node], deadline: Deadline, display: Display) -> None:
-    """`trees` is from before the deletion, since an object may go before those beneath it."""
+    """Wait until all objects are gone. Read `trees` before deleting, since a parent may go before its children."""
 
     def remaining(found: Sequence[Node]) -> list[Node]:
         return [node for tree in found for node in tree.walk() if not node.is_gone]
@@ -77,7 +77,7 @@ async def _follow(
             return
         if deadline.has_passed:
             raise SailplaneError(_explain(nodes, f"after {deadline}, these are {state}:"))
-        # A large tree must not keep the API server from the work that is being waited for.
+        # Poll a large tree less often, so that the API server has time for the controllers' work.
         await asyncio.sleep(max(deadline.interval, 4 * (loop.time() - began)))
 
 

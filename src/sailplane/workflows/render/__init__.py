@@ -1,1 +1,1 @@
-"""`sailplane render`: the controllers' own deciding code, run on files instead of a cluster."""
+"""`sailplane render`: runs the controllers' own planning code on files instead of a cluster."""

@@ -77,7 +77,7 @@ class _Status(Model):
 
 
 class _Composite(Model):
-    """What an API server would have checked, and the deciding code relies on."""
+    """The fields of an XR that the planning code relies on. In a cluster, the API server would validate them."""
 
     metadata: _Metadata
     spec: _Spec | None = None
@@ -117,7 +117,7 @@ async def render_composite(
 
 
 def _incomplete_resources(plan: CompositePlan) -> dict[str, Obj]:
-    """A cluster would refuse these, and the XR's status says so. But people render fragments to look at values."""
+    """Return the composed resources that could not be applied yet. They are printed, as users render fragments too."""
     return plan.deferred | {
         name: merged(item.resource, {"metadata": {"annotations": {RESOURCE_NAME: name}}})
         for name, item in plan.desired.resources.items()
@@ -163,12 +163,12 @@ def _check_compatible(xr: Composite, composition: Manifest) -> None:
 
 
 def _is_self(obj: Obj, xr: Composite) -> bool:
-    """An earlier render's output can serve as the observed resources, though it starts with the XR."""
+    """Whether `obj` is the XR or a render's result. An earlier render's output, which has both, may be the input."""
     return Ref.of(obj) == Ref.of(xr.obj) or dig(obj, "apiVersion").startswith("render.crossplane.io/")
 
 
 def _as_composed(manifest: Manifest, xr: Composite) -> Obj:
-    """Files of observed resources rarely hold what a cluster would add."""
+    """Return an observed resource with the name, namespace and owner that it would have in a cluster."""
     if not (name := annotations_of(manifest.obj).get(RESOURCE_NAME)):
         raise manifest.error(f"an observed resource needs the annotation {RESOURCE_NAME}.", "metadata")
     metadata: Obj = {

@@ -21,7 +21,7 @@ _DEFAULT_TARGET = "localhost:9443"
 
 @asynccontextmanager
 async def function_source(inputs: Inputs, capability: str) -> AsyncIterator[FunctionSource]:
-    """Also holds its block to the time limit of the command."""
+    """Yield a lookup of functions by name. The `async with` block is cancelled after --timeout."""
     declared = {
         name_of(each.obj): each.obj
         for each in inputs.read(inputs.functions)
@@ -61,7 +61,7 @@ async def function_source(inputs: Inputs, capability: str) -> AsyncIterator[Func
 
 
 def _require_local(name: str, target: str, inputs: Inputs) -> None:
-    """A file alone sends the user's credentials to no other machine."""
+    """Refuse to send credentials to a remote address that only a file names, and not the command line."""
     from sailplane.pipeline.remote import address_of
 
     if inputs.credentials and not is_loopback(address_of(target)[0]):
@@ -72,14 +72,14 @@ def _require_local(name: str, target: str, inputs: Inputs) -> None:
 
 
 def _image_of(name: str, package: Obj) -> str:
-    """Where no image is given in full, a name such as `upbound-function-kcl` stands for the function in it."""
+    """Return the Function's image. A bare name such as `upbound-function-kcl` maps to the built-in function."""
     image = str(dig(package, "spec", "package") or name)
     known = (f"crossplane-contrib/{each}" for each in FUNCTIONS if f"-{image}".endswith(f"-{each}"))
     return image if "/" in image else next(known, "")
 
 
 def _with_fallback(remote: Function, builtin: Function, name: str, inputs: Inputs) -> Function:
-    """The functions' own examples ask for the Development runtime, though their readers run nothing."""
+    """Fall back to `builtin` if nothing listens. Upstream's examples ask for the Development runtime regardless."""
     chosen = remote
 
     async def call(request: Request) -> Response:

@@ -21,7 +21,7 @@ from sailplane.workflows.render.offline import OfflineReader
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Inputs:
-    """What rendering an XR and rendering an Operation have in common."""
+    """The inputs that rendering an XR and rendering an Operation share."""
 
     functions: str | None
     function_annotations: Mapping[str, str]
@@ -38,7 +38,7 @@ class Inputs:
     say: Callable[[str], None]
 
     held: Mapping[str, list[Manifest]] = field(default_factory=dict)
-    """Objects that have been read already, under names that stand for paths."""
+    """Manifests that are already in memory. `read` looks a path up here before it tries the file system."""
 
     def read(self, *paths: str | None) -> list[Manifest]:
         found = (
@@ -47,7 +47,7 @@ class Inputs:
         return [manifest for each in found for manifest in each]
 
     def read_one(self, path: str, *kinds: str) -> Manifest:
-        """The one object of such a kind in a file, which may hold others. With no kind, its only object."""
+        """Return the file's only object of one of `kinds` or, if no kinds are given, its only object."""
         given = self.read(path)
         found = [each for each in given if not kinds or each.obj["kind"] in kinds]
         if len(found) != 1:
@@ -79,7 +79,7 @@ class Inputs:
 
 
 def check(manifest: Manifest, model: Any) -> None:
-    """What the API server would refuse, as far as the deciding code relies on it."""
+    """Raise if the spec does not fit `model`. In a cluster, the API server would have validated it."""
     decode(
         manifest.obj.get("spec"),
         model,

@@ -1,4 +1,4 @@
-"""A Reader that also knows the kinds of the observed resources, so that it can tell which hold data."""
+"""A Reader that also has the CRDs of the observed resources, which say whether a kind holds data."""
 
 from collections.abc import Iterable, Sequence
 
@@ -10,7 +10,7 @@ from sailplane.workflows.render.offline import OfflineReader
 
 
 class ObservedKindsReader(OfflineReader):
-    """A CRD among the files comes first, then the built-in one. Of any other managed kind, nothing is known."""
+    """Prefers a CRD from the files, then a built-in one. Any other managed kind gets a bare placeholder CRD."""
 
     def __init__(self, objects: Iterable[Obj], observed: Sequence[Obj], openapi: Sequence[Obj]) -> None:
         super().__init__([*objects, *observed], openapi)
@@ -29,7 +29,7 @@ class ObservedKindsReader(OfflineReader):
 
 
 async def _builtin_crd(gvk: GVK) -> Obj | None:
-    # Most renders drop nothing, and need not wait for the providers to be imported.
+    # The providers are imported late, since only a render that drops a resource needs them.
     from sailplane.builtin.table import Builtins
     from sailplane.managed.provider import ProviderSettings
     from sailplane.workflows.schemas.catalog import Catalog, builtin_image_for
@@ -40,7 +40,7 @@ async def _builtin_crd(gvk: GVK) -> Obj | None:
         if image := builtin_image_for(gvk.group):
             await catalog.add_package(image)
         return await catalog.crd(str(gvk))
-    except SailplaneError:  # The group only looks like a built-in one.
+    except SailplaneError:  # The group is named like a built-in one, but is not.
         return None
     finally:
         await builtins.close()

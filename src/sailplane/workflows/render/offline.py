@@ -9,7 +9,7 @@ from sailplane.formats.openapi import schema_in
 
 
 class OfflineReader:
-    """It serves every kind in every version, without converting, and knows the scope of none."""
+    """Returns objects in whatever version they were given, and does not know which kinds are namespaced."""
 
     def __init__(self, objects: Iterable[Obj], openapi: Sequence[Obj] = ()) -> None:
         self._openapi = openapi

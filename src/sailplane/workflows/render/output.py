@@ -10,12 +10,12 @@ from sailplane.pipeline.run import Outcome
 from sailplane.workflows.render.inputs import Inputs
 
 TIME = datetime(2024, 1, 1, tzinfo=UTC)
-"""Upstream's. A fixed time keeps the output the same from run to run."""
+"""The timestamp that `crossplane render` uses too. A fixed time keeps the output the same from run to run."""
 _VERSION = "render.crossplane.io/v1beta1"
 
 
 def with_uid(obj: Obj) -> Obj:
-    """Names of composed resources follow from the UID, so it is made up as upstream does it."""
+    """Give the object the UID that `crossplane render` derives, since composed resources' names depend on it."""
     api_version = obj["apiVersion"] if "/" in obj["apiVersion"] else f"/{obj['apiVersion']}"
     identity = f"{api_version}, Kind={obj['kind']}\0{namespace_of(obj)}\0{name_of(obj)}"
     metadata = obj.get("metadata") or {}
@@ -33,7 +33,7 @@ def show_printed(outcome: Outcome, inputs: Inputs) -> None:
 
 
 def appendix(events: Iterable[Event], outcome: Outcome, inputs: Inputs) -> list[Obj]:
-    """Results that were not asked for are left out, but for warnings, which go to standard error."""
+    """Return the Result and Context documents that were asked for. Otherwise warnings go to standard error."""
     documents: list[Obj] = []
     for event in events:
         if inputs.include_results:

@@ -1,1 +1,1 @@
-"""`sailplane takeover`: what surrounds the swap of Crossplane's controllers for ours, and back."""
+"""`sailplane takeover`: the steps before replacing Crossplane with Sailplane, and before going back."""

@@ -1,4 +1,4 @@
-"""`takeover check`: what in a cluster would stop working, or work otherwise."""
+"""`takeover check`: finds what in a Crossplane cluster would break, or behave differently, under Sailplane."""
 
 from collections import defaultdict
 from collections.abc import AsyncIterator, Iterator, Set
@@ -58,7 +58,7 @@ def _flags(deployment: Obj, known: Set[str]) -> Iterator[TakeoverFinding]:
 
 
 async def _providers(lister: ObjectLister) -> AsyncIterator[TakeoverFinding]:
-    """Each kind that has objects must be served in its stored version, with every field that they set."""
+    """Check that the built-in providers serve each kind in use, in its stored version and with the fields in use."""
     builtins, crds = Builtins(ProviderSettings()), {name_of(crd): crd for crd in await lister.crds()}
     held: defaultdict[str, set[str]] = defaultdict(set)
     for revision in await lister.of_kinds(kinds.PROVIDER_REVISION):

@@ -1,4 +1,4 @@
-"""`takeover release`: removes those of our marks that Crossplane would trip over. No resource is touched."""
+"""`takeover release`: removes Sailplane's webhooks, finalizers and owner references, which would block Crossplane."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -20,7 +20,7 @@ _MANAGER = "sailplane-release"
 
 
 async def release(client: Client, namespace: str, tell: Callable[[str], None]) -> None:
-    """It can be repeated, and Sailplane can take the cluster again afterwards."""
+    """Hand the cluster back, changing no resource. This is idempotent, and Sailplane can take over again later."""
 
     async def patch(obj: Obj, changes: Obj) -> None:
         await client.patch(Ref.of(obj).gvk, name_of(obj), "", changes, _MANAGER)
@@ -36,7 +36,7 @@ async def release(client: Client, namespace: str, tell: Callable[[str], None]) -
         await delete(Ref.of(each))
     for name in (VALIDATION, NO_USAGES):
         await delete(Ref(CONFIGURATION, "", name))
-    # A revision can only take a definition that nothing else controls.
+    # Crossplane's package revisions can only adopt a CRD that has no other controller.
     for definition in filter(provider_name, [*await lister.of_kinds(kinds.MRD), *await lister.crds()]):
         await patch(
             definition, {"metadata": {"ownerReferences": None, "annotations": {PROVIDER_ANNOTATION: None}}}

@@ -1,1 +1,1 @@
-"""`sailplane trace` and `sailplane why`: what lies beneath an object, and what holds it up."""
+"""`sailplane trace` and `sailplane why`: the tree of objects under an object, and why it is not Ready."""

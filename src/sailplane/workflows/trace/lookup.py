@@ -1,4 +1,4 @@
-"""From `TYPE[.VERSION][.GROUP][/NAME]` to trees, of resources or of packages."""
+"""Resolves an argument of the form `TYPE[.VERSION][.GROUP][/NAME]` to trees of resources or of packages."""
 
 from dataclasses import dataclass
 
@@ -18,7 +18,7 @@ from sailplane.workflows.objects.tree import Node, read_trees
 
 @dataclass(frozen=True, slots=True)
 class TreeOptions:
-    """Upstream's flags."""
+    """What the trees include, as chosen by the --show-* flags."""
 
     secrets: bool = False
     dependencies: str = "unique"
@@ -27,14 +27,14 @@ class TreeOptions:
 
 
 async def find_refs(client: Client, subject: str, name: str, namespace: str) -> list[Ref]:
-    """Without a name, every object of the kind."""
+    """Return the object that the arguments name or, without a name, every object of the kind."""
     type_, slash, joined = subject.partition("/")
     if slash and (name or not joined or "/" in joined):
         raise SailplaneError(f"{subject} {name}".strip() + " is neither TYPE/NAME nor TYPE NAME")
     name, candidates = name or joined, _kinds_called(type_, await client.resources())
     found: list[Ref] = []
     for each in candidates:
-        home = namespace * each.namespaced
+        home = namespace if each.namespaced else ""
         selector = f"metadata.name={name}" if name and not set(name) & set(",=!\\") else ""
         listed = (await client.list(each.gvk, home, field_selector=selector)).items
         found += [Ref.of(obj) for obj in listed if name in ("", name_of(obj))]

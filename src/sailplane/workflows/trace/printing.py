@@ -1,4 +1,4 @@
-"""A tree in upstream's four forms."""
+"""Prints trees in the four formats of `crossplane beta trace`: default, wide, JSON and dot."""
 
 import json
 from collections.abc import Sequence

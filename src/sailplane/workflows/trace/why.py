@@ -1,4 +1,4 @@
-"""The root causes of an object's not being Ready, each with its cure."""
+"""Finds the root causes of an object's not being Ready, each with a hint on how to fix it."""
 
 import re
 from collections.abc import AsyncIterator
@@ -69,7 +69,7 @@ class _CauseSearch:
         ]
         if is_deleting(node.obj or {}):
             beneath = [each for each in beneath if not each.is_gone]
-        # A composite resource that fails does so by itself. A claim only repeats it.
+        # A failing composite resource has an error of its own, whereas a claim only repeats its XR's error.
         is_own = (
             progress.failing
             and node.children
@@ -84,7 +84,7 @@ class _CauseSearch:
                     yield cause
 
     async def _awaited(self, node: Node) -> list[Node]:
-        """The objects that its message says it waits for."""
+        """Return the unready objects that the node's condition message names as dependencies or users."""
         message, users = node.progress.message, _USERS.search(node.progress.message)
         found = []
         for kind, namespace, name in (
@@ -124,7 +124,7 @@ class _CauseSearch:
         return cause, cure[0] if cure else usual or otherwise
 
     async def _explain_unreconciled(self, node: Node) -> tuple[str, str] | None:
-        """No controller has looked at it."""
+        """Return the cause and hint for an object without conditions, which no controller has reconciled yet."""
         resource = await self.client.resource(node.ref.gvk)
         if RECONCILED.isdisjoint(resource.categories):
             return None
@@ -159,12 +159,12 @@ def _message(node: Node) -> str:
 
 
 async def why(client: Client, root: Node) -> list[Cause]:
-    """Nothing if all is well."""
+    """Return the root causes under `root`. The list is empty if the whole tree is Ready."""
     return [cause async for cause in _CauseSearch(client, list(root.walk())).under(root, [])]
 
 
 def warnings_under(root: Node) -> list[str]:
-    """A claim repeats what its XR holds, so each message is given once, for the topmost object that has it."""
+    """Return each warning once, for the topmost object that has it, since a claim repeats its XR's warnings."""
     first: dict[str, Ref] = {}
     for node in root.walk():
         for each in warnings_of(node.obj or {}):

@@ -1,1 +1,1 @@
-"""`sailplane validate`: the mistakes that files hold, found with no cluster."""
+"""`sailplane validate`: finds mistakes in manifests, without a cluster."""

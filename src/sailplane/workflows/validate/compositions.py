@@ -1,4 +1,4 @@
-"""A Composition's pipeline: its functions, their inputs, and its patches against the schemas on both sides."""
+"""Checks a Composition: the functions that it calls, their inputs, and its patches against the kinds' schemas."""
 
 import re
 from collections.abc import AsyncIterator, Mapping
@@ -43,7 +43,7 @@ class CompositionCheck:
     known_kinds: KnownKinds
     functions: Functions
     declared: Mapping[str, str]
-    """The images of the Functions that the files name."""
+    """The image of each Function in the files, by the Function's name."""
 
     async def findings(self) -> AsyncIterator[Finding]:
         stored = pruned(self.manifest.obj, await self.known_kinds.schema(self.manifest.gvk) or {})
@@ -121,7 +121,7 @@ class CompositionCheck:
             yield self._finding_in_input(problem, given, at)
 
     async def _dry_run(self, function: str, given: Obj) -> str:
-        """A run for an empty XR tells the faults of the input from those of its data. Nothing is fetched for it."""
+        """Run the function on an empty XR, and return the error if the input is at fault. Nothing is fetched."""
         request = Request(
             State(Item({"apiVersion": "v1", "kind": "X", "metadata": {"name": "x"}, "spec": {}})),
             State(),
@@ -162,7 +162,7 @@ class CompositionCheck:
     def _finding_in_input(
         self, message: str, given: Obj, at: Location, source: Location | None = None
     ) -> Finding:
-        """The functions say where in their own words, of which the last place is the most exact."""
+        """Place a function's error in the file, by the resource, field or line that its message names last."""
         path: Location = ()
         with suppress(SailplaneError, StopIteration):
             if owners := _OWNER.findall(message):
@@ -184,7 +184,7 @@ class CompositionCheck:
 
 
 def _with_metadata(schema: Obj | None) -> Obj | None:
-    """A CRD says nothing of it."""
+    """Add the fields of `metadata`, which a CRD's schema leaves out, so that patches to them can be checked."""
     texts = {"type": "object", "additionalProperties": {"type": "string"}}
     known: Obj = {name: {} for name in METADATA} | {
         "labels": texts,

@@ -1,4 +1,4 @@
-"""What validating says. This is also its JSON."""
+"""One error or warning of `sailplane validate`. Its fields are also the keys of the command's JSON."""
 
 from typing import Literal
 

@@ -34,14 +34,14 @@ class KnownKinds:
         self.catalog = Catalog(builtins)
         self.catalog.add(with_borrowed(kind.crd(), {}) for kind in CORE_KINDS)
         self.functions: list[str] = []
-        """The images that packages depend on."""
+        """The images of the Functions that the files' packages depend on."""
         self._registries = registries
         self._pulls = pulls
         self._runs_plugins = runs_plugins
         self._seen: set[str] = set()
 
     async def learn(self, obj: Obj) -> list[str]:
-        """Returns warnings, and raises for a definition that is broken."""
+        """Add the kinds that a definition or package brings. Return warnings, and raise if the definition is broken."""
         gvk = GVK.of(obj)
         if gvk.group == xpkg.META_GROUP:
             return await self._dependencies(xpkg.read_meta(obj))
@@ -51,7 +51,7 @@ class KnownKinds:
         return []
 
     async def schema(self, gvk: GVK) -> Obj | None:
-        """None for a kind of an unknown group. A wrong kind or version in a known one raises."""
+        """Return the kind's schema, or None if the kind is unknown. Raise if the kind or version is certainly wrong."""
         if str(gvk) not in self.catalog.kinds:
             await self._assume_builtin(gvk.group)
         if crd := await self.catalog.crd(str(gvk)):
@@ -62,7 +62,7 @@ class KnownKinds:
         siblings = [
             kind.partition(".")[0] for kind in self.catalog.kinds if kind.partition(".")[2] == gvk.group
         ]
-        # Other groups may have more kinds, in other files or in a provider's real image.
+        # Only some groups are known in full. Others may have more kinds, in other files or in a provider's image.
         is_complete = gvk.group.endswith(_COMPLETE_GROUPS) and siblings and not gvk.kind.endswith("Usage")
         if is_complete:
             raise SailplaneError(f"{gvk.group} has no kind {gvk.kind}.{did_you_mean(gvk.kind, siblings)}")
@@ -102,7 +102,7 @@ class KnownKinds:
 
     async def _contents(self, image: Image, constraint: str) -> xpkg.Contents:
         registries = self._registries
-        # A range has no tag, so the cache remembers under its text what it stood for.
+        # A version range has no tag, so the cache stores the digest that it resolved to under the range's text.
         wanted = image._replace(tag=constraint) if constraint else image
         if self._pulls:
             if constraint and not constraint.startswith("sha256:"):

@@ -1,4 +1,4 @@
-"""Checks every object of some files, against what those and others define."""
+"""Checks every object in the given files against the built-in kinds and those that the files define."""
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, suppress
@@ -88,7 +88,7 @@ async def validate(extensions: Sequence[str], resources: Sequence[str], settings
 
 
 def _read(path: str, report: Report) -> list[Manifest]:
-    """A file that is broken hides no other's mistakes."""
+    """Read the objects under `path`. A file that cannot be parsed becomes a finding, and the rest are still read."""
     manifests = []
     for file in ["-"] if path == "-" else map(str, files_under(Path(path))):
         if file not in ("-", str(Path(path))) and _belongs_to_another_tool(Path(file), Path(path)):
@@ -107,7 +107,7 @@ def _read(path: str, report: Report) -> list[Manifest]:
 
 
 def _belongs_to_another_tool(file: Path, folder: Path) -> bool:
-    """A folder of manifests often holds a chart, a kustomization or a policy too."""
+    """Whether a file is part of a Helm chart, a kustomization, or no manifest at all, such as a JSON policy."""
     within = (folder / each for each in file.relative_to(folder).parents)
     if file.stem == "kustomization" or any((each / "Chart.yaml").exists() for each in within):
         return True
@@ -118,7 +118,7 @@ def _belongs_to_another_tool(file: Path, folder: Path) -> bool:
 
 
 def _missing_spec(manifest: Manifest, schema: Obj) -> Finding | None:
-    """Crossplane's own CRDs require fields of a spec, but not the spec itself."""
+    """Report a missing spec. Crossplane's CRDs require fields inside the spec, but not the spec itself."""
     if manifest.obj.get("spec") is not None or not manifest.gvk.group.endswith(_CORE_GROUPS):
         return None
     spec = dig(schema, "properties", "spec") or {}
@@ -168,7 +168,7 @@ class _Validator:
                     found_in(manifest, each, "spec", is_warning=True) for each in warnings
                 ]
         for image in self.known_kinds.functions:
-            # They are installed under the first name. People also install them by hand, under the second.
+            # A dependency is installed under the first name. Users who install it by hand often choose the second.
             repository = parse_image(image).repository
             self.declared |= {dns_label(repository): image, repository.rpartition("/")[2]: image}
 
@@ -199,7 +199,7 @@ class _Validator:
             return
         for each in problems:
             yield found_in(manifest, each.message, *each.path, is_warning=each.is_warning)
-        # The checks below rely on the shape. A stray field leaves that intact.
+        # The checks below assume that the object fits its schema. An unknown field does not disturb them.
         if any(not each.is_warning and "is not a field" not in each.message for each in problems):
             return
         if str(manifest.gvk) == str(COMPOSITION):
@@ -251,7 +251,7 @@ def _field_in(message: str) -> tuple[str | int, ...]:
 
 
 async def _write_schemas(known_kinds: KnownKinds, folder: Path) -> None:
-    """As `group/kind_version.json`, the layout that editors and kubeconform know."""
+    """Write each kind's JSON Schema to `group/kind_version.json`, the layout that editors and kubeconform expect."""
     for kind in sorted(known_kinds.catalog.kinds):
         crd = await known_kinds.catalog.crd(kind) or {}
         name, _, group = kind.partition(".")

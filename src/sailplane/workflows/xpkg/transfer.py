@@ -14,7 +14,7 @@ from sailplane.oci.settings import RegistrySettings
 
 
 async def push(package: str, files: Sequence[Path], settings: RegistrySettings) -> str:
-    """Returns the reference with its digest."""
+    """Push the package files, and return the image reference with its digest."""
     image = parse_image(package).qualified(settings.default_registry)
     if image.digest:
         raise SailplaneError(f"{package} names a digest, which pushing yields. Name a tag")
@@ -46,7 +46,7 @@ async def extract(package: str | None, from_file: bool, output: Path, settings: 
 
 
 async def log_in(registry: str, login: logins.Login, settings: RegistrySettings) -> str:
-    """Returns where the login is kept."""
+    """Check the login with the registry, store it, and return where it is stored."""
     async with aclosing(Registries(settings)) as registries:
         await registries.check_login(_host(registry), login)
     return await logins.store_login(_host(registry), login)
