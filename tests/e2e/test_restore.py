@@ -10,7 +10,7 @@ from sailplane.api.conditions import SYNCED, find_condition
 from sailplane.api.errors import AlreadyExists
 from sailplane.api.kinds import COMPOSITION, COMPOSITION_REVISION, XRD
 from sailplane.api.objects import CRD, SECRET, Ref, dig
-from sailplane.workflows.objects.listing import Census
+from sailplane.workflows.objects.listing import ObjectLister
 from tests.composition import widgets
 from tests.support import objects as k
 from tests.support.aws import last_call, resource, with_aws, writes_about
@@ -108,9 +108,9 @@ async def fill(kube):
 
 
 async def resources(kube):
-    census = Census(kube)
+    lister = ObjectLister(kube)
     return [
-        obj for category in ("claim", "composite", "managed") for obj in await census.of_category(category)
+        obj for category in ("claim", "composite", "managed") for obj in await lister.of_category(category)
     ]
 
 
@@ -142,7 +142,7 @@ async def test_a_restore_in_any_order_changes_nothing(own_plane, tmp_path):
         await with_packages(own_plane, kube)
         await fill(kube)
         crds = [await kube.get(CRD, f"{plural}.{widgets.GROUP}") for plural in ("widgets", "gadgets")]
-        definitions = await Census(kube).of_kinds(XRD, COMPOSITION, COMPOSITION_REVISION)
+        definitions = await ObjectLister(kube).of_kinds(XRD, COMPOSITION, COMPOSITION_REVISION)
         saved, objects = await secrets(kube), await resources(kube)
         lab.stop()
         start = last_call(own_plane)

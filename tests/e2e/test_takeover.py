@@ -4,7 +4,7 @@ import json
 import pytest
 
 from sailplane.api.objects import Ref, dig, labels_of
-from sailplane.workflows.objects.listing import Census
+from sailplane.workflows.objects.listing import ObjectLister
 from tests.composition import widgets
 from tests.support import objects as k
 from tests.support.aws import last_call, polls, resource, writes_about
@@ -51,9 +51,9 @@ async def test_an_aws_object_as_upstream_stores_it_is_adopted_with_no_write(aws_
 
 
 async def identities(kube):
-    census = Census(kube)
+    lister = ObjectLister(kube)
     found = [
-        obj for category in ("claim", "composite", "managed") for obj in await census.of_category(category)
+        obj for category in ("claim", "composite", "managed") for obj in await lister.of_category(category)
     ]
     return {
         Ref.of(obj): (obj["metadata"]["uid"], obj["kind"] == "NopResource" and k.external_name(obj))
@@ -101,9 +101,9 @@ async def test_a_cluster_is_taken_over_and_handed_back(own_plane, registry, tmp_
             )
 
     async def shows(kube, note):
-        notes = [labels_of(each).get("note") for each in await Census(kube).of_category("managed")]
+        notes = [labels_of(each).get("note") for each in await ObjectLister(kube).of_category("managed")]
         assert notes == [note] * 3, [
-            k.message(each, "Synced") for each in await Census(kube).of_category("composite")
+            k.message(each, "Synced") for each in await ObjectLister(kube).of_category("composite")
         ]
         return True
 

@@ -8,7 +8,7 @@ import pytest
 from sailplane.api.conditions import SYNCED, find_condition
 from sailplane.api.errors import Forbidden
 from sailplane.api.objects import Ref, dig, is_deleting, name_of, uid_of
-from sailplane.workflows.objects.listing import Census
+from sailplane.workflows.objects.listing import ObjectLister
 from tests.e2e.upgrade_manifests import (
     CLAIM,
     CONFIG_MAP,
@@ -49,8 +49,8 @@ def without(objects, *others):
 
 
 async def of_categories(kube, *categories):
-    census = Census(kube)
-    return [obj for category in categories for obj in await census.of_category(category)]
+    lister = ObjectLister(kube)
+    return [obj for category in categories for obj in await lister.of_category(category)]
 
 
 async def everything(kube):

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from sailplane.api.objects import GVK, annotations_of
-from sailplane.workflows.objects.listing import Census
+from sailplane.workflows.objects.listing import ObjectLister
 from tests.support import objects as k
 from tests.support.postgres import open_postgres
 from tests.support.providers import EXAMPLES, is_quiet, keeps_contract, managed, provide
@@ -62,12 +62,12 @@ async def test_the_database_example(own_plane, servers):
     plane.down()
     plane.up()
     async with plane.client() as kube:
-        resources = await Census(kube).of_category("managed")
+        resources = await ObjectLister(kube).of_category("managed")
         for each in resources:
             await k.ready(kube, each)
         await asyncio.sleep(2 * plane.poll_interval)
         await is_quiet(plane, *resources)
-        after = await Census(kube).of_category("managed")
+        after = await ObjectLister(kube).of_category("managed")
         assert [each["status"]["atProvider"] for each in after] == [
             each["status"]["atProvider"] for each in resources
         ]

@@ -12,7 +12,7 @@ from sailplane.api.objects import SECRET
 from sailplane.oci.manifests import Config
 from sailplane.packages.runtime.container import Container
 from sailplane.packages.runtime.local_process import LocalProcess
-from sailplane.workflows.objects.listing import Census
+from sailplane.workflows.objects.listing import ObjectLister
 from tests.support import objects as k
 from tests.support.registry import free_port
 from tests.support.shared import peer_program, shared_path
@@ -79,14 +79,14 @@ class Crossplane:
 
             async def stand_in_for_the_runtime():
                 """Crossplane waits for whatever runs its packages to say this."""
-                revisions = await Census(kube).of_kinds(PROVIDER_REVISION, FUNCTION_REVISION)
+                revisions = await ObjectLister(kube).of_kinds(PROVIDER_REVISION, FUNCTION_REVISION)
                 for revision in revisions:
                     status = {"tlsServerSecretName": "crossplane-root-ca"}
                     if revision["kind"] == FUNCTION_REVISION.kind:
                         status["endpoint"] = f"dns:///127.0.0.1:{port}"
                     await k.patch(kube, revision, "status", status=status)
                 healthy = {each["kind"] for each in revisions if is_true(each, "RevisionHealthy")}
-                found = [*revisions, *await Census(kube).of_kinds(PROVIDER, FUNCTION)]
+                found = [*revisions, *await ObjectLister(kube).of_kinds(PROVIDER, FUNCTION)]
                 assert len(healthy) == 1 + self.with_nop, json.dumps(
                     [k.message(each, "Healthy") or k.message(each, "RevisionHealthy") for each in found]
                 )

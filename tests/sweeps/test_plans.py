@@ -8,7 +8,7 @@ import pytest
 
 from sailplane.api.objects import Ref, dig, name_of
 from sailplane.formats import fieldpath
-from sailplane.workflows.objects.listing import Census
+from sailplane.workflows.objects.listing import ObjectLister
 from tests.support import objects as k
 from tests.support.aws import last_call, resource, with_aws
 from tests.support.planning import actions, change_of, planned
@@ -93,7 +93,7 @@ async def test_plans_come_true(own_plane):
     async with plane.client() as kube:
 
         async def resources():
-            return {identity(each): each for each in await Census(kube).of_category("managed")}
+            return {identity(each): each for each in await ObjectLister(kube).of_category("managed")}
 
         for number in range(max(len(sampled(range(ROUNDS))), 3)):
             for _ in range(chance.randrange(1, 4) * bool(number)):
