@@ -99,7 +99,7 @@ async def outcome(kind, plugin, *, late_initializes):
         kind.version(kind.storage),
     )
     name = (name_in(state, row.naming) if row.naming.argument else "") or "one"
-    state = named(state, row.naming, name)
+    state = named(state, row.naming, name, AwsCloud.ids)
     required = {*version.required, *version.required_to_write}
     parameters = least_manifest(state, row.fields, block, required)
     policies = ["*"] if late_initializes else ["Observe", "Create", "Update", "Delete"]

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import pytest
 from msgspec.structs import replace
 
+from sailplane.builtin.providers.any_cloud import AnyCloud
 from sailplane.builtin.providers.aws import catalog
 from sailplane.builtin.providers.aws.cloud import AwsCloud
 from sailplane.errors import SailplaneError
@@ -17,7 +18,7 @@ from sailplane.terraform.external import TerraformExternal
 from sailplane.terraform.plugin import cty
 from sailplane.terraform.plugin.schema import Attribute, Block
 from sailplane.terraform.plugin.values import Diagnostic, Refused, ResourcePlan, State
-from sailplane.terraform.schema_only_external import DerivedExternal, Setting
+from sailplane.terraform.schema_only_external import DerivedExternal
 from tests.terraform.scripted import ScriptedPlugin, after, asking
 
 TEXT, SEEN, NEEDED = (Attribute("string", **{key: True}) for key in ("optional", "computed", "required"))
@@ -45,7 +46,7 @@ def bridge(plugin, cloud=None, **naming):
 
 def derived(plugin):
     row = row_of("acme_store", plugin.schemas.resource("").block)
-    return DerivedExternal(plugin, row, Setting("mine", "default", Account()), {})
+    return DerivedExternal(plugin, row, AnyCloud("mine", "default", Account()), {})
 
 
 def aws(kind="Bucket", sdk=None):
@@ -110,9 +111,11 @@ async def test_an_identity_outlasts_an_update_and_tells_parents_apart(external):
 
 
 async def test_a_rename_that_changes_the_arn_keeps_the_identity():
-    old, new = [await seen(bridge(holding(id="db-A", arn=arn), identity=("id",)), "db-A") for arn in "xy"]
+    old, new = [
+        await seen(bridge(holding(id="db-A", arn=arn), aws(), identity=("id",)), "db-A") for arn in "xy"
+    ]
     assert (old.identity, old.former_identity) == (new.identity, "acme_store x")
-    assert not (await seen(bridge(holding(id="db-A", arn="x")), "db-A")).former_identity
+    assert not (await seen(bridge(holding(id="db-A", arn="x"), aws()), "db-A")).former_identity
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import pytest
 
-from sailplane.terraform.failures import is_unanswered, may_have_acted
+from sailplane.builtin.providers.any_cloud import AnyCloud
 
 AWS = "operation error EC2: CreateVpc, https response error StatusCode: "
 GITLAB = "POST http://127.0.0.1:1/api/v4/projects: "
@@ -21,7 +21,7 @@ GITLAB = "POST http://127.0.0.1:1/api/v4/projects: "
     ],
 )
 def test_a_known_refusal_proves_that_nothing_was_created(error):
-    assert not may_have_acted(error)
+    assert not AnyCloud.errors.may_have_acted(error)
 
 
 @pytest.mark.parametrize(
@@ -40,7 +40,7 @@ def test_a_known_refusal_proves_that_nothing_was_created(error):
     ],
 )
 def test_any_other_error_leaves_the_outcome_unknown(error):
-    assert may_have_acted(error)
+    assert AnyCloud.errors.may_have_acted(error)
 
 
 @pytest.mark.parametrize(
@@ -56,4 +56,4 @@ def test_any_other_error_leaves_the_outcome_unknown(error):
     ],
 )
 def test_an_outage_is_told_from_an_answer_about_the_id(error, expected):
-    assert is_unanswered(error) == expected
+    assert AnyCloud.errors.is_inconclusive(error) == expected

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from sailplane.builtin.providers.aws import catalog
+from sailplane.builtin.providers.aws.conventions import IDS
 from sailplane.errors import SailplaneError
 from sailplane.managed.contract import OwnerTagState
 from sailplane.terraform.catalog.external_names import fill, has_form
@@ -23,6 +24,7 @@ FILE_SYSTEM = "arn:aws:elasticfilesystem:eu-west-1:123456789012:file-system/fs-1
 
 
 class Account(Cloud):
+    ids = IDS
     marked = ()
 
     async def template_value(self, name):

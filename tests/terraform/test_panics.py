@@ -6,7 +6,7 @@ import pytest
 from structlog.testing import capture_logs
 
 from sailplane.formats.redaction import Redactor
-from sailplane.terraform.failures import may_have_acted
+from sailplane.terraform.failures import ErrorPatterns
 from sailplane.terraform.plugin import cty
 from sailplane.terraform.plugin.panics import PanicReader
 from sailplane.terraform.plugin.pool import PluginConfig
@@ -167,4 +167,4 @@ async def test_a_create_for_which_no_process_starts_is_not_in_doubt(world):
     world.plugins.refuses_to_start = True
     with pytest.raises(Refused, match="no memory") as raised:
         await world.create("zone", apply_config=PluginConfig({"name": "eu-west-1"}))
-    assert not may_have_acted(str(raised.value))
+    assert not ErrorPatterns().may_have_acted(str(raised.value))

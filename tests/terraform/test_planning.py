@@ -1,3 +1,4 @@
+from sailplane.builtin.providers.aws.conventions import ERRORS
 from sailplane.formats.redaction import Redactor
 from sailplane.managed.contract import Change
 from sailplane.terraform.catalog.rows import Field
@@ -81,7 +82,7 @@ def test_errors_use_the_manifests_names_and_hide_secrets():
         ),
         Diagnostic('expected admin_password to be longer, got "hun\\"ter2"'),
     ]
-    assert explain(diagnostics, FIELDS, Redactor(['hun"ter2'])) == (
+    assert explain(diagnostics, FIELDS, Redactor(['hun"ter2']), ERRORS) == (
         'spec.forProvider.rootDisk.sizeGb: Conflict: "rootDisk.sizeGb": conflicts with logTypes; '
         'expected adminPasswordSecretRef to be longer, got "(redacted)"'
     )
@@ -93,7 +94,7 @@ def test_one_lasting_failure_gives_one_message():
             "creating EC2 Subnet: operation error EC2: CreateSubnet, https response error StatusCode: 400, "
             f"RequestID: {request_id}, api error InvalidVpcID.NotFound: no such VPC"
         )
-        return explain([Diagnostic(text)], FIELDS, Redactor())
+        return explain([Diagnostic(text)], FIELDS, Redactor(), ERRORS)
 
     expected = (
         "creating EC2 Subnet: EC2 CreateSubnet: StatusCode: 400, api error InvalidVpcID.NotFound: no such VPC"

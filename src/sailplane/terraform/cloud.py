@@ -6,6 +6,8 @@ from datetime import datetime
 
 from sailplane.api.objects import Obj
 from sailplane.managed.contract import Account, Desired, OwnerTagState
+from sailplane.terraform.failures import ErrorPatterns
+from sailplane.terraform.ids import IdScheme
 from sailplane.terraform.plugin.values import Values
 
 
@@ -23,6 +25,9 @@ class Marked:
 class Cloud:
     """The particulars of one kind in one account. All values are by Terraform's attribute names."""
 
+    ids = IdScheme()
+    errors = ErrorPatterns()
+
     secrets: Sequence[str] = ()
     """Those of the provider's configuration, which no message may show."""
 
@@ -32,16 +37,21 @@ class Cloud:
     addressed_by: Collection[str] = ()
     """Those attributes of `pending` by which an update names the resource."""
 
+    @property
+    def is_local(self) -> bool:
+        """Whether resources exist only in their state, as those of the `random` plugin do."""
+        return False
+
     def identity(self, within_account: str) -> str:
         """Empty for a resource that two objects cannot share."""
         return within_account
 
     async def template_value(self, name: str) -> str | None:
-        """A value for naming templates that is not an attribute, such as `account` or `partition`."""
+        """A value for naming templates that is not an attribute, such as `account`."""
         return None
 
     def qualify(self, import_id: str, config: Values) -> str:
-        """The ID to import by, with whatever says where to look, such as a region."""
+        """The ID to import by, with whatever says where to look, such as a location."""
         return import_id
 
     async def amend(self, desired: Desired, config: Values) -> Values:

@@ -5,19 +5,23 @@ from collections.abc import Iterable
 
 from sailplane.formats.redaction import Redactor
 from sailplane.terraform.catalog.fields import Fields, manifest_path
+from sailplane.terraform.failures import ErrorPatterns
 from sailplane.terraform.plugin.values import Diagnostic
 
 # These differ on each try, and would turn one lasting failure into an endless series of status writes.
-_REQUEST_IDS = re.compile(r",? ?\b(RequestID|HostID|request id|host id): [^,\s]*(?=[,\s]|$)", re.IGNORECASE)
-_TRANSPORT = re.compile(r"operation error ([\w -]+): (\w+), https response error ")
+_REQUEST_IDS = re.compile(r",? ?\brequest ?id: [^,\s]*", re.IGNORECASE)
 _ATTRIBUTE_PATH = re.compile(
     r"(?<![\w/:.-])[a-z][a-z0-9_]*(?:(?:\.\d+|\[\d+\])?\.[a-z][a-z0-9_]*)*(?![\w/-])"
 )
 _STEP = re.compile(r"\w+")
 
 
-def explain(diagnostics: Iterable[Diagnostic], fields: Fields, redactor: Redactor) -> str:
-    return "; ".join(dict.fromkeys(_reword(diagnostic, fields, redactor) for diagnostic in diagnostics))
+def explain(
+    diagnostics: Iterable[Diagnostic], fields: Fields, redactor: Redactor, errors: ErrorPatterns
+) -> str:
+    return "; ".join(
+        dict.fromkeys(_reword(diagnostic, fields, redactor, errors) for diagnostic in diagnostics)
+    )
 
 
 def named_fields(diagnostic: Diagnostic, fields: Fields) -> set[str]:
@@ -26,9 +30,11 @@ def named_fields(diagnostic: Diagnostic, fields: Fields) -> set[str]:
     return {name for name, field in fields.items() if field.terraform in words}
 
 
-def _reword(diagnostic: Diagnostic, fields: Fields, redactor: Redactor) -> str:
+def _reword(diagnostic: Diagnostic, fields: Fields, redactor: Redactor, errors: ErrorPatterns) -> str:
     text = redactor(str(diagnostic))
-    text = _TRANSPORT.sub(r"\1 \2: ", _REQUEST_IDS.sub("", " ".join(text.split())))
+    text = _REQUEST_IDS.sub("", " ".join(text.split()))
+    for pattern, replacement in errors.rewrites:
+        text = re.sub(pattern, replacement, text)
     attributes = {field.terraform for field in fields.values()}
 
     def rename(match: re.Match[str]) -> str:

@@ -40,7 +40,6 @@ from sailplane.terraform.diff.late_init import late_values
 from sailplane.terraform.diff.late_init_probes import accepted_values
 from sailplane.terraform.diff.planner import Planner
 from sailplane.terraform.diff.proposal import propose
-from sailplane.terraform.failures import may_have_acted
 from sailplane.terraform.finding import recreated
 from sailplane.terraform.finding.duplicates import CreateWatch
 from sailplane.terraform.finding.identity import former_identity_of, identity_of
@@ -164,8 +163,8 @@ class TerraformExternal(External):
             held_back = self._row.no_late_init - {
                 name for name, each in fields.items() if each.terraform in elsewhere
             }
-            # What is never filled in behind a user's back, such as a VPC's range, still belongs in a manifest.
-            # Not so lists and blocks: those are rules and routes, which objects of their own may manage.
+            # A field that is never late-initialized, such as a network's address range, still belongs in a new
+            # manifest. Lists and blocks do not: they are rules and routes, which other objects may manage.
             for name, value in late_values(parameters, values, fields, self._block).items():
                 if name in held_back and not isinstance(value, dict | list):
                     config = await self._config(known, parameters | {name: value})
@@ -220,7 +219,7 @@ class TerraformExternal(External):
         assert self._found is not None, "delete follows observe"
         with self._in_manifest_terms(desired):
             config = to_terraform(desired.parameters, self._row.fields, self._block)
-            config = named(config, self._row.naming, desired.external_name)
+            config = named(config, self._row.naming, desired.external_name, self._cloud.ids)
             values = await state_to_delete(
                 self._plugin, self._type, self._found.values, config, with_protection=self._protects_in_state
             )
@@ -232,7 +231,10 @@ class TerraformExternal(External):
         for path in unknown_to_plugin(parameters, settable, self._block) if desired.compare else ():
             raise SailplaneError(f"spec.forProvider.{path} needs another version of the plugin. Remove it")
         config = named(
-            to_terraform(parameters, settable, self._block), self._row.naming, desired.external_name
+            to_terraform(parameters, settable, self._block),
+            self._row.naming,
+            desired.external_name,
+            self._cloud.ids,
         )
         config = await self._cloud.amend(desired, config)
         self._note_secrets(config)
@@ -269,13 +271,13 @@ class TerraformExternal(External):
         await self._cloud.check(self._plan.config)
 
     async def _create_failure(self, desired: Desired, error: Refused, watch: CreateWatch) -> SailplaneError:
-        message = self._cloud.advise(explain(error.diagnostics, self._row.fields, self._redactor))
+        message = self._explain(error)
         state = error.state or await watch.named_leftover()
         if state and (await self._facts(desired, state, created=True)).external_name:
             state = await after_failed_create(state, watch.config, self._lookup)
             facts, problem = await self._created(desired, state, watch)
             return CreateFailed(f"{message} {problem}".rstrip(), facts)
-        is_in_doubt = may_have_acted(str(error)) or await watch.has_left_something()
+        is_in_doubt = self._cloud.errors.may_have_acted(str(error)) or await watch.has_left_something()
         return SailplaneError(message) if is_in_doubt else CreateFailed(message)
 
     async def _created(self, desired: Desired, state: State, watch: CreateWatch) -> tuple[ExternalState, str]:
@@ -297,7 +299,9 @@ class TerraformExternal(External):
         sure = publishable(values, self._unconfirmed, self._lookup)
         details = attribute_details(sure, fields, self._block) | dict(self._cloud.connection_details(sure))
         identity = self._cloud.identity(await self._identity(desired, name, import_id, values))
-        former = self._cloud.identity(former_identity_of(self._row, self._block, values, name))
+        former = self._cloud.identity(
+            former_identity_of(self._row, self._block, values, name, self._cloud.ids)
+        )
         return ExternalState(
             name,
             to_manifest(values, fields, self._block),
@@ -310,7 +314,7 @@ class TerraformExternal(External):
 
     async def _identity(self, desired: Desired, name: str, import_id: str, values: Values) -> str:
         immutable = {each.terraform for each in self._row.fields.values() if each.immutable}
-        return identity_of(self._row, self._block, values, import_id or name, immutable)
+        return identity_of(self._row, self._block, values, import_id or name, immutable, self._cloud.ids)
 
     async def _is_false_find(self, desired: Desired, config: Values, found: State) -> bool:
         """An object that has had its resource may have an ID that only its create knew, and is not doubted."""
@@ -342,6 +346,9 @@ class TerraformExternal(External):
             yield
         except Refused as error:
             self._redactor.learn(strings_in(desired.saved_state.secret))
-            raise SailplaneError(
-                self._cloud.advise(explain(error.diagnostics, self._row.fields, self._redactor))
-            ) from None
+            raise SailplaneError(self._explain(error)) from None
+
+    def _explain(self, error: Refused) -> str:
+        return self._cloud.advise(
+            explain(error.diagnostics, self._row.fields, self._redactor, self._cloud.errors)
+        )

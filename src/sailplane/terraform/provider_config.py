@@ -69,7 +69,7 @@ class ConfigSchema:
 
         values = to_terraform(await resolved(config.spec, self._fields, "spec"), self._fields, self._block)
         for name, nested in self._block.blocks.items():
-            if nested.min_items and nested.nesting in ("list", "set"):  # Such as Azure's empty `features`.
+            if nested.min_items and nested.nesting in ("list", "set"):  # A required block may be empty.
                 values.setdefault(name, [{}])
         environment = {
             each["name"]: each["value"]

@@ -4,17 +4,16 @@ Its whole state is kept, as Terraform would keep it, since an import may be impo
 import only adopts a resource that the object has no record of.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from sailplane.api.objects import name_of
 from sailplane.errors import SailplaneError
 from sailplane.managed.annotations import ADOPT, EXTERNAL_NAME
-from sailplane.managed.contract import Account, Desired, Search
+from sailplane.managed.contract import Desired, Search
 from sailplane.terraform.catalog.rows import Row
 from sailplane.terraform.cloud import Cloud
 from sailplane.terraform.diff.proposal import settable_values
 from sailplane.terraform.external import TerraformExternal
-from sailplane.terraform.failures import is_outage
 from sailplane.terraform.finding.identity import identity_of, required_strings
 from sailplane.terraform.finding.lookup import Lookup
 from sailplane.terraform.plugin.client import Plugin
@@ -24,24 +23,6 @@ from sailplane.terraform.state.record import Record
 # The ID of every random password, whose importer would take it for the password itself.
 _NO_ID = "none"
 _NAMING_ATTRIBUTES = ("name", "path")
-
-
-@dataclass(frozen=True, slots=True)
-class Setting(Cloud):
-    object_name: str
-    place: str
-    """What tells the provider's configurations apart. Empty if it reaches nothing outside its states."""
-    access: Account
-    secrets: tuple[str, ...] = ()
-
-    async def template_value(self, name: str) -> str | None:
-        return self.object_name if name == "object" else None
-
-    async def account(self) -> Account:
-        return self.access
-
-    def identity(self, within_account: str) -> str:
-        return self.place and within_account and f"{self.place} {within_account}"
 
 
 class _WholeState(Lookup):
@@ -78,12 +59,9 @@ class _WholeState(Lookup):
 class DerivedExternal(TerraformExternal):
     _protects_in_state = True
 
-    def __init__(
-        self, plugin: Plugin, row: Row, setting: Setting, immutable: dict[str, frozenset[str]]
-    ) -> None:
+    def __init__(self, plugin: Plugin, row: Row, cloud: Cloud, immutable: dict[str, frozenset[str]]) -> None:
         """`immutable` is kept for as long as the plugin. It has, by type, what `_immutable` has found out."""
-        super().__init__(plugin, row, setting, _WholeState)
-        self._is_local = not setting.place
+        super().__init__(plugin, row, cloud, _WholeState)
         self._immutable_by_type = immutable
 
     async def check(self, desired: Desired) -> None:
@@ -96,18 +74,18 @@ class DerivedExternal(TerraformExternal):
             )
 
     async def search(self, desired: Desired) -> Search:
-        if self._is_local:
+        if self._cloud.is_local:
             return Search(is_conclusive=True)
         return Search(await self._namesake(desired), doubt="the plugin cannot search for it")
 
     async def _identity(self, desired: Desired, name: str, import_id: str, values: Values) -> str:
-        if self._is_local:
+        if self._cloud.is_local:
             return ""
         immutable = await self._immutable(values)
         if not (values.get("id") or immutable) and name == name_of(desired.obj):
             # All that is left is the object's name, which objects in two namespaces may share.
             return ""
-        return identity_of(self._row, self._block, values, name, immutable)
+        return identity_of(self._row, self._block, values, name, immutable, self._cloud.ids)
 
     async def _immutable(self, values: Values) -> frozenset[str]:
         """The required attributes that no update can change. A plan that would set them all tells which."""
@@ -128,7 +106,7 @@ class DerivedExternal(TerraformExternal):
         """The resource that has the spec's name for its ID. Finding none proves nothing: IDs have many forms."""
         with self._in_manifest_terms(desired):
             config = await self._config(replace(desired, compare=False), desired.parameters)
-            for attribute in () if self._is_local else _NAMING_ATTRIBUTES:
+            for attribute in () if self._cloud.is_local else _NAMING_ATTRIBUTES:
                 if isinstance(name := config.get(attribute), str) and name:
                     found = await self._imported(name)
                     if found and found.values.get("id") == found.values.get(attribute) == name:
@@ -139,8 +117,8 @@ class DerivedExternal(TerraformExternal):
         try:
             return await self._lookup.by_import_id(name, {})
         except Refused as error:
-            # A denial must not stop the create: Vault and Google also deny an ID that leads nowhere.
-            if is_outage(str(error)):
+            # A denial must not stop the create: some clouds also deny an ID that leads nowhere.
+            if self._cloud.errors.is_outage(str(error)):
                 raise
             return None
 

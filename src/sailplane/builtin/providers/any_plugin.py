@@ -9,6 +9,7 @@ from pathlib import Path
 
 from sailplane.api.objects import GVK, Key, Obj, Ref, name_of
 from sailplane.api.reads import Reader
+from sailplane.builtin.providers.any_cloud import AnyCloud
 from sailplane.builtin.providers.config_deletion import Departures
 from sailplane.errors import SailplaneError
 from sailplane.formats.addresses import parse_plugin
@@ -25,7 +26,7 @@ from sailplane.terraform.catalog.rows import Kind, Row, Version
 from sailplane.terraform.plugin.pool import PluginPool
 from sailplane.terraform.plugin.schema_cache import SchemaCache
 from sailplane.terraform.provider_config import ConfigSchema
-from sailplane.terraform.schema_only_external import DerivedExternal, Setting
+from sailplane.terraform.schema_only_external import DerivedExternal
 
 VERSION = "v1alpha1"
 MOST_ACTIVE = 100
@@ -125,7 +126,7 @@ class PluginProvider(StaticProvider):
             except SailplaneError as error:
                 raise SailplaneError(f"{ref}: {Redactor(secrets)(str(error))}") from None
             place = "" if opened.is_local else str(ref.key)
-            setting = Setting(name_of(obj), place, account_under(self.settings), secrets)
+            setting = AnyCloud(name_of(obj), place, account_under(self.settings), secrets)
             yield DerivedExternal(plugin, kind.row, setting, opened.immutable)
 
     async def _open(self) -> _Opened:

@@ -6,6 +6,7 @@ from string import Formatter
 from sailplane.formats import fieldpath
 from sailplane.terraform.catalog.rows import Naming
 from sailplane.terraform.cloud import Cloud
+from sailplane.terraform.ids import IdScheme, last_parts
 from sailplane.terraform.plugin.values import Values
 
 _OR = " or "
@@ -31,28 +32,25 @@ def _has_form(template: str, text: str) -> bool:
     return position <= len(text) and any(literal for literal, *_ in pieces)
 
 
-def is_import_arn(naming: Naming, external_name: str) -> bool:
-    """Whether the external name is the whole ARN that imports the resource, where the kind asks only for its end."""
-    return naming.import_id.startswith("arn:") and has_form(naming.import_id, external_name)
+def is_global_import_id(naming: Naming, external_name: str, ids: IdScheme) -> bool:
+    """Whether the external name is the whole global ID that imports the resource, and not just its last part."""
+    return ids.is_global(naming.import_id) and has_form(naming.import_id, external_name)
 
 
-def other_import_ids(naming: Naming, external_name: str) -> list[str]:
-    """The IDs to import by, if the external name is the resource's ID or ARN instead of what the kind asks for."""
+def other_import_ids(naming: Naming, external_name: str, ids: IdScheme) -> list[str]:
+    """The import IDs to try if a user gave the resource's ID or global ID instead of its external name."""
     template = naming.import_id
-    if external_name.startswith("arn:") and not template.startswith("arn:"):
-        # An ARN ends in the names of the resource's parents and its own, as the ID to import by often does.
-        ending = "/".join(last_parts(external_name, template.count("/") + 1))
+    if ids.is_global(external_name) and not ids.is_global(template):
+        # An import ID often consists of the names that a global ID ends in.
+        ending = last_parts(external_name, template.count("/") + 1)
         spellings = [external_name, ending]
         return [
             each for each in spellings if has_form(template, each) or (template, each) == ("{name}", ending)
         ]
-    # Some importers join a name and an ARN with a hyphen in the ID that they report, but take only a slash.
-    spelling = external_name.replace("-arn:", "/arn:", 1)
+    spelling = external_name
+    for reported, expected in ids.import_spellings:
+        spelling = spelling.replace(reported, expected, 1)
     return [spelling] if has_form(template, spelling) else []
-
-
-def last_parts(arn: str, count: int) -> list[str]:
-    return re.split("[/:]", arn)[-count:]
 
 
 def lacking(template: str, values: Values) -> list[str]:
@@ -65,12 +63,12 @@ def lacking(template: str, values: Values) -> list[str]:
     return [each[0] for each in tops if not any(values.get(name) not in (None, "") for name in each)]
 
 
-def named(values: Values, naming: Naming, external_name: str) -> Values:
+def named(values: Values, naming: Naming, external_name: str, ids: IdScheme) -> Values:
     """`values`, with the attribute that the external name sets."""
     if not (naming.argument and external_name):
         return values
-    if is_import_arn(naming, external_name):
-        [external_name] = last_parts(external_name, 1)
+    if is_global_import_id(naming, external_name, ids):
+        external_name = last_parts(external_name)
     name = naming.prefix + external_name.removeprefix(naming.prefix)
     block, _, attribute = naming.argument.rpartition(".")
     if block:

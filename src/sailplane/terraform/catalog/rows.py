@@ -40,10 +40,10 @@ class Field(msgspec.Struct, frozen=True, omit_defaults=True):
 class Naming(msgspec.Struct, frozen=True, omit_defaults=True):
     """How a kind's external name relates to Terraform's ID.
 
-    Templates hold `{name}` for the external name, `{account}`, `{partition}`, and `{attribute}` for any
-    Terraform attribute, such as `{region}`, `{.name}` or `{oidc.0.issuer}`. `{a|b}` takes the first that is
-    set, and `{id:last}` what follows the last separator. Of several forms joined by ` or `, the first that can be
-    filled in counts.
+    In a template, `{name}` is the external name, and `{zone}`, `{.name}` or `{oidc.0.issuer}` is a Terraform
+    attribute. Any other placeholder, such as `{account}`, comes from `Cloud.template_value`. `{a|b}` takes the
+    first value that is set, and `{id:last}` what follows the last separator. Of several forms joined by ` or `,
+    the first that can be filled in counts.
     """
 
     argument: str = ""
@@ -71,7 +71,7 @@ class Naming(msgspec.Struct, frozen=True, omit_defaults=True):
     content: tuple[str, ...] = ()
     """Where the plugin reads an absent resource as an empty one: the attributes of which a real one sets some."""
     identity: tuple[str, ...] = ()
-    """The attributes that tell the resource from others, where its ARN or its ID can change or is not unique."""
+    """The attributes that tell the resource from others, where its global ID or its ID can change or is not unique."""
 
 
 class Row(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -63,14 +63,16 @@ class CreateWatch:
 
         It never raises, which would lose the ID of the new resource.
         """
-        own = {name, external_name_of(self.desired.obj), *_ids(made)}
+        own = {name, external_name_of(self.desired.obj), *self._ids(made)}
         if (hits := await self._new_hits()) is None:
             return {}, f"{name} was created, but {self._doubt}. Look for a copy, and delete it by hand."
         others = [hit for hit in hits if own.isdisjoint(hit)]
         for _ in range(_ATTEMPTS):
             with suppress(SailplaneError):
                 found = (await self._read(others)).items()
-                return {other: state for other, state in found if own.isdisjoint({other, *_ids(state)})}, ""
+                return {
+                    other: state for other, state in found if own.isdisjoint({other, *self._ids(state)})
+                }, ""
         problem = f"The create seems to have made copies too. Delete them by hand: {some_of(hit[0] for hit in others)}."
         log.error(problem, object=self._subject)
         return {}, problem
@@ -99,6 +101,6 @@ class CreateWatch:
         found = [await read_marked(self.lookup, self.desired, self.config, hit) for hit in hits]
         return dict(filter(None, found))
 
-
-def _ids(state: State) -> list[str]:
-    return [state.values[key] for key in ("id", "arn") if state.values.get(key)]
+    def _ids(self, state: State) -> list[str]:
+        keys = ("id", self.lookup.cloud.ids.global_attribute)
+        return [state.values[key] for key in keys if state.values.get(key)]

@@ -15,9 +15,8 @@ from sailplane.managed.contract import Desired, SavedState
 from sailplane.terraform.catalog.external_names import (
     fill,
     has_form,
-    is_import_arn,
+    is_global_import_id,
     lacking,
-    last_parts,
     name_in,
     named,
     needs_name,
@@ -26,9 +25,8 @@ from sailplane.terraform.catalog.external_names import (
 from sailplane.terraform.catalog.fields import to_terraform
 from sailplane.terraform.catalog.rows import Row
 from sailplane.terraform.cloud import Cloud
-from sailplane.terraform.failures import is_outage, is_unanswered
-from sailplane.terraform.finding.identity import own_arn
 from sailplane.terraform.finding.matching import answers_to, is_same_name
+from sailplane.terraform.ids import last_parts
 from sailplane.terraform.plugin.client import Plugin
 from sailplane.terraform.plugin.schema import TypeSchema
 from sailplane.terraform.plugin.values import Refused, State, Values
@@ -51,7 +49,7 @@ class Lookup:
         naming = self.row.naming
         if self._describes(record, status):
             return await self._read_named(
-                State(named(status | record.values, naming, name), record.private), name
+                State(named(status | record.values, naming, name, self.cloud.ids), record.private), name
             )
 
         if record.exists and not record.import_id and record.schema_version != self.schema.version:
@@ -94,7 +92,7 @@ class Lookup:
         return None
 
     async def _find_by_other_id(self, name: str, seed: Values, record: Record) -> State | None:
-        for import_id in other_import_ids(self.row.naming, name):
+        for import_id in other_import_ids(self.row.naming, name, self.cloud.ids):
             found = await self._try_import(import_id, seed, record)
             if found and await self.is_asked_for(name, found.values):
                 return found
@@ -125,24 +123,23 @@ class Lookup:
             )
 
     async def _with_bare_id(self, name: str, found: State, seed: Values, record: Record) -> State:
-        """Some importers take an ARN for the ID and keep it, and the plugin then builds DNS names and the like from it.
+        """The same resource under the bare ID that a create would have given it, if it was found by its global ID.
 
-        A create would have given the bare ID, if the importer finds the same resource by that.
+        Some importers keep a global ID as the `id`, and the plugin then builds DNS names and the like from that.
         """
-        arn = own_arn(self.schema.block, found.values)
-        if self.row.naming.argument or not (name == arn == found.values.get("id")):
+        if self.row.naming.argument or not (name == self._global_id(found.values) == found.values.get("id")):
             return found
-        bare = await self._try_import(last_parts(arn, 1)[0], seed, record, is_fatal=is_outage)
-        return bare if bare and own_arn(self.schema.block, bare.values) == arn else found
+        bare = await self._try_import(last_parts(name), seed, record, is_fatal=self.cloud.errors.is_outage)
+        return bare if bare and self._global_id(bare.values) == name else found
 
     async def _try_import(
-        self, import_id: str, seed: Values, record: Record, is_fatal: Callable[[str], bool] = is_unanswered
+        self, import_id: str, seed: Values, record: Record, is_fatal: Callable[[str], bool] | None = None
     ) -> State | None:
         """For an ID that the importer may well refuse."""
         try:
             return await self._import(self.cloud.qualify(import_id, seed), seed, record)
         except Refused as error:
-            if is_fatal(str(error)):
+            if (is_fatal or self.cloud.errors.is_inconclusive)(str(error)):
                 raise
             return None
 
@@ -180,18 +177,15 @@ class Lookup:
 
     async def is_asked_for(self, name: str, values: Values) -> bool:
         """Whether `values` is the state of the resource with this external name."""
-        naming, block = self.row.naming, self.schema.block
+        naming, ids = self.row.naming, self.cloud.ids
         if not naming.argument:
-            found = await self.external_name(values, name)
-            return answers_to(
-                name, [found, str(values.get("id") or "")], values, self.row.terraform_type, block
-            )
+            return self._answers_to(name, [await self.external_name(values, name)], values)
         # The ID proves nothing here: a plugin that reads another resource leaves the ID as it was given.
         found = name_in(values, naming)
-        if name.startswith("arn:") and not found.startswith("arn:") and (arn := own_arn(block, values)):
-            # Its last part alone would also match a namesake in another region or account.
-            return is_same_name(name, arn)
-        return not found or is_same_name(name, found)
+        if ids.is_global(name) and not ids.is_global(found) and (global_id := self._global_id(values)):
+            # The last part alone would also match a resource of the same name in another location or account.
+            return is_same_name(name, global_id, ids)
+        return not found or is_same_name(name, found, ids)
 
     async def by_import_id(self, import_id: str, config: Values) -> State | None:
         """`import_id` is as its user or a template spells it, without what `Cloud.qualify` adds."""
@@ -203,11 +197,8 @@ class Lookup:
             return None
         values, naming = found.values, self.row.naming
         name = await self.external_name(values, "")
-        ids = [name, await fill(naming.import_id, name.removeprefix(naming.prefix), values, self.cloud)]
-        ids += [str(values.get("id") or "")]
-        return (
-            found if answers_to(import_id, ids, values, self.row.terraform_type, self.schema.block) else None
-        )
+        spelled = await fill(naming.import_id, name.removeprefix(naming.prefix), values, self.cloud)
+        return found if self._answers_to(import_id, [name, spelled], values) else None
 
     async def external_name(self, values: Values, current: str) -> str:
         naming = self.row.naming
@@ -218,25 +209,34 @@ class Lookup:
     async def import_id(self, values: Values, external_name: str) -> str:
         naming = self.row.naming
         # The template has the object's own account in it, which need not be the resource's.
-        arns = [
+        global_ids = [
             each
-            for each in (own_arn(self.schema.block, values), external_name)
-            if is_import_arn(naming, each)
+            for each in (self._global_id(values), external_name)
+            if is_global_import_id(naming, each, self.cloud.ids)
         ]
         name = external_name.removeprefix(naming.prefix)
-        import_id = arns[0] if arns else await fill(naming.import_id, name, values, self.cloud)
+        import_id = global_ids[0] if global_ids else await fill(naming.import_id, name, values, self.cloud)
         return self.cloud.qualify(import_id, values) if import_id else ""
 
     async def check_name(self, name: str, config: Values) -> None:
-        """Raise if the external name is an ARN that a create would not lead to."""
-        naming = self.row.naming
-        if naming.argument and is_import_arn(naming, name):
+        """Raise if the external name is a global ID that a create would not lead to."""
+        naming, ids = self.row.naming, self.cloud.ids
+        if naming.argument and is_global_import_id(naming, name, ids):
             made = await fill(naming.import_id, name_in(config, naming), config, self.cloud)
-            if made != name:
+            if ids.canonical(made) != ids.canonical(name):
                 raise SailplaneError(
                     f"{name} does not exist, and a create would make {made} instead. Correct the annotation "
                     f"{EXTERNAL_NAME} or spec.forProvider"
                 )
+
+    def _global_id(self, values: Values) -> str:
+        return self.cloud.ids.global_id(self.schema.block, values)
+
+    def _answers_to(self, asked: str, names: list[str], values: Values) -> bool:
+        found_ids = [*names, str(values.get("id") or "")]
+        return answers_to(
+            asked, found_ids, values, self.row.terraform_type, self.schema.block, self.cloud.ids
+        )
 
     def _describes(self, record: Record, status: Values) -> bool:
         """Whether the status is that of the recorded resource, in the schema of this plugin."""

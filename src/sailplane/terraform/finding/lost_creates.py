@@ -3,7 +3,6 @@
 from contextlib import suppress
 
 from sailplane.managed.contract import Desired, Search
-from sailplane.terraform.failures import is_unanswered
 from sailplane.terraform.finding.lookup import Lookup
 from sailplane.terraform.finding.name_conflicts import find_occupant, is_placed_by_spec
 from sailplane.terraform.plugin.values import Refused, State, Values
@@ -51,7 +50,7 @@ async def read_marked(
             result = await lookup.external_name(found.values, spelling) or spelling, found
             break
     # Some importers refuse one of the spellings every time, but not in these ways.
-    passing = [each for each in refusals if is_unanswered(str(each))]
+    passing = [each for each in refusals if lookup.cloud.errors.is_inconclusive(str(each))]
     if result is None and (passing or len(refusals) == len(spellings)):
         raise (passing or refusals)[-1]
     return result

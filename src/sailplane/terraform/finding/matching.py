@@ -1,7 +1,7 @@
 """Whether the resource that a plugin returns is the one that it was asked for.
 
-A plugin does not promise that. Asked for a database that is gone, the AWS plugin falls back to a search without a
-filter, and returns the region's only database. But a plugin may also answer with another spelling of the same ID,
+A plugin does not promise that. Asked for a database that is gone, one plugin falls back to a search without a
+filter, and returns the only database that there is. But a plugin may also answer with another spelling of the same ID,
 so comparing the two strings is not enough.
 """
 
@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from sailplane.terraform.finding.identity import own_arn
+from sailplane.terraform.ids import IdScheme
 from sailplane.terraform.plugin.schema import Block
 from sailplane.terraform.plugin.values import Values
 
@@ -19,38 +19,47 @@ _SEPARATORS = re.compile(r"[/:,|#@]")
 _PARTS_OF_A_RULE = 4
 
 
-def is_same_name(asked: str, found: str) -> bool:
+def is_same_name(asked: str, found: str, ids: IdScheme) -> bool:
     """Allows for case, a final dot, and for one of the two being the other with its parents, as in `zones/Z1`."""
     one, other = _parts(asked), _parts(found)
-    if not (one and other) or (asked.startswith("arn:") and found.startswith("arn:")):
+    if not (one and other) or (ids.is_global(asked) and ids.is_global(found)):
         return asked.lower() == found.lower()
     return one[-len(other) :] == other or other[-len(one) :] == one
 
 
-def answers_to(asked: str, ids: Iterable[str], values: Values, type_name: str, block: Block) -> bool:
-    """`ids` are those of the resource that was found, and `values` is its state."""
-    arn = own_arn(block, values)
-    known = [each for each in ids if each]
+def answers_to(
+    asked: str, found_ids: Iterable[str], values: Values, type_name: str, block: Block, ids: IdScheme
+) -> bool:
+    """Whether `asked` names the resource that was found, which has the IDs `found_ids` and the state `values`."""
+    global_id = ids.global_id(block, values)
+    known = [each for each in found_ids if each]
     if asked in known:
         return True
-    if arn and asked.startswith("arn:"):
-        # Its last part alone would also match a namesake in another region or account.
-        return is_same_name(asked, arn)
-    if any(is_same_name(asked, each) for each in (*known, arn, *_names(values, type_name, block))):
+    if global_id and ids.is_global(asked):
+        # The last part alone would also match a resource of the same name in another location or account.
+        return is_same_name(asked, global_id, ids)
+    if any(
+        is_same_name(asked, each, ids) for each in (*known, global_id, *_names(values, type_name, block, ids))
+    ):
         return True
     # Some plugins append a setting to the ID, as in `my-bucket,private`.
     if any(
         asked.partition(",")[0] == each.partition(",")[0] for each in known if ("," in each) != ("," in asked)
     ):
         return True
-    return _is_made_of(asked, {name: value for name, value in values.items() if value != arn})
+    return _is_made_of(asked, {name: value for name, value in values.items() if value != global_id})
 
 
-def _names(values: Values, type_name: str, block: Block) -> Iterator[str]:
+def _names(values: Values, type_name: str, block: Block, ids: IdScheme) -> Iterator[str]:
     """The attributes that an importer may take for an ID. One that merely refers to another resource is none."""
     for name, attribute in block.attributes.items():
         noun, _, ending = name.rpartition("_")
-        is_own = type_name.endswith(f"_{noun}") and ending in ("id", "name", "arn", "identifier")
+        is_own = type_name.endswith(f"_{noun}") and ending in (
+            "id",
+            "name",
+            "identifier",
+            ids.global_attribute,
+        )
         if (is_own or attribute.required or name in _OWN_NAMES) and isinstance(values.get(name), str | int):
             yield str(values[name])
 

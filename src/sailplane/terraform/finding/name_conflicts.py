@@ -8,7 +8,6 @@ from sailplane.errors import SailplaneError
 from sailplane.managed.annotations import EXTERNAL_NAME
 from sailplane.managed.contract import Desired
 from sailplane.terraform.catalog.external_names import fill, name_in, needs_name
-from sailplane.terraform.failures import is_unanswered
 from sailplane.terraform.finding.lookup import Lookup
 from sailplane.terraform.plugin.values import Refused, State, Values
 
@@ -30,7 +29,7 @@ async def find_occupant(lookup: Lookup, desired: Desired, config: Values) -> tup
         else:
             return None
     except Refused as error:
-        if is_unanswered(str(error)):
+        if lookup.cloud.errors.is_inconclusive(str(error)):
             raise
         # This is how some plugins say that nothing is there.
         return None
@@ -63,7 +62,7 @@ async def merely_echoes(lookup: Lookup, desired: Desired, config: Values, found:
     try:
         echo = await lookup.plugin.read(lookup.row.terraform_type, State(found.values | {"id": _NO_ONES_ID}))
     except Refused as error:
-        if is_unanswered(str(error)):
+        if lookup.cloud.errors.is_inconclusive(str(error)):
             raise
         return False
     if echo is None or echo.values.get("id") != _NO_ONES_ID:
@@ -76,9 +75,9 @@ async def _by_import_id(lookup: Lookup, desired: Desired, import_id: str, config
     try:
         return await lookup.by_import_id(import_id, config)
     except Refused as error:
-        if is_unanswered(str(error)):
+        if lookup.cloud.errors.is_inconclusive(str(error)):
             raise
-    # An importer may refuse the ID of a resource that exists, as AWS's does when it does not know its account.
+    # An importer may refuse the ID of a resource that exists, for instance when the plugin does not know its account.
     return await lookup.find_afresh(desired, import_id, config)
 
 

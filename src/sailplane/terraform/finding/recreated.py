@@ -26,7 +26,7 @@ async def is_successor(lookup: Lookup, desired: Desired, found: Values) -> bool:
     ):
         return False
     earlier_mark = cloud.mark(desired, earlier)
-    if is_another(earlier, found, lookup.schema.block) or (
+    if is_another(earlier, found, lookup.schema.block, cloud.ids) or (
         earlier_mark is OwnerTagState.OWN and cloud.marked_uid(found)
     ):
         return True

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import msgspec
 
 from sailplane.api.reads import Reader
-from sailplane.terraform.failures import THROTTLED
+from sailplane.terraform.failures import ErrorPatterns
 from sailplane.terraform.plugin import cty
 from sailplane.terraform.plugin.process import PluginGone, Request
 from sailplane.terraform.plugin.schema import Block
@@ -48,13 +48,14 @@ class Plugin:
         self._call_timeout = call_timeout
         self.schemas = schemas
         self._budget: Spending | None = None
+        self._error_patterns = ErrorPatterns()
         self._read_seconds = 0.0
         self._long_call: LongCall = nullcontext
 
-    def within(self, budget: Spending | None) -> "Plugin":
+    def within(self, budget: Spending | None, errors: ErrorPatterns) -> "Plugin":
         """The same plugin, with its operations on the cloud charged to `budget`."""
         view = copy.copy(self)
-        view._budget = budget
+        view._budget, view._error_patterns = budget, errors
         return view
 
     def with_slow_reads(self, seconds: float, long_call: LongCall = nullcontext) -> "Plugin":
@@ -213,7 +214,9 @@ class Plugin:
 
     def _report(self, reply: Any) -> None:
         if self._budget:
-            self._budget.report(throttled=any(THROTTLED.search(str(error)) for error in _errors(reply)))
+            self._budget.report(
+                throttled=any(self._error_patterns.is_throttled(str(each)) for each in _errors(reply))
+            )
 
     def _block(self, type_name: str) -> Block:
         return self.schemas.resource(type_name).block

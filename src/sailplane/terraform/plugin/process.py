@@ -223,7 +223,7 @@ class PluginProcess:
 
 @asynccontextmanager
 async def _slot(slots: asyncio.Semaphore) -> AsyncIterator[None]:
-    """A call that hangs gives up its slot, so that one dead region holds up no other."""
+    """A call that hangs gives up its slot, so that one dead endpoint holds up no other."""
     await slots.acquire()
     loop = asyncio.get_running_loop()
     ended = loop.create_future()

@@ -1,7 +1,7 @@
 """Attributes that exist only in the state, and say how to delete the resource.
 
 They come from the manifest, or else from the plugin's default, and never from the state. A state may be older than
-the manifest, an importer makes them up (RDS's skips the final snapshot), and the plugin reads a missing number as
+the manifest, an importer makes them up (one skips the final snapshot), and the plugin reads a missing number as
 0, which deletes a secret without its recovery window.
 """
 
@@ -36,7 +36,7 @@ async def state_to_delete(
 ) -> Values:
     """`found`, with each option of a deletion as `config` sets it, or else at the plugin's default.
 
-    `with_protection` is for plugins that may keep `deletion_protection` in the state alone, as Google's does.
+    `with_protection` is for plugins that may keep `deletion_protection` in the state alone.
     """
     block = plugin.schemas.resource(type_name).block
     settable = [name for name, each in block.attributes.items() if each.optional or each.required]

@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 
+from sailplane.builtin.providers.any_cloud import AnyCloud
 from sailplane.builtin.providers.any_plugin import PluginProvider
 from sailplane.builtin.providers.aws import catalog
 from sailplane.builtin.providers.aws.provider import open_plugin
@@ -56,6 +57,7 @@ class _State(msgspec.Struct):
 class _FromState(Cloud):
     """What a naming rule needs beyond the attributes is taken from the resource's ARN."""
 
+    ids, errors = AnyCloud.ids, AnyCloud.errors
     arn: re.Match[str] | None
 
     async def template_value(self, name: str) -> str | None:

@@ -1,6 +1,5 @@
 """What the bridge needs to know of AWS beyond the plugin's schema."""
 
-import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
@@ -16,8 +15,9 @@ from sailplane.builtin.providers.aws.behaviour.settling import settled, surpasse
 from sailplane.builtin.providers.aws.behaviour.states import unready
 from sailplane.builtin.providers.aws.behaviour.timeouts import with_timeouts, without_timeouts
 from sailplane.builtin.providers.aws.connection_keys import connection_details
+from sailplane.builtin.providers.aws.conventions import ERRORS, IDS
 from sailplane.builtin.providers.aws.equivalence import respelled
-from sailplane.builtin.providers.aws.regions import takes_region
+from sailplane.builtin.providers.aws.regions import service_of, takes_region
 from sailplane.builtin.providers.aws.sdk import Sdk
 from sailplane.clock import parse_timestamp
 from sailplane.errors import SailplaneError
@@ -25,6 +25,7 @@ from sailplane.managed.contract import Account, Desired, OwnerTagState
 from sailplane.terraform.catalog.managed_kind import former_values, refuse_unsupported
 from sailplane.terraform.catalog.rows import Kind
 from sailplane.terraform.cloud import Cloud, Marked
+from sailplane.terraform.ids import last_parts
 from sailplane.terraform.plugin.throttling import Spending
 from sailplane.terraform.plugin.values import Values
 
@@ -44,6 +45,9 @@ _SEARCHABLE = frozenset(
 
 
 class AwsCloud(Cloud):
+    ids = IDS
+    errors = ERRORS
+
     def __init__(
         self, kind: Kind, access: Access, sdk: Sdk, account: str, budget: Spending | None = None
     ) -> None:
@@ -56,7 +60,7 @@ class AwsCloud(Cloud):
         tags = kind.row.fields.get("tags")
         self._has_tags = bool(tags and tags.terraform and tags.settable and tags.collection == "map")
         self._kind_tag = f"{kind.kind}.{kind.group}".lower()
-        self._service = kind.group.partition(".")[0]
+        self._service = service_of(kind)
         self._is_accepter = self._service == "ec2" and kind.row.terraform_type.endswith("_accepter")
         self._uid_tag = _ACCEPTER_TAG if self._is_accepter else UID_TAG
         # Whoever sends only some services to another endpoint does not mean the rest to be called.
@@ -137,7 +141,7 @@ class AwsCloud(Cloud):
             )
         except SailplaneError as error:
             return Marked(doubt=f"the search for the tag {self._uid_tag}={uid} failed ({error})")
-        hits = [list(dict.fromkeys([each, re.split("[/:]", each)[-1]])) for each in found]
+        hits = [list(dict.fromkeys([each, last_parts(each)])) for each in found]
         blind = f"nothing shows the tag {self._uid_tag}={uid}, but AWS's search may not cover this kind"
         return Marked(hits, "" if service in _SEARCHABLE else blind)
 

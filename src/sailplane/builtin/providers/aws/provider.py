@@ -137,7 +137,7 @@ class AwsProvider:
         subject = f"{kind.kind}.{kind.group} {Key.of(obj)}"
         async with self._plugin(access, account, needed, subject, reader) as plugin:
             budget = self._budgets.of(access, account, service_of(kind))
-            patient = plugin.within(budget).with_slow_reads(
+            patient = plugin.within(budget, AwsCloud.errors).with_slow_reads(
                 kind.row.behaviour.read_seconds, long_call_of(reader)
             )
             yield TerraformExternal(patient, kind.row, AwsCloud(kind, access, self._sdk, account, budget))

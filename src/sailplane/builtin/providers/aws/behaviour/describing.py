@@ -10,10 +10,10 @@ import msgspec
 from sailplane.api.objects import Obj
 from sailplane.builtin.providers.aws.access import Access
 from sailplane.builtin.providers.aws.behaviour.table import load
+from sailplane.builtin.providers.aws.conventions import ERRORS
 from sailplane.builtin.providers.aws.sdk import Sdk
 from sailplane.errors import SailplaneError
 from sailplane.formats import fieldpath
-from sailplane.terraform.failures import THROTTLED
 from sailplane.terraform.plugin.throttling import Spending
 from sailplane.terraform.plugin.values import Values
 
@@ -68,7 +68,7 @@ class Describer:
                 members=sorted({str(fieldpath.parse(path)[0]) for path in paths}),
             )
         except SailplaneError as error:
-            if self._budget and THROTTLED.search(str(error)):
+            if self._budget and ERRORS.is_throttled(str(error)):
                 self._budget.report(throttled=True)
             raise
         return described

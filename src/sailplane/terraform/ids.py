@@ -1,0 +1,48 @@
+"""How a cloud identifies and locates its resources, beyond Terraform's `id`."""
+
+import re
+from dataclasses import dataclass
+
+from sailplane.terraform.plugin.schema import Block
+from sailplane.terraform.plugin.values import Values
+
+
+@dataclass(frozen=True, slots=True)
+class IdScheme:
+    """A *global ID* names one resource in the whole cloud. It ends in the names of the resource and its parents.
+
+    The defaults describe a cloud that has no global IDs and no locations.
+    """
+
+    global_attribute: str = ""
+    """The attribute that holds a resource's global ID, such as `self_link`."""
+    global_prefixes: tuple[str, ...] = ()
+    """Every global ID starts with one of these."""
+    ignores_case: bool = False
+    """Whether the cloud may spell one global ID in different cases."""
+    location_attributes: tuple[str, ...] = ()
+    """The attributes within which a plain ID is unique, such as a project and a zone."""
+    serial_attributes: tuple[str, ...] = ()
+    """Attributes that are like a UUID: a resource that is recreated under the same name gets a new value."""
+    import_spellings: tuple[tuple[str, str], ...] = ()
+    """Pairs of a text in the `id` that a plugin reports, and the text that its importer expects instead."""
+
+    def is_global(self, text: str) -> bool:
+        return text.startswith(self.global_prefixes)
+
+    def global_id(self, block: Block, values: Values) -> str:
+        """The resource's own global ID, or "". Where the attribute is required, it refers to another resource."""
+        name = self.global_attribute
+        return str(values[name]) if values.get(name) and not block.attributes[name].required else ""
+
+    def canonical(self, global_id: str) -> str:
+        return global_id.lower() if self.ignores_case else global_id
+
+    def location(self, values: Values) -> str:
+        """The location as it is written in stored identities, where an absent one is "None"."""
+        return "/".join(str(values.get(name)) for name in self.location_attributes) or "None"
+
+
+def last_parts(global_id: str, count: int = 1) -> str:
+    """The last names in a global ID, joined by slashes."""
+    return "/".join(re.split("[/:]", global_id)[-count:])
