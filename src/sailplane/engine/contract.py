@@ -1,8 +1,7 @@
 """What a reconciler is, and what the engine gives it.
 
-A reconciler gets a key, never an event. It runs again when its object changes, when anything that it read
-in its last turn changes, or when the time that it asked for has passed. Its own writes do not wake it, and
-its later reads reflect them.
+A reconciler gets a key, never an event. It runs again when its object changes, when anything that it read in its last
+reconcile changes, or when `requeue_after` has passed. Its own writes do not wake it, and its later reads reflect them.
 """
 
 from collections.abc import Awaitable, Callable
@@ -18,13 +17,13 @@ from sailplane.api.writes import Event, Write
 
 @dataclass(frozen=True, slots=True)
 class Result:
-    """How a turn ended. An exception counts as `failed`; a `Conflict` is retried without being logged."""
+    """How a reconcile ended. An exception counts as `failed`; a `Conflict` is retried without being logged."""
 
     requeue_after: float | None = None
-    """Seconds until another turn, which gets jitter and queues behind real changes."""
+    """Seconds until the object is reconciled again. The delay gets jitter, and real changes go first."""
 
     no_jitter: bool = False
-    """Leave out the jitter."""
+    """Requeue after exactly `requeue_after`, as a schedule needs."""
     failed: bool = False
     """Try again with backoff. This is for failures that no change in Kubernetes would announce."""
 
@@ -34,14 +33,14 @@ FAILED = Result(failed=True)
 
 
 class ReconcileContext(Reader, Protocol):
-    """One run of a reconciler for one key. Reads come from the shared caches, and subscribe."""
+    """What a reconciler reads and writes through. Each read comes from the cache, and subscribes to changes."""
 
     @property
     def leads(self) -> bool:
-        """For a controller that runs in every replica: whether this is the one that may write."""
+        """Whether this replica is the leader. A controller that runs in every replica writes only if it is."""
 
     def wake_on(self, ref: Ref, summary: Callable[[Obj], object]) -> None:
-        """Subscribe to an object's coming and going, and to changes of `summary(object)` alone."""
+        """Reconcile again when the object is created or deleted, or when `summary(object)` changes."""
 
     async def get_live(self, gvk: GVK, name: str, namespace: str = "") -> Obj | None:
         """Ask the API server instead of the cache, before acting on an absence that cannot be undone."""
@@ -56,14 +55,14 @@ class ReconcileContext(Reader, Protocol):
         """Publish an event in the background. Repeats of an object's recent events are dropped."""
 
     def long_call(self) -> AbstractAsyncContextManager[None]:
-        """Wrap a wait that may last minutes. If it does last, another object gets this turn's slot."""
+        """Wrap a call that may last minutes, so that it does not occupy one of the controller's workers."""
 
 
 Reconciler: TypeAlias = Callable[[Key, ReconcileContext], Awaitable[Result]]
 
 
 class Placement(Enum):
-    """Which replica takes an object's turns."""
+    """Which replica reconciles a controller's objects."""
 
     LEADER = auto()
     SHARDED = auto()
@@ -75,10 +74,10 @@ class Controller:
     name: str
     gvk: GVK
     reconcile: Reconciler
-    """Also called once after the object has gone, when `ctx.get` gives None."""
+    """It is also called once after the object has been deleted; `ctx.get` then gives None."""
     placement: Placement = Placement.LEADER
     forget: Callable[[Key], object] = lambda key: None
-    """Called in place of a turn for an object that is another replica's."""
+    """Called instead of `reconcile` for an object in another replica's shard, to drop what is held for it."""
 
 
 class Controllers(Protocol):
@@ -88,6 +87,6 @@ class Controllers(Protocol):
         """Start a controller. If one of that name runs, it is replaced and all objects are reconciled."""
 
     async def stop(self, name: str) -> None:
-        """Stop a controller if it runs, once its turns in flight have ended."""
+        """Stop a controller if it runs, once its reconciles in flight have ended."""
 
     def is_running(self, name: str) -> bool: ...

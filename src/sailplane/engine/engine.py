@@ -1,7 +1,7 @@
 """The controllers that act as one account, and the caches that they share.
 
-Guarantees: an object is in one turn at a time; a change to anything that a turn has read brings another;
-a read never shows less than this engine has written. Another process's writes show only when the watch
+Guarantees: an object is never in two reconciles at once; a change to anything that a reconcile has read queues the
+object again; a read always reflects this engine's own writes. Another process's writes show only when the watch
 delivers them, so whatever must not be repeated is guarded by a conditional write.
 """
 
@@ -26,7 +26,7 @@ from sailplane.programs.memory import release_unused
 
 
 class Engine:
-    """Use it with `async with`."""
+    """The equivalent of controller-runtime's manager. Use it with `async with`."""
 
     def __init__(
         self,
@@ -35,7 +35,7 @@ class Engine:
         trims: Mapping[GVK, Trim] | None = None,
         leases: LeaseSettings | None = None,
     ) -> None:
-        """With `leases`, it shares the objects with the other replicas of that pool."""
+        """With `leases`, the objects are sharded across all replicas in the same pool."""
         caches = Caches(client, trims or {})
         recorder = Recorder(client, settings.event_memory)
         self._shared = SharedServices(
@@ -72,7 +72,8 @@ class Engine:
         reconciles = {
             reconcile for runner in (*self._runners.values(), *self._stopping) for reconcile in runner.close()
         }
-        # A create outlasts the first cancellation, in order to store its ID.
+        # A reconcile that is creating a cloud resource ignores the first cancellation, so that it can store the new ID.
+        # It is cancelled again once the grace period is over.
         for timeout in (self._shared.settings.shutdown_grace, None):
             for reconcile in reconciles:
                 reconcile.cancel()
@@ -87,7 +88,7 @@ class Engine:
 
     @property
     def reader(self) -> Reader:
-        """The caches, for code that is no reconciler."""
+        """A reader of the caches that subscribes to nothing, for code outside a reconciler."""
         return CacheReader(self._shared.caches, None)
 
     def start(self, controller: Controller) -> None:
@@ -115,7 +116,7 @@ class Engine:
         return self._keeper is None or self._closed or self._keeper.is_alive
 
     def _follow_shard(self) -> None:
-        # After a lapse every slot counts as changed, even if it is back by now.
+        # If the Lease expired meanwhile, another replica may have held our slots, so all of them count as changed.
         shard = self._shared.shard
         changed = self._held ^ shard.held | (shard.held if self._term != shard.term else set())
         self._held, self._term = shard.held, shard.term

@@ -1,4 +1,4 @@
-"""Publishes events in the background. They are a courtesy: one that cannot be sent is dropped."""
+"""Publishes Kubernetes events in the background. Delivery is best effort: a failed event is dropped."""
 
 import asyncio
 import time

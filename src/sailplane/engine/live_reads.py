@@ -1,4 +1,4 @@
-"""Asking the API server about an object that a turn has from a cache, which may be behind by any time."""
+"""Checks a cached object against the API server, for decisions that must not rest on a stale cache."""
 
 from collections.abc import Callable
 
@@ -8,7 +8,7 @@ from sailplane.engine.contract import ReconcileContext
 
 
 async def reread(ctx: ReconcileContext, obj: Obj) -> Obj | None:
-    """None if it has gone, even where another has taken its name."""
+    """The object as the API server has it now. None if it was deleted, even if a new one has its name."""
     ref = Ref.of(obj)
     live = await ctx.get_live(ref.gvk, ref.name, ref.namespace)
     return live if live and uid_of(live) == uid_of(obj) else None

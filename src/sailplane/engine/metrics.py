@@ -18,14 +18,15 @@ class ControllerMetrics:
         metrics.RECONCILES.labels(name, outcome).inc()
         metrics.RECONCILE_ERRORS.labels(name).inc(result.failed)
         metrics.RECONCILE_TIME.labels(name).observe(seconds)
-        if not self._has_gauges:  # Most of a provider's kinds never have an object.
+        # Gauges are registered on the first reconcile, since most of a provider's kinds never have an object.
+        if not self._has_gauges:
             self._has_gauges = True
             metrics.MAX_WORKERS.labels(name).set(self._concurrency)
             metrics.ACTIVE_WORKERS.labels(name).set_function(lambda: self._queue.in_flight)
             metrics.QUEUE_DEPTH.labels(name, name).set_function(lambda: len(self._queue))
 
     def remove(self) -> None:
-        """Through the queue, the gauges would keep the whole controller in memory."""
+        """Unregister the metrics. The gauges refer to the queue, and so would keep a stopped controller in memory."""
         for family in (
             metrics.RECONCILES,
             metrics.RECONCILE_ERRORS,

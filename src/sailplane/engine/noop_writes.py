@@ -1,4 +1,4 @@
-"""Telling, without asking the API server, that a write would change nothing."""
+"""Detects, without asking the API server, that a write would change nothing."""
 
 import hashlib
 from typing import Any
@@ -17,14 +17,15 @@ def patch_changes(obj: Any, patch: Any) -> bool:
 
 
 def apply_changes(live: Obj, desired: Obj, owned: Obj) -> bool:
-    """`owned` is the applier's entry of managedFields, in the format FieldsV1. In doubt, the answer is yes."""
+    """Whether an apply might change `live`. `owned` is the applier's entry of managedFields, in FieldsV1."""
     return not _is_applied(live, desired, owned)
 
 
 def fingerprint(live: Obj, desired: Obj) -> bytes:
-    """Stays the same while neither `desired` changes, nor any value of `live` that it speaks of.
+    """A hash of an applied object, and of the live values of the fields that it sets.
 
-    It recognizes an apply that was sent before, where the server defaulted, converted or mutated its values.
+    An equal hash shows that the same apply was sent before and nothing has undone it. Comparing values cannot show that
+    where the server defaulted, converted or mutated them.
     """
     both = msgspec.json.encode([desired, _projection(live, desired)], order="sorted")
     return hashlib.blake2b(both, digest_size=16).digest()
@@ -45,7 +46,7 @@ def _same(one: Any, other: Any) -> bool:
 
 
 def _is_applied(live: Any, desired: Any, owned: Obj | None) -> bool:
-    """A field that is owned without its parts being listed is atomic, and must be equal as a whole."""
+    """Whether `live` already equals `desired`. A field whose children `owned` does not list is atomic."""
     parts = {name: inner for name, inner in (owned or {}).items() if name != "."}
     if isinstance(desired, dict) and isinstance(live, dict) and (parts or owned is None or "." in owned):
         return all(name[2:] in desired for name in parts) and all(
@@ -65,7 +66,7 @@ def _item_is_applied(live: list[Any], desired: list[Any], name: str, owned: Obj)
     if not name.startswith("k:"):
         return False
     found = next((item for item in live if identity.items() <= item.items()), None)
-    # A key that the applier leaves out was defaulted.
+    # A desired item may omit a list key, such as a port's protocol, which the server then defaults.
     wanted = [
         item
         for item in desired

@@ -1,4 +1,4 @@
-"""One running controller: its turns, and when each object gets the next."""
+"""One running controller: it calls the reconciler, and requeues each object as the result asks."""
 
 import asyncio
 import random
@@ -57,7 +57,7 @@ class Runner:
         self._attach()
 
     def replace(self, controller: Controller) -> None:
-        """The queue stays, so that the old reconciler and the new never work on one object at once."""
+        """Swap the reconciler. The queue stays, so that the old and the new never work on one object at once."""
         self._detach()
         self.controller = controller
         self._attach()
@@ -67,7 +67,7 @@ class Runner:
             self.queue.add(key, urgent=False)
 
     def resume(self, slots: Set[int]) -> None:
-        """Look at the objects of slots that have come or gone."""
+        """Queue the objects of slots that this replica has gained or lost."""
         store = self._shared.caches.of(self.controller.gvk).store
         for key in {*store, *self._subscribers}:
             if self._slot(key) in slots:
@@ -123,7 +123,7 @@ class Runner:
                 key, _Context(self, self._shared, key, subscriber, leads)
             )
         except (Conflict, NotFound):
-            # The cache was behind, and its next event most likely wakes the object before this does.
+            # The cache was stale. The watch event that updates it will most likely queue the object before the retry.
             result, first_backoff = FAILED, settings.conflict_backoff
         except Exception as error:
             result = FAILED
@@ -179,7 +179,8 @@ class _Context(CacheReader):
         return list(live["metadata"].get("managedFields") or ())
 
     async def perform(self, write: Write) -> Obj:
-        if isinstance(write, Delete):  # Other writes are conditional, or the successor sets them right.
+        # Only a delete needs the Lease check. Other writes are conditional, or the next holder can correct them.
+        if isinstance(write, Delete):
             require_lease()
         return await self._shared.writer.perform(write, self._author)
 

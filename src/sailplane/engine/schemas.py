@@ -1,7 +1,7 @@
 """The schemas of kinds, fetched on first use.
 
-That of a custom kind comes from its CRD, since the API server publishes its OpenAPI documents a while after
-a change, and announces that by no event.
+The schema of a custom kind comes from its CRD, because the API server updates its OpenAPI documents only a while after
+a change, and sends no event when it has.
 """
 
 from sailplane.api.errors import KindNotServed, NotFound
@@ -33,7 +33,7 @@ class Schemas:
         return self._known[gvk][1]
 
     def forget_idle(self) -> None:
-        """Forget those that nobody has asked for since the last call."""
+        """Drop the schemas that nobody has asked for since the last call."""
         self._known = {gvk: entry for gvk, entry in self._known.items() if gvk in self._used}
         self._used.clear()
 

@@ -1,7 +1,7 @@
-"""The keys that one controller has to look at.
+"""The work queue of one controller.
 
-A key is in one turn at a time, and however often it is added meanwhile, it gets one more. Real changes go
-before polls and retries.
+A key is never reconciled twice at once. However often it is added during a reconcile, it gets exactly one more. Real
+changes go before polls and retries.
 """
 
 import asyncio
@@ -15,7 +15,7 @@ class WorkQueue:
     def __init__(self, work: Callable[[Key], Coroutine[None, None, None]], concurrency: int) -> None:
         self._work = work
         self._concurrency = concurrency
-        # Dicts, as sets that keep their order.
+        # These dicts serve as ordered sets.
         self._high_priority: dict[Key, None] = {}
         self._low_priority: dict[Key, None] = {}
         self._timers: dict[Key, asyncio.TimerHandle] = {}
@@ -44,7 +44,7 @@ class WorkQueue:
         self._dispatch()
 
     def add_later(self, key: Key, delay: float) -> None:
-        """The key's next turn, whatever brings it, cancels this."""
+        """Add the key after a delay. If it is reconciled earlier for any reason, the timer is cancelled."""
         self._cancel_timer(key)
         if not self._closed:
             loop = asyncio.get_running_loop()
@@ -52,7 +52,7 @@ class WorkQueue:
 
     @asynccontextmanager
     async def releasing_worker(self, key: Key, after: float) -> AsyncIterator[None]:
-        """Give the key's slot to another if the block lasts. The rest of its turn runs without one."""
+        """Stop counting the key's reconcile against the concurrency limit, once the block has lasted `after`."""
 
         def release_worker() -> None:
             self._without_worker.add(key)
@@ -65,7 +65,7 @@ class WorkQueue:
             timer.cancel()
 
     def close(self) -> list[asyncio.Task[None]]:
-        """Start no more turns. Returns those in flight."""
+        """Start no more reconciles, and return those in flight."""
         self._closed = True
         for key in list(self._timers):
             self._cancel_timer(key)
@@ -84,7 +84,7 @@ class WorkQueue:
             self._running[key] = asyncio.create_task(self._run(key))
 
     async def _run(self, key: Key) -> None:
-        # A change that arrived before the turn began is seen by it.
+        # The reconcile that starts now sees every earlier change, so those need no further one.
         self._dirty.pop(key, None)
         try:
             await self._work(key)

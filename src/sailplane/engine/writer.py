@@ -1,4 +1,4 @@
-"""Sends the writes that would change something, and lays their results over the caches."""
+"""Sends writes to the API server, skips those that would change nothing, and caches the results at once."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
@@ -42,7 +42,7 @@ class Writer:
         return result
 
     async def _send(self, write: Write, cached: Obj | None) -> Obj | None:
-        """None stands for an object that has gone."""
+        """Send the write, and return the resulting object, or None if the object no longer exists."""
         match write:
             case Apply():
                 return await self._apply(write, cached)
@@ -56,7 +56,7 @@ class Writer:
                 return await self._delete(write)
 
     async def _apply(self, write: Apply, cached: Obj | None) -> Obj:
-        """What was meant as a change must not bring back an object that has gone since."""
+        """Apply with the object's UID, so that an update cannot recreate an object that was deleted meanwhile."""
         uid = write.uid or uid_of(cached or {})
         guard = {"uid": uid} if uid else {}
         with _conflict_if_recreated(write.obj):
@@ -87,7 +87,8 @@ class Writer:
         except NotFound:
             return None
         except Conflict as error:
-            # Admission webhooks refuse with the same code.
+            # A failed UID precondition means that our object is gone. The text is checked, because an admission
+            # webhook's refusal is a 409 too.
             if "Precondition failed" in str(error) or "UID in the precondition" in str(error):
                 return None
             raise
@@ -104,7 +105,7 @@ def _conflict_if_recreated(obj: Obj) -> Iterator[None]:
 
 
 def _unchanged_object(write: Write, cached: Obj | None, sent: Mapping[str, bytes]) -> Obj | None:
-    """The object, if the write would leave it as it is."""
+    """The current object if the write would not change it, and otherwise None."""
     match write:
         case Patch(obj, changes, conditional=True) if not noop_writes.patch_changes(obj, changes):
             return obj
@@ -120,6 +121,6 @@ def _unchanged_object(write: Write, cached: Obj | None, sent: Mapping[str, bytes
 
 
 def _has_gone(obj: Obj) -> bool:
-    """A write that removes the last finalizer is answered with the object that it has ended."""
+    """Whether the write removed the last finalizer. The API server then returns an object that it has deleted."""
     lingers = finalizers_of(obj) or dig(obj, "metadata", "deletionGracePeriodSeconds")
     return is_deleting(obj) and not lingers and GVK.of(obj) != NAMESPACE

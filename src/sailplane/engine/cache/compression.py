@@ -1,4 +1,4 @@
-"""How objects lie in a cache."""
+"""Keeps cached objects small: managedFields are set apart, and other shards' objects are compressed."""
 
 import zlib
 from collections.abc import Callable, Iterator, MutableMapping
@@ -21,9 +21,10 @@ class _Compressed(NamedTuple):
 
 
 class CompressedStore(MutableMapping[Key, Obj]):
-    """Objects of other replicas' shares are kept compressed, in a tenth of the space.
+    """A map of objects that keeps those of other replicas' shards compressed, in a tenth of the space.
 
-    They are not dropped, since an XR reads what it composed whole, and asking for it would load the API server.
+    Such objects cannot be dropped: an XR reads its composed resources whichever shard they are in, and fetching them
+    each time would load the API server.
     """
 
     def __init__(self) -> None:

@@ -18,7 +18,7 @@ from sailplane.kube.client import Client
 log = structlog.get_logger()
 
 Trim = Callable[[Obj], None]
-"""Removes from an object what nobody in this process reads."""
+"""A function that removes the fields that no controller reads from an object, before it is cached."""
 
 
 def applied_entries(obj: Obj) -> list[Obj]:
@@ -32,7 +32,7 @@ class Informer:
         self.store = Store()
         self.subscriptions = Subscriptions()
         self.controllers: dict[str, Callable[[Key], Subscriber]] = {}
-        """Those whose own kind this is. They hear of every change."""
+        """The controllers that reconcile this kind, by name. Every change of an object queues it for each."""
         self.applies: dict[Key, dict[str, bytes]] = {}
         """Fingerprints of what this process has applied to each object, by field manager."""
         self.was_used = True
@@ -48,7 +48,7 @@ class Informer:
         return self._resource is not None and self._error is None
 
     async def readable(self) -> Resource:
-        """Wait for the first answer, and raise if it is a refusal."""
+        """Wait until the kind has been listed once. Raise the API server's error if it cannot be listed."""
         self.was_used = True
         await self._settled.wait()
         if self._error:
@@ -88,7 +88,7 @@ class Informer:
                     pass  # An account that may list but not watch sees the changes in the lists that follow.
                 case watch.Stalled(error):
                     self._stall(error)
-            del event  # A list would otherwise stay in memory until the next event.
+            del event  # The variable would otherwise keep a whole list in memory until the next event.
 
     async def _take_list(self, listed: watch.Listed) -> None:
         try:
@@ -107,7 +107,7 @@ class Informer:
 
     def _stall(self, error: ApiError) -> None:
         log.debug("Cannot watch", kind=str(self.gvk), error=str(error))
-        # Without an answer, what was last seen is still the best that is known.
+        # During an outage, readers keep getting the cached objects, since nothing better is known.
         if self.is_readable and not isinstance(error, KindNotServed | Forbidden):
             return
         has_changed = self._settled.is_set() and type(error) is not type(self._error)

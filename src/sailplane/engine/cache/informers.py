@@ -28,7 +28,7 @@ class Caches:
         return self._informers.get(gvk)
 
     def stop_idle(self) -> None:
-        """Stop those that nobody has used since the last call."""
+        """Stop the informers that nobody has used since the last call."""
         for gvk, informer in list(self._informers.items()):
             if not (informer.was_used or informer.controllers or informer.subscriptions):
                 self._informers.pop(gvk).stop()
@@ -39,7 +39,7 @@ class Caches:
         await asyncio.gather(*(each.stop() for each in self._informers.values()), return_exceptions=True)
 
     def _retry(self, crd_key: Key) -> None:
-        """A change to a CRD may be what a kind that cannot be read was waiting for."""
+        """Restart the failing informers of a CRD's kind, since the CRD's change may have made the kind readable."""
         crd = self._informers[CRD].store.get(crd_key)
         kind = dig(crd, "spec", "group"), dig(crd, "spec", "names", "kind")
         for gvk, informer in self._informers.items():

@@ -10,7 +10,8 @@ from sailplane.engine.cache.informers import Caches
 from sailplane.engine.cache.subscriptions import Subscriber, Test
 
 _LABELS = Index("labels", lambda obj: ["", *(f"{key}={value}" for key, value in labels_of(obj).items())])
-# No change is published under this topic: its subscribers hear only that the kind has come or gone.
+# Every read subscribes to this topic. No object's change is published under it, so it wakes a reader only when the
+# whole kind becomes readable or unreadable.
 _READABLE = "readable"
 
 

@@ -1,8 +1,8 @@
 """The objects of one kind, as the watch has shown them and as our own writes have left them since.
 
-A write's result is laid over the watched state until the watch catches up, so a turn never reads something
-older than what this process has written. That rests on resourceVersions being numbers that grow, as they are
-on every API server that stores its objects in etcd.
+A write's result is laid over the watched state until the watch catches up, so a reconcile never reads something older
+than what this process has written. That rests on resourceVersions being numbers that grow, as they are on every API
+server that stores its objects in etcd.
 """
 
 import time
@@ -104,9 +104,10 @@ class Store:
         return change
 
     def listed(self, items: Iterable[Obj], position: int, asked_at: float = 0.0) -> list[Change]:
-        """Start afresh. Only a write that was answered after the list was asked for can be ahead of it.
+        """Replace the contents with a new list, and return what has changed.
 
-        Versions alone cannot tell: after a restore of etcd they come round again, for other contents.
+        One of our writes outlives the list only if it was answered after the list was requested. Comparing
+        resourceVersions is not enough, because a restored etcd uses the same numbers again for other contents.
         """
         found = {Key.of(obj): obj for obj in items}
         went_back, self._position = position < self._position, position
@@ -124,7 +125,8 @@ class Store:
                 self._put(key, new)
             if old != new:
                 changes.append(Change(key, old, new))
-            if shown not in (old, self.get(key)):  # A write of ours has been undone.
+            # The list contradicts a write of ours, whose author must be woken.
+            if shown not in (old, self.get(key)):
                 changes.append(Change(key, shown, new))
         return sorted(changes, key=lambda change: change.key)
 

@@ -1,4 +1,4 @@
-"""Who is waiting for which change of one kind, and whose own write a change is."""
+"""Which reconciles to wake when an object of one kind changes. A reconcile is not woken by its own write."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
@@ -9,12 +9,12 @@ from sailplane.api.objects import Key, Obj
 from sailplane.engine.cache.store import Change, version_of
 
 Test: TypeAlias = Callable[[Obj | None, Obj | None], bool]
-"""Whether the step from one state of an object to the next matters."""
+"""A predicate on the old and the new object, which says whether a change should wake the subscriber."""
 
 
 @dataclass(eq=False, slots=True)
 class Subscriber:
-    """One object of one controller."""
+    """One key of one controller's queue, with the topics that its last reconcile subscribed to."""
 
     wake: Callable[[], None]
     topics: list[tuple["Subscriptions", Hashable]] = field(default_factory=list)
@@ -27,7 +27,7 @@ class Subscriber:
 
 @dataclass(eq=False, slots=True)
 class PendingWrite:
-    """A write in flight, whose event may arrive before its answer does."""
+    """A write in flight. Its watch event may arrive before the API server's response does."""
 
     author: Subscriber
     seen: set[int] = field(default_factory=set)
@@ -61,7 +61,7 @@ class Subscriptions:
             subscriber.wake()
 
     def publish(self, change: Change, topics: Iterable[Hashable], also: Iterable[Subscriber] = ()) -> None:
-        """Wake those who care, except for the author. The end of an object is news to its author too."""
+        """Wake the topics' subscribers, except the one that wrote the change. A deletion wakes its author too."""
         woken = set(also)
         for topic in topics:
             for subscriber, tests in self._topics.get(topic, {}).items():
@@ -70,8 +70,8 @@ class Subscriptions:
         version = version_of(change.new)
         authors = self._authors.pop(change.key, {})
         if version < version_of(change.old):
-            # The cache has gone back to before these writes, so their authors will decide without them.
-            # If the writes then show up after all, they are news to everyone.
+            # The resourceVersion went down, as after a restore of etcd, so the cache no longer shows the recorded
+            # writes. If they arrive later after all, they must wake their authors too.
             authors = {}
         if change.new is not None:
             if later := {each: author for each, author in authors.items() if each > version}:
@@ -87,7 +87,7 @@ class Subscriptions:
 
     @contextmanager
     def writing(self, key: Key, author: Subscriber) -> Iterator[PendingWrite]:
-        """The caller sets the `version` that its write has made."""
+        """Surround a write, so that it does not wake its author. The caller stores the new resourceVersion in it."""
         writing = PendingWrite(author)
         self._writing.setdefault(key, []).append(writing)
         try:

@@ -1,9 +1,9 @@
 """Decides which replica works on which objects. Nothing here does I/O.
 
-Every object hashes to one of 1,024 slots, and one more stands for leading. Each slot is meant for the live
-replica that scores highest for it, so a replica that comes or goes moves only its own share. A replica first
-announces a slot on its Lease, and holds it once a later list shows no other announcing it. So of two that
-reach for a slot, at least one sees the other.
+Every object hashes to one of 1,024 slots, and one extra slot stands for leadership. A replica's shard is the set of
+slots that it holds. Slots are assigned by rendezvous hashing, so a replica that joins or leaves moves only its own
+shard. A replica first announces a slot on its Lease, and holds it only once a later list shows no other replica
+announcing it. So if two replicas claim a slot at once, at least one sees the other.
 """
 
 import hashlib
@@ -30,7 +30,7 @@ def slot_of(gvk: GVK, key: Key) -> int:
 
 
 def wanted(own: Peer, others: Iterable[Peer]) -> frozenset[int]:
-    """A leader stays one, since it may be running packages' processes."""
+    """The slots that `own` should hold. A leader keeps its role, since it may be running packages' processes."""
     if own.is_leaving:
         return frozenset()
     staying = [each for each in others if not each.is_leaving]
@@ -44,13 +44,13 @@ def wanted(own: Peer, others: Iterable[Peer]) -> frozenset[int]:
 
 
 def to_announce(wants: Set[int], held: Set[int], busy: Set[int], others: Iterable[Peer]) -> frozenset[int]:
-    """A slot that is given up stays announced until its last turn has ended."""
+    """The slots to write on the Lease. A slot that is being given up stays there until its reconciles have ended."""
     taken = {slot for each in others for slot in each.announced}
     return frozenset({slot for slot in wants if slot in held or slot not in taken} | set(busy))
 
 
 def confirmed(announced: Set[int], wants: Set[int], held: Set[int], others: Iterable[Peer]) -> frozenset[int]:
-    """`others` is from a list that was made after `announced` was stored."""
+    """The announced slots that are now ours. `others` must have been listed after `announced` was stored."""
     taken = {slot for each in others for slot in each.announced}
     return frozenset(slot for slot in announced if slot in wants and (slot in held or slot not in taken))
 

@@ -1,7 +1,7 @@
-"""Keeps this replica's Lease, and with it its share. It has a thread, so that no busy turn can delay it.
+"""Renews this replica's Lease and updates its shard, on a thread so that no busy reconcile can delay it.
 
-A Lease counts as lapsed when this process has seen it unchanged for its duration, so clocks need not agree.
-Its holder stops working well before that.
+Another replica's Lease counts as expired when this process has seen it unchanged for its whole duration, so clocks need
+not agree. A holder that cannot renew stops working well before that.
 """
 
 import asyncio
@@ -34,9 +34,9 @@ _FORGET_AFTER = 20
 class LeaseSettings:
     namespace: str
     identity: str
-    """No two running processes may have the same. One that starts again takes its own Lease back at once."""
+    """Unique among running processes. A process that restarts with the same identity resumes its Lease at once."""
     pool: str = "core"
-    """The replicas that share the same work."""
+    """The name of the group of replicas that divide the same objects among themselves."""
     duration: float = 14.0
 
     @property
@@ -100,7 +100,7 @@ class LeaseKeeper:
         own = Peer(self._name, self._announced, self.is_leaving)
         wants = assignment.wanted(own, self._others)
         busy = self._shard.narrow(wants)
-        # A slot with a turn in flight was never given up, so it is still ours.
+        # A slot with a reconcile in flight is still announced, so no other replica can have taken it.
         ours = self._shard.held | busy
         self._announced, began = assignment.to_announce(wants, ours, busy, self._others), uptime()
         await client.apply(self._lease(), "sailplane")
@@ -137,7 +137,8 @@ class LeaseKeeper:
         for lease in (each for each in listed if name_of(each) != self._name):
             name, version = name_of(lease), lease["metadata"]["resourceVersion"]
             self._seen[name] = before[name] if before.get(name, ("",))[0] == version else (version, uptime())
-            # Counted up to the start of the list, in case this process was paused after it.
+            # The time since the last renewal, in Lease durations. It is measured up to the start of the list, so that a
+            # pause of this process after the list does not make the others look dead.
             silence = (began - self._seen[name][1]) / (
                 lease["spec"].get("leaseDurationSeconds") or settings.duration
             )

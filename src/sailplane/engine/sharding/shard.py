@@ -1,4 +1,4 @@
-"""The slots that this process holds, as the controllers' thread and the Lease's thread both see them."""
+"""The slots that this replica holds. The controllers' thread and the Lease's thread share this state."""
 
 import threading
 import time
@@ -11,15 +11,15 @@ from math import inf
 from sailplane.api.errors import Conflict
 from sailplane.engine.sharding.assignment import SLOTS
 
-_LEASE_CHECK: ContextVar[Callable[[], bool] | None] = ContextVar("tenure", default=None)
+_LEASE_CHECK: ContextVar[Callable[[], bool] | None] = ContextVar("lease_check", default=None)
 
 
 class LeaseLost(Conflict):
-    """This replica has lost its Lease since the turn began, and another may have the object."""
+    """This replica has lost its Lease since the reconcile began, so another may be working on the object."""
 
 
 def uptime() -> float:
-    """It runs on while the machine sleeps, as the other replicas' clocks do."""
+    """A monotonic clock that keeps running while the machine is suspended, as the other replicas' clocks do."""
     return time.clock_gettime(getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC))
 
 
@@ -28,7 +28,7 @@ def holds_lease() -> bool:
 
 
 def require_lease() -> None:
-    """Call it at the last moment before anything that must not happen twice."""
+    """Raise `LeaseLost` unless the Lease is held. Call this just before anything that must not happen twice."""
     if not holds_lease():
         raise LeaseLost("this replica has lost its Lease, and leaves the object to another")
 
@@ -56,7 +56,7 @@ class Shard:
 
     @contextmanager
     def working_on(self, slot: int) -> Iterator[bool]:
-        """Whether the slot is ours. If so, it is not handed over until the block ends, unless the Lease lapses."""
+        """Yield whether the slot is ours. If so, it stays ours until the block ends, unless the Lease expires."""
         with self._lock:
             is_ours, term = self.holds(slot), self.term
             self._busy[slot] += is_ours
@@ -69,13 +69,13 @@ class Shard:
                     self._busy[slot] -= is_ours
 
     def narrow(self, wants: Set[int]) -> frozenset[int]:
-        """Start no more turns outside `wants`. Returns the slots with turns in flight."""
+        """Stop starting reconciles in slots outside `wants`. Return the slots that have reconciles in flight."""
         with self._lock:
             self.held = frozenset(self.held & wants)
             return frozenset(+self._busy)
 
     def extend(self, held: frozenset[int], valid_until: float) -> bool:
-        """False if the Lease has lapsed meanwhile."""
+        """Record a renewal. Return False, and record nothing, if the Lease has expired meanwhile."""
         with self._lock:
             if self.has_lapsed:
                 return False
