@@ -7,7 +7,7 @@ from sailplane.api.conditions import find_condition
 from sailplane.api.objects import CRD, Identity, Ref, annotations_of, controller_reference
 from sailplane.api.safety.data import HOLDS_DATA
 from sailplane.composition.composites.inventory import RESOURCE_NAME, read_inventory
-from sailplane.composition.composites.metadata_sync import owner_marks, protection_marks
+from sailplane.composition.composites.metadata_sync import owner_reference_patches, protection_patches
 from sailplane.composition.composites.plan import decide
 from sailplane.composition.composites.status import report
 from sailplane.formats.patches import patched
@@ -73,8 +73,12 @@ class Bench:
 
         self.created, self.deleted, self.applied = [], [], []
         for _ in range(4):
-            self._patch(await owner_marks(self.xr, await read_inventory(self.xr, self.reader), self.reader))
-            self._patch(protection_marks(self.xr, await read_inventory(self.xr, self.reader)))
+            self._patch(
+                await owner_reference_patches(
+                    self.xr, await read_inventory(self.xr, self.reader), self.reader
+                )
+            )
+            self._patch(protection_patches(self.xr, await read_inventory(self.xr, self.reader)))
             plan = await decide(
                 self.xr, self.reader, self.functions or functions, holds_dropped=self.holds_dropped
             )
@@ -95,7 +99,7 @@ class Bench:
             self.put(
                 patched(plan.existing.get(name, {"metadata": {"uid": f"u{next(self._uids)}"}}), write.obj)
             )
-        self._patch(plan.marks)
+        self._patch(plan.annotation_patches)
         for write in plan.deletes.values():
             self.deleted.append(annotations_of(write.obj)[RESOURCE_NAME])
             del self.objects[Identity.of(Ref.of(write.obj))]
@@ -133,4 +137,4 @@ class Bench:
 
 
 def held(plan):
-    return sorted(hold.composed.name for hold in plan.holding.holds)
+    return sorted(hold.composed.name for hold in plan.held.holds)

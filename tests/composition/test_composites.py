@@ -141,13 +141,13 @@ async def test_what_is_no_longer_desired_stays_referenced_until_it_has_gone():
     plan = await plan_for(widget(refs("a", "b", "c", "d", "e")), {}, objects)
     assert list(plan.deletes) == ["Part a"]
     assert plan.record.changes["spec"]["resourceRefs"] == refs("a", "b")["resourceRefs"]
-    assert [ref.name for ref in plan.forgotten] == ["c", "d", "e"]
+    assert [ref.name for ref in plan.dropped_refs] == ["c", "d", "e"]
 
 
 async def test_a_new_resource_name_or_version_for_the_same_object_deletes_nothing():
     desired = part(name="db") | {"apiVersion": f"{GROUP}/v2"}
     plan = await plan_for(widget(refs("db")), {"new": desired}, [composed("old", "db")])
-    assert (list(plan.applies), plan.deletes, plan.forgotten) == (["new"], {}, [])
+    assert (list(plan.applies), plan.deletes, plan.dropped_refs) == (["new"], {}, [])
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import pytest
 
 from sailplane.api.objects import GVK, Ref
-from sailplane.composition.composites.lost_references import forgotten_refs
+from sailplane.composition.composites.lost_references import recover_lost_refs
 from sailplane.composition.composites.naming import FINALIZER
 from tests.composition import widgets
 from tests.managed.cases import crd
@@ -27,4 +27,4 @@ HELD = widgets.composed("old", "held")
 )
 async def test_only_a_replaced_xr_looks_for_its_objects(xr, expected):
     cluster = Snapshot([PARTS, HELD, widgets.composed("theirs", "other", widgets.STRANGER)])
-    assert await forgotten_refs(xr, cluster) == expected
+    assert await recover_lost_refs(xr, cluster) == expected

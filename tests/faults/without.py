@@ -12,7 +12,7 @@ from unittest.mock import patch
 from sailplane.api.objects import dig
 from sailplane.api.policies import Policies
 from sailplane.api.safety.cascades import deletion_objection
-from sailplane.composition.composites.removal.holds import Holding
+from sailplane.composition.composites.removal.holds import HoldDecision
 from sailplane.managed.lifecycle.create_state import Creation, State
 from sailplane.managed.secrets.passwords import new_password
 from sailplane.pipeline.run import Outcome, run_pipeline
@@ -125,7 +125,7 @@ def orphan_always_orphans():
 
 
 def dropped_data_is_held():
-    _replace_everywhere("composition.composites.holding.decide_holding", _returning(Holding()))
+    _replace_everywhere("composition.composites.holding.decide_holding", _returning(HoldDecision()))
 
 
 def a_rename_is_a_move():

@@ -2,7 +2,7 @@ import pytest
 
 from sailplane.api.objects import GVK, controller_reference
 from sailplane.protection import definitions
-from sailplane.protection.definitions import judge_deletion, judge_holder
+from sailplane.protection.definitions import admit_deletion, admit_holder_deletion
 from tests.composition.widgets import stored
 from tests.support import objects as k
 from tests.support.definitions import (
@@ -28,30 +28,32 @@ async def refusal(judge, obj, cluster=CLUSTER, **options):
 
 @pytest.mark.parametrize(("door", "is_refused"), [(PACKAGE, False), (XRD, False), (XR_CRD, True)])
 async def test_orphaning_keeps_the_xrs_of_all_but_a_crd(door, is_refused):
-    assert "Widget a" in await refusal(judge_deletion, door, propagationPolicy="Foreground")
-    assert bool(await refusal(judge_deletion, door, propagationPolicy="Orphan")) is is_refused
+    assert "Widget a" in await refusal(admit_deletion, door, propagationPolicy="Foreground")
+    assert bool(await refusal(admit_deletion, door, propagationPolicy="Orphan")) is is_refused
 
 
 async def test_objects_that_cannot_be_read_may_hold_data(monkeypatch):
     monkeypatch.setattr(definitions, "_PAUSE", 0)
     cluster = Snapshot(DEFINITIONS, forbidden=[GVK.of(thing("Volume", "v"))])
-    said = await refusal(judge_deletion, VOLUME_CRD, cluster)
+    said = await refusal(admit_deletion, VOLUME_CRD, cluster)
     assert "It is not known what would go" in said
-    assert not await refusal(judge_deletion, approved(VOLUME_CRD, said), cluster)
+    assert not await refusal(admit_deletion, approved(VOLUME_CRD, said), cluster)
     assert await refusal(
-        judge_deletion, changed(VOLUME_CRD, annotations={"sailplane.dev/provider": "p"}), cluster
+        admit_deletion, changed(VOLUME_CRD, annotations={"sailplane.dev/provider": "p"}), cluster
     )
-    assert not await refusal(judge_deletion, changed(VOLUME_CRD, annotations={}), cluster)
+    assert not await refusal(admit_deletion, changed(VOLUME_CRD, annotations={}), cluster)
 
 
 async def test_a_managed_resource_definition_answers_for_the_crd_that_it_owns():
     name = VOLUME_CRD["metadata"]["name"]
     mrd = stored(k.make("apiextensions.crossplane.io/v1alpha1", "ManagedResourceDefinition", name), "mrd")
-    assert not await refusal(judge_holder, mrd)
+    assert not await refusal(admit_holder_deletion, mrd)
     crd = changed(VOLUME_CRD, ownerReferences=[controller_reference(mrd)])
-    said = await refusal(judge_holder, mrd, Snapshot([crd, thing("Volume", "v")]))
+    said = await refusal(admit_holder_deletion, mrd, Snapshot([crd, thing("Volume", "v")]))
     assert "Volume v" in said
-    assert not await refusal(judge_holder, mrd, Snapshot([approved(crd, said), thing("Volume", "v")]))
+    assert not await refusal(
+        admit_holder_deletion, mrd, Snapshot([approved(crd, said), thing("Volume", "v")])
+    )
 
 
 async def test_the_crd_of_xrds_answers_for_each_xrd():
@@ -61,5 +63,5 @@ async def test_the_crd_of_xrds_answers_for_each_xrd():
         "versions": [{"name": "v1", "served": True, "storage": True}],
     }
     crd = k.make(XR_CRD["apiVersion"], XR_CRD["kind"], "xrds", spec=spec) | ESTABLISHED
-    assert "Widget a" in await refusal(judge_holder, crd)
-    assert not await refusal(judge_holder, crd, Snapshot(DEFINITIONS))
+    assert "Widget a" in await refusal(admit_holder_deletion, crd)
+    assert not await refusal(admit_holder_deletion, crd, Snapshot(DEFINITIONS))

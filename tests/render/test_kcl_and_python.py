@@ -4,12 +4,12 @@ import socket
 import pytest
 
 from sailplane.errors import SailplaneError
-from sailplane.sandbox.confinement import weaknesses
+from sailplane.sandbox.confinement import missing_protections
 from tests.render.steps import by_name, kcl, parts, python
 from tests.support import objects as k
 
 pytestmark = pytest.mark.integration
-confined = pytest.mark.skipif(bool(weaknesses()), reason="this system cannot confine workers")
+confined = pytest.mark.skipif(bool(missing_protections()), reason="this system cannot confine workers")
 TARGETS = pytest.mark.parametrize("target", ["Default", "Resources"])
 
 

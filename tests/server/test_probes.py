@@ -4,7 +4,7 @@ from datetime import timedelta
 from sailplane import certs, clock
 from sailplane.api import certificates
 from sailplane.api.objects import SECRET
-from sailplane.server.probes import Pulse
+from sailplane.server.probes import Health
 from sailplane.workflows.installation.certificates import keep_certificates
 from tests.support import objects as k
 from tests.support.metrics import scrape
@@ -14,10 +14,10 @@ from tests.support.waiting import eventually
 
 def test_a_stuck_loop_is_noticed(monkeypatch):
     monkeypatch.setattr(time, "monotonic", lambda: 0)
-    pulse = Pulse(stuck_after=60)
-    assert (pulse.alive()[0], pulse.ready()[0]) == (200, 503)
+    health = Health(stuck_after=60)
+    assert (health.alive()[0], health.ready()[0]) == (200, 503)
     monkeypatch.setattr(time, "monotonic", lambda: 61)
-    assert pulse.alive() == (503, b"the event loop has been stuck for 61 s")
+    assert health.alive() == (503, b"the event loop has been stuck for 61 s")
 
 
 async def test_certificates_are_renewed_and_the_old_authority_stays_trusted(kube, unique, monkeypatch):

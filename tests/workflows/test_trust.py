@@ -117,11 +117,11 @@ async def test_a_program_that_only_the_files_have_runs_only_if_it_is_confined(mo
         return await functions(*stored).builtin(image, "composition")(request)
 
     monkeypatch.setattr(Functions, "builtin", lambda *_: ran)
-    monkeypatch.setattr(trust, "weaknesses", list)
+    monkeypatch.setattr(trust, "missing_protections", list)
     assert await run(KCL) == await run("python://f", package("Function", "f", "python://f")) == "ran"
     with pytest.raises(SailplaneError, match="only the files install python://f"):
         await run("python://f")
-    monkeypatch.setattr(trust, "weaknesses", lambda: ["reading files"])
+    monkeypatch.setattr(trust, "missing_protections", lambda: ["reading files"])
     assert await run(KCL, composition(source="a = 1")) == "ran"
     with pytest.raises(SailplaneError, match="cannot confine it"):
         await run(KCL, composition(source="a = 2"))

@@ -20,7 +20,7 @@ class _Circuit:
 
 
 @dataclass(slots=True)
-class Breaker:
+class CircuitBreaker:
     """The circuits of one owner, one for each object that it has lately had to change."""
 
     settings: BreakerSettings
@@ -37,7 +37,7 @@ class Breaker:
     def allows(self, name: str, now: float) -> bool:
         return name not in self._open(now) or now >= self._circuits[name].written_at + self.settings.trickle
 
-    def look_again(self, now: float) -> float | None:
+    def requeue_after(self, now: float) -> float | None:
         return self.settings.trickle if self._open(now) else None
 
     def condition(self, now: float) -> Condition:

@@ -12,7 +12,7 @@ from sailplane.api.safety.destruction import Cause, Destruction, goes_with_its_k
 from sailplane.engine.contract import ReconcileContext
 from sailplane.formats.text import some_of
 
-_WAY_OUT = "To let it go and keep all that lies beneath it, delete it again with --cascade=orphan."
+_ORPHAN_HINT = "To let it go and keep all that lies beneath it, delete it again with --cascade=orphan."
 
 
 async def refusal_to_delete(obj: Obj, ctx: ReconcileContext) -> str:
@@ -24,7 +24,7 @@ async def refusal_to_delete(obj: Obj, ctx: ReconcileContext) -> str:
     crd = await ctx.get_live(CRD, name_of(cached)) if cached else None
     if not (crd and goes_with_its_kind(obj, crd)):
         found = objection(Destruction(obj, Cause.DELETED))
-        return f"Nothing beneath it is deleted. {found.message} {_WAY_OUT}" if found else ""
+        return f"Nothing beneath it is deleted. {found.message} {_ORPHAN_HINT}" if found else ""
     data = [str(Ref.of(each)) for each in await data_lost_with(obj, ctx)]
     found = objection(Destruction(obj, Cause.DEFINITION, bool(data), approval=kind_approval(obj, crd)))
     if found is None:
@@ -32,5 +32,5 @@ async def refusal_to_delete(obj: Obj, ctx: ReconcileContext) -> str:
     stake = f" That would destroy {some_of(data)}." if data else ""
     return (
         f"It is being deleted only because the CRD {name_of(crd)} is, so nothing beneath it is deleted.{stake} "
-        f"{found.message} {_WAY_OUT}"
+        f"{found.message} {_ORPHAN_HINT}"
     )

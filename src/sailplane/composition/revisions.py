@@ -45,8 +45,10 @@ async def history_of(composition: Obj, reader: Reader) -> tuple[list[Obj], Obj]:
     """The stored revisions, oldest first, and the one that the Composition as it stands should have."""
     label = label_for(name_of(composition))
     stored = sorted(await reader.select(COMPOSITION_REVISION, {NAME_LABEL: label}), key=number_of)
-    labels = {key: value for key, value in labels_of(composition).items() if not _is_tool_mark(key)}
-    annotations = {key: value for key, value in annotations_of(composition).items() if not _is_tool_mark(key)}
+    labels = {key: value for key, value in labels_of(composition).items() if not _is_tooling_key(key)}
+    annotations = {
+        key: value for key, value in annotations_of(composition).items() if not _is_tooling_key(key)
+    }
     content = msgspec.json.encode([labels, annotations, composition["spec"]], order="sorted")
     digest = hashlib.sha256(content).hexdigest()[:_LONGEST_LABEL]
     is_latest = bool(stored) and labels_of(stored[-1]).get(_HASH_LABEL) == digest
@@ -61,7 +63,7 @@ async def history_of(composition: Obj, reader: Reader) -> tuple[list[Obj], Obj]:
     return stored, header | {"metadata": metadata, "spec": composition["spec"] | {"revision": number}}
 
 
-def _is_tool_mark(key: str) -> bool:
+def _is_tooling_key(key: str) -> bool:
     return is_tracking(key) or key in (
         "app.kubernetes.io/instance",
         "kubectl.kubernetes.io/last-applied-configuration",

@@ -20,7 +20,7 @@ _HEADING = re.compile(
 _PROGRESS = re.compile(rf"(^|: )(Waiting |Deletion waits |Unready resources: )|{NOT_THERE_YET}")
 
 
-def complaint(obj: Obj, types: tuple[str, ...] = (SYNCED, READY, "Available")) -> str:
+def root_cause(obj: Obj, types: tuple[str, ...] = (SYNCED, READY, "Available")) -> str:
     """What an object's own conditions say is wrong with it, or with something beneath it."""
     said = []
     for type_ in types:

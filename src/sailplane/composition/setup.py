@@ -21,14 +21,14 @@ from sailplane.secret_stores.publishing import Stores
 def start(
     controllers: Controllers, settings: CompositionSettings, functions: FunctionSource, stores: Stores
 ) -> None:
-    for side, reconciler_for in (
+    for kind, reconciler_for in (
         (COMPOSITES, partial(CompositeReconciler, settings=settings, functions=functions, stores=stores)),
         (CLAIMS, partial(ClaimReconciler, settings=settings, stores=stores)),
     ):
         reconciler = DefinitionReconciler(
-            controllers, settings, side.with_stores() if stores.serves_composites else side, reconciler_for
+            controllers, settings, kind.with_stores() if stores.serves_composites else kind, reconciler_for
         )
-        controllers.start(Controller(f"definitions/{side.noun}", XRD, reconciler, Placement.EVERY_REPLICA))
+        controllers.start(Controller(f"definitions/{kind.noun}", XRD, reconciler, Placement.EVERY_REPLICA))
     checking = partial(revisions.reconcile_revision, functions=functions)
     controllers.start(Controller("compositions", COMPOSITION, revisions.reconcile_composition))
     controllers.start(Controller("revisions", COMPOSITION_REVISION, checking))

@@ -24,10 +24,10 @@ def validation_webhook(reader: Reader) -> Webhook:
         "failurePolicy": "Ignore",
     }
     path = "/validate-apiextensions-crossplane-io-v1-composition"
-    return Webhook(VALIDATION, f"compositions.{COMPOSITION.group}", path, matching, partial(_judge, reader))
+    return Webhook(VALIDATION, f"compositions.{COMPOSITION.group}", path, matching, partial(_admit, reader))
 
 
-async def _judge(reader: Reader, request: Obj) -> Ruling:
+async def _admit(reader: Reader, request: Obj) -> Ruling:
     return Ruling() if is_deleting(request["object"]) else await validate(request["object"], reader)
 
 

@@ -42,7 +42,7 @@ def decide(history: History, now: datetime) -> CronPlan:
     deadline = cron["spec"].get("startingDeadlineSeconds")
     writes = None
     if due and due > last and (deadline is None or (now - due).total_seconds() <= deadline):
-        writes = history.starting(operation_from(cron, str(int(due.timestamp()))))
+        writes = history.writes_to_start(operation_from(cron, str(int(due.timestamp()))))
     active = [Condition(_SCHEDULING, True, "ScheduleActive"), conditions.RECONCILE_SUCCESS]
     return CronPlan(active, writes or [], (upcoming - now).total_seconds() if upcoming else None)
 

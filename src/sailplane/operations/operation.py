@@ -35,7 +35,7 @@ class OperationPlan:
     failure: str = ""
 
 
-def verdict_of(operation: Obj) -> bool | None:
+def has_succeeded(operation: Obj) -> bool | None:
     """None until it has ended."""
     return {"True": True, "False": False}.get(dig(find_condition(operation, SUCCEEDED), "status"))
 
@@ -67,7 +67,7 @@ async def decide(
 
 async def reconcile_operation(key: Key, ctx: ReconcileContext, functions: FunctionSource) -> Result:
     operation = await ctx.get(OPERATION, key.name)
-    if operation is None or is_deleting(operation) or verdict_of(operation) is not None:
+    if operation is None or is_deleting(operation) or has_succeeded(operation) is not None:
         return DONE
     if not operation.get("spec"):
         return await report_missing_spec(ctx, operation, "a pipeline")

@@ -8,7 +8,7 @@ from sailplane.api.kinds import OPERATION
 from sailplane.api.objects import Obj, controller_of, controller_reference, dig, is_deleting, name_of, uid_of
 from sailplane.api.reads import Index, Reader
 from sailplane.api.writes import Create, Delete
-from sailplane.operations.operation import MANAGER, SUCCEEDED, verdict_of
+from sailplane.operations.operation import MANAGER, SUCCEEDED, has_succeeded
 
 _BY_OWNER = Index("owner", lambda operation: filter(None, [dig(controller_of(operation), "uid")]))
 _LONGEST_LABEL = 63
@@ -44,36 +44,38 @@ class History:
         ]
         return cls(owner, sorted(found, key=_created, reverse=True))
 
-    def ended(self, verdict: bool | None) -> list[Obj]:
-        return [each for each in self.operations if verdict_of(each) is verdict]
+    def with_result(self, verdict: bool | None) -> list[Obj]:
+        return [each for each in self.operations if has_succeeded(each) is verdict]
 
-    def starting(self, operation: Obj) -> list[Create | Delete] | None:
+    def writes_to_start(self, operation: Obj) -> list[Create | Delete] | None:
         """The writes that start it, or None if it has to wait for those that run."""
         if name_of(operation) in map(name_of, self.operations):
             return []
-        running, policy = self.ended(None), self.owner["spec"].get("concurrencyPolicy")
+        running, policy = self.with_result(None), self.owner["spec"].get("concurrencyPolicy")
         if running and policy == "Forbid":
             return None
         return [*map(Delete, running if policy == "Replace" else ()), Create(operation, MANAGER)]
 
     def expired(self) -> list[Delete]:
         spec = self.owner["spec"]
-        succeeded = self.ended(True)[max(spec.get("successfulHistoryLimit", 3), 0) :]
+        succeeded = self.with_result(True)[max(spec.get("successfulHistoryLimit", 3), 0) :]
         return [
             Delete(each)
-            for each in succeeded + self.ended(False)[max(spec.get("failedHistoryLimit", 1), 0) :]
+            for each in succeeded + self.with_result(False)[max(spec.get("failedHistoryLimit", 1), 0) :]
         ]
 
     def status(self) -> Obj:
         """The times only move forward, whatever is dropped from the history."""
         status = dict(self.owner.get("status") or {})
-        successes = [dig(find_condition(each, SUCCEEDED), "lastTransitionTime") for each in self.ended(True)]
+        successes = [
+            dig(find_condition(each, SUCCEEDED), "lastTransitionTime") for each in self.with_result(True)
+        ]
         for name, times in (
             ("lastScheduleTime", map(_created, self.operations)),
             ("lastSuccessfulTime", successes),
         ):
             status[name] = max([status.get(name, ""), *times])
-        status["runningOperationRefs"] = [{"name": name_of(each)} for each in self.ended(None)]
+        status["runningOperationRefs"] = [{"name": name_of(each)} for each in self.with_result(None)]
         return {name: value for name, value in status.items() if value}
 
 

@@ -38,9 +38,9 @@ def operation_for(watch: Obj, ref: Ref, uid: str, version: str) -> Obj:
     operation = operation_from(
         watch, hashlib.sha256(f"{ref.gvk}/{ref.key}/{uid}/{version}".encode()).hexdigest()[:7]
     )
-    facts = reference_to(ref) | {"resourceVersion": version}
+    watched = reference_to(ref) | {"resourceVersion": version}
     operation["metadata"]["annotations"] |= {
-        f"{WATCHED}-{key.lower()}": value for key, value in facts.items()
+        f"{WATCHED}-{key.lower()}": value for key, value in watched.items()
     }
     return with_watched(operation, ref)
 
@@ -56,9 +56,9 @@ def with_watched(operation: Obj, ref: Ref) -> Obj:
 
 
 class WatchOperations:
-    def __init__(self, controllers: Controllers, patience: float = 1.0) -> None:
-        """`patience` is the seconds between tries of a change that the policy Forbid holds up."""
-        self._patience = patience
+    def __init__(self, controllers: Controllers, retry_interval: float = 1.0) -> None:
+        """`retry_interval` is the seconds between tries of a change that the policy Forbid holds up."""
+        self._retry_interval = retry_interval
         self._controllers = controllers
         self._running: dict[str, tuple[str, _Watcher]] = {}
 
@@ -71,13 +71,15 @@ class WatchOperations:
                 return await report_missing_spec(ctx, watch, "a watch and an operationTemplate")
             return DONE
         wanted = watch["spec"]["watch"]
-        edition = f"{uid_of(watch)} {wanted} {is_paused(watch)}"
+        selection = f"{uid_of(watch)} {wanted} {is_paused(watch)}"
         former, watcher = self._running.get(name, ("", None))
-        if former != edition:
+        if former != selection:
             # Starting again looks at every object, which is due after a pause or a change of the selection.
-            watcher = watcher if watcher and watcher.uid == uid_of(watch) else _Watcher(watch, self._patience)
+            watcher = (
+                watcher if watcher and watcher.uid == uid_of(watch) else _Watcher(watch, self._retry_interval)
+            )
             self._controllers.start(Controller(name, GVK.of(wanted), watcher.reconcile))
-            self._running[name] = edition, watcher
+            self._running[name] = selection, watcher
         history = await History.of(watch, ctx)
         status, updates = (
             history.status(),
@@ -104,8 +106,8 @@ class WatchOperations:
 
 
 class _Watcher:
-    def __init__(self, watch: Obj, patience: float) -> None:
-        self._patience = patience
+    def __init__(self, watch: Obj, retry_interval: float) -> None:
+        self._retry_interval = retry_interval
         self.uid = uid_of(watch)
         self._name = Key.of(watch).name
         self._gvk = GVK.of(watch["spec"]["watch"])
@@ -126,7 +128,7 @@ class _Watcher:
             return DONE
         if self._handled.get(key) != state:
             if not await self._start(watch, operation_for(watch, Ref(self._gvk, *key), *state), ctx):
-                return Result(requeue_after=self._patience)
+                return Result(requeue_after=self._retry_interval)
             self._handled[key] = state
         if obj is None:
             del self._handled[key]
@@ -134,7 +136,7 @@ class _Watcher:
 
     async def _start(self, watch: Obj, operation: Obj, ctx: ReconcileContext) -> bool:
         async with self._starting:
-            writes = (await History.of(watch, ctx.untracked)).starting(operation)
+            writes = (await History.of(watch, ctx.untracked)).writes_to_start(operation)
             for write in writes or ():
                 with suppress(AlreadyExists):
                     await ctx.perform(write)

@@ -61,14 +61,14 @@ def webhooks(readers: Readers) -> list[Webhook]:
             partial(judge, readers),
         )
         for name, rules, expression, policy, judge in (
-            ("definition-deletions", deletions, may_hold_data, "Fail", judge_deletion),
-            ("definition-holders", holders, holds_definitions, "Ignore", judge_holder),
-            ("definition-edits", edits, "object.spec != oldObject.spec", "Ignore", judge_edit),
+            ("definition-deletions", deletions, may_hold_data, "Fail", admit_deletion),
+            ("definition-holders", holders, holds_definitions, "Ignore", admit_holder_deletion),
+            ("definition-edits", edits, "object.spec != oldObject.spec", "Ignore", admit_edit),
         )
     ]
 
 
-async def judge_deletion(readers: Readers, request: Obj) -> Ruling:
+async def admit_deletion(readers: Readers, request: Obj) -> Ruling:
     definition = request["oldObject"]
     if _takes_nothing_along(request):
         return Ruling()
@@ -82,7 +82,7 @@ async def judge_deletion(readers: Readers, request: Obj) -> Ruling:
     return Ruling()
 
 
-async def judge_holder(readers: Readers, request: Obj) -> Ruling:
+async def admit_holder_deletion(readers: Readers, request: Obj) -> Ruling:
     """Approvals belong on the definitions that would go, because each of those is judged again."""
     holder = request["oldObject"]
     if _takes_nothing_along(request):
@@ -93,7 +93,7 @@ async def judge_holder(readers: Readers, request: Obj) -> Ruling:
     return Ruling()
 
 
-async def judge_edit(readers: Readers, request: Obj) -> Ruling:
+async def admit_edit(readers: Readers, request: Obj) -> Ruling:
     xrd = request["object"]
     found = None if is_deleting(xrd) else await pruning_objection(xrd, readers(), is_stored=False)
     return Ruling(found.message if found else "")

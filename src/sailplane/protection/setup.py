@@ -59,10 +59,10 @@ def webhook(reader: Reader, client: Client) -> Webhook:
         "sideEffects": "NoneOnDryRun",
     }
     name = "nousages.protection.crossplane.io"
-    return Webhook(NO_USAGES, name, "/validate-no-usages", matching, partial(_judge, reader, client))
+    return Webhook(NO_USAGES, name, "/validate-no-usages", matching, partial(_admit, reader, client))
 
 
-async def _judge(reader: Reader, client: Client, request: Obj) -> Ruling:
+async def _admit(reader: Reader, client: Client, request: Obj) -> Ruling:
     obj = request["oldObject"]
     ref = Ref.of(obj)
     if not (usages := await usages_of(ref, reader)):

@@ -57,7 +57,7 @@ _BUILTIN_RULES = [
     allow(READ, "secrets.crossplane.io", "*"),
 ]
 # In its own namespace only.
-_HOME_RULES = [
+_OWN_NAMESPACE_RULES = [
     allow(("get", "list"), "", "pods", "pods/log"),
     allow(("update",), "apps", "deployments/status"),
     allow(("create",), "", "serviceaccounts/token"),
@@ -86,7 +86,7 @@ _NAMESPACE_RULES = {
     "edit": [_READ_EVENTS, allow(ALL, "", "secrets")],
     "view": [_READ_EVENTS],
 }
-_PEOPLE_RULES = {
+_USER_RULES = {
     "admin": [
         _READ_EVENTS,
         _READ_CRDS,
@@ -116,7 +116,7 @@ def base_objects(namespace: str) -> list[Obj]:
         _binding("crossplane-rbac-manager", kind="ServiceAccount", name=RBAC_ACCOUNT, namespace=namespace),
         _binding("crossplane-admin", kind="Group", name="crossplane:masters", apiGroup=RBAC_GROUP),
     ]
-    for audience, rules in _PEOPLE_RULES.items():
+    for audience, rules in _USER_RULES.items():
         objects.append(_aggregate(f"crossplane-{audience}", audience))
         objects.append(
             cluster_role(f"crossplane:aggregate-to-{audience}", _APP | aggregate_to(audience), rules)
@@ -126,7 +126,7 @@ def base_objects(namespace: str) -> list[Obj]:
         objects.append(cluster_role(f"crossplane:aggregate-to-ns-{audience}", labels, rules))
     return [
         *objects,
-        *_home_role(CORE_ACCOUNT, _HOME_RULES, namespace),
+        *_home_role(CORE_ACCOUNT, _OWN_NAMESPACE_RULES, namespace),
         *_home_role(RBAC_ACCOUNT, [_KEEP_LEASES], namespace),
     ]
 

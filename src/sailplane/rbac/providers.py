@@ -31,7 +31,9 @@ async def provider_grants(settings: RbacSettings, revision: Obj, ctx: ReconcileC
         return (
             [*roles, cluster_role_binding(name_of(roles[-1]), {}, [own])] if roles and own["name"] else roles
         )
-    roles = provider_roles(revision, await _relatives(revision, ctx), await _granted(settings, revision, ctx))
+    roles = provider_roles(
+        revision, await _family_members(revision, ctx), await _granted(settings, revision, ctx)
+    )
     if not roles:
         return []
     subjects = [
@@ -54,7 +56,7 @@ def dedicated_grants(settings: RbacSettings, deployment: Obj) -> list[Obj]:
     return [binding | {"metadata": {"name": f"{BUILTIN_ROLE}:{name_of(deployment)}"}}]
 
 
-async def _relatives(revision: Obj, reader: Reader) -> list[Obj]:
+async def _family_members(revision: Obj, reader: Reader) -> list[Obj]:
     """A family counts only within one organization of one registry, since any package can claim one."""
     family = labels_of(revision).get(FAMILY_LABEL)
     members = await reader.select(PROVIDER_REVISION, {FAMILY_LABEL: family}) if family else []

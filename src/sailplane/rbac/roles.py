@@ -36,12 +36,12 @@ def xrd_roles(xrd: Obj) -> list[Obj]:
     ]
 
 
-def provider_roles(revision: Obj, relatives: Sequence[Obj] = (), granted: Sequence[Obj] = ()) -> list[Obj]:
+def provider_roles(revision: Obj, family: Sequence[Obj] = (), granted: Sequence[Obj] = ()) -> list[Obj]:
     """The last is the system role, which also covers the kinds of the revisions in its family.
 
     A built-in provider runs as the `crossplane` account, so its system role is aggregated instead of bound.
     """
-    kinds, shared = _kinds_of([revision]), _kinds_of([revision, *relatives])
+    kinds, shared = _kinds_of([revision]), _kinds_of([revision, *family])
     if not kinds:
         return []
     prefix = f"crossplane:provider:{name_of(revision)}:"

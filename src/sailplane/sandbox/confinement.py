@@ -44,7 +44,7 @@ def _landlock_version() -> int:
     return max(_call("syscall", _LANDLOCK_CREATE, None, 0, 1), 0) if sys.platform == "linux" else 0
 
 
-def weaknesses() -> list[str]:
+def missing_protections() -> list[str]:
     """What this machine cannot keep a worker from."""
     has_filter = sys.platform == "linux" and seccomp_filter(platform.machine())
     return [

@@ -22,7 +22,7 @@ def target_of(obj: Obj) -> Obj | None:
     return target
 
 
-def announcement() -> dict[str, str]:
+def published_annotation() -> dict[str, str]:
     """An annotation for an object whose entry has changed. Stores send no events, and this wakes its readers."""
     return {"sailplane.dev/published": clock.now().isoformat()}
 
@@ -43,7 +43,7 @@ class Stores:
             return {}
         async with self._opened(obj, reader) as (store, place):
             found = await store.read(*place)
-            return found.data if found and _is_its_own(found, obj) else {}
+            return found.data if found and _is_owned_by(found, obj) else {}
 
     async def publish(self, obj: Obj, details: Mapping[str, bytes], reader: Reader) -> bool:
         """Whether anything changed. Keys are never removed: the cloud may tell some only once."""
@@ -53,7 +53,7 @@ class Stores:
         async with self._opened(obj, reader) as (store, place):
             stored = await store.read(*place)
             # Even one without data: Vault may hold earlier versions, which a removal would destroy.
-            if stored and not _is_its_own(stored, obj):
+            if stored and not _is_owned_by(stored, obj):
                 raise SailplaneError(
                     f"{'/'.join(place)} exists and is another's. Choose another name, or delete it"
                 )
@@ -75,7 +75,7 @@ class Stores:
     async def remove(self, obj: Obj, reader: Reader) -> None:
         if target_of(obj):
             async with self._opened(obj, reader) as (store, place):
-                if (found := await store.read(*place)) and _is_its_own(found, obj):
+                if (found := await store.read(*place)) and _is_owned_by(found, obj):
                     await store.delete(*place)
 
     @asynccontextmanager
@@ -96,5 +96,5 @@ def _owner(obj: Obj) -> str:
     return hashlib.sha256(f"{ref.gvk}/{ref.key}".encode()).hexdigest()[:32]
 
 
-def _is_its_own(entry: Entry, obj: Obj) -> bool:
+def _is_owned_by(entry: Entry, obj: Obj) -> bool:
     return entry.labels.get(_OWNER) == _owner(obj) or entry.labels.get(_OWNER_UID) == uid_of(obj)

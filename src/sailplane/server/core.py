@@ -30,11 +30,11 @@ from sailplane.protection import definitions
 from sailplane.protection import setup as protection
 from sailplane.rbac import setup as rbac
 from sailplane.rbac.settings import RbacSettings
-from sailplane.sandbox.confinement import weaknesses
+from sailplane.sandbox.confinement import missing_protections
 from sailplane.secret_stores.publishing import Stores
 from sailplane.server.admission import Admission
 from sailplane.server.function_metrics import measured
-from sailplane.server.probes import METRICS, Pulse, answering
+from sailplane.server.probes import METRICS, Health, serve_http
 from sailplane.server.settings import CoreSettings, ServerSettings
 from sailplane.workflows.cluster import cluster_to_change
 from sailplane.workflows.live_reader import ListingReader
@@ -52,40 +52,40 @@ async def run_core(settings: CoreSettings) -> None:
 
 
 async def run_rbac(process: ServerSettings, settings: RbacSettings) -> None:
-    async def start(stack: AsyncExitStack, pulse: Pulse) -> None:
+    async def start(stack: AsyncExitStack, health: Health) -> None:
         client = await _connect(stack, process.kubeconfig)
-        rbac.start(await _start_engine(stack, client, process.engine, process.leases, pulse), settings)
+        rbac.start(await _start_engine(stack, client, process.engine, process.leases, health), settings)
 
     await _run(process, start)
 
 
-async def _run(settings: ServerSettings, start: Callable[[AsyncExitStack, Pulse], Awaitable[None]]) -> None:
-    running, pulse = asyncio.current_task(), Pulse(settings.stuck_after)
+async def _run(settings: ServerSettings, start: Callable[[AsyncExitStack, Health], Awaitable[None]]) -> None:
+    running, health = asyncio.current_task(), Health(settings.stuck_after)
     assert running
     loop = asyncio.get_running_loop()
-    pulse.beat()
+    health.beat()
     async with AsyncExitStack() as stack:
         for routes, port, flag in (
-            (pulse.routes, settings.health_probe_port, "--health-probe-port"),
+            (health.routes, settings.health_probe_port, "--health-probe-port"),
             (METRICS, settings.metrics_port, "--metrics-port"),
         ):
             if port:
-                stack.enter_context(answering(routes, settings.listen_address, port, flag))
+                stack.enter_context(serve_http(routes, settings.listen_address, port, flag))
         for number in _SIGNALS:
             loop.add_signal_handler(number, running.cancel)
         with suppress(asyncio.CancelledError):
-            await start(stack, pulse)
-            pulse.is_started = True
+            await start(stack, health)
+            health.is_started = True
             log.info("Started")
             await loop.create_future()
         running.uncancel()
         for number in _SIGNALS:  # A second signal must not cut short the storing of a new resource's ID.
             loop.add_signal_handler(number, lambda: None)
-        pulse.is_started = False
+        health.is_started = False
         log.info("Stopping")
 
 
-async def _start_core(settings: CoreSettings, stack: AsyncExitStack, pulse: Pulse) -> None:
+async def _start_core(settings: CoreSettings, stack: AsyncExitStack, health: Health) -> None:
     process, namespace = settings.process, settings.packages.namespace
     client = await _connect(stack, process.kubeconfig)
     builtins, address = (
@@ -96,12 +96,12 @@ async def _start_core(settings: CoreSettings, stack: AsyncExitStack, pulse: Puls
     stores = Stores(client, settings.external_stores)
     stack.push_async_callback(stores.close)
     if settings.packages.pool:
-        engine = await _start_engine(stack, client, process.engine, process.leases, pulse)
+        engine = await _start_engine(stack, client, process.engine, process.leases, health)
         packages.serve(engine, builtins, stores, address, settings.packages)
         while not builtins.are_prepared:  # noqa: ASYNC110 (which providers it serves is not known at first)
             await asyncio.sleep(1)
         return
-    if exposed := weaknesses():
+    if exposed := missing_protections():
         log.warning(f"This system cannot keep KCL and Python programs from {' or '.join(exposed)}")
     functions, registries = Functions(settings.functions), Registries(settings.functions.registries)
     stoppers: list[Callable[[], Awaitable[None]]] = [functions.close, registries.aclose]
@@ -111,8 +111,8 @@ async def _start_core(settings: CoreSettings, stack: AsyncExitStack, pulse: Puls
     if settings.rbac_kubeconfig:
         leases = process.leases and replace(process.leases, pool="rbac")
         own = await _connect(stack, settings.rbac_kubeconfig)
-        rbac.start(await _start_engine(stack, own, EngineSettings(), leases, pulse), RbacSettings(namespace))
-    engine = await _start_engine(stack, client, process.engine, process.leases, pulse)
+        rbac.start(await _start_engine(stack, own, EngineSettings(), leases, health), RbacSettings(namespace))
+    engine = await _start_engine(stack, client, process.engine, process.leases, health)
     readers = partial(ListingReader, client, engine.reader)
     validating = [
         *composition.webhooks(engine.reader, settings.composition),
@@ -149,9 +149,9 @@ async def _start_engine(
     client: Client,
     settings: EngineSettings,
     leases: LeaseSettings | None,
-    pulse: Pulse,
+    health: Health,
 ) -> Engine:
     trims = dict.fromkeys((CRD, MRD), drop_provider_schemas)
     engine = await stack.enter_async_context(Engine(client, settings, trims, leases))
-    pulse.checks.append(lambda: "" if engine.is_healthy else "the Lease's thread has ended")
+    health.checks.append(lambda: "" if engine.is_healthy else "the Lease's thread has ended")
     return engine

@@ -17,7 +17,7 @@ from sailplane.server.listeners import cannot_listen
 Route = Callable[[], tuple[int, bytes]]
 
 
-class Pulse:
+class Health:
     def __init__(self, stuck_after: float, interval: float = 0.5) -> None:
         self.is_started = False
         self.checks: list[Callable[[], str]] = []
@@ -50,7 +50,7 @@ METRICS: dict[str, Route] = {"/metrics": lambda: (200, generate_latest())}
 
 
 @contextmanager
-def answering(routes: Mapping[str, Route], address: str, port: int, flag: str) -> Iterator[None]:
+def serve_http(routes: Mapping[str, Route], address: str, port: int, flag: str) -> Iterator[None]:
     class Handler(BaseHTTPRequestHandler):
         timeout = 10
 

@@ -15,7 +15,7 @@ from sailplane.api.ownership import controls
 from sailplane.api.rbac_hints import with_cure
 from sailplane.api.roles import WRITE
 from sailplane.api.writes import Delete, Event, SetStatus
-from sailplane.composition.circuit_breaker import RESPONSIVE, Breaker
+from sailplane.composition.circuit_breaker import RESPONSIVE, CircuitBreaker
 from sailplane.composition.claims import decide, sync
 from sailplane.composition.composites.removal.holds import NOTHING_HELD
 from sailplane.composition.composites.renamed_secret import former_secret, retire_former_secret
@@ -26,7 +26,7 @@ from sailplane.engine.live_reads import confirm_spec, reread
 from sailplane.errors import SailplaneError
 from sailplane.secret_stores.publishing import Stores, target_of
 
-_FOUGHT_OVER = "its composite resource"
+_BREAKER_KEY = "its composite resource"
 
 
 class ClaimReconciler:
@@ -35,7 +35,7 @@ class ClaimReconciler:
         self._xrd_name = xrd_name
         self._gvk = gvk
         self._settings = settings
-        self._breakers: dict[Key, Breaker] = {}
+        self._breakers: dict[Key, CircuitBreaker] = {}
 
     async def __call__(self, key: Key, ctx: ReconcileContext) -> Result:
         claim = await ctx.get(self._gvk, key.name, key.namespace)
@@ -50,16 +50,16 @@ class ClaimReconciler:
             or (is_deleting(xrd) and not is_deleting(claim))
         ):
             return DONE
-        breaker = self._breakers.setdefault(key, Breaker(self._settings.breaker))
-        return await _Run(claim, CompositeType.of(xrd, crd), ctx, breaker, self._stores).run()
+        breaker = self._breakers.setdefault(key, CircuitBreaker(self._settings.breaker))
+        return await _Reconcile(claim, CompositeType.of(xrd, crd), ctx, breaker, self._stores).run()
 
 
 @dataclass(slots=True)
-class _Run:
+class _Reconcile:
     claim: Obj
     type: CompositeType
     ctx: ReconcileContext
-    breaker: Breaker
+    breaker: CircuitBreaker
     stores: Stores
 
     async def run(self) -> Result:
@@ -69,7 +69,7 @@ class _Run:
             if is_paused(self.claim):
                 await self._report([conditions.RECONCILE_PAUSED])
                 return DONE
-            return await (self._depart() if is_deleting(self.claim) else self._sync())
+            return await (self._delete() if is_deleting(self.claim) else self._sync())
         except SailplaneError as error:
             if isinstance(error, Conflict) and "admission webhook" not in str(error):
                 raise
@@ -90,10 +90,10 @@ class _Run:
             # Garbage collection would not take an XR that was made for a claim that has gone.
             await confirm_spec(self.ctx, self.claim)
         xr = binding.existing
-        if binding.apply and (xr is None or self.breaker.allows(_FOUGHT_OVER, now)):
+        if binding.apply and (xr is None or self.breaker.allows(_BREAKER_KEY, now)):
             xr = await self.ctx.perform(binding.apply)
             if dig(xr, "metadata", "resourceVersion") != dig(binding.existing, "metadata", "resourceVersion"):
-                self.breaker.wrote(_FOUGHT_OVER, now)
+                self.breaker.wrote(_BREAKER_KEY, now)
         assert xr is not None
         if is_first and await reread(self.ctx, self.claim) is None:
             # Kubernetes lets a deletion through that began just before the finalizer was stored.
@@ -107,11 +107,11 @@ class _Run:
             updates.append(responsive)
         if not find_condition(xr, HELD) and find_condition(self.claim, HELD):
             updates.append(NOTHING_HELD)
-        held, told = (dig(find_condition(each, HELD), "message") for each in (xr, self.claim))
-        if held and held != told:
+        held, reported = (dig(find_condition(each, HELD), "message") for each in (xr, self.claim))
+        if held and held != reported:
             self.ctx.record(Event(self.claim, HELD, held, warning=True))
         await self._report(updates, fields)
-        return Result(requeue_after=self.breaker.look_again(now))
+        return Result(requeue_after=self.breaker.requeue_after(now))
 
     async def _publish(self, xr: Composite) -> Obj | None:
         details = await self.stores.read(xr.obj, self.ctx) if target_of(self.claim) else {}
@@ -130,20 +130,20 @@ class _Run:
         published: Obj | None = dig(self.claim, "status", "connectionDetails")
         return published
 
-    async def _depart(self) -> Result:
+    async def _delete(self) -> Result:
         is_ours_to_end = decide.FINALIZER in finalizers_of(self.claim)
         if is_ours_to_end and (refusal := await refusal_to_delete(self.claim, self.ctx)):
             raise SailplaneError(refusal)
-        departure = await decide.decide_departure(self.claim, self.type, self.ctx)
-        if departure.missing and await self.ctx.get_live(self.type.gvk, departure.missing):
+        deletion = await decide.decide_claim_deletion(self.claim, self.type, self.ctx)
+        if deletion.missing and await self.ctx.get_live(self.type.gvk, deletion.missing):
             return FAILED  # The cache has yet to show it.
-        for delete in departure.deletes:
+        for delete in deletion.deletes:
             await self.ctx.perform(delete)
-        if departure.release:
+        if deletion.release:
             await self.stores.remove(self.claim, self.ctx)
-            await self.ctx.perform(departure.release)
-        elif departure.waiting:
-            await self._report([conditions.RECONCILE_SUCCESS, conditions.deleting(departure.waiting)])
+            await self.ctx.perform(deletion.release)
+        elif deletion.waiting:
+            await self._report([conditions.RECONCILE_SUCCESS, conditions.deleting(deletion.waiting)])
         return DONE
 
     async def _report(self, updates: Sequence[Condition], fields: Obj | None = None) -> None:

@@ -30,7 +30,7 @@ from sailplane.api.writes import Apply, Create, Delete, Patch
 from sailplane.composition.claims import sync
 from sailplane.composition.composites import connection
 from sailplane.composition.composites.naming import FORMER_MANAGER
-from sailplane.composition.root_causes import complaint
+from sailplane.composition.root_causes import root_cause
 from sailplane.errors import SailplaneError
 from sailplane.formats.patches import merged
 from sailplane.formats.text import some_of
@@ -52,7 +52,7 @@ class Binding:
 
 
 @dataclass(frozen=True, slots=True)
-class Departure:
+class ClaimDeletion:
     deletes: list[Delete] = field(default_factory=list)
     waiting: str = ""
     release: Patch | None = None
@@ -75,7 +75,7 @@ async def decide_binding(claim: Obj, type_: CompositeType, reader: Reader) -> Bi
     if dig(claim, "spec", "resourceRef") != ref:
         changes["spec"] = {"resourceRef": ref}
     if xr:
-        changes = merged(changes, sync.feedback(claim, xr))
+        changes = merged(changes, sync.changes_from_composite(claim, xr))
     desired = sync.desired_composite(merged(claim, changes), name, type_, existing)
     if xr and xr.claim is None:  # Another claim may be reaching for it at this moment.
         desired["metadata"]["resourceVersion"] = dig(existing, "metadata", "resourceVersion")
@@ -139,7 +139,7 @@ def _obstacle(claim: Obj, xr: Composite) -> str:
 
 def mirrored_conditions(xr: Obj) -> list[Condition]:
     """The claim is as ready as its XR, and repeats what is wrong beneath that."""
-    failure = complaint(xr, (SYNCED,))
+    failure = root_cause(xr, (SYNCED,))
     is_failing = dig(find_condition(xr, SYNCED), "status") == "False"
     synced = (
         conditions.reconcile_error(failure)
@@ -149,7 +149,7 @@ def mirrored_conditions(xr: Obj) -> list[Condition]:
     ready = conditions.AVAILABLE
     if is_deleting(xr) or not is_true(xr, READY):
         ready = Condition(
-            READY, False, "Waiting", complaint(xr) or f"Waiting for {Ref.of(xr)} to become ready."
+            READY, False, "Waiting", root_cause(xr) or f"Waiting for {Ref.of(xr)} to become ready."
         )
     shared = (find_condition(xr, each) for each in (HELD, *(dig(xr, "status", "claimConditionTypes") or ())))
     return [synced, ready, *(condition_from(entry) for entry in shared if entry)]
@@ -168,18 +168,18 @@ async def decide_secret(claim: Obj, xr: Composite, reader: Reader) -> Create | P
     return connection.secret_write(claim, key, copy, source.get("data") or {}, MANAGER)
 
 
-async def decide_departure(claim: Obj, type_: CompositeType, reader: Reader) -> Departure:
+async def decide_claim_deletion(claim: Obj, type_: CompositeType, reader: Reader) -> ClaimDeletion:
     """The XR's own finalizer waits for its resources, in order, so Foreground only has to wait for the XR."""
     done = release(claim, FINALIZER, MANAGER)
     if done is None or is_orphaning(claim):
-        return Departure(release=done)
+        return ClaimDeletion(release=done)
     name = dig(claim, "spec", "resourceRef", "name")
     xr = await reader.get(type_.gvk, name) if name else None
     deletes = []
     if xr and _is_bound(claim, Composite(xr, type_)):
         deletes += [] if is_deleting(xr) else [Delete(xr)]
         if dig(claim, "spec", "compositeDeletePolicy") == "Foreground":
-            return Departure(deletes, complaint(xr) or f"Waiting for {Ref.of(xr)} to be deleted.")
+            return ClaimDeletion(deletes, root_cause(xr) or f"Waiting for {Ref.of(xr)} to be deleted.")
     secret = await connection.read_secret(connection_secret_of(claim), reader)
     deletes += [Delete(secret)] if secret and controls(claim, secret) else []
-    return Departure(deletes, release=done, missing=name if name and not xr else "")
+    return ClaimDeletion(deletes, release=done, missing=name if name and not xr else "")

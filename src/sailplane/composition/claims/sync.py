@@ -35,7 +35,7 @@ def desired_composite(claim: Obj, name: str, type_: CompositeType, xr: Obj | Non
     return {"apiVersion": type_.gvk.api_version, "kind": type_.gvk.kind, "metadata": metadata, "spec": spec}
 
 
-def feedback(claim: Obj, xr: Composite) -> Obj:
+def changes_from_composite(claim: Obj, xr: Composite) -> Obj:
     """What the XR has chosen, as a merge patch for the claim."""
     spec = {}
     if xr.type.enforced_composition or not dig(claim, "spec", "compositionRef"):

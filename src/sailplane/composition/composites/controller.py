@@ -25,15 +25,15 @@ from sailplane.api.rbac_hints import with_cure
 from sailplane.api.roles import WRITE
 from sailplane.api.writes import Delete, Event, Patch, SetStatus, Write
 from sailplane.composition.batch_writes import delete_owned, perform_all, still_controls
-from sailplane.composition.circuit_breaker import Breaker
+from sailplane.composition.circuit_breaker import CircuitBreaker
 from sailplane.composition.composites import status
 from sailplane.composition.composites.deletion import decide_deletion
 from sailplane.composition.composites.inventory import Composed, read_inventory
-from sailplane.composition.composites.lost_references import forgotten_refs
-from sailplane.composition.composites.metadata_sync import owner_marks, protection_marks
+from sailplane.composition.composites.lost_references import recover_lost_refs
+from sailplane.composition.composites.metadata_sync import owner_reference_patches, protection_patches
 from sailplane.composition.composites.naming import FINALIZER, MANAGER
 from sailplane.composition.composites.plan import COMPOSE, CONNECTION_SECRET, CompositePlan, decide
-from sailplane.composition.composites.read_only import withheld
+from sailplane.composition.composites.read_only import pending_changes_message
 from sailplane.composition.composites.renamed_secret import retire_former_secret
 from sailplane.composition.composites.restore import require_restored
 from sailplane.composition.deletion_guard import refusal_to_delete
@@ -45,16 +45,16 @@ from sailplane.errors import SailplaneError
 from sailplane.formats.text import some_of
 from sailplane.pipeline.printing import log_printed
 from sailplane.pipeline.steps import FunctionSource
-from sailplane.secret_stores.publishing import Stores, announcement
+from sailplane.secret_stores.publishing import Stores, published_annotation
 
 
 @dataclass(slots=True)
-class _Memory:
+class _WriteHistory:
     """What saves an XR writes from one turn to the next. Losing it does no harm."""
 
-    breaker: Breaker
+    breaker: CircuitBreaker
     generation: int | None = None
-    told: set[tuple[str, str]] | None = None
+    reported: set[tuple[str, str]] | None = None
     status_written_at: float = float("-inf")
 
 
@@ -72,12 +72,12 @@ class CompositeReconciler:
         self._xrd_name = xrd_name
         self._gvk = gvk
         self._settings = settings
-        self._memories: dict[Key, _Memory] = {}
+        self._histories: dict[Key, _WriteHistory] = {}
 
     async def __call__(self, key: Key, ctx: ReconcileContext) -> Result:
         obj = await ctx.get(self._gvk, key.name, key.namespace)
         if obj is None:
-            self._memories.pop(key, None)
+            self._histories.pop(key, None)
             return DONE
         xrd, crd = await ctx.get(XRD, self._xrd_name), await ctx.get(CRD, self._xrd_name)
         if xrd is None or crd is None or not controls(xrd, crd):
@@ -85,17 +85,17 @@ class CompositeReconciler:
         xr = Composite(obj, CompositeType.of(xrd, crd))
         if xr.type.gvk != self._gvk:
             return DONE  # The controller of the new version is about to replace this one.
-        memory = self._memories.setdefault(key, _Memory(Breaker(self._settings.breaker)))
-        return await _Run(xr, ctx, memory, self._settings, self._functions, self._stores).run()
+        history = self._histories.setdefault(key, _WriteHistory(CircuitBreaker(self._settings.breaker)))
+        return await _Reconcile(xr, ctx, history, self._settings, self._functions, self._stores).run()
 
 
 @dataclass(slots=True)
-class _Run:
+class _Reconcile:
     """One turn of one XR."""
 
     xr: Composite
     ctx: ReconcileContext
-    memory: _Memory
+    history: _WriteHistory
     settings: CompositionSettings
     functions: FunctionSource
     stores: Stores
@@ -104,10 +104,10 @@ class _Run:
     events: list[Event] = field(default_factory=list)
 
     async def run(self) -> Result:
-        if refs := await forgotten_refs(self.xr, self.ctx.untracked):
+        if refs := await recover_lost_refs(self.xr, self.ctx.untracked):
             await self._write_xr(Patch(self.xr.obj, self.xr.resource_ref_changes(refs), MANAGER))
         if is_paused(self.xr.obj):
-            failures = await self._pass_protection_down(await self._markable())
+            failures = await self._propagate_protection(await self._readable_inventory())
             result = await self._set_conditions(conditions.RECONCILE_PAUSED)
             return FAILED if failures else result
         try:
@@ -120,23 +120,23 @@ class _Run:
             await self._set_status(status.failed(self.xr.obj, str(error), clock.now(), going))
             return FAILED
         finally:
-            self._tell()
+            self._publish_events()
 
     async def _compose(self) -> Result:
         if is_restored(self.xr.obj):
             await self._recover()
-        inventory = await self._markable()
-        if await self._take_back(inventory):
-            inventory = await self._markable()
-        unprotected = await self._pass_protection_down(inventory)
+        inventory = await self._readable_inventory()
+        if await self._restore_owner_references(inventory):
+            inventory = await self._readable_inventory()
+        unprotected = await self._propagate_protection(inventory)
         passes = self.settings.max_passes
         for number in range(1, passes + 1):
             plan = await self._decide()
             log_printed(plan.outcome, self.xr.obj)
-            if any([await self._still_exists(ref) for ref in plan.forgotten]):
+            if any([await self._still_exists(ref) for ref in plan.dropped_refs]):
                 return FAILED
             if self.settings.read_only:
-                return await self._withhold(plan)
+                return await self._report_read_only(plan)
             if plan.record:
                 await self._write_xr(plan.record)
             elif plan.applies.keys() - plan.existing.keys():
@@ -160,29 +160,29 @@ class _Run:
             self.xr, self.ctx, self.functions, stores=self.stores, holds_dropped=self.settings.holds_dropped
         )
 
-    async def _markable(self) -> list[Composed]:
+    async def _readable_inventory(self) -> list[Composed]:
         """An object that cannot be read is reported by the decision that follows."""
         if not self.settings.read_only:
             with suppress(SailplaneError):
                 return await read_inventory(self.xr, self.ctx)
         return []
 
-    async def _pass_protection_down(self, inventory: list[Composed]) -> dict[str, ApiError]:
-        marks = protection_marks(self.xr, inventory)
-        return await perform_all(self.ctx.perform, marks, self.settings.concurrent_writes)
+    async def _propagate_protection(self, inventory: list[Composed]) -> dict[str, ApiError]:
+        annotation_patches = protection_patches(self.xr, inventory)
+        return await perform_all(self.ctx.perform, annotation_patches, self.settings.concurrent_writes)
 
-    async def _take_back(self, inventory: list[Composed]) -> bool:
-        if marks := await owner_marks(self.xr, inventory, self.ctx):
+    async def _restore_owner_references(self, inventory: list[Composed]) -> bool:
+        if annotation_patches := await owner_reference_patches(self.xr, inventory, self.ctx):
             # They may have lost their owner because it has just been deleted with --cascade=orphan.
             await confirm_spec(self.ctx, self.xr.obj)
-            for write in marks.values():
+            for write in annotation_patches.values():
                 await self.ctx.perform(write)
-        return bool(marks)
+        return bool(annotation_patches)
 
     async def _recover(self) -> None:
         """Its patches may read its own status, so the pipeline first runs only to bring that back."""
         await require_restored(self.xr, self.ctx)
-        await self._take_back(await self._markable())
+        await self._restore_owner_references(await self._readable_inventory())
         for _ in range(self.settings.max_passes):
             before = self.xr.obj.get("status")
             plan = await self._decide()
@@ -193,8 +193,8 @@ class _Run:
                 break
         await self._write_xr(Patch(self.xr.obj, stamping(self.xr.obj), MANAGER))
 
-    async def _withhold(self, plan: CompositePlan) -> Result:
-        if not plan.failure and (message := await withheld(plan, self.ctx)):
+    async def _report_read_only(self, plan: CompositePlan) -> Result:
+        if not plan.failure and (message := await pending_changes_message(plan, self.ctx)):
             return await self._set_conditions(conditions.reconcile_error(message))
         return await self._report(plan, {})
 
@@ -205,8 +205,8 @@ class _Run:
             return await is_served(ref.gvk, self.ctx)
 
     async def _perform(self, plan: CompositePlan) -> dict[str, ApiError]:
-        breaker, generation = self.memory.breaker, dig(self.xr.obj, "metadata", "generation")
-        is_edited, self.memory.generation = generation != self.memory.generation, generation
+        breaker, generation = self.history.breaker, dig(self.xr.obj, "metadata", "generation")
+        is_edited, self.history.generation = generation != self.history.generation, generation
 
         async def apply(name: str) -> None:
             applied = await self.ctx.perform(plan.applies[name])
@@ -219,7 +219,9 @@ class _Run:
             await self.ctx.perform(activation)
         names = {name: name for name in plan.applies if is_edited or breaker.allows(name, _now())}
         failures = await perform_all(apply, names, self.settings.concurrent_writes)
-        failures |= await perform_all(self.ctx.perform, plan.marks, self.settings.concurrent_writes)
+        failures |= await perform_all(
+            self.ctx.perform, plan.annotation_patches, self.settings.concurrent_writes
+        )
         # These are told at once, since the next pass finds the moves done.
         for move in plan.moves:
             if move.to in names and move.to not in failures and move.to != move.source.name:
@@ -238,13 +240,15 @@ class _Run:
             k: v for k, v in plan.desired.composite.connection_details.items() if not allowed or k in allowed
         }
         if await self.stores.publish(self.xr.obj, details, self.ctx):
-            await self._write_xr(Patch(self.xr.obj, {"metadata": {"annotations": announcement()}}, MANAGER))
+            await self._write_xr(
+                Patch(self.xr.obj, {"metadata": {"annotations": published_annotation()}}, MANAGER)
+            )
             self.published = True
         return failures
 
     async def _report(self, plan: CompositePlan, failures: Mapping[str, ApiError]) -> Result:
         report = status.report(self.xr, plan, _refusals(failures), self.published, clock.now())
-        responsive = [self.memory.breaker.condition(_now())]
+        responsive = [self.history.breaker.condition(_now())]
         new = conditions.with_conditions(self.xr.obj | {"status": report.status}, responsive, clock.now())
         self.events, self.published = report.events, False
         try:
@@ -259,12 +263,12 @@ class _Run:
             result.requeue_after,
             ttl,
             own_poll_interval(self.xr.obj),
-            self.memory.breaker.look_again(_now()),
+            self.history.breaker.requeue_after(_now()),
         )
         return Result(requeue_after=min(filter(None, waits), default=None))
 
     async def _delete(self) -> Result:
-        if failures := await self._pass_protection_down(await self._markable()):
+        if failures := await self._propagate_protection(await self._readable_inventory()):
             raise SailplaneError(explain("Unsynced resources", _refusals(failures)))
         if FINALIZER in finalizers_of(self.xr.obj) and (
             refusal := await refusal_to_delete(self.xr.obj, self.ctx)
@@ -309,11 +313,11 @@ class _Run:
         old, now = self.xr.obj.get("status") or {}, _now()
         if new == old:
             return DONE
-        wait = self.memory.status_written_at + self.settings.progress_interval - now
-        if wait > 0 and status.only_rewords(old, new):
+        wait = self.history.status_written_at + self.settings.progress_interval - now
+        if wait > 0 and status.differs_only_in_ready_message(old, new):
             return Result(requeue_after=wait)
         await self._write_xr(SetStatus(self.xr.obj, new, MANAGER))
-        self.memory.status_written_at = now
+        self.history.status_written_at = now
         return DONE
 
     async def _write_xr(self, write: Write) -> None:
@@ -321,13 +325,16 @@ class _Run:
         self.changes += _version(written) != _version(self.xr.obj)
         self.xr = replace(self.xr, obj=written)
 
-    def _tell(self) -> None:
+    def _publish_events(self) -> None:
         """Publishes the events that are news. After a restart, those of an XR at rest are not."""
-        told, self.memory.told = self.memory.told, {(event.reason, event.message) for event in self.events}
-        if told is None and not self.changes and self.xr.obj.get("status"):
+        reported, self.history.reported = (
+            self.history.reported,
+            {(event.reason, event.message) for event in self.events},
+        )
+        if reported is None and not self.changes and self.xr.obj.get("status"):
             return
         for event in self.events:
-            if (event.reason, event.message) not in (told or ()):
+            if (event.reason, event.message) not in (reported or ()):
                 self.ctx.record(event)
 
 

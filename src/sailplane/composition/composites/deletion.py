@@ -14,8 +14,8 @@ from sailplane.api.writes import Delete, Patch
 from sailplane.composition.composites.connection import read_secret
 from sailplane.composition.composites.inventory import read_inventory
 from sailplane.composition.composites.naming import FINALIZER, MANAGER
-from sailplane.composition.composites.removal.order import users_first
-from sailplane.composition.root_causes import complaint, explain
+from sailplane.composition.composites.removal.order import deletion_blockers
+from sailplane.composition.root_causes import explain, root_cause
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,8 +35,8 @@ async def decide_deletion(xr: Composite, reader: Reader) -> Deletion:
         return Deletion(release=done)
     remaining = [composed for composed in await read_inventory(xr, reader) if controls(xr.obj, composed.obj)]
     if remaining:
-        waits = users_first([each.obj for each in remaining])
-        causes = {each.name or str(each.ref): complaint(each.obj) for each in remaining}
+        waits = deletion_blockers([each.obj for each in remaining])
+        causes = {each.name or str(each.ref): root_cause(each.obj) for each in remaining}
         due = [each for each in remaining if not (is_deleting(each.obj) or Identity.of(each.ref) in waits)]
         deletes = {str(each.ref): Delete(each.obj) for each in due}
         return Deletion(deletes, explain("Waiting for composed resources to be deleted", causes))

@@ -42,7 +42,7 @@ class Composed:
         return f"{self.name} ({self.ref})" if self.name else str(self.ref)
 
 
-def bears_labels_of(xr: Obj, obj: Obj) -> bool:
+def has_labels_of(xr: Obj, obj: Obj) -> bool:
     """Whether the object was composed for this XR or its claim. Labels outlast a restore, and owners do not."""
     own, its = ([labels_of(each).get(key) for key in CLAIM_LABELS] for each in (xr, obj))
     return own == its if all(own) and all(its) else labels_of(obj).get(ROOT_LABEL) == root_name(xr)
@@ -65,7 +65,7 @@ async def read_inventory(xr: Composite, reader: Reader) -> list[Composed]:
         if obj is None or namespace_of(obj) != ref.namespace or other_controller(xr.obj, obj):
             continue
         name = annotations_of(obj).get(RESOURCE_NAME, "")
-        if name or controls(xr.obj, obj) or bears_labels_of(xr.obj, obj):
+        if name or controls(xr.obj, obj) or has_labels_of(xr.obj, obj):
             found[Identity.of(ref)] = Composed(name, obj)
     return sorted(found.values(), key=_age)
 

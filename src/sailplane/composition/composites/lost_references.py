@@ -21,7 +21,7 @@ _KUBERNETES_KINDS = (
 )
 
 
-async def forgotten_refs(xr: Composite, reader: Reader) -> set[Ref]:
+async def recover_lost_refs(xr: Composite, reader: Reader) -> set[Ref]:
     """Such a write takes the finalizer too, and leaves the status. Only then is the search worth its cost."""
     if xr.resource_refs or FINALIZER in finalizers_of(xr.obj) or not conditions_of(xr.obj):
         return set()

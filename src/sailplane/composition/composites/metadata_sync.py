@@ -8,11 +8,11 @@ from sailplane.api.reads import Reader
 from sailplane.api.safety.data import data_under
 from sailplane.api.safety.protection import passing_down
 from sailplane.api.writes import Patch
-from sailplane.composition.composites.inventory import Composed, bears_labels_of
+from sailplane.composition.composites.inventory import Composed, has_labels_of
 from sailplane.composition.composites.naming import MANAGER
 
 
-def protection_marks(xr: Composite, inventory: list[Composed]) -> dict[str, Patch]:
+def protection_patches(xr: Composite, inventory: list[Composed]) -> dict[str, Patch]:
     return {
         str(each.ref): write
         for each in inventory
@@ -20,7 +20,9 @@ def protection_marks(xr: Composite, inventory: list[Composed]) -> dict[str, Patc
     }
 
 
-async def owner_marks(xr: Composite, inventory: list[Composed], reader: Reader) -> dict[str, Patch]:
+async def owner_reference_patches(
+    xr: Composite, inventory: list[Composed], reader: Reader
+) -> dict[str, Patch]:
     """A restore drops owner references, and no apply would give one back to what the pipeline has dropped."""
     writes = {}
     for each in inventory:
@@ -39,4 +41,4 @@ async def belongs_to(xr: Composite, obj: Obj, reader: Reader) -> bool:
     """
     if controls(xr.obj, obj):
         return True
-    return bears_labels_of(xr.obj, obj) and bool(stamping(xr.obj) or await data_under(obj, reader))
+    return has_labels_of(xr.obj, obj) and bool(stamping(xr.obj) or await data_under(obj, reader))

@@ -93,7 +93,7 @@ async def _choose_configs(section: Section, xr: Composite, reader: Reader) -> li
     return names
 
 
-async def forgiven(obj: Obj, reader: Reader) -> Obj:
+async def pruned_like_a_create(obj: Obj, reader: Reader) -> Obj:
     """Crossplane sends these by a create, which drops undeclared fields. Server-side apply refuses them."""
     gvk = GVK.of(obj)
     schema = await reader.schema(gvk) if await crd_of(gvk, reader) else None

@@ -3,7 +3,7 @@
 The order of a plan's writes is what makes it safe:
 
 1. `record` puts the finalizer and the references on the XR, so that a crash cannot lose what is created.
-2. `marks`, `applies` and `publish` are independent of each other.
+2. `annotation_patches`, `applies` and `publish` are independent of each other.
 3. `deletes` follow only if every apply succeeded, since a refused object may be the successor of one of them.
 """
 
@@ -38,7 +38,7 @@ from sailplane.api.roles import WRITE
 from sailplane.api.safety.data import data_under
 from sailplane.api.writes import Apply, Create, Delete, Event, Patch
 from sailplane.composition.composites import connection, native
-from sailplane.composition.composites.inventory import Composed, bears_labels_of, read_inventory
+from sailplane.composition.composites.inventory import Composed, has_labels_of, read_inventory
 from sailplane.composition.composites.metadata_sync import belongs_to
 from sailplane.composition.composites.naming import (
     FINALIZER,
@@ -50,16 +50,21 @@ from sailplane.composition.composites.naming import (
 from sailplane.composition.composites.nesting_limit import check_nesting
 from sailplane.composition.composites.removal.holds import (
     HOLDING,
-    Holding,
-    decide_holding,
-    hold_marks,
-    question_before_creating,
+    HoldDecision,
+    decide_holds,
+    held_annotation_patches,
+    reason_to_defer_create,
 )
-from sailplane.composition.composites.removal.order import users_first
-from sailplane.composition.composites.removal.renames import Matching, Move, renamed, successors_last
+from sailplane.composition.composites.removal.order import deletion_blockers
+from sailplane.composition.composites.removal.renames import Move, RenameMatcher, renamed, successors_last
 from sailplane.composition.composites.renamed_secret import former_secret
-from sailplane.composition.composites.render import Unserved, inherited_labels, render, without_copied_move
-from sailplane.composition.composites.selection import Choice, choose
+from sailplane.composition.composites.render import (
+    UnservedKind,
+    inherited_labels,
+    render,
+    without_copied_move,
+)
+from sailplane.composition.composites.selection import SelectedRevision, choose
 from sailplane.errors import SailplaneError
 from sailplane.formats.patches import merged
 from sailplane.pipeline.contract import Item, Severity, State
@@ -83,8 +88,8 @@ class CompositePlan:
     """The connection secret under its earlier name, which goes once `publish` has made the new one."""
     deletes: dict[str, Delete] = field(default_factory=dict)
     events: list[Event] = field(default_factory=list)
-    holding: Holding = field(default_factory=Holding)
-    marks: dict[str, Patch] = field(default_factory=dict)
+    held: HoldDecision = field(default_factory=HoldDecision)
+    annotation_patches: dict[str, Patch] = field(default_factory=dict)
     """These note on an object that it is held, or is back in use."""
     moves: list[Move] = field(default_factory=list)
 
@@ -101,7 +106,7 @@ class CompositePlan:
     """These ask for the CRDs of desired kinds."""
     existing: dict[str, Obj] = field(default_factory=dict)
     """The objects that `applies` would change, as they stand."""
-    forgotten: list[Ref] = field(default_factory=list)
+    dropped_refs: list[Ref] = field(default_factory=list)
     """The references that `record` drops, because their objects seem to be gone or another's."""
 
     @property
@@ -114,7 +119,7 @@ async def decide(
     reader: Reader,
     functions: FunctionSource,
     context: Obj | None = None,
-    choice: Choice | None = None,
+    choice: SelectedRevision | None = None,
     stores: "Stores | None" = None,
     holds_dropped: bool = True,
 ) -> CompositePlan:
@@ -149,7 +154,7 @@ async def decide(
     return plan
 
 
-def _configuration(xr: Composite, choice: Choice, holds_dropped: bool) -> Obj:
+def _configuration(xr: Composite, choice: SelectedRevision, holds_dropped: bool) -> Obj:
     """What the XR lacks of the things that precede its pipeline, as a merge patch."""
     changes = holding(xr.obj, FINALIZER)
     if xr.obj["metadata"].get("resourceVersion") and not is_restored(xr.obj):
@@ -171,7 +176,7 @@ def _configuration(xr: Composite, choice: Choice, holds_dropped: bool) -> Obj:
 
 async def _compose(
     xr: Composite,
-    choice: Choice,
+    choice: SelectedRevision,
     plan: CompositePlan,
     reader: Reader,
     functions: FunctionSource,
@@ -211,7 +216,7 @@ async def _compose(
     if refs != set(xr.resource_refs):
         changes = merged(changes, xr.resource_ref_changes(refs))
         kept = set(map(Identity.of, refs))
-        plan.forgotten = [ref for ref in xr.resource_refs if Identity.of(ref) not in kept]
+        plan.dropped_refs = [ref for ref in xr.resource_refs if Identity.of(ref) not in kept]
     return changes
 
 
@@ -234,7 +239,7 @@ async def _run_with_moves(
         if plan.outcome.failure:
             raise SailplaneError(plan.outcome.failure)
         desired = {name: without_copied_move(xr, it.resource) for name, it in plan.desired.resources.items()}
-        matching = Matching(xr, desired, inventory, plan.moves)
+        matching = RenameMatcher(xr, desired, inventory, plan.moves)
         if found := await matching.moves(reader):
             plan.moves += found
             inventory = successors_last(renamed(inventory, found), desired)
@@ -285,28 +290,28 @@ async def _results_as_events(xr: Composite, outcome: Outcome, reader: Reader) ->
 async def _plan_applies(
     xr: Composite, inventory: list[Composed], plan: CompositePlan, reader: Reader, is_native: bool
 ) -> None:
-    namesakes = defaultdict(list)
+    same_name = defaultdict(list)
     for composed in inventory:
-        namesakes[composed.name].append(composed)
+        same_name[composed.name].append(composed)
     manager = composed_manager(xr.obj)
     taken: dict[Identity, str] = {}
     names = {(str(each.ref.gvk), each.ref.name) for each in inventory}
     # Those that exist go first, so that a newcomer cannot take one's object by asking for its name.
-    for name in sorted(plan.desired.resources, key=lambda name: (name not in namesakes, name)):
+    for name in sorted(plan.desired.resources, key=lambda name: (name not in same_name, name)):
         desired = without_copied_move(xr, plan.desired.resources[name].resource)
         try:
-            obj = await render(xr, name, desired, namesakes.get(name, ()), names, reader)
-            obj = await native.forgiven(obj, reader) if is_native else obj
+            obj = await render(xr, name, desired, same_name.get(name, ()), names, reader)
+            obj = await native.pruned_like_a_create(obj, reader) if is_native else obj
             ref = Ref.of(obj)
             if (first := taken.setdefault(Identity.of(ref), name)) != name:
                 plan.deferred[name] = obj
                 raise SailplaneError(f"it would be {ref}, which is {first} already. Give it another name.")
             existing = await reader.get(ref.gvk, ref.name, ref.namespace)
-            if existing and (obstacle := await obstacle_to_taking(xr, existing, reader)):
+            if existing and (obstacle := await adoption_refusal(xr, existing, reader)):
                 raise SailplaneError(obstacle)
         except SailplaneError as error:
             plan.problems[name] = with_cure(error, WRITE)
-            if isinstance(error, Unserved) and (mrd := await definition_of(error.gvk, reader)):
+            if isinstance(error, UnservedKind) and (mrd := await definition_of(error.gvk, reader)):
                 plan.activations += [] if is_activated(mrd) else [activation(mrd)]
             continue
         plan.applies[name] = Apply(obj, manager, succeeds=FORMER_MANAGER, uid=uid_of(existing or {}))
@@ -317,12 +322,12 @@ async def _plan_applies(
             plan.events.append(Event(xr.obj, "NamespaceOverridden", message, warning=True))
 
 
-async def obstacle_to_taking(xr: Composite, existing: Obj, reader: Reader) -> str:
+async def adoption_refusal(xr: Composite, existing: Obj, reader: Reader) -> str:
     """What an XR takes over goes when that XR does, so it takes no data that was not its own."""
     ref = Ref.of(existing)
     if other := other_controller(xr.obj, existing):
         return f"{ref} exists and belongs to {other}. Give it another name."
-    if controls(xr.obj, existing) or bears_labels_of(xr.obj, existing):
+    if controls(xr.obj, existing) or has_labels_of(xr.obj, existing):
         return ""
     # A Secret that an XR composes can be composed again. The values in someone else's may exist nowhere else.
     if not ((ref.gvk == SECRET and existing.get("data")) or await data_under(existing, reader)):
@@ -343,17 +348,17 @@ async def _plan_drops(
     dropped = [
         each for each in rest if each.name not in plan.problems and await belongs_to(xr, each.obj, reader)
     ]
-    plan.holding = await decide_holding(xr, dropped, reader, holds_dropped)
-    plan.events += [Event(xr.obj, HELD, hold.message, warning=True) for hold in plan.holding.holds]
-    held = {hold.composed.ref: hold.composed for hold in plan.holding.holds}
-    plan.marks = hold_marks(held.values(), plan.existing.values())
+    plan.held = await decide_holds(xr, dropped, reader, holds_dropped)
+    plan.events += [Event(xr.obj, HELD, hold.message, warning=True) for hold in plan.held.holds]
+    held = {hold.composed.ref: hold.composed for hold in plan.held.holds}
+    plan.annotation_patches = held_annotation_patches(held.values(), plan.existing.values())
     for name in sorted(plan.applies.keys() - plan.existing.keys()):
-        if question := await question_before_creating(name, plan.applies[name].obj, plan.holding, reader):
+        if question := await reason_to_defer_create(name, plan.applies[name].obj, plan.held, reader):
             plan.problems[name], plan.deferred[name] = question, plan.applies.pop(name).obj
-    if plan.problems or plan.holding.wrong_approval:
+    if plan.problems or plan.held.wrong_approval:
         return {each.ref for each in rest}
     going = [each for each in dropped if each.ref not in held]
-    waits = users_first([each.obj for each in going])
+    waits = deletion_blockers([each.obj for each in going])
     due = [each for each in going if not (is_deleting(each.obj) or Identity.of(each.ref) in waits)]
     plan.deletes = {str(each.ref): Delete(each.obj) for each in due}
     tracked = {each.ref for each in dropped}

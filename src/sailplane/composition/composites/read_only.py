@@ -10,7 +10,7 @@ from sailplane.formats.patches import difference
 from sailplane.formats.text import some_of
 
 
-async def withheld(plan: CompositePlan, ctx: ReconcileContext) -> str:
+async def pending_changes_message(plan: CompositePlan, ctx: ReconcileContext) -> str:
     """Empty if it would change nothing that matters."""
     changes = [f"delete {name}" for name in plan.deletes] + ["write its connection secret"] * bool(
         plan.publish

@@ -54,7 +54,7 @@ _MAX_NAME = 253
 _API_VERSION = re.compile(r"([a-z0-9][-a-z0-9.]*/)?[a-z][-a-z0-9]*")
 
 
-class Unserved(SailplaneError):
+class UnservedKind(SailplaneError):
     def __init__(self, gvk: GVK) -> None:
         super().__init__(
             f"the cluster does not serve {gvk.with_version}. "
@@ -67,11 +67,11 @@ async def render(
     xr: Composite,
     name: str,
     desired: Obj,
-    namesakes: Iterable[Composed],
+    same_name: Iterable[Composed],
     taken: Container[tuple[str, str]],
     reader: Reader,
 ) -> Obj:
-    """`namesakes` exist under this name. One of the same kind keeps its place, whatever is now desired.
+    """`same_name` exist under this name. One of the same kind keeps its place, whatever is now desired.
 
     `taken` has the kind and name of each of the XR's objects. One that has moved keeps the name made for it.
     """
@@ -79,8 +79,8 @@ async def render(
     try:
         resource = await reader.resource(gvk)
     except KindNotServed as error:
-        raise Unserved(gvk) from error
-    existing = {str(composed.ref.gvk): composed.obj for composed in namesakes}.get(str(gvk))
+        raise UnservedKind(gvk) from error
+    existing = {str(composed.ref.gvk): composed.obj for composed in same_name}.get(str(gvk))
     if existing:
         metadata.pop("generateName", None)
         metadata |= {

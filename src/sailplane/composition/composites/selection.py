@@ -12,7 +12,7 @@ from sailplane.errors import SailplaneError
 from sailplane.formats.text import some_of
 
 
-class Choice(NamedTuple):
+class SelectedRevision(NamedTuple):
     composition: str
     revision: Obj
 
@@ -25,7 +25,7 @@ def _composed_type(composition: Obj) -> str:
 _BY_TYPE = Index("compositeTypeRef", lambda composition: [_composed_type(composition)])
 
 
-async def choose(xr: Composite, reader: Reader) -> Choice:
+async def choose(xr: Composite, reader: Reader) -> SelectedRevision:
     is_manual = xr.machinery("compositionUpdatePolicy") == "Manual"
     if is_manual and (pinned := await _pinned(xr, reader)):
         return pinned
@@ -36,7 +36,7 @@ async def choose(xr: Composite, reader: Reader) -> Choice:
     selector = xr.machinery("compositionRevisionSelector") or xr.type.default_revision_selector or {}
     for revision in reversed(candidates):
         if selects(selector, labels_of(revision)) and _composed_type(revision) == xr.type.gvk.with_version:
-            return Choice(name_of(composition), revision)
+            return SelectedRevision(name_of(composition), revision)
     wanted = describe(selector.get("matchLabels") or {})
     raise SailplaneError(
         f"No revision of the Composition {name_of(composition)} matches the revision selector {wanted}. "
@@ -46,7 +46,7 @@ async def choose(xr: Composite, reader: Reader) -> Choice:
     )
 
 
-async def _pinned(xr: Composite, reader: Reader) -> Choice | None:
+async def _pinned(xr: Composite, reader: Reader) -> SelectedRevision | None:
     """None where the XR names no revision, or one of another Composition than the XRD enforces."""
     if not (name := xr.machinery("compositionRevisionRef", "name")):
         return None
@@ -59,7 +59,7 @@ async def _pinned(xr: Composite, reader: Reader) -> Choice | None:
     origin, enforced = labels_of(revision).get(NAME_LABEL, ""), xr.type.enforced_composition
     if enforced and origin != label_for(enforced):
         return None
-    return Choice(enforced or xr.machinery("compositionRef", "name") or origin, revision)
+    return SelectedRevision(enforced or xr.machinery("compositionRef", "name") or origin, revision)
 
 
 async def _composition(xr: Composite, reader: Reader) -> Obj:

@@ -23,7 +23,7 @@ from sailplane.api.writes import Event
 from sailplane.clock import timestamp
 from sailplane.composition.composites.plan import COMPOSE, CONNECTION_SECRET, CompositePlan
 from sailplane.composition.composites.removal.holds import held_condition
-from sailplane.composition.root_causes import NAMED, complaint, explain
+from sailplane.composition.root_causes import NAMED, explain, root_cause
 from sailplane.formats.text import some_of
 
 _RESERVED_CONDITIONS = frozenset((READY, SYNCED, HELD, "Healthy", "UpToDate", "Responsive"))
@@ -86,11 +86,11 @@ def _after_pipeline(
     if errors:
         synced = conditions.reconcile_error(explain("Unsynced resources", errors))
         warnings.append(synced.message)
-    elif plan.holding.wrong_approval:
-        synced = conditions.reconcile_error(plan.holding.wrong_approval)
+    elif plan.held.wrong_approval:
+        synced = conditions.reconcile_error(plan.held.wrong_approval)
         warnings.append(synced.message)
-    elif ailing := _ailing(plan):
-        synced = replace(synced, message=plan.outcome.redactor(explain("Unsynced resources", ailing)))
+    elif unsynced := _ready_but_unsynced(plan):
+        synced = replace(synced, message=plan.outcome.redactor(explain("Unsynced resources", unsynced)))
     if omissions.undeclared:
         warnings.append(f"The pipeline sets {some_of(omissions.undeclared)}, which the XRD does not declare.")
     if omissions.incomplete and ready.status:
@@ -101,16 +101,16 @@ def _after_pipeline(
     updates = [
         synced,
         ready,
-        *held_condition(xr.obj, plan.holding.holds, plan.existing),
+        *held_condition(xr.obj, plan.held.holds, plan.existing),
         *_from_functions(plan),
     ]
     return status | xr.machinery_status | {"conditions": merge_conditions(xr.obj, updates, now)}
 
 
-def _ailing(plan: CompositePlan) -> dict[str, str]:
+def _ready_but_unsynced(plan: CompositePlan) -> dict[str, str]:
     """Resources that count as ready although their controllers fail. The XR itself has done its part."""
     ready = {name: obj for name, obj in plan.existing.items() if plan.desired.resources[name].ready}
-    return {name: said for name, obj in ready.items() if (said := complaint(obj, (SYNCED,)))}
+    return {name: said for name, obj in ready.items() if (said := root_cause(obj, (SYNCED,)))}
 
 
 def _from_functions(plan: CompositePlan) -> list[Condition]:
@@ -137,7 +137,7 @@ def _ready(plan: CompositePlan, errors: Mapping[str, str]) -> Condition:
         if existing is None and name in errors:
             unready[name] = errors[name]
         elif not item.ready:
-            unready[name] = complaint(existing) if existing else ""
+            unready[name] = root_cause(existing) if existing else ""
     if CONNECTION_SECRET in errors:
         unready[CONNECTION_SECRET] = errors[CONNECTION_SECRET]
     if verdict or (verdict is None and not unready):
@@ -149,7 +149,7 @@ def _ready(plan: CompositePlan, errors: Mapping[str, str]) -> Condition:
     return conditions.creating(plan.outcome.redactor("\n".join(parts)))
 
 
-def only_rewords(old: Obj, new: Obj) -> bool:
+def differs_only_in_ready_message(old: Obj, new: Obj) -> bool:
     """Whether two statuses differ in nothing but the message of Ready."""
 
     def essence(status: Obj) -> Obj:

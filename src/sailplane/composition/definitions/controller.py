@@ -16,7 +16,7 @@ from sailplane.composition.definitions.decide import (
     served_kind,
     status_of,
 )
-from sailplane.composition.definitions.defined_kinds import Side
+from sailplane.composition.definitions.defined_kinds import DefinedKind
 from sailplane.composition.settings import CompositionSettings
 from sailplane.engine.contract import (
     DONE,
@@ -35,43 +35,43 @@ class DefinitionReconciler:
         self,
         controllers: Controllers,
         settings: CompositionSettings,
-        side: Side,
+        kind: DefinedKind,
         reconciler_for: Callable[[str, GVK], Reconciler],
     ) -> None:
         self._reconciler_for = reconciler_for
-        self._side = side
+        self._kind = kind
         self._controllers = controllers
         self._settings = settings
         self._running: dict[str, GVK] = {}
 
     async def __call__(self, key: Key, ctx: ReconcileContext) -> Result:
         xrd = await ctx.get(XRD, key.name)
-        if xrd is None or not self._side.crd_name(xrd):
+        if xrd is None or not self._kind.crd_name(xrd):
             await self._serve(key.name, None)
             return DONE
         if not ctx.leads:
-            await self._serve(key.name, served_kind(xrd, await ctx.get(CRD, self._side.crd_name(xrd))))
+            await self._serve(key.name, served_kind(xrd, await ctx.get(CRD, self._kind.crd_name(xrd))))
             return DONE
-        plan = await decide(xrd, ctx, self._side)
+        plan = await decide(xrd, ctx, self._kind)
         if plan.finalizer:
             xrd = await ctx.perform(plan.finalizer)
         try:
             await self._perform(xrd, plan, ctx)
             # Our own writes do not wake us, so what they led to is looked at now.
-            established, result = await self._look_again(xrd, plan, ctx), DONE
+            established, result = await self._decide_again(xrd, plan, ctx), DONE
         except ApiError as error:
             # A Usage refuses the deletion of an XR with a conflict too, and that is worth reporting.
             if isinstance(error, Conflict) and not plan.composites:
                 raise
             established, result = (
-                _refused(xrd, error, self._side),
+                _refused(xrd, error, self._kind),
                 DONE if isinstance(error, Invalid) else FAILED,
             )
-        served = served_kind(xrd, await ctx.get(CRD, self._side.crd_name(xrd)))
+        served = served_kind(xrd, await ctx.get(CRD, self._kind.crd_name(xrd)))
         await self._serve(key.name, served)
         if established:
             await ctx.perform(
-                SetStatus(xrd, status_of(xrd, established, served, clock.now(), self._side), MANAGER)
+                SetStatus(xrd, status_of(xrd, established, served, clock.now(), self._kind), MANAGER)
             )
         return result
 
@@ -80,18 +80,18 @@ class DefinitionReconciler:
             await ctx.perform(plan.crd)
         elif isinstance(plan.crd, Delete):
             await delete_owned(ctx, xrd, plan.crd)
-        if plan.composites and await still_controls(ctx, xrd, Ref(CRD, "", self._side.crd_name(xrd))):
+        if plan.composites and await still_controls(ctx, xrd, Ref(CRD, "", self._kind.crd_name(xrd))):
             failures = await perform_all(ctx.perform, plan.composites, self._settings.concurrent_writes)
             if failures:
                 raise next(iter(failures.values()))
 
-    async def _look_again(self, xrd: Obj, plan: DefinitionPlan, ctx: ReconcileContext) -> Condition | None:
+    async def _decide_again(self, xrd: Obj, plan: DefinitionPlan, ctx: ReconcileContext) -> Condition | None:
         if not (plan.crd or plan.composites):
             return plan.established
-        plan = await decide(xrd, ctx, self._side)
+        plan = await decide(xrd, ctx, self._kind)
         if isinstance(plan.crd, Delete):
             await delete_owned(ctx, xrd, plan.crd)
-            plan = await decide(xrd, ctx, self._side)
+            plan = await decide(xrd, ctx, self._kind)
         if plan.finalizer:
             await ctx.perform(plan.finalizer)
         return plan.established
@@ -99,7 +99,7 @@ class DefinitionReconciler:
     async def _serve(self, xrd_name: str, gvk: GVK | None) -> None:
         if self._running.get(xrd_name) == gvk:
             return
-        name = f"{self._side.noun}/{xrd_name}"
+        name = f"{self._kind.noun}/{xrd_name}"
         if gvk is None:
             await self._controllers.stop(name)
             del self._running[xrd_name]
@@ -110,8 +110,8 @@ class DefinitionReconciler:
             self._running[xrd_name] = gvk
 
 
-def _refused(xrd: Obj, error: ApiError, side: Side) -> Condition:
+def _refused(xrd: Obj, error: ApiError, kind: DefinedKind) -> Condition:
     if is_deleting(xrd):
-        return side.terminating(f"What it defines cannot be deleted: {error}")
+        return kind.terminating(f"What it defines cannot be deleted: {error}")
     reason = "InvalidDefinition" if isinstance(error, Invalid) else "ReconcileError"
-    return side.failing(reason, f"The API server refused its CRD: {error}")
+    return kind.failing(reason, f"The API server refused its CRD: {error}")

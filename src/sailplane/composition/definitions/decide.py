@@ -13,7 +13,7 @@ from sailplane.api.reads import Reader
 from sailplane.api.safety.cascades import approving, deletion_objection, stakes_of
 from sailplane.api.writes import Apply, Delete, Patch
 from sailplane.api.xrd.schema_edits import pruning_objection
-from sailplane.composition.definitions.defined_kinds import CLAIMS, COMPOSITES, Side
+from sailplane.composition.definitions.defined_kinds import CLAIMS, COMPOSITES, DefinedKind
 from sailplane.errors import SailplaneError
 from sailplane.formats.patches import merged
 from sailplane.formats.text import some_of
@@ -36,43 +36,43 @@ def served_kind(xrd: Obj, crd: Obj | None) -> GVK | None:
     return storage_gvk(crd) if crd and controls(xrd, crd) and is_true(crd, "Established") else None
 
 
-async def decide(xrd: Obj, reader: Reader, side: Side = COMPOSITES) -> DefinitionPlan:
-    crd = await reader.get(CRD, side.crd_name(xrd))
+async def decide(xrd: Obj, reader: Reader, kind: DefinedKind = COMPOSITES) -> DefinitionPlan:
+    crd = await reader.get(CRD, kind.crd_name(xrd))
     if is_deleting(xrd):
-        return await _terminate(xrd, crd, reader, side)
-    if crd and not (controls(xrd, crd) or _came_back_together(xrd, crd, side)):
-        return DefinitionPlan(side.failing("ConflictingCRD", _conflict(xrd, crd)))
+        return await _terminate(xrd, crd, reader, kind)
+    if crd and not (controls(xrd, crd) or _restored_with(xrd, crd, kind)):
+        return DefinitionPlan(kind.failing("ConflictingCRD", _conflict(xrd, crd)))
     if crd and is_deleting(crd):
         message = "Its CRD is being deleted, and is created again once it has gone."
-        return DefinitionPlan(side.failing("TerminatingCRD", message))
+        return DefinitionPlan(kind.failing("TerminatingCRD", message))
     try:
-        generated = side.generate(xrd)
+        generated = kind.generate(xrd)
     except SailplaneError as error:
-        return DefinitionPlan(side.failing("InvalidDefinition", str(error)))
-    hold = merged(holding(xrd, side.finalizer), {} if is_restored(xrd) else stamping(xrd))
+        return DefinitionPlan(kind.failing("InvalidDefinition", str(error)))
+    hold = merged(holding(xrd, kind.finalizer), {} if is_restored(xrd) else stamping(xrd))
     finalizer = Patch(xrd, hold, MANAGER) if hold else None
-    if refusal := await _refused_edit(xrd, reader, side):
+    if refusal := await _refused_edit(xrd, reader, kind):
         return DefinitionPlan(refusal, finalizer)
-    established = _established(crd, generated.ignored, side) if crd else None
+    established = _established(crd, generated.ignored, kind) if crd else None
     return DefinitionPlan(established, finalizer, Apply(generated.obj, MANAGER))
 
 
-async def _refused_edit(xrd: Obj, reader: Reader, side: Side) -> Condition | None:
+async def _refused_edit(xrd: Obj, reader: Reader, kind: DefinedKind) -> Condition | None:
     """The webhook asks the same, but it may have been down, and an XR may have got a value since."""
     try:
         found = await pruning_objection(xrd, reader, is_stored=True)
     except ApiError as error:
         message = f"Its CRD stays as it is until it is known which values the edit would prune: {error}"
-        return side.failing("ReconcileError", message)
-    return side.failing("UnapprovedEdit", f"Its CRD stays as it is. {found.message}") if found else None
+        return kind.failing("ReconcileError", message)
+    return kind.failing("UnapprovedEdit", f"Its CRD stays as it is. {found.message}") if found else None
 
 
-def _came_back_together(xrd: Obj, crd: Obj, side: Side) -> bool:
+def _restored_with(xrd: Obj, crd: Obj, kind: DefinedKind) -> bool:
     """A restore from backup drops the CRD's owner."""
     return (
         is_restored(xrd)
         and not controller_of(crd)
-        and side.noun in crd["spec"]["names"].get("categories", ())
+        and kind.noun in crd["spec"]["names"].get("categories", ())
     )
 
 
@@ -85,58 +85,58 @@ def _conflict(xrd: Obj, crd: Obj) -> str:
     )
 
 
-def _established(crd: Obj, ignored: list[str], side: Side) -> Condition | None:
+def _established(crd: Obj, ignored: list[str], kind: DefinedKind) -> Condition | None:
     names = find_condition(crd, "NamesAccepted") or {}
     if names.get("status") == "False":
         message = f"Another CRD of the group has one of its names: {names.get('message')}. Choose another."
-        return side.failing("ConflictingCRD", message)
+        return kind.failing("ConflictingCRD", message)
     if not is_true(crd, "Established"):
         return None
     note = f"Ignored, because they are not schema keywords: {some_of(ignored)}." if ignored else ""
-    return side.working(note)
+    return kind.working(note)
 
 
-async def _terminate(xrd: Obj, crd: Obj | None, reader: Reader, side: Side) -> DefinitionPlan:
-    has_claims = side.finalizer == COMPOSITES.finalizer and CLAIMS.finalizer in finalizers_of(xrd)
-    claims_first = DefinitionPlan(side.terminating("Waiting for its claims to be deleted."))
+async def _terminate(xrd: Obj, crd: Obj | None, reader: Reader, kind: DefinedKind) -> DefinitionPlan:
+    has_claims = kind.finalizer == COMPOSITES.finalizer and CLAIMS.finalizer in finalizers_of(xrd)
+    claims_first = DefinitionPlan(kind.terminating("Waiting for its claims to be deleted."))
     if crd is None or not controls(xrd, crd) or is_orphaning(xrd):
-        return claims_first if has_claims else DefinitionPlan(finalizer=release(xrd, side.finalizer, MANAGER))
+        return claims_first if has_claims else DefinitionPlan(finalizer=release(xrd, kind.finalizer, MANAGER))
     gvk = served_kind(xrd, crd)
     try:
         composites = await reader.select(gvk) if gvk else []
         found = deletion_objection(xrd, await stakes_of(xrd, reader))
         swept = await stakes_of(crd, reader) if is_deleting(crd) else []
     except ApiError as error:
-        return DefinitionPlan(side.terminating(f"Its {side.plural} cannot be listed: {error}"))
+        return DefinitionPlan(kind.terminating(f"Its {kind.plural} cannot be listed: {error}"))
     if found:
         keeping = "To keep them, delete it again with --cascade=orphan."
         return DefinitionPlan(
-            side.failing("UnapprovedDeletion", f"Nothing is deleted. {found.message} {keeping}")
+            kind.failing("UnapprovedDeletion", f"Nothing is deleted. {found.message} {keeping}")
         )
     if swept:
         # The garbage collector has deleted the CRD first. Its objects look for an approval there.
-        waiting = side.terminating("Waiting for its CRD to be deleted.")
+        waiting = kind.terminating("Waiting for its CRD to be deleted.")
         return DefinitionPlan(waiting, crd=approving(crd, swept, MANAGER))
     if has_claims:
         return claims_first
     if not composites:
         delete = None if is_deleting(crd) else Delete(crd)
-        return DefinitionPlan(side.terminating("Waiting for its CRD to be deleted."), crd=delete)
+        return DefinitionPlan(kind.terminating("Waiting for its CRD to be deleted."), crd=delete)
     names = some_of(str(Key.of(xr)) for xr in composites)
     return DefinitionPlan(
-        side.terminating(f"Waiting for its {side.plural} to be deleted: {names}."),
+        kind.terminating(f"Waiting for its {kind.plural} to be deleted: {names}."),
         composites={str(Key.of(xr)): Delete(xr) for xr in composites if not is_deleting(xr)},
     )
 
 
-def status_of(xrd: Obj, established: Condition, served: GVK | None, now: datetime, side: Side) -> Obj:
+def status_of(xrd: Obj, established: Condition, served: GVK | None, now: datetime, kind: DefinedKind) -> Obj:
     running = {
         key: value
         for key, value in (dig(xrd, "status", "controllers") or {}).items()
-        if key != side.status_field
+        if key != kind.status_field
     }
     if served:
-        running[side.status_field] = {"apiVersion": served.api_version, "kind": served.kind}
+        running[kind.status_field] = {"apiVersion": served.api_version, "kind": served.kind}
     return {"conditions": merge_conditions(xrd, [established], now)} | (
         {"controllers": running} if running else {}
     )

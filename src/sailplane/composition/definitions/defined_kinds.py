@@ -9,7 +9,7 @@ from sailplane.api.xrd.crds import GeneratedCrd, claim_crd, claim_crd_name, comp
 
 
 @dataclass(frozen=True, slots=True)
-class Side:
+class DefinedKind:
     noun: str
     plural: str
     condition: str
@@ -22,7 +22,7 @@ class Side:
     def status_field(self) -> str:
         return f"c{self.reason_suffix[1:]}Type"
 
-    def with_stores(self) -> "Side":
+    def with_stores(self) -> "DefinedKind":
         return replace(self, generate=lambda xrd: with_stores(self.generate(xrd), xrd))
 
     def working(self, message: str) -> Condition:
@@ -35,7 +35,7 @@ class Side:
         return self.failing(f"Terminating{self.reason_suffix}", message)
 
 
-COMPOSITES = Side(
+COMPOSITES = DefinedKind(
     "composite",
     "composite resources",
     "Established",
@@ -44,7 +44,7 @@ COMPOSITES = Side(
     name_of,
     composite_crd,
 )
-CLAIMS = Side(
+CLAIMS = DefinedKind(
     "claim",
     "claims",
     "Offered",

@@ -22,11 +22,11 @@ def guard_webhook(reader: Reader, guards_all: bool) -> Webhook:
         "failurePolicy": "Fail",
     }
     return Webhook(
-        VALIDATION, "definitions.sailplane.dev", "/guard-definitions", matching, partial(_judge, reader)
+        VALIDATION, "definitions.sailplane.dev", "/guard-definitions", matching, partial(_admit, reader)
     )
 
 
-async def _judge(reader: Reader, request: Obj) -> Ruling:
+async def _admit(reader: Reader, request: Obj) -> Ruling:
     xrd = request["oldObject"]
     gvk = served_kind(xrd, await reader.get(CRD, name_of(xrd)))
     try:

@@ -27,7 +27,7 @@ from sailplane.managed.secrets.connection import (
 )
 from sailplane.managed.secrets.inputs import secrets_named_by
 from sailplane.managed.settings import ManagedSettings
-from sailplane.secret_stores.publishing import Stores, announcement
+from sailplane.secret_stores.publishing import Stores, published_annotation
 
 log = structlog.get_logger()
 
@@ -53,7 +53,7 @@ class Executor:
             if is_moving(self.writer.obj):
                 await self._retire_former_secret()
             if await self.stores.publish(self.writer.obj, details, self.ctx):
-                await self.writer.patch_until_stored(announcement())
+                await self.writer.patch_until_stored(published_annotation())
 
     async def _retire_former_secret(self) -> None:
         """The new Secret has every key of the former one by now."""

@@ -47,10 +47,10 @@ async def early_status(writer: ObjectWriter, after: float, *, is_retry: bool) ->
             with suppress(ApiError):
                 await writer.write_status(keep_error=is_retry)
 
-    announcement = asyncio.create_task(announce())
+    published_annotation = asyncio.create_task(announce())
     try:
         yield
     finally:
         ended.set()
         # Cancelling a write in flight would leave the object's resourceVersion in doubt.
-        await asyncio.wait([announcement])
+        await asyncio.wait([published_annotation])

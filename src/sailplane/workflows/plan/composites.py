@@ -90,7 +90,7 @@ class ComposingPreview:
                 problems[name] = problem
         for delete in () if problems else plan.deletes.values():
             await self.delete(Ref.of(delete.obj))
-        held = await self._held(xr, plan.holding.holds)
+        held = await self._held(xr, plan.held.holds)
         if isinstance(secret := plan.publish, Create | Patch):
             (
                 await cluster.apply(
@@ -103,10 +103,8 @@ class ComposingPreview:
             for each in plan.events
             if each.warning and each.reason != HELD
         ]
-        if problems or plan.holding.wrong_approval:
-            unknown = (
-                explain("These cannot be composed", problems) if problems else plan.holding.wrong_approval
-            )
+        if problems or plan.held.wrong_approval:
+            unknown = explain("These cannot be composed", problems) if problems else plan.held.wrong_approval
             return Prediction(
                 [change_of(self.entry.ref, "none"), *held], unknown=plan.outcome.redactor(unknown)
             )

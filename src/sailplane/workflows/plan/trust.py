@@ -26,7 +26,7 @@ from sailplane.formats.addresses import has_scheme
 from sailplane.managed.annotations import EXTERNAL_NAME, SAVED_STATE
 from sailplane.managed.contract import Connector, External
 from sailplane.pipeline.contract import Function, Request, Response
-from sailplane.sandbox.confinement import weaknesses
+from sailplane.sandbox.confinement import missing_protections
 from sailplane.workflows.plan.simulated_cluster import SimulatedCluster
 
 HINT = "If you trust the files, pass --trust-files"
@@ -132,7 +132,7 @@ class KnownFunctions(Functions):
 
     def builtin(self, image: str, capability: str) -> Function | None:
         entry, load = builtin_function(image), super().builtin
-        is_unconfined = entry is not None and entry.module in _RUN_PROGRAMS and bool(weaknesses())
+        is_unconfined = entry is not None and entry.module in _RUN_PROGRAMS and bool(missing_protections())
         if entry is None or not (has_scheme(image) or is_unconfined):
             return load(image, capability)
 

@@ -24,7 +24,7 @@ from sailplane.builtin.table import COMPOSITION
 from sailplane.composition.composites import status
 from sailplane.composition.composites.inventory import RESOURCE_NAME
 from sailplane.composition.composites.plan import CompositePlan, decide
-from sailplane.composition.composites.selection import Choice
+from sailplane.composition.composites.selection import SelectedRevision
 from sailplane.composition.revisions import history_of
 from sailplane.composition.root_causes import explain
 from sailplane.errors import SailplaneError
@@ -97,7 +97,7 @@ async def render_composite(
     _, revision = await history_of(composition.obj, cluster)
     async with function_source(inputs, COMPOSITION) as functions:
         plan = await decide(
-            xr, cluster, functions, inputs.context(), Choice(name_of(composition.obj), revision)
+            xr, cluster, functions, inputs.context(), SelectedRevision(name_of(composition.obj), revision)
         )
     output.show_printed(plan.outcome, inputs)
     doubtful = _incomplete_resources(plan)
@@ -108,7 +108,7 @@ async def render_composite(
     by_name = doubtful | {name: apply.obj for name, apply in plan.applies.items()}
     composed = [by_name[name] for name in sorted(by_name)]
     refs = {Ref.of(apply.obj) for apply in plan.applies.values()}
-    refs |= {hold.composed.ref for hold in plan.holding.holds}
+    refs |= {hold.composed.ref for hold in plan.held.holds}
     shown = merged(output.header_of(xr.obj), xr.resource_ref_changes(refs))
     for move in plan.moves:
         inputs.say(f"moved: {move.message}")

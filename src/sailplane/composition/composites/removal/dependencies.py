@@ -15,7 +15,14 @@ from sailplane.errors import SailplaneError
 from sailplane.managed.references.annotation import annotated_links
 
 # These say what an object makes, belongs to or is called, not what it needs.
-_NOT_A_NEED = ("composition", "claimRef", "resourceRefs", "writeConnectionSecretToRef", "tags", "labels")
+_NOT_DEPENDENCIES = (
+    "composition",
+    "claimRef",
+    "resourceRefs",
+    "writeConnectionSecretToRef",
+    "tags",
+    "labels",
+)
 
 
 def needed_by(
@@ -91,7 +98,7 @@ def _handles(obj: Obj) -> Iterator[tuple[str, str]]:
 
 
 def _mentions(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
-    if key.startswith(_NOT_A_NEED):
+    if key.startswith(_NOT_DEPENDENCIES):
         return
     if isinstance(value, str):
         yield "namespace" if key == "namespace" else "value", value

@@ -53,7 +53,7 @@ class Hold:
 
 
 @dataclass(slots=True)
-class Holding:
+class HoldDecision:
     holds: list[Hold] = field(default_factory=list)
     wrong_approval: str = ""
     """Set where a drop waits for an approval, and those that are given fit no drop."""
@@ -61,17 +61,19 @@ class Holding:
     """The XR, the XRs above it and their claim. An approval may be on any of them."""
 
 
-async def decide_holding(xr: Composite, dropped: Sequence[Composed], reader: Reader, is_on: bool) -> Holding:
+async def decide_holds(
+    xr: Composite, dropped: Sequence[Composed], reader: Reader, is_on: bool
+) -> HoldDecision:
     """With `is_on` false, only protection holds a resource."""
     staying = [each for each in dropped if not is_deleting(each.obj)]
     if not staying:
-        return Holding()
-    above = await _with_those_above(xr.obj, reader)
+        return HoldDecision()
+    above = await _owner_chain(xr.obj, reader)
     given, place = approvals_on(*above), _place(above)
     is_wrong = bool(given) and {drop_token(each.obj) for each in dropped}.isdisjoint(given)
     protector = next(filter(None, map(protector_of, above)), None)
     trees = {each.ref: [obj async for obj in tree_of(each.obj, reader)] for each in staying}
-    holding, expendable = Holding(above=above), set()
+    decision, expendable = HoldDecision(above=above), set()
     for each in staying:
         data = await _data_at_stake(trees[each.ref], reader) if is_on else []
         needed = drop_token(each.obj)
@@ -82,22 +84,22 @@ async def decide_holding(xr: Composite, dropped: Sequence[Composed], reader: Rea
             expendable |= {each.ref} if data or _is_disposable(each.obj) else set()
         elif found.ground is Ground.PROTECTED:
             beneath = "" if Ref.of(subject) == each.ref else f", and {Ref.of(subject)} lies beneath it"
-            holding.holds.append(Hold(each, f"{beneath}. {found.message}", bool(data)))
+            decision.holds.append(Hold(each, f"{beneath}. {found.message}", bool(data)))
         else:
-            holding.holds.append(Hold(each, f", and {_stake(each, data)}. {found.message}", has_data=True))
+            decision.holds.append(Hold(each, f", and {_stake(each, data)}. {found.message}", has_data=True))
             if is_wrong:
-                holding.wrong_approval = (
+                decision.wrong_approval = (
                     f"The annotation {APPROVE_DELETION} approves another change: {some_of(given)} fits nothing "
                     f"that is held, so nothing is deleted. Remove it, or give it a value from the condition {HELD}."
                 )
-    held = {hold.composed.ref: hold.composed.label for hold in holding.holds}
+    held = {hold.composed.ref: hold.composed.label for hold in decision.holds}
     needs = needed_by(held, trees, expendable)
-    holding.holds += [
+    decision.holds += [
         Hold(each, f", but it stays for as long as {held[needs[each.ref]]} does.")
         for each in staying
         if each.ref in needs
     ]
-    return holding
+    return decision
 
 
 def drop_token(obj: Obj) -> str:
@@ -106,7 +108,7 @@ def drop_token(obj: Obj) -> str:
     return token("d", *Identity.of(Ref.of(obj)), uid_of(obj), last)
 
 
-def hold_marks(held: Iterable[Composed], in_use: Iterable[Obj]) -> dict[str, Patch]:
+def held_annotation_patches(held: Iterable[Composed], in_use: Iterable[Obj]) -> dict[str, Patch]:
     """An object that comes back into use remembers its drop, so that an approval of that one lapses."""
     changes: list[tuple[Obj, Obj]] = [
         (each.obj, {HELD_AS: drop_token(each.obj)})
@@ -124,9 +126,9 @@ def hold_marks(held: Iterable[Composed], in_use: Iterable[Obj]) -> dict[str, Pat
     }
 
 
-async def question_before_creating(name: str, obj: Obj, holding: Holding, reader: Reader) -> str:
+async def reason_to_defer_create(name: str, obj: Obj, decision: HoldDecision, reader: Reader) -> str:
     """Why a new resource waits, if it may be meant as a held one. What uses it would find it empty."""
-    for hold in holding.holds:
+    for hold in decision.holds:
         old = hold.composed
         is_of_its_kind = _family(old.obj) == _family(obj)
         if not hold.has_data or not (
@@ -135,7 +137,7 @@ async def question_before_creating(name: str, obj: Obj, holding: Holding, reader
             continue
         policies = await policies_of(obj, reader)
         needed = token("c", drop_token(old.obj), name)
-        given = approvals_on(*holding.above, annotation=APPROVE_CREATION)
+        given = approvals_on(*decision.above, annotation=APPROVE_CREATION)
         if (policies and not policies.create) or needed in given:
             continue
         can_move = old.name and str(old.ref.gvk) == str(GVK.of(obj))
@@ -145,7 +147,7 @@ async def question_before_creating(name: str, obj: Obj, holding: Holding, reader
         return (
             f"it is not created yet, because it would be empty, and {old.label} with its data is held. "
             f"{move if can_move else ''}To replace that, approve its deletion as the condition {HELD} says. "
-            f"To have both, set the annotation {APPROVE_CREATION}={needed} {_place(holding.above)}."
+            f"To have both, set the annotation {APPROVE_CREATION}={needed} {_place(decision.above)}."
         )
     return ""
 
@@ -166,7 +168,7 @@ def held_condition(xr: Obj, holds: Sequence[Hold], composed: Mapping[str, Obj]) 
     return [Condition(HELD, True, "DroppedByPipeline", "\n".join(lines))]
 
 
-async def _with_those_above(xr: Obj, reader: Reader) -> list[Obj]:
+async def _owner_chain(xr: Obj, reader: Reader) -> list[Obj]:
     chain = [xr, *[owner async for owner in controllers_above(xr, reader) if children_of(owner)]]
     named = dig(chain[-1], "spec", "claimRef")
     if all(isinstance(dig(named, key), str) for key in ("apiVersion", "kind", "namespace", "name")):

@@ -22,7 +22,7 @@ def is_same(desired: Obj, existing: Obj) -> bool | None:
     name = name_of(desired)
     if name == name_of(existing):
         return True
-    if _lies_elsewhere(desired, existing):
+    if _has_other_location(desired, existing):
         return False
     wanted, actual = (dig(each, "metadata", "annotations", _EXTERNAL_NAME) for each in (desired, existing))
     if wanted and actual:
@@ -38,7 +38,7 @@ def is_same(desired: Obj, existing: Obj) -> bool | None:
 def is_same_attachment(desired: Obj, existing: Obj) -> bool:
     """A rule, a route or a bucket's setting has no name. It is known by its parent and all that it says."""
     wanted = _parameters(desired)
-    return any(map(_PARENT.fullmatch, wanted)) and _is_within(wanted, _parameters(existing))
+    return any(map(_PARENT.fullmatch, wanted)) and _is_subset(wanted, _parameters(existing))
 
 
 def _parameters(obj: Obj) -> Obj:
@@ -46,11 +46,11 @@ def _parameters(obj: Obj) -> Obj:
     return {key: value for part in parts if isinstance(part, dict) for key, value in part.items()}
 
 
-def _lies_elsewhere(desired: Obj, existing: Obj) -> bool:
+def _has_other_location(desired: Obj, existing: Obj) -> bool:
     configs = [dig(each, "spec", "providerConfigRef") or {"name": "default"} for each in (desired, existing)]
     wanted, actual = _parameters(desired), _parameters(existing)
-    return not _is_within(*configs) or any(
-        (_LOCATION.fullmatch(key) or _PARENT.fullmatch(key)) and not _is_within(wanted[key], actual[key])
+    return not _is_subset(*configs) or any(
+        (_LOCATION.fullmatch(key) or _PARENT.fullmatch(key)) and not _is_subset(wanted[key], actual[key])
         for key in wanted.keys() & actual.keys()
     )
 
@@ -78,10 +78,10 @@ def _wrapped(obj: Obj) -> Obj | None:
     return manifest if isinstance(manifest, dict) else None
 
 
-def _is_within(wanted: Any, actual: Any) -> bool:
+def _is_subset(wanted: Any, actual: Any) -> bool:
     """A stored object also has defaults, resolved references and what the cloud chose."""
     if isinstance(wanted, dict) and isinstance(actual, dict):
-        return all(value is None or _is_within(value, actual.get(key)) for key, value in wanted.items())
+        return all(value is None or _is_subset(value, actual.get(key)) for key, value in wanted.items())
     if isinstance(wanted, list) and isinstance(actual, list):
-        return len(wanted) == len(actual) and all(map(_is_within, wanted, actual))
+        return len(wanted) == len(actual) and all(map(_is_subset, wanted, actual))
     return bool(wanted == actual)

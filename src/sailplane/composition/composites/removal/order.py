@@ -8,10 +8,10 @@ from sailplane.api.objects import Identity, Obj, Ref, is_deleting, name_of
 from sailplane.api.usages import is_usage, party
 
 # These name what an object makes or belongs to, not what it needs.
-_NOT_A_NEED = ("composition", "claimRef", "resourceRef", "writeConnectionSecretToRef")
+_NOT_DEPENDENCIES = ("composition", "claimRef", "resourceRef", "writeConnectionSecretToRef")
 
 
-def users_first(objects: Sequence[Obj]) -> dict[Identity, list[Ref]]:
+def deletion_blockers(objects: Sequence[Obj]) -> dict[Identity, list[Ref]]:
     """For each object that must wait, the others that it waits for."""
     by_identity = {_identity(obj): obj for obj in objects}
     waits: defaultdict[Identity, set[Identity]] = defaultdict(set)
@@ -31,9 +31,9 @@ def _identity(obj: Obj) -> Identity:
 
 
 def _uses(objects: Sequence[Obj]) -> Iterator[tuple[Identity, Identity]]:
-    namesakes = defaultdict(list)
+    same_name = defaultdict(list)
     for obj in objects:
-        namesakes[name_of(obj)].append(obj)
+        same_name[name_of(obj)].append(obj)
     for obj in objects:
         if is_usage(obj):
             if used := party(obj, "of"):
@@ -44,7 +44,7 @@ def _uses(objects: Sequence[Obj]) -> Iterator[tuple[Identity, Identity]]:
         for ref in _references(obj.get("spec")):
             found = [
                 each
-                for each in namesakes[ref["name"]]
+                for each in same_name[ref["name"]]
                 if each is not obj and ref.get("kind") in (None, each["kind"])
             ]
             # Most references give no kind. A guess among namesakes could turn the order round.
@@ -56,7 +56,7 @@ def _references(value: Any, key: str = "") -> Iterator[Obj]:
     if isinstance(value, list):
         for item in value:
             yield from _references(item, key)
-    elif isinstance(value, dict) and not key.startswith(_NOT_A_NEED):
+    elif isinstance(value, dict) and not key.startswith(_NOT_DEPENDENCIES):
         if key.endswith(("Ref", "Refs")) and isinstance(value.get("name"), str):
             yield value
         for name, item in value.items():

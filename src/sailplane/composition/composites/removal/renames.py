@@ -12,7 +12,7 @@ from sailplane.api.objects import GVK, Obj, Ref, dig, is_deleting, name_of, name
 from sailplane.api.ownership import controls
 from sailplane.api.reads import Reader
 from sailplane.api.safety.data import holds_data
-from sailplane.composition.composites.inventory import Composed, bears_labels_of
+from sailplane.composition.composites.inventory import Composed, has_labels_of
 from sailplane.composition.composites.naming import MOVED_FROM, composed_name, name_prefix
 from sailplane.composition.composites.removal.identity import is_same, is_same_attachment
 from sailplane.errors import SailplaneError
@@ -30,7 +30,7 @@ class Move:
         return f"{self.source.label} goes on under the name {self.to}."
 
 
-class Matching:
+class RenameMatcher:
     """One run's desired resources, beside the XR's objects. `settled` have moved already, and move no more."""
 
     def __init__(
@@ -43,17 +43,17 @@ class Matching:
         self._own = [
             each
             for each in inventory
-            if not is_deleting(each.obj) and (controls(xr.obj, each.obj) or bears_labels_of(xr.obj, each.obj))
+            if not is_deleting(each.obj) and (controls(xr.obj, each.obj) or has_labels_of(xr.obj, each.obj))
         ]
-        self._bearers = {
+        self._by_name = {
             each.name: each
             for each in inventory
             if each.name in self._desired and _kind(each.obj) == _kind(self._desired[each.name])
         }
         """For each desired name, the object that has it now."""
-        for name, bearer in self._bearers.items():
+        for name, current in self._by_name.items():
             # Patch-and-transform repeats the name that it has observed, which says nothing of what it means.
-            if name_of(self._desired[name]) == bearer.ref.name:
+            if name_of(self._desired[name]) == current.ref.name:
                 self._desired[name] = _nameless(self._desired[name])
 
     async def moves(self, reader: Reader) -> list[Move]:
@@ -84,7 +84,7 @@ class Matching:
         """For when no move is left. A new XR never had the old name, so only an object left over shows a typo."""
         for name, old in self._declared.items():
             left = [each for each in self._left_over() if _kind(each.obj) == _kind(self._desired[name])]
-            if left and name not in self._bearers:
+            if left and name not in self._by_name:
                 raise SailplaneError(
                     f"{name} has {MOVED_FROM}: {', '.join(old)}, which names nothing that {self._xr} has. "
                     f"The pipeline no longer returns {some_of(each.label for each in left)}. "
@@ -92,22 +92,22 @@ class Matching:
                 )
 
     def _left_over(self) -> list[Composed]:
-        return [each for each in self._own if self._bearers.get(each.name) is not each]
+        return [each for each in self._own if self._by_name.get(each.name) is not each]
 
     def _declared_moves(self) -> list[Move]:
         moves = []
         for name, old in self._declared.items():
             sources = [each for each in self._own if each.name in old]
-            bearer = self._bearers.get(name)
-            if not sources or name in self._settled or (bearer and _former_names(bearer.obj) == old):
+            current = self._by_name.get(name)
+            if not sources or name in self._settled or (current and _former_names(current.obj) == old):
                 continue
             said = f"{name} has {MOVED_FROM}: {', '.join(old)}, but"
             fitting = [each for each in sources if _kind(each.obj) == _kind(self._desired[name])]
-            free = [each for each in fitting if self._bearers.get(each.name) is not each]
-            if bearer and not free:
+            free = [each for each in fitting if self._by_name.get(each.name) is not each]
+            if current and not free:
                 continue
-            if bearer:
-                raise SailplaneError(f"{said} is {bearer.ref} already. Remove the annotation.")
+            if current:
+                raise SailplaneError(f"{said} is {current.ref} already. Remove the annotation.")
             if not fitting:
                 raise SailplaneError(
                     f"{said} that is of the kind {_kind(sources[0].obj)}, and a move cannot make it "
@@ -128,7 +128,7 @@ class Matching:
         free = defaultdict(list)
         for each in self._own if seeking else ():
             if each.name in seeking or (
-                self._bearers.get(each.name) is not each and each.name not in self._settled
+                self._by_name.get(each.name) is not each and each.name not in self._settled
             ):
                 free[_kind(each.obj)].append(each)
         return [
@@ -139,15 +139,15 @@ class Matching:
 
     def _has_its_object(self, name: str) -> bool:
         """An object keeps the `metadata.name` that it has, so another one there does not part the two."""
-        bearer = self._bearers.get(name)
-        return bearer is not None and is_same(_nameless(self._desired[name]), bearer.obj) is not False
+        current = self._by_name.get(name)
+        return current is not None and is_same(_nameless(self._desired[name]), current.obj) is not False
 
     def _verdict(self, name: str, candidate: Composed) -> bool | None:
         desired, xr = self._desired[name], self._xr.obj
         if not namespace_of(xr) and candidate.ref.namespace not in ("", namespace_of(desired)):
             return False
         verdict = is_same(desired, candidate.obj)
-        if verdict is None and name not in self._bearers:
+        if verdict is None and name not in self._by_name:
             # It was created under this name, so this is a rename that has been taken back.
             return name_of(candidate.obj) == composed_name(name_prefix(xr, desired), xr, name) or None
         return verdict
