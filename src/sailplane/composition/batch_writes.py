@@ -16,7 +16,7 @@ _Write = TypeVar("_Write")
 async def perform_all(
     perform: Callable[[_Write], Awaitable[object]], writes: Mapping[str, _Write], at_once: int
 ) -> dict[str, ApiError]:
-    """The errors, by the names of the writes that failed."""
+    """Perform the writes concurrently. Return the errors of those that failed, by name."""
     failures: dict[str, ApiError] = {}
     pending = iter(writes.items())
 
@@ -34,7 +34,7 @@ async def perform_all(
 
 
 async def still_controls(ctx: ReconcileContext, owner: Obj, ref: Ref) -> bool:
-    """Asks the API server: a cache may not yet show that an object was orphaned, or that it exists."""
+    """Whether `owner` controls the object, by a live read: the cache may not yet show that it was orphaned."""
     live = await ctx.get_live(ref.gvk, ref.name, ref.namespace)
     return live is not None and controls(owner, live)
 

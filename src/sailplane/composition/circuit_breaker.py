@@ -1,4 +1,4 @@
-"""Stops a fight over an object, in which another controller undoes each of our writes."""
+"""Slows down our writes to an object when another controller keeps undoing them."""
 
 from dataclasses import dataclass, field
 
@@ -8,7 +8,8 @@ from sailplane.formats.text import some_of
 
 RESPONSIVE = "Responsive"
 CLOSED = Condition(RESPONSIVE, True, "WatchCircuitClosed")
-# The settings count watch events, as upstream's do: the other's write and ours.
+# The settings count watch events, as upstream's do. Each round of a fight makes two: the other controller's write, and
+# ours.
 _COST_OF_A_WRITE = 2
 
 
@@ -21,7 +22,7 @@ class _Circuit:
 
 @dataclass(slots=True)
 class CircuitBreaker:
-    """The circuits of one owner, one for each object that it has lately had to change."""
+    """The token buckets of one XR or claim, one for each object that it has recently had to correct."""
 
     settings: BreakerSettings
     _circuits: dict[str, _Circuit] = field(default_factory=dict)

@@ -1,7 +1,7 @@
-"""Stops a claim or an XR that is being deleted, although nobody may or did ask for that, from deleting anything.
+"""Stops a claim or an XR from deleting its resources when its own deletion was never allowed.
 
-Kubernetes deletes the objects of a deleted CRD past every admission check. The object then keeps its finalizer,
-because the garbage collector would delete all that it owns as soon as it had gone.
+When a CRD is deleted, Kubernetes deletes its objects without calling any admission webhook. A refused object keeps its
+finalizer, because the garbage collector would delete all that it owns as soon as it had gone.
 """
 
 from sailplane.api.lookups import crd_of
@@ -16,11 +16,11 @@ _ORPHAN_HINT = "To let it go and keep all that lies beneath it, delete it again 
 
 
 async def refusal_to_delete(obj: Obj, ctx: ReconcileContext) -> str:
-    """Empty if what lies beneath the object may go with it."""
+    """Why the object's resources may not be deleted with it, or "" if they may."""
     if is_orphaning(obj):
         return ""
     cached = await crd_of(GVK.of(obj), ctx)
-    # The news of the object's deletion may have overtaken the news of its CRD's.
+    # The CRD is read live, because the object's deletion may reach the cache before the CRD's does.
     crd = await ctx.get_live(CRD, name_of(cached)) if cached else None
     if not (crd and goes_with_its_kind(obj, crd)):
         found = objection(Destruction(obj, Cause.DELETED))

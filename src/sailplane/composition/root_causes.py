@@ -1,7 +1,7 @@
-"""Messages that carry a root cause up the tree.
+"""Builds condition messages that carry a composed resource's error up to its XR and its claim.
 
-Such a message is a heading and then a line for each cause, the most telling first. A parent repeats only that
-line, so the deepest error reaches the top whole, behind the path that leads to it.
+Such a message is a heading and then one line for each cause, the most informative first. A parent repeats only the
+first line, so the deepest error reaches the top intact, prefixed with the path that leads to it.
 """
 
 import re
@@ -12,7 +12,7 @@ from sailplane.api.objects import Obj, Ref
 from sailplane.formats.text import some_of
 
 NAMED = 3
-"""How many things a message names before it only counts."""
+"""How many causes a message spells out."""
 _MAX_CAUSE = 2400
 _HEADING = re.compile(
     r"(Unready resources|Unsynced resources|Waiting for composed resources to be deleted): .*\n(.+)"
@@ -41,5 +41,5 @@ def explain(heading: str, causes: Mapping[str, str]) -> str:
 
 
 def _rank(cause: str) -> int:
-    """An error tells more than a wait, and a wait more than silence."""
+    """Sort errors first, then messages about waiting, then empty ones."""
     return 2 if not cause else 1 if _PROGRESS.search(cause) else 0

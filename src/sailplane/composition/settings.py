@@ -7,11 +7,11 @@ from dataclasses import dataclass
 class BreakerSettings:
     burst: float = 100.0
     refill_rate: float = 1.0
-    """Tokens a second."""
+    """Tokens added to the bucket each second."""
     cooldown: float = 300.0
     """Seconds for which a circuit stays open."""
     trickle: float = 30.0
-    """Seconds between writes meanwhile."""
+    """Seconds between writes to an object while its circuit is open."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,4 +1,4 @@
-"""Starts the composition controllers. Those of XRDs start one for each kind of XR and of claim."""
+"""Starts the composition controllers. The XRD controllers in turn start one for each kind of XR and claim."""
 
 from functools import partial
 

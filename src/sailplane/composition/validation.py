@@ -17,7 +17,7 @@ _MOST_SHOWN = 10
 
 
 def validation_webhook(reader: Reader) -> Webhook:
-    """It may be passed over while the controller is down: an XR reports the same faults."""
+    """The webhook fails open, because an XR reports the same faults when it is reconciled."""
     matching = {
         "rules": [rule(COMPOSITION.group, "compositions", "CREATE", "UPDATE")],
         "matchConditions": [{"name": "native", "expression": "object.?spec.?resources.hasValue()"}],

@@ -1,4 +1,4 @@
-"""CronOperations. Of the times that were missed, only the latest is made up for."""
+"""The reconciler of CronOperations. If several scheduled times were missed, only the latest one is run."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -64,7 +64,7 @@ async def reconcile_cron(key: Key, ctx: ReconcileContext) -> Result:
     history = await History.of(cron, ctx)
     status = history.status() | {"conditions": conditions.merge_conditions(cron, updates, clock.now())}
     await ctx.perform(SetStatus(cron, status, MANAGER))
-    # Only now: the status is all that keeps a time whose Operation has gone from coming round again.
+    # Old Operations are deleted only after `lastScheduleTime` is stored, or their scheduled time would run again.
     for delete in history.expired():
         await ctx.perform(delete)
     return Result(requeue_after=plan.next_in, no_jitter=True, failed=failed)

@@ -36,7 +36,7 @@ class OperationPlan:
 
 
 def has_succeeded(operation: Obj) -> bool | None:
-    """None until it has ended."""
+    """Whether the Operation succeeded, or None while it has not ended."""
     return {"True": True, "False": False}.get(dig(find_condition(operation, SUCCEEDED), "status"))
 
 
@@ -74,10 +74,10 @@ async def reconcile_operation(key: Key, ctx: ReconcileContext, functions: Functi
     if is_paused(operation):
         await _report(ctx, operation, [conditions.RECONCILE_PAUSED])
         return DONE
-    # A Function that is missing is waited for, and costs no attempt.
+    # The Operation waits for a missing Function, and that does not count against its retry limit.
     validity = await pipeline_validity(operation["spec"]["pipeline"], ctx, functions)
     waiting = [] if validity.status else [conditions.reconcile_error(validity.message)]
-    # The write is conditional, so a cache that is behind cannot make it run again.
+    # The status write is conditional, so a stale cache cannot make a finished Operation run again.
     operation = await _report(ctx, operation, [validity, _RUNNING, *waiting])
     if waiting:
         return DONE
@@ -141,7 +141,7 @@ async def _conclude(ctx: ReconcileContext, operation: Obj, plan: OperationPlan, 
 
 
 async def report_missing_spec(ctx: ReconcileContext, obj: Obj, needs: str) -> Result:
-    """Crossplane's CRDs let such an object in."""
+    """Report an object without a spec, which Crossplane's CRDs accept."""
     message = f"spec is missing, so nothing runs. Add a spec with {needs}."
     await _report(ctx, obj, [conditions.reconcile_error(message)])
     return DONE

@@ -35,7 +35,7 @@ def operation_from(owner: Obj, suffix: str) -> Obj:
 class History:
     owner: Obj
     operations: list[Obj]
-    """The newest first."""
+    """The owner's Operations, newest first."""
 
     @classmethod
     async def of(cls, owner: Obj, reader: Reader) -> Self:
@@ -48,7 +48,7 @@ class History:
         return [each for each in self.operations if has_succeeded(each) is verdict]
 
     def writes_to_start(self, operation: Obj) -> list[Create | Delete] | None:
-        """The writes that start it, or None if it has to wait for those that run."""
+        """The writes that start the Operation, or None if the policy Forbid makes it wait for a running one."""
         if name_of(operation) in map(name_of, self.operations):
             return []
         running, policy = self.with_result(None), self.owner["spec"].get("concurrencyPolicy")
@@ -65,7 +65,7 @@ class History:
         ]
 
     def status(self) -> Obj:
-        """The times only move forward, whatever is dropped from the history."""
+        """The owner's status. Its times never go back, even when old Operations are deleted."""
         status = dict(self.owner.get("status") or {})
         successes = [
             dig(find_condition(each, SUCCEEDED), "lastTransitionTime") for each in self.with_result(True)

@@ -34,7 +34,7 @@ _WATCHING = "Watching"
 
 
 def operation_for(watch: Obj, ref: Ref, uid: str, version: str) -> Obj:
-    """Its name follows from the state of the object, so that one change starts one Operation."""
+    """The Operation for one change. Its name is a hash of the object's version, so a change starts only one."""
     operation = operation_from(
         watch, hashlib.sha256(f"{ref.gvk}/{ref.key}/{uid}/{version}".encode()).hexdigest()[:7]
     )
@@ -57,7 +57,7 @@ def with_watched(operation: Obj, ref: Ref) -> Obj:
 
 class WatchOperations:
     def __init__(self, controllers: Controllers, retry_interval: float = 1.0) -> None:
-        """`retry_interval` is the seconds between tries of a change that the policy Forbid holds up."""
+        """`retry_interval` is the seconds between tries to start an Operation that the policy Forbid holds up."""
         self._retry_interval = retry_interval
         self._controllers = controllers
         self._running: dict[str, tuple[str, _Watcher]] = {}
@@ -74,7 +74,7 @@ class WatchOperations:
         selection = f"{uid_of(watch)} {wanted} {is_paused(watch)}"
         former, watcher = self._running.get(name, ("", None))
         if former != selection:
-            # Starting again looks at every object, which is due after a pause or a change of the selection.
+            # Restarting the controller reconciles every watched object, as is needed after a pause or a new selector.
             watcher = (
                 watcher if watcher and watcher.uid == uid_of(watch) else _Watcher(watch, self._retry_interval)
             )

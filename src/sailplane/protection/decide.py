@@ -33,9 +33,9 @@ _DETAILS = "crossplane.io/usage-details"
 @dataclass(frozen=True, slots=True)
 class UsagePlan:
     writes: list[Patch | Delete] = field(default_factory=list)
-    """In order."""
+    """The writes, in the order in which they must be sent."""
     conditions: list[Condition] = field(default_factory=list)
-    """Empty for a Usage that is on its way out."""
+    """The conditions to set. Empty if the writes delete the Usage or remove its finalizer."""
 
 
 async def decide(usage: Obj, reader: Reader) -> UsagePlan:
@@ -91,7 +91,7 @@ async def _find(usage: Obj, role: str, reader: Reader) -> Obj | None:
 
 
 def _has_lost_its_user(usage: Obj, user: Obj | None) -> bool:
-    """The garbage collector would see to this too, but it takes half a minute to learn of a new kind."""
+    """Whether the Usage's owner is gone. The garbage collector needs half a minute to notice that for a new kind."""
     ref, owners = party(usage, "by"), dig(usage, "metadata", "ownerReferences") or []
     if ref is None or user or controller_of(usage):
         return False
@@ -109,7 +109,7 @@ async def _decide_removal(usage: Obj, reader: Reader) -> UsagePlan:
         return UsagePlan([done])
     writes: list[Patch | Delete] = [Patch(used, {"metadata": {"labels": {IN_USE: None}}}, MANAGER)]
     policy = annotations_of(used).get(ATTEMPT)
-    # Orphaning cannot be replayed, and no other deletion may stand in for it.
+    # An attempt with the policy Orphan is not replayed, since replaying it as another policy would delete more.
     if dig(usage, "spec", "replayDeletion") and policy in ("Background", "Foreground"):
         writes.append(Delete(used, foreground=policy == "Foreground"))
     elif policy:
@@ -120,7 +120,7 @@ async def _decide_removal(usage: Obj, reader: Reader) -> UsagePlan:
 
 
 async def _must_outlast(usage: Obj, user: Obj, reader: Reader) -> bool:
-    """A Usage that is deleted along with its user, or with the XR that composed both, goes last."""
+    """Whether the Usage must wait for its user, because the user or the XR above both is being deleted too."""
     owners = [owner async for owner in controllers_above(usage, reader)]
     if uid_of(user) in map(uid_of, owners) or await cycle_through(usage, reader):
         return False

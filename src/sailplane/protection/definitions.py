@@ -23,15 +23,15 @@ _CRDS_OF_DEFINITIONS = [
 ]
 _PROVIDER = "sailplane.dev/provider"
 _TIMEOUT = 30
-# The controller's role for a kind follows the kind by a moment.
+# Listing a new kind is retried, because the controller gets its RBAC role a moment after the kind appears.
 _ATTEMPTS, _PAUSE = 8, 0.5
 
 
 def webhooks(readers: Readers) -> list[Webhook]:
-    """Only deletions that cannot be taken back fail while the controller is down.
+    """The three webhooks. Only the one for deletions of definitions fails closed while the controller is down.
 
-    An edit may pass, because the XRD's controller asks again before it changes a CRD. So may the deletion of what
-    merely holds definitions, so that Sailplane's own CRDs can be removed after Sailplane.
+    Edits fail open, because the XRD's controller checks again before it changes a CRD. So do deletions of objects that
+    merely contain definitions, so that Sailplane's own CRDs can be removed after Sailplane.
     """
     may_hold_data = (
         f"request.resource.resource != '{_CRDS}'"
@@ -76,14 +76,14 @@ async def admit_deletion(readers: Readers, request: Obj) -> Ruling:
     if found:
         return Ruling(found.message)
     if definition["kind"] == CRD.kind and await _has_objects(definition, reader):
-        # Deletion times are whole seconds, and an object that was deleted within its CRD's second would be
-        # taken for one that nobody has asked to go. The API server reads its clock after this answer.
+        # Deletion timestamps are whole seconds. An object that a user deleted in the same second as its CRD would look
+        # as if the CRD had taken it along. Delaying this answer makes the CRD's timestamp a later one.
         await asyncio.sleep(1)
     return Ruling()
 
 
 async def admit_holder_deletion(readers: Readers, request: Obj) -> Ruling:
-    """Approvals belong on the definitions that would go, because each of those is judged again."""
+    """Check every definition that would be deleted with this object. Each needs its own approval."""
     holder = request["oldObject"]
     if _takes_nothing_along(request):
         return Ruling()
@@ -100,7 +100,7 @@ async def admit_edit(readers: Readers, request: Obj) -> Ruling:
 
 
 def _takes_nothing_along(request: Obj) -> bool:
-    """The objects of a CRD go with it whatever the propagation policy."""
+    """Whether the deletion cascades to nothing. A CRD's objects are deleted whatever the propagation policy."""
     obj, options = request["oldObject"], request.get("options")
     orphans = dig(options, "propagationPolicy") == "Orphan" or dig(options, "orphanDependents") is True
     return is_deleting(obj) or (orphans and obj["kind"] != CRD.kind)
@@ -121,7 +121,7 @@ async def _objection_to_deleting(definition: Obj, readers: Readers) -> tuple[Obj
 
 
 def _is_foreign(definition: Obj) -> bool:
-    """A kind that no Provider or XRD has installed and nobody has marked. The controller gets no role for it."""
+    """Whether it is a third party's CRD that is not annotated as holding data. The controller cannot list those."""
     annotations = annotations_of(definition)
     is_claimed = _PROVIDER in annotations or annotations.get(HOLDS_DATA, "false") != "false"
     is_composed = bool(categories_of(definition) & {"composite", "claim"})

@@ -39,7 +39,9 @@ async def _reconcile(gvk: GVK, key: Key, ctx: ReconcileContext) -> Result:
                 written = await ctx.perform(write)
                 usage = written if uid_of(written) == uid_of(usage) else usage
             if not updates and not was_deleting:
-                return await _reconcile(gvk, key, ctx)  # It has deleted itself, which does not wake it.
+                # The Usage has deleted itself, and our own write would not trigger the reconcile that removes its
+                # finalizer.
+                return await _reconcile(gvk, key, ctx)
     except Conflict:
         raise
     except SailplaneError as error:
@@ -69,7 +71,8 @@ async def _admit(reader: Reader, client: Client, request: Obj) -> Ruling:
         return Ruling()
     policy = dig(request, "options", "propagationPolicy") or "Background"
     if annotations_of(obj).get(ATTEMPT) != policy and not request.get("dryRun"):
-        with suppress(ApiError):  # The refusal stands, and only a replay is lost.
+        # The deletion is refused either way; only its later replay depends on this annotation.
+        with suppress(ApiError):
             changes = {"metadata": {"annotations": {ATTEMPT: policy}}}
             await client.patch(ref.gvk, ref.name, ref.namespace, changes, MANAGER)
     return Ruling(

@@ -1,4 +1,4 @@
-"""Finding Usages, and saying what they mean."""
+"""Finds the Usages of an object, and cycles among Usages."""
 
 from sailplane.api.objects import GVK, Identity, Obj, Ref, dig, uid_of
 from sailplane.api.reads import Index, Reader
@@ -17,7 +17,7 @@ _BY_USED = Index("used", _used)
 
 
 async def usages_of(ref: Ref, reader: Reader) -> list[Obj]:
-    """A namespaced Usage can protect a cluster-scoped object, for which it implies its own namespace."""
+    """The Usages that protect the object. A cluster-scoped object may be protected from any namespace."""
     found = [
         each for kind in USAGE_KINDS for each in await reader.lookup(kind, _BY_USED, f"{ref.gvk}/{ref.name}")
     ]
@@ -25,7 +25,7 @@ async def usages_of(ref: Ref, reader: Reader) -> list[Obj]:
 
 
 async def cycle_through(usage: Obj, reader: Reader) -> list[Ref]:
-    """Objects each of which uses the next, from the one that this Usage protects round to itself."""
+    """The cycle of objects that use each other through this Usage, or an empty list if there is none."""
     used, user = party(usage, "of"), party(usage, "by")
     paths, seen = [[user]] if used and user else [], {uid_of(usage)}
     while paths and used:

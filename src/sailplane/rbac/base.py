@@ -20,7 +20,7 @@ from sailplane.api.roles import (
 CORE_ACCOUNT = "crossplane"
 RBAC_ACCOUNT = "rbac-manager"
 BUILTIN_ROLE = "crossplane:builtin-providers"
-"""For the accounts of built-in providers that have a Deployment of their own."""
+"""The role for built-in providers that run in a Deployment of their own."""
 ALLOWED_PERMISSIONS = "crossplane:allowed-provider-permissions"
 
 _APP = {"app": "crossplane"}
@@ -56,7 +56,7 @@ _BUILTIN_RULES = [
     ),
     allow(READ, "secrets.crossplane.io", "*"),
 ]
-# In its own namespace only.
+# The core controller has these permissions only in its own namespace.
 _OWN_NAMESPACE_RULES = [
     allow(("get", "list"), "", "pods", "pods/log"),
     allow(("update",), "apps", "deployments/status"),
@@ -71,7 +71,7 @@ _RBAC_MANAGER_RULES = [
     allow(READ, "apps", "deployments"),
     allow(READ, PROVIDER.group, "providerrevisions"),
     allow(("update",), PROVIDER.group, "providerrevisions/status"),
-    # It grants access to kinds that it cannot use itself, which Kubernetes calls escalating.
+    # The RBAC manager grants access to kinds that it cannot use itself, which needs the verb `escalate`.
     allow((*WRITE, "escalate"), RBAC_GROUP, "clusterroles", "roles"),
     allow(("bind",), RBAC_GROUP, "clusterroles"),
     allow(WRITE, RBAC_GROUP, "clusterrolebindings"),

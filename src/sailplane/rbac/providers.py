@@ -57,7 +57,7 @@ def dedicated_grants(settings: RbacSettings, deployment: Obj) -> list[Obj]:
 
 
 async def _family_members(revision: Obj, reader: Reader) -> list[Obj]:
-    """A family counts only within one organization of one registry, since any package can claim one."""
+    """The revisions of the same provider family and organization. Any package could claim the label alone."""
     family = labels_of(revision).get(FAMILY_LABEL)
     members = await reader.select(PROVIDER_REVISION, {FAMILY_LABEL: family}) if family else []
     return [each for each in members if _organization(each) == _organization(revision)]
@@ -68,7 +68,7 @@ def _organization(revision: Obj) -> str:
 
 
 async def _granted(settings: RbacSettings, revision: Obj, ctx: ReconcileContext) -> list[Obj]:
-    """All that it asks for, or none of it."""
+    """The extra permissions that the revision requests if all of them are allowed, and otherwise none."""
     if not (requested := dig(revision, "status", "permissionRequests") or []):
         return []
     denied = refused(requested, dig(await ctx.get(CLUSTER_ROLE, settings.allowed_role), "rules") or [])

@@ -37,7 +37,7 @@ def xrd_roles(xrd: Obj) -> list[Obj]:
 
 
 def provider_roles(revision: Obj, family: Sequence[Obj] = (), granted: Sequence[Obj] = ()) -> list[Obj]:
-    """The last is the system role, which also covers the kinds of the revisions in its family.
+    """A revision's ClusterRoles. The last is the system role, which also covers the kinds of its whole family.
 
     A built-in provider runs as the `crossplane` account, so its system role is aggregated instead of bound.
     """
@@ -73,7 +73,7 @@ def _kinds_of(revisions: Sequence[Obj]) -> dict[str, list[str]]:
 
 
 def _is_custom(group: str) -> bool:
-    """An XRD that names one of Kubernetes' own groups can define nothing, and must grant nothing."""
+    """Whether a CRD may use the group. An XRD that names one of Kubernetes' own groups must grant nothing."""
     return "." in group and not f".{group}".endswith((".k8s.io", ".kubernetes.io"))
 
 
@@ -85,7 +85,7 @@ def _rules(verbs: Sequence[str], kinds: Mapping[str, Sequence[str]]) -> list[Obj
 
 
 def _finalizers(kinds: Mapping[str, Sequence[str]]) -> list[Obj]:
-    """Some clusters ask for this from whoever writes an owner reference that blocks deletion."""
+    """Access to `finalizers`, which some clusters require for setting `blockOwnerDeletion` on an owner reference."""
     return [
         allow(("update",), group, *(f"{plural}/finalizers" for plural in sorted(plurals)))
         for group, plurals in sorted(kinds.items())

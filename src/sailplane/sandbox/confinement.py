@@ -1,8 +1,8 @@
-"""What a worker gives up before it reads its job.
+"""Restricts a worker process before it reads its job.
 
-Landlock leaves it only Python's own files and the fetched modules, to read. A seccomp filter leaves it only
-the system calls that computing needs: no socket, no process, no signal to another. Both are Linux's;
-elsewhere only the limits hold.
+Landlock lets it read only Python's own files and the fetched modules. A seccomp filter allows only the system calls
+that computing needs: no socket, no new process, no signal to another process. Both exist only on Linux; elsewhere only
+the resource limits apply.
 """
 
 import ctypes
@@ -45,7 +45,7 @@ def _landlock_version() -> int:
 
 
 def missing_protections() -> list[str]:
-    """What this machine cannot keep a worker from."""
+    """What a worker can still do on this machine, because Landlock or seccomp is missing."""
     has_filter = sys.platform == "linux" and seccomp_filter(platform.machine())
     return [
         *([] if _landlock_version() else ["reading files"]),
@@ -54,7 +54,7 @@ def missing_protections() -> list[str]:
 
 
 class Confinement:
-    """It is prepared once, so that entering it takes each worker a few system calls."""
+    """The restrictions, prepared once in the seed so that each worker needs only a few system calls to enter them."""
 
     def __init__(self, memory: int, readable: list[str]) -> None:
         self._memory = memory + _address_space()
@@ -63,7 +63,7 @@ class Confinement:
         self._filter = ctypes.create_string_buffer(program, len(program))
 
     def enter(self) -> None:
-        """Raises OSError rather than go on half confined."""
+        """Restrict this process. Raise OSError if a step fails, so that no job runs half confined."""
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         with suppress(ValueError):  # A lower limit holds already, or macOS refuses any.
             resource.setrlimit(resource.RLIMIT_AS, (self._memory, self._memory))
@@ -73,7 +73,8 @@ class Confinement:
         _must("capset", struct.pack("Ii", _CAPABILITIES_V3, 0), bytes(24))
         if self._ruleset is not None:
             _must("syscall", _LANDLOCK_RESTRICT, self._ruleset, 0)
-            os.close(self._ruleset)  # It is shared with the seed, so adding to it would widen later jobs.
+            # The ruleset is shared with the seed, so a job that kept it could add rules for later jobs.
+            os.close(self._ruleset)
         if len(self._filter):
             program = struct.pack("HP", len(self._filter) // 8, ctypes.addressof(self._filter))
             _must("prctl", _SET_SECCOMP, 2, program, 0, 0)

@@ -1,4 +1,4 @@
-"""The caller's side of the workers."""
+"""Runs a job in a confined worker, with limits on its time, memory and result."""
 
 import asyncio
 import os
@@ -30,7 +30,7 @@ class Limits:
 
 class Sandbox:
     def __init__(self, limits: Limits, readable: Callable[[], Path]) -> None:
-        """`readable` makes the one folder, beside Python's own, that workers may read."""
+        """`readable` creates and returns the only folder, beside Python's own, that workers may read."""
         self._limits = limits
         self._readable = readable
         self._slots = asyncio.Semaphore(limits.workers)
@@ -92,9 +92,10 @@ class Sandbox:
             self._seeds.pop(module)[1].close()
         control, theirs = socket.socketpair()
         argv = [sys.executable, "-P", "-B", "-m", "sailplane.sandbox.seed", module, str(self._limits.memory)]
-        with suppress(OSError):  # Without it, nothing can be fetched into it either.
+        # If the folder cannot be created, it holds nothing that a worker would need to read.
+        with suppress(OSError):
             argv.append(str(self._readable()))
-        # Nothing else of our environment, which holds credentials.
+        # Workers get no other variables, because the controller's environment holds credentials.
         env = {"PYTHONPATH": str(Path(sailplane.__file__).parent.parent), "MALLOC_ARENA_MAX": "1"}
         with theirs:
             child = await children.spawn(argv, env=env, stdin=theirs.fileno(), cwd=Path("/"))

@@ -1,6 +1,6 @@
 """The process that forks the workers. Its standard input is a socket on which each job's own socket arrives.
 
-It never reads a job, so its children inherit nothing of one.
+The seed never reads a job, so a worker cannot inherit data from an earlier one.
 """
 
 import gc
@@ -32,10 +32,10 @@ def serve(module: str, memory: int, readable: list[str]) -> None:
     control, poller = socket.socket(fileno=0), select.poll()
     poller.register(control, select.POLLIN)
     control.sendall(b"!")
-    workers: dict[int, int] = {}  # The socket of each, by its pid, until it is reaped.
+    workers: dict[int, int] = {}  # Each worker's socket, by its pid, until the worker is reaped.
     while True:
         for descriptor, _ in poller.poll(_REAP_EVERY_MS if workers else None):
-            if descriptor != control.fileno():  # Its caller has hung up.
+            if descriptor != control.fileno():  # A worker's caller has hung up, so the worker is killed.
                 pid = next(pid for pid, each in workers.items() if each == descriptor)
                 os.kill(pid, signal.SIGKILL)
                 poller.unregister(descriptor)
@@ -69,7 +69,7 @@ def _do(work: Callable[[Any], Any], own: int, others: list[int], confinement: Co
             answer = {"error": str(error)}
         except (MemoryError, RecursionError):
             raise
-        except Exception as error:  # Its text may quote a secret.
+        except Exception as error:  # The exception's text may quote a secret, so only its type is reported.
             answer = {"error": f"its worker failed with {type(error).__name__}"}
         channel.sendall(msgspec.json.encode(answer))
         channel.shutdown(socket.SHUT_WR)

@@ -35,7 +35,8 @@ def seccomp_filter(machine: str) -> bytes:
     program = [(_LOAD, 0, 0, _ARCHITECTURE), (_IF_EQUAL, 1, 0, architecture), refuse, (_LOAD, 0, 0, _NUMBER)]
     for number in filter(None, (entry.split(":")[column] for entry in _ALLOWED.split())):
         program += [(_IF_EQUAL, 0, 1, int(number)), allow]
-    # Its flags are out of the filter's sight. This answer makes the C library use clone, for threads alone.
+    # seccomp cannot inspect the flags of clone3, which lie behind a pointer. ENOSYS makes the C library fall back to
+    # clone, which is allowed only for threads.
     program += [(_IF_EQUAL, 0, 1, _CLONE3), (_RETURN, 0, 0, _FAIL | errno.ENOSYS)]
     program += [
         (_IF_EQUAL, 0, 4, _CLONE[column - 1]),
@@ -44,7 +45,7 @@ def seccomp_filter(machine: str) -> bytes:
         allow,
         refuse,
     ]
-    # These pass only with a null pointer: no new limit, and no address to send to.
+    # prlimit and sendto are allowed only with a null pointer: no new limit, and no address to send to.
     for numbers, argument in ((_PRLIMIT, 2), (_SENDTO, 4)):
         low = _ARGUMENTS + 8 * argument
         program += [(_IF_EQUAL, 0, 6, numbers[column - 1]), (_LOAD, 0, 0, low), (_IF_EQUAL, 0, 3, 0)]

@@ -35,7 +35,7 @@ async def find_config(obj: Obj, name: str, reader: Reader) -> Obj:
 
 
 class Connections:
-    """One for each StoreConfig, replaced when what it describes changes."""
+    """The connection to each StoreConfig's store. It is replaced when the address or the credentials change."""
 
     def __init__(self, client: Client) -> None:
         self._home = KubernetesStore(client)
@@ -67,7 +67,7 @@ class Connections:
 
 
 async def _vault_spec(spec: Obj, reader: Reader) -> Obj:
-    """Of the plugins, Vault's is built in: its VaultConfig has the same fields as `spec.vault`."""
+    """The Vault settings, from `spec.vault` or from the VaultConfig of upstream's Vault plugin, which is built in."""
     ref = dig(spec, "plugin", "configRef") or {}
     if spec["type"] == "Plugin" and ref.get("kind") != "VaultConfig":
         raise SailplaneError(

@@ -1,4 +1,4 @@
-"""What a store is."""
+"""The interface of a secret store."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ class Entry:
     annotations: Mapping[str, str] = field(default_factory=dict)
     type: str = ""
     version: str = ""
-    """That of what it replaces, where the store can refuse a write on top of another's."""
+    """The stored version that a write replaces, so that the store can refuse a concurrent write."""
 
 
 class Store(Protocol):

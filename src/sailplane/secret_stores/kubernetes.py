@@ -1,4 +1,4 @@
-"""Secrets in this cluster or another."""
+"""A secret store made of the Secrets in this cluster or in another."""
 
 import base64
 from contextlib import suppress

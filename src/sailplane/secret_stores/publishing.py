@@ -1,4 +1,4 @@
-"""Publishes, reads and removes an object's connection details. An entry that is not its own is left alone."""
+"""Publishes, reads and removes an object's connection details. Entries of other owners are never touched."""
 
 import hashlib
 from collections.abc import AsyncIterator, Mapping
@@ -23,16 +23,16 @@ def target_of(obj: Obj) -> Obj | None:
 
 
 def published_annotation() -> dict[str, str]:
-    """An annotation for an object whose entry has changed. Stores send no events, and this wakes its readers."""
+    """An annotation that wakes an object's readers after its entry has changed, since stores cannot be watched."""
     return {"sailplane.dev/published": clock.now().isoformat()}
 
 
 class Stores:
-    """Each method does nothing for an object that asks for no store."""
+    """The external secret stores. Each method does nothing for an object without `publishConnectionDetailsTo`."""
 
     def __init__(self, client: Client, serves_composites: bool = False) -> None:
         self.serves_composites = serves_composites
-        """Whether XRs and claims have the field, which those of Crossplane v2 lack."""
+        """Whether XRs and claims have `publishConnectionDetailsTo`, which Crossplane v2 removed."""
         self._connections = Connections(client)
 
     async def close(self) -> None:
@@ -46,13 +46,14 @@ class Stores:
             return found.data if found and _is_owned_by(found, obj) else {}
 
     async def publish(self, obj: Obj, details: Mapping[str, bytes], reader: Reader) -> bool:
-        """Whether anything changed. Keys are never removed: the cloud may tell some only once."""
+        """Store the details, and return whether anything changed. Old keys stay: a cloud shows some only once."""
         if not (details and (target := target_of(obj))):
             return False
         given = target.get("metadata") or {}
         async with self._opened(obj, reader) as (store, place):
             stored = await store.read(*place)
-            # Even one without data: Vault may hold earlier versions, which a removal would destroy.
+            # A foreign entry is refused even if it is empty: Vault may hold earlier versions, which our removal would
+            # destroy.
             if stored and not _is_owned_by(stored, obj):
                 raise SailplaneError(
                     f"{'/'.join(place)} exists and is another's. Choose another name, or delete it"
@@ -91,7 +92,7 @@ class Stores:
 
 
 def _owner(obj: Obj) -> str:
-    """Unlike the UID, it outlasts a restore from backup."""
+    """An owner key from the object's kind and name. Unlike the UID, it survives a restore from a backup."""
     ref = Ref.of(obj)
     return hashlib.sha256(f"{ref.gvk}/{ref.key}".encode()).hexdigest()[:32]
 

@@ -27,7 +27,7 @@ class Access:
     namespace: str
     authority: bytes
     token: str = field(repr=False)
-    """Vault's own or, with a role, that of a ServiceAccount."""
+    """A Vault token or, if `role` is set, a ServiceAccount token to log in with."""
     role: str = ""
     login_mount: str = "kubernetes"
 
@@ -71,7 +71,7 @@ class VaultStore:
             labels = {_METADATA + key: value for key, value in entry.labels.items()}
             await self._call("POST", self._path("data", scope, name), values | labels)
             return
-        # The owner goes first, so that a crash between the two leaves nothing that looks like a stranger's.
+        # The owner labels are written first, so that a crash between the two writes leaves no entry without an owner.
         await self._call("POST", self._path("metadata", scope, name), {"custom_metadata": entry.labels})
         options = {"cas": int(entry.version or 0)}
         await self._call("POST", self._path("data", scope, name), {"data": values, "options": options})
@@ -89,7 +89,7 @@ class VaultStore:
 
     async def _call(self, method: str, path: str, body: Obj | None = None) -> Obj:
         status, answer = await self._send(method, path, body) if self._token else (403, {})
-        if status == 403 and self._access.role:  # Its token has expired, or there is none yet.
+        if status == 403 and self._access.role:  # The Vault token has expired, or there is none yet.
             login = {"role": self._access.role, "jwt": self._access.token}
             self._token = ""
             granted = self._checked(
@@ -97,7 +97,7 @@ class VaultStore:
             )
             self._token = dig(granted, "auth", "client_token") or ""
             status, answer = await self._send(method, path, body)
-        # A missing mount is a 404 too, but has an error.
+        # A missing mount is a 404 too, but it lists an error, and must not count as an absent entry.
         is_absent = status == 404 and method != "POST" and not answer.get("errors")
         return answer if is_absent else self._checked(status, answer, f"{method} {path}")
 

@@ -34,7 +34,7 @@ class Admission:
 
     @asynccontextmanager
     async def listening(self, builtins: Builtins) -> AsyncIterator[None]:
-        """Conversion works from here on, as the caches need it in order to fill."""
+        """Start the listener. Conversion must work before the caches start, since listing objects may need it."""
         await until_answered(self._load, log.warning)
         settings, application = self._settings, webhook_application(builtins, self._validating)
         place = settings.process.listen_address, settings.webhook_port
@@ -66,7 +66,8 @@ class Admission:
         for configuration in configurations(self._validating, self._address):
             try:
                 await self._client.apply(configuration, _MANAGER)
-            except Invalid:  # Crossplane has left a Service where this has a URL.
+            # Crossplane's configuration names a Service, and an apply cannot replace that with our URL.
+            except Invalid:
                 live = await self._client.get(CONFIGURATION, name_of(configuration))
                 await self._client.replace(live | {"webhooks": configuration["webhooks"]}, _MANAGER)
 

@@ -139,7 +139,8 @@ async def _connect(stack: AsyncExitStack, kubeconfig: Path | None) -> Client:
         try:
             await until_answered(partial(client.resource, XRD), log.warning)
             return client
-        except KindNotServed:  # The RBAC manager's pod may be up before the other's init container has run.
+        # The RBAC manager's pod may start before the core pod's init container has installed the CRDs.
+        except KindNotServed:
             log.warning("Waiting for Crossplane's CRDs; `sailplane core init` installs them")
             await asyncio.sleep(_CLIENT.longest_backoff)
 

@@ -1,4 +1,4 @@
-"""Counts the calls of functions. It is wrapped around them here, so that `render` imports no metrics."""
+"""Wraps functions in metrics. This happens in the server, so that `render` need not import Prometheus."""
 
 import time
 

@@ -14,7 +14,7 @@ from sailplane.errors import SailplaneError
 
 
 def load_folder(context: ssl.SSLContext, folder: Path) -> bytes:
-    """Connections from now on get this identity. Returns the certificates that vouch for it."""
+    """Load the server's certificate for new connections, and return its CA bundle."""
     try:
         context.load_cert_chain(folder / "tls.crt", folder / "tls.key")
         return (folder / "ca.crt").read_bytes()
@@ -41,7 +41,7 @@ def cannot_listen(address: str, port: int, flag: str, error: OSError) -> Sailpla
 async def listening(
     application: web.Application, address: str, port: int, tls: ssl.SSLContext, *, is_shared: bool
 ) -> AsyncIterator[None]:
-    """Replicas on one machine share the port, and the kernel spreads the connections."""
+    """Serve the webhooks. With `is_shared`, replicas on one machine share the port through SO_REUSEPORT."""
     runner = web.AppRunner(application, access_log=None, shutdown_timeout=1)
     await runner.setup()
     try:

@@ -21,7 +21,7 @@ class Health:
     def __init__(self, stuck_after: float, interval: float = 0.5) -> None:
         self.is_started = False
         self.checks: list[Callable[[], str]] = []
-        """Each says what is wrong beyond repair, if anything is."""
+        """Liveness checks. Each returns a problem that only a restart can fix, or ""."""
         self._stuck_after = stuck_after
         self._interval = interval
         self._beaten = time.monotonic()
@@ -63,16 +63,17 @@ def serve_http(routes: Mapping[str, Route], address: str, port: int, flag: str) 
             self.wfile.write(body)
 
         def log_message(self, format: str, *args: object) -> None:
-            """Probes are not worth a line each."""
+            """Requests are not logged, since probes would flood the log."""
 
     class Server(ThreadingHTTPServer):
         address_family = socket.AF_INET6 if ":" in address else socket.AF_INET
 
         def server_bind(self) -> None:
-            TCPServer.server_bind(self)  # The usual one also looks the host's name up.
+            # HTTPServer's own method also does a DNS lookup of the host, which can hang.
+            TCPServer.server_bind(self)
 
         def handle_error(self, *_: object) -> None:
-            """A caller that hangs up is no news."""
+            """Errors are not logged, since the usual one is a client that hung up."""
 
     try:
         server = Server((address, port), Handler)

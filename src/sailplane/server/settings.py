@@ -1,4 +1,4 @@
-"""What `core start` is told."""
+"""The settings of `core start` and `rbac start`."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,7 +19,7 @@ class ServerSettings:
     listen_address: str
     health_probe_port: int
     metrics_port: int
-    """0 leaves a listener out."""
+    """A port of 0 disables that listener."""
     leases: LeaseSettings | None
     engine: EngineSettings
     stuck_after: float = 60

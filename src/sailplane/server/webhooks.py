@@ -1,4 +1,4 @@
-"""What the API server calls. Conversion reads no cache: the caches need it in order to fill."""
+"""The conversion and admission webhooks. Conversion reads no cache, because filling a cache may need it."""
 
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Sequence
@@ -18,11 +18,11 @@ from sailplane.errors import SailplaneError
 _LARGEST_REVIEW = 256 * 2**20
 
 Handler = Callable[[Obj], Awaitable[Obj]]
-"""From the request of a review to its response."""
+"""A function from the `request` of an AdmissionReview or ConversionReview to its `response`."""
 
 
 def webhook_application(builtins: Builtins, validating: Sequence[Webhook]) -> web.Application:
-    """`validating` may be filled later, once there are caches for them to read."""
+    """The HTTP routes. `validating` may be filled later, once the caches that those webhooks read have started."""
 
     async def validate(call: web.Request) -> web.Response:
         webhook = next((each for each in validating if each.path == call.path), None)

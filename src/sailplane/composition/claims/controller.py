@@ -1,4 +1,4 @@
-"""Performs the decisions for the claims of one kind."""
+"""The reconciler of the claims of one kind. It performs the writes that `decide` returns."""
 
 import asyncio
 from collections.abc import Sequence
@@ -87,7 +87,7 @@ class _Reconcile:
         if binding.record:
             self.claim = await self.ctx.perform(binding.record)
         elif binding.existing is None:
-            # Garbage collection would not take an XR that was made for a claim that has gone.
+            # A claim does not own its XR, so an XR that was created for a deleted claim would never be cleaned up.
             await confirm_spec(self.ctx, self.claim)
         xr = binding.existing
         if binding.apply and (xr is None or self.breaker.allows(_BREAKER_KEY, now)):
@@ -96,7 +96,8 @@ class _Reconcile:
                 self.breaker.wrote(_BREAKER_KEY, now)
         assert xr is not None
         if is_first and await reread(self.ctx, self.claim) is None:
-            # Kubernetes lets a deletion through that began just before the finalizer was stored.
+            # A deletion that began just before the finalizer was stored ignores that finalizer. The claim is then gone,
+            # so the XR that was just created for it is deleted.
             await self.ctx.perform(Delete(xr))
             return DONE
         fields = sync.status_fields(xr)
@@ -136,7 +137,7 @@ class _Reconcile:
             raise SailplaneError(refusal)
         deletion = await decide.decide_claim_deletion(self.claim, self.type, self.ctx)
         if deletion.missing and await self.ctx.get_live(self.type.gvk, deletion.missing):
-            return FAILED  # The cache has yet to show it.
+            return FAILED  # The XR exists but is not in the cache yet, so the deletion is retried.
         for delete in deletion.deletes:
             await self.ctx.perform(delete)
         if deletion.release:

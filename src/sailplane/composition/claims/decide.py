@@ -1,6 +1,6 @@
 """Decides what a claim needs. Nothing here writes.
 
-The claim records its XR's name before that XR is created, so that a crash cannot make a second.
+The claim records its XR's name before that XR is created, so that a crash cannot lead to a second XR.
 """
 
 import hashlib
@@ -47,7 +47,7 @@ _BY_CLAIM = Index(
 class Binding:
     record: Patch | None
     apply: Apply | None
-    """None while the XR is being deleted. It is made again once it has gone."""
+    """The XR to apply. None while the existing XR is being deleted; a new one is created once it has gone."""
     existing: Obj | None
 
 
@@ -57,7 +57,7 @@ class ClaimDeletion:
     waiting: str = ""
     release: Patch | None = None
     missing: str = ""
-    """The name of the claim's XR, if the release rests on its seeming to be gone."""
+    """The XR's name, if the cache lacks it. Its absence must be confirmed before the finalizer is removed."""
 
 
 async def decide_binding(claim: Obj, type_: CompositeType, reader: Reader) -> Binding:
@@ -77,7 +77,8 @@ async def decide_binding(claim: Obj, type_: CompositeType, reader: Reader) -> Bi
     if xr:
         changes = merged(changes, sync.changes_from_composite(claim, xr))
     desired = sync.desired_composite(merged(claim, changes), name, type_, existing)
-    if xr and xr.claim is None:  # Another claim may be reaching for it at this moment.
+    # The write is conditional, because another claim may be binding the same XR right now.
+    if xr and xr.claim is None:
         desired["metadata"]["resourceVersion"] = dig(existing, "metadata", "resourceVersion")
     record = Patch(claim, changes, MANAGER) if changes else None
     if existing and is_deleting(existing):
@@ -94,7 +95,7 @@ def _recorded_name(claim: Obj, type_: CompositeType) -> str:
 
 
 async def _choose_name(claim: Obj, type_: CompositeType, reader: Reader) -> str:
-    """A claim that was removed without its XR, and is applied again, gets that XR back."""
+    """The name of an XR that is already bound to a claim of this name, or else a new name."""
     fresh = await _free_name(claim, type_, reader)
     found = await reader.lookup(type_.gvk, _BY_CLAIM, str(Key.of(claim)))
     bound = [name_of(xr) for xr in found if _is_bound(claim, Composite(xr, type_)) and not is_deleting(xr)]
@@ -115,7 +116,7 @@ async def decide_protection(claim: Obj, type_: CompositeType, reader: Reader) ->
 
 
 async def _free_name(claim: Obj, type_: CompositeType, reader: Reader) -> str:
-    """The same each time, so a claim that is replaced without its `resourceRef` finds its XR again."""
+    """A name derived from the claim's UID, so that a claim that has lost its `resourceRef` finds its XR again."""
     for attempt in count():
         suffix = hashlib.sha256(f"{uid_of(claim)}{attempt}".encode()).hexdigest()[:5]
         name = f"{name_of(claim)[:_LONGEST_STEM].rstrip('.')}-{suffix}"
@@ -138,7 +139,7 @@ def _obstacle(claim: Obj, xr: Composite) -> str:
 
 
 def mirrored_conditions(xr: Obj) -> list[Condition]:
-    """The claim is as ready as its XR, and repeats what is wrong beneath that."""
+    """The claim's conditions: Ready and Synced follow the XR's, and their messages carry the root cause."""
     failure = root_cause(xr, (SYNCED,))
     is_failing = dig(find_condition(xr, SYNCED), "status") == "False"
     synced = (
@@ -159,7 +160,8 @@ async def decide_secret(claim: Obj, xr: Composite, reader: Reader) -> Create | P
     """A copy of the XR's connection secret, first made when the XR is ready."""
     key = connection_secret_of(claim)
     source = await connection.read_secret(xr.connection_secret, reader) if key else None
-    # Or a claim could name any Secret of the cluster, and have it copied into its namespace.
+    # The XR must control the source Secret. Otherwise a claim could have any Secret of the cluster copied into its own
+    # namespace.
     if key is None or source is None or not controls(xr.obj, source):
         return None
     copy = await connection.read_secret(key, reader)
@@ -169,7 +171,7 @@ async def decide_secret(claim: Obj, xr: Composite, reader: Reader) -> Create | P
 
 
 async def decide_claim_deletion(claim: Obj, type_: CompositeType, reader: Reader) -> ClaimDeletion:
-    """The XR's own finalizer waits for its resources, in order, so Foreground only has to wait for the XR."""
+    """Decide what a deleted claim needs. With Foreground it waits for its XR, which waits for its own resources."""
     done = release(claim, FINALIZER, MANAGER)
     if done is None or is_orphaning(claim):
         return ClaimDeletion(release=done)

@@ -1,4 +1,4 @@
-"""What passes from a claim to its XR, and what comes back."""
+"""The fields that are copied from a claim to its XR, and from the XR back to the claim."""
 
 from sailplane.api.composites import Composite, CompositeType
 from sailplane.api.objects import Obj, annotations_of, dig, labels_of, name_of, namespace_of
@@ -28,7 +28,7 @@ def desired_composite(claim: Obj, name: str, type_: CompositeType, xr: Obj | Non
         zip(CLAIM_LABELS, (name_of(claim), namespace_of(claim)), strict=True)
     )
     annotations = inheritable(annotations_of(claim)) | inherited_protection(claim)
-    # Resources may bear the XR's external name by now, so it is never changed.
+    # Composed resources may be named after the XR's external name, so the claim cannot change it once it is set.
     if _EXTERNAL_NAME in annotations and _EXTERNAL_NAME in annotations_of(xr or {}):
         annotations[_EXTERNAL_NAME] = annotations_of(xr or {})[_EXTERNAL_NAME]
     metadata = {"name": name, "labels": labels} | ({"annotations": annotations} if annotations else {})
@@ -36,7 +36,7 @@ def desired_composite(claim: Obj, name: str, type_: CompositeType, xr: Obj | Non
 
 
 def changes_from_composite(claim: Obj, xr: Composite) -> Obj:
-    """What the XR has chosen, as a merge patch for the claim."""
+    """A merge patch that copies the XR's Composition, revision and external name to the claim."""
     spec = {}
     if xr.type.enforced_composition or not dig(claim, "spec", "compositionRef"):
         spec["compositionRef"] = xr.machinery("compositionRef")

@@ -27,12 +27,12 @@ async def published_details(obj: Obj, reader: Reader) -> dict[str, bytes]:
 
 
 def may_write(owner: Obj, secret: Obj) -> bool:
-    """A connection secret that nothing controls was left behind, or restored from a backup."""
+    """Whether `owner` may write the Secret: it is its own, or a connection secret without any controller."""
     return controls(owner, secret) or (controller_of(secret) is None and secret.get("type") == SECRET_TYPE)
 
 
 def publish(xr: Composite, secret: Obj | None, details: Mapping[str, bytes]) -> Create | Patch | None:
-    """A key that the pipeline stops returning keeps its value: an application may be using it."""
+    """The write to the XR's Secret. A key that the pipeline stops returning stays: an application may use it."""
     key = xr.connection_secret
     if key is None:
         return None
@@ -44,7 +44,7 @@ def publish(xr: Composite, secret: Obj | None, details: Mapping[str, bytes]) -> 
 
 
 def secret_write(obj: Obj, key: Key, secret: Obj | None, data: Obj, manager: str) -> Create | Patch | None:
-    """What makes the connection secret of `obj` hold exactly `data`."""
+    """The write that makes the connection secret of `obj` hold exactly `data`, or None if it does already."""
     owner, stored = controller_reference(obj), dig(secret, "data") or {}
     if secret is None:
         metadata = {**key._asdict(), "ownerReferences": [owner]}

@@ -1,8 +1,9 @@
-"""Performs the plans for the XRs of one kind.
+"""The reconciler of the XRs of one kind. It performs the writes that `plan.decide` returns.
 
-A pipeline's input includes its own results: the objects that it composed and the status that it set. Our own
-writes do not wake us, so a turn repeats until a pass changes nothing. A pass that changed a composed resource
-writes no status, which would be out of date at once. So N objects that are ready at once cost N + 2 writes.
+A pipeline's input includes its own results: the objects that it composed and the status that it set. Our own writes do
+not trigger a reconcile, so one reconcile runs the pipeline again until a pass changes nothing. A pass that changed a
+composed resource writes no status, which would be out of date at once. So an XR with N resources that are ready at once
+costs N + 2 writes.
 """
 
 import asyncio
@@ -50,7 +51,7 @@ from sailplane.secret_stores.publishing import Stores, published_annotation
 
 @dataclass(slots=True)
 class _WriteHistory:
-    """What saves an XR writes from one turn to the next. Losing it does no harm."""
+    """What is remembered between an XR's reconciles to avoid needless writes and events. It is safe to lose."""
 
     breaker: CircuitBreaker
     generation: int | None = None
@@ -84,14 +85,15 @@ class CompositeReconciler:
             return DONE
         xr = Composite(obj, CompositeType.of(xrd, crd))
         if xr.type.gvk != self._gvk:
-            return DONE  # The controller of the new version is about to replace this one.
+            # The XRD's storage version has changed, and a new controller is about to replace this one.
+            return DONE
         history = self._histories.setdefault(key, _WriteHistory(CircuitBreaker(self._settings.breaker)))
         return await _Reconcile(xr, ctx, history, self._settings, self._functions, self._stores).run()
 
 
 @dataclass(slots=True)
 class _Reconcile:
-    """One turn of one XR."""
+    """One reconcile of one XR."""
 
     xr: Composite
     ctx: ReconcileContext
@@ -140,7 +142,8 @@ class _Reconcile:
             if plan.record:
                 await self._write_xr(plan.record)
             elif plan.applies.keys() - plan.existing.keys():
-                # Nothing would ever delete an object whose reference a newer spec has dropped.
+                # No conditional write precedes these creates, so the cached XR is confirmed first. If a newer spec had
+                # dropped their references, nothing would ever delete the new objects.
                 await confirm_spec(self.ctx, self.xr.obj)
             before = self.changes
             failures = unprotected | await self._perform(plan)
@@ -161,7 +164,7 @@ class _Reconcile:
         )
 
     async def _readable_inventory(self) -> list[Composed]:
-        """An object that cannot be read is reported by the decision that follows."""
+        """The composed resources whose metadata may be updated. A read error is left for `decide` to report."""
         if not self.settings.read_only:
             with suppress(SailplaneError):
                 return await read_inventory(self.xr, self.ctx)
@@ -173,14 +176,14 @@ class _Reconcile:
 
     async def _restore_owner_references(self, inventory: list[Composed]) -> bool:
         if annotation_patches := await owner_reference_patches(self.xr, inventory, self.ctx):
-            # They may have lost their owner because it has just been deleted with --cascade=orphan.
+            # The owner references may be missing because the XR was just deleted with --cascade=orphan.
             await confirm_spec(self.ctx, self.xr.obj)
             for write in annotation_patches.values():
                 await self.ctx.perform(write)
         return bool(annotation_patches)
 
     async def _recover(self) -> None:
-        """Its patches may read its own status, so the pipeline first runs only to bring that back."""
+        """Rebuild a restored XR's status before anything is applied, since its patches may read that status."""
         await require_restored(self.xr, self.ctx)
         await self._restore_owner_references(await self._readable_inventory())
         for _ in range(self.settings.max_passes):
@@ -222,7 +225,7 @@ class _Reconcile:
         failures |= await perform_all(
             self.ctx.perform, plan.annotation_patches, self.settings.concurrent_writes
         )
-        # These are told at once, since the next pass finds the moves done.
+        # Renames are reported now, because the next pass no longer sees them.
         for move in plan.moves:
             if move.to in names and move.to not in failures and move.to != move.source.name:
                 self.ctx.record(Event(self.xr.obj, "Moved", move.message))
@@ -283,7 +286,7 @@ class _Reconcile:
                 f"Read-only, because of the flag --read-only: it would delete {some_of(deletion.deletes)}."
             )
         failures = await self._delete_all(deletion.deletes)
-        # Our own deletes do not wake us. Each round takes those whose users have just gone.
+        # Our own deletes do not trigger a reconcile, so this loop deletes the resources that were waiting for them.
         while deletion.deletes and deletion.waiting and not failures:
             before, deletion = deletion.deletes.keys(), await decide_deletion(self.xr, self.ctx)
             if deletion.deletes.keys() == before:
@@ -326,7 +329,7 @@ class _Reconcile:
         self.xr = replace(self.xr, obj=written)
 
     def _publish_events(self) -> None:
-        """Publishes the events that are news. After a restart, those of an XR at rest are not."""
+        """Publish the events that the last reconcile did not. After a restart, an unchanged XR publishes none."""
         reported, self.history.reported = (
             self.history.reported,
             {(event.reason, event.message) for event in self.events},

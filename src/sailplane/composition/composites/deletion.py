@@ -1,7 +1,7 @@
 """Decides what an XR that is being deleted needs.
 
-It goes by stored references alone and runs no function, so it works even without the Composition.
-Users go before what they use, and nested XRs wait as this one does.
+It uses only the XR's stored references and runs no function, so it works even without the Composition. A resource is
+deleted after those that depend on it. A nested XR deletes its own resources in the same way.
 """
 
 from dataclasses import dataclass, field
@@ -23,10 +23,10 @@ class Deletion:
     deletes: dict[str, Delete] = field(default_factory=dict)
 
     waiting: str = ""
-    """What has yet to go, and why."""
+    """A message that names the composed resources that still exist, and why."""
 
     release: Patch | None = None
-    """Lets the XR go, after `deletes`."""
+    """The patch that removes the XR's finalizer. It is sent after `deletes`."""
 
 
 async def decide_deletion(xr: Composite, reader: Reader) -> Deletion:

@@ -1,4 +1,4 @@
-"""What an XR has composed, as its stored references and the cluster tell it."""
+"""Reads the composed resources that an XR's `resourceRefs` name."""
 
 from dataclasses import dataclass
 
@@ -28,7 +28,7 @@ RESOURCE_NAME = "crossplane.io/composition-resource-name"
 @dataclass(frozen=True, slots=True)
 class Composed:
     name: str
-    """Its name within the Composition."""
+    """The resource's name within the Composition, which is not its `metadata.name`."""
 
     obj: Obj
 
@@ -38,20 +38,21 @@ class Composed:
 
     @property
     def label(self) -> str:
-        """For messages."""
+        """How messages name the resource."""
         return f"{self.name} ({self.ref})" if self.name else str(self.ref)
 
 
 def has_labels_of(xr: Obj, obj: Obj) -> bool:
-    """Whether the object was composed for this XR or its claim. Labels outlast a restore, and owners do not."""
+    """Whether the labels show that this XR composed the object. Unlike owner references, they survive a restore."""
     own, its = ([labels_of(each).get(key) for key in CLAIM_LABELS] for each in (xr, obj))
     return own == its if all(own) and all(its) else labels_of(obj).get(ROOT_LABEL) == root_name(xr)
 
 
 async def read_inventory(xr: Composite, reader: Reader) -> list[Composed]:
-    """The referenced objects that exist and are not another's. One that cannot be read is an error.
+    """The referenced objects that exist and have no other controller. A failed read is an error.
 
-    Where a name has changed its kind, two objects bear it for a while, and the successor comes last.
+    When a Composition changes the kind of a named resource, the old and the new object share that name for a while. The
+    new one comes last in the list.
     """
     found: dict[Identity, Composed] = {}
     for ref in xr.resource_refs:
@@ -61,7 +62,8 @@ async def read_inventory(xr: Composite, reader: Reader) -> list[Composed]:
             raise SailplaneError(
                 f"The composed resource {ref} cannot be read: {with_cure(error, WRITE)}"
             ) from error
-        # Anyone who can edit an XR can edit its references, so they prove nothing by themselves.
+        # Anyone who can edit an XR can edit its references, so a reference alone does not prove that the object is the
+        # XR's.
         if obj is None or namespace_of(obj) != ref.namespace or other_controller(xr.obj, obj):
             continue
         name = annotations_of(obj).get(RESOURCE_NAME, "")

@@ -1,7 +1,7 @@
 """Finds what an XR has composed, after a write such as `kubectl replace` has wiped its references.
 
-Without them it would lose track of what it holds or has moved. Its objects still name it as their owner, so the
-garbage collector would take them along unseen.
+Without its references the XR would lose track of held and renamed resources. Those still have it as their owner, so the
+garbage collector would delete them with it, past every check.
 """
 
 from contextlib import suppress
@@ -22,7 +22,7 @@ _KUBERNETES_KINDS = (
 
 
 async def recover_lost_refs(xr: Composite, reader: Reader) -> set[Ref]:
-    """Such a write takes the finalizer too, and leaves the status. Only then is the search worth its cost."""
+    """Search for the XR's objects if it has a status but no finalizer, which is how a replace leaves it."""
     if xr.resource_refs or FINALIZER in finalizers_of(xr.obj) or not conditions_of(xr.obj):
         return set()
     kinds = [

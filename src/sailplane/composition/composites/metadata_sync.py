@@ -1,4 +1,4 @@
-"""What an XR writes on its objects apart from what its pipeline desires, and so also while that fails."""
+"""The protection and owner references that an XR keeps on its resources, even while its pipeline fails."""
 
 from sailplane.api.backups import stamping
 from sailplane.api.composites import Composite
@@ -23,7 +23,7 @@ def protection_patches(xr: Composite, inventory: list[Composed]) -> dict[str, Pa
 async def owner_reference_patches(
     xr: Composite, inventory: list[Composed], reader: Reader
 ) -> dict[str, Patch]:
-    """A restore drops owner references, and no apply would give one back to what the pipeline has dropped."""
+    """Restore the owner references that a backup dropped. An apply would miss resources that are only held."""
     writes = {}
     for each in inventory:
         if not controls(xr.obj, each.obj) and await belongs_to(xr, each.obj, reader):
@@ -34,10 +34,10 @@ async def owner_reference_patches(
 
 
 async def belongs_to(xr: Composite, obj: Obj, reader: Reader) -> bool:
-    """For an object of the inventory.
+    """Whether a referenced object counts as the XR's own.
 
-    Without a restore, someone may have removed its owner in order to keep it. The XR then takes it back only if
-    it holds data, which is held and so not lost.
+    An object without an owner counts if the XR was restored from a backup. Otherwise someone may have removed the owner
+    in order to keep the object, so it counts only if it holds data: the XR then holds it, and does not delete it.
     """
     if controls(xr.obj, obj):
         return True

@@ -1,4 +1,4 @@
-"""The names that an XR gives, which are upstream's so that either can take over from the other."""
+"""The names of an XR's labels, field managers and resources. They match Crossplane's, to allow a takeover."""
 
 from hashlib import sha256
 
@@ -8,15 +8,15 @@ FINALIZER = "composite.apiextensions.crossplane.io"
 MANAGER = "apiextensions.crossplane.io/composite"
 
 FORMER_MANAGER = "crossplane"
-"""Under this name, upstream wrote claims' XRs and composed resources before it used server-side apply."""
+"""The field manager that Crossplane used for XRs and composed resources before server-side apply."""
 ROOT_LABEL = "crossplane.io/composite"
-"""Names the topmost XR, on itself and on everything beneath it."""
+"""The label with the name of the topmost XR. That XR and everything beneath it have it."""
 
 CLAIM_LABELS = ("crossplane.io/claim-name", "crossplane.io/claim-namespace")
 
 MOVED_FROM = "sailplane.dev/moved-from"
 HELD_AS = "sailplane.dev/held-as"
-"""On a held object: the value that approves its deletion."""
+"""The annotation on a held resource whose value, given as an approval, allows its deletion."""
 LAST_HELD_AS = "sailplane.dev/last-held-as"
 
 _MAX_NAME = 63
@@ -32,12 +32,12 @@ def name_prefix(xr: Obj, desired: Obj) -> str:
 
 
 def composed_name(prefix: str, xr: Obj, resource_name: str) -> str:
-    """The same on every run, so that a crash or a stale cache cannot make a second object."""
+    """A deterministic name, so that a crash or a stale cache cannot lead to a second object."""
     stem = prefix.removesuffix("-")[: _MAX_NAME - _HASH - 1]
     return f"{stem}-{sha256((uid_of(xr) + resource_name).encode()).hexdigest()[:_HASH]}"
 
 
 def composed_manager(xr: Obj) -> str:
-    """Each XR has a field manager of its own, so the API server refuses a second XR's claim to an object."""
+    """The XR's own field manager. The API server then refuses a second XR that applies the same object."""
     digest = sha256(f"{name_of(xr)}{GVK.of(xr)}".encode()).hexdigest()
     return f"apiextensions.crossplane.io/composed/{digest}"

@@ -1,6 +1,6 @@
 """The parts of a Composition that predate functions: `mode: Resources` and `spec.environment`.
 
-Both run as a step of the built-in function-patch-and-transform. What differs from a pipeline is here.
+Both run as a step of the built-in function-patch-and-transform. This module has what differs from a pipeline.
 """
 
 import json
@@ -32,7 +32,7 @@ def is_native(spec: Obj) -> bool:
 
 
 def native_input(spec: Obj) -> Obj:
-    """The function's input. A template without a name is known by its place in the list."""
+    """The input for function-patch-and-transform. A template without a name is named after its index."""
     input_: Obj = {"environment": {"patches": dig(spec, "environment", "patches")}}
     if is_native(spec):
         templates = enumerate(spec.get("resources") or ())
@@ -54,7 +54,7 @@ def _name_at(index: int) -> str:
 
 
 def with_names(inventory: list[Composed], xr: Composite) -> list[Composed]:
-    """Crossplane marks nothing on the resources of unnamed templates, but refers to them in their order."""
+    """Name the resources of unnamed templates by their index in `resourceRefs`, which is how Crossplane tracks them."""
     places = {Identity.of(ref): index for index, ref in enumerate(xr.resource_refs)}
     return [replace(each, name=each.name or _name_at(places[Identity.of(each.ref)])) for each in inventory]
 
@@ -94,14 +94,14 @@ async def _choose_configs(section: Section, xr: Composite, reader: Reader) -> li
 
 
 async def pruned_like_a_create(obj: Obj, reader: Reader) -> Obj:
-    """Crossplane sends these by a create, which drops undeclared fields. Server-side apply refuses them."""
+    """Drop undeclared fields. In this mode Crossplane lets the API server prune them, but an apply would fail."""
     gvk = GVK.of(obj)
     schema = await reader.schema(gvk) if await crd_of(gvk, reader) else None
     return pruned(obj, schema) | {"metadata": obj["metadata"]} if schema else obj
 
 
 async def composite_changes(xr: Composite, desired: State, reader: Reader) -> Obj:
-    """Here, patches may also write the XR's labels, annotations and spec."""
+    """The changes to the XR's own labels, annotations and spec, which patches may make in `mode: Resources`."""
     given = desired.composite.resource
     metadata = {key: value for key in ("labels", "annotations") if (value := dig(given, "metadata", key))}
     wanted = {"metadata": metadata} if metadata else {}

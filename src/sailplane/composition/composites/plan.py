@@ -4,7 +4,7 @@ The order of a plan's writes is what makes it safe:
 
 1. `record` puts the finalizer and the references on the XR, so that a crash cannot lose what is created.
 2. `annotation_patches`, `applies` and `publish` are independent of each other.
-3. `deletes` follow only if every apply succeeded, since a refused object may be the successor of one of them.
+3. `deletes` follow only if every apply succeeded, since a refused object may be meant to replace one of them.
 """
 
 from collections import defaultdict
@@ -71,12 +71,12 @@ from sailplane.pipeline.contract import Item, Severity, State
 from sailplane.pipeline.run import Outcome, run_pipeline
 from sailplane.pipeline.steps import FunctionSource, steps_of
 
-if TYPE_CHECKING:  # `render` needs no store.
+if TYPE_CHECKING:  # The `render` command starts faster without importing the secret stores.
     from sailplane.secret_stores.publishing import Stores
 
 COMPOSE = "ComposeResources"
 CONNECTION_SECRET = "the connection secret"
-"""Stands among the names of composed resources where problems are listed."""
+"""The key under which `problems` lists a fault of the connection secret, beside the resources' names."""
 
 
 @dataclass(slots=True)
@@ -90,7 +90,7 @@ class CompositePlan:
     events: list[Event] = field(default_factory=list)
     held: HoldDecision = field(default_factory=HoldDecision)
     annotation_patches: dict[str, Patch] = field(default_factory=dict)
-    """These note on an object that it is held, or is back in use."""
+    """Patches that annotate a resource as held, or as back in use."""
     moves: list[Move] = field(default_factory=list)
 
     failure: str = ""
@@ -101,13 +101,13 @@ class CompositePlan:
 
     outcome: Outcome = field(default_factory=Outcome)
     deferred: dict[str, Obj] = field(default_factory=dict)
-    """Valid resources that are among the problems: another would be the same object, or a held one may be."""
+    """Rendered resources that are not applied: each collides with another, or might replace a held resource."""
     activations: list[Patch] = field(default_factory=list)
-    """These ask for the CRDs of desired kinds."""
+    """Patches that activate the ManagedResourceDefinitions of desired kinds that are not served yet."""
     existing: dict[str, Obj] = field(default_factory=dict)
     """The objects that `applies` would change, as they stand."""
     dropped_refs: list[Ref] = field(default_factory=list)
-    """The references that `record` drops, because their objects seem to be gone or another's."""
+    """The references that `record` drops, because the cache shows their objects as gone or owned elsewhere."""
 
     @property
     def desired(self) -> State:
@@ -155,7 +155,7 @@ async def decide(
 
 
 def _configuration(xr: Composite, choice: SelectedRevision, holds_dropped: bool) -> Obj:
-    """What the XR lacks of the things that precede its pipeline, as a merge patch."""
+    """A merge patch with what the XR needs before its pipeline runs: finalizer, labels, and selected revision."""
     changes = holding(xr.obj, FINALIZER)
     if xr.obj["metadata"].get("resourceVersion") and not is_restored(xr.obj):
         changes = merged(changes, stamping(xr.obj))
@@ -195,7 +195,8 @@ async def _compose(
     inventory = await read_inventory(xr, reader)
     inventory = native.with_names(inventory, xr) if is_native else inventory
     secret = await connection.read_secret(xr.connection_secret, reader)
-    # A pipeline may keep a password that it has made up by reading it back, so it must not miss one after a rename.
+    # A pipeline may keep a generated password by reading it back from the Secret. So after the Secret is renamed, the
+    # pipeline is shown the old one until the new one exists.
     plan.former_secret = None if secret else await former_secret(xr.obj, xr.connection_secret, reader)
 
     async def run(objects: list[Composed]) -> Outcome:
@@ -229,8 +230,8 @@ async def _run_with_moves(
 ) -> list[Composed]:
     """Runs the pipeline until it has observed each object under its new name. Returns the objects, so named.
 
-    What it desires while it takes a moved resource for absent must not be applied: it may have made up a new
-    password, or left out all that depends on that resource. Each name gets one move at most, so this ends.
+    The output of a run that saw a renamed resource as absent must not be applied: it may hold a newly generated
+    password, or lack everything that depends on that resource. Each name moves at most once, so the loop ends.
     """
     is_sorted = False
     while True:
@@ -296,7 +297,7 @@ async def _plan_applies(
     manager = composed_manager(xr.obj)
     taken: dict[Identity, str] = {}
     names = {(str(each.ref.gvk), each.ref.name) for each in inventory}
-    # Those that exist go first, so that a newcomer cannot take one's object by asking for its name.
+    # Existing resources go first, so that a new one cannot take over their object by asking for its name.
     for name in sorted(plan.desired.resources, key=lambda name: (name not in same_name, name)):
         desired = without_copied_move(xr, plan.desired.resources[name].resource)
         try:
@@ -323,13 +324,13 @@ async def _plan_applies(
 
 
 async def adoption_refusal(xr: Composite, existing: Obj, reader: Reader) -> str:
-    """What an XR takes over goes when that XR does, so it takes no data that was not its own."""
+    """Why the XR may not adopt an existing object, or "". Adopted data would be deleted with the XR."""
     ref = Ref.of(existing)
     if other := other_controller(xr.obj, existing):
         return f"{ref} exists and belongs to {other}. Give it another name."
     if controls(xr.obj, existing) or has_labels_of(xr.obj, existing):
         return ""
-    # A Secret that an XR composes can be composed again. The values in someone else's may exist nowhere else.
+    # A foreign Secret counts as data, since its values may exist nowhere else. A composed one can be made again.
     if not ((ref.gvk == SECRET and existing.get("data")) or await data_under(existing, reader)):
         return ""
     labels = " ".join(f"{key}={value}" for key, value in inherited_labels(xr.obj).items())
@@ -342,7 +343,7 @@ async def adoption_refusal(xr: Composite, existing: Obj, reader: Reader) -> str:
 async def _plan_drops(
     xr: Composite, inventory: list[Composed], plan: CompositePlan, reader: Reader, holds_dropped: bool
 ) -> set[Ref]:
-    """Returns the references to what is not applied, but must be remembered until it has gone."""
+    """Plan holds and deletes for resources that are no longer desired. Return the references to keep."""
     wanted = {Identity.of(Ref.of(apply.obj)) for apply in plan.applies.values()}
     rest = [each for each in inventory if Identity.of(each.ref) not in wanted]
     dropped = [

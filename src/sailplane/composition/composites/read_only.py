@@ -1,4 +1,4 @@
-"""What a plan would change, for a control plane that is read-only."""
+"""Reports what an XR's plan would change, for a control plane that runs with `--read-only`."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,7 @@ from sailplane.formats.text import some_of
 
 
 async def pending_changes_message(plan: CompositePlan, ctx: ReconcileContext) -> str:
-    """Empty if it would change nothing that matters."""
+    """The message for the Synced condition, or "" if the plan would change nothing."""
     changes = [f"delete {name}" for name in plan.deletes] + ["write its connection secret"] * bool(
         plan.publish
     )

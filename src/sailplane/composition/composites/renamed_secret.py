@@ -12,7 +12,7 @@ from sailplane.engine.contract import ReconcileContext
 
 
 def _publisher(secret: Obj) -> list[str]:
-    """A Secret that a pipeline composes may have the same type, and is the pipeline's to remove."""
+    """Index a connection secret by its owner. Secrets that a pipeline composes are left out, whatever their type."""
     is_published = secret.get("type") == SECRET_TYPE and RESOURCE_NAME not in annotations_of(secret)
     return [owner["uid"]] if is_published and (owner := controller_of(secret)) else []
 
@@ -21,7 +21,7 @@ _BY_PUBLISHER = Index("connection-secret-publisher", _publisher)
 
 
 async def former_secret(obj: Obj, key: Key | None, reader: Reader) -> Obj | None:
-    """To be asked while the Secret `key` does not exist yet. Of several, none is known to be the one in use."""
+    """The object's previous connection secret, for use while `key` does not exist. None if there are several."""
     if key and dig(obj, "status", "connectionDetails", "lastPublishedTime"):
         with suppress(Forbidden):
             found = await reader.untracked.lookup(SECRET, _BY_PUBLISHER, uid_of(obj))

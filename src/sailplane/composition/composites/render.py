@@ -71,9 +71,11 @@ async def render(
     taken: Container[tuple[str, str]],
     reader: Reader,
 ) -> Obj:
-    """`same_name` exist under this name. One of the same kind keeps its place, whatever is now desired.
+    """Build the object to apply for the desired resource `name`.
 
-    `taken` has the kind and name of each of the XR's objects. One that has moved keeps the name made for it.
+    `same_name` are the existing objects with that resource name; one of the same kind keeps its `metadata.name` and
+    namespace. `taken` has the kind and name of all the XR's objects, since a renamed one may still occupy the name that
+    would be generated.
     """
     gvk, metadata = _kind(desired), _metadata(desired)
     try:
@@ -147,7 +149,7 @@ def _namespace(xr: Composite, resource: Resource, asked: str) -> str:
 
 
 def _untracked(metadata: Obj, part: str, xr: Composite) -> Obj:
-    """A Composition that copies all of an XR's labels or annotations does not mean those of a GitOps tool."""
+    """The labels or annotations without a GitOps tool's tracking keys that were merely copied from the XR."""
     own = xr.obj["metadata"].get(part) or {}
     return {k: v for k, v in metadata.get(part, {}).items() if not (is_tracking(k) and own.get(k) == v)}
 
@@ -158,7 +160,7 @@ def _annotations(metadata: Obj, xr: Composite) -> Obj:
 
 
 def without_copied_move(xr: Composite, desired: Obj) -> Obj:
-    """A nested XR may itself have moved. If its Composition copies its annotations, that says nothing of these."""
+    """Drop a `moved-from` annotation that was merely copied from a nested XR, since it is about that XR."""
     own = annotations_of(xr.obj).get(MOVED_FROM)
     if own is None or dig(desired, "metadata", "annotations", MOVED_FROM) != own:
         return desired

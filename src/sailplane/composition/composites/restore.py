@@ -1,4 +1,4 @@
-"""What an XR that has come out of a backup must wait for before its pipeline may change anything."""
+"""Makes an XR that was restored from a backup wait for its resources before its pipeline changes anything."""
 
 from sailplane.api.backups import CURE
 from sailplane.api.composites import Composite
@@ -11,7 +11,7 @@ from sailplane.formats.text import some_of
 
 
 async def require_restored(xr: Composite, reader: Reader) -> None:
-    """A function may decide by a resource's status, so each must have got its own back too."""
+    """Raise until every resource is back and Synced, because functions may decide by a resource's status."""
     missing = []
     own_secret = [Ref(SECRET, *key)] if (key := xr.connection_secret) else []
     for ref in (*xr.resource_refs, *own_secret):

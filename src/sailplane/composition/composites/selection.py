@@ -31,7 +31,8 @@ async def choose(xr: Composite, reader: Reader) -> SelectedRevision:
         return pinned
     composition = await _composition(xr, reader)
     stored, current = await history_of(composition, reader)
-    # The current one need not be stored yet, unless the XR is to stay with it after the next edit.
+    # An Automatic XR may use the current revision before it is stored. A Manual XR stays pinned to its revision, so it
+    # needs a stored one.
     candidates = stored if is_manual else [*stored, current]
     selector = xr.machinery("compositionRevisionSelector") or xr.type.default_revision_selector or {}
     for revision in reversed(candidates):
@@ -47,7 +48,7 @@ async def choose(xr: Composite, reader: Reader) -> SelectedRevision:
 
 
 async def _pinned(xr: Composite, reader: Reader) -> SelectedRevision | None:
-    """None where the XR names no revision, or one of another Composition than the XRD enforces."""
+    """The revision that the XR names. None if it names none, or one outside the XRD's enforced Composition."""
     if not (name := xr.machinery("compositionRevisionRef", "name")):
         return None
     revision = await reader.get(COMPOSITION_REVISION, name)

@@ -55,7 +55,7 @@ def report(
 
 
 def failed(xr: Obj, message: str, now: datetime, others: Iterable[Condition] = ()) -> Obj:
-    """What was ready stays ready: a failure to compose changes nothing that exists."""
+    """The status after a failed reconcile. Ready keeps its value, since the failure changed no resource."""
     first = [] if find_condition(xr, READY) else [conditions.creating()]
     return with_conditions(xr, [conditions.reconcile_error(message), *first, *others], now)
 
@@ -108,13 +108,13 @@ def _after_pipeline(
 
 
 def _ready_but_unsynced(plan: CompositePlan) -> dict[str, str]:
-    """Resources that count as ready although their controllers fail. The XR itself has done its part."""
+    """The errors of resources that are Ready but not Synced. They are reported without failing the XR."""
     ready = {name: obj for name, obj in plan.existing.items() if plan.desired.resources[name].ready}
     return {name: said for name, obj in ready.items() if (said := root_cause(obj, (SYNCED,)))}
 
 
 def _from_functions(plan: CompositePlan) -> list[Condition]:
-    """A function can return conditions as such, or within the status that it desires."""
+    """The conditions that functions returned, either in the response's own field or in the desired status."""
     written = [
         condition_from(each) for each in conditions_of(plan.desired.composite.resource) if each.get("type")
     ]

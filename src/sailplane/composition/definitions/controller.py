@@ -1,4 +1,4 @@
-"""Performs what `decide` asks for an XRD, and keeps a controller running for each CRD that it has."""
+"""The reconciler of XRDs. It performs what `decide` returns, and runs a controller for each defined kind."""
 
 from collections.abc import Callable
 
@@ -57,10 +57,11 @@ class DefinitionReconciler:
             xrd = await ctx.perform(plan.finalizer)
         try:
             await self._perform(xrd, plan, ctx)
-            # Our own writes do not wake us, so what they led to is looked at now.
+            # Our own writes do not trigger a reconcile, so the next step is decided right away.
             established, result = await self._decide_again(xrd, plan, ctx), DONE
         except ApiError as error:
-            # A Usage refuses the deletion of an XR with a conflict too, and that is worth reporting.
+            # A conflict usually means a stale cache. While XRs are being deleted, it may be a Usage's refusal, which is
+            # reported.
             if isinstance(error, Conflict) and not plan.composites:
                 raise
             established, result = (

@@ -24,7 +24,7 @@ MANAGER = "apiextensions.crossplane.io/definition"
 @dataclass(frozen=True, slots=True)
 class DefinitionPlan:
     established: Condition | None = None
-    """None while there is nothing to say, because the API server is about to establish the CRD."""
+    """The Established or Offered condition. None while the API server has yet to establish the CRD."""
 
     finalizer: Patch | None = None
     crd: Apply | Patch | Delete | None = None
@@ -32,7 +32,7 @@ class DefinitionPlan:
 
 
 def served_kind(xrd: Obj, crd: Obj | None) -> GVK | None:
-    """The kind that needs a controller: that of the CRD as it stands, even if the XRD is broken or going."""
+    """The kind that needs a controller. It follows the CRD, even if the XRD is invalid or being deleted."""
     return storage_gvk(crd) if crd and controls(xrd, crd) and is_true(crd, "Established") else None
 
 
@@ -58,7 +58,7 @@ async def decide(xrd: Obj, reader: Reader, kind: DefinedKind = COMPOSITES) -> De
 
 
 async def _refused_edit(xrd: Obj, reader: Reader, kind: DefinedKind) -> Condition | None:
-    """The webhook asks the same, but it may have been down, and an XR may have got a value since."""
+    """Refuse an edit that would prune values. The webhook may have been down, or an XR may have changed since."""
     try:
         found = await pruning_objection(xrd, reader, is_stored=True)
     except ApiError as error:
@@ -68,7 +68,7 @@ async def _refused_edit(xrd: Obj, reader: Reader, kind: DefinedKind) -> Conditio
 
 
 def _restored_with(xrd: Obj, crd: Obj, kind: DefinedKind) -> bool:
-    """A restore from backup drops the CRD's owner."""
+    """Whether the CRD was restored from a backup along with the XRD, which leaves it without an owner."""
     return (
         is_restored(xrd)
         and not controller_of(crd)
@@ -114,7 +114,8 @@ async def _terminate(xrd: Obj, crd: Obj | None, reader: Reader, kind: DefinedKin
             kind.failing("UnapprovedDeletion", f"Nothing is deleted. {found.message} {keeping}")
         )
     if swept:
-        # The garbage collector has deleted the CRD first. Its objects look for an approval there.
+        # The garbage collector has deleted the CRD first. The XRs check the CRD for an approval of their deletion, so
+        # the XRD's approval is copied there.
         waiting = kind.terminating("Waiting for its CRD to be deleted.")
         return DefinitionPlan(waiting, crd=approving(crd, swept, MANAGER))
     if has_claims:

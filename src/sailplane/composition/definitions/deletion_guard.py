@@ -1,4 +1,4 @@
-"""Refuses the deletion of an XRD that still has XRs, even ones without data, where that was asked for."""
+"""An opt-in webhook that refuses to delete an XRD while it has XRs, even XRs that hold no data."""
 
 from functools import partial
 
@@ -14,7 +14,7 @@ GUARD = "sailplane.dev/protect-while-used"
 
 
 def guard_webhook(reader: Reader, guards_all: bool) -> Webhook:
-    """The API server picks the guarded ones, so that the others can be deleted while the controller is down."""
+    """A match condition selects the guarded XRDs, so that others can be deleted while the webhook is down."""
     guarded = f"oldObject.metadata.?annotations[?'{GUARD}'].orValue('{str(guards_all).lower()}') != 'false'"
     matching = {
         "rules": [rule(XRD.group, "compositeresourcedefinitions", "DELETE")],

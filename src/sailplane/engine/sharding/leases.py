@@ -123,7 +123,7 @@ class LeaseKeeper:
         metrics.SHARE.labels(self._settings.pool).set(len(held - {LEADING}) / SLOTS)
         metrics.LEADER.labels(self._settings.pool).set(LEADING in held)
         log.info(
-            "The share has changed",
+            "The shard has changed",
             pool=self._settings.pool,
             slots=len(held - {LEADING}),
             leads=LEADING in held,

@@ -1,6 +1,7 @@
-"""What must stay so that a held resource keeps running as it is: what it uses, and its settings.
+"""Finds the dropped resources that a held resource needs: those that it uses, and those that configure it.
 
-`ordering` leaves out a doubtful reference, which could turn an order round. Here a doubt keeps an object.
+An ambiguous reference counts here, since keeping too much is harmless. `order` ignores it, since a wrong guess there
+could reverse a deletion order.
 """
 
 from collections import defaultdict
@@ -14,7 +15,7 @@ from sailplane.api.usages import is_usage, party
 from sailplane.errors import SailplaneError
 from sailplane.managed.references.annotation import annotated_links
 
-# These say what an object makes, belongs to or is called, not what it needs.
+# These fields name what an object creates, belongs to or is tagged with, so they are no dependencies.
 _NOT_DEPENDENCIES = (
     "composition",
     "claimRef",
@@ -28,10 +29,10 @@ _NOT_DEPENDENCIES = (
 def needed_by(
     held: Collection[Ref], trees: Mapping[Ref, Sequence[Obj]], expendable: Collection[Ref]
 ) -> dict[Ref, Ref]:
-    """For each other dropped resource that must stay, the held one that needs it.
+    """Map each dropped resource that must stay to the held resource that needs it.
 
-    `trees` has each dropped resource with all that lies beneath it. One that is `expendable` stays where it is
-    used, but not as a setting.
+    `trees` has each dropped resource with all of its descendants. A resource in `expendable` has been approved for
+    deletion: it stays if a held resource uses it, but not merely because it configures one.
     """
     if not held:
         return {}
@@ -54,7 +55,7 @@ def needed_by(
 
 
 def _is_setting(user: Obj, used: Obj, is_held: bool) -> bool:
-    """Not all that is in a VPC stays because a held database is. But a SecurityGroup keeps its rules."""
+    """Whether `user` configures `used`, as a rule does its security group, rather than merely living in it."""
     if is_usage(user) or GVK.of(used) == NAMESPACE:
         return is_usage(user) or is_held
     return _is_managed(user) and _is_managed(used) and (is_held or user["kind"].startswith(used["kind"]))
@@ -80,7 +81,7 @@ def _uses(objects: Sequence[Obj]) -> Iterator[tuple[Obj, Obj]]:
 
 
 def _handles(obj: Obj) -> Iterator[tuple[str, str]]:
-    """The ways in which another object can mention this one."""
+    """The names and IDs by which another object's spec can refer to this object."""
     name = name_of(obj)
     if obj["kind"].endswith("ProviderConfig"):
         yield "config", name

@@ -1,7 +1,7 @@
 """Decides which of the resources that a pipeline no longer returns are held instead of deleted.
 
-A pipeline drops a resource by accident as easily as on purpose: a required object is missing for a second, or
-a template has a typo. So one that holds data goes only when someone approves that very drop.
+A pipeline drops a resource by accident as easily as on purpose: a required object is missing for a second, or a
+template has a typo. So a resource that holds data is deleted only when someone approves that particular drop.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -36,7 +36,7 @@ NOTHING_HELD = Condition(HELD, False, "NothingHeld")
 DISPOSABLE = "sailplane.dev/disposable"
 APPROVE_CREATION = "sailplane.dev/approve-creation"
 HOLDING = "sailplane.dev/holding"
-"""`off` on each XR of a control plane that holds nothing. It is for plans, which cannot see that one's flags."""
+"""An annotation that is `off` on every XR if holding is disabled, so that `sailplane plan` can know that."""
 
 _MOST_LINES = 15
 
@@ -56,7 +56,7 @@ class Hold:
 class HoldDecision:
     holds: list[Hold] = field(default_factory=list)
     wrong_approval: str = ""
-    """Set where a drop waits for an approval, and those that are given fit no drop."""
+    """A message, set if a drop awaits approval and the approvals that are present match no drop."""
     above: list[Obj] = field(default_factory=list)
     """The XR, the XRs above it and their claim. An approval may be on any of them."""
 
@@ -64,7 +64,7 @@ class HoldDecision:
 async def decide_holds(
     xr: Composite, dropped: Sequence[Composed], reader: Reader, is_on: bool
 ) -> HoldDecision:
-    """With `is_on` false, only protection holds a resource."""
+    """Decide which dropped resources stay. If `is_on` is false, only protected ones do."""
     staying = [each for each in dropped if not is_deleting(each.obj)]
     if not staying:
         return HoldDecision()
@@ -103,13 +103,13 @@ async def decide_holds(
 
 
 def drop_token(obj: Obj) -> str:
-    """It differs for each object, and each time that the same object is dropped again."""
+    """The value that approves this drop. It differs for each object, and for each time that it is dropped."""
     last = annotations_of(obj).get(LAST_HELD_AS, "")
     return token("d", *Identity.of(Ref.of(obj)), uid_of(obj), last)
 
 
 def held_annotation_patches(held: Iterable[Composed], in_use: Iterable[Obj]) -> dict[str, Patch]:
-    """An object that comes back into use remembers its drop, so that an approval of that one lapses."""
+    """Annotate held resources. One that is back in use records its last token, which voids that approval."""
     changes: list[tuple[Obj, Obj]] = [
         (each.obj, {HELD_AS: drop_token(each.obj)})
         for each in held
@@ -127,7 +127,7 @@ def held_annotation_patches(held: Iterable[Composed], in_use: Iterable[Obj]) -> 
 
 
 async def reason_to_defer_create(name: str, obj: Obj, decision: HoldDecision, reader: Reader) -> str:
-    """Why a new resource waits, if it may be meant as a held one. What uses it would find it empty."""
+    """Why a new resource is not created yet, or "". If it is a held one renamed, it would come up empty."""
     for hold in decision.holds:
         old = hold.composed
         is_of_its_kind = _family(old.obj) == _family(obj)
@@ -153,7 +153,7 @@ async def reason_to_defer_create(name: str, obj: Obj, decision: HoldDecision, re
 
 
 def held_condition(xr: Obj, holds: Sequence[Hold], composed: Mapping[str, Obj]) -> list[Condition]:
-    """It repeats what nested XRs hold. An XR that has never held anything has no such condition."""
+    """The Held condition, including nested XRs' holds. An XR that has never held anything has none."""
     lines = [hold.message for hold in holds]
     for obj in composed.values():
         if children_of(obj) and is_true(obj, HELD):
@@ -183,14 +183,14 @@ def _place(above: Sequence[Obj]) -> str:
 
 
 def _most_protected(tree: Sequence[Obj], protector: str | None) -> Obj:
-    """The object by whose protection the drop is judged. The marks that come from above may be behind."""
+    """A protected object of the tree, or else its root. Inherited protection is recomputed, as it may be stale."""
     unmarked = [patched(each, {"metadata": {"annotations": {PROTECTED_BY: protector}}}) for each in tree]
     return next(filter(is_protected, unmarked), unmarked[0])
 
 
 async def _data_at_stake(tree: Sequence[Obj], reader: Reader) -> list[Obj]:
     spared = {Ref.of(obj) for top in tree if _is_disposable(top) async for obj in tree_of(top, reader)}
-    # An XR that is just back from a backup controls nothing yet, so what lies beneath it is not known.
+    # An XR that was just restored from a backup owns nothing yet, so it is assumed to hold data.
     unknown = [each for each in tree if children_of(each) and stamping(each)]
     return [each for each in (*await data_under(tree[0], reader), *unknown) if Ref.of(each) not in spared]
 
@@ -207,7 +207,7 @@ def _stake(composed: Composed, data: Sequence[Obj]) -> str:
 
 
 def _family(obj: Obj) -> str:
-    """A provider's namespaced kinds have `.m.` in their group, and stand for the same resources."""
+    """The kind without the `.m.` of namespaced API groups, since both scopes manage the same cloud resources."""
     return str(GVK.of(obj)).replace(".m.", ".", 1)
 
 

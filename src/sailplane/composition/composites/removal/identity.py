@@ -1,7 +1,7 @@
-"""Whether a desired resource and an object of the same kind stand for the same thing, as their manifests tell.
+"""Whether a desired resource and an existing object of the same kind describe the same external resource.
 
-It works on any provider's kinds, so it goes by the names that providers give their parameters. A doubt never
-counts as a match.
+It must work on the kinds of any provider, pulled ones included, so it relies on the names that providers commonly give
+their parameters. A doubt never counts as a match.
 """
 
 import re
@@ -18,7 +18,7 @@ _PARENT = re.compile(
 
 
 def is_same(desired: Obj, existing: Obj) -> bool | None:
-    """None where the desired resource names nothing, as when the cloud chooses its ID."""
+    """Whether both name the same resource. None if `desired` has no name, as when the cloud chooses the ID."""
     name = name_of(desired)
     if name == name_of(existing):
         return True
@@ -36,7 +36,7 @@ def is_same(desired: Obj, existing: Obj) -> bool | None:
 
 
 def is_same_attachment(desired: Obj, existing: Obj) -> bool:
-    """A rule, a route or a bucket's setting has no name. It is known by its parent and all that it says."""
+    """Match a resource without a name, such as a rule or a route, by its parent and all of its parameters."""
     wanted = _parameters(desired)
     return any(map(_PARENT.fullmatch, wanted)) and _is_subset(wanted, _parameters(existing))
 
@@ -68,7 +68,7 @@ def _names(obj: Obj) -> Obj:
         for key, value in _parameters(obj).items()
         if key.lower() in keys and value and isinstance(value, str)
     }
-    # A path only qualifies a name: every IAM role may have the path "/".
+    # A path alone is no name: many resources may have the path "/".
     return found if found.keys() - {"path"} else {}
 
 
@@ -79,7 +79,7 @@ def _wrapped(obj: Obj) -> Obj | None:
 
 
 def _is_subset(wanted: Any, actual: Any) -> bool:
-    """A stored object also has defaults, resolved references and what the cloud chose."""
+    """Whether `actual` has all of `wanted`. A stored object has more: defaults, references and late-init values."""
     if isinstance(wanted, dict) and isinstance(actual, dict):
         return all(value is None or _is_subset(value, actual.get(key)) for key, value in wanted.items())
     if isinstance(wanted, list) and isinstance(actual, list):

@@ -1,4 +1,4 @@
-"""Which of an XR's resources must outlast which, as far as their stored references and Usages tell."""
+"""The order in which an XR's resources are deleted, as it follows from their references and Usages."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -7,19 +7,19 @@ from typing import Any
 from sailplane.api.objects import Identity, Obj, Ref, is_deleting, name_of
 from sailplane.api.usages import is_usage, party
 
-# These name what an object makes or belongs to, not what it needs.
+# These fields name what an object creates or belongs to, so they are no dependencies.
 _NOT_DEPENDENCIES = ("composition", "claimRef", "resourceRef", "writeConnectionSecretToRef")
 
 
 def deletion_blockers(objects: Sequence[Obj]) -> dict[Identity, list[Ref]]:
-    """For each object that must wait, the others that it waits for."""
+    """For each object that cannot be deleted yet, the objects that use it and so must be deleted first."""
     by_identity = {_identity(obj): obj for obj in objects}
     waits: defaultdict[Identity, set[Identity]] = defaultdict(set)
     for user, used in _uses(objects):
         if user != used and user in by_identity and used in by_identity:
             waits[used].add(user)
     is_stuck = len(waits) == len(by_identity) and not any(map(is_deleting, objects))
-    if is_stuck:  # Each waits for another, so there is a cycle.
+    if is_stuck:  # Every object is blocked, so there is a cycle. Its members are released.
         waits = defaultdict(
             set, {each: users for each, users in waits.items() if each not in _reach(each, waits)}
         )
@@ -47,7 +47,7 @@ def _uses(objects: Sequence[Obj]) -> Iterator[tuple[Identity, Identity]]:
                 for each in same_name[ref["name"]]
                 if each is not obj and ref.get("kind") in (None, each["kind"])
             ]
-            # Most references give no kind. A guess among namesakes could turn the order round.
+            # Most references name no kind. If several objects have that name, a guess could reverse the order.
             if len(found) == 1:
                 yield _identity(obj), _identity(found[0])
 

@@ -1,6 +1,6 @@
-"""Finds the objects that go on under another name in the Composition.
+"""Detects composed resources that were renamed in the Composition, as Terraform's `moved` blocks declare.
 
-A move changes nothing but the annotation that holds that name, so the object and its cloud resource stay.
+A move changes only the annotation that holds the resource's name, so the object and its cloud resource stay.
 """
 
 from collections import Counter, defaultdict
@@ -31,7 +31,7 @@ class Move:
 
 
 class RenameMatcher:
-    """One run's desired resources, beside the XR's objects. `settled` have moved already, and move no more."""
+    """Matches one pipeline run's desired resources to the XR's objects. `settled` moves are not revisited."""
 
     def __init__(
         self, xr: Composite, desired: Mapping[str, Obj], inventory: list[Composed], settled: Iterable[Move]
@@ -50,14 +50,15 @@ class RenameMatcher:
             for each in inventory
             if each.name in self._desired and _kind(each.obj) == _kind(self._desired[each.name])
         }
-        """For each desired name, the object that has it now."""
+        """For each desired name, the existing object of that name and kind."""
         for name, current in self._by_name.items():
-            # Patch-and-transform repeats the name that it has observed, which says nothing of what it means.
+            # function-patch-and-transform copies the observed `metadata.name` into its output, so an equal name is no
+            # evidence that the two belong together.
             if name_of(self._desired[name]) == current.ref.name:
                 self._desired[name] = _nameless(self._desired[name])
 
     async def moves(self, reader: Reader) -> list[Move]:
-        """Only those with the best evidence. The pipeline then runs again, and may say more about the rest."""
+        """The moves with the strongest evidence. The pipeline then runs again, which may reveal further moves."""
         _check_declarations(self._declared)
         if declared := self._declared_moves():
             return declared
@@ -81,7 +82,7 @@ class RenameMatcher:
         )
 
     def check_nothing_is_missed(self) -> None:
-        """For when no move is left. A new XR never had the old name, so only an object left over shows a typo."""
+        """Raise if `moved-from` matches nothing while an object of its kind is left over, which suggests a typo."""
         for name, old in self._declared.items():
             left = [each for each in self._left_over() if _kind(each.obj) == _kind(self._desired[name])]
             if left and name not in self._by_name:
@@ -121,7 +122,7 @@ class RenameMatcher:
         return moves
 
     def _candidates(self) -> list[tuple[Move, bool | None]]:
-        """An object whose name now stands for another resource is free too, as when a list's indexes shift."""
+        """The possible moves, also of objects whose name now means another resource, as in a shifted list."""
         seeking = [
             name for name in self._desired if name not in self._settled and not self._has_its_object(name)
         ]
@@ -138,7 +139,7 @@ class RenameMatcher:
         ]
 
     def _has_its_object(self, name: str) -> bool:
-        """An object keeps the `metadata.name` that it has, so another one there does not part the two."""
+        """Whether the name still matches its object. A new `metadata.name` is ignored, as objects cannot be renamed."""
         current = self._by_name.get(name)
         return current is not None and is_same(_nameless(self._desired[name]), current.obj) is not False
 
@@ -148,13 +149,13 @@ class RenameMatcher:
             return False
         verdict = is_same(desired, candidate.obj)
         if verdict is None and name not in self._by_name:
-            # It was created under this name, so this is a rename that has been taken back.
+            # If the object's generated name derives from this resource name, an earlier rename is being reverted.
             return name_of(candidate.obj) == composed_name(name_prefix(xr, desired), xr, name) or None
         return verdict
 
 
 def renamed(inventory: list[Composed], moves: list[Move]) -> list[Composed]:
-    """An object whose name another of its kind takes is left without one."""
+    """The inventory with the moves applied. An object whose name was taken by a move is left unnamed."""
     new_names: dict[Ref, str] = {move.source.ref: move.to for move in moves}
     taken = {(move.to, _kind(move.source.obj)) for move in moves}
     return [
@@ -166,7 +167,7 @@ def renamed(inventory: list[Composed], moves: list[Move]) -> list[Composed]:
 
 
 def successors_last(inventory: list[Composed], desired: Mapping[str, Obj]) -> list[Composed]:
-    """A pipeline observes the last object of each name, which should be of the kind that it asks for."""
+    """Sort objects of the desired kind last, because the pipeline observes the last object of each name."""
 
     def is_desired(each: Composed) -> bool:
         wanted = desired.get(each.name, {})
@@ -200,7 +201,7 @@ def _unambiguous(moves: list[Move]) -> list[Move]:
 
 
 def _former_names(obj: Obj) -> list[str]:
-    """There may be several, apart by commas, for XRs that have skipped a revision."""
+    """The names in `moved-from`. There may be several, separated by commas, for XRs that skipped a revision."""
     text = dig(obj, "metadata", "annotations", MOVED_FROM)
     names = (each.strip(" \t\n\"'") for each in text.split(",")) if isinstance(text, str) else ()
     return list(filter(None, names))
@@ -211,7 +212,7 @@ def _nameless(desired: Obj) -> Obj:
 
 
 def _is_well_formed(desired: Obj) -> bool:
-    """`rendering` says what is wrong with any other."""
+    """Whether it has an apiVersion and a kind. `render` reports a resource that lacks them."""
     return all(desired.get(key) and isinstance(desired[key], str) for key in ("apiVersion", "kind"))
 
 
