@@ -1,7 +1,7 @@
 import pytest
 
 from sailplane.api.objects import controller_reference
-from sailplane.api.safety.cascades import deletion_objection, stakes_of
+from sailplane.api.safety.cascades import deletion_objection, objects_at_risk
 from sailplane.api.safety.destruction import APPROVE_DELETION, Ground, kind_approval
 from tests.support.definitions import (
     CLAIM_CRD,
@@ -31,7 +31,7 @@ DOORS = pytest.mark.parametrize(
 
 async def judged(door, *objects, going=()):
     others = [each for each in DEFINITIONS if each["metadata"]["uid"] != door["metadata"]["uid"]]
-    return deletion_objection(door, await stakes_of(door, Snapshot([door, *others, *objects]), going))
+    return deletion_objection(door, await objects_at_risk(door, Snapshot([door, *others, *objects]), going))
 
 
 @DOORS
@@ -128,4 +128,4 @@ async def test_an_object_that_only_goes_with_its_crd_still_counts():
 )
 async def test_a_package_answers_only_for_the_xrds_that_would_go_with_it(owners):
     cluster = Snapshot([changed(XRD, ownerReferences=owners), XR_CRD, VOLUME_CRD, *family("a")])
-    assert await stakes_of(PACKAGE, cluster) == []
+    assert await objects_at_risk(PACKAGE, cluster) == []

@@ -8,7 +8,7 @@ from sailplane.api.composites import children_of
 from sailplane.api.errors import Forbidden
 from sailplane.api.kinds import MRD
 from sailplane.api.objects import CRD, Ref, annotations_of, is_deleting, name_of, uid_of
-from sailplane.api.safety.cascades import goes_with_package
+from sailplane.api.safety.cascades import is_deleted_with_package
 from sailplane.api.safety.data import HOLDS_DATA
 from sailplane.api.safety.destruction import APPROVE_DELETION
 from tests.composition.widgets import composition, definition, version
@@ -197,7 +197,7 @@ async def test_a_configuration_that_was_deleted_by_mistake_can_be_installed_agai
     await k.delete(kube, package, propagation="Orphan")
     await k.gone(kube, package)
     package = await lab.healthy(await lab.install("app", image))
-    await k.holds(kube, xrd, lambda live: goes_with_package(live, package, revisions=[]))
+    await k.holds(kube, xrd, lambda live: is_deleted_with_package(live, package, revisions=[]))
     assert uid_of(await k.read(kube, xr)) == uid_of(xr)
     await approve(kube, package, await refused(kube, package, "Widget team-a"))
     await k.delete(kube, package, propagation="Foreground")

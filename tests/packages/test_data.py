@@ -3,7 +3,7 @@
 import pytest
 
 from sailplane.api.objects import GVK, Key, annotations_of, controller_reference
-from sailplane.api.safety.cascades import deletion_objection, stakes_of
+from sailplane.api.safety.cascades import deletion_objection, objects_at_risk
 from sailplane.api.safety.data import HOLDS_DATA
 from sailplane.api.writes import Patch, SetStatus
 from sailplane.formats.patches import patched
@@ -28,7 +28,7 @@ async def test_a_configuration_waits_for_an_approval_and_passes_it_on():
     assert "Widget a" in held.waiting
     assert not held.approvals
     (approval,) = (await plan_configuration_removal(approved(GOING, held.waiting), cluster)).approvals
-    assert deletion_objection(patched(XRD, approval.changes), await stakes_of(XRD, cluster)) is None
+    assert deletion_objection(patched(XRD, approval.changes), await objects_at_risk(XRD, cluster)) is None
 
 
 @pytest.mark.parametrize(

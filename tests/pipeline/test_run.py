@@ -6,7 +6,7 @@ from sailplane.api.objects import GVK
 from sailplane.errors import SailplaneError
 from sailplane.pipeline.contract import (
     Item,
-    Overrun,
+    LimitExceeded,
     Requirements,
     Response,
     Selector,
@@ -117,7 +117,7 @@ async def test_credentials_are_given_and_then_hidden():
 
 async def test_a_program_that_overruns_is_tried_again_much_later():
     async def endless(request):
-        raise Overrun("it was stopped")
+        raise LimitExceeded("it was stopped")
 
     outcome = await run_pipeline([Step("s", endless)], State(), Snapshot())
     assert (outcome.failure, outcome.is_transient, outcome.ttl) == (

@@ -33,7 +33,7 @@ class Webhooks:
 
 
 @dataclass(frozen=True, slots=True)
-class Ruling:
+class AdmissionResponse:
     refusal: str = ""
     code: int = 403
     warnings: Sequence[str] = ()
@@ -46,7 +46,7 @@ class Webhook:
     path: str
     matching: Obj
     """Its rules, selectors and failure policy, as in the configuration."""
-    judge: Callable[[Obj], Awaitable[Ruling]]
+    handle: Callable[[Obj], Awaitable[AdmissionResponse]]
     """It is given the request of an AdmissionReview."""
 
 

@@ -7,7 +7,7 @@ What it refers to may not be back yet, and making that anew would double a cloud
 from sailplane.api.objects import Obj, annotations_of, labels_of, uid_of
 
 STAMP = "sailplane.dev/uid"
-CURE = f"If it is not coming, set the annotation {STAMP} to this object's UID."
+RESTORE_HINT = f"If it is not coming, set the annotation {STAMP} to this object's UID."
 
 
 def is_restored(obj: Obj) -> bool:
@@ -20,7 +20,7 @@ def stamp_of(obj: Obj) -> dict[str, str]:
     return {STAMP: uid_of(obj)} if uid_of(obj) else {}
 
 
-def stamping(obj: Obj) -> Obj:
+def stamp_patch(obj: Obj) -> Obj:
     """A merge patch, which is empty if the object has its stamp."""
     is_due = not stamp_of(obj).items() <= annotations_of(obj).items()
     return {"metadata": {"annotations": stamp_of(obj)}} if is_due else {}

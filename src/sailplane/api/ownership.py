@@ -19,14 +19,14 @@ def is_orphaning(owner: Obj) -> bool:
     return "orphan" in finalizers_of(owner)
 
 
-def release(obj: Obj, finalizer: str, manager: str) -> Patch | None:
+def remove_finalizer(obj: Obj, finalizer: str, manager: str) -> Patch | None:
     finalizers = finalizers_of(obj)
     if finalizer not in finalizers:
         return None
     return Patch(obj, {"metadata": {"finalizers": [f for f in finalizers if f != finalizer]}}, manager)
 
 
-def holding(obj: Obj, finalizer: str) -> Obj:
+def finalizer_patch(obj: Obj, finalizer: str) -> Obj:
     """The merge patch that adds a finalizer, which is empty if the object has it."""
     finalizers = finalizers_of(obj)
     return {} if finalizer in finalizers else {"metadata": {"finalizers": [*finalizers, finalizer]}}

@@ -9,7 +9,7 @@ from sailplane.api.roles import aggregate_to, allow, cluster_role
 _REFUSAL = re.compile(r'User "([^"]+)" cannot \w+ resource "([^"/]+)[^"]*" in API group "([^"]*)"')
 
 
-def with_cure(error: Exception, verbs: Sequence[str]) -> str:
+def with_rbac_hint(error: Exception, verbs: Sequence[str]) -> str:
     """The text is the same whichever of `verbs` was refused first. Any other error is left as it is."""
     found = _REFUSAL.search(str(error))
     if found is None:

@@ -11,7 +11,7 @@ def is_usage(obj: Obj) -> bool:
     return str(GVK.of(obj)) in map(str, USAGE_KINDS)
 
 
-def party(usage: Obj, role: str) -> Ref | None:
+def usage_ref(usage: Obj, role: str) -> Ref | None:
     """The object that is used (`of`) or that uses (`by`), once it has been chosen."""
     given = dig(usage, "spec", role) or {}
     if not (name := dig(given, "resourceRef", "name")):
@@ -20,6 +20,6 @@ def party(usage: Obj, role: str) -> Ref | None:
     return Ref(GVK.parse(given.get("apiVersion", ""), given.get("kind", "")), namespace, name)
 
 
-def party_identity(usage: Obj, role: str) -> Identity | None:
-    ref = party(usage, role)
+def usage_identity(usage: Obj, role: str) -> Identity | None:
+    ref = usage_ref(usage, role)
     return Identity.of(ref) if ref else None

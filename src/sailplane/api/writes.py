@@ -12,7 +12,7 @@ class Apply:
 
     obj: Obj
     manager: str
-    succeeds: str = ""
+    former_manager: str = ""
     """A manager that wrote the object without server-side apply. Its share in a field would keep that for ever."""
     dry_run: bool = False
     uid: str = ""

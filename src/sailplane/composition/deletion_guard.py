@@ -8,7 +8,7 @@ from sailplane.api.lookups import crd_of
 from sailplane.api.objects import CRD, GVK, Obj, Ref, name_of
 from sailplane.api.ownership import is_orphaning
 from sailplane.api.safety.data import data_lost_with
-from sailplane.api.safety.destruction import Cause, Destruction, goes_with_its_kind, kind_approval, objection
+from sailplane.api.safety.destruction import Cause, Destruction, is_deleted_with_crd, kind_approval, objection
 from sailplane.engine.contract import ReconcileContext
 from sailplane.formats.text import some_of
 
@@ -22,7 +22,7 @@ async def refusal_to_delete(obj: Obj, ctx: ReconcileContext) -> str:
     cached = await crd_of(GVK.of(obj), ctx)
     # The CRD is read live, because the object's deletion may reach the cache before the CRD's does.
     crd = await ctx.get_live(CRD, name_of(cached)) if cached else None
-    if not (crd and goes_with_its_kind(obj, crd)):
+    if not (crd and is_deleted_with_crd(obj, crd)):
         found = objection(Destruction(obj, Cause.DELETED))
         return f"Nothing beneath it is deleted. {found.message} {_ORPHAN_HINT}" if found else ""
     data = [str(Ref.of(each)) for each in await data_lost_with(obj, ctx)]

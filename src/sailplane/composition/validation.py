@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from sailplane.api.admission import VALIDATION, Ruling, Webhook, rule
+from sailplane.api.admission import VALIDATION, AdmissionResponse, Webhook, rule
 from sailplane.api.kinds import COMPOSITION
 from sailplane.api.objects import GVK, Obj, annotations_of, is_deleting
 from sailplane.api.reads import Reader
@@ -27,20 +27,22 @@ def validation_webhook(reader: Reader) -> Webhook:
     return Webhook(VALIDATION, f"compositions.{COMPOSITION.group}", path, matching, partial(_admit, reader))
 
 
-async def _admit(reader: Reader, request: Obj) -> Ruling:
-    return Ruling() if is_deleting(request["object"]) else await validate(request["object"], reader)
+async def _admit(reader: Reader, request: Obj) -> AdmissionResponse:
+    return (
+        AdmissionResponse() if is_deleting(request["object"]) else await validate(request["object"], reader)
+    )
 
 
-async def validate(composition: Obj, reader: Reader) -> Ruling:
+async def validate(composition: Obj, reader: Reader) -> AdmissionResponse:
     spec, mode = composition["spec"], annotations_of(composition).get(MODE, "warn")
     if mode not in ("warn", "loose", "strict"):
-        return Ruling(f"The annotation {MODE} must be warn, loose or strict.", 422)
+        return AdmissionResponse(f"The annotation {MODE} must be warn, loose or strict.", 422)
     if not is_native(spec):
-        return Ruling(warnings=["spec.resources has no effect in the mode Pipeline."])
+        return AdmissionResponse(warnings=["spec.resources has no effect in the mode Pipeline."])
     try:
         program = compile_program(native_input(spec))
     except SailplaneError as error:
-        return Ruling(str(error), 422)
+        return AdmissionResponse(str(error), 422)
     composite = GVK.of(spec["compositeTypeRef"])
     schemas = {gvk: await reader.schema(gvk) for gvk in sorted({composite, *composed_kinds(program)})}
     unknown = [str(gvk) for gvk, schema in schemas.items() if schema is None]
@@ -51,4 +53,6 @@ async def validate(composition: Obj, reader: Reader) -> Ruling:
     )
     faults = misfits(program, schemas[composite], schemas)[:_MOST_SHOWN]
     refused = {"warn": [], "loose": faults, "strict": gaps + faults}[mode]
-    return Ruling("; ".join(refused), 422) if refused else Ruling(warnings=gaps + faults)
+    return (
+        AdmissionResponse("; ".join(refused), 422) if refused else AdmissionResponse(warnings=gaps + faults)
+    )

@@ -64,7 +64,7 @@ class Writer:
                 write.obj | {"metadata": write.obj["metadata"] | guard}, write.manager
             )
         entries = applied["metadata"].get("managedFields") or []
-        former = {"manager": write.succeeds, "operation": "Update", "subresource": None}
+        former = {"manager": write.former_manager, "operation": "Update", "subresource": None}
         kept = [entry for entry in entries if any(entry.get(key) != value for key, value in former.items())]
         if kept == entries or not kept:
             return applied

@@ -5,8 +5,8 @@ from typing import Any
 
 SHOWN = "(known after apply)"
 # Random, so that no user's text is ever taken for it.
-LATER = f"known-after-apply-{secrets.token_hex(4)}"
+UNKNOWN_MARKER = f"known-after-apply-{secrets.token_hex(4)}"
 
 
-def is_later(value: Any) -> bool:
-    return isinstance(value, str) and LATER in value
+def is_unknown(value: Any) -> bool:
+    return isinstance(value, str) and UNKNOWN_MARKER in value

@@ -13,7 +13,7 @@ from typing import Self
 
 import msgspec
 
-from sailplane.api.backups import CURE
+from sailplane.api.backups import RESTORE_HINT
 from sailplane.api.objects import SECRET, Obj, Ref, annotations_of
 from sailplane.api.writes import Apply, Delete, Write
 from sailplane.errors import SailplaneError
@@ -109,7 +109,7 @@ class SavedStateStore:
             )  # So that it wakes us.
             raise SailplaneError(
                 f"This object came from a backup, and waits for the Secret {self.namespace}/{secret}, "
-                f"which holds what the cloud tells only once. {CURE}"
+                f"which holds what the cloud tells only once. {RESTORE_HINT}"
             )
         if vault is None or vault.name != name:
             return StoredState(name, SavedState(note.public))

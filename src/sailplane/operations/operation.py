@@ -8,7 +8,7 @@ from sailplane.api.conditions import Condition, find_condition, with_conditions
 from sailplane.api.errors import ApiError
 from sailplane.api.kinds import OPERATION
 from sailplane.api.objects import Key, Obj, Ref, dig, is_deleting, is_paused, name_of, uid_of
-from sailplane.api.rbac_hints import with_cure
+from sailplane.api.rbac_hints import with_rbac_hint
 from sailplane.api.reads import Reader
 from sailplane.api.roles import WRITE
 from sailplane.api.writes import Apply, Event, SetStatus
@@ -94,7 +94,7 @@ async def _apply(plan: OperationPlan, ctx: ReconcileContext) -> list[Ref]:
         try:
             applied.append(Ref.of(await ctx.perform(apply)))
         except ApiError as error:
-            plan.failure = f"The resource {name} cannot be applied: {with_cure(error, WRITE)}"
+            plan.failure = f"The resource {name} cannot be applied: {with_rbac_hint(error, WRITE)}"
             break
     return applied
 

@@ -21,7 +21,7 @@ from sailplane.api.objects import (
     namespace_of,
     uid_of,
 )
-from sailplane.api.rbac_hints import with_cure
+from sailplane.api.rbac_hints import with_rbac_hint
 from sailplane.api.roles import READ
 from sailplane.api.writes import SetStatus
 from sailplane.engine.contract import DONE, Controller, Controllers, ReconcileContext, Result
@@ -91,7 +91,7 @@ class WatchOperations:
             )
             status["watchingResources"] = len(found)
         except ApiError as error:
-            message = f"spec.watch: {with_cure(error, READ)}"
+            message = f"spec.watch: {with_rbac_hint(error, READ)}"
             updates = [
                 Condition(_WATCHING, False, "WatchFailed", message),
                 conditions.reconcile_error(message),

@@ -6,10 +6,10 @@ from sailplane.api.conditions import Condition
 from sailplane.api.errors import ApiError, Conflict, NotFound
 from sailplane.api.kinds import XRD
 from sailplane.api.objects import Key, Obj, finalizers_of, is_deleting, is_paused, name_of
-from sailplane.api.ownership import holding, release
+from sailplane.api.ownership import finalizer_patch, remove_finalizer
 from sailplane.api.packages import image_of, is_active, parent_name
 from sailplane.api.reads import Readers
-from sailplane.api.safety.cascades import goes_with_package, revisions_of
+from sailplane.api.safety.cascades import is_deleted_with_package, revisions_of
 from sailplane.api.writes import Delete, Patch
 from sailplane.engine.contract import DONE, FAILED, ReconcileContext, Result
 from sailplane.errors import SailplaneError
@@ -59,9 +59,11 @@ class PackageReconciler:
             await status.report(ctx, package, status.not_installed("InvalidPackage", invalid))
             return DONE
         if self.type is PROVIDERS:
-            package = await ctx.perform(Patch(package, holding(package, PROVIDER_FINALIZER), MANAGER))
+            package = await ctx.perform(Patch(package, finalizer_patch(package, PROVIDER_FINALIZER), MANAGER))
         elif self.type is CONFIGURATIONS:
-            package = await ctx.perform(Patch(package, holding(package, CONFIGURATION_FINALIZER), MANAGER))
+            package = await ctx.perform(
+                Patch(package, finalizer_patch(package, CONFIGURATION_FINALIZER), MANAGER)
+            )
         try:
             target, current = await self._sync_revisions(package, ctx)
         except (Conflict, NotFound):
@@ -112,7 +114,7 @@ class PackageReconciler:
                 is_active(each) for each in await self.type.revisions(name_of(provider), ctx)
             ):
                 await self._sync_revisions(provider, ctx)
-        elif unfinalize := release(provider, PROVIDER_FINALIZER, MANAGER):
+        elif unfinalize := remove_finalizer(provider, PROVIDER_FINALIZER, MANAGER):
             await ctx.perform(unfinalize)
 
 
@@ -127,12 +129,12 @@ async def _remove_configuration(configuration: Obj, ctx: ReconcileContext, reade
         # XRDs that hold data are deleted here, because the garbage collector cannot renew a stale approval.
         for approval in removal.approvals:
             live = await ctx.get_live(XRD, name_of(approval.obj))
-            if live and goes_with_package(live, configuration, await revisions_of(configuration, ctx)):
+            if live and is_deleted_with_package(live, configuration, await revisions_of(configuration, ctx)):
                 await ctx.perform(Delete(await ctx.perform(approval)))
     except ApiError as error:
         waiting, result = f"Its XRDs cannot be deleted: {error}", FAILED
     if waiting:
         await status.report(ctx, configuration, [Condition(status.INSTALLED, False, "Deleting", waiting)])
-    elif unfinalize := release(configuration, CONFIGURATION_FINALIZER, MANAGER):
+    elif unfinalize := remove_finalizer(configuration, CONFIGURATION_FINALIZER, MANAGER):
         await ctx.perform(unfinalize)
     return result

@@ -109,7 +109,7 @@ class Transient(SailplaneError):
     """A failure that the same request may not meet again, such as a function that cannot be reached."""
 
 
-class Overrun(SailplaneError):
+class LimitExceeded(SailplaneError):
     """A program ran out of time or memory. Mostly that is its own fault, but the machine may have been busy."""
 
 

@@ -2,14 +2,14 @@
 
 from sailplane.api.errors import ApiError, KindNotServed
 from sailplane.api.objects import Obj
-from sailplane.api.rbac_hints import with_cure
+from sailplane.api.rbac_hints import with_rbac_hint
 from sailplane.api.reads import Reader
 from sailplane.api.roles import READ
 from sailplane.errors import SailplaneError
 from sailplane.pipeline.contract import Requirements, Selector
 
 
-async def answers(
+async def fetch_requirements(
     requirements: Requirements, reader: Reader
 ) -> tuple[dict[str, list[Obj]], dict[str, Obj | None]]:
     """All that cannot be read is reported at once, so that one change of permissions cures it."""
@@ -20,7 +20,7 @@ async def answers(
         except KindNotServed as error:
             problems.append(f"it requires {name}, but {error}")
         except ApiError as error:
-            problems.append(f"it requires {name}, but {with_cure(error, READ)}")
+            problems.append(f"it requires {name}, but {with_rbac_hint(error, READ)}")
     if problems:
         raise SailplaneError("; ".join(problems))
     return resources, {name: await reader.schema(gvk) for name, gvk in requirements.schemas.items()}

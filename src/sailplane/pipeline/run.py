@@ -14,7 +14,7 @@ from sailplane.errors import SailplaneError
 from sailplane.formats.redaction import Redactor
 from sailplane.pipeline.contract import (
     Function,
-    Overrun,
+    LimitExceeded,
     Request,
     Requirements,
     Response,
@@ -26,7 +26,7 @@ from sailplane.pipeline.contract import (
     fatal,
 )
 from sailplane.pipeline.redaction import secrets_in_objects, secrets_in_state
-from sailplane.pipeline.requirements import answers
+from sailplane.pipeline.requirements import fetch_requirements
 from sailplane.telemetry import log_crash
 
 STEP_TIMEOUT = 120.0
@@ -79,7 +79,7 @@ async def run_pipeline(
     outcome.redactor.learn(secrets_in_state(observed))
     for step in steps:
         request = Request(observed, outcome.desired, step.input, outcome.context, step.credentials)
-        response = await _guarded(step, request, reader, outcome, timeout)
+        response = await _run_step(step, request, reader, outcome, timeout)
         outcome.redactor.learn(secrets_in_state(response.desired))
         if response.printed:
             outcome.printed.append((step.function_name, outcome.redactor(response.printed)))
@@ -96,13 +96,13 @@ async def run_pipeline(
     return outcome
 
 
-async def _guarded(
+async def _run_step(
     step: Step, request: Request, reader: Reader, outcome: Outcome, timeout: float
 ) -> Response:
     try:
         async with asyncio.timeout(timeout):
-            return await _until_satisfied(step, request, reader, outcome.redactor)
-    except Overrun as error:
+            return await _call_until_requirements_settle(step, request, reader, outcome.redactor)
+    except LimitExceeded as error:
         return replace(fatal(str(error)), ttl=_PAUSE_AFTER_OVERRUN)
     except SailplaneError as error:
         message, outcome.is_transient = str(error), isinstance(error, Transient)
@@ -114,13 +114,15 @@ async def _guarded(
     return fatal(message)
 
 
-async def _until_satisfied(step: Step, request: Request, reader: Reader, redactor: Redactor) -> Response:
+async def _call_until_requirements_settle(
+    step: Step, request: Request, reader: Reader, redactor: Redactor
+) -> Response:
     asked, given = Requirements(), step.requirements
     for credentials in step.credentials.values():
         redactor.learn(credentials.values())
     for _ in range(_MOST_CALLS):
         wanted = Requirements({**given.resources, **asked.resources}, {**given.schemas, **asked.schemas})
-        resources, schemas = await answers(wanted, reader)
+        resources, schemas = await fetch_requirements(wanted, reader)
         for found in resources.values():
             redactor.learn(secrets_in_objects(found))
         response = await step.function(replace(request, resources=resources, schemas=schemas))

@@ -17,10 +17,10 @@ from sailplane.api.objects import (
     namespace_of,
     uid_of,
 )
-from sailplane.api.ownership import holding, release
+from sailplane.api.ownership import finalizer_patch, remove_finalizer
 from sailplane.api.reads import Reader
 from sailplane.api.selectors import describe
-from sailplane.api.usages import IN_USE, party
+from sailplane.api.usages import IN_USE, usage_ref
 from sailplane.api.writes import Delete, Patch
 from sailplane.errors import SailplaneError
 from sailplane.formats.patches import difference, merged
@@ -41,9 +41,9 @@ class UsagePlan:
 async def decide(usage: Obj, reader: Reader) -> UsagePlan:
     if is_deleting(usage):
         return await _decide_removal(usage, reader)
-    wanted = merged(usage, holding(usage, FINALIZER))
+    wanted = merged(usage, finalizer_patch(usage, FINALIZER))
     for role in ("of", "by"):
-        if dig(usage, "spec", role) and not party(usage, role):
+        if dig(usage, "spec", role) and not usage_ref(usage, role):
             wanted = merged(wanted, {"spec": {role: {"resourceRef": await _select(usage, role, reader)}}})
     wanted = merged(wanted, {"metadata": {"annotations": {_DETAILS: details(wanted)}}})
     used, user = await _find(wanted, "of", reader), await _find(wanted, "by", reader)
@@ -60,7 +60,7 @@ async def decide(usage: Obj, reader: Reader) -> UsagePlan:
     if used and labels_of(used).get(IN_USE) != "true":
         writes.append(Patch(used, {"metadata": {"labels": {IN_USE: "true"}}}, MANAGER, conditional=False))
     for role, found in (("of", used), ("by", user)):
-        if found is None and (ref := party(wanted, role)):
+        if found is None and (ref := usage_ref(wanted, role)):
             message = f"spec.{role} names {ref}, which does not exist."
             return UsagePlan(writes, [conditions.reconcile_error(message), conditions.unavailable(message)])
     synced = conditions.RECONCILE_SUCCESS
@@ -86,20 +86,20 @@ async def _select(usage: Obj, role: str, reader: Reader) -> Obj:
 
 
 async def _find(usage: Obj, role: str, reader: Reader) -> Obj | None:
-    ref = party(usage, role)
+    ref = usage_ref(usage, role)
     return await get_in_any_version(ref.gvk, ref.name, ref.namespace, reader) if ref else None
 
 
 def _has_lost_its_user(usage: Obj, user: Obj | None) -> bool:
     """Whether the Usage's owner is gone. The garbage collector needs half a minute to notice that for a new kind."""
-    ref, owners = party(usage, "by"), dig(usage, "metadata", "ownerReferences") or []
+    ref, owners = usage_ref(usage, "by"), dig(usage, "metadata", "ownerReferences") or []
     if ref is None or user or controller_of(usage):
         return False
     return any((owner["kind"], owner["name"]) == (ref.gvk.kind, ref.name) for owner in owners)
 
 
 async def _decide_removal(usage: Obj, reader: Reader) -> UsagePlan:
-    if (done := release(usage, FINALIZER, MANAGER)) is None:
+    if (done := remove_finalizer(usage, FINALIZER, MANAGER)) is None:
         return UsagePlan()
     user = await _find(usage, "by", reader)
     if user and await _must_outlast(usage, user, reader):

@@ -3,13 +3,13 @@
 import asyncio
 from functools import partial
 
-from sailplane.api.admission import VALIDATION, Ruling, Webhook, rule
+from sailplane.api.admission import VALIDATION, AdmissionResponse, Webhook, rule
 from sailplane.api.errors import Forbidden, KindNotServed
 from sailplane.api.kinds import CONFIGURATION, MRD, XRD
 from sailplane.api.objects import CRD, Obj, Ref, annotations_of, dig, is_deleting, name_of
 from sailplane.api.ownership import controls
 from sailplane.api.reads import Reader, Readers
-from sailplane.api.safety.cascades import deletion_objection, objects_of, stakes_of, unknown_objection
+from sailplane.api.safety.cascades import deletion_objection, objects_at_risk, objects_of, unknown_objection
 from sailplane.api.safety.data import HOLDS_DATA, categories_of
 from sailplane.api.safety.destruction import Objection
 from sailplane.api.xrd.schema_edits import pruning_objection
@@ -68,35 +68,35 @@ def webhooks(readers: Readers) -> list[Webhook]:
     ]
 
 
-async def admit_deletion(readers: Readers, request: Obj) -> Ruling:
+async def admit_deletion(readers: Readers, request: Obj) -> AdmissionResponse:
     definition = request["oldObject"]
     if _takes_nothing_along(request):
-        return Ruling()
+        return AdmissionResponse()
     found, reader = await _objection_to_deleting(definition, readers)
     if found:
-        return Ruling(found.message)
+        return AdmissionResponse(found.message)
     if definition["kind"] == CRD.kind and await _has_objects(definition, reader):
         # Deletion timestamps are whole seconds. An object that a user deleted in the same second as its CRD would look
         # as if the CRD had taken it along. Delaying this answer makes the CRD's timestamp a later one.
         await asyncio.sleep(1)
-    return Ruling()
+    return AdmissionResponse()
 
 
-async def admit_holder_deletion(readers: Readers, request: Obj) -> Ruling:
+async def admit_holder_deletion(readers: Readers, request: Obj) -> AdmissionResponse:
     """Check every definition that would be deleted with this object. Each needs its own approval."""
     holder = request["oldObject"]
     if _takes_nothing_along(request):
-        return Ruling()
+        return AdmissionResponse()
     for definition in await _definitions_in(holder, readers()):
         if found := (await _objection_to_deleting(definition, readers))[0]:
-            return Ruling(f"The {Ref.of(definition)} would go with it. {found.message}")
-    return Ruling()
+            return AdmissionResponse(f"The {Ref.of(definition)} would go with it. {found.message}")
+    return AdmissionResponse()
 
 
-async def admit_edit(readers: Readers, request: Obj) -> Ruling:
+async def admit_edit(readers: Readers, request: Obj) -> AdmissionResponse:
     xrd = request["object"]
     found = None if is_deleting(xrd) else await pruning_objection(xrd, readers(), is_stored=False)
-    return Ruling(found.message if found else "")
+    return AdmissionResponse(found.message if found else "")
 
 
 def _takes_nothing_along(request: Obj) -> bool:
@@ -111,7 +111,7 @@ async def _objection_to_deleting(definition: Obj, readers: Readers) -> tuple[Obj
     while True:
         reader, attempts = readers(), attempts - 1
         try:
-            return deletion_objection(definition, await stakes_of(definition, reader)), reader
+            return deletion_objection(definition, await objects_at_risk(definition, reader)), reader
         except (Forbidden, KindNotServed) as error:
             if isinstance(error, Forbidden) and _is_foreign(definition):
                 return None, reader

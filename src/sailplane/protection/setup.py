@@ -5,13 +5,13 @@ from functools import partial
 
 from sailplane import clock
 from sailplane.api import conditions
-from sailplane.api.admission import NO_USAGES, Ruling, Webhook, rule
+from sailplane.api.admission import NO_USAGES, AdmissionResponse, Webhook, rule
 from sailplane.api.errors import ApiError, Conflict
 from sailplane.api.objects import GVK, Key, Obj, Ref, annotations_of, dig, is_deleting, is_paused, uid_of
-from sailplane.api.rbac_hints import with_cure
+from sailplane.api.rbac_hints import with_rbac_hint
 from sailplane.api.reads import Reader
 from sailplane.api.roles import WRITE
-from sailplane.api.usages import IN_USE, USAGE_KINDS, party
+from sailplane.api.usages import IN_USE, USAGE_KINDS, usage_ref
 from sailplane.api.writes import SetStatus
 from sailplane.engine.contract import DONE, FAILED, Controller, Controllers, ReconcileContext, Result
 from sailplane.errors import SailplaneError
@@ -45,7 +45,7 @@ async def _reconcile(gvk: GVK, key: Key, ctx: ReconcileContext) -> Result:
     except Conflict:
         raise
     except SailplaneError as error:
-        message = with_cure(error, WRITE)
+        message = with_rbac_hint(error, WRITE)
         updates = [conditions.reconcile_error(message), conditions.unavailable(message)]
         result = FAILED if isinstance(error, ApiError) else DONE
     if updates:
@@ -64,22 +64,22 @@ def webhook(reader: Reader, client: Client) -> Webhook:
     return Webhook(NO_USAGES, name, "/validate-no-usages", matching, partial(_admit, reader, client))
 
 
-async def _admit(reader: Reader, client: Client, request: Obj) -> Ruling:
+async def _admit(reader: Reader, client: Client, request: Obj) -> AdmissionResponse:
     obj = request["oldObject"]
     ref = Ref.of(obj)
     if not (usages := await usages_of(ref, reader)):
-        return Ruling()
+        return AdmissionResponse()
     policy = dig(request, "options", "propagationPolicy") or "Background"
     if annotations_of(obj).get(ATTEMPT) != policy and not request.get("dryRun"):
         # The deletion is refused either way; only its later replay depends on this annotation.
         with suppress(ApiError):
             changes = {"metadata": {"annotations": {ATTEMPT: policy}}}
             await client.patch(ref.gvk, ref.name, ref.namespace, changes, MANAGER)
-    return Ruling(
+    return AdmissionResponse(
         f"This resource is in-use by {len(usages)} usage(s): {some_of(map(_purpose, usages))}.", 409
     )
 
 
 def _purpose(usage: Obj) -> str:
-    user = party(usage, "by")
+    user = usage_ref(usage, "by")
     return f"{Ref.of(usage)} ({f'by {user}' if user else dig(usage, 'spec', 'reason')})"

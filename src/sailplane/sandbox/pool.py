@@ -14,7 +14,7 @@ import msgspec
 
 import sailplane
 from sailplane.errors import SailplaneError
-from sailplane.pipeline.contract import Overrun
+from sailplane.pipeline.contract import LimitExceeded
 from sailplane.programs import children
 
 MAX_ANSWER = 64 * 2**20
@@ -50,7 +50,7 @@ class Sandbox:
                     writer.write_eof()
                     data = await _read_all(reader)
             except TimeoutError:
-                raise Overrun(
+                raise LimitExceeded(
                     f"it was stopped after {self._limits.seconds:g} s. Look for an endless loop"
                 ) from None
             except ConnectionError:
@@ -69,7 +69,7 @@ class Sandbox:
         try:
             answer = msgspec.json.decode(data, type=dict[str, Any])
         except (msgspec.DecodeError, RecursionError):
-            raise Overrun(
+            raise LimitExceeded(
                 f"its worker crashed. Look for endless recursion, or a need for over {self._limits.memory >> 20} MiB"
             ) from None
         if "result" not in answer:

@@ -58,7 +58,7 @@ def configurations(validating: Sequence[Webhook], address: Webhooks) -> list[Obj
 
 async def _admit(webhook: Webhook, request: Obj) -> Obj:
     try:
-        ruling = await webhook.judge(request)
+        ruling = await webhook.handle(request)
     except ApiError as error:
         raise web.HTTPServiceUnavailable(text=str(error)) from None
     status = {"status": {"code": ruling.code, "message": ruling.refusal}} if ruling.refusal else {}

@@ -11,7 +11,7 @@ from typing import Any
 
 from sailplane import clock, sdk
 from sailplane.api.objects import GVK, SECRET, Obj, clone, name_of
-from sailplane.api.schemas.prune import Omissions, fit
+from sailplane.api.schemas.prune import Omissions, prune_and_default
 from sailplane.builtin.table import Builtins, provider_package_for
 from sailplane.errors import SailplaneError
 from sailplane.formats.patches import patched
@@ -91,7 +91,7 @@ async def _admit(obj: Obj, provider: Provider, package: str) -> None:
                 each for each in (await provider.definition(offer))["spec"]["versions"] if each["storage"]
             )
             schema = version["schema"]["openAPIV3Schema"]["properties"]["spec"]
-            obj["spec"] = fit(obj.get("spec") or {}, schema, "spec", omissions := Omissions())
+            obj["spec"] = prune_and_default(obj.get("spec") or {}, schema, "spec", omissions := Omissions())
             _require(not omissions.undeclared, f"the kind has no field {', '.join(omissions.undeclared)}")
     obj["metadata"] |= {"uid": str(uuid.uuid4()), "creationTimestamp": clock.timestamp(clock.now())}
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from sailplane.api.kinds import CONTROLLER_CONFIG, RUNTIME_CONFIG
 from sailplane.api.models.packages import PullSecret
 from sailplane.api.objects import Obj
-from sailplane.api.schemas.core_types import borrowed
+from sailplane.api.schemas.core_types import core_type
 from sailplane.api.schemas.model_crds import AGE, Int32, Kind, Model
 
 
@@ -23,7 +23,7 @@ class Template(Model):
 
 
 class DeploymentTemplate(Template):
-    spec: Annotated[Obj | None, borrowed("apps.v1.DeploymentSpec")] = None
+    spec: Annotated[Obj | None, core_type("apps.v1.DeploymentSpec")] = None
 
 
 class RuntimeSpec(Model):
@@ -49,21 +49,21 @@ class ControllerSpec(Model):
     image_pull_policy: str | None = None
     image_pull_secrets: list[PullSecret] = []
     args: list[str] = []
-    env: list[Annotated[Obj, borrowed("core.v1.EnvVar")]] = []
-    env_from: list[Annotated[Obj, borrowed("core.v1.EnvFromSource")]] = []
-    ports: list[Annotated[Obj, borrowed("core.v1.ContainerPort")]] = []
-    resources: Annotated[Obj | None, borrowed("core.v1.ResourceRequirements")] = None
-    security_context: Annotated[Obj | None, borrowed("core.v1.SecurityContext")] = None
-    pod_security_context: Annotated[Obj | None, borrowed("core.v1.PodSecurityContext")] = None
+    env: list[Annotated[Obj, core_type("core.v1.EnvVar")]] = []
+    env_from: list[Annotated[Obj, core_type("core.v1.EnvFromSource")]] = []
+    ports: list[Annotated[Obj, core_type("core.v1.ContainerPort")]] = []
+    resources: Annotated[Obj | None, core_type("core.v1.ResourceRequirements")] = None
+    security_context: Annotated[Obj | None, core_type("core.v1.SecurityContext")] = None
+    pod_security_context: Annotated[Obj | None, core_type("core.v1.PodSecurityContext")] = None
     service_account_name: str | None = None
     node_name: str | None = None
     node_selector: dict[str, str] = {}
-    affinity: Annotated[Obj | None, borrowed("core.v1.Affinity")] = None
-    tolerations: list[Annotated[Obj, borrowed("core.v1.Toleration")]] = []
+    affinity: Annotated[Obj | None, core_type("core.v1.Affinity")] = None
+    tolerations: list[Annotated[Obj, core_type("core.v1.Toleration")]] = []
     priority_class_name: str | None = None
     runtime_class_name: str | None = None
-    volumes: list[Annotated[Obj, borrowed("core.v1.Volume")]] = []
-    volume_mounts: list[Annotated[Obj, borrowed("core.v1.VolumeMount")]] = []
+    volumes: list[Annotated[Obj, core_type("core.v1.Volume")]] = []
+    volume_mounts: list[Annotated[Obj, core_type("core.v1.VolumeMount")]] = []
 
 
 class ControllerConfig(Model):

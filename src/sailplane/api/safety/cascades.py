@@ -27,7 +27,7 @@ from sailplane.api.safety.destruction import (
     Ground,
     Objection,
     approvals_on,
-    goes_with_its_kind,
+    is_deleted_with_crd,
     kind_approval,
     objection,
     token,
@@ -43,7 +43,7 @@ _VALUE = re.compile(r"(?P<token>k[0-9a-f]{12})-[0-9a-f]{8}(?P<newest>[0-9a-f]+)"
 
 
 @dataclass(frozen=True, slots=True)
-class Stake:
+class AtRisk:
     """An object that would go with its definition, although nobody has deleted it."""
 
     obj: Obj
@@ -67,14 +67,14 @@ def is_definition(gvk: GVK) -> bool:
 
 async def xrds_of(configuration: Obj, reader: Reader) -> list[Obj]:
     revisions = await revisions_of(configuration, reader)
-    return [xrd for xrd in await reader.select(XRD) if goes_with_package(xrd, configuration, revisions)]
+    return [xrd for xrd in await reader.select(XRD) if is_deleted_with_package(xrd, configuration, revisions)]
 
 
 async def revisions_of(configuration: Obj, reader: Reader) -> list[Obj]:
     return [each for each in await reader.select(CONFIGURATION_REVISION) if controls(configuration, each)]
 
 
-def goes_with_package(xrd: Obj, package: Obj, revisions: Sequence[Obj]) -> bool:
+def is_deleted_with_package(xrd: Obj, package: Obj, revisions: Sequence[Obj]) -> bool:
     """The garbage collector spares an XRD that has an owner beside the package and its revisions.
 
     In a foreground deletion it may take the package off the XRD's owners first, which leaves only a revision.
@@ -106,28 +106,30 @@ async def objects_of(crd: Obj, reader: Reader) -> list[Obj]:
     )
 
 
-async def stakes_of(definition: Obj, reader: Reader, going: Collection[str] = ()) -> list[Stake]:
+async def objects_at_risk(definition: Obj, reader: Reader, going: Collection[str] = ()) -> list[AtRisk]:
     """`going` has the UIDs of objects that will have been deleted first. Raises where a kind cannot be read."""
-    stakes = []
+    at_risk = []
     for crd in await crds_under(definition, reader):
         for obj in await objects_of(crd, reader):
-            if not await is_asked_to_go(obj, reader, going):
+            if not await is_deletion_requested(obj, reader, going):
                 protected = [each async for each in tree_of(obj, reader) if is_protected(each)]
-                stakes.append(Stake(obj, await data_lost_with(obj, reader), protected))
-    return [each for each in stakes if objection(each.case(None))]
+                at_risk.append(AtRisk(obj, await data_lost_with(obj, reader), protected))
+    return [each for each in at_risk if objection(each.case(None))]
 
 
-async def is_asked_to_go(obj: Obj, reader: Reader, going: Collection[str] = ()) -> bool:
+async def is_deletion_requested(obj: Obj, reader: Reader, going: Collection[str] = ()) -> bool:
     """Whether someone has deleted the object, or an XR or claim above it."""
-    async for each in _upwards(obj, reader):
+    async for each in _self_and_ancestors(obj, reader):
         if each is not obj and is_orphaning(each):
             return False
-        if uid_of(each) in going or (is_deleting(each) and not await _is_swept_along(each, reader)):
+        if uid_of(each) in going or (
+            is_deleting(each) and not await _is_unapproved_crd_cascade(each, reader)
+        ):
             return True
     return False
 
 
-async def _upwards(obj: Obj, reader: Reader) -> AsyncIterator[Obj]:
+async def _self_and_ancestors(obj: Obj, reader: Reader) -> AsyncIterator[Obj]:
     yield (top := obj)
     async for top in controllers_above(obj, reader):
         yield top
@@ -138,34 +140,34 @@ async def _upwards(obj: Obj, reader: Reader) -> AsyncIterator[Obj]:
             yield claim
 
 
-async def _is_swept_along(obj: Obj, reader: Reader) -> bool:
+async def _is_unapproved_crd_cascade(obj: Obj, reader: Reader) -> bool:
     """Whether its deletion is merely that of its CRD, which nobody has approved."""
     crd = await crd_of(GVK.of(obj), reader)
-    if crd is None or not goes_with_its_kind(obj, crd):
+    if crd is None or not is_deleted_with_crd(obj, crd):
         return False
     approval = kind_approval(obj, crd)
     return approval.needed not in approval.given
 
 
-def approving_value(definition: Obj, stakes: Sequence[Stake]) -> str:
-    uids = sorted({uid_of(obj) for each in stakes for obj in (each.obj, *each.data)})
-    return f"{token('k', uid_of(definition))}-{token('', uids)[:8]}{_newest(stakes):x}"
+def approval_value(definition: Obj, at_risk: Sequence[AtRisk]) -> str:
+    uids = sorted({uid_of(obj) for each in at_risk for obj in (each.obj, *each.data)})
+    return f"{token('k', uid_of(definition))}-{token('', uids)[:8]}{_newest(at_risk):x}"
 
 
-def approving(definition: Obj, stakes: Sequence[Stake], manager: str) -> Patch:
+def approval_patch(definition: Obj, at_risk: Sequence[AtRisk], manager: str) -> Patch:
     """Passes on an approval that was given for something above the definition."""
-    changes = {"metadata": {"annotations": {APPROVE_DELETION: approving_value(definition, stakes)}}}
+    changes = {"metadata": {"annotations": {APPROVE_DELETION: approval_value(definition, at_risk)}}}
     return Patch(definition, changes, manager, conditional=False)
 
 
-def _newest(stakes: Sequence[Stake]) -> int:
-    times = [dig(obj, "metadata", "creationTimestamp") for each in stakes for obj in (each.obj, *each.data)]
+def _newest(at_risk: Sequence[AtRisk]) -> int:
+    times = [dig(obj, "metadata", "creationTimestamp") for each in at_risk for obj in (each.obj, *each.data)]
     return max((int(datetime.fromisoformat(each).timestamp()) for each in times if each), default=0)
 
 
-def deletion_objection(definition: Obj, stakes: Sequence[Stake]) -> Objection | None:
-    approval = _approval(definition, stakes)
-    objections = [(each, found) for each in stakes if (found := objection(each.case(approval)))]
+def deletion_objection(definition: Obj, at_risk: Sequence[AtRisk]) -> Objection | None:
+    approval = _approval(definition, at_risk)
+    objections = [(each, found) for each in at_risk if (found := objection(each.case(approval)))]
     if not objections:
         return None
     if protected := [pair for pair in objections if pair[1].ground is Ground.PROTECTED]:
@@ -177,7 +179,7 @@ def deletion_objection(definition: Obj, stakes: Sequence[Stake]) -> Objection | 
         )
     return Objection(
         Ground.UNAPPROVED,
-        f"Deleting the {Ref.of(definition)} would delete {some_of(map(str, stakes), MOST_NAMED)}. "
+        f"Deleting the {Ref.of(definition)} would delete {some_of(map(str, at_risk), MOST_NAMED)}. "
         f"{objections[0][1].message}",
     )
 
@@ -189,15 +191,15 @@ def unknown_objection(definition: Obj, cause: Exception) -> Objection | None:
     return found and Objection(found.ground, f"{said} {found.message}")
 
 
-def _approval(definition: Obj, stakes: Sequence[Stake]) -> Approval:
-    needed, given = approving_value(definition, stakes), approvals_on(definition)
+def _approval(definition: Obj, at_risk: Sequence[AtRisk]) -> Approval:
+    needed, given = approval_value(definition, at_risk), approvals_on(definition)
     if is_deleting(definition):
-        given = [needed if _covers(each, definition, stakes) else each for each in given]
+        given = [needed if _covers(each, definition, at_risk) else each for each in given]
     return Approval(needed, given, place=f"on the {Ref.of(definition)}")
 
 
-def _covers(value: str, definition: Obj, stakes: Sequence[Stake]) -> bool:
+def _covers(value: str, definition: Obj, at_risk: Sequence[AtRisk]) -> bool:
     parts = _VALUE.fullmatch(value)
     if parts is None or parts["token"] != token("k", uid_of(definition)):
         return False
-    return int(parts["newest"], 16) >= _newest(stakes)
+    return int(parts["newest"], 16) >= _newest(at_risk)

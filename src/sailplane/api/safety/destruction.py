@@ -122,7 +122,7 @@ def approvals_on(*objects: Obj | None, annotation: str = APPROVE_DELETION) -> li
     return [word for text in texts for word in re.findall(r"[^\s,]+", text)]
 
 
-def goes_with_its_kind(obj: Obj, crd: Obj | None) -> bool:
+def is_deleted_with_crd(obj: Obj, crd: Obj | None) -> bool:
     """Whether the object is being deleted only because its CRD is. Kubernetes asks no webhook about those."""
     if not (crd and is_deleting(crd) and is_deleting(obj)):
         return False
@@ -131,7 +131,7 @@ def goes_with_its_kind(obj: Obj, crd: Obj | None) -> bool:
 
 
 def kind_approval(obj: Obj, crd: Obj) -> Approval:
-    """For an object that `goes_with_its_kind`. It can be approved by itself, or with all others on the CRD.
+    """For an object that `is_deleted_with_crd`. It can be approved by itself, or with all others on the CRD.
 
     The guard of definitions accepts `<this token>-<digest of what would go>`. Objects go one by one afterwards,
     so a controller can check only the first part.

@@ -43,7 +43,7 @@ def inherited_protection(parent: Obj) -> dict[str, str]:
     return {PROTECTED_BY: protector} if (protector := protector_of(parent)) else {}
 
 
-def passing_down(parent: Obj, child: Obj, manager: str) -> Patch | None:
+def protection_patch(parent: Obj, child: Obj, manager: str) -> Patch | None:
     """Gives a child its parent's protection, or lifts it. An apply cannot lift what another manager shares."""
     if (protector := protector_of(parent)) == annotations_of(child).get(PROTECTED_BY):
         return None

@@ -30,20 +30,20 @@ _METADATA = {
 }
 
 
-def borrowed(name: str) -> Keywords:
+def core_type(name: str) -> Keywords:
     """For an `Obj`. The name is like `core.v1.Affinity`."""
     return Keywords(**{_MARK: f"io.k8s.api.{name}"})
 
 
-def with_borrowed(value: Any, schemas: Obj) -> Any:
+def with_core_types(value: Any, schemas: Obj) -> Any:
     """`schemas` are the components of the OpenAPI document of apps/v1. Without them, anything is accepted."""
     if isinstance(value, list):
-        return [with_borrowed(item, schemas) for item in value]
+        return [with_core_types(item, schemas) for item in value]
     if not isinstance(value, dict):
         return value
     if value.get(_MARK) in schemas:
         return _inlined(schemas[value[_MARK]], schemas)
-    return {key: with_borrowed(item, schemas) for key, item in value.items() if key != _MARK}
+    return {key: with_core_types(item, schemas) for key, item in value.items() if key != _MARK}
 
 
 def _inlined(schema: Obj, schemas: Obj) -> Obj:

@@ -19,14 +19,15 @@ class Omissions:
 
 def pruned(obj: Obj, schema: Obj) -> Obj:
     """Without defaults, which an apply would come to own."""
-    result: Obj = fit(obj, schema, "", Omissions(), defaults=False)
+    result: Obj = prune_and_default(obj, schema, "", Omissions(), defaults=False)
     return result
 
 
-def fit(value: Any, schema: Obj, path: str, omissions: Omissions, defaults: bool = True) -> Any:
+def prune_and_default(value: Any, schema: Obj, path: str, omissions: Omissions, defaults: bool = True) -> Any:
     if isinstance(value, list) and "items" in schema:
         return [
-            fit(item, schema["items"], f"{path}[{i}]", omissions, defaults) for i, item in enumerate(value)
+            prune_and_default(item, schema["items"], f"{path}[{i}]", omissions, defaults)
+            for i, item in enumerate(value)
         ]
     if not isinstance(value, dict) or schema.get("type") != "object":
         return value
@@ -44,10 +45,10 @@ def fit(value: Any, schema: Obj, path: str, omissions: Omissions, defaults: bool
         elif _has_gaps(item, declared):
             omissions.incomplete.append(f"{path}.{key}")
         elif item is not None or declared.get("nullable"):
-            fitted[key] = fit(item, declared, f"{path}.{key}", omissions, defaults)
+            fitted[key] = prune_and_default(item, declared, f"{path}.{key}", omissions, defaults)
     for key, declared in properties.items():
         if defaults and key not in fitted and "default" in declared:
-            fitted[key] = fit(declared["default"], declared, f"{path}.{key}", omissions)
+            fitted[key] = prune_and_default(declared["default"], declared, f"{path}.{key}", omissions)
     return fitted
 
 

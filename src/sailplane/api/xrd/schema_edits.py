@@ -11,7 +11,7 @@ from typing import Any
 from sailplane.api.composites import storage_gvk, storage_version
 from sailplane.api.objects import Obj, Ref, dig, name_of, served_versions, uid_of
 from sailplane.api.reads import Reader
-from sailplane.api.safety.cascades import MOST_NAMED, crds_under, is_asked_to_go, objects_of
+from sailplane.api.safety.cascades import MOST_NAMED, crds_under, is_deletion_requested, objects_of
 from sailplane.api.safety.destruction import (
     Approval,
     Cause,
@@ -118,7 +118,7 @@ async def _losses_in(crd: Obj, wanted: Obj, reader: Reader) -> list[Loss]:
     return [
         Loss(obj, sorted(fields))
         for obj, fields in found.values()
-        if fields and not await is_asked_to_go(obj, reader)
+        if fields and not await is_deletion_requested(obj, reader)
     ]
 
 

@@ -12,7 +12,7 @@ from sailplane.api.errors import ApiError, Conflict
 from sailplane.api.kinds import XRD
 from sailplane.api.objects import CRD, GVK, Key, Obj, dig, finalizers_of, is_deleting, is_paused
 from sailplane.api.ownership import controls
-from sailplane.api.rbac_hints import with_cure
+from sailplane.api.rbac_hints import with_rbac_hint
 from sailplane.api.roles import WRITE
 from sailplane.api.writes import Delete, Event, SetStatus
 from sailplane.composition.circuit_breaker import RESPONSIVE, CircuitBreaker
@@ -73,7 +73,7 @@ class _Reconcile:
         except SailplaneError as error:
             if isinstance(error, Conflict) and "admission webhook" not in str(error):
                 raise
-            message = with_cure(error, WRITE)
+            message = with_rbac_hint(error, WRITE)
             self.ctx.record(Event(self.claim, "ConfigureClaim", message, warning=True))
             ready = [] if find_condition(self.claim, READY) else [Condition(READY, False, "Waiting")]
             ready = [conditions.deleting()] if is_deleting(self.claim) else ready

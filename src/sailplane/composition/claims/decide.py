@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from itertools import count
 
 from sailplane.api import conditions
-from sailplane.api.backups import CURE, is_restored, stamping
+from sailplane.api.backups import RESTORE_HINT, is_restored, stamp_patch
 from sailplane.api.composites import Composite, CompositeType, connection_secret_of
 from sailplane.api.conditions import HELD, READY, SYNCED, Condition, condition_from, find_condition, is_true
 from sailplane.api.objects import (
@@ -23,9 +23,9 @@ from sailplane.api.objects import (
     name_of,
     uid_of,
 )
-from sailplane.api.ownership import controls, holding, is_orphaning, release
+from sailplane.api.ownership import controls, finalizer_patch, is_orphaning, remove_finalizer
 from sailplane.api.reads import Index, Reader
-from sailplane.api.safety.protection import passing_down
+from sailplane.api.safety.protection import protection_patch
 from sailplane.api.writes import Apply, Create, Delete, Patch
 from sailplane.composition.claims import sync
 from sailplane.composition.composites import connection
@@ -68,9 +68,9 @@ async def decide_binding(claim: Obj, type_: CompositeType, reader: Reader) -> Bi
         raise SailplaneError(f"spec.resourceRef names {xr}, which {obstacle}. Name another, or none.")
     if existing is None and _recorded_name(claim, type_) and is_restored(claim):
         raise SailplaneError(
-            f"This claim came from a backup, and waits for the {type_.gvk.kind} {name}. {CURE}"
+            f"This claim came from a backup, and waits for the {type_.gvk.kind} {name}. {RESTORE_HINT}"
         )
-    changes = merged(holding(claim, FINALIZER), stamping(claim))
+    changes = merged(finalizer_patch(claim, FINALIZER), stamp_patch(claim))
     ref = {"apiVersion": type_.gvk.api_version, "kind": type_.gvk.kind, "name": name}
     if dig(claim, "spec", "resourceRef") != ref:
         changes["spec"] = {"resourceRef": ref}
@@ -112,7 +112,7 @@ async def _choose_name(claim: Obj, type_: CompositeType, reader: Reader) -> str:
 async def decide_protection(claim: Obj, type_: CompositeType, reader: Reader) -> Patch | None:
     name = dig(claim, "spec", "resourceRef", "name")
     xr = await reader.get(type_.gvk, name) if name else None
-    return passing_down(claim, xr, MANAGER) if xr and _is_bound(claim, Composite(xr, type_)) else None
+    return protection_patch(claim, xr, MANAGER) if xr and _is_bound(claim, Composite(xr, type_)) else None
 
 
 async def _free_name(claim: Obj, type_: CompositeType, reader: Reader) -> str:
@@ -172,7 +172,7 @@ async def decide_secret(claim: Obj, xr: Composite, reader: Reader) -> Create | P
 
 async def decide_claim_deletion(claim: Obj, type_: CompositeType, reader: Reader) -> ClaimDeletion:
     """Decide what a deleted claim needs. With Foreground it waits for its XR, which waits for its own resources."""
-    done = release(claim, FINALIZER, MANAGER)
+    done = remove_finalizer(claim, FINALIZER, MANAGER)
     if done is None or is_orphaning(claim):
         return ClaimDeletion(release=done)
     name = dig(claim, "spec", "resourceRef", "name")

@@ -14,7 +14,7 @@ from functools import partial
 
 from sailplane import clock
 from sailplane.api import conditions
-from sailplane.api.backups import is_restored, stamping
+from sailplane.api.backups import is_restored, stamp_patch
 from sailplane.api.composites import Composite, CompositeType
 from sailplane.api.errors import ApiError, Conflict, Invalid, KindNotServed
 from sailplane.api.kinds import XRD
@@ -22,7 +22,7 @@ from sailplane.api.lookups import is_served
 from sailplane.api.objects import CRD, GVK, Key, Obj, Ref, dig, finalizers_of, is_deleting, is_paused
 from sailplane.api.ownership import controls
 from sailplane.api.poll_interval import SHORTEST_POLL, own_poll_interval
-from sailplane.api.rbac_hints import with_cure
+from sailplane.api.rbac_hints import with_rbac_hint
 from sailplane.api.roles import WRITE
 from sailplane.api.writes import Delete, Event, Patch, SetStatus, Write
 from sailplane.composition.batch_writes import delete_owned, perform_all, still_controls
@@ -194,7 +194,7 @@ class _Reconcile:
             await self._report(plan, {})
             if self.xr.obj.get("status") == before:
                 break
-        await self._write_xr(Patch(self.xr.obj, stamping(self.xr.obj), MANAGER))
+        await self._write_xr(Patch(self.xr.obj, stamp_patch(self.xr.obj), MANAGER))
 
     async def _report_read_only(self, plan: CompositePlan) -> Result:
         if not plan.failure and (message := await pending_changes_message(plan, self.ctx)):
@@ -347,7 +347,7 @@ def _version(obj: Obj | None) -> str | None:
 
 
 def _refusals(failures: Mapping[str, ApiError]) -> dict[str, str]:
-    return {name: with_cure(error, WRITE) for name, error in failures.items()}
+    return {name: with_rbac_hint(error, WRITE) for name, error in failures.items()}
 
 
 def _now() -> float:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from sailplane.api.composites import Composite
 from sailplane.api.objects import Identity, Ref, is_deleting
-from sailplane.api.ownership import controls, is_orphaning, release
+from sailplane.api.ownership import controls, is_orphaning, remove_finalizer
 from sailplane.api.reads import Reader
 from sailplane.api.writes import Delete, Patch
 from sailplane.composition.composites.connection import read_secret
@@ -30,7 +30,7 @@ class Deletion:
 
 
 async def decide_deletion(xr: Composite, reader: Reader) -> Deletion:
-    done = release(xr.obj, FINALIZER, MANAGER)
+    done = remove_finalizer(xr.obj, FINALIZER, MANAGER)
     if done is None or is_orphaning(xr.obj):
         return Deletion(release=done)
     remaining = [composed for composed in await read_inventory(xr, reader) if controls(xr.obj, composed.obj)]

@@ -16,7 +16,7 @@ from sailplane.api.objects import (
     namespace_of,
 )
 from sailplane.api.ownership import controls, other_controller
-from sailplane.api.rbac_hints import with_cure
+from sailplane.api.rbac_hints import with_rbac_hint
 from sailplane.api.reads import Reader
 from sailplane.api.roles import WRITE
 from sailplane.composition.composites.naming import CLAIM_LABELS, HELD_AS, ROOT_LABEL, root_name
@@ -60,7 +60,7 @@ async def read_inventory(xr: Composite, reader: Reader) -> list[Composed]:
             obj = await get_in_any_version(ref.gvk, ref.name, ref.namespace, reader)
         except ApiError as error:
             raise SailplaneError(
-                f"The composed resource {ref} cannot be read: {with_cure(error, WRITE)}"
+                f"The composed resource {ref} cannot be read: {with_rbac_hint(error, WRITE)}"
             ) from error
         # Anyone who can edit an XR can edit its references, so a reference alone does not prove that the object is the
         # XR's.

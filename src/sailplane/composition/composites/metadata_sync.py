@@ -1,12 +1,12 @@
 """The protection and owner references that an XR keeps on its resources, even while its pipeline fails."""
 
-from sailplane.api.backups import stamping
+from sailplane.api.backups import stamp_patch
 from sailplane.api.composites import Composite
 from sailplane.api.objects import Obj, controller_reference, dig, uid_of
 from sailplane.api.ownership import controls
 from sailplane.api.reads import Reader
 from sailplane.api.safety.data import data_under
-from sailplane.api.safety.protection import passing_down
+from sailplane.api.safety.protection import protection_patch
 from sailplane.api.writes import Patch
 from sailplane.composition.composites.inventory import Composed, has_labels_of
 from sailplane.composition.composites.naming import MANAGER
@@ -16,7 +16,7 @@ def protection_patches(xr: Composite, inventory: list[Composed]) -> dict[str, Pa
     return {
         str(each.ref): write
         for each in inventory
-        if controls(xr.obj, each.obj) and (write := passing_down(xr.obj, each.obj, MANAGER))
+        if controls(xr.obj, each.obj) and (write := protection_patch(xr.obj, each.obj, MANAGER))
     }
 
 
@@ -41,4 +41,4 @@ async def belongs_to(xr: Composite, obj: Obj, reader: Reader) -> bool:
     """
     if controls(xr.obj, obj):
         return True
-    return has_labels_of(xr.obj, obj) and bool(stamping(xr.obj) or await data_under(obj, reader))
+    return has_labels_of(xr.obj, obj) and bool(stamp_patch(xr.obj) or await data_under(obj, reader))

@@ -21,7 +21,7 @@ from sailplane.composition.composites.inventory import Composed
 from sailplane.errors import SailplaneError
 from sailplane.formats.patches import difference, merged
 from sailplane.pipeline.contract import Requirements, State
-from sailplane.pipeline.requirements import answers
+from sailplane.pipeline.requirements import fetch_requirements
 from sailplane.pipeline.run import Step
 
 CHOSEN_CONFIGS = "sailplane.dev/environment-configs"
@@ -85,7 +85,9 @@ async def environment(xr: Composite, spec: Obj, reader: Reader) -> tuple[Obj, Ob
 
 async def _choose_configs(section: Section, xr: Composite, reader: Reader) -> list[str]:
     sources = environment_configs.sources_in(section, xr.obj)
-    found, _ = await answers(Requirements({key: each.selector for key, each in sources.items()}), reader)
+    found, _ = await fetch_requirements(
+        Requirements({key: each.selector for key, each in sources.items()}), reader
+    )
     names: list[str] = []
     for key, source in sources.items():
         chosen = source.choose(found[key])

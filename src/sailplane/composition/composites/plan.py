@@ -13,7 +13,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from sailplane.api.activation import activation, definition_of, is_activated
-from sailplane.api.backups import is_restored, stamping
+from sailplane.api.backups import is_restored, stamp_patch
 from sailplane.api.composites import Composite, Scope
 from sailplane.api.conditions import HELD
 from sailplane.api.lookups import get_in_any_version
@@ -31,8 +31,8 @@ from sailplane.api.objects import (
     namespace_of,
     uid_of,
 )
-from sailplane.api.ownership import controls, holding, other_controller
-from sailplane.api.rbac_hints import with_cure
+from sailplane.api.ownership import controls, finalizer_patch, other_controller
+from sailplane.api.rbac_hints import with_rbac_hint
 from sailplane.api.reads import Reader
 from sailplane.api.roles import WRITE
 from sailplane.api.safety.data import data_under
@@ -156,9 +156,9 @@ async def decide(
 
 def _configuration(xr: Composite, choice: SelectedRevision, holds_dropped: bool) -> Obj:
     """A merge patch with what the XR needs before its pipeline runs: finalizer, labels, and selected revision."""
-    changes = holding(xr.obj, FINALIZER)
+    changes = finalizer_patch(xr.obj, FINALIZER)
     if xr.obj["metadata"].get("resourceVersion") and not is_restored(xr.obj):
-        changes = merged(changes, stamping(xr.obj))
+        changes = merged(changes, stamp_patch(xr.obj))
     if annotations_of(xr.obj).get(HOLDING) != (switch := None if holds_dropped else "off"):
         changes = merged(changes, {"metadata": {"annotations": {HOLDING: switch}}})
     if not labels_of(xr.obj).get(ROOT_LABEL):
@@ -311,7 +311,7 @@ async def _plan_applies(
             if existing and (obstacle := await adoption_refusal(xr, existing, reader)):
                 raise SailplaneError(obstacle)
         except SailplaneError as error:
-            plan.problems[name] = with_cure(error, WRITE)
+            plan.problems[name] = with_rbac_hint(error, WRITE)
             if isinstance(error, UnservedKind) and (mrd := await definition_of(error.gvk, reader)):
                 plan.activations += [] if is_activated(mrd) else [activation(mrd)]
             continue

@@ -1,6 +1,6 @@
 """Makes an XR that was restored from a backup wait for its resources before its pipeline changes anything."""
 
-from sailplane.api.backups import CURE
+from sailplane.api.backups import RESTORE_HINT
 from sailplane.api.composites import Composite
 from sailplane.api.conditions import SYNCED, is_true
 from sailplane.api.lookups import get_in_any_version
@@ -21,5 +21,5 @@ async def require_restored(xr: Composite, reader: Reader) -> None:
             missing.append(str(ref))
     if missing:
         raise SailplaneError(
-            f"This object came from a backup, and waits for {some_of(missing)} to be back and in sync. {CURE}"
+            f"This object came from a backup, and waits for {some_of(missing)} to be back and in sync. {RESTORE_HINT}"
         )

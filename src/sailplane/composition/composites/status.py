@@ -18,7 +18,7 @@ from sailplane.api.conditions import (
     with_conditions,
 )
 from sailplane.api.objects import Obj
-from sailplane.api.schemas.prune import Omissions, fit
+from sailplane.api.schemas.prune import Omissions, prune_and_default
 from sailplane.api.writes import Event
 from sailplane.clock import timestamp
 from sailplane.composition.composites.plan import COMPOSE, CONNECTION_SECRET, CompositePlan
@@ -79,7 +79,7 @@ def _after_pipeline(
     fields = (
         {key: value for key, value in given.items() if key != "conditions"} if isinstance(given, dict) else {}
     )
-    status: Obj = fit(fields, xr.type.status_schema, "status", omissions)
+    status: Obj = prune_and_default(fields, xr.type.status_schema, "status", omissions)
     errors = {name: plan.outcome.redactor(error) for name, error in errors.items()}
     ready, synced = _ready(plan, errors), conditions.RECONCILE_SUCCESS
     warnings = []

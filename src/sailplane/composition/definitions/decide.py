@@ -3,14 +3,20 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from sailplane.api.backups import is_restored, stamping
+from sailplane.api.backups import is_restored, stamp_patch
 from sailplane.api.composites import storage_gvk
 from sailplane.api.conditions import Condition, find_condition, is_true, merge_conditions
 from sailplane.api.errors import ApiError
 from sailplane.api.objects import CRD, GVK, Key, Obj, controller_of, dig, finalizers_of, is_deleting, name_of
-from sailplane.api.ownership import controls, holding, is_orphaning, other_controller, release
+from sailplane.api.ownership import (
+    controls,
+    finalizer_patch,
+    is_orphaning,
+    other_controller,
+    remove_finalizer,
+)
 from sailplane.api.reads import Reader
-from sailplane.api.safety.cascades import approving, deletion_objection, stakes_of
+from sailplane.api.safety.cascades import approval_patch, deletion_objection, objects_at_risk
 from sailplane.api.writes import Apply, Delete, Patch
 from sailplane.api.xrd.schema_edits import pruning_objection
 from sailplane.composition.definitions.defined_kinds import CLAIMS, COMPOSITES, DefinedKind
@@ -49,7 +55,7 @@ async def decide(xrd: Obj, reader: Reader, kind: DefinedKind = COMPOSITES) -> De
         generated = kind.generate(xrd)
     except SailplaneError as error:
         return DefinitionPlan(kind.failing("InvalidDefinition", str(error)))
-    hold = merged(holding(xrd, kind.finalizer), {} if is_restored(xrd) else stamping(xrd))
+    hold = merged(finalizer_patch(xrd, kind.finalizer), {} if is_restored(xrd) else stamp_patch(xrd))
     finalizer = Patch(xrd, hold, MANAGER) if hold else None
     if refusal := await _refused_edit(xrd, reader, kind):
         return DefinitionPlan(refusal, finalizer)
@@ -100,12 +106,16 @@ async def _terminate(xrd: Obj, crd: Obj | None, reader: Reader, kind: DefinedKin
     has_claims = kind.finalizer == COMPOSITES.finalizer and CLAIMS.finalizer in finalizers_of(xrd)
     claims_first = DefinitionPlan(kind.terminating("Waiting for its claims to be deleted."))
     if crd is None or not controls(xrd, crd) or is_orphaning(xrd):
-        return claims_first if has_claims else DefinitionPlan(finalizer=release(xrd, kind.finalizer, MANAGER))
+        return (
+            claims_first
+            if has_claims
+            else DefinitionPlan(finalizer=remove_finalizer(xrd, kind.finalizer, MANAGER))
+        )
     gvk = served_kind(xrd, crd)
     try:
         composites = await reader.select(gvk) if gvk else []
-        found = deletion_objection(xrd, await stakes_of(xrd, reader))
-        swept = await stakes_of(crd, reader) if is_deleting(crd) else []
+        found = deletion_objection(xrd, await objects_at_risk(xrd, reader))
+        swept = await objects_at_risk(crd, reader) if is_deleting(crd) else []
     except ApiError as error:
         return DefinitionPlan(kind.terminating(f"Its {kind.plural} cannot be listed: {error}"))
     if found:
@@ -117,7 +127,7 @@ async def _terminate(xrd: Obj, crd: Obj | None, reader: Reader, kind: DefinedKin
         # The garbage collector has deleted the CRD first. The XRs check the CRD for an approval of their deletion, so
         # the XRD's approval is copied there.
         waiting = kind.terminating("Waiting for its CRD to be deleted.")
-        return DefinitionPlan(waiting, crd=approving(crd, swept, MANAGER))
+        return DefinitionPlan(waiting, crd=approval_patch(crd, swept, MANAGER))
     if has_claims:
         return claims_first
     if not composites:

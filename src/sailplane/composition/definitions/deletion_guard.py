@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from sailplane.api.admission import VALIDATION, Ruling, Webhook, rule
+from sailplane.api.admission import VALIDATION, AdmissionResponse, Webhook, rule
 from sailplane.api.errors import ApiError
 from sailplane.api.kinds import XRD
 from sailplane.api.objects import CRD, Key, Obj, is_deleting, name_of
@@ -26,16 +26,16 @@ def guard_webhook(reader: Reader, guards_all: bool) -> Webhook:
     )
 
 
-async def _admit(reader: Reader, request: Obj) -> Ruling:
+async def _admit(reader: Reader, request: Obj) -> AdmissionResponse:
     xrd = request["oldObject"]
     gvk = served_kind(xrd, await reader.get(CRD, name_of(xrd)))
     try:
         composites = await reader.select(gvk) if gvk and not is_deleting(xrd) else []
     except ApiError as error:
-        return Ruling(f"It is not known whether it has composite resources: {error}")
+        return AdmissionResponse(f"It is not known whether it has composite resources: {error}")
     if not composites:
-        return Ruling()
-    return Ruling(
+        return AdmissionResponse()
+    return AdmissionResponse(
         f"Deleting it would delete {some_of(str(Key.of(xr)) for xr in composites)} and all that is composed. "
         f'Delete those first, or set the annotation {GUARD} to "false".'
     )

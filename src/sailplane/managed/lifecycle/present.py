@@ -21,7 +21,7 @@ from sailplane.api.safety.destruction import (
     Destruction,
     Ground,
     approvals_on,
-    goes_with_its_kind,
+    is_deleted_with_crd,
     kind_approval,
     objection,
     token,
@@ -119,7 +119,7 @@ def when_deleted(context: RuleContext, draft: Obj, found: Found, crd: Obj | None
     if resource.last_external_name != found.stored.name:
         # A deletion can take several reconciles, and each must find the resource and know that it is ours.
         draft = annotated(draft, found.stored.annotations())
-    if crd and goes_with_its_kind(draft, crd):
+    if crd and is_deleted_with_crd(draft, crd):
         destruction = Destruction(
             draft, Cause.DEFINITION, context.holds_data, approval=kind_approval(draft, crd)
         )

@@ -14,7 +14,7 @@ from sailplane.api.conditions import NOT_THERE_YET
 from sailplane.api.errors import Forbidden, KindNotServed
 from sailplane.api.lookups import crd_of
 from sailplane.api.objects import SECRET, Obj, Ref, clone, dig, is_deleting, labels_of, namespace_of, uid_of
-from sailplane.api.rbac_hints import with_cure
+from sailplane.api.rbac_hints import with_rbac_hint
 from sailplane.api.roles import READ
 from sailplane.api.selectors import describe
 from sailplane.errors import SailplaneError
@@ -70,7 +70,7 @@ class LinkResolver:
                     error, UnresolvedLink | Forbidden | KindNotServed | fieldpath.FieldPathError
                 ):
                     raise
-                problems.append(f"{link.to or 'a reference'}: {with_cure(error, READ).rstrip('.')}")
+                problems.append(f"{link.to or 'a reference'}: {with_rbac_hint(error, READ).rstrip('.')}")
                 last = link.to and fieldpath.lookup(dig(self.obj, "status", "atProvider"), link.location)
                 if last not in (None, ""):
                     linked.plain[link.location] = last

@@ -7,7 +7,7 @@ from sailplane.api.errors import Forbidden, KindNotServed
 from sailplane.api.objects import Obj
 from sailplane.api.ownership import is_orphaning
 from sailplane.api.reads import Reader
-from sailplane.api.safety.cascades import approving, deletion_objection, stakes_of, xrds_of
+from sailplane.api.safety.cascades import approval_patch, deletion_objection, objects_at_risk, xrds_of
 from sailplane.api.writes import Patch
 from sailplane.packages.types import MANAGER
 
@@ -23,7 +23,7 @@ class ConfigurationRemoval:
 async def plan_configuration_removal(configuration: Obj, reader: Reader) -> ConfigurationRemoval:
     xrds = [] if is_orphaning(configuration) else await xrds_of(configuration, reader)
     try:
-        shares = [(xrd, await stakes_of(xrd, reader)) for xrd in xrds]
+        shares = [(xrd, await objects_at_risk(xrd, reader)) for xrd in xrds]
     except (Forbidden, KindNotServed) as error:
         return ConfigurationRemoval(f"Cannot tell yet whether data would go with its XRDs: {error}")
     if found := deletion_objection(configuration, [each for _, stakes in shares for each in stakes]):
@@ -31,5 +31,5 @@ async def plan_configuration_removal(configuration: Obj, reader: Reader) -> Conf
             f"Nothing is deleted. {found.message} To keep them, delete it again with --cascade=orphan."
         )
     return ConfigurationRemoval(
-        approvals=[approving(xrd, stakes, MANAGER) for xrd, stakes in shares if stakes]
+        approvals=[approval_patch(xrd, stakes, MANAGER) for xrd, stakes in shares if stakes]
     )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sailplane.api.errors import ApiError, Conflict, NotFound
 from sailplane.api.objects import Key, Obj, finalizers_of, is_deleting, is_paused
-from sailplane.api.ownership import release
+from sailplane.api.ownership import remove_finalizer
 from sailplane.api.packages import is_active, origin_of, parent_name
 from sailplane.engine.contract import DONE, FAILED, ReconcileContext, Result
 from sailplane.errors import SailplaneError
@@ -38,7 +38,7 @@ class RevisionReconciler:
         package = await ctx.get(self.type.gvk, parent_name(revision)) if parent_name(revision) else None
         if is_deleting(revision) and not await self._is_needed(revision, ctx):
             await self._stop(revision, ctx)
-            if unfinalize := release(revision, REVISION_FINALIZER, MANAGER):
+            if unfinalize := remove_finalizer(revision, REVISION_FINALIZER, MANAGER):
                 await ctx.perform(unfinalize)
         elif not is_active(revision):
             await self._stop(revision, ctx)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from sailplane.api.objects import Obj
-from sailplane.formats.unknown import is_later
+from sailplane.formats.unknown import is_unknown
 from sailplane.terraform.catalog.rows import Field
 from sailplane.terraform.plugin import cty
 from sailplane.terraform.plugin.schema import Attribute, Block, CtyType, Nested, Nesting
@@ -194,7 +194,7 @@ def _scalars(value: Any, type_: str) -> Any:
         return {key: _scalars(item, type_) for key, item in value.items() if item is not None}
     if value is cty.UNKNOWN:
         return cty.UNKNOWN.value
-    if type_ == "any" or value is None or is_later(value):
+    if type_ == "any" or value is None or is_unknown(value):
         return value
     try:
         return cty.convert(value, "bool" if type_ == "boolean" else type_)

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from sailplane.errors import SailplaneError
-from sailplane.formats.unknown import LATER, SHOWN, is_later
+from sailplane.formats.unknown import SHOWN, UNKNOWN_MARKER, is_unknown
 from sailplane.terraform.plugin.schema import CtyType
 
 Path = tuple[str | int, ...]
@@ -74,7 +74,7 @@ def has_dynamic(type_: CtyType) -> bool:
 def _to_wire(value: Any, type_: CtyType, path: Path) -> Any:
     if value is None:
         return None
-    if value is UNKNOWN or is_later(value):
+    if value is UNKNOWN or is_unknown(value):
         return _UNKNOWN_ON_WIRE
     if type_ == "dynamic":
         actual = _type_of(value)
@@ -128,7 +128,7 @@ def _number(value: Any) -> int | float:
 def with_stand_ins(value: Any, type_: CtyType) -> Any:
     """A planned value as it will be read later. An unknown collection or switch has no stand-in, and is null."""
     if value is UNKNOWN:
-        return LATER if type_ in ("string", "number") else None
+        return UNKNOWN_MARKER if type_ in ("string", "number") else None
     if isinstance(value, dict) and isinstance(type_, list):
         return {
             key: with_stand_ins(item, type_[1][key] if type_[0] == "object" else type_[1])

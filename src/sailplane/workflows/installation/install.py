@@ -12,7 +12,7 @@ from sailplane.api.models.core import CORE_KINDS
 from sailplane.api.objects import CRD, GVK, NAMESPACE, Obj, name_of
 from sailplane.api.packages import PULLED_ONLY, image_of
 from sailplane.api.safety.protection import protection_policy
-from sailplane.api.schemas.core_types import with_borrowed
+from sailplane.api.schemas.core_types import with_core_types
 from sailplane.errors import SailplaneError
 from sailplane.formats.addresses import parse_package
 from sailplane.formats.images import Image, dns_label
@@ -53,7 +53,7 @@ async def install(
     if setup.roles:
         await client.apply(_named(NAMESPACE, setup.namespace), manager=_MANAGER)
     kubernetes = (await client.openapi(GVK("apps", "v1", "Deployment")))["components"]["schemas"]
-    crds = [with_borrowed(kind.crd(), kubernetes) for kind in CORE_KINDS]
+    crds = [with_core_types(kind.crd(), kubernetes) for kind in CORE_KINDS]
     objects = [*crds, *(chart_objects(setup.namespace) if setup.roles else ())]
     applied = await asyncio.gather(*(client.apply(obj, manager=_MANAGER) for obj in objects))
     deadline = asyncio.get_running_loop().time() + timeout

@@ -9,7 +9,13 @@ from sailplane.api.conditions import is_true
 from sailplane.api.errors import Forbidden, KindNotServed
 from sailplane.api.objects import GVK, NAMESPACE, Obj, Ref, is_deleting, name_of, uid_of
 from sailplane.api.reads import Reader
-from sailplane.api.safety.cascades import Stake, deletion_objection, is_asked_to_go, is_definition, stakes_of
+from sailplane.api.safety.cascades import (
+    AtRisk,
+    deletion_objection,
+    is_definition,
+    is_deletion_requested,
+    objects_at_risk,
+)
 from sailplane.api.safety.data import categories_of, data_lost_with, kind_holds_data
 from sailplane.api.safety.destruction import Ground
 from sailplane.errors import SailplaneError
@@ -23,7 +29,7 @@ class Cascade:
     """The objects that are deleted along with one definition or namespace. The user must confirm them."""
 
     holder: Obj
-    stakes: Sequence[Stake] = ()
+    stakes: Sequence[AtRisk] = ()
     doubt: str = ""
     """The error that prevented listing a namespace's contents, if any."""
 
@@ -50,7 +56,7 @@ async def cascade_of(
             return Cascade(holder, doubt=str(error))
         return Cascade(holder, stakes) if stakes else None
     try:
-        stakes = await stakes_of(holder, reader, going) if is_definition(GVK.of(holder)) else []
+        stakes = await objects_at_risk(holder, reader, going) if is_definition(GVK.of(holder)) else []
     except (Forbidden, KindNotServed):
         return None  # The admission webhook can read more than this user, and denies an unsafe deletion.
     found = deletion_objection(holder, stakes)
@@ -61,7 +67,7 @@ async def cascade_of(
 
 async def _in_namespace(
     name: str, going: Collection[str], reader: Reader, lister: ObjectLister
-) -> list[Stake]:
+) -> list[AtRisk]:
     kinds = [
         storage_gvk(crd)
         for crd in await lister.crds()
@@ -71,10 +77,10 @@ async def _in_namespace(
     ]
     lists = await asyncio.gather(*(reader.select(gvk, namespace=name) for gvk in (*kinds, _VOLUME_CLAIM)))
     stakes = [
-        Stake(obj, data)
+        AtRisk(obj, data)
         for listed in lists
         for obj in listed
-        if not await is_asked_to_go(obj, reader, going) and (data := await data_lost_with(obj, reader))
+        if not await is_deletion_requested(obj, reader, going) and (data := await data_lost_with(obj, reader))
     ]
     beneath = {uid_of(obj) for each in stakes for obj in each.data if obj is not each.obj}
     return [each for each in stakes if uid_of(each.obj) not in beneath]

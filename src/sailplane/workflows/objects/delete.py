@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from sailplane.api.errors import ApiError, Forbidden, KindNotServed, NotFound, Unreachable
 from sailplane.api.objects import NAMESPACE, Obj, Ref, Resource, name_of, uid_of
-from sailplane.api.safety.cascades import approving, is_definition, stakes_of
+from sailplane.api.safety.cascades import approval_patch, is_definition, objects_at_risk
 from sailplane.errors import SailplaneError
 from sailplane.kube.client import Client
 from sailplane.workflows.live_reader import LiveReader
@@ -95,9 +95,11 @@ async def _existing(reader: LiveReader, refs: Iterable[Ref]) -> dict[Ref, Obj]:
 
 async def _approve(client: Client, ref: Ref, agreed: Cascade) -> None:
     """Record the user's approval, unless objects have appeared since it was given. The webhook then names those."""
-    now = Cascade(agreed.holder, await stakes_of(agreed.holder, LiveReader(client)))
+    now = Cascade(agreed.holder, await objects_at_risk(agreed.holder, LiveReader(client)))
     if now.stakes and now.uids <= agreed.uids:
-        await client.patch(ref.gvk, ref.name, "", approving(now.holder, now.stakes, MANAGER).changes, MANAGER)
+        await client.patch(
+            ref.gvk, ref.name, "", approval_patch(now.holder, now.stakes, MANAGER).changes, MANAGER
+        )
 
 
 async def _delete(

@@ -152,7 +152,7 @@ class ComposingPreview:
     async def _apply(self, write: Apply) -> str:
         """Simulate an apply. Returns why the API server would refuse it, or ""."""
         cluster, gvk = self.view.cluster, GVK.of(write.obj)
-        entry = await cluster.apply(write.obj, write.manager, write.succeeds)
+        entry = await cluster.apply(write.obj, write.manager, write.former_manager)
         self.enqueue(entry)
         if (
             entry.written == entry.live

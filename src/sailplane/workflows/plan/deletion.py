@@ -12,13 +12,13 @@ from sailplane.api.safety.cascades import (
     crds_under,
     deletion_objection,
     is_definition,
+    objects_at_risk,
     objects_of,
-    stakes_of,
     xrds_of,
 )
 from sailplane.api.safety.destruction import Cause, Destruction, objection
-from sailplane.api.safety.protection import is_protected, passing_down
-from sailplane.api.usages import IN_USE, USAGE_KINDS, party_identity
+from sailplane.api.safety.protection import is_protected, protection_patch
+from sailplane.api.usages import IN_USE, USAGE_KINDS, usage_identity
 from sailplane.api.xrd.schema_edits import pruning_objection
 from sailplane.formats.patches import patched
 from sailplane.formats.text import some_of
@@ -45,7 +45,7 @@ async def delete(cluster: SimulatedCluster, ref: Ref, *, with_definition: bool =
         with suppress(KindNotServed):
             found = await cluster.get(child.gvk, child.key)
             if found and (controls(obj, found) or dig(found, "spec", "claimRef", "name") == ref.name):
-                if lifting := passing_down(obj, found, ""):
+                if lifting := protection_patch(obj, found, ""):
                     cluster.record(await cluster.entry(child), lifting.changes)
                 await delete(cluster, child, with_definition=with_definition)
     for each in await _defined_by(obj, cluster) if is_definition(ref.gvk) else ():
@@ -72,7 +72,9 @@ async def _data_at_stake(cluster: SimulatedCluster, entry: Entry, live: Obj) -> 
         and not is_definition(each.ref.gvk)
     }
     try:
-        found = deletion_objection(live, await stakes_of(live, ClusterView(cluster.without_changes()), going))
+        found = deletion_objection(
+            live, await objects_at_risk(live, ClusterView(cluster.without_changes()), going)
+        )
     except (Forbidden, KindNotServed) as error:
         return f"It is not known whether data would go with it: {error}"
     return found.message if found else ""
@@ -125,8 +127,8 @@ async def _usages(cluster: SimulatedCluster, obj: Obj) -> str:
     holding = []
     for gvk in USAGE_KINDS:
         for usage in await cluster.objects(gvk):
-            user = cluster.entries.get(party_identity(usage, "by") or Identity("", "", ""))
-            if party_identity(usage, "of") == Identity.of(Ref.of(obj)) and not (
+            user = cluster.entries.get(usage_identity(usage, "by") or Identity("", "", ""))
+            if usage_identity(usage, "of") == Identity.of(Ref.of(obj)) and not (
                 user and user.written is None
             ):
                 holding.append(str(Ref.of(usage)))

@@ -12,7 +12,7 @@ from sailplane.api.safety.destruction import Cause
 from sailplane.api.writes import Create, Patch, Write
 from sailplane.formats import fieldpath
 from sailplane.formats.patches import merged, patched
-from sailplane.formats.unknown import LATER
+from sailplane.formats.unknown import UNKNOWN_MARKER
 from sailplane.managed.annotations import EXTERNAL_NAME, external_name_of
 from sailplane.managed.contract import Change as Difference
 from sailplane.managed.contract import Desired, DryRun, External, ExternalState, ManagedKind
@@ -208,7 +208,11 @@ class ManagedPreview:
         """Give the simulated object the status and connection secret that it would have, for its readers."""
         obj, facts = decision.obj, forecast.state
         if facts is None:
-            name = (external_name_of(obj) or name_of(obj)) if self.kind.named_by_user or not is_new else LATER
+            name = (
+                (external_name_of(obj) or name_of(obj))
+                if self.kind.named_by_user or not is_new
+                else UNKNOWN_MARKER
+            )
             base = await self._unknown_observations() if is_new else dig(obj, "status", "atProvider") or {}
             given = all_parameters(_desired(decision).obj)
             secret_paths = {each.path for each in self.kind.secret_inputs}
@@ -246,7 +250,7 @@ class ManagedPreview:
             for key, each in observed.items()
             if each.get("type") == "string" and key not in self.kind.parameters
         ]
-        return dict.fromkeys([*is_chosen, *(["id"] if "id" in observed else [])], LATER)
+        return dict.fromkeys([*is_chosen, *(["id"] if "id" in observed else [])], UNKNOWN_MARKER)
 
     async def _write(self, write: Write, *, unknown: bool = False) -> None:
         """Simulate the write of a Secret, which the plan does not list. `unknown` marks its values as not known yet."""
@@ -254,7 +258,7 @@ class ManagedPreview:
         secret = write.obj if isinstance(write, Create) else patched(write.obj, write.changes)
         if unknown:
             made = write.obj["data"] if isinstance(write, Create) else write.changes["data"]
-            secret = secret | {"stringData": dict.fromkeys(made, LATER)}
+            secret = secret | {"stringData": dict.fromkeys(made, UNKNOWN_MARKER)}
         with suppress(Forbidden):
             (await self.view.cluster.apply(secret)).is_shown = False
 
@@ -263,7 +267,7 @@ def preview_foreign(cluster: SimulatedCluster, entry: Entry) -> Prediction:
     """Preview a managed resource whose provider is not built in. A new one is assumed to become ready."""
     if entry.live is None:
         status = with_conditions(entry.current or {}, [AVAILABLE, RECONCILE_SUCCESS], clock.now())
-        metadata = {"annotations": {EXTERNAL_NAME: external_name_of(entry.written or {}) or LATER}}
+        metadata = {"annotations": {EXTERNAL_NAME: external_name_of(entry.written or {}) or UNKNOWN_MARKER}}
         cluster.change(entry, outcome={"metadata": metadata, "status": status})
     notes = ["Its provider is not built in, so this is the object's own difference, and drift is unchecked."]
     return Prediction([change_of(entry.ref, "none", notes=notes)])

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from sailplane.api.objects import GVK, SECRET, Obj, dig
-from sailplane.api.schemas.prune import Omissions, fit
+from sailplane.api.schemas.prune import Omissions, prune_and_default
 
 _OWNERS = {"x-kubernetes-list-map-keys": ["uid"]}
 _METADATA = {"properties": {"ownerReferences": _OWNERS, "finalizers": {"x-kubernetes-list-type": "set"}}}
@@ -30,7 +30,9 @@ def applied(live: Obj | None, desired: Obj, managers: Iterable[str], schema: Obj
     shape = schema | {"properties": schema.get("properties", {}) | {"metadata": _METADATA}}
     body = {key: value for key, value in desired.items() if key != "status"}
     merged = _merge(live, body, own, others, shape)
-    result: Obj = fit(merged, schema | {"x-kubernetes-embedded-resource": True}, "", Omissions())
+    result: Obj = prune_and_default(
+        merged, schema | {"x-kubernetes-embedded-resource": True}, "", Omissions()
+    )
     return result
 
 

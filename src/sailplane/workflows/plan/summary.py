@@ -8,7 +8,7 @@ from sailplane.api.objects import GVK, SECRET, Identity, Obj, Ref, annotations_o
 from sailplane.api.redaction import HIDDEN
 from sailplane.composition.composites.inventory import RESOURCE_NAME
 from sailplane.formats.fieldpath import Segment, format_path, parse
-from sailplane.formats.unknown import LATER, SHOWN
+from sailplane.formats.unknown import SHOWN, UNKNOWN_MARKER
 from sailplane.managed.contract import ManagedKind
 from sailplane.workflows.plan.managed import Prediction
 from sailplane.workflows.plan.results import Caveat, Change, Field, Plan, change_of, differences
@@ -111,12 +111,12 @@ def _parent(entry: Entry) -> str:
 def _redacted(plan: Plan, cluster: SimulatedCluster) -> Plan:
     """Redact secrets and mask placeholders: a generated name becomes `stem-*`, and a value becomes unknown."""
     made_up = re.compile(
-        "|".join(map(re.escape, sorted({LATER, *cluster.placeholders}, key=len, reverse=True)))
+        "|".join(map(re.escape, sorted({UNKNOWN_MARKER, *cluster.placeholders}, key=len, reverse=True)))
     )
 
     def stems(given: str) -> str:
         return made_up.sub(
-            lambda found: SHOWN if found[0] == LATER else _RANDOM_PARTS.sub("-*", found[0]), given
+            lambda found: SHOWN if found[0] == UNKNOWN_MARKER else _RANDOM_PARTS.sub("-*", found[0]), given
         )
 
     def text(given: str) -> str:

@@ -17,7 +17,7 @@ from sailplane.api.objects import (
     namespace_of,
 )
 from sailplane.api.schemas.model_crds import Model, decode
-from sailplane.api.schemas.prune import Omissions, fit
+from sailplane.api.schemas.prune import Omissions, prune_and_default
 from sailplane.api.selectors import describe
 from sailplane.api.xrd.crds import composite_crd
 from sailplane.builtin.table import COMPOSITION
@@ -147,7 +147,9 @@ def _composite(given: Manifest, xrd: Manifest | None) -> Composite:
         )
     schema = storage_version(crd)["schema"]["openAPIV3Schema"]["properties"]["spec"]
     spec = obj.get("spec") or {}
-    return Composite(obj | {"spec": merged(spec, fit(spec, schema, "spec", Omissions()))}, type_)
+    return Composite(
+        obj | {"spec": merged(spec, prune_and_default(spec, schema, "spec", Omissions()))}, type_
+    )
 
 
 def _check_compatible(xr: Composite, composition: Manifest) -> None:

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from sailplane.api.objects import SET_BY_SERVER, Obj
-from sailplane.api.schemas.prune import Omissions, fit
+from sailplane.api.schemas.prune import Omissions, prune_and_default
 from sailplane.builtin.functions import expressions
 from sailplane.errors import SailplaneError
 from sailplane.formats.fieldpath import Segment, format_path
 from sailplane.formats.json_schema import located_violations
 from sailplane.formats.text import did_you_mean
-from sailplane.formats.unknown import is_later
+from sailplane.formats.unknown import is_unknown
 
 Path = tuple[Segment, ...]
 
@@ -32,10 +32,10 @@ def problems_in(obj: Obj, schema: Obj, *, is_partial: bool = False) -> list[Prob
     """A partial object is one that patches will complete."""
     body = {key: value for key, value in obj.items() if key != "status"}
     found = list(_unknown_fields(body, schema | {_EMBEDDED: True}, ()))
-    stored = fit(body, schema | {_EMBEDDED: True}, "", Omissions())
+    stored = prune_and_default(body, schema | {_EMBEDDED: True}, "", Omissions())
     stored = {key: value for key, value in stored.items() if key != "status" and value is not None}
     root = json_schema(schema, requires=not is_partial)
-    found += [Problem(*each) for each in located_violations(stored, root, is_later)]
+    found += [Problem(*each) for each in located_violations(stored, root, is_unknown)]
     return found or ([] if is_partial else list(_rules(stored, schema, ())))
 
 
@@ -114,7 +114,7 @@ def _unknown(path: Path, known: list[str]) -> Problem:
 def _rules(value: Any, schema: Obj, at: Path) -> Iterator[Problem]:
     for rule in schema.get("x-kubernetes-validations") or ():
         where, text = format_path(at) or "the object", rule.get("rule", "")
-        if "oldSelf" in text or is_later(str(value)):
+        if "oldSelf" in text or is_unknown(str(value)):
             continue
         try:
             if not expressions.work({"expression": _unescaped(text), "self": value}):

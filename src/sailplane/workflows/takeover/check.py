@@ -10,7 +10,7 @@ from sailplane.api.composites import storage_gvk
 from sailplane.api.conditions import SYNCED, find_condition
 from sailplane.api.objects import Obj, Ref, annotations_of, dig, name_of
 from sailplane.api.packages import RUNTIME, image_of, parent_name
-from sailplane.api.schemas.prune import Omissions, fit
+from sailplane.api.schemas.prune import Omissions, prune_and_default
 from sailplane.builtin.table import Builtins, builtin_function, provider_package_for
 from sailplane.errors import SailplaneError
 from sailplane.formats.text import some_of
@@ -96,7 +96,7 @@ def _kind(theirs: Obj, ours: Obj, objects: list[Obj]) -> Iterator[TakeoverFindin
         return
     for obj in objects:
         schema = versions[storage_gvk(theirs).version]["schema"]["openAPIV3Schema"]["properties"]["spec"]
-        fit(obj.get("spec") or {}, schema, "spec", omissions := Omissions(), defaults=False)
+        prune_and_default(obj.get("spec") or {}, schema, "spec", omissions := Omissions(), defaults=False)
         if omissions.undeclared:
             yield TakeoverFinding(
                 str(Ref.of(obj)), f"It would lose {some_of(omissions.undeclared)}. {_AS_IMAGE}"

@@ -7,7 +7,7 @@ from sailplane.api.kinds import CONFIGURATION, PROVIDER
 from sailplane.api.models.core import CORE_KINDS
 from sailplane.api.objects import GVK, Obj, served_versions
 from sailplane.api.packages import image_of
-from sailplane.api.schemas.core_types import with_borrowed
+from sailplane.api.schemas.core_types import with_core_types
 from sailplane.builtin.table import Builtins
 from sailplane.errors import SailplaneError
 from sailplane.formats.addresses import has_scheme
@@ -32,7 +32,7 @@ class KnownKinds:
         self, builtins: Builtins, registries: Registries, *, pulls: bool, runs_plugins: bool
     ) -> None:
         self.catalog = Catalog(builtins)
-        self.catalog.add(with_borrowed(kind.crd(), {}) for kind in CORE_KINDS)
+        self.catalog.add(with_core_types(kind.crd(), {}) for kind in CORE_KINDS)
         self.functions: list[str] = []
         """The images of the Functions that the files' packages depend on."""
         self._registries = registries

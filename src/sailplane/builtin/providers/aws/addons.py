@@ -9,7 +9,7 @@ from sailplane.builtin.providers.aws.access import Access
 from sailplane.builtin.providers.aws.sdk import Sdk
 from sailplane.errors import SailplaneError
 from sailplane.formats import yaml
-from sailplane.formats.unknown import is_later
+from sailplane.formats.unknown import is_unknown
 from sailplane.terraform.plugin.values import Values
 
 log = structlog.get_logger()
@@ -18,13 +18,13 @@ _FIELD = "spec.forProvider.configurationValues"
 
 
 async def check_addon(config: Values, access: Access, sdk: Sdk) -> None:
-    if not (text := config.get("configuration_values")) or is_later(config["addon_name"]):
+    if not (text := config.get("configuration_values")) or is_unknown(config["addon_name"]):
         return
     from sailplane.formats.json_schema import violations
 
     values, name = yaml.load(text, _FIELD), config["addon_name"]
     version = config.get("addon_version") or ""
-    cluster = "" if version or is_later(config["cluster_name"]) else config["cluster_name"]
+    cluster = "" if version or is_unknown(config["cluster_name"]) else config["cluster_name"]
     try:
         found = await sdk.ask_once(
             access, "addon_schema", config["region"], name=name, version=version, cluster=cluster

@@ -11,7 +11,7 @@ from typing import Any
 
 from sailplane.api.composites import connection_secret_of
 from sailplane.api.objects import GVK, NAMESPACE, Obj, Ref, annotations_of, dig, name_of, namespace_of
-from sailplane.api.usages import is_usage, party
+from sailplane.api.usages import is_usage, usage_ref
 from sailplane.errors import SailplaneError
 from sailplane.managed.references.annotation import annotated_links
 
@@ -76,7 +76,7 @@ def _uses(objects: Sequence[Obj]) -> Iterator[tuple[Obj, Obj]]:
         with suppress(SailplaneError):  # The object's own controller reports a broken annotation.
             for link in annotated_links(obj):
                 yield from ((obj, used) for used in objects if link.source.matches(used, obj))
-        if is_usage(obj) and (user := party(obj, "by")):
+        if is_usage(obj) and (user := usage_ref(obj, "by")):
             yield from ((each, obj) for each in known.get(("name", user.name), ()))
 
 

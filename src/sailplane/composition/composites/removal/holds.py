@@ -7,7 +7,7 @@ template has a typo. So a resource that holds data is deleted only when someone 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from sailplane.api.backups import stamping
+from sailplane.api.backups import stamp_patch
 from sailplane.api.composites import Composite, children_of
 from sailplane.api.conditions import HELD, Condition, find_condition, is_true
 from sailplane.api.lookups import controllers_above, get_in_any_version
@@ -191,7 +191,7 @@ def _most_protected(tree: Sequence[Obj], protector: str | None) -> Obj:
 async def _data_at_stake(tree: Sequence[Obj], reader: Reader) -> list[Obj]:
     spared = {Ref.of(obj) for top in tree if _is_disposable(top) async for obj in tree_of(top, reader)}
     # An XR that was just restored from a backup owns nothing yet, so it is assumed to hold data.
-    unknown = [each for each in tree if children_of(each) and stamping(each)]
+    unknown = [each for each in tree if children_of(each) and stamp_patch(each)]
     return [each for each in (*await data_under(tree[0], reader), *unknown) if Ref.of(each) not in spared]
 
 

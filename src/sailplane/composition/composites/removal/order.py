@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from sailplane.api.objects import Identity, Obj, Ref, is_deleting, name_of
-from sailplane.api.usages import is_usage, party
+from sailplane.api.usages import is_usage, usage_ref
 
 # These fields name what an object creates or belongs to, so they are no dependencies.
 _NOT_DEPENDENCIES = ("composition", "claimRef", "resourceRef", "writeConnectionSecretToRef")
@@ -36,9 +36,9 @@ def _uses(objects: Sequence[Obj]) -> Iterator[tuple[Identity, Identity]]:
         same_name[name_of(obj)].append(obj)
     for obj in objects:
         if is_usage(obj):
-            if used := party(obj, "of"):
+            if used := usage_ref(obj, "of"):
                 yield _identity(obj), Identity.of(used)
-            if user := party(obj, "by"):
+            if user := usage_ref(obj, "by"):
                 yield Identity.of(user), _identity(obj)
             continue
         for ref in _references(obj.get("spec")):
