@@ -18,7 +18,7 @@ from sailplane.composition.claims import decide as claims
 from sailplane.composition.claims import sync
 from sailplane.composition.composites import status
 from sailplane.composition.composites.inventory import read_inventory
-from sailplane.composition.composites.metadata_sync import owner_marks, protection_marks
+from sailplane.composition.composites.metadata_sync import owner_reference_patches, protection_patches
 from sailplane.composition.composites.naming import HELD_AS
 from sailplane.composition.composites.plan import decide
 from sailplane.composition.composites.removal.holds import HOLDING, Hold
@@ -73,8 +73,8 @@ class ComposingPreview:
         xr = Composite(obj, await self._type("names"))
         with suppress(SailplaneError):  # `decide` below reports what cannot be read.
             inventory = await read_inventory(xr, self.view)
-            owners = await owner_marks(xr, inventory, self.view)
-            for mark in (*owners.values(), *protection_marks(xr, inventory).values()):
+            owners = await owner_reference_patches(xr, inventory, self.view)
+            for mark in (*owners.values(), *protection_patches(xr, inventory).values()):
                 await self._patch_child(mark)
         holds_dropped = annotations_of(self.entry.live or {}).get(HOLDING) != "off"
         plan = await decide(xr, self.view, self._function, holds_dropped=holds_dropped)
