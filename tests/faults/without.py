@@ -17,7 +17,7 @@ from sailplane.managed.lifecycle.create_state import Creation, State
 from sailplane.managed.secrets.passwords import new_password
 from sailplane.pipeline.run import Outcome, run_pipeline
 from sailplane.terraform.plugin.client import Plugin
-from sailplane.terraform.plugin.values import Refused
+from sailplane.terraform.plugin.values import PluginError
 
 
 def _replace(target, replacement):
@@ -39,7 +39,7 @@ async def _nothing(*_):
 
 def an_error_is_not_absence():
     async def read(self, *arguments, honest=Plugin.read):
-        with suppress(Refused):
+        with suppress(PluginError):
             return await honest(self, *arguments)
 
     _replace("terraform.plugin.Plugin.read", read)

@@ -5,7 +5,7 @@ import re
 
 from sailplane.terraform.catalog.fields import value_to_manifest
 from sailplane.terraform.diff.proposal import settable_values
-from sailplane.terraform.plugin.values import Refused, State
+from sailplane.terraform.plugin.values import PluginError, State
 
 REGION = "us-east-1"
 _DEEPEST = 4
@@ -44,7 +44,7 @@ async def plausible_state(plugin, type_, given):
         problems = await plugin.validate(type_, settable_values(state, block))
         try:
             await plugin.plan(type_, State(state), state, settable_values(state, block))
-        except Refused as error:
+        except PluginError as error:
             problems += error.diagnostics
         learnt = {path: value for path, value in filter(None, map(_lesson, problems)) if path not in known}
         if not learnt:

@@ -10,7 +10,7 @@ from sailplane.api.objects import annotations_of, name_of
 from sailplane.builtin.providers.aws.conventions import IDS
 from sailplane.managed.parameters import blocks_at
 from sailplane.terraform.catalog import managed_kind
-from sailplane.terraform.catalog.external_names import named
+from sailplane.terraform.catalog.external_names import with_name
 from sailplane.terraform.catalog.fields import to_terraform
 from tests.sweeps.examples import EXTERNAL_NAME, kind_of, links_of, stored
 
@@ -44,7 +44,7 @@ def resources(example, schemas):
         schema = schemas.resource(row.terraform_type).block
         settable = {name: field for name, field in row.fields.items() if field.settable}
         values = to_terraform(obj["spec"]["forProvider"], settable, schema)
-        values = named(values, row.naming, annotations_of(obj).get(EXTERNAL_NAME) or name_of(obj), IDS)
+        values = with_name(values, row.naming, annotations_of(obj).get(EXTERNAL_NAME) or name_of(obj), IDS)
         if "tags" in settable and settable["tags"].collection == "map":
             values["tags"] = values.get("tags", {}) | {"crossplane-name": name_of(obj)}
         for name, attribute in schema.attributes.items():

@@ -20,7 +20,7 @@ from sailplane.managed.annotations import CREATE_SUCCEEDED
 from sailplane.managed.contract import Desired, SavedState
 from sailplane.managed.fields import rules
 from sailplane.terraform.catalog import managed_kind
-from sailplane.terraform.catalog.external_names import name_in, named
+from sailplane.terraform.catalog.external_names import name_in, with_name
 from sailplane.terraform.catalog.fields import manifest_path
 from sailplane.terraform.external import TerraformExternal
 from sailplane.terraform.finding.lookup import Lookup
@@ -99,7 +99,7 @@ async def outcome(kind, plugin, *, late_initializes):
         kind.version(kind.storage),
     )
     name = (name_in(state, row.naming) if row.naming.argument else "") or "one"
-    state = named(state, row.naming, name, AwsCloud.ids)
+    state = with_name(state, row.naming, name, AwsCloud.ids)
     required = {*version.required, *version.required_to_write}
     parameters = least_manifest(state, row.fields, block, required)
     policies = ["*"] if late_initializes else ["Observe", "Create", "Update", "Delete"]
@@ -109,7 +109,7 @@ async def outcome(kind, plugin, *, late_initializes):
         endpoints={}, default_tags={}, config=SimpleNamespace(name="default"), partition="aws", advise=str
     )
     cloud = NoCloud(kind, access, None, "123456789012")
-    tags = (await cloud.amend(Desired(obj, {}, name, SavedState()), {})).get("tags")
+    tags = (await cloud.complete_config(Desired(obj, {}, name, SavedState()), {})).get("tags")
     if tags:
         state |= dict.fromkeys(block.attributes.keys() & {"tags", "tags_all"}, tags | {"key": "one"})
 

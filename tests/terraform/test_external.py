@@ -12,13 +12,13 @@ from sailplane.errors import SailplaneError
 from sailplane.managed.contract import Account, OwnerTagState
 from sailplane.terraform.catalog.from_schema import row_of
 from sailplane.terraform.catalog.rows import Naming
-from sailplane.terraform.cloud import Cloud, Marked
+from sailplane.terraform.cloud import Cloud, TagSearch
 from sailplane.terraform.diff.changes import changes_in
 from sailplane.terraform.external import TerraformExternal
 from sailplane.terraform.plugin import cty
 from sailplane.terraform.plugin.schema import Attribute, Block
-from sailplane.terraform.plugin.values import Diagnostic, Refused, ResourcePlan, State
-from sailplane.terraform.schema_only_external import DerivedExternal
+from sailplane.terraform.plugin.values import Diagnostic, PluginError, ResourcePlan, State
+from sailplane.terraform.schema_only_external import SchemaOnlyExternal
 from tests.terraform.scripted import ScriptedPlugin, after, asking
 
 TEXT, SEEN, NEEDED = (Attribute("string", **{key: True}) for key in ("optional", "computed", "required"))
@@ -46,13 +46,13 @@ def bridge(plugin, cloud=None, **naming):
 
 def derived(plugin):
     row = row_of("acme_store", plugin.schemas.resource("").block)
-    return DerivedExternal(plugin, row, AnyCloud("mine", "default", Account()), {})
+    return SchemaOnlyExternal(plugin, row, AnyCloud("mine", "default", Account()), {})
 
 
 def aws(kind="Bucket", sdk=None):
     access = SimpleNamespace(endpoints={}, default_tags={}, config=SimpleNamespace(name="default"))
     cloud = AwsCloud(catalog.find("s3.aws.upbound.io", kind), access, sdk, "1")
-    cloud.amend = Cloud().amend
+    cloud.complete_config = Cloud().complete_config
     return cloud
 
 
@@ -131,8 +131,8 @@ async def test_a_rename_that_changes_the_arn_keeps_the_identity():
     ],
 )
 def test_the_mark_is_read_from_the_tags_that_aws_reported(tags, mark):
-    assert aws().mark(asking("b"), {"tags": OWN, "tags_all": tags}) is mark
-    assert aws("BucketPolicy").mark(asking("b"), {"tags_all": tags}) is OwnerTagState.UNSUPPORTED
+    assert aws().owner_tag(asking("b"), {"tags": OWN, "tags_all": tags}) is mark
+    assert aws("BucketPolicy").owner_tag(asking("b"), {"tags_all": tags}) is OwnerTagState.UNSUPPORTED
 
 
 @pytest.mark.parametrize(
@@ -179,7 +179,8 @@ async def test_data_that_has_lost_all_our_tags_is_ours_only_if_it_is_old_enough(
 def test_an_item_with_another_key_is_a_replacement(item, expected):
     cloud = AwsCloud(catalog.find("dynamodb.aws.upbound.io", "TableItem"), aws()._access, None, "1")
     assert (
-        list(cloud.relocating({"item": item}, {"hash_key": "id", "item": '{"id": {"S": "a"}}'})) == expected
+        list(cloud.replacing_attributes({"item": item}, {"hash_key": "id", "item": '{"id": {"S": "a"}}'}))
+        == expected
     )
 
 
@@ -202,7 +203,7 @@ async def test_the_resource_that_a_create_would_overwrite_is_found(naming):
 
     def failing(error):
         def answer(_):
-            raise Refused([Diagnostic(error)])
+            raise PluginError([Diagnostic(error)])
 
         return answer
 
@@ -246,7 +247,7 @@ async def test_a_protection_that_only_the_state_has_goes_back_to_its_default():
 
 async def test_nothing_is_deleted_while_the_default_of_a_recovery_window_is_unknown():
     async def refuse(*_):
-        raise Refused([Diagnostic("no plan")])
+        raise PluginError([Diagnostic("no plan")])
 
     plugin = holding(id="s")
     plugin.plan = refuse
@@ -259,12 +260,12 @@ async def test_copies_are_reported_and_each_can_then_be_deleted():
     ids = []
 
     class Searchable(Cloud):
-        finds_copies = True
+        finds_duplicates = True
 
-        async def find_marked(self, *_):
-            return Marked([[each] for each in ids])
+        async def find_tagged(self, *_):
+            return TagSearch([[each] for each in ids])
 
-        def mark(self, *_):
+        def owner_tag(self, *_):
             return OwnerTagState.OWN
 
     plugin = ScriptedPlugin(STORE, lambda asked: {} if asked["id"] in ids else None, DEFAULTS)
@@ -291,7 +292,7 @@ async def test_an_id_that_the_plugin_never_looks_at_proves_nothing():
 
 async def test_an_outage_is_not_taken_for_a_free_name():
     def answer(_):
-        raise Refused([Diagnostic("Code: 503. Errors: * Vault is sealed")])
+        raise PluginError([Diagnostic("Code: 503. Errors: * Vault is sealed")])
 
     with pytest.raises(SailplaneError, match="sealed"):
         await derived(ScriptedPlugin(STORE, answer)).check(asking("", {"name": "taken"}))
@@ -305,7 +306,7 @@ async def test_a_create_does_not_replace_the_only_one_that_there_can_be():
 
 async def test_an_occupant_is_found_although_its_importer_refuses():
     async def refuse(*_):
-        raise Refused([Diagnostic("Invalid Resource Import ID Value")])
+        raise PluginError([Diagnostic("Invalid Resource Import ID Value")])
 
     plugin = ScriptedPlugin(POLICY, lambda asked: {"policy": "theirs"} if asked["bucket"] == "b" else None)
     plugin.import_state = refuse

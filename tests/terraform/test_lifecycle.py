@@ -14,7 +14,7 @@ from sailplane.terraform.diff.changes import changes_in
 from sailplane.terraform.plugin import cty, wire
 from sailplane.terraform.plugin.client import Plugin
 from sailplane.terraform.plugin.schema import Attribute, Block, Nested, TypeSchema
-from sailplane.terraform.plugin.values import Diagnostic, Refused, State
+from sailplane.terraform.plugin.values import Diagnostic, PluginError, State
 from tests.builtin.aws.test_behaviour_rules import cloud as aws_cloud
 from tests.terraform.scripted import ScriptedPlugin, after, asking
 from tests.terraform.test_external import SEEN, TEXT, bridge, derived
@@ -72,7 +72,7 @@ def failing(plugin):
     """As the plugin SDK does, it returns all that was planned, however little of that it has done."""
 
     async def apply(_, plan):
-        raise Refused([Diagnostic("modifying: throttled")], State(plan.planned.values | {"id": "a"}))
+        raise PluginError([Diagnostic("modifying: throttled")], State(plan.planned.values | {"id": "a"}))
 
     plugin.apply = apply
     return plugin

@@ -9,10 +9,10 @@ from sailplane.builtin.providers.aws.conventions import IDS
 from sailplane.errors import SailplaneError
 from sailplane.managed.contract import OwnerTagState
 from sailplane.terraform.catalog.external_names import fill, has_form
-from sailplane.terraform.cloud import Cloud, Marked
+from sailplane.terraform.cloud import Cloud, TagSearch
 from sailplane.terraform.external import TerraformExternal
 from sailplane.terraform.plugin.schema import Attribute, Block
-from sailplane.terraform.plugin.values import Diagnostic, Refused, State
+from sailplane.terraform.plugin.values import Diagnostic, PluginError, State
 from tests.terraform.scripted import ScriptedPlugin, after, asking
 
 OURS, AMAZONS = "arn:aws:iam::123456789012:policy", "arn:aws:iam::aws:policy"
@@ -30,10 +30,10 @@ class Account(Cloud):
     async def template_value(self, name):
         return {"partition": "aws", "account": "123456789012", "root_path": "/"}.get(name)
 
-    async def find_marked(self, *_):
-        return Marked(self.marked)
+    async def find_tagged(self, *_):
+        return TagSearch(self.marked)
 
-    def mark(self, *_):
+    def owner_tag(self, *_):
         return OwnerTagState.OWN
 
 
@@ -45,7 +45,7 @@ def bridge(kind, importable, answer, marked=()):
 
     async def import_state(_, import_id):
         if import_id not in importable:
-            raise Refused([Diagnostic("unexpected format of ID")])
+            raise PluginError([Diagnostic("unexpected format of ID")])
         return State(importable[import_id])
 
     plugin.import_state, cloud = import_state, Account()

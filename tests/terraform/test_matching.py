@@ -1,7 +1,7 @@
 import pytest
 
 from sailplane.builtin.providers.aws.conventions import IDS
-from sailplane.terraform.finding.matching import answers_to
+from sailplane.terraform.finding.matching import matches_id
 from sailplane.terraform.plugin.schema import Attribute, Block
 
 DATABASE = {
@@ -16,7 +16,7 @@ RULE = {"id": "nacl-77", "network_acl_id": "acl-1", "rule_number": 100, "protoco
 
 def matches(asked, values):
     block = Block({name: Attribute("string", computed=True) for name in values})
-    return answers_to(asked, [values["id"]], values, "aws_db_instance", block, IDS)
+    return matches_id(asked, [values["id"]], values, "aws_db_instance", block, IDS)
 
 
 @pytest.mark.parametrize(

@@ -6,12 +6,12 @@ import pytest
 from structlog.testing import capture_logs
 
 from sailplane.formats.redaction import Redactor
-from sailplane.terraform.failures import ErrorPatterns
+from sailplane.terraform.error_patterns import ErrorPatterns
 from sailplane.terraform.plugin import cty
 from sailplane.terraform.plugin.panics import PanicReader
 from sailplane.terraform.plugin.pool import PluginConfig
 from sailplane.terraform.plugin.process import PluginGone, PluginPanicked
-from sailplane.terraform.plugin.values import Refused, ResourcePlan, State
+from sailplane.terraform.plugin.values import PluginError, ResourcePlan, State
 from tests.terraform.fake_process import BLOCK, REPORT, FakePlugins, Panicking, on_wire
 
 pytestmark = pytest.mark.looptime
@@ -165,6 +165,6 @@ async def test_the_read_after_a_create_that_panicked_is_apart_too(world):
 async def test_a_create_for_which_no_process_starts_is_not_in_doubt(world):
     await world.read("other")
     world.plugins.refuses_to_start = True
-    with pytest.raises(Refused, match="no memory") as raised:
+    with pytest.raises(PluginError, match="no memory") as raised:
         await world.create("zone", apply_config=PluginConfig({"name": "eu-west-1"}))
     assert not ErrorPatterns().may_have_acted(str(raised.value))

@@ -8,7 +8,7 @@ import pytest
 from sailplane.terraform.plugin import cty
 from sailplane.terraform.plugin.pool import PluginConfig
 from sailplane.terraform.plugin.process import PluginGone
-from sailplane.terraform.plugin.values import Refused, ResourcePlan, State
+from sailplane.terraform.plugin.values import PluginError, ResourcePlan, State
 from tests.terraform.fake_process import FakePlugins, on_wire
 
 pytestmark = pytest.mark.looptime
@@ -76,14 +76,14 @@ async def test_a_destroy_is_planned_where_the_plugin_asks(leased, plans_destroy,
 )
 async def test_a_destroy_fails_if_its_plan_does_or_a_state_is_left(leased, answers):
     async with leased(answers, plans_destroy=True) as (plugin, _):
-        with pytest.raises(Refused):
+        with pytest.raises(PluginError):
             await plugin.destroy("x", STATE)
 
 
 async def test_a_failed_create_keeps_its_id_and_private_data_and_nothing_unknown(leased):
     failed = {"state": on_wire({"id": "a", "name": cty.UNKNOWN}), "private": b"new", "diagnostics": ERROR}
     async with leased({"apply": failed}) as (plugin, _):
-        with pytest.raises(Refused) as raised:
+        with pytest.raises(PluginError) as raised:
             await plugin.apply("x", ResourcePlan(None, {}, State({}), ()))
     assert raised.value.state == State({"id": "a", "name": None, "password": None}, b"new")
 

@@ -1,10 +1,10 @@
 from sailplane.managed.contract import SavedState
 from sailplane.terraform.catalog.fields import to_manifest, to_terraform
-from sailplane.terraform.diff.late_init import late_values
+from sailplane.terraform.diff.late_init import late_init_values
 from sailplane.terraform.plugin.schema import TypeSchema
 from sailplane.terraform.plugin.values import State
 from sailplane.terraform.state.connection import attribute_details
-from sailplane.terraform.state.record import Record
+from sailplane.terraform.state.record import StateRecord
 from tests.terraform.server_kind import BLOCK, FIELDS, STATE
 
 SCHEMA = TypeSchema(BLOCK, version=2)
@@ -24,8 +24,8 @@ def test_at_provider_has_manifest_shapes_and_no_secret():
 
 
 def test_status_and_record_together_restore_the_state():
-    memory = Record.of(State(STATE, b"opaque"), "srv-1", "srv-1@west", FIELDS, SCHEMA).memory
-    record = Record.recall(memory, "srv-1")
+    memory = StateRecord.of(State(STATE, b"opaque"), "srv-1", "srv-1@west", FIELDS, SCHEMA).saved_state
+    record = StateRecord.load(memory, "srv-1")
     restored = to_terraform(to_manifest(STATE, FIELDS, BLOCK), FIELDS, BLOCK) | record.values
 
     assert restored == STATE | {"extra_disk": [{"size_gb": n, "disk_id": f"d-{n}"} for n in (1, 2)]}
@@ -34,14 +34,14 @@ def test_status_and_record_together_restore_the_state():
 
 
 def test_a_type_without_an_importer_records_its_whole_state():
-    memory = Record.of(State(STATE), "srv-1", "", FIELDS, SCHEMA).memory
-    assert Record.recall(memory, "srv-1").values == STATE
+    memory = StateRecord.of(State(STATE), "srv-1", "", FIELDS, SCHEMA).saved_state
+    assert StateRecord.load(memory, "srv-1").values == STATE
 
 
 def test_the_record_of_another_resource_or_a_damaged_one_is_ignored():
-    memory = Record.of(State(STATE), "srv-1", "", FIELDS, SCHEMA).memory
-    assert Record.recall(memory, "srv-2").values == {}
-    assert not Record.recall(SavedState({"name": "srv-1", "state": 3}), "srv-1").exists
+    memory = StateRecord.of(State(STATE), "srv-1", "", FIELDS, SCHEMA).saved_state
+    assert StateRecord.load(memory, "srv-2").values == {}
+    assert not StateRecord.load(SavedState({"name": "srv-1", "state": 3}), "srv-1").exists
 
 
 def test_sensitive_attributes_become_connection_details():
@@ -53,7 +53,7 @@ def test_sensitive_attributes_become_connection_details():
 
 def test_late_values_fill_only_what_is_unset_settable_and_not_zero():
     asked = {"cidrBlock": "10.9.0.0/16", "logTypes": [], "rootDisk": {}}
-    assert late_values(asked, STATE, FIELDS, BLOCK, skip={("tags",)}) == {
+    assert late_init_values(asked, STATE, FIELDS, BLOCK, skip={("tags",)}) == {
         "zone": "a",
         "rootDisk": {"sizeGb": 8},
         "extraDisk": [{"sizeGb": 1}, {"sizeGb": 2}],

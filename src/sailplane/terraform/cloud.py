@@ -6,13 +6,13 @@ from datetime import datetime
 
 from sailplane.api.objects import Obj
 from sailplane.managed.contract import Account, Desired, OwnerTagState
-from sailplane.terraform.failures import ErrorPatterns
+from sailplane.terraform.error_patterns import ErrorPatterns
 from sailplane.terraform.ids import IdScheme
 from sailplane.terraform.plugin.values import Values
 
 
 @dataclass(frozen=True, slots=True)
-class Marked:
+class TagSearch:
     """The resources that carry an object's mark."""
 
     hits: Sequence[list[str]] = ()
@@ -31,8 +31,8 @@ class Cloud:
     secrets: Sequence[str] = ()
     """Those of the provider's configuration, which no message may show."""
 
-    finds_copies = False
-    """Whether `find_marked` is sure and cheap enough to be asked before and after each create."""
+    finds_duplicates = False
+    """Whether `find_tagged` is sure and cheap enough to be asked before and after each create."""
 
     addressed_by: Collection[str] = ()
     """Those attributes of `pending` by which an update names the resource."""
@@ -54,16 +54,16 @@ class Cloud:
         """The ID to import by, with whatever says where to look, such as a location."""
         return import_id
 
-    async def amend(self, desired: Desired, config: Values) -> Values:
+    async def complete_config(self, desired: Desired, config: Values) -> Values:
         """The configuration to use: `config`, plus what the provider adds of its own, such as tags."""
         return config
 
-    def settle(self, config: Values, state: Values) -> Values:
+    def normalize(self, config: Values, state: Values) -> Values:
         """The configuration to compare: `config`, with the state's values where they mean the same."""
         return config
 
-    def surpassed(self, config: Values, state: Values) -> Mapping[str, tuple[object, object]]:
-        """By dotted attribute, the found and the wanted value where `settle` gives way to one that cannot go back."""
+    def downgrades(self, config: Values, state: Values) -> Mapping[str, tuple[object, object]]:
+        """By dotted attribute, the found and the wanted value where the cloud cannot go back to the wanted one."""
         return {}
 
     async def pending(self, state: Values) -> Values:
@@ -73,15 +73,15 @@ class Cloud:
         """
         return {}
 
-    async def find_marked(self, desired: Desired, config: Values) -> Marked:
-        """Search for the mark that `amend` gives the object's resource."""
-        return Marked(doubt="this kind has neither a name nor tags to search by")
+    async def find_tagged(self, desired: Desired, config: Values) -> TagSearch:
+        """Search for the mark that `complete_config` gives the object's resource."""
+        return TagSearch(doubt="this kind has neither a name nor tags to search by")
 
-    def mark(self, desired: Desired, state: Values) -> OwnerTagState:
+    def owner_tag(self, desired: Desired, state: Values) -> OwnerTagState:
         """What the resource says of its owner."""
         return OwnerTagState.UNSUPPORTED
 
-    def marked_uid(self, state: Values) -> str:
+    def owner_uid(self, state: Values) -> str:
         """The UID of the object that created the resource, if the resource tells."""
         return ""
 
@@ -89,13 +89,13 @@ class Cloud:
         """When the resource was created, where the cloud tells that and its state does not."""
         return None
 
-    def relocating(self, config: Values, state: Values) -> Sequence[str]:
+    def replacing_attributes(self, config: Values, state: Values) -> Sequence[str]:
         """The edited attributes for which the plugin's update would really write to another resource."""
         return ()
 
-    def is_marked(self, desired: Desired, state: Values) -> bool:
-        """Whether a hit of `find_marked` proves to be the object's, once it has been read."""
-        return self.mark(desired, state) is OwnerTagState.OWN
+    def is_owned(self, desired: Desired, state: Values) -> bool:
+        """Whether a hit of `find_tagged` proves to be the object's, once it has been read."""
+        return self.owner_tag(desired, state) is OwnerTagState.OWN
 
     async def occupant_name(self, config: Values) -> str:
         """Like `Naming.occupant`, for a resource whose name only the cloud can tell."""
@@ -104,7 +104,7 @@ class Cloud:
     async def account(self) -> Account:
         return Account()
 
-    def advise(self, error: str) -> str:
+    def with_hint(self, error: str) -> str:
         """The error, with what to do about it where that is known."""
         return error
 

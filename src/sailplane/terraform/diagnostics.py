@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from sailplane.formats.redaction import Redactor
 from sailplane.terraform.catalog.fields import Fields, manifest_path
-from sailplane.terraform.failures import ErrorPatterns
+from sailplane.terraform.error_patterns import ErrorPatterns
 from sailplane.terraform.plugin.values import Diagnostic
 
 # These differ on each try, and would turn one lasting failure into an endless series of status writes.

@@ -23,7 +23,7 @@ from sailplane.managed.contract import (
 )
 from sailplane.managed.fields.paths import without
 from sailplane.managed.parameters import strings_in
-from sailplane.terraform.catalog.external_names import named
+from sailplane.terraform.catalog.external_names import with_name
 from sailplane.terraform.catalog.fields import (
     manifest_path,
     sensitive_values,
@@ -36,22 +36,26 @@ from sailplane.terraform.cloud import Cloud
 from sailplane.terraform.diagnostics import explain
 from sailplane.terraform.diff.changes import changes_in
 from sailplane.terraform.diff.comparison import compare
-from sailplane.terraform.diff.late_init import late_values
+from sailplane.terraform.diff.late_init import late_init_values
 from sailplane.terraform.diff.late_init_probes import accepted_values
 from sailplane.terraform.diff.planner import Planner
 from sailplane.terraform.diff.proposal import propose
 from sailplane.terraform.finding import recreated
-from sailplane.terraform.finding.duplicates import CreateWatch
+from sailplane.terraform.finding.duplicates import DuplicateCheck
 from sailplane.terraform.finding.identity import former_identity_of, identity_of
 from sailplane.terraform.finding.lookup import Lookup
 from sailplane.terraform.finding.lost_creates import search
-from sailplane.terraform.finding.name_conflicts import find_occupant, merely_echoes, refuse_to_displace
+from sailplane.terraform.finding.occupants import (
+    find_occupant,
+    is_id_ignored,
+    refuse_to_replace_singleton,
+)
 from sailplane.terraform.plugin.client import Plugin
-from sailplane.terraform.plugin.cty import with_stand_ins
-from sailplane.terraform.plugin.values import Refused, ResourcePlan, State, Values
+from sailplane.terraform.plugin.cty import with_placeholders
+from sailplane.terraform.plugin.values import PluginError, ResourcePlan, State, Values
 from sailplane.terraform.state.connection import attribute_details
 from sailplane.terraform.state.deletion_options import state_to_delete
-from sailplane.terraform.state.record import Record
+from sailplane.terraform.state.record import StateRecord
 from sailplane.terraform.state.unconfirmed import (
     after_failed_create,
     publishable,
@@ -59,7 +63,7 @@ from sailplane.terraform.state.unconfirmed import (
     unconfirmed_in,
 )
 
-_HISTORY = frozenset({CREATE_PENDING, CREATE_SUCCEEDED})
+_CREATE_ANNOTATIONS = frozenset({CREATE_PENDING, CREATE_SUCCEEDED})
 
 
 class TerraformExternal(External):
@@ -76,7 +80,7 @@ class TerraformExternal(External):
         self._lookup = lookup(plugin, row, self._schema, cloud)
         self._found: State | None = None
         self._plan: ResourcePlan | None = None
-        self._asked: Values = {}
+        self._manifest_config: Values = {}
         self._unconfirmed: list[str] = []
         self._redactor = Redactor(cloud.secrets)
         self._destroyed: set[str] = set()
@@ -88,20 +92,22 @@ class TerraformExternal(External):
         # and would be found for ever.
         if desired.external_name in self._destroyed or not desired.external_name:
             return None
-        with self._in_manifest_terms(desired):
+        with self._translating_errors(desired):
             config = await self._config(desired, desired.parameters)
             self._found = await self._lookup.find(desired, config)
-            if self._found and await self._is_false_find(desired, config, self._found):
+            if self._found and await self._is_false_match(desired, config, self._found):
                 self._found = None
             if self._found is None:
                 return None
             is_successor = await recreated.is_successor(self._lookup, desired, self._found.values)
             self._unconfirmed = await unconfirmed_in(self._found, config, desired, self._lookup)
             if not desired.compare:
-                return Observation(await self._facts(desired, self._found), is_successor=is_successor)
+                return Observation(
+                    await self._external_state(desired, self._found), is_successor=is_successor
+                )
             compared = await compare(self._planner(desired), self._found)
-            self._plan, self._asked = (
-                await self._settle_replacement(desired, compared.planned.plan),
+            self._plan, self._manifest_config = (
+                await self._check_replacement(desired, compared.planned.plan),
                 compared.planned.config,
             )
             # The plan's prior state also has the changes that wait, which the resource does not have yet.
@@ -109,54 +115,55 @@ class TerraformExternal(External):
             defaults = {name: value for name, value in prior.items() if self._found.values.get(name) is None}
             self._found = replace(self._found, values=self._found.values | defaults)
             return Observation(
-                state=await self._facts(desired, self._found),
+                state=await self._external_state(desired, self._found),
                 changes=changes_in(self._plan, self._row.fields, self._block),
                 late_init=compared.late_init,
                 unready=await self._cloud.unready(self._found.values),
                 is_successor=is_successor,
                 deferred=compared.deferred,
-                downgrades=compared.surpassed,
+                downgrades=compared.downgrades,
                 unconfirmed=self._unconfirmed_fields(desired),
             )
 
     async def search(self, desired: Desired) -> Search:
-        with self._in_manifest_terms(desired):
+        with self._translating_errors(desired):
             return await search(self._lookup, desired, await self._config(desired, desired.parameters))
 
     async def account(self) -> Account:
         return await self._cloud.account()
 
     async def check(self, desired: Desired) -> None:
-        with self._in_manifest_terms(desired):
+        with self._translating_errors(desired):
             config = await self._config(desired, desired.parameters)
             await self._validate(config)
             await self._lookup.check_name(desired.external_name, config)
-            await refuse_to_displace(self._lookup, desired.external_name, config)
+            await refuse_to_replace_singleton(self._lookup, desired.external_name, config)
             self._plan = await self._make_plan(None, config)
 
     async def occupant(self, desired: Desired) -> ExternalState | None:
-        with self._in_manifest_terms(desired):
+        with self._translating_errors(desired):
             config = await self._config(desired, desired.parameters)
             if (found := await find_occupant(self._lookup, desired, config)) is None:
                 return None
-            return await self._facts(replace(desired, external_name=found[0]), found[1])
+            return await self._external_state(replace(desired, external_name=found[0]), found[1])
 
     async def dry_run(self, desired: Desired) -> DryRun:
         assert self._plan is not None, "a forecast follows check or observe"
         plan = self._plan
         if plan.prior:
-            with self._in_manifest_terms(desired):
+            with self._translating_errors(desired):
                 await self._validate_update()
-        planned = replace(plan.planned, values=with_stand_ins(plan.planned.values, self._block.type))
+        planned = replace(plan.planned, values=with_placeholders(plan.planned.values, self._block.type))
         return DryRun(
-            await self._facts(desired, planned, created=not plan.prior), self._cloud.effects(plan.config)
+            await self._external_state(desired, planned, created=not plan.prior),
+            self._cloud.effects(plan.config),
         )
 
     async def describe(self, desired: Desired, values: Values) -> tuple[ExternalState, Obj]:
         """For a resource that no object has yet: its facts, and the parameters that keep it as it is."""
-        with self._in_manifest_terms(desired):
-            facts = await self._facts(desired, State(values))
-            known = replace(desired, external_name=facts.external_name)
+        with self._translating_errors(desired):
+            external_state = await self._external_state(desired, State(values))
+            known = replace(desired, external_name=external_state.external_name)
             late = await accepted_values(self._planner(known), State(values))
             parameters, fields = desired.parameters | late, self._row.fields
             elsewhere = self._row.behaviour.managed_elsewhere
@@ -165,22 +172,22 @@ class TerraformExternal(External):
             }
             # A field that is never late-initialized, such as a network's address range, still belongs in a new
             # manifest. Lists and blocks do not: they are rules and routes, which other objects may manage.
-            for name, value in late_values(parameters, values, fields, self._block).items():
+            for name, value in late_init_values(parameters, values, fields, self._block).items():
                 if name in held_back and not isinstance(value, dict | list):
                     config = await self._config(known, parameters | {name: value})
                     if not await self._plugin.validate(self._type, config):
                         parameters[name] = value
-        return facts, parameters
+        return external_state, parameters
 
     async def fetch(self, desired: Desired) -> Values | None:
         """The state of the resource that the plugin imports by the external name."""
-        with self._in_manifest_terms(desired):
+        with self._translating_errors(desired):
             config = await self._config(replace(desired, external_name=""), desired.parameters)
             found = await self._lookup.by_import_id(desired.external_name, config)
         return found.values if found else None
 
     async def list_all(self, desired: Desired) -> list[Values]:
-        with self._in_manifest_terms(desired):
+        with self._translating_errors(desired):
             return await self._plugin.list_all(
                 self._type, to_terraform(desired.parameters, self._row.fields, self._block)
             )
@@ -194,32 +201,32 @@ class TerraformExternal(External):
         plan, self._plan = self._plan, None
         self._destroyed.clear()
         assert plan is not None
-        watch = CreateWatch(self._lookup, desired, plan.config)
+        duplicates = DuplicateCheck(self._lookup, desired, plan.config)
         try:
-            await watch.begin()
+            await duplicates.begin()
             state = await self._plugin.apply(self._type, plan)
-        except Refused as error:
-            raise await self._create_failure(desired, error, watch) from None
-        facts, problem = await self._created(desired, state, watch)
+        except PluginError as error:
+            raise await self._create_failure(desired, error, duplicates) from None
+        external_state, problem = await self._created(desired, state, duplicates)
         if problem:
-            raise CreateFailed(problem, facts)
-        return facts
+            raise CreateFailed(problem, external_state)
+        return external_state
 
     async def update(self, desired: Desired) -> ExternalState:
         assert self._plan is not None and self._plan.prior is not None, "update follows observe"
-        with self._in_manifest_terms(desired):
+        with self._translating_errors(desired):
             await self._validate_update()
             state = await self._plugin.apply(self._type, self._plan)
             self._unconfirmed = still_unconfirmed(
                 self._unconfirmed, self._plan.prior.values, state.values, self._lookup
             )
-            return await self._facts(desired, state)
+            return await self._external_state(desired, state)
 
     async def delete(self, desired: Desired) -> None:
         assert self._found is not None, "delete follows observe"
-        with self._in_manifest_terms(desired):
+        with self._translating_errors(desired):
             config = to_terraform(desired.parameters, self._row.fields, self._block)
-            config = named(config, self._row.naming, desired.external_name, self._cloud.ids)
+            config = with_name(config, self._row.naming, desired.external_name, self._cloud.ids)
             values = await state_to_delete(
                 self._plugin, self._type, self._found.values, config, with_protection=self._protects_in_state
             )
@@ -230,14 +237,14 @@ class TerraformExternal(External):
         settable = {name: field for name, field in self._row.fields.items() if field.settable}
         for path in unknown_to_plugin(parameters, settable, self._block) if desired.compare else ():
             raise SailplaneError(f"spec.forProvider.{path} needs another version of the plugin. Remove it")
-        config = named(
+        config = with_name(
             to_terraform(parameters, settable, self._block),
             self._row.naming,
             desired.external_name,
             self._cloud.ids,
         )
-        config = await self._cloud.amend(desired, config)
-        self._note_secrets(config)
+        config = await self._cloud.complete_config(desired, config)
+        self._learn_secrets(config)
         return config
 
     def _planner(self, desired: Desired) -> Planner:
@@ -259,43 +266,50 @@ class TerraformExternal(External):
 
     async def _validate(self, config: Values) -> None:
         if problems := await self._plugin.validate(self._type, config):
-            raise Refused(problems)
+            raise PluginError(problems)
         await self._cloud.check(config)
 
     async def _validate_update(self) -> None:
         """The manifest may be valid only by itself, or only with the required values that were kept from the state."""
         assert self._plan is not None
-        problems = await self._plugin.validate(self._type, self._asked)
+        problems = await self._plugin.validate(self._type, self._manifest_config)
         if problems and await self._plugin.validate(self._type, self._plan.config):
-            raise Refused(problems)
+            raise PluginError(problems)
         await self._cloud.check(self._plan.config)
 
-    async def _create_failure(self, desired: Desired, error: Refused, watch: CreateWatch) -> SailplaneError:
+    async def _create_failure(
+        self, desired: Desired, error: PluginError, duplicates: DuplicateCheck
+    ) -> SailplaneError:
         message = self._explain(error)
-        state = error.state or await watch.named_leftover()
-        if state and (await self._facts(desired, state, created=True)).external_name:
-            state = await after_failed_create(state, watch.config, self._lookup)
-            facts, problem = await self._created(desired, state, watch)
-            return CreateFailed(f"{message} {problem}".rstrip(), facts)
-        is_in_doubt = self._cloud.errors.may_have_acted(str(error)) or await watch.has_left_something()
+        state = error.state or await duplicates.find_named_leftover()
+        if state and (await self._external_state(desired, state, created=True)).external_name:
+            state = await after_failed_create(state, duplicates.config, self._lookup)
+            external_state, problem = await self._created(desired, state, duplicates)
+            return CreateFailed(f"{message} {problem}".rstrip(), external_state)
+        is_in_doubt = self._cloud.errors.may_have_acted(str(error)) or await duplicates.may_have_created()
         return SailplaneError(message) if is_in_doubt else CreateFailed(message)
 
-    async def _created(self, desired: Desired, state: State, watch: CreateWatch) -> tuple[ExternalState, str]:
-        facts = await self._facts(desired, state, created=True)
-        found, problem = await watch.copies(facts.external_name, state)
+    async def _created(
+        self, desired: Desired, state: State, duplicates: DuplicateCheck
+    ) -> tuple[ExternalState, str]:
+        external_state = await self._external_state(desired, state, created=True)
+        found, problem = await duplicates.copies(external_state.external_name, state)
         copies = [
-            await self._facts(replace(desired, external_name=name), each) for name, each in found.items()
+            await self._external_state(replace(desired, external_name=name), each)
+            for name, each in found.items()
         ]
-        return replace(facts, copies=copies), problem
+        return replace(external_state, copies=copies), problem
 
-    async def _facts(self, desired: Desired, state: State, *, created: bool = False) -> ExternalState:
+    async def _external_state(
+        self, desired: Desired, state: State, *, created: bool = False
+    ) -> ExternalState:
         fields, values = self._row.fields, state.values
         # After a create, the name that the object still carries may be that of a resource that vanished.
         known = "" if created and not self._row.naming.argument else desired.external_name
         name = await self._lookup.external_name(values, known) or known or str(values.get("id") or "")
         import_id = await self._lookup.import_id(values, name)
-        record = Record.of(state, name, import_id, fields, self._schema, self._unconfirmed)
-        self._note_secrets(values)
+        record = StateRecord.of(state, name, import_id, fields, self._schema, self._unconfirmed)
+        self._learn_secrets(values)
         sure = publishable(values, self._unconfirmed, self._lookup)
         details = attribute_details(sure, fields, self._block) | dict(self._cloud.connection_details(sure))
         identity = self._cloud.identity(await self._identity(desired, name, import_id, values))
@@ -305,28 +319,28 @@ class TerraformExternal(External):
         return ExternalState(
             name,
             to_manifest(values, fields, self._block),
-            record.memory,
+            record.saved_state,
             details,
             identity,
             former if former != identity else "",
-            self._cloud.mark(desired, values),
+            self._cloud.owner_tag(desired, values),
         )
 
     async def _identity(self, desired: Desired, name: str, import_id: str, values: Values) -> str:
         immutable = {each.terraform for each in self._row.fields.values() if each.immutable}
         return identity_of(self._row, self._block, values, import_id or name, immutable, self._cloud.ids)
 
-    async def _is_false_find(self, desired: Desired, config: Values, found: State) -> bool:
+    async def _is_false_match(self, desired: Desired, config: Values, found: State) -> bool:
         """An object that has had its resource may have an ID that only its create knew, and is not doubted."""
         obj = desired.obj
-        has_history = desired.saved_state.public or not _HISTORY.isdisjoint(annotations_of(obj))
+        has_history = desired.saved_state.public or not _CREATE_ANNOTATIONS.isdisjoint(annotations_of(obj))
         if has_history or dig(obj, "status", "atProvider") or self._row.naming.argument:
             return False
-        return Policies.of(obj).create and await merely_echoes(self._lookup, desired, config, found)
+        return Policies.of(obj).create and await is_id_ignored(self._lookup, desired, config, found)
 
-    async def _settle_replacement(self, desired: Desired, plan: ResourcePlan) -> ResourcePlan:
+    async def _check_replacement(self, desired: Desired, plan: ResourcePlan) -> ResourcePlan:
         """A replacement must not delete a resource whose successor the plugin would refuse to plan."""
-        moved = self._cloud.relocating(plan.config, plan.prior.values) if plan.prior else ()
+        moved = self._cloud.replacing_attributes(plan.config, plan.prior.values) if plan.prior else ()
         plan = replace(plan, requires_replace=[*plan.requires_replace, *((name,) for name in moved)])
         may_go_ahead = APPROVE_REPLACEMENT in annotations_of(desired.obj) or self._row.behaviour.replaceable
         is_needed = any(each.immutable for each in changes_in(plan, self._row.fields, self._block))
@@ -336,19 +350,19 @@ class TerraformExternal(External):
             await self._make_plan(None, config)
         return plan
 
-    def _note_secrets(self, values: Values) -> None:
+    def _learn_secrets(self, values: Values) -> None:
         sensitive = sensitive_values(values, self._row.fields, self._block)
         self._redactor.learn(strings_in([value for _, value in sensitive]))
 
     @contextmanager
-    def _in_manifest_terms(self, desired: Desired) -> Iterator[None]:
+    def _translating_errors(self, desired: Desired) -> Iterator[None]:
         try:
             yield
-        except Refused as error:
+        except PluginError as error:
             self._redactor.learn(strings_in(desired.saved_state.secret))
             raise SailplaneError(self._explain(error)) from None
 
-    def _explain(self, error: Refused) -> str:
-        return self._cloud.advise(
+    def _explain(self, error: PluginError) -> str:
+        return self._cloud.with_hint(
             explain(error.diagnostics, self._row.fields, self._redactor, self._cloud.errors)
         )

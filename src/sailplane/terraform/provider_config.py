@@ -28,7 +28,7 @@ _VARIABLE = parts.record(
 class ConfigSchema:
     def __init__(self, block: Block) -> None:
         self._block = block
-        fields = _with_secret_twins(fields_of(block))
+        fields = _with_secret_refs(fields_of(block))
         self._fields = {"envAttribute" if name == "env" else name: field for name, field in fields.items()}
 
     def spec(self) -> Obj:
@@ -87,11 +87,11 @@ def _given(value: Obj, fields: Fields, path: str) -> Iterator[tuple[str, Field]]
         yield name, fields[name]
 
 
-def _with_secret_twins(fields: Fields) -> dict[str, Field]:
+def _with_secret_refs(fields: Fields) -> dict[str, Field]:
     """Any text may come from a Secret: not every plugin marks its token as sensitive."""
     result = {}
     for name, field in fields.items():
-        inner = field.fields if field.collection == "map" else _with_secret_twins(field.fields)
+        inner = field.fields if field.collection == "map" else _with_secret_refs(field.fields)
         result[name] = Field(field.terraform, field.type, field.collection, inner, secret=field.secret)
         if field.type == "string" and not (field.secret or field.collection):
             result[name + _SUFFIX] = Field(field.terraform, "string", secret=True)

@@ -17,25 +17,25 @@ from sailplane.terraform.external import TerraformExternal
 from sailplane.terraform.finding.identity import identity_of, required_strings
 from sailplane.terraform.finding.lookup import Lookup
 from sailplane.terraform.plugin.client import Plugin
-from sailplane.terraform.plugin.values import Refused, State, Values
-from sailplane.terraform.state.record import Record
+from sailplane.terraform.plugin.values import PluginError, State, Values
+from sailplane.terraform.state.record import StateRecord
 
 # The ID of every random password, whose importer would take it for the password itself.
 _NO_ID = "none"
 _NAMING_ATTRIBUTES = ("name", "path")
 
 
-class _WholeState(Lookup):
+class _FullStateLookup(Lookup):
     async def find(self, desired: Desired, config: Values) -> State | None:
         name = desired.external_name
-        record = Record.recall(desired.saved_state, name)
+        record = StateRecord.load(desired.saved_state, name)
         if record.exists:
             return await self._refreshed(record, name)
         if name == _NO_ID:
             return None
         try:
             return await self.by_import_id(name, config)
-        except Refused:
+        except PluginError:
             if "id" not in self.schema.block.attributes:
                 raise
         # It has no importer, or one that fails on a resource that is absent.
@@ -44,7 +44,7 @@ class _WholeState(Lookup):
     async def external_name(self, values: Values, current: str) -> str:
         return current if current and not values.get("id") else await super().external_name(values, current)
 
-    async def _refreshed(self, record: Record, name: str) -> State | None:
+    async def _refreshed(self, record: StateRecord, name: str) -> State | None:
         stored = await self._upgraded(record)
         found = await self._read(State(stored, record.private))
         if found and stored.get("id") and not await self.is_asked_for(str(stored["id"]), found.values):
@@ -56,18 +56,18 @@ class _WholeState(Lookup):
         return found
 
 
-class DerivedExternal(TerraformExternal):
+class SchemaOnlyExternal(TerraformExternal):
     _protects_in_state = True
 
     def __init__(self, plugin: Plugin, row: Row, cloud: Cloud, immutable: dict[str, frozenset[str]]) -> None:
         """`immutable` is kept for as long as the plugin. It has, by type, what `_immutable` has found out."""
-        super().__init__(plugin, row, cloud, _WholeState)
+        super().__init__(plugin, row, cloud, _FullStateLookup)
         self._immutable_by_type = immutable
 
     async def check(self, desired: Desired) -> None:
         """Many creates overwrite. And only if the name was free is a resource of that name ours after a crash."""
         await super().check(desired)
-        if name := await self._namesake(desired):
+        if name := await self._existing_name(desired):
             raise SailplaneError(
                 f"{name} exists already. To manage it, set the annotation {EXTERNAL_NAME} to that name, "
                 f'and the annotation {ADOPT}: "true"'
@@ -76,7 +76,7 @@ class DerivedExternal(TerraformExternal):
     async def search(self, desired: Desired) -> Search:
         if self._cloud.is_local:
             return Search(is_conclusive=True)
-        return Search(await self._namesake(desired), doubt="the plugin cannot search for it")
+        return Search(await self._existing_name(desired), doubt="the plugin cannot search for it")
 
     async def _identity(self, desired: Desired, name: str, import_id: str, values: Values) -> str:
         if self._cloud.is_local:
@@ -102,27 +102,27 @@ class DerivedExternal(TerraformExternal):
             }
         return self._immutable_by_type.get(self._type, required)
 
-    async def _namesake(self, desired: Desired) -> str:
+    async def _existing_name(self, desired: Desired) -> str:
         """The resource that has the spec's name for its ID. Finding none proves nothing: IDs have many forms."""
-        with self._in_manifest_terms(desired):
+        with self._translating_errors(desired):
             config = await self._config(replace(desired, compare=False), desired.parameters)
             for attribute in () if self._cloud.is_local else _NAMING_ATTRIBUTES:
                 if isinstance(name := config.get(attribute), str) and name:
                     found = await self._imported(name)
                     if found and found.values.get("id") == found.values.get(attribute) == name:
-                        return name if self._is_whole(found.values) else ""
+                        return name if self._has_required_values(found.values) else ""
         return ""
 
     async def _imported(self, name: str) -> State | None:
         try:
             return await self._lookup.by_import_id(name, {})
-        except Refused as error:
+        except PluginError as error:
             # A denial must not stop the create: some clouds also deny an ID that leads nowhere.
             if self._cloud.errors.is_outage(str(error)):
                 raise
             return None
 
-    def _is_whole(self, values: Values) -> bool:
+    def _has_required_values(self, values: Values) -> bool:
         """Some plugins read a resource that is absent as one whose fields are empty."""
         attributes = self._block.attributes.items()
         return all(

@@ -20,11 +20,13 @@ def end(kind, uid):
 async def test_both_own_the_connection_and_neither_undoes_the_other():
     ends = [end("VPCPeeringConnection", "one"), end("VPCPeeringConnectionAccepter", "two")]
     given = [{"tags": {"Name": "link"}}, {}]
-    configs = [await cloud.amend(desired, each) for (cloud, desired), each in zip(ends, given, strict=True)]
+    configs = [
+        await cloud.complete_config(desired, each) for (cloud, desired), each in zip(ends, given, strict=True)
+    ]
     state = {"tags": configs[0]["tags"] | configs[1]["tags"]}
     for (cloud, desired), config in zip(ends, configs, strict=True):
-        assert cloud.mark(desired, state) is OwnerTagState.OWN
-        assert cloud.settle(config, state)["tags"] == state["tags"]
+        assert cloud.owner_tag(desired, state) is OwnerTagState.OWN
+        assert cloud.normalize(config, state)["tags"] == state["tags"]
 
 
 async def test_an_accepter_in_another_account_keeps_its_older_marks_and_removes_other_tags():
@@ -35,5 +37,5 @@ async def test_an_accepter_in_another_account_keeps_its_older_marks_and_removes_
         "sailplane-uid": "two",
     }
     state = {"tags": marks | {"stray": "1"}}
-    assert cloud.mark(desired, state) is OwnerTagState.OWN
-    assert cloud.settle(await cloud.amend(desired, {}), state)["tags"] == marks
+    assert cloud.owner_tag(desired, state) is OwnerTagState.OWN
+    assert cloud.normalize(await cloud.complete_config(desired, {}), state)["tags"] == marks

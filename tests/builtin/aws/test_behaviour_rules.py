@@ -49,7 +49,7 @@ def cloud(kind, sdk=None, endpoints=None, budget=None):
 
 
 def compared(kind, name, wanted, found, **state):
-    return cloud(kind).settle({name: wanted}, {name: found} | state)[name]
+    return cloud(kind).normalize({name: wanted}, {name: found} | state)[name]
 
 
 @pytest.mark.parametrize(
@@ -124,7 +124,7 @@ def test_a_version_is_judged_by_the_one_that_runs():
 
 def test_the_versions_of_two_engines_are_not_compared():
     config, state = ({"engine": e, "engine_version": v} for e, v in (("redis", "7.1"), ("valkey", "7.2")))
-    assert cloud("ReplicationGroup.elasticache").settle(config, state)["engine_version"] == "7.1"
+    assert cloud("ReplicationGroup.elasticache").normalize(config, state)["engine_version"] == "7.1"
 
 
 def test_the_apply_method_counts_only_with_a_new_value():
@@ -145,16 +145,16 @@ def test_an_action_with_another_target_group_is_not_completed_from_the_old_one()
 async def test_the_key_that_upstream_gives_the_actions_of_a_listener_is_accepted():
     desired, parameters = asking(""), {"defaultAction": [{"type": "forward", "index": "default"}]}
     desired.obj.update(apiVersion="elbv2.aws.upbound.io/v1beta2", spec={"forProvider": parameters})
-    assert "tags" in await cloud("LBListener.elbv2").amend(desired, {})
+    assert "tags" in await cloud("LBListener.elbv2").complete_config(desired, {})
 
 
 async def test_a_longer_timeout_goes_into_a_create_and_is_no_difference_later():
     connector = cloud("Connector.kafkaconnect")
     desired = asking("")
     desired.obj.update(apiVersion="kafkaconnect.aws.upbound.io/v1beta2", kind="Connector", spec={})
-    config = await connector.amend(desired, {})
+    config = await connector.complete_config(desired, {})
     assert config["timeouts"] == {"create": "30m"}
-    assert connector.settle(config, {})["timeouts"] is None
+    assert connector.normalize(config, {})["timeouts"] is None
 
 
 @pytest.mark.parametrize(
@@ -283,14 +283,14 @@ async def test_a_description_is_charged_to_the_budget_and_its_throttling_tighten
     ("wanted", "will_do"), [("web", True), (TASK.removesuffix(":36"), True), ("web:35", False), ("we", False)]
 )
 def test_a_task_definition_without_a_revision_is_met_by_any(wanted, found, will_do):
-    settled = cloud("Service.ecs").settle({"task_definition": wanted}, {"task_definition": found})
+    settled = cloud("Service.ecs").normalize({"task_definition": wanted}, {"task_definition": found})
     assert settled["task_definition"] == (found if will_do else wanted)
 
 
 @pytest.mark.parametrize(("name", "is_kept"), [("eks-cluster-sg-shop-1", True), ("web", False)])
 def test_the_security_group_of_a_cluster_keeps_the_tags_that_eks_gives_it(name, is_kept):
     own = {"Name": name, "kubernetes.io/cluster/shop": "owned"}
-    settled = cloud("SecurityGroup.ec2").settle(
+    settled = cloud("SecurityGroup.ec2").normalize(
         {"tags": {"a": "b"}}, {"name": name, "tags": own | {"z": "z"}}
     )
     assert settled["tags"] == {"a": "b"} | (own if is_kept else {})

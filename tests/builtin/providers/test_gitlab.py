@@ -38,7 +38,7 @@ def gitlab():
 def test_a_hooks_switch_that_the_spec_leaves_out_stays_off():
     hook = next(each for each in catalog.kinds(namespaced=False) if each.kind == "Hook")
     state = {"url": "old", "push_events": False, "job_events": False}
-    settled = cloud.Gitlab(hook, None, Account(), ()).settle({"url": "new", "job_events": True}, state)
+    settled = cloud.Gitlab(hook, None, Account(), ()).normalize({"url": "new", "job_events": True}, state)
     assert settled == {"url": "new", "push_events": False, "job_events": True}
 
 

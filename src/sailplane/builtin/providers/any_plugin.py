@@ -26,7 +26,7 @@ from sailplane.terraform.catalog.rows import Kind, Row, Version
 from sailplane.terraform.plugin.pool import PluginPool
 from sailplane.terraform.plugin.schema_cache import SchemaCache
 from sailplane.terraform.provider_config import ConfigSchema
-from sailplane.terraform.schema_only_external import DerivedExternal
+from sailplane.terraform.schema_only_external import SchemaOnlyExternal
 
 VERSION = "v1alpha1"
 MOST_ACTIVE = 100
@@ -127,7 +127,7 @@ class PluginProvider(StaticProvider):
                 raise SailplaneError(f"{ref}: {Redactor(secrets)(str(error))}") from None
             place = "" if opened.is_local else str(ref.key)
             setting = AnyCloud(name_of(obj), place, account_under(self.settings), secrets)
-            yield DerivedExternal(plugin, kind.row, setting, opened.immutable)
+            yield SchemaOnlyExternal(plugin, kind.row, setting, opened.immutable)
 
     async def _open(self) -> _Opened:
         async with self._opening:

@@ -53,7 +53,7 @@ def other_import_ids(naming: Naming, external_name: str, ids: IdScheme) -> list[
     return [spelling] if has_form(template, spelling) else []
 
 
-def lacking(template: str, values: Values) -> list[str]:
+def missing_attributes(template: str, values: Values) -> list[str]:
     """The attributes that the template's last form needs and `values` does not have."""
     template = template.split(_OR)[-1]
     choices = [
@@ -63,7 +63,7 @@ def lacking(template: str, values: Values) -> list[str]:
     return [each[0] for each in tops if not any(values.get(name) not in (None, "") for name in each)]
 
 
-def named(values: Values, naming: Naming, external_name: str, ids: IdScheme) -> Values:
+def with_name(values: Values, naming: Naming, external_name: str, ids: IdScheme) -> Values:
     """`values`, with the attribute that the external name sets."""
     if not (naming.argument and external_name):
         return values

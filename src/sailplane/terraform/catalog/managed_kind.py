@@ -13,7 +13,7 @@ from sailplane.terraform.catalog.rows import Field, Kind, Link
 from sailplane.terraform.plugin.values import Values
 
 
-def managed_kind(kind: Kind, connector: Connector, twins: Sequence[GVK] = ()) -> ManagedKind:
+def managed_kind(kind: Kind, connector: Connector, equivalent_kinds: Sequence[GVK] = ()) -> ManagedKind:
     fields = list(_all_fields(kind.row.fields, ()))
     behaviour = kind.row.behaviour
 
@@ -32,7 +32,7 @@ def managed_kind(kind: Kind, connector: Connector, twins: Sequence[GVK] = ()) ->
         named_by_user=bool(kind.row.naming.argument),
         holds_data=kind.row.holds_data,
         always_exists=kind.row.always_exists,
-        equivalent_kinds=twins,
+        equivalent_kinds=equivalent_kinds,
         immutable=[at for at, field in fields if field.immutable],
         sensitive=[at for at, field in fields if field.sensitive],
         parameters=[name for name, field in kind.row.fields.items() if field.settable],
@@ -70,12 +70,12 @@ def refuse_unsupported(obj: Obj, kind: Kind, harmless: frozenset[str] = frozense
                 f"and the plugin no longer does. Remove it, and see the fields of {kind.storage}"
             )
     switches = {field.generated_if for field in kind.row.fields.values()}
-    for path in _unbacked(all_parameters(obj), kind.row.fields):
+    for path in _without_attribute(all_parameters(obj), kind.row.fields):
         if path not in harmless | switches:
             raise SailplaneError(f"spec.forProvider.{path} is not supported: the plugin lacks it. Remove it")
 
 
-def _unbacked(value: Any, fields: Fields) -> Iterator[str]:
+def _without_attribute(value: Any, fields: Fields) -> Iterator[str]:
     for item in value if isinstance(value, list) else [value]:
         for name, field in fields.items():
             if not (inner := dig(item, name)):
@@ -83,7 +83,7 @@ def _unbacked(value: Any, fields: Fields) -> Iterator[str]:
             if not field.terraform:
                 yield name
             elif field.fields:
-                yield from (f"{name}.{path}" for path in _unbacked(inner, field.fields))
+                yield from (f"{name}.{path}" for path in _without_attribute(inner, field.fields))
 
 
 def _reference(link: Link, fields: Fields) -> Reference:

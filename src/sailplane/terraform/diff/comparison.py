@@ -18,38 +18,38 @@ from sailplane.managed.fields.status import DEFERRED
 from sailplane.terraform.catalog.fields import attribute_names, manifest_path
 from sailplane.terraform.diff.late_init_probes import (
     accepted_values,
-    chosen_by_cloud,
+    changed_in_cloud,
+    cloud_controlled,
     in_conflict,
-    moved_in_cloud,
 )
-from sailplane.terraform.diff.planner import Planned, Planner
+from sailplane.terraform.diff.planner import Planner, PlanResult
 from sailplane.terraform.plugin.values import State
 
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
-    planned: Planned
+    planned: PlanResult
     late_init: Obj
     deferred: Sequence[Change]
-    surpassed: Sequence[Change]
+    downgrades: Sequence[Change]
 
 
 async def compare(planner: Planner, state: State) -> Comparison:
     desired, fields = planner.desired, planner.row.fields
-    moved = moved_in_cloud(planner, state)
-    steady = [
+    moved = changed_in_cloud(planner, state)
+    unchanged = [
         attribute_names(path, fields) for path in desired.filled if len(path) == 1 and path not in moved
     ]
-    steady = list(filter(None, steady))
-    planned = await planner.plan(state, desired.parameters, steady)
+    unchanged = list(filter(None, unchanged))
+    planned = await planner.plan(state, desired.parameters, unchanged)
 
-    chosen = await chosen_by_cloud(planner, state) if desired.filled and (planned.changes or moved) else []
+    chosen = await cloud_controlled(planner, state) if desired.filled and (planned.changes or moved) else []
     dropped = await in_conflict(planner, chosen) if planned.changes else []
     parameters = without(desired.parameters, [*chosen, *dropped])
     if chosen or dropped:
-        planned = await planner.plan(state, parameters, steady)
-    if displaced := await planner.displaced(planned):
-        planned = await planner.plan(state, parameters, steady, displaced)
+        planned = await planner.plan(state, parameters, unchanged)
+    if conflicting := await planner.conflicting(planned):
+        planned = await planner.plan(state, parameters, unchanged, conflicting)
 
     deferred = []
     # An edit that is undone while it waits differs from nothing, and still has to be taken back.
@@ -58,7 +58,7 @@ async def compare(planner: Planner, state: State) -> Comparison:
         # The plugin compares with what the resource is about to be, so that nothing is sent twice.
         at_present = planned.changes
         planned = await planner.plan(
-            replace(state, values=state.values | pending), parameters, steady, displaced
+            replace(state, values=state.values | pending), parameters, unchanged, conflicting
         )
         if planned.changes and not pending.keys().isdisjoint(planner.cloud.addressed_by):
             # Until a rename has happened, an update under the new name would reach nothing, or another resource.
@@ -66,7 +66,7 @@ async def compare(planner: Planner, state: State) -> Comparison:
                 name: value for name, value in pending.items() if name not in planner.cloud.addressed_by
             }
             planned = await planner.plan(
-                replace(state, values=state.values | pending), parameters, steady, displaced
+                replace(state, values=state.values | pending), parameters, unchanged, conflicting
             )
         waiting = {name for name, each in fields.items() if each.terraform in pending}
         left = {each.path for each in planned.changes}
@@ -75,15 +75,15 @@ async def compare(planner: Planner, state: State) -> Comparison:
     patch = await _new_values(planner, state, planned) if Policies.of(desired.obj).late_initialize else {}
     for path in (*dropped, *(path for path in chosen if path in moved)):
         fieldpath.put(patch, path, moved[path] if path in chosen else None)
-    surpassed = [
+    downgrades = [
         Change(manifest_path(tuple(path.split(".")), fields), found, wanted)
-        for path, (found, wanted) in planner.cloud.surpassed(planned.config, state.values).items()
+        for path, (found, wanted) in planner.cloud.downgrades(planned.config, state.values).items()
     ]
-    surpassed = [each for each in surpassed if not fieldpath.lies_in(location_of(each), desired.ignored)]
-    return Comparison(planned, patch, deferred, surpassed)
+    downgrades = [each for each in downgrades if not fieldpath.lies_in(location_of(each), desired.ignored)]
+    return Comparison(planned, patch, deferred, downgrades)
 
 
-async def _new_values(planner: Planner, state: State, planned: Planned) -> Obj:
+async def _new_values(planner: Planner, state: State, planned: PlanResult) -> Obj:
     """What is about to change is not filled in, or its old value would be enforced afterwards."""
     busy = {
         *((_top_field(each),) for each in planned.changes),

@@ -15,7 +15,7 @@ from sailplane.terraform.state.deletion_options import is_deletion_option
 _EXPOSING = re.compile(r"(?!block_|ignore_|restrict_)\w*public(_ip\w*|ly_accessible|_access)")
 
 
-def late_values(
+def late_init_values(
     parameters: Obj, state: Values, fields: Fields, block: Block, skip: Collection[FieldPattern] = ()
 ) -> Obj:
     """A merge patch for `parameters`. Zero values are left out: they say no more than an unset field."""
@@ -23,7 +23,7 @@ def late_values(
     for name, field in fields.items():
         observed, asked = state.get(field.terraform), parameters.get(name)
         is_private = observed is False and _EXPOSING.fullmatch(field.terraform) is not None
-        if not (observed or is_private) or (name,) in skip or not _is_wanted(name, fields, block):
+        if not (observed or is_private) or (name,) in skip or not _may_late_init(name, fields, block):
             continue
         value: Any = None
         if field.type != "object":
@@ -49,7 +49,7 @@ def overridden_zeros(
         and planned
         and plan.config.get(field.terraform) is None
         and (name,) not in skip
-        and _is_wanted(name, fields, block)
+        and _may_late_init(name, fields, block)
     }
 
 
@@ -61,7 +61,7 @@ def overlay(parameters: Obj, patch: Obj) -> Obj:
     return merged
 
 
-def _is_wanted(name: str, fields: Fields, block: Block) -> bool:
+def _may_late_init(name: str, fields: Fields, block: Block) -> bool:
     field = fields[name]
     attribute = block.attributes.get(field.terraform)
     if attribute and (
@@ -88,9 +88,9 @@ def _late_objects(
             and attribute.required
             and asked.get(part) is None
             and item.get(inner.terraform) is not None
-            and _is_wanted(part, field.fields, nested.block)
+            and _may_late_init(part, field.fields, nested.block)
         }
-        return required | late_values(asked, item, field.fields, nested.block, skip)
+        return required | late_init_values(asked, item, field.fields, nested.block, skip)
 
     if field.collection == "map":
         return nested.each(observed, late)

@@ -9,13 +9,13 @@ from sailplane.managed.contract import FieldPattern
 from sailplane.managed.fields.paths import value_at, without
 from sailplane.terraform.catalog.fields import attribute_names
 from sailplane.terraform.diagnostics import named_fields
-from sailplane.terraform.diff.late_init import late_values, overlay
-from sailplane.terraform.diff.planner import Planner, names
+from sailplane.terraform.diff.late_init import late_init_values, overlay
+from sailplane.terraform.diff.planner import Planner, mentions
 from sailplane.terraform.diff.proposal import canonical, propose, settable_values
 from sailplane.terraform.diff.unset_fields import Names, is_computed, names_of
 from sailplane.terraform.plugin import cty
 from sailplane.terraform.plugin.schema import Block
-from sailplane.terraform.plugin.values import Refused, State
+from sailplane.terraform.plugin.values import PluginError, State
 
 
 async def accepted_values(planner: Planner, state: State, skip: Collection[FieldPattern] = ()) -> Obj:
@@ -25,11 +25,15 @@ async def accepted_values(planner: Planner, state: State, skip: Collection[Field
     """
     fields, parameters = planner.row.fields, planner.desired.parameters
     config = await planner.configure(parameters)
-    amended = {
+    added_by_cloud = {
         (name,) for name, each in fields.items() if each.terraform in config and name not in parameters
     }
-    late = late_values(
-        parameters, state.values, fields, planner.block, {*skip, *amended, *planner.never_filled}
+    late = late_init_values(
+        parameters,
+        state.values,
+        fields,
+        planner.block,
+        {*skip, *added_by_cloud, *planner.never_late_initialized},
     )
     while late and (problems := await planner.problems(await planner.configure(overlay(parameters, late)))):
         blamed = late.keys() & {name for problem in problems for name in named_fields(problem, fields)}
@@ -38,13 +42,17 @@ async def accepted_values(planner: Planner, state: State, skip: Collection[Field
     return late
 
 
-def moved_in_cloud(planner: Planner, state: State) -> dict[FieldPattern, object]:
+def changed_in_cloud(planner: Planner, state: State) -> dict[FieldPattern, object]:
     """By filled field, what late initialization would give it now, where that is something else."""
     parameters, filled = planner.desired.parameters, planner.desired.filled
     if not filled:
         return {}
-    now = late_values(
-        without(parameters, filled), state.values, planner.row.fields, planner.block, planner.never_filled
+    now = late_init_values(
+        without(parameters, filled),
+        state.values,
+        planner.row.fields,
+        planner.block,
+        planner.never_late_initialized,
     )
     return {
         path: value_at(now, path)
@@ -53,7 +61,7 @@ def moved_in_cloud(planner: Planner, state: State) -> dict[FieldPattern, object]
     }
 
 
-async def chosen_by_cloud(planner: Planner, state: State) -> list[FieldPattern]:
+async def cloud_controlled(planner: Planner, state: State) -> list[FieldPattern]:
     """The filled fields that the plugin would leave alone if the configuration lacked them.
 
     A schema cannot tell: it does not mark computed blocks, and it calls an attribute with a default computed. So the
@@ -81,9 +89,11 @@ async def chosen_by_cloud(planner: Planner, state: State) -> list[FieldPattern]:
     }
     config |= {name: full[str(name)] for name in map(str, required)}
     try:
-        after = (await planner.as_terraform_would(replace(state, values=before), config)).planned.values
-        chosen = [path for path, each in attributes.items() if each and _stands(each, before, after, block)]
-    except Refused:
+        after = (await planner.raw_plan(replace(state, values=before), config)).planned.values
+        chosen = [
+            path for path, each in attributes.items() if each and _is_left_alone(each, before, after, block)
+        ]
+    except PluginError:
         chosen = [path for path, each in attributes.items() if is_computed(each, block)]
     listed = [tuple(each.split(".")) for each in behaviour.cloud_chooses | behaviour.managed_elsewhere]
     return [
@@ -108,11 +118,11 @@ async def in_conflict(planner: Planner, chosen: Collection[FieldPattern]) -> lis
     return [
         path
         for path, attribute in attributes.items()
-        if attribute and any(names(each, attribute) or names_of(each.path) == attribute for each in caused)
+        if attribute and any(mentions(each, attribute) or names_of(each.path) == attribute for each in caused)
     ]
 
 
-def _stands(path: Names, before: object, after: object, block: Block) -> bool:
+def _is_left_alone(path: Names, before: object, after: object, block: Block) -> bool:
     """Whether a plan has left the attribute as it was, or to the cloud."""
     name, rest = path[0], path[1:]
     old, new = dig(before, name), dig(after, name)
@@ -120,6 +130,6 @@ def _stands(path: Names, before: object, after: object, block: Block) -> bool:
         return True
     if rest and (nested := block.nested(name)):
         old, new = (side[0] if isinstance(side, list) and side else side for side in (old, new))
-        return _stands(rest, old, new, nested.block)
+        return _is_left_alone(rest, old, new, nested.block)
     type_, attribute = block.type[1].get(name), block.attributes.get(name)
     return (attribute is None or attribute.computed) and bool(canonical(old, type_) == canonical(new, type_))

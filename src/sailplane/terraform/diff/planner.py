@@ -21,21 +21,21 @@ from sailplane.terraform.diff.unset_fields import (
     attribute_at,
     is_computed,
     names_of,
-    pinned,
-    unmentioned,
+    unwanted_resets,
+    with_prior_values,
     with_values_of,
 )
 from sailplane.terraform.plugin import cty
 from sailplane.terraform.plugin.client import Plugin
 from sailplane.terraform.plugin.schema import Block
-from sailplane.terraform.plugin.values import Diagnostic, Refused, ResourcePlan, State, Values
+from sailplane.terraform.plugin.values import Diagnostic, PluginError, ResourcePlan, State, Values
 
 # How the plugin SDK and the plugin framework say that attributes exclude or need each other.
 _CONFLICT = re.compile(r"conflicts with|only one of|all of `|Invalid Attribute Combination")
 
 
 @dataclass(frozen=True, slots=True)
-class Planned:
+class PlanResult:
     plan: ResourcePlan
     """An update applies exactly this."""
     config: Values = field(repr=False)
@@ -57,51 +57,58 @@ class Planner:
     """From parameters to the plugin's configuration."""
 
     @property
-    def never_filled(self) -> set[FieldPattern]:
+    def never_late_initialized(self) -> set[FieldPattern]:
         elsewhere = (field_names(each, self.row.fields) for each in self.row.behaviour.managed_elsewhere)
         return {*((name,) for name in self.row.no_late_init), *filter(None, elsewhere)}
 
     async def plan(
-        self, state: State, parameters: Obj, steady: Collection[cty.Path], displaced: Collection[Names] = ()
-    ) -> Planned:
-        """`steady` has the attributes whose configured value is the state's own."""
+        self,
+        state: State,
+        parameters: Obj,
+        unchanged: Collection[cty.Path],
+        conflicting: Collection[Names] = (),
+    ) -> PlanResult:
+        """`unchanged` has the attributes whose configured value is the state's own."""
         fields, block = self.row.fields, self.block
-        resets = [*displaced, *filter(None, (attribute_names(path, fields) for path in self.desired.removed))]
+        resets = [
+            *conflicting,
+            *filter(None, (attribute_names(path, fields) for path in self.desired.removed)),
+        ]
         config = await self.configure(parameters)
         own = self._with_other_keys(config, parameters, state.values, resets)
         own = ignoring(own, state.values, attribute_paths(self.desired.ignored, fields), resets)
-        own = self.cloud.settle(own, state.values)
-        unset = unmentioned(
+        own = self.cloud.normalize(own, state.values)
+        unset = unwanted_resets(
             ResourcePlan(state, own, State(propose(state.values, own, block)), ()), fields, block, resets
         )
         kept = [path for path in unset if self.may_be_needed(path)]
         try:
-            plan = await self._keeping(state, own, kept)
-        except Refused:
+            plan = await self._plan_keeping(state, own, kept)
+        except PluginError:
             # The plugin may object to the very resets that are not going to be sent.
             if kept == unset:
                 raise
-            plan = await self._keeping(state, own, kept := unset)
-        zeros = overridden_zeros(plan, fields, block, self.never_filled)
-        if more := unmentioned(plan, fields, block, resets):
-            plan = await self._keeping(state, own, kept := [*kept, *more])
+            plan = await self._plan_keeping(state, own, kept := unset)
+        zeros = overridden_zeros(plan, fields, block, self.never_late_initialized)
+        if more := unwanted_resets(plan, fields, block, resets):
+            plan = await self._plan_keeping(state, own, kept := [*kept, *more])
         same = [
             (name,)
             for name in block.attributes
             if own.get(name) is not None and own[name] == state.values.get(name)
         ]
-        same += [(str(path[0]),) for path in steady if own.get(str(path[0])) is not None]
-        at_rest = pinned(plan, [*kept, *same])
+        same += [(str(path[0]),) for path in unchanged if own.get(str(path[0])) is not None]
+        at_rest = with_prior_values(plan, [*kept, *same])
         if changes_in(at_rest, fields, block):
             # A plugin may change a computed attribute on account of another change.
             ignored = [attribute_names(each, fields) for each in self.desired.ignored]
             fixed = [path for path in kept if not is_computed(path, block) or names_of(path) in ignored]
-            plan = pinned(plan, [*fixed, *same])
+            plan = with_prior_values(plan, [*fixed, *same])
         else:
             plan = at_rest
-        return Planned(plan, config, changes_in(plan, fields, block), kept, zeros)
+        return PlanResult(plan, config, changes_in(plan, fields, block), kept, zeros)
 
-    async def displaced(self, planned: Planned) -> list[Names]:
+    async def conflicting(self, planned: PlanResult) -> list[Names]:
         """The kept attributes that cannot stand beside a change, such as a route's old target beside its new one."""
         if not (planned.kept and planned.changes):
             return []
@@ -109,32 +116,34 @@ class Planner:
         changed = list(filter(None, (attribute_names(location_of(each), fields) for each in planned.changes)))
         ignored = list(filter(None, (attribute_names(each, fields) for each in self.desired.ignored)))
         problems = [each for each in await self.problems(planned.plan.config) if _CONFLICT.search(str(each))]
-        conflicts = [each for each in problems if any(names(each, path) for path in changed)]
+        conflicts = [each for each in problems if any(mentions(each, path) for path in changed)]
         return [
             path
             for path in map(names_of, planned.kept)
-            if any(names(each, path) for each in conflicts) and not fieldpath.lies_in(path, ignored)
+            if any(mentions(each, path) for each in conflicts) and not fieldpath.lies_in(path, ignored)
         ]
 
     def may_be_needed(self, path: cty.Path) -> bool:
         """A plugin counts on what is required, and can crash without it. A schema does not mark every such block."""
         attribute = attribute_at(path, self.block)
-        is_held_back = any(self.row.fields[each[0]].terraform == path[0] for each in self.never_filled)
+        is_held_back = any(
+            self.row.fields[each[0]].terraform == path[0] for each in self.never_late_initialized
+        )
         return attribute.required if attribute else not is_held_back
 
     async def problems(self, config: Values) -> list[Diagnostic]:
         return await self.plugin.validate(self.row.terraform_type, config)
 
-    async def as_terraform_would(self, prior: State, config: Values) -> ResourcePlan:
+    async def raw_plan(self, prior: State, config: Values) -> ResourcePlan:
         return await self.plugin.plan(
             self.row.terraform_type, prior, propose(prior.values, config, self.block), config
         )
 
-    async def _keeping(self, state: State, config: Values, kept: Collection[cty.Path]) -> ResourcePlan:
+    async def _plan_keeping(self, state: State, config: Values, kept: Collection[cty.Path]) -> ResourcePlan:
         config = with_values_of(config, state.values, kept)
-        plan = await self.as_terraform_would(state, config)
+        plan = await self.raw_plan(state, config)
         if defaults := unrecorded_defaults(plan, self.block):
-            return await self.as_terraform_would(replace(state, values=state.values | defaults), config)
+            return await self.raw_plan(replace(state, values=state.values | defaults), config)
         return plan
 
     def _with_other_keys(
@@ -154,7 +163,7 @@ class Planner:
         }
 
 
-def names(problem: Diagnostic, attribute: Names) -> bool:
+def mentions(problem: Diagnostic, attribute: Names) -> bool:
     """Whether the text has the attribute's path, or one within it. Plugins write an index as `.0` or as `[0]`."""
     paths = re.findall(r"[\w.]+", re.sub(r"\.\d+|\[\d+\]", "", str(problem)))
     return any(tuple(each.strip(".").split("."))[: len(attribute)] == attribute for each in paths)

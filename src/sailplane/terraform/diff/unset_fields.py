@@ -25,16 +25,16 @@ def names_of(path: cty.Path) -> Names:
     return tuple(step for step in path if isinstance(step, str))
 
 
-def unmentioned(
+def unwanted_resets(
     plan: ResourcePlan, fields: Fields, block: Block, resets: Collection[Names]
 ) -> list[cty.Path]:
     """The attributes that the plan would change although they are neither configured nor to be reset."""
     prior = plan.prior.values if plan.prior else {}
-    found = _unmentioned((), prior, plan.planned.values, plan.config, fields, block, is_whole=False)
+    found = _unwanted_resets((), prior, plan.planned.values, plan.config, fields, block, is_whole=False)
     return [path for path in found if not fieldpath.lies_in(names_of(path), resets)]
 
 
-def _unmentioned(
+def _unwanted_resets(
     at: cty.Path,
     prior: Values,
     planned: Values,
@@ -61,7 +61,7 @@ def _unmentioned(
             for step, old, new, asked in _corresponding(
                 before, after, wanted, is_ordered=nested.nesting != "set"
             ):
-                yield from _unmentioned(
+                yield from _unwanted_resets(
                     (*at, name, *step), old, new, asked, field.fields, nested.block, is_whole=is_list
                 )
 
@@ -88,7 +88,7 @@ def with_values_of(target: Values, source: Values, paths: Iterable[cty.Path]) ->
     return changed
 
 
-def pinned(plan: ResourcePlan, paths: Collection[cty.Path]) -> ResourcePlan:
+def with_prior_values(plan: ResourcePlan, paths: Collection[cty.Path]) -> ResourcePlan:
     """The plan with the state's own values in those places, whatever the plugin has made of them.
 
     A plugin may hash or reorder a value that it is given, and then take the state's own for a change.

@@ -19,8 +19,8 @@ from sailplane.formats.text import some_of
 from sailplane.managed.annotations import external_name_of
 from sailplane.managed.contract import Desired
 from sailplane.terraform.finding.lookup import Lookup
-from sailplane.terraform.finding.lost_creates import read_marked
-from sailplane.terraform.plugin.values import Refused, State, Values
+from sailplane.terraform.finding.lost_creates import read_tagged
+from sailplane.terraform.plugin.values import PluginError, State, Values
 
 log = structlog.get_logger()
 
@@ -28,7 +28,7 @@ _ATTEMPTS = 3
 
 
 @dataclass(slots=True)
-class CreateWatch:
+class DuplicateCheck:
     lookup: Lookup
     desired: Desired
     config: Values
@@ -37,26 +37,26 @@ class CreateWatch:
 
     async def begin(self) -> None:
         """Raises if the object has a resource that it has forgotten. The search that follows takes that up."""
-        if self.lookup.row.naming.argument or not self.lookup.cloud.finds_copies:
+        if self.lookup.row.naming.argument or not self.lookup.cloud.finds_duplicates:
             return
         self._before = await self._hits()
         # An object with a name has had another resource, and its user may have turned away from that.
         if not external_name_of(self.desired.obj) and (found := await self._read(self._before or [])):
             raise SailplaneError(f"the cloud already shows this object's mark on {some_of(found)}")
 
-    async def has_left_something(self) -> bool:
+    async def may_have_created(self) -> bool:
         """After a refusal, which the first of two requests may have caused by succeeding."""
         return await self._new_hits() != []
 
-    async def named_leftover(self) -> State | None:
+    async def find_named_leftover(self) -> State | None:
         """The same where the user has chosen the name."""
         if not self.lookup.row.naming.argument:
             return None
         try:
-            found = await self.lookup.find_afresh(self.desired, self.desired.external_name, self.config)
-        except Refused:
+            found = await self.lookup.find_by_name(self.desired, self.desired.external_name, self.config)
+        except PluginError:
             return None
-        return found if found and self.lookup.cloud.is_marked(self.desired, found.values) else None
+        return found if found and self.lookup.cloud.is_owned(self.desired, found.values) else None
 
     async def copies(self, name: str, made: State) -> tuple[dict[str, State], str]:
         """The copies by their external names, and what the user must see to.
@@ -84,10 +84,10 @@ class CreateWatch:
     async def _hits(self) -> list[list[str]] | None:
         """No later reconcile could tell a copy from a resource in use, so it tries several times."""
         for _ in range(_ATTEMPTS):
-            marked = await self.lookup.cloud.find_marked(self.desired, self.config)
-            if not marked.doubt:
-                return list(marked.hits)
-            self._doubt = marked.doubt
+            search_result = await self.lookup.cloud.find_tagged(self.desired, self.config)
+            if not search_result.doubt:
+                return list(search_result.hits)
+            self._doubt = search_result.doubt
         log.warning("Cannot check a create for copies", object=self._subject, error=self._doubt)
         return None
 
@@ -98,7 +98,7 @@ class CreateWatch:
         return None if hits is None else [hit for hit in hits if hit not in self._before]
 
     async def _read(self, hits: list[list[str]]) -> dict[str, State]:
-        found = [await read_marked(self.lookup, self.desired, self.config, hit) for hit in hits]
+        found = [await read_tagged(self.lookup, self.desired, self.config, hit) for hit in hits]
         return dict(filter(None, found))
 
     def _ids(self, state: State) -> list[str]:

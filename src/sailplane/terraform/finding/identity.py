@@ -48,7 +48,7 @@ def former_identity_of(row: Row, block: Block, values: Values, external_name: st
     return f"{row.terraform_type} {ids.location(values)} {external_name} {texts}"
 
 
-def is_another(earlier: Values, now: Values, block: Block, ids: IdScheme) -> bool:
+def is_recreated(earlier: Values, now: Values, block: Block, ids: IdScheme) -> bool:
     """Whether two states of one name differ in something that the cloud gives a resource once, at its creation."""
     is_versioned = any(name in block.attributes and block.attributes[name].computed for name in _VERSIONS)
     for name, attribute in block.attributes.items():
@@ -57,12 +57,12 @@ def is_another(earlier: Values, now: Values, block: Block, ids: IdScheme) -> boo
             continue
         if _UNIQUE_ID.fullmatch(name) or name in ids.serial_attributes:
             return True
-        if _CREATION_TIME.fullmatch(name) and not is_versioned and _are_apart(str(before), str(after)):
+        if _CREATION_TIME.fullmatch(name) and not is_versioned and _times_differ(str(before), str(after)):
             return True
     return False
 
 
-def _are_apart(one: str, other: str) -> bool:
+def _times_differ(one: str, other: str) -> bool:
     """Another version of the plugin may have written the same moment in another form, or without its fraction."""
     first, second = parse_timestamp(one), parse_timestamp(other)
     return first is not None and second is not None and abs((first - second).total_seconds()) >= 1

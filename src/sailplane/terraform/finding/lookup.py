@@ -16,22 +16,22 @@ from sailplane.terraform.catalog.external_names import (
     fill,
     has_form,
     is_global_import_id,
-    lacking,
+    missing_attributes,
     name_in,
-    named,
     needs_name,
     other_import_ids,
+    with_name,
 )
 from sailplane.terraform.catalog.fields import to_terraform
 from sailplane.terraform.catalog.rows import Row
 from sailplane.terraform.cloud import Cloud
-from sailplane.terraform.finding.matching import answers_to, is_same_name
+from sailplane.terraform.finding.matching import is_same_name, matches_id
 from sailplane.terraform.ids import last_parts
 from sailplane.terraform.plugin.client import Plugin
 from sailplane.terraform.plugin.schema import TypeSchema
-from sailplane.terraform.plugin.values import Refused, State, Values
+from sailplane.terraform.plugin.values import PluginError, State, Values
 from sailplane.terraform.state.deletion_options import deletion_options
-from sailplane.terraform.state.record import Record
+from sailplane.terraform.state.record import StateRecord
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,12 +44,12 @@ class Lookup:
     async def find(self, desired: Desired, config: Values) -> State | None:
         """The resource with the object's external name. None rests on the plugin's answer, never on an error."""
         name = desired.external_name
-        record = Record.recall(desired.saved_state, name)
+        record = StateRecord.load(desired.saved_state, name)
         status = self.status_of(desired)
         naming = self.row.naming
-        if self._describes(record, status):
+        if self._status_matches(record, status):
             return await self._read_named(
-                State(named(status | record.values, naming, name, self.cloud.ids), record.private), name
+                State(with_name(status | record.values, naming, name, self.cloud.ids), record.private), name
             )
 
         if record.exists and not record.import_id and record.schema_version != self.schema.version:
@@ -65,18 +65,18 @@ class Lookup:
             | record.values
         )
         if record.exists or is_ours:
-            return await self._find_by_rule(name, seed, record)
+            return await self._find_by_import_id(name, seed, record)
         return await self._find_new(name, seed, record, only_observes=Policies.of(desired.obj).only_observes)
 
     async def _find_new(
-        self, name: str, seed: Values, record: Record, *, only_observes: bool
+        self, name: str, seed: Values, record: StateRecord, *, only_observes: bool
     ) -> State | None:
         """A resource that the object has not seen yet, whose name a user may have spelled in any way."""
         refusal = None
         try:
-            if found := await self._find_by_rule(name, seed, record):
+            if found := await self._find_by_import_id(name, seed, record):
                 return await self._with_bare_id(name, found, seed, record)
-        except Refused as error:
+        except PluginError as error:
             refusal = error
         naming = self.row.naming
         # To an object that may create, a name that it chooses means just that name, whatever it looks like.
@@ -86,19 +86,19 @@ class Lookup:
         if only_observes:
             if found := await self._find_to_observe(name, seed, record):
                 return found
-            await self._refuse_to_guess(name, seed)
+            await self._require_enough_to_search(name, seed)
         if refusal:
             raise refusal
         return None
 
-    async def _find_by_other_id(self, name: str, seed: Values, record: Record) -> State | None:
+    async def _find_by_other_id(self, name: str, seed: Values, record: StateRecord) -> State | None:
         for import_id in other_import_ids(self.row.naming, name, self.cloud.ids):
             found = await self._try_import(import_id, seed, record)
             if found and await self.is_asked_for(name, found.values):
                 return found
         return None
 
-    async def _find_to_observe(self, name: str, seed: Values, record: Record) -> State | None:
+    async def _find_to_observe(self, name: str, seed: Values, record: StateRecord) -> State | None:
         """What an object that manages must not take for its own: the cloud's resource, or another's revision."""
         naming, found = self.row.naming, None
         if naming.read_by:
@@ -107,12 +107,12 @@ class Lookup:
             found = await self._try_import(provided_id, seed, record)
         return found if found and await self.is_asked_for(name, found.values) else None
 
-    async def _refuse_to_guess(self, name: str, seed: Values) -> None:
+    async def _require_enough_to_search(self, name: str, seed: Values) -> None:
         """Raise if the object says too little to look for its resource, so that finding nothing proves nothing."""
         template = self.row.naming.import_id
         if has_form(template, name) or await self.import_id(seed, name):
             return
-        absent = lacking(template, seed)
+        absent = missing_attributes(template, seed)
         if paths := [
             f"spec.forProvider.{key}"
             for key, each in self.row.fields.items()
@@ -122,7 +122,7 @@ class Lookup:
                 f"{name} was not found by its external name alone. Set {' and '.join(paths)}"
             )
 
-    async def _with_bare_id(self, name: str, found: State, seed: Values, record: Record) -> State:
+    async def _with_bare_id(self, name: str, found: State, seed: Values, record: StateRecord) -> State:
         """The same resource under the bare ID that a create would have given it, if it was found by its global ID.
 
         Some importers keep a global ID as the `id`, and the plugin then builds DNS names and the like from that.
@@ -133,23 +133,23 @@ class Lookup:
         return bare if bare and self._global_id(bare.values) == name else found
 
     async def _try_import(
-        self, import_id: str, seed: Values, record: Record, is_fatal: Callable[[str], bool] | None = None
+        self, import_id: str, seed: Values, record: StateRecord, is_fatal: Callable[[str], bool] | None = None
     ) -> State | None:
         """For an ID that the importer may well refuse."""
         try:
             return await self._import(self.cloud.qualify(import_id, seed), seed, record)
-        except Refused as error:
+        except PluginError as error:
             if (is_fatal or self.cloud.errors.is_inconclusive)(str(error)):
                 raise
             return None
 
-    async def _find_by_rule(self, name: str, seed: Values, record: Record) -> State | None:
+    async def _find_by_import_id(self, name: str, seed: Values, record: StateRecord) -> State | None:
         naming = self.row.naming
         import_id = record.import_id or await self.import_id(seed, name)
         if import_id:
             try:
                 found = await self._import(import_id, seed, record)
-            except Refused:
+            except PluginError:
                 # Some importers fail on a resource that is absent. Read tells that apart from an error.
                 pass
             else:
@@ -164,7 +164,7 @@ class Lookup:
         resource_id = record.id or await self._likely_id(seed, name)
         return await self._read_named(State(seed | {"id": resource_id}, record.private), name)
 
-    async def find_afresh(self, desired: Desired, name: str, config: Values) -> State | None:
+    async def find_by_name(self, desired: Desired, name: str, config: Values) -> State | None:
         """The resource of another name than the object's, of which its status and memory say nothing."""
         unseen = replace(
             desired, obj=desired.obj | {"status": {}}, external_name=name, saved_state=SavedState()
@@ -179,7 +179,7 @@ class Lookup:
         """Whether `values` is the state of the resource with this external name."""
         naming, ids = self.row.naming, self.cloud.ids
         if not naming.argument:
-            return self._answers_to(name, [await self.external_name(values, name)], values)
+            return self._matches_id(name, [await self.external_name(values, name)], values)
         # The ID proves nothing here: a plugin that reads another resource leaves the ID as it was given.
         found = name_in(values, naming)
         if ids.is_global(name) and not ids.is_global(found) and (global_id := self._global_id(values)):
@@ -191,14 +191,14 @@ class Lookup:
         """`import_id` is as its user or a template spells it, without what `Cloud.qualify` adds."""
         qualified = self.cloud.qualify(import_id, config)
         found = await self._import(
-            qualified, self.schema.block.storable(config), Record.recall(SavedState(), "")
+            qualified, self.schema.block.storable(config), StateRecord.load(SavedState(), "")
         )
         if found is None:
             return None
         values, naming = found.values, self.row.naming
         name = await self.external_name(values, "")
         spelled = await fill(naming.import_id, name.removeprefix(naming.prefix), values, self.cloud)
-        return found if self._answers_to(import_id, [name, spelled], values) else None
+        return found if self._matches_id(import_id, [name, spelled], values) else None
 
     async def external_name(self, values: Values, current: str) -> str:
         naming = self.row.naming
@@ -232,19 +232,19 @@ class Lookup:
     def _global_id(self, values: Values) -> str:
         return self.cloud.ids.global_id(self.schema.block, values)
 
-    def _answers_to(self, asked: str, names: list[str], values: Values) -> bool:
+    def _matches_id(self, asked: str, names: list[str], values: Values) -> bool:
         found_ids = [*names, str(values.get("id") or "")]
-        return answers_to(
+        return matches_id(
             asked, found_ids, values, self.row.terraform_type, self.schema.block, self.cloud.ids
         )
 
-    def _describes(self, record: Record, status: Values) -> bool:
+    def _status_matches(self, record: StateRecord, status: Values) -> bool:
         """Whether the status is that of the recorded resource, in the schema of this plugin."""
         if not (record.exists and status and record.schema_version == self.schema.version):
             return False
         return str(status.get("id", "")) == record.id
 
-    async def _upgraded(self, record: Record) -> Values:
+    async def _upgraded(self, record: StateRecord) -> Values:
         """The values of a record that has the whole state, in the schema of this plugin."""
         stored, known = record.schema_version, self.schema.version
         if stored > known:
@@ -255,7 +255,7 @@ class Lookup:
             return record.values
         return await self.plugin.upgrade(self.row.terraform_type, record.raw_state, stored)
 
-    async def _import(self, import_id: str, seed: Values, record: Record) -> State | None:
+    async def _import(self, import_id: str, seed: Values, record: StateRecord) -> State | None:
         stub = await self.plugin.import_state(self.row.terraform_type, import_id)
         found = await self._read(stub) if stub else None
         if found is None:
@@ -269,7 +269,7 @@ class Lookup:
             replace(found, values=found.values | unread, private=record.private or found.private)
         )
 
-    def _may_seed(self, name: str, found: Values, record: Record) -> bool:
+    def _may_seed(self, name: str, found: Values, record: StateRecord) -> bool:
         """A value that the first Read gave stays, since Read may use it to tell which resource is meant."""
         return found.get(name) is None or name in record.values
 

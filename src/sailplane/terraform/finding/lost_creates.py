@@ -4,18 +4,18 @@ from contextlib import suppress
 
 from sailplane.managed.contract import Desired, Search
 from sailplane.terraform.finding.lookup import Lookup
-from sailplane.terraform.finding.name_conflicts import find_occupant, is_placed_by_spec
-from sailplane.terraform.plugin.values import Refused, State, Values
+from sailplane.terraform.finding.occupants import find_occupant, is_determined_by_spec
+from sailplane.terraform.plugin.values import PluginError, State, Values
 
 
 async def search(lookup: Lookup, desired: Desired, config: Values) -> Search:
-    if await is_placed_by_spec(lookup, config):
+    if await is_determined_by_spec(lookup, config):
         # A second create could only fail or meet the first, so finding nothing makes it safe to go on.
         found = await find_occupant(lookup, desired, config)
         return Search(found[0]) if found else Search(is_conclusive=True)
-    marked = await lookup.cloud.find_marked(desired, config)
+    search_result = await lookup.cloud.find_tagged(desired, config)
     # The resource that this object had before still shows for a while after it has vanished.
-    hits = [hit for hit in marked.hits if desired.external_name not in hit]
+    hits = [hit for hit in search_result.hits if desired.external_name not in hit]
     names = [name for hit in hits if (name := await _confirm(lookup, desired, config, hit))]
     if len(names) == 1:
         return Search(names[0])
@@ -25,28 +25,28 @@ async def search(lookup: Lookup, desired: Desired, config: Values) -> Search:
         # A plugin also finds nothing where a kind goes by another ID than the search's, so this proves no absence.
         listed = ", ".join(hit[0] for hit in hits)
         return Search(doubt=f"the cloud shows its mark on {listed}, which has gone or cannot be read")
-    return Search(doubt=marked.doubt, is_conclusive=not marked.doubt)
+    return Search(doubt=search_result.doubt, is_conclusive=not search_result.doubt)
 
 
 async def _confirm(lookup: Lookup, desired: Desired, config: Values, spellings: list[str]) -> str:
-    with suppress(Refused):
-        if found := await read_marked(lookup, desired, config, spellings):
+    with suppress(PluginError):
+        if found := await read_tagged(lookup, desired, config, spellings):
             return found[0]
     return ""
 
 
-async def read_marked(
+async def read_tagged(
     lookup: Lookup, desired: Desired, config: Values, spellings: list[str]
 ) -> tuple[str, State] | None:
     """The name and state of a hit that is of this type and has the mark. Raises if that cannot be told."""
     result, refusals = None, []
     for spelling in spellings:
         try:
-            found = await lookup.find_afresh(desired, spelling, config)
-        except Refused as error:
+            found = await lookup.find_by_name(desired, spelling, config)
+        except PluginError as error:
             refusals.append(error)
             continue
-        if found and lookup.cloud.is_marked(desired, found.values):
+        if found and lookup.cloud.is_owned(desired, found.values):
             result = await lookup.external_name(found.values, spelling) or spelling, found
             break
     # Some importers refuse one of the spellings every time, but not in these ways.

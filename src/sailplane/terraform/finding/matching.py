@@ -27,7 +27,7 @@ def is_same_name(asked: str, found: str, ids: IdScheme) -> bool:
     return one[-len(other) :] == other or other[-len(one) :] == one
 
 
-def answers_to(
+def matches_id(
     asked: str, found_ids: Iterable[str], values: Values, type_name: str, block: Block, ids: IdScheme
 ) -> bool:
     """Whether `asked` names the resource that was found, which has the IDs `found_ids` and the state `values`."""

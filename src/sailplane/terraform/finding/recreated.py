@@ -8,29 +8,29 @@ from sailplane.clock import parse_timestamp
 from sailplane.managed.annotations import CREATE_SUCCEEDED
 from sailplane.managed.contract import Desired, OwnerTagState
 from sailplane.terraform.catalog.external_names import name_in
-from sailplane.terraform.finding.identity import is_another
+from sailplane.terraform.finding.identity import is_recreated
 from sailplane.terraform.finding.lookup import Lookup
 from sailplane.terraform.plugin.values import Values
 
-_MARKED = (OwnerTagState.OWN, OwnerTagState.SAME_NAME)
+_TAGGED_AS_OURS = (OwnerTagState.OWN, OwnerTagState.SAME_NAME)
 
 
 async def is_successor(lookup: Lookup, desired: Desired, found: Values) -> bool:
     cloud, earlier = lookup.cloud, lookup.status_of(desired)
-    mark = cloud.mark(desired, found)
+    owner_tag = cloud.owner_tag(desired, found)
     # A status that is left from another external name says nothing of this one.
     if (
         not earlier
-        or mark is OwnerTagState.OWN
+        or owner_tag is OwnerTagState.OWN
         or not await _is_of_this_name(lookup, desired, earlier, found)
     ):
         return False
-    earlier_mark = cloud.mark(desired, earlier)
-    if is_another(earlier, found, lookup.schema.block, cloud.ids) or (
-        earlier_mark is OwnerTagState.OWN and cloud.marked_uid(found)
+    earlier_tag = cloud.owner_tag(desired, earlier)
+    if is_recreated(earlier, found, lookup.schema.block, cloud.ids) or (
+        earlier_tag is OwnerTagState.OWN and cloud.owner_uid(found)
     ):
         return True
-    if earlier_mark not in _MARKED or mark in _MARKED or not lookup.row.holds_data:
+    if earlier_tag not in _TAGGED_AS_OURS or owner_tag in _TAGGED_AS_OURS or not lookup.row.holds_data:
         return False
     # The resource has lost all our tags at once. With data at stake, that is drift only if its age proves it.
     created, known_since = await cloud.created_at(found), _known_since(desired.obj)

@@ -8,13 +8,13 @@ from typing import Any, Protocol
 import msgspec
 
 from sailplane.api.reads import Reader
-from sailplane.terraform.failures import ErrorPatterns
+from sailplane.terraform.error_patterns import ErrorPatterns
 from sailplane.terraform.plugin import cty
 from sailplane.terraform.plugin.process import PluginGone, Request
 from sailplane.terraform.plugin.schema import Block
 from sailplane.terraform.plugin.schema_cache import SchemaCache
-from sailplane.terraform.plugin.throttling import Spending
-from sailplane.terraform.plugin.values import Diagnostic, Refused, ResourcePlan, State, Values
+from sailplane.terraform.plugin.throttling import RateLimiter
+from sailplane.terraform.plugin.values import Diagnostic, PluginError, ResourcePlan, State, Values
 
 # Plugins switch features on by the version of their caller. This is the first with resource identities.
 _TERRAFORM_VERSION = "1.12.0"
@@ -47,12 +47,12 @@ class Plugin:
         self._sender = sender
         self._call_timeout = call_timeout
         self.schemas = schemas
-        self._budget: Spending | None = None
+        self._budget: RateLimiter | None = None
         self._error_patterns = ErrorPatterns()
         self._read_seconds = 0.0
         self._long_call: LongCall = nullcontext
 
-    def within(self, budget: Spending | None, errors: ErrorPatterns) -> "Plugin":
+    def within(self, budget: RateLimiter | None, errors: ErrorPatterns) -> "Plugin":
         """The same plugin, with its operations on the cloud charged to `budget`."""
         view = copy.copy(self)
         view._budget, view._error_patterns = budget, errors
@@ -64,7 +64,7 @@ class Plugin:
         view._read_seconds, view._long_call = seconds, long_call
         return view
 
-    async def greet(self) -> None:
+    async def initialize(self) -> None:
         """The first call to a new process. Older plugins set themselves up while they give their schemas."""
         if not self.schemas.capabilities.schema_is_optional:
             await self._call("schemas")
@@ -98,12 +98,12 @@ class Plugin:
         _raise_errors(reply)
         upgraded: Values | None = cty.decode(reply.state.msgpack, self._block(type_name).type)
         if upgraded is None:
-            raise Refused([Diagnostic(f"the plugin cannot upgrade a state of version {version}")])
+            raise PluginError([Diagnostic(f"the plugin cannot upgrade a state of version {version}")])
         return upgraded
 
     async def list_all(self, type_name: str, config: Values) -> list[Values]:
         if (listing := self.schemas.resource(type_name).listing) is None:
-            raise Refused([Diagnostic("the plugin cannot list this kind. Give the IDs")])
+            raise PluginError([Diagnostic("the plugin cannot list this kind. Give the IDs")])
         found = await self._call(
             "list",
             type_name=type_name,
@@ -112,7 +112,7 @@ class Plugin:
             limit=MOST_LISTED + 1,
         )
         if len(found) > MOST_LISTED:
-            raise Refused([Diagnostic(f"there are more than {MOST_LISTED:,}. Give the IDs")])
+            raise PluginError([Diagnostic(f"there are more than {MOST_LISTED:,}. Give the IDs")])
         for each in found:
             _raise_errors(each)
         return [
@@ -123,7 +123,7 @@ class Plugin:
 
     async def read(self, type_name: str, state: State) -> State | None:
         encoded = _encode(state.values, self._block(type_name))
-        reply = await self._ask_cloud("read", type_name=type_name, state=encoded, **_baggage(state))
+        reply = await self._ask_cloud("read", type_name=type_name, state=encoded, **_opaque_fields(state))
         return self._actual_state(type_name, reply)
 
     async def plan(
@@ -132,7 +132,7 @@ class Plugin:
         reply = await self._plan(type_name, prior, proposed, config)
         planned = self._state(type_name, reply)
         if planned is None:
-            raise Refused([Diagnostic("the plugin planned nothing")])
+            raise PluginError([Diagnostic("the plugin planned nothing")])
         plan = ResourcePlan(prior, config, planned, [_path(each) for each in reply.requires_replace])
         forced = [path for path in plan.requires_replace if _may_change(plan, path, self._block(type_name))]
         return ResourcePlan(prior, config, planned, forced)
@@ -140,7 +140,7 @@ class Plugin:
     async def apply(self, type_name: str, plan: ResourcePlan) -> State:
         if plan.prior and plan.requires_replace:
             # The plugin would report success and change nothing.
-            raise Refused(
+            raise PluginError(
                 [Diagnostic("cannot be changed in place", path=path) for path in plan.requires_replace]
             )
         state = await self._apply(type_name, plan.prior, plan.planned, plan.config)
@@ -155,7 +155,7 @@ class Plugin:
             reply = await self._plan(type_name, state, None, None)
             to_destroy = State(state.values, reply.private, state.identity)
         if await self._apply(type_name, to_destroy, None, None) is not None:
-            raise Refused(
+            raise PluginError(
                 [Diagnostic("the plugin reported no error, but says that the resource still exists")]
             )
 
@@ -169,7 +169,7 @@ class Plugin:
             prior=_encode(prior.values if prior else None, block),
             proposed=_encode(proposed, block),
             config=_encode(config, block),
-            **_baggage(prior),
+            **_opaque_fields(prior),
             **_CAPABILITIES,
         )
         _require_answer(reply)
@@ -184,7 +184,7 @@ class Plugin:
             "prior": _encode(prior.values if prior else None, block),
             "planned": _encode(planned.values if planned else None, block),
             "config": _encode(config, block),
-            **_baggage(planned or prior),
+            **_opaque_fields(planned or prior),
         }
         await self._spend()
         # No timeout of ours: cancelling would lose the ID of a new resource, and the plugin has its own.
@@ -192,7 +192,7 @@ class Plugin:
         self._report(reply)
         state = self._actual_state(type_name, reply)
         if errors := _errors(reply):
-            raise Refused(errors, state)
+            raise PluginError(errors, state)
         return state
 
     async def _call(self, name: str, **fields: Any) -> Any:
@@ -239,10 +239,10 @@ def _encode(values: Values | None, block: Block) -> dict[str, bytes]:
     try:
         return {"msgpack": cty.encode(None if values is None else block.complete(values), block.type)}
     except cty.WrongType as error:
-        raise Refused([Diagnostic(str(error), path=error.path)]) from None
+        raise PluginError([Diagnostic(str(error), path=error.path)]) from None
 
 
-def _baggage(state: State | None) -> dict[str, Any]:
+def _opaque_fields(state: State | None) -> dict[str, Any]:
     """The opaque parts of a state, which the plugin expects back as it gave them."""
     if state is None:
         return {}
@@ -260,11 +260,11 @@ def _errors(reply: Any) -> list[Diagnostic]:
 
 def _raise_errors(reply: Any) -> None:
     if errors := _errors(reply):
-        raise Refused(errors)
+        raise PluginError(errors)
 
 
 def _require_answer(reply: Any) -> None:
-    """A deferred reply carries a stand-in for a state. It is no `Refused`, which says something of the resource."""
+    """A deferred reply carries a stand-in for a state. It is no `PluginError`, which says something of the resource."""
     _raise_errors(reply)
     if reply.HasField("deferred"):
         reason = _DEFERRAL_REASONS.get(reply.deferred.reason, "it gives no reason")

@@ -125,17 +125,17 @@ def _number(value: Any) -> int | float:
     return int(value) if value.is_integer() else float(value)
 
 
-def with_stand_ins(value: Any, type_: CtyType) -> Any:
+def with_placeholders(value: Any, type_: CtyType) -> Any:
     """A planned value as it will be read later. An unknown collection or switch has no stand-in, and is null."""
     if value is UNKNOWN:
         return UNKNOWN_MARKER if type_ in ("string", "number") else None
     if isinstance(value, dict) and isinstance(type_, list):
         return {
-            key: with_stand_ins(item, type_[1][key] if type_[0] == "object" else type_[1])
+            key: with_placeholders(item, type_[1][key] if type_[0] == "object" else type_[1])
             for key, item in value.items()
         }
     if isinstance(value, list) and isinstance(type_, list) and type_[0] != "tuple":
-        return [with_stand_ins(item, type_[1]) for item in value]
+        return [with_placeholders(item, type_[1]) for item in value]
     return value
 
 

@@ -25,7 +25,7 @@ from sailplane.terraform.plugin.client import Plugin
 from sailplane.terraform.plugin.process import PluginGone, PluginPanicked, PluginProcess, Request
 from sailplane.terraform.plugin.quarantine import Quarantine
 from sailplane.terraform.plugin.schema_cache import SchemaCache
-from sailplane.terraform.plugin.values import Diagnostic, Refused, Values
+from sailplane.terraform.plugin.values import Diagnostic, PluginError, Values
 
 # How often a call is sent in all, if other objects keep making its process panic.
 _MOST_TRIES = 4
@@ -52,8 +52,8 @@ class PoolSettings:
     """For every call but an apply."""
     failure_pause: float = 5.0
     """How long a failed start answers for all who ask, so that a thousand objects do not each try."""
-    apart_for_reads: int = 1
-    apart_for_applies: int = 2
+    isolated_for_reads: int = 1
+    isolated_for_applies: int = 2
     """The most processes apart. An apply can take an hour, so it never has one that a read waits for."""
     extra_idle_timeout: float = 30.0
     """For a process apart, and for one that serves only applies."""
@@ -91,8 +91,8 @@ class PluginPool:
         self._keys: dict[tuple[Hashable, str], str] = {}
         """The key of the slot that each owner uses for each purpose."""
         self._stopping: set[asyncio.Task[None]] = set()
-        self._places_for_reads = _places("read", self._settings.apart_for_reads)
-        self._places_for_applies = _places("apply", self._settings.apart_for_applies)
+        self._places_for_reads = _places("read", self._settings.isolated_for_reads)
+        self._places_for_applies = _places("apply", self._settings.isolated_for_applies)
 
     @asynccontextmanager
     async def lease(
@@ -109,12 +109,15 @@ class PluginPool:
         `owner` names the source of `config`, whose previous one for the same `purpose` is then dropped. If applies
         need another configuration, its process runs only when there is one to make.
         """
-        config, apply_config = self._limited(config), apply_config and self._limited(apply_config)
+        config, apply_config = (
+            self._with_memory_limit(config),
+            apply_config and self._with_memory_limit(apply_config),
+        )
         key = config.digest
         self._assign((owner, purpose), key)
         async with AsyncExitStack() as holds:
             process = await holds.enter_async_context(self.shared(key, config))
-            route = _Route(self, owner, config, apply_config, subject, process, holds)
+            route = _Router(self, owner, config, apply_config, subject, process, holds)
             try:
                 yield Plugin(route, self._schemas, self._settings.call_timeout)
             finally:
@@ -126,7 +129,7 @@ class PluginPool:
             self._drop_if_unused(self._keys.pop(user))
 
     def shared(self, key: str, config: PluginConfig) -> AbstractAsyncContextManager[PluginProcess]:
-        return self._holding(key, config, self._settings.idle_timeout)
+        return self._lease_slot(key, config, self._settings.idle_timeout)
 
     def for_applies(
         self, owner: Hashable, config: PluginConfig
@@ -138,17 +141,17 @@ class PluginPool:
         ]:
             del self._keys[user]
         self._assign((owner, key), key)
-        return self._holding(key, config, self._settings.extra_idle_timeout)
+        return self._lease_slot(key, config, self._settings.extra_idle_timeout)
 
     @asynccontextmanager
-    async def apart(self, config: PluginConfig, *, to_apply: bool) -> AsyncIterator[PluginProcess]:
+    async def isolated(self, config: PluginConfig, *, to_apply: bool) -> AsyncIterator[PluginProcess]:
         """A process that has no other call, once one is free."""
         places = self._places_for_applies if to_apply else self._places_for_reads
         place = await places.get()
         try:
             key = f"{config.digest} {place}"
             self._assign(("", place), key)
-            async with self._holding(key, config, self._settings.extra_idle_timeout) as process:
+            async with self._lease_slot(key, config, self._settings.extra_idle_timeout) as process:
                 yield process
         finally:
             places.put_nowait(place)
@@ -169,7 +172,7 @@ class PluginPool:
             self._stop(slot)
         await asyncio.gather(*self._stopping)
 
-    def _limited(self, config: PluginConfig) -> PluginConfig:
+    def _with_memory_limit(self, config: PluginConfig) -> PluginConfig:
         return replace(config, environment={**config.environment, **self._allowance.variables()})
 
     def _assign(self, user: tuple[Hashable, str], key: str) -> None:
@@ -181,7 +184,7 @@ class PluginPool:
             self._retire(self._current[key])
 
     @asynccontextmanager
-    async def _holding(
+    async def _lease_slot(
         self, key: str, config: PluginConfig, idle_timeout: float
     ) -> AsyncIterator[PluginProcess]:
         slot = self._current.get(key)
@@ -209,7 +212,7 @@ class PluginPool:
         try:
             self._allowance.require_fit(process.pid)
             plugin = Plugin(process, self._schemas, settings.call_timeout)
-            await plugin.greet()
+            await plugin.initialize()
             await plugin.configure(config.values)
         except BaseException as error:
             await process.stop()
@@ -246,7 +249,7 @@ class PluginPool:
 
 
 @dataclass(slots=True)
-class _Route:
+class _Router:
     """Takes each call of one lease to the right process."""
 
     pool: PluginPool
@@ -256,7 +259,7 @@ class _Route:
     subject: str
     process: PluginProcess
     holds: AsyncExitStack
-    answered_apart: set[str] = field(default_factory=set)
+    answered_in_isolation: set[str] = field(default_factory=set)
     has_met_panic: bool = False
 
     async def send(self, request: Request) -> Any:
@@ -267,7 +270,7 @@ class _Route:
             except PluginPanicked as error:
                 if not self.subject:
                     raise
-                if quarantine.is_culprit(self.subject) and quarantine.is_apart(request):
+                if quarantine.is_culprit(self.subject) and quarantine.is_isolated(request):
                     self.has_met_panic = True
                     raise PluginPanicked(
                         f"{error}. That is a bug in the plugin, which this object brings out. It is now tried in a "
@@ -281,27 +284,27 @@ class _Route:
 
     def finish(self) -> None:
         if not self.has_met_panic:
-            self.pool.quarantine.note_survival(self.subject, self.answered_apart)
+            self.pool.quarantine.note_survival(self.subject, self.answered_in_isolation)
 
     async def _send_once(self, request: Request) -> Any:
-        is_apart = self.pool.quarantine.is_apart(request)
+        is_isolated = self.pool.quarantine.is_isolated(request)
         async with AsyncExitStack() as for_this_call:
             try:
-                process = await self._process_for(request, is_apart, for_this_call)
+                process = await self._process_for(request, is_isolated, for_this_call)
             except SailplaneError as error:
                 if request.is_apply:
                     # Any other error would leave it in doubt whether the create made something.
-                    raise Refused([Diagnostic("the request was not sent", str(error))]) from None
+                    raise PluginError([Diagnostic("the request was not sent", str(error))]) from None
                 raise PluginGone(str(error)) from None
             reply = await process.send(request)
-        if is_apart:
-            self.answered_apart.add(request.name)
+        if is_isolated:
+            self.answered_in_isolation.add(request.name)
         return reply
 
-    async def _process_for(self, request: Request, is_apart: bool, stack: AsyncExitStack) -> PluginProcess:
+    async def _process_for(self, request: Request, is_isolated: bool, stack: AsyncExitStack) -> PluginProcess:
         config = (request.is_apply and self.apply_config) or self.config
-        if is_apart:
-            return await stack.enter_async_context(self.pool.apart(config, to_apply=request.is_apply))
+        if is_isolated:
+            return await stack.enter_async_context(self.pool.isolated(config, to_apply=request.is_apply))
         if config is not self.config:
             return await stack.enter_async_context(self.pool.for_applies(self.owner, config))
         if self.process.has_panicked:
@@ -331,7 +334,7 @@ async def unconfigured(executable: Path, schemas: SchemaCache) -> AsyncIterator[
     process = await PluginProcess.start(executable, {}, settings.start_timeout)
     try:
         plugin = Plugin(process, schemas, settings.call_timeout)
-        await plugin.greet()
+        await plugin.initialize()
         yield plugin
     finally:
         await process.stop()

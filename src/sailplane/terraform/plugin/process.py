@@ -165,7 +165,7 @@ class PluginProcess:
         except (StreamTerminatedError, ProtocolError, OSError) as error:
             self._broken = True
             # The request stays in flight meanwhile, so that a panic can be blamed on it.
-            ending = await self._obituary()
+            ending = await self._describe_exit()
             failure = PluginPanicked if self._panic else PluginGone
             raise failure(
                 ending if self._panic else f"{ending}; it is started again when next needed"
@@ -184,7 +184,7 @@ class PluginProcess:
         assert self._child.stdout is not None
         line = await self._child.stdout.readline()
         if not line:
-            raise PluginGone(f"{await self._obituary()} while starting")
+            raise PluginGone(f"{await self._describe_exit()} while starting")
         match line.decode(errors="replace").strip().split("|"):
             case ["1", protocol, "unix", socket, "grpc", certificate, *_] if (
                 protocol in ("5", "6") and certificate
@@ -210,7 +210,7 @@ class PluginProcess:
             self._panic, self._broken = panic, True
             self._on_panic(panic, list(self._in_flight))
 
-    async def _obituary(self) -> str:
+    async def _describe_exit(self) -> str:
         try:
             async with asyncio.timeout(_EXIT_GRACE):
                 code = await self._child.wait()

@@ -26,7 +26,7 @@ _LOGGED_FRAMES = 15
 
 
 @dataclass(slots=True)
-class _Record:
+class _Suspect:
     is_culprit: bool
     reconciles_left: int
     """Until its reads return to the shared process. An apply ends with a read, so they leave it after any panic."""
@@ -38,18 +38,18 @@ class _Record:
 class Quarantine:
     def __init__(self, plugin: str) -> None:
         self._plugin = plugin
-        self._records: dict[str, _Record] = {}
+        self._suspects: dict[str, _Suspect] = {}
 
     def blame(self, panic: Panic, in_flight: Sequence[Request]) -> None:
         now = time.monotonic()
-        self._records = {name: each for name, each in self._records.items() if each.expires_at > now}
+        self._suspects = {name: each for name, each in self._suspects.items() if each.expires_at > now}
         is_alone = len({request.subject for request in in_flight}) == 1
-        suspects = {each.subject: each for each in _best_fitting(panic, in_flight) if each.subject}
+        suspects = {each.subject: each for each in _likeliest_causes(panic, in_flight) if each.subject}
         for subject, request in suspects.items():
             needed = _RECONCILES_TO_CLEAR_A_CULPRIT if is_alone else 1
-            earlier = self._records.get(subject)
+            earlier = self._suspects.get(subject)
             in_apply = request.is_apply or bool(earlier and earlier.must_prove_apply)
-            self._records[subject] = _Record(is_alone, needed, in_apply, now + _REMEMBERED_SECONDS)
+            self._suspects[subject] = _Suspect(is_alone, needed, in_apply, now + _REMEMBERED_SECONDS)
         log.error(
             "The plugin panicked",
             plugin=self._plugin,
@@ -58,8 +58,8 @@ class Quarantine:
             stack=" < ".join(panic.frames[:_LOGGED_FRAMES]),
         )
 
-    def is_apart(self, request: Request) -> bool:
-        record = self._records.get(request.subject)
+    def is_isolated(self, request: Request) -> bool:
+        record = self._suspects.get(request.subject)
         if record is None or record.expires_at < time.monotonic():
             return False
         if request.is_apply:
@@ -67,24 +67,24 @@ class Quarantine:
         return record.reconciles_left > 0
 
     def is_suspect(self, subject: str) -> bool:
-        return subject in self._records
+        return subject in self._suspects
 
     def is_culprit(self, subject: str) -> bool:
-        return subject in self._records and self._records[subject].is_culprit
+        return subject in self._suspects and self._suspects[subject].is_culprit
 
     def note_survival(self, subject: str, calls: Collection[str]) -> None:
         """A whole reconcile has made these calls apart, and the plugin has answered them all."""
-        record = self._records.get(subject)
+        record = self._suspects.get(subject)
         if record is None or not calls:
             return
         record.reconciles_left = max(record.reconciles_left - 1, 0)
         record.must_prove_apply &= "apply" not in calls
         if not (record.reconciles_left or record.must_prove_apply):
-            del self._records[subject]
+            del self._suspects[subject]
             log.info("No longer kept apart", plugin=self._plugin, object=subject)
 
 
-def _best_fitting(panic: Panic, in_flight: Sequence[Request]) -> list[Request]:
+def _likeliest_causes(panic: Panic, in_flight: Sequence[Request]) -> list[Request]:
     """A stack names the protocol's method, and plugins name their files and functions after their types."""
     stack = " ".join(panic.frames)
     own_code = " ".join(frame for frame in panic.frames if not _is_library(frame))

@@ -9,7 +9,7 @@ _SLOWEST = 0.2
 _RECOVERY = 0.02
 
 
-class Spending(Protocol):
+class RateLimiter(Protocol):
     async def spend(self) -> None: ...
 
     def report(self, *, throttled: bool) -> None: ...
@@ -20,7 +20,7 @@ class Budget:
         self.limit = self.rate = per_second
         self._free_at = float("-inf")
         self._slowed_at = float("-inf")
-        self._turns = asyncio.Lock()
+        self._lock = asyncio.Lock()
 
     def set_limit(self, per_second: float) -> None:
         """A rate that throttling has lowered stays low, and any other follows the limit at once."""
@@ -30,7 +30,7 @@ class Budget:
     async def spend(self) -> None:
         """Wait for the next slot. A second's worth may go at once, and always at least one."""
         loop = asyncio.get_running_loop()
-        async with self._turns:
+        async with self._lock:
             self._free_at = max(self._free_at, loop.time() - max(1, 1 / self.rate)) + 1 / self.rate
             await asyncio.sleep(max(self._free_at - loop.time(), 0))
 

@@ -36,7 +36,7 @@ class ResourcePlan:
     requires_replace: Sequence[cty.Path]
 
 
-class Refused(SailplaneError):
+class PluginError(SailplaneError):
     """The plugin answered with errors. An apply may have left `state` behind all the same."""
 
     def __init__(self, diagnostics: Sequence[Diagnostic], state: State | None = None) -> None:

@@ -11,7 +11,7 @@ from contextlib import suppress
 from sailplane.terraform.diff.proposal import propose, settable_values
 from sailplane.terraform.plugin import cty
 from sailplane.terraform.plugin.client import Plugin
-from sailplane.terraform.plugin.values import Diagnostic, Refused, Values
+from sailplane.terraform.plugin.values import Diagnostic, PluginError, Values
 
 _OPTION = re.compile(
     r"force_(destroy|delete|detach)\w*|skip_(destroy|delete|final_\w+|resource_in_use_check)"
@@ -54,14 +54,14 @@ async def _defaults(plugin: Plugin, type_name: str, names: list[str], *configs: 
     block = plugin.schemas.resource(type_name).block
     for each in configs:
         config = {name: value for name, value in each.items() if name not in names}
-        with suppress(Refused):
+        with suppress(PluginError):
             planned = (
                 await plugin.plan(type_name, None, propose(None, config, block), config)
             ).planned.values
             return {name: None if planned.get(name) is cty.UNKNOWN else planned.get(name) for name in names}
     # A missing switch counts as off, which forces nothing. A missing number counts as no days to recover in.
     if numbers := [name for name in names if block.attributes[name].type == "number"]:
-        raise Refused(
+        raise PluginError(
             [Diagnostic("the plugin does not tell its default. Set this field", path=(numbers[0],))]
         )
     return {}

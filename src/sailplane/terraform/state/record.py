@@ -40,7 +40,7 @@ class _Secret(msgspec.Struct, frozen=True, omit_defaults=True):
     """In base64."""
 
 
-class Record:
+class StateRecord:
     def __init__(self, public: _Public, secret: _Secret) -> None:
         self._public = public
         self._secret = secret
@@ -51,7 +51,7 @@ class Record:
         self.unconfirmed = public.unconfirmed
 
     @classmethod
-    def recall(cls, memory: SavedState, external_name: str) -> Self:
+    def load(cls, memory: SavedState, external_name: str) -> Self:
         """The record of the resource with this name. Another's, or a damaged one, counts as none."""
         try:
             public, secret = msgspec.convert(memory.public, _Public), msgspec.convert(memory.secret, _Secret)
@@ -88,7 +88,7 @@ class Record:
         return cls(public, _Secret({name: state.values[name] for name in sorted(sensitive)}, private))
 
     @property
-    def memory(self) -> SavedState:
+    def saved_state(self) -> SavedState:
         return SavedState(msgspec.to_builtins(self._public), msgspec.to_builtins(self._secret))
 
     @property

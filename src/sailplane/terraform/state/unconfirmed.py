@@ -20,14 +20,14 @@ from sailplane.terraform.finding.lookup import Lookup
 from sailplane.terraform.plugin import cty
 from sailplane.terraform.plugin.values import State, Values
 from sailplane.terraform.state.connection import attribute_details
-from sailplane.terraform.state.record import Record
+from sailplane.terraform.state.record import StateRecord
 
 
 async def unconfirmed_in(state: State, config: Values, desired: Desired, lookup: Lookup) -> list[str]:
     """The dotted paths of the attributes. It costs a read of the cloud only the first time that a value is assumed."""
     fields, block = lookup.row.fields, lookup.schema.block
     record, annotations = (
-        Record.recall(desired.saved_state, desired.external_name),
+        StateRecord.load(desired.saved_state, desired.external_name),
         annotations_of(desired.obj),
     )
     is_creator = not {CREATE_PENDING, CREATE_SUCCEEDED}.isdisjoint(annotations)

@@ -24,9 +24,9 @@ from sailplane.errors import SailplaneError
 from sailplane.managed.contract import Account, Desired, OwnerTagState
 from sailplane.terraform.catalog.managed_kind import former_values, refuse_unsupported
 from sailplane.terraform.catalog.rows import Kind
-from sailplane.terraform.cloud import Cloud, Marked
+from sailplane.terraform.cloud import Cloud, TagSearch
 from sailplane.terraform.ids import last_parts
-from sailplane.terraform.plugin.throttling import Spending
+from sailplane.terraform.plugin.throttling import RateLimiter
 from sailplane.terraform.plugin.values import Values
 
 UID_TAG = "sailplane-uid"
@@ -49,7 +49,7 @@ class AwsCloud(Cloud):
     errors = ERRORS
 
     def __init__(
-        self, kind: Kind, access: Access, sdk: Sdk, account: str, budget: Spending | None = None
+        self, kind: Kind, access: Access, sdk: Sdk, account: str, budget: RateLimiter | None = None
     ) -> None:
         self._kind = kind
         self._access = access
@@ -66,7 +66,7 @@ class AwsCloud(Cloud):
         # Whoever sends only some services to another endpoint does not mean the rest to be called.
         searcher = "ec2" if self._service == "ec2" else "resourcegroupstaggingapi"
         is_reachable = not access.endpoints or not {"", searcher}.isdisjoint(access.endpoints)
-        self.finds_copies = self._has_tags and self._service in _SEARCHABLE and is_reachable
+        self.finds_duplicates = self._has_tags and self._service in _SEARCHABLE and is_reachable
 
     async def account(self) -> Account:
         return Account(self._account, self._access.read_only)
@@ -80,7 +80,7 @@ class AwsCloud(Cloud):
         region = config.get("region")
         return f"{import_id}@{region}" if region and takes_region(self._kind) else import_id
 
-    async def amend(self, desired: Desired, config: Values) -> Values:
+    async def complete_config(self, desired: Desired, config: Values) -> Values:
         obj, kind = desired.obj, self._kind
         if not is_deleting(obj):
             refuse_unsupported(obj, kind, _WITHOUT_ATTRIBUTE)
@@ -102,7 +102,7 @@ class AwsCloud(Cloud):
             }
         return config
 
-    def settle(self, config: Values, state: Values) -> Values:
+    def normalize(self, config: Values, state: Values) -> Values:
         terraform_type = self._kind.row.terraform_type
         config = settled(terraform_type, config | respelled(config, state), state)
         config = without_timeouts(terraform_type, config, state)
@@ -112,7 +112,7 @@ class AwsCloud(Cloud):
             config["tags"] = self._tags_to_keep(state.get("tags") or {}) | wanted
         return config
 
-    def surpassed(self, config: Values, state: Values) -> Mapping[str, tuple[object, object]]:
+    def downgrades(self, config: Values, state: Values) -> Mapping[str, tuple[object, object]]:
         return surpassed(self._kind.row.terraform_type, config, state)
 
     def _tags_to_keep(self, tags: Values) -> Values:
@@ -131,21 +131,21 @@ class AwsCloud(Cloud):
     async def unready(self, state: Values) -> str:
         return await unready(self._kind.row.terraform_type, state, self._describer)
 
-    async def find_marked(self, desired: Desired, config: Values) -> Marked:
+    async def find_tagged(self, desired: Desired, config: Values) -> TagSearch:
         if not self._has_tags:
-            return await super().find_marked(desired, config)
+            return await super().find_tagged(desired, config)
         service, uid = self._service, uid_of(desired.obj)
         try:
             found = await self._sdk.tagged(
                 self._access, config.get("region") or "", service, self._uid_tag, uid
             )
         except SailplaneError as error:
-            return Marked(doubt=f"the search for the tag {self._uid_tag}={uid} failed ({error})")
+            return TagSearch(doubt=f"the search for the tag {self._uid_tag}={uid} failed ({error})")
         hits = [list(dict.fromkeys([each, last_parts(each)])) for each in found]
         blind = f"nothing shows the tag {self._uid_tag}={uid}, but AWS's search may not cover this kind"
-        return Marked(hits, "" if service in _SEARCHABLE else blind)
+        return TagSearch(hits, "" if service in _SEARCHABLE else blind)
 
-    def mark(self, desired: Desired, state: Values) -> OwnerTagState:
+    def owner_tag(self, desired: Desired, state: Values) -> OwnerTagState:
         if not self._has_tags:
             return OwnerTagState.UNSUPPORTED
         tags = _tags_in_cloud(state)
@@ -157,7 +157,7 @@ class AwsCloud(Cloud):
             return OwnerTagState.OTHER
         return OwnerTagState.MISSING if tags else OwnerTagState.NO_TAGS
 
-    def marked_uid(self, state: Values) -> str:
+    def owner_uid(self, state: Values) -> str:
         return str(_tags_in_cloud(state).get(self._uid_tag) or "")
 
     async def created_at(self, state: Values) -> datetime | None:
@@ -167,7 +167,7 @@ class AwsCloud(Cloud):
                 return parse_timestamp(await self._sdk.ask(self._access, "bucket_created", name=state["id"]))
         return None
 
-    def relocating(self, config: Values, state: Values) -> Sequence[str]:
+    def replacing_attributes(self, config: Values, state: Values) -> Sequence[str]:
         """For an item with another key, the plugin overwrites whatever has that key, and deletes the old item."""
         if self._kind.row.terraform_type != "aws_dynamodb_table_item":
             return ()
@@ -208,7 +208,7 @@ class AwsCloud(Cloud):
     def effects(self, config: Values) -> Sequence[Obj]:
         return addon_effects(config) if self._kind.row.terraform_type == "aws_eks_addon" else ()
 
-    def advise(self, error: str) -> str:
+    def with_hint(self, error: str) -> str:
         return self._access.advise(error)
 
 

@@ -1,6 +1,6 @@
 """The form of AWS's IDs, and the wording of its SDK's errors."""
 
-from sailplane.terraform.failures import ErrorPatterns
+from sailplane.terraform.error_patterns import ErrorPatterns
 from sailplane.terraform.ids import IdScheme
 
 IDS = IdScheme(

@@ -12,7 +12,7 @@ from sailplane.managed.annotations import CREATE_PENDING
 from sailplane.managed.contract import Account, Desired
 from sailplane.terraform.catalog.managed_kind import refuse_unsupported
 from sailplane.terraform.catalog.rows import Kind
-from sailplane.terraform.cloud import Cloud, Marked
+from sailplane.terraform.cloud import Cloud, TagSearch
 from sailplane.terraform.plugin.values import Values
 
 # The first three are translated here. A resource that waits for its removal always counts as gone.
@@ -37,7 +37,7 @@ class Gitlab(Cloud):
     async def template_value(self, name: str) -> str | None:
         return "*" if name == "any_scope" else None
 
-    async def amend(self, desired: Desired, config: Values) -> Values:
+    async def complete_config(self, desired: Desired, config: Values) -> Values:
         given, kind = desired.parameters, self.kind.kind
         if not is_deleting(desired.obj):
             refuse_unsupported(desired.obj, self.kind, _WITHOUT_ATTRIBUTE)
@@ -56,7 +56,7 @@ class Gitlab(Cloud):
             config["user_id"] = found[0]["id"]
         return config
 
-    def settle(self, config: Values, state: Values) -> Values:
+    def normalize(self, config: Values, state: Values) -> Values:
         """What the spec leaves out stays as it is, where the plugin would reset it."""
         fields = self.kind.row.fields.values()
         unset = {each.terraform for each in fields if each.settable} - config.keys() - {"expires_at"}
@@ -72,22 +72,22 @@ class Gitlab(Cloud):
         key, attribute = ("runnersToken", "runners_token") if "runners_token" in state else ("token", "token")
         return {key: state[attribute].encode()} if state.get(attribute) and self.kind.kind != "Hook" else {}
 
-    def is_marked(self, desired: Desired, state: Values) -> bool:
+    def is_owned(self, desired: Desired, state: Values) -> bool:
         return True
 
-    async def find_marked(self, desired: Desired, config: Values) -> Marked:
+    async def find_tagged(self, desired: Desired, config: Values) -> TagSearch:
         """GitLab has no tags. The mark is the spec's name on something made since the create began."""
         began = parse_timestamp(annotations_of(desired.obj).get(CREATE_PENDING))
         if began is None:
-            return Marked(doubt="it has no external name")
+            return TagSearch(doubt="it has no external name")
         found = [
             each
             for each in await self._namesakes(config)
             if (made := parse_timestamp(each.get("created_at"))) is None or made >= began - _CLOCK_SKEW
         ]
         if found and self.kind.kind.endswith("Token"):
-            return Marked(doubt=f"the token {found[0]['id']} exists, but its value is lost. Revoke it")
-        return Marked([[str(each["id"])] for each in found])
+            return TagSearch(doubt=f"the token {found[0]['id']} exists, but its value is lost. Revoke it")
+        return TagSearch([[str(each["id"])] for each in found])
 
     async def _namesakes(self, config: Values) -> list[Obj]:
         kind = self.kind.kind

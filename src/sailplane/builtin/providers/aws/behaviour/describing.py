@@ -14,7 +14,7 @@ from sailplane.builtin.providers.aws.conventions import ERRORS
 from sailplane.builtin.providers.aws.sdk import Sdk
 from sailplane.errors import SailplaneError
 from sailplane.formats import fieldpath
-from sailplane.terraform.plugin.throttling import Spending
+from sailplane.terraform.plugin.throttling import RateLimiter
 from sailplane.terraform.plugin.values import Values
 
 
@@ -39,7 +39,7 @@ def addressed_by(terraform_type: str) -> list[str]:
 
 
 class Describer:
-    def __init__(self, access: Access, sdk: Sdk, budget: Spending | None = None) -> None:
+    def __init__(self, access: Access, sdk: Sdk, budget: RateLimiter | None = None) -> None:
         self._access = access
         self._sdk = sdk
         self._budget = budget

@@ -9,12 +9,12 @@ from sailplane.managed.annotations import EXTERNAL_NAME
 from sailplane.managed.contract import Desired
 from sailplane.terraform.catalog.external_names import fill, name_in, needs_name
 from sailplane.terraform.finding.lookup import Lookup
-from sailplane.terraform.plugin.values import Refused, State, Values
+from sailplane.terraform.plugin.values import PluginError, State, Values
 
-_NO_ONES_ID = "sailplane-absent"
+_NONEXISTENT_ID = "sailplane-absent"
 
 
-async def is_placed_by_spec(lookup: Lookup, config: Values) -> bool:
+async def is_determined_by_spec(lookup: Lookup, config: Values) -> bool:
     """Whether the spec alone says which resource a create would make."""
     return bool(await _name_from_spec(lookup, config) or await _import_id_from_spec(lookup, config))
 
@@ -23,12 +23,12 @@ async def find_occupant(lookup: Lookup, desired: Desired, config: Values) -> tup
     """Its external name and its state. Raises if the cloud does not answer."""
     try:
         if name := await _name_from_spec(lookup, config) or await lookup.cloud.occupant_name(config):
-            found = await lookup.find_afresh(desired, name, config)
+            found = await lookup.find_by_name(desired, name, config)
         elif import_id := await _import_id_from_spec(lookup, config):
             found = await _by_import_id(lookup, desired, import_id, config)
         else:
             return None
-    except Refused as error:
+    except PluginError as error:
         if lookup.cloud.errors.is_inconclusive(str(error)):
             raise
         # This is how some plugins say that nothing is there.
@@ -38,7 +38,7 @@ async def find_occupant(lookup: Lookup, desired: Desired, config: Values) -> tup
     return await lookup.external_name(found.values, name) or name or str(found.values.get("id") or ""), found
 
 
-async def refuse_to_displace(lookup: Lookup, name: str, config: Values) -> None:
+async def refuse_to_replace_singleton(lookup: Lookup, name: str, config: Values) -> None:
     """Raise if a create would replace a resource of another name. The plugin reads that one under any name."""
     naming = lookup.row.naming
     if not naming.is_sole:
@@ -51,21 +51,23 @@ async def refuse_to_displace(lookup: Lookup, name: str, config: Values) -> None:
         )
 
 
-async def merely_echoes(lookup: Lookup, desired: Desired, config: Values, found: State) -> bool:
+async def is_id_ignored(lookup: Lookup, desired: Desired, config: Values, found: State) -> bool:
     """Whether a read has found the occupant by the spec, and would have done so under any external name.
 
     The plugin reads some kinds, such as a policy's attachment, without a look at the ID, and hands that back as it
     was given. So a mistyped name would seem to exist, and count as a request to adopt the occupant.
     """
-    if not await is_placed_by_spec(lookup, config):
+    if not await is_determined_by_spec(lookup, config):
         return False
     try:
-        echo = await lookup.plugin.read(lookup.row.terraform_type, State(found.values | {"id": _NO_ONES_ID}))
-    except Refused as error:
+        echo = await lookup.plugin.read(
+            lookup.row.terraform_type, State(found.values | {"id": _NONEXISTENT_ID})
+        )
+    except PluginError as error:
         if lookup.cloud.errors.is_inconclusive(str(error)):
             raise
         return False
-    if echo is None or echo.values.get("id") != _NO_ONES_ID:
+    if echo is None or echo.values.get("id") != _NONEXISTENT_ID:
         return False
     occupant = await find_occupant(lookup, desired, config)
     return occupant is not None and occupant[0] != desired.external_name
@@ -74,11 +76,11 @@ async def merely_echoes(lookup: Lookup, desired: Desired, config: Values, found:
 async def _by_import_id(lookup: Lookup, desired: Desired, import_id: str, config: Values) -> State | None:
     try:
         return await lookup.by_import_id(import_id, config)
-    except Refused as error:
+    except PluginError as error:
         if lookup.cloud.errors.is_inconclusive(str(error)):
             raise
     # An importer may refuse the ID of a resource that exists, for instance when the plugin does not know its account.
-    return await lookup.find_afresh(desired, import_id, config)
+    return await lookup.find_by_name(desired, import_id, config)
 
 
 async def _name_from_spec(lookup: Lookup, config: Values) -> str:
