@@ -83,7 +83,7 @@ async def decide_binding(claim: Obj, type_: CompositeType, reader: Reader) -> Bi
     record = Patch(claim, changes, MANAGER) if changes else None
     if existing and is_deleting(existing):
         return Binding(record, None, existing)
-    apply = Apply(desired, MANAGER, succeeds=FORMER_MANAGER, uid=uid_of(existing or {}))
+    apply = Apply(desired, MANAGER, former_manager=FORMER_MANAGER, uid=uid_of(existing or {}))
     return Binding(record, apply, existing)
 
 

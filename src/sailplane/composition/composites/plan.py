@@ -315,7 +315,7 @@ async def _plan_applies(
             if isinstance(error, UnservedKind) and (mrd := await definition_of(error.gvk, reader)):
                 plan.activations += [] if is_activated(mrd) else [activation(mrd)]
             continue
-        plan.applies[name] = Apply(obj, manager, succeeds=FORMER_MANAGER, uid=uid_of(existing or {}))
+        plan.applies[name] = Apply(obj, manager, former_manager=FORMER_MANAGER, uid=uid_of(existing or {}))
         if existing:
             plan.existing[name] = existing
         if namespace_of(xr.obj) and namespace_of(desired) not in ("", ref.namespace):
