@@ -1,1 +1,1 @@
-"""The contract that a provider fulfils, and the driver of a managed resource's life."""
+"""The interface that a provider implements, and the reconciler that drives every managed resource through it."""

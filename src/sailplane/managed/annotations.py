@@ -29,7 +29,7 @@ def external_name_of(obj: Obj) -> str:
 
 
 def awaits_restore(obj: Obj) -> bool:
-    """Whether the object has had a resource, and has come out of a backup."""
+    """Whether the object was restored from a backup, and had an external resource before."""
     return not {CREATE_SUCCEEDED, SAVED_STATE}.isdisjoint(annotations_of(obj)) and is_restored(obj)
 
 

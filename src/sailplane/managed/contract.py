@@ -1,7 +1,7 @@
-"""What a provider implements. The driver in this package does everything else.
+"""The interface that a provider implements. The managed reconciler in this package does everything else.
 
-A provider never writes to Kubernetes. It raises `SailplaneError` for any failure, in the manifest's field
-names. An error is never taken to mean that the resource is absent.
+A provider never writes to Kubernetes. It reports a failure as a `SailplaneError` that uses the manifest's field names.
+An error never means that the external resource is absent.
 """
 
 import enum
@@ -26,7 +26,7 @@ Location: TypeAlias = tuple[str | int, ...]
 
 @dataclass(frozen=True, slots=True)
 class Reference:
-    """A field that can be filled from another managed resource. Its three fields are siblings."""
+    """A field that can take its value from another managed resource, with its `Ref` and `Selector` siblings."""
 
     parent: FieldPattern
     value_field: str
@@ -36,7 +36,7 @@ class Reference:
     target: GVK
     """The storage version of the kind referred to."""
     source: str
-    """The field path of the value in the target, such as `status.atProvider.arn`."""
+    """The field path of the value in the target, such as `status.atProvider.id`."""
 
     prefix: str = ""
 
@@ -47,14 +47,14 @@ class SecretInput:
 
     path: FieldPattern
     generated_if: str = ""
-    """The switch beside it that has a missing value made up."""
+    """The sibling boolean field, such as `autoGeneratePassword`, that has a missing value generated."""
     saved_at: Location = ()
-    """Where `SavedState.secret` has the value that the resource was last given, if it does."""
+    """The path in `SavedState.secret` of the value that was last sent to the cloud. Empty if it is not saved."""
 
 
 @dataclass(frozen=True, slots=True)
 class SavedState:
-    """What a provider needs again later and cannot read from the cloud. The driver keeps it."""
+    """Data that a provider needs in later reconciles and cannot read from the cloud. `saved_state.py` stores it."""
 
     public: Obj = field(default_factory=dict)
     secret: Obj = field(default_factory=dict, repr=False)
@@ -69,57 +69,56 @@ class Desired:
     parameters: Obj = field(repr=False)
     """`spec.forProvider` over `spec.initProvider`. Each secret input holds the value that it names."""
     external_name: str
-    """Empty until the cloud has chosen one."""
+    """Empty until the cloud has chosen the name."""
     saved_state: SavedState
     ignored: Sequence[Location] = ()
     """Parameters that apply to a create, and never count as changes."""
 
     compare: bool = True
-    """False where nothing will be changed, and so the parameters may be incomplete."""
+    """False if no update can follow. The parameters may then be incomplete, and need not be compared."""
 
     filled: Sequence[FieldPattern] = ()
-    """Parameters that came from late initialization. Those that the cloud chooses are to follow it."""
+    """Late-initialized parameters. Where the cloud chooses such a value, the spec follows the cloud."""
     removed: Sequence[FieldPattern] = ()
-    """Parameters that the user has taken out, and that are to be reset. Any other unset one is to be left alone."""
+    """Parameters that the user has removed, and that are to be reset. Other unset parameters are left alone."""
     published: Mapping[str, bytes] = field(default_factory=dict, repr=False)
-    """What the connection secret holds. It is given only where `saved_state` has no secret to go by."""
+    """The connection secret's data. It is given only if `saved_state` has no secret values to compare with."""
 
 
 class OwnerTagState(enum.Enum):
-    """What a resource itself says of its owner, for instance in its tags."""
+    """What the owner tag of an external resource (or its equivalent, such as an annotation) says."""
 
     UNSUPPORTED = enum.auto()
-    """Resources of this kind cannot say."""
+    """Resources of this kind cannot carry an owner tag."""
     NO_TAGS = enum.auto()
-    """It has no tags at all, as when a create broke off before it could set them."""
+    """The resource has no tags at all, as when a create was interrupted before it could set them."""
     MISSING = enum.auto()
-    """It has tags, but none that names an owner."""
+    """The resource has tags, but no owner tag."""
     OWN = enum.auto()
-    """It has this object's UID."""
+    """The tag has this object's UID."""
     SAME_NAME = enum.auto()
-    """It has this object's kind and name but not its UID, as after a restore or a takeover."""
+    """The tag has this object's kind and name but another UID, as after a restore or a takeover from Crossplane."""
     OTHER = enum.auto()
 
 
 @dataclass(frozen=True, slots=True)
 class ExternalState:
-    """What is known of a resource that exists."""
+    """The state of an external resource that exists."""
 
     external_name: str
     at_provider: Obj
     saved_state: SavedState = SavedState()
     connection_details: Mapping[str, bytes] = field(default_factory=dict, repr=False)
     identity: str = ""
-    """The same for any two objects that lead to this resource in one account, and for no others.
+    """A key that is unique to this resource in its account, and that no update changes.
 
-    It rests on nothing that an update can change. It is empty for a resource that two objects cannot share,
-    which needs no adoption either.
+    It reveals two objects that point at one resource. It is empty if that cannot happen, and adoption is then skipped.
     """
     former_identity: str = ""
-    """The identity as format 1 stored it, where that differs. A paused owner still has that one."""
+    """The identity as storage format 1 computed it, if that differs. A paused owner still has the old value."""
     owner_tag: OwnerTagState = OwnerTagState.UNSUPPORTED
     copies: Sequence["ExternalState"] = ()
-    """From a create only: further resources that it provably made, because a request was sent twice."""
+    """Set by `create` only: duplicates that it provably made, because a request was sent twice."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,7 +130,7 @@ class Change:
     after: Any
     immutable: bool = False
     is_incidental: bool = field(default=False, repr=False)
-    """Whether it only comes along with other changes. Approvals rest on the repr, and do not cover this."""
+    """True for a side effect of other changes. Approval tokens hash the repr, so this flag stays out of it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,22 +139,22 @@ class Observation:
     changes: Sequence[Change] = ()
     """What an update would change; empty when the resource is up to date."""
     late_init: Obj = field(default_factory=dict)
-    """The values that the cloud chose for unset fields and for `Desired.filled`, in which None takes one out."""
+    """The values that the cloud chose for unset fields and for `Desired.filled`. None removes a field."""
     unready: str = ""
     """Why the resource cannot be used yet; empty when it can."""
 
     requeue_after: float | None = None
-    """Seconds within which the next look is needed, however slow the polls are."""
+    """Seconds within which to reconcile again, however long the poll interval is."""
     conditions: Sequence[Condition] = ()
-    """Conditions of the provider's own. One for Ready overrules `unready`."""
+    """Extra conditions from the provider. A Ready condition among them overrides `unready`."""
     is_successor: bool = False
-    """Whether the object's status describes an earlier resource of this name, and provably not this one."""
+    """True if this resource is provably not the one in the object's status, but a later one of the same name."""
     deferred: Sequence[Change] = ()
     """Changes that the cloud has accepted, and will make in a maintenance window."""
     downgrades: Sequence[Change] = ()
-    """Changes that are not sent because the cloud cannot go back, as from a later version or a larger disk."""
+    """Changes that are not sent because the cloud cannot make them, such as an older version or a smaller disk."""
     unconfirmed: Sequence[str] = ()
-    """Secret inputs whose values the resource is not known to have. The connection details lack them."""
+    """Secret inputs that the resource is not known to use. They are left out of the connection details."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -164,7 +163,7 @@ class Account:
     """Empty where the provider cannot tell."""
 
     read_only: str = ""
-    """The setting that forbids changes, if one does."""
+    """The name of the setting that forbids changes, such as `--read-only`. Empty if changes are allowed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -173,23 +172,23 @@ class Search:
 
     external_name: str = ""
     is_conclusive: bool = False
-    """Whether finding nothing means that creating is safe, once the cloud has had time to settle."""
+    """Whether an empty result, once the cloud's listings have caught up, proves that a new create is safe."""
 
     doubt: str = "it cannot be searched for"
-    """Why it does not."""
+    """Why the search is not conclusive, for the message to the user."""
 
 
 @dataclass(frozen=True, slots=True)
 class DryRun:
     state: ExternalState | None = None
-    """As they will be, with `formats.unknown.LATER` for what cannot be known. None where the provider cannot say."""
+    """The expected state, with `formats.unknown.LATER` for unknown values. None if the provider cannot tell."""
 
     effects: Sequence[Obj] = ()
-    """Objects that the resource will make in turn."""
+    """Kubernetes objects that the resource would create, such as those of a Helm release."""
 
 
 class CreateFailed(SailplaneError):
-    """A create that is known to have failed. `state` is set if it left a resource behind all the same.
+    """A create that is known to have failed. `state` is set if it nevertheless left a resource behind.
 
     Any other exception from a create means that its outcome is unknown.
     """
@@ -200,7 +199,7 @@ class CreateFailed(SailplaneError):
 
 
 class External(Protocol):
-    """The cloud's side of one managed resource, for the length of one reconcile."""
+    """The client for one external resource, for the length of one reconcile: Crossplane's `ExternalClient`."""
 
     async def observe(self, desired: Desired) -> Observation | None:
         """Read the resource and compare it, changing nothing. None means that it does not exist."""
@@ -216,9 +215,9 @@ class External(Protocol):
         """Raise if a create could not succeed. It runs before the intent to create is recorded."""
 
     async def occupant(self, desired: Desired) -> ExternalState | None:
-        """After `check`: the resource that exists, and that a create would overwrite or return as its own.
+        """The existing resource that a create would overwrite, or would return as if it were new.
 
-        It is asked only where the cloud chooses the external name. Elsewhere `observe` has found it.
+        It is called after `check`, and only if the cloud chooses the name. Otherwise `observe` finds such a resource.
         """
         return None
 
@@ -236,7 +235,7 @@ class External(Protocol):
 
 
 class NothingToChange(External):
-    """For a kind that has nothing in a cloud: `observe` finds it, up to date, until its object is deleted."""
+    """The base for a kind without an external resource. `observe` reports it up to date until it is deleted."""
 
     async def check(self, desired: Desired) -> None:
         raise AssertionError("it always exists")
@@ -267,32 +266,32 @@ class ManagedKind:
     """Whether the external name defaults to the object's name, instead of being chosen by the cloud."""
 
     holds_data: bool = True
-    """As its CRD says. See `api/safety/data.py`."""
+    """Whether deleting such a resource loses data. The CRD can override this; see `api/safety/data.py`."""
     always_exists: bool = False
-    """True for a setting, such as a bucket's versioning. Finding one is no collision, and needs no adoption."""
+    """True for a setting, such as a bucket's versioning. Finding that it exists needs no adoption."""
 
     equivalent_kinds: Sequence[GVK] = ()
-    """Other kinds that can stand for the same resources."""
+    """Other kinds that can manage the same external resources, such as this kind's namespaced variant."""
 
     parameters: Collection[str] = ()
     """The top-level fields of `spec.forProvider`."""
     blocks: Collection[FieldPattern] = ()
-    """The parameters outside lists that have fields of their own, each of which is set or removed by itself."""
+    """The nested objects outside lists whose fields are set and removed one by one, unlike the keys of a map."""
 
     guarded: Collection[FieldPattern] = ()
     unguarded: Collection[FieldPattern] = ()
     managed_elsewhere: Collection[FieldPattern] = ()
     replaceable: Collection[FieldPattern] = ()
-    """These four overrule the rules in `fields/rules.py`; see `terraform/catalog/behaviour.py`. They have no "*"."""
+    """These four override the defaults of `fields/rules.py`, as `terraform/catalog/behaviour.py` describes."""
 
     immutable: Collection[FieldPattern] = ()
-    """The parameters of which it is known, without the cloud, that a change needs a replacement."""
+    """The parameters that are known, without asking the cloud, to need a replacement when they change."""
     sensitive: Collection[FieldPattern] = ()
     """The parameters that may hold a secret in the manifest itself."""
     own_links: Callable[[Obj], Sequence[Link]] = lambda obj: ()
-    """What fields of the kind's own say in place of the annotation."""
+    """Returns the links that the kind's own fields declare, in addition to those of the references annotation."""
     release_writes: Callable[[Obj, Reader], Awaitable[Sequence[Write]]] | None = None
-    """What the driver must write to Kubernetes before it lets a deleted object go."""
+    """Returns the writes to Kubernetes that must be done before a deleted object loses its finalizer."""
 
     @property
     def hidden(self) -> Collection[FieldPattern]:

@@ -1,7 +1,7 @@
 """The controller of one managed kind: decide, act, and write the status once at the end.
 
-A create or a delete is followed at once by another decision, so that a resource becomes Ready, or loses its
-finalizer, in the same turn and only on the cloud's word. No action is taken twice in a turn.
+A create or a delete is followed at once by another decision. So a resource can become Ready, or lose its finalizer, in
+the same reconcile, but only after a read has confirmed the result. No action is taken twice in one reconcile.
 """
 
 import asyncio
@@ -57,11 +57,11 @@ log = structlog.get_logger()
 
 @dataclass(slots=True)
 class _History:
-    """What is known of an object between reconciles and is not stored. Losing it only costs time."""
+    """What this process remembers about an object between reconciles. Losing it only costs time."""
 
     attempts: UpdateBackoff = field(default_factory=UpdateBackoff)
     deleted: tuple[str, ...] = ()
-    """The incarnation of its resource that this process has deleted."""
+    """The `_incarnation` of the external resource that this process has deleted."""
 
 
 def managed_controller(
@@ -96,7 +96,7 @@ def managed_controller(
 
 
 def _with_own_poll_interval(settings: ManagedSettings, obj: Obj) -> ManagedSettings:
-    with suppress(SailplaneError):  # Deciding reports it.
+    with suppress(SailplaneError):  # `rules.precheck` reports an invalid interval.
         if interval := own_poll_interval(obj):
             return replace(settings, poll_interval=interval)
     return settings
@@ -193,7 +193,7 @@ class _Reconciliation:
                 await self._maintain(decision)
 
     async def _store(self, decision: Wait | Keep | Update | Delete) -> None:
-        """This comes before any call, so that an object is never Ready without its finalizer and its name."""
+        """Runs before any write to the cloud, so that an object is never Ready without its finalizer and name."""
         with stage(Reason.CANNOT_STORE):
             await self._writer.save(decision.obj)
             if isinstance(decision, Keep | Update):
@@ -215,7 +215,7 @@ class _Reconciliation:
         await creator.create(decision, before)
 
     async def _maintain(self, decision: Keep | Update) -> None:
-        """Update and publish. Neither a failing update nor a taken Secret name holds up the other."""
+        """Update the resource and publish its connection details. A failure of one does not prevent the other."""
         found = decision.found
         details = {**found.stored.details, **found.observation.state.connection_details}
         if isinstance(decision, Update):

@@ -8,7 +8,7 @@ from sailplane.managed.contract import ManagedKind
 
 
 class ManagedKinds:
-    """A deletion looks through all of these for objects that still use the resource."""
+    """Before a resource is deleted, all of these kinds are searched for objects that still use it."""
 
     def __init__(self) -> None:
         self._kinds: dict[GVK, ManagedKind] = {}
@@ -21,5 +21,5 @@ class ManagedKinds:
         self._kinds.pop(gvk, None)
 
     def __iter__(self) -> Iterator[ManagedKind]:
-        # A copy, because kinds come and go while a turn awaits its reads.
+        # Iterate over a copy, because kinds can be added and removed while a reconcile awaits a read.
         return iter(list(self._kinds.values()))

@@ -1,4 +1,4 @@
-"""The one place where the driver checks its Lease before a call to the cloud."""
+"""The one place where the managed reconciler checks its Lease before a call to the cloud."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ from sailplane.managed.contract import Account, Desired, External, ExternalState
 
 @dataclass(frozen=True, slots=True)
 class LeaseGuard(External):
-    """An `External` that starts no call once this replica has lost its Lease, since another may have the object."""
+    """Starts no call once this replica has lost its Lease, since another replica may be reconciling the object."""
 
     external: External
 

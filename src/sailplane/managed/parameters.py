@@ -25,7 +25,7 @@ def with_parameters(obj: Obj, parameters: Obj, section: str = "forProvider") -> 
 
 
 def all_parameters(obj: Obj) -> Obj:
-    """`forProvider`, with what only `initProvider` has and what references give to lists filled in."""
+    """`forProvider` over `initProvider`, including the values that references have resolved inside lists."""
     merged: Obj = _over(with_resolved(obj, "forProvider"), with_resolved(obj, "initProvider"))
     return merged
 
@@ -35,7 +35,7 @@ def only_initial(obj: Obj) -> Iterator[Location]:
 
 
 def shown_parameters(obj: Obj, kind: ManagedKind) -> Obj:
-    """All parameters, for a log or a plan."""
+    """All parameters with their secret values hidden, for a log or a plan."""
     shown: Obj = without_secret_data(all_parameters(obj))
     for pattern in kind.hidden:
         for at in fieldpath.expand(shown, pattern):
@@ -44,7 +44,7 @@ def shown_parameters(obj: Obj, kind: ManagedKind) -> Obj:
 
 
 def with_observed(parameters: Obj, observed: Obj, ignored: Iterable[Location], *, adds: bool) -> Obj:
-    """For an update that sends everything: the ignored places keep what the resource has."""
+    """The parameters with observed values at the ignored paths, for an API whose update sends every field."""
     main: Obj = clone(parameters)
     for location in (each for each in ignored if each and each[0] in observed and each[0] in main):
         copy_matches(main, observed, location, adds=adds)
@@ -55,7 +55,7 @@ def copy_matches(target: Any, source: Any, pattern: Location, *, adds: bool) -> 
     """Make `target` agree with `source` wherever the pattern matches. With `adds`, it also gains keys."""
     step, rest = pattern[0], pattern[1:]
     if rest == (fieldpath.WILDCARD,) and isinstance(dig(source, str(step)), list):
-        rest = ()  # Every item of a list is the list, whatever its length.
+        rest = ()  # `list[*]` means the whole list, whatever its length.
     if isinstance(target, list) and isinstance(source, list):
         for index, at in pair_items(target, source, ignored_key=rest[0] if len(rest) == 1 else "").items():
             item = source[at]

@@ -1,4 +1,4 @@
-"""What the deciding code of this package reads Kubernetes through."""
+"""The interface through which this package's deciding code reads Kubernetes."""
 
 from collections.abc import Callable
 from typing import Protocol
@@ -8,7 +8,7 @@ from sailplane.api.reads import Reader
 
 
 class ReconcileReader(Reader, Protocol):
-    """The half of the engine's `ReconcileContext` that cannot write."""
+    """The read-only half of the engine's `ReconcileContext`."""
 
     def wake_on(self, ref: Ref, summary: Callable[[Obj], object]) -> None: ...
 

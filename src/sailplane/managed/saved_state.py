@@ -1,8 +1,8 @@
-"""Where a provider's `SavedState` is kept: an annotation and, for what is secret or large, a Secret.
+"""Stores a provider's `SavedState` in an annotation and, for what is secret or large, in a Secret.
 
-Both carry the external name that they describe, and count for no other. The Secret has no owner, because a
-foreground deletion would collect it while the cloud's resource still needs it. The driver removes it after
-the finalizer.
+Both record the external name that they describe, and are ignored under any other name. The Secret has no owner
+reference, because a foreground deletion would collect it while it is still needed to delete the external resource. The
+controller deletes it after removing the finalizer.
 """
 
 import base64
@@ -57,12 +57,12 @@ class _Vault(msgspec.Struct, omit_defaults=True):
 
 @dataclass(frozen=True, slots=True)
 class StoredState:
-    """All that is kept about one resource."""
+    """A provider's `SavedState`, with the external name that it belongs to."""
 
     name: str = ""
     saved_state: SavedState = field(default_factory=SavedState)
     details: Mapping[str, bytes] = field(default_factory=dict, repr=False)
-    """The connection details from its create, which the cloud may never tell again."""
+    """The connection details that the create returned. The cloud may never return them again."""
 
     @classmethod
     def from_create(cls, state: ExternalState) -> Self:
@@ -116,7 +116,7 @@ class SavedStateStore:
         return StoredState(name, SavedState(vault.public or note.public, vault.secret), vault.details)
 
     async def write(self, ref: Ref, stored: StoredState) -> Write | None:
-        """The write that brings the Secret in line with `stored`."""
+        """The write that brings the Secret up to date, or None if it already is."""
         data = stored.secret_data()
         if data is None:
             return await self.removal(ref)
@@ -160,7 +160,7 @@ def last_external_name(obj: Obj) -> str:
 
 
 def _note_of(obj: Obj) -> _Note | None:
-    """A damaged annotation counts as none: a provider can find a resource by its name alone."""
+    """A damaged annotation counts as absent, since a provider can find a resource by its name alone."""
     text = annotations_of(obj).get(SAVED_STATE, "")
     try:
         version = msgspec.json.decode(text, type=_Version).version
@@ -175,7 +175,7 @@ def _note_of(obj: Obj) -> _Note | None:
 
 
 def _secret_name(ref: Ref) -> str:
-    # Not from the UID, which a restore from backup changes.
+    # The name does not depend on the UID, which a restore from backup changes.
     return "sailplane-memory-" + hashlib.sha256(f"{ref.gvk}/{ref.key}".encode()).hexdigest()[:32]
 
 

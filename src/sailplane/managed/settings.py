@@ -1,4 +1,4 @@
-"""The managed driver's settings. Times are in seconds."""
+"""The managed reconciler's settings. Times are in seconds."""
 
 from dataclasses import dataclass
 
@@ -7,19 +7,19 @@ from dataclasses import dataclass
 class ManagedSettings:
     poll_interval: float
     namespace: str
-    """Where the Secrets that hold providers' memory are kept."""
+    """The control plane's namespace, which has the Secrets with saved state."""
     creation_grace: float = 30.0
     """How long a new resource may stay invisible before its absence is believed."""
     search_settling: float = 120.0
-    """The same for a search after a create that broke off. Tags show later than resources do."""
+    """The grace period for the search after an interrupted create. Tags become visible later than resources."""
 
     progress_interval: float = 2.0
-    """Between looks at a resource that is about to appear or to disappear."""
+    """The requeue interval while a resource is about to appear or to disappear."""
     unready_interval: float = 15.0
-    """Between looks at a resource that exists but cannot be used yet."""
+    """The requeue interval while a resource exists but is not ready."""
     selector_settling: float = 2.0
-    """How long no new match must have arrived before a selector fills a list."""
+    """A selector fills a list only once no new match has been created for this long."""
     announce_after: float = 1.0
-    """How long a create or delete runs before the status says so. A quicker one saves that write."""
+    """How long a create or delete may run before the status is written early. A faster call saves that write."""
     store_retry_interval: float = 1.0
-    """Between attempts to store what a create returned."""
+    """The pause between attempts to store what a create returned."""

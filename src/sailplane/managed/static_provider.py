@@ -1,4 +1,4 @@
-"""A provider whose kinds are few enough to be listed."""
+"""The base of providers that have a short, fixed list of kinds."""
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager
@@ -22,7 +22,7 @@ class FunctionConnector:
 
 
 def account_under(settings: ProviderSettings) -> Account:
-    """For a provider that cannot tell accounts apart."""
+    """The `Account` of a provider that cannot tell accounts apart."""
     return Account(read_only="--read-only" if settings.read_only else "")
 
 
@@ -51,4 +51,4 @@ class StaticProvider:
         raise SailplaneError(f"{GVK.of(obj)} has only one version")
 
     async def close(self) -> None:
-        """Most hold nothing."""
+        """A subclass that holds connections or processes overrides this."""

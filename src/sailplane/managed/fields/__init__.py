@@ -1,1 +1,1 @@
-"""Who wants each field's value, and what follows from that. Read `rules` first."""
+"""Who set each field of `spec.forProvider`, and whether it is enforced, reset or left alone. Read `rules` first."""

@@ -1,7 +1,7 @@
-"""The first record of an object that Crossplane, or a Sailplane with format 1, has managed so far.
+"""Builds the first `FieldRecord` of an object that Crossplane, or a Sailplane with storage format 1, managed.
 
-Nothing in it leads to a write to the cloud: no field counts as removed, and no reference as edited. A value whose
-origin neither managedFields nor format 1's annotations tell is the user's.
+That record causes no write to the cloud: no field counts as removed, and no reference as edited. A value is the user's
+unless managedFields or format 1's annotations show that a controller wrote it.
 """
 
 import msgspec
@@ -29,7 +29,7 @@ def lacks_record(obj: Obj) -> bool:
 def inherited(obj: Obj, kind: ManagedKind, owners: FieldOwners) -> Obj:
     obj = clone(obj)
     resolved, late_ids = _resolved(obj, kind, owners), _digests(obj, _LATE_IDS)
-    # Resolving a value in a list has made a controller the owner of a list that the user wrote.
+    # A controller that resolved a value in a list owns the whole list in managedFields, though the user wrote it.
     with_references = {
         each.parent[: each.parent.index("*")]
         for each in kind.references
@@ -48,7 +48,7 @@ def inherited(obj: Obj, kind: ManagedKind, owners: FieldOwners) -> Obj:
 
 
 def _resolved(obj: Obj, kind: ManagedKind, owners: FieldOwners) -> dict[str, Resolved]:
-    """Values that stand in lists are taken out of `obj`, and into the record."""
+    """Finds the values that references gave. Those inside lists are moved from `obj` into the result."""
     noted, found = _digests(obj, _RESOLVED), {}
     for section in SECTIONS:
         for reference in kind.references:
@@ -56,7 +56,7 @@ def _resolved(obj: Obj, kind: ManagedKind, owners: FieldOwners) -> dict[str, Res
             for at, block in blocks_at(parameters_of(obj, section), reference.parent, f"spec.{section}"):
                 path, value = f"{at}.{reference.value_field}", block.get(reference.value_field)
                 refs, selector = listed(block.get(reference.ref_field)), block.get(reference.selector_field)
-                # Whoever owns a list owns all of it, which tells nothing of one value.
+                # A list has one field manager, so managedFields cannot tell who wrote one value in it.
                 is_by_controller = not is_in_list and owners.is_controllers(fieldpath.parse(path))
                 if not (
                     value

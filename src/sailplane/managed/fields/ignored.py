@@ -18,20 +18,20 @@ _MOST_PLACES = 2000
 
 
 class _NoField(Exception):
-    """Its text says why a pattern can match nothing."""
+    """A pattern can match no field. The message says why."""
 
 
 async def ignored_fields(obj: Obj, kind: ManagedKind, reader: ReconcileReader) -> list[Location]:
-    """The places below `spec.forProvider` that are set at creation and never compared.
+    """The paths below `spec.forProvider` that are set at creation and never compared.
 
-    The names of fields are spelt out. Only an index or the key of a map can still hold a `*`.
+    Wildcards in field names are expanded. Only a list index or a map key can still be `*`.
     """
     schema = await reader.untracked.schema(kind.gvk) if IGNORE_FIELDS in annotations_of(obj) else None
     return [*only_initial(obj), *annotated_places(obj, schema or {})]
 
 
 def annotated_places(obj: Obj, schema: Obj) -> list[Location]:
-    """`schema` is that of the whole object."""
+    """The paths that the ignore-fields annotation matches. `schema` is the whole object's."""
     parameters, places = dig(schema, "properties", "spec", "properties", "forProvider") or {}, []
     for text in _LISTED_PATH.findall(annotations_of(obj).get(IGNORE_FIELDS, "")):
         try:
@@ -47,7 +47,7 @@ def annotated_places(obj: Obj, schema: Obj) -> list[Location]:
 
 
 def places_of(text: str, schema: Obj) -> list[Location]:
-    """Raises for a pattern that can match no field of `schema`, which is that of `spec.forProvider`."""
+    """The paths that one pattern matches in the schema of `spec.forProvider`. Raises if there are none."""
     pattern = fieldpath.parse(text.removeprefix("spec.").removeprefix("forProvider."))
     try:
         return list(dict.fromkeys(_places(pattern, schema, ())))
@@ -80,7 +80,7 @@ def _in_block(pattern: Location, schema: Obj, at: Location) -> list[Location]:
     step, fields = pattern[0], schema.get("properties") or {}
     options = [(pattern[1:], fields[name], (*at, name)) for name in fields if fieldpath.fits(name, step)]
     if at and step in (0, fieldpath.WILDCARD):
-        # An older version of the kind holds this block as a list of one, and its users write it so.
+        # An older API version holds this block as a list of one item, so `block[0].field` is accepted too.
         options.append((pattern[1:], schema, at))
     found: list[Location] = []
     problems = [_NoField(f"there is no field {step}.{did_you_mean(str(step), fields)}")]

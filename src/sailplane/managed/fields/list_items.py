@@ -1,4 +1,4 @@
-"""Which item of one list stands for which of another. A cloud returns the items of a set in an order of its own."""
+"""Pairs the items of two versions of a list, since a cloud may return the items of a set in any order."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,13 +11,13 @@ _MOST_COMPARED = 250_000
 
 
 def name_of_item(item: Any, ignored_key: Segment = "") -> tuple[str, Any] | None:
-    """`ignored_key` is a pattern for fields that say nothing, because they are ignored."""
+    """The key and value that name an item. A key that matches the pattern `ignored_key` is not used."""
     keys = (key for key in _NAMES if isinstance(item, dict) and not fits(key, ignored_key))
     return next(((key, item[key]) for key in keys if item.get(key) and isinstance(item[key], str)), None)
 
 
 def pair_items(items: Sequence[Any], others: Sequence[Any], ignored_key: Segment = "") -> dict[int, int]:
-    """By index in `items`, the index in `others`. Items that both have a name go by that, and the rest by likeness."""
+    """Maps indexes of `items` to indexes of `others`. Items are paired by name if possible, or else by similarity."""
     paired: dict[int, int] = {}
     names = [name_of_item(each, ignored_key) for each in items]
     by_name: dict[tuple[str, Any], list[int]] = {}
@@ -26,7 +26,7 @@ def pair_items(items: Sequence[Any], others: Sequence[Any], ignored_key: Segment
             if isinstance(other.get(key), str):
                 by_name.setdefault((key, other[key]), []).append(index)
     keys = {key for key, _ in by_name}
-    # Beyond any real list, items without a name go by their place, or the cost would grow with the square.
+    # Pairing by similarity is quadratic, so in a huge list the items without a name are paired by position.
     is_short = len(items) * len(others) <= _MOST_COMPARED
     candidates: list[Sequence[int]] = [
         by_name.get(name, []) if name and name[0] in keys else range(len(others)) if is_short else [at]

@@ -1,4 +1,4 @@
-"""Who wrote a value, by the object's managedFields. The caches lack those, so they are read only when in doubt."""
+"""Who wrote a field, according to managedFields. The caches drop those, so each use costs an API request."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from sailplane.managed.annotations import MANAGER
 from sailplane.managed.contract import Location
 from sailplane.managed.reader import ReconcileReader
 
-# Upstream's providers late-initialize under the name of their program, and resolve under a name of their own.
+# Crossplane's providers late-initialize as the field manager "provider", and resolve references as the last one.
 _CONTROLLERS = frozenset({MANAGER, "provider", "managed.crossplane.io/api-simple-reference-resolver"})
 
 
@@ -22,12 +22,12 @@ class FieldOwners:
 
     by_controller: Sequence[Obj]
     applied: Sequence[Obj]
-    """What manifests hold. Any other write, such as a restore from a backup, owns values that nobody chose."""
+    """The fields of applied manifests. Other writes, such as a restore from backup, own values that nobody chose."""
     written: Sequence[Obj]
 
     @classmethod
     async def of(cls, obj: Obj, reader: ReconcileReader) -> Self:
-        # A client-side apply of a value that is there already changes no managedFields, only this annotation.
+        # A client-side apply of an unchanged value leaves managedFields alone, and shows only in this annotation.
         try:
             manifest = msgspec.json.decode(annotations_of(obj).get(LAST_APPLIED, "{}"), type=Obj)
         except (msgspec.DecodeError, RecursionError):
@@ -60,10 +60,10 @@ def field_set(manifest: Obj) -> Obj:
 def _has(fields: Obj, path: Location) -> bool:
     nodes = [fields]
     for depth, step in enumerate(path):
-        # An entry without parts stands for a whole list or block. An empty `forProvider` claims nothing.
+        # An empty entry owns a whole list or block, but an empty `spec` or `forProvider` owns nothing below it.
         if depth > 2 and {} in nodes:
             return True
-        # An older version of the kind may hold a block as a list of one, whose item has a key.
+        # An older API version may hold a block as a list of one item, so keyed items ("k:") are searched too.
         nodes += [item for node in nodes for name, item in node.items() if name.startswith("k:")]
         if isinstance(step, str):
             nodes = [node[f"f:{step}"] for node in nodes if f"f:{step}" in node]

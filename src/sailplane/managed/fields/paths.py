@@ -1,4 +1,4 @@
-"""Parameters as a set of fields. A block is looked into; a list or a map is one value."""
+"""Parameters as a flat set of fields. A block is split into its fields; a list or a map counts as one value."""
 
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any
@@ -8,7 +8,7 @@ from sailplane.managed.contract import FieldPattern, Location, ManagedKind
 
 
 def fields_in(parameters: Obj, kind: ManagedKind) -> dict[FieldPattern, Any]:
-    """References and selectors are left out, because they only lead to a field's value."""
+    """The value of each field by its path. References and selectors are left out, since the cloud never sees them."""
     leading = {
         (*each.parent, name) for each in kind.references for name in (each.ref_field, each.selector_field)
     }
@@ -26,7 +26,7 @@ def _walk(
 
 
 def value_at(value: Any, at: Location) -> Any:
-    """None for what is missing, and for a path that does not fit the value's shape."""
+    """The value at a path, or None if it is missing or the path does not fit the value's shape."""
     for step in at:
         if isinstance(step, int) and isinstance(value, list):
             value = value[step] if step < len(value) else None
@@ -41,7 +41,7 @@ def overlap(path: Location, other: Location) -> bool:
 
 
 def without(parameters: Obj, paths: Iterable[FieldPattern], keep: Collection[FieldPattern] = ()) -> Obj:
-    """A block that is left empty goes too, unless it is one to `keep`."""
+    """A copy without the given paths. A block that becomes empty is removed too, unless it is in `keep`."""
     left = clone(parameters)
     for path in paths:
         for end in range(len(path), 0, -1):

@@ -1,6 +1,6 @@
 """The annotation that records where each value of `spec.forProvider` came from.
 
-It holds digests of the values in the spec. A value that no longer has its digest has been edited, and so is the user's.
+It holds digests of the values. A value that no longer matches its digest has been edited, and so is the user's.
 """
 
 import hashlib
@@ -15,7 +15,7 @@ from sailplane.managed.contract import FieldPattern
 
 
 class InList(msgspec.Struct, frozen=True, rename="camel"):
-    """What a reference gives an item of a list. `references/in_lists.py` says why it is kept here."""
+    """The fields that a reference adds to a list item. `references/in_lists.py` says why they are stored here."""
 
     ref_field: str
     selector_field: str
@@ -23,19 +23,19 @@ class InList(msgspec.Struct, frozen=True, rename="camel"):
 
 
 class Resolved(msgspec.Struct, frozen=True, omit_defaults=True, rename="camel"):
-    """A value that a reference gave. Each text is a digest, except for the time."""
+    """A value that came from a reference. Every string but `newest` is a digest."""
 
     value: str
     ref: str = ""
     selector: str = ""
     targets: str = ""
-    """It changes when one of the targets is created again. It is empty until they have been seen."""
+    """Changes when a target's external resource is recreated. Empty until the targets have been read."""
     is_selected: bool = False
     """Whether the reference was written by the selector, and not by the user."""
     newest: str = ""
-    """When the youngest object that the selector matched was created. A younger one may be a successor."""
+    """The creation time of the selector's newest match. Only a later object can replace a target that is gone."""
     is_outdated: bool = False
-    """Whether the value did not match its reference when the record began. That is reported, and not acted on."""
+    """True if the value already differed from its target when tracking began. That is only reported."""
     in_list: InList | None = None
 
 
@@ -43,18 +43,18 @@ class FieldRecord(msgspec.Struct, frozen=True, omit_defaults=True, rename="camel
     """Paths are dotted, and begin below `spec.forProvider`."""
 
     given: set[str] = set()
-    """What the user or a Composition has set. A path that the spec lacks is a removal that is yet to be made."""
+    """Fields that the user or a Composition has set. One that the spec now lacks is waiting to be reset."""
     filled: dict[str, str] = {}
-    """What late initialization has written, with the digest of each value."""
+    """Late-initialized fields, with the digest of each value."""
     released: set[str] = set()
-    """What the user has removed. It is not filled in again, or a read that lags could bring the old value back."""
+    """Fields that the user has removed. They are not late-initialized, as a stale read could restore the value."""
     resolved: dict[str, Resolved] = {}
-    """By the full path of the value, since it can stand in `spec.initProvider`. For a list, see `in_lists.key_of`."""
+    """Keyed by full path, since a value can be in `spec.initProvider`. For list items, see `in_lists.key_of`."""
 
     approved_resets: int = 0
-    """How many have been made. An approval names this count, so that it can be used only once."""
+    """The number of approved resets so far. An approval token includes it, and so works only once."""
     is_inherited: bool = False
-    """Whether the record began later than the resource, and the two have not been in agreement since."""
+    """True from when the record is added to an older object until no immutable field differs from the cloud."""
     connection_secret: str = ""
     """The Secret that the connection details were last written to."""
 

@@ -1,4 +1,4 @@
-"""Going over what a provider would change, and asking it again where the rules do not allow all of that."""
+"""Checks a provider's proposed changes against the field rules, and observes again without those not allowed."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
@@ -14,14 +14,14 @@ from sailplane.managed.fields.risky_resets import whole_field
 from sailplane.managed.lifecycle.decisions import Found
 from sailplane.managed.reader import ReconcileReader
 
-# One look finds the user's claims, one the resets that cannot be made, one those that are held, and one confirms.
+# The rounds find: filled values that the user now sets, impossible resets, held resets, and nothing more.
 _MAX_OBSERVATIONS = 5
 
 
 async def claims_among(
     obj: Obj, paths: Sequence[FieldPattern], reader: ReconcileReader
 ) -> list[FieldPattern]:
-    """A manifest that comes to hold the very value that was filled in changes nothing but managedFields."""
+    """The late-initialized paths that a manifest now sets too. With an equal value, only managedFields show it."""
     if not paths:
         return []
     owners = await FieldOwners.of(obj, reader)
@@ -35,7 +35,7 @@ async def reviewed(
     reader: ReconcileReader,
     observe: Callable[[Desired], Awaitable[Observation | None]],
 ) -> tuple[Obj, Found]:
-    """The provider's last observation is the one that is returned, so that an update sends exactly its changes."""
+    """Returns the provider's last observation, so that an update sends exactly the changes that it lists."""
     may_update = Policies.of(draft).update
     for _ in range(_MAX_OBSERVATIONS):
         desired, observation = found.desired, found.observation

@@ -1,4 +1,4 @@
-"""Which resets lose data or lift a protection. A field's name says so, unless the kind's catalog row knows better."""
+"""Which resets lose data or lift a protection. That is guessed from a field's name, unless its kind lists it."""
 
 import re
 from typing import Any
@@ -16,12 +16,12 @@ _PROTECTIVE = re.compile(
 )
 # A name with one of these words says when or how something is done, and not whether it is done.
 _INCIDENTAL = re.compile(r"\b(copy|window|skip|force|tags|identifier)\b")
-# The keys of these maps are the user's own words.
+# Users choose the keys of these maps, so a key such as "backup" implies no protection.
 _FREE_TEXT = frozenset({"tags", "labels"})
 
 
 def loses_something(before: Any, after: Any, wanted: Any, path: FieldPattern, kind: ManagedKind) -> bool:
-    """For a list or a block as it is, as it would be, and as the manifest has it. Items are matched by identity."""
+    """Whether going from `before` to `after` loses something guarded. `wanted` is the manifest's value."""
     if after == SHOWN or before == after:
         return False
     if isinstance(before, list) and isinstance(after, list) and after and wanted is not None:
@@ -47,11 +47,11 @@ def loses_something(before: Any, after: Any, wanted: Any, path: FieldPattern, ki
 
 
 def is_guarded(before: Any, after: Any, path: FieldPattern, kind: ManagedKind, *, is_reset: bool) -> bool:
-    """For a field that is reset because the manifest lacks it, or else for a list that loses an item."""
+    """Whether resetting the field needs approval or, without `is_reset`, whether removing a list item does."""
     if not path or lies_in(path, kind.unguarded):
         return False
     listed = (*kind.guarded, *(kind.managed_elsewhere if is_reset else ()))
-    # An item that is removed on purpose may take its guarded fields along.
+    # Removing a list item on purpose needs no approval merely because a field inside it is guarded.
     related = (each for each in listed if overlap(path, each) and (is_reset or len(each) <= len(path)))
     if any(_holds(before, each[len(path) :]) for each in related):
         return True
@@ -61,7 +61,7 @@ def is_guarded(before: Any, after: Any, path: FieldPattern, kind: ManagedKind, *
 
 
 def whole_field(at: Location, kind: ManagedKind) -> FieldPattern:
-    """The field that a place lies in: its list, its map, or itself."""
+    """The list or map that contains `at`, or else `at` itself."""
     end = next((end for end in range(1, len(at)) if at[:end] not in kind.blocks), len(at))
     return tuple(map(str, at[:end]))
 
@@ -78,7 +78,7 @@ def _is_protective(name: str) -> bool:
 
 
 def _holds_protection(value: Any, path: FieldPattern, kind: ManagedKind) -> bool:
-    """Whether a block that goes as a whole has a protective field inside."""
+    """Whether a block that is being removed contains a protective field."""
     return (
         path in kind.blocks
         and isinstance(value, dict)

@@ -31,7 +31,7 @@ from sailplane.managed.parameters import parameters_of, with_parameters
 
 @dataclass(frozen=True, slots=True)
 class HeldResets:
-    """Resets that wait for an approval, and the sentences that say how to give it."""
+    """Resets that wait for an approval, and the message that says how to give it."""
 
     changes: Sequence[Change] = ()
     objection: str = ""
@@ -40,10 +40,10 @@ class HeldResets:
 def tracked(
     obj: Obj, requested: Obj, kind: ManagedKind, ignored: Collection[Location], *, enforces: bool
 ) -> Obj:
-    """The object, with the edits and removals since its record was last written taken into it.
+    """The object with its `FieldRecord` updated for the edits and removals since the record was last written.
 
-    `requested` is `spec.forProvider` with what links add to it. An object that may not update has nothing to reset,
-    so what is removed from it meanwhile does not count later.
+    `requested` is `spec.forProvider` plus the values from links. `enforces` is False if the policies forbid updates. A
+    field that is removed during that time is not reset later.
     """
     record = FieldRecord.of(obj)
     filled = [
@@ -63,7 +63,7 @@ def tracked(
         if value_at(requested, path) is None and value_at(initial, path) is None
     }
     removed = {path for path in removed if not fieldpath.lies_in(path, ignored)}
-    # What was filled into a block goes with that block, or the block could never be removed.
+    # Late-initialized fields are removed along with their block. Otherwise the block could never be removed.
     orphans = [path for path in filled if fieldpath.lies_in(path, removed)]
     given = [path for path in own | removed if enforces and not fieldpath.lies_in(path, ignored)]
     record = record.edited(
@@ -77,7 +77,7 @@ def tracked(
 
 
 def _outermost_removed(path: FieldPattern, own: Collection[FieldPattern]) -> FieldPattern:
-    """The removal of a block's last field is the removal of the block."""
+    """The outermost block around `path` that has none of the user's fields left, or else `path` itself."""
     blocks = (path[:end] for end in range(1, len(path)))
     return next((block for block in blocks if not any(each[: len(block)] == block for each in own)), path)
 
@@ -91,7 +91,7 @@ def removed_from(obj: Obj, requested: Obj) -> list[FieldPattern]:
 
 
 def claimed_by_user(obj: Obj, paths: Collection[FieldPattern]) -> Obj:
-    """For filled values that the user's manifest has come to hold as well."""
+    """Record these late-initialized fields as the user's, since the manifest now sets them too."""
     record, names = FieldRecord.of(obj), dotted(paths)
     filled = {path: value for path, value in record.filled.items() if path not in names}
     return record.edited(given=record.given | names, filled=filled).onto(obj) if paths else obj
@@ -104,7 +104,7 @@ def overwritten(obj: Obj, patch: Obj, kind: ManagedKind) -> list[FieldPattern]:
 
 
 def late_initialized(obj: Obj, patch: Obj, kind: ManagedKind) -> Obj:
-    """Only fields that are unset or were filled in are written, and none that the user has removed."""
+    """Apply late initialization to the fields that are unset or were filled before, but not to removed ones."""
     record, parameters = FieldRecord.of(obj), parameters_of(obj)
     given = split(record.given)
     closed = [*split(record.released), *(path for path in given if value_at(parameters, path) is None)]
@@ -116,7 +116,7 @@ def late_initialized(obj: Obj, patch: Obj, kind: ManagedKind) -> Obj:
     }
     if not values:
         return obj
-    # A merge patch would keep the keys of a map that the cloud has dropped.
+    # Old values are removed first, because merging would keep the map keys that the cloud has dropped.
     parameters = without(parameters, values, keep=given)
     for path, value in values.items():
         if value is not None:
@@ -128,20 +128,20 @@ def late_initialized(obj: Obj, patch: Obj, kind: ManagedKind) -> Obj:
 
 
 def without_filled(obj: Obj) -> Obj:
-    """For a create, or any other resource than the one that the values were taken from."""
+    """Remove the late-initialized values, because they describe a resource that the object no longer points at."""
     record = FieldRecord.of(obj)
     parameters = without(parameters_of(obj), split(record.filled), keep=split(record.given))
     return record.edited(filled={}).onto(with_parameters(obj, parameters))
 
 
 def for_create(obj: Obj, requested: Obj) -> Obj:
-    """A new resource has nothing to reset, and nothing that is older than its record."""
+    """Clear the record's pending resets, released fields and inherited flag. None applies to a new resource."""
     removed, record = dotted(removed_from(obj, requested)), FieldRecord.of(obj)
     return record.edited(given=record.given - removed, released=set(), is_inherited=False).onto(obj)
 
 
 def without_given(obj: Obj) -> Obj:
-    """An object that has no resource has enforced nothing. What it drops must not be reset in one that it adopts."""
+    """For an object without a resource: forget its fields, so that none is reset in a resource it later adopts."""
     record = FieldRecord.of(obj).edited(given=set())
     return (
         annotated(obj, {FIELDS: None})
@@ -151,7 +151,7 @@ def without_given(obj: Obj) -> Obj:
 
 
 def location_of(change: Change) -> Location:
-    """Below `spec.forProvider`. A change of something else, such as a certificate's renewal, has none."""
+    """The change's path below `spec.forProvider`. Empty for other changes, such as a certificate's renewal."""
     prefix = "spec.forProvider."
     try:
         return fieldpath.parse(change.path.removeprefix(prefix)) if change.path.startswith(prefix) else ()
@@ -189,7 +189,7 @@ def _before_and_after(path: FieldPattern, changes: list[Change], observation: Ob
     if location_of(changes[0]) == path:
         return changes[0].before, changes[0].after
     if not isinstance(before := value_at(observation.state.at_provider, path), list):
-        return None, None  # The keys of a map are the user's own words, and guard nothing.
+        return None, None  # Users choose the keys of a map, so a key's name implies no protection.
     before, after = clone(before), clone(before)
     for each in changes:
         with suppress(fieldpath.FieldPathError):
@@ -199,7 +199,7 @@ def _before_and_after(path: FieldPattern, changes: list[Change], observation: Ob
 
 
 def held(obj: Obj, changes: Sequence[Change]) -> HeldResets:
-    """Which of the guarded changes have to wait. They are approved together, and only as they are shown."""
+    """The guarded changes, unless they are approved. One token approves exactly this set of changes."""
     if not changes:
         return HeldResets()
     needed = token("f", uid_of(obj), FieldRecord.of(obj).approved_resets, changes)
@@ -208,13 +208,13 @@ def held(obj: Obj, changes: Sequence[Change]) -> HeldResets:
 
 
 def without_change(observation: Observation, removed: Collection[FieldPattern]) -> list[FieldPattern]:
-    """The removed fields about which there is nothing to send."""
+    """The removed fields for which the provider reports no change."""
     changed = [location_of(each) for each in observation.changes]
     return [path for path in removed if not any(each and overlap(path, each) for each in changed)]
 
 
 def released(obj: Obj, paths: Collection[FieldPattern], *, used_approval: bool = False) -> Obj:
-    """The removal of these fields has been dealt with. From now on they are left as the cloud has them."""
+    """Record that the removal of these fields is done. From now on they are left as the cloud has them."""
     record, names = FieldRecord.of(obj), dotted(paths)
     count = record.approved_resets + 1 if used_approval else record.approved_resets
     return record.edited(
@@ -223,7 +223,7 @@ def released(obj: Obj, paths: Collection[FieldPattern], *, used_approval: bool =
 
 
 def replaces_freely(obj: Obj, changes: Sequence[Change], kind: ManagedKind) -> bool:
-    """Whether the replacement that these changes need loses nothing, and follows from an edit that was seen."""
+    """Whether a replacement needs no approval: it loses nothing, and stems from an edit that Sailplane saw."""
     places = [location_of(each) for each in changes]
     is_harmless = all(
         fieldpath.lies_in([step for step in at if isinstance(step, str)], kind.replaceable) for at in places

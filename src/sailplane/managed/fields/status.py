@@ -1,4 +1,4 @@
-"""What an object's status says where a field is not as the manifest has it, and no update will make it so."""
+"""The conditions and events for fields that differ from the manifest, and that no update will correct."""
 
 from collections.abc import Sequence
 
@@ -41,7 +41,7 @@ def unenforced(obj: Obj, observation: Observation) -> Report:
 
 
 def not_reset(paths: Sequence[FieldPattern], at_provider: Obj) -> Report:
-    """For removed fields that are not reset. One that is blank in the cloud has nothing left to speak of."""
+    """The event for removed fields that keep their value in the cloud. Empty values are not mentioned."""
     values = {".".join(path): value for path in paths if (value := value_at(at_provider, path))}
     if not values:
         return Report()

@@ -1,5 +1,5 @@
 """A managed resource's life, from its create to its deletion.
 
-`resource` reads the object once. `creation`, `ownership` and `rules` are pure functions of that view. `decide`
-gathers their inputs and returns one of the `decisions`, and `act` carries it out.
+`resource` parses the object once. `decide` gathers the inputs for the pure rules in `rules`, `ownership`, `present`
+and `absent`, and returns one of the `decisions`. `create` and `act` carry that decision out.
 """

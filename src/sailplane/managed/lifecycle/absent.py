@@ -80,7 +80,7 @@ def when_absent(context: RuleContext, draft: Obj, search: Search) -> NeedsCreate
 
 
 def disowned(context: RuleContext, draft: Obj) -> Obj:
-    """The draft without anything that would make a later resource of the same name count as the object's."""
+    """The draft without the records that would make a later resource of the same name count as the object's."""
     forgotten = {**context.resource.creation.after(Event.LOST, context.now), IDENTITY: None}
     return without_observations(annotated(draft, forgotten))
 
@@ -100,7 +100,7 @@ def _while_absence_proves_nothing(context: RuleContext, draft: Obj, search: Sear
         if is_stale or not creation.may_yet_appear(context.now, settings.creation_grace):
             return None
         message = "Waiting for the cloud to show the new resource."
-        # A resource that has been seen stays as ready as it was. It is far more likely there than not.
+        # A resource that was seen before keeps its Ready condition, since this read is most likely just stale.
         ready = () if creation.state is State.SEEN else (creating(message),)
         return Wait(
             draft,
@@ -132,7 +132,7 @@ def _has_just_vanished(context: RuleContext) -> bool:
     if resource.policies.only_observes or resource.is_renamed or resource.is_being_replaced:
         return False
     if resource.owned == _AWAITING_APPROVAL:
-        # Removing the annotation dismisses a warning. It does not answer the question.
+        # Removing the annotation is no approval to recreate the resource, so the loss is recorded again.
         return not resource.vanished_at and creation.state is State.NEVER
     return _has_owned_a_resource(context)
 
@@ -146,14 +146,14 @@ def _has_owned_a_resource(context: RuleContext) -> bool:
 
 
 def _is_guarded(context: RuleContext, draft: Obj) -> bool:
-    """Protection from above is about data. A route or a rule beneath a protected XR is simply repaired."""
+    """Whether recreating needs approval. Protection inherited from an XR covers only resources that hold data."""
     return is_protected(draft) and (
         context.holds_data or annotations_of(draft).get(PROTECT, "false") != "false"
     )
 
 
 def _how_to_approve(draft: Obj, *subject: str) -> str:
-    """Empty once the user has approved an empty resource in this one's place."""
+    """The hint on how to approve creating an empty replacement, or "" if the user has approved it."""
     needed, given = token("r", uid_of(draft), *subject), approvals_on(draft, annotation=APPROVE_REPLACEMENT)
     stale = f"The annotation {APPROVE_REPLACEMENT} approves another change. " if given else ""
     return (
@@ -162,7 +162,7 @@ def _how_to_approve(draft: Obj, *subject: str) -> str:
 
 
 def _approval_needed_to_recreate(context: RuleContext, draft: Obj) -> str:
-    """An empty successor would hide the loss, and may take the name that a restore from a backup needs."""
+    """The message that asks for approval, or "". An empty replacement would hide the loss and block a restore."""
     resource, since = context.resource, annotations_of(draft).get(VANISHED, "")
     is_unanswered = since != resource.vanished_at or resource.creation.state is State.NEVER
     if not (since and is_unanswered and _is_guarded(context, draft)) or resource.is_renamed:
@@ -197,7 +197,7 @@ def _cannot_create(context: RuleContext) -> Report:
 
 
 def _unknown_outcome(obj: Obj, doubt: str) -> str:
-    # The condition is the only place that still has the error with which the create ended.
+    # The error of the interrupted create survives only in the Synced condition, so it is copied from there.
     _, owner_tag, error = str(dig(find_condition(obj, SYNCED), "message")).partition(INTERRUPTED_PREFIX)
     return (
         f"It is not known whether the create that began at {annotations_of(obj).get(CREATE_PENDING)} made a "

@@ -1,4 +1,4 @@
-"""Carrying out a decision about a resource that exists. `creating` has the create, which needs more care."""
+"""Carries out updates, deletes and the publishing of connection details. Creates are in `create`."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -56,11 +56,11 @@ class Executor:
                 await self.writer.patch_until_stored(published_annotation())
 
     async def _retire_former_secret(self) -> None:
-        """The new Secret has every key of the former one by now."""
+        """Delete the previous connection secret after a rename. The new Secret already has all of its keys."""
         obj = self.writer.obj
         former = await former_secret(obj, self.ctx)
         if former and Key.of(former) not in secrets_named_by(obj, self.kind):
-            # A stale object may lack the edit that has given the Secret its old name back.
+            # A stale cache could hide an edit that has changed the Secret's name back.
             await self.writer.confirm()
             await self.ctx.perform(writes.Delete(former))
             message = (
@@ -82,7 +82,7 @@ class Executor:
             stored = found.stored.updated(state)
             changes = dict(stored.annotations())
             if stored.name == found.stored.name:
-                # The user may have pointed the object elsewhere while the call ran.
+                # The name is not written back, since the user may have edited it during the call.
                 del changes[EXTERNAL_NAME]
             if state.identity != found.observation.state.identity:
                 # The update has renamed the resource. The next decision records its new identity.
@@ -97,9 +97,9 @@ class Executor:
         is_retry = self.writer.had_failed("Deleting")
         with stage(Reason.CANNOT_DELETE):
             if is_replacement:
-                # After a crash, the status is what tells this deletion from a resource that has vanished.
+                # The status is written first, so that after a crash this deletion is not taken for a vanished resource.
                 await self.writer.write_status(keep_error=is_retry)
-            # A stale object may lack a policy that orphans the resource, or have a successor of the same name.
+            # A stale cache could hide a new orphan policy, or a new object of the same name.
             await self.writer.confirm()
         cause = _CAUSES[decision.cause]
         log_write(self.writer, "delete", cause, desired, dig(self.writer.obj, "status", "atProvider"), None)
@@ -113,7 +113,7 @@ class Executor:
         self.writer.event(Reason.DELETED, f"Asked the cloud to delete {desired.external_name}.")
 
     def _resets_made(self, found: Found, state: ExternalState) -> Annotations:
-        """A reset is sent once. Many APIs take a missing value to mean no change, and would be asked for ever."""
+        """Record the resets as done. Many APIs ignore a missing value, so a reset would otherwise be sent for ever."""
         obj, before = self.writer.obj, found.observation.state.at_provider
         done = [path for path in found.desired.removed if ".".join(path) in FieldRecord.of(obj).given]
         if not (done or found.uses_approval):

@@ -1,4 +1,4 @@
-"""What surrounds each call that changes the cloud: its line in the log, and a status for those who wait."""
+"""The log line and the early status write that accompany a call that changes the cloud."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -20,7 +20,7 @@ _LONGEST_LOGGED = 20_000
 def log_write(
     writer: ObjectWriter, action: str, cause: str, desired: Desired, before: Obj | None, after: Obj | None
 ) -> None:
-    """Call it ahead of the write, so that the write is in the log even if the process dies during it."""
+    """Call this before the write, so that the write is logged even if the process dies during it."""
     log.info(
         "Writing to the cloud",
         action=action,
@@ -34,9 +34,9 @@ def log_write(
 
 @asynccontextmanager
 async def early_status(writer: ObjectWriter, after: float, *, is_retry: bool) -> AsyncIterator[None]:
-    """Write the status early if the call inside takes long enough for somebody to look.
+    """Write the status early if the enclosed call takes longer than `after` seconds.
 
-    During a retry, the status keeps the error of the last try until this one has ended.
+    During a retry, the status keeps the previous attempt's error until this attempt has ended.
     """
     ended = asyncio.Event()
 

@@ -11,7 +11,7 @@ from sailplane.managed.settings import ManagedSettings
 @dataclass(frozen=True, slots=True)
 class RuleContext:
     resource: ManagedResource
-    """The object as it is stored. Rules also get a draft, which has the edits that deciding has made so far."""
+    """The object as it is stored. Rules also get a `draft`: the object with this reconcile's edits so far."""
     kind: ManagedKind
     settings: ManagedSettings
     now: datetime
@@ -21,5 +21,5 @@ class RuleContext:
 
     @property
     def short_requeue(self) -> float:
-        """Seconds until the next look at a resource that is about to appear or to disappear."""
+        """The requeue interval for a resource that is about to appear or to disappear."""
         return min(self.settings.progress_interval, self.settings.poll_interval)

@@ -1,6 +1,6 @@
-"""Noticing an update that changes nothing for long, and slowing it down.
+"""Backs off from updates and replacements that never bring the resource in line with its spec.
 
-It is kept in memory: after a restart, an object gets its first attempts again.
+The counts are kept in memory, so the backoff starts over after a restart.
 """
 
 from dataclasses import dataclass
@@ -19,13 +19,13 @@ _LONGEST_PAUSE = 3600.0
 
 @dataclass(slots=True)
 class UpdateBackoff:
-    """The updates of one object that were sent for the same difference, with no agreement in between."""
+    """Counts the consecutive updates of one object that were sent for the same diff."""
 
     difference: int = 0
     count: int = 0
     last_at: float = 0.0
     replaced_for: int = 0
-    """The parameters for which the resource was last replaced without an approval."""
+    """A fingerprint of the parameters for which the resource was last replaced without an approval."""
 
     def throttle(self, decision: Decision, now: float, poll_interval: float) -> Decision:
         if isinstance(decision, Delete) and self._is_futile(decision):
@@ -67,9 +67,9 @@ class UpdateBackoff:
             self.replaced_for = _fingerprint(decision.found.desired.parameters)
 
     def _is_futile(self, decision: Delete) -> bool:
-        """A value that the cloud always reports otherwise would have the resource replaced for ever."""
+        """Whether these parameters already caused a replacement, as when the cloud always rewrites a value."""
         is_same = self.replaced_for == _fingerprint(decision.found.desired.parameters)
-        # A read that lags may still show the resource that has been deleted, and not yet its successor.
+        # A stale read may still show the deleted resource, which says nothing about its replacement.
         is_deleting = ManagedResource.of(decision.obj).is_being_replaced
         return decision.cause is Cause.SUPERSEDED and is_same and not is_deleting
 

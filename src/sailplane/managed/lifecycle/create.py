@@ -1,4 +1,4 @@
-"""Carrying out a create, so that no crash and no lost answer can leave a resource that nothing knows of."""
+"""Carries out a create in such a way that no crash and no lost response leaves an untracked resource."""
 
 import asyncio
 from collections.abc import Callable, Coroutine
@@ -53,7 +53,7 @@ class Creator:
         ) and self.writer.had_failed("Creating")
         with stage(Reason.CANNOT_STORE):
             if is_again:
-                # Neither dependants nor the reconcile after a crash may take the old status for the new resource's.
+                # The old status is cleared first, so that nothing takes it for the new resource's, even after a crash.
                 await self.writer.save(decision.obj)
                 await self.writer.write_status()
             await self._record_intent(decision.obj, is_first)
@@ -66,10 +66,10 @@ class Creator:
             await _shielded(self._create(decision.desired, is_first, is_retry))
 
     async def _record_intent(self, draft: Obj, is_first: bool) -> None:
-        """The write is conditional, so a reconcile that decided on a stale object ends here."""
+        """Store the create-pending annotation. The write is conditional, so a stale reconcile ends here."""
         intent = {**Creation.of(draft).after(Event.SENT, self.clock()), **stamp_of(draft)}
         if self.kind.named_by_user:
-            # The new resource will have the name of the old, and must not inherit its memory.
+            # The new resource will have the old one's name, and must not inherit its saved state.
             intent[SAVED_STATE] = None
         loop = asyncio.get_running_loop()
         began = loop.time()
@@ -81,8 +81,8 @@ class Creator:
             await self.writer.withdraw_intent(str(intent[CREATE_PENDING]))
             raise
         if is_first:
-            # Kubernetes lets a deletion through that began just before the finalizer was stored. That
-            # is a write like ours, so it needs about as long.
+            # A deletion that began just before the finalizer was stored still removes the object. It takes about as
+            # long as this write did, so wait that long, and check that the object still exists.
             await asyncio.sleep(loop.time() - began)
             with suppress(ApiError):
                 await self.writer.live()
@@ -93,7 +93,7 @@ class Creator:
             await self.writer.record_create(self._outcome(Event.REFUSED))
         else:
             state = replace(state, external_name=state.external_name or desired.external_name)
-            # The copies go first. While the create is still pending, a crash leaves them to be found by a search.
+            # Duplicates are deleted before the create is recorded, so that after a crash a search still finds them.
             for copy in strays.copies_of(desired.obj, state, has_lease=holds_lease()):
                 await self._dispose_of(copy, desired)
             try:
@@ -110,7 +110,7 @@ class Creator:
             raise StageFailed(Reason.CANNOT_CREATE, failure)
 
     async def _send(self, desired: Desired, is_retry: bool) -> tuple[ExternalState | None, str]:
-        """What the create made, and why it failed if it did. Raises if its outcome is not known."""
+        """Returns the new resource, if any, and the error of a failed create. Raises if the outcome is unknown."""
         try:
             async with early_status(self.writer, self.settings.announce_after, is_retry=is_retry):
                 with stage(Reason.CANNOT_CREATE):
@@ -143,7 +143,7 @@ class Creator:
             await self.writer.save_secret_state(stored)
 
     async def _dispose_of(self, stray: StrayResource, desired: Desired) -> None:
-        """No later reconcile could tell a leftover from a resource in use, so this one tries several times."""
+        """Delete a stray resource, with retries, since no later reconcile could tell it from a resource in use."""
         state, subject = stray.state, str(self.writer.ref)
         if not stray.may_be_deleted:
             log.warning(f"Orphaned: {stray.cause}", object=subject, external_name=state.external_name)
@@ -156,7 +156,7 @@ class Creator:
         for attempt in range(_REMOVAL_ATTEMPTS):
             await asyncio.sleep(attempt * self.settings.store_retry_interval)
             try:
-                # The decision has taken the Lease into account. Nobody else would ever delete the resource.
+                # Skip the Lease check: `may_be_deleted` allows for it, and no other replica would delete this resource.
                 with checking_lease(None):
                     if await self.external.observe(made):
                         await self.external.delete(made)
@@ -170,7 +170,7 @@ class Creator:
 
 
 async def _shielded(work: Coroutine[None, None, None]) -> None:
-    """A shutdown waits for a create and for the storing of its ID. Only a second cancellation ends them."""
+    """Finish a create and store its ID even during a shutdown. Only a second cancellation interrupts that."""
     task = asyncio.create_task(work)
     try:
         await asyncio.shield(task)

@@ -41,7 +41,7 @@ class Event(enum.Enum):
     """A create is about to be sent."""
     SUCCEEDED = enum.auto()
     HALF_SUCCEEDED = enum.auto()
-    """The create failed, and left a resource behind all the same."""
+    """The create failed, but left a resource behind."""
     REFUSED = enum.auto()
     INTERRUPTED = enum.auto()
     """A later reconcile has noticed that the create ended without an outcome."""
@@ -103,7 +103,7 @@ class Creation:
             state = State.UNSEEN
         else:
             state = State.FAILED if CREATE_FAILED in annotations else State.NEVER
-        # Crossplane knows nothing of this annotation, so it may have left one from an earlier attempt in place.
+        # Crossplane does not clear the interrupted annotation, so one from before the latest create is ignored.
         if interrupted and sent and interrupted < sent:
             interrupted = None
         return cls(state, sent, succeeded, failed, interrupted)
@@ -120,8 +120,8 @@ class Creation:
     def may_yet_appear(self, now: datetime, grace: float) -> bool:
         """Whether the create is so recent that not finding its resource proves nothing.
 
-        That holds even after a read has shown the resource, because the next read may reach a server that lags.
-        A create that broke off may have sent requests for a long time, up to the moment when it was noticed.
+        That holds even after a read has shown the resource, because the next read may reach a server that lags. For an
+        interrupted create, the time counts from when the interruption was noticed, as it may have run until then.
         """
         since = self.interrupted_at or now if self.state is State.PENDING else self.succeeded_at
         return since is not None and (now - since).total_seconds() < grace

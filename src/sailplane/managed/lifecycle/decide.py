@@ -1,6 +1,6 @@
-"""Deciding what to do about one managed resource. It reads Kubernetes and the cloud, and changes neither.
+"""Decides what to do about one managed resource. It reads Kubernetes and the cloud, and changes neither.
 
-This module only gathers what the rules need, in this order: dependants or references, secrets and memory, the
+This module only gathers what the rules need, in this order: dependants or references, secrets and saved state, the
 connection, the observation. The rules themselves are in `rules`, `ownership`, `present` and `absent`.
 """
 
@@ -73,15 +73,15 @@ class Decider:
     settings: ManagedSettings
     reader: ReconcileReader
     connect: Callable[[Obj], Awaitable[External]]
-    """Called only if the cloud must be asked. The action belongs on the same `External`."""
+    """Called only if the cloud must be asked. The decision must be carried out on the same `External`."""
 
     redactor: Redactor
     clock: Callable[[], datetime]
     is_preview: bool = False
-    """In a plan, the objects that are read stand for resources that the cloud may not have yet."""
+    """True in a plan, where a referenced object may stand for a resource that the cloud does not have yet."""
 
     async def decide(self, obj: Obj, *, was_deleted: bool = False) -> Decision:
-        """Raises `StageFailed` where Kubernetes or the cloud gives no answer. See `RuleContext` for `was_deleted`."""
+        """Raises `StageFailed` if a read of Kubernetes or the cloud fails. See `RuleContext` for `was_deleted`."""
         resource = ManagedResource.of(obj)
         with stage(Reason.CANNOT_INITIALIZE):
             if early := rules.precheck(resource):
@@ -111,7 +111,7 @@ class Decider:
                         return Wait(obj, Report((creating(message),), ((Reason.PENDING, message),)))
         decision = await self._decide_from_cloud(context, draft)
         if isinstance(decision, Wait):
-            # A stored name would look like a user's request to adopt what has that name.
+            # A defaulted or discovered external name is not stored, as it would look like a user's request to adopt.
             draft = annotated(decision.obj, {EXTERNAL_NAME: resource.external_name or None})
             is_idle = not (resource.may_hold_resource or resource.is_deleting)
             return Wait(without_given(draft) if is_idle else draft, decision.report)
@@ -199,7 +199,7 @@ class Decider:
     async def _relation(
         self, context: RuleContext, draft: Obj, candidate: Candidate
     ) -> Relation | Wait | Release:
-        """How the object stands to the resource, or the decision that keeps it away from it."""
+        """The object's relation to the resource, or the final decision if it may not use the resource."""
         if not candidate.identity:
             return Relation.OWNER
         is_own = ownership.is_provably_own(context, candidate)
@@ -251,7 +251,7 @@ class Decider:
     async def _occupied(
         self, inputs: Inputs, draft: Obj, occupant: ExternalState, external: External, account: Account
     ) -> Decision | None:
-        """A create would overwrite a resource that exists. None lets it go ahead."""
+        """Decide about an existing resource that a create would overwrite. None lets the create go ahead."""
         candidate = await self._candidate(Observation(occupant), occupant.external_name, draft, account)
         relation = await self._relation(inputs.context, draft, candidate)
         if not isinstance(relation, Relation):
@@ -271,14 +271,14 @@ class Decider:
             return await resolver.resolve(obj, renew=renew)
 
     async def _holds_data(self, obj: Obj) -> bool:
-        """The CRD has the last word, because an administrator may have marked it. A plan may not be able to read it."""
+        """The CRD wins, because an administrator may have annotated it. A plan may not be allowed to read the CRD."""
         with suppress(Forbidden):
             if await crd_of(self.kind.gvk, self.reader.untracked):
                 return await holds_data(obj, self.reader.untracked)
         return self.kind.holds_data
 
     async def _live_crd(self) -> Obj | None:
-        """The cache may show an object's deletion before that of the CRD that caused it."""
+        """Reads the CRD from the API server, as the cache may show an object's deletion before that of its CRD."""
         cached = await crd_of(self.kind.gvk, self.reader)
         return await self.reader.get_live(CRD, name_of(cached)) if cached else None
 

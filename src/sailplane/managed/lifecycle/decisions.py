@@ -1,8 +1,4 @@
-"""What deciding code concludes about a managed resource, as values.
-
-Each decision carries `obj`, the object as it should be stored before anything else is done: resolved,
-late-initialized and annotated.
-"""
+"""The possible decisions about a managed resource, as values."""
 
 import json
 from collections.abc import Sequence
@@ -21,15 +17,15 @@ from sailplane.managed.saved_state import StoredState
 
 @dataclass(frozen=True, slots=True)
 class Report:
-    """What the status and the events are to say, and when to look again."""
+    """The conditions and events to publish, and when to reconcile again."""
 
     conditions: tuple[Condition, ...] = ()
     events: tuple[tuple[Reason, str], ...] = ()
-    """The last one says what the decision is. Any before it tell of something that was noticed on the way."""
+    """The last event describes the decision. Earlier ones report what was noticed on the way to it."""
     cleared: tuple[str, ...] = ()
     """The types of the conditions that no longer apply."""
     requeue_after: float | None = None
-    """Seconds until the next look. With None, only a change in Kubernetes brings one."""
+    """Seconds until the next reconcile. With None, only a change in Kubernetes triggers one."""
     failed: bool = False
     """Whether to try again with backoff."""
 
@@ -89,7 +85,7 @@ class Update:
 
 @dataclass(frozen=True, slots=True)
 class Delete:
-    """The next decision finds the resource absent. It then releases the object, or creates the replacement."""
+    """Delete the resource. Once it is absent, a later decision releases the object or creates the replacement."""
 
     obj: Obj
     report: Report

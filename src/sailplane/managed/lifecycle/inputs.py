@@ -1,4 +1,4 @@
-"""What is read from Kubernetes before the cloud is asked, and how it becomes what a provider is given."""
+"""Reads links, Secrets and saved state from Kubernetes, and builds the `Desired` that a provider is given."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -74,7 +74,7 @@ class Inputs:
         ), stored
 
     async def to_create(self, draft: Obj) -> tuple[Obj, Desired]:
-        """A new resource gets the user's values alone, so the draft loses what was filled in."""
+        """A create sends only the user's values, so the late-initialized ones are removed from the draft."""
         draft = rules.for_create(await self._without_filled(draft), self._requested(draft))
         name = external_name_of(draft) if self.context.kind.named_by_user else ""
         return draft, Desired(

@@ -1,7 +1,7 @@
-"""Whether a resource that exists is this object's, and whether the object may adopt it if not.
+"""Whether an existing resource is this object's and, if not, whether the object may adopt it.
 
 A resource that is not provably the object's is neither changed nor deleted. These are pure functions;
-`rivals` makes the reads that they depend on.
+`ownership_reads` makes the reads that they depend on.
 """
 
 import enum
@@ -22,7 +22,7 @@ OBSERVING = Condition(OWNED, False, "Observing", "The object only observes this 
 
 _IDS = ("id", "arn")
 _YES, _NO = ("true", "yes"), ("false", "no")
-# A resource with no mark counts as the result of a create that broke off only if it is found this soon after.
+# An untagged resource that holds data is credited to an interrupted create only within this many seconds.
 _UNTAGGED_WINDOW = 15 * 60
 
 
@@ -35,11 +35,11 @@ class Relation(enum.Enum):
 
 @dataclass(frozen=True, slots=True)
 class Candidate:
-    """A resource that an object has led to."""
+    """An existing resource that an object points at, and whose ownership is to be decided."""
 
     state: ExternalState
     name: str
-    """The name by which it was looked up. That is the object's own, a default, or the result of a search."""
+    """The name by which it was looked up: the object's external name, a default, or the result of a search."""
     account: str = ""
     is_successor: bool = False
     adoption_blocker: str = ""
@@ -51,7 +51,7 @@ class Candidate:
 
     @property
     def identities(self) -> set[str]:
-        """Every value that the annotation of this resource's owner may have."""
+        """Every value that the identity annotation of this resource's owner may have."""
         return {self.identity, self._digest(self.state.former_identity)} - {""}
 
     def _digest(self, identity: str) -> str:
@@ -59,7 +59,7 @@ class Candidate:
 
 
 def is_provably_own(context: RuleContext, candidate: Candidate) -> bool:
-    """The first rule that fits wins."""
+    """Whether the object created or adopted this resource. The first rule that applies decides."""
     resource, owner_tag = context.resource, candidate.state.owner_tag
     if owner_tag is OwnerTagState.OWN:
         return True
@@ -77,26 +77,26 @@ def is_provably_own(context: RuleContext, candidate: Candidate) -> bool:
         and resource.policies.update
         and not is_in_status
     ):
-        # An update would have put this object's name on the resource, so someone has made it since the backup.
+        # This object would have corrected the owner tag, so someone else has made the resource since the backup.
         return False
     if not resource.last_external_name:
         return is_in_status or (_comes_from_crossplane(resource) and candidate.name == resource.external_name)
     if resource.last_external_name != candidate.name:
         return False
     if resource.identity:
-        # An identity of format 1 could include values that have been edited since it was stored.
+        # An identity in storage format 1 may include values that were edited since, so the status decides.
         return resource.identity in candidate.identities or (
             bool(candidate.state.former_identity) and is_in_status
         )
     if resource.creation.succeeded_at:
         return True
     has_lost_it = resource.vanished_at or resource.creation.state is State.FAILED
-    # An observer has the same annotations, so only a status can tell that the object has done more than look.
+    # An observer has the same annotations as an owner, so only the status can tell the two apart.
     return not has_lost_it and resource.ready is not None and _has_been_managing(resource)
 
 
 def relation_of(context: RuleContext, candidate: Candidate, *, is_own: bool) -> tuple[Relation, str]:
-    """For a resource that no other object manages. A stranger gets the message that says how to adopt it."""
+    """The relation, if no other object manages the resource. NOT_OWNER comes with a message on how to adopt."""
     resource = context.resource
     if is_own:
         return Relation.OWNER, ""
@@ -109,7 +109,7 @@ def relation_of(context: RuleContext, candidate: Candidate, *, is_own: bool) -> 
     if resource.is_deleting and (
         resource.owned != OBSERVING or resource.last_external_name != candidate.name
     ):
-        # Nobody has had the chance to see that the object leads to this resource.
+        # Adopting now would delete a resource that the user has never seen this object point at.
         return Relation.NOT_OWNER, ""
     return Relation.ADOPTER, ""
 
@@ -135,7 +135,7 @@ def _comes_from_crossplane(resource: ManagedResource) -> bool:
 
 
 def _is_from_pending_create(context: RuleContext, candidate: Candidate) -> bool:
-    """The resource was absent just before the create was sent, but someone else may have made one since."""
+    """Whether the pending create made the resource. It was absent before, but someone else may have made it."""
     resource, owner_tag = context.resource, candidate.state.owner_tag
     if owner_tag is OwnerTagState.SAME_NAME:
         return resource.is_restored or not resource.is_stamped
@@ -184,18 +184,18 @@ def _collision(obj: Obj, candidate: Candidate) -> str:
 
 
 def _is_chosen_by_a_user(context: RuleContext, candidate: Candidate) -> bool:
-    """A provider may also find a resource by a parameter, such as a database's identifier, in place of its ID."""
+    """Whether the name is user-chosen, and so may collide by accident. A lookup by a parameter's value counts."""
     names = (str(candidate.state.at_provider.get(each, "")).lower() for each in context.kind.parameters)
     return context.kind.named_by_user or candidate.name.lower() in names
 
 
 def _is_named_explicitly(context: RuleContext, candidate: Candidate) -> bool:
-    """Whether a user has set the external name. Sailplane sets the same annotation, which asks for nothing."""
+    """Whether a user set the external name, which asks for adoption. A name that Sailplane stored does not."""
     resource = context.resource
     if not resource.external_name or candidate.name != resource.external_name:
         return False
     if resource.last_external_name == candidate.name:
-        # Either a user who was observing the resource has now widened the policies, or the object has lost it.
+        # The name asks for adoption only if the object was observing. Otherwise the object has lost the resource.
         return resource.owned == OBSERVING
     has_tried_to_create = resource.creation.state is not State.NEVER or bool(resource.vanished_at)
     return not (

@@ -21,9 +21,9 @@ _BY_NAME = Index("managed-external-name", lambda obj: filter(None, [external_nam
 async def other_owner_of(
     obj: Obj, candidate: Candidate, kind: ManagedKind, reader: Reader, *, is_own: bool
 ) -> Obj | None:
-    """Another object with a better right to the resource. The first to record it has; in a tie, the older.
+    """Another object that owns the resource: the one that recorded its identity or, of several, the oldest.
 
-    A paused object keeps its right.
+    A paused object remains the owner.
     """
     owners = await _managers(kind, _BY_IDENTITY, candidate.identities, reader)
     if not (owners or is_own):
@@ -36,7 +36,7 @@ async def other_owner_of(
 
 
 def _owns_without_identity(other: ManagedResource, candidate: Candidate) -> bool:
-    """An owner lacks the identity just after its create, and if it has been paused since a takeover or an upgrade."""
+    """An owner has no current identity annotation just after its create, or if paused since a takeover or upgrade."""
     if other.account not in ("", candidate.account):
         return False
     if (
@@ -51,7 +51,7 @@ def _owns_without_identity(other: ManagedResource, candidate: Candidate) -> bool
 
 
 async def _require_current_cache(obj: Obj, reader: Reader) -> None:
-    """A list from a server that lags can set the cache back during a reconcile, to before an owner was known."""
+    """Raise if the cache lacks this object. A relist from a lagging server may then have dropped the owner too."""
     if dig(obj, "metadata", "resourceVersion"):
         cached = await reader.get(GVK.of(obj), name_of(obj), namespace_of(obj))
         if uid_of(cached or {}) != uid_of(obj):
@@ -73,9 +73,9 @@ def _precedence(obj: Obj) -> tuple[bool, str, str]:
 
 
 async def adoption_blocker_of(obj: Obj, reader: Reader) -> str:
-    """The object's ClusterProviderConfig, unless that lets the object's namespace adopt. Otherwise it is empty.
+    """Names the object's ClusterProviderConfig if it does not let the object's namespace adopt. Otherwise "".
 
-    Such a config lends one account to many tenants, and none of them may help itself to what is in there.
+    Such a config shares one account among many tenants, who must not be able to take over each other's resources.
     """
     ref = await config_ref_of(obj, reader) if namespace_of(obj) else None
     if ref is None or ref.namespace:

@@ -85,10 +85,8 @@ def _not_owned(context: RuleContext, draft: Obj, reason: str, message: str) -> W
         return Release(draft)
     resource, ready = context.resource, creating("The resource that it leads to is not this object's.")
     conditions: tuple[Condition, ...] = (ready, Condition(OWNED, False, reason, ready.message))
-    if resource.owned == OBSERVING:
-        conditions = (ready,)  # A user who has observed the resource has named it, and need not do so again.
-    elif IDENTITY in annotations_of(draft):
-        conditions = (ready,)  # It still owns the resource that it led to before, and may be pointed back.
+    if resource.owned == OBSERVING or IDENTITY in annotations_of(draft):
+        conditions = (ready,)
     report = refusal(Reason.NOT_OWNED, message, *conditions, requeue_after=context.settings.poll_interval)
     return Wait(draft, report)
 
@@ -101,9 +99,9 @@ def when_present(
     identity: str,
     removed: Sequence[FieldPattern] = (),
 ) -> Keep | Update | Delete:
-    """For an object that is to stay, and that owns, adopts or observes the resource.
+    """Decide for an object that is not being deleted, and that owns, adopts or observes the resource.
 
-    `removed` has the fields that the user has taken out, whether or not they can be reset.
+    `removed` has the fields that the user has removed, whether or not they can be reset.
     """
     draft = _with_resource_recorded(context, draft, found, relation, identity)
     draft, noticed = _finish_removals(draft, found, removed)
@@ -113,7 +111,7 @@ def when_present(
 
 
 def when_deleted(context: RuleContext, draft: Obj, found: Found, crd: Obj | None) -> Delete | Wait:
-    """For an object that is being deleted, and owns the resource. `crd` defines its kind."""
+    """Decide for an object that is being deleted and owns the resource. `crd` defines its kind."""
     resource = context.resource
     draft = annotated(draft, resource.creation.after(Event.FOUND, context.now))
     if resource.last_external_name != found.stored.name:
@@ -152,11 +150,11 @@ def when_replacement_waits(context: RuleContext, decision: Delete, users: Sequen
 def _with_resource_recorded(
     context: RuleContext, draft: Obj, found: Found, relation: Relation, identity: str
 ) -> Obj:
-    """The draft with all that says, from now on, which resource is the object's."""
+    """The draft with the annotations and the finalizer that tie it to this resource."""
     resource, observation = context.resource, found.observation
     is_new_to_it = relation is not Relation.OWNER
     if is_new_to_it and resource.creation.state is not State.PENDING:
-        # Any create on record made another resource than this one.
+        # The object adopts or observes this resource, so a recorded create was of another one, and is forgotten.
         draft = annotated(draft, resource.creation.after(Event.LOST, context.now))
     elif relation is not Relation.OBSERVER:
         draft = annotated(draft, resource.creation.after(Event.FOUND, context.now))
@@ -174,7 +172,7 @@ def _with_resource_recorded(
 
 
 def _finish_removals(draft: Obj, found: Found, removed: Sequence[FieldPattern]) -> tuple[Obj, Report]:
-    """Close the removals that need no update, and say what is not as the manifest has it."""
+    """Mark the removed fields that need no update as done, and report the fields that are not enforced."""
     observation = found.observation
     waiting = [rules.location_of(each) for each in found.held.changes]
     done = [
@@ -200,7 +198,7 @@ def _ownership(context: RuleContext, draft: Obj, found: Found, relation: Relatio
     if resource.owned and resource.owned.status:
         return report
     if resource.policies.only_observes and found.observation.state.identity:
-        # It gives up the annotation with the identity, so that another object may take over.
+        # An observer drops its identity annotation so that another object may take over. This condition remembers it.
         return report.preceded_by(Report((_STILL_OWNED,)))
     return report.preceded_by(Report(cleared=(OWNED,)))
 
@@ -242,7 +240,7 @@ def _readiness(found: Found) -> Condition:
 
 
 def _obstacle_to_replacing(context: RuleContext, draft: Obj, changes: list[Change], cause: Cause) -> str:
-    """An approval is for these values and this incarnation of the resource, so it can be used only once."""
+    """Why the resource may not be replaced, or "". A token covers these changes to this resource, so works once."""
     resource = context.resource
     needed = token(
         "r", uid_of(draft), resource.external_name, annotations_of(draft).get(CREATE_SUCCEEDED), changes

@@ -24,7 +24,7 @@ OWNED = "Owned"
 
 
 def exists(obj: Obj) -> bool:
-    """Whether the latest look at the cloud found the object's resource, and no deletion of it has begun."""
+    """Whether the last observation found the object's resource, and no deletion of it has begun."""
     return is_true(obj, READY) or dig(find_condition(obj, READY), "reason") == "Unavailable"
 
 
@@ -43,14 +43,14 @@ class ManagedResource:
     has_saved_state: bool
     account: str
     identity: str
-    """The digest of the resource that the object manages. An object that only observes has none."""
+    """The digest of `ExternalState.identity`. An object that only observes has none."""
     adopt: str | None
     """The annotation that asks for an adoption, as the user wrote it."""
     vanished_at: str
     """When a resource of this object was last found to be gone."""
 
     is_stamped: bool
-    """Whether Sailplane has ever recorded a resource on it. An object from Crossplane has no stamp."""
+    """Whether the object has the UID annotation that Sailplane adds with a resource. One from Crossplane lacks it."""
     is_restored: bool
     ready: Condition | None
     owned: Condition | None
@@ -96,7 +96,7 @@ class ManagedResource:
 
     @property
     def may_hold_resource(self) -> bool:
-        """False only where it is certain, without asking the cloud, that the object answers for nothing."""
+        """False only if it is certain, without asking the cloud, that the object has no external resource."""
         if not self.has_finalizer:
             return False
         if self.has_saved_state or self.creation.state in (State.PENDING, State.UNSEEN, State.SEEN):

@@ -57,7 +57,7 @@ def precheck(resource: ManagedResource) -> Wait | Release | None:
                 Wait(obj, refusal(Reason.CANNOT_DELETE, objected.message)) if is_protected else Release(obj)
             )
     else:
-        own_poll_interval(obj)  # It raises if the annotation cannot be read.
+        own_poll_interval(obj)  # Raises if the annotation is invalid.
     if not resource.policies.observe:
         return Wait(
             obj, refusal(Reason.INVALID_POLICY, "spec.managementPolicies must include Observe. Add it.")
@@ -69,14 +69,14 @@ def precheck(resource: ManagedResource) -> Wait | Release | None:
 
 def when_in_use(resource: ManagedResource, users: Sequence[Ref]) -> Wait:
     message = f"Deletion waits for the objects that still use this resource: {named(users)}."
-    # The reason Deleting would say that the resource has been seen.
+    # Ready's reason stays Creating until the resource is seen, because `Creation.of` reads Deleting as SEEN.
     ready = deleting if resource.creation.state is State.SEEN else creating
     return Wait(resource.obj, Report((ready(message), RECONCILE_SUCCESS), ((Reason.PENDING, message),)))
 
 
 def wrong_account(resource: ManagedResource, account: str) -> str:
     remembered = resource.account
-    # An object that cannot create has the annotation from finding its resource, or from an import.
+    # An object that may not create got the annotation by finding its resource or from an import, so it counts.
     is_bound = resource.may_hold_resource or not resource.policies.create
     if not (account and remembered and remembered != account and is_bound):
         return ""

@@ -10,7 +10,7 @@ from sailplane.errors import SailplaneError
 
 
 class Reason(enum.StrEnum):
-    """The reasons of events, which are upstream's where it has them."""
+    """The reasons of events. They match Crossplane's where it has an equivalent."""
 
     CANNOT_CONNECT = "CannotConnectToProvider"
     CANNOT_INITIALIZE = "CannotInitializeManagedResource"
@@ -48,15 +48,15 @@ class Reason(enum.StrEnum):
 
 
 class ObjectGone(Exception):
-    """The object was removed during the turn."""
+    """The object was removed during the reconcile."""
 
 
 class KindGone(ObjectGone):
-    """Its version is no longer served. It may live on in another."""
+    """The object's API version is no longer served. The object may still exist under another version."""
 
 
 class StageFailed(Exception):
-    """A failure, with the stage that it belongs to. Its texts have not been scrubbed of secrets yet."""
+    """A failure, with the stage that it happened in. Its message and trace are not redacted yet."""
 
     def __init__(self, reason: Reason, message: str, trace: str = "", *, is_forbidden: bool = False) -> None:
         super().__init__(message)
@@ -68,7 +68,7 @@ class StageFailed(Exception):
 
 @contextmanager
 def stage(reason: Reason) -> Iterator[None]:
-    """Attribute failures to a stage. A `Conflict` is none: it only asks for a fresh turn."""
+    """Turn errors into `StageFailed`. A `Conflict` passes through, since it only calls for a new reconcile."""
     try:
         yield
     except (Conflict, ObjectGone, StageFailed):

@@ -1,4 +1,4 @@
-"""Deciding what becomes of the resources that a create has made and that no object keeps."""
+"""Decides whether to delete stray resources: those that a create has made, but that no object tracks."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from sailplane.managed.contract import ExternalState
 class StrayResource:
     state: ExternalState
     cause: str
-    """Why no object keeps it, for the log."""
+    """Why no object tracks the resource, for the log."""
     may_be_deleted: bool
 
 
@@ -24,7 +24,7 @@ def copies_of(obj: Obj, made: ExternalState, *, has_lease: bool) -> Sequence[Str
 
 
 def duplicate(obj: Obj, made: ExternalState, *, named_by_user: bool) -> StrayResource:
-    """Another replica has recorded a create of its own. Where the user chose the name, both are one resource."""
+    """Another replica has recorded its own create. If the user chose the name, both made the same resource."""
     is_allowed = objection(Destruction(obj, Cause.COPY, is_ours=not named_by_user)) is None
     return StrayResource(made, "it duplicates what another replica has created", is_allowed)
 

@@ -85,13 +85,13 @@ class ObjectWriter:
         self._ctx.record(Event(self._stored, reason.value, self._redactor(message), reason.is_warning))
 
     def had_failed(self, ready_reason: str) -> bool:
-        """Whether the stored status shows an error, from the stage that this reason of Ready stands for."""
+        """Whether the stored status has Synced=False, and a Ready condition with this reason."""
         is_failed = dig(find_condition(self._stored, SYNCED), "status") == "False"
         return bool(is_failed and dig(find_condition(self._stored, READY), "reason") == ready_reason)
 
     async def write_status(self, *, keep_error: bool = False) -> None:
         status = self.obj["status"]
-        # Compositions are written against upstream, whose every status has this field.
+        # Crossplane's providers always write this field, and Compositions rely on that.
         status.setdefault("atProvider", {})
         if keep_error and (error := find_condition(self._stored, SYNCED)):
             status["conditions"] = [
@@ -110,11 +110,11 @@ class ObjectWriter:
             self._stored = await self._ctx.perform(Patch(self._stored, changes, MANAGER))
 
     async def confirm(self) -> None:
-        """Raise unless the API server has the object as this turn does. A cache may be behind, by any time."""
+        """Raise `Conflict` unless this reconcile has the object's latest version. A cache can lag by any amount."""
         require_same(await self.live(), self._stored, lambda obj: obj["metadata"]["resourceVersion"])
 
     async def patch_until_stored(self, annotations: Annotations) -> None:
-        """Store annotations whatever else has changed, for as long as it takes: they exist nowhere else."""
+        """Store annotations that exist nowhere else. The patch is unconditional, and is retried until it succeeds."""
 
         async def attempt() -> None:
             changes = {"metadata": {"annotations": dict(annotations)}}
@@ -133,7 +133,7 @@ class ObjectWriter:
             obj, is_sure = (self._stored, True) if holds_lease() else (await self.live(), False)
             found = annotations_of(obj)
             if name and found.get(EXTERNAL_NAME) == name != before.get(EXTERNAL_NAME):
-                pass  # The other has found this very resource.
+                pass  # The other replica has found this same resource.
             elif any(found.get(key) != before.get(key) for key in (CREATE_PENDING, EXTERNAL_NAME)):
                 return
             self._stored = await self._ctx.perform(Patch(obj, changes, MANAGER, conditional=not is_sure))
@@ -143,7 +143,7 @@ class ObjectWriter:
         return is_recorded
 
     async def withdraw_intent(self, pending: str) -> None:
-        """Mark as failed a create that was never sent, if the answer to its intent was all that got lost."""
+        """Mark an unsent create as failed, in case the failed write of its pending annotation was in fact stored."""
 
         async def attempt() -> None:
             live = await self.live()
@@ -199,5 +199,5 @@ def _editable(obj: Obj) -> Obj:
 
 
 def _without_generation(status: Obj) -> Obj:
-    """The conditions carry the generation too, and not every CRD has room for it beside them."""
+    """The status for comparison. Some CRDs prune `observedGeneration`, and the conditions carry it anyway."""
     return {key: value for key, value in status.items() if key != "observedGeneration"}

@@ -76,7 +76,7 @@ def missing_config(ref: Ref) -> SailplaneError:
 
 @dataclass(frozen=True, slots=True)
 class Config:
-    """One ProviderConfig, and what it leads to."""
+    """One ProviderConfig, with access to the credentials that it names."""
 
     ref: Ref
     spec: Obj
@@ -92,7 +92,7 @@ class Config:
             )
 
     async def secret(self, selector: Obj | None, path: str) -> str:
-        """One in a namespace reads only the Secrets beside it."""
+        """The value of a Secret's key. A namespaced ProviderConfig can read only Secrets in its own namespace."""
         if not selector:
             raise SailplaneError(f"{path} is required")
         key = Key(self.ref.namespace or selector.get("namespace") or "", selector["name"])
@@ -109,7 +109,7 @@ class Config:
         )
 
     async def credentials(self, given: Obj, path: str = "spec.credentials") -> str:
-        """What a field of the form `CREDENTIALS` leads to."""
+        """The credentials that a field with the schema `CREDENTIALS` names."""
         source = given.get("source")
         if source == "Secret":
             return await self.secret(given.get("secretRef"), f"{path}.secretRef")
@@ -134,7 +134,7 @@ def _read_file(name: str, path: str) -> str:
 
 
 class Configs(Generic[_T]):
-    """Turns the ProviderConfig of an object into what its provider connects with."""
+    """Reads an object's ProviderConfig, and has `interpret` turn it into the provider's connection settings."""
 
     def __init__(
         self,
@@ -144,7 +144,7 @@ class Configs(Generic[_T]):
         *,
         has_default: bool = False,
     ) -> None:
-        """With `has_default`, the one named `default` counts as empty if it is missing."""
+        """With `has_default`, a missing ProviderConfig named `default` is treated as an empty one."""
         self._groups = groups
         self._settings = settings
         self._interpret = interpret
@@ -162,7 +162,7 @@ class Configs(Generic[_T]):
                 Config(ref, dig(found, "spec") or {}, reader, self._settings)
             )
         except SailplaneError as error:
-            # A namespace that is being deleted loses its Secrets at once, and only then its resources.
+            # A namespace's deletion removes its Secrets before its resources, so those use the last good settings.
             if not (is_deleting(obj) and found and is_deleting(found) and ref in self._last):
                 raise SailplaneError(f"{ref}: {error}") from None
         return ref, self._last[ref]

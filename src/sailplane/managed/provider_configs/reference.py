@@ -7,7 +7,7 @@ from sailplane.api.reads import Reader
 
 
 def config_of(obj: Obj) -> tuple[str, Key]:
-    """The kind and key of a managed resource's ProviderConfig. One in a namespace is in the object's own."""
+    """The kind and key of the object's ProviderConfig. A namespaced one is always in the object's namespace."""
     ref, namespace = dig(obj, "spec", "providerConfigRef") or {}, namespace_of(obj)
     kind = ref.get("kind") or ("ClusterProviderConfig" if namespace else "ProviderConfig")
     return kind, Key(namespace if kind == "ProviderConfig" else "", ref.get("name") or "default")
@@ -19,7 +19,7 @@ def config_groups(group: str) -> list[str]:
 
 
 async def config_ref_of(obj: Obj, reader: Reader) -> Ref | None:
-    """None where the object's provider has no such kind of ProviderConfig."""
+    """The object's ProviderConfig, or None if its provider has no such kind."""
     kind, key = config_of(obj)
     for group in config_groups(GVK.of(obj).group):
         if crd := await crd_of(GVK(group, "", kind), reader.untracked):

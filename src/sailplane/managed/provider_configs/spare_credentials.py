@@ -1,9 +1,9 @@
-"""A spare copy of the credentials of a ProviderConfig in a namespace, with which that namespace can be deleted.
+"""A spare copy of a namespaced ProviderConfig's credentials, so that the namespace can be deleted.
 
-Kubernetes deletes all Secrets of such a namespace at once, and lets nobody create them again. The resources in it
-may need their credentials for hours yet, across restarts. So the keys that the ProviderConfig names are copied to
-the control plane's namespace. The copy is read only while both the ProviderConfig and the object are being
-deleted, and it goes with the ProviderConfig.
+Kubernetes deletes all Secrets of a terminating namespace at once, and lets nobody create them again. Deleting its
+managed resources may need the credentials for hours, across restarts. So the keys that the ProviderConfig names are
+copied to the control plane's namespace. The copy is read only while both the ProviderConfig and the object are being
+deleted, and is deleted with the ProviderConfig.
 """
 
 import base64
@@ -25,7 +25,7 @@ _Secrets = dict[str, dict[str, str]]
 
 
 async def renewal(config: Obj, reader: Reader, namespace: str) -> Write | None:
-    """The write that brings the copy up to date. A Secret that has gone keeps its last values."""
+    """The write that brings the copy up to date. The values of a deleted Secret stay in the copy."""
     ref = Ref.of(config)
     if not ref.namespace:
         return None
@@ -56,7 +56,7 @@ async def removal(config: Ref, reader: Reader, namespace: str) -> Write | None:
 
 
 async def reader_for(obj: Obj, reader: Reader, namespace: str) -> Reader:
-    """What a provider reads the object's credentials through."""
+    """The reader for the provider's credentials. During a deletion, it falls back on the spare copy."""
     ref = await config_ref_of(obj, reader) if is_deleting(obj) and namespace_of(obj) else None
     config = await reader.get(ref.gvk, ref.name, ref.namespace) if ref and ref.namespace else None
     if not (config and is_deleting(config)):
@@ -98,7 +98,7 @@ class _WithSpares:
 
 
 def _selectors(value: Any) -> Iterator[tuple[str, str]]:
-    """Every provider names a key of a Secret with an object that has `name` and `key`, under its own field name."""
+    """Every Secret key selector in a spec. Field names differ by provider, so any `{name, key}` object counts."""
     if isinstance(value, dict):
         if isinstance(value.get("name"), str) and isinstance(value.get("key"), str):
             yield value["name"], value["key"]

@@ -36,7 +36,7 @@ async def users_of(gvk: GVK, key: Key, reader: Reader) -> list[Obj]:
 
 
 def config_controller(gvk: GVK, interval: float, namespace: str) -> Controller:
-    """Every change of a user wakes its ProviderConfig, so turns are at least `interval` seconds apart.
+    """Every change of a user triggers a reconcile, so reconciles are kept at least `interval` seconds apart.
 
     `namespace` is the control plane's own.
     """

@@ -1,1 +1,1 @@
-"""How one managed resource takes values from others, and who must go before it."""
+"""How one managed resource takes values from others, and the order of deletion that follows from that."""

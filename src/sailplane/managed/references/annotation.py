@@ -1,4 +1,4 @@
-"""The annotation that fills any parameter from any object. `following` does the reading."""
+"""Parses the annotation that fills any parameter from any object. `annotation_values` reads the values."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -66,13 +66,13 @@ class Source(_Strict):
 class Link(_Strict):
     source: Source = msgspec.field(name="from")
     to: str = ""
-    """Without it, the link only orders the two objects."""
+    """The field to fill. Without one, the link only orders the creation and deletion of the two objects."""
     format: str = "%s"
     json_key: str = ""
 
     @property
     def location(self) -> tuple[fieldpath.Segment, ...]:
-        """Below `spec.forProvider`."""
+        """The path of `to` below `spec.forProvider`."""
         return fieldpath.parse(self.to)[len(_PARAMETERS) :]
 
 

@@ -1,7 +1,7 @@
-"""Reading the values that an object's links lead to.
+"""Reads the values that an object's links (see `annotation`) point at.
 
-They are read in every turn and never stored in the spec. So they follow their sources, an applier has nothing
-to fight over, and a secret stays in its Secret.
+They are read in every reconcile and never stored in the spec. So they follow their sources, cause no conflict with
+whoever applies the manifest, and a secret stays in its Secret.
 """
 
 import json
@@ -29,14 +29,14 @@ from sailplane.managed.references.annotation import Link, Source, annotated_link
 
 
 class UnresolvedLink(SailplaneError):
-    """Only a change in Kubernetes can help, and that wakes the object."""
+    """Not retried: only a change in Kubernetes can help, and that triggers a reconcile."""
 
 
 @dataclass(frozen=True, slots=True)
 class LinkedValues:
     plain: dict[Location, Any] = field(default_factory=dict, repr=False)
     secret: dict[Location, Any] = field(default_factory=dict, repr=False)
-    """For secret inputs, in place of the Secrets that they would name."""
+    """Values for secret inputs, which replace the Secrets that those fields would name."""
 
     def onto(self, obj: Obj) -> Obj:
         return with_parameters(obj, _with(parameters_of(obj), self.plain)) if self.plain else obj
@@ -60,7 +60,7 @@ class LinkResolver:
     redactor: Redactor
 
     async def follow(self) -> LinkedValues:
-        """A deletion does without a source that has gone, and takes what was last observed."""
+        """Resolve all links. During a deletion, the last observed value stands in for a source that is gone."""
         linked, problems = LinkedValues(), []
         for link in self._links():
             try:
@@ -108,7 +108,7 @@ class LinkResolver:
             value = json.dumps(
                 json.loads(members) | {link.json_key: value}, separators=(",", ":"), sort_keys=True
             )
-        _with(parameters_of(self.obj), {location: value})  # Raises if something else stands in the way.
+        _with(parameters_of(self.obj), {location: value})  # Raises if the path does not fit the spec.
         values[location] = value
 
     async def _value(self, link: Link) -> Any:
@@ -137,7 +137,7 @@ class LinkResolver:
             raise UnresolvedLink(f"{source.kind} has namespaces. Name one in from.namespace")
         namespace = namespace if is_namespaced else ""
         if source.selector is None:
-            # Every wake-up costs a read of the cloud, so only what is taken from the source counts.
+            # Every reconcile costs a read of the cloud, so only the parts of the source in use are watched.
             self.reader.wake_on(Ref(source.gvk, namespace, source.name), lambda each: _summary(each, source))
             found = await self.reader.untracked.get(source.gvk, source.name, namespace)
             if found is None:

@@ -1,7 +1,7 @@
-"""The objects that must go before a resource may be deleted.
+"""Finds the objects that must be deleted before a resource may be.
 
-An ARN or a generated ID means this resource wherever it stands in a spec. A name that a user chose, such as
-`main`, means it only in a field that is declared to refer to this kind, in the same account and region.
+A global or generated ID refers to the resource wherever it appears in a spec. A name that a user chose, such as
+`main`, counts only in a field that is declared to refer to this kind, and only in the same account and location.
 """
 
 import asyncio
@@ -49,12 +49,12 @@ def _links(obj: Obj, own_links: Callable[[Obj], Sequence[Link]]) -> list[Link]:
     try:
         return [*annotated_links(obj), *own_links(obj)]
     except SailplaneError:
-        return []  # Its own condition says so.
+        return []  # That object's own Synced condition reports the invalid annotation.
 
 
 @cache
 def _by_source(own_links: Callable[[Obj], Sequence[Link]]) -> Index:
-    """By `kind/name`. A selector has no name."""
+    """An index of objects by the `kind/name` of their links' sources. The name is empty for a selector."""
 
     def sources(obj: Obj) -> set[str]:
         return {f"{link.source.gvk}/{link.source.name}" for link in _links(obj, own_links)}
@@ -68,7 +68,7 @@ class Dependants:
     reader: Reader
 
     async def blocking(self, obj: Obj, kind: ManagedKind) -> list[Ref]:
-        """The users of the resource, or none if they and it only wait for each other."""
+        """The resource's users. Empty if they and the resource form a cycle of deletions that wait for each other."""
         start = Ref.of(obj)
         waits_for: dict[Ref, set[Ref]] = {}
         queue = deque([(obj, kind)])
@@ -79,7 +79,7 @@ class Dependants:
             users = await self._users(current, current_kind)
             waits_for[Ref.of(current)] = {Ref.of(user) for user, _ in users}
             if not users or not all(is_deleting(user) for user, _ in users):
-                # One of them can go by itself, or is there to stay: this is no deadlock.
+                # This object is free to be deleted, or waits for one that is staying, so there is no deadlock.
                 return sorted(waits_for[start])
             queue.extend(users)
         return [] if _all_wait_for(start, waits_for) else sorted(waits_for[start])
@@ -88,11 +88,11 @@ class Dependants:
         return sorted(Ref.of(user) for user, _ in await self._users(obj, kind))
 
     async def _users(self, target: Obj, target_kind: ManagedKind) -> list[tuple[Obj, ManagedKind]]:
-        # A search looks at every kind. Hundreds in one round of the event loop would hold up the webhooks.
+        # A search reads every kind. Hundreds of searches in one pass of the event loop would stall the webhooks.
         async with self.kinds.searching:
             await asyncio.sleep(0)
             users = await self._search(target, target_kind)
-        # These reads subscribe. A user may have gone since the search saw it.
+        # Read each user again to watch it. That also drops those that have been deleted since the search.
         return [
             each
             for each in users
@@ -141,7 +141,7 @@ def _unique_ids(obj: Obj, kind: ManagedKind) -> set[str]:
         for name in names
         if name.startswith("arn:") or (not kind.named_by_user and _GENERATED_ID.fullmatch(name))
     }
-    # An ID that the object's own spec holds is borrowed, as a bucket's policy has the ID of its bucket.
+    # An ID that is in the object's own spec belongs to its parent: a bucket's policy has its bucket's ID.
     return ids - set(_strings(all_parameters(obj), in_refs=False))
 
 

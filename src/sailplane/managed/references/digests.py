@@ -1,4 +1,4 @@
-"""What has happened to a reference since it gave its field a value, as pure functions."""
+"""Digests that reveal whether a reference, a selector or a target has changed since it was resolved."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ from sailplane.managed.fields.record import digest
 
 
 def ref_digest(refs: Sequence[Obj]) -> str:
-    """An edit of a policy, or of the order, leads to the same targets and so does not count."""
+    """Covers only the names, since another policy or order still refers to the same targets."""
     return digest(sorted(str(dig(ref, "name")) for ref in refs)) if refs else ""
 
 
@@ -19,12 +19,12 @@ def selector_digest(selector: Obj | None) -> str:
 
 
 def incarnations(targets: Sequence[Obj]) -> str:
-    """It changes when a target's resource is created again, and not when its object is restored from a backup."""
+    """A digest that changes when a target's resource is recreated, but not when its object is restored."""
     return digest(
         sorted((external_name_of(each), annotations_of(each).get(CREATE_SUCCEEDED, "")) for each in targets)
     )
 
 
 def created_at(obj: Obj) -> str:
-    """The times are whole seconds in one format, so that they compare as text."""
+    """The creation timestamp. All have the same format, so they can be compared as strings."""
     return str(dig(obj, "metadata", "creationTimestamp") or "")

@@ -1,4 +1,4 @@
-"""One place in the parameters where a value, its reference and its selector stand together."""
+"""Resolves one field from its reference or selector, such as `vpcId` from `vpcIdRef` or `vpcIdSelector`."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -28,7 +28,7 @@ class Unresolved(Exception):
 @dataclass(slots=True)
 class ReferenceField:
     block: Obj = field(repr=False)
-    """It is edited in place."""
+    """The object that holds the three fields. It is edited in place."""
     path: str
     targets: Targets
     now: datetime
@@ -36,10 +36,10 @@ class ReferenceField:
     sources: list[Obj] = field(default_factory=list)
     """The objects that `fill` has taken the value from."""
     _newest: str | None = None
-    """Set once the selector has made a choice."""
+    """The creation time of the selector's newest match. None until the selector has made a choice."""
 
     async def fill(self, previous: Resolved | None, *, is_filled_in: bool, renew: bool) -> Resolved | None:
-        """Returns what to record, or None if the value is not the reference's. `previous` is what has been recorded."""
+        """Resolve the field. Returns its new record, or None if the value did not come from the reference."""
         if not (self._refs or self._selector is not None or previous):
             return None
         self._require_own_namespace()
@@ -90,10 +90,10 @@ class ReferenceField:
                 raise Unresolved(name, f"it names the namespace {other}, but can reach only its own, {own}")
 
     async def _undo_if_edited(self, previous: Resolved | None, is_filled_in: bool) -> Resolved | None:
-        """Take out what an earlier reference or selector has written. Returns the record if it still holds."""
+        """Remove the values that came from a reference or selector since edited. Returns the record if still valid."""
         reference = self._reference
         if previous is None:
-            # A reference that is new overrules what late initialization has put into its field.
+            # A newly added reference overrides a late-initialized value.
             if is_filled_in:
                 await self._remove_unless_applied(reference.value_field)
             return None
@@ -110,20 +110,20 @@ class ReferenceField:
         return None
 
     async def _remove_unless_applied(self, name: str) -> None:
-        """Unless the user has written down that very value, which changes nothing but who owns it."""
+        """Remove a resolved field, unless the user's manifest now sets it to the same value."""
         has_reference = bool(self._refs) or self._selector is not None
         owners = await FieldOwners.of(self.targets.dependant, self.targets.reader)
-        # Helm and other tools that patch leave no trace when they put a value in place of its reference.
+        # Helm patches and does not apply, so managedFields cannot show that it replaced a reference with its value.
         is_origin_unknown = not (has_reference or owners.is_applied(("spec",)))
         if not (is_origin_unknown or owners.is_applied(fieldpath.parse(f"{self.path}.{name}"))):
             self.block.pop(name, None)
 
     async def _refresh(self, previous: Resolved, *, renew: bool) -> Resolved:
-        """For a value that an unedited reference gave. Nothing here makes a resource that exists wait."""
+        """Follow a recreated target of an unedited reference. Only `renew`, before a create, can raise `Unresolved`."""
         found = [await self.targets.named(ref.get("name") or "") for ref in self._refs]
         targets = [each for each in found if each]
         if len(targets) < len(found):
-            # The target's object may have been orphaned, and then the value is as good as ever.
+            # The target's object may have been deleted with an orphan policy, so the value stays valid.
             await self._select_replacements(previous, targets)
         elif renew:
             await self._resolve_refs(self._refs, required=False)
@@ -135,7 +135,7 @@ class ReferenceField:
         return previous
 
     def _start_tracking(self, previous: Resolved, targets: list[Obj]) -> Resolved:
-        """The record is younger than the value, so a mismatch may be years old, and is only reported."""
+        """Record the targets of a value older than its record. A mismatch may be years old, so is only reported."""
         values = {str(source_value(each, self._reference)) for each in targets}
         labels = (dig(self._selector, "matchLabels") or {}) if previous.is_selected else {}
         is_current = values == set(map(str, listed(self._value))) and all(
@@ -150,7 +150,7 @@ class ReferenceField:
         )
 
     async def _select_replacements(self, previous: Resolved, left: list[Obj]) -> None:
-        """Objects that the selector chose are gone. Only as many that were created since can take their place."""
+        """Replace selected targets that are gone, but only with an equal number of matches created since."""
         if self._selector is None or not (previous.is_selected and previous.newest) or previous.is_outdated:
             return
         matches = await self.targets.matching(self._selector, waiting=False)
@@ -187,7 +187,7 @@ class ReferenceField:
         if not chosen or obstacles:
             if not waiting:
                 await self.targets.matching(selector, waiting=True)
-            # Even an optional list waits for matches that are on their way, or it would stay short for good.
+            # Even an optional list waits for matches that are not ready yet. Otherwise it would omit them for good.
             if _is_optional(selector) and not (reference.many and chosen):
                 return
             found = (
@@ -200,10 +200,10 @@ class ReferenceField:
         self._choose(chosen, matches)
 
     def _unsettled_for(self, matches: list[Obj]) -> float:
-        """Objects that are applied together arrive one by one, and the first may be Ready before the last."""
+        """Seconds to wait for more matches. Of objects applied together, one may be Ready before the last exists."""
         created = map(parse_timestamp, map(created_at, (self.targets.dependant, *matches)))
         ages = [(self.now - at).total_seconds() for at in created if at]
-        # An API server whose clock runs ahead must not hold the selector up for longer.
+        # Timestamps far in the future are ignored, so that clock skew cannot delay the selector for long.
         return max((self.settling - age for age in ages if age > -self.settling), default=0)
 
     def _choose(self, chosen: list[Obj], matches: list[Obj]) -> None:

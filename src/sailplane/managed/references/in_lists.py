@@ -1,7 +1,7 @@
-"""Resolved values whose place is inside a list. They are kept in the record of fields, and not in the spec.
+"""Resolved values inside list items. They are stored in the `FieldRecord`, and not in the spec.
 
-Kubernetes gives a list one owner. To write a value into an item would take the whole list from whoever applied it,
-who could then no longer remove it, and would wipe the value with each apply.
+Server-side apply gives a list one owner. Writing a value into an item would take the whole list from its applier, who
+could then no longer remove the list, and whose next apply would wipe the value.
 """
 
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ from sailplane.managed.references.digests import ref_digest, selector_digest
 
 
 def item_digest(block: Obj, ref_field: str, selector_field: str) -> str:
-    """What an item refers to. That tells it from the others wherever it stands, and changes with an edit."""
+    """A digest of the item's reference or selector. It identifies the item at any position in the list."""
     refs = block.get(ref_field) or []
     return ref_digest(refs if isinstance(refs, list) else [refs]) or selector_digest(
         block.get(selector_field)
@@ -27,14 +27,14 @@ def key_of(section: str, reference: Reference, block: Obj) -> str:
 
 
 def added_fields(reference: Reference, given: Obj, resolved: Obj) -> InList:
-    """What resolving has added to an item."""
+    """The fields that resolving has added to an item."""
     names = (reference.value_field, reference.ref_field)
     fields = {name: resolved[name] for name in names if resolved.get(name) and not given.get(name)}
     return InList(reference.ref_field, reference.selector_field, fields)
 
 
 def with_resolved(obj: Obj, section: str) -> Obj:
-    """The parameters of one section, with these values in their places. A value of the user's own stands."""
+    """The parameters of one section with the recorded values filled in. A value that the user wrote wins."""
     parameters: Obj = dig(obj, "spec", section) or {}
     if '"inList"' not in annotations_of(obj).get(FIELDS, ""):
         return parameters

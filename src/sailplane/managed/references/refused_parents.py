@@ -1,7 +1,7 @@
-"""Keeps a new object from changing a resource that the object beside it has been refused.
+"""Keeps a new object from changing a parent resource that the parent's own object was not allowed to adopt.
 
-A bucket's lifecycle rule often names its bucket literally. If that name turns out to be a stranger's, the Bucket
-stops, and the rule must not go on to expire the stranger's data.
+A bucket's lifecycle rule often names its bucket literally. If that bucket turns out to be someone else's, the Bucket
+object stops, and the rule must not go on to expire the other party's data.
 """
 
 from contextlib import suppress
@@ -20,7 +20,7 @@ _BY_NAME = Index("managed-intended-name", lambda obj: [external_name_of(obj) or 
 
 
 async def blocking_parent(obj: Obj, kind: ManagedKind, reader: Reader) -> str:
-    """Why the object must wait, if a parameter names a resource whose object is refused or has not been looked at."""
+    """Why the object must wait: it names a resource whose object was refused it, or is not reconciled yet."""
     for reference in kind.references:
         for path, block in blocks_at(all_parameters(obj), reference.parent):
             for value in (each for each in listed(block.get(reference.value_field)) if isinstance(each, str)):

@@ -1,8 +1,8 @@
-"""Filling fields from other managed resources, by name or by selector.
+"""Fills fields from other managed resources, by name or by selector.
 
-As upstream, a value that the user wrote is left alone unless the policy says `resolve: Always`, and a selector
-records its choice in the reference beside it. Unlike upstream, a value that was resolved is resolved again when its
-reference or selector is edited, when its target has been created again, and before each create.
+As in Crossplane, a value that the user wrote is left alone unless the policy says `resolve: Always`, and a selector
+writes its choice to the reference field. Unlike in Crossplane, a value is resolved again when its reference or
+selector is edited, when its target has been recreated, and before each create.
 """
 
 from dataclasses import dataclass
@@ -24,10 +24,10 @@ from sailplane.managed.references.targets import Targets
 @dataclass(frozen=True, slots=True)
 class Resolution:
     obj: Obj
-    """With the values filled in, unless there are problems."""
+    """The object with the values filled in, or unchanged if there are problems."""
     problems: list[str]
     retry_after: float | None = None
-    """Set where only the passing of time will help."""
+    """Set if a problem ends with time alone, so that no watch would trigger the next reconcile."""
     targets: tuple[tuple[Reference, Obj], ...] = ()
     """The objects that values were taken from just now."""
 
@@ -80,7 +80,7 @@ class Resolver:
         """Returns what to record of this place, and adds the targets that it has taken values from to `used`."""
         section, reference, path, block = place
         value, is_in_list = block.get(reference.value_field), "*" in reference.parent
-        # A value that stands in an item is the user's. Only the policy Always overwrites it.
+        # A value that is written in a list item is the user's. Only the policy Always overwrites it.
         is_record_only = is_in_list and not value
         key = (
             in_lists.key_of(section, reference, block)

@@ -1,7 +1,7 @@
-"""Reading the objects that a reference may lead to.
+"""Reads the objects that a reference or selector points at.
 
-Every wake-up of a resource that exists costs a read of the cloud. So a dependant subscribes only to what it
-takes from a target, and not to the rest of the target's status.
+Every reconcile of an existing resource costs a read of the cloud. So a dependant watches only the value that it takes
+from a target, and not the rest of the target's status.
 """
 
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ _NOT_CREATED = Index("managed-newcomers", _labels_if_not_created)
 
 def source_value(target: Obj, reference: Reference) -> Any:
     """What the reference takes from the target; None while the target lacks it."""
-    # A parameter that the cloud chose is not always late-initialized, but it is always observed.
+    # A parameter that the cloud chose may be missing from the spec, but is always in the status.
     observed = reference.source.replace("spec.forProvider.", "status.atProvider.", 1)
     value = fieldpath.lookup(target, reference.source)
     value = fieldpath.lookup(target, observed) if value in ("", None) else value
@@ -61,7 +61,7 @@ class Targets:
         return target
 
     async def matching(self, selector: Obj, *, waiting: bool) -> list[Obj]:
-        """The selector's live matches. A dependant that is `waiting` hears of every change to them."""
+        """The selector's matches that are not being deleted. With `waiting`, any change to one triggers a reconcile."""
         gvk, namespace = self.reference.target, namespace_of(self.dependant) or None
         labels = selector.get("matchLabels") or {}
         if waiting:

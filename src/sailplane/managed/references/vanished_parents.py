@@ -1,7 +1,7 @@
-"""Keeps a resource that has vanished from being created again inside one that has vanished with it.
+"""Keeps a vanished resource from being recreated inside a parent that has vanished too.
 
-The target's object says that its resource exists until its own next poll. A create that names the dead ID would
-fail slowly, or succeed and be useless.
+The parent's object stays Ready until its own next poll. A create that names the parent's old ID would fail slowly, or
+succeed and be useless.
 """
 
 from collections.abc import Iterable
@@ -20,7 +20,7 @@ from sailplane.managed.secrets.inputs import parameters_with_secrets
 async def vanished_target(
     targets: Iterable[tuple[Reference, Obj]], kinds: ManagedKinds, reader: ReconcileReader, namespace: str
 ) -> str:
-    """Why the create must wait, if the cloud lacks the resource of a target. An error proves nothing."""
+    """Why the create must wait, if a target's resource is gone from the cloud. A failed read does not count."""
     served = {kind.gvk: kind for kind in kinds}
     for reference, target in targets:
         with suppress(SailplaneError):

@@ -32,7 +32,7 @@ def secret_key_of(obj: Obj) -> Key | None:
 
 
 def with_secret_recorded(obj: Obj, *, has_moved: bool = False) -> Obj:
-    """The record names the former Secret until that has been dealt with."""
+    """Record the connection secret's name. After a rename, the old name is kept until `has_moved`."""
     record, key = FieldRecord.of(obj), secret_key_of(obj)
     if key and record.connection_secret and not has_moved:
         return obj
@@ -40,7 +40,7 @@ def with_secret_recorded(obj: Obj, *, has_moved: bool = False) -> Obj:
 
 
 def is_moving(obj: Obj) -> bool:
-    """Whether the spec has come to name another Secret than the one that was last written."""
+    """Whether the spec now names another Secret than the one that was last written."""
     return secret_key_of(obj) is not None and with_secret_recorded(obj, has_moved=True) != obj
 
 
@@ -51,7 +51,7 @@ async def former_secret(obj: Obj, reader: Reader) -> Obj | None:
 
 
 async def published_details(obj: Obj, reader: Reader) -> dict[str, bytes]:
-    """What the connection secret holds. A plan may not be allowed to read it."""
+    """The connection secret's data. Empty if it is missing or, as can happen in a plan, may not be read."""
     with suppress(Forbidden):
         key = secret_key_of(obj)
         if key and (secret := await reader.untracked.get(SECRET, key.name, key.namespace)):
@@ -60,7 +60,7 @@ async def published_details(obj: Obj, reader: Reader) -> dict[str, bytes]:
 
 
 async def connection_write(obj: Obj, details: Mapping[str, bytes], reader: Reader) -> Write | None:
-    """The write that publishes `details`. No key is dropped, even by a rename: the cloud may tell some only once."""
+    """The write that publishes `details`. Old keys stay, even after a rename: the cloud returns some only once."""
     if (key := secret_key_of(obj)) is None:
         return None
     data = {name: base64.b64encode(value).decode() for name, value in details.items()}

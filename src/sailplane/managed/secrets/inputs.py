@@ -19,13 +19,13 @@ from sailplane.managed.parameters import all_parameters, blocks_at, listed, stri
 
 
 class UnusableSecret(SailplaneError):
-    """Only a change to the Secret or to the spec can help, and either wakes the object."""
+    """Not retried: only an edit of the Secret or of the spec can help, and either triggers a reconcile."""
 
 
 async def parameters_with_secrets(
     obj: Obj, kind: ManagedKind, reader: Reader, redactor: Redactor, *, only_to_read: bool = False
 ) -> Obj:
-    """The parameters with values in place of Secrets' names. A read or a deletion does without the missing ones."""
+    """The parameters with each Secret's value in place of its name. A read or a deletion skips missing Secrets."""
     parameters = clone(all_parameters(obj))
     for secret_input in kind.secret_inputs:
         *parent, name = secret_input.path

@@ -1,6 +1,6 @@
-"""The passwords that a spec asks to have made up, such as with `autoGeneratePassword`.
+"""Generated passwords, as `autoGeneratePassword` asks for.
 
-A password is made up only for a resource that is about to be created. A new one for a resource that exists would
+A password is generated only for a resource that is about to be created. A new password for an existing resource would
 lock out everything that uses it.
 """
 
@@ -37,7 +37,7 @@ class MissingPassword:
         return value if isinstance(value, str) else ""
 
     def write(self, owner: Obj, password: str) -> Write:
-        """The write fails if someone else has been quicker."""
+        """The write that stores the password. It fails if someone else has created or changed the Secret meanwhile."""
         data = {"data": {self.data_key: base64.b64encode(password.encode()).decode()}}
         if self.secret:
             return Patch(self.secret, data, MANAGER)
@@ -70,7 +70,7 @@ async def missing_passwords(obj: Obj, kind: ManagedKind, reader: Reader) -> list
 
 
 async def orphan_password_secrets(obj: Obj, kind: ManagedKind, reader: Reader) -> list[Write]:
-    """The writes that let the Secrets outlive an object whose resource is orphaned."""
+    """The writes that remove owner references, so that the passwords of an orphaned resource outlive its object."""
     writes: list[Write] = []
     for _, key, _ in () if Policies.of(obj).delete else _generated(obj, kind):
         secret = await reader.get(SECRET, key.name, key.namespace)
