@@ -3,8 +3,17 @@
 import re
 from collections.abc import Sequence
 
-from sailplane.api.objects import CRD, Obj
+from sailplane.api.objects import Obj
 from sailplane.api.safety.data import HOLDS_DATA
+from sailplane.api.schemas.crds import (
+    AGE,
+    CONDITIONS,
+    SYNCED_AND_READY,
+    build_crd,
+    build_version,
+    column,
+    names_for,
+)
 
 STRING: Obj = {"type": "string"}
 BOOLEAN: Obj = {"type": "boolean"}
@@ -45,31 +54,8 @@ _POLICY = record(
     }
 )
 
-CONDITIONS = list_of(
-    record(
-        {
-            **dict.fromkeys(("type", "status", "reason", "message"), STRING),
-            "lastTransitionTime": {"type": "string", "format": "date-time"},
-            "observedGeneration": INTEGER,
-        },
-        "lastTransitionTime",
-        "reason",
-        "status",
-        "type",
-    )
-) | {"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["type"]}
-
-AGE_COLUMN: Obj = {"name": "AGE", "type": "date", "jsonPath": ".metadata.creationTimestamp"}
-MANAGED_COLUMNS: list[Obj] = [
-    {"name": "SYNCED", "type": "string", "jsonPath": ".status.conditions[?(@.type=='Synced')].status"},
-    {"name": "READY", "type": "string", "jsonPath": ".status.conditions[?(@.type=='Ready')].status"},
-    {
-        "name": "EXTERNAL-NAME",
-        "type": "string",
-        "jsonPath": r".metadata.annotations.crossplane\.io/external-name",
-    },
-    AGE_COLUMN,
-]
+_EXTERNAL_NAME = column("EXTERNAL-NAME", r".metadata.annotations.crossplane\.io/external-name")
+MANAGED_COLUMNS = [*SYNCED_AND_READY, _EXTERNAL_NAME, AGE]
 
 
 def reference(namespaced: bool) -> Obj:
@@ -115,15 +101,7 @@ def managed_spec(namespaced: bool) -> Obj:
 
 
 def version(name: str, spec: Obj, status: Obj, columns: list[Obj]) -> Obj:
-    header = {"apiVersion": STRING, "kind": STRING, "metadata": record({})}
-    return {
-        "name": name,
-        "served": True,
-        "storage": True,
-        "additionalPrinterColumns": columns,
-        "subresources": {"status": {}},
-        "schema": {"openAPIV3Schema": record({**header, "spec": spec, "status": status}, "spec")},
-    }
+    return build_version(name, record({"spec": spec, "status": status}, "spec"), columns)
 
 
 def crd(
@@ -137,25 +115,13 @@ def crd(
     holds_data: bool | None = None,
 ) -> Obj:
     """`holds_data` is for managed kinds. One whose CRD does not say counts as holding data."""
-    metadata: Obj = {"name": f"{plural}.{group}"}
-    if holds_data is not None:
-        metadata["annotations"] = {HOLDS_DATA: "true" if holds_data else "false"}
-    names: Obj = {"kind": kind, "listKind": f"{kind}List", "plural": plural, "singular": kind.lower()}
+    annotations = {} if holds_data is None else {HOLDS_DATA: "true" if holds_data else "false"}
+    names = names_for(kind, plural) | {"categories": list(categories)}
     if not namespaced:
         # kubectl reads `cluster.rds` as the first group that starts with `rds`, which is the namespaced one,
         # unless a short name matches. So scripts written before there were two groups keep working.
         names["shortNames"] = list(dict.fromkeys([plural, kind.lower()]))
-    return {
-        "apiVersion": CRD.api_version,
-        "kind": CRD.kind,
-        "metadata": metadata,
-        "spec": {
-            "group": group,
-            "names": names | {"categories": list(categories)},
-            "scope": "Namespaced" if namespaced else "Cluster",
-            "versions": versions,
-        },
-    }
+    return build_crd(group, names, versions, namespaced=namespaced, annotations=annotations)
 
 
 def _namespace(namespaced: bool) -> Obj:

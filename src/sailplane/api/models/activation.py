@@ -5,17 +5,8 @@ from typing import Annotated, Literal
 from sailplane.api.kinds import ACTIVATION_POLICY, MRD
 from sailplane.api.models.common import ConditionsOnly
 from sailplane.api.models.xrd import Names, PrinterColumn, Subresources, Validation, Webhook
-from sailplane.api.schemas.model_crds import (
-    AGE,
-    ATOMIC_LIST,
-    IMMUTABLE,
-    Keywords,
-    Kind,
-    Model,
-    column,
-    condition_column,
-    rule,
-)
+from sailplane.api.schemas.crds import AGE, column, condition_column
+from sailplane.api.schemas.model_crds import ATOMIC_LIST, IMMUTABLE, Keywords, Kind, Model, rule
 
 
 class ConnectionDetail(Model):

@@ -7,17 +7,8 @@ from sailplane.api.models.common import ConditionsOnly, NameRef, SecretRef, Type
 from sailplane.api.models.environment import Environment
 from sailplane.api.models.templates import PatchSet, Template
 from sailplane.api.objects import Obj
-from sailplane.api.schemas.model_crds import (
-    AGE,
-    EMBEDDED,
-    IMMUTABLE,
-    Keywords,
-    Kind,
-    Model,
-    column,
-    keyed_by,
-    rule,
-)
+from sailplane.api.schemas.crds import AGE, column
+from sailplane.api.schemas.model_crds import EMBEDDED, IMMUTABLE, Keywords, Kind, Model, keyed_by, rule
 
 
 class Credentials(Model):

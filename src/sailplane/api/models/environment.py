@@ -5,7 +5,8 @@ from typing import Annotated, Any, Literal
 from sailplane.api.kinds import ENVIRONMENT_CONFIG
 from sailplane.api.models.common import NameRef
 from sailplane.api.models.templates import Patch
-from sailplane.api.schemas.model_crds import AGE, Kind, Model
+from sailplane.api.schemas.crds import AGE
+from sailplane.api.schemas.model_crds import Kind, Model
 
 
 class Label(Model):

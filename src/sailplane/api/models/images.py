@@ -7,7 +7,8 @@ from msgspec import field
 from sailplane.api.kinds import IMAGE_CONFIG, LOCK
 from sailplane.api.models.common import ConditionsOnly, NameRef
 from sailplane.api.models.packages import PullSecret, RuntimeConfigRef
-from sailplane.api.schemas.model_crds import AGE, Keywords, Kind, Model, rule
+from sailplane.api.schemas.crds import AGE
+from sailplane.api.schemas.model_crds import Keywords, Kind, Model, rule
 
 
 class Prefix(Model):

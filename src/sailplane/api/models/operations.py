@@ -7,18 +7,8 @@ from sailplane.api.models.common import ConditionsOnly, NameRef, TypeRef
 from sailplane.api.models.composition import Step
 from sailplane.api.models.runtime import Labelling
 from sailplane.api.objects import Obj
-from sailplane.api.schemas.model_crds import (
-    AGE,
-    IMMUTABLE,
-    Int32,
-    Keywords,
-    Kind,
-    Model,
-    Time,
-    column,
-    condition_column,
-    keyed_by,
-)
+from sailplane.api.schemas.crds import AGE, column, condition_column
+from sailplane.api.schemas.model_crds import IMMUTABLE, Int32, Keywords, Kind, Model, Time, keyed_by
 
 
 class Spec(Model):

@@ -6,15 +6,8 @@ from msgspec import field
 
 from sailplane.api import kinds
 from sailplane.api.models.common import Conditions, NameRef, TypeRef
-from sailplane.api.schemas.model_crds import (
-    AGE,
-    ATOMIC_LIST,
-    ATOMIC_MAP,
-    Kind,
-    Model,
-    column,
-    condition_column,
-)
+from sailplane.api.schemas.crds import AGE, column, condition_column
+from sailplane.api.schemas.model_crds import ATOMIC_LIST, ATOMIC_MAP, Kind, Model
 
 
 class PullSecret(Model):

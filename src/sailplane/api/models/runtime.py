@@ -6,7 +6,8 @@ from sailplane.api.kinds import CONTROLLER_CONFIG, RUNTIME_CONFIG
 from sailplane.api.models.packages import PullSecret
 from sailplane.api.objects import Obj
 from sailplane.api.schemas.core_types import core_type
-from sailplane.api.schemas.model_crds import AGE, Int32, Kind, Model
+from sailplane.api.schemas.crds import AGE
+from sailplane.api.schemas.model_crds import Int32, Kind, Model
 
 
 class Labelling(Model):

@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 
 from sailplane.api.kinds import STORE_CONFIG
 from sailplane.api.models.common import NameRef, SecretRef, TypeRef
-from sailplane.api.schemas.model_crds import AGE, Kind, Model, column
+from sailplane.api.schemas.crds import AGE, column
+from sailplane.api.schemas.model_crds import Kind, Model
 
 
 class SecretKey(SecretRef):

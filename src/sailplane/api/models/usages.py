@@ -4,7 +4,8 @@ from typing import Annotated
 
 from sailplane.api.kinds import CLUSTER_USAGE, LEGACY_USAGE, USAGE
 from sailplane.api.models.common import ConditionsOnly, NameRef
-from sailplane.api.schemas.model_crds import AGE, Kind, Model, column, condition_column, rule
+from sailplane.api.schemas.crds import AGE, column, condition_column
+from sailplane.api.schemas.model_crds import Kind, Model, rule
 
 _HAS_PURPOSE = rule("has(self.by) || has(self.reason)", "Give spec.by or spec.reason")
 

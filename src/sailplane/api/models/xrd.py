@@ -7,17 +7,8 @@ from msgspec import field
 from sailplane.api.kinds import XRD
 from sailplane.api.models.common import Conditions, LabelSelector, NameRef, TypeRef
 from sailplane.api.objects import Obj
-from sailplane.api.schemas.model_crds import (
-    AGE,
-    ATOMIC_LIST,
-    IMMUTABLE,
-    Int32,
-    Keywords,
-    Kind,
-    Model,
-    condition_column,
-    rule,
-)
+from sailplane.api.schemas.crds import AGE, condition_column
+from sailplane.api.schemas.model_crds import ATOMIC_LIST, IMMUTABLE, Int32, Keywords, Kind, Model, rule
 
 
 class Names(Model):

@@ -30,7 +30,8 @@ from typing import (
 
 import msgspec
 
-from sailplane.api.objects import CRD, GVK, Obj, clone
+from sailplane.api.objects import GVK, Obj, clone
+from sailplane.api.schemas.crds import build_crd, build_version, names_for
 from sailplane.errors import SailplaneError
 
 _T = TypeVar("_T")
@@ -136,18 +137,6 @@ def _annotate(schema: Obj, notes: Sequence[object]) -> Obj:
     return schema
 
 
-def column(name: str, path: str, type_: str = "string", *, wide: bool = False) -> Obj:
-    """A column of `kubectl get`."""
-    return {"name": name, "jsonPath": path, "type": type_} | ({"priority": 1} if wide else {})
-
-
-def condition_column(name: str, condition: str) -> Obj:
-    return column(name, f".status.conditions[?(@.type=='{condition}')].status")
-
-
-AGE = column("AGE", ".metadata.creationTimestamp", "date")
-
-
 @dataclass(frozen=True, slots=True)
 class Kind:
     gvk: GVK
@@ -161,39 +150,10 @@ class Kind:
     namespaced: bool = False
 
     def crd(self) -> Obj:
-        kind = self.gvk.kind
-        names = {
-            "kind": kind,
-            "listKind": f"{kind}List",
-            "plural": self.plural,
-            "singular": kind.lower(),
-            "categories": list(self.categories),
-            "shortNames": list(self.short_names),
-        }
-        return {
-            "apiVersion": CRD.api_version,
-            "kind": CRD.kind,
-            "metadata": {"name": f"{self.plural}.{self.gvk.group}"},
-            "spec": {
-                "group": self.gvk.group,
-                "names": {key: value for key, value in names.items() if value},
-                "scope": "Namespaced" if self.namespaced else "Cluster",
-                "versions": [self._version(name) for name in self.versions],
-            },
-        }
-
-    def _version(self, name: str) -> Obj:
-        schema = schema_of(self.versions[name])
-        schema["properties"] |= {
-            "apiVersion": {"type": "string"},
-            "kind": {"type": "string"},
-            "metadata": {"type": "object"},
-        }
-        version = {
-            "name": name,
-            "served": True,
-            "storage": name == self.gvk.version,
-            "schema": {"openAPIV3Schema": schema},
-            "subresources": {"status": {}} if "status" in schema["properties"] else {},
-        }
-        return version | ({"additionalPrinterColumns": clone(list(self.columns))} if self.columns else {})
+        names = names_for(self.gvk.kind, self.plural)
+        names |= {"categories": list(self.categories), "shortNames": list(self.short_names)}
+        versions = [
+            build_version(name, schema_of(model), self.columns, storage=name == self.gvk.version)
+            for name, model in self.versions.items()
+        ]
+        return clone(build_crd(self.gvk.group, names, versions, namespaced=self.namespaced))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sailplane.api.objects import Obj
+from sailplane.api.schemas.structural import children, is_header_field, keeps_undeclared
 
 
 @dataclass(slots=True)
@@ -24,6 +25,7 @@ def pruned(obj: Obj, schema: Obj) -> Obj:
 
 
 def prune_and_default(value: Any, schema: Obj, path: str, omissions: Omissions, defaults: bool = True) -> Any:
+    """The value without undeclared fields and nulls, and with defaults. `omissions` collects what was pruned."""
     if isinstance(value, list) and "items" in schema:
         return [
             prune_and_default(item, schema["items"], f"{path}[{i}]", omissions, defaults)
@@ -31,25 +33,20 @@ def prune_and_default(value: Any, schema: Obj, path: str, omissions: Omissions, 
         ]
     if not isinstance(value, dict) or schema.get("type") != "object":
         return value
-    properties = schema.get("properties", {})
-    others = schema.get("additionalProperties")
-    open_ended = others is True or schema.get("x-kubernetes-preserve-unknown-fields")
-    embedded = ("apiVersion", "kind", "metadata") if schema.get("x-kubernetes-embedded-resource") else ()
-    fitted = {}
-    for key, item in value.items():
-        declared = properties.get(key, others if isinstance(others, dict) else None)
-        if key in embedded or (declared is None and open_ended):
-            fitted[key] = item
+    kept = {}
+    for key, item, declared in children(value, schema):
+        if is_header_field(schema, key) or (declared is None and keeps_undeclared(schema)):
+            kept[key] = item
         elif declared is None:
             omissions.undeclared.append(f"{path}.{key}")
         elif _has_gaps(item, declared):
             omissions.incomplete.append(f"{path}.{key}")
         elif item is not None or declared.get("nullable"):
-            fitted[key] = prune_and_default(item, declared, f"{path}.{key}", omissions, defaults)
-    for key, declared in properties.items():
-        if defaults and key not in fitted and "default" in declared:
-            fitted[key] = prune_and_default(declared["default"], declared, f"{path}.{key}", omissions)
-    return fitted
+            kept[key] = prune_and_default(item, declared, f"{path}.{key}", omissions, defaults)
+    for key, declared in schema.get("properties", {}).items():
+        if defaults and key not in kept and "default" in declared:
+            kept[key] = prune_and_default(declared["default"], declared, f"{path}.{key}", omissions)
+    return kept
 
 
 def _has_gaps(value: Any, schema: Obj) -> bool:

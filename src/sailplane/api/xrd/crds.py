@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from sailplane.api.composites import Scope
-from sailplane.api.objects import CRD, Obj, controller_reference, dig, labels_of, name_of
+from sailplane.api.objects import Obj, clone, controller_reference, dig, labels_of, name_of
+from sailplane.api.schemas.crds import HEADER, build_crd, build_version
 from sailplane.api.tracking import inheritable
 from sailplane.api.xrd import machinery
 from sailplane.api.xrd.schemas import read_schema
@@ -70,17 +71,18 @@ def claim_crd_name(xrd: Obj) -> str:
 def _crd(xrd: Obj, shape: _Shape) -> GeneratedCrd:
     spec, ignored = xrd["spec"], list[str]()
     categories = dict.fromkeys([*(shape.names.get("categories") or ()), shape.category])
-    crd_spec = {
-        "group": spec["group"],
-        "names": {key: value for key, value in shape.names.items() if value} | {"categories": [*categories]},
-        "scope": "Namespaced" if shape.is_namespaced else "Cluster",
-        "versions": [_version(xrd, shape, index, ignored) for index in range(len(spec["versions"]))],
-    }
+    crd = build_crd(
+        spec["group"],
+        shape.names | {"categories": [*categories]},
+        [_version(xrd, shape, index, ignored) for index in range(len(spec["versions"]))],
+        namespaced=shape.is_namespaced,
+        labels={**inheritable(labels_of(xrd)), **(dig(spec, "metadata", "labels") or {})},
+        annotations=dig(spec, "metadata", "annotations"),
+        ownerReferences=[controller_reference(xrd) | {"apiVersion": "apiextensions.crossplane.io/v1"}],
+    )
     if spec.get("conversion"):
-        crd_spec["conversion"] = spec["conversion"]
-    metadata = _metadata(xrd, f"{shape.names['plural']}.{spec['group']}")
-    crd = {"apiVersion": CRD.api_version, "kind": CRD.kind, "metadata": metadata, "spec": crd_spec}
-    return GeneratedCrd(crd, ignored)
+        crd["spec"]["conversion"] = spec["conversion"]
+    return GeneratedCrd(clone(crd), ignored)
 
 
 def _check(xrd: Obj) -> None:
@@ -104,35 +106,18 @@ def _check(xrd: Obj) -> None:
         )
 
 
-def _metadata(xrd: Obj, name: str) -> Obj:
-    owner = controller_reference(xrd) | {"apiVersion": "apiextensions.crossplane.io/v1"}
-    metadata = {
-        "name": name,
-        "labels": {**inheritable(labels_of(xrd)), **(dig(xrd, "spec", "metadata", "labels") or {})},
-        "annotations": dig(xrd, "spec", "metadata", "annotations"),
-        "ownerReferences": [owner],
-    }
-    return {key: value for key, value in metadata.items() if value}
-
-
 def _version(xrd: Obj, shape: _Shape, index: int, ignored: list[str]) -> Obj:
     given = xrd["spec"]["versions"][index]
     path = f"spec.versions[{index}].schema.openAPIV3Schema"
     schema = dig(given, "schema", "openAPIV3Schema")
     if schema is None:
         raise SailplaneError(f"{path} is missing. Every version needs a schema, if only {{type: object}}.")
-    scale = dig(given, "subresources", "scale")
-    version = {
-        "name": given["name"],
-        "served": bool(given.get("served")),
-        "storage": bool(given.get("referenceable")),
-        "schema": {"openAPIV3Schema": _with_machinery(read_schema(schema, path, ignored), xrd, shape)},
-        "subresources": {"status": {}} | ({"scale": scale} if scale else {}),
-        "additionalPrinterColumns": [
-            *(given.get("additionalPrinterColumns") or ()),
-            *shape.columns,
-        ],
-    }
+    schema = _with_machinery(read_schema(schema, path, ignored), xrd, shape)
+    columns = [*(given.get("additionalPrinterColumns") or ()), *shape.columns]
+    version = build_version(given["name"], schema, columns, storage=bool(given.get("referenceable")))
+    version["served"] = bool(given.get("served"))
+    if scale := dig(given, "subresources", "scale"):
+        version["subresources"]["scale"] = scale
     return version | {key: given[key] for key in ("deprecated", "deprecationWarning") if given.get(key)}
 
 
@@ -142,8 +127,7 @@ def _with_machinery(schema: Obj, xrd: Obj, shape: _Shape) -> Obj:
     root = _extended(
         schema,
         {
-            "apiVersion": {"type": "string"},
-            "kind": {"type": "string"},
+            **HEADER,
             "metadata": _metadata_schema(given.get("metadata", {})),
             "spec": _extended(given.get("spec", {}), shape.spec_properties),
             "status": _extended(given.get("status", {}), machinery.status_properties(scope)),

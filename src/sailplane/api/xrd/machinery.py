@@ -5,6 +5,7 @@ Tools compare these with upstream's exactly, so they carry no descriptions where
 
 from sailplane.api.composites import Scope
 from sailplane.api.objects import Obj
+from sailplane.api.schemas.crds import AGE, CONDITIONS, SYNCED_AND_READY, column
 
 
 def spec_properties(scope: Scope, default_update_policy: str | None) -> Obj:
@@ -60,22 +61,11 @@ def store_target() -> Obj:
 
 
 def status_properties(scope: Scope) -> Obj:
-    condition = _strings("lastTransitionTime", "reason", "status", "type", optional=("message",))
-    condition["properties"] |= {
-        "lastTransitionTime": _time(),
-        "observedGeneration": {"type": "integer", "format": "int64"},
-    }
-    properties: Obj = {
-        "conditions": {
-            "type": "array",
-            "description": "Whether this resource is ready and in sync, and if not, why.",
-            "items": condition,
-            "x-kubernetes-list-type": "map",
-            "x-kubernetes-list-map-keys": ["type"],
-        }
-    }
+    description = "Whether this resource is ready and in sync, and if not, why."
+    properties: Obj = {"conditions": CONDITIONS | {"description": description}}
     if scope is Scope.LEGACY_CLUSTER:
-        properties["connectionDetails"] = {"type": "object", "properties": {"lastPublishedTime": _time()}}
+        published = {"lastPublishedTime": {"type": "string", "format": "date-time"}}
+        properties["connectionDetails"] = {"type": "object", "properties": published}
         properties["claimConditionTypes"] = {
             "type": "array",
             "items": {"type": "string"},
@@ -87,21 +77,15 @@ def status_properties(scope: Scope) -> Obj:
 def printer_columns(scope: Scope) -> list[Obj]:
     machinery = ".".join(scope.machinery_path)
     return [
-        _column("SYNCED", ".status.conditions[?(@.type=='Synced')].status"),
-        _column("READY", ".status.conditions[?(@.type=='Ready')].status"),
-        _column("COMPOSITION", f".{machinery}.compositionRef.name"),
-        _column("COMPOSITIONREVISION", f".{machinery}.compositionRevisionRef.name") | {"priority": 1},
-        _column("AGE", ".metadata.creationTimestamp") | {"type": "date"},
+        *SYNCED_AND_READY,
+        column("COMPOSITION", f".{machinery}.compositionRef.name"),
+        column("COMPOSITIONREVISION", f".{machinery}.compositionRevisionRef.name", wide=True),
+        AGE,
     ]
 
 
 def claim_columns() -> list[Obj]:
-    synced, ready, *_, age = printer_columns(Scope.LEGACY_CLUSTER)
-    return [synced, ready, _column("CONNECTION-SECRET", ".spec.writeConnectionSecretToRef.name"), age]
-
-
-def _column(name: str, path: str) -> Obj:
-    return {"name": name, "type": "string", "jsonPath": path}
+    return [*SYNCED_AND_READY, column("CONNECTION-SECRET", ".spec.writeConnectionSecretToRef.name"), AGE]
 
 
 def _strings(*required: str, optional: tuple[str, ...] = ()) -> Obj:
@@ -112,7 +96,3 @@ def _strings(*required: str, optional: tuple[str, ...] = ()) -> Obj:
 def _selector() -> Obj:
     labels = {"type": "object", "additionalProperties": {"type": "string"}}
     return {"type": "object", "required": ["matchLabels"], "properties": {"matchLabels": labels}}
-
-
-def _time() -> Obj:
-    return {"type": "string", "format": "date-time"}

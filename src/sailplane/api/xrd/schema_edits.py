@@ -22,13 +22,10 @@ from sailplane.api.safety.destruction import (
     objection,
     token,
 )
+from sailplane.api.schemas import structural
 from sailplane.api.xrd.crds import claim_crd, composite_crd, with_stores
 from sailplane.errors import SailplaneError
 from sailplane.formats.text import some_of
-
-_OPEN = "x-kubernetes-preserve-unknown-fields"
-_EMBEDDED = "x-kubernetes-embedded-resource"
-_HEADER = ("apiVersion", "kind", "metadata")
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,21 +38,21 @@ class Loss:
 
 
 def pruned_fields(obj: Obj, schema: Obj) -> set[str]:
-    return {path.removeprefix(".") for path in _pruned(obj, schema | {_EMBEDDED: True}, "")}
+    return {path.removeprefix(".") for path in _pruned(obj, structural.as_resource(schema), "")}
 
 
 def _pruned(value: Any, schema: Obj, path: str, is_open: bool = False) -> Iterator[str]:
     """As in the API server, the type does not count: a map whose schema now says string loses all its keys."""
-    is_open = is_open or bool(schema.get(_OPEN))
+    is_open = is_open or bool(schema.get(structural.PRESERVE_UNKNOWN))
     if isinstance(value, list):
         for item in value:
             yield from _pruned(item, schema.get("items") or {}, f"{path}[*]", is_open)
     for key, item in value.items() if isinstance(value, dict) else ():
-        declared = schema.get("properties", {}).get(key, schema.get("additionalProperties"))
-        if item is None or (schema.get(_EMBEDDED) and key in _HEADER):
+        if item is None or structural.is_header_field(schema, key):
             continue
-        if declared is not None:
-            yield from _pruned(item, declared if isinstance(declared, dict) else {}, f"{path}.{key}")
+        declared = structural.field_schema(schema, key)
+        if declared is not None or schema.get("additionalProperties") is not None:
+            yield from _pruned(item, declared or {}, f"{path}.{key}")
         elif not is_open:
             yield f"{path}.{key}"
 
@@ -67,7 +64,7 @@ def _outline(schema: Any) -> object:
     return (
         sorted((name, _outline(each)) for name, each in schema.get("properties", {}).items()),
         [_outline(schema.get(key)) for key in ("items", "additionalProperties")],
-        [bool(schema.get(key)) for key in (_OPEN, _EMBEDDED)],
+        [bool(schema.get(key)) for key in (structural.PRESERVE_UNKNOWN, structural.EMBEDDED_RESOURCE)],
     )
 
 

@@ -9,6 +9,7 @@ from typing import Generic, TypeVar
 from sailplane.api.certificates import value_in
 from sailplane.api.objects import GVK, SECRET, Key, Obj, Ref, clone, dig, is_deleting, namespace_of
 from sailplane.api.reads import Reader
+from sailplane.api.schemas.crds import AGE, CONDITIONS
 from sailplane.errors import SailplaneError
 from sailplane.formats.decoding import decode_text
 from sailplane.managed import crd_parts as parts
@@ -54,8 +55,8 @@ class Groups:
         return Ref(GVK(self.of(bool(namespace_of(obj))), self.version, kind), *key)
 
     def definitions(self, spec: Obj, category: str, *columns: Obj) -> list[Obj]:
-        status = parts.record({"conditions": parts.CONDITIONS, "users": parts.INTEGER})
-        versions = [parts.version(self.version, spec, status, [parts.AGE_COLUMN, *columns])]
+        status = parts.record({"conditions": CONDITIONS, "users": parts.INTEGER})
+        versions = [parts.version(self.version, spec, status, [AGE, *columns])]
         categories = ("crossplane", "providerconfig", category)
         return [
             clone(parts.crd(group, kind, f"{kind.lower()}s", categories, versions, namespaced=namespaced))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from sailplane.api.objects import Obj, clone
-from sailplane.api.schemas.model_crds import column
+from sailplane.api.schemas.crds import column
 from sailplane.managed import crd_parts as parts
 from sailplane.terraform.catalog.conversion import MERGE_KEY
 from sailplane.terraform.catalog.fields import Fields

@@ -8,6 +8,7 @@ import msgspec
 
 from sailplane.api.objects import GVK, SECRET, Obj, dig
 from sailplane.api.schemas.prune import Omissions, prune_and_default
+from sailplane.api.schemas.structural import as_resource, field_schema
 
 _OWNERS = {"x-kubernetes-list-map-keys": ["uid"]}
 _METADATA = {"properties": {"ownerReferences": _OWNERS, "finalizers": {"x-kubernetes-list-type": "set"}}}
@@ -30,9 +31,7 @@ def applied(live: Obj | None, desired: Obj, managers: Iterable[str], schema: Obj
     shape = schema | {"properties": schema.get("properties", {}) | {"metadata": _METADATA}}
     body = {key: value for key, value in desired.items() if key != "status"}
     merged = _merge(live, body, own, others, shape)
-    result: Obj = prune_and_default(
-        merged, schema | {"x-kubernetes-embedded-resource": True}, "", Omissions()
-    )
+    result: Obj = prune_and_default(merged, as_resource(schema), "", Omissions())
     return result
 
 
@@ -44,12 +43,9 @@ def _merge(live: Any, desired: Any, own: list[Obj], others: list[Obj], schema: O
     if isinstance(desired, dict) and schema.get("x-kubernetes-map-type") != "atomic":
         result = dict(live) if isinstance(live, dict) else {}
         for key in {*desired, *(name[2:] for each in own for name in each if name.startswith("f:"))}:
-            inner = dig(schema, "properties", key) or schema.get("additionalProperties")
             sets = _within(own, f"f:{key}"), _within(others, f"f:{key}")
             if desired.get(key) is not None:
-                result[key] = _merge(
-                    result.get(key), desired[key], *sets, inner if isinstance(inner, dict) else {}
-                )
+                result[key] = _merge(result.get(key), desired[key], *sets, field_schema(schema, key) or {})
             elif key in result and (left := _released(result.pop(key), *sets)) is not None:
                 result[key] = left
         return result

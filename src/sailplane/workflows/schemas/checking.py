@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from sailplane.api.objects import SET_BY_SERVER, Obj
+from sailplane.api.schemas import structural
 from sailplane.api.schemas.prune import Omissions, prune_and_default
 from sailplane.builtin.functions import expressions
 from sailplane.errors import SailplaneError
@@ -15,7 +16,6 @@ from sailplane.formats.unknown import is_unknown
 
 Path = tuple[Segment, ...]
 
-_OPEN, _EMBEDDED = "x-kubernetes-preserve-unknown-fields", "x-kubernetes-embedded-resource"
 METADATA = [*SET_BY_SERVER, "name", "namespace", "generateName", "labels", "annotations", "finalizers"]
 METADATA += ["ownerReferences", "deletionTimestamp", "deletionGracePeriodSeconds"]
 _KEYWORDS = ["type", "enum", "pattern", "minimum", "maximum", "multipleOf"]
@@ -31,8 +31,8 @@ class Problem(NamedTuple):
 def problems_in(obj: Obj, schema: Obj, *, is_partial: bool = False) -> list[Problem]:
     """A partial object is one that patches will complete."""
     body = {key: value for key, value in obj.items() if key != "status"}
-    found = list(_unknown_fields(body, schema | {_EMBEDDED: True}, ()))
-    stored = prune_and_default(body, schema | {_EMBEDDED: True}, "", Omissions())
+    found = list(_unknown_fields(body, structural.as_resource(schema), ()))
+    stored = prune_and_default(body, structural.as_resource(schema), "", Omissions())
     stored = {key: value for key, value in stored.items() if key != "status" and value is not None}
     root = json_schema(schema, requires=not is_partial)
     found += [Problem(*each) for each in located_violations(stored, root, is_unknown)]
@@ -45,7 +45,7 @@ def json_schema(schema: Obj, *, requires: bool = True, closed: bool = False) -> 
     def converted(inner: Obj, is_closed: bool = closed) -> Obj:
         return json_schema(inner, requires=requires, closed=is_closed)
 
-    kept = (*_KEYWORDS, *(("required",) * requires), *(("description", "default") * closed))
+    kept = [*_KEYWORDS, *(["required"] if requires else ()), *(["description", "default"] if closed else ())]
     result = {key: schema[key] for key in kept if key in schema}
     for bound, exclusive in (("minimum", "exclusiveMinimum"), ("maximum", "exclusiveMaximum")):
         if schema.get(exclusive) is True and bound in result:
@@ -63,39 +63,23 @@ def json_schema(schema: Obj, *, requires: bool = True, closed: bool = False) -> 
     }
     if "properties" in schema:
         result["properties"] = {name: converted(inner) for name, inner in schema["properties"].items()}
-        if closed and not (schema.get(_OPEN) or schema.get(_EMBEDDED)):
+        if closed and not (
+            schema.get(structural.PRESERVE_UNKNOWN) or schema.get(structural.EMBEDDED_RESOURCE)
+        ):
             result.setdefault("additionalProperties", False)
     for key in ("allOf", "anyOf", "oneOf") if requires else ():
         result |= {key: [converted(each, False) for each in schema[key]]} if key in schema else {}
     return result | ({"not": converted(schema["not"], False)} if requires and "not" in schema else {})
 
 
-def _inside(value: Any, schema: Obj) -> Iterator[tuple[Segment, Any, Obj | None]]:
-    if isinstance(value, list) and isinstance(schema.get("items"), dict):
-        yield from ((index, item, schema["items"]) for index, item in enumerate(value))
-    elif isinstance(value, dict) and schema.get("type") == "object":
-        others = schema.get("additionalProperties")
-        for key, item in value.items():
-            yield (
-                key,
-                item,
-                schema.get("properties", {}).get(key, others if isinstance(others, dict) else None),
-            )
-
-
 def _unknown_fields(value: Any, schema: Obj, at: Path) -> Iterator[Problem]:
-    is_open = schema.get(_OPEN) or schema.get("additionalProperties") is True
-    for step, item, inner in _inside(value, schema):
-        if schema.get(_EMBEDDED) and step in ("apiVersion", "kind", "metadata"):
-            strays = (
-                [key for key in item if key not in METADATA]
-                if step == "metadata" and isinstance(item, dict)
-                else []
-            )
-            yield from (_unknown((*at, step, key), METADATA) for key in strays)
+    for step, item, inner in structural.children(value, schema):
+        if structural.is_header_field(schema, step):
+            if step == "metadata" and isinstance(item, dict):
+                yield from (_unknown((*at, step, key), METADATA) for key in item if key not in METADATA)
         elif inner is not None:
             yield from _unknown_fields(item, inner, (*at, step))
-        elif not is_open:
+        elif not structural.keeps_undeclared(schema):
             yield _unknown((*at, step), list(schema.get("properties", ())))
     if isinstance(value, list) and (keys := schema.get("x-kubernetes-list-map-keys")):
         names = [[each.get(key) for key in keys] if isinstance(each, dict) else at for each in value]
@@ -123,7 +107,7 @@ def _rules(value: Any, schema: Obj, at: Path) -> Iterator[Problem]:
             is_fault = "key not found" in str(error).lower()
             verdict = "fails" if is_fault else "is not checked"
             yield Problem(at, f"{where}: the rule `{text[:200]}` {verdict}: {error}", is_warning=not is_fault)
-    for step, item, inner in _inside(value, schema):
+    for step, item, inner in structural.children(value, schema):
         if inner is not None and item is not None:
             yield from _rules(item, inner, (*at, step))
 

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 
 from sailplane.api.objects import GVK, Obj
 from sailplane.api.reads import Reader
-from sailplane.api.schemas.model_crds import column
+from sailplane.api.schemas.crds import column
 from sailplane.builtin.providers.clusters import CONFIG, DETAIL, Clusters
 from sailplane.builtin.providers.helm.external import ReleaseExternal
 from sailplane.builtin.providers.helm.program import HELM

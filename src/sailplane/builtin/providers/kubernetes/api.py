@@ -1,7 +1,7 @@
 """The kind Object: its CRDs, its older version, and its own form of references."""
 
 from sailplane.api.objects import GVK, Obj, annotations_of, clone, dig
-from sailplane.api.schemas.model_crds import column
+from sailplane.api.schemas.crds import column
 from sailplane.builtin.providers.clusters import DETAIL
 from sailplane.formats import fieldpath
 from sailplane.managed import crd_parts as parts
