@@ -7,8 +7,8 @@ import subprocess
 import pytest
 
 from sailplane.api.objects import SECRET, dig, is_deleting
+from sailplane.builtin.providers.helm.cli import helm_for
 from sailplane.builtin.providers.helm.external import ReleaseExternal
-from sailplane.builtin.providers.helm.program import helm_for
 from sailplane.errors import SailplaneError
 from sailplane.managed.contract import Account, CreateFailed, OwnerTagState
 from tests.support import objects as k

@@ -14,7 +14,7 @@ from sailplane.api.kinds import FUNCTION, FUNCTION_REVISION
 from sailplane.api.objects import SECRET, Obj, annotations_of, dig
 from sailplane.api.packages import ENDPOINT, PARENT_LABEL, active_among, builtin_image, has_capability
 from sailplane.api.reads import Reader
-from sailplane.builtin.functions.host import Host, variables_set_aside
+from sailplane.builtin.functions.host import Host, template_variables
 from sailplane.builtin.functions.modules import Modules
 from sailplane.builtin.table import COMPOSITION, OPERATION, builtin_function
 from sailplane.errors import SailplaneError
@@ -51,7 +51,7 @@ class Functions:
         self._settings = settings
         modules = Modules(settings.registries)
         sandbox = Sandbox(settings.limits, modules.folder)
-        self.host = Host(sandbox, modules, settings.source_dir, variables_set_aside())
+        self.host = Host(sandbox, modules, settings.source_dir, template_variables())
         self._cache = ResponseCache(settings.cache_ttl) if settings.cache_ttl else None
         self._builtins: dict[str, Function] = {}
         self._remotes: dict[str, tuple[Mapping[str, bytes] | None, RemoteFunction]] = {}

@@ -6,7 +6,7 @@ from sailplane.api.admission import VALIDATION, AdmissionResponse, Webhook, rule
 from sailplane.api.kinds import COMPOSITION
 from sailplane.api.objects import GVK, Obj, annotations_of, is_deleting
 from sailplane.api.reads import Reader
-from sailplane.builtin.functions.patch_and_transform.checking import composed_kinds, misfits
+from sailplane.builtin.functions.patch_and_transform.schema_check import composed_kinds, invalid_patches
 from sailplane.builtin.functions.patch_and_transform.templates import compile_program
 from sailplane.composition.composites.native import is_native, native_input
 from sailplane.errors import SailplaneError
@@ -51,7 +51,7 @@ async def validate(composition: Obj, reader: Reader) -> AdmissionResponse:
         if unknown
         else []
     )
-    faults = misfits(program, schemas[composite], schemas)[:_MOST_SHOWN]
+    faults = invalid_patches(program, schemas[composite], schemas)[:_MOST_SHOWN]
     refused = {"warn": [], "loose": faults, "strict": gaps + faults}[mode]
     return (
         AdmissionResponse("; ".join(refused), 422) if refused else AdmissionResponse(warnings=gaps + faults)

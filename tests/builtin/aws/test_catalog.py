@@ -31,19 +31,19 @@ def sections(kind):
         )
 
 
-def misfits(tree, schema, path):
+def invalid_patches(tree, schema, path):
     if schema is None:
         yield path
     elif isinstance(tree, list):
-        yield from misfits(tree[0], schema.get("items"), f"{path}[]")
+        yield from invalid_patches(tree[0], schema.get("items"), f"{path}[]")
     elif isinstance(tree, dict):
         for name, inner in tree.items():
             within = (
                 schema.get("additionalProperties") if name == "*" else schema.get("properties", {}).get(name)
             )
-            yield from misfits(inner, within, f"{path}.{name}")
+            yield from invalid_patches(inner, within, f"{path}.{name}")
     elif tree.startswith("map:"):
-        yield from misfits(tree.removeprefix("map:"), schema.get("additionalProperties"), f"{path}.*")
+        yield from invalid_patches(tree.removeprefix("map:"), schema.get("additionalProperties"), f"{path}.*")
     elif not (
         LINKS[tree] <= schema.get("properties", {}).keys() if tree in LINKS else schema.get("type") == tree
     ):
@@ -59,7 +59,7 @@ def test_every_field_of_the_index_has_its_shape(scope):
     for kind in kinds:
         ours = {name: schema for name, schema, _ in sections(kind)}
         for version in theirs[kind.group, kind.kind]["versions"]:
-            wrong += misfits(
+            wrong += invalid_patches(
                 version["forProvider"], ours[version["name"]], f"{kind.kind}.{kind.group}/{version['name']}"
             )
     assert (len(kinds), wrong) == (1023 + 1, [])

@@ -9,7 +9,7 @@ from sailplane.api.objects import Ref
 from sailplane.builtin.providers.aws import sdk_child
 from sailplane.builtin.providers.aws.access import BUDGET
 from sailplane.builtin.providers.aws.budgets import Budgets
-from sailplane.builtin.providers.config_deletion import Departures
+from sailplane.builtin.providers.config_deletion import ConfigDeletionWatcher
 from tests.support.mock_aws import ACCOUNT, DEFAULT, access_for, keys_file, provider_config, secret
 from tests.support.reader import Snapshot
 
@@ -51,8 +51,8 @@ async def test_a_queue_or_throttling_at_one_service_slows_no_other(reader):
 
 async def test_the_limit_of_a_deleted_provider_config_is_dropped(reader):
     budgets, strict = Budgets(), Ref.of(reader.objects[-1])
-    departures, access = Departures(budgets.forget), await access_for(reader)
-    await departures.watch(strict, reader)
+    config_deletions, access = ConfigDeletionWatcher(budgets.forget), await access_for(reader)
+    await config_deletions.watch(strict, reader)
     budgets.of(await access_for(reader, ref=strict), ACCOUNT, "ec2")
     await asyncio.sleep(60)
     assert budgets.of(access, ACCOUNT, "ec2").service.rate == 1
@@ -70,11 +70,11 @@ async def test_the_limit_of_a_provider_config_moves_with_it_to_another_account(r
 
 async def test_a_provider_config_inherits_nothing_from_an_earlier_namesake(reader):
     gone = []
-    departures = Departures(gone.append)
+    config_deletions = ConfigDeletionWatcher(gone.append)
     for uid in ("first", "first", "second"):
         reader.objects[1]["metadata"]["uid"] = uid
-        await departures.watch(DEFAULT, reader)
-    await departures.close()
+        await config_deletions.watch(DEFAULT, reader)
+    await config_deletions.close()
     assert gone == [DEFAULT]
 
 

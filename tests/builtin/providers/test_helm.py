@@ -3,6 +3,7 @@ import json
 import pytest
 
 from sailplane.builtin.providers.helm import versions
+from sailplane.builtin.providers.helm.cli import document
 from sailplane.builtin.providers.helm.numbers import (
     SecretInteger,
     SetInteger,
@@ -10,7 +11,6 @@ from sailplane.builtin.providers.helm.numbers import (
     is_recorded_as,
     set_flags,
 )
-from sailplane.builtin.providers.helm.program import document
 from sailplane.builtin.providers.helm.values import Inputs
 from tests.support import objects as k
 from tests.support.reader import Snapshot

@@ -3,7 +3,7 @@
 import pytest
 
 from sailplane.api.objects import GVK
-from sailplane.builtin.providers.kubernetes.referrers import PREFIX, finalizer_removals
+from sailplane.builtin.providers.kubernetes.reference_finalizers import PREFIX, finalizer_removals
 from tests.support import objects as k
 from tests.support.providers import configured, contrib, managed, provide
 from tests.support.reader import Snapshot

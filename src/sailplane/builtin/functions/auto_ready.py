@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from sailplane.api.conditions import READY, is_true
 from sailplane.api.objects import GVK, Obj, dig
-from sailplane.builtin.functions.expressions import holds_for_object
+from sailplane.builtin.functions.cel import evaluate_on_object
 from sailplane.builtin.functions.host import Host
 from sailplane.builtin.functions.inputs import Section, input_of
 from sailplane.errors import SailplaneError
@@ -31,7 +31,7 @@ async def run(request: Request, host: Host) -> Response:
         ready: bool | None = _is_ready(observed.resource) or None
         if expressions and (expression := expressions.get("_".join(GVK.of(observed.resource)))):
             try:
-                ready = await holds_for_object(expression, observed.resource, host.sandbox)
+                ready = await evaluate_on_object(expression, observed.resource, host.sandbox)
             except SailplaneError as error:
                 results.append(StepResult(Severity.WARNING, f"{name}: {error}"))
         resources[name] = replace(resources[name], ready=ready)

@@ -1,6 +1,6 @@
 """function-cel-filter: it keeps a desired resource only where each filter that names it holds."""
 
-from sailplane.builtin.functions.expressions import holds_for_request
+from sailplane.builtin.functions.cel import evaluate_on_request
 from sailplane.builtin.functions.host import Host
 from sailplane.builtin.functions.inputs import input_of
 from sailplane.pipeline.contract import Request, Response, State
@@ -11,6 +11,6 @@ async def run(request: Request, host: Host) -> Response:
     for each in input_of(request, "filters").sections("filters"):
         each.allow("name", "expression")
         names = each.regex("name", "^{}$")
-        if not await holds_for_request(each.text("expression"), request, host):
+        if not await evaluate_on_request(each.text("expression"), request, host):
             resources = {name: item for name, item in resources.items() if not names.search(name)}
     return Response(State(request.desired.composite, resources), request.context)

@@ -54,7 +54,7 @@ class Host:
         return sources
 
 
-def variables_set_aside() -> dict[str, str]:
+def template_variables() -> dict[str, str]:
     return {
         name.removeprefix(VARIABLE_PREFIX): value
         for name, value in os.environ.items()

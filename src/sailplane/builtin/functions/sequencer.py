@@ -7,7 +7,7 @@ from itertools import pairwise, product
 from typing import Any
 
 from sailplane.api.objects import GVK, Obj, name_of, namespace_of
-from sailplane.builtin.functions.expressions import holds_for_request
+from sailplane.builtin.functions.cel import evaluate_on_request
 from sailplane.builtin.functions.host import Host
 from sailplane.builtin.functions.inputs import Section, input_of
 from sailplane.errors import SailplaneError
@@ -42,7 +42,7 @@ async def run(request: Request, host: Host) -> Response:
         if root.get("enableDeletionSequencing", bool, False) and not create_only:
             usages |= _usages(sequence, observed, desired, root)
         condition = rule.get("condition", str, "")
-        if condition and not await holds_for_request(condition, request, host):
+        if condition and not await evaluate_on_request(condition, request, host):
             names = ", ".join(each.text for each in sequence)
             messages.append(f"The sequence {names} is skipped, since `{condition}` is false.")
         elif not delete_only:

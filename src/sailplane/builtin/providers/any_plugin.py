@@ -10,7 +10,7 @@ from pathlib import Path
 from sailplane.api.objects import GVK, Key, Obj, Ref, name_of
 from sailplane.api.reads import Reader
 from sailplane.builtin.providers.any_cloud import AnyCloud
-from sailplane.builtin.providers.config_deletion import Departures
+from sailplane.builtin.providers.config_deletion import ConfigDeletionWatcher
 from sailplane.errors import SailplaneError
 from sailplane.formats.addresses import parse_plugin
 from sailplane.formats.redaction import Redactor
@@ -54,7 +54,7 @@ class PluginProvider(StaticProvider):
         name = self._address.name
         self._groups = Groups(f"{name}.tf.sailplane.dev", f"{name}.tf.m.sailplane.dev", VERSION)
         self._categories = ("crossplane", "managed", "terraform")
-        self._departures = Departures(self._forget)
+        self._config_deletions = ConfigDeletionWatcher(self._forget)
         self._opening = asyncio.Lock()
         self._opened: _Opened | None = None
 
@@ -93,7 +93,7 @@ class PluginProvider(StaticProvider):
         return opened.pool.executable, opened.schemas
 
     async def close(self) -> None:
-        await self._departures.close()
+        await self._config_deletions.close()
         if self._opened:
             await self._opened.pool.close()
 
@@ -117,7 +117,7 @@ class PluginProvider(StaticProvider):
     @asynccontextmanager
     async def _connect(self, kind: Kind, obj: Obj, reader: Reader) -> AsyncIterator[External]:
         opened = await self._open()
-        await self._departures.watch(self._groups.config_ref(obj), reader)
+        await self._config_deletions.watch(self._groups.config_ref(obj), reader)
         ref, (config, secrets) = await opened.configs.read(obj, reader)
         subject = f"{kind.kind}.{kind.group} {Key.of(obj)}"
         async with AsyncExitStack() as stack:

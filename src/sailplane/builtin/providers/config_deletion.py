@@ -16,7 +16,7 @@ from sailplane.errors import SailplaneError
 _INTERVAL = 5.0
 
 
-class Departures:
+class ConfigDeletionWatcher:
     def __init__(self, forget: Callable[[Ref], None]) -> None:
         self._forget = forget
         self._watched: dict[Ref, tuple[str | None, Reader]] = {}
@@ -29,14 +29,14 @@ class Departures:
             self._forget(config)
         self._watched[config] = uid, reader.untracked
         if self._task is None or self._task.done():
-            self._task = asyncio.create_task(self._look())
+            self._task = asyncio.create_task(self._poll())
 
     async def close(self) -> None:
         if self._task:
             self._task.cancel()
             await asyncio.wait([self._task])
 
-    async def _look(self) -> None:
+    async def _poll(self) -> None:
         while self._watched:
             await asyncio.sleep(_INTERVAL)
             for config, (uid, reader) in list(self._watched.items()):

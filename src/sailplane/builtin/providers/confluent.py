@@ -161,7 +161,7 @@ class KafkaTopic(Resource):
             and method in ("GET", "DELETE")
         ):
             return None
-        raise (Refused if answer.status < 500 else SailplaneError)(self._service.complaint(answer))
+        raise (Refused if answer.status < 500 else SailplaneError)(self._service.error_message(answer))
 
 
 def implementation(settings: ProviderSettings) -> Provider:

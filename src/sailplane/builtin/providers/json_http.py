@@ -51,7 +51,7 @@ class Service:
                 f"{self.name} at {self.base} answered {response.status}, and not in JSON"
             ) from None
 
-    def complaint(self, answer: Answer) -> str:
+    def error_message(self, answer: Answer) -> str:
         said = answer.body.get("message", answer.body) if isinstance(answer.body, dict) else answer.body
         return f"{self.name} answered {answer.status}: {printable(str(said))[:500]}"
 

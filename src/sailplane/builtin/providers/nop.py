@@ -29,11 +29,11 @@ class NopProvider(StaticProvider):
         super().__init__(settings, poll_interval=600)
         self.crds = [_definition(gvk) for gvk in _KINDS.values()]
         self.kinds = [
-            ManagedKind(gvk, _Nowhere(), named_by_user=True, holds_data=False) for gvk in _KINDS.values()
+            ManagedKind(gvk, _NopExternal(), named_by_user=True, holds_data=False) for gvk in _KINDS.values()
         ]
 
 
-class _Nowhere(NothingToChange):
+class _NopExternal(NothingToChange):
     def connect(self, obj: Obj, reader: Reader) -> AbstractAsyncContextManager[External]:
         return nullcontext(self)
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from sailplane.api.objects import SET_BY_SERVER, Obj
 from sailplane.api.schemas import structural
 from sailplane.api.schemas.prune import Omissions, prune_and_default
-from sailplane.builtin.functions import expressions
+from sailplane.builtin.functions import cel
 from sailplane.errors import SailplaneError
 from sailplane.formats.fieldpath import Segment, format_path
 from sailplane.formats.json_schema import located_violations
@@ -101,7 +101,7 @@ def _rules(value: Any, schema: Obj, at: Path) -> Iterator[Problem]:
         if "oldSelf" in text or is_unknown(str(value)):
             continue
         try:
-            if not expressions.work({"expression": _unescaped(text), "self": value}):
+            if not cel.work({"expression": _unescaped(text), "self": value}):
                 yield Problem(at, f"{where}: {rule.get('message') or f'the rule `{text}` does not hold'}")
         except SailplaneError as error:
             is_fault = "key not found" in str(error).lower()

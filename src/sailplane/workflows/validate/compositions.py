@@ -9,10 +9,10 @@ import msgspec
 
 from sailplane.api.objects import GVK, Obj, dig
 from sailplane.api.schemas.prune import pruned
-from sailplane.builtin.functions.go_templating.expanding import check_syntax
-from sailplane.builtin.functions.go_templating.programs import program_of
+from sailplane.builtin.functions.go_templating.execute import check_syntax
+from sailplane.builtin.functions.go_templating.template_sources import program_of
 from sailplane.builtin.functions.inputs import InputError, Section
-from sailplane.builtin.functions.patch_and_transform.checking import misfits
+from sailplane.builtin.functions.patch_and_transform.schema_check import invalid_patches
 from sailplane.builtin.functions.patch_and_transform.templates import compile_program
 from sailplane.builtin.installed import Functions
 from sailplane.builtin.table import COMPOSITION, FUNCTIONS, well_known_name
@@ -115,7 +115,7 @@ class CompositionCheck:
                 yield found_in(
                     self.manifest, f'resource "{template.name}": {each.message}', *place, *each.path
                 )
-        for problem in misfits(
+        for problem in invalid_patches(
             program, _with_metadata(composite), {gvk: _with_metadata(each) for gvk, each in schemas.items()}
         ):
             yield self._finding_in_input(problem, given, at)

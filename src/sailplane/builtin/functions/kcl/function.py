@@ -4,12 +4,11 @@ from dataclasses import replace
 from typing import Any
 
 from sailplane.api.objects import Obj
-from sailplane.builtin.functions import drafts
-from sailplane.builtin.functions.drafts import Draft
 from sailplane.builtin.functions.host import TIME_DEPENDENT_TTL, Host
 from sailplane.builtin.functions.inputs import input_of
-from sailplane.builtin.functions.kcl.programs import desired_composite, job_of
+from sailplane.builtin.functions.kcl.job import desired_composite, job_of
 from sailplane.builtin.functions.kcl.targets import TARGETS
+from sailplane.builtin.functions.response_builder import ResponseBuilder, checked
 from sailplane.errors import SailplaneError
 from sailplane.pipeline.contract import Item, Request, Response, fatal
 
@@ -19,20 +18,20 @@ _FIELDS = ("source", "config", "credentials", "dependencies", "params", "resourc
 async def run(request: Request, host: Host) -> Response:
     spec = input_of(request, "spec").section("spec", *_FIELDS)
     target, job = spec.choice("target", TARGETS, "Default"), await job_of(spec, request, host)
-    draft = Draft(request)
-    draft.composite.resource = desired_composite(request)
+    builder = ResponseBuilder(request)
+    builder.composite.resource = desired_composite(request)
     for base in spec.sections("resources") if target == "PatchResources" else ():
         base.allow("name", "base")
-        draft.resources[base.text("name")] = Item(base.get("base", dict))
+        builder.resources[base.text("name")] = Item(base.get("base", dict))
     answer = await host.sandbox.run(f"{__package__}.worker", job)
     if "failure" in answer:
         return fatal(answer["failure"], answer["printed"])
     try:
-        TARGETS[target](draft, _objects(answer["documents"]))
+        TARGETS[target](builder, _objects(answer["documents"]))
     except SailplaneError as error:
         return fatal(f"KCL: {error}", answer["printed"])
     reads_clock = any("import datetime" in text for text in job["sources"].values())
-    return replace(draft.response(TIME_DEPENDENT_TTL if reads_clock else None), printed=answer["printed"])
+    return replace(builder.response(TIME_DEPENDENT_TTL if reads_clock else None), printed=answer["printed"])
 
 
 def _objects(documents: list[Any]) -> list[Obj]:
@@ -40,4 +39,4 @@ def _objects(documents: list[Any]) -> list[Obj]:
         documents = documents[0]["items"] or []
     if not isinstance(documents, list):
         raise SailplaneError("`items` must be a list")
-    return [drafts.checked(document) for document in documents if document]
+    return [checked(document) for document in documents if document]

@@ -5,9 +5,15 @@ from dataclasses import replace
 from typing import Any
 
 from sailplane.api.objects import Obj, clone
-from sailplane.builtin.functions import drafts
-from sailplane.builtin.functions.drafts import Draft
 from sailplane.builtin.functions.inputs import Section
+from sailplane.builtin.functions.response_builder import (
+    ResponseBuilder,
+    describe,
+    is_for_claim,
+    section_of,
+    take_annotation,
+    with_readiness,
+)
 from sailplane.errors import SailplaneError
 from sailplane.formats.text import some_of
 from sailplane.pipeline.contract import Item, Severity, StepResult
@@ -17,69 +23,71 @@ _NAME = "krm.kcl.dev/composition-resource-name"
 _SPECIAL = "meta.krm.kcl.dev/v1alpha1"
 
 
-def _add_conditions(draft: Draft, section: Section) -> None:
+def _add_conditions(builder: ResponseBuilder, section: Section) -> None:
     for entry in section.sections("conditions"):
         condition = entry.child("condition")
-        is_set = any(each.condition.type == condition.text("type") for each in draft.conditions)
+        is_set = any(each.condition.type == condition.text("type") for each in builder.conditions)
         if entry.get("force", bool, False) or not is_set:
-            draft.add_condition(condition, entry)
+            builder.add_condition(condition, entry)
 
 
-def _add_events(draft: Draft, section: Section) -> None:
+def _add_events(builder: ResponseBuilder, section: Section) -> None:
     for entry in section.sections("events"):
         event = entry.child("event")
         severity = Severity(event.choice("type", ("Normal", "Warning"), "Normal"))
         message, reason = event.get("message", str, ""), event.get("reason", str, "")
-        draft.results.append(StepResult(severity, message, reason, drafts.is_for_claim(entry)))
+        builder.results.append(StepResult(severity, message, reason, is_for_claim(entry)))
 
 
 _SPECIAL_KINDS = {
-    "CompositeConnectionDetails": Draft.add_connection_details,
-    "Context": Draft.add_context,
+    "CompositeConnectionDetails": ResponseBuilder.add_connection_details,
+    "Context": ResponseBuilder.add_context,
     "Conditions": _add_conditions,
     "Events": _add_events,
-    "ExtraResources": lambda draft, section: draft.add_requirements(section, "matchName", "matchNamespace"),
-    "RequiredResources": lambda draft, section: draft.add_requirements(section, "name", "namespace"),
+    "ExtraResources": lambda builder, section: builder.add_requirements(
+        section, "matchName", "matchNamespace"
+    ),
+    "RequiredResources": lambda builder, section: builder.add_requirements(section, "name", "namespace"),
 }
 
 
-def _default(draft: Draft, objects: list[Obj]) -> None:
+def _default(builder: ResponseBuilder, objects: list[Obj]) -> None:
     composed = []
     for obj in objects:
-        if draft.is_of_composite_kind(obj):
-            draft.add_status(obj)
+        if builder.is_of_composite_kind(obj):
+            builder.add_status(obj)
         elif obj.get("apiVersion") == _SPECIAL:
-            draft.add_special(obj, _SPECIAL_KINDS)
+            builder.add_special(obj, _SPECIAL_KINDS)
         else:
             composed.append(obj)
     for name, obj in _by_name(composed).items():
-        draft.resources[name] = drafts.with_readiness(Item(obj), _READY)
+        builder.resources[name] = with_readiness(Item(obj), _READY)
 
 
-def _resources(draft: Draft, objects: list[Obj]) -> None:
+def _resources(builder: ResponseBuilder, objects: list[Obj]) -> None:
     for name, obj in _by_name(objects).items():
-        earlier = clone(draft.resources[name].resource) if name in draft.resources else {}
-        draft.resources[name] = drafts.with_readiness(Item(earlier | obj), _READY)
+        earlier = clone(builder.resources[name].resource) if name in builder.resources else {}
+        builder.resources[name] = with_readiness(Item(earlier | obj), _READY)
 
 
-def _patch(draft: Draft, objects: list[Obj]) -> None:
+def _patch(builder: ResponseBuilder, objects: list[Obj]) -> None:
     for obj in objects:
-        if (name := _take_name(obj)) not in draft.resources:
-            known = some_of(draft.resources) or "none"
+        if (name := _take_name(obj)) not in builder.resources:
+            known = some_of(builder.resources) or "none"
             raise SailplaneError(f"it patches {name}, which is not a desired resource. There are: {known}")
         obj.get("metadata", {}).pop("name", None)
         changes = {key: value for key, value in obj.items() if key not in ("apiVersion", "kind")}
-        item = draft.resources[name]
+        item = builder.resources[name]
         patched = replace(item, resource=_overlaid(clone(item.resource), changes))
-        draft.resources[name] = drafts.with_readiness(patched, _READY)
+        builder.resources[name] = with_readiness(patched, _READY)
 
 
-def _composite(draft: Draft, objects: list[Obj]) -> None:
+def _composite(builder: ResponseBuilder, objects: list[Obj]) -> None:
     for obj in objects:
-        draft.composite.resource = _overlaid(draft.composite.resource, obj)
+        builder.composite.resource = _overlaid(builder.composite.resource, obj)
 
 
-TARGETS: dict[str, Callable[[Draft, list[Obj]], None]] = {
+TARGETS: dict[str, Callable[[ResponseBuilder, list[Obj]], None]] = {
     "Default": _default,
     "Resources": _resources,
     "PatchDesired": _patch,
@@ -89,8 +97,8 @@ TARGETS: dict[str, Callable[[Draft, list[Obj]], None]] = {
 
 
 def _take_name(obj: Obj) -> str:
-    name = drafts.take_annotation(obj, _NAME)
-    return drafts.section_of(obj).child("metadata").get("name", str, "") if name is None else name
+    name = take_annotation(obj, _NAME)
+    return section_of(obj).child("metadata").get("name", str, "") if name is None else name
 
 
 def _by_name(objects: list[Obj]) -> dict[str, Obj]:
@@ -99,7 +107,7 @@ def _by_name(objects: list[Obj]) -> dict[str, Obj]:
         name = _take_name(obj)
         if (first := named.setdefault(name, obj)) is not obj:
             raise SailplaneError(
-                f'{drafts.describe(first)} and {drafts.describe(obj)} are both called "{name}" within the '
+                f'{describe(first)} and {describe(obj)} are both called "{name}" within the '
                 f"Composition. Give each a different annotation {_NAME}"
             )
     return named

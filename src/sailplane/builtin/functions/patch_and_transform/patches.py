@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 from sailplane.api.objects import Obj
 from sailplane.builtin.functions.inputs import Section
-from sailplane.builtin.functions.patch_and_transform.merging import Merge, compile_merge, merge
+from sailplane.builtin.functions.patch_and_transform.merge_policies import Merge, compile_merge, merge
 from sailplane.builtin.functions.patch_and_transform.transforms import compile_transform
 from sailplane.builtin.functions.patch_and_transform.values import Transform
 from sailplane.errors import SailplaneError

@@ -23,7 +23,7 @@ from sailplane.builtin.providers.aws.regions import (
 )
 from sailplane.builtin.providers.aws.sdk import Sdk
 from sailplane.builtin.providers.aws.sessions import Sessions
-from sailplane.builtin.providers.config_deletion import Departures
+from sailplane.builtin.providers.config_deletion import ConfigDeletionWatcher
 from sailplane.errors import SailplaneError
 from sailplane.formats.text import did_you_mean
 from sailplane.managed.contract import External, ManagedKind
@@ -61,7 +61,7 @@ class AwsProvider:
         self._sdk = Sdk()
         self._sessions = Sessions(self._sdk)
         self._budgets = Budgets()
-        self._departures = Departures(self._forget)
+        self._config_deletions = ConfigDeletionWatcher(self._forget)
         self._last_access: dict[tuple[Ref, str], Access] = {}
         self._opening = asyncio.Lock()
         self._opened: tuple[PluginPool, SchemaCache] | None = None
@@ -110,7 +110,7 @@ class AwsProvider:
         return conversion.convert(obj, api_version, kind)
 
     async def close(self) -> None:
-        await self._departures.close()
+        await self._config_deletions.close()
         if self._opened:
             await self._opened[0].close()
         await self._sessions.close()
@@ -170,7 +170,7 @@ class AwsProvider:
 
     async def _access(self, obj: Obj, region: str, reader: Reader) -> Access:
         key = config_crd.GROUPS.config_ref(obj), region
-        await self._departures.watch(key[0], reader)
+        await self._config_deletions.watch(key[0], reader)
         try:
             self._last_access[key] = await read_access(*key, reader, self._settings)
         except SailplaneError:

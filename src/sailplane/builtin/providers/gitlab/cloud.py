@@ -116,7 +116,7 @@ class Gitlab(Cloud):
         for page in range(1, _MOST_PAGES + 1):
             answer = await self.api.ask("GET", path, None, **query, page=page, per_page=_PAGE)
             if answer.status != 200:
-                raise SailplaneError(self.api.complaint(answer))
+                raise SailplaneError(self.api.error_message(answer))
             items += answer.body
             if not answer.headers.get("X-Next-Page"):
                 return items

@@ -7,7 +7,7 @@ from functools import partial
 
 from sailplane.api.objects import GVK, Key, Obj, Ref
 from sailplane.api.reads import Reader
-from sailplane.builtin.providers.config_deletion import Departures
+from sailplane.builtin.providers.config_deletion import ConfigDeletionWatcher
 from sailplane.builtin.providers.gitlab import catalog
 from sailplane.builtin.providers.gitlab.cloud import Gitlab
 from sailplane.builtin.providers.json_http import Service
@@ -34,7 +34,7 @@ class GitlabProvider(StaticProvider):
     def __init__(self, settings: ProviderSettings) -> None:
         super().__init__(settings)
         self._configs = Configs(catalog.GROUPS, settings, _read_config)
-        self._departures = Departures(self._forget)
+        self._config_deletions = ConfigDeletionWatcher(self._forget)
         self._opening = asyncio.Lock()
         self._pool: PluginPool | None = None
         self.crds = catalog.GROUPS.definitions(parts.record(_CONFIG, "credentials"), "gitlab")
@@ -51,7 +51,7 @@ class GitlabProvider(StaticProvider):
         return f"{_PLUGIN.name} {_PLUGIN.version}"
 
     async def close(self) -> None:
-        await self._departures.close()
+        await self._config_deletions.close()
         if self._pool:
             await self._pool.close()
 
@@ -62,7 +62,7 @@ class GitlabProvider(StaticProvider):
 
     @asynccontextmanager
     async def _connect(self, kind: Kind, obj: Obj, reader: Reader) -> AsyncIterator[External]:
-        await self._departures.watch(catalog.GROUPS.config_ref(obj), reader)
+        await self._config_deletions.watch(catalog.GROUPS.config_ref(obj), reader)
         ref, (api, token) = await self._configs.read(obj, reader)
         values = {
             "base_url": f"{api.base}/",

@@ -28,10 +28,10 @@ from sailplane.api.reads import Reader
 from sailplane.api.redaction import HIDDEN
 from sailplane.builtin.providers.clusters import connection_details, find, identities, missing_detail
 from sailplane.builtin.providers.helm import versions
+from sailplane.builtin.providers.helm.cli import Helm, chart_source, helm_for, wait_timeout
 from sailplane.builtin.providers.helm.numbers import is_recorded_as
-from sailplane.builtin.providers.helm.program import Helm, chart_source, helm_for, patience
 from sailplane.builtin.providers.helm.values import Inputs
-from sailplane.builtin.providers.owner_annotations import maker_labels, mark_in
+from sailplane.builtin.providers.owner_labels import owner_labels, owner_tag_in
 from sailplane.engine.sharding.shard import require_lease
 from sailplane.errors import SailplaneError
 from sailplane.formats.redaction import Redactor
@@ -103,16 +103,16 @@ class ReleaseExternal(External):
             inputs = await self._inputs(desired)
         if (located := await self._locate(desired)) is None:
             return None
-        (namespace, record), memory, changes = located, desired.saved_state, []
+        (namespace, record), saved, changes = located, desired.saved_state, []
         if is_deleting(desired.obj):
-            return Observation(self._facts(desired, record, namespace, memory))
+            return Observation(self._state(desired, record, namespace, saved))
         if namespace != _namespace(desired):
             change = Change("spec.forProvider.namespace", namespace, _namespace(desired), immutable=True)
-            return Observation(self._facts(desired, record, namespace, memory), [change])
+            return Observation(self._state(desired, record, namespace, saved), [change])
         if desired.compare:
             values, patches = inputs or await self._inputs(desired)  # Now their error counts.
             changes = list(_changes(desired, record, values, patches))
-            memory = memory if changes else _memory(desired, patches, memory.public.get("retries", 0))
+            saved = saved if changes else _saved_state(desired, patches, saved.public.get("retries", 0))
             changes = changes or list(_recovery(desired, record))
         state = record.info.get("status")
         waiting = "" if state == "deployed" else f"The release is {state}: {self._description(record)}"
@@ -121,7 +121,7 @@ class ReleaseExternal(External):
             versions.late_init(desired.parameters["chart"], record.chart.metadata) if desired.compare else {}
         )
         return Observation(
-            self._facts(desired, record, namespace, memory, details),
+            self._state(desired, record, namespace, saved, details),
             changes,
             late,
             unready=waiting or missing,
@@ -129,7 +129,7 @@ class ReleaseExternal(External):
 
     async def check(self, desired: Desired) -> None:
         chart_source(desired.parameters["chart"])
-        patience(desired.parameters)
+        wait_timeout(desired.parameters)
         await self._inputs(desired)
 
     async def create(self, desired: Desired) -> ExternalState:
@@ -197,14 +197,14 @@ class ReleaseExternal(External):
         version, failure = _version_to_install(desired, installed), None
         try:
             with self._helm(desired, namespace) as helm:
-                await helm.upgrade(values, patches, version, maker_labels(desired.obj))
+                await helm.upgrade(values, patches, version, owner_labels(desired.obj))
         except SailplaneError as error:
             failure = error
         after = await self._latest(desired.external_name, namespace)
         # A revision that has failed says so itself, and must be remembered as tried.
         if after is None or (before and before[1].version == after[1].version and failure):
             raise failure or SailplaneError("Helm reported success, but has no record of the release")
-        return self._facts(desired, after[1], namespace, _memory(desired, patches, retries))
+        return self._state(desired, after[1], namespace, _saved_state(desired, patches, retries))
 
     @contextmanager
     def _helm(self, desired: Desired, namespace: str) -> Iterator[Helm]:
@@ -268,12 +268,12 @@ class ReleaseExternal(External):
         text = str(record.info.get("description", "")) if self._knows_secrets else HIDDEN
         return Redactor(self._secrets)(text)[:1000]
 
-    def _facts(
+    def _state(
         self,
         desired: Desired,
         record: _Record,
         namespace: str,
-        memory: SavedState,
+        saved: SavedState,
         details: dict[str, bytes] | None = None,
     ) -> ExternalState:
         seen = {
@@ -282,17 +282,17 @@ class ReleaseExternal(External):
             "revision": record.version,
             "version": record.chart.metadata.get("version"),
             "firstDeployed": record.info.get("first_deployed"),
-            "digest": memory.public.get("digest"),
+            "digest": saved.public.get("digest"),
         }
-        mark = mark_in(record.labels, desired.obj)
+        tag = owner_tag_in(record.labels, desired.obj)
         return ExternalState(
             desired.external_name,
             {key: value for key, value in seen.items() if value},
-            memory,
+            saved,
             details or {},
             *identities(self._client, f"{namespace} {desired.external_name}"),
             # Crossplane's provider sets no label, and neither did earlier versions of Sailplane.
-            OwnerTagState.UNSUPPORTED if mark is OwnerTagState.MISSING else mark,
+            OwnerTagState.UNSUPPORTED if tag is OwnerTagState.MISSING else tag,
         )
 
 
@@ -307,7 +307,7 @@ def _namespace(desired: Desired) -> str:
     return str(desired.parameters.get("namespace") or namespace_of(desired.obj))
 
 
-def _memory(desired: Desired, patches: list[Any], retries: int) -> SavedState:
+def _saved_state(desired: Desired, patches: list[Any], retries: int) -> SavedState:
     """What Helm does not record."""
     chart = desired.parameters["chart"]
     known = {
@@ -333,7 +333,7 @@ def _changes(desired: Desired, record: _Record, values: Obj, patches: list[Any])
             yield Change(f"{_CHART}.version", found.get("version"), chart["version"])
     if not is_recorded_as(values, record.config or {}):
         yield Change("spec.forProvider.values", HIDDEN, HIDDEN)
-    before, after = desired.saved_state.public, _memory(desired, patches, 0).public
+    before, after = desired.saved_state.public, _saved_state(desired, patches, 0).public
     for key, path in (
         ("url", f"{_CHART}.url"),
         ("digest", f"{_CHART}.digest"),
@@ -355,7 +355,7 @@ def _retries(desired: Desired) -> int:
 
 def _is_abandoned(desired: Desired, record: _Record) -> bool:
     began = clock.parse_timestamp(record.info.get("last_deployed"))
-    return began is None or (clock.now() - began).total_seconds() > patience(desired.parameters)
+    return began is None or (clock.now() - began).total_seconds() > wait_timeout(desired.parameters)
 
 
 def _recovery(desired: Desired, record: _Record) -> Iterator[Change]:

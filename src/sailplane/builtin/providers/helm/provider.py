@@ -7,8 +7,8 @@ from sailplane.api.objects import GVK, Obj
 from sailplane.api.reads import Reader
 from sailplane.api.schemas.crds import column
 from sailplane.builtin.providers.clusters import CONFIG, DETAIL, Clusters
+from sailplane.builtin.providers.helm.cli import HELM
 from sailplane.builtin.providers.helm.external import ReleaseExternal
-from sailplane.builtin.providers.helm.program import HELM
 from sailplane.managed import crd_parts as parts
 from sailplane.managed.contract import External, ManagedKind, SecretInput
 from sailplane.managed.crd_parts import BOOLEAN, INTEGER, STRING, list_of, record

@@ -13,7 +13,7 @@ from confluent_kafka.admin import (
     ResourceType,
 )
 
-from sailplane.builtin.providers.kafka.broker import OnBroker
+from sailplane.builtin.providers.kafka.broker import BrokerResource
 from sailplane.sdk import Immutable, Model, Refused
 
 _Operation = Literal[
@@ -34,7 +34,7 @@ class Entry(Model):
     resource_pattern_type_filter: Immutable[Literal["Literal", "Prefixed"]]
 
 
-class AccessControlList(OnBroker):
+class AccessControlList(BrokerResource):
     subgroup = "acl"
     named_by_user = False
     holds_data = False

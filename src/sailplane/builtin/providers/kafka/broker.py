@@ -25,7 +25,7 @@ class BrokerError(Refused):
         self.code = error.code()
 
 
-class OnBroker(Resource):
+class BrokerResource(Resource):
     config: Config
     """That is the ProviderConfig's schema. `KafkaProvider` puts the client's settings here."""
 

@@ -11,7 +11,7 @@ from confluent_kafka.admin import (
     ResourceType,
 )
 
-from sailplane.builtin.providers.kafka.broker import BrokerError, OnBroker
+from sailplane.builtin.providers.kafka.broker import BrokerError, BrokerResource
 from sailplane.builtin.providers.partitions import refuse_to_shrink
 from sailplane.sdk import Model, Refused
 
@@ -26,7 +26,7 @@ class TopicState(TopicSpec):
     id: str = ""
 
 
-class Topic(OnBroker):
+class Topic(BrokerResource):
     subgroup = "topic"
     id_field = "id"
     spec: TopicSpec

@@ -20,7 +20,7 @@ from sailplane.api.reads import Reader
 from sailplane.api.redaction import HIDDEN, without_secret_data
 from sailplane.api.safety.data import holds_data
 from sailplane.builtin.providers.clusters import connection_details, find, identities, missing_detail
-from sailplane.builtin.providers.kubernetes import owning
+from sailplane.builtin.providers.kubernetes import ownership
 from sailplane.builtin.providers.kubernetes.readiness import unready
 from sailplane.engine.sharding.shard import require_lease
 from sailplane.formats.fieldpath import format_path, lies_in
@@ -57,9 +57,9 @@ class ObjectExternal(External):
         live = await self._former(desired, manifest) or await find(self.client, Ref.of(manifest))
         if live is None:
             return None
-        is_successor = owning.is_successor(live, desired.obj)
+        is_successor = ownership.is_successor(live, desired.obj)
         if is_deleting(desired.obj):
-            return Observation(await self._facts(desired, live), is_successor=is_successor)
+            return Observation(await self._state(desired, live), is_successor=is_successor)
         changes = []
         if _place(live) != _place(manifest):
             changes = [
@@ -67,7 +67,9 @@ class ObjectExternal(External):
             ]
         elif desired.compare and not is_deleting(live):
             after = await self.client.apply(
-                await self._marked(desired, manifest, live), owning.manager_of(desired.obj), dry_run=True
+                await self._with_owner_tag(desired, manifest, live),
+                ownership.manager_of(desired.obj),
+                dry_run=True,
             )
             changes = _changes(live, after, desired)
         details, sources = await connection_details(
@@ -75,7 +77,7 @@ class ObjectExternal(External):
         )
         waiting = "The object is being deleted." if is_deleting(live) else missing_detail(sources)
         return Observation(
-            await self._facts(desired, live, details),
+            await self._state(desired, live, details),
             changes,
             unready=waiting or await unready(spec.get("readiness") or {}, live, self.sandbox),
             requeue_after=_WATCH_INTERVAL if spec.get("watch") else None,
@@ -114,36 +116,36 @@ class ObjectExternal(External):
             )
 
     async def _apply(self, desired: Desired, manifest: Obj, live: Obj | None) -> ExternalState:
-        marked = await self._marked(desired, manifest, live)
+        marked = await self._with_owner_tag(desired, manifest, live)
         require_lease()
-        return await self._facts(desired, await self.client.apply(marked, owning.manager_of(desired.obj)))
+        return await self._state(desired, await self.client.apply(marked, ownership.manager_of(desired.obj)))
 
-    async def _marked(self, desired: Desired, manifest: Obj, live: Obj | None) -> Obj:
+    async def _with_owner_tag(self, desired: Desired, manifest: Obj, live: Obj | None) -> Obj:
         if live is None and not await self._holds_data(desired, manifest):
             return manifest
-        return owning.marked(manifest, live, desired.obj)
+        return ownership.with_owner_tag(manifest, live, desired.obj)
 
     async def _holds_data(self, desired: Desired, manifest: Obj) -> bool:
         wrapped = desired.obj | {"spec": {"forProvider": {"manifest": manifest}}}
         return await holds_data(wrapped, self.reader.untracked)
 
-    async def _facts(
+    async def _state(
         self, desired: Desired, live: Obj, details: dict[str, bytes] | None = None
     ) -> ExternalState:
         """Any number of Objects may patch an object that holds no data, so such an object has no identity."""
-        memory = SavedState({"target": [live["apiVersion"], live["kind"], namespace_of(live), name_of(live)]})
-        facts = ExternalState(
-            desired.external_name, {"manifest": without_secret_data(live)}, memory, details or {}
+        saved = SavedState({"target": [live["apiVersion"], live["kind"], namespace_of(live), name_of(live)]})
+        state = ExternalState(
+            desired.external_name, {"manifest": without_secret_data(live)}, saved, details or {}
         )
         has_data = await self._holds_data(desired, live) or await self._holds_data(
             desired, desired.parameters["manifest"]
         )
-        if not has_data or owning.predates_ownership(
-            live, desired.obj, is_remembered=memory == desired.saved_state
+        if not has_data or ownership.predates_ownership(
+            live, desired.obj, is_remembered=saved == desired.saved_state
         ):
-            return facts
+            return state
         identity, _ = identities(self.client, f"{GVK.of(live)} {namespace_of(live)} {name_of(live)}")
-        return replace(facts, identity=identity, owner_tag=owning.mark_on(live, desired.obj))
+        return replace(state, identity=identity, owner_tag=ownership.owner_tag_on(live, desired.obj))
 
     async def _manifest(self, desired: Desired) -> Obj:
         manifest: Obj = clone(desired.parameters["manifest"])

@@ -9,7 +9,7 @@ from sailplane.api.reads import Reader
 from sailplane.builtin.providers.clusters import CONFIG, Clusters
 from sailplane.builtin.providers.kubernetes import api
 from sailplane.builtin.providers.kubernetes.external import ObjectExternal
-from sailplane.builtin.providers.kubernetes.referrers import finalizer_removals
+from sailplane.builtin.providers.kubernetes.reference_finalizers import finalizer_removals
 from sailplane.managed.contract import External, ManagedKind
 from sailplane.managed.provider import ProviderSettings
 from sailplane.managed.static_provider import FunctionConnector, StaticProvider, account_under

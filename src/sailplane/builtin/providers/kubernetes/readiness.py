@@ -2,7 +2,7 @@
 
 from sailplane.api.conditions import READY, conditions_of, is_true
 from sailplane.api.objects import Obj
-from sailplane.builtin.functions.expressions import holds_for_object
+from sailplane.builtin.functions.cel import evaluate_on_object
 from sailplane.errors import SailplaneError
 from sailplane.sandbox.pool import Sandbox
 
@@ -25,7 +25,7 @@ async def unready(readiness: Obj, live: Obj, sandbox: Sandbox) -> str:
             try:
                 return (
                     ""
-                    if await holds_for_object(query, live, sandbox)
+                    if await evaluate_on_object(query, live, sandbox)
                     else "Waiting for spec.readiness.celQuery to hold."
                 )
             except SailplaneError as error:  # Mostly it names a field that is still to come.

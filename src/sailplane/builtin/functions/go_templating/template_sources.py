@@ -2,7 +2,7 @@
 
 from sailplane.api.objects import dig
 from sailplane.builtin.functions.environment_configs import ENVIRONMENT_KEY
-from sailplane.builtin.functions.go_templating.expanding import Program
+from sailplane.builtin.functions.go_templating.execute import Program
 from sailplane.builtin.functions.host import VARIABLE_PREFIX, Host
 from sailplane.builtin.functions.inputs import Section
 from sailplane.pipeline.contract import Request

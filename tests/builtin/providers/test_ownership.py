@@ -3,9 +3,9 @@
 import pytest
 
 from sailplane.api.safety.data import HOLDS_DATA, categories_of
-from sailplane.builtin.providers.kubernetes import owning
+from sailplane.builtin.providers.kubernetes import ownership
 from sailplane.builtin.providers.kubernetes.external import ObjectExternal
-from sailplane.builtin.providers.owner_annotations import maker_labels
+from sailplane.builtin.providers.owner_labels import owner_labels
 from sailplane.builtin.table import Builtins, provider_package_for
 from sailplane.formats.patches import patched
 from sailplane.managed.contract import Account, CreateFailed, OwnerTagState
@@ -43,7 +43,7 @@ def maker(namespace="a", uid="uid-1"):
 
 
 def live(by=None, *managers):
-    found = k.make("v1", "Namespace", "n", annotations=by and maker_labels(by))
+    found = k.make("v1", "Namespace", "n", annotations=by and owner_labels(by))
     found["metadata"]["managedFields"] = [{"manager": each} for each in managers]
     return found
 
@@ -60,9 +60,9 @@ def live(by=None, *managers):
     ],
 )
 def test_whose_an_object_is(found, mark, written):
-    assert owning.mark_on(found, maker()) is mark
-    sent = owning.marked(k.make("v1", "Namespace", "n"), found, maker())
-    assert sent["metadata"].get("annotations") == (written and maker_labels(written))
+    assert ownership.owner_tag_on(found, maker()) is mark
+    sent = ownership.with_owner_tag(k.make("v1", "Namespace", "n"), found, maker())
+    assert sent["metadata"].get("annotations") == (written and owner_labels(written))
 
 
 @pytest.mark.parametrize(
@@ -77,7 +77,7 @@ def test_whose_an_object_is(found, mark, written):
 def test_the_status_tells_an_object_from_its_successor(by, uid, mark, is_successor):
     found, obj = live(by), maker() | {"status": {"atProvider": {"manifest": {"metadata": {"uid": "seen"}}}}}
     found["metadata"]["uid"] = uid
-    assert (owning.mark_on(found, obj), owning.is_successor(found, obj)) == (mark, is_successor)
+    assert (ownership.owner_tag_on(found, obj), ownership.is_successor(found, obj)) == (mark, is_successor)
 
 
 SEEN = {"atProvider": {"manifest": {"metadata": {"uid": "seen"}}}}
@@ -104,7 +104,9 @@ RESTORED = {"metadata": {"annotations": {"sailplane.dev/uid": "before-a-restore"
 )
 def test_objects_that_have_been_sharing_a_namespace_go_on(changes, by, is_remembered, goes_on):
     found = patched(live(by), {"metadata": {"uid": "seen"}})
-    assert owning.predates_ownership(found, patched(maker(), changes), is_remembered=is_remembered) == goes_on
+    assert (
+        ownership.predates_ownership(found, patched(maker(), changes), is_remembered=is_remembered) == goes_on
+    )
 
 
 async def test_only_an_object_with_data_has_an_owner(kube, unique):

@@ -8,10 +8,10 @@ from dataclasses import replace
 import msgspec
 
 from sailplane.api.objects import Obj
-from sailplane.builtin.functions.drafts import READINESS
 from sailplane.builtin.functions.host import MAX_SOURCE_BYTES, Host
 from sailplane.builtin.functions.inputs import Section
 from sailplane.builtin.functions.kcl import modules
+from sailplane.builtin.functions.response_builder import READINESS
 from sailplane.errors import SailplaneError
 from sailplane.formats.decoding import decode_text
 from sailplane.pipeline.contract import Request, Transient
@@ -75,19 +75,19 @@ async def _program(spec: Section, request: Request, host: Host) -> tuple[dict[st
     """Its files' texts, and the folders of the modules that it may import."""
     source, declared = spec.text("source"), spec.get("dependencies", str, "")
     credentials, folder = _credentials(spec, request), None
-    with _blaming(spec, "source"):
+    with _errors_of_field(spec, "source"):
         if modules.is_remote(source):
             folder, files = await modules.fetch_program(source.strip(), credentials, host.modules)
             credentials = replace(credentials, url=credentials.url or modules.locate(source.strip())[0].url)
             sources = {str(file): decode_text(file.read_bytes(), file.name) for file in files}
     if folder is None:
         sources = _sources(spec, host)
-    with _blaming(spec, "dependencies"):
+    with _errors_of_field(spec, "dependencies"):
         return sources, await modules.fetch_dependencies(declared, folder, credentials, host.modules)
 
 
 @contextmanager
-def _blaming(spec: Section, field: str) -> Iterator[None]:
+def _errors_of_field(spec: Section, field: str) -> Iterator[None]:
     try:
         yield
     except Transient:

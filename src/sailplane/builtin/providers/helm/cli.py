@@ -37,7 +37,7 @@ _PULL_SECONDS = 300.0
 _UNSAFE_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
-def patience(parameters: Obj) -> float:
+def wait_timeout(parameters: Obj) -> float:
     try:
         return parse_duration(parameters.get("waitTimeout") or "5m")
     except SailplaneError as error:
@@ -90,7 +90,7 @@ class Helm:
         await self.change("upgrade", "--install", "--reset-values", *flags, after=[await self._pull(version)])
 
     async def change(self, *command: str, after: list[str] | None = None) -> None:
-        seconds = patience(self.parameters)
+        seconds = wait_timeout(self.parameters)
         where = (f"--kubeconfig={self.folder / 'kubeconfig'}", f"--namespace={self.namespace}")
         # Each hook gets the whole time, and so does the wait.
         await self._run(

@@ -27,7 +27,7 @@ READINESS = {"True": True, "False": False, "Unspecified": None}
 _RESERVED_CONDITIONS = (READY, SYNCED, "Healthy")
 
 
-class Draft:
+class ResponseBuilder:
     def __init__(self, request: Request) -> None:
         self._xr = request.observed.composite.resource
         self.composite = replace(request.desired.composite)
@@ -49,7 +49,9 @@ class Draft:
         if status := section_of(obj).get("status", dict, {}):
             self.composite.resource = merged(self.composite.resource, {"status": status})
 
-    def add_special(self, obj: Obj, kinds: Mapping[str, Callable[["Draft", Section], None]]) -> None:
+    def add_special(
+        self, obj: Obj, kinds: Mapping[str, Callable[["ResponseBuilder", Section], None]]
+    ) -> None:
         section = section_of(obj)
         kinds[section.choice("kind", kinds)](self, section)
 

@@ -14,7 +14,7 @@ def composed_kinds(program: Program) -> set[GVK]:
     return {_kind_of(template.base) for template in program.templates if template.base}
 
 
-def misfits(program: Program, composite: Obj | None, composed: Mapping[GVK, Obj | None]) -> list[str]:
+def invalid_patches(program: Program, composite: Obj | None, composed: Mapping[GVK, Obj | None]) -> list[str]:
     """A schema that is None allows anything."""
     found = [
         problem

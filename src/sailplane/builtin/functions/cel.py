@@ -17,11 +17,11 @@ _MACRO = re.compile(r"\b(all|exists|exists_one|map|filter)\b")
 _READINESS = {"READY_TRUE": 1, "READY_FALSE": 2}
 
 
-async def holds_for_object(expression: str, obj: Obj, sandbox: Sandbox) -> bool:
+async def evaluate_on_object(expression: str, obj: Obj, sandbox: Sandbox) -> bool:
     return await _holds({"expression": expression, "object": obj}, sandbox)
 
 
-async def holds_for_request(expression: str, request: Request, host: Host) -> bool:
+async def evaluate_on_request(expression: str, request: Request, host: Host) -> bool:
     given = request_json(request)
     parts = {name: given.get(name, {}) for name in ("observed", "desired", "context")}
     return await _holds({"expression": expression, **parts}, host.sandbox)

@@ -10,15 +10,15 @@ MAKER = "sailplane.dev/maker"
 MAKER_UID = "sailplane.dev/maker-uid"
 
 
-def maker_labels(obj: Obj) -> dict[str, str]:
+def owner_labels(obj: Obj) -> dict[str, str]:
     """The kind, namespace and name outlast a restore. They are a digest, since a label has 63 characters."""
     name = hashlib.sha256(f"{GVK.of(obj)}/{Key.of(obj)}".encode()).hexdigest()[:32]
     return {MAKER: name, MAKER_UID: uid_of(obj)}
 
 
-def mark_in(found: Mapping[str, str], obj: Obj) -> OwnerTagState:
+def owner_tag_in(found: Mapping[str, str], obj: Obj) -> OwnerTagState:
     if MAKER not in found:
         return OwnerTagState.MISSING
-    if found[MAKER] != maker_labels(obj)[MAKER]:
+    if found[MAKER] != owner_labels(obj)[MAKER]:
         return OwnerTagState.OTHER
     return OwnerTagState.OWN if found.get(MAKER_UID) == uid_of(obj) else OwnerTagState.SAME_NAME

@@ -5,7 +5,7 @@ Crossplane's provider, is known by its field manager, which has the name of the 
 """
 
 from sailplane.api.objects import Obj, annotations_of, dig, name_of, uid_of
-from sailplane.builtin.providers.owner_annotations import maker_labels, mark_in
+from sailplane.builtin.providers.owner_labels import owner_labels, owner_tag_in
 from sailplane.managed.contract import OwnerTagState
 from sailplane.managed.lifecycle.resource import ManagedResource
 
@@ -14,10 +14,10 @@ def manager_of(obj: Obj) -> str:
     return f"provider-kubernetes/{name_of(obj)}"[:128]
 
 
-def mark_on(live: Obj, obj: Obj) -> OwnerTagState:
-    mark = mark_in(annotations_of(live), obj)
-    if mark is not OwnerTagState.MISSING:
-        return mark
+def owner_tag_on(live: Obj, obj: Obj) -> OwnerTagState:
+    tag = owner_tag_in(annotations_of(live), obj)
+    if tag is not OwnerTagState.MISSING:
+        return tag
     if any(each.get("manager") == manager_of(obj) for each in dig(live, "metadata", "managedFields") or ()):
         return OwnerTagState.SAME_NAME
     # An Object that has found its object as it should be has never written to it, and so has left no trace.
@@ -26,7 +26,7 @@ def mark_on(live: Obj, obj: Obj) -> OwnerTagState:
 
 def is_successor(live: Obj, obj: Obj) -> bool:
     """Whether someone else has made it, in the place of the one that the Object's status shows."""
-    return _seen_uid(obj) not in (None, uid_of(live)) and mark_on(live, obj) in (
+    return _seen_uid(obj) not in (None, uid_of(live)) and owner_tag_on(live, obj) in (
         OwnerTagState.MISSING,
         OwnerTagState.OTHER,
     )
@@ -40,22 +40,22 @@ def predates_ownership(live: Obj, obj: Obj, *, is_remembered: bool) -> bool:
     """
     resource = ManagedResource.of(obj)
     was_judged = resource.owned or resource.identity or resource.policies.only_observes
-    if was_judged or mark_in(annotations_of(live), obj) is not OwnerTagState.MISSING:
+    if was_judged or owner_tag_in(annotations_of(live), obj) is not OwnerTagState.MISSING:
         return False
     return _seen_uid(obj) == uid_of(live) or (
         _seen_uid(obj) is None and is_remembered and resource.is_restored
     )
 
 
-def marked(manifest: Obj, live: Obj | None, obj: Obj) -> Obj:
+def with_owner_tag(manifest: Obj, live: Obj | None, obj: Obj) -> Obj:
     """An apply removes what it leaves out, so it repeats the mark. Only another's mark is ever replaced."""
-    own, found = maker_labels(obj), annotations_of(live or {})
-    mark = mark_in(found, obj) if live else OwnerTagState.OWN
-    if mark is OwnerTagState.MISSING:
+    own, found = owner_labels(obj), annotations_of(live or {})
+    tag = owner_tag_in(found, obj) if live else OwnerTagState.OWN
+    if tag is OwnerTagState.MISSING:
         return manifest
-    marks = {key: found[key] for key in own if key in found} if mark is OwnerTagState.SAME_NAME else own
+    tags = {key: found[key] for key in own if key in found} if tag is OwnerTagState.SAME_NAME else own
     return manifest | {
-        "metadata": manifest["metadata"] | {"annotations": {**annotations_of(manifest), **marks}}
+        "metadata": manifest["metadata"] | {"annotations": {**annotations_of(manifest), **tags}}
     }
 
 
