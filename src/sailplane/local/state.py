@@ -19,7 +19,7 @@ import msgspec
 import platformdirs
 
 from sailplane.errors import SailplaneError
-from sailplane.programs.folders import explaining_disk_errors, try_lock, write_private
+from sailplane.programs.folders import explaining_disk_errors, write_private
 
 FORMAT = 1
 STOP_TIMEOUT = 90.0
@@ -111,9 +111,13 @@ class Folder:
         with self.explaining_errors():
             try:
                 with (self.path / "lock").open("rb") as file:
-                    return not try_lock(file.fileno(), fcntl.LOCK_SH)
+                    # filelock has no shared flock, and with an exclusive one two probes would see each other.
+                    fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return True
             except FileNotFoundError:
-                return False
+                pass
+        return False
 
     def holds_plane(self) -> bool:
         """Whether a control plane has ever been started here."""
@@ -166,8 +170,10 @@ class Folder:
         self.path.chmod(0o700)
 
     async def _lock(self, descriptor: int) -> None:
+        from filelock import lock_descriptor
+
         for _ in range(_LOCK_TRIES):
-            if try_lock(descriptor):
+            if lock_descriptor(descriptor, blocking=False):
                 return
             await asyncio.sleep(POLL)
             if not self.should_run():

@@ -22,7 +22,7 @@ from sailplane.oci.manifests import Config, Platform
 from sailplane.oci.repository import Repository
 from sailplane.oci.settings import RegistrySettings
 from sailplane.oci.transport import Request, Session, Transport, failure_of, read_limited
-from sailplane.programs.folders import explaining_disk_errors, locked, write_private
+from sailplane.programs.folders import explaining_disk_errors, write_private
 from sailplane.programs.pins import this_platform
 
 MAX_LAYER = 4 * 2**30
@@ -136,7 +136,9 @@ class Registries:
         with self._explaining():
             entry = self._entry(section, key)
             if not entry.exists():
-                async with locked(self._entry("locks", section + key)):
+                from filelock import AsyncFileLock  # Slow to import, and not needed for a cached entry.
+
+                async with AsyncFileLock(self._entry("locks", section + key)):
                     if not entry.exists():
                         with tempfile.TemporaryDirectory(dir=self.settings.section("scratch")) as scratch:
                             (await make(Path(scratch))).rename(entry)

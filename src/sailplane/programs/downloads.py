@@ -13,7 +13,7 @@ import zlib
 from pathlib import Path
 
 from sailplane.errors import SailplaneError
-from sailplane.programs.folders import cache_folder, explaining_disk_errors, locked
+from sailplane.programs.folders import cache_folder, explaining_disk_errors
 from sailplane.programs.sources import CondaBuild, CondaVersion, LocalArchive, Pin, Source
 
 OWN_FOLDER = "SAILPLANE_PROGRAMS_DIR"
@@ -61,11 +61,13 @@ def _users_copy(pin: Pin) -> Path | None:
 
 
 async def _install(pin: Pin, source: Source, folder: Path, by_hand: str) -> None:
+    from filelock import AsyncFileLock
+
     from sailplane.programs import progress, transfer
 
     workshop = folder.with_name(f".{folder.name}.partial")
     folder.parent.mkdir(parents=True, exist_ok=True)
-    async with locked(folder.with_name(f".{folder.name}.lock")):
+    async with AsyncFileLock(folder.with_name(f".{folder.name}.lock")):
         if (folder / pin.name).is_file():
             return
         workshop.mkdir(exist_ok=True)

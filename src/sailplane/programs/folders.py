@@ -1,19 +1,15 @@
-"""Where files are kept, and how they are written and locked."""
+"""The cache folder, atomic writes of private files, and messages for disk errors."""
 
-import asyncio
 import contextlib
 import errno
-import fcntl
 import os
 import tempfile
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import platformdirs
 
 from sailplane.errors import SailplaneError
-
-_LOCK_RETRY = 0.1
 
 
 def cache_folder() -> Path:
@@ -33,24 +29,6 @@ def write_private(path: Path, content: bytes) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
-
-
-def try_lock(descriptor: int, kind: int = fcntl.LOCK_EX) -> bool:
-    """Take a lock that ends when the file is closed, and so with its holder."""
-    try:
-        fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
-
-
-@contextlib.asynccontextmanager
-async def locked(path: Path) -> AsyncIterator[None]:
-    """Hold a lock across processes and tasks."""
-    with path.open("ab") as file:
-        while not try_lock(file.fileno()):  # noqa: ASYNC110 (a blocking flock cannot be cancelled)
-            await asyncio.sleep(_LOCK_RETRY)
-        yield
 
 
 @contextlib.contextmanager
