@@ -39,11 +39,9 @@ class _Lines:
             )
             state = progress.state + (f": {_headline(node)}" if is_telling else "")
             # An object that has been Ready from the start has no progress to report.
-            if self._shown.setdefault(node.ref, "Ready") != state and state != "Pending":
-                self._shown[node.ref] = state
+            if self._shown.get(node.ref, "Ready") != state and state != "Pending":
                 self.say(f"{node.ref}: {state}")
-            elif state == "Pending":
-                self._shown[node.ref] = state
+            self._shown[node.ref] = state
 
 
 class _LiveTree(_Lines):

@@ -13,7 +13,6 @@ from sailplane.cli.options import Context, Dir, Kubeconfig, duration, say
 if TYPE_CHECKING:
     from sailplane.kube.client import Client
     from sailplane.kube.config import ClusterConfig
-    from sailplane.workflows.manifests import Manifest
     from sailplane.workflows.objects.wait import Display
 
 Work = Callable[["Client", "Display"], Awaitable[None]]
@@ -39,7 +38,7 @@ def apply(
     """Create or update objects, waiting for the kinds that the same files install."""
     from sailplane.workflows.objects.apply import apply
 
-    _run(apply, files, wait, timeout, namespace, kubeconfig, context, folder)
+    connected(kubeconfig, context, folder, _with_files(apply, files, namespace, timeout, wait))
 
 
 def delete(
@@ -63,19 +62,17 @@ def delete(
         say("Type yes to delete these too.")
         return sys.stdin.readline().strip() == "yes"
 
-    _run(partial(delete, agrees=agrees), files, wait, timeout, namespace, kubeconfig, context, folder)
+    work = _with_files(partial(delete, agrees=agrees), files, namespace, timeout, wait)
+    connected(kubeconfig, context, folder, work)
 
 
 def applier(files: Sequence[str], timeout: float, *, wait: bool) -> Callable[[Path], Awaitable[None]]:
     """Return the step with which `up` applies files. They are read now, so that a mistake in them starts nothing."""
     from sailplane.kube.config import load_kubeconfig
-    from sailplane.workflows.manifests import read_manifests
     from sailplane.workflows.objects.apply import apply
 
-    manifests = read_manifests(files, say)
-    return lambda kubeconfig: _on_cluster(
-        load_kubeconfig(kubeconfig), _applying(apply, manifests, None, timeout, wait)
-    )
+    work = _with_files(apply, files, None, timeout, wait)
+    return lambda kubeconfig: _on_cluster(load_kubeconfig(kubeconfig), work)
 
 
 def connected(kubeconfig: Path | None, context: str | None, folder: Path | None, work: Work) -> None:
@@ -89,30 +86,16 @@ def connected(kubeconfig: Path | None, context: str | None, folder: Path | None,
     asyncio.run(_on_cluster(cluster, work))
 
 
-def _run(
+def _with_files(
     workflow: Callable[..., Awaitable[None]],
     files: Sequence[str],
-    wait: bool,
-    timeout: float,
-    namespace: str | None,
-    kubeconfig: Path | None,
-    context: str | None,
-    folder: Path | None,
-) -> None:
-    from sailplane.workflows.manifests import read_manifests
-
-    connected(
-        kubeconfig, context, folder, _applying(workflow, read_manifests(files, say), namespace, timeout, wait)
-    )
-
-
-def _applying(
-    workflow: Callable[..., Awaitable[None]],
-    manifests: Sequence["Manifest"],
     namespace: str | None,
     timeout: float,
     wait: bool,
 ) -> Work:
+    from sailplane.workflows.manifests import read_manifests
+
+    manifests = read_manifests(files, say)
     return lambda client, display: workflow(
         client, manifests, namespace or client.config.namespace, timeout, wait, display
     )

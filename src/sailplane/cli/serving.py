@@ -58,7 +58,6 @@ def leases(
 ) -> "LeaseSettings | None":
     from sailplane.engine.sharding.leases import LeaseSettings
 
-    name = re.sub(r"[^a-z0-9]+", "-", (identity or f"{socket.gethostname()}-{os.getpid()}").lower()).strip(
-        "-"
-    )
+    identity = identity or f"{socket.gethostname()}-{os.getpid()}"
+    name = re.sub(r"[^a-z0-9]+", "-", identity.lower()).strip("-")
     return LeaseSettings(namespace, name, pool, seconds) if is_shared else None

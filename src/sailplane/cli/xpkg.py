@@ -73,13 +73,8 @@ def build(
     usual = package_root / "examples" if (package_root / "examples").is_dir() else Path("examples")
     if package_root.resolve().is_relative_to(usual.resolve()):
         usual = package_root / "examples"
-    inputs = BuildInputs(
-        package_root,
-        examples_root or usual,
-        _listed(ignore),
-        embed_runtime_image,
-        embed_runtime_image_tarball,
-    )
+    images = embed_runtime_image, embed_runtime_image_tarball
+    inputs = BuildInputs(package_root, examples_root or usual, _listed(ignore), *images)
     typer.echo(_run(build(inputs, package_file, _settings(ca_bundle_path), say)))
 
 
@@ -100,9 +95,8 @@ def push(
     """Push package files to a registry, and print the digest."""
     from sailplane.workflows.xpkg.transfer import push
 
-    typer.echo(
-        _run(push(package, [*map(Path, _listed(package_files))], _settings(ca_bundle_path, not insecure)))
-    )
+    files = [Path(each) for each in _listed(package_files)]
+    typer.echo(_run(push(package, files, _settings(ca_bundle_path, not insecure))))
 
 
 @xpkg.command()
@@ -161,10 +155,8 @@ def install(
         "packagePullSecrets": [{"name": each} for each in _listed(package_pull_secrets)] or None,
         "revisionHistoryLimit": revision_history_limit,
     }
-    spec, timeout = (
-        {key: each for key, each in given.items() if each is not None},
-        0 if wait in ("0", "0s") else seconds(wait),
-    )
+    spec = {key: each for key, each in given.items() if each is not None}
+    timeout = 0 if wait in ("0", "0s") else seconds(wait)
     connected(
         kubeconfig,
         context,
@@ -215,9 +207,8 @@ def login(
     username = username or ("_token" if token else typer.prompt("Username", err=True))
     secret = password or token or typer.prompt("Password", hide_input=True, err=True)
     secret = sys.stdin.read().strip() if secret == "-" else secret
-    say(
-        f"Logged in. It is kept in {_run(log_in(registry, Login(username, secret), _settings(ca_bundle_path)))}."
-    )
+    place = _run(log_in(registry, Login(username, secret), _settings(ca_bundle_path)))
+    say(f"Logged in. It is kept in {place}.")
 
 
 @xpkg.command()

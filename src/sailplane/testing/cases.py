@@ -85,12 +85,8 @@ def _cases_in(source: str, data: bytes) -> Iterator[Case]:
             manifest.require_name()
             if manifest.obj["apiVersion"] != API_VERSION:
                 raise manifest.error(f"apiVersion must be {API_VERSION}.", "apiVersion")
-            spec = decode(
-                manifest.obj.get("spec"),
-                Spec,
-                f"{manifest.where('spec')}: {KIND} {name_of(manifest.obj)}",
-                "spec",
-            )
+            subject = f"{manifest.where('spec')}: {manifest.title}"
+            spec = decode(manifest.obj.get("spec"), Spec, subject, "spec")
             if spec.expect == Expected():
                 raise manifest.error("spec.expect is empty, so the case could not fail.", "spec")
             if spec.live and (spec.observed or spec.expect.snapshot):

@@ -1,16 +1,15 @@
 """Checks, against a provider's real service, the guarantees that the managed reconciler relies on."""
 
 import asyncio
-import base64
 import json
 import uuid
-from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import replace
 from typing import Any
 
 from sailplane import clock, sdk
-from sailplane.api.objects import GVK, SECRET, Obj, clone, name_of
+from sailplane.api.objects import GVK, Obj, clone, name_of
 from sailplane.api.schemas.prune import Omissions, prune_and_default
 from sailplane.builtin.table import Builtins, provider_package_for
 from sailplane.errors import SailplaneError
@@ -22,7 +21,7 @@ from sailplane.managed.lifecycle.create_state import Creation, Event
 from sailplane.managed.provider import Provider, ProviderSettings
 from sailplane.managed.secrets.inputs import parameters_with_secrets
 from sailplane.sdk.providers import implement
-from sailplane.workflows.render.offline import OfflineReader
+from sailplane.workflows.render.offline import OfflineReader, with_string_data_encoded
 
 _PAUSE = 0.2
 
@@ -41,7 +40,7 @@ def check_contract(
     `edit` is a merge patch for `spec.forProvider`, and `objects` are the ProviderConfig and the Secrets.
     `timeout` is how long the service may take to show a change.
     """
-    given = [_as_stored(clone(dict(each))) for each in objects]
+    given = [with_string_data_encoded(clone(dict(each))) for each in objects]
     asyncio.run(check(provider, clone(dict(manifest)), dict(edit or {}), given, timeout, ProviderSettings()))
 
 
@@ -71,15 +70,6 @@ async def check(
         raise AssertionError(f"The provider failed: {error}") from None
     finally:
         await implementation.close()
-
-
-def _as_stored(obj: Obj) -> Obj:
-    if GVK.of(obj) == SECRET:
-        encoded = {
-            key: base64.b64encode(text.encode()).decode() for key, text in obj.pop("stringData", {}).items()
-        }
-        obj["data"] = obj.get("data", {}) | encoded
-    return obj
 
 
 async def _admit(obj: Obj, provider: Provider, package: str) -> None:
@@ -201,10 +191,8 @@ class _LifecycleCheck:
         await self._check_stable("after update")
 
     async def _delete(self) -> None:
-        desired, deadline = (
-            _deleting(await self._desired()),
-            asyncio.get_running_loop().time() + self._timeout,
-        )
+        desired = _deleting(await self._desired())
+        deadline = asyncio.get_running_loop().time() + self._timeout
         while True:
             async with self._connected() as external:
                 if await external.observe(desired):
@@ -230,10 +218,8 @@ class _LifecycleCheck:
         async with self._connected() as external:
             return await external.observe(desired)
 
-    @asynccontextmanager
-    async def _connected(self) -> AsyncIterator[External]:
-        async with self._kind.connector.connect(self._obj, self._reader) as external:
-            yield external
+    def _connected(self) -> AbstractAsyncContextManager[External]:
+        return self._kind.connector.connect(self._obj, self._reader)
 
 
 def _deleting(desired: Desired) -> Desired:

@@ -63,10 +63,7 @@ def mismatches(
         and at[-2:] == ("status", "conditions")
     ):
         for index, each in enumerate(wanted):
-            same = next(
-                (item for item in found if dig(item, "type") == dig(each, "type")),
-                None,
-            )
+            same = next((item for item in found if dig(item, "type") == dig(each, "type")), None)
             yield from mismatches(same, each, (*at, index))
     elif isinstance(wanted, list) and isinstance(found, list) and len(found) == len(wanted):
         for index, (item, each) in enumerate(zip(found, wanted, strict=True)):
@@ -77,10 +74,8 @@ def mismatches(
         else found != wanted or isinstance(found, bool) != isinstance(wanted, bool)
     ):
         shown = "another value" if is_secret and found is not None else _show(found)
-        yield (
-            at,
-            f"{format_path(at)} is {shown}, and must be {'set' if wanted == ANYTHING else _show(wanted)}",
-        )
+        expected = "set" if wanted == ANYTHING else _show(wanted)
+        yield at, f"{format_path(at)} is {shown}, and must be {expected}"
 
 
 def _show(value: Any) -> str:

@@ -47,14 +47,7 @@ async def rendered(
     }
     inputs = Inputs(
         functions="functions" if held["functions"] else None,
-        function_annotations={},
-        credentials=None,
         required=["setup"],
-        schemas=None,
-        context_files={},
-        context_values={},
-        include_results=False,
-        include_context=False,
         include_whole=True,
         timeout=timeout,
         settings=FunctionSettings(source_dir),

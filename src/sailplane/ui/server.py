@@ -50,10 +50,8 @@ class PageSettings:
 async def serve(client: Client, settings: PageSettings, announce: Callable[[str], None]) -> None:
     """Serve the page until the task is cancelled."""
     await client.resources()  # Fail now if the cluster is unreachable, rather than show an empty page.
-    cache, token = (
-        StatusCache(client, settings.namespace, settings.discovery_interval),
-        secrets.token_urlsafe(24),
-    )
+    cache = StatusCache(client, settings.namespace, settings.discovery_interval)
+    token = secrets.token_urlsafe(24)
     runner = web.AppRunner(
         _Page(client, cache, settings, token).application(), access_log=None, shutdown_timeout=0.1
     )

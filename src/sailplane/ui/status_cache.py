@@ -123,13 +123,12 @@ class StatusCache:
 def _row(obj: Obj, resource: Resource) -> Obj:
     progress = progress_of(obj, resource)
     category = next(iter(RECONCILED & {*resource.categories}), "other")
+    message = progress.message or " ".join(each.message for each in warnings_of(obj))
     return {
         "category": category,
         "health": "failing" if progress.failing else "ready" if progress.ready else "waiting",
         "state": progress.state,
-        "message": (progress.message or " ".join(each.message for each in warnings_of(obj)))[
-            :_LONGEST_MESSAGE
-        ],
+        "message": message[:_LONGEST_MESSAGE],
         "role": annotations_of(obj).get(RESOURCE_NAME, ""),
         "cloud": external_name_of(obj) if category == "managed" else "",
         "children": list(map(id_of, children_of(obj))),

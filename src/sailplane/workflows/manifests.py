@@ -27,12 +27,15 @@ class Manifest:
     def gvk(self) -> GVK:
         return GVK.of(self.obj)
 
+    @property
+    def title(self) -> str:
+        return f"{self.obj['kind']} {name_of(self.obj)}".strip()
+
     def where(self, *path: str | int) -> str:
         return f"{self.document.source}:{self.document.line_of((*self.at, *path))}"
 
     def error(self, problem: str, *path: str | int) -> SailplaneError:
-        subject = f"{self.obj['kind']} {name_of(self.obj)}".strip()
-        return SailplaneError(f"{self.where(*path)}: {subject}: {problem}")
+        return SailplaneError(f"{self.where(*path)}: {self.title}: {problem}")
 
     def require_name(self) -> None:
         if not name_of(self.obj):

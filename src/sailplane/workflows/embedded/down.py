@@ -26,11 +26,8 @@ async def down(folder: Folder, say: Callable[[str], None]) -> None:
     if remaining is None:
         say("Their cloud resources, if any, still exist; they could not be listed.")
     elif remaining:
-        say(
-            "\n  ".join(
-                ["These cloud resources still exist, and nothing looks after them until then:", *remaining]
-            )
-        )
+        heading = "These cloud resources still exist, and nothing looks after them until then:"
+        say("\n  ".join([heading, *remaining]))
 
 
 async def _remaining(folder: Folder) -> list[str] | None:

@@ -76,11 +76,9 @@ async def cluster_logs(
             _CONTROLLERS,
         ):
             if pods := (await client.list(POD, label_selector=selector)).items:
-                if selector == _CONTROLLERS and name != "controller":
+                if is_shared := selector == _CONTROLLERS and name != "controller":
                     pods += (await client.list(POD, label_selector=SERVES_LABEL)).items
-                await asyncio.gather(
-                    *(copy(pod, selector == _CONTROLLERS and name != "controller") for pod in pods)
-                )
+                await asyncio.gather(*(copy(pod, is_shared) for pod in pods))
                 return
     raise SailplaneError(f"in {cluster.origin}, no pod runs {name} or the controllers")
 

@@ -93,11 +93,8 @@ def _defaults(setup: InstallOptions) -> list[Obj]:
 
 async def _install_package(client: Client, gvk: GVK, image: Image) -> None:
     """Install a package. If it is already installed, under whatever name, change that object to this version."""
-    same = [
-        each
-        for each in (await client.list(gvk)).items
-        if identity_of(image_of(each)) == identity_of(str(image))
-    ]
+    installed = (await client.list(gvk)).items
+    same = [each for each in installed if identity_of(image_of(each)) == identity_of(str(image))]
     name = name_of(same[0]) if same else dns_label(image.repository)
     await client.apply(_named(gvk, name) | {"spec": {"package": str(image)}}, _MANAGER)
 
@@ -106,10 +103,7 @@ def _unfinished(obj: Obj) -> str:
     if obj["kind"] == CRD.kind and not is_true(obj, "Established"):
         return "is not established; `kubectl describe` on it says why"
     # The rule for deployments was added last, so waiting for it also covers aggregation after an upgrade.
-    if (
-        "aggregationRule" in obj
-        and name_of(obj) == "crossplane"
-        and "deployments" not in str(obj.get("rules"))
-    ):
+    is_own_role = "aggregationRule" in obj and name_of(obj) == "crossplane"
+    if is_own_role and "deployments" not in str(obj.get("rules")):
         return "has no rules; check that kube-controller-manager is running"
     return ""

@@ -95,11 +95,8 @@ async def _list(lister: ObjectLister, members: tuple[str | GVK, ...]) -> list[Ob
 
 async def _protecting_usages(lister: ObjectLister) -> list[Obj]:
     """Return the Usages that block deletion outright. Composed ones are left out, as their XR would recreate them."""
-    return [
-        each
-        for each in await lister.of_kinds(*USAGE_KINDS)
-        if not (dig(each, "spec", "by") or controller_of(each))
-    ]
+    usages = await lister.of_kinds(*USAGE_KINDS)
+    return [each for each in usages if not (dig(each, "spec", "by") or controller_of(each))]
 
 
 async def _orphan(client: Client, lister: ObjectLister, deadline: Deadline) -> None:
@@ -115,15 +112,10 @@ async def _orphan(client: Client, lister: ObjectLister, deadline: Deadline) -> N
             await _patch(client, obj, {"metadata": {"annotations": {_PAUSED: "true"}}})
         await asyncio.sleep(deadline.interval)
     for obj in await lister.of_category("managed"):
-        has_policy = "deletionPolicy" in obj["spec"] and dig(obj, "spec", "managementPolicies") in (
-            None,
-            ["*"],
-        )
-        await _patch(
-            client,
-            obj,
-            {"spec": {"deletionPolicy": "Orphan"} if has_policy else {"managementPolicies": ["Observe"]}},
-        )
+        manages_all = dig(obj, "spec", "managementPolicies") in (None, ["*"])
+        has_policy = "deletionPolicy" in obj["spec"] and manages_all
+        spec: Obj = {"deletionPolicy": "Orphan"} if has_policy else {"managementPolicies": ["Observe"]}
+        await _patch(client, obj, {"spec": spec})
     if unsafe := [str(Ref.of(obj)) for obj in await lister.of_category("managed") if Policies.of(obj).delete]:
         raise SailplaneError(
             f"nothing was removed: something sets the policy of {some_of(unsafe)} back. Stop that first"

@@ -159,11 +159,9 @@ class _Applier:
         try:
             for mrd in (await self.client.list(MRD, label_selector=f"{KIND_LABEL}={gvk.kind}")).items:
                 if _defines(mrd, gvk) and _serves(mrd, gvk):
-                    return (
-                        mrd
-                        if is_activated(mrd)
-                        else await self.client.patch(MRD, name_of(mrd), "", ACTIVE, MANAGER)
-                    )
+                    if is_activated(mrd):
+                        return mrd
+                    return await self.client.patch(MRD, name_of(mrd), "", ACTIVE, MANAGER)
         except (KindNotServed, Forbidden, Invalid):
             pass
         return None

@@ -1,13 +1,13 @@
 """Turns the API server's rejection of a manifest into an error with the line at fault and a hint."""
 
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
 from sailplane.api.errors import ApiError
 from sailplane.api.objects import GVK, Obj, dig
 from sailplane.errors import SailplaneError
+from sailplane.formats.openapi import schema_in
 from sailplane.formats.text import did_you_mean
 from sailplane.kube.client import Client
 from sailplane.workflows.manifests import Location, Manifest
@@ -66,17 +66,8 @@ def _location(text: str, value: Any) -> Location:
     return tuple(path)
 
 
-def _fields_at(openapi: Obj, gvk: GVK, path: Location) -> Iterator[str]:
-    schemas = dig(openapi, "components", "schemas") or {}
-
-    def resolved(schema: Obj) -> Obj:
-        reference = (schema.get("allOf") or [schema])[0].get("$ref", "")
-        found: Obj = schemas.get(reference.rpartition("/")[2], schema)
-        return found
-
-    for schema in schemas.values():
-        if gvk._asdict() in schema.get("x-kubernetes-group-version-kind", ()):
-            for step in path:
-                inner = schema.get("items") if isinstance(step, int) else dig(schema, "properties", step)
-                schema = resolved(inner or {})
-            yield from schema.get("properties", ())
+def _fields_at(openapi: Obj, gvk: GVK, path: Location) -> list[str]:
+    schema = schema_in(openapi, *gvk)
+    for step in path:
+        schema = dig(schema, "items") if isinstance(step, int) else dig(schema, "properties", step)
+    return list(dig(schema, "properties") or ())

@@ -25,10 +25,8 @@ def with_spec_handed_over(obj: Obj, givers: Collection[str], manager: str) -> li
         "apiVersion": obj["apiVersion"],
         "fieldsType": "FieldsV1",
     }
-    own = next(
-        (each for each in entries if (each.get("manager"), each.get("operation")) == (manager, "Apply")),
-        blank,
-    )
+    applies = (each for each in entries if each.get("operation") == "Apply")
+    own = next((each for each in applies if each.get("manager") == manager), blank)
     fields = own.get("fieldsV1") or {}
     for each in given:
         fields = merged(fields, {"f:spec": each["fieldsV1"]["f:spec"]})

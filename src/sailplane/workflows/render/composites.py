@@ -127,7 +127,7 @@ def _incomplete_resources(plan: CompositePlan) -> dict[str, Obj]:
 
 def _composite(given: Manifest, xrd: Manifest | None) -> Composite:
     given.require_name()
-    decode(given.obj, _Composite, f"{given.where()}: {given.obj['kind']} {name_of(given.obj)}")
+    decode(given.obj, _Composite, f"{given.where()}: {given.title}")
     obj = output.with_uid(given.obj)
     if xrd is None:
         is_legacy = _LEGACY_FIELDS & (obj.get("spec") or {}).keys()

@@ -1,6 +1,6 @@
 """The files and values that stand in for a cluster."""
 
-from base64 import b64decode, b64encode
+from base64 import b64decode
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from sailplane.api.objects import Obj, name_of
+from sailplane.api.objects import Obj
 from sailplane.api.schemas.model_crds import decode
 from sailplane.builtin.installed import FunctionSettings
 from sailplane.errors import SailplaneError
@@ -16,7 +16,7 @@ from sailplane.formats import yaml
 from sailplane.formats.text import some_of
 from sailplane.workflows.manifests import Manifest, contents_of, read_objects
 from sailplane.workflows.render.observed import ObservedKindsReader
-from sailplane.workflows.render.offline import OfflineReader
+from sailplane.workflows.render.offline import OfflineReader, with_string_data_encoded
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -24,14 +24,14 @@ class Inputs:
     """The inputs that rendering an XR and rendering an Operation share."""
 
     functions: str | None
-    function_annotations: Mapping[str, str]
-    credentials: str | None
+    function_annotations: Mapping[str, str] = field(default_factory=dict)
+    credentials: str | None = None
     required: list[str]
-    schemas: Path | None
-    context_files: Mapping[str, str]
-    context_values: Mapping[str, str]
-    include_results: bool
-    include_context: bool
+    schemas: Path | None = None
+    context_files: Mapping[str, str] = field(default_factory=dict)
+    context_values: Mapping[str, str] = field(default_factory=dict)
+    include_results: bool = False
+    include_context: bool = False
     include_whole: bool
     timeout: float
     settings: FunctionSettings
@@ -80,12 +80,8 @@ class Inputs:
 
 def check(manifest: Manifest, model: Any) -> None:
     """Raise if the spec does not fit `model`. In a cluster, the API server would have validated it."""
-    decode(
-        manifest.obj.get("spec"),
-        model,
-        f"{manifest.where('spec')}: {manifest.obj['kind']} {name_of(manifest.obj)}",
-        "spec",
-    )
+    subject = f"{manifest.where('spec')}: {manifest.title}"
+    decode(manifest.obj.get("spec"), model, subject, "spec")
 
 
 def _as_stored(manifest: Manifest) -> Obj:
@@ -93,10 +89,9 @@ def _as_stored(manifest: Manifest) -> Obj:
     if (obj["apiVersion"], obj["kind"]) != ("v1", "Secret"):
         return obj
     try:
-        data, plain = (msgspec.convert(obj.get(key) or {}, dict[str, str]) for key in ("data", "stringData"))
+        data, _ = (msgspec.convert(obj.get(key) or {}, dict[str, str]) for key in ("data", "stringData"))
         for value in data.values():
             b64decode("".join(value.split()), validate=True)
     except (msgspec.ValidationError, ValueError):
         raise manifest.error("data must map keys to base64, and stringData to strings.", "data") from None
-    data |= {key: b64encode(value.encode()).decode() for key, value in plain.items()}
-    return {key: value for key, value in obj.items() if key != "stringData"} | {"data": data}
+    return with_string_data_encoded(obj)

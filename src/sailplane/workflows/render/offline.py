@@ -1,11 +1,21 @@
 """A Reader over objects from files."""
 
+from base64 import b64encode
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Self
 
-from sailplane.api.objects import GVK, Key, Obj, Resource, labels_of, namespace_of
+from sailplane.api.objects import GVK, SECRET, Key, Obj, Resource, labels_of, namespace_of
 from sailplane.api.reads import Index
 from sailplane.formats.openapi import schema_in
+
+
+def with_string_data_encoded(obj: Obj) -> Obj:
+    """Return a Secret with its `stringData` moved into `data`, as the API server stores it."""
+    if GVK.of(obj) != SECRET:
+        return obj
+    encoded = {key: b64encode(text.encode()).decode() for key, text in (obj.get("stringData") or {}).items()}
+    rest = {key: value for key, value in obj.items() if key != "stringData"}
+    return rest | {"data": (obj.get("data") or {}) | encoded}
 
 
 class OfflineReader:

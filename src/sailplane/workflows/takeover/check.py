@@ -141,8 +141,5 @@ def _unsettled(resources: list[Obj], composites: list[Obj]) -> Iterator[Takeover
         )
     for obj in (*resources, *composites):
         if dig(synced := find_condition(obj, SYNCED), "status") == "False":
-            yield TakeoverFinding(
-                str(Ref.of(obj)),
-                f"It is not in sync now: {dig(synced, 'message') or dig(synced, 'reason')}",
-                blocks=False,
-            )
+            message = f"It is not in sync now: {dig(synced, 'message') or dig(synced, 'reason')}"
+            yield TakeoverFinding(str(Ref.of(obj)), message, blocks=False)

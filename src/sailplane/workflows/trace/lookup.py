@@ -12,7 +12,7 @@ from sailplane.kube.client import Client
 from sailplane.packages.dependencies.graph import dependencies_of
 from sailplane.packages.types import TYPES, identity_of
 from sailplane.workflows.objects.listing import ObjectLister
-from sailplane.workflows.objects.readiness import RECONCILED, Progress, progress_of
+from sailplane.workflows.objects.readiness import RECONCILED, progress_of
 from sailplane.workflows.objects.tree import Node, read_trees
 
 
@@ -118,17 +118,9 @@ class _PackageTree:
             ):
                 continue
             self.seen.add(identity)
-            holder = next(
-                (
-                    each
-                    for each in self.objects
-                    if each["kind"] == dependency.kind and identity_of(image_of(each)) == identity
-                ),
-                None,
-            )
-            missing = Node(
-                Ref(TYPES[dependency.kind].gvk, "", dependency.source), progress=Progress(False, "Absent")
-            )
+            of_kind = (each for each in self.objects if each["kind"] == dependency.kind)
+            holder = next((each for each in of_kind if identity_of(image_of(each)) == identity), None)
+            missing = Node(Ref(TYPES[dependency.kind].gvk, "", dependency.source))
             node.children.append(child := await self._node(holder) if holder else missing)
             await self.add_children(child, (*above, identity))
 

@@ -54,15 +54,9 @@ class CompositionCheck:
             yield found_in(self.manifest, str(error), "spec", "compositeTypeRef")
         else:
             if composite is None:
-                known = [
-                    kind.partition(".")[0]
-                    for kind in self.known_kinds.catalog.kinds
-                    if kind.endswith(f".{GVK.of(spec['compositeTypeRef']).group}")
-                ]
-                hint = did_you_mean(spec["compositeTypeRef"]["kind"], known)
-                message = (
-                    f"No XRD here defines {GVK.of(spec['compositeTypeRef'])}, so it is not checked.{hint}"
-                )
+                gvk = GVK.of(spec["compositeTypeRef"])
+                hint = did_you_mean(gvk.kind, self.known_kinds.in_group(gvk.group))
+                message = f"No XRD here defines {gvk}, so it is not checked.{hint}"
                 yield found_in(self.manifest, message, "spec", "compositeTypeRef", "kind", is_warning=True)
         if is_native(spec):
             async for each in self._patches(native_input(spec), composite, ("spec",)):
@@ -102,10 +96,8 @@ class CompositionCheck:
         for index, template in enumerate(program.templates):
             if not template.base:
                 continue
-            gvk, place = (
-                GVK.parse(str(template.base.get("apiVersion")), str(template.base["kind"])),
-                (*at, "resources", index, "base"),
-            )
+            gvk = GVK.parse(str(template.base.get("apiVersion")), str(template.base["kind"]))
+            place = (*at, "resources", index, "base")
             try:
                 schemas[gvk] = schema = await self.known_kinds.schema(gvk)
             except SailplaneError as error:
@@ -122,11 +114,8 @@ class CompositionCheck:
 
     async def _dry_run(self, function: str, given: Obj) -> str:
         """Run the function on an empty XR, and return the error if the input is at fault. Nothing is fetched."""
-        request = Request(
-            State(Item({"apiVersion": "v1", "kind": "X", "metadata": {"name": "x"}, "spec": {}})),
-            State(),
-            given,
-        )
+        empty = Item({"apiVersion": "v1", "kind": "X", "metadata": {"name": "x"}, "spec": {}})
+        request = Request(State(empty), State(), given)
         source = str(dig(given, "spec", "source"))
         if (
             given.get("source") in ("FileSystem", "Environment")
@@ -150,14 +139,8 @@ class CompositionCheck:
             return str(error) if str(error).startswith("invalid input") else ""
         except SailplaneError:
             return ""
-        return next(
-            (
-                each.message
-                for each in results
-                if each.severity is Severity.FATAL and "InvalidSyntax" in each.message
-            ),
-            "",
-        )
+        fatal = (each.message for each in results if each.severity is Severity.FATAL)
+        return next((message for message in fatal if "InvalidSyntax" in message), "")
 
     def _finding_in_input(
         self, message: str, given: Obj, at: Location, source: Location | None = None
@@ -168,12 +151,10 @@ class CompositionCheck:
             if owners := _OWNER.findall(message):
                 what, name, rest = owners[-1]
                 key = "resources" if what == "resource" else "patchSets"
-                path = (
-                    key,
-                    next(
-                        index for index, each in enumerate(given.get(key) or ()) if dig(each, "name") == name
-                    ),
+                named = (
+                    index for index, each in enumerate(given.get(key) or ()) if dig(each, "name") == name
                 )
+                path = (key, next(named))
                 path += fieldpath.parse(rest) if rest else ()
             elif field := _FIELD.match(message):
                 path = fieldpath.parse(field[1])

@@ -4,7 +4,6 @@ from typing import Literal
 
 import msgspec
 
-from sailplane.api.objects import name_of
 from sailplane.formats.fieldpath import Segment, format_path
 from sailplane.workflows.manifests import Manifest
 
@@ -22,15 +21,6 @@ class Finding(msgspec.Struct, frozen=True):
 
 
 def found_in(manifest: Manifest, message: str, *path: Segment, is_warning: bool = False) -> Finding:
-    line, subject = (
-        manifest.document.line_of((*manifest.at, *path)),
-        f"{manifest.obj['kind']} {name_of(manifest.obj)}".strip(),
-    )
-    return Finding(
-        "warning" if is_warning else "error",
-        manifest.document.source,
-        line,
-        subject,
-        format_path(path),
-        message,
-    )
+    severity: Literal["error", "warning"] = "warning" if is_warning else "error"
+    line = manifest.document.line_of((*manifest.at, *path))
+    return Finding(severity, manifest.document.source, line, manifest.title, format_path(path), message)

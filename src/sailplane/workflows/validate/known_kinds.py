@@ -59,14 +59,15 @@ class KnownKinds:
                 served = ", ".join(served_versions(crd))
                 raise SailplaneError(f"{gvk} has no version {gvk.version}. It is served in {served}.")
             return schema
-        siblings = [
-            kind.partition(".")[0] for kind in self.catalog.kinds if kind.partition(".")[2] == gvk.group
-        ]
+        siblings = self.in_group(gvk.group)
         # Only some groups are known in full. Others may have more kinds, in other files or in a provider's image.
         is_complete = gvk.group.endswith(_COMPLETE_GROUPS) and siblings and not gvk.kind.endswith("Usage")
         if is_complete:
             raise SailplaneError(f"{gvk.group} has no kind {gvk.kind}.{did_you_mean(gvk.kind, siblings)}")
         return None
+
+    def in_group(self, group: str) -> list[str]:
+        return [kind.partition(".")[0] for kind in self.catalog.kinds if kind.partition(".")[2] == group]
 
     async def _assume_builtin(self, group: str) -> None:
         image = builtin_image_for(group)

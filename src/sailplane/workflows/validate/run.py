@@ -57,32 +57,22 @@ class ValidateSettings:
 async def validate(extensions: Sequence[str], resources: Sequence[str], settings: ValidateSettings) -> Report:
     report = Report()
     files = {path: _read(path, report) for path in dict.fromkeys([*extensions, *resources])}
-    checked, everything = (
-        [each for path in dict.fromkeys(resources) for each in files[path]],
-        [each for found in files.values() for each in found],
-    )
+    checked = [each for path in dict.fromkeys(resources) for each in files[path]]
+    everything = [each for found in files.values() for each in found]
     if not (checked or report.findings):
         raise SailplaneError(f"there is no object in {', '.join(resources)}; expected YAML or JSON manifests")
     async with AsyncExitStack() as stack:
-        builtins, registries, functions = (
-            Builtins(ProviderSettings()),
-            Registries(settings.registries),
-            Functions(FunctionSettings()),
-        )
+        builtins, registries = Builtins(ProviderSettings()), Registries(settings.registries)
+        functions = Functions(FunctionSettings())
         for close in (builtins.close, registries.aclose, functions.close):
             stack.push_async_callback(close)
-        run = _Validator(
-            KnownKinds(builtins, registries, pulls=settings.pulls, runs_plugins=settings.runs_plugins),
-            functions,
-            everything,
-            report,
-            settings,
-        )
+        kinds = KnownKinds(builtins, registries, pulls=settings.pulls, runs_plugins=settings.runs_plugins)
+        run = _Validator(kinds, functions, everything, report, settings)
         await run.learn()
         for manifest in checked:
             await run.check(manifest)
         if settings.schema_folder:
-            await _write_schemas(run.known_kinds, settings.schema_folder)
+            await _write_schemas(kinds, settings.schema_folder)
     report.findings = sorted(set(report.findings), key=lambda each: (each.file, each.line, each.message))
     return report
 
@@ -173,7 +163,7 @@ class _Validator:
             self.declared |= {dns_label(repository): image, repository.rpartition("/")[2]: image}
 
     async def check(self, manifest: Manifest) -> None:
-        title = f"{manifest.obj['kind']} {name_of(manifest.obj)}"
+        title = manifest.title
         try:
             schema = await self.known_kinds.schema(manifest.gvk) if manifest.gvk.group != META_GROUP else {}
             found = [each async for each in self._findings(manifest, schema)] if schema else []

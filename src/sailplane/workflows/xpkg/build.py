@@ -97,12 +97,8 @@ def _read(
         is_example = beside and file.resolve().is_relative_to(beside.resolve())
         return file.suffix.lower() != ".json" and not (is_ignored or is_example)
 
-    return [
-        manifest
-        for file in files_under(root)
-        if is_wanted(file)
-        for manifest in read_objects(str(file), warn)
-    ]
+    files = filter(is_wanted, files_under(root))
+    return [manifest for file in files for manifest in read_objects(str(file), warn)]
 
 
 def _stream(manifests: Sequence[Manifest]) -> bytes:
