@@ -1,4 +1,4 @@
-"""Calling an author's code."""
+"""Calls a provider's or a function's own code, and turns its exceptions into messages."""
 
 import asyncio
 import inspect
@@ -11,12 +11,12 @@ from sailplane.errors import SailplaneError
 
 
 async def call(code: Callable[..., Any], **arguments: Any) -> Any:
-    """Whatever it raises comes out as a `SailplaneError`, which says where."""
+    """Run the code, in a thread if it is not async. Any exception becomes a `SailplaneError` with file and line."""
 
     def guarded() -> Any:
         try:
             return code(**arguments)
-        except StopIteration as error:  # No future can carry it.
+        except StopIteration as error:  # asyncio cannot pass StopIteration through a future, and would hang.
             raise explained(error) from None
 
     try:

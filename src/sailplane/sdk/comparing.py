@@ -1,4 +1,4 @@
-"""What differs between a spec and an observed state. Only what the spec sets, or has ceased to set, counts."""
+"""Compares a spec with an observed state. Only fields that the spec sets, or used to set, are compared."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -25,7 +25,7 @@ def changes_between(
 
 
 def resets_of(removed: Sequence[FieldPattern], found: Obj, wanted: Obj, schema: Obj) -> list[Change]:
-    """A field that has a default differs by that, and a dict by its keys. Any other is sent as None."""
+    """Changes that reset removed fields to None. Fields with a default, and dicts, show up in the usual comparison."""
     return [
         Change(format_path(("spec", "forProvider", *at)), before, None, _is_immutable(schema, at))
         for at in removed
@@ -38,7 +38,7 @@ def resets_of(removed: Sequence[FieldPattern], found: Obj, wanted: Obj, schema: 
 def with_unmentioned(
     parameters: Obj, found: Obj, spec: Obj, state: Obj, removed: Sequence[FieldPattern], at: FieldPattern = ()
 ) -> Obj:
-    """For an update that sends everything: a field that the user never set has what the resource has."""
+    """Fill the fields that the user never set with observed values, so that a full update does not reset them."""
     filled = dict(parameters)
     for name, schema in spec.get("properties", {}).items():
         value, observed, seen_as = (

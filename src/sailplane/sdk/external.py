@@ -1,4 +1,4 @@
-"""An author's `Resource`, behind the contract of the managed driver."""
+"""Adapts an SDK `Resource` to the managed driver's `External` interface."""
 
 import asyncio
 import hashlib
@@ -40,7 +40,7 @@ READ_TIMEOUT = 120.0
 
 @dataclass(frozen=True, slots=True)
 class Shape:
-    """What a `Resource`'s annotations say."""
+    """The models and schemas that a `Resource`'s type annotations declare."""
 
     resource: type[Resource]
     spec: type[Any]
@@ -118,7 +118,7 @@ class SdkExternal(External):
     async def occupant(self, desired: Desired) -> ExternalState | None:
         if not (name := (await self.search(desired)).external_name):
             return None
-        # The resource may be someone else's, so nothing of it may stay for the create that could follow.
+        # The existing resource may be someone else's, so its connection details must not reach our Secret.
         resource = self._resource
         details, resource.connection_details = resource.connection_details, {}
         try:
@@ -164,7 +164,8 @@ class SdkExternal(External):
         parameters, resource = clone(desired.parameters), self._resource
         for *parent, name in self._shape.secrets:
             for _, block in blocks_at(parameters, tuple(parent)):
-                if name + SUFFIX in block or not desired.compare:  # A deletion does without a missing Secret.
+                # A deletion must work even if the Secret is gone, so the value is then empty.
+                if name + SUFFIX in block or not desired.compare:
                     block[name] = block.pop(name + SUFFIX, "")
         resource.spec = decode(parameters, self._shape.spec, "", "spec.forProvider")
         resource.name, resource.uid = desired.external_name, uid_of(desired.obj)
@@ -203,7 +204,7 @@ class SdkExternal(External):
         return changes + [Change(path, HIDDEN, HIDDEN) for path in rotated]
 
     def _memory(self, desired: Desired) -> SavedState:
-        """What cannot be observed: which keys of its dicts the spec sets, and whether a secret has changed."""
+        """What cannot be observed later: the dict keys that the spec sets, and hashes of its secrets."""
         schema = self._shape.spec_schema
         keys = {
             name: sorted(value)

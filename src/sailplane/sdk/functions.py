@@ -40,7 +40,7 @@ class Step:
         self.composite: Obj = clone(request.observed.composite.resource)
         """The composite resource, as it is observed."""
         self.context: Obj = clone(dict(request.context))
-        """What it holds at the end goes to the next step."""
+        """The pipeline's context. Changes to it are passed to the next step."""
 
     def observed(self, name: str) -> Obj | None:
         """A composed resource as it is in the cluster, once it is there."""
@@ -60,7 +60,7 @@ class Step:
         self._composite.resource = merged(self._composite.resource, {"status": plain(fields, {})})
 
     def connection_details(self, name: str) -> dict[str, bytes]:
-        """Those of a composed resource."""
+        """The connection details of a composed resource."""
         return dict(self._request.observed.resources.get(name, Item()).connection_details)
 
     def publish(self, key: str, value: bytes) -> None:
@@ -82,7 +82,7 @@ class Step:
         labels: Mapping[str, str] | None = None,
         namespace: str | None = None,
     ) -> list[Obj] | None:
-        """Other objects. The first run gets None, and the function then runs again with them."""
+        """Ask for other objects of the cluster. The first call returns None; the function then runs again with them."""
         self._selectors[key] = Selector(GVK.parse(api_version, kind), name, labels or {}, namespace)
         found = self._request.resources.get(key)
         return None if found is None else clone(list(found))
@@ -92,7 +92,7 @@ class Step:
 
 
 class Function:
-    """What the decorator `function` makes."""
+    """A composition function, as the decorator `function` returns it."""
 
     def __init__(self, code: Callable[..., Any]) -> None:
         self.code = code
@@ -102,7 +102,7 @@ class Function:
             )
 
     def main(self, arguments: Sequence[str] | None = None) -> None:
-        """Run as a package of its own."""
+        """Run as the program of a Function package: a gRPC server."""
         from sailplane.sdk.function_process import run
 
         run(lambda request: respond(self, request), arguments)

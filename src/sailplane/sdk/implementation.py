@@ -110,12 +110,12 @@ class Implementation(StaticProvider):
         try:
             yield external
         finally:
-            with suppress(SailplaneError):  # The turn's work is done, and its result matters more.
+            with suppress(SailplaneError):  # A failure to close must not hide the result of the reconcile.
                 await external.close()
 
 
 def _without_defaults(schema: Obj) -> Obj:
-    """A default in `initProvider` would count as the user's."""
+    """The schema without defaults, for `initProvider`, where a default would count as a value that the user set."""
     fields = schema.get("properties", {})
     bare = {
         name: {key: value for key, value in each.items() if key != "default"} for name, each in fields.items()
@@ -124,7 +124,7 @@ def _without_defaults(schema: Obj) -> Obj:
 
 
 def _with_its_parts(secret: str) -> list[str]:
-    """Credentials are often JSON, of which a message may quote the password alone."""
+    """The strings to redact: the whole secret and, if it is JSON, each password or token inside it."""
     try:
         found = msgspec.json.decode(secret)
     except (msgspec.DecodeError, RecursionError):

@@ -39,7 +39,7 @@ def schema_of(model: Any) -> Obj:
 
 
 def published(schema: Obj, secret: Obj | None) -> Obj:
-    """The schema for a CRD. `secret` is that of a reference to a Secret; None makes it one of a status."""
+    """The schema for a CRD. Secret fields become references with the schema `secret`; None leaves them out."""
     if schema.get(SOURCED):
         return CREDENTIALS
     result = {key: value for key, value in schema.items() if key not in (IMMUTABLE, "required")}
@@ -60,7 +60,7 @@ def published(schema: Obj, secret: Obj | None) -> Obj:
 
 
 def marked(schema: Obj, mark: str, at: FieldPattern = ()) -> Iterator[FieldPattern]:
-    """The fields that have this mark."""
+    """The paths of the fields whose schema has the keyword `mark`."""
     if schema.get(mark):
         if not at or at[-1] in ("*", "{}") or "{}" in at:
             raise SailplaneError("a secret must be a field of a Model, and not within a dict")

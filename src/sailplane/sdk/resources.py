@@ -11,7 +11,7 @@ class Refused(SailplaneError):
 
 
 class Resource:
-    """A kind, named after its class. One instance serves one turn of one object.
+    """A kind, named after its class. One instance serves one reconcile of one object.
 
     Annotate `spec` and `config` with their models, and `observe` with the model of what it returns. A method may
     be `async`; a plain one runs in a thread. An exception becomes a condition on the object.
@@ -33,7 +33,7 @@ class Resource:
     name: str
     """The external name."""
     uid: str
-    """That of the object, which suits a mark for `find`."""
+    """The object's UID. `create` can tag the resource with it, so that `find` can search for the tag."""
     service_id: str = ""
     """`open` may set it to a lasting ID of the account or the server in which names are unique.
 
@@ -48,10 +48,10 @@ class Resource:
     """`observe` sets it to say why the resource cannot be used yet."""
 
     def open(self) -> Any:
-        """Runs first in each turn."""
+        """Runs first in each reconcile, to connect to the service."""
 
     def close(self) -> Any:
-        """Runs last in each turn, if `open` has succeeded."""
+        """Runs last in each reconcile, if `open` has succeeded."""
 
     def observe(self) -> Any:
         """The resource's state, or None if it does not exist. What the spec sets is compared with it."""
@@ -70,9 +70,9 @@ class Resource:
         raise NotImplementedError
 
     def find(self) -> Any:
-        """Where the service chooses names: that of the resource that `create` has made for this object, or None.
+        """If the service chooses names: the name of the resource that `create` has made for this object, or None.
 
-        Without it, an object whose create broke off waits for a person. It also runs before `create`, and a
-        resource that it finds then has to be adopted.
+        Without this method, an object whose create was interrupted waits for a person. It also runs before `create`,
+        and a resource that it finds then has to be adopted.
         """
         raise NotImplementedError

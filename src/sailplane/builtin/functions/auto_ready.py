@@ -21,7 +21,7 @@ _INLINE, _FROM_CONTEXT = "celHealthCheckCustomization", "celHealthCheckCustomiza
 
 async def run(request: Request, host: Host) -> Response:
     root = input_of(request, "ttl", _INLINE, _FROM_CONTEXT)
-    # It bounds how long a response may be cached. None is, so any duration is met.
+    # `ttl` limits how long a response may be cached. This function's never are, so it is only validated.
     root.duration("ttl")
     expressions = _expressions(root, request)
     resources, results = dict(request.desired.resources), []
@@ -39,7 +39,7 @@ async def run(request: Request, host: Host) -> Response:
 
 
 def _expressions(root: Section, request: Request) -> dict[str, str]:
-    """By `group_version_Kind`."""
+    """The input's CEL health checks, keyed by `group_version_Kind`."""
     is_shared = root.get(_FROM_CONTEXT, str, "")
     shared = fieldpath.lookup(dict(request.context), root.field_path(_FROM_CONTEXT)) if is_shared else None
     found = (

@@ -1,4 +1,4 @@
-"""Conditions in CEL. One that loops runs in a worker; any other takes time in proportion to its length."""
+"""Evaluates CEL conditions. Those with a looping macro may be slow, so they run in a sandbox worker."""
 
 import re
 from base64 import b64decode
@@ -63,7 +63,8 @@ def _environment(names: tuple[str, ...]) -> Any:
     from cel_expr_python import cel
 
     extensions = []
-    if "self" in names:  # Kubernetes' rules have these.
+    # A CRD's validation rule, which has the variable `self`, may use Kubernetes' extensions.
+    if "self" in names:
         from cel_expr_python.ext import ext_optional, ext_strings
 
         extensions = [ext_optional.ExtOptional(), ext_strings.ExtStrings()]
@@ -80,7 +81,7 @@ def _first_line(message: str) -> str:
 
 
 def _state(state: Obj) -> Obj:
-    """Upstream gives CEL the protocol's messages, in which no field is ever missing."""
+    """Fill in missing fields, because upstream gives CEL protobuf messages, in which every field has a default."""
 
     def item(given: Obj) -> Obj:
         details = {key: b64decode(value) for key, value in given.get("connectionDetails", {}).items()}

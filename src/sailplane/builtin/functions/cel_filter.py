@@ -1,4 +1,4 @@
-"""function-cel-filter: it keeps a desired resource only where each filter that names it holds."""
+"""function-cel-filter: it drops each desired resource whose name matches a filter that evaluates to false."""
 
 from sailplane.builtin.functions.cel import evaluate_on_request
 from sailplane.builtin.functions.host import Host

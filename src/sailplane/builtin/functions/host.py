@@ -1,4 +1,4 @@
-"""What the process that runs a built-in function lends it."""
+"""What a built-in function gets from the process that runs it: a sandbox, modules, files and variables."""
 
 import os
 from collections.abc import Mapping
@@ -26,7 +26,7 @@ class Host:
     variables: Mapping[str, str] = field(default_factory=dict, repr=False)
     """The environment variables that are set aside for templates, without their prefix."""
     version: Version | None = None
-    """That in the package's tag. Without one, a function acts as its latest release."""
+    """The version in the package's tag. Without one, a function behaves as its latest release."""
 
     def is_before(self, release: str) -> bool:
         return self.version is not None and self.version[:3] < parse_version(release)[:3]

@@ -16,7 +16,7 @@ _T = TypeVar("_T")
 
 
 class InputError(SailplaneError):
-    """The input of a function is invalid, whatever it is run on."""
+    """A function's input is invalid, regardless of the XR."""
 
 
 class Section:

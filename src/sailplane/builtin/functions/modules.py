@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from sailplane.oci.client import Registries
 
 MOVING_TTL = 300.0
-"""Seconds for which a tag or a branch is believed to stand for the same files."""
+"""Seconds for which a fetched tag or branch is used without asking its source again."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +44,7 @@ class Modules:
             await self._client.aclose()
 
     async def fetch(self, location: Location) -> Path:
-        """While its source is down, the last copy serves."""
+        """The module's folder. If a refresh fails, the last copy is used."""
         now = asyncio.get_running_loop().time()
         fetched, folder = self._known.get(location, (0.0, None))
         if folder is None or now > fetched + MOVING_TTL:

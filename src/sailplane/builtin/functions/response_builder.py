@@ -106,7 +106,7 @@ def checked(obj: Any) -> Obj:
 
 
 def take_annotation(obj: Obj, key: str) -> str | None:
-    """Removes it from an object that the caller owns."""
+    """Remove an annotation from `obj` in place, and return its value."""
     annotations = dig(obj, "metadata", "annotations")
     if not isinstance(annotations, dict) or key not in annotations:
         return None
@@ -118,7 +118,7 @@ def take_annotation(obj: Obj, key: str) -> str | None:
 
 
 def with_readiness(item: Item, annotation: str) -> Item:
-    """The item as the annotation on its resource wants it, which goes. The caller owns the resource."""
+    """Set the item's readiness from an annotation, which is removed from its resource in place."""
     value = take_annotation(item.resource, annotation)
     if value is None:
         return item

@@ -66,7 +66,7 @@ def _pattern(text: str, rule: Section) -> _Pattern:
 def _hold_back(
     sequence: list[_Pattern], observed: dict[str, Item], desired: dict[str, Item]
 ) -> Iterator[str]:
-    """Takes what must wait out of `desired`, and says why. What exists already always stays."""
+    """Remove from `desired` the resources that must wait, and yield the reasons. Existing resources always stay."""
     for index, pattern in enumerate(sequence):
         for earlier in () if pattern.text in observed else sequence[:index]:
             awaited = earlier.among(desired)
@@ -115,7 +115,7 @@ def _usage(of: Obj, by: Obj, group: str, replays: bool) -> Obj:
 
 
 def _usage_name(of: Obj, by: Obj) -> str:
-    """Upstream's, so that its Usages stay when Sailplane takes over."""
+    """The name that upstream gives the Usage, so that a takeover does not replace it."""
     stem = f"{by['kind']}-{name_of(by)}-{of['kind']}-{name_of(of)}".lower()
     suffix = f"-{sha256(stem.encode()).hexdigest()[:6]}-dependency"
     return stem[: _LONGEST_NAME - len(suffix)].removesuffix("-") + suffix

@@ -1,4 +1,4 @@
-"""Lists of objects to read, by name or by labels, as Compositions' environments and two functions write them."""
+"""Selects objects by name or by labels, for function-environment-configs and function-extra-resources."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -60,7 +60,7 @@ def resolution_is_optional(parent: Section) -> bool:
 def read_source(
     section: Section, gvk: GVK, xr: Obj, is_optional: bool, mode: str = "Single", namespace: str | None = None
 ) -> Source | None:
-    """None for a selector all of whose labels are optional and missing, which must not match everything."""
+    """Parse one source. None if all of its labels are optional and missing, since it must not match everything."""
     if section.choice("type", ("Reference", "Selector"), "Reference") == "Reference":
         name = section.section("ref", "name").text("name")
         return Source(section, Selector(gvk, name, namespace=namespace), is_optional=is_optional)

@@ -116,12 +116,12 @@ class Clusters:
             self._tokens[account] = (
                 token,
                 now + _TOKEN_SECONDS / 12,
-            )  # It dies with an account that is made anew.
+            )  # The token is renewed early, because recreating the ServiceAccount would invalidate it.
         return self._tokens[account][0]
 
 
 def identities(client: Client, within: str) -> tuple[str, str]:
-    """`ExternalState.identity` and `former_identity`. The control plane's own address changes when it is restored."""
+    """The identity and the former identity. Our own cluster is called `home`, as a restore changes its address."""
     by_address = f"{client.config.server} {within}"
     return (f"home {within}", by_address) if client.config.origin == _HOME else (by_address, "")
 
@@ -136,7 +136,7 @@ async def find(client: Client, ref: Ref) -> Obj | None:
 async def connection_details(
     client: Client, wanted: Iterable[Obj], namespace: str
 ) -> tuple[dict[str, bytes], list[Obj | None]]:
-    """The values that are there yet, and the object behind each item."""
+    """The connection details that exist so far, and for each wanted item its source object or None."""
     details, sources = {}, []
     for each in wanted:
         gvk = GVK.parse(each.get("apiVersion") or "", each.get("kind") or "")

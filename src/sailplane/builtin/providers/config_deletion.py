@@ -1,7 +1,7 @@
-"""Tells a provider that a ProviderConfig has been deleted, so that it can drop what it holds for that one.
+"""Tells a provider that a ProviderConfig has been deleted, so that it can drop its plugins and sessions.
 
-No reconcile would: a ProviderConfig goes only after its last user has. Looking costs no request, since the
-answers come from the controller's caches.
+No managed resource's reconcile could notice that, because a ProviderConfig outlives its last user. Polling costs no
+request, since it reads the controller's cache.
 """
 
 import asyncio
@@ -23,7 +23,7 @@ class ConfigDeletionWatcher:
         self._task: asyncio.Task[None] | None = None
 
     async def watch(self, config: Ref, reader: Reader) -> None:
-        """Call it before each use. What is held for an earlier ProviderConfig of the same name is dropped."""
+        """Call this before each use of a ProviderConfig. If it was recreated, its predecessor is forgotten at once."""
         uid = await _uid(config, reader)
         if config in self._watched and self._watched[config][0] != uid:
             self._forget(config)
@@ -40,7 +40,8 @@ class ConfigDeletionWatcher:
         while self._watched:
             await asyncio.sleep(_INTERVAL)
             for config, (uid, reader) in list(self._watched.items()):
-                with suppress(SailplaneError):  # An error is no sign that it has gone.
+                # A failed read does not mean that the ProviderConfig was deleted.
+                with suppress(SailplaneError):
                     if await _uid(config, reader) != uid and self._watched[config][0] == uid:
                         del self._watched[config]
                         self._forget(config)

@@ -151,7 +151,7 @@ class KafkaTopic(Resource):
         return f"/kafka/v3/clusters/{segment(cluster)}/topics/{segment(topic)}"
 
     async def _ask(self, method: str, path: str, body: Any = None) -> Any:
-        """None for a topic that does not exist. An unknown cluster is a 404 too, and proves nothing."""
+        """Send a request. Return None if the topic does not exist; the 404 of an unknown cluster is an error."""
         answer = await self._service.ask(method, path, body)
         if answer.status < 300:
             return answer.body

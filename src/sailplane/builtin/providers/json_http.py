@@ -30,7 +30,7 @@ class Service:
     verifies: bool = True
 
     async def ask(self, method: str, path: str, body: Any = None, **query: str | int) -> Answer:
-        """`path` is quoted already. No redirect is followed, since the credentials would go along."""
+        """Send a request to a `path` that is already quoted. A redirect is not followed: it could leak the login."""
         try:
             url = URL(self.base.rstrip("/") + path, encoded=True).with_query(query)
             async with (
@@ -57,7 +57,7 @@ class Service:
 
 
 def segment(text: object) -> str:
-    """One step of a path, which cannot lead elsewhere."""
+    """Quote one segment of a URL's path. Segments such as `..` are refused."""
     if str(text) in ("", ".", ".."):
         raise SailplaneError(f"{text!r} cannot be a name")
     return quote(str(text), safe="")

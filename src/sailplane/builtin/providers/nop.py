@@ -1,4 +1,4 @@
-"""provider-nop: resources that exist nowhere, and take on the conditions that their spec gives a time for."""
+"""provider-nop: resources that create nothing, and set the conditions in their spec after a given time."""
 
 from contextlib import AbstractAsyncContextManager, nullcontext
 

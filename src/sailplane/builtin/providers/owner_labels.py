@@ -1,4 +1,4 @@
-"""How a Helm release or a Kubernetes object says which managed resource has made it."""
+"""The labels by which a Helm release or a Kubernetes object names the managed resource that created it."""
 
 import hashlib
 from collections.abc import Mapping
@@ -11,7 +11,7 @@ MAKER_UID = "sailplane.dev/maker-uid"
 
 
 def owner_labels(obj: Obj) -> dict[str, str]:
-    """The kind, namespace and name outlast a restore. They are a digest, since a label has 63 characters."""
+    """The owner's UID, and a hash of its kind and name, which survives a restore and fits into a label."""
     name = hashlib.sha256(f"{GVK.of(obj)}/{Key.of(obj)}".encode()).hexdigest()[:32]
     return {MAKER: name, MAKER_UID: uid_of(obj)}
 

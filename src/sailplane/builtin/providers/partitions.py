@@ -1,4 +1,4 @@
-"""The rule that both Kafka providers share."""
+"""Refuses to reduce a topic's partitions, for both provider-kafka and provider-confluent."""
 
 from sailplane.sdk import Refused
 

@@ -1,5 +1,5 @@
 """function-go-templating.
 
-A template runs in the controller on a small budget, which nearly all keep to. One that spends it starts again in
-a worker, with the full budget.
+A template first runs in the controller's own process with a small budget of steps, which is enough for nearly all. One
+that exceeds it is run again in a sandbox worker, with the full budget.
 """

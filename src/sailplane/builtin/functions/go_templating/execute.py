@@ -1,4 +1,4 @@
-"""From templates and a request to objects. The controller and its workers both run this."""
+"""Executes templates and parses their output into objects, in the controller or in a sandbox worker."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -38,12 +38,12 @@ class Program:
 
 class Expansion(NamedTuple):
     objects: list[tuple[int, Any]]
-    """Each with the line of the program at which it starts."""
+    """The objects, each with the template line that produced its start."""
     reads_clock: bool
 
 
 def expand_quickly(program: Program, request: Obj) -> Expansion | None:
-    """None where that would hold up other work."""
+    """Run the templates within the small budget. None if they exceed it, and so need a worker."""
     if sum(len(text) for _, text in program.parts) > _QUICK_BYTES:
         return None
     try:

@@ -1,4 +1,4 @@
-"""What the function adds to Go's and Sprig's functions."""
+"""The template functions that function-go-templating adds to Go's and Sprig's."""
 
 import random
 from base64 import b64decode
@@ -50,7 +50,7 @@ def _condition(kind: str, resource: Obj) -> Struct:
 
 
 def _for_yaml(value: Any) -> Any:
-    """Go's YAML library names a struct's fields by itself, in lower case."""
+    """Prepare a value for `toYaml`. Go's YAML library ignores JSON tags, and lowercases a struct's field names."""
     if isinstance(value, Struct) and value.type_name == "v1.Condition":
         fields = {name.lower(): plain(member) for name, member in value.members.items()}
         return fields | {"lasttransitiontime": fields["lasttransitiontime"] or _ZERO_TIME}
@@ -58,14 +58,14 @@ def _for_yaml(value: Any) -> Any:
 
 
 def _copy_at(run: Run, request: Obj, keys: tuple[str, ...], kind: type) -> Any:
-    """A copy, which a template may change. Go's nil map or list acts as an empty one."""
+    """A copy of a part of the request, which the template may change. If it is missing, an empty map or list."""
     found = dig(request, *keys)
     run.weigh(found)
     return plain(found) if isinstance(found, kind) else kind()
 
 
 def _getter(before: tuple[str, ...], after: str, kind: type) -> Callee:
-    """A function of the request and a name, which stands between these keys."""
+    """A template function `(request, name)` that returns the request's value at `(*before, name, after)`."""
     return Callee(
         "ms", lambda run, req, name: _copy_at(run, req, (*before, name, after), kind), needs_run=True
     )

@@ -1,1 +1,1 @@
-"""function-kcl. The program runs in a confined worker; what it writes is put to use in the controller."""
+"""function-kcl. The program runs in a sandbox worker, and the controller turns its output into a response."""

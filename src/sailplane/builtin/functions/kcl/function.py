@@ -1,4 +1,4 @@
-"""Has the program run, and hands its objects to the input's target."""
+"""Runs the KCL program, and merges its objects into the desired state as the input's `target` says."""
 
 from dataclasses import replace
 from typing import Any

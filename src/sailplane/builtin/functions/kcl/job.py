@@ -44,11 +44,13 @@ async def job_of(spec: Section, request: Request, host: Host) -> Obj:
     settings: Obj = {ours: config.get(theirs, bool, False) for theirs, ours in _SWITCHES.items()}
     settings |= {"overrides": config.texts("overrides"), "path_selector": config.texts("pathSelectors")}
     settings["debug"] = int(config.get("debug", bool, False))
-    config.get("vendor", bool, False)  # It says where KCL's own tool keeps modules, and changes no result.
+    # `vendor` only says where KCL's own tool stores modules, so it is validated and ignored.
+    config.get("vendor", bool, False)
     sources, imported = await _program(spec, request, host)
     params = spec.get("params", dict, {}) | _parameters(request)
     options: Obj = {"params": params, "items": [], "env": dict(host.variables)}
-    # It repeats the parameters, which are most of the work of reading the options.
+    # `resource_list` repeats all parameters and so doubles the work of parsing them. It is passed only to a program
+    # that mentions it.
     if any("resource_list" in text for text in sources.values()):
         function_config = {
             **(request.input or {}),
@@ -72,7 +74,7 @@ def desired_composite(request: Request) -> Obj:
 
 
 async def _program(spec: Section, request: Request, host: Host) -> tuple[dict[str, str], dict[str, str]]:
-    """Its files' texts, and the folders of the modules that it may import."""
+    """The program's source files by name, and the folders of the modules that it may import."""
     source, declared = spec.text("source"), spec.get("dependencies", str, "")
     credentials, folder = _credentials(spec, request), None
     with _errors_of_field(spec, "source"):

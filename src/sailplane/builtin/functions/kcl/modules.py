@@ -24,7 +24,7 @@ _MOST_MODULES = 100
 @dataclass(frozen=True, slots=True)
 class Credentials:
     url: str = ""
-    """Without one, they are for the source's host."""
+    """The registry or Git server that the credentials are for. If it is empty, that is the program's source."""
     username: str = ""
     password: str = field(default="", repr=False)
 
@@ -42,7 +42,7 @@ def host_of(url: str) -> str:
 
 
 def locate(source: str) -> tuple[Location, str]:
-    """Also returns the path within it."""
+    """Parse a remote source into its location and the path within it."""
     if forge := _FORGE.fullmatch(source):
         source = f"git::https://{forge[1]}//{forge[2].lstrip('/')}{forge[3] or ''}"
     address, _, query = source.partition("?")
@@ -75,7 +75,7 @@ async def fetch_program(source: str, credentials: Credentials, modules: Modules)
 async def fetch_dependencies(
     declared: str, program: Path | None, credentials: Credentials, modules: Modules
 ) -> dict[str, str]:
-    """The folder of each by its name, with those that they need. The first to name a module picks its version."""
+    """Fetch the dependencies transitively, and return their folders by name. The first mention picks the version."""
     try:
         table = tomllib.loads(declared)
     except tomllib.TOMLDecodeError as error:

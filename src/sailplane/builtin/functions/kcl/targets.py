@@ -114,7 +114,7 @@ def _by_name(objects: list[Obj]) -> dict[str, Obj]:
 
 
 def _overlaid(base: Any, over: Any) -> Any:
-    """Sets each plain value of `over` in `base`. So lists join by position, and what is empty adds nothing."""
+    """Copy each scalar of `over` into `base`. So lists merge by position, and empty maps and lists add nothing."""
     if isinstance(over, dict):
         base = base if isinstance(base, dict) else {}
         return base | {key: _overlaid(base.get(key), item) for key, item in over.items() if _has_values(item)}

@@ -29,7 +29,7 @@ class Detail(NamedTuple):
 
 
 def compile_detail(section: Section) -> Detail:
-    """Where the type or a secret key's name is left out, it is inferred, as Compositions once did."""
+    """Compile a connection detail. A missing `type` or `name` is inferred, as Crossplane v1 does."""
     section.allow("name", "type", *_SOURCES.values())
     implied = next((type_ for type_, key in _SOURCES.items() if section.has(key)), "")
     match section.choice("type", _SOURCES, implied):
@@ -59,7 +59,7 @@ class SecretTemplate:
     patches: tuple[Patch, ...]
 
     def render(self, xr: Obj, details: Mapping[str, bytes]) -> Obj:
-        """The XR's own reference comes before the input's, and patches before both."""
+        """The Secret to compose. For its name, patches win over the XR's reference, and that over the input's."""
         own = dig(xr, "spec", "writeConnectionSecretToRef")
         reference = {
             "name": dig(own, "name") or self.name or f"{name_of(xr)}-connection",

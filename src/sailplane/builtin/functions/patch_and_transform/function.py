@@ -21,7 +21,7 @@ async def run(request: Request) -> Response:
 
 @lru_cache(maxsize=512)
 def _compiled(encoded: bytes) -> Program:
-    """Keyed by content, which costs far less than compiling and holds across revisions and callers."""
+    """Compile an input. The cache is keyed by content, so that revisions with the same input share one program."""
     return compile_program(msgspec.json.decode(encoded))
 
 
@@ -36,7 +36,7 @@ def compose(program: Program, request: Request) -> Response:
 
 
 class _Composer:
-    """The desired state as it grows. It copies whatever it changes, so the request stays as it was."""
+    """Builds the desired state. It copies whatever it changes, so the request is never modified."""
 
     def __init__(self, request: Request) -> None:
         self._request = request
@@ -88,7 +88,7 @@ class _Composer:
         self._resources[template.name] = item
 
     def add_connection_secret(self, template: SecretTemplate) -> None:
-        """A v2 XR, known by its `spec.crossplane`, has its Secret composed like any resource."""
+        """Compose the connection Secret of a v2 XR (one with `spec.crossplane`), which cannot publish its own."""
         details = self._composite.connection_details
         if details and dig(self._xr, "spec", "crossplane") is not None:
             secret = Item(template.render(self._xr, details), ready=True)
@@ -120,7 +120,7 @@ class _Composer:
             if (data := detail.read(observed)) is not None:
                 self._composite.connection_details[detail.name] = data
         try:
-            # Not ready is left undecided, so that a later step may still find it ready.
+            # A resource that is not ready gets None, not False, so that a later step may still mark it ready.
             item.ready = template.is_ready(observed.resource) or None
         except SailplaneError as error:
             self._warn(f"{error}, so the resource is not ready")
@@ -130,7 +130,7 @@ class _Composer:
 
 
 def _keep_live_value(patch: Patch, observed: Obj, desired: Obj) -> None:
-    """Without this, skipping a patch would clear the field that it set before."""
+    """Copy the observed value to a skipped patch's target, which the next apply would otherwise clear."""
     if patch.target is not Party.COMPOSED or patch.merge or patch.has_wildcard:
         return
     with suppress(fieldpath.FieldPathError):

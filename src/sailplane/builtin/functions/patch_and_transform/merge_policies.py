@@ -1,4 +1,4 @@
-"""How a patched value meets the one that is already there."""
+"""A patch's `policy.toFieldPath`: how the new value is merged with the existing one."""
 
 from typing import Any, NamedTuple
 
@@ -17,7 +17,7 @@ _POLICIES = {
     "MergeObjectsAppendArrays": Merge(keep_values=True, append_lists=True),
     "ForceMergeObjects": Merge(keep_values=False, append_lists=False),
     "ForceMergeObjectsAppendArrays": Merge(keep_values=False, append_lists=True),
-    # The names of early releases.
+    # Early releases of the function used these two names.
     "MergeObject": Merge(keep_values=True, append_lists=False),
     "AppendArray": Merge(keep_values=False, append_lists=True),
 }
@@ -48,5 +48,5 @@ def _merge(old: Any, new: Any, how: Merge) -> Any:
         return old | {key: _merge(old.get(key), value, how) for key, value in new.items()}
     if how.append_lists and isinstance(old, list) and isinstance(new, list):
         return old + new
-    # As upstream, a value that is empty, zero or false is not worth keeping.
+    # As in upstream, an existing value that is empty, zero or false is overwritten even if values are kept.
     return old if how.keep_values and old else new

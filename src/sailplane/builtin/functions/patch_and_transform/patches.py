@@ -94,7 +94,8 @@ class Patch:
                 value = transform(value)
             except SailplaneError as error:
                 origin = " and ".join(map(fieldpath.format_path, self.from_paths))
-                # An XR's fields are there for its readers to see; those of the other parties may be secret.
+                # Only a value from the XR is quoted, since whoever reads the message can read the XR. Values from other
+                # sources may be secret.
                 if self.source is Party.COMPOSITE and isinstance(value, str):
                     origin += f" ({value[:_VALUE_SHOWN]!r})"
                 raise SailplaneError(f"transforms[{index}] failed on {origin}: {error}") from None

@@ -1,4 +1,4 @@
-"""Readiness checks: each is compiled into a question about the observed composed resource."""
+"""Readiness checks. Each is compiled into a predicate on the observed composed resource."""
 
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -16,7 +16,7 @@ _TYPES = ("MatchCondition", "MatchString", "MatchInteger", "MatchTrue", "MatchFa
 
 
 def compile_readiness(template: Section) -> Check:
-    """All of the template's checks as one. It raises where a field has the wrong type."""
+    """One predicate for all of the template's checks. It raises if a field has the wrong type."""
     checks = [_compile_check(section) for section in template.sections("readinessChecks")]
     if not checks:
         return lambda obj: is_true(obj, READY)

@@ -15,7 +15,7 @@ def composed_kinds(program: Program) -> set[GVK]:
 
 
 def invalid_patches(program: Program, composite: Obj | None, composed: Mapping[GVK, Obj | None]) -> list[str]:
-    """A schema that is None allows anything."""
+    """A message for each patch whose path or type contradicts a schema. A schema that is None allows anything."""
     found = [
         problem
         for patch in program.environment_patches
@@ -48,7 +48,7 @@ def _check(patch: Patch, schemas: Mapping[Party, Obj | None]) -> Iterator[str]:
 
 
 def _type_at(schema: Obj | None, path: Sequence[Segment], party: Party) -> str:
-    """Empty where the schema leaves it open."""
+    """The JSON type at a path, or "" if the schema allows any. Raise if the schema has no such field."""
     for depth, segment in enumerate(path):
         if not schema:
             return ""

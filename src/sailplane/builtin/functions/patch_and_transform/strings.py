@@ -1,4 +1,4 @@
-"""The string transform. Where it needs text, any other value stands for what `%v` prints."""
+"""The string transform. A value that is not a string is first formatted as Go's `%v` would."""
 
 import base64
 import hashlib

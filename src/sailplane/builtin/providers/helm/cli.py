@@ -1,4 +1,4 @@
-"""Running Helm. Each run has a folder of its own, and no secret is in its arguments or its environment."""
+"""Runs the Helm binary. Each run has a folder of its own, and no secret is in its arguments or environment."""
 
 import base64
 import os
@@ -33,7 +33,7 @@ _FLAGS = {
     "ssaForceConflicts": "--force-conflicts",
 }
 _PULL_SECONDS = 300.0
-# JSON allows these in a string as they are. YAML refuses them, or takes them for a line break.
+# JSON allows these characters unescaped in a string. YAML refuses them, or takes them for a line break.
 _UNSAFE_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
@@ -45,7 +45,7 @@ def wait_timeout(parameters: Obj) -> float:
 
 
 def chart_source(chart: Obj) -> str:
-    """A URL, since anything else would be a path on the controller's own disk."""
+    """The chart's URL or repository. Only URLs are allowed, since Helm would read a path from our own disk."""
     source = str(chart.get("url") or chart.get("repository") or "")
     if not re.match(r"(https?|oci)://[^/\s]", source):
         raise SailplaneError(
@@ -59,7 +59,7 @@ def chart_source(chart: Obj) -> str:
 
 
 def document(content: Any) -> bytes:
-    """JSON that Helm reads as YAML. It drops a last line of 4,096 bytes, or a multiple, that has no newline."""
+    """Encode a file for Helm. It ends in a newline, or Helm would drop it if its length is a multiple of 4,096."""
     text = msgspec.json.encode(content).decode()
     return f"{_UNSAFE_IN_YAML.sub(_escaped, text)}\n".encode()
 
@@ -76,7 +76,7 @@ class Helm:
     parameters: Obj
 
     async def upgrade(self, values: Obj, patches: list[Any], version: str, labels: Mapping[str, str]) -> None:
-        """`version` is that of the chart, or a range. If it is empty, the newest is taken."""
+        """Install or upgrade the release. `version` is a chart version or a range; empty means the newest."""
         parameters = self.parameters
         flags = [flag for switch, flag in _FLAGS.items() if parameters.get(switch)]
         flags += [] if parameters.get("skipCreateNamespace") else ["--create-namespace"]
@@ -92,7 +92,7 @@ class Helm:
     async def change(self, *command: str, after: list[str] | None = None) -> None:
         seconds = wait_timeout(self.parameters)
         where = (f"--kubeconfig={self.folder / 'kubeconfig'}", f"--namespace={self.namespace}")
-        # Each hook gets the whole time, and so does the wait.
+        # Helm's --timeout applies to each hook and to the wait separately, so the process gets several times as long.
         await self._run(
             *command,
             *where,
@@ -127,7 +127,9 @@ class Helm:
                 "repositories.json",
                 {"repositories": [entry | {key: login.get(key, "") for key in ("username", "password")}]},
             )
-            if chart.get("url"):  # Helm takes the login of the repository whose index lists the URL.
+            # Helm uses a repository's login for a chart URL only if the repository's index lists it, so an index is
+            # made up.
+            if chart.get("url"):
                 listed = {"name": "chart", "version": "0.0.0", "apiVersion": "v2", "urls": [source]}
                 self._write("indexes/charts-index.yaml", {"apiVersion": "v1", "entries": {"chart": [listed]}})
             else:

@@ -1,4 +1,4 @@
-"""One release. It is read from Helm's own records, so Helm runs only when something is to change."""
+"""Manages one Helm release. It is observed through Helm's release Secrets, so Helm runs only for a change."""
 
 import base64
 import hashlib
@@ -57,7 +57,7 @@ _CHART = "spec.forProvider.chart"
 
 
 class _Record(msgspec.Struct):
-    """What matters of a revision. Its labels are kept on the Secret that holds it."""
+    """The parts of Helm's release record that are read. `labels` come from the Secret that holds the record."""
 
     class Chart(msgspec.Struct):
         metadata: Obj
@@ -99,7 +99,9 @@ class ReleaseExternal(External):
     async def _observe(self, desired: Desired) -> Observation | None:
         _refuse_ignoring(desired)
         inputs = None
-        with suppress(SailplaneError):  # Helm's records may quote them. A deletion does without.
+        # Reading the inputs collects the secrets to redact from Helm's messages. A failure is ignored here, so that a
+        # deletion works without the Secrets.
+        with suppress(SailplaneError):
             inputs = await self._inputs(desired)
         if (located := await self._locate(desired)) is None:
             return None
@@ -110,7 +112,8 @@ class ReleaseExternal(External):
             change = Change("spec.forProvider.namespace", namespace, _namespace(desired), immutable=True)
             return Observation(self._state(desired, record, namespace, saved), [change])
         if desired.compare:
-            values, patches = inputs or await self._inputs(desired)  # Now their error counts.
+            # If the inputs could not be read above, this second read raises the error.
+            values, patches = inputs or await self._inputs(desired)
             changes = list(_changes(desired, record, values, patches))
             saved = saved if changes else _saved_state(desired, patches, saved.public.get("retries", 0))
             changes = changes or list(_recovery(desired, record))
@@ -139,7 +142,7 @@ class ReleaseExternal(External):
                 raise SailplaneError(f"the release {desired.external_name} exists already")
             return await self._install(desired, 0, None)
         except SailplaneError as error:
-            # Whatever Helm has left behind is found by its name.
+            # A partial install is safe to report as failed, since the next reconcile finds it by its name.
             raise CreateFailed(str(error)) from None
 
     async def update(self, desired: Desired) -> ExternalState:
@@ -149,7 +152,8 @@ class ReleaseExternal(External):
         if latest and str(latest[1].info.get("status")).startswith("pending"):
             if not _is_abandoned(desired, latest[1]):
                 raise SailplaneError("another run of Helm is changing the release. It is waited for")
-            # Helm would refuse for ever. Without this record, it takes up the objects that it has made.
+            # Helm refuses to upgrade a pending release. With the abandoned record deleted, it adopts the objects that
+            # the interrupted run has created.
             await self._client.delete(SECRET, name_of(latest[0]), namespace)
         elif latest and not any(_changes(desired, latest[1], *await self._inputs(desired))):
             retries = _retries(desired) + 1
@@ -161,7 +165,8 @@ class ReleaseExternal(External):
         namespace, record = located
         with self._helm(desired, namespace) as helm:
             if desired.parameters.get("wait"):
-                # Helm removes its record even when its wait times out, and nothing would then hold the object.
+                # Helm removes its record even when its wait times out, and the Release would then go before its
+                # objects. So the history is kept until they have gone.
                 if not record.is_uninstalled:
                     await helm.change("uninstall", "--wait", "--keep-history")
                 if left := await self._terminating(record, namespace):
@@ -169,7 +174,7 @@ class ReleaseExternal(External):
             await helm.change("uninstall", "--ignore-not-found")
 
     async def _locate(self, desired: Desired) -> tuple[str, _Record] | None:
-        """The release and its namespace, which is the one it was last seen in for as long as it is there."""
+        """Find the release, first in the namespace where it was last seen, and then in the spec's."""
         is_awaited = is_deleting(desired.obj) and desired.parameters.get("wait")
         for namespace in dict.fromkeys(
             filter(None, (desired.saved_state.public.get("namespace"), _namespace(desired)))
@@ -201,7 +206,8 @@ class ReleaseExternal(External):
         except SailplaneError as error:
             failure = error
         after = await self._latest(desired.external_name, namespace)
-        # A revision that has failed says so itself, and must be remembered as tried.
+        # If Helm failed but recorded a new revision, that revision reports the failure. It is returned, so that the
+        # attempt is counted.
         if after is None or (before and before[1].version == after[1].version and failure):
             raise failure or SailplaneError("Helm reported success, but has no record of the release")
         return self._state(desired, after[1], namespace, _saved_state(desired, patches, retries))
@@ -291,7 +297,7 @@ class ReleaseExternal(External):
             saved,
             details or {},
             *identities(self._client, f"{namespace} {desired.external_name}"),
-            # Crossplane's provider sets no label, and neither did earlier versions of Sailplane.
+            # Releases of Crossplane's provider have no owner label, so a missing label proves nothing.
             OwnerTagState.UNSUPPORTED if tag is OwnerTagState.MISSING else tag,
         )
 
@@ -308,7 +314,7 @@ def _namespace(desired: Desired) -> str:
 
 
 def _saved_state(desired: Desired, patches: list[Any], retries: int) -> SavedState:
-    """What Helm does not record."""
+    """The inputs that Helm's record lacks, saved so that a later change of them can be noticed."""
     chart = desired.parameters["chart"]
     known = {
         "namespace": _namespace(desired),
@@ -339,7 +345,8 @@ def _changes(desired: Desired, record: _Record, values: Obj, patches: list[Any])
         ("digest", f"{_CHART}.digest"),
         ("patches", "spec.forProvider.patchesFrom"),
     ):
-        if before and before.get(key) != after.get(key):  # One that is adopted is taken at its word.
+        # An adopted release has no saved state, and is assumed to match the spec.
+        if before and before.get(key) != after.get(key):
             yield Change(path, before.get(key), after.get(key))
 
 

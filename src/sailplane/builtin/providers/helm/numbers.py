@@ -1,4 +1,4 @@
-"""Getting the integers of `set` to Helm as integers.
+"""Passes the integers of `spec.forProvider.set` to Helm as integers.
 
 Helm reads every number of a values file as a float, which a template prints as 1.23456789012e+11. Only --set
 gives an integer. So the integers of `set` keep a type of their own in the values, and are passed again by flag.
@@ -16,9 +16,9 @@ class SetInteger(int):
 
 
 class SecretInteger(int):
-    """One that `set` takes from a Secret. Other users of a machine can read a program's flags, so it gets none.
+    """An integer that `set` takes from a Secret. It is never passed as a flag, which other users could read.
 
-    It goes into the file, and as text if a float would print differently.
+    It goes into the values file instead, and as a string if a float would print differently.
     """
 
 

@@ -25,7 +25,7 @@ _SHORTEST_SECRET = 4
 class Inputs:
     reader: Reader
     namespace: str
-    """That of the Release's object, if it has one."""
+    """The namespace of a namespaced Release, and otherwise empty."""
     secrets: list[str] = field(default_factory=list, repr=False)
 
     async def values(self, parameters: Obj) -> Obj:
@@ -54,7 +54,7 @@ class Inputs:
         text = await self._text(source, usual_key, path)
         try:
             found = load(text or "") or {}
-        except SailplaneError:  # The message would quote it.
+        except SailplaneError:  # The parser's message is dropped, because it would quote a Secret's content.
             found = None
         if not isinstance(found, dict):
             raise SailplaneError(f"what spec.forProvider.{path} names is not a YAML object")
@@ -88,12 +88,12 @@ class Inputs:
 
 
 def set_path(name: str) -> list[str | int]:
-    """As Helm's --set reads it: `a.b[0]`, with a backslash before a dot that belongs to a key."""
+    """Parse a path as Helm's --set does: `a.b[0]`, with a backslash before a dot that belongs to a key."""
     return [int(index) if index else re.sub(r"\\(.)", r"\1", key) for index, key in _STEP.findall(name)]
 
 
 def set_value(text: str, integer: type[int] = SetInteger) -> Any:
-    """As Helm's --set reads it, except that a comma outside braces is only a comma."""
+    """Parse a value as Helm's --set does, except that a comma outside braces separates nothing."""
     if text.startswith("{") and text.endswith("}"):
         return [set_value(each, integer) for each in re.split(r"(?<!\\),", text[1:-1]) if each]
     if re.fullmatch(r"0|-?[1-9]\d{0,17}", text, re.ASCII):

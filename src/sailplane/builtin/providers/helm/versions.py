@@ -10,7 +10,7 @@ from sailplane.formats.versions import parse_range, parse_version
 def names(chart: Obj, installed: Obj) -> bool:
     """Whether the spec asks for the installed chart, and leaves its version to `chart.version`."""
     if url := chart.get("url"):
-        # A tag or a digest in the URL is a part of its last segment, which is then no chart's name.
+        # A URL with a tag or a digest pins the chart itself. Its last segment then never equals the chart's name.
         return bool(url.startswith("oci://") and url.rpartition("/")[2] == installed.get("name"))
     return bool(chart.get("name", "").rpartition("/")[2] == installed.get("name"))
 
@@ -24,16 +24,17 @@ def fits(found: str, wanted: str) -> bool:
 
 
 def to_install(chart: Obj, installed: Obj | None) -> str:
-    """The installed version for as long as the spec allows it, so that an edit of the values changes only those."""
+    """The version to install. The installed one stays while the spec allows it, so a values edit is no upgrade."""
     wanted = str(chart.get("version") or "")
     if not installed or chart.get("digest") or not names(chart, installed):
         return wanted
     found = str(installed.get("version"))
-    is_exact = wanted.removeprefix("v") == found.removeprefix("v")  # Then the spec spells it as the tag does.
+    # An exact version keeps the spec's spelling, since an OCI tag may differ by a leading "v".
+    is_exact = wanted.removeprefix("v") == found.removeprefix("v")
     return found if fits(found, wanted) and not is_exact else wanted
 
 
 def late_init(chart: Obj, installed: Obj) -> Obj:
-    """With its version in the spec, an edit of the values does not also bring a newer chart."""
+    """Late-initialize `chart.version`, so that a later edit of the values does not also upgrade the chart."""
     version = "" if chart.get("version") or chart.get("url") else to_install(chart, installed)
     return {"chart": {"version": version}} if version else {}

@@ -23,7 +23,7 @@ _Operation = Literal[
 
 
 class Entry(Model):
-    """A wildcard, such as Any, is no value here: it would match, and delete, the entries of others."""
+    """One ACL entry. Wildcards such as Any are not allowed: they would match, and delete, other people's entries."""
 
     resource_name: Immutable[str]
     resource_type: Immutable[Literal["Topic", "Group", "Cluster", "TransactionalID"]]
@@ -70,7 +70,7 @@ def _name_of(entry: Entry) -> str:
 
 
 def _arguments(entry: Entry) -> tuple[Any, ...]:
-    # The library has the protocol's number for Cluster under another name.
+    # confluent-kafka calls the resource type Cluster `BROKER`.
     types = {"Cluster": "BROKER", "TransactionalID": "TRANSACTIONAL_ID"}
     return (
         ResourceType[types.get(entry.resource_type, entry.resource_type.upper())],

@@ -1,4 +1,4 @@
-"""A connection to the brokers, and its answers."""
+"""The base class of Kafka's kinds, which connects to the brokers and waits for their answers."""
 
 import time
 from collections.abc import Iterable
@@ -27,7 +27,7 @@ class BrokerError(Refused):
 
 class BrokerResource(Resource):
     config: Config
-    """That is the ProviderConfig's schema. `KafkaProvider` puts the client's settings here."""
+    """The annotation gives the ProviderConfig's schema. At run time this holds the Kafka client's settings."""
 
     def open(self) -> None:
         self._failures: list[KafkaError] = []
@@ -43,10 +43,11 @@ class BrokerResource(Resource):
             raise
 
     def close(self) -> None:
-        del self.admin  # That waits for its threads, which the event loop must not.
+        # Dropping the client blocks until its threads end, so it happens here and not on the event loop.
+        del self.admin
 
     def answer(self, asked: Future[Any] | dict[Any, Future[Any]]) -> Any:
-        """The library would try a broker that is down, or a wrong password, until the time is up."""
+        """Wait for a result. Fail at once if the brokers are down or refuse the login, instead of retrying."""
         (future,) = asked.values() if isinstance(asked, dict) else (asked,)
         deadline = time.monotonic() + TIMEOUT
         while not future.done():

@@ -58,7 +58,7 @@ class Topic(BrokerResource):
         self.answer(self.admin.create_topics([new]))
 
     def update(self) -> None:
-        """The settings go first, so that an edit that is refused does not hold up their repair."""
+        """Update the config first, so that a refused change of partitions or replicas does not block its repair."""
         spec, found = self.spec, self._found
         entries = [
             *(

@@ -75,7 +75,7 @@ def definition(namespaced: bool) -> Obj:
 
 
 def convert(obj: Obj, api_version: str) -> Obj:
-    """A list of policies that the older version has no word for survives in an annotation."""
+    """Convert an Object. `managementPolicies` that v1alpha1 cannot express are kept in an annotation."""
     if obj["apiVersion"] == api_version:
         return obj
     spec = dict(obj.get("spec") or {})

@@ -1,4 +1,4 @@
-"""One object in its cluster. It is written by server-side apply, so other managers keep their fields."""
+"""Manages the object that an Object wraps, by server-side apply, so that other managers keep their fields."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -132,7 +132,7 @@ class ObjectExternal(External):
     async def _state(
         self, desired: Desired, live: Obj, details: dict[str, bytes] | None = None
     ) -> ExternalState:
-        """Any number of Objects may patch an object that holds no data, so such an object has no identity."""
+        """The observed state. Only an object with data gets an identity; several Objects may share any other."""
         saved = SavedState({"target": [live["apiVersion"], live["kind"], namespace_of(live), name_of(live)]})
         state = ExternalState(
             desired.external_name, {"manifest": without_secret_data(live)}, saved, details or {}
@@ -163,7 +163,7 @@ class ObjectExternal(External):
         }
 
     async def _former(self, desired: Desired, manifest: Obj) -> Obj | None:
-        """What an earlier manifest has made under another name. Moving on would leave it behind unseen."""
+        """The object that an earlier manifest created under another name, which would otherwise be leaked."""
         match desired.saved_state.public.get("target"):
             case [api_version, kind, namespace, name] if desired.compare or is_deleting(desired.obj):
                 former = Ref(GVK.parse(api_version, kind), namespace, name)

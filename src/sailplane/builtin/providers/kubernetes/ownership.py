@@ -1,7 +1,7 @@
-"""Whose a Kubernetes object is.
+"""Decides which Object owns a Kubernetes object.
 
-One that holds data gets its maker's annotations when an Object creates it. One from before that, or from
-Crossplane's provider, is known by its field manager, which has the name of the Object.
+An object that holds data gets owner annotations when an Object creates it. An object without them, such as one from
+Crossplane's provider, is recognized by its field manager, which contains the Object's name.
 """
 
 from sailplane.api.objects import Obj, annotations_of, dig, name_of, uid_of
@@ -20,12 +20,13 @@ def owner_tag_on(live: Obj, obj: Obj) -> OwnerTagState:
         return tag
     if any(each.get("manager") == manager_of(obj) for each in dig(live, "metadata", "managedFields") or ()):
         return OwnerTagState.SAME_NAME
-    # An Object that has found its object as it should be has never written to it, and so has left no trace.
+    # If the object already matched the manifest, the Object never wrote to it. Only the UID in the Object's status then
+    # links the two.
     return OwnerTagState.UNSUPPORTED if _seen_uid(obj) == uid_of(live) else OwnerTagState.MISSING
 
 
 def is_successor(live: Obj, obj: Obj) -> bool:
-    """Whether someone else has made it, in the place of the one that the Object's status shows."""
+    """Whether someone else has recreated the object that the Object's status shows."""
     return _seen_uid(obj) not in (None, uid_of(live)) and owner_tag_on(live, obj) in (
         OwnerTagState.MISSING,
         OwnerTagState.OTHER,
@@ -33,10 +34,10 @@ def is_successor(live: Obj, obj: Obj) -> bool:
 
 
 def predates_ownership(live: Obj, obj: Obj, *, is_remembered: bool) -> bool:
-    """Whether the Object has been managing it since before such objects had one owner, and so goes on as it did.
+    """Whether the Object managed `live` before ownership was recorded. Ownership is not enforced for those.
 
-    Under Crossplane, it is common for many Objects to ask for one namespace. A restored Object has no status,
-    and only remembers its target.
+    Under Crossplane, many Objects often manage the same namespace. An Object that was restored from a backup has no
+    status, so its saved target is the only evidence.
     """
     resource = ManagedResource.of(obj)
     was_judged = resource.owned or resource.identity or resource.policies.only_observes
@@ -48,7 +49,7 @@ def predates_ownership(live: Obj, obj: Obj, *, is_remembered: bool) -> bool:
 
 
 def with_owner_tag(manifest: Obj, live: Obj | None, obj: Obj) -> Obj:
-    """An apply removes what it leaves out, so it repeats the mark. Only another's mark is ever replaced."""
+    """The manifest with owner annotations. Existing ones are repeated, since an apply removes what it omits."""
     own, found = owner_labels(obj), annotations_of(live or {})
     tag = owner_tag_in(found, obj) if live else OwnerTagState.OWN
     if tag is OwnerTagState.MISSING:

@@ -1,4 +1,4 @@
-"""When an Object is ready."""
+"""The readiness policies of an Object."""
 
 from sailplane.api.conditions import READY, conditions_of, is_true
 from sailplane.api.objects import Obj
@@ -28,6 +28,7 @@ async def unready(readiness: Obj, live: Obj, sandbox: Sandbox) -> str:
                     if await evaluate_on_object(query, live, sandbox)
                     else "Waiting for spec.readiness.celQuery to hold."
                 )
-            except SailplaneError as error:  # Mostly it names a field that is still to come.
+            # Usually the query names a field that the object does not have yet.
+            except SailplaneError as error:
                 return f"Waiting for spec.readiness.celQuery to hold: {error}."
     return ""

@@ -1,7 +1,7 @@
-"""Removing the finalizers that Crossplane's provider has put on what an Object refers to.
+"""Removes the finalizers that Crossplane's provider has put on the objects that an Object refers to.
 
-Each has the UID of the Object that refers, and holds its target until that Object goes. After a takeover, only
-Sailplane is left to remove them.
+Each finalizer contains the UID of the referring Object, and keeps its target until that Object is deleted. After a
+takeover, only Sailplane is left to remove them.
 """
 
 from contextlib import suppress
@@ -18,13 +18,14 @@ PREFIX = "kubernetes.crossplane.io/referred-by-object-"
 
 
 async def finalizer_removals(obj: Obj, reader: Reader) -> list[Patch]:
-    """For an Object that is about to go: what frees its targets, and the Object itself.
+    """The patches that remove such finalizers from a deleted Object's targets, and from the Object itself.
 
     A finalizer whose Object has gone, has another UID since a restore, or refers elsewhere now is removed too.
     """
     held = {Identity.of(Ref.of(obj)): obj}
     for ref in _targets(obj):
-        with suppress(Forbidden, KindNotServed):  # A deletion does without what it cannot read.
+        # A target that cannot be read is skipped, so that it does not block the deletion.
+        with suppress(Forbidden, KindNotServed):
             if found := await reader.untracked.get(ref.gvk, ref.name, ref.namespace):
                 held.setdefault(Identity.of(Ref.of(found)), found)
     removals = []
