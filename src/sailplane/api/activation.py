@@ -1,16 +1,15 @@
 """Asking for the CRD of a managed kind that a provider offers."""
 
 from sailplane.api.kinds import MRD
+from sailplane.api.lookups import CRDS_BY_KIND
 from sailplane.api.objects import GVK, Obj, dig
-from sailplane.api.reads import Index, Reader
+from sailplane.api.reads import Reader
 from sailplane.api.writes import Patch
 
 KIND_LABEL = "sailplane.dev/kind"
 """On the definitions of built-in providers, so that a client can find one among thousands."""
 
 ACTIVE = {"spec": {"state": "Active"}}
-
-_BY_KIND = Index("kind", lambda mrd: [f"{dig(mrd, 'spec', 'names', 'kind')}.{dig(mrd, 'spec', 'group')}"])
 
 
 def is_activated(mrd: Obj | None) -> bool:
@@ -22,4 +21,4 @@ def activation(mrd: Obj) -> Patch:
 
 
 async def definition_of(gvk: GVK, reader: Reader) -> Obj | None:
-    return next(iter(await reader.lookup(MRD, _BY_KIND, str(gvk))), None)
+    return next(iter(await reader.lookup(MRD, CRDS_BY_KIND, str(gvk))), None)

@@ -6,14 +6,14 @@ import re
 from collections.abc import Iterable, Iterator
 from urllib.parse import quote, quote_plus
 
+from sailplane.formats import gojson, goverbs
+
 REDACTED = "(redacted)"
 
 # A shorter value is hidden only where it stands alone, or the password "a" would garble every message.
 _SHORTEST_HIDDEN_ANYWHERE = 6
 # A parser's error quotes one line of a file. A shorter line than this is too common to give anything away.
 _SHORTEST_LINE = 24
-_HTML_ESCAPES = {ord(each): f"\\u{ord(each):04x}" for each in "<>&\u2028\u2029"}
-_GO_ESCAPES = dict(zip('\a\b\f\n\r\t\v\\"', (f"\\{each}" for each in 'abfnrtv\\"'), strict=True))
 
 
 class Redactor:
@@ -70,16 +70,8 @@ def _forms_of(value: str | bytes) -> Iterator[str]:
 
 def _escapes(text: str) -> Iterator[str]:
     """The text as it stands between the quotes of JSON, Go's JSON, Go's `%q` and Python's `repr`."""
-    as_json = json.dumps(text, ensure_ascii=False)[1:-1]
-    yield from (as_json, as_json.translate(_HTML_ESCAPES), json.dumps(text)[1:-1], repr(text)[1:-1])
-    yield "".join(_GO_ESCAPES.get(each) or _go_escape(each) for each in text)
-
-
-def _go_escape(character: str) -> str:
-    code = ord(character)
-    if character.isprintable():
-        return character
-    return f"\\x{code:02x}" if code < 0x80 else f"\\u{code:04x}" if code < 0x10000 else f"\\U{code:08x}"
+    quoted = (json.dumps(text, ensure_ascii=False), json.dumps(text), gojson.marshal(text), repr(text))
+    return (each[1:-1] for each in (*quoted, goverbs.render(text, goverbs.Directive("q"))))
 
 
 def _base64_forms(raw: bytes) -> Iterator[str]:

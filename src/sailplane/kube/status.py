@@ -7,6 +7,7 @@ import msgspec
 
 from sailplane.api import errors
 from sailplane.api.objects import Obj, dig
+from sailplane.formats.redaction import REDACTED, Redactor
 
 _BY_CODE: dict[int, type[errors.ApiError]] = {
     400: errors.Invalid,
@@ -58,17 +59,9 @@ def failure_of_status(status: Obj) -> errors.ApiError:
 
 def without_secret_values(message: str, sent: Any) -> str:
     """A message about a Secret, without anything that the server or a webhook quoted from it."""
-    message = _QUOTATION.sub(r"\1(hidden)", message)
-    if isinstance(sent, list):
+    if isinstance(sent, list):  # A JSON patch.
         values = [dig(operation, "value") for operation in sent]
     else:
         values = [dig(sent, "data"), dig(sent, "stringData")]
-    texts = {
-        str(text)
-        for value in values
-        for text in (value.values() if isinstance(value, dict) else [value])
-        if text
-    }
-    for text in sorted(texts, key=len, reverse=True):
-        message = re.sub(rf"(?<!\w){re.escape(text)}(?!\w)", "(hidden)", message)
-    return message
+    texts = [text for value in values for text in (value.values() if isinstance(value, dict) else [value])]
+    return Redactor(str(text) for text in texts if text)(_QUOTATION.sub(rf"\1{REDACTED}", message))

@@ -4,13 +4,14 @@ A function must not change its request, whose objects are shared with caches. It
 fatal result or by raising `SailplaneError`.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Protocol
 
 from sailplane.api.conditions import Condition
 from sailplane.api.objects import GVK, Obj
+from sailplane.api.redaction import secrets_in_objects
 from sailplane.errors import SailplaneError
 
 
@@ -27,6 +28,11 @@ class Item:
 class State:
     composite: Item = field(default_factory=Item)
     resources: dict[str, Item] = field(default_factory=dict)
+
+    def secret_values(self) -> Iterator[str | bytes]:
+        for item in (self.composite, *self.resources.values()):
+            yield from item.connection_details.values()
+            yield from secrets_in_objects([item.resource])
 
 
 class Severity(Enum):

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 
 from sailplane.api.objects import Obj
 from sailplane.api.reads import Reader
+from sailplane.api.redaction import secrets_in_objects
 from sailplane.errors import SailplaneError
 from sailplane.formats.redaction import Redactor
 from sailplane.pipeline.contract import (
@@ -25,7 +26,6 @@ from sailplane.pipeline.contract import (
     Transient,
     fatal,
 )
-from sailplane.pipeline.redaction import secrets_in_objects, secrets_in_state
 from sailplane.pipeline.requirements import fetch_requirements
 from sailplane.telemetry import log_crash
 
@@ -76,11 +76,11 @@ async def run_pipeline(
     timeout: float = STEP_TIMEOUT,
 ) -> Outcome:
     outcome = Outcome(context=context or {})
-    outcome.redactor.learn(secrets_in_state(observed))
+    outcome.redactor.learn(observed.secret_values())
     for step in steps:
         request = Request(observed, outcome.desired, step.input, outcome.context, step.credentials)
         response = await _run_step(step, request, reader, outcome, timeout)
-        outcome.redactor.learn(secrets_in_state(response.desired))
+        outcome.redactor.learn(response.desired.secret_values())
         if response.printed:
             outcome.printed.append((step.function_name, outcome.redactor(response.printed)))
         outcome.conditions += response.conditions

@@ -26,7 +26,6 @@ from sailplane.composition.root_causes import explain
 from sailplane.errors import SailplaneError
 from sailplane.formats.patches import patched
 from sailplane.pipeline.contract import Function
-from sailplane.pipeline.redaction import secrets_in_state
 from sailplane.workflows.plan.managed import Prediction
 from sailplane.workflows.plan.results import Change, change_of
 from sailplane.workflows.plan.simulated_cluster import ClusterView, Entry
@@ -78,7 +77,7 @@ class ComposingPreview:
                 await self._patch_child(mark)
         holds_dropped = annotations_of(self.entry.live or {}).get(HOLDING) != "off"
         plan = await decide(xr, self.view, self._function, holds_dropped=holds_dropped)
-        cluster.redactor.learn(secrets_in_state(plan.desired))
+        cluster.redactor.learn(plan.desired.secret_values())
         self._record(plan.record)
         if plan.failure:
             return Prediction(unknown=plan.outcome.redactor(plan.failure))

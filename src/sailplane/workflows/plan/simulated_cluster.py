@@ -28,13 +28,13 @@ from sailplane.api.objects import (
 )
 from sailplane.api.packages import RUNTIME, image_of
 from sailplane.api.reads import Index
+from sailplane.api.redaction import secrets_in_objects
 from sailplane.builtin.table import Builtins
 from sailplane.errors import SailplaneError
 from sailplane.formats.addresses import has_scheme
 from sailplane.formats.patches import merged, patched
 from sailplane.formats.redaction import Redactor
 from sailplane.managed.fields.owners import field_set
-from sailplane.pipeline.redaction import secrets_in_objects
 from sailplane.workflows.objects.field_managers import with_spec_handed_over
 from sailplane.workflows.plan.live import LiveCluster
 from sailplane.workflows.plan.server_side_apply import applied
