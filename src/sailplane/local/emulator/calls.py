@@ -31,7 +31,7 @@ _IDENTIFIER = re.compile(r"(name|id|arn|url)$", re.I)
 class Call:
     service: str
     action: str
-    region: str  # The one that the call was signed for. It is empty for an unsigned call.
+    region: str  # The region that the call was signed for, or "" for an unsigned call.
     access_key: str
     write: bool
     parameters: dict[str, str]
@@ -49,7 +49,7 @@ class Journal:
             self._calls.append({"number": self._count, "time": time.time(), **asdict(call)})
 
     def since(self, number: int) -> list[dict[str, Any]]:
-        """A negative number counts from the end."""
+        """The calls after the one with this number. A negative number counts from the end."""
         with self._lock:
             first = self._count + number if number < 0 else number
             return [call for call in self._calls if call["number"] > first]

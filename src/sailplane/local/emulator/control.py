@@ -1,13 +1,13 @@
-"""What AWS does by itself, for a test to bring about: `POST /_sailplane/aws/EVENT`. See docs/emulator.md."""
+"""Lets a test trigger what AWS does by itself: `POST /_sailplane/aws/EVENT`. See docs/emulator.md."""
 
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from sailplane.local.emulator import rds
-from sailplane.local.emulator.eks.clusters import use_api_server
-from sailplane.local.emulator.eks.common import parts
+from sailplane.local.emulator.services import rds
+from sailplane.local.emulator.services.eks.clusters import use_api_server
+from sailplane.local.emulator.services.eks.common import parts
 from sailplane.local.emulator.versions import is_older
 
 
@@ -118,7 +118,7 @@ _EVENTS: dict[str, Callable[..., None]] = {
 }
 
 
-def bring_about(event: str, fields: Any) -> None:
+def trigger(event: str, fields: Any) -> None:
     from moto.core.exceptions import ServiceException
 
     if event not in _EVENTS:

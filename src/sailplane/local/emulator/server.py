@@ -15,18 +15,18 @@ from werkzeug.test import Client
 from werkzeug.wrappers import Request, Response
 
 from sailplane.local.emulator.calls import Journal, describe_call
-from sailplane.local.emulator.control import ControlError, bring_about
 from sailplane.local.ports import HOST
 
-# moto reads some of these as it is imported.
+# moto reads some of these when it is imported, so every import of moto is inside a function that runs later.
 _MOTO_SETTINGS = {
     "MOTO_IAM_LOAD_MANAGED_POLICIES": "true",  # Loaded by the first call to IAM.
-    "MOTO_EC2_LOAD_DEFAULT_AMIS": "false",  # They cost seconds in each region, and any AMI is accepted.
-    "MOTO_DISABLE_GLOBAL_CORS": "true",  # Web pages have no business here.
+    # Loading them takes seconds in each region, and any AMI ID is accepted anyway.
+    "MOTO_EC2_LOAD_DEFAULT_AMIS": "false",
+    "MOTO_DISABLE_GLOBAL_CORS": "true",  # Web pages must not be able to call the emulator.
 }
-# These wait for another call, which the lock would keep out.
+# These calls block until another call arrives, so they must run without the lock.
 _LONG_POLLS = {"ReceiveMessage", "GetActivityTask", "PollForActivityTask", "PollForDecisionTask"}
-_WAYS_OUT = {
+_NETWORK_EVENTS = {
     "socket.connect",
     "socket.sendto",
     "socket.getaddrinfo",
@@ -36,7 +36,7 @@ _WAYS_OUT = {
 
 
 class Emulator:
-    """Answers the paths under `/_sailplane` itself; no bucket can have that name."""
+    """The WSGI application. It serves `/_sailplane`, which is no valid bucket name, and passes the rest to moto."""
 
     def __init__(self) -> None:
         self._journal = Journal()
@@ -62,7 +62,8 @@ class Emulator:
             return Response(json.dumps(calls), mimetype="application/json")
         if request.path.startswith("/_sailplane/aws/") and request.method == "POST":
             return self._control(request)
-        body = request.get_data()  # Before the lock, so that a slow client holds up nobody.
+        # The body is read before the lock is taken, so that a slow client blocks nobody.
+        body = request.get_data()
         request.environ.update({"wsgi.input": io.BytesIO(body), "CONTENT_LENGTH": str(len(body))})
         call = describe_call(request)
         with self._lock:
@@ -73,11 +74,13 @@ class Emulator:
         return _forward(moto, request)
 
     def _control(self, request: Request) -> Response:
+        from sailplane.local.emulator.control import ControlError, trigger
+
         # Only application/json is read, which a web page cannot send to another origin unasked.
         fields = request.get_json(silent=True)
         try:
             with self._lock:
-                bring_about(request.path.removeprefix("/_sailplane/aws/"), fields)
+                trigger(request.path.removeprefix("/_sailplane/aws/"), fields)
         except ControlError as error:
             return Response(f"{error}\n", status=400)
         return Response(status=204)
@@ -86,13 +89,13 @@ class Emulator:
         if self._moto is None:
             from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
 
-            from sailplane.local.emulator.moto_fixes import mend
+            from sailplane.local.emulator.services import patch_service
             from sailplane.local.emulator.shortcuts import take_shortcuts
 
             take_shortcuts()
 
             def create_app(service: Any) -> Any:
-                mend(service)
+                patch_service(service)
                 return create_backend_app(service)
 
             self._moto = DomainDispatcherApplication(create_app)
@@ -103,9 +106,9 @@ def _forward(moto: WSGIApplication, request: Request) -> Response:
     return Response.from_app(moto, request.environ, buffered=True)
 
 
-def refuse_ways_out(event: str, arguments: tuple[Any, ...]) -> None:
-    """An audit hook. moto would deliver to HTTP subscribers, and run Lambda functions in Docker."""
-    if event in _WAYS_OUT:
+def refuse_connections(event: str, arguments: tuple[Any, ...]) -> None:
+    """An audit hook that blocks the network. moto would call HTTP subscribers, and run Lambdas in Docker."""
+    if event in _NETWORK_EVENTS:
         raise ConnectionRefusedError("the AWS emulator makes no connections")
 
 
@@ -119,6 +122,6 @@ def serve(port: int) -> None:
 
     emulator = Emulator()
     server = make_server(HOST, port, emulator, threaded=True, request_handler=MotoRequestHandler)
-    sys.addaudithook(refuse_ways_out)
+    sys.addaudithook(refuse_connections)
     threading.Thread(target=emulator.warm_up, daemon=True).start()
     server.serve_forever()

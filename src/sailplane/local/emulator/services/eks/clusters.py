@@ -8,8 +8,8 @@ from typing import Any
 
 from botocore import xform_name
 
-from sailplane.local.emulator.eks.common import body, cluster_of, finished_update, given, parts, path
 from sailplane.local.emulator.patching import Answer, refusal
+from sailplane.local.emulator.services.eks.common import body, cluster_of, finished_update, given, parts, path
 from sailplane.local.emulator.versions import numbers
 from sailplane.local.ports import HOST
 
@@ -101,7 +101,8 @@ def create_cluster(call: Any) -> Answer:
     cluster.resources_vpc_config["clusterSecurityGroupId"] = _create_security_group(
         call, cluster.name, vpc_id
     )
-    # moto's address is a name at AWS, which whatever gets the cluster's kubeconfig would then call.
+    # moto's endpoint is a real AWS host name, which a client with the cluster's kubeconfig would call. So a loopback
+    # address replaces it.
     nothing = (f"https://{HOST}:{os.environ.get('MOTO_PORT', '443')}", cluster.certificate_authority["data"])
     cluster.endpoint, authority = vars(call.eks_backend).get("api_server", nothing)
     cluster.certificate_authority = {"data": authority}

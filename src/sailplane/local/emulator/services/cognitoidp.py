@@ -1,15 +1,15 @@
-"""A user pool's tags can be edited, and its resource servers deleted."""
+"""Cognito: adds the calls that edit a user pool's tags and delete its resource servers."""
 
 from collections.abc import Callable
 from typing import Any
 
+from moto.cognitoidp.models import CognitoIdpUserPool
+from moto.cognitoidp.responses import CognitoIdpResponse
+
 from sailplane.local.emulator.patching import Answer, add_actions, tagging_actions, wrap
 
 
-def complete_user_pools() -> None:
-    from moto.cognitoidp.models import CognitoIdpUserPool
-    from moto.cognitoidp.responses import CognitoIdpResponse
-
+def patch() -> None:
     wrap(CognitoIdpUserPool, "update_extended_config", _keep_tags)
     add_actions(CognitoIdpResponse, *tagging_actions(_tags), list_tags_for_resource, delete_resource_server)
 
@@ -28,7 +28,8 @@ def list_tags_for_resource(call: Any) -> Answer:
 
 def delete_resource_server(call: Any) -> Answer:
     pool, identifier = call._get_param("UserPoolId"), call._get_param("Identifier")
-    call.backend.describe_resource_server(pool, identifier)  # It refuses one that does not exist.
+    # This raises if the resource server does not exist.
+    call.backend.describe_resource_server(pool, identifier)
     del call.backend.describe_user_pool(pool).resource_servers[identifier]
     return {}
 

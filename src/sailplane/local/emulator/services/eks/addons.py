@@ -8,8 +8,9 @@ import uuid
 from pathlib import Path
 from typing import Any
 
-from sailplane.local.emulator.eks import pod_identity
-from sailplane.local.emulator.eks.common import (
+from sailplane.local.emulator.patching import Answer, refusal
+from sailplane.local.emulator.services.eks import pod_identity
+from sailplane.local.emulator.services.eks.common import (
     arn,
     body,
     cluster_of,
@@ -19,7 +20,6 @@ from sailplane.local.emulator.eks.common import (
     parts,
     path,
 )
-from sailplane.local.emulator.patching import Answer, refusal
 
 _VERSION = "v1.0.0-eksbuild.1"
 

@@ -1,19 +1,19 @@
-"""The plugin lists a state machine's versions in every read, and has its definition checked in every plan."""
+"""Step Functions: adds the two calls that the plugin makes in every read and every plan of a state machine."""
 
 import json
 from typing import Any
 
+from moto.stepfunctions.responses import StepFunctionResponse
+
 from sailplane.local.emulator.patching import Answer, add_actions
 
 
-def complete_state_machines() -> None:
-    from moto.stepfunctions.responses import StepFunctionResponse
-
+def patch() -> None:
     add_actions(StepFunctionResponse, validate_state_machine_definition, list_state_machine_versions)
 
 
 def validate_state_machine_definition(call: Any) -> Answer:
-    """It checks only the outline."""
+    """Check only that the definition is JSON, and that `StartAt` names one of its states."""
     try:
         definition = json.loads(call._get_param("definition"))
     except ValueError as error:

@@ -4,8 +4,8 @@ from typing import Any
 
 from botocore import xform_name
 
-from sailplane.local.emulator.eks.common import body, cluster_of, finished_update, given, path
 from sailplane.local.emulator.patching import Answer, refusal
+from sailplane.local.emulator.services.eks.common import body, cluster_of, finished_update, given, path
 from sailplane.local.emulator.versions import is_older
 
 _CREATED_WITH = (
@@ -54,7 +54,7 @@ def create_nodegroup(call: Any) -> Answer:
     group.update_config = fields.get("updateConfig") or {"maxUnavailable": 1}
     group.node_repair_config = fields.get("nodeRepairConfig")
     group.disk_size = None if "launchTemplate" in fields else int(group.disk_size)
-    if "remoteAccess" not in fields:  # moto makes up a key.
+    if "remoteAccess" not in fields:  # moto invents an SSH key for a group that asked for none.
         group.remote_access = None
         del group.resources["remoteAccessSecurityGroup"]
     return {"nodegroup": group}

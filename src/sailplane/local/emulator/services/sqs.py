@@ -1,14 +1,14 @@
-"""SetQueueAttributes changes only the attributes that it names. moto clears the policy with every call."""
+"""SQS: keeps a queue's policy when other attributes are set. moto would clear it."""
 
 from collections.abc import Callable
 from typing import Any
 
+from moto.sqs.models import SQSBackend
+
 from sailplane.local.emulator.patching import wrap
 
 
-def keep_policies() -> None:
-    from moto.sqs.models import SQSBackend
-
+def patch() -> None:
     wrap(SQSBackend, "set_queue_attributes", _set_attributes)
 
 

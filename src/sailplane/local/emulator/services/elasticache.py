@@ -1,19 +1,41 @@
-"""Caches finish their deletion, a replication group has members, and a subnet group can be edited and deleted."""
+"""ElastiCache: adds edits, upgrades, deletions and a replication group's members, and refuses downgrades."""
 
 from collections.abc import Callable
 from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
-from sailplane.local.emulator.patching import Answer, add_actions, refusal, wrap
+from botocore import xform_name
+from moto.elasticache.models import ElastiCacheBackend
+from moto.elasticache.responses import ElastiCacheResponse
 
+from sailplane.local.emulator.patching import Answer, add_actions, check_every_call, refusal, wrap
+from sailplane.local.emulator.versions import is_older
+
+# For each action, where moto keeps its resources and the parameter that names one.
+_EDITS = {
+    "ModifyCacheCluster": ("cache_clusters", "CacheClusterId"),
+    "ModifyReplicationGroup": ("replication_groups", "ReplicationGroupId"),
+}
+_CLUSTER_SETTINGS = (
+    "AutoMinorVersionUpgrade",
+    "CacheNodeType",
+    "CacheParameterGroupName",
+    "EngineVersion",
+    "NotificationTopicArn",
+    "NumCacheNodes",
+    "PreferredMaintenanceWindow",
+    "SecurityGroupIds",
+    "SnapshotRetentionLimit",
+    "SnapshotWindow",
+)
 _DEFAULT_VERSIONS = {"memcached": "1.6.22", "redis": "7.1.0", "valkey": "8.0.1"}
 
 
-def complete_caches() -> None:
-    from moto.elasticache.models import ElastiCacheBackend
-    from moto.elasticache.responses import ElastiCacheResponse
-
+def patch() -> None:
+    check_every_call(ElastiCacheResponse, _check)
+    wrap(ElastiCacheResponse, "modify_replication_group", _modify_group)
+    add_actions(ElastiCacheResponse, modify_cache_cluster)
     add_actions(ElastiCacheResponse, modify_cache_subnet_group, delete_cache_subnet_group)
     wrap(ElastiCacheBackend, "describe_cache_clusters", _describe_clusters)
     wrap(ElastiCacheBackend, "create_replication_group", _create_group)
@@ -23,6 +45,34 @@ def complete_caches() -> None:
         ("delete_user", "users"),
     ):
         wrap(ElastiCacheBackend, action, partial(_delete, collection))
+
+
+def _modify_group(modify: Callable[[Any], Any], call: Any) -> Any:
+    answer = modify(call)
+    group = call.elasticache_backend.replication_groups[call._get_param("ReplicationGroupId")]
+    group.engine_version = call._get_param("EngineVersion") or group.engine_version
+    return answer
+
+
+def modify_cache_cluster(call: Any) -> Answer:
+    identifier = call._get_param("CacheClusterId")
+    if (cluster := call.elasticache_backend.cache_clusters.get(identifier)) is None:
+        raise refusal("CacheClusterNotFound", f"Cache cluster {identifier} not found.")
+    for name in _CLUSTER_SETTINGS:
+        if (value := call._get_param(name)) is not None:
+            setattr(cluster, xform_name(name), value)
+    return {"CacheCluster": cluster}
+
+
+def _check(action: str, call: Any) -> None:
+    if action not in _EDITS or not (wanted := call._get_param("EngineVersion")):
+        return
+    collection, identifier = _EDITS[action]
+    cache = getattr(call.elasticache_backend, collection).get(call._get_param(identifier))
+    if cache is None or not cache.engine_version or call._get_param("Engine") not in (None, cache.engine):
+        return
+    if is_older(wanted, cache.engine_version):
+        raise refusal("InvalidParameterCombination", f"Cannot modify from {cache.engine_version} to {wanted}")
 
 
 def modify_cache_subnet_group(call: Any) -> Answer:
@@ -58,7 +108,7 @@ def _create_group(create: Callable[..., Any], backend: Any, **named: Any) -> Any
 
 
 def _delete(collection: str, delete: Callable[..., Any], backend: Any, *arguments: Any, **named: Any) -> Any:
-    """moto leaves the resource in the state `deleting` for ever."""
+    """Finish a deletion. moto would leave the resource in the state `deleting` for ever."""
     deleted = delete(backend, *arguments, **named)
     kept = {name: each for name, each in getattr(backend, collection).items() if each is not deleted}
     setattr(backend, collection, kept)
@@ -69,7 +119,7 @@ def _delete(collection: str, delete: Callable[..., Any], backend: Any, *argument
 def _describe_clusters(
     describe: Callable[..., Any], backend: Any, cache_cluster_id: str | None = None
 ) -> Any:
-    """A replication group has no version, window or subnet group of its own to report, so clients ask a member."""
+    """Also list the members of replication groups, from which clients read a group's version and settings."""
     for cluster in backend.cache_clusters.values():
         vars(cluster).update(_attached(cluster))
     groups = backend.replication_groups.values()
@@ -94,7 +144,7 @@ def _member(group: Any, name: str) -> SimpleNamespace:
 
 
 def _attached(cache: Any) -> Answer:
-    """moto keeps these two under the names of the request, and so leaves them out of its answers."""
+    """The parameter group and security groups, which moto stores but leaves out of its responses."""
     groups = [{"SecurityGroupId": each, "Status": "active"} for each in cache.security_group_ids or ()]
     name = cache.cache_parameter_group_name or f"default.{cache.engine}"
     return {"cache_parameter_group": {"CacheParameterGroupName": name}, "security_groups": groups}

@@ -1,13 +1,13 @@
-"""An event bus can be edited."""
+"""EventBridge: adds the call that edits an event bus."""
 
 from typing import Any
+
+from moto.events.responses import EventsHandler
 
 from sailplane.local.emulator.patching import Answer, add_actions
 
 
-def add_bus_updates() -> None:
-    from moto.events.responses import EventsHandler
-
+def patch() -> None:
     add_actions(EventsHandler, update_event_bus)
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote
 
-from sailplane.local.emulator.eks.common import body, parts
 from sailplane.local.emulator.patching import Answer, refusal
+from sailplane.local.emulator.services.eks.common import body, parts
 
 _ARN_FIELDS = {"addons": "addonArn", "access_entries": "accessEntryArn", "associations": "associationArn"}
 

@@ -1,9 +1,13 @@
-"""A stage of an API can be edited and tagged."""
+"""API Gateway v2: adds the calls that edit and tag a stage."""
 
 import json
 from collections.abc import Callable
 from typing import Any
 from urllib.parse import unquote
+
+from moto.apigateway import urls  # This service's URL table routes the calls of both API versions.
+from moto.apigatewayv2.models import ApiGatewayV2Backend
+from moto.apigatewayv2.responses import ApiGatewayV2Response
 
 from sailplane.local.emulator.patching import wrap
 
@@ -17,11 +21,7 @@ _SETTINGS = {
 }
 
 
-def complete_stages() -> None:
-    from moto.apigateway import urls  # It routes the calls of both versions.
-    from moto.apigatewayv2.models import ApiGatewayV2Backend
-    from moto.apigatewayv2.responses import ApiGatewayV2Response
-
+def patch() -> None:
     ApiGatewayV2Response.update_stage = _update_stage  # type: ignore[attr-defined]
     path = "{0}/v2/tags/(?P<arn>[^/]+)/apis/(?P<api_id>[^/]+)/stages/(?P<stage_name>[^/]+)$"
     urls.url_paths[path] = ApiGatewayV2Response.dispatch

@@ -8,16 +8,16 @@ import copy
 from collections.abc import Callable
 from typing import Any
 
+from moto.dynamodb.models import DynamoDBBackend, dynamodb_backends
+from moto.dynamodb.models.table import Table
+from moto.dynamodb.responses import DynamoHandler
+
 from sailplane.local.emulator.patching import Answer, refusal, wrap
 
 _REPLICA_SETTINGS = ("KMSMasterKeyId", "ProvisionedThroughputOverride", "OnDemandThroughputOverride")
 
 
-def add_replicas() -> None:
-    from moto.dynamodb.models import DynamoDBBackend
-    from moto.dynamodb.models.table import Table
-    from moto.dynamodb.responses import DynamoHandler
-
+def patch() -> None:
     wrap(Table, "describe", _describe)
     wrap(DynamoHandler, "update_table", _update_table)
     wrap(DynamoDBBackend, "delete_table", _delete_table)
@@ -29,8 +29,6 @@ def _members(table: Any) -> dict[str, Any]:
 
 
 def _backend(table: Any, region: str) -> Any:
-    from moto.dynamodb.models import dynamodb_backends
-
     try:
         return dynamodb_backends[table.account_id][region]
     except KeyError:

@@ -4,16 +4,22 @@ The lists follow botocore's model and the tables of settings in the RDS User Gui
 request, in moto's snake case.
 """
 
+import base64
 import math
+import os
 from collections.abc import Callable, MutableMapping
 from typing import Any
 
-from sailplane.local.emulator.patching import refusal, wrap
+from moto.rds.models import DBCluster, DBInstance, RDSBackend
+from moto.rds.responses import RDSResponse
+
+from sailplane.local.emulator.patching import Answer, add_actions, refusal, wrap
+from sailplane.local.emulator.services import rds_parameter_groups
 from sailplane.local.emulator.versions import covers, is_older, numbers
 
 Settings = MutableMapping[str, Any]
-
-# The settings that wait, each with its name in PendingModifiedValues. AWS does not list those with None there.
+# The settings that wait for the maintenance window, each with its name in PendingModifiedValues, or with None if AWS
+# does not list it there.
 _BOTH_DEFER: dict[str, str | None] = {
     "allocated_storage": "AllocatedStorage",
     "backup_retention_period": "BackupRetentionPeriod",
@@ -47,19 +53,20 @@ _TWO_PART_MAJORS = ("mysql", "mariadb", "aurora-mysql", "docdb", "neptune")
 _SMALLEST_AUTOSCALING_STEP = 5
 
 
-def be_strict_about_databases() -> None:
-    from moto.rds.models import DBCluster, DBInstance, RDSBackend
-
+def patch() -> None:
     wrap(RDSBackend, "modify_db_instance", _modify_instance)
     wrap(RDSBackend, "modify_db_cluster", _modify_cluster)
     _extend(DBInstance, "endpoint", lambda db, endpoint: None if db.status == "creating" else endpoint)
     _extend(DBInstance, "option_group_memberships", _with_pending_option_group)
-    # moto ends a cluster's `creating` at the first look, so a state that a test sets is kept beside its own.
+    # moto changes a cluster's `creating` on the first describe, so a state that a test sets is stored separately.
     _extend(DBCluster, "status", lambda db, status: vars(db).get("held_status") or status)
     instance: Any = DBInstance
     cluster: Any = DBCluster
     instance.pending_modified_values = property(lambda db: _pending_values(db, _INSTANCES_DEFER))
     cluster.pending_modified_values = property(lambda db: _pending_values(db, _CLUSTERS_DEFER) or None)
+    add_actions(RDSResponse, remove_role_from_db_instance, remove_role_from_db_cluster)
+    _give_databases_distinct_ids()
+    rds_parameter_groups.patch()
 
 
 def _extend(owner: Any, name: str, change: Callable[[Any, Any], Any]) -> None:
@@ -70,7 +77,7 @@ def _extend(owner: Any, name: str, change: Callable[[Any, Any], Any]) -> None:
 def _deferred(database: Any) -> dict[str, Any]:
     return dict(
         vars(database).get("deferred", {})
-    )  # A copy, because a replica begins as a copy of its source.
+    )  # The dict is copied, because a replica starts as a shallow copy of its source.
 
 
 def _pending_values(database: Any, names: dict[str, str | None]) -> dict[str, Any]:
@@ -187,3 +194,43 @@ def next_storage_size(instance: Any) -> int:
     current = int(instance.allocated_storage)
     grown = max(_a_tenth_more(current), current + _SMALLEST_AUTOSCALING_STEP)
     return min(grown, int(instance.max_allocated_storage))
+
+
+def remove_role_from_db_instance(call: Any) -> Answer:
+    [database] = call.backend.describe_db_instances(call.params.get("DBInstanceIdentifier"))
+    return _remove_role(database, call.params.get("RoleArn"), "DBInstanceRoleNotFound")
+
+
+def remove_role_from_db_cluster(call: Any) -> Answer:
+    [cluster] = call.backend.describe_db_clusters(call.params.get("DBClusterIdentifier"))
+    return _remove_role(cluster, call.params.get("RoleArn"), "DBClusterRoleNotFound")
+
+
+def _remove_role(database: Any, role: str, code: str) -> Answer:
+    kept = [each for each in database._associated_roles if each.role_arn != role]
+    if len(kept) == len(database._associated_roles):
+        raise refusal(code, f"The role {role} is not associated with this database.")
+    database._associated_roles = kept
+    return {}
+
+
+def _give_databases_distinct_ids() -> None:
+    """moto gives all instances one DbiResourceId, which is what Terraform finds them by."""
+
+    def new_id() -> str:
+        return f"db-{base64.b32encode(os.urandom(20)).decode()[:26]}"
+
+    initialize = DBInstance.__init__
+    create = RDSBackend.create_db_instance_read_replica
+
+    def initialize_with_id(self: Any, *args: Any, **rest: Any) -> None:
+        initialize(self, *args, **rest)
+        self.dbi_resource_id = new_id()
+
+    def create_replica(self: Any, *args: Any, **rest: Any) -> Any:
+        replica = create(self, *args, **rest)  # moto copies the source instance, including its ID.
+        replica.dbi_resource_id = new_id()
+        return replica
+
+    DBInstance.__init__ = initialize_with_id  # type: ignore[method-assign]
+    RDSBackend.create_db_instance_read_replica = create_replica  # type: ignore[method-assign]

@@ -1,7 +1,10 @@
-"""A maintenance window can be edited, and its targets found by a filter."""
+"""Systems Manager: adds the call that edits a maintenance window, and filters for its targets."""
 
 from collections.abc import Callable
 from typing import Any
+
+from moto.ssm import models
+from moto.ssm.responses import SimpleSystemManagerResponse
 
 from sailplane.local.emulator.patching import Answer, add_actions, wrap
 
@@ -20,10 +23,7 @@ _SETTINGS = {
 }
 
 
-def complete_maintenance_windows() -> None:
-    from moto.ssm import models
-    from moto.ssm.responses import SimpleSystemManagerResponse
-
+def patch() -> None:
     add_actions(SimpleSystemManagerResponse, update_maintenance_window)
     wrap(models.FakeMaintenanceWindow, "to_json", _with_all_settings)
     models._maintenance_window_target_filter_match = _matches

@@ -7,9 +7,12 @@ the method of the last real change. The emulator knows only a few common default
 from collections.abc import Iterable
 from typing import Any
 
+from moto.rds.models import DBClusterParameterGroup, DBParameterGroup
+from moto.rds.responses import RDSResponse
+
 from sailplane.local.emulator.patching import Answer, add_actions, refusal
 
-# The keys are parts of a family's name.
+# Both tables are keyed by a substring of the parameter group's family.
 _STATIC = {
     "postgres": {
         "max_connections",
@@ -30,10 +33,7 @@ _DEFAULTS = {
 }
 
 
-def report_apply_methods() -> None:
-    from moto.rds.models import DBClusterParameterGroup, DBParameterGroup
-    from moto.rds.responses import RDSResponse
-
+def patch() -> None:
     DBParameterGroup.update_parameters = _update  # type: ignore[method-assign,assignment]
     DBClusterParameterGroup.update_cluster_parameters = _update  # type: ignore[method-assign,assignment]
     add_actions(RDSResponse, describe_db_parameters, describe_db_cluster_parameters, reset_db_parameter_group)

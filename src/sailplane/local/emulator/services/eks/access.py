@@ -4,8 +4,8 @@ import time
 import uuid
 from typing import Any
 
-from sailplane.local.emulator.eks.common import arn, body, cluster_of, created, given, parts, path
 from sailplane.local.emulator.patching import Answer, refusal
+from sailplane.local.emulator.services.eks.common import arn, body, cluster_of, created, given, parts, path
 
 _NODE_NAMES = {
     "EC2_LINUX": "system:node:{{EC2PrivateDNSName}}",

@@ -1,14 +1,14 @@
-"""The calls that tag a stream or a consumer by its ARN."""
+"""Kinesis: adds the calls that tag a stream or a consumer by its ARN."""
 
 from collections.abc import Callable
 from typing import Any
 
+from moto.kinesis.responses import KinesisResponse
+
 from sailplane.local.emulator.patching import Answer, add_actions, tagging_actions, wrap
 
 
-def add_consumer_tags() -> None:
-    from moto.kinesis.responses import KinesisResponse
-
+def patch() -> None:
     add_actions(KinesisResponse, *tagging_actions(_tags), list_tags_for_resource)
     wrap(KinesisResponse, "register_stream_consumer", _register)
 

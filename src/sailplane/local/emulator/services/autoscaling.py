@@ -1,14 +1,14 @@
-"""moto describes every scaling policy with a predictive configuration, which is empty and so cannot be sent back."""
+"""Auto Scaling: drops the empty predictive configuration that moto reports, which the plugin cannot send back."""
 
 from collections.abc import Callable
 from typing import Any
 
+from moto.autoscaling.models import FakeScalingPolicy
+
 from sailplane.local.emulator.patching import wrap
 
 
-def omit_empty_predictions() -> None:
-    from moto.autoscaling.models import FakeScalingPolicy
-
+def patch() -> None:
     wrap(FakeScalingPolicy, "__init__", _initialize)
 
 

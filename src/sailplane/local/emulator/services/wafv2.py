@@ -1,7 +1,9 @@
-"""An update of a web ACL or a rule group replaces it. What the request leaves out is erased, its rules included."""
+"""WAFv2: an update replaces the whole resource, so whatever the request leaves out is erased, rules included."""
 
 from collections.abc import Callable
 from typing import Any
+
+from moto.wafv2.models import FakeIPSet, FakeRegexPatternSet, FakeRuleGroup, FakeWebACL
 
 from sailplane.local.emulator.patching import wrap
 
@@ -15,11 +17,11 @@ _REPLACED = (
 )
 
 
-def replace_on_update() -> None:
-    from moto.wafv2.models import FakeRuleGroup, FakeWebACL
-
+def patch() -> None:
     wrap(FakeWebACL, "update", _update)
     wrap(FakeRuleGroup, "update", _update)
+    wrap(FakeIPSet, "update", _update_set)
+    wrap(FakeRegexPatternSet, "update", _update_set)
 
 
 def _update(update: Callable[..., Any], resource: Any, *arguments: Any, **named: Any) -> Any:
@@ -27,4 +29,9 @@ def _update(update: Callable[..., Any], resource: Any, *arguments: Any, **named:
     for name in _REPLACED:
         if hasattr(resource, name):
             setattr(resource, name, None)
+    return update(resource, *arguments, **named)
+
+
+def _update_set(update: Callable[..., Any], resource: Any, *arguments: Any, **named: Any) -> Any:
+    resource.description = None
     return update(resource, *arguments, **named)

@@ -1,14 +1,14 @@
-"""A service without a network configuration reports none. On moto's empty one, the plugin panics."""
+"""ECS: drops the empty network configuration that moto reports for a service, on which the plugin panics."""
 
 from collections.abc import Callable
 from typing import Any
 
+from moto.ecs.models import Service
+
 from sailplane.local.emulator.patching import wrap
 
 
-def omit_empty_networks() -> None:
-    from moto.ecs.models import Service
-
+def patch() -> None:
     wrap(Service, "__init__", _create)
 
 

@@ -1,15 +1,15 @@
-"""A file system can be described by its ARN, and its throughput and its two policies can be edited."""
+"""EFS: finds a file system by its ARN, and adds the calls that edit its throughput and its two policies."""
 
 from collections.abc import Callable
 from typing import Any
 
+from moto.efs.models import EFSBackend, FileSystem
+from moto.efs.responses import EFSResponse
+
 from sailplane.local.emulator.patching import Answer, add_actions, wrap
 
 
-def complete_file_systems() -> None:
-    from moto.efs.models import EFSBackend, FileSystem
-    from moto.efs.responses import EFSResponse
-
+def patch() -> None:
     add_actions(EFSResponse, update_file_system, put_backup_policy, delete_file_system_policy)
     wrap(EFSBackend, "describe_file_systems", _describe)
     first_policy = vars(FileSystem)["backup_policy"].fget
