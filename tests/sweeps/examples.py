@@ -20,7 +20,7 @@ import pytest
 from sailplane.api.objects import GVK, annotations_of, clone, dig, labels_of, name_of
 from sailplane.builtin.providers.aws import catalog
 from sailplane.formats.yaml import read_documents
-from sailplane.managed.parameters import blocks_at, listed
+from sailplane.managed.fields.paths import blocks_at, listed
 from sailplane.terraform.catalog import conversion, managed_kind
 from tests.support import objects as k
 from tests.support.shared import sampled, shared_path

@@ -8,7 +8,7 @@ import subprocess
 
 from sailplane.api.objects import annotations_of, name_of
 from sailplane.builtin.providers.aws.conventions import IDS
-from sailplane.managed.parameters import blocks_at
+from sailplane.managed.fields.paths import blocks_at
 from sailplane.terraform.catalog import managed_kind
 from sailplane.terraform.catalog.external_names import with_name
 from sailplane.terraform.catalog.fields import to_terraform

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-from sailplane.api.backups import is_restored
 from sailplane.api.objects import Obj, annotations_of, dig, finalizers_of
 
 FINALIZER = "finalizer.managedresource.crossplane.io"
@@ -26,11 +25,6 @@ Annotations = Mapping[str, str | None]
 
 def external_name_of(obj: Obj) -> str:
     return annotations_of(obj).get(EXTERNAL_NAME, "")
-
-
-def awaits_restore(obj: Obj) -> bool:
-    """Whether the object was restored from a backup, and had an external resource before."""
-    return not {CREATE_SUCCEEDED, SAVED_STATE}.isdisjoint(annotations_of(obj)) and is_restored(obj)
 
 
 def annotated(obj: Obj, changes: Annotations) -> Obj:

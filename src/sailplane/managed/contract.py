@@ -37,7 +37,6 @@ class Reference:
     """The storage version of the kind referred to."""
     source: str
     """The field path of the value in the target, such as `status.atProvider.id`."""
-
     prefix: str = ""
 
 
@@ -73,7 +72,6 @@ class Desired:
     saved_state: SavedState
     ignored: Sequence[Location] = ()
     """Parameters that apply to a create, and never count as changes."""
-
     compare: bool = True
     """False if no update can follow. The parameters may then be incomplete, and need not be compared."""
 
@@ -142,7 +140,6 @@ class Observation:
     """The values that the cloud chose for unset fields and for `Desired.filled`. None removes a field."""
     unready: str = ""
     """Why the resource cannot be used yet; empty when it can."""
-
     requeue_after: float | None = None
     """Seconds within which to reconcile again, however long the poll interval is."""
     conditions: Sequence[Condition] = ()
@@ -161,7 +158,6 @@ class Observation:
 class Account:
     id: str = ""
     """Empty where the provider cannot tell."""
-
     read_only: str = ""
     """The name of the setting that forbids changes, such as `--read-only`. Empty if changes are allowed."""
 
@@ -173,7 +169,6 @@ class Search:
     external_name: str = ""
     is_conclusive: bool = False
     """Whether an empty result, once the cloud's listings have caught up, proves that a new create is safe."""
-
     doubt: str = "it cannot be searched for"
     """Why the search is not conclusive, for the message to the user."""
 
@@ -182,7 +177,6 @@ class Search:
 class DryRun:
     state: ExternalState | None = None
     """The expected state, with `formats.unknown.LATER` for unknown values. None if the provider cannot tell."""
-
     effects: Sequence[Obj] = ()
     """Kubernetes objects that the resource would create, such as those of a Helm release."""
 
@@ -264,12 +258,10 @@ class ManagedKind:
     secret_inputs: Sequence[SecretInput] = ()
     named_by_user: bool = False
     """Whether the external name defaults to the object's name, instead of being chosen by the cloud."""
-
     holds_data: bool = True
     """Whether deleting such a resource loses data. The CRD can override this; see `api/safety/data.py`."""
     always_exists: bool = False
     """True for a setting, such as a bucket's versioning. Finding that it exists needs no adoption."""
-
     equivalent_kinds: Sequence[GVK] = ()
     """Other kinds that can manage the same external resources, such as this kind's namespaced variant."""
 
@@ -277,13 +269,11 @@ class ManagedKind:
     """The top-level fields of `spec.forProvider`."""
     blocks: Collection[FieldPattern] = ()
     """The nested objects outside lists whose fields are set and removed one by one, unlike the keys of a map."""
-
     guarded: Collection[FieldPattern] = ()
     unguarded: Collection[FieldPattern] = ()
     managed_elsewhere: Collection[FieldPattern] = ()
     replaceable: Collection[FieldPattern] = ()
     """These four override the defaults of `fields/rules.py`, as `terraform/catalog/behaviour.py` describes."""
-
     immutable: Collection[FieldPattern] = ()
     """The parameters that are known, without asking the cloud, to need a replacement when they change."""
     sensitive: Collection[FieldPattern] = ()

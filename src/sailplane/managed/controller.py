@@ -8,7 +8,7 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import InitVar, dataclass, field, replace
 from datetime import datetime
 
 import structlog
@@ -59,7 +59,7 @@ log = structlog.get_logger()
 class _History:
     """What this process remembers about an object between reconciles. Losing it only costs time."""
 
-    attempts: UpdateBackoff = field(default_factory=UpdateBackoff)
+    backoff: UpdateBackoff = field(default_factory=UpdateBackoff)
     deleted: tuple[str, ...] = ()
     """The `_incarnation` of the external resource that this process has deleted."""
 
@@ -84,7 +84,7 @@ def managed_controller(
             with suppress(ObjectGone):
                 own = _with_own_poll_interval(settings, obj)
                 return await _Reconciliation(
-                    obj, kind, kinds, own, ctx, now, histories[key], stores, meter
+                    obj, kinds, kind, own, ctx, now, histories[key], stores, meter
                 ).run()
         forget(key)
         removal = await SavedStateStore(ctx, settings.namespace).removal(Ref(kind.gvk, *key))
@@ -106,33 +106,27 @@ def _incarnation(obj: Obj) -> tuple[str, ...]:
     return uid_of(obj), external_name_of(obj), annotations_of(obj).get(CREATE_SUCCEEDED, "")
 
 
+@dataclass
 class _Reconciliation:
     """One reconcile of one object."""
 
-    def __init__(
-        self,
-        obj: Obj,
-        kind: ManagedKind,
-        kinds: ManagedKinds,
-        settings: ManagedSettings,
-        ctx: ReconcileContext,
-        now: Callable[[], datetime],
-        history: _History,
-        stores: Stores,
-        meter: KindMetrics,
-    ) -> None:
-        self._stores = stores
-        self._meter = meter
+    obj: InitVar[Obj]
+    kinds: InitVar[ManagedKinds]
+    _kind: ManagedKind
+    _settings: ManagedSettings
+    _ctx: ReconcileContext
+    _now: Callable[[], datetime]
+    _history: _History
+    _stores: Stores
+    _meter: KindMetrics
+
+    def __post_init__(self, obj: Obj, kinds: ManagedKinds) -> None:
+        kind, settings, ctx, now = self._kind, self._settings, self._ctx, self._now
         self._taken: set[type[Decision]] = set()
-        self._history = history
-        self._kind = kind
-        self._settings = settings
-        self._ctx = ctx
-        self._now = now
         self._redactor = Redactor()
         self._writer = ObjectWriter(obj, ctx, settings, self._redactor, now)
         self._decider = Decider(kind, kinds, settings, ctx, self._connect, self._redactor, now)
-        self._executor = Executor(kind, settings, ctx, self._writer, stores)
+        self._executor = Executor(kind, settings, ctx, self._writer, self._stores)
         self._connections = AsyncExitStack()
         self._external: External | None = None
 
@@ -156,7 +150,7 @@ class _Reconciliation:
         while True:
             before = self._writer.obj
             was_deleted = self._history.deleted == _incarnation(before)
-            decision = self._history.attempts.throttle(
+            decision = self._history.backoff.throttle(
                 await self._decider.decide(before, was_deleted=was_deleted),
                 asyncio.get_running_loop().time(),
                 self._settings.poll_interval,
@@ -187,7 +181,7 @@ class _Reconciliation:
                 await self._store(decision)
                 await self._executor.delete(await self._connect(before), decision)
                 self._history.deleted = _incarnation(self._writer.obj)
-                self._history.attempts.replaced(decision)
+                self._history.backoff.replaced(decision)
             case Keep() | Update():
                 await self._store(decision)
                 await self._maintain(decision)
@@ -225,7 +219,7 @@ class _Reconciliation:
                 with suppress(StageFailed):
                     await self._executor.publish(details)
                 raise
-            self._history.attempts.sent(asyncio.get_running_loop().time())
+            self._history.backoff.sent(asyncio.get_running_loop().time())
         await self._executor.publish(details)
 
     async def _release(self, obj: Obj) -> None:
@@ -239,9 +233,8 @@ class _Reconciliation:
                     await self._ctx.perform(write)
             with suppress(NotFound):
                 await self._writer.save(without_finalizer(self._writer.obj))
-            if removal := await SavedStateStore(self._ctx, self._settings.namespace).removal(
-                self._writer.ref
-            ):
+            store = SavedStateStore(self._ctx, self._settings.namespace)
+            if removal := await store.removal(self._writer.ref):
                 await self._ctx.perform(removal)
 
     async def _connect(self, obj: Obj) -> External:

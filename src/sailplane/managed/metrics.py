@@ -18,15 +18,12 @@ _T = TypeVar("_T")
 class KindMetrics:
     def __init__(self, gvk: GVK) -> None:
         self.label = f"{gvk.api_version}, Kind={gvk.kind}"
-        self._states: dict[Key, tuple[bool, bool, bool]] = {}
+        self._states: dict[Key, tuple[bool, bool, bool]] = {}  # Exists, is Ready, is Synced.
         self._ready_at: dict[Key, datetime] = {}
 
     def reconciled(self, before: Obj, after: Obj, *, wrote: bool) -> None:
-        key, is_edited = (
-            Key.of(before),
-            dig(find_condition(before, SYNCED), "observedGeneration")
-            != dig(before, "metadata", "generation"),
-        )
+        key, synced = Key.of(before), find_condition(before, SYNCED)
+        is_edited = dig(synced, "observedGeneration") != dig(before, "metadata", "generation")
         if not conditions_of(before):
             self._since(before, "creationTimestamp", metrics.TO_FIRST_RECONCILE)
         if is_true(after, READY) and not is_true(before, READY) and key not in self._ready_at:
@@ -50,9 +47,8 @@ class KindMetrics:
         self._ready_at.pop(key, None)
 
     def _set(self, key: Key, state: tuple[bool, bool, bool]) -> None:
-        for gauge, old, new in zip(
-            metrics.MANAGED.values(), self._states.get(key, (False,) * 3), state, strict=True
-        ):
+        before = self._states.get(key, (False, False, False))
+        for gauge, old, new in zip(metrics.MANAGED.values(), before, state, strict=True):
             gauge.labels(self.label).inc(new - old)
         self._states[key] = state
 

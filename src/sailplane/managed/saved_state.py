@@ -6,49 +6,37 @@ controller deletes it after removing the finalizer.
 """
 
 import base64
-import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Self
 
 import msgspec
 
-from sailplane.api.backups import RESTORE_HINT
-from sailplane.api.objects import SECRET, Obj, Ref, annotations_of
+from sailplane.api.backups import RESTORE_HINT, is_restored
+from sailplane.api.certificates import value_in
+from sailplane.api.objects import SECRET, Obj, Ref, annotations_of, dig
 from sailplane.api.writes import Apply, Delete, Write
 from sailplane.errors import SailplaneError
-from sailplane.managed.annotations import (
-    EXTERNAL_NAME,
-    MANAGER,
-    SAVED_STATE,
-    Annotations,
-    awaits_restore,
-    external_name_of,
-)
+from sailplane.managed.annotations import EXTERNAL_NAME, MANAGER, SAVED_STATE, Annotations, external_name_of
 from sailplane.managed.contract import ExternalState, SavedState
 from sailplane.managed.reader import ReconcileReader
+from sailplane.managed.secrets.manifests import private_secret, private_secret_name
 
 _VERSION = 1
-_SECRET_TYPE = "sailplane.dev/memory"
+_PURPOSE = "memory"
 # All of an object's annotations share 256 KiB, and every watcher receives them.
 _LARGEST_IN_ANNOTATION = 8 * 1024
 
 
-class _Version(msgspec.Struct):
+class _AnnotationJson(msgspec.Struct, omit_defaults=True):
     version: int
-
-
-class _Named(msgspec.Struct):
-    name: str = ""
-
-
-class _Note(_Version, omit_defaults=True):
     name: str
     public: Obj = {}
     secret: bool = False
+    """Whether the rest of the state is in a Secret."""
 
 
-class _Vault(msgspec.Struct, omit_defaults=True):
+class _SecretJson(msgspec.Struct, omit_defaults=True):
     name: str
     public: Obj = {}
     secret: Obj = {}
@@ -70,27 +58,23 @@ class StoredState:
 
     def updated(self, state: ExternalState) -> Self:
         details = {key: state.connection_details.get(key, value) for key, value in self.details.items()}
-        return replace(
-            self, name=state.external_name or self.name, saved_state=state.saved_state, details=details
-        )
+        return type(self)(state.external_name or self.name, state.saved_state, details)
 
     def annotations(self) -> Annotations:
-        vault = self._vault()
-        public = {} if vault and vault.public else self.saved_state.public
-        note = _Note(_VERSION, self.name, public, secret=vault is not None)
-        return {EXTERNAL_NAME: self.name, SAVED_STATE: _encode(note).decode()}
+        in_secret = self._secret_json()
+        public = {} if in_secret and in_secret.public else self.saved_state.public
+        content = _AnnotationJson(_VERSION, self.name, public, secret=in_secret is not None)
+        return {EXTERNAL_NAME: self.name, SAVED_STATE: _encode(content).decode()}
 
     def secret_data(self) -> Obj | None:
-        vault = self._vault()
-        return {"memory": base64.b64encode(_encode(vault)).decode()} if vault else None
+        content = self._secret_json()
+        return {"memory": base64.b64encode(_encode(content)).decode()} if content else None
 
-    def _vault(self) -> _Vault | None:
-        large = (
-            self.saved_state.public if len(_encode(self.saved_state.public)) > _LARGEST_IN_ANNOTATION else {}
-        )
-        if not (large or self.saved_state.secret or self.details):
-            return None
-        return _Vault(self.name, large, self.saved_state.secret, dict(self.details))
+    def _secret_json(self) -> _SecretJson | None:
+        public, secret = self.saved_state.public, self.saved_state.secret
+        large = public if len(_encode(public)) > _LARGEST_IN_ANNOTATION else {}
+        is_needed = large or secret or self.details
+        return _SecretJson(self.name, large, secret, dict(self.details)) if is_needed else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,84 +83,69 @@ class SavedStateStore:
     namespace: str
 
     async def load(self, obj: Obj) -> StoredState:
-        name, note = external_name_of(obj), _note_of(obj)
-        if note is None or note.name != name:
+        name, annotation = external_name_of(obj), _read_annotation(obj)
+        if annotation is None or annotation.name != name:
             return StoredState(name)
-        vault = await self._vault_of(Ref.of(obj)) if note.secret else None
-        if note.secret and vault is None and awaits_restore(obj):
-            await self.reader.get(
-                SECRET, secret := _secret_name(Ref.of(obj)), self.namespace
-            )  # So that it wakes us.
+        secret_name = private_secret_name(_PURPOSE, Ref.of(obj))
+        secret = await self._read_secret(secret_name) if annotation.secret else None
+        if annotation.secret and secret is None and is_restored(obj):
+            await self.reader.get(SECRET, secret_name, self.namespace)  # Watch for the Secret to appear.
             raise SailplaneError(
-                f"This object came from a backup, and waits for the Secret {self.namespace}/{secret}, "
+                f"This object came from a backup, and waits for the Secret {self.namespace}/{secret_name}, "
                 f"which holds what the cloud tells only once. {RESTORE_HINT}"
             )
-        if vault is None or vault.name != name:
-            return StoredState(name, SavedState(note.public))
-        return StoredState(name, SavedState(vault.public or note.public, vault.secret), vault.details)
+        if secret is None or secret.name != name:
+            return StoredState(name, SavedState(annotation.public))
+        public = secret.public or annotation.public
+        return StoredState(name, SavedState(public, secret.secret), secret.details)
 
     async def write(self, ref: Ref, stored: StoredState) -> Write | None:
         """The write that brings the Secret up to date, or None if it already is."""
-        data = stored.secret_data()
-        if data is None:
+        if (data := stored.secret_data()) is None:
             return await self.removal(ref)
-        secret = await self._cached(ref)
-        if secret and secret.get("data") == data:
+        if dig(await self._cached(private_secret_name(_PURPOSE, ref)), "data") == data:
             return None
-        annotations = {"sailplane.dev/memory-of": f"{ref.gvk}/{ref.key}"}
-        metadata = {"name": _secret_name(ref), "namespace": self.namespace, "annotations": annotations}
-        body = {
-            "apiVersion": "v1",
-            "kind": "Secret",
-            "metadata": metadata,
-            "type": _SECRET_TYPE,
-            "data": data,
-        }
-        return Apply(body, MANAGER)
+        return Apply(private_secret(_PURPOSE, ref, self.namespace, data), MANAGER)
 
     async def removal(self, ref: Ref) -> Write | None:
-        secret = await self._cached(ref)
+        secret = await self._cached(private_secret_name(_PURPOSE, ref))
         return Delete(secret) if secret else None
 
-    async def _cached(self, ref: Ref) -> Obj | None:
-        return await self.reader.untracked.get(SECRET, _secret_name(ref), self.namespace)
+    async def _cached(self, name: str) -> Obj | None:
+        return await self.reader.untracked.get(SECRET, name, self.namespace)
 
-    async def _vault_of(self, ref: Ref) -> _Vault | None:
-        secret = await self._cached(ref) or await self.reader.get_live(
-            SECRET, _secret_name(ref), self.namespace
-        )
+    async def _read_secret(self, name: str) -> _SecretJson | None:
+        secret = await self._cached(name) or await self.reader.get_live(SECRET, name, self.namespace)
         try:
-            return msgspec.json.decode(base64.b64decode((secret or {})["data"]["memory"]), type=_Vault)
-        except (KeyError, msgspec.DecodeError):
+            return msgspec.json.decode(value_in(secret, "memory"), type=_SecretJson)
+        except msgspec.DecodeError:
             return None
 
 
 def last_external_name(obj: Obj) -> str:
     """The external name under which the resource was last found or created."""
+    return name if isinstance(name := _annotation_fields(obj).get("name"), str) else ""
+
+
+def _annotation_fields(obj: Obj) -> Obj:
     try:
-        return msgspec.json.decode(annotations_of(obj).get(SAVED_STATE, "{}"), type=_Named).name
-    except msgspec.DecodeError:
-        return ""
+        return msgspec.json.decode(annotations_of(obj).get(SAVED_STATE, "{}"), type=Obj)
+    except (msgspec.DecodeError, RecursionError):
+        return {}
 
 
-def _note_of(obj: Obj) -> _Note | None:
+def _read_annotation(obj: Obj) -> _AnnotationJson | None:
     """A damaged annotation counts as absent, since a provider can find a resource by its name alone."""
-    text = annotations_of(obj).get(SAVED_STATE, "")
+    fields = _annotation_fields(obj)
+    if isinstance(version := fields.get("version"), int) and version > _VERSION:
+        raise SailplaneError(
+            f"The annotation {SAVED_STATE} has version {version}, and this Sailplane knows only {_VERSION}. "
+            "Upgrade Sailplane."
+        )
     try:
-        version = msgspec.json.decode(text, type=_Version).version
-        if version > _VERSION:
-            raise SailplaneError(
-                f"The annotation {SAVED_STATE} has version {version}, and this Sailplane knows only {_VERSION}. "
-                "Upgrade Sailplane."
-            )
-        return msgspec.json.decode(text, type=_Note)
-    except msgspec.DecodeError:
+        return msgspec.convert(fields, _AnnotationJson)
+    except msgspec.ValidationError:
         return None
-
-
-def _secret_name(ref: Ref) -> str:
-    # The name does not depend on the UID, which a restore from backup changes.
-    return "sailplane-memory-" + hashlib.sha256(f"{ref.gvk}/{ref.key}".encode()).hexdigest()[:32]
 
 
 def _encode(value: object) -> bytes:

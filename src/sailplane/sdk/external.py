@@ -29,7 +29,8 @@ from sailplane.managed.contract import (
     SavedState,
     Search,
 )
-from sailplane.managed.parameters import blocks_at, with_observed
+from sailplane.managed.fields.paths import blocks_at
+from sailplane.managed.parameters import with_observed
 from sailplane.sdk.calling import call
 from sailplane.sdk.comparing import changes_between, resets_of, with_unmentioned
 from sailplane.sdk.models import SECRET, SUFFIX, marked, plain, schema_of

@@ -14,7 +14,8 @@ from sailplane.errors import SailplaneError
 from sailplane.formats.redaction import Redactor
 from sailplane.managed import crd_parts as parts
 from sailplane.managed.contract import External, ManagedKind, SecretInput
-from sailplane.managed.parameters import blocks_at, strings_in
+from sailplane.managed.fields.paths import blocks_at
+from sailplane.managed.parameters import strings_in
 from sailplane.managed.provider import ProviderSettings
 from sailplane.managed.provider_configs.configs import SECRET_KEY, Config, Configs, Groups
 from sailplane.managed.static_provider import FunctionConnector, StaticProvider, account_under

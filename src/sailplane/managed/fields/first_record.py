@@ -12,9 +12,9 @@ from sailplane.formats import fieldpath
 from sailplane.managed.annotations import FIELDS, FINALIZER, annotated
 from sailplane.managed.contract import ManagedKind
 from sailplane.managed.fields.owners import FieldOwners
-from sailplane.managed.fields.paths import fields_in
+from sailplane.managed.fields.paths import blocks_at, fields_in, listed
 from sailplane.managed.fields.record import FieldRecord, Resolved, digest
-from sailplane.managed.parameters import SECTIONS, blocks_at, listed, parameters_of
+from sailplane.managed.parameters import SECTIONS, parameters_of
 from sailplane.managed.references import in_lists
 from sailplane.managed.references.digests import ref_digest, selector_digest
 

@@ -46,16 +46,11 @@ def tracked(
     field that is removed during that time is not reset later.
     """
     record = FieldRecord.of(obj)
-    filled = [
-        path
-        for path in split(record.filled)
-        if record.filled[".".join(path)] == digest(value_at(requested, path))
-    ]
+    digests = {path: record.filled[".".join(path)] for path in split(record.filled)}
+    filled = {path for path, old in digests.items() if old == digest(value_at(requested, path))}
     before = split(record.given) if enforces else []
-    own = {
-        *fields_in(requested, kind),
-        *(path for path in before if value_at(requested, path) is not None),
-    } - {*filled}
+    present = fields_in(requested, kind)
+    own = {*present, *(path for path in before if value_at(requested, path) is not None)} - filled
     initial = parameters_of(obj, "initProvider")
     removed = {
         _outermost_removed(path, own)
@@ -68,10 +63,8 @@ def tracked(
     given = [path for path in own | removed if enforces and not fieldpath.lies_in(path, ignored)]
     record = record.edited(
         given=dotted(given),
-        filled={path: record.filled[path] for path in dotted({*filled} - {*orphans})},
-        released=dotted(
-            path for path in split(record.released) if not fieldpath.lies_in(path, fields_in(requested, kind))
-        ),
+        filled={path: record.filled[path] for path in dotted(filled.difference(orphans))},
+        released=dotted(path for path in split(record.released) if not fieldpath.lies_in(path, present)),
     )
     return record.onto(with_parameters(obj, without(parameters_of(obj), orphans)) if orphans else obj)
 
@@ -143,11 +136,8 @@ def for_create(obj: Obj, requested: Obj) -> Obj:
 def without_given(obj: Obj) -> Obj:
     """For an object without a resource: forget its fields, so that none is reset in a resource it later adopts."""
     record = FieldRecord.of(obj).edited(given=set())
-    return (
-        annotated(obj, {FIELDS: None})
-        if record == FieldRecord() and not finalizers_of(obj)
-        else record.onto(obj)
-    )
+    is_unneeded = record == FieldRecord() and not finalizers_of(obj)
+    return annotated(obj, {FIELDS: None}) if is_unneeded else record.onto(obj)
 
 
 def location_of(change: Change) -> Location:

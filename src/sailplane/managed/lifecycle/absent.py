@@ -26,7 +26,7 @@ from sailplane.managed.annotations import (
 from sailplane.managed.contract import Search
 from sailplane.managed.lifecycle.context import RuleContext
 from sailplane.managed.lifecycle.create_state import Event, State
-from sailplane.managed.lifecycle.decisions import Release, Report, Wait, refusal
+from sailplane.managed.lifecycle.decisions import Release, Report, Wait, pending, refusal
 from sailplane.managed.lifecycle.ownership import OBSERVING
 from sailplane.managed.lifecycle.resource import OWNED
 from sailplane.managed.lifecycle.stages import Reason
@@ -53,10 +53,8 @@ def when_absent(context: RuleContext, draft: Obj, search: Search) -> NeedsCreate
     noticed = Report()
     if resource.is_renamed and resource.policies.create and _has_owned_a_resource(context):
         if approval_hint := _approval_needed_to_rename(context, draft):
-            return Wait(
-                draft,
-                refusal(Reason.CANNOT_CREATE, approval_hint, creating("Its external name has been edited.")),
-            )
+            ready = creating("Its external name has been edited.")
+            return Wait(draft, refusal(Reason.CANNOT_CREATE, approval_hint, ready))
         message = f"The external name was edited, so nothing manages {resource.last_external_name} any more."
         noticed = Report(events=((Reason.LEFT_BEHIND, message),))
     if _has_just_vanished(context):
@@ -68,9 +66,7 @@ def when_absent(context: RuleContext, draft: Obj, search: Search) -> NeedsCreate
         return Wait(draft, _cannot_create(context).preceded_by(noticed))
     if approval_hint := _approval_needed_to_recreate(context, draft):
         conditions = (creating("The resource no longer exists in the cloud."), _AWAITING_APPROVAL)
-        report = refusal(
-            Reason.CANNOT_CREATE, approval_hint, *conditions, requeue_after=context.settings.poll_interval
-        )
+        report = context.blocked(Reason.CANNOT_CREATE, approval_hint, *conditions)
         return Wait(draft, report.preceded_by(noticed))
     is_again = resource.creation.state is State.SEEN
     ready = creating(
@@ -102,29 +98,20 @@ def _while_absence_proves_nothing(context: RuleContext, draft: Obj, search: Sear
         message = "Waiting for the cloud to show the new resource."
         # A resource that was seen before keeps its Ready condition, since this read is most likely just stale.
         ready = () if creation.state is State.SEEN else (creating(message),)
-        return Wait(
-            draft,
-            Report(
-                (*ready, RECONCILE_SUCCESS), ((Reason.PENDING, message),), requeue_after=context.short_requeue
-            ),
-        )
+        return Wait(draft, pending(message, *ready, RECONCILE_SUCCESS, requeue_after=context.short_requeue))
     if creation.interrupted_at is None:
         draft = annotated(draft, creation.after(Event.INTERRUPTED, context.now))
     was_searched = not context.kind.named_by_user
     if was_searched and not search.is_conclusive:
         # The resource, or a name that the user has supplied since, may just not be visible yet.
         message = _unknown_outcome(draft, search.doubt)
-        report = refusal(Reason.CANNOT_INITIALIZE, message, creating(), requeue_after=settings.poll_interval)
-        return Wait(draft, report)
-    if not creation.may_yet_appear(
-        context.now, settings.search_settling if was_searched else settings.creation_grace
-    ):
+        return Wait(draft, context.blocked(Reason.CANNOT_INITIALIZE, message, creating()))
+    grace = settings.search_settling if was_searched else settings.creation_grace
+    if not creation.may_yet_appear(context.now, grace):
         return None
     message = "A create broke off. Waiting to see whether the cloud shows a resource from it."
-    pause = (
-        min(settings.search_settling / 8, settings.poll_interval) if was_searched else context.short_requeue
-    )
-    return Wait(draft, Report((creating(message),), ((Reason.PENDING, message),), requeue_after=pause))
+    pause = min(grace / 8, settings.poll_interval) if was_searched else context.short_requeue
+    return Wait(draft, pending(message, creating(message), requeue_after=pause))
 
 
 def _has_just_vanished(context: RuleContext) -> bool:
@@ -140,16 +127,14 @@ def _has_just_vanished(context: RuleContext) -> bool:
 def _has_owned_a_resource(context: RuleContext) -> bool:
     resource, creation = context.resource, context.resource.creation
     was_created = creation.state is State.UNSEEN and creation.failed_at is None
-    return resource.owned != OBSERVING and (
-        was_created or creation.state is State.SEEN or bool(resource.identity)
-    )
+    had_resource = was_created or creation.state is State.SEEN or bool(resource.identity)
+    return had_resource and resource.owned != OBSERVING
 
 
 def _is_guarded(context: RuleContext, draft: Obj) -> bool:
     """Whether recreating needs approval. Protection inherited from an XR covers only resources that hold data."""
-    return is_protected(draft) and (
-        context.holds_data or annotations_of(draft).get(PROTECT, "false") != "false"
-    )
+    has_own_annotation = annotations_of(draft).get(PROTECT, "false") != "false"
+    return is_protected(draft) and (context.holds_data or has_own_annotation)
 
 
 def _how_to_approve(draft: Obj, *subject: str) -> str:
@@ -191,17 +176,17 @@ def _cannot_create(context: RuleContext) -> Report:
     hint = f"{'Correct' if name else 'Name it in'} the annotation {EXTERNAL_NAME}"
     message = f"{subject} does not exist. {hint}, or add Create to spec.managementPolicies."
     ready = creating("The resource does not exist.")
-    report = refusal(Reason.CANNOT_OBSERVE, message, ready, requeue_after=context.settings.poll_interval)
+    report = context.blocked(Reason.CANNOT_OBSERVE, message, ready)
     was_owned = context.resource.owned is not None and context.resource.owned.status
     return report.preceded_by(Report(cleared=(OWNED,))) if was_owned else report
 
 
 def _unknown_outcome(obj: Obj, doubt: str) -> str:
     # The error of the interrupted create survives only in the Synced condition, so it is copied from there.
-    _, owner_tag, error = str(dig(find_condition(obj, SYNCED), "message")).partition(INTERRUPTED_PREFIX)
+    _, prefix, error = str(dig(find_condition(obj, SYNCED), "message")).partition(INTERRUPTED_PREFIX)
     return (
         f"It is not known whether the create that began at {annotations_of(obj).get(CREATE_PENDING)} made a "
         f"resource: {doubt}. Nothing more is done. Look in the cloud for a {obj['kind']} from that time that "
         f"matches spec.forProvider. If there is one, set the annotation {EXTERNAL_NAME} to its ID, and delete "
-        f"any copy. If there is none, remove the annotation {CREATE_PENDING}. {owner_tag}{error}"
+        f"any copy. If there is none, remove the annotation {CREATE_PENDING}. {prefix}{error}"
     ).rstrip()

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import structlog
 
 from sailplane.api import writes
+from sailplane.api.composites import connection_secret_of
 from sailplane.api.objects import Key, dig
 from sailplane.api.safety.destruction import Cause
 from sailplane.engine.contract import ReconcileContext
@@ -22,7 +23,6 @@ from sailplane.managed.secrets.connection import (
     connection_write,
     former_secret,
     is_moving,
-    secret_key_of,
     with_secret_recorded,
 )
 from sailplane.managed.secrets.inputs import secrets_named_by
@@ -58,14 +58,12 @@ class Executor:
     async def _retire_former_secret(self) -> None:
         """Delete the previous connection secret after a rename. The new Secret already has all of its keys."""
         obj = self.writer.obj
-        former = await former_secret(obj, self.ctx)
+        former, new = await former_secret(obj, self.ctx), connection_secret_of(obj)
         if former and Key.of(former) not in secrets_named_by(obj, self.kind):
             # A stale cache could hide an edit that has changed the Secret's name back.
             await self.writer.confirm()
             await self.ctx.perform(writes.Delete(former))
-            message = (
-                f"Deleted the Secret {Key.of(former)}, because {secret_key_of(obj)} now has all of its keys."
-            )
+            message = f"Deleted the Secret {Key.of(former)}, because {new} now has all of its keys."
             self.writer.event(Reason.MOVED_SECRET, message)
         await self.writer.save(with_secret_recorded(obj, has_moved=True))
 

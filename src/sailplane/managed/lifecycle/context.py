@@ -3,8 +3,11 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from sailplane.api.conditions import Condition
 from sailplane.managed.contract import ManagedKind
+from sailplane.managed.lifecycle.decisions import Report, refusal
 from sailplane.managed.lifecycle.resource import ManagedResource
+from sailplane.managed.lifecycle.stages import Reason
 from sailplane.managed.settings import ManagedSettings
 
 
@@ -23,3 +26,7 @@ class RuleContext:
     def short_requeue(self) -> float:
         """The requeue interval for a resource that is about to appear or to disappear."""
         return min(self.settings.progress_interval, self.settings.poll_interval)
+
+    def blocked(self, reason: Reason, message: str, *conditions: Condition) -> Report:
+        """A `refusal` that is checked again at the next poll."""
+        return refusal(reason, message, *conditions, requeue_after=self.settings.poll_interval)

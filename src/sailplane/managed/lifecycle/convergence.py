@@ -33,11 +33,8 @@ class UpdateBackoff:
                 f"The resource was replaced, and still differs: {describe(decision.found.observation.changes)}. "
                 "Write the value as the cloud shows it, or list the field in sailplane.dev/ignore-fields."
             )
-            return Keep(
-                decision.obj,
-                refusal(Reason.CANNOT_UPDATE, message, AVAILABLE, requeue_after=poll_interval),
-                decision.found,
-            )
+            report = refusal(Reason.CANNOT_UPDATE, message, AVAILABLE, requeue_after=poll_interval)
+            return Keep(decision.obj, report, decision.found)
         if not isinstance(decision, Keep | Update):
             return decision
         changes = decision.found.observation.changes

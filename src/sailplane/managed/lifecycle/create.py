@@ -46,11 +46,8 @@ class Creator:
 
     async def create(self, decision: Create, before: ManagedResource) -> None:
         is_again, is_first = before.creation.state is State.SEEN, not before.has_finalizer
-        is_retry = before.creation.state in (
-            State.FAILED,
-            State.PENDING,
-            State.UNSEEN,
-        ) and self.writer.had_failed("Creating")
+        was_tried = before.creation.state in (State.FAILED, State.PENDING, State.UNSEEN)
+        is_retry = was_tried and self.writer.had_failed("Creating")
         with stage(Reason.CANNOT_STORE):
             if is_again:
                 # The old status is cleared first, so that nothing takes it for the new resource's, even after a crash.

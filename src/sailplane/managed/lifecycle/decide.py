@@ -15,13 +15,7 @@ from sailplane.api.lookups import crd_of
 from sailplane.api.objects import CRD, Obj, annotations_of, name_of
 from sailplane.api.safety.data import holds_data
 from sailplane.formats.redaction import Redactor
-from sailplane.managed.annotations import (
-    ACCOUNT,
-    EXTERNAL_NAME,
-    VANISHED,
-    annotated,
-    without_observations,
-)
+from sailplane.managed.annotations import ACCOUNT, EXTERNAL_NAME, VANISHED, annotated, without_observations
 from sailplane.managed.contract import (
     Account,
     External,
@@ -49,6 +43,7 @@ from sailplane.managed.lifecycle.decisions import (
     Release,
     Report,
     Wait,
+    pending,
     refusal,
 )
 from sailplane.managed.lifecycle.inputs import Inputs
@@ -108,7 +103,7 @@ class Decider:
             if resource.policies.changes_cloud and not resource.may_hold_resource:
                 with stage(Reason.CANNOT_RESOLVE):
                     if message := await blocking_parent(draft, self.kind, self.reader):
-                        return Wait(obj, Report((creating(message),), ((Reason.PENDING, message),)))
+                        return Wait(obj, pending(message, creating(message)))
         decision = await self._decide_from_cloud(context, draft)
         if isinstance(decision, Wait):
             # A defaulted or discovered external name is not stored, as it would look like a user's request to adopt.
@@ -134,9 +129,7 @@ class Decider:
         with stage(Reason.CANNOT_CONNECT):
             account = await external.account()
         if message := rules.wrong_account(resource, account.id):
-            return Wait(
-                draft, refusal(Reason.CANNOT_CONNECT, message, requeue_after=self.settings.poll_interval)
-            )
+            return Wait(draft, context.blocked(Reason.CANNOT_CONNECT, message))
         with stage(Reason.CANNOT_OBSERVE):
             observation, search = await external.observe(desired), Search()
             found = Found(desired, observation, stored.updated(observation.state)) if observation else None
@@ -211,11 +204,9 @@ class Decider:
                 )
             if other_owner:
                 return present.when_owned_elsewhere(context, draft, other_owner, candidate)
-        return (
-            present.when_foreign(context, draft, message, candidate)
-            if relation is Relation.NOT_OWNER
-            else relation
-        )
+        if relation is Relation.NOT_OWNER:
+            return present.when_foreign(context, draft, message, candidate)
+        return relation
 
     async def _absent(
         self, inputs: Inputs, draft: Obj, external: External, search: Search, account: Account

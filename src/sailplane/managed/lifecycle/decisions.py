@@ -52,60 +52,52 @@ class Found:
 
 
 @dataclass(frozen=True, slots=True)
-class Prepare:
+class _Decision:
+    obj: Obj
+    """The object as it must be stored before anything else is done: resolved, late-initialized and annotated."""
+    report: Report
+
+
+@dataclass(frozen=True, slots=True)
+class Prepare(_Decision):
     """Perform the writes to Kubernetes, and decide again."""
 
-    obj: Obj
-    report: Report
     writes: Sequence[Write] = field(repr=False)
 
 
 @dataclass(frozen=True, slots=True)
-class Create:
-    obj: Obj
-    report: Report
+class Create(_Decision):
     desired: Desired
 
 
 @dataclass(frozen=True, slots=True)
-class Keep:
-    """Leave the resource as it is, and publish what is known of it."""
+class Keep(_Decision):
+    """Leave the resource as it is, and publish its state and connection details."""
 
-    obj: Obj
-    report: Report
     found: Found
 
 
 @dataclass(frozen=True, slots=True)
-class Update:
-    obj: Obj
-    report: Report
+class Update(_Decision):
     found: Found
 
 
 @dataclass(frozen=True, slots=True)
-class Delete:
+class Delete(_Decision):
     """Delete the resource. Once it is absent, a later decision releases the object or creates the replacement."""
 
-    obj: Obj
-    report: Report
     found: Found
     cause: Cause
 
 
-@dataclass(frozen=True, slots=True)
-class Wait:
+class Wait(_Decision):
     """Do nothing in the cloud, for the reason that the report gives."""
 
-    obj: Obj
-    report: Report
-
 
 @dataclass(frozen=True, slots=True)
-class Release:
+class Release(_Decision):
     """Remove the finalizer, and leave the cloud as it is."""
 
-    obj: Obj
     report: Report = Report()
 
 
@@ -115,8 +107,14 @@ Decision: TypeAlias = Prepare | Create | Keep | Update | Delete | Wait | Release
 def refusal(
     reason: Reason, message: str, *others: Condition, requeue_after: float | None = None, failed: bool = False
 ) -> Report:
+    """A report of Synced=False and an event, both with this message, plus any `others` conditions."""
     conditions = (*others, reconcile_error(message))
     return Report(conditions, ((reason, message),), requeue_after=requeue_after, failed=failed)
+
+
+def pending(message: str, *conditions: Condition, requeue_after: float | None = None) -> Report:
+    """A report of a wait that is no error."""
+    return Report(conditions, ((Reason.PENDING, message),), requeue_after=requeue_after)
 
 
 def show(value: object, longest: int = 200) -> str:

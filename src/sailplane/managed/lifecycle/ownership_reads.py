@@ -39,12 +39,8 @@ def _owns_without_identity(other: ManagedResource, candidate: Candidate) -> bool
     """An owner has no current identity annotation just after its create, or if paused since a takeover or upgrade."""
     if other.account not in ("", candidate.account):
         return False
-    if (
-        not other.identity
-        and other.has_finalizer
-        and other.creation.state is State.UNSEEN
-        and not other.owned
-    ):
+    is_just_created = other.has_finalizer and other.creation.state is State.UNSEEN
+    if is_just_created and not (other.identity or other.owned):
         return True
     may_lack_it = other.is_paused or not other.identity or bool(candidate.state.former_identity)
     return may_lack_it and status_shows_ownership(other, candidate.state)

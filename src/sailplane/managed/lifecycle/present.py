@@ -44,6 +44,7 @@ from sailplane.managed.lifecycle.decisions import (
     Update,
     Wait,
     describe,
+    pending,
     refusal,
 )
 from sailplane.managed.lifecycle.ownership import OBSERVING, Candidate, Relation
@@ -67,14 +68,12 @@ def when_owned_elsewhere(
 
 
 def when_foreign(context: RuleContext, draft: Obj, message: str, candidate: Candidate) -> Wait | Release:
-    resource, grace = context.resource, context.settings.creation_grace
-    is_new = resource.creation.state is not State.PENDING and resource.creation.may_yet_appear(
-        context.now, grace
-    )
+    resource, creation, grace = context.resource, context.resource.creation, context.settings.creation_grace
+    is_new = creation.state is not State.PENDING and creation.may_yet_appear(context.now, grace)
     if is_new and not resource.is_renamed:
         # A read can show a new resource before its tags, or still show the one that it has replaced.
         waiting = "Waiting for the cloud to show the new resource as it was created."
-        return Wait(draft, Report(events=((Reason.PENDING, waiting),), requeue_after=context.short_requeue))
+        return Wait(draft, pending(waiting, requeue_after=context.short_requeue))
     if candidate.is_successor and not resource.is_renamed and resource.owned != OBSERVING:
         draft = annotated(disowned(context, draft), {VANISHED: timestamp(context.now)})
     return _not_owned(context, draft, "NotAdopted", message)
@@ -84,11 +83,11 @@ def _not_owned(context: RuleContext, draft: Obj, reason: str, message: str) -> W
     if context.resource.is_deleting:
         return Release(draft)
     resource, ready = context.resource, creating("The resource that it leads to is not this object's.")
-    conditions: tuple[Condition, ...] = (ready, Condition(OWNED, False, reason, ready.message))
-    if resource.owned == OBSERVING or IDENTITY in annotations_of(draft):
-        conditions = (ready,)
-    report = refusal(Reason.NOT_OWNED, message, *conditions, requeue_after=context.settings.poll_interval)
-    return Wait(draft, report)
+    # Owned is left as it is in two cases. An observer's condition shows that the user has named the resource on
+    # purpose. An object with an identity still owns its previous resource, and may be pointed back at it.
+    is_unchanged = resource.owned == OBSERVING or IDENTITY in annotations_of(draft)
+    owned = () if is_unchanged else (Condition(OWNED, False, reason, ready.message),)
+    return Wait(draft, context.blocked(Reason.NOT_OWNED, message, ready, *owned))
 
 
 def when_present(
@@ -97,7 +96,7 @@ def when_present(
     found: Found,
     relation: Relation,
     identity: str,
-    removed: Sequence[FieldPattern] = (),
+    removed: Sequence[FieldPattern],
 ) -> Keep | Update | Delete:
     """Decide for an object that is not being deleted, and that owns, adopts or observes the resource.
 
@@ -127,15 +126,9 @@ def when_deleted(context: RuleContext, draft: Obj, found: Found, crd: Obj | None
                 f"{found.stored.name} is not deleted. To let the object go and keep the resource, set "
                 f'spec.managementPolicies to ["Observe"]. {objected.message}'
             )
-            return Wait(
-                draft, refusal(Reason.CANNOT_DELETE, message, requeue_after=context.settings.poll_interval)
-            )
-    return Delete(
-        draft,
-        Report((deleting(), RECONCILE_SUCCESS), requeue_after=context.short_requeue),
-        found,
-        Cause.DELETED,
-    )
+            return Wait(draft, context.blocked(Reason.CANNOT_DELETE, message))
+    report = Report((deleting(), RECONCILE_SUCCESS), requeue_after=context.short_requeue)
+    return Delete(draft, report, found, Cause.DELETED)
 
 
 def when_replacement_waits(context: RuleContext, decision: Delete, users: Sequence[Ref]) -> Keep:
@@ -143,7 +136,7 @@ def when_replacement_waits(context: RuleContext, decision: Delete, users: Sequen
         f"The approved replacement waits until these objects no longer use the resource: {named(users)}."
     )
     ready = _readiness(decision.found)
-    report = refusal(Reason.CANNOT_UPDATE, message, ready, requeue_after=context.settings.poll_interval)
+    report = context.blocked(Reason.CANNOT_UPDATE, message, ready)
     return Keep(decision.obj, report.preceded_by(decision.report), decision.found)
 
 
@@ -163,11 +156,8 @@ def _with_resource_recorded(
     if resource.policies.late_initialize and not any(change.immutable for change in observation.changes):
         draft = rules.late_initialized(draft, observation.late_init, context.kind)
     manages = relation is not Relation.OBSERVER and resource.policies.changes_cloud
-    changes = {
-        **found.stored.annotations(),
-        **stamp_of(draft),
-        IDENTITY: identity if manages and identity else None,
-    }
+    identity = identity if manages else ""
+    changes = {**found.stored.annotations(), **stamp_of(draft), IDENTITY: identity or None}
     return with_secret_recorded(with_finalizer(annotated(draft, changes)))
 
 
@@ -175,11 +165,8 @@ def _finish_removals(draft: Obj, found: Found, removed: Sequence[FieldPattern]) 
     """Mark the removed fields that need no update as done, and report the fields that are not enforced."""
     observation = found.observation
     waiting = [rules.location_of(each) for each in found.held.changes]
-    done = [
-        path
-        for path in rules.without_change(observation, removed)
-        if not any(overlap(path, at) for at in waiting)
-    ]
+    unchanged = rules.without_change(observation, removed)
+    done = [path for path in unchanged if not any(overlap(path, at) for at in waiting)]
     draft = rules.released(draft, done)
     if found.desired.compare and not any(change.immutable for change in observation.changes):
         draft = FieldRecord.of(draft).edited(is_inherited=False).onto(draft)
@@ -216,11 +203,8 @@ def _converge(context: RuleContext, draft: Obj, found: Found) -> Keep | Update |
                 f"Cannot change {describe(immutable)}: that would replace the resource, and delete its data. "
                 f"Nothing is updated until the edit is undone. {obstacle}"
             )
-            return Keep(
-                draft,
-                refusal(Reason.CANNOT_UPDATE, message, _readiness(found), requeue_after=interval),
-                found,
-            )
+            report = refusal(Reason.CANNOT_UPDATE, message, _readiness(found), requeue_after=interval)
+            return Keep(draft, report, found)
         report = Report(
             (deleting("It is being replaced."), RECONCILE_SUCCESS), requeue_after=context.short_requeue
         )

@@ -82,10 +82,6 @@ class ManagedResource:
         )
 
     @property
-    def exists(self) -> bool:
-        return exists(self.obj)
-
-    @property
     def is_being_replaced(self) -> bool:
         return not self.is_deleting and self.ready is not None and self.ready.reason == "Deleting"
 

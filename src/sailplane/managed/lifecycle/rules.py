@@ -12,7 +12,7 @@ from sailplane.api.conditions import (
     creating,
     deleting,
 )
-from sailplane.api.objects import Ref, dig, is_paused
+from sailplane.api.objects import Ref, is_paused
 from sailplane.api.poll_interval import own_poll_interval
 from sailplane.api.safety.destruction import Cause, Destruction, Ground, objection
 from sailplane.formats.text import some_of
@@ -30,10 +30,12 @@ from sailplane.managed.lifecycle.decisions import (
     Update,
     Wait,
     describe,
+    pending,
     refusal,
 )
-from sailplane.managed.lifecycle.resource import ManagedResource
+from sailplane.managed.lifecycle.resource import ManagedResource, exists
 from sailplane.managed.lifecycle.stages import Reason
+from sailplane.managed.provider_configs.reference import config_of
 
 _MOST_NAMED = 10
 _IDLE = Condition(SYNCED, False, "ReconcilePaused", "Nothing is done while spec.managementPolicies is empty.")
@@ -62,7 +64,7 @@ def precheck(resource: ManagedResource) -> Wait | Release | None:
         return Wait(
             obj, refusal(Reason.INVALID_POLICY, "spec.managementPolicies must include Observe. Add it.")
         )
-    if not resource.external_name and resource.exists:
+    if not resource.external_name and exists(obj):
         return Wait(obj, refusal(Reason.CANNOT_INITIALIZE, _lost_name(resource)))
     return None
 
@@ -71,7 +73,7 @@ def when_in_use(resource: ManagedResource, users: Sequence[Ref]) -> Wait:
     message = f"Deletion waits for the objects that still use this resource: {named(users)}."
     # Ready's reason stays Creating until the resource is seen, because `Creation.of` reads Deleting as SEEN.
     ready = deleting if resource.creation.state is State.SEEN else creating
-    return Wait(resource.obj, Report((ready(message), RECONCILE_SUCCESS), ((Reason.PENDING, message),)))
+    return Wait(resource.obj, pending(message, ready(message), RECONCILE_SUCCESS))
 
 
 def wrong_account(resource: ManagedResource, account: str) -> str:
@@ -80,7 +82,7 @@ def wrong_account(resource: ManagedResource, account: str) -> str:
     is_bound = resource.may_hold_resource or not resource.policies.create
     if not (account and remembered and remembered != account and is_bound):
         return ""
-    config = dig(resource.obj, "spec", "providerConfigRef", "name") or "default"
+    config = config_of(resource.obj)[1].name
     return (
         f"The resource is in the account {remembered}, but the ProviderConfig {config} now leads to {account}, so "
         f"nothing is done. Point it back or, to start afresh in {account}, remove the annotation {ACCOUNT}."
@@ -92,16 +94,14 @@ def if_read_only(context: RuleContext, decision: Decision, account: Account) -> 
     if not (account.read_only and isinstance(decision, Create | Update | Delete)):
         return decision
     is_replacement = isinstance(decision, Delete) and decision.cause is not Cause.DELETED
-    verb = (
-        "replaced"
-        if is_replacement
-        else {Create: "created", Update: "updated", Delete: "deleted"}[type(decision)]
-    )
+    verbs = {Create: "created", Update: "updated", Delete: "replaced" if is_replacement else "deleted"}
     changes = () if isinstance(decision, Create) else decision.found.observation.changes
     fields = f" ({describe(changes)})" if changes else ""
-    message = f"Read-only, because of {account.read_only}: the resource would be {verb}{fields}."
+    message = (
+        f"Read-only, because of {account.read_only}: the resource would be {verbs[type(decision)]}{fields}."
+    )
     conditions = [each for each in decision.report.conditions if not (is_replacement and each.type == READY)]
-    report = refusal(Reason.READ_ONLY, message, requeue_after=context.settings.poll_interval)
+    report = context.blocked(Reason.READ_ONLY, message)
     report = report.preceded_by(replace(decision.report, conditions=tuple(conditions)))
     if isinstance(decision, Create) or context.resource.is_deleting:
         return Wait(decision.obj, report)

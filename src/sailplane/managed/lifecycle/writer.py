@@ -18,13 +18,7 @@ from sailplane.engine.live_reads import require_same, reread
 from sailplane.engine.sharding.shard import holds_lease
 from sailplane.formats.patches import difference
 from sailplane.formats.redaction import Redactor
-from sailplane.managed.annotations import (
-    CREATE_FAILED,
-    CREATE_PENDING,
-    EXTERNAL_NAME,
-    MANAGER,
-    Annotations,
-)
+from sailplane.managed.annotations import CREATE_FAILED, CREATE_PENDING, EXTERNAL_NAME, MANAGER, Annotations
 from sailplane.managed.lifecycle.create_state import Creation, State
 from sailplane.managed.lifecycle.decisions import Report
 from sailplane.managed.lifecycle.stages import KindGone, ObjectGone, Reason
@@ -147,10 +141,8 @@ class ObjectWriter:
 
         async def attempt() -> None:
             live = await self.live()
-            if (
-                annotations_of(live).get(CREATE_PENDING) == pending
-                and Creation.of(live).state is State.PENDING
-            ):
+            is_ours = annotations_of(live).get(CREATE_PENDING) == pending
+            if is_ours and Creation.of(live).state is State.PENDING:
                 changes = {"metadata": {"annotations": {CREATE_FAILED: pending}}}
                 self._stored = await self._ctx.perform(Patch(live, changes, MANAGER))
 

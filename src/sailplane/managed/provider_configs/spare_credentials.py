@@ -7,19 +7,21 @@ deleted, and is deleted with the ProviderConfig.
 """
 
 import base64
-import hashlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import msgspec
 
-from sailplane.api.objects import GVK, SECRET, Obj, Ref, Resource, dig, is_deleting, namespace_of
+from sailplane.api.certificates import value_in
+from sailplane.api.objects import GVK, SECRET, Key, Obj, Ref, Resource, dig, is_deleting, namespace_of
 from sailplane.api.reads import Index, Reader
 from sailplane.api.writes import Apply, Delete, Write
 from sailplane.managed.annotations import MANAGER
 from sailplane.managed.provider_configs.reference import config_ref_of
+from sailplane.managed.secrets.manifests import private_secret, private_secret_name, secret_manifest
 
+_PURPOSE = "credentials"
 _Secrets = dict[str, dict[str, str]]
 """The data of Secrets, by their names."""
 
@@ -29,7 +31,7 @@ async def renewal(config: Obj, reader: Reader, namespace: str) -> Write | None:
     ref = Ref.of(config)
     if not ref.namespace:
         return None
-    spare = await reader.untracked.get(SECRET, _name(ref), namespace)
+    spare = await reader.untracked.get(SECRET, private_secret_name(_PURPOSE, ref), namespace)
     last, wanted = _decode(spare), _Secrets()
     for name, key in _selectors(config.get("spec")):
         secret = await reader.get(SECRET, name, ref.namespace)
@@ -39,19 +41,13 @@ async def renewal(config: Obj, reader: Reader, namespace: str) -> Write | None:
         return None
     if spare and not wanted:
         return Delete(spare)
-    annotations = {"sailplane.dev/credentials-of": f"{ref.gvk}/{ref.key}"}
-    body = {
-        "apiVersion": "v1",
-        "kind": "Secret",
-        "metadata": {"name": _name(ref), "namespace": namespace, "annotations": annotations},
-        "type": "sailplane.dev/credentials",
-        "data": {"secrets": base64.b64encode(msgspec.json.encode(wanted, order="sorted")).decode()},
-    }
-    return Apply(body, MANAGER)
+    data = {"secrets": base64.b64encode(msgspec.json.encode(wanted, order="sorted")).decode()}
+    return Apply(private_secret(_PURPOSE, ref, namespace, data), MANAGER)
 
 
 async def removal(config: Ref, reader: Reader, namespace: str) -> Write | None:
-    spare = await reader.untracked.get(SECRET, _name(config), namespace) if config.namespace else None
+    name = private_secret_name(_PURPOSE, config)
+    spare = await reader.untracked.get(SECRET, name, namespace) if config.namespace else None
     return Delete(spare) if spare else None
 
 
@@ -61,7 +57,7 @@ async def reader_for(obj: Obj, reader: Reader, namespace: str) -> Reader:
     config = await reader.get(ref.gvk, ref.name, ref.namespace) if ref and ref.namespace else None
     if not (config and is_deleting(config)):
         return reader
-    spare = await reader.get(SECRET, _name(Ref.of(config)), namespace)
+    spare = await reader.get(SECRET, private_secret_name(_PURPOSE, Ref.of(config)), namespace)
     return _WithSpares(reader, namespace_of(config), _decode(spare))
 
 
@@ -79,8 +75,7 @@ class _WithSpares:
         found = await self.reader.get(gvk, name, namespace)
         if found or gvk != SECRET or namespace != self.namespace or name not in self.spares:
             return found
-        metadata = {"name": name, "namespace": namespace}
-        return {"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "data": self.spares[name]}
+        return secret_manifest(Key(namespace, name), self.spares[name])
 
     async def resource(self, gvk: GVK) -> Resource:
         return await self.reader.resource(gvk)
@@ -109,10 +104,6 @@ def _selectors(value: Any) -> Iterator[tuple[str, str]]:
 
 def _decode(spare: Obj | None) -> _Secrets:
     try:
-        return msgspec.json.decode(base64.b64decode(dig(spare, "data", "secrets") or ""), type=_Secrets)
+        return msgspec.json.decode(value_in(spare, "secrets"), type=_Secrets)
     except msgspec.DecodeError:
         return {}
-
-
-def _name(config: Ref) -> str:
-    return "sailplane-credentials-" + hashlib.sha256(f"{config.gvk}/{config.key}".encode()).hexdigest()[:32]

@@ -19,9 +19,11 @@ from sailplane.api.reads import Index, Reader
 from sailplane.errors import SailplaneError
 from sailplane.managed.annotations import external_name_of
 from sailplane.managed.contract import ManagedKind, Reference
+from sailplane.managed.fields.paths import blocks_at, listed
 from sailplane.managed.kinds import ManagedKinds
 from sailplane.managed.lifecycle.resource import ManagedResource
-from sailplane.managed.parameters import all_parameters, blocks_at, listed
+from sailplane.managed.parameters import all_parameters
+from sailplane.managed.provider_configs.reference import config_of
 from sailplane.managed.references.annotation import Link, annotated_links
 from sailplane.managed.references.targets import source_value
 
@@ -158,7 +160,7 @@ def _refers(user: Obj, reference: Reference, target: Obj) -> bool:
 
 
 def _in_same_scope(one: Obj, other: Obj) -> bool:
-    configs = {dig(obj, "spec", "providerConfigRef", "name") or "default" for obj in (one, other)}
+    configs = {config_of(obj)[1].name for obj in (one, other)}
     regions = {all_parameters(obj).get("region") for obj in (one, other)} - {None}
     return len(configs) == 1 and len(regions) <= 1
 

@@ -13,8 +13,8 @@ from sailplane.clock import parse_timestamp
 from sailplane.formats import fieldpath
 from sailplane.managed.contract import Reference
 from sailplane.managed.fields.owners import FieldOwners
+from sailplane.managed.fields.paths import listed
 from sailplane.managed.fields.record import Resolved, digest
-from sailplane.managed.parameters import listed
 from sailplane.managed.references.digests import created_at, incarnations, ref_digest, selector_digest
 from sailplane.managed.references.targets import Targets, source_value, why_unusable
 
@@ -52,7 +52,7 @@ class ReferenceField:
             if by_selector:
                 await self._select(selector or {}, waiting=is_empty)
             elif is_empty or always:
-                await self._resolve_refs(refs, required=True)
+                await self._resolve_refs()
             elif previous and previous.value == digest(self._value):
                 previous = await self._refresh(previous, renew=renew)
         except (KindNotServed, Forbidden) as error:
@@ -81,11 +81,8 @@ class ReferenceField:
 
     def _require_own_namespace(self) -> None:
         reference, own = self._reference, namespace_of(self.targets.dependant)
-        entries = [
-            (reference.selector_field, self._selector),
-            *((reference.ref_field, ref) for ref in self._refs),
-        ]
-        for name, entry in entries:
+        refs = [(reference.ref_field, ref) for ref in self._refs]
+        for name, entry in ((reference.selector_field, self._selector), *refs):
             if (other := dig(entry, "namespace")) and other != own:
                 raise Unresolved(name, f"it names the namespace {other}, but can reach only its own, {own}")
 
@@ -97,14 +94,12 @@ class ReferenceField:
             if is_filled_in:
                 await self._remove_unless_applied(reference.value_field)
             return None
-        has_its_choice = previous.is_selected and previous.ref == ref_digest(self._refs)
-        if has_its_choice and previous.selector != selector_digest(self._selector):
+        selector = selector_digest(self._selector)
+        is_same_selector = previous.selector == selector
+        if previous.is_selected and previous.ref == ref_digest(self._refs) and not is_same_selector:
             await self._remove_unless_applied(reference.ref_field)
-        if previous.ref == ref_digest(self._refs) and (
-            self._refs or previous.selector == selector_digest(self._selector)
-        ):
-            is_selected = previous.is_selected and previous.selector == selector_digest(self._selector)
-            return replace(previous, selector=selector_digest(self._selector), is_selected=is_selected)
+        if previous.ref == ref_digest(self._refs) and (self._refs or is_same_selector):
+            return replace(previous, selector=selector, is_selected=previous.is_selected and is_same_selector)
         if previous.value == digest(self._value):
             await self._remove_unless_applied(reference.value_field)
         return None
@@ -126,7 +121,7 @@ class ReferenceField:
             # The target's object may have been deleted with an orphan policy, so the value stays valid.
             await self._select_replacements(previous, targets)
         elif renew:
-            await self._resolve_refs(self._refs, required=False)
+            await self._resolve_refs()
         elif targets and not any(why_unusable(each, self._reference) for each in targets):
             if not previous.targets or previous.is_outdated:
                 return self._start_tracking(previous, targets)
@@ -162,13 +157,11 @@ class ReferenceField:
         if is_ready and len(left) + len(younger) == len(self._refs):
             self._choose([*left, *younger], matches)
 
-    async def _resolve_refs(self, refs: list[Obj], *, required: bool) -> None:
+    async def _resolve_refs(self) -> None:
         reference = self._reference
         targets, obstacles = [], []
-        for ref in refs:
+        for ref in self._refs:
             target = await self.targets.named(name := ref.get("name") or "")
-            if target is None and not required:
-                return
             why = why_unusable(target, reference) if target else f"there is no {reference.target.kind} {name}"
             if target and not why:
                 targets.append(target)

@@ -4,21 +4,17 @@ Server-side apply gives a list one owner. Writing a value into an item would tak
 could then no longer remove the list, and whose next apply would wipe the value.
 """
 
-from collections.abc import Iterator
-
 from sailplane.api.objects import Obj, annotations_of, clone, dig
 from sailplane.managed.annotations import FIELDS
-from sailplane.managed.contract import FieldPattern, Reference
+from sailplane.managed.contract import Reference
+from sailplane.managed.fields.paths import blocks_at, listed
 from sailplane.managed.fields.record import FieldRecord, InList
 from sailplane.managed.references.digests import ref_digest, selector_digest
 
 
 def item_digest(block: Obj, ref_field: str, selector_field: str) -> str:
     """A digest of the item's reference or selector. It identifies the item at any position in the list."""
-    refs = block.get(ref_field) or []
-    return ref_digest(refs if isinstance(refs, list) else [refs]) or selector_digest(
-        block.get(selector_field)
-    )
+    return ref_digest(listed(block.get(ref_field) or None)) or selector_digest(block.get(selector_field))
 
 
 def key_of(section: str, reference: Reference, block: Obj) -> str:
@@ -43,18 +39,8 @@ def with_resolved(obj: Obj, section: str) -> Obj:
     sites = {(key.partition("#")[0], each.ref_field, each.selector_field) for key, each in entries.items()}
     for path, ref_field, selector_field in sites:
         steps = tuple(path.split("."))
-        for block in _items(parameters, steps[2:-1]) if steps[1:2] == (section,) else ():
+        for _, block in blocks_at(parameters, steps[2:-1]) if steps[1:2] == (section,) else ():
             entry = entries.get(f"{path}#{item_digest(block, ref_field, selector_field)}")
             if entry and not block.get(steps[-1]):
                 block.update(entry.fields)
     return parameters
-
-
-def _items(value: object, pattern: FieldPattern) -> Iterator[Obj]:
-    if isinstance(value, dict) and not pattern:
-        yield value
-    elif isinstance(value, dict):
-        yield from _items(value.get(pattern[0]), pattern[1:])
-    elif isinstance(value, list) and pattern[:1] == ("*",):
-        for item in value:
-            yield from _items(item, pattern[1:])

@@ -12,8 +12,9 @@ from sailplane.api.objects import Obj, Ref, name_of, namespace_of
 from sailplane.api.reads import Index, Reader
 from sailplane.managed.annotations import external_name_of
 from sailplane.managed.contract import ManagedKind
+from sailplane.managed.fields.paths import blocks_at, listed
 from sailplane.managed.lifecycle.resource import ManagedResource, exists
-from sailplane.managed.parameters import all_parameters, blocks_at, listed
+from sailplane.managed.parameters import all_parameters
 from sailplane.managed.provider_configs.reference import config_of
 
 _BY_NAME = Index("managed-intended-name", lambda obj: [external_name_of(obj) or name_of(obj)])

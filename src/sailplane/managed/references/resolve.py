@@ -7,14 +7,14 @@ selector is edited, when its target has been recreated, and before each create.
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from sailplane.api.objects import Obj, clone
 from sailplane.managed.contract import ManagedKind, Reference
+from sailplane.managed.fields.paths import blocks_at
 from sailplane.managed.fields.record import FieldRecord, Resolved, digest
-from sailplane.managed.parameters import SECTIONS, blocks_at, parameters_of, with_parameters
+from sailplane.managed.parameters import SECTIONS, parameters_of, with_parameters
 from sailplane.managed.reader import ReconcileReader
 from sailplane.managed.references import in_lists
 from sailplane.managed.references.field import ReferenceField, Unresolved
@@ -30,13 +30,6 @@ class Resolution:
     """Set if a problem ends with time alone, so that no watch would trigger the next reconcile."""
     targets: tuple[tuple[Reference, Obj], ...] = ()
     """The objects that values were taken from just now."""
-
-
-class _Place(NamedTuple):
-    section: str
-    reference: Reference
-    path: str
-    block: Obj
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,9 +52,10 @@ class Resolver:
             for reference in self.kind.references if parameters else ():
                 for path, block in blocks_at(parameters, reference.parent, f"spec.{section}"):
                     try:
-                        resolved |= await self._fill(
-                            obj, record, _Place(section, reference, path, block), targets, renew
-                        )
+                        at = (section, path, block)
+                        entry, sources = await self._fill(obj, record, reference, at, renew)
+                        resolved |= entry
+                        targets += [(reference, each) for each in sources]
                     except Unresolved as problem:
                         problems.append(f"{path}.{problem}")
                         delays += [problem.retry_after] if problem.retry_after else []
@@ -75,28 +69,20 @@ class Resolver:
         return Resolution(draft, [], targets=tuple(targets))
 
     async def _fill(
-        self, obj: Obj, record: FieldRecord, place: _Place, used: list[tuple[Reference, Obj]], renew: bool
-    ) -> dict[str, Resolved]:
-        """Returns what to record of this place, and adds the targets that it has taken values from to `used`."""
-        section, reference, path, block = place
+        self, obj: Obj, record: FieldRecord, reference: Reference, at: tuple[str, str, Obj], renew: bool
+    ) -> tuple[dict[str, Resolved], list[Obj]]:
+        """Resolve one field. Returns its entry for the record, if any, and the targets that it used."""
+        section, path, block = at
         value, is_in_list = block.get(reference.value_field), "*" in reference.parent
         # A value that is written in a list item is the user's. Only the policy Always overwrites it.
-        is_record_only = is_in_list and not value
-        key = (
-            in_lists.key_of(section, reference, block)
-            if is_record_only
-            else f"{path}.{reference.value_field}"
-        )
+        use_record = is_in_list and not value
+        key = in_lists.key_of(section, reference, block) if use_record else f"{path}.{reference.value_field}"
         previous = record.resolved.get(key)
-        working = (
-            block | (previous.in_list.fields if previous and previous.in_list else {})
-            if is_record_only
-            else block
-        )
+        recorded = previous.in_list.fields if previous and previous.in_list else {}
+        working = block | recorded if use_record else block
         field = ReferenceField(working, path, Targets(obj, reference, self.reader), self.now, self.settling)
         is_filled_in = record.filled.get(key.removeprefix("spec.forProvider.")) == digest(value)
         outcome = await field.fill(previous, is_filled_in=is_filled_in, renew=renew)
-        used += [(reference, target) for target in field.sources]
-        if outcome and is_record_only:
-            return {key: replace(outcome, in_list=in_lists.added_fields(reference, block, working))}
-        return {key: outcome} if outcome and not is_in_list else {}
+        if outcome and use_record:
+            outcome = replace(outcome, in_list=in_lists.added_fields(reference, block, working))
+        return {key: outcome} if outcome and (use_record or not is_in_list) else {}, field.sources

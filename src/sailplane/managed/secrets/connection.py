@@ -4,36 +4,22 @@ import base64
 from collections.abc import Mapping
 from contextlib import suppress
 
+from sailplane.api.composites import connection_secret_of
 from sailplane.api.errors import Forbidden
-from sailplane.api.objects import (
-    SECRET,
-    Key,
-    Obj,
-    controller_of,
-    controller_reference,
-    dig,
-    namespace_of,
-    uid_of,
-)
+from sailplane.api.objects import SECRET, Key, Obj, controller_of, controller_reference, dig, uid_of
 from sailplane.api.reads import Reader
 from sailplane.api.writes import Create, Patch, Write
 from sailplane.errors import SailplaneError
 from sailplane.managed.annotations import MANAGER
 from sailplane.managed.fields.record import FieldRecord
+from sailplane.managed.secrets.manifests import secret_manifest
 
 CONNECTION_TYPE = "connection.crossplane.io/v1alpha1"
 
 
-def secret_key_of(obj: Obj) -> Key | None:
-    wanted = dig(obj, "spec", "writeConnectionSecretToRef")
-    return (
-        Key(namespace_of(obj) or wanted.get("namespace") or "", wanted.get("name") or "") if wanted else None
-    )
-
-
 def with_secret_recorded(obj: Obj, *, has_moved: bool = False) -> Obj:
     """Record the connection secret's name. After a rename, the old name is kept until `has_moved`."""
-    record, key = FieldRecord.of(obj), secret_key_of(obj)
+    record, key = FieldRecord.of(obj), connection_secret_of(obj)
     if key and record.connection_secret and not has_moved:
         return obj
     return record.edited(connection_secret=f"{key.namespace}/{key.name}" if key else "").onto(obj)
@@ -41,7 +27,7 @@ def with_secret_recorded(obj: Obj, *, has_moved: bool = False) -> Obj:
 
 def is_moving(obj: Obj) -> bool:
     """Whether the spec now names another Secret than the one that was last written."""
-    return secret_key_of(obj) is not None and with_secret_recorded(obj, has_moved=True) != obj
+    return connection_secret_of(obj) is not None and with_secret_recorded(obj, has_moved=True) != obj
 
 
 async def former_secret(obj: Obj, reader: Reader) -> Obj | None:
@@ -53,7 +39,7 @@ async def former_secret(obj: Obj, reader: Reader) -> Obj | None:
 async def published_details(obj: Obj, reader: Reader) -> dict[str, bytes]:
     """The connection secret's data. Empty if it is missing or, as can happen in a plan, may not be read."""
     with suppress(Forbidden):
-        key = secret_key_of(obj)
+        key = connection_secret_of(obj)
         if key and (secret := await reader.untracked.get(SECRET, key.name, key.namespace)):
             return {name: base64.b64decode(value) for name, value in (secret.get("data") or {}).items()}
     return {}
@@ -61,27 +47,15 @@ async def published_details(obj: Obj, reader: Reader) -> dict[str, bytes]:
 
 async def connection_write(obj: Obj, details: Mapping[str, bytes], reader: Reader) -> Write | None:
     """The write that publishes `details`. Old keys stay, even after a rename: the cloud returns some only once."""
-    if (key := secret_key_of(obj)) is None:
+    if (key := connection_secret_of(obj)) is None:
         return None
     data = {name: base64.b64encode(value).decode() for name, value in details.items()}
     if former := await former_secret(obj, reader):
         data = (former.get("data") or {}) | data
     secret = await reader.get(SECRET, key.name, key.namespace)
     if secret is None:
-        metadata = {
-            "name": key.name,
-            "namespace": key.namespace,
-            "ownerReferences": [controller_reference(obj)],
-        }
-        body = {
-            "apiVersion": "v1",
-            "kind": "Secret",
-            "metadata": metadata,
-            "type": CONNECTION_TYPE,
-            "data": data,
-        }
-        return Create(body, MANAGER)
-
+        owners = [controller_reference(obj)]
+        return Create(secret_manifest(key, data, CONNECTION_TYPE, ownerReferences=owners), MANAGER)
     _require_ours(secret, obj)
     changes: Obj = {}
     if not data.items() <= (secret.get("data") or {}).items():

@@ -3,19 +3,13 @@
 import base64
 from typing import Any
 
-from sailplane.api.objects import (
-    SECRET,
-    Key,
-    Obj,
-    clone,
-    is_deleting,
-    namespace_of,
-)
+from sailplane.api.objects import SECRET, Key, Obj, clone, is_deleting, namespace_of
 from sailplane.api.reads import Reader
 from sailplane.errors import SailplaneError
 from sailplane.formats.redaction import Redactor
 from sailplane.managed.contract import ManagedKind
-from sailplane.managed.parameters import all_parameters, blocks_at, listed, strings_in
+from sailplane.managed.fields.paths import blocks_at, listed
+from sailplane.managed.parameters import all_parameters, strings_in
 
 
 class UnusableSecret(SailplaneError):

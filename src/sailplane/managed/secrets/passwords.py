@@ -17,8 +17,10 @@ from sailplane.api.writes import Create, Patch, Write
 from sailplane.formats import fieldpath
 from sailplane.managed.annotations import MANAGER
 from sailplane.managed.contract import ManagedKind, SavedState, SecretInput
-from sailplane.managed.parameters import all_parameters, blocks_at
+from sailplane.managed.fields.paths import blocks_at
+from sailplane.managed.parameters import all_parameters
 from sailplane.managed.secrets.inputs import key_of
+from sailplane.managed.secrets.manifests import secret_manifest
 
 _CHARACTERS = string.ascii_letters + string.digits
 _LENGTH = 27
@@ -38,14 +40,12 @@ class MissingPassword:
 
     def write(self, owner: Obj, password: str) -> Write:
         """The write that stores the password. It fails if someone else has created or changed the Secret meanwhile."""
-        data = {"data": {self.data_key: base64.b64encode(password.encode()).decode()}}
+        data = {self.data_key: base64.b64encode(password.encode()).decode()}
         if self.secret:
-            return Patch(self.secret, data, MANAGER)
+            return Patch(self.secret, {"data": data}, MANAGER)
         reference = controller_reference(owner) | {"controller": False, "blockOwnerDeletion": False}
-        metadata = self.secret_key._asdict() | {
-            "ownerReferences": [reference] if Policies.of(owner).delete else []
-        }
-        return Create({"apiVersion": "v1", "kind": "Secret", "metadata": metadata} | data, MANAGER)
+        owners = [reference] if Policies.of(owner).delete else []
+        return Create(secret_manifest(self.secret_key, data, ownerReferences=owners), MANAGER)
 
     @property
     def message(self) -> str:

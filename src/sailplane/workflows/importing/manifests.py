@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from sailplane.api.objects import GVK, Obj, clone
 from sailplane.managed.annotations import ACCOUNT, ADOPT, EXTERNAL_NAME
 from sailplane.managed.contract import ExternalState
-from sailplane.managed.parameters import blocks_at, listed
+from sailplane.managed.fields.paths import blocks_at, listed
 from sailplane.managed.references.targets import source_value
 from sailplane.terraform.catalog.managed_kind import references_of
 from sailplane.terraform.catalog.rows import Kind

@@ -18,7 +18,8 @@ from sailplane.formats.images import dns_label, parse_image
 from sailplane.formats.text import did_you_mean
 from sailplane.formats.yaml import MAX_BYTES
 from sailplane.managed.fields.ignored import IGNORE_FIELDS, annotated_places
-from sailplane.managed.parameters import SECTIONS, blocks_at, listed, parameters_of
+from sailplane.managed.fields.paths import blocks_at, listed
+from sailplane.managed.parameters import SECTIONS, parameters_of
 from sailplane.managed.provider import ProviderSettings
 from sailplane.managed.references.annotation import REFERENCES, annotated_links
 from sailplane.oci.client import Registries

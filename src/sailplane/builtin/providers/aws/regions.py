@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 from sailplane.api.objects import Obj, dig
 from sailplane.errors import SailplaneError
-from sailplane.managed.parameters import all_parameters, listed
+from sailplane.managed.fields.paths import listed
+from sailplane.managed.parameters import all_parameters
 from sailplane.terraform.catalog.rows import Kind
 
 # By partition: how the names of its regions start, and the region that serves its global kinds.
