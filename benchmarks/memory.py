@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from benchmarks.harness import MB, ROOT, anonymous_memory, report, throwaway_plane
-from sailplane.builtin.providers.aws import catalog
+from sailplane.builtin.providers.aws.catalog import catalog
 from tests.support.plane import plugins_of
 
 EACH = 100

@@ -22,8 +22,8 @@ from aws_catalog_fields import Tree, camel, differences, fields_of, holds_blocks
 from aws_catalog_naming import fits, naming_rule
 from aws_catalog_probe import Prober
 
-from sailplane.builtin.providers.aws import catalog
-from sailplane.builtin.providers.aws.provider import open_plugin
+from sailplane.builtin.providers.aws.catalog import catalog
+from sailplane.builtin.table import catalog_provider
 from sailplane.terraform.catalog.rows import Field, Kind, Link, Naming, Row, Version
 from sailplane.terraform.plugin.schema import Block
 from sailplane.terraform.plugin.schema_cache import SchemaCache
@@ -200,7 +200,7 @@ def _lines(cluster: Kind, namespaced: Kind) -> bytes:
 
 
 async def write_catalog(index: Path, services: list[str], closed_port: int) -> None:
-    executable, schemas = await open_plugin()
+    executable, schemas = await catalog_provider("aws").program()
     prober = Prober(executable, schemas, closed_port)
     cluster, namespaced = (Builder(index, schemas, scope) for scope in ("cluster", "namespaced"))
     for service in services or sorted({service for service, _ in cluster.mappings}):
@@ -209,7 +209,7 @@ async def write_catalog(index: Path, services: list[str], closed_port: int) -> N
             type_ = cluster.mappings[key]["terraformType"]
             immutable = await prober.immutable_paths(type_) if type_ else set()
             lines.append(_lines(cluster.kind(key, immutable), namespaced.kind(key, immutable)))
-        (catalog.FOLDER / f"{service}.jsonl").write_bytes(b"".join(lines))
+        (catalog.folder / f"{service}.jsonl").write_bytes(b"".join(lines))
     await prober.pool.close()
 
 

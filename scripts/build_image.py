@@ -13,6 +13,7 @@ from pathlib import Path
 import rattler
 from rattler.package.build_string import BuildString
 
+from sailplane.builtin.providers.aws.programs import AWS_PLUGIN
 from sailplane.oci import building
 from sailplane.programs import downloads, pins
 
@@ -136,7 +137,7 @@ def main() -> None:
     install(root, "--no-deps", "--reinstall", "--no-cache", PROJECT)
     layers = [building.Layer.of(base)]
     if given.plugins:
-        wanted = (pins.AWS_PLUGIN, pins.cosign(pins.this_platform()))
+        wanted = (AWS_PLUGIN.pin(), pins.cosign(pins.this_platform()))
         programs = {f"{HOME}/programs/{pin.name}": asyncio.run(downloads.fetch(pin)) for pin in wanted}
         layers.append(layer(work / "programs.gz", programs))
     ours = sorted((root / own).parent.glob("sailplane*"))

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from sailplane.api.safety.data import kind_holds_data
-from sailplane.builtin.providers.aws import catalog as aws
+from sailplane.builtin.providers.aws.catalog import catalog as aws
 from sailplane.builtin.providers.gitlab import catalog as gitlab
 from sailplane.terraform.catalog import crds
 from sailplane.terraform.catalog.from_schema import row_of
@@ -24,7 +24,7 @@ def marks_of(kind):
     return managed.holds_data, managed.always_exists
 
 
-@pytest.mark.parametrize("family", [aws.FAMILY_GROUP, aws.NAMESPACED_GROUP])
+@pytest.mark.parametrize("family", [aws.groups.cluster, aws.groups.namespaced])
 @pytest.mark.parametrize(
     ("names", "marks"),
     [

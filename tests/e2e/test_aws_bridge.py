@@ -6,11 +6,11 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from sailplane.builtin.providers.aws import catalog
-from sailplane.builtin.providers.aws.provider import AwsProvider
+from sailplane.builtin.providers.aws.catalog import catalog
+from sailplane.builtin.table import catalog_provider
 from sailplane.errors import SailplaneError
 from sailplane.managed.contract import Desired, SavedState
-from sailplane.managed.provider import ProviderSettings
+from sailplane.managed.provider import CloudSettings, ProviderSettings
 from tests.support.aws import account, resource
 from tests.support.reader import Snapshot
 
@@ -19,7 +19,7 @@ from tests.support.reader import Snapshot
 async def connected(plane):
     secret, config = account()
     secret["data"] = {"creds": base64.b64encode(secret.pop("stringData")["creds"].encode()).decode()}
-    provider = AwsProvider(ProviderSettings(aws_emulator=plane.emulator_url))
+    provider = catalog_provider("aws", ProviderSettings(clouds={"aws": CloudSettings(plane.emulator_url)}))
 
     @asynccontextmanager
     async def connect(kind, name, status=None, memory=None, /, **parameters):

@@ -7,7 +7,7 @@ RULE names a function of `without`.
 import sys
 from unittest.mock import patch
 
-from sailplane.builtin.providers.aws.provider import FAMILY_PACKAGE, AwsProvider
+from sailplane.builtin.providers.catalog.provider import CatalogProvider
 from sailplane.cli.main import main
 from tests.faults import without
 
@@ -15,14 +15,20 @@ _KINDS = ("vpcs.ec2", "subnets.ec2", "parameters.ssm", "groups.cloudwatchlogs")
 _IN_ACCIDENTS = ("instances.rds", "clusters.rds", "buckets.s3")
 
 
-async def _few_offers(self, package, offers=AwsProvider.offers):
+async def _few_offers(self, package, offers=CatalogProvider.offers):
     found = await offers(self, package)
+    if self.family.name != "aws":
+        return found
     names = {f"{kind}.aws.upbound.io" for kind in (*_KINDS, *_IN_ACCIDENTS)} | {"buckets.s3.aws.m.upbound.io"}
-    return [each for each in found if package == FAMILY_PACKAGE or each.summary["metadata"]["name"] in names]
+    return [
+        each
+        for each in found
+        if package == "provider-family-aws" or each.summary["metadata"]["name"] in names
+    ]
 
 
 if __name__ == "__main__":
-    patch.object(AwsProvider, "offers", _few_offers).start()
+    patch.object(CatalogProvider, "offers", _few_offers).start()
     if sys.argv[1] != "core":
         getattr(without, sys.argv.pop(1))()
     main()

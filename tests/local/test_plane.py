@@ -55,13 +55,13 @@ def test_a_port_in_use_is_refused_if_asked_for_and_otherwise_left():
 async def test_a_folder_never_changes_its_cloud(tmp_path, before, now, said):
     Folder(tmp_path).write_state(State(before, {}))
     with pytest.raises(SailplaneError, match=said):
-        await prepare.prepare(Folder(tmp_path), Options(emulate=now), print)
+        await prepare.prepare(Folder(tmp_path), Options(emulate=now), None, print)
 
 
 async def test_a_full_disk_is_named(tmp_path, monkeypatch):
     monkeypatch.setattr(prepare.shutil, "disk_usage", lambda _: SimpleNamespace(free=10**6))
     with pytest.raises(SailplaneError, match="is full: 1 MB are left"):
-        await prepare.prepare(Folder(tmp_path), Options(), print)
+        await prepare.prepare(Folder(tmp_path), Options(), None, print)
 
 
 def test_a_folder_of_a_later_format_is_refused(tmp_path):

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from sailplane.programs import pins
+from sailplane.builtin.providers.aws.programs import AWS_PLUGIN
 from sailplane.programs.downloads import fetch
 from tests.support.plane import Plane
 from tests.support.registry import crane, free_port, listening
@@ -27,7 +27,10 @@ class Cluster(Plane):
         self.kubeconfig, self.emulator_port = Path(os.environ["KUBECONFIG"]), emulator_port
         self.folder.kubeconfig.symlink_to(self.kubeconfig)  # So that both variables lead to this cluster.
         self.values = folder / "values.yaml"
-        programs = {"name": "programs", "hostPath": {"path": str(asyncio.run(fetch(pins.AWS_PLUGIN)).parent)}}
+        programs = {
+            "name": "programs",
+            "hostPath": {"path": str(asyncio.run(fetch(AWS_PLUGIN.pin())).parent)},
+        }
         values = {
             "extraVolumesCrossplane": [programs],
             "extraVolumeMountsCrossplane": [{"name": "programs", "mountPath": "/opt/sailplane/programs"}],

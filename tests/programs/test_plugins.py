@@ -7,7 +7,7 @@ import zipfile
 import pysequoia
 import pytest
 
-from sailplane.builtin.providers.any_plugin import PluginProvider
+from sailplane.builtin.table import catalog_provider
 from sailplane.errors import SailplaneError
 from sailplane.formats.addresses import PluginAddress, parse_package
 from sailplane.managed.provider import ProviderSettings
@@ -100,7 +100,7 @@ async def test_each_fault_names_its_cause(files, fault, cause):
         fault, "thing:1.2.3"
     )
     with pytest.raises(SailplaneError, match=cause):
-        await PluginProvider(ProviderSettings(), f"terraform://{host}/acme/{end}").prepare()
+        await catalog_provider(f"terraform://{host}/acme/{end}", ProviderSettings()).prepare()
 
 
 @pytest.mark.parametrize("name", [FILE, f"1.2.3/{TARGET}/terraform-provider-thing_v1.2.3"])

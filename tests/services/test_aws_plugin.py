@@ -10,10 +10,11 @@ import psutil
 import pytest
 from structlog.testing import capture_logs
 
-from sailplane.builtin.providers.aws import catalog, regions
-from sailplane.builtin.providers.aws.provider import AwsProvider, open_plugin
+from sailplane.builtin.providers.aws import regions
+from sailplane.builtin.providers.aws.catalog import catalog
+from sailplane.builtin.table import catalog_provider
 from sailplane.errors import SailplaneError
-from sailplane.managed.provider import ProviderSettings
+from sailplane.managed.provider import CloudSettings, ProviderSettings
 from sailplane.terraform.plugin.process import PluginProcess
 from tests.local.emulator.conftest import emulator  # noqa: F401
 from tests.support.aws import resource
@@ -48,7 +49,7 @@ def aws(monkeypatch):
 
 @pytest.fixture
 async def provider(aws):
-    provider = AwsProvider(ProviderSettings())
+    provider = catalog_provider("aws")
     yield provider
     await provider.close()
 
@@ -138,7 +139,7 @@ async def test_kinds_without_a_usual_region_go_to_theirs(aws, provider):
 
 
 async def test_the_catalog_and_the_plugin_agree_on_which_types_take_a_region():
-    _, schemas = await open_plugin()
+    _, schemas = await catalog_provider("aws").program()
     for kind in (kind for service in catalog.services() for kind in catalog.kinds(service)):
         if kind.row.terraform_type and not kind.namespaced:
             attribute = schemas.resource(kind.row.terraform_type).block.attributes.get("region")
@@ -210,7 +211,7 @@ async def test_irsa_falls_back_on_the_nodes_instance_profile(aws, provider):
     assert plugin.environ()["AWS_EC2_METADATA_DISABLED"] == "true"
 
     aws.has_instance_profile = False
-    other = AwsProvider(ProviderSettings())
+    other = catalog_provider("aws")
     said = await refused(observe(other, resource("VPC.ec2", "a"), reader, "vpc-1"))
     await other.close()
     assert "Unable to locate credentials. For IRSA, annotate" in said
@@ -239,7 +240,7 @@ async def test_an_ecs_service_is_created_and_its_reads_may_take_over_two_minutes
     service = resource(
         "Service.ecs", name, region="eu-west-1", cluster="kiln", taskDefinition=name, desiredCount=0
     )
-    provider = AwsProvider(ProviderSettings(aws_emulator=emulator.emulator_url))
+    provider = catalog_provider("aws", ProviderSettings(clouds={"aws": CloudSettings(emulator.emulator_url)}))
     try:
         made = await create(provider, service, with_keys(), name)
         service["status"] = {"atProvider": made.at_provider}

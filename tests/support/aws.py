@@ -5,7 +5,7 @@ import json
 
 from filelock import FileLock
 
-from sailplane.builtin.providers.aws import catalog
+from sailplane.builtin.providers.aws.catalog import catalog
 from tests.support.objects import make
 from tests.support.waiting import eventually
 

@@ -17,10 +17,10 @@ from urllib.parse import parse_qsl
 
 from sailplane import clock
 from sailplane.api.objects import GVK, Ref
-from sailplane.builtin.providers.aws import catalog
 from sailplane.builtin.providers.aws.access import read_access
+from sailplane.builtin.providers.aws.catalog import catalog
 from sailplane.managed.contract import Desired, SavedState
-from sailplane.managed.provider import ProviderSettings
+from sailplane.managed.provider import CloudSettings, ProviderSettings
 from tests.support.aws import NAMESPACE
 from tests.support.objects import make
 
@@ -155,8 +155,9 @@ def provider_config(credentials=FROM_SECRET, name="default", annotations=None, *
     return config
 
 
-async def access_for(reader, region="", ref=DEFAULT, **settings):
-    return await read_access(ref, region, reader, ProviderSettings(**settings))
+async def access_for(reader, region="", ref=DEFAULT, profile=None, emulator=None, **settings):
+    clouds = {"aws": CloudSettings(emulator, profile)}
+    return await read_access(ref, region, reader, ProviderSettings(clouds=clouds, **settings))
 
 
 def kind_of(obj):

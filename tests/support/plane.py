@@ -14,10 +14,10 @@ import botocore.config
 import botocore.session
 import psutil
 
+from sailplane.builtin.providers.aws.programs import AWS_EMULATOR
 from sailplane.kube.client import Client
 from sailplane.kube.config import load_kubeconfig
 from sailplane.local import logfiles
-from sailplane.local.environment import without_cloud_access
 from sailplane.local.ports import HOST
 from sailplane.local.state import Folder
 
@@ -41,7 +41,7 @@ class Plane:
         ours = {"SAILPLANE_DIR": str(self.dir), "KUBECONFIG": str(self.kubeconfig), "no_proxy": HOST}
         ours["PYTHONPATH"] = str(self.dir / "site")  # Where tests install providers and functions.
         ours["DOCKER_CONFIG"] = str(self.dir / "docker")
-        return without_cloud_access(os.environ) | kept | ours | {"NO_PROXY": HOST}
+        return AWS_EMULATOR.isolate(os.environ) | kept | ours | {"NO_PROXY": HOST}
 
     @property
     def emulator_url(self):

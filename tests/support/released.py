@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from sailplane.local.environment import emulator_variables, without_cloud_access
+from sailplane.builtin.providers.aws.programs import AWS_EMULATOR
 from tests.support.plane import Plane
 from tests.support.registry import free_port, listening
 
@@ -48,7 +48,7 @@ class UpgradablePlane(Plane):
     @property
     def environment(self):
         ours = {"PYTHONPATH": str(self.source), "SAILPLANE_AWS_EMULATOR": self.emulator_url}
-        return super().environment | emulator_variables(self.emulator_url) | ours
+        return super().environment | AWS_EMULATOR.variables(self.emulator_url) | ours
 
     def up_from(self, source):
         """Start or resume it with the code in `source`, and with default settings."""
@@ -71,7 +71,7 @@ def _source_of(process):
 def upgradable_plane(path):
     port = free_port()
     emulator = [sys.executable, "-m", "sailplane.local.emulator", str(port)]
-    with listening(emulator, port, env=without_cloud_access(os.environ)):
+    with listening(emulator, port, env=AWS_EMULATOR.isolate(os.environ)):
         plane = UpgradablePlane(path, port)
         try:
             yield plane

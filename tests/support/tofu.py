@@ -3,16 +3,17 @@
 import json
 import subprocess
 
+from sailplane.builtin.providers.aws.programs import AWS_PLUGIN
 from sailplane.programs import pins
 from tests.support.programs import fetched, program
 
 
 class Tofu:
     def __init__(self, folder, emulator, resources):
-        self.folder, version = folder, pins.AWS_PLUGIN.version
+        self.folder, version = folder, AWS_PLUGIN.version
         mirror = folder / f"mirror/example.org/local/aws/{version}/{pins.this_platform()}"
         mirror.mkdir(parents=True)
-        (mirror / "terraform-provider-aws").symlink_to(fetched(pins.AWS_PLUGIN))
+        (mirror / "terraform-provider-aws").symlink_to(fetched(AWS_PLUGIN.pin()))
         # Should any call ignore the endpoint, the emulator as its proxy is as far as it gets.
         self._env = dict.fromkeys(("AWS_ENDPOINT_URL", "HTTP_PROXY", "HTTPS_PROXY"), emulator)
         self._env |= {

@@ -18,7 +18,7 @@ from pathlib import Path
 import pytest
 
 from sailplane.api.objects import GVK, annotations_of, clone, dig, labels_of, name_of
-from sailplane.builtin.providers.aws import catalog
+from sailplane.builtin.providers.aws.catalog import catalog
 from sailplane.formats.yaml import read_documents
 from sailplane.managed.fields.paths import blocks_at, listed
 from sailplane.terraform.catalog import conversion, managed_kind

@@ -10,15 +10,15 @@ import runpy
 import sys
 from pathlib import Path
 
-from sailplane.builtin.providers.aws.provider import AwsProvider
+from sailplane.builtin.providers.catalog.provider import CatalogProvider
 
 if __name__ == "__main__":
-    wanted, all_offers = set(Path(sys.argv.pop(1)).read_text().split()), AwsProvider.offers
+    wanted, all_offers = set(Path(sys.argv.pop(1)).read_text().split()), CatalogProvider.offers
 
     async def offers(self, package):
         return [
             each for each in await all_offers(self, package) if each.name in wanted or not each.is_managed
         ]
 
-    AwsProvider.offers = offers
+    CatalogProvider.offers = offers
     runpy.run_module("sailplane", run_name="__main__")

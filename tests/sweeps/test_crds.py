@@ -8,9 +8,8 @@ import asyncio
 import pytest
 
 from sailplane.api.kinds import MRD
-from sailplane.builtin.providers.any_plugin import PluginProvider
-from sailplane.builtin.providers.aws import catalog
-from sailplane.builtin.providers.aws.provider import CATEGORIES
+from sailplane.builtin.providers.aws.catalog import catalog
+from sailplane.builtin.table import catalog_provider
 from sailplane.managed.provider import ProviderSettings
 from sailplane.terraform.catalog import crds
 from tests.support import objects as k
@@ -29,13 +28,16 @@ async def test_every_crd_becomes_established(own_plane):
     for service in sampled(catalog.services()):
         batches += [[]] if len(batches[-1]) >= BATCH else []
         batches[-1] += catalog.kinds(service)
-    await establish(own_plane, ([crds.definition(kind, CATEGORIES) for kind in batch] for batch in batches))
+    await establish(
+        own_plane,
+        ([crds.definition(kind, ("crossplane", "managed", "aws")) for kind in batch] for batch in batches),
+    )
 
 
 @pytest.mark.parametrize("plugin", PLUGINS)
 async def test_every_type_of_a_plugin_becomes_established(own_plane, plugin):
     address = f"terraform://hashicorp/{plugin}"
-    provider = PluginProvider(ProviderSettings(terraform_registry="127.0.0.1:1"), address)
+    provider = catalog_provider(address, ProviderSettings(terraform_registry="127.0.0.1:1"))
     definitions = [await provider.definition(each) for each in sampled(await provider.offers(address))]
     await establish(own_plane, (definitions[at : at + BATCH] for at in range(0, len(definitions), BATCH)))
 

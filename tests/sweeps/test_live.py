@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from sailplane.local.environment import without_cloud_access
+from sailplane.builtin.providers.aws.programs import AWS_EMULATOR, AWS_PLUGIN
 from sailplane.local.ports import HOST
 from sailplane.local.state import Folder
 from sailplane.programs import pins
@@ -43,7 +43,7 @@ class Bench:
             "NO_PROXY": HOST,
             "AWS_EC2_METADATA_DISABLED": "true",
         }
-        self._environment = without_cloud_access(os.environ) | confined
+        self._environment = AWS_EMULATOR.isolate(os.environ) | confined
         self._environment["AWS_CONFIG_FILE"] = str(folder / "config")
 
     @contextmanager
@@ -106,7 +106,7 @@ class Bench:
 def bench(tmp_path):
     port = free_port()
     emulator = [sys.executable, "-m", "sailplane.local.emulator", str(port)]
-    with listening(emulator, port, env=without_cloud_access(os.environ)):
+    with listening(emulator, port, env=AWS_EMULATOR.isolate(os.environ)):
         yield Bench(tmp_path, port)
         for path in tmp_path.glob("runs/*/plane"):
             if Folder(path).is_running():
@@ -116,7 +116,7 @@ def bench(tmp_path):
 @pytest.fixture
 def downloads():
     """A run cannot download through the emulator."""
-    for pin in (pins.ETCD, pins.KUBE_APISERVER, pins.KUBE_CONTROLLER_MANAGER, pins.KUBECTL, pins.AWS_PLUGIN):
+    for pin in (pins.ETCD, pins.KUBE_APISERVER, pins.KUBE_CONTROLLER_MANAGER, pins.KUBECTL, AWS_PLUGIN.pin()):
         fetched(pin)
 
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from sailplane.builtin.providers.aws.provider import open_plugin
-from sailplane.programs import pins
+from sailplane.builtin.providers.aws.programs import AWS_PLUGIN
+from sailplane.builtin.table import catalog_provider
 from tests.support.shared import peer_program
 from tests.sweeps import gaps
 from tests.sweeps.examples import examples, picked
@@ -13,10 +13,10 @@ pytestmark = [pytest.mark.peer, pytest.mark.timeout(7200)]
 
 
 async def test_opentofu_fails_on_each_gap_of_the_emulator(own_plane, tmp_path):
-    tofu, (plugin, schemas) = peer_program("tofu"), await open_plugin()
+    tofu, (plugin, schemas) = peer_program("tofu"), await catalog_provider("aws").program()
     chosen = picked(each for each in examples() if each.name in gaps.EMULATOR and not each.obstacle)
     own_plane.sailplane("up", "--detach", "--no-controller", "--emulate", "aws")
-    workspace = Workspace(tofu, plugin, pins.AWS_PLUGIN.version, tmp_path / "tofu", own_plane.emulator_url)
+    workspace = Workspace(tofu, plugin, AWS_PLUGIN.version, tmp_path / "tofu", own_plane.emulator_url)
     failures = workspace.failures(chosen, schemas)
     for name, failure in sorted(failures.items()):
         print(f"{name}: {failure[:500]!r}")

@@ -12,9 +12,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from sailplane.builtin.providers.aws import catalog
+from sailplane.builtin.providers.aws.catalog import catalog
 from sailplane.builtin.providers.aws.cloud import AwsCloud
-from sailplane.builtin.providers.aws.provider import open_plugin
+from sailplane.builtin.table import catalog_provider
 from sailplane.errors import SailplaneError
 from sailplane.managed.annotations import CREATE_SUCCEEDED
 from sailplane.managed.contract import Desired, SavedState
@@ -58,7 +58,7 @@ class NoCloud(AwsCloud):
 @asynccontextmanager
 async def plugin_without_cloud():
     """Gives a function that leases it. The few plans that call AWS reach a socket that accepts nothing."""
-    executable, schemas = await open_plugin()
+    executable, schemas = await catalog_provider("aws").program()
     pool = PluginPool(executable, schemas, PoolSettings(call_timeout=60))
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))

@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from sailplane.builtin.providers.any_cloud import AnyCloud
-from sailplane.builtin.providers.aws import catalog
+from sailplane.builtin.providers.aws.catalog import catalog
 from sailplane.builtin.providers.aws.cloud import AwsCloud
 from sailplane.errors import SailplaneError
 from sailplane.managed.contract import Account, OwnerTagState

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from sailplane.builtin.providers.aws import catalog
+from sailplane.builtin.providers.aws.catalog import catalog
 from sailplane.builtin.providers.aws.conventions import IDS
 from sailplane.errors import SailplaneError
 from sailplane.managed.contract import OwnerTagState
@@ -39,7 +39,8 @@ class Account(Cloud):
 
 def bridge(kind, importable, answer, marked=()):
     """The catalog's row, over a plugin whose importer turns the keys of `importable` into their states."""
-    row = catalog.row(*reversed(kind.split(".")))
+    name, service = kind.split(".")
+    row = catalog.find(f"{service}.aws.upbound.io", name).row
     names = {name for state in importable.values() for name in state}
     plugin = ScriptedPlugin(Block(dict.fromkeys(names, Attribute("string", optional=True))), answer)
 
@@ -158,7 +159,7 @@ async def test_a_resource_found_by_its_tag_gets_the_id_that_its_create_would_hav
     ],
 )
 async def test_a_template_takes_the_first_form_that_can_be_filled_in(group, ending):
-    template = catalog.row("wafv2", "WebACLRuleGroupAssociation").naming.external_name
+    template = catalog.find("wafv2.aws.upbound.io", "WebACLRuleGroupAssociation").row.naming.external_name
     assert (
         await fill(template, "", {"web_acl_arn": "A", "rule_name": "r"} | group, Cloud()) == f"A,r,{ending}"
     )
@@ -171,7 +172,7 @@ def test_the_form_of_a_template():
 
 
 async def test_a_target_is_imported_with_its_port():
-    template = catalog.row("elbv2", "LBTargetGroupAttachment").naming.import_id
+    template = catalog.find("elbv2.aws.upbound.io", "LBTargetGroupAttachment").row.naming.import_id
     target = {"target_group_arn": "G", "target_id": "i-1"}
     assert await fill(template, "", target, Cloud()) == "G,i-1"
     assert await fill(template, "", target | {"port": 8080}, Cloud()) == "G,i-1,8080"

@@ -9,6 +9,7 @@ from __future__ import annotations
 import asyncio
 import re
 from dataclasses import dataclass, replace
+from functools import partial
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,8 @@ from sailplane.formats.addresses import PYTHON, TERRAFORM, has_scheme, parse_ent
 from sailplane.formats.images import parse_image
 
 if TYPE_CHECKING:  # `render` needs no provider.
+    from sailplane.builtin.providers.catalog.provider import CatalogProvider
+    from sailplane.local.environment import Emulator
     from sailplane.managed.provider import Provider, ProviderSettings
     from sailplane.programs.memory import Allowance, Size
 
@@ -27,26 +30,42 @@ _ORGANIZATIONS = ("upbound", "crossplane-contrib")
 
 @dataclass(frozen=True, slots=True)
 class Family:
-    """Packages that share one implementation."""
+    """The provider packages that share one implementation."""
 
-    package: str
-    """The package that all the others depend on, since it holds their ProviderConfig."""
+    name: str
     implementation: str
-    services: str = "(?!)"
-    """A pattern for the names of the others."""
-    group: str = "(?!)"
-    """A pattern for their API groups, if a kind has several versions."""
-    address: str = ""
-    """For an implementation that serves whatever it is given."""
+    """A `CatalogFamily` class if `is_catalog` is set, or else a function from `ProviderSettings` to `Provider`."""
+    is_catalog: bool = False
+    is_upbound: bool = False
+    """Whether it is packaged as Upbound's official providers are, and has all of their kinds.
 
+    Such a family has the packages `provider-family-<name>`, `provider-<name>-<service>` and `provider-<name>`,
+    and API groups under `upbound.io`. Any other has only `provider-<name>`, and groups under `crossplane.io`.
+    """
+    emulator: str = ""
+    """The import path of its `Emulator`."""
+    converts: bool = False
+    """Whether some of its kinds have several versions, between which its provider converts."""
     has_identity: bool = False
     """Whether its package needs a ServiceAccount even without a pod, for InjectedIdentity."""
-
     objects_name_endpoints: bool = False
     """Whether a managed resource, and not only its ProviderConfig, may say where requests go."""
+    address: str = ""
+    """The `terraform://` or `python://` address that the implementation is to serve."""
 
-    single: str = ""
-    """The repository of a package that holds all the others in one."""
+    @property
+    def package(self) -> str:
+        """The package that holds the ProviderConfigs. Each service's package depends on it."""
+        if self.address:
+            return self.name
+        return f"provider-family-{self.name}" if self.is_upbound else f"provider-{self.name}"
+
+    @property
+    def image(self) -> str:
+        """The package that offers every kind of the family."""
+        return (
+            self.address or f"{'upbound' if self.is_upbound else 'crossplane-contrib'}/provider-{self.name}"
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,33 +75,34 @@ class ProviderPackage:
 
     @property
     def is_service(self) -> bool:
-        return bool(re.fullmatch(self.family.services, self.name))
+        pattern = rf"provider-{self.family.name}-[a-z0-9]{{1,40}}"
+        return self.family.is_upbound and bool(re.fullmatch(pattern, self.name))
 
 
-_FAMILIES = (
+FAMILIES = (
     Family(
-        package="provider-family-aws",
-        services=r"provider-aws-[a-z0-9]{1,40}",
-        group=r"(\w+\.)?aws(\.m)?\.upbound\.io",
-        implementation=f"{_PROVIDERS}.aws.provider:AwsProvider",
-        single="upbound/provider-aws",
+        "aws",
+        f"{_PROVIDERS}.aws.family:AwsFamily",
+        is_catalog=True,
+        is_upbound=True,
+        converts=True,
+        emulator=f"{_PROVIDERS}.aws.programs:AWS_EMULATOR",
     ),
-    Family("provider-nop", f"{_PROVIDERS}.nop:NopProvider"),
-    Family("provider-gitlab", f"{_PROVIDERS}.gitlab.provider:GitlabProvider"),
-    Family("provider-kafka", f"{_PROVIDERS}.kafka.provider:KafkaProvider"),
-    Family("provider-confluent", f"{_PROVIDERS}.confluent:implementation", objects_name_endpoints=True),
+    Family("gitlab", f"{_PROVIDERS}.gitlab.family:GitlabFamily", is_catalog=True),
+    Family("nop", f"{_PROVIDERS}.nop:NopProvider"),
+    Family("kafka", f"{_PROVIDERS}.kafka.provider:KafkaProvider"),
+    Family("confluent", f"{_PROVIDERS}.confluent:implementation", objects_name_endpoints=True),
     Family(
-        "provider-kubernetes",
-        f"{_PROVIDERS}.kubernetes.provider:KubernetesProvider",
-        group=r"kubernetes\.crossplane\.io",
-        has_identity=True,
+        "kubernetes", f"{_PROVIDERS}.kubernetes.provider:KubernetesProvider", converts=True, has_identity=True
     ),
-    Family("provider-helm", f"{_PROVIDERS}.helm.provider:HelmProvider", has_identity=True),
+    Family("helm", f"{_PROVIDERS}.helm.provider:HelmProvider", has_identity=True),
 )
+_BY_NAME = {family.name: family for family in FAMILIES}
 _BY_SCHEME = {
-    "terraform": f"{_PROVIDERS}.any_plugin:PluginProvider",
-    "python": "sailplane.builtin.entry_points:provider",
+    "terraform": Family("", f"{_PROVIDERS}.any_plugin:AnyPluginFamily", is_catalog=True),
+    "python": Family("", "sailplane.builtin.entry_points:provider"),
 }
+_GROUP = re.compile(r"(?:(?P<service>[\w.-]+?)\.)??(?P<name>\w+)(?:\.m)?\.(?P<domain>upbound|crossplane)\.io")
 COMPOSITION, OPERATION = "composition", "operation"
 
 
@@ -138,14 +158,48 @@ def well_known_name(image: str) -> str:
 def provider_package_for(image: str) -> ProviderPackage | None:
     name = well_known_name(image)
     if has_scheme(name):
-        return ProviderPackage(
-            name, Family(name, _BY_SCHEME[name.partition(":")[0]], address=image, objects_name_endpoints=True)
-        )
-    for family in _FAMILIES:
-        is_single = name and parse_image(image).repository == family.single
-        if name == family.package or is_single or re.fullmatch(family.services, name):
-            return ProviderPackage(name, family)
+        row = _BY_SCHEME[name.partition(":")[0]]
+        return ProviderPackage(name, replace(row, name=name, address=image, objects_name_endpoints=True))
+    for family in FAMILIES if name else ():
+        package = ProviderPackage(name, family)
+        if name == family.package or package.is_service or parse_image(image).repository == family.image:
+            return package
     return None
+
+
+def family_of_group(group: str) -> Family | None:
+    match = _GROUP.fullmatch(group)
+    family = _BY_NAME.get(match["name"]) if match else None
+    return family if match and family and family.is_upbound == (match["domain"] == "upbound") else None
+
+
+def image_for_group(group: str) -> str | None:
+    """The smallest built-in package that serves an API group."""
+    family, service = family_of_group(group), group.partition(".")[0]
+    if not (family and family.is_upbound):
+        return family.image if family else None
+    return f"upbound/{family.package}" if service == family.name else f"{family.image}-{service}"
+
+
+def emulator_of(family: str) -> Emulator:
+    emulator: Emulator = resolve_name(_BY_NAME[family].emulator)
+    return emulator
+
+
+def catalog_provider(name_or_address: str, settings: ProviderSettings | None = None) -> CatalogProvider:
+    """A new provider for a family with `is_catalog`, or for a `terraform://` address."""
+    from sailplane.builtin.providers.catalog.provider import CatalogProvider
+    from sailplane.managed.provider import ProviderSettings
+
+    if name_or_address in _BY_NAME:
+        family = resolve_name(_BY_NAME[name_or_address].implementation)
+    else:
+        family = partial(resolve_name(_BY_SCHEME["terraform"].implementation), address=name_or_address)
+    return CatalogProvider(family, settings or ProviderSettings())
+
+
+def catalog_providers(settings: ProviderSettings | None = None) -> list[CatalogProvider]:
+    return [catalog_provider(family.name, settings) for family in FAMILIES if family.is_catalog]
 
 
 def builtin_function(image: str) -> BuiltinFunction | None:
@@ -166,8 +220,11 @@ class Builtins:
     def provider(self, family: Family) -> Provider:
         if family not in self._providers:
             settings = replace(self.settings, allowance=self._allowance(family))
-            implement = resolve_name(family.implementation)
-            self._providers[family] = implement(settings, *filter(None, [family.address]))
+            if family.is_catalog:
+                self._providers[family] = catalog_provider(family.address or family.name, settings)
+            else:
+                implement = resolve_name(family.implementation)
+                self._providers[family] = implement(settings, *filter(None, [family.address]))
         return self._providers[family]
 
     def resize(self, family: Family, package: str, size: Size | None) -> None:
@@ -193,8 +250,8 @@ class Builtins:
         return bool(tasks) and all(task.done() for task in tasks)
 
     def converter_for(self, group: str) -> Provider | None:
-        family = next((family for family in _FAMILIES if re.fullmatch(family.group, group)), None)
-        return self.provider(family) if family else None
+        family = family_of_group(group)
+        return self.provider(family) if family and family.converts else None
 
     def preparation(self, family: Family) -> asyncio.Task[str]:
         """The provider's `prepare`, which runs in the background and starts again if it failed or was resized."""

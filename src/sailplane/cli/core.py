@@ -216,10 +216,10 @@ def start_core(
     import uvloop
 
     from sailplane.builtin.installed import FunctionSettings
+    from sailplane.builtin.table import emulator_of
     from sailplane.composition.settings import BreakerSettings, CompositionSettings
     from sailplane.engine.settings import EngineSettings
-    from sailplane.local.environment import emulator_variables
-    from sailplane.managed.provider import ProviderSettings
+    from sailplane.managed.provider import CloudSettings, ProviderSettings
     from sailplane.oci.settings import RegistrySettings
     from sailplane.packages.settings import PackageSettings, ProcessSettings, Runtime
     from sailplane.sandbox.pool import Limits
@@ -260,7 +260,7 @@ def start_core(
             runtime=Runtime(package_runtime),
             processes=ProcessSettings(
                 package_work_dir or Path(),
-                emulator_variables(aws_emulator) if aws_emulator else {},
+                emulator_of("aws").variables(aws_emulator) if aws_emulator else {},
                 bool(aws_emulator),
             ),
             settling=settling_time,
@@ -285,9 +285,7 @@ def start_core(
         ),
         providers=ProviderSettings(
             poll_interval=poll_interval,
-            aws_emulator=aws_emulator,
-            aws_profile=aws_profile,
-            aws_plugin_version=aws_plugin_version,
+            clouds={"aws": CloudSettings(aws_emulator, aws_profile, aws_plugin_version)},
             terraform_registry=terraform_registry,
             terraform_mirror=terraform_mirror,
             namespace=namespace,

@@ -66,8 +66,8 @@ def up(
         controller=not no_controller,
         **_controller_options(context),
     )
-    if options.emulate and options.aws_profile:
-        context.fail("--emulate and --aws-profile each choose a cloud; give only one")
+    if options.emulate in options.profiles:
+        context.fail(f"--emulate and --{options.emulate}-profile each choose a cloud; give only one")
     apply = applier(files, timeout, wait=detach) if files else None
     asyncio.run(up(_folder(folder), options, detach=detach, apply=apply, say=say))
 
@@ -155,9 +155,12 @@ def _controller_options(context: typer.Context) -> dict[str, Any]:
     for name in _WIRING:
         if name in given:
             context.fail(f"`up` sets {name} itself; to choose it, run `sailplane core start`")
-    names = {
-        name: f"--{name.replace('_', '-')}" for name in ("namespace", "aws_profile", "aws_plugin_version")
-    }
+
+    def by_family(suffix: str) -> dict[str, Any]:
+        return {
+            flag[2 : -len(suffix)]: value for flag, value in given.items() if flag.endswith(suffix) and value
+        }
+
     ports = {name: f"--{name}-port" for name in ("webhook", "health-probe", "metrics")}
     # Paths are repeated in absolute form, as a later `up` may run in another directory. The last flag wins.
     paths = (
@@ -171,7 +174,9 @@ def _controller_options(context: typer.Context) -> dict[str, Any]:
     return {
         "controller_flags": (*flags, *folders),
         "ports": {name: given[flag] for name, flag in ports.items() if flag in given},
-        **{name: given[flag] for name, flag in names.items() if flag in given},
+        "profiles": by_family("-profile"),
+        "plugin_versions": by_family("-plugin-version"),
+        **({"namespace": given["--namespace"]} if "--namespace" in given else {}),
     }
 
 

@@ -64,7 +64,7 @@ def plan(
     manifests, cluster = read_manifests(files, say), choose_cluster(kubeconfig, context, folder)
     functions = FunctionSettings(source_dir, namespace=crossplane_namespace)
     settings = planner.PlanSettings(
-        cloud_access(cluster, aws_profile),
+        cloud_access(cluster, {"aws": aws_profile}),
         functions,
         namespace or cluster.namespace,
         crossplane_namespace,

@@ -30,7 +30,7 @@ def ui(
 
     cluster = choose_cluster(kubeconfig, context, folder)
     settings = PageSettings(
-        PlanSettings(cloud_access(cluster, aws_profile), FunctionSettings()),
+        PlanSettings(cloud_access(cluster, {"aws": aws_profile}), FunctionSettings()),
         port,
         namespace,
         discovery_interval,

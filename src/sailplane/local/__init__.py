@@ -1,1 +1,1 @@
-"""The embedded control plane and the AWS emulator."""
+"""The embedded control plane and the emulator that it can run."""

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from sailplane.local.environment import controller_environment, without_cloud_access
+from sailplane.local.environment import Emulator, controller_environment
 from sailplane.local.launch import Launch, port_of
 from sailplane.local.ports import HOST
 
@@ -34,8 +34,8 @@ class Component:
 def components(launch: Launch) -> list[Component]:
     """Each comes later than those that it needs."""
     wanted = [_etcd(launch), _api_server(launch), _controller_manager(launch)]
-    if launch.emulate:
-        wanted.append(_emulator(launch))
+    if launch.emulator:
+        wanted.append(_emulator(launch, launch.emulator))
     return wanted + [_controller(launch, name) for name in launch.controllers]
 
 
@@ -127,14 +127,13 @@ def _controller_manager(launch: Launch) -> Component:
     return Component(name, [launch.programs[name], *_flags(flags)], after=("kube-apiserver",))
 
 
-def _emulator(launch: Launch) -> Component:
-    argv = [*PYTHON_MODULE, "sailplane.local.emulator", str(launch.ports["emulator"])]
-    return Component("emulator", argv, env=without_cloud_access(os.environ))
+def _emulator(launch: Launch, emulator: Emulator) -> Component:
+    argv = [*PYTHON_MODULE, emulator.module, str(launch.ports["emulator"])]
+    return Component("emulator", argv, env=emulator.isolate(os.environ))
 
 
 def _controller(launch: Launch, name: str) -> Component:
     pki = launch.folder.pki
-    emulator = launch.url("emulator") if launch.emulate else None
     flags = {
         "kubeconfig": pki / "controller.kubeconfig",
         "rbac-kubeconfig": pki / "rbac-manager.kubeconfig",
@@ -149,8 +148,12 @@ def _controller(launch: Launch, name: str) -> Component:
         "identity": name,
     }
     first, *others = launch.controllers
-    if emulator:
-        flags["aws-emulator"] = emulator
+    after = ["kube-apiserver"]
+    if launch.emulator:
+        flags[f"{launch.emulate}-emulator"] = launch.url("emulator")
+        after.append("emulator")
+    if name != first:
+        after.append(first)
     return Component(
         name,
         # Of two equal flags the later counts, and each worker needs its own ports.
@@ -162,9 +165,9 @@ def _controller(launch: Launch, name: str) -> Component:
             "--package-runtime=Process",
             *launch.controller_flags,
             *_flags(flags),
-            *["-l"] * bool(others),
+            *(["-l"] if others else []),
         ],
-        after=("kube-apiserver", *["emulator"] * bool(emulator), *[first] * (name != first)),
-        env=controller_environment(os.environ, emulator),
+        after=tuple(after),
+        env=controller_environment(os.environ, launch.emulator, launch.url("emulator")),
         grace=45,  # Time to record the ID of a resource that is being created.
     )

@@ -1,34 +1,49 @@
-"""Environment variables for what runs on, or talks to, an embedded control plane."""
+"""The environment variables that keep the processes of an emulated control plane away from the real cloud."""
 
 import os
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 from sailplane.local.ports import HOST
+from sailplane.programs.pins import PluginRelease
 
 
-def emulator_variables(url: str) -> dict[str, str]:
-    """What points an AWS client at the emulator."""
-    return {
-        "AWS_ENDPOINT_URL": url,
-        "AWS_ACCESS_KEY_ID": "emulated",
-        "AWS_SECRET_ACCESS_KEY": "emulated",
-        "AWS_EC2_METADATA_DISABLED": "true",
-    }
+@dataclass(frozen=True)
+class Emulator:
+    """How to start a cloud's emulator, and how to confine clients to it. Each family declares its own."""
+
+    title: str
+    """The cloud's name in messages."""
+    module: str
+    """Run as `python -m <module> <port>`."""
+    requires: tuple[str, ...]
+    """The modules of the extra `emulate` that it imports."""
+    plugin: PluginRelease
+    """Downloaded before the controller starts, because an isolated controller has no proxy to download through."""
+    client_variables: dict[str, str]
+    """The variables that point a client at the emulator. `{url}` stands for its address."""
+    credential_prefixes: tuple[str, ...]
+    """The prefixes of the variables that can hold credentials for the real cloud."""
+    credential_files: tuple[str, ...]
+    """The variables that name files in which the cloud's libraries look for credentials."""
+
+    def variables(self, url: str) -> dict[str, str]:
+        return {name: value.format(url=url) for name, value in self.client_variables.items()}
+
+    def isolate(self, inherited: Mapping[str, str]) -> dict[str, str]:
+        """The environment without credentials and proxies, and with every credential file set to /dev/null."""
+        kept = {
+            name: value
+            for name, value in inherited.items()
+            if not name.upper().startswith(self.credential_prefixes) and not name.upper().endswith("_PROXY")
+        }
+        return kept | dict.fromkeys(self.credential_files, os.devnull)
 
 
-def without_cloud_access(inherited: Mapping[str, str]) -> dict[str, str]:
-    """Drop credentials and proxies, and hide the files in which AWS's libraries would find more."""
-    kept = {
-        name: value
-        for name, value in inherited.items()
-        if not name.upper().startswith(("AWS_", "TF_AWS_")) and not name.upper().endswith("_PROXY")
-    }
-    files = ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "BOTO_CONFIG")
-    return kept | dict.fromkeys(files, os.devnull)
-
-
-def controller_environment(inherited: Mapping[str, str], emulator_url: str | None) -> dict[str, str]:
-    if emulator_url:
-        return without_cloud_access(inherited) | emulator_variables(emulator_url)
+def controller_environment(
+    inherited: Mapping[str, str], emulator: Emulator | None, url: str
+) -> dict[str, str]:
+    if emulator:
+        return emulator.isolate(inherited) | emulator.variables(url)
     exempt = ",".join(filter(None, [inherited.get("no_proxy") or inherited.get("NO_PROXY"), HOST]))
     return {**inherited, "no_proxy": exempt, "NO_PROXY": exempt}

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import msgspec
 
+from sailplane.local.environment import Emulator
 from sailplane.local.ports import HOST
 from sailplane.local.state import Folder
 
@@ -31,8 +32,9 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
     workers: int = 1
     controller_flags: tuple[str, ...] = ()
     namespace: str = "crossplane-system"
-    aws_profile: str | None = None
-    aws_plugin_version: str | None = None
+    profiles: dict[str, str] = {}
+    plugin_versions: dict[str, str] = {}
+    """Both are by the name of a cloud's family."""
     ports: dict[str, int] = {}
     """Those that flags name; in a Launch, all of them."""
 
@@ -51,6 +53,7 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
 class Launch(Options, frozen=True, kw_only=True):
     path: str
     programs: dict[str, str]
+    emulator: Emulator | None = None
 
     @property
     def folder(self) -> Folder:

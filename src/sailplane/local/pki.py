@@ -64,11 +64,10 @@ def _kubeconfig(launch: Launch, authority: certs.KeyPair, identity: certs.KeyPai
         return base64.b64encode(pem).decode()
 
     name = "sailplane"
-    # It travels with the file, so that no command takes an emulated plane's resources to the real AWS.
-    cloud = {
-        "awsEmulator": launch.url("emulator") if launch.emulate else "",
-        "awsProfile": launch.aws_profile or "",
-    }
+    # Commands read this extension, so that they never look for an emulated plane's resources in the real cloud.
+    cloud = {f"{family}Profile": profile for family, profile in launch.profiles.items()}
+    if launch.emulate:
+        cloud[f"{launch.emulate}Emulator"] = launch.url("emulator")
     cluster = {
         "server": launch.url("kube-apiserver"),
         "certificate-authority-data": data(authority.cert_pem),

@@ -12,6 +12,7 @@ import msgspec
 
 from sailplane.errors import SailplaneError
 from sailplane.local import pki
+from sailplane.local.environment import Emulator
 from sailplane.local.launch import CONTROLLER, RBAC_MANAGER, Launch, Options
 from sailplane.local.ports import choose_ports
 from sailplane.local.state import Folder, State
@@ -23,10 +24,10 @@ from sailplane.programs.folders import write_private
 MIN_FREE_BYTES = 200_000_000
 
 
-def check_emulator_installed(options: Options) -> None:
-    if options.emulate and not all(map(importlib.util.find_spec, ("moto", "flask", "flask_cors"))):
+def check_emulator_installed(options: Options, emulator: Emulator | None) -> None:
+    if emulator and not all(map(importlib.util.find_spec, emulator.requires)):
         raise SailplaneError(
-            "--emulate aws needs the extra `emulate`; install Sailplane again with it, "
+            f"--emulate {options.emulate} needs the extra `emulate`; install Sailplane again with it, "
             "as in `pip install 'sailplane[emulate]'` (or '.[emulate]' in a checkout)"
         )
 
@@ -41,12 +42,14 @@ def disk_problem(folder: Folder) -> str | None:
     )
 
 
-async def prepare(folder: Folder, options: Options, say: Callable[[str], None]) -> Launch:
+async def prepare(
+    folder: Folder, options: Options, emulator: Emulator | None, say: Callable[[str], None]
+) -> Launch:
     before = folder.read_state()
     _check_same_cloud(folder, before, options.emulate)
     if problem := disk_problem(folder):
         raise SailplaneError(problem)
-    programs = await _fetch_programs(options)
+    programs = await _fetch_programs(options, emulator)
 
     old_ports = before.ports if before else {}
     ports = choose_ports(options.port_names, old_ports, options.ports)
@@ -56,7 +59,7 @@ async def prepare(folder: Folder, options: Options, say: Callable[[str], None]) 
             say(f"Port {old} is in use, so {name} moves to {ports[name]}{hint}.")
 
     settled: dict[str, Any] = msgspec.structs.asdict(options) | {"ports": ports}
-    launch = Launch(**settled, path=str(folder.path), programs=programs)
+    launch = Launch(**settled, path=str(folder.path), programs=programs, emulator=emulator)
     with folder.explaining_errors():
         folder.write_state(State(options.emulate, ports))
         pki.issue_credentials(launch)
@@ -85,11 +88,10 @@ def _check_same_cloud(folder: Folder, before: State | None, emulate: str | None)
         )
 
 
-async def _fetch_programs(options: Options) -> dict[str, str]:
+async def _fetch_programs(options: Options, emulator: Emulator | None) -> dict[str, str]:
     wanted = [pins.ETCD, pins.KUBE_APISERVER, pins.KUBE_CONTROLLER_MANAGER, pins.KUBECTL]
-    if options.emulate and options.controller:
-        # The controller will have no proxy to fetch it through.
-        wanted.append(pins.aws_plugin(pins.this_platform(), options.aws_plugin_version))
+    if emulator and options.controller:
+        wanted.append(emulator.plugin.pin(options.plugin_versions.get(options.emulate or "")))
     tasks = {pin.name: asyncio.create_task(fetch(pin)) for pin in wanted}
     try:
         await asyncio.gather(*tasks.values())

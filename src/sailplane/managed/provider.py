@@ -1,6 +1,6 @@
 """What the package manager and the server need from a built-in provider."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
@@ -12,16 +12,22 @@ from sailplane.programs.memory import Allowance
 
 
 @dataclass(frozen=True, slots=True)
+class CloudSettings:
+    """The flags for one family, such as `--<family>-profile`."""
+
+    emulator: str | None = None
+    """The URL of the cloud's emulator. When it is set, no call may go anywhere else."""
+    profile: str | None = None
+    """The user's own login profile. It replaces the controller's identity, and a missing default ProviderConfig."""
+    plugin_version: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class ProviderSettings:
     poll_interval: float | None = None
-    """Seconds between looks at the cloud; None leaves it to the provider."""
-    aws_emulator: str | None = None
-    """The URL of the AWS emulator. When it is set, no call may go anywhere else."""
-
-    aws_profile: str | None = None
-    """The user's own profile, which stands in for the controller's identity and a missing default config."""
-
-    aws_plugin_version: str | None = None
+    """Seconds between two reads of an external resource. None leaves it to the provider."""
+    clouds: Mapping[str, CloudSettings] = field(default_factory=dict)
+    """By the family's name."""
     read_only: bool = False
 
     trusted_namespaces: frozenset[str] = frozenset()
@@ -37,6 +43,9 @@ class ProviderSettings:
     has_own_pod: bool = False
 
     allowance: Allowance = field(default_factory=Allowance)
+
+    def cloud(self, family: str) -> CloudSettings:
+        return self.clouds.get(family, CloudSettings())
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,9 +68,9 @@ class Offer:
 
 
 class Provider(Protocol):
-    """One implementation behind a family of packages, such as every `provider-aws-<service>`.
+    """One implementation behind a family of packages, such as every `provider-<cloud>-<service>`.
 
-    `package` is the last part of a package's repository: `provider-aws-ec2`.
+    `package` is the last part of a package's repository, such as `provider-helm`.
     """
 
     @property

@@ -5,11 +5,11 @@ download, except for the Kubernetes servers on macOS, which only conda-forge bui
 """
 
 import platform
+from dataclasses import dataclass
 
 from sailplane.programs.sources import CondaBuild, CondaVersion, Pin, Release, Source
 
 _KUBERNETES = "1.34.3"
-_AWS_PLUGIN = "6.46.0"
 _SERVERS = {name: f"bin/{name}" for name in ("kube-apiserver", "kube-controller-manager")}
 
 _LINUX_64 = "linux_amd64"
@@ -25,6 +25,35 @@ def this_platform() -> str:
 
 def conda_subdir(target: str) -> str:
     return {_LINUX_64: "linux-64", "linux_arm64": "linux-aarch64", **_MAC_SUBDIRS}.get(target, "")
+
+
+@dataclass(frozen=True)
+class PluginRelease:
+    """The version of a Terraform plugin that a family is tested with, and where to download it."""
+
+    name: str
+    version: str
+    conda_build: str
+    conda_sha256: str
+    releases: str
+    """The URL of the folder that holds the publisher's own archives, as a template of `{name}` and `{version}`."""
+    program: str = "{name}_v*"
+    """A glob for the executable's file name."""
+
+    def pin(self, version: str | None = None, target: str | None = None) -> Pin:
+        """Another `version` than the tested one is verified by the checksum that its publisher gives."""
+        name, version, target = self.name, version or self.version, target or this_platform()
+        programs = {name: f"**/{self.program.format(name=name)}"}
+        if target == _LINUX_64 and version == self.version:
+            file_name = f"{name}-{version}-{self.conda_build}.conda"
+            return Pin(name, version, CondaBuild("linux-64", file_name, self.conda_sha256, programs))
+        if target == _LINUX_64:
+            return Pin(name, version, CondaVersion("linux-64", name, version, programs))
+        base = f"{self.releases.format(name=name, version=version)}/{name}_{version}"
+        release = Release(
+            f"{name}-{version}-{target}", f"{base}_{target}.zip", f"{base}_SHA256SUMS", programs
+        )
+        return Pin(name, version, release if target in PLATFORMS else None)
 
 
 def etcd(target: str) -> Pin:
@@ -60,22 +89,6 @@ def kubectl(target: str) -> Pin:
     return Pin("kubectl", _KUBERNETES, CondaBuild("linux-64", file_name, sha256, {"kubectl": "bin/kubectl"}))
 
 
-def aws_plugin(target: str, version: str | None = None) -> Pin:
-    """A version of the user's choice is checked by the checksum that its publisher gives."""
-    name, version = "terraform-provider-aws", version or _AWS_PLUGIN
-    programs = {name: f"**/{name}_v*"}
-    if target == _LINUX_64 and version != _AWS_PLUGIN:
-        return Pin(name, version, CondaVersion("linux-64", name, version, programs))
-    if target == _LINUX_64:
-        sha256 = "63a69da2df254f8d5c4ce76162ad9b1f56f065877875d35cf95828fa5e6af7a7"
-        return Pin(
-            name, version, CondaBuild("linux-64", f"{name}-{version}-h520bb56_0.conda", sha256, programs)
-        )
-    base = f"https://releases.hashicorp.com/{name}/{version}/{name}_{version}"
-    release = Release(f"{name}-{version}-{target}", f"{base}_{target}.zip", f"{base}_SHA256SUMS", programs)
-    return Pin(name, version, release if target in PLATFORMS else None)
-
-
 def helm(target: str) -> Pin:
     version = "4.2.0"
     if target == _LINUX_64:
@@ -85,19 +98,6 @@ def helm(target: str) -> Pin:
     url = f"https://get.helm.sh/helm-v{version}-{target.replace('_', '-')}.tar.gz"
     release = Release(f"helm-{version}-{target}", url, f"{url}.sha256sum", {"helm": "helm"})
     return Pin("helm", version, release if target in PLATFORMS else None)
-
-
-def gitlab_plugin(target: str) -> Pin:
-    name, version = "terraform-provider-gitlab", "16.4.1"
-    programs = {name: f"**/{name}*"}
-    if target == _LINUX_64:
-        sha256 = "e9c6209d9eb654c6e7bfb971089eef7ebf2d19ea254ef310d44b3f75dcfbbdc6"
-        return Pin(
-            name, version, CondaBuild("linux-64", f"{name}-{version}-h520bb56_1.conda", sha256, programs)
-        )
-    base = f"https://github.com/gitlabhq/{name}/releases/download/v{version}/{name}_{version}"
-    release = Release(f"{name}-{version}-{target}", f"{base}_{target}.zip", f"{base}_SHA256SUMS", programs)
-    return Pin(name, version, release if target in PLATFORMS else None)
 
 
 def cosign(target: str) -> Pin:
@@ -123,4 +123,3 @@ ETCD = etcd(this_platform())
 KUBE_APISERVER = kubernetes_server("kube-apiserver", this_platform())
 KUBE_CONTROLLER_MANAGER = kubernetes_server("kube-controller-manager", this_platform())
 KUBECTL = kubectl(this_platform())
-AWS_PLUGIN = aws_plugin(this_platform())

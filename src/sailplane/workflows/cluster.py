@@ -1,6 +1,7 @@
 """Which cluster a command works on."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -86,11 +87,22 @@ def _embedded(folder: Path | None) -> ClusterConfig | None:
     return replace(load_kubeconfig(path), origin="the embedded control plane") if path else None
 
 
-def cloud_access(cluster: ClusterConfig | None, aws_profile: str | None) -> "ProviderSettings":
-    """For a command that reads a cloud itself. The plane's emulator goes before anything else."""
-    from sailplane.managed.provider import ProviderSettings
+def cloud_access(cluster: ClusterConfig | None, profiles: Mapping[str, str | None]) -> "ProviderSettings":
+    """The settings for a command that reads a cloud itself. `profiles` has the user's flags, by family.
 
-    emulator, profile = (dig(cluster and cluster.cloud, key) or None for key in ("awsEmulator", "awsProfile"))
-    if emulator and aws_profile:
-        raise SailplaneError("this control plane emulates AWS, so --aws-profile cannot apply")
-    return ProviderSettings(aws_emulator=emulator, aws_profile=aws_profile or profile)
+    An embedded control plane's kubeconfig names its emulator and its profiles. The emulator always wins.
+    """
+    from sailplane.builtin.table import FAMILIES, emulator_of
+    from sailplane.managed.provider import CloudSettings, ProviderSettings
+
+    clouds = {}
+    for name in (family.name for family in FAMILIES):
+        emulator, profile = (
+            dig(cluster and cluster.cloud, name + key) or None for key in ("Emulator", "Profile")
+        )
+        if emulator and profiles.get(name):
+            raise SailplaneError(
+                f"this control plane emulates {emulator_of(name).title}, so --{name}-profile cannot apply"
+            )
+        clouds[name] = CloudSettings(emulator, profiles.get(name) or profile)
+    return ProviderSettings(clouds=clouds)

@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from sailplane.api.objects import Obj
-from sailplane.builtin.providers.aws import catalog
+from sailplane.builtin.providers.aws.catalog import catalog
 from sailplane.errors import SailplaneError
 from sailplane.formats import yaml
 from sailplane.formats.text import did_you_mean, some_of

@@ -2,7 +2,7 @@
 
 from types import SimpleNamespace
 
-from sailplane.builtin.providers.aws import catalog
+from sailplane.builtin.providers.aws.catalog import catalog
 from sailplane.builtin.providers.aws.cloud import AwsCloud
 from sailplane.managed.contract import Desired, OwnerTagState, SavedState
 from tests.support.aws import resource

@@ -50,7 +50,7 @@ async def test_a_profiles_region_stands_in_for_the_pods(pod, tmp_path):
         "[profile work]\nregion = us-gov-east-1\ns3 =\n  addressing_style = path\n"
     )
     pod("AWS_CONFIG_FILE", str(tmp_path / "config"))
-    assert (await access_for(Snapshot(), aws_profile="work")).partition == "aws-us-gov"
+    assert (await access_for(Snapshot(), profile="work")).partition == "aws-us-gov"
 
 
 async def test_a_region_outside_the_stated_partition_is_refused():
@@ -62,7 +62,7 @@ async def test_a_region_outside_the_stated_partition_is_refused():
 
 async def test_fips_reaches_the_plugin_and_the_sdk_unless_the_endpoint_is_replaced(pod):
     pod("AWS_USE_FIPS_ENDPOINT", "true")
-    for settings, expected in (({}, "true"), ({"aws_emulator": "http://127.0.0.1:1"}, None)):
+    for settings, expected in (({}, "true"), ({"emulator": "http://127.0.0.1:1"}, None)):
         access = await access_for(with_keys(), **settings)
         for variables in (access.environment(), access.plugin_config(Block(), "us-east-2", {}).environment):
             assert variables.get("AWS_USE_FIPS_ENDPOINT") == expected

@@ -7,16 +7,16 @@ from dataclasses import replace
 import pytest
 import pytest_asyncio
 
-from sailplane.builtin.providers.aws import catalog
 from sailplane.builtin.providers.aws.access import _access
+from sailplane.builtin.providers.aws.catalog import catalog
 from sailplane.builtin.providers.aws.cloud import AwsCloud
 from sailplane.builtin.providers.aws.config_crd import GROUPS
 from sailplane.builtin.providers.aws.credentials import Credentials
 from sailplane.builtin.providers.aws.login import keys_login
-from sailplane.builtin.providers.aws.provider import open_plugin
 from sailplane.builtin.providers.aws.sdk import Sdk
+from sailplane.builtin.table import catalog_provider
 from sailplane.managed.contract import Desired, SavedState
-from sailplane.managed.provider import ProviderSettings
+from sailplane.managed.provider import CloudSettings, ProviderSettings
 from sailplane.terraform.external import TerraformExternal
 from sailplane.terraform.plugin import cty
 from sailplane.terraform.plugin.pool import PluginPool
@@ -74,11 +74,11 @@ def desired(kind, name, parameters):
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
 async def bridge(emulator):  # noqa: F811
-    settings = ProviderSettings(aws_emulator=emulator.emulator_url)
+    settings = ProviderSettings(clouds={"aws": CloudSettings(emulator.emulator_url)})
     login = keys_login(Credentials("testing", "testing"))
     config = {"metadata": {}, "spec": {}}
     access = _access(GROUPS.config_ref(resource("VPC.ec2", "any")), config, login, "us-east-1", settings)
-    executable, schemas = await open_plugin()
+    executable, schemas = await catalog_provider("aws").program()
     pool, sdk = PluginPool(executable, schemas), Sdk()
     async with pool.lease("test", access.plugin_config(schemas.provider, access.region, {})) as plugin:
         yield Bridge(plugin, access, sdk)

@@ -10,9 +10,9 @@ import msgspec
 import pytest
 from botocore.validate import validate_parameters
 
-from sailplane.builtin.providers.aws import catalog
 from sailplane.builtin.providers.aws.behaviour import describing, pending, settling, states, timeouts
 from sailplane.builtin.providers.aws.behaviour.table import behaviours
+from sailplane.builtin.providers.aws.catalog import catalog
 from sailplane.formats import fieldpath
 from sailplane.managed.fields.risky_resets import is_guarded
 from sailplane.terraform.catalog.managed_kind import managed_kind
@@ -115,8 +115,11 @@ def test_no_attribute_is_both_guarded_and_unguarded():
 def test_both_scopes_of_a_kind_carry_its_behaviour():
     for group in ("dynamodb.aws.upbound.io", "dynamodb.aws.m.upbound.io"):
         assert "replica" in catalog.find(group, "Table").row.behaviour.managed_elsewhere
-    assert catalog.row("ecs", "Service").behaviour.read_seconds > 120
-    assert "secret_string" in catalog.row("secretsmanager", "SecretVersion").behaviour.replaceable
+    assert catalog.find("ecs.aws.upbound.io", "Service").row.behaviour.read_seconds > 120
+    assert (
+        "secret_string"
+        in catalog.find("secretsmanager.aws.upbound.io", "SecretVersion").row.behaviour.replaceable
+    )
 
 
 @pytest.mark.parametrize(

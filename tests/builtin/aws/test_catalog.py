@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from sailplane.builtin.providers.aws import catalog
+from sailplane.builtin.providers.aws.catalog import catalog
 from sailplane.builtin.providers.aws.connection_keys import connection_details
 from sailplane.errors import SailplaneError
 from sailplane.terraform.catalog import crds

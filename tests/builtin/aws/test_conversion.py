@@ -1,4 +1,4 @@
-from sailplane.builtin.providers.aws import catalog
+from sailplane.builtin.providers.aws.catalog import catalog
 from sailplane.terraform.catalog.conversion import convert
 from tests.support import objects as k
 

@@ -9,7 +9,7 @@ from sailplane.api.objects import Ref
 from sailplane.builtin.providers.aws import sdk_child
 from sailplane.builtin.providers.aws.access import BUDGET
 from sailplane.builtin.providers.aws.budgets import Budgets
-from sailplane.builtin.providers.config_deletion import ConfigDeletionWatcher
+from sailplane.builtin.providers.catalog.config_deletion import ConfigDeletionWatcher
 from tests.support.mock_aws import ACCOUNT, DEFAULT, access_for, keys_file, provider_config, secret
 from tests.support.reader import Snapshot
 

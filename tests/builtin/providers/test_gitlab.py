@@ -2,8 +2,9 @@ import pytest
 
 from sailplane.api.objects import dig
 from sailplane.builtin.providers.gitlab import catalog, cloud
+from sailplane.builtin.providers.gitlab.family import GITLAB_PLUGIN
 from sailplane.managed.contract import Account
-from sailplane.programs import downloads, pins
+from sailplane.programs import downloads
 from sailplane.terraform.catalog.fields import parts_of
 from sailplane.terraform.plugin.schema_cache import SchemaCache
 from sailplane.testing import check_contract
@@ -43,7 +44,7 @@ def test_a_hooks_switch_that_the_spec_leaves_out_stays_off():
 
 
 async def test_every_attribute_is_the_plugins():
-    pin = pins.gitlab_plugin(pins.this_platform())
+    pin = GITLAB_PLUGIN.pin()
     schemas = await SchemaCache.open(await downloads.fetch(pin), f"gitlab-{pin.version}")
 
     def check(fields, block):

@@ -1,146 +1,108 @@
-"""A `terraform://` package: every type of one plugin, as a kind in each scope."""
+"""The family behind a `terraform://` package: each resource type of one plugin becomes a kind in each scope."""
 
-import asyncio
 import hashlib
-from collections.abc import AsyncIterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
-from functools import partial
-from pathlib import Path
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
-from sailplane.api.objects import GVK, Key, Obj, Ref, name_of
+from msgspec.structs import replace
+
+from sailplane.api.objects import Obj, Ref, name_of
 from sailplane.api.reads import Reader
 from sailplane.builtin.providers.any_cloud import AnyCloud
-from sailplane.builtin.providers.config_deletion import ConfigDeletionWatcher
+from sailplane.builtin.providers.catalog.family import CatalogFamily, LoadSchemas, PluginFile, PluginRequest
+from sailplane.builtin.providers.catalog.kinds import Catalog
 from sailplane.errors import SailplaneError
 from sailplane.formats.addresses import parse_plugin
 from sailplane.formats.redaction import Redactor
-from sailplane.managed.contract import External, ManagedKind
 from sailplane.managed.crd_parts import plural_of
-from sailplane.managed.provider import Offer, ProviderSettings
+from sailplane.managed.provider import ProviderSettings
 from sailplane.managed.provider_configs.configs import Configs, Groups
-from sailplane.managed.static_provider import FunctionConnector, StaticProvider, account_under
+from sailplane.managed.static_provider import account_under
 from sailplane.programs.plugins import PluginPlaces
-from sailplane.terraform.catalog import crds, managed_kind
 from sailplane.terraform.catalog.from_schema import kind_names, row_of
 from sailplane.terraform.catalog.rows import Kind, Row, Version
-from sailplane.terraform.plugin.pool import PluginPool
+from sailplane.terraform.cloud import Cloud
 from sailplane.terraform.plugin.schema_cache import SchemaCache
+from sailplane.terraform.plugin.values import Values
 from sailplane.terraform.provider_config import ConfigSchema
 from sailplane.terraform.schema_only_external import SchemaOnlyExternal
 
 VERSION = "v1alpha1"
 MOST_ACTIVE = 100
-"""A plugin with more types than this gets a CRD only for those that something asks for."""
+"""A plugin with more types than this gets a CRD only for the kinds that something asks for."""
 
 
-class _Opened:
-    def __init__(
-        self, pool: PluginPool, schemas: SchemaCache, groups: Groups, settings: ProviderSettings
-    ) -> None:
-        self.pool = pool
-        self.schemas = schemas
-        self.types = kind_names(schemas.types())
-        self.immutable: dict[str, frozenset[str]] = {}
-        self.config_schema = ConfigSchema(schemas.provider)
-        # A plugin with nothing to configure, such as random or tls, has no service to reach.
-        self.is_local = not schemas.provider.attributes
-        self.configs = Configs(groups, settings, self.config_schema.read, has_default=self.is_local)
+class _SchemaCatalog(Catalog):
+    """Derives a kind's row from the plugin's schema when the kind is asked for."""
+
+    def __init__(self, groups: Groups, schemas: SchemaCache) -> None:
+        versions = (Version(VERSION),)
+        outlines = (
+            Kind(name, groups.of(scope), plural_of(name), VERSION, versions, Row(type_, {}), namespaced=scope)
+            for name, type_ in sorted(kind_names(schemas.types()).items())
+            for scope in groups.scopes
+        )
+        super().__init__(groups, outlines)
+        self._schemas = schemas
+
+    def find(self, group: str, kind: str) -> Kind | None:
+        if (outline := super().find(group, kind)) is None:
+            return None
+        type_name = outline.row.terraform_type
+        return replace(outline, row=row_of(type_name, self._schemas.resource(type_name).block))
 
 
-class PluginProvider(StaticProvider):
-    def __init__(self, settings: ProviderSettings, address: str) -> None:
-        super().__init__(settings, poll_interval=600)
+class AnyPluginFamily(CatalogFamily):
+    name = "terraform"
+
+    def __init__(self, settings: ProviderSettings, schemas: LoadSchemas, address: str) -> None:
+        super().__init__(settings, schemas)
         self._address = parse_plugin(address)
-        name = self._address.name
-        self._groups = Groups(f"{name}.tf.sailplane.dev", f"{name}.tf.m.sailplane.dev", VERSION)
-        self._categories = ("crossplane", "managed", "terraform")
-        self._config_deletions = ConfigDeletionWatcher(self._forget)
-        self._opening = asyncio.Lock()
-        self._opened: _Opened | None = None
+        self.title = name = self._address.name
+        self.catalog = Catalog(Groups(f"{name}.tf.sailplane.dev", f"{name}.tf.m.sailplane.dev", VERSION))
+        self._immutable: dict[str, frozenset[str]] = {}
 
-    async def prepare(self) -> str:
-        await (await self._open()).pool.rehearse()
-        return f"terraform-provider-{self._address.name} {self._address.version}"
+    async def fetch_plugin(self) -> PluginFile:
+        settings, name, version = self.settings, self._address.name, self._address.version
+        places = PluginPlaces(settings.terraform_registry, settings.terraform_mirror)
+        executable = await places.fetch(self._address)
+        # A mirror's file may be replaced under the same version, so the version alone is no key for the cache.
+        edition = hashlib.sha256(f"{executable} {executable.stat().st_size}".encode()).hexdigest()[:12]
+        return PluginFile(executable, f"terraform-provider-{name} {version}", f"{name}-{version}-{edition}")
 
-    async def offers(self, package: str) -> Sequence[Offer]:
-        opened = await self._open()
-        configs = self._groups.definitions(opened.config_schema.spec(), "terraform")
-        return [Offer(crd) for crd in configs] + [
-            Offer(
-                crds.summary(self._kind(name, namespaced, Row("", {})), self._categories),
-                len(opened.types) <= MOST_ACTIVE,
-            )
-            for name in sorted(opened.types)
-            for namespaced in self._groups.scopes
-        ]
+    async def load(self) -> None:
+        schemas, groups = await self.schemas(), self.catalog.groups
+        if isinstance(self.catalog, _SchemaCatalog):
+            return
+        self.catalog = _SchemaCatalog(groups, schemas)
+        self._is_small = len(kind_names(schemas.types())) <= MOST_ACTIVE
+        self._config_schema = ConfigSchema(schemas.provider)
+        # A plugin with nothing to configure, such as random or tls, has no service to reach.
+        self._is_local = not schemas.provider.attributes
+        self._configs = Configs(groups, self.settings, self._config_schema.read, has_default=self._is_local)
 
-    async def definition(self, offer: Offer) -> Obj:
-        kind = await self._find(offer.summary["spec"]["group"], offer.summary["spec"]["names"]["kind"])
-        return crds.definition(kind, self._categories) if kind else offer.summary
+    def is_active_by_default(self, kind: Kind) -> bool:
+        return self._is_small
 
-    async def managed_kind(self, group: str, kind: str) -> ManagedKind | None:
-        if (found := await self._find(group, kind)) is None:
-            return None
-        twin = GVK(self._groups.of(not found.namespaced), VERSION, kind)
-        return managed_kind.managed_kind(found, FunctionConnector(partial(self._connect, found)), [twin])
-
-    async def kind_for(self, type_name: str, namespaced: bool) -> Kind | None:
-        name = next((name for name, each in (await self._open()).types.items() if each == type_name), "")
-        return await self._find(self._groups.of(namespaced), name)
-
-    async def program(self) -> tuple[Path, SchemaCache]:
-        opened = await self._open()
-        return opened.pool.executable, opened.schemas
-
-    async def close(self) -> None:
-        await self._config_deletions.close()
-        if self._opened:
-            await self._opened.pool.close()
-
-    def _forget(self, config: Ref) -> None:
-        if self._opened:
-            self._opened.configs.forget(config)
-            self._opened.pool.forget(config)
-
-    async def _find(self, group: str, name: str) -> Kind | None:
-        opened = await self._open()
-        if name not in opened.types:
-            return None
-        type_name = opened.types[name]
-        row = row_of(type_name, opened.schemas.resource(type_name).block)
-        return self._kind(name, group == self._groups.namespaced, row)
-
-    def _kind(self, name: str, namespaced: bool, row: Row) -> Kind:
-        group = self._groups.of(namespaced)
-        return Kind(name, group, plural_of(name), VERSION, (Version(VERSION),), row, namespaced=namespaced)
+    def config_crds(self) -> list[Obj]:
+        return self.catalog.groups.definitions(self._config_schema.spec(), self.name)
 
     @asynccontextmanager
-    async def _connect(self, kind: Kind, obj: Obj, reader: Reader) -> AsyncIterator[External]:
-        opened = await self._open()
-        await self._config_deletions.watch(self._groups.config_ref(obj), reader)
-        ref, (config, secrets) = await opened.configs.read(obj, reader)
-        subject = f"{kind.kind}.{kind.group} {Key.of(obj)}"
-        async with AsyncExitStack() as stack:
-            try:
-                plugin = await stack.enter_async_context(opened.pool.lease(ref, config, subject))
-            except SailplaneError as error:
-                raise SailplaneError(f"{ref}: {Redactor(secrets)(str(error))}") from None
-            place = "" if opened.is_local else str(ref.key)
-            setting = AnyCloud(name_of(obj), place, account_under(self.settings), secrets)
-            yield SchemaOnlyExternal(plugin, kind.row, setting, opened.immutable)
+    async def connect(
+        self, kind: Kind, obj: Obj, reader: Reader, *, to_list: bool
+    ) -> AsyncIterator[PluginRequest]:
+        ref, (config, secrets) = await self._configs.read(obj, reader)
+        place = "" if self._is_local else str(ref.key)
+        cloud = AnyCloud(name_of(obj), place, account_under(self.settings), secrets)
+        yield PluginRequest(
+            ref,
+            config,
+            lambda plugin: SchemaOnlyExternal(plugin, kind.row, cloud, self._immutable),
+            on_failure=lambda error: SailplaneError(f"{ref}: {Redactor(secrets)(str(error))}"),
+        )
 
-    async def _open(self) -> _Opened:
-        async with self._opening:
-            if self._opened is None:
-                settings, address = self.settings, self._address
-                executable = await PluginPlaces(settings.terraform_registry, settings.terraform_mirror).fetch(
-                    address
-                )
-                # A mirror's file may be replaced under the same version.
-                edition = hashlib.sha256(f"{executable} {executable.stat().st_size}".encode()).hexdigest()[
-                    :12
-                ]
-                schemas = await SchemaCache.open(executable, f"{address.name}-{address.version}-{edition}")
-                pool = PluginPool(executable, schemas, allowance=settings.allowance)
-                self._opened = _Opened(pool, schemas, self._groups, settings)
-            return self._opened
+    def forget(self, provider_config: Ref) -> None:
+        self._configs.forget(provider_config)
+
+    def from_state(self, kind: Kind, values: Values, location: str) -> tuple[Obj, Cloud]:
+        return {}, AnyCloud("", "", account_under(self.settings))

@@ -3,8 +3,8 @@
 import os
 import shlex
 
+from sailplane.builtin.table import emulator_of
 from sailplane.errors import SailplaneError
-from sailplane.local.environment import emulator_variables
 from sailplane.local.launch import url
 from sailplane.local.state import Folder
 
@@ -16,5 +16,5 @@ def shell_lines(folder: Folder) -> list[str]:
     others = [entry for entry in os.get_exec_path() if entry != str(folder.bin)]
     variables = {"KUBECONFIG": str(folder.kubeconfig), "PATH": os.pathsep.join([str(folder.bin), *others])}
     if state.emulate:
-        variables |= emulator_variables(url(state.ports, "emulator"))
+        variables |= emulator_of(state.emulate).variables(url(state.ports, "emulator"))
     return [f"export {name}={shlex.quote(value)}" for name, value in variables.items()]

@@ -3,11 +3,13 @@
 import asyncio
 import signal
 from collections.abc import Awaitable, Callable
-from contextlib import AsyncExitStack, aclosing
+from contextlib import AsyncExitStack
 from pathlib import Path
 
+from sailplane.builtin.table import catalog_provider, emulator_of
 from sailplane.errors import SailplaneError
 from sailplane.local import daemon
+from sailplane.local.environment import Emulator
 from sailplane.local.launch import Launch, Options
 from sailplane.local.prepare import check_emulator_installed, prepare
 from sailplane.local.state import POLL, Folder
@@ -26,12 +28,13 @@ async def up(
     say: Say,
 ) -> None:
     """Start the control plane, then call `apply` with its kubeconfig. If that fails, a detached plane keeps running."""
-    check_emulator_installed(options)
-    if options.aws_profile:
-        await _announce_account(options.aws_profile, say)
+    emulator = emulator_of(options.emulate) if options.emulate else None
+    check_emulator_installed(options, emulator)
+    for family, profile in options.profiles.items():
+        say(await _check_login(family, profile))
     async with AsyncExitStack() as stack:
         async with folder.claim() as lock:
-            launch = await _prepare_unless_stopped(folder, options, say)
+            launch = await _prepare_unless_stopped(folder, options, emulator, say)
             say(f"Starting the control plane in {folder.path}")
             plane = await stack.enter_async_context(daemon.started(_SUPERVISOR, launch, lock, say))
         await plane.until_ready()
@@ -49,20 +52,18 @@ async def up(
             await _run_in_foreground(folder, plane, say)
 
 
-async def _announce_account(profile: str, say: Say) -> None:
-    from sailplane.builtin.providers.aws.access import profile_access
-    from sailplane.builtin.providers.aws.sdk import Sdk
+async def _check_login(family: str, profile: str) -> str:
+    from sailplane.managed.provider import CloudSettings, ProviderSettings
 
-    async with aclosing(Sdk()) as sdk:
-        account = await sdk.account(profile_access(profile))
-    say(
-        f"The profile {profile} leads to the AWS account {account}. Resources there are real, and cost money."
-    )
+    settings = ProviderSettings(clouds={family: CloudSettings(profile=profile)})
+    return await catalog_provider(family, settings).family.check_login()
 
 
-async def _prepare_unless_stopped(folder: Folder, options: Options, say: Say) -> Launch:
+async def _prepare_unless_stopped(
+    folder: Folder, options: Options, emulator: Emulator | None, say: Say
+) -> Launch:
     """Prepare the launch, but give up if `sailplane down` is run meanwhile, since downloads can take minutes."""
-    preparing = asyncio.create_task(prepare(folder, options, say))
+    preparing = asyncio.create_task(prepare(folder, options, emulator, say))
     try:
         while folder.should_run():
             if (await asyncio.wait([preparing], timeout=POLL))[0]:
@@ -75,9 +76,9 @@ async def _prepare_unless_stopped(folder: Folder, options: Options, say: Say) ->
 
 def _announce(launch: Launch, say: Say) -> None:
     say(f"Kubernetes is ready at {launch.url('kube-apiserver')}; `sailplane env` points your shell at it.")
-    if launch.emulate:
+    if launch.emulator:
         say(
-            f"AWS is emulated at {launch.url('emulator')}. It forgets its resources when it stops; "
+            f"{launch.emulator.title} is emulated at {launch.url('emulator')}. It forgets its resources when it stops; "
             "those that objects describe are then created again."
         )
 

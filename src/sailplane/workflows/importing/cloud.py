@@ -7,9 +7,8 @@ from pathlib import Path
 
 from sailplane.api.objects import dig
 from sailplane.api.reads import Reader
-from sailplane.builtin.providers.aws import catalog
-from sailplane.builtin.providers.aws.provider import AwsProvider
-from sailplane.builtin.table import Builtins
+from sailplane.builtin.providers.aws.catalog import catalog
+from sailplane.builtin.table import Builtins, catalog_provider
 from sailplane.errors import SailplaneError
 from sailplane.kube.client import Client
 from sailplane.managed.contract import Desired, SavedState
@@ -28,11 +27,7 @@ _OUR_TAGS = ("crossplane-kind", "crossplane-name", "crossplane-providerconfig", 
 
 def kind_called(subject: str, namespaced: bool) -> Kind:
     found = find_kind(subject)
-    return (
-        found
-        if found.namespaced == namespaced
-        else catalog.find(catalog.twin_group(found.group), found.kind) or found
-    )
+    return found if found.namespaced == namespaced else catalog.twin(found) or found
 
 
 @asynccontextmanager
@@ -41,10 +36,10 @@ async def access(
 ) -> AsyncIterator[tuple[Reader, ProviderSettings]]:
     """With a profile, no cluster is needed. Without, the cluster's ProviderConfig says how to log in."""
     if aws_profile:
-        yield OfflineReader([]), cloud_access(None, aws_profile)
+        yield OfflineReader([]), cloud_access(None, {"aws": aws_profile})
         return
     cluster = choose_cluster(kubeconfig, context, folder)
-    settings = cloud_access(cluster, None)
+    settings = cloud_access(cluster, {})
     async with Client(cluster) as client:
         yield ClusterView(SimulatedCluster(LiveCluster(client), Builtins(settings))), settings
 
@@ -65,7 +60,7 @@ async def from_cloud(
     given = {"region": region} if is_regional else {}
     metadata = {"name": "import", "namespace": "default" * kind.namespaced}
     probe = {"metadata": metadata, "spec": {"forProvider": given, "providerConfigRef": {"name": config}}}
-    desired, provider = Desired(probe, given, "", SavedState()), AwsProvider(settings)
+    desired, provider = Desired(probe, given, "", SavedState()), catalog_provider("aws", settings)
     try:
         async with provider.connect(kind, probe, reader, to_list=not ids) as external:
             if not isinstance(external, TerraformExternal):

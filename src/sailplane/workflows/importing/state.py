@@ -11,14 +11,12 @@ from typing import Any
 import msgspec
 
 from sailplane.builtin.providers.any_cloud import AnyCloud
-from sailplane.builtin.providers.any_plugin import PluginProvider
-from sailplane.builtin.providers.aws import catalog
-from sailplane.builtin.providers.aws.provider import open_plugin
+from sailplane.builtin.providers.aws.catalog import catalog
+from sailplane.builtin.table import catalog_provider
 from sailplane.errors import SailplaneError
 from sailplane.formats.addresses import parse_plugin
 from sailplane.formats.decoding import decode_text
 from sailplane.managed.contract import Desired, SavedState
-from sailplane.managed.provider import ProviderSettings
 from sailplane.terraform.catalog.rows import Kind
 from sailplane.terraform.cloud import Cloud
 from sailplane.terraform.external import TerraformExternal
@@ -95,7 +93,7 @@ async def from_state(
 ) -> AsyncIterator[Found]:
     resources = [each for each in _read(path).resources if each.mode == "managed"]
     accounts = _accounts_of(resources)
-    others = {parse_plugin(each).name: PluginProvider(ProviderSettings(), each) for each in packages}
+    others = {parse_plugin(each).name: catalog_provider(each) for each in packages}
     async with AsyncExitStack() as stack:
         plugins: dict[str, Plugin] = {}
         for resource in resources:
@@ -105,7 +103,7 @@ async def from_state(
                 skip(f"{address}: name its plugin with --provider terraform://namespace/{name}:version")
                 continue
             kind = (
-                await others[name].kind_for(resource.type, namespaced)
+                (await others[name].catalog()).kind_for(resource.type, namespaced)
                 if name in others
                 else catalog.kind_for(resource.type, namespaced)
             )
@@ -113,7 +111,7 @@ async def from_state(
                 skip(f"{address}: no kind stands for this type")
                 continue
             if name not in plugins:
-                program = await others[name].program() if name in others else await open_plugin()
+                program = await (others.get(name) or catalog_provider(name)).program()
                 plugins[name] = await stack.enter_async_context(unconfigured(*program))
             for instance in (each for each in resource.instances if not each.deposed):
                 parts = (*resource.module.split(".")[1::2], resource.name, instance.index_key)

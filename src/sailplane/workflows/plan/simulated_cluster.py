@@ -29,7 +29,7 @@ from sailplane.api.objects import (
 from sailplane.api.packages import RUNTIME, image_of
 from sailplane.api.reads import Index
 from sailplane.api.redaction import secrets_in_objects
-from sailplane.builtin.table import Builtins
+from sailplane.builtin.table import FAMILIES, Builtins
 from sailplane.errors import SailplaneError
 from sailplane.formats.addresses import has_scheme
 from sailplane.formats.patches import merged, patched
@@ -106,7 +106,9 @@ class SimulatedCluster:
         try:
             installed = list((await self.live.objects(PROVIDER)).values())
         except (Forbidden, KindNotServed):
-            installed = [{"spec": {"package": "upbound/provider-aws"}, "metadata": {}}]
+            installed = [
+                {"spec": {"package": each.image}, "metadata": {}} for each in FAMILIES if each.is_upbound
+            ]
         running = {image_of(each) for each in installed if RUNTIME not in annotations_of(each)}
         left_out = [
             each

@@ -30,14 +30,14 @@ class ObservedKindsReader(OfflineReader):
 
 async def _builtin_crd(gvk: GVK) -> Obj | None:
     # The providers are imported late, since only a render that drops a resource needs them.
-    from sailplane.builtin.table import Builtins
+    from sailplane.builtin.table import Builtins, image_for_group
     from sailplane.managed.provider import ProviderSettings
-    from sailplane.workflows.schemas.catalog import Catalog, builtin_image_for
+    from sailplane.workflows.schemas.catalog import Catalog
 
     builtins = Builtins(ProviderSettings())
     try:
         catalog = Catalog(builtins)
-        if image := builtin_image_for(gvk.group):
+        if image := image_for_group(gvk.group):
             await catalog.add_package(image)
         return await catalog.crd(str(gvk))
     except SailplaneError:  # The group is named like a built-in one, but is not.

@@ -9,19 +9,6 @@ from sailplane.builtin.table import Builtins, Family, provider_package_for
 from sailplane.managed.provider import Offer, Provider
 from sailplane.packages.crds.sources import crd_of
 
-_BY_GROUP = {
-    name: f"crossplane-contrib/provider-{name}"
-    for name in ("nop", "gitlab", "kafka", "confluent", "kubernetes", "helm")
-}
-
-
-def builtin_image_for(group: str) -> str | None:
-    """The built-in package that serves an API group, for files that install none."""
-    labels = group.replace(".m.", ".").split(".")
-    if labels[-3:] == ["aws", "upbound", "io"]:
-        return f"upbound/provider-aws-{labels[0]}" if len(labels) > 3 else "upbound/provider-family-aws"
-    return _BY_GROUP.get(labels[-3]) if labels[-2:] == ["crossplane", "io"] and len(labels) > 2 else None
-
 
 def kind_of(crd: Obj) -> str:
     return f"{crd['spec']['names']['kind']}.{crd['spec']['group']}"

@@ -8,7 +8,7 @@ from sailplane.api.models.core import CORE_KINDS
 from sailplane.api.objects import GVK, Obj, served_versions
 from sailplane.api.packages import image_of
 from sailplane.api.schemas.core_types import with_core_types
-from sailplane.builtin.table import Builtins
+from sailplane.builtin.table import Builtins, image_for_group
 from sailplane.errors import SailplaneError
 from sailplane.formats.addresses import has_scheme
 from sailplane.formats.images import Image, parse_image
@@ -16,7 +16,7 @@ from sailplane.formats.text import did_you_mean
 from sailplane.formats.versions import parse_range, parse_version
 from sailplane.oci import xpkg
 from sailplane.oci.client import Registries
-from sailplane.workflows.schemas.catalog import Catalog, builtin_image_for, crds_from, schema_for
+from sailplane.workflows.schemas.catalog import Catalog, crds_from, schema_for
 
 _COMPLETE_GROUPS = (
     "aws.upbound.io",
@@ -70,7 +70,7 @@ class KnownKinds:
         return [kind.partition(".")[0] for kind in self.catalog.kinds if kind.partition(".")[2] == group]
 
     async def _assume_builtin(self, group: str) -> None:
-        image = builtin_image_for(group)
+        image = image_for_group(group)
         if image and image not in self._seen:
             self._seen.add(image)
             await self.catalog.add_package(image)

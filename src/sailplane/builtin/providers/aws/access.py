@@ -14,7 +14,7 @@ import msgspec
 
 from sailplane.api.objects import GVK, Obj, Ref, annotations_of, dig
 from sailplane.api.reads import Reader
-from sailplane.builtin.providers.aws.catalog import FAMILY_GROUP
+from sailplane.builtin.providers.aws.catalog import GROUPS
 from sailplane.builtin.providers.aws.config_crd import SWITCHES
 from sailplane.builtin.providers.aws.login import NO_FILES, Login, Mistake, profile_login, read_login
 from sailplane.builtin.providers.aws.regions import PARTITIONS, is_region, partition_of
@@ -156,7 +156,7 @@ class Access:
 
 
 def profile_access(profile: str, region: str = "") -> Access:
-    default = Ref(GVK(FAMILY_GROUP, "v1beta1", "ProviderConfig"), "", "default")
+    default = Ref(GVK(GROUPS.cluster, GROUPS.version, "ProviderConfig"), "", "default")
     login = profile_login(profile)
     return Access(default, login, _login_region(region, {}, login))
 
@@ -169,7 +169,7 @@ async def read_access(ref: Ref, region: str, reader: Reader, settings: ProviderS
             "as in eu-west-1"
         )
     config = await reader.get(ref.gvk, ref.name, ref.namespace)
-    if config is None and settings.aws_profile and ref.key == ("", "default"):
+    if config is None and settings.cloud("aws").profile and ref.key == ("", "default"):
         config = {"metadata": {}, "spec": {"credentials": {"source": "None"}}}
     if config is None:
         raise missing_config(ref)
@@ -180,7 +180,7 @@ async def read_access(ref: Ref, region: str, reader: Reader, settings: ProviderS
 
 
 def _access(ref: Ref, config: Obj, login: Login, region: str, settings: ProviderSettings) -> Access:
-    spec, annotations, emulator = config["spec"], annotations_of(config), settings.aws_emulator
+    spec, annotations, emulator = config["spec"], annotations_of(config), settings.cloud("aws").emulator
     for path in _UNSUPPORTED:
         if dig(spec, *path.split(".")):
             raise Mistake(f"spec.{path} is not supported yet. Remove it")

@@ -17,8 +17,9 @@ from sailplane.builtin.providers.aws.behaviour.timeouts import with_timeouts, wi
 from sailplane.builtin.providers.aws.connection_keys import connection_details
 from sailplane.builtin.providers.aws.conventions import ERRORS, IDS
 from sailplane.builtin.providers.aws.equivalence import respelled
-from sailplane.builtin.providers.aws.regions import service_of, takes_region
+from sailplane.builtin.providers.aws.regions import takes_region
 from sailplane.builtin.providers.aws.sdk import Sdk
+from sailplane.builtin.providers.catalog.kinds import service_of
 from sailplane.clock import parse_timestamp
 from sailplane.errors import SailplaneError
 from sailplane.managed.contract import Account, Desired, OwnerTagState

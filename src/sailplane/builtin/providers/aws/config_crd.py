@@ -1,11 +1,9 @@
 """The CRDs of AWS's ProviderConfigs. They have all of upstream's fields; `access` says which of them work."""
 
 from sailplane.api.objects import Obj
-from sailplane.builtin.providers.aws.catalog import FAMILY_GROUP, NAMESPACED_GROUP
+from sailplane.builtin.providers.aws.catalog import GROUPS
 from sailplane.managed.crd_parts import BOOLEAN, STRING, list_of, one_of, record, strings
-from sailplane.managed.provider_configs.configs import Groups
 
-GROUPS = Groups(FAMILY_GROUP, NAMESPACED_GROUP, "v1beta1")
 SWITCHES = (
     "s3_use_path_style",
     "skip_credentials_validation",

@@ -166,10 +166,10 @@ class _Sources:
 
     def _own_identity(self, source: str) -> Login:
         self._require_trust(f"spec.credentials.source {source}")
-        if self.settings.aws_emulator:
+        if self.settings.cloud("aws").emulator:
             return keys_login(Credentials("emulated", "emulated"))
-        if self.settings.aws_profile:
-            return profile_login(self.settings.aws_profile)
+        if profile := self.settings.cloud("aws").profile:
+            return profile_login(profile)
         if source not in ("IRSA", "PodIdentity"):
             raise Mistake(
                 f"spec.credentials.source {source} gives no credentials. Use another, or --aws-profile"

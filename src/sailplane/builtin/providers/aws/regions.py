@@ -8,6 +8,7 @@ import re
 from dataclasses import dataclass
 
 from sailplane.api.objects import Obj, dig
+from sailplane.builtin.providers.catalog.kinds import service_of
 from sailplane.errors import SailplaneError
 from sailplane.managed.fields.paths import listed
 from sailplane.managed.parameters import all_parameters
@@ -74,10 +75,6 @@ def check_region(region: str) -> None:
 
 def partition_of(region: str) -> str:
     return next(name for name, (prefix, _) in PARTITIONS.items() if region.startswith(prefix))
-
-
-def service_of(kind: Kind) -> str:
-    return kind.group.partition(".")[0]
 
 
 def takes_region(kind: Kind) -> bool:

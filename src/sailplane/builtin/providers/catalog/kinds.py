@@ -1,0 +1,111 @@
+"""A catalog: the kinds of one family, by API group or by Terraform type."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import lru_cache
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from sailplane.managed.provider_configs.configs import Groups
+from sailplane.terraform.catalog.behaviour import Behaviour
+from sailplane.terraform.catalog.rows import Kind
+
+
+def service_of(kind: Kind) -> str:
+    """The first label of the kind's API group, such as `storage`."""
+    return kind.group.partition(".")[0]
+
+
+class Catalog:
+    """Holds a list of kinds. Subclasses for large catalogs load each kind when it is asked for."""
+
+    def __init__(self, groups: Groups, kinds: Iterable[Kind] = ()) -> None:
+        self.groups = groups
+        self._kinds = list(kinds)
+
+    def services(self) -> tuple[str, ...]:
+        return tuple(sorted({service_of(kind) for kind in self._kinds}))
+
+    def kinds(self, service: str) -> Iterator[Kind]:
+        """The service's kinds in both scopes."""
+        return filter(None, (self.find(each.group, each.kind) for each in self.outlines(service)))
+
+    def outlines(self, service: str) -> Iterator[Kind]:
+        """Like `kinds`, for a caller that needs no fields, so the rows may be empty."""
+        return (kind for kind in self._kinds if service_of(kind) == service)
+
+    def find(self, group: str, kind: str) -> Kind | None:
+        return next((each for each in self._kinds if (each.group, each.kind) == (group, kind)), None)
+
+    def kind_for(self, terraform_type: str, namespaced: bool) -> Kind | None:
+        for each in self._kinds:
+            if (each.row.terraform_type, each.namespaced) == (terraform_type, namespaced):
+                return self.find(each.group, each.kind)
+        return None
+
+    def twin(self, kind: Kind) -> Kind | None:
+        """The same kind in the other scope: namespaced for a cluster-scoped one, and the reverse."""
+        prefix = kind.group.removesuffix(self.groups.of(kind.namespaced))
+        return self.find(prefix + self.groups.of(not kind.namespaced), kind.kind)
+
+
+class FileCatalog(Catalog):
+    """A generated catalog, with one file `<service>.jsonl` for each service.
+
+    A kind takes two lines: the cluster-scoped kind, then the keys that differ in the namespaced one. Only the
+    kinds that are asked for by name stay in memory.
+    """
+
+    def __init__(
+        self, groups: Groups, folder: Path, behaviours: Callable[[], Mapping[str, Behaviour]] = dict
+    ) -> None:
+        """`behaviours` returns, by Terraform type, the facts that are maintained apart from the generated rows."""
+        super().__init__(groups)
+        self.folder = folder
+        self._behaviours = behaviours
+        self._services = tuple(sorted(path.stem for path in folder.glob("*.jsonl")))
+        self._search = lru_cache(maxsize=2048)(self._first_with)
+
+    def services(self) -> tuple[str, ...]:
+        return self._services
+
+    def kinds(self, service: str) -> Iterator[Kind]:
+        for pair in self._pairs(service):
+            yield from (self._decode(pair, namespaced) for namespaced in (False, True))
+
+    def outlines(self, service: str) -> Iterator[Kind]:
+        return self.kinds(service)
+
+    def find(self, group: str, kind: str) -> Kind | None:
+        service, _, rest = group.partition(".")
+        if rest not in (self.groups.cluster, self.groups.namespaced):
+            return None
+        return self._search((service,), "kind", kind, rest == self.groups.namespaced)
+
+    def kind_for(self, terraform_type: str, namespaced: bool) -> Kind | None:
+        return self._search(self._services, "terraform_type", terraform_type, namespaced)
+
+    def _first_with(self, services: tuple[str, ...], key: str, value: str, namespaced: bool) -> Kind | None:
+        """Decodes only the lines whose text has the key and the value, since decoding is the slow part."""
+        text = msgspec.json.encode({key: value})[1:-1]
+        pairs = (pair for service in services for pair in self._pairs(service) if text in pair[0])
+        found = (self._decode(pair, namespaced) for pair in pairs)
+        # A reference to another kind has the key `kind` too.
+        return next((each for each in found if key != "kind" or each.kind == value), None)
+
+    def _pairs(self, service: str) -> list[tuple[bytes, bytes]]:
+        if service not in self._services:
+            return []
+        lines = (self.folder / f"{service}.jsonl").read_bytes().splitlines()
+        return list(zip(lines[::2], lines[1::2], strict=True))
+
+    def _decode(self, pair: tuple[bytes, bytes], namespaced: bool) -> Kind:
+        line = pair[0]
+        if namespaced:
+            cluster, own = (msgspec.json.decode(each, type=dict[str, msgspec.Raw]) for each in pair)
+            line = msgspec.json.encode(cluster | own)
+        kind = msgspec.json.decode(line, type=Kind)
+        if behaviour := self._behaviours().get(kind.row.terraform_type):
+            return replace(kind, row=replace(kind.row, behaviour=behaviour))
+        return kind

@@ -1,0 +1,78 @@
+"""The GitLab family: its plugin, and how a ProviderConfig configures that plugin."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from sailplane.api.objects import Obj, Ref
+from sailplane.api.reads import Reader
+from sailplane.builtin.providers.catalog.family import CatalogFamily, LoadSchemas, PluginRequest
+from sailplane.builtin.providers.catalog.kinds import Catalog
+from sailplane.builtin.providers.gitlab.catalog import GROUPS, kinds
+from sailplane.builtin.providers.gitlab.cloud import Gitlab
+from sailplane.builtin.providers.json_http import Service
+from sailplane.errors import SailplaneError
+from sailplane.managed import crd_parts as parts
+from sailplane.managed.provider import ProviderSettings
+from sailplane.managed.provider_configs.configs import CREDENTIALS, Config, Configs
+from sailplane.managed.static_provider import account_under
+from sailplane.programs.pins import PluginRelease
+from sailplane.terraform.catalog.rows import Kind
+from sailplane.terraform.external import TerraformExternal
+from sailplane.terraform.plugin.pool import PluginConfig
+
+GITLAB_PLUGIN = PluginRelease(
+    "terraform-provider-gitlab",
+    "16.4.1",
+    conda_build="h520bb56_1",
+    conda_sha256="e9c6209d9eb654c6e7bfb971089eef7ebf2d19ea254ef310d44b3f75dcfbbdc6",
+    releases="https://github.com/gitlabhq/{name}/releases/download/v{version}",
+    program="{name}*",
+)
+_CREDENTIALS = parts.record(CREDENTIALS["properties"] | {"method": parts.STRING}, "source")
+_CONFIG = {"baseURL": parts.STRING, "insecureSkipVerify": parts.BOOLEAN, "credentials": _CREDENTIALS}
+
+
+class GitlabFamily(CatalogFamily):
+    name, title = "gitlab", "GitLab"
+    catalog = Catalog(GROUPS, [*kinds(namespaced=False), *kinds(namespaced=True)])
+    plugin = GITLAB_PLUGIN
+    poll_interval = 60.0
+
+    def __init__(self, settings: ProviderSettings, schemas: LoadSchemas) -> None:
+        super().__init__(settings, schemas)
+        self._configs = Configs(GROUPS, settings, _read_config)
+
+    def config_crds(self) -> list[Obj]:
+        return GROUPS.definitions(parts.record(_CONFIG, "credentials"), self.name)
+
+    @asynccontextmanager
+    async def connect(
+        self, kind: Kind, obj: Obj, reader: Reader, *, to_list: bool
+    ) -> AsyncIterator[PluginRequest]:
+        ref, (api, token) = await self._configs.read(obj, reader)
+        values = {
+            "base_url": f"{api.base}/",
+            "token": token,
+            "insecure": not api.verifies,
+            "early_auth_check": False,
+        }
+        cloud = Gitlab(kind, api, account_under(self.settings), (token,))
+        yield PluginRequest(
+            ref, PluginConfig(values), lambda plugin: TerraformExternal(plugin, kind.row, cloud)
+        )
+
+    def forget(self, provider_config: Ref) -> None:
+        self._configs.forget(provider_config)
+
+
+async def _read_config(config: Config) -> tuple[Service, str]:
+    spec = config.spec
+    if spec["credentials"].get("method") not in (None, "", "PersonalAccessToken", "OAuthToken"):
+        raise SailplaneError("spec.credentials.method must be PersonalAccessToken or OAuthToken")
+    token = (await config.credentials(spec["credentials"])).strip()
+    if not (token and token.isascii() and token.isprintable()):
+        raise SailplaneError("spec.credentials must lead to one access token")
+    base = (spec.get("baseURL") or "https://gitlab.com").rstrip("/").removesuffix("/api/v4") + "/api/v4"
+    return Service(
+        "GitLab", base, {"Authorization": f"Bearer {token}"}, not spec.get("insecureSkipVerify")
+    ), token
