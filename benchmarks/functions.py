@@ -15,7 +15,7 @@ from pathlib import Path
 from sailplane.composition.composites.fitting import Omissions, fit
 
 from benchmarks.harness import ROOT, SHARED, report
-from sailplane.builtin.installed import Functions, FunctionSettings
+from sailplane.builtin.function_lookup import Functions, FunctionSettings
 from sailplane.builtin.table import COMPOSITION
 from sailplane.formats.yaml import load
 from sailplane.pipeline.contract import Function, Item, Request, State, Transient

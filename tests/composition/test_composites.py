@@ -5,7 +5,7 @@ import pytest
 
 from sailplane.api.conditions import Condition, find_condition
 from sailplane.api.objects import GVK, controller_reference
-from sailplane.builtin.installed import Functions, FunctionSettings
+from sailplane.builtin.function_lookup import Functions, FunctionSettings
 from sailplane.composition.composites.deletion import decide_deletion
 from sailplane.composition.composites.naming import FINALIZER, composed_name
 from sailplane.composition.composites.plan import decide

@@ -1,7 +1,7 @@
 import pytest
 
 from sailplane.api.objects import annotations_of, name_of, uid_of
-from sailplane.builtin.installed import Functions, FunctionSettings
+from sailplane.builtin.function_lookup import Functions, FunctionSettings
 from sailplane.composition.composites.naming import MOVED_FROM
 from sailplane.composition.composites.removal.identity import is_same
 from sailplane.formats.patches import patched

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from typer.testing import CliRunner
 
-from sailplane.builtin.installed import Functions, FunctionSettings
+from sailplane.builtin.function_lookup import Functions, FunctionSettings
 from sailplane.builtin.table import COMPOSITION
 from sailplane.cli.main import app
 from sailplane.errors import SailplaneError

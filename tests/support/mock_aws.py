@@ -17,7 +17,7 @@ from urllib.parse import parse_qsl
 
 from sailplane import clock
 from sailplane.api.objects import GVK, Ref
-from sailplane.builtin.providers.aws.access import read_access
+from sailplane.builtin.providers.aws.auth.access import read_access
 from sailplane.builtin.providers.aws.catalog import catalog
 from sailplane.managed.contract import Desired, SavedState
 from sailplane.managed.provider import CloudSettings, ProviderSettings

@@ -1,6 +1,6 @@
 import pytest
 
-from sailplane.builtin.providers.any_cloud import AnyCloud
+from sailplane.builtin.providers.any_plugin.cloud import AnyCloud
 
 AWS = "operation error EC2: CreateVpc, https response error StatusCode: "
 GITLAB = "POST http://127.0.0.1:1/api/v4/projects: "

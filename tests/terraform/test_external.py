@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 from msgspec.structs import replace
 
-from sailplane.builtin.providers.any_cloud import AnyCloud
+from sailplane.builtin.providers.any_plugin.cloud import AnyCloud
 from sailplane.builtin.providers.aws.catalog import catalog
 from sailplane.builtin.providers.aws.cloud import AwsCloud
 from sailplane.errors import SailplaneError

@@ -9,8 +9,8 @@ import pytest
 from sailplane.api.kinds import COMPOSITION
 from sailplane.api.objects import GVK, Key
 from sailplane.api.packages import ENDPOINT
+from sailplane.builtin.function_lookup import Functions, FunctionSettings
 from sailplane.builtin.functions.modules import Location, Modules
-from sailplane.builtin.installed import Functions, FunctionSettings
 from sailplane.builtin.table import Builtins
 from sailplane.errors import SailplaneError
 from sailplane.managed.provider import ProviderSettings

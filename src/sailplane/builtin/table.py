@@ -99,7 +99,7 @@ FAMILIES = (
 )
 _BY_NAME = {family.name: family for family in FAMILIES}
 _BY_SCHEME = {
-    "terraform": Family("", f"{_PROVIDERS}.any_plugin:AnyPluginFamily", is_catalog=True),
+    "terraform": Family("", f"{_PROVIDERS}.any_plugin.family:AnyPluginFamily", is_catalog=True),
     "python": Family("", "sailplane.builtin.entry_points:provider"),
 }
 _GROUP = re.compile(r"(?:(?P<service>[\w.-]+?)\.)??(?P<name>\w+)(?:\.m)?\.(?P<domain>upbound|crossplane)\.io")

@@ -215,7 +215,7 @@ def start_core(
     """Run the controllers."""
     import uvloop
 
-    from sailplane.builtin.installed import FunctionSettings
+    from sailplane.builtin.function_lookup import FunctionSettings
     from sailplane.builtin.table import emulator_of
     from sailplane.composition.settings import BreakerSettings, CompositionSettings
     from sailplane.engine.settings import EngineSettings

@@ -54,7 +54,7 @@ def plan(
     import msgspec
     import uvloop
 
-    from sailplane.builtin.installed import FunctionSettings
+    from sailplane.builtin.function_lookup import FunctionSettings
     from sailplane.kube.client import Client
     from sailplane.workflows.cluster import choose_cluster, cloud_access
     from sailplane.workflows.manifests import read_manifests

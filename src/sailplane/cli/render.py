@@ -110,7 +110,7 @@ def render_operation(
 
 def _inputs(context: typer.Context) -> "Inputs":
     """Build the render's inputs from the parameters that `render` and `operation render` share."""
-    from sailplane.builtin.installed import FunctionSettings
+    from sailplane.builtin.function_lookup import FunctionSettings
     from sailplane.sandbox.pool import Limits
     from sailplane.workflows.render.inputs import Inputs
 

@@ -22,7 +22,7 @@ def ui(
     import webbrowser
     from contextlib import suppress
 
-    from sailplane.builtin.installed import FunctionSettings
+    from sailplane.builtin.function_lookup import FunctionSettings
     from sailplane.kube.client import Client
     from sailplane.ui.server import PageSettings, serve
     from sailplane.workflows.cluster import choose_cluster, cloud_access

@@ -21,7 +21,7 @@ from sailplane.api.ownership import controls
 from sailplane.api.reads import Reader
 from sailplane.api.tracking import is_tracking
 from sailplane.api.writes import Create, Patch, SetStatus
-from sailplane.builtin.installed import pipeline_validity
+from sailplane.builtin.function_lookup import pipeline_validity
 from sailplane.engine.contract import DONE, ReconcileContext, Result
 from sailplane.pipeline.steps import FunctionSource
 

@@ -12,7 +12,7 @@ from sailplane.api.rbac_hints import with_rbac_hint
 from sailplane.api.reads import Reader
 from sailplane.api.roles import WRITE
 from sailplane.api.writes import Apply, Event, SetStatus
-from sailplane.builtin.installed import pipeline_validity
+from sailplane.builtin.function_lookup import pipeline_validity
 from sailplane.engine.contract import DONE, FAILED, ReconcileContext, Result
 from sailplane.errors import SailplaneError
 from sailplane.pipeline.contract import Severity, State

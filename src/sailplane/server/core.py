@@ -14,7 +14,7 @@ from sailplane.api.admission import Webhooks
 from sailplane.api.errors import KindNotServed
 from sailplane.api.kinds import MRD, XRD
 from sailplane.api.objects import CRD
-from sailplane.builtin.installed import Functions
+from sailplane.builtin.function_lookup import Functions
 from sailplane.builtin.table import Builtins
 from sailplane.composition import setup as composition
 from sailplane.engine.engine import Engine

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from sailplane.builtin.installed import FunctionSettings
+from sailplane.builtin.function_lookup import FunctionSettings
 from sailplane.composition.settings import CompositionSettings
 from sailplane.engine.settings import EngineSettings
 from sailplane.engine.sharding.leases import LeaseSettings

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from sailplane.api.objects import Obj, annotations_of, dig, labels_of, name_of
-from sailplane.builtin.installed import FunctionSettings
+from sailplane.builtin.function_lookup import FunctionSettings
 from sailplane.composition.composites.inventory import RESOURCE_NAME
 from sailplane.errors import SailplaneError
 from sailplane.testing.matching import Composed

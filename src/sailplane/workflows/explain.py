@@ -86,10 +86,10 @@ def explain_kind(subject: str, path: str) -> Explanation:
 
 
 async def explain_addon(name: str, version: str, region: str, folder: Folder) -> Explanation:
-    from sailplane.builtin.providers.aws.access import profile_access
-    from sailplane.builtin.providers.aws.credentials import Credentials
-    from sailplane.builtin.providers.aws.login import Login, keys_login
-    from sailplane.builtin.providers.aws.sdk import Sdk
+    from sailplane.builtin.providers.aws.auth.access import profile_access
+    from sailplane.builtin.providers.aws.auth.credentials_file import Credentials
+    from sailplane.builtin.providers.aws.auth.login import Login, keys_login
+    from sailplane.builtin.providers.aws.sdk.client import Sdk
     from sailplane.formats.json_schema import outline, shape
 
     access, state = (

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from sailplane.builtin.providers.aws.batching import Batcher
+from sailplane.builtin.providers.aws.sdk.batching import Batcher
 
 
 async def test_questions_share_the_next_call_and_never_one_that_has_begun():

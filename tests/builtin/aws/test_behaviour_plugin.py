@@ -7,13 +7,13 @@ from dataclasses import replace
 import pytest
 import pytest_asyncio
 
-from sailplane.builtin.providers.aws.access import _access
+from sailplane.builtin.providers.aws.auth.access import _access
+from sailplane.builtin.providers.aws.auth.config_crd import GROUPS
+from sailplane.builtin.providers.aws.auth.credentials_file import Credentials
+from sailplane.builtin.providers.aws.auth.login import keys_login
 from sailplane.builtin.providers.aws.catalog import catalog
 from sailplane.builtin.providers.aws.cloud import AwsCloud
-from sailplane.builtin.providers.aws.config_crd import GROUPS
-from sailplane.builtin.providers.aws.credentials import Credentials
-from sailplane.builtin.providers.aws.login import keys_login
-from sailplane.builtin.providers.aws.sdk import Sdk
+from sailplane.builtin.providers.aws.sdk.client import Sdk
 from sailplane.builtin.table import catalog_provider
 from sailplane.managed.contract import Desired, SavedState
 from sailplane.managed.provider import CloudSettings, ProviderSettings

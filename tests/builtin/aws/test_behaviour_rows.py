@@ -10,7 +10,7 @@ import msgspec
 import pytest
 from botocore.validate import validate_parameters
 
-from sailplane.builtin.providers.aws.behaviour import describing, pending, settling, states, timeouts
+from sailplane.builtin.providers.aws.behaviour import describer, pending, settling, states, timeouts
 from sailplane.builtin.providers.aws.behaviour.table import behaviours
 from sailplane.builtin.providers.aws.catalog import catalog
 from sailplane.formats import fieldpath
@@ -67,7 +67,7 @@ def test_every_type_and_attribute_exists():
     named += [(name, row.members.listed_in) for name, row in pending.rows().items() if row.members]
     named += [
         (name, path)
-        for name, call in describing.rows().items()
+        for name, call in describer.rows().items()
         for path in re.findall(r"\{(\w+)\}", str(call.arguments))
     ]
     assert missing(named) == []
@@ -80,11 +80,11 @@ def test_every_call_and_every_path_in_its_answer_is_in_the_model_of_aws():
     for name, row in states.rows().items():
         if row.described:
             paths.setdefault(name, []).extend(filter(None, (row.described, row.reason)))
-    assert paths.keys() == describing.rows().keys()
-    for name, call in describing.rows().items():
+    assert paths.keys() == describer.rows().keys()
+    for name, call in describer.rows().items():
         model = session.get_service_model(call.service)
         [operation] = [each for each in model.operation_names if botocore.xform_name(each) == call.operation]
-        arguments = describing._filled(call.arguments, defaultdict(lambda: "of-a-real-length"))
+        arguments = describer._filled(call.arguments, defaultdict(lambda: "of-a-real-length"))
         validate_parameters(arguments, model.operation_model(operation).input_shape)
         described = model.operation_model(operation).output_shape
         described = described.members[call.result] if call.result else described

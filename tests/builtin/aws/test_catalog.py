@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from sailplane.builtin.providers.aws.behaviour.connection_keys import connection_details
 from sailplane.builtin.providers.aws.catalog import catalog
-from sailplane.builtin.providers.aws.connection_keys import connection_details
 from sailplane.errors import SailplaneError
 from sailplane.terraform.catalog import crds
 from sailplane.workflows.explain import explain_kind

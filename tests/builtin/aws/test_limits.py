@@ -6,9 +6,9 @@ from types import SimpleNamespace
 import pytest
 
 from sailplane.api.objects import Ref
-from sailplane.builtin.providers.aws import sdk_child
-from sailplane.builtin.providers.aws.access import BUDGET
-from sailplane.builtin.providers.aws.budgets import Budgets
+from sailplane.builtin.providers.aws.auth.access import BUDGET
+from sailplane.builtin.providers.aws.rate_limits import Budgets
+from sailplane.builtin.providers.aws.sdk import worker
 from sailplane.builtin.providers.catalog.config_deletion import ConfigDeletionWatcher
 from tests.support.mock_aws import ACCOUNT, DEFAULT, access_for, keys_file, provider_config, secret
 from tests.support.reader import Snapshot
@@ -87,6 +87,6 @@ def test_a_tag_search_stays_within_the_limit_on_filter_values(service, filters, 
         return SimpleNamespace(build_full_result=lambda: {"Tags": [], "ResourceTagMappingList": []})
 
     client = SimpleNamespace(get_paginator=lambda _: SimpleNamespace(paginate=paginate))
-    sdk_child.tagged(SimpleNamespace(client=lambda _: client), service, "key", values)
+    worker.tagged(SimpleNamespace(client=lambda _: client), service, "key", values)
     assert max(map(len, sent)) == most
     assert [value for each in sent for value in each if value != "key"] == values

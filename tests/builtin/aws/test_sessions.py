@@ -6,8 +6,8 @@ from types import SimpleNamespace
 import aiohttp
 import pytest
 
-from sailplane.builtin.providers.aws import sessions as module
-from sailplane.builtin.providers.aws.sessions import Sessions
+from sailplane.builtin.providers.aws.auth import sessions as module
+from sailplane.builtin.providers.aws.auth.sessions import Sessions
 from sailplane.errors import SailplaneError
 from tests.support.mock_aws import (
     ACCOUNT,

@@ -1,7 +1,7 @@
 import pytest
 
 from sailplane.api.objects import GVK, Ref
-from sailplane.builtin.providers.aws.access import read_access
+from sailplane.builtin.providers.aws.auth.access import read_access
 from sailplane.errors import SailplaneError
 from tests.support.reader import Snapshot
 

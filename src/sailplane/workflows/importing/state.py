@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from sailplane.builtin.providers.any_cloud import AnyCloud
+from sailplane.builtin.providers.any_plugin.cloud import AnyCloud
 from sailplane.builtin.providers.aws.catalog import catalog
 from sailplane.builtin.table import catalog_provider
 from sailplane.errors import SailplaneError

@@ -12,7 +12,7 @@ from sailplane.api.objects import GVK, Obj, Ref, annotations_of, dig, is_paused,
 from sailplane.api.packages import ENDPOINT, RUNTIME, image_of
 from sailplane.api.reads import Reader
 from sailplane.api.writes import Apply, Create, Patch
-from sailplane.builtin.installed import Functions
+from sailplane.builtin.function_lookup import Functions
 from sailplane.builtin.table import COMPOSITION
 from sailplane.composition.claims import decide as claims
 from sailplane.composition.claims import sync

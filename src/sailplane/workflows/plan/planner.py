@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from sailplane.api.errors import ApiError, Forbidden, KindNotServed
 from sailplane.api.kinds import CONFIGURATION, PROVIDER, XRD
 from sailplane.api.objects import GVK, Identity, Obj, Ref, is_deleting
-from sailplane.builtin.installed import Functions, FunctionSettings
+from sailplane.builtin.function_lookup import Functions, FunctionSettings
 from sailplane.builtin.table import Builtins
 from sailplane.errors import SailplaneError
 from sailplane.kube.client import Client

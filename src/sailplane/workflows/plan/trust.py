@@ -17,9 +17,9 @@ from sailplane.api.kinds import COMPOSITION, COMPOSITION_REVISION, FUNCTION
 from sailplane.api.objects import GVK, Obj, Ref, Resource, annotations_of, dig, labels_of
 from sailplane.api.packages import image_of
 from sailplane.api.reads import Index, Reader
+from sailplane.builtin.function_lookup import Functions, FunctionSettings
 from sailplane.builtin.functions.kcl.modules import is_remote
 from sailplane.builtin.functions.modules import Location, Modules
-from sailplane.builtin.installed import Functions, FunctionSettings
 from sailplane.builtin.table import builtin_function
 from sailplane.errors import SailplaneError
 from sailplane.formats.addresses import has_scheme

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 
 from sailplane.api.objects import Obj, annotations_of, dig, name_of
 from sailplane.api.reads import Reader
-from sailplane.builtin.installed import Functions
+from sailplane.builtin.function_lookup import Functions
 from sailplane.builtin.table import FUNCTIONS
 from sailplane.errors import SailplaneError
 from sailplane.formats.hosts import is_loopback

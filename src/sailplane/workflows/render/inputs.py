@@ -10,7 +10,7 @@ import msgspec
 
 from sailplane.api.objects import Obj
 from sailplane.api.schemas.model_crds import decode
-from sailplane.builtin.installed import FunctionSettings
+from sailplane.builtin.function_lookup import FunctionSettings
 from sailplane.errors import SailplaneError
 from sailplane.formats import yaml
 from sailplane.formats.text import some_of

@@ -9,12 +9,12 @@ import msgspec
 
 from sailplane.api.objects import GVK, Obj, dig
 from sailplane.api.schemas.prune import pruned
+from sailplane.builtin.function_lookup import Functions
 from sailplane.builtin.functions.go_templating.execute import check_syntax
 from sailplane.builtin.functions.go_templating.template_sources import program_of
 from sailplane.builtin.functions.inputs import InputError, Section
 from sailplane.builtin.functions.patch_and_transform.schema_check import invalid_patches
 from sailplane.builtin.functions.patch_and_transform.templates import compile_program
-from sailplane.builtin.installed import Functions
 from sailplane.builtin.table import COMPOSITION, FUNCTIONS, well_known_name
 from sailplane.composition.composites.native import is_native, native_input
 from sailplane.errors import SailplaneError

@@ -10,7 +10,7 @@ import msgspec
 from sailplane.api.kinds import COMPOSITION, FUNCTION
 from sailplane.api.objects import GVK, Obj, dig, name_of, served_versions
 from sailplane.api.packages import image_of
-from sailplane.builtin.installed import Functions, FunctionSettings
+from sailplane.builtin.function_lookup import Functions, FunctionSettings
 from sailplane.builtin.table import Builtins
 from sailplane.errors import SailplaneError
 from sailplane.formats import fieldpath

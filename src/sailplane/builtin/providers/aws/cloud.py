@@ -7,18 +7,18 @@ from datetime import datetime
 import msgspec
 
 from sailplane.api.objects import Obj, is_deleting, name_of, uid_of
-from sailplane.builtin.providers.aws.access import Access
-from sailplane.builtin.providers.aws.addons import addon_effects, check_addon
-from sailplane.builtin.providers.aws.behaviour.describing import Describer, addressed_by
+from sailplane.builtin.providers.aws.auth.access import Access
+from sailplane.builtin.providers.aws.behaviour.connection_keys import connection_details
+from sailplane.builtin.providers.aws.behaviour.describer import Describer, addressed_by
+from sailplane.builtin.providers.aws.behaviour.equivalence import respelled
 from sailplane.builtin.providers.aws.behaviour.pending import pending
 from sailplane.builtin.providers.aws.behaviour.settling import settled, surpassed
 from sailplane.builtin.providers.aws.behaviour.states import unready
 from sailplane.builtin.providers.aws.behaviour.timeouts import with_timeouts, without_timeouts
-from sailplane.builtin.providers.aws.connection_keys import connection_details
 from sailplane.builtin.providers.aws.conventions import ERRORS, IDS
-from sailplane.builtin.providers.aws.equivalence import respelled
+from sailplane.builtin.providers.aws.eks.addons import addon_effects, check_addon
 from sailplane.builtin.providers.aws.regions import takes_region
-from sailplane.builtin.providers.aws.sdk import Sdk
+from sailplane.builtin.providers.aws.sdk.client import Sdk
 from sailplane.builtin.providers.catalog.kinds import service_of
 from sailplane.clock import parse_timestamp
 from sailplane.errors import SailplaneError

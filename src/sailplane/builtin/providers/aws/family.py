@@ -9,18 +9,19 @@ from dataclasses import replace
 from sailplane.api.models.stores import KIND as STORE_KIND
 from sailplane.api.objects import Obj, Ref, dig, is_deleting
 from sailplane.api.reads import Reader
-from sailplane.builtin.providers.aws import config_crd, importing
-from sailplane.builtin.providers.aws.access import Access, profile_access, read_access
-from sailplane.builtin.providers.aws.budgets import Budgets
+from sailplane.builtin.providers.aws import importing
+from sailplane.builtin.providers.aws.auth import config_crd
+from sailplane.builtin.providers.aws.auth.access import Access, profile_access, read_access
+from sailplane.builtin.providers.aws.auth.credentials_file import Credentials
+from sailplane.builtin.providers.aws.auth.login import Login, keys_login
+from sailplane.builtin.providers.aws.auth.sessions import Sessions
 from sailplane.builtin.providers.aws.catalog import GROUPS, catalog
 from sailplane.builtin.providers.aws.cloud import AwsCloud
-from sailplane.builtin.providers.aws.cluster_auth import ClusterAuth
-from sailplane.builtin.providers.aws.credentials import Credentials
-from sailplane.builtin.providers.aws.login import Login, keys_login
+from sailplane.builtin.providers.aws.eks.cluster_auth import ClusterAuth
 from sailplane.builtin.providers.aws.programs import AWS_PLUGIN
+from sailplane.builtin.providers.aws.rate_limits import Budgets
 from sailplane.builtin.providers.aws.regions import GLOBAL_SERVICES, check_region, plugin_region
-from sailplane.builtin.providers.aws.sdk import Sdk
-from sailplane.builtin.providers.aws.sessions import Sessions
+from sailplane.builtin.providers.aws.sdk.client import Sdk
 from sailplane.builtin.providers.catalog.family import (
     CatalogFamily,
     LoadSchemas,

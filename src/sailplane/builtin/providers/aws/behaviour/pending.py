@@ -7,7 +7,7 @@ import msgspec
 
 from sailplane.api.objects import Obj
 from sailplane.builtin.providers.aws.behaviour.attributes import value_at, with_value
-from sailplane.builtin.providers.aws.behaviour.describing import Describer
+from sailplane.builtin.providers.aws.behaviour.describer import Describer
 from sailplane.builtin.providers.aws.behaviour.table import load
 from sailplane.builtin.providers.aws.behaviour.versions import without_patch
 from sailplane.formats import fieldpath

@@ -5,7 +5,7 @@ from functools import cache
 import msgspec
 
 from sailplane.api.objects import Obj
-from sailplane.builtin.providers.aws.behaviour.describing import Describer
+from sailplane.builtin.providers.aws.behaviour.describer import Describer
 from sailplane.builtin.providers.aws.behaviour.table import load
 from sailplane.formats import fieldpath
 from sailplane.terraform.plugin.values import Values

@@ -8,8 +8,8 @@ from datetime import timedelta
 
 from sailplane import clock
 from sailplane.api.objects import Obj, is_deleting, name_of
-from sailplane.builtin.providers.aws.access import Access
-from sailplane.builtin.providers.aws.sdk import Sdk
+from sailplane.builtin.providers.aws.auth.access import Access
+from sailplane.builtin.providers.aws.sdk.client import Sdk
 from sailplane.errors import SailplaneError
 from sailplane.formats import yaml
 from sailplane.formats.durations import parse_duration

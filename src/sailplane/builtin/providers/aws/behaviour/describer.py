@@ -8,10 +8,10 @@ from typing import Any
 import msgspec
 
 from sailplane.api.objects import Obj
-from sailplane.builtin.providers.aws.access import Access
+from sailplane.builtin.providers.aws.auth.access import Access
 from sailplane.builtin.providers.aws.behaviour.table import load
 from sailplane.builtin.providers.aws.conventions import ERRORS
-from sailplane.builtin.providers.aws.sdk import Sdk
+from sailplane.builtin.providers.aws.sdk.client import Sdk
 from sailplane.errors import SailplaneError
 from sailplane.formats import fieldpath
 from sailplane.terraform.plugin.throttling import RateLimiter

@@ -77,7 +77,7 @@ class Workers:
                 return worker
         # The child must import what this process does, however that was installed.
         environment = {**environment, "PYTHONPATH": ":".join(filter(None, sys.path))}
-        argv, pipe = [sys.executable, "-P", "-m", f"{__package__}.sdk_child"], subprocess.PIPE
+        argv, pipe = [sys.executable, "-P", "-m", f"{__package__}.worker"], subprocess.PIPE
         child = await children.spawn(argv, env=environment, stdin=pipe, stdout=pipe, stderr=pipe)
         return _Worker(child, identity, asyncio.get_running_loop().time() + self._settings.lifetime)
 

@@ -5,8 +5,8 @@ import json
 import structlog
 
 from sailplane.api.objects import Obj, dig
-from sailplane.builtin.providers.aws.access import Access
-from sailplane.builtin.providers.aws.sdk import Sdk
+from sailplane.builtin.providers.aws.auth.access import Access
+from sailplane.builtin.providers.aws.sdk.client import Sdk
 from sailplane.errors import SailplaneError
 from sailplane.formats import yaml
 from sailplane.formats.unknown import is_unknown

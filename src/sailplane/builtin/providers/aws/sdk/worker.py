@@ -15,7 +15,7 @@ from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError
 from botocore.loaders import create_loader
 from botocore.session import Session
 
-from sailplane.builtin.providers.aws.behaviour.describing_child import description
+from sailplane.builtin.providers.aws.sdk.describe_call import description
 
 _CONFIG = Config(connect_timeout=10, read_timeout=20, retries={"mode": "standard", "total_max_attempts": 3})
 # Each session would otherwise parse and keep its own copy of the models.

@@ -7,9 +7,9 @@ from typing import Any
 
 import msgspec
 
-from sailplane.builtin.providers.aws.access import Access
-from sailplane.builtin.providers.aws.batching import Batcher
-from sailplane.builtin.providers.aws.sdk_workers import Workers, WorkerSettings
+from sailplane.builtin.providers.aws.auth.access import Access
+from sailplane.builtin.providers.aws.sdk.batching import Batcher
+from sailplane.builtin.providers.aws.sdk.worker_pool import Workers, WorkerSettings
 from sailplane.errors import SailplaneError
 
 _REMEMBERED = 1000

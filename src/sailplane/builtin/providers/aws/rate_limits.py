@@ -1,7 +1,7 @@
 """The budgets of plugin operations: one for each account, and within it one for each service in each region."""
 
 from sailplane.api.objects import Ref
-from sailplane.builtin.providers.aws.access import Access
+from sailplane.builtin.providers.aws.auth.access import Access
 from sailplane.builtin.providers.aws.regions import GLOBAL_SERVICES
 from sailplane.terraform.plugin.throttling import Budget, NestedBudget
 

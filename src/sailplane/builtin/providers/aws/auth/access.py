@@ -14,9 +14,9 @@ import msgspec
 
 from sailplane.api.objects import GVK, Obj, Ref, annotations_of, dig
 from sailplane.api.reads import Reader
+from sailplane.builtin.providers.aws.auth.config_crd import SWITCHES
+from sailplane.builtin.providers.aws.auth.login import NO_FILES, Login, Mistake, profile_login, read_login
 from sailplane.builtin.providers.aws.catalog import GROUPS
-from sailplane.builtin.providers.aws.config_crd import SWITCHES
-from sailplane.builtin.providers.aws.login import NO_FILES, Login, Mistake, profile_login, read_login
 from sailplane.builtin.providers.aws.regions import PARTITIONS, is_region, partition_of
 from sailplane.errors import SailplaneError
 from sailplane.managed.provider import ProviderSettings

@@ -24,9 +24,9 @@ from aiohttp import web
 from sailplane import clock
 from sailplane.api.objects import Ref
 from sailplane.api.reads import Reader
-from sailplane.builtin.providers.aws.access import Access
-from sailplane.builtin.providers.aws.login import with_current_secret
-from sailplane.builtin.providers.aws.sdk import Sdk
+from sailplane.builtin.providers.aws.auth.access import Access
+from sailplane.builtin.providers.aws.auth.login import with_current_secret
+from sailplane.builtin.providers.aws.sdk.client import Sdk
 from sailplane.errors import SailplaneError
 
 log = structlog.get_logger()

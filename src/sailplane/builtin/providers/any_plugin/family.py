@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from sailplane.api.objects import Obj, Ref, name_of
 from sailplane.api.reads import Reader
-from sailplane.builtin.providers.any_cloud import AnyCloud
+from sailplane.builtin.providers.any_plugin.cloud import AnyCloud
 from sailplane.builtin.providers.catalog.family import CatalogFamily, LoadSchemas, PluginFile, PluginRequest
 from sailplane.builtin.providers.catalog.kinds import Catalog
 from sailplane.errors import SailplaneError

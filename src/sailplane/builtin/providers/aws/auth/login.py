@@ -10,7 +10,7 @@ from pathlib import Path
 
 from sailplane.api.objects import SECRET, Obj, dig, namespace_of
 from sailplane.api.reads import Reader
-from sailplane.builtin.providers.aws.credentials import Credentials, parse_credentials
+from sailplane.builtin.providers.aws.auth.credentials_file import Credentials, parse_credentials
 from sailplane.errors import SailplaneError
 from sailplane.formats.decoding import decode_text
 from sailplane.managed.provider import ProviderSettings

@@ -1,0 +1,1 @@
+"""From a ProviderConfig to AWS credentials, and the renewal of those that expire."""

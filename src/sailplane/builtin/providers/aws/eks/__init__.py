@@ -1,0 +1,1 @@
+"""What EKS needs beyond its Terraform types: checked add-on values, and kubeconfigs."""
