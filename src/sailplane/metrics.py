@@ -45,7 +45,9 @@ CLOUD_TIME = Histogram(
 )
 CLOUD_CALLS = Counter("sailplane_cloud_calls", "Operations in the cloud.", ["gvk", "operation", "result"])
 DRIFT = Counter("sailplane_drift", "Updates and creates that no change of the spec caused.", ["gvk"])
-SHARE = Gauge("sailplane_share", "The part of all objects that this replica works on, from 0 to 1.", ["pool"])
+SHARD_FRACTION = Gauge(
+    "sailplane_share", "The part of all objects that this replica works on, from 0 to 1.", ["pool"]
+)
 LEASES_LOST = Counter("sailplane_leases_lost", "Times that this replica could not renew its Lease in time.")
 LOOP_LAG = Gauge("sailplane_event_loop_lag_seconds", "How late the event loop last was.")
 TASKS = Gauge("sailplane_tasks", "Tasks of the event loop.")

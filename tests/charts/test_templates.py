@@ -36,7 +36,7 @@ def test_the_chart_has_the_roles_that_init_makes():
 
 
 def test_the_dashboard_and_the_alerts_name_only_metrics_that_exist():
-    assert metrics.SHARE
+    assert metrics.SHARD_FRACTION
     known = {each.name for each in REGISTRY.collect()}
     panels = json.loads((CHARTS / "monitoring/dashboard.json").read_text())["panels"]
     (groups,) = read_documents((CHARTS / "monitoring/alerts.yaml").read_bytes(), "alerts")

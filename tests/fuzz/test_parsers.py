@@ -10,7 +10,7 @@ import pytest
 from sailplane.builtin.functions.go_templating.helpers import FUNCTIONS
 from sailplane.errors import SailplaneError
 from sailplane.formats import fieldpath, yaml
-from sailplane.formats.gotemplate.running import Spent
+from sailplane.formats.gotemplate.running import BudgetExhausted
 from sailplane.formats.gotemplate.template import compile_template
 from sailplane.terraform.plugin import cty
 from tests.support import templates
@@ -61,7 +61,7 @@ def template(rng):
     name = rng.choice(list(FUNCTIONS))
     any_call = f"{{{{ {name} {' '.join(templates.value(rng) for _ in range(rng.randrange(4)))} }}}}"
     source = mutated(rng, rng.choice((templates.template(rng), any_call)))
-    with suppress(SailplaneError, Spent):
+    with suppress(SailplaneError, BudgetExhausted):
         assert isinstance(
             compile_template(source, FUNCTIONS).run({"Values": json_value(rng)}, steps=20_000).text, str
         )

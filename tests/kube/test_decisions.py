@@ -5,11 +5,11 @@ from sailplane.errors import SailplaneError
 from sailplane.kube.config import ClusterConfig, load_kubeconfig
 from sailplane.kube.proxies import proxy_for
 from sailplane.kube.transport import retry_delay
-from sailplane.kube.watch import Position
+from sailplane.kube.watch import WatchState
 
 
 def test_a_bookmark_advances_and_a_410_lists_again_without_alarm():
-    position = Position("1")
+    position = WatchState("1")
     assert position.advance({"type": "BOOKMARK", "object": {"metadata": {"resourceVersion": "7"}}}) is None
     assert position.version == "7"
     with pytest.raises(Expired) as expired:

@@ -138,7 +138,7 @@ class Client:
 
     async def create(self, obj: Obj, manager: str = "") -> Obj:
         gvk = GVK.of(obj)
-        path = _home_path(await self.resource(gvk), namespace_of(obj), name_of(obj))
+        path = _parent_path(await self.resource(gvk), namespace_of(obj), name_of(obj))
         return await self._request(gvk, "POST", path, {"fieldManager": manager}, obj)
 
     async def token_for(self, account: str, namespace: str, seconds: int) -> str:
@@ -194,7 +194,7 @@ class Client:
         return answer if is_deleting(answer) else None
 
     async def _object_path(self, gvk: GVK, name: str, namespace: str, subresource: str = "") -> str:
-        path = f"{_home_path(await self.resource(gvk), namespace, name)}/{_segment(name, gvk.kind)}"
+        path = f"{_parent_path(await self.resource(gvk), namespace, name)}/{_segment(name, gvk.kind)}"
         return f"{path}/{subresource}" if subresource else path
 
     async def _list_pages(self, gvk: GVK, path: str, query: Query, each: Callable[[Obj], Obj]) -> Listing:
@@ -243,7 +243,7 @@ def _collection_path(resource: Resource, namespace: str | None) -> str:
     return f"{api_path(resource.gvk.group, resource.gvk.version)}{scope}/{resource.plural}"
 
 
-def _home_path(resource: Resource, namespace: str, name: str) -> str:
+def _parent_path(resource: Resource, namespace: str, name: str) -> str:
     if resource.namespaced and not namespace:
         raise Invalid(f"{resource.gvk.kind} {name} needs a namespace", code=422, reason="Invalid")
     return _collection_path(resource, namespace)

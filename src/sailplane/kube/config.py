@@ -127,7 +127,7 @@ _Model = TypeVar("_Model")
 
 def load_kubeconfig(paths: str | Path | Iterable[str | Path], context: str | None = None) -> ClusterConfig:
     """Read one file, a list of them, or a string in the form of $KUBECONFIG. Missing ones are skipped."""
-    return _chosen(_read_files(paths), context)
+    return _resolve_context(_read_files(paths), context)
 
 
 def parse_kubeconfig(content: bytes) -> ClusterConfig:
@@ -139,14 +139,14 @@ def parse_kubeconfig(content: bytes) -> ClusterConfig:
         raise SailplaneError("its kubeconfig is not YAML") from None
     file = _convert(documents[0].value if documents else {}, _File, "it is not a kubeconfig")
     only = file.contexts[0].name if len(file.contexts) == 1 and not file.current_context else None
-    cluster = _chosen({source: file}, only)
+    cluster = _resolve_context({source: file}, only)
     named = (cluster.token_file, cluster.key, cluster.certificate, cluster.authority)
     if cluster.plugin or any(isinstance(each, Path) for each in named):
         raise SailplaneError("its kubeconfig runs a program or reads a file. Put the credentials into it")
     return cluster
 
 
-def _chosen(files: dict[Path, _File], context: str | None) -> ClusterConfig:
+def _resolve_context(files: dict[Path, _File], context: str | None) -> ClusterConfig:
     where = ", ".join(map(str, files))
     name = context or next((file.current_context for file in files.values() if file.current_context), "")
     if not name:

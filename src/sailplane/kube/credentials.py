@@ -32,7 +32,7 @@ class NoCredentials(Unreachable):
 
 
 @dataclass(frozen=True, slots=True)
-class Identity:
+class ClientIdentity:
     headers: tuple[tuple[str, str], ...] = field(repr=False)
     tls: ssl.SSLContext
 
@@ -54,24 +54,24 @@ class Credentials:
         self._config = config
         self._settings = settings
         self._lock = asyncio.Lock()
-        self._identity: Identity | None = None
+        self._identity: ClientIdentity | None = None
         self._pems: tuple[bytes, ...] = ()
         self._renew_at = 0.0  # Wall-clock time, which goes on while a laptop sleeps.
 
-    async def current(self) -> Identity:
+    async def current(self) -> ClientIdentity:
         if self._identity is None or time.time() >= self._renew_at:
             async with self._lock:
                 if self._identity is None or time.time() >= self._renew_at:
                     self._identity = await self._renew()
         return self._identity
 
-    async def replace(self, refused: Identity) -> bool:
+    async def replace(self, refused: ClientIdentity) -> bool:
         """Renew after a 401. True if there is now something else to try."""
         if self._identity is refused:
             self._renew_at = 0.0
         return await self.current() != refused
 
-    async def _renew(self) -> Identity:
+    async def _renew(self) -> ClientIdentity:
         try:
             return await self._load()
         except NoCredentials as error:
@@ -82,7 +82,7 @@ class Credentials:
             self._renew_at = time.time() + self._settings.credentials_margin
             return self._identity
 
-    async def _load(self) -> Identity:
+    async def _load(self) -> ClientIdentity:
         config = self._config
         authority, certificate, key = map(_read, (config.authority, config.certificate, config.key))
         try:
@@ -107,7 +107,7 @@ class Credentials:
         pems = (authority, certificate, key)
         tls = self._identity.tls if self._identity and pems == self._pems else _tls_context(config, *pems)
         self._pems, self._renew_at = pems, renew_at
-        return Identity(headers, tls)
+        return ClientIdentity(headers, tls)
 
 
 def _read(source: Pem) -> bytes:

@@ -23,7 +23,7 @@ _BY_CODE: dict[int, type[errors.ApiError]] = {
 }
 
 # Server-side apply reports an object that does not fit its schema as an internal error.
-_MISFIT = "failed to create typed patch object"
+_SCHEMA_MISMATCH = "failed to create typed patch object"
 
 # Where the server starts to quote what it was sent. Its quoting varies, so all the rest is dropped.
 _QUOTATION = re.compile(r'(, got |Invalid value: (?="?(?:\{|map\[))|cannot unmarshal ).*', re.DOTALL)
@@ -50,7 +50,7 @@ def failure_of_status(status: Obj) -> errors.ApiError:
         message = "the cluster did not accept the credentials; they may have expired, or be another cluster's"
     elif reason == "AlreadyExists":
         kind = errors.AlreadyExists
-    elif _MISFIT in message:
+    elif _SCHEMA_MISMATCH in message:
         kind = errors.Invalid
     elif "Too large resource version" in message:  # The store was restored, or replaced.
         kind = errors.Expired

@@ -1,6 +1,6 @@
 """List, then watch, for ever.
 
-`Position` is the state machine, and does no I/O:
+`WatchState` is the state machine, and does no I/O:
 
     no version --list--> version --event or bookmark--> newer version
     version --the connection ends, breaks or falls silent--> the same version: watch again
@@ -59,9 +59,9 @@ Event = Listed | Changed | Deleted | Stalled
 
 
 @dataclass(slots=True)
-class Position:
+class WatchState:
     version: str | None = None
-    setbacks: int = 0
+    failures: int = 0
     """Connections in a row that brought nothing and did not last."""
 
     def advance(self, raw: Obj) -> Changed | Deleted | None:
@@ -70,7 +70,7 @@ class Position:
         if type_ == "ERROR":
             raise failure_of_status(obj)
         self.version = dig(obj, "metadata", "resourceVersion") or self.version
-        self.setbacks = 0
+        self.failures = 0
         if type_ in ("ADDED", "MODIFIED"):
             return Changed(obj)
         return Deleted(obj) if type_ == "DELETED" else None
@@ -82,10 +82,10 @@ class Position:
     def pause(self, lasted: float, settings: ClientSettings) -> float:
         """How long to wait after a watch that was open for `lasted` seconds."""
         if lasted >= settings.longest_backoff:
-            self.setbacks = 0
+            self.failures = 0
             return 0.0
-        self.setbacks += 1
-        return min(settings.first_backoff * 2.0 ** min(self.setbacks - 1, 32), settings.longest_backoff)
+        self.failures += 1
+        return min(settings.first_backoff * 2.0 ** min(self.failures - 1, 32), settings.longest_backoff)
 
 
 async def follow(
@@ -97,25 +97,25 @@ async def follow(
     each: Callable[[Obj], Obj] = unchanged,
 ) -> AsyncGenerator[Event, None]:
     """`each` is applied to every object as it arrives, so that a large list need not be held whole."""
-    position, clock = Position(), asyncio.get_running_loop().time
+    state, clock = WatchState(), asyncio.get_running_loop().time
     selection = (namespace, label_selector, field_selector)
     while True:
         lasted, began = 0.0, time.monotonic()
         try:
-            if position.version is None:
+            if state.version is None:
                 listed = Listed(*await client.list(gvk, *selection, each), asked_at=began)
-                position.version = listed.resource_version
+                state.version = listed.resource_version
                 yield listed
                 del listed  # Or the first snapshot would stay in memory for as long as the watch.
             opened = clock()
-            async with contextlib.aclosing(client.watch(gvk, position.version, *selection)) as events:
+            async with contextlib.aclosing(client.watch(gvk, state.version, *selection)) as events:
                 async for raw in events:
-                    if event := position.advance(raw):
+                    if event := state.advance(raw):
                         yield type(event)(each(event.obj))
             lasted = clock() - opened
         except ApiError as error:
-            if stalled := position.fail(error):
+            if stalled := state.fail(error):
                 yield stalled
-        await asyncio.sleep(position.pause(lasted, client.settings) * random.uniform(0.5, 1))
+        await asyncio.sleep(state.pause(lasted, client.settings) * random.uniform(0.5, 1))
         if client.unreachable_at >= began:
-            position.version = None
+            state.version = None

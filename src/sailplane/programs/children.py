@@ -43,7 +43,7 @@ class Finished:
     stderr: bytes
 
 
-class _UntilItEnds(asyncio.StreamReaderProtocol):
+class _PipeProtocol(asyncio.StreamReaderProtocol):
     def eof_received(self) -> bool:
         """uvloop would otherwise keep the pipe open, as it does a socket that can still be written to."""
         super().eof_received()
@@ -87,7 +87,7 @@ class Child:
             return None
         reader = asyncio.StreamReader()
         loop = asyncio.get_running_loop()
-        transport, _ = await loop.connect_read_pipe(lambda: _UntilItEnds(reader), pipe)
+        transport, _ = await loop.connect_read_pipe(lambda: _PipeProtocol(reader), pipe)
         self._pipes.append(transport)
         return reader
 

@@ -65,19 +65,19 @@ async def _install(pin: Pin, source: Source, folder: Path, by_hand: str) -> None
 
     from sailplane.programs import progress, transfer
 
-    workshop = folder.with_name(f".{folder.name}.partial")
+    partial = folder.with_name(f".{folder.name}.partial")
     folder.parent.mkdir(parents=True, exist_ok=True)
     async with AsyncFileLock(folder.with_name(f".{folder.name}.lock")):
         if (folder / pin.name).is_file():
             return
-        workshop.mkdir(exist_ok=True)
+        partial.mkdir(exist_ok=True)
         origin = ""
         try:
             if isinstance(source, LocalArchive):
                 archive = source.path
             else:
-                download = await source.locate(workshop)
-                archive, origin = workshop / download.file_name, f" from {download.url}"
+                download = await source.locate(partial)
+                archive, origin = partial / download.file_name, f" from {download.url}"
                 with progress.showing(f"{pin.name} {pin.version}") as report:
                     await transfer.download(download.url, download.sha256, archive, report)
         except transfer.TransferFailed as error:
@@ -85,8 +85,8 @@ async def _install(pin: Pin, source: Source, folder: Path, by_hand: str) -> None
                 f"cannot download {pin.name}{origin}: {error}; check the network and "
                 f"HTTPS_PROXY and try again (it resumes), or {by_hand}"
             ) from error
-        await asyncio.to_thread(_keep_programs, source, archive, workshop / "scratch", folder)
-        shutil.rmtree(workshop)
+        await asyncio.to_thread(_keep_programs, source, archive, partial / "scratch", folder)
+        shutil.rmtree(partial)
 
 
 def _keep_programs(source: Source, archive: Path, scratch: Path, folder: Path) -> None:

@@ -57,13 +57,13 @@ def _pruned(value: Any, schema: Obj, path: str, is_open: bool = False) -> Iterat
             yield f"{path}.{key}"
 
 
-def _outline(schema: Any) -> object:
+def _pruning_shape(schema: Any) -> object:
     """All of a schema that decides what is pruned."""
     if not isinstance(schema, dict):
         return schema
     return (
-        sorted((name, _outline(each)) for name, each in schema.get("properties", {}).items()),
-        [_outline(schema.get(key)) for key in ("items", "additionalProperties")],
+        sorted((name, _pruning_shape(each)) for name, each in schema.get("properties", {}).items()),
+        [_pruning_shape(schema.get(key)) for key in ("items", "additionalProperties")],
         [bool(schema.get(key)) for key in (structural.PRESERVE_UNKNOWN, structural.EMBEDDED_RESOURCE)],
     )
 
@@ -72,9 +72,9 @@ def _schemas(crd: Obj) -> dict[str, Obj]:
     return {each["name"]: dig(each, "schema", "openAPIV3Schema") or {} for each in crd["spec"]["versions"]}
 
 
-def _outline_of(crd: Obj) -> object:
+def _pruning_shape_of(crd: Obj) -> object:
     return storage_version(crd)["name"], sorted(
-        (name, _outline(each)) for name, each in _schemas(crd).items()
+        (name, _pruning_shape(each)) for name, each in _schemas(crd).items()
     )
 
 
@@ -88,7 +88,10 @@ async def losses_of(xrd: Obj, reader: Reader) -> list[Loss]:
         except SailplaneError:
             continue  # A broken XRD leaves its CRDs as they are.
         # Whether the CRD offers external secret stores is a setting of the controller, and no edit.
-        if _outline_of(crd) not in (_outline_of(wanted.obj), _outline_of(with_stores(wanted, xrd).obj)):
+        if _pruning_shape_of(crd) not in (
+            _pruning_shape_of(wanted.obj),
+            _pruning_shape_of(with_stores(wanted, xrd).obj),
+        ):
             losses += await _losses_in(crd, wanted.obj, reader)
     return losses
 
@@ -125,7 +128,9 @@ def edit_objection(xrd: Obj, losses: Sequence[Loss], *, is_stored: bool) -> Obje
     A request needs the exact value. Once the edit `is_stored`, its two CRDs change one after the other, and
     only the part that stands for the edit can be checked.
     """
-    edit = token("e", uid_of(xrd), dig(xrd, "metadata", "generation"), _outline_of(composite_crd(xrd).obj))
+    edit = token(
+        "e", uid_of(xrd), dig(xrd, "metadata", "generation"), _pruning_shape_of(composite_crd(xrd).obj)
+    )
     needed = f"{edit}-{token('', sorted((uid_of(each.obj), each.fields) for each in losses))[:8]}"
     given = [needed if is_stored and each.partition("-")[0] == edit else each for each in approvals_on(xrd)]
     approval = Approval(needed, given, place=f"on the {Ref.of(xrd)}")

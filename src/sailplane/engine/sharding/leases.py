@@ -120,7 +120,7 @@ class LeaseKeeper:
 
     def _publish(self) -> None:
         held = self._shard.held
-        metrics.SHARE.labels(self._settings.pool).set(len(held - {LEADING}) / SLOTS)
+        metrics.SHARD_FRACTION.labels(self._settings.pool).set(len(held - {LEADING}) / SLOTS)
         metrics.LEADER.labels(self._settings.pool).set(LEADING in held)
         log.info(
             "The shard has changed",

@@ -6,7 +6,14 @@ from typing import Any
 from sailplane.errors import SailplaneError
 from sailplane.formats.excerpts import LineError
 from sailplane.formats.gofmt import show
-from sailplane.formats.gotemplate.running import BYTES_A_STEP, Expression, Run, Scope, Spent, Statement
+from sailplane.formats.gotemplate.running import (
+    BYTES_A_STEP,
+    BudgetExhausted,
+    Expression,
+    Run,
+    Scope,
+    Statement,
+)
 from sailplane.formats.gotemplate.values import MAX_ITEMS, MISSING, Callee, checked, limited
 from sailplane.formats.goverbs import Int, Struct, type_name
 
@@ -27,7 +34,7 @@ def sequence(statements: Sequence[tuple[int, Statement]]) -> Statement:
             raise LineError(line, str(error)) from None
         except RecursionError:
             raise LineError(line, "templates or values are nested too deeply") from None
-        except Spent as spent:
+        except BudgetExhausted as spent:
             spent.line = spent.line or line
             raise
         return None
@@ -43,7 +50,7 @@ def printing(pipeline: Expression) -> Statement:
     def write(run: Run, scope: Scope) -> None:
         value = pipeline(run, scope)
         if type(value) is not str:
-            run.weigh(value)
+            run.charge_for_size(value)
             value = "<no value>" if value is MISSING else show(value)
         run.write(value)
 
@@ -109,7 +116,7 @@ def invoking(name: str, data: Expression | None) -> Statement:
     return lambda run, scope: run.invoke(name, data(run, scope) if data else MISSING)
 
 
-def settled(expression: Expression) -> Expression:
+def null_as_missing(expression: Expression) -> Expression:
     """The value of a whole pipeline, in which a null counts as missing."""
     return lambda run, scope: MISSING if (value := expression(run, scope)) is None else value
 
@@ -150,7 +157,7 @@ def calling(name: str, callee: Callee, arguments: Sequence[Expression]) -> Expre
     return lambda run, scope: _call(run, name, callee, [each(run, scope) for each in arguments])
 
 
-def deciding(stop_at: bool, operands: Sequence[Expression], piped: Expression | None) -> Expression:
+def short_circuit(stop_at: bool, operands: Sequence[Expression], piped: Expression | None) -> Expression:
     """`and` and `or`, which evaluate no more than they must."""
 
     def decide(run: Run, scope: Scope) -> Any:
@@ -165,11 +172,11 @@ def deciding(stop_at: bool, operands: Sequence[Expression], piped: Expression | 
 
 def _call(run: Run, name: str, callee: Callee, arguments: list[Any]) -> Any:
     if callee.is_slow and not run.may_be_slow:
-        raise Spent
+        raise BudgetExhausted
     try:
         checked(callee.signature, arguments)
         if callee.is_deep:
-            run.weigh(arguments)
+            run.charge_for_size(arguments)
         result = callee.call(run, *arguments) if callee.needs_run else callee.call(*arguments)
         if isinstance(result, str):
             run.spend(1 + limited(len(result)) // BYTES_A_STEP)

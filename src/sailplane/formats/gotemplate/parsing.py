@@ -63,13 +63,13 @@ class Parser:
                     raise self._error(f"this {word} is in no range")
                 self._finish()
                 return lambda *_: word
-        pipeline, slots = self._declaring(1)
+        pipeline, slots = self._assignment(1)
         self._finish()
         return nodes.silently(nodes.storing(slots[0], pipeline)) if slots else nodes.printing(pipeline)
 
     def _control(self, word: str) -> Statement:
         line, outer = self._line, len(self._variables)
-        test, slots = self._declaring(2 if word == "range" else 1)
+        test, slots = self._assignment(2 if word == "range" else 1)
         self._finish()
         self._loops += word == "range"
         body, ender = self._block()
@@ -120,7 +120,7 @@ class Parser:
             raise LineError(line, f"this {word} has {'an else too many' if ender else 'no end'}")
         self._finish()
 
-    def _declaring(self, most: int) -> tuple[Expression, list[int]]:
+    def _assignment(self, most: int) -> tuple[Expression, list[int]]:
         """A pipeline, and the slots of the variables that it is given to."""
         kinds = [token.kind for token in list(self._tokens)[:4]]
         count = 2 if kinds[:3] == ["variable", ",", "variable"] and most == 2 else 1
@@ -136,10 +136,10 @@ class Parser:
 
     def _pipeline(self) -> Expression:
         outer = self._depth
-        expression = nodes.settled(self._command(None))
+        expression = nodes.null_as_missing(self._command(None))
         while self._take("|") and self._has_operand():
             self._deepen(0.25)
-            expression = nodes.settled(self._command(expression))
+            expression = nodes.null_as_missing(self._command(expression))
         self._depth = outer
         return expression
 
@@ -193,7 +193,7 @@ class Parser:
                 return self._call(token.value, [], None)
             case "(":
                 self._deepen()
-                inner, slots = self._declaring(1)
+                inner, slots = self._assignment(1)
                 if not self._take(")"):
                     raise self._error("a ( is not closed")
                 self._depth -= 1
@@ -202,7 +202,7 @@ class Parser:
 
     def _call(self, name: str, arguments: list[Expression], piped: Expression | None) -> Expression:
         if name in ("and", "or") and (arguments or piped):
-            return nodes.deciding(name == "or", arguments, piped)
+            return nodes.short_circuit(name == "or", arguments, piped)
         if name not in self._functions:
             raise self._error(
                 f"there is no function {name[:100]}.{did_you_mean(name[:100], self._functions)}"

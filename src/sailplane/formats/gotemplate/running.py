@@ -11,7 +11,7 @@ MAX_NESTED_CALLS = 100
 BYTES_A_STEP = 64
 
 
-class Spent(Exception):
+class BudgetExhausted(Exception):
     """The budget has run out. It is no SailplaneError, so that no node takes it for its own failure."""
 
     line = 0
@@ -42,9 +42,9 @@ class Run:
     def spend(self, steps: int) -> None:
         self.steps -= steps
         if self.steps < 0:
-            raise Spent
+            raise BudgetExhausted
 
-    def weigh(self, value: Any) -> None:
+    def charge_for_size(self, value: Any) -> None:
         """Charge for a walk through a value. Its parts can be shared, so it may be far larger than it seems."""
         pending = [value]
         while pending:

@@ -18,7 +18,7 @@ from sailplane.programs.container.system import call
 
 _NEW_MOUNTS, _NEW_USERS, _NEW_PROCESSES = 0x20000, 0x10000000, 0x20000000
 _READ_ONLY, _REMOUNT, _BIND, _RECURSIVE, _PRIVATE = 0x1, 0x20, 0x1000, 0x4000, 0x40000
-_SHIELDED = 0x2 | 0x4 | 0x8
+_NOSUID_NODEV_NOEXEC = 0x2 | 0x4 | 0x8
 _DIE_WITH_PARENT = 1
 _USER = 2000
 CANNOT_START = 125
@@ -28,7 +28,7 @@ def main(job: dict[str, Any]) -> NoReturn:
     try:
         _enter_namespaces()
     except OSError as error:
-        _give_up(
+        _fail(
             f"this system allows no user namespaces ({error.strerror}). Allow them (on Ubuntu, set "
             "kernel.apparmor_restrict_unprivileged_userns to 0), or use a cluster with nodes"
         )
@@ -36,7 +36,7 @@ def main(job: dict[str, Any]) -> NoReturn:
     # A request to stop goes to the whole group, and this must stay to report the end.
     signal.signal(signal.SIGTERM, lambda *_: None)
     if (pid := os.fork()) == 0:
-        _become(job, theirs)
+        _exec_in_container(job, theirs)
     theirs.close()
     ended = os.pidfd_open(pid)
     for listener in socket.recv_fds(ours, 1, 1)[1]:
@@ -60,7 +60,7 @@ def _enter_namespaces() -> None:
     _mount("none", "/", _RECURSIVE | _PRIVATE)
 
 
-def _become(job: dict[str, Any], parent: socket.socket) -> NoReturn:
+def _exec_in_container(job: dict[str, Any], parent: socket.socket) -> NoReturn:
     root, argv = job["root"], job["argv"]
     try:
         call("prctl", _DIE_WITH_PARENT, signal.SIGKILL, 0, 0, 0)
@@ -68,10 +68,10 @@ def _become(job: dict[str, Any], parent: socket.socket) -> NoReturn:
         for source, target in job["mounts"]:
             _mount(source, target, _BIND | _RECURSIVE)
         try:
-            _mount("proc", job["proc"], _SHIELDED, b"proc")
+            _mount("proc", job["proc"], _NOSUID_NODEV_NOEXEC, b"proc")
         except PermissionError:  # Within a container, parts of /proc are masked and must stay so.
             _mount("/proc", job["proc"], _BIND | _RECURSIVE)
-        _mount(root, root, _REMOUNT | _BIND | _READ_ONLY | (os.statvfs(root).f_flag & _SHIELDED))
+        _mount(root, root, _REMOUNT | _BIND | _READ_ONLY | (os.statvfs(root).f_flag & _NOSUID_NODEV_NOEXEC))
         listener = sockets.intercept(connections_too=job["offline"])
         socket.send_fds(parent, [b"!"], [listener])
         os.get_exec_path()  # It imports a module, which the new root lacks.
@@ -81,14 +81,14 @@ def _become(job: dict[str, Any], parent: socket.socket) -> NoReturn:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
         os.execvpe(argv[0], argv, job["env"])
     except (OSError, ValueError) as error:
-        _give_up(f"cannot run {argv[0]}: {getattr(error, 'strerror', None) or error}")
+        _fail(f"cannot run {argv[0]}: {getattr(error, 'strerror', None) or error}")
 
 
 def _mount(source: str, target: str, flags: int, kind: bytes | None = None) -> None:
     call("mount", os.fsencode(source), os.fsencode(target), kind, ctypes.c_ulong(flags), None)
 
 
-def _give_up(reason: str) -> NoReturn:
+def _fail(reason: str) -> NoReturn:
     os.write(2, f"{reason}\n".encode())
     os._exit(CANNOT_START)
 

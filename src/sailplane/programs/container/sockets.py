@@ -24,7 +24,7 @@ from sailplane.programs.container.system import call
 MACHINES = {"x86_64": (0xC000003E, 317, 49, 42), "aarch64": (0xC00000B7, 277, 200, 203)}
 _GET_FD, _NO_NEW_PRIVILEGES, _SET_FILTER, _NEW_LISTENER = 438, 38, 1, 8
 _LOAD, _IF_EQUAL, _RETURN, _ALLOW, _NOTIFY = 0x20, 0x15, 0x06, 0x7FFF0000, 0x7FC00000
-_RECEIVE, _SEND, _CARRY_ON = 0xC0502100, 0xC0182101, 1
+_RECEIVE, _SEND, _CONTINUE = 0xC0502100, 0xC0182101, 1
 _NOTICE = struct.Struct("QIIiIQ6Q")
 
 
@@ -55,7 +55,7 @@ def answer(listener: int, ports: Mapping[int, int]) -> None:
         notice = bytearray(_NOTICE.size)
         fcntl.ioctl(listener, _RECEIVE, notice)
         ticket, thread, _, number, _, _, descriptor, pointer, size, *_ = _NOTICE.unpack(notice)
-        failure, flags = 0, _CARRY_ON
+        failure, flags = 0, _CONTINUE
         try:
             host, port = _address(thread, pointer, size)
             if number == MACHINES[platform.machine()][3]:

@@ -10,7 +10,7 @@ from sailplane.errors import SailplaneError
 from sailplane.formats import yaml
 from sailplane.formats.excerpts import LineError, at_line
 from sailplane.formats.gotemplate.functions.table import MUTATING, TIME_DEPENDENT
-from sailplane.formats.gotemplate.running import Spent
+from sailplane.formats.gotemplate.running import BudgetExhausted
 from sailplane.formats.gotemplate.template import MAX_STEPS, Template, compile_template
 
 _SEPARATOR = "\n---\n"
@@ -48,7 +48,7 @@ def expand_quickly(program: Program, request: Obj) -> Expansion | None:
         return None
     try:
         return _expand(program, request, _QUICK_STEPS, _QUICK_BYTES)
-    except Spent:
+    except BudgetExhausted:
         return None
 
 
@@ -56,7 +56,7 @@ def work(job: Obj) -> Expansion:
     program = Program(**job["program"] | {"parts": tuple(map(tuple, job["program"]["parts"]))})
     try:
         return _expand(program, job["request"], MAX_STEPS, yaml.MAX_BYTES)
-    except Spent as spent:
+    except BudgetExhausted as spent:
         problem = f"it was stopped after {MAX_STEPS:,} steps. Look for an endless loop"
         raise program.error(spent.line or 1, problem) from None
 
@@ -82,7 +82,7 @@ def _expand(program: Program, request: Obj, steps: int, most_bytes: int) -> Expa
     except LineError as error:
         raise program.error(error.line, error.problem) from None
     if len(text := output.text.encode(errors="replace")) > most_bytes:
-        raise Spent
+        raise BudgetExhausted
     try:
         documents = yaml.read_documents(text, "output")
     except yaml.YamlError as error:

@@ -10,10 +10,10 @@ STANDARD: dict[str, Callee] = {
 }
 
 # Sprig has twins that return an error where the others panic. A template fails either way.
-_WITH_TWINS = """append chunk compact deepCopy first has initial last merge mergeOverwrite prepend push regexFind
+_WITH_MUST_VARIANT = """append chunk compact deepCopy first has initial last merge mergeOverwrite prepend push regexFind
 regexFindAll regexReplaceAll regexReplaceAllLiteral regexSplit rest reverse slice toJson toPrettyJson toRawJson
 uniq without"""
-STANDARD |= {f"must{name[0].upper()}{name[1:]}": STANDARD[name] for name in _WITH_TWINS.split()}
+STANDARD |= {f"must{name[0].upper()}{name[1:]}": STANDARD[name] for name in _WITH_MUST_VARIANT.split()}
 
 MUTATING = frozenset({"set", "unset", "merge", "mustMerge", "mergeOverwrite", "mustMergeOverwrite"})
 """These change the maps that they are given."""
