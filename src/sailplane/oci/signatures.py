@@ -44,11 +44,8 @@ async def verify(
             reason = "it has neither a key nor a keyless identity"
             for signer in _signers(authority, Path(folder)):
                 for login in logins or [Login()]:
-                    if not (
-                        reason := await _check(
-                            cosign, image, authority, signer, login, Path(folder), settings
-                        )
-                    ):
+                    reason = await _check(cosign, image, authority, signer, login, Path(folder), settings)
+                    if not reason:
                         return
         reasons.append(f"{authority.spec.get('name')}: {reason}")
     raise SailplaneError(f"no authority has signed it ({'; '.join(reasons) or 'none is named'})")
@@ -95,9 +92,8 @@ async def _check(
     env = inherited | {"HOME": str(folder), "DOCKER_CONFIG": str(folder)}
     trust = [f"--registry-cacert={settings.ca_bundle}"] if settings.ca_bundle else []
     attested = authority.spec.get("attestations") or ()
-    for action in [["verify-attestation", f"--type={each['predicateType']}"] for each in attested] or [
-        ["verify"]
-    ]:
+    actions = [["verify-attestation", f"--type={each['predicateType']}"] for each in attested]
+    for action in actions or [["verify"]]:
         argv: list[str | Path] = [cosign, *action, *signer, *trust, str(image.at(image.digest))]
         if (done := await children.run(argv, env=env, timeout=_TIMEOUT)).returncode:
             detail = done.stderr.decode(errors="replace").rpartition("error during command execution:")[2]

@@ -70,10 +70,7 @@ def start(
     """Start all the controllers. Returns a function that stops local package processes, to be called after them."""
     serve(controllers, builtins, stores, webhooks, settings)
     puller, ports = Puller(registries, settings), Ports()
-    installer, deployer = (
-        CrdInstaller(settings.concurrent_writes),
-        Deployer(client, ports, settings),
-    )
+    installer, deployer = CrdInstaller(settings.concurrent_writes), Deployer(client, ports, settings)
     builtin = BuiltinRevisions(client, builtins, installer, webhooks, settings)
     pulled = PulledRevisions(puller, installer, deployer)
     processes = ProcessReconciler(puller, ports, client.config.server, settings)

@@ -10,17 +10,17 @@ from sailplane.api.composites import storage_gvk
 from sailplane.api.conditions import is_true
 from sailplane.api.objects import CRD, GVK, Key, Obj, dig
 from sailplane.api.packages import active_among, builtin_image, is_active
-from sailplane.api.writes import Patch
 from sailplane.builtin.table import Builtins, Family, provider_package_for
 from sailplane.engine.contract import DONE, Controllers, ReconcileContext, Result
 from sailplane.managed.controller import ManagedSettings, managed_controller
 from sailplane.managed.kinds import ManagedKinds
 from sailplane.managed.provider_configs.usage import config_controller
+from sailplane.packages.crds.decide import webhook_patch
 from sailplane.packages.owners import provider_name
 from sailplane.packages.runtime.builtin_arguments import Arguments, read_arguments
 from sailplane.packages.runtime.dedicated import pool_of
 from sailplane.packages.settings import PackageSettings
-from sailplane.packages.types import MANAGER, PROVIDERS
+from sailplane.packages.types import PROVIDERS
 from sailplane.secret_stores.publishing import Stores
 
 
@@ -94,10 +94,7 @@ class ServedKinds:
         """Update the CRD's conversion webhook, whose port and CA can change at a restart."""
         client = self._webhooks.conversion_client()
         if dig(crd, "spec", "conversion", "webhook", "clientConfig") not in (None, client):
-            changes = {
-                "spec": {"conversion": {"webhook": {"clientConfig": {"service": None, "url": None} | client}}}
-            }
-            await ctx.perform(Patch(crd, changes, MANAGER, conditional=False))
+            await ctx.perform(webhook_patch(crd, client))
 
     async def _start(self, crd_name: str, wanted: _KindSpec) -> None:
         gvk, provider = wanted.gvk, self._builtins.provider(wanted.family)

@@ -67,8 +67,8 @@ async def plan_installation(provider: Obj, revision: Obj, source: CrdSource, rea
 
     def annotated(obj: Obj, digest: str) -> Obj:
         obj = with_common_metadata(obj, revision)
-        own_metadata = {**annotations_of(obj), PROVIDER_ANNOTATION: name_of(provider), _DIGEST: digest}
-        return obj | {"metadata": obj["metadata"] | {"annotations": own_metadata}}
+        annotations = {**annotations_of(obj), PROVIDER_ANNOTATION: name_of(provider), _DIGEST: digest}
+        return obj | {"metadata": obj["metadata"] | {"annotations": annotations}}
 
     for offer in await source.offers():
         crd = await reader.get(CRD, offer.name)
@@ -76,9 +76,8 @@ async def plan_installation(provider: Obj, revision: Obj, source: CrdSource, rea
         is_served = bool(offer.is_active or crd or is_activated(mrd))
         (plan.served if is_served else plan.waiting)[offer.name] = MRD if offer.is_managed else CRD
         if (held := crd or mrd) and await _is_shared(held, provider, source, reader):
-            plan.definitions += (
-                [[activation(mrd)]] if mrd and offer.is_active and not is_activated(mrd) else []
-            )
+            if mrd and offer.is_active and not is_activated(mrd):
+                plan.definitions.append([activation(mrd)])
             continue
         if offer.is_managed:
             content = offer.summary["spec"] if source.builtin else await source.digest(offer)
@@ -91,9 +90,8 @@ async def plan_installation(provider: Obj, revision: Obj, source: CrdSource, rea
             built = None if crd else await source.crd(offer)
             digest = digest_of([await source.digest(offer), common, name_of(provider)])
             if _differs(crd, digest):
-                wanted = keep_data_annotation(
-                    annotated(built or await source.crd(offer), digest), crd, MANAGER
-                )
+                wanted = annotated(built or await source.crd(offer), digest)
+                wanted = keep_data_annotation(wanted, crd, MANAGER)
                 plan.crds.append(
                     [*remove_old_owners(crd), *_switch_webhook_address(crd, wanted), Apply(wanted, MANAGER)]
                 )
@@ -150,8 +148,12 @@ def _switch_webhook_address(crd: Obj | None, wanted: Obj) -> list[Write]:
     before, after = (dig(each, "spec", "conversion", "webhook", "clientConfig") for each in (crd, wanted))
     if not (crd and before and after) or ("url" in before) == ("url" in after):
         return []
-    changes = {"spec": {"conversion": {"webhook": {"clientConfig": {"url": None, "service": None} | after}}}}
-    return [Patch(crd, changes, MANAGER, conditional=False)]
+    return [webhook_patch(crd, after)]
+
+
+def webhook_patch(crd: Obj, client: Obj) -> Patch:
+    changes = {"spec": {"conversion": {"webhook": {"clientConfig": {"url": None, "service": None} | client}}}}
+    return Patch(crd, changes, MANAGER, conditional=False)
 
 
 def _differs(found: Obj | None, digest: str) -> bool:

@@ -113,11 +113,9 @@ class LockReconciler:
 
     async def _change_version(self, node: Node, required: list[Requirement], ctx: ReconcileContext) -> None:
         constraints, image = [each.dependency.constraint for each in required], node.image
-        has = f"the {Ref.of(node.package)} is at {image.version}"
+        problem = f"the {Ref.of(node.package)} is at {image.version}. Change its spec.package, or pass"
         if not self.settings.upgrades:
-            raise SailplaneError(
-                f"{has}. Change its spec.package, or pass --enable-dependency-version-upgrades"
-            )
+            raise SailplaneError(f"{problem} --enable-dependency-version-upgrades")
         if not (version := versions.pinned(constraints)):
             if node.origin.builtin:
                 candidates = versions.fitting(constraints, versions.builtin_tags(constraints))
@@ -125,9 +123,7 @@ class LockReconciler:
                 candidates = await self._candidates(image.name, constraints, ctx)
             version = versions.nearest(candidates, image.tag, downgrades=self.settings.downgrades)
         if not version:
-            raise SailplaneError(
-                f"{has}. Change its spec.package, or pass --enable-dependency-version-downgrades"
-            )
+            raise SailplaneError(f"{problem} --enable-dependency-version-downgrades")
         await ctx.perform(Patch(node.package, {"spec": {"package": str(image.at(version))}}, MANAGER))
 
     async def _candidates(self, repository: str, constraints: list[str], ctx: ReconcileContext) -> list[str]:

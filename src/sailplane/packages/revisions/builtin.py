@@ -17,7 +17,7 @@ from sailplane.packages.crds.install import CrdInstaller
 from sailplane.packages.crds.sources import BuiltinCrds
 from sailplane.packages.dependencies.graph import dependency_status
 from sailplane.packages.runtime.builtin_arguments import Arguments, read_arguments
-from sailplane.packages.runtime.configs import pod_spec
+from sailplane.packages.runtime.configs import config_name, pod_spec
 from sailplane.packages.runtime.dedicated import deployment_for, pool_of
 from sailplane.packages.runtime.pods import is_available, why_unavailable
 from sailplane.packages.settings import PackageSettings
@@ -90,23 +90,18 @@ class BuiltinRevisions:
         waiting = await decide.why_not_served(installation.served, ctx) or deps.message
         conditions = status.with_summary(health(REVISION_HEALTHY, not waiting, waiting), runtime)
         fields |= deps.counts | {"resolvedImage": origin.resolved}
-        await status.report(
-            ctx, revision, [*conditions, *_ignored_arguments(arguments, has_pod=bool(pool))], fields
-        )
+        conditions += _ignored_arguments(arguments, has_pod=bool(pool))
+        await status.report(ctx, revision, conditions, fields)
         return result
 
     async def _account(self, revision: Obj, config: Obj, ctx: ReconcileContext) -> Obj:
         """Apply the ServiceAccount that the provider's pod would have, since users bind roles to that name."""
-        name = pod_spec(config).get("serviceAccountName") or dig(
-            config, "serviceAccountTemplate", "metadata", "name"
-        )
-        metadata = {"name": name or name_of(revision), "namespace": self._settings.namespace}
-        owners = (
-            {}
-            if name
-            else {"ownerReferences": [controller_reference(revision) | {"blockOwnerDeletion": False}]}
-        )
-        account = {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata | owners}
+        name = pod_spec(config).get("serviceAccountName")
+        name = name or dig(config, "serviceAccountTemplate", "metadata", "name")
+        metadata: Obj = {"name": name or name_of(revision), "namespace": self._settings.namespace}
+        if not name:
+            metadata["ownerReferences"] = [controller_reference(revision) | {"blockOwnerDeletion": False}]
+        account = {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata}
         return await ctx.perform(Apply(account, MANAGER))
 
     async def _dedicated(self, pool: str, ctx: ReconcileContext) -> tuple[Condition, Result]:
@@ -130,9 +125,8 @@ class BuiltinRevisions:
             message = "Downloading and preparing its plugin. The first time, this can take minutes."
             return health(RUNTIME_HEALTHY, False, message), Result(requeue_after=settings.prepare_poll)
         if error := preparation.exception():
-            return health(
-                RUNTIME_HEALTHY, False, f"Preparing its plugin failed, and is retried: {error}"
-            ), FAILED
+            message = f"Preparing its plugin failed, and is retried: {error}"
+            return health(RUNTIME_HEALTHY, False, message), FAILED
         return status.running_builtin(preparation.result()), DONE
 
 
@@ -149,8 +143,7 @@ def _ignored_arguments(arguments: Arguments, *, has_pod: bool) -> list[Condition
 
 
 def _ignored_runtime_config(revision: Obj) -> list[Condition]:
-    is_usual = dig(revision, "spec", "runtimeConfigRef", "name") in (None, "default")
-    if is_usual and not dig(revision, "spec", "controllerConfigRef"):
+    if config_name(revision) == "default" and not dig(revision, "spec", "controllerConfigRef"):
         return []
     message = (
         f"This function has no pod, so its runtime configuration has no effect. Annotate it {RUNTIME}: image."

@@ -28,9 +28,8 @@ def revision_name(package: Obj, origin: Origin) -> str:
     """`<package>-<digest prefix>`, as in Crossplane. An image that is not pulled uses a hash of its name."""
     image = image_of(package)
     digest = (origin.digest or parse_package(image).digest).partition(":")[2]
-    return f"{name_of(package)[:50]}-{(digest or hashlib.sha256(image.encode()).hexdigest())[:12]}".replace(
-        ".", "-"
-    )
+    suffix = digest or hashlib.sha256(image.encode()).hexdigest()
+    return f"{name_of(package)[:50]}-{suffix[:12]}".replace(".", "-")
 
 
 def plan_revisions(

@@ -17,7 +17,7 @@ from sailplane.packages.pull import Puller
 from sailplane.packages.runtime.deploy import Address, Deployer
 from sailplane.packages.runtime.manifests import Workload
 from sailplane.packages.status import REVISION_HEALTHY, RUNTIME_ACTIVE, RUNTIME_HEALTHY, health
-from sailplane.packages.types import CONFIGURATIONS, FUNCTIONS, PackageType
+from sailplane.packages.types import CONFIGURATIONS, FUNCTIONS, PROVIDERS, PackageType
 
 _RUNNING = Condition(RUNTIME_ACTIVE, True, "RuntimeActive")
 _IDLE = Condition(
@@ -51,10 +51,9 @@ class PulledRevisions:
         if deps.is_unmet and not dig(revision, "status", "objectRefs"):
             await status.report(ctx, revision, status.unhealthy_revision(deps.message), fields)
             return DONE
+        held = [] if type_ is PROVIDERS else [each.whole() for each in contents.objects]
         if type_ is CONFIGURATIONS:
-            fields["objectRefs"] = await self._install_objects(
-                [each.whole() for each in contents.objects], package, revision, ctx
-            )
+            fields["objectRefs"] = await self._install_objects(held, package, revision, ctx)
             conditions = status.with_summary(health(REVISION_HEALTHY, not deps.message, deps.message))
             await status.report(ctx, revision, conditions, fields)
             return DONE
@@ -64,56 +63,34 @@ class PulledRevisions:
         )
         address = await self.deployer.expose(workload, ctx)
         if type_ is FUNCTIONS:
-            refs = await self._install_objects(
-                [each.whole() for each in contents.objects], package, revision, ctx
-            )
+            refs = await self._install_objects(held, package, revision, ctx)
             fields |= {"objectRefs": refs or None, "endpoint": address and address.endpoint}
             waiting, is_idle = "", False
         else:
-            revision, fields["objectRefs"], waiting, is_idle = await self._install_crds(
-                package,
-                revision,
-                PulledCrds(contents, origin.digest, address.client("/convert") if address else None),
-                ctx,
-            )
-            fields["objectRefs"] += await self._install_objects(
-                _webhooks(contents, package, address), package, revision, ctx
-            )
-        fields |= {
-            name: dig(revision, "spec", name) for name in ("tlsServerSecretName", "tlsClientSecretName")
-        }
-        return await self._run(revision, workload, waiting, deps.message, is_idle, fields, ctx)
-
-    async def _run(
-        self,
-        revision: Obj,
-        workload: Workload,
-        waiting: str,
-        unmet: str,
-        is_idle: bool,
-        fields: Obj,
-        ctx: ReconcileContext,
-    ) -> Result:
+            crds = PulledCrds(contents, origin.digest, address.client("/convert") if address else None)
+            revision, installation = await self.installer.install(package, revision, crds, ctx)
+            refs = await decide.inventory(package, installation.served | installation.waiting, ctx)
+            is_idle = bool(installation.waiting) and MRD not in installation.served.values()
+            waiting = await decide.why_not_served(installation.served, ctx)
+            webhooks = _webhooks(contents, package, address)
+            fields["objectRefs"] = refs + await self._install_objects(webhooks, package, revision, ctx)
+        for name in ("tlsServerSecretName", "tlsClientSecretName"):
+            fields[name] = dig(revision, "spec", name)
         if waiting:  # A provider exits if it starts before its CRDs are served.
             await status.report(ctx, revision, status.unhealthy_revision(waiting), fields)
             return DONE
-        problem, result = await self.deployer.run(workload, is_idle, ctx)
-        refused = find_condition(revision, PERMISSIONS_GRANTED) or {}
-        unmet = unmet or (refused["message"] if refused.get("status") == "False" else "")
-        conditions = status.with_summary(
-            health(REVISION_HEALTHY, not unmet, unmet), health(RUNTIME_HEALTHY, not problem, problem)
-        )
-        conditions += [_IDLE if is_idle else _RUNNING, *self.deployer.unsupported(workload)]
+        conditions, result = await self._run(workload, deps.message or _denial(revision), is_idle, ctx)
         await status.report(ctx, revision, conditions, fields)
         return result
 
-    async def _install_crds(
-        self, provider: Obj, revision: Obj, source: PulledCrds, ctx: ReconcileContext
-    ) -> tuple[Obj, list[Obj], str, bool]:
-        revision, installation = await self.installer.install(provider, revision, source, ctx)
-        refs = await decide.inventory(provider, installation.served | installation.waiting, ctx)
-        is_idle = bool(installation.waiting) and MRD not in installation.served.values()
-        return revision, refs, await decide.why_not_served(installation.served, ctx), is_idle
+    async def _run(
+        self, workload: Workload, unmet: str, is_idle: bool, ctx: ReconcileContext
+    ) -> tuple[list[Condition], Result]:
+        problem, result = await self.deployer.run(workload, is_idle, ctx)
+        conditions = status.with_summary(
+            health(REVISION_HEALTHY, not unmet, unmet), health(RUNTIME_HEALTHY, not problem, problem)
+        )
+        return [*conditions, _IDLE if is_idle else _RUNNING, *self.deployer.unsupported(workload)], result
 
     async def _install_objects(
         self, held: list[Obj], package: Obj, revision: Obj, ctx: ReconcileContext
@@ -122,6 +99,12 @@ class PulledRevisions:
             plans = await objects.plan_objects(held, package, revision, ctx)
             await objects.perform(ctx, plans, self.installer.concurrency)
         return objects.references(held)
+
+
+def _denial(revision: Obj) -> str:
+    """Why the RBAC controller refused the permissions that the provider requests, or ""."""
+    granted = find_condition(revision, PERMISSIONS_GRANTED) or {}
+    return granted["message"] if granted.get("status") == "False" else ""
 
 
 def _webhooks(contents: Contents, provider: Obj, address: Address | None) -> list[Obj]:

@@ -11,7 +11,7 @@ from sailplane.api.reads import Reader
 from sailplane.errors import SailplaneError
 from sailplane.formats.durations import parse_duration
 from sailplane.packages.image_configs import effective_config
-from sailplane.packages.runtime.configs import container_in, pod_spec, read_config
+from sailplane.packages.runtime.configs import config_name, container_in, pod_spec, read_config
 from sailplane.programs.memory import Size
 
 _RENAMED = {"--sync": "--sync-interval", "--max-reconcile-rate": "--max-reconcile-rate"}
@@ -38,7 +38,7 @@ async def read_arguments(revision: Obj, reader: Reader) -> Arguments:
     except SailplaneError as error:
         return Arguments(problem=str(error))
     older = dig(revision, "spec", "controllerConfigRef", "name")
-    newer = override or dig(revision, "spec", "runtimeConfigRef", "name") or "default"
+    newer = config_name(revision, override)
     source = Ref(CONTROLLER_CONFIG, "", older) if older else Ref(RUNTIME_CONFIG, "", newer)
     container = container_in(pod_spec(config))
     given, limits = _by_flag(container.get("args") or ()), dig(container, "resources", "limits") or {}
@@ -48,12 +48,13 @@ async def read_arguments(revision: Obj, reader: Reader) -> Arguments:
     except SailplaneError as error:
         problem = f"--poll of the {source} is ignored: {error}."
     flags = [f"{ours}={given[theirs]}" for theirs, ours in _RENAMED.items() if theirs in given]
+    flags += ["--debug"] if {"--debug", "-d"} & given.keys() else []
     return Arguments(
         source if config else None,
         config,
         Size(*(str(limits[name]) if limits.get(name) else None for name in ("memory", "cpu"))),
         interval,
-        flags + ["--debug"] * bool({"--debug", "-d"} & given.keys()),
+        flags,
         [flag for flag in given if flag not in (*_RENAMED, *_ALWAYS_ON, "--poll", "--debug", "-d")],
         problem,
     )

@@ -10,9 +10,13 @@ CONTAINER = "package-runtime"
 _OF_CONTAINER = ("image", "imagePullPolicy", "args", "env", "envFrom", "ports", "resources", "volumeMounts")
 
 
+def config_name(revision: Obj, override: str = "") -> str:
+    return override or dig(revision, "spec", "runtimeConfigRef", "name") or "default"
+
+
 async def read_config(revision: Obj, override: str, reader: Reader) -> Obj:
     """`override` is the config that an ImageConfig names. A ControllerConfig is merged on top, as in Crossplane."""
-    name = override or dig(revision, "spec", "runtimeConfigRef", "name") or "default"
+    name = config_name(revision, override)
     config = dig(await _find(RUNTIME_CONFIG, name, reader, is_optional=name == "default"), "spec") or {}
     if older := dig(revision, "spec", "controllerConfigRef", "name"):
         config = _with_controller_config(config, await _find(CONTROLLER_CONFIG, older, reader))
@@ -21,6 +25,17 @@ async def read_config(revision: Obj, override: str, reader: Reader) -> Obj:
 
 def pod_spec(config: Obj) -> Obj:
     return dig(config, "deploymentTemplate", "spec", "template", "spec") or {}
+
+
+def object_from(config: Obj, gvk: GVK, name: str, namespace: str) -> Obj:
+    """An object with the metadata of the config's template for its kind, which may replace `name`."""
+    template = f"{gvk.kind[0].lower()}{gvk.kind[1:]}Template"
+    metadata = {"name": name} | (dig(config, template, "metadata") or {}) | {"namespace": namespace}
+    return {"apiVersion": gvk.api_version, "kind": gvk.kind, "metadata": metadata}
+
+
+def account_name(deployment: Obj) -> str:
+    return dig(deployment, "spec", "template", "spec", "serviceAccountName") or ""
 
 
 def container_in(pod: Obj) -> Obj:
@@ -47,13 +62,8 @@ def _with_controller_config(config: Obj, older: Obj) -> Obj:
         pod["securityContext"] = pod.pop("podSecurityContext")
     before = pod_spec(config)
     pod["containers"] = [container_in(before) | container | {"name": CONTAINER}, *others_in(before)]
-    changes = {"deploymentTemplate": {"spec": deployment | {"template": template | {"spec": pod}}}}
+    changes: Obj = {"deploymentTemplate": {"spec": deployment | {"template": template | {"spec": pod}}}}
     # A ControllerConfig's annotations go on the ServiceAccount, where they can bind a cloud identity.
-    own_metadata = {
-        key: value for key, value in annotations_of(older).items() if "kubectl.kubernetes.io/" not in key
-    }
-    return merged(
-        config,
-        changes
-        | ({"serviceAccountTemplate": {"metadata": {"annotations": own_metadata}}} if own_metadata else {}),
-    )
+    if copied := {k: v for k, v in annotations_of(older).items() if "kubectl.kubernetes.io/" not in k}:
+        changes["serviceAccountTemplate"] = {"metadata": {"annotations": copied}}
+    return merged(config, changes)

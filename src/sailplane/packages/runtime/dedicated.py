@@ -15,7 +15,7 @@ from sailplane.errors import SailplaneError
 from sailplane.formats.patches import merged
 from sailplane.packages.objects import owner_reference
 from sailplane.packages.runtime.builtin_arguments import Arguments, read_arguments
-from sailplane.packages.runtime.configs import container_in, others_in, pod_spec
+from sailplane.packages.runtime.configs import account_name, container_in, object_from, others_in, pod_spec
 from sailplane.packages.runtime.manifests import merge_by_name
 from sailplane.packages.settings import PackageSettings
 
@@ -27,6 +27,7 @@ _INHERITED = (
     "tolerations",
     "priorityClassName",
     "dnsPolicy",
+    "terminationGracePeriodSeconds",
 )
 _NOT_OVERRIDDEN = ("name", "image", "command", "args", "ports", "env", "volumeMounts")
 
@@ -55,12 +56,7 @@ class PoolReconciler:
         ]
         users = [each for each in [await read_arguments(r, ctx) for r in revisions] if each.source == source]
         wanted = await self._sync(pool, users[0], ctx) if users else {}
-        for gvk in (DEPLOYMENT, SERVICE_ACCOUNT):
-            kept = (
-                dig(wanted, "spec", "template", "spec", "serviceAccountName")
-                if gvk != DEPLOYMENT
-                else name_of(wanted)
-            )
+        for gvk, kept in ((DEPLOYMENT, name_of(wanted)), (SERVICE_ACCOUNT, account_name(wanted))):
             for found in await ctx.select(gvk, {SERVES_LABEL: pool}, namespace):
                 if name_of(found) != kept:
                     await ctx.perform(Delete(found))
@@ -73,7 +69,7 @@ class PoolReconciler:
             raise SailplaneError(f"the Deployment {namespace}/{self.settings.own_deployment} does not exist")
         wanted, account = deployment(own, pool, arguments), _account(own, pool, arguments.config)
         found = await ctx.get(SERVICE_ACCOUNT, name_of(account), namespace)
-        if name_of(account) == wanted["spec"]["template"]["spec"]["serviceAccountName"]:
+        if name_of(account) == account_name(wanted):
             # Own, and so later delete, only an account that has the default name and that no user created.
             is_ours = name_of(account) == f"sailplane-{pool}" and (
                 found is None or SERVES_LABEL in labels_of(found)
@@ -81,7 +77,7 @@ class PoolReconciler:
             await ctx.perform(
                 Apply(merged(account, _pool_metadata(own, pool)) if is_ours else account, _MANAGER)
             )
-        await ctx.get(DEPLOYMENT, name_of(wanted), namespace)
+        await ctx.get(DEPLOYMENT, name_of(wanted), namespace)  # The read starts a watch.
         return await ctx.perform(Apply(wanted, _MANAGER))
 
 
@@ -91,11 +87,7 @@ def deployment(own: Obj, pool: str, arguments: Arguments) -> Obj:
     container = ours | {key: value for key, value in theirs.items() if key not in _NOT_OVERRIDDEN}
     container |= {key: merge_by_name(theirs.get(key), ours.get(key) or []) for key in ("env", "volumeMounts")}
     container["args"] = [*ours["args"], f"--serve-pool={pool}", *arguments.flags]
-    pod = {
-        key: template["spec"][key]
-        for key in (*_INHERITED, "terminationGracePeriodSeconds")
-        if key in template["spec"]
-    }
+    pod = {key: template["spec"][key] for key in _INHERITED if key in template["spec"]}
     pod |= {"serviceAccountName": name_of(_account(own, pool, arguments.config))} | given
     pod |= {
         "containers": [container, *others_in(given)],
@@ -103,30 +95,14 @@ def deployment(own: Obj, pool: str, arguments: Arguments) -> Obj:
     }
     spec, selector = dig(arguments.config, "deploymentTemplate", "spec") or {}, {SERVES_LABEL: pool}
     metadata = merged({"annotations": annotations_of(template)}, dig(spec, "template", "metadata") or {})
-    spec = (
-        {"replicas": 1}
-        | spec
-        | {
-            "selector": {"matchLabels": selector},
-            "template": {"metadata": merged(metadata, {"labels": selector}), "spec": pod},
-        }
-    )
-    return merged(
-        _header(own, DEPLOYMENT, pool, arguments.config, "deploymentTemplate"), _pool_metadata(own, pool)
-    ) | {"spec": spec}
+    spec = {"replicas": 1} | spec | {"selector": {"matchLabels": selector}}
+    spec["template"] = {"metadata": merged(metadata, {"labels": selector}), "spec": pod}
+    header = object_from(arguments.config, DEPLOYMENT, f"sailplane-{pool}", namespace_of(own))
+    return merged(header, _pool_metadata(own, pool)) | {"spec": spec}
 
 
 def _account(own: Obj, pool: str, config: Obj) -> Obj:
-    return _header(own, SERVICE_ACCOUNT, pool, config, "serviceAccountTemplate")
-
-
-def _header(own: Obj, gvk: GVK, pool: str, config: Obj, template: str) -> Obj:
-    metadata = (
-        {"name": f"sailplane-{pool}"}
-        | (dig(config, template, "metadata") or {})
-        | {"namespace": namespace_of(own)}
-    )
-    return {"apiVersion": gvk.api_version, "kind": gvk.kind, "metadata": metadata}
+    return object_from(config, SERVICE_ACCOUNT, f"sailplane-{pool}", namespace_of(own))
 
 
 def _pool_metadata(own: Obj, pool: str) -> Obj:

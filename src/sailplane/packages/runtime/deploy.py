@@ -19,9 +19,9 @@ from sailplane.packages.crds.sources import digest_of
 from sailplane.packages.owners import owners_of
 from sailplane.packages.pull import ImageSource
 from sailplane.packages.runtime import manifests
-from sailplane.packages.runtime.configs import others_in, pod_spec, read_config
+from sailplane.packages.runtime.configs import account_name, others_in, pod_spec, read_config
 from sailplane.packages.runtime.manifests import PORT, Workload
-from sailplane.packages.runtime.pods import is_available, why_unavailable
+from sailplane.packages.runtime.pods import STARTING, is_available, why_unavailable
 from sailplane.packages.runtime.process_controller import Ports
 from sailplane.packages.settings import PackageSettings, Runtime
 from sailplane.packages.status import SUPPORTED
@@ -96,16 +96,14 @@ class Deployer:
         found = await ctx.get(DEPLOYMENT, name_of(wanted), workload.namespace)
         if found and found["spec"]["selector"] != wanted["spec"]["selector"]:
             other = dig(found, "spec", "selector", "matchLabels", REVISION_LABEL) or "something else"
-            return (
-                f"The Deployment {name_of(wanted)} runs {other}. Each package needs a name of its own.",
-                DONE,
-            )
+            problem = f"The Deployment {name_of(wanted)} runs {other}. Each package needs a name of its own."
+            return problem, DONE
         await self._sync_account(workload, wanted, ctx)
         deployment = await _apply(wanted, ctx)
         if is_idle or is_available(deployment):
             return "", DONE
         if self.settings.runtime is Runtime.PROCESS:
-            return dig(find_condition(deployment, "Available"), "message") or "It is starting.", DONE
+            return dig(find_condition(deployment, "Available"), "message") or STARTING, DONE
         return await why_unavailable(self.client, deployment), Result(requeue_after=self.settings.pod_poll)
 
     def unsupported(self, workload: Workload) -> list[Condition]:
@@ -120,11 +118,8 @@ class Deployer:
         name, namespace = name_of(revision), self.settings.namespace
         made = await ctx.lookup(DEPLOYMENT, DEPLOYMENTS_BY_REVISION, name)
         for gvk in (SERVICE, SECRET, SERVICE_ACCOUNT) if is_deleting(revision) else ():
-            made += [
-                each
-                for each in await ctx.select(gvk, {REVISION_LABEL: name}, namespace)
-                if not owners_of(each)
-            ]
+            labelled = await ctx.select(gvk, {REVISION_LABEL: name}, namespace)
+            made += [each for each in labelled if not owners_of(each)]
         for obj in made:
             if obj["metadata"]["namespace"] == namespace and not is_deleting(obj):
                 await ctx.perform(Delete(obj))
@@ -148,7 +143,7 @@ class Deployer:
     async def _sync_account(self, workload: Workload, deployment: Obj, ctx: ReconcileContext) -> None:
         """Apply the ServiceAccount. Packages may share it, and one that a user created gets no owner."""
         account = manifests.service_account(workload)
-        if name_of(account) != deployment["spec"]["template"]["spec"]["serviceAccountName"]:
+        if name_of(account) != account_name(deployment):
             return
         found = await ctx.get(SERVICE_ACCOUNT, name_of(account), workload.namespace)
         if name_of(account) == name_of(workload.revision):
@@ -159,7 +154,7 @@ class Deployer:
 
 
 async def _apply(obj: Obj, ctx: ReconcileContext) -> Obj:
-    await ctx.get(GVK.of(obj), name_of(obj), obj["metadata"]["namespace"])
+    await ctx.get(GVK.of(obj), name_of(obj), obj["metadata"]["namespace"])  # The read starts a watch.
     try:
         return await ctx.perform(Apply(obj, _MANAGER))
     except Invalid as error:

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sailplane.api.kinds import DEPLOYMENT, FUNCTION_REVISION, SERVICE, SERVICE_ACCOUNT
-from sailplane.api.objects import GVK, Obj, dig, is_deleting, name_of, uid_of
+from sailplane.api.objects import Obj, dig, is_deleting, name_of, uid_of
 from sailplane.api.packages import REVISION_LABEL, parent_name
 from sailplane.formats.patches import merged
 from sailplane.packages.objects import owner_reference
-from sailplane.packages.runtime.configs import CONTAINER, container_in, others_in, pod_spec
+from sailplane.packages.runtime.configs import CONTAINER, container_in, object_from, others_in, pod_spec
 
 PORT = 9443
 _METRICS_PORT = 8080
@@ -60,15 +60,9 @@ class Workload:
         own_metadata = {"labels": {REVISION_LABEL: name_of(self.revision)}, "ownerReferences": owners}
         return merged(obj, {"metadata": own_metadata})
 
-    def header(self, gvk: GVK, template: str, name: str) -> Obj:
-        metadata = (
-            {"name": name} | (dig(self.config, template, "metadata") or {}) | {"namespace": self.namespace}
-        )
-        return {"apiVersion": gvk.api_version, "kind": gvk.kind, "metadata": metadata}
-
 
 def service_account(workload: Workload) -> Obj:
-    return workload.header(SERVICE_ACCOUNT, "serviceAccountTemplate", name_of(workload.revision))
+    return object_from(workload.config, SERVICE_ACCOUNT, name_of(workload.revision), workload.namespace)
 
 
 def service(workload: Workload) -> Obj:
@@ -76,9 +70,8 @@ def service(workload: Workload) -> Obj:
     spec: Obj = {"selector": workload.selector, "ports": [port]}
     if workload.role == "function":
         spec |= {"clusterIP": "None", "ports": [port | {"appProtocol": "tls"}]}
-    return workload.owned(workload.header(SERVICE, "serviceTemplate", parent_name(workload.revision))) | {
-        "spec": spec
-    }
+    header = object_from(workload.config, SERVICE, parent_name(workload.revision), workload.namespace)
+    return workload.owned(header) | {"spec": spec}
 
 
 def deployment(workload: Workload, certificates: str, *, is_idle: bool) -> Obj:
@@ -104,9 +97,8 @@ def deployment(workload: Workload, certificates: str, *, is_idle: bool) -> Obj:
         "selector": {"matchLabels": workload.selector},
         "template": {"metadata": metadata, "spec": {key: value for key, value in pod.items() if value != []}},
     }
-    return workload.owned(workload.header(DEPLOYMENT, "deploymentTemplate", name_of(workload.revision))) | {
-        "spec": spec
-    }
+    header = object_from(workload.config, DEPLOYMENT, name_of(workload.revision), workload.namespace)
+    return workload.owned(header) | {"spec": spec}
 
 
 def _container(workload: Workload, given: Obj) -> Obj:
@@ -133,13 +125,9 @@ def _container(workload: Workload, given: Obj) -> Obj:
         "imagePullPolicy": dig(revision, "spec", "packagePullPolicy") or "IfNotPresent",
         "securityContext": _NOT_ROOT | {"allowPrivilegeEscalation": False, "privileged": False},
     }
-    # Without a readiness probe, a function would count as healthy before it listens.
-    probe = (
-        {"readinessProbe": {"tcpSocket": {"port": "grpc"}, "periodSeconds": 2}}
-        if workload.role == "function"
-        else {}
-    )
-    return (defaults | probe | given) | {
+    if workload.role == "function":  # Without a probe, a function would count as healthy before it listens.
+        defaults["readinessProbe"] = {"tcpSocket": {"port": "grpc"}, "periodSeconds": 2}
+    return (defaults | given) | {
         "env": merge_by_name(
             given.get("env"), [{"name": name, "value": value} for name, value in variables.items()]
         ),
@@ -149,5 +137,6 @@ def _container(workload: Workload, given: Obj) -> Obj:
 
 
 def merge_by_name(given: list[Obj] | None, ours: list[Obj]) -> list[Obj]:
+    """Join two lists of named items. Where both have a name, the user's item in `given` wins."""
     names = {each.get("name") for each in given or ()}
     return [*(given or ()), *(each for each in ours if each["name"] not in names)]

@@ -10,7 +10,8 @@ from sailplane.formats.excerpts import last_lines
 from sailplane.kube.client import Client
 from sailplane.programs.memory import out_of_memory
 
-_STARTING = ("ContainerCreating", "PodInitializing")
+STARTING = "It is starting."
+_NORMAL_WAITS = ("ContainerCreating", "PodInitializing")
 
 
 def is_available(deployment: Obj) -> bool:
@@ -30,7 +31,7 @@ async def why_unavailable(client: Client, deployment: Obj) -> str:
         if cause := await _pod_problem(client, pod):
             return cause
     refused = find_condition(deployment, "ReplicaFailure")
-    return f"Its pod cannot be created: {refused.get('message')}" if refused else "It is starting."
+    return f"Its pod cannot be created: {refused.get('message')}" if refused else STARTING
 
 
 async def _pod_problem(client: Client, pod: Obj) -> str:
@@ -38,11 +39,8 @@ async def _pod_problem(client: Client, pod: Obj) -> str:
         if condition.get("type") == "PodScheduled" and condition.get("status") == "False":
             return f"Its pod cannot be placed: {condition.get('message')}"
     limits = {each["name"]: dig(each, "resources", "limits", "memory") for each in pod["spec"]["containers"]}
-    states = [
-        each
-        for key in ("initContainerStatuses", "containerStatuses")
-        for each in dig(pod, "status", key) or ()
-    ]
+    status = pod.get("status") or {}
+    states = [*(status.get("initContainerStatuses") or ()), *(status.get("containerStatuses") or ())]
     for container in (each for each in states if not each.get("ready")):
         waiting, now_ended = dig(container, "state", "waiting") or {}, dig(container, "state", "terminated")
         ended = now_ended or dig(container, "lastState", "terminated") or {}
@@ -63,6 +61,6 @@ async def _pod_problem(client: Client, pod: Obj) -> str:
             return (
                 f"Its container {container['name']} exited with status {ended['exitCode']}.{last_lines(text)}"
             )
-        if waiting.get("reason") not in (None, *_STARTING):
+        if waiting.get("reason") not in (None, *_NORMAL_WAITS):
             return f"Its container {container['name']} cannot start: {waiting.get('message') or waiting['reason']}"
     return ""

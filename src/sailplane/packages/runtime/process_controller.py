@@ -19,12 +19,13 @@ from sailplane.kube.config import SERVICE_ACCOUNT_FOLDER
 from sailplane.local.logfiles import package_log
 from sailplane.local.ports import choose_ports
 from sailplane.packages.pull import Puller
+from sailplane.packages.runtime.configs import account_name
 from sailplane.packages.runtime.container import Container, read_container
 from sailplane.packages.runtime.local_process import LocalProcess, require_linux
+from sailplane.packages.runtime.pods import STARTING
 from sailplane.packages.settings import PackageSettings
 
 _MANAGER = "sailplane-processes"
-_STARTING = "It is starting."
 
 
 class Ports:
@@ -46,7 +47,7 @@ class _Run:
     since: float = 0
     """When the process last started or exited."""
     failures: int = 0
-    cause: str = _STARTING
+    cause: str = STARTING
 
 
 class ProcessReconciler:
@@ -62,11 +63,8 @@ class ProcessReconciler:
         await asyncio.gather(*map(self._stop, list(self._runs)))
 
     async def reconcile(self, key: Key, ctx: ReconcileContext) -> Result:
-        deployment = (
-            await ctx.get(DEPLOYMENT, key.name, key.namespace)
-            if ctx.leads and key.namespace == self._namespace
-            else None
-        )
+        is_ours = ctx.leads and key.namespace == self._namespace
+        deployment = await ctx.get(DEPLOYMENT, key.name, key.namespace) if is_ours else None
         if deployment is None or is_deleting(deployment) or REVISION_LABEL not in _labels(deployment):
             await self._stop(key)
             return DONE
@@ -85,35 +83,28 @@ class ProcessReconciler:
         return Result(requeue_after=self._settings.starting_poll if problem else self._settings.running_poll)
 
     async def _sync(self, key: Key, deployment: Obj, ctx: ReconcileContext) -> str:
+        """Start, restart or check the process. Returns why it is not available, or ""."""
         require_linux()
-        if (
-            container := await self._with_account(await read_container(deployment, ctx), deployment, ctx)
-        ) is None:
-            return _STARTING
+        container = await self._with_account(await read_container(deployment, ctx), deployment, ctx)
+        if container is None:
+            return STARTING
         if key in self._runs and self._runs[key].container != container:
             await self._stop(key)
-        run, settings, now = (
-            self._runs.setdefault(key, _Run(container)),
-            self._settings,
-            asyncio.get_running_loop().time,
-        )
+        run = self._runs.setdefault(key, _Run(container))
+        settings, now = self._settings, asyncio.get_running_loop().time
         if run.running and (exit_message := await run.running.exit_message()):
             was_stable = now() - run.since > settings.longest_grace
-            run.running, run.since, run.cause, run.failures = (
-                None,
-                now(),
-                exit_message,
-                1 if was_stable else run.failures + 1,
-            )
+            run.failures = 1 if was_stable else run.failures + 1
+            run.running, run.since, run.cause = None, now(), exit_message
         if run.running is None:
-            if not run.failures or now() - run.since >= backoff(
-                run.failures, settings.starting_poll, settings.longest_grace
-            ):
+            delay = (
+                backoff(run.failures, settings.starting_poll, settings.longest_grace) if run.failures else 0
+            )
+            if now() - run.since >= delay:
                 await self._start(run, deployment, ctx)
             return run.cause
-        has_lasted = now() - run.since >= backoff(
-            run.failures + 1, settings.first_grace, settings.longest_grace
-        )
+        grace = backoff(run.failures + 1, settings.first_grace, settings.longest_grace)
+        has_lasted = now() - run.since >= grace
         if run.running.listens():
             return "" if has_lasted or not run.failures else run.cause
         return "" if has_lasted and not container.must_listen else run.cause
@@ -145,7 +136,7 @@ class ProcessReconciler:
         self, container: Container, deployment: Obj, ctx: ReconcileContext
     ) -> Container | None:
         """Add the ServiceAccount's token and the API server's address. None until the token is issued."""
-        name = deployment["spec"]["template"]["spec"].get("serviceAccountName", "default")
+        name = account_name(deployment) or "default"
         account = await ctx.get(SERVICE_ACCOUNT, name, self._namespace)
         if account is None:
             raise SailplaneError(f"the ServiceAccount {self._namespace}/{name} does not exist")

@@ -25,7 +25,7 @@ async def parents_of(cluster: SimulatedCluster, entry: Entry) -> list[Ref]:
         with suppress(KindNotServed):
             resource = await cluster.resource(GVK.of(owner))
             if "composite" in resource.categories:
-                return [Ref(resource.gvk, namespace_of(obj) * resource.namespaced, owner["name"])]
+                return [Ref(resource.gvk, namespace_of(obj) if resource.namespaced else "", owner["name"])]
     return []
 
 

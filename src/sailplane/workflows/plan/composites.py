@@ -24,11 +24,9 @@ from sailplane.composition.composites.plan import decide
 from sailplane.composition.composites.removal.holds import HOLDING, Hold
 from sailplane.composition.root_causes import explain
 from sailplane.errors import SailplaneError
-from sailplane.formats.patches import patched
 from sailplane.pipeline.contract import Function
-from sailplane.workflows.plan.managed import Prediction
-from sailplane.workflows.plan.results import Change, change_of
-from sailplane.workflows.plan.simulated_cluster import ClusterView, Entry
+from sailplane.workflows.plan.results import Change, Prediction, change_of
+from sailplane.workflows.plan.simulated_cluster import ClusterView, Entry, result_of
 from sailplane.workflows.schemas.catalog import crds_from
 from sailplane.workflows.schemas.checking import problems_in
 
@@ -91,11 +89,7 @@ class ComposingPreview:
             await self.delete(Ref.of(delete.obj))
         held = await self._held(xr, plan.held.holds)
         if isinstance(secret := plan.publish, Create | Patch):
-            (
-                await cluster.apply(
-                    secret.obj if isinstance(secret, Create) else patched(secret.obj, secret.changes)
-                )
-            ).is_shown = False
+            (await cluster.apply(result_of(secret))).is_shown = False
         self._report(report := status.report(xr, plan, {}, False, clock.now()).status)
         notes = [
             plan.outcome.redactor(each.message)

@@ -27,8 +27,7 @@ from sailplane.managed.contract import ManagedKind
 from sailplane.managed.kinds import ManagedKinds
 from sailplane.managed.lifecycle.resource import ManagedResource
 from sailplane.managed.references.deletion_order import Dependants
-from sailplane.workflows.plan.managed import Prediction
-from sailplane.workflows.plan.results import Field, change_of
+from sailplane.workflows.plan.results import Field, Prediction, change_of
 from sailplane.workflows.plan.simulated_cluster import ClusterView, Entry, SimulatedCluster
 
 

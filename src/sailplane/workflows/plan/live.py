@@ -55,14 +55,10 @@ class LiveCluster:
         return await self._once(("list", gvk, namespace), fetch)
 
     async def crd(self, gvk: GVK) -> Obj | None:
-        try:
-            return (
-                await self.get(CRD, Key("", f"{(await self.resource(gvk)).plural}.{gvk.group}"))
-                if "." in gvk.group
-                else None
-            )
-        except (KindNotServed, Forbidden):
-            return None
+        with suppress(KindNotServed, Forbidden):
+            if "." in gvk.group:
+                return await self.get(CRD, Key("", f"{(await self.resource(gvk)).plural}.{gvk.group}"))
+        return None
 
     async def published_schema(self, gvk: GVK) -> Obj | None:
         document = await self._once(("openapi", gvk.api_version), lambda: self._client.openapi(gvk))

@@ -1,7 +1,7 @@
 """What the managed driver would do about one resource."""
 
 from contextlib import AsyncExitStack, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from sailplane import clock
@@ -11,7 +11,7 @@ from sailplane.api.objects import Obj, dig, name_of
 from sailplane.api.safety.destruction import Cause
 from sailplane.api.writes import Create, Patch, Write
 from sailplane.formats import fieldpath
-from sailplane.formats.patches import merged, patched
+from sailplane.formats.patches import merged
 from sailplane.formats.unknown import UNKNOWN_MARKER
 from sailplane.managed.annotations import EXTERNAL_NAME, external_name_of
 from sailplane.managed.contract import Change as Difference
@@ -27,8 +27,8 @@ from sailplane.managed.lifecycle.stages import Reason, StageFailed, stage
 from sailplane.managed.parameters import all_parameters, shown_parameters
 from sailplane.managed.secrets.connection import connection_write
 from sailplane.managed.settings import ManagedSettings
-from sailplane.workflows.plan.results import Change, Field, change_of, differences
-from sailplane.workflows.plan.simulated_cluster import ClusterView, Entry, SimulatedCluster
+from sailplane.workflows.plan.results import Change, Field, Prediction, change_of, differences
+from sailplane.workflows.plan.simulated_cluster import ClusterView, Entry, SimulatedCluster, result_of
 from sailplane.workflows.plan.stored_state import StoredExternal, beyond_stored_state, is_reference
 
 _PARAMETERS = ("spec", "forProvider")
@@ -40,15 +40,6 @@ _REPLACEMENTS = {
 }
 
 _WithResource: TypeAlias = decisions.Create | decisions.Keep | decisions.Update | decisions.Delete
-
-
-@dataclass(slots=True)
-class Prediction:
-    """What one object's controller would do."""
-
-    changes: list[Change] = field(default_factory=list)
-    unknown: str = ""
-    unchecked: str = ""
 
 
 @dataclass(slots=True)
@@ -151,7 +142,7 @@ class ManagedPreview:
             await self._simulate_outcome(decision, DryRun(), is_new=True)
             return Prediction([change, successor])
         if isinstance(decision, decisions.Create | decisions.Update):
-            await self._forecast(change, decision, external)
+            await self._dry_run(change, decision, external)
             change.notes += [events[Reason.LEFT_BEHIND]] if Reason.LEFT_BEHIND in events else []
         elif reason is Reason.PAUSED:
             change.notes = [message]
@@ -175,27 +166,29 @@ class ManagedPreview:
             )
         return Prediction([change])
 
-    async def _forecast(
+    async def _dry_run(
         self, change: Change, decision: decisions.Create | decisions.Update, external: External
     ) -> None:
         is_new, desired = isinstance(decision, decisions.Create), _desired(decision)
         try:
             with stage(Reason.CANNOT_UPDATE):
-                forecast = await external.dry_run(desired)
+                dry_run = await external.dry_run(desired)
         except StageFailed as error:
             change.action, change.notes = "blocked", [str(error)]
             return
-        change.action, change.effects = "create" if is_new else "update", list(forecast.effects)
+        change.action, change.effects = "create" if is_new else "update", list(dry_run.effects)
         if is_new:
-            told = forecast.state.at_provider if forecast.state else {}
+            known = dry_run.state.at_provider if dry_run.state else {}
             change.fields = self._created(desired.obj)
             change.fields += [
-                Field(f"status.atProvider.{name}", None, told[name]) for name in ("id", "arn") if name in told
+                Field(f"status.atProvider.{name}", None, known[name])
+                for name in ("id", "arn")
+                if name in known
             ]
             if self.entry.live and Creation.of(self.entry.live).state is State.SEEN:
                 change.drift = [Field("status.atProvider", "exists", None)]
                 change.notes = ["The resource no longer exists in the cloud."]
-        await self._simulate_outcome(decision, forecast, is_new=is_new)
+        await self._simulate_outcome(decision, dry_run, is_new=is_new)
 
     def _created(self, obj: Obj) -> list[Field]:
         return [
@@ -204,10 +197,10 @@ class ManagedPreview:
             if not is_reference(fieldpath.parse(each.path), self.kind)
         ]
 
-    async def _simulate_outcome(self, decision: _WithResource, forecast: DryRun, *, is_new: bool) -> None:
+    async def _simulate_outcome(self, decision: _WithResource, dry_run: DryRun, *, is_new: bool) -> None:
         """Give the simulated object the status and connection secret that it would have, for its readers."""
-        obj, facts = decision.obj, forecast.state
-        if facts is None:
+        obj, state = decision.obj, dry_run.state
+        if state is None:
             name = (
                 (external_name_of(obj) or name_of(obj))
                 if self.kind.named_by_user or not is_new
@@ -216,46 +209,41 @@ class ManagedPreview:
             base = await self._unknown_observations() if is_new else dig(obj, "status", "atProvider") or {}
             given = all_parameters(_desired(decision).obj)
             secret_paths = {each.path for each in self.kind.secret_inputs}
-            facts = ExternalState(
-                name,
-                merged(
-                    base,
-                    {
-                        key: value
-                        for key, value in given.items()
-                        if not (is_reference((key,), self.kind) or (key,) in secret_paths)
-                    },
-                ),
-            )
+            values = {
+                key: value
+                for key, value in given.items()
+                if not (is_reference((key,), self.kind) or (key,) in secret_paths)
+            }
+            state = ExternalState(name, merged(base, values))
         live = self.entry.live
-        if live and not is_new and facts.at_provider == dig(live, "status", "atProvider") and exists(live):
+        if live and not is_new and state.at_provider == dig(live, "status", "atProvider") and exists(live):
             self.view.cluster.change(self.entry, outcome={})
             return
         conditions = [AVAILABLE, RECONCILE_SUCCESS] if is_new or not (live and exists(live)) else []
         status = with_conditions(self.entry.current or obj, conditions, clock.now()) | {
-            "atProvider": facts.at_provider
+            "atProvider": state.at_provider
         }
-        metadata = {"annotations": {EXTERNAL_NAME: facts.external_name}}
+        metadata = {"annotations": {EXTERNAL_NAME: state.external_name}}
         self.view.cluster.change(self.entry, outcome={"metadata": metadata, "status": status})
-        if facts.connection_details and (
-            write := await connection_write(obj, facts.connection_details, self.view)
+        if state.connection_details and (
+            write := await connection_write(obj, state.connection_details, self.view)
         ):
             await self._write(write)
 
     async def _unknown_observations(self) -> Obj:
         schema = await self.view.schema(self.kind.gvk)
         observed = dig(schema, "properties", "status", "properties", "atProvider", "properties") or {}
-        is_chosen = [
+        computed = [
             key
             for key, each in observed.items()
             if each.get("type") == "string" and key not in self.kind.parameters
         ]
-        return dict.fromkeys([*is_chosen, *(["id"] if "id" in observed else [])], UNKNOWN_MARKER)
+        return dict.fromkeys([*computed, *(["id"] if "id" in observed else [])], UNKNOWN_MARKER)
 
     async def _write(self, write: Write, *, unknown: bool = False) -> None:
         """Simulate the write of a Secret, which the plan does not list. `unknown` marks its values as not known yet."""
         assert isinstance(write, Create | Patch)
-        secret = write.obj if isinstance(write, Create) else patched(write.obj, write.changes)
+        secret = result_of(write)
         if unknown:
             made = write.obj["data"] if isinstance(write, Create) else write.changes["data"]
             secret = secret | {"stringData": dict.fromkeys(made, UNKNOWN_MARKER)}

@@ -23,8 +23,8 @@ from sailplane.workflows.objects.readiness import RECONCILED
 from sailplane.workflows.plan import affected, deletion, trust
 from sailplane.workflows.plan.composites import ComposingPreview
 from sailplane.workflows.plan.live import LiveCluster
-from sailplane.workflows.plan.managed import ManagedPreview, Prediction, preview_foreign
-from sailplane.workflows.plan.results import Caveat, Plan
+from sailplane.workflows.plan.managed import ManagedPreview, preview_foreign
+from sailplane.workflows.plan.results import Caveat, Plan, Prediction
 from sailplane.workflows.plan.simulated_cluster import ClusterView, Entry, SimulatedCluster
 from sailplane.workflows.plan.summary import summarize
 from sailplane.workflows.schemas.catalog import crds_from

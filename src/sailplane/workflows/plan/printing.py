@@ -77,10 +77,8 @@ def _lines(plan: Plan) -> Iterator[Line]:
     if drifted := [each for each in plan.changes if each.drift]:
         yield "bold", "Changed outside Sailplane (in the cloud => as wanted):"
         for change in drifted:
-            yield (
-                "cyan",
-                f"~ {change.title}" + (" (not put right)" if change.action in ("none", "blocked") else ""),
-            )
+            stays = " (not put right)" if change.action in ("none", "blocked") else ""
+            yield "cyan", f"~ {change.title}{stays}"
             yield from _fields(change.drift)
         yield "", ""
     for heading, colour, caveats in (
@@ -113,10 +111,8 @@ def _fields(fields: list[Field]) -> Iterator[Line]:
     for field in fields[:_MOST_FIELDS]:
         before, after = _show(field.before), _show(field.after)
         text = after if field.before is None else f"{before} => {'(unset)' if field.after is None else after}"
-        yield (
-            "red" * field.needs_replacement,
-            f"    {field.path}: {text}" + " (needs a replacement)" * field.needs_replacement,
-        )
+        line = f"    {field.path}: {text}"
+        yield ("red", f"{line} (needs a replacement)") if field.needs_replacement else ("", line)
     if len(fields) > _MOST_FIELDS:
         yield "dim", f"    # and {len(fields) - _MOST_FIELDS} more fields, which -o json shows"
 

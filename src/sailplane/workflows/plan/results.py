@@ -46,6 +46,14 @@ def change_of(ref: Ref, action: Action, **more: Any) -> Change:
     return Change(action, ref.gvk.api_version, ref.gvk.kind, ref.name, ref.namespace, **more)
 
 
+class Prediction(msgspec.Struct):
+    """What one object's controller would do. `unknown` and `unchecked` are the reasons for its caveats."""
+
+    changes: list[Change] = []
+    unknown: str = ""
+    unchecked: str = ""
+
+
 class Caveat(msgspec.Struct):
     subject: str
     reason: str

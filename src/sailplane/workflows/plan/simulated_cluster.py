@@ -29,6 +29,7 @@ from sailplane.api.objects import (
 from sailplane.api.packages import RUNTIME, image_of
 from sailplane.api.reads import Index
 from sailplane.api.redaction import secrets_in_objects
+from sailplane.api.writes import Create, Patch
 from sailplane.builtin.table import FAMILIES, Builtins
 from sailplane.errors import SailplaneError
 from sailplane.formats.addresses import has_scheme
@@ -71,6 +72,10 @@ class Entry:
         return patched(desired, {"metadata": self.outcome.get("metadata", {})}) | {
             "status": self.outcome["status"]
         }
+
+
+def result_of(write: Create | Patch) -> Obj:
+    return write.obj if isinstance(write, Create) else patched(write.obj, write.changes)
 
 
 class SimulatedCluster:

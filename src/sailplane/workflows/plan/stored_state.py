@@ -58,10 +58,8 @@ def beyond_stored_state(live: Obj | None, desired: Obj, kind: ManagedKind) -> st
             not policies.create or (name and not kind.named_by_user) or ADOPT in annotations_of(desired)
         )
         return "It is to take up a resource that exists" if is_adopted else ""
-    if annotations_of(desired).get(APPROVE_REPLACEMENT) not in (
-        None,
-        annotations_of(live).get(APPROVE_REPLACEMENT),
-    ):
+    approval = annotations_of(desired).get(APPROVE_REPLACEMENT)
+    if approval not in (None, annotations_of(live).get(APPROVE_REPLACEMENT)):
         return "It approves a replacement"
     if exists(live) and name != external_name_of(live):
         return "Its external name changes"

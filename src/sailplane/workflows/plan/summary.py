@@ -10,8 +10,7 @@ from sailplane.composition.composites.inventory import RESOURCE_NAME
 from sailplane.formats.fieldpath import Segment, format_path, parse
 from sailplane.formats.unknown import SHOWN, UNKNOWN_MARKER
 from sailplane.managed.contract import ManagedKind
-from sailplane.workflows.plan.managed import Prediction
-from sailplane.workflows.plan.results import Caveat, Change, Field, Plan, change_of, differences
+from sailplane.workflows.plan.results import Caveat, Change, Field, Plan, Prediction, change_of, differences
 from sailplane.workflows.plan.simulated_cluster import Entry, SimulatedCluster
 from sailplane.workflows.plan.stored_state import is_sensitive
 
@@ -130,11 +129,8 @@ def _redacted(plan: Plan, cluster: SimulatedCluster) -> Plan:
         return given if not isinstance(given, str) else SHOWN if made_up.search(given) else text(given)
 
     for change in plan.changes:
-        change.name, change.parent, change.notes = (
-            stems(change.name),
-            stems(change.parent),
-            list(map(text, change.notes)),
-        )
+        change.name, change.parent = stems(change.name), stems(change.parent)
+        change.notes = list(map(text, change.notes))
         change.effects = value(change.effects)
         for field in (*change.fields, *change.drift):
             field.before, field.after = value(field.before), value(field.after)
