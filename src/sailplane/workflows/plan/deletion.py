@@ -2,12 +2,12 @@
 
 from contextlib import suppress
 
+from sailplane import clock
 from sailplane.api.composites import children_of
 from sailplane.api.errors import Forbidden, KindNotServed
 from sailplane.api.kinds import CONFIGURATION
 from sailplane.api.objects import NAMESPACE, Identity, Obj, Ref, dig, is_paused, labels_of, uid_of
 from sailplane.api.ownership import controls
-from sailplane.api.policies import Policies
 from sailplane.api.safety.cascades import (
     crds_under,
     deletion_objection,
@@ -16,8 +16,7 @@ from sailplane.api.safety.cascades import (
     objects_of,
     xrds_of,
 )
-from sailplane.api.safety.destruction import Cause, Destruction, objection
-from sailplane.api.safety.protection import is_protected, protection_patch
+from sailplane.api.safety.protection import is_protected, protection_of, protection_patch
 from sailplane.api.usages import IN_USE, USAGE_KINDS, usage_identity
 from sailplane.api.xrd.schema_edits import pruning_objection
 from sailplane.formats.patches import patched
@@ -25,13 +24,16 @@ from sailplane.formats.text import some_of
 from sailplane.managed.annotations import EXTERNAL_NAME, external_name_of
 from sailplane.managed.contract import ManagedKind
 from sailplane.managed.kinds import ManagedKinds
+from sailplane.managed.lifecycle.decisions import Release, Wait
 from sailplane.managed.lifecycle.resource import ManagedResource
+from sailplane.managed.lifecycle.rules import precheck
 from sailplane.managed.references.deletion_order import Dependants
 from sailplane.workflows.plan.results import Field, Prediction, change_of
 from sailplane.workflows.plan.simulated_cluster import ClusterView, Entry, SimulatedCluster
 
 
 async def delete(cluster: SimulatedCluster, ref: Ref, *, with_definition: bool = False) -> None:
+    """Delete an object from the simulated cluster, with its children and the objects of kinds that it defines."""
     entry = await cluster.entry(ref)
     if (obj := entry.current) is None:
         entry.goes_with_definition &= with_definition
@@ -92,22 +94,29 @@ async def preview_xrd_edit(cluster: SimulatedCluster, entry: Entry) -> Predictio
 async def preview_deletion(
     cluster: SimulatedCluster, entry: Entry, is_managed: bool, kind: ManagedKind | None, kinds: ManagedKinds
 ) -> Prediction:
+    """Whether the external resource is deleted or orphaned, and what would block the deletion."""
     live = entry.live
     assert live is not None
-    change = change_of(
-        entry.ref, "delete", in_cloud=is_managed and ManagedResource.of(live).may_hold_resource
-    )
-    if change.in_cloud:
-        change.fields = [Field(f"metadata.annotations[{EXTERNAL_NAME}]", external_name_of(live), None)]
-        change.action = "delete" if Policies.of(live).delete else "orphan"
+    change = change_of(entry.ref, "delete")
     # `recorded` holds any change of protection that the object's parent would pass down first.
-    protection = objection(Destruction(patched(live, entry.recorded), Cause.DELETED))
+    obj = patched(
+        patched(live, entry.recorded), {"metadata": {"deletionTimestamp": clock.timestamp(clock.now())}}
+    )
+    refusal = "It is paused." if is_paused(live) else ""
+    if is_managed:
+        resource = ManagedResource.of(obj)
+        decision = precheck(resource)
+        if resource.may_hold_resource:
+            change.action, change.in_cloud = "orphan" if isinstance(decision, Release) else "delete", True
+            change.fields = [Field(f"metadata.annotations[{EXTERNAL_NAME}]", external_name_of(live), None)]
+        # Of the driver's refusals, a provider that is not built in shares only the pause.
+        waits = isinstance(decision, Wait) and (kind or resource.is_paused)
+        refusal = (refusal or decision.report.events[-1][1]) if decision and waits else ""
     obstacle = (
-        protection.message
-        if protection
-        else "It is paused."
-        if is_paused(live)
-        else await _usages(cluster, live) or await _data_at_stake(cluster, entry, live)
+        protection_of(obj)
+        or refusal
+        or await _usages(cluster, live)
+        or await _data_at_stake(cluster, entry, live)
     )
     is_destroyed = change.in_cloud and change.action == "delete" and not obstacle
     if kind and is_destroyed and (users := await Dependants(kinds, ClusterView(cluster)).users(live, kind)):
@@ -127,8 +136,7 @@ async def _usages(cluster: SimulatedCluster, obj: Obj) -> str:
     for gvk in USAGE_KINDS:
         for usage in await cluster.objects(gvk):
             user = cluster.entries.get(usage_identity(usage, "by") or Identity("", "", ""))
-            if usage_identity(usage, "of") == Identity.of(Ref.of(obj)) and not (
-                user and user.written is None
-            ):
+            is_user_deleted = user and user.written is None
+            if usage_identity(usage, "of") == Identity.of(Ref.of(obj)) and not is_user_deleted:
                 holding.append(str(Ref.of(usage)))
     return f"It is in use, by {some_of(holding)}." if holding else ""
