@@ -40,7 +40,7 @@ def new_authority(common_name: str, lifetime: timedelta = LIFETIME) -> KeyPair:
 
 
 def new_rsa_authority(common_name: str) -> KeyPair:
-    """Crossplane reads no other kind, should it get the cluster."""
+    """A CA with an RSA key, the only type that Crossplane can read if the cluster is handed back to it."""
     return _certify(_name(common_name), None, (), LIFETIME, _as_pem(rsa.generate_private_key(65537, 2048)))
 
 
@@ -52,7 +52,7 @@ def issue(
     hosts: Sequence[str] = (),
     lifetime: timedelta = LIFETIME,
 ) -> KeyPair:
-    """A client certificate, which with `hosts` is a server's too. Kubernetes reads the user and groups."""
+    """A client certificate, and with `hosts` also a server's. Kubernetes takes `common_name` as the user name."""
     return _certify(_name(common_name, groups), authority, hosts, lifetime)
 
 
@@ -81,7 +81,7 @@ def _as_pem(key: ec.EllipticCurvePrivateKey | rsa.RSAPrivateKey) -> bytes:
 
 
 def _load_key(pem: bytes) -> ec.EllipticCurvePrivateKey | rsa.RSAPrivateKey:
-    """Ours are on a curve. An authority that Crossplane has made has an RSA key."""
+    """Our keys are elliptic-curve keys, except for a CA that is shared with Crossplane, which has an RSA key."""
     key = serialization.load_pem_private_key(pem, password=None)
     if not isinstance(key, ec.EllipticCurvePrivateKey | rsa.RSAPrivateKey):
         raise ValueError("neither an elliptic-curve nor an RSA key")
@@ -115,7 +115,7 @@ def _key_usage(signs_certificates: bool) -> x509.KeyUsage:
 
 
 def _key_identifier(authority: KeyPair | None) -> x509.AuthorityKeyIdentifier | None:
-    """The authority's own, since there are several ways to derive one."""
+    """The key identifier from the CA's certificate. It is copied, since there are several ways to derive one."""
     for extension in x509.load_pem_x509_certificate(authority.cert_pem).extensions if authority else ():
         if isinstance(extension.value, x509.SubjectKeyIdentifier):
             return x509.AuthorityKeyIdentifier.from_issuer_subject_key_identifier(extension.value)
@@ -123,7 +123,8 @@ def _key_identifier(authority: KeyPair | None) -> x509.AuthorityKeyIdentifier | 
 
 
 def _name_of(authority: KeyPair) -> x509.Name:
-    with warnings.catch_warnings(action="ignore"):  # Crossplane's authority has a country of five letters.
+    # Crossplane's CA has an invalid country code, which causes a warning.
+    with warnings.catch_warnings(action="ignore"):
         return x509.load_pem_x509_certificate(authority.cert_pem).subject
 
 

@@ -1,4 +1,4 @@
-"""Asking for the CRD of a managed kind that a provider offers."""
+"""Activating a ManagedResourceDefinition (MRD), which installs the CRD of a provider's kind."""
 
 from sailplane.api.kinds import MRD
 from sailplane.api.lookups import CRDS_BY_KIND
@@ -7,7 +7,7 @@ from sailplane.api.reads import Reader
 from sailplane.api.writes import Patch
 
 KIND_LABEL = "sailplane.dev/kind"
-"""On the definitions of built-in providers, so that a client can find one among thousands."""
+"""A label on the MRDs of built-in providers, so that a client can select one among thousands."""
 
 ACTIVE = {"spec": {"state": "Active"}}
 

@@ -1,4 +1,4 @@
-"""Validating webhooks, as the controllers' packages offer them to the server."""
+"""The types with which a controller declares a validating webhook, for `server` to serve."""
 
 import base64
 from collections.abc import Awaitable, Callable, Sequence
@@ -10,7 +10,7 @@ CONFIGURATION = GVK("admissionregistration.k8s.io", "v1", "ValidatingWebhookConf
 SERVICE_NAME = "crossplane-webhooks"
 NO_USAGES = "crossplane-no-usages"
 VALIDATION = "crossplane"
-"""The names of the two configurations."""
+"""`NO_USAGES` and `VALIDATION` are the names of the two ValidatingWebhookConfigurations."""
 
 
 @dataclass(slots=True)
@@ -19,9 +19,9 @@ class Webhooks:
 
     namespace: str
     url: str | None
-    """Without one, at the Service."""
+    """If None, the API server calls the Service `SERVICE_NAME`."""
     ca_bundle: bytes = b""
-    """The PEM certificates that vouch for it, which change when they are renewed."""
+    """The PEM certificates with which the API server verifies this process. They change on renewal."""
 
     def client(self, path: str) -> Obj:
         service = {"name": SERVICE_NAME, "namespace": self.namespace, "port": 9443, "path": path}
@@ -45,9 +45,9 @@ class Webhook:
     name: str
     path: str
     matching: Obj
-    """Its rules, selectors and failure policy, as in the configuration."""
+    """The rules, selectors and failure policy, as written in a ValidatingWebhookConfiguration."""
     handle: Callable[[Obj], Awaitable[AdmissionResponse]]
-    """It is given the request of an AdmissionReview."""
+    """Called with the `request` of an AdmissionReview."""
 
 
 def rule(group: str, resource: str, *operations: str, version: str = "*") -> Obj:

@@ -1,7 +1,8 @@
-"""Tells an object that has come out of a backup from one that is merely new.
+"""Detects that an object was restored from a backup.
 
-A restored object has its annotations but a new UID, so each object that owns something is stamped with its UID.
-What it refers to may not be back yet, and making that anew would double a cloud resource or change a password.
+A restored object keeps its annotations but gets a new UID. So each object that owns something is stamped with its UID
+in an annotation, and a mismatch means a restore. The object's dependents may not have been restored yet, and
+recreating them would duplicate an external resource or change a password.
 """
 
 from sailplane.api.objects import Obj, annotations_of, labels_of, uid_of
@@ -11,7 +12,7 @@ RESTORE_HINT = f"If it is not coming, set the annotation {STAMP} to this object'
 
 
 def is_restored(obj: Obj) -> bool:
-    """An object from Crossplane has no stamp, and is known by Velero's label."""
+    """An object that Crossplane wrote has no stamp, so Velero's restore label decides for it."""
     stamp = annotations_of(obj).get(STAMP)
     return stamp != uid_of(obj) if stamp else "velero.io/restore-name" in labels_of(obj)
 
@@ -21,6 +22,6 @@ def stamp_of(obj: Obj) -> dict[str, str]:
 
 
 def stamp_patch(obj: Obj) -> Obj:
-    """A merge patch, which is empty if the object has its stamp."""
+    """The merge patch that stamps the object with its UID. Empty if the stamp is already there."""
     is_due = not stamp_of(obj).items() <= annotations_of(obj).items()
     return {"metadata": {"annotations": stamp_of(obj)}} if is_due else {}

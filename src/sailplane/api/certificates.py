@@ -1,4 +1,4 @@
-"""The Secrets that hold the control plane's certificates, under upstream's names."""
+"""The Secrets that hold the control plane's certificates, under the names that Crossplane uses."""
 
 import base64
 from collections.abc import Sequence
@@ -24,7 +24,10 @@ def service_hosts(service: str, namespace: str) -> list[str]:
 
 
 def renewed_authority(found: Obj | None, namespace: str, name: str = ROOT_CA) -> Obj | None:
-    """What to write, unless `found` will do. Its `ca.crt` keeps the last authority, which peers may still show."""
+    """A Secret with a new CA, or None if the CA in `found` is still fresh.
+
+    The new `ca.crt` includes the previous CA, because peers may still present certificates that it signed.
+    """
     if certs.is_fresh(pair_in(found)):
         return None
     pair = certs.new_rsa_authority("Crossplane")
@@ -36,7 +39,7 @@ def trusted_by(authority: Obj) -> bytes:
 
 
 def issued(found: Obj | None, authority: Obj, name: str, hosts: Sequence[str] = ()) -> Obj:
-    """The Secret as it is to be. It keeps the certificate of `found` while that will do."""
+    """The desired Secret of a certificate. The one in `found` is reused while it is fresh and for the same hosts."""
     pair, listed = pair_in(found), ",".join(hosts)
     if not (certs.is_fresh(pair, pair_in(authority)) and annotations_of(found or {}).get(_HOSTS) == listed):
         pair = certs.issue(pair_in(authority), name[:64], hosts=hosts)

@@ -19,7 +19,7 @@ class Scope(Enum):
 
     @classmethod
     def of(cls, xrd: Obj) -> Self:
-        """The API server fills in the default of the version that was written; a file may lack it."""
+        """An XRD read from a file may have no scope, so the API server's default for its version is applied here."""
         default = "LegacyCluster" if GVK.of(xrd).version == "v1" else "Namespaced"
         return cls(dig(xrd, "spec", "scope") or default)
 
@@ -53,7 +53,7 @@ class CompositeType:
 
     @classmethod
     def of(cls, xrd: Obj, crd: Obj) -> Self:
-        """The version and schema are the CRD's, which stays as it was while an edit of the XRD is broken."""
+        """The version and schema come from the CRD, which keeps its last good state while the XRD has an error."""
         spec = xrd["spec"]
         return cls(
             gvk=storage_gvk(crd),
@@ -129,7 +129,7 @@ class Composite:
 
 
 def resource_refs(xr: Obj, scope: Scope) -> list[Ref]:
-    """What an XR has composed. Those of a namespaced XR are in its namespace, whatever an entry says."""
+    """The resources that an XR has composed. A namespaced XR's are in its own namespace, whatever an entry says."""
     return [
         Ref(
             GVK.parse(entry["apiVersion"], entry["kind"]),
@@ -151,7 +151,7 @@ def connection_secret_of(obj: Obj) -> Key | None:
 
 
 def children_of(obj: Obj) -> list[Ref]:
-    """A claim's XR, or what an XR of any scope has composed. Other kinds may have such fields too."""
+    """A claim's XR, or an XR's composed resources. `obj` may be of any kind, so malformed entries are skipped."""
     composed = dig(obj, "spec", "crossplane", "resourceRefs") or dig(obj, "spec", "resourceRefs")
     entries = [(entry, namespace_of(obj)) for entry in composed] if isinstance(composed, list) else []
     if dig(obj, "spec", "compositeDeletePolicy"):

@@ -1,4 +1,4 @@
-"""Status conditions, under upstream's types and reasons."""
+"""Status conditions, with the types and reasons that Crossplane uses."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,11 +10,11 @@ from sailplane.clock import timestamp
 READY = "Ready"
 SYNCED = "Synced"
 HELD = "Held"
-"""On an XR or a claim whose pipeline has dropped a resource with data."""
+"""On an XR or a claim whose pipeline dropped a resource that holds data, which is kept until someone approves."""
 HAS_VANISHED = "Vanished"
-"""On a managed resource that had to be created again, until a user dismisses it."""
+"""On a managed resource whose external resource disappeared and was recreated, until a user dismisses it."""
 ENFORCED = "Enforced"
-"""False where a field is not as the manifest has it, and no update will make it so. Otherwise it is absent."""
+"""False while a field differs from the manifest and no update can correct it. Otherwise the condition is absent."""
 
 # Far above any useful message, and far below the size at which the API server would refuse the status.
 _MAX_MESSAGE = 8000
@@ -55,7 +55,7 @@ NOT_THERE_YET = "does not exist in the cloud yet"
 
 
 def is_waiting(message: str) -> bool:
-    """Whether an error only says that a resource waits for others, which are the place to look."""
+    """Whether an error message only says that the resource waits for dependencies, so the cause is elsewhere."""
     return all(NOT_THERE_YET in part for part in message.split("; "))
 
 

@@ -19,7 +19,7 @@ class KindNotServed(ApiError):
 
 
 class AlreadyExists(ApiError):
-    """A create met an object of the same name."""
+    """A create failed because an object of that name exists."""
 
 
 class Conflict(ApiError):
@@ -39,4 +39,4 @@ class Expired(ApiError):
 
 
 class Unreachable(ApiError):
-    """No answer came. A write may or may not have happened."""
+    """The API server did not answer. A write may or may not have happened."""

@@ -1,4 +1,4 @@
-"""Crossplane's own kinds, in the versions that they are stored in, and those that run its packages."""
+"""Crossplane's own kinds in their storage versions, and the Kubernetes kinds with which packages are run."""
 
 from sailplane.api.objects import GVK
 

@@ -14,12 +14,12 @@ async def crd_of(gvk: GVK, reader: Reader) -> Obj | None:
 
 
 async def is_served(gvk: GVK, reader: Reader) -> bool:
-    """By its CRD. An API server that is starting denies every kind."""
+    """Decided by the kind's CRD and not by discovery, since an API server that is starting up serves no kind yet."""
     return gvk.version in served_versions(await crd_of(gvk, reader))
 
 
 async def get_in_any_version(gvk: GVK, name: str, namespace: str, reader: Reader) -> Obj | None:
-    """Objects outlive the version in which they were referenced, but not their CRD."""
+    """Falls back to another served version if that of `gvk` is no longer served. None if the CRD is gone."""
     try:
         return await reader.get(gvk, name, namespace)
     except KindNotServed:
@@ -33,7 +33,7 @@ async def get_in_any_version(gvk: GVK, name: str, namespace: str, reader: Reader
 
 
 async def controllers_above(obj: Obj, reader: Reader) -> AsyncIterator[Obj]:
-    """What controls `obj`, what controls that, and so on, as far as they exist and can be read."""
+    """The controller of `obj`, then the controller of that, and so on, as far as they exist and can be read."""
     seen = {uid_of(obj)}
     while (owner := controller_of(obj)) and owner["uid"] not in seen:
         try:

@@ -40,7 +40,7 @@ class GVK(NamedTuple):
 
 
 class Key(NamedTuple):
-    """An object within its kind. A cluster-scoped object has the empty namespace."""
+    """The namespace and name of an object. A cluster-scoped object has the empty namespace."""
 
     namespace: str
     name: str
@@ -54,7 +54,7 @@ class Key(NamedTuple):
 
 
 class Ref(NamedTuple):
-    """An object within the cluster."""
+    """The kind, namespace and name of an object."""
 
     gvk: GVK
     namespace: str
@@ -73,7 +73,7 @@ class Ref(NamedTuple):
 
 
 class Identity(NamedTuple):
-    """An object, whichever version it is read in."""
+    """A `Ref` without the API version, for comparing references that may use different versions."""
 
     kind: str
     namespace: str
@@ -94,7 +94,7 @@ class Resource:
     short_names: tuple[str, ...] = ()
     categories: tuple[str, ...] = ()
     is_scope_known: bool = True
-    """False without a cluster, where `namespaced` means nothing."""
+    """False when working offline, where the scope cannot be discovered and `namespaced` is only a placeholder."""
 
 
 SET_BY_SERVER = ("uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "selfLink")
@@ -106,7 +106,7 @@ CRD = GVK("apiextensions.k8s.io", "v1", "CustomResourceDefinition")
 
 
 def dig(value: Any, *keys: str) -> Any:
-    """The value under `keys`, or None where the way there is missing."""
+    """The nested value under `keys`, or None if any key on the way is missing."""
     for key in keys:
         if not isinstance(value, dict):
             return None
@@ -164,7 +164,7 @@ def served_version(definition: Obj | None, name: str) -> Obj | None:
 
 
 def _served(definition: Obj | None) -> list[Obj]:
-    """Of a CRD, or of a definition that lists its versions as a CRD does."""
+    """`definition` is a CRD, an XRD or a ManagedResourceDefinition, which all list their versions alike."""
     return [each for each in dig(definition, "spec", "versions") or () if each.get("served")]
 
 

@@ -1,4 +1,4 @@
-"""Who controls an object, and the finalizers that keep an owner until what it owns has gone."""
+"""Controller references and finalizers."""
 
 from sailplane.api.objects import Obj, controller_of, dig, finalizers_of, uid_of
 from sailplane.api.writes import Patch
@@ -9,7 +9,7 @@ def controls(owner: Obj, obj: Obj) -> bool:
 
 
 def other_controller(owner: Obj, obj: Obj) -> str:
-    """The kind and name of what controls `obj`, unless that is `owner` or nothing."""
+    """The kind and name of the controller of `obj`. Empty if it has none, or if `owner` is the controller."""
     controller = controller_of(obj)
     return f"{controller['kind']} {controller['name']}" if controller and not controls(owner, obj) else ""
 

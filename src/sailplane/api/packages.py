@@ -1,4 +1,4 @@
-"""What packages and their revisions say of themselves, for every controller that must know."""
+"""The labels, annotations and fields of packages and their revisions that several controllers read."""
 
 import re
 from collections.abc import Iterable
@@ -17,14 +17,14 @@ REVISION_LABEL = "pkg.crossplane.io/revision"
 FAMILY_LABEL = "pkg.crossplane.io/provider-family"
 
 ENDPOINT = "sailplane.dev/endpoint"
-"""On a Function, the address at which someone else runs it."""
+"""An annotation on a Function that runs outside Sailplane. It holds the function's gRPC address."""
 RUNTIME = "sailplane.dev/runtime"
-"""On a package, `image` has it pulled although it is built in."""
+"""An annotation on a package. The value `image` pulls and runs the image even if the package is built in."""
 ORIGIN = "sailplane.dev/origin"
 SERVES_LABEL = "sailplane.dev/serves"
-"""On a Deployment of Sailplane that runs built-in providers for one runtime configuration."""
+"""A label on a Deployment of Sailplane that runs built-in providers for one runtime configuration."""
 PULLED_ONLY = "sailplane.dev/pulled-only"
-"""A label for an activation policy that is to leave the kinds of built-in providers alone."""
+"""A label on an activation policy, which then does not activate the kinds of built-in providers."""
 
 PERMISSIONS_GRANTED = "PermissionsGranted"
 SAFE_START = "safe-start"
@@ -38,16 +38,16 @@ class Dependency(msgspec.Struct, frozen=True):
 
 
 class Origin(msgspec.Struct, frozen=True, omit_defaults=True):
-    """What stands behind a revision. The package's controller finds out, and records it in an annotation."""
+    """Where a revision's implementation comes from. The package controller records it in the annotation `ORIGIN`."""
 
     resolved: str
-    """The image after any rewriting."""
+    """The image after any rewrite by an ImageConfig."""
     builtin: str = ""
-    """The well-known image, if it is built in."""
+    """The well-known name of the image, if the package is built in."""
     digest: str = ""
-    """That of the image, if it is pulled. With neither, it is a function that someone else runs."""
+    """The digest of the image, if it is pulled. If `builtin` is empty too, the function runs outside Sailplane."""
     verified: str = ""
-    """A hash of the authorities whose signature it was found to have."""
+    """A hash of the signing authorities against which the image was verified."""
     dependencies: tuple[Dependency, ...] = ()
 
     def annotation(self) -> dict[str, str]:
@@ -79,7 +79,7 @@ def is_active(revision: Obj) -> bool:
 
 
 def active_among(revisions: Iterable[Obj]) -> Obj | None:
-    """For a moment there may be two, of which the later counts."""
+    """The active revision. During an upgrade two may be active for a moment, and then the newer one counts."""
     return max(
         filter(is_active, revisions), key=lambda each: dig(each, "spec", "revision") or 0, default=None
     )

@@ -22,7 +22,7 @@ class Policies:
         def allows(action: str) -> bool:
             return everything or action in listed
 
-        # Where the two fields disagree, the one that keeps the resource wins. Upstream deletes it.
+        # If managementPolicies and deletionPolicy disagree, the external resource is kept. Crossplane deletes it.
         deletes = allows("Delete") and dig(obj, "spec", "deletionPolicy") != "Orphan"
         return cls(allows("Observe"), allows("Create"), allows("Update"), deletes, allows("LateInitialize"))
 
@@ -32,5 +32,5 @@ class Policies:
 
     @property
     def only_observes(self) -> bool:
-        """False for the empty list too, which is a pause."""
+        """An empty `managementPolicies` pauses the object, and so does not count as observe-only."""
         return self.observe and not self.changes_cloud

@@ -1,4 +1,4 @@
-"""The annotation with which an object chooses how often it is looked at."""
+"""The annotation that overrides the poll interval for one object."""
 
 from sailplane.api.objects import Obj, annotations_of
 from sailplane.errors import SailplaneError

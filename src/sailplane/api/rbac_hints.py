@@ -1,4 +1,4 @@
-"""Turns a refusal by RBAC into the role that cures it."""
+"""Turns an RBAC denial into a hint with the ClusterRole that grants the missing permission."""
 
 import json
 import re
@@ -10,7 +10,7 @@ _REFUSAL = re.compile(r'User "([^"]+)" cannot \w+ resource "([^"/]+)[^"]*" in AP
 
 
 def with_rbac_hint(error: Exception, verbs: Sequence[str]) -> str:
-    """The text is the same whichever of `verbs` was refused first. Any other error is left as it is."""
+    """Other errors are returned unchanged. The hint names all `verbs`, so it is the same whichever was denied."""
     found = _REFUSAL.search(str(error))
     if found is None:
         return str(error)

@@ -1,7 +1,7 @@
-"""What deciding code may read.
+"""The read-only interface through which reconcile logic sees the cluster.
 
-In a controller, every read also subscribes: when its answer would change, the object that asked is
-reconciled again. So nothing declares watches, and nothing retries in order to wait.
+In a controller, every read also subscribes: when its result would change, the object that made the read is requeued.
+So controllers declare no watches, and never poll for a dependency.
 """
 
 from collections.abc import Callable, Iterable, Mapping
@@ -13,22 +13,21 @@ from sailplane.api.objects import GVK, Obj, Resource
 
 @dataclass(frozen=True, eq=False)
 class Index:
-    """A way to find objects by the values that they hold. Define each once, at module level."""
+    """A field index, as in controller-runtime. Indexes are compared by identity: define each at module level."""
 
     name: str
     values: Callable[[Obj], Iterable[str]]
 
 
 class Reader(Protocol):
-    """Objects come back shared and must not be changed. Lists are sorted by namespace and name.
+    """Returned objects are shared with the cache and must not be changed. Lists are sorted by namespace and name.
 
-    Each method raises `KindNotServed` or `Forbidden` where the kind cannot be read, and subscribes to the
-    moment when it can.
+    Each method raises `KindNotServed` or `Forbidden` if the kind cannot be read, and requeues the caller once it can.
     """
 
     @property
     def untracked(self) -> "Reader":
-        """Reads that do not subscribe."""
+        """A reader whose reads do not requeue the caller when their results change."""
 
     async def resource(self, gvk: GVK) -> Resource: ...
 
@@ -46,4 +45,4 @@ class Reader(Protocol):
 
 
 Readers = Callable[[], Reader]
-"""Gives a reader for one decision, whose lists come from the API server and not from a cache."""
+"""Makes a reader for a single decision. Its lists come from the API server and not from a cache."""

@@ -1,4 +1,4 @@
-"""RBAC objects, and the labels that gather ClusterRoles into the base roles."""
+"""RBAC objects, and the labels that aggregate ClusterRoles into Crossplane's base roles."""
 
 from collections.abc import Iterable, Sequence
 
@@ -32,7 +32,7 @@ def cluster_role(name: str, labels: dict[str, str], rules: Iterable[Obj]) -> Obj
 
 
 def cluster_role_binding(role: str, labels: dict[str, str], subjects: list[Obj]) -> Obj:
-    """It has the name of its role."""
+    """The binding is named after the ClusterRole that it binds."""
     return {
         "apiVersion": CLUSTER_ROLE_BINDING.api_version,
         "kind": CLUSTER_ROLE_BINDING.kind,

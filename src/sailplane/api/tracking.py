@@ -1,6 +1,6 @@
-"""Labels and annotations that say something about one object, and would be false on a copy.
+"""Labels and annotations that describe one object, and so must not be copied to the objects that it creates.
 
-A GitOps tool that finds its mark on an object that is not in git deletes that object.
+A GitOps tool that finds its tracking label on an object that is not in git prunes that object.
 """
 
 import re

@@ -1,4 +1,4 @@
-"""Usages of all three kinds, with their scopes normalized away."""
+"""Reads Usage, ClusterUsage and the legacy Usage in the same way."""
 
 from sailplane.api.kinds import CLUSTER_USAGE, LEGACY_USAGE, USAGE
 from sailplane.api.objects import GVK, Identity, Obj, Ref, dig, namespace_of
@@ -12,7 +12,7 @@ def is_usage(obj: Obj) -> bool:
 
 
 def usage_ref(usage: Obj, role: str) -> Ref | None:
-    """The object that is used (`of`) or that uses (`by`), once it has been chosen."""
+    """The used object (role `of`) or the using object (role `by`). None while its selector is unresolved."""
     given = dig(usage, "spec", role) or {}
     if not (name := dig(given, "resourceRef", "name")):
         return None

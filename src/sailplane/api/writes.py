@@ -1,4 +1,4 @@
-"""Writes as values. Deciding code returns them; a controller performs them, and a preview prints them."""
+"""Writes as values: reconcile logic returns them, a controller performs them, and a preview prints them."""
 
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -13,10 +13,10 @@ class Apply:
     obj: Obj
     manager: str
     former_manager: str = ""
-    """A manager that wrote the object without server-side apply. Its share in a field would keep that for ever."""
+    """A manager that wrote the object by Update. Its fields are taken over, or an apply could never remove them."""
     dry_run: bool = False
     uid: str = ""
-    """Of the object that the author saw and means to change. If that has gone since, nothing is created."""
+    """The UID of the object that the caller read. If that object has been deleted since, the apply creates nothing."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +27,7 @@ class Create:
 
 @dataclass(frozen=True, slots=True)
 class Patch:
-    """A JSON merge patch of `obj`, never of a successor with the same name.
+    """A JSON merge patch of `obj`. It never hits a newer object of the same name.
 
     Unless `conditional` is off, it also fails with `Conflict` if the object has changed since it was read.
     """
@@ -49,7 +49,7 @@ class SetStatus:
 
 @dataclass(frozen=True, slots=True)
 class Delete:
-    """Delete `obj`, never a successor with the same name. One that is already gone is no error."""
+    """Delete `obj`, but never a newer object of the same name. It is no error if `obj` is already gone."""
 
     obj: Obj
     foreground: bool = False

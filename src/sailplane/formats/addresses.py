@@ -45,7 +45,7 @@ def parse_entry_point(text: str) -> str:
 
 
 def parse_package(text: str) -> Image:
-    """Any address in the terms of an image. A scheme stands where the registry would."""
+    """Any package address as an `Image`. A scheme such as `terraform://` takes the place of the registry."""
     if text.startswith(TERRAFORM):
         *path, version = parse_plugin(text)
         return Image(TERRAFORM[:-1], "/".join(filter(None, path)), version)

@@ -20,6 +20,6 @@ def at_line(source: str, line: int, problem: str, language: str) -> str:
 
 
 def last_lines(log: str, most: int = 5) -> str:
-    """A sentence to append, or nothing."""
+    """The end of a log as a sentence to append to an error message, or "" if the log is empty."""
     lines = [printable(line)[:300] for line in log.splitlines() if line.strip()][-most:]
     return " Its log ends:\n" + "\n".join(lines) if lines else ""

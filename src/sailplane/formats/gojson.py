@@ -1,4 +1,4 @@
-"""JSON byte for byte as Go writes it. Hashes of it end up in names, which must not change on migration."""
+"""JSON byte for byte as Go writes it. Names contain hashes of it, and must stay the same as under Crossplane."""
 
 import json
 from typing import Any
@@ -26,10 +26,8 @@ def _marshal(value: Any, margin: str | None) -> str:
     inner = margin and margin + "  "
     if isinstance(value, dict):
         colon = ": " if margin else ":"
-        brackets, items = (
-            "{}",
-            [_marshal(key, None) + colon + _marshal(value[key], inner) for key in sorted(value)],
-        )
+        items = [_marshal(key, None) + colon + _marshal(value[key], inner) for key in sorted(value)]
     else:
-        brackets, items = "[]", [_marshal(item, inner) for item in value]
+        items = [_marshal(item, inner) for item in value]
+    brackets = "{}" if isinstance(value, dict) else "[]"
     return f"{brackets[0]}{inner or ''}{(',' + (inner or '')).join(items)}{margin or ''}{brackets[1]}"

@@ -84,7 +84,7 @@ def _assembled(fields: dict[str, str]) -> datetime:
     if "name" in fields:
         month = [each[:3] for each in _MONTHS].index(fields["name"][:3]) + 1
     if "half" in fields:
-        hour = hour % 12 + 12 * (fields["half"].upper() == "PM")
+        hour = hour % 12 + (12 if fields["half"].upper() == "PM" else 0)
     zone = fields.get("zone", "Z").replace(":", "")
     offset = timedelta(hours=int(zone[1:3] or 0), minutes=int(zone[3:5] or 0)) * (-1 if zone[0] == "-" else 1)
     seconds = timedelta(seconds=float(fields.get("second", "0").replace(",", ".")))

@@ -116,7 +116,7 @@ def _collection(value: Any, directive: Directive) -> str:
         absent = "interface {}(nil)" if directive.go_syntax else "<nil>"
         entry = absent if value[key] is None else render(value[key], directive)
         entries.append(f"{render(key, directive)}:{entry}" if isinstance(value, dict) else entry)
-        # A width applies to every item, so a short format can ask for a great deal.
+        # A width pads every item of a collection, so a short format can produce a huge output.
         if (size := size + len(entries[-1])) > _MAX_COLLECTION:
             raise SailplaneError(f"the formatted value is longer than {_MAX_COLLECTION >> 20} MiB")
     if directive.go_syntax:

@@ -1,4 +1,4 @@
-"""What can be told of a host from its name alone."""
+"""Classifies a host by its name or address alone, without a DNS lookup."""
 
 from contextlib import suppress
 from ipaddress import ip_address, ip_network

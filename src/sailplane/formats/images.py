@@ -16,7 +16,7 @@ DEFAULT_REGISTRY = "xpkg.crossplane.io"
 
 
 class Image(NamedTuple):
-    """A part that the reference leaves out is empty: the defaults are the caller's to choose."""
+    """A parsed image reference. Parts that the reference omits are empty, so that the caller chooses the defaults."""
 
     registry: str
     repository: str
@@ -40,7 +40,8 @@ class Image(NamedTuple):
     def qualified(self, default_registry: str) -> "Image":
         registry = canonical_registry(self.registry or default_registry)
         is_official = registry == DOCKER_HUB and "/" not in self.repository
-        return self._replace(registry=registry, repository="library/" * is_official + self.repository)
+        repository = f"library/{self.repository}" if is_official else self.repository
+        return self._replace(registry=registry, repository=repository)
 
     def __str__(self) -> str:
         return self.name + (f":{self.tag}" if self.tag else "") + (f"@{self.digest}" if self.digest else "")

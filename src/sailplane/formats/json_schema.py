@@ -1,4 +1,4 @@
-"""JSON Schemas for people: what a value gets wrong, the right shape, and an outline."""
+"""Explains JSON Schemas to users: validation errors, an example of the expected shape, and a list of fields."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -32,7 +32,7 @@ def violations(value: Any, root: Schema) -> list[str]:
 def located_violations(
     value: Any, root: Schema, is_excused: Callable[[Any], bool] = lambda value: False
 ) -> list[tuple[tuple[str | int, ...], str]]:
-    """Values are never quoted, since they may be secret."""
+    """The path and message of each violation. Values are never quoted, since they may be secret."""
     try:
         errors = list(jsonschema_rs.validator_for(root, offline=True, mask="the value").iter_errors(value))
     except (ValueError, jsonschema_rs.ReferencingError) as error:

@@ -14,7 +14,7 @@ def schema_in(document: Schema, group: str, version: str, kind: str) -> Schema |
 
 
 def component(document: Schema, name: str) -> Schema:
-    """A named schema with its references replaced. One that leads back to itself ends in an open object."""
+    """A named schema with every `$ref` inlined. A recursive reference becomes an object that accepts any field."""
     schemas = document["components"]["schemas"]
 
     def inlined(value: Any, within: tuple[str, ...]) -> Any:

@@ -10,9 +10,9 @@ from sailplane.formats import gojson, goverbs
 
 REDACTED = "(redacted)"
 
-# A shorter value is hidden only where it stands alone, or the password "a" would garble every message.
+# A shorter value is redacted only as a whole word. Otherwise the password "a" would garble every message.
 _SHORTEST_HIDDEN_ANYWHERE = 6
-# A parser's error quotes one line of a file. A shorter line than this is too common to give anything away.
+# Single lines of a secret are redacted too, since parsers quote them. Lines shorter than this are too common.
 _SHORTEST_LINE = 24
 
 
@@ -22,7 +22,7 @@ class Redactor:
     def __init__(self, values: Iterable[str | bytes] = ()) -> None:
         self._forms: set[str] = set()
         self._known: set[str | bytes] = set()
-        # Most values are never needed, since most reconciles report nothing. So their forms are made late.
+        # The escaped forms are computed on first use, since most reconciles have no message to redact.
         self._pending: list[str | bytes] = []
         self.learn(values)
 
@@ -60,7 +60,7 @@ def _forms_of(value: str | bytes) -> Iterator[str]:
     whole = raw.decode(errors="replace")
     for text in {whole, whole.strip()}:
         escaped = set(_escapes(text))
-        # An error that wraps another quotes it again.
+        # A wrapping error escapes the inner message a second time.
         yield from (text, *escaped, *(twice for once in escaped for twice in _escapes(once)))
         yield from (quote(text, safe=""), quote_plus(text), text.replace("'", "''"))
         if len(squeezed := " ".join(text.split())) >= _SHORTEST_HIDDEN_ANYWHERE:

@@ -16,7 +16,7 @@ def some_of(names: Iterable[str], most: int = 3) -> str:
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
-    """A sentence to append, or nothing."""
+    """A sentence that suggests the closest known spelling, or "" if none is close."""
     spellings = {each.lower(): each for each in known}
     close = difflib.get_close_matches(word.lower(), spellings, n=1, cutoff=0.7)
     return f" Did you mean {spellings[close[0]]}?" if close else ""

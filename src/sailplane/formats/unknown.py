@@ -1,10 +1,10 @@
-"""A stand-in for values that only an apply will tell. It survives being copied into other text."""
+"""A marker for values that are known only after an apply. It is still recognized inside a longer string."""
 
 import secrets
 from typing import Any
 
 SHOWN = "(known after apply)"
-# Random, so that no user's text is ever taken for it.
+# The suffix is random, so that no user's text is ever mistaken for the marker.
 UNKNOWN_MARKER = f"known-after-apply-{secrets.token_hex(4)}"
 
 

@@ -27,7 +27,7 @@ class Version(NamedTuple):
 
     @property
     def order(self) -> tuple[Any, ...]:
-        """A release comes after its prereleases, whose numbers come before their words."""
+        """The sort key. A release sorts after its prereleases, and numeric labels sort before alphabetic ones."""
         labels = [
             (0, int(each), "") if each.isdecimal() else (1, 0, each) for each in self.prerelease.split(".")
         ]
@@ -50,7 +50,7 @@ class _Term:
     operator: str
     version: Version
     given: int
-    """How many of its three numbers are written out. The others may be anything."""
+    """How many of major, minor and patch the term spells out. The others are wildcards."""
 
     def allows(self, candidate: Version) -> bool:
         own, given = self.version, self.given
@@ -108,7 +108,7 @@ def _terms(text: str) -> tuple[_Term, ...]:
 
 
 def release_of(tag: str) -> Version | None:
-    """Only a tag with all three numbers: `v1` moves from release to release."""
+    """The version of a tag with all three numbers. A tag such as `v1` gives None, since it moves between releases."""
     with suppress(SailplaneError):
         if str(version := parse_version(tag)) == tag.removeprefix("v"):
             return version

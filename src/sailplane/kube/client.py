@@ -1,4 +1,4 @@
-"""The Kubernetes API's verbs, over plain dicts. Every failure is one of `api.failures`."""
+"""The Kubernetes API's verbs, over plain dicts. Every failure is one of `api.errors`."""
 
 from __future__ import annotations
 
@@ -40,7 +40,7 @@ def _log_warning(text: str) -> None:
 
 
 class Client:
-    """Use it with `async with`. A namespace is ignored for a kind that has none."""
+    """An async context manager. The namespace argument of a method is ignored for a cluster-scoped kind."""
 
     def __init__(
         self,
@@ -96,7 +96,7 @@ class Client:
         size = min(self.settings.page_size, _CRDS_A_PAGE) if gvk == CRD else self.settings.page_size
         try:
             return await self._list_pages(gvk, path, {**query, "limit": size}, each)
-        except Expired:  # The snapshot was compacted between two pages, and might be again.
+        except Expired:  # etcd compacted the snapshot between pages, so list without paging.
             return await self._list_pages(gvk, path, query, each)
 
     async def watch(
@@ -107,7 +107,7 @@ class Client:
         label_selector: str = "",
         field_selector: str = "",
     ) -> AsyncGenerator[Obj, None]:
-        """The raw events of one connection. `watch.follow` is what goes on for ever."""
+        """The raw events of one watch connection. `watch.follow` adds reconnecting and relisting."""
         query: Query = {
             "watch": "true",
             "allowWatchBookmarks": "true",
@@ -184,7 +184,7 @@ class Client:
     async def delete(
         self, gvk: GVK, name: str, namespace: str = "", uid: str = "", propagation: str = "Background"
     ) -> Obj | None:
-        """The object if it lingers, and None if it went at once. Raises NotFound if it was not there."""
+        """The object if finalizers keep it, or None if it is gone at once. Raises NotFound if it did not exist."""
         options: Obj = {"apiVersion": "v1", "kind": "DeleteOptions", "propagationPolicy": propagation}
         if uid:
             options["preconditions"] = {"uid": uid}
@@ -232,7 +232,7 @@ class Client:
 
 
 def _segment(name: str, kind: str) -> str:
-    """The server decodes a path before it splits it, so quoting alone would let a name address another."""
+    """A name as a path segment. The server unescapes a path before it splits it, so an escaped `/` is refused too."""
     if not isinstance(name, str) or name in ("", ".", "..") or "/" in name or "%" in name:
         raise Invalid(f"{name!r} cannot be the name of a {kind}", code=422, reason="Invalid")
     return quote(name, safe=":", errors="replace")

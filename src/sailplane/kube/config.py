@@ -41,7 +41,7 @@ class ExecPlugin:
 class ClusterConfig:
     server: str
     origin: str = ""
-    """Where this came from, in words for the user."""
+    """The source of this configuration, in words for error messages."""
     namespace: str = "default"
     authority: Pem = field(default=None, repr=False)
     insecure: bool = False
@@ -54,7 +54,7 @@ class ClusterConfig:
     plugin: ExecPlugin | None = None
     headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
     cloud: Any = field(default=None, compare=False)
-    """How an embedded control plane reaches AWS."""
+    """The kubeconfig extension `sailplane.dev/cloud`, which says how an embedded control plane reaches its cloud."""
 
 
 class _Named(msgspec.Struct):
@@ -107,7 +107,7 @@ class _Context(msgspec.Struct):
 
 
 class _Entry(msgspec.Struct):
-    """Its body is checked only once it is chosen, so that one broken entry does not spoil the file."""
+    """A cluster, user or context. Only the chosen one is validated, so a broken entry does not spoil the file."""
 
     name: str
     cluster: Any = {}
@@ -131,11 +131,11 @@ def load_kubeconfig(paths: str | Path | Iterable[str | Path], context: str | Non
 
 
 def parse_kubeconfig(content: bytes) -> ClusterConfig:
-    """One from a Secret, whose author must not get to run programs or read files here."""
+    """Parses a kubeconfig from a Secret. Its author must not be able to run programs or read files on this machine."""
     source = Path("its kubeconfig")
     try:
         documents = read_documents(content, str(source))
-    except SailplaneError:  # The message would quote it.
+    except SailplaneError:  # The parser's message could quote the Secret.
         raise SailplaneError("its kubeconfig is not YAML") from None
     file = _convert(documents[0].value if documents else {}, _File, "it is not a kubeconfig")
     only = file.contexts[0].name if len(file.contexts) == 1 and not file.current_context else None

@@ -66,7 +66,7 @@ class Credentials:
         return self._identity
 
     async def replace(self, refused: ClientIdentity) -> bool:
-        """Renew after a 401. True if there is now something else to try."""
+        """Renew the credentials after a 401. True if they changed, so that a retry makes sense."""
         if self._identity is refused:
             self._renew_at = 0.0
         return await self.current() != refused
@@ -77,7 +77,8 @@ class Credentials:
         except NoCredentials as error:
             if self._identity is None or not self._renew_at:
                 raise
-            # The server has not refused the old ones yet, and a file may be halfway through its rotation.
+            # Keep the old credentials: the server has not rejected them, and a file may be in the middle of a
+            # rotation.
             log.warning("cannot renew the cluster's credentials", error=str(error))
             self._renew_at = time.time() + self._settings.credentials_margin
             return self._identity

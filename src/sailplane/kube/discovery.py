@@ -1,7 +1,7 @@
 """Which kinds the server serves, and under which paths.
 
-Only presence is remembered. A kind that is not known is asked for again, so one that has just appeared is
-found, and callers who ask at the same time share the request.
+Only hits are cached. An unknown kind triggers a new discovery request, so that a CRD that was just installed is
+found. Concurrent callers share that request.
 """
 
 import asyncio
@@ -15,11 +15,8 @@ from sailplane.kube.transport import Transport
 
 
 def api_path(group: str, version: str) -> str:
-    return (
-        f"/apis/{quote(group, safe='')}/{quote(version, safe='')}"
-        if group
-        else f"/api/{quote(version, safe='')}"
-    )
+    prefix = f"/apis/{quote(group, safe='')}" if group else "/api"
+    return f"{prefix}/{quote(version, safe='')}"
 
 
 def not_served(gvk: GVK) -> KindNotServed:

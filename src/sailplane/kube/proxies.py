@@ -1,4 +1,4 @@
-"""Which proxy leads to a cluster. The rules are Go's, so that the answer is the same as kubectl's."""
+"""Chooses the proxy for a cluster. The rules are Go's, so that the choice is the same as kubectl's."""
 
 import ipaddress
 from collections.abc import Mapping

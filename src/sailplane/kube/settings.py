@@ -6,14 +6,14 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class ClientSettings:
     connections: int = 64
-    """For requests. Each watch has a connection of its own, outside this limit."""
+    """The limit on concurrent requests. Each watch has a connection of its own, outside this limit."""
     steady_connections: int = 8
-    """Those of them that are kept for `keepalive`. The others are kept for `burst_keepalive`."""
+    """How many of those connections stay open for `keepalive`. The others stay open for `burst_keepalive`."""
     connect_timeout: float = 15.0
     answer_timeout: float = 75.0
-    """Longer than the server's own 60 s, so that its verdict arrives first."""
+    """Longer than the API server's own timeout of 60 s, so that its error arrives first."""
     keepalive: float = 30.0
-    """Shorter than servers' and load balancers', so that a write seldom meets a closing connection."""
+    """Shorter than servers' and load balancers' idle timeouts, so that a write rarely hits a closing connection."""
     burst_keepalive: float = 2.0
     attempts: int = 10
     longest_retry_after: float = 60.0

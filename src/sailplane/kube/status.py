@@ -1,4 +1,4 @@
-"""From the server's refusals to our failures."""
+"""Maps the API server's error responses to the exceptions in `api.errors`."""
 
 import re
 from typing import Any
@@ -25,7 +25,7 @@ _BY_CODE: dict[int, type[errors.ApiError]] = {
 # Server-side apply reports an object that does not fit its schema as an internal error.
 _SCHEMA_MISMATCH = "failed to create typed patch object"
 
-# Where the server starts to quote what it was sent. Its quoting varies, so all the rest is dropped.
+# Matches from where the server starts to quote the request. The quoting varies, so all the rest is dropped.
 _QUOTATION = re.compile(r'(, got |Invalid value: (?="?(?:\{|map\[))|cannot unmarshal ).*', re.DOTALL)
 
 
@@ -44,7 +44,7 @@ def failure_of_status(status: Obj) -> errors.ApiError:
     message = status.get("message") or f"the server answered {code}"
     kind = _BY_CODE.get(code, errors.ApiError)
     if code == 404:
-        # Only an answer that names the object says that it is absent. Any other is about the path.
+        # A 404 that names an object means that the object is absent. Any other 404 means that the kind is not served.
         kind = errors.NotFound if dig(status, "details", "name") else errors.KindNotServed
     elif code == 401:
         message = "the cluster did not accept the credentials; they may have expired, or be another cluster's"
@@ -52,7 +52,7 @@ def failure_of_status(status: Obj) -> errors.ApiError:
         kind = errors.AlreadyExists
     elif _SCHEMA_MISMATCH in message:
         kind = errors.Invalid
-    elif "Too large resource version" in message:  # The store was restored, or replaced.
+    elif "Too large resource version" in message:  # etcd was restored or replaced.
         kind = errors.Expired
     return kind(message, code=code, reason=reason)
 

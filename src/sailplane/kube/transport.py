@@ -1,8 +1,8 @@
-"""HTTP to the API server: credentials, proxies, warnings, and what may be sent again.
+"""HTTP to the API server: credentials, proxies, warnings and retries.
 
-A request is repeated only if the server said that it did not act on it (429, or 401 when there are new
-credentials), or if it is a read. Watches have their own pool, so that they cannot starve other requests. So have
-bursts: a pool uses its connections in turn, and one that is never idle would keep the size of its busiest moment.
+A request is retried only if it is a read, or if the server said that it did not act on it (429, or 401 when there are
+new credentials). Watches have their own connection pool, so that they cannot starve other requests. Bursts have one
+too: a pool rotates through its connections, so one that is never idle would stay at its peak size.
 """
 
 import asyncio
@@ -75,7 +75,7 @@ class Transport:
             raise self._unreachable(error) from None
 
     async def text(self, path: str, query: Query) -> AsyncGenerator[bytes, None]:
-        """An answer that is not JSON, as it arrives."""
+        """The chunks of a response that is not JSON, as they arrive."""
         try:
             async with await self._send(self._watches, "GET", path, query, (), None) as response:
                 async for chunk in response.content.iter_any():
@@ -84,7 +84,7 @@ class Transport:
             raise self._unreachable(error) from None
 
     async def stream(self, path: str, query: Query) -> AsyncGenerator[Any, None]:
-        """Each line of the answer, decoded. It ends when the server ends it, or falls silent."""
+        """Each line of the response as decoded JSON, until the server closes the connection or it times out."""
         try:
             response = await self._send(self._watches, "GET", path, query, (("Accept", JSON),), None)
         except _NO_ANSWER as error:
@@ -102,7 +102,8 @@ class Transport:
                 if len(pending) > self._settings.largest_event:
                     raise ApiError(f"an event of {path} is larger than {self._settings.largest_event} bytes")
         except _NO_ANSWER:
-            return  # Proxies cut long answers as a matter of course. If the server is gone, the next try says so.
+            # Proxies routinely cut long responses. If the server is gone, the next request reports that.
+            return
         finally:
             response.close()
 
@@ -191,7 +192,7 @@ class Transport:
 
 def retry_delay(method: str, code: int, retry_after: str | None) -> float | None:
     """How long to wait before sending a refused request again; None if it must not be."""
-    # A 504 that asks for a retry is a resourceVersion from the future, which only a new list cures.
+    # A 504 with Retry-After means that the resourceVersion is too new. That needs a relist, so it is not retried.
     if code == 429 or (method == "GET" and code in (500, 503) and retry_after is not None):
         return float(retry_after) if retry_after and retry_after.isdecimal() else 1.0
     return None

@@ -6,10 +6,10 @@
     version --the connection ends, breaks or falls silent--> the same version: watch again
     version --410, or any other refusal or failure to connect--> no version: list again
 
-A watch also lists again if any request has gone unanswered since it opened. The API server may have come back on a
-restored etcd, where a watch from a version of the lost future is accepted, and tells nothing.
+A watch also relists if any request has gone unanswered since it opened. The API server may have come back on an etcd
+restored from a backup, which accepts a watch from a version that it has not reached yet, and sends no events.
 
-So every `Stalled` is followed by a `Listed` once the trouble is over.
+So every `Stalled` is followed by a `Listed` once the API server works again.
 """
 
 import asyncio
@@ -28,12 +28,12 @@ from sailplane.kube.status import failure_of_status
 
 @dataclass(frozen=True, slots=True)
 class Listed:
-    """Everything that exists. Whatever was seen before and is not among it has been deleted."""
+    """A full list. An object that was seen before and is not in it has been deleted."""
 
     items: list[Obj]
     resource_version: str = ""
     asked_at: float = 0.0
-    """By `time.monotonic`."""
+    """When the list was requested, by `time.monotonic`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,11 +48,11 @@ class Deleted:
 
 @dataclass(frozen=True, slots=True)
 class Stalled:
-    """What was seen may be out of date until the next `Listed`."""
+    """The list or the watch failed, so what was seen may be stale until the next `Listed`."""
 
     error: ApiError
     was_listed: bool = False
-    """Whether only the watch failed."""
+    """True if the list succeeded and only the watch failed."""
 
 
 Event = Listed | Changed | Deleted | Stalled
@@ -62,10 +62,10 @@ Event = Listed | Changed | Deleted | Stalled
 class WatchState:
     version: str | None = None
     failures: int = 0
-    """Connections in a row that brought nothing and did not last."""
+    """The number of consecutive connections that ended early without an event, for the backoff."""
 
     def advance(self, raw: Obj) -> Changed | Deleted | None:
-        """Take in one event from the wire. An error event is raised."""
+        """Record the resourceVersion of one watch event, and return its change. An error event is raised."""
         type_, obj = raw.get("type"), raw.get("object") or {}
         if type_ == "ERROR":
             raise failure_of_status(obj)
@@ -106,7 +106,8 @@ async def follow(
                 listed = Listed(*await client.list(gvk, *selection, each), asked_at=began)
                 state.version = listed.resource_version
                 yield listed
-                del listed  # Or the first snapshot would stay in memory for as long as the watch.
+                # This variable would otherwise keep the whole list in memory for as long as the watch runs.
+                del listed
             opened = clock()
             async with contextlib.aclosing(client.watch(gvk, state.version, *selection)) as events:
                 async for raw in events:

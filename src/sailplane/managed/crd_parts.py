@@ -68,7 +68,7 @@ def selector(namespaced: bool) -> Obj:
 
 
 def secret(namespaced: bool, *more: str) -> Obj:
-    """The name of a Secret. A namespaced object can name only those beside it."""
+    """The schema of a reference to a Secret. A namespaced object can name only Secrets in its own namespace."""
     return strings(*more, "name") if namespaced else strings(*more, "name", "namespace")
 
 
@@ -114,7 +114,7 @@ def crd(
     namespaced: bool,
     holds_data: bool | None = None,
 ) -> Obj:
-    """`holds_data` is for managed kinds. One whose CRD does not say counts as holding data."""
+    """`holds_data` is for managed kinds. A managed kind whose CRD lacks the annotation counts as holding data."""
     annotations = {} if holds_data is None else {HOLDS_DATA: "true" if holds_data else "false"}
     names = names_for(kind, plural) | {"categories": list(categories)}
     if not namespaced:
@@ -137,7 +137,7 @@ def managed_version(
     namespaced: bool,
     status: Obj | None = None,
 ) -> Obj:
-    """`spec` has `forProvider`. It and `status` hold the kind's own fields."""
+    """A version of a managed kind. `spec` (with `forProvider`) and `status` add to the fields that all kinds have."""
     shared = {
         "atProvider": observed,
         "conditions": CONDITIONS,

@@ -1,4 +1,4 @@
-"""Responses of remote functions, kept for as long as each says that it holds."""
+"""A cache of remote functions' responses, each kept for its TTL."""
 
 from collections import OrderedDict
 
@@ -12,7 +12,7 @@ class ResponseCache:
         self._size = 0
 
     def get(self, key: str, now: float) -> tuple[bytes, float] | None:
-        """The response, and the seconds that it has left."""
+        """The cached response and its remaining TTL in seconds."""
         expiry, response = self._entries.get(key, (now, b""))
         return (response, expiry - now) if expiry > now else None
 

@@ -59,7 +59,7 @@ class StepCondition:
 
 @dataclass(frozen=True, slots=True)
 class Selector:
-    """The objects of a kind that a function requires: one by name, or all that have some labels."""
+    """The objects that a function requires: one object by name, or all objects that match the labels."""
 
     gvk: GVK
     name: str | None = None
@@ -74,7 +74,7 @@ class Requirements:
 
 
 MOST_PRINTED = 64 * 2**10
-"""How much of what a program prints in one run is kept."""
+"""The limit on the printed output that is kept from one run of a function's program."""
 
 CAPABILITIES = ("CAPABILITIES", "REQUIRED_RESOURCES", "CREDENTIALS", "CONDITIONS", "REQUIRED_SCHEMAS")
 """The parts of the protocol that the driver honours."""
@@ -88,7 +88,7 @@ class Request:
     context: Mapping[str, object] = field(default_factory=dict)
     credentials: Mapping[str, Mapping[str, bytes]] = field(default_factory=dict, repr=False)
     resources: Mapping[str, Sequence[Obj]] = field(default_factory=dict, repr=False)
-    """The answers to requirements. One that matched nothing is empty; one not yet asked for is absent."""
+    """By requirement name. One that matched nothing has an empty list, and one not yet made has no entry."""
     schemas: Mapping[str, Obj | None] = field(default_factory=dict)
 
 
@@ -99,10 +99,10 @@ class Response:
     results: Sequence[StepResult] = ()
     conditions: Sequence[StepCondition] = ()
     requirements: Requirements = Requirements()
-    """The function is called again with the answers, until it requires the same twice in a row."""
+    """The function is called again with these resources, until it returns the same requirements twice in a row."""
     output: Obj | None = None
     ttl: float | None = None
-    """Seconds after which the same request may get another response. None stands for never."""
+    """The seconds for which the response may be reused. None means that it does not expire."""
     printed: str = field(default="", repr=False)
     """What a built-in function's program has printed."""
 
@@ -112,11 +112,11 @@ def fatal(message: str, printed: str = "") -> Response:
 
 
 class Transient(SailplaneError):
-    """A failure that the same request may not meet again, such as a function that cannot be reached."""
+    """A failure that a retry may not hit again, such as a function that cannot be reached."""
 
 
 class LimitExceeded(SailplaneError):
-    """A program ran out of time or memory. Mostly that is its own fault, but the machine may have been busy."""
+    """A function's program ran out of time or memory. Usually the program is at fault, but a busy machine may be."""
 
 
 class NotListening(Transient):

@@ -19,12 +19,12 @@ from sailplane.pipeline.contract import Item, Response, Severity, State, StepRes
 _LONG_NUMBER = re.compile(rb"[:,\[]-?\d{16}")
 _NUMBER_IN_TEXT = re.compile(r"\d\.\d+e\+\d+|\d{16,}")
 _EXACT_UP_TO = 2**53
-# A schema's bounds are often that large too, and lose nothing that matters.
+# Required schemas are not searched: their bounds are often above 2^53, and rounding those is harmless.
 _PARTS = ("observed", "desired", "context", "input", "requiredResources")
 
 
 class _Inexact(Exception):
-    """The argument is the field of the request whose value has been lost."""
+    """An integer was rounded and cannot be restored. The argument is its path in the request."""
 
 
 def with_exact_integers(response: Response, request: Obj) -> Response:

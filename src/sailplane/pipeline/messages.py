@@ -1,4 +1,4 @@
-"""Between the JSON form of the function protocol and its protobuf messages. v1beta1 has the same bytes as v1."""
+"""Converts between the function protocol's JSON and protobuf forms. v1beta1 has the same wire format as v1."""
 
 from typing import Any
 

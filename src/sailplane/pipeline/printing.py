@@ -1,4 +1,4 @@
-"""What programs print, as lines of the controller's log and back."""
+"""Writes what functions print to the controller's log, and extracts it from that log again."""
 
 import json
 import re
@@ -17,14 +17,14 @@ _LINE = re.compile(r'event=print function=(?P<function>\S+) .*? text="?\|(?P<tex
 def log_printed(outcome: Outcome, about: Obj) -> None:
     for function, text in outcome.printed:
         for line in text.splitlines():
-            # The bars keep the indentation, and tell the line's own quotes from the log's.
+            # The bars preserve leading spaces, and separate the line's own quotes from the log format's.
             structlog.get_logger().info(
                 "print", function=function, object=str(Ref.of(about)), text=f"|{line}|"
             )
 
 
 def printed_by(function: str, log: Iterable[str]) -> Iterator[str]:
-    """A Function that a package brought in has its organization before its name."""
+    """The lines that `function` printed. Its name may have a prefix: a dependency is named `<organization>-<name>`."""
     for line in log:
         if line.startswith("{") and '"event": "print"' in line:
             with suppress(ValueError, KeyError):

@@ -137,7 +137,7 @@ def read_response(value: Any, where: str) -> Response:
 
 
 def request_json(request: Request) -> Obj:
-    """It shares its objects with the request. As in protobuf's JSON, what is empty is left out."""
+    """The result shares its objects with `request`. As in protobuf's JSON, empty fields are left out."""
     resources = {
         name: _present(items=[{"resource": obj} for obj in found])
         for name, found in request.resources.items()

@@ -42,7 +42,7 @@ def address_of(target: str) -> tuple[str, int]:
 
 
 Certificates = Path | Mapping[str, bytes]
-"""A folder with ca.crt, tls.crt and tls.key, or those files."""
+"""A folder with ca.crt, tls.crt and tls.key, or the contents of those files by name."""
 
 
 def client_tls(folder: Certificates) -> ssl.SSLContext:

@@ -1,4 +1,4 @@
-"""Answers what functions require, by reads that subscribe like any other."""
+"""Fetches the resources and schemas that a function requires. A change to one of them requeues the caller."""
 
 from sailplane.api.errors import ApiError, KindNotServed
 from sailplane.api.objects import Obj
@@ -12,7 +12,7 @@ from sailplane.pipeline.contract import Requirements, Selector
 async def fetch_requirements(
     requirements: Requirements, reader: Reader
 ) -> tuple[dict[str, list[Obj]], dict[str, Obj | None]]:
-    """All that cannot be read is reported at once, so that one change of permissions cures it."""
+    """All unreadable requirements are reported in one error, so that the user can fix the permissions in one go."""
     resources, problems = {}, []
     for name, selector in requirements.resources.items():
         try:

@@ -1,7 +1,7 @@
 """Runs the steps of a pipeline in order.
 
-Each step sees the same observed state, and the desired state and context that the step before it returned.
-A pipeline that fails desires nothing, so a half-built state can never be taken for a wish to delete the rest.
+Each step sees the same observed state, and the desired state and context that the step before it returned. A failed
+pipeline returns no desired state, so that a partial one is never read as a request to delete the rest.
 """
 
 import asyncio
@@ -32,7 +32,7 @@ from sailplane.telemetry import log_crash
 STEP_TIMEOUT = 120.0
 _MOST_CALLS = 6
 _PAUSE_AFTER_OVERRUN = 300.0
-"""Long, so that endless loops cannot keep the workers from other XRs."""
+"""The delay before a retry. It is long, so that a program that loops for ever cannot starve other XRs of workers."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +42,7 @@ class Step:
     input: Obj | None = None
     credentials: Mapping[str, Mapping[str, bytes]] = field(default_factory=dict, repr=False)
     requirements: Requirements = field(default_factory=Requirements)
-    """What the function gets without asking."""
+    """The requirements that the step declares, which are fetched before the function's first call."""
     function_name: str = ""
 
 
@@ -59,13 +59,13 @@ class Outcome:
     conditions: list[StepCondition] = field(default_factory=list)
     failure: str | None = None
     is_transient: bool = False
-    """Whether the failure may pass although nothing changes in the cluster."""
+    """Whether a retry may succeed even if nothing changes in the cluster."""
     outputs: dict[str, Obj] = field(default_factory=dict)
     printed: list[tuple[str, str]] = field(default_factory=list)
     """The names of Functions, each with what it printed."""
     ttl: float | None = None
     redactor: Redactor = field(default_factory=Redactor)
-    """It knows the secret values that the functions have seen or returned."""
+    """Knows the secret values that the functions have received or returned."""
 
 
 async def run_pipeline(

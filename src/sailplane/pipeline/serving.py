@@ -1,4 +1,4 @@
-"""The function's side of the protocol: from a request's message to that of its response."""
+"""The server side of the function protocol: turns a request message into a response message."""
 
 from base64 import b64decode
 from collections.abc import Awaitable, Callable

@@ -45,7 +45,7 @@ class Finished:
 
 class _PipeProtocol(asyncio.StreamReaderProtocol):
     def eof_received(self) -> bool:
-        """uvloop would otherwise keep the pipe open, as it does a socket that can still be written to."""
+        """Returns False to close the pipe. uvloop would otherwise keep it open, like a half-closed socket."""
         super().eof_received()
         return False
 
@@ -65,7 +65,7 @@ class Child:
 
     @property
     def returncode(self) -> int | None:
-        """None while it runs; negative if a signal ended it."""
+        """None while the child runs, and negative if a signal ended it."""
         return self._process.returncode
 
     async def wait(self) -> int:
@@ -73,7 +73,7 @@ class Child:
         return self._process.returncode
 
     async def stop(self, grace: float = 5.0) -> int:
-        """Ask it to end, and kill it after `grace` seconds, or at once if we are cancelled."""
+        """Send SIGTERM, then SIGKILL after `grace` seconds, or at once if this task is cancelled."""
         self._signal(signal.SIGTERM)
         try:
             with contextlib.suppress(TimeoutError):
@@ -97,7 +97,7 @@ class Child:
             if self._guard.returncode is None:
                 os.killpg(self._guard.pid, number)
         if number == signal.SIGKILL:
-            self._process.kill()  # It may have left the group.
+            self._process.kill()  # The child may have left the process group.
 
     def _reap(self, loop: asyncio.AbstractEventLoop) -> None:
         self._process.wait()

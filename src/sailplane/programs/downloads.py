@@ -1,7 +1,7 @@
-"""Getting a pinned program, once for all of a user's control planes.
+"""Downloads pinned programs into a cache that all of a user's control planes share.
 
-A download's folder appears by a rename, after it has been verified and unpacked, so whatever is in the
-cache is whole. Until then a lock keeps other processes from doing the same work.
+A program's folder is renamed into place after the download is verified and unpacked, so the cache never holds a
+partial one. Until then a lock keeps other processes from downloading it too.
 """
 
 import asyncio
@@ -33,7 +33,7 @@ def is_cached(pin: Pin) -> bool:
 async def fetch_exactly(
     pin: Pin, by_hand: str = "put it in a folder and name that in --terraform-mirror"
 ) -> Path:
-    """Never the user's own copy, whose version is unknown."""
+    """Like `fetch`, but ignores a copy in SAILPLANE_PROGRAMS_DIR, whose version is unknown."""
     source = pin.source
     if source is None:
         raise SailplaneError(f"there is no download of {pin.name} for this kind of computer; {by_hand}")

@@ -18,7 +18,10 @@ def without_login(url: str) -> str:
 
 
 async def export(url: str, ref: str, folder: Path, login: str = "", *, is_trusted: bool = False) -> None:
-    """The files of a branch, tag or commit. Unless the user typed `url`, it reaches no local file and makes no link."""
+    """Writes the files of a branch, tag or commit to `folder`.
+
+    `is_trusted` is for a URL that the user typed. Without it, file:// URLs are refused and no symlink is created.
+    """
     settings = {"core.hooksPath": os.devnull, "http.followRedirects": "false" if login else "initial"}
     if not is_trusted:
         settings["core.symlinks"] = "false"
@@ -31,7 +34,7 @@ async def export(url: str, ref: str, folder: Path, login: str = "", *, is_truste
     }
     env |= {
         "GIT_TERMINAL_PROMPT": "0",
-        "GIT_ALLOW_PROTOCOL": "https:http:ssh:git" + ":file" * is_trusted,
+        "GIT_ALLOW_PROTOCOL": "https:http:ssh:git" + (":file" if is_trusted else ""),
         "GIT_CONFIG_COUNT": str(len(settings)),
     }
     for number, (key, value) in enumerate(settings.items()):
@@ -44,8 +47,6 @@ async def export(url: str, ref: str, folder: Path, login: str = "", *, is_truste
     ):
         done = await children.run(["git", "-C", folder, *step], env=env, timeout=_TIMEOUT)
         if done.returncode:
-            said = " ".join(done.stderr.decode(errors="replace").replace(url, without_login(url)).split())[
-                :300
-            ]
-            raise SailplaneError(f"git cannot fetch {without_login(url)}: {said}")
+            said = " ".join(done.stderr.decode(errors="replace").replace(url, without_login(url)).split())
+            raise SailplaneError(f"git cannot fetch {without_login(url)}: {said[:300]}")
     shutil.rmtree(folder / ".git")

@@ -13,11 +13,11 @@ from sailplane.formats.quantities import parse_quantity
 
 
 def private_memory(pid: int, *, with_itself: bool = True) -> int:
-    """In bytes, of the process and its descendants."""
+    """The memory of a process and its descendants, in bytes."""
     total = 0
     with suppress(psutil.Error):
         process = psutil.Process(pid)
-        for each in [process] * with_itself + process.children(recursive=True):
+        for each in ([process] if with_itself else []) + process.children(recursive=True):
             with suppress(psutil.Error):
                 used = each.memory_info()
                 total += used.rss - getattr(used, "shared", 0)
@@ -25,10 +25,10 @@ def private_memory(pid: int, *, with_itself: bool = True) -> int:
 
 
 def release_unused() -> None:
-    """Give this process's garbage back to the system.
+    """Return this process's unused memory to the system.
 
-    Python collects by the number of objects, and the few that a closed TLS connection leaves hold large buffers.
-    glibc in turn keeps the free pages in the middle of its heap.
+    Python collects garbage by object count, and the few objects that a closed TLS connection leaves hold large
+    buffers. glibc also keeps free pages in the middle of its heap until it is told to trim.
     """
     gc.collect()
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
@@ -37,14 +37,14 @@ def release_unused() -> None:
 
 @dataclass(frozen=True, slots=True)
 class Size:
-    """Limits as Kubernetes writes them."""
+    """Resource limits as Kubernetes quantities."""
 
     memory: str | None = None
     cpu: str | None = None
 
 
 class Allowance:
-    """What the plugins of one provider may use. Several packages share them, so the largest limit counts."""
+    """The resource limits of a provider's plugins. Several packages share the plugins, so the largest limit counts."""
 
     def __init__(self) -> None:
         self.sizes: dict[str, Size] = {}
@@ -56,7 +56,7 @@ class Allowance:
         )
 
     def variables(self) -> dict[str, str]:
-        """Go's runtime keeps to these by itself, which unlike a kill cannot lose the ID of a new resource."""
+        """The limits as Go's environment variables. They are soft, since a kill could lose the ID of a new resource."""
         cpus = [math.ceil(parse_quantity(each.cpu)) for each in self.sizes.values() if each.cpu]
         memory = {"GOMEMLIMIT": str(int(parse_quantity(self.memory) * 0.8))} if self.memory else {}
         return memory | ({"GOMAXPROCS": str(max(*cpus, 1))} if cpus else {})

@@ -20,7 +20,7 @@ _NETWORK_ERRORS = (aiohttp.ClientError, TimeoutError)
 
 
 class TransferFailed(SailplaneError):
-    """Its message is only the cause: the caller knows what the file is for."""
+    """The message gives only the cause. The caller adds which file failed and what it is for."""
 
 
 class Missing(TransferFailed):
@@ -37,7 +37,7 @@ async def download(url: str, sha256: str, target: Path, report: Report) -> None:
     target.unlink()
     if not resumed:
         raise TransferFailed(f"its SHA-256 is {found}, not {sha256}, so it was discarded")
-    await download(url, sha256, target, report)  # What was kept may have been the damaged part.
+    await download(url, sha256, target, report)  # The part kept from the earlier try may be the damaged one.
 
 
 async def small_file(url: str) -> bytes:

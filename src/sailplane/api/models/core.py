@@ -1,4 +1,4 @@
-"""The kinds that every control plane serves."""
+"""The list of Crossplane's own kinds, whose CRDs every control plane installs."""
 
 from sailplane.api.models import (
     activation,

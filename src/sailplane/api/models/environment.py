@@ -1,4 +1,4 @@
-"""EnvironmentConfig, and a Composition's `spec.environment`, which chooses among them."""
+"""EnvironmentConfig, and a Composition's `spec.environment`, which selects EnvironmentConfigs."""
 
 from typing import Annotated, Any, Literal
 

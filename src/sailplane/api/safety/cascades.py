@@ -1,9 +1,9 @@
-"""What the deletion of a CRD, an XRD or a Configuration takes along, and whether it may.
+"""Which objects the deletion of a CRD, an XRD or a Configuration cascades to, and whether that is allowed.
 
-The webhook, the controllers, `delete` and `plan` all ask here, so they agree on the value that approves it.
-That value is `<token of the definition>-<digest of what would go>`. The digest ends in the creation time of the
-newest such object. A request for deletion needs the exact value. Once the deletion has begun, objects go one
-by one and the digest no longer fits, so the value then covers whatever is no newer than that time.
+The webhook, the controllers, `delete` and `plan` all use this module, so they agree on the approval value: `<token of
+the definition>-<digest of the objects at risk><creation time of the newest one>`. A delete request needs the exact
+value. Once the deletion has begun, objects disappear one by one and the digest no longer matches, so the value then
+covers every object that is no newer than that time.
 """
 
 import re
@@ -44,11 +44,11 @@ _VALUE = re.compile(r"(?P<token>k[0-9a-f]{12})-[0-9a-f]{8}(?P<newest>[0-9a-f]+)"
 
 @dataclass(frozen=True, slots=True)
 class AtRisk:
-    """An object that would go with its definition, although nobody has deleted it."""
+    """An object that would be deleted with its definition, although no user has deleted it."""
 
     obj: Obj
     data: Sequence[Obj] = ()
-    """Itself and those beneath it, as far as their data would be destroyed."""
+    """The object and its descendants whose data would be destroyed."""
     protected: Sequence[Obj] = ()
 
     def case(self, approval: Approval | None) -> Destruction:
@@ -75,9 +75,9 @@ async def revisions_of(configuration: Obj, reader: Reader) -> list[Obj]:
 
 
 def is_deleted_with_package(xrd: Obj, package: Obj, revisions: Sequence[Obj]) -> bool:
-    """The garbage collector spares an XRD that has an owner beside the package and its revisions.
+    """Whether the garbage collector deletes the XRD with the package, which it does unless the XRD has other owners.
 
-    In a foreground deletion it may take the package off the XRD's owners first, which leaves only a revision.
+    In a foreground deletion the package may already be gone from the XRD's owners, which leaves only a revision.
     """
     owners = dig(xrd, "metadata", "ownerReferences") or ()
     going = {uid_of(each) for each in (package, *revisions)}
@@ -97,7 +97,7 @@ async def crds_under(definition: Obj, reader: Reader) -> list[Obj]:
 
 
 async def objects_of(crd: Obj, reader: Reader) -> list[Obj]:
-    """They are read in the stored version where that is served, because that needs no conversion."""
+    """All objects of a CRD. They are read in the storage version if it is served, since that needs no conversion."""
     if not is_true(crd, "Established"):
         return []
     gvk, served = storage_gvk(crd), served_versions(crd)
@@ -141,7 +141,7 @@ async def _self_and_ancestors(obj: Obj, reader: Reader) -> AsyncIterator[Obj]:
 
 
 async def _is_unapproved_crd_cascade(obj: Obj, reader: Reader) -> bool:
-    """Whether its deletion is merely that of its CRD, which nobody has approved."""
+    """Whether the object is being deleted only because its CRD is, without a user's approval."""
     crd = await crd_of(GVK.of(obj), reader)
     if crd is None or not is_deleted_with_crd(obj, crd):
         return False
@@ -155,7 +155,7 @@ def approval_value(definition: Obj, at_risk: Sequence[AtRisk]) -> str:
 
 
 def approval_patch(definition: Obj, at_risk: Sequence[AtRisk], manager: str) -> Patch:
-    """Passes on an approval that was given for something above the definition."""
+    """The patch that approves a definition's deletion, when the user has approved it on a parent or in a command."""
     changes = {"metadata": {"annotations": {APPROVE_DELETION: approval_value(definition, at_risk)}}}
     return Patch(definition, changes, manager, conditional=False)
 
@@ -185,7 +185,7 @@ def deletion_objection(definition: Obj, at_risk: Sequence[AtRisk]) -> Objection 
 
 
 def unknown_objection(definition: Obj, cause: Exception) -> Objection | None:
-    """For a definition whose objects cannot be read, and so may hold anything."""
+    """The objection for a definition whose objects cannot be listed, and so are assumed to hold data."""
     found = objection(Destruction(definition, Cause.DEFINITION, approval=_approval(definition, ())))
     said = f"It is not known what would go with the {Ref.of(definition)}: {str(cause).rstrip('.')}."
     return found and Objection(found.ground, f"{said} {found.message}")

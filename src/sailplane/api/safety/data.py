@@ -1,7 +1,7 @@
-"""Which objects hold data, and so may go only when someone asks for that.
+"""Which objects hold data, and so may be deleted only when a user asks for it.
 
-A kind says so in an annotation of its CRD. Built-in providers write it from their catalogs, and an
-administrator can put it on any other CRD.
+A kind declares this in an annotation on its CRD. Built-in providers set it from their catalogs, and an administrator
+can set it on any other CRD.
 """
 
 from collections.abc import AsyncIterator
@@ -27,7 +27,7 @@ def categories_of(crd: Obj | None) -> frozenset[str]:
 
 
 def kind_holds_data(crd: Obj) -> bool:
-    """A managed kind without the annotation is one of which nothing is known, and counts as holding data."""
+    """A managed kind without the annotation is assumed to hold data, which is the safe default."""
     if (said := annotations_of(crd).get(HOLDS_DATA)) is not None:
         return said != "false"
     return "managed" in categories_of(crd) and crd["spec"]["group"] not in _NOP_GROUPS
@@ -45,7 +45,11 @@ async def holds_data(obj: Obj, reader: Reader) -> bool:
 
 
 async def _manifest_holds_data(manifest: Obj, reader: Reader) -> bool:
-    """The manifest may be for another cluster, whose XRs and custom objects cannot be seen from here."""
+    """For the manifest in a provider-kubernetes Object.
+
+    It may target another cluster, whose objects cannot be seen from here. So definitions, XRs and claims are assumed
+    to hold data.
+    """
     if not all(isinstance(manifest.get(key), str) for key in ("apiVersion", "kind")):
         return False
     if manifest["kind"] in _DEFINITIONS:
@@ -55,12 +59,12 @@ async def _manifest_holds_data(manifest: Obj, reader: Reader) -> bool:
 
 
 async def policies_of(obj: Obj, reader: Reader) -> Policies | None:
-    """None unless it is a managed resource: an XR may have fields of the same names that mean nothing to us."""
+    """None unless `obj` is a managed resource: on an XR, fields of the same names are the user's own."""
     return Policies.of(obj) if "managed" in categories_of(await crd_of(GVK.of(obj), reader)) else None
 
 
 async def tree_of(obj: Obj, reader: Reader) -> AsyncIterator[Obj]:
-    """The object, and all that goes when it is deleted: a claim's XR, and what each XR has composed."""
+    """The object and all that is deleted with it: a claim's XR, and the composed resources of each XR."""
     pending, seen = [obj], {Identity.of(Ref.of(obj))}
     while pending:
         yield (parent := pending.pop())
@@ -79,7 +83,7 @@ def _is_claimed_by(claim: Obj, xr: Obj) -> bool:
 
 
 async def data_under(obj: Obj, reader: Reader) -> list[Obj]:
-    """The object and those beneath it, as far as they hold data. One that only observes holds none of its own."""
+    """The objects in `tree_of(obj)` that hold data. Observe-only resources are left out, as the data is not theirs."""
     found = []
     async for each in tree_of(obj, reader):
         policies = await policies_of(each, reader)
@@ -89,6 +93,6 @@ async def data_under(obj: Obj, reader: Reader) -> list[Obj]:
 
 
 async def data_lost_with(obj: Obj, reader: Reader) -> list[Obj]:
-    """Those of `data_under` whose data a deletion of the object would destroy, and not orphan."""
+    """The objects of `data_under` whose external resource would be deleted with `obj`, and not orphaned."""
     found = [(each, await policies_of(each, reader)) for each in await data_under(obj, reader)]
     return [each for each, policies in found if policies is None or policies.delete]

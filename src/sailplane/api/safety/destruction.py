@@ -1,7 +1,7 @@
 """The one rule on what may be destroyed.
 
-Data goes only when someone deletes its object, or the claim, XR or namespace above it, or approves that very
-deletion. Every path that destroys something asks `objection` first, and so does a plan.
+Data is destroyed only when a user deletes its object, or the claim, XR or namespace above it, or approves that
+specific deletion. Every code path that destroys something calls `objection` first, and so does `plan`.
 """
 
 import enum
@@ -27,21 +27,21 @@ class Cause(enum.Enum):
     DEFINITION = enum.auto()
     """The CRD, XRD or package that defines its kind is deleted, or loses a field that it has a value in."""
     DROPPED = enum.auto()
-    """Its XR's pipeline no longer returns it."""
+    """The pipeline of its XR no longer returns this composed resource."""
     REPLACED = enum.auto()
-    """A field that cannot be changed in place was edited."""
+    """An immutable field was edited, so the external resource must be replaced."""
     RESET = enum.auto()
     """A field that guards data was removed from its manifest, or a list that holds data lost an item."""
     SUPERSEDED = enum.auto()
-    """A field that cannot be changed in place was edited, and its kind loses nothing by a replacement."""
+    """An immutable field was edited, and the kind loses no data when it is replaced."""
     UNDONE = enum.auto()
-    """The object was removed during the create that has just made the resource."""
+    """The object was deleted while its create was in flight, so the new external resource has no owner."""
     COPY = enum.auto()
-    """The create that has just ended made it by accident, beside the resource that the object keeps."""
+    """A create produced this external resource as a duplicate of the one that the object keeps."""
 
 
 class Ground(enum.Enum):
-    """Why it may not be."""
+    """Why a destruction is refused."""
 
     FOREIGN = enum.auto()
     ORPHANED = enum.auto()
@@ -65,10 +65,10 @@ class Destruction:
     obj: Obj
     cause: Cause
     holds_data: bool = True
-    """Also true where something beneath it does. A caller turns it off for what is marked as disposable."""
+    """Also true if a descendant holds data. Callers pass False for an object that is marked as disposable."""
     is_ours: bool = True
     policies: Policies | None = None
-    """Set where a managed resource's cloud side is at stake, and not merely its object."""
+    """Set if the external resource would be destroyed, and not only the Kubernetes object."""
     approval: Approval | None = None
 
 
@@ -76,11 +76,11 @@ class Destruction:
 class Objection:
     ground: Ground
     message: str
-    """Whole sentences that say why, and what would lift it."""
+    """Whole sentences that say why the destruction is refused, and how to allow it."""
 
 
 def objection(case: Destruction) -> Objection | None:
-    """None means that it may be destroyed. The first rule that fits wins."""
+    """Why the destruction is refused, or None if it is allowed. The first rule that matches decides."""
     if not case.is_ours:
         return Objection(Ground.FOREIGN, "It is not provably this object's.")
     if case.cause is Cause.COPY:
@@ -112,29 +112,29 @@ def _needs_approval(case: Destruction) -> bool:
 
 
 def token(prefix: str, *subject: object) -> str:
-    """A value that fits only one destruction. The prefix, a letter, keeps YAML from reading it as a number."""
+    """An approval value that is specific to `subject`. The prefix, a letter, keeps YAML from reading it as a number."""
     return prefix + hashlib.sha256(repr(list(subject)).encode()).hexdigest()[:12]
 
 
 def approvals_on(*objects: Obj | None, annotation: str = APPROVE_DELETION) -> list[str]:
-    """An annotation may hold several, apart by commas or white space."""
+    """The approval values on the objects. One annotation may hold several, separated by commas or white space."""
     texts = (annotations_of(each).get(annotation, "") for each in objects if each)
     return [word for text in texts for word in re.findall(r"[^\s,]+", text)]
 
 
 def is_deleted_with_crd(obj: Obj, crd: Obj | None) -> bool:
-    """Whether the object is being deleted only because its CRD is. Kubernetes asks no webhook about those."""
+    """Whether the object is being deleted only because its CRD is. Such deletions bypass admission webhooks."""
     if not (crd and is_deleting(crd) and is_deleting(obj)):
         return False
-    # The times are whole seconds in one format. Within one second, the order is unknown.
+    # The timestamps have one format, so they compare as strings. A tie within one second counts as a cascade.
     return bool(obj["metadata"]["deletionTimestamp"] >= crd["metadata"]["deletionTimestamp"])
 
 
 def kind_approval(obj: Obj, crd: Obj) -> Approval:
-    """For an object that `is_deleted_with_crd`. It can be approved by itself, or with all others on the CRD.
+    """The approval that an object needs if `is_deleted_with_crd`. It may be given on the object or on the CRD.
 
-    The guard of definitions accepts `<this token>-<digest of what would go>`. Objects go one by one afterwards,
-    so a controller can check only the first part.
+    The webhook that guards definitions asks for `<this token>-<digest of the objects at risk>`. The objects are then
+    deleted one by one, which changes the digest, so a controller can check only the token.
     """
     given = [each.partition("-")[0] for each in approvals_on(obj, crd)]
     return Approval(token("k", uid_of(crd)), given, place=f"on this object or on the CRD {name_of(crd)}")

@@ -1,6 +1,6 @@
 """The annotation that protects an object of any kind from deletion.
 
-The API server enforces it by itself, so it holds while the controller is down.
+A ValidatingAdmissionPolicy enforces it, so it also works while the controller is down.
 """
 
 from sailplane.api.objects import Obj, Ref, annotations_of
@@ -10,13 +10,13 @@ PROTECT = "sailplane.dev/protect"
 PROTECTED = f"It is protected by the annotation {PROTECT}. Remove that to delete it."
 
 PROTECTED_BY = "sailplane.dev/protected-by"
-"""On all that lies beneath a protected claim or XR. Their controllers write it, and it names that object."""
+"""Set by the controllers on every descendant of a protected claim or XR. The value names that claim or XR."""
 
 _NAME = "sailplane-protect"
 
 
 def protection_of(obj: Obj) -> str:
-    """What protects the object, as a message. Any value but "false" does, so "yes" cannot lose a database."""
+    """Why the object is protected, or "" if it is not. Any value but "false" protects, so "yes" works too."""
     annotations = annotations_of(obj)
     if annotations.get(PROTECT, "false") != "false":
         return PROTECTED
@@ -34,7 +34,7 @@ def is_protected(obj: Obj) -> bool:
 
 
 def protector_of(parent: Obj) -> str | None:
-    """The value of `PROTECTED_BY` for what lies beneath a claim or an XR."""
+    """The value of `PROTECTED_BY` that the children of a claim or an XR should have."""
     return annotations_of(parent).get(PROTECTED_BY) or (str(Ref.of(parent)) if is_protected(parent) else None)
 
 
@@ -44,7 +44,10 @@ def inherited_protection(parent: Obj) -> dict[str, str]:
 
 
 def protection_patch(parent: Obj, child: Obj, manager: str) -> Patch | None:
-    """Gives a child its parent's protection, or lifts it. An apply cannot lift what another manager shares."""
+    """Copies the parent's protection to a child, or removes it.
+
+    This is a patch because an apply cannot remove an annotation that another field manager also owns.
+    """
     if (protector := protector_of(parent)) == annotations_of(child).get(PROTECTED_BY):
         return None
     return Patch(child, {"metadata": {"annotations": {PROTECTED_BY: protector}}}, manager, conditional=False)
@@ -56,7 +59,7 @@ def protection_policy() -> list[Obj]:
     allowed = (
         f"oldObject == null || oldObject.metadata.?annotations[?'{PROTECT}'].orValue('false') == 'false'"
     )
-    # A Deployment copies its annotations to its ReplicaSets, and never takes them off the old ones.
+    # ReplicaSets are exempt: a Deployment copies its annotations to them, and never removes them from old ones.
     unmarked = (
         f"oldObject == null || oldObject.metadata.?annotations[?'{PROTECTED_BY}'].orValue('') == '' || "
         "(request.resource.group == 'apps' && request.resource.resource == 'replicasets')"

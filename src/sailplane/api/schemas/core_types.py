@@ -31,12 +31,15 @@ _METADATA = {
 
 
 def core_type(name: str) -> Keywords:
-    """For an `Obj`. The name is like `core.v1.Affinity`."""
+    """Annotates an `Obj` field with a Kubernetes type, such as `core.v1.Affinity`."""
     return Keywords(**{_MARK: f"io.k8s.api.{name}"})
 
 
 def with_core_types(value: Any, schemas: Obj) -> Any:
-    """`schemas` are the components of the OpenAPI document of apps/v1. Without them, anything is accepted."""
+    """Replaces each `core_type` marker by its schema from `schemas`, the OpenAPI components of apps/v1.
+
+    A field whose type is not in `schemas` accepts any object.
+    """
     if isinstance(value, list):
         return [with_core_types(item, schemas) for item in value]
     if not isinstance(value, dict):
@@ -56,7 +59,7 @@ def _inlined(schema: Obj, schemas: Obj) -> Obj:
         if key in schema:
             inlined[key] = _inlined(schema[key], schemas)
     for field, inner in schema.get("properties", {}).items():
-        # Go's zero values are published as defaults too.
+        # Kubernetes publishes Go's zero values as defaults too. Those are dropped.
         is_real = inner.get("default", {}) != {} and field not in schema.get("required", ())
         default = {"default": inner["default"]} if is_real else {}
         inlined.setdefault("properties", {})[field] = _inlined(inner, schemas) | default

@@ -72,7 +72,7 @@ class Model(msgspec.Struct, rename="camel", frozen=True, omit_defaults=True):
     """A field's manifest name is its camelCase, unless `msgspec.field(name=...)` gives another."""
 
     keywords: ClassVar[Sequence[Keywords]] = ()
-    """For the object as a whole, such as rules that span several fields."""
+    """Keywords for the schema of the whole model, such as rules that span several fields."""
 
 
 def decode(value: object, model: type[_T], where: str, path: str = "") -> _T:

@@ -1,6 +1,6 @@
-"""Makes a value into what the API server would store of it, given its schema.
+"""Prunes and defaults a value by its schema, as the API server does before it stores the value.
 
-A status that the server prunes or defaults would never equal what is stored, and would be sent for ever.
+Without this, a desired status would never equal the stored one, and would be written again on every reconcile.
 """
 
 from dataclasses import dataclass, field
@@ -12,14 +12,14 @@ from sailplane.api.schemas.structural import children, is_header_field, keeps_un
 
 @dataclass(slots=True)
 class Omissions:
-    """The paths of what was left out."""
+    """The paths of what was pruned: fields that the schema lacks, and lists with a null item."""
 
     undeclared: list[str] = field(default_factory=list)
     incomplete: list[str] = field(default_factory=list)
 
 
 def pruned(obj: Obj, schema: Obj) -> Obj:
-    """Without defaults, which an apply would come to own."""
+    """Prunes without adding defaults, because a server-side apply would take ownership of defaulted fields."""
     result: Obj = prune_and_default(obj, schema, "", Omissions(), defaults=False)
     return result
 
@@ -50,6 +50,9 @@ def prune_and_default(value: Any, schema: Obj, path: str, omissions: Omissions, 
 
 
 def _has_gaps(value: Any, schema: Obj) -> bool:
-    """Patches fill a list in any order. A gap is invalid, and closing it would move the entries after it."""
+    """Whether a list has a null item, as it does when patches have set later indexes but not yet an earlier one.
+
+    The API server rejects such a list, and dropping the null would shift the items after it.
+    """
     items = schema.get("items")
     return isinstance(value, list) and items is not None and None in value and not items.get("nullable")

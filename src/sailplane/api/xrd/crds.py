@@ -13,7 +13,7 @@ from sailplane.errors import SailplaneError
 # An XR's name becomes the value of a label on everything that it composes.
 _MAX_NAME_LENGTH = 63
 
-# These cannot hold for an object to which machinery fields are added.
+# These keywords are dropped from the root, spec and status, since they conflict with the added machinery fields.
 _NOT_BESIDE_MACHINERY = ("additionalProperties", "default", "nullable", "items")
 
 
@@ -21,7 +21,7 @@ _NOT_BESIDE_MACHINERY = ("additionalProperties", "default", "nullable", "items")
 class GeneratedCrd:
     obj: Obj
     ignored: list[str]
-    """The paths of what the XRD's schemas hold that is no schema keyword."""
+    """The paths of the keys in the XRD's schemas that are not schema keywords."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,7 +133,7 @@ def _with_machinery(schema: Obj, xrd: Obj, shape: _Shape) -> Obj:
             "status": _extended(given.get("status", {}), machinery.status_properties(scope)),
         },
     )
-    # No object could be created with a status, or with a field that is not declared.
+    # Requiring the status, or a field that is not declared, would make it impossible to create any object.
     required = [name for name in schema.get("required", ()) if name in given and name != "status"]
     return root | {"required": list(dict.fromkeys(["spec", *required]))}
 
@@ -144,7 +144,7 @@ def _extended(schema: Obj, properties: Obj) -> Obj:
 
 
 def _metadata_schema(schema: Obj) -> Obj:
-    """Kubernetes lets a CRD restrict the name alone."""
+    """Of the metadata, Kubernetes lets a CRD's schema constrain only the name."""
     name = dig(schema, "properties", "name") or {}
     limit = min(name.get("maxLength", _MAX_NAME_LENGTH), _MAX_NAME_LENGTH)
     return {"type": "object", "properties": {"name": name | {"type": "string", "maxLength": limit}}}

@@ -1,6 +1,6 @@
-"""The fields and columns that every XR has beside those of its XRD.
+"""The machinery: the fields and columns that Crossplane adds to those that an XRD declares.
 
-Tools compare these with upstream's exactly, so they carry no descriptions where upstream's have none.
+Tools compare these with Crossplane's exactly, so they have a description only where Crossplane's have one.
 """
 
 from sailplane.api.composites import Scope

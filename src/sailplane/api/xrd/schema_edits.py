@@ -1,7 +1,7 @@
-"""Which values an edit of an XRD would cost its XRs and claims, and whether it may.
+"""Which stored values an edit of an XRD's schema would prune, and whether that edit is allowed.
 
-The API server prunes from every object what the schema of its CRD does not declare. A pipeline then runs without
-the value, and the next write makes the loss final.
+The API server prunes from every object what the schema of its CRD does not declare. The pipeline then runs without
+the value, and the next write loses it for good.
 """
 
 from collections.abc import Iterator, Sequence
@@ -42,7 +42,7 @@ def pruned_fields(obj: Obj, schema: Obj) -> set[str]:
 
 
 def _pruned(value: Any, schema: Obj, path: str, is_open: bool = False) -> Iterator[str]:
-    """As in the API server, the type does not count: a map whose schema now says string loses all its keys."""
+    """The declared type is ignored, as in the API server: a map whose schema now says string loses all its keys."""
     is_open = is_open or bool(schema.get(structural.PRESERVE_UNKNOWN))
     if isinstance(value, list):
         for item in value:
@@ -58,7 +58,7 @@ def _pruned(value: Any, schema: Obj, path: str, is_open: bool = False) -> Iterat
 
 
 def _pruning_shape(schema: Any) -> object:
-    """All of a schema that decides what is pruned."""
+    """The parts of a schema that decide what is pruned, in a form that can be compared."""
     if not isinstance(schema, dict):
         return schema
     return (
@@ -79,7 +79,7 @@ def _pruning_shape_of(crd: Obj) -> object:
 
 
 async def losses_of(xrd: Obj, reader: Reader) -> list[Loss]:
-    """Compares the XRD with its CRDs as they stand. No object is read unless those would change in outline."""
+    """Compares the XRD with its current CRDs. Objects are listed only if the CRDs would prune differently."""
     losses = []
     for crd in await crds_under(xrd, reader):
         generate = composite_crd if name_of(crd) == name_of(xrd) else claim_crd
@@ -87,7 +87,7 @@ async def losses_of(xrd: Obj, reader: Reader) -> list[Loss]:
             wanted = generate(xrd)
         except SailplaneError:
             continue  # A broken XRD leaves its CRDs as they are.
-        # Whether the CRD offers external secret stores is a setting of the controller, and no edit.
+        # `publishConnectionDetailsTo` depends on a flag of the controller, so its presence is not an edit of the XRD.
         if _pruning_shape_of(crd) not in (
             _pruning_shape_of(wanted.obj),
             _pruning_shape_of(with_stores(wanted, xrd).obj),
@@ -97,7 +97,7 @@ async def losses_of(xrd: Obj, reader: Reader) -> list[Loss]:
 
 
 async def _losses_in(crd: Obj, wanted: Obj, reader: Reader) -> list[Loss]:
-    """An object is pruned by the version in which it lies in etcd, and then by the one that stores it next."""
+    """An object is pruned twice: by the version in which etcd holds it, and by the new storage version."""
     before, after, stored = _schemas(crd), _schemas(wanted), storage_gvk(crd)
     versions = {stored.version, storage_gvk(wanted).version, *(dig(crd, "status", "storedVersions") or ())}
     is_converted = dig(wanted, "spec", "conversion", "strategy") == "Webhook"
@@ -112,7 +112,7 @@ async def _losses_in(crd: Obj, wanted: Obj, reader: Reader) -> list[Loss]:
         for obj in objects:
             fields = pruned_fields(obj, after[version])
             if version != storage_gvk(wanted).version:
-                # An object with a value that this version has never had does not lie in this version.
+                # If this version never declared a field, an object that has the field is not stored in this version.
                 fields -= pruned_fields(obj, before.get(version, {}))
             found.setdefault(uid_of(obj), (obj, set()))[1].update(fields)
     return [
@@ -123,10 +123,10 @@ async def _losses_in(crd: Obj, wanted: Obj, reader: Reader) -> list[Loss]:
 
 
 def edit_objection(xrd: Obj, losses: Sequence[Loss], *, is_stored: bool) -> Objection | None:
-    """The value that approves it fits one generation of the XRD, so one that is left behind approves nothing.
+    """The approval value is tied to one generation of the XRD, so a leftover annotation approves no later edit.
 
-    A request needs the exact value. Once the edit `is_stored`, its two CRDs change one after the other, and
-    only the part that stands for the edit can be checked.
+    An admission request needs the exact value. Once the edit `is_stored`, the two CRDs change one after the other and
+    the losses shrink, so only the part of the value that identifies the edit is checked.
     """
     edit = token(
         "e", uid_of(xrd), dig(xrd, "metadata", "generation"), _pruning_shape_of(composite_crd(xrd).obj)

@@ -1,7 +1,7 @@
-"""Reads the OpenAPI schema in an XRD, which the API server stores without looking at it.
+"""Reads the OpenAPI schema in an XRD, which the API server stores without validating it.
 
-Published XRDs hold misplaced and miscapitalized keywords that upstream's decoder forgives, but server-side
-apply does not. So the schema is brought into the form that a CRD stores, and what is left out is reported.
+Published XRDs have misplaced and miscapitalized keywords. Crossplane's decoder tolerates them, but server-side apply
+does not. So the schema is normalized to the form that a CRD stores, and what is dropped is reported.
 """
 
 from typing import Any

@@ -29,7 +29,7 @@ class Text(str):
 
 class Token(NamedTuple):
     kind: str
-    """constant, variable, field, word, or the sign itself."""
+    """One of constant, variable, field and word, or else the punctuation itself."""
     value: Any
     line: int
     is_spaced: bool
@@ -59,7 +59,7 @@ def _is_space(source: str, position: int) -> bool:
 
 
 def _closing(source: str, position: int, right: str) -> int | None:
-    """Where the text goes on, if the action ends here."""
+    """The position after the closing delimiter, if the action ends at `position`."""
     if source.startswith(right, position):
         return position + len(right)
     if _is_space(source, position) and source.startswith("-" + right, position + 1):
@@ -89,7 +89,7 @@ def _action(
             )
         kind, text = found.lastgroup or "", found[0]
         if kind == "space":
-            # The last space may be part of a closing that trims.
+            # The last space is left unread, since it may belong to the trim marker ` -}}`.
             text = text[:-1] or text
         else:
             tokens.append(Token(*_token(kind, text, line), line, is_spaced))
@@ -119,7 +119,7 @@ def _token(kind: str, text: str, line: int) -> tuple[str, Any]:
 
 
 def _unescaped(text: str) -> str:
-    """Escapes of single bytes add up to characters."""
+    """Resolves Go's escapes. Consecutive byte escapes such as those of UTF-8 combine into one character."""
 
     def replace(found: re.Match[str]) -> str:
         hexadecimal, octal, short, long, letter = found.groups()

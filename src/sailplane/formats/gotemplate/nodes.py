@@ -19,7 +19,7 @@ from sailplane.formats.goverbs import Int, Struct, type_name
 
 
 def sequence(statements: Sequence[tuple[int, Statement]]) -> Statement:
-    """Each statement comes with its line, which its failures get."""
+    """Runs statements in order. Each is paired with its line, which is added to any error that it raises."""
 
     def run_all(run: Run, scope: Scope) -> str | None:
         run.spend(len(statements))
@@ -117,12 +117,12 @@ def invoking(name: str, data: Expression | None) -> Statement:
 
 
 def null_as_missing(expression: Expression) -> Expression:
-    """The value of a whole pipeline, in which a null counts as missing."""
+    """Wraps a stage of a pipeline: as in Go, a null result counts as a missing value."""
     return lambda run, scope: MISSING if (value := expression(run, scope)) is None else value
 
 
 def fields(receiver: Expression, names: Sequence[str], arguments: Sequence[Expression] = ()) -> Expression:
-    """The arguments are for the last name, which must then be a method."""
+    """A chain such as `.a.b.c`. `arguments` go to the last name, which must then be a method."""
 
     def look_up(run: Run, scope: Scope) -> Any:
         value = receiver(run, scope)
@@ -158,7 +158,7 @@ def calling(name: str, callee: Callee, arguments: Sequence[Expression]) -> Expre
 
 
 def short_circuit(stop_at: bool, operands: Sequence[Expression], piped: Expression | None) -> Expression:
-    """`and` and `or`, which evaluate no more than they must."""
+    """`and` and `or`, which stop at the first operand whose truth is `stop_at`."""
 
     def decide(run: Run, scope: Scope) -> Any:
         value = last = piped(run, scope) if piped else None

@@ -33,7 +33,7 @@ class Parser:
         return body
 
     def _block(self) -> tuple[Statement, str]:
-        """Statements up to an `end`, an `else` or, giving no word, the end of the template."""
+        """The statements up to an `end` or an `else`, and that keyword, which is "" at the template's end."""
         statements: list[tuple[int, Statement]] = []
         self._deepen()
         ender = ""
@@ -121,7 +121,7 @@ class Parser:
         self._finish()
 
     def _assignment(self, most: int) -> tuple[Expression, list[int]]:
-        """A pipeline, and the slots of the variables that it is given to."""
+        """Parses a pipeline with an optional `$x :=` or `$x =`. Returns it and the slots of the assigned variables."""
         kinds = [token.kind for token in list(self._tokens)[:4]]
         count = 2 if kinds[:3] == ["variable", ",", "variable"] and most == 2 else 1
         sign = kinds[2 * count - 1] if kinds[:1] == ["variable"] and len(kinds) >= 2 * count else ""
@@ -234,7 +234,7 @@ class Parser:
             raise self._error(f"{str(self._tokens[0].value)[:100]} is out of place")
 
     def _deepen(self, levels: float = 1) -> None:
-        """An `else if` or a `|` takes little of Python's stack, and counts for less."""
+        """Counts nesting against the limit. `else if` and `|` use little stack, so they count as a fraction."""
         self._depth += levels
         if self._depth > MAX_NESTING:
             raise self._error(f"constructs are nested more than {MAX_NESTING} deep")

@@ -12,7 +12,7 @@ BYTES_A_STEP = 64
 
 
 class BudgetExhausted(Exception):
-    """The budget has run out. It is no SailplaneError, so that no node takes it for its own failure."""
+    """The run has used up its steps. This is not a SailplaneError, so that no node catches it as its own failure."""
 
     line = 0
 
@@ -21,11 +21,11 @@ class BudgetExhausted(Exception):
 class Scope:
     dot: Any
     variables: dict[int, Any]
-    """By slot. The parser gives each declaration one of its own, and `$` the first."""
+    """The values by slot number. The parser gives each declaration its own slot, and `$` has slot 0."""
 
 
 Statement: TypeAlias = Callable[["Run", Scope], str | None]
-"""It returns `break` or `continue` to pass that to its loop."""
+"""A statement returns "break" or "continue" to signal the enclosing loop, and otherwise None."""
 Expression: TypeAlias = Callable[["Run", Scope], Any]
 
 
@@ -45,7 +45,7 @@ class Run:
             raise BudgetExhausted
 
     def charge_for_size(self, value: Any) -> None:
-        """Charge for a walk through a value. Its parts can be shared, so it may be far larger than it seems."""
+        """Spends steps by a value's size. A shared part counts each time it occurs, as a walk would visit it."""
         pending = [value]
         while pending:
             value = pending.pop()

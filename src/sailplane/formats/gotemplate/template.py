@@ -26,11 +26,8 @@ class Output:
     def origins(self, lines: Iterable[int]) -> Iterator[int]:
         """For lines of the output, in rising order, the lines of the template that wrote them."""
         pieces, reached = iter(self.pieces), 1
-        start, breaks, first = (
-            1,
-            0,
-            1,
-        )  # Of the last piece of literal text: in the template, and in the output.
+        # Of the last piece of literal text: its line in the template, its line breaks, and its line in the output.
+        start, breaks, first = 1, 0, 1
         for line in lines:
             while reached <= line and (piece := next(pieces, None)) is not None:
                 count = piece.count("\n")
@@ -45,10 +42,10 @@ class Template:
     body: Statement
     definitions: dict[str, Statement]
     called: frozenset[str]
-    """The functions that it names."""
+    """The names of the functions that the template calls."""
 
     def run(self, data: Any, on_missing_key: str = "default", steps: int = MAX_STEPS) -> Output:
-        """Raises `LineError` or `Spent`. With fewer steps than the most, a slow function spends them all."""
+        """Raises `LineError` or `BudgetExhausted`. With `steps` below the maximum, any slow function exhausts them."""
         run = Run(self.definitions, steps, on_missing_key, may_be_slow=steps >= MAX_STEPS)
         self.body(run, Scope(data, {0: data}))
         return Output(run.pieces)

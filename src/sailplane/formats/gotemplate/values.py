@@ -28,7 +28,7 @@ class Callee(NamedTuple):
     """A letter for each parameter, out of `_ACCEPTED` or `a` for any value. After the last, `*` repeats it."""
     call: Callable[..., Any]
     is_deep: bool = False
-    """Whether it walks through the lists and maps that it is given."""
+    """Whether the function walks through the lists and maps that it is given, and so costs steps for their size."""
     is_slow: bool = False
     needs_run: bool = False
 
@@ -65,7 +65,7 @@ def checked(signature: str, arguments: list[Any]) -> list[Any]:
 
 
 def limited(size: int, most: int = MAX_TEXT) -> int:
-    """Call it before making something of a size that the template has chosen."""
+    """Returns `size`, or raises if it is too large. Call it before allocating a size that the template chose."""
     if size > most:
         raise SailplaneError(f"the result would be longer than the limit of {most:,}")
     return size
@@ -98,7 +98,7 @@ def basic_kind(value: Any) -> type:
 
 
 def byte_slice(text: str, start: int | None, end: int | None) -> str:
-    """Go counts a string in bytes."""
+    """Slices a string by bytes, as Go does."""
     return text[start:end] if text.isascii() else text.encode()[start:end].decode(errors="replace")
 
 

@@ -36,7 +36,7 @@ class _Node(NamedTuple):
 
 @dataclass(slots=True)
 class AliasBudget:
-    """Shared by the documents of a stream, so that many small ones cannot add up to a large one."""
+    """How much more aliases may expand to. All documents of a stream share it, so many small ones cannot evade it."""
 
     remaining: int = MAX_ALIASED_BYTES
 
@@ -117,7 +117,7 @@ class Builder:
         return _collection(value, Place(self._line(start), places), parts)
 
     def _merged(self, event: Any, node: _Node) -> list[tuple[Any, Place]]:
-        """The mappings that a merge key names, the weakest first."""
+        """The mappings that a merge key names, lowest precedence first."""
         mappings = [(node.value, node.place)]
         if isinstance(node.value, list):
             mappings = list(zip(node.value, node.place.children.values(), strict=True))

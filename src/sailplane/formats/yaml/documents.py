@@ -1,4 +1,4 @@
-"""What reading gives: values that remember where they were written."""
+"""Parsed YAML documents, which remember the line of each value."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -29,7 +29,7 @@ class Document:
     source: str
     place: Place = field(repr=False)
     warnings: Sequence[str] = ()
-    """What kubectl accepts but the author hardly meant, each with its file and line."""
+    """Likely mistakes that kubectl accepts, such as a repeated key, each with its file and line."""
 
     @property
     def line(self) -> int:

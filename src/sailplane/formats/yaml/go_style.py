@@ -1,4 +1,4 @@
-"""YAML laid out as Go's yaml.v3 does it. Templates put such text into objects, where each space counts."""
+"""YAML formatted exactly as Go's yaml.v3 does it. Templates put such text into fields, where a change is a diff."""
 
 import json
 import re
@@ -20,7 +20,7 @@ def dump_go_style(value: Any) -> str:
 
 
 def _node(value: Any, column: int, text_column: int) -> str:
-    """The text from where the value starts. `column` is that of a collection's entries."""
+    """The text of a value, from its first character on. `column` is the indentation of a collection's entries."""
     margin = "\n" + " " * column
     if isinstance(value, list) and value:
         return margin.join("- " + _node(item, column + 2, column + 2) for item in value)
@@ -37,7 +37,7 @@ def _node(value: Any, column: int, text_column: int) -> str:
 
 
 def _naturally(key: str) -> list[tuple[int, int, str]]:
-    """Signs come before numbers, which count by their value, and those before letters."""
+    """yaml.v3's order of keys: punctuation, then numbers by their value, then letters."""
     return [
         (1, int(part), part) if part.isdecimal() else (2 if part.isalpha() else 0, 0, part)
         for part in re.findall(r"[0-9]{1,18}|.", key, re.DOTALL)

@@ -92,7 +92,7 @@ def _json_documents(text: str, source: str) -> list[Document]:
 
 
 def _located(value: Any, text: str, source: str, line: int) -> Document:
-    """Nearly all JSON is YAML too, whose parser knows the lines. The rest is placed at its first line."""
+    """Adds line numbers to a JSON document by parsing it as YAML. If that fails, all values get its first line."""
     try:
         return replace(next(_yaml_documents(text, source, line)), value=value)
     except YamlError:

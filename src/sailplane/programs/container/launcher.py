@@ -1,7 +1,7 @@
-"""The process between the controller and an image's program. Its standard input is the job, as JSON.
+"""The process that starts an image's program for the controller. It reads the job as JSON from standard input.
 
-The program gets namespaces for users, mounts and processes, and the image as its read-only root, so it
-sees none of the user's files. It shares the network, which `sockets` watches over.
+The program gets its own user, mount and PID namespaces, and the image as a read-only root, so it sees none of the
+user's files. It shares the host's network, where `sockets` intercepts its calls.
 """
 
 import ctypes
@@ -33,7 +33,7 @@ def main(job: dict[str, Any]) -> NoReturn:
             "kernel.apparmor_restrict_unprivileged_userns to 0), or use a cluster with nodes"
         )
     ours, theirs = socket.socketpair()
-    # A request to stop goes to the whole group, and this must stay to report the end.
+    # SIGTERM goes to the whole process group. The launcher ignores it, to pass on the program's exit status.
     signal.signal(signal.SIGTERM, lambda *_: None)
     if (pid := os.fork()) == 0:
         _exec_in_container(job, theirs)
@@ -49,7 +49,7 @@ def main(job: dict[str, Any]) -> NoReturn:
 def _enter_namespaces() -> None:
     uid, gid = os.geteuid(), os.getegid()
     call("unshare", _NEW_USERS | _NEW_MOUNTS | _NEW_PROCESSES)
-    # It is not root in there, so its program starts without any capability.
+    # The user inside the namespace is not root, so the program starts without any capability.
     for name, text in (
         ("setgroups", "deny"),
         ("uid_map", f"{_USER} {uid} 1"),
@@ -74,7 +74,7 @@ def _exec_in_container(job: dict[str, Any], parent: socket.socket) -> NoReturn:
         _mount(root, root, _REMOUNT | _BIND | _READ_ONLY | (os.statvfs(root).f_flag & _NOSUID_NODEV_NOEXEC))
         listener = sockets.intercept(connections_too=job["offline"])
         socket.send_fds(parent, [b"!"], [listener])
-        os.get_exec_path()  # It imports a module, which the new root lacks.
+        os.get_exec_path()  # This call imports a module, which is impossible after the chroot.
         os.chroot(root)
         os.chdir(job["folder"])
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

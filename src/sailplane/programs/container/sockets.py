@@ -1,9 +1,9 @@
-"""Gives a program ports of its own on a network that it shares.
+"""Remaps the ports of a program that shares the host's network.
 
-Packages listen on the same fixed ports, on every interface, and many have no flag to change that. So the
-kernel hands each `bind` to the launcher, which binds the program's socket to loopback instead. Under the
-emulator `connect` is handed over too, and fails for any other machine. Both guard against accidents, and
-would not stop a program that is written to get round them.
+Packages listen on the same fixed ports, on every interface, and many have no flag to change that. So a seccomp filter
+hands each `bind` to the launcher, which binds the program's socket to loopback instead. With the emulator, `connect`
+is intercepted too, and fails for any other machine. Both guard against accidents, and would not stop a program that
+is written to evade them.
 """
 
 import ctypes
@@ -29,7 +29,7 @@ _NOTICE = struct.Struct("QIIiIQ6Q")
 
 
 def intercept(*, connections_too: bool) -> int:
-    """In the program's process. Returns the descriptor on which its calls arrive."""
+    """Installs the filter, in the program's process. Returns the descriptor on which intercepted calls arrive."""
     architecture, seccomp, bind, connect = MACHINES[platform.machine()]
     steps = [
         (_LOAD, 0, 0, 4),
@@ -48,10 +48,9 @@ def intercept(*, connections_too: bool) -> int:
 
 
 def answer(listener: int, ports: Mapping[int, int]) -> None:
-    """In the launcher. A port that `ports` does not name gets any free one."""
-    with suppress(
-        FileNotFoundError, InterruptedError
-    ):  # A signal has interrupted the call, or ended the program.
+    """Handles one intercepted call, in the launcher. A port that is not in `ports` is mapped to any free port."""
+    # These errors mean that a signal has interrupted the call, or ended the program.
+    with suppress(FileNotFoundError, InterruptedError):
         notice = bytearray(_NOTICE.size)
         fcntl.ioctl(listener, _RECEIVE, notice)
         ticket, thread, _, number, _, _, descriptor, pointer, size, *_ = _NOTICE.unpack(notice)

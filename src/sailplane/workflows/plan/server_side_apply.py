@@ -1,4 +1,4 @@
-"""The result of a server-side apply, worked out here. A dry run would need the right to write."""
+"""Computes the result of a server-side apply locally, because a dry run would need permission to write."""
 
 import base64
 from collections.abc import Iterable
@@ -15,7 +15,7 @@ _METADATA = {"properties": {"ownerReferences": _OWNERS, "finalizers": {"x-kubern
 
 
 def applied(live: Obj | None, desired: Obj, managers: Iterable[str], schema: Obj) -> Obj:
-    """`live` is in the version of `desired`. What only `managers` own, and no longer ask for, goes."""
+    """`live` must be in the version of `desired`. Fields that only `managers` own and `desired` omits are removed."""
     if GVK.of(desired) == SECRET:
         texts = {
             key: base64.b64encode(str(text).encode()).decode()
@@ -76,7 +76,7 @@ def _merge_items(
 
 
 def _released(value: Any, own: list[Obj], others: list[Obj]) -> Any:
-    """What stays of a value that its applier has let go of."""
+    """What remains of a field that the applier no longer sets: the parts that it does not own alone."""
     has_parts = any(name != "." for each in own for name in each)
     if own and has_parts and isinstance(value, dict):
         return _merge(value, {}, own, others, {}) or (value if others == [{}] else None)

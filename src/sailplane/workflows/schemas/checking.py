@@ -1,4 +1,4 @@
-"""What the API server would refuse of an object: its schema, unknown fields, and its rules in CEL."""
+"""Validates an object offline as the API server would: against its schema, for unknown fields, and by CEL rules."""
 
 import re
 from collections.abc import Iterator
@@ -29,7 +29,7 @@ class Problem(NamedTuple):
 
 
 def problems_in(obj: Obj, schema: Obj, *, is_partial: bool = False) -> list[Problem]:
-    """A partial object is one that patches will complete."""
+    """With `is_partial`, required fields and CEL rules are not checked, since patches will complete the object."""
     body = {key: value for key, value in obj.items() if key != "status"}
     found = list(_unknown_fields(body, structural.as_resource(schema), ()))
     stored = prune_and_default(body, structural.as_resource(schema), "", Omissions())

@@ -57,7 +57,7 @@ def _index(value: Any, *keys: Any) -> Any:
 
 
 def _print(*values: Any) -> str:
-    """A space goes between two values if neither is a string."""
+    """Go's `print`, which puts a space between two values only if neither is a string."""
     gaps = ["" if isinstance(a, str) or isinstance(b, str) else " " for a, b in pairwise(("", *values))]
     return "".join(gap + show(value) for gap, value in zip(gaps, values, strict=True))
 

@@ -1,4 +1,4 @@
-"""The work behind `keys`."""
+"""The implementations of the functions that `keys` lists, in a module of their own since they are slow to import."""
 
 import base64
 import hashlib

@@ -38,7 +38,7 @@ def _decoder(name: str, decode: Callable[[str], bytes]) -> Callee:
         try:
             return decode(text.replace("\n", "").replace("\r", "")).decode(errors="replace")
         except ValueError:
-            # Sprig returns its error as the result, which then ends up in a resource.
+            # Sprig returns the error's text as the result, which would end up in a resource. We fail instead.
             raise SailplaneError(f"the text is not {name}") from None
 
     return Callee("s", decoded)
@@ -54,7 +54,7 @@ def _parse_url(text: str) -> dict[str, str]:
     if re.search(r"[\x00-\x1f\x7f]|^[^?]*%(?![0-9a-fA-F]{2})", text):
         raise SailplaneError("the text is not a URL")
     url = urlsplit(text)
-    if not (url.scheme or url.netloc):  # Python drops the spaces at its start.
+    if not (url.scheme or url.netloc):  # urlsplit strips leading spaces, which Go keeps.
         url = url._replace(path=re.split("[?#]", text)[0])
     user, _, host = url.netloc.rpartition("@")
     is_opaque = bool(url.scheme and not url.netloc and not url.path.startswith("/"))

@@ -31,7 +31,7 @@ def _without(run: Run, items: list[Any], *unwanted: Any) -> list[Any]:
 
 
 def _slice(value: Any, *bounds: Any) -> Any:
-    """Sprig's own takes only lists, and hides Go's, which takes strings too."""
+    """Takes lists and strings. Sprig's `slice` takes only lists, and shadows Go's, which takes strings too."""
     if not isinstance(value, list | str):
         raise SailplaneError(f"it cuts a list, not the type {type_name(value)}")
     if value == []:

@@ -1,4 +1,4 @@
-"""Sprig's arithmetic. It takes whatever it is given for a number, and 0 where that fails."""
+"""Sprig's arithmetic. Every argument is converted to a number, and one that cannot be converted counts as 0."""
 
 import math
 import operator
@@ -25,7 +25,7 @@ def to_integer(value: Any) -> int:
         found = _INTEGER.fullmatch(value)
         return _wrapped(int(found[1], 8 if found[2] else 0)) if found else 0
     if isinstance(value, float) and not abs(value) < 2**63:
-        return -(2**63)  # Go leaves this to the processor. It is x86-64's answer.
+        return -(2**63)  # In Go an overflow depends on the processor. This is x86-64's result.
     return _wrapped(int(value)) if isinstance(value, int | float) else 0
 
 
@@ -52,7 +52,7 @@ def _whole(combine: Callable[[int, int], int], signature: str) -> Callee:
 
 
 def _decimal(combine: Callable[[Decimal, Decimal], Decimal], signature: str) -> Callee:
-    """In decimals, so that 0.1 and 0.2 make 0.3."""
+    """A function that calculates in decimals, so that 0.1 plus 0.2 is exactly 0.3."""
 
     def calculate(*values: Any) -> float:
         return float(reduce(combine, (Decimal(repr(to_float(each))) for each in values or [0]))) + 0.0

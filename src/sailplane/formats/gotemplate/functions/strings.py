@@ -26,7 +26,7 @@ def texts(value: Any) -> list[str]:
 
 
 def _recase(change: Callable[[str], str], value: str) -> str:
-    """Go maps one character to one character."""
+    """Changes case one character to one character, as Go does. Python would turn ß into SS."""
     return change(value) if value.isascii() else "".join(change(each)[0] for each in value)
 
 

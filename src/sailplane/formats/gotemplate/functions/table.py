@@ -9,12 +9,12 @@ STANDARD: dict[str, Callee] = {
     for name, callee in subject.FUNCTIONS.items()
 }
 
-# Sprig has twins that return an error where the others panic. A template fails either way.
+# These also exist with the prefix `must`, which in Sprig returns an error instead of panicking. Here both fail alike.
 _WITH_MUST_VARIANT = """append chunk compact deepCopy first has initial last merge mergeOverwrite prepend push regexFind
 regexFindAll regexReplaceAll regexReplaceAllLiteral regexSplit rest reverse slice toJson toPrettyJson toRawJson
 uniq without"""
 STANDARD |= {f"must{name[0].upper()}{name[1:]}": STANDARD[name] for name in _WITH_MUST_VARIANT.split()}
 
 MUTATING = frozenset({"set", "unset", "merge", "mustMerge", "mergeOverwrite", "mustMergeOverwrite"})
-"""These change the maps that they are given."""
+"""The functions that change the maps that they are given."""
 TIME_DEPENDENT = frozenset({"now", "ago", "durationRound"})

@@ -103,7 +103,7 @@ _TO_DATE, _MODIFIED = Callee("ss", _to_date), Callee("sa", _modified)
 
 
 def _duration(seconds: Any) -> str:
-    """Sprig counts only a string or an int64. A literal number is an int."""
+    """Sprig accepts only a string or an int64 here. A number literal is a Go `int`, and so gives 0s."""
     return format_duration(to_integer(seconds) if type(seconds) in (str, int) else 0)
 
 
