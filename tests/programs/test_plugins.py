@@ -12,7 +12,7 @@ from sailplane.errors import SailplaneError
 from sailplane.formats.addresses import PluginAddress, parse_package
 from sailplane.managed.provider import ProviderSettings
 from sailplane.programs import pins
-from sailplane.programs.plugins import PluginPlaces
+from sailplane.programs.plugins import PluginFinder
 from tests.support.serving import serving
 
 TARGET = pins.this_platform()
@@ -68,9 +68,9 @@ def files():
 async def test_a_signed_plugin_is_fetched_once(files):
     served, host, _ = files
     address = PluginAddress("", "acme", "thing", "1.2.3")
-    path = await PluginPlaces(host).fetch(address)
+    path = await PluginFinder(host).fetch(address)
     served.clear()
-    assert path.read_bytes() == PROGRAM and await PluginPlaces(host).fetch(address) == path
+    assert path.read_bytes() == PROGRAM and await PluginFinder(host).fetch(address) == path
 
 
 @pytest.mark.parametrize(
@@ -108,7 +108,7 @@ async def test_a_mirror_comes_first(tmp_path, name):
     file = tmp_path / "registry.example.org/acme/thing" / name
     file.parent.mkdir(parents=True)
     file.write_bytes(zipped(PROGRAM) if name == FILE else PROGRAM)
-    found = await PluginPlaces("127.0.0.1:1", tmp_path).fetch(PluginAddress("", "acme", "thing", "1.2.3"))
+    found = await PluginFinder("127.0.0.1:1", tmp_path).fetch(PluginAddress("", "acme", "thing", "1.2.3"))
     assert found.read_bytes() == PROGRAM
 
 

@@ -106,7 +106,7 @@ async def outcome(kind, plugin, *, late_initializes):
     metadata = {"name": "one", "uid": "uid", "annotations": {CREATE_SUCCEEDED: "2030-01-01T00:00:00Z"}}
     obj = {"metadata": metadata, "spec": {"forProvider": parameters, "managementPolicies": policies}}
     access = SimpleNamespace(
-        endpoints={}, default_tags={}, config=SimpleNamespace(name="default"), partition="aws", advise=str
+        endpoints={}, default_tags={}, config=SimpleNamespace(name="default"), partition="aws", with_hint=str
     )
     cloud = NoCloud(kind, access, None, "123456789012")
     tags = (await cloud.complete_config(Desired(obj, {}, name, SavedState()), {})).get("tags")

@@ -73,7 +73,7 @@ def fetched(monkeypatch):
         asked.append(address.version)
         raise SailplaneError("there is no such plugin")
 
-    monkeypatch.setattr("sailplane.programs.plugins.PluginPlaces.fetch", fetch)
+    monkeypatch.setattr("sailplane.programs.plugins.PluginFinder.fetch", fetch)
     return asked
 
 

@@ -26,7 +26,7 @@ from sailplane.local.state import POLL, Folder
 from sailplane.local.supervisor import Supervisor, Timing
 from sailplane.programs import children
 
-_LET_GO = b"let go\n"
+_DETACH = b"let go\n"
 _Kind = Literal["note", "ready", "failed", "stopped"]
 
 
@@ -48,8 +48,8 @@ class Daemon:
     async def until_stopped(self) -> None:
         await self._next_outcome()
 
-    def let_go(self) -> None:
-        self._writer.write(_LET_GO)
+    def detach(self) -> None:
+        self._writer.write(_DETACH)
         self.detached = True
 
     async def _next_outcome(self) -> str:
@@ -127,7 +127,7 @@ async def serve(line: int, install: Callable[[Launch], Awaitable[None]]) -> None
 async def _until_told_to_stop(folder: Folder, reader: asyncio.StreamReader) -> None:
     async def watch_line() -> None:
         with contextlib.suppress(ConnectionError):
-            if await reader.readline() == _LET_GO:
+            if await reader.readline() == _DETACH:
                 return
         folder.ask_to_stop()
 

@@ -34,7 +34,7 @@ def read(path: Path, tail: int | None = None, follow: Callable[[], bool] = lambd
     with path.open("rb") as file:
         lines = _history(path, file)
         yield from lines if tail is None else deque(lines, maxlen=tail)
-        yield from _arrivals(path, file, follow)
+        yield from _follow(path, file, follow)
 
 
 def _history(path: Path, current: IO[bytes]) -> Iterator[bytes]:
@@ -45,7 +45,7 @@ def _history(path: Path, current: IO[bytes]) -> Iterator[bytes]:
     yield from current
 
 
-def _arrivals(path: Path, file: IO[bytes], follow: Callable[[], bool]) -> Iterator[bytes]:
+def _follow(path: Path, file: IO[bytes], follow: Callable[[], bool]) -> Iterator[bytes]:
     try:
         while follow():
             time.sleep(_FOLLOW_POLL)

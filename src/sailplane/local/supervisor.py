@@ -20,7 +20,7 @@ from sailplane.local.components import Component
 from sailplane.local.state import Folder, Process, Run
 from sailplane.programs import children
 
-_LAST_WORDS_BYTES = 4096
+_OUTPUT_TAIL_BYTES = 4096
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Supervisor:
         self._timing = timing
         self._processes = {component.name: Process(component.name) for component in components}
         self._started = {component.name: asyncio.Event() for component in components}
-        self._keepers: dict[str, asyncio.Task[None]] = {}
+        self._restart_loops: dict[str, asyncio.Task[None]] = {}
 
     async def start(self, before: Mapping[str, Callable[[], Awaitable[None]]]) -> None:
         """Return when all are healthy. `before` has work to do just ahead of a component's first start."""
@@ -63,13 +63,15 @@ class Supervisor:
 
     async def stop(self) -> None:
         async def stop_one(name: str) -> None:
-            dependents = [self._keepers.get(each.name) for each in self._components if name in each.after]
-            if waited := [keeper for keeper in dependents if keeper]:
+            dependents = [
+                self._restart_loops.get(each.name) for each in self._components if name in each.after
+            ]
+            if waited := [restart_loop for restart_loop in dependents if restart_loop]:
                 await asyncio.wait(waited)
-            self._keepers[name].cancel()
-            await asyncio.wait([self._keepers[name]])
+            self._restart_loops[name].cancel()
+            await asyncio.wait([self._restart_loops[name]])
 
-        await asyncio.gather(*map(stop_one, self._keepers))
+        await asyncio.gather(*map(stop_one, self._restart_loops))
 
     async def _start(self, component: Component, before: Callable[[], Awaitable[None]] | None) -> None:
         name = component.name
@@ -79,19 +81,19 @@ class Supervisor:
             async with asyncio.timeout(self._timing.start_timeout):
                 if before:
                     await before()
-                keeper = self._keepers[name] = asyncio.create_task(self._keep(component))
+                restart_loop = self._restart_loops[name] = asyncio.create_task(self._keep_running(component))
                 while not await asyncio.to_thread(self._is_healthy, name):
-                    await asyncio.wait([keeper], timeout=self._timing.probe_interval)
-                    if keeper.done():
-                        keeper.result()
+                    await asyncio.wait([restart_loop], timeout=self._timing.probe_interval)
+                    if restart_loop.done():
+                        restart_loop.result()
         except TimeoutError:
             late = f"{name} was not ready after {self._timing.start_timeout:g}s"
             raise SailplaneError(f"{late}; see `sailplane logs {name}`") from None
-        if keeper.done():
-            keeper.result()
+        if restart_loop.done():
+            restart_loop.result()
         self._started[name].set()
 
-    async def _keep(self, component: Component) -> None:
+    async def _keep_running(self, component: Component) -> None:
         name, loop = component.name, asyncio.get_running_loop()
         backoff = self._timing.first_backoff
         while True:
@@ -129,11 +131,11 @@ class Supervisor:
 
     async def _copy_output(self, child: children.Child, name: str) -> bytes:
         assert child.stdout is not None
-        last_words = b""
+        output_tail = b""
         while chunk := await child.stdout.read(65536):
             logfiles.append(self._folder.log(name), chunk)
-            last_words = (last_words + chunk)[-_LAST_WORDS_BYTES:]
-        return last_words
+            output_tail = (output_tail + chunk)[-_OUTPUT_TAIL_BYTES:]
+        return output_tail
 
     def _update(self, name: str, **changes: object) -> None:
         self._processes[name] = replace(self._processes[name], **changes)
@@ -144,9 +146,9 @@ class Supervisor:
             self._folder.write_run(Run(os.getpid(), list(self._processes.values())))
 
 
-def explain_exit(returncode: int, last_words: bytes) -> str:
+def explain_exit(returncode: int, output_tail: bytes) -> str:
     ending = children.describe_exit(returncode)
-    text = last_words.decode(errors="replace").strip()
+    text = output_tail.decode(errors="replace").strip()
     if returncode < 0 or not text:
         return ending
     if "no space left on device" in text.lower():

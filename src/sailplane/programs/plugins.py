@@ -15,7 +15,7 @@ _ON_CONDA = {"postgresql": "cyrilgdn", "gitlab": "gitlabhq", "github": "integrat
 
 
 @dataclass(frozen=True, slots=True)
-class PluginPlaces:
+class PluginFinder:
     registry: str
     mirror: Path | None = None
 

@@ -10,7 +10,7 @@ import msgspec
 import pytest
 from botocore.validate import validate_parameters
 
-from sailplane.builtin.providers.aws.behaviour import describer, pending, settling, states, timeouts
+from sailplane.builtin.providers.aws.behaviour import describer, normalization, pending, states, timeouts
 from sailplane.builtin.providers.aws.behaviour.table import behaviours
 from sailplane.builtin.providers.aws.catalog import catalog
 from sailplane.formats import fieldpath
@@ -52,7 +52,7 @@ def missing(named):
 def test_every_type_and_attribute_exists():
     named = [
         (name, path)
-        for name, row in (*behaviours().items(), *settling.rows().items())
+        for name, row in (*behaviours().items(), *normalization.rows().items())
         for paths in msgspec.structs.astuple(row)
         if isinstance(paths, frozenset | tuple)
         for path in paths
@@ -71,7 +71,7 @@ def test_every_type_and_attribute_exists():
         for path in re.findall(r"\{(\w+)\}", str(call.arguments))
     ]
     assert missing(named) == []
-    assert {*behaviours(), *settling.rows(), *timeouts.rows()} <= catalog_rows().keys()
+    assert {*behaviours(), *normalization.rows(), *timeouts.rows()} <= catalog_rows().keys()
 
 
 def test_every_call_and_every_path_in_its_answer_is_in_the_model_of_aws():

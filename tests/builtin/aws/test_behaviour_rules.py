@@ -282,15 +282,15 @@ async def test_a_description_is_charged_to_the_budget_and_its_throttling_tighten
 @pytest.mark.parametrize(
     ("wanted", "will_do"), [("web", True), (TASK.removesuffix(":36"), True), ("web:35", False), ("we", False)]
 )
-def test_a_task_definition_without_a_revision_is_met_by_any(wanted, found, will_do):
-    settled = cloud("Service.ecs").normalize({"task_definition": wanted}, {"task_definition": found})
-    assert settled["task_definition"] == (found if will_do else wanted)
+def test_a_task_definition_without_a_revision_is_met_by_any(wanted, found, is_satisfied):
+    normalized = cloud("Service.ecs").normalize({"task_definition": wanted}, {"task_definition": found})
+    assert normalized["task_definition"] == (found if is_satisfied else wanted)
 
 
 @pytest.mark.parametrize(("name", "is_kept"), [("eks-cluster-sg-shop-1", True), ("web", False)])
 def test_the_security_group_of_a_cluster_keeps_the_tags_that_eks_gives_it(name, is_kept):
     own = {"Name": name, "kubernetes.io/cluster/shop": "owned"}
-    settled = cloud("SecurityGroup.ec2").normalize(
+    normalized = cloud("SecurityGroup.ec2").normalize(
         {"tags": {"a": "b"}}, {"name": name, "tags": own | {"z": "z"}}
     )
-    assert settled["tags"] == {"a": "b"} | (own if is_kept else {})
+    assert normalized["tags"] == {"a": "b"} | (own if is_kept else {})

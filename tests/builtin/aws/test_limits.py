@@ -7,7 +7,7 @@ import pytest
 
 from sailplane.api.objects import Ref
 from sailplane.builtin.providers.aws.auth.access import BUDGET
-from sailplane.builtin.providers.aws.rate_limits import Budgets
+from sailplane.builtin.providers.aws.rate_limits import RateLimits
 from sailplane.builtin.providers.aws.sdk import worker
 from sailplane.builtin.providers.catalog.config_deletion import ConfigDeletionWatcher
 from tests.support.mock_aws import ACCOUNT, DEFAULT, access_for, keys_file, provider_config, secret
@@ -31,7 +31,7 @@ async def seconds_for(count, *budgets):
 
 @pytest.mark.parametrize(("service", "seconds"), [("route53", 19), ("route53resolver", 9), ("ec2", 1)])
 async def test_a_service_has_its_own_limit_for_the_account_or_for_each_region(reader, service, seconds):
-    budgets = Budgets()
+    budgets = RateLimits()
     both = [
         budgets.of(await access_for(reader, region), ACCOUNT, service)
         for region in ("eu-west-1", "us-east-2")
@@ -40,7 +40,7 @@ async def test_a_service_has_its_own_limit_for_the_account_or_for_each_region(re
 
 
 async def test_a_queue_or_throttling_at_one_service_slows_no_other(reader):
-    budgets, access = Budgets(), await access_for(reader, "eu-west-1")
+    budgets, access = RateLimits(), await access_for(reader, "eu-west-1")
     route53, ec2 = (budgets.of(access, ACCOUNT, service) for service in ("route53", "ec2"))
     route53.report(throttled=True)
     queue = asyncio.create_task(seconds_for(100, route53))
@@ -50,7 +50,7 @@ async def test_a_queue_or_throttling_at_one_service_slows_no_other(reader):
 
 
 async def test_the_limit_of_a_deleted_provider_config_is_dropped(reader):
-    budgets, strict = Budgets(), Ref.of(reader.objects[-1])
+    budgets, strict = RateLimits(), Ref.of(reader.objects[-1])
     config_deletions, access = ConfigDeletionWatcher(budgets.forget), await access_for(reader)
     await config_deletions.watch(strict, reader)
     budgets.of(await access_for(reader, ref=strict), ACCOUNT, "ec2")
@@ -62,7 +62,7 @@ async def test_the_limit_of_a_deleted_provider_config_is_dropped(reader):
 
 
 async def test_the_limit_of_a_provider_config_moves_with_it_to_another_account(reader):
-    budgets, strict = Budgets(), await access_for(reader, ref=Ref.of(reader.objects[-1]))
+    budgets, strict = RateLimits(), await access_for(reader, ref=Ref.of(reader.objects[-1]))
     for account in (ACCOUNT, "999999999999"):
         budgets.of(strict, account, "ec2")
     assert budgets.of(await access_for(reader), ACCOUNT, "ec2").account.limit == 20

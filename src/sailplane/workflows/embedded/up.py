@@ -40,7 +40,7 @@ async def up(
         await plane.until_ready()
         _announce(launch, say)
         if detach:
-            plane.let_go()
+            plane.detach()
         if apply:
             try:
                 await apply(folder.kubeconfig)

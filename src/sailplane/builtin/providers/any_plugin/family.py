@@ -18,7 +18,7 @@ from sailplane.managed.crd_parts import plural_of
 from sailplane.managed.provider import ProviderSettings
 from sailplane.managed.provider_configs.configs import Configs, Groups
 from sailplane.managed.static_provider import account_under
-from sailplane.programs.plugins import PluginPlaces
+from sailplane.programs.plugins import PluginFinder
 from sailplane.terraform.catalog.from_schema import kind_names, row_of
 from sailplane.terraform.catalog.rows import Kind, Row, Version
 from sailplane.terraform.cloud import Cloud
@@ -64,8 +64,8 @@ class AnyPluginFamily(CatalogFamily):
 
     async def fetch_plugin(self) -> PluginFile:
         settings, name, version = self.settings, self._address.name, self._address.version
-        places = PluginPlaces(settings.terraform_registry, settings.terraform_mirror)
-        executable = await places.fetch(self._address)
+        finder = PluginFinder(settings.terraform_registry, settings.terraform_mirror)
+        executable = await finder.fetch(self._address)
         # A mirror's file may be replaced under the same version, so the version alone is no key for the cache.
         edition = hashlib.sha256(f"{executable} {executable.stat().st_size}".encode()).hexdigest()[:12]
         return PluginFile(executable, f"terraform-provider-{name} {version}", f"{name}-{version}-{edition}")

@@ -10,9 +10,9 @@ from sailplane.api.objects import Obj, is_deleting, name_of, uid_of
 from sailplane.builtin.providers.aws.auth.access import Access
 from sailplane.builtin.providers.aws.behaviour.connection_keys import connection_details
 from sailplane.builtin.providers.aws.behaviour.describer import Describer, addressed_by
-from sailplane.builtin.providers.aws.behaviour.equivalence import respelled
+from sailplane.builtin.providers.aws.behaviour.equivalence import equivalent_values
+from sailplane.builtin.providers.aws.behaviour.normalization import downgrades, normalized
 from sailplane.builtin.providers.aws.behaviour.pending import pending
-from sailplane.builtin.providers.aws.behaviour.settling import settled, surpassed
 from sailplane.builtin.providers.aws.behaviour.states import unready
 from sailplane.builtin.providers.aws.behaviour.timeouts import with_timeouts, without_timeouts
 from sailplane.builtin.providers.aws.conventions import ERRORS, IDS
@@ -105,7 +105,7 @@ class AwsCloud(Cloud):
 
     def normalize(self, config: Values, state: Values) -> Values:
         terraform_type = self._kind.row.terraform_type
-        config = settled(terraform_type, config | respelled(config, state), state)
+        config = normalized(terraform_type, config | equivalent_values(config, state), state)
         config = without_timeouts(terraform_type, config, state)
         if self._has_tags:
             # A restore from backup changes the UID, and an adopted resource has none.
@@ -114,7 +114,7 @@ class AwsCloud(Cloud):
         return config
 
     def downgrades(self, config: Values, state: Values) -> Mapping[str, tuple[object, object]]:
-        return surpassed(self._kind.row.terraform_type, config, state)
+        return downgrades(self._kind.row.terraform_type, config, state)
 
     def _tags_to_keep(self, tags: Values) -> Values:
         """An accepter keeps whatever names an owner, and all tags where that owner is the connection's object."""
@@ -210,7 +210,7 @@ class AwsCloud(Cloud):
         return addon_effects(config) if self._kind.row.terraform_type == "aws_eks_addon" else ()
 
     def with_hint(self, error: str) -> str:
-        return self._access.advise(error)
+        return self._access.with_hint(error)
 
 
 def _tags_in_cloud(state: Values) -> Values:

@@ -19,7 +19,7 @@ from sailplane.builtin.providers.aws.catalog import GROUPS, catalog
 from sailplane.builtin.providers.aws.cloud import AwsCloud
 from sailplane.builtin.providers.aws.eks.cluster_auth import ClusterAuth
 from sailplane.builtin.providers.aws.programs import AWS_PLUGIN
-from sailplane.builtin.providers.aws.rate_limits import Budgets
+from sailplane.builtin.providers.aws.rate_limits import RateLimits
 from sailplane.builtin.providers.aws.regions import GLOBAL_SERVICES, check_region, plugin_region
 from sailplane.builtin.providers.aws.sdk.client import Sdk
 from sailplane.builtin.providers.catalog.family import (
@@ -53,7 +53,7 @@ class AwsFamily(CatalogFamily):
         super().__init__(settings, schemas)
         self._sdk = Sdk()
         self._sessions = Sessions(self._sdk)
-        self._budgets = Budgets()
+        self._rate_limits = RateLimits()
         self._last_access: dict[tuple[Ref, str], Access] = {}
 
     def is_active_by_default(self, kind: Kind) -> bool:
@@ -83,20 +83,20 @@ class AwsFamily(CatalogFamily):
         async with self._sessions.use(access, account, reader) as session:
             region = needed.for_all_calls or session.plugin_region or access.region
             variables = {} if access.login.is_direct else await self._sessions.variables(session)
-            budget = self._budgets.of(access, account, service_of(kind))
+            budget = self._rate_limits.of(access, account, service_of(kind))
             cloud = AwsCloud(kind, access, self._sdk, account, budget)
 
             def on_failure(error: SailplaneError) -> SailplaneError:
                 if region == session.plugin_region:
                     session.plugin_region = ""  # The region may be unreachable, so the next object picks one.
-                return SailplaneError(access.advise(str(error)))
+                return SailplaneError(access.with_hint(str(error)))
 
             applies_elsewhere = needed.for_applies not in ("", region)
             yield PluginRequest(
                 access.config,
                 access.plugin_config(schema, region, variables),
                 lambda plugin: TerraformExternal(plugin.within(budget, cloud.errors), kind.row, cloud),
-                f"{access.place} {needed.for_all_calls}",
+                f"{access.endpoint_key} {needed.for_all_calls}",
                 access.plugin_config(schema, needed.for_applies, variables) if applies_elsewhere else None,
                 on_failure,
             )
@@ -120,7 +120,7 @@ class AwsFamily(CatalogFamily):
         self._last_access = {
             key: each for key, each in self._last_access.items() if key[0] != provider_config
         }
-        self._budgets.forget(provider_config)
+        self._rate_limits.forget(provider_config)
         self._sessions.forget(provider_config)
 
     async def close(self) -> None:

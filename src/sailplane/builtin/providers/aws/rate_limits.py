@@ -32,23 +32,23 @@ _SHARES_LIMIT_WITH = {"apigatewayv2": "apigateway"}
 _REQUESTS_PER_OPERATION = 2.5
 
 
-class Budgets:
+class RateLimits:
     def __init__(self) -> None:
         self._accounts: dict[str, Budget] = {}
         self._services: dict[tuple[str, str, str], Budget] = {}
-        self._wishes: dict[tuple[Ref, str], tuple[str, float | None]] = {}
+        self._requested: dict[tuple[Ref, str], tuple[str, float | None]] = {}
         """By ProviderConfig and partition: the account that it leads to, and the rate that it asks for."""
 
     def of(self, access: Access, account: str, service: str) -> NestedBudget:
         account = f"{access.partition} {account or (access.config.gvk, access.config.key)}"
         default = _EMULATED_OPERATIONS_PER_SECOND if access.emulated else _OPERATIONS_PER_SECOND
         user = access.config, access.partition
-        if self._wishes.get(user) != (account, access.budget):
-            self._wishes[user] = account, access.budget
+        if self._requested.get(user) != (account, access.budget):
+            self._requested[user] = account, access.budget
             self._drop_unused()
         # Of several ProviderConfigs for one account, the strictest counts.
-        wishes = (rate for each, rate in self._wishes.values() if each == account and rate)
-        limit = min(wishes, default=default)
+        rates = (rate for each, rate in self._requested.values() if each == account and rate)
+        limit = min(rates, default=default)
         whole = self._accounts.setdefault(account, Budget(limit))
         whole.set_limit(limit)
 
@@ -61,10 +61,10 @@ class Budgets:
         return NestedBudget(part, whole)
 
     def forget(self, config: Ref) -> None:
-        self._wishes = {user: wish for user, wish in self._wishes.items() if user[0] != config}
+        self._requested = {user: request for user, request in self._requested.items() if user[0] != config}
         self._drop_unused()
 
     def _drop_unused(self) -> None:
-        used = {account for account, _ in self._wishes.values()}
+        used = {account for account, _ in self._requested.values()}
         self._accounts = {account: each for account, each in self._accounts.items() if account in used}
         self._services = {key: each for key, each in self._services.items() if key[0] in used}

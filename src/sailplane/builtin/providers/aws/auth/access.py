@@ -15,7 +15,13 @@ import msgspec
 from sailplane.api.objects import GVK, Obj, Ref, annotations_of, dig
 from sailplane.api.reads import Reader
 from sailplane.builtin.providers.aws.auth.config_crd import SWITCHES
-from sailplane.builtin.providers.aws.auth.login import NO_FILES, Login, Mistake, profile_login, read_login
+from sailplane.builtin.providers.aws.auth.login import (
+    NO_FILES,
+    InvalidProviderConfig,
+    Login,
+    profile_login,
+    read_login,
+)
 from sailplane.builtin.providers.aws.catalog import GROUPS
 from sailplane.builtin.providers.aws.regions import PARTITIONS, is_region, partition_of
 from sailplane.errors import SailplaneError
@@ -41,7 +47,7 @@ _NETWORK_VARIABLES = {
 # These choose among AWS's endpoints, which makes sense only while the ProviderConfig does not replace them all.
 _ENDPOINT_VARIABLES = ("AWS_USE_FIPS_ENDPOINT", "AWS_USE_DUALSTACK_ENDPOINT", "AWS_ENDPOINT_URL")
 _NO_METADATA = {"AWS_EC2_METADATA_DISABLED": "true"}
-_NO_LOGIN_CURE = (
+_NO_LOGIN_HINT = (
     "For IRSA, annotate the controller's ServiceAccount with eks.amazonaws.com/role-arn. For PodIdentity, create "
     "a pod identity association for it. A node's instance profile needs a metadata hop limit of 2"
 )
@@ -88,7 +94,7 @@ class Access:
         return PARTITIONS[self.partition][1]
 
     @property
-    def place(self) -> str:
+    def endpoint_key(self) -> str:
         """Partitions, and the regions of dynamic endpoints, need sessions and plugins of their own."""
         return f"{self.partition} {sorted(self.endpoints.items())}"
 
@@ -145,9 +151,9 @@ class Access:
         asks = {"skip_credentials_validation": False, "skip_requesting_account_id": False}
         return replace(self, switches=self.switches | asks)
 
-    def advise(self, error: str) -> str:
+    def with_hint(self, error: str) -> str:
         if self.login.is_default_chain and error.endswith("Unable to locate credentials"):
-            return f"{error}. {_NO_LOGIN_CURE}"
+            return f"{error}. {_NO_LOGIN_HINT}"
         if "no restart is needed" in error or not _REFUSED_LOGIN.search(error):
             return error
         if profile := self.login.profile:
@@ -175,7 +181,7 @@ async def read_access(ref: Ref, region: str, reader: Reader, settings: ProviderS
         raise missing_config(ref)
     try:
         return _access(ref, config, await read_login(config, reader, settings), region, settings)
-    except Mistake as error:
+    except InvalidProviderConfig as error:
         raise SailplaneError(f"{ref}: {error}") from None
 
 
@@ -183,7 +189,7 @@ def _access(ref: Ref, config: Obj, login: Login, region: str, settings: Provider
     spec, annotations, emulator = config["spec"], annotations_of(config), settings.cloud("aws").emulator
     for path in _UNSUPPORTED:
         if dig(spec, *path.split(".")):
-            raise Mistake(f"spec.{path} is not supported yet. Remove it")
+            raise InvalidProviderConfig(f"spec.{path} is not supported yet. Remove it")
     endpoint = spec.get("endpoint") or {}
     login_region = _login_region(region, endpoint, login)
     switches: Values = {switch: True for switch in SWITCHES if spec.get(switch)}
@@ -210,23 +216,25 @@ def _default_tags(text: str) -> dict[str, str]:
     try:
         return msgspec.json.decode(text, type=dict[str, str])
     except msgspec.DecodeError:
-        raise Mistake(
+        raise InvalidProviderConfig(
             f'the annotation {DEFAULT_TAGS} must be a JSON map of strings, like {{"team": "a"}}'
         ) from None
 
 
 def _budget(text: str) -> float:
     if not re.fullmatch(r"\d{1,6}(\.\d{1,3})?", text, re.ASCII) or not float(text):
-        raise Mistake(f"the annotation {BUDGET} must be a number above 0, such as 20")
+        raise InvalidProviderConfig(f"the annotation {BUDGET} must be a number above 0, such as 20")
     return float(text)
 
 
 def _login_region(region: str, endpoint: Obj, login: Login) -> str:
     stated = endpoint.get("partitionId")
     if stated and stated not in PARTITIONS:
-        raise Mistake(f"spec.endpoint.partitionId {stated!r} is not one of {', '.join(sorted(PARTITIONS))}")
+        raise InvalidProviderConfig(
+            f"spec.endpoint.partitionId {stated!r} is not one of {', '.join(sorted(PARTITIONS))}"
+        )
     if stated and is_region(region) and partition_of(region) != stated:
-        raise Mistake(
+        raise InvalidProviderConfig(
             f"spec.endpoint.partitionId is {stated}, but the region {region} is in the partition "
             f"{partition_of(region)}. Correct one of them"
         )
@@ -244,10 +252,12 @@ def _endpoints(endpoint: Obj, region: str) -> dict[str, str]:
     if url["type"] == "Static":
         static = url.get("static", "")
         if not static.startswith(("http://", "https://")) or not static.isprintable():
-            raise Mistake("spec.endpoint.url.static must be a URL that starts with http:// or https://")
+            raise InvalidProviderConfig(
+                "spec.endpoint.url.static must be a URL that starts with http:// or https://"
+            )
         return dict.fromkeys(services or [""], static)
     if not (services and (dynamic := url.get("dynamic"))):
-        raise Mistake(
+        raise InvalidProviderConfig(
             "spec.endpoint.url.type Dynamic needs spec.endpoint.url.dynamic and spec.endpoint.services"
         )
     hosts = {service: service if service == "iam" else f"{service}.{region}" for service in services}

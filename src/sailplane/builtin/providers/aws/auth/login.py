@@ -29,7 +29,7 @@ NO_FILES = {"AWS_CONFIG_FILE": os.devnull, "AWS_SHARED_CREDENTIALS_FILE": os.dev
 _WEB_IDENTITY = "assume_role_with_web_identity"
 
 
-class Mistake(SailplaneError):
+class InvalidProviderConfig(SailplaneError):
     """A fault of a ProviderConfig, whose name the message still lacks."""
 
 
@@ -111,7 +111,7 @@ def profile_login(profile: str) -> Login:
 
 
 async def read_login(config: Obj, reader: Reader, settings: ProviderSettings) -> Login:
-    login = await _Sources(config, reader, settings).login()
+    login = await _CredentialSources(config, reader, settings).login()
     chain = [_role(role, at) for at, role in enumerate(config["spec"].get("assumeRoleChain") or ())]
     return replace(login, values=login.values | {"assume_role": chain}) if chain else login
 
@@ -135,7 +135,7 @@ def _token(data: bytes) -> str:
 
 def _role(role: Obj, at: int) -> Values:
     if not role.get("roleARN"):
-        raise Mistake(f"spec.assumeRoleChain[{at}].roleARN is missing")
+        raise InvalidProviderConfig(f"spec.assumeRoleChain[{at}].roleARN is missing")
     return {
         "role_arn": role["roleARN"],
         "session_name": "sailplane",
@@ -146,7 +146,7 @@ def _role(role: Obj, at: int) -> Values:
 
 
 @dataclass(frozen=True, slots=True)
-class _Sources:
+class _CredentialSources:
     config: Obj
     reader: Reader
     settings: ProviderSettings
@@ -159,7 +159,7 @@ class _Sources:
             case "WebIdentity":
                 return await self._web_identity(spec.get("webIdentity") or {})
             case "Upbound":
-                raise Mistake(
+                raise InvalidProviderConfig(
                     "spec.credentials.source Upbound works only in Upbound's own service. Use WebIdentity"
                 )
         return self._own_identity(spec["source"])
@@ -171,7 +171,7 @@ class _Sources:
         if profile := self.settings.cloud("aws").profile:
             return profile_login(profile)
         if source not in ("IRSA", "PodIdentity"):
-            raise Mistake(
+            raise InvalidProviderConfig(
                 f"spec.credentials.source {source} gives no credentials. Use another, or --aws-profile"
             )
         # As upstream, both leave it to the SDK, which tries variables, files, the pod's agent and then the node.
@@ -188,7 +188,7 @@ class _Sources:
         try:
             return replace(keys_login(parse_credentials(data)), source=source)
         except SailplaneError as error:
-            raise Mistake(
+            raise InvalidProviderConfig(
                 f"cannot use {where}: {error}. Expected an AWS credentials file: "
                 "a line [default], then aws_access_key_id = ... and aws_secret_access_key = ..."
             ) from None
@@ -196,7 +196,7 @@ class _Sources:
     async def _web_identity(self, spec: Obj) -> Login:
         at = "spec.credentials.webIdentity"
         if not spec.get("roleARN"):
-            raise Mistake(f"{at}.roleARN is missing")
+            raise InvalidProviderConfig(f"{at}.roleARN is missing")
         role = {"role_arn": spec["roleARN"], "session_name": spec.get("roleSessionName") or "sailplane"}
         source = None
         if dig(spec, "tokenConfig", "source") == "Secret":
@@ -205,12 +205,14 @@ class _Sources:
             )
             role["web_identity_token"] = _token(token)
             if not role["web_identity_token"]:
-                raise Mistake(f"the key that {at}.tokenConfig.secretRef names is empty. Put a token there")
+                raise InvalidProviderConfig(
+                    f"the key that {at}.tokenConfig.secretRef names is empty. Put a token there"
+                )
         else:
             self._require_trust("a token from the controller's files")
             path = dig(spec, "tokenConfig", "fs", "path") or os.environ.get("AWS_WEB_IDENTITY_TOKEN_FILE")
             if not path:
-                raise Mistake(
+                raise InvalidProviderConfig(
                     f"{at}.tokenConfig is missing, and the controller has no AWS_WEB_IDENTITY_TOKEN_FILE"
                 )
             role["web_identity_token_file"] = path
@@ -218,7 +220,7 @@ class _Sources:
 
     async def _secret(self, ref: Obj | None, path: str) -> tuple[bytes, SecretKey]:
         if not ref:
-            raise Mistake(f"{path} is missing. Give the Secret's namespace, name and key")
+            raise InvalidProviderConfig(f"{path} is missing. Give the Secret's namespace, name and key")
         namespace = namespace_of(self.config) or ref["namespace"]
         where = f"Secret {namespace}/{ref['name']}"
         secret = await self.reader.get(SECRET, ref["name"], namespace)
@@ -226,10 +228,10 @@ class _Sources:
             confined = (
                 " A ProviderConfig reads only its own namespace." if namespace != ref["namespace"] else ""
             )
-            raise Mistake(f"{where} does not exist.{confined} Create it, or correct {path}")
+            raise InvalidProviderConfig(f"{where} does not exist.{confined} Create it, or correct {path}")
         data = secret.get("data") or {}
         if ref["key"] not in data:
-            raise Mistake(
+            raise InvalidProviderConfig(
                 f"{where} has no key {ref['key']!r}. Its keys are: {', '.join(sorted(data)) or 'none'}"
             )
         return base64.b64decode(data[ref["key"]] or ""), SecretKey(namespace, ref["name"], ref["key"])
@@ -237,7 +239,7 @@ class _Sources:
     def _require_trust(self, what: str) -> None:
         namespace = namespace_of(self.config)
         if namespace and namespace not in self.settings.trusted_namespaces:
-            raise Mistake(
+            raise InvalidProviderConfig(
                 f"{what} would lend the controller's own identity to the namespace {namespace}. Use a Secret or a "
                 f"ClusterProviderConfig, or have the controller started with --trusted-namespace {namespace}"
             )

@@ -32,8 +32,8 @@ from sailplane.errors import SailplaneError
 log = structlog.get_logger()
 
 # The SDK in the plugin asks again five minutes before the time that it was told.
-_TOLD_SECONDS = 300.0 + 30.0
-_RENEWED_BEFORE = 900.0
+_ADVERTISED_LIFETIME = 300.0 + 30.0
+_RENEWAL_MARGIN = 900.0
 _UNKNOWN_LIFETIME = 600.0
 _FAILURE_PAUSE = 5.0
 _REGIONS_TRIED = 3
@@ -65,7 +65,7 @@ class Session:
         self._renewal: asyncio.Task[None] | None = None
         self._failure = ""
 
-    def note_use(self, access: Access, reader: Reader) -> None:
+    def record_use(self, access: Access, reader: Reader) -> None:
         self._access, self._reader = access, reader
         self._regions = list(dict.fromkeys([access.region, *self._regions]))[:_REGIONS_TRIED]
         self.plugin_region = self.plugin_region or access.region
@@ -74,7 +74,7 @@ class Session:
         if time.time() >= self._renew_at and (self._renewal is None or self._renewal.done()):
             self._renewal = asyncio.create_task(self._renew())
         # While the old keys last, a slow STS holds up no call.
-        if self._renewal and not (self._keys and self._keys.expires_at > time.time() + _TOLD_SECONDS):
+        if self._renewal and not (self._keys and self._keys.expires_at > time.time() + _ADVERTISED_LIFETIME):
             await asyncio.wait([self._renewal])
         if self._keys is None or self._keys.expires_at <= time.time():
             raise SailplaneError(f"cannot log in to AWS: {self._failure or 'the credentials have expired'}")
@@ -100,7 +100,7 @@ class Session:
         values = access.login.values
         if access.login.is_only_keys:
             # Only AWS knows when they expire, so the Secret is read again whenever the plugin asks.
-            lasting = time.time() + _TOLD_SECONDS
+            lasting = time.time() + _ADVERTISED_LIFETIME
             return Keys(values["access_key"], values["secret_key"], values["token"], lasting), 0.0
         *first, last = self._regions
         for region in first:
@@ -111,7 +111,7 @@ class Session:
     async def _exchange(self, access: Access) -> tuple[Keys, float]:
         given, now = await self._sdk.ask(access, "credentials"), time.time()
         keys = Keys(**given | {"expires_at": given["expires_at"] or now + _UNKNOWN_LIFETIME})
-        return keys, keys.expires_at - min(_RENEWED_BEFORE, (keys.expires_at - now) / 2)
+        return keys, keys.expires_at - min(_RENEWAL_MARGIN, (keys.expires_at - now) / 2)
 
     async def _current_access(self) -> Access:
         """With what its Secret holds now, unless that has gone or leads to another account."""
@@ -135,13 +135,13 @@ class Sessions:
     @asynccontextmanager
     async def use(self, access: Access, account: str, reader: Reader) -> AsyncIterator[Session]:
         key = hashlib.sha256(
-            msgspec.json.encode([access.login.identity, access.place, account], order="sorted")
+            msgspec.json.encode([access.login.identity, access.endpoint_key, account], order="sorted")
         ).digest()
         if key not in self._sessions:
             self._sessions[key] = Session(access, reader.untracked, account, self._sdk)
         session = self._sessions[key]
-        self._current[access.config, access.place] = key
-        session.note_use(access, reader.untracked)
+        self._current[access.config, access.endpoint_key] = key
+        session.record_use(access, reader.untracked)
         session.users += 1
         try:
             if not access.login.is_direct:
@@ -190,7 +190,7 @@ class Sessions:
             keys = await found[0].keys()
         except SailplaneError as error:
             return web.json_response({"code": "LoginFailed", "message": str(error)}, status=400)
-        until = datetime.fromtimestamp(min(keys.expires_at, time.time() + _TOLD_SECONDS), UTC)
+        until = datetime.fromtimestamp(min(keys.expires_at, time.time() + _ADVERTISED_LIFETIME), UTC)
         return web.json_response(
             {
                 "AccessKeyId": keys.access_key,

@@ -15,7 +15,7 @@ _KEY_ATTRIBUTE = re.compile(r"kms|key_(id|arn)$")
 _KEY_ARN = re.compile(r"arn:[\w-]+:kms:[\w-]+:\d+:key/(.+)")
 
 
-def respelled(config: Values, state: Values) -> Values:
+def equivalent_values(config: Values, state: Values) -> Values:
     """The attributes of `config` to replace, so that only a real difference shows."""
     changes = {}
     for name, wanted in config.items():

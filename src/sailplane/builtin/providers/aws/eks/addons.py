@@ -26,7 +26,7 @@ async def check_addon(config: Values, access: Access, sdk: Sdk) -> None:
     version = config.get("addon_version") or ""
     cluster = "" if version or is_unknown(config["cluster_name"]) else config["cluster_name"]
     try:
-        found = await sdk.ask_once(
+        found = await sdk.ask_cached(
             access, "addon_schema", config["region"], name=name, version=version, cluster=cluster
         )
     except SailplaneError as error:

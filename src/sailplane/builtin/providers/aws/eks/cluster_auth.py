@@ -31,20 +31,20 @@ class ClusterAuth(NothingToChange):
         region, cluster = desired.parameters["region"], desired.parameters.get("clusterName")
         if not cluster:
             raise SailplaneError("spec.forProvider.clusterName is missing. Set it, or refer to a Cluster.")
-        period, memory = _period(desired.parameters), desired.saved_state
+        period, saved = _period(desired.parameters), desired.saved_state
         subject = f"{self._access.config}/{region}/{cluster}"
-        refreshed = clock.parse_timestamp(memory.public.get("refreshed"))
-        is_current = memory.secret and memory.public.get("for") == subject
+        refreshed = clock.parse_timestamp(saved.public.get("refreshed"))
+        is_current = saved.secret and saved.public.get("for") == subject
         # A little early, since a look that is due may come early too.
         if not (is_current and refreshed and clock.now() < refreshed + timedelta(seconds=0.8 * period)):
             login = await self._sdk.ask(self._access, "cluster_login", region, name=cluster)
             if not (login["endpoint"] and login["authority"]):
                 raise SailplaneError(f"The cluster {cluster} has no endpoint yet.")
             refreshed = clock.now()
-            memory = SavedState({"for": subject, "refreshed": clock.timestamp(refreshed)}, login)
-        seen = {"lastRefreshTime": memory.public["refreshed"]}
-        facts = ExternalState(name_of(desired.obj), seen, memory, _details(cluster, memory.secret))
-        return Observation(facts, requeue_after=max(period - (clock.now() - refreshed).total_seconds(), 0.1))
+            saved = SavedState({"for": subject, "refreshed": clock.timestamp(refreshed)}, login)
+        seen = {"lastRefreshTime": saved.public["refreshed"]}
+        state = ExternalState(name_of(desired.obj), seen, saved, _details(cluster, saved.secret))
+        return Observation(state, requeue_after=max(period - (clock.now() - refreshed).total_seconds(), 0.1))
 
 
 def _period(parameters: Obj) -> float:

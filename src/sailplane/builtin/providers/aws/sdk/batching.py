@@ -16,13 +16,13 @@ class Batcher(Generic[_Answer]):
         self._waiting: dict[Hashable, list[str]] = {}
         self._latest: dict[Hashable, asyncio.Task[Mapping[str, _Answer]]] = {}
 
-    async def ask(self, topic: Hashable, question: str, call: _Call[_Answer]) -> _Answer:
+    async def ask(self, batch: Hashable, key: str, call: _Call[_Answer]) -> _Answer:
         """Within a topic, any asker's `call` must do for all."""
-        if topic not in self._waiting:
-            self._waiting[topic] = []
-            self._latest[topic] = asyncio.create_task(self._call_after(self._latest.get(topic), topic, call))
-        self._waiting[topic].append(question)
-        return (await asyncio.shield(self._latest[topic]))[question]
+        if batch not in self._waiting:
+            self._waiting[batch] = []
+            self._latest[batch] = asyncio.create_task(self._call_after(self._latest.get(batch), batch, call))
+        self._waiting[batch].append(key)
+        return (await asyncio.shield(self._latest[batch]))[key]
 
     async def close(self) -> None:
         for task in (tasks := list(self._latest.values())):
@@ -30,12 +30,12 @@ class Batcher(Generic[_Answer]):
         await asyncio.gather(*tasks, return_exceptions=True)
 
     async def _call_after(
-        self, previous: Awaitable[object] | None, topic: Hashable, call: _Call[_Answer]
+        self, previous: Awaitable[object] | None, batch: Hashable, call: _Call[_Answer]
     ) -> Mapping[str, _Answer]:
         try:
             if previous:
                 await asyncio.gather(previous, return_exceptions=True)
-            return await call(sorted(set(self._waiting.pop(topic))))
+            return await call(sorted(set(self._waiting.pop(batch))))
         finally:
-            if self._latest[topic] is asyncio.current_task():
-                del self._latest[topic]
+            if self._latest[batch] is asyncio.current_task():
+                del self._latest[batch]

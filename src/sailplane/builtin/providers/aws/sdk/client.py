@@ -12,7 +12,7 @@ from sailplane.builtin.providers.aws.sdk.batching import Batcher
 from sailplane.builtin.providers.aws.sdk.worker_pool import Workers, WorkerSettings
 from sailplane.errors import SailplaneError
 
-_REMEMBERED = 1000
+_CACHE_SIZE = 1000
 # How long a failure answers for all who ask the same, so that a thousand objects do not each try.
 _FAILURE_PAUSE = 5.0
 
@@ -24,19 +24,19 @@ class Sdk:
         self._answers: dict[bytes, tuple[float, Any]] = {}
         self._asking: defaultdict[bytes, asyncio.Lock] = defaultdict(asyncio.Lock)
 
-    async def ask(self, access: Access, question: str, region: str = "", **arguments: Any) -> Any:
-        """`question` names a function of `sdk_child`."""
+    async def ask(self, access: Access, operation: str, region: str = "", **arguments: Any) -> Any:
+        """`operation` names a function of `sdk_child`."""
         identity = {"login": access.login.values, "endpoints": dict(access.endpoints)}
-        asked = {
+        request = {
             "login_region": access.region,
             "region": region or access.api_region or access.home_region,
-            "name": question,
+            "name": operation,
             "arguments": arguments,
         }
         try:
-            return msgspec.json.decode(await self._workers.ask(access.environment(), identity, asked))
+            return msgspec.json.decode(await self._workers.ask(access.environment(), identity, request))
         except SailplaneError as error:
-            raise SailplaneError(access.advise(str(error))) from None
+            raise SailplaneError(access.with_hint(str(error))) from None
 
     async def tagged(self, access: Access, region: str, service: str, key: str, value: str) -> list[str]:
         """The IDs or ARNs of the resources with a tag. Searches that wait at the same time share one call."""
@@ -50,16 +50,16 @@ class Sdk:
         await self._searches.close()
         await self._workers.close()
 
-    async def ask_once(self, access: Access, question: str, region: str = "", **arguments: Any) -> Any:
+    async def ask_cached(self, access: Access, operation: str, region: str = "", **arguments: Any) -> Any:
         """For answers that last as long as the credentials."""
-        key, loop = _digest(access, question, region, arguments), asyncio.get_running_loop()
+        key, loop = _digest(access, operation, region, arguments), asyncio.get_running_loop()
         async with self._asking[key]:
             if key not in self._answers or self._answers[key][0] < loop.time():
-                if len(self._answers) >= _REMEMBERED:
+                if len(self._answers) >= _CACHE_SIZE:
                     self._asking.pop(oldest := next(iter(self._answers)), None)
                     del self._answers[oldest]
                 try:
-                    self._answers[key] = float("inf"), await self.ask(access, question, region, **arguments)
+                    self._answers[key] = float("inf"), await self.ask(access, operation, region, **arguments)
                 except SailplaneError as error:
                     self._answers[key] = loop.time() + _FAILURE_PAUSE, error
             answer = self._answers[key][1]
@@ -69,12 +69,12 @@ class Sdk:
 
     async def account(self, access: Access) -> str:
         try:
-            return str(await self.ask_once(access, "account", access.region))
+            return str(await self.ask_cached(access, "account", access.region))
         except SailplaneError as error:
             raise SailplaneError(f"cannot log in to AWS: {error}") from None
 
 
-def _digest(access: Access, *asked: object) -> bytes:
+def _digest(access: Access, *request: object) -> bytes:
     return hashlib.sha256(
-        msgspec.json.encode([access.login, access.endpoints, access.partition, access.api_region, asked])
+        msgspec.json.encode([access.login, access.endpoints, access.partition, access.api_region, request])
     ).digest()

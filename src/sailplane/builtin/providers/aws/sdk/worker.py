@@ -27,7 +27,7 @@ _MOST_VALUES_ELSEWHERE = 20
 _SHORTEST_USEFUL_LOGIN = 1200
 
 
-class Aws:
+class Clients:
     """A login through the STS of one region."""
 
     def __init__(self, login: dict[str, Any], endpoints: dict[str, str], region: str) -> None:
@@ -48,7 +48,7 @@ class Aws:
                 role.get("web_identity_token") or Path(role["web_identity_token_file"]).read_text().strip()
             )
             sts = self.new_client("sts", Config(signature_version=UNSIGNED))
-            self._become(sts.assume_role_with_web_identity, role, WebIdentityToken=token)
+            self._assume_role(sts.assume_role_with_web_identity, role, WebIdentityToken=token)
         for role in login.get("assume_role", ()):
             tags = [{"Key": key, "Value": value} for key, value in (role["tags"] or {}).items()]
             more = {
@@ -56,7 +56,9 @@ class Aws:
                 "Tags": tags,
                 "TransitiveTagKeys": role["transitive_tag_keys"],
             }
-            self._become(self.new_client("sts").assume_role, role, **{k: v for k, v in more.items() if v})
+            self._assume_role(
+                self.new_client("sts").assume_role, role, **{k: v for k, v in more.items() if v}
+            )
 
     def client(self, service: str) -> Any:
         if (service, self.region) not in self._clients:
@@ -88,21 +90,21 @@ class Aws:
             config = config.merge(Config(use_fips_endpoint=False, use_dualstack_endpoint=False))
         return self._session.create_client(service, self.region, endpoint_url=url, config=config)
 
-    def _become(self, assume: Callable[..., Any], role: dict[str, Any], **more: Any) -> None:
+    def _assume_role(self, assume: Callable[..., Any], role: dict[str, Any], **more: Any) -> None:
         given = assume(RoleArn=role["role_arn"], RoleSessionName=role["session_name"], **more)["Credentials"]
         self._session.set_credentials(given["AccessKeyId"], given["SecretAccessKey"], given["SessionToken"])
         self._role_expires_at = given["Expiration"].timestamp()
 
 
-def credentials(aws: Aws) -> Any:
+def credentials(aws: Clients) -> Any:
     return aws.credentials()
 
 
-def account(aws: Aws) -> Any:
+def account(aws: Clients) -> Any:
     return aws.client("sts").get_caller_identity()["Account"]
 
 
-def tagged(aws: Aws, service: str, key: str, values: list[str]) -> Any:
+def tagged(aws: Clients, service: str, key: str, values: list[str]) -> Any:
     """For each value, the IDs or ARNs of the resources with that tag. EC2 has its own search, which lags less."""
     search, most = (
         (_tagged_in_ec2, _MOST_VALUES_IN_EC2)
@@ -116,12 +118,12 @@ def tagged(aws: Aws, service: str, key: str, values: list[str]) -> Any:
     return found
 
 
-def _queue_urls(aws: Aws, arn: str) -> list[str]:
+def _queue_urls(aws: Clients, arn: str) -> list[str]:
     """None for a queue that has gone, which the search still lists for a while."""
     return [url] if (url := queue_url(aws, arn.rpartition(":")[2])) else []
 
 
-def queue_url(aws: Aws, name: str) -> Any:
+def queue_url(aws: Clients, name: str) -> Any:
     sqs = aws.client("sqs")
     try:
         return sqs.get_queue_url(QueueName=name)["QueueUrl"]
@@ -129,13 +131,13 @@ def queue_url(aws: Aws, name: str) -> Any:
         return ""
 
 
-def bucket_created(aws: Aws, name: str) -> Any:
+def bucket_created(aws: Clients, name: str) -> Any:
     """Ask the partition's home region. Elsewhere AWS reports the last change of the bucket's settings instead."""
     listed = aws.client("s3").list_buckets(Prefix=name).get("Buckets", ())
     return next((each["CreationDate"].isoformat() for each in listed if each["Name"] == name), "")
 
 
-def subscription(aws: Aws, topic: str, protocol: str, endpoint: str) -> Any:
+def subscription(aws: Clients, topic: str, protocol: str, endpoint: str) -> Any:
     """The ARN of a confirmed subscription. The topic may be another account's, which need not allow listing."""
     sns = aws.client("sns")
     with suppress(sns.exceptions.NotFoundException, sns.exceptions.AuthorizationErrorException):
@@ -147,7 +149,7 @@ def subscription(aws: Aws, topic: str, protocol: str, endpoint: str) -> Any:
     return ""
 
 
-def listener(aws: Aws, balancer: str, port: int | None) -> Any:
+def listener(aws: Clients, balancer: str, port: int | None) -> Any:
     """The ARN of the listener on a port. That of a gateway load balancer has no port."""
     elb = aws.client("elbv2")
     with suppress(elb.exceptions.LoadBalancerNotFoundException):
@@ -158,13 +160,13 @@ def listener(aws: Aws, balancer: str, port: int | None) -> Any:
     return ""
 
 
-def _tagged_in_ec2(aws: Aws, key: str, values: list[str]) -> list[tuple[str, str]]:
+def _tagged_in_ec2(aws: Clients, key: str, values: list[str]) -> list[tuple[str, str]]:
     filters = [{"Name": "key", "Values": [key]}, {"Name": "value", "Values": values}]
     pages = aws.client("ec2").get_paginator("describe_tags").paginate(Filters=filters)
     return [(tag["Value"], tag["ResourceId"]) for tag in pages.build_full_result()["Tags"]]
 
 
-def _tagged_anywhere(aws: Aws, key: str, values: list[str]) -> list[tuple[str, str]]:
+def _tagged_anywhere(aws: Clients, key: str, values: list[str]) -> list[tuple[str, str]]:
     paginator = aws.client("resourcegroupstaggingapi").get_paginator("get_resources")
     pages = paginator.paginate(TagFilters=[{"Key": key, "Values": values}])
     found = pages.build_full_result()["ResourceTagMappingList"]
@@ -173,7 +175,7 @@ def _tagged_anywhere(aws: Aws, key: str, values: list[str]) -> list[tuple[str, s
     ]
 
 
-def addon_schema(aws: Aws, name: str, version: str, cluster: str) -> Any:
+def addon_schema(aws: Clients, name: str, version: str, cluster: str) -> Any:
     """Without a version, the one that EKS would choose for the cluster, or else the latest."""
     eks = aws.client("eks")
     if not version:
@@ -191,7 +193,7 @@ def addon_schema(aws: Aws, name: str, version: str, cluster: str) -> Any:
     return {"version": version, "schema": schema or "{}"}
 
 
-def cluster_login(aws: Aws, name: str) -> Any:
+def cluster_login(aws: Clients, name: str) -> Any:
     """EKS takes a signed request for the caller's identity, which names the cluster, as a bearer token."""
     cluster, sts = aws.client("eks").describe_cluster(name=name)["cluster"], aws.new_client("sts")
 
@@ -208,7 +210,7 @@ def cluster_login(aws: Aws, name: str) -> Any:
 
 
 def _serve() -> None:
-    questions: list[Callable[..., Any]] = [
+    operations: list[Callable[..., Any]] = [
         credentials,
         account,
         tagged,
@@ -220,15 +222,15 @@ def _serve() -> None:
         cluster_login,
         description,
     ]
-    logins: dict[str, Aws] = {}
+    logins: dict[str, Clients] = {}
     try:
-        for identity, asked in map(json.loads, sys.stdin):
-            question = next(each for each in questions if each.__name__ == asked["name"])
-            region = asked["login_region"]
+        for identity, request in map(json.loads, sys.stdin):
+            operation = next(each for each in operations if each.__name__ == request["name"])
+            region = request["login_region"]
             if region not in logins or logins[region].is_stale:
-                logins[region] = Aws(identity["login"], identity["endpoints"], region)
-            logins[region].region = asked["region"]
-            answer = json.dumps(question(logins[region], **asked["arguments"]))
+                logins[region] = Clients(identity["login"], identity["endpoints"], region)
+            logins[region].region = request["region"]
+            answer = json.dumps(operation(logins[region], **request["arguments"]))
             sys.stdout.write(f"{len(answer)}\n{answer}")
             sys.stdout.flush()
     except ClientError as error:

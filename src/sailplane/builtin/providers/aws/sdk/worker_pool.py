@@ -33,11 +33,11 @@ class _Worker:
     ends_at: float
     timer: asyncio.TimerHandle | None = None
 
-    async def answer(self, question: bytes) -> bytes:
+    async def answer(self, request: bytes) -> bytes:
         child = self.child
         assert child.stdin and child.stdout and child.stderr
         with suppress(BrokenPipeError, asyncio.IncompleteReadError):
-            child.stdin.write(question + b"\n")
+            child.stdin.write(request + b"\n")
             child.stdin.flush()
             return await child.stdout.readexactly(int(await child.stdout.readuntil()))
         cause = (await child.stderr.read()).decode(errors="replace").strip().rpartition("\n")[2]
@@ -51,14 +51,14 @@ class Workers:
         self._idle: list[_Worker] = []
         self._stopping: set[asyncio.Task[int]] = set()
 
-    async def ask(self, environment: Mapping[str, str], identity: object, question: object) -> bytes:
+    async def ask(self, environment: Mapping[str, str], identity: object, request: object) -> bytes:
         async with self._slots:
             worker = await self._take(environment, msgspec.json.encode([environment, identity]))
             try:
                 async with asyncio.timeout(self._settings.timeout):
-                    answer = await worker.answer(msgspec.json.encode([identity, question]))
+                    answer = await worker.answer(msgspec.json.encode([identity, request]))
             except BaseException as error:
-                self._dismiss(worker)
+                self._stop(worker)
                 if isinstance(error, TimeoutError):
                     raise SailplaneError(f"AWS gave no answer within {self._settings.timeout:g}s") from None
                 raise
@@ -67,13 +67,13 @@ class Workers:
 
     async def close(self) -> None:
         for worker in list(self._idle):
-            self._dismiss(worker)
+            self._stop(worker)
         await asyncio.gather(*self._stopping)
 
     async def _take(self, environment: Mapping[str, str], identity: bytes) -> _Worker:
         for worker in reversed(self._idle):
             if worker.identity == identity and worker.child.returncode is None:
-                self._wake(worker)
+                self._remove_from_idle(worker)
                 return worker
         # The child must import what this process does, however that was installed.
         environment = {**environment, "PYTHONPATH": ":".join(filter(None, sys.path))}
@@ -84,19 +84,19 @@ class Workers:
     def _put_back(self, worker: _Worker) -> None:
         loop = asyncio.get_running_loop()
         self._idle.append(worker)
-        worker.timer = loop.call_later(self._settings.idle, self._dismiss, worker)
+        worker.timer = loop.call_later(self._settings.idle, self._stop, worker)
         if loop.time() > worker.ends_at:
-            self._dismiss(worker)
+            self._stop(worker)
         elif len(self._idle) > self._settings.at_once:
-            self._dismiss(self._idle[0])
+            self._stop(self._idle[0])
 
-    def _wake(self, worker: _Worker) -> None:
+    def _remove_from_idle(self, worker: _Worker) -> None:
         if worker.timer and worker in self._idle:
             worker.timer.cancel()
             self._idle.remove(worker)
 
-    def _dismiss(self, worker: _Worker) -> None:
-        self._wake(worker)
+    def _stop(self, worker: _Worker) -> None:
+        self._remove_from_idle(worker)
         assert worker.child.stdin
         with suppress(BrokenPipeError):
             worker.child.stdin.close()

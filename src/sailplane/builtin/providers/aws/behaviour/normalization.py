@@ -13,8 +13,8 @@ from sailplane.builtin.providers.aws.behaviour.versions import covers, is_older
 from sailplane.terraform.plugin.values import Values
 
 
-class Settling(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """`rows/settling.toml` explains the keys."""
+class Normalization(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """`rows/normalization.toml` explains the keys."""
 
     upgraded: tuple[str, ...] = ()
     only_grows: tuple[str, ...] = ()
@@ -28,11 +28,11 @@ class Settling(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 @cache
-def rows() -> dict[str, Settling]:
-    return load(Settling, "settling")
+def rows() -> dict[str, Normalization]:
+    return load(Normalization, "normalization")
 
 
-def settled(terraform_type: str, config: Values, state: Values) -> Values:
+def normalized(terraform_type: str, config: Values, state: Values) -> Values:
     """`config`, with the state's value wherever that one will do."""
     if (row := rows().get(terraform_type)) is None:
         return config
@@ -43,10 +43,14 @@ def settled(terraform_type: str, config: Values, state: Values) -> Values:
         (row.name_or_arn, str, _is_same_resource),
         (row.any_revision, str, _is_revision_of),
     ]
-    for paths, value_type, will_do in rules:
+    for paths, value_type, is_satisfied in rules:
         for path in paths:
             wanted, found = value_at(config, path), value_at(state, path)
-            if isinstance(wanted, value_type) and isinstance(found, value_type) and will_do(wanted, found):
+            if (
+                isinstance(wanted, value_type)
+                and isinstance(found, value_type)
+                and is_satisfied(wanted, found)
+            ):
                 config = with_value(config, path, found)
     config = config | {name: state[name] for name in row.upgraded if _is_reached(name, config, state)}
     for name in row.forwarding:
@@ -60,7 +64,7 @@ def settled(terraform_type: str, config: Values, state: Values) -> Values:
     return _with_reported_apply_methods(config, state) if row.reports_apply_method else config
 
 
-def surpassed(terraform_type: str, config: Values, state: Values) -> dict[str, tuple[object, object]]:
+def downgrades(terraform_type: str, config: Values, state: Values) -> dict[str, tuple[object, object]]:
     """The versions and sizes that are beyond the manifest's: what the resource has, and what was asked for."""
     if (row := rows().get(terraform_type)) is None:
         return {}
