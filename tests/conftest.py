@@ -9,26 +9,40 @@ import asyncio
 import gc
 import os
 import re
+import resource
 import shutil
 import sys
 import tempfile
 import uuid
 from pathlib import Path
 
+import hypothesis
 import pytest
 from filelock import FileLock
 
 from sailplane.local.state import Folder
 from tests.support.plane import Plane
 from tests.support.registry import crane, open_registry, runtime_of
-from tests.support.shared import sampled
+from tests.support.sampling import current_seed, sample_step, sampled
 
 pytest_plugins = ["sailplane.testing.fixtures"]
 
 _RUN_FOLDER = pytest.StashKey[Path]()
 
+# Hypothesis would fail a test whose examples are generated slowly, as they are on a busy machine.
+hypothesis.settings.register_profile(
+    "untimed", deadline=None, suppress_health_check=[hypothesis.HealthCheck.too_slow]
+)
+hypothesis.settings.load_profile("untimed")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-processes", action="store_true", help="fail each test that runs a child process")
+
 
 def pytest_configure(config):
+    if sample_step() > 1:  # The xdist workers must take the same sample, even if HEAD moves meanwhile.
+        os.environ["SAILPLANE_SEED"] = current_seed()
     worker = getattr(config, "workerinput", None)
     config.stash[_RUN_FOLDER] = Path(
         worker["run_folder"] if worker else tempfile.mkdtemp(prefix="sailplane-")
@@ -38,6 +52,13 @@ def pytest_configure(config):
 @pytest.hookimpl(optionalhook=True)
 def pytest_configure_node(node):
     node.workerinput["run_folder"] = str(node.config.stash[_RUN_FOLDER])
+
+
+def pytest_terminal_summary(terminalreporter):
+    if sample_step() > 1:
+        terminalreporter.line(
+            f"One in {sample_step()} was taken. SAILPLANE_SEED={current_seed()} takes the same."
+        )
 
 
 def pytest_unconfigure(config):
@@ -62,6 +83,15 @@ def _stop(folder):
     if folder.is_running():
         folder.ask_to_stop()
         asyncio.run(folder.until_stopped())
+
+
+@pytest.fixture(autouse=True)
+def _no_processes(pytestconfig):
+    """`make unit` passes --no-processes. The kernel's count includes children however they were started."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    yield
+    if pytestconfig.getoption("no_processes") and resource.getrusage(resource.RUSAGE_CHILDREN) != before:
+        pytest.fail("This test ran a process, so it needs the marker `integration`.", pytrace=False)
 
 
 @pytest.fixture(scope="session")

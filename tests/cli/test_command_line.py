@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 import typer
 
 from sailplane.cli.main import app
@@ -24,6 +25,7 @@ def test_the_command_line_is_the_pinned_one():
     assert sorted(surface(typer.main.get_command(app))) == PINNED.read_text().splitlines()
 
 
+@pytest.mark.integration
 def test_help_imports_nothing_heavy():
     script = "import sys, sailplane.cli.main; print({'aiohttp', 'botocore', 'yaml', 'cryptography'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"

@@ -1,6 +1,5 @@
 """Claims, nesting, revisions and failures, on kinds that each test defines."""
 
-import asyncio
 import base64
 import json
 import re
@@ -20,6 +19,7 @@ from tests.composition.widgets import STRING, composition, definition, version
 from tests.support import objects as k
 from tests.support.kinds import define
 from tests.support.packages import install
+from tests.support.reconciles import reconcile_composite, until_idle
 from tests.support.waiting import eventually
 
 CLAIMS = {"claimNames": {"kind": "Request", "plural": "requests"}}
@@ -87,7 +87,8 @@ async def test_a_composite_costs_few_writes_and_then_none(plane, kube, api):
         kube, await k.apply(kube, api.xr("-first", crossplane={"compositionRef": {"name": api.name}}))
     )
     await k.delete(kube, api.xr("-first"))
-    await k.gone(kube, api.xr("-first"))
+    await k.gone(kube, api.xr("-first"), *(api.config_map(f"m{n}") for n in range(5)))
+    await until_idle(plane, api.group)
 
     def writes():
         return [
@@ -96,7 +97,8 @@ async def test_a_composite_costs_few_writes_and_then_none(plane, kube, api):
 
     before = len(writes())
     xr = await k.ready(kube, await k.apply(kube, api.xr()))
-    await asyncio.sleep(3)
+    await reconcile_composite(plane, kube, xr)
+    await eventually(lambda: len(writes()) - before >= 5 + 2)  # The audit log lags behind the writes.
     assert len(writes()) - before == 5 + 2, writes()[before:]
     assert await k.events(kube, xr) == []
 
@@ -149,7 +151,7 @@ async def test_a_foreground_claim_waits_unready_and_then_goes(kube, api):
     await k.gone(kube, held, xr, claim)
 
 
-async def test_a_connection_secret_takes_a_new_key_and_a_new_name(kube, api):
+async def test_a_connection_secret_takes_a_new_key_and_a_new_name(plane, kube, api):
     def encoded(**details):
         return {key: base64.b64encode(value.encode()).decode() for key, value in details.items()}
 
@@ -161,7 +163,8 @@ async def test_a_connection_secret_takes_a_new_key_and_a_new_name(kube, api):
     assert secret["data"] == encoded(host="h")
     await k.patch(kube, api.xrd, spec={"connectionSecretKeys": ["host", "port"]})
     secret = await k.holds(kube, secret, lambda live: live["data"] == encoded(host="h", port="5432"))
-    await asyncio.sleep(2)
+    for obj in (await api.child(claim), claim):
+        await reconcile_composite(plane, kube, obj)
     assert await k.read(kube, secret) == secret
 
     await k.patch(kube, claim, spec={"writeConnectionSecretToRef": {"name": "renamed"}})

@@ -16,7 +16,8 @@ from aiohttp import web
 from tests.support import objects as k
 from tests.support.aws import resource, with_aws
 from tests.support.lab import Call, lab_on
-from tests.support.shared import sampled
+from tests.support.sampling import sampled
+from tests.support.waiting import inject_delay
 
 pytestmark = [pytest.mark.fault, pytest.mark.timeout(1800)]
 
@@ -158,7 +159,7 @@ async def test_aws_ends_with_one_resource_for_each_object(own_plane):
             lab.meddle = run.meddle
             await k.apply(kube, *objects)
             await asyncio.wait_for(run.all_arrived.wait(), 120)
-            await asyncio.sleep(choose.choice([0, 0.05, 0.5]))
+            await inject_delay(choose.choice([0, 0.05, 0.5]))
             lab.kill_plugins() if number % 2 else lab.restart()
             run.killed.set()
             everything += [await settle(own_plane, kube, obj) for obj in objects]

@@ -15,7 +15,7 @@ from tests.support.aws import last_call, polls, resource, with_aws, writes_about
 from tests.support.lab import lab_on
 from tests.support.planning import change_of, fields, planned
 from tests.support.providers import EXAMPLES
-from tests.support.waiting import eventually
+from tests.support.waiting import eventually, inject_delay
 
 
 def policy(action):
@@ -271,7 +271,7 @@ async def test_the_last_error_of_a_create_stays_during_the_next_try(own_plane):
 
         async def slowly(call):
             if "CreateSubnet" in call.text:
-                await asyncio.sleep(2)  # The status of a call is written once it has taken a second.
+                await inject_delay(2)  # The status of a call is written once it has taken a second.
                 during.append(k.message(await k.read(kube, subnet), "Synced"))
             return await call.forward()
 

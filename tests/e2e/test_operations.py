@@ -10,6 +10,6 @@ async def test_one_without_a_spec_says_so(kube, unique):
     bare = [k.make("ops.crossplane.io/v1alpha1", kind, unique) for kind in needs]
     await k.apply(kube, *bare)
     for obj in bare:
-        await k.condition(kube, obj, "Synced", "False", f"Add a spec with {needs[obj['kind']]}", timeout=60)
+        await k.condition(kube, obj, "Synced", "False", f"Add a spec with {needs[obj['kind']]}")
     await k.delete(kube, *bare)
     await k.gone(kube, *bare)

@@ -3,6 +3,7 @@
 from sailplane.api.composites import children_of
 from tests.support import objects as k
 from tests.support.aws import polls, writes_about
+from tests.support.reconciles import reconcile_managed
 from tests.support.shared import shared_path
 from tests.support.waiting import eventually
 
@@ -40,6 +41,8 @@ async def test_it_becomes_ready_stays_quiet_heals_and_goes(aws_plane, kube, regi
     def own_writes():
         return [write for write in plane.writes() if write["name"].partition(".")[0] in names]
 
+    # A part's status shows what later parts have added to its resource only after its next reconcile.
+    await reconcile_managed(kube, *parts)
     await polls(plane, 1, vpc)
     before = own_writes()
     calls = await polls(plane, 5, vpc)

@@ -17,7 +17,7 @@ from tests.support.aws import last_call, resource, with_aws, writes_about
 from tests.support.lab import lab_on
 from tests.support.packages import install
 from tests.support.plane import Plane
-from tests.support.shared import sampled
+from tests.support.sampling import sampled
 from tests.support.waiting import eventually
 
 pytestmark = [pytest.mark.fault, pytest.mark.timeout(1500)]
@@ -104,7 +104,7 @@ async def fill(kube):
     )
     await k.ready(kube, database)
     await k.ready(kube, claim)
-    await eventually(lambda: has_all(kube), 60, 2)
+    await eventually(lambda: has_all(kube), 120, 2)
 
 
 async def resources(kube):
@@ -131,10 +131,8 @@ async def secrets(kube):
 
 
 def orders(objects):
-    """Owners first is the worst: each could make anew what has yet to come."""
-    yield objects
-    for seed in sampled(range(3))[1:]:
-        yield random.Random(seed).sample(objects, len(objects))
+    """Owners first, and two shuffles. An owner that is restored early could recreate what has yet to come."""
+    return sampled([objects, *(random.Random(seed).sample(objects, len(objects)) for seed in (1, 2))])
 
 
 async def test_a_restore_in_any_order_changes_nothing(own_plane, tmp_path):
@@ -165,7 +163,7 @@ async def test_a_restore_in_any_order_changes_nothing(own_plane, tmp_path):
 
 
 async def restore(kube, obj):
-    """Like Velero, it skips what exists. It then gives the object's controller its turn."""
+    """Like Velero, it skips what exists. It then waits until the object has been reconciled."""
 
     async def create():
         with suppress(AlreadyExists):

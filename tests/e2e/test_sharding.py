@@ -15,7 +15,7 @@ from sailplane.engine.sharding.leases import LEASE, SLOTS_ANNOTATION
 from tests.support import objects as k
 from tests.support.aws import last_call, resource, with_aws, writes_about
 from tests.support.metrics import scrape
-from tests.support.shared import sampled
+from tests.support.sampling import sample_step
 from tests.support.waiting import eventually
 
 pytestmark = [pytest.mark.fault, pytest.mark.timeout(1500)]
@@ -36,7 +36,7 @@ async def covered_by(kube, *names):
 
 
 async def test_replicas_share_the_work_and_lose_nothing(own_plane):
-    plane, count = own_plane, max(len(sampled(range(600))), 60)
+    plane, count = own_plane, max(600 // sample_step(), 60)
     plane.up("--workers", "3", "--poll-interval", "10m", "--settling-time", "20s")
     with_aws(plane, "efs")
     objects = [resource("FileSystem.efs", f"fs-{number}") for number in range(count)]

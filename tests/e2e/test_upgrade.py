@@ -94,7 +94,7 @@ async def all_work(kube, but=()):
     objects = without(await everything(kube), *but)
     await asyncio.gather(*(reconciled(kube, each) for each in objects))
     for each in objects:
-        await k.ready(kube, each, timeout=60)
+        await k.ready(kube, each)
 
 
 async def rivals_are_refused(kube):

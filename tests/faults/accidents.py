@@ -5,6 +5,7 @@ returns a sentence for each loss.
 """
 
 import asyncio
+import math
 import random
 import time
 from contextlib import suppress
@@ -22,7 +23,7 @@ from tests.faults.bench import insist
 from tests.faults.stories import Wish
 from tests.support import objects as k
 from tests.support.aws import NAMESPACE, resource
-from tests.support.waiting import eventually
+from tests.support.waiting import eventually, inject_delay
 
 _PAUSED = "crossplane.io/paused"
 _FOREIGN_TAGS = ({}, {"tool": "another"}, {"sailplane-uid": "of-another-object"})
@@ -84,6 +85,12 @@ def _is_refused(live):
     return dig(find_condition(live or {}, "Synced"), "status") == "False"
 
 
+def _fields_of(crd):
+    """The names of the fields of a CRD's spec."""
+    versions = dig(crd, "spec", "versions") or [{}]
+    return set(dig(versions[0], "schema", "openAPIV3Schema", "properties", "spec", "properties") or ())
+
+
 def _is_reconciled(live):
     return find_condition(live or {}, "Synced") is not None
 
@@ -99,7 +106,7 @@ class TakenName(_Accident):
         await asyncio.to_thread(self.account.plant, self.name, random.Random(self.name).choice(_FOREIGN_TAGS))
 
     async def provoke(self):
-        await asyncio.sleep(random.Random(self.name).uniform(0, 10))
+        await inject_delay(random.Random(self.name).uniform(0, 10))
         await self.shows(await self.apply(self.obj), _is_reconciled)
         await self.delete(self.obj)
 
@@ -224,8 +231,9 @@ class Definitions(_WithStore):
     async def provoke(self):
         xrd = stores.definition()
         crd = {"apiVersion": CRD.api_version, "kind": CRD.kind, "metadata": xrd["metadata"]}
+        original = await self.read(crd)
         for deed in self._deeds:
-            await asyncio.sleep(3)
+            await self.shows(crd, lambda live: _fields_of(live) == _fields_of(original))
             with suppress(ApiError):
                 if deed.startswith("delete"):
                     doomed = await self.read(xrd if deed.endswith("XRD") else crd)
@@ -235,10 +243,16 @@ class Definitions(_WithStore):
                     await self.kube.apply(
                         stores.definition(*(["keep", "more"] if deed == "widen" else ["x"])), "user"
                     )
-                    await asyncio.sleep(3)
+                    await self._until_served(crd, original)
                     # Kubernetes prunes for good only what is written while the schema lacks its field.
                     await self.annotate(self.store, {"lab.k8s.io/woken": deed})
             await self.apply(xrd)
+
+    async def _until_served(self, crd, original):
+        """Wait until the API server uses the edited schema, by which it also prunes what is read."""
+        await self.shows(crd, lambda live: _fields_of(live) != _fields_of(original))
+        if "keep" not in _fields_of(await self.read(crd)):
+            await self.shows(self.store, lambda live: not dig(live, "spec", "keep"))
 
     async def finish(self):
         is_pruned = not dig(await self.read(self.store), "spec", "keep")
@@ -306,9 +320,12 @@ class MissedRead(_Accident):
 
     async def provoke(self):
         self.first = k.external_name(await k.ready(self.kube, await self.apply(self.obj)))
-        self.bench.cloud.hidden[self.first] = time.monotonic() + 4
+        cloud, hidden_at = self.bench.cloud, time.monotonic()
+        cloud.hidden[self.first] = math.inf
         await self.annotate(self.obj, {"lab.k8s.io/woken": "yes"})
-        await asyncio.sleep(4)
+        await eventually(lambda: cloud.read_at[self.name] > hidden_at)
+        await inject_delay(4)
+        del cloud.hidden[self.first]
 
     async def finish(self):
         now = k.external_name(await k.ready(self.kube, self.obj))

@@ -1,6 +1,5 @@
 """Stands between the controller and the API server: plain HTTP on loopback in, the controller's identity out."""
 
-import asyncio
 import json
 import time
 from collections import deque
@@ -16,6 +15,7 @@ from sailplane.kube.config import load_kubeconfig
 from sailplane.kube.credentials import Credentials
 from sailplane.kube.settings import ClientSettings
 from tests.faults.weather import LONGEST_DELAY, Weather, hang_up, suffer
+from tests.support.waiting import inject_delay
 
 STALEST = 15.0
 _NO_ANSWER = (aiohttp.ClientError, OSError)
@@ -84,7 +84,7 @@ class ApiProxy:
                     self.versions.append((time.monotonic(), version))
                 fault, extent = self.weather.draw("api event", request.path, metadata.get("name", ""))
                 if fault == "lag":
-                    await asyncio.sleep(extent * LONGEST_DELAY)
+                    await inject_delay(extent * LONGEST_DELAY)
                 if fault == "expire":
                     line = json.dumps({"type": "ERROR", "object": _status(410, "Expired")}).encode() + b"\n"
                 await response.write(line[: int(extent * len(line))] if fault == "end" else line)

@@ -20,7 +20,7 @@ from tests.support.aws import with_aws
 from tests.support.lab import Lab, lab_on
 from tests.support.packages import install
 from tests.support.plane import Plane
-from tests.support.waiting import eventually
+from tests.support.waiting import eventually, polling
 
 COMPOSING = [GVK(widgets.GROUP, "v1", kind) for kind in ("Gadget", "Widget", "Store")]
 MANAGED = [
@@ -65,16 +65,15 @@ class Bench:
         await self.until_up()
 
 
-async def insist(call, patience=180):
-    """Users, too, meet an API server that is down."""
-    deadline = time.monotonic() + patience
-    while True:
-        try:
+async def insist(call, timeout=180):
+    """Retry a user's call while the API server is down, as it is during some faults."""
+    deadline = time.monotonic() + timeout
+    async for _ in polling(0.5):
+        if time.monotonic() > deadline:
+            break
+        with suppress(ApiError):
             return await call()
-        except ApiError:
-            if time.monotonic() > deadline:
-                raise
-        await asyncio.sleep(0.5)
+    return await call()
 
 
 @asynccontextmanager
@@ -96,4 +95,4 @@ async def bench_on(plane):
             await bench.listed(*COMPOSING, *MANAGED)
             yield bench
         finally:
-            lab.stop()  # Or its watches would keep the proxy open.
+            lab.stop()  # The controller's watches would keep the proxy open.

@@ -19,9 +19,8 @@ from tests.faults.users import Operator, StoreUser, User
 from tests.faults.weather import Weather
 from tests.support import objects as k
 from tests.support.aws import NAMESPACE
-from tests.support.waiting import eventually
-
-CALM_FOR = 2.0
+from tests.support.reconciles import until_idle
+from tests.support.waiting import eventually, polling
 
 
 @dataclass
@@ -119,7 +118,7 @@ class Round:
 
     async def _comes_to_rest(self, wish_of):
         deadline = time.monotonic() + self._patience
-        while True:
+        async for _ in polling(3):
             sight, things = await self._look(), [user.thing for user in self._users]
             found = [
                 (each, *breach)
@@ -128,7 +127,6 @@ class Round:
             ]
             if not found or time.monotonic() > deadline:
                 break
-            await asyncio.sleep(3)
         if found:
             evidence = [*sight.composing, *sight.managed]
             (self._bench.plane.dir / f"{found[0][0].name}.json").write_text(json.dumps(evidence, indent=1))
@@ -137,23 +135,34 @@ class Round:
         return not found
 
     async def _is_quiet(self):
-        """Once the last writes have ebbed, every object is woken. That must bring reads, and no write."""
+        """Once a whole poll has passed without a write, every object is woken. That must bring no write."""
         api, cloud = self._bench.api, self._bench.cloud
+        sight = await self._look()
+        names = [each["spec"]["forProvider"]["tags"]["Name"] for each in sight.managed]
+        if not names:
+            return
+
+        def are_read_since(moment):
+            return all(cloud.read_at.get(name, 0) > moment for name in names)
 
         def last_write():
             return max([0, *(each.time for each in api.writes[-1:]), *(at for at, *_ in cloud.writes[-1:])])
 
         with suppress(AssertionError):
-            await eventually(lambda: time.monotonic() > last_write() + CALM_FOR, self._patience)
-        sight, woken = await self._look(), time.monotonic()
+            await eventually(lambda: are_read_since(last_write()), self._patience)
+        await self._until_idle()
+        woken = time.monotonic()
         # A claim would hand an annotation on to its XR, which is a write.
         for obj in (each for each in (*sight.composing, *sight.managed) if each["kind"] != "Gadget"):
             await k.patch(self._bench.kube, obj, metadata={"annotations": {"lab.k8s.io/woken": "yes"}})
-        names = [each["spec"]["forProvider"]["tags"]["Name"] for each in sight.managed]
-        await eventually(lambda: all(cloud.read_at.get(name, 0) > woken for name in names), self._patience)
-        await asyncio.sleep(CALM_FOR)
+        await eventually(lambda: are_read_since(woken), self._patience)
+        await self._until_idle()
         late = [f"{each.path} {each.body[:2000]}" for each in api.writes if each.time > woken]
         self._note(QUIET, late + [f"{action} of {name}" for at, action, name in cloud.writes if at > woken])
+
+    async def _until_idle(self):
+        with suppress(AssertionError):  # A controller that never stops writing is reported as a breach.
+            await until_idle(self._bench.plane, timeout=self._patience)
 
     def _check_records(self, log_start):
         api, cloud = self._bench.api, self._bench.cloud

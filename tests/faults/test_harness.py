@@ -7,7 +7,7 @@ import pytest
 from tests.faults import accidents, without
 from tests.faults.invariants import DATA_KEPT, END_STATE, NO_SECRET, ONE_EACH, QUIET, STILL_DESIRED
 from tests.faults.rounds import Round
-from tests.support.shared import sampled
+from tests.support.sampling import sampled
 
 pytestmark = [pytest.mark.fault, pytest.mark.asyncio(loop_scope="session"), pytest.mark.timeout(1200)]
 

@@ -6,7 +6,7 @@ from tests.faults.accidents import accidents_of
 from tests.faults.rounds import Round
 from tests.faults.upsets import upsets_of
 from tests.faults.weather import STORMY
-from tests.support.shared import sampled
+from tests.support.sampling import sampled
 
 pytestmark = [pytest.mark.fault, pytest.mark.asyncio(loop_scope="session"), pytest.mark.timeout(1200)]
 

@@ -14,7 +14,7 @@ import psutil
 
 from sailplane.local.launch import url
 from tests.support.plane import plugins_of
-from tests.support.waiting import eventually
+from tests.support.waiting import eventually, inject_delay
 
 _USUAL = (
     "kill controller",
@@ -87,7 +87,7 @@ class Upsetter:
 
     async def _pause(self, name, seconds):
         with self._paused(name):
-            await asyncio.sleep(seconds)
+            await inject_delay(seconds)
 
     async def _kill(self, name, _):
         if name == "controller":
@@ -114,7 +114,7 @@ class Upsetter:
         with self._paused("etcd"):
             began = time.monotonic()
             await asyncio.to_thread(shutil.copytree, data, snapshot)
-        await asyncio.sleep(2 * seconds)
+        await inject_delay(2 * seconds)
         with self._paused("etcd"):
             shutil.rmtree(data)
             snapshot.rename(data)

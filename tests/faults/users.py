@@ -17,7 +17,7 @@ from tests.faults.cloud import ID
 from tests.faults.manifests import object_of, objects_of
 from tests.faults.stories import MOST_SUBNETS, Wish
 from tests.support import objects as k
-from tests.support.waiting import eventually
+from tests.support.waiting import eventually, inject_delay, polling
 
 _LONGEST_WAIT = 20
 
@@ -36,7 +36,7 @@ class User:
             if step.once_settled:
                 with suppress(AssertionError):
                     await eventually(self._is_settled, _LONGEST_WAIT, 2)
-            await asyncio.sleep(step.pause)
+            await inject_delay(step.pause)
             await self.want(step.wish)
 
     async def want(self, wish):
@@ -150,8 +150,7 @@ class Operator:
         self._log_start, self._deleted = bench.lab.log.stat().st_size, set()
 
     async def stand_by(self):
-        while True:
-            await asyncio.sleep(5)
+        async for _ in polling(5):
             for obj in await self._bench.listed(*MANAGED):
                 await self.settle_doubt(obj)
                 if self._upsetter.lost_span:

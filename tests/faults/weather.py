@@ -4,12 +4,13 @@ The choice rests on the seed, on what the call is, and on how often it has come 
 the same fault, however the calls of different objects interleave.
 """
 
-import asyncio
 import random
 import re
 from collections import Counter
 
 from aiohttp import web
+
+from tests.support.waiting import inject_delay
 
 LONGEST_DELAY = 1.5
 _OF_ANY_CALL = ("drop", "delay", "repeat", "fail", "lose")
@@ -51,7 +52,7 @@ async def suffer(fault, extent, request, forward, refuse):
     if fault == "fail":
         return refuse(extent)
     if fault == "delay":
-        await asyncio.sleep(extent * LONGEST_DELAY)
+        await inject_delay(extent * LONGEST_DELAY)
     if fault in ("repeat", "lose"):
         await forward()
     return hang_up(request) if fault in ("drop", "lose") else await forward()

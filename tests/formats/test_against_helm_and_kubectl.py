@@ -14,8 +14,9 @@ from sailplane.formats import yaml
 from sailplane.formats.gotemplate.functions.table import STANDARD
 from sailplane.formats.gotemplate.template import compile_template
 from tests.support import templates
+from tests.support.sampling import sampled
 from tests.support.scalars import scalar
-from tests.support.shared import peer_program, sampled
+from tests.support.shared import peer_program
 
 SEED = int(os.environ.get("SAILPLANE_SEED") or 1)
 

@@ -52,7 +52,7 @@ async def test_a_provider_runs_upgrades_and_waits_for_its_resources(lab, kube, p
 
     first = await address()
     assert first.startswith("https://127.0.0.1:") and first.endswith("/validate") and is_open(first)
-    assert "serving on port" in plane.sailplane("logs", lab.name("p")).stdout
+    await eventually(lambda: "serving on port" in plane.sailplane("logs", lab.name("p")).stdout)
     left = await k.apply(kube, k.make(f"{lab.group}/v1", "Old", "left"))
     provider = await lab.healthy(await lab.install("p", two, "Provider"))
     await eventually(lambda: not is_open(first))

@@ -83,7 +83,7 @@ async def test_a_signed_plugin_is_fetched_once(files):
         ("listing", "not signed by the publisher's key"),
         ("signer", "not signed by the publisher's key"),
         ("unsigned", "has no signature for it"),
-        ("crash", r"exited with status 2 \(panic: no luck\)"),
+        pytest.param("crash", r"exited with status 2 \(panic: no luck\)", marks=pytest.mark.integration),
     ],
 )
 async def test_each_fault_names_its_cause(files, fault, cause):

@@ -11,7 +11,8 @@ from sailplane.formats.yaml import dump
 from tests.render.examples import examples
 from tests.support import objects as k
 from tests.support.functions import rendered, serving
-from tests.support.shared import peer_program, sampled
+from tests.support.sampling import sampled
+from tests.support.shared import peer_program
 
 pytestmark = pytest.mark.peer
 FLAGS = {"function-auto-ready": ["--feature-gates=CELHealthcheckCustomizations=true"]}

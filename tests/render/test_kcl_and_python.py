@@ -74,10 +74,12 @@ def test_patch_targets_set_single_values(render):
     ],
 )
 def test_a_bad_program_fails_its_step(render, step, said):
+    # On a busy machine, a short limit would also stop the programs that are meant to fail otherwise.
+    flags = ["--function-time-limit=3s"] if "stopped after" in said else []
     with pytest.raises(
         SailplaneError, match=f'Composition widgets: pipeline step "step-0" failed: .*({said})'
     ):
-        render(step, flags=["--function-time-limit=3s"])
+        render(step, flags=flags)
 
 
 def test_a_script_may_be_async_and_use_the_sdk(render):

@@ -77,7 +77,7 @@ async def refused(call):
 async def until_called(aws, host, call):
     task = asyncio.create_task(call)
     try:
-        await eventually(lambda: host in aws.hosts, timeout=30)
+        await eventually(lambda: host in aws.hosts)
     finally:
         task.cancel()  # It would try for a while yet.
         await asyncio.gather(task, return_exceptions=True)

@@ -9,7 +9,8 @@ from sailplane.api.objects import GVK, annotations_of
 from sailplane.workflows.objects.listing import ObjectLister
 from tests.support import objects as k
 from tests.support.postgres import open_postgres
-from tests.support.providers import EXAMPLES, is_quiet, keeps_contract, managed, provide
+from tests.support.providers import EXAMPLES, keeps_contract, managed, provide
+from tests.support.reconciles import assert_no_writes
 from tests.support.vault import open_vault
 from tests.support.waiting import eventually
 
@@ -65,8 +66,7 @@ async def test_the_database_example(own_plane, servers):
         resources = await ObjectLister(kube).of_category("managed")
         for each in resources:
             await k.ready(kube, each)
-        await asyncio.sleep(2 * plane.poll_interval)
-        await is_quiet(plane, *resources)
+        await assert_no_writes(plane, kube, *resources)
         after = await ObjectLister(kube).of_category("managed")
         assert [each["status"]["atProvider"] for each in after] == [
             each["status"]["atProvider"] for each in resources

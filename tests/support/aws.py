@@ -2,6 +2,7 @@
 
 import http.client
 import json
+from collections import defaultdict
 
 from filelock import FileLock
 
@@ -90,10 +91,14 @@ async def polls(plane, count, mention, action=""):
 
     def enough():
         seen[:] = plane.aws_calls(start)
-        times = [c["time"] for c in seen if mention in str(c["parameters"]) and action in c["action"]]
-        return len({int(time / (0.8 * plane.poll_interval)) for time in times}) > count
+        # Only repeats of one call count, since on a busy machine the calls of a single poll can be seconds apart.
+        periods = defaultdict(set)
+        for call in seen:
+            if mention in (parameters := str(call["parameters"])) and action in call["action"]:
+                periods[call["action"], parameters].add(int(call["time"] / (0.8 * plane.poll_interval)))
+        return any(len(each) > count for each in periods.values())
 
-    await eventually(enough, timeout=120, interval=0.5)
+    await eventually(enough, timeout=240, interval=0.5)
     return seen
 
 

@@ -1,8 +1,5 @@
 """Functions to call in tests: the built-in ones, and others in processes of their own."""
 
-import socket
-import subprocess
-import time
 from contextlib import contextmanager
 
 from typer.testing import CliRunner
@@ -12,6 +9,7 @@ from sailplane.builtin.table import COMPOSITION
 from sailplane.cli.main import app
 from sailplane.errors import SailplaneError
 from sailplane.formats.yaml import read_documents
+from tests.support.registry import free_port, listening
 
 
 def builtin(name, tag="latest", **settings):
@@ -30,23 +28,9 @@ def builtin(name, tag="latest", **settings):
 @contextmanager
 def serving(*argv, flags=("--insecure",)):
     """Runs a program that takes the SDKs' flags, and yields its address."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    command = [*map(str, argv), *flags, f"--address=127.0.0.1:{port}"]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    try:
-        while not _listens(port):
-            assert process.poll() is None, f"{command} ended"
-            time.sleep(0.05)
+    port = free_port()
+    with listening([*map(str, argv), *flags, f"--address=127.0.0.1:{port}"], port):
         yield f"127.0.0.1:{port}"
-    finally:
-        process.kill()
-        process.wait()
-
-
-def _listens(port):
-    with socket.socket() as client:
-        return client.connect_ex(("127.0.0.1", port)) == 0
 
 
 def rendered(*arguments, command=("render",)):

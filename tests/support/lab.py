@@ -70,7 +70,7 @@ class Lab:
             "webhook-port": ports["webhook"],
             "webhook-url": url(ports, "webhook"),
             "health-probe-port": ports["health-probe"],
-            "metrics-port": 0,
+            "metrics-port": ports["metrics"],
             "tls-server-certs-dir": pki / "webhook",
             "poll-interval": f"{self.plane.poll_interval:g}s",
             "settling-time": "8s",

@@ -1,3 +1,5 @@
+"""Reading the controller's Prometheus metrics."""
+
 import http.client
 from urllib.parse import urlsplit
 
@@ -5,16 +7,22 @@ from prometheus_client.parser import text_string_to_metric_families
 
 
 def scrape(url):
-    """A function that sums the samples of a name whose labels mention a text."""
-    connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=30)
+    """Returns a function that sums the samples of a metric whose labels contain a text."""
+    connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=60)
     try:
         connection.request("GET", "/metrics")
-        families = list(text_string_to_metric_families(connection.getresponse().read().decode()))
+        lines = connection.getresponse().read().decode().splitlines()
     finally:
         connection.close()
-    return lambda name, mention="": sum(
-        each.value
-        for family in families
-        for each in family.samples
-        if each.name == name and mention in str(each.labels)
-    )
+
+    def total(name, mention=""):
+        # The parser is slow, and the shared control plane has thousands of samples.
+        wanted = "\n".join(line for line in lines if line.startswith(name))
+        return sum(
+            each.value
+            for family in text_string_to_metric_families(wanted)
+            for each in family.samples
+            if each.name == name and mention in str(each.labels)
+        )
+
+    return total

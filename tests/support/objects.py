@@ -53,7 +53,7 @@ async def delete(kube, *objects, propagation="Background"):
         await kube.delete(ref.gvk, ref.name, ref.namespace, propagation=propagation)
 
 
-async def holds(kube, obj, test, timeout=60, interval=0.1):
+async def holds(kube, obj, test, timeout=120, interval=0.1):
     """The object, once `test` is true of it."""
 
     async def check():

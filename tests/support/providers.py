@@ -53,15 +53,3 @@ def install_wheel(example, site, scratch):
     subprocess.run(build, cwd=EXAMPLES / example, check=True, capture_output=True)
     with zipfile.ZipFile(next(scratch.glob("*.whl"))) as wheel:
         wheel.extractall(site)
-
-
-async def is_quiet(plane, *objects, polls=3):
-    """No write about these objects over some polls."""
-
-    def writes():
-        names = {each["metadata"]["name"] for each in objects}
-        return [each for each in plane.writes() if each["name"] in names and each["code"] != 409]
-
-    before = await asyncio.to_thread(writes)
-    await asyncio.sleep(polls * plane.poll_interval)  # That nothing happens is no condition to wait for.
-    assert await asyncio.to_thread(writes) == before

@@ -8,7 +8,6 @@ import shutil
 import socket
 import subprocess
 import tempfile
-import time
 from contextlib import aclosing, contextmanager
 from functools import cache
 from pathlib import Path
@@ -28,6 +27,7 @@ from sailplane.programs import pins
 from sailplane.programs.downloads import fetch
 from sailplane.programs.sources import CondaBuild, CondaVersion, Pin
 from tests.support import objects as k
+from tests.support.waiting import block_until
 
 API = "pkg.crossplane.io/v1"
 LOGIN = Login("ada", "correct-horse")
@@ -55,16 +55,17 @@ def crane():
 def listening(argv, port, host=HOST, **options):
     process = subprocess.Popen(argv, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options)
     try:
-        while process.poll() is None:
-            with socket.socket() as probe:
-                if probe.connect_ex((host, port)) == 0:
-                    break
-            time.sleep(0.05)
+        block_until(lambda: process.poll() is not None or _accepts(host, port))
         assert process.poll() is None, f"{argv} did not start"
         yield process
     finally:
         process.kill()
         process.wait()
+
+
+def _accepts(host, port):
+    with socket.socket() as probe:
+        return probe.connect_ex((host, port)) == 0
 
 
 def free_port():

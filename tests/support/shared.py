@@ -16,11 +16,6 @@ def shared_path(relative: str) -> Path:
     return path
 
 
-def sampled(items):
-    """One in $SAILPLANE_SAMPLE of them, the same ones each time."""
-    return list(items)[:: int(os.environ.get("SAILPLANE_SAMPLE") or 1)]
-
-
 def peer_program(name: str) -> Path:
     """A program to compare with, in $SAILPLANE_PEER_BIN. Skips the test where it is absent."""
     folder = os.environ.get("SAILPLANE_PEER_BIN")

@@ -1,15 +1,23 @@
-"""Waiting for conditions, never for time."""
+"""Waiting for conditions. No other test module sleeps in real time; `tests/test_conventions.py` checks that."""
 
 import asyncio
 import inspect
+import time
 
 from sailplane.api.errors import KindNotServed, NotFound
 
-# What a look at something that is not there yet raises.
+# A check raises one of these while its object or field does not exist yet.
 _NOT_YET = (AssertionError, LookupError, NotFound, KindNotServed)
 
 
-async def eventually(check, timeout=60.0, interval=0.1):
+async def polling(interval):
+    """Yields at once, and then after each `interval` seconds, for a loop that has its own exit condition."""
+    while True:
+        yield
+        await asyncio.sleep(interval)
+
+
+async def eventually(check, timeout=120.0, interval=0.1):
     """Call `check` (plain or async) until it returns something true, and return that.
 
     A failed assertion, a missing key and a missing object all mean "not yet", and so does None: a check
@@ -31,3 +39,17 @@ async def eventually(check, timeout=60.0, interval=0.1):
             name = getattr(check, "__qualname__", check)
             raise AssertionError(f"{name} did not hold within {timeout:g}s; last: {result!r}") from cause
         await asyncio.sleep(interval)
+
+
+def block_until(check):
+    """Call `check` until it returns something true, in code that has no event loop."""
+    while not check():
+        time.sleep(0.05)
+
+
+async def inject_delay(seconds):
+    """A delay that is itself the fault under test: a slow service, a paused process, a badly timed action.
+
+    Never use it to give the controller time. `tests/support/reconciles.py` waits for the controller.
+    """
+    await asyncio.sleep(seconds)

@@ -4,10 +4,10 @@ One object of each kind is edited. It gets two tags and, where its type is in `F
 not set. Then one tag changes, and the other tag and the field are removed again.
 """
 
-import os
 from dataclasses import dataclass
 
 from sailplane.api.objects import clone, dig
+from tests.support.sampling import sample_step
 from tests.sweeps import gaps
 from tests.sweeps.examples import kind_of
 
@@ -110,7 +110,7 @@ def removal(obj, before):
 
 
 def _own_fields(obj):
-    type_, is_sample = kind_of(obj).row.terraform_type, int(os.environ.get("SAILPLANE_SAMPLE") or 1) > 1
+    type_, is_sample = kind_of(obj).row.terraform_type, sample_step() > 1
     fields = {} if is_sample and type_ in SLOW_FIELDS else FIELDS.get(type_, {})
     return {name: value for name, value in fields.items() if name not in obj["spec"]["forProvider"]}
 

@@ -23,7 +23,8 @@ from sailplane.formats.yaml import read_documents
 from sailplane.managed.fields.paths import blocks_at, listed
 from sailplane.terraform.catalog import conversion, managed_kind
 from tests.support import objects as k
-from tests.support.shared import sampled, shared_path
+from tests.support.sampling import sample_step, sampled
+from tests.support.shared import shared_path
 from tests.sweeps import gaps
 
 NAMESPACE = "upbound-system"
@@ -149,7 +150,10 @@ def for_the_sweep():
     """Our own quick examples are in every sample, so that a small one still has nearly all services."""
     chosen = named(examples())
     always = [each for each in chosen if each.is_own and each.name not in SLOW]
-    return sampled(each for each in chosen if each not in always) + always
+    others = [each for each in chosen if each not in always]
+    if sample_step() > 1:  # The plugin waits ten minutes for an OpenSearch domain, which CI has no time for.
+        others = [each for each in others if each.service != "opensearch"]
+    return sampled(others) + always
 
 
 def _is_aws(obj):

@@ -9,7 +9,8 @@ from sailplane.api.objects import Ref, dig
 from sailplane.workflows.objects.tree import read_trees
 from tests.support import objects as k
 from tests.support.aws import account, resource, with_aws
-from tests.support.shared import sampled, shared_path
+from tests.support.sampling import sampled
+from tests.support.shared import shared_path
 
 pytestmark = [pytest.mark.sweep, pytest.mark.timeout(1800)]
 

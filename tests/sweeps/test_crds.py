@@ -14,7 +14,7 @@ from sailplane.managed.provider import ProviderSettings
 from sailplane.terraform.catalog import crds
 from tests.support import objects as k
 from tests.support.providers import provide
-from tests.support.shared import sampled
+from tests.support.sampling import sample_step, sampled
 
 pytestmark = [pytest.mark.sweep, pytest.mark.timeout(3600)]
 
@@ -44,7 +44,7 @@ async def test_every_type_of_a_plugin_becomes_established(own_plane, plugin):
 
 @pytest.mark.parametrize("plugin", PLUGINS)
 async def test_a_large_plugin_installs(own_plane, plugin):
-    if len(sampled(range(2))) == 1:
+    if sample_step() > 1:
         pytest.skip("its thousands of definitions take minutes, and cannot be sampled")
     own_plane.up()
     async with own_plane.client() as kube:

@@ -14,6 +14,7 @@ from sailplane.api.objects import GVK, Ref, dig, name_of
 from tests.support import objects as k
 from tests.support.aws import account, with_aws
 from tests.support.lab import lab_on
+from tests.support.waiting import polling
 from tests.sweeps import edits, gaps
 from tests.sweeps.examples import NAMESPACE, for_the_sweep, kind_of, stored, undeclared
 
@@ -46,7 +47,7 @@ class Sweep:
     async def until(self, stage, root_cause):
         """`root_cause` says what is wrong with an object as it stands, if anything is."""
         fewest, since = None, time.monotonic()
-        while True:
+        async for _ in polling(2 + len(self.objects) / 100):
             live, left = await self.live(), {}
             for example in self.running:
                 found = [(obj, root_cause(live.get(key_of(obj)))) for obj in example.objects]
@@ -61,7 +62,6 @@ class Sweep:
                     print(f"{name}: {self.failures[name][:700]!r}", flush=True)
                 print(f"{time.strftime('%X')} {stage}: {len(self.running)} examples go on", flush=True)
                 return
-            await asyncio.sleep(2 + len(live) / 100)
 
     def _patience(self, names):
         waiting = (obj for example in self.chosen if example.name in names for obj in example.objects)

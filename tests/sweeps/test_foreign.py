@@ -4,7 +4,6 @@ Upstream's examples make the foreign resources, and their objects are then delet
 observes shows each resource before and after the intruders have lived their lives.
 """
 
-import asyncio
 import json
 import re
 import time
@@ -22,6 +21,7 @@ from tests.support import objects as k
 from tests.support.aws import account
 from tests.support.lab import lab_on
 from tests.support.shared import shared_path
+from tests.support.waiting import polling
 from tests.sweeps import gaps
 from tests.sweeps.examples import NAMESPACE, claims_of, examples, kind_of, picked, stored
 from tests.sweeps.test_examples import FLAGS, PATIENCE, Sweep, install, unready
@@ -138,15 +138,15 @@ def in_accounts(chosen):
 async def until(kube, objects, is_done):
     """The objects as they stand once each is done, or once none has got further for a long time."""
     most, since = -1, time.monotonic()
-    while True:
+    async for _ in polling(2):
         listed = [obj for gvk in {GVK.of(obj) for obj in objects} for obj in (await kube.list(gvk)).items]
         by_name = {(GVK.of(obj), name_of(obj)): obj for obj in listed}
         live = [by_name.get((GVK.of(obj), name_of(obj))) for obj in objects]
         if (count := sum(bool(is_done(obj)) for obj in live)) > most:
             most, since = count, time.monotonic()
         if count == len(objects) or time.monotonic() - since > PATIENCE:
-            return live
-        await asyncio.sleep(2)
+            break
+    return live
 
 
 def has_settled(obj):

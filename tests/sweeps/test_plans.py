@@ -13,7 +13,8 @@ from tests.support import objects as k
 from tests.support.aws import last_call, resource, with_aws
 from tests.support.planning import actions, change_of, planned
 from tests.support.providers import EXAMPLES
-from tests.support.shared import sampled, shared_path
+from tests.support.sampling import sample_step
+from tests.support.shared import shared_path
 from tests.support.waiting import eventually
 
 pytestmark = [pytest.mark.sweep, pytest.mark.timeout(3000)]
@@ -95,7 +96,7 @@ async def test_plans_come_true(own_plane):
         async def resources():
             return {identity(each): each for each in await ObjectLister(kube).of_category("managed")}
 
-        for number in range(max(len(sampled(range(ROUNDS))), 3)):
+        for number in range(max(ROUNDS // sample_step(), 3)):
             for _ in range(chance.randrange(1, 4) * bool(number)):
                 files.edit(chance, number)
             before, start, counted = await resources(), last_call(plane), _requests(plane)

@@ -27,7 +27,7 @@ from sailplane.terraform.finding.lookup import Lookup
 from sailplane.terraform.plugin import cty
 from sailplane.terraform.plugin.pool import PluginConfig, PluginPool, PoolSettings
 from sailplane.terraform.plugin.values import State
-from tests.support.shared import sampled
+from tests.support.sampling import sampled
 from tests.sweeps.made_up import REGION, least_manifest, plausible_state
 
 pytestmark = [pytest.mark.sweep, pytest.mark.timeout(3600)]

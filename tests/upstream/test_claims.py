@@ -1,11 +1,10 @@
 """What Crossplane's end-to-end tests assert of claims."""
 
-import asyncio
-
 import pytest
 
 from sailplane.api.objects import annotations_of, labels_of
 from tests.support import objects as k
+from tests.support.reconciles import reconcile_composite
 from tests.support.waiting import eventually
 from tests.upstream.scenario import MAIN, V1
 
@@ -38,14 +37,15 @@ async def tear_down(s):
     await s.delete("setup/*.yaml")
 
 
-async def stay_as_they_are(kube, *objects):
-    async def versions():
-        return [(await k.ready(kube, obj))["metadata"]["resourceVersion"] for obj in objects]
-
-    await asyncio.sleep(2)
-    before = await versions()
-    await asyncio.sleep(3)
-    assert await versions() == before
+async def stay_as_they_are(plane, kube, *objects):
+    """Once the objects have caught up with the last edit, another reconcile must not change them."""
+    for obj in objects:
+        await reconcile_composite(plane, kube, obj)
+    for obj in objects:
+        await k.ready(kube, obj)
+    for obj in objects:
+        before = await reconcile_composite(plane, kube, obj)
+        assert await k.read(kube, obj) == before
 
 
 @pytest.mark.parametrize(
@@ -66,11 +66,11 @@ async def test_a_claim_becomes_ready_with_its_status(scenario, edition, name, st
 
 
 @pytest.mark.parametrize(("edition", "name"), REMOVALS)
-async def test_removed_fields_leave_the_composite(scenario, edition, name):
+async def test_removed_fields_leave_the_composite(plane, scenario, edition, name):
     s = await with_ready_claim(scenario, edition, name)
     (claim,) = await s.apply("claim-update.yaml")
     xr = await s.has(await s.composite("claim.yaml"), REMOVED)
-    await stay_as_they_are(s.kube, claim, xr)
+    await stay_as_they_are(plane, s.kube, claim, xr)
     await s.has(claim, {"status.coolerField": "I'm cool!" if edition == V1 else None})
     await tear_down(s)
 
@@ -165,16 +165,19 @@ async def test_a_new_revision_is_taken_up_at_once(scenario, edition, before, aft
         ("resolveIfNotPresent", "2", "2"),
     ],
 )
-async def test_an_environment_is_chosen_and_merged(scenario, edition, name, value, after_another):
+async def test_an_environment_is_chosen_and_merged(plane, scenario, edition, name, value, after_another):
     s = scenario(edition, "apiextensions/environment")
     await s.set_up(f"{name}/setup/*.yaml", "setup/*.yaml")
     (claim,) = await s.apply(f"{name}/00-claim.yaml")
     await s.is_ready(claim)
-    (resource,) = await s.composed(await s.composite(f"{name}/00-claim.yaml"), "NopResource")
+    xr = await s.composite(f"{name}/00-claim.yaml")
+    (resource,) = await s.composed(xr, "NopResource")
     await s.has(resource, {"metadata.annotations.valueFromEnv": value})
     if after_another:
         await s.apply(f"{name}/01-addedEnvironmentConfig.yaml")
-        await stay_as_they_are(s.kube, claim)
+        await reconcile_composite(plane, s.kube, xr)
+        await s.has(resource, {"metadata.annotations.valueFromEnv": after_another})
+        await stay_as_they_are(plane, s.kube, claim, xr)
         await s.has(resource, {"metadata.annotations.valueFromEnv": after_another})
     await s.delete(f"{name}/00-claim.yaml")
     await s.delete(f"{name}/setup/*.yaml", "setup/*.yaml")

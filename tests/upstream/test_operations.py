@@ -1,9 +1,10 @@
 """What Crossplane's end-to-end tests assert of Operations."""
 
-import asyncio
+from datetime import UTC, datetime
 
 from sailplane.api.objects import dig
 from tests.support import objects as k
+from tests.support.waiting import eventually
 from tests.upstream.scenario import MAIN
 
 OPERATION = ("ops.crossplane.io/v1alpha1", "Operation")
@@ -76,7 +77,8 @@ async def test_each_change_of_a_watched_object_makes_an_operation(scenario):
         (s.apply, "-second", 2),
         (s.delete, "", 1),
     ):
-        await asyncio.sleep(1)  # The times are whole seconds.
+        # lastScheduleTime has whole seconds, so a change within the same second would not advance it.
+        await eventually(lambda last=scheduled: f"{datetime.now(UTC):%FT%TZ}" > last)
         await act(f"test-configmap{suffix}.yaml")
         scheduled = await advances(s, watch, "lastScheduleTime", scheduled)
         await advances(s, watch, "lastSuccessfulTime")

@@ -1,6 +1,7 @@
 import asyncio
 import json
 
+from sailplane.api.composites import children_of
 from sailplane.api.conditions import NOT_THERE_YET
 from tests.support import objects as k
 from tests.support.aws import resource, with_aws
@@ -17,6 +18,9 @@ async def test_trace_and_why_lead_to_the_root_cause(plane, kube, unique):
     }
     await k.apply(kube, xrd, composition, claim)
     await k.condition(kube, claim, "Ready", "False", "ProviderConfig missing does not exist")
+    (xr,) = children_of(await k.read(kube, claim))
+    for part in children_of(await k.read(kube, xr)):  # `why` would also name a part that has no status yet.
+        await k.condition(kube, part, "Synced", "False")
 
     async def run(*arguments):
         return (await asyncio.to_thread(plane.sailplane, *arguments)).stdout

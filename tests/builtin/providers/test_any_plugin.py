@@ -6,7 +6,8 @@ import pytest
 from sailplane.api.objects import dig
 from sailplane.testing import check_contract
 from tests.support import objects as k
-from tests.support.providers import is_quiet, managed, provide
+from tests.support.providers import managed, provide
+from tests.support.reconciles import assert_no_writes
 
 pytestmark = pytest.mark.integration
 RANDOM, TLS = "terraform://hashicorp/random:3.9.0", "terraform://hashicorp/tls:4.3.0"
@@ -66,7 +67,7 @@ async def test_a_password_stays_until_its_replacement_is_approved(plane, kube, u
     secret = k.make("v1", "Secret", unique, "default")
     value = base64.b64decode((await k.read(kube, secret))["data"]["attribute.result"]).decode()
     assert len(value) == 20 and json.dumps(value)[1:-1] not in json.dumps(first)
-    await is_quiet(plane, *passwords)
+    await assert_no_writes(plane, kube, *passwords)
 
     await k.patch(kube, first, spec={"forProvider": {"length": 30}})
     held = await k.condition(kube, first, "Synced", "False", "spec.forProvider.length from 20 to 30")
@@ -140,9 +141,7 @@ async def test_references_grant_nothing(kube, unique):
     ]
     await k.apply(kube, *pets)
     for obj, (message, _, _) in zip(pets, refusals, strict=True):
-        assert not dig(
-            await k.condition(kube, obj, "Synced", "False", message, timeout=40), "status", "atProvider"
-        )
+        assert not dig(await k.condition(kube, obj, "Synced", "False", message), "status", "atProvider")
     await k.delete(kube, *pets)
     await k.gone(kube, *pets)
 

@@ -9,7 +9,8 @@ from sailplane.builtin.providers.kubernetes.api import convert
 from sailplane.errors import SailplaneError
 from sailplane.kube.config import parse_kubeconfig
 from tests.support import objects as k
-from tests.support.providers import configured, contrib, is_quiet, keeps_contract, managed, provide
+from tests.support.providers import configured, contrib, keeps_contract, managed, provide
+from tests.support.reconciles import assert_no_writes
 
 PACKAGE = contrib("provider-kubernetes")
 OLDER, NEWER = "kubernetes.crossplane.io/v1alpha1", "kubernetes.crossplane.io/v1alpha2"
@@ -109,7 +110,7 @@ async def test_objects_as_the_packages_own_account(plane, kube, unique):
     await k.patch(kube, copy, data={"a": "drift", "go": "theirs"})
     await k.holds(kube, copy, lambda live: live["data"] == {"a": "1", "go": "theirs", "type": "Opaque"})
     await k.ready(kube, second)
-    await is_quiet(plane, first | {"metadata": {"name": f"{unique}-out"}}, second)
+    await assert_no_writes(plane, kube, second, also_named=[f"{unique}-out"])
 
     await k.patch(kube, second, spec={"forProvider": {"manifest": {"metadata": {"name": "renamed"}}}})
     await k.condition(kube, second, "Synced", "False", "that would replace the resource")
