@@ -8,8 +8,9 @@ SAMPLE ?= 1
 FUZZ_SECONDS ?= 600
 PYTEST := $(BIN)/pytest -q
 SLOW := packaging or scenario or sweep or fault or upgrade or fuzz or peer or pod or service
+UNIT := --no-processes -m "not (integration or $(SLOW))"
 
-.PHONY: demo test unit packaging scenarios sweep foreign faults upgrade peers services live live-cleanup pods image fuzz lint format bench lock clean
+.PHONY: demo test unit coverage rotation packaging scenarios sweep foreign faults upgrade peers services live live-cleanup pods image fuzz lint format bench lock clean
 
 demo: $(READY) ## Watch one object become a network in emulated AWS, heal, and go
 	@$(BIN)/python scripts/demo.py
@@ -18,7 +19,15 @@ test: $(READY) ## Unit and integration tests
 	$(PYTEST) -n $(TEST_WORKERS) --dist worksteal -m "not ($(SLOW))"
 
 unit: $(READY) ## Only the tests that need no process
-	$(PYTEST) -m "not (integration or $(SLOW))"
+	$(PYTEST) $(UNIT)
+
+coverage: $(READY) ## The unit tests' branch coverage of the deciding code; it fails under 85%
+	$(BIN)/python -m coverage run -m pytest -q $(UNIT)
+	$(BIN)/python -m coverage json -q -o .coverage.json
+	@$(BIN)/python -m tests.support.branch_coverage .coverage.json
+
+rotation: $(READY) ## This commit's part of the services, faults and sweep; ONLY="a b" names other groups
+	@$(BIN)/python -m tests.support.rotation $(ONLY)
 
 packaging: $(READY) ## Install from a wheel and from git, and run the example
 	$(PYTEST) -n 2 -m packaging
@@ -77,7 +86,7 @@ lock: $(READY) ## Pin the dependencies again after a change to pyproject.toml
 		--generate-hashes --no-header --no-annotate -o requirements.txt
 
 clean:
-	rm -rf .venv dist .mypy_cache .ruff_cache .pytest_cache .hypothesis .import_linter_cache
+	rm -rf .venv dist .mypy_cache .ruff_cache .pytest_cache .hypothesis .import_linter_cache .coverage .coverage.json
 
 $(READY): requirements.txt pyproject.toml
 	@scripts/setup-venv.sh

@@ -1,0 +1,112 @@
+"""The part of the slower suites that CI runs for a commit: `python -m tests.support.rotation [GROUP ...]`.
+
+In full those suites take hours. Their tests are divided into groups of a few minutes, and a commit runs one
+group of each suite. `tests/test_rotation.py` checks that every test is in a group.
+"""
+
+import os
+import subprocess
+import sys
+import time
+from typing import NamedTuple
+
+from tests.support.sampling import choose, current_seed
+
+
+class Group(NamedTuple):
+    tests: tuple[str, ...]
+    """Files or single tests, below `tests/`. Only those with the suite's marker run."""
+    sample: int = 1
+    """The value of SAILPLANE_SAMPLE."""
+    workers: int = 0
+
+
+_CONFIGURATIONS, _CRDS = "sweeps/test_configurations.py", "sweeps/test_crds.py"
+
+SUITES = {
+    "service": {
+        "plugins": Group(
+            ("services/test_plugins.py", "services/test_aws_plugin.py", "services/test_page.py"), workers=3
+        ),
+        "helm-kafka-vault": Group(
+            (
+                "services/test_helm.py",
+                "charts/test_templates.py",
+                "services/test_kafka.py",
+                "e2e/test_stores.py",
+            )
+        ),
+        "import": Group(
+            ("services/test_import.py", "services/test_other_clusters.py", "testing/test_cases.py")
+        ),
+    },
+    "fault": {
+        "sharding": Group(("e2e/test_sharding.py",), sample=10),
+        "restore": Group(("e2e/test_restore.py",), sample=3),
+        "crashes": Group(
+            ("e2e/test_crashes.py", "e2e/test_managed_resources.py", "e2e/test_sizing_and_uninstall.py"),
+            sample=12,
+        ),
+        "failing-cloud": Group(("e2e/test_failing_cloud.py", "e2e/test_fields.py", "faults/test_moments.py")),
+        "seeds": Group(("faults/test_runs.py",), sample=20),
+        "harness": Group(("faults/test_harness.py",), sample=20),
+    },
+    "sweep": {
+        "examples": Group(("sweeps/test_examples.py",), sample=120),
+        "foreign": Group(("sweeps/test_foreign.py", "sweeps/test_observing.py"), sample=30),
+        "kinds": Group(
+            (
+                f"{_CRDS}::test_every_crd_becomes_established",
+                f"{_CRDS}::test_every_type_of_a_plugin_becomes_established",
+                "sweeps/test_untouched.py",
+                "builtin/aws/test_behaviour_plugin.py",
+                "builtin/aws/test_fields_plugin.py",
+            ),
+            sample=120,
+        ),
+        "plans": Group(("sweeps/test_plans.py", "e2e/test_failing_cloud.py"), sample=20),
+        "crossplane-on-eks": Group((f"{_CONFIGURATIONS}::test_crossplane_on_eks",), sample=11),
+        "configurations": Group(
+            (
+                f"{_CONFIGURATIONS}::test_configuration_aws_database",
+                f"{_CONFIGURATIONS}::test_a_deleted_namespace_takes_its_queues_along",
+            ),
+            workers=2,
+        ),
+        "platform-ref": Group(("sweeps/test_platform_ref.py",)),
+        "live": Group(("sweeps/test_live.py",)),
+    },
+}
+"""By marker, the groups of each suite."""
+
+LEFT_OUT = {
+    f"{_CRDS}::test_a_large_plugin_installs": "It installs thousands of definitions, and cannot be sampled."
+}
+"""The tests of these suites that only a full run takes, with the reason."""
+
+
+def groups_for(seed):
+    """The name of one group of each suite."""
+    return [list(groups)[choose(seed, marker, len(groups))] for marker, groups in SUITES.items()]
+
+
+def _passes(name, marker, group):
+    command = [sys.executable, "-m", "pytest", "-q", "-rsfE", "-n", str(group.workers), "-m", marker]
+    variables = {"SAILPLANE_SAMPLE": str(group.sample), "SAILPLANE_SEED": current_seed()}
+    print(f"make rotation ONLY={name} SAILPLANE_SEED={current_seed()}", flush=True)
+    began = time.monotonic()
+    done = subprocess.run([*command, *(f"tests/{each}" for each in group.tests)], env=os.environ | variables)
+    print(f"The group {name} took {time.monotonic() - began:.0f} s.", flush=True)
+    return done.returncode == 0
+
+
+def main(names):
+    known = {name: (marker, group) for marker, groups in SUITES.items() for name, group in groups.items()}
+    if unknown := [name for name in names if name not in known]:
+        sys.exit(f"There is no group {unknown[0]}. The groups are: {', '.join(known)}.")
+    if failed := [name for name in names or groups_for(current_seed()) if not _passes(name, *known[name])]:
+        sys.exit(f"These groups failed: {', '.join(failed)}.")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
