@@ -81,7 +81,7 @@ def compared(kind, name, wanted, found, **state):
         ("AccessPolicy.opensearchserverless", "policy", '[{"b": 1, "a": 2}]', '[{"a":2,"b":1}]'),
     ],
 )
-def test_what_aws_has_will_do(kind, name, wanted, found):
+def test_what_aws_has_is_satisfied(kind, name, wanted, found):
     assert compared(kind, name, wanted, found) == found
 
 
@@ -280,7 +280,8 @@ async def test_a_description_is_charged_to_the_budget_and_its_throttling_tighten
 
 @pytest.mark.parametrize("found", ["web:36", TASK])
 @pytest.mark.parametrize(
-    ("wanted", "will_do"), [("web", True), (TASK.removesuffix(":36"), True), ("web:35", False), ("we", False)]
+    ("wanted", "is_satisfied"),
+    [("web", True), (TASK.removesuffix(":36"), True), ("web:35", False), ("we", False)],
 )
 def test_a_task_definition_without_a_revision_is_met_by_any(wanted, found, is_satisfied):
     normalized = cloud("Service.ecs").normalize({"task_definition": wanted}, {"task_definition": found})
