@@ -23,7 +23,7 @@ def provider(settings: ProviderSettings, address: str) -> Provider:
     declared = _load("sailplane.providers", address, sdk.Provider)
     try:
         return implement(declared, settings)
-    except (TypeError, NameError, AttributeError) as error:  # Its annotations are evaluated only now.
+    except (TypeError, NameError, AttributeError) as error:  # `implement` evaluates its type annotations.
         raise explained(error) from None
 
 
@@ -34,7 +34,7 @@ def function(address: str) -> Function:
 
 
 def _load(group: str, address: str, expected: type[_T]) -> _T:
-    importlib.invalidate_caches()  # It may have been installed since the controller started.
+    importlib.invalidate_caches()  # The package may have been installed since the controller started.
     name, known = parse_entry_point(address), entry_points(group=group)
     if name not in known.names:
         raise SailplaneError(

@@ -1,4 +1,4 @@
-"""From a Function to something that can be called: built in, or in another process."""
+"""Looks up a Function by name, and returns a callable for it: built in, or a client of another process."""
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -38,7 +38,7 @@ class FunctionSettings:
     limits: Limits = field(default_factory=Limits)
     client_certificates: Path | None = None
     cache_ttl: float | None = None
-    """The longest that a remote function's response is kept. None keeps none."""
+    """The longest time for which a remote function's response is cached. None turns the cache off."""
     deadline: float = STEP_TIMEOUT
     namespace: str = "crossplane-system"
     registries: RegistrySettings = field(default_factory=RegistrySettings)

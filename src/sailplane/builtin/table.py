@@ -1,6 +1,6 @@
 """The one table from a package's image to the implementation that is built in.
 
-Of an image, only the repository counts: every tag and digest gets the same implementation, imported on first
+Only an image's repository counts: every tag and digest gets the same implementation, which is imported on first
 use. An address with a scheme names a Terraform plugin or a Python entry point, and is never pulled.
 """
 
@@ -17,7 +17,7 @@ from sailplane.errors import SailplaneError
 from sailplane.formats.addresses import PYTHON, TERRAFORM, has_scheme, parse_entry_point, parse_plugin
 from sailplane.formats.images import parse_image
 
-if TYPE_CHECKING:  # `render` needs no provider.
+if TYPE_CHECKING:  # These imports are slow, and commands such as `render` need no provider.
     from sailplane.builtin.providers.catalog.provider import CatalogProvider
     from sailplane.local.environment import Emulator
     from sailplane.managed.provider import Provider, ProviderSettings
@@ -142,7 +142,10 @@ FUNCTIONS = {
 
 
 def well_known_name(image: str) -> str:
-    """A plugin's is the same for all publishers, since they would share one API group."""
+    """The name that the table knows an image by, such as `provider-helm`. Empty for an image that is not well known.
+
+    A plugin's name leaves out its publisher, since two plugins of one name would share an API group.
+    """
     try:
         if image.startswith(TERRAFORM):
             return TERRAFORM + parse_plugin(image).name
@@ -228,6 +231,7 @@ class Builtins:
         return self._providers[family]
 
     def resize(self, family: Family, package: str, size: Size | None) -> None:
+        """Records the memory that one package's runtime config gives to the family's plugins."""
         allowance = self._allowance(family)
         before = allowance.memory
         allowance.sizes.pop(package, None)
@@ -254,7 +258,7 @@ class Builtins:
         return self.provider(family) if family and family.converts else None
 
     def preparation(self, family: Family) -> asyncio.Task[str]:
-        """The provider's `prepare`, which runs in the background and starts again if it failed or was resized."""
+        """The background task that runs the provider's `prepare`. It starts again after a failure or a resize."""
         task = self._preparations.get(family)
         if task is None or (task.done() and (task.exception() or family in self._resized)):
             self._resized.discard(family)

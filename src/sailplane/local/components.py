@@ -32,7 +32,7 @@ class Component:
 
 
 def components(launch: Launch) -> list[Component]:
-    """Each comes later than those that it needs."""
+    """The components in start order: each comes after those that it depends on."""
     wanted = [_etcd(launch), _api_server(launch), _controller_manager(launch)]
     if launch.emulator:
         wanted.append(_emulator(launch, launch.emulator))
@@ -59,7 +59,7 @@ def _etcd(launch: Launch) -> Component:
         "listen-peer-urls": peer,
         "initial-advertise-peer-urls": peer,
         "initial-cluster": f"sailplane={peer}",
-        # A lone member still waits out an election at each start.
+        # These are short, because even a single member waits for an election timeout at each start.
         "heartbeat-interval": 50,
         "election-timeout": 250,
         # The default keeps 100,000 writes in memory.
@@ -95,10 +95,10 @@ def _api_server(launch: Launch) -> Component:
         "service-account-key-file": pki / "service-accounts.key",
         "service-account-signing-key-file": pki / "service-accounts.key",
         "service-cluster-ip-range": "10.96.0.0/16",
-        # There are no pods to reach it, and it need not find a network to advertise on.
+        # No pod needs the `kubernetes` Service, so the API server can start on a machine without a network.
         "advertise-address": HOST,
         "endpoint-reconciler-type": "none",
-        # The cache needs progress reports that etcd 3.4.16 cannot give, and costs memory for each CRD.
+        # The watch cache needs progress notifications that etcd 3.4.16 lacks, and costs memory for each CRD.
         "watch-cache": "false",
         "shutdown-send-retry-after": "true",
     }
@@ -109,7 +109,7 @@ def _api_server(launch: Launch) -> Component:
             "audit-log-maxsize": 100,
             "audit-log-maxbackup": 1,
         }
-    # It holds no state, so a slow exit is not worth waiting for.
+    # The API server holds no state, so a slow exit is not worth waiting for.
     return Component(name, [launch.programs[name], *_flags(flags)], after=("etcd",), grace=0.5)
 
 
@@ -156,7 +156,7 @@ def _controller(launch: Launch, name: str) -> Component:
         after.append(first)
     return Component(
         name,
-        # Of two equal flags the later counts, and each worker needs its own ports.
+        # Our flags follow the user's so that they win, because each worker needs its own ports.
         [
             *PYTHON_MODULE,
             "sailplane",

@@ -1,8 +1,7 @@
-"""The supervisor's own process, and the line between it and the `up` that started it.
+"""The supervisor's process, and the socket between it and the `up` that started it.
 
-The line is a socket. `up` sends the Launch, and the supervisor answers with what happens. If the line
-closes before `up` has let go, the plane stops in order: so it does on Ctrl-C, when a terminal closes, and
-when `up` is killed.
+`up` sends the Launch, and the supervisor answers with events. If the socket closes before `up` has detached, the
+control plane shuts down cleanly. That covers Ctrl-C, a closed terminal, and a killed `up`.
 """
 
 import asyncio
@@ -26,12 +25,12 @@ from sailplane.local.state import POLL, Folder
 from sailplane.local.supervisor import Supervisor, Timing
 from sailplane.programs import children
 
-_DETACH = b"let go\n"
+_DETACH = b"detach\n"
 _Kind = Literal["note", "ready", "failed", "stopped"]
 
 
 class Daemon:
-    """`up`'s end of the line."""
+    """`up`'s end of the socket."""
 
     def __init__(
         self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, say: Callable[[str], None]
@@ -68,7 +67,7 @@ class Daemon:
 async def started(
     module: str, launch: Launch, lock: int, say: Callable[[str], None]
 ) -> AsyncIterator[Daemon]:
-    """Run `module`, which calls `serve`. Leaving stops the plane, unless it has been let go."""
+    """Starts `module`, which must call `serve`. Leaving the context stops the control plane, unless it is detached."""
     ours, theirs = socket.socketpair()
     with theirs, launch.folder.explaining_errors(), launch.folder.log("supervisor").open("ab") as log:
         argv = [*PYTHON_MODULE, module, str(theirs.fileno())]
@@ -85,13 +84,13 @@ async def started(
 
 
 async def _until_exit(process: subprocess.Popen[bytes]) -> None:
-    while process.poll() is None:  # noqa: ASYNC110 (a thread could not be left on a second Ctrl-C)
+    while process.poll() is None:  # noqa: ASYNC110 (a second Ctrl-C could not interrupt a thread)
         await asyncio.sleep(POLL)
 
 
-async def serve(line: int, install: Callable[[Launch], Awaitable[None]]) -> None:
-    """Be the supervisor. `install` runs when the API server is ready, ahead of the controller."""
-    reader, writer = await asyncio.open_connection(sock=socket.socket(fileno=line))
+async def serve(descriptor: int, install: Callable[[Launch], Awaitable[None]]) -> None:
+    """The supervisor's main function. `install` runs once the API server is ready, before the controller starts."""
+    reader, writer = await asyncio.open_connection(sock=socket.socket(fileno=descriptor))
     launch = msgspec.json.decode(await reader.readline(), type=Launch)
     folder = launch.folder
 
@@ -125,7 +124,7 @@ async def serve(line: int, install: Callable[[Launch], Awaitable[None]]) -> None
 
 
 async def _until_told_to_stop(folder: Folder, reader: asyncio.StreamReader) -> None:
-    async def watch_line() -> None:
+    async def watch_socket() -> None:
         with contextlib.suppress(ConnectionError):
             if await reader.readline() == _DETACH:
                 return
@@ -133,7 +132,7 @@ async def _until_told_to_stop(folder: Folder, reader: asyncio.StreamReader) -> N
 
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, folder.ask_to_stop)
-    watching = asyncio.create_task(watch_line())
-    while folder.should_run():  # noqa: ASYNC110 (the request is the removal of a file)
+    watching = asyncio.create_task(watch_socket())
+    while folder.should_run():  # noqa: ASYNC110 (`down` removes a file, which sends no event)
         await asyncio.sleep(2 * POLL)
     watching.cancel()

@@ -1,4 +1,4 @@
-"""Asking each component whether it is ready."""
+"""Readiness probes for the components of an embedded control plane."""
 
 import http.client
 import ssl
@@ -18,7 +18,7 @@ _PROBES = {
 
 
 def is_healthy(folder: Folder, ports: dict[str, int], component: str) -> bool:
-    """It blocks: call it in a thread."""
+    """Probes one component. The call blocks, so async code must run it in a thread."""
     port_name, path, authority = _PROBES.get(component) or (
         port_of(component, "health-probe"),
         "/readyz",

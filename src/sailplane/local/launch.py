@@ -1,4 +1,4 @@
-"""Everything that is settled before a control plane starts, as the value that its supervisor is given."""
+"""The options of `up`, and the `Launch` that the supervisor gets once the ports and programs are known."""
 
 from pathlib import Path
 
@@ -36,12 +36,12 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
     plugin_versions: dict[str, str] = {}
     """Both are by the name of a cloud's family."""
     ports: dict[str, int] = {}
-    """Those that flags name; in a Launch, all of them."""
+    """The ports that the user's flags set. In a Launch, every port."""
 
     @property
     def controllers(self) -> list[str]:
         if self.workers == 1:
-            return ["controller"] * self.controller
+            return ["controller"] if self.controller else []
         return [f"controller-{number}" for number in range(1, self.workers + 1)]
 
     @property
@@ -71,5 +71,5 @@ def url(ports: dict[str, int], name: str) -> str:
 
 
 def port_of(controller: str, purpose: str) -> str:
-    """The first of several has the ports that a single one has."""
+    """The name of a controller's port. `controller-1` uses the same names as a sole `controller`."""
     return purpose + controller.removeprefix("controller").removesuffix("-1")

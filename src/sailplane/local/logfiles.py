@@ -13,7 +13,7 @@ _FOLLOW_POLL = 0.2
 
 
 def package_log(packages: Path, name: str) -> Path:
-    """Each has a folder, since a name may look like that of an earlier file."""
+    """Each package has its own folder, because a name such as `a-0` would look like the rotated log of `a`."""
     return packages / "logs" / name / "package.log"
 
 
@@ -21,7 +21,7 @@ def append(path: Path, data: bytes, max_bytes: int = MAX_BYTES) -> None:
     """Add to a log. What cannot be written is dropped, so that a full disk blocks no component."""
     with contextlib.suppress(OSError):
         with path.open("ab") as file:
-            # Only whole lines go into the file that is about to be put aside.
+            # Only whole lines go into the file that is about to be rotated.
             end = (data.rfind(b"\n") + 1 or len(data)) if file.tell() + len(data) >= max_bytes else 0
             file.write(data[:end] if end else data)
         if end:
@@ -30,7 +30,7 @@ def append(path: Path, data: bytes, max_bytes: int = MAX_BYTES) -> None:
 
 
 def read(path: Path, tail: int | None = None, follow: Callable[[], bool] = lambda: False) -> Iterator[bytes]:
-    """A log's lines, or its last `tail`; then those that arrive, for as long as `follow` says."""
+    """Yields a log's lines, or only the last `tail` of them, and then new lines for as long as `follow()` is true."""
     with path.open("rb") as file:
         lines = _history(path, file)
         yield from lines if tail is None else deque(lines, maxlen=tail)
@@ -38,7 +38,7 @@ def read(path: Path, tail: int | None = None, follow: Callable[[], bool] = lambd
 
 
 def _history(path: Path, current: IO[bytes]) -> Iterator[bytes]:
-    # The API server names its earlier audit logs in this way too, with a time after the dash.
+    # The pattern also matches the API server's rotated audit logs, which have a time after the dash.
     for earlier in sorted(path.parent.glob(f"{path.stem}-[0-9]*.log")):
         with contextlib.suppress(FileNotFoundError), earlier.open("rb") as file:
             yield from file

@@ -1,8 +1,8 @@
 """The certificates and kubeconfigs of an embedded control plane.
 
-The authorities last, and are replaced a year before they expire; all else is issued afresh at each start.
-etcd has an authority of its own, so that no client of the API server can go round it. The controllers
-prove that they are their ServiceAccounts by certificate, which unlike a token cannot expire during a run.
+The CAs are kept until a year before they expire, and every other certificate is issued again at each start.
+etcd has its own CA, so that no client of the API server can reach etcd directly. The controllers authenticate
+as their ServiceAccounts with client certificates, which unlike tokens cannot expire during a run.
 """
 
 import base64

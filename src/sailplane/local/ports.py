@@ -1,4 +1,4 @@
-"""Loopback ports. They stay the same from run to run, so that exported variables stay true."""
+"""Loopback ports. They stay the same from run to run, so that the exports of `sailplane env` stay valid."""
 
 import random
 import socket
@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from sailplane.errors import SailplaneError
 
 HOST = "127.0.0.1"
-# Below the ports that systems give to outgoing connections, one of which could otherwise take ours.
+# The range lies below the ephemeral ports, so that no outgoing connection takes one of ours.
 _RANGE = range(15000, 32000)
 _TRIES = 500
 
@@ -31,7 +31,7 @@ def choose_ports(names: Iterable[str], before: Mapping[str, int], asked: Mapping
 
 def is_free(port: int) -> bool:
     with socket.socket() as probe:
-        # As the servers do: connections that linger from the last run are no obstacle.
+        # The servers set SO_REUSEADDR too, so connections in TIME_WAIT from the last run do not block the port.
         probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         try:
             probe.bind((HOST, port))

@@ -1,4 +1,4 @@
-"""Making a claimed folder ready to start: checks, downloads, ports and credentials."""
+"""Prepares a locked folder for a start: checks, downloads, ports and credentials."""
 
 import asyncio
 import importlib.util
@@ -20,7 +20,7 @@ from sailplane.programs import pins
 from sailplane.programs.downloads import fetch
 from sailplane.programs.folders import write_private
 
-# etcd sets aside two log files of 64 MB.
+# etcd preallocates two write-ahead log files of 64 MB each.
 MIN_FREE_BYTES = 200_000_000
 
 

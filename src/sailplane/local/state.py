@@ -1,9 +1,8 @@
 """The state folder of an embedded control plane.
 
-`state.json` is what outlasts a run. Whoever holds the lock on `lock` is running the plane, so a crash
-leaves nothing stale to interpret. The plane runs while the file `keep-running` exists: `down` removes it
-rather than signal a pid that may have been recycled, which also works on a full disk, and a plane whose
-folder is deleted stops by itself.
+`state.json` holds what outlasts a run. The supervisor holds a lock on the file `lock`, so a crash leaves no
+stale pid file. The control plane runs while the file `keep-running` exists, and `down` removes that file. Unlike
+a signal, this cannot hit a recycled pid. It works on a full disk, and deleting the folder stops the plane too.
 """
 
 import asyncio
@@ -24,7 +23,7 @@ from sailplane.programs.folders import explaining_disk_errors, write_private
 FORMAT = 1
 STOP_TIMEOUT = 90.0
 POLL = 0.1
-# Others take the lock for an instant to see whether it is free.
+# `is_running` in another process holds the lock for an instant, so one failed attempt proves nothing.
 _LOCK_TRIES = 5
 
 T = TypeVar("T")
@@ -44,7 +43,7 @@ class Process(msgspec.Struct, frozen=True):
 
 
 class Run(msgspec.Struct, frozen=True):
-    """What the supervisor reports, which means something only while the lock is held."""
+    """The supervisor's report in `run.json`. It is valid only while the lock is held."""
 
     pid: int
     processes: list[Process]

@@ -52,7 +52,7 @@ class Supervisor:
         self._restart_loops: dict[str, asyncio.Task[None]] = {}
 
     async def start(self, before: Mapping[str, Callable[[], Awaitable[None]]]) -> None:
-        """Return when all are healthy. `before` has work to do just ahead of a component's first start."""
+        """Returns when all components are healthy. `before` has, by component, a hook to run before its first start."""
         self._publish()
         try:
             async with asyncio.TaskGroup() as group:
@@ -109,7 +109,7 @@ class Supervisor:
             backoff = min(2 * backoff, self._timing.max_backoff)
 
     async def _run_once(self, component: Component) -> str:
-        """Run it until it ends, and say how it did."""
+        """Runs the component until it exits, and returns a description of how it exited."""
         log = self._folder.log(component.name)
         logfiles.append(log, f"--- {component.name} starts at {clock.timestamp(clock.now())}\n".encode())
         try:

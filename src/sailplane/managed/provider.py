@@ -31,10 +31,10 @@ class ProviderSettings:
     read_only: bool = False
 
     trusted_namespaces: frozenset[str] = frozenset()
-    """Those whose ProviderConfigs may use the controller's own identity and files."""
+    """The namespaces whose ProviderConfigs may use the controller's own identity and files."""
 
     terraform_registry: str = "registry.opentofu.org"
-    """For a plugin whose address names none, and that conda-forge lacks."""
+    """The registry for a plugin whose address names no host, and which conda-forge does not have."""
     terraform_mirror: Path | None = None
 
     home: Client | None = None
@@ -53,7 +53,7 @@ class Offer:
     """A kind that a package can serve."""
 
     summary: Obj
-    """Its CRD, which may lack the schemas."""
+    """The kind's CRD, which may lack the schemas. `Provider.definition` gives the whole CRD."""
 
     is_active: bool = True
     """False for a managed kind that gets its CRD only when something asks for it."""
@@ -82,10 +82,10 @@ class Provider(Protocol):
     async def offers(self, package: str) -> Sequence[Offer]: ...
 
     async def definition(self, offer: Offer) -> Obj:
-        """The whole CRD. One with several versions lacks only the address of its webhook."""
+        """The whole CRD. If it has several versions, the caller must add the conversion webhook's address."""
 
     async def managed_kind(self, group: str, kind: str) -> ManagedKind | None:
-        """None for a kind that is not a managed resource, such as a ProviderConfig."""
+        """How to reconcile a kind. None for a kind that is not a managed resource, such as a ProviderConfig."""
 
     def convert(self, obj: Obj, api_version: str) -> Obj:
         """The same object in another served version. It needs neither `prepare` nor a cluster."""

@@ -18,7 +18,7 @@ PLATFORMS = (_LINUX_64, "linux_arm64", *_MAC_SUBDIRS)
 
 
 def this_platform() -> str:
-    """In Go's words, as the makers' downloads are named."""
+    """This machine as `GOOS_GOARCH`, which is how the makers name their downloads."""
     machine = platform.machine().lower()
     return f"{platform.system().lower()}_{ {'x86_64': 'amd64', 'aarch64': 'arm64'}.get(machine, machine) }"
 

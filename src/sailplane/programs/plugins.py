@@ -10,7 +10,8 @@ from sailplane.programs import downloads, pins, transfer
 from sailplane.programs.sources import CondaVersion, LocalArchive, NotListed, Pin
 from sailplane.programs.terraform_registry import RegistryBuild
 
-# conda-forge's names have no namespace, so it stands in only for the publisher whose plugin it builds.
+# conda-forge's package names have no publisher, so a package is used only for the publisher that it is built from.
+# That publisher is `hashicorp`, except for the plugins listed here.
 _ON_CONDA = {"postgresql": "cyrilgdn", "gitlab": "gitlabhq", "github": "integrations"}
 
 
@@ -42,7 +43,7 @@ class PluginFinder:
             raise SailplaneError(f"{elsewhere}{error}") from None
 
     def _in_mirror(self, address: PluginAddress, name: str, target: str) -> Path | None:
-        """In either layout that Terraform knows: as `providers mirror` writes it, or unpacked."""
+        """The plugin's file in the mirror, in either of Terraform's layouts: packed in a zip, or unpacked."""
         folder, version = f"{address.host or '*'}/{address.namespace}/{address.name}", address.version
         for pattern in (f"{folder}/{name}_{version}_{target}.zip", f"{folder}/{version}/{target}/{name}*"):
             if self.mirror and (found := sorted(self.mirror.glob(pattern))):

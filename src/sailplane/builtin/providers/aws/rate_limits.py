@@ -1,4 +1,4 @@
-"""The budgets of plugin operations: one for each account, and within it one for each service in each region."""
+"""Rate limits for plugin operations: one for each account, and within it one for each service in each region."""
 
 from sailplane.api.objects import Ref
 from sailplane.builtin.providers.aws.auth.access import Access
@@ -8,7 +8,7 @@ from sailplane.terraform.plugin.throttling import Budget, NestedBudget
 _OPERATIONS_PER_SECOND = 20.0
 _EMULATED_OPERATIONS_PER_SECOND = 1000.0
 
-# The requests a second that AWS allows an account, for the services where that is few. The limit of a global
+# The requests a second that AWS allows an account, for the services with a low limit. The limit of a global
 # service is for all regions together, and that of any other for each region.
 _REQUESTS_PER_SECOND = {
     "apigateway": 10,
@@ -18,7 +18,7 @@ _REQUESTS_PER_SECOND = {
     "route53resolver": 5,
     "ses": 1,
     "sesv2": 1,
-    # These have a limit for each action, or one that AWS does not publish, so their figures are estimates.
+    # The services below have a limit for each action, or an unpublished one, so their figures are estimates.
     "account": 5,
     "cloudfront": 5,
     "iam": 15,
@@ -46,7 +46,7 @@ class RateLimits:
         if self._requested.get(user) != (account, access.budget):
             self._requested[user] = account, access.budget
             self._drop_unused()
-        # Of several ProviderConfigs for one account, the strictest counts.
+        # If several ProviderConfigs lead to one account, the lowest rate applies to all of them.
         rates = (rate for each, rate in self._requested.values() if each == account and rate)
         limit = min(rates, default=default)
         whole = self._accounts.setdefault(account, Budget(limit))

@@ -25,7 +25,7 @@ PARTITIONS = {
     "aws-eusc": ("eusc-", "eusc-de-east-1"),
     "aws": ("", "us-east-1"),
 }
-# The SDK or the plugin sends their calls to one place in each partition, whatever the region.
+# Calls to these services go to one endpoint in each partition, whatever the region.
 GLOBAL_SERVICES = frozenset(
     {
         "account",
@@ -43,10 +43,10 @@ GLOBAL_SERVICES = frozenset(
         "waf",
     }
 )
-# Its `region` attribute says where the stack goes, and not where the call does.
+# In these types, `region` says where a stack is deployed, and not where the call goes.
 OTHER_MEANING = frozenset({"aws_cloudformation_stack_set_instance"})
 
-# By form rather than by list, so that a new region needs no new release.
+# Regions are recognised by a pattern and not by a list, so that a new region needs no new release.
 _REGION = re.compile(
     r"(us|eu|ap|sa|ca|me|af|il|mx|cn|us-gov|us-iso[bf]?|eu-isoe|eusc-de)-(central|(north|south)?(east|west)|north|south)-[1-9]"
 )
@@ -54,7 +54,7 @@ _REGION = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class PluginRegion:
-    """The region that an object's plugin must be configured with. Where it is empty, any will do."""
+    """The region that an object's plugin must be configured with. An empty string allows any region."""
 
     for_all_calls: str = ""
     for_applies: str = ""
@@ -84,20 +84,20 @@ def takes_region(kind: Kind) -> bool:
 
 
 def plugin_region(kind: Kind, obj: Obj, region: str, *, has_own_endpoints: bool) -> PluginRegion:
-    """`region` is the object's, or else the controller's."""
+    """The regions that the plugin needs for this object. `region` is the object's, or else the controller's."""
     type_name, parameters = kind.row.terraform_type, all_parameters(obj)
     home = PARTITIONS[partition_of(region)][1]
     if takes_region(kind):
         return PluginRegion()
     if service_of(kind) not in GLOBAL_SERVICES:
-        # A resource stays where it is. Looking elsewhere would take it for gone, and create another.
+        # The region in the ARN wins. A read in another region would find nothing, and create a duplicate.
         arn = str(dig(obj, "status", "atProvider", "arn") or "").split(":")
         return PluginRegion(arn[3] if len(arn) > 5 and is_region(arn[3]) else region)
-    if type_name == "aws_cur_report_definition":  # The plugin makes up its ARN from the region.
+    if type_name == "aws_cur_report_definition":  # The plugin builds the report's ARN from the region.
         return PluginRegion(home)
     if type_name == "aws_route53_zone_association" and not parameters.get("vpcRegion"):
         return PluginRegion(region)
-    # At another endpoint than AWS's own, the SDK no longer knows to sign for the service's one region.
+    # With a custom endpoint, the SDK signs for the configured region, so that must be the service's home region.
     return PluginRegion(
         home if has_own_endpoints else "", region if _sends_region(type_name, parameters) else ""
     )
@@ -114,4 +114,4 @@ def _sends_region(type_name: str, parameters: Obj) -> bool:
             return not parameters.get("endpointGroupRegion")
         case "aws_networkmanager_core_network":
             return bool(parameters.get("createBasePolicy"))
-    return type_name == "aws_iam_access_key"  # Its password for SES is made for one region.
+    return type_name == "aws_iam_access_key"  # The key's SES SMTP password depends on the region.

@@ -23,7 +23,7 @@ _ID, _NAME = "status.atProvider.id", "metadata.annotations[crossplane.io/externa
 
 
 def _fields(type_: Any, names: str, **options: Any) -> dict[str, Field]:
-    """`name` has the attribute of that name in snake_case, `name=other` another, and `name=` none."""
+    """Fields from a list of words. `fooBar` maps to the attribute `foo_bar`, `foo=baz` to `baz`, and `foo=` to none."""
     fields = {}
     for word in names.split():
         name, is_given, attribute = word.partition("=")
@@ -33,7 +33,7 @@ def _fields(type_: Any, names: str, **options: Any) -> dict[str, Field]:
     return fields
 
 
-def _seen(type_: Any, names: str) -> dict[str, Field]:
+def _status_only(type_: Any, names: str) -> dict[str, Field]:
     return _fields(type_, names, settable=False)
 
 
@@ -84,9 +84,9 @@ _PROJECT = {
     "importUrlSecretRef": Field("import_url", "string", secret=True),
     "containerExpirationPolicyAttributes": Field("container_expiration_policy", "object", fields=_EXPIRY),
     "pushRules": Field("push_rules", "object", fields=_PUSH_RULES),
-    **_seen("integer", "id"),
-    **_seen("string", "pathWithNamespace httpUrlToRepo sshUrlToRepo webUrl avatarUrl"),
-    **_seen("boolean", "archived issuesEnabled mergeRequestsEnabled snippetsEnabled wikiEnabled"),
+    **_status_only("integer", "id"),
+    **_status_only("string", "pathWithNamespace httpUrlToRepo sshUrlToRepo webUrl avatarUrl"),
+    **_status_only("boolean", "archived issuesEnabled mergeRequestsEnabled snippetsEnabled wikiEnabled"),
 }
 _GROUP = {
     **_fields(
@@ -104,8 +104,8 @@ _GROUP = {
     ),
     **_fields("any", "sharedWithGroups="),
     **_ON_DELETION,
-    **_seen("integer", "id"),
-    **_seen("string", "fullName fullPath webUrl avatarUrl"),
+    **_status_only("integer", "id"),
+    **_status_only("string", "fullName fullPath webUrl avatarUrl"),
 }
 _MEMBER = {**_LEVEL, **_fields("string", "expiresAt userName="), **_fields("integer", "userID=user_id")}
 _VARIABLE = {
@@ -122,7 +122,7 @@ _HOOK = {
         mergeRequestsEvents noteEvents pipelineEvents pushEvents tagPushEvents wikiPageEvents""",
     ),
     "token": Field("", "object", fields={"secretRef": Field("", "string", secret=True)}),
-    **_seen("integer", "id=hook_id"),
+    **_status_only("integer", "id=hook_id"),
 }
 _PROJECT_HOOK = _HOOK | _fields("string", "pushEventsBranch_filter")
 _GROUP_HOOK = {
@@ -136,9 +136,9 @@ _ACCESS_TOKEN = {
     **_fields("integer", "renewBeforeDays= renewalPeriodDays="),
     **_LEVEL,
     **_SCOPES,
-    **_seen("boolean", "active revoked"),
-    **_seen("string", "createdAt"),
-    **_seen("integer", "userId"),
+    **_status_only("boolean", "active revoked"),
+    **_status_only("string", "createdAt"),
+    **_status_only("integer", "userId"),
 }
 _DEPLOY_TOKEN = _fields("string", "username expiresAt") | _SCOPES
 
@@ -149,9 +149,9 @@ def kinds(namespaced: bool) -> list[Kind]:
         return Link(field, f"{field}Ref", f"{field}Selector", api_version, target, source)
 
     def kind(owner: str, name: str, row: Row, via: Link, *columns: tuple[str, str]) -> Kind:
-        # A variable's value is in its manifest. A token's is not: GitLab shows it once.
+        # A token counts as data, because GitLab shows its value only once. A variable's value is in its manifest.
         holds_data = name in ("Project", "Group", "AccessToken", "DeployToken")
-        # Each setting that is filled in would have to be kept by the user's manifest from then on.
+        # No field is late-initialised, since the manifest would then pin every setting that GitLab had chosen.
         row = Row(f"gitlab_{row.terraform_type}", row.fields, row.naming, frozenset(row.fields), holds_data)
         group, versions = GROUPS.of(namespaced, f"{owner}s"), (Version(VERSION),)
         return Kind(name, group, plural_of(name), VERSION, versions, row, (via,), namespaced, columns=columns)
@@ -165,7 +165,7 @@ def kinds(namespaced: bool) -> list[Kind]:
         field, of_members = f"{owner}Id", "project" if owner == "project" else "group_id"
         numeric, textual = link(field, owner.title()), link(field, owner.title(), _NAME)
         within = {field: Field(owner, "integer")}
-        # Upstream has a project's ID as text in its tokens alone.
+        # Upstream's `projectId` is a string in the token kinds, and an integer in all others.
         of_tokens, to_owner = (
             ({field: Field(owner, "string")}, textual) if owner == "project" else (within, numeric)
         )

@@ -1,7 +1,7 @@
 """How to reach AWS for one ProviderConfig: its identity, endpoints and limits, as the plugin's configuration.
 
-The plugin inherits no credentials from this process, its home folder or a metadata service. `sessions` gives it
-those that expire.
+The plugin inherits no credentials from this process, its home folder or a metadata service. Credentials that
+expire reach it through `sessions.py`.
 """
 
 import os
@@ -44,17 +44,17 @@ _NETWORK_VARIABLES = {
     "SSL_CERT_FILE",
     "SSL_CERT_DIR",
 }
-# These choose among AWS's endpoints, which makes sense only while the ProviderConfig does not replace them all.
+# These variables choose among AWS's own endpoints, so they are dropped when one URL replaces all endpoints.
 _ENDPOINT_VARIABLES = ("AWS_USE_FIPS_ENDPOINT", "AWS_USE_DUALSTACK_ENDPOINT", "AWS_ENDPOINT_URL")
 _NO_METADATA = {"AWS_EC2_METADATA_DISABLED": "true"}
 _NO_LOGIN_HINT = (
     "For IRSA, annotate the controller's ServiceAccount with eks.amazonaws.com/role-arn. For PodIdentity, create "
     "a pod identity association for it. A node's instance profile needs a metadata hop limit of 2"
 )
-# The plugin's own 25 would outlast a call's timeout, and hide throttling from the budget.
+# The plugin's default of 25 retries would outlast a call's timeout, and hide throttling from the rate limiter.
 _RETRIES = 5
 _EMULATED: Values = {
-    # Knowing the account, the plugin would look for a bucket's tags at a host named after it.
+    # If the plugin knew the account ID, it would read a bucket's tags from a host named after that ID.
     "skip_credentials_validation": True,
     "skip_requesting_account_id": True,
     "s3_use_path_style": True,
@@ -69,15 +69,17 @@ _REFUSED_LOGIN = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Access:
+    """Everything that one ProviderConfig says about calls for one region."""
+
     config: Ref
     login: Login
     region: str = "us-east-1"
-    """Where to log in: the resource's region, or else the controller's. It also tells the partition."""
+    """The region to log in at, which also decides the partition: the resource's, or else the controller's."""
     api_region: str = ""
-    """Where to ask about a kind that is regional although its type has no `region`."""
+    """The region for SDK calls about a regional kind whose Terraform type has no `region` attribute."""
     switches: Values = field(default_factory=dict)
     endpoints: Mapping[str, str] = field(default_factory=dict)
-    """By service; the empty name stands for all."""
+    """Endpoint URLs by service. The empty key stands for all services."""
 
     emulated: bool = False
     knows_account: bool = True
@@ -95,11 +97,11 @@ class Access:
 
     @property
     def endpoint_key(self) -> str:
-        """Partitions, and the regions of dynamic endpoints, need sessions and plugins of their own."""
+        """Differs by partition and by set of endpoints, each of which needs its own session and plugin."""
         return f"{self.partition} {sorted(self.endpoints.items())}"
 
     def environment(self) -> dict[str, str]:
-        """For a program that logs in."""
+        """The environment of the SDK worker that logs in."""
         own = self._with_network(self.login.environment)
         if url := self.endpoints.get("sts"):  # The default chain makes its own client for STS.
             own["AWS_ENDPOINT_URL_STS"] = url
@@ -108,7 +110,7 @@ class Access:
     def _with_network(self, variables: Mapping[str, str]) -> dict[str, str]:
         url = self.endpoints.get("", "")
         if self.emulated:
-            # Should any call ignore the endpoint, the emulator as its proxy is still as far as it gets.
+            # The emulator is also the proxy, so that a call which ignores the endpoint still cannot reach AWS.
             network = {"HTTP_PROXY": url, "HTTPS_PROXY": url, "NO_PROXY": urlsplit(url).hostname or ""}
         else:
             network = {
@@ -123,7 +125,7 @@ class Access:
         return others | {"AWS_ENDPOINT_URL": url}
 
     def plugin_config(self, schema: Block, region: str, session: Mapping[str, str]) -> PluginConfig:
-        """`session` has the variables that lead to the credentials, unless the login is direct."""
+        """`session` has the variables that point the plugin at our credentials server. A direct login needs none."""
         is_direct = self.login.is_direct
         values: Values = {
             **(self.login.values if is_direct else {}),
@@ -131,7 +133,7 @@ class Access:
             "max_retries": _RETRIES,
             **self.switches,
             "skip_metadata_api_check": "true",
-            # The plugin's list would lack a new region. `regions` has checked the form.
+            # The plugin's list of regions would lack a new one. `check_region` checks the name's form instead.
             "skip_region_validation": True,
         }
         if "" not in self.endpoints and self.endpoints:
@@ -145,7 +147,7 @@ class Access:
         return PluginConfig(values, environment | _NO_METADATA | {"TF_LOG_AWS_BASE": "off"})
 
     def for_listing(self, type_name: str) -> "Access":
-        """The plugin lists some kinds by their owner, and finds none unless it may ask for the account."""
+        """Lets the plugin look up the account ID, because it lists some types by their owning account."""
         if self.emulated and type_name.startswith("aws_s3_"):
             return self
         asks = {"skip_credentials_validation": False, "skip_requesting_account_id": False}

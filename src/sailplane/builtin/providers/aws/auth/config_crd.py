@@ -1,4 +1,4 @@
-"""The CRDs of AWS's ProviderConfigs. They have all of upstream's fields; `access` says which of them work."""
+"""The CRDs of AWS's ProviderConfigs, with all of upstream's fields. `access.py` refuses the unsupported ones."""
 
 from sailplane.api.objects import Obj
 from sailplane.builtin.providers.aws.catalog import GROUPS

@@ -1,4 +1,4 @@
-"""AWS's shared-credentials format. No message here repeats any of the text, since all of it may be secret."""
+"""Parses an AWS shared credentials file. No error message quotes the file, since any part of it may be secret."""
 
 import re
 from dataclasses import dataclass, field
@@ -20,7 +20,7 @@ class Credentials:
 
 
 def parse_credentials(data: bytes) -> Credentials:
-    """The `default` profile. Another is never taken in its place, as it may lead to another account."""
+    """The keys of the `default` profile. No other profile is used instead, as it may lead to another account."""
     profile = _default_profile(decode_text(data, "it"))
     if "role_arn" in profile:
         raise SailplaneError("its [default] profile has a role_arn, which is not supported yet")
@@ -36,7 +36,7 @@ def parse_credentials(data: bytes) -> Credentials:
 
 
 def _default_profile(text: str) -> dict[str, str]:
-    """Not configparser, which takes an indented line for the rest of the value above it."""
+    """Parses by hand, because configparser would read an indented line as a continuation of the value above."""
     profiles: dict[str, dict[str, str]] = {}
     current: dict[str, str] = {}
     for number, raw in enumerate(text.splitlines(), 1):

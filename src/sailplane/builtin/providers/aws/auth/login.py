@@ -16,7 +16,7 @@ from sailplane.formats.decoding import decode_text
 from sailplane.managed.provider import ProviderSettings
 from sailplane.terraform.plugin.values import Values
 
-# These would win over a profile, or lead elsewhere than it does.
+# Variables with these prefixes would override a profile, so a login by profile does not inherit them.
 _NOT_FOR_PROFILES = (
     "AWS_ACCESS_KEY",
     "AWS_SECRET_",
@@ -30,7 +30,7 @@ _WEB_IDENTITY = "assume_role_with_web_identity"
 
 
 class InvalidProviderConfig(SailplaneError):
-    """A fault of a ProviderConfig, whose name the message still lacks."""
+    """A mistake in a ProviderConfig. `read_access` puts the ProviderConfig's name in front of the message."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,13 +43,13 @@ class SecretKey:
 @dataclass(frozen=True, slots=True)
 class Login:
     values: Values = field(repr=False)
-    """Under the plugin's names. `sdk_child` reads the same."""
+    """The login as attributes of the plugin's configuration. The SDK worker reads the same keys."""
 
     environment: Mapping[str, str] = field(default_factory=lambda: NO_FILES, repr=False)
     source: SecretKey | None = None
-    """Where its keys or its token came from, and where newer ones will appear."""
+    """The Secret that the keys or the token came from. It is read again for renewals."""
     is_default_chain: bool = False
-    """Whether the SDK looks for the controller's own credentials, as far as the node's metadata service."""
+    """Whether the SDK's default chain finds the controller's own credentials, even in the node's metadata service."""
 
     @property
     def profile(self) -> str:
@@ -61,19 +61,19 @@ class Login:
 
     @property
     def is_direct(self) -> bool:
-        """Whether the plugin can keep it up alone: keys that do not expire, or a profile with all its settings."""
+        """Whether the plugin can stay logged in without our help: with keys that do not expire, or with a profile."""
         return bool(self.profile) or (self.is_only_keys and not self.values["token"])
 
     @property
     def identity(self) -> object:
-        """What is equal for two logins that may share a session. A new token for the same role changes nothing."""
+        """Equal for two logins that may share a session. A new token for the same role does not change it."""
         roles = [role | {"web_identity_token": ""} for role in self.values.get(_WEB_IDENTITY, ())]
         source = None if self.is_direct else self.source
         return self.values | {_WEB_IDENTITY: roles}, dict(self.environment), source
 
     @property
     def role_partition(self) -> str:
-        """A role can be assumed only within the partition that its ARN names."""
+        """The partition in the first role's ARN. A role can be assumed only within its own partition."""
         roles = [*self.values.get(_WEB_IDENTITY, ()), *self.values.get("assume_role", ())]
         arn = roles[0]["role_arn"] if roles else self.environment.get("AWS_ROLE_ARN", "")
         return str(arn.split(":")[1]) if arn.startswith("arn:") else ""
@@ -86,7 +86,7 @@ class Login:
         if not self.profile:
             return ""
         settings = configparser.RawConfigParser(strict=False)
-        with suppress(configparser.Error, UnicodeDecodeError):  # The SDK says what is wrong with the file.
+        with suppress(configparser.Error, UnicodeDecodeError):  # The SDK reports a broken file later.
             settings.read(Path(os.environ.get("AWS_CONFIG_FILE", "~/.aws/config")).expanduser())
         section = "default" if self.profile == "default" else f"profile {self.profile}"
         return settings.get(section, "region", fallback="")
@@ -97,13 +97,13 @@ def keys_login(keys: Credentials) -> Login:
 
 
 def profile_login(profile: str) -> Login:
-    """SSO and `credential_process` need the user's own environment."""
+    """A login that inherits the user's environment, which SSO and `credential_process` need."""
     environment = {
         name: value for name, value in os.environ.items() if not name.startswith(_NOT_FOR_PROFILES)
     }
     files = {"AWS_CONFIG_FILE": "~/.aws/config", "AWS_SHARED_CREDENTIALS_FILE": "~/.aws/credentials"}
     paths = [Path(os.environ.get(name, default)).expanduser() for name, default in files.items()]
-    # A plugin reads the files once. This makes an edit of them a new configuration.
+    # A plugin reads the files only once. With their time in its environment, an edit starts a new plugin.
     edited = max((path.stat().st_mtime_ns for path in paths if path.is_file()), default=0)
     return Login(
         {"profile": profile}, environment | {"AWS_PROFILE": profile, "SAILPLANE_EDITED": str(edited)}
@@ -174,7 +174,7 @@ class _CredentialSources:
             raise InvalidProviderConfig(
                 f"spec.credentials.source {source} gives no credentials. Use another, or --aws-profile"
             )
-        # As upstream, both leave it to the SDK, which tries variables, files, the pod's agent and then the node.
+        # As upstream does, both sources use the SDK's default chain: variables, files, the pod's agent, the node.
         own = {
             name: value
             for name, value in os.environ.items()

@@ -1,9 +1,9 @@
 """The logins that are in use, and the server from which plugins get the credentials that expire.
 
-A plugin is configured once, and a create can outlast any token. So a plugin does not log in by itself. It asks
-this process for credentials as it would ask a container's agent, on loopback and with a random token, and it asks
-again each half minute that it works. That also lets one plugin serve all regions while each login goes to the STS
-of a region that is in use.
+A plugin is configured once, and a create can outlast any token, so a plugin does not log in by itself. It gets
+credentials from this process through ECS's container credentials protocol, on loopback and with a random token,
+and asks again every half minute while it works. One plugin can therefore serve all regions, while each login goes
+to the STS endpoint of a region that is in use.
 
 Access keys that do not expire, and a user's own profile, go to the plugin directly.
 """
@@ -31,7 +31,7 @@ from sailplane.errors import SailplaneError
 
 log = structlog.get_logger()
 
-# The SDK in the plugin asks again five minutes before the time that it was told.
+# The plugin's SDK renews credentials five minutes before they expire, so it asks again after 30 seconds.
 _ADVERTISED_LIFETIME = 300.0 + 30.0
 _RENEWAL_MARGIN = 900.0
 _UNKNOWN_LIFETIME = 600.0
@@ -48,13 +48,13 @@ class Keys:
 
 
 class Session:
-    """One identity, for as long as a ProviderConfig has it or a call uses it."""
+    """The renewable credentials of one identity. They are kept while a ProviderConfig or a call uses the identity."""
 
     def __init__(self, access: Access, reader: Reader, account: str, sdk: Sdk) -> None:
         self.token = secrets.token_urlsafe(32)
         self.users = 0
         self.plugin_region = ""
-        """That of the plugin which all regions share. It is one in use, since the plugin calls its STS."""
+        """The region that the shared plugin is configured with. It must be one in use: the plugin calls STS there."""
         self._access = access
         self._reader = reader
         self._account = account
@@ -73,7 +73,7 @@ class Session:
     async def keys(self) -> Keys:
         if time.time() >= self._renew_at and (self._renewal is None or self._renewal.done()):
             self._renewal = asyncio.create_task(self._renew())
-        # While the old keys last, a slow STS holds up no call.
+        # The renewal is awaited only when the old keys are nearly expired, so a slow STS delays no call.
         if self._renewal and not (self._keys and self._keys.expires_at > time.time() + _ADVERTISED_LIFETIME):
             await asyncio.wait([self._renewal])
         if self._keys is None or self._keys.expires_at <= time.time():
@@ -99,7 +99,7 @@ class Session:
         access = await self._current_access()
         values = access.login.values
         if access.login.is_only_keys:
-            # Only AWS knows when they expire, so the Secret is read again whenever the plugin asks.
+            # A session token in a Secret has no known expiry, so the Secret is read whenever the plugin asks.
             lasting = time.time() + _ADVERTISED_LIFETIME
             return Keys(values["access_key"], values["secret_key"], values["token"], lasting), 0.0
         *first, last = self._regions
@@ -114,7 +114,7 @@ class Session:
         return keys, keys.expires_at - min(_RENEWAL_MARGIN, (keys.expires_at - now) / 2)
 
     async def _current_access(self) -> Access:
-        """With what its Secret holds now, unless that has gone or leads to another account."""
+        """The access with its Secret's current content, unless the Secret is gone or now leads to another account."""
         access = self._access
         with suppress(SailplaneError):
             current = replace(access, login=await with_current_secret(access.login, self._reader))
@@ -152,7 +152,7 @@ class Sessions:
             self._drop_unused()
 
     async def variables(self, session: Session) -> dict[str, str]:
-        """Those with which a plugin finds the session's credentials."""
+        """The variables that point a plugin at the credentials server, which is started on first use."""
         async with self._starting:
             if self._runner is None:
                 runner = web.ServerRunner(web.Server(self._answer, access_log=None), shutdown_timeout=1)

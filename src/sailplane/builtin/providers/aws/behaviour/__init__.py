@@ -1,1 +1,1 @@
-"""What AWS does by itself: `rows/` has the facts by Terraform type, and the modules here interpret them."""
+"""How AWS behaves beyond the plugin's schema. `rows/` has the facts by Terraform type, and these modules apply them."""

@@ -1,4 +1,4 @@
-"""Reaching an attribute such as `root_block_device.volume_size`, whose blocks are lists of one."""
+"""Gets and sets nested attributes such as `root_block_device.volume_size`, where each block is a list of one."""
 
 from typing import Any
 
@@ -14,7 +14,7 @@ def value_at(values: Values, path: str) -> Any:
 
 
 def with_value(values: Values, path: str, value: Any) -> Values:
-    """A copy, in which the blocks on the way are made if they are missing."""
+    """A copy of `values` with the attribute set. Missing blocks along the path are created."""
     name, _, rest = path.partition(".")
     if not rest:
         return values | {name: value}

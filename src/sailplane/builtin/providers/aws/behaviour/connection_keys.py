@@ -14,7 +14,7 @@ def _endpoints(name: str) -> dict[str, str]:
     return {f"{name}_{{}}_{part}": f"{name}[*].{part}" for part in ("address", "port")}
 
 
-# By Terraform type: each key, and the path of its value. The indexes that * matches go into the key's {}.
+# By Terraform type: each key, and the path of its value. Each `{}` in a key takes the index that a `*` matched.
 _KEYS = {
     "aws_acmpca_certificate": _same("certificate", "certificate_chain"),
     "aws_acmpca_certificate_authority": _same(

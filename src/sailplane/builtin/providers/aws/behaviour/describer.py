@@ -1,15 +1,14 @@
-"""Asking AWS to describe a resource, for what the plugin reads but does not keep."""
+"""Calls AWS's Describe operations, for the fields that the plugin reads but does not keep in its state."""
 
 import re
 from collections.abc import Collection
-from functools import cache
 from typing import Any
 
 import msgspec
 
 from sailplane.api.objects import Obj
 from sailplane.builtin.providers.aws.auth.access import Access
-from sailplane.builtin.providers.aws.behaviour.table import load
+from sailplane.builtin.providers.aws.behaviour.table import loader
 from sailplane.builtin.providers.aws.conventions import ERRORS
 from sailplane.builtin.providers.aws.sdk.client import Sdk
 from sailplane.errors import SailplaneError
@@ -27,13 +26,11 @@ class Call(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     result: str = ""
 
 
-@cache
-def rows() -> dict[str, Call]:
-    return load(Call, "calls")
+rows = loader(Call, "calls")
 
 
 def addressed_by(terraform_type: str) -> list[str]:
-    """The attributes by which AWS is told which resource is meant."""
+    """The attributes that identify the resource in its Describe call."""
     call = rows().get(terraform_type)
     return re.findall(r"\{(\w+)\}", str(call.arguments)) if call else []
 
@@ -45,9 +42,9 @@ class Describer:
         self._budget = budget
 
     async def describe(self, terraform_type: str, state: Values, paths: Collection[str]) -> Obj:
-        """The parts of the description in which `paths` lie. Empty where AWS may not be asked, or has none."""
+        """The top-level fields of the response that hold `paths`. Empty if the call is denied or finds nothing."""
         call, endpoints = rows()[terraform_type], self._access.endpoints
-        # Whoever sends only some services to another endpoint does not mean the rest to be called.
+        # A ProviderConfig that redirects only other services must not cause a call to the real AWS for this one.
         if endpoints and {"", call.service}.isdisjoint(endpoints):
             return {}
         try:

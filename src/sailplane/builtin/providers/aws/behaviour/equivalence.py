@@ -1,4 +1,4 @@
-"""Values of any kind that mean the same although their text differs, where the plugin does not see that."""
+"""Policies, documents and KMS keys that mean the same in different text, which the plugin would report as drift."""
 
 import re
 from typing import Any
@@ -9,7 +9,7 @@ from sailplane.errors import SailplaneError
 from sailplane.formats import yaml
 from sailplane.terraform.plugin.values import Values
 
-# What AWS assumes, and then reports, for a policy that states no version.
+# AWS adds this version to a policy that states none.
 _ASSUMED_VERSIONS = ("2008-10-17",)
 _KEY_ATTRIBUTE = re.compile(r"kms|key_(id|arn)$")
 _KEY_ARN = re.compile(r"arn:[\w-]+:kms:[\w-]+:\d+:key/(.+)")
@@ -34,7 +34,7 @@ def equivalent_values(config: Values, state: Values) -> Values:
 
 
 def _is_same_document(wanted: str, found: str) -> bool:
-    """They are compared as JSON, because in Python `true` is equal to 1."""
+    """Compares the documents as sorted JSON, because as Python values `true` would equal 1."""
     try:
         one, other = (msgspec.json.encode(_parsed(each), order="sorted") for each in (wanted, found))
     except TypeError:  # YAML allows keys that JSON does not.

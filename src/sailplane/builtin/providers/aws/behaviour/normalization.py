@@ -1,14 +1,13 @@
-"""Where the cloud's value satisfies the manifest's although they differ, so that nothing is to be sent."""
+"""Rules, by Terraform type, for values in AWS that differ from the manifest's and yet are not drift."""
 
 from collections.abc import Callable, Iterable
-from functools import cache
 from itertools import chain, repeat
 from typing import Any
 
 import msgspec
 
 from sailplane.builtin.providers.aws.behaviour.attributes import value_at, with_value
-from sailplane.builtin.providers.aws.behaviour.table import load
+from sailplane.builtin.providers.aws.behaviour.table import loader
 from sailplane.builtin.providers.aws.behaviour.versions import covers, is_older
 from sailplane.terraform.plugin.values import Values
 
@@ -27,13 +26,11 @@ class Normalization(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     tagged_by_eks: bool = False
 
 
-@cache
-def rows() -> dict[str, Normalization]:
-    return load(Normalization, "normalization")
+rows = loader(Normalization, "normalization")
 
 
 def normalized(terraform_type: str, config: Values, state: Values) -> Values:
-    """`config`, with the state's value wherever that one will do."""
+    """`config`, with the state's value in place of each wanted value that the state's satisfies."""
     if (row := rows().get(terraform_type)) is None:
         return config
     rules: list[tuple[tuple[str, ...], type[Any] | tuple[type[Any], ...], Callable[[Any, Any], bool]]] = [
@@ -65,7 +62,7 @@ def normalized(terraform_type: str, config: Values, state: Values) -> Values:
 
 
 def downgrades(terraform_type: str, config: Values, state: Values) -> dict[str, tuple[object, object]]:
-    """The versions and sizes that are beyond the manifest's: what the resource has, and what was asked for."""
+    """The versions and sizes that the manifest would lower but cannot, as pairs of the found and the wanted value."""
     if (row := rows().get(terraform_type)) is None:
         return {}
     sizes = {path: (value_at(state, path), value_at(config, path)) for path in row.only_grows}
@@ -96,7 +93,7 @@ def _is_reached(name: str, config: Values, state: Values) -> bool:
     running = state.get(f"{name}_actual") or found
     if covers(wanted, found) or is_older(wanted, running):
         return True
-    # To ask for the running version while a later one waits is to cancel that upgrade.
+    # Asking for the running version while a later one is pending cancels that upgrade, so it must be sent.
     return covers(wanted, running) and not is_older(running, found)
 
 
@@ -105,7 +102,7 @@ def _is_same_host(wanted: str, found: str) -> bool:
 
 
 def _is_same_resource(wanted: str, found: str) -> bool:
-    """Two ARNs that differ are two resources, even if they end alike."""
+    """Whether one value is an ARN, and the other the name in that ARN. Two different ARNs never match."""
     name, arn = sorted((wanted, found), key=lambda each: each.startswith("arn:"))
     if name.startswith("arn:") or not arn.startswith("arn:"):
         return False
@@ -119,7 +116,7 @@ def _is_revision_of(wanted: str, found: str) -> bool:
 
 
 def _in_both_forms(wanted: Values, found: Values) -> Values:
-    """AWS reports an action with one target group both as `target_group_arn` and as `forward`."""
+    """Adds the missing form to an action: AWS reports a sole target both as `target_group_arn` and `forward`."""
     arn = found.get("target_group_arn")
     if not arn or value_at(found, "forward.target_group.arn") != arn:
         return wanted
@@ -133,7 +130,7 @@ def _in_both_forms(wanted: Values, found: Values) -> Values:
 
 
 def _with_reported_apply_methods(config: Values, state: Values) -> Values:
-    """AWS ignores a parameter that is given the value that it has, and goes on reporting its old method."""
+    """Takes the reported `apply_method` of each unchanged parameter, since AWS would ignore a new one."""
     wanted = config.get("parameter")
     if not isinstance(wanted, list):
         return config

@@ -1,6 +1,5 @@
-"""The edits that AWS has accepted, and keeps for a maintenance window or a reboot."""
+"""Pending modifications: changes that AWS has accepted, and will apply in a maintenance window or at a reboot."""
 
-from functools import cache
 from typing import Any
 
 import msgspec
@@ -8,14 +7,14 @@ import msgspec
 from sailplane.api.objects import Obj
 from sailplane.builtin.providers.aws.behaviour.attributes import value_at, with_value
 from sailplane.builtin.providers.aws.behaviour.describer import Describer
-from sailplane.builtin.providers.aws.behaviour.table import load
+from sailplane.builtin.providers.aws.behaviour.table import loader
 from sailplane.builtin.providers.aws.behaviour.versions import without_patch
 from sailplane.formats import fieldpath
 from sailplane.terraform.plugin.values import Values
 
 
 class Membership(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """The `name` of that item of the list `among` which has this `status`."""
+    """Selects a value from a list: the field `name` of the item in the list `among` whose Status is `status`."""
 
     among: str
     status: str
@@ -40,13 +39,11 @@ class Pending(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return [each if isinstance(each, str) else each.among for each in self.values.values()]
 
 
-@cache
-def rows() -> dict[str, Pending]:
-    return load(Pending, "pending")
+rows = loader(Pending, "pending")
 
 
 async def pending(terraform_type: str, state: Values, describer: Describer) -> Values:
-    """By top-level attribute, the value that it will have."""
+    """The pending values, by top-level attribute."""
     if (row := rows().get(terraform_type)) is None:
         return {}
     waiting: Values = {}
@@ -73,7 +70,7 @@ def _value_in(described: Obj, source: str | Membership) -> Any:
 
 
 def _typed_like(current: Any, value: Any) -> Any:
-    """AWS has words for some of the plugin's switches, and the plugin has strings for some of AWS's."""
+    """Converts `value` to the type of `current`, where one of AWS and the plugin has a boolean and the other text."""
     if isinstance(current, bool) and isinstance(value, str):
         return value == "enabled"
     if isinstance(current, str) and isinstance(value, bool):

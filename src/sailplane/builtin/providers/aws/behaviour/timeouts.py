@@ -1,10 +1,8 @@
 """Operations for which the plugin's own timeout is shorter than AWS may need."""
 
-from functools import cache
-
 import msgspec
 
-from sailplane.builtin.providers.aws.behaviour.table import load
+from sailplane.builtin.providers.aws.behaviour.table import loader
 from sailplane.terraform.plugin.values import Values
 
 
@@ -12,9 +10,7 @@ class Timeouts(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     create: str
 
 
-@cache
-def rows() -> dict[str, Timeouts]:
-    return load(Timeouts, "timeouts")
+rows = loader(Timeouts, "timeouts")
 
 
 def with_timeouts(terraform_type: str, config: Values) -> Values:
@@ -23,5 +19,5 @@ def with_timeouts(terraform_type: str, config: Values) -> Values:
 
 
 def without_timeouts(terraform_type: str, config: Values, state: Values) -> Values:
-    """For a resource that exists, the timeout of its create is no difference."""
+    """Takes the state's timeouts, so that the create timeout does not show as drift once the resource exists."""
     return config | {"timeouts": state.get("timeouts")} if terraform_type in rows() else config

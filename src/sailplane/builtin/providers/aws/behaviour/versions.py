@@ -18,7 +18,7 @@ def covers(wanted: str, found: str) -> bool:
 
 
 def is_older(wanted: str, found: str) -> bool:
-    """False where the two first differ in a word, and so have no order."""
+    """Whether `wanted` is older than `found`. Versions that first differ in a word have no order, and give False."""
     for asked, actual in zip(_parts(wanted), _parts(found), strict=False):
         if asked != actual:
             return isinstance(asked, int) and isinstance(actual, int) and asked < actual

@@ -1,4 +1,4 @@
-"""An EKS add-on's `configurationValues`, checked against its schema before AWS gets to say little, late."""
+"""Checks an EKS add-on's `configurationValues` against its schema, since AWS reports mistakes late and vaguely."""
 
 import json
 
@@ -32,7 +32,7 @@ async def check_addon(config: Values, access: Access, sdk: Sdk) -> None:
     except SailplaneError as error:
         if "AccessDenied" not in str(error):
             raise SailplaneError(f"cannot check {_FIELD}: {error}") from None
-        # A role that was enough for upstream's provider must stay enough.
+        # Upstream's provider never reads the schema, so a role without that permission must keep working.
         log.warning("An add-on's values go unchecked", addon=name, error=str(error))
         return
     if problems := violations({} if values is None else values, json.loads(found["schema"])):
@@ -43,7 +43,7 @@ async def check_addon(config: Values, access: Access, sdk: Sdk) -> None:
 
 
 def addon_effects(config: Values) -> list[Obj]:
-    """vpc-cni makes an ENIConfig for each subnet, and names it after the key, which is easily missed."""
+    """The ENIConfigs that vpc-cni will create, for `plan` to show. Each is named after its key in `subnets`."""
     eni = dig(yaml.load(config.get("configuration_values") or "", _FIELD), "eniConfig")
     subnets = dig(eni, "subnets")
     if config.get("addon_name") != "vpc-cni" or not (dig(eni, "create") and isinstance(subnets, dict)):

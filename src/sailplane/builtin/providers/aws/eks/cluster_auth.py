@@ -1,6 +1,6 @@
 """EKS ClusterAuth: a kubeconfig in a connection secret, renewed before its token expires.
 
-Nothing exists in the cloud for it, so it is never created, updated or deleted: looking is all its work.
+It has no external resource, so there is nothing to create, update or delete. `observe` does all the work.
 """
 
 import base64
@@ -35,7 +35,7 @@ class ClusterAuth(NothingToChange):
         subject = f"{self._access.config}/{region}/{cluster}"
         refreshed = clock.parse_timestamp(saved.public.get("refreshed"))
         is_current = saved.secret and saved.public.get("for") == subject
-        # A little early, since a look that is due may come early too.
+        # The token is renewed at 80% of the period, because the requeued reconcile may come slightly early.
         if not (is_current and refreshed and clock.now() < refreshed + timedelta(seconds=0.8 * period)):
             login = await self._sdk.ask(self._access, "cluster_login", region, name=cluster)
             if not (login["endpoint"] and login["authority"]):

@@ -1,6 +1,6 @@
-"""Joins the questions that arrive while a call is under way into the next call.
+"""Batches lookups: the keys that are asked for while a call is under way all go into the next call.
 
-Nobody gets the answer of a call that began before the question was asked.
+No caller gets a stale answer from a call that began before it asked.
 """
 
 import asyncio
@@ -17,7 +17,7 @@ class Batcher(Generic[_Answer]):
         self._latest: dict[Hashable, asyncio.Task[Mapping[str, _Answer]]] = {}
 
     async def ask(self, batch: Hashable, key: str, call: _Call[_Answer]) -> _Answer:
-        """Within a topic, any asker's `call` must do for all."""
+        """Callers that name the same `batch` must pass equivalent `call`s, since only one of them is used."""
         if batch not in self._waiting:
             self._waiting[batch] = []
             self._latest[batch] = asyncio.create_task(self._call_after(self._latest.get(batch), batch, call))

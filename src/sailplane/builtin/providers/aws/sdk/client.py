@@ -1,4 +1,4 @@
-"""The few calls to AWS that the plugin cannot make."""
+"""The controller's side of an SDK call: caching, batching, and handing the call to a worker."""
 
 import asyncio
 import hashlib
@@ -13,7 +13,7 @@ from sailplane.builtin.providers.aws.sdk.worker_pool import Workers, WorkerSetti
 from sailplane.errors import SailplaneError
 
 _CACHE_SIZE = 1000
-# How long a failure answers for all who ask the same, so that a thousand objects do not each try.
+# A failure is cached for this many seconds, so that a thousand objects do not each repeat the call.
 _FAILURE_PAUSE = 5.0
 
 
@@ -25,7 +25,7 @@ class Sdk:
         self._asking: defaultdict[bytes, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def ask(self, access: Access, operation: str, region: str = "", **arguments: Any) -> Any:
-        """`operation` names a function of `sdk_child`."""
+        """Runs the function of `worker.py` that `operation` names, and returns its result."""
         identity = {"login": access.login.values, "endpoints": dict(access.endpoints)}
         request = {
             "login_region": access.region,
@@ -51,7 +51,7 @@ class Sdk:
         await self._workers.close()
 
     async def ask_cached(self, access: Access, operation: str, region: str = "", **arguments: Any) -> Any:
-        """For answers that last as long as the credentials."""
+        """Like `ask`, for a result that cannot change while the credentials stay the same."""
         key, loop = _digest(access, operation, region, arguments), asyncio.get_running_loop()
         async with self._asking[key]:
             if key not in self._answers or self._answers[key][0] < loop.time():

@@ -1,4 +1,4 @@
-"""The question of `describing`, as the child that runs botocore answers it."""
+"""The worker's side of `behaviour/describer.py`: one Describe call through botocore."""
 
 import re
 from typing import Any
@@ -11,7 +11,7 @@ _NO_ANSWER = re.compile(r"AccessDenied|Unauthorized|NotAuthorized|Forbidden|NotF
 def description(
     aws: Any, service: str, operation: str, arguments: dict[str, Any], result: str, members: list[str]
 ) -> Any:
-    """Only `members` leave the child, since a description can hold much else, and secrets among it."""
+    """Returns only the `members` of the response, because the rest may hold secrets."""
     try:
         answer = getattr(aws.client(service), operation)(**arguments)
     except ClientError as error:
@@ -25,7 +25,7 @@ def description(
 
 
 def _plain(value: Any) -> Any:
-    """JSON has no type for the times that botocore parses."""
+    """Turns botocore's datetimes into strings, since JSON has no type for them."""
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list):

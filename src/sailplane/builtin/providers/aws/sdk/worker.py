@@ -1,4 +1,8 @@
-"""Answers the questions of `sdk` with botocore: a line of JSON in; its length and JSON out, or an error and the end."""
+"""The worker process that calls AWS through botocore.
+
+Each request is a line of JSON on stdin. The answer is its length on one line, and then JSON. After an error, the
+worker prints the error to stderr and exits.
+"""
 
 import base64
 import json
@@ -18,27 +22,27 @@ from botocore.session import Session
 from sailplane.builtin.providers.aws.sdk.describe_call import description
 
 _CONFIG = Config(connect_timeout=10, read_timeout=20, retries={"mode": "standard", "total_max_attempts": 3})
-# Each session would otherwise parse and keep its own copy of the models.
+# One loader is shared, or each botocore session would parse and keep its own copy of the service models.
 _MODELS = create_loader()
 # EC2 allows 200 values in all the filters of a call, and the tag's key is one of them.
 _MOST_VALUES_IN_EC2 = 199
 _MOST_VALUES_ELSEWHERE = 20
-# A login with less time left is not used again: whoever asks for credentials then wants newer ones.
+# A role with fewer seconds left is assumed again, because a request for credentials is then a renewal.
 _SHORTEST_USEFUL_LOGIN = 1200
 
 
 class Clients:
-    """A login through the STS of one region."""
+    """The botocore clients of one login, which goes through the STS endpoint of one region."""
 
     def __init__(self, login: dict[str, Any], endpoints: dict[str, str], region: str) -> None:
         self._session = Session(profile=login.get("profile"))
         self._session.register_component("data_loader", _MODELS)
-        # The default chain and a profile's role make their own client for STS, from these.
+        # The default chain and a profile's role create their own STS client from these two settings.
         self._session.set_config_variable("region", region)
         self._session.set_config_variable("sts_regional_endpoints", "regional")
         self._endpoints = endpoints
         self.region = region
-        """Where the next calls go."""
+        """The region of the next calls."""
         self._clients: dict[tuple[str, str], Any] = {}
         self._role_expires_at: float | None = None
         if login.get("access_key"):
@@ -83,10 +87,10 @@ class Clients:
         }
 
     def new_client(self, service: str, config: Config | None = None) -> Any:
-        """For one that must not last: its credentials are about to change, or it is to be altered."""
+        """An uncached client, for a caller that is about to change the credentials or add an event handler."""
         url = self._endpoints.get(service) or self._endpoints.get("")
         config = _CONFIG.merge(config or Config())
-        if url:  # The SDK refuses either switch beside an endpoint.
+        if url:  # botocore refuses FIPS and dual-stack together with a custom endpoint.
             config = config.merge(Config(use_fips_endpoint=False, use_dualstack_endpoint=False))
         return self._session.create_client(service, self.region, endpoint_url=url, config=config)
 
@@ -119,7 +123,7 @@ def tagged(aws: Clients, service: str, key: str, values: list[str]) -> Any:
 
 
 def _queue_urls(aws: Clients, arn: str) -> list[str]:
-    """None for a queue that has gone, which the search still lists for a while."""
+    """The queue's URL, or nothing for a deleted queue, which the tag search still lists for a while."""
     return [url] if (url := queue_url(aws, arn.rpartition(":")[2])) else []
 
 
@@ -132,7 +136,7 @@ def queue_url(aws: Clients, name: str) -> Any:
 
 
 def bucket_created(aws: Clients, name: str) -> Any:
-    """Ask the partition's home region. Elsewhere AWS reports the last change of the bucket's settings instead."""
+    """The creation time. Only the partition's home region reports it; others report the last change of settings."""
     listed = aws.client("s3").list_buckets(Prefix=name).get("Buckets", ())
     return next((each["CreationDate"].isoformat() for each in listed if each["Name"] == name), "")
 
@@ -150,7 +154,7 @@ def subscription(aws: Clients, topic: str, protocol: str, endpoint: str) -> Any:
 
 
 def listener(aws: Clients, balancer: str, port: int | None) -> Any:
-    """The ARN of the listener on a port. That of a gateway load balancer has no port."""
+    """The ARN of the listener on a port. A gateway load balancer's listener has no port."""
     elb = aws.client("elbv2")
     with suppress(elb.exceptions.LoadBalancerNotFoundException):
         pages = elb.get_paginator("describe_listeners").paginate(LoadBalancerArn=balancer)
@@ -176,7 +180,7 @@ def _tagged_anywhere(aws: Clients, key: str, values: list[str]) -> list[tuple[st
 
 
 def addon_schema(aws: Clients, name: str, version: str, cluster: str) -> Any:
-    """Without a version, the one that EKS would choose for the cluster, or else the latest."""
+    """The schema of an add-on's values. The version defaults to EKS's choice for the cluster, or the latest."""
     eks = aws.client("eks")
     if not version:
         within = {}
@@ -194,7 +198,7 @@ def addon_schema(aws: Clients, name: str, version: str, cluster: str) -> Any:
 
 
 def cluster_login(aws: Clients, name: str) -> Any:
-    """EKS takes a signed request for the caller's identity, which names the cluster, as a bearer token."""
+    """A cluster's endpoint, CA and bearer token. The token is a presigned GetCallerIdentity that names the cluster."""
     cluster, sts = aws.client("eks").describe_cluster(name=name)["cluster"], aws.new_client("sts")
 
     def name_cluster(request: Any, **_: Any) -> None:
@@ -235,7 +239,7 @@ def _serve() -> None:
             sys.stdout.flush()
     except ClientError as error:
         said = error.response["Error"]
-        # Some messages quote the signed request.
+        # Only the first line is kept, because some messages go on to quote the signed request.
         sys.exit(f"{error.operation_name}: {said.get('Code')}: {str(said.get('Message')).splitlines()[0]}")
     except (BotoCoreError, ValueError, OSError) as error:
         sys.exit(" ".join(str(error).split()))

@@ -1,7 +1,7 @@
-"""The children that run botocore. Each has one identity, and answers one question at a time.
+"""The pool of worker processes that run botocore. Each has one identity, and serves one request at a time.
 
 They keep botocore's tens of megabytes out of the controller, and see only the variables that their login needs.
-Starting one takes most of a second, so it stays for a little while in case another question follows.
+A worker takes most of a second to start, so an idle one is kept briefly in case another request follows.
 """
 
 import asyncio
@@ -23,7 +23,7 @@ class WorkerSettings:
     timeout: float = 90.0
     idle: float = 15.0
     lifetime: float = 300.0
-    """A child reads a profile or a token's file only when it logs in, so it must not last for long."""
+    """A worker reads a profile or a token file only when it logs in, so it is replaced after this many seconds."""
 
 
 @dataclass(eq=False, slots=True)
@@ -75,7 +75,7 @@ class Workers:
             if worker.identity == identity and worker.child.returncode is None:
                 self._remove_from_idle(worker)
                 return worker
-        # The child must import what this process does, however that was installed.
+        # The worker gets this process's import path, so that it finds Sailplane however that was installed.
         environment = {**environment, "PYTHONPATH": ":".join(filter(None, sys.path))}
         argv, pipe = [sys.executable, "-P", "-m", f"{__package__}.worker"], subprocess.PIPE
         child = await children.spawn(argv, env=environment, stdin=pipe, stdout=pipe, stderr=pipe)
