@@ -41,7 +41,7 @@ def test_a_type_without_an_importer_records_its_whole_state():
 def test_the_record_of_another_resource_or_a_damaged_one_is_ignored():
     memory = StateRecord.of(State(STATE), "srv-1", "", FIELDS, SCHEMA).saved_state
     assert StateRecord.load(memory, "srv-2").values == {}
-    assert not StateRecord.load(SavedState({"name": "srv-1", "state": 3}), "srv-1").exists
+    assert not StateRecord.load(SavedState({"name": "srv-1", "state": 3}), "srv-1").name
 
 
 def test_sensitive_attributes_become_connection_details():

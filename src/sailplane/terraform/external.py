@@ -23,14 +23,8 @@ from sailplane.managed.contract import (
 )
 from sailplane.managed.fields.paths import without
 from sailplane.managed.parameters import strings_in
+from sailplane.terraform.catalog import fields
 from sailplane.terraform.catalog.external_names import with_name
-from sailplane.terraform.catalog.fields import (
-    manifest_path,
-    sensitive_values,
-    to_manifest,
-    to_terraform,
-    unknown_to_plugin,
-)
 from sailplane.terraform.catalog.rows import Row
 from sailplane.terraform.cloud import Cloud
 from sailplane.terraform.diagnostics import explain
@@ -39,29 +33,20 @@ from sailplane.terraform.diff.comparison import compare
 from sailplane.terraform.diff.late_init import late_init_values
 from sailplane.terraform.diff.late_init_probes import accepted_values
 from sailplane.terraform.diff.planner import Planner
-from sailplane.terraform.diff.proposal import propose
+from sailplane.terraform.diff.proposal import plan_config
 from sailplane.terraform.finding import recreated
 from sailplane.terraform.finding.duplicates import DuplicateCheck
 from sailplane.terraform.finding.identity import former_identity_of, identity_of
 from sailplane.terraform.finding.lookup import Lookup
 from sailplane.terraform.finding.lost_creates import search
-from sailplane.terraform.finding.occupants import (
-    find_occupant,
-    is_id_ignored,
-    refuse_to_replace_singleton,
-)
+from sailplane.terraform.finding.occupants import find_occupant, is_id_ignored, refuse_to_replace_singleton
 from sailplane.terraform.plugin.client import Plugin
 from sailplane.terraform.plugin.cty import with_placeholders
 from sailplane.terraform.plugin.values import PluginError, ResourcePlan, State, Values
+from sailplane.terraform.state import unconfirmed
 from sailplane.terraform.state.connection import attribute_details
 from sailplane.terraform.state.deletion_options import state_to_delete
 from sailplane.terraform.state.record import StateRecord
-from sailplane.terraform.state.unconfirmed import (
-    after_failed_create,
-    publishable,
-    still_unconfirmed,
-    unconfirmed_in,
-)
 
 _CREATE_ANNOTATIONS = frozenset({CREATE_PENDING, CREATE_SUCCEEDED})
 
@@ -73,6 +58,7 @@ class TerraformExternal(External):
     def __init__(self, plugin: Plugin, row: Row, cloud: Cloud, lookup: type[Lookup] = Lookup) -> None:
         self._plugin = plugin
         self._row = row
+        self._fields = row.fields
         self._cloud = cloud
         self._type = row.terraform_type
         self._schema = plugin.schemas.resource(row.terraform_type)
@@ -93,30 +79,26 @@ class TerraformExternal(External):
         if desired.external_name in self._destroyed or not desired.external_name:
             return None
         with self._translating_errors(desired):
-            config = await self._config(desired, desired.parameters)
+            config = await self._config(desired)
             self._found = await self._lookup.find(desired, config)
             if self._found and await self._is_false_match(desired, config, self._found):
                 self._found = None
             if self._found is None:
                 return None
             is_successor = await recreated.is_successor(self._lookup, desired, self._found.values)
-            self._unconfirmed = await unconfirmed_in(self._found, config, desired, self._lookup)
+            self._unconfirmed = await unconfirmed.unconfirmed_in(self._found, config, desired, self._lookup)
             if not desired.compare:
-                return Observation(
-                    await self._external_state(desired, self._found), is_successor=is_successor
-                )
+                return Observation(await self._report(desired, self._found), is_successor=is_successor)
             compared = await compare(self._planner(desired), self._found)
-            self._plan, self._manifest_config = (
-                await self._check_replacement(desired, compared.planned.plan),
-                compared.planned.config,
-            )
+            self._plan = await self._check_replacement(desired, compared.planned.plan)
+            self._manifest_config = compared.planned.config
             # The plan's prior state also has the changes that wait, which the resource does not have yet.
             prior = self._plan.prior.values if self._plan.prior else {}
             defaults = {name: value for name, value in prior.items() if self._found.values.get(name) is None}
             self._found = replace(self._found, values=self._found.values | defaults)
             return Observation(
-                state=await self._external_state(desired, self._found),
-                changes=changes_in(self._plan, self._row.fields, self._block),
+                state=await self._report(desired, self._found),
+                changes=changes_in(self._plan, self._fields, self._block),
                 late_init=compared.late_init,
                 unready=await self._cloud.unready(self._found.values),
                 is_successor=is_successor,
@@ -127,70 +109,65 @@ class TerraformExternal(External):
 
     async def search(self, desired: Desired) -> Search:
         with self._translating_errors(desired):
-            return await search(self._lookup, desired, await self._config(desired, desired.parameters))
+            return await search(self._lookup, desired, await self._config(desired))
 
     async def account(self) -> Account:
         return await self._cloud.account()
 
     async def check(self, desired: Desired) -> None:
         with self._translating_errors(desired):
-            config = await self._config(desired, desired.parameters)
+            config = await self._config(desired)
             await self._validate(config)
             await self._lookup.check_name(desired.external_name, config)
             await refuse_to_replace_singleton(self._lookup, desired.external_name, config)
-            self._plan = await self._make_plan(None, config)
+            self._plan = await plan_config(self._plugin, self._type, None, config)
 
     async def occupant(self, desired: Desired) -> ExternalState | None:
         with self._translating_errors(desired):
-            config = await self._config(desired, desired.parameters)
+            config = await self._config(desired)
             if (found := await find_occupant(self._lookup, desired, config)) is None:
                 return None
-            return await self._external_state(replace(desired, external_name=found[0]), found[1])
+            return await self._report(replace(desired, external_name=found[0]), found[1])
 
     async def dry_run(self, desired: Desired) -> DryRun:
-        assert self._plan is not None, "a forecast follows check or observe"
+        assert self._plan is not None, "a dry run follows check or observe"
         plan = self._plan
         if plan.prior:
             with self._translating_errors(desired):
                 await self._validate_update()
         planned = replace(plan.planned, values=with_placeholders(plan.planned.values, self._block.type))
-        return DryRun(
-            await self._external_state(desired, planned, created=not plan.prior),
-            self._cloud.effects(plan.config),
-        )
+        reported = await self._report(desired, planned, created=not plan.prior)
+        return DryRun(reported, self._cloud.effects(plan.config))
 
     async def describe(self, desired: Desired, values: Values) -> tuple[ExternalState, Obj]:
         """For a resource that no object has yet: its facts, and the parameters that keep it as it is."""
         with self._translating_errors(desired):
-            external_state = await self._external_state(desired, State(values))
-            known = replace(desired, external_name=external_state.external_name)
+            reported = await self._report(desired, State(values))
+            known = replace(desired, external_name=reported.external_name)
             late = await accepted_values(self._planner(known), State(values))
-            parameters, fields = desired.parameters | late, self._row.fields
-            elsewhere = self._row.behaviour.managed_elsewhere
-            held_back = self._row.no_late_init - {
-                name for name, each in fields.items() if each.terraform in elsewhere
-            }
+            parameters, elsewhere = desired.parameters | late, self._row.behaviour.managed_elsewhere
+            own = {name for name, each in self._fields.items() if each.terraform not in elsewhere}
+            held_back = self._row.no_late_init & own
             # A field that is never late-initialized, such as a network's address range, still belongs in a new
             # manifest. Lists and blocks do not: they are rules and routes, which other objects may manage.
-            for name, value in late_init_values(parameters, values, fields, self._block).items():
+            for name, value in late_init_values(parameters, values, self._fields, self._block).items():
                 if name in held_back and not isinstance(value, dict | list):
                     config = await self._config(known, parameters | {name: value})
                     if not await self._plugin.validate(self._type, config):
                         parameters[name] = value
-        return external_state, parameters
+        return reported, parameters
 
     async def fetch(self, desired: Desired) -> Values | None:
         """The state of the resource that the plugin imports by the external name."""
         with self._translating_errors(desired):
-            config = await self._config(replace(desired, external_name=""), desired.parameters)
+            config = await self._config(replace(desired, external_name=""))
             found = await self._lookup.by_import_id(desired.external_name, config)
         return found.values if found else None
 
     async def list_all(self, desired: Desired) -> list[Values]:
         with self._translating_errors(desired):
-            return await self._plugin.list_all(
-                self._type, to_terraform(desired.parameters, self._row.fields, self._block)
-            )
+            config = fields.to_terraform(desired.parameters, self._fields, self._block)
+            return await self._plugin.list_all(self._type, config)
 
     async def create(self, desired: Desired) -> ExternalState:
         if self._plan is None or self._plan.prior:
@@ -207,25 +184,24 @@ class TerraformExternal(External):
             state = await self._plugin.apply(self._type, plan)
         except PluginError as error:
             raise await self._create_failure(desired, error, duplicates) from None
-        external_state, problem = await self._created(desired, state, duplicates)
+        reported, problem = await self._created(desired, state, duplicates)
         if problem:
-            raise CreateFailed(problem, external_state)
-        return external_state
+            raise CreateFailed(problem, reported)
+        return reported
 
     async def update(self, desired: Desired) -> ExternalState:
         assert self._plan is not None and self._plan.prior is not None, "update follows observe"
         with self._translating_errors(desired):
             await self._validate_update()
             state = await self._plugin.apply(self._type, self._plan)
-            self._unconfirmed = still_unconfirmed(
-                self._unconfirmed, self._plan.prior.values, state.values, self._lookup
-            )
-            return await self._external_state(desired, state)
+            before, after = self._plan.prior.values, state.values
+            self._unconfirmed = unconfirmed.still_unconfirmed(self._unconfirmed, before, after, self._lookup)
+            return await self._report(desired, state)
 
     async def delete(self, desired: Desired) -> None:
         assert self._found is not None, "delete follows observe"
         with self._translating_errors(desired):
-            config = to_terraform(desired.parameters, self._row.fields, self._block)
+            config = fields.to_terraform(desired.parameters, self._fields, self._block)
             config = with_name(config, self._row.naming, desired.external_name, self._cloud.ids)
             values = await state_to_delete(
                 self._plugin, self._type, self._found.values, config, with_protection=self._protects_in_state
@@ -233,36 +209,27 @@ class TerraformExternal(External):
             await self._plugin.destroy(self._type, replace(self._found, values=values))
         self._destroyed.add(desired.external_name)
 
-    async def _config(self, desired: Desired, parameters: Obj) -> Values:
-        settable = {name: field for name, field in self._row.fields.items() if field.settable}
-        for path in unknown_to_plugin(parameters, settable, self._block) if desired.compare else ():
+    async def _config(self, desired: Desired, parameters: Obj | None = None) -> Values:
+        parameters = desired.parameters if parameters is None else parameters
+        settable = {name: field for name, field in self._fields.items() if field.settable}
+        for path in fields.unknown_to_plugin(parameters, settable, self._block) if desired.compare else ():
             raise SailplaneError(f"spec.forProvider.{path} needs another version of the plugin. Remove it")
-        config = with_name(
-            to_terraform(parameters, settable, self._block),
-            self._row.naming,
-            desired.external_name,
-            self._cloud.ids,
-        )
+        config = fields.to_terraform(parameters, settable, self._block)
+        config = with_name(config, self._row.naming, desired.external_name, self._cloud.ids)
         config = await self._cloud.complete_config(desired, config)
         self._learn_secrets(config)
         return config
 
     def _planner(self, desired: Desired) -> Planner:
-        return Planner(
-            self._plugin, self._row, self._cloud, self._block, desired, partial(self._config, desired)
-        )
+        configure = partial(self._config, desired)
+        return Planner(self._plugin, self._row, self._cloud, self._block, desired, configure)
 
     def _unconfirmed_fields(self, desired: Desired) -> list[str]:
         """Only an object that publishes connection details is missing something."""
         spec = desired.obj.get("spec") or {}
         publishes = spec.get("writeConnectionSecretToRef") or spec.get("publishConnectionDetailsTo")
-        return [
-            manifest_path(tuple(each.split(".")), self._row.fields) for each in self._unconfirmed if publishes
-        ]
-
-    async def _make_plan(self, prior: State | None, config: Values) -> ResourcePlan:
-        proposed = propose(prior.values if prior else None, config, self._block)
-        return await self._plugin.plan(self._type, prior, proposed, config)
+        paths = self._unconfirmed if publishes else []
+        return [fields.manifest_path(tuple(each.split(".")), self._fields) for each in paths]
 
     async def _validate(self, config: Values) -> None:
         if problems := await self._plugin.validate(self._type, config):
@@ -282,52 +249,47 @@ class TerraformExternal(External):
     ) -> SailplaneError:
         message = self._explain(error)
         state = error.state or await duplicates.find_named_leftover()
-        if state and (await self._external_state(desired, state, created=True)).external_name:
-            state = await after_failed_create(state, duplicates.config, self._lookup)
-            external_state, problem = await self._created(desired, state, duplicates)
-            return CreateFailed(f"{message} {problem}".rstrip(), external_state)
+        if state and (await self._report(desired, state, created=True)).external_name:
+            state = await unconfirmed.after_failed_create(state, duplicates.config, self._lookup)
+            reported, problem = await self._created(desired, state, duplicates)
+            return CreateFailed(f"{message} {problem}".rstrip(), reported)
         is_in_doubt = self._cloud.errors.may_have_acted(str(error)) or await duplicates.may_have_created()
         return SailplaneError(message) if is_in_doubt else CreateFailed(message)
 
     async def _created(
         self, desired: Desired, state: State, duplicates: DuplicateCheck
     ) -> tuple[ExternalState, str]:
-        external_state = await self._external_state(desired, state, created=True)
-        found, problem = await duplicates.copies(external_state.external_name, state)
+        reported = await self._report(desired, state, created=True)
+        found, problem = await duplicates.copies(reported.external_name, state)
         copies = [
-            await self._external_state(replace(desired, external_name=name), each)
-            for name, each in found.items()
+            await self._report(replace(desired, external_name=name), each) for name, each in found.items()
         ]
-        return replace(external_state, copies=copies), problem
+        return replace(reported, copies=copies), problem
 
-    async def _external_state(
-        self, desired: Desired, state: State, *, created: bool = False
-    ) -> ExternalState:
-        fields, values = self._row.fields, state.values
+    async def _report(self, desired: Desired, state: State, *, created: bool = False) -> ExternalState:
+        values, cloud = state.values, self._cloud
         # After a create, the name that the object still carries may be that of a resource that vanished.
         known = "" if created and not self._row.naming.argument else desired.external_name
         name = await self._lookup.external_name(values, known) or known or str(values.get("id") or "")
         import_id = await self._lookup.import_id(values, name)
-        record = StateRecord.of(state, name, import_id, fields, self._schema, self._unconfirmed)
+        record = StateRecord.of(state, name, import_id, self._fields, self._schema, self._unconfirmed)
         self._learn_secrets(values)
-        sure = publishable(values, self._unconfirmed, self._lookup)
-        details = attribute_details(sure, fields, self._block) | dict(self._cloud.connection_details(sure))
-        identity = self._cloud.identity(await self._identity(desired, name, import_id, values))
-        former = self._cloud.identity(
-            former_identity_of(self._row, self._block, values, name, self._cloud.ids)
-        )
+        sure = unconfirmed.publishable(values, self._unconfirmed, self._lookup)
+        details = attribute_details(sure, self._fields, self._block) | dict(cloud.connection_details(sure))
+        identity = cloud.identity(await self._identity(desired, name, import_id, values))
+        former = cloud.identity(former_identity_of(self._row, self._block, values, name, cloud.ids))
         return ExternalState(
             name,
-            to_manifest(values, fields, self._block),
+            fields.to_manifest(values, self._fields, self._block),
             record.saved_state,
             details,
             identity,
             former if former != identity else "",
-            self._cloud.owner_tag(desired, values),
+            cloud.owner_tag(desired, values),
         )
 
     async def _identity(self, desired: Desired, name: str, import_id: str, values: Values) -> str:
-        immutable = {each.terraform for each in self._row.fields.values() if each.immutable}
+        immutable = {each.terraform for each in self._fields.values() if each.immutable}
         return identity_of(self._row, self._block, values, import_id or name, immutable, self._cloud.ids)
 
     async def _is_false_match(self, desired: Desired, config: Values, found: State) -> bool:
@@ -343,15 +305,15 @@ class TerraformExternal(External):
         moved = self._cloud.replacing_attributes(plan.config, plan.prior.values) if plan.prior else ()
         plan = replace(plan, requires_replace=[*plan.requires_replace, *((name,) for name in moved)])
         may_go_ahead = APPROVE_REPLACEMENT in annotations_of(desired.obj) or self._row.behaviour.replaceable
-        is_needed = any(each.immutable for each in changes_in(plan, self._row.fields, self._block))
+        is_needed = any(each.immutable for each in changes_in(plan, self._fields, self._block))
         if is_needed and may_go_ahead and Policies.of(desired.obj).update:
             config = await self._config(desired, without(desired.parameters, desired.filled))
             await self._validate(config)
-            await self._make_plan(None, config)
+            await plan_config(self._plugin, self._type, None, config)
         return plan
 
     def _learn_secrets(self, values: Values) -> None:
-        sensitive = sensitive_values(values, self._row.fields, self._block)
+        sensitive = fields.sensitive_values(values, self._fields, self._block)
         self._redactor.learn(strings_in([value for _, value in sensitive]))
 
     @contextmanager
@@ -363,6 +325,5 @@ class TerraformExternal(External):
             raise SailplaneError(self._explain(error)) from None
 
     def _explain(self, error: PluginError) -> str:
-        return self._cloud.with_hint(
-            explain(error.diagnostics, self._row.fields, self._redactor, self._cloud.errors)
-        )
+        text = explain(error.diagnostics, self._fields, self._redactor, self._cloud.errors)
+        return self._cloud.with_hint(text)

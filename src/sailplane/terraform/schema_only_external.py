@@ -12,7 +12,7 @@ from sailplane.managed.annotations import ADOPT, EXTERNAL_NAME
 from sailplane.managed.contract import Desired, Search
 from sailplane.terraform.catalog.rows import Row
 from sailplane.terraform.cloud import Cloud
-from sailplane.terraform.diff.proposal import settable_values
+from sailplane.terraform.diff.proposal import plan_config, settable_values
 from sailplane.terraform.external import TerraformExternal
 from sailplane.terraform.finding.identity import identity_of, required_strings
 from sailplane.terraform.finding.lookup import Lookup
@@ -29,7 +29,7 @@ class _FullStateLookup(Lookup):
     async def find(self, desired: Desired, config: Values) -> State | None:
         name = desired.external_name
         record = StateRecord.load(desired.saved_state, name)
-        if record.exists:
+        if record.name:
             return await self._refreshed(record, name)
         if name == _NO_ID:
             return None
@@ -46,7 +46,7 @@ class _FullStateLookup(Lookup):
 
     async def _refreshed(self, record: StateRecord, name: str) -> State | None:
         stored = await self._upgraded(record)
-        found = await self._read(State(stored, record.private))
+        found = await self.read(State(stored, record.private))
         if found and stored.get("id") and not await self.is_asked_for(str(stored["id"]), found.values):
             # Nothing is known of this plugin's IDs, so this proves neither that ours has gone nor that it has not.
             raise SailplaneError(
@@ -93,19 +93,20 @@ class SchemaOnlyExternal(TerraformExternal):
         if required and self._type not in self._immutable_by_type and all(map(values.get, required)):
             prior = State(values | dict.fromkeys(required))
             try:
-                plan = await self._make_plan(prior, settable_values(values, self._block))
+                plan = await plan_config(
+                    self._plugin, self._type, prior, settable_values(values, self._block)
+                )
             except SailplaneError:
                 # Raising here, just after a create, would lose the ID of the new resource.
                 return required
-            self._immutable_by_type[self._type] = required & {
-                path[0] for path in plan.requires_replace if path
-            }
+            forcing = {path[0] for path in plan.requires_replace if path}
+            self._immutable_by_type[self._type] = required & forcing
         return self._immutable_by_type.get(self._type, required)
 
     async def _existing_name(self, desired: Desired) -> str:
         """The resource that has the spec's name for its ID. Finding none proves nothing: IDs have many forms."""
         with self._translating_errors(desired):
-            config = await self._config(replace(desired, compare=False), desired.parameters)
+            config = await self._config(replace(desired, compare=False))
             for attribute in () if self._cloud.is_local else _NAMING_ATTRIBUTES:
                 if isinstance(name := config.get(attribute), str) and name:
                     found = await self._imported(name)
@@ -114,19 +115,14 @@ class SchemaOnlyExternal(TerraformExternal):
         return ""
 
     async def _imported(self, name: str) -> State | None:
-        try:
+        # A denial must not stop the create, because some clouds also deny an ID that leads nowhere.
+        with self._lookup.suppressing_refusal(self._cloud.errors.is_outage):
             return await self._lookup.by_import_id(name, {})
-        except PluginError as error:
-            # A denial must not stop the create: some clouds also deny an ID that leads nowhere.
-            if self._cloud.errors.is_outage(str(error)):
-                raise
-            return None
+        return None
 
     def _has_required_values(self, values: Values) -> bool:
         """Some plugins read a resource that is absent as one whose fields are empty."""
-        attributes = self._block.attributes.items()
-        return all(
-            values.get(name) not in (None, "")
-            for name, each in attributes
-            if each.required and not each.sensitive
-        )
+        required = [
+            name for name, each in self._block.attributes.items() if each.required and not each.sensitive
+        ]
+        return all(values.get(name) not in (None, "") for name in required)

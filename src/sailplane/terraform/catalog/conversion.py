@@ -12,13 +12,13 @@ import msgspec
 
 from sailplane.api.objects import Obj, annotations_of, clone, dig
 from sailplane.errors import SailplaneError
+from sailplane.managed.contract import Location
 from sailplane.terraform.catalog.rows import Field, Kind, Version
 
 KEPT_ANNOTATION = "sailplane.dev/other-versions"
 MERGE_KEY = "mergeKey"
 """The constant key of a list of one, which is never stored. `crds` says why it exists."""
 
-Location: TypeAlias = tuple[str | int, ...]
 _Kept: TypeAlias = dict[str, list[tuple[Location, Any]]]
 
 _PARAMETERS: tuple[Location, ...] = (("spec", "forProvider"), ("spec", "initProvider"))

@@ -93,16 +93,8 @@ def _reference(link: Link, fields: Fields) -> Reference:
         pattern += (parent, "*") if fields[parent].collection else (parent,)
         fields = fields[parent].fields
     target = GVK.parse(link.api_version, link.kind)
-    return Reference(
-        pattern,
-        name,
-        link.ref,
-        link.selector,
-        bool(fields[name].collection),
-        target,
-        link.source,
-        link.prefix,
-    )
+    many = bool(fields[name].collection)
+    return Reference(pattern, name, link.ref, link.selector, many, target, link.source, link.prefix)
 
 
 def _all_fields(fields: Fields, at: FieldPattern) -> Iterator[tuple[FieldPattern, Field]]:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from sailplane.managed.contract import Change
+from sailplane.managed.fields.paths import overlap
 from sailplane.terraform.catalog.fields import (
     REDACTED,
     Fields,
@@ -42,7 +43,7 @@ def changes_in(plan: ResourcePlan, fields: Fields, block: Block) -> list[Change]
         return list(_renewals(plan, fields, block))
     if plan.requires_replace:
         found = [each for each in found if not each.is_incidental]
-    immutable = [any(_overlaps(each.path, forced) for forced in plan.requires_replace) for each in found]
+    immutable = [any(overlap(each.path, forced) for forced in plan.requires_replace) for each in found]
     if plan.requires_replace and not any(immutable):
         # The plugin wants a replacement, but blames no field that we can show.
         immutable = [True] * len(found)
@@ -81,15 +82,11 @@ def unrecorded_defaults(plan: ResourcePlan, block: Block) -> Values:
     }
 
 
-def _is_zero(value: Any) -> bool:
+def is_zero(value: Any) -> bool:
     """Whether it says nothing that a null would not. The older plugin SDK cannot tell the two apart."""
     if isinstance(value, list | dict):
-        return all(map(_is_zero, value.values() if isinstance(value, dict) else value))
+        return all(map(is_zero, value.values() if isinstance(value, dict) else value))
     return value is cty.UNKNOWN or not value
-
-
-def _overlaps(path: cty.Path, other: cty.Path) -> bool:
-    return all(step == other_step for step, other_step in zip(path, other, strict=False))
 
 
 def _differences(
@@ -106,7 +103,7 @@ def _differences(
         is_incidental = wanted is None and (before in (None, "", [], {}) or not can_be_asked_for)
         is_output = attribute is not None and attribute.computed and not can_be_asked_for
         if wanted is None and (
-            after is cty.UNKNOWN or is_output or (is_incidental and _is_zero([before, after]))
+            after is cty.UNKNOWN or is_output or (is_incidental and is_zero([before, after]))
         ):
             continue
         if is_sensitive(name, fields, block):

@@ -37,10 +37,8 @@ class Comparison:
 async def compare(planner: Planner, state: State) -> Comparison:
     desired, fields = planner.desired, planner.row.fields
     moved = changed_in_cloud(planner, state)
-    unchanged = [
-        attribute_names(path, fields) for path in desired.filled if len(path) == 1 and path not in moved
-    ]
-    unchanged = list(filter(None, unchanged))
+    tops = [path for path in desired.filled if len(path) == 1 and path not in moved]
+    unchanged = [names for path in tops if (names := attribute_names(path, fields))]
     planned = await planner.plan(state, desired.parameters, unchanged)
 
     chosen = await cloud_controlled(planner, state) if desired.filled and (planned.changes or moved) else []
@@ -57,17 +55,13 @@ async def compare(planner: Planner, state: State) -> Comparison:
     if (planned.changes or was_waiting) and (pending := await planner.cloud.pending(state.values)):
         # The plugin compares with what the resource is about to be, so that nothing is sent twice.
         at_present = planned.changes
-        planned = await planner.plan(
-            replace(state, values=state.values | pending), parameters, unchanged, conflicting
-        )
-        if planned.changes and not pending.keys().isdisjoint(planner.cloud.addressed_by):
+        upcoming = replace(state, values=state.values | pending)
+        planned = await planner.plan(upcoming, parameters, unchanged, conflicting)
+        if planned.changes and not pending.keys().isdisjoint(address := planner.cloud.addressed_by):
             # Until a rename has happened, an update under the new name would reach nothing, or another resource.
-            pending = {
-                name: value for name, value in pending.items() if name not in planner.cloud.addressed_by
-            }
-            planned = await planner.plan(
-                replace(state, values=state.values | pending), parameters, unchanged, conflicting
-            )
+            pending = {name: value for name, value in pending.items() if name not in address}
+            upcoming = replace(state, values=state.values | pending)
+            planned = await planner.plan(upcoming, parameters, unchanged, conflicting)
         waiting = {name for name, each in fields.items() if each.terraform in pending}
         left = {each.path for each in planned.changes}
         deferred = [each for each in at_present if each.path not in left and _top_field(each) in waiting]
@@ -85,11 +79,8 @@ async def compare(planner: Planner, state: State) -> Comparison:
 
 async def _new_values(planner: Planner, state: State, planned: PlanResult) -> Obj:
     """What is about to change is not filled in, or its old value would be enforced afterwards."""
-    busy = {
-        *((_top_field(each),) for each in planned.changes),
-        *planner.desired.removed,
-        *planner.desired.filled,
-    }
+    desired = planner.desired
+    busy = {*((_top_field(each),) for each in planned.changes), *desired.removed, *desired.filled}
     zeros = {name: value for name, value in planned.zeros.items() if (name,) not in busy}
     return zeros | await accepted_values(planner, state, busy)
 

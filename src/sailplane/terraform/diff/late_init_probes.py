@@ -11,11 +11,11 @@ from sailplane.terraform.catalog.fields import attribute_names
 from sailplane.terraform.diagnostics import named_fields
 from sailplane.terraform.diff.late_init import late_init_values, overlay
 from sailplane.terraform.diff.planner import Planner, mentions
-from sailplane.terraform.diff.proposal import canonical, propose, settable_values
+from sailplane.terraform.diff.proposal import canonical, plan_config, propose, settable_values
 from sailplane.terraform.diff.unset_fields import Names, is_computed, names_of
 from sailplane.terraform.plugin import cty
 from sailplane.terraform.plugin.schema import Block
-from sailplane.terraform.plugin.values import PluginError, State
+from sailplane.terraform.plugin.values import Diagnostic, PluginError, State
 
 
 async def accepted_values(planner: Planner, state: State, skip: Collection[FieldPattern] = ()) -> Obj:
@@ -81,15 +81,12 @@ async def cloud_controlled(planner: Planner, state: State) -> list[FieldPattern]
         for name, value in settable_values(state.values, block).items()
         if name in bare or (value and planner.may_be_needed((name,)))
     } | {name: bare.get(name) for name in tops}
-    required = {
-        name
-        for each in await planner.problems(config)
-        for name in each.path[:1]
-        if name in tops - bare.keys()
-    }
-    config |= {name: full[str(name)] for name in map(str, required)}
+    blamed = {str(each.path[0]) for each in await planner.problems(config) if each.path}
+    required = blamed & (tops - bare.keys())
+    config |= {name: full[name] for name in required}
     try:
-        after = (await planner.raw_plan(replace(state, values=before), config)).planned.values
+        prior = replace(state, values=before)
+        after = (await plan_config(planner.plugin, planner.row.terraform_type, prior, config)).planned.values
         chosen = [
             path for path, each in attributes.items() if each and _is_left_alone(each, before, after, block)
         ]
@@ -107,12 +104,9 @@ async def in_conflict(planner: Planner, chosen: Collection[FieldPattern]) -> lis
     """The other filled fields that the plugin refuses beside the user's. They must never be what blocks an edit."""
     desired = planner.desired
     filled = [path for path in desired.filled if path not in chosen]
-    problems = (
-        await planner.problems(await planner.configure(without(desired.parameters, chosen))) if filled else []
-    )
-    if not problems:
+    if not (filled and (problems := await _problems_without(planner, chosen))):
         return []
-    own = await planner.problems(await planner.configure(without(desired.parameters, desired.filled)))
+    own = await _problems_without(planner, desired.filled)
     caused = [each for each in problems if each not in own]
     attributes = {path: attribute_names(path, planner.row.fields) for path in filled}
     return [
@@ -120,6 +114,10 @@ async def in_conflict(planner: Planner, chosen: Collection[FieldPattern]) -> lis
         for path, attribute in attributes.items()
         if attribute and any(mentions(each, attribute) or names_of(each.path) == attribute for each in caused)
     ]
+
+
+async def _problems_without(planner: Planner, paths: Collection[FieldPattern]) -> list[Diagnostic]:
+    return await planner.problems(await planner.configure(without(planner.desired.parameters, paths)))
 
 
 def _is_left_alone(path: Names, before: object, after: object, block: Block) -> bool:

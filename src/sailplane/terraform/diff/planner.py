@@ -12,19 +12,12 @@ from sailplane.managed.parameters import parameters_of
 from sailplane.terraform.catalog.fields import attribute_names, field_names
 from sailplane.terraform.catalog.rows import Row
 from sailplane.terraform.cloud import Cloud
+from sailplane.terraform.diff import unset_fields
 from sailplane.terraform.diff.changes import changes_in, unrecorded_defaults
 from sailplane.terraform.diff.ignore_changes import attribute_paths, ignoring
 from sailplane.terraform.diff.late_init import overridden_zeros
-from sailplane.terraform.diff.proposal import propose
-from sailplane.terraform.diff.unset_fields import (
-    Names,
-    attribute_at,
-    is_computed,
-    names_of,
-    unwanted_resets,
-    with_prior_values,
-    with_values_of,
-)
+from sailplane.terraform.diff.proposal import plan_config, propose
+from sailplane.terraform.diff.unset_fields import Names, names_of, unwanted_resets, with_prior_values
 from sailplane.terraform.plugin import cty
 from sailplane.terraform.plugin.client import Plugin
 from sailplane.terraform.plugin.schema import Block
@@ -78,9 +71,8 @@ class Planner:
         own = self._with_other_keys(config, parameters, state.values, resets)
         own = ignoring(own, state.values, attribute_paths(self.desired.ignored, fields), resets)
         own = self.cloud.normalize(own, state.values)
-        unset = unwanted_resets(
-            ResourcePlan(state, own, State(propose(state.values, own, block)), ()), fields, block, resets
-        )
+        proposed = ResourcePlan(state, own, State(propose(state.values, own, block)), ())
+        unset = unwanted_resets(proposed, fields, block, resets)
         kept = [path for path in unset if self.may_be_needed(path)]
         try:
             plan = await self._plan_keeping(state, own, kept)
@@ -92,17 +84,18 @@ class Planner:
         zeros = overridden_zeros(plan, fields, block, self.never_late_initialized)
         if more := unwanted_resets(plan, fields, block, resets):
             plan = await self._plan_keeping(state, own, kept := [*kept, *more])
-        same = [
-            (name,)
-            for name in block.attributes
-            if own.get(name) is not None and own[name] == state.values.get(name)
-        ]
+        configured = [name for name in block.attributes if own.get(name) is not None]
+        same = [(name,) for name in configured if own[name] == state.values.get(name)]
         same += [(str(path[0]),) for path in unchanged if own.get(str(path[0])) is not None]
         at_rest = with_prior_values(plan, [*kept, *same])
         if changes_in(at_rest, fields, block):
             # A plugin may change a computed attribute on account of another change.
             ignored = [attribute_names(each, fields) for each in self.desired.ignored]
-            fixed = [path for path in kept if not is_computed(path, block) or names_of(path) in ignored]
+            fixed = [
+                path
+                for path in kept
+                if not unset_fields.is_computed(path, block) or names_of(path) in ignored
+            ]
             plan = with_prior_values(plan, [*fixed, *same])
         else:
             plan = at_rest
@@ -125,7 +118,7 @@ class Planner:
 
     def may_be_needed(self, path: cty.Path) -> bool:
         """A plugin counts on what is required, and can crash without it. A schema does not mark every such block."""
-        attribute = attribute_at(path, self.block)
+        attribute = unset_fields.attribute_at(path, self.block)
         is_held_back = any(
             self.row.fields[each[0]].terraform == path[0] for each in self.never_late_initialized
         )
@@ -134,16 +127,12 @@ class Planner:
     async def problems(self, config: Values) -> list[Diagnostic]:
         return await self.plugin.validate(self.row.terraform_type, config)
 
-    async def raw_plan(self, prior: State, config: Values) -> ResourcePlan:
-        return await self.plugin.plan(
-            self.row.terraform_type, prior, propose(prior.values, config, self.block), config
-        )
-
     async def _plan_keeping(self, state: State, config: Values, kept: Collection[cty.Path]) -> ResourcePlan:
-        config = with_values_of(config, state.values, kept)
-        plan = await self.raw_plan(state, config)
+        config = unset_fields.with_values_of(config, state.values, kept)
+        plan = await plan_config(self.plugin, self.row.terraform_type, state, config)
         if defaults := unrecorded_defaults(plan, self.block):
-            return await self.raw_plan(replace(state, values=state.values | defaults), config)
+            state = replace(state, values=state.values | defaults)
+            return await plan_config(self.plugin, self.row.terraform_type, state, config)
         return plan
 
     def _with_other_keys(

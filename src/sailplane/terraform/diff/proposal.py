@@ -5,8 +5,15 @@ It is the configuration, in which each computed attribute that the user left uns
 
 from typing import Any
 
+from sailplane.terraform.plugin.client import Plugin
 from sailplane.terraform.plugin.schema import Block, Nested
-from sailplane.terraform.plugin.values import Values
+from sailplane.terraform.plugin.values import ResourcePlan, State, Values
+
+
+async def plan_config(plugin: Plugin, type_name: str, prior: State | None, config: Values) -> ResourcePlan:
+    """The plan that Terraform itself would get for this configuration."""
+    proposed = propose(prior.values if prior else None, config, plugin.schemas.resource(type_name).block)
+    return await plugin.plan(type_name, prior, proposed, config)
 
 
 def propose(prior: Values | None, config: Values, block: Block) -> Values:

@@ -4,7 +4,8 @@ A plugin's Read refreshes what it can and keeps the rest of the state that it wa
 that state stands in for the attributes that cannot be read back, such as a password.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from sailplane.api.objects import dig
@@ -12,16 +13,8 @@ from sailplane.api.policies import Policies
 from sailplane.errors import SailplaneError
 from sailplane.managed.annotations import EXTERNAL_NAME
 from sailplane.managed.contract import Desired, SavedState
-from sailplane.terraform.catalog.external_names import (
-    fill,
-    has_form,
-    is_global_import_id,
-    missing_attributes,
-    name_in,
-    needs_name,
-    other_import_ids,
-    with_name,
-)
+from sailplane.terraform.catalog import external_names as templates
+from sailplane.terraform.catalog.external_names import fill, name_in, needs_name, with_name
 from sailplane.terraform.catalog.fields import to_terraform
 from sailplane.terraform.catalog.rows import Row
 from sailplane.terraform.cloud import Cloud
@@ -30,8 +23,10 @@ from sailplane.terraform.ids import last_parts
 from sailplane.terraform.plugin.client import Plugin
 from sailplane.terraform.plugin.schema import TypeSchema
 from sailplane.terraform.plugin.values import PluginError, State, Values
-from sailplane.terraform.state.deletion_options import deletion_options
+from sailplane.terraform.state.deletion_options import is_deletion_option
 from sailplane.terraform.state.record import StateRecord
+
+_NO_RECORD = StateRecord()
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,100 +43,96 @@ class Lookup:
         status = self.status_of(desired)
         naming = self.row.naming
         if self._status_matches(record, status):
-            return await self._read_named(
-                State(with_name(status | record.values, naming, name, self.cloud.ids), record.private), name
-            )
+            values = with_name(status | record.values, naming, name, self.cloud.ids)
+            return await self._read_named(State(values, record.private), name)
 
-        if record.exists and not record.import_id and record.schema_version != self.schema.version:
+        if record.name and not record.import_id and record.schema_version != self.schema.version:
             # No import can stand in for the upgrade, which may also change the ID that a read goes by.
             stored = State(await self._upgraded(record), record.private)
             return await self._read_named(stored, await self.external_name(stored.values, name) or name)
 
         # The status is lost, is another resource's, or was written by upstream's provider.
-        is_ours = bool(status) and await self.external_name(status, name) == name and not record.exists
-        seed = (
-            self.schema.block.storable(config)
-            | (status if is_ours and not naming.argument else {})
-            | record.values
-        )
-        if record.exists or is_ours:
+        is_ours = bool(status) and await self.external_name(status, name) == name and not record.name
+        from_status = status if is_ours and not naming.argument else {}
+        seed = self.schema.block.storable(config) | from_status | record.values
+        if record.name or is_ours:
             return await self._find_by_import_id(name, seed, record)
-        return await self._find_new(name, seed, record, only_observes=Policies.of(desired.obj).only_observes)
+        return await self._find_new(name, seed, only_observes=Policies.of(desired.obj).only_observes)
 
-    async def _find_new(
-        self, name: str, seed: Values, record: StateRecord, *, only_observes: bool
-    ) -> State | None:
+    async def _find_new(self, name: str, seed: Values, *, only_observes: bool) -> State | None:
         """A resource that the object has not seen yet, whose name a user may have spelled in any way."""
         refusal = None
         try:
-            if found := await self._find_by_import_id(name, seed, record):
-                return await self._with_bare_id(name, found, seed, record)
+            if found := await self._find_by_import_id(name, seed, _NO_RECORD):
+                return await self._with_bare_id(name, found, seed)
         except PluginError as error:
             refusal = error
         naming = self.row.naming
         # To an object that may create, a name that it chooses means just that name, whatever it looks like.
         is_id = not naming.argument and needs_name(naming.import_id)
-        if (only_observes or is_id) and (found := await self._find_by_other_id(name, seed, record)):
+        if (only_observes or is_id) and (found := await self._find_by_other_id(name, seed)):
             return found
         if only_observes:
-            if found := await self._find_to_observe(name, seed, record):
+            if found := await self._find_to_observe(name, seed):
                 return found
             await self._require_enough_to_search(name, seed)
         if refusal:
             raise refusal
         return None
 
-    async def _find_by_other_id(self, name: str, seed: Values, record: StateRecord) -> State | None:
-        for import_id in other_import_ids(self.row.naming, name, self.cloud.ids):
-            found = await self._try_import(import_id, seed, record)
+    async def _find_by_other_id(self, name: str, seed: Values) -> State | None:
+        for import_id in templates.other_import_ids(self.row.naming, name, self.cloud.ids):
+            found = await self._try_import(import_id, seed)
             if found and await self.is_asked_for(name, found.values):
                 return found
         return None
 
-    async def _find_to_observe(self, name: str, seed: Values, record: StateRecord) -> State | None:
+    async def _find_to_observe(self, name: str, seed: Values) -> State | None:
         """What an object that manages must not take for its own: the cloud's resource, or another's revision."""
         naming, found = self.row.naming, None
         if naming.read_by:
-            found = await self._read(State(seed | {"id": name, naming.read_by: name}))
+            found = await self.read(State(seed | {"id": name, naming.read_by: name}))
         elif provided_id := await fill(naming.provided_id, name, seed, self.cloud):
-            found = await self._try_import(provided_id, seed, record)
+            found = await self._try_import(provided_id, seed)
         return found if found and await self.is_asked_for(name, found.values) else None
 
     async def _require_enough_to_search(self, name: str, seed: Values) -> None:
         """Raise if the object says too little to look for its resource, so that finding nothing proves nothing."""
         template = self.row.naming.import_id
-        if has_form(template, name) or await self.import_id(seed, name):
+        if templates.has_form(template, name) or await self.import_id(seed, name):
             return
-        absent = missing_attributes(template, seed)
-        if paths := [
-            f"spec.forProvider.{key}"
-            for key, each in self.row.fields.items()
-            if each.terraform in absent and each.settable
+        absent = templates.missing_attributes(template, seed)
+        if keys := [
+            key for key, each in self.row.fields.items() if each.terraform in absent and each.settable
         ]:
-            raise SailplaneError(
-                f"{name} was not found by its external name alone. Set {' and '.join(paths)}"
-            )
+            paths = " and ".join(f"spec.forProvider.{key}" for key in keys)
+            raise SailplaneError(f"{name} was not found by its external name alone. Set {paths}")
 
-    async def _with_bare_id(self, name: str, found: State, seed: Values, record: StateRecord) -> State:
+    async def _with_bare_id(self, name: str, found: State, seed: Values) -> State:
         """The same resource under the bare ID that a create would have given it, if it was found by its global ID.
 
         Some importers keep a global ID as the `id`, and the plugin then builds DNS names and the like from that.
         """
         if self.row.naming.argument or not (name == self._global_id(found.values) == found.values.get("id")):
             return found
-        bare = await self._try_import(last_parts(name), seed, record, is_fatal=self.cloud.errors.is_outage)
+        bare = None
+        with self.suppressing_refusal(self.cloud.errors.is_outage):
+            bare = await self._import(self.cloud.qualify(last_parts(name), seed), seed)
         return bare if bare and self._global_id(bare.values) == name else found
 
-    async def _try_import(
-        self, import_id: str, seed: Values, record: StateRecord, is_fatal: Callable[[str], bool] | None = None
-    ) -> State | None:
-        """For an ID that the importer may well refuse."""
+    async def _try_import(self, import_id: str, seed: Values) -> State | None:
+        with self.suppressing_refusal():
+            return await self._import(self.cloud.qualify(import_id, seed), seed)
+        return None
+
+    @contextmanager
+    def suppressing_refusal(self, is_fatal: Callable[[str], bool] | None = None) -> Iterator[None]:
+        """Suppress an error that is the answer to an ID. By default, an outage or a denial is still raised."""
         try:
-            return await self._import(self.cloud.qualify(import_id, seed), seed, record)
+            yield
         except PluginError as error:
             if (is_fatal or self.cloud.errors.is_inconclusive)(str(error)):
                 raise
-            return None
 
     async def _find_by_import_id(self, name: str, seed: Values, record: StateRecord) -> State | None:
         naming = self.row.naming
@@ -155,21 +146,19 @@ class Lookup:
             else:
                 if found and await self.is_asked_for(name, found.values):
                     return found
-                if found is None and (needs_name(naming.import_id) or record.exists):
+                if found is None and (needs_name(naming.import_id) or record.name):
                     return None
                 # An ID made of other fields leads to whatever stands in that place, and its importer may make up
                 # another ID for it. A read of our own ID in that place tells whether it is ours.
-                if found and record.exists and not needs_name(naming.import_id):
+                if found and record.name and not needs_name(naming.import_id):
                     seed = found.values
         resource_id = record.id or await self._likely_id(seed, name)
         return await self._read_named(State(seed | {"id": resource_id}, record.private), name)
 
     async def find_by_name(self, desired: Desired, name: str, config: Values) -> State | None:
         """The resource of another name than the object's, of which its status and memory say nothing."""
-        unseen = replace(
-            desired, obj=desired.obj | {"status": {}}, external_name=name, saved_state=SavedState()
-        )
-        return await self.find(unseen, config)
+        unseen = replace(desired, obj=desired.obj | {"status": {}}, saved_state=SavedState())
+        return await self.find(replace(unseen, external_name=name), config)
 
     def status_of(self, desired: Desired) -> Values:
         status = dig(desired.obj, "status", "atProvider") or {}
@@ -189,10 +178,7 @@ class Lookup:
 
     async def by_import_id(self, import_id: str, config: Values) -> State | None:
         """`import_id` is as its user or a template spells it, without what `Cloud.qualify` adds."""
-        qualified = self.cloud.qualify(import_id, config)
-        found = await self._import(
-            qualified, self.schema.block.storable(config), StateRecord.load(SavedState(), "")
-        )
+        found = await self._import(self.cloud.qualify(import_id, config), self.schema.block.storable(config))
         if found is None:
             return None
         values, naming = found.values, self.row.naming
@@ -209,10 +195,9 @@ class Lookup:
     async def import_id(self, values: Values, external_name: str) -> str:
         naming = self.row.naming
         # The template has the object's own account in it, which need not be the resource's.
+        candidates = self._global_id(values), external_name
         global_ids = [
-            each
-            for each in (self._global_id(values), external_name)
-            if is_global_import_id(naming, each, self.cloud.ids)
+            each for each in candidates if templates.is_global_import_id(naming, each, self.cloud.ids)
         ]
         name = external_name.removeprefix(naming.prefix)
         import_id = global_ids[0] if global_ids else await fill(naming.import_id, name, values, self.cloud)
@@ -221,7 +206,7 @@ class Lookup:
     async def check_name(self, name: str, config: Values) -> None:
         """Raise if the external name is a global ID that a create would not lead to."""
         naming, ids = self.row.naming, self.cloud.ids
-        if naming.argument and is_global_import_id(naming, name, ids):
+        if naming.argument and templates.is_global_import_id(naming, name, ids):
             made = await fill(naming.import_id, name_in(config, naming), config, self.cloud)
             if ids.canonical(made) != ids.canonical(name):
                 raise SailplaneError(
@@ -240,9 +225,8 @@ class Lookup:
 
     def _status_matches(self, record: StateRecord, status: Values) -> bool:
         """Whether the status is that of the recorded resource, in the schema of this plugin."""
-        if not (record.exists and status and record.schema_version == self.schema.version):
-            return False
-        return str(status.get("id", "")) == record.id
+        is_current = record.schema_version == self.schema.version
+        return bool(record.name and status) and is_current and str(status.get("id", "")) == record.id
 
     async def _upgraded(self, record: StateRecord) -> Values:
         """The values of a record that has the whole state, in the schema of this plugin."""
@@ -255,23 +239,22 @@ class Lookup:
             return record.values
         return await self.plugin.upgrade(self.row.terraform_type, record.raw_state, stored)
 
-    async def _import(self, import_id: str, seed: Values, record: StateRecord) -> State | None:
+    async def _import(self, import_id: str, seed: Values, record: StateRecord = _NO_RECORD) -> State | None:
         stub = await self.plugin.import_state(self.row.terraform_type, import_id)
-        found = await self._read(stub) if stub else None
+        found = await self.read(stub) if stub else None
         if found is None:
             return None
-        found = replace(found, values=found.values | dict.fromkeys(deletion_options(found.values)))
-        # Whatever is still unset may be something that Read cannot see. Reading again overwrites the rest.
-        unread = {name: value for name, value in seed.items() if self._may_seed(name, found.values, record)}
+        values = found.values | dict.fromkeys(filter(is_deletion_option, found.values))
+        # An attribute that is still unset may be one that Read cannot see, so it is seeded for a second Read.
+        # A value from the first Read stays unless the record has it, since Read may find the resource by it.
+        unread = {
+            key: value for key, value in seed.items() if values.get(key) is None or key in record.values
+        }
         if not unread:
-            return found
-        return await self._read(
-            replace(found, values=found.values | unread, private=record.private or found.private)
+            return replace(found, values=values)
+        return await self.read(
+            replace(found, values=values | unread, private=record.private or found.private)
         )
-
-    def _may_seed(self, name: str, found: Values, record: StateRecord) -> bool:
-        """A value that the first Read gave stays, since Read may use it to tell which resource is meant."""
-        return found.get(name) is None or name in record.values
 
     async def _likely_id(self, seed: Values, external_name: str) -> str:
         naming = self.row.naming
@@ -280,8 +263,8 @@ class Lookup:
         return await fill(naming.import_id, external_name, seed, self.cloud) or external_name
 
     async def _read_named(self, state: State, name: str) -> State | None:
-        found = await self._read(state)
+        found = await self.read(state)
         return found if found and await self.is_asked_for(name, found.values) else None
 
-    async def _read(self, state: State) -> State | None:
+    async def read(self, state: State) -> State | None:
         return await self.plugin.read(self.row.terraform_type, state)

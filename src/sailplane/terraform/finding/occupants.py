@@ -8,8 +8,9 @@ from sailplane.errors import SailplaneError
 from sailplane.managed.annotations import EXTERNAL_NAME
 from sailplane.managed.contract import Desired
 from sailplane.terraform.catalog.external_names import fill, name_in, needs_name
+from sailplane.terraform.diff.changes import is_zero
 from sailplane.terraform.finding.lookup import Lookup
-from sailplane.terraform.plugin.values import PluginError, State, Values
+from sailplane.terraform.plugin.values import State, Values
 
 _NONEXISTENT_ID = "sailplane-absent"
 
@@ -21,18 +22,12 @@ async def is_determined_by_spec(lookup: Lookup, config: Values) -> bool:
 
 async def find_occupant(lookup: Lookup, desired: Desired, config: Values) -> tuple[str, State] | None:
     """Its external name and its state. Raises if the cloud does not answer."""
-    try:
+    name, found = "", None
+    with lookup.suppressing_refusal():  # Some plugins say with an error that nothing is there.
         if name := await _name_from_spec(lookup, config) or await lookup.cloud.occupant_name(config):
             found = await lookup.find_by_name(desired, name, config)
         elif import_id := await _import_id_from_spec(lookup, config):
             found = await _by_import_id(lookup, desired, import_id, config)
-        else:
-            return None
-    except PluginError as error:
-        if lookup.cloud.errors.is_inconclusive(str(error)):
-            raise
-        # This is how some plugins say that nothing is there.
-        return None
     if found is None or _is_elsewhere(lookup, found.values, config) or _is_blank(lookup, found.values):
         return None
     return await lookup.external_name(found.values, name) or name or str(found.values.get("id") or ""), found
@@ -43,7 +38,7 @@ async def refuse_to_replace_singleton(lookup: Lookup, name: str, config: Values)
     naming = lookup.row.naming
     if not naming.is_sole:
         return
-    found = await lookup.plugin.read(lookup.row.terraform_type, State(config | {"id": name}))
+    found = await lookup.read(State(config | {"id": name}))
     if found and (other := name_in(found.values, naming)) not in ("", name):
         raise SailplaneError(
             f"there can be only one, and creating {name} would replace {other}. Delete that first or, to manage "
@@ -59,14 +54,9 @@ async def is_id_ignored(lookup: Lookup, desired: Desired, config: Values, found:
     """
     if not await is_determined_by_spec(lookup, config):
         return False
-    try:
-        echo = await lookup.plugin.read(
-            lookup.row.terraform_type, State(found.values | {"id": _NONEXISTENT_ID})
-        )
-    except PluginError as error:
-        if lookup.cloud.errors.is_inconclusive(str(error)):
-            raise
-        return False
+    echo = None
+    with lookup.suppressing_refusal():
+        echo = await lookup.read(State(found.values | {"id": _NONEXISTENT_ID}))
     if echo is None or echo.values.get("id") != _NONEXISTENT_ID:
         return False
     occupant = await find_occupant(lookup, desired, config)
@@ -74,11 +64,8 @@ async def is_id_ignored(lookup: Lookup, desired: Desired, config: Values, found:
 
 
 async def _by_import_id(lookup: Lookup, desired: Desired, import_id: str, config: Values) -> State | None:
-    try:
+    with lookup.suppressing_refusal():
         return await lookup.by_import_id(import_id, config)
-    except PluginError as error:
-        if lookup.cloud.errors.is_inconclusive(str(error)):
-            raise
     # An importer may refuse the ID of a resource that exists, for instance when the plugin does not know its account.
     return await lookup.find_by_name(desired, import_id, config)
 
@@ -102,10 +89,4 @@ def _is_elsewhere(lookup: Lookup, found: Values, config: Values) -> bool:
 def _is_blank(lookup: Lookup, found: Values) -> bool:
     """A configuration that nobody has written may read as one that holds nothing but its own address."""
     content = lookup.row.naming.content
-    return bool(content) and all(_is_empty(found.get(name)) for name in content)
-
-
-def _is_empty(value: object) -> bool:
-    if isinstance(value, list | dict):
-        return all(map(_is_empty, value.values() if isinstance(value, dict) else value))
-    return not value
+    return bool(content) and is_zero([found.get(name) for name in content])

@@ -1,5 +1,6 @@
 """Whether a resource is a later one that merely has the name of the one that an object's status describes."""
 
+import re
 from datetime import datetime, timedelta
 
 from sailplane.api.conditions import READY, find_condition
@@ -8,27 +9,26 @@ from sailplane.clock import parse_timestamp
 from sailplane.managed.annotations import CREATE_SUCCEEDED
 from sailplane.managed.contract import Desired, OwnerTagState
 from sailplane.terraform.catalog.external_names import name_in
-from sailplane.terraform.finding.identity import is_recreated
 from sailplane.terraform.finding.lookup import Lookup
 from sailplane.terraform.plugin.values import Values
 
 _TAGGED_AS_OURS = (OwnerTagState.OWN, OwnerTagState.SAME_NAME)
+_UNIQUE_ID = re.compile(r"unique_id|uuid|\w+_uuid")
+_CREATION_TIME = re.compile(r"creat(e|ed|ion)(_(at|date|time|timestamp))?|date_created")
+# A resource with one of these attributes reports the creation time of its current version, which an update moves.
+_VERSIONS = ("document_version", "latest_version", "revision", "checksum")
 
 
 async def is_successor(lookup: Lookup, desired: Desired, found: Values) -> bool:
     cloud, earlier = lookup.cloud, lookup.status_of(desired)
     owner_tag = cloud.owner_tag(desired, found)
-    # A status that is left from another external name says nothing of this one.
-    if (
-        not earlier
-        or owner_tag is OwnerTagState.OWN
-        or not await _is_of_this_name(lookup, desired, earlier, found)
-    ):
+    if not earlier or owner_tag is OwnerTagState.OWN:
+        return False
+    if not await _is_of_this_name(lookup, desired, earlier, found):
         return False
     earlier_tag = cloud.owner_tag(desired, earlier)
-    if is_recreated(earlier, found, lookup.schema.block, cloud.ids) or (
-        earlier_tag is OwnerTagState.OWN and cloud.owner_uid(found)
-    ):
+    has_new_owner = earlier_tag is OwnerTagState.OWN and cloud.owner_uid(found)
+    if has_new_owner or _creation_differs(lookup, earlier, found):
         return True
     if earlier_tag not in _TAGGED_AS_OURS or owner_tag in _TAGGED_AS_OURS or not lookup.row.holds_data:
         return False
@@ -38,10 +38,29 @@ async def is_successor(lookup: Lookup, desired: Desired, found: Values) -> bool:
 
 
 async def _is_of_this_name(lookup: Lookup, desired: Desired, earlier: Values, found: Values) -> bool:
+    """A status that is left over from another external name says nothing of the resource that was found."""
     naming = lookup.row.naming
     if naming.argument and not name_in(earlier, naming):
         return earlier.get("id") == found.get("id")
     return await lookup.is_asked_for(desired.external_name, earlier)
+
+
+def _creation_differs(lookup: Lookup, earlier: Values, now: Values) -> bool:
+    """Whether two states differ in a value that the cloud gives a resource only once, when it is created."""
+    attributes = lookup.schema.block.attributes
+    is_versioned = any(name in attributes and attributes[name].computed for name in _VERSIONS)
+    for name, attribute in attributes.items():
+        before, after = earlier.get(name), now.get(name)
+        if attribute.optional or attribute.required or not (before and after) or before == after:
+            continue
+        if _UNIQUE_ID.fullmatch(name) or name in lookup.cloud.ids.serial_attributes:
+            return True
+        if _CREATION_TIME.fullmatch(name) and not is_versioned:
+            # Another version of the plugin may write the same time in another form, or without its fraction.
+            first, second = parse_timestamp(str(before)), parse_timestamp(str(after))
+            if first and second and abs(first - second) >= timedelta(seconds=1):
+                return True
+    return False
 
 
 def _known_since(obj: Obj) -> datetime | None:

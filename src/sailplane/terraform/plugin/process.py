@@ -134,9 +134,6 @@ class PluginProcess:
     def has_panicked(self) -> bool:
         return self._panic is not None
 
-    async def call(self, name: str, **fields: Any) -> Any:
-        return await self.send(Request(name, fields))
-
     async def send(self, request: Request) -> Any:
         if request.is_apply:
             require_lease()

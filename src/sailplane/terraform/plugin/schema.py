@@ -88,14 +88,8 @@ class Block(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
         return nested.block.is_write_only(rest if nested.nesting in ("single", "group") else rest[1:])
 
 
-class IdentityAttribute(msgspec.Struct, frozen=True, omit_defaults=True):
-    type: CtyType
-    required: bool = False
-
-
 class TypeSchema(msgspec.Struct, frozen=True, omit_defaults=True):
     block: Block
     version: int = 0
-    identity: dict[str, IdentityAttribute] = {}
     listing: Block | None = None
     """The arguments of a search for all resources of the type, if the plugin has one."""

@@ -12,8 +12,8 @@ from typing import Any
 import msgspec
 
 from sailplane.errors import SailplaneError
-from sailplane.terraform.plugin.process import PluginGone, PluginProcess
-from sailplane.terraform.plugin.schema import Attribute, Block, IdentityAttribute, Nested, Nesting, TypeSchema
+from sailplane.terraform.plugin.process import PluginProcess, Request
+from sailplane.terraform.plugin.schema import Attribute, Block, Nested, Nesting, TypeSchema
 from sailplane.terraform.plugin.schema_cache import (
     CAPABILITIES_FILE,
     PROVIDER_FILE,
@@ -25,24 +25,18 @@ _NESTINGS: dict[int, Nesting] = {1: "single", 2: "list", 3: "set", 4: "map", 5: 
 _START_TIMEOUT = 120.0
 
 
-async def _fetch(executable: Path) -> tuple[Any, dict[str, Any]]:
+async def _fetch(executable: Path) -> Any:
     process = await PluginProcess.start(executable, {}, _START_TIMEOUT)
     try:
-        schemas = await process.call("schemas")
-        if not schemas.HasField("provider"):
-            raise SailplaneError("; ".join(entry.summary for entry in schemas.diagnostics) or "it sent none")
-        try:
-            identities = (await process.call("identities")).identities
-        except PluginGone:
-            if not process.alive:
-                raise
-            identities = []  # Older plugins do not know the call.
+        schemas = await process.send(Request("schemas", {}))
     finally:
         await process.stop()
-    return schemas, {entry.name: entry.schema for entry in identities}
+    if not schemas.HasField("provider"):
+        raise SailplaneError("; ".join(entry.summary for entry in schemas.diagnostics) or "it sent none")
+    return schemas
 
 
-def _write(folder: Path, schemas: Any, identities: dict[str, Any]) -> None:
+def _write(folder: Path, schemas: Any) -> None:
     (folder / PROVIDER_FILE).write_bytes(msgspec.json.encode(_block(schemas.provider.block)))
     capabilities = Capabilities(schemas.capabilities.plans_destroy, schemas.capabilities.schema_is_optional)
     (folder / CAPABILITIES_FILE).write_bytes(msgspec.json.encode(capabilities))
@@ -50,16 +44,8 @@ def _write(folder: Path, schemas: Any, identities: dict[str, Any]) -> None:
     listings = {entry.name: _block(entry.schema.block) for entry in schemas.listings}
     for entry in schemas.resources:
         if entry.name.replace("-", "_").isidentifier():
-            schema = _type_schema(entry.schema, identities.get(entry.name), listings.get(entry.name))
+            schema = TypeSchema(_block(entry.schema.block), entry.schema.version, listings.get(entry.name))
             (folder / TYPES_FOLDER / f"{entry.name}.json").write_bytes(msgspec.json.encode(schema))
-
-
-def _type_schema(schema: Any, identity: Any, listing: Block | None) -> TypeSchema:
-    attributes = {
-        entry.name: IdentityAttribute(msgspec.json.decode(entry.type), entry.required)
-        for entry in (identity.attributes if identity else ())
-    }
-    return TypeSchema(_block(schema.block), schema.version, attributes, listing)
 
 
 def _block(block: Any) -> Block:
@@ -94,6 +80,6 @@ def _attribute(entry: Any) -> Attribute:
 
 if __name__ == "__main__":
     try:
-        _write(Path(sys.argv[2]), *asyncio.run(_fetch(Path(sys.argv[1]))))
+        _write(Path(sys.argv[2]), asyncio.run(_fetch(Path(sys.argv[1]))))
     except (SailplaneError, OSError) as error:
         sys.exit(str(error))

@@ -30,10 +30,6 @@ _MESSAGES = {
     "NamedSchema": "name=1:string schema=2:Schema",
     "Schemas": "provider=1:Schema resources=2:NamedSchema* diagnostics=4:Diagnostic* "
     "capabilities=6:ServerCapabilities listings=9:NamedSchema*",
-    "IdentityAttribute": "name=1:string type=2:bytes required=3:bool",
-    "IdentitySchema": "version=1:int64 attributes=2:IdentityAttribute*",
-    "NamedIdentitySchema": "name=1:string schema=2:IdentitySchema",
-    "IdentitySchemas": "identities=1:NamedIdentitySchema* diagnostics=2:Diagnostic*",
     "Verdict": "diagnostics=1:Diagnostic*",
     "Prepare": "config=1:Value",
     "Prepared": "config=1:Value diagnostics=2:Diagnostic*",
@@ -62,7 +58,6 @@ _ATTRIBUTE_EXTRAS = {5: " write_only=10:bool", 6: " nested=10:Object write_only=
 # Our name for a call: its request, its reply, and its method in protocols 5 and 6.
 _CALLS = {
     "schemas": ("Empty", "Schemas", "GetSchema", "GetProviderSchema"),
-    "identities": ("Empty", "IdentitySchemas", "GetResourceIdentitySchemas", "GetResourceIdentitySchemas"),
     "prepare": ("Prepare", "Prepared", "PrepareProviderConfig", "ValidateProviderConfig"),
     "configure": ("Configure", "Verdict", "Configure", "ConfigureProvider"),
     "validate": ("Validate", "Verdict", "ValidateResourceTypeConfig", "ValidateResourceConfig"),

@@ -8,7 +8,7 @@ the manifest, an importer makes them up (one skips the final snapshot), and the 
 import re
 from contextlib import suppress
 
-from sailplane.terraform.diff.proposal import propose, settable_values
+from sailplane.terraform.diff.proposal import plan_config, settable_values
 from sailplane.terraform.plugin import cty
 from sailplane.terraform.plugin.client import Plugin
 from sailplane.terraform.plugin.values import Diagnostic, PluginError, Values
@@ -25,10 +25,6 @@ _PROTECTION = re.compile(r"deletion_protection(_enabled)?")
 
 def is_deletion_option(attribute: str) -> bool:
     return _OPTION.fullmatch(attribute) is not None
-
-
-def deletion_options(values: Values) -> Values:
-    return {name: value for name, value in values.items() if is_deletion_option(name)}
 
 
 async def state_to_delete(
@@ -55,13 +51,10 @@ async def _defaults(plugin: Plugin, type_name: str, names: list[str], *configs: 
     for each in configs:
         config = {name: value for name, value in each.items() if name not in names}
         with suppress(PluginError):
-            planned = (
-                await plugin.plan(type_name, None, propose(None, config, block), config)
-            ).planned.values
+            planned = (await plan_config(plugin, type_name, None, config)).planned.values
             return {name: None if planned.get(name) is cty.UNKNOWN else planned.get(name) for name in names}
     # A missing switch counts as off, which forces nothing. A missing number counts as no days to recover in.
     if numbers := [name for name in names if block.attributes[name].type == "number"]:
-        raise PluginError(
-            [Diagnostic("the plugin does not tell its default. Set this field", path=(numbers[0],))]
-        )
+        problem = Diagnostic("the plugin does not tell its default. Set this field", path=(numbers[0],))
+        raise PluginError([problem])
     return {}

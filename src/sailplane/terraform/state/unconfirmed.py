@@ -15,7 +15,8 @@ from sailplane.managed.contract import Desired
 from sailplane.managed.fields.paths import value_at
 from sailplane.managed.saved_state import last_external_name
 from sailplane.terraform.catalog.fields import is_sensitive, sensitive_values
-from sailplane.terraform.diff.proposal import propose
+from sailplane.terraform.diff.proposal import plan_config
+from sailplane.terraform.diff.unset_fields import names_of
 from sailplane.terraform.finding.lookup import Lookup
 from sailplane.terraform.plugin import cty
 from sailplane.terraform.plugin.values import State, Values
@@ -26,10 +27,8 @@ from sailplane.terraform.state.record import StateRecord
 async def unconfirmed_in(state: State, config: Values, desired: Desired, lookup: Lookup) -> list[str]:
     """The dotted paths of the attributes. It costs a read of the cloud only the first time that a value is assumed."""
     fields, block = lookup.row.fields, lookup.schema.block
-    record, annotations = (
-        StateRecord.load(desired.saved_state, desired.external_name),
-        annotations_of(desired.obj),
-    )
+    record = StateRecord.load(desired.saved_state, desired.external_name)
+    annotations = annotations_of(desired.obj)
     is_creator = not {CREATE_PENDING, CREATE_SUCCEEDED}.isdisjoint(annotations)
     is_creator &= last_external_name(desired.obj) in ("", desired.external_name)
     # What is remembered of a resource that vanished says nothing of another that has taken its name.
@@ -46,14 +45,10 @@ async def unconfirmed_in(state: State, config: Values, desired: Desired, lookup:
         if not (witnessed == details if witnessed else is_creator):
             doubtful.append(path)
     if doubtful:
-        bare = await lookup.plugin.read(
-            lookup.row.terraform_type, replace(state, values=_blanked(state.values, doubtful))
-        )
-        doubtful = [
-            path
-            for path in doubtful
-            if not (bare and value_at(bare.values, path) == value_at(state.values, path))
-        ]
+        # A value that the plugin reads back after it was blanked is the resource's own.
+        bare = await lookup.read(replace(state, values=_blanked(state.values, doubtful)))
+        read_back = bare.values if bare else {}
+        doubtful = [path for path in doubtful if value_at(read_back, path) != value_at(state.values, path)]
     return sorted({*record.unconfirmed, *map(_dotted, doubtful)})
 
 
@@ -87,9 +82,7 @@ async def after_failed_create(state: State, config: Values, lookup: Lookup) -> S
         return state
     bare = replace(state, values=state.values | dict.fromkeys(doubtful))
     try:
-        plan = await lookup.plugin.plan(
-            lookup.row.terraform_type, bare, propose(bare.values, config, block), config
-        )
+        plan = await plan_config(lookup.plugin, lookup.row.terraform_type, bare, config)
     except SailplaneError:
         # Raising here would lose the ID of the new resource.
         return bare
@@ -105,7 +98,7 @@ def publishable(values: Values, unconfirmed: Collection[str], lookup: Lookup) ->
 
 
 def _dotted(path: cty.Path) -> str:
-    return ".".join(step for step in path if isinstance(step, str))
+    return ".".join(names_of(path))
 
 
 def _blanked(values: Values, paths: Iterable[cty.Path]) -> Values:

@@ -180,24 +180,18 @@ class AwsCloud(Cloud):
 
     async def occupant_name(self, config: Values) -> str:
         """AWS answers the create of a queue, a subscription or a listener that exists with the ID of that one."""
-        arguments: Values
+
+        async def ask(question: str, **arguments: object) -> str:
+            return str(await self._sdk.ask(self._access, question, config.get("region") or "", **arguments))
+
         match self._kind.row.terraform_type, config:
             case "aws_sqs_queue", {"name": str(name)}:
-                question, arguments = "queue_url", {"name": name}
-            case "aws_sns_topic_subscription", {
-                "topic_arn": topic,
-                "protocol": protocol,
-                "endpoint": endpoint,
-            }:
-                question, arguments = (
-                    "subscription",
-                    {"topic": topic, "protocol": protocol, "endpoint": endpoint},
-                )
+                return await ask("queue_url", name=name)
+            case "aws_sns_topic_subscription", {"topic_arn": topic, "protocol": protocol, "endpoint": to}:
+                return await ask("subscription", topic=topic, protocol=protocol, endpoint=to)
             case "aws_lb_listener", {"load_balancer_arn": balancer}:
-                question, arguments = "listener", {"balancer": balancer, "port": config.get("port")}
-            case _:
-                return ""
-        return str(await self._sdk.ask(self._access, question, config.get("region") or "", **arguments))
+                return await ask("listener", balancer=balancer, port=config.get("port"))
+        return ""
 
     async def check(self, config: Values) -> None:
         if self._kind.row.terraform_type == "aws_eks_addon":

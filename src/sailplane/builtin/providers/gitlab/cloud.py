@@ -92,13 +92,10 @@ class Gitlab(Cloud):
     async def _namesakes(self, config: Values) -> list[Obj]:
         kind = self.kind.kind
         if kind in ("Project", "Group"):
-            parent, name = (
-                config.get("namespace_id") or config.get("parent_id"),
-                config.get("path") or config["name"],
-            )
-            listed = await self._list(
-                f"/{kind.lower()}s", search=name, **({} if parent else {"owned": "true"})
-            )
+            parent = config.get("namespace_id") or config.get("parent_id")
+            name = config.get("path") or config["name"]
+            only_owned = {} if parent else {"owned": "true"}
+            listed = await self._list(f"/{kind.lower()}s", search=name, **only_owned)
             return [
                 each
                 for each in listed
