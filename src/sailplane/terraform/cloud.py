@@ -1,4 +1,4 @@
-"""What the bridge cannot learn from a plugin's schema. A provider overrides what it needs."""
+"""The seam for a cloud: all that the Terraform bridge cannot learn from a plugin's schema."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -13,115 +13,112 @@ from sailplane.terraform.plugin.values import Values
 
 @dataclass(frozen=True, slots=True)
 class TagSearch:
-    """The resources that carry an object's mark."""
+    """The result of a search for the resources that carry an object's owner tag."""
 
     hits: Sequence[list[str]] = ()
-    """For each, the strings of which one may be its external name."""
-
+    """For each resource, the strings that may be its external name."""
     doubt: str = ""
-    """Why there may be others."""
+    """Why the search may have missed resources. It is empty if the search was complete."""
 
 
 class Cloud:
-    """The particulars of one kind in one account. All values are by Terraform's attribute names."""
+    """One kind in one account. A provider overrides what it needs. Values have Terraform's attribute names."""
 
     ids = IdScheme()
     errors = ErrorPatterns()
-
     secrets: Sequence[str] = ()
-    """Those of the provider's configuration, which no message may show."""
-
+    """The secrets in the provider's configuration, which no message may show."""
     finds_duplicates = False
-    """Whether `find_tagged` is sure and cheap enough to be asked before and after each create."""
-
+    """Whether `find_tagged` is reliable and cheap enough to run before and after each create."""
     addressed_by: Collection[str] = ()
-    """Those attributes of `pending` by which an update names the resource."""
+    """The attributes in `pending` that an update uses to address the resource, such as its name."""
+
+    # The account and IDs.
 
     @property
     def is_local(self) -> bool:
         """Whether resources exist only in their state, as those of the `random` plugin do."""
         return False
 
-    def identity(self, within_account: str) -> str:
-        """Empty for a resource that two objects cannot share."""
-        return within_account
-
-    async def template_value(self, name: str) -> str | None:
-        """A value for naming templates that is not an attribute, such as `account`."""
-        return None
-
-    def qualify(self, import_id: str, config: Values) -> str:
-        """The ID to import by, with whatever says where to look, such as a location."""
-        return import_id
-
-    async def complete_config(self, desired: Desired, config: Values) -> Values:
-        """The configuration to use: `config`, plus what the provider adds of its own, such as tags."""
-        return config
-
-    def normalize(self, config: Values, state: Values) -> Values:
-        """The configuration to compare: `config`, with the state's values where they mean the same."""
-        return config
-
-    def downgrades(self, config: Values, state: Values) -> Mapping[str, tuple[object, object]]:
-        """By dotted attribute, the found and the wanted value where the cloud cannot go back to the wanted one."""
-        return {}
-
-    async def pending(self, state: Values) -> Values:
-        """The values that the cloud has accepted, and will apply in a maintenance window.
-
-        It is asked only while the resource differs from its manifest, or a change is known to wait.
-        """
-        return {}
-
-    async def find_tagged(self, desired: Desired, config: Values) -> TagSearch:
-        """Search for the mark that `complete_config` gives the object's resource."""
-        return TagSearch(doubt="this kind has neither a name nor tags to search by")
-
-    def owner_tag(self, desired: Desired, state: Values) -> OwnerTagState:
-        """What the resource says of its owner."""
-        return OwnerTagState.UNSUPPORTED
-
-    def owner_uid(self, state: Values) -> str:
-        """The UID of the object that created the resource, if the resource tells."""
-        return ""
-
-    async def created_at(self, state: Values) -> datetime | None:
-        """When the resource was created, where the cloud tells that and its state does not."""
-        return None
-
-    def replacing_attributes(self, config: Values, state: Values) -> Sequence[str]:
-        """The edited attributes for which the plugin's update would really write to another resource."""
-        return ()
-
-    def is_owned(self, desired: Desired, state: Values) -> bool:
-        """Whether a hit of `find_tagged` proves to be the object's, once it has been read."""
-        return self.owner_tag(desired, state) is OwnerTagState.OWN
-
-    async def occupant_name(self, config: Values) -> str:
-        """Like `Naming.occupant`, for a resource whose name only the cloud can tell."""
-        return ""
-
     async def account(self) -> Account:
         return Account()
 
-    def with_hint(self, error: str) -> str:
-        """The error, with what to do about it where that is known."""
-        return error
+    def identity(self, within_account: str) -> str:
+        """The resource's `ExternalState.identity`, given what tells it apart within its account."""
+        return within_account
+
+    async def template_value(self, name: str) -> str | None:
+        """The value of a placeholder in `Naming`'s templates that is not an attribute, such as `{account}`."""
+        return None
+
+    def qualify(self, import_id: str, config: Values) -> str:
+        """The import ID, with the resource's location added if the importer needs that."""
+        return import_id
+
+    async def occupant_name(self, config: Values) -> str:
+        """The external name of the resource that a create would return, where only the cloud can tell it."""
+        return ""
+
+    # The owner tag.
+
+    async def complete_config(self, desired: Desired, config: Values) -> Values:
+        """`config` with the values that the provider adds, such as the owner tag."""
+        return config
+
+    def owner_tag(self, desired: Desired, state: Values) -> OwnerTagState:
+        return OwnerTagState.UNSUPPORTED
+
+    def owner_uid(self, state: Values) -> str:
+        """The UID in the resource's owner tag, or ""."""
+        return ""
+
+    async def find_tagged(self, desired: Desired, config: Values) -> TagSearch:
+        """Search for the owner tag that `complete_config` gives the object's resource."""
+        return TagSearch(doubt="this kind has neither a name nor tags to search by")
+
+    def is_owned(self, desired: Desired, state: Values) -> bool:
+        """Whether a hit of `find_tagged` belongs to the object, now that its state has been read."""
+        return self.owner_tag(desired, state) is OwnerTagState.OWN
+
+    async def created_at(self, state: Values) -> datetime | None:
+        """When the resource was created. That tells a resource that lost its owner tag from a recreated one."""
+        return None
+
+    # Errors.
 
     async def check(self, config: Values) -> None:
-        """Raise `SailplaneError` for a mistake that the plugin would report late or badly.
+        """Before each create and update, raise for a mistake that the plugin would report late or unclearly."""
 
-        It runs before each create and update.
-        """
+    def with_hint(self, error: str) -> str:
+        """The error, followed by what to do about it where that is known."""
+        return error
+
+    # Diff and status.
+
+    def normalize(self, config: Values, state: Values) -> Values:
+        """The configuration to diff: `config`, with the state's value wherever the two mean the same."""
+        return config
+
+    def downgrades(self, config: Values, state: Values) -> Mapping[str, tuple[object, object]]:
+        """The found and the wanted value of each attribute that `normalize` keeps because it cannot be lowered."""
+        return {}
+
+    async def pending(self, state: Values) -> Values:
+        """The values that wait for a maintenance window. It is called only if there is a diff or a deferred change."""
+        return {}
+
+    def replacing_attributes(self, config: Values, state: Values) -> Sequence[str]:
+        """The edited attributes that need a replacement, because an update would write to another resource."""
+        return ()
 
     def connection_details(self, state: Values) -> Mapping[str, bytes]:
-        """Keys for the connection secret, beside the `attribute.*` key of each sensitive attribute."""
+        """Keys for the connection secret, in addition to the `attribute.*` key of each sensitive attribute."""
         return {}
 
     def effects(self, config: Values) -> Sequence[Obj]:
-        """Objects that the resource makes in turn, for a plan to show."""
+        """The Kubernetes objects that the resource itself will create, for a plan to show."""
         return ()
 
     async def unready(self, state: Values) -> str:
-        """Why a resource that exists cannot be used yet."""
+        """Why a resource that exists cannot be used yet, or ""."""
         return ""

@@ -8,7 +8,7 @@ from sailplane.terraform.catalog.fields import Fields, manifest_path
 from sailplane.terraform.error_patterns import ErrorPatterns
 from sailplane.terraform.plugin.values import Diagnostic
 
-# These differ on each try, and would turn one lasting failure into an endless series of status writes.
+# Request IDs differ on each retry, and would turn one lasting failure into an endless series of status writes.
 _REQUEST_IDS = re.compile(r",? ?\brequest ?id: [^,\s]*", re.IGNORECASE)
 _ATTRIBUTE_PATH = re.compile(
     r"(?<![\w/:.-])[a-z][a-z0-9_]*(?:(?:\.\d+|\[\d+\])?\.[a-z][a-z0-9_]*)*(?![\w/-])"
@@ -39,7 +39,7 @@ def _reword(diagnostic: Diagnostic, fields: Fields, redactor: Redactor, errors: 
 
     def rename(match: re.Match[str]) -> str:
         steps = tuple(int(step) if step.isdigit() else step for step in _STEP.findall(match[0]))
-        # A lone word such as "name" is spelt the same in both, and may be plain English.
+        # A lone word such as "name" is spelt the same as a field and as an attribute, and may be plain English.
         if steps[0] not in attributes or match[0].isalnum():
             return match[0]
         return manifest_path(steps, fields).removeprefix("spec.forProvider.")

@@ -1,4 +1,4 @@
-"""A managed resource's cloud side, served by a Terraform plugin and a catalog row."""
+"""The `External` that observes, creates, updates and deletes a resource through a Terraform plugin."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -53,7 +53,7 @@ _CREATE_ANNOTATIONS = frozenset({CREATE_PENDING, CREATE_SUCCEEDED})
 
 class TerraformExternal(External):
     _protects_in_state = False
-    """Whether `deletion_protection` may be an option of the plugin, instead of a setting in the cloud."""
+    """Whether `deletion_protection` may exist only in the plugin's state, instead of being a setting in the cloud."""
 
     def __init__(self, plugin: Plugin, row: Row, cloud: Cloud, lookup: type[Lookup] = Lookup) -> None:
         self._plugin = plugin
@@ -74,8 +74,8 @@ class TerraformExternal(External):
     async def observe(self, desired: Desired) -> Observation | None:
         self._found = self._plan = None
         self._unconfirmed = []
-        # A plugin waits for a deletion to finish. A setting, such as a bucket's versioning, is merely reset,
-        # and would be found for ever.
+        # A resource that this reconcile destroyed counts as gone, since the plugin waits for a deletion to finish. A
+        # read would still find a setting, such as a bucket's versioning, which a destroy merely resets.
         if desired.external_name in self._destroyed or not desired.external_name:
             return None
         with self._translating_errors(desired):
@@ -92,7 +92,7 @@ class TerraformExternal(External):
             compared = await compare(self._planner(desired), self._found)
             self._plan = await self._check_replacement(desired, compared.planned.plan)
             self._manifest_config = compared.planned.config
-            # The plan's prior state also has the changes that wait, which the resource does not have yet.
+            # Take only the defaults from the plan's prior state. It also has pending values, which are not in effect.
             prior = self._plan.prior.values if self._plan.prior else {}
             defaults = {name: value for name, value in prior.items() if self._found.values.get(name) is None}
             self._found = replace(self._found, values=self._found.values | defaults)
@@ -140,7 +140,7 @@ class TerraformExternal(External):
         return DryRun(reported, self._cloud.effects(plan.config))
 
     async def describe(self, desired: Desired, values: Values) -> tuple[ExternalState, Obj]:
-        """For a resource that no object has yet: its facts, and the parameters that keep it as it is."""
+        """For `sailplane import`: a resource's state, and the parameters that keep the resource as it is."""
         with self._translating_errors(desired):
             reported = await self._report(desired, State(values))
             known = replace(desired, external_name=reported.external_name)
@@ -225,7 +225,7 @@ class TerraformExternal(External):
         return Planner(self._plugin, self._row, self._cloud, self._block, desired, configure)
 
     def _unconfirmed_fields(self, desired: Desired) -> list[str]:
-        """Only an object that publishes connection details is missing something."""
+        """The fields whose values are left out of the connection details. An object that publishes none has none."""
         spec = desired.obj.get("spec") or {}
         publishes = spec.get("writeConnectionSecretToRef") or spec.get("publishConnectionDetailsTo")
         paths = self._unconfirmed if publishes else []
@@ -237,7 +237,7 @@ class TerraformExternal(External):
         await self._cloud.check(config)
 
     async def _validate_update(self) -> None:
-        """The manifest may be valid only by itself, or only with the required values that were kept from the state."""
+        """An update is valid if the plugin accepts the manifest either alone or with the values kept from the state."""
         assert self._plan is not None
         problems = await self._plugin.validate(self._type, self._manifest_config)
         if problems and await self._plugin.validate(self._type, self._plan.config):
@@ -293,7 +293,7 @@ class TerraformExternal(External):
         return identity_of(self._row, self._block, values, import_id or name, immutable, self._cloud.ids)
 
     async def _is_false_match(self, desired: Desired, config: Values, found: State) -> bool:
-        """An object that has had its resource may have an ID that only its create knew, and is not doubted."""
+        """Whether the plugin ignored the external name. Only a new object is checked: a create may make up an ID."""
         obj = desired.obj
         has_history = desired.saved_state.public or not _CREATE_ANNOTATIONS.isdisjoint(annotations_of(obj))
         if has_history or dig(obj, "status", "atProvider") or self._row.naming.argument:
@@ -301,7 +301,7 @@ class TerraformExternal(External):
         return Policies.of(obj).create and await is_id_ignored(self._lookup, desired, config, found)
 
     async def _check_replacement(self, desired: Desired, plan: ResourcePlan) -> ResourcePlan:
-        """A replacement must not delete a resource whose successor the plugin would refuse to plan."""
+        """The plan with the cloud's own replacements. Raises, before any deletion, if the new resource is invalid."""
         moved = self._cloud.replacing_attributes(plan.config, plan.prior.values) if plan.prior else ()
         plan = replace(plan, requires_replace=[*plan.requires_replace, *((name,) for name in moved)])
         may_go_ahead = APPROVE_REPLACEMENT in annotations_of(desired.obj) or self._row.behaviour.replaceable

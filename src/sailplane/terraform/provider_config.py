@@ -61,11 +61,9 @@ class ConfigSchema:
         async def each_secret(value: Any, field: Field, path: str) -> Any:
             if field.collection == "map":
                 return {key: await secret(item, f"{path}.{key}") for key, item in value.items()}
-            return (
-                [await secret(item, path) for item in value]
-                if field.collection
-                else await secret(value, path)
-            )
+            if field.collection:
+                return [await secret(item, path) for item in value]
+            return await secret(value, path)
 
         values = to_terraform(await resolved(config.spec, self._fields, "spec"), self._fields, self._block)
         for name, nested in self._block.blocks.items():
@@ -88,7 +86,7 @@ def _given(value: Obj, fields: Fields, path: str) -> Iterator[tuple[str, Field]]
 
 
 def _with_secret_refs(fields: Fields) -> dict[str, Field]:
-    """Any text may come from a Secret: not every plugin marks its token as sensitive."""
+    """Give each string field a `...SecretRef` alternative, since not every plugin marks its token as sensitive."""
     result = {}
     for name, field in fields.items():
         inner = field.fields if field.collection == "map" else _with_secret_refs(field.fields)
@@ -99,12 +97,9 @@ def _with_secret_refs(fields: Fields) -> dict[str, Field]:
 
 
 def _schema(fields: Fields) -> Obj:
-    return parts.record(
-        {
-            name: shaped(
-                field,
-                SECRET_KEY if field.secret else _schema(field.fields) if field.type == "object" else None,
-            )
-            for name, field in fields.items()
-        }
-    )
+    def item(field: Field) -> Obj | None:
+        if field.secret:
+            return SECRET_KEY
+        return _schema(field.fields) if field.type == "object" else None
+
+    return parts.record({name: shaped(field, item(field)) for name, field in fields.items()})

@@ -1,7 +1,7 @@
-"""The life of a derived kind, of whose IDs and importer nothing is known.
+"""The `External` for a kind that comes from a plugin's schema alone, so that its IDs and importer are unknown.
 
-Its whole state is kept, as Terraform would keep it, since an import may be impossible or lose something. An
-import only adopts a resource that the object has no record of.
+The whole state is stored, as Terraform would store it, since an import may be impossible or lose values. An import is
+used only to adopt a resource that the object has no record of.
 """
 
 from dataclasses import replace
@@ -20,7 +20,7 @@ from sailplane.terraform.plugin.client import Plugin
 from sailplane.terraform.plugin.values import PluginError, State, Values
 from sailplane.terraform.state.record import StateRecord
 
-# The ID of every random password, whose importer would take it for the password itself.
+# Every `random_password` has this ID, and its importer would take the ID for the password itself.
 _NO_ID = "none"
 _NAMING_ATTRIBUTES = ("name", "path")
 
@@ -38,7 +38,7 @@ class _FullStateLookup(Lookup):
         except PluginError:
             if "id" not in self.schema.block.attributes:
                 raise
-        # It has no importer, or one that fails on a resource that is absent.
+        # The type has no importer, or its importer fails on a resource that is absent. So read it by its ID.
         return await self._read_named(State(self.schema.block.storable(config) | {"id": name}), name)
 
     async def external_name(self, values: Values, current: str) -> str:
@@ -48,7 +48,7 @@ class _FullStateLookup(Lookup):
         stored = await self._upgraded(record)
         found = await self.read(State(stored, record.private))
         if found and stored.get("id") and not await self.is_asked_for(str(stored["id"]), found.values):
-            # Nothing is known of this plugin's IDs, so this proves neither that ours has gone nor that it has not.
+            # The plugin's IDs may have several spellings, so this answer does not tell whether our resource is gone.
             raise SailplaneError(
                 f"the plugin was asked for {name}, and answered with {found.values.get('id')}. If that is the same "
                 f"resource, set the annotation {EXTERNAL_NAME} to its ID. If {name} has gone, remove the annotation"
@@ -60,12 +60,12 @@ class SchemaOnlyExternal(TerraformExternal):
     _protects_in_state = True
 
     def __init__(self, plugin: Plugin, row: Row, cloud: Cloud, immutable: dict[str, frozenset[str]]) -> None:
-        """`immutable` is kept for as long as the plugin. It has, by type, what `_immutable` has found out."""
+        """`immutable` caches the result of `_immutable` by type, for as long as the plugin is in use."""
         super().__init__(plugin, row, cloud, _FullStateLookup)
         self._immutable_by_type = immutable
 
     async def check(self, desired: Desired) -> None:
-        """Many creates overwrite. And only if the name was free is a resource of that name ours after a crash."""
+        """Also refuses a name that is taken: many creates overwrite, and `search` would take that resource for ours."""
         await super().check(desired)
         if name := await self._existing_name(desired):
             raise SailplaneError(
@@ -83,12 +83,12 @@ class SchemaOnlyExternal(TerraformExternal):
             return ""
         immutable = await self._immutable(values)
         if not (values.get("id") or immutable) and name == name_of(desired.obj):
-            # All that is left is the object's name, which objects in two namespaces may share.
+            # Only the object's name would identify the resource, and objects in two namespaces may share a name.
             return ""
         return identity_of(self._row, self._block, values, name, immutable, self._cloud.ids)
 
     async def _immutable(self, values: Values) -> frozenset[str]:
-        """The required attributes that no update can change. A plan that would set them all tells which."""
+        """The required attributes that force a replacement, found by planning a change to all of them."""
         required = frozenset(required_strings(self._block))
         if required and self._type not in self._immutable_by_type and all(map(values.get, required)):
             prior = State(values | dict.fromkeys(required))
@@ -104,7 +104,7 @@ class SchemaOnlyExternal(TerraformExternal):
         return self._immutable_by_type.get(self._type, required)
 
     async def _existing_name(self, desired: Desired) -> str:
-        """The resource that has the spec's name for its ID. Finding none proves nothing: IDs have many forms."""
+        """The spec's name, if a resource with that ID exists. Finding none proves nothing, as IDs have many forms."""
         with self._translating_errors(desired):
             config = await self._config(replace(desired, compare=False))
             for attribute in () if self._cloud.is_local else _NAMING_ATTRIBUTES:

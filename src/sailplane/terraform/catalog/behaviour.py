@@ -1,10 +1,10 @@
-"""What a cloud does to a kind's resources by itself, and that the plugin's schema does not tell."""
+"""Facts about how a cloud treats a kind's resources, which the plugin's schema does not tell."""
 
 import msgspec
 
 
 class Behaviour(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """Attributes have Terraform's names. One inside a block is `block.attribute`, without an index."""
+    """Attributes have Terraform's names. An attribute inside a block is `block.attribute`, without an index."""
 
     read_seconds: float = 0
     """How long a read or an import can take, where that is longer than usual."""
@@ -17,7 +17,7 @@ class Behaviour(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_
     cloud_chooses: frozenset[str] = frozenset()
     """Attributes that the cloud changes although the plugin does not call them computed, as autoscaling does.
 
-    A value that late initialization gave one follows the cloud.
+    If such a field was late-initialized, its value in the spec follows the cloud's.
     """
 
     guarded: frozenset[str] = frozenset()

@@ -17,7 +17,7 @@ from sailplane.terraform.catalog.rows import Field, Kind, Version
 
 KEPT_ANNOTATION = "sailplane.dev/other-versions"
 MERGE_KEY = "mergeKey"
-"""The constant key of a list of one, which is never stored. `crds` says why it exists."""
+"""The constant merge key of a single-item list. It is never stored. See `_list_of_one` in `crds.py`."""
 
 _Kept: TypeAlias = dict[str, list[tuple[Location, Any]]]
 
@@ -42,7 +42,7 @@ def convert(obj: Obj, api_version: str, kind: Kind) -> Obj:
 
 
 def former_parameters(obj: Obj, kind: Kind) -> Iterator[tuple[str, Field | None, Any]]:
-    """What a stored object was given in another version and cannot hold: path, field, value."""
+    """The path, field and value of each parameter that was set in another version and that this version lacks."""
     for name, entries in _read_kept(obj).items():
         version = kind.version(name)
         for location, value in entries:
@@ -77,9 +77,9 @@ def _take(obj: Obj, paths: Iterable[str]) -> list[tuple[Location, Any]]:
 
 
 def _reshape(obj: Obj, paths: Iterable[str]) -> list[tuple[Location, Any]]:
-    """Turn lists of one into objects and objects into lists. Returns the empty lists, which cannot be.
+    """Turn single-item lists into objects and the reverse. Empty lists have no such form, and are taken and returned.
 
-    Inner blocks go first, so that each location is that of the version being left.
+    Inner blocks go first, so that each returned location is a location in the source version.
     """
     empty: list[tuple[Location, Any]] = []
     for path in sorted(paths, reverse=True):
@@ -108,7 +108,7 @@ def _items(at: Location, value: Any) -> list[tuple[Location, Any]]:
 
 
 def _put_back(obj: Obj, entries: Iterable[tuple[Location, Any]]) -> None:
-    """A value whose place has since been filled or removed is dropped: the later edit wins."""
+    """Restore kept values. A value is dropped if its field has since been set or its parent removed."""
     for location, value in entries:
         if len(location) <= 2 or location[:2] not in _SECTIONS or not isinstance(location[-1], str):
             continue

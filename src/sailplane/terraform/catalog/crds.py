@@ -1,6 +1,7 @@
 """The CRD of a catalog's kind.
 
-The API server keeps several copies of each schema, so only the fields that all kinds share have descriptions.
+The API server keeps several copies of each schema in memory, so only the fields that all kinds share have
+descriptions.
 """
 
 from collections.abc import Sequence
@@ -27,12 +28,12 @@ def summary(kind: Kind, categories: Sequence[str]) -> Obj:
 
 
 def definition(kind: Kind, categories: Sequence[str]) -> Obj:
-    """A CRD with several versions still needs the address of its conversion webhook."""
+    """The full CRD. If it has several versions, the caller must add the address of the conversion webhook."""
     versions = [_version(kind, version) for version in kind.versions]
     crd = _crd(kind, categories, versions)
     if len(versions) > 1:
         crd["spec"]["conversion"] = {"strategy": "Webhook", "webhook": {"conversionReviewVersions": ["v1"]}}
-    return clone(crd)  # The parts are shared until here.
+    return clone(crd)  # The schemas in `parts` are shared, so the caller gets a copy.
 
 
 def _crd(kind: Kind, categories: Sequence[str], versions: list[Obj]) -> Obj:
@@ -74,7 +75,7 @@ def _required_to_write(name: str) -> Obj:
 
 @dataclass(frozen=True, slots=True)
 class _Section:
-    """One of the three places that hold a kind's fields, in one version."""
+    """Builds the schema of `forProvider`, `initProvider` or `atProvider` in one version."""
 
     kind: Kind
     version: Version
@@ -114,9 +115,9 @@ class _Section:
         return shaped(field, schema)
 
     def _list_of_one(self, item: Obj) -> Obj:
-        """A list without keys has one owner, so an applier and the controller would take turns to replace it.
+        """The schema of a single-item list, with a constant key so that server-side apply merges it field by field.
 
-        A key that always has its default makes it merge field by field, like the object that it is stored as.
+        A list without keys has one field manager, so a user's apply and the controller would keep replacing it.
         """
         properties = item.get("properties", {})
         if self.name == "atProvider" or self.version.name == self.kind.storage:
@@ -136,7 +137,7 @@ class _Section:
 
 
 def shaped(field: Field, item: Obj | None = None) -> Obj:
-    """The field's schema. `item` is that of one value, unless it is a scalar."""
+    """The field's schema, with its lists and maps. `item` is the schema of one value, if that is not a scalar."""
     anything = {"x-kubernetes-preserve-unknown-fields": True}
     schema = item or (anything if field.type == "any" else {"type": field.type})
     for layer in reversed(field.collection.split("-of-") if field.collection else ()):

@@ -1,4 +1,4 @@
-"""The templates of a kind's naming rule, filled in. `catalog.Naming` has their syntax."""
+"""Fills in the templates for external names and import IDs. `Naming` describes their syntax."""
 
 import re
 from string import Formatter
@@ -17,7 +17,7 @@ def needs_name(template: str) -> bool:
 
 
 def has_form(template: str, text: str) -> bool:
-    """Whether `text` could be the template, filled in. One that is a single placeholder has no form."""
+    """Whether `text` could be the filled-in template. A template without any literal text matches nothing."""
     return any(_has_form(form, text) for form in template.split(_OR))
 
 

@@ -16,7 +16,7 @@ REDACTED = "(sensitive)"
 
 
 def to_terraform(manifest: Obj, fields: Fields, block: Block) -> Values:
-    """The attributes that `forProvider` or `atProvider` stands for. Other fields are left out."""
+    """The attributes for the fields of `forProvider` or `atProvider`. Fields without an attribute are left out."""
     values: Values = {}
     for name, field in fields.items():
         value = manifest.get(name)
@@ -26,7 +26,7 @@ def to_terraform(manifest: Obj, fields: Fields, block: Block) -> Values:
 
 
 def unknown_to_plugin(manifest: Obj, fields: Fields, block: Block) -> Iterator[str]:
-    """The fields in use that the catalog's version of the plugin has, and the running one has not."""
+    """The paths of the manifest's fields that the catalog knows, but that the running plugin's version lacks."""
     for name, value in manifest.items():
         field = fields.get(name)
         if field and field.terraform and field.terraform not in block.type[1]:
@@ -38,7 +38,7 @@ def unknown_to_plugin(manifest: Obj, fields: Fields, block: Block) -> Iterator[s
 
 
 def to_manifest(values: Values, fields: Fields, block: Block) -> Obj:
-    """The fields that `values` stands for, without anything sensitive."""
+    """The manifest's fields for `values`, without anything sensitive."""
     manifest: Obj = {}
     for name, field in fields.items():
         value = values.get(field.terraform)
@@ -86,7 +86,7 @@ def attribute_names(path: Sequence[str | int], fields: Fields) -> tuple[str, ...
 
 
 def field_names(dotted: str, fields: Fields) -> tuple[str, ...]:
-    """The reverse, from `block.attribute`. It is empty if the manifest has no such field."""
+    """The manifest's path for `block.attribute`. It is empty if the manifest has no such field."""
     names = []
     for attribute in dotted.split("."):
         if (match := field_for(attribute, fields)) is None:
@@ -129,18 +129,14 @@ def is_sensitive(attribute: str, fields: Fields, block: Block) -> bool:
 
 def sensitive_values(values: Values, fields: Fields, block: Block) -> Iterator[tuple[cty.Path, Any]]:
     """Every sensitive value that is set, at any depth, with its path."""
-    secret = {field.terraform for field in fields.values() if field.secret}
     for name, value in values.items():
         if value in (None, "", [], {}) or value is cty.UNKNOWN:
             continue
-        attribute = block.attributes.get(name)
-        if name in secret or (attribute and (attribute.sensitive or attribute.write_only)):
+        if is_sensitive(name, fields, block):
             yield (name,), value
-        elif (
-            isinstance(value, list | dict)
-            and (match := field_for(name, fields))
-            and match[1].type == "object"
-        ):
+            continue
+        match = field_for(name, fields) if isinstance(value, list | dict) else None
+        if match and match[1].type == "object":
             nested = parts_of(name, block)
             for at, item in objects_in(value, nested):
                 for path, found in sensitive_values(item, match[1].fields, nested.block):
@@ -160,7 +156,7 @@ def objects_in(value: Any, nested: Nested) -> Iterator[tuple[cty.Path, Values]]:
 
 
 def parts_of(attribute: str, block: Block) -> Nested:
-    """The inside of anything that holds objects, even of an attribute that gives only their type."""
+    """The schema of the objects in a block or attribute. If the plugin gives only their type, it is derived."""
     return block.nested(attribute) or _nested_from_type(block.type[1][attribute])
 
 
@@ -187,7 +183,7 @@ def _value_to_terraform(value: Any, field: Field, block: Block) -> Any:
 
 
 def _scalars(value: Any, type_: str) -> Any:
-    """Scalars in the field's own type, which can differ from the attribute's, and no nulls among them."""
+    """`value` without nulls, with each scalar converted to the field's type, which can differ from the attribute's."""
     if isinstance(value, list):
         return [_scalars(item, type_) for item in value if item is not None]
     if isinstance(value, dict):

@@ -1,4 +1,4 @@
-"""The kinds of any plugin, from its schema alone."""
+"""Derives kinds and their rows from a plugin's schema alone, for `terraform://` packages."""
 
 import hashlib
 import re
@@ -12,7 +12,7 @@ from sailplane.terraform.catalog.fields import camel_case, parts_of
 from sailplane.terraform.catalog.rows import Field, Naming, Row
 from sailplane.terraform.plugin.schema import Attribute, Block, CtyType
 
-# `<Kind>List` must be a DNS label too.
+# `<Kind>List` must be a DNS label, which has at most 63 characters.
 _LONGEST_KIND = 59
 _RESERVED = ("ProviderConfig", "ClusterProviderConfig")
 # A CRD holds each field three times, and must fit into one request to etcd.
@@ -23,7 +23,7 @@ _LAYERS = {"list": "list", "set": "list", "map": "map"}
 
 
 def kind_names(types: Iterable[str]) -> dict[str, str]:
-    """The type behind each kind. Of two whose names would clash, the longer gets a suffix."""
+    """The Terraform type of each kind name. If two types would get the same name, the longer gets a suffix."""
     kinds: dict[str, str] = {}
     taken = {name for kind in _RESERVED for name in _names(kind)}
     for type_name in sorted(types, key=lambda each: (len(each), each)):
@@ -51,14 +51,14 @@ def row_of(type_name: str, block: Block) -> Row:
     depth = _DEEPEST
     while _count(fields := fields_of(block, depth)) > _MOST_FIELDS and depth:
         depth -= 1
-    if "id" in fields and block.attributes["id"].computed:  # The older plugin SDK calls it optional.
+    if "id" in fields and block.attributes["id"].computed:  # The older plugin SDK marks `id` as optional.
         fields["id"] = Field("id", fields["id"].type, settable=False)
     has_id = "id" in fields
     return Row(type_name, fields, Naming(import_id="", external_name="{id|object}" if has_id else "{object}"))
 
 
 def fields_of(block: Block, depth: int = _DEEPEST) -> dict[str, Field]:
-    """Below `depth`, an object is passed on as it is, under Terraform's own names."""
+    """The fields for a block. An object deeper than `depth` is one untyped field, with Terraform's names inside."""
     fields = {}
     for name, type_ in block.type[1].items():
         attribute = block.attributes.get(name) or Attribute(type_, optional=True)

@@ -1,4 +1,4 @@
-"""What the managed-resource driver needs to know of a catalog's kind, and what the kind cannot do."""
+"""Describes a catalog's kind to the managed-resource driver, and refuses the fields that would have no effect."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any

@@ -1,4 +1,4 @@
-"""A kind as a row of facts: how its fields and its external name map to a Terraform type."""
+"""The catalog's data for a kind: how its fields and its external name map to a Terraform type."""
 
 from typing import Literal
 
@@ -11,20 +11,20 @@ class Field(msgspec.Struct, frozen=True, omit_defaults=True):
     """One field of `forProvider` or `atProvider`, in the storage version. Its key is its manifest name."""
 
     terraform: str
-    """The attribute or block behind it; empty for a field that only a hook understands."""
+    """The name of the attribute or block. It is empty for a field that only the provider's own code handles."""
     type: Literal["string", "number", "integer", "boolean", "object", "any"]
     collection: Literal["", "list", "map", "list-of-maps", "list-of-lists", "map-of-lists", "map-of-maps"] = (
         ""
     )
-    """What holds values of `type`. An object with no collection may be a list of one in Terraform."""
+    """The container around the values. An object with no collection may be a single-item list in Terraform."""
     fields: "dict[str, Field]" = {}
     settable: bool = True
     """False for a field that only `atProvider` has."""
     secret: bool = False
-    """A field of `forProvider` alone that names Secrets, such as `passwordSecretRef`."""
+    """True for a field that names Secrets, such as `passwordSecretRef`. `atProvider` does not have it."""
 
     generated_if: str = ""
-    """For such a field: the switch beside it that has a missing value made up."""
+    """For a `secret` field: the boolean field beside it that asks for a missing value to be generated."""
 
     sensitive: bool = False
     """A field that holds a secret in the manifest itself."""
@@ -34,7 +34,7 @@ class Field(msgspec.Struct, frozen=True, omit_defaults=True):
 
     required: bool = False
     immutable: bool = False
-    """These two are for documentation. The plugin judges each manifest and each change itself."""
+    """`required` and `immutable` are known in advance. The plugin still judges each manifest and change itself."""
 
 
 class Naming(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -49,7 +49,7 @@ class Naming(msgspec.Struct, frozen=True, omit_defaults=True):
     argument: str = ""
     """The attribute or `block.attribute` that the external name sets. Empty where the cloud chooses it."""
     prefix: str = ""
-    """What that attribute has in front of the external name."""
+    """The text that the `argument` attribute has in front of the external name."""
 
     import_id: str = "{name}"
     """The template of the ID that imports the resource."""
@@ -57,25 +57,25 @@ class Naming(msgspec.Struct, frozen=True, omit_defaults=True):
     """Where `argument` is empty: the template of the external name of a resource that exists."""
 
     provided_id: str = ""
-    """The template of the ID that imports a resource which the cloud itself provides, and an object may observe."""
+    """The template of the import ID of a built-in resource of the cloud, which an object may only observe."""
     read_by: str = ""
     """The attribute that the plugin reads the resource by, where that is not the ID."""
 
     occupant: tuple[str, ...] = ()
-    """Where a create would overwrite or return a resource that exists: templates of that one's external name.
+    """Templates of the external name of the existing resource that a create would overwrite or return.
 
-    The first that can be filled in counts. None is needed where `import_id` does without `{name}`.
+    The first that can be filled in counts. None is needed if `import_id` has no `{name}`.
     """
     is_sole: bool = False
-    """Whether there can be only one, so that a create under a new name replaces the one that exists."""
+    """Whether the resource is a singleton, so that a create under a new name replaces the existing one."""
     content: tuple[str, ...] = ()
-    """Where the plugin reads an absent resource as an empty one: the attributes of which a real one sets some."""
+    """For a type whose absent resources read as empty ones: a resource exists if one of these attributes is set."""
     identity: tuple[str, ...] = ()
     """The attributes that tell the resource from others, where its global ID or its ID can change or is not unique."""
 
 
 class Row(msgspec.Struct, frozen=True, omit_defaults=True):
-    """What the bridge needs in order to manage a kind."""
+    """The mapping from a kind to its Terraform type."""
 
     terraform_type: str
     fields: dict[str, Field]
@@ -84,7 +84,7 @@ class Row(msgspec.Struct, frozen=True, omit_defaults=True):
     """Top-level manifest fields that must stay unset unless the user sets them."""
 
     holds_data: bool = True
-    """Whether deleting one destroys something that its manifest cannot bring back. It is assumed unless known."""
+    """Whether deleting a resource destroys data that its manifest cannot bring back. That is assumed unless known."""
     always_exists: bool = False
     """True for a setting that the cloud has whether or not anyone has made it, such as a bucket's versioning."""
 
@@ -92,10 +92,10 @@ class Row(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Link(msgspec.Struct, frozen=True, omit_defaults=True):
-    """A field that can be filled from another managed resource, through two fields beside it."""
+    """A cross-resource reference: a field that is resolved from the `ref` or `selector` field beside it."""
 
     path: str
-    """The field's dotted path below `forProvider`. Paths here say nothing of the lists on the way."""
+    """The field's dotted path below `forProvider`, without list indexes."""
     ref: str
     selector: str
     api_version: str
@@ -107,7 +107,7 @@ class Link(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Version(msgspec.Struct, frozen=True, omit_defaults=True):
-    """A served version, as its differences from the storage version. It has all of that one's fields."""
+    """A served version, described by how it differs from the storage version, all of whose fields it has."""
 
     name: str
     deprecated: bool = False

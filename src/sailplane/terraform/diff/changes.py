@@ -54,7 +54,7 @@ def changes_in(plan: ResourcePlan, fields: Fields, block: Block) -> list[Change]
 
 
 def _renewals(plan: ResourcePlan, fields: Fields, block: Block) -> Iterator[Change]:
-    """A plugin asks for a replacement that no field causes, such as a certificate's, through an output."""
+    """Replacements that no field causes, such as a certificate's renewal. A plugin blames a computed attribute."""
     prior = plan.prior.values if plan.prior else {}
     for name in sorted({str(path[0]) for path in plan.requires_replace if path} & block.attributes.keys()):
         attribute, before = block.attributes[name], prior.get(name)
@@ -83,7 +83,7 @@ def unrecorded_defaults(plan: ResourcePlan, block: Block) -> Values:
 
 
 def is_zero(value: Any) -> bool:
-    """Whether it says nothing that a null would not. The older plugin SDK cannot tell the two apart."""
+    """Whether a value is null, unknown, zero or empty at every depth. The older plugin SDK cannot tell these apart."""
     if isinstance(value, list | dict):
         return all(map(is_zero, value.values() if isinstance(value, dict) else value))
     return value is cty.UNKNOWN or not value
@@ -96,7 +96,7 @@ def _differences(
         before, after, wanted = prior.get(name), planned.get(name), config.get(name)
         if before == after or canonical(before, type_) == canonical(after, type_):
             continue
-        if name == "timeouts" and not at:  # These say how long the plugin waits, and never reach the cloud.
+        if name == "timeouts" and not at:  # Timeouts only say how long the plugin waits.
             continue
         match, attribute = field_for(name, fields), block.attributes.get(name)
         can_be_asked_for = match is not None and match[1].settable
@@ -109,7 +109,7 @@ def _differences(
         if is_sensitive(name, fields, block):
             yield _Difference((*at, name), REDACTED, REDACTED, is_incidental)
         elif match is None:
-            # A block that the manifest cannot spell may hold secrets of which no field tells.
+            # A block that has no field is redacted, since nothing tells which of its parts are secret.
             is_plain = attribute is not None and attribute.nested is None
             old, new = (value if is_plain or not value else REDACTED for value in (before, after))
             yield _Difference(

@@ -50,10 +50,10 @@ async def compare(planner: Planner, state: State) -> Comparison:
         planned = await planner.plan(state, parameters, unchanged, conflicting)
 
     deferred = []
-    # An edit that is undone while it waits differs from nothing, and still has to be taken back.
+    # If a user reverts a deferred edit there is no diff, but the pending value must still be cancelled.
     was_waiting = dig(find_condition(desired.obj, ENFORCED), "reason") == DEFERRED
     if (planned.changes or was_waiting) and (pending := await planner.cloud.pending(state.values)):
-        # The plugin compares with what the resource is about to be, so that nothing is sent twice.
+        # Diff against the state with its pending values, so that no change is sent twice.
         at_present = planned.changes
         upcoming = replace(state, values=state.values | pending)
         planned = await planner.plan(upcoming, parameters, unchanged, conflicting)
@@ -78,7 +78,7 @@ async def compare(planner: Planner, state: State) -> Comparison:
 
 
 async def _new_values(planner: Planner, state: State, planned: PlanResult) -> Obj:
-    """What is about to change is not filled in, or its old value would be enforced afterwards."""
+    """The late-initialization patch. It skips fields that are about to change, or their old values would stick."""
     desired = planner.desired
     busy = {*((_top_field(each),) for each in planned.changes), *desired.removed, *desired.filled}
     zeros = {name: value for name, value in planned.zeros.items() if (name,) not in busy}

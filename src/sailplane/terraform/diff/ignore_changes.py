@@ -1,4 +1,4 @@
-"""Fields that are not compared: the configuration is given whatever value the resource has."""
+"""Fields that are left out of the diff, as with Terraform's `ignore_changes`: they take the state's value."""
 
 from collections.abc import Collection, Iterable
 
@@ -10,7 +10,7 @@ from sailplane.terraform.plugin.values import Values
 
 
 def attribute_paths(ignored: Iterable[Location], fields: Fields) -> list[Location]:
-    """The same places by Terraform's names. A field that has no attribute behind it has none."""
+    """The ignored locations under Terraform's names. A field without an attribute is left out."""
     return [path for location in ignored for path in _attribute_paths(location, fields) if path]
 
 
@@ -21,8 +21,8 @@ def ignoring(
     for path in paths:
         name = str(path[0])
         if config.get(name) is None and path[:1] in resets and isinstance(state.get(name), dict):
-            config[name] = {}  # The ignored keys of a map outlast the removal of the map.
-        # What the configuration lacks is kept anyway, and setting it could conflict with another attribute.
+            config[name] = {}  # Ignored keys stay when the user removes the map.
+        # An unset attribute keeps its value anyway, and setting it could conflict with another attribute.
         if config.get(name) is not None:
             copy_matches(config, state, path, adds=True)
     return config

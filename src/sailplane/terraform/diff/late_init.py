@@ -1,4 +1,4 @@
-"""The values that the cloud chose for fields that the user left unset."""
+"""Late initialization: the values that the cloud chose for fields that the user left unset."""
 
 import re
 from collections.abc import Collection
@@ -11,7 +11,8 @@ from sailplane.terraform.plugin.schema import Block
 from sailplane.terraform.plugin.values import ResourcePlan, Values
 from sailplane.terraform.state.deletion_options import is_deletion_option
 
-# A switch with such a name exposes the resource, so one that is off is filled in, and turning it on is drift.
+# A boolean with such a name makes the resource public. It is late-initialized even when it is false, so that turning it
+# on outside the manifest counts as drift.
 _EXPOSING = re.compile(r"(?!block_|ignore_|restrict_)\w*public(_ip\w*|ly_accessible|_access)")
 
 
@@ -39,7 +40,7 @@ def late_init_values(
 def overridden_zeros(
     plan: ResourcePlan, fields: Fields, block: Block, skip: Collection[FieldPattern] = ()
 ) -> Obj:
-    """The exception among zero values: those that the plugin's default would overwrite if left unset."""
+    """The zero values to late-initialize after all, because the plugin's default would overwrite them if left unset."""
     prior = plan.prior.values if plan.prior else {}
     return {
         name: value_to_manifest(prior[field.terraform], field, block)
@@ -80,7 +81,7 @@ def _late_objects(
     nested = parts_of(field.terraform, block)
 
     def late(item: Values) -> Obj:
-        # A required part must be there even if it is zero, or the block would be invalid.
+        # A required attribute is included even if it is zero, or the block would be invalid.
         required = {
             part: value_to_manifest(item[inner.terraform], inner, nested.block)
             for part, inner in field.fields.items()

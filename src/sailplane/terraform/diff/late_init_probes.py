@@ -1,4 +1,4 @@
-"""What the plugin has to be asked about late initialization: which values it takes, and which the cloud chooses."""
+"""Asks the plugin which late-initialized values it accepts, and which of them the cloud controls."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -19,7 +19,7 @@ from sailplane.terraform.plugin.values import Diagnostic, PluginError, State
 
 
 async def accepted_values(planner: Planner, state: State, skip: Collection[FieldPattern] = ()) -> Obj:
-    """The late values that the plugin accepts beside the user's.
+    """The late-initialization values that the plugin accepts together with the user's.
 
     Many attributes exclude each other although the cloud reports both, and only the plugin knows which.
     """
@@ -37,13 +37,13 @@ async def accepted_values(planner: Planner, state: State, skip: Collection[Field
     )
     while late and (problems := await planner.problems(await planner.configure(overlay(parameters, late)))):
         blamed = late.keys() & {name for problem in problems for name in named_fields(problem, fields)}
-        # With none to blame, either the manifest is at fault by itself, or we cannot tell which late value is.
+        # If the errors name no late-initialized field, all are dropped: the cause is the manifest, or is unknown.
         late = {name: value for name, value in late.items() if blamed and name not in blamed}
     return late
 
 
 def changed_in_cloud(planner: Planner, state: State) -> dict[FieldPattern, object]:
-    """By filled field, what late initialization would give it now, where that is something else."""
+    """The current value of each late-initialized field that has since changed in the cloud."""
     parameters, filled = planner.desired.parameters, planner.desired.filled
     if not filled:
         return {}
@@ -62,10 +62,10 @@ def changed_in_cloud(planner: Planner, state: State) -> dict[FieldPattern, objec
 
 
 async def cloud_controlled(planner: Planner, state: State) -> list[FieldPattern]:
-    """The filled fields that the plugin would leave alone if the configuration lacked them.
+    """The late-initialized fields that the plugin would leave alone if the configuration lacked them.
 
     A schema cannot tell: it does not mark computed blocks, and it calls an attribute with a default computed. So the
-    plugin plans for a resource that has the filled values, with a configuration that has none of them.
+    plugin plans for a resource that has these values, with a configuration that has none of them.
     """
     desired, block, behaviour = planner.desired, planner.block, planner.row.behaviour
     attributes = {path: attribute_names(path, planner.row.fields) for path in desired.filled}
@@ -75,7 +75,7 @@ async def cloud_controlled(planner: Planner, state: State) -> list[FieldPattern]
     before = state.values | {
         name: value for name, value in propose(state.values, full, block).items() if name in tops
     }
-    # The rest stays as the resource has it, so that neither an edit nor a reset can sway the answer.
+    # All other attributes take the state's values, so that neither an edit nor a reset affects the answer.
     config = {
         name: value
         for name, value in settable_values(state.values, block).items()
@@ -101,7 +101,7 @@ async def cloud_controlled(planner: Planner, state: State) -> list[FieldPattern]
 
 
 async def in_conflict(planner: Planner, chosen: Collection[FieldPattern]) -> list[FieldPattern]:
-    """The other filled fields that the plugin refuses beside the user's. They must never be what blocks an edit."""
+    """The late-initialized fields, other than `chosen`, that conflict with the user's and so would block an edit."""
     desired = planner.desired
     filled = [path for path in desired.filled if path not in chosen]
     if not (filled and (problems := await _problems_without(planner, chosen))):
@@ -121,7 +121,7 @@ async def _problems_without(planner: Planner, paths: Collection[FieldPattern]) -
 
 
 def _is_left_alone(path: Names, before: object, after: object, block: Block) -> bool:
-    """Whether a plan has left the attribute as it was, or to the cloud."""
+    """Whether a plan keeps the attribute's value, or leaves it unknown for the cloud to choose."""
     name, rest = path[0], path[1:]
     old, new = dig(before, name), dig(after, name)
     if new is cty.UNKNOWN:

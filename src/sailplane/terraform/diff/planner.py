@@ -1,4 +1,4 @@
-"""Plans for one object that change only what its manifest asks for."""
+"""Makes plans that change only what the object's manifest asks for."""
 
 import re
 from collections.abc import Awaitable, Callable, Collection, Sequence
@@ -30,13 +30,13 @@ _CONFLICT = re.compile(r"conflicts with|only one of|all of `|Invalid Attribute C
 @dataclass(frozen=True, slots=True)
 class PlanResult:
     plan: ResourcePlan
-    """An update applies exactly this."""
+    """The plan that an update applies."""
     config: Values = field(repr=False)
     """What the manifest asks for, without the values that were kept from the state."""
     changes: Sequence[Change]
     kept: Sequence[cty.Path]
     zeros: Obj
-    """Unset fields that are off, and that the plugin would turn on."""
+    """Unset fields that are false or zero in the cloud, and that the plugin's defaults would change."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +47,7 @@ class Planner:
     block: Block
     desired: Desired
     configure: Callable[[Obj], Awaitable[Values]]
-    """From parameters to the plugin's configuration."""
+    """Turns parameters into the plugin's configuration."""
 
     @property
     def never_late_initialized(self) -> set[FieldPattern]:
@@ -61,7 +61,7 @@ class Planner:
         unchanged: Collection[cty.Path],
         conflicting: Collection[Names] = (),
     ) -> PlanResult:
-        """`unchanged` has the attributes whose configured value is the state's own."""
+        """`unchanged` attributes were late-initialized and still match the state. `conflicting` ones are reset."""
         fields, block = self.row.fields, self.block
         resets = [
             *conflicting,
@@ -77,7 +77,7 @@ class Planner:
         try:
             plan = await self._plan_keeping(state, own, kept)
         except PluginError:
-            # The plugin may object to the very resets that are not going to be sent.
+            # The plugin may have refused a reset that would never be sent, so retry with every unset value kept.
             if kept == unset:
                 raise
             plan = await self._plan_keeping(state, own, kept := unset)
@@ -102,7 +102,7 @@ class Planner:
         return PlanResult(plan, config, changes_in(plan, fields, block), kept, zeros)
 
     async def conflicting(self, planned: PlanResult) -> list[Names]:
-        """The kept attributes that cannot stand beside a change, such as a route's old target beside its new one."""
+        """The kept attributes that conflict with a change, as a route's old target conflicts with its new one."""
         if not (planned.kept and planned.changes):
             return []
         fields = self.row.fields
@@ -117,7 +117,7 @@ class Planner:
         ]
 
     def may_be_needed(self, path: cty.Path) -> bool:
-        """A plugin counts on what is required, and can crash without it. A schema does not mark every such block."""
+        """Whether the plugin may crash without this value. A schema does not mark every required block as such."""
         attribute = unset_fields.attribute_at(path, self.block)
         is_held_back = any(
             self.row.fields[each[0]].terraform == path[0] for each in self.never_late_initialized
@@ -138,7 +138,7 @@ class Planner:
     def _with_other_keys(
         self, config: Values, parameters: Obj, state: Values, resets: Collection[Names]
     ) -> Values:
-        """A map that only the provider has set, such as the tags that name an owner, keeps the cloud's other keys."""
+        """`config`, in which a map that only the provider set, such as the owner tags, keeps the cloud's other keys."""
         obj = self.desired.obj
         initial = parameters_of(obj, "initProvider").keys() - parameters_of(obj).keys()
         asked = {

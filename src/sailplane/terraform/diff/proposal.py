@@ -57,7 +57,7 @@ def _propose_nested(prior: Any, config: Any, nested: Nested) -> Any:
 
 
 def _take_counterpart(priors: list[Values], config: Values, block: Block) -> Values | None:
-    """An item of a set has no identity, so its counterpart is one that it would leave as it is."""
+    """Remove and return the prior item that `config` would leave unchanged. A set's items have no other identity."""
     for at, prior in enumerate(priors):
         if canonical(propose(prior, config, block), block.type) == canonical(prior, block.type):
             return priors.pop(at)

@@ -1,7 +1,7 @@
-"""Keeping what the manifest does not mention as the cloud has it.
+"""Keeps the cloud's value for each attribute that the manifest does not mention.
 
-Terraform takes an attribute that the configuration lacks to mean "reset it". So each such attribute that a plan
-would change is given the state's value, as Terraform does for `ignore_changes`, and the plan is made again.
+Terraform resets an attribute that the configuration lacks. So each such attribute that a plan would change is given
+the state's value, as Terraform does for `ignore_changes`, and the plan is made again.
 """
 
 from collections.abc import Collection, Iterable, Iterator
@@ -44,7 +44,7 @@ def _unwanted_resets(
     *,
     is_whole: bool,
 ) -> Iterator[cty.Path]:
-    """`is_whole` is for an item of a list. The user's list is one value, so there an omission is meant."""
+    """`is_whole` is set inside a list. The user's list is one value, so a field omitted there is meant to be reset."""
     for name, type_ in block.type[1].items():
         before, after, wanted = prior.get(name), planned.get(name), config.get(name)
         if before is None or after is cty.UNKNOWN or canonical(before, type_) == canonical(after, type_):
@@ -52,15 +52,14 @@ def _unwanted_resets(
         field = match[1] if (match := field_for(name, fields)) else Field(name, "any", settable=False)
         attribute, nested = block.attributes.get(name), block.nested(name)
         if wanted is None:
-            # What the plugin works out by itself, such as the sum of all tags, has to follow the rest.
+            # An attribute that the plugin derives from others, such as the union of all tags, must change with them.
             is_derived = attribute and attribute.computed and not (attribute.optional and field.settable)
             if not is_derived and not (is_whole and field.settable):
                 yield (*at, name)
         elif nested and nested.nesting != "map":
             is_list = is_whole or (bool(field.collection) and nested.max_items != 1)
-            for step, old, new, asked in _corresponding(
-                before, after, wanted, is_ordered=nested.nesting != "set"
-            ):
+            pairs = _corresponding(before, after, wanted, is_ordered=nested.nesting != "set")
+            for step, old, new, asked in pairs:
                 yield from _unwanted_resets(
                     (*at, name, *step), old, new, asked, field.fields, nested.block, is_whole=is_list
                 )
@@ -73,9 +72,8 @@ def _corresponding(
         yield (), before, after, wanted
     elif isinstance(before, list) and isinstance(after, list) and isinstance(wanted, list):
         is_aligned = len(before) == len(after) == len(wanted) and (is_ordered or len(before) == 1)
-        for index, (old, new, asked) in enumerate(
-            zip(before, after, wanted, strict=True) if is_aligned else ()
-        ):
+        items = zip(before, after, wanted, strict=True) if is_aligned else ()
+        for index, (old, new, asked) in enumerate(items):
             if all(isinstance(side, dict) for side in (old, new, asked)):
                 yield (index,), old, new, asked
 
@@ -89,9 +87,9 @@ def with_values_of(target: Values, source: Values, paths: Iterable[cty.Path]) ->
 
 
 def with_prior_values(plan: ResourcePlan, paths: Collection[cty.Path]) -> ResourcePlan:
-    """The plan with the state's own values in those places, whatever the plugin has made of them.
+    """The plan, with the prior state's values at `paths`.
 
-    A plugin may hash or reorder a value that it is given, and then take the state's own for a change.
+    A plugin may hash or reorder a value that it is given, and then mistake the state's own value for a change.
     """
     if plan.prior is None:
         return plan
@@ -101,7 +99,7 @@ def with_prior_values(plan: ResourcePlan, paths: Collection[cty.Path]) -> Resour
 
 
 def attribute_at(path: cty.Path, block: Block) -> Attribute | None:
-    """None for a block."""
+    """The schema of the attribute at `path`, or None if the path leads to a block."""
     *parents, last = names_of(path) or ("",)
     for name in parents:
         block = nested.block if (nested := block.nested(name)) else Block()

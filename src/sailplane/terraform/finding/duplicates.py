@@ -1,11 +1,11 @@
-"""Finds the copies that a create has made, by searching for the object's mark before and after it.
+"""Finds the duplicates that a create has made, by searching for the object's owner tag before and after it.
 
-A resource that has the mark beforehand may be from a create that the object has forgotten, because etcd went back to
-a snapshot. One that has it only afterwards was made by this very create, and is a copy unless the create returned
-it: a plugin sends a request again when the answer is lost, and so may a proxy. The driver decides what becomes of it.
+A resource that has the tag beforehand may come from a create that the object has forgotten, because etcd was restored
+from a snapshot. A resource that has it only afterwards was made by this create, and is a duplicate unless the create
+returned it: a plugin or a proxy resends a request whose answer is lost. The driver decides what to do.
 
-A search that fails beforehand holds up no create, or an account without the right to search could create nothing.
-One that fails only afterwards is not taken for an empty one.
+If the first search fails, the create goes ahead unchecked, or an account without permission to search could create
+nothing. If only the second search fails, the user is told to look for duplicates.
 """
 
 from contextlib import suppress
@@ -36,20 +36,20 @@ class DuplicateCheck:
     _doubt: str = ""
 
     async def begin(self) -> None:
-        """Raises if the object has a resource that it has forgotten. The search that follows takes that up."""
+        """Search before the create. Raises if a forgotten resource has the tag; `External.search` then adopts it."""
         if self.lookup.row.naming.argument or not self.lookup.cloud.finds_duplicates:
             return
         self._before = await self._hits()
-        # An object with a name has had another resource, and its user may have turned away from that.
+        # An object with an external name had a resource before, which its user may have abandoned on purpose.
         if not external_name_of(self.desired.obj) and (found := await self._read(self._before or [])):
             raise SailplaneError(f"the cloud already shows this object's mark on {some_of(found)}")
 
     async def may_have_created(self) -> bool:
-        """After a refusal, which the first of two requests may have caused by succeeding."""
+        """Whether a refused create may have made a resource: a resent request is refused if the first succeeded."""
         return await self._new_hits() != []
 
     async def find_named_leftover(self) -> State | None:
-        """The same where the user has chosen the name."""
+        """For a kind that the user names: the resource that a refused create has made all the same, if any."""
         if not self.lookup.row.naming.argument:
             return None
         try:
@@ -59,10 +59,7 @@ class DuplicateCheck:
         return found if found and self.lookup.cloud.is_owned(self.desired, found.values) else None
 
     async def copies(self, name: str, made: State) -> tuple[dict[str, State], str]:
-        """The copies by their external names, and what the user must see to.
-
-        It never raises, which would lose the ID of the new resource.
-        """
+        """The duplicates by external name, and a problem to report. Raising would lose the new resource's ID."""
         own = {name, external_name_of(self.desired.obj), *self._ids(made)}
         if (hits := await self._new_hits()) is None:
             return {}, f"{name} was created, but {self._doubt}. Look for a copy, and delete it by hand."
@@ -74,21 +71,19 @@ class DuplicateCheck:
                     other: state for other, state in found if own.isdisjoint({other, *self._ids(state)})
                 }, ""
         problem = f"The create seems to have made copies too. Delete them by hand: {some_of(hit[0] for hit in others)}."
-        log.error(problem, object=self._subject)
+        log.error(problem, object=str(Ref.of(self.desired.obj)))
         return {}, problem
 
-    @property
-    def _subject(self) -> str:
-        return str(Ref.of(self.desired.obj))
-
     async def _hits(self) -> list[list[str]] | None:
-        """No later reconcile could tell a copy from a resource in use, so it tries several times."""
+        """The tagged resources, or None. It retries, as no later reconcile can tell a duplicate from one in use."""
         for _ in range(_ATTEMPTS):
             search_result = await self.lookup.cloud.find_tagged(self.desired, self.config)
             if not search_result.doubt:
                 return list(search_result.hits)
             self._doubt = search_result.doubt
-        log.warning("Cannot check a create for copies", object=self._subject, error=self._doubt)
+        log.warning(
+            "Cannot check a create for copies", object=str(Ref.of(self.desired.obj)), error=self._doubt
+        )
         return None
 
     async def _new_hits(self) -> list[list[str]] | None:

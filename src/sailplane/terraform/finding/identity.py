@@ -1,4 +1,4 @@
-"""What tells one resource from all others of its type, and from an earlier one of the same name."""
+"""A resource's identity: the text that tells it from all other resources, so that only one object can own it."""
 
 from collections.abc import Collection
 

@@ -1,7 +1,7 @@
-"""Finding a resource in the cloud, from as much or as little as its object still knows.
+"""Finds an object's external resource, from its state record, its status, or only its external name.
 
-A plugin's Read refreshes what it can and keeps the rest of the state that it was given. So whatever seeds
-that state stands in for the attributes that cannot be read back, such as a password.
+A plugin's Read refreshes what it can, and keeps the rest of the state that it was given. So the *seed*, the values
+that a read starts from, supplies the attributes that cannot be read back, such as a password.
 """
 
 from collections.abc import Callable, Iterator
@@ -37,7 +37,7 @@ class Lookup:
     cloud: Cloud
 
     async def find(self, desired: Desired, config: Values) -> State | None:
-        """The resource with the object's external name. None rests on the plugin's answer, never on an error."""
+        """The resource with the object's external name. None means that it is absent; a failure raises."""
         name = desired.external_name
         record = StateRecord.load(desired.saved_state, name)
         status = self.status_of(desired)
@@ -47,11 +47,11 @@ class Lookup:
             return await self._read_named(State(values, record.private), name)
 
         if record.name and not record.import_id and record.schema_version != self.schema.version:
-            # No import can stand in for the upgrade, which may also change the ID that a read goes by.
+            # The type cannot be imported, so its stored state is upgraded. The upgrade may also change its ID.
             stored = State(await self._upgraded(record), record.private)
             return await self._read_named(stored, await self.external_name(stored.values, name) or name)
 
-        # The status is lost, is another resource's, or was written by upstream's provider.
+        # The status is lost, is another resource's, or was written by Crossplane's own provider.
         is_ours = bool(status) and await self.external_name(status, name) == name and not record.name
         from_status = status if is_ours and not naming.argument else {}
         seed = self.schema.block.storable(config) | from_status | record.values
@@ -60,7 +60,7 @@ class Lookup:
         return await self._find_new(name, seed, only_observes=Policies.of(desired.obj).only_observes)
 
     async def _find_new(self, name: str, seed: Values, *, only_observes: bool) -> State | None:
-        """A resource that the object has not seen yet, whose name a user may have spelled in any way."""
+        """Find a resource that the object has not seen yet. A user may have given its name, its ID or its global ID."""
         refusal = None
         try:
             if found := await self._find_by_import_id(name, seed, _NO_RECORD):
@@ -68,7 +68,7 @@ class Lookup:
         except PluginError as error:
             refusal = error
         naming = self.row.naming
-        # To an object that may create, a name that it chooses means just that name, whatever it looks like.
+        # If the object may create a resource under a name of its choice, that name is never read as another ID.
         is_id = not naming.argument and needs_name(naming.import_id)
         if (only_observes or is_id) and (found := await self._find_by_other_id(name, seed)):
             return found
@@ -88,7 +88,7 @@ class Lookup:
         return None
 
     async def _find_to_observe(self, name: str, seed: Values) -> State | None:
-        """What an object that manages must not take for its own: the cloud's resource, or another's revision."""
+        """Find what an object may observe but never manage: a built-in resource, or a revision that another made."""
         naming, found = self.row.naming, None
         if naming.read_by:
             found = await self.read(State(seed | {"id": name, naming.read_by: name}))
@@ -97,7 +97,7 @@ class Lookup:
         return found if found and await self.is_asked_for(name, found.values) else None
 
     async def _require_enough_to_search(self, name: str, seed: Values) -> None:
-        """Raise if the object says too little to look for its resource, so that finding nothing proves nothing."""
+        """Raise if the spec lacks a part of the import ID, since finding nothing then does not prove absence."""
         template = self.row.naming.import_id
         if templates.has_form(template, name) or await self.import_id(seed, name):
             return
@@ -109,7 +109,7 @@ class Lookup:
             raise SailplaneError(f"{name} was not found by its external name alone. Set {paths}")
 
     async def _with_bare_id(self, name: str, found: State, seed: Values) -> State:
-        """The same resource under the bare ID that a create would have given it, if it was found by its global ID.
+        """If the resource was found by its global ID: the same resource, under the bare ID that a create gives it.
 
         Some importers keep a global ID as the `id`, and the plugin then builds DNS names and the like from that.
         """
@@ -148,15 +148,15 @@ class Lookup:
                     return found
                 if found is None and (needs_name(naming.import_id) or record.name):
                     return None
-                # An ID made of other fields leads to whatever stands in that place, and its importer may make up
-                # another ID for it. A read of our own ID in that place tells whether it is ours.
+                # An import ID made of other fields finds any resource with those fields, and the importer may make up
+                # its `id`. Reading the recorded ID with the imported values tells whether that resource is ours.
                 if found and record.name and not needs_name(naming.import_id):
                     seed = found.values
         resource_id = record.id or await self._likely_id(seed, name)
         return await self._read_named(State(seed | {"id": resource_id}, record.private), name)
 
     async def find_by_name(self, desired: Desired, name: str, config: Values) -> State | None:
-        """The resource of another name than the object's, of which its status and memory say nothing."""
+        """Find the resource called `name`, ignoring the object's external name, status and saved state."""
         unseen = replace(desired, obj=desired.obj | {"status": {}}, saved_state=SavedState())
         return await self.find(replace(unseen, external_name=name), config)
 
@@ -177,7 +177,7 @@ class Lookup:
         return not found or is_same_name(name, found, ids)
 
     async def by_import_id(self, import_id: str, config: Values) -> State | None:
-        """`import_id` is as its user or a template spells it, without what `Cloud.qualify` adds."""
+        """Import a resource. `import_id` must not yet have the location that `Cloud.qualify` adds."""
         found = await self._import(self.cloud.qualify(import_id, config), self.schema.block.storable(config))
         if found is None:
             return None
@@ -194,7 +194,7 @@ class Lookup:
 
     async def import_id(self, values: Values, external_name: str) -> str:
         naming = self.row.naming
-        # The template has the object's own account in it, which need not be the resource's.
+        # A known global ID is preferred: the template has the object's account, which need not be the resource's.
         candidates = self._global_id(values), external_name
         global_ids = [
             each for each in candidates if templates.is_global_import_id(naming, each, self.cloud.ids)

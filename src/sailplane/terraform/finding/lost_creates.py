@@ -10,11 +10,11 @@ from sailplane.terraform.plugin.values import PluginError, State, Values
 
 async def search(lookup: Lookup, desired: Desired, config: Values) -> Search:
     if await is_determined_by_spec(lookup, config):
-        # A second create could only fail or meet the first, so finding nothing makes it safe to go on.
+        # A second create would fail or return the same resource, so it is safe to create again if none is found.
         found = await find_occupant(lookup, desired, config)
         return Search(found[0]) if found else Search(is_conclusive=True)
     search_result = await lookup.cloud.find_tagged(desired, config)
-    # The resource that this object had before still shows for a while after it has vanished.
+    # The search index still lists the object's previous resource for a while after it was deleted.
     hits = [hit for hit in search_result.hits if desired.external_name not in hit]
     names = [name for hit in hits if (name := await _confirm(lookup, desired, config, hit))]
     if len(names) == 1:
@@ -22,7 +22,7 @@ async def search(lookup: Lookup, desired: Desired, config: Values) -> Search:
     if names:
         return Search(doubt=f"the cloud shows its mark on {', '.join(names)}")
     if hits:
-        # A plugin also finds nothing where a kind goes by another ID than the search's, so this proves no absence.
+        # This does not prove absence: a read also finds nothing if the search returns another kind of ID.
         listed = ", ".join(hit[0] for hit in hits)
         return Search(doubt=f"the cloud shows its mark on {listed}, which has gone or cannot be read")
     return Search(doubt=search_result.doubt, is_conclusive=not search_result.doubt)
@@ -38,7 +38,7 @@ async def _confirm(lookup: Lookup, desired: Desired, config: Values, spellings: 
 async def read_tagged(
     lookup: Lookup, desired: Desired, config: Values, spellings: list[str]
 ) -> tuple[str, State] | None:
-    """The name and state of a hit that is of this type and has the mark. Raises if that cannot be told."""
+    """The name and state of a search hit, if it has this type and the owner tag. Raises if that cannot be told."""
     result, refusals = None, []
     for spelling in spellings:
         try:
@@ -49,8 +49,8 @@ async def read_tagged(
         if found and lookup.cloud.is_owned(desired, found.values):
             result = await lookup.external_name(found.values, spelling) or spelling, found
             break
-    # Some importers refuse one of the spellings every time, but not in these ways.
-    passing = [each for each in refusals if lookup.cloud.errors.is_inconclusive(str(each))]
-    if result is None and (passing or len(refusals) == len(spellings)):
-        raise (passing or refusals)[-1]
+    # Some importers always refuse one of the spellings. Only an outage, a denial or a refusal of all is an error.
+    inconclusive = [each for each in refusals if lookup.cloud.errors.is_inconclusive(str(each))]
+    if result is None and (inconclusive or len(refusals) == len(spellings)):
+        raise (inconclusive or refusals)[-1]
     return result

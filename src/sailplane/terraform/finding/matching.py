@@ -15,12 +15,12 @@ from sailplane.terraform.plugin.values import Values
 
 _OWN_NAMES = ("name", "identifier", "slug", "path", "url", "self_link", "email", "username", "uuid")
 _SEPARATORS = re.compile(r"[/:,|#@]")
-# An ID of this many parts spells out a rule, in which the plugin may write a keyword such as `tcp` as a number.
+# An ID of this many parts describes a firewall rule, in which the plugin may write a protocol as a number.
 _PARTS_OF_A_RULE = 4
 
 
 def is_same_name(asked: str, found: str, ids: IdScheme) -> bool:
-    """Allows for case, a final dot, and for one of the two being the other with its parents, as in `zones/Z1`."""
+    """Whether two IDs are equal but for case, a final dot, or leading parents, as in `Z1` and `zones/Z1`."""
     one, other = _parts(asked), _parts(found)
     if not (one and other) or (ids.is_global(asked) and ids.is_global(found)):
         return asked.lower() == found.lower()
@@ -51,7 +51,7 @@ def matches_id(
 
 
 def _names(values: Values, type_name: str, block: Block, ids: IdScheme) -> Iterator[str]:
-    """The attributes that an importer may take for an ID. One that merely refers to another resource is none."""
+    """The values that an importer may accept as an ID. Optional references to other resources are left out."""
     for name, attribute in block.attributes.items():
         noun, _, ending = name.rpartition("_")
         is_own = type_name.endswith(f"_{noun}") and ending in (
@@ -65,7 +65,7 @@ def _names(values: Values, type_name: str, block: Block, ids: IdScheme) -> Itera
 
 
 def _is_made_of(asked: str, values: Values) -> bool:
-    """An ID such as `rtb-1_0.0.0.0/0` joins several attributes, and the plugin may replace it with a hash."""
+    """Whether `asked` joins the state's attributes, as `table-1_0.0.0.0/0` does. The `id` may be a hash of them."""
     parts = _parts(asked.replace("_", "/"))
     known = {part for text in _texts(values) for part in _parts(text.replace("_", "/"))}
     missing = [part for part in parts if part not in known]

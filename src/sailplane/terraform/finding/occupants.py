@@ -1,7 +1,7 @@
-"""Finding the resource that stands where a create would put its own.
+"""Finds the *occupant*: an existing resource that a create would overwrite, or return as if it were new.
 
-Many creates are really a put, as that of a bucket's policy is, and some return the resource that exists, as that
-of a queue does. The cloud chooses the external name of these, so no read by name has looked for them.
+Many creates are really a PUT, as for a bucket's policy, and some return the existing resource, as for a queue. The
+cloud chooses the external name of these kinds, so `observe` has had no name to look for.
 """
 
 from sailplane.errors import SailplaneError
@@ -21,7 +21,7 @@ async def is_determined_by_spec(lookup: Lookup, config: Values) -> bool:
 
 
 async def find_occupant(lookup: Lookup, desired: Desired, config: Values) -> tuple[str, State] | None:
-    """Its external name and its state. Raises if the cloud does not answer."""
+    """The occupant's external name and state. Raises if the cloud does not answer."""
     name, found = "", None
     with lookup.suppressing_refusal():  # Some plugins say with an error that nothing is there.
         if name := await _name_from_spec(lookup, config) or await lookup.cloud.occupant_name(config):
@@ -34,7 +34,7 @@ async def find_occupant(lookup: Lookup, desired: Desired, config: Values) -> tup
 
 
 async def refuse_to_replace_singleton(lookup: Lookup, name: str, config: Values) -> None:
-    """Raise if a create would replace a resource of another name. The plugin reads that one under any name."""
+    """Raise if a create would replace a singleton of another name. The plugin reads a singleton under any ID."""
     naming = lookup.row.naming
     if not naming.is_sole:
         return
@@ -47,10 +47,10 @@ async def refuse_to_replace_singleton(lookup: Lookup, name: str, config: Values)
 
 
 async def is_id_ignored(lookup: Lookup, desired: Desired, config: Values, found: State) -> bool:
-    """Whether a read has found the occupant by the spec, and would have done so under any external name.
+    """Whether a read found the occupant by the spec alone, and would have found it under any external name.
 
-    The plugin reads some kinds, such as a policy's attachment, without a look at the ID, and hands that back as it
-    was given. So a mistyped name would seem to exist, and count as a request to adopt the occupant.
+    The plugin reads some kinds, such as a policy's attachment, without using the ID, and returns the ID as it was
+    given. So a mistyped name would seem to exist, and count as a request to adopt the occupant.
     """
     if not await is_determined_by_spec(lookup, config):
         return False
@@ -81,12 +81,12 @@ async def _import_id_from_spec(lookup: Lookup, config: Values) -> str:
 
 
 def _is_elsewhere(lookup: Lookup, found: Values, config: Values) -> bool:
-    """An ID may leave out a part of the identity, such as the port of a load balancer's target."""
+    """Whether `found` is another resource. An ID may omit a part of the identity, such as a target's port."""
     identity = [name for name in lookup.row.naming.identity if config.get(name) and found.get(name)]
     return any(config[name] != found[name] for name in identity)
 
 
 def _is_blank(lookup: Lookup, found: Values) -> bool:
-    """A configuration that nobody has written may read as one that holds nothing but its own address."""
+    """Whether `found` is empty. A plugin may read a setting that was never made as a resource with only an ID."""
     content = lookup.row.naming.content
     return bool(content) and is_zero([found.get(name) for name in content])

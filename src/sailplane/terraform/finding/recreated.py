@@ -1,4 +1,4 @@
-"""Whether a resource is a later one that merely has the name of the one that an object's status describes."""
+"""Detects that the resource in an object's status was deleted, and another was created under the same name."""
 
 import re
 from datetime import datetime, timedelta
@@ -32,7 +32,7 @@ async def is_successor(lookup: Lookup, desired: Desired, found: Values) -> bool:
         return True
     if earlier_tag not in _TAGGED_AS_OURS or owner_tag in _TAGGED_AS_OURS or not lookup.row.holds_data:
         return False
-    # The resource has lost all our tags at once. With data at stake, that is drift only if its age proves it.
+    # The resource holds data and has lost its owner tags. It is still ours only if its creation time proves it.
     created, known_since = await cloud.created_at(found), _known_since(desired.obj)
     return created is None or known_since is None or created >= known_since + timedelta(seconds=1)
 

@@ -16,9 +16,9 @@ from sailplane.terraform.plugin.schema_cache import SchemaCache
 from sailplane.terraform.plugin.throttling import RateLimiter
 from sailplane.terraform.plugin.values import Diagnostic, PluginError, ResourcePlan, State, Values
 
-# Plugins switch features on by the version of their caller. This is the first with resource identities.
+# Plugins enable features by their caller's version. This version is the first with resource identities.
 _TERRAFORM_VERSION = "1.12.0"
-# Deferrals are not among them, so a plugin reports an error where it would otherwise defer.
+# Deferred actions are not offered, so a plugin reports an error where it would otherwise defer.
 _CAPABILITIES = {"capabilities": {"write_only": True}}
 _DEFERRAL_REASONS = {
     1: "a value of the resource is not known yet",
@@ -32,13 +32,13 @@ LongCall = Callable[[], AbstractAsyncContextManager[None]]
 
 
 class Sender(Protocol):
-    """A process, or a pool's way to one."""
+    """A plugin's process, or a pool's router that picks one."""
 
     async def send(self, request: Request) -> Any: ...
 
 
 def long_call_of(reader: Reader) -> LongCall:
-    """In a controller the reader is the reconcile's `ReconcileContext`, which can give its slot to another object."""
+    """The reader's `long_call`, if it is a `ReconcileContext`. It frees the worker for other objects meanwhile."""
     return getattr(reader, "long_call", nullcontext)
 
 
@@ -65,7 +65,7 @@ class Plugin:
         return view
 
     async def initialize(self) -> None:
-        """The first call to a new process. Older plugins set themselves up while they give their schemas."""
+        """Make the first call to a new process. Older plugins set themselves up when asked for their schemas."""
         if not self.schemas.capabilities.schema_is_optional:
             await self._call("schemas")
 
@@ -75,18 +75,17 @@ class Plugin:
         _raise_errors(prepared)
         if prepared.config.msgpack:  # Protocol 5 fills in defaults here.
             config = {"msgpack": prepared.config.msgpack}
-        _raise_errors(
-            await self._call(
-                "configure", terraform_version=_TERRAFORM_VERSION, config=config, **_CAPABILITIES
-            )
+        reply = await self._call(
+            "configure", terraform_version=_TERRAFORM_VERSION, config=config, **_CAPABILITIES
         )
+        _raise_errors(reply)
 
     async def validate(self, type_name: str, config: Values) -> list[Diagnostic]:
         encoded = _encode(config, self._block(type_name))
         return _errors(await self._call("validate", type_name=type_name, config=encoded, **_CAPABILITIES))
 
     async def import_state(self, type_name: str, import_id: str) -> State | None:
-        """The least state from which `read` can find the resource. It says nothing of its existence."""
+        """A minimal state from which `read` can find the resource. It does not prove that the resource exists."""
         reply = await self._ask_cloud("import", type_name=type_name, id=import_id)
         found = [resource for resource in reply.resources if resource.type_name == type_name]
         return self._actual_state(type_name, found[0]) if found else None
@@ -115,11 +114,8 @@ class Plugin:
             raise PluginError([Diagnostic(f"there are more than {MOST_LISTED:,}. Give the IDs")])
         for each in found:
             _raise_errors(each)
-        return [
-            cty.decode(each.state.msgpack, self._block(type_name).type)
-            for each in found
-            if each.state.msgpack
-        ]
+        type_ = self._block(type_name).type
+        return [cty.decode(each.state.msgpack, type_) for each in found if each.state.msgpack]
 
     async def read(self, type_name: str, state: State) -> State | None:
         encoded = _encode(state.values, self._block(type_name))
@@ -187,7 +183,7 @@ class Plugin:
             **_opaque_fields(planned or prior),
         }
         await self._spend()
-        # No timeout of ours: cancelling would lose the ID of a new resource, and the plugin has its own.
+        # An apply has no timeout: cancelling would lose the ID of a new resource, and the plugin has its own.
         reply = await self._sender.send(Request("apply", fields))
         self._report(reply)
         state = self._actual_state(type_name, reply)
@@ -222,7 +218,7 @@ class Plugin:
         return self.schemas.resource(type_name).block
 
     def _actual_state(self, type_name: str, reply: Any) -> State | None:
-        """Only a plan may hold unknown values, but an apply that fails halfway can leave some from its plan."""
+        """The reply's state, with unknown values as null. An apply that fails halfway can leave some from its plan."""
         state = self._state(type_name, reply)
         if state and not isinstance(state.values, dict):
             raise PluginGone("the plugin does not know whether the resource exists")
@@ -264,7 +260,7 @@ def _raise_errors(reply: Any) -> None:
 
 
 def _require_answer(reply: Any) -> None:
-    """A deferred reply carries a stand-in for a state. It is no `PluginError`, which says something of the resource."""
+    """Raise on errors and on a deferred reply. That has only a placeholder state, so it counts as no answer."""
     _raise_errors(reply)
     if reply.HasField("deferred"):
         reason = _DEFERRAL_REASONS.get(reply.deferred.reason, "it gives no reason")
@@ -280,17 +276,17 @@ def _known(value: Any) -> Any:
 
 
 def _may_change(plan: ResourcePlan, path: cty.Path, block: Block) -> bool:
-    """A plugin may name attributes that would need a replacement although they stay as they are."""
+    """Whether the attribute at `path` may change. A plugin also lists unchanged ones in `requires_replace`."""
     if plan.prior is None:
         return True
     if block.is_write_only(path):
-        # No state has its value, so only the plugin can tell that it has changed, from its private data.
+        # A write-only value is in no state, so the plugin is believed whenever the configuration sets it.
         return _found_at(plan.config, path) is not None
     return bool(_found_at(plan.prior.values, path) != _found_at(plan.planned.values, path))
 
 
 def _found_at(value: Any, path: cty.Path) -> Any:
-    """An attribute of an absent block is null. Where the path cannot be followed, it is what holds the rest."""
+    """The value at `path`, or None if it is absent. Where a step cannot be followed, the value reached so far."""
     for step in path:
         if isinstance(value, dict):
             value = value.get(step)

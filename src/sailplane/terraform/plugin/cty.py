@@ -66,9 +66,8 @@ def has_dynamic(type_: CtyType) -> bool:
     if isinstance(type_, str):
         return type_ == "dynamic"
     shape, inner = type_[0], type_[1]
-    return any(
-        map(has_dynamic, inner.values() if shape == "object" else inner if shape == "tuple" else [inner])
-    )
+    members = inner.values() if shape == "object" else inner if shape == "tuple" else [inner]
+    return any(map(has_dynamic, members))
 
 
 def _to_wire(value: Any, type_: CtyType, path: Path) -> Any:
@@ -126,7 +125,7 @@ def _number(value: Any) -> int | float:
 
 
 def with_placeholders(value: Any, type_: CtyType) -> Any:
-    """A planned value as it will be read later. An unknown collection or switch has no stand-in, and is null."""
+    """A planned value with `LATER` for each unknown string or number. Any other unknown value becomes null."""
     if value is UNKNOWN:
         return UNKNOWN_MARKER if type_ in ("string", "number") else None
     if isinstance(value, dict) and isinstance(type_, list):

@@ -13,9 +13,9 @@ _OPENINGS = ("panic:", "fatal error:")
 _GOROUTINE = re.compile(r"goroutine \d+ .*\]:")
 _FUNCTION = re.compile(r"created by (\S+)(?: in goroutine \d+)?|(\S+)\([^()]*\)")
 _PLACE = re.compile(r"\t(.+\.\w+:\d+)(?: .*)?")
-# The runtime words these itself, from types and numbers.
+# Go's runtime writes these messages itself, from types and numbers, so they hold no secret.
 _WITHOUT_VALUES = ("panic: runtime error: ", "panic: interface conversion: ", "fatal error: ")
-# A value that the cloud has just made, such as a key, is known to no redactor yet.
+# Anything that looks like a value is hidden, since no redactor knows a key that the cloud has just generated.
 _LIKE_A_VALUE = re.compile(r"""\".*"|'.*'|`.*`|\{.*\}|\[.*\]|(?<!\S)(?=\S*\d)\S{8,}|\S{32,}""")
 _LONGEST_LINE = 65536
 _LONGEST_MESSAGE = 300
@@ -44,12 +44,12 @@ class PanicReader:
             self._read(line[:_LONGEST_LINE].decode(errors="replace"))
 
     def panic(self, redactor: Redactor) -> Panic | None:
-        """What the stream has reported, once it has ended."""
+        """The panic that the stream reported, if any. Call this once the stream has ended."""
         self.feed(b"\n")
         if not (message := self._message):
             return None
         if not message.startswith(_WITHOUT_VALUES):
-            # The text is cut only now, since the redactor would not know half of a secret.
+            # The text is redacted before it is shortened, since the redactor would not recognise half of a secret.
             message = _LIKE_A_VALUE.sub(REDACTED, redactor(message)[: 10 * _LONGEST_MESSAGE])
         return Panic(message[:_LONGEST_MESSAGE], tuple(self._frames))
 

@@ -1,12 +1,12 @@
 """One plugin process per distinct configuration.
 
-Configuring a plugin affects its whole process, so a process never changes its configuration. It starts on
-first use, is replaced if it dies, and stops once it is idle or its configuration has been superseded; a
-call in flight is always left to finish.
+Configuring a plugin affects its whole process, so a process never changes its configuration. It starts on first use,
+is replaced if it dies, and stops once it is idle or its configuration has been superseded. A call in flight is always
+left to finish.
 
-A plugin keeps nothing between calls, so any process with the same configuration can take the next one. After a
-panic, the calls that change nothing are sent again, and those of the objects in `quarantine` go to a few
-processes that each take one call at a time.
+A plugin keeps nothing between calls, so any process with the same configuration can take the next one. After a panic,
+read-only calls are retried, and the calls of quarantined objects go to isolated processes, which each take one call
+at a time.
 """
 
 import asyncio
@@ -27,7 +27,7 @@ from sailplane.terraform.plugin.quarantine import Quarantine
 from sailplane.terraform.plugin.schema_cache import SchemaCache
 from sailplane.terraform.plugin.values import Diagnostic, PluginError, Values
 
-# How often a call is sent in all, if other objects keep making its process panic.
+# The most attempts at one call, if other objects keep making its process panic.
 _MOST_TRIES = 4
 
 
@@ -35,7 +35,7 @@ _MOST_TRIES = 4
 class PluginConfig:
     values: Values = field(repr=False)
     environment: Mapping[str, str] = field(default_factory=dict, repr=False)
-    """All that the process sees of an environment."""
+    """The process's whole environment. It inherits no variable from the controller."""
 
     @property
     def digest(self) -> str:
@@ -49,14 +49,14 @@ class PoolSettings:
     idle_timeout: float = 300.0
     start_timeout: float = 120.0
     call_timeout: float = 120.0
-    """For every call but an apply."""
+    """The timeout of every call but an apply."""
     failure_pause: float = 5.0
-    """How long a failed start answers for all who ask, so that a thousand objects do not each try."""
+    """How long the error of a failed start is cached, so that a thousand objects do not each retry it."""
     isolated_for_reads: int = 1
     isolated_for_applies: int = 2
-    """The most processes apart. An apply can take an hour, so it never has one that a read waits for."""
+    """The most isolated processes. An apply can take an hour, so applies and reads never share one."""
     extra_idle_timeout: float = 30.0
-    """For a process apart, and for one that serves only applies."""
+    """The idle timeout of an isolated process, and of a process that serves only applies."""
 
 
 @dataclass(eq=False, slots=True)
@@ -106,8 +106,8 @@ class PluginPool:
     ) -> AsyncIterator[Plugin]:
         """A configured plugin, for the calls of the object `subject`.
 
-        `owner` names the source of `config`, whose previous one for the same `purpose` is then dropped. If applies
-        need another configuration, its process runs only when there is one to make.
+        `owner` is the ProviderConfig behind `config`, and its previous configuration for the same `purpose` is
+        dropped. A process for `apply_config` starts only when there is an apply to make.
         """
         config, apply_config = (
             self._with_memory_limit(config),
@@ -135,17 +135,16 @@ class PluginPool:
         self, owner: Hashable, config: PluginConfig
     ) -> AbstractAsyncContextManager[PluginProcess]:
         key = config.digest
-        # An owner has one such process for each configuration that it has used of late.
-        for user in [
-            each for each, used in self._keys.items() if each[1] == used and used not in self._current
-        ]:
+        # An owner may have several processes for applies, so forget the entries of those that have stopped.
+        stopped = [user for user, used in self._keys.items() if user[1] == used and used not in self._current]
+        for user in stopped:
             del self._keys[user]
         self._assign((owner, key), key)
         return self._lease_slot(key, config, self._settings.extra_idle_timeout)
 
     @asynccontextmanager
     async def isolated(self, config: PluginConfig, *, to_apply: bool) -> AsyncIterator[PluginProcess]:
-        """A process that has no other call, once one is free."""
+        """Wait for a process that has no other call in flight."""
         places = self._places_for_applies if to_apply else self._places_for_reads
         place = await places.get()
         try:
@@ -250,7 +249,7 @@ class PluginPool:
 
 @dataclass(slots=True)
 class _Router:
-    """Takes each call of one lease to the right process."""
+    """Sends each call of one lease to the shared process, to a process for applies, or to an isolated one."""
 
     pool: PluginPool
     owner: Hashable
@@ -313,7 +312,7 @@ class _Router:
 
 
 def _places(prefix: str, count: int) -> asyncio.Queue[str]:
-    """The one that was freed last comes first, since its process still runs."""
+    """A queue of names for isolated processes. The last one freed is reused first, since its process still runs."""
     places = asyncio.LifoQueue[str]()
     for number in range(count):
         places.put_nowait(f"{prefix} {number}")

@@ -1,7 +1,7 @@
-"""One plugin process: its handshake, its mutually authenticated channel, and its end.
+"""One plugin process: its handshake, its mutually authenticated gRPC channel, and its shutdown.
 
-The channel is grpclib's, not grpcio's: a plugin's certificate uses the curve P-521, which the TLS library
-inside grpcio does not offer.
+The channel is grpclib's, not grpcio's: a plugin's certificate uses the curve P-521, which the TLS library inside
+grpcio does not offer.
 """
 
 import asyncio
@@ -30,7 +30,7 @@ from sailplane.terraform.plugin.panics import Panic, PanicReader
 
 # A plugin takes this value as proof that it was not started by hand. It is public, and the same for all.
 _MAGIC_COOKIE = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2"
-# Left on, these write kilobytes for each call, secrets included.
+# These loggers are turned off, since they write kilobytes for each call, secrets included.
 _LOGGERS = ("SDK", "SDK_PROTO", "SDK_FRAMEWORK", "SDK_HELPER_SCHEMA", "SDK_MUX", "PROVIDER")
 _EXIT_GRACE = 2.0
 # Each call in flight costs the plugin megabytes, which it does not give back.
@@ -49,17 +49,17 @@ class PluginPanicked(PluginGone):
 @dataclass(frozen=True, eq=False, slots=True)
 class Request:
     name: str
-    """A call of `wire`."""
+    """The call's name in `wire.py`."""
     fields: Mapping[str, Any] = field(repr=False)
     timeout: float | None = None
     is_slow: bool = False
-    """Whether it is known to take minutes. Such calls queue apart from the others."""
+    """Whether the call is known to take minutes. Slow calls have a queue of their own."""
     subject: str = ""
-    """The object that it is made for."""
+    """The object that the call is made for."""
 
     @property
     def is_apply(self) -> bool:
-        """No other call changes anything, so any other may be cancelled or sent again."""
+        """Only an apply changes the cloud, so any other call may be cancelled or retried."""
         return self.name == "apply"
 
     @property
@@ -68,7 +68,7 @@ class Request:
 
 
 OnPanic = Callable[[Panic, Sequence[Request]], None]
-"""Hears of a panic once, with the requests that were in flight, before any of those fails."""
+"""Called once for a panic, with the requests that were in flight, before any of them fails."""
 
 
 class PluginProcess:
@@ -95,7 +95,7 @@ class PluginProcess:
         on_panic: OnPanic = lambda *_: None,
     ) -> Self:
         identity = certs.self_signed("localhost")
-        # The folder goes as soon as we are connected, which leaves nobody else a socket to connect to.
+        # The socket's folder is deleted once we are connected, so that no other process can connect.
         with tempfile.TemporaryDirectory(prefix="plugin") as folder:
             child = await children.spawn(
                 [str(executable)],
@@ -163,10 +163,9 @@ class PluginProcess:
             self._broken = True
             # The request stays in flight meanwhile, so that a panic can be blamed on it.
             ending = await self._describe_exit()
-            failure = PluginPanicked if self._panic else PluginGone
-            raise failure(
-                ending if self._panic else f"{ending}; it is started again when next needed"
-            ) from error
+            if self._panic:
+                raise PluginPanicked(ending) from error
+            raise PluginGone(f"{ending}; it is started again when next needed") from error
         finally:
             self._in_flight.remove(request)
 

@@ -1,8 +1,8 @@
-"""Which objects may have made a plugin panic, and so have their calls made in a process apart.
+"""Tracks the objects that may have made a plugin panic, whose calls then go to an isolated process.
 
-A panic ends every call in its process, and its report does not say which of them it came from. An object that was
-alone in the process is the culprit. Otherwise, the objects whose calls fit the stack best are suspects. Each is
-then alone in a process for its next calls, so that it either proves to be the culprit or is cleared.
+A panic ends every call in its process, and its report does not say which call caused it. An object that was alone in
+the process is the culprit. Otherwise, the objects whose calls best match the stack are suspects. Each suspect is then
+alone in a process for its next calls, so that it either proves to be the culprit or is cleared.
 """
 
 import re
@@ -29,9 +29,9 @@ _LOGGED_FRAMES = 15
 class _Suspect:
     is_culprit: bool
     reconciles_left: int
-    """Until its reads return to the shared process. An apply ends with a read, so they leave it after any panic."""
+    """Good reconciles until the object's reads leave isolation. Any panic isolates them, as an apply also reads."""
     must_prove_apply: bool
-    """Whether it was applying. No number of good reads then shows that its next apply is safe."""
+    """Whether the panic came during an apply. Only a successful apply, and no read, then clears the object."""
     expires_at: float
 
 
@@ -73,7 +73,7 @@ class Quarantine:
         return subject in self._suspects and self._suspects[subject].is_culprit
 
     def note_survival(self, subject: str, calls: Collection[str]) -> None:
-        """A whole reconcile has made these calls apart, and the plugin has answered them all."""
+        """Record that a whole reconcile made these calls in isolation without a panic."""
         record = self._suspects.get(subject)
         if record is None or not calls:
             return
@@ -85,7 +85,7 @@ class Quarantine:
 
 
 def _likeliest_causes(panic: Panic, in_flight: Sequence[Request]) -> list[Request]:
-    """A stack names the protocol's method, and plugins name their files and functions after their types."""
+    """The requests that best match the stack, which names the gRPC method and, in file names, the resource type."""
     stack = " ".join(panic.frames)
     own_code = " ".join(frame for frame in panic.frames if not _is_library(frame))
     words = {word.lower() for word in re.findall(r"[A-Z]?[a-z0-9]+|[A-Z0-9]+(?![a-z])", own_code)}
@@ -100,5 +100,5 @@ def _likeliest_causes(panic: Panic, in_flight: Sequence[Request]) -> list[Reques
 
 
 def _is_library(frame: str) -> bool:
-    """Their frames are in every stack, and have words such as `server` and `resource` that types have too."""
+    """Library frames are in every stack, and have words such as `server` that type names have too."""
     return bool(re.match(r"(grpc|schema|fwserver|proto[56]server|tf[56](mux)?server|tfplugin[56])\.", frame))

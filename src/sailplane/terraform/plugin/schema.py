@@ -22,7 +22,7 @@ class Attribute(msgspec.Struct, frozen=True, omit_defaults=True):
     deprecated: bool = False
     description: str = ""
     nested: "Nested | None" = None
-    """Protocol 6 can describe the parts of an attribute one by one. `type` is set all the same."""
+    """The nested attributes, which protocol 6 can describe one by one. `type` is set all the same."""
 
 
 class Nested(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -56,12 +56,12 @@ class Block(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
         return ["object", {name: member.type for name, member in members.items()}]
 
     def nested(self, name: str) -> Nested | None:
-        """The parts of a block, or of an attribute that describes its parts."""
+        """The schema inside a block, or inside an attribute that has nested attributes."""
         attribute = self.attributes.get(name)
         return attribute.nested if attribute else self.blocks.get(name)
 
     def complete(self, values: dict[str, Any]) -> dict[str, Any]:
-        """`values` with absent blocks made empty, as plugins expect: a null one would differ for ever."""
+        """`values` with absent blocks made empty, as plugins expect. A null block would cause a permanent diff."""
         completed = dict(values)
         for name, nested in self.blocks.items():
             value = values.get(name)
@@ -79,7 +79,7 @@ class Block(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
         }
 
     def is_write_only(self, path: Sequence[str | int]) -> bool:
-        """Whether the path leads to such an attribute, or into one."""
+        """Whether the path leads to a write-only attribute, or into one."""
         name, *rest = path or ("",)
         if (attribute := self.attributes.get(str(name))) and attribute.write_only:
             return True

@@ -23,7 +23,7 @@ _EXPORT_TIMEOUT = 600.0
 
 
 class Capabilities(msgspec.Struct, frozen=True):
-    """What a plugin says of itself beside its schemas."""
+    """The server capabilities that a plugin reports along with its schemas."""
 
     plans_destroy: bool = False
     schema_is_optional: bool = False

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 _SLOWEST = 0.2
-# The share of the full rate that each operation without throttling wins back.
+# The fraction of the full rate that each unthrottled operation wins back.
 _RECOVERY = 0.02
 
 
@@ -28,7 +28,7 @@ class Budget:
         self.limit = per_second
 
     async def spend(self) -> None:
-        """Wait for the next slot. A second's worth may go at once, and always at least one."""
+        """Wait until the rate allows another operation. The burst is a second's worth, and at least one."""
         loop = asyncio.get_running_loop()
         async with self._lock:
             self._free_at = max(self._free_at, loop.time() - max(1, 1 / self.rate)) + 1 / self.rate
@@ -50,7 +50,7 @@ class NestedBudget:
     account: Budget
 
     async def spend(self) -> None:
-        # In this order, a long queue for one service takes none of the slots of the others.
+        # The service's limit comes first, so that a long queue for one service does not use up the account's.
         await self.service.spend()
         await self.account.spend()
 

@@ -1,4 +1,4 @@
-"""What passes between us and a plugin, as plain values."""
+"""The states, plans and errors that are exchanged with a plugin, as plain values."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

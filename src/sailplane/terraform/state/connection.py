@@ -1,4 +1,4 @@
-"""Sensitive attributes as connection details, under upstream's `attribute.*` keys."""
+"""Sensitive attributes as connection details, under the `attribute.*` keys that upjet's providers use."""
 
 import re
 

@@ -41,19 +41,19 @@ async def state_to_delete(
     chosen = {name: config.get(name) for name in (*options, *guards)}
     if unset := [name for name, value in chosen.items() if value is None]:
         chosen |= await _defaults(plugin, type_name, unset, config, settable_values(found, block))
-    # A protection that the manifest does not mention may be the cloud's own, so it is never turned off.
+    # A protection that the manifest does not mention may be set in the cloud itself, so it is never turned off.
     return found | chosen | {name: True for name in guards if name in unset and found.get(name) is True}
 
 
 async def _defaults(plugin: Plugin, type_name: str, names: list[str], *configs: Values) -> Values:
-    """A schema does not tell its defaults, but the plan of a create does. A manifest may be too scant for one."""
+    """The defaults of `names`, which only the plan of a create reveals. The first config that can be planned counts."""
     block = plugin.schemas.resource(type_name).block
     for each in configs:
         config = {name: value for name, value in each.items() if name not in names}
         with suppress(PluginError):
             planned = (await plan_config(plugin, type_name, None, config)).planned.values
             return {name: None if planned.get(name) is cty.UNKNOWN else planned.get(name) for name in names}
-    # A missing switch counts as off, which forces nothing. A missing number counts as no days to recover in.
+    # Without defaults, a null boolean is safe because it forces nothing. A null number means no recovery window.
     if numbers := [name for name in names if block.attributes[name].type == "number"]:
         problem = Diagnostic("the plugin does not tell its default. Set this field", path=(numbers[0],))
         raise PluginError([problem])

@@ -1,7 +1,7 @@
-"""Sensitive values that the state has only because the manifest has them.
+"""Unconfirmed values: sensitive values that were copied from the manifest into the state, and never sent.
 
-A plugin cannot read a password back, so the state of a resource that was found, and not created, is given the
-manifest's. That avoids a write. But the resource may have another password, so this one is not published.
+A plugin cannot read a password back, so the state of an adopted resource is given the manifest's password, which
+avoids an update. But the resource may have another password, so this one is not published.
 """
 
 from collections.abc import Collection, Iterable
@@ -25,13 +25,13 @@ from sailplane.terraform.state.record import StateRecord
 
 
 async def unconfirmed_in(state: State, config: Values, desired: Desired, lookup: Lookup) -> list[str]:
-    """The dotted paths of the attributes. It costs a read of the cloud only the first time that a value is assumed."""
+    """The dotted paths of the unconfirmed attributes. It reads the cloud only when a value is first assumed."""
     fields, block = lookup.row.fields, lookup.schema.block
     record = StateRecord.load(desired.saved_state, desired.external_name)
     annotations = annotations_of(desired.obj)
     is_creator = not {CREATE_PENDING, CREATE_SUCCEEDED}.isdisjoint(annotations)
     is_creator &= last_external_name(desired.obj) in ("", desired.external_name)
-    # What is remembered of a resource that vanished says nothing of another that has taken its name.
+    # The record of a resource that vanished says nothing of another resource that has taken its name.
     known = {} if VANISHED in annotations and not is_creator else record.values
     assumed = [
         path
@@ -53,7 +53,7 @@ async def unconfirmed_in(state: State, config: Values, desired: Desired, lookup:
 
 
 def still_unconfirmed(paths: Iterable[str], before: Values, after: Values, lookup: Lookup) -> list[str]:
-    """An update that sends a new value confirms it."""
+    """The paths that are unconfirmed after an update. An update confirms a value by changing it."""
 
     def values(state: Values, path: str) -> list[Any]:
         found = sensitive_values(state, lookup.row.fields, lookup.schema.block)

@@ -1,4 +1,4 @@
-"""What the bridge needs to know of AWS beyond the plugin's schema."""
+"""The `Cloud` for AWS: its owner tags, and the behaviour that the plugin's schema does not tell."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -32,14 +32,15 @@ from sailplane.terraform.plugin.values import Values
 
 UID_TAG = "sailplane-uid"
 _KIND_TAG, _NAME_TAG = "crossplane-kind", "crossplane-name"
-# Within one account, a connection and its accepter have one set of tags. So an accepter marks it with this tag alone.
+# Within one account, a connection and its accepter share their tags. So an accepter's object sets only this tag.
 _ACCEPTER_TAG = "sailplane-accepter-uid"
 _UID_TAGS = (UID_TAG, _ACCEPTER_TAG)
 
-# On a global kind, the region only chooses the partition. The index is upstream's key for merging a listener's actions.
+# Fields that are accepted although the plugin has no attribute for them. On a global kind, `region` only chooses the
+# partition. `index` is the key by which Crossplane's provider merges a listener's actions.
 _WITHOUT_ATTRIBUTE = frozenset({"region", "defaultAction.index"})
 _CONSTANTS = {"root_path": "/", "default_bus": "default", "latest": "$LATEST"}
-# Where a search by tag is known to cover every resource. Elsewhere it can find one, but not rule one out.
+# The services whose search by tag covers every resource. In any other, finding nothing does not prove absence.
 _SEARCHABLE = frozenset(
     {"acm", "cloudfront", "cognitoidp", "ec2", "ecs", "efs", "elbv2", "kafka", "kms", "secretsmanager", "sqs"}
 )
@@ -64,7 +65,7 @@ class AwsCloud(Cloud):
         self._service = service_of(kind)
         self._is_accepter = self._service == "ec2" and kind.row.terraform_type.endswith("_accepter")
         self._uid_tag = _ACCEPTER_TAG if self._is_accepter else UID_TAG
-        # Whoever sends only some services to another endpoint does not mean the rest to be called.
+        # A user who redirects only some services to another endpoint does not want the real AWS called for the rest.
         searcher = "ec2" if self._service == "ec2" else "resourcegroupstaggingapi"
         is_reachable = not access.endpoints or not {"", searcher}.isdisjoint(access.endpoints)
         self.finds_duplicates = self._has_tags and self._service in _SEARCHABLE and is_reachable
@@ -108,7 +109,7 @@ class AwsCloud(Cloud):
         config = normalized(terraform_type, config | equivalent_values(config, state), state)
         config = without_timeouts(terraform_type, config, state)
         if self._has_tags:
-            # A restore from backup changes the UID, and an adopted resource has none.
+            # The UID tags are never drift: a restore from backup changes the UID, and an adopted resource has none.
             wanted = {key: value for key, value in (config.get("tags") or {}).items() if key not in _UID_TAGS}
             config["tags"] = self._tags_to_keep(state.get("tags") or {}) | wanted
         return config
@@ -117,7 +118,7 @@ class AwsCloud(Cloud):
         return downgrades(self._kind.row.terraform_type, config, state)
 
     def _tags_to_keep(self, tags: Values) -> Values:
-        """An accepter keeps whatever names an owner, and all tags where that owner is the connection's object."""
+        """The cloud's tags that are not drift. An accepter keeps all of them if the connection's object owns them."""
         if self._is_accepter and tags.get(_KIND_TAG, self._kind_tag) != self._kind_tag:
             return tags
         return {

@@ -1,4 +1,4 @@
-"""What the bridge needs to know of GitLab beyond the plugin's schema."""
+"""The `Cloud` for GitLab: the fields that need translating, and the search for a lost create."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -15,7 +15,8 @@ from sailplane.terraform.catalog.rows import Kind
 from sailplane.terraform.cloud import Cloud, TagSearch
 from sailplane.terraform.plugin.values import Values
 
-# The first three are translated here. A resource that waits for its removal always counts as gone.
+# Fields that are accepted although the plugin has no attribute for them. `complete_config` translates the first three.
+# The last has no effect, because a resource that is pending deletion always counts as gone.
 _WITHOUT_ATTRIBUTE = frozenset({"token", "userName", "emailsEnabled", "removeFinalizerOnPendingDeletion"})
 _CLOCK_SKEW = timedelta(seconds=30)
 _PAGE, _MOST_PAGES = 100, 200
@@ -57,14 +58,14 @@ class Gitlab(Cloud):
         return config
 
     def normalize(self, config: Values, state: Values) -> Values:
-        """What the spec leaves out stays as it is, where the plugin would reset it."""
+        """Keep the state's value for each attribute that the spec leaves out, which the plugin would reset."""
         fields = self.kind.row.fields.values()
         unset = {each.terraform for each in fields if each.settable} - config.keys() - {"expires_at"}
         if self.kind.kind in ("Project", "Group"):
             unset |= {"archived", "ip_restriction_ranges", "merge_commit_template", "squash_commit_template"}
             unset |= {"restrict_user_defined_variables", "mr_default_target_self", "forked_from_project_id"}
             unset -= {"tags", "topics", "build_coverage_regex", "container_registry_enabled"}
-        # Some of a hook's switches default to on. A project's may not even be off without an import URL.
+        # A hook's false values are kept too, as some default to true. A project refuses some without an import URL.
         off = {name for name in unset if state.get(name) is False} if self.kind.kind == "Hook" else set()
         return {name: state[name] for name in unset if state.get(name) or name in off} | config
 
@@ -76,20 +77,20 @@ class Gitlab(Cloud):
         return True
 
     async def find_tagged(self, desired: Desired, config: Values) -> TagSearch:
-        """GitLab has no tags. The mark is the spec's name on something made since the create began."""
+        """GitLab has no tags, so look for a resource that has the spec's name and was made since the create began."""
         began = parse_timestamp(annotations_of(desired.obj).get(CREATE_PENDING))
         if began is None:
             return TagSearch(doubt="it has no external name")
         found = [
             each
-            for each in await self._namesakes(config)
+            for each in await self._with_same_name(config)
             if (made := parse_timestamp(each.get("created_at"))) is None or made >= began - _CLOCK_SKEW
         ]
         if found and self.kind.kind.endswith("Token"):
             return TagSearch(doubt=f"the token {found[0]['id']} exists, but its value is lost. Revoke it")
         return TagSearch([[str(each["id"])] for each in found])
 
-    async def _namesakes(self, config: Values) -> list[Obj]:
+    async def _with_same_name(self, config: Values) -> list[Obj]:
         kind = self.kind.kind
         if kind in ("Project", "Group"):
             parent = config.get("namespace_id") or config.get("parent_id")
