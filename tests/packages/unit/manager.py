@@ -1,5 +1,6 @@
 """The package controllers, wired as in the server, on objects and packages that are kept in memory."""
 
+import asyncio
 import json
 from collections import defaultdict
 from contextlib import nullcontext
@@ -77,6 +78,7 @@ class Context(Snapshot):
     async def perform(self, write):
         if error := self.refusals.get((type(write), write.obj["kind"])):
             raise error
+        await asyncio.sleep(0)  # As during a request, other reconciles get to run.
         self.writes.append(write)
         match write:
             case Apply(dry_run=True):

@@ -4,19 +4,21 @@ import base64
 
 import pytest
 
-from sailplane.api.errors import Conflict, Invalid
+from sailplane.api.errors import Conflict, Forbidden, Invalid
 from sailplane.api.kinds import CONFIGURATION, CONFIGURATION_REVISION, FUNCTION, PROVIDER_REVISION
-from sailplane.api.objects import CRD, controller_reference, labels_of, name_of
+from sailplane.api.objects import CRD, controller_reference, is_deleting, labels_of, name_of
 from sailplane.api.packages import ENDPOINT, PARENT_LABEL, RUNTIME, is_active, origin_of
-from sailplane.api.writes import Apply
+from sailplane.api.safety.destruction import APPROVE_DELETION
+from sailplane.api.writes import Apply, Delete
 from sailplane.engine.contract import DONE, FAILED
 from sailplane.errors import SailplaneError
 from sailplane.oci import signatures
 from sailplane.packages.owners import owners_of
 from sailplane.packages.revisions.resolve import validation_error
+from sailplane.packages.types import CONFIGURATION_FINALIZER
 from tests.packages.unit.manager import GROUP, HOME, NOP, THINGS, Manager, composition
 from tests.support import objects as k
-from tests.support.definitions import changed
+from tests.support.definitions import DEFINITIONS, PACKAGE, XRD, approval_in, changed, family
 from tests.support.registry import LOGIN, crd, image_config, installing, pull_secret
 
 APP = ("Configuration", "app")
@@ -183,6 +185,22 @@ async def test_a_conflict_is_raised_for_a_retry_and_not_reported():
     with pytest.raises(Conflict):
         await manager.install(*APP, manager.push("Configuration", "app:v1"))
     assert not manager.condition(*APP, "Installed")
+
+
+@pytest.mark.parametrize("is_refused", [False, True])
+async def test_a_configuration_with_data_is_deleted_with_its_xrds_once_that_is_approved(is_refused):
+    manager, name = Manager(*DEFINITIONS, *family("a")), name_of(PACKAGE)
+    manager.ctx.refusals[Delete, XRD["kind"]] = Forbidden("denied") if is_refused else None
+    await manager.edit(
+        CONFIGURATION, name, metadata={"finalizers": [CONFIGURATION_FINALIZER], "deletionTimestamp": "now"}
+    )
+    approval = approval_in(manager.problem(CONFIGURATION, name, "Installed")).rstrip(".")
+    await manager.edit(CONFIGURATION, name, metadata={"annotations": {APPROVE_DELETION: approval}})
+    assert is_deleting(manager.ctx.find(XRD["kind"], name_of(XRD))) != is_refused
+    if is_refused:
+        assert manager.problem(CONFIGURATION, name, "Installed") == "Its XRDs cannot be deleted: denied"
+    else:
+        assert not manager.ctx.all(CONFIGURATION)
 
 
 async def test_a_paused_package_is_left_alone_until_it_is_resumed():

@@ -51,6 +51,18 @@ async def test_an_upgrade_replaces_the_deployment():
     assert name_of(only(manager, DEPLOYMENT)) == name_of(manager.revisions(*P)[1])
 
 
+async def test_a_runtime_outlives_a_foreground_deletion_until_the_providers_resources_are_gone():
+    manager = await with_package(P, k.make(f"{GROUP}/v1", "Thing", "a"), holds=[crd(GROUP)])
+    await manager.delete(*P)
+    manager.ctx.objects = [
+        each for each in manager.ctx.objects if each["kind"] not in ("Deployment", "Service")
+    ]
+    await manager.delete(PROVIDER_REVISION, name_of(manager.active(*P)))
+    assert not (owners_of(only(manager, DEPLOYMENT)) or owners_of(only(manager, "Service")))
+    await manager.delete("Thing", "a")
+    assert not (manager.ctx.all(DEPLOYMENT) or manager.ctx.all("Service"))
+
+
 async def test_a_provider_is_not_started_before_its_crds_are_served():
     manager = await with_package(P, crd(GROUP) | {"status": {"conditions": []}}, holds=[crd(GROUP)])
     assert manager.problem(*P) == "Installing its CRDs." and not manager.ctx.all(DEPLOYMENT)
