@@ -95,6 +95,7 @@ class Graph:
         return required
 
     def cycle_through(self, identity: str) -> list[str]:
+        """The shortest chain of dependencies that leads from a package back to itself, or []."""
         paths, seen = [[identity]], set()
         for path in paths:
             for following in self._needed_by(path[-1]):

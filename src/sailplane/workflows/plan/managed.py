@@ -53,6 +53,7 @@ class ManagedPreview:
     """Why the cloud is not queried; empty if it is."""
 
     async def run(self) -> Prediction:
+        """If the caller cannot connect or may not read an input, fall back to the object's stored state."""
         try:
             return await self._attempt()
         except StageFailed as error:
@@ -182,7 +183,7 @@ class ManagedPreview:
             change.fields = self._created(desired.obj)
             change.fields += [
                 Field(f"status.atProvider.{name}", None, known[name])
-                for name in ("id", "arn")
+                for name in self.kind.id_fields.ids
                 if name in known
             ]
             if self.entry.live and Creation.of(self.entry.live).state is State.SEEN:
@@ -231,6 +232,7 @@ class ManagedPreview:
             await self._write(write)
 
     async def _unknown_observations(self) -> Obj:
+        """The strings in `status.atProvider` that the cloud will choose, each marked as not known yet."""
         schema = await self.view.schema(self.kind.gvk)
         observed = dig(schema, "properties", "status", "properties", "atProvider", "properties") or {}
         computed = [

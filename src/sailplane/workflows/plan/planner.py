@@ -185,6 +185,7 @@ class _Planner:
             self._caveats.append(Caveat(subject, str(error)))
 
     async def _converge(self) -> None:
+        """Preview each object whose reads have changed since its last preview, until there is none."""
         changed_at = self._cluster.changed_at
         for _ in range(MAX_ROUNDS):
             due = [

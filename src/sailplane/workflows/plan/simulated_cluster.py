@@ -103,7 +103,7 @@ class SimulatedCluster:
         return next(self._ticks)
 
     async def learn_providers(self, in_files: list[Obj], *, runs_any: bool) -> list[Obj]:
-        """Load the kinds of the built-in providers. If Providers cannot be read, the default one is assumed.
+        """Load the kinds of the built-in providers. If Providers cannot be read, Upbound's families are assumed.
 
         Loading a plugin's kinds runs the plugin. So without `runs_any`, a plugin that only the files install is
         skipped, and its Provider is returned.
