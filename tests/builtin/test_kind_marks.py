@@ -14,7 +14,7 @@ from sailplane.terraform.catalog.managed_kind import managed_kind
 from sailplane.terraform.catalog.rows import Kind, Version
 from tests.terraform.server_kind import BLOCK
 
-MARKS = tomllib.loads((Path(__file__).parents[2] / "scripts/aws_marks.toml").read_text())
+MARKS = tomllib.loads((Path(__file__).parents[2] / "scripts/catalog/providers/aws/marks.toml").read_text())
 
 
 def marks_of(kind):

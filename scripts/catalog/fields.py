@@ -1,51 +1,50 @@
-"""A kind's fields, from the index's tree of `forProvider` joined with the plugin's schema."""
+"""Builds a kind's fields by joining the parameters of upstream's CRD with the plugin's schema."""
 
 import re
-from typing import Any, TypeAlias
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import msgspec
 
 from sailplane.terraform.catalog.fields import parts_of
 from sailplane.terraform.catalog.rows import Field
 from sailplane.terraform.plugin.schema import Block, CtyType
+from scripts.catalog.crds import Crd, CrdVersion, Shape
 
-Tree: TypeAlias = Any
-"""The index's notation: "string", "map:string", [item], {"*": item}, {name: tree}, "ref", "secretKeyRef"..."""
-
-_LINK_LEAVES = ("ref", ["ref"], "selector")
-_SECRET_COLLECTIONS: dict[str, Any] = {"secretKeyRef": "", "['secretKeyRef']": "list", "secretRef": "map"}
-# The rules of a web ACL nest so deeply that their schema alone would exceed the size of a CRD.
-_LARGEST_OBSERVED = 30_000
+# Some blocks nest so deeply that their schema alone would exceed the size limit of a CRD.
+_MAX_OBSERVED_BYTES = 30_000
 _SCALARS = {"string": "string", "number": "number", "bool": "boolean"}
 
 
 def camel(attribute: str) -> str:
-    """Upstream starts a word after each underscore and after each digit."""
+    """An attribute's name in a manifest. Upjet starts a word after each underscore and after each digit."""
     return re.sub(r"_+(.)|(?<=\d)([a-z])", lambda match: (match[1] or match[2]).upper(), attribute)
 
 
-def fields_of(tree: Tree, block: Block, as_lists: bool, *, top: bool = True) -> dict[str, Field]:
-    """The parameters in `tree`, then whatever else of `block` can be shown in `atProvider`."""
+def fields_of(
+    parameters: Mapping[str, Shape], block: Block, as_lists: bool, *, top: bool = True
+) -> dict[str, Field]:
+    """The `parameters`, and every other attribute of `block` that `atProvider` may show."""
     attributes = {name.replace("_", ""): name for name in block.type[1]}
     fields = {}
-    for name, shape in tree.items():
-        if shape in _LINK_LEAVES:
-            continue
-        if str(shape) in _SECRET_COLLECTIONS:
+    for name, shape in parameters.items():
+        if shape.type in ("secret-key", "secret"):
             attribute = attributes.get(name.removesuffix("SecretRef").lower(), "")
-            fields[name] = Field(attribute, "string", _SECRET_COLLECTIONS[str(shape)], secret=True)
-        else:
+            # A reference to a whole Secret fills a map with the Secret's keys.
+            layers = (*shape.layers, "map") if shape.type == "secret" else shape.layers
+            fields[name] = Field(attribute, "string", _collection(layers), secret=True)
+        elif shape.type not in ("reference", "selector"):
             fields[name] = _parameter(attributes.get(name.lower(), ""), shape, block, as_lists)
     taken = {field.terraform for field in fields.values()} | ({"timeouts"} if top else set())
-    for attribute in block.type[1].keys() - taken:
+    for attribute in sorted(block.type[1].keys() - taken):
         declared = block.attributes.get(attribute)
         if not (declared and (declared.sensitive or declared.write_only)):
             fields.setdefault(camel(attribute), _observed(attribute, block, as_lists))
     return dict(sorted(fields.items()))
 
 
-def marked(fields: dict[str, Field], block: Block, immutable: set[tuple[str, ...]]) -> dict[str, Field]:
-    """With `sensitive`, `required` and `immutable` filled in. The last comes as paths of attributes."""
+def with_flags(fields: dict[str, Field], block: Block, immutable: set[tuple[str, ...]]) -> dict[str, Field]:
+    """`fields` with `sensitive`, `required` and `immutable` set. `immutable` holds paths of attributes."""
     result = dict(fields)
     for name, field in fields.items():
         if not (field.terraform and field.settable):
@@ -57,23 +56,22 @@ def marked(fields: dict[str, Field], block: Block, immutable: set[tuple[str, ...
             sensitive=bool(attribute and (attribute.sensitive or attribute.write_only) and not field.secret),
             required=attribute.required if attribute else bool(nested and nested.min_items),
             immutable=bool(below) and (() in below or not field.fields),
-            fields=marked(field.fields, parts_of(field.terraform, block).block, below)
-            if field.fields
-            else {},
+            fields=field.fields and with_flags(field.fields, parts_of(field.terraform, block).block, below),
         )
     return result
 
 
-def holds_blocks_as_lists(version: dict[str, Any], crd: dict[str, Any], block: Block) -> bool:
-    """Whether a version is from before upstream made objects of single blocks."""
-    shapes = [version["forProvider"].get(camel(name)) for name, b in block.blocks.items() if b.max_items == 1]
-    return version is not crd["versions"][-1] and not any(isinstance(shape, dict) for shape in shapes)
+def has_singleton_lists(version: CrdVersion, crd: Crd, block: Block) -> bool:
+    """Whether the version dates from before upjet turned lists of at most one block into objects."""
+    shapes = (version.parameters.get(camel(name)) for name, b in block.blocks.items() if b.max_items == 1)
+    has_objects = any(shape and shape.properties and not shape.layers for shape in shapes)
+    return version is not crd.versions[-1] and not has_objects
 
 
 def differences(
     fields: dict[str, Field], stored: dict[str, Field], prefix: str = ""
 ) -> tuple[list[str], dict[str, Field]]:
-    """The reshaped blocks and the parameters of its own that a version with `fields` has."""
+    """Compares a version's `fields` with the storage version's, for `Version.reshaped` and `own_fields`."""
     reshaped: list[str] = []
     own: dict[str, Field] = {}
     for name, field in fields.items():
@@ -83,44 +81,27 @@ def differences(
         elif field.type == other.type == "object" and (
             field.collection == other.collection or {field.collection, other.collection} == {"", "list"}
         ):
+            if field.collection != other.collection:
+                reshaped.append(path)
             inner_reshaped, inner_own = differences(field.fields, other.fields, f"{path}.")
-            reshaped += [path] * (field.collection != other.collection) + inner_reshaped
+            reshaped += inner_reshaped
             own |= inner_own
         elif field.settable and (field.type, field.collection) != (other.type, other.collection):
             own[path] = field
     return reshaped, own
 
 
-def subtree(tree: Tree, path: list[str]) -> Tree:
-    for name in path:
-        tree = _unwrap(tree[name])[1]
-    return tree
-
-
-def _unwrap(shape: Tree) -> tuple[list[str], Tree]:
-    """The collections around a shape, outermost first, and what they hold."""
-    if isinstance(shape, list):
-        layer, inner = "list", shape[0]
-    elif isinstance(shape, dict) and "*" in shape:
-        layer, inner = "map", shape["*"]
-    elif isinstance(shape, str) and shape.startswith("map:"):
-        layer, inner = "map", shape.removeprefix("map:")
-    else:
-        return [], {} if shape == "object" else shape
-    layers, item = _unwrap(inner)
-    return [layer, *layers], item
-
-
-def _collection(layers: list[str]) -> Any:
+def _collection(layers: Sequence[str]) -> Any:
     return f"{layers[0]}-of-{layers[1]}s" if len(layers) == 2 else "".join(layers)
 
 
-def _parameter(attribute: str, shape: Tree, block: Block, as_lists: bool) -> Field:
-    layers, item = _unwrap(shape)
-    if not isinstance(item, dict):
-        return Field(attribute, item, _collection(layers))
+def _parameter(attribute: str, shape: Shape, block: Block, as_lists: bool) -> Field:
+    type_: Any = shape.type
+    if type_ != "object":
+        return Field(attribute, type_, _collection(shape.layers))
     inner = parts_of(attribute, block).block if attribute else Block()
-    return Field(attribute, "object", _collection(layers), fields_of(item, inner, as_lists, top=False))
+    fields = fields_of(shape.properties, inner, as_lists, top=False)
+    return Field(attribute, "object", _collection(shape.layers), fields)
 
 
 def _observed(attribute: str, block: Block, as_lists: bool) -> Field:
@@ -137,6 +118,6 @@ def _observed(attribute: str, block: Block, as_lists: bool) -> Field:
     nested = parts_of(attribute, block)
     collection = _collection([] if nested.max_items == 1 and not as_lists else layers)
     fields = fields_of({}, nested.block, as_lists, top=False)
-    if len(msgspec.json.encode(fields)) > _LARGEST_OBSERVED:
+    if len(msgspec.json.encode(fields)) > _MAX_OBSERVED_BYTES:
         return Field(attribute, "any", settable=False)
     return Field(attribute, "object", collection, fields, settable=False)
