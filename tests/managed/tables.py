@@ -18,6 +18,7 @@ from sailplane.terraform.catalog.fields import to_terraform
 from sailplane.terraform.catalog.rows import Field, Kind, Naming, Row
 from sailplane.terraform.cloud import Cloud
 from sailplane.terraform.external import TerraformExternal
+from sailplane.terraform.ids import IdScheme
 from sailplane.terraform.plugin.schema import Attribute, Block, Nested
 from sailplane.terraform.plugin.values import State
 from tests.managed.cases import SETTINGS, THING, crd, decide, managing, new, stored
@@ -129,12 +130,14 @@ class TablePlugin(ScriptedPlugin):
 class Table(Cloud):
     """`cloud` has the resource's attributes, and `waiting` those that the cloud will give it in a window."""
 
+    ids = IdScheme(item_keys=("region",))
+
     def __init__(self, obj, behaviour=Behaviour()):  # noqa: B008
         self.obj, self.cloud, self.waiting, self.plugin = obj, {}, {}, TablePlugin(self)
         self.password, self._secrets, self._applied, self._always = None, {}, {}, {}
         self._row = Row("table", FIELDS, Naming("name"), behaviour=behaviour)
         self._kind = managed_kind.managed_kind(
-            Kind(THING.kind, THING.group, "things", THING.version, (), self._row), None
+            Kind(THING.kind, THING.group, "things", THING.version, (), self._row), None, ids=self.ids
         )
 
     @classmethod

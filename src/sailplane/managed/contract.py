@@ -52,6 +52,20 @@ class SecretInput:
 
 
 @dataclass(frozen=True, slots=True)
+class IdFields:
+    """The fields by which a cloud identifies and locates things, as manifests spell them."""
+
+    ids: tuple[str, ...] = ("id",)
+    """The fields of `status.atProvider` that hold an ID of the resource."""
+    global_prefixes: tuple[str, ...] = ()
+    """An ID that starts with one of these is unique in the whole cloud."""
+    locations: tuple[str, ...] = ()
+    """The fields within which any other ID or name is unique, such as a zone."""
+    item_keys: tuple[str, ...] = ()
+    """The fields that name a list item that has neither a `name` nor an `id`."""
+
+
+@dataclass(frozen=True, slots=True)
 class SavedState:
     """Data that a provider needs in later reconciles and cannot read from the cloud. `saved_state.py` stores it."""
 
@@ -256,6 +270,7 @@ class ManagedKind:
     connector: Connector
     references: Sequence[Reference] = ()
     secret_inputs: Sequence[SecretInput] = ()
+    id_fields: IdFields = IdFields()
     named_by_user: bool = False
     """Whether the external name defaults to the object's name, instead of being chosen by the cloud."""
     holds_data: bool = True

@@ -1,6 +1,6 @@
 """Walking and editing `spec.forProvider` and `spec.initProvider`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 from typing import Any
 
@@ -43,24 +43,28 @@ def shown_parameters(obj: Obj, kind: ManagedKind) -> Obj:
     return shown
 
 
-def with_observed(parameters: Obj, observed: Obj, ignored: Iterable[Location], *, adds: bool) -> Obj:
+def with_observed(
+    parameters: Obj, observed: Obj, ignored: Iterable[Location], *, adds: bool, item_keys: Sequence[str] = ()
+) -> Obj:
     """The parameters with observed values at the ignored paths, for an API whose update sends every field."""
     main: Obj = clone(parameters)
     for location in (each for each in ignored if each and each[0] in observed and each[0] in main):
-        copy_matches(main, observed, location, adds=adds)
+        copy_matches(main, observed, location, adds=adds, item_keys=item_keys)
     return main
 
 
-def copy_matches(target: Any, source: Any, pattern: Location, *, adds: bool) -> None:
+def copy_matches(
+    target: Any, source: Any, pattern: Location, *, adds: bool, item_keys: Sequence[str]
+) -> None:
     """Make `target` agree with `source` wherever the pattern matches. With `adds`, it also gains keys."""
     step, rest = pattern[0], pattern[1:]
     if rest == (fieldpath.WILDCARD,) and isinstance(dig(source, str(step)), list):
         rest = ()  # `list[*]` means the whole list, whatever its length.
     if isinstance(target, list) and isinstance(source, list):
-        for index, at in pair_items(target, source, ignored_key=rest[0] if len(rest) == 1 else "").items():
+        for index, at in pair_items(target, source, item_keys, rest[0] if len(rest) == 1 else "").items():
             item = source[at]
             if fieldpath.fits(index, step) and rest:
-                copy_matches(target[index], item, rest, adds=adds)
+                copy_matches(target[index], item, rest, adds=adds, item_keys=item_keys)
             elif fieldpath.fits(index, step):
                 target[index] = clone(item)
     elif isinstance(target, dict):
@@ -68,7 +72,7 @@ def copy_matches(target: Any, source: Any, pattern: Location, *, adds: bool) -> 
         keys = {**target, **source} if adds else target
         for key in [key for key in keys if fieldpath.fits(key, step)]:
             if rest:
-                copy_matches(target.get(key), source.get(key), rest, adds=adds)
+                copy_matches(target.get(key), source.get(key), rest, adds=adds, item_keys=item_keys)
             elif source.get(key) is None:
                 target.pop(key, None)
             else:

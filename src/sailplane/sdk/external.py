@@ -25,6 +25,7 @@ from sailplane.managed.contract import (
     External,
     ExternalState,
     FieldPattern,
+    IdFields,
     Observation,
     SavedState,
     Search,
@@ -35,6 +36,9 @@ from sailplane.sdk.calling import call
 from sailplane.sdk.comparing import changes_between, resets_of, with_unmentioned
 from sailplane.sdk.models import SECRET, SUFFIX, marked, plain, schema_of
 from sailplane.sdk.resources import Refused, Resource
+
+# A resource written in Python can be in any cloud, so the usual names of such fields all count.
+ID_FIELDS = IdFields(("id", "arn"), ("arn:",), ("region",), ("regionName", "deviceName", "region"))
 
 READ_TIMEOUT = 120.0
 
@@ -145,7 +149,9 @@ class SdkExternal(External):
 
     async def update(self, desired: Desired) -> ExternalState:
         shape = self._shape
-        parameters = with_observed(desired.parameters, self._found, desired.ignored, adds=True)
+        parameters = with_observed(
+            desired.parameters, self._found, desired.ignored, adds=True, item_keys=ID_FIELDS.item_keys
+        )
         parameters = with_unmentioned(
             parameters, self._found, shape.spec_schema, shape.state_schema, desired.removed
         )

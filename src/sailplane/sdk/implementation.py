@@ -21,7 +21,7 @@ from sailplane.managed.provider_configs.configs import SECRET_KEY, Config, Confi
 from sailplane.managed.static_provider import FunctionConnector, StaticProvider, account_under
 from sailplane.sdk.calling import call
 from sailplane.sdk.comparing import blocks_in
-from sailplane.sdk.external import SdkExternal, Shape
+from sailplane.sdk.external import ID_FIELDS, SdkExternal, Shape
 from sailplane.sdk.models import SECRET, SOURCED, SUFFIX, Model, marked, published, schema_of
 from sailplane.sdk.resources import Resource
 
@@ -81,6 +81,7 @@ class Implementation(StaticProvider):
                 gvk,
                 FunctionConnector(partial(self._connect, shape)),
                 secret_inputs=[SecretInput((*parent, name + SUFFIX)) for *parent, name in shape.secrets],
+                id_fields=ID_FIELDS,
                 named_by_user=resource.named_by_user,
                 holds_data=holds_data,
                 always_exists=resource.always_exists,

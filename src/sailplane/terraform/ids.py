@@ -24,6 +24,8 @@ class IdScheme:
     """The attributes within which a plain ID is unique, such as a project and a zone."""
     serial_attributes: tuple[str, ...] = ()
     """Attributes that are like a UUID: a resource that is recreated under the same name gets a new value."""
+    item_keys: tuple[str, ...] = ()
+    """The attributes that name an item of a list or set that has neither a `name` nor an `id`."""
     import_spellings: tuple[tuple[str, str], ...] = ()
     """Pairs of a text in the `id` that a plugin reports, and the text that its importer expects instead."""
 

@@ -6,6 +6,7 @@ import json
 
 import pytest
 
+from sailplane.builtin.providers.aws.conventions import IDS
 from sailplane.managed import annotations as a
 from sailplane.managed.lifecycle.decisions import Create, Keep, Update
 from sailplane.terraform.catalog import managed_kind
@@ -35,7 +36,7 @@ class Adopted:
 
     async def decide(self):
         self.external = self._bridge.external(self._kind)
-        kind = managed_kind.managed_kind(kind_named(self._kind), None)
+        kind = managed_kind.managed_kind(kind_named(self._kind), None, ids=IDS)
         decision = await decide(self.obj, kind, cloud=self.external, others=self._others)
         self.obj = stored(decision)
         return decision

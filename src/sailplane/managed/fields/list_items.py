@@ -3,28 +3,26 @@
 from collections.abc import Sequence
 from typing import Any
 
+from sailplane.api.objects import dig
 from sailplane.formats.fieldpath import Segment, fits
 
-# The first of these that an item has names it, in a manifest's spelling or in Terraform's.
-_NAMES = ("name", "id", "regionName", "region_name", "deviceName", "device_name", "region")
 _MOST_COMPARED = 250_000
 
 
-def name_of_item(item: Any, ignored_key: Segment = "") -> tuple[str, Any] | None:
-    """The key and value that name an item. A key that matches the pattern `ignored_key` is not used."""
-    keys = (key for key in _NAMES if isinstance(item, dict) and not fits(key, ignored_key))
-    return next(((key, item[key]) for key in keys if item.get(key) and isinstance(item[key], str)), None)
+def pair_items(
+    items: Sequence[Any], others: Sequence[Any], item_keys: Sequence[str], ignored_key: Segment = ""
+) -> dict[int, int]:
+    """Maps indexes of `items` to indexes of `others`. Items are paired by name if possible, or else by similarity.
 
-
-def pair_items(items: Sequence[Any], others: Sequence[Any], ignored_key: Segment = "") -> dict[int, int]:
-    """Maps indexes of `items` to indexes of `others`. Items are paired by name if possible, or else by similarity."""
+    An item's name is its `name`, its `id` or one of `item_keys`. Keys that match `ignored_key` do not count.
+    """
+    name_keys = [key for key in ("name", "id", *item_keys) if not fits(key, ignored_key)]
     paired: dict[int, int] = {}
-    names = [name_of_item(each, ignored_key) for each in items]
+    names = [next((name for name in _names(each, name_keys) if name[1]), None) for each in items]
     by_name: dict[tuple[str, Any], list[int]] = {}
     for index, other in enumerate(others):
-        for key in _NAMES if isinstance(other, dict) else ():
-            if isinstance(other.get(key), str):
-                by_name.setdefault((key, other[key]), []).append(index)
+        for name in _names(other, name_keys):
+            by_name.setdefault(name, []).append(index)
     keys = {key for key, _ in by_name}
     # Pairing by similarity is quadratic, so in a huge list the items without a name are paired by position.
     is_short = len(items) * len(others) <= _MOST_COMPARED
@@ -44,6 +42,10 @@ def pair_items(items: Sequence[Any], others: Sequence[Any], ignored_key: Segment
             paired[at] = index
             taken.add(index)
     return paired
+
+
+def _names(item: Any, keys: Sequence[str]) -> list[tuple[str, str]]:
+    return [(key, value) for key in keys if isinstance(value := dig(item, key), str)]
 
 
 def _similarity(item: Any, other: Any, ignored_key: Segment = "") -> int:

@@ -25,8 +25,8 @@ def loses_something(before: Any, after: Any, wanted: Any, path: FieldPattern, ki
     if after == SHOWN or before == after:
         return False
     if isinstance(before, list) and isinstance(after, list) and after and wanted is not None:
-        now = pair_items(before, after)
-        requested = pair_items(after, wanted if isinstance(wanted, list) else [])
+        now = pair_items(before, after, kind.id_fields.item_keys)
+        requested = pair_items(after, wanted if isinstance(wanted, list) else [], kind.id_fields.item_keys)
         if len(now) < len(before) and is_guarded(before, None, path, kind, is_reset=False):
             return True
         return any(

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from sailplane.api.conditions import Condition
 from sailplane.api.objects import Obj, name_of, namespace_of
 from sailplane.managed.annotations import ADOPT, EXTERNAL_NAME
-from sailplane.managed.contract import ExternalState, OwnerTagState
+from sailplane.managed.contract import ExternalState, IdFields, OwnerTagState
 from sailplane.managed.lifecycle.context import RuleContext
 from sailplane.managed.lifecycle.create_state import State
 from sailplane.managed.lifecycle.resource import OWNED, ManagedResource
@@ -20,7 +20,6 @@ ALLOW_ADOPTION = "sailplane.dev/allow-adoption"
 
 OBSERVING = Condition(OWNED, False, "Observing", "The object only observes this resource.")
 
-_IDS = ("id", "arn")
 _YES, _NO = ("true", "yes"), ("false", "no")
 # An untagged resource that holds data is credited to an interrupted create only within this many seconds.
 _UNTAGGED_WINDOW = 15 * 60
@@ -65,7 +64,7 @@ def is_provably_own(context: RuleContext, candidate: Candidate) -> bool:
         return True
     if candidate.is_successor:
         return False
-    is_in_status = status_shows_ownership(resource, candidate.state)
+    is_in_status = status_shows_ownership(resource, candidate.state, context.kind.id_fields)
     if candidate.adoption_blocker and owner_tag not in (OwnerTagState.UNSUPPORTED, OwnerTagState.SAME_NAME):
         # A tenant can write any annotation, but not the status.
         return is_in_status
@@ -114,11 +113,11 @@ def relation_of(context: RuleContext, candidate: Candidate, *, is_own: bool) -> 
     return Relation.ADOPTER, ""
 
 
-def status_shows_ownership(resource: ManagedResource, state: ExternalState) -> bool:
+def status_shows_ownership(resource: ManagedResource, state: ExternalState, fields: IdFields) -> bool:
     """Whether the status, which only controllers write, shows that the object has been managing this resource."""
     seen, found = resource.at_provider, state.at_provider
-    shared = {key for key in (*_IDS, "region") if seen.get(key) and found.get(key)}
-    is_same = not shared.isdisjoint(_IDS) and all(seen[key] == found[key] for key in shared)
+    shared = {key for key in (*fields.ids, *fields.locations) if seen.get(key) and found.get(key)}
+    is_same = not shared.isdisjoint(fields.ids) and all(seen[key] == found[key] for key in shared)
     has_had_it = resource.creation.state in (State.UNSEEN, State.SEEN)
     return is_same and has_had_it and _has_been_managing(resource)
 

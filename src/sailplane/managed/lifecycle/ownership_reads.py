@@ -29,13 +29,13 @@ async def other_owner_of(
     if not (owners or is_own):
         same_name = await _managers(kind, _BY_NAME, {candidate.name, candidate.state.external_name}, reader)
         others = (ManagedResource.of(each) for each in same_name if uid_of(each) != uid_of(obj))
-        owners = [each.obj for each in others if _owns_without_identity(each, candidate)]
+        owners = [each.obj for each in others if _owns_without_identity(each, candidate, kind)]
         await _require_current_cache(obj, reader)
     first = min(owners, key=_precedence, default=None)
     return first if first and uid_of(first) != uid_of(obj) else None
 
 
-def _owns_without_identity(other: ManagedResource, candidate: Candidate) -> bool:
+def _owns_without_identity(other: ManagedResource, candidate: Candidate, kind: ManagedKind) -> bool:
     """An owner has no current identity annotation just after its create, or if paused since a takeover or upgrade."""
     if other.account not in ("", candidate.account):
         return False
@@ -43,7 +43,7 @@ def _owns_without_identity(other: ManagedResource, candidate: Candidate) -> bool
     if is_just_created and not (other.identity or other.owned):
         return True
     may_lack_it = other.is_paused or not other.identity or bool(candidate.state.former_identity)
-    return may_lack_it and status_shows_ownership(other, candidate.state)
+    return may_lack_it and status_shows_ownership(other, candidate.state, kind.id_fields)
 
 
 async def _require_current_cache(obj: Obj, reader: Reader) -> None:

@@ -18,7 +18,7 @@ from sailplane.api.policies import Policies
 from sailplane.api.reads import Index, Reader
 from sailplane.errors import SailplaneError
 from sailplane.managed.annotations import external_name_of
-from sailplane.managed.contract import ManagedKind, Reference
+from sailplane.managed.contract import IdFields, ManagedKind, Reference
 from sailplane.managed.fields.paths import blocks_at, listed
 from sailplane.managed.kinds import ManagedKinds
 from sailplane.managed.lifecycle.resource import ManagedResource
@@ -117,7 +117,8 @@ class Dependants:
                     continue
                 holds_id = not ids.isdisjoint(_strings(all_parameters(user), in_refs=False))
                 is_linked = any(link.source.matches(target, user) for link in _links(user, kind.own_links))
-                if holds_id or is_linked or any(_refers(user, reference, target) for reference in references):
+                refers = any(_refers(user, each, target, target_kind.id_fields) for each in references)
+                if holds_id or is_linked or refers:
                     users.append((user, kind))
         return users
 
@@ -136,33 +137,30 @@ class Dependants:
 
 
 def _unique_ids(obj: Obj, kind: ManagedKind) -> set[str]:
-    observed = dig(obj, "status", "atProvider") or {}
-    names = {str(name) for name in (external_name_of(obj), observed.get("id"), observed.get("arn")) if name}
-    ids = {
-        name
-        for name in names
-        if name.startswith("arn:") or (not kind.named_by_user and _GENERATED_ID.fullmatch(name))
-    }
+    fields, observed = kind.id_fields, dig(obj, "status", "atProvider") or {}
+    names = {str(name) for name in (external_name_of(obj), *map(observed.get, fields.ids)) if name}
+    ids = {name for name in names if name.startswith(fields.global_prefixes)}
+    if not kind.named_by_user:
+        ids.update(filter(_GENERATED_ID.fullmatch, names))
     # An ID that is in the object's own spec belongs to its parent: a bucket's policy has its bucket's ID.
     return ids - set(_strings(all_parameters(obj), in_refs=False))
 
 
-def _refers(user: Obj, reference: Reference, target: Obj) -> bool:
+def _refers(user: Obj, reference: Reference, target: Obj, fields: IdFields) -> bool:
     value = source_value(target, reference)
     for _, block in blocks_at(all_parameters(user), reference.parent):
         names = [ref.get("name") for ref in listed(block.get(reference.ref_field))]
         values = listed(block.get(reference.value_field))
         if name_of(target) in names and namespace_of(user) == namespace_of(target):
             return True
-        if value in values and _in_same_scope(user, target):
+        if value in values and _in_same_scope(user, target, fields.locations):
             return True
     return False
 
 
-def _in_same_scope(one: Obj, other: Obj) -> bool:
-    configs = {config_of(obj)[1].name for obj in (one, other)}
-    regions = {all_parameters(obj).get("region") for obj in (one, other)} - {None}
-    return len(configs) == 1 and len(regions) <= 1
+def _in_same_scope(one: Obj, other: Obj, locations: Sequence[str]) -> bool:
+    pairs = ({all_parameters(obj).get(name) for obj in (one, other)} - {None} for name in locations)
+    return config_of(one)[1].name == config_of(other)[1].name and all(len(each) <= 1 for each in pairs)
 
 
 def _all_wait_for(start: Ref, waits_for: dict[Ref, set[Ref]]) -> bool:

@@ -5,15 +5,20 @@ from typing import Any
 
 from sailplane.api.objects import GVK, Obj, dig
 from sailplane.errors import SailplaneError
-from sailplane.managed.contract import Connector, FieldPattern, ManagedKind, Reference, SecretInput
+from sailplane.managed.contract import Connector, FieldPattern, IdFields, ManagedKind, Reference, SecretInput
 from sailplane.managed.parameters import all_parameters
 from sailplane.terraform.catalog.conversion import former_parameters
-from sailplane.terraform.catalog.fields import Fields, field_names
+from sailplane.terraform.catalog.fields import Fields, camel_case, field_names
 from sailplane.terraform.catalog.rows import Field, Kind, Link
+from sailplane.terraform.ids import IdScheme
 from sailplane.terraform.plugin.values import Values
 
+_PLAIN_IDS = IdScheme()
 
-def managed_kind(kind: Kind, connector: Connector, equivalent_kinds: Sequence[GVK] = ()) -> ManagedKind:
+
+def managed_kind(
+    kind: Kind, connector: Connector, equivalent_kinds: Sequence[GVK] = (), ids: IdScheme = _PLAIN_IDS
+) -> ManagedKind:
     fields = list(_all_fields(kind.row.fields, ()))
     behaviour = kind.row.behaviour
 
@@ -29,6 +34,12 @@ def managed_kind(kind: Kind, connector: Connector, equivalent_kinds: Sequence[GV
             for at, field in fields
             if field.secret
         ],
+        id_fields=IdFields(
+            ids=tuple(map(camel_case, filter(None, ("id", ids.global_attribute)))),
+            global_prefixes=ids.global_prefixes,
+            locations=tuple(map(camel_case, ids.location_attributes)),
+            item_keys=tuple(map(camel_case, ids.item_keys)),
+        ),
         named_by_user=bool(kind.row.naming.argument),
         holds_data=kind.row.holds_data,
         always_exists=kind.row.always_exists,

@@ -1,6 +1,6 @@
 """Fields that are left out of the diff, as with Terraform's `ignore_changes`: they take the state's value."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 from sailplane.api.objects import clone
 from sailplane.managed.contract import Location
@@ -15,7 +15,11 @@ def attribute_paths(ignored: Iterable[Location], fields: Fields) -> list[Locatio
 
 
 def ignoring(
-    config: Values, state: Values, paths: Iterable[Location], resets: Collection[Location]
+    config: Values,
+    state: Values,
+    paths: Iterable[Location],
+    resets: Collection[Location],
+    item_keys: Sequence[str],
 ) -> Values:
     config = clone(config)
     for path in paths:
@@ -24,7 +28,7 @@ def ignoring(
             config[name] = {}  # Ignored keys stay when the user removes the map.
         # An unset attribute keeps its value anyway, and setting it could conflict with another attribute.
         if config.get(name) is not None:
-            copy_matches(config, state, path, adds=True)
+            copy_matches(config, state, path, adds=True, item_keys=item_keys)
     return config
 
 

@@ -69,7 +69,8 @@ class Planner:
         ]
         config = await self.configure(parameters)
         own = self._with_other_keys(config, parameters, state.values, resets)
-        own = ignoring(own, state.values, attribute_paths(self.desired.ignored, fields), resets)
+        ignored = attribute_paths(self.desired.ignored, fields)
+        own = ignoring(own, state.values, ignored, resets, self.cloud.ids.item_keys)
         own = self.cloud.normalize(own, state.values)
         proposed = ResourcePlan(state, own, State(propose(state.values, own, block)), ())
         unset = unwanted_resets(proposed, fields, block, resets)

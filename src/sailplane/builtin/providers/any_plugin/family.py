@@ -54,6 +54,7 @@ class _SchemaCatalog(Catalog):
 
 class AnyPluginFamily(CatalogFamily):
     name = "terraform"
+    ids = AnyCloud.ids
 
     def __init__(self, settings: ProviderSettings, schemas: LoadSchemas, address: str) -> None:
         super().__init__(settings, schemas)

@@ -7,6 +7,7 @@ IDS = IdScheme(
     global_attribute="arn",
     global_prefixes=("arn:",),
     location_attributes=("region",),
+    item_keys=("region_name", "device_name", "region"),
     serial_attributes=("cluster_resource_id", "dbi_resource_id", "global_cluster_resource_id"),
     # The ID of a policy's attachment joins a name and an ARN with a hyphen, but its importer takes only a slash.
     import_spellings=(("-arn:", "/arn:"),),

@@ -46,6 +46,7 @@ class AwsFamily(CatalogFamily):
     name, title = "aws", "AWS"
     catalog = catalog
     plugin = AWS_PLUGIN
+    ids = AwsCloud.ids
     location = Location("region", "us-east-1")
     subjects = ("addon",)
 

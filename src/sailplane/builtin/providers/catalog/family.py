@@ -80,6 +80,8 @@ class CatalogFamily(ABC):
     """The cloud's name in messages."""
     catalog: Catalog
     plugin: PluginRelease
+    ids = Cloud.ids
+    """The `ids` of the family's `Cloud`, which the managed reconciler needs without a connection."""
     poll_interval = 600.0
     location: Location | None = None
     subjects: tuple[str, ...] = ()

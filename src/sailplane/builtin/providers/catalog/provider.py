@@ -93,7 +93,8 @@ class CatalogProvider:
         if (found := catalog.find(group, kind)) is None:
             return None
         twins = [GVK(twin.group, twin.storage, kind)] if (twin := catalog.twin(found)) else []
-        return managed_kind.managed_kind(found, FunctionConnector(partial(self.connect, found)), twins)
+        connector = FunctionConnector(partial(self.connect, found))
+        return managed_kind.managed_kind(found, connector, twins, self.family.ids)
 
     def convert(self, obj: Obj, api_version: str) -> Obj:
         kind = self.family.catalog.find(api_version.partition("/")[0], obj["kind"])
