@@ -1,0 +1,88 @@
+"""Which objects count as users of a resource, and so hold up its deletion."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+from sailplane.api.objects import GVK
+from sailplane.managed import annotations as a
+from sailplane.managed.contract import IdFields, Reference
+from sailplane.managed.kinds import ManagedKinds
+from sailplane.managed.references.annotation import REFERENCES
+from sailplane.managed.references.deletion_order import Dependants
+from tests.managed.cases import DATABASE, THING, VOLUME, deleted, managing, new, with_status
+from tests.support.reader import Snapshot
+
+PARENT = Reference((), "parent", "parentRef", "parentSelector", False, THING, "status.atProvider.id")
+IDS = IdFields(ids=("id", "selfLink"), global_prefixes=("https://",), locations=("zone",))
+NAMED = replace(DATABASE, references=[PARENT], id_fields=IDS)
+GENERATED = replace(VOLUME, references=[PARENT])
+ID, URL = "vol-0a1b2c3d4e", "https://cloud.example/main"
+MAIN = with_status(managing(new("main", forProvider={"zone": "a"}), name="main"), id="main", selfLink=URL)
+DISK = managing(new("disk"), name=ID)
+
+
+def user(parameters, name="user", id_="vol-user", **more):
+    return managing(new(name, uid=name, forProvider=parameters, **more), name=id_)
+
+
+async def blocking(target, kind, *others):
+    kinds, unserved = ManagedKinds(), GVK("db.example.org", "v1", "Unserved")
+    kinds.add(kind)
+    kinds.add(replace(kind, gvk=unserved))
+    reader = Snapshot([target, *others], unserved=[unserved])
+    return [ref.name for ref in await Dependants(kinds, reader).blocking(target, kind)]
+
+
+@pytest.mark.parametrize(
+    ("other", "blocks"),
+    [
+        (user({"anything": [{"nested": ID}]}), True),
+        (user({"parentRef": {"name": "disk"}}), True),
+        (user({"tags": {"copy-of": ID}, "description": ID}), False),
+        (user({"parent": ID}, policies=["Observe"]), False),
+        (new("user", uid="user", forProvider={"parent": ID}), False),
+    ],
+)
+async def test_a_generated_id_counts_anywhere_but_in_free_text(other, blocks):
+    assert await blocking(DISK, GENERATED, other) == (["user"] if blocks else [])
+
+
+@pytest.mark.parametrize(
+    ("other", "blocks"),
+    [
+        (user({"parent": "main", "zone": "a"}), True),
+        (user({"parent": "main"}), True),
+        (user({"parent": "main", "zone": "b"}), False),
+        (user({"parent": "main"}, providerConfigRef={"name": "another"}), False),
+        (user({"branch": "main"}), False),
+        (user({"anything": URL, "zone": "b"}), True),
+    ],
+)
+async def test_a_users_name_counts_only_in_a_reference_field_nearby_and_a_global_id_anywhere(other, blocks):
+    assert await blocking(MAIN, NAMED, other) == (["user"] if blocks else [])
+
+
+async def test_an_id_that_a_child_shares_with_its_parent_is_not_the_childs():
+    policy = user({"disk": ID}, "policy", id_=ID)
+    assert await blocking(policy, VOLUME, user({"disk": ID})) == []
+
+
+@pytest.mark.parametrize(
+    ("source", "blocks"),
+    [({"name": "disk"}, True), ({"selector": {}}, True), ({"name": "another"}, False), ({}, False)],
+)
+async def test_a_link_in_the_annotation_counts(source, blocks):
+    links = [{"from": {"apiVersion": THING.api_version, "kind": THING.kind, **source}}]
+    other = a.annotated(user({}), {REFERENCES: json.dumps(links)})
+    assert await blocking(DISK, VOLUME, other) == (["user"] if blocks else [])
+
+
+async def test_deletions_that_wait_only_for_each_other_go_ahead():
+    one = deleted(user({"parentRef": {"name": "two"}}, "one"))
+    two = user({"parentRef": {"name": "one"}}, "two")
+    outside = deleted(user({"parentRef": {"name": "two"}}, "outside"))
+    assert await blocking(one, GENERATED, deleted(two)) == []
+    assert await blocking(one, GENERATED, two) == ["two"]
+    assert await blocking(one, GENERATED, deleted(two), outside) == ["two"]
