@@ -70,10 +70,10 @@ SUITES = {
             (
                 f"{_CONFIGURATIONS}::test_configuration_aws_database",
                 f"{_CONFIGURATIONS}::test_a_deleted_namespace_takes_its_queues_along",
+                "sweeps/test_platform_ref.py",
             ),
             workers=2,
         ),
-        "platform-ref": Group(("sweeps/test_platform_ref.py",)),
         "live": Group(("sweeps/test_live.py",)),
     },
 }
