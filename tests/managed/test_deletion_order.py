@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from sailplane.api.objects import GVK
+from sailplane.builtin.table import catalog_provider
 from sailplane.managed import annotations as a
 from sailplane.managed.contract import IdFields, Reference
 from sailplane.managed.kinds import ManagedKinds
@@ -86,3 +87,10 @@ async def test_deletions_that_wait_only_for_each_other_go_ahead():
     assert await blocking(one, GENERATED, deleted(two)) == []
     assert await blocking(one, GENERATED, two) == ["two"]
     assert await blocking(one, GENERATED, deleted(two), outside) == ["two"]
+
+
+async def test_the_aws_family_says_that_arns_are_global_and_that_names_are_regional():
+    kind = await catalog_provider("aws").managed_kind("s3.aws.upbound.io", "Bucket")
+    assert kind.id_fields == IdFields(
+        ("id", "arn"), ("arn:",), ("region",), ("regionName", "deviceName", "region")
+    )

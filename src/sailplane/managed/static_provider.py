@@ -27,7 +27,7 @@ def account_under(settings: ProviderSettings) -> Account:
 
 
 class StaticProvider:
-    """A subclass fills `crds` and `kinds`."""
+    """A `Provider` whose subclass fills `crds` and `kinds` in its constructor."""
 
     def __init__(self, settings: ProviderSettings, poll_interval: float = 60.0) -> None:
         self.settings = settings

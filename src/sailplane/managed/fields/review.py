@@ -53,7 +53,7 @@ async def reviewed(
                 return draft, replace(found, uses_approval=bool(guarded))
             places = [whole_field(rules.location_of(each), kind) for each in guarded]
             if all(place in desired.ignored for place in places):
-                # The provider cannot leave these out of an update, so all of the update has to wait.
+                # The provider still reports these changes although they are ignored, so the whole update waits.
                 return draft, replace(found, observation=replace(observation, changes=()))
             # A removed block is held as a whole, so that none of it is reset ahead of the rest.
             waiting = [path for path in desired.removed if any(overlap(path, at) for at in places)]

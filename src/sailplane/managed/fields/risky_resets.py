@@ -14,7 +14,7 @@ _PROTECTIVE = re.compile(
     r"\b(protect\w*|backups?|retention|recovery|snapshots?|versioning|lock|encrypt\w*|kms|replicas?|mfa"
     r"|(block|ignore|restrict) public)\b"
 )
-# A name with one of these words says when or how something is done, and not whether it is done.
+# A field such as `backupWindow` says when or how a protection applies, and does not switch it on or off.
 _INCIDENTAL = re.compile(r"\b(copy|window|skip|force|tags|identifier)\b")
 # Users choose the keys of these maps, so a key such as "backup" implies no protection.
 _FREE_TEXT = frozenset({"tags", "labels"})

@@ -65,7 +65,7 @@ _ANY = tuple(State)
 
 TRANSITIONS = (
     Transition(Event.SENT, _ANY, State.PENDING, [CREATE_PENDING], _OUTCOMES),
-    # A success is recorded from any state, because someone may have edited the annotations during the call.
+    # A success is recorded from any state, because someone may have edited the annotations during the create.
     Transition(Event.SUCCEEDED, _ANY, State.UNSEEN, [CREATE_SUCCEEDED], [CREATE_INTERRUPTED]),
     Transition(
         Event.HALF_SUCCEEDED, _ANY, State.UNSEEN, [CREATE_SUCCEEDED, CREATE_FAILED], [CREATE_INTERRUPTED]

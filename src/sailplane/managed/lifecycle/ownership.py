@@ -66,7 +66,7 @@ def is_provably_own(context: RuleContext, candidate: Candidate) -> bool:
         return False
     is_in_status = status_shows_ownership(resource, candidate.state, context.kind.id_fields)
     if candidate.adoption_blocker and owner_tag not in (OwnerTagState.UNSUPPORTED, OwnerTagState.SAME_NAME):
-        # A tenant can write any annotation, but not the status.
+        # In a shared account only the status counts as proof, since a tenant can write any annotation.
         return is_in_status
     if resource.creation.state is State.PENDING:
         return _is_from_pending_create(context, candidate)
@@ -127,7 +127,7 @@ def _has_been_managing(resource: ManagedResource) -> bool:
 
 
 def _comes_from_crossplane(resource: ManagedResource) -> bool:
-    """Crossplane adds its finalizer once it has found the resource, or just before it creates one."""
+    """Whether Crossplane managed the resource. It adds its finalizer on finding one, or just before a create."""
     state = resource.creation.state
     has_had_it = state is State.UNSEEN or (resource.has_finalizer and state is not State.FAILED)
     return has_had_it and not resource.is_stamped and _has_been_managing(resource)

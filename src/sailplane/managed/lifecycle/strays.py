@@ -18,7 +18,7 @@ class StrayResource:
 
 
 def copies_of(obj: Obj, made: ExternalState, *, has_lease: bool) -> Sequence[StrayResource]:
-    """Without the Lease, what looks like a copy may be the resource of the replica that has taken over."""
+    """The duplicates from a resent create. After the Lease is lost they are kept: one may be another replica's."""
     is_allowed = objection(Destruction(obj, Cause.COPY, is_ours=has_lease)) is None
     return [StrayResource(copy, "it is a copy that a resent create made", is_allowed) for copy in made.copies]
 

@@ -36,9 +36,9 @@ async def users_of(gvk: GVK, key: Key, reader: Reader) -> list[Obj]:
 
 
 def config_controller(gvk: GVK, interval: float, namespace: str) -> Controller:
-    """Every change of a user triggers a reconcile, so reconciles are kept at least `interval` seconds apart.
+    """The controller of one ProviderConfig kind. `namespace` is the control plane's own.
 
-    `namespace` is the control plane's own.
+    Every change to a resource that uses the config triggers a reconcile, so each pauses for `interval` seconds.
     """
 
     async def reconcile(key: Key, ctx: ReconcileContext) -> Result:

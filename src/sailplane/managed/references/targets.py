@@ -55,7 +55,7 @@ class Targets:
         try:
             target = await self.reader.untracked.get(gvk, name, namespace)
         except (KindNotServed, Forbidden):
-            # Only a tracked read subscribes to the moment when the kind can be read.
+            # Fail again through a tracked read, which triggers a reconcile once the kind becomes readable.
             return await self.reader.get(gvk, name, namespace)
         self.reader.wake_on(Ref(gvk, namespace, name), self._summary)
         return target
