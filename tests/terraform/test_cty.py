@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sailplane.errors import SailplaneError
+from sailplane.formats.unknown import UNKNOWN_MARKER
 from sailplane.terraform.plugin import cty
 
 NAMES = st.text("abc_", min_size=1, max_size=3)
@@ -81,3 +82,17 @@ def test_a_wrong_type_names_its_path_and_not_its_value(value, type_):
 def test_a_broken_reply_is_an_error_and_not_null(data):
     with pytest.raises(SailplaneError, match="does not fit"):
         cty.decode(data, ["list", "number"])
+
+
+def test_a_planned_value_gets_a_placeholder_only_for_an_unknown_string_or_number():
+    type_ = [
+        "object",
+        {"ids": ["list", "string"], "sizes": ["map", "number"], "on": "bool", "name": "string"},
+    ]
+    planned = {"ids": [cty.UNKNOWN], "sizes": {"a": cty.UNKNOWN}, "on": cty.UNKNOWN, "name": "x"}
+    assert cty.with_placeholders(planned, type_) == {
+        "ids": [UNKNOWN_MARKER],
+        "sizes": {"a": UNKNOWN_MARKER},
+        "on": None,
+        "name": "x",
+    }

@@ -1,3 +1,5 @@
+import pytest
+
 from sailplane.managed.contract import SavedState
 from sailplane.terraform.catalog.fields import to_manifest, to_terraform
 from sailplane.terraform.diff.late_init import late_init_values
@@ -58,3 +60,20 @@ def test_late_values_fill_only_what_is_unset_settable_and_not_zero():
         "rootDisk": {"sizeGb": 8},
         "extraDisk": [{"sizeGb": 1}, {"sizeGb": 2}],
     }
+
+
+@pytest.mark.parametrize(
+    ("private", "import_id", "public", "secret"),
+    [
+        (b"opaque", "srv-1@west", {"importId": "srv-1@west", "schema": 2}, {"private": "b3BhcXVl"}),
+        (b"{}", "", {"schema": 2, "private": "{}", "state": {"id": "srv-1"}}, {}),
+    ],
+)
+def test_the_stored_form_of_a_record(private, import_id, public, secret):
+    state = State({"id": "srv-1", "zone": None, "admin_password": "hunter2"}, private)
+    record = StateRecord.of(state, "srv-1", import_id, FIELDS, SCHEMA, ["admin_password"])
+    assert record.saved_state == SavedState(
+        {"name": "srv-1", "id": "srv-1", **public, "unconfirmed": ["admin_password"]},
+        {"state": {"admin_password": "hunter2"}, **secret},
+    )
+    assert "hunter2" not in repr(record)

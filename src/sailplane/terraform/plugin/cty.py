@@ -125,7 +125,7 @@ def _number(value: Any) -> int | float:
 
 
 def with_placeholders(value: Any, type_: CtyType) -> Any:
-    """A planned value with `LATER` for each unknown string or number. Any other unknown value becomes null."""
+    """A planned value with `UNKNOWN_MARKER` for each unknown string or number. Other unknown values become null."""
     if value is UNKNOWN:
         return UNKNOWN_MARKER if type_ in ("string", "number") else None
     if isinstance(value, dict) and isinstance(type_, list):
