@@ -109,7 +109,7 @@ async def preview_deletion(
         if resource.may_hold_resource:
             change.action, change.in_cloud = "orphan" if isinstance(decision, Release) else "delete", True
             change.fields = [Field(f"metadata.annotations[{EXTERNAL_NAME}]", external_name_of(live), None)]
-        # Of the driver's refusals, a provider that is not built in shares only the pause.
+        # A provider that is not built in also waits while paused, but has none of the driver's other rules.
         waits = isinstance(decision, Wait) and (kind or resource.is_paused)
         refusal = (refusal or decision.report.events[-1][1]) if decision and waits else ""
     obstacle = (
