@@ -19,9 +19,11 @@ from sailplane.pipeline.run import Outcome, run_pipeline
 from sailplane.terraform.plugin.client import Plugin
 from sailplane.terraform.plugin.values import PluginError
 
+PATCHED = []
+
 
 def _replace(target, replacement):
-    patch(f"sailplane.{target}", replacement).start()
+    PATCHED.append(patch(f"sailplane.{target}", replacement).start())
 
 
 def _replace_everywhere(target, replacement):
@@ -30,7 +32,7 @@ def _replace_everywhere(target, replacement):
     original = getattr(importlib.import_module(module), name)
     for each in list(sys.modules.values()):
         if each.__name__.startswith("sailplane.") and getattr(each, name, None) is original:
-            setattr(each, name, replacement)
+            PATCHED.append(patch.object(each, name, replacement).start())
 
 
 async def _nothing(*_):
@@ -42,7 +44,7 @@ def an_error_is_not_absence():
         with suppress(PluginError):
             return await honest(self, *arguments)
 
-    _replace("terraform.plugin.Plugin.read", read)
+    _replace("terraform.plugin.client.Plugin.read", read)
 
 
 def a_resent_create_leaves_no_copy():
@@ -50,7 +52,7 @@ def a_resent_create_leaves_no_copy():
 
 
 def an_object_outlives_its_resource():
-    for module in ("creating", "present"):
+    for module in ("create", "present"):
         _replace(f"managed.lifecycle.{module}.with_finalizer", lambda obj: obj)
 
 
@@ -72,7 +74,7 @@ def messages_are_scrubbed():
 
 
 def a_write_changes_something():
-    _replace("engine.writer._as_it_stands", lambda *_: None)
+    _replace("engine.writer._unchanged_object", lambda *_: None)
 
 
 def _returning(value):
@@ -87,11 +89,11 @@ def adoption_is_asked_for():
 
 
 def a_paused_owner_still_owns():
-    _replace("managed.lifecycle.rivals.other_owner_of", _returning(None))
+    _replace("managed.lifecycle.ownership_reads.other_owner_of", _returning(None))
 
 
 def what_a_read_returns_is_checked():
-    _replace("terraform.lookup.Lookup.is_asked_for", _returning(True))
+    _replace("terraform.finding.lookup.Lookup.is_asked_for", _returning(True))
 
 
 def a_protected_resource_is_not_created_again_unasked():
@@ -102,18 +104,18 @@ def the_grace_period_runs_to_its_end():
     def may_yet_appear(self, *arguments, honest=Creation.may_yet_appear):
         return self.state is not State.SEEN and honest(self, *arguments)
 
-    _replace("managed.lifecycle.creation.Creation.may_yet_appear", may_yet_appear)
+    _replace("managed.lifecycle.create_state.Creation.may_yet_appear", may_yet_appear)
 
 
 def a_lost_password_is_put_back():
-    _replace("managed.passwords.MissingPassword.saved_in", lambda *_: new_password())
+    _replace("managed.secrets.passwords.MissingPassword.saved_in", lambda *_: new_password())
 
 
 def the_options_of_a_deletion_come_from_the_manifest():
     async def as_found(plugin, type_name, found, *_, **__):
         return found
 
-    _replace_everywhere("terraform.deletion_options.state_to_delete", as_found)
+    _replace_everywhere("terraform.state.deletion_options.state_to_delete", as_found)
 
 
 def orphan_always_orphans():
@@ -125,22 +127,22 @@ def orphan_always_orphans():
 
 
 def dropped_data_is_held():
-    _replace_everywhere("composition.composites.holding.decide_holding", _returning(HoldDecision()))
+    _replace_everywhere("composition.composites.removal.holds.decide_holds", _returning(HoldDecision()))
 
 
 def a_rename_is_a_move():
-    _replace("composition.composites.moves.Matching.moves", _returning([]))
+    _replace("composition.composites.removal.renames.RenameMatcher.moves", _returning([]))
 
 
 def protection_covers_what_lies_beneath():
-    _replace_everywhere("api.protection.protector_of", lambda _: None)
+    _replace_everywhere("api.safety.protection.protector_of", lambda _: None)
 
 
 def _without_guard_of(kind):
     def objection(definition, stakes, honest=deletion_objection):
         return None if definition["kind"] == kind else honest(definition, stakes)
 
-    _replace_everywhere("api.cascades.deletion_objection", objection)
+    _replace_everywhere("api.safety.cascades.deletion_objection", objection)
 
 
 def an_xrd_with_data_is_not_deleted():
@@ -150,8 +152,8 @@ def an_xrd_with_data_is_not_deleted():
 def a_deleted_crd_takes_no_data_along():
     """The webhook refuses the deletion, and the controllers would not follow it. Either keeps the data."""
     _without_guard_of("CustomResourceDefinition")
-    _replace_everywhere("api.destruction.goes_with_its_kind", lambda *_: False)
+    _replace_everywhere("api.safety.destruction.is_deleted_with_crd", lambda *_: False)
 
 
 def an_xrd_edit_prunes_no_value():
-    _replace_everywhere("api.schema_edits.pruning_objection", _returning(None))
+    _replace_everywhere("api.xrd.schema_edits.pruning_objection", _returning(None))
