@@ -58,6 +58,7 @@ SUITES = {
             (
                 f"{_CRDS}::test_every_crd_becomes_established",
                 f"{_CRDS}::test_every_type_of_a_plugin_becomes_established",
+                "sweeps/test_catalog.py",
                 "sweeps/test_untouched.py",
                 "builtin/aws/test_behaviour_plugin.py",
                 "builtin/aws/test_fields_plugin.py",

@@ -6,7 +6,7 @@ import pytest
 
 from sailplane.builtin.providers.aws.catalog import catalog
 from scripts.catalog.__main__ import main
-from tests.support.shared import sampled
+from tests.support.sampling import sampled
 
 pytestmark = [pytest.mark.sweep, pytest.mark.timeout(3600)]
 
