@@ -4,12 +4,12 @@ from typing import Annotated
 
 import typer
 
-from sailplane.cli.options import Dir, Format, Output
+from sailplane.cli.options import Context, Dir, Format, Kubeconfig, Output, Plugins, say
 
 
 def explain(
     subject: Annotated[
-        str, typer.Argument(metavar="KIND", help="Such as Subnet or instance.rds, or `addon`.")
+        str, typer.Argument(metavar="KIND", help="Such as Subnet or Topic.kafka, or `addon`.")
     ],
     detail: Annotated[str, typer.Argument(metavar="[FIELD]", help="A field, or the add-on's name.")] = "",
     addon_version: Annotated[str, typer.Option(help="The add-on's version. Default: EKS's.")] = "",
@@ -17,18 +17,25 @@ def explain(
         str, typer.Option(envvar="AWS_REGION", help="Where to ask about an add-on.")
     ] = "us-east-1",
     output: Output = Format.TEXT,
+    provider: Plugins = None,
+    kubeconfig: Kubeconfig = None,
+    context: Context = None,
     folder: Dir = None,
 ) -> None:
-    """Show the fields of an AWS kind, or with `explain addon NAME` the values of an EKS add-on."""
+    """Show the fields of a built-in kind, or with `explain addon NAME` the values of an EKS add-on."""
     import asyncio
     import json
+    from functools import partial
 
     from sailplane.formats.text import printable
     from sailplane.local.state import Folder
-    from sailplane.workflows.explain import explain_addon, explain_kind
+    from sailplane.workflows.cluster import choose_cluster
+    from sailplane.workflows.explain.run import explain_cloud_subject, explain_kind, split_subject
+    from sailplane.workflows.kind_search import find_kind
 
-    if subject == "addon" and detail:
-        found = asyncio.run(explain_addon(detail, addon_version, region, Folder.choose(folder)))
-    else:
-        found = explain_kind(subject, detail)
-    typer.echo(json.dumps(found.facts, indent=2) if output is Format.JSON else printable(found.as_text()))
+    other = explain_cloud_subject(subject, detail, addon_version, region, Folder.choose(folder))
+    if (found := asyncio.run(other)) is None:
+        name, path = split_subject(subject, detail)
+        cluster = partial(choose_cluster, kubeconfig, context, folder)
+        found = explain_kind(asyncio.run(find_kind(name, say, provider or (), cluster)), path)
+    typer.echo(json.dumps(found.as_json, indent=2) if output is Format.JSON else printable(found.as_text()))

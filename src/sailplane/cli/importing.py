@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
-from sailplane.cli.options import AwsProfile, Context, Dir, Kubeconfig, say
+from sailplane.cli.options import AwsProfile, Context, Dir, Kubeconfig, Plugins, say
 
 
 def import_(
     usage: typer.Context,
     kind: Annotated[
-        str, typer.Argument(metavar="[KIND]", help="An AWS kind, such as Subnet or instance.rds.")
+        str, typer.Argument(metavar="[KIND]", help="A built-in kind, such as Subnet or Topic.kafka.")
     ] = "",
     ids: Annotated[
         list[str] | None, typer.Argument(metavar="[ID]...", help="As `terraform import` takes them.")
@@ -24,10 +24,7 @@ def import_(
         bool, typer.Option("--all", help="Every resource of the kind that the plugin lists.")
     ] = False,
     region: Annotated[str, typer.Option(envvar="AWS_REGION", help="Where to look.")] = "",
-    provider: Annotated[
-        list[str] | None,
-        typer.Option(metavar="terraform://...", help="For a state's types beside AWS. It repeats."),
-    ] = None,
+    provider: Plugins = None,
     provider_config: Annotated[
         str, typer.Option(help="The ProviderConfig to read with, and to name.")
     ] = "default",
@@ -41,10 +38,13 @@ def import_(
 ) -> None:
     """Print manifests that observe existing resources. It changes nothing."""
     import asyncio
+    from functools import partial
 
     from sailplane.formats.yaml import dump
+    from sailplane.workflows.cluster import choose_cluster
     from sailplane.workflows.importing import cloud, manifests
     from sailplane.workflows.importing.state import from_state
+    from sailplane.workflows.kind_search import find_kind
 
     if [bool(state), bool(ids), everything].count(True) != 1 or bool(kind) == bool(state):
         usage.fail("give either --state FILE, KIND ID..., or KIND --all")
@@ -52,18 +52,16 @@ def import_(
 
     async def work() -> list[manifests.Found]:
         if state:
-            return [
-                each
-                async for each in from_state(state, provider or (), bool(namespace), region, skipped.append)
-            ]
-        wanted = cloud.kind_called(kind, bool(namespace))
-        async with cloud.access(aws_profile, kubeconfig, context, folder) as (reader, settings):
-            return [
-                each
-                async for each in cloud.from_cloud(
-                    wanted, ids or (), region, provider_config, reader, settings, skipped.append
-                )
-            ]
+            found = from_state(state, provider or (), bool(namespace), region, skipped.append)
+            return [each async for each in found]
+        cluster = partial(choose_cluster, kubeconfig, context, folder)
+        wanted = await find_kind(kind, say, provider or (), cluster, bool(namespace))
+        request = cloud.CloudImport(wanted, ids or (), namespace, region, provider_config, skipped.append)
+        request.check()
+        if request.rule.warning:
+            say(f"warning: {request.rule.warning}")
+        async with cloud.access(wanted, {"aws": aws_profile}, cluster) as (reader, settings):
+            return await request.read(reader, settings)
 
     objects = manifests.manifests_of(asyncio.run(work()), namespace, provider_config)
     typer.echo("".join(f"---\n{dump(each)}" for each in objects), nl=False)

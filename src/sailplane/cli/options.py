@@ -16,6 +16,12 @@ Dir = Annotated[
         "--dir", help="The state folder. Default: $SAILPLANE_DIR, or your data folder.", show_default=False
     ),
 ]
+Plugins = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--provider", metavar="terraform://...", help="A plugin whose kinds to use too. It repeats."
+    ),
+]
 AwsProfile = Annotated[str | None, typer.Option(metavar="NAME", help="Read AWS with your own profile.")]
 
 

@@ -100,7 +100,7 @@ class _LifecycleCheck:
         self._reader = reader
         self._timeout = timeout
         self._redactor = Redactor()
-        self._facts = ExternalState(external_name_of(obj) or (name_of(obj) if kind.named_by_user else ""), {})
+        self._state = ExternalState(external_name_of(obj) or (name_of(obj) if kind.named_by_user else ""), {})
 
     async def live(self, edit: Obj) -> None:
         before = await self._desired()
@@ -109,16 +109,16 @@ class _LifecycleCheck:
             _require(
                 not await self._observe(_deleting(before)), "the resource exists already. Use another name"
             )
-            self._facts = found.state
+            self._state = found.state
             await self._check_stable("once it exists")
             return
         self._obj = annotated(self._obj, Creation.of(self._obj).after(Event.SENT, clock.now()))
         before = await self._desired()
         async with self._connected() as external:
             await external.check(before)
-            self._facts = await external.create(before)
+            self._state = await external.create(before)
         try:
-            _require(self._facts.external_name, "create did not say what the resource is called")
+            _require(self._state.external_name, "create did not say what the resource is called")
             await self._check_stable("after create")
             would_double = await self._check_lost_response(before)
             await self._check_lost_status()
@@ -141,20 +141,20 @@ class _LifecycleCheck:
             why = f"not ready ({found.unready})" if found else "not found"
             _require(asyncio.get_running_loop().time() < deadline, f"{when}, the resource is {why}")
             await asyncio.sleep(_PAUSE)
-        self._facts, self._obj = found.state, self._edited(found.late_init)
+        self._state, self._obj = found.state, self._edited(found.late_init)
         for _ in range(2):
             paths = ", ".join(f"{each.path} ({each.before!r}, not {each.after!r})" for each in found.changes)
             _require(not found.changes, f"idempotence: {when}, it would be updated again for {paths}")
             found = await self._observe(await self._desired())
             _require(found, f"{when}, the resource is found once and then no more")
             assert found is not None
-            old, new = self._facts.at_provider, found.state.at_provider
+            old, new = self._state.at_provider, found.state.at_provider
             moving = sorted(key for key in {*old, *new} if old.get(key) != new.get(key))
             _require(
                 not moving, f"quiet: {', '.join(moving)} changes with every look, and so would the status"
             )
             _require(
-                found.state == self._facts and not found.late_init, "quiet: every look would cause a write"
+                found.state == self._state and not found.late_init, "quiet: every look would cause a write"
             )
         shown = json.dumps([found.state.at_provider, found.state.saved_state.public], default=str)
         _require(self._redactor(shown) == shown, "the status shows a value from a Secret")
@@ -166,7 +166,7 @@ class _LifecycleCheck:
         async with self._connected() as external:
             found = await external.search(before)
         _require(
-            found.external_name in ("", self._facts.external_name),
+            found.external_name in ("", self._state.external_name),
             "crash safety: find gives another resource",
         )
         return found.is_conclusive and not found.external_name
@@ -187,7 +187,7 @@ class _LifecycleCheck:
                 not any(each.immutable for each in found.changes),
                 "the edit needs a replacement. Choose another",
             )
-            self._facts = await external.update(desired)
+            self._state = await external.update(desired)
         await self._check_stable("after update")
 
     async def _delete(self) -> None:
@@ -208,11 +208,11 @@ class _LifecycleCheck:
         return patched(self._obj, {"spec": {"forProvider": patch}})
 
     async def _desired(self) -> Desired:
-        facts = self._facts
-        obj = self._obj | {"status": {"atProvider": facts.at_provider}}
+        state = self._state
+        obj = self._obj | {"status": {"atProvider": state.at_provider}}
         parameters = await parameters_with_secrets(obj, self._kind, self._reader, self._redactor)
-        stored = SavedState(*json.loads(json.dumps([facts.saved_state.public, facts.saved_state.secret])))
-        return Desired(obj, parameters, facts.external_name, stored)
+        stored = SavedState(*json.loads(json.dumps([state.saved_state.public, state.saved_state.secret])))
+        return Desired(obj, parameters, state.external_name, stored)
 
     async def _observe(self, desired: Desired) -> Observation | None:
         async with self._connected() as external:

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from sailplane.api.objects import annotations_of, dig
+from sailplane.builtin.table import FAMILIES
 from sailplane.composition.composites.inventory import RESOURCE_NAME
 from sailplane.errors import SailplaneError
 from sailplane.kube.client import Client
@@ -39,8 +40,9 @@ async def throwaway_plane() -> AsyncIterator[Path]:
     """Start a control plane in a temporary folder, and yield its kubeconfig."""
     with tempfile.TemporaryDirectory(prefix="sailplane-test-") as path:
         folder = Folder(Path(path))
+        emulated = next(family.name for family in FAMILIES if family.emulator)
         try:
-            await up(folder, Options(emulate="aws"), detach=True, apply=None, say=_SilentDisplay().say)
+            await up(folder, Options(emulate=emulated), detach=True, apply=None, say=_SilentDisplay().say)
             yield folder.kubeconfig
         finally:
             await down(folder, _SilentDisplay().say)

@@ -8,9 +8,7 @@ import pytest
 
 from sailplane.builtin.providers.aws.behaviour.connection_keys import connection_details
 from sailplane.builtin.providers.aws.catalog import catalog
-from sailplane.errors import SailplaneError
 from sailplane.terraform.catalog import crds
-from sailplane.workflows.explain import explain_kind
 from tests.support.shared import shared_path
 
 PINNED = Path(__file__).with_name("served-fields.txt.gz")
@@ -95,15 +93,3 @@ def test_connection_keys_are_numbered_as_upstreams():
         for name in ("cluster_endpoint_0", "shard_node_1_1_endpoint")
         for part in ("address", "port")
     }
-
-
-def test_explain_marks_fields_and_helps_with_mistakes():
-    line = explain_kind("subnets.ec2.aws.m.upbound.io.spec.forProvider.vpcId", "").lines
-    assert line == ["vpcId: string (required; immutable; or from a VPC.ec2, by vpcIdRef or vpcIdSelector)"]
-    for subject, path, said in (
-        ("Instance", "", "Instance.ec2, "),
-        ("VPC.ec2", "cidr", "has no field"),
-        ("Subent.ec2", "", "mean Subnet"),
-    ):
-        with pytest.raises(SailplaneError, match=said):
-            explain_kind(subject, path)

@@ -1,92 +1,122 @@
-"""AWS resources of one kind, by their IDs or as the plugin lists them."""
+"""Reads the resources of one kind from their cloud or service: by their IDs, or all that the plugin lists."""
 
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import replace
-from pathlib import Path
+from dataclasses import dataclass, replace
 
-from sailplane.api.objects import dig
+from sailplane.api.objects import Obj
 from sailplane.api.reads import Reader
-from sailplane.builtin.providers.aws.catalog import catalog
-from sailplane.builtin.table import Builtins, catalog_provider
+from sailplane.builtin.providers.catalog.provider import CatalogProvider
+from sailplane.builtin.providers.import_rules import IMPORT_RULES, ImportRule
+from sailplane.builtin.table import Builtins
 from sailplane.errors import SailplaneError
 from sailplane.kube.client import Client
-from sailplane.managed.contract import Desired, SavedState
+from sailplane.kube.config import ClusterConfig
+from sailplane.managed.contract import Desired, ManagedKind, SavedState
 from sailplane.managed.provider import ProviderSettings
 from sailplane.terraform.catalog.rows import Kind
 from sailplane.terraform.external import TerraformExternal
-from sailplane.workflows.cluster import choose_cluster, cloud_access
-from sailplane.workflows.explain import find_kind
+from sailplane.workflows.cluster import cloud_access
+from sailplane.workflows.explain.from_crd import example_of, schema_at
 from sailplane.workflows.importing.manifests import Found
-from sailplane.workflows.plan.live import LiveCluster
-from sailplane.workflows.plan.simulated_cluster import ClusterView, SimulatedCluster
+from sailplane.workflows.kind_search import BuiltinKind
+from sailplane.workflows.live_reader import LiveReader
 from sailplane.workflows.render.offline import OfflineReader
-
-_OUR_TAGS = ("crossplane-kind", "crossplane-name", "crossplane-providerconfig", "sailplane-uid")
-
-
-def kind_called(subject: str, namespaced: bool) -> Kind:
-    found = find_kind(subject)
-    return found if found.namespaced == namespaced else catalog.twin(found) or found
 
 
 @asynccontextmanager
 async def access(
-    aws_profile: str | None, kubeconfig: Path | None, context: str | None, folder: Path | None
+    kind: BuiltinKind, profiles: Mapping[str, str | None], choose_cluster: Callable[[], ClusterConfig]
 ) -> AsyncIterator[tuple[Reader, ProviderSettings]]:
-    """With a profile, no cluster is needed. Without, the cluster's ProviderConfig says how to log in."""
-    if aws_profile:
-        yield OfflineReader([]), cloud_access(None, {"aws": aws_profile})
+    """Yield where to read ProviderConfigs, and the provider's settings. With a profile, no cluster is needed."""
+    if profiles.get(kind.family.name):
+        yield OfflineReader([]), cloud_access(None, profiles)
         return
-    cluster = choose_cluster(kubeconfig, context, folder)
-    settings = cloud_access(cluster, {})
+    cluster = choose_cluster()
     async with Client(cluster) as client:
-        yield ClusterView(SimulatedCluster(LiveCluster(client), Builtins(settings))), settings
+        # With these settings, the source InjectedIdentity means the user's own access to the cluster.
+        yield LiveReader(client), replace(cloud_access(cluster, {}), home=client, has_own_pod=True)
 
 
-async def from_cloud(
-    kind: Kind,
-    ids: Sequence[str],
-    region: str,
-    config: str,
-    reader: Reader,
-    settings: ProviderSettings,
-    skip: Callable[[str], None],
-) -> AsyncIterator[Found]:
-    """With no IDs, all of them."""
-    is_regional = bool(kind.row.fields["region"].terraform)
-    if is_regional and not region:
-        raise SailplaneError(f"say where to look for each {kind.kind}, with --region")
-    given = {"region": region} if is_regional else {}
-    metadata = {"name": "import", "namespace": "default" * kind.namespaced}
-    probe = {"metadata": metadata, "spec": {"forProvider": given, "providerConfigRef": {"name": config}}}
-    desired, provider = Desired(probe, given, "", SavedState()), catalog_provider("aws", settings)
-    try:
-        async with provider.connect(kind, probe, reader, to_list=not ids) as external:
-            if not isinstance(external, TerraformExternal):
-                raise SailplaneError(f"a {kind.kind} has nothing in AWS")
-            states = (
-                [await external.fetch(replace(desired, external_name=each)) for each in ids]
-                if ids
-                else [*await external.list_all(desired)]
-            )
-            for index, values in enumerate(states):
+@dataclass(frozen=True, slots=True)
+class CloudImport:
+    kind: BuiltinKind
+    ids: Sequence[str]
+    """Empty to import every resource of the kind."""
+    namespace: str
+    location: str
+    provider_config: str
+    skip: Callable[[str], None]
+
+    @property
+    def rule(self) -> ImportRule:
+        return IMPORT_RULES.get(self.kind.family.name, ImportRule())
+
+    def check(self) -> None:
+        """Raise if the import cannot work. This needs neither a cluster nor credentials."""
+        kind, row, cloud = self.kind.gvk.kind, self.kind.row, self.kind.cloud
+        refusal = self.rule.refusal if self.kind.offer.is_managed else "it is not a managed resource"
+        if cloud and row and not row.row.terraform_type:
+            refusal = f"it has nothing in {cloud.title}"
+        if refusal:
+            hint = f"Write its manifest instead; see `sailplane explain {self.kind.gvk}`"
+            raise SailplaneError(f"a {kind} cannot be imported: {refusal}. {hint}")
+        if self.namespace and self.kind.offer.summary["spec"]["scope"] != "Namespaced":
+            raise SailplaneError(f"there is no namespaced {kind}. Leave out --namespace")
+        if not (self.ids or row):
+            raise SailplaneError(f"the provider cannot list each {kind}. Give the IDs in place of --all")
+        if cloud and cloud.location and row and cloud.is_located(row) and not self.location:
+            raise SailplaneError(f"say where to look for each {kind}, with --{cloud.location.field}")
+
+    async def read(self, reader: Reader, settings: ProviderSettings) -> list[Found]:
+        builtins, gvk = Builtins(settings), self.kind.gvk
+        try:
+            provider = builtins.provider(self.kind.family)
+            if isinstance(provider, CatalogProvider) and self.kind.row:
+                return [each async for each in self._through_plugin(provider, self.kind.row, reader)]
+            managed = await provider.managed_kind(gvk.group, gvk.kind)
+            assert managed
+            return [each for id_ in self.ids if (each := await self._observe(managed, id_, reader))]
+        finally:
+            await builtins.close()
+
+    def _desired(self, parameters: Obj) -> Desired:
+        """Return a stand-in for the managed resource, since a provider reads only on behalf of an object."""
+        gvk, metadata = self.kind.gvk, {"name": "import", "namespace": self.namespace, "uid": ""}
+        spec = {"forProvider": parameters, "providerConfigRef": {"name": self.provider_config}}
+        obj = {"apiVersion": gvk.api_version, "kind": gvk.kind, "metadata": metadata, "spec": spec}
+        return Desired(obj, parameters, "", SavedState())
+
+    async def _through_plugin(
+        self, provider: CatalogProvider, kind: Kind, reader: Reader
+    ) -> AsyncIterator[Found]:
+        cloud, ids = provider.family, self.ids
+        desired = self._desired(
+            {cloud.location.field: self.location} if cloud.location and cloud.is_located(kind) else {}
+        )
+        async with provider.connect(kind, desired.obj, reader, to_list=not ids) as external:
+            assert isinstance(external, TerraformExternal)
+            states = [await external.fetch(replace(desired, external_name=each)) for each in ids]
+            for index, values in enumerate(states if ids else await external.list_all(desired)):
                 if values is None:
-                    skip(f"{ids[index]}: there is no such {kind.kind}")
-                elif not ids and (owner := dig(values, "tags", "crossplane-name")):
-                    skip(f"{values.get('id')}: its tags say that the object {owner} manages it already")
+                    self.skip(f"{ids[index]}: there is no such {kind.kind}")
+                elif not ids and (owner := cloud.owner_name(values)):
+                    self.skip(f"{values.get('id')}: its tags say that the object {owner} manages it already")
                 else:
-                    facts, parameters = await external.describe(desired, values)
-                    tags = {
-                        key: value
-                        for key, value in (values.get("tags") or {}).items()
-                        if key not in _OUR_TAGS
-                    }
-                    yield Found(
-                        kind,
-                        tags.get("Name") or facts.external_name,
-                        facts,
-                        parameters | ({"tags": tags} if tags else {}),
-                    )
-    finally:
-        await provider.close()
+                    state, parameters = await external.describe(desired, values)
+                    name, more = cloud.imported(values)
+                    yield Found.of_row(kind, cloud, name or state.external_name, state, parameters | more)
+
+    async def _observe(self, managed: ManagedKind, id_: str, reader: Reader) -> Found | None:
+        name, given = self.rule.parse_id(id_)
+        schema = schema_at(self.kind.offer.summary, "spec", "forProvider")
+        # A provider decodes the whole spec even to observe, so the required fields get placeholders.
+        desired = replace(self._desired(example_of(schema) | given), external_name=name, compare=False)
+        async with managed.connector.connect(desired.obj, reader) as external:
+            found = await external.observe(desired) if name else None
+        if found is None:
+            self.skip(f"{id_}: there is no such {managed.gvk.kind}")
+            return None
+        observed = given | self.rule.parameters(found.state.at_provider)
+        parameters = {key: value for key, value in observed.items() if key in schema["properties"]}
+        return Found(managed.gvk, managed.references, name, found.state, parameters)

@@ -1,13 +1,15 @@
-"""Found resources as manifests that only observe, and that refer to each other."""
+"""Turns the resources that were found into manifests that only observe, with references between them."""
 
 import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 from sailplane.api.objects import GVK, Obj, clone
+from sailplane.builtin.providers.catalog.family import CatalogFamily
 from sailplane.managed.annotations import ACCOUNT, ADOPT, EXTERNAL_NAME
-from sailplane.managed.contract import ExternalState
+from sailplane.managed.contract import ExternalState, Reference
 from sailplane.managed.fields.paths import blocks_at, listed
 from sailplane.managed.references.targets import source_value
 from sailplane.terraform.catalog.managed_kind import references_of
@@ -18,25 +20,29 @@ _LONGEST_NAME = 58
 
 @dataclass(frozen=True, slots=True)
 class Found:
-    kind: Kind
-    hint: str
-    """What its object's name is made of."""
-    facts: ExternalState
+    gvk: GVK
+    references: Sequence[Reference]
+    name: str
+    """The text from which the object's name is derived."""
+    state: ExternalState
     parameters: Obj
     account: str = ""
-    """Where it is known. A ProviderConfig of another account might find a namesake."""
+    """The resource's account, if known. It stops a ProviderConfig of another account from finding a namesake."""
 
-    @property
-    def gvk(self) -> GVK:
-        return GVK(self.kind.group, self.kind.storage, self.kind.kind)
+    @classmethod
+    def of_row(
+        cls, kind: Kind, family: CatalogFamily, name: str, state: ExternalState, parameters: Obj
+    ) -> Self:
+        parameters = family.required_on_import(kind, state.at_provider) | parameters
+        return cls(GVK(kind.group, kind.storage, kind.kind), references_of(kind), name, state, parameters)
 
 
 def manifests_of(found: Sequence[Found], namespace: str, config: str) -> list[Obj]:
     taken: set[tuple[object, str]] = set()
-    objects = []
+    objects: list[Obj] = []
     for each in found:
         stem = (
-            re.sub(r"[^a-z0-9]+", "-", each.hint.lower())[-_LONGEST_NAME:].strip("-") or each.gvk.kind.lower()
+            re.sub(r"[^a-z0-9]+", "-", each.name.lower())[-_LONGEST_NAME:].strip("-") or each.gvk.kind.lower()
         )
         name = next(
             name
@@ -51,25 +57,19 @@ def manifests_of(found: Sequence[Found], namespace: str, config: str) -> list[Ob
                 {"kind": "ClusterProviderConfig"} if namespace else {}
             )
         # The object only observes for now. The adoption takes place when its policies are widened.
-        annotations = {EXTERNAL_NAME: each.facts.external_name, ADOPT: "true"} | (
+        annotations = {EXTERNAL_NAME: each.state.external_name, ADOPT: "true"} | (
             {ACCOUNT: each.account} if each.account else {}
         )
-        objects.append(
-            {
-                "apiVersion": each.gvk.api_version,
-                "kind": each.gvk.kind,
-                "metadata": metadata | {"annotations": annotations},
-                "spec": spec,
-            }
-        )
+        header = {"apiVersion": each.gvk.api_version, "kind": each.gvk.kind}
+        objects.append(header | {"metadata": metadata | {"annotations": annotations}, "spec": spec})
     _link(found, objects)
     return objects
 
 
 def _link(found: Sequence[Found], objects: list[Obj]) -> None:
-    """A reference waits for its target, so one that would close a cycle keeps its ID."""
+    """Replace IDs with references, except where that would close a cycle: its members would wait for ever."""
     seen = [
-        clone(obj) | {"status": {"atProvider": each.facts.at_provider}}
+        clone(obj) | {"status": {"atProvider": each.state.at_provider}}
         for each, obj in zip(found, objects, strict=True)
     ]
     of_kind, needs = defaultdict(list), defaultdict[int, set[int]](set)
@@ -84,7 +84,7 @@ def _link(found: Sequence[Found], objects: list[Obj]) -> None:
         return goal in reached
 
     for index, each in enumerate(found):
-        for reference in references_of(each.kind):
+        for reference in each.references:
             for _, block in blocks_at(objects[index]["spec"]["forProvider"], reference.parent):
                 targets = [
                     [at for at in of_kind[reference.target] if source_value(seen[at], reference) == value]

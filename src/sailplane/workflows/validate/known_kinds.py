@@ -8,7 +8,7 @@ from sailplane.api.models.core import CORE_KINDS
 from sailplane.api.objects import GVK, Obj, served_versions
 from sailplane.api.packages import image_of
 from sailplane.api.schemas.core_types import with_core_types
-from sailplane.builtin.table import Builtins, image_for_group
+from sailplane.builtin.table import Builtins, family_of_group, image_for_group
 from sailplane.errors import SailplaneError
 from sailplane.formats.addresses import has_scheme
 from sailplane.formats.images import Image, parse_image
@@ -18,13 +18,7 @@ from sailplane.oci import xpkg
 from sailplane.oci.client import Registries
 from sailplane.workflows.schemas.catalog import Catalog, crds_from, schema_for
 
-_COMPLETE_GROUPS = (
-    "aws.upbound.io",
-    "aws.m.upbound.io",
-    ".sailplane.dev",
-    "apiextensions.crossplane.io",
-    "pkg.crossplane.io",
-)
+_COMPLETE_GROUPS = (".sailplane.dev", "apiextensions.crossplane.io", "pkg.crossplane.io")
 
 
 class KnownKinds:
@@ -61,8 +55,9 @@ class KnownKinds:
             return schema
         siblings = self.in_group(gvk.group)
         # Only some groups are known in full. Others may have more kinds, in other files or in a provider's image.
-        is_complete = gvk.group.endswith(_COMPLETE_GROUPS) and siblings and not gvk.kind.endswith("Usage")
-        if is_complete:
+        family = family_of_group(gvk.group)
+        is_complete = gvk.group.endswith(_COMPLETE_GROUPS) or (family and family.is_upbound)
+        if is_complete and siblings and not gvk.kind.endswith("Usage"):
             raise SailplaneError(f"{gvk.group} has no kind {gvk.kind}.{did_you_mean(gvk.kind, siblings)}")
         return None
 

@@ -48,6 +48,7 @@ class AwsFamily(CatalogFamily):
     plugin = AWS_PLUGIN
     ids = AwsCloud.ids
     location = Location("region", "us-east-1")
+    translated_fields = frozenset({"region"})
     subjects = ("addon",)
 
     def __init__(self, settings: ProviderSettings, schemas: LoadSchemas) -> None:

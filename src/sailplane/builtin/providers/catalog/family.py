@@ -84,6 +84,8 @@ class CatalogFamily(ABC):
     """The `ids` of the family's `Cloud`, which the managed reconciler needs without a connection."""
     poll_interval = 600.0
     location: Location | None = None
+    translated_fields: frozenset[str] = frozenset()
+    """The fields that have an effect although they map to no attribute, since the family handles them itself."""
     subjects: tuple[str, ...] = ()
     """The words that `explain` passes to `describe_subject`."""
 
@@ -138,6 +140,14 @@ class CatalogFamily(ABC):
     def imported(self, values: Values) -> tuple[str, Obj]:
         """A name for the resource's new object, if the resource suggests one, and parameters to add, such as tags."""
         return "", {}
+
+    def required_on_import(self, kind: Kind, at_provider: Obj) -> Obj:
+        """The parameters that an imported manifest needs, beyond those that late initialization gives it."""
+        return {}
+
+    def kind_in_state(self, terraform_type: str, values: Values, namespaced: bool) -> Kind | None:
+        """The kind of a resource in a state file. `values` decide if several kinds share its type."""
+        return self.catalog.kind_for(terraform_type, namespaced)
 
     def from_state(self, kind: Kind, values: Values, location: str) -> tuple[Obj, Cloud]:
         """For a resource in a state file: the parameters that locate it, and a `Cloud` that needs no login.

@@ -17,7 +17,7 @@ from sailplane.terraform.plugin.values import Values
 
 # Fields that are accepted although the plugin has no attribute for them. `complete_config` translates the first three.
 # The last has no effect, because a resource that is pending deletion always counts as gone.
-_WITHOUT_ATTRIBUTE = frozenset({"token", "userName", "emailsEnabled", "removeFinalizerOnPendingDeletion"})
+TRANSLATED_FIELDS = frozenset({"token", "userName", "emailsEnabled", "removeFinalizerOnPendingDeletion"})
 _CLOCK_SKEW = timedelta(seconds=30)
 _PAGE, _MOST_PAGES = 100, 200
 
@@ -41,7 +41,7 @@ class Gitlab(Cloud):
     async def complete_config(self, desired: Desired, config: Values) -> Values:
         given, kind = desired.parameters, self.kind.kind
         if not is_deleting(desired.obj):
-            refuse_unsupported(desired.obj, self.kind, _WITHOUT_ATTRIBUTE)
+            refuse_unsupported(desired.obj, self.kind, TRANSLATED_FIELDS)
         if kind in ("Project", "Group", "DeployToken"):
             config.setdefault("name", name_of(desired.obj))
         if "emailsEnabled" in given:

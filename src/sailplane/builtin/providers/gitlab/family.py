@@ -8,7 +8,7 @@ from sailplane.api.reads import Reader
 from sailplane.builtin.providers.catalog.family import CatalogFamily, LoadSchemas, PluginRequest
 from sailplane.builtin.providers.catalog.kinds import Catalog
 from sailplane.builtin.providers.gitlab.catalog import GROUPS, kinds
-from sailplane.builtin.providers.gitlab.cloud import Gitlab
+from sailplane.builtin.providers.gitlab.cloud import TRANSLATED_FIELDS, Gitlab
 from sailplane.builtin.providers.json_http import Service
 from sailplane.errors import SailplaneError
 from sailplane.managed import crd_parts as parts
@@ -19,6 +19,7 @@ from sailplane.programs.pins import PluginRelease
 from sailplane.terraform.catalog.rows import Kind
 from sailplane.terraform.external import TerraformExternal
 from sailplane.terraform.plugin.pool import PluginConfig
+from sailplane.terraform.plugin.values import Values
 
 GITLAB_PLUGIN = PluginRelease(
     "terraform-provider-gitlab",
@@ -37,6 +38,7 @@ class GitlabFamily(CatalogFamily):
     catalog = Catalog(GROUPS, [*kinds(namespaced=False), *kinds(namespaced=True)])
     plugin = GITLAB_PLUGIN
     poll_interval = 60.0
+    translated_fields = TRANSLATED_FIELDS
 
     def __init__(self, settings: ProviderSettings, schemas: LoadSchemas) -> None:
         super().__init__(settings, schemas)
@@ -63,6 +65,26 @@ class GitlabFamily(CatalogFamily):
 
     def forget(self, provider_config: Ref) -> None:
         self._configs.forget(provider_config)
+
+    def imported(self, values: Values) -> tuple[str, Obj]:
+        return values.get("name") or "", {}
+
+    def required_on_import(self, kind: Kind, at_provider: Obj) -> Obj:
+        """What lies in a project or a group is found by that owner's ID, and by fields such as a variable's key."""
+        if kind.kind in ("Project", "Group"):
+            return {}
+        if (owner := kind.links[0].path) not in at_provider:
+            raise SailplaneError(
+                f"{owner} must be a number. Name the project or group by its ID, not its path"
+            )
+        fields = (name for name, each in kind.row.fields.items() if each.settable and not each.sensitive)
+        return {name: at_provider[name] for name in fields if at_provider.get(name) not in (None, "")}
+
+    def kind_in_state(self, terraform_type: str, values: Values, namespaced: bool) -> Kind | None:
+        """A project's deploy tokens and a group's share one Terraform type."""
+        if terraform_type == "gitlab_deploy_token" and values.get("group"):
+            return self.catalog.find(GROUPS.of(namespaced, "groups"), "DeployToken")
+        return super().kind_in_state(terraform_type, values, namespaced)
 
 
 async def _read_config(config: Config) -> tuple[Service, str]:

@@ -1,0 +1,127 @@
+"""Resolves a name such as `Topic`, `Topic.kafka` or `topics.topic.kafka.m.crossplane.io` to a built-in kind."""
+
+import asyncio
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from sailplane.api.composites import storage_gvk
+from sailplane.api.kinds import PROVIDER
+from sailplane.api.objects import GVK, Obj
+from sailplane.api.packages import image_of
+from sailplane.builtin.providers.catalog.family import CatalogFamily
+from sailplane.builtin.providers.catalog.provider import CatalogProvider
+from sailplane.builtin.table import FAMILIES, Builtins, Family, provider_package_for, well_known_name
+from sailplane.errors import SailplaneError
+from sailplane.formats.addresses import TERRAFORM, parse_plugin
+from sailplane.formats.text import did_you_mean, some_of
+from sailplane.kube.client import Client
+from sailplane.kube.config import ClusterConfig
+from sailplane.managed.provider import Offer, ProviderSettings
+from sailplane.terraform.catalog.rows import Kind
+
+_NAMESPACED = "m"
+"""The label that Crossplane puts into the API groups of namespaced managed resources."""
+_CLUSTER_TIMEOUT = 10.0
+
+
+@dataclass(frozen=True, slots=True)
+class BuiltinKind:
+    family: Family
+    offer: Offer
+    cloud: CatalogFamily | None = None
+
+    @property
+    def row(self) -> Kind | None:
+        """The kind's row in the catalog of `cloud`. A kind without a row has its whole CRD in `offer`."""
+        return self.cloud.catalog.find(self.gvk.group, self.gvk.kind) if self.cloud else None
+
+    @property
+    def gvk(self) -> GVK:
+        return storage_gvk(self.offer.summary)
+
+    @property
+    def labels(self) -> list[str]:
+        return self.gvk.group.split(".")
+
+
+async def find_kind(
+    subject: str,
+    say: Callable[[str], None],
+    plugins: Sequence[str] = (),
+    cluster: Callable[[], ClusterConfig] | None = None,
+    namespaced: bool | None = None,
+) -> BuiltinKind:
+    """Return the kind that `subject` names: a kind or its plural, then any labels of its API group.
+
+    If several providers have the kind, the first of `plugins` and `FAMILIES` wins, and `say` is told of the others.
+    A label that none of them has may name a plugin that is installed in `cluster`. `namespaced` overrides the
+    scope that the subject names.
+    """
+    name, *labels = re.split(r"\.+", subject.lower().rstrip("."))
+    namespaced = _NAMESPACED in labels if namespaced is None else namespaced
+    wanted = set(labels) - {_NAMESPACED}
+    kinds = await kinds_of([*map(_plugin_family, plugins), *FAMILIES])
+    known_labels = {label for each in kinds for label in each.labels}
+    if unknown := [label for label in labels if label not in known_labels]:
+        problem = f"no built-in provider has the group {unknown[0]}.{did_you_mean(unknown[0], known_labels)}"
+        kinds = await kinds_of([await _installed_plugin(labels[0], cluster, problem)])
+    kinds = [each for each in kinds if wanted <= set(each.labels)]
+    found = [each for each in kinds if name in _names_of(each)]
+    if not found:
+        hint = did_you_mean(name, {each.gvk.kind for each in kinds})
+        raise SailplaneError(
+            f"there is no built-in kind {subject}.{hint} For other kinds, use `kubectl explain`."
+        )
+    first = [each for each in found if each.family == found[0].family]
+    # Some kinds, such as ClusterProviderConfig, exist in only one of a provider's two groups.
+    first = [each for each in first if (_NAMESPACED in each.labels) == namespaced] or first
+    families = (each.family.name.removeprefix(TERRAFORM) for each in found if each.family != first[0].family)
+    others = [f"{first[0].gvk.kind}.{family}" for family in dict.fromkeys(families)]
+    if len(first) > 1:
+        choices = [*(f"{each.gvk.kind}.{each.labels[0]}" for each in first), *others]
+        raise SailplaneError(f"several services have this kind. Choose from: {some_of(choices, 40)}")
+    (kind,) = first
+    if others:
+        say(f"note: this is {kind.gvk}. Other providers have {', '.join(others)}.")
+    return kind
+
+
+def _names_of(kind: BuiltinKind) -> tuple[str, str]:
+    return kind.gvk.kind.lower(), kind.offer.summary["spec"]["names"]["plural"]
+
+
+def _plugin_family(address: str) -> Family:
+    parse_plugin(address)  # This raises a helpful error for a malformed address.
+    package = provider_package_for(TERRAFORM + address.removeprefix(TERRAFORM))
+    assert package
+    return package.family
+
+
+async def kinds_of(families: Sequence[Family]) -> list[BuiltinKind]:
+    kinds = []
+    builtins = Builtins(ProviderSettings())
+    try:
+        for family in dict.fromkeys(families):
+            provider = builtins.provider(family)
+            cloud = provider.family if isinstance(provider, CatalogProvider) else None
+            offers = await provider.offers(well_known_name(family.image))
+            kinds += [BuiltinKind(family, offer, cloud) for offer in offers]
+    finally:
+        await builtins.close()
+    return kinds
+
+
+async def _installed_plugin(name: str, cluster: Callable[[], ClusterConfig] | None, problem: str) -> Family:
+    """Return the family of the cluster's `terraform://` Provider called `name`, or raise `problem`."""
+    providers: list[Obj] = []
+    try:
+        if cluster:
+            async with asyncio.timeout(_CLUSTER_TIMEOUT), Client(cluster()) as client:
+                providers = (await client.list(PROVIDER)).items
+    except (SailplaneError, TimeoutError) as error:
+        problem += f" The cluster's plugins are not known ({str(error) or 'it does not answer'})."
+    for image in map(image_of, providers):
+        if well_known_name(image) == TERRAFORM + name:
+            return _plugin_family(image)
+    raise SailplaneError(f"{problem} For a plugin's kind, pass --provider {TERRAFORM}...")
