@@ -67,6 +67,10 @@ class Family:
             self.address or f"{'upbound' if self.is_upbound else 'crossplane-contrib'}/provider-{self.name}"
         )
 
+    def has_group(self, group: str) -> bool:
+        domain = "upbound.io" if self.is_upbound else "crossplane.io"
+        return f".{group}".endswith((f".{self.name}.{domain}", f".{self.name}.m.{domain}"))
+
 
 @dataclass(frozen=True, slots=True)
 class ProviderPackage:
@@ -97,12 +101,10 @@ FAMILIES = (
     ),
     Family("helm", f"{_PROVIDERS}.helm.provider:HelmProvider", has_identity=True),
 )
-_BY_NAME = {family.name: family for family in FAMILIES}
 _BY_SCHEME = {
     "terraform": Family("", f"{_PROVIDERS}.any_plugin.family:AnyPluginFamily", is_catalog=True),
     "python": Family("", "sailplane.builtin.entry_points:provider"),
 }
-_GROUP = re.compile(r"(?:(?P<service>[\w.-]+?)\.)??(?P<name>\w+)(?:\.m)?\.(?P<domain>upbound|crossplane)\.io")
 COMPOSITION, OPERATION = "composition", "operation"
 
 
@@ -171,9 +173,7 @@ def provider_package_for(image: str) -> ProviderPackage | None:
 
 
 def family_of_group(group: str) -> Family | None:
-    match = _GROUP.fullmatch(group)
-    family = _BY_NAME.get(match["name"]) if match else None
-    return family if match and family and family.is_upbound == (match["domain"] == "upbound") else None
+    return next((family for family in FAMILIES if family.has_group(group)), None)
 
 
 def image_for_group(group: str) -> str | None:
@@ -185,7 +185,7 @@ def image_for_group(group: str) -> str | None:
 
 
 def emulator_of(family: str) -> Emulator:
-    emulator: Emulator = resolve_name(_BY_NAME[family].emulator)
+    emulator: Emulator = resolve_name(next(row.emulator for row in FAMILIES if row.name == family))
     return emulator
 
 
@@ -194,8 +194,8 @@ def catalog_provider(name_or_address: str, settings: ProviderSettings | None = N
     from sailplane.builtin.providers.catalog.provider import CatalogProvider
     from sailplane.managed.provider import ProviderSettings
 
-    if name_or_address in _BY_NAME:
-        family = resolve_name(_BY_NAME[name_or_address].implementation)
+    if row := next((row for row in FAMILIES if row.name == name_or_address), None):
+        family = resolve_name(row.implementation)
     else:
         family = partial(resolve_name(_BY_SCHEME["terraform"].implementation), address=name_or_address)
     return CatalogProvider(family, settings or ProviderSettings())

@@ -118,7 +118,7 @@ def crd(
     annotations = {} if holds_data is None else {HOLDS_DATA: "true" if holds_data else "false"}
     names = names_for(kind, plural) | {"categories": list(categories)}
     if not namespaced:
-        # kubectl reads `cluster.rds` as the first group that starts with `rds`, which is the namespaced one,
+        # kubectl reads `cluster.db` as the first group that starts with `db`, which is the namespaced one,
         # unless a short name matches. So scripts written before there were two groups keep working.
         names["shortNames"] = list(dict.fromkeys([plural, kind.lower()]))
     return build_crd(group, names, versions, namespaced=namespaced, annotations=annotations)

@@ -1,4 +1,4 @@
-"""Resolves one field from its reference or selector, such as `vpcId` from `vpcIdRef` or `vpcIdSelector`."""
+"""Resolves one field from its reference or selector, such as `zoneId` from `zoneIdRef` or `zoneIdSelector`."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
