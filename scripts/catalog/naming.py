@@ -15,6 +15,12 @@ from scripts.catalog.external_names import Call
 from scripts.catalog.profile import Corrections, Profile
 
 _VARIABLE = re.compile(r"\{\{\s*\.([\w.]+)\s*\}\}")
+# Matches `{{ if .a }}{{ .a }}{{ else }}{{ .b }}{{ end }}`, which is `{a|b}` in our templates.
+_FALLBACK = re.compile(
+    r"\{\{\s*if \.([\w.]+)\s*\}\}\{\{\s*\.\1\s*\}\}"
+    r"\{\{\s*else\s*\}\}\{\{\s*\.([\w.]+)\s*\}\}\{\{\s*end\s*\}\}"
+)
+_VARIABLE_PREFIX = re.compile(r"^(parameters|setup\.configuration)\.")
 _VARIABLES = {"external_name": "name", "parameters.name": ".name"}
 
 
@@ -29,13 +35,14 @@ def naming_of(strategy: Call, fixes: Corrections, block: Block, profile: Profile
 
 
 def from_template(variables: Mapping[str, str], argument: str, template: str) -> Naming | None:
-    """The rule for a Go template of the ID. Returns None if the template does more than insert variables."""
+    """The rule for a Go template of the ID, or None if it needs more than variables and their fallbacks."""
 
     def placeholder(match: re.Match[str]) -> str:
-        default = match[1].removeprefix("parameters.").removeprefix("setup.configuration.")
-        return "{" + {**_VARIABLES, **variables}.get(match[1], default) + "}"
+        known = {**_VARIABLES, **variables}
+        names = (known.get(each, _VARIABLE_PREFIX.sub("", each)) for each in match.groups())
+        return "{" + "|".join(dict.fromkeys(names)) + "}"
 
-    import_id = _VARIABLE.sub(placeholder, template)
+    import_id = _VARIABLE.sub(placeholder, _FALLBACK.sub(placeholder, template))
     if "{{" in import_id:
         return None
     is_part_of_id = not argument and "{name}" in import_id

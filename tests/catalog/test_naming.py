@@ -66,6 +66,18 @@ def test_a_strategy_becomes_a_rule_or_stays_unknown(go, expected):
     assert naming_of(table(f'"acme_a": {go},')["acme_a"], Corrections(), BLOCK, PROFILE) == expected
 
 
+@pytest.mark.parametrize(
+    ("fallback", "expected"),
+    [("setup.tenant_id", "{project|tenant}/{name}"), ("setup.configuration.project", "{project}/{name}")],
+)
+def test_a_variable_with_a_fallback_becomes_a_choice(fallback, expected):
+    choice = "{{ if .parameters.project }}{{ .parameters.project }}{{ else }}{{ .B }}{{ end }}"
+    call = Call(
+        "TemplatedStringAsIdentifier", ("name", choice.replace("B", fallback) + "/{{ .external_name }}")
+    )
+    assert naming_of(call, Corrections(), BLOCK, PROFILE) == Naming("name", import_id=expected)
+
+
 def test_a_correction_replaces_upstreams_rule():
     fixes = Corrections(naming=Naming(import_id="{project}:{name}"), identity=("uid",))
     expected = Naming(import_id="{project}:{name}", identity=("uid",))
