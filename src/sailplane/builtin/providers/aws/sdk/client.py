@@ -24,13 +24,13 @@ class Sdk:
         self._answers: dict[bytes, tuple[float, Any]] = {}
         self._asking: defaultdict[bytes, asyncio.Lock] = defaultdict(asyncio.Lock)
 
-    async def ask(self, access: Access, operation: str, region: str = "", **arguments: Any) -> Any:
-        """Runs the function of `worker.py` that `operation` names, and returns its result."""
+    async def ask(self, access: Access, function: str, region: str = "", **arguments: Any) -> Any:
+        """Runs the named function of `worker.py`, and returns its result."""
         identity = {"login": access.login.values, "endpoints": dict(access.endpoints)}
         request = {
             "login_region": access.region,
             "region": region or access.api_region or access.home_region,
-            "name": operation,
+            "name": function,
             "arguments": arguments,
         }
         try:
@@ -50,16 +50,16 @@ class Sdk:
         await self._searches.close()
         await self._workers.close()
 
-    async def ask_cached(self, access: Access, operation: str, region: str = "", **arguments: Any) -> Any:
+    async def ask_cached(self, access: Access, function: str, region: str = "", **arguments: Any) -> Any:
         """Like `ask`, for a result that cannot change while the credentials stay the same."""
-        key, loop = _digest(access, operation, region, arguments), asyncio.get_running_loop()
+        key, loop = _digest(access, function, region, arguments), asyncio.get_running_loop()
         async with self._asking[key]:
             if key not in self._answers or self._answers[key][0] < loop.time():
                 if len(self._answers) >= _CACHE_SIZE:
                     self._asking.pop(oldest := next(iter(self._answers)), None)
                     del self._answers[oldest]
                 try:
-                    self._answers[key] = float("inf"), await self.ask(access, operation, region, **arguments)
+                    self._answers[key] = float("inf"), await self.ask(access, function, region, **arguments)
                 except SailplaneError as error:
                     self._answers[key] = loop.time() + _FAILURE_PAUSE, error
             answer = self._answers[key][1]

@@ -214,7 +214,7 @@ def cluster_login(aws: Clients, name: str) -> Any:
 
 
 def _serve() -> None:
-    operations: list[Callable[..., Any]] = [
+    functions: list[Callable[..., Any]] = [
         credentials,
         account,
         tagged,
@@ -229,12 +229,12 @@ def _serve() -> None:
     logins: dict[str, Clients] = {}
     try:
         for identity, request in map(json.loads, sys.stdin):
-            operation = next(each for each in operations if each.__name__ == request["name"])
+            function = next(each for each in functions if each.__name__ == request["name"])
             region = request["login_region"]
             if region not in logins or logins[region].is_stale:
                 logins[region] = Clients(identity["login"], identity["endpoints"], region)
             logins[region].region = request["region"]
-            answer = json.dumps(operation(logins[region], **request["arguments"]))
+            answer = json.dumps(function(logins[region], **request["arguments"]))
             sys.stdout.write(f"{len(answer)}\n{answer}")
             sys.stdout.flush()
     except ClientError as error:
