@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from sailplane.api.objects import Obj
+from sailplane.api.objects import GVK, Obj
 from sailplane.api.safety.data import HOLDS_DATA
 from sailplane.api.schemas.crds import (
     AGE,
@@ -146,6 +146,22 @@ def managed_version(
     }
     whole = record(managed_spec(namespaced) | spec, "forProvider")
     return version(name, whole, record(shared | (status or {})), list(columns))
+
+
+def managed_crd(
+    gvk: GVK,
+    category: str,
+    spec: Obj,
+    observed: Obj,
+    columns: Sequence[Obj],
+    *,
+    namespaced: bool,
+    holds_data: bool,
+) -> Obj:
+    """The CRD of a managed kind that has one version."""
+    served = managed_version(gvk.version, spec, observed, columns, namespaced=namespaced)
+    names = gvk.group, gvk.kind, plural_of(gvk.kind), ("crossplane", "managed", category)
+    return crd(*names, [served], namespaced=namespaced, holds_data=holds_data)
 
 
 def plural_of(kind: str) -> str:

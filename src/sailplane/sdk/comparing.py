@@ -41,11 +41,8 @@ def with_unmentioned(
     """Fill the fields that the user never set with observed values, so that a full update does not reset them."""
     filled = dict(parameters)
     for name, schema in spec.get("properties", {}).items():
-        value, observed, seen_as = (
-            parameters.get(name),
-            found.get(name),
-            state.get("properties", {}).get(name),
-        )
+        value, observed = parameters.get(name), found.get(name)
+        seen_as = state.get("properties", {}).get(name)
         if observed is None or (*at, name) in removed or schema.get(SECRET):
             continue
         if value is None and "default" not in schema and _shape_of(schema) == _shape_of(seen_as):

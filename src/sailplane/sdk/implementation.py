@@ -55,27 +55,18 @@ class Implementation(StaticProvider):
         )
         parameters = published(shape.spec_schema, parts.secret(namespaced, "key"))
         initial = {key: value for key, value in _without_defaults(parameters).items() if key != "required"}
-        spec, observed = (
-            {"forProvider": parameters, "initProvider": initial},
-            published(shape.state_schema, None),
+        spec = {"forProvider": parameters, "initProvider": initial}
+        observed, holds_data = published(shape.state_schema, None), resource.holds_data
+        crd = parts.managed_crd(
+            gvk,
+            self._category,
+            spec,
+            observed,
+            parts.MANAGED_COLUMNS,
+            namespaced=namespaced,
+            holds_data=holds_data,
         )
-        version = parts.managed_version(
-            gvk.version, spec, observed, parts.MANAGED_COLUMNS, namespaced=namespaced
-        )
-        categories = ("crossplane", "managed", self._category)
-        plural = parts.plural_of(gvk.kind)
-        holds_data = resource.holds_data
-        self.crds.append(
-            parts.crd(
-                gvk.group,
-                gvk.kind,
-                plural,
-                categories,
-                [version],
-                namespaced=namespaced,
-                holds_data=holds_data,
-            )
-        )
+        self.crds.append(crd)
         self.kinds.append(
             ManagedKind(
                 gvk,
@@ -138,10 +129,7 @@ def _named_secrets(value: Any) -> list[str]:
     if not isinstance(value, dict):
         return []
     words = ("password", "secret", "token", "key")
-    return [
-        text
-        for name, item in value.items()
-        for text in (
-            strings_in(item) if any(word in name.lower() for word in words) else _named_secrets(item)
-        )
-    ]
+    found: list[str] = []
+    for name, item in value.items():
+        found += strings_in(item) if any(word in name.lower() for word in words) else _named_secrets(item)
+    return found

@@ -55,7 +55,9 @@ def published(schema: Obj, secret: Obj | None) -> Obj:
             **{name + SUFFIX: secret for name, each in fields.items() if each.get(SECRET) and secret},
         }
     if secret and "required" in schema:
-        result["required"] = [name + SUFFIX * bool(fields[name].get(SECRET)) for name in schema["required"]]
+        result["required"] = [
+            name + SUFFIX if fields[name].get(SECRET) else name for name in schema["required"]
+        ]
     return result
 
 

@@ -42,11 +42,8 @@ def _expressions(root: Section, request: Request) -> dict[str, str]:
     """The input's CEL health checks, keyed by `group_version_Kind`."""
     is_shared = root.get(_FROM_CONTEXT, str, "")
     shared = fieldpath.lookup(dict(request.context), root.field_path(_FROM_CONTEXT)) if is_shared else None
-    found = (
-        {key: text for key, text in shared.items() if isinstance(text, str)}
-        if isinstance(shared, dict)
-        else {}
-    )
+    entries = shared.items() if isinstance(shared, dict) else ()
+    found = {key: text for key, text in entries if isinstance(text, str)}
     inline = root.child(_INLINE)
     return found | {key: inline.text(key) for key in inline.fields}
 

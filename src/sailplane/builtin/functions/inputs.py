@@ -13,6 +13,7 @@ from sailplane.formats.regexes import compile_regex
 from sailplane.pipeline.contract import Request
 
 _T = TypeVar("_T")
+HEADER_FIELDS = ("apiVersion", "kind", "metadata")
 
 
 class InputError(SailplaneError):
@@ -128,7 +129,7 @@ class Section:
 
 def input_of(request: Request, *known: str) -> Section:
     section = Section(request.input or {})
-    section.allow("apiVersion", "kind", "metadata", *known)
+    section.allow(*HEADER_FIELDS, *known)
     return section
 
 

@@ -48,10 +48,9 @@ class Modules:
         now = asyncio.get_running_loop().time()
         fetched, folder = self._known.get(location, (0.0, None))
         if folder is None or now > fetched + MOVING_TTL:
+            download = self._from_registry if location.scheme == "oci" else self._from_files
             try:
-                folder = await (self._from_registry if location.scheme == "oci" else self._from_files)(
-                    location
-                )
+                folder = await download(location)
             except SailplaneError:
                 if folder is None:
                     raise

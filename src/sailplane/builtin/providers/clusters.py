@@ -23,19 +23,8 @@ from sailplane.managed.provider_configs.configs import CREDENTIALS, Config, Conf
 
 _IDENTITY = parts.record(CREDENTIALS["properties"] | {"type": parts.STRING}, "source", "type")
 CONFIG = parts.record({"credentials": CREDENTIALS, "identity": _IDENTITY}, "credentials")
-DETAIL = dict.fromkeys(
-    (
-        "apiVersion",
-        "kind",
-        "name",
-        "namespace",
-        "fieldPath",
-        "toConnectionSecretKey",
-        "resourceVersion",
-        "uid",
-    ),
-    parts.STRING,
-)
+_OBJECT_REFERENCE = ("apiVersion", "kind", "name", "namespace", "fieldPath", "resourceVersion", "uid")
+DETAIL = dict.fromkeys((*_OBJECT_REFERENCE, "toConnectionSecretKey"), parts.STRING)
 """The fields of an item of `spec.connectionDetails`."""
 
 _HOME = "the control plane's own cluster"
@@ -72,13 +61,8 @@ class Clusters:
             yield opened.client
         finally:
             opened.users, opened.last_used = opened.users - 1, now()
-            await self._close(
-                [
-                    key
-                    for key, each in self._open.items()
-                    if not each.users and now() > each.last_used + _IDLE_SECONDS
-                ]
-            )
+            unused = {key: each.last_used for key, each in self._open.items() if not each.users}
+            await self._close([key for key, last_used in unused.items() if now() > last_used + _IDLE_SECONDS])
 
     async def close(self) -> None:
         await self._close(list(self._open))
@@ -153,8 +137,6 @@ async def connection_details(
 
 
 def missing_detail(sources: list[Obj | None]) -> str:
-    return (
-        f"What spec.connectionDetails[{sources.index(None)}] names is not there yet."
-        if None in sources
-        else ""
-    )
+    if None not in sources:
+        return ""
+    return f"What spec.connectionDetails[{sources.index(None)}] names is not there yet."

@@ -127,14 +127,9 @@ class KafkaTopic(Resource):
 
     async def update(self) -> None:
         path, found, wanted = self._path(self.name), self._found, self.spec.partitions_count
-        changes = [
-            *(
-                {"name": name, "value": value}
-                for name, value in (self.spec.config or {}).items()
-                if found.config.get(name) != value
-            ),
-            *({"name": name, "operation": "DELETE"} for name in self.removed.get("config", ())),
-        ]
+        changed = (self.spec.config or {}).items() - found.config.items()
+        changes = [{"name": name, "value": value} for name, value in sorted(changed)]
+        changes += [{"name": name, "operation": "DELETE"} for name in self.removed.get("config", ())]
         if changes:
             await self._ask("POST", f"{path}/configs:alter", {"data": changes})
         if wanted and wanted != found.partitions_count:
@@ -155,11 +150,8 @@ class KafkaTopic(Resource):
         answer = await self._service.ask(method, path, body)
         if answer.status < 300:
             return answer.body
-        if (
-            answer.status == 404
-            and dig(answer.body, "error_code") == _UNKNOWN_TOPIC
-            and method in ("GET", "DELETE")
-        ):
+        is_unknown = answer.status == 404 and dig(answer.body, "error_code") == _UNKNOWN_TOPIC
+        if is_unknown and method in ("GET", "DELETE"):
             return None
         raise (Refused if answer.status < 500 else SailplaneError)(self._service.error_message(answer))
 

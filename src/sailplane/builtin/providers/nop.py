@@ -75,10 +75,8 @@ def _definition(gvk: GVK) -> Obj:
     }
     spec, observed = {"forProvider": parts.record(parameters)}, parts.record({"fields": parts.ANY_OBJECT})
     synced, ready, _, age = parts.MANAGED_COLUMNS
-    version = parts.managed_version(gvk.version, spec, observed, [ready, synced, age], namespaced=False)
-    categories = ("crossplane", "managed", "nop")
-    crd = parts.crd(
-        gvk.group, gvk.kind, f"{gvk.kind.lower()}s", categories, [version], namespaced=False, holds_data=False
+    crd = parts.managed_crd(
+        gvk, "nop", spec, observed, [ready, synced, age], namespaced=False, holds_data=False
     )
     del crd["spec"]["names"]["shortNames"]
     return crd

@@ -7,6 +7,7 @@ import os
 import sys
 import threading
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
@@ -90,9 +91,8 @@ class Emulator:
             from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
 
             from sailplane.local.emulator.services import patch_service
-            from sailplane.local.emulator.shortcuts import take_shortcuts
 
-            take_shortcuts()
+            _cache_moto_lookups()
 
             def create_app(service: Any) -> Any:
                 patch_service(service)
@@ -100,6 +100,16 @@ class Emulator:
 
             self._moto = DomainDispatcherApplication(create_app)
         return self._moto
+
+
+def _cache_moto_lookups() -> None:
+    """moto would repeat these two lookups for every call."""
+    from moto import backends
+    from moto.core import responses
+
+    modules = tuple(backends.list_of_moto_modules())
+    backends.list_of_moto_modules = lambda: modules
+    responses.method_names_from_class = cache(responses.method_names_from_class)  # type: ignore[attr-defined]
 
 
 def _forward(moto: WSGIApplication, request: Request) -> Response:

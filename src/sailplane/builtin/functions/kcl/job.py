@@ -18,6 +18,7 @@ from sailplane.pipeline.contract import Request, Transient
 from sailplane.pipeline.protojson import in_base64
 
 _LOCAL = re.compile(r"(\.{1,2}/|/)[^\n]*|\.|[\w./-]+\.k")
+_CONFIG_FIELDS = ("arguments", "settings", "overrides", "pathSelectors", "vendor", "debug")
 _SWITCHES = {
     "sortKeys": "sort_keys",
     "showHidden": "show_hidden",
@@ -28,17 +29,7 @@ _READINESS = {ready: word for word, ready in READINESS.items()}
 
 
 async def job_of(spec: Section, request: Request, host: Host) -> Obj:
-    config = spec.section(
-        "config",
-        "arguments",
-        "settings",
-        "overrides",
-        "pathSelectors",
-        "vendor",
-        "debug",
-        *_SWITCHES,
-        required=False,
-    )
+    config = spec.section("config", *_CONFIG_FIELDS, *_SWITCHES, required=False)
     if config.texts("settings"):
         raise config.error("settings", "names files, which a program cannot read. Use the other fields")
     settings: Obj = {ours: config.get(theirs, bool, False) for theirs, ours in _SWITCHES.items()}
@@ -101,16 +92,10 @@ def _errors_of_field(spec: Section, field: str) -> Iterator[None]:
 def _credentials(spec: Section, request: Request) -> modules.Credentials:
     """The step's credentials named kcl-registry, or else those in the input."""
     names = ("url", "username", "password")
-    given, secret = (
-        spec.section("credentials", *names, required=False),
-        request.credentials.get("kcl-registry", {}),
-    )
-    return modules.Credentials(
-        *(
-            decode_text(secret.get(name, b""), f"the {name} of kcl-registry") or given.get(name, str, "")
-            for name in names
-        )
-    )
+    given = spec.section("credentials", *names, required=False)
+    secret = request.credentials.get("kcl-registry", {})
+    stored = {name: decode_text(secret.get(name, b""), f"the {name} of kcl-registry") for name in names}
+    return modules.Credentials(*(stored[name] or given.get(name, str, "") for name in names))
 
 
 def _sources(spec: Section, host: Host) -> dict[str, str]:

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import msgspec
 
-from sailplane.api.objects import Obj, clone, dig, name_of, namespace_of
+from sailplane.api.objects import Obj, clone, dig, name_of
 from sailplane.builtin.functions.environment_configs import ENVIRONMENT_KEY, ENVIRONMENT_TYPE
 from sailplane.builtin.functions.patch_and_transform.connection import SecretTemplate
 from sailplane.builtin.functions.patch_and_transform.patches import MissingSource, Party, Patch
@@ -110,11 +110,8 @@ class _Composer:
         return clone(self._resources[template.name].resource)
 
     def _observe(self, template: Template, observed: Item, item: Item) -> None:
-        for key, value in (
-            ("name", name_of(observed.resource)),
-            ("namespace", namespace_of(observed.resource)),
-        ):
-            if value:
+        for key in ("name", "namespace"):
+            if value := dig(observed.resource, "metadata", key):
                 fieldpath.put(item.resource, ("metadata", key), value)
         for detail in template.details:
             if (data := detail.read(observed)) is not None:

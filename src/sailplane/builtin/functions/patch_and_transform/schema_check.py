@@ -16,11 +16,9 @@ def composed_kinds(program: Program) -> set[GVK]:
 
 def invalid_patches(program: Program, composite: Obj | None, composed: Mapping[GVK, Obj | None]) -> list[str]:
     """A message for each patch whose path or type contradicts a schema. A schema that is None allows anything."""
-    found = [
-        problem
-        for patch in program.environment_patches
-        for problem in _check(patch, {Party.COMPOSITE: composite})
-    ]
+    found: list[str] = []
+    for patch in program.environment_patches:
+        found += _check(patch, {Party.COMPOSITE: composite})
     for template in program.templates:
         own = composed.get(_kind_of(template.base)) if template.base else None
         for patch in template.patches:

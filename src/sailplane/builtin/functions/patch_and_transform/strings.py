@@ -35,11 +35,8 @@ def _trim_suffix(section: Section) -> Transform:
 
 def _regexp(parent: Section) -> Transform:
     section = parent.section("regexp", "match", "group")
-    text, pattern, group = (
-        section.text("match"),
-        section.regex("match"),
-        section.get("group", int, 0),
-    )
+    text, pattern = section.text("match"), section.regex("match")
+    group = section.get("group", int, 0)
     if not 0 <= group <= pattern.groups:
         raise section.error("group", f"must be from 0 to {pattern.groups}, the number of groups in match")
 

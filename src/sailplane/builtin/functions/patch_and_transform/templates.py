@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from sailplane.api.objects import Obj
-from sailplane.builtin.functions.inputs import Section
+from sailplane.builtin.functions.inputs import HEADER_FIELDS, Section
 from sailplane.builtin.functions.patch_and_transform.connection import (
     Detail,
     SecretTemplate,
@@ -39,15 +39,7 @@ class Program:
 
 def compile_program(input_: Obj) -> Program:
     root = Section(input_)
-    root.allow(
-        "apiVersion",
-        "kind",
-        "metadata",
-        "resources",
-        "patchSets",
-        "environment",
-        "writeConnectionSecretToRef",
-    )
+    root.allow(*HEADER_FIELDS, "resources", "patchSets", "environment", "writeConnectionSecretToRef")
     patch_sets = dict(map(_compile_patch_set, root.sections("patchSets")))
     environment = root.section("environment", "patches", required=False).sections("patches")
     resources = root.sections("resources", required=not environment)

@@ -32,6 +32,7 @@ _FLAGS = {
     "takeOwnership": "--take-ownership",
     "ssaForceConflicts": "--force-conflicts",
 }
+_PULL_FLAGS = {"insecureSkipTLSVerify": "--insecure-skip-tls-verify", "plainHTTP": "--plain-http"}
 _PULL_SECONDS = 300.0
 # JSON allows these characters unescaped in a string. YAML refuses them, or takes them for a line break.
 _UNSAFE_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
@@ -93,23 +94,14 @@ class Helm:
         seconds = wait_timeout(self.parameters)
         where = (f"--kubeconfig={self.folder / 'kubeconfig'}", f"--namespace={self.namespace}")
         # Helm's --timeout applies to each hook and to the wait separately, so the process gets several times as long.
-        await self._run(
-            *command,
-            *where,
-            f"--timeout={seconds:.0f}s",
-            "--",
-            self.name,
-            *(after or ()),
-            timeout=4 * seconds + 60,
-        )
+        arguments = (*command, *where, f"--timeout={seconds:.0f}s", "--", self.name, *(after or ()))
+        await self._run(*arguments, timeout=4 * seconds + 60)
 
     async def _pull(self, version: str) -> str:
         chart, parameters = self.parameters["chart"], self.parameters
         source, login = chart_source(chart), chart.get("pullSecretRef") or {}
         is_insecure = bool(parameters.get("insecureSkipTLSVerify"))
-        flags = ["--insecure-skip-tls-verify"] * is_insecure + ["--plain-http"] * bool(
-            parameters.get("plainHTTP")
-        )
+        flags = [flag for switch, flag in _PULL_FLAGS.items() if parameters.get(switch)]
         flags += [f"--version={version}"] if version else []
         if login and not (login.get("username") and login.get("password")):
             raise SailplaneError(

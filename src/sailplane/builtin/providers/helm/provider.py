@@ -88,12 +88,8 @@ def _definition(namespaced: bool) -> Obj:
         "connectionDetails": list_of(record(DETAIL | {"skipPartOfReleaseCheck": BOOLEAN})),
         "rollbackLimit": INTEGER,
     }
-    observed = record(
-        {
-            "revision": INTEGER,
-            **dict.fromkeys(("state", "releaseDescription", "version", "digest", "firstDeployed"), STRING),
-        }
-    )
+    texts = ("state", "releaseDescription", "version", "digest", "firstDeployed")
+    observed = record({"revision": INTEGER, **dict.fromkeys(texts, STRING)})
     synced, ready, _, age = parts.MANAGED_COLUMNS
     columns = [
         column("CHART", ".spec.forProvider.chart.name"),
@@ -105,14 +101,5 @@ def _definition(namespaced: bool) -> Obj:
         column("DESCRIPTION", ".status.atProvider.releaseDescription"),
         age,
     ]
-    version = parts.managed_version(_GROUPS.version, spec, observed, columns, namespaced=namespaced)
-    categories = ("crossplane", "managed", "helm")
-    return parts.crd(
-        _GROUPS.of(namespaced),
-        "Release",
-        "releases",
-        categories,
-        [version],
-        namespaced=namespaced,
-        holds_data=True,
-    )
+    gvk = GVK(_GROUPS.of(namespaced), _GROUPS.version, "Release")
+    return parts.managed_crd(gvk, "helm", spec, observed, columns, namespaced=namespaced, holds_data=True)

@@ -60,14 +60,9 @@ class Topic(BrokerResource):
     def update(self) -> None:
         """Update the config first, so that a refused change of partitions or replicas does not block its repair."""
         spec, found = self.spec, self._found
-        entries = [
-            *(
-                _entry(name, value)
-                for name, value in (spec.config or {}).items()
-                if (found.config or {}).get(name) != value
-            ),
-            *(_entry(name, None) for name in self.removed.get("config", ())),
-        ]
+        changed = (spec.config or {}).items() - (found.config or {}).items()
+        entries = [_entry(name, value) for name, value in sorted(changed)]
+        entries += [_entry(name, None) for name in self.removed.get("config", ())]
         if entries:
             resource = ConfigResource(ResourceType.TOPIC, self.name, incremental_configs=entries)
             self.answer(self.admin.incremental_alter_configs([resource]))

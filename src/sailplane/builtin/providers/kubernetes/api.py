@@ -56,22 +56,19 @@ def definition(namespaced: bool) -> Obj:
         column("PROVIDERCONFIG", ".spec.providerConfigRef.name"),
     ]
     observed = parts.record({"manifest": parts.ANY_OBJECT})
-    versions = [
-        parts.managed_version(
-            gvk.version, spec, observed, [*shown, synced, ready, age], namespaced=namespaced
-        )
-    ]
+    columns = [*shown, synced, ready, age]
+    # The kind can hold data. Whether one Object does is judged by its manifest, in `api/safety/data.py`.
+    crd = parts.managed_crd(
+        gvk, "kubernetes", spec, observed, columns, namespaced=namespaced, holds_data=True
+    )
+    versions = crd["spec"]["versions"]
     if not namespaced:
         older: Obj = clone(versions[0]) | {"name": _OLDER, "storage": False}
         fields = older["schema"]["openAPIV3Schema"]["properties"]["spec"]["properties"]
         del fields["managementPolicies"]
         fields["managementPolicy"] = parts.one_of(*_POLICIES) | {"default": "Default"}
         versions.insert(0, older)
-    categories = ("crossplane", "managed", "kubernetes")
-    # The kind can hold data. Whether one Object does is judged by its manifest, in `api/safety/data.py`.
-    return parts.crd(
-        gvk.group, "Object", "objects", categories, versions, namespaced=namespaced, holds_data=True
-    )
+    return crd
 
 
 def convert(obj: Obj, api_version: str) -> Obj:
@@ -94,13 +91,9 @@ def _word_for(listed: list[str]) -> str:
     writes, deletes = (
         not {"*", *actions}.isdisjoint(listed) for actions in (("Create", "Update"), ("Delete",))
     )
-    return (
-        ("Default" if deletes else "ObserveCreateUpdate")
-        if writes
-        else "ObserveDelete"
-        if deletes
-        else "Observe"
-    )
+    if writes:
+        return "Default" if deletes else "ObserveCreateUpdate"
+    return "ObserveDelete" if deletes else "Observe"
 
 
 def links(obj: Obj) -> list[Link]:
@@ -112,10 +105,6 @@ def links(obj: Obj) -> list[Link]:
                 named["apiVersion"], named["kind"], named["name"], named.get("namespace", ""), None, path
             )
             within = fieldpath.parse(reference.get("toFieldPath") or path) if path else ()
-            found.append(
-                Link(
-                    source,
-                    fieldpath.format_path(("spec", "forProvider", "manifest", *within)) if path else "",
-                )
-            )
+            target = fieldpath.format_path(("spec", "forProvider", "manifest", *within)) if path else ""
+            found.append(Link(source, target))
     return found

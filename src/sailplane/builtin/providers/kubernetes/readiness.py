@@ -14,21 +14,14 @@ async def unready(readiness: Obj, live: Obj, sandbox: Sandbox) -> str:
         case "AllTrue":
             conditions = conditions_of(live)
             waiting = [str(each.get("type")) for each in conditions if each.get("status") != "True"]
-            return (
-                ""
-                if conditions and not waiting
-                else f"Waiting for the object's conditions {', '.join(waiting)}".strip() + "."
-            )
+            if waiting or not conditions:
+                return f"Waiting for the object's conditions {', '.join(waiting)}".strip() + "."
         case "DeriveFromCelQuery":
             if not (query := readiness.get("celQuery")):
                 raise SailplaneError("spec.readiness.celQuery is required for the policy DeriveFromCelQuery")
             try:
-                return (
-                    ""
-                    if await evaluate_on_object(query, live, sandbox)
-                    else "Waiting for spec.readiness.celQuery to hold."
-                )
-            # Usually the query names a field that the object does not have yet.
+                if not await evaluate_on_object(query, live, sandbox):
+                    return "Waiting for spec.readiness.celQuery to hold."
             except SailplaneError as error:
                 return f"Waiting for spec.readiness.celQuery to hold: {error}."
     return ""

@@ -99,15 +99,3 @@ def disassociate_access_policy(call: Any) -> Answer:
     if _entry(call)["policies"].pop(path(call)[5], None) is None:
         raise refusal("ResourceNotFoundException", "The specified policyArn could not be found.")
     return {}
-
-
-ACTIONS = (
-    create_access_entry,
-    describe_access_entry,
-    update_access_entry,
-    delete_access_entry,
-    list_access_entries,
-    associate_access_policy,
-    list_associated_access_policies,
-    disassociate_access_policy,
-)

@@ -86,14 +86,3 @@ def describe_addon_configuration(call: Any) -> Answer:
     known = Path(__file__).with_name("vpc-cni.schema.json")
     schema = known.read_text() if name == "vpc-cni" else '{"type": "object"}'
     return {"addonName": name, "addonVersion": call._get_param("addonVersion"), "configurationSchema": schema}
-
-
-ACTIONS = (
-    create_addon,
-    describe_addon,
-    update_addon,
-    delete_addon,
-    list_addons,
-    describe_addon_versions,
-    describe_addon_configuration,
-)

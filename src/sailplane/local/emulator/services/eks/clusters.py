@@ -154,6 +154,3 @@ def delete_cluster(call: Any) -> Answer:
     if _ec2(call).get_security_group_from_id(group_id):
         _ec2(call).delete_security_group(group_id=group_id)
     return {"cluster": cluster}
-
-
-ACTIONS = (create_cluster, update_cluster_config, update_cluster_version, describe_update, delete_cluster)

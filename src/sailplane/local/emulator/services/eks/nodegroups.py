@@ -80,6 +80,3 @@ def update_nodegroup_version(call: Any) -> Answer:
     if template := body(call).get("launchTemplate"):
         group.launch_template = (group.launch_template or {}) | template
     return finished_update(call, "VersionUpdate")
-
-
-ACTIONS = (create_nodegroup, update_nodegroup_config, update_nodegroup_version)

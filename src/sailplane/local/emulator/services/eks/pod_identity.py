@@ -71,12 +71,3 @@ def list_pod_identity_associations(call: Any) -> Answer:
         )
 
     return {"associations": list(filter(fits, _all(call).values()))}
-
-
-ACTIONS = (
-    create_pod_identity_association,
-    describe_pod_identity_association,
-    update_pod_identity_association,
-    delete_pod_identity_association,
-    list_pod_identity_associations,
-)

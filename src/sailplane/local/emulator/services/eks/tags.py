@@ -40,6 +40,3 @@ def untag_resource(call: Any) -> Answer:
 
 def list_tags_for_resource(call: Any) -> Answer:
     return {"tags": _tags(call)}
-
-
-ACTIONS = (tag_resource, untag_resource, list_tags_for_resource)
