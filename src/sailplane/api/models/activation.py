@@ -86,21 +86,8 @@ class Policy(Model):
     status: PolicyStatus | None = None
 
 
+_COLUMNS = (column("STATE", ".spec.state"), condition_column("ESTABLISHED", "Established"), AGE)
 KINDS = (
-    Kind(
-        MRD,
-        "managedresourcedefinitions",
-        {"v1alpha1": Definition},
-        [column("STATE", ".spec.state"), condition_column("ESTABLISHED", "Established"), AGE],
-        ["crossplane"],
-        ["mrd", "mrds"],
-    ),
-    Kind(
-        ACTIVATION_POLICY,
-        "managedresourceactivationpolicies",
-        {"v1alpha1": Policy},
-        [AGE],
-        ["crossplane"],
-        ["mrap"],
-    ),
+    Kind(MRD, "managedresourcedefinitions", {"v1alpha1": Definition}, _COLUMNS, ["mrd", "mrds"]),
+    Kind(ACTIVATION_POLICY, "managedresourceactivationpolicies", {"v1alpha1": Policy}, short_names=["mrap"]),
 )

@@ -1,4 +1,4 @@
-"""Parts that several kinds share."""
+"""Models that several kinds share."""
 
 from typing import Annotated, TypeAlias
 

@@ -103,14 +103,9 @@ _COLUMNS = (
     column("XR-APIVERSION", ".spec.compositeTypeRef.apiVersion"),
     AGE,
 )
+_REVISION_COLUMNS = (column("REVISION", ".spec.revision"), *_COLUMNS)
+_REVISION_VERSIONS = {"v1": Revision, "v1beta1": Revision}
 KINDS = (
-    Kind(COMPOSITION, "compositions", {"v1": Composition}, _COLUMNS, ["crossplane"], ["comp"]),
-    Kind(
-        COMPOSITION_REVISION,
-        "compositionrevisions",
-        {"v1": Revision, "v1beta1": Revision},
-        [column("REVISION", ".spec.revision"), *_COLUMNS],
-        ["crossplane"],
-        ["comprev"],
-    ),
+    Kind(COMPOSITION, "compositions", {"v1": Composition}, _COLUMNS, ["comp"]),
+    Kind(COMPOSITION_REVISION, "compositionrevisions", _REVISION_VERSIONS, _REVISION_COLUMNS, ["comprev"]),
 )

@@ -5,7 +5,6 @@ from typing import Annotated, Any, Literal
 from sailplane.api.kinds import ENVIRONMENT_CONFIG
 from sailplane.api.models.common import NameRef
 from sailplane.api.models.templates import Patch
-from sailplane.api.schemas.crds import AGE
 from sailplane.api.schemas.model_crds import Kind, Model
 
 
@@ -53,11 +52,5 @@ class EnvironmentConfig(Model):
     data: Annotated[dict[str, Annotated[Any, "A value."]], "The values."] = {}
 
 
-KIND = Kind(
-    ENVIRONMENT_CONFIG,
-    "environmentconfigs",
-    {"v1alpha1": EnvironmentConfig, "v1beta1": EnvironmentConfig},
-    [AGE],
-    ["crossplane"],
-    ["envcfg"],
-)
+_VERSIONS = {"v1alpha1": EnvironmentConfig, "v1beta1": EnvironmentConfig}
+KIND = Kind(ENVIRONMENT_CONFIG, "environmentconfigs", _VERSIONS, short_names=["envcfg"])

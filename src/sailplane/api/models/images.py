@@ -7,7 +7,6 @@ from msgspec import field
 from sailplane.api.kinds import IMAGE_CONFIG, LOCK
 from sailplane.api.models.common import ConditionsOnly, NameRef
 from sailplane.api.models.packages import PullSecret, RuntimeConfigRef
-from sailplane.api.schemas.crds import AGE
 from sailplane.api.schemas.model_crds import Keywords, Kind, Model, rule
 
 
@@ -117,6 +116,6 @@ class Lock(Model):
 
 
 KINDS = (
-    Kind(IMAGE_CONFIG, "imageconfigs", {"v1beta1": ImageConfig}, [AGE], ["crossplane"]),
-    Kind(LOCK, "locks", {"v1beta1": Lock}, [AGE]),
+    Kind(IMAGE_CONFIG, "imageconfigs", {"v1beta1": ImageConfig}),
+    Kind(LOCK, "locks", {"v1beta1": Lock}, categories=()),
 )

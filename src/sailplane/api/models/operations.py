@@ -123,21 +123,7 @@ _WATCH_COLUMNS = (
     *_TIMES,
 )
 KINDS = (
-    Kind(OPERATION, "operations", {"v1alpha1": Operation}, _COLUMNS, ["crossplane"], ["ops"]),
-    Kind(
-        CRON_OPERATION,
-        "cronoperations",
-        {"v1alpha1": CronOperation},
-        _CRON_COLUMNS,
-        ["crossplane"],
-        ["cronops"],
-    ),
-    Kind(
-        WATCH_OPERATION,
-        "watchoperations",
-        {"v1alpha1": WatchOperation},
-        _WATCH_COLUMNS,
-        ["crossplane"],
-        ["watchops"],
-    ),
+    Kind(OPERATION, "operations", {"v1alpha1": Operation}, _COLUMNS, ["ops"]),
+    Kind(CRON_OPERATION, "cronoperations", {"v1alpha1": CronOperation}, _CRON_COLUMNS, ["cronops"]),
+    Kind(WATCH_OPERATION, "watchoperations", {"v1alpha1": WatchOperation}, _WATCH_COLUMNS, ["watchops"]),
 )

@@ -1,5 +1,6 @@
 """Provider, Function, Configuration and their revisions."""
 
+from functools import partial
 from typing import Annotated
 
 from msgspec import field
@@ -166,32 +167,21 @@ _REVISION_COLUMNS = (
     column("DEP-FOUND", ".status.foundDependencies", wide=True),
     column("DEP-INSTALLED", ".status.installedDependencies", wide=True),
 )
-_CATEGORIES = ("crossplane", "pkg")
-_REVISION_CATEGORIES = ("crossplane", "pkgrev")
+_package = partial(Kind, columns=_COLUMNS, categories=("crossplane", "pkg"))
+_revision = partial(Kind, columns=_REVISION_COLUMNS, categories=("crossplane", "pkgrev"))
 
 KINDS = (
-    Kind(kinds.CONFIGURATION, "configurations", {"v1": Configuration}, _COLUMNS, _CATEGORIES),
-    Kind(
+    _package(kinds.CONFIGURATION, "configurations", {"v1": Configuration}),
+    _revision(
         kinds.CONFIGURATION_REVISION,
         "configurationrevisions",
         {"v1": ConfigurationRevision},
-        [each for each in _REVISION_COLUMNS if each["name"] != "RUNTIME"],
-        _REVISION_CATEGORIES,
+        columns=[each for each in _REVISION_COLUMNS if each["name"] != "RUNTIME"],
     ),
-    Kind(kinds.PROVIDER, "providers", {"v1": Provider}, _COLUMNS, _CATEGORIES),
-    Kind(kinds.FUNCTION, "functions", {"v1": Function, "v1beta1": Function}, _COLUMNS, _CATEGORIES),
-    Kind(
-        kinds.PROVIDER_REVISION,
-        "providerrevisions",
-        {"v1": ProviderRevision},
-        _REVISION_COLUMNS,
-        _REVISION_CATEGORIES,
-    ),
-    Kind(
-        kinds.FUNCTION_REVISION,
-        "functionrevisions",
-        {"v1": FunctionRevision, "v1beta1": FunctionRevision},
-        _REVISION_COLUMNS,
-        _REVISION_CATEGORIES,
+    _package(kinds.PROVIDER, "providers", {"v1": Provider}),
+    _package(kinds.FUNCTION, "functions", {"v1": Function, "v1beta1": Function}),
+    _revision(kinds.PROVIDER_REVISION, "providerrevisions", {"v1": ProviderRevision}),
+    _revision(
+        kinds.FUNCTION_REVISION, "functionrevisions", {"v1": FunctionRevision, "v1beta1": FunctionRevision}
     ),
 )

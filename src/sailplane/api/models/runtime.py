@@ -6,7 +6,6 @@ from sailplane.api.kinds import CONTROLLER_CONFIG, RUNTIME_CONFIG
 from sailplane.api.models.packages import PullSecret
 from sailplane.api.objects import Obj
 from sailplane.api.schemas.core_types import core_type
-from sailplane.api.schemas.crds import AGE
 from sailplane.api.schemas.model_crds import Int32, Kind, Model
 
 
@@ -74,6 +73,6 @@ class ControllerConfig(Model):
 
 
 KINDS = (
-    Kind(RUNTIME_CONFIG, "deploymentruntimeconfigs", {"v1beta1": RuntimeConfig}, [AGE], ["crossplane"]),
-    Kind(CONTROLLER_CONFIG, "controllerconfigs", {"v1alpha1": ControllerConfig}, [AGE]),
+    Kind(RUNTIME_CONFIG, "deploymentruntimeconfigs", {"v1beta1": RuntimeConfig}),
+    Kind(CONTROLLER_CONFIG, "controllerconfigs", {"v1alpha1": ControllerConfig}, categories=()),
 )

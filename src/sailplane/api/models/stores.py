@@ -73,10 +73,7 @@ class StoreConfig(Model):
     spec: Spec
 
 
+_COLUMNS = (AGE, column("TYPE", ".spec.type"), column("DEFAULT-SCOPE", ".spec.defaultScope"))
 KIND = Kind(
-    STORE_CONFIG,
-    "storeconfigs",
-    {"v1alpha1": StoreConfig},
-    [AGE, column("TYPE", ".spec.type"), column("DEFAULT-SCOPE", ".spec.defaultScope")],
-    ["crossplane", "store"],
+    STORE_CONFIG, "storeconfigs", {"v1alpha1": StoreConfig}, _COLUMNS, categories=["crossplane", "store"]
 )

@@ -1,4 +1,4 @@
-"""Usage, in its old group and its new, and ClusterUsage."""
+"""Usage and ClusterUsage, and the legacy Usage of the group apiextensions.crossplane.io."""
 
 from typing import Annotated
 
@@ -91,9 +91,7 @@ _COLUMNS = (
     AGE,
 )
 KINDS = (
-    Kind(USAGE, "usages", {"v1beta1": Usage}, _COLUMNS, ["crossplane"], namespaced=True),
-    Kind(CLUSTER_USAGE, "clusterusages", {"v1beta1": ClusterUsage}, _COLUMNS, ["crossplane"]),
-    Kind(
-        LEGACY_USAGE, "usages", {"v1alpha1": ClusterUsage, "v1beta1": ClusterUsage}, _COLUMNS, ["crossplane"]
-    ),
+    Kind(USAGE, "usages", {"v1beta1": Usage}, _COLUMNS, namespaced=True),
+    Kind(CLUSTER_USAGE, "clusterusages", {"v1beta1": ClusterUsage}, _COLUMNS),
+    Kind(LEGACY_USAGE, "usages", {"v1alpha1": ClusterUsage, "v1beta1": ClusterUsage}, _COLUMNS),
 )

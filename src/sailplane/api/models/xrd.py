@@ -187,11 +187,6 @@ class DefinitionV2(Model):
     status: Status | None = None
 
 
-KIND = Kind(
-    XRD,
-    "compositeresourcedefinitions",
-    {"v1": DefinitionV1, "v2": DefinitionV2},
-    columns=(condition_column("ESTABLISHED", "Established"), condition_column("OFFERED", "Offered"), AGE),
-    categories=("crossplane",),
-    short_names=("xrd", "xrds"),
-)
+_COLUMNS = (condition_column("ESTABLISHED", "Established"), condition_column("OFFERED", "Offered"), AGE)
+_VERSIONS: dict[str, type[Model]] = {"v1": DefinitionV1, "v2": DefinitionV2}
+KIND = Kind(XRD, "compositeresourcedefinitions", _VERSIONS, _COLUMNS, ["xrd", "xrds"])

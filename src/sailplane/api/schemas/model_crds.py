@@ -31,7 +31,7 @@ from typing import (
 import msgspec
 
 from sailplane.api.objects import GVK, Obj, clone
-from sailplane.api.schemas.crds import build_crd, build_version, names_for
+from sailplane.api.schemas.crds import AGE, build_crd, build_version, names_for
 from sailplane.errors import SailplaneError
 
 _T = TypeVar("_T")
@@ -144,9 +144,9 @@ class Kind:
     plural: str
     versions: Mapping[str, type[Model]]
     """Each version's top-level fields, such as `spec` and `status`. Objects are not converted between them."""
-    columns: Sequence[Obj] = ()
-    categories: Sequence[str] = ()
+    columns: Sequence[Obj] = (AGE,)
     short_names: Sequence[str] = ()
+    categories: Sequence[str] = ("crossplane",)
     namespaced: bool = False
 
     def crd(self) -> Obj:
