@@ -10,6 +10,7 @@ import shutil
 import tarfile
 import zlib
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
@@ -111,9 +112,8 @@ def read_archive(path: Path, scratch: Path) -> LocalImage:
             (entry,) = msgspec.json.decode(_member(tar, "manifest.json").read(MAX_DOCUMENT))
             config = _member(tar, entry["Config"]).read(MAX_DOCUMENT)
             msgspec.json.decode(config, type=Config)
-            copies = [
-                _copy(_member(tar, name), scratch / f"layer-{n}") for n, name in enumerate(entry["Layers"])
-            ]
+            names = entry["Layers"]
+            copies = [_copy(_member(tar, name), scratch / f"layer-{n}") for n, name in enumerate(names)]
             return LocalImage(msgspec.json.decode(config), copies)
     except OSError as error:
         raise SailplaneError(f"cannot read {path}: {error.strerror or error}") from None
@@ -173,10 +173,6 @@ def _member(tar: tarfile.TarFile, name: str) -> IO[bytes]:
 def _copy(content: IO[bytes], path: Path) -> Layer:
     is_compressed = content.read(2) == _GZIP
     content.seek(0)
-    with path.open("wb") as file:
-        if is_compressed:
-            shutil.copyfileobj(content, file)
-        else:
-            with _compressing(file) as packed:
-                shutil.copyfileobj(content, packed)
+    with path.open("wb") as file, nullcontext(file) if is_compressed else _compressing(file) as target:
+        shutil.copyfileobj(content, target)
     return Layer.of(path)

@@ -7,8 +7,8 @@ import asyncio
 import gzip
 import hashlib
 import tempfile
-from collections.abc import Awaitable, Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 import msgspec
@@ -48,10 +48,8 @@ class Registries:
 
     async def check_login(self, registry: str, login: Login) -> None:
         root = await self.transport.locate(registry)
-        async with Session(self.transport, root, "", [login], may_be_anonymous=False).send(
-            Request("GET", root / "v2/", {})
-        ):
-            pass
+        session = Session(self.transport, root, "", [login], may_be_anonymous=False)
+        await session.perform(Request("GET", root / "v2/"))
 
     async def digest(self, image: Image, logins: Sequence[Login] = ()) -> str:
         if image.digest:
@@ -123,7 +121,7 @@ class Registries:
     async def document(self, url: str) -> bytes:
         """A small file from any web server."""
         try:
-            request = Request("GET", URL(url), {})
+            request = Request("GET", URL(url))
         except ValueError:
             raise SailplaneError("it is not a valid URL") from None
         async with self.transport.send(request) as response:
@@ -147,10 +145,8 @@ class Registries:
     def _entry(self, section: str, key: str) -> Path:
         return self.settings.section(section) / hashlib.sha256(key.encode()).hexdigest()[:40]
 
-    @contextmanager
-    def _explaining(self) -> Iterator[None]:
-        with explaining_disk_errors(self.settings.cache_root, "--xpkg-cache-dir"):
-            yield
+    def _explaining(self) -> AbstractContextManager[None]:
+        return explaining_disk_errors(self.settings.cache_root, "--xpkg-cache-dir")
 
 
 def _key(image: Image) -> str:

@@ -9,15 +9,7 @@ from yarl import URL
 from sailplane.formats.images import Image, is_digest
 from sailplane.oci import manifests
 from sailplane.oci.manifests import Config, Descriptor, Manifest, Platform, digest_of
-from sailplane.oci.transport import (
-    MAX_DOCUMENT,
-    RegistryError,
-    Request,
-    Session,
-    as_json,
-    read_limited,
-    resolve_link,
-)
+from sailplane.oci.transport import RegistryError, Request, Session, as_json, read_limited, resolve_link
 
 _MAX_TAG_PAGES = 200
 _MAX_LAYERS = 256
@@ -44,8 +36,7 @@ class Repository:
     async def config(self, manifest: Manifest) -> tuple[Config, bytes]:
         assert manifest.config
         digest = _checked(manifest.config.digest)
-        async with self._session.send(Request("GET", self._url("blobs", digest), {})) as response:
-            data = await read_limited(response, MAX_DOCUMENT)
+        data = await self._session.read(Request("GET", self._url("blobs", digest)))
         _verify(digest, digest_of(data, digest))
         return as_json(data, Config, "its config"), data
 
@@ -53,7 +44,7 @@ class Repository:
         if blob.size > limit:
             raise RegistryError(f"a layer has {blob.size >> 20} MiB, and the limit is {limit >> 20} MiB")
         hashed, size = hashlib.new(_checked(blob.digest).partition(":")[0]), 0
-        async with self._session.send(Request("GET", self._url("blobs", blob.digest), {})) as response:
+        async with self._session.send(Request("GET", self._url("blobs", blob.digest))) as response:
             with path.open("wb") as file:
                 async for chunk in response.content.iter_any():
                     if (size := size + len(chunk)) > blob.size:
@@ -68,12 +59,10 @@ class Repository:
         tags: list[str] = []
         url = self._url("tags", "list").with_query(n=1000)
         for _ in range(_MAX_TAG_PAGES):
-            async with self._session.send(Request("GET", url, {})) as response:
-                page = as_json(
-                    await read_limited(response), dict[str, str | list[str] | None], "the tag list"
-                )
+            async with self._session.send(Request("GET", url)) as response:
+                page = await read_limited(response)
                 link = _NEXT.search(response.headers.get("Link", ""))
-            tags += page.get("tags") or ()
+            tags += as_json(page, dict[str, str | list[str] | None], "the tag list").get("tags") or ()
             if not link:
                 return tags
             url = resolve_link(url, link[1])
@@ -81,25 +70,22 @@ class Repository:
 
     async def upload(self, digest: str, content: bytes | Path) -> None:
         try:
-            async with self._session.send(Request("HEAD", self._url("blobs", digest), {})):
-                return
+            await self._session.perform(Request("HEAD", self._url("blobs", digest)))
+            return  # The registry already has the blob.
         except RegistryError as error:
             if error.status != 404:
                 raise
         start = self._url("blobs", "uploads/")
-        async with self._session.send(Request("POST", start, {})) as response:
+        async with self._session.send(Request("POST", start)) as response:
             place = str(resolve_link(start, response.headers.get("Location", "")))
         # The registry may have signed the query string, so it must not be re-encoded.
         target = URL(f"{place}{'&' if '?' in place else '?'}digest={digest}", encoded=True)
-        async with self._session.send(
-            Request("PUT", target, {"Content-Type": "application/octet-stream"}, content)
-        ):
-            pass
+        headers = {"Content-Type": "application/octet-stream"}
+        await self._session.perform(Request("PUT", target, headers, content))
 
     async def publish(self, version: str, media_type: str, document: bytes) -> None:
         request = Request("PUT", self._url("manifests", version), {"Content-Type": media_type}, document)
-        async with self._session.send(request):
-            pass
+        await self._session.perform(request)
 
     async def _manifest(self, version: str) -> Manifest:
         manifest: Manifest = as_json(await self._document(version), Manifest, "its manifest")
@@ -108,14 +94,12 @@ class Repository:
     async def _document(self, version: str) -> bytes:
         request = Request("GET", self._url("manifests", version), {"Accept": ", ".join(manifests.ACCEPTED)})
         try:
-            async with self._session.send(request) as response:
-                data = await read_limited(response)
+            data = await self._session.read(request)
         except RegistryError as error:
             if error.status != 404:
                 raise
-            raise RegistryError(
-                f"{self._image.name} has no version {version}. Check both names", 404
-            ) from None
+            message = f"{self._image.name} has no version {version}. Check both names"
+            raise RegistryError(message, 404) from None
         if is_digest(version):
             _verify(version, digest_of(data, version))
         return data

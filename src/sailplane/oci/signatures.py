@@ -63,10 +63,7 @@ def _signers(authority: Authority, folder: Path) -> list[list[str]]:
     keyless = authority.spec.get("keyless") or {}
     lenient = ["--insecure-ignore-sct"] if keyless.get("insecureIgnoreSCT") else []
     return [
-        [
-            *(f"{flag}={identity[name]}" for name, flag in _IDENTITY_FLAGS.items() if identity.get(name)),
-            *lenient,
-        ]
+        [f"{flag}={identity[name]}" for name, flag in _IDENTITY_FLAGS.items() if identity.get(name)] + lenient
         for identity in keyless.get("identities") or ()
     ]
 

@@ -7,8 +7,8 @@ and never without TLS unless they stay on this machine.
 import re
 import ssl
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 from urllib.request import getproxies, proxy_bypass
@@ -38,7 +38,7 @@ class RegistryError(SailplaneError):
 class Request:
     method: str
     url: URL
-    headers: Mapping[str, str]
+    headers: Mapping[str, str] = field(default_factory=dict)
     body: bytes | Path | None = None
 
 
@@ -75,7 +75,7 @@ class Transport:
         root = self.root(registry)
         if root.scheme == "https" and (is_loopback(root.host or "") or is_private(root.host or "")):
             try:
-                (await self._request(Request("GET", root / "v2/", {}), "")).close()
+                (await self._request(Request("GET", root / "v2/"), "")).close()
             except aiohttp.ClientConnectorSSLError:
                 self._plain.add(root)
             except (aiohttp.ClientError, TimeoutError):
@@ -83,7 +83,7 @@ class Transport:
         return self.root(registry)
 
     async def _follow(self, request: Request, authorization: str) -> aiohttp.ClientResponse:
-        origin = request.url.origin()
+        origin, host = request.url.origin(), request.url.host_port_subcomponent
         for _ in range(_MAX_REDIRECTS):
             response = await self._request(request, authorization if request.url.origin() == origin else "")
             if response.status not in _REDIRECTS or "Location" not in response.headers:
@@ -91,23 +91,19 @@ class Transport:
             response.close()
             target = resolve_link(request.url, response.headers["Location"])
             if request.body and target.origin() != origin:
-                raise RegistryError(
-                    f"{origin.host_port_subcomponent} redirects what is sent to it to {target.host}"
-                )
-            request = Request(request.method, target, request.headers, request.body)
-        raise RegistryError(f"{origin.host_port_subcomponent} redirects more than {_MAX_REDIRECTS} times")
+                raise RegistryError(f"{host} redirects what is sent to it to {target.host}")
+            request = replace(request, url=target)
+        raise RegistryError(f"{host} redirects more than {_MAX_REDIRECTS} times")
 
     async def _request(self, request: Request, authorization: str) -> aiohttp.ClientResponse:
-        host = request.url.host or ""
+        host, body = request.url.host or "", request.body
         if not authorization.isprintable():
             raise RegistryError(f"the token for {host} holds a control character")
         return await self._connected().request(
             request.method,
             request.url,
             headers={**request.headers, **({"Authorization": authorization} if authorization else {})},
-            data=request.body.open("rb")
-            if isinstance(request.body, Path)
-            else request.body,  # aiohttp closes the file.
+            data=body.open("rb") if isinstance(body, Path) else body,  # aiohttp closes the file.
             proxy=None if is_loopback(host) or proxy_bypass(host) else getproxies().get(request.url.scheme),
             allow_redirects=False,
         )
@@ -177,6 +173,15 @@ class Session:
             if not (challenge and await self._log_in(challenge, untried)):
                 raise RegistryError(self._refusal(), 401)
 
+    async def perform(self, request: Request) -> None:
+        """Like `send`, for a request whose response is not needed."""
+        async with self.send(request):
+            pass
+
+    async def read(self, request: Request) -> bytes:
+        async with self.send(request) as response:
+            return await read_limited(response)
+
     async def _log_in(self, challenge: str, untried: list[Login]) -> bool:
         while untried:
             if authorization := await self._authorize(challenge, untried.pop(0)):
@@ -196,17 +201,14 @@ class Session:
         realm = resolve_link(self.root, given.get("realm", ""))
         if login != Login():
             _require_tls(realm)
-        query = {
-            name: text for name, text in (("service", given.get("service")), ("scope", self._scope)) if text
-        }
-        request = Request("GET", realm.update_query(query), {})
+        wanted = {"service": given.get("service"), "scope": self._scope}
+        query = {name: text for name, text in wanted.items() if text}
+        request = Request("GET", realm.update_query(query))
         if login.identity_token:
             form = query | {"grant_type": "refresh_token", "refresh_token": login.identity_token}
             body = URL.build(query=form | {"client_id": "sailplane"}).raw_query_string.encode()
-            request, basic = (
-                Request("POST", realm, {"Content-Type": "application/x-www-form-urlencoded"}, body),
-                "",
-            )
+            request = Request("POST", realm, {"Content-Type": "application/x-www-form-urlencoded"}, body)
+            basic = ""
         async with self._transport.send(request, basic) as response:
             if response.status in (400, 401, 403):
                 return ""
@@ -216,12 +218,11 @@ class Session:
         return f"Bearer {answer.get('token') or answer.get('access_token')}"
 
     def _refusal(self) -> str:
+        host = self.root.host_port_subcomponent
         if self._logins:
-            return (
-                f"{self.root.host_port_subcomponent} refused the login. Check its user, password and rights"
-            )
+            return f"{host} refused the login. Check its user, password and rights"
         return (
-            f"{self.root.host_port_subcomponent} wants a login, or has no such repository. "
+            f"{host} wants a login, or has no such repository. "
             "Give the package a pull secret, or run `sailplane xpkg login`"
         )
 
@@ -238,12 +239,12 @@ def resolve_link(base: URL, link: str) -> URL:
     return target
 
 
-async def read_limited(response: aiohttp.ClientResponse, limit: int = MAX_DOCUMENT) -> bytes:
+async def read_limited(response: aiohttp.ClientResponse) -> bytes:
     data = bytearray()
     async for chunk in response.content.iter_any():
         data += chunk
-        if len(data) > limit:
-            raise RegistryError(f"an answer of {response.url.host} is larger than {limit >> 20} MiB")
+        if len(data) > MAX_DOCUMENT:
+            raise RegistryError(f"an answer of {response.url.host} is larger than {MAX_DOCUMENT >> 20} MiB")
     return bytes(data)
 
 
@@ -255,15 +256,11 @@ def as_json(data: bytes, shape: Any, what: str) -> Any:
 
 
 async def failure_of(response: aiohttp.ClientResponse) -> RegistryError:
-    try:
-        detail = (
-            f": {str(msgspec.json.decode(await response.content.read(8192))['errors'][0]['message'])[:200]}"
-        )
-    except (msgspec.DecodeError, UnicodeError, RecursionError, LookupError, TypeError):
-        detail = ""
-    return RegistryError(
-        f"{response.url.host_port_subcomponent} answered {response.status}{detail}", response.status
-    )
+    message = f"{response.url.host_port_subcomponent} answered {response.status}"
+    with suppress(msgspec.DecodeError, UnicodeError, RecursionError, LookupError, TypeError):
+        answer = msgspec.json.decode(await response.content.read(8192))
+        message += f": {str(answer['errors'][0]['message'])[:200]}"
+    return RegistryError(message, response.status)
 
 
 def _require_tls(url: URL) -> None:

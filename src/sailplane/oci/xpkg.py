@@ -249,9 +249,8 @@ def _objects_in(stream: bytes) -> Iterator[Obj]:
             raise YamlError(STREAM_FILE, line + error.line, error.problem) from None
         for document in documents:
             if not all(isinstance(dig(document.value, name), str) for name in ("apiVersion", "kind")):
-                raise YamlError(
-                    STREAM_FILE, line + document.line, "expected an object with apiVersion and kind"
-                )
+                problem = "expected an object with apiVersion and kind"
+                raise YamlError(STREAM_FILE, line + document.line, problem)
             yield document.value
         line += text.count(b"\n")
 
