@@ -22,6 +22,7 @@ LIFETIME = timedelta(days=3650)
 RENEW_BEFORE = timedelta(days=365)
 # A certificate is valid from a little before it is made, for peers whose clocks lag.
 _CLOCK_SKEW = timedelta(hours=1)
+_Key = ec.EllipticCurvePrivateKey | rsa.RSAPrivateKey
 
 
 @dataclass(frozen=True)
@@ -72,18 +73,15 @@ def new_key() -> bytes:
     return _as_pem(ec.generate_private_key(ec.SECP256R1()))
 
 
-def _as_pem(key: ec.EllipticCurvePrivateKey | rsa.RSAPrivateKey) -> bytes:
-    return key.private_bytes(
-        serialization.Encoding.PEM,
-        serialization.PrivateFormat.TraditionalOpenSSL,
-        serialization.NoEncryption(),
-    )
+def _as_pem(key: _Key) -> bytes:
+    form = serialization.PrivateFormat.TraditionalOpenSSL
+    return key.private_bytes(serialization.Encoding.PEM, form, serialization.NoEncryption())
 
 
-def _load_key(pem: bytes) -> ec.EllipticCurvePrivateKey | rsa.RSAPrivateKey:
+def _load_key(pem: bytes) -> _Key:
     """Our keys are elliptic-curve keys, except for a CA that is shared with Crossplane, which has an RSA key."""
     key = serialization.load_pem_private_key(pem, password=None)
-    if not isinstance(key, ec.EllipticCurvePrivateKey | rsa.RSAPrivateKey):
+    if not isinstance(key, _Key):
         raise ValueError("neither an elliptic-curve nor an RSA key")
     return key
 
@@ -114,12 +112,12 @@ def _key_usage(signs_certificates: bool) -> x509.KeyUsage:
     )
 
 
-def _key_identifier(authority: KeyPair | None) -> x509.AuthorityKeyIdentifier | None:
+def _key_identifier(authority: KeyPair | None, signer: _Key) -> x509.AuthorityKeyIdentifier:
     """The key identifier from the CA's certificate. It is copied, since there are several ways to derive one."""
     for extension in x509.load_pem_x509_certificate(authority.cert_pem).extensions if authority else ():
         if isinstance(extension.value, x509.SubjectKeyIdentifier):
             return x509.AuthorityKeyIdentifier.from_issuer_subject_key_identifier(extension.value)
-    return None
+    return x509.AuthorityKeyIdentifier.from_issuer_public_key(signer.public_key())
 
 
 def _name_of(authority: KeyPair) -> x509.Name:
@@ -154,11 +152,7 @@ def _certify(
         .add_extension(_key_usage(signs_certificates=authority is None), critical=True)
         .add_extension(x509.ExtendedKeyUsage(usages), critical=False)
         .add_extension(x509.SubjectKeyIdentifier.from_public_key(key.public_key()), critical=False)
-        .add_extension(
-            _key_identifier(authority)
-            or x509.AuthorityKeyIdentifier.from_issuer_public_key(signer.public_key()),
-            False,
-        )
+        .add_extension(_key_identifier(authority, signer), critical=False)
     )
     if hosts:
         builder = builder.add_extension(x509.SubjectAlternativeName(map(_host, hosts)), critical=False)

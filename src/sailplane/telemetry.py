@@ -21,14 +21,11 @@ def configure_logs(*, debug: bool = False, as_json: bool = False) -> None:
     )
 
 
-def _origin_of(error: BaseException) -> list[str]:
-    """Where an unforeseen exception came from. Its text is left out, since it may quote a secret."""
+def log_crash(event: str, error: BaseException, **fields: str) -> None:
+    """Logs where an unforeseen exception came from. Its text is left out, since it may quote a secret."""
     import traceback
 
-    return [f"{frame.filename}:{frame.lineno}" for frame in traceback.extract_tb(error.__traceback__)][-10:]
-
-
-def log_crash(event: str, error: BaseException, **fields: str) -> None:
     import structlog
 
-    structlog.get_logger().error(event, **fields, error=type(error).__name__, origin=_origin_of(error))
+    origin = [f"{frame.filename}:{frame.lineno}" for frame in traceback.extract_tb(error.__traceback__)]
+    structlog.get_logger().error(event, **fields, error=type(error).__name__, origin=origin[-10:])

@@ -113,11 +113,8 @@ class Composite:
     @property
     def machinery_status(self) -> Obj:
         """The part of the status that no function sets, other than the conditions."""
-        names = (
-            ("connectionDetails", "claimConditionTypes") if self.type.scope is Scope.LEGACY_CLUSTER else ()
-        )
-        status = self.obj.get("status") or {}
-        return {name: status[name] for name in names if name in status}
+        status = (self.obj.get("status") or {}) if self.type.scope is Scope.LEGACY_CLUSTER else {}
+        return {name: status[name] for name in ("connectionDetails", "claimConditionTypes") if name in status}
 
     @property
     def claim(self) -> Ref | None:
@@ -131,11 +128,7 @@ class Composite:
 def resource_refs(xr: Obj, scope: Scope) -> list[Ref]:
     """The resources that an XR has composed. A namespaced XR's are in its own namespace, whatever an entry says."""
     return [
-        Ref(
-            GVK.parse(entry["apiVersion"], entry["kind"]),
-            namespace_of(xr) or entry.get("namespace", ""),
-            entry["name"],
-        )
+        Ref(GVK.of(entry), namespace_of(xr) or entry.get("namespace", ""), entry["name"])
         for entry in dig(xr, *scope.machinery_path, "resourceRefs") or ()
         if entry.get("name")
     ]
@@ -157,11 +150,7 @@ def children_of(obj: Obj) -> list[Ref]:
     if dig(obj, "spec", "compositeDeletePolicy"):
         entries.append((dig(obj, "spec", "resourceRef"), ""))
     return [
-        Ref(
-            GVK.parse(entry["apiVersion"], entry["kind"]),
-            namespace or entry.get("namespace", ""),
-            entry["name"],
-        )
+        Ref(GVK.of(entry), namespace or entry.get("namespace", ""), entry["name"])
         for entry, namespace in entries
         if all(isinstance(dig(entry, name), str) and entry[name] for name in ("apiVersion", "kind", "name"))
     ]

@@ -80,9 +80,8 @@ def is_active(revision: Obj) -> bool:
 
 def active_among(revisions: Iterable[Obj]) -> Obj | None:
     """The active revision. During an upgrade two may be active for a moment, and then the newer one counts."""
-    return max(
-        filter(is_active, revisions), key=lambda each: dig(each, "spec", "revision") or 0, default=None
-    )
+    active = filter(is_active, revisions)
+    return max(active, key=lambda each: dig(each, "spec", "revision") or 0, default=None)
 
 
 def has_capability(capabilities: Iterable[str], wanted: str) -> bool:

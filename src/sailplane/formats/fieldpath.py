@@ -66,9 +66,7 @@ def parse(path: str) -> tuple[Segment, ...]:
 
 
 def format_path(segments: Sequence[Segment]) -> str:
-    parts = (
-        f".{part}" if isinstance(part, str) and _KEY.fullmatch(part) else f"[{part}]" for part in segments
-    )
+    parts = (f".{key}" if isinstance(key, str) and _KEY.fullmatch(key) else f"[{key}]" for key in segments)
     return "".join(parts).removeprefix(".")
 
 

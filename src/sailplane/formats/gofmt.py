@@ -61,9 +61,8 @@ class _Printer:
         if found["width_index"] is not None and found["width"] != "*" and (found["width"] or found["dot"]):
             self._bad_index = True
         self._seek(found["index"])
-        text = complaints + self._print(
-            Directive.parse(found["verb"] or "", flags, abs(width or 0), precision)
-        )
+        directive = Directive.parse(found["verb"] or "", flags, abs(width or 0), precision)
+        text = complaints + self._print(directive)
         self._written += len(text)
         if self._written > MAX_OUTPUT:
             raise SailplaneError(f"the formatted text is longer than {MAX_OUTPUT >> 20} MiB")

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple, Self
 from sailplane.errors import SailplaneError
 
 _MAX_COLLECTION = 4 * 2**20
-_GO_SYNTAX = "G"
+_GO_SYNTAX = "G"  # Our own flag for `%#v`, which prints a value as Go source code.
 
 
 class Int(int):
-    """Go's `int`, which differs from the `int64` of decoded JSON only in its name."""
+    """Go's `int`. A plain Python int stands for the `int64` of decoded JSON, and only the type's name differs."""
 
     __slots__ = ()
 
@@ -45,6 +45,8 @@ _ESCAPES = dict(zip("\a\b\f\n\r\t\v\\", "abfnrtv\\", strict=True))
 
 
 class Directive(NamedTuple):
+    """One parsed placeholder of a format, such as `%-8.2f`."""
+
     verb: str
     flags: str = ""
     width: int = 0
@@ -81,7 +83,8 @@ def type_name(value: Any) -> str:
 
 
 def render(value: Any, directive: Directive) -> str:
-    text = None
+    """A verb that does not suit the value's type gives Go's error text, such as `%!d(string=a)`."""
+    text: str | None
     if directive.verb == "T":
         text = directive.pad(type_name(value))
     elif value is None:
@@ -156,10 +159,8 @@ def _float(value: float, directive: Directive) -> str:
     elif verb in "vgG" and precision is None:
         digits = _shortest(abs(value)).upper() if verb == "G" else _shortest(abs(value))
     else:
-        alternate = "#" if "#" in flags else ""
-        digits = format(
-            abs(value), f"{alternate}.{6 if precision is None else precision}{verb.replace('v', 'g')}"
-        )
+        alternate, places = "#" if "#" in flags else "", 6 if precision is None else precision
+        digits = format(abs(value), f"{alternate}.{places}{verb.replace('v', 'g')}")
     return directive.pad(sign + (digits.zfill(width - len(sign)) if directive.zero_padded else digits))
 
 

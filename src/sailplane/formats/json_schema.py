@@ -68,9 +68,8 @@ def outline(schema: Schema, root: Schema, depth: int = 0) -> Iterator[str]:
         if type_ == "array":
             type_ = f"list of {_type_of(_resolved(inner.get('items', {}), root))}"
         choices = f", one of {', '.join(map(str, inner['enum']))}" if inner.get("enum") else ""
-        yield f"{'  ' * depth}{name}: {type_}{choices}" + (
-            " (required)" if name in schema.get("required", ()) else ""
-        )
+        required = " (required)" if name in schema.get("required", ()) else ""
+        yield f"{'  ' * depth}{name}: {type_}{choices}{required}"
         yield from outline(inner, root, depth + 1)
 
 
@@ -80,19 +79,16 @@ def _explain(error: jsonschema_rs.ValidationError, root: Schema) -> str:
     if keyword == ["type"]:
         found = _name(_TYPES.get(type(error.instance), "null"))
         example = json.dumps(shape(schema, root))[:_LONGEST_SHAPE]
-        is_nested = _type_of(schema) in ("object", "array")
-        return f"{where} is {found} and must be {_name(_type_of(schema))}" + (
-            f", like {example}" if is_nested else ""
-        )
+        like = f", like {example}" if _type_of(schema) in ("object", "array") else ""
+        return f"{where} is {found} and must be {_name(_type_of(schema))}{like}"
     if keyword == ["additionalProperties"] and isinstance(error.instance, dict):
         known = schema.get("properties", {})
         unknown = next((name for name in error.instance if name not in known), "")
         return f"{where} has no field {unknown}.{did_you_mean(unknown, known)}".rstrip(".")
     if keyword == ["enum"]:
         choices = list(map(str, schema.get("enum", ())))
-        return f"{where} must be one of {', '.join(choices[:20])}.{did_you_mean(str(error.instance), choices)}".rstrip(
-            "."
-        )
+        hint = did_you_mean(str(error.instance), choices)
+        return f"{where} must be one of {', '.join(choices[:20])}.{hint}".rstrip(".")
     return f"{where}: {error.message}"
 
 
@@ -118,20 +114,17 @@ def _members(schema: Schema) -> Iterator[tuple[str, Schema]]:
 
 def _type_of(schema: Schema) -> str:
     stated = schema.get("type") or ("object" if "properties" in schema else "any")
-    return str(
-        stated if isinstance(stated, str) else next((each for each in stated if each != "null"), "null")
-    )
+    return stated if isinstance(stated, str) else str(next((t for t in stated if t != "null"), "null"))
 
 
 def _resolved(schema: Any, root: Schema) -> Schema:
     for _ in range(_DEEPEST):
         if not isinstance(schema, dict):
             return {}
+        choices = schema.get("allOf") or schema.get("anyOf") or schema.get("oneOf")
         if str(schema.get("$ref")).startswith("#"):
             schema = fieldpath.lookup(root, schema["$ref"].split("/")[1:])
-        elif "type" not in schema and (
-            choices := schema.get("allOf") or schema.get("anyOf") or schema.get("oneOf")
-        ):
+        elif choices and "type" not in schema:
             schema = choices[0]
         else:
             return schema

@@ -11,9 +11,8 @@ def difference(before: Obj, after: Obj) -> Obj:
     for key, value in after.items():
         old = before.get(key)
         if old != value:
-            patch[key] = (
-                difference(old, value) if isinstance(old, dict) and isinstance(value, dict) else value
-            )
+            are_maps = isinstance(old, dict) and isinstance(value, dict)
+            patch[key] = difference(before[key], value) if are_maps else value
     return patch
 
 
@@ -32,9 +31,8 @@ def patched(target: Obj, patch: Obj) -> Obj:
 
 def merged(base: Obj, over: Obj) -> Obj:
     """Like `patched`, but a null is a value. It also joins two patches into one."""
-    return base | {
-        key: merged(base[key], value)
-        if isinstance(value, dict) and isinstance(base.get(key), dict)
-        else value
-        for key, value in over.items()
-    }
+    result = base | over
+    for key, value in over.items():
+        if isinstance(value, dict) and isinstance(base.get(key), dict):
+            result[key] = merged(base[key], value)
+    return result

@@ -28,9 +28,8 @@ class Version(NamedTuple):
     @property
     def order(self) -> tuple[Any, ...]:
         """The sort key. A release sorts after its prereleases, and numeric labels sort before alphabetic ones."""
-        labels = [
-            (0, int(each), "") if each.isdecimal() else (1, 0, each) for each in self.prerelease.split(".")
-        ]
+        parts = self.prerelease.split(".")
+        labels = [(0, int(part), "") if part.isdecimal() else (1, 0, part) for part in parts]
         return self.major, self.minor, self.patch, not self.prerelease, labels
 
     def __str__(self) -> str:

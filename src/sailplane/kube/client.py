@@ -188,9 +188,8 @@ class Client:
         options: Obj = {"apiVersion": "v1", "kind": "DeleteOptions", "propagationPolicy": propagation}
         if uid:
             options["preconditions"] = {"uid": uid}
-        answer = await self._request(
-            gvk, "DELETE", await self._object_path(gvk, name, namespace), None, options
-        )
+        path = await self._object_path(gvk, name, namespace)
+        answer = await self._request(gvk, "DELETE", path, None, options)
         return answer if is_deleting(answer) else None
 
     async def _object_path(self, gvk: GVK, name: str, namespace: str, subresource: str = "") -> str:

@@ -20,7 +20,6 @@ from sailplane.formats.yaml import read_documents
 SERVICE_ACCOUNT_FOLDER = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 
 _EXEC_VERSIONS = ("client.authentication.k8s.io/v1", "client.authentication.k8s.io/v1beta1")
-_EXEC_EXTENSION = "client.authentication.k8s.io/exec"
 
 Pem = bytes | Path | None
 
@@ -71,6 +70,9 @@ class _Cluster(msgspec.Struct, rename="kebab"):
     tls_server_name: str = ""
     proxy_url: str = ""
     extensions: list[_Named] = []
+
+    def extension(self, name: str) -> Any:
+        return next((each.extension for each in self.extensions if each.name == name), None)
 
 
 class _Exec(msgspec.Struct, rename="camel"):
@@ -173,9 +175,7 @@ def _resolve_context(files: dict[Path, _File], context: str | None) -> ClusterCo
         token_file=user_file.parent / user.token_file if user.token_file else None,
         plugin=_plugin(user.exec, cluster, user_file) if user.exec else None,
         headers=_headers(user),
-        cloud=next(
-            (each.extension for each in cluster.extensions if each.name == "sailplane.dev/cloud"), None
-        ),
+        cloud=cluster.extension("sailplane.dev/cloud"),
     )
 
 
@@ -269,7 +269,7 @@ def _plugin(spec: _Exec, cluster: _Cluster, file: Path) -> ExecPlugin:
         env={entry.name: entry.value for entry in spec.env},
         install_hint=spec.install_hint,
         wants_cluster=spec.provide_cluster_info,
-        cluster_settings=next((e.extension for e in cluster.extensions if e.name == _EXEC_EXTENSION), None),
+        cluster_settings=cluster.extension("client.authentication.k8s.io/exec"),
     )
 
 

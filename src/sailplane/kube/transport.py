@@ -54,17 +54,10 @@ class Transport:
             await session.close()
 
     async def request(
-        self,
-        method: str,
-        path: str,
-        query: Query | None = None,
-        body: Any = None,
-        *,
-        content_type: str = JSON,
-        accept: str = JSON,
+        self, method: str, path: str, query: Query | None = None, body: Any = None, content_type: str = JSON
     ) -> Any:
         data = None if body is None else msgspec.json.encode(body)
-        headers = (("Accept", accept), ("Content-Type", content_type))
+        headers = (("Accept", JSON), ("Content-Type", content_type))
         try:
             async with (
                 self._pool() as pool,

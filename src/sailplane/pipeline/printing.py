@@ -15,12 +15,11 @@ _LINE = re.compile(r'event=print function=(?P<function>\S+) .*? text="?\|(?P<tex
 
 
 def log_printed(outcome: Outcome, about: Obj) -> None:
+    log = structlog.get_logger()
     for function, text in outcome.printed:
         for line in text.splitlines():
             # The bars preserve leading spaces, and separate the line's own quotes from the log format's.
-            structlog.get_logger().info(
-                "print", function=function, object=str(Ref.of(about)), text=f"|{line}|"
-            )
+            log.info("print", function=function, object=str(Ref.of(about)), text=f"|{line}|")
 
 
 def printed_by(function: str, log: Iterable[str]) -> Iterator[str]:

@@ -73,9 +73,8 @@ class _Condition(_Message):
 
     def condition(self) -> StepCondition:
         status = {"STATUS_CONDITION_TRUE": True, "STATUS_CONDITION_FALSE": False}.get(self.status)
-        return StepCondition(
-            Condition(self.type, status, self.reason, self.message), self.target.endswith("CLAIM")
-        )
+        condition = Condition(self.type, status, self.reason, self.message)
+        return StepCondition(condition, for_claim=self.target.endswith("CLAIM"))
 
 
 class _Labels(_Message):

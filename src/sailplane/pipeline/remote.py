@@ -99,17 +99,16 @@ class RemoteFunction:
         self._channel = None
 
     async def _send(self, message: Any) -> Any:
+        function = f"the function at {self._target}"
         try:
             return await self._send_in_either_version(message)
         except GRPCError as error:
             detail = error.message or error.status.name
             if error.status is Status.RESOURCE_EXHAUSTED:
                 detail += ". Raise its --max-recv-message-size"
-            raise Transient(f"the function at {self._target} failed: {detail}") from None
+            raise Transient(f"{function} failed: {detail}") from None
         except TimeoutError:
-            raise Transient(
-                f"the function at {self._target} did not answer within {self._deadline:g} s"
-            ) from None
+            raise Transient(f"{function} did not answer within {self._deadline:g} s") from None
         except DecodeError:
             raise SailplaneError(
                 f"the response from {self._target} is broken, or nested too deeply"
@@ -117,13 +116,10 @@ class RemoteFunction:
         except (OSError, StreamTerminatedError, ProtocolError) as error:
             self.close()  # The next call reads the certificates again, which may have been renewed.
             mode = "with TLS" if self._certificates else "with --insecure"
-            failure = (
-                NotListening
-                if isinstance(error, ConnectionRefusedError) or "Connect call" in str(error)
-                else Transient
-            )
+            is_refused = isinstance(error, ConnectionRefusedError) or "Connect call" in str(error)
+            failure = NotListening if is_refused else Transient
             raise failure(
-                f"the function at {self._target} cannot be reached ({error}). Check that it runs there, {mode}"
+                f"{function} cannot be reached ({error}). Check that it runs there, {mode}"
             ) from None
 
     async def _send_in_either_version(self, message: Any) -> Any:

@@ -126,9 +126,8 @@ async def _call_until_requirements_settle(
         for found in resources.values():
             redactor.learn(secrets_in_objects(found))
         response = await step.function(replace(request, resources=resources, schemas=schemas))
-        if response.requirements == asked or any(
-            each.severity is Severity.FATAL for each in response.results
-        ):
+        is_fatal = any(each.severity is Severity.FATAL for each in response.results)
+        if is_fatal or response.requirements == asked:
             return response
         asked, request = response.requirements, replace(request, context=response.context)
     raise SailplaneError(f"its function required something else in each of {_MOST_CALLS} calls")

@@ -47,15 +47,9 @@ def _request(given: Obj) -> Request:
 
 
 def _selector_json(selector: Selector) -> Obj:
-    match = (
-        {"matchName": selector.name} if selector.name else {"matchLabels": {"labels": dict(selector.labels)}}
-    )
-    return {
-        "apiVersion": selector.gvk.api_version,
-        "kind": selector.gvk.kind,
-        "namespace": selector.namespace,
-        **match,
-    }
+    gvk, name, labels, namespace = selector.gvk, selector.name, dict(selector.labels), selector.namespace
+    match = {"matchName": name} if name else {"matchLabels": {"labels": labels}}
+    return {"apiVersion": gvk.api_version, "kind": gvk.kind, "namespace": namespace, **match}
 
 
 def _with_integers(value: Any) -> Any:

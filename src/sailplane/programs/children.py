@@ -18,6 +18,7 @@ import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from subprocess import DEVNULL, PIPE
 from typing import IO, Any
 
 from sailplane.errors import SailplaneError
@@ -111,9 +112,9 @@ async def spawn(
     argv: Argv,
     *,
     env: Mapping[str, str],
-    stdin: Stream = subprocess.DEVNULL,
-    stdout: Stream = subprocess.DEVNULL,
-    stderr: Stream = subprocess.DEVNULL,
+    stdin: Stream = DEVNULL,
+    stdout: Stream = DEVNULL,
+    stderr: Stream = DEVNULL,
     cwd: Path | None = None,
 ) -> Child:
     guard = None
@@ -139,12 +140,12 @@ async def spawn(
 async def run(argv: Argv, *, env: Mapping[str, str], stdin: bytes | None = None, timeout: float) -> Finished:
     """Run a program to its end. Raises CannotStart or TimedOut."""
     with contextlib.ExitStack() as stack:
-        source: Stream = subprocess.DEVNULL
+        source: Stream = DEVNULL
         if stdin is not None:
             source = file = stack.enter_context(tempfile.TemporaryFile())
             file.write(stdin)
             file.seek(0)
-        child = await spawn(argv, env=env, stdin=source, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        child = await spawn(argv, env=env, stdin=source, stdout=PIPE, stderr=PIPE)
     assert child.stdout is not None and child.stderr is not None
     try:
         async with asyncio.timeout(timeout):
@@ -159,12 +160,7 @@ async def run(argv: Argv, *, env: Mapping[str, str], stdin: bytes | None = None,
 def spawn_detached(argv: Argv, *, output: IO[bytes], keep_fds: Sequence[int]) -> subprocess.Popen[bytes]:
     """Start the one kind of process that does outlive us: a daemon, in a session of its own."""
     return subprocess.Popen(
-        argv,
-        stdin=subprocess.DEVNULL,
-        stdout=output,
-        stderr=output,
-        pass_fds=keep_fds,
-        start_new_session=True,
+        argv, stdin=DEVNULL, stdout=output, stderr=output, pass_fds=keep_fds, start_new_session=True
     )
 
 
@@ -173,7 +169,4 @@ def describe_exit(returncode: int) -> str:
 
 
 def _start_guard() -> subprocess.Popen[bytes]:
-    quiet = subprocess.DEVNULL
-    return subprocess.Popen(
-        _GUARD, env={}, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, process_group=0
-    )
+    return subprocess.Popen(_GUARD, env={}, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, process_group=0)

@@ -10,6 +10,7 @@ from sailplane.errors import SailplaneError
 from sailplane.programs import children
 
 _TIMEOUT = 300.0
+_REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
 
 def without_login(url: str) -> str:
@@ -27,11 +28,7 @@ async def export(url: str, ref: str, folder: Path, login: str = "", *, is_truste
         settings["core.symlinks"] = "false"
     if login:
         settings["http.extraHeader"] = f"Authorization: Basic {base64.b64encode(login.encode()).decode()}"
-    env = {
-        name: value
-        for name, value in os.environ.items()
-        if name not in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
-    }
+    env = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
     env |= {
         "GIT_TERMINAL_PROMPT": "0",
         "GIT_ALLOW_PROTOCOL": "https:http:ssh:git" + (":file" if is_trusted else ""),

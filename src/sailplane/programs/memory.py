@@ -51,9 +51,8 @@ class Allowance:
 
     @property
     def memory(self) -> str | None:
-        return max(
-            filter(None, (each.memory for each in self.sizes.values())), key=parse_quantity, default=None
-        )
+        limits = [each.memory for each in self.sizes.values() if each.memory]
+        return max(limits, key=parse_quantity, default=None)
 
     def variables(self) -> dict[str, str]:
         """The limits as Go's environment variables. They are soft, since a kill could lose the ID of a new resource."""
@@ -63,9 +62,8 @@ class Allowance:
 
     def require_fit(self, pid: int) -> None:
         if self.memory and (used := private_memory(pid)) > parse_quantity(self.memory):
-            raise SailplaneError(
-                out_of_memory(self.memory, f", for the plugin needs over {used >> 25 << 5}Mi to start")
-            )
+            detail = f", for the plugin needs over {used >> 25 << 5}Mi to start"
+            raise SailplaneError(out_of_memory(self.memory, detail))
 
 
 def out_of_memory(limit: str | None, detail: str = "") -> str:

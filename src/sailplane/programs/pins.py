@@ -50,9 +50,8 @@ class PluginRelease:
         if target == _LINUX_64:
             return Pin(name, version, CondaVersion("linux-64", name, version, programs))
         base = f"{self.releases.format(name=name, version=version)}/{name}_{version}"
-        release = Release(
-            f"{name}-{version}-{target}", f"{base}_{target}.zip", f"{base}_SHA256SUMS", programs
-        )
+        key = f"{name}-{version}-{target}"
+        release = Release(key, f"{base}_{target}.zip", f"{base}_SHA256SUMS", programs)
         return Pin(name, version, release if target in PLATFORMS else None)
 
 
@@ -107,9 +106,8 @@ def cosign(target: str) -> Pin:
         build = CondaBuild("linux-64", f"cosign-{version}-ha1ccbab_0.conda", sha256, {"cosign": "bin/cosign"})
         return Pin("cosign", version, build)
     base, name = f"https://github.com/sigstore/cosign/releases/download/v{version}", target.replace("_", "-")
-    release = Release(
-        f"cosign-{version}-{target}", f"{base}/cosign-{name}", f"{base}/cosign_checksums.txt", programs
-    )
+    url, checksums = f"{base}/cosign-{name}", f"{base}/cosign_checksums.txt"
+    release = Release(f"cosign-{version}-{target}", url, checksums, programs)
     return Pin("cosign", version, release if target in PLATFORMS else None)
 
 

@@ -88,12 +88,9 @@ class RegistryBuild:
         except transfer.Missing:
             raise SailplaneError(f"{host} has no plugin {namespace}/{name}. Check the spelling") from None
         if version not in listed:
-            newest = sorted(
-                listed, key=lambda each: [part.zfill(9) for part in each.split(".")], reverse=True
-            )
-            raise SailplaneError(
-                f"{host} has no version {version} of it, but has {', '.join(newest[:5]) or 'none'}"
-            )
+            newest = sorted(listed, key=lambda each: [n.zfill(9) for n in each.split(".")], reverse=True)
+            offered = ", ".join(newest[:5]) or "none"
+            raise SailplaneError(f"{host} has no version {version} of it, but has {offered}")
         platforms = [f"{each.os}_{each.arch}" for each in listed[version].platforms]
         if platforms and self.target not in platforms:
             raise SailplaneError(f"it has no build for {self.target}, only for {some_of(platforms, 8)}")

@@ -81,9 +81,8 @@ def is_deleted_with_package(xrd: Obj, package: Obj, revisions: Sequence[Obj]) ->
     """
     owners = dig(xrd, "metadata", "ownerReferences") or ()
     going = {uid_of(each) for each in (package, *revisions)}
-    return any(each["uid"] in going for each in owners) and all(
-        GVK.of(each).group == CONFIGURATION.group for each in owners
-    )
+    is_owned = any(each["uid"] in going for each in owners)
+    return is_owned and all(GVK.of(each).group == CONFIGURATION.group for each in owners)
 
 
 async def crds_under(definition: Obj, reader: Reader) -> list[Obj]:
@@ -101,9 +100,9 @@ async def objects_of(crd: Obj, reader: Reader) -> list[Obj]:
     if not is_true(crd, "Established"):
         return []
     gvk, served = storage_gvk(crd), served_versions(crd)
-    return await reader.select(
-        gvk if gvk.version in served or not served else gvk._replace(version=served[0])
-    )
+    if served and gvk.version not in served:
+        gvk = gvk._replace(version=served[0])
+    return await reader.select(gvk)
 
 
 async def objects_at_risk(definition: Obj, reader: Reader, going: Collection[str] = ()) -> list[AtRisk]:

@@ -20,9 +20,7 @@ def protection_of(obj: Obj) -> str:
     annotations = annotations_of(obj)
     if annotations.get(PROTECT, "false") != "false":
         return PROTECTED
-    if above := annotations.get(PROTECTED_BY):
-        return _protected_by(above)
-    return ""
+    return _protected_by(above) if (above := annotations.get(PROTECTED_BY)) else ""
 
 
 def _protected_by(above: str) -> str:

@@ -124,18 +124,14 @@ def _version(xrd: Obj, shape: _Shape, index: int, ignored: list[str]) -> Obj:
 def _with_machinery(schema: Obj, xrd: Obj, shape: _Shape) -> Obj:
     """Adds to the user's schema, rather than picking from it, so that none of its validation is lost."""
     scope, given = Scope.of(xrd), schema.get("properties", {})
-    root = _extended(
-        schema,
-        {
-            **HEADER,
-            "metadata": _metadata_schema(given.get("metadata", {})),
-            "spec": _extended(given.get("spec", {}), shape.spec_properties),
-            "status": _extended(given.get("status", {}), machinery.status_properties(scope)),
-        },
-    )
+    fields = {
+        "metadata": _metadata_schema(given.get("metadata", {})),
+        "spec": _extended(given.get("spec", {}), shape.spec_properties),
+        "status": _extended(given.get("status", {}), machinery.status_properties(scope)),
+    }
     # Requiring the status, or a field that is not declared, would make it impossible to create any object.
     required = [name for name in schema.get("required", ()) if name in given and name != "status"]
-    return root | {"required": list(dict.fromkeys(["spec", *required]))}
+    return _extended(schema, HEADER | fields) | {"required": list(dict.fromkeys(["spec", *required]))}
 
 
 def _extended(schema: Obj, properties: Obj) -> Obj:

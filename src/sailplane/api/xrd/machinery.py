@@ -9,16 +9,13 @@ from sailplane.api.schemas.crds import AGE, CONDITIONS, SYNCED_AND_READY, column
 
 
 def spec_properties(scope: Scope, default_update_policy: str | None) -> Obj:
-    update_policy: Obj = {"type": "string", "enum": ["Automatic", "Manual"]}
-    if default_update_policy:
-        update_policy["default"] = default_update_policy
     location = ("name",) if scope is Scope.NAMESPACED else ("name", "namespace")
     properties = {
         "compositionRef": _strings("name"),
         "compositionSelector": _selector(),
         "compositionRevisionRef": _strings("name"),
         "compositionRevisionSelector": _selector(),
-        "compositionUpdatePolicy": update_policy,
+        "compositionUpdatePolicy": _enum("Automatic", "Manual", default=default_update_policy),
         "resourceRefs": {
             "type": "array",
             "items": _strings("apiVersion", "kind", optional=location),
@@ -35,12 +32,9 @@ def spec_properties(scope: Scope, default_update_policy: str | None) -> Obj:
 
 
 def claim_properties(default_delete_policy: str | None) -> Obj:
-    delete_policy: Obj = {"type": "string", "enum": ["Background", "Foreground"]}
-    if default_delete_policy:
-        delete_policy["default"] = default_delete_policy
     shared = spec_properties(Scope.LEGACY_CLUSTER, None)
     return {name: schema for name, schema in shared.items() if name.startswith("composition")} | {
-        "compositeDeletePolicy": delete_policy,
+        "compositeDeletePolicy": _enum("Background", "Foreground", default=default_delete_policy),
         "resourceRef": _strings("apiVersion", "kind", "name"),
         "writeConnectionSecretToRef": _strings("name"),
     }
@@ -48,15 +42,10 @@ def claim_properties(default_delete_policy: str | None) -> Obj:
 
 def store_target() -> Obj:
     texts = {"type": "object", "additionalProperties": {"type": "string"}}
-    metadata = {
-        "type": "object",
-        "properties": {"labels": texts, "annotations": texts, "type": {"type": "string"}},
-    }
+    metadata = {"labels": texts, "annotations": texts, "type": {"type": "string"}}
     target = _strings("name")
-    target["properties"] |= {
-        "configRef": _strings("name") | {"default": {"name": "default"}},
-        "metadata": metadata,
-    }
+    target["properties"]["configRef"] = _strings("name") | {"default": {"name": "default"}}
+    target["properties"]["metadata"] = {"type": "object", "properties": metadata}
     return target
 
 
@@ -91,6 +80,10 @@ def claim_columns() -> list[Obj]:
 def _strings(*required: str, optional: tuple[str, ...] = ()) -> Obj:
     properties = {name: {"type": "string"} for name in (*required, *optional)}
     return {"type": "object", "required": list(required), "properties": properties}
+
+
+def _enum(*values: str, default: str | None) -> Obj:
+    return {"type": "string", "enum": list(values)} | ({"default": default} if default else {})
 
 
 def _selector() -> Obj:

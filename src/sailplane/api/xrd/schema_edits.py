@@ -73,9 +73,8 @@ def _schemas(crd: Obj) -> dict[str, Obj]:
 
 
 def _pruning_shape_of(crd: Obj) -> object:
-    return storage_version(crd)["name"], sorted(
-        (name, _pruning_shape(each)) for name, each in _schemas(crd).items()
-    )
+    shapes = sorted((name, _pruning_shape(each)) for name, each in _schemas(crd).items())
+    return storage_version(crd)["name"], shapes
 
 
 async def losses_of(xrd: Obj, reader: Reader) -> list[Loss]:
@@ -128,9 +127,8 @@ def edit_objection(xrd: Obj, losses: Sequence[Loss], *, is_stored: bool) -> Obje
     An admission request needs the exact value. Once the edit `is_stored`, the two CRDs change one after the other and
     the losses shrink, so only the part of the value that identifies the edit is checked.
     """
-    edit = token(
-        "e", uid_of(xrd), dig(xrd, "metadata", "generation"), _pruning_shape_of(composite_crd(xrd).obj)
-    )
+    shape = _pruning_shape_of(composite_crd(xrd).obj)
+    edit = token("e", uid_of(xrd), dig(xrd, "metadata", "generation"), shape)
     needed = f"{edit}-{token('', sorted((uid_of(each.obj), each.fields) for each in losses))[:8]}"
     given = [needed if is_stored and each.partition("-")[0] == edit else each for each in approvals_on(xrd)]
     approval = Approval(needed, given, place=f"on the {Ref.of(xrd)}")

@@ -29,7 +29,7 @@ class Text(str):
 
 class Token(NamedTuple):
     kind: str
-    """One of constant, variable, field and word, or else the punctuation itself."""
+    """`constant`, `variable`, `field` or `word`. For punctuation, the kind is the sign itself, such as `|`."""
     value: Any
     line: int
     is_spaced: bool
@@ -124,9 +124,8 @@ def _unescaped(text: str) -> str:
     def replace(found: re.Match[str]) -> str:
         hexadecimal, octal, short, long, letter = found.groups()
         if hexadecimal or octal:
-            return bytes([int(hexadecimal, 16) if hexadecimal else int(octal, 8)]).decode(
-                errors="surrogateescape"
-            )
+            byte = int(hexadecimal, 16) if hexadecimal else int(octal, 8)
+            return bytes([byte]).decode(errors="surrogateescape")
         return _ESCAPED[letter] if letter else chr(int(short or long, 16))
 
     return _ESCAPE.sub(replace, text).encode(errors="surrogateescape").decode(errors="replace")

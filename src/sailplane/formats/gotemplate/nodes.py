@@ -1,4 +1,4 @@
-"""What each construct of a template does, as a closure."""
+"""Builds the closure that executes each construct of a template: text, `if`, `range`, a call and so on."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -14,7 +14,7 @@ from sailplane.formats.gotemplate.running import (
     Scope,
     Statement,
 )
-from sailplane.formats.gotemplate.values import MAX_ITEMS, MISSING, Callee, checked, limited
+from sailplane.formats.gotemplate.values import MAX_ITEMS, MISSING, Callee, check_arguments, limited
 from sailplane.formats.goverbs import Int, Struct, type_name
 
 
@@ -174,7 +174,7 @@ def _call(run: Run, name: str, callee: Callee, arguments: list[Any]) -> Any:
     if callee.is_slow and not run.may_be_slow:
         raise BudgetExhausted
     try:
-        checked(callee.signature, arguments)
+        check_arguments(callee.signature, arguments)
         if callee.is_deep:
             run.charge_for_size(arguments)
         result = callee.call(run, *arguments) if callee.needs_run else callee.call(*arguments)

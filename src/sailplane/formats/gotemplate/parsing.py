@@ -1,4 +1,4 @@
-"""From tokens to closures. Variables and functions are looked up here, once."""
+"""Parses tokens into the closures of `nodes`. Variables and functions are resolved here, and not on each run."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -51,9 +51,8 @@ class Parser:
         return nodes.sequence(statements), ender
 
     def _action(self) -> Statement | None:
-        match word := self._take_word(
-            "if", "with", "range", "define", "block", "template", "break", "continue"
-        ):
+        word = self._take_word("if", "with", "range", "define", "block", "template", "break", "continue")
+        match word:
             case "if" | "with" | "range":
                 return self._control(word)
             case "define" | "block" | "template":
@@ -84,9 +83,8 @@ class Parser:
         del self._variables[outer:]
         if word == "range":
             return nodes.ranging(test, slots, body, otherwise)
-        return nodes.branching(
-            nodes.storing(slots[0], test) if slots else test, body, otherwise, word == "with"
-        )
+        test = nodes.storing(slots[0], test) if slots else test
+        return nodes.branching(test, body, otherwise, moves_dot=word == "with")
 
     def _chained(self, word: str) -> Statement:
         self._deepen(0.25)
@@ -96,9 +94,7 @@ class Parser:
 
     def _named(self, word: str) -> Statement | None:
         line = self._line
-        if not (
-            self._tokens and self._tokens[0].kind == "constant" and isinstance(self._tokens[0].value, str)
-        ):
+        if not (self._is_next("constant") and isinstance(self._tokens[0].value, str)):
             raise self._error(f"{word} needs a name in quotes")
         if word == "define" and self._depth > 1:
             raise self._error("a define cannot stand within another construct")
@@ -173,7 +169,7 @@ class Parser:
         receiver = self._term(token)
         if token.kind == "field":
             names.append(token.value[1:])
-        while self._tokens and self._tokens[0].kind == "field" and not self._tokens[0].is_spaced:
+        while self._is_next("field") and not self._tokens[0].is_spaced:
             if token.kind in ("constant", "."):
                 raise self._error("a constant has no fields")
             names.append(self._tokens.popleft().value[1:])
@@ -204,9 +200,8 @@ class Parser:
         if name in ("and", "or") and (arguments or piped):
             return nodes.short_circuit(name == "or", arguments, piped)
         if name not in self._functions:
-            raise self._error(
-                f"there is no function {name[:100]}.{did_you_mean(name[:100], self._functions)}"
-            )
+            hint = did_you_mean(name[:100], self._functions)
+            raise self._error(f"there is no function {name[:100]}.{hint}")
         self.called.add(name)
         return nodes.calling(name, self._functions[name], [*arguments, *([piped] if piped else [])])
 
@@ -222,11 +217,14 @@ class Parser:
     def _is_followed_by_field(self) -> bool:
         return len(self._tokens) > 1 and self._tokens[1].kind == "field" and not self._tokens[1].is_spaced
 
+    def _is_next(self, kind: str) -> bool:
+        return bool(self._tokens) and self._tokens[0].kind == kind
+
     def _take(self, kind: str) -> bool:
-        return bool(self._tokens and self._tokens[0].kind == kind and self._tokens.popleft())
+        return self._is_next(kind) and bool(self._tokens.popleft())
 
     def _take_word(self, *words: str) -> str:
-        is_there = self._tokens and self._tokens[0].kind == "word" and self._tokens[0].value in words
+        is_there = self._is_next("word") and self._tokens[0].value in words
         return str(self._tokens.popleft().value) if is_there else ""
 
     def _finish(self) -> None:

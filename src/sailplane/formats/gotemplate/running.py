@@ -12,7 +12,7 @@ BYTES_A_STEP = 64
 
 
 class BudgetExhausted(Exception):
-    """The run has used up its steps. This is not a SailplaneError, so that no node catches it as its own failure."""
+    """The run has used up its steps. Not a SailplaneError, which would be reported as a failure of one function."""
 
     line = 0
 

@@ -12,7 +12,7 @@ MAX_ITEMS = 1_000_000
 
 
 class _Missing:
-    """What a map gives for a key that it lacks. Unlike a null, it has every field, and each is missing too."""
+    """The result of looking up an absent key. A field of it is missing too, whereas a field of null is an error."""
 
     def __bool__(self) -> bool:
         return False
@@ -25,7 +25,7 @@ class Callee(NamedTuple):
     """A function or a method."""
 
     signature: str
-    """A letter for each parameter, out of `_ACCEPTED` or `a` for any value. After the last, `*` repeats it."""
+    """One letter per parameter: a key of `_ACCEPTED`, or `a` for any. A final `*` makes the last one variadic."""
     call: Callable[..., Any]
     is_deep: bool = False
     """Whether the function walks through the lists and maps that it is given, and so costs steps for their size."""
@@ -45,7 +45,8 @@ _ACCEPTED: dict[str, tuple[tuple[type, ...], str]] = {
 }
 
 
-def checked(signature: str, arguments: list[Any]) -> list[Any]:
+def check_arguments(signature: str, arguments: list[Any]) -> None:
+    """Also converts in place: a missing value becomes null, and a null becomes {} where a map is expected."""
     fixed = signature[:-2] if signature.endswith("*") else signature
     if len(arguments) < len(fixed) or (fixed == signature and len(arguments) > len(fixed)):
         least = "" if fixed == signature else "at least "
@@ -61,7 +62,6 @@ def checked(signature: str, arguments: list[Any]) -> list[Any]:
         else:
             found = "missing" if value is None else f"of the type {type_name(value)}"
             raise SailplaneError(f"argument {index + 1} must be {_ACCEPTED[code][1]}, but is {found}")
-    return arguments
 
 
 def limited(size: int, most: int = MAX_TEXT) -> int:

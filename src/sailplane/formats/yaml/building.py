@@ -62,9 +62,8 @@ class Builder:
         if isinstance(event, yaml.AliasEvent):
             return self._alias(event, depth)
         if isinstance(event, yaml.ScalarEvent):
-            node = _Node(
-                self._scalar(event), Place(self._line(event), {}), _VALUE_BYTES + len(event.value), 0
-            )
+            size = _VALUE_BYTES + len(event.value)
+            node = _Node(self._scalar(event), Place(self._line(event), {}), size, 0)
         elif isinstance(event, yaml.SequenceStartEvent):
             node = self._sequence(event, depth)
         else:

@@ -47,17 +47,11 @@ def _naturally(key: str) -> list[tuple[int, int, str]]:
 def _string(text: str, column: int | None) -> str:
     is_odd = _UNPRINTABLE.search(text)
     if "\n" in text and column is not None and not (is_odd or " \n" in text or text.endswith(" ")):
-        hint = (str(_INDENT) if text[0] in " \n" else "") + (
-            "-" if text[-1] != "\n" else "+" if text[-2:] in ("\n\n", "\n") else ""
-        )
+        indentation = str(_INDENT) if text[0] in " \n" else ""
+        chomping = "-" if text[-1] != "\n" else "+" if text[-2:] in ("\n\n", "\n") else ""
         lines = text.removesuffix("\n").split("\n")
-        return "\n".join([f"|{hint}", *(line and " " * column + line for line in lines)])
-    if (
-        is_odd
-        or "\n" in text
-        or "\t" in text
-        or not isinstance(resolve(text), str)
-        or _LOOKS_TYPED.fullmatch(text)
-    ):
+        return "\n".join([f"|{indentation}{chomping}", *(line and " " * column + line for line in lines)])
+    needs_escapes = is_odd or "\n" in text or "\t" in text
+    if needs_escapes or not isinstance(resolve(text), str) or _LOOKS_TYPED.fullmatch(text):
         return _UNPRINTABLE.sub(lambda found: f"\\U{ord(found[0]):08X}", json.dumps(text, ensure_ascii=False))
     return "'" + text.replace("'", "''") + "'" if _NEEDS_QUOTES.search(text) else text

@@ -50,11 +50,8 @@ def _enter_namespaces() -> None:
     uid, gid = os.geteuid(), os.getegid()
     call("unshare", _NEW_USERS | _NEW_MOUNTS | _NEW_PROCESSES)
     # The user inside the namespace is not root, so the program starts without any capability.
-    for name, text in (
-        ("setgroups", "deny"),
-        ("uid_map", f"{_USER} {uid} 1"),
-        ("gid_map", f"{_USER} {gid} 1"),
-    ):
+    settings = {"setgroups": "deny", "uid_map": f"{_USER} {uid} 1", "gid_map": f"{_USER} {gid} 1"}
+    for name, text in settings.items():
         with open(f"/proc/self/{name}", "w") as file:  # noqa: PTH123
             file.write(text)
     _mount("none", "/", _RECURSIVE | _PRIVATE)

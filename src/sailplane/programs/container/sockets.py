@@ -42,9 +42,8 @@ def intercept(*, connections_too: bool) -> int:
     ]
     code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
     call("prctl", _NO_NEW_PRIVILEGES, 1, 0, 0, 0)
-    return call(
-        "syscall", seccomp, _SET_FILTER, _NEW_LISTENER, struct.pack("HP", len(steps), ctypes.addressof(code))
-    )
+    program = struct.pack("HP", len(steps), ctypes.addressof(code))
+    return call("syscall", seccomp, _SET_FILTER, _NEW_LISTENER, program)
 
 
 def answer(listener: int, ports: Mapping[int, int]) -> None:

@@ -1,4 +1,4 @@
-"""The functions that Go's templates have by themselves, and Sprig's for defaults and types."""
+"""The built-in functions of Go's templates, and Sprig's functions for defaults and types."""
 
 from itertools import pairwise
 from typing import Any

@@ -19,7 +19,7 @@ from sailplane import clock
 from sailplane.errors import SailplaneError
 from sailplane.formats.goverbs import Struct
 
-# The Master Password algorithm, version 3: the shapes of passwords, and the characters of each class.
+# derivePassword is the Master Password algorithm, version 3. Each letter of a shape names a class of characters.
 _SITE = b"com.lyndir.masterpassword"
 _SHAPES = {
     "maximum": "anoxxxxxxxxxxxxxxxxx axxxxxxxxxxxxxxxxxno",
@@ -93,6 +93,10 @@ def private_key(kind: str) -> str:
     raise SailplaneError("the kind must be rsa, ecdsa or ed25519")
 
 
+def _load_key(pem: str) -> Any:
+    return serialization.load_pem_private_key(pem.encode(), None)
+
+
 def _pem(key: Any) -> str:
     formats = serialization.PrivateFormat
     form = formats.PKCS8 if isinstance(key, ed25519.Ed25519PrivateKey) else formats.TraditionalOpenSSL
@@ -130,28 +134,21 @@ def signed(name: str, addresses: Any, hosts: Any, days: int, issuer: Any, key: s
 def _certify(
     name: str, others: list[Any], days: int, pem: str, issuer: Struct | None, is_authority: bool
 ) -> Struct:
-    key: Any = (
-        serialization.load_pem_private_key(pem.encode(), None)
-        if pem
-        else rsa.generate_private_key(65537, 2048)
-    )
+    key = _load_key(pem) if pem else rsa.generate_private_key(65537, 2048)
     subject = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, name)])
-    signer: Any = serialization.load_pem_private_key(issuer.members["Key"].encode(), None) if issuer else key
+    signer = _load_key(issuer.members["Key"]) if issuer else key
     above = x509.load_pem_x509_certificate(issuer.members["Cert"].encode()).subject if issuer else subject
     usage = x509.KeyUsage(True, False, True, False, False, is_authority, False, False, False)
+    purposes = [ExtendedKeyUsageOID.SERVER_AUTH, ExtendedKeyUsageOID.CLIENT_AUTH]
     builder = (
         x509.CertificateBuilder(above, subject, key.public_key(), x509.random_serial_number())
         .not_valid_before(clock.now())
         .not_valid_after(clock.now() + timedelta(days=days))
         .add_extension(usage, critical=True)
         .add_extension(x509.BasicConstraints(is_authority, None), critical=True)
-        .add_extension(
-            x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH, ExtendedKeyUsageOID.CLIENT_AUTH]), False
-        )
+        .add_extension(x509.ExtendedKeyUsage(purposes), critical=False)
     )
     if others:
         builder = builder.add_extension(x509.SubjectAlternativeName(others), critical=False)
-    certificate = builder.sign(
-        signer, None if isinstance(signer, ed25519.Ed25519PrivateKey) else hashes.SHA256()
-    )
-    return _pair(certificate.public_bytes(serialization.Encoding.PEM).decode(), _pem(key))
+    digest = None if isinstance(signer, ed25519.Ed25519PrivateKey) else hashes.SHA256()
+    return _pair(builder.sign(signer, digest).public_bytes(serialization.Encoding.PEM).decode(), _pem(key))

@@ -77,12 +77,8 @@ def _join_url(parts: dict[str, str]) -> str:
     authority = (user and user + "@") + host
     path = quote(path if not (host and path) or path[0] == "/" else "/" + path, safe="/$&+,:;=@")
     rest = opaque or ("//" if authority or (scheme and path) else "") + authority + path
-    return (
-        (scheme and scheme + ":")
-        + rest
-        + (query and "?" + query)
-        + (fragment and "#" + quote(fragment, "/$&+,:;=@?!()*"))
-    )
+    fragment = fragment and "#" + quote(fragment, "/$&+,:;=@?!()*")
+    return (scheme and scheme + ":") + rest + (query and "?" + query) + fragment
 
 
 def _version(text: str) -> Struct:

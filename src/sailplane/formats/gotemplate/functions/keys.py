@@ -1,4 +1,4 @@
-"""Sprig's functions for passwords, keys and certificates. They are imported on first use."""
+"""Sprig's functions for passwords, keys and certificates. Their code is in `cryptography`, imported on first use."""
 
 from typing import Any
 

@@ -5,6 +5,7 @@ import re
 import secrets
 import string
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from sailplane.errors import SailplaneError
@@ -116,7 +117,7 @@ def _random(alphabet: str) -> Callee:
 
 
 def _matches(run: Run, pattern: str, value: str) -> Iterator[Any]:
-    """As in Go, an empty match right behind another does not count."""
+    """As in Go, an empty match that directly follows another match is skipped."""
     end = -1
     for found in compile_regex(pattern).finditer(value):
         run.spend(10)
@@ -125,10 +126,18 @@ def _matches(run: Run, pattern: str, value: str) -> Iterator[Any]:
         end = found.end()
 
 
-def _substitute(run: Run, pattern: str, value: str, replacement: Callable[[Any], str]) -> str:
+def _find(run: Run, pattern: str, value: str) -> str:
+    return next((each[0] for each in _matches(run, pattern, value)), "")
+
+
+def _find_all(run: Run, pattern: str, value: str, count: int) -> list[str]:
+    return [each[0] for each in _matches(run, pattern, value)][: count if count >= 0 else None]
+
+
+def _substitute(run: Run, pattern: str, value: str, new: str, is_literal: bool = False) -> str:
     pieces, position, size = [], 0, 0
     for found in _matches(run, pattern, value):
-        pieces += [value[position : found.start()], replacement(found)]
+        pieces += [value[position : found.start()], new if is_literal else _expanded(found, new)]
         position, size = found.end(), limited(size + len(pieces[-1]))
     return "".join(pieces) + value[position:]
 
@@ -232,29 +241,10 @@ FUNCTIONS = {
     "randAscii": _random("".join(map(chr, range(32, 127)))),
     "regexMatch": Callee("ss", _is_match_if_valid, is_deep=True),
     "mustRegexMatch": Callee("ss", _is_match, is_deep=True),
-    "regexFind": Callee(
-        "ss", lambda *given: next((each[0] for each in _matches(*given)), ""), True, needs_run=True
-    ),
-    "regexFindAll": Callee(
-        "ssi",
-        lambda run, pattern, value, n: [each[0] for each in _matches(run, pattern, value)][
-            : n if n >= 0 else None
-        ],
-        is_deep=True,
-        needs_run=True,
-    ),
-    "regexReplaceAll": Callee(
-        "sss",
-        lambda run, pattern, value, new: _substitute(
-            run, pattern, value, lambda found: _expanded(found, new)
-        ),
-        needs_run=True,
-    ),
-    "regexReplaceAllLiteral": Callee(
-        "sss",
-        lambda run, pattern, value, new: _substitute(run, pattern, value, lambda _: new),
-        needs_run=True,
-    ),
+    "regexFind": Callee("ss", _find, is_deep=True, needs_run=True),
+    "regexFindAll": Callee("ssi", _find_all, is_deep=True, needs_run=True),
+    "regexReplaceAll": Callee("sss", _substitute, needs_run=True),
+    "regexReplaceAllLiteral": Callee("sss", partial(_substitute, is_literal=True), needs_run=True),
     "regexSplit": Callee("ssi", _split_by, needs_run=True),
     "regexQuoteMeta": Callee("s", lambda value: re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", value)),
     **_PATHS,

@@ -1,4 +1,4 @@
-"""Go's own functions and Sprig's, but for those that read the environment or the network."""
+"""All of Go's built-in functions and Sprig's, except those that read the environment or the network."""
 
 from sailplane.formats.gotemplate.functions import core, encodings, keys, lists, maps, numbers, strings, times
 from sailplane.formats.gotemplate.values import Callee

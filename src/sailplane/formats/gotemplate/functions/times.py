@@ -1,4 +1,4 @@
-"""Sprig's functions for times and durations. The local zone is UTC, as in the function's image."""
+"""Sprig's functions for times and durations. The local zone is UTC, as in function-go-templating's image."""
 
 from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Any
@@ -18,10 +18,8 @@ _UNITS = (("y", 365 * _DAY), ("mo", 30 * _DAY), ("d", _DAY), ("h", 3600), ("m", 
 
 def time_value(moment: datetime) -> Struct:
     text = format_time(moment, "2006-01-02 15:04:05.999999999 -0700 MST")
-    numbers = {
-        name: Int(getattr(moment, name.lower())) for name in ("Year", "Day", "Hour", "Minute", "Second")
-    }
-    members = numbers | {
+    members = {
+        **{name: Int(getattr(moment, name.lower())) for name in ("Year", "Day", "Hour", "Minute", "Second")},
         "String": text,
         "Month": format_time(moment, "January"),
         "Weekday": format_time(moment, "Monday"),
@@ -36,9 +34,8 @@ def time_value(moment: datetime) -> Struct:
         "Add": Callee("i", lambda nanoseconds: time_value(moment + timedelta(seconds=nanoseconds / 1e9))),
         **dict.fromkeys(("UTC", "Local", "Time"), Callee("", lambda: time_value(moment.astimezone(UTC)))),
     }
-    return Struct(
-        "time.Time", text, members, format_time(moment, "2006-01-02T15:04:05.999999999Z07:00"), moment
-    )
+    as_json = format_time(moment, "2006-01-02T15:04:05.999999999Z07:00")
+    return Struct("time.Time", text, members, as_json, moment)
 
 
 def _strictly(value: Any) -> datetime:
@@ -90,12 +87,10 @@ def _or_else(strict: Callee, fallback: Any) -> Callee:
 def _rounded(value: Any) -> str:
     if isinstance(value, str):
         seconds = parse_duration(value)
+    elif isinstance(value, Struct):
+        seconds = (clock.now() - _strictly(value)).total_seconds()
     else:
-        seconds = (
-            (clock.now() - _strictly(value)).total_seconds()
-            if isinstance(value, Struct)
-            else to_integer(value) / 1e9
-        )
+        seconds = to_integer(value) / 1e9
     return next((f"{int(abs(seconds) // size)}{unit}" for unit, size in _UNITS if abs(seconds) > size), "0s")
 
 
