@@ -49,7 +49,13 @@ class _SchemaCatalog(Catalog):
         if (outline := super().find(group, kind)) is None:
             return None
         type_name = outline.row.terraform_type
-        return replace(outline, row=row_of(type_name, self._schemas.resource(type_name).block))
+        block = self._schemas.resource(type_name).block
+        row = row_of(type_name, block)
+        required = {name for name, each in block.attributes.items() if each.required}
+        fields = {
+            name: replace(each, required=each.terraform in required) for name, each in row.fields.items()
+        }
+        return replace(outline, row=replace(row, fields=fields))
 
 
 class AnyPluginFamily(CatalogFamily):

@@ -17,6 +17,7 @@ from sailplane.managed.provider_configs.configs import CREDENTIALS, Config, Conf
 from sailplane.managed.static_provider import account_under
 from sailplane.programs.pins import PluginRelease
 from sailplane.terraform.catalog.rows import Kind
+from sailplane.terraform.cloud import Cloud
 from sailplane.terraform.external import TerraformExternal
 from sailplane.terraform.plugin.pool import PluginConfig
 from sailplane.terraform.plugin.values import Values
@@ -29,6 +30,7 @@ GITLAB_PLUGIN = PluginRelease(
     releases="https://github.com/gitlabhq/{name}/releases/download/v{version}",
     program="{name}*",
 )
+_OWNERS = ("Project", "Group")
 _CREDENTIALS = parts.record(CREDENTIALS["properties"] | {"method": parts.STRING}, "source")
 _CONFIG = {"baseURL": parts.STRING, "insecureSkipVerify": parts.BOOLEAN, "credentials": _CREDENTIALS}
 
@@ -71,8 +73,8 @@ class GitlabFamily(CatalogFamily):
 
     def required_on_import(self, kind: Kind, at_provider: Obj) -> Obj:
         """What lies in a project or a group is found by that owner's ID, and by fields such as a variable's key."""
-        if kind.kind in ("Project", "Group"):
-            return {}
+        if kind.kind in _OWNERS:
+            return _name_and_path(at_provider)
         if (owner := kind.links[0].path) not in at_provider:
             raise SailplaneError(
                 f"{owner} must be a number. Name the project or group by its ID, not its path"
@@ -80,11 +82,18 @@ class GitlabFamily(CatalogFamily):
         fields = (name for name, each in kind.row.fields.items() if each.settable and not each.sensitive)
         return {name: at_provider[name] for name in fields if at_provider.get(name) not in (None, "")}
 
+    def from_state(self, kind: Kind, values: Values, location: str) -> tuple[Obj, Cloud]:
+        return _name_and_path(values) if kind.kind in _OWNERS else {}, Cloud()
+
     def kind_in_state(self, terraform_type: str, values: Values, namespaced: bool) -> Kind | None:
         """A project's deploy tokens and a group's share one Terraform type."""
         if terraform_type == "gitlab_deploy_token" and values.get("group"):
             return self.catalog.find(GROUPS.of(namespaced, "groups"), "DeployToken")
         return super().kind_in_state(terraform_type, values, namespaced)
+
+
+def _name_and_path(values: Obj) -> Obj:
+    return {key: values[key] for key in ("name", "path") if values.get(key)}
 
 
 async def _read_config(config: Config) -> tuple[Service, str]:
