@@ -20,14 +20,7 @@ from sailplane.packages.deletion.providers import plan_removal
 from sailplane.packages.revisions.history import plan_revisions, revision_name
 from sailplane.packages.revisions.resolve import OriginResolver, ResolvedPackage, validation_error
 from sailplane.packages.settings import PackageSettings
-from sailplane.packages.types import (
-    CONFIGURATION_FINALIZER,
-    CONFIGURATIONS,
-    MANAGER,
-    PROVIDER_FINALIZER,
-    PROVIDERS,
-    PackageType,
-)
+from sailplane.packages.types import CONFIGURATION_FINALIZER, MANAGER, PROVIDER_FINALIZER, PackageType
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,11 +51,9 @@ class PackageReconciler:
         if invalid := validation_error(package):
             await status.report(ctx, package, status.not_installed("InvalidPackage", invalid))
             return DONE
-        if self.type is PROVIDERS:
-            package = await ctx.perform(Patch(package, finalizer_patch(package, PROVIDER_FINALIZER), MANAGER))
-        elif self.type is CONFIGURATIONS:
+        if self.type.finalizer:
             package = await ctx.perform(
-                Patch(package, finalizer_patch(package, CONFIGURATION_FINALIZER), MANAGER)
+                Patch(package, finalizer_patch(package, self.type.finalizer), MANAGER)
             )
         try:
             target, current = await self._sync_revisions(package, ctx)

@@ -45,14 +45,11 @@ class Puller:
     async def source(self, image: str, spec: Obj, reader: Reader) -> ImageSource:
         """How to pull `image`, given the `spec` of a package or a revision."""
         config = effective_config(image, await reader.select(IMAGE_CONFIG))
-        secrets = [
-            *(each.get("name") for each in spec.get("packagePullSecrets") or ()),
-            config.pull_secret,
-        ]
+        named = [each.get("name") for each in spec.get("packagePullSecrets") or ()]
         return ImageSource(
             self.qualified(config.resolved),
             config,
-            [*dict.fromkeys(filter(None, secrets))],
+            [*dict.fromkeys(filter(None, [*named, config.pull_secret]))],
             spec.get("packagePullPolicy") or "IfNotPresent",
         )
 

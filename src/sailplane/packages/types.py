@@ -23,6 +23,7 @@ DEPENDENCY_ANNOTATION = "sailplane.dev/dependency"
 class PackageType:
     gvk: GVK
     revision: GVK
+    finalizer: str = ""
 
     def is_builtin(self, image: str) -> bool:
         if self is PROVIDERS:
@@ -33,9 +34,9 @@ class PackageType:
         return await reader.select(self.revision, {PARENT_LABEL: package})
 
 
-PROVIDERS = PackageType(kinds.PROVIDER, kinds.PROVIDER_REVISION)
+PROVIDERS = PackageType(kinds.PROVIDER, kinds.PROVIDER_REVISION, PROVIDER_FINALIZER)
 FUNCTIONS = PackageType(kinds.FUNCTION, kinds.FUNCTION_REVISION)
-CONFIGURATIONS = PackageType(kinds.CONFIGURATION, kinds.CONFIGURATION_REVISION)
+CONFIGURATIONS = PackageType(kinds.CONFIGURATION, kinds.CONFIGURATION_REVISION, CONFIGURATION_FINALIZER)
 TYPES = {each.gvk.kind: each for each in (PROVIDERS, FUNCTIONS, CONFIGURATIONS)}
 
 

@@ -3,6 +3,7 @@
 Both follow the CRD and not the revision's health, so neither an upgrade nor a download interrupts them.
 """
 
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sailplane.api.admission import Webhooks
@@ -33,40 +34,33 @@ class _KindSpec(NamedTuple):
     """False for another pool's kind, which is still registered because a deletion searches all kinds."""
 
 
+@dataclass(frozen=True, slots=True)
 class ServedKinds:
     """Starts and stops the controllers of built-in kinds, in every replica."""
 
-    def __init__(
-        self,
-        controllers: Controllers,
-        builtins: Builtins,
-        stores: Stores,
-        webhooks: Webhooks,
-        settings: PackageSettings,
-    ) -> None:
-        self._controllers = controllers
-        self._builtins = builtins
-        self._stores = stores
-        self._webhooks = webhooks
-        self._settings = settings
-        self._kinds = ManagedKinds()
-        self._running: dict[str, tuple[_KindSpec, str]] = {}
-        """By CRD name: the kind that is registered, and the name of its controller."""
+    controllers: Controllers
+    builtins: Builtins
+    stores: Stores
+    webhooks: Webhooks
+    settings: PackageSettings
+    _kinds: ManagedKinds = field(default_factory=ManagedKinds)
+    _running: dict[str, tuple[_KindSpec, str]] = field(default_factory=dict)
+    """By CRD name: the kind that is registered, and the name of its controller."""
 
     async def reconcile(self, key: Key, ctx: ReconcileContext) -> Result:
         crd = await ctx.get(CRD, key.name)
         provider, wanted = provider_name(crd or {}), None
         active = active_among(await PROVIDERS.revisions(provider, ctx)) if provider else None
         if crd and active and (package := provider_package_for(builtin_image(active))):
-            if ctx.leads and not self._settings.pool:
+            if ctx.leads and not self.settings.pool:
                 await self._point_webhook(crd, ctx)
             if is_true(crd, "Established"):
                 is_config = "providerconfig" in crd["spec"]["names"].get("categories", ())
                 arguments = await read_arguments(active, ctx)
-                pool = "" if is_config else pool_of(arguments.source, self._settings)
+                pool = "" if is_config else pool_of(arguments.source, self.settings)
                 # If the runtime config is missing, the kind runs nowhere: here it would use the wrong account.
                 is_placed = is_config or not arguments.problem or bool(arguments.source)
-                runs_here = is_placed and pool == self._settings.pool
+                runs_here = is_placed and pool == self.settings.pool
                 wanted = _KindSpec(
                     storage_gvk(crd), package.family, is_config, arguments.poll_interval, runs_here
                 )
@@ -83,42 +77,42 @@ class ServedKinds:
         revision = await ctx.get(PROVIDERS.revision, key.name) or {}
         package = provider_package_for(builtin_image(revision)) if is_active(revision) else None
         arguments = await read_arguments(revision, ctx) if package else Arguments()
-        if package is None or pool_of(arguments.source, self._settings) != self._settings.pool:
-            self._builtins.forget_size(key.name)
+        if package is None or pool_of(arguments.source, self.settings) != self.settings.pool:
+            self.builtins.forget_size(key.name)
             return DONE
-        self._builtins.resize(package.family, key.name, arguments.size)
-        self._builtins.preparation(package.family)
+        self.builtins.resize(package.family, key.name, arguments.size)
+        self.builtins.preparation(package.family)
         return DONE
 
     async def _point_webhook(self, crd: Obj, ctx: ReconcileContext) -> None:
         """Update the CRD's conversion webhook, whose port and CA can change at a restart."""
-        client = self._webhooks.conversion_client()
+        client = self.webhooks.conversion_client()
         if dig(crd, "spec", "conversion", "webhook", "clientConfig") not in (None, client):
             await ctx.perform(webhook_patch(crd, client))
 
     async def _start(self, crd_name: str, wanted: _KindSpec) -> None:
-        gvk, provider = wanted.gvk, self._builtins.provider(wanted.family)
+        gvk, provider = wanted.gvk, self.builtins.provider(wanted.family)
         kind = await provider.managed_kind(gvk.group, gvk.kind)
         if wanted.is_config:
-            controller = config_controller(gvk, self._settings.usage_interval, self._settings.namespace)
+            controller = config_controller(gvk, self.settings.usage_interval, self.settings.namespace)
         elif kind and kind.gvk == gvk:
             settings = ManagedSettings(
                 poll_interval=wanted.poll_interval or provider.poll_interval,
-                namespace=self._settings.namespace,
-                creation_grace=self._settings.settling / 4,
-                search_settling=self._settings.settling,
+                namespace=self.settings.namespace,
+                creation_grace=self.settings.settling / 4,
+                search_settling=self.settings.settling,
             )
-            controller = managed_controller(kind, settings, self._kinds, self._stores)
+            controller = managed_controller(kind, settings, self._kinds, self.stores)
             self._kinds.add(kind)
         else:
             return  # The kind is not managed, or an older release stored it in another version.
         if wanted.runs_here:
-            self._controllers.start(controller)
+            self.controllers.start(controller)
         self._running[crd_name] = wanted, controller.name
 
     async def _stop(self, crd_name: str, ctx: ReconcileContext) -> None:
         running, controller = self._running[crd_name]
         async with ctx.long_call():
-            await self._controllers.stop(controller)
+            await self.controllers.stop(controller)
         self._kinds.remove(running.gvk)
         del self._running[crd_name]

@@ -1,6 +1,7 @@
 """Activates a revision that needs no image: a built-in package, or a Function with an external endpoint."""
 
 import asyncio
+from dataclasses import dataclass, field
 
 from sailplane.api.admission import Webhooks
 from sailplane.api.conditions import Condition, is_true
@@ -25,21 +26,14 @@ from sailplane.packages.status import REVISION_HEALTHY, RUNTIME_HEALTHY, health
 from sailplane.packages.types import MANAGER
 
 
+@dataclass(frozen=True, slots=True)
 class BuiltinRevisions:
-    def __init__(
-        self,
-        client: Client,
-        builtins: Builtins,
-        installer: CrdInstaller,
-        webhooks: Webhooks,
-        settings: PackageSettings,
-    ) -> None:
-        self._client = client
-        self._builtins = builtins
-        self._installer = installer
-        self._webhooks = webhooks
-        self._settings = settings
-        self._sources: dict[ProviderPackage, BuiltinCrds] = {}
+    client: Client
+    builtins: Builtins
+    installer: CrdInstaller
+    webhooks: Webhooks
+    settings: PackageSettings
+    _sources: dict[ProviderPackage, BuiltinCrds] = field(default_factory=dict)
 
     async def activate(self, package: Obj, revision: Obj, origin: Origin, ctx: ReconcileContext) -> Result:
         if builtin := provider_package_for(origin.builtin):
@@ -67,13 +61,11 @@ class BuiltinRevisions:
         self, provider: Obj, revision: Obj, origin: Origin, builtin: ProviderPackage, ctx: ReconcileContext
     ) -> Result:
         if builtin not in self._sources:
-            self._sources[builtin] = BuiltinCrds(self._builtins, builtin, self._webhooks.conversion_client)
-        revision, installation = await self._installer.install(
-            provider, revision, self._sources[builtin], ctx
-        )
+            self._sources[builtin] = BuiltinCrds(self.builtins, builtin, self.webhooks.conversion_client)
+        revision, installation = await self.installer.install(provider, revision, self._sources[builtin], ctx)
         fields: Obj = {"objectRefs": await decide.inventory(provider, installation.served, ctx)}
         arguments = await read_arguments(revision, ctx)
-        pool = pool_of(arguments.source, self._settings)
+        pool = pool_of(arguments.source, self.settings)
         if builtin.family.has_identity and not (pool or arguments.problem):
             fields["objectRefs"] += objects.references([await self._account(revision, arguments.config, ctx)])
         if is_deleting(provider):
@@ -82,7 +74,7 @@ class BuiltinRevisions:
         if pool:
             runtime, result = await self._dedicated(pool, ctx)
         else:
-            self._builtins.resize(builtin.family, name_of(revision), arguments.size)
+            self.builtins.resize(builtin.family, name_of(revision), arguments.size)
             runtime, result = await self._runtime(revision, builtin, ctx)
         if arguments.problem:
             runtime = health(RUNTIME_HEALTHY, False, arguments.problem)
@@ -98,26 +90,26 @@ class BuiltinRevisions:
         """Apply the ServiceAccount that the provider's pod would have, since users bind roles to that name."""
         name = pod_spec(config).get("serviceAccountName")
         name = name or dig(config, "serviceAccountTemplate", "metadata", "name")
-        metadata: Obj = {"name": name or name_of(revision), "namespace": self._settings.namespace}
+        metadata: Obj = {"name": name or name_of(revision), "namespace": self.settings.namespace}
         if not name:
             metadata["ownerReferences"] = [controller_reference(revision) | {"blockOwnerDeletion": False}]
         account = {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata}
         return await ctx.perform(Apply(account, MANAGER))
 
     async def _dedicated(self, pool: str, ctx: ReconcileContext) -> tuple[Condition, Result]:
-        deployment = await deployment_for(pool, self._settings.namespace, ctx)
+        deployment = await deployment_for(pool, self.settings.namespace, ctx)
         if deployment and is_available(deployment):
             return status.running_builtin(f"the Deployment {name_of(deployment)}"), DONE
         cause = (
-            await why_unavailable(self._client, deployment) if deployment else "Waiting for its Deployment."
+            await why_unavailable(self.client, deployment) if deployment else "Waiting for its Deployment."
         )
-        return health(RUNTIME_HEALTHY, False, cause), Result(requeue_after=self._settings.pod_poll)
+        return health(RUNTIME_HEALTHY, False, cause), Result(requeue_after=self.settings.pod_poll)
 
     async def _runtime(
         self, revision: Obj, package: ProviderPackage, ctx: ReconcileContext
     ) -> tuple[Condition, Result]:
-        settings = self._settings
-        preparation = self._builtins.preparation(package.family)
+        settings = self.settings
+        preparation = self.builtins.preparation(package.family)
         timeout = settings.restart_timeout if is_true(revision, RUNTIME_HEALTHY) else settings.prepare_timeout
         async with ctx.long_call():
             await asyncio.wait([preparation], timeout=timeout)

@@ -49,15 +49,10 @@ async def _pod_problem(client: Client, pod: Obj) -> str:
         if ended:
             text = ended.get("message", "")
             with suppress(ApiError):
-                options = {
-                    "container": container["name"],
-                    "tailLines": 20,
-                    "previous": "" if now_ended else "true",
-                }
-                text = (
-                    "".join([line async for line in client.log(name_of(pod), namespace_of(pod), options)])
-                    or text
-                )
+                previous = "" if now_ended else "true"
+                options = {"container": container["name"], "tailLines": 20, "previous": previous}
+                log = client.log(name_of(pod), namespace_of(pod), options)
+                text = "".join([line async for line in log]) or text
             return (
                 f"Its container {container['name']} exited with status {ended['exitCode']}.{last_lines(text)}"
             )

@@ -101,9 +101,8 @@ class ComposingPreview:
             return Prediction(
                 [change_of(self.entry.ref, "none"), *held], unknown=plan.outcome.redactor(unknown)
             )
-        if not is_true({"status": report}, READY) and not (
-            self.entry.live and not is_true(self.entry.live, READY)
-        ):
+        was_unready = self.entry.live and not is_true(self.entry.live, READY)
+        if not (was_unready or is_true({"status": report}, READY)):
             waiting = str(dig(find_condition({"status": report}, READY), "message")).partition("\n")[0]
             notes.append(f"{waiting}. What its pipeline composes only once those are ready is not shown.")
         return Prediction([change_of(self.entry.ref, "none", notes=notes), *held])

@@ -41,10 +41,9 @@ class LiveCluster:
                 return (await self.objects(gvk, scope)).get(key)
 
         async def fetch() -> Obj | None:
-            try:
+            with suppress(NotFound):
                 return await self._client.get(gvk, key.name, key.namespace)
-            except NotFound:
-                return None
+            return None
 
         return await self._once((gvk, key), fetch)
 

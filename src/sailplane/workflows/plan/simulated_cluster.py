@@ -180,16 +180,12 @@ class SimulatedCluster:
         """Simulate a server-side apply. The spec fields of `other_appliers` pass to the first manager."""
         ref = Ref.of(desired)
         entry = await self.entry(ref)
-        live = entry.live and (
-            entry.live
-            if ref.gvk == entry.ref.gvk
-            else await self.stored(ref) or self.converted(entry.live, ref.gvk)
-        )
+        live = entry.live
+        if live and ref.gvk != entry.ref.gvk:
+            live = await self.stored(ref) or self.converted(live, ref.gvk)
         if live and other_appliers:
-            live = live | {
-                "metadata": live["metadata"]
-                | {"managedFields": with_spec_handed_over(live, other_appliers, managers[0])}
-            }
+            handed_over = with_spec_handed_over(live, other_appliers, managers[0])
+            live = live | {"metadata": live["metadata"] | {"managedFields": handed_over}}
         written = self.converted(
             applied(live, desired, managers, await self.schema(ref.gvk) or {}), entry.ref.gvk
         )
