@@ -8,7 +8,7 @@ from botocore.exceptions import ClientError
 
 from sailplane.builtin.providers.aws.catalog import catalog
 from sailplane.builtin.providers.aws.cloud import AwsCloud
-from sailplane.builtin.providers.aws.sdk.describe_call import description
+from sailplane.builtin.providers.aws.sdk.worker import description
 from sailplane.errors import SailplaneError
 from tests.terraform.scripted import asking
 

@@ -28,11 +28,7 @@ class Catalog:
         return tuple(sorted({service_of(kind) for kind in self._kinds}))
 
     def kinds(self, service: str) -> Iterator[Kind]:
-        """The service's kinds in both scopes."""
-        return filter(None, (self.find(each.group, each.kind) for each in self.outlines(service)))
-
-    def outlines(self, service: str) -> Iterator[Kind]:
-        """Like `kinds`, for a caller that needs no fields, so the rows may be empty."""
+        """The service's kinds in both scopes. Their rows may lack the fields, which `find` always gives."""
         return (kind for kind in self._kinds if service_of(kind) == service)
 
     def find(self, group: str, kind: str) -> Kind | None:
@@ -73,9 +69,6 @@ class FileCatalog(Catalog):
     def kinds(self, service: str) -> Iterator[Kind]:
         for pair in self._pairs(service):
             yield from (self._decode(pair, namespaced) for namespaced in (False, True))
-
-    def outlines(self, service: str) -> Iterator[Kind]:
-        return self.kinds(service)
 
     def find(self, group: str, kind: str) -> Kind | None:
         service, _, rest = group.partition(".")

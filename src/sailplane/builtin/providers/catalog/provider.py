@@ -73,14 +73,14 @@ class CatalogProvider:
             if service not in catalog.services():
                 hint = did_you_mean(service, catalog.services())
                 raise SailplaneError(f"{family.title} has no service {service}.{hint}")
-            return [Offer(crds.summary(kind, self._categories)) for kind in catalog.outlines(service)]
+            return [Offer(crds.summary(kind, self._categories)) for kind in catalog.kinds(service)]
         configs = [Offer(crd) for crd in family.config_crds()]
         if package == f"provider-family-{family.name}":
             return configs
         return configs + [
             Offer(crds.summary(kind, self._categories), family.is_active_by_default(kind))
             for service in catalog.services()
-            for kind in catalog.outlines(service)
+            for kind in catalog.kinds(service)
         ]
 
     async def definition(self, offer: Offer) -> Obj:

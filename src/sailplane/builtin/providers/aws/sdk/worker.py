@@ -6,6 +6,7 @@ worker prints the error to stderr and exits.
 
 import base64
 import json
+import re
 import sys
 import time
 from collections.abc import Callable
@@ -19,8 +20,6 @@ from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError
 from botocore.loaders import create_loader
 from botocore.session import Session
 
-from sailplane.builtin.providers.aws.sdk.describe_call import description
-
 _CONFIG = Config(connect_timeout=10, read_timeout=20, retries={"mode": "standard", "total_max_attempts": 3})
 # One loader is shared, or each botocore session would parse and keep its own copy of the service models.
 _MODELS = create_loader()
@@ -29,6 +28,7 @@ _MOST_VALUES_IN_EC2 = 199
 _MOST_VALUES_ELSEWHERE = 20
 # A role with fewer seconds left is assumed again, because a request for credentials is then a renewal.
 _SHORTEST_USEFUL_LOGIN = 1200
+_NO_ANSWER = re.compile(r"AccessDenied|Unauthorized|NotAuthorized|Forbidden|NotFound")
 
 
 class Clients:
@@ -211,6 +211,31 @@ def cluster_login(aws: Clients, name: str) -> Any:
         "authority": cluster.get("certificateAuthority", {}).get("data"),
         "token": "k8s-aws-v1." + base64.urlsafe_b64encode(url.encode()).decode().rstrip("="),
     }
+
+
+def description(
+    aws: Clients, service: str, operation: str, arguments: dict[str, Any], result: str, members: list[str]
+) -> Any:
+    """Returns only the `members` of the response, because the rest may hold secrets."""
+    try:
+        answer = getattr(aws.client(service), operation)(**arguments)
+    except ClientError as error:
+        if _NO_ANSWER.search(error.response["Error"].get("Code", "")):
+            return {}
+        raise
+    described = answer.get(result) if result else answer
+    if isinstance(described, list):
+        described = described[0] if described else None
+    return _plain({name: value for name, value in (described or {}).items() if name in members})
+
+
+def _plain(value: Any) -> Any:
+    """Turns botocore's datetimes into strings, since JSON has no type for them."""
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    return value if isinstance(value, str | int | float | None) else str(value)
 
 
 def _serve() -> None:
