@@ -61,9 +61,8 @@ def _renewals(plan: ResourcePlan, fields: Fields, block: Block) -> Iterator[Chan
         is_output = not (attribute.optional or attribute.required)
         if is_output and before is not None and before != plan.planned.values.get(name):
             path = manifest_path((name,), fields).replace("spec.forProvider", "status.atProvider", 1)
-            yield Change(
-                path, REDACTED if is_sensitive(name, fields, block) else before, "renewed", immutable=True
-            )
+            shown = REDACTED if is_sensitive(name, fields, block) else before
+            yield Change(path, shown, "renewed", immutable=True)
 
 
 def unrecorded_defaults(plan: ResourcePlan, block: Block) -> Values:
@@ -102,9 +101,8 @@ def _differences(
         can_be_asked_for = match is not None and match[1].settable
         is_incidental = wanted is None and (before in (None, "", [], {}) or not can_be_asked_for)
         is_output = attribute is not None and attribute.computed and not can_be_asked_for
-        if wanted is None and (
-            after is cty.UNKNOWN or is_output or (is_incidental and is_zero([before, after]))
-        ):
+        is_blank = is_incidental and is_zero([before, after])
+        if wanted is None and (after is cty.UNKNOWN or is_output or is_blank):
             continue
         if is_sensitive(name, fields, block):
             yield _Difference((*at, name), REDACTED, REDACTED, is_incidental)
@@ -112,9 +110,8 @@ def _differences(
             # A block that has no field is redacted, since nothing tells which of its parts are secret.
             is_plain = attribute is not None and attribute.nested is None
             old, new = (value if is_plain or not value else REDACTED for value in (before, after))
-            yield _Difference(
-                (*at, name), old, cty.UNKNOWN.value if new is cty.UNKNOWN else new, is_incidental
-            )
+            new = cty.UNKNOWN.value if new is cty.UNKNOWN else new
+            yield _Difference((*at, name), old, new, is_incidental)
         else:
             for each in _within((*at, name), before, after, wanted, match[1], block):
                 yield each._replace(is_incidental=each.is_incidental or is_incidental)

@@ -81,9 +81,8 @@ class DuplicateCheck:
             if not search_result.doubt:
                 return list(search_result.hits)
             self._doubt = search_result.doubt
-        log.warning(
-            "Cannot check a create for copies", object=str(Ref.of(self.desired.obj)), error=self._doubt
-        )
+        subject = str(Ref.of(self.desired.obj))
+        log.warning("Cannot check a create for copies", object=subject, error=self._doubt)
         return None
 
     async def _new_hits(self) -> list[list[str]] | None:

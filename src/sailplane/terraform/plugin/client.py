@@ -103,13 +103,9 @@ class Plugin:
     async def list_all(self, type_name: str, config: Values) -> list[Values]:
         if (listing := self.schemas.resource(type_name).listing) is None:
             raise PluginError([Diagnostic("the plugin cannot list this kind. Give the IDs")])
-        found = await self._call(
-            "list",
-            type_name=type_name,
-            config=_encode(config, listing),
-            with_state=True,
-            limit=MOST_LISTED + 1,
-        )
+        arguments = _encode(config, listing)
+        limit = MOST_LISTED + 1  # One more shows that the list is too long.
+        found = await self._call("list", type_name=type_name, config=arguments, with_state=True, limit=limit)
         if len(found) > MOST_LISTED:
             raise PluginError([Diagnostic(f"there are more than {MOST_LISTED:,}. Give the IDs")])
         for each in found:
@@ -136,9 +132,8 @@ class Plugin:
     async def apply(self, type_name: str, plan: ResourcePlan) -> State:
         if plan.prior and plan.requires_replace:
             # The plugin would report success and change nothing.
-            raise PluginError(
-                [Diagnostic("cannot be changed in place", path=path) for path in plan.requires_replace]
-            )
+            problems = [Diagnostic("cannot be changed in place", path=path) for path in plan.requires_replace]
+            raise PluginError(problems)
         state = await self._apply(type_name, plan.prior, plan.planned, plan.config)
         if state is None:
             raise PluginGone("the plugin reported success, but then could not find the resource")

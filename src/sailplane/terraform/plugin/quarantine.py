@@ -23,6 +23,8 @@ _RECONCILES_TO_CLEAR_A_CULPRIT = 3
 # After this long without a panic an object is forgotten, since it may have been deleted.
 _REMEMBERED_SECONDS = 6 * 3600.0
 _LOGGED_FRAMES = 15
+# Library frames are in every stack, and have words such as `server` that type names have too.
+_LIBRARY_FRAME = re.compile(r"(grpc|schema|fwserver|proto[56]server|tf[56](mux)?server|tfplugin[56])\.")
 
 
 @dataclass(slots=True)
@@ -87,7 +89,7 @@ class Quarantine:
 def _likeliest_causes(panic: Panic, in_flight: Sequence[Request]) -> list[Request]:
     """The requests that best match the stack, which names the gRPC method and, in file names, the resource type."""
     stack = " ".join(panic.frames)
-    own_code = " ".join(frame for frame in panic.frames if not _is_library(frame))
+    own_code = " ".join(frame for frame in panic.frames if not _LIBRARY_FRAME.match(frame))
     words = {word.lower() for word in re.findall(r"[A-Z]?[a-z0-9]+|[A-Z0-9]+(?![a-z])", own_code)}
 
     def fit(request: Request) -> tuple[bool, float]:
@@ -97,8 +99,3 @@ def _likeliest_causes(panic: Panic, in_flight: Sequence[Request]) -> list[Reques
 
     best = max(map(fit, in_flight), default=None)
     return [request for request in in_flight if fit(request) == best]
-
-
-def _is_library(frame: str) -> bool:
-    """Library frames are in every stack, and have words such as `server` that type names have too."""
-    return bool(re.match(r"(grpc|schema|fwserver|proto[56]server|tf[56](mux)?server|tfplugin[56])\.", frame))
