@@ -35,9 +35,8 @@ def decide(history: History, now: datetime) -> CronPlan:
         due, upcoming = parse_schedule(cron["spec"]["schedule"]).around(now, created)
     except SailplaneError as error:
         message = f"spec.schedule: {error}."
-        return CronPlan(
-            [Condition(_SCHEDULING, False, "ScheduleInvalid", message), conditions.reconcile_error(message)]
-        )
+        invalid = Condition(_SCHEDULING, False, "ScheduleInvalid", message)
+        return CronPlan([invalid, conditions.reconcile_error(message)])
     last = clock.parse_timestamp(history.status().get("lastScheduleTime")) or created
     deadline = cron["spec"].get("startingDeadlineSeconds")
     writes = None

@@ -55,12 +55,10 @@ async def decide(
         plan.events.append(Event(operation, result.reason or "RunPipelineStep", message, warning))
     for name, item in sorted(outcome.desired.resources.items()):
         obj = item.resource
-        if not all(
-            isinstance(part, str) and part for part in (obj.get("apiVersion"), obj.get("kind"), name_of(obj))
-        ):
-            return OperationPlan(
-                outcome, {}, plan.events, f"The resource {name} needs an apiVersion, a kind and a name."
-            )
+        identity = obj.get("apiVersion"), obj.get("kind"), name_of(obj)
+        if not all(isinstance(part, str) and part for part in identity):
+            failure = f"The resource {name} needs an apiVersion, a kind and a name."
+            return OperationPlan(outcome, {}, plan.events, failure)
         plan.applies[name] = Apply(obj, f"{MANAGER}/{uid_of(operation)}")
     return plan
 
@@ -131,9 +129,8 @@ async def _conclude(ctx: ReconcileContext, operation: Obj, plan: OperationPlan, 
         if fields["failures"] < limit:
             updates, result = [conditions.reconcile_error(failure)], FAILED
         else:
-            updates[1] = Condition(
-                SUCCEEDED, False, "PipelineError", f"failure limit of {limit} reached: {failure}"
-            )
+            message = f"failure limit of {limit} reached: {failure}"
+            updates[1] = Condition(SUCCEEDED, False, "PipelineError", message)
     for event in plan.events:
         ctx.record(event)
     await _report(ctx, operation, updates, fields)

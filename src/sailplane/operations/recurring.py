@@ -1,6 +1,7 @@
 """What CronOperations and WatchOperations share: the Operations that they have made."""
 
 from dataclasses import dataclass
+from itertools import filterfalse
 from typing import Self
 
 from sailplane.api.conditions import find_condition
@@ -39,10 +40,8 @@ class History:
 
     @classmethod
     async def of(cls, owner: Obj, reader: Reader) -> Self:
-        found = [
-            each for each in await reader.lookup(OPERATION, _BY_OWNER, uid_of(owner)) if not is_deleting(each)
-        ]
-        return cls(owner, sorted(found, key=_created, reverse=True))
+        found = await reader.lookup(OPERATION, _BY_OWNER, uid_of(owner))
+        return cls(owner, sorted(filterfalse(is_deleting, found), key=_created, reverse=True))
 
     def with_result(self, verdict: bool | None) -> list[Obj]:
         return [each for each in self.operations if has_succeeded(each) is verdict]
@@ -59,22 +58,18 @@ class History:
     def expired(self) -> list[Delete]:
         spec = self.owner["spec"]
         succeeded = self.with_result(True)[max(spec.get("successfulHistoryLimit", 3), 0) :]
-        return [
-            Delete(each)
-            for each in succeeded + self.with_result(False)[max(spec.get("failedHistoryLimit", 1), 0) :]
-        ]
+        failed = self.with_result(False)[max(spec.get("failedHistoryLimit", 1), 0) :]
+        return [Delete(each) for each in succeeded + failed]
 
     def status(self) -> Obj:
         """The owner's status. Its times never go back, even when old Operations are deleted."""
         status = dict(self.owner.get("status") or {})
-        successes = [
-            dig(find_condition(each, SUCCEEDED), "lastTransitionTime") for each in self.with_result(True)
-        ]
-        for name, times in (
-            ("lastScheduleTime", map(_created, self.operations)),
-            ("lastSuccessfulTime", successes),
-        ):
-            status[name] = max([status.get(name, ""), *times])
+        successes = [find_condition(each, SUCCEEDED) for each in self.with_result(True)]
+        times = {
+            "lastScheduleTime": [_created(each) for each in self.operations],
+            "lastSuccessfulTime": [dig(each, "lastTransitionTime") for each in successes],
+        }
+        status |= {name: max([status.get(name, ""), *found]) for name, found in times.items()}
         status["runningOperationRefs"] = [{"name": name_of(each)} for each in self.with_result(None)]
         return {name: value for name, value in status.items() if value}
 

@@ -31,17 +31,17 @@ from sailplane.operations.recurring import History, operation_from
 WATCHED = "ops.crossplane.io/watched-resource"
 _DELETED = "ops.crossplane.io/synthetic-deleted"
 _WATCHING = "Watching"
+# Seconds between tries to start an Operation that the policy Forbid holds up.
+_RETRY_INTERVAL = 1.0
 
 
 def operation_for(watch: Obj, ref: Ref, uid: str, version: str) -> Obj:
     """The Operation for one change. Its name is a hash of the object's version, so a change starts only one."""
-    operation = operation_from(
-        watch, hashlib.sha256(f"{ref.gvk}/{ref.key}/{uid}/{version}".encode()).hexdigest()[:7]
-    )
+    digest = hashlib.sha256(f"{ref.gvk}/{ref.key}/{uid}/{version}".encode()).hexdigest()
+    operation = operation_from(watch, digest[:7])
     watched = reference_to(ref) | {"resourceVersion": version}
-    operation["metadata"]["annotations"] |= {
-        f"{WATCHED}-{key.lower()}": value for key, value in watched.items()
-    }
+    for key, value in watched.items():
+        operation["metadata"]["annotations"][f"{WATCHED}-{key.lower()}"] = value
     return with_watched(operation, ref)
 
 
@@ -56,9 +56,7 @@ def with_watched(operation: Obj, ref: Ref) -> Obj:
 
 
 class WatchOperations:
-    def __init__(self, controllers: Controllers, retry_interval: float = 1.0) -> None:
-        """`retry_interval` is the seconds between tries to start an Operation that the policy Forbid holds up."""
-        self._retry_interval = retry_interval
+    def __init__(self, controllers: Controllers) -> None:
         self._controllers = controllers
         self._running: dict[str, tuple[str, _Watcher]] = {}
 
@@ -75,27 +73,20 @@ class WatchOperations:
         former, watcher = self._running.get(name, ("", None))
         if former != selection:
             # Restarting the controller reconciles every watched object, as is needed after a pause or a new selector.
-            watcher = (
-                watcher if watcher and watcher.uid == uid_of(watch) else _Watcher(watch, self._retry_interval)
-            )
+            if watcher is None or watcher.uid != uid_of(watch):
+                watcher = _Watcher(watch)
             self._controllers.start(Controller(name, GVK.of(wanted), watcher.reconcile))
             self._running[name] = selection, watcher
         history = await History.of(watch, ctx)
-        status, updates = (
-            history.status(),
-            [Condition(_WATCHING, True, "WatchActive"), conditions.RECONCILE_SUCCESS],
-        )
+        status = history.status()
+        updates = [Condition(_WATCHING, True, "WatchActive"), conditions.RECONCILE_SUCCESS]
         try:
-            found = await ctx.select(
-                GVK.of(wanted), wanted.get("matchLabels"), wanted.get("namespace") or None
-            )
-            status["watchingResources"] = len(found)
+            labels, namespace = wanted.get("matchLabels"), wanted.get("namespace") or None
+            status["watchingResources"] = len(await ctx.select(GVK.of(wanted), labels, namespace))
         except ApiError as error:
             message = f"spec.watch: {with_rbac_hint(error, READ)}"
-            updates = [
-                Condition(_WATCHING, False, "WatchFailed", message),
-                conditions.reconcile_error(message),
-            ]
+            failed = Condition(_WATCHING, False, "WatchFailed", message)
+            updates = [failed, conditions.reconcile_error(message)]
         if is_paused(watch):
             updates = [Condition(_WATCHING, False, "WatchPaused"), conditions.RECONCILE_PAUSED]
         status["conditions"] = conditions.merge_conditions(watch, updates, clock.now())
@@ -106,8 +97,7 @@ class WatchOperations:
 
 
 class _Watcher:
-    def __init__(self, watch: Obj, retry_interval: float) -> None:
-        self._retry_interval = retry_interval
+    def __init__(self, watch: Obj) -> None:
         self.uid = uid_of(watch)
         self._name = Key.of(watch).name
         self._gvk = GVK.of(watch["spec"]["watch"])
@@ -128,7 +118,7 @@ class _Watcher:
             return DONE
         if self._handled.get(key) != state:
             if not await self._start(watch, operation_for(watch, Ref(self._gvk, *key), *state), ctx):
-                return Result(requeue_after=self._retry_interval)
+                return Result(requeue_after=_RETRY_INTERVAL)
             self._handled[key] = state
         if obj is None:
             del self._handled[key]

@@ -51,10 +51,8 @@ async def decide(usage: Obj, reader: Reader) -> UsagePlan:
         return UsagePlan([Delete(usage)])
     owners = dig(usage, "metadata", "ownerReferences") or []
     if user and uid_of(user) not in (owner["uid"] for owner in owners):
-        owner = {key: user[key] for key in ("apiVersion", "kind")} | {
-            "name": name_of(user),
-            "uid": uid_of(user),
-        }
+        owner = {key: user[key] for key in ("apiVersion", "kind")}
+        owner |= {"name": name_of(user), "uid": uid_of(user)}
         wanted = merged(wanted, {"metadata": {"ownerReferences": [*owners, owner]}})
     writes: list[Patch | Delete] = [Patch(usage, difference(usage, wanted), MANAGER)]
     if used and labels_of(used).get(IN_USE) != "true":
@@ -66,9 +64,8 @@ async def decide(usage: Obj, reader: Reader) -> UsagePlan:
     synced = conditions.RECONCILE_SUCCESS
     if cycle := await cycle_through(wanted, reader):
         chain = " uses ".join(map(str, cycle))
-        synced = conditions.reconcile_error(
-            f"A cycle: {chain}. None can be deleted until one of their Usages is."
-        )
+        message = f"A cycle: {chain}. None can be deleted until one of their Usages is."
+        synced = conditions.reconcile_error(message)
     return UsagePlan(writes, [synced, conditions.AVAILABLE])
 
 
@@ -113,9 +110,8 @@ async def _decide_removal(usage: Obj, reader: Reader) -> UsagePlan:
     if dig(usage, "spec", "replayDeletion") and policy in ("Background", "Foreground"):
         writes.append(Delete(used, foreground=policy == "Foreground"))
     elif policy:
-        writes = [
-            Patch(used, {"metadata": {"labels": {IN_USE: None}, "annotations": {ATTEMPT: None}}}, MANAGER)
-        ]
+        metadata = {"labels": {IN_USE: None}, "annotations": {ATTEMPT: None}}
+        writes = [Patch(used, {"metadata": metadata}, MANAGER)]
     return UsagePlan([*writes, done])
 
 

@@ -18,9 +18,8 @@ _BY_USED = Index("used", _used)
 
 async def usages_of(ref: Ref, reader: Reader) -> list[Obj]:
     """The Usages that protect the object. A cluster-scoped object may be protected from any namespace."""
-    found = [
-        each for kind in USAGE_KINDS for each in await reader.lookup(kind, _BY_USED, f"{ref.gvk}/{ref.name}")
-    ]
+    key = f"{ref.gvk}/{ref.name}"
+    found = [each for kind in USAGE_KINDS for each in await reader.lookup(kind, _BY_USED, key)]
     return [
         each for each in found if (used := usage_ref(each, "of")) and ref.namespace in ("", used.namespace)
     ]

@@ -118,9 +118,8 @@ def base_objects(namespace: str) -> list[Obj]:
     ]
     for audience, rules in _USER_RULES.items():
         objects.append(_aggregate(f"crossplane-{audience}", audience))
-        objects.append(
-            cluster_role(f"crossplane:aggregate-to-{audience}", _APP | aggregate_to(audience), rules)
-        )
+        labels = _APP | aggregate_to(audience)
+        objects.append(cluster_role(f"crossplane:aggregate-to-{audience}", labels, rules))
     for audience, rules in _NAMESPACE_RULES.items():
         labels = aggregate_to(f"ns-{audience}") | {f"rbac.crossplane.io/base-of-ns-{audience}": "true"}
         objects.append(cluster_role(f"crossplane:aggregate-to-ns-{audience}", labels, rules))

@@ -8,21 +8,21 @@ from sailplane.api.reads import Reader
 from sailplane.api.roles import CLUSTER_ROLE, ROLE, aggregate_to
 from sailplane.api.writes import Apply
 from sailplane.engine.contract import DONE, ReconcileContext, Result
-from sailplane.rbac.roles import XRD_LABEL
+from sailplane.rbac.roles import MANAGER, XRD_LABEL
 
 _PREFIX = "rbac.crossplane.io/"
-_MARK = {f"{_PREFIX}aggregated-by-crossplane": "true"}
+_AGGREGATED = {f"{_PREFIX}aggregated-by-crossplane": "true"}
 
 
-async def reconcile_namespace(manager: str, key: Key, ctx: ReconcileContext) -> Result:
+async def reconcile_namespace(key: Key, ctx: ReconcileContext) -> Result:
     namespace = await ctx.get(NAMESPACE, key.name)
     for audience in ("admin", "edit", "view") if namespace and not is_deleting(namespace) else ():
-        metadata = {"name": f"crossplane-{audience}", "namespace": key.name, "annotations": _MARK}
+        metadata = {"name": f"crossplane-{audience}", "namespace": key.name, "annotations": _AGGREGATED}
         found = await ctx.get(ROLE, f"crossplane-{audience}", key.name)
-        if found is None or _MARK.items() <= annotations_of(found).items():
+        if found is None or _AGGREGATED.items() <= annotations_of(found).items():
             rules = await _rules(namespace or {}, audience, ctx)
             role = {"apiVersion": ROLE.api_version, "kind": ROLE.kind, "metadata": metadata, "rules": rules}
-            await ctx.perform(Apply(role, manager))
+            await ctx.perform(Apply(role, MANAGER))
     return DONE
 
 

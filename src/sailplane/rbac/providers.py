@@ -20,40 +20,43 @@ from sailplane.engine.contract import ReconcileContext
 from sailplane.formats.text import some_of
 from sailplane.rbac.base import BUILTIN_ROLE
 from sailplane.rbac.requests import refused
-from sailplane.rbac.roles import provider_roles
+from sailplane.rbac.roles import MANAGER, provider_roles
 from sailplane.rbac.settings import RbacSettings
 
 
 async def provider_grants(settings: RbacSettings, revision: Obj, ctx: ReconcileContext) -> list[Obj]:
     if builtin_image(revision):
         roles = provider_roles(revision)
-        own = {"kind": "ServiceAccount", "name": account_of(revision), "namespace": settings.namespace}
-        return (
-            [*roles, cluster_role_binding(name_of(roles[-1]), {}, [own])] if roles and own["name"] else roles
-        )
-    roles = provider_roles(
-        revision, await _family_members(revision, ctx), await _granted(settings, revision, ctx)
-    )
+        if roles and (account := account_of(revision)):
+            return [*roles, _binding(name_of(roles[-1]), [account], settings)]
+        return roles
+    family = await _family_members(revision, ctx)
+    roles = provider_roles(revision, family, await _granted(settings, revision, ctx))
     if not roles:
         return []
-    subjects = [
-        {"kind": "ServiceAccount", "name": name, "namespace": settings.namespace}
+    accounts = [
+        name
         for each in await ctx.lookup(DEPLOYMENT, DEPLOYMENTS_BY_REVISION, name_of(revision))
-        # Anyone who can make a Deployment elsewhere could otherwise take a provider's rights.
+        # The namespace is checked, so that a Deployment elsewhere cannot take a provider's permissions.
         if namespace_of(each) == settings.namespace
         and (name := dig(each, "spec", "template", "spec", "serviceAccountName"))
     ]
-    return [*roles, cluster_role_binding(name_of(roles[-1]), {}, subjects)]
+    return [*roles, _binding(name_of(roles[-1]), accounts, settings)]
 
 
 def dedicated_grants(settings: RbacSettings, deployment: Obj) -> list[Obj]:
     if namespace_of(deployment) != settings.namespace or SERVES_LABEL not in labels_of(deployment):
         return []
     account = dig(deployment, "spec", "template", "spec", "serviceAccountName") or "default"
-    binding = cluster_role_binding(
-        BUILTIN_ROLE, {}, [{"kind": "ServiceAccount", "name": account, "namespace": settings.namespace}]
-    )
+    binding = _binding(BUILTIN_ROLE, [account], settings)
     return [binding | {"metadata": {"name": f"{BUILTIN_ROLE}:{name_of(deployment)}"}}]
+
+
+def _binding(role: str, accounts: list[str], settings: RbacSettings) -> Obj:
+    subjects = [
+        {"kind": "ServiceAccount", "name": name, "namespace": settings.namespace} for name in accounts
+    ]
+    return cluster_role_binding(role, {}, subjects)
 
 
 async def _family_members(revision: Obj, reader: Reader) -> list[Obj]:
@@ -79,7 +82,5 @@ async def _granted(settings: RbacSettings, revision: Obj, ctx: ReconcileContext)
             'ClusterRole labelled rbac.crossplane.io/aggregate-to-allowed-provider-permissions: "true".'
         )
         verdict = Condition(PERMISSIONS_GRANTED, False, "PermissionsRefused", message)
-    await ctx.perform(
-        SetStatus(revision, with_conditions(revision, [verdict], clock.now()), settings.field_manager)
-    )
+    await ctx.perform(SetStatus(revision, with_conditions(revision, [verdict], clock.now()), MANAGER))
     return [] if denied else requested

@@ -8,6 +8,7 @@ from sailplane.api.objects import CRD, Obj, dig, name_of
 from sailplane.api.packages import SAFE_START, account_of, builtin_image, has_capability
 from sailplane.api.roles import ALL, READ, aggregate_to, allow, cluster_role
 
+MANAGER = "crossplane-rbac-manager"
 XRD_LABEL = "rbac.crossplane.io/xrd"
 _MAX_LABEL = 63
 _FOR_EVERY_PROGRAM = [
@@ -24,13 +25,10 @@ def xrd_roles(xrd: Obj) -> list[Obj]:
         return []
     own = {XRD_LABEL: name_of(xrd)} if len(name_of(xrd)) <= _MAX_LABEL else {}
     prefix = f"crossplane:composite:{name_of(xrd)}:aggregate-to-"
+    edit = _rules(ALL, kinds)
     return [
-        cluster_role(
-            prefix + "crossplane", aggregate_to("crossplane"), _rules(ALL, kinds) + _finalizers(kinds)
-        ),
-        cluster_role(
-            prefix + "edit", aggregate_to("admin", "ns-admin", "edit", "ns-edit") | own, _rules(ALL, kinds)
-        ),
+        cluster_role(prefix + "crossplane", aggregate_to("crossplane"), edit + _finalizers(kinds)),
+        cluster_role(prefix + "edit", aggregate_to("admin", "ns-admin", "edit", "ns-edit") | own, edit),
         cluster_role(prefix + "view", aggregate_to("view", "ns-view") | own, _rules(READ, kinds)),
         cluster_role(prefix + "browse", aggregate_to("browse"), _rules(READ, {group: [composite]})),
     ]
@@ -48,16 +46,13 @@ def provider_roles(revision: Obj, family: Sequence[Obj] = (), granted: Sequence[
     system = _rules((*READ, "create", "update", "patch"), shared) + _finalizers(shared)
     labels = aggregate_to("crossplane", "builtin")
     if account_of(revision) or not builtin_image(revision):
-        labels, system = (
-            {"rbac.crossplane.io/system": name_of(revision)},
-            [*system, *_FOR_EVERY_PROGRAM, *granted],
-        )
+        labels = {"rbac.crossplane.io/system": name_of(revision)}
+        system += [*_FOR_EVERY_PROGRAM, *granted]
         if has_capability(dig(revision, "status", "capabilities") or (), SAFE_START):
             system.append(allow(READ, CRD.group, "customresourcedefinitions"))
+    editors = aggregate_to("crossplane", "admin", "edit")
     return [
-        cluster_role(
-            prefix + "aggregate-to-edit", aggregate_to("crossplane", "admin", "edit"), _rules(ALL, kinds)
-        ),
+        cluster_role(prefix + "aggregate-to-edit", editors, _rules(ALL, kinds)),
         cluster_role(prefix + "aggregate-to-view", aggregate_to("view"), _rules(READ, kinds)),
         cluster_role(prefix + "system", labels, system),
     ]

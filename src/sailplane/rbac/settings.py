@@ -11,4 +11,3 @@ class RbacSettings:
     allowed_role: str = ALLOWED_PERMISSIONS
     """The ClusterRole with all that a provider may ask for."""
     namespace_roles: bool = True
-    field_manager: str = "crossplane-rbac-manager"

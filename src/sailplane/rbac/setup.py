@@ -1,4 +1,4 @@
-"""The RBAC manager: it keeps the roles of each XRD and provider revision for as long as that exists.
+"""The RBAC manager: it grants roles for each XRD and provider revision, and deletes them once that owner is gone.
 
 A role names its owner in an annotation. With an owner reference, a foreground deletion would remove the
 role first, and the controllers could no longer clean up the resources that the deletion waits for.
@@ -13,7 +13,7 @@ from sailplane.api.writes import Apply, Delete
 from sailplane.engine.contract import DONE, Controller, Controllers, ReconcileContext, Result
 from sailplane.rbac.namespaces import reconcile_namespace
 from sailplane.rbac.providers import dedicated_grants, provider_grants
-from sailplane.rbac.roles import xrd_roles
+from sailplane.rbac.roles import MANAGER, xrd_roles
 from sailplane.rbac.settings import RbacSettings
 
 _OWNER = "sailplane.dev/owner"
@@ -24,12 +24,10 @@ def start(controllers: Controllers, settings: RbacSettings) -> None:
     for gvk in _OWNERS.values():
         controllers.start(Controller(f"rbac/{gvk.kind.lower()}", gvk, partial(_grant, settings, gvk)))
     for gvk in (CLUSTER_ROLE, CLUSTER_ROLE_BINDING):
-        controllers.start(
-            Controller(f"rbac/{gvk.kind.lower()}", gvk, partial(_revoke, settings.namespace, gvk))
-        )
+        revoke = partial(_revoke, settings.namespace, gvk)
+        controllers.start(Controller(f"rbac/{gvk.kind.lower()}", gvk, revoke))
     if settings.namespace_roles:
-        reconcile = partial(reconcile_namespace, settings.field_manager)
-        controllers.start(Controller("rbac/namespace", NAMESPACE, reconcile))
+        controllers.start(Controller("rbac/namespace", NAMESPACE, reconcile_namespace))
 
 
 async def _grant(settings: RbacSettings, gvk: GVK, key: Key, ctx: ReconcileContext) -> Result:
@@ -39,7 +37,7 @@ async def _grant(settings: RbacSettings, gvk: GVK, key: Key, ctx: ReconcileConte
     for grant in await _grants(settings, gvk, owner, ctx):
         grant["metadata"]["annotations"] = {_OWNER: f"{gvk.kind}/{key.name}"}
         if not _matches(await ctx.get(GVK.of(grant), name_of(grant)), grant):
-            await ctx.perform(Apply(grant, settings.field_manager))
+            await ctx.perform(Apply(grant, MANAGER))
     return DONE
 
 
@@ -62,12 +60,8 @@ async def _revoke(home: str, gvk: GVK, key: Key, ctx: ReconcileContext) -> Resul
     grant = await ctx.get(gvk, key.name)
     kind, _, name = annotations_of(grant or {}).get(_OWNER, "").partition("/")
     owner = _OWNERS.get(kind)
-    if (
-        grant
-        and owner
-        and name
-        and await ctx.get(owner, name, home) is None
-        and await ctx.get_live(owner, name, home) is None
-    ):
+    if not (grant and owner and name):
+        return DONE
+    if await ctx.get(owner, name, home) is None and await ctx.get_live(owner, name, home) is None:
         await ctx.perform(Delete(grant))
     return DONE

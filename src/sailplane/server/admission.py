@@ -36,11 +36,9 @@ class Admission:
     async def listening(self, builtins: Builtins) -> AsyncIterator[None]:
         """Start the listener. Conversion must work before the caches start, since listing objects may need it."""
         await until_answered(self._load, log.warning)
-        settings, application = self._settings, webhook_application(builtins, self._validating)
-        place = settings.process.listen_address, settings.webhook_port
-        async with listeners.listening(
-            application, *place, self._tls, is_shared=bool(settings.process.leases)
-        ):
+        process, application = self._settings.process, webhook_application(builtins, self._validating)
+        place = process.listen_address, self._settings.webhook_port
+        async with listeners.listening(application, *place, self._tls, is_shared=bool(process.leases)):
             yield
 
     @asynccontextmanager

@@ -88,10 +88,8 @@ async def _run(settings: ServerSettings, start: Callable[[AsyncExitStack, Health
 async def _start_core(settings: CoreSettings, stack: AsyncExitStack, health: Health) -> None:
     process, namespace = settings.process, settings.packages.namespace
     client = await _connect(stack, process.kubeconfig)
-    builtins, address = (
-        Builtins(replace(settings.providers, home=client)),
-        Webhooks(namespace, settings.webhook_url),
-    )
+    builtins = Builtins(replace(settings.providers, home=client))
+    address = Webhooks(namespace, settings.webhook_url)
     stack.push_async_callback(builtins.close)
     stores = Stores(client, settings.external_stores)
     stack.push_async_callback(stores.close)

@@ -18,10 +18,8 @@ def measured(source: FunctionSource) -> FunctionSource:
             try:
                 response = await function(request)
                 found = {result.severity for result in response.results}
-                worst = next(
-                    (each.name.title() for each in (Severity.FATAL, Severity.WARNING) if each in found),
-                    "Normal",
-                )
+                severe = [each for each in (Severity.FATAL, Severity.WARNING) if each in found]
+                worst = severe[0].name.title() if severe else "Normal"
                 return response
             finally:
                 metrics.FUNCTION_RESPONSES.labels(name, worst).inc()

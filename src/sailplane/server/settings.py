@@ -29,7 +29,7 @@ class ServerSettings:
 class CoreSettings:
     process: ServerSettings
     rbac_kubeconfig: Path | None
-    """Where it is set, the RBAC manager shares the process."""
+    """If set, the RBAC manager runs in this process too, and connects with this kubeconfig."""
     webhook_port: int
     webhook_url: str | None
     certificates: Path

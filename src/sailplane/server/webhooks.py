@@ -63,11 +63,8 @@ async def _admit(webhook: Webhook, request: Obj) -> Obj:
         raise web.HTTPServiceUnavailable(text=str(error)) from None
     status = {"status": {"code": ruling.code, "message": ruling.refusal}} if ruling.refusal else {}
     # The API server drops a warning that has a control character.
-    return {
-        "allowed": not ruling.refusal,
-        "warnings": [" ".join(each.split()) for each in ruling.warnings],
-        **status,
-    }
+    warnings = [" ".join(each.split()) for each in ruling.warnings]
+    return {"allowed": not ruling.refusal, "warnings": warnings, **status}
 
 
 def _convert(builtins: Builtins, obj: Obj, api_version: str) -> Obj:
