@@ -4,12 +4,12 @@ When a CRD is deleted, Kubernetes deletes its objects without calling any admiss
 finalizer, because the garbage collector would delete all that it owns as soon as it had gone.
 """
 
-from sailplane.api.lookups import crd_of
-from sailplane.api.objects import CRD, GVK, Obj, Ref, name_of
+from sailplane.api.objects import GVK, Obj, Ref, name_of
 from sailplane.api.ownership import is_orphaning
 from sailplane.api.safety.data import data_lost_with
 from sailplane.api.safety.destruction import Cause, Destruction, is_deleted_with_crd, kind_approval, objection
 from sailplane.engine.contract import ReconcileContext
+from sailplane.engine.live_reads import live_crd_of
 from sailplane.formats.text import some_of
 
 _ORPHAN_HINT = "To let it go and keep all that lies beneath it, delete it again with --cascade=orphan."
@@ -19,9 +19,7 @@ async def refusal_to_delete(obj: Obj, ctx: ReconcileContext) -> str:
     """Why the object's resources may not be deleted with it, or "" if they may."""
     if is_orphaning(obj):
         return ""
-    cached = await crd_of(GVK.of(obj), ctx)
-    # The CRD is read live, because the object's deletion may reach the cache before the CRD's does.
-    crd = await ctx.get_live(CRD, name_of(cached)) if cached else None
+    crd = await live_crd_of(GVK.of(obj), ctx)
     if not (crd and is_deleted_with_crd(obj, crd)):
         found = objection(Destruction(obj, Cause.DELETED))
         return f"Nothing beneath it is deleted. {found.message} {_ORPHAN_HINT}" if found else ""

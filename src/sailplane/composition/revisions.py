@@ -1,6 +1,7 @@
 """CompositionRevisions: one for each state that a Composition has had, the current one numbered highest."""
 
 import hashlib
+from collections.abc import Mapping
 
 import msgspec
 
@@ -45,10 +46,8 @@ async def history_of(composition: Obj, reader: Reader) -> tuple[list[Obj], Obj]:
     """The stored revisions, oldest first, and the one that the Composition as it stands should have."""
     label = label_for(name_of(composition))
     stored = sorted(await reader.select(COMPOSITION_REVISION, {NAME_LABEL: label}), key=number_of)
-    labels = {key: value for key, value in labels_of(composition).items() if not _is_tooling_key(key)}
-    annotations = {
-        key: value for key, value in annotations_of(composition).items() if not _is_tooling_key(key)
-    }
+    labels = _without_tooling_keys(labels_of(composition))
+    annotations = _without_tooling_keys(annotations_of(composition))
     content = msgspec.json.encode([labels, annotations, composition["spec"]], order="sorted")
     digest = hashlib.sha256(content).hexdigest()[:_LONGEST_LABEL]
     is_latest = bool(stored) and labels_of(stored[-1]).get(_HASH_LABEL) == digest
@@ -63,11 +62,9 @@ async def history_of(composition: Obj, reader: Reader) -> tuple[list[Obj], Obj]:
     return stored, header | {"metadata": metadata, "spec": composition["spec"] | {"revision": number}}
 
 
-def _is_tooling_key(key: str) -> bool:
-    return is_tracking(key) or key in (
-        "app.kubernetes.io/instance",
-        "kubectl.kubernetes.io/last-applied-configuration",
-    )
+def _without_tooling_keys(entries: Mapping[str, str]) -> dict[str, str]:
+    tooling = ("app.kubernetes.io/instance", "kubectl.kubernetes.io/last-applied-configuration")
+    return {key: value for key, value in entries.items() if not (is_tracking(key) or key in tooling)}
 
 
 async def decide(composition: Obj, reader: Reader) -> list[Create | Patch]:

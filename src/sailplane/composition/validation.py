@@ -28,9 +28,8 @@ def validation_webhook(reader: Reader) -> Webhook:
 
 
 async def _admit(reader: Reader, request: Obj) -> AdmissionResponse:
-    return (
-        AdmissionResponse() if is_deleting(request["object"]) else await validate(request["object"], reader)
-    )
+    composition = request["object"]
+    return AdmissionResponse() if is_deleting(composition) else await validate(composition, reader)
 
 
 async def validate(composition: Obj, reader: Reader) -> AdmissionResponse:
@@ -45,14 +44,10 @@ async def validate(composition: Obj, reader: Reader) -> AdmissionResponse:
         return AdmissionResponse(str(error), 422)
     composite = GVK.of(spec["compositeTypeRef"])
     schemas = {gvk: await reader.schema(gvk) for gvk in sorted({composite, *composed_kinds(program)})}
-    unknown = [str(gvk) for gvk, schema in schemas.items() if schema is None]
-    gaps = (
-        [f"The cluster does not serve {some_of(unknown)} yet, so not every patch is checked."]
-        if unknown
-        else []
-    )
+    gaps = []
+    if unknown := [str(gvk) for gvk, schema in schemas.items() if schema is None]:
+        gaps.append(f"The cluster does not serve {some_of(unknown)} yet, so not every patch is checked.")
     faults = invalid_patches(program, schemas[composite], schemas)[:_MOST_SHOWN]
-    refused = {"warn": [], "loose": faults, "strict": gaps + faults}[mode]
-    return (
-        AdmissionResponse("; ".join(refused), 422) if refused else AdmissionResponse(warnings=gaps + faults)
-    )
+    if refused := {"warn": [], "loose": faults, "strict": gaps + faults}[mode]:
+        return AdmissionResponse("; ".join(refused), 422)
+    return AdmissionResponse(warnings=gaps + faults)

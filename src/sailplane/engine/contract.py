@@ -32,12 +32,8 @@ DONE = Result()
 FAILED = Result(failed=True)
 
 
-class ReconcileContext(Reader, Protocol):
-    """What a reconciler reads and writes through. Each read comes from the cache, and subscribes to changes."""
-
-    @property
-    def leads(self) -> bool:
-        """Whether this replica is the leader. A controller that runs in every replica writes only if it is."""
+class ReconcileReader(Reader, Protocol):
+    """What deciding code reads through. Each read comes from the cache, and subscribes to changes."""
 
     def wake_on(self, ref: Ref, summary: Callable[[Obj], object]) -> None:
         """Reconcile again when the object is created or deleted, or when `summary(object)` changes."""
@@ -47,6 +43,14 @@ class ReconcileContext(Reader, Protocol):
 
     async def managed_fields(self, obj: Obj) -> list[Obj]:
         """The object's managedFields. The caches lack them, so this asks the API server."""
+
+
+class ReconcileContext(ReconcileReader, Protocol):
+    """What a reconciler reads and writes through."""
+
+    @property
+    def leads(self) -> bool:
+        """Whether this replica is the leader. A controller that runs in every replica writes only if it is."""
 
     async def perform(self, write: Write) -> Obj:
         """Send a write, unless it would change nothing, and return the object as it now stands."""
@@ -74,7 +78,7 @@ class Controller:
     name: str
     gvk: GVK
     reconcile: Reconciler
-    """It is also called once after the object has been deleted; `ctx.get` then gives None."""
+    """The reconciler is also called once after the object has been deleted; `ctx.get` then gives None."""
     placement: Placement = Placement.LEADER
     forget: Callable[[Key], object] = lambda key: None
     """Called instead of `reconcile` for an object in another replica's shard, to drop what is held for it."""

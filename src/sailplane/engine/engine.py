@@ -37,10 +37,8 @@ class Engine:
     ) -> None:
         """With `leases`, the objects are sharded across all replicas in the same pool."""
         caches = Caches(client, trims or {})
-        recorder = Recorder(client, settings.event_memory)
-        self._shared = SharedServices(
-            client, caches, Writer(client, caches), recorder, settings, shard := Shard(is_alone=not leases)
-        )
+        recorder, shard = Recorder(client, settings.event_memory), Shard(is_alone=not leases)
+        self._shared = SharedServices(client, caches, Writer(client, caches), recorder, settings, shard)
         loop = asyncio.get_running_loop()
 
         def changed() -> None:
@@ -69,9 +67,8 @@ class Engine:
         self._closed = True
         if self._keeper:
             self._keeper.is_leaving = True
-        reconciles = {
-            reconcile for runner in (*self._runners.values(), *self._stopping) for reconcile in runner.close()
-        }
+        runners = (*self._runners.values(), *self._stopping)
+        reconciles = {reconcile for runner in runners for reconcile in runner.close()}
         # A reconcile that is creating a cloud resource ignores the first cancellation, so that it can store the new ID.
         # It is cancelled again once the grace period is over.
         for timeout in (self._shared.settings.shutdown_grace, None):

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 
 from sailplane.api.errors import Conflict
-from sailplane.api.objects import Obj, Ref, is_deleting, uid_of
-from sailplane.engine.contract import ReconcileContext
+from sailplane.api.lookups import crd_of
+from sailplane.api.objects import CRD, GVK, Obj, Ref, is_deleting, name_of, uid_of
+from sailplane.engine.contract import ReconcileContext, ReconcileReader
 
 
 async def reread(ctx: ReconcileContext, obj: Obj) -> Obj | None:
@@ -12,6 +13,12 @@ async def reread(ctx: ReconcileContext, obj: Obj) -> Obj | None:
     ref = Ref.of(obj)
     live = await ctx.get_live(ref.gvk, ref.name, ref.namespace)
     return live if live and uid_of(live) == uid_of(obj) else None
+
+
+async def live_crd_of(gvk: GVK, reader: ReconcileReader) -> Obj | None:
+    """The kind's CRD from the API server, since the cache may show an object's deletion before that of its CRD."""
+    cached = await crd_of(gvk, reader)
+    return await reader.get_live(CRD, name_of(cached)) if cached else None
 
 
 async def confirm_spec(ctx: ReconcileContext, obj: Obj) -> None:

@@ -16,11 +16,6 @@ def patch_changes(obj: Any, patch: Any) -> bool:
     )
 
 
-def apply_changes(live: Obj, desired: Obj, owned: Obj) -> bool:
-    """Whether an apply might change `live`. `owned` is the applier's entry of managedFields, in FieldsV1."""
-    return not _is_applied(live, desired, owned)
-
-
 def fingerprint(live: Obj, desired: Obj) -> bytes:
     """A hash of an applied object, and of the live values of the fields that it sets.
 
@@ -45,12 +40,15 @@ def _same(one: Any, other: Any) -> bool:
     return bool(one == other) and isinstance(one, bool) == isinstance(other, bool)
 
 
-def _is_applied(live: Any, desired: Any, owned: Obj | None) -> bool:
-    """Whether `live` already equals `desired`. A field whose children `owned` does not list is atomic."""
+def is_applied(live: Any, desired: Any, owned: Obj | None) -> bool:
+    """Whether an apply of `desired` would leave `live` as it is.
+
+    `owned` is the applier's entry of managedFields, in FieldsV1. A field whose children it does not list is atomic.
+    """
     parts = {name: inner for name, inner in (owned or {}).items() if name != "."}
     if isinstance(desired, dict) and isinstance(live, dict) and (parts or owned is None or "." in owned):
         return all(name[2:] in desired for name in parts) and all(
-            _is_applied(live.get(key), value, parts.get(f"f:{key}")) for key, value in desired.items()
+            is_applied(live.get(key), value, parts.get(f"f:{key}")) for key, value in desired.items()
         )
     if isinstance(desired, list) and isinstance(live, list) and parts:
         return len(parts) == len(desired) and all(
@@ -72,4 +70,4 @@ def _item_is_applied(live: list[Any], desired: list[Any], name: str, owned: Obj)
         for item in desired
         if isinstance(item, dict) and all(item.get(key, value) == value for key, value in identity.items())
     ]
-    return found is not None and len(wanted) == 1 and _is_applied(found, wanted[0], owned)
+    return found is not None and len(wanted) == 1 and is_applied(found, wanted[0], owned)

@@ -51,7 +51,7 @@ class Runner:
         self.controller = controller
         self.queue = WorkQueue(self._process, shared.settings.concurrency)
         self.meter = ControllerMetrics(controller.name, self.queue, shared.settings.concurrency)
-        self._shared = shared
+        self.shared = shared
         self._subscribers: dict[Key, Subscriber] = {}
         self._failures: dict[Key, int] = {}
         self._attach()
@@ -63,12 +63,12 @@ class Runner:
         self._attach()
 
     def sync(self) -> None:
-        for key in self._shared.caches.of(self.controller.gvk).store:
+        for key in self.shared.caches.of(self.controller.gvk).store:
             self.queue.add(key, urgent=False)
 
     def resume(self, slots: Set[int]) -> None:
         """Queue the objects of slots that this replica has gained or lost."""
-        store = self._shared.caches.of(self.controller.gvk).store
+        store = self.shared.caches.of(self.controller.gvk).store
         for key in {*store, *self._subscribers}:
             if self._slot(key) in slots:
                 store.repack(key)
@@ -83,14 +83,14 @@ class Runner:
             subscriber.unsubscribe()
 
     def _attach(self) -> None:
-        informer, shard = self._shared.caches.of(self.controller.gvk), self._shared.shard
+        informer, shard = self.shared.caches.of(self.controller.gvk), self.shared.shard
         informer.controllers[self.controller.name] = self._subscriber
         if self.controller.placement is Placement.SHARDED and not shard.is_alone:
             informer.store.pack(lambda key: slot_of(informer.gvk, key) not in shard.held)
         self.sync()
 
     def _detach(self) -> None:
-        self._shared.caches.of(self.controller.gvk).controllers.pop(self.controller.name, None)
+        self.shared.caches.of(self.controller.gvk).controllers.pop(self.controller.name, None)
 
     def _subscriber(self, key: Key) -> Subscriber:
         if key not in self._subscribers:
@@ -98,12 +98,11 @@ class Runner:
         return self._subscribers[key]
 
     def _slot(self, key: Key) -> int:
-        return (
-            slot_of(self.controller.gvk, key) if self.controller.placement is Placement.SHARDED else LEADING
-        )
+        is_sharded = self.controller.placement is Placement.SHARDED
+        return slot_of(self.controller.gvk, key) if is_sharded else LEADING
 
     async def _process(self, key: Key) -> None:
-        with self._shared.shard.working_on(self._slot(key)) as is_ours:
+        with self.shared.shard.working_on(self._slot(key)) as is_ours:
             if is_ours or self.controller.placement is Placement.EVERY_REPLICA:
                 await self._reconcile(key, is_ours)
                 return
@@ -113,15 +112,13 @@ class Runner:
             subscriber.unsubscribe()
 
     async def _reconcile(self, key: Key, leads: bool) -> None:
-        settings, subscriber = self._shared.settings, self._subscriber(key)
-        store = self._shared.caches.of(self.controller.gvk).store
+        settings, subscriber = self.shared.settings, self._subscriber(key)
+        store = self.shared.caches.of(self.controller.gvk).store
         was_gone, first_backoff = store.get(key) is None, settings.first_backoff
         subscriber.unsubscribe()
         began = time.perf_counter()
         try:
-            result = await self.controller.reconcile(
-                key, _Context(self, self._shared, key, subscriber, leads)
-            )
+            result = await self.controller.reconcile(key, _Context(self, key, subscriber, leads))
         except (Conflict, NotFound):
             # The cache was stale. The watch event that updates it will most likely queue the object before the retry.
             result, first_backoff = FAILED, settings.conflict_backoff
@@ -141,7 +138,7 @@ class Runner:
         if not result.failed:
             return result.requeue_after
         self._failures[key] = self._failures.get(key, 0) + 1
-        return backoff(self._failures[key], first_backoff, self._shared.settings.longest_backoff)
+        return backoff(self._failures[key], first_backoff, self.shared.settings.longest_backoff)
 
     def _log(self, key: Key, error: Exception) -> None:
         where = {"controller": self.controller.name, "object": str(key)}
@@ -152,13 +149,11 @@ class Runner:
 
 
 class _Context(CacheReader):
-    def __init__(
-        self, runner: Runner, shared: SharedServices, key: Key, subscriber: Subscriber, leads: bool
-    ) -> None:
-        super().__init__(shared.caches, subscriber)
+    def __init__(self, runner: Runner, key: Key, subscriber: Subscriber, leads: bool) -> None:
+        super().__init__(runner.shared.caches, subscriber)
         self.leads = leads
         self._runner = runner
-        self._shared = shared
+        self._shared = runner.shared
         self._key = key
         self._author = subscriber
 

@@ -74,10 +74,9 @@ class WorkQueue:
         return list(self._running.values())
 
     def _dispatch(self) -> None:
-        while len(self._running) - len(self._without_worker) < self._concurrency and (
-            self._high_priority or self._low_priority
-        ):
-            waiting = self._high_priority or self._low_priority
+        while waiting := self._high_priority or self._low_priority:
+            if len(self._running) - len(self._without_worker) >= self._concurrency:
+                return
             key = next(iter(waiting))
             del waiting[key]
             self._cancel_timer(key)

@@ -58,11 +58,9 @@ class Writer:
     async def _apply(self, write: Apply, cached: Obj | None) -> Obj:
         """Apply with the object's UID, so that an update cannot recreate an object that was deleted meanwhile."""
         uid = write.uid or uid_of(cached or {})
-        guard = {"uid": uid} if uid else {}
+        metadata = write.obj["metadata"] | ({"uid": uid} if uid else {})
         with _conflict_if_recreated(write.obj):
-            applied = await self._client.apply(
-                write.obj | {"metadata": write.obj["metadata"] | guard}, write.manager
-            )
+            applied = await self._client.apply(write.obj | {"metadata": metadata}, write.manager)
         entries = applied["metadata"].get("managedFields") or []
         former = {"manager": write.former_manager, "operation": "Update", "subresource": None}
         kept = [entry for entry in entries if any(entry.get(key) != value for key, value in former.items())]
@@ -116,7 +114,7 @@ def _unchanged_object(write: Write, cached: Obj | None, sent: Mapping[str, bytes
                 return cached
             for entry in applied_entries(cached):
                 if (entry.get("manager"), entry.get("apiVersion")) == (manager, obj["apiVersion"]):
-                    return None if noop_writes.apply_changes(cached, obj, entry["fieldsV1"]) else cached
+                    return cached if noop_writes.is_applied(cached, obj, entry["fieldsV1"]) else None
     return None
 
 

@@ -43,14 +43,12 @@ from sailplane.managed.lifecycle.decisions import (
 from sailplane.managed.lifecycle.resource import ManagedResource
 from sailplane.managed.lifecycle.stages import ObjectGone, Reason, StageFailed, stage
 from sailplane.managed.lifecycle.writer import ObjectWriter
-from sailplane.managed.metrics import KindMetrics, MeteredExternal
+from sailplane.managed.metrics import KindMetrics
 from sailplane.managed.provider_configs import spare_credentials
 from sailplane.managed.saved_state import SavedStateStore
 from sailplane.managed.secrets.passwords import orphan_password_secrets
 from sailplane.managed.settings import ManagedSettings
 from sailplane.secret_stores.publishing import Stores
-
-__all__ = ["ManagedSettings", "managed_controller"]
 
 log = structlog.get_logger()
 
@@ -126,7 +124,7 @@ class _Reconciliation:
         self._redactor = Redactor()
         self._writer = ObjectWriter(obj, ctx, settings, self._redactor, now)
         self._decider = Decider(kind, kinds, settings, ctx, self._connect, self._redactor, now)
-        self._executor = Executor(kind, settings, ctx, self._writer, self._stores)
+        self._executor = Executor(kind, ctx, self._writer, self._stores)
         self._connections = AsyncExitStack()
         self._external: External | None = None
 
@@ -150,15 +148,11 @@ class _Reconciliation:
         while True:
             before = self._writer.obj
             was_deleted = self._history.deleted == _incarnation(before)
-            decision = self._history.backoff.throttle(
-                await self._decider.decide(before, was_deleted=was_deleted),
-                asyncio.get_running_loop().time(),
-                self._settings.poll_interval,
-            )
+            decision = await self._decider.decide(before, was_deleted=was_deleted)
+            now = asyncio.get_running_loop().time()
+            decision = self._history.backoff.throttle(decision, now, self._settings.poll_interval)
             if type(decision) in self._taken:
-                return Report(
-                    requeue_after=min(self._settings.progress_interval, self._settings.poll_interval)
-                )
+                return Report(requeue_after=self._settings.short_requeue)
             self._taken.add(type(decision))
             await self._carry_out(decision, before)
             if not isinstance(decision, Prepare | Create | Delete):
@@ -243,5 +237,5 @@ class _Reconciliation:
                 reader = await spare_credentials.reader_for(obj, self._ctx, self._settings.namespace)
                 connection = self._kind.connector.connect(obj, reader)
                 external = await self._connections.enter_async_context(connection)
-            self._external = LeaseGuard(MeteredExternal(external, self._meter))
+            self._external = LeaseGuard(external, self._meter)
         return self._external

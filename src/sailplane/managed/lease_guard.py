@@ -1,9 +1,14 @@
-"""The one place where the managed reconciler checks its Lease before a call to the cloud."""
+"""Every call of the managed reconciler to the cloud passes here, where the Lease is checked and calls are counted."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from typing import TypeVar
 
 from sailplane.engine.sharding.shard import require_lease
 from sailplane.managed.contract import Account, Desired, External, ExternalState, Observation, Search
+from sailplane.managed.metrics import KindMetrics
+
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -11,32 +16,35 @@ class LeaseGuard(External):
     """Starts no call once this replica has lost its Lease, since another replica may be reconciling the object."""
 
     external: External
+    meter: KindMetrics
 
     async def observe(self, desired: Desired) -> Observation | None:
-        return await self._while_held.observe(desired)
+        return await self._call("read", self.external.observe, desired)
 
     async def search(self, desired: Desired) -> Search:
-        return await self._while_held.search(desired)
+        return await self._call("search", self.external.search, desired)
 
     async def account(self) -> Account:
         return await self.external.account()
 
     async def check(self, desired: Desired) -> None:
-        await self._while_held.check(desired)
+        require_lease()
+        await self.external.check(desired)
 
     async def occupant(self, desired: Desired) -> ExternalState | None:
-        return await self._while_held.occupant(desired)
+        require_lease()
+        return await self.external.occupant(desired)
 
     async def create(self, desired: Desired) -> ExternalState:
-        return await self._while_held.create(desired)
+        return await self._call("create", self.external.create, desired)
 
     async def update(self, desired: Desired) -> ExternalState:
-        return await self._while_held.update(desired)
+        return await self._call("update", self.external.update, desired)
 
     async def delete(self, desired: Desired) -> None:
-        await self._while_held.delete(desired)
+        await self._call("delete", self.external.delete, desired)
 
-    @property
-    def _while_held(self) -> External:
+    async def _call(self, operation: str, call: Callable[[Desired], Awaitable[_T]], desired: Desired) -> _T:
         require_lease()
-        return self.external
+        with self.meter.cloud_call(operation):
+            return await call(desired)

@@ -1,18 +1,15 @@
 """The metrics of one managed kind."""
 
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
-from typing import TypeVar
 
 from prometheus_client import Histogram
 
 from sailplane import clock, metrics
 from sailplane.api.conditions import READY, SYNCED, conditions_of, find_condition, is_true
 from sailplane.api.objects import GVK, Key, Obj, dig
-from sailplane.managed.contract import Account, Desired, External, ExternalState, Observation, Search
-
-_T = TypeVar("_T")
 
 
 class KindMetrics:
@@ -30,12 +27,21 @@ class KindMetrics:
             self._since(before, "creationTimestamp", metrics.TO_READY)
         if wrote and is_true(before, READY) and not is_edited:
             metrics.DRIFT.labels(self.label).inc()
-            metrics.DRIFT_TIME.labels(self.label).observe(
-                (clock.now() - self._ready_at.get(key, clock.now())).total_seconds()
-            )
+            since_ready = clock.now() - self._ready_at.get(key, clock.now())
+            metrics.DRIFT_TIME.labels(self.label).observe(since_ready.total_seconds())
         if is_true(after, READY):
             self._ready_at[key] = clock.now()
         self._set(key, (True, is_true(after, READY), is_true(after, SYNCED)))
+
+    @contextmanager
+    def cloud_call(self, operation: str) -> Iterator[None]:
+        began, result = time.perf_counter(), "error"
+        try:
+            yield
+            result = "success"
+        finally:
+            metrics.CLOUD_CALLS.labels(self.label, operation, result).inc()
+            metrics.CLOUD_TIME.labels(operation).observe(time.perf_counter() - began)
 
     def released(self, obj: Obj) -> None:
         self._since(obj, "deletionTimestamp", metrics.TO_DELETE)
@@ -55,44 +61,3 @@ class KindMetrics:
     def _since(self, obj: Obj, field: str, histogram: Histogram) -> None:
         if moment := clock.parse_timestamp(dig(obj, "metadata", field)):
             histogram.labels(self.label).observe((clock.now() - moment).total_seconds())
-
-
-class MeteredExternal(External):
-    """An `External` that counts its calls."""
-
-    def __init__(self, external: External, meter: KindMetrics) -> None:
-        self._external = external
-        self._label = meter.label
-
-    async def observe(self, desired: Desired) -> Observation | None:
-        return await self._call("read", self._external.observe, desired)
-
-    async def search(self, desired: Desired) -> Search:
-        return await self._call("search", self._external.search, desired)
-
-    async def account(self) -> Account:
-        return await self._external.account()
-
-    async def check(self, desired: Desired) -> None:
-        await self._external.check(desired)
-
-    async def occupant(self, desired: Desired) -> ExternalState | None:
-        return await self._external.occupant(desired)
-
-    async def create(self, desired: Desired) -> ExternalState:
-        return await self._call("create", self._external.create, desired)
-
-    async def update(self, desired: Desired) -> ExternalState:
-        return await self._call("update", self._external.update, desired)
-
-    async def delete(self, desired: Desired) -> None:
-        await self._call("delete", self._external.delete, desired)
-
-    async def _call(self, operation: str, call: Callable[[Desired], Awaitable[_T]], desired: Desired) -> _T:
-        began, result = time.perf_counter(), "error"
-        try:
-            answer, result = await call(desired), "success"
-            return answer
-        finally:
-            metrics.CLOUD_CALLS.labels(self._label, operation, result).inc()
-            metrics.CLOUD_TIME.labels(operation).observe(time.perf_counter() - began)

@@ -16,10 +16,10 @@ from sailplane.api.backups import RESTORE_HINT, is_restored
 from sailplane.api.certificates import value_in
 from sailplane.api.objects import SECRET, Obj, Ref, annotations_of, dig
 from sailplane.api.writes import Apply, Delete, Write
+from sailplane.engine.contract import ReconcileReader
 from sailplane.errors import SailplaneError
 from sailplane.managed.annotations import EXTERNAL_NAME, MANAGER, SAVED_STATE, Annotations, external_name_of
 from sailplane.managed.contract import ExternalState, SavedState
-from sailplane.managed.reader import ReconcileReader
 from sailplane.managed.secrets.manifests import private_secret, private_secret_name
 
 _VERSION = 1

@@ -23,3 +23,8 @@ class ManagedSettings:
     """How long a create or delete may run before the status is written early. A faster call saves that write."""
     store_retry_interval: float = 1.0
     """The pause between attempts to store what a create returned."""
+
+    @property
+    def short_requeue(self) -> float:
+        """`progress_interval`, or the poll interval if that is shorter."""
+        return min(self.progress_interval, self.poll_interval)

@@ -19,10 +19,11 @@ from sailplane.formats.images import dns_label
 from sailplane.formats.yaml import dump
 from sailplane.kube.client import Client
 from sailplane.kube.config import in_cluster, load_kubeconfig
-from sailplane.managed.controller import ManagedSettings, managed_controller
+from sailplane.managed.controller import managed_controller
 from sailplane.managed.kinds import ManagedKinds
 from sailplane.managed.provider import Offer, ProviderSettings
 from sailplane.managed.provider_configs.usage import config_controller
+from sailplane.managed.settings import ManagedSettings
 from sailplane.managed.static_provider import StaticProvider
 from sailplane.secret_stores.publishing import Stores
 from sailplane.telemetry import configure_logs

@@ -69,15 +69,14 @@ class Connections:
 async def _vault_spec(spec: Obj, reader: Reader) -> Obj:
     """The Vault settings, from `spec.vault` or from the VaultConfig of upstream's Vault plugin, which is built in."""
     ref = dig(spec, "plugin", "configRef") or {}
-    if spec["type"] == "Plugin" and ref.get("kind") != "VaultConfig":
+    if spec["type"] != "Plugin":
+        found = spec.get("vault")
+    elif ref.get("kind") == "VaultConfig":
+        found = dig(await reader.get(GVK.of(ref), ref["name"]), "spec")
+    else:
         raise SailplaneError(
             "of the plugins, only Vault's is supported. Set spec.plugin.configRef to a VaultConfig"
         )
-    found = (
-        dig(await reader.get(GVK.of(ref), ref["name"]), "spec")
-        if spec["type"] == "Plugin"
-        else spec.get("vault")
-    )
     if not isinstance(found, dict):
         raise SailplaneError("spec.vault, or the VaultConfig that it names, is missing")
     return found
@@ -86,9 +85,8 @@ async def _vault_spec(spec: Obj, reader: Reader) -> Obj:
 async def _access(spec: Obj, reader: Reader) -> Access:
     auth = spec.get("auth") or {}
     login = auth.get("kubernetes") or {} if auth.get("method") == "Kubernetes" else {}
-    token = await _value(
-        login.get("serviceAccountTokenSource", _OWN_TOKEN) if login else auth.get("token"), reader
-    )
+    source = login.get("serviceAccountTokenSource", _OWN_TOKEN) if login else auth.get("token")
+    token = await _value(source, reader)
     if not token.strip():
         raise SailplaneError(f"auth.{str(auth.get('method')).lower()} gives no token")
     return Access(

@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
+CONNECTION_TYPE = "connection.crossplane.io/v1alpha1"
+"""The type of a Secret that holds connection details."""
+
 
 @dataclass(frozen=True, slots=True)
 class Entry:

@@ -21,13 +21,8 @@ class KubernetesStore:
         except NotFound:
             return None
         data = {key: value_in(secret, key) for key in secret.get("data") or ()}
-        return Entry(
-            data,
-            labels_of(secret),
-            annotations_of(secret),
-            secret["type"],
-            secret["metadata"]["resourceVersion"],
-        )
+        version = secret["metadata"]["resourceVersion"]
+        return Entry(data, labels_of(secret), annotations_of(secret), secret["type"], version)
 
     async def write(self, scope: str, name: str, entry: Entry) -> None:
         metadata = {

@@ -11,10 +11,9 @@ from sailplane.api.reads import Reader
 from sailplane.errors import SailplaneError
 from sailplane.kube.client import Client
 from sailplane.secret_stores.configs import Connections, find_config
-from sailplane.secret_stores.contract import Entry, Store
+from sailplane.secret_stores.contract import CONNECTION_TYPE, Entry, Store
 
 _OWNER_UID, _OWNER = "secret.crossplane.io/owner-uid", "sailplane.dev/owner"
-_TYPE = "connection.crossplane.io/v1alpha1"
 
 
 def target_of(obj: Obj) -> Obj | None:
@@ -58,19 +57,14 @@ class Stores:
                 raise SailplaneError(
                     f"{'/'.join(place)} exists and is another's. Choose another name, or delete it"
                 )
-            found = stored or Entry({}, {}, type=given.get("type") or _TYPE)
-            labels = {
-                **found.labels,
-                **(given.get("labels") or {}),
-                _OWNER_UID: uid_of(obj),
-                _OWNER: _owner(obj),
-            }
+            found = stored or Entry({}, {}, type=given.get("type") or CONNECTION_TYPE)
+            owner_labels = {_OWNER_UID: uid_of(obj), _OWNER: _owner(obj)}
+            labels = {**found.labels, **(given.get("labels") or {}), **owner_labels}
             wanted = replace(found, data={**found.data, **details}, labels=labels)
             if wanted == found:
                 return False
-            await store.write(
-                *place, replace(wanted, annotations={**found.annotations, **(given.get("annotations") or {})})
-            )
+            annotations = {**found.annotations, **(given.get("annotations") or {})}
+            await store.write(*place, replace(wanted, annotations=annotations))
             return True
 
     async def remove(self, obj: Obj, reader: Reader) -> None:

@@ -83,19 +83,16 @@ class VaultStore:
         within = f"{scope.strip('/')}/{name}".lstrip("/")
         if {"", ".", ".."} & set(within.split("/")):
             raise SailplaneError(f"{within!r} is not a path within the store")
-        return "/".join(
-            [self._access.mount.strip("/"), *([part] if self._access.is_versioned else []), within]
-        )
+        mount = self._access.mount.strip("/")
+        return f"{mount}/{part}/{within}" if self._access.is_versioned else f"{mount}/{within}"
 
     async def _call(self, method: str, path: str, body: Obj | None = None) -> Obj:
         status, answer = await self._send(method, path, body) if self._token else (403, {})
         if status == 403 and self._access.role:  # The Vault token has expired, or there is none yet.
             login = {"role": self._access.role, "jwt": self._access.token}
             self._token = ""
-            granted = self._checked(
-                *await self._send("POST", f"auth/{self._access.login_mount}/login", login), "the login"
-            )
-            self._token = dig(granted, "auth", "client_token") or ""
+            status, answer = await self._send("POST", f"auth/{self._access.login_mount}/login", login)
+            self._token = dig(self._checked(status, answer, "the login"), "auth", "client_token") or ""
             status, answer = await self._send(method, path, body)
         # A missing mount is a 404 too, but it lists an error, and must not count as an absent entry.
         is_absent = status == 404 and method != "POST" and not answer.get("errors")

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sailplane import clock
 from sailplane.api import conditions
@@ -29,29 +29,26 @@ from sailplane.secret_stores.publishing import Stores, target_of
 _BREAKER_KEY = "its composite resource"
 
 
+@dataclass(eq=False)
 class ClaimReconciler:
-    def __init__(self, xrd_name: str, gvk: GVK, settings: CompositionSettings, stores: Stores) -> None:
-        self._stores = stores
-        self._xrd_name = xrd_name
-        self._gvk = gvk
-        self._settings = settings
-        self._breakers: dict[Key, CircuitBreaker] = {}
+    xrd_name: str
+    gvk: GVK
+    settings: CompositionSettings
+    stores: Stores
+    _breakers: dict[Key, CircuitBreaker] = field(default_factory=dict)
 
     async def __call__(self, key: Key, ctx: ReconcileContext) -> Result:
-        claim = await ctx.get(self._gvk, key.name, key.namespace)
+        claim = await ctx.get(self.gvk, key.name, key.namespace)
         if claim is None:
             self._breakers.pop(key, None)
             return DONE
-        xrd, crd = await ctx.get(XRD, self._xrd_name), await ctx.get(CRD, self._xrd_name)
-        if (
-            xrd is None
-            or crd is None
-            or not controls(xrd, crd)
-            or (is_deleting(xrd) and not is_deleting(claim))
-        ):
+        xrd, crd = await ctx.get(XRD, self.xrd_name), await ctx.get(CRD, self.xrd_name)
+        if xrd is None or crd is None or not controls(xrd, crd):
             return DONE
-        breaker = self._breakers.setdefault(key, CircuitBreaker(self._settings.breaker))
-        return await _Reconcile(claim, CompositeType.of(xrd, crd), ctx, breaker, self._stores).run()
+        if is_deleting(xrd) and not is_deleting(claim):
+            return DONE
+        breaker = self._breakers.setdefault(key, CircuitBreaker(self.settings.breaker))
+        return await _Reconcile(claim, CompositeType.of(xrd, crd), ctx, breaker, self.stores).run()
 
 
 @dataclass(slots=True)
@@ -132,8 +129,8 @@ class _Reconcile:
         return published
 
     async def _delete(self) -> Result:
-        is_ours_to_end = decide.FINALIZER in finalizers_of(self.claim)
-        if is_ours_to_end and (refusal := await refusal_to_delete(self.claim, self.ctx)):
+        has_finalizer = decide.FINALIZER in finalizers_of(self.claim)
+        if has_finalizer and (refusal := await refusal_to_delete(self.claim, self.ctx)):
             raise SailplaneError(refusal)
         deletion = await decide.decide_claim_deletion(self.claim, self.type, self.ctx)
         if deletion.missing and await self.ctx.get_live(self.type.gvk, deletion.missing):

@@ -141,17 +141,13 @@ def _obstacle(claim: Obj, xr: Composite) -> str:
 def mirrored_conditions(xr: Obj) -> list[Condition]:
     """The claim's conditions: Ready and Synced follow the XR's, and their messages carry the root cause."""
     failure = root_cause(xr, (SYNCED,))
-    is_failing = dig(find_condition(xr, SYNCED), "status") == "False"
-    synced = (
-        conditions.reconcile_error(failure)
-        if is_failing
-        else Condition(SYNCED, True, "ReconcileSuccess", failure)
-    )
+    synced = Condition(SYNCED, True, "ReconcileSuccess", failure)
+    if dig(find_condition(xr, SYNCED), "status") == "False":
+        synced = conditions.reconcile_error(failure)
     ready = conditions.AVAILABLE
     if is_deleting(xr) or not is_true(xr, READY):
-        ready = Condition(
-            READY, False, "Waiting", root_cause(xr) or f"Waiting for {Ref.of(xr)} to become ready."
-        )
+        cause = root_cause(xr) or f"Waiting for {Ref.of(xr)} to become ready."
+        ready = Condition(READY, False, "Waiting", cause)
     shared = (find_condition(xr, each) for each in (HELD, *(dig(xr, "status", "claimConditionTypes") or ())))
     return [synced, ready, *(condition_from(entry) for entry in shared if entry)]
 

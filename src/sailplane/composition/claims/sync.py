@@ -5,8 +5,8 @@ from sailplane.api.objects import Obj, annotations_of, dig, labels_of, name_of, 
 from sailplane.api.safety.protection import inherited_protection
 from sailplane.api.tracking import inheritable
 from sailplane.composition.composites.naming import CLAIM_LABELS
+from sailplane.managed.annotations import EXTERNAL_NAME, external_name_of
 
-_EXTERNAL_NAME = "crossplane.io/external-name"
 _CLAIMS_OWN = (
     "resourceRef",
     "compositeDeletePolicy",
@@ -24,13 +24,12 @@ def desired_composite(claim: Obj, name: str, type_: CompositeType, xr: Obj | Non
         spec.pop("compositionRevisionRef", None)
     spec["claimRef"] = {key: claim[key] for key in ("apiVersion", "kind")}
     spec["claimRef"] |= {"namespace": namespace_of(claim), "name": name_of(claim)}
-    labels = inheritable(labels_of(claim)) | dict(
-        zip(CLAIM_LABELS, (name_of(claim), namespace_of(claim)), strict=True)
-    )
+    claim_labels = dict(zip(CLAIM_LABELS, (name_of(claim), namespace_of(claim)), strict=True))
+    labels = inheritable(labels_of(claim)) | claim_labels
     annotations = inheritable(annotations_of(claim)) | inherited_protection(claim)
     # Composed resources may be named after the XR's external name, so the claim cannot change it once it is set.
-    if _EXTERNAL_NAME in annotations and _EXTERNAL_NAME in annotations_of(xr or {}):
-        annotations[_EXTERNAL_NAME] = annotations_of(xr or {})[_EXTERNAL_NAME]
+    if EXTERNAL_NAME in annotations and EXTERNAL_NAME in annotations_of(xr or {}):
+        annotations[EXTERNAL_NAME] = annotations_of(xr or {})[EXTERNAL_NAME]
     metadata = {"name": name, "labels": labels} | ({"annotations": annotations} if annotations else {})
     return {"apiVersion": type_.gvk.api_version, "kind": type_.gvk.kind, "metadata": metadata, "spec": spec}
 
@@ -45,10 +44,8 @@ def changes_from_composite(claim: Obj, xr: Composite) -> Obj:
     changes: Obj = {}
     if news := {key: value for key, value in spec.items() if value and value != dig(claim, "spec", key)}:
         changes["spec"] = news
-    if (name := annotations_of(xr.obj).get(_EXTERNAL_NAME)) and name != annotations_of(claim).get(
-        _EXTERNAL_NAME
-    ):
-        changes["metadata"] = {"annotations": {_EXTERNAL_NAME: name}}
+    if (name := external_name_of(xr.obj)) and name != external_name_of(claim):
+        changes["metadata"] = {"annotations": {EXTERNAL_NAME: name}}
     return changes
 
 

@@ -10,8 +10,8 @@ from sailplane.api.reads import Reader
 from sailplane.api.writes import Create, Patch
 from sailplane.composition.composites.naming import MANAGER
 from sailplane.errors import SailplaneError
-
-SECRET_TYPE = "connection.crossplane.io/v1alpha1"
+from sailplane.managed.secrets.manifests import secret_manifest
+from sailplane.secret_stores.contract import CONNECTION_TYPE
 
 
 async def read_secret(key: Key | None, reader: Reader) -> Obj | None:
@@ -28,7 +28,8 @@ async def published_details(obj: Obj, reader: Reader) -> dict[str, bytes]:
 
 def may_write(owner: Obj, secret: Obj) -> bool:
     """Whether `owner` may write the Secret: it is its own, or a connection secret without any controller."""
-    return controls(owner, secret) or (controller_of(secret) is None and secret.get("type") == SECRET_TYPE)
+    is_unclaimed = controller_of(secret) is None and secret.get("type") == CONNECTION_TYPE
+    return controls(owner, secret) or is_unclaimed
 
 
 def publish(xr: Composite, secret: Obj | None, details: Mapping[str, bytes]) -> Create | Patch | None:
@@ -47,9 +48,7 @@ def secret_write(obj: Obj, key: Key, secret: Obj | None, data: Obj, manager: str
     """The write that makes the connection secret of `obj` hold exactly `data`, or None if it does already."""
     owner, stored = controller_reference(obj), dig(secret, "data") or {}
     if secret is None:
-        metadata = {**key._asdict(), "ownerReferences": [owner]}
-        new = {"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "type": SECRET_TYPE, "data": data}
-        return Create(new, manager)
+        return Create(secret_manifest(key, data, CONNECTION_TYPE, ownerReferences=[owner]), manager)
     if not may_write(obj, secret):
         whose = other_controller(obj, secret) or "someone else"
         raise SailplaneError(

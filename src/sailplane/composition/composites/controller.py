@@ -59,36 +59,29 @@ class _WriteHistory:
     status_written_at: float = float("-inf")
 
 
+@dataclass(eq=False)
 class CompositeReconciler:
-    def __init__(
-        self,
-        xrd_name: str,
-        gvk: GVK,
-        settings: CompositionSettings,
-        functions: FunctionSource,
-        stores: Stores,
-    ) -> None:
-        self._stores = stores
-        self._functions = functions
-        self._xrd_name = xrd_name
-        self._gvk = gvk
-        self._settings = settings
-        self._histories: dict[Key, _WriteHistory] = {}
+    xrd_name: str
+    gvk: GVK
+    settings: CompositionSettings
+    functions: FunctionSource
+    stores: Stores
+    _histories: dict[Key, _WriteHistory] = field(default_factory=dict)
 
     async def __call__(self, key: Key, ctx: ReconcileContext) -> Result:
-        obj = await ctx.get(self._gvk, key.name, key.namespace)
+        obj = await ctx.get(self.gvk, key.name, key.namespace)
         if obj is None:
             self._histories.pop(key, None)
             return DONE
-        xrd, crd = await ctx.get(XRD, self._xrd_name), await ctx.get(CRD, self._xrd_name)
+        xrd, crd = await ctx.get(XRD, self.xrd_name), await ctx.get(CRD, self.xrd_name)
         if xrd is None or crd is None or not controls(xrd, crd):
             return DONE
         xr = Composite(obj, CompositeType.of(xrd, crd))
-        if xr.type.gvk != self._gvk:
+        if xr.type.gvk != self.gvk:
             # The XRD's storage version has changed, and a new controller is about to replace this one.
             return DONE
-        history = self._histories.setdefault(key, _WriteHistory(CircuitBreaker(self._settings.breaker)))
-        return await _Reconcile(xr, ctx, history, self._settings, self._functions, self._stores).run()
+        history = self._histories.setdefault(key, _WriteHistory(CircuitBreaker(self.settings.breaker)))
+        return await _Reconcile(xr, ctx, history, self.settings, self.functions, self.stores).run()
 
 
 @dataclass(slots=True)
@@ -171,8 +164,7 @@ class _Reconcile:
         return []
 
     async def _propagate_protection(self, inventory: list[Composed]) -> dict[str, ApiError]:
-        annotation_patches = protection_patches(self.xr, inventory)
-        return await perform_all(self.ctx.perform, annotation_patches, self.settings.concurrent_writes)
+        return await self._perform_all(protection_patches(self.xr, inventory))
 
     async def _restore_owner_references(self, inventory: list[Composed]) -> bool:
         if annotation_patches := await owner_reference_patches(self.xr, inventory, self.ctx):
@@ -222,9 +214,7 @@ class _Reconcile:
             await self.ctx.perform(activation)
         names = {name: name for name in plan.applies if is_edited or breaker.allows(name, _now())}
         failures = await perform_all(apply, names, self.settings.concurrent_writes)
-        failures |= await perform_all(
-            self.ctx.perform, plan.annotation_patches, self.settings.concurrent_writes
-        )
+        failures |= await self._perform_all(plan.annotation_patches)
         # Renames are reported now, because the next pass no longer sees them.
         for move in plan.moves:
             if move.to in names and move.to not in failures and move.to != move.source.name:
@@ -233,19 +223,16 @@ class _Reconcile:
             failures = await self._delete_all(plan.deletes)
             self.changes += not failures
         if plan.publish:
-            failures |= await perform_all(self.ctx.perform, {CONNECTION_SECRET: plan.publish}, 1)
+            failures |= await self._perform_all({CONNECTION_SECRET: plan.publish})
             if CONNECTION_SECRET not in failures:
                 await retire_former_secret(self.xr.obj, plan.publish, self.ctx, plan.former_secret)
                 self.published = True
                 self.changes += 1
-        allowed = self.xr.type.connection_secret_keys
-        details = {
-            k: v for k, v in plan.desired.composite.connection_details.items() if not allowed or k in allowed
-        }
+        allowed, offered = self.xr.type.connection_secret_keys, plan.desired.composite.connection_details
+        details = {key: value for key, value in offered.items() if not allowed or key in allowed}
         if await self.stores.publish(self.xr.obj, details, self.ctx):
-            await self._write_xr(
-                Patch(self.xr.obj, {"metadata": {"annotations": published_annotation()}}, MANAGER)
-            )
+            changes = {"metadata": {"annotations": published_annotation()}}
+            await self._write_xr(Patch(self.xr.obj, changes, MANAGER))
             self.published = True
         return failures
 
@@ -262,20 +249,15 @@ class _Reconcile:
         if failures or plan.outcome.is_transient:
             return FAILED
         ttl = plan.outcome.ttl and max(plan.outcome.ttl, SHORTEST_POLL)
-        waits = (
-            result.requeue_after,
-            ttl,
-            own_poll_interval(self.xr.obj),
-            self.history.breaker.requeue_after(_now()),
-        )
+        breaker_wait = self.history.breaker.requeue_after(_now())
+        waits = result.requeue_after, ttl, own_poll_interval(self.xr.obj), breaker_wait
         return Result(requeue_after=min(filter(None, waits), default=None))
 
     async def _delete(self) -> Result:
         if failures := await self._propagate_protection(await self._readable_inventory()):
             raise SailplaneError(explain("Unsynced resources", _refusals(failures)))
-        if FINALIZER in finalizers_of(self.xr.obj) and (
-            refusal := await refusal_to_delete(self.xr.obj, self.ctx)
-        ):
+        has_finalizer = FINALIZER in finalizers_of(self.xr.obj)
+        if has_finalizer and (refusal := await refusal_to_delete(self.xr.obj, self.ctx)):
             self.events.append(Event(self.xr.obj, "DeletionRefused", refusal, warning=True))
             return await self._set_conditions(
                 conditions.reconcile_error(refusal), conditions.deleting(refusal)
@@ -302,6 +284,9 @@ class _Reconcile:
             await self.stores.remove(self.xr.obj, self.ctx)
             await self.ctx.perform(deletion.release)
         return DONE
+
+    async def _perform_all(self, writes: Mapping[str, Write]) -> dict[str, ApiError]:
+        return await perform_all(self.ctx.perform, writes, self.settings.concurrent_writes)
 
     async def _delete_all(self, deletes: Mapping[str, Delete]) -> dict[str, ApiError]:
         if deletes:
@@ -330,10 +315,8 @@ class _Reconcile:
 
     def _publish_events(self) -> None:
         """Publish the events that the last reconcile did not. After a restart, an unchanged XR publishes none."""
-        reported, self.history.reported = (
-            self.history.reported,
-            {(event.reason, event.message) for event in self.events},
-        )
+        reported = self.history.reported
+        self.history.reported = {(event.reason, event.message) for event in self.events}
         if reported is None and not self.changes and self.xr.obj.get("status"):
             return
         for event in self.events:

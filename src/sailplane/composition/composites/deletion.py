@@ -7,14 +7,14 @@ deleted after those that depend on it. A nested XR deletes its own resources in 
 from dataclasses import dataclass, field
 
 from sailplane.api.composites import Composite
-from sailplane.api.objects import Identity, Ref, is_deleting
+from sailplane.api.objects import Ref
 from sailplane.api.ownership import controls, is_orphaning, remove_finalizer
 from sailplane.api.reads import Reader
 from sailplane.api.writes import Delete, Patch
 from sailplane.composition.composites.connection import read_secret
 from sailplane.composition.composites.inventory import read_inventory
 from sailplane.composition.composites.naming import FINALIZER, MANAGER
-from sailplane.composition.composites.removal.order import deletion_blockers
+from sailplane.composition.composites.removal.order import next_deletes
 from sailplane.composition.root_causes import explain, root_cause
 
 
@@ -35,10 +35,8 @@ async def decide_deletion(xr: Composite, reader: Reader) -> Deletion:
         return Deletion(release=done)
     remaining = [composed for composed in await read_inventory(xr, reader) if controls(xr.obj, composed.obj)]
     if remaining:
-        waits = deletion_blockers([each.obj for each in remaining])
+        deletes = next_deletes([each.obj for each in remaining])
         causes = {each.name or str(each.ref): root_cause(each.obj) for each in remaining}
-        due = [each for each in remaining if not (is_deleting(each.obj) or Identity.of(each.ref) in waits)]
-        deletes = {str(each.ref): Delete(each.obj) for each in due}
         return Deletion(deletes, explain("Waiting for composed resources to be deleted", causes))
     # The garbage collector would remove the Secret too, but it takes half a minute to learn of a new kind.
     secret = await read_secret(xr.connection_secret, reader)

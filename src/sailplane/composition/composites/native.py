@@ -44,9 +44,9 @@ def native_input(spec: Obj) -> Obj:
 def native_steps(spec: Obj) -> list[Step]:
     if is_native(spec):
         return [Step("resources", function.run, native_input(spec))]
-    return (
-        [Step("environment", function.run, native_input(spec))] if dig(spec, "environment", "patches") else []
-    )
+    if dig(spec, "environment", "patches"):
+        return [Step("environment", function.run, native_input(spec))]
+    return []
 
 
 def _name_at(index: int) -> str:
@@ -85,9 +85,8 @@ async def environment(xr: Composite, spec: Obj, reader: Reader) -> tuple[Obj, Ob
 
 async def _choose_configs(section: Section, xr: Composite, reader: Reader) -> list[str]:
     sources = environment_configs.sources_in(section, xr.obj)
-    found, _ = await fetch_requirements(
-        Requirements({key: each.selector for key, each in sources.items()}), reader
-    )
+    requirements = Requirements({key: each.selector for key, each in sources.items()})
+    found, _ = await fetch_requirements(requirements, reader)
     names: list[str] = []
     for key, source in sources.items():
         chosen = source.choose(found[key])

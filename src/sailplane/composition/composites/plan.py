@@ -25,7 +25,6 @@ from sailplane.api.objects import (
     Ref,
     annotations_of,
     dig,
-    is_deleting,
     labels_of,
     name_of,
     namespace_of,
@@ -55,7 +54,7 @@ from sailplane.composition.composites.removal.holds import (
     held_annotation_patches,
     reason_to_defer_create,
 )
-from sailplane.composition.composites.removal.order import deletion_blockers
+from sailplane.composition.composites.removal.order import next_deletes
 from sailplane.composition.composites.removal.renames import Move, RenameMatcher, renamed, successors_last
 from sailplane.composition.composites.renamed_secret import former_secret
 from sailplane.composition.composites.render import (
@@ -85,7 +84,7 @@ class CompositePlan:
     applies: dict[str, Apply] = field(default_factory=dict)
     publish: Create | Patch | None = field(default=None, repr=False)
     former_secret: Obj | None = field(default=None, repr=False)
-    """The connection secret under its earlier name, which goes once `publish` has made the new one."""
+    """The connection secret under its earlier name, which is deleted once `publish` has created the new one."""
     deletes: dict[str, Delete] = field(default_factory=dict)
     events: list[Event] = field(default_factory=list)
     held: HoldDecision = field(default_factory=HoldDecision)
@@ -126,17 +125,13 @@ async def decide(
     try:
         choice = choice or await choose(xr, reader)
     except SailplaneError as error:
-        return CompositePlan(
-            failure=str(error), events=[Event(xr.obj, "SelectComposition", str(error), warning=True)]
-        )
+        event = Event(xr.obj, "SelectComposition", str(error), warning=True)
+        return CompositePlan(failure=str(error), events=[event])
     plan, changes = CompositePlan(), _configuration(xr, choice, holds_dropped)
     may_publish = stores and stores.serves_composites and xr.type.scope is Scope.LEGACY_CLUSTER
     store = dig(choice.revision, "spec", "publishConnectionDetailsWithStoreConfigRef", "name")
-    if (
-        may_publish
-        and store not in (None, "default")
-        and not dig(xr.obj, "spec", "publishConnectionDetailsTo")
-    ):
+    has_target = dig(xr.obj, "spec", "publishConnectionDetailsTo")
+    if may_publish and store not in (None, "default") and not has_target:
         target = {"name": uid_of(xr.obj), "configRef": {"name": store}}
         changes = merged(changes, {"spec": {"publishConnectionDetailsTo": target}})
     configured = replace(xr, obj=merged(xr.obj, changes))
@@ -163,10 +158,8 @@ def _configuration(xr: Composite, choice: SelectedRevision, holds_dropped: bool)
         changes = merged(changes, {"metadata": {"annotations": {HOLDING: switch}}})
     if not labels_of(xr.obj).get(ROOT_LABEL):
         changes = merged(changes, {"metadata": {"labels": {ROOT_LABEL: name_of(xr.obj)}}})
-    for key, name in (
-        ("compositionRef", choice.composition),
-        ("compositionRevisionRef", name_of(choice.revision)),
-    ):
+    selected = {"compositionRef": choice.composition, "compositionRevisionRef": name_of(choice.revision)}
+    for key, name in selected.items():
         if xr.machinery(key, "name") != name:
             changes = merged(changes, xr.machinery_changes({key: {"name": name}}))
     if namespace := dig(choice.revision, "spec", "writeConnectionSecretsToNamespace"):
@@ -276,16 +269,13 @@ async def _results_as_events(xr: Composite, outcome: Outcome, reader: Reader) ->
     claim = None
     if xr.claim and any(result.for_claim for result in outcome.results):
         claim = await get_in_any_version(xr.claim.gvk, xr.claim.name, xr.claim.namespace, reader.untracked)
-    return [
-        Event(
-            about,
-            result.reason or COMPOSE,
-            f'Pipeline step "{result.step}": {result.message}',
-            result.severity is Severity.WARNING,
-        )
-        for result in outcome.results
-        for about in ([xr.obj, claim] if claim and result.for_claim else [xr.obj])
-    ]
+    events = []
+    for result in outcome.results:
+        message = f'Pipeline step "{result.step}": {result.message}'
+        is_warning = result.severity is Severity.WARNING
+        for about in [xr.obj, claim] if claim and result.for_claim else [xr.obj]:
+            events.append(Event(about, result.reason or COMPOSE, message, is_warning))
+    return events
 
 
 async def _plan_applies(
@@ -358,19 +348,10 @@ async def _plan_drops(
             plan.problems[name], plan.deferred[name] = question, plan.applies.pop(name).obj
     if plan.problems or plan.held.wrong_approval:
         return {each.ref for each in rest}
-    going = [each for each in dropped if each.ref not in held]
-    waits = deletion_blockers([each.obj for each in going])
-    due = [each for each in going if not (is_deleting(each.obj) or Identity.of(each.ref) in waits)]
-    plan.deletes = {str(each.ref): Delete(each.obj) for each in due}
+    plan.deletes = next_deletes([each.obj for each in dropped if each.ref not in held])
     tracked = {each.ref for each in dropped}
-    plan.events += [
-        Event(
-            xr.obj,
-            COMPOSE,
-            f"{each.label} has no owner and is not desired, so it is left alone.",
-            warning=True,
-        )
-        for each in rest
-        if each.ref not in tracked
-    ]
+    for each in rest:
+        if each.ref not in tracked:
+            message = f"{each.label} has no owner and is not desired, so it is left alone."
+            plan.events.append(Event(xr.obj, COMPOSE, message, warning=True))
     return tracked

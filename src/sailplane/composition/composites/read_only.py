@@ -12,9 +12,9 @@ from sailplane.formats.text import some_of
 
 async def pending_changes_message(plan: CompositePlan, ctx: ReconcileContext) -> str:
     """The message for the Synced condition, or "" if the plan would change nothing."""
-    changes = [f"delete {name}" for name in plan.deletes] + ["write its connection secret"] * bool(
-        plan.publish
-    )
+    changes = [f"delete {name}" for name in plan.deletes]
+    if plan.publish:
+        changes.append("write its connection secret")
     for name, write in plan.applies.items():
         if name not in plan.existing:
             changes.append(f"create {Ref.of(write.obj)}")

@@ -6,14 +6,14 @@ from sailplane.api.errors import Forbidden
 from sailplane.api.objects import SECRET, Key, Obj, annotations_of, controller_of, dig, uid_of
 from sailplane.api.reads import Index, Reader
 from sailplane.api.writes import Create, Delete, Event, Patch
-from sailplane.composition.composites.connection import SECRET_TYPE
 from sailplane.composition.composites.inventory import RESOURCE_NAME
 from sailplane.engine.contract import ReconcileContext
+from sailplane.secret_stores.contract import CONNECTION_TYPE
 
 
 def _publisher(secret: Obj) -> list[str]:
     """Index a connection secret by its owner. Secrets that a pipeline composes are left out, whatever their type."""
-    is_published = secret.get("type") == SECRET_TYPE and RESOURCE_NAME not in annotations_of(secret)
+    is_published = secret.get("type") == CONNECTION_TYPE and RESOURCE_NAME not in annotations_of(secret)
     return [owner["uid"]] if is_published and (owner := controller_of(secret)) else []
 
 
@@ -32,11 +32,9 @@ async def former_secret(obj: Obj, key: Key | None, reader: Reader) -> Obj | None
 async def retire_former_secret(
     obj: Obj, written: Create | Patch, ctx: ReconcileContext, former: Obj | None
 ) -> None:
-    if (
-        former
-        and isinstance(written, Create)
-        and (former.get("data") or {}).keys() <= written.obj["data"].keys()
-    ):
+    if not (former and isinstance(written, Create)):
+        return
+    if (former.get("data") or {}).keys() <= written.obj["data"].keys():
         await ctx.perform(Delete(former))
         message = (
             f"Deleted the Secret {Key.of(former)}, because {Key.of(written.obj)} now has all of its keys."

@@ -85,9 +85,8 @@ async def render(
     existing = {str(composed.ref.gvk): composed.obj for composed in same_name}.get(str(gvk))
     if existing:
         metadata.pop("generateName", None)
-        metadata |= {
-            k: v for k, v in existing["metadata"].items() if k in ("name", "generateName", "namespace")
-        }
+        kept = ("name", "generateName", "namespace")
+        metadata |= {key: value for key, value in existing["metadata"].items() if key in kept}
     elif "name" not in metadata:
         prefix = metadata["generateName"] = name_prefix(xr.obj, desired)
         choices = (composed_name(prefix, xr.obj, f"{name}/{n}" if n else name) for n in count())

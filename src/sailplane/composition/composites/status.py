@@ -44,9 +44,8 @@ def report(
         status = _after_failure(xr, plan, now)
     else:
         status = _after_pipeline(xr, plan, plan.problems | dict(refused), events, now)
-    for_claim = {
-        each.condition.type for each in plan.outcome.conditions if each.for_claim
-    } - _RESERVED_CONDITIONS
+    for_claim = {each.condition.type for each in plan.outcome.conditions if each.for_claim}
+    for_claim -= _RESERVED_CONDITIONS
     if for_claim and xr.type.scope is Scope.LEGACY_CLUSTER:
         status["claimConditionTypes"] = sorted({*for_claim, *status.get("claimConditionTypes", ())})
     if published:
@@ -76,9 +75,8 @@ def _after_pipeline(
 ) -> Obj:
     omissions = Omissions()
     given = plan.desired.composite.resource.get("status")
-    fields = (
-        {key: value for key, value in given.items() if key != "conditions"} if isinstance(given, dict) else {}
-    )
+    fields = dict(given) if isinstance(given, dict) else {}
+    fields.pop("conditions", None)
     status: Obj = prune_and_default(fields, xr.type.status_schema, "status", omissions)
     errors = {name: plan.outcome.redactor(error) for name, error in errors.items()}
     ready, synced = _ready(plan, errors), conditions.RECONCILE_SUCCESS
@@ -98,12 +96,8 @@ def _after_pipeline(
             f"The pipeline leaves gaps in the list {some_of(omissions.incomplete)}, so it is left out."
         )
     events += [Event(xr.obj, COMPOSE, message, warning=True) for message in warnings]
-    updates = [
-        synced,
-        ready,
-        *held_condition(xr.obj, plan.held.holds, plan.existing),
-        *_from_functions(plan),
-    ]
+    held = held_condition(xr.obj, plan.held.holds, plan.existing)
+    updates = [synced, ready, *held, *_from_functions(plan)]
     return status | xr.machinery_status | {"conditions": merge_conditions(xr.obj, updates, now)}
 
 
@@ -115,13 +109,10 @@ def _ready_but_unsynced(plan: CompositePlan) -> dict[str, str]:
 
 def _from_functions(plan: CompositePlan) -> list[Condition]:
     """The conditions that functions returned, either in the response's own field or in the desired status."""
-    written = [
-        condition_from(each) for each in conditions_of(plan.desired.composite.resource) if each.get("type")
-    ]
-    last = {
-        condition.type: condition
-        for condition in (*written, *(each.condition for each in plan.outcome.conditions))
-    }
+    in_status = conditions_of(plan.desired.composite.resource)
+    returned = [condition_from(each) for each in in_status if each.get("type")]
+    returned += [each.condition for each in plan.outcome.conditions]
+    last = {condition.type: condition for condition in returned}
     return [
         replace(condition, message=plan.outcome.redactor(condition.message))
         for condition in last.values()

@@ -1,6 +1,7 @@
 """The reconciler of XRDs. It performs what `decide` returns, and runs a controller for each defined kind."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 
 from sailplane import clock
 from sailplane.api.conditions import Condition
@@ -30,29 +31,23 @@ from sailplane.engine.contract import (
 )
 
 
+@dataclass(eq=False)
 class DefinitionReconciler:
-    def __init__(
-        self,
-        controllers: Controllers,
-        settings: CompositionSettings,
-        kind: DefinedKind,
-        reconciler_for: Callable[[str, GVK], Reconciler],
-    ) -> None:
-        self._reconciler_for = reconciler_for
-        self._kind = kind
-        self._controllers = controllers
-        self._settings = settings
-        self._running: dict[str, GVK] = {}
+    controllers: Controllers
+    settings: CompositionSettings
+    kind: DefinedKind
+    reconciler_for: Callable[[str, GVK], Reconciler]
+    _running: dict[str, GVK] = field(default_factory=dict)
 
     async def __call__(self, key: Key, ctx: ReconcileContext) -> Result:
         xrd = await ctx.get(XRD, key.name)
-        if xrd is None or not self._kind.crd_name(xrd):
+        if xrd is None or not self.kind.crd_name(xrd):
             await self._serve(key.name, None)
             return DONE
         if not ctx.leads:
-            await self._serve(key.name, served_kind(xrd, await ctx.get(CRD, self._kind.crd_name(xrd))))
+            await self._serve(key.name, served_kind(xrd, await ctx.get(CRD, self.kind.crd_name(xrd))))
             return DONE
-        plan = await decide(xrd, ctx, self._kind)
+        plan = await decide(xrd, ctx, self.kind)
         if plan.finalizer:
             xrd = await ctx.perform(plan.finalizer)
         try:
@@ -64,16 +59,13 @@ class DefinitionReconciler:
             # reported.
             if isinstance(error, Conflict) and not plan.composites:
                 raise
-            established, result = (
-                _refused(xrd, error, self._kind),
-                DONE if isinstance(error, Invalid) else FAILED,
-            )
-        served = served_kind(xrd, await ctx.get(CRD, self._kind.crd_name(xrd)))
+            established = _refused(xrd, error, self.kind)
+            result = DONE if isinstance(error, Invalid) else FAILED
+        served = served_kind(xrd, await ctx.get(CRD, self.kind.crd_name(xrd)))
         await self._serve(key.name, served)
         if established:
-            await ctx.perform(
-                SetStatus(xrd, status_of(xrd, established, served, clock.now(), self._kind), MANAGER)
-            )
+            status = status_of(xrd, established, served, clock.now(), self.kind)
+            await ctx.perform(SetStatus(xrd, status, MANAGER))
         return result
 
     async def _perform(self, xrd: Obj, plan: DefinitionPlan, ctx: ReconcileContext) -> None:
@@ -81,18 +73,18 @@ class DefinitionReconciler:
             await ctx.perform(plan.crd)
         elif isinstance(plan.crd, Delete):
             await delete_owned(ctx, xrd, plan.crd)
-        if plan.composites and await still_controls(ctx, xrd, Ref(CRD, "", self._kind.crd_name(xrd))):
-            failures = await perform_all(ctx.perform, plan.composites, self._settings.concurrent_writes)
+        if plan.composites and await still_controls(ctx, xrd, Ref(CRD, "", self.kind.crd_name(xrd))):
+            failures = await perform_all(ctx.perform, plan.composites, self.settings.concurrent_writes)
             if failures:
                 raise next(iter(failures.values()))
 
     async def _decide_again(self, xrd: Obj, plan: DefinitionPlan, ctx: ReconcileContext) -> Condition | None:
         if not (plan.crd or plan.composites):
             return plan.established
-        plan = await decide(xrd, ctx, self._kind)
+        plan = await decide(xrd, ctx, self.kind)
         if isinstance(plan.crd, Delete):
             await delete_owned(ctx, xrd, plan.crd)
-            plan = await decide(xrd, ctx, self._kind)
+            plan = await decide(xrd, ctx, self.kind)
         if plan.finalizer:
             await ctx.perform(plan.finalizer)
         return plan.established
@@ -100,14 +92,13 @@ class DefinitionReconciler:
     async def _serve(self, xrd_name: str, gvk: GVK | None) -> None:
         if self._running.get(xrd_name) == gvk:
             return
-        name = f"{self._kind.noun}/{xrd_name}"
+        name = f"{self.kind.noun}/{xrd_name}"
         if gvk is None:
-            await self._controllers.stop(name)
+            await self.controllers.stop(name)
             del self._running[xrd_name]
         else:
-            self._controllers.start(
-                Controller(name, gvk, self._reconciler_for(xrd_name, gvk), Placement.SHARDED)
-            )
+            reconciler = self.reconciler_for(xrd_name, gvk)
+            self.controllers.start(Controller(name, gvk, reconciler, Placement.SHARDED))
             self._running[xrd_name] = gvk
 
 

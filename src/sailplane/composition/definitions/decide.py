@@ -75,11 +75,8 @@ async def _refused_edit(xrd: Obj, reader: Reader, kind: DefinedKind) -> Conditio
 
 def _restored_with(xrd: Obj, crd: Obj, kind: DefinedKind) -> bool:
     """Whether the CRD was restored from a backup along with the XRD, which leaves it without an owner."""
-    return (
-        is_restored(xrd)
-        and not controller_of(crd)
-        and kind.noun in crd["spec"]["names"].get("categories", ())
-    )
+    categories = crd["spec"]["names"].get("categories", ())
+    return is_restored(xrd) and not controller_of(crd) and kind.noun in categories
 
 
 def _conflict(xrd: Obj, crd: Obj) -> str:
@@ -106,11 +103,8 @@ async def _terminate(xrd: Obj, crd: Obj | None, reader: Reader, kind: DefinedKin
     has_claims = kind.finalizer == COMPOSITES.finalizer and CLAIMS.finalizer in finalizers_of(xrd)
     claims_first = DefinitionPlan(kind.terminating("Waiting for its claims to be deleted."))
     if crd is None or not controls(xrd, crd) or is_orphaning(xrd):
-        return (
-            claims_first
-            if has_claims
-            else DefinitionPlan(finalizer=remove_finalizer(xrd, kind.finalizer, MANAGER))
-        )
+        released = DefinitionPlan(finalizer=remove_finalizer(xrd, kind.finalizer, MANAGER))
+        return claims_first if has_claims else released
     gvk = served_kind(xrd, crd)
     try:
         composites = await reader.select(gvk) if gvk else []
@@ -119,10 +113,8 @@ async def _terminate(xrd: Obj, crd: Obj | None, reader: Reader, kind: DefinedKin
     except ApiError as error:
         return DefinitionPlan(kind.terminating(f"Its {kind.plural} cannot be listed: {error}"))
     if found:
-        keeping = "To keep them, delete it again with --cascade=orphan."
-        return DefinitionPlan(
-            kind.failing("UnapprovedDeletion", f"Nothing is deleted. {found.message} {keeping}")
-        )
+        message = f"Nothing is deleted. {found.message} To keep them, delete it again with --cascade=orphan."
+        return DefinitionPlan(kind.failing("UnapprovedDeletion", message))
     if swept:
         # The garbage collector has deleted the CRD first. The XRs check the CRD for an approval of their deletion, so
         # the XRD's approval is copied there.
@@ -141,13 +133,9 @@ async def _terminate(xrd: Obj, crd: Obj | None, reader: Reader, kind: DefinedKin
 
 
 def status_of(xrd: Obj, established: Condition, served: GVK | None, now: datetime, kind: DefinedKind) -> Obj:
-    running = {
-        key: value
-        for key, value in (dig(xrd, "status", "controllers") or {}).items()
-        if key != kind.status_field
-    }
+    running = dict(dig(xrd, "status", "controllers") or {})
+    running.pop(kind.status_field, None)
     if served:
         running[kind.status_field] = {"apiVersion": served.api_version, "kind": served.kind}
-    return {"conditions": merge_conditions(xrd, [established], now)} | (
-        {"controllers": running} if running else {}
-    )
+    status: Obj = {"conditions": merge_conditions(xrd, [established], now)}
+    return status | {"controllers": running} if running else status

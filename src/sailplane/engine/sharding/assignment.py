@@ -36,11 +36,8 @@ def wanted(own: Peer, others: Iterable[Peer]) -> frozenset[int]:
     staying = [each for each in others if not each.is_leaving]
     shard = _shard(own.name, frozenset(each.name for each in staying))
     leaders = [each.name for each in (own, *staying) if LEADING in each.announced]
-    return (
-        shard | {LEADING}
-        if own.name == min(leaders or [own.name, *(each.name for each in staying)])
-        else shard
-    )
+    leader = min(leaders or [each.name for each in (own, *staying)])
+    return shard | {LEADING} if own.name == leader else shard
 
 
 def to_announce(wants: Set[int], held: Set[int], busy: Set[int], others: Iterable[Peer]) -> frozenset[int]:

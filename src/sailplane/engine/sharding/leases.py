@@ -105,9 +105,8 @@ class LeaseKeeper:
         self._announced, began = assignment.to_announce(wants, ours, busy, self._others), uptime()
         await client.apply(self._lease(), "sailplane")
         self._others = await self._list(client)
-        self._shard.extend(
-            assignment.confirmed(self._announced, wants, ours, self._others), began + self._settings.validity
-        )
+        confirmed = assignment.confirmed(self._announced, wants, ours, self._others)
+        self._shard.extend(confirmed, began + self._settings.validity)
 
     def _notice_lapse(self) -> bool:
         if has_lapsed := self._shard.has_lapsed:
@@ -119,15 +118,11 @@ class LeaseKeeper:
         return has_lapsed
 
     def _publish(self) -> None:
-        held = self._shard.held
-        metrics.SHARD_FRACTION.labels(self._settings.pool).set(len(held - {LEADING}) / SLOTS)
-        metrics.LEADER.labels(self._settings.pool).set(LEADING in held)
-        log.info(
-            "The shard has changed",
-            pool=self._settings.pool,
-            slots=len(held - {LEADING}),
-            leads=LEADING in held,
-        )
+        pool, held = self._settings.pool, self._shard.held
+        slots, leads = len(held - {LEADING}), LEADING in held
+        metrics.SHARD_FRACTION.labels(pool).set(slots / SLOTS)
+        metrics.LEADER.labels(pool).set(leads)
+        log.info("The shard has changed", pool=pool, slots=slots, leads=leads)
         self._changed()
 
     async def _list(self, client: Client) -> list[Peer]:
@@ -139,18 +134,12 @@ class LeaseKeeper:
             self._seen[name] = before[name] if before.get(name, ("",))[0] == version else (version, uptime())
             # The time since the last renewal, in Lease durations. It is measured up to the start of the list, so that a
             # pause of this process after the list does not make the others look dead.
-            silence = (began - self._seen[name][1]) / (
-                lease["spec"].get("leaseDurationSeconds") or settings.duration
-            )
+            duration = lease["spec"].get("leaseDurationSeconds") or settings.duration
+            silence = (began - self._seen[name][1]) / duration
             annotations = annotations_of(lease)
             if silence < 1:
-                peers.append(
-                    Peer(
-                        name,
-                        assignment.decode(annotations.get(SLOTS_ANNOTATION, "")),
-                        _LEAVING in annotations,
-                    )
-                )
+                announced = assignment.decode(annotations.get(SLOTS_ANNOTATION, ""))
+                peers.append(Peer(name, announced, _LEAVING in annotations))
             elif silence > _FORGET_AFTER:
                 with suppress(NotFound):
                     await client.delete(LEASE, name, settings.namespace, uid_of(lease))
@@ -158,22 +147,18 @@ class LeaseKeeper:
 
     def _lease(self) -> Obj:
         settings = self._settings
-        annotations = {SLOTS_ANNOTATION: assignment.encode(self._announced)} | (
-            {_LEAVING: "true"} if self.is_leaving else {}
-        )
+        annotations = {SLOTS_ANNOTATION: assignment.encode(self._announced)}
+        if self.is_leaving:
+            annotations[_LEAVING] = "true"
         metadata = {
             "name": self._name,
             "namespace": settings.namespace,
             "labels": {POOL_LABEL: settings.pool},
+            "annotations": annotations,
         }
         spec = {
             "holderIdentity": settings.identity,
             "leaseDurationSeconds": math.ceil(settings.duration),
             "renewTime": clock.now().strftime("%Y-%m-%dT%H:%M:%S.%fZ"),
         }
-        return {
-            "apiVersion": LEASE.api_version,
-            "kind": LEASE.kind,
-            "metadata": metadata | {"annotations": annotations},
-            "spec": spec,
-        }
+        return {"apiVersion": LEASE.api_version, "kind": LEASE.kind, "metadata": metadata, "spec": spec}

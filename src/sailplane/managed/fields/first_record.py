@@ -58,11 +58,8 @@ def _resolved(obj: Obj, kind: ManagedKind, owners: FieldOwners) -> dict[str, Res
                 refs, selector = listed(block.get(reference.ref_field)), block.get(reference.selector_field)
                 # A list has one field manager, so managedFields cannot tell who wrote one value in it.
                 is_by_controller = not is_in_list and owners.is_controllers(fieldpath.parse(path))
-                if not (
-                    value
-                    and (refs or selector is not None)
-                    and (is_by_controller or noted.get(path) == digest(value))
-                ):
+                is_resolved = is_by_controller or noted.get(path) == digest(value)
+                if not (value and (refs or selector is not None) and is_resolved):
                     continue
                 is_selected = selector is not None and (
                     is_in_list or owners.is_controllers(fieldpath.parse(f"{at}.{reference.ref_field}"))

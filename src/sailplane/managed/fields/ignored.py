@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 
 from sailplane.api.objects import Obj, annotations_of, dig
+from sailplane.engine.contract import ReconcileReader
 from sailplane.errors import SailplaneError
 from sailplane.formats import fieldpath
 from sailplane.formats.text import did_you_mean
 from sailplane.managed.contract import Location, ManagedKind
 from sailplane.managed.parameters import only_initial
-from sailplane.managed.reader import ReconcileReader
 
 IGNORE_FIELDS = "sailplane.dev/ignore-fields"
 
@@ -63,9 +63,8 @@ def _places(pattern: Location, schema: Obj, at: Location) -> Iterator[Location]:
     is_index, where = isinstance(step, int) or step == fieldpath.WILDCARD, fieldpath.format_path(at)
     if schema.get("type") == "array":
         # A path may leave the index out, and then means every item.
-        yield from _places(
-            rest if is_index else pattern, schema.get("items") or {}, (*at, step if is_index else "*")
-        )
+        remaining, index = (rest, step) if is_index else (pattern, "*")
+        yield from _places(remaining, schema.get("items") or {}, (*at, index))
     elif isinstance(values := schema.get("additionalProperties"), dict):
         yield from _places(rest, values, (*at, str(step)))
     elif schema.get("x-kubernetes-preserve-unknown-fields") or not schema.get("type"):

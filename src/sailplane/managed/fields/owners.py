@@ -8,9 +8,9 @@ import msgspec
 
 from sailplane.api.objects import Obj, annotations_of
 from sailplane.api.redaction import LAST_APPLIED
+from sailplane.engine.contract import ReconcileReader
 from sailplane.managed.annotations import MANAGER
 from sailplane.managed.contract import Location
-from sailplane.managed.reader import ReconcileReader
 
 # Crossplane's providers late-initialize as the field manager "provider", and resolve references as the last one.
 _CONTROLLERS = frozenset({MANAGER, "provider", "managed.crossplane.io/api-simple-reference-resolver"})

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from sailplane.api.objects import Obj
 from sailplane.api.policies import Policies
+from sailplane.engine.contract import ReconcileReader
 from sailplane.errors import SailplaneError
 from sailplane.managed.contract import Desired, FieldPattern, ManagedKind, Observation
 from sailplane.managed.fields import rules
@@ -12,9 +13,9 @@ from sailplane.managed.fields.owners import FieldOwners
 from sailplane.managed.fields.paths import overlap
 from sailplane.managed.fields.risky_resets import whole_field
 from sailplane.managed.lifecycle.decisions import Found
-from sailplane.managed.reader import ReconcileReader
 
-# The rounds find: filled values that the user now sets, impossible resets, held resets, and nothing more.
+# Each observation can reveal one thing: late-initialized values that the user now sets, impossible resets, or resets
+# that need approval. The last one confirms that nothing is left.
 _MAX_OBSERVATIONS = 5
 
 
@@ -39,9 +40,8 @@ async def reviewed(
     may_update = Policies.of(draft).update
     for _ in range(_MAX_OBSERVATIONS):
         desired, observation = found.desired, found.observation
-        if claimed := await claims_among(
-            draft, rules.overwritten(draft, observation.late_init, kind), reader
-        ):
+        overwritten = rules.overwritten(draft, observation.late_init, kind)
+        if claimed := await claims_among(draft, overwritten, reader):
             draft = rules.claimed_by_user(draft, claimed)
             desired = replace(desired, filled=rules.filled_in(draft))
         elif stuck := rules.irreversible(observation, desired.removed):

@@ -77,12 +77,10 @@ def _is_protective(name: str) -> bool:
 
 def _holds_protection(value: Any, path: FieldPattern, kind: ManagedKind) -> bool:
     """Whether a block that is being removed contains a protective field."""
-    return (
-        path in kind.blocks
-        and isinstance(value, dict)
-        and any(
-            inner and (_is_protective(name) or _holds_protection(inner, (*path, name), kind))
-            for name, inner in value.items()
-            if (*path, name) not in kind.unguarded
-        )
+    if not (path in kind.blocks and isinstance(value, dict)):
+        return False
+    return any(
+        inner and (_is_protective(name) or _holds_protection(inner, (*path, name), kind))
+        for name, inner in value.items()
+        if (*path, name) not in kind.unguarded
     )

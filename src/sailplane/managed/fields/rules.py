@@ -1,14 +1,14 @@
 """The four rules for a field, as pure functions. They hold for every provider.
 
 1. A field that the user or a Composition sets is enforced. When it is removed again, it is reset in the cloud.
-   Where it cannot be, it stays, and that is said. A reset that would lose data or lift a protection waits for an
+   If it cannot be, it stays, and an event says so. A reset that would lose data or lift a protection waits for an
    approval, because a patch can be skipped by accident.
 2. A field that late initialization filled in follows the cloud if the cloud chooses it, and is otherwise enforced.
    It is never carried into a create.
 3. Any other field is left as the cloud has it.
 4. Nothing is sent that was not shown as a `Change`.
 
-This module says which rule a field falls under, and keeps that on the object. A provider is told through
+This module decides which rule a field falls under, and records that on the object. A provider is told through
 `Desired.filled`, `Desired.removed` and `Desired.ignored`, and answers with the changes that it would make.
 """
 
@@ -164,14 +164,12 @@ def guarded(observation: Observation, parameters: Obj, kind: ManagedKind) -> lis
     for each in observation.changes:
         if not (each.immutable or each.is_incidental) and (at := location_of(each)):
             by_field.setdefault(whole_field(at, kind), []).append(each)
-    return [
-        change
-        for path, changes in by_field.items()
-        if loses_something(
-            *_before_and_after(path, changes, observation), value_at(parameters, path), path, kind
-        )
-        for change in changes
-    ]
+    found = []
+    for path, changes in by_field.items():
+        before, after = _before_and_after(path, changes, observation)
+        if loses_something(before, after, value_at(parameters, path), path, kind):
+            found += changes
+    return found
 
 
 def _before_and_after(path: FieldPattern, changes: list[Change], observation: Observation) -> tuple[Any, Any]:
@@ -207,9 +205,8 @@ def released(obj: Obj, paths: Collection[FieldPattern], *, used_approval: bool =
     """Record that the removal of these fields is done. From now on they are left as the cloud has them."""
     record, names = FieldRecord.of(obj), dotted(paths)
     count = record.approved_resets + 1 if used_approval else record.approved_resets
-    return record.edited(
-        given=record.given - names, released=record.released | names, approved_resets=count
-    ).onto(obj)
+    given, done = record.given - names, record.released | names
+    return record.edited(given=given, released=done, approved_resets=count).onto(obj)
 
 
 def replaces_freely(obj: Obj, changes: Sequence[Change], kind: ManagedKind) -> bool:

@@ -1,4 +1,4 @@
-"""The rules for a resource that the cloud does not show, as pure functions. The first that fits wins."""
+"""The rules for a resource that the cloud does not show, as pure functions. The first that applies decides."""
 
 from dataclasses import dataclass
 
@@ -69,10 +69,8 @@ def when_absent(context: RuleContext, draft: Obj, search: Search) -> NeedsCreate
         report = context.blocked(Reason.CANNOT_CREATE, approval_hint, *conditions)
         return Wait(draft, report.preceded_by(noticed))
     is_again = resource.creation.state is State.SEEN
-    ready = creating(
-        "The resource no longer exists in the cloud, and is to be created again." if is_again else ""
-    )
-    return NeedsCreate(draft, Report((ready,), cleared=(OWNED,)).preceded_by(noticed))
+    message = "The resource no longer exists in the cloud, and is to be created again." if is_again else ""
+    return NeedsCreate(draft, Report((creating(message),), cleared=(OWNED,)).preceded_by(noticed))
 
 
 def disowned(context: RuleContext, draft: Obj) -> Obj:
@@ -98,7 +96,7 @@ def _while_absence_proves_nothing(context: RuleContext, draft: Obj, search: Sear
         message = "Waiting for the cloud to show the new resource."
         # A resource that was seen before keeps its Ready condition, since this read is most likely just stale.
         ready = () if creation.state is State.SEEN else (creating(message),)
-        return Wait(draft, pending(message, *ready, RECONCILE_SUCCESS, requeue_after=context.short_requeue))
+        return Wait(draft, pending(message, *ready, RECONCILE_SUCCESS, requeue_after=settings.short_requeue))
     if creation.interrupted_at is None:
         draft = annotated(draft, creation.after(Event.INTERRUPTED, context.now))
     was_searched = not context.kind.named_by_user
@@ -110,7 +108,7 @@ def _while_absence_proves_nothing(context: RuleContext, draft: Obj, search: Sear
     if not creation.may_yet_appear(context.now, grace):
         return None
     message = "A create broke off. Waiting to see whether the cloud shows a resource from it."
-    pause = min(grace / 8, settings.poll_interval) if was_searched else context.short_requeue
+    pause = min(grace / 8, settings.poll_interval) if was_searched else settings.short_requeue
     return Wait(draft, pending(message, creating(message), requeue_after=pause))
 
 
@@ -140,10 +138,10 @@ def _is_guarded(context: RuleContext, draft: Obj) -> bool:
 def _how_to_approve(draft: Obj, *subject: str) -> str:
     """The hint on how to approve creating an empty replacement, or "" if the user has approved it."""
     needed, given = token("r", uid_of(draft), *subject), approvals_on(draft, annotation=APPROVE_REPLACEMENT)
+    if needed in given:
+        return ""
     stale = f"The annotation {APPROVE_REPLACEMENT} approves another change. " if given else ""
-    return (
-        "" if needed in given else f"{stale}To create one, set the annotation {APPROVE_REPLACEMENT}={needed}."
-    )
+    return f"{stale}To create one, set the annotation {APPROVE_REPLACEMENT}={needed}."
 
 
 def _approval_needed_to_recreate(context: RuleContext, draft: Obj) -> str:

@@ -15,7 +15,6 @@ from sailplane.managed.contract import External, ExternalState, ManagedKind
 from sailplane.managed.fields import rules, status
 from sailplane.managed.fields.paths import value_at
 from sailplane.managed.fields.record import FieldRecord
-from sailplane.managed.lifecycle.calls import early_status, log_write
 from sailplane.managed.lifecycle.decisions import Delete, Found
 from sailplane.managed.lifecycle.stages import Reason, stage
 from sailplane.managed.lifecycle.writer import ObjectWriter
@@ -26,7 +25,6 @@ from sailplane.managed.secrets.connection import (
     with_secret_recorded,
 )
 from sailplane.managed.secrets.inputs import secrets_named_by
-from sailplane.managed.settings import ManagedSettings
 from sailplane.secret_stores.publishing import Stores, published_annotation
 
 log = structlog.get_logger()
@@ -41,7 +39,6 @@ _CAUSES = {
 @dataclass(frozen=True, slots=True)
 class Executor:
     kind: ManagedKind
-    settings: ManagedSettings
     ctx: ReconcileContext
     writer: ObjectWriter
     stores: Stores
@@ -71,7 +68,7 @@ class Executor:
         """Returns the connection details as they are afterwards."""
         before = {change.path: change.before for change in found.observation.changes}
         after = {change.path: change.after for change in found.observation.changes}
-        log_write(self.writer, "update", self._cause_of_update(), found.desired, before, after)
+        self.writer.log_write("update", self._cause_of_update(), found.desired, before, after)
         async with self.ctx.long_call():
             with stage(Reason.CANNOT_UPDATE):
                 state = await external.update(found.desired)
@@ -100,11 +97,8 @@ class Executor:
             # A stale cache could hide a new orphan policy, or a new object of the same name.
             await self.writer.confirm()
         cause = _CAUSES[decision.cause]
-        log_write(self.writer, "delete", cause, desired, dig(self.writer.obj, "status", "atProvider"), None)
-        async with (
-            self.ctx.long_call(),
-            early_status(self.writer, self.settings.announce_after, is_retry=is_retry),
-        ):
+        self.writer.log_write("delete", cause, desired, dig(self.writer.obj, "status", "atProvider"), None)
+        async with self.ctx.long_call(), self.writer.early_status(is_retry=is_retry):
             with stage(Reason.CANNOT_DELETE):
                 await external.delete(desired)
         log.info("Deleted in the cloud", object=str(self.writer.ref), external_name=desired.external_name)

@@ -22,11 +22,6 @@ class RuleContext:
     was_deleted: bool = False
     """Whether this process has deleted the resource, so that its absence can be believed at once."""
 
-    @property
-    def short_requeue(self) -> float:
-        """The requeue interval for a resource that is about to appear or to disappear."""
-        return min(self.settings.progress_interval, self.settings.poll_interval)
-
     def blocked(self, reason: Reason, message: str, *conditions: Condition) -> Report:
         """A `refusal` that is checked again at the next poll."""
         return refusal(reason, message, *conditions, requeue_after=self.settings.poll_interval)

@@ -19,7 +19,6 @@ from sailplane.managed.annotations import CREATE_PENDING, SAVED_STATE, Annotatio
 from sailplane.managed.contract import CreateFailed, Desired, External, ExternalState, ManagedKind
 from sailplane.managed.lifecycle import strays
 from sailplane.managed.lifecycle.absent import INTERRUPTED_PREFIX
-from sailplane.managed.lifecycle.calls import early_status, log_write
 from sailplane.managed.lifecycle.create_state import Creation, Event, State
 from sailplane.managed.lifecycle.decisions import Create
 from sailplane.managed.lifecycle.resource import ManagedResource
@@ -56,9 +55,8 @@ class Creator:
             await self._record_intent(decision.obj, is_first)
         self.writer.set_conditions(RECONCILE_SUCCESS)
         cause = "the resource no longer exists" if is_again else "the object is new"
-        log_write(
-            self.writer, "create", cause, decision.desired, None, shown_parameters(decision.obj, self.kind)
-        )
+        parameters = shown_parameters(decision.obj, self.kind)
+        self.writer.log_write("create", cause, decision.desired, None, parameters)
         async with self.ctx.long_call():
             await _shielded(self._create(decision.desired, is_first, is_retry))
 
@@ -93,10 +91,9 @@ class Creator:
             # Duplicates are deleted before the create is recorded, so that after a crash a search still finds them.
             for copy in strays.copies_of(desired.obj, state, has_lease=holds_lease()):
                 await self._dispose_of(copy, desired)
+            event = Event.HALF_SUCCEEDED if failure else Event.SUCCEEDED
             try:
-                await self._record_resource(
-                    desired, state, Event.HALF_SUCCEEDED if failure else Event.SUCCEEDED
-                )
+                await self._record_resource(desired, state, event)
             except ObjectGone as gone:
                 # Without the Lease, another replica may have found the resource since, and put it to use.
                 is_unused = is_first and holds_lease() and not isinstance(gone, KindGone)
@@ -109,7 +106,7 @@ class Creator:
     async def _send(self, desired: Desired, is_retry: bool) -> tuple[ExternalState | None, str]:
         """Returns the new resource, if any, and the error of a failed create. Raises if the outcome is unknown."""
         try:
-            async with early_status(self.writer, self.settings.announce_after, is_retry=is_retry):
+            async with self.writer.early_status(is_retry=is_retry):
                 with stage(Reason.CANNOT_CREATE):
                     try:
                         state = await self.external.create(desired)
@@ -149,7 +146,7 @@ class Creator:
         made = replace(
             desired, obj=obj, external_name=state.external_name, saved_state=state.saved_state, compare=False
         )
-        log_write(self.writer, "delete", stray.cause, made, state.at_provider, None)
+        self.writer.log_write("delete", stray.cause, made, state.at_provider, None)
         for attempt in range(_REMOVAL_ATTEMPTS):
             await asyncio.sleep(attempt * self.settings.store_retry_interval)
             try:

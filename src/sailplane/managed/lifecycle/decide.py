@@ -12,12 +12,15 @@ from datetime import datetime
 from sailplane.api.conditions import creating
 from sailplane.api.errors import Forbidden
 from sailplane.api.lookups import crd_of
-from sailplane.api.objects import CRD, Obj, annotations_of, name_of
+from sailplane.api.objects import Obj, annotations_of, name_of
 from sailplane.api.safety.data import holds_data
+from sailplane.engine.contract import ReconcileReader
+from sailplane.engine.live_reads import live_crd_of
 from sailplane.formats.redaction import Redactor
 from sailplane.managed.annotations import ACCOUNT, EXTERNAL_NAME, VANISHED, annotated, without_observations
 from sailplane.managed.contract import (
     Account,
+    Desired,
     External,
     ExternalState,
     ManagedKind,
@@ -50,12 +53,12 @@ from sailplane.managed.lifecycle.inputs import Inputs
 from sailplane.managed.lifecycle.ownership import Candidate, Relation
 from sailplane.managed.lifecycle.resource import ManagedResource
 from sailplane.managed.lifecycle.stages import Reason, StageFailed, stage
-from sailplane.managed.reader import ReconcileReader
 from sailplane.managed.references.annotation_values import UnresolvedLink
 from sailplane.managed.references.deletion_order import Dependants
 from sailplane.managed.references.refused_parents import blocking_parent
 from sailplane.managed.references.resolve import Resolution, Resolver
 from sailplane.managed.references.vanished_parents import vanished_target
+from sailplane.managed.saved_state import StoredState
 from sailplane.managed.secrets.inputs import UnusableSecret
 from sailplane.managed.secrets.passwords import MissingPassword, new_password
 from sailplane.managed.settings import ManagedSettings
@@ -94,9 +97,8 @@ class Decider:
                 with stage(Reason.CANNOT_INITIALIZE):
                     obj = inherited(obj, self.kind, await FieldOwners.of(obj, self.reader))
             is_unnamed = self.kind.named_by_user and not resource.external_name
-            resolution = await self._resolve(
-                annotated(obj, {EXTERNAL_NAME: name_of(obj)}) if is_unnamed else obj
-            )
+            named = annotated(obj, {EXTERNAL_NAME: name_of(obj)}) if is_unnamed else obj
+            resolution = await self._resolve(named)
             if resolution.problems:
                 return Wait(obj, _unresolved(resolution))
             draft = resolution.obj
@@ -131,8 +133,7 @@ class Decider:
         if message := rules.wrong_account(resource, account.id):
             return Wait(draft, context.blocked(Reason.CANNOT_CONNECT, message))
         with stage(Reason.CANNOT_OBSERVE):
-            observation, search = await external.observe(desired), Search()
-            found = Found(desired, observation, stored.updated(observation.state)) if observation else None
+            found, search = await _observe(external, desired, stored), Search()
             if found is None and self._should_search(resource):
                 search = await external.search(desired)
             if search.external_name:
@@ -148,11 +149,8 @@ class Decider:
         return not self.kind.named_by_user and (resource.creation.state is State.PENDING or has_no_other_way)
 
     async def _observe_as(self, name: str, inputs: Inputs, draft: Obj, external: External) -> Found | None:
-        desired, stored = await inputs.to_observe(
-            without_observations(annotated(draft, {EXTERNAL_NAME: name}))
-        )
-        observation = await external.observe(desired)
-        return Found(desired, observation, stored.updated(observation.state)) if observation else None
+        renamed = without_observations(annotated(draft, {EXTERNAL_NAME: name}))
+        return await _observe(external, *await inputs.to_observe(renamed))
 
     async def _present(
         self, inputs: Inputs, draft: Obj, found: Found, external: External, account: Account
@@ -167,7 +165,8 @@ class Decider:
             if relation is Relation.OBSERVER:
                 return Release(draft)
             with stage(Reason.CANNOT_DELETE):
-                return present.when_deleted(context, draft, found, await self._live_crd())
+                crd = await live_crd_of(self.kind.gvk, self.reader)
+                return present.when_deleted(context, draft, found, crd)
         if inputs.missing and relation is not Relation.OBSERVER:
             return Wait(draft, refusal(Reason.CANNOT_INITIALIZE, inputs.missing[0].message))
         removed = found.desired.removed
@@ -184,10 +183,8 @@ class Decider:
         state = observation.state
         with stage(Reason.CANNOT_OBSERVE):
             is_in_doubt = state.identity and state.owner_tag is not OwnerTagState.OWN
-            adoption_blocker = (
-                await ownership_reads.adoption_blocker_of(obj, self.reader) if is_in_doubt else ""
-            )
-        return Candidate(state, name, account.id, observation.is_successor, adoption_blocker)
+            blocker = await ownership_reads.adoption_blocker_of(obj, self.reader) if is_in_doubt else ""
+        return Candidate(state, name, account.id, observation.is_successor, blocker)
 
     async def _relation(
         self, context: RuleContext, draft: Obj, candidate: Candidate
@@ -268,10 +265,10 @@ class Decider:
                 return await holds_data(obj, self.reader.untracked)
         return self.kind.holds_data
 
-    async def _live_crd(self) -> Obj | None:
-        """Reads the CRD from the API server, as the cache may show an object's deletion before that of its CRD."""
-        cached = await crd_of(self.kind.gvk, self.reader)
-        return await self.reader.get_live(CRD, name_of(cached)) if cached else None
+
+async def _observe(external: External, desired: Desired, stored: StoredState) -> Found | None:
+    observation = await external.observe(desired)
+    return Found(desired, observation, stored.updated(observation.state)) if observation else None
 
 
 def _restoring_passwords(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from sailplane.api.objects import Obj
+from sailplane.engine.contract import ReconcileReader
 from sailplane.formats.redaction import Redactor
 from sailplane.managed.annotations import external_name_of, without_observations
 from sailplane.managed.contract import Desired, Location, SavedState
@@ -14,7 +15,6 @@ from sailplane.managed.fields.review import claims_among
 from sailplane.managed.lifecycle.context import RuleContext
 from sailplane.managed.lifecycle.resource import ManagedResource
 from sailplane.managed.parameters import parameters_of, strings_in
-from sailplane.managed.reader import ReconcileReader
 from sailplane.managed.references.annotation_values import LinkedValues, LinkResolver
 from sailplane.managed.saved_state import SavedStateStore, StoredState
 from sailplane.managed.secrets.connection import published_details
@@ -77,9 +77,8 @@ class Inputs:
         """A create sends only the user's values, so the late-initialized ones are removed from the draft."""
         draft = rules.for_create(await self._without_filled(draft), self._requested(draft))
         name = external_name_of(draft) if self.context.kind.named_by_user else ""
-        return draft, Desired(
-            self.linked.onto(draft), await self._parameters(draft), name, SavedState(), self.ignored
-        )
+        obj, parameters = self.linked.onto(draft), await self._parameters(draft)
+        return draft, Desired(obj, parameters, name, SavedState(), self.ignored)
 
     def _requested(self, draft: Obj) -> Obj:
         """`spec.forProvider`, with what the links add to it."""

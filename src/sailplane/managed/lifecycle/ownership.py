@@ -70,12 +70,8 @@ def is_provably_own(context: RuleContext, candidate: Candidate) -> bool:
         return is_in_status
     if resource.creation.state is State.PENDING:
         return _is_from_pending_create(context, candidate)
-    if (
-        resource.is_restored
-        and owner_tag is OwnerTagState.OTHER
-        and resource.policies.update
-        and not is_in_status
-    ):
+    is_tagged_for_another = owner_tag is OwnerTagState.OTHER
+    if resource.is_restored and is_tagged_for_another and resource.policies.update and not is_in_status:
         # This object would have corrected the owner tag, so someone else has made the resource since the backup.
         return False
     if not resource.last_external_name:
@@ -84,9 +80,8 @@ def is_provably_own(context: RuleContext, candidate: Candidate) -> bool:
         return False
     if resource.identity:
         # An identity in storage format 1 may include values that were edited since, so the status decides.
-        return resource.identity in candidate.identities or (
-            bool(candidate.state.former_identity) and is_in_status
-        )
+        has_changed_format = bool(candidate.state.former_identity)
+        return resource.identity in candidate.identities or (has_changed_format and is_in_status)
     if resource.creation.succeeded_at:
         return True
     has_lost_it = resource.vanished_at or resource.creation.state is State.FAILED
@@ -105,9 +100,8 @@ def relation_of(context: RuleContext, candidate: Candidate, *, is_own: bool) -> 
         return Relation.OWNER, ""
     if obstacle := _obstacle_to_adopting(context, candidate):
         return Relation.NOT_OWNER, obstacle
-    if resource.is_deleting and (
-        resource.owned != OBSERVING or resource.last_external_name != candidate.name
-    ):
+    was_observing = resource.owned == OBSERVING and resource.last_external_name == candidate.name
+    if resource.is_deleting and not was_observing:
         # Adopting now would delete a resource that the user has never seen this object point at.
         return Relation.NOT_OWNER, ""
     return Relation.ADOPTER, ""
@@ -140,9 +134,8 @@ def _is_from_pending_create(context: RuleContext, candidate: Candidate) -> bool:
         return resource.is_restored or not resource.is_stamped
     sent_at = resource.creation.sent_at
     is_prompt = sent_at is not None and (context.now - sent_at).total_seconds() < _UNTAGGED_WINDOW
-    return owner_tag in (OwnerTagState.UNSUPPORTED, OwnerTagState.NO_TAGS) and (
-        is_prompt or not context.holds_data
-    )
+    is_untagged = owner_tag in (OwnerTagState.UNSUPPORTED, OwnerTagState.NO_TAGS)
+    return is_untagged and (is_prompt or not context.holds_data)
 
 
 def _obstacle_to_adopting(context: RuleContext, candidate: Candidate) -> str:
@@ -197,6 +190,5 @@ def _is_named_explicitly(context: RuleContext, candidate: Candidate) -> bool:
         # The name asks for adoption only if the object was observing. Otherwise the object has lost the resource.
         return resource.owned == OBSERVING
     has_tried_to_create = resource.creation.state is not State.NEVER or bool(resource.vanished_at)
-    return not (
-        context.kind.named_by_user and has_tried_to_create and candidate.name == name_of(resource.obj)
-    )
+    is_default = context.kind.named_by_user and candidate.name == name_of(resource.obj)
+    return not (is_default and has_tried_to_create)

@@ -1,4 +1,4 @@
-"""The rules for a resource that exists, as pure functions. The first that fits wins."""
+"""The rules for a resource that exists, as pure functions. The first rule that applies decides."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -73,7 +73,7 @@ def when_foreign(context: RuleContext, draft: Obj, message: str, candidate: Cand
     if is_new and not resource.is_renamed:
         # A read can show a new resource before its tags, or still show the one that it has replaced.
         waiting = "Waiting for the cloud to show the new resource as it was created."
-        return Wait(draft, pending(waiting, requeue_after=context.short_requeue))
+        return Wait(draft, pending(waiting, requeue_after=context.settings.short_requeue))
     if candidate.is_successor and not resource.is_renamed and resource.owned != OBSERVING:
         draft = annotated(disowned(context, draft), {VANISHED: timestamp(context.now)})
     return _not_owned(context, draft, "NotAdopted", message)
@@ -117,17 +117,15 @@ def when_deleted(context: RuleContext, draft: Obj, found: Found, crd: Obj | None
         # A deletion can take several reconciles, and each must find the resource and know that it is ours.
         draft = annotated(draft, found.stored.annotations())
     if crd and is_deleted_with_crd(draft, crd):
-        destruction = Destruction(
-            draft, Cause.DEFINITION, context.holds_data, approval=kind_approval(draft, crd)
-        )
-        if objected := objection(destruction):
+        approval = kind_approval(draft, crd)
+        if objected := objection(Destruction(draft, Cause.DEFINITION, context.holds_data, approval=approval)):
             message = (
                 f"Nobody deleted this object: it goes because the CRD {name_of(crd)} was deleted. So its resource "
                 f"{found.stored.name} is not deleted. To let the object go and keep the resource, set "
                 f'spec.managementPolicies to ["Observe"]. {objected.message}'
             )
             return Wait(draft, context.blocked(Reason.CANNOT_DELETE, message))
-    report = Report((deleting(), RECONCILE_SUCCESS), requeue_after=context.short_requeue)
+    report = Report((deleting(), RECONCILE_SUCCESS), requeue_after=context.settings.short_requeue)
     return Delete(draft, report, found, Cause.DELETED)
 
 
@@ -205,9 +203,8 @@ def _converge(context: RuleContext, draft: Obj, found: Found) -> Keep | Update |
             )
             report = refusal(Reason.CANNOT_UPDATE, message, _readiness(found), requeue_after=interval)
             return Keep(draft, report, found)
-        report = Report(
-            (deleting("It is being replaced."), RECONCILE_SUCCESS), requeue_after=context.short_requeue
-        )
+        conditions = deleting("It is being replaced."), RECONCILE_SUCCESS
+        report = Report(conditions, requeue_after=settings.short_requeue)
         return Delete(draft, report, found, cause)
     report = Report((_readiness(found), *observation.conditions, RECONCILE_SUCCESS), requeue_after=interval)
     if found.held.changes:
@@ -225,10 +222,8 @@ def _readiness(found: Found) -> Condition:
 
 def _obstacle_to_replacing(context: RuleContext, draft: Obj, changes: list[Change], cause: Cause) -> str:
     """Why the resource may not be replaced, or "". A token covers these changes to this resource, so works once."""
-    resource = context.resource
-    needed = token(
-        "r", uid_of(draft), resource.external_name, annotations_of(draft).get(CREATE_SUCCEEDED), changes
-    )
+    resource, created_at = context.resource, annotations_of(draft).get(CREATE_SUCCEEDED)
+    needed = token("r", uid_of(draft), resource.external_name, created_at, changes)
     approval = Approval(needed, approvals_on(draft, annotation=APPROVE_REPLACEMENT), APPROVE_REPLACEMENT)
     objected = objection(Destruction(draft, cause, policies=resource.policies, approval=approval))
     if objected and objected.ground is Ground.PROTECTED:

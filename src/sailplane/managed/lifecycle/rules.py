@@ -1,4 +1,4 @@
-"""The rules that do not depend on whether the resource exists, as pure functions. The first that fits wins."""
+"""The rules that do not depend on whether the resource exists, as pure functions. The first that applies decides."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -54,16 +54,14 @@ def precheck(resource: ManagedResource) -> Wait | Release | None:
             obj, Cause.DELETED, is_ours=resource.may_hold_resource, policies=resource.policies
         )
         if objected := objection(destruction):
-            is_protected = objected.ground is Ground.PROTECTED
-            return (
-                Wait(obj, refusal(Reason.CANNOT_DELETE, objected.message)) if is_protected else Release(obj)
-            )
+            if objected.ground is Ground.PROTECTED:
+                return Wait(obj, refusal(Reason.CANNOT_DELETE, objected.message))
+            return Release(obj)
     else:
         own_poll_interval(obj)  # Raises if the annotation is invalid.
     if not resource.policies.observe:
-        return Wait(
-            obj, refusal(Reason.INVALID_POLICY, "spec.managementPolicies must include Observe. Add it.")
-        )
+        message = "spec.managementPolicies must include Observe. Add it."
+        return Wait(obj, refusal(Reason.INVALID_POLICY, message))
     if not resource.external_name and exists(obj):
         return Wait(obj, refusal(Reason.CANNOT_INITIALIZE, _lost_name(resource)))
     return None

@@ -39,12 +39,8 @@ class Reason(enum.StrEnum):
 
     @property
     def is_warning(self) -> bool:
-        return self.startswith("Cannot") or self in (
-            Reason.VANISHED,
-            Reason.LEFT_BEHIND,
-            Reason.STAYS,
-            Reason.RESTORED_SECRET,
-        )
+        other_warnings = Reason.VANISHED, Reason.LEFT_BEHIND, Reason.STAYS, Reason.RESTORED_SECRET
+        return self.startswith("Cannot") or self in other_warnings
 
 
 class ObjectGone(Exception):

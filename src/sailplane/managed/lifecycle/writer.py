@@ -1,9 +1,9 @@
-"""The writes of one reconcile to its own object. The status is gathered here, and written at the end."""
+"""What one reconcile records: writes to its own object, events and the log. The status is written at the end."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 import structlog
@@ -19,8 +19,9 @@ from sailplane.engine.sharding.shard import holds_lease
 from sailplane.formats.patches import difference
 from sailplane.formats.redaction import Redactor
 from sailplane.managed.annotations import CREATE_FAILED, CREATE_PENDING, EXTERNAL_NAME, MANAGER, Annotations
+from sailplane.managed.contract import Desired
 from sailplane.managed.lifecycle.create_state import Creation, State
-from sailplane.managed.lifecycle.decisions import Report
+from sailplane.managed.lifecycle.decisions import Report, show
 from sailplane.managed.lifecycle.stages import KindGone, ObjectGone, Reason
 from sailplane.managed.saved_state import SavedStateStore, StoredState
 from sailplane.managed.settings import ManagedSettings
@@ -28,24 +29,23 @@ from sailplane.managed.settings import ManagedSettings
 log = structlog.get_logger()
 
 
+_LONGEST_LOGGED = 20_000
+
+
+@dataclass(eq=False, repr=False)
 class ObjectWriter:
-    def __init__(
-        self,
-        obj: Obj,
-        ctx: ReconcileContext,
-        settings: ManagedSettings,
-        redactor: Redactor,
-        clock: Callable[[], datetime],
-    ) -> None:
-        self._stored = obj
-        self._ctx = ctx
-        self._settings = settings
-        self._redactor = redactor
-        self._clock = clock
-        self._conditions: dict[str, Condition] = {}
-        self._cleared: set[str] = set()
-        self._at_provider: Obj | None = None
-        self.ref = Ref.of(obj)
+    _stored: Obj
+    _ctx: ReconcileContext
+    _settings: ManagedSettings
+    redact: Redactor
+    _clock: Callable[[], datetime]
+    _conditions: dict[str, Condition] = field(default_factory=dict)
+    _cleared: set[str] = field(default_factory=set)
+    _at_provider: Obj | None = None
+
+    @property
+    def ref(self) -> Ref:
+        return Ref.of(self._stored)
 
     @property
     def obj(self) -> Obj:
@@ -67,16 +67,27 @@ class ObjectWriter:
     def set_conditions(self, *conditions: Condition) -> None:
         for condition in conditions:
             self._cleared.discard(condition.type)
-            self._conditions[condition.type] = replace(condition, message=self._redactor(condition.message))
-
-    def redact(self, text: str) -> str:
-        return self._redactor(text)
+            self._conditions[condition.type] = replace(condition, message=self.redact(condition.message))
 
     def observed(self, at_provider: Obj) -> None:
         self._at_provider = at_provider
 
     def event(self, reason: Reason, message: str) -> None:
-        self._ctx.record(Event(self._stored, reason.value, self._redactor(message), reason.is_warning))
+        self._ctx.record(Event(self._stored, reason.value, self.redact(message), reason.is_warning))
+
+    def log_write(
+        self, action: str, cause: str, desired: Desired, before: Obj | None, after: Obj | None
+    ) -> None:
+        """Call this before a write to the cloud, so that the write is logged even if the process dies during it."""
+        log.info(
+            "Writing to the cloud",
+            action=action,
+            object=str(self.ref),
+            external_name=desired.external_name,
+            cause=cause,
+            before=self.redact(show(before, _LONGEST_LOGGED)),
+            after=self.redact(show(after, _LONGEST_LOGGED)),
+        )
 
     def had_failed(self, ready_reason: str) -> bool:
         """Whether the stored status has Synced=False, and a Ready condition with this reason."""
@@ -97,6 +108,29 @@ class ObjectWriter:
             status["lastHandledReconcileAt"] = requested
         if _without_generation(status) != _without_generation(self._stored.get("status") or {}):
             self._stored = await self._ctx.perform(SetStatus(self._stored, status, MANAGER))
+
+    @asynccontextmanager
+    async def early_status(self, *, is_retry: bool) -> AsyncIterator[None]:
+        """Write the status early if the enclosed call takes longer than `announce_after`.
+
+        During a retry, the status keeps the previous attempt's error until this attempt has ended.
+        """
+        ended = asyncio.Event()
+
+        async def announce() -> None:
+            try:
+                await asyncio.wait_for(ended.wait(), self._settings.announce_after)
+            except TimeoutError:
+                with suppress(ApiError):
+                    await self.write_status(keep_error=is_retry)
+
+        announcing = asyncio.create_task(announce())
+        try:
+            yield
+        finally:
+            ended.set()
+            # Cancelling a write in flight would leave the object's resourceVersion in doubt.
+            await asyncio.wait([announcing])
 
     async def save(self, draft: Obj) -> None:
         """Store the draft's spec and metadata, or raise `Conflict` if the object has changed meanwhile."""
@@ -164,7 +198,7 @@ class ObjectWriter:
             except give_up_on:
                 raise
             except ApiError as error:
-                reason = self._redactor(str(error))
+                reason = self.redact(str(error))
                 log.warning(
                     "Cannot store what the cloud returned; retrying", object=str(self.ref), error=reason
                 )

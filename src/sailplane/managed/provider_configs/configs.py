@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -105,9 +105,8 @@ class Config:
         if selector["key"] not in (keys := found.get("data") or {}):
             known = ", ".join(sorted(keys)) or "none"
             raise SailplaneError(f"the Secret {key} has no key {selector['key']!r}. Its keys are: {known}")
-        return decode_text(
-            value_in(found, selector["key"]), f"the key {selector['key']!r} of the Secret {key}"
-        )
+        value = value_in(found, selector["key"])
+        return decode_text(value, f"the key {selector['key']!r} of the Secret {key}")
 
     async def credentials(self, given: Obj, path: str = "spec.credentials") -> str:
         """The credentials that a field with the schema `CREDENTIALS` names."""
@@ -134,34 +133,26 @@ def _read_file(name: str, path: str) -> str:
         raise SailplaneError(f"{path}.fs.path: cannot read {name!r}: {error.strerror}") from None
 
 
+@dataclass(eq=False)
 class Configs(Generic[_T]):
     """Reads an object's ProviderConfig, and has `interpret` turn it into the provider's connection settings."""
 
-    def __init__(
-        self,
-        groups: Groups,
-        settings: ProviderSettings,
-        interpret: Callable[[Config], Awaitable[_T]],
-        *,
-        has_default: bool = False,
-    ) -> None:
-        """With `has_default`, a missing ProviderConfig named `default` is treated as an empty one."""
-        self._groups = groups
-        self._settings = settings
-        self._interpret = interpret
-        self._has_default = has_default
-        self._last: dict[Ref, _T] = {}
+    groups: Groups
+    settings: ProviderSettings
+    interpret: Callable[[Config], Awaitable[_T]]
+    has_default: bool = False
+    """Whether a missing ProviderConfig named `default` is treated as an empty one."""
+    _last: dict[Ref, _T] = field(default_factory=dict, repr=False)
 
     async def read(self, obj: Obj, reader: Reader) -> tuple[Ref, _T]:
-        ref = self._groups.config_ref(obj)
+        ref = self.groups.config_ref(obj)
         found = await reader.get(ref.gvk, ref.name, ref.namespace)
-        if found is None and not (self._has_default and ref.key == ("", "default")):
+        if found is None and not (self.has_default and ref.key == ("", "default")):
             self._last.pop(ref, None)
             raise missing_config(ref)
+        config = Config(ref, dig(found, "spec") or {}, reader, self.settings)
         try:
-            self._last[ref] = await self._interpret(
-                Config(ref, dig(found, "spec") or {}, reader, self._settings)
-            )
+            self._last[ref] = await self.interpret(config)
         except SailplaneError as error:
             # A namespace's deletion removes its Secrets before its resources, so those use the last good settings.
             if not (is_deleting(obj) and found and is_deleting(found) and ref in self._last):

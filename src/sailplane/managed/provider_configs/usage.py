@@ -10,6 +10,7 @@ from sailplane import clock
 from sailplane.api.composites import storage_gvk
 from sailplane.api.conditions import Condition, is_true, merge_conditions
 from sailplane.api.objects import CRD, GVK, Key, Obj, Ref, finalizers_of, is_deleting
+from sailplane.api.ownership import finalizer_patch
 from sailplane.api.reads import Index, Reader
 from sailplane.api.writes import Patch, SetStatus
 from sailplane.engine.contract import DONE, Controller, ReconcileContext, Result
@@ -47,9 +48,8 @@ def config_controller(gvk: GVK, interval: float, namespace: str) -> Controller:
             if removal := await spare_credentials.removal(Ref(gvk, *key), ctx, namespace):
                 await ctx.perform(removal)
             return DONE
-        if not is_deleting(config) and _FINALIZER not in finalizers_of(config):
-            finalizers = [*finalizers_of(config), _FINALIZER]
-            config = await ctx.perform(Patch(config, {"metadata": {"finalizers": finalizers}}, MANAGER))
+        if not is_deleting(config) and (changes := finalizer_patch(config, _FINALIZER)):
+            config = await ctx.perform(Patch(config, changes, MANAGER))
         users = await users_of(gvk, key, ctx)
         if is_deleting(config) and not users:
             if removal := await spare_credentials.removal(Ref.of(config), ctx, namespace):
@@ -69,10 +69,8 @@ def config_controller(gvk: GVK, interval: float, namespace: str) -> Controller:
 def _status(config: Obj, users: list[Obj]) -> Obj:
     status: Obj = {"users": len(users)} if users else {}
     if is_deleting(config):
-        message = (
-            f"Deletion waits for the objects that use it: {some_of(str(Ref.of(user)) for user in users)}."
-        )
-        status["conditions"] = merge_conditions(
-            config, [Condition("Terminating", True, "InUse", message)], clock.now()
-        )
+        names = some_of(str(Ref.of(user)) for user in users)
+        message = f"Deletion waits for the objects that use it: {names}."
+        in_use = Condition("Terminating", True, "InUse", message)
+        status["conditions"] = merge_conditions(config, [in_use], clock.now())
     return status

@@ -17,6 +17,7 @@ from sailplane.api.objects import SECRET, Obj, Ref, clone, dig, is_deleting, lab
 from sailplane.api.rbac_hints import with_rbac_hint
 from sailplane.api.roles import READ
 from sailplane.api.selectors import describe
+from sailplane.engine.contract import ReconcileReader
 from sailplane.errors import SailplaneError
 from sailplane.formats import fieldpath
 from sailplane.formats.redaction import Redactor
@@ -24,7 +25,6 @@ from sailplane.formats.text import did_you_mean
 from sailplane.managed.contract import Location, ManagedKind
 from sailplane.managed.lifecycle.resource import exists
 from sailplane.managed.parameters import parameters_of, pattern_of, with_parameters
-from sailplane.managed.reader import ReconcileReader
 from sailplane.managed.references.annotation import Link, Source, annotated_links
 
 
@@ -65,11 +65,7 @@ class LinkResolver:
         for link in self._links():
             try:
                 self._keep(linked, link, await self._value(link))
-            except SailplaneError as error:
-                if not isinstance(
-                    error, UnresolvedLink | Forbidden | KindNotServed | fieldpath.FieldPathError
-                ):
-                    raise
+            except (UnresolvedLink, Forbidden, KindNotServed, fieldpath.FieldPathError) as error:
                 problems.append(f"{link.to or 'a reference'}: {with_rbac_hint(error, READ).rstrip('.')}")
                 last = link.to and fieldpath.lookup(dig(self.obj, "status", "atProvider"), link.location)
                 if last not in (None, ""):
@@ -105,9 +101,8 @@ class LinkResolver:
             members = values.get(location, "{}")
             if not (isinstance(members, str) and members.startswith("{")):
                 raise UnresolvedLink("of the references to this field, all or none must have a jsonKey")
-            value = json.dumps(
-                json.loads(members) | {link.json_key: value}, separators=(",", ":"), sort_keys=True
-            )
+            merged = json.loads(members) | {link.json_key: value}
+            value = json.dumps(merged, separators=(",", ":"), sort_keys=True)
         _with(parameters_of(self.obj), {location: value})  # Raises if the path does not fit the spec.
         values[location] = value
 

@@ -96,9 +96,9 @@ class Dependants:
             users = await self._search(target, target_kind)
         # Read each user again to watch it. That also drops those that have been deleted since the search.
         return [
-            each
-            for each in users
-            if await self.reader.get(each[1].gvk, name_of(each[0]), namespace_of(each[0]))
+            (user, kind)
+            for user, kind in users
+            if await self.reader.get(kind.gvk, name_of(user), namespace_of(user))
         ]
 
     async def _search(self, target: Obj, target_kind: ManagedKind) -> list[tuple[Obj, ManagedKind]]:

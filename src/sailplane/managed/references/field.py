@@ -137,12 +137,8 @@ class ReferenceField:
             labels.items() <= labels_of(each).items() for each in targets
         )
         newest = max(map(created_at, targets)) if previous.is_selected else ""
-        return replace(
-            previous,
-            targets=incarnations(targets),
-            newest=newest,
-            is_outdated=not (is_current or previous.in_list),
-        )
+        is_outdated = not (is_current or previous.in_list)
+        return replace(previous, targets=incarnations(targets), newest=newest, is_outdated=is_outdated)
 
     async def _select_replacements(self, previous: Resolved, left: list[Obj]) -> None:
         """Replace selected targets that are gone, but only with an equal number of matches created since."""

@@ -21,7 +21,7 @@ _BY_NAME = Index("managed-intended-name", lambda obj: [external_name_of(obj) or 
 
 
 async def blocking_parent(obj: Obj, kind: ManagedKind, reader: Reader) -> str:
-    """Why the object must wait: it names a resource whose object was refused it, or is not reconciled yet."""
+    """Why the object must wait: its parent's object may not adopt the parent, or is not reconciled yet."""
     for reference in kind.references:
         for path, block in blocks_at(all_parameters(obj), reference.parent):
             for value in (each for each in listed(block.get(reference.value_field)) if isinstance(each, str)):

@@ -11,11 +11,11 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from sailplane.api.objects import Obj, clone
+from sailplane.engine.contract import ReconcileReader
 from sailplane.managed.contract import ManagedKind, Reference
 from sailplane.managed.fields.paths import blocks_at
 from sailplane.managed.fields.record import FieldRecord, Resolved, digest
 from sailplane.managed.parameters import SECTIONS, parameters_of, with_parameters
-from sailplane.managed.reader import ReconcileReader
 from sailplane.managed.references import in_lists
 from sailplane.managed.references.field import ReferenceField, Unresolved
 from sailplane.managed.references.targets import Targets

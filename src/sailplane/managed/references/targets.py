@@ -11,10 +11,10 @@ from sailplane.api.conditions import NOT_THERE_YET
 from sailplane.api.errors import Forbidden, KindNotServed
 from sailplane.api.objects import Obj, Ref, controller_of, dig, is_deleting, labels_of, namespace_of, uid_of
 from sailplane.api.reads import Index
+from sailplane.engine.contract import ReconcileReader
 from sailplane.formats import fieldpath
 from sailplane.managed.contract import Reference
 from sailplane.managed.lifecycle.resource import exists
-from sailplane.managed.reader import ReconcileReader
 
 
 def _labels_if_not_created(obj: Obj) -> list[str]:
@@ -67,9 +67,8 @@ class Targets:
         if waiting:
             found = await self.reader.select(gvk, labels, namespace)
         else:
-            await self.reader.lookup(
-                gvk, _NOT_CREATED, min((f"{k}={v}" for k, v in labels.items()), default="")
-            )
+            label = min((f"{key}={value}" for key, value in labels.items()), default="")
+            await self.reader.lookup(gvk, _NOT_CREATED, label)
             found = await self.reader.untracked.select(gvk, labels, namespace)
             for target in found:
                 self.reader.wake_on(Ref.of(target), self._summary)

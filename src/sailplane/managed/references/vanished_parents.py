@@ -8,11 +8,11 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from sailplane.api.objects import Obj, Ref
+from sailplane.engine.contract import ReconcileReader
 from sailplane.errors import SailplaneError
 from sailplane.formats.redaction import Redactor
 from sailplane.managed.contract import Desired, ManagedKind, Reference
 from sailplane.managed.kinds import ManagedKinds
-from sailplane.managed.reader import ReconcileReader
 from sailplane.managed.saved_state import SavedStateStore
 from sailplane.managed.secrets.inputs import parameters_with_secrets
 
@@ -23,10 +23,9 @@ async def vanished_target(
     """Why the create must wait, if a target's resource is gone from the cloud. A failed read does not count."""
     served = {kind.gvk: kind for kind in kinds}
     for reference, target in targets:
+        kind = served.get(reference.target)
         with suppress(SailplaneError):
-            if reference.target in served and await _is_gone(
-                target, served[reference.target], reader, namespace
-            ):
+            if kind and await _is_gone(target, kind, reader, namespace):
                 return f"the resource of {Ref.of(target)} is gone as well, and has to be created again first"
     return ""
 
@@ -34,10 +33,6 @@ async def vanished_target(
 async def _is_gone(target: Obj, kind: ManagedKind, reader: ReconcileReader, namespace: str) -> bool:
     stored = await SavedStateStore(reader, namespace).load(target)
     parameters = await parameters_with_secrets(target, kind, reader.untracked, Redactor(), only_to_read=True)
+    desired = Desired(target, parameters, stored.name, stored.saved_state, compare=False)
     async with kind.connector.connect(target, reader.untracked) as external:
-        return (
-            await external.observe(
-                Desired(target, parameters, stored.name, stored.saved_state, compare=False)
-            )
-            is None
-        )
+        return await external.observe(desired) is None

@@ -7,14 +7,14 @@ from contextlib import suppress
 from sailplane.api.composites import connection_secret_of
 from sailplane.api.errors import Forbidden
 from sailplane.api.objects import SECRET, Key, Obj, controller_of, controller_reference, dig, uid_of
+from sailplane.api.ownership import controls
 from sailplane.api.reads import Reader
 from sailplane.api.writes import Create, Patch, Write
 from sailplane.errors import SailplaneError
 from sailplane.managed.annotations import MANAGER
 from sailplane.managed.fields.record import FieldRecord
 from sailplane.managed.secrets.manifests import secret_manifest
-
-CONNECTION_TYPE = "connection.crossplane.io/v1alpha1"
+from sailplane.secret_stores.contract import CONNECTION_TYPE
 
 
 def with_secret_recorded(obj: Obj, *, has_moved: bool = False) -> Obj:
@@ -33,7 +33,7 @@ def is_moving(obj: Obj) -> bool:
 async def former_secret(obj: Obj, reader: Reader) -> Obj | None:
     namespace, _, name = FieldRecord.of(obj).connection_secret.partition("/")
     secret = await reader.untracked.get(SECRET, name, namespace) if name and is_moving(obj) else None
-    return secret if dig(controller_of(secret or {}), "uid") == uid_of(obj) else None
+    return secret if secret and controls(obj, secret) else None
 
 
 async def published_details(obj: Obj, reader: Reader) -> dict[str, bytes]:

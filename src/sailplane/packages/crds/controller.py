@@ -13,9 +13,10 @@ from sailplane.api.objects import CRD, GVK, Key, Obj, dig
 from sailplane.api.packages import active_among, builtin_image, is_active
 from sailplane.builtin.table import Builtins, Family, provider_package_for
 from sailplane.engine.contract import DONE, Controllers, ReconcileContext, Result
-from sailplane.managed.controller import ManagedSettings, managed_controller
+from sailplane.managed.controller import managed_controller
 from sailplane.managed.kinds import ManagedKinds
 from sailplane.managed.provider_configs.usage import config_controller
+from sailplane.managed.settings import ManagedSettings
 from sailplane.packages.crds.decide import webhook_patch
 from sailplane.packages.owners import provider_name
 from sailplane.packages.runtime.builtin_arguments import Arguments, read_arguments

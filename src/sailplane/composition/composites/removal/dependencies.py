@@ -10,9 +10,10 @@ from contextlib import suppress
 from typing import Any
 
 from sailplane.api.composites import connection_secret_of
-from sailplane.api.objects import GVK, NAMESPACE, Obj, Ref, annotations_of, dig, name_of, namespace_of
+from sailplane.api.objects import GVK, NAMESPACE, Obj, Ref, dig, name_of, namespace_of
 from sailplane.api.usages import is_usage, usage_ref
 from sailplane.errors import SailplaneError
+from sailplane.managed.annotations import external_name_of
 from sailplane.managed.references.annotation import annotated_links
 
 # These fields name what an object creates, belongs to or is tagged with, so they are no dependencies.
@@ -94,7 +95,7 @@ def _handles(obj: Obj) -> Iterator[tuple[str, str]]:
         is_namespace = dig(obj, "spec", "forProvider", "manifest", "kind") == NAMESPACE.kind
         yield "namespace" if is_namespace else "value", str(wrapped)
     ids = [dig(obj, "status", "atProvider", key) for key in ("id", "arn")]
-    ids.append(annotations_of(obj).get("crossplane.io/external-name") if _is_managed(obj) else name)
+    ids.append(external_name_of(obj) if _is_managed(obj) else name)
     yield from (("value", each) for each in ids if each and isinstance(each, str))
 
 

@@ -131,9 +131,9 @@ async def reason_to_defer_create(name: str, obj: Obj, decision: HoldDecision, re
     for hold in decision.holds:
         old = hold.composed
         is_of_its_kind = _family(old.obj) == _family(obj)
-        if not hold.has_data or not (
-            is_of_its_kind or (old.name == name and await _may_hold_data(obj, reader))
-        ):
+        if not hold.has_data:
+            continue
+        if not (is_of_its_kind or (old.name == name and await _may_hold_data(obj, reader))):
             continue
         policies = await policies_of(obj, reader)
         needed = token("c", drop_token(old.obj), name)
@@ -184,8 +184,8 @@ def _place(above: Sequence[Obj]) -> str:
 
 def _most_protected(tree: Sequence[Obj], protector: str | None) -> Obj:
     """A protected object of the tree, or else its root. Inherited protection is recomputed, as it may be stale."""
-    unmarked = [patched(each, {"metadata": {"annotations": {PROTECTED_BY: protector}}}) for each in tree]
-    return next(filter(is_protected, unmarked), unmarked[0])
+    recomputed = [patched(each, {"metadata": {"annotations": {PROTECTED_BY: protector}}}) for each in tree]
+    return next(filter(is_protected, recomputed), recomputed[0])
 
 
 async def _data_at_stake(tree: Sequence[Obj], reader: Reader) -> list[Obj]:

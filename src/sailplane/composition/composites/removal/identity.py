@@ -8,8 +8,8 @@ import re
 from typing import Any
 
 from sailplane.api.objects import Obj, dig, name_of, namespace_of
+from sailplane.managed.annotations import EXTERNAL_NAME
 
-_EXTERNAL_NAME = "crossplane.io/external-name"
 # A name is unique only within a location and beneath a parent.
 _LOCATION = re.compile(r"region|location|zone|availabilityZone|project|namespace|type|.+Scope")
 _PARENT = re.compile(
@@ -24,7 +24,7 @@ def is_same(desired: Obj, existing: Obj) -> bool | None:
         return True
     if _has_other_location(desired, existing):
         return False
-    wanted, actual = (dig(each, "metadata", "annotations", _EXTERNAL_NAME) for each in (desired, existing))
+    wanted, actual = (dig(each, "metadata", "annotations", EXTERNAL_NAME) for each in (desired, existing))
     if wanted and actual:
         return bool(wanted == actual)
     # The external name of many kinds defaults to the object's name.

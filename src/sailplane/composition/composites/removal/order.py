@@ -6,9 +6,17 @@ from typing import Any
 
 from sailplane.api.objects import Identity, Obj, Ref, is_deleting, name_of
 from sailplane.api.usages import is_usage, usage_ref
+from sailplane.api.writes import Delete
 
 # These fields name what an object creates or belongs to, so they are no dependencies.
 _NOT_DEPENDENCIES = ("composition", "claimRef", "resourceRef", "writeConnectionSecretToRef")
+
+
+def next_deletes(objects: Sequence[Obj]) -> dict[str, Delete]:
+    """The deletes of the objects that no other one uses, and that are not being deleted already."""
+    waits = deletion_blockers(objects)
+    due = [obj for obj in objects if not (is_deleting(obj) or _identity(obj) in waits)]
+    return {str(Ref.of(obj)): Delete(obj) for obj in due}
 
 
 def deletion_blockers(objects: Sequence[Obj]) -> dict[Identity, list[Ref]]:
@@ -20,9 +28,8 @@ def deletion_blockers(objects: Sequence[Obj]) -> dict[Identity, list[Ref]]:
             waits[used].add(user)
     is_stuck = len(waits) == len(by_identity) and not any(map(is_deleting, objects))
     if is_stuck:  # Every object is blocked, so there is a cycle. Its members are released.
-        waits = defaultdict(
-            set, {each: users for each, users in waits.items() if each not in _reach(each, waits)}
-        )
+        outside_cycles = {each: users for each, users in waits.items() if each not in _reach(each, waits)}
+        waits = defaultdict(set, outside_cycles)
     return {each: sorted(Ref.of(by_identity[user]) for user in users) for each, users in waits.items()}
 
 

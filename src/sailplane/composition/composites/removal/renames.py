@@ -71,15 +71,16 @@ class RenameMatcher:
                     f"{rivals} would both be {ref}, which can move to only one. Give the other another name "
                     f"in the cloud, or say which it is with the annotation {MOVED_FROM}."
                 )
-        return _unambiguous(named) or _unambiguous(
-            [
-                move
-                for move, verdict in pairs
-                if verdict is None
-                and is_same_attachment(self._desired[move.to], move.source.obj)
-                and not await holds_data(move.source.obj, reader)
-            ]
-        )
+        if certain := _unambiguous(named):
+            return certain
+        attachments = [
+            move
+            for move, verdict in pairs
+            if verdict is None
+            and is_same_attachment(self._desired[move.to], move.source.obj)
+            and not await holds_data(move.source.obj, reader)
+        ]
+        return _unambiguous(attachments)
 
     def check_nothing_is_missed(self) -> None:
         """Raise if `moved-from` matches nothing while an object of its kind is left over, which suggests a typo."""
@@ -128,9 +129,8 @@ class RenameMatcher:
         ]
         free = defaultdict(list)
         for each in self._own if seeking else ():
-            if each.name in seeking or (
-                self._by_name.get(each.name) is not each and each.name not in self._settled
-            ):
+            is_left_over = self._by_name.get(each.name) is not each and each.name not in self._settled
+            if each.name in seeking or is_left_over:
                 free[_kind(each.obj)].append(each)
         return [
             (Move(each, name), self._verdict(name, each))
