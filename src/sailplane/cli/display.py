@@ -5,8 +5,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-import typer
-
 from sailplane.api.objects import Ref
 from sailplane.cli import options
 from sailplane.formats.text import printable
@@ -26,7 +24,7 @@ class _Lines:
         self._shown: dict[Ref, str] = {}
 
     def result(self, text: str) -> None:
-        typer.echo(printable(text))
+        options.show(text)
 
     def say(self, text: str) -> None:
         options.say(text)

@@ -1,10 +1,11 @@
 """`sailplane explain`: the fields of a built-in kind."""
 
+from functools import partial
 from typing import Annotated
 
 import typer
 
-from sailplane.cli.options import Context, Dir, Format, Kubeconfig, Output, Plugins, say
+from sailplane.cli.options import Context, Dir, Format, Kubeconfig, Output, Plugins, run, say
 
 
 def explain(
@@ -23,9 +24,7 @@ def explain(
     folder: Dir = None,
 ) -> None:
     """Show the fields of a built-in kind, or with `explain addon NAME` the values of an EKS add-on."""
-    import asyncio
     import json
-    from functools import partial
 
     from sailplane.formats.text import printable
     from sailplane.local.state import Folder
@@ -34,8 +33,8 @@ def explain(
     from sailplane.workflows.kind_search import find_kind
 
     other = explain_cloud_subject(subject, detail, addon_version, region, Folder.choose(folder))
-    if (found := asyncio.run(other)) is None:
+    if (found := run(other)) is None:
         name, path = split_subject(subject, detail)
         cluster = partial(choose_cluster, kubeconfig, context, folder)
-        found = explain_kind(asyncio.run(find_kind(name, say, provider or (), cluster)), path)
+        found = explain_kind(run(find_kind(name, say, provider or (), cluster)), path)
     typer.echo(json.dumps(found.as_json, indent=2) if output is Format.JSON else printable(found.as_text()))

@@ -1,11 +1,12 @@
 """`sailplane import`: manifests for resources that exist already."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from sailplane.cli.options import AwsProfile, Context, Dir, Kubeconfig, Plugins, say
+from sailplane.cli.options import AwsProfile, Context, Dir, Kubeconfig, Plugins, run, say
 
 
 def import_(
@@ -37,8 +38,6 @@ def import_(
     folder: Dir = None,
 ) -> None:
     """Print manifests that observe existing resources. It changes nothing."""
-    import asyncio
-    from functools import partial
 
     from sailplane.formats.yaml import dump
     from sailplane.workflows.cluster import choose_cluster
@@ -63,7 +62,7 @@ def import_(
         async with cloud.access(wanted, {"aws": aws_profile}, cluster) as (reader, settings):
             return await request.read(reader, settings)
 
-    objects = manifests.manifests_of(asyncio.run(work()), namespace, provider_config)
+    objects = manifests.manifests_of(run(work()), namespace, provider_config)
     typer.echo("".join(f"---\n{dump(each)}" for each in objects), nl=False)
     for each in skipped:
         say(f"warning: left out {each}")

@@ -1,13 +1,14 @@
 """The commands that install, remove and swap a control plane: `core init`, `uninstall` and `takeover`."""
 
 import sys
+from functools import partial
 from typing import Annotated
 
 import typer
 
 from sailplane.cli import serving
 from sailplane.cli.manifests import connected
-from sailplane.cli.options import Context, Dir, Format, Kubeconfig, Output, duration, say
+from sailplane.cli.options import Context, Dir, Format, Kubeconfig, Output, as_json, duration, run, say
 
 takeover = typer.Typer(help="Swap Crossplane for Sailplane, and back.", no_args_is_help=True)
 
@@ -33,7 +34,6 @@ def init(
     context: Context = None,
 ) -> None:
     """Install the core CRDs, the controllers' accounts and roles, and packages."""
-    import asyncio
 
     from sailplane.api.kinds import CONFIGURATION, FUNCTION, PROVIDER
     from sailplane.workflows.cluster import cluster_to_change
@@ -46,11 +46,8 @@ def init(
     )
     cluster = cluster_to_change(kubeconfig, context)
     say(f"Using {cluster.origin}.")
-    asyncio.run(
-        until_answered(lambda: install_into(cluster, setup), say)
-        if in_chart
-        else install_into(cluster, setup)
-    )
+    install = partial(install_into, cluster, setup)
+    run(until_answered(install, say) if in_chart else install())
 
 
 def uninstall(
@@ -86,9 +83,6 @@ def check(
     folder: Dir = None,
 ) -> None:
     """List what in a Crossplane cluster would not work on Sailplane. It changes nothing."""
-    import asyncio
-
-    import msgspec
 
     from sailplane.cli.core import core
     from sailplane.formats.text import printable
@@ -97,12 +91,10 @@ def check(
 
     start = typer.main.get_group(core).commands["start"]
     flags = {name for each in start.params for name in (*each.opts, *each.secondary_opts)}
-    findings = asyncio.run(check(choose_cluster(kubeconfig, context, folder), namespace, flags))
+    findings = run(check(choose_cluster(kubeconfig, context, folder), namespace, flags))
     lines = [f"{'blocks' if each.blocks else 'note'}: {each.about}: {each.message}" for each in findings]
     text = printable("\n".join(lines or ["Nothing stands in the way."]))
-    typer.echo(
-        msgspec.json.format(msgspec.json.encode({"findings": findings})) if output is Format.JSON else text
-    )
+    typer.echo(as_json({"findings": findings}) if output is Format.JSON else text)
     raise typer.Exit(any(each.blocks for each in findings))
 
 

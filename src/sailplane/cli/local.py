@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from sailplane.cli.options import Context, Dir, Format, Kubeconfig, Output, duration, say
+from sailplane.cli.options import Context, Dir, Format, Kubeconfig, Output, as_json, duration, run, say
 
 if TYPE_CHECKING:
     from sailplane.local.state import Folder
@@ -51,7 +51,6 @@ def up(
     folder: Dir = None,
 ) -> None:
     """Start or resume the embedded control plane. Other flags go to `core start`."""
-    import asyncio
 
     from sailplane.cli.manifests import applier
     from sailplane.local.launch import Options
@@ -69,29 +68,24 @@ def up(
     if options.emulate in options.profiles:
         context.fail(f"--emulate and --{options.emulate}-profile each choose a cloud; give only one")
     apply = applier(files, timeout, wait=detach) if files else None
-    asyncio.run(up(_folder(folder), options, detach=detach, apply=apply, say=say))
+    run(up(_folder(folder), options, detach=detach, apply=apply, say=say))
 
 
 def down(folder: Dir = None) -> None:
     """Stop the embedded control plane. Its objects are kept."""
-    import asyncio
 
     from sailplane.workflows.embedded.down import down
 
-    asyncio.run(down(_folder(folder), say))
+    run(down(_folder(folder), say))
 
 
-def status(
-    output: Output = Format.TEXT,
-    folder: Dir = None,
-) -> None:
+def status(output: Output = Format.TEXT, folder: Dir = None) -> None:
     """Show the embedded control plane's components. Exits with 1 unless all are healthy."""
-    import msgspec
 
     from sailplane.workflows.embedded.status import status
 
     found = status(_folder(folder))
-    typer.echo(msgspec.json.format(msgspec.json.encode(found)) if output is Format.JSON else _as_text(found))
+    typer.echo(as_json(found) if output is Format.JSON else _as_text(found))
     raise typer.Exit(0 if found.healthy else 1)
 
 
@@ -108,7 +102,6 @@ def logs(
     folder: Dir = None,
 ) -> None:
     """Print the log of a package, or of a component of the embedded control plane."""
-    import asyncio
 
     from sailplane.workflows.cluster import choose_cluster, means_embedded
     from sailplane.workflows.embedded.logs import cluster_logs, local_logs
@@ -119,7 +112,7 @@ def logs(
             sys.stdout.flush()
 
     if not means_embedded(kubeconfig, context, folder):
-        asyncio.run(cluster_logs(choose_cluster(kubeconfig, context, folder), component, tail, follow, write))
+        run(cluster_logs(choose_cluster(kubeconfig, context, folder), component, tail, follow, write))
         return
     for line in local_logs(_folder(folder), component, tail, follow):
         write(line)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sailplane.cli.options import Context, Dir, Kubeconfig, duration, say
+from sailplane.cli.options import Context, Dir, Kubeconfig, duration, run, say
 
 if TYPE_CHECKING:
     from sailplane.kube.client import Client
@@ -77,13 +77,12 @@ def applier(files: Sequence[str], timeout: float, *, wait: bool) -> Callable[[Pa
 
 def connected(kubeconfig: Path | None, context: str | None, folder: Path | None, work: Work) -> None:
     """Run `work` on the cluster that a writing command is meant for, after telling the user which one that is."""
-    import asyncio
 
     from sailplane.workflows.cluster import cluster_to_change
 
     cluster = cluster_to_change(kubeconfig, context, folder)
     say(f"Using {cluster.origin}.")
-    asyncio.run(_on_cluster(cluster, work))
+    run(_on_cluster(cluster, work))
 
 
 def _with_files(

@@ -1,13 +1,15 @@
 """The flags, and the helpers for output, that several commands share."""
 
+from collections.abc import Coroutine
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, TypeVar
 
 import typer
 
 from sailplane.errors import SailplaneError
 
+_T = TypeVar("_T")
 Kubeconfig = Annotated[Path | None, typer.Option(help="The kubeconfig to use.", show_default=False)]
 Context = Annotated[str | None, typer.Option(help="The kubeconfig's context to use.", show_default=False)]
 Dir = Annotated[
@@ -74,8 +76,26 @@ TimeLimit = Annotated[float, duration(help="For one run of a KCL or Python progr
 MemoryLimit = Annotated[int, typer.Option(min=256, max=2**20, metavar="MIB", help="For one such run.")]
 
 
+def run(work: Coroutine[Any, Any, _T]) -> _T:
+    """`asyncio.run`, imported late like all that `--help` does not need."""
+    import asyncio
+
+    return asyncio.run(work)
+
+
+def as_json(value: object) -> str:
+    import msgspec
+
+    return msgspec.json.format(msgspec.json.encode(value, enc_hook=str)).decode()
+
+
 def say(text: str) -> None:
-    """Print progress or a warning to standard error, with control characters escaped."""
+    """Print progress or a warning to standard error."""
+    show(text, err=True)
+
+
+def show(text: str, err: bool = False) -> None:
+    """Print text with its control characters escaped, since it may quote a cluster or a file."""
     from sailplane.formats.text import printable
 
-    typer.echo(printable(text), err=True)
+    typer.echo(printable(text), err=err)

@@ -7,7 +7,7 @@ import typer
 from typer.core import TyperCommand
 
 from sailplane.cli.manifests import Files, Namespace
-from sailplane.cli.options import AwsProfile, Context, Dir, Kubeconfig, SourceDir, say
+from sailplane.cli.options import AwsProfile, Context, Dir, Kubeconfig, SourceDir, as_json, say
 
 
 class PlanFormat(StrEnum):
@@ -51,7 +51,6 @@ def plan(
     folder: Dir = None,
 ) -> None:
     """Show what applying the files would do, down to the cloud's fields. It writes nothing."""
-    import msgspec
     import uvloop
 
     from sailplane.builtin.function_lookup import FunctionSettings
@@ -79,7 +78,7 @@ def plan(
 
     found = uvloop.run(work())
     if output is PlanFormat.JSON:
-        typer.echo(msgspec.json.format(msgspec.json.encode(found, enc_hook=str)))
+        typer.echo(as_json(found))
     elif output is PlanFormat.MARKDOWN:
         typer.echo(printing.markdown(found), nl=False)
     else:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from sailplane.cli.options import MemoryLimit, SourceDir, TimeLimit, duration, say
+from sailplane.cli.options import MemoryLimit, SourceDir, TimeLimit, duration, run, say
 
 if TYPE_CHECKING:
     from sailplane.workflows.render.inputs import Inputs
@@ -142,11 +142,10 @@ def _pairs(entries: list[str] | None, flag: str) -> dict[str, str]:
 
 
 def _print(rendering: Coroutine[Any, Any, list[dict[str, Any]]], verbose: bool) -> None:
-    import asyncio
 
     from sailplane.formats.yaml import dump
 
-    documents = asyncio.run(rendering)
+    documents = run(rendering)
     for document in documents if verbose else ():
         say(f"Rendered {document['kind']} {document.get('metadata', {}).get('name', '')}".rstrip())
     sys.stdout.buffer.write("".join(f"---\n{dump(each, sort_keys=True)}" for each in documents).encode())

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from sailplane.cli.options import Format, Output, SourceDir, say
+from sailplane.cli.options import Format, Output, SourceDir, run, say, show
 from sailplane.errors import SailplaneError
 
 
@@ -24,10 +24,8 @@ def test(
     output: Output = Format.TEXT,
 ) -> None:
     """Run test cases for Compositions."""
-    import asyncio
     import json
 
-    from sailplane.formats.text import printable
     from sailplane.testing import running
     from sailplane.testing.cases import read_cases
 
@@ -43,18 +41,15 @@ def test(
             results.append(result)
             if output is Format.TEXT:
                 details = "".join(f"\n    {line}" for each in result.failures for line in each.split("\n"))
-                typer.echo(printable(f"{'FAIL' if result.failures else 'ok  '} {result.case.name}{details}"))
+                show(f"{'FAIL' if result.failures else 'ok  '} {result.case.name}{details}")
 
-    asyncio.run(work())
+    run(work())
     failed = sum(bool(each.failures) for each in results)
     listed = [
         {"name": each.case.name, "file": str(each.case.file), "failures": each.failures} for each in results
     ]
-    typer.echo(
-        json.dumps({"cases": listed}, indent=2)
-        if output is Format.JSON
-        else f"{len(results) - failed} passed, {failed} failed"
-    )
+    summary = f"{len(results) - failed} passed, {failed} failed"
+    typer.echo(json.dumps({"cases": listed}, indent=2) if output is Format.JSON else summary)
     try:
         if junit:
             junit.write_bytes(running.junit(results))

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from sailplane.cli.options import Dir, Format, Kubeconfig, Output, duration, say
+from sailplane.cli.options import Dir, Format, Kubeconfig, Output, as_json, duration, run, say, show
 
 Subject = Annotated[str, typer.Argument(metavar="TYPE[.VERSION][.GROUP][/NAME]")]
 Name = Annotated[str, typer.Argument(metavar="[NAME]")]
@@ -73,11 +73,9 @@ def trace(
         if output is TraceFormat.JSON:
             trees = list(map(printing.as_json, roots))
             return json.dumps(trees[0] if name or "/" in subject else {"items": trees}, indent=2)
-        return (
-            printing.dot(roots)
-            if output is TraceFormat.DOT
-            else printing.table(roots, wide=output is TraceFormat.WIDE)
-        )
+        if output is TraceFormat.DOT:
+            return printing.dot(roots)
+        return printing.table(roots, wide=output is TraceFormat.WIDE)
 
     async def work() -> None:
         async with Client(cluster, ClientSettings(connections=concurrency), lambda _: None) as client:
@@ -92,7 +90,7 @@ def trace(
                     return
                 await asyncio.sleep(interval)
 
-    asyncio.run(work())
+    run(work())
 
 
 def why(
@@ -105,11 +103,7 @@ def why(
     folder: Dir = None,
 ) -> None:
     """Say why an object is not Ready, and what to do about it."""
-    import asyncio
 
-    import msgspec
-
-    from sailplane.formats.text import printable
     from sailplane.kube.client import Client
     from sailplane.workflows.cluster import choose_cluster
     from sailplane.workflows.trace import lookup
@@ -125,22 +119,18 @@ def why(
             (root,) = await lookup.trees_under(client, refs, lookup.TreeOptions(revisions="none"))
             return str(root.ref), await why(client, root), warnings_under(root)
 
-    title, causes, warnings = asyncio.run(work())
+    title, causes, warnings = run(work())
     if output is Format.JSON:
         answer = {"object": title, "ready": not causes, "causes": causes}
-        typer.echo(
-            msgspec.json.format(msgspec.json.encode(answer | ({"warnings": warnings} if warnings else {})))
-        )
+        typer.echo(as_json(answer | ({"warnings": warnings} if warnings else {})))
         return
     alike: dict[tuple[str, str], list[Cause]] = {}
     for cause in causes:
         alike.setdefault((cause.cause, cause.cure), []).append(cause)
     for first, *others in alike.values():
         more = f" (and {len(others)} more with the same cause)" if others else ""
-        typer.echo(
-            printable(f"{' > '.join(first.path)}{more}\n  Cause: {first.cause}\n  Cure:  {first.cure}")
-        )
+        show(f"{' > '.join(first.path)}{more}\n  Cause: {first.cause}\n  Cure:  {first.cure}")
     if not causes:
-        typer.echo(printable(f"{title} is Ready."))
+        show(f"{title} is Ready.")
     for warning in warnings:
-        typer.echo(printable(f"Warning: {warning}"))
+        show(f"Warning: {warning}")

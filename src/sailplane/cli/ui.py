@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from sailplane.cli.options import AwsProfile, Context, Dir, Kubeconfig, duration, say
+from sailplane.cli.options import AwsProfile, Context, Dir, Kubeconfig, duration, run, say
 
 
 def ui(
@@ -18,7 +18,6 @@ def ui(
     folder: Dir = None,
 ) -> None:
     """Serve a page that shows the cluster's resources, with your own access. It changes nothing."""
-    import asyncio
     import webbrowser
     from contextlib import suppress
 
@@ -29,12 +28,8 @@ def ui(
     from sailplane.workflows.plan.planner import PlanSettings
 
     cluster = choose_cluster(kubeconfig, context, folder)
-    settings = PageSettings(
-        PlanSettings(cloud_access(cluster, {"aws": aws_profile}), FunctionSettings()),
-        port,
-        namespace,
-        discovery_interval,
-    )
+    plan = PlanSettings(cloud_access(cluster, {"aws": aws_profile}), FunctionSettings())
+    settings = PageSettings(plan, port, namespace, discovery_interval)
 
     def announce(url: str) -> None:
         typer.echo(url)
@@ -47,4 +42,4 @@ def ui(
             await serve(client, settings, announce)
 
     with suppress(KeyboardInterrupt):
-        asyncio.run(work())
+        run(work())

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from sailplane.cli.options import Format, Output
+from sailplane.cli.options import Format, Output, as_json, run, show
 
 
 def validate(
@@ -39,11 +39,7 @@ def validate(
     output: Output = Format.TEXT,
 ) -> None:
     """Check manifests, with no cluster."""
-    import asyncio
 
-    import msgspec
-
-    from sailplane.formats.text import printable
     from sailplane.oci.settings import RegistrySettings
     from sailplane.workflows.validate.run import ValidateSettings, validate
 
@@ -53,22 +49,15 @@ def validate(
     if not (checked := [*(checked or known), *(files or ())]):
         context.fail("name the files to check")
     registries = RegistrySettings(cache=cache_dir.expanduser() if cache_dir else None)
-    report = asyncio.run(
-        validate(
-            known,
-            checked,
-            ValidateSettings(registries, update_cache, needs_schemas, write_schemas, trust_files),
-        )
-    )
+    settings = ValidateSettings(registries, update_cache, needs_schemas, write_schemas, trust_files)
+    report = run(validate(known, checked, settings))
     if output is Format.JSON:
         body = {"findings": report.findings, "valid": report.valid, "withoutSchema": report.without_schema}
-        typer.echo(msgspec.json.format(msgspec.json.encode(body)))
+        typer.echo(as_json(body))
     else:
-        for line in (
-            *(() if skip_success else (f"{each} is valid" for each in report.valid)),
-            *map(str, report.findings),
-        ):
-            typer.echo(printable(line))
+        valid = [] if skip_success else [f"{each} is valid" for each in report.valid]
+        for line in (*valid, *map(str, report.findings)):
+            show(line)
         warnings = len(report.findings) - report.errors
         typer.echo(
             f"Valid: {len(report.valid)}. Without a schema: {len(report.without_schema)}. "

@@ -1,14 +1,13 @@
 """`sailplane xpkg`, with the arguments and flags of Crossplane's CLI."""
 
 import sys
-from collections.abc import Coroutine
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sailplane.cli.options import CaBundle, Context, Dir, Kubeconfig, say, seconds
+from sailplane.cli.options import CaBundle, Context, Dir, Kubeconfig, run, say, seconds
 
 if TYPE_CHECKING:
     from sailplane.api.objects import GVK
@@ -41,7 +40,7 @@ def init(
     """Start a package from a template."""
     from sailplane.workflows.xpkg.init import init
 
-    _run(init(name, template, directory, ref_name, run_init_script, say))
+    run(init(name, template, directory, ref_name, run_init_script, say))
 
 
 @xpkg.command()
@@ -75,7 +74,7 @@ def build(
         usual = package_root / "examples"
     images = embed_runtime_image, embed_runtime_image_tarball
     inputs = BuildInputs(package_root, examples_root or usual, _listed(ignore), *images)
-    typer.echo(_run(build(inputs, package_file, _settings(ca_bundle_path), say)))
+    typer.echo(run(build(inputs, package_file, _settings(ca_bundle_path), say)))
 
 
 @xpkg.command()
@@ -96,7 +95,7 @@ def push(
     from sailplane.workflows.xpkg.transfer import push
 
     files = [Path(each) for each in _listed(package_files)]
-    typer.echo(_run(push(package, files, _settings(ca_bundle_path, not insecure))))
+    typer.echo(run(push(package, files, _settings(ca_bundle_path, not insecure))))
 
 
 @xpkg.command()
@@ -116,7 +115,7 @@ def extract(
         raise typer.BadParameter("use `docker save`, then --from-xpkg", param_hint="--from-daemon")
     if not (package or from_xpkg) or not output.name:
         raise typer.BadParameter("name a package or pass --from-xpkg, and name a file for --output")
-    _run(extract(package, from_xpkg, output.with_suffix(".gz"), _settings(ca_bundle_path)))
+    run(extract(package, from_xpkg, output.with_suffix(".gz"), _settings(ca_bundle_path)))
     typer.echo(output.with_suffix(".gz"))
 
 
@@ -207,7 +206,7 @@ def login(
     username = username or ("_token" if token else typer.prompt("Username", err=True))
     secret = password or token or typer.prompt("Password", hide_input=True, err=True)
     secret = sys.stdin.read().strip() if secret == "-" else secret
-    place = _run(log_in(registry, Login(username, secret), _settings(ca_bundle_path)))
+    place = run(log_in(registry, Login(username, secret), _settings(ca_bundle_path)))
     say(f"Logged in. It is kept in {place}.")
 
 
@@ -216,13 +215,7 @@ def logout(registry: Registry = "xpkg.upbound.io") -> None:
     """Forget the login for a registry."""
     from sailplane.workflows.xpkg.transfer import log_out
 
-    say("Logged out." if _run(log_out(registry)) else f"There was no login for {registry}.")
-
-
-def _run(work: Coroutine[Any, Any, Any]) -> Any:
-    import asyncio
-
-    return asyncio.run(work)
+    say("Logged out." if run(log_out(registry)) else f"There was no login for {registry}.")
 
 
 def _listed(values: list[str] | None) -> list[str]:

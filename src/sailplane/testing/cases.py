@@ -56,11 +56,7 @@ class Case:
     def objects(self, key: str, warn: Callable[[str], None]) -> list[Manifest]:
         """Return the objects in the spec's field `key`. Each is inline, or a path relative to the case's file."""
         given: Any = getattr(self.spec, key)
-        items = (
-            [((index,), each) for index, each in enumerate(given)]
-            if isinstance(given, list)
-            else [((), given)]
-        )
+        items = [((at,), each) for at, each in enumerate(given)] if isinstance(given, list) else [((), given)]
         found: list[Manifest] = []
         for at, each in items:
             if isinstance(each, str):

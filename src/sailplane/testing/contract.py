@@ -165,10 +165,8 @@ class _LifecycleCheck:
             return not await self._observe(before)
         async with self._connected() as external:
             found = await external.search(before)
-        _require(
-            found.external_name in ("", self._state.external_name),
-            "crash safety: find gives another resource",
-        )
+        is_same = found.external_name in ("", self._state.external_name)
+        _require(is_same, "crash safety: find gives another resource")
         return found.is_conclusive and not found.external_name
 
     async def _check_lost_status(self) -> None:
@@ -183,10 +181,8 @@ class _LifecycleCheck:
             found = await external.observe(desired)
             _require(found and found.changes, "the edit is not noticed")
             assert found is not None
-            _require(
-                not any(each.immutable for each in found.changes),
-                "the edit needs a replacement. Choose another",
-            )
+            needs_replacement = any(each.immutable for each in found.changes)
+            _require(not needs_replacement, "the edit needs a replacement. Choose another")
             self._state = await external.update(desired)
         await self._check_stable("after update")
 

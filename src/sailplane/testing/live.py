@@ -78,9 +78,6 @@ def _composed(root: Node) -> Composed:
     resources = {
         annotations_of(each.obj).get(RESOURCE_NAME, ""): each.obj for each in xr.children if each.obj
     }
-    error = (
-        ""
-        if root.progress.ready
-        else f"{root.ref} is not Ready: {root.progress.message or root.progress.state}"
-    )
+    progress = root.progress
+    error = "" if progress.ready else f"{root.ref} is not Ready: {progress.message or progress.state}"
     return Composed(root.obj or {}, resources, error)

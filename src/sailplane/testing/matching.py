@@ -86,10 +86,8 @@ def snapshot_failures(case: Case, got: Composed, *, update: bool) -> Iterator[st
     if not case.spec.expect.snapshot or got.error:
         return
     file = case.file.parent / case.spec.expect.snapshot
-    text = "".join(
-        f"---\n{yaml.dump(without_secret_data(each), sort_keys=True)}"
-        for each in (got.composite, *got.resources.values())
-    )
+    objects = map(without_secret_data, (got.composite, *got.resources.values()))
+    text = "".join(f"---\n{yaml.dump(each, sort_keys=True)}" for each in objects)
     try:
         if update:
             file.parent.mkdir(parents=True, exist_ok=True)

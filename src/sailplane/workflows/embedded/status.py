@@ -45,17 +45,14 @@ def status(folder: Folder) -> Status:
     controllers = [each.name for each in components if each.name.startswith("controller")]
     port_names = {"kube-apiserver": "kube-apiserver", "emulator": "emulator"}
     port_names |= {name: port_of(name, "health-probe") for name in controllers}
+    served = [each.name for each in components if each.name in port_names]
     return Status(
         dir=str(folder.path),
         running=True,
         healthy=all(component.healthy for component in components),
         pid=run.pid,
         kubeconfig=str(folder.kubeconfig),
-        endpoints={
-            each.name: url(state.ports, port_names[each.name])
-            for each in components
-            if each.name in port_names
-        },
+        endpoints={name: url(state.ports, port_names[name]) for name in served},
         metrics={name: f"{url(state.ports, port_of(name, 'metrics'))}/metrics" for name in controllers},
         components=components,
         warnings=[problem] if (problem := disk_problem(folder)) else [],

@@ -44,11 +44,8 @@ def manifests_of(found: Sequence[Found], namespace: str, config: str) -> list[Ob
         stem = (
             re.sub(r"[^a-z0-9]+", "-", each.name.lower())[-_LONGEST_NAME:].strip("-") or each.gvk.kind.lower()
         )
-        name = next(
-            name
-            for name in (stem, *(f"{stem}-{n}" for n in range(2, len(found) + 2)))
-            if (each.gvk, name) not in taken
-        )
+        candidates = (stem, *(f"{stem}-{n}" for n in range(2, len(found) + 2)))
+        name = next(name for name in candidates if (each.gvk, name) not in taken)
         taken.add((each.gvk, name))
         metadata = {"name": name, **({"namespace": namespace} if namespace else {})}
         spec: Obj = {"managementPolicies": ["Observe"], "forProvider": clone(each.parameters)}

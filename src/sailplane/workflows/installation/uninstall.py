@@ -64,9 +64,8 @@ def _refuse_obstacles(everything: list[Obj], orphan: bool) -> None:
         raise SailplaneError(
             f"nothing was removed: the annotation {PROTECT} protects {some_of(protected, 10)}"
         )
-    if paused := [
-        str(Ref.of(obj)) for obj in everything if is_paused(obj) and not (orphan and _is_composite(obj))
-    ]:
+    stuck = (obj for obj in everything if is_paused(obj) and not (orphan and _is_composite(obj)))
+    if paused := [str(Ref.of(obj)) for obj in stuck]:
         raise SailplaneError(
             f"nothing was removed: {some_of(paused, 10)} would never go. Remove the annotation {_PAUSED}"
         )
@@ -86,11 +85,10 @@ def _describe_removal(obj: Obj, orphan: bool) -> str:
 
 
 async def _list(lister: ObjectLister, members: tuple[str | GVK, ...]) -> list[Obj]:
-    lists = [
-        await (lister.of_category(each) if isinstance(each, str) else lister.of_kinds(each))
-        for each in members
-    ]
-    return [obj for listed in lists for obj in listed]
+    found = []
+    for each in members:
+        found += await (lister.of_category(each) if isinstance(each, str) else lister.of_kinds(each))
+    return found
 
 
 async def _protecting_usages(lister: ObjectLister) -> list[Obj]:

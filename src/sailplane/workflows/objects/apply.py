@@ -102,9 +102,8 @@ class _Applier:
                     waiting.append(manifest)
             if manifests := waiting:
                 if not announced:
-                    self.display.say(
-                        f"Waiting for the kinds {', '.join(sorted({m.gvk.kind for m in waiting}))}."
-                    )
+                    kinds = sorted({each.gvk.kind for each in waiting})
+                    self.display.say(f"Waiting for the kinds {', '.join(kinds)}.")
                 announced = True
                 await asyncio.sleep(self.deadline.interval)
 

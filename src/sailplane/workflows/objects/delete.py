@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 
 from sailplane.api.errors import ApiError, Forbidden, KindNotServed, NotFound, Unreachable
-from sailplane.api.objects import NAMESPACE, Obj, Ref, Resource, name_of, uid_of
+from sailplane.api.objects import NAMESPACE, Obj, Ref, Resource, uid_of
 from sailplane.api.safety.cascades import approval_patch, is_definition, objects_at_risk
 from sailplane.errors import SailplaneError
 from sailplane.kube.client import Client
@@ -49,10 +49,7 @@ async def delete(
         try:
             resource = await client.resource(manifest.gvk)
         except KindNotServed:
-            kind = manifest.gvk.with_version
-            display.result(
-                f"{manifest.gvk.kind} {name_of(manifest.obj)} not found: the cluster has no {kind}"
-            )
+            display.result(f"{manifest.title} not found: the cluster has no {manifest.gvk.with_version}")
         else:
             stages[stage_of(resource)][ref_for(manifest, resource, namespace)] = manifest
     beyond = await _cascades(client, [ref for stage in stages.values() for ref in stage])

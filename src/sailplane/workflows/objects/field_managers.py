@@ -19,12 +19,7 @@ def with_spec_handed_over(obj: Obj, givers: Collection[str], manager: str) -> li
     given = [each for each in entries if each.get("manager") in givers and dig(each, "fieldsV1", "f:spec")]
     if not given:
         return entries
-    blank = {
-        "manager": manager,
-        "operation": "Apply",
-        "apiVersion": obj["apiVersion"],
-        "fieldsType": "FieldsV1",
-    }
+    blank = {"manager": manager, "operation": "Apply", "apiVersion": obj["apiVersion"]}
     applies = (each for each in entries if each.get("operation") == "Apply")
     own = next((each for each in applies if each.get("manager") == manager), blank)
     fields = own.get("fieldsV1") or {}
@@ -34,4 +29,8 @@ def with_spec_handed_over(obj: Obj, givers: Collection[str], manager: str) -> li
         each | {"fieldsV1": {k: v for k, v in each["fieldsV1"].items() if k != "f:spec"}} for each in given
     ]
     others = [each for each in entries if each not in given and each is not own]
-    return [*others, *(each for each in left if each["fieldsV1"]), own | {"fieldsV1": fields}]
+    return [
+        *others,
+        *(each for each in left if each["fieldsV1"]),
+        own | {"fieldsType": "FieldsV1", "fieldsV1": fields},
+    ]

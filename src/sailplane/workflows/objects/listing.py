@@ -23,12 +23,8 @@ class ObjectLister:
         return self._crds
 
     async def of_category(self, category: str) -> list[Obj]:
-        kinds = [
-            storage_gvk(crd)
-            for crd in await self.crds()
-            if category in crd["spec"]["names"].get("categories", ()) and is_true(crd, "Established")
-        ]
-        return await self.of_kinds(*kinds)
+        crds = (crd for crd in await self.crds() if category in crd["spec"]["names"].get("categories", ()))
+        return await self.of_kinds(*(storage_gvk(crd) for crd in crds if is_true(crd, "Established")))
 
     async def of_kinds(self, *kinds: GVK) -> list[Obj]:
         found = []

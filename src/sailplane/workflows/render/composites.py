@@ -173,10 +173,8 @@ def _as_composed(manifest: Manifest, xr: Composite) -> Obj:
     """Return an observed resource with the name, namespace and owner that it would have in a cluster."""
     if not (name := annotations_of(manifest.obj).get(RESOURCE_NAME)):
         raise manifest.error(f"an observed resource needs the annotation {RESOURCE_NAME}.", "metadata")
-    metadata: Obj = {
-        "name": name_of(manifest.obj) or name.lower(),
-        "ownerReferences": [controller_reference(xr.obj)],
-    }
+    owner = controller_reference(xr.obj)
+    metadata: Obj = {"name": name_of(manifest.obj) or name.lower(), "ownerReferences": [owner]}
     if namespace := namespace_of(xr.obj):
         metadata["namespace"] = namespace
     return merged(manifest.obj, {"metadata": metadata})

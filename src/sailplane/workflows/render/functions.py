@@ -22,11 +22,8 @@ _DEFAULT_TARGET = "localhost:9443"
 @asynccontextmanager
 async def function_source(inputs: Inputs, capability: str) -> AsyncIterator[FunctionSource]:
     """Yield a lookup of functions by name. The `async with` block is cancelled after --timeout."""
-    declared = {
-        name_of(each.obj): each.obj
-        for each in inputs.read(inputs.functions)
-        if each.obj["kind"] == "Function"
-    }
+    objects = (each.obj for each in inputs.read(inputs.functions))
+    declared = {name_of(obj): obj for obj in objects if obj["kind"] == "Function"}
     functions = Functions(inputs.settings)
 
     async def find(name: str, reader: Reader) -> Function:

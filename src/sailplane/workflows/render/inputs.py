@@ -59,11 +59,8 @@ class Inputs:
         given = self.read(*self.required, self.credentials)
         for manifest in given:
             manifest.require_name()
-        openapi = (
-            [yaml.load(data, source) for source, data in contents_of(str(self.schemas))]
-            if self.schemas
-            else []
-        )
+        schemas = contents_of(str(self.schemas)) if self.schemas else ()
+        openapi = [yaml.load(data, source) for source, data in schemas]
         return ObservedKindsReader(
             map(_as_stored, given), list(observed), [each for each in openapi if isinstance(each, dict)]
         )

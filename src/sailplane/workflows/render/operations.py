@@ -18,10 +18,8 @@ async def render_operation(path: str, watched_path: str | None, inputs: Inputs) 
     given = inputs.read_one(path, "Operation", "CronOperation", "WatchOperation")
     operation = given.obj
     if given.obj["kind"] != OPERATION.kind:
-        operation = operation | {
-            "kind": OPERATION.kind,
-            "spec": dig(operation, "spec", "operationTemplate", "spec"),
-        }
+        spec = dig(operation, "spec", "operationTemplate", "spec")
+        operation = operation | {"kind": OPERATION.kind, "spec": spec}
     check(Manifest(operation, given.document, given.at), Spec)
     operation = output.with_uid(operation)
     watched = [inputs.read_one(watched_path).obj] if watched_path else []

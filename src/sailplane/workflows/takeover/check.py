@@ -47,11 +47,8 @@ def _flags(deployment: Obj, known: Set[str]) -> Iterator[TakeoverFinding]:
     for argument in deployment["spec"]["template"]["spec"]["containers"][0].get("args") or ():
         flag, _, value = argument.partition("=")
         if flag.startswith("-") and (flag not in known or value in ("true", "false")):
-            hint = (
-                "Give it without its value"
-                if flag in known and value == "true"
-                else "Take it out of the chart's args"
-            )
+            is_switch = flag in known and value == "true"
+            hint = "Give it without its value" if is_switch else "Take it out of the chart's args"
             yield TakeoverFinding(
                 str(Ref.of(deployment)), f"Sailplane does not take the flag {argument}. {hint}."
             )

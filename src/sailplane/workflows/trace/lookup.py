@@ -39,11 +39,8 @@ async def find_refs(client: Client, subject: str, name: str, namespace: str) -> 
         listed = (await client.list(each.gvk, home, field_selector=selector)).items
         found += [Ref.of(obj) for obj in listed if name in ("", name_of(obj))]
     if name and not found:
-        where = (
-            f" in the namespace {namespace}. Name another with -n"
-            if any(each.namespaced for each in candidates)
-            else ""
-        )
+        is_namespaced = any(each.namespaced for each in candidates)
+        where = f" in the namespace {namespace}. Name another with -n" if is_namespaced else ""
         raise SailplaneError(f"there is no {candidates[0].gvk.kind} {name}{where}")
     if name and len(found) > 1:
         raise SailplaneError(

@@ -34,11 +34,8 @@ def table(roots: Sequence[Node], *, wide: bool) -> str:
 
 def as_json(node: Node) -> Obj:
     gvk, namespace, name = node.ref
-    stub = {
-        "apiVersion": gvk.api_version,
-        "kind": gvk.kind,
-        "metadata": {"name": name, **({"namespace": namespace} if namespace else {})},
-    }
+    metadata = {"name": name, **({"namespace": namespace} if namespace else {})}
+    stub = {"apiVersion": gvk.api_version, "kind": gvk.kind, "metadata": metadata}
     error = {} if node.obj else {"error": _status(node, (), True)}
     children = {"children": list(map(as_json, node.children))} if node.children else {}
     return {"object": without_secret_data(node.obj or stub), **error, **children}
@@ -98,11 +95,8 @@ def _status(node: Node, types: Sequence[str], wide: bool) -> str:
     telling = next(
         (each for each in conditions if each.get("status") != "True"), conditions[-1] if conditions else {}
     )
-    reason = (
-        "Deleting"
-        if is_deleting(node.obj) and telling.get("status") == "True"
-        else str(telling.get("reason", ""))
-    )
+    is_going = is_deleting(node.obj) and telling.get("status") == "True"
+    reason = "Deleting" if is_going else str(telling.get("reason", ""))
     message = (
         " ".join(str(telling.get("message", "")).split()) if telling.get("status") != "True" or wide else ""
     )

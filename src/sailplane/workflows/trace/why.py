@@ -63,19 +63,13 @@ class _CauseSearch:
             return
         self.seen.add(node.ref)
         path, progress = [*path, str(node.ref)], node.progress
-        beneath = [
-            *await self._awaited(node),
-            *(each for each in node.children if any(map(_is_unready, each.walk()))),
-        ]
+        beneath = await self._awaited(node)
+        beneath += [each for each in node.children if any(map(_is_unready, each.walk()))]
         if is_deleting(node.obj or {}):
             beneath = [each for each in beneath if not each.is_gone]
         # A failing composite resource has an error of its own, whereas a claim only repeats its XR's error.
-        is_own = (
-            progress.failing
-            and node.children
-            and not dig(node.obj, "spec", "resourceRef")
-            and "Revision" not in progress.state
-        )
+        is_claim = dig(node.obj, "spec", "resourceRef")
+        is_own = progress.failing and node.children and not is_claim and "Revision" not in progress.state
         if is_own or (_is_unready(node) and not beneath):
             yield Cause(path, *await self._explain(node))
         for each in sorted(beneath, key=lambda each: not each.progress.failing):
@@ -139,10 +133,8 @@ class _CauseSearch:
             if owner.obj and not owner.progress.ready:
                 cause, cure = await self._explain(owner)
                 return f"Its {owner.ref} is not ready: {cause}", cure
-        return (
-            "No controller has looked at it yet.",
-            "Check that the controller runs: `sailplane status`, or its pod.",
-        )
+        hint = "Check that the controller runs: `sailplane status`, or its pod."
+        return "No controller has looked at it yet.", hint
 
 
 def _is_unready(node: Node) -> bool:
@@ -150,11 +142,8 @@ def _is_unready(node: Node) -> bool:
 
 
 def _message(node: Node) -> str:
-    said = [
-        str(each.get("message", ""))
-        for each in conditions_of(node.obj or {})
-        if each.get("status") == "False"
-    ]
+    conditions = conditions_of(node.obj or {})
+    said = [str(each.get("message", "")) for each in conditions if each.get("status") == "False"]
     return " ".join((node.progress.message or next(filter(None, said), "")).split())
 
 

@@ -167,11 +167,8 @@ class CompositionCheck:
 def _with_metadata(schema: Obj | None) -> Obj | None:
     """Add the fields of `metadata`, which a CRD's schema leaves out, so that patches to them can be checked."""
     texts = {"type": "object", "additionalProperties": {"type": "string"}}
-    known: Obj = {name: {} for name in METADATA} | {
-        "labels": texts,
-        "annotations": texts,
-        "name": {"type": "string"},
-    }
+    typed = {"labels": texts, "annotations": texts, "name": {"type": "string"}}
+    known: Obj = {name: {} for name in METADATA} | typed
     return schema and schema | {
         "properties": schema.get("properties", {}) | {"metadata": {"type": "object", "properties": known}}
     }

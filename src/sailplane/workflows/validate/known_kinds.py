@@ -103,10 +103,8 @@ class KnownKinds:
         if self._pulls:
             if constraint and not constraint.startswith("sha256:"):
                 image = image.at(_newest(await (await registries.repository(image)).tags(), constraint))
-            registries.remember(
-                wanted,
-                await registries.digest(image.at(constraint) if constraint.startswith("sha256:") else image),
-            )
+            pinned = image.at(constraint) if constraint.startswith("sha256:") else image
+            registries.remember(wanted, await registries.digest(pinned))
         if not (digest := registries.last_digest(wanted)):
             raise SailplaneError("it is not in the cache. Pull it with --update-cache")
         return xpkg.read_contents(await registries.package(image.at(digest), pulls=self._pulls))

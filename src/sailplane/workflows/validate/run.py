@@ -140,12 +140,9 @@ class _Validator:
                 if schema and (missing := _missing_spec(manifest, schema)):
                     self.report.findings.append(missing)
                     continue
-                if schema and (
-                    problems := [each for each in problems_in(manifest.obj, schema) if not each.is_warning]
-                ):
-                    self.report.findings += [
-                        found_in(manifest, each.message, *each.path) for each in problems
-                    ]
+                problems = problems_in(manifest.obj, schema) if schema else []
+                if errors := [each for each in problems if not each.is_warning]:
+                    self.report.findings += [found_in(manifest, each.message, *each.path) for each in errors]
                     continue
                 warnings = await self.known_kinds.learn(manifest.obj)
             except SailplaneError as error:
@@ -251,15 +248,9 @@ async def _write_schemas(known_kinds: KnownKinds, folder: Path) -> None:
             if not file.resolve().is_relative_to(folder.resolve()):
                 continue
             schema = json_schema(schema_for(crd, version) or {}, closed=True)
-            header = {
-                "apiVersion": {"const": f"{group}/{version}"},
-                "kind": {"const": name},
-                "metadata": {"type": "object"},
-            }
-            schema |= {
-                "$schema": "http://json-schema.org/draft-07/schema#",
-                "properties": schema.get("properties", {}) | header,
-            }
+            header = {"apiVersion": {"const": f"{group}/{version}"}, "kind": {"const": name}}
+            properties = schema.get("properties", {}) | header | {"metadata": {"type": "object"}}
+            schema |= {"$schema": "http://json-schema.org/draft-07/schema#", "properties": properties}
             try:
                 file.parent.mkdir(parents=True, exist_ok=True)
                 file.write_bytes(msgspec.json.encode(schema))

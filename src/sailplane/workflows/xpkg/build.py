@@ -70,9 +70,8 @@ def _checked(inputs: BuildInputs, warn: Callable[[str], None]) -> tuple[xpkg.Met
             xpkg.check_kind(meta, manifest.obj)
         with _locating(manifest):
             xpkg.check_shape(manifest.obj)
-        if (
-            earlier := first.setdefault((manifest.gvk.kind, name_of(manifest.obj)), manifest)
-        ) is not manifest:
+        earlier = first.setdefault((manifest.gvk.kind, name_of(manifest.obj)), manifest)
+        if earlier is not manifest:
             raise manifest.error(f"{earlier.where()} describes the same object. Keep one.")
     return meta, [metas[0], *others]
 

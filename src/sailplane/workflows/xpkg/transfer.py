@@ -75,8 +75,7 @@ def _stream_in(file: Path) -> bytes:
         image = building.read_archive(file, Path(scratch))
         paths = {layer.digest: layer.path for layer in image.layers}
         for layer, limit in xpkg.layers_to_search(image.descriptors(), MAX_LAYER):
-            if (
-                stream := layers.read_member(paths[layer.digest], xpkg.STREAM_FILE, xpkg.MAX_STREAM, limit)
-            ) is not None:
+            stream = layers.read_member(paths[layer.digest], xpkg.STREAM_FILE, xpkg.MAX_STREAM, limit)
+            if stream is not None:
                 return stream
     raise SailplaneError(f"{file} holds no {xpkg.STREAM_FILE}, so it is not a Crossplane package")
