@@ -8,7 +8,7 @@ from typing import Protocol
 from msgspec.structs import replace
 
 from sailplane.errors import SailplaneError
-from sailplane.terraform.catalog.rows import Field, Kind, Link, Naming, Row, Version
+from sailplane.terraform.catalog.rows import Field, Kind, Naming, ReferenceSpec, Row, Version
 from sailplane.terraform.plugin.schema import Block, TypeSchema
 from scripts.catalog.checkout import Checkout
 from scripts.catalog.crds import Crd, CrdVersion
@@ -105,7 +105,11 @@ class KindBuilder:
         return {**fields, **self._profile.native_kinds.get((crd.service, crd.kind), {})}
 
     def _version(
-        self, crd: Crd, version: CrdVersion, stored_fields: dict[str, Field], stored_links: tuple[Link, ...]
+        self,
+        crd: Crd,
+        version: CrdVersion,
+        stored_fields: dict[str, Field],
+        stored_links: tuple[ReferenceSpec, ...],
     ) -> Version:
         reshaped, own = differences(self._fields(crd, version), stored_fields)
         for path, attribute in self._fixes(crd).former_fields.items():
@@ -123,7 +127,7 @@ class KindBuilder:
             own_links=tuple(link for link in links if (link.path, link.ref) not in stored_refs),
         )
 
-    def _links(self, crd: Crd, version: CrdVersion) -> Iterator[Link]:
+    def _links(self, crd: Crd, version: CrdVersion) -> Iterator[ReferenceSpec]:
         type_, fixes = self._checkout.terraform_type(crd), self._fixes(crd)
         # One link serves all the versions that have the reference, so the newest version's extractor is used.
         extractors = {
@@ -139,7 +143,7 @@ class KindBuilder:
             source = fixes.sources.get(reference.ref_path) or self._source(extractor, target)
             if not source:
                 self.warnings.add(f"{type_}: {reference.ref_path} has the unknown extractor {extractor}")
-            yield Link(
+            yield ReferenceSpec(
                 path=".".join((*reference.parents, reference.field)),
                 ref=reference.ref,
                 selector=reference.selector,

@@ -82,7 +82,7 @@ class Bench:
             plan = await decide(
                 self.xr, self.reader, self.functions or functions, holds_dropped=self.holds_dropped
             )
-            self.edit(plan.record.changes if plan.record else {})
+            self.edit(plan.xr_patch.changes if plan.xr_patch else {})
             self._perform(plan)
             reported = report(self.xr, plan, {}, False, NOW)
             self.xr, self.events = (

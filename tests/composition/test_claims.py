@@ -26,7 +26,7 @@ def bound(name, namespace="team", **metadata):
 )
 async def test_a_claim_that_is_applied_again_binds_its_old_composite(xr, is_found):
     binding = await decide_binding(CLAIM, TYPE, Snapshot([xr]))
-    assert (binding.record.changes["spec"]["resourceRef"]["name"] == "old") is is_found
+    assert (binding.claim_patch.changes["spec"]["resourceRef"]["name"] == "old") is is_found
 
 
 async def test_a_claim_changes_only_the_composite_that_it_saw():

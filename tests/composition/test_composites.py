@@ -60,7 +60,7 @@ async def test_one_write_records_everything_before_upstreams_names_are_applied()
     xr = widget()
     plan = await plan_for(xr, {"a": part()}, [composition(writeConnectionSecretsToNamespace="lab")])
     name = "w-" + sha256(b"w-uida").hexdigest()[:12]
-    assert plan.record.changes == {
+    assert plan.xr_patch.changes == {
         "metadata": {"finalizers": [FINALIZER], "labels": {"crossplane.io/composite": "w"}},
         "spec": {
             "compositionRef": {"name": "plain"},
@@ -89,7 +89,7 @@ async def test_a_settled_composite_records_nothing_and_keeps_its_names():
     spec = chosen | refs("old")
     xr = widget(spec, finalizers=[FINALIZER], labels={"crossplane.io/composite": "w"})
     plan = await plan_for(xr, {"a": part(name="new")}, [composed("a", "old")])
-    assert (plan.record, plan.deletes, plan.applies["a"].obj["metadata"]["name"]) == (None, {}, "old")
+    assert (plan.xr_patch, plan.deletes, plan.applies["a"].obj["metadata"]["name"]) == (None, {}, "old")
 
 
 async def test_a_change_is_bound_to_the_object_that_was_seen_and_a_create_to_none():
@@ -118,8 +118,8 @@ DEFAULT = {"defaultCompositionRef": {"name": "c"}}
 async def test_the_choice_of_composition(spec, xrd, expected):
     offered = [composition("a"), composition("b", labels={"tier": "gold"}), composition("c")]
     plan = await plan_for(widget(spec, definition(**xrd)), objects=[*offered, composition("alien", "other")])
-    if plan.record:
-        assert plan.record.changes["spec"]["compositionRef"]["name"] == expected
+    if plan.xr_patch:
+        assert plan.xr_patch.changes["spec"]["compositionRef"]["name"] == expected
     else:
         assert expected in plan.failure and len(expected) > 1
 
@@ -140,7 +140,7 @@ async def test_what_is_no_longer_desired_stays_referenced_until_it_has_gone():
     objects = [composed("a", "a"), composed("b", "b", **GOING), composed("d", "d", STRANGER), part(name="e")]
     plan = await plan_for(widget(refs("a", "b", "c", "d", "e")), {}, objects)
     assert list(plan.deletes) == ["Part a"]
-    assert plan.record.changes["spec"]["resourceRefs"] == refs("a", "b")["resourceRefs"]
+    assert plan.xr_patch.changes["spec"]["resourceRefs"] == refs("a", "b")["resourceRefs"]
     assert [ref.name for ref in plan.dropped_refs] == ["c", "d", "e"]
 
 
@@ -176,7 +176,7 @@ async def test_an_invalid_resource_blocks_no_sibling_and_deletes_nothing(desired
         namespaced=[PART._replace(kind="Local")],
     )
     assert (list(plan.applies), plan.deletes) == (["good"], {})
-    assert plan.record.changes["spec"]["resourceRefs"] == refs("fine", "old")["resourceRefs"]
+    assert plan.xr_patch.changes["spec"]["resourceRefs"] == refs("fine", "old")["resourceRefs"]
     assert message in condition(xr, plan, "Synced")["message"]
     assert condition(xr, plan, "Ready")["status"] == "False"
 
@@ -186,7 +186,7 @@ async def test_a_failed_pipeline_changes_nothing_but_conditions():
     xr = widget(refs("a"), status={"id": "kept", "conditions": before})
     fatal = {"results": [StepResult(Severity.FATAL, "boom")]}
     plan = await plan_for(xr, {}, [composed("a", "a")], response=fatal)
-    assert (plan.applies, plan.deletes, "resourceRefs" in plan.record.changes["spec"]) == ({}, {}, False)
+    assert (plan.applies, plan.deletes, "resourceRefs" in plan.xr_patch.changes["spec"]) == ({}, {}, False)
     status = report(xr, plan, {}, False, NOW).status
     assert status["id"] == "kept"
     assert [c["status"] for c in status["conditions"]] == ["True", "Unknown", "False"]
@@ -214,7 +214,7 @@ async def test_a_namespaced_composite_stays_in_its_namespace():
     desired = {"away": part(name="a", namespace="other"), "global": part("Global")}
     plan = await plan_for(xr, desired, namespaced=[PART])
     assert plan.applies["away"].obj["metadata"]["namespace"] == "lab"
-    assert plan.record.changes["spec"]["crossplane"]["resourceRefs"] == refs("a")["resourceRefs"]
+    assert plan.xr_patch.changes["spec"]["crossplane"]["resourceRefs"] == refs("a")["resourceRefs"]
     assert [event.reason for event in plan.events] == ["NamespaceOverridden"]
     assert "cluster-scoped" in plan.problems["global"]
 

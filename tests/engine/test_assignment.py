@@ -5,13 +5,15 @@ import pytest
 from sailplane.api.objects import GVK, Key
 from sailplane.engine.cache.compression import CompressedStore
 from sailplane.engine.sharding import assignment, shard
-from sailplane.engine.sharding.assignment import LEADING, SLOTS, Peer
+from sailplane.engine.sharding.assignment import LEADER_SLOT, SLOTS, Peer
 from sailplane.engine.sharding.shard import LeaseLost, Shard, require_lease
 
 
 def shares(*names):
     peers = [Peer(name, frozenset()) for name in names]
-    return [assignment.wanted(own, [each for each in peers if each is not own]) - {LEADING} for own in peers]
+    return [
+        assignment.wanted(own, [each for each in peers if each is not own]) - {LEADER_SLOT} for own in peers
+    ]
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -1,8 +1,8 @@
 import pytest
 
 from sailplane.api.objects import GVK, controller_reference
-from sailplane.protection import definitions
-from sailplane.protection.definitions import admit_deletion, admit_holder_deletion
+from sailplane.protection import definition_webhooks
+from sailplane.protection.definition_webhooks import admit_deletion, admit_holder_deletion
 from tests.composition.widgets import stored
 from tests.support import objects as k
 from tests.support.definitions import (
@@ -33,7 +33,7 @@ async def test_orphaning_keeps_the_xrs_of_all_but_a_crd(door, is_refused):
 
 
 async def test_objects_that_cannot_be_read_may_hold_data(monkeypatch):
-    monkeypatch.setattr(definitions, "_PAUSE", 0)
+    monkeypatch.setattr(definition_webhooks, "_PAUSE", 0)
     cluster = Snapshot(DEFINITIONS, forbidden=[GVK.of(thing("Volume", "v"))])
     said = await refusal(admit_deletion, VOLUME_CRD, cluster)
     assert "It is not known what would go" in said

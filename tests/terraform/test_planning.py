@@ -4,7 +4,7 @@ from sailplane.managed.contract import Change
 from sailplane.terraform.catalog.rows import Field
 from sailplane.terraform.diagnostics import explain
 from sailplane.terraform.diff.changes import changes_in, unrecorded_defaults
-from sailplane.terraform.diff.late_init import overridden_zeros
+from sailplane.terraform.diff.late_init import zeros_to_late_init
 from sailplane.terraform.diff.proposal import propose
 from sailplane.terraform.plugin.cty import UNKNOWN
 from sailplane.terraform.plugin.schema import Attribute, Block
@@ -107,4 +107,4 @@ def test_a_zero_that_a_default_would_overwrite_is_kept():
     fields = {name: Field(name, "boolean") for name in block.attributes}
     prior = State(dict.fromkeys(fields, False))
     plan = ResourcePlan(prior, {}, State({"dns": True, "ipv6": False, "skip_destroy": True}), ())
-    assert overridden_zeros(plan, fields, block) == {"dns": False}
+    assert zeros_to_late_init(plan, fields, block) == {"dns": False}

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from sailplane.errors import SailplaneError
 from sailplane.terraform.catalog.conversion import KEPT_ANNOTATION, convert
 from sailplane.terraform.catalog.managed_kind import former_values, refuse_unsupported
-from sailplane.terraform.catalog.rows import Field, Kind, Link, Row, Version
+from sailplane.terraform.catalog.rows import Field, Kind, ReferenceSpec, Row, Version
 from tests.terraform.server_kind import FIELDS
 
 OLD, NEW = "acme.test/v1", "acme.test/v2"
@@ -14,7 +14,7 @@ V1 = Version(
     "v1",
     reshaped=("rootDisk",),
     own_fields={"oldZone": Field("zone", "string"), "gone": Field("", "string")},
-    own_links=(Link("oldZone", "zoneRef", "zoneSelector", OLD, "Zone", "id"),),
+    own_links=(ReferenceSpec("oldZone", "zoneRef", "zoneSelector", OLD, "Zone", "id"),),
 )
 ROW = Row("acme_server", FIELDS | {"hook": Field("", "string")})
 KIND = Kind("Server", "acme.test", "servers", "v2", (V1, Version("v2")), ROW)

@@ -8,7 +8,7 @@ from sailplane.api.objects import GVK, Obj, annotations_of, is_deleting
 from sailplane.api.reads import Reader
 from sailplane.builtin.functions.patch_and_transform.schema_check import composed_kinds, invalid_patches
 from sailplane.builtin.functions.patch_and_transform.templates import compile_program
-from sailplane.composition.composites.native import is_native, native_input
+from sailplane.composition.composites.resources_mode import is_native, native_input
 from sailplane.errors import SailplaneError
 from sailplane.formats.text import some_of
 

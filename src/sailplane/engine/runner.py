@@ -19,7 +19,7 @@ from sailplane.engine.contract import FAILED, Controller, Placement, Result
 from sailplane.engine.events import Recorder
 from sailplane.engine.metrics import ControllerMetrics
 from sailplane.engine.settings import EngineSettings
-from sailplane.engine.sharding.assignment import LEADING, slot_of
+from sailplane.engine.sharding.assignment import LEADER_SLOT, slot_of
 from sailplane.engine.sharding.shard import Shard, require_lease
 from sailplane.engine.workqueue import WorkQueue
 from sailplane.engine.writer import Writer
@@ -99,7 +99,7 @@ class Runner:
 
     def _slot(self, key: Key) -> int:
         is_sharded = self.controller.placement is Placement.SHARDED
-        return slot_of(self.controller.gvk, key) if is_sharded else LEADING
+        return slot_of(self.controller.gvk, key) if is_sharded else LEADER_SLOT
 
     async def _process(self, key: Key) -> None:
         with self.shared.shard.working_on(self._slot(key)) as is_ours:

@@ -21,7 +21,7 @@ class FunctionConnector:
         return self.function(obj, reader)
 
 
-def account_under(settings: ProviderSettings) -> Account:
+def anonymous_account(settings: ProviderSettings) -> Account:
     """The `Account` of a provider that cannot tell accounts apart."""
     return Account(read_only="--read-only" if settings.read_only else "")
 

@@ -54,7 +54,7 @@ def missing_protections() -> list[str]:
 
 
 class Confinement:
-    """The restrictions, prepared once in the seed so that each worker needs only a few system calls to enter them."""
+    """The restrictions, prepared once in the fork server so that a worker enters them in a few system calls."""
 
     def __init__(self, memory: int, readable: list[str]) -> None:
         self._memory = memory + _address_space()
@@ -73,7 +73,7 @@ class Confinement:
         _must("capset", struct.pack("Ii", _CAPABILITIES_V3, 0), bytes(24))
         if self._ruleset is not None:
             _must("syscall", _LANDLOCK_RESTRICT, self._ruleset, 0)
-            # The ruleset is shared with the seed, so a job that kept it could add rules for later jobs.
+            # The ruleset is shared with the fork server, so a job that kept it could add rules for later jobs.
             os.close(self._ruleset)
         if len(self._filter):
             program = struct.pack("HP", len(self._filter) // 8, ctypes.addressof(self._filter))

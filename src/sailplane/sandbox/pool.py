@@ -35,7 +35,7 @@ class Sandbox:
         self._readable = readable
         self._slots = asyncio.Semaphore(limits.workers)
         self._starting = asyncio.Lock()
-        self._seeds: dict[str, tuple[children.Child, socket.socket]] = {}
+        self._fork_servers: dict[str, tuple[children.Child, socket.socket]] = {}
 
     async def run(self, module: str, job: Any) -> Any:
         """The result of `work(job)` in that module. Both are JSON values.
@@ -56,14 +56,14 @@ class Sandbox:
             except ConnectionError:
                 data = b""
             finally:
-                writer.transport.abort()  # The seed kills a worker whose caller has gone.
+                writer.transport.abort()  # The fork server kills a worker whose caller has gone.
         return self._unpack(data)
 
     async def close(self) -> None:
-        for child, control in self._seeds.values():
+        for child, control in self._fork_servers.values():
             control.close()
             await child.stop(0)
-        self._seeds.clear()
+        self._fork_servers.clear()
 
     def _unpack(self, data: bytes) -> Any:
         try:
@@ -81,17 +81,25 @@ class Sandbox:
             ours, theirs = socket.socketpair()
             with theirs:
                 try:
-                    socket.send_fds(self._seeds[module][1], [b"!"], [theirs.fileno()])
+                    socket.send_fds(self._fork_servers[module][1], [b"!"], [theirs.fileno()])
                 except (KeyError, OSError):
                     await self._start(module)
-                    socket.send_fds(self._seeds[module][1], [b"!"], [theirs.fileno()])
+                    socket.send_fds(self._fork_servers[module][1], [b"!"], [theirs.fileno()])
             return ours
 
     async def _start(self, module: str) -> None:
-        if module in self._seeds:
-            self._seeds.pop(module)[1].close()
+        if module in self._fork_servers:
+            self._fork_servers.pop(module)[1].close()
         control, theirs = socket.socketpair()
-        argv = [sys.executable, "-P", "-B", "-m", "sailplane.sandbox.seed", module, str(self._limits.memory)]
+        argv = [
+            sys.executable,
+            "-P",
+            "-B",
+            "-m",
+            "sailplane.sandbox.fork_server",
+            module,
+            str(self._limits.memory),
+        ]
         # If the folder cannot be created, it holds nothing that a worker would need to read.
         with suppress(OSError):
             argv.append(str(self._readable()))
@@ -103,7 +111,7 @@ class Sandbox:
         if not await asyncio.get_running_loop().sock_recv(control, 1):
             control.close()
             raise SailplaneError(f"its worker cannot start: it {children.describe_exit(await child.wait())}")
-        self._seeds[module] = child, control
+        self._fork_servers[module] = child, control
 
 
 async def _read_all(reader: asyncio.StreamReader) -> bytes:

@@ -18,7 +18,7 @@ from sailplane.managed.fields.paths import blocks_at
 from sailplane.managed.parameters import strings_in
 from sailplane.managed.provider import ProviderSettings
 from sailplane.managed.provider_configs.configs import SECRET_KEY, Config, Configs, Groups
-from sailplane.managed.static_provider import FunctionConnector, StaticProvider, account_under
+from sailplane.managed.static_provider import FunctionConnector, StaticProvider, anonymous_account
 from sailplane.sdk.calling import call
 from sailplane.sdk.comparing import blocks_in
 from sailplane.sdk.external import ID_FIELDS, SdkExternal, Shape
@@ -99,7 +99,9 @@ class Implementation(StaticProvider):
         ref, (config, secrets) = await self._configs.read(obj, reader)
         resource = await call(shape.resource) if "__init__" in vars(shape.resource) else shape.resource()
         resource.config = config
-        external = SdkExternal(shape, resource, str(ref.key), account_under(self.settings), Redactor(secrets))
+        external = SdkExternal(
+            shape, resource, str(ref.key), anonymous_account(self.settings), Redactor(secrets)
+        )
         try:
             yield external
         finally:

@@ -26,8 +26,7 @@ from sailplane.oci.client import Registries
 from sailplane.operations import setup as operations
 from sailplane.packages import setup as packages
 from sailplane.packages.crds.decide import drop_provider_schemas
-from sailplane.protection import definitions
-from sailplane.protection import setup as protection
+from sailplane.protection import definition_webhooks, usage_controller, usage_webhook
 from sailplane.rbac import setup as rbac
 from sailplane.rbac.settings import RbacSettings
 from sailplane.sandbox.confinement import missing_protections
@@ -114,15 +113,15 @@ async def _start_core(settings: CoreSettings, stack: AsyncExitStack, health: Hea
     readers = partial(ListingReader, client, engine.reader)
     validating = [
         *composition.webhooks(engine.reader, settings.composition),
-        protection.webhook(engine.reader, client),
-        *definitions.webhooks(readers),
+        usage_webhook.webhook(engine.reader, client),
+        *definition_webhooks.webhooks(readers),
     ]
     await stack.enter_async_context(admission.registered(validating, engine.sync))
     stoppers.append(
         packages.start(engine, client, readers, builtins, registries, stores, address, settings.packages)
     )
     composition.start(engine, settings.composition, measured(functions.for_composition), stores)
-    protection.start(engine)
+    usage_controller.start(engine)
     if settings.operations and not settings.composition.read_only:
         operations.start(engine, measured(functions.for_operation))
 

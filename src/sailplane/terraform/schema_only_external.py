@@ -116,7 +116,7 @@ class SchemaOnlyExternal(TerraformExternal):
 
     async def _imported(self, name: str) -> State | None:
         # A denial must not stop the create, because some clouds also deny an ID that leads nowhere.
-        with self._lookup.suppressing_refusal(self._cloud.errors.is_outage):
+        with self._lookup.ignoring_rejected_id(self._cloud.errors.is_outage):
             return await self._lookup.by_import_id(name, {})
         return None
 

@@ -16,7 +16,7 @@ from sailplane.errors import SailplaneError
 from sailplane.managed.provider import CloudSettings, ProviderSettings
 from sailplane.managed.provider_configs.configs import Groups
 from sailplane.terraform.catalog.behaviour import Behaviour
-from sailplane.terraform.catalog.rows import Kind, Link, Row, Version
+from sailplane.terraform.catalog.rows import Kind, ReferenceSpec, Row, Version
 from sailplane.terraform.plugin.pool import PluginConfig
 from tests.support.reader import Snapshot
 
@@ -78,7 +78,7 @@ def write_service(folder, service, *kinds):
 
 @pytest.fixture(autouse=True)
 def catalog(tmp_path, monkeypatch):
-    to_disk = Link(
+    to_disk = ReferenceSpec(
         "disk", "diskRef", "diskSelector", "compute.acme.upbound.io/v1", "Disk", "status.atProvider.id"
     )
     write_service(tmp_path, "compute", ("Machine", (to_disk,)), ("Disk", ()))

@@ -77,7 +77,7 @@ def _pruning_shape_of(crd: Obj) -> object:
     return storage_version(crd)["name"], shapes
 
 
-async def losses_of(xrd: Obj, reader: Reader) -> list[Loss]:
+async def values_to_be_pruned(xrd: Obj, reader: Reader) -> list[Loss]:
     """Compares the XRD with its current CRDs. Objects are listed only if the CRDs would prune differently."""
     losses = []
     for crd in await crds_under(xrd, reader):
@@ -146,5 +146,5 @@ def edit_objection(xrd: Obj, losses: Sequence[Loss], *, is_stored: bool) -> Obje
 
 
 async def pruning_objection(xrd: Obj, reader: Reader, *, is_stored: bool) -> Objection | None:
-    losses = await losses_of(xrd, reader)
+    losses = await values_to_be_pruned(xrd, reader)
     return edit_objection(xrd, losses, is_stored=is_stored) if losses else None

@@ -81,8 +81,8 @@ class _Reconcile:
         now = asyncio.get_running_loop().time()
         binding = await decide.decide_binding(self.claim, self.type, self.ctx)
         is_first = binding.existing is None and decide.FINALIZER not in finalizers_of(self.claim)
-        if binding.record:
-            self.claim = await self.ctx.perform(binding.record)
+        if binding.claim_patch:
+            self.claim = await self.ctx.perform(binding.claim_patch)
         elif binding.existing is None:
             # A claim does not own its XR, so an XR that was created for a deleted claim would never be cleaned up.
             await confirm_spec(self.ctx, self.claim)

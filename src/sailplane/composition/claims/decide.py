@@ -45,7 +45,7 @@ _BY_CLAIM = Index(
 
 @dataclass(frozen=True, slots=True)
 class Binding:
-    record: Patch | None
+    claim_patch: Patch | None
     apply: Apply | None
     """The XR to apply. None while the existing XR is being deleted; a new one is created once it has gone."""
     existing: Obj | None
@@ -80,11 +80,11 @@ async def decide_binding(claim: Obj, type_: CompositeType, reader: Reader) -> Bi
     # The write is conditional, because another claim may be binding the same XR right now.
     if xr and xr.claim is None:
         desired["metadata"]["resourceVersion"] = dig(existing, "metadata", "resourceVersion")
-    record = Patch(claim, changes, MANAGER) if changes else None
+    claim_patch = Patch(claim, changes, MANAGER) if changes else None
     if existing and is_deleting(existing):
-        return Binding(record, None, existing)
+        return Binding(claim_patch, None, existing)
     apply = Apply(desired, MANAGER, former_manager=FORMER_MANAGER, uid=uid_of(existing or {}))
-    return Binding(record, apply, existing)
+    return Binding(claim_patch, apply, existing)
 
 
 def _recorded_name(claim: Obj, type_: CompositeType) -> str:

@@ -32,7 +32,9 @@ def may_write(owner: Obj, secret: Obj) -> bool:
     return controls(owner, secret) or is_unclaimed
 
 
-def publish(xr: Composite, secret: Obj | None, details: Mapping[str, bytes]) -> Create | Patch | None:
+def connection_write(
+    xr: Composite, secret: Obj | None, details: Mapping[str, bytes]
+) -> Create | Patch | None:
     """The write to the XR's Secret. A key that the pipeline stops returning stays: an application may use it."""
     key = xr.connection_secret
     if key is None:

@@ -132,8 +132,8 @@ class _Reconcile:
                 return FAILED
             if self.settings.read_only:
                 return await self._report_read_only(plan)
-            if plan.record:
-                await self._write_xr(plan.record)
+            if plan.xr_patch:
+                await self._write_xr(plan.xr_patch)
             elif plan.applies.keys() - plan.existing.keys():
                 # No conditional write precedes these creates, so the cached XR is confirmed first. If a newer spec had
                 # dropped their references, nothing would ever delete the new objects.

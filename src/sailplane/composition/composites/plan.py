@@ -2,7 +2,7 @@
 
 The order of a plan's writes is what makes it safe:
 
-1. `record` puts the finalizer and the references on the XR, so that a crash cannot lose what is created.
+1. `xr_patch` puts the finalizer and the references on the XR, so that a crash cannot lose what is created.
 2. `annotation_patches`, `applies` and `publish` are independent of each other.
 3. `deletes` follow only if every apply succeeded, since a refused object may be meant to replace one of them.
 """
@@ -36,7 +36,7 @@ from sailplane.api.reads import Reader
 from sailplane.api.roles import WRITE
 from sailplane.api.safety.data import data_under
 from sailplane.api.writes import Apply, Create, Delete, Event, Patch
-from sailplane.composition.composites import connection, native
+from sailplane.composition.composites import connection, resources_mode
 from sailplane.composition.composites.inventory import Composed, has_labels_of, read_inventory
 from sailplane.composition.composites.metadata_sync import belongs_to
 from sailplane.composition.composites.naming import (
@@ -80,7 +80,7 @@ CONNECTION_SECRET = "the connection secret"
 
 @dataclass(slots=True)
 class CompositePlan:
-    record: Patch | None = None
+    xr_patch: Patch | None = None
     applies: dict[str, Apply] = field(default_factory=dict)
     publish: Create | Patch | None = field(default=None, repr=False)
     former_secret: Obj | None = field(default=None, repr=False)
@@ -106,7 +106,7 @@ class CompositePlan:
     existing: dict[str, Obj] = field(default_factory=dict)
     """The objects that `applies` would change, as they stand."""
     dropped_refs: list[Ref] = field(default_factory=list)
-    """The references that `record` drops, because the cache shows their objects as gone or owned elsewhere."""
+    """The references that `xr_patch` drops, because the cache shows their objects as gone or owned elsewhere."""
 
     @property
     def desired(self) -> State:
@@ -145,7 +145,7 @@ async def decide(
         failure = f"In the Composition {choice.composition}: {error}"
         events = [*plan.events, Event(xr.obj, COMPOSE, failure, warning=True)]
         plan = CompositePlan(failure=failure, events=events, outcome=replace(plan.outcome, desired=State()))
-    plan.record = Patch(xr.obj, changes, MANAGER) if changes else None
+    plan.xr_patch = Patch(xr.obj, changes, MANAGER) if changes else None
     return plan
 
 
@@ -179,14 +179,14 @@ async def _compose(
 ) -> Obj:
     """Fills in `plan`, and returns what must be recorded on the XR."""
     spec = choice.revision["spec"]
-    is_native = native.is_native(spec)
-    steps = native.native_steps(spec)
+    is_native = resources_mode.is_native(spec)
+    steps = resources_mode.native_steps(spec)
     steps += [] if is_native else await steps_of(spec.get("pipeline") or (), reader, functions)
     if not steps:
         raise SailplaneError("it has no steps. Add one to spec.pipeline.")
-    environment, changes = await native.environment(xr, spec, reader)
+    environment, changes = await resources_mode.environment(xr, spec, reader)
     inventory = await read_inventory(xr, reader)
-    inventory = native.with_names(inventory, xr) if is_native else inventory
+    inventory = resources_mode.with_names(inventory, xr) if is_native else inventory
     secret = await connection.read_secret(xr.connection_secret, reader)
     # A pipeline may keep a generated password by reading it back from the Secret. So after the Secret is renamed, the
     # pipeline is shown the old one until the new one exists.
@@ -202,11 +202,11 @@ async def _compose(
     refs |= {Ref.of(apply.obj) for apply in plan.applies.values()}
     try:
         details = {**connection.details_in(plan.former_secret), **plan.desired.composite.connection_details}
-        plan.publish = connection.publish(xr, secret, details)
+        plan.publish = connection.connection_write(xr, secret, details)
     except SailplaneError as error:
         plan.problems[CONNECTION_SECRET] = str(error)
     if is_native:
-        changes = merged(await native.composite_changes(xr, plan.desired, reader), changes)
+        changes = merged(await resources_mode.composite_changes(xr, plan.desired, reader), changes)
     if refs != set(xr.resource_refs):
         changes = merged(changes, xr.resource_ref_changes(refs))
         kept = set(map(Identity.of, refs))
@@ -292,7 +292,7 @@ async def _plan_applies(
         desired = without_copied_move(xr, plan.desired.resources[name].resource)
         try:
             obj = await render(xr, name, desired, same_name.get(name, ()), names, reader)
-            obj = await native.pruned_like_a_create(obj, reader) if is_native else obj
+            obj = await resources_mode.pruned_like_a_create(obj, reader) if is_native else obj
             ref = Ref.of(obj)
             if (first := taken.setdefault(Identity.of(ref), name)) != name:
                 plan.deferred[name] = obj

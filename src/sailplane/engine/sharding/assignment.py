@@ -15,7 +15,7 @@ from functools import lru_cache
 from sailplane.api.objects import GVK, Key
 
 SLOTS = 1024
-LEADING = SLOTS
+LEADER_SLOT = SLOTS
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,14 +30,19 @@ def slot_of(gvk: GVK, key: Key) -> int:
 
 
 def wanted(own: Peer, others: Iterable[Peer]) -> frozenset[int]:
-    """The slots that `own` should hold. A leader keeps its role, since it may be running packages' processes."""
+    """The slots that `own` should hold."""
     if own.is_leaving:
         return frozenset()
     staying = [each for each in others if not each.is_leaving]
     shard = _shard(own.name, frozenset(each.name for each in staying))
-    leaders = [each.name for each in (own, *staying) if LEADING in each.announced]
-    leader = min(leaders or [each.name for each in (own, *staying)])
-    return shard | {LEADING} if own.name == leader else shard
+    return shard | {LEADER_SLOT} if own.name == elect_leader([own, *staying]) else shard
+
+
+def elect_leader(peers: list[Peer]) -> str:
+    """The first replica by name. A current leader keeps its role, since it may be running packages' processes."""
+    return min(
+        [each.name for each in peers if LEADER_SLOT in each.announced] or [each.name for each in peers]
+    )
 
 
 def to_announce(wants: Set[int], held: Set[int], busy: Set[int], others: Iterable[Peer]) -> frozenset[int]:

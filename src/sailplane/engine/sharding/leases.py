@@ -17,7 +17,7 @@ from sailplane import clock, metrics
 from sailplane.api.errors import ApiError, NotFound
 from sailplane.api.objects import GVK, Obj, annotations_of, name_of, uid_of
 from sailplane.engine.sharding import assignment
-from sailplane.engine.sharding.assignment import LEADING, SLOTS, Peer
+from sailplane.engine.sharding.assignment import LEADER_SLOT, SLOTS, Peer
 from sailplane.engine.sharding.shard import Shard, uptime
 from sailplane.kube.client import Client
 from sailplane.kube.config import ClusterConfig
@@ -119,7 +119,7 @@ class LeaseKeeper:
 
     def _publish(self) -> None:
         pool, held = self._settings.pool, self._shard.held
-        slots, leads = len(held - {LEADING}), LEADING in held
+        slots, leads = len(held - {LEADER_SLOT}), LEADER_SLOT in held
         metrics.SHARD_FRACTION.labels(pool).set(slots / SLOTS)
         metrics.LEADER.labels(pool).set(leads)
         log.info("The shard has changed", pool=pool, slots=slots, leads=leads)

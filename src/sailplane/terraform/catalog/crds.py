@@ -13,7 +13,7 @@ from sailplane.api.schemas.crds import column
 from sailplane.managed import crd_parts as parts
 from sailplane.terraform.catalog.conversion import MERGE_KEY
 from sailplane.terraform.catalog.fields import Fields
-from sailplane.terraform.catalog.rows import Field, Kind, Link, Version
+from sailplane.terraform.catalog.rows import Field, Kind, ReferenceSpec, Version
 
 _CEL_KEYWORDS = {"as", "break", "const", "continue", "else", "false", "for", "function", "if", "import", "in"}
 _CEL_KEYWORDS |= {"let", "loop", "namespace", "null", "package", "return", "true", "var", "void", "while"}
@@ -96,7 +96,7 @@ class _Section:
                     properties |= self._link(link, shown[name])
         return parts.record(properties)
 
-    def _link(self, link: Link, field: Field) -> Obj:
+    def _link(self, link: ReferenceSpec, field: Field) -> Obj:
         ref = parts.reference(self.kind.namespaced)
         return {
             link.ref: parts.list_of(ref) if field.collection else ref,

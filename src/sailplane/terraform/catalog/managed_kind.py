@@ -9,7 +9,7 @@ from sailplane.managed.contract import Connector, FieldPattern, IdFields, Manage
 from sailplane.managed.parameters import all_parameters
 from sailplane.terraform.catalog.conversion import former_parameters
 from sailplane.terraform.catalog.fields import Fields, camel_case, field_names
-from sailplane.terraform.catalog.rows import Field, Kind, Link
+from sailplane.terraform.catalog.rows import Field, Kind, ReferenceSpec
 from sailplane.terraform.ids import IdScheme
 from sailplane.terraform.plugin.values import Values
 
@@ -97,7 +97,7 @@ def _without_attribute(value: Any, fields: Fields) -> Iterator[str]:
                 yield from (f"{name}.{path}" for path in _without_attribute(inner, field.fields))
 
 
-def _reference(link: Link, fields: Fields) -> Reference:
+def _reference(link: ReferenceSpec, fields: Fields) -> Reference:
     *parents, name = link.path.split(".")
     pattern: FieldPattern = ()
     for parent in parents:

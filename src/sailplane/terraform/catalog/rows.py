@@ -91,7 +91,7 @@ class Row(msgspec.Struct, frozen=True, omit_defaults=True):
     behaviour: Behaviour = Behaviour()
 
 
-class Link(msgspec.Struct, frozen=True, omit_defaults=True):
+class ReferenceSpec(msgspec.Struct, frozen=True, omit_defaults=True):
     """A cross-resource reference: a field that is resolved from the `ref` or `selector` field beside it."""
 
     path: str
@@ -119,7 +119,7 @@ class Version(msgspec.Struct, frozen=True, omit_defaults=True):
     """Blocks that are a list of one here and an object in the storage version, or the other way round."""
     own_fields: dict[str, Field] = {}
     """By path, the parameters that the storage version lacks or holds in another type."""
-    own_links: tuple[Link, ...] = ()
+    own_links: tuple[ReferenceSpec, ...] = ()
 
 
 class Kind(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -131,7 +131,7 @@ class Kind(msgspec.Struct, frozen=True, omit_defaults=True):
     storage: str
     versions: tuple[Version, ...]
     row: Row
-    links: tuple[Link, ...] = ()
+    links: tuple[ReferenceSpec, ...] = ()
     namespaced: bool = False
     naming_is_known: bool = True
     columns: tuple[tuple[str, str], ...] = ()

@@ -37,7 +37,7 @@ def late_init_values(
     return patch
 
 
-def overridden_zeros(
+def zeros_to_late_init(
     plan: ResourcePlan, fields: Fields, block: Block, skip: Collection[FieldPattern] = ()
 ) -> Obj:
     """The zero values to late-initialize after all, because the plugin's default would overwrite them if left unset."""

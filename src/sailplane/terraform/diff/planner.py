@@ -15,7 +15,7 @@ from sailplane.terraform.cloud import Cloud
 from sailplane.terraform.diff import unset_fields
 from sailplane.terraform.diff.changes import changes_in, unrecorded_defaults
 from sailplane.terraform.diff.ignore_changes import attribute_paths, ignoring
-from sailplane.terraform.diff.late_init import overridden_zeros
+from sailplane.terraform.diff.late_init import zeros_to_late_init
 from sailplane.terraform.diff.proposal import plan_config, propose
 from sailplane.terraform.diff.unset_fields import Names, names_of, unwanted_resets, with_prior_values
 from sailplane.terraform.plugin import cty
@@ -82,7 +82,7 @@ class Planner:
             if kept == unset:
                 raise
             plan = await self._plan_keeping(state, own, kept := unset)
-        zeros = overridden_zeros(plan, fields, block, self.never_late_initialized)
+        zeros = zeros_to_late_init(plan, fields, block, self.never_late_initialized)
         if more := unwanted_resets(plan, fields, block, resets):
             plan = await self._plan_keeping(state, own, kept := [*kept, *more])
         configured = [name for name in block.attributes if own.get(name) is not None]

@@ -116,17 +116,17 @@ class Lookup:
         if self.row.naming.argument or not (name == self._global_id(found.values) == found.values.get("id")):
             return found
         bare = None
-        with self.suppressing_refusal(self.cloud.errors.is_outage):
+        with self.ignoring_rejected_id(self.cloud.errors.is_outage):
             bare = await self._import(self.cloud.qualify(last_parts(name), seed), seed)
         return bare if bare and self._global_id(bare.values) == name else found
 
     async def _try_import(self, import_id: str, seed: Values) -> State | None:
-        with self.suppressing_refusal():
+        with self.ignoring_rejected_id():
             return await self._import(self.cloud.qualify(import_id, seed), seed)
         return None
 
     @contextmanager
-    def suppressing_refusal(self, is_fatal: Callable[[str], bool] | None = None) -> Iterator[None]:
+    def ignoring_rejected_id(self, is_fatal: Callable[[str], bool] | None = None) -> Iterator[None]:
         """Suppress an error that is the answer to an ID. By default, an outage or a denial is still raised."""
         try:
             yield

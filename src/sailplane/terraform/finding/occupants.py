@@ -23,7 +23,7 @@ async def is_determined_by_spec(lookup: Lookup, config: Values) -> bool:
 async def find_occupant(lookup: Lookup, desired: Desired, config: Values) -> tuple[str, State] | None:
     """The occupant's external name and state. Raises if the cloud does not answer."""
     name, found = "", None
-    with lookup.suppressing_refusal():  # Some plugins say with an error that nothing is there.
+    with lookup.ignoring_rejected_id():  # Some plugins say with an error that nothing is there.
         if name := await _name_from_spec(lookup, config) or await lookup.cloud.occupant_name(config):
             found = await lookup.find_by_name(desired, name, config)
         elif import_id := await _import_id_from_spec(lookup, config):
@@ -55,7 +55,7 @@ async def is_id_ignored(lookup: Lookup, desired: Desired, config: Values, found:
     if not await is_determined_by_spec(lookup, config):
         return False
     echo = None
-    with lookup.suppressing_refusal():
+    with lookup.ignoring_rejected_id():
         echo = await lookup.read(State(found.values | {"id": _NONEXISTENT_ID}))
     if echo is None or echo.values.get("id") != _NONEXISTENT_ID:
         return False
@@ -64,7 +64,7 @@ async def is_id_ignored(lookup: Lookup, desired: Desired, config: Values, found:
 
 
 async def _by_import_id(lookup: Lookup, desired: Desired, import_id: str, config: Values) -> State | None:
-    with lookup.suppressing_refusal():
+    with lookup.ignoring_rejected_id():
         return await lookup.by_import_id(import_id, config)
     # An importer may refuse the ID of a resource that exists, for instance when the plugin does not know its account.
     return await lookup.find_by_name(desired, import_id, config)

@@ -65,7 +65,7 @@ class CloudImport:
             raise SailplaneError(f"there is no namespaced {kind}. Leave out --namespace")
         if not (self.ids or row):
             raise SailplaneError(f"the provider cannot list each {kind}. Give the IDs in place of --all")
-        if cloud and cloud.location and row and cloud.is_located(row) and not self.location:
+        if cloud and cloud.location and row and cloud.needs_location(row) and not self.location:
             raise SailplaneError(f"say where to look for each {kind}, with --{cloud.location.field}")
 
     async def read(self, reader: Reader, settings: ProviderSettings) -> list[Found]:
@@ -92,7 +92,7 @@ class CloudImport:
     ) -> AsyncIterator[Found]:
         cloud, ids = provider.family, self.ids
         desired = self._desired(
-            {cloud.location.field: self.location} if cloud.location and cloud.is_located(kind) else {}
+            {cloud.location.field: self.location} if cloud.location and cloud.needs_location(kind) else {}
         )
         async with provider.connect(kind, desired.obj, reader, to_list=not ids) as external:
             assert isinstance(external, TerraformExternal)

@@ -48,7 +48,7 @@ class ComposingPreview:
         if protection := await claims.decide_protection(claim, type_, self.view):
             await self._patch_child(protection)
         binding = await claims.decide_binding(claim, type_, self.view)
-        self._record(binding.record)
+        self._record(binding.claim_patch)
         if binding.apply is None:
             return Prediction(
                 unknown="Its composite resource is being deleted, and is made again once it has gone."
@@ -76,7 +76,7 @@ class ComposingPreview:
         holds_dropped = annotations_of(self.entry.live or {}).get(HOLDING) != "off"
         plan = await decide(xr, self.view, self._function, holds_dropped=holds_dropped)
         cluster.redactor.learn(plan.desired.secret_values())
-        self._record(plan.record)
+        self._record(plan.xr_patch)
         if plan.failure:
             return Prediction(unknown=plan.outcome.redactor(plan.failure))
         problems = dict(plan.problems)

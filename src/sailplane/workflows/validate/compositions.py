@@ -16,7 +16,7 @@ from sailplane.builtin.functions.inputs import InputError, Section
 from sailplane.builtin.functions.patch_and_transform.schema_check import invalid_patches
 from sailplane.builtin.functions.patch_and_transform.templates import compile_program
 from sailplane.builtin.table import COMPOSITION, FUNCTIONS, well_known_name
-from sailplane.composition.composites.native import is_native, native_input
+from sailplane.composition.composites.resources_mode import is_native, native_input
 from sailplane.errors import SailplaneError
 from sailplane.formats import fieldpath
 from sailplane.formats.text import did_you_mean

@@ -17,7 +17,7 @@ from sailplane.formats.redaction import Redactor
 from sailplane.managed.crd_parts import plural_of
 from sailplane.managed.provider import ProviderSettings
 from sailplane.managed.provider_configs.configs import Configs, Groups
-from sailplane.managed.static_provider import account_under
+from sailplane.managed.static_provider import anonymous_account
 from sailplane.programs.plugins import PluginFinder
 from sailplane.terraform.catalog.from_schema import kind_names, row_of
 from sailplane.terraform.catalog.rows import Kind, Row, Version
@@ -100,7 +100,7 @@ class AnyPluginFamily(CatalogFamily):
     ) -> AsyncIterator[PluginRequest]:
         ref, (config, secrets) = await self._configs.read(obj, reader)
         place = "" if self._is_local else str(ref.key)
-        cloud = AnyCloud(name_of(obj), place, account_under(self.settings), secrets)
+        cloud = AnyCloud(name_of(obj), place, anonymous_account(self.settings), secrets)
         yield PluginRequest(
             ref,
             config,
@@ -112,4 +112,4 @@ class AnyPluginFamily(CatalogFamily):
         self._configs.forget(provider_config)
 
     def from_state(self, kind: Kind, values: Values, location: str) -> tuple[Obj, Cloud]:
-        return {}, AnyCloud("", "", account_under(self.settings))
+        return {}, AnyCloud("", "", anonymous_account(self.settings))

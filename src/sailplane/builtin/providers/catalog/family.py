@@ -128,7 +128,7 @@ class CatalogFamily(ABC):
 
     # The methods below serve the commands `import`, `explain` and `up`.
 
-    def is_located(self, kind: Kind) -> bool:
+    def needs_location(self, kind: Kind) -> bool:
         """Whether a resource of the kind can be found only with a value for `location.field`."""
         field = self.location and kind.row.fields.get(self.location.field)
         return bool(field and field.terraform)

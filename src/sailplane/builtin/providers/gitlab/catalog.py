@@ -5,7 +5,7 @@ from typing import Any
 
 from sailplane.managed.crd_parts import plural_of
 from sailplane.managed.provider_configs.configs import Groups
-from sailplane.terraform.catalog.rows import Field, Kind, Link, Naming, Row, Version
+from sailplane.terraform.catalog.rows import Field, Kind, Naming, ReferenceSpec, Row, Version
 
 GROUPS = Groups("gitlab.crossplane.io", "gitlab.m.crossplane.io", "v1beta1")
 VERSION = "v1alpha1"
@@ -144,11 +144,11 @@ _DEPLOY_TOKEN = _fields("string", "username expiresAt") | _SCOPES
 
 
 def kinds(namespaced: bool) -> list[Kind]:
-    def link(field: str, target: str, source: str = _ID) -> Link:
+    def link(field: str, target: str, source: str = _ID) -> ReferenceSpec:
         api_version = f"{GROUPS.of(namespaced, f'{target.lower()}s')}/{VERSION}"
-        return Link(field, f"{field}Ref", f"{field}Selector", api_version, target, source)
+        return ReferenceSpec(field, f"{field}Ref", f"{field}Selector", api_version, target, source)
 
-    def kind(owner: str, name: str, row: Row, via: Link, *columns: tuple[str, str]) -> Kind:
+    def kind(owner: str, name: str, row: Row, via: ReferenceSpec, *columns: tuple[str, str]) -> Kind:
         # A token counts as data, because GitLab shows its value only once. A variable's value is in its manifest.
         holds_data = name in ("Project", "Group", "AccessToken", "DeployToken")
         # No field is late-initialised, since the manifest would then pin every setting that GitLab had chosen.

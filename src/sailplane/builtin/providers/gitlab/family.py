@@ -14,7 +14,7 @@ from sailplane.errors import SailplaneError
 from sailplane.managed import crd_parts as parts
 from sailplane.managed.provider import ProviderSettings
 from sailplane.managed.provider_configs.configs import CREDENTIALS, Config, Configs
-from sailplane.managed.static_provider import account_under
+from sailplane.managed.static_provider import anonymous_account
 from sailplane.programs.pins import PluginRelease
 from sailplane.terraform.catalog.rows import Kind
 from sailplane.terraform.cloud import Cloud
@@ -60,7 +60,7 @@ class GitlabFamily(CatalogFamily):
             "insecure": not api.verifies,
             "early_auth_check": False,
         }
-        cloud = Gitlab(kind, api, account_under(self.settings), (token,))
+        cloud = Gitlab(kind, api, anonymous_account(self.settings), (token,))
         yield PluginRequest(
             ref, PluginConfig(values), lambda plugin: TerraformExternal(plugin, kind.row, cloud)
         )

@@ -14,7 +14,7 @@ from sailplane.managed.contract import External, ManagedKind, SecretInput
 from sailplane.managed.crd_parts import BOOLEAN, INTEGER, STRING, list_of, record
 from sailplane.managed.provider import ProviderSettings
 from sailplane.managed.provider_configs.configs import Groups
-from sailplane.managed.static_provider import FunctionConnector, StaticProvider, account_under
+from sailplane.managed.static_provider import FunctionConnector, StaticProvider, anonymous_account
 from sailplane.programs import downloads
 
 _GROUPS = Groups("helm.crossplane.io", "helm.m.crossplane.io", "v1beta1")
@@ -59,7 +59,7 @@ class HelmProvider(StaticProvider):
     @asynccontextmanager
     async def _connect(self, obj: Obj, reader: Reader) -> AsyncIterator[External]:
         async with self._clusters.client(obj, reader) as client:
-            yield ReleaseExternal(client, reader, account_under(self.settings))
+            yield ReleaseExternal(client, reader, anonymous_account(self.settings))
 
 
 def _parameters(namespaced: bool) -> Obj:

@@ -12,7 +12,7 @@ from sailplane.builtin.providers.kubernetes.external import ObjectExternal
 from sailplane.builtin.providers.kubernetes.reference_finalizers import finalizer_removals
 from sailplane.managed.contract import External, ManagedKind
 from sailplane.managed.provider import ProviderSettings
-from sailplane.managed.static_provider import FunctionConnector, StaticProvider, account_under
+from sailplane.managed.static_provider import FunctionConnector, StaticProvider, anonymous_account
 from sailplane.sandbox.pool import Limits, Sandbox
 
 
@@ -44,4 +44,4 @@ class KubernetesProvider(StaticProvider):
     @asynccontextmanager
     async def _connect(self, obj: Obj, reader: Reader) -> AsyncIterator[External]:
         async with self._clusters.client(obj, reader) as client:
-            yield ObjectExternal(client, reader, self._sandbox, account_under(self.settings))
+            yield ObjectExternal(client, reader, self._sandbox, anonymous_account(self.settings))

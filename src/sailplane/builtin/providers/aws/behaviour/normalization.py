@@ -7,8 +7,8 @@ from typing import Any
 import msgspec
 
 from sailplane.builtin.providers.aws.behaviour.attributes import value_at, with_value
+from sailplane.builtin.providers.aws.behaviour.engine_versions import covers, is_older
 from sailplane.builtin.providers.aws.behaviour.table import loader
-from sailplane.builtin.providers.aws.behaviour.versions import covers, is_older
 from sailplane.terraform.plugin.values import Values
 
 
@@ -49,7 +49,9 @@ def normalized(terraform_type: str, config: Values, state: Values) -> Values:
                 and is_satisfied(wanted, found)
             ):
                 config = with_value(config, path, found)
-    config = config | {name: state[name] for name in row.upgraded if _is_reached(name, config, state)}
+    config = config | {
+        name: state[name] for name in row.upgraded if _is_version_at_least(name, config, state)
+    }
     for name in row.forwarding:
         if isinstance(actions := config.get(name), list):
             reported: Iterable[Values] = chain(state.get(name) or (), repeat({}))
@@ -69,7 +71,7 @@ def downgrades(terraform_type: str, config: Values, state: Values) -> dict[str, 
     versions = {
         name: (state.get(f"{name}_actual") or state[name], config[name])
         for name in row.upgraded
-        if _is_reached(name, config, state)
+        if _is_version_at_least(name, config, state)
     }
     return {
         **{
@@ -81,7 +83,7 @@ def downgrades(terraform_type: str, config: Values, state: Values) -> dict[str, 
     }
 
 
-def _is_reached(name: str, config: Values, state: Values) -> bool:
+def _is_version_at_least(name: str, config: Values, state: Values) -> bool:
     """Whether the resource has the version that is asked for, or a later one."""
     wanted, found = config.get(name), state.get(name)
     if not (isinstance(wanted, str) and isinstance(found, str)):

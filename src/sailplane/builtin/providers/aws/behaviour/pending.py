@@ -7,13 +7,13 @@ import msgspec
 from sailplane.api.objects import Obj
 from sailplane.builtin.providers.aws.behaviour.attributes import value_at, with_value
 from sailplane.builtin.providers.aws.behaviour.describer import Describer
+from sailplane.builtin.providers.aws.behaviour.engine_versions import without_patch
 from sailplane.builtin.providers.aws.behaviour.table import loader
-from sailplane.builtin.providers.aws.behaviour.versions import without_patch
 from sailplane.formats import fieldpath
 from sailplane.terraform.plugin.values import Values
 
 
-class Membership(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class ListItemSelector(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Selects a value from a list: the field `name` of the item in the list `among` whose Status is `status`."""
 
     among: str
@@ -30,7 +30,7 @@ class Members(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class Pending(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """`rows/pending.toml` explains the keys."""
 
-    values: dict[str, str | Membership]
+    values: dict[str, str | ListItemSelector]
     members: Members | None = None
     drops_patch_from: int = 0
 
@@ -62,7 +62,7 @@ async def pending(terraform_type: str, state: Values, describer: Describer) -> V
     return waiting
 
 
-def _value_in(described: Obj, source: str | Membership) -> Any:
+def _value_in(described: Obj, source: str | ListItemSelector) -> Any:
     if isinstance(source, str):
         return fieldpath.lookup(described, source)
     items = described.get(source.among) or ()

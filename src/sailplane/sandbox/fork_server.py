@@ -1,6 +1,6 @@
 """The process that forks the workers. Its standard input is a socket on which each job's own socket arrives.
 
-The seed never reads a job, so a worker cannot inherit data from an earlier one.
+This process never reads a job, so a worker cannot inherit data from an earlier one.
 """
 
 import gc
