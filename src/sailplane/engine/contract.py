@@ -39,7 +39,9 @@ class ReconcileReader(Reader, Protocol):
         """Reconcile again when the object is created or deleted, or when `summary(object)` changes."""
 
     async def get_live(self, gvk: GVK, name: str, namespace: str = "") -> Obj | None:
-        """Ask the API server instead of the cache, before acting on an absence that cannot be undone."""
+        """Read from the API server, not the cache. Use it to confirm that an object is gone before an irreversible
+        step.
+        """
 
     async def managed_fields(self, obj: Obj) -> list[Obj]:
         """The object's managedFields. The caches lack them, so this asks the API server."""

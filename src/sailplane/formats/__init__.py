@@ -1,1 +1,1 @@
-"""Text formats. Nothing here does I/O or knows Kubernetes."""
+"""Text formats. Nothing here does I/O or calls the Kubernetes API."""

@@ -24,7 +24,7 @@ class Host:
     source_dir: Path | None = None
     """The one folder from which functions may read programs."""
     variables: Mapping[str, str] = field(default_factory=dict, repr=False)
-    """The environment variables that are set aside for templates, without their prefix."""
+    """The `SAILPLANE_TEMPLATE_*` environment variables, with that prefix removed."""
     version: Version | None = None
     """The version in the package's tag. Without one, a function behaves as its latest release."""
 

@@ -135,8 +135,8 @@ class _Reconcile:
             if plan.xr_patch:
                 await self._write_xr(plan.xr_patch)
             elif plan.applies.keys() - plan.existing.keys():
-                # No conditional write precedes these creates, so the cached XR is confirmed first. If a newer spec had
-                # dropped their references, nothing would ever delete the new objects.
+                # The XR needed no write, so no resourceVersion check has shown our copy to be current. It is read
+                # again: if a newer spec has dropped these references, the new objects would leak.
                 await confirm_spec(self.ctx, self.xr.obj)
             before = self.changes
             failures = unprotected | await self._perform(plan)

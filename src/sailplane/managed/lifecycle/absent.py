@@ -117,7 +117,7 @@ def _has_just_vanished(context: RuleContext) -> bool:
     if resource.policies.only_observes or resource.is_renamed or resource.is_being_replaced:
         return False
     if resource.owned == _AWAITING_APPROVAL:
-        # Removing the annotation is no approval to recreate the resource, so the loss is recorded again.
+        # If a user removes the VANISHED annotation while approval is awaited, it is set again: that is no approval.
         return not resource.vanished_at and creation.state is State.NEVER
     return _has_owned_a_resource(context)
 

@@ -88,7 +88,7 @@ class Lookup:
         return None
 
     async def _find_to_observe(self, name: str, seed: Values) -> State | None:
-        """Find what an object may observe but never manage: a built-in resource, or a revision that another made."""
+        """Find a resource that can only be observed: one that the cloud provides, or someone else's revision."""
         naming, found = self.row.naming, None
         if naming.read_by:
             found = await self.read(State(seed | {"id": name, naming.read_by: name}))
@@ -127,7 +127,7 @@ class Lookup:
 
     @contextmanager
     def ignoring_rejected_id(self, is_fatal: Callable[[str], bool] | None = None) -> Iterator[None]:
-        """Suppress an error that is the answer to an ID. By default, an outage or a denial is still raised."""
+        """Suppress the plugin's rejection of an ID. By default, outages and permission errors are still raised."""
         try:
             yield
         except PluginError as error:
@@ -194,7 +194,8 @@ class Lookup:
 
     async def import_id(self, values: Values, external_name: str) -> str:
         naming = self.row.naming
-        # A known global ID is preferred: the template has the object's account, which need not be the resource's.
+        # A known global ID is preferred. The template would fill in the ProviderConfig's account, and the resource may
+        # be in another.
         candidates = self._global_id(values), external_name
         global_ids = [
             each for each in candidates if templates.is_global_import_id(naming, each, self.cloud.ids)

@@ -250,7 +250,7 @@ class SimulatedCluster:
 
 @dataclass(slots=True)
 class ClusterView:
-    """Reads the simulated cluster for one preview, and records those reads in place of watches."""
+    """Records what one preview reads, so that the planner can repeat the preview when any of that changes."""
 
     cluster: SimulatedCluster
     reads: set[object] = field(default_factory=set)
@@ -261,7 +261,7 @@ class ClusterView:
         return self
 
     def wake_on(self, ref: Ref, summary: Callable[[Obj], object]) -> None:
-        """Nothing to do: `untracked` reads are recorded too."""
+        """No subscription is needed: this view records every read, even through `untracked`."""
 
     async def resource(self, gvk: GVK) -> Resource:
         return await self.cluster.resource(gvk)

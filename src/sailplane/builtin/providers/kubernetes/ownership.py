@@ -20,8 +20,8 @@ def owner_tag_on(live: Obj, obj: Obj) -> OwnerTagState:
         return tag
     if any(each.get("manager") == manager_of(obj) for each in dig(live, "metadata", "managedFields") or ()):
         return OwnerTagState.SAME_NAME
-    # If the object already matched the manifest, the Object never wrote to it. Only the UID in the Object's status then
-    # links the two.
+    # A target that already matched the manifest was never written to, so it has no field manager of ours. If its UID is
+    # in the Object's status, the missing tag is not held against it.
     return OwnerTagState.UNSUPPORTED if _seen_uid(obj) == uid_of(live) else OwnerTagState.MISSING
 
 
