@@ -53,12 +53,12 @@ def issue(
     hosts: Sequence[str] = (),
     lifetime: timedelta = LIFETIME,
 ) -> KeyPair:
-    """A client certificate, and with `hosts` also a server's. Kubernetes takes `common_name` as the user name."""
+    """Issues a client certificate, also valid for serving `hosts`. To Kubernetes, `common_name` is the user name."""
     return _certify(_name(common_name, groups), authority, hosts, lifetime)
 
 
 def is_fresh(pair: KeyPair, authority: KeyPair | None = None) -> bool:
-    """Whether the pair is whole, signed by the authority (or itself), and far from its expiry."""
+    """Whether the certificate matches its key, is signed by `authority` (or itself), and is far from its expiry."""
     try:
         certificate = x509.load_pem_x509_certificate(pair.cert_pem)
         certificate.verify_directly_issued_by(x509.load_pem_x509_certificate((authority or pair).cert_pem))

@@ -1,4 +1,4 @@
-"""Logs: one line per event, on standard error. structlog is imported late, as it is slow and `render` needs none."""
+"""Logs: one line per event, on standard error. structlog is slow to import, so commands load it only if they log."""
 
 import sys
 

@@ -12,7 +12,7 @@ RESTORE_HINT = f"If it is not coming, set the annotation {STAMP} to this object'
 
 
 def is_restored(obj: Obj) -> bool:
-    """An object that Crossplane wrote has no stamp, so Velero's restore label decides for it."""
+    """Whether the stamp differs from the UID. Without a stamp (as under Crossplane), Velero's restore label decides."""
     stamp = annotations_of(obj).get(STAMP)
     return stamp != uid_of(obj) if stamp else "velero.io/restore-name" in labels_of(obj)
 

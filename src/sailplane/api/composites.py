@@ -1,8 +1,7 @@
 """Composite resources (XRs) and their definitions (XRDs), with versions and scopes normalized away.
 
-Crossplane v1 keeps an XR's machinery (its Composition, its composed resources) directly under `spec`. v2
-keeps it under `spec.crossplane`, and has neither claims nor connection secrets. Only the `composite*`
-modules know that.
+Crossplane v1 keeps an XR's machinery fields (`compositionRef`, `resourceRefs` and so on) directly under `spec`. v2
+keeps them under `spec.crossplane`, and has neither claims nor connection secrets. `Scope` and `Composite` hide that.
 """
 
 from dataclasses import dataclass
@@ -19,7 +18,7 @@ class Scope(Enum):
 
     @classmethod
     def of(cls, xrd: Obj) -> Self:
-        """An XRD read from a file may have no scope, so the API server's default for its version is applied here."""
+        """The XRD's scope. An XRD from a file may have none, and then gets the default of its API version."""
         default = "LegacyCluster" if GVK.of(xrd).version == "v1" else "Namespaced"
         return cls(dig(xrd, "spec", "scope") or default)
 
@@ -49,7 +48,7 @@ class CompositeType:
     default_revision_selector: Obj | None = None
     default_update_policy: str = "Automatic"
     connection_secret_keys: frozenset[str] = frozenset()
-    """The keys that a connection secret may hold. If there are none, it may hold any."""
+    """The keys that a connection secret may hold. An empty set allows all keys."""
 
     @classmethod
     def of(cls, xrd: Obj, crd: Obj) -> Self:
@@ -101,18 +100,18 @@ class Composite:
 
     @property
     def connection_secret(self) -> Key | None:
-        """Where the XR's connection details go. On a v2 XR, a field of that name is the user's own."""
+        """The XR's connection Secret. None for a v2 XR, where `writeConnectionSecretToRef` is just a user's field."""
         return connection_secret_of(self.obj) if self.type.scope is Scope.LEGACY_CLUSTER else None
 
     def connection_secret_changes(self, default: Key) -> Obj:
-        """Send the connection details to `default`, if the XR can have any and names no other place."""
+        """The patch that sets the connection Secret to `default`. Empty for a v2 XR, or if a Secret is set."""
         if self.type.scope is not Scope.LEGACY_CLUSTER or self.connection_secret:
             return {}
         return self.machinery_changes({"writeConnectionSecretToRef": default._asdict()})
 
     @property
     def machinery_status(self) -> Obj:
-        """The part of the status that no function sets, other than the conditions."""
+        """The status fields, other than conditions, that the controller sets rather than the functions."""
         status = (self.obj.get("status") or {}) if self.type.scope is Scope.LEGACY_CLUSTER else {}
         return {name: status[name] for name in ("connectionDetails", "claimConditionTypes") if name in status}
 

@@ -10,7 +10,7 @@ from sailplane.clock import timestamp
 READY = "Ready"
 SYNCED = "Synced"
 HELD = "Held"
-"""On an XR or a claim whose pipeline dropped a resource that holds data, which is kept until someone approves."""
+"""Set on an XR or claim while a resource with data, which its pipeline dropped, awaits approval for deletion."""
 HAS_VANISHED = "Vanished"
 """On a managed resource whose external resource disappeared and was recreated, until a user dismisses it."""
 ENFORCED = "Enforced"

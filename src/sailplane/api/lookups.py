@@ -14,12 +14,12 @@ async def crd_of(gvk: GVK, reader: Reader) -> Obj | None:
 
 
 async def is_served(gvk: GVK, reader: Reader) -> bool:
-    """Decided by the kind's CRD and not by discovery, since an API server that is starting up serves no kind yet."""
+    """Whether the kind's CRD serves this version. Discovery is not used: a starting API server lists no kinds yet."""
     return gvk.version in served_versions(await crd_of(gvk, reader))
 
 
 async def get_in_any_version(gvk: GVK, name: str, namespace: str, reader: Reader) -> Obj | None:
-    """Falls back to another served version if that of `gvk` is no longer served. None if the CRD is gone."""
+    """Gets an object, in another version if `gvk`'s is no longer served. None if the object or its CRD is gone."""
     try:
         return await reader.get(gvk, name, namespace)
     except KindNotServed:

@@ -164,7 +164,7 @@ def served_version(definition: Obj | None, name: str) -> Obj | None:
 
 
 def _served(definition: Obj | None) -> list[Obj]:
-    """`definition` is a CRD, an XRD or a ManagedResourceDefinition, which all list their versions alike."""
+    """The served entries of `spec.versions` of a CRD, an XRD or a ManagedResourceDefinition."""
     return [each for each in dig(definition, "spec", "versions") or () if each.get("served")]
 
 

@@ -22,9 +22,9 @@ RUNTIME = "sailplane.dev/runtime"
 """An annotation on a package. The value `image` pulls and runs the image even if the package is built in."""
 ORIGIN = "sailplane.dev/origin"
 SERVES_LABEL = "sailplane.dev/serves"
-"""A label on a Deployment of Sailplane that runs built-in providers for one runtime configuration."""
+"""A label on a dedicated Deployment that runs built-in providers for one runtime config. Its value names the pool."""
 PULLED_ONLY = "sailplane.dev/pulled-only"
-"""A label on an activation policy, which then does not activate the kinds of built-in providers."""
+"""A label that limits an activation policy to pulled providers, so that it activates no built-in provider's kind."""
 
 PERMISSIONS_GRANTED = "PermissionsGranted"
 SAFE_START = "safe-start"
@@ -45,7 +45,7 @@ class Origin(msgspec.Struct, frozen=True, omit_defaults=True):
     builtin: str = ""
     """The well-known name of the image, if the package is built in."""
     digest: str = ""
-    """The digest of the image, if it is pulled. If `builtin` is empty too, the function runs outside Sailplane."""
+    """The digest of a pulled image. If both this and `builtin` are empty, the function runs outside Sailplane."""
     verified: str = ""
     """A hash of the signing authorities against which the image was verified."""
     dependencies: tuple[Dependency, ...] = ()
@@ -55,7 +55,7 @@ class Origin(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 def origin_of(revision: Obj) -> Origin | None:
-    """None for a revision that Crossplane or a user has made."""
+    """The revision's `ORIGIN` annotation, decoded. None for a revision that Crossplane or a user created."""
     with suppress(msgspec.DecodeError):
         return msgspec.json.decode(annotations_of(revision).get(ORIGIN, ""), type=Origin)
     return None
@@ -85,7 +85,7 @@ def active_among(revisions: Iterable[Obj]) -> Obj | None:
 
 
 def has_capability(capabilities: Iterable[str], wanted: str) -> bool:
-    """Case and punctuation do not count: some providers write SafeStart."""
+    """Whether `wanted` is listed, ignoring case and punctuation: some providers write safe-start as SafeStart."""
     return _letters(wanted) in map(_letters, capabilities)
 
 
@@ -101,6 +101,6 @@ DEPLOYMENTS_BY_REVISION = Index("revision", _revision_of)
 
 
 def account_of(revision: Obj) -> str:
-    """The ServiceAccount that InjectedIdentity means, for a built-in provider without a pod."""
+    """The name of the ServiceAccount that a built-in provider, which has no pod, uses for `InjectedIdentity`."""
     refs = dig(revision, "status", "objectRefs") or ()
     return next((ref["name"] for ref in refs if ref["kind"] == SERVICE_ACCOUNT.kind), "")

@@ -32,5 +32,5 @@ class Policies:
 
     @property
     def only_observes(self) -> bool:
-        """An empty `managementPolicies` pauses the object, and so does not count as observe-only."""
+        """Whether the object is observe-only. An empty `managementPolicies` is not: it pauses the object."""
         return self.observe and not self.changes_cloud

@@ -10,7 +10,7 @@ _REFUSAL = re.compile(r'User "([^"]+)" cannot \w+ resource "([^"/]+)[^"]*" in AP
 
 
 def with_rbac_hint(error: Exception, verbs: Sequence[str]) -> str:
-    """Other errors are returned unchanged. The hint names all `verbs`, so it is the same whichever was denied."""
+    """The error's text or, for an RBAC denial, a hint that grants all `verbs`, whichever of them was denied."""
     found = _REFUSAL.search(str(error))
     if found is None:
         return str(error)

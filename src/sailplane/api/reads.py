@@ -45,4 +45,4 @@ class Reader(Protocol):
 
 
 Readers = Callable[[], Reader]
-"""Makes a reader for a single decision. Its lists come from the API server and not from a cache."""
+"""A factory of short-lived readers, such as one per admission request. They list from the API server, not a cache."""

@@ -8,12 +8,12 @@ from sailplane.api.objects import Obj
 
 @dataclass(frozen=True, slots=True)
 class Apply:
-    """Server-side apply with force. It is conditional where `obj` has a resourceVersion or a UID."""
+    """Server-side apply with force. A resourceVersion or a UID in `obj` acts as a precondition."""
 
     obj: Obj
     manager: str
     former_manager: str = ""
-    """A manager that wrote the object by Update. Its fields are taken over, or an apply could never remove them."""
+    """A field manager that used Update. `manager` takes over its fields, or else an apply could never remove them."""
     dry_run: bool = False
     uid: str = ""
     """The UID of the object that the caller read. If that object has been deleted since, the apply creates nothing."""
@@ -27,7 +27,7 @@ class Create:
 
 @dataclass(frozen=True, slots=True)
 class Patch:
-    """A JSON merge patch of `obj`. It never hits a newer object of the same name.
+    """A JSON merge patch of `obj`. It is never applied to a recreated object of the same name.
 
     Unless `conditional` is off, it also fails with `Conflict` if the object has changed since it was read.
     """

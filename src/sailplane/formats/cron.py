@@ -28,7 +28,7 @@ class Schedule:
     every: timedelta | None = None
 
     def around(self, now: datetime, origin: datetime) -> tuple[datetime | None, datetime | None]:
-        """The last time that is due by `now`, and the next. An interval counts from `origin`."""
+        """The latest scheduled time up to `now`, and the next one after it. `@every` counts from `origin`."""
         if self.every:
             last = origin + (now - origin) // self.every * self.every
             return last, last + self.every

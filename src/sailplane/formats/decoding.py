@@ -6,7 +6,7 @@ from sailplane.errors import SailplaneError
 
 
 class NotText(SailplaneError):
-    """The message never quotes the bytes, which may be secret."""
+    """The input is neither UTF-8 nor UTF-16. The message never quotes the bytes, which may be secret."""
 
     def __init__(self, source: str, line: int) -> None:
         super().__init__(f"{source} is not UTF-8 or UTF-16 text (line {line}); save it as UTF-8")

@@ -71,7 +71,7 @@ def format_path(segments: Sequence[Segment]) -> str:
 
 
 def get(obj: Any, path: FieldPath) -> Any:
-    """The value at `path`, not copied. A null at the end is a value; a null on the way is missing."""
+    """The value at `path`, not copied, which may be null. Raises `MissingField` if it is absent or under a null."""
     segments = _segments(path)
     for depth, segment in enumerate(segments):
         if obj is not None:
@@ -112,13 +112,13 @@ def expand(obj: Any, path: FieldPath) -> list[tuple[Segment, ...]]:
 
 
 def lies_in(path: FieldPath, places: Iterable[Sequence[Segment]]) -> bool:
-    """Whether `path` is one of the places, or below one. A place may be a pattern, as for `fits`."""
+    """Whether `path` equals or is below one of the paths in `places`, which may have wildcards (see `fits`)."""
     segments = tuple(_segments(path))
     return any(len(each) <= len(segments) and all(map(fits, segments, each)) for each in places)
 
 
 def fits(segment: Segment, pattern: Segment) -> bool:
-    """`*` alone is any key or index. Within a key it is any text, and no other character is special."""
+    """Whether a segment matches a pattern, in which `*` stands for any text and no other character is special."""
     if isinstance(pattern, int) or WILDCARD not in pattern:
         return segment == pattern or str(segment) == str(pattern)
     return fnmatchcase(str(segment), re.sub(r"[?\[]", r"[\g<0>]", pattern))

@@ -29,7 +29,7 @@ def show(value: Any) -> str:
 
 
 def sprintf(template: str, values: Sequence[Any], *, loose_numbers: bool = False) -> str:
-    """With `loose_numbers`, a whole number suits the verbs for integers and those for floats alike."""
+    """Go's `Sprintf`. With `loose_numbers`, `%d` also accepts a whole float such as 3.0, and `%f` an integer."""
     printer = _Printer(values, loose_numbers)
     return _DIRECTIVE.sub(printer.substitute, template) + printer.leftovers()
 

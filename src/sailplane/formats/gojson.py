@@ -1,4 +1,4 @@
-"""JSON byte for byte as Go writes it. Names contain hashes of it, and must stay the same as under Crossplane."""
+"""JSON byte for byte as Go writes it. Some object names contain a hash of such JSON, and must match Crossplane's."""
 
 import json
 from typing import Any

@@ -1,4 +1,4 @@
-"""Go's layouts for times, which spell out the moment `Mon Jan 2 15:04:05 MST 2006`."""
+"""Formats and parses times by Go's layouts, which are written as the reference time `Mon Jan 2 15:04:05 MST 2006`."""
 
 import re
 from collections.abc import Callable
@@ -10,7 +10,7 @@ _ELEMENT = re.compile(
     r"January|Jan(?![a-z])|Monday|Mon(?![a-z])|MST|2006|002|0[1-6]|15|_2(?!006)|[1-5]|PM|pm"
     r"|[-Z]07(?::00:00|0000|:00|00)?|[.,](?:0+|9+)(?![0-9])"
 )
-# For each element: how it is written, the field that it gives when read, and its pattern.
+# For each layout element: the function that formats it, the field that it is parsed into, and the regex that parses it.
 _ELEMENTS: dict[str, tuple[Callable[[datetime], object], str, str]] = {
     "January": (lambda t: _MONTHS[t.month - 1], "name", "|".join(_MONTHS)),
     "Jan": (lambda t: _MONTHS[t.month - 1][:3], "name", "|".join(each[:3] for each in _MONTHS)),
@@ -59,7 +59,7 @@ def _offset(moment: datetime, element: str) -> str:
 
 
 def parse_time(text: str, layout: str) -> datetime:
-    """Raises ValueError. A time without an offset is in UTC."""
+    """Parses `text` by a Go layout, or raises ValueError. A time without an offset is in UTC."""
     fields, position, laid = {}, 0, 0
     for found in _ELEMENT.finditer(layout):
         element = found[0]

@@ -83,7 +83,7 @@ def type_name(value: Any) -> str:
 
 
 def render(value: Any, directive: Directive) -> str:
-    """A verb that does not suit the value's type gives Go's error text, such as `%!d(string=a)`."""
+    """Formats one value. A verb that does not suit its type gives Go's error text, such as `%!d(string=a)`."""
     text: str | None
     if directive.verb == "T":
         text = directive.pad(type_name(value))

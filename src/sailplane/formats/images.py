@@ -60,7 +60,7 @@ def canonical_registry(host: str) -> str:
 
 
 def dns_label(text: str) -> str:
-    """The name that a package gets from its repository."""
+    """`text` as a DNS label, such as `org-name` for `org/name`. Packages are named so after their repository."""
     return re.sub(r"[^a-z0-9-]", "", re.sub(r"[./:]", "-", text[:63])).strip("-")
 
 

@@ -45,7 +45,7 @@ def located_violations(
 
 
 def shape(schema: Schema, root: Schema, depth: int = 0) -> Any:
-    """An example with a placeholder for each value."""
+    """An example of the schema, with a placeholder for each value, such as `{"name": "<string>"}`."""
     schema = _resolved(schema, root)
     if schema.get("enum"):
         return "|".join(map(str, schema["enum"]))

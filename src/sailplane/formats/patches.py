@@ -30,7 +30,7 @@ def patched(target: Obj, patch: Obj) -> Obj:
 
 
 def merged(base: Obj, over: Obj) -> Obj:
-    """Like `patched`, but a null is a value. It also joins two patches into one."""
+    """A deep merge: like `patched`, but nulls are kept instead of deleting keys, so it can combine two patches."""
     result = base | over
     for key, value in over.items():
         if isinstance(value, dict) and isinstance(base.get(key), dict):

@@ -76,7 +76,7 @@ def _escapes(text: str) -> Iterator[str]:
 
 def _base64_forms(raw: bytes) -> Iterator[str]:
     yield from (base64.b64encode(each).decode() for each in (raw, raw.strip()))
-    # Inside a longer text, such as `user:password`, the value begins at any of three places in a group of bytes.
+    # base64 encodes 3 bytes at a time, so a value inside a longer text (`user:password`) has 3 possible encodings.
     for offset in range(3):
         inner = raw.strip()[offset:]
         if len(inner := inner[: len(inner) // 3 * 3]) >= _SHORTEST_HIDDEN_ANYWHERE:

@@ -74,7 +74,7 @@ class Range:
     alternatives: tuple[tuple[_Term, ...], ...]
 
     def allows(self, version: Version) -> bool:
-        """A prerelease counts only where the range names one."""
+        """Whether the version is in the range. A prerelease matches only an alternative that names a prerelease."""
         return any(
             all(term.allows(version) for term in terms)
             and (not version.prerelease or any(term.version.prerelease for term in terms))

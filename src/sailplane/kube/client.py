@@ -90,7 +90,7 @@ class Client:
         field_selector: str = "",
         each: Callable[[Obj], Obj] = unchanged,
     ) -> Listing:
-        """A consistent snapshot, of all namespaces unless one is given."""
+        """Lists a consistent snapshot, of all namespaces unless one is given. `each` transforms every item."""
         path = _collection_path(await self.resource(gvk), namespace)
         query = {"labelSelector": label_selector, "fieldSelector": field_selector}
         size = min(self.settings.page_size, _CRDS_A_PAGE) if gvk == CRD else self.settings.page_size
@@ -184,7 +184,7 @@ class Client:
     async def delete(
         self, gvk: GVK, name: str, namespace: str = "", uid: str = "", propagation: str = "Background"
     ) -> Obj | None:
-        """The object if finalizers keep it, or None if it is gone at once. Raises NotFound if it did not exist."""
+        """Deletes an object. Returns it if finalizers keep it, else None. Raises NotFound if it did not exist."""
         options: Obj = {"apiVersion": "v1", "kind": "DeleteOptions", "propagationPolicy": propagation}
         if uid:
             options["preconditions"] = {"uid": uid}
@@ -231,7 +231,7 @@ class Client:
 
 
 def _segment(name: str, kind: str) -> str:
-    """A name as a path segment. The server unescapes a path before it splits it, so an escaped `/` is refused too."""
+    """Validates and escapes a name for a URL. `/` and `%` are refused, as the server unescapes before it splits."""
     if not isinstance(name, str) or name in ("", ".", "..") or "/" in name or "%" in name:
         raise Invalid(f"{name!r} cannot be the name of a {kind}", code=422, reason="Invalid")
     return quote(name, safe=":", errors="replace")

@@ -1,4 +1,4 @@
-"""Where a cluster is and who we are to it: from kubeconfig files, or from a pod's service account.
+"""A cluster's address and our credentials for it: from kubeconfig files, or from a pod's service account.
 
 Several files merge as they do for kubectl: the first to define a name, or the current context, wins.
 Files that hold credentials are only named here. `credentials.py` reads them, and again when they rotate.
@@ -53,7 +53,7 @@ class ClusterConfig:
     plugin: ExecPlugin | None = None
     headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
     cloud: Any = field(default=None, compare=False)
-    """The kubeconfig extension `sailplane.dev/cloud`, which says how an embedded control plane reaches its cloud."""
+    """The kubeconfig extension `sailplane.dev/cloud`: the emulator or profile that an embedded control plane uses."""
 
 
 class _Named(msgspec.Struct):
@@ -219,7 +219,7 @@ def _convert(value: Any, model: type[_Model], where: str) -> _Model:
 
 
 def _without_nulls(value: Any) -> Any:
-    """kubectl writes an empty list as null."""
+    """Drops the keys whose value is null, which is how kubectl writes an empty list."""
     if isinstance(value, dict):
         return {key: _without_nulls(item) for key, item in value.items() if item is not None}
     return [_without_nulls(item) for item in value] if isinstance(value, list) else value

@@ -1,7 +1,7 @@
 """The headers and TLS context of a request, kept fresh.
 
-Files are read again at an interval, since the kubelet rotates them in place. A plugin runs again shortly
-before its answer expires. A 401 renews either at once. Between renewals a request costs one comparison.
+Token and certificate files are re-read at an interval, since the kubelet rotates them in place. An exec plugin is
+re-run shortly before its credentials expire. A 401 renews either at once. Otherwise a request only checks the clock.
 """
 
 import asyncio
@@ -104,7 +104,7 @@ class Credentials:
         if token:
             others = (header for header in headers if header[0] != "Authorization")
             headers = (*others, ("Authorization", f"Bearer {token}"))
-        # Connections are pooled by context, so a new one is made only for new certificates.
+        # aiohttp pools connections by TLS context, so the context is reused unless the certificates changed.
         pems = (authority, certificate, key)
         tls = self._identity.tls if self._identity and pems == self._pems else _tls_context(config, *pems)
         self._pems, self._renew_at = pems, renew_at

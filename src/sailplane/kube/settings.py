@@ -22,7 +22,7 @@ class ClientSettings:
     credentials_margin: float = 10.0
     plugin_timeout: float = 120.0
     watch_lifetime: float = 300.0
-    """The server is asked to end each watch after one to two times this."""
+    """The server is asked to end each watch after a random time between this and twice this."""
     watch_idle_timeout: float = 150.0
     """Bookmarks come every minute, so a longer silence suggests a dead connection."""
     first_backoff: float = 0.1

@@ -25,7 +25,7 @@ _BY_CODE: dict[int, type[errors.ApiError]] = {
 # Server-side apply reports an object that does not fit its schema as an internal error.
 _SCHEMA_MISMATCH = "failed to create typed patch object"
 
-# Matches from where the server starts to quote the request. The quoting varies, so all the rest is dropped.
+# Matches from where an error message starts to quote the request to its end, since the form of the quote varies.
 _QUOTATION = re.compile(r'(, got |Invalid value: (?="?(?:\{|map\[))|cannot unmarshal ).*', re.DOTALL)
 
 

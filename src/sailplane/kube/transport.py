@@ -1,8 +1,9 @@
 """HTTP to the API server: credentials, proxies, warnings and retries.
 
 A request is retried only if it is a read, or if the server said that it did not act on it (429, or 401 when there are
-new credentials). Watches have their own connection pool, so that they cannot starve other requests. Bursts have one
-too: a pool rotates through its connections, so one that is never idle would stay at its peak size.
+new credentials). Watches have their own connection pool, so that they cannot starve other requests. Requests beyond
+`steady_connections` use a third pool, whose connections close quickly. A single pool would stay at its peak size after
+a burst, since it rotates through its connections and so none of them idles out.
 """
 
 import asyncio
@@ -184,7 +185,7 @@ class Transport:
 
 
 def retry_delay(method: str, code: int, retry_after: str | None) -> float | None:
-    """How long to wait before sending a refused request again; None if it must not be."""
+    """The seconds to wait before a failed request is retried, or None if it must not be retried."""
     # A 504 with Retry-After means that the resourceVersion is too new. That needs a relist, so it is not retried.
     if code == 429 or (method == "GET" and code in (500, 503) and retry_after is not None):
         return float(retry_after) if retry_after and retry_after.isdecimal() else 1.0

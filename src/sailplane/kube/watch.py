@@ -96,7 +96,7 @@ async def follow(
     field_selector: str = "",
     each: Callable[[Obj], Obj] = unchanged,
 ) -> AsyncGenerator[Event, None]:
-    """`each` is applied to every object as it arrives, so that a large list need not be held whole."""
+    """Lists and watches for ever. `each` transforms every object on arrival, so a large list can be trimmed early."""
     state, clock = WatchState(), asyncio.get_running_loop().time
     selection = (namespace, label_selector, field_selector)
     while True:

@@ -57,7 +57,7 @@ class LocalImage:
         return cls({"architecture": "", "os": "", "config": {}, "rootfs": {"type": "layers", "diff_ids": []}})
 
     def with_layer(self, layer: Layer, role: str = "") -> "LocalImage":
-        """Add a layer. An archive has no place for layer annotations, so the role is stored as a label."""
+        """Add a layer. Its `role`, such as `base`, goes into a config label, as archives have no layer annotations."""
         process = self.config.get("config") or {}
         labels = (process.get("Labels") or {}) | ({f"{LAYER_ROLE}:{layer.digest}": role} if role else {})
         below = (self.config.get("rootfs") or {}).get("diff_ids") or ()

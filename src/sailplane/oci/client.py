@@ -31,7 +31,7 @@ PLATFORM = Platform(this_platform().partition("_")[2], "linux")
 
 
 class Registries:
-    """Takes fully qualified images. The logins in Docker's config are tried after those passed in."""
+    """A client for all registries. Images must be fully qualified. Docker's logins are tried after those passed in."""
 
     def __init__(self, settings: RegistrySettings) -> None:
         self.settings = settings
@@ -71,7 +71,7 @@ class Registries:
         return image.digest
 
     async def package(self, image: Image, logins: Sequence[Login] = (), *, pulls: bool = True) -> bytes:
-        """The YAML stream of a package. `image` has a digest."""
+        """The package's package.yaml, from the cache or the registry. `image` must have a digest."""
 
         async def pull(scratch: Path) -> Path:
             if not pulls:
@@ -106,7 +106,7 @@ class Registries:
         return folder / "root", msgspec.json.decode((folder / "config.json").read_bytes(), type=Config)
 
     async def module(self, image: Image, logins: Sequence[Login] = ()) -> Path:
-        """The plain files of an artifact, such as a KCL module."""
+        """Pulls an OCI artifact, such as a KCL module, and returns the folder with its files. Links are left out."""
 
         async def pull(scratch: Path) -> Path:
             repository = await self.repository(image, logins)

@@ -133,7 +133,7 @@ def _location(key: str) -> tuple[str, str]:
 
 
 def _fits(key: str, image: Image) -> bool:
-    """Match as the kubelet does: `*` covers one label of the host, and a path narrows the match."""
+    """Whether an `auths` key applies to the image. As in the kubelet, `*` is one DNS label and a path is a prefix."""
     host, path = _location(key)
     patterns, labels = host.replace("[", "[[]").split("."), image.registry.split(".")
     is_host = len(patterns) == len(labels) and all(map(fnmatchcase, labels, patterns))

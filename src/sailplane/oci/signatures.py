@@ -36,7 +36,7 @@ class Authority:
 async def verify(
     image: Image, authorities: Sequence[Authority], logins: Sequence[Login], settings: RegistrySettings
 ) -> None:
-    """Raises unless one of the authorities has signed the image, which has a digest."""
+    """Raises unless one of the authorities has signed the image. `image` must have a digest."""
     cosign, reasons = await fetch(pins.cosign(pins.this_platform())), []
     logins = [*logins, *await docker_logins(image)]
     for authority in authorities:

@@ -117,11 +117,11 @@ class Meta:
     name: str
     labels: dict[str, str]
     crossplane: str
-    """The versions of Crossplane that it runs on; empty for all."""
+    """The range of Crossplane versions that the package supports. Empty means all."""
     dependencies: list[Dependency]
     capabilities: list[str]
     runtime_image: str
-    """Older packages keep their program in another image."""
+    """The separate image that holds an older package's program. Empty if the program is in the package's own image."""
     permission_requests: list[Obj]
 
 

@@ -1,11 +1,11 @@
 """Child processes that never outlive us.
 
-Each child joins a new process group, whose leader is a shell that waits on a pipe from us and then kills
-its own group. However we end, the kernel closes that pipe. This needs nothing that macOS lacks, and takes
-the child's own children too. Signals go to the group, whose number cannot be given to another process
-until we have reaped its leader, so a recycled pid is never signalled.
+Each child joins a new process group, whose leader (the guard) is a shell that waits for a pipe from us to close, and
+then kills its group. The kernel closes that pipe however we exit. This works on macOS too, and also kills the child's
+descendants. Signals go to the group, whose ID cannot be reused until we reap the guard, so a recycled pid is never
+signalled.
 
-The processes are `subprocess`'s and not the event loop's, because uvloop cannot put one in a group.
+Children are started with `subprocess` rather than asyncio, because uvloop cannot set a process group.
 """
 
 import asyncio

@@ -1,7 +1,7 @@
 """Downloads pinned programs into a cache that all of a user's control planes share.
 
-A program's folder is renamed into place after the download is verified and unpacked, so the cache never holds a
-partial one. Until then a lock keeps other processes from downloading it too.
+A program's folder is renamed into place after the download is verified and unpacked, so the cache never holds a partial
+program. A file lock keeps other processes from downloading the same program meanwhile.
 """
 
 import asyncio
@@ -140,7 +140,7 @@ def _unpack_zip(archive: Path, into: Path) -> None:
 
 
 def _unpack_tar(archive: Path, into: Path) -> None:
-    """Write the regular files side by side, so that no member's name or link can lead elsewhere."""
+    """Extract only regular files, all directly into `into`, so that no member's path or link can escape it."""
     with tarfile.open(archive) as tar:
         for member in tar:
             if member.isfile() and (content := tar.extractfile(member)):

@@ -44,7 +44,7 @@ class Size:
 
 
 class Allowance:
-    """The resource limits of a provider's plugins. Several packages share the plugins, so the largest limit counts."""
+    """The resource limits of a provider's plugin processes. Several packages share them, so the largest limit wins."""
 
     def __init__(self) -> None:
         self.sizes: dict[str, Size] = {}
@@ -55,7 +55,7 @@ class Allowance:
         return max(limits, key=parse_quantity, default=None)
 
     def variables(self) -> dict[str, str]:
-        """The limits as Go's environment variables. They are soft, since a kill could lose the ID of a new resource."""
+        """The limits as Go's environment variables: soft limits, as a kill mid-create could lose a resource's ID."""
         cpus = [math.ceil(parse_quantity(each.cpu)) for each in self.sizes.values() if each.cpu]
         memory = {"GOMEMLIMIT": str(int(parse_quantity(self.memory) * 0.8))} if self.memory else {}
         return memory | ({"GOMAXPROCS": str(max(*cpus, 1))} if cpus else {})

@@ -41,7 +41,7 @@ class PluginRelease:
     """A glob for the executable's file name."""
 
     def pin(self, version: str | None = None, target: str | None = None) -> Pin:
-        """Another `version` than the tested one is verified by the checksum that its publisher gives."""
+        """The download for a version and platform. An untested version is verified by its published checksum."""
         name, version, target = self.name, version or self.version, target or this_platform()
         programs = {name: f"**/{self.program.format(name=name)}"}
         if target == _LINUX_64 and version == self.version:

@@ -10,8 +10,8 @@ from sailplane.programs import downloads, pins, transfer
 from sailplane.programs.sources import CondaVersion, LocalArchive, NotListed, Pin
 from sailplane.programs.terraform_registry import RegistryBuild
 
-# conda-forge's package names have no publisher, so a package is used only for the publisher that it is built from.
-# That publisher is `hashicorp`, except for the plugins listed here.
+# conda-forge's package names omit the publisher, so a package is used only if the address names the publisher whose
+# source it is built from. That publisher is `hashicorp`, except for the plugins listed here.
 _ON_CONDA = {"postgresql": "cyrilgdn", "gitlab": "gitlabhq", "github": "integrations"}
 
 

@@ -1,4 +1,4 @@
-"""Progress of downloads, on standard error: bars on a terminal, a line for each quarter elsewhere."""
+"""Progress of downloads, on standard error: bars on a terminal, and otherwise a line for every 25%."""
 
 import contextlib
 import functools

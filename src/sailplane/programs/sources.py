@@ -1,7 +1,7 @@
-"""What a pin is: a program, its version, and where this platform gets it.
+"""A `Pin` is a program, its version, and the source from which this platform downloads it.
 
-A source's `programs` maps each executable that is kept to a glob for it in the unpacked download, and its
-`key` names its folder in the cache. `locate` says what to download and which SHA-256 it must have.
+Every source has three members. `programs` maps the name of each executable to a glob that finds it in the unpacked
+download. `key` names its folder in the cache. `locate`, on remote sources, returns the URL and the expected SHA-256.
 """
 
 from collections.abc import Mapping

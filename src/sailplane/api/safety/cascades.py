@@ -2,8 +2,8 @@
 
 The webhook, the controllers, `delete` and `plan` all use this module, so they agree on the approval value: `<token of
 the definition>-<digest of the objects at risk><creation time of the newest one>`. A delete request needs the exact
-value. Once the deletion has begun, objects disappear one by one and the digest no longer matches, so the value then
-covers every object that is no newer than that time.
+value. Once the deletion has begun, objects disappear one by one and the digest no longer matches. From then on the
+value is accepted as long as no object at risk is newer than its creation time.
 """
 
 import re
@@ -106,7 +106,10 @@ async def objects_of(crd: Obj, reader: Reader) -> list[Obj]:
 
 
 async def objects_at_risk(definition: Obj, reader: Reader, going: Collection[str] = ()) -> list[AtRisk]:
-    """`going` has the UIDs of objects that will have been deleted first. Raises where a kind cannot be read."""
+    """The objects that block the definition's deletion: those with data, protection or a Usage.
+
+    `going` has the UIDs of objects to treat as already deleted. Raises if a kind cannot be listed.
+    """
     at_risk = []
     for crd in await crds_under(definition, reader):
         for obj in await objects_of(crd, reader):
@@ -154,7 +157,7 @@ def approval_value(definition: Obj, at_risk: Sequence[AtRisk]) -> str:
 
 
 def approval_patch(definition: Obj, at_risk: Sequence[AtRisk], manager: str) -> Patch:
-    """The patch that approves a definition's deletion, when the user has approved it on a parent or in a command."""
+    """Annotates the definition with the approval that the user gave elsewhere: on its parent, or in a command."""
     changes = {"metadata": {"annotations": {APPROVE_DELETION: approval_value(definition, at_risk)}}}
     return Patch(definition, changes, manager, conditional=False)
 

@@ -27,7 +27,7 @@ def categories_of(crd: Obj | None) -> frozenset[str]:
 
 
 def kind_holds_data(crd: Obj) -> bool:
-    """A managed kind without the annotation is assumed to hold data, which is the safe default."""
+    """Whether the CRD's objects hold data. A managed kind without the annotation is assumed to, to be safe."""
     if (said := annotations_of(crd).get(HOLDS_DATA)) is not None:
         return said != "false"
     return "managed" in categories_of(crd) and crd["spec"]["group"] not in _NOP_GROUPS
@@ -45,10 +45,10 @@ async def holds_data(obj: Obj, reader: Reader) -> bool:
 
 
 async def _manifest_holds_data(manifest: Obj, reader: Reader) -> bool:
-    """For the manifest in a provider-kubernetes Object.
+    """Whether the manifest inside a provider-kubernetes Object holds data.
 
-    It may target another cluster, whose objects cannot be seen from here. So definitions, XRs and claims are assumed
-    to hold data.
+    The manifest may go to another cluster, whose objects cannot be seen from here. So CRDs, XRDs, XRs and claims are
+    assumed to hold data.
     """
     if not all(isinstance(manifest.get(key), str) for key in ("apiVersion", "kind")):
         return False
@@ -59,7 +59,7 @@ async def _manifest_holds_data(manifest: Obj, reader: Reader) -> bool:
 
 
 async def policies_of(obj: Obj, reader: Reader) -> Policies | None:
-    """None unless `obj` is a managed resource: on an XR, fields of the same names are the user's own."""
+    """A managed resource's policies, or None for any other object: an XR's `deletionPolicy` is just a user's field."""
     return Policies.of(obj) if "managed" in categories_of(await crd_of(GVK.of(obj), reader)) else None
 
 

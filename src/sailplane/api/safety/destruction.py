@@ -25,13 +25,13 @@ class Cause(enum.Enum):
     DELETED = enum.auto()
     """Someone deleted the object, or the claim, XR or namespace above it."""
     DEFINITION = enum.auto()
-    """The CRD, XRD or package that defines its kind is deleted, or loses a field that it has a value in."""
+    """The object's CRD, XRD or package is being deleted, or a schema edit would prune one of the object's values."""
     DROPPED = enum.auto()
     """The pipeline of its XR no longer returns this composed resource."""
     REPLACED = enum.auto()
     """An immutable field was edited, so the external resource must be replaced."""
     RESET = enum.auto()
-    """A field that guards data was removed from its manifest, or a list that holds data lost an item."""
+    """A manifest edit could lose data: it removes a field that guards data, or an item of a list that holds data."""
     SUPERSEDED = enum.auto()
     """An immutable field was edited, and the kind loses no data when it is replaced."""
     UNDONE = enum.auto()
@@ -57,7 +57,7 @@ class Approval:
     given: Collection[str] = ()
     annotation: str = APPROVE_DELETION
     place: str = ""
-    """Where to put the annotation, such as `on the claim`. Empty means the object that reports it."""
+    """Where to put the annotation, such as `on the claim`. Empty for the object that shows the message."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,7 +131,7 @@ def is_deleted_with_crd(obj: Obj, crd: Obj | None) -> bool:
 
 
 def kind_approval(obj: Obj, crd: Obj) -> Approval:
-    """The approval that an object needs if `is_deleted_with_crd`. It may be given on the object or on the CRD.
+    """The approval for deleting an object together with its CRD. It may be given on the object or on the CRD.
 
     The webhook that guards definitions asks for `<this token>-<digest of the objects at risk>`. The objects are then
     deleted one by one, which changes the digest, so a controller can check only the token.

@@ -59,7 +59,7 @@ def _inlined(schema: Obj, schemas: Obj) -> Obj:
         if key in schema:
             inlined[key] = _inlined(schema[key], schemas)
     for field, inner in schema.get("properties", {}).items():
-        # Kubernetes publishes Go's zero values as defaults too. Those are dropped.
+        # Drop the defaults that are only Go's zero values: `{}`, and any default of a required field.
         is_real = inner.get("default", {}) != {} and field not in schema.get("required", ())
         default = {"default": inner["default"]} if is_real else {}
         inlined.setdefault("properties", {})[field] = _inlined(inner, schemas) | default

@@ -1,4 +1,4 @@
-"""The frame of a CRD. The CRDs of our own kinds, of XRs and of providers are all built with it."""
+"""Helpers that assemble a CRD. The CRDs of our own kinds, of XRs and of providers are all built with them."""
 
 from collections.abc import Sequence
 
@@ -52,7 +52,7 @@ def build_version(name: str, schema: Obj, columns: Sequence[Obj], *, storage: bo
 
 
 def build_crd(group: str, names: Obj, versions: list[Obj], *, namespaced: bool, **metadata: object) -> Obj:
-    """Empty entries of `names` and `metadata` are left out, as the API server would not store them."""
+    """Builds a CRD. Empty entries of `names` and `metadata` are left out, as the API server would not store them."""
     return {
         "apiVersion": CRD.api_version,
         "kind": CRD.kind,

@@ -1,9 +1,9 @@
-"""Kinds as typed models, from which both their CRDs and their decoding follow.
+"""Defines a kind as a typed model, which is used both to generate its CRD and to decode its objects.
 
-    class Source(Model):
+class Source(Model):
         '''The docstring describes the object.'''
 
-        name: Annotated[str, "A field without a default is required.", IMMUTABLE]
+name: Annotated[str, "A field without a default is required.", IMMUTABLE]
         policy: Annotated[Literal["Always", "Never"], "The default goes into the CRD."] = "Always"
         secret_ref: Annotated[SecretRef | None, "None stands for an absent field."] = None
 
@@ -76,7 +76,7 @@ class Model(msgspec.Struct, rename="camel", frozen=True, omit_defaults=True):
 
 
 def decode(value: object, model: type[_T], where: str, path: str = "") -> _T:
-    """Read `value`, found at the field `path` of the object `where`. Unknown fields are ignored."""
+    """Decodes `value` as `model`, ignoring unknown fields. Errors name the object (`where`) and field (`path`)."""
     try:
         return msgspec.convert(value, model)
     except msgspec.ValidationError as error:

@@ -21,17 +21,17 @@ def keeps_undeclared(schema: Obj) -> bool:
 
 
 def is_header_field(schema: Obj, name: str | int) -> bool:
-    """Whether the field is apiVersion, kind or metadata of a whole object, which need no declaration."""
+    """Whether the field is a Kubernetes object's apiVersion, kind or metadata, which a schema need not declare."""
     return name in HEADER and bool(schema.get(EMBEDDED_RESOURCE))
 
 
 def as_resource(schema: Obj) -> Obj:
-    """A CRD's root schema, marked as that of a whole object, which is how the API server treats it."""
+    """A CRD's root schema marked as an embedded resource, so that `is_header_field` applies at the root too."""
     return schema | {EMBEDDED_RESOURCE: True}
 
 
 def children(value: Any, schema: Obj) -> Iterator[tuple[str | int, Any, Obj | None]]:
-    """The key or index, value and schema of each field or item. A value of the wrong type has none."""
+    """Yields (key or index, value, schema) for each field or item. Yields nothing if `value` has the wrong type."""
     if isinstance(value, list) and isinstance(schema.get("items"), dict):
         yield from ((index, item, schema["items"]) for index, item in enumerate(value))
     elif isinstance(value, dict) and schema.get("type") == "object":

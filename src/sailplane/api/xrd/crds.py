@@ -13,7 +13,7 @@ from sailplane.errors import SailplaneError
 # An XR's name becomes the value of a label on everything that it composes.
 _MAX_NAME_LENGTH = 63
 
-# These keywords are dropped from the root, spec and status, since they conflict with the added machinery fields.
+# Dropped from the schemas of the root, spec and status, as they conflict with the fields that Crossplane adds there.
 _NOT_BESIDE_MACHINERY = ("additionalProperties", "default", "nullable", "items")
 
 
@@ -36,7 +36,7 @@ class _Shape:
 
 
 def composite_crd(xrd: Obj) -> GeneratedCrd:
-    """Raises SailplaneError where the XRD is broken. The API server may still find more."""
+    """The CRD of an XRD's XRs. Raises if the XRD is invalid, though the API server may still find more errors."""
     _check(xrd)
     spec, scope = xrd["spec"], Scope.of(xrd)
     properties = machinery.spec_properties(scope, spec.get("defaultCompositionUpdatePolicy"))
@@ -63,7 +63,7 @@ def with_stores(generated: GeneratedCrd, xrd: Obj) -> GeneratedCrd:
 
 
 def claim_crd_name(xrd: Obj) -> str:
-    """Empty for an XRD that offers no claim."""
+    """The name of the CRD of the XRD's claims, or "" if the XRD offers no claim."""
     plural = dig(xrd, "spec", "claimNames", "plural")
     return f"{plural}.{xrd['spec']['group']}" if plural else ""
 
@@ -122,7 +122,7 @@ def _version(xrd: Obj, shape: _Shape, index: int, ignored: list[str]) -> Obj:
 
 
 def _with_machinery(schema: Obj, xrd: Obj, shape: _Shape) -> Obj:
-    """Adds to the user's schema, rather than picking from it, so that none of its validation is lost."""
+    """The user's schema plus Crossplane's fields. The schema is extended, not rebuilt, so no validation is lost."""
     scope, given = Scope.of(xrd), schema.get("properties", {})
     fields = {
         "metadata": _metadata_schema(given.get("metadata", {})),
@@ -140,7 +140,7 @@ def _extended(schema: Obj, properties: Obj) -> Obj:
 
 
 def _metadata_schema(schema: Obj) -> Obj:
-    """Of the metadata, Kubernetes lets a CRD's schema constrain only the name."""
+    """The schema of `metadata`, reduced to `name`, the only field of it that Kubernetes lets a CRD constrain."""
     name = dig(schema, "properties", "name") or {}
     limit = min(name.get("maxLength", _MAX_NAME_LENGTH), _MAX_NAME_LENGTH)
     return {"type": "object", "properties": {"name": name | {"type": "string", "maxLength": limit}}}

@@ -42,7 +42,7 @@ def pruned_fields(obj: Obj, schema: Obj) -> set[str]:
 
 
 def _pruned(value: Any, schema: Obj, path: str, is_open: bool = False) -> Iterator[str]:
-    """The declared type is ignored, as in the API server: a map whose schema now says string loses all its keys."""
+    """Yields the paths that would be pruned. As in the API server, a map that is retyped as string loses all keys."""
     is_open = is_open or bool(schema.get(structural.PRESERVE_UNKNOWN))
     if isinstance(value, list):
         for item in value:
@@ -78,7 +78,7 @@ def _pruning_shape_of(crd: Obj) -> object:
 
 
 async def values_to_be_pruned(xrd: Obj, reader: Reader) -> list[Loss]:
-    """Compares the XRD with its current CRDs. Objects are listed only if the CRDs would prune differently."""
+    """The values that updating the CRDs to this XRD would prune. Lists objects only if the pruning rules change."""
     losses = []
     for crd in await crds_under(xrd, reader):
         generate = composite_crd if name_of(crd) == name_of(xrd) else claim_crd
@@ -96,7 +96,7 @@ async def values_to_be_pruned(xrd: Obj, reader: Reader) -> list[Loss]:
 
 
 async def _losses_in(crd: Obj, wanted: Obj, reader: Reader) -> list[Loss]:
-    """An object is pruned twice: by the version in which etcd holds it, and by the new storage version."""
+    """The losses among one CRD's objects. Each is pruned by its version in etcd, and by the new storage version."""
     before, after, stored = _schemas(crd), _schemas(wanted), storage_gvk(crd)
     versions = {stored.version, storage_gvk(wanted).version, *(dig(crd, "status", "storedVersions") or ())}
     is_converted = dig(wanted, "spec", "conversion", "strategy") == "Webhook"
@@ -122,10 +122,11 @@ async def _losses_in(crd: Obj, wanted: Obj, reader: Reader) -> list[Loss]:
 
 
 def edit_objection(xrd: Obj, losses: Sequence[Loss], *, is_stored: bool) -> Objection | None:
-    """The approval value is tied to one generation of the XRD, so a leftover annotation approves no later edit.
+    """Why an edit that causes `losses` is refused, or None if it is allowed.
 
-    An admission request needs the exact value. Once the edit `is_stored`, the two CRDs change one after the other and
-    the losses shrink, so only the part of the value that identifies the edit is checked.
+    The approval value is `<token of this XRD generation>-<digest of the losses>`, so it approves no later edit.
+    Admission needs the exact value. Once the edit `is_stored`, only the token is checked: the XR's and the claim's CRD
+    are updated one after the other, which changes the losses.
     """
     shape = _pruning_shape_of(composite_crd(xrd).obj)
     edit = token("e", uid_of(xrd), dig(xrd, "metadata", "generation"), shape)

@@ -119,7 +119,7 @@ def _token(kind: str, text: str, line: int) -> tuple[str, Any]:
 
 
 def _unescaped(text: str) -> str:
-    """Resolves Go's escapes. Consecutive byte escapes such as those of UTF-8 combine into one character."""
+    """Resolves Go's escapes. Consecutive byte escapes are decoded together as UTF-8."""
 
     def replace(found: re.Match[str]) -> str:
         hexadecimal, octal, short, long, letter = found.groups()

@@ -45,7 +45,7 @@ class Run:
             raise BudgetExhausted
 
     def charge_for_size(self, value: Any) -> None:
-        """Spends steps by a value's size. A shared part counts each time it occurs, as a walk would visit it."""
+        """Spends steps in proportion to a value's size. A list or map that occurs twice in it counts twice."""
         pending = [value]
         while pending:
             value = pending.pop()

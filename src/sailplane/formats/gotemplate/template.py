@@ -26,7 +26,7 @@ class Output:
     def origins(self, lines: Iterable[int]) -> Iterator[int]:
         """Maps each line number of the output to the template line that wrote it. `lines` must be ascending."""
         pieces, reached = iter(self.pieces), 1
-        # These describe the latest literal text: its template line, its number of line breaks, and its output line.
+        # For the latest literal text: its template line, its number of line breaks, and its output line.
         start, breaks, first = 1, 0, 1
         for line in lines:
             while reached <= line and (piece := next(pieces, None)) is not None:
@@ -45,7 +45,7 @@ class Template:
     """The names of the functions that the template calls."""
 
     def run(self, data: Any, on_missing_key: str = "default", steps: int = MAX_STEPS) -> Output:
-        """Raises `LineError` or `BudgetExhausted`. A slow function, such as bcrypt, needs the full `MAX_STEPS`."""
+        """Raises `LineError` or `BudgetExhausted`. Slow functions such as bcrypt run only if `steps` is the maximum."""
         run = Run(self.definitions, steps, on_missing_key, may_be_slow=steps >= MAX_STEPS)
         self.body(run, Scope(data, {0: data}))
         return Output(run.pieces)

@@ -46,7 +46,7 @@ _ACCEPTED: dict[str, tuple[tuple[type, ...], str]] = {
 
 
 def check_arguments(signature: str, arguments: list[Any]) -> None:
-    """Also converts in place: a missing value becomes null, and a null becomes {} where a map is expected."""
+    """Checks arguments against a signature. In place, a missing value becomes null, or {} where a map is expected."""
     fixed = signature[:-2] if signature.endswith("*") else signature
     if len(arguments) < len(fixed) or (fixed == signature and len(arguments) > len(fixed)):
         least = "" if fixed == signature else "at least "

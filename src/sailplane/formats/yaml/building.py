@@ -1,7 +1,7 @@
 """Builds one document from libyaml's events.
 
-Working from events, and not from PyYAML's node tree, lets the limits stop a runaway input while it is being
-read: the C composer recurses without a bound.
+PyYAML's own tree builder recurses without a bound. Working from events lets the limits on depth and aliases stop a
+runaway input while it is being read.
 """
 
 import base64
@@ -36,7 +36,7 @@ class _Node(NamedTuple):
 
 @dataclass(slots=True)
 class AliasBudget:
-    """How much more aliases may expand to. All documents of a stream share it, so many small ones cannot evade it."""
+    """The bytes that aliases may still expand to. A stream's documents share it, so splitting cannot evade it."""
 
     remaining: int = MAX_ALIASED_BYTES
 

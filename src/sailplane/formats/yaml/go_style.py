@@ -1,4 +1,4 @@
-"""YAML formatted exactly as Go's yaml.v3 does it. Templates put such text into fields, where a change is a diff."""
+"""YAML formatted exactly as Go's yaml.v3 does it. Templates put it into fields, so any difference causes an update."""
 
 import json
 import re
@@ -20,7 +20,7 @@ def dump_go_style(value: Any) -> str:
 
 
 def _node(value: Any, column: int, text_column: int) -> str:
-    """The text of a value, from its first character on. `column` is the indentation of a collection's entries."""
+    """Formats a value, leaving its first line unindented. Entries are indented to `column`, text to `text_column`."""
     margin = "\n" + " " * column
     if isinstance(value, list) and value:
         return margin.join("- " + _node(item, column + 2, column + 2) for item in value)

@@ -56,7 +56,7 @@ def _yaml_documents(text: str, source: str, first_line: int) -> Iterator[Documen
 
 
 def _explain(error: yaml.MarkedYAMLError, text: str, first_line: int) -> str:
-    """libyaml's own descriptions are fixed strings, so they give nothing of the input away."""
+    """The message for a syntax error. libyaml's descriptions are fixed strings, so they cannot leak the input."""
     message = f"invalid YAML: {error.problem}"
     if error.context and error.context_mark:
         message += f" {error.context} that starts on line {first_line + error.context_mark.line}"

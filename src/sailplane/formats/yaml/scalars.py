@@ -1,4 +1,4 @@
-"""What an unquoted scalar means to kubectl: YAML 1.1 with Go's numbers, and then a trip through JSON."""
+"""What an unquoted scalar means to kubectl, which reads YAML 1.1 with Go's number syntax and converts it to JSON."""
 
 import math
 import re

@@ -66,7 +66,7 @@ def _exec_in_container(job: dict[str, Any], parent: socket.socket) -> NoReturn:
             _mount(source, target, _BIND | _RECURSIVE)
         try:
             _mount("proc", job["proc"], _NOSUID_NODEV_NOEXEC, b"proc")
-        except PermissionError:  # Within a container, parts of /proc are masked and must stay so.
+        except PermissionError:  # A container that masks parts of /proc forbids mounting a new one.
             _mount("/proc", job["proc"], _BIND | _RECURSIVE)
         _mount(root, root, _REMOUNT | _BIND | _READ_ONLY | (os.statvfs(root).f_flag & _NOSUID_NODEV_NOEXEC))
         listener = sockets.intercept(connections_too=job["offline"])

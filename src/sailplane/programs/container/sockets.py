@@ -20,7 +20,7 @@ from ipaddress import IPv4Address, IPv6Address, ip_address
 
 from sailplane.programs.container.system import call
 
-# The architecture's tag, and the numbers of seccomp, bind and connect.
+# For each machine: seccomp's AUDIT_ARCH value, and the syscall numbers of seccomp, bind and connect.
 MACHINES = {"x86_64": (0xC000003E, 317, 49, 42), "aarch64": (0xC00000B7, 277, 200, 203)}
 _GET_FD, _NO_NEW_PRIVILEGES, _SET_FILTER, _NEW_LISTENER = 438, 38, 1, 8
 _LOAD, _IF_EQUAL, _RETURN, _ALLOW, _NOTIFY = 0x20, 0x15, 0x06, 0x7FFF0000, 0x7FC00000
@@ -84,7 +84,7 @@ def _bind(thread: int, descriptor: int, port: int) -> None:
         stack.callback(os.close, process)
         borrowed = stack.enter_context(socket.socket(fileno=call("syscall", _GET_FD, process, descriptor, 0)))
         if borrowed.getsockname()[1]:
-            return  # A signal made the program repeat a call that had been carried out.
+            return  # Already bound: a signal made the program repeat its call.
         if borrowed.family == socket.AF_INET:
             borrowed.bind(("127.0.0.1", port))
         else:

@@ -1,4 +1,4 @@
-"""Sprig's functions for lists. None changes the list that it is given."""
+"""Sprig's functions for lists. They never modify their arguments."""
 
 from typing import Any
 
@@ -31,7 +31,7 @@ def _without(run: Run, items: list[Any], *unwanted: Any) -> list[Any]:
 
 
 def _slice(value: Any, *bounds: Any) -> Any:
-    """Takes lists and strings. Sprig's `slice` takes only lists, and shadows Go's, which takes strings too."""
+    """Slices a list, as Sprig's `slice` does, or a string, as Go's built-in `slice` does, which Sprig's shadows."""
     if not isinstance(value, list | str):
         raise SailplaneError(f"it cuts a list, not the type {type_name(value)}")
     if value == []:

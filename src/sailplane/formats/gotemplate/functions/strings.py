@@ -27,7 +27,7 @@ def texts(value: Any) -> list[str]:
 
 
 def _recase(change: Callable[[str], str], value: str) -> str:
-    """Changes case one character to one character, as Go does. Python would turn ß into SS."""
+    """Changes case, mapping each character to a single character as Go does. Python would turn ß into SS."""
     return change(value) if value.isascii() else "".join(change(each)[0] for each in value)
 
 
@@ -117,7 +117,7 @@ def _random(alphabet: str) -> Callee:
 
 
 def _matches(run: Run, pattern: str, value: str) -> Iterator[Any]:
-    """As in Go, an empty match that directly follows another match is skipped."""
+    """Yields the pattern's matches. As in Go, an empty match that directly follows another match is skipped."""
     end = -1
     for found in compile_regex(pattern).finditer(value):
         run.spend(10)

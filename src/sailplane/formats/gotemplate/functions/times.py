@@ -98,7 +98,7 @@ _TO_DATE, _MODIFIED = Callee("ss", _to_date), Callee("sa", _modified)
 
 
 def _duration(seconds: Any) -> str:
-    """Sprig accepts only a string or an int64 here. A number literal is a Go `int`, and so gives 0s."""
+    """Formats seconds as a duration. As in Sprig, only a string or an int64 works: a literal (an `int`) gives 0s."""
     return format_duration(to_integer(seconds) if type(seconds) in (str, int) else 0)
 
 
