@@ -18,7 +18,8 @@ from sailplane.terraform.plugin.schema_cache import SchemaCache
 from sailplane.terraform.plugin.values import State
 
 _MAX_DEPTH = 3
-_PLAN_TIMEOUT = 2.0
+# A plan that times out counts as no answer. The largest schemas take seconds, and more on a busy machine.
+_PLAN_TIMEOUT = 30.0
 
 
 @dataclass(frozen=True, slots=True)
