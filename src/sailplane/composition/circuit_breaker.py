@@ -8,8 +8,8 @@ from sailplane.formats.text import some_of
 
 RESPONSIVE = "Responsive"
 CLOSED = Condition(RESPONSIVE, True, "WatchCircuitClosed")
-# The settings count watch events, as upstream's do. Each round of a fight makes two: the other controller's write, and
-# ours.
+# The settings count watch events, as Crossplane's do. Each of our corrections stands for two events: the other
+# controller's write, and ours.
 _COST_OF_A_WRITE = 2
 
 
@@ -22,7 +22,7 @@ class _Circuit:
 
 @dataclass(slots=True)
 class CircuitBreaker:
-    """The token buckets of one XR or claim, one for each object that it has recently had to correct."""
+    """Rate limits for one XR or claim: a token bucket for each object whose drift it has had to correct."""
 
     settings: BreakerSettings
     _circuits: dict[str, _Circuit] = field(default_factory=dict)

@@ -1,7 +1,7 @@
 """Stops a claim or an XR from deleting its resources when its own deletion was never allowed.
 
-When a CRD is deleted, Kubernetes deletes its objects without calling any admission webhook. A refused object keeps its
-finalizer, because the garbage collector would delete all that it owns as soon as it had gone.
+When a CRD is deleted, Kubernetes deletes its objects without calling any admission webhook, so the controller checks.
+If it refuses, the object keeps its finalizer: once it had gone, the garbage collector would delete all that it owns.
 """
 
 from sailplane.api.objects import GVK, Obj, Ref, name_of

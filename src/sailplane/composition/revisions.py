@@ -43,7 +43,7 @@ def label_for(composition_name: str) -> str:
 
 
 async def history_of(composition: Obj, reader: Reader) -> tuple[list[Obj], Obj]:
-    """The stored revisions, oldest first, and the one that the Composition as it stands should have."""
+    """The stored revisions, oldest first, and the revision for the current content, which may not be stored yet."""
     label = label_for(name_of(composition))
     stored = sorted(await reader.select(COMPOSITION_REVISION, {NAME_LABEL: label}), key=number_of)
     labels = _without_tooling_keys(labels_of(composition))

@@ -21,7 +21,7 @@ _PROGRESS = re.compile(rf"(^|: )(Waiting |Deletion waits |Unready resources: )|{
 
 
 def root_cause(obj: Obj, types: tuple[str, ...] = (SYNCED, READY, "Available")) -> str:
-    """What an object's own conditions say is wrong with it, or with something beneath it."""
+    """The most informative problem in the object's conditions, as `<object>: <message>`, or "" if there is none."""
     said = []
     for type_ in types:
         condition = find_condition(obj, type_) or {}

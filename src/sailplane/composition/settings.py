@@ -18,15 +18,15 @@ class BreakerSettings:
 class CompositionSettings:
     breaker: BreakerSettings = BreakerSettings()
     guard_definitions: bool = False
-    """Whether every XRD is kept while it has XRs, and not only those that ask for it."""
+    """Whether deleting any XRD that has XRs is refused. If not, an XRD opts in with `protect-while-used`."""
     read_only: bool = False
     holds_dropped: bool = True
-    """Whether a resource that holds data stays, until someone approves, when a pipeline stops returning it."""
+    """Whether a resource with data that a pipeline stops returning is kept until someone approves its deletion."""
     progress_interval: float = 0.75
-    """Seconds between status writes that only reword what an XR is waiting for."""
+    """The least number of seconds between status writes that change only the message of Ready."""
 
     max_passes: int = 6
-    """How often in a row an XR's pipeline may run on its own results before the XR backs off."""
+    """The most pipeline runs in one reconcile. If the last run still changes something, the XR backs off."""
 
     concurrent_writes: int = 16
     """How many of one owner's objects are written at once."""

@@ -17,7 +17,7 @@ _MOST_SHOWN = 10
 
 
 def validation_webhook(reader: Reader) -> Webhook:
-    """The webhook fails open, because an XR reports the same faults when it is reconciled."""
+    """The webhook. It fails open, because an XR reports the same faults when it is reconciled."""
     matching = {
         "rules": [rule(COMPOSITION.group, "compositions", "CREATE", "UPDATE")],
         "matchConditions": [{"name": "native", "expression": "object.?spec.?resources.hasValue()"}],

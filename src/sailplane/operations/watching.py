@@ -31,7 +31,7 @@ from sailplane.operations.recurring import History, operation_from
 WATCHED = "ops.crossplane.io/watched-resource"
 _DELETED = "ops.crossplane.io/synthetic-deleted"
 _WATCHING = "Watching"
-# Seconds between tries to start an Operation that the policy Forbid holds up.
+# Seconds between tries to start an Operation while `concurrencyPolicy: Forbid` makes it wait for a running one.
 _RETRY_INTERVAL = 1.0
 
 

@@ -48,7 +48,7 @@ class StepResult:
     reason: str = ""
     for_claim: bool = False
     step: str = ""
-    """The step that reported it, which the driver fills in."""
+    """The name of the step that reported this result. `run_pipeline` fills it in."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +77,7 @@ MOST_PRINTED = 64 * 2**10
 """The limit on the printed output that is kept from one run of a function's program."""
 
 CAPABILITIES = ("CAPABILITIES", "REQUIRED_RESOURCES", "CREDENTIALS", "CONDITIONS", "REQUIRED_SCHEMAS")
-"""The parts of the protocol that the driver honours."""
+"""The optional parts of the function protocol that we support, as announced in each request."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,7 +88,7 @@ class Request:
     context: Mapping[str, object] = field(default_factory=dict)
     credentials: Mapping[str, Mapping[str, bytes]] = field(default_factory=dict, repr=False)
     resources: Mapping[str, Sequence[Obj]] = field(default_factory=dict, repr=False)
-    """By requirement name. One that matched nothing has an empty list, and one not yet made has no entry."""
+    """The required objects, by requirement name: [] if nothing matched, and no entry if not yet requested."""
     schemas: Mapping[str, Obj | None] = field(default_factory=dict)
 
 

@@ -18,12 +18,12 @@ def log_printed(outcome: Outcome, about: Obj) -> None:
     log = structlog.get_logger()
     for function, text in outcome.printed:
         for line in text.splitlines():
-            # The bars preserve leading spaces, and separate the line's own quotes from the log format's.
+            # The `|` on each side preserves leading spaces, and tells the line's own quotes from the log format's.
             log.info("print", function=function, object=str(Ref.of(about)), text=f"|{line}|")
 
 
 def printed_by(function: str, log: Iterable[str]) -> Iterator[str]:
-    """The lines that `function` printed. Its name may have a prefix: a dependency is named `<organization>-<name>`."""
+    """The lines that `function` printed. `<organization>-<function>`, its name as a dependency, matches too."""
     for line in log:
         if line.startswith("{") and '"event": "print"' in line:
             with suppress(ValueError, KeyError):

@@ -136,7 +136,7 @@ def read_response(value: Any, where: str) -> Response:
 
 
 def request_json(request: Request) -> Obj:
-    """The result shares its objects with `request`. As in protobuf's JSON, empty fields are left out."""
+    """The request as protobuf's JSON, without empty fields. Its objects are shared with `request`, not copied."""
     resources = {
         name: _present(items=[{"resource": obj} for obj in found])
         for name, found in request.resources.items()

@@ -31,7 +31,7 @@ _WINDOW = 16 * 2**20
 
 
 def address_of(target: str) -> tuple[str, int]:
-    """gRPC's `dns:///host:port`, or plain `host:port`."""
+    """Parse gRPC's `dns:///host:port`, or plain `host:port`."""
     try:
         parts = urlsplit("//" + target.removeprefix("dns:///"))
         if parts.hostname and parts.port and not parts.path:

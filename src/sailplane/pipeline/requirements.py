@@ -12,7 +12,7 @@ from sailplane.pipeline.contract import Requirements, Selector
 async def fetch_requirements(
     requirements: Requirements, reader: Reader
 ) -> tuple[dict[str, list[Obj]], dict[str, Obj | None]]:
-    """All unreadable requirements are reported in one error, so that the user can fix the permissions in one go."""
+    """The required objects and schemas. One error lists every unreadable object, so RBAC can be fixed in one go."""
     resources, problems = {}, []
     for name, selector in requirements.resources.items():
         try:

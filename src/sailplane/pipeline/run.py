@@ -32,7 +32,7 @@ from sailplane.telemetry import log_crash
 STEP_TIMEOUT = 120.0
 _MOST_CALLS = 6
 _PAUSE_AFTER_OVERRUN = 300.0
-"""The delay before a retry. It is long, so that a program that loops for ever cannot starve other XRs of workers."""
+"""Seconds until a retry after `LimitExceeded`. Long, so that an endless loop cannot starve other XRs of workers."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,9 +48,9 @@ class Step:
 
 @dataclass(slots=True)
 class Outcome:
-    """Where `failure` is set, `desired` is empty and must not be acted on.
+    """The result of a pipeline run. If `failure` is set, `desired` is empty and must not be acted on.
 
-    The results and conditions up to the failure are kept. A fatal result is only in `failure`.
+    The results and conditions up to the failure are kept, but the fatal result itself appears only in `failure`.
     """
 
     desired: State = field(default_factory=State)
@@ -65,7 +65,7 @@ class Outcome:
     """The names of Functions, each with what it printed."""
     ttl: float | None = None
     redactor: Redactor = field(default_factory=Redactor)
-    """Knows the secret values that the functions have received or returned."""
+    """Redacts from messages the secret values that the functions have received or returned."""
 
 
 async def run_pipeline(

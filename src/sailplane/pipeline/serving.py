@@ -53,7 +53,7 @@ def _selector_json(selector: Selector) -> Obj:
 
 
 def _with_integers(value: Any) -> Any:
-    """Protobuf carries each number as a float."""
+    """Turn whole floats back into integers, since protobuf carries each number as a float."""
     if isinstance(value, dict):
         return {key: _with_integers(item) for key, item in value.items()}
     if isinstance(value, list):

@@ -1,1 +1,1 @@
-"""Usages: objects that keep others from being deleted."""
+"""Deletion protection: Usages, and the webhooks that guard CRDs, XRDs and Configurations."""

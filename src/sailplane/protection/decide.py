@@ -88,7 +88,10 @@ async def _find(usage: Obj, role: str, reader: Reader) -> Obj | None:
 
 
 def _has_lost_its_user(usage: Obj, user: Obj | None) -> bool:
-    """Whether the Usage's owner is gone. The garbage collector needs half a minute to notice that for a new kind."""
+    """Whether the object in `spec.by`, which owns the Usage, is gone.
+
+    The garbage collector would delete the Usage too, but needs half a minute to notice a newly defined kind of owner.
+    """
     ref, owners = usage_ref(usage, "by"), dig(usage, "metadata", "ownerReferences") or []
     if ref is None or user or controller_of(usage):
         return False
@@ -106,7 +109,7 @@ async def _decide_removal(usage: Obj, reader: Reader) -> UsagePlan:
         return UsagePlan([done])
     writes: list[Patch | Delete] = [Patch(used, {"metadata": {"labels": {IN_USE: None}}}, MANAGER)]
     policy = annotations_of(used).get(ATTEMPT)
-    # An attempt with the policy Orphan is not replayed, since replaying it as another policy would delete more.
+    # A refused deletion with the policy Orphan is not replayed: our Delete cannot orphan, and so would delete more.
     if dig(usage, "spec", "replayDeletion") and policy in ("Background", "Foreground"):
         writes.append(Delete(used, foreground=policy == "Foreground"))
     elif policy:
@@ -116,7 +119,10 @@ async def _decide_removal(usage: Obj, reader: Reader) -> UsagePlan:
 
 
 async def _must_outlast(usage: Obj, user: Obj, reader: Reader) -> bool:
-    """Whether the Usage must wait for its user, because the user or the XR above both is being deleted too."""
+    """Whether a deleted Usage must keep its finalizer until its user (the object in `spec.by`) is gone.
+
+    It must if the user, or an XR above the Usage, is being deleted too, unless waiting would deadlock.
+    """
     owners = [owner async for owner in controllers_above(usage, reader)]
     if uid_of(user) in map(uid_of, owners) or await cycle_through(usage, reader):
         return False

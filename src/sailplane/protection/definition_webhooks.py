@@ -1,4 +1,4 @@
-"""The webhooks that refuse a deletion or an edit of a definition while data would go with it."""
+"""Webhooks that refuse to delete a definition (a CRD, XRD or Configuration), or edit an XRD, if data would be lost."""
 
 import asyncio
 from functools import partial
@@ -30,15 +30,16 @@ _ATTEMPTS, _PAUSE = 8, 0.5
 def webhooks(readers: Readers) -> list[Webhook]:
     """The three webhooks. Only the one for deletions of definitions fails closed while the controller is down.
 
-    Edits fail open, because the XRD's controller checks again before it changes a CRD. So do deletions of objects that
-    merely contain definitions, so that Sailplane's own CRDs can be removed after Sailplane.
+    Edits fail open, because the XRD's controller checks again before it changes a CRD. So do deletions of "holders",
+    which take definitions along (the CRD of XRDs, for example), so that Sailplane's CRDs can be removed after
+    Sailplane.
     """
     may_hold_data = (
         f"request.resource.resource != '{_CRDS}'"
         " || oldObject.spec.names.?categories.orValue([]).exists(c, c in ['composite', 'claim', 'managed'])"
         f" || oldObject.metadata.?annotations[?'{HOLDS_DATA}'].orValue('false') != 'false'"
     )
-    # A Provider's ManagedResourceDefinitions, of which there are thousands, own no CRD.
+    # The thousands of ManagedResourceDefinitions that a Provider installs are skipped, since they own no CRD.
     holds_definitions = (
         f"request.resource.resource == '{_MRDS}'"
         f" ? !oldObject.metadata.?annotations[?'{_PROVIDER}'].hasValue()"
@@ -121,7 +122,7 @@ async def _objection_to_deleting(definition: Obj, readers: Readers) -> tuple[Obj
 
 
 def _is_foreign(definition: Obj) -> bool:
-    """Whether it is a third party's CRD that is not annotated as holding data. The controller cannot list those."""
+    """Whether this is a third party's CRD, not annotated as holding data. We have no right to list its objects."""
     annotations = annotations_of(definition)
     is_claimed = _PROVIDER in annotations or annotations.get(HOLDS_DATA, "false") != "false"
     is_composed = bool(categories_of(definition) & {"composite", "claim"})

@@ -1,6 +1,6 @@
 """The Roles crossplane-admin, -edit and -view of each namespace.
 
-A namespace gets the kinds of an XRD with the annotation `rbac.crossplane.io/<XRD>: xrd-claim-accepted`.
+The Roles cover an XRD's kinds if the namespace has the annotation `rbac.crossplane.io/<XRD>: xrd-claim-accepted`.
 """
 
 from sailplane.api.objects import NAMESPACE, Key, Obj, annotations_of, is_deleting

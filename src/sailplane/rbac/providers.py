@@ -60,7 +60,7 @@ def _binding(role: str, accounts: list[str], settings: RbacSettings) -> Obj:
 
 
 async def _family_members(revision: Obj, reader: Reader) -> list[Obj]:
-    """The revisions of the same provider family and organization. Any package could claim the label alone."""
+    """The revisions with the same family label and image organization. Any package could set the label alone."""
     family = labels_of(revision).get(FAMILY_LABEL)
     members = await reader.select(PROVIDER_REVISION, {FAMILY_LABEL: family}) if family else []
     return [each for each in members if _organization(each) == _organization(revision)]

@@ -9,7 +9,7 @@ _MOST_REFUSALS = 50
 
 
 def refused(requested: Sequence[Obj], allowed: Sequence[Obj]) -> list[str]:
-    """Each action that no allowed rule covers, in words."""
+    """The requested actions that no allowed rule covers, each as text such as `get secrets`."""
     return list(islice((each for rule in requested for each in _uncovered(rule, allowed)), _MOST_REFUSALS))
 
 

@@ -37,7 +37,7 @@ def xrd_roles(xrd: Obj) -> list[Obj]:
 def provider_roles(revision: Obj, family: Sequence[Obj] = (), granted: Sequence[Obj] = ()) -> list[Obj]:
     """A revision's ClusterRoles. The last is the system role, which also covers the kinds of its whole family.
 
-    A built-in provider runs as the `crossplane` account, so its system role is aggregated instead of bound.
+    A built-in provider with no ServiceAccount of its own runs as ours, so its system role is aggregated, not bound.
     """
     kinds, shared = _kinds_of([revision]), _kinds_of([revision, *family])
     if not kinds:
@@ -68,7 +68,7 @@ def _kinds_of(revisions: Sequence[Obj]) -> dict[str, list[str]]:
 
 
 def _is_custom(group: str) -> bool:
-    """Whether a CRD may use the group. An XRD that names one of Kubernetes' own groups must grant nothing."""
+    """Whether the API group is not one of Kubernetes' own. An XRD that names one of those must grant nothing."""
     return "." in group and not f".{group}".endswith((".k8s.io", ".kubernetes.io"))
 
 

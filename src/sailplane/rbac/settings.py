@@ -9,5 +9,5 @@ from sailplane.rbac.base import ALLOWED_PERMISSIONS
 class RbacSettings:
     namespace: str
     allowed_role: str = ALLOWED_PERMISSIONS
-    """The ClusterRole with all that a provider may ask for."""
+    """The ClusterRole that lists the extra permissions that a provider may request."""
     namespace_roles: bool = True

@@ -65,7 +65,7 @@ class Confinement:
     def enter(self) -> None:
         """Restrict this process. Raise OSError if a step fails, so that no job runs half confined."""
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        with suppress(ValueError):  # A lower limit holds already, or macOS refuses any.
+        with suppress(ValueError):  # A lower limit is already set, or this is macOS, which refuses the limit.
             resource.setrlimit(resource.RLIMIT_AS, (self._memory, self._memory))
         if sys.platform != "linux":
             return

@@ -38,7 +38,7 @@ class Sandbox:
         self._fork_servers: dict[str, tuple[children.Child, socket.socket]] = {}
 
     async def run(self, module: str, job: Any) -> Any:
-        """The result of `work(job)` in that module. Both are JSON values.
+        """Call the module's `work(job)` in a worker, and return the result. Job and result are JSON values.
 
         If the module has a `prepare()`, that runs once, before any job.
         """

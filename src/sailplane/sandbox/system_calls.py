@@ -27,7 +27,7 @@ _NUMBER, _ARCHITECTURE, _ARGUMENTS = 0, 4, 16
 
 
 def seccomp_filter(machine: str) -> bytes:
-    """Empty for a machine that has no table here."""
+    """The filter as a BPF program. Empty for a CPU architecture that is not in `_MACHINES`."""
     if machine not in _MACHINES:
         return b""
     architecture, column = _MACHINES[machine]

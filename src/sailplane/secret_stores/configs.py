@@ -1,4 +1,4 @@
-"""From a StoreConfig to the store that it describes."""
+"""Finds an object's StoreConfig, and connects to the store that it describes."""
 
 import os
 from contextlib import AsyncExitStack, suppress
@@ -23,7 +23,7 @@ _OWN_TOKEN = {"source": "Filesystem", "fs": {"path": str(SERVICE_ACCOUNT_FOLDER 
 
 
 async def find_config(obj: Obj, name: str, reader: Reader) -> Obj:
-    """A provider's own StoreConfig of that name or, failing that, the control plane's."""
+    """The StoreConfig of that name in a managed resource's own provider group, or else in Crossplane's."""
     own = STORE_CONFIG._replace(group=GVK.of(obj).group.partition(".")[2])
     for gvk in (own, STORE_CONFIG) if "forProvider" in obj["spec"] and "." in own.group else (STORE_CONFIG,):
         with suppress(KindNotServed):

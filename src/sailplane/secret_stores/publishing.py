@@ -22,7 +22,7 @@ def target_of(obj: Obj) -> Obj | None:
 
 
 def published_annotation() -> dict[str, str]:
-    """An annotation that wakes an object's readers after its entry has changed, since stores cannot be watched."""
+    """A timestamp to set on an object whose entry changed. Stores cannot be watched, so this triggers reconciles."""
     return {"sailplane.dev/published": clock.now().isoformat()}
 
 
@@ -45,14 +45,14 @@ class Stores:
             return found.data if found and _is_owned_by(found, obj) else {}
 
     async def publish(self, obj: Obj, details: Mapping[str, bytes], reader: Reader) -> bool:
-        """Store the details, and return whether anything changed. Old keys stay: a cloud shows some only once."""
+        """Store the details; return whether any changed. Old keys stay, since a cloud reveals some values only once."""
         if not (details and (target := target_of(obj))):
             return False
         given = target.get("metadata") or {}
         async with self._opened(obj, reader) as (store, place):
             stored = await store.read(*place)
-            # A foreign entry is refused even if it is empty: Vault may hold earlier versions, which our removal would
-            # destroy.
+            # Another owner's entry is refused even if it is empty: Vault may hold earlier versions of it, which we
+            # would destroy when our object is deleted.
             if stored and not _is_owned_by(stored, obj):
                 raise SailplaneError(
                     f"{'/'.join(place)} exists and is another's. Choose another name, or delete it"

@@ -14,7 +14,7 @@ from sailplane.errors import SailplaneError
 from sailplane.formats.decoding import decode_text
 from sailplane.secret_stores.contract import Entry
 
-# Version 1 has no place for metadata, so it lies among the data under this prefix, as Crossplane's did.
+# Version 1 has no metadata, so labels are stored among the data with this key prefix, as Crossplane did.
 _METADATA = "metadata:"
 _TIMEOUT = aiohttp.ClientTimeout(total=30)
 

@@ -64,7 +64,8 @@ class Admission:
         for configuration in configurations(self._validating, self._address):
             try:
                 await self._client.apply(configuration, _MANAGER)
-            # Crossplane's configuration names a Service, and an apply cannot replace that with our URL.
+            # A configuration left by Crossplane names a Service. An apply would add our URL beside it, which is
+            # invalid.
             except Invalid:
                 live = await self._client.get(CONFIGURATION, name_of(configuration))
                 await self._client.replace(live | {"webhooks": configuration["webhooks"]}, _MANAGER)

@@ -41,7 +41,7 @@ from sailplane.workflows.retry import until_answered
 
 log = structlog.get_logger()
 
-# No event announces a new permission, so a kind that is forbidden is tried again at least this often.
+# No event announces a new RBAC permission, so a watch that is forbidden is retried at least this often.
 _CLIENT = ClientSettings(longest_backoff=3.0)
 _SIGNALS = (signal.SIGTERM, signal.SIGINT)
 
@@ -78,7 +78,8 @@ async def _run(settings: ServerSettings, start: Callable[[AsyncExitStack, Health
             log.info("Started")
             await loop.create_future()
         running.uncancel()
-        for number in _SIGNALS:  # A second signal must not cut short the storing of a new resource's ID.
+        # Ignore further signals: a create under way must still store its resource's ID.
+        for number in _SIGNALS:
             loop.add_signal_handler(number, lambda: None)
         health.is_started = False
         log.info("Stopping")
@@ -95,7 +96,7 @@ async def _start_core(settings: CoreSettings, stack: AsyncExitStack, health: Hea
     if settings.packages.pool:
         engine = await _start_engine(stack, client, process.engine, process.leases, health)
         packages.serve(engine, builtins, stores, address, settings.packages)
-        while not builtins.are_prepared:  # noqa: ASYNC110 (which providers it serves is not known at first)
+        while not builtins.are_prepared:  # noqa: ASYNC110 (no event to await: the providers are not known yet)
             await asyncio.sleep(1)
         return
     if exposed := missing_protections():

@@ -34,7 +34,7 @@ class CoreSettings:
     webhook_url: str | None
     certificates: Path
     server_secret: str | None
-    """Where it is set, the webhooks' certificate is kept in this Secret instead of a folder."""
+    """If set, the webhooks' certificate is kept in this Secret instead of the folder `certificates`."""
     renewal_interval: float = 600
     providers: ProviderSettings
     composition: CompositionSettings

@@ -1,4 +1,4 @@
-"""The conversion and admission webhooks. Conversion reads no cache, because filling a cache may need it."""
+"""The conversion and admission webhooks. Conversion reads no cache, since the list that fills one may call it."""
 
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Sequence

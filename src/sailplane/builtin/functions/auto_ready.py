@@ -1,7 +1,7 @@
 """function-auto-ready: a composed resource is ready when its observed state says so.
 
-It judges only the resources that earlier steps left undecided: by the input's CEL expression for the kind, or
-else by their Ready condition. The standard Kubernetes kinds that have none are judged by `_CHECKS`.
+It judges only the resources that earlier steps left undecided: by the input's CEL expression for the kind, or else by
+their Ready condition. Standard Kubernetes kinds without that condition are judged by `_CHECKS`.
 """
 
 from collections.abc import Callable
@@ -21,7 +21,7 @@ _INLINE, _FROM_CONTEXT = "celHealthCheckCustomization", "celHealthCheckCustomiza
 
 async def run(request: Request, host: Host) -> Response:
     root = input_of(request, "ttl", _INLINE, _FROM_CONTEXT)
-    # `ttl` limits how long a response may be cached. This function's never are, so it is only validated.
+    # `ttl` limits how long a response may be cached. We never cache this function's responses, so it is only validated.
     root.duration("ttl")
     expressions = _expressions(root, request)
     resources, results = dict(request.desired.resources), []
@@ -54,7 +54,7 @@ def _is_ready(obj: Obj) -> bool:
 
 
 def _count(obj: Obj, counter: str) -> int:
-    """The API server leaves out a counter that is zero."""
+    """A counter in the status. The API server leaves out a counter that is zero."""
     return dig(obj, "status", counter) or 0
 
 

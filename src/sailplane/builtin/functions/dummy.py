@@ -1,4 +1,4 @@
-"""function-dummy: it answers with the response that its input spells out, laid over what it was given."""
+"""function-dummy: it returns the response in its input, merged over the request's desired state and context."""
 
 from dataclasses import replace
 

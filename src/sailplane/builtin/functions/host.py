@@ -26,13 +26,13 @@ class Host:
     variables: Mapping[str, str] = field(default_factory=dict, repr=False)
     """The `SAILPLANE_TEMPLATE_*` environment variables, with that prefix removed."""
     version: Version | None = None
-    """The version in the package's tag. Without one, a function behaves as its latest release."""
+    """The version in the Function's image tag. If None, the function behaves as its latest upstream release."""
 
     def is_before(self, release: str) -> bool:
         return self.version is not None and self.version[:3] < parse_version(release)[:3]
 
     def read_sources(self, path: str, suffix: str = "") -> list[tuple[str, str]]:
-        """The name and text of a file, or of each beneath a folder. `/` stands for `source_dir`."""
+        """The name and text of the file at `path`, or of each file beneath it. `path` is relative to `source_dir`."""
         if self.source_dir is None:
             raise SailplaneError(f"{path} cannot be read, as no folder is set aside. Pass --source-dir")
         root = self.source_dir.resolve()

@@ -23,7 +23,7 @@ class InputError(SailplaneError):
 class Section:
     """One object of an input. A field that is null counts as absent.
 
-    `owner` names the thing that it belongs to, such as `resource "db"`, and `path` its place in that.
+    `owner` and `path` locate the object in error messages: for example `resource "db"` and `patches[0]`.
     """
 
     def __init__(

@@ -115,7 +115,7 @@ def _usage(of: Obj, by: Obj, group: str, replays: bool) -> Obj:
 
 
 def _usage_name(of: Obj, by: Obj) -> str:
-    """The name that upstream gives the Usage, so that a takeover does not replace it."""
+    """The name that upstream gives the Usage, so that a Usage that Crossplane created is kept and not replaced."""
     stem = f"{by['kind']}-{name_of(by)}-{of['kind']}-{name_of(of)}".lower()
     suffix = f"-{sha256(stem.encode()).hexdigest()[:6]}-dependency"
     return stem[: _LONGEST_NAME - len(suffix)].removesuffix("-") + suffix

@@ -60,7 +60,7 @@ def resolution_is_optional(parent: Section) -> bool:
 def read_source(
     section: Section, gvk: GVK, xr: Obj, is_optional: bool, mode: str = "Single", namespace: str | None = None
 ) -> Source | None:
-    """Parse one source. None if all of its labels are optional and missing, since it must not match everything."""
+    """Parse one source. None if its selector ends up with no labels, since that would match every object."""
     if section.choice("type", ("Reference", "Selector"), "Reference") == "Reference":
         name = section.section("ref", "name").text("name")
         return Source(section, Selector(gvk, name, namespace=namespace), is_optional=is_optional)

@@ -84,7 +84,7 @@ class _Reconcile:
         if binding.claim_patch:
             self.claim = await self.ctx.perform(binding.claim_patch)
         elif binding.existing is None:
-            # A claim does not own its XR, so an XR that was created for a deleted claim would never be cleaned up.
+            # Check live that the claim is not deleted. It does not own its XR, so nothing would clean that XR up.
             await confirm_spec(self.ctx, self.claim)
         xr = binding.existing
         if binding.apply and (xr is None or self.breaker.allows(_BREAKER_KEY, now)):

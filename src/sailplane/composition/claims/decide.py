@@ -57,7 +57,7 @@ class ClaimDeletion:
     waiting: str = ""
     release: Patch | None = None
     missing: str = ""
-    """The XR's name, if the cache lacks it. Its absence must be confirmed before the finalizer is removed."""
+    """The XR's name, if it is not in the cache. A live read must confirm that it is gone before `release` is sent."""
 
 
 async def decide_binding(claim: Obj, type_: CompositeType, reader: Reader) -> Binding:
@@ -77,7 +77,7 @@ async def decide_binding(claim: Obj, type_: CompositeType, reader: Reader) -> Bi
     if xr:
         changes = merged(changes, sync.changes_from_composite(claim, xr))
     desired = sync.desired_composite(merged(claim, changes), name, type_, existing)
-    # The write is conditional, because another claim may be binding the same XR right now.
+    # The apply to an unbound XR carries its resourceVersion, because another claim may be binding it right now.
     if xr and xr.claim is None:
         desired["metadata"]["resourceVersion"] = dig(existing, "metadata", "resourceVersion")
     claim_patch = Patch(claim, changes, MANAGER) if changes else None
@@ -153,7 +153,7 @@ def mirrored_conditions(xr: Obj) -> list[Condition]:
 
 
 async def decide_secret(claim: Obj, xr: Composite, reader: Reader) -> Create | Patch | None:
-    """A copy of the XR's connection secret, first made when the XR is ready."""
+    """The write that copies the XR's connection secret for the claim, or None. The first copy waits for Ready."""
     key = connection_secret_of(claim)
     source = await connection.read_secret(xr.connection_secret, reader) if key else None
     # The XR must control the source Secret. Otherwise a claim could have any Secret of the cluster copied into its own
@@ -167,7 +167,7 @@ async def decide_secret(claim: Obj, xr: Composite, reader: Reader) -> Create | P
 
 
 async def decide_claim_deletion(claim: Obj, type_: CompositeType, reader: Reader) -> ClaimDeletion:
-    """Decide what a deleted claim needs. With Foreground it waits for its XR, which waits for its own resources."""
+    """Decide a deleted claim's writes. With `compositeDeletePolicy: Foreground`, it waits until its XR is gone."""
     done = remove_finalizer(claim, FINALIZER, MANAGER)
     if done is None or is_orphaning(claim):
         return ClaimDeletion(release=done)

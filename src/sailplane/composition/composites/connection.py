@@ -27,7 +27,7 @@ async def published_details(obj: Obj, reader: Reader) -> dict[str, bytes]:
 
 
 def may_write(owner: Obj, secret: Obj) -> bool:
-    """Whether `owner` may write the Secret: it is its own, or a connection secret without any controller."""
+    """Whether `owner` may write the Secret: it controls it, or it is a connection secret with no controller."""
     is_unclaimed = controller_of(secret) is None and secret.get("type") == CONNECTION_TYPE
     return controls(owner, secret) or is_unclaimed
 
@@ -35,7 +35,7 @@ def may_write(owner: Obj, secret: Obj) -> bool:
 def connection_write(
     xr: Composite, secret: Obj | None, details: Mapping[str, bytes]
 ) -> Create | Patch | None:
-    """The write to the XR's Secret. A key that the pipeline stops returning stays: an application may use it."""
+    """The write to the XR's Secret, or None. Keys that the pipeline stops returning stay, as apps may use them."""
     key = xr.connection_secret
     if key is None:
         return None

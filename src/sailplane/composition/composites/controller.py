@@ -1,9 +1,9 @@
 """The reconciler of the XRs of one kind. It performs the writes that `plan.decide` returns.
 
 A pipeline's input includes its own results: the objects that it composed and the status that it set. Our own writes do
-not trigger a reconcile, so one reconcile runs the pipeline again until a pass changes nothing. A pass that changed a
-composed resource writes no status, which would be out of date at once. So an XR with N resources that are ready at once
-costs N + 2 writes.
+not trigger a reconcile, so one reconcile repeats the pipeline in passes, until a pass changes nothing. A pass that
+changed a composed resource skips the status write, since the next pass would outdate it. So a new XR whose N resources
+are ready immediately costs N + 2 writes: its references, each resource, and its status.
 """
 
 import asyncio
@@ -135,8 +135,8 @@ class _Reconcile:
             if plan.xr_patch:
                 await self._write_xr(plan.xr_patch)
             elif plan.applies.keys() - plan.existing.keys():
-                # The XR needed no write, so no resourceVersion check has shown our copy to be current. It is read
-                # again: if a newer spec has dropped these references, the new objects would leak.
+                # This pass creates objects without writing the XR, so no resourceVersion check has shown our copy to be
+                # current. Check it live: if a newer spec has dropped these references, the new objects would leak.
                 await confirm_spec(self.ctx, self.xr.obj)
             before = self.changes
             failures = unprotected | await self._perform(plan)
@@ -157,7 +157,7 @@ class _Reconcile:
         )
 
     async def _readable_inventory(self) -> list[Composed]:
-        """The composed resources whose metadata may be updated. A read error is left for `decide` to report."""
+        """The composed resources. Empty in read-only mode, or after a read error, which `decide` will report."""
         if not self.settings.read_only:
             with suppress(SailplaneError):
                 return await read_inventory(self.xr, self.ctx)
@@ -168,7 +168,8 @@ class _Reconcile:
 
     async def _restore_owner_references(self, inventory: list[Composed]) -> bool:
         if annotation_patches := await owner_reference_patches(self.xr, inventory, self.ctx):
-            # The owner references may be missing because the XR was just deleted with --cascade=orphan.
+            # Owner references are also missing after `delete --cascade=orphan`, so check live that the XR is not
+            # deleted.
             await confirm_spec(self.ctx, self.xr.obj)
             for write in annotation_patches.values():
                 await self.ctx.perform(write)
@@ -268,7 +269,7 @@ class _Reconcile:
                 f"Read-only, because of the flag --read-only: it would delete {some_of(deletion.deletes)}."
             )
         failures = await self._delete_all(deletion.deletes)
-        # Our own deletes do not trigger a reconcile, so this loop deletes the resources that were waiting for them.
+        # Our own deletes do not trigger a reconcile, so this loop goes on to the resources that they have unblocked.
         while deletion.deletes and deletion.waiting and not failures:
             before, deletion = deletion.deletes.keys(), await decide_deletion(self.xr, self.ctx)
             if deletion.deletes.keys() == before:
@@ -314,7 +315,7 @@ class _Reconcile:
         self.xr = replace(self.xr, obj=written)
 
     def _publish_events(self) -> None:
-        """Publish the events that the last reconcile did not. After a restart, an unchanged XR publishes none."""
+        """Record the events that are new since the last reconcile. After a restart, an unchanged XR records none."""
         reported = self.history.reported
         self.history.reported = {(event.reason, event.message) for event in self.events}
         if reported is None and not self.changes and self.xr.obj.get("status"):

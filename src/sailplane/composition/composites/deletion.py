@@ -1,4 +1,4 @@
-"""Decides what an XR that is being deleted needs.
+"""Decides the next writes for an XR that is being deleted.
 
 It uses only the XR's stored references and runs no function, so it works even without the Composition. A resource is
 deleted after those that depend on it. A nested XR deletes its own resources in the same way.
@@ -38,7 +38,7 @@ async def decide_deletion(xr: Composite, reader: Reader) -> Deletion:
         deletes = next_deletes([each.obj for each in remaining])
         causes = {each.name or str(each.ref): root_cause(each.obj) for each in remaining}
         return Deletion(deletes, explain("Waiting for composed resources to be deleted", causes))
-    # The garbage collector would remove the Secret too, but it takes half a minute to learn of a new kind.
+    # Not left to the garbage collector, which needs half a minute to notice a newly defined kind of owner.
     secret = await read_secret(xr.connection_secret, reader)
     if secret and controls(xr.obj, secret):
         return Deletion({str(Ref.of(secret)): Delete(secret)}, release=done)

@@ -1,7 +1,7 @@
 """Finds what an XR has composed, after a write such as `kubectl replace` has wiped its references.
 
-Without its references the XR would lose track of held and renamed resources. Those still have it as their owner, so the
-garbage collector would delete them with it, past every check.
+Without its references the XR would lose track of held and renamed resources. They still have the XR as their owner, so
+the garbage collector would delete them along with the XR, bypassing our checks for protection and data.
 """
 
 from contextlib import suppress
@@ -22,7 +22,7 @@ _KUBERNETES_KINDS = (
 
 
 async def recover_lost_refs(xr: Composite, reader: Reader) -> set[Ref]:
-    """Search for the XR's objects if it has a status but no finalizer, which is how a replace leaves it."""
+    """Find the objects that the XR controls, if it looks replaced: it has a status, but no finalizer or refs."""
     if xr.resource_refs or FINALIZER in finalizers_of(xr.obj) or not conditions_of(xr.obj):
         return set()
     kinds = [

@@ -1,4 +1,4 @@
-"""The protection and owner references that an XR keeps on its resources, even while its pipeline fails."""
+"""Keeps the protection annotation and owner reference on an XR's resources, even while its pipeline fails."""
 
 from sailplane.api.backups import stamp_patch
 from sailplane.api.composites import Composite
@@ -23,7 +23,7 @@ def protection_patches(xr: Composite, inventory: list[Composed]) -> dict[str, Pa
 async def owner_reference_patches(
     xr: Composite, inventory: list[Composed], reader: Reader
 ) -> dict[str, Patch]:
-    """Restore the owner references that a backup dropped. An apply would miss resources that are only held."""
+    """Patches that put back owner references lost in a restore. Held resources get no apply that would do so."""
     writes = {}
     for each in inventory:
         if not controls(xr.obj, each.obj) and await belongs_to(xr, each.obj, reader):
@@ -36,8 +36,8 @@ async def owner_reference_patches(
 async def belongs_to(xr: Composite, obj: Obj, reader: Reader) -> bool:
     """Whether a referenced object counts as the XR's own.
 
-    An object without an owner counts if the XR was restored from a backup. Otherwise someone may have removed the owner
-    in order to keep the object, so it counts only if it holds data: the XR then holds it, and does not delete it.
+    An object with the XR's labels but no owner counts if the XR was restored from a backup. Otherwise someone may have
+    removed the owner to keep the object, so it counts only if it has data: a drop then holds it instead of deleting it.
     """
     if controls(xr.obj, obj):
         return True

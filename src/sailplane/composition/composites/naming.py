@@ -1,4 +1,4 @@
-"""The names of an XR's labels, field managers and resources. They match Crossplane's, to allow a takeover."""
+"""Names of an XR's labels, field managers and resources. They match Crossplane's, so we can take over its XRs."""
 
 from hashlib import sha256
 
@@ -16,7 +16,7 @@ CLAIM_LABELS = ("crossplane.io/claim-name", "crossplane.io/claim-namespace")
 
 MOVED_FROM = "sailplane.dev/moved-from"
 HELD_AS = "sailplane.dev/held-as"
-"""The annotation on a held resource whose value, given as an approval, allows its deletion."""
+"""The annotation that marks a held resource. Its value is the token with which a user approves the deletion."""
 LAST_HELD_AS = "sailplane.dev/last-held-as"
 
 _MAX_NAME = 63
@@ -38,6 +38,6 @@ def composed_name(prefix: str, xr: Obj, resource_name: str) -> str:
 
 
 def composed_manager(xr: Obj) -> str:
-    """The XR's own field manager. The API server then refuses a second XR that applies the same object."""
+    """A field manager unique to this XR, so that the API server refuses a second XR's apply of the same object."""
     digest = sha256(f"{name_of(xr)}{GVK.of(xr)}".encode()).hexdigest()
     return f"apiextensions.crossplane.io/composed/{digest}"

@@ -11,7 +11,7 @@ _MACHINERY = ("crossplane", "claimRef", "resourceRefs", "writeConnectionSecretTo
 
 
 async def check_nesting(xr: Composite, composition: str, reader: Reader) -> None:
-    """An XR may compose its own kind, but not with the same Composition and the same spec."""
+    """Raise if the XR is nested too deeply, or if an XR above it has the same kind, Composition and spec."""
     chain = [xr.obj]
     async for owner in controllers_above(xr.obj, reader.untracked):
         chain.append(owner)

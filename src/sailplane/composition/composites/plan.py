@@ -1,4 +1,4 @@
-"""Decides what a live XR needs. Nothing here writes, so a preview can print the same plan.
+"""Decides the writes for an XR that is not being deleted. Nothing here writes, so a preview can print the same plan.
 
 The order of a plan's writes is what makes it safe:
 
@@ -100,11 +100,11 @@ class CompositePlan:
 
     outcome: Outcome = field(default_factory=Outcome)
     deferred: dict[str, Obj] = field(default_factory=dict)
-    """Rendered resources that are not applied: each collides with another, or might replace a held resource."""
+    """Resources that are not applied: each has another's object name, or may be a held resource's replacement."""
     activations: list[Patch] = field(default_factory=list)
     """Patches that activate the ManagedResourceDefinitions of desired kinds that are not served yet."""
     existing: dict[str, Obj] = field(default_factory=dict)
-    """The objects that `applies` would change, as they stand."""
+    """The current objects, for those of `applies` that exist already."""
     dropped_refs: list[Ref] = field(default_factory=list)
     """The references that `xr_patch` drops, because the cache shows their objects as gone or owned elsewhere."""
 
@@ -221,7 +221,7 @@ async def _run_with_moves(
     plan: CompositePlan,
     reader: Reader,
 ) -> list[Composed]:
-    """Runs the pipeline until it has observed each object under its new name. Returns the objects, so named.
+    """Run the pipeline again after each detected rename. Return the inventory with the new resource names.
 
     The output of a run that saw a renamed resource as absent must not be applied: it may hold a newly generated
     password, or lack everything that depends on that resource. Each name moves at most once, so the loop ends.
@@ -287,7 +287,7 @@ async def _plan_applies(
     manager = composed_manager(xr.obj)
     taken: dict[Identity, str] = {}
     names = {(str(each.ref.gvk), each.ref.name) for each in inventory}
-    # Existing resources go first, so that a new one cannot take over their object by asking for its name.
+    # Existing resources go first, so that each keeps its object if a new resource asks for the same `metadata.name`.
     for name in sorted(plan.desired.resources, key=lambda name: (name not in same_name, name)):
         desired = without_copied_move(xr, plan.desired.resources[name].resource)
         try:
@@ -320,7 +320,7 @@ async def adoption_refusal(xr: Composite, existing: Obj, reader: Reader) -> str:
         return f"{ref} exists and belongs to {other}. Give it another name."
     if controls(xr.obj, existing) or has_labels_of(xr.obj, existing):
         return ""
-    # A foreign Secret counts as data, since its values may exist nowhere else. A composed one can be made again.
+    # A Secret that we did not compose counts as data: its values may exist nowhere else, and we cannot recreate it.
     if not ((ref.gvk == SECRET and existing.get("data")) or await data_under(existing, reader)):
         return ""
     labels = " ".join(f"{key}={value}" for key, value in inherited_labels(xr.obj).items())

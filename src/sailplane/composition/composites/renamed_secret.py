@@ -12,7 +12,7 @@ from sailplane.secret_stores.contract import CONNECTION_TYPE
 
 
 def _publisher(secret: Obj) -> list[str]:
-    """Index a connection secret by its owner. Secrets that a pipeline composes are left out, whatever their type."""
+    """The index key of a connection secret: its controller's UID. Composed Secrets get none, whatever their type."""
     is_published = secret.get("type") == CONNECTION_TYPE and RESOURCE_NAME not in annotations_of(secret)
     return [owner["uid"]] if is_published and (owner := controller_of(secret)) else []
 

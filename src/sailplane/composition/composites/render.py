@@ -36,7 +36,7 @@ from sailplane.composition.composites.naming import (
 from sailplane.errors import SailplaneError
 from sailplane.formats.patches import patched
 
-# A function may have copied these from an observed object.
+# Metadata that is removed before an apply. A function may have copied it from an observed object.
 _DROPPED = frozenset((*SET_BY_SERVER, "deletionTimestamp", "deletionGracePeriodSeconds"))
 _OUR_ANNOTATIONS = (PROTECTED_BY, HELD_AS, LAST_HELD_AS)
 
@@ -73,9 +73,9 @@ async def render(
 ) -> Obj:
     """Build the object to apply for the desired resource `name`.
 
-    `same_name` are the existing objects with that resource name; one of the same kind keeps its `metadata.name` and
-    namespace. `taken` has the kind and name of all the XR's objects, since a renamed one may still occupy the name that
-    would be generated.
+    `same_name` are the existing objects with that resource name. If one has the same kind, its `metadata.name` and
+    namespace are kept. `taken` has the kind and name of all the XR's objects. A generated name avoids those, since an
+    object that moved to another resource name keeps the `metadata.name` that its old one generated.
     """
     gvk, metadata = _kind(desired), _metadata(desired)
     try:
@@ -159,7 +159,7 @@ def _annotations(metadata: Obj, xr: Composite) -> Obj:
 
 
 def without_copied_move(xr: Composite, desired: Obj) -> Obj:
-    """Drop a `moved-from` annotation that was merely copied from a nested XR, since it is about that XR."""
+    """Drop `moved-from` if a function copied it from the XR, where it is meant for the XR's parent Composition."""
     own = annotations_of(xr.obj).get(MOVED_FROM)
     if own is None or dig(desired, "metadata", "annotations", MOVED_FROM) != own:
         return desired

@@ -95,7 +95,7 @@ async def _choose_configs(section: Section, xr: Composite, reader: Reader) -> li
 
 
 async def pruned_like_a_create(obj: Obj, reader: Reader) -> Obj:
-    """Drop undeclared fields. In this mode Crossplane lets the API server prune them, but an apply would fail."""
+    """Drop fields that the CRD lacks. Crossplane's creates and patches get them pruned, but our apply would fail."""
     gvk = GVK.of(obj)
     schema = await reader.schema(gvk) if await crd_of(gvk, reader) else None
     return pruned(obj, schema) | {"metadata": obj["metadata"]} if schema else obj

@@ -1,4 +1,4 @@
-"""Chooses an XR's Composition, and the revision of that."""
+"""Chooses an XR's Composition and CompositionRevision."""
 
 from typing import NamedTuple
 
@@ -31,8 +31,8 @@ async def choose(xr: Composite, reader: Reader) -> SelectedRevision:
         return pinned
     composition = await _composition(xr, reader)
     stored, current = await history_of(composition, reader)
-    # An Automatic XR may use the current revision before it is stored. A Manual XR stays pinned to its revision, so it
-    # needs a stored one.
+    # With the update policy Automatic, an XR may use the current revision before that is stored. With Manual, the XR is
+    # pinned to the revision by name, so the revision must exist.
     candidates = stored if is_manual else [*stored, current]
     selector = xr.machinery("compositionRevisionSelector") or xr.type.default_revision_selector or {}
     for revision in reversed(candidates):

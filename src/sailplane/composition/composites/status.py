@@ -38,7 +38,7 @@ class Report:
 def report(
     xr: Composite, plan: CompositePlan, refused: Mapping[str, str], published: bool, now: datetime
 ) -> Report:
-    """`refused` has the errors of the plan's writes; `published` says that the connection secret changed."""
+    """The XR's new status and events. `refused` has the write errors; `published` is whether its Secret changed."""
     events = list(plan.events)
     if plan.failure:
         status = _after_failure(xr, plan, now)

@@ -55,8 +55,8 @@ class DefinitionReconciler:
             # Our own writes do not trigger a reconcile, so the next step is decided right away.
             established, result = await self._decide_again(xrd, plan, ctx), DONE
         except ApiError as error:
-            # A conflict usually means a stale cache. While XRs are being deleted, it may be a Usage's refusal, which is
-            # reported.
+            # A conflict usually means a stale cache, and is retried. But the Usage webhook also answers 409 when it
+            # refuses to delete an XR, so a conflict while deleting XRs is reported.
             if isinstance(error, Conflict) and not plan.composites:
                 raise
             established = _refused(xrd, error, self.kind)

@@ -38,7 +38,7 @@ class DefinitionPlan:
 
 
 def served_kind(xrd: Obj, crd: Obj | None) -> GVK | None:
-    """The kind that needs a controller. It follows the CRD, even if the XRD is invalid or being deleted."""
+    """The kind to run a controller for, or None. It comes from the CRD, so an invalid or deleted XRD keeps it."""
     return storage_gvk(crd) if crd and controls(xrd, crd) and is_true(crd, "Established") else None
 
 
@@ -64,7 +64,10 @@ async def decide(xrd: Obj, reader: Reader, kind: DefinedKind = COMPOSITES) -> De
 
 
 async def _refused_edit(xrd: Obj, reader: Reader, kind: DefinedKind) -> Condition | None:
-    """Refuse an edit that would prune values. The webhook may have been down, or an XR may have changed since."""
+    """A failing condition if updating the CRD would prune values from existing XRs, or else None.
+
+    The webhook checks this too, but it may have been down, or an XR may have changed since.
+    """
     try:
         found = await pruning_objection(xrd, reader, is_stored=True)
     except ApiError as error:

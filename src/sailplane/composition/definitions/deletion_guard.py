@@ -14,7 +14,7 @@ GUARD = "sailplane.dev/protect-while-used"
 
 
 def guard_webhook(reader: Reader, guards_all: bool) -> Webhook:
-    """A match condition selects the guarded XRDs, so that others can be deleted while the webhook is down."""
+    """The webhook. It matches only guarded XRDs, so that the others can be deleted while it is down."""
     guarded = f"oldObject.metadata.?annotations[?'{GUARD}'].orValue('{str(guards_all).lower()}') != 'false'"
     matching = {
         "rules": [rule(XRD.group, "compositeresourcedefinitions", "DELETE")],

@@ -58,7 +58,7 @@ def _for_yaml(value: Any) -> Any:
 
 
 def _copy_at(run: Run, request: Obj, keys: tuple[str, ...], kind: type) -> Any:
-    """A copy of a part of the request, which the template may change. If it is missing, an empty map or list."""
+    """A copy of the request's value at `keys`, so the template may change it. If missing, an empty map or list."""
     found = dig(request, *keys)
     run.charge_for_size(found)
     return plain(found) if isinstance(found, kind) else kind()

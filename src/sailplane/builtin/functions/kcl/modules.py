@@ -1,4 +1,4 @@
-"""Where a program and its dependencies come from, in the forms that function-kcl and kcl.mod take."""
+"""Fetches a KCL program and its dependencies, from the sources that function-kcl's input and kcl.mod can name."""
 
 import os
 import re
@@ -24,7 +24,7 @@ _MOST_MODULES = 100
 @dataclass(frozen=True, slots=True)
 class Credentials:
     url: str = ""
-    """The registry or Git server that the credentials are for. If it is empty, that is the program's source."""
+    """The registry or Git server that the credentials are for. If empty, the one that hosts the program."""
     username: str = ""
     password: str = field(default="", repr=False)
 

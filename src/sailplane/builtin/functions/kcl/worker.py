@@ -17,7 +17,7 @@ _PLACE = re.compile(
 
 
 def prepare() -> None:
-    """KCL builds its tables on first use, which each worker would otherwise repeat."""
+    """Run a trivial program before forking, so that each worker need not repeat KCL's setup on first use."""
     work({"sources": {"prog.k": "import json\nitems = [json.encode({})]"}, "arguments": {}, "settings": {}})
 
 

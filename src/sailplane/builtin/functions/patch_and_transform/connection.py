@@ -59,7 +59,7 @@ class SecretTemplate:
     patches: tuple[Patch, ...]
 
     def render(self, xr: Obj, details: Mapping[str, bytes]) -> Obj:
-        """The Secret to compose. For its name, patches win over the XR's reference, and that over the input's."""
+        """The Secret to compose. Its name comes from patches, or else from the XR, or else from the input."""
         own = dig(xr, "spec", "writeConnectionSecretToRef")
         reference = {
             "name": dig(own, "name") or self.name or f"{name_of(xr)}-connection",

@@ -82,7 +82,7 @@ class _Composer:
                     self._warn(f"{missing}, so the resource is not created yet")
                     self._composite.ready = False
                     return
-                # Leaving out a resource that exists would delete it.
+                # The resource exists, and leaving it out would delete it, so only the patch is skipped.
                 self._warn(f"{missing}, so the patch is skipped")
                 _keep_live_value(patch, observed.resource, item.resource)
         self._resources[template.name] = item

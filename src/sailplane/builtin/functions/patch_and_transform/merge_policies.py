@@ -24,7 +24,7 @@ _POLICIES = {
 
 
 def compile_merge(policy: Section) -> Merge | None:
-    """None means that the value is replaced."""
+    """How the patch merges its value, or None if it replaces the existing one."""
     if not policy.has("mergeOptions"):
         return _POLICIES[policy.choice("toFieldPath", _POLICIES, "Replace")]
     if policy.has("toFieldPath"):
@@ -36,7 +36,7 @@ def compile_merge(policy: Section) -> Merge | None:
 def merge(old: Any, new: Any, how: Merge) -> Any:
     if old is None or new is None:
         return new
-    # Only the patched list itself is kept free of repeats; lists further in are appended as they are.
+    # Items that are already present are skipped only in the patched list itself, not in lists nested in the value.
     if how.append_lists and isinstance(old, list) and isinstance(new, list):
         present = set(map(marshal, old))
         new = [item for item in new if marshal(item) not in present]

@@ -22,7 +22,7 @@ _VALUE_SHOWN = 80
 
 
 class Party(Enum):
-    """What a patch reads or writes. A resource is read as observed, and written as desired."""
+    """A patch's source or target. Patches read a resource's observed state, and write its desired state."""
 
     COMPOSITE = "the composite resource"
     COMPOSED = "the composed resource"
@@ -30,7 +30,7 @@ class Party(Enum):
 
 
 Routes: TypeAlias = Mapping[str, tuple[Party, Party]]
-"""The patch types that are allowed in some place, with the source and the target of each."""
+"""The patch types that a part of the input allows, each with its source and target."""
 
 RESOURCE_ROUTES: Routes = {
     "FromCompositeFieldPath": (Party.COMPOSITE, Party.COMPOSED),
@@ -72,10 +72,10 @@ class Patch:
     required: bool
     merge: Merge | None
     result_type: str | None
-    """The JSON type of what it writes: empty if that is not known, and None if it is the source's."""
+    """The JSON type of the written value: "" if unknown, and None if it is the source field's type."""
 
     def apply(self, source: Obj, target: Obj) -> None:
-        """Change `target`, which afterwards shares nothing with `source`."""
+        """Patch `target` in place. The value is copied, so `target` shares no object with `source`."""
         try:
             values = [fieldpath.get(source, path) for path in self.from_paths]
             self._write(target, self._transformed(values))
@@ -160,7 +160,7 @@ def _compile_combine(patch: Section) -> tuple[tuple[tuple[Segment, ...], ...], s
 
 
 def _json_copy(value: Any, depth: int) -> Any:
-    """A copy as the API server would return it, so that comparing the two finds no false change."""
+    """A copy in the form that the API server returns (2.0 becomes 2), so that no false change is found later."""
     if depth > _MAX_DEPTH:
         raise SailplaneError(f"the value is nested more than {_MAX_DEPTH} deep")
     if isinstance(value, dict):

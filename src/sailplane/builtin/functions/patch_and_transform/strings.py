@@ -98,7 +98,7 @@ def _to_json(value: Any) -> str:
 
 
 def _recase(change: Callable[[str], str]) -> Transform:
-    """Go maps one character to one character, so a sharp s stays and does not become SS."""
+    """Change case as Go does, one character to one character: a German sharp s stays, and does not become SS."""
     return lambda value: "".join(new if len(new := change(old)) == 1 else old for old in show(value))
 
 

@@ -1,1 +1,1 @@
-"""function-python. The script runs in a confined worker, on the messages of the official SDK."""
+"""function-python. The script runs in a sandbox worker, and gets the protobuf messages of the official Python SDK."""

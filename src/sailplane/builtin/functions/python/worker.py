@@ -60,7 +60,7 @@ class _ReadinessSetter:
 
 
 def _with_lenient_readiness(tree: ast.Module) -> ast.Module:
-    """Scripts write `resource.ready = True`, as upstream's example does. Protobuf refuses that since version 7."""
+    """Rewrite `x.ready = True` to assign an int. Upstream's example assigns a bool, which protobuf 7 refuses."""
     for node in ast.walk(tree):
         for target in node.targets if isinstance(node, ast.Assign) else ():
             if isinstance(target, ast.Attribute) and target.attr == "ready":

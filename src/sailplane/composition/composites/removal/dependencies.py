@@ -1,7 +1,7 @@
-"""Finds the dropped resources that a held resource needs: those that it uses, and those that configure it.
+"""Finds the dropped resources that must stay with a held one: those that it uses, and those that configure it.
 
-An ambiguous reference counts here, since keeping too much is harmless. `order` ignores it, since a wrong guess there
-could reverse a deletion order.
+A reference that fits several objects keeps them all, since keeping too much is harmless. The module `order` ignores
+such a reference, since a wrong guess there could reverse a deletion order.
 """
 
 from collections import defaultdict

@@ -36,7 +36,7 @@ NOTHING_HELD = Condition(HELD, False, "NothingHeld")
 DISPOSABLE = "sailplane.dev/disposable"
 APPROVE_CREATION = "sailplane.dev/approve-creation"
 HOLDING = "sailplane.dev/holding"
-"""An annotation that is `off` on every XR if holding is disabled, so that `sailplane plan` can know that."""
+"""Set to `off` on every XR if the controller holds no dropped resources, so that `sailplane plan` can tell."""
 
 _MOST_LINES = 15
 
@@ -56,7 +56,7 @@ class Hold:
 class HoldDecision:
     holds: list[Hold] = field(default_factory=list)
     wrong_approval: str = ""
-    """A message, set if a drop awaits approval and the approvals that are present match no drop."""
+    """An error message, set if a deletion awaits approval but the user's approvals match no dropped resource."""
     above: list[Obj] = field(default_factory=list)
     """The XR, the XRs above it and their claim. An approval may be on any of them."""
 
@@ -103,13 +103,13 @@ async def decide_holds(
 
 
 def drop_token(obj: Obj) -> str:
-    """The value that approves this drop. It differs for each object, and for each time that it is dropped."""
+    """The token that approves deleting this dropped object. It is new each time that the object is dropped."""
     last = annotations_of(obj).get(LAST_HELD_AS, "")
     return token("d", *Identity.of(Ref.of(obj)), uid_of(obj), last)
 
 
 def held_annotation_patches(held: Iterable[Composed], in_use: Iterable[Obj]) -> dict[str, Patch]:
-    """Annotate held resources. One that is back in use records its last token, which voids that approval."""
+    """Patches that set `HELD_AS` on held resources, and void the token of those that the pipeline returns again."""
     changes: list[tuple[Obj, Obj]] = [
         (each.obj, {HELD_AS: drop_token(each.obj)})
         for each in held
@@ -127,7 +127,7 @@ def held_annotation_patches(held: Iterable[Composed], in_use: Iterable[Obj]) -> 
 
 
 async def reason_to_defer_create(name: str, obj: Obj, decision: HoldDecision, reader: Reader) -> str:
-    """Why a new resource is not created yet, or "". If it is a held one renamed, it would come up empty."""
+    """Why a new resource must wait, or "": it may be a held resource under a new name, and would start empty."""
     for hold in decision.holds:
         old = hold.composed
         is_of_its_kind = _family(old.obj) == _family(obj)
@@ -153,7 +153,7 @@ async def reason_to_defer_create(name: str, obj: Obj, decision: HoldDecision, re
 
 
 def held_condition(xr: Obj, holds: Sequence[Hold], composed: Mapping[str, Obj]) -> list[Condition]:
-    """The Held condition, including nested XRs' holds. An XR that has never held anything has none."""
+    """The Held condition, with nested XRs' holds. Omitted for an XR that has never held anything."""
     lines = [hold.message for hold in holds]
     for obj in composed.values():
         if children_of(obj) and is_true(obj, HELD):
@@ -183,14 +183,14 @@ def _place(above: Sequence[Obj]) -> str:
 
 
 def _most_protected(tree: Sequence[Obj], protector: str | None) -> Obj:
-    """A protected object of the tree, or else its root. Inherited protection is recomputed, as it may be stale."""
+    """The first protected object in `tree`, or else its root. `protector` replaces a stale inherited protection."""
     recomputed = [patched(each, {"metadata": {"annotations": {PROTECTED_BY: protector}}}) for each in tree]
     return next(filter(is_protected, recomputed), recomputed[0])
 
 
 async def _data_at_stake(tree: Sequence[Obj], reader: Reader) -> list[Obj]:
     spared = {Ref.of(obj) for top in tree if _is_disposable(top) async for obj in tree_of(top, reader)}
-    # An XR that was just restored from a backup owns nothing yet, so it is assumed to hold data.
+    # A nested XR that was just restored from a backup owns nothing yet, so we assume that there is data beneath it.
     unknown = [each for each in tree if children_of(each) and stamp_patch(each)]
     return [each for each in (*await data_under(tree[0], reader), *unknown) if Ref.of(each) not in spared]
 

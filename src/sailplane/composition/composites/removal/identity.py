@@ -1,7 +1,7 @@
 """Whether a desired resource and an existing object of the same kind describe the same external resource.
 
-It must work on the kinds of any provider, pulled ones included, so it relies on the names that providers commonly give
-their parameters. A doubt never counts as a match.
+It must work on the kinds of any provider, not only built-in ones, so it relies on the names that providers commonly
+give their parameters. In doubt, it reports no match.
 """
 
 import re
@@ -10,7 +10,7 @@ from typing import Any
 from sailplane.api.objects import Obj, dig, name_of, namespace_of
 from sailplane.managed.annotations import EXTERNAL_NAME
 
-# A name is unique only within a location and beneath a parent.
+# Parameters that give a resource's location or parent. Equal names mean the same resource only if these agree.
 _LOCATION = re.compile(r"region|location|zone|availabilityZone|project|namespace|type|.+Scope")
 _PARENT = re.compile(
     r"bucket|cluster|database|group|instance|role|user|(?!.*SecretRef$).+(Id|Arn|Url|Name|Identifier|Ref|Selector)"
@@ -18,7 +18,7 @@ _PARENT = re.compile(
 
 
 def is_same(desired: Obj, existing: Obj) -> bool | None:
-    """Whether both name the same resource. None if `desired` has no name, as when the cloud chooses the ID."""
+    """Whether both are the same external resource. None if `desired` has no name, as when the cloud picks the ID."""
     name = name_of(desired)
     if name == name_of(existing):
         return True

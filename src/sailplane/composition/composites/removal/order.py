@@ -27,7 +27,8 @@ def deletion_blockers(objects: Sequence[Obj]) -> dict[Identity, list[Ref]]:
         if user != used and user in by_identity and used in by_identity:
             waits[used].add(user)
     is_stuck = len(waits) == len(by_identity) and not any(map(is_deleting, objects))
-    if is_stuck:  # Every object is blocked, so there is a cycle. Its members are released.
+    # If every object is blocked, there is a cycle. The objects in the cycle are deleted without waiting.
+    if is_stuck:
         outside_cycles = {each: users for each, users in waits.items() if each not in _reach(each, waits)}
         waits = defaultdict(set, outside_cycles)
     return {each: sorted(Ref.of(by_identity[user]) for user in users) for each, users in waits.items()}

@@ -1,4 +1,4 @@
-"""Detects composed resources that were renamed in the Composition, as Terraform's `moved` blocks declare.
+"""Detects composed resources that were renamed in the Composition. A rename is a move, as in Terraform's `moved`.
 
 A move changes only the annotation that holds the resource's name, so the object and its cloud resource stay.
 """
@@ -31,7 +31,7 @@ class Move:
 
 
 class RenameMatcher:
-    """Matches one pipeline run's desired resources to the XR's objects. `settled` moves are not revisited."""
+    """Finds renames between one run's desired resources and the XR's objects. `settled` has earlier runs' moves."""
 
     def __init__(
         self, xr: Composite, desired: Mapping[str, Obj], inventory: list[Composed], settled: Iterable[Move]
@@ -58,7 +58,7 @@ class RenameMatcher:
                 self._desired[name] = _nameless(self._desired[name])
 
     async def moves(self, reader: Reader) -> list[Move]:
-        """The moves with the strongest evidence. The pipeline then runs again, which may reveal further moves."""
+        """Moves declared by `moved-from`, or else matched by name, or else by parameters. A rerun may find more."""
         _check_declarations(self._declared)
         if declared := self._declared_moves():
             return declared
@@ -123,7 +123,9 @@ class RenameMatcher:
         return moves
 
     def _candidates(self) -> list[tuple[Move, bool | None]]:
-        """The possible moves, also of objects whose name now means another resource, as in a shifted list."""
+        """Each possible move, with its `_verdict`. An object whose name is still desired may move too: if a list loses
+        its first item, the object of `item-1` becomes `item-0`.
+        """
         seeking = [
             name for name in self._desired if name not in self._settled and not self._has_its_object(name)
         ]
@@ -139,7 +141,9 @@ class RenameMatcher:
         ]
 
     def _has_its_object(self, name: str) -> bool:
-        """Whether the name still matches its object. A new `metadata.name` is ignored, as objects cannot be renamed."""
+        """Whether the object with this resource name is still the desired one. `metadata.name` is not compared, since
+        an existing object keeps its own.
+        """
         current = self._by_name.get(name)
         return current is not None and is_same(_nameless(self._desired[name]), current.obj) is not False
 
@@ -149,13 +153,14 @@ class RenameMatcher:
             return False
         verdict = is_same(desired, candidate.obj)
         if verdict is None and name not in self._by_name:
-            # If the object's generated name derives from this resource name, an earlier rename is being reverted.
+            # The object was first created under this resource name if its generated name fits: a rename is being
+            # undone.
             return name_of(candidate.obj) == composed_name(name_prefix(xr, desired), xr, name) or None
         return verdict
 
 
 def renamed(inventory: list[Composed], moves: list[Move]) -> list[Composed]:
-    """The inventory with the moves applied. An object whose name was taken by a move is left unnamed."""
+    """The inventory with the moves applied. An object whose resource name went to another object gets ""."""
     new_names: dict[Ref, str] = {move.source.ref: move.to for move in moves}
     taken = {(move.to, _kind(move.source.obj)) for move in moves}
     return [
@@ -201,7 +206,7 @@ def _unambiguous(moves: list[Move]) -> list[Move]:
 
 
 def _former_names(obj: Obj) -> list[str]:
-    """The names in `moved-from`. There may be several, separated by commas, for XRs that skipped a revision."""
+    """The comma-separated names in `moved-from`. Listing several serves XRs that skipped an earlier rename."""
     text = dig(obj, "metadata", "annotations", MOVED_FROM)
     names = (each.strip(" \t\n\"'") for each in text.split(",")) if isinstance(text, str) else ()
     return list(filter(None, names))
