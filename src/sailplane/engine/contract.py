@@ -20,12 +20,12 @@ class Result:
     """How a reconcile ended. An exception counts as `failed`; a `Conflict` is retried without being logged."""
 
     requeue_after: float | None = None
-    """Seconds until the object is reconciled again. The delay gets jitter, and real changes go first."""
+    """Seconds until the object is reconciled again, with jitter. Objects that have changed are served first."""
 
     no_jitter: bool = False
     """Requeue after exactly `requeue_after`, as a schedule needs."""
     failed: bool = False
-    """Try again with backoff. This is for failures that no change in Kubernetes would announce."""
+    """Try again with backoff. Use it for failures whose end causes no watch event, such as a cloud's outage."""
 
 
 DONE = Result()
@@ -33,15 +33,13 @@ FAILED = Result(failed=True)
 
 
 class ReconcileReader(Reader, Protocol):
-    """What deciding code reads through. Each read comes from the cache, and subscribes to changes."""
+    """The read-only part of `ReconcileContext`. Reads come from the cache, and subscribe the reconcile to changes."""
 
     def wake_on(self, ref: Ref, summary: Callable[[Obj], object]) -> None:
         """Reconcile again when the object is created or deleted, or when `summary(object)` changes."""
 
     async def get_live(self, gvk: GVK, name: str, namespace: str = "") -> Obj | None:
-        """Read from the API server, not the cache. Use it to confirm that an object is gone before an irreversible
-        step.
-        """
+        """Read from the API server, not the cache, as when confirming an absence before an irreversible step."""
 
     async def managed_fields(self, obj: Obj) -> list[Obj]:
         """The object's managedFields. The caches lack them, so this asks the API server."""
@@ -83,11 +81,11 @@ class Controller:
     """The reconciler is also called once after the object has been deleted; `ctx.get` then gives None."""
     placement: Placement = Placement.LEADER
     forget: Callable[[Key], object] = lambda key: None
-    """Called instead of `reconcile` for an object in another replica's shard, to drop what is held for it."""
+    """Called instead of `reconcile` for an object in another replica's shard, to free any state kept about it."""
 
 
 class Controllers(Protocol):
-    """The running controllers. Those of XRDs and providers come and go with their CRDs."""
+    """The running controllers. The controllers of XRDs' and providers' kinds start and stop with their CRDs."""
 
     def start(self, controller: Controller) -> None:
         """Start a controller. If one of that name runs, it is replaced and all objects are reconciled."""

@@ -1,4 +1,4 @@
-"""The controllers that act as one account, and the caches that they share.
+"""The engine: a set of controllers that share one Kubernetes client and its caches.
 
 Guarantees: an object is never in two reconciles at once; a change to anything that a reconcile has read queues the
 object again; a read always reflects this engine's own writes. Another process's writes show only when the watch

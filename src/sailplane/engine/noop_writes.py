@@ -17,10 +17,10 @@ def patch_changes(obj: Any, patch: Any) -> bool:
 
 
 def fingerprint(live: Obj, desired: Obj) -> bytes:
-    """A hash of an applied object, and of the live values of the fields that it sets.
+    """A hash of the manifest `desired`, together with the values that `live` has in the manifest's fields.
 
-    An equal hash shows that the same apply was sent before and nothing has undone it. Comparing values cannot show that
-    where the server defaulted, converted or mutated them.
+    If it equals the hash taken after the last apply, the manifest is the same and nothing has undone that apply. A
+    plain comparison of the two would fail wherever the server defaults, converts or mutates a value.
     """
     both = msgspec.json.encode([desired, _projection(live, desired)], order="sorted")
     return hashlib.blake2b(both, digest_size=16).digest()

@@ -32,8 +32,6 @@ log = structlog.get_logger()
 
 @dataclass(frozen=True, slots=True)
 class SharedServices:
-    """What all controllers of an engine have in common."""
-
     client: Client
     caches: Caches
     writer: Writer

@@ -46,21 +46,21 @@ class SecretInput:
 
     path: FieldPattern
     generated_if: str = ""
-    """The sibling boolean field, such as `autoGeneratePassword`, that has a missing value generated."""
+    """The sibling boolean field, such as `autoGeneratePassword`, that asks to generate the value if it is missing."""
     saved_at: Location = ()
     """The path in `SavedState.secret` of the value that was last sent to the cloud. Empty if it is not saved."""
 
 
 @dataclass(frozen=True, slots=True)
 class IdFields:
-    """The fields by which a cloud identifies and locates things, as manifests spell them."""
+    """The names of the fields that hold a cloud's IDs and locations, as manifests spell them."""
 
     ids: tuple[str, ...] = ("id",)
     """The fields of `status.atProvider` that hold an ID of the resource."""
     global_prefixes: tuple[str, ...] = ()
     """An ID that starts with one of these is unique in the whole cloud."""
     locations: tuple[str, ...] = ()
-    """The fields within which any other ID or name is unique, such as a zone."""
+    """The fields that locate a resource, such as its zone. A name or non-global ID is unique only in one location."""
     item_keys: tuple[str, ...] = ()
     """The fields that name a list item that has neither a `name` nor an `id`."""
 
@@ -80,21 +80,21 @@ class Desired:
     obj: Obj
     """The object in its storage version, with its references resolved."""
     parameters: Obj = field(repr=False)
-    """`spec.forProvider` over `spec.initProvider`. Each secret input holds the value that it names."""
+    """`spec.forProvider` merged over `spec.initProvider`, with each Secret reference replaced by its value."""
     external_name: str
     """Empty until the cloud has chosen the name."""
     saved_state: SavedState
     ignored: Sequence[Location] = ()
-    """Parameters that apply to a create, and never count as changes."""
+    """Parameters that are sent only in a create. A later difference in them is not reported as a change."""
     compare: bool = True
     """False if no update can follow. The parameters may then be incomplete, and need not be compared."""
 
     filled: Sequence[FieldPattern] = ()
-    """Late-initialized parameters. Where the cloud chooses such a value, the spec follows the cloud."""
+    """Late-initialized parameters. If the cloud computes such a field and changes it, the spec is to follow."""
     removed: Sequence[FieldPattern] = ()
     """Parameters that the user has removed, and that are to be reset. Other unset parameters are left alone."""
     published: Mapping[str, bytes] = field(default_factory=dict, repr=False)
-    """The connection secret's data. It is given only if `saved_state` has no secret values to compare with."""
+    """The connection secret's data, to compare secret inputs with. Empty if `saved_state` has secret values."""
 
 
 class OwnerTagState(enum.Enum):
@@ -124,13 +124,14 @@ class ExternalState:
     identity: str = ""
     """A key that is unique to this resource in its account, and that no update changes.
 
-    It reveals two objects that point at one resource. It is empty if that cannot happen, and adoption is then skipped.
+    It detects two objects that point at one resource. If the kind rules that out, it is empty, and ownership is not
+    checked.
     """
     former_identity: str = ""
-    """The identity as storage format 1 computed it, if that differs. A paused owner still has the old value."""
+    """The identity as an older Sailplane computed it, if different. A paused owner still has that value stored."""
     owner_tag: OwnerTagState = OwnerTagState.UNSUPPORTED
     copies: Sequence["ExternalState"] = ()
-    """Set by `create` only: duplicates that it provably made, because a request was sent twice."""
+    """Set only by `create`: extra resources that are known to come from a create request that was sent twice."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -151,7 +152,7 @@ class Observation:
     changes: Sequence[Change] = ()
     """What an update would change; empty when the resource is up to date."""
     late_init: Obj = field(default_factory=dict)
-    """The values that the cloud chose for unset fields and for `Desired.filled`. None removes a field."""
+    """The cloud's values for unset fields and for those in `Desired.filled`. A value of None removes the field."""
     unready: str = ""
     """Why the resource cannot be used yet; empty when it can."""
     requeue_after: float | None = None
@@ -165,7 +166,7 @@ class Observation:
     downgrades: Sequence[Change] = ()
     """Changes that are not sent because the cloud cannot make them, such as an older version or a smaller disk."""
     unconfirmed: Sequence[str] = ()
-    """Secret inputs that the resource is not known to use. They are left out of the connection details."""
+    """Secret inputs, such as a password, whose value the resource may not have. They are not published."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -213,7 +214,7 @@ class External(Protocol):
         """Read the resource and compare it, changing nothing. None means that it does not exist."""
 
     async def search(self, desired: Desired) -> Search:
-        """Look for the resource that a create for this object has made, if any."""
+        """Look for a resource whose name is not known, such as one that this object's interrupted create made."""
         return Search()
 
     async def account(self) -> Account:
@@ -230,7 +231,7 @@ class External(Protocol):
         return None
 
     async def dry_run(self, desired: Desired) -> DryRun:
-        """What the create after `check`, or the update after `observe`, would lead to. Raise if it would fail."""
+        """Predict the result of a create (after `check`) or of an update (after `observe`). Raise if it would fail."""
         return DryRun()
 
     async def create(self, desired: Desired) -> ExternalState: ...
@@ -276,25 +277,27 @@ class ManagedKind:
     holds_data: bool = True
     """Whether deleting such a resource loses data. The CRD can override this; see `api/safety/data.py`."""
     always_exists: bool = False
-    """True for a setting, such as a bucket's versioning. Finding that it exists needs no adoption."""
+    """True for a setting that exists even before its create, such as a bucket's versioning. It needs no adoption."""
     equivalent_kinds: Sequence[GVK] = ()
     """Other kinds that can manage the same external resources, such as this kind's namespaced variant."""
 
     parameters: Collection[str] = ()
     """The top-level fields of `spec.forProvider`."""
     blocks: Collection[FieldPattern] = ()
-    """The nested objects outside lists whose fields are set and removed one by one, unlike the keys of a map."""
+    """The nested objects, outside lists, whose fields are tracked one by one. A map is tracked as a single value."""
     guarded: Collection[FieldPattern] = ()
     unguarded: Collection[FieldPattern] = ()
     managed_elsewhere: Collection[FieldPattern] = ()
     replaceable: Collection[FieldPattern] = ()
-    """These four override the defaults of `fields/rules.py`, as `terraform/catalog/behaviour.py` describes."""
+    """These four adjust what needs approval: a reset does for `guarded` and `managed_elsewhere` (another kind manages
+    the field too) but not for `unguarded`, and a replacement does not for `replaceable`.
+    """
     immutable: Collection[FieldPattern] = ()
     """The parameters that are known, without asking the cloud, to need a replacement when they change."""
     sensitive: Collection[FieldPattern] = ()
     """The parameters that may hold a secret in the manifest itself."""
     own_links: Callable[[Obj], Sequence[Link]] = lambda obj: ()
-    """Returns the links that the kind's own fields declare, in addition to those of the references annotation."""
+    """Returns the dependencies that the object's spec declares, in the form of the references annotation's links."""
     release_writes: Callable[[Obj, Reader], Awaitable[Sequence[Write]]] | None = None
     """Returns the writes to Kubernetes that must be done before a deleted object loses its finalizer."""
 

@@ -106,8 +106,6 @@ def _incarnation(obj: Obj) -> tuple[str, ...]:
 
 @dataclass
 class _Reconciliation:
-    """One reconcile of one object."""
-
     obj: InitVar[Obj]
     kinds: InitVar[ManagedKinds]
     _kind: ManagedKind
@@ -181,7 +179,7 @@ class _Reconciliation:
                 await self._maintain(decision)
 
     async def _store(self, decision: Wait | Keep | Update | Delete) -> None:
-        """Runs before any write to the cloud, so that an object is never Ready without its finalizer and name."""
+        """Store the draft before any cloud write or status, so that a Ready object has its finalizer and name."""
         with stage(Reason.CANNOT_STORE):
             await self._writer.save(decision.obj)
             if isinstance(decision, Keep | Update):

@@ -31,7 +31,7 @@ def record(properties: Obj, *required: str) -> Obj:
 
 
 def strings(*names: str) -> Obj:
-    """An object of strings that are all required."""
+    """The schema of an object whose fields are all required strings."""
     return record(dict.fromkeys(names, STRING), *names)
 
 
@@ -114,12 +114,12 @@ def crd(
     namespaced: bool,
     holds_data: bool | None = None,
 ) -> Obj:
-    """`holds_data` is for managed kinds. A managed kind whose CRD lacks the annotation counts as holding data."""
+    """Build a CRD. `holds_data` becomes an annotation; without it, a managed kind counts as holding data."""
     annotations = {} if holds_data is None else {HOLDS_DATA: "true" if holds_data else "false"}
     names = names_for(kind, plural) | {"categories": list(categories)}
     if not namespaced:
-        # kubectl reads `cluster.db` as the first group that starts with `db`, which is the namespaced one,
-        # unless a short name matches. So scripts written before there were two groups keep working.
+        # kubectl resolves `cluster.db` to the first API group that starts with `db`, which is the namespaced one,
+        # unless a short name matches. These short names keep older scripts pointing at the cluster-scoped kind.
         names["shortNames"] = list(dict.fromkeys([plural, kind.lower()]))
     return build_crd(group, names, versions, namespaced=namespaced, annotations=annotations)
 

@@ -8,7 +8,7 @@ from sailplane.managed.contract import ManagedKind
 
 
 class ManagedKinds:
-    """Before a resource is deleted, all of these kinds are searched for objects that still use it."""
+    """The registry of kinds. Before a resource is deleted, every kind is searched for objects that still use it."""
 
     def __init__(self) -> None:
         self._kinds: dict[GVK, ManagedKind] = {}

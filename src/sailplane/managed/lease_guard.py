@@ -1,4 +1,4 @@
-"""Every call of the managed reconciler to the cloud passes here, where the Lease is checked and calls are counted."""
+"""Wraps a provider's `External`, to check the Lease before each call to the cloud and to count the calls."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass

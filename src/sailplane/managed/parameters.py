@@ -25,7 +25,7 @@ def with_parameters(obj: Obj, parameters: Obj, section: str = "forProvider") -> 
 
 
 def all_parameters(obj: Obj) -> Obj:
-    """`forProvider` over `initProvider`, including the values that references have resolved inside lists."""
+    """`forProvider` merged over `initProvider`, including the values that references have resolved inside lists."""
     merged: Obj = _over(with_resolved(obj, "forProvider"), with_resolved(obj, "initProvider"))
     return merged
 
@@ -56,7 +56,10 @@ def with_observed(
 def copy_matches(
     target: Any, source: Any, pattern: Location, *, adds: bool, item_keys: Sequence[str]
 ) -> None:
-    """Make `target` agree with `source` wherever the pattern matches. With `adds`, it also gains keys."""
+    """Copy the values that match `pattern` from `source` into `target`.
+
+    Matching keys that `source` lacks are removed. New keys are added only with `adds`.
+    """
     step, rest = pattern[0], pattern[1:]
     if rest == (fieldpath.WILDCARD,) and isinstance(dig(source, str(step)), list):
         rest = ()  # `list[*]` means the whole list, whatever its length.

@@ -18,7 +18,7 @@ class CloudSettings:
     emulator: str | None = None
     """The URL of the cloud's emulator. When it is set, no call may go anywhere else."""
     profile: str | None = None
-    """The user's own login profile. It replaces the controller's identity, and a missing default ProviderConfig."""
+    """The user's login profile, used instead of the controller's identity and when no default ProviderConfig exists."""
     plugin_version: str | None = None
 
 
@@ -27,18 +27,18 @@ class ProviderSettings:
     poll_interval: float | None = None
     """Seconds between two reads of an external resource. None leaves it to the provider."""
     clouds: Mapping[str, CloudSettings] = field(default_factory=dict)
-    """By the family's name."""
+    """Each family's settings, keyed by the family's name."""
     read_only: bool = False
 
     trusted_namespaces: frozenset[str] = frozenset()
     """The namespaces whose ProviderConfigs may use the controller's own identity and files."""
 
     terraform_registry: str = "registry.opentofu.org"
-    """The registry for a plugin whose address names no host, and which conda-forge does not have."""
+    """The registry to download a plugin from, if its address names no host and conda-forge does not have it."""
     terraform_mirror: Path | None = None
 
     home: Client | None = None
-    """The controller's own cluster, from which a package gets the token of its ServiceAccount."""
+    """A client for the cluster that the controller runs in, used to get a token for a package's ServiceAccount."""
     namespace: str = "crossplane-system"
     has_own_pod: bool = False
 

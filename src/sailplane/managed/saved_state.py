@@ -1,8 +1,8 @@
 """Stores a provider's `SavedState` in an annotation and, for what is secret or large, in a Secret.
 
-Both record the external name that they describe, and are ignored under any other name. The Secret has no owner
-reference, because a foreground deletion would collect it while it is still needed to delete the external resource. The
-controller deletes it after removing the finalizer.
+Both record the external name that they belong to, and are ignored if the object now has another. The Secret has no
+owner reference, because a foreground deletion would collect it while it is still needed to delete the external
+resource. The controller deletes it after removing the finalizer.
 """
 
 import base64
@@ -135,7 +135,7 @@ def _annotation_fields(obj: Obj) -> Obj:
 
 
 def _read_annotation(obj: Obj) -> _AnnotationJson | None:
-    """A damaged annotation counts as absent, since a provider can find a resource by its name alone."""
+    """Parse the saved-state annotation. None if it is damaged, as a provider can find a resource by name alone."""
     fields = _annotation_fields(obj)
     if isinstance(version := fields.get("version"), int) and version > _VERSION:
         raise SailplaneError(

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 class ManagedSettings:
     poll_interval: float
     namespace: str
-    """The control plane's namespace, which has the Secrets with saved state."""
+    """The control plane's namespace, where the Secrets with saved state are stored."""
     creation_grace: float = 30.0
-    """How long a new resource may stay invisible before its absence is believed."""
+    """How long after a create a "not found" is put down to eventual consistency, and waited out."""
     search_settling: float = 120.0
-    """The grace period for the search after an interrupted create. Tags become visible later than resources."""
+    """Like `creation_grace`, for the search by tag after an interrupted create. Tags take longer to become visible."""
 
     progress_interval: float = 2.0
     """The requeue interval while a resource is about to appear or to disappear."""
@@ -20,11 +20,10 @@ class ManagedSettings:
     selector_settling: float = 2.0
     """A selector fills a list only once no new match has been created for this long."""
     announce_after: float = 1.0
-    """How long a create or delete may run before the status is written early. A faster call saves that write."""
+    """How long a create or delete may run before the status shows it in progress. Faster calls skip that write."""
     store_retry_interval: float = 1.0
     """The pause between attempts to store what a create returned."""
 
     @property
     def short_requeue(self) -> float:
-        """`progress_interval`, or the poll interval if that is shorter."""
         return min(self.progress_interval, self.poll_interval)

@@ -13,8 +13,6 @@ from sailplane.managed.provider import Offer, ProviderSettings
 
 @dataclass(frozen=True, slots=True)
 class FunctionConnector:
-    """A `Connector` made of a function."""
-
     function: Callable[[Obj, Reader], AbstractAsyncContextManager[External]]
 
     def connect(self, obj: Obj, reader: Reader) -> AbstractAsyncContextManager[External]:

@@ -10,7 +10,10 @@ from sailplane.api.objects import Key, Obj
 
 
 class Cached(dict[str, object]):
-    """An object without its managedFields, which are half of its size and are needed only before an apply."""
+    """An object without its managedFields, which are half of its size.
+
+    `applied` keeps their Apply entries as JSON, since they are needed only to detect an apply that changes nothing.
+    """
 
     __slots__ = ("applied",)
     applied: bytes

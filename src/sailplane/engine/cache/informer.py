@@ -32,7 +32,7 @@ class Informer:
         self.store = Store()
         self.subscriptions = Subscriptions()
         self.controllers: dict[str, Callable[[Key], Subscriber]] = {}
-        """The controllers that reconcile this kind, by name. Every change of an object queues it for each."""
+        """This kind's controllers, by name. Each maps a key to the subscriber to wake when that object changes."""
         self.applies: dict[Key, dict[str, bytes]] = {}
         """Fingerprints of what this process has applied to each object, by field manager."""
         self.was_used = True
@@ -85,7 +85,7 @@ class Informer:
                 case watch.Deleted(obj):
                     self._publish(self.store.watched(obj, deleted=True))
                 case watch.Stalled(Forbidden(), was_listed=True):
-                    pass  # An account that may list but not watch sees the changes in the lists that follow.
+                    pass  # If we may list but not watch, the repeated lists still show the changes.
                 case watch.Stalled(error):
                     self._stall(error)
             del event  # The variable would otherwise keep a whole list in memory until the next event.

@@ -1,4 +1,4 @@
-"""Reads from the shared caches, each of which subscribes whoever asked."""
+"""Reads from the shared caches. Each read subscribes the calling reconcile to changes in what it read."""
 
 from collections.abc import Callable, Hashable, Mapping
 

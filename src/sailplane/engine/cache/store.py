@@ -106,7 +106,7 @@ class Store:
     def listed(self, items: Iterable[Obj], position: int, asked_at: float = 0.0) -> list[Change]:
         """Replace the contents with a new list, and return what has changed.
 
-        One of our writes outlives the list only if it was answered after the list was requested. Comparing
+        One of our own writes stays overlaid only if its response came after the list was requested. Comparing
         resourceVersions is not enough, because a restored etcd uses the same numbers again for other contents.
         """
         found = {Key.of(obj): obj for obj in items}
@@ -125,7 +125,7 @@ class Store:
                 self._put(key, new)
             if old != new:
                 changes.append(Change(key, old, new))
-            # The list contradicts a write of ours, whose author must be woken.
+            # If the list has undone one of our own writes, report that as a change too, to wake the write's author.
             if shown not in (old, self.get(key)):
                 changes.append(Change(key, shown, new))
         return sorted(changes, key=lambda change: change.key)

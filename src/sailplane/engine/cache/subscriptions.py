@@ -87,7 +87,7 @@ class Subscriptions:
 
     @contextmanager
     def writing(self, key: Key, author: Subscriber) -> Iterator[PendingWrite]:
-        """Surround a write, so that it does not wake its author. The caller stores the new resourceVersion in it."""
+        """Wrap a write so that it does not wake its author. The caller sets `version` to the new resourceVersion."""
         writing = PendingWrite(author)
         self._writing.setdefault(key, []).append(writing)
         try:

@@ -39,7 +39,7 @@ def wanted(own: Peer, others: Iterable[Peer]) -> frozenset[int]:
 
 
 def elect_leader(peers: list[Peer]) -> str:
-    """The first replica by name. A current leader keeps its role, since it may be running packages' processes."""
+    """The current leader, since it may be running packages' processes. If there is none, the first replica by name."""
     return min(
         [each.name for each in peers if LEADER_SLOT in each.announced] or [each.name for each in peers]
     )

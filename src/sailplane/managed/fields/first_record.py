@@ -1,7 +1,7 @@
-"""Builds the first `FieldRecord` of an object that Crossplane, or a Sailplane with storage format 1, managed.
+"""Builds the first `FieldRecord` of an object that Crossplane, or an older Sailplane without such records, managed.
 
-That record causes no write to the cloud: no field counts as removed, and no reference as edited. A value is the user's
-unless managedFields or format 1's annotations show that a controller wrote it.
+The first record causes no write to the cloud: no field counts as removed, and no reference as edited. A value is the
+user's unless managedFields or the older Sailplane's annotations show that a controller wrote it.
 """
 
 import msgspec
@@ -48,7 +48,7 @@ def inherited(obj: Obj, kind: ManagedKind, owners: FieldOwners) -> Obj:
 
 
 def _resolved(obj: Obj, kind: ManagedKind, owners: FieldOwners) -> dict[str, Resolved]:
-    """Finds the values that references gave. Those inside lists are moved from `obj` into the result."""
+    """The record's entries for values that came from references. Values in list items are also removed from `obj`."""
     noted, found = _digests(obj, _RESOLVED), {}
     for section in SECTIONS:
         for reference in kind.references:

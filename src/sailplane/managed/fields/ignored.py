@@ -1,4 +1,4 @@
-"""The parameters that apply only to a create, by `initProvider` or by an annotation."""
+"""The parameters that are sent only in a create: those set only in `initProvider`, or listed in an annotation."""
 
 import re
 from collections.abc import Iterator

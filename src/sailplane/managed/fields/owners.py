@@ -12,7 +12,7 @@ from sailplane.engine.contract import ReconcileReader
 from sailplane.managed.annotations import MANAGER
 from sailplane.managed.contract import Location
 
-# Crossplane's providers late-initialize as the field manager "provider", and resolve references as the last one.
+# Crossplane's providers late-initialize as "provider", and resolve references as "...reference-resolver".
 _CONTROLLERS = frozenset({MANAGER, "provider", "managed.crossplane.io/api-simple-reference-resolver"})
 
 
@@ -22,7 +22,7 @@ class FieldOwners:
 
     by_controller: Sequence[Obj]
     applied: Sequence[Obj]
-    """The fields of applied manifests. Other writes, such as a restore from backup, own values that nobody chose."""
+    """The fields that applied manifests set. Other writes, such as a restore, do not show that a user chose a value."""
     written: Sequence[Obj]
 
     @classmethod
@@ -51,7 +51,7 @@ class FieldOwners:
 
 
 def field_set(manifest: Obj) -> Obj:
-    """The fields of a manifest, with each list as one value."""
+    """A manifest's fields in the format FieldsV1. A list counts as one field."""
     return {
         f"f:{name}": field_set(value) if isinstance(value, dict) else {} for name, value in manifest.items()
     }

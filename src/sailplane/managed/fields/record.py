@@ -43,24 +43,24 @@ class FieldRecord(msgspec.Struct, frozen=True, omit_defaults=True, rename="camel
     """Paths are dotted, and begin below `spec.forProvider`."""
 
     given: set[str] = set()
-    """Fields that the user or a Composition has set. One that the spec now lacks is waiting to be reset."""
+    """Fields that the user or a Composition has set. A field listed here but missing from the spec awaits its reset."""
     filled: dict[str, str] = {}
     """Late-initialized fields, with the digest of each value."""
     released: set[str] = set()
-    """Fields that the user has removed. They are not late-initialized, as a stale read could restore the value."""
+    """Fields whose removal is finished. They are not late-initialized, as a stale read could bring the value back."""
     resolved: dict[str, Resolved] = {}
-    """Keyed by full path, since a value can be in `spec.initProvider`. For list items, see `in_lists.key_of`."""
+    """Resolved references, by full path, as they can be in `spec.initProvider`. List items use `in_lists.key_of`."""
 
     approved_resets: int = 0
     """The number of approved resets so far. An approval token includes it, and so works only once."""
     is_inherited: bool = False
-    """True from when the record is added to an older object until no immutable field differs from the cloud."""
+    """True for a record from `first_record`, until no immutable field differs. Replacements then need approval."""
     connection_secret: str = ""
     """The Secret that the connection details were last written to."""
 
     @classmethod
     def of(cls, obj: Obj) -> Self:
-        """A damaged annotation counts as an empty one, in which every value is the user's."""
+        """The object's record. A damaged annotation gives an empty record, so every value counts as the user's."""
         try:
             return msgspec.json.decode(annotations_of(obj).get(FIELDS, "{}"), type=cls)
         except msgspec.DecodeError:

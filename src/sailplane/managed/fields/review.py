@@ -1,4 +1,4 @@
-"""Checks a provider's proposed changes against the field rules, and observes again without those not allowed."""
+"""Checks a provider's proposed changes against the field rules, and has it compare again without forbidden changes."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
@@ -22,7 +22,7 @@ _MAX_OBSERVATIONS = 5
 async def claims_among(
     obj: Obj, paths: Sequence[FieldPattern], reader: ReconcileReader
 ) -> list[FieldPattern]:
-    """The late-initialized paths that a manifest now sets too. With an equal value, only managedFields show it."""
+    """Which of the late-initialized `paths` a manifest now sets too. Only managedFields show this for equal values."""
     if not paths:
         return []
     owners = await FieldOwners.of(obj, reader)
@@ -36,7 +36,10 @@ async def reviewed(
     reader: ReconcileReader,
     observe: Callable[[Desired], Awaitable[Observation | None]],
 ) -> tuple[Obj, Found]:
-    """Returns the provider's last observation, so that an update sends exactly the changes that it lists."""
+    """Observe again until the proposed changes obey the field rules. Returns the draft and the last observation.
+
+    The provider's own observation is returned, so that an update sends exactly the changes that it lists.
+    """
     may_update = Policies.of(draft).update
     for _ in range(_MAX_OBSERVATIONS):
         desired, observation = found.desired, found.observation

@@ -21,7 +21,7 @@ _FREE_TEXT = frozenset({"tags", "labels"})
 
 
 def loses_something(before: Any, after: Any, wanted: Any, path: FieldPattern, kind: ManagedKind) -> bool:
-    """Whether going from `before` to `after` loses something guarded. `wanted` is the manifest's value."""
+    """Whether going from `before` to `after` may lose data or lift a protection. `wanted` is the manifest's value."""
     if after == SHOWN or before == after:
         return False
     if isinstance(before, list) and isinstance(after, list) and after and wanted is not None:
@@ -45,7 +45,7 @@ def loses_something(before: Any, after: Any, wanted: Any, path: FieldPattern, ki
 
 
 def is_guarded(before: Any, after: Any, path: FieldPattern, kind: ManagedKind, *, is_reset: bool) -> bool:
-    """Whether resetting the field needs approval or, without `is_reset`, whether removing a list item does."""
+    """Whether a change needs approval: a reset of the field if `is_reset`, or else the removal of a list item."""
     if not path or lies_in(path, kind.unguarded):
         return False
     listed = (*kind.guarded, *(kind.managed_elsewhere if is_reset else ()))

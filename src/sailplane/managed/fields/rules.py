@@ -91,7 +91,7 @@ def claimed_by_user(obj: Obj, paths: Collection[FieldPattern]) -> Obj:
 
 
 def overwritten(obj: Obj, patch: Obj, kind: ManagedKind) -> list[FieldPattern]:
-    """The filled values that a provider's late initialization would change or drop."""
+    """The late-initialized fields that the provider's new late-init `patch` would change or remove."""
     patched_paths = fields_in(patch, kind)
     return [path for path in filled_in(obj) if any(overlap(path, each) for each in patched_paths)]
 
@@ -121,20 +121,20 @@ def late_initialized(obj: Obj, patch: Obj, kind: ManagedKind) -> Obj:
 
 
 def without_filled(obj: Obj) -> Obj:
-    """Remove the late-initialized values, because they describe a resource that the object no longer points at."""
+    """Remove the late-initialized values. Before a create or after a rename, they describe a former resource."""
     record = FieldRecord.of(obj)
     parameters = without(parameters_of(obj), split(record.filled), keep=split(record.given))
     return record.edited(filled={}).onto(with_parameters(obj, parameters))
 
 
 def for_create(obj: Obj, requested: Obj) -> Obj:
-    """Clear the record's pending resets, released fields and inherited flag. None applies to a new resource."""
+    """Clear the record's pending resets, released fields and inherited flag, which do not apply to a new resource."""
     removed, record = dotted(removed_from(obj, requested)), FieldRecord.of(obj)
     return record.edited(given=record.given - removed, released=set(), is_inherited=False).onto(obj)
 
 
 def without_given(obj: Obj) -> Obj:
-    """For an object without a resource: forget its fields, so that none is reset in a resource it later adopts."""
+    """Forget which fields the user set, so that an object without a resource resets none in one that it adopts."""
     record = FieldRecord.of(obj).edited(given=set())
     is_unneeded = record == FieldRecord() and not finalizers_of(obj)
     return annotated(obj, {FIELDS: None}) if is_unneeded else record.onto(obj)
@@ -150,7 +150,7 @@ def location_of(change: Change) -> Location:
 
 
 def irreversible(observation: Observation, removed: Collection[FieldPattern]) -> list[FieldPattern]:
-    """The removed fields that only a replacement could reset. Those stay as they are."""
+    """The removed fields that could be reset only by replacing the resource. They keep their value in the cloud."""
     forced = [location_of(each) for each in observation.changes if each.immutable]
     return [path for path in removed if any(each and overlap(path, each) for each in forced)]
 
@@ -158,7 +158,7 @@ def irreversible(observation: Observation, removed: Collection[FieldPattern]) ->
 def guarded(observation: Observation, parameters: Obj, kind: ManagedKind) -> list[Change]:
     """The changes that would lose data or lift a protection, although no value in the manifest asks for that.
 
-    A list is one value, so all changes within one are guarded if any is.
+    A list counts as one value: if one change in a list is risky, all of that list's changes are returned.
     """
     by_field: dict[FieldPattern, list[Change]] = {}
     for each in observation.changes:
@@ -187,7 +187,7 @@ def _before_and_after(path: FieldPattern, changes: list[Change], observation: Ob
 
 
 def held(obj: Obj, changes: Sequence[Change]) -> HeldResets:
-    """The guarded changes, unless they are approved. One token approves exactly this set of changes."""
+    """Hold back the risky `changes`, unless the object has the approval token for exactly this set of changes."""
     if not changes:
         return HeldResets()
     needed = token("f", uid_of(obj), FieldRecord.of(obj).approved_resets, changes)
@@ -210,7 +210,7 @@ def released(obj: Obj, paths: Collection[FieldPattern], *, used_approval: bool =
 
 
 def replaces_freely(obj: Obj, changes: Sequence[Change], kind: ManagedKind) -> bool:
-    """Whether a replacement needs no approval: it loses nothing, and stems from an edit that Sailplane saw."""
+    """Whether a replacement needs no approval: all changed fields are `replaceable`, and `is_inherited` is unset."""
     places = [location_of(each) for each in changes]
     is_harmless = all(
         fieldpath.lies_in([step for step in at if isinstance(step, str)], kind.replaceable) for at in places

@@ -74,7 +74,7 @@ def when_absent(context: RuleContext, draft: Obj, search: Search) -> NeedsCreate
 
 
 def disowned(context: RuleContext, draft: Obj) -> Obj:
-    """The draft without the records that would make a later resource of the same name count as the object's."""
+    """The draft without its create annotations, identity and `atProvider`, so it claims no later resource."""
     forgotten = {**context.resource.creation.after(Event.LOST, context.now), IDENTITY: None}
     return without_observations(annotated(draft, forgotten))
 
@@ -101,7 +101,8 @@ def _while_absence_proves_nothing(context: RuleContext, draft: Obj, search: Sear
         draft = annotated(draft, creation.after(Event.INTERRUPTED, context.now))
     was_searched = not context.kind.named_by_user
     if was_searched and not search.is_conclusive:
-        # The resource, or a name that the user has supplied since, may just not be visible yet.
+        # The search proves nothing, so wait for the user. Keep polling: the resource, or one that the user has named
+        # since, may just not be visible yet.
         message = _unknown_outcome(draft, search.doubt)
         return Wait(draft, context.blocked(Reason.CANNOT_INITIALIZE, message, creating()))
     grace = settings.search_settling if was_searched else settings.creation_grace
@@ -117,7 +118,7 @@ def _has_just_vanished(context: RuleContext) -> bool:
     if resource.policies.only_observes or resource.is_renamed or resource.is_being_replaced:
         return False
     if resource.owned == _AWAITING_APPROVAL:
-        # If a user removes the VANISHED annotation while approval is awaited, it is set again: that is no approval.
+        # Removing the VANISHED annotation does not approve a recreate, so the annotation is set again.
         return not resource.vanished_at and creation.state is State.NEVER
     return _has_owned_a_resource(context)
 
@@ -136,7 +137,7 @@ def _is_guarded(context: RuleContext, draft: Obj) -> bool:
 
 
 def _how_to_approve(draft: Obj, *subject: str) -> str:
-    """The hint on how to approve creating an empty replacement, or "" if the user has approved it."""
+    """The hint on how to approve a new, empty resource in place of the old one, or "" if the user has approved it."""
     needed, given = token("r", uid_of(draft), *subject), approvals_on(draft, annotation=APPROVE_REPLACEMENT)
     if needed in given:
         return ""
@@ -145,7 +146,10 @@ def _how_to_approve(draft: Obj, *subject: str) -> str:
 
 
 def _approval_needed_to_recreate(context: RuleContext, draft: Obj) -> str:
-    """The message that asks for approval, or "". An empty replacement would hide the loss and block a restore."""
+    """The message that asks for approval to recreate a protected resource that vanished, or "".
+
+    A new resource would have no data, would hide the loss, and would block a restore.
+    """
     resource, since = context.resource, annotations_of(draft).get(VANISHED, "")
     is_unanswered = since != resource.vanished_at or resource.creation.state is State.NEVER
     if not (since and is_unanswered and _is_guarded(context, draft)) or resource.is_renamed:

@@ -65,7 +65,7 @@ class Executor:
         await self.writer.save(with_secret_recorded(obj, has_moved=True))
 
     async def update(self, external: External, found: Found) -> Mapping[str, bytes]:
-        """Returns the connection details as they are afterwards."""
+        """Update the resource, store the result on the object, and return the new connection details."""
         before = {change.path: change.before for change in found.observation.changes}
         after = {change.path: change.after for change in found.observation.changes}
         self.writer.log_write("update", self._cause_of_update(), found.desired, before, after)
@@ -105,7 +105,7 @@ class Executor:
         self.writer.event(Reason.DELETED, f"Asked the cloud to delete {desired.external_name}.")
 
     def _resets_made(self, found: Found, state: ExternalState) -> Annotations:
-        """Record the resets as done. Many APIs ignore a missing value, so a reset would otherwise be sent for ever."""
+        """The annotation that marks the resets as done, so that a reset that the API ignores is not sent for ever."""
         obj, before = self.writer.obj, found.observation.state.at_provider
         done = [path for path in found.desired.removed if ".".join(path) in FieldRecord.of(obj).given]
         if not (done or found.uses_approval):

@@ -20,7 +20,7 @@ class RuleContext:
     now: datetime
     holds_data: bool
     was_deleted: bool = False
-    """Whether this process has deleted the resource, so that its absence can be believed at once."""
+    """Whether this process deleted the resource. A "not found" is then trusted, even just after a create."""
 
     def blocked(self, reason: Reason, message: str, *conditions: Condition) -> Report:
         """A `refusal` that is checked again at the next poll."""

@@ -61,7 +61,7 @@ class Creator:
             await _shielded(self._create(decision.desired, is_first, is_retry))
 
     async def _record_intent(self, draft: Obj, is_first: bool) -> None:
-        """Store the create-pending annotation. The write is conditional, so a stale reconcile ends here."""
+        """Store the create-pending annotation. A stale cached object raises `Conflict` here, before any create."""
         intent = {**Creation.of(draft).after(Event.SENT, self.clock()), **stamp_of(draft)}
         if self.kind.named_by_user:
             # The new resource will have the old one's name, and must not inherit its saved state.
@@ -76,8 +76,8 @@ class Creator:
             await self.writer.withdraw_intent(str(intent[CREATE_PENDING]))
             raise
         if is_first:
-            # A deletion that began just before the finalizer was stored still removes the object. It takes about as
-            # long as this write did, so wait that long, and check that the object still exists.
+            # A delete request that was already in flight can remove the object despite the new finalizer. Such a
+            # request takes about as long as this write did, so wait that long, and check that the object still exists.
             await asyncio.sleep(loop.time() - began)
             with suppress(ApiError):
                 await self.writer.live()
@@ -104,7 +104,7 @@ class Creator:
             raise StageFailed(Reason.CANNOT_CREATE, failure)
 
     async def _send(self, desired: Desired, is_retry: bool) -> tuple[ExternalState | None, str]:
-        """Returns the new resource, if any, and the error of a failed create. Raises if the outcome is unknown."""
+        """Send the create. Returns the new resource or None, and the error or "". Raises if the outcome is unknown."""
         try:
             async with self.writer.early_status(is_retry=is_retry):
                 with stage(Reason.CANNOT_CREATE):
@@ -137,7 +137,7 @@ class Creator:
             await self.writer.save_secret_state(stored)
 
     async def _dispose_of(self, stray: StrayResource, desired: Desired) -> None:
-        """Delete a stray resource, with retries, since no later reconcile could tell it from a resource in use."""
+        """Delete a stray resource if allowed, with retries: a later reconcile could not tell that it is unused."""
         state, subject = stray.state, str(self.writer.ref)
         if not stray.may_be_deleted:
             log.warning(f"Orphaned: {stray.cause}", object=subject, external_name=state.external_name)
@@ -150,7 +150,7 @@ class Creator:
         for attempt in range(_REMOVAL_ATTEMPTS):
             await asyncio.sleep(attempt * self.settings.store_retry_interval)
             try:
-                # Skip the Lease check: `may_be_deleted` allows for it, and no other replica would delete this resource.
+                # Skip the Lease check: `may_be_deleted` has considered it, and no other replica would clean this up.
                 with checking_lease(None):
                     if await self.external.observe(made):
                         await self.external.delete(made)

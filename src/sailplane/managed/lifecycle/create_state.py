@@ -109,7 +109,7 @@ class Creation:
         return cls(state, sent, succeeded, failed, interrupted)
 
     def after(self, event: Event, now: datetime) -> Annotations:
-        """The changes that record the event. There are none where the table has no transition for it."""
+        """The annotation changes that record the event. Empty if `TRANSITIONS` has no entry for it in this state."""
         for transition in TRANSITIONS:
             if transition.event is event and self.state in transition.sources:
                 # The end of a create is never dated before its start, even if the clock was set back.
@@ -120,8 +120,8 @@ class Creation:
     def may_yet_appear(self, now: datetime, grace: float) -> bool:
         """Whether the create is so recent that not finding its resource proves nothing.
 
-        That holds even after a read has shown the resource, because the next read may reach a server that lags. For an
-        interrupted create, the time counts from when the interruption was noticed, as it may have run until then.
+        The grace period applies even after a read has shown the resource, as the next read may reach a lagging server.
+        For an interrupted create, it starts when that was noticed, since the create may have run until then.
         """
         since = self.interrupted_at or now if self.state is State.PENDING else self.succeeded_at
         return since is not None and (now - since).total_seconds() < grace

@@ -71,7 +71,7 @@ class Decider:
     settings: ManagedSettings
     reader: ReconcileReader
     connect: Callable[[Obj], Awaitable[External]]
-    """Called only if the cloud must be asked. The decision must be carried out on the same `External`."""
+    """Connects to the cloud, and is called only if needed. The caller must act through the same `External`."""
 
     redactor: Redactor
     clock: Callable[[], datetime]
@@ -79,7 +79,7 @@ class Decider:
     """True in a plan, where a referenced object may stand for a resource that the cloud does not have yet."""
 
     async def decide(self, obj: Obj, *, was_deleted: bool = False) -> Decision:
-        """Raises `StageFailed` if a read of Kubernetes or the cloud fails. See `RuleContext` for `was_deleted`."""
+        """Decide what to do next. Raises `StageFailed` if a read fails. See `RuleContext` for `was_deleted`."""
         resource = ManagedResource.of(obj)
         with stage(Reason.CANNOT_INITIALIZE):
             if early := rules.precheck(resource):
@@ -259,7 +259,7 @@ class Decider:
             return await resolver.resolve(obj, renew=renew)
 
     async def _holds_data(self, obj: Obj) -> bool:
-        """The CRD wins, because an administrator may have annotated it. A plan may not be allowed to read the CRD."""
+        """Whether the kind holds data: by its CRD, which an administrator can annotate, or by default if unreadable."""
         with suppress(Forbidden):
             if await crd_of(self.kind.gvk, self.reader.untracked):
                 return await holds_data(obj, self.reader.untracked)

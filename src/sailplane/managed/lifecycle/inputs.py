@@ -43,7 +43,7 @@ class Inputs:
         return cls(context, reader, redactor, linked, missing, ignored)
 
     async def tracked(self, draft: Obj) -> Obj:
-        """The draft with its record of fields brought up to date."""
+        """The draft, with its `FieldRecord` annotation updated for the user's edits and removals."""
         resource = self.context.resource
         if resource.is_deleting:
             return draft
@@ -74,7 +74,7 @@ class Inputs:
         ), stored
 
     async def to_create(self, draft: Obj) -> tuple[Obj, Desired]:
-        """A create sends only the user's values, so the late-initialized ones are removed from the draft."""
+        """The draft and the `Desired` for a create. Both lack the late-initialized values: only the user's are sent."""
         draft = rules.for_create(await self._without_filled(draft), self._requested(draft))
         name = external_name_of(draft) if self.context.kind.named_by_user else ""
         obj, parameters = self.linked.onto(draft), await self._parameters(draft)

@@ -21,7 +21,7 @@ ALLOW_ADOPTION = "sailplane.dev/allow-adoption"
 OBSERVING = Condition(OWNED, False, "Observing", "The object only observes this resource.")
 
 _YES, _NO = ("true", "yes"), ("false", "no")
-# An untagged resource that holds data is credited to an interrupted create only within this many seconds.
+# An untagged resource with data counts as made by an interrupted create only for this many seconds after that create.
 _UNTAGGED_WINDOW = 15 * 60
 
 
@@ -42,7 +42,7 @@ class Candidate:
     account: str = ""
     is_successor: bool = False
     adoption_blocker: str = ""
-    """The ClusterProviderConfig that does not let the object's namespace adopt, if there is one."""
+    """Names the ClusterProviderConfig that forbids adoption in the object's namespace. Empty if adoption is allowed."""
 
     @property
     def identity(self) -> str:
@@ -72,14 +72,15 @@ def is_provably_own(context: RuleContext, candidate: Candidate) -> bool:
         return _is_from_pending_create(context, candidate)
     is_tagged_for_another = owner_tag is OwnerTagState.OTHER
     if resource.is_restored and is_tagged_for_another and resource.policies.update and not is_in_status:
-        # This object would have corrected the owner tag, so someone else has made the resource since the backup.
+        # An object that may update keeps its own tag on its resource. Another owner's tag means that someone else
+        # created this resource after the backup.
         return False
     if not resource.last_external_name:
         return is_in_status or (_comes_from_crossplane(resource) and candidate.name == resource.external_name)
     if resource.last_external_name != candidate.name:
         return False
     if resource.identity:
-        # An identity in storage format 1 may include values that were edited since, so the status decides.
+        # An older Sailplane's identity may include values that were edited since. If none matches, the status decides.
         has_changed_format = bool(candidate.state.former_identity)
         return resource.identity in candidate.identities or (has_changed_format and is_in_status)
     if resource.creation.succeeded_at:
@@ -90,7 +91,7 @@ def is_provably_own(context: RuleContext, candidate: Candidate) -> bool:
 
 
 def relation_of(context: RuleContext, candidate: Candidate, *, is_own: bool) -> tuple[Relation, str]:
-    """The relation, if no other object manages the resource. NOT_OWNER comes with a message on how to adopt."""
+    """The object's relation to the resource, ignoring other owners. NOT_OWNER may come with a hint on how to adopt."""
     resource = context.resource
     if is_own:
         return Relation.OWNER, ""
@@ -121,14 +122,14 @@ def _has_been_managing(resource: ManagedResource) -> bool:
 
 
 def _comes_from_crossplane(resource: ManagedResource) -> bool:
-    """Whether Crossplane managed the resource. It adds its finalizer on finding one, or just before a create."""
+    """Whether Crossplane managed the resource. Crossplane adds the finalizer on finding it, or just before a create."""
     state = resource.creation.state
     has_had_it = state is State.UNSEEN or (resource.has_finalizer and state is not State.FAILED)
     return has_had_it and not resource.is_stamped and _has_been_managing(resource)
 
 
 def _is_from_pending_create(context: RuleContext, candidate: Candidate) -> bool:
-    """Whether the pending create made the resource. It was absent before, but someone else may have made it."""
+    """Whether the pending create made this resource, rather than someone else who has used the same name since."""
     resource, owner_tag = context.resource, candidate.state.owner_tag
     if owner_tag is OwnerTagState.SAME_NAME:
         return resource.is_restored or not resource.is_stamped
@@ -176,7 +177,7 @@ def _collision(obj: Obj, candidate: Candidate) -> str:
 
 
 def _is_chosen_by_a_user(context: RuleContext, candidate: Candidate) -> bool:
-    """Whether the name is user-chosen, and so may collide by accident. A lookup by a parameter's value counts."""
+    """Whether a user chose the name, so it may collide: the kind is `named_by_user`, or a parameter has that value."""
     names = (str(candidate.state.at_provider.get(each, "")).lower() for each in context.kind.parameters)
     return context.kind.named_by_user or candidate.name.lower() in names
 

@@ -21,7 +21,7 @@ _BY_NAME = Index("managed-external-name", lambda obj: filter(None, [external_nam
 async def other_owner_of(
     obj: Obj, candidate: Candidate, kind: ManagedKind, reader: Reader, *, is_own: bool
 ) -> Obj | None:
-    """Another object that owns the resource: the one that recorded its identity or, of several, the oldest.
+    """The other object that owns the resource, or None. If several have recorded its identity, the oldest wins.
 
     A paused object remains the owner.
     """
@@ -36,7 +36,10 @@ async def other_owner_of(
 
 
 def _owns_without_identity(other: ManagedResource, candidate: Candidate, kind: ManagedKind) -> bool:
-    """An owner has no current identity annotation just after its create, or if paused since a takeover or upgrade."""
+    """Whether `other` owns the resource although it has no matching identity annotation.
+
+    That happens just after its create, or if it has been paused since a takeover from Crossplane or an upgrade.
+    """
     if other.account not in ("", candidate.account):
         return False
     is_just_created = other.has_finalizer and other.creation.state is State.UNSEEN
@@ -47,7 +50,7 @@ def _owns_without_identity(other: ManagedResource, candidate: Candidate, kind: M
 
 
 async def _require_current_cache(obj: Obj, reader: Reader) -> None:
-    """Raise if the cache lacks this object. A relist from a lagging server may then have dropped the owner too."""
+    """Raise if the cache lacks this object, as after a relist from a lagging server. It may then lack the owner too."""
     if dig(obj, "metadata", "resourceVersion"):
         cached = await reader.get(GVK.of(obj), name_of(obj), namespace_of(obj))
         if uid_of(cached or {}) != uid_of(obj):

@@ -83,8 +83,8 @@ def _not_owned(context: RuleContext, draft: Obj, reason: str, message: str) -> W
     if context.resource.is_deleting:
         return Release(draft)
     resource, ready = context.resource, creating("The resource that it leads to is not this object's.")
-    # Owned is left as it is in two cases. An observer's condition shows that the user has named the resource on
-    # purpose. An object with an identity still owns its previous resource, and may be pointed back at it.
+    # The Owned condition is kept in two cases. On an observer, it shows that the user named the resource on purpose. An
+    # object with an identity still owns its previous resource, and may be pointed back at it.
     is_unchanged = resource.owned == OBSERVING or IDENTITY in annotations_of(draft)
     owned = () if is_unchanged else (Condition(OWNED, False, reason, ready.message),)
     return Wait(draft, context.blocked(Reason.NOT_OWNED, message, ready, *owned))
@@ -183,7 +183,8 @@ def _ownership(context: RuleContext, draft: Obj, found: Found, relation: Relatio
     if resource.owned and resource.owned.status:
         return report
     if resource.policies.only_observes and found.observation.state.identity:
-        # An observer drops its identity annotation so that another object may take over. This condition remembers it.
+        # An owner that now only observes drops its identity, so that another object may take over. This condition
+        # records that it was the owner, in case its policies are widened again.
         return report.preceded_by(Report((_STILL_OWNED,)))
     return report.preceded_by(Report(cleared=(OWNED,)))
 
@@ -221,7 +222,7 @@ def _readiness(found: Found) -> Condition:
 
 
 def _obstacle_to_replacing(context: RuleContext, draft: Obj, changes: list[Change], cause: Cause) -> str:
-    """Why the resource may not be replaced, or "". A token covers these changes to this resource, so works once."""
+    """Why the resource may not be replaced, or "". An approval token fits only this resource and these changes."""
     resource, created_at = context.resource, annotations_of(draft).get(CREATE_SUCCEEDED)
     needed = token("r", uid_of(draft), resource.external_name, created_at, changes)
     approval = Approval(needed, approvals_on(draft, annotation=APPROVE_REPLACEMENT), APPROVE_REPLACEMENT)

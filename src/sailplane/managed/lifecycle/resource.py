@@ -1,4 +1,4 @@
-"""A managed resource's object, read once into the values that deciding needs."""
+"""Parses a managed resource's object once, into the values that the rules need."""
 
 from dataclasses import dataclass, field
 from typing import Self
@@ -50,7 +50,7 @@ class ManagedResource:
     """When a resource of this object was last found to be gone."""
 
     is_stamped: bool
-    """Whether the object has the UID annotation that Sailplane adds with a resource. One from Crossplane lacks it."""
+    """Whether the object has `sailplane.dev/uid`, set on creating or finding a resource. Crossplane never sets it."""
     is_restored: bool
     ready: Condition | None
     owned: Condition | None

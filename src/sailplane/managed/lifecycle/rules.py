@@ -42,7 +42,7 @@ _IDLE = Condition(SYNCED, False, "ReconcilePaused", "Nothing is done while spec.
 
 
 def precheck(resource: ManagedResource) -> Wait | Release | None:
-    """The decision for an object that needs neither its references, nor credentials, nor the cloud."""
+    """A decision that needs no references, credentials or cloud, such as for a paused object. None means go on."""
     obj = resource.obj
     if resource.is_deleting and not resource.has_finalizer:
         return Release(obj)
@@ -76,7 +76,7 @@ def when_in_use(resource: ManagedResource, users: Sequence[Ref]) -> Wait:
 
 def wrong_account(resource: ManagedResource, account: str) -> str:
     remembered = resource.account
-    # An object that may not create got the annotation by finding its resource or from an import, so it counts.
+    # The account annotation also binds an object that may not create: it came from a found resource or an import.
     is_bound = resource.may_hold_resource or not resource.policies.create
     if not (account and remembered and remembered != account and is_bound):
         return ""

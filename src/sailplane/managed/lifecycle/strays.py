@@ -18,18 +18,18 @@ class StrayResource:
 
 
 def copies_of(obj: Obj, made: ExternalState, *, has_lease: bool) -> Sequence[StrayResource]:
-    """The duplicates from a resent create. After the Lease is lost they are kept: one may be another replica's."""
+    """The duplicates from a resent create. Without the Lease they may not be deleted: one may be another replica's."""
     is_allowed = objection(Destruction(obj, Cause.COPY, is_ours=has_lease)) is None
     return [StrayResource(copy, "it is a copy that a resent create made", is_allowed) for copy in made.copies]
 
 
 def duplicate(obj: Obj, made: ExternalState, *, named_by_user: bool) -> StrayResource:
-    """Another replica has recorded its own create. If the user chose the name, both made the same resource."""
+    """Our resource, when another replica has recorded its own create. Kept if user-named: the two are then the same."""
     is_allowed = objection(Destruction(obj, Cause.COPY, is_ours=not named_by_user)) is None
     return StrayResource(made, "it duplicates what another replica has created", is_allowed)
 
 
 def of_removed_object(obj: Obj, made: ExternalState, *, is_unused: bool) -> StrayResource:
-    """The object was removed during its create. Its policies and its protection still count."""
+    """The resource of an object that was removed mid-create. The object's policies and protection still apply."""
     destruction = Destruction(obj, Cause.UNDONE, is_ours=is_unused, policies=Policies.of(obj))
     return StrayResource(made, "the object was removed during the create", objection(destruction) is None)

@@ -78,7 +78,7 @@ class ObjectWriter:
     def log_write(
         self, action: str, cause: str, desired: Desired, before: Obj | None, after: Obj | None
     ) -> None:
-        """Call this before a write to the cloud, so that the write is logged even if the process dies during it."""
+        """Log a write to the cloud. Call this first, so that the entry exists even if the process dies mid-write."""
         log.info(
             "Writing to the cloud",
             action=action,
@@ -142,7 +142,7 @@ class ObjectWriter:
         require_same(await self.live(), self._stored, lambda obj: obj["metadata"]["resourceVersion"])
 
     async def patch_until_stored(self, annotations: Annotations) -> None:
-        """Store annotations that exist nowhere else. The patch is unconditional, and is retried until it succeeds."""
+        """Store annotations whose values would otherwise be lost. The patch is unconditional, and retried for ever."""
 
         async def attempt() -> None:
             changes = {"metadata": {"annotations": dict(annotations)}}
@@ -152,7 +152,7 @@ class ObjectWriter:
             await self._until_stored(attempt)
 
     async def record_create(self, annotations: Annotations) -> bool:
-        """Like `patch_until_stored`. False if another replica has taken over, and recorded its own create."""
+        """Store a create's outcome, with retries. Returns False if another replica has recorded its own create."""
         before, name, is_recorded = annotations_of(self._stored), annotations.get(EXTERNAL_NAME), False
 
         async def attempt() -> None:
@@ -171,7 +171,7 @@ class ObjectWriter:
         return is_recorded
 
     async def withdraw_intent(self, pending: str) -> None:
-        """Mark an unsent create as failed, in case the failed write of its pending annotation was in fact stored."""
+        """Mark an unsent create as failed. The write of its pending annotation returned an error, but may be stored."""
 
         async def attempt() -> None:
             live = await self.live()

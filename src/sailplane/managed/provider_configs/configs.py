@@ -33,7 +33,7 @@ CREDENTIALS = parts.record(
 
 @dataclass(frozen=True, slots=True)
 class Groups:
-    """The API groups of a provider's ProviderConfigs, for objects without a namespace and with one."""
+    """The API groups of a provider's ProviderConfigs: one for cluster-scoped resources, one for namespaced ones."""
 
     cluster: str
     namespaced: str = ""
@@ -154,7 +154,7 @@ class Configs(Generic[_T]):
         try:
             self._last[ref] = await self.interpret(config)
         except SailplaneError as error:
-            # A namespace's deletion removes its Secrets before its resources, so those use the last good settings.
+            # Deleting a namespace removes its Secrets first, so its resources are deleted with the last good settings.
             if not (is_deleting(obj) and found and is_deleting(found) and ref in self._last):
                 raise SailplaneError(f"{ref}: {error}") from None
         return ref, self._last[ref]

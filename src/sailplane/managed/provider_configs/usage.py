@@ -1,7 +1,7 @@
-"""The controller of a ProviderConfig kind: it counts an object's users, and keeps it until they have gone.
+"""The controller of a ProviderConfig kind. It counts each config's users, and blocks its deletion while it has any.
 
-Upstream stores a ProviderConfigUsage for each user. An index costs no writes, and works in a namespace that
-is being deleted, where nothing can be created.
+Crossplane stores a ProviderConfigUsage for each user. A cache index is used instead: it costs no writes, and works in a
+namespace that is being deleted, where nothing can be created.
 """
 
 import asyncio
@@ -39,7 +39,8 @@ async def users_of(gvk: GVK, key: Key, reader: Reader) -> list[Obj]:
 def config_controller(gvk: GVK, interval: float, namespace: str) -> Controller:
     """The controller of one ProviderConfig kind. `namespace` is the control plane's own.
 
-    Every change to a resource that uses the config triggers a reconcile, so each pauses for `interval` seconds.
+    Every change to a resource that uses the config triggers a reconcile. To limit their rate, each reconcile ends by
+    sleeping for `interval` seconds.
     """
 
     async def reconcile(key: Key, ctx: ReconcileContext) -> Result:

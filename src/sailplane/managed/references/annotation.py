@@ -45,7 +45,7 @@ class Source(_Strict):
     selector: Selector | None = None
     field_path: str = ""
     secret_key: str = ""
-    """A key of the source if it is a Secret, or else of its connection secret."""
+    """The key to read: from the source itself if that is a Secret, or else from the source's connection secret."""
 
     @property
     def gvk(self) -> GVK:

@@ -29,14 +29,14 @@ from sailplane.managed.references.annotation import Link, Source, annotated_link
 
 
 class UnresolvedLink(SailplaneError):
-    """Not retried: only a change in Kubernetes can help, and that triggers a reconcile."""
+    """A link has no value to give. Not retried: only a change in Kubernetes can help, and that triggers a reconcile."""
 
 
 @dataclass(frozen=True, slots=True)
 class LinkedValues:
     plain: dict[Location, Any] = field(default_factory=dict, repr=False)
     secret: dict[Location, Any] = field(default_factory=dict, repr=False)
-    """Values for secret inputs, which replace the Secrets that those fields would name."""
+    """Values for fields such as `passwordSecretRef`. They are used instead of reading a Secret."""
 
     def onto(self, obj: Obj) -> Obj:
         return with_parameters(obj, _with(parameters_of(obj), self.plain)) if self.plain else obj

@@ -70,7 +70,7 @@ class Dependants:
     reader: Reader
 
     async def blocking(self, obj: Obj, kind: ManagedKind) -> list[Ref]:
-        """The resource's users. Empty if they and the resource form a cycle of deletions that wait for each other."""
+        """The objects that use the resource. Empty if their deletions and its own would wait on each other for ever."""
         start = Ref.of(obj)
         waits_for: dict[Ref, set[Ref]] = {}
         queue = deque([(obj, kind)])
@@ -81,7 +81,7 @@ class Dependants:
             users = await self._users(current, current_kind)
             waits_for[Ref.of(current)] = {Ref.of(user) for user, _ in users}
             if not users or not all(is_deleting(user) for user, _ in users):
-                # This object is free to be deleted, or waits for one that is staying, so there is no deadlock.
+                # `current` has no users, or has one that is not being deleted, so the wait is not a deadlock.
                 return sorted(waits_for[start])
             queue.extend(users)
         return [] if _all_wait_for(start, waits_for) else sorted(waits_for[start])
@@ -90,11 +90,11 @@ class Dependants:
         return sorted(Ref.of(user) for user, _ in await self._users(obj, kind))
 
     async def _users(self, target: Obj, target_kind: ManagedKind) -> list[tuple[Obj, ManagedKind]]:
-        # A search reads every kind. Hundreds of searches in one pass of the event loop would stall the webhooks.
+        # A search reads every kind, so searches take turns and yield: hundreds in a row would stall the webhooks.
         async with self.kinds.searching:
             await asyncio.sleep(0)
             users = await self._search(target, target_kind)
-        # Read each user again to watch it. That also drops those that have been deleted since the search.
+        # Read each user through the tracked reader, so that its deletion wakes us. Users already gone are dropped.
         return [
             (user, kind)
             for user, kind in users

@@ -8,7 +8,7 @@ from sailplane.managed.fields.record import digest
 
 
 def ref_digest(refs: Sequence[Obj]) -> str:
-    """Covers only the names, since another policy or order still refers to the same targets."""
+    """A digest of the references' names. Their policies and order are left out, as those do not change the targets."""
     return digest(sorted(str(dig(ref, "name")) for ref in refs)) if refs else ""
 
 

@@ -28,7 +28,7 @@ class Unresolved(Exception):
 @dataclass(slots=True)
 class ReferenceField:
     block: Obj = field(repr=False)
-    """The object that holds the three fields. It is edited in place."""
+    """The part of the spec that holds the value, reference and selector fields. It is edited in place."""
     path: str
     targets: Targets
     now: datetime
@@ -87,7 +87,7 @@ class ReferenceField:
                 raise Unresolved(name, f"it names the namespace {other}, but can reach only its own, {own}")
 
     async def _undo_if_edited(self, previous: Resolved | None, is_filled_in: bool) -> Resolved | None:
-        """Remove the values that came from a reference or selector since edited. Returns the record if still valid."""
+        """If the reference or selector was edited, remove what it had resolved. Returns `previous` if still valid."""
         reference = self._reference
         if previous is None:
             # A newly added reference overrides a late-initialized value.
@@ -108,13 +108,14 @@ class ReferenceField:
         """Remove a resolved field, unless the user's manifest now sets it to the same value."""
         has_reference = bool(self._refs) or self._selector is not None
         owners = await FieldOwners.of(self.targets.dependant, self.targets.reader)
-        # Helm patches and does not apply, so managedFields cannot show that it replaced a reference with its value.
+        # If the reference is gone and nobody applies the spec (Helm only patches), managedFields cannot show whether
+        # the user replaced the reference with its value. The value is then kept.
         is_origin_unknown = not (has_reference or owners.is_applied(("spec",)))
         if not (is_origin_unknown or owners.is_applied(fieldpath.parse(f"{self.path}.{name}"))):
             self.block.pop(name, None)
 
     async def _refresh(self, previous: Resolved, *, renew: bool) -> Resolved:
-        """Follow a recreated target of an unedited reference. Only `renew`, before a create, can raise `Unresolved`."""
+        """Update the value if its target was recreated. With `renew` (before a create), resolve it again or raise."""
         found = [await self.targets.named(ref.get("name") or "") for ref in self._refs]
         targets = [each for each in found if each]
         if len(targets) < len(found):
@@ -130,7 +131,10 @@ class ReferenceField:
         return previous
 
     def _start_tracking(self, previous: Resolved, targets: list[Obj]) -> Resolved:
-        """Record the targets of a value older than its record. A mismatch may be years old, so is only reported."""
+        """Record the targets of a value that was resolved before Sailplane tracked it.
+
+        If the value no longer matches them, it is only marked as outdated, since the mismatch may be years old.
+        """
         values = {str(source_value(each, self._reference)) for each in targets}
         labels = (dig(self._selector, "matchLabels") or {}) if previous.is_selected else {}
         is_current = values == set(map(str, listed(self._value))) and all(
@@ -141,7 +145,7 @@ class ReferenceField:
         return replace(previous, targets=incarnations(targets), newest=newest, is_outdated=is_outdated)
 
     async def _select_replacements(self, previous: Resolved, left: list[Obj]) -> None:
-        """Replace selected targets that are gone, but only with an equal number of matches created since."""
+        """Replace selected targets that are gone, if exactly as many matches were created since the selection."""
         if self._selector is None or not (previous.is_selected and previous.newest) or previous.is_outdated:
             return
         matches = await self.targets.matching(self._selector, waiting=False)
@@ -176,7 +180,7 @@ class ReferenceField:
         if not chosen or obstacles:
             if not waiting:
                 await self.targets.matching(selector, waiting=True)
-            # Even an optional list waits for matches that are not ready yet. Otherwise it would omit them for good.
+            # A list waits for unready matches even if its selector is optional. Otherwise it would omit them for good.
             if _is_optional(selector) and not (reference.many and chosen):
                 return
             found = (

@@ -21,7 +21,7 @@ _BY_NAME = Index("managed-intended-name", lambda obj: [external_name_of(obj) or 
 
 
 async def blocking_parent(obj: Obj, kind: ManagedKind, reader: Reader) -> str:
-    """Why the object must wait: its parent's object may not adopt the parent, or is not reconciled yet."""
+    """A message if the object names a parent whose own object was refused adoption or has no status yet, or ""."""
     for reference in kind.references:
         for path, block in blocks_at(all_parameters(obj), reference.parent):
             for value in (each for each in listed(block.get(reference.value_field)) if isinstance(each, str)):

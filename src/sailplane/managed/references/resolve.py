@@ -27,9 +27,9 @@ class Resolution:
     """The object with the values filled in, or unchanged if there are problems."""
     problems: list[str]
     retry_after: float | None = None
-    """Set if a problem ends with time alone, so that no watch would trigger the next reconcile."""
+    """Seconds until a retry, for a problem that only time resolves, since no watch event would trigger one."""
     targets: tuple[tuple[Reference, Obj], ...] = ()
-    """The objects that values were taken from just now."""
+    """The objects that this call took values from, each with its reference."""
 
 
 @dataclass(frozen=True, slots=True)

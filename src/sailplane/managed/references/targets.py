@@ -61,7 +61,11 @@ class Targets:
         return target
 
     async def matching(self, selector: Obj, *, waiting: bool) -> list[Obj]:
-        """The selector's matches that are not being deleted. With `waiting`, any change to one triggers a reconcile."""
+        """The selector's matches that are not being deleted.
+
+        With `waiting`, any change to a match triggers a reconcile. Otherwise only a change of `_summary` does, or of an
+        object whose resource does not exist yet.
+        """
         gvk, namespace = self.reference.target, namespace_of(self.dependant) or None
         labels = selector.get("matchLabels") or {}
         if waiting:

@@ -20,7 +20,7 @@ from sailplane.managed.secrets.inputs import parameters_with_secrets
 async def vanished_target(
     targets: Iterable[tuple[Reference, Obj]], kinds: ManagedKinds, reader: ReconcileReader, namespace: str
 ) -> str:
-    """Why the create must wait, if a target's resource is gone from the cloud. A failed read does not count."""
+    """A message if a target's resource is gone from the cloud, or "". A target that cannot be read is skipped."""
     served = {kind.gvk: kind for kind in kinds}
     for reference, target in targets:
         kind = served.get(reference.target)

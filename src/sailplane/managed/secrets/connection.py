@@ -18,7 +18,7 @@ from sailplane.secret_stores.contract import CONNECTION_TYPE
 
 
 def with_secret_recorded(obj: Obj, *, has_moved: bool = False) -> Obj:
-    """Record the connection secret's name. After a rename, the old name is kept until `has_moved`."""
+    """The object with its connection secret's name recorded. An earlier name is replaced only with `has_moved`."""
     record, key = FieldRecord.of(obj), connection_secret_of(obj)
     if key and record.connection_secret and not has_moved:
         return obj
@@ -37,7 +37,7 @@ async def former_secret(obj: Obj, reader: Reader) -> Obj | None:
 
 
 async def published_details(obj: Obj, reader: Reader) -> dict[str, bytes]:
-    """The connection secret's data. Empty if it is missing or, as can happen in a plan, may not be read."""
+    """The connection secret's data. Empty if the Secret is missing, or if reading it is forbidden, as in a plan."""
     with suppress(Forbidden):
         key = connection_secret_of(obj)
         if key and (secret := await reader.untracked.get(SECRET, key.name, key.namespace)):
@@ -46,7 +46,10 @@ async def published_details(obj: Obj, reader: Reader) -> dict[str, bytes]:
 
 
 async def connection_write(obj: Obj, details: Mapping[str, bytes], reader: Reader) -> Write | None:
-    """The write that publishes `details`. Old keys stay, even after a rename: the cloud returns some only once."""
+    """The write that publishes `details` in the connection secret, or None if none is needed.
+
+    Existing keys stay, and are carried over when the Secret is renamed, as the cloud returns some values only once.
+    """
     if (key := connection_secret_of(obj)) is None:
         return None
     data = {name: base64.b64encode(value).decode() for name, value in details.items()}

@@ -13,13 +13,13 @@ from sailplane.managed.parameters import all_parameters, strings_in
 
 
 class UnusableSecret(SailplaneError):
-    """Not retried: only an edit of the Secret or of the spec can help, and either triggers a reconcile."""
+    """A named Secret or key is missing, or is not text. Not retried: the edit that fixes it triggers a reconcile."""
 
 
 async def parameters_with_secrets(
     obj: Obj, kind: ManagedKind, reader: Reader, redactor: Redactor, *, only_to_read: bool = False
 ) -> Obj:
-    """The parameters with each Secret's value in place of its name. A read or a deletion skips missing Secrets."""
+    """The parameters with Secret references replaced by values. `only_to_read` or a deletion skips unusable ones."""
     parameters = clone(all_parameters(obj))
     for secret_input in kind.secret_inputs:
         *parent, name = secret_input.path

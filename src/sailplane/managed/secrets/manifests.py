@@ -11,7 +11,7 @@ def secret_manifest(key: Key, data: Obj, type_: str = "", **metadata: object) ->
 
 
 def private_secret_name(purpose: str, ref: Ref) -> str:
-    """The name of a Secret that is kept for an object. It omits the UID, which a restore from backup changes."""
+    """The name of Sailplane's own Secret for an object. It does not depend on the UID, which a restore changes."""
     return f"sailplane-{purpose}-{hashlib.sha256(f'{ref.gvk}/{ref.key}'.encode()).hexdigest()[:32]}"
 
 

@@ -32,7 +32,7 @@ class MissingPassword:
     secret_key: Key
     data_key: str
     secret: Obj | None = field(repr=False)
-    """The Secret, where it exists and only lacks the key."""
+    """The Secret, if it exists but lacks the key. None if the whole Secret is missing."""
 
     def saved_in(self, saved_state: SavedState) -> str:
         value = fieldpath.lookup(saved_state.secret, self.input.saved_at) if self.input.saved_at else None
