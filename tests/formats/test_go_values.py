@@ -4,6 +4,8 @@ from sailplane.errors import SailplaneError
 from sailplane.formats.durations import format_duration, parse_duration
 from sailplane.formats.gofmt import sprintf
 from sailplane.formats.gojson import marshal
+from sailplane.formats.gotemplate.functions.table import STANDARD
+from sailplane.formats.gotemplate.template import compile_template
 
 
 @pytest.mark.parametrize(
@@ -53,3 +55,8 @@ def test_durations(text, seconds, printed):
 def test_bad_durations(text):
     with pytest.raises(SailplaneError, match="duration"):
         parse_duration(text)
+
+
+def test_a_templates_number_literal_is_a_width_or_a_precision():
+    template = compile_template('{{ printf "%*d|%.*f|%*d" 5 3 1 2.25 true 3 }}', STANDARD, "", "")
+    assert template.run({}, "default", 1000).text == "    3|2.2|%!(BADWIDTH)3"

@@ -47,3 +47,9 @@ async def test_nothing_unverified_is_kept(server, tmp_path, path, said):
     with pytest.raises(transfer.TransferFailed, match=said):
         await transfer.download(str(server.make_url(path)), "0" * 64, tmp_path / "file", lambda *_: None)
     assert not (tmp_path / "file").exists()
+
+
+async def test_a_small_file_that_is_too_large_is_refused_and_not_cut_short(server, monkeypatch):
+    monkeypatch.setattr(transfer, "_MAX_SMALL_BYTES", 1000)
+    with pytest.raises(transfer.TransferFailed, match="is larger than"):
+        await transfer.small_file(str(server.make_url("/file")))

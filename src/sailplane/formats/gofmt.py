@@ -105,7 +105,9 @@ class _Printer:
             number = self._take() if self._position < len(self._values) else None
         else:
             number = int((text or "0")[:20])
-        return number if type(number) is int and abs(number) <= _MAX_WIDTH else None
+        if not isinstance(number, int) or isinstance(number, bool):
+            return None
+        return int(number) if abs(number) <= _MAX_WIDTH else None
 
     def _take(self) -> Any:
         self._position += 1

@@ -44,8 +44,10 @@ async def small_file(url: str) -> bytes:
     content = b""
     try:
         async with _session() as session, session.get(url, raise_for_status=True) as response:
-            while len(content) < _MAX_SMALL_BYTES and (chunk := await response.content.readany()):
+            while chunk := await response.content.readany():
                 content += chunk
+                if len(content) > _MAX_SMALL_BYTES:
+                    raise TransferFailed(f"{url} is larger than {_MAX_SMALL_BYTES >> 20} MiB")
     except _NETWORK_ERRORS as error:
         failure = Missing if getattr(error, "status", 0) == HTTPStatus.NOT_FOUND else TransferFailed
         raise failure(f"cannot read {url}: {_cause(error)}") from error
