@@ -1,4 +1,4 @@
-"""The one table from a package's image to the implementation that is built in.
+"""The table that maps a package's image to its built-in implementation.
 
 Only an image's repository counts: every tag and digest gets the same implementation, which is imported on first
 use. An address with a scheme names a Terraform plugin or a Python entry point, and is never pulled.
@@ -45,13 +45,13 @@ class Family:
     emulator: str = ""
     """The import path of its `Emulator`."""
     converts: bool = False
-    """Whether some of its kinds have several versions, between which its provider converts."""
+    """Whether its provider must convert between versions, because some of its kinds have several."""
     has_identity: bool = False
     """Whether its package needs a ServiceAccount even without a pod, for InjectedIdentity."""
     objects_name_endpoints: bool = False
     """Whether a managed resource, and not only its ProviderConfig, may say where requests go."""
     address: str = ""
-    """The `terraform://` or `python://` address that the implementation is to serve."""
+    """For a `terraform://` or `python://` package: its address. Empty for the rows of `FAMILIES`."""
 
     @property
     def package(self) -> str:
@@ -144,7 +144,7 @@ FUNCTIONS = {
 
 
 def well_known_name(image: str) -> str:
-    """The name that the table knows an image by, such as `provider-helm`. Empty for an image that is not well known.
+    """The image's name in the table, such as `provider-helm`. Empty if it is not from a known registry and owner.
 
     A plugin's name leaves out its publisher, since two plugins of one name would share an API group.
     """

@@ -25,7 +25,7 @@ def changes_between(
 
 
 def resets_of(removed: Sequence[FieldPattern], found: Obj, wanted: Obj, schema: Obj) -> list[Change]:
-    """Changes that reset removed fields to None. Fields with a default, and dicts, show up in the usual comparison."""
+    """Changes that set removed fields to None. `changes_between` already covers dicts, and fields with a default."""
     return [
         Change(format_path(("spec", "forProvider", *at)), before, None, _is_immutable(schema, at))
         for at in removed

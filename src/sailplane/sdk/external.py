@@ -1,4 +1,4 @@
-"""Adapts an SDK `Resource` to the managed driver's `External` interface."""
+"""Adapts an SDK `Resource` to the managed reconciler's `External` interface."""
 
 import asyncio
 import hashlib
@@ -37,7 +37,7 @@ from sailplane.sdk.comparing import changes_between, resets_of, with_unmentioned
 from sailplane.sdk.models import SECRET, SUFFIX, marked, plain, schema_of
 from sailplane.sdk.resources import Refused, Resource
 
-# A resource written in Python can be in any cloud, so the usual names of such fields all count.
+# An SDK resource may be in any cloud, so these list the common names of ID, location and list-key fields.
 ID_FIELDS = IdFields(("id", "arn"), ("arn:",), ("region",), ("regionName", "deviceName", "region"))
 
 READ_TIMEOUT = 120.0
@@ -211,7 +211,7 @@ class SdkExternal(External):
         return changes + [Change(path, HIDDEN, HIDDEN) for path in rotated]
 
     def _memory(self, desired: Desired) -> SavedState:
-        """What cannot be observed later: the dict keys that the spec sets, and hashes of its secrets."""
+        """The state to save, since it cannot be observed: the dict keys that the spec sets, and its secrets' hashes."""
         schema = self._shape.spec_schema
         keys = {
             name: sorted(value)

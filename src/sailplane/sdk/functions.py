@@ -29,7 +29,7 @@ _PARAMETERS = ("step", "spec", "input")
 
 
 class Step:
-    """One run of a function. What earlier steps desire is kept."""
+    """One run of a function. Its desired state starts as the one that the pipeline's earlier steps returned."""
 
     def __init__(self, request: Request) -> None:
         self._request = request
@@ -51,7 +51,7 @@ class Step:
         return {name: clone(item.resource) for name, item in self._resources.items()}
 
     def compose(self, name: str, manifest: Mapping[str, Any], *, ready: bool | None = None) -> None:
-        """Unless `ready` says otherwise, the resource counts as ready once its condition Ready is true."""
+        """Add or replace a desired resource. By default it counts as ready once its Ready condition is true."""
         if ready is None and is_true(self.observed(name) or {}, READY):
             ready = True
         self._resources[name] = Item(plain(dict(manifest), {}), ready=ready)
@@ -82,7 +82,7 @@ class Step:
         labels: Mapping[str, str] | None = None,
         namespace: str | None = None,
     ) -> list[Obj] | None:
-        """Ask for other objects of the cluster. The first call returns None; the function then runs again with them."""
+        """Ask for objects from the cluster. Returns None at first; the function is then run again, and gets them."""
         self._selectors[key] = Selector(GVK.parse(api_version, kind), name, labels or {}, namespace)
         found = self._request.resources.get(key)
         return None if found is None else clone(list(found))
@@ -109,7 +109,10 @@ class Function:
 
 
 def function(code: Callable[..., Any]) -> Function:
-    """Its parameters are any of `step`, `spec` (the composite's) and `input`. A Model as annotation checks them."""
+    """Decorator for a composition function.
+
+    The function may take `step`, `spec` (the XR's) and `input`. Annotate `spec` or `input` with a Model to validate it.
+    """
     return Function(code)
 
 

@@ -1,4 +1,4 @@
-"""An author's provider as the package manager needs it: CRDs, ProviderConfigs and managed kinds."""
+"""Builds the CRDs, ProviderConfigs and managed kinds of a provider that is written with the SDK."""
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress

@@ -23,9 +23,9 @@ class Model(model_crds.Model):
 Secret: TypeAlias = Annotated[str, model_crds.Keywords(**{SECRET: True})]
 """A field `token` is `tokenSecretRef` in a manifest. The code gets the value, and no status or message shows it."""
 Credentials: TypeAlias = Annotated[str, model_crds.Keywords(**{SOURCED: True})]
-"""For a ProviderConfig: Crossplane's usual `source` and `secretRef`. The code gets the text."""
+"""A ProviderConfig field with Crossplane's usual `source` and `secretRef`. The code gets the credentials' text."""
 Immutable: TypeAlias = Annotated[_T, model_crds.Keywords(**{IMMUTABLE: True})]
-"""A change needs a new resource, and so waits for the user's approval."""
+"""Marks a field whose edit replaces the resource, and so waits for the user's approval."""
 
 
 def schema_of(model: Any) -> Obj:

@@ -13,7 +13,7 @@ _GROUP = re.compile(r"[a-z][a-z0-9-]*(\.[a-z0-9][a-z0-9-]*)+")
 
 
 class Provider:
-    """The kinds of `notes.example.org` are cluster-scoped, and those of `notes.m.example.org` namespaced."""
+    """A set of kinds. Each is cluster-scoped in `notes.example.org`, say, and namespaced in `notes.m.example.org`."""
 
     def __init__(self, group: str, kinds: Sequence[type[Resource]], *, version: str = "v1alpha1") -> None:
         if not _GROUP.fullmatch(group):
@@ -23,7 +23,7 @@ class Provider:
         self.version = version
 
     def main(self, arguments: Sequence[str] | None = None) -> None:
-        """Run as a package of its own. With the argument `crds`, print those instead."""
+        """Run the provider's controllers as a program of its own. With the argument `crds`, print its CRDs instead."""
         from sailplane.sdk.provider_process import run
 
         run(self.group, lambda settings: implement(self, settings), arguments)

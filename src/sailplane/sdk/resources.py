@@ -20,13 +20,13 @@ class Resource:
     named_by_user: ClassVar[bool] = True
     """False if the service chooses the name. Then `create` returns it."""
     subgroup: ClassVar[str] = ""
-    """What goes in front of the provider's API group."""
+    """A prefix for the provider's API group: `topic` gives `topic.kafka.crossplane.io`."""
     holds_data: ClassVar[bool] = True
     """False if creating the resource again brings back all that was in it, as with a permission."""
     always_exists: ClassVar[bool] = False
     """True for a setting that `observe` finds before any `create`. Managing one then needs no adoption."""
     id_field: ClassVar[str] = ""
-    """The field of `status.atProvider`, if any, that tells a resource from a later one of the same name."""
+    """The field of `status.atProvider`, if any, that changes when the resource is recreated under the same name."""
 
     spec: Any
     config: Any
@@ -35,17 +35,17 @@ class Resource:
     uid: str
     """The object's UID. `create` can tag the resource with it, so that `find` can search for the tag."""
     service_id: str = ""
-    """`open` may set it to a lasting ID of the account or the server in which names are unique.
+    """A stable ID of the account or server within which names are unique. `open` may set it.
 
-    Without it, each ProviderConfig is taken to lead to a service of its own.
+    Without it, two ProviderConfigs are assumed to reach different services.
     """
     removed: Mapping[str, Sequence[str]]
-    """For `update`: by field, the keys that the user has taken out of a dict."""
+    """For `update`: the keys that the user has removed from each dict field, as in `{"config": ["retention.ms"]}`."""
 
     connection_details: dict[str, str]
-    """Any method may add to them. Those from `create` are kept, since a service may tell them only once."""
+    """The connection secret's data. Any method may add keys. Those from `create` are kept, as they may be one-off."""
     unready: str = ""
-    """`observe` sets it to say why the resource cannot be used yet."""
+    """Why the resource cannot be used yet. `observe` may set it."""
 
     def open(self) -> Any:
         """Runs first in each reconcile, to connect to the service."""
@@ -72,7 +72,7 @@ class Resource:
     def find(self) -> Any:
         """If the service chooses names: the name of the resource that `create` has made for this object, or None.
 
-        Without this method, an object whose create was interrupted waits for a person. It also runs before `create`,
-        and a resource that it finds then has to be adopted.
+        Without this method, an object whose create was interrupted waits for a user to step in. The method also runs
+        before `create`; if it finds a resource then, the user must adopt that resource.
         """
         raise NotImplementedError

@@ -1,4 +1,4 @@
-"""The seam for a cloud: all that the Terraform bridge cannot learn from a plugin's schema."""
+"""The interface that a cloud implements, for all that cannot be learned from a plugin's schema."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ class TagSearch:
 
 
 class Cloud:
-    """One kind in one account. A provider overrides what it needs. Values have Terraform's attribute names."""
+    """Cloud-specific hooks for one kind in one account. Each has a default. `Values` use Terraform's names."""
 
     ids = IdScheme()
     errors = ErrorPatterns()
@@ -31,7 +31,7 @@ class Cloud:
     finds_duplicates = False
     """Whether `find_tagged` is reliable and cheap enough to run before and after each create."""
     addressed_by: Collection[str] = ()
-    """The attributes in `pending` that an update uses to address the resource, such as its name."""
+    """The attributes by which an update addresses the resource, such as its name, if `pending` may return them."""
 
     # The account and IDs.
 
@@ -44,7 +44,7 @@ class Cloud:
         return Account()
 
     def identity(self, within_account: str) -> str:
-        """The resource's `ExternalState.identity`, given what tells it apart within its account."""
+        """The resource's full `ExternalState.identity`, built from a text that is unique only within its account."""
         return within_account
 
     async def template_value(self, name: str) -> str | None:
@@ -56,7 +56,7 @@ class Cloud:
         return import_id
 
     async def occupant_name(self, config: Values) -> str:
-        """The external name of the resource that a create would return, where only the cloud can tell it."""
+        """The name of the existing resource that a create would return, for kinds where that takes an API call."""
         return ""
 
     # The owner tag.
@@ -81,7 +81,7 @@ class Cloud:
         return self.owner_tag(desired, state) is OwnerTagState.OWN
 
     async def created_at(self, state: Values) -> datetime | None:
-        """When the resource was created. That tells a resource that lost its owner tag from a recreated one."""
+        """When the resource was created. If its owner tag is missing, this shows whether it has been recreated."""
         return None
 
     # Errors.
@@ -100,15 +100,15 @@ class Cloud:
         return config
 
     def downgrades(self, config: Values, state: Values) -> Mapping[str, tuple[object, object]]:
-        """The found and the wanted value of each attribute that `normalize` keeps because it cannot be lowered."""
+        """The edits that `normalize` ignores because the value cannot be lowered, as attribute -> (actual, wanted)."""
         return {}
 
     async def pending(self, state: Values) -> Values:
-        """The values that wait for a maintenance window. It is called only if there is a diff or a deferred change."""
+        """The new values that wait for a maintenance window. Called only if there is a diff or a deferred change."""
         return {}
 
     def replacing_attributes(self, config: Values, state: Values) -> Sequence[str]:
-        """The edited attributes that need a replacement, because an update would write to another resource."""
+        """Edited attributes that force a replacement, as the plugin's in-place update would hit another resource."""
         return ()
 
     def connection_details(self, state: Values) -> Mapping[str, bytes]:

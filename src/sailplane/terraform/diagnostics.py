@@ -39,7 +39,7 @@ def _reword(diagnostic: Diagnostic, fields: Fields, redactor: Redactor, errors: 
 
     def rename(match: re.Match[str]) -> str:
         steps = tuple(int(step) if step.isdigit() else step for step in _STEP.findall(match[0]))
-        # A lone word such as "name" is spelt the same as a field and as an attribute, and may be plain English.
+        # A lone word such as "name" is left alone: its field is spelt the same, and it may be plain English.
         if steps[0] not in attributes or match[0].isalnum():
             return match[0]
         return manifest_path(steps, fields).removeprefix("spec.forProvider.")

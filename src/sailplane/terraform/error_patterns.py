@@ -53,13 +53,13 @@ class ErrorPatterns:
     def is_inconclusive(self, error: str) -> bool:
         """Whether a read failed for a reason that says nothing of the resource: an outage, or a missing permission.
 
-        Any other error is the plugin's or the cloud's answer to that very ID, and a retry would get it again.
+        Any other error means that this particular ID was rejected, and a retry would fail in the same way.
         """
         is_denied = _matches(error, _DENIED, *self.denied) or not {401, 403}.isdisjoint(self._statuses(error))
         return is_denied or self.is_outage(error)
 
     def _statuses(self, error: str) -> list[int]:
-        """Some clients report the status 0 for a request that got no answer."""
+        """The HTTP statuses in the error's text. Some clients report 0 for a request that got no answer."""
         before = "|".join((_BEFORE_STATUS, *self.before_status))
         return [
             int(each["status"])

@@ -92,7 +92,7 @@ class TerraformExternal(External):
             compared = await compare(self._planner(desired), self._found)
             self._plan = await self._check_replacement(desired, compared.planned.plan)
             self._manifest_config = compared.planned.config
-            # Take only the defaults from the plan's prior state. It also has pending values, which are not in effect.
+            # Copy the defaults that planning added to the prior state. Its pending values are not in effect yet.
             prior = self._plan.prior.values if self._plan.prior else {}
             defaults = {name: value for name, value in prior.items() if self._found.values.get(name) is None}
             self._found = replace(self._found, values=self._found.values | defaults)
@@ -225,7 +225,7 @@ class TerraformExternal(External):
         return Planner(self._plugin, self._row, self._cloud, self._block, desired, configure)
 
     def _unconfirmed_fields(self, desired: Desired) -> list[str]:
-        """The fields whose values are left out of the connection details. An object that publishes none has none."""
+        """The secret fields withheld from the connection details as unconfirmed. Empty if none are published."""
         spec = desired.obj.get("spec") or {}
         publishes = spec.get("writeConnectionSecretToRef") or spec.get("publishConnectionDetailsTo")
         paths = self._unconfirmed if publishes else []
@@ -268,7 +268,7 @@ class TerraformExternal(External):
 
     async def _report(self, desired: Desired, state: State, *, created: bool = False) -> ExternalState:
         values, cloud = state.values, self._cloud
-        # After a create, the name that the object still carries may be that of a resource that vanished.
+        # After a create, a cloud-chosen external name on the object is stale: it names a resource that vanished.
         known = "" if created and not self._row.naming.argument else desired.external_name
         name = await self._lookup.external_name(values, known) or known or str(values.get("id") or "")
         import_id = await self._lookup.import_id(values, name)
@@ -293,7 +293,10 @@ class TerraformExternal(External):
         return identity_of(self._row, self._block, values, import_id or name, immutable, self._cloud.ids)
 
     async def _is_false_match(self, desired: Desired, config: Values, found: State) -> bool:
-        """Whether the plugin ignored the external name. Only a new object is checked: a create may make up an ID."""
+        """Whether the plugin would have found this resource under any external name.
+
+        Skipped once the object has created or seen a resource, as its ID may then be one that the plugin generated.
+        """
         obj = desired.obj
         has_history = desired.saved_state.public or not _CREATE_ANNOTATIONS.isdisjoint(annotations_of(obj))
         if has_history or dig(obj, "status", "atProvider") or self._row.naming.argument:
@@ -301,7 +304,7 @@ class TerraformExternal(External):
         return Policies.of(obj).create and await is_id_ignored(self._lookup, desired, config, found)
 
     async def _check_replacement(self, desired: Desired, plan: ResourcePlan) -> ResourcePlan:
-        """The plan with the cloud's own replacements. Raises, before any deletion, if the new resource is invalid."""
+        """Add `Cloud.replacing_attributes` to the plan. If a replacement may go ahead, validate its create first."""
         moved = self._cloud.replacing_attributes(plan.config, plan.prior.values) if plan.prior else ()
         plan = replace(plan, requires_replace=[*plan.requires_replace, *((name,) for name in moved)])
         may_go_ahead = APPROVE_REPLACEMENT in annotations_of(desired.obj) or self._row.behaviour.replaceable

@@ -27,13 +27,13 @@ class IdScheme:
     item_keys: tuple[str, ...] = ()
     """The attributes that name an item of a list or set that has neither a `name` nor an `id`."""
     import_spellings: tuple[tuple[str, str], ...] = ()
-    """Pairs of a text in the `id` that a plugin reports, and the text that its importer expects instead."""
+    """Substitutions (old, new) that turn the `id` that a plugin reports into the ID that its importer expects."""
 
     def is_global(self, text: str) -> bool:
         return text.startswith(self.global_prefixes)
 
     def global_id(self, block: Block, values: Values) -> str:
-        """The resource's own global ID, or "". Where the attribute is required, it refers to another resource."""
+        """The resource's own global ID, or "". If the attribute is a required input, it is another resource's ID."""
         name = self.global_attribute
         return str(values[name]) if values.get(name) and not block.attributes[name].required else ""
 

@@ -39,7 +39,7 @@ class ConfigSchema:
     async def read(self, config: Config) -> tuple[PluginConfig, tuple[str, ...]]:
         """The plugin's configuration, and the secrets in it."""
         if self._block.type[1] or config.spec:
-            # Nothing in a schema says which attributes read a file, or fall back on the machine's identity.
+            # Any attribute might read a local file or use the machine's own credentials. The schema does not say.
             config.require_trust("A plugin's configuration")
         secrets: list[str] = []
 

@@ -1,4 +1,4 @@
-"""The `External` for a kind that comes from a plugin's schema alone, so that its IDs and importer are unknown.
+"""The `External` for a kind known only from a plugin's schema, so that nothing is known of its IDs or its importer.
 
 The whole state is stored, as Terraform would store it, since an import may be impossible or lose values. An import is
 used only to adopt a resource that the object has no record of.
@@ -60,12 +60,12 @@ class SchemaOnlyExternal(TerraformExternal):
     _protects_in_state = True
 
     def __init__(self, plugin: Plugin, row: Row, cloud: Cloud, immutable: dict[str, frozenset[str]]) -> None:
-        """`immutable` caches the result of `_immutable` by type, for as long as the plugin is in use."""
+        """`immutable` is a cache, shared between reconciles, of the result of `_immutable` for each Terraform type."""
         super().__init__(plugin, row, cloud, _FullStateLookup)
         self._immutable_by_type = immutable
 
     async def check(self, desired: Desired) -> None:
-        """Also refuses a name that is taken: many creates overwrite, and `search` would take that resource for ours."""
+        """Also refuse a name that is taken: many creates would overwrite that resource, and `search` would adopt it."""
         await super().check(desired)
         if name := await self._existing_name(desired):
             raise SailplaneError(
@@ -104,7 +104,7 @@ class SchemaOnlyExternal(TerraformExternal):
         return self._immutable_by_type.get(self._type, required)
 
     async def _existing_name(self, desired: Desired) -> str:
-        """The spec's name, if a resource with that ID exists. Finding none proves nothing, as IDs have many forms."""
+        """The spec's `name` or `path`, if a resource has that ID. "" does not prove absence, as IDs vary in form."""
         with self._translating_errors(desired):
             config = await self._config(replace(desired, compare=False))
             for attribute in () if self._cloud.is_local else _NAMING_ATTRIBUTES:
@@ -115,13 +115,13 @@ class SchemaOnlyExternal(TerraformExternal):
         return ""
 
     async def _imported(self, name: str) -> State | None:
-        # A denial must not stop the create, because some clouds also deny an ID that leads nowhere.
+        # A permission error must not stop the create, because some clouds also give one for an ID that does not exist.
         with self._lookup.ignoring_rejected_id(self._cloud.errors.is_outage):
             return await self._lookup.by_import_id(name, {})
         return None
 
     def _has_required_values(self, values: Values) -> bool:
-        """Some plugins read a resource that is absent as one whose fields are empty."""
+        """Whether the required attributes are set. Some plugins read an absent resource as one with empty fields."""
         required = [
             name for name, each in self._block.attributes.items() if each.required and not each.sensitive
         ]

@@ -105,7 +105,7 @@ class Clusters:
 
 
 def identities(client: Client, within: str) -> tuple[str, str]:
-    """The identity and the former identity. Our own cluster is called `home`, as a restore changes its address."""
+    """A resource's `identity` and `former_identity`. Our own cluster is `home`, as a restore changes its address."""
     by_address = f"{client.config.server} {within}"
     return (f"home {within}", by_address) if client.config.origin == _HOME else (by_address, "")
 

@@ -80,7 +80,7 @@ class KafkaTopic(Resource):
         self._cluster = next((each.id for each in self.spec.kafka_cluster or ()), None) or shared.get(
             "kafka_id"
         )
-        self.service_id = "Confluent"  # The external name starts with the cluster's ID, which is unique.
+        self.service_id = "Confluent"  # A constant will do: external names contain the unique cluster ID.
         self._service = Service(
             "Confluent",
             self._endpoint,

@@ -1,4 +1,4 @@
-"""How `sailplane import` reads the kinds that have no catalog row, where the default will not do.
+"""Per-provider exceptions to how `sailplane import` reads kinds that are not in a catalog.
 
 By default an ID is the external name, and the parameters are the observed fields that the spec has too.
 """
@@ -39,7 +39,7 @@ def _parse_object_id(id_: str) -> tuple[str, Obj]:
 
 
 def _object_parameters(observed: Obj) -> Obj:
-    """Leave out what the cluster maintains, and a Secret's data, of which the status has only placeholders."""
+    """The live manifest without server-set fields, and without a Secret's data, which the status only has redacted."""
     live = observed["manifest"]
     dropped = ("status", "data") if GVK.of(live) == SECRET else ("status",)
     kept = ("name", "namespace", "labels", "annotations")

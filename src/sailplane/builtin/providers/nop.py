@@ -20,7 +20,7 @@ from sailplane.managed.contract import (
 from sailplane.managed.provider import ProviderSettings
 from sailplane.managed.static_provider import StaticProvider
 
-# Both are cluster-scoped. Most manifests expect that, since NopResource was so up to v0.4.
+# Both kinds are cluster-scoped. Upstream's NopResource was too, up to v0.4, and most manifests expect that.
 _KINDS = {name: GVK("nop.crossplane.io", "v1alpha1", name) for name in ("NopResource", "ClusterNopResource")}
 
 

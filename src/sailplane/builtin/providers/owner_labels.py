@@ -11,7 +11,7 @@ MAKER_UID = "sailplane.dev/maker-uid"
 
 
 def owner_labels(obj: Obj) -> dict[str, str]:
-    """The owner's UID, and a hash of its kind and name, which survives a restore and fits into a label."""
+    """Labels with the owner's UID, and a hash of its kind and name. Unlike the UID, the hash survives a restore."""
     name = hashlib.sha256(f"{GVK.of(obj)}/{Key.of(obj)}".encode()).hexdigest()[:32]
     return {MAKER: name, MAKER_UID: uid_of(obj)}
 

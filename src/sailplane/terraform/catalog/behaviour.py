@@ -4,7 +4,7 @@ import msgspec
 
 
 class Behaviour(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """Attributes have Terraform's names. An attribute inside a block is `block.attribute`, without an index."""
+    """A kind's special cases. Attributes are given by Terraform's names, a nested one as `block.attribute`."""
 
     read_seconds: float = 0
     """How long a read or an import can take, where that is longer than usual."""
@@ -12,7 +12,7 @@ class Behaviour(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_
     managed_elsewhere: frozenset[str] = frozenset()
     """Attributes that another kind manages too, such as a table's replicas.
 
-    They are never late-initialized, and to reset one needs an approval, because that would undo the other's work.
+    They are never late-initialized. Resetting one needs an approval, as it would undo the other kind's work.
     """
     cloud_chooses: frozenset[str] = frozenset()
     """Attributes that the cloud changes although the plugin does not call them computed, as autoscaling does.
@@ -21,7 +21,7 @@ class Behaviour(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_
     """
 
     guarded: frozenset[str] = frozenset()
-    """Attributes whose reset loses data or lifts a protection, beside those whose names say so.
+    """Attributes whose reset loses data or lifts a protection, although their names do not suggest it.
 
     For a list, losing an item counts as well.
     """

@@ -1,8 +1,8 @@
 """Conversion between the served versions of a catalog's kind, by way of the storage version.
 
-What the target version cannot hold is kept in an annotation, under the name of the version that it came
-from, and is put back when the object returns to that version. Conversion never fails on an object's content:
-one that did would make its whole kind unreadable.
+Values that the target version cannot hold are kept in an annotation, under the name of their own version, and are put
+back when the object returns to that version. Conversion never fails on an object's content, because one failing object
+would make its whole kind unreadable.
 """
 
 from collections.abc import Iterable, Iterator
@@ -42,7 +42,7 @@ def convert(obj: Obj, api_version: str, kind: Kind) -> Obj:
 
 
 def former_parameters(obj: Obj, kind: Kind) -> Iterator[tuple[str, Field | None, Any]]:
-    """The path, field and value of each parameter that was set in another version and that this version lacks."""
+    """The path, field and value of each parameter that only another version has, and that `KEPT_ANNOTATION` holds."""
     for name, entries in _read_kept(obj).items():
         version = kind.version(name)
         for location, value in entries:
@@ -77,7 +77,7 @@ def _take(obj: Obj, paths: Iterable[str]) -> list[tuple[Location, Any]]:
 
 
 def _reshape(obj: Obj, paths: Iterable[str]) -> list[tuple[Location, Any]]:
-    """Turn single-item lists into objects and the reverse. Empty lists have no such form, and are taken and returned.
+    """Turn single-item lists into objects and the reverse. Remove and return empty lists, which have no object form.
 
     Inner blocks go first, so that each returned location is a location in the source version.
     """
@@ -95,7 +95,7 @@ def _reshape(obj: Obj, paths: Iterable[str]) -> list[tuple[Location, Any]]:
 
 
 def _holders(obj: Obj, sections: Iterable[Location], path: str) -> list[tuple[Location, Obj, str]]:
-    """Each object that holds the last step of `path`, through any lists on the way."""
+    """For the path `a.b`: each dict at `a` that has the key `b`, as (location, dict, "b"). `a` may be a list."""
     *parents, last = path.split(".")
     found = [(section, dig(obj, *map(str, section))) for section in sections]
     for name in parents:

@@ -117,7 +117,7 @@ class _Section:
     def _list_of_one(self, item: Obj) -> Obj:
         """The schema of a single-item list, with a constant key so that server-side apply merges it field by field.
 
-        A list without keys has one field manager, so a user's apply and the controller would keep replacing it.
+        A list without keys is owned as a whole, so a user's apply and the controller would overwrite each other.
         """
         properties = item.get("properties", {})
         if self.name == "atProvider" or self.version.name == self.kind.storage:
@@ -137,7 +137,7 @@ class _Section:
 
 
 def shaped(field: Field, item: Obj | None = None) -> Obj:
-    """The field's schema, with its lists and maps. `item` is the schema of one value, if that is not a scalar."""
+    """The field's schema: `item` wrapped in the field's lists and maps. By default, `item` is the field's own type."""
     anything = {"x-kubernetes-preserve-unknown-fields": True}
     schema = item or (anything if field.type == "any" else {"type": field.type})
     for layer in reversed(field.collection.split("-of-") if field.collection else ()):

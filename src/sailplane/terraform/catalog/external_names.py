@@ -33,7 +33,7 @@ def _has_form(template: str, text: str) -> bool:
 
 
 def is_global_import_id(naming: Naming, external_name: str, ids: IdScheme) -> bool:
-    """Whether the external name is the whole global ID that imports the resource, and not just its last part."""
+    """Whether the kind is imported by a global ID, and the external name is such an ID instead of a short name."""
     return ids.is_global(naming.import_id) and has_form(naming.import_id, external_name)
 
 
@@ -54,7 +54,7 @@ def other_import_ids(naming: Naming, external_name: str, ids: IdScheme) -> list[
 
 
 def missing_attributes(template: str, values: Values) -> list[str]:
-    """The attributes that the template's last form needs and `values` does not have."""
+    """The attributes that the template needs and `values` lacks. Of forms joined by ` or `, only the last counts."""
     template = template.split(_OR)[-1]
     choices = [
         names.split("|") for _, names, _, _ in Formatter().parse(template) if names and names != "name"
@@ -64,7 +64,7 @@ def missing_attributes(template: str, values: Values) -> list[str]:
 
 
 def with_name(values: Values, naming: Naming, external_name: str, ids: IdScheme) -> Values:
-    """`values`, with the attribute that the external name sets."""
+    """`values`, with the external name written into the attribute `naming.argument`, if the kind has one."""
     if not (naming.argument and external_name):
         return values
     if is_global_import_id(naming, external_name, ids):
@@ -77,7 +77,7 @@ def with_name(values: Values, naming: Naming, external_name: str, ids: IdScheme)
 
 
 def name_in(values: Values, naming: Naming) -> str:
-    """The value of the attribute that the external name sets."""
+    """The resource's name in `values`: the value of the attribute `naming.argument`."""
     block, _, attribute = naming.argument.rpartition(".")
     holder = next(iter(values.get(block) or ()), {}) if block else values
     return str(holder.get(attribute) or "")

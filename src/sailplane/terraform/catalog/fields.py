@@ -72,7 +72,7 @@ def field_for(attribute: str, fields: Fields) -> tuple[str, Field] | None:
 
 
 def attribute_names(path: Sequence[str | int], fields: Fields) -> tuple[str, ...]:
-    """A field's path by Terraform's names, without indexes and keys. It is empty if no attribute is behind it."""
+    """Translate a manifest path to Terraform's names, without indexes and keys. Empty if it maps to no attribute."""
     names = []
     for step in path:
         if not fields:
@@ -144,7 +144,7 @@ def sensitive_values(values: Values, fields: Fields, block: Block) -> Iterator[t
 
 
 def objects_in(value: Any, nested: Nested) -> Iterator[tuple[cty.Path, Values]]:
-    """The objects that a block holds, each with the step that leads to it."""
+    """The objects in a block's value, each with its index or map key as a path. A single object has an empty path."""
     steps: list[tuple[cty.Path, Any]]
     if isinstance(value, list):
         steps = [((index,), item) for index, item in enumerate(value)]
@@ -156,7 +156,7 @@ def objects_in(value: Any, nested: Nested) -> Iterator[tuple[cty.Path, Values]]:
 
 
 def parts_of(attribute: str, block: Block) -> Nested:
-    """The schema of the objects in a block or attribute. If the plugin gives only their type, it is derived."""
+    """The schema of the objects inside a block or attribute. Without a nested schema, it is built from the cty type."""
     return block.nested(attribute) or _nested_from_type(block.type[1][attribute])
 
 

@@ -23,7 +23,7 @@ _LAYERS = {"list": "list", "set": "list", "map": "map"}
 
 
 def kind_names(types: Iterable[str]) -> dict[str, str]:
-    """The Terraform type of each kind name. If two types would get the same name, the longer gets a suffix."""
+    """Map kind names to Terraform types. If two types would get the same kind name, the longer type gets a suffix."""
     kinds: dict[str, str] = {}
     taken = {name for kind in _RESERVED for name in _names(kind)}
     for type_name in sorted(types, key=lambda each: (len(each), each)):

@@ -1,4 +1,4 @@
-"""Describes a catalog's kind to the managed-resource driver, and refuses the fields that would have no effect."""
+"""Describes a catalog's kind to the managed reconciler, and refuses the fields that would have no effect."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any

@@ -24,17 +24,17 @@ class Field(msgspec.Struct, frozen=True, omit_defaults=True):
     """True for a field that names Secrets, such as `passwordSecretRef`. `atProvider` does not have it."""
 
     generated_if: str = ""
-    """For a `secret` field: the boolean field beside it that asks for a missing value to be generated."""
+    """For a `secret` field: the name of a sibling boolean field that, if true, has a missing secret generated."""
 
     sensitive: bool = False
     """A field that holds a secret in the manifest itself."""
 
     codes: dict[str, int] = {}
-    """For a field that has numbers where the attribute has words: the number for each word."""
+    """If the manifest uses numbers where Terraform uses words: the number for each word, as in `{"guest": 10}`."""
 
     required: bool = False
     immutable: bool = False
-    """`required` and `immutable` are known in advance. The plugin still judges each manifest and change itself."""
+    """`required` and `immutable` are the catalog's hints. The plugin still validates each manifest and change."""
 
 
 class Naming(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -64,12 +64,12 @@ class Naming(msgspec.Struct, frozen=True, omit_defaults=True):
     occupant: tuple[str, ...] = ()
     """Templates of the external name of the existing resource that a create would overwrite or return.
 
-    The first that can be filled in counts. None is needed if `import_id` has no `{name}`.
+    The first that can be filled in is used. If `import_id` has no `{name}`, it finds that resource by itself.
     """
     is_sole: bool = False
     """Whether the resource is a singleton, so that a create under a new name replaces the existing one."""
     content: tuple[str, ...] = ()
-    """For a type whose absent resources read as empty ones: a resource exists if one of these attributes is set."""
+    """Some plugins read an absent resource as an empty one. It then exists only if one of these attributes is set."""
     identity: tuple[str, ...] = ()
     """The attributes that tell the resource from others, where its global ID or its ID can change or is not unique."""
 
@@ -107,7 +107,7 @@ class ReferenceSpec(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Version(msgspec.Struct, frozen=True, omit_defaults=True):
-    """A served version, described by how it differs from the storage version, all of whose fields it has."""
+    """A served version. It has every field of the storage version, so only the differences are listed."""
 
     name: str
     deprecated: bool = False
@@ -118,7 +118,7 @@ class Version(msgspec.Struct, frozen=True, omit_defaults=True):
     reshaped: tuple[str, ...] = ()
     """Blocks that are a list of one here and an object in the storage version, or the other way round."""
     own_fields: dict[str, Field] = {}
-    """By path, the parameters that the storage version lacks or holds in another type."""
+    """The parameters that the storage version lacks or gives another type, keyed by their dotted paths."""
     own_links: tuple[ReferenceSpec, ...] = ()
 
 

@@ -1,8 +1,8 @@
 """What a plan would change, in the manifest's names and without sensitive values.
 
-The plugin decides what differs, since only it knows that two policies mean the same. Left out here is what
-merely follows from a change, such as a computed value that is not known yet. A difference that nobody asked for,
-such as a default in place of a blank, is no reason for an update. It is shown when it is sent along with one.
+The plugin decides what differs, since only it knows, say, that two policy documents mean the same. Mere consequences of
+a change, such as a computed value that is not known yet, are left out. An *incidental* difference is one that nobody
+asked for, such as a default replacing a blank. It causes no update, and is shown only if an update sends it.
 """
 
 from collections.abc import Iterator
@@ -45,7 +45,7 @@ def changes_in(plan: ResourcePlan, fields: Fields, block: Block) -> list[Change]
         found = [each for each in found if not each.is_incidental]
     immutable = [any(overlap(each.path, forced) for forced in plan.requires_replace) for each in found]
     if plan.requires_replace and not any(immutable):
-        # The plugin wants a replacement, but blames no field that we can show.
+        # The plugin requires a replacement but names none of these fields, so all count as immutable.
         immutable = [True] * len(found)
     return [
         Change(manifest_path(each.path, fields), each.before, each.after, forced, each.is_incidental)
@@ -54,7 +54,7 @@ def changes_in(plan: ResourcePlan, fields: Fields, block: Block) -> list[Change]
 
 
 def _renewals(plan: ResourcePlan, fields: Fields, block: Block) -> Iterator[Change]:
-    """Replacements that no field causes, such as a certificate's renewal. A plugin blames a computed attribute."""
+    """Replacements that a computed attribute forces without any edit, such as the renewal of a certificate."""
     prior = plan.prior.values if plan.prior else {}
     for name in sorted({str(path[0]) for path in plan.requires_replace if path} & block.attributes.keys()):
         attribute, before = block.attributes[name], prior.get(name)
@@ -68,7 +68,7 @@ def _renewals(plan: ResourcePlan, fields: Fields, block: Block) -> Iterator[Chan
 def unrecorded_defaults(plan: ResourcePlan, block: Block) -> Values:
     """Defaults that the plan would fill in although neither the user nor the cloud gives a value.
 
-    Such attributes exist only in the state, so one that was imported lacks them. They are not drift.
+    Such attributes exist only in the state, so an imported resource lacks them. They are not drift.
     """
     prior = plan.prior.values if plan.prior else {}
     return {
@@ -107,7 +107,7 @@ def _differences(
         if is_sensitive(name, fields, block):
             yield _Difference((*at, name), REDACTED, REDACTED, is_incidental)
         elif match is None:
-            # A block that has no field is redacted, since nothing tells which of its parts are secret.
+            # A Terraform block with no matching manifest field is redacted, since nothing says which parts are secret.
             is_plain = attribute is not None and attribute.nested is None
             old, new = (value if is_plain or not value else REDACTED for value in (before, after))
             new = cty.UNKNOWN.value if new is cty.UNKNOWN else new
@@ -120,7 +120,7 @@ def _differences(
 def _within(
     at: cty.Path, before: Any, after: Any, wanted: Any, field: Field, block: Block
 ) -> Iterator[_Difference]:
-    """Narrow a difference down to the keys of a map, or to the fields of objects that correspond."""
+    """Split one field's difference into one per map key or nested field, where the two sides can be paired up."""
     if field.type == "object":
         nested = parts_of(field.terraform, block)
         sides = (before, after, wanted)

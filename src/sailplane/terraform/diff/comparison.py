@@ -1,7 +1,7 @@
 """Comparing a resource with its manifest, under the rules of `managed/fields/rules.py`.
 
-A resource that agrees with its manifest costs one plan, or two if the cloud has values that the manifest lacks.
-The plugin is asked more only when something differs.
+A resource that matches its manifest costs one call to the plugin's plan, or two if the cloud has values that the
+manifest lacks. Further calls are made only when something differs.
 """
 
 from collections.abc import Sequence
@@ -78,7 +78,7 @@ async def compare(planner: Planner, state: State) -> Comparison:
 
 
 async def _new_values(planner: Planner, state: State, planned: PlanResult) -> Obj:
-    """The late-initialization patch. It skips fields that are about to change, or their old values would stick."""
+    """The late-initialization patch. It skips fields that are about to change, so as not to pin their old values."""
     desired = planner.desired
     busy = {*((_top_field(each),) for each in planned.changes), *desired.removed, *desired.filled}
     zeros = {name: value for name, value in planned.zeros.items() if (name,) not in busy}

@@ -42,6 +42,6 @@ def _attribute_paths(location: Location, fields: Fields) -> list[Location]:
     if field.collection:
         inner = _attribute_paths(rest[1:], field.fields) if rest[1:] else [()]
         return [(field.terraform, rest[0], *each) for each in inner]
-    # An object in a manifest may be a list of one in Terraform.
+    # An object in a manifest may be a single-item list in Terraform, so give the path with and without an index.
     inner = _attribute_paths(rest, field.fields)
     return [(field.terraform, *step, *each) for each in inner for step in ((), (0,))]

@@ -19,7 +19,7 @@ _EXPOSING = re.compile(r"(?!block_|ignore_|restrict_)\w*public(_ip\w*|ly_accessi
 def late_init_values(
     parameters: Obj, state: Values, fields: Fields, block: Block, skip: Collection[FieldPattern] = ()
 ) -> Obj:
-    """A merge patch for `parameters`. Zero values are left out: they say no more than an unset field."""
+    """A merge patch that fills unset `parameters` from `state`. Zero values are skipped, as they mean unset."""
     patch: Obj = {}
     for name, field in fields.items():
         observed, asked = state.get(field.terraform), parameters.get(name)
@@ -40,7 +40,7 @@ def late_init_values(
 def zeros_to_late_init(
     plan: ResourcePlan, fields: Fields, block: Block, skip: Collection[FieldPattern] = ()
 ) -> Obj:
-    """The zero values to late-initialize after all, because the plugin's default would overwrite them if left unset."""
+    """The unset fields that are 0 or false in the cloud and need late-initializing, or a default would change them."""
     prior = plan.prior.values if plan.prior else {}
     return {
         name: value_to_manifest(prior[field.terraform], field, block)

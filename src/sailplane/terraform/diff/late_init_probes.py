@@ -64,8 +64,8 @@ def changed_in_cloud(planner: Planner, state: State) -> dict[FieldPattern, objec
 async def cloud_controlled(planner: Planner, state: State) -> list[FieldPattern]:
     """The late-initialized fields that the plugin would leave alone if the configuration lacked them.
 
-    A schema cannot tell: it does not mark computed blocks, and it calls an attribute with a default computed. So the
-    plugin plans for a resource that has these values, with a configuration that has none of them.
+    The schema does not tell: it marks no block as computed, and marks attributes with defaults as computed. So the
+    plugin is asked for a plan whose prior state has these values, and whose configuration has none of them.
     """
     desired, block, behaviour = planner.desired, planner.block, planner.row.behaviour
     attributes = {path: attribute_names(path, planner.row.fields) for path in desired.filled}
@@ -101,7 +101,7 @@ async def cloud_controlled(planner: Planner, state: State) -> list[FieldPattern]
 
 
 async def in_conflict(planner: Planner, chosen: Collection[FieldPattern]) -> list[FieldPattern]:
-    """The late-initialized fields, other than `chosen`, that conflict with the user's and so would block an edit."""
+    """The late-initialized fields, except those in `chosen`, that conflict with fields that the user has set."""
     desired = planner.desired
     filled = [path for path in desired.filled if path not in chosen]
     if not (filled and (problems := await _problems_without(planner, chosen))):

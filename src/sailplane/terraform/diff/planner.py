@@ -61,7 +61,7 @@ class Planner:
         unchanged: Collection[cty.Path],
         conflicting: Collection[Names] = (),
     ) -> PlanResult:
-        """`unchanged` attributes were late-initialized and still match the state. `conflicting` ones are reset."""
+        """Plan an update. `unchanged` are late-initialized attributes that match the state; `conflicting` are reset."""
         fields, block = self.row.fields, self.block
         resets = [
             *conflicting,
@@ -78,7 +78,7 @@ class Planner:
         try:
             plan = await self._plan_keeping(state, own, kept)
         except PluginError:
-            # The plugin may have refused a reset that would never be sent, so retry with every unset value kept.
+            # The plugin may have refused to reset an unset attribute, so retry with all of those at the state's values.
             if kept == unset:
                 raise
             plan = await self._plan_keeping(state, own, kept := unset)
@@ -90,7 +90,7 @@ class Planner:
         same += [(str(path[0]),) for path in unchanged if own.get(str(path[0])) is not None]
         at_rest = with_prior_values(plan, [*kept, *same])
         if changes_in(at_rest, fields, block):
-            # A plugin may change a computed attribute on account of another change.
+            # A real change may alter computed attributes too, so those keep their planned values unless ignored.
             ignored = [attribute_names(each, fields) for each in self.desired.ignored]
             fixed = [
                 path
@@ -103,7 +103,7 @@ class Planner:
         return PlanResult(plan, config, changes_in(plan, fields, block), kept, zeros)
 
     async def conflicting(self, planned: PlanResult) -> list[Names]:
-        """The kept attributes that conflict with a change, as a route's old target conflicts with its new one."""
+        """The attributes kept from the state that conflict with an edit, such as a route's old target with its new."""
         if not (planned.kept and planned.changes):
             return []
         fields = self.row.fields
@@ -118,7 +118,10 @@ class Planner:
         ]
 
     def may_be_needed(self, path: cty.Path) -> bool:
-        """Whether the plugin may crash without this value. A schema does not mark every required block as such."""
+        """Whether the plugin may crash without this value, because it is a required attribute or a block.
+
+        A schema does not mark every required block, so all blocks count except those that are never late-initialized.
+        """
         attribute = unset_fields.attribute_at(path, self.block)
         is_held_back = any(
             self.row.fields[each[0]].terraform == path[0] for each in self.never_late_initialized
@@ -139,7 +142,10 @@ class Planner:
     def _with_other_keys(
         self, config: Values, parameters: Obj, state: Values, resets: Collection[Names]
     ) -> Values:
-        """`config`, in which a map that only the provider set, such as the owner tags, keeps the cloud's other keys."""
+        """`config`, with the state's other keys added to each map that `forProvider` does not set.
+
+        Otherwise, adding the owner tag would remove the resource's other tags.
+        """
         obj = self.desired.obj
         initial = parameters_of(obj, "initProvider").keys() - parameters_of(obj).keys()
         asked = {
@@ -154,6 +160,6 @@ class Planner:
 
 
 def mentions(problem: Diagnostic, attribute: Names) -> bool:
-    """Whether the text has the attribute's path, or one within it. Plugins write an index as `.0` or as `[0]`."""
+    """Whether the error's text names the attribute or a part of it. Indexes, as `.0` or `[0]`, are ignored."""
     paths = re.findall(r"[\w.]+", re.sub(r"\.\d+|\[\d+\]", "", str(problem)))
     return any(tuple(each.strip(".").split("."))[: len(attribute)] == attribute for each in paths)

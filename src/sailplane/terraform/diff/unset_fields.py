@@ -28,7 +28,7 @@ def names_of(path: cty.Path) -> Names:
 def unwanted_resets(
     plan: ResourcePlan, fields: Fields, block: Block, resets: Collection[Names]
 ) -> list[cty.Path]:
-    """The attributes that the plan would change although they are neither configured nor to be reset."""
+    """The attributes that the plan would change although the configuration omits them, except those in `resets`."""
     prior = plan.prior.values if plan.prior else {}
     found = _unwanted_resets((), prior, plan.planned.values, plan.config, fields, block, is_whole=False)
     return [path for path in found if not fieldpath.lies_in(names_of(path), resets)]
@@ -44,7 +44,7 @@ def _unwanted_resets(
     *,
     is_whole: bool,
 ) -> Iterator[cty.Path]:
-    """`is_whole` is set inside a list. The user's list is one value, so a field omitted there is meant to be reset."""
+    """`is_whole` is true inside a list. A user's list is taken as a whole, so fields omitted there should be reset."""
     for name, type_ in block.type[1].items():
         before, after, wanted = prior.get(name), planned.get(name), config.get(name)
         if before is None or after is cty.UNKNOWN or canonical(before, type_) == canonical(after, type_):

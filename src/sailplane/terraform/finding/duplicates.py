@@ -1,8 +1,8 @@
 """Finds the duplicates that a create has made, by searching for the object's owner tag before and after it.
 
 A resource that has the tag beforehand may come from a create that the object has forgotten, because etcd was restored
-from a snapshot. A resource that has it only afterwards was made by this create, and is a duplicate unless the create
-returned it: a plugin or a proxy resends a request whose answer is lost. The driver decides what to do.
+from a snapshot. A resource that has the tag only afterwards was made by this create. Unless the create returned it, it
+is a duplicate, made when a plugin or a proxy resent a request. The managed reconciler decides what to do with it.
 
 If the first search fails, the create goes ahead unchecked, or an account without permission to search could create
 nothing. If only the second search fails, the user is told to look for duplicates.
@@ -49,7 +49,7 @@ class DuplicateCheck:
         return await self._new_hits() != []
 
     async def find_named_leftover(self) -> State | None:
-        """For a kind that the user names: the resource that a refused create has made all the same, if any."""
+        """The resource that a failed create left behind, if it has our owner tag. Only for kinds that users name."""
         if not self.lookup.row.naming.argument:
             return None
         try:
@@ -59,7 +59,7 @@ class DuplicateCheck:
         return found if found and self.lookup.cloud.is_owned(self.desired, found.values) else None
 
     async def copies(self, name: str, made: State) -> tuple[dict[str, State], str]:
-        """The duplicates by external name, and a problem to report. Raising would lose the new resource's ID."""
+        """The duplicates by external name, and a message or "". It does not raise, as that would lose the new ID."""
         own = {name, external_name_of(self.desired.obj), *self._ids(made)}
         if (hits := await self._new_hits()) is None:
             return {}, f"{name} was created, but {self._doubt}. Look for a copy, and delete it by hand."
@@ -75,7 +75,7 @@ class DuplicateCheck:
         return {}, problem
 
     async def _hits(self) -> list[list[str]] | None:
-        """The tagged resources, or None. It retries, as no later reconcile can tell a duplicate from one in use."""
+        """The tagged resources, or None if every attempt fails. Later reconciles cannot tell which is a duplicate."""
         for _ in range(_ATTEMPTS):
             search_result = await self.lookup.cloud.find_tagged(self.desired, self.config)
             if not search_result.doubt:

@@ -18,9 +18,9 @@ def required_strings(block: Block) -> list[str]:
 def identity_of(
     row: Row, block: Block, values: Values, full_id: str, immutable: Collection[str], ids: IdScheme
 ) -> str:
-    """`full_id` is the ID that imports the resource, or else its external name.
+    """The resource's identity within its account. `full_id` is its import ID, or else its external name.
 
-    Some IDs are unique only within a parent, which is then among the required attributes that are `immutable`.
+    Some IDs are unique only within a parent resource, so the required attributes that are `immutable` are added.
     """
     if row.naming.identity:
         own = [values.get(name) or None for name in row.naming.identity]
@@ -32,7 +32,7 @@ def identity_of(
 
 
 def former_identity_of(row: Row, block: Block, values: Values, external_name: str, ids: IdScheme) -> str:
-    """The identity that format 1 stored. It changed with each required attribute, such as a policy's text."""
+    """The identity as storage format 1 computed it. That included every required string, even editable ones."""
     if global_id := ids.global_id(block, values):
         return f"{row.terraform_type} {ids.canonical(global_id)}"
     attributes = sorted(block.attributes.items())

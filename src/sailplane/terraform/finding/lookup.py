@@ -68,7 +68,7 @@ class Lookup:
         except PluginError as error:
             refusal = error
         naming = self.row.naming
-        # If the object may create a resource under a name of its choice, that name is never read as another ID.
+        # Other ID forms are not tried for a user-chosen name, unless the object only observes and so cannot create.
         is_id = not naming.argument and needs_name(naming.import_id)
         if (only_observes or is_id) and (found := await self._find_by_other_id(name, seed)):
             return found
@@ -88,7 +88,7 @@ class Lookup:
         return None
 
     async def _find_to_observe(self, name: str, seed: Values) -> State | None:
-        """Find a resource that can only be observed: one that the cloud provides, or someone else's revision."""
+        """Find a resource that cannot be imported as usual: one built into the cloud, or one read by `read_by`."""
         naming, found = self.row.naming, None
         if naming.read_by:
             found = await self.read(State(seed | {"id": name, naming.read_by: name}))
@@ -109,7 +109,7 @@ class Lookup:
             raise SailplaneError(f"{name} was not found by its external name alone. Set {paths}")
 
     async def _with_bare_id(self, name: str, found: State, seed: Values) -> State:
-        """If the resource was found by its global ID: the same resource, under the bare ID that a create gives it.
+        """If `found` has its global ID as its `id`, import it again by the short ID that a create would give it.
 
         Some importers keep a global ID as the `id`, and the plugin then builds DNS names and the like from that.
         """
@@ -148,8 +148,8 @@ class Lookup:
                     return found
                 if found is None and (needs_name(naming.import_id) or record.name):
                     return None
-                # An import ID made of other fields finds any resource with those fields, and the importer may make up
-                # its `id`. Reading the recorded ID with the imported values tells whether that resource is ours.
+                # An import ID built from spec fields finds any resource with those fields, and the importer may invent
+                # its `id`. So read the recorded ID with the imported values, to see whether that resource is ours.
                 if found and record.name and not needs_name(naming.import_id):
                     seed = found.values
         resource_id = record.id or await self._likely_id(seed, name)
@@ -177,7 +177,7 @@ class Lookup:
         return not found or is_same_name(name, found, ids)
 
     async def by_import_id(self, import_id: str, config: Values) -> State | None:
-        """Import a resource. `import_id` must not yet have the location that `Cloud.qualify` adds."""
+        """Import a resource, or return None if it is absent or is another. This applies `Cloud.qualify` itself."""
         found = await self._import(self.cloud.qualify(import_id, config), self.schema.block.storable(config))
         if found is None:
             return None
@@ -205,7 +205,7 @@ class Lookup:
         return self.cloud.qualify(import_id, values) if import_id else ""
 
     async def check_name(self, name: str, config: Values) -> None:
-        """Raise if the external name is a global ID that a create would not lead to."""
+        """Raise if the external name is a global ID, and a create from this spec would get a different one."""
         naming, ids = self.row.naming, self.cloud.ids
         if naming.argument and templates.is_global_import_id(naming, name, ids):
             made = await fill(naming.import_id, name_in(config, naming), config, self.cloud)
@@ -225,12 +225,12 @@ class Lookup:
         )
 
     def _status_matches(self, record: StateRecord, status: Values) -> bool:
-        """Whether the status is that of the recorded resource, in the schema of this plugin."""
+        """Whether the status shows the recorded resource, and the record has this plugin's schema version."""
         is_current = record.schema_version == self.schema.version
         return bool(record.name and status) and is_current and str(status.get("id", "")) == record.id
 
     async def _upgraded(self, record: StateRecord) -> Values:
-        """The values of a record that has the whole state, in the schema of this plugin."""
+        """The record's values, upgraded to this plugin's schema version. The record must hold the whole state."""
         stored, known = record.schema_version, self.schema.version
         if stored > known:
             raise SailplaneError(
@@ -246,8 +246,8 @@ class Lookup:
         if found is None:
             return None
         values = found.values | dict.fromkeys(filter(is_deletion_option, found.values))
-        # An attribute that is still unset may be one that Read cannot see, so it is seeded for a second Read.
-        # A value from the first Read stays unless the record has it, since Read may find the resource by it.
+        # Read cannot see some attributes, so those still unset are taken from the seed for a second Read. A value from
+        # the first Read is replaced only by a recorded one, since Read may need that value to find the resource.
         unread = {
             key: value for key, value in seed.items() if values.get(key) is None or key in record.values
         }

@@ -38,7 +38,7 @@ async def _confirm(lookup: Lookup, desired: Desired, config: Values, spellings: 
 async def read_tagged(
     lookup: Lookup, desired: Desired, config: Values, spellings: list[str]
 ) -> tuple[str, State] | None:
-    """The name and state of a search hit, if it has this type and the owner tag. Raises if that cannot be told."""
+    """Read a search hit. Return its name and state if it exists and is the object's. Raise if the reads cannot tell."""
     result, refusals = None, []
     for spelling in spellings:
         try:

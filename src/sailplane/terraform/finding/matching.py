@@ -15,7 +15,7 @@ from sailplane.terraform.plugin.values import Values
 
 _OWN_NAMES = ("name", "identifier", "slug", "path", "url", "self_link", "email", "username", "uuid")
 _SEPARATORS = re.compile(r"[/:,|#@]")
-# An ID of this many parts describes a firewall rule, in which the plugin may write a protocol as a number.
+# An ID with at least this many parts may be a firewall rule's, whose `tcp` the state may hold as a protocol number.
 _PARTS_OF_A_RULE = 4
 
 
@@ -65,7 +65,7 @@ def _names(values: Values, type_name: str, block: Block, ids: IdScheme) -> Itera
 
 
 def _is_made_of(asked: str, values: Values) -> bool:
-    """Whether `asked` joins the state's attributes, as `table-1_0.0.0.0/0` does. The `id` may be a hash of them."""
+    """Whether each part of a compound ID such as `table-1_0.0.0.0/0` is in the state, whose `id` may be just a hash."""
     parts = _parts(asked.replace("_", "/"))
     known = {part for text in _texts(values) for part in _parts(text.replace("_", "/"))}
     missing = [part for part in parts if part not in known]

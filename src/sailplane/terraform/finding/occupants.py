@@ -81,7 +81,7 @@ async def _import_id_from_spec(lookup: Lookup, config: Values) -> str:
 
 
 def _is_elsewhere(lookup: Lookup, found: Values, config: Values) -> bool:
-    """Whether `found` is another resource. An ID may omit a part of the identity, such as a target's port."""
+    """Whether `found` differs from the spec in an identity attribute that the ID omits, such as a target's port."""
     identity = [name for name in lookup.row.naming.identity if config.get(name) and found.get(name)]
     return any(config[name] != found[name] for name in identity)
 

@@ -15,7 +15,7 @@ from sailplane.terraform.plugin.values import Values
 _TAGGED_AS_OURS = (OwnerTagState.OWN, OwnerTagState.SAME_NAME)
 _UNIQUE_ID = re.compile(r"unique_id|uuid|\w+_uuid")
 _CREATION_TIME = re.compile(r"creat(e|ed|ion)(_(at|date|time|timestamp))?|date_created")
-# A resource with one of these attributes reports the creation time of its current version, which an update moves.
+# If a resource has one of these attributes, its creation time is that of its latest version, and changes on update.
 _VERSIONS = ("document_version", "latest_version", "revision", "checksum")
 
 
@@ -38,7 +38,7 @@ async def is_successor(lookup: Lookup, desired: Desired, found: Values) -> bool:
 
 
 async def _is_of_this_name(lookup: Lookup, desired: Desired, earlier: Values, found: Values) -> bool:
-    """A status that is left over from another external name says nothing of the resource that was found."""
+    """Whether the status `earlier` belongs to the current external name, and is not left over from a previous one."""
     naming = lookup.row.naming
     if naming.argument and not name_in(earlier, naming):
         return earlier.get("id") == found.get("id")

@@ -38,7 +38,7 @@ class Sender(Protocol):
 
 
 def long_call_of(reader: Reader) -> LongCall:
-    """The reader's `long_call`, if it is a `ReconcileContext`. It frees the worker for other objects meanwhile."""
+    """`ReconcileContext.long_call`, which frees the worker during a slow call, or a no-op for any other reader."""
     return getattr(reader, "long_call", nullcontext)
 
 
@@ -59,13 +59,13 @@ class Plugin:
         return view
 
     def with_slow_reads(self, seconds: float, long_call: LongCall = nullcontext) -> "Plugin":
-        """The same plugin, for a type whose reads and imports can take that long. They run in `long_call`."""
+        """The same plugin, with reads and imports allowed to take `seconds`, and run inside `long_call`."""
         view = copy.copy(self)
         view._read_seconds, view._long_call = seconds, long_call
         return view
 
     async def initialize(self) -> None:
-        """Make the first call to a new process. Older plugins set themselves up when asked for their schemas."""
+        """Prepare a new process. Older plugins set themselves up only when they are asked for their schemas."""
         if not self.schemas.capabilities.schema_is_optional:
             await self._call("schemas")
 
@@ -91,7 +91,7 @@ class Plugin:
         return self._actual_state(type_name, found[0]) if found else None
 
     async def upgrade(self, type_name: str, values: Values, version: int) -> Values:
-        """A state that was stored under an older version of the type's schema, in the current one."""
+        """Upgrade a stored state from the schema version `version` to the plugin's current one."""
         stored = {"json": msgspec.json.encode(values)}
         reply = await self._call("upgrade", type_name=type_name, version=version, state=stored)
         _raise_errors(reply)
@@ -178,7 +178,7 @@ class Plugin:
             **_opaque_fields(planned or prior),
         }
         await self._spend()
-        # An apply has no timeout: cancelling would lose the ID of a new resource, and the plugin has its own.
+        # We set no timeout on an apply: cancelling could lose a new resource's ID, and the plugin has its own.
         reply = await self._sender.send(Request("apply", fields))
         self._report(reply)
         state = self._actual_state(type_name, reply)
@@ -213,7 +213,7 @@ class Plugin:
         return self.schemas.resource(type_name).block
 
     def _actual_state(self, type_name: str, reply: Any) -> State | None:
-        """The reply's state, with unknown values as null. An apply that fails halfway can leave some from its plan."""
+        """The reply's state, with unknown values as null. A half-failed apply can return its plan's unknowns."""
         state = self._state(type_name, reply)
         if state and not isinstance(state.values, dict):
             raise PluginGone("the plugin does not know whether the resource exists")
@@ -255,7 +255,7 @@ def _raise_errors(reply: Any) -> None:
 
 
 def _require_answer(reply: Any) -> None:
-    """Raise on errors and on a deferred reply. That has only a placeholder state, so it counts as no answer."""
+    """Raise if the reply has errors or is deferred. A deferred reply's state is only a placeholder."""
     _raise_errors(reply)
     if reply.HasField("deferred"):
         reason = _DEFERRAL_REASONS.get(reply.deferred.reason, "it gives no reason")
@@ -275,13 +275,13 @@ def _may_change(plan: ResourcePlan, path: cty.Path, block: Block) -> bool:
     if plan.prior is None:
         return True
     if block.is_write_only(path):
-        # A write-only value is in no state, so the plugin is believed whenever the configuration sets it.
+        # A write-only value is never stored, so it cannot be compared. It counts as changed if it is configured.
         return _found_at(plan.config, path) is not None
     return bool(_found_at(plan.prior.values, path) != _found_at(plan.planned.values, path))
 
 
 def _found_at(value: Any, path: cty.Path) -> Any:
-    """The value at `path`, or None if it is absent. Where a step cannot be followed, the value reached so far."""
+    """The value at `path`, or None if it is absent. A path that runs into a scalar or a set stops at that value."""
     for step in path:
         if isinstance(value, dict):
             value = value.get(step)

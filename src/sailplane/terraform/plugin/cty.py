@@ -48,7 +48,7 @@ def decode(data: bytes, type_: CtyType) -> Any:
 
 
 def to_json(value: Any, type_: CtyType) -> Any:
-    """The value as a state file has it, where a dynamic one comes with its type."""
+    """The value in the JSON form of a state file, where a dynamic value is `{"type": ..., "value": ...}`."""
     if value is None:
         return None
     if type_ == "dynamic":

@@ -54,7 +54,7 @@ class PoolSettings:
     """How long the error of a failed start is cached, so that a thousand objects do not each retry it."""
     isolated_for_reads: int = 1
     isolated_for_applies: int = 2
-    """The most isolated processes. An apply can take an hour, so applies and reads never share one."""
+    """The limits on isolated processes. Reads have their own, so that they never wait for an hour-long apply."""
     extra_idle_timeout: float = 30.0
     """The idle timeout of an isolated process, and of a process that serves only applies."""
 
@@ -89,7 +89,7 @@ class PluginPool:
         self._current: dict[str, _Slot] = {}
         self._slots: set[_Slot] = set()
         self._keys: dict[tuple[Hashable, str], str] = {}
-        """The key of the slot that each owner uses for each purpose."""
+        """For each (owner, purpose), the key in `_current` of the process that it uses."""
         self._stopping: set[asyncio.Task[None]] = set()
         self._places_for_reads = _places("read", self._settings.isolated_for_reads)
         self._places_for_applies = _places("apply", self._settings.isolated_for_applies)
@@ -106,8 +106,8 @@ class PluginPool:
     ) -> AsyncIterator[Plugin]:
         """A configured plugin, for the calls of the object `subject`.
 
-        `owner` is the ProviderConfig behind `config`, and its previous configuration for the same `purpose` is
-        dropped. A process for `apply_config` starts only when there is an apply to make.
+        `owner` is the ProviderConfig that `config` comes from. If it used another configuration for the same `purpose`,
+        that process is retired. A process for `apply_config` starts only when there is an apply to make.
         """
         config, apply_config = (
             self._with_memory_limit(config),
@@ -156,7 +156,7 @@ class PluginPool:
             places.put_nowait(place)
 
     async def rehearse(self) -> None:
-        """Raises if a plugin would not start within its limit of memory."""
+        """Start a trial process if there is a memory limit, and raise if the plugin does not fit into the limit."""
         if self._allowance.memory:
             process = await PluginProcess.start(
                 self.executable, self._allowance.variables(), self._settings.start_timeout
@@ -292,7 +292,7 @@ class _Router:
                 process = await self._process_for(request, is_isolated, for_this_call)
             except SailplaneError as error:
                 if request.is_apply:
-                    # Any other error would leave it in doubt whether the create made something.
+                    # `ErrorPatterns` knows this text, so the create counts as refused instead of as in doubt.
                     raise PluginError([Diagnostic("the request was not sent", str(error))]) from None
                 raise PluginGone(str(error)) from None
             reply = await process.send(request)

@@ -161,7 +161,7 @@ class PluginProcess:
             ) from error
         except (StreamTerminatedError, ProtocolError, OSError) as error:
             self._broken = True
-            # The request stays in flight meanwhile, so that a panic can be blamed on it.
+            # The request stays in `_in_flight` while we wait for the exit, so that a panic can be blamed on it.
             ending = await self._describe_exit()
             if self._panic:
                 raise PluginPanicked(ending) from error
@@ -200,7 +200,7 @@ class PluginProcess:
         reader = PanicReader()
         while chunk := await self._child.stderr.read(65536):
             reader.feed(chunk)
-        # Only the driver knows which values came from a Secret, so every text of a request is hidden.
+        # We cannot tell here which values came from a Secret, so every string in these requests is redacted.
         self._secrets.learn(text for request in self._in_flight for text in _texts_in(request))
         if panic := reader.panic(self._secrets):
             self._panic, self._broken = panic, True
@@ -219,7 +219,7 @@ class PluginProcess:
 
 @asynccontextmanager
 async def _slot(slots: asyncio.Semaphore) -> AsyncIterator[None]:
-    """A call that hangs gives up its slot, so that one dead endpoint holds up no other."""
+    """Hold the semaphore for at most `_SLOT_SECONDS`, so that calls to one dead endpoint do not block all others."""
     await slots.acquire()
     loop = asyncio.get_running_loop()
     ended = loop.create_future()

@@ -23,7 +23,7 @@ _RECONCILES_TO_CLEAR_A_CULPRIT = 3
 # After this long without a panic an object is forgotten, since it may have been deleted.
 _REMEMBERED_SECONDS = 6 * 3600.0
 _LOGGED_FRAMES = 15
-# Library frames are in every stack, and have words such as `server` that type names have too.
+# Library frames are ignored when matching: they are in every stack, and words such as `server` would match type names.
 _LIBRARY_FRAME = re.compile(r"(grpc|schema|fwserver|proto[56]server|tf[56](mux)?server|tfplugin[56])\.")
 
 
@@ -31,9 +31,9 @@ _LIBRARY_FRAME = re.compile(r"(grpc|schema|fwserver|proto[56]server|tf[56](mux)?
 class _Suspect:
     is_culprit: bool
     reconciles_left: int
-    """Good reconciles until the object's reads leave isolation. Any panic isolates them, as an apply also reads."""
+    """Panic-free reconciles until the object's reads leave isolation. A panic in an apply isolates reads too."""
     must_prove_apply: bool
-    """Whether the panic came during an apply. Only a successful apply, and no read, then clears the object."""
+    """Whether the panic came during an apply. If so, the object is cleared only by an apply that does not panic."""
     expires_at: float
 
 

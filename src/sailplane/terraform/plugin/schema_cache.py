@@ -39,7 +39,7 @@ class SchemaCache:
 
     @classmethod
     async def open(cls, executable: Path, key: str) -> Self:
-        """`key` names the plugin and its version, such as `random-3.7.2`."""
+        """Open the cache, and fill it on first use. `key` names the plugin and its version, as in `random-3.7.2`."""
         folder = cache_folder() / f"schemas-{_FORMAT}" / key
         try:
             if not folder.exists():

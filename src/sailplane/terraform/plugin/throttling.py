@@ -23,7 +23,7 @@ class Budget:
         self._lock = asyncio.Lock()
 
     def set_limit(self, per_second: float) -> None:
-        """A rate that throttling has lowered stays low, and any other follows the limit at once."""
+        """Change the limit. The rate follows at once, unless throttling has lowered it: then it is only capped."""
         self.rate = per_second if self.rate >= self.limit else min(self.rate, per_second)
         self.limit = per_second
 
@@ -38,7 +38,7 @@ class Budget:
         now = asyncio.get_running_loop().time()
         if not throttled:
             self.rate = min(self.rate + self.limit * _RECOVERY, self.limit)
-        elif now >= self._slowed_at + 1:  # Operations that were in flight together count once.
+        elif now >= self._slowed_at + 1:  # Slow down at most once a second, however many calls failed.
             self.rate, self._slowed_at = max(self.rate / 2, min(_SLOWEST, self.limit)), now
 
 

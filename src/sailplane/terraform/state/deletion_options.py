@@ -1,8 +1,8 @@
 """Attributes that exist only in the state, and say how to delete the resource.
 
-They come from the manifest, or else from the plugin's default, and never from the state. A state may be older than
-the manifest, an importer makes them up (one skips the final snapshot), and the plugin reads a missing number as
-0, which deletes a secret without its recovery window.
+Their values come from the manifest, or else from the plugin's defaults, and never from the state. The state may be
+older than the manifest, and an importer may invent values, such as skipping the final snapshot. Nor can they stay
+unset: the plugin reads a missing number as 0, which deletes a secret without its recovery window.
 """
 
 import re
@@ -30,7 +30,7 @@ def is_deletion_option(attribute: str) -> bool:
 async def state_to_delete(
     plugin: Plugin, type_name: str, found: Values, config: Values, *, with_protection: bool = False
 ) -> Values:
-    """`found`, with each option of a deletion as `config` sets it, or else at the plugin's default.
+    """The state to destroy: `found`, with each deletion option taken from `config`, or else the plugin's default.
 
     `with_protection` is for plugins that may keep `deletion_protection` in the state alone.
     """
@@ -46,7 +46,7 @@ async def state_to_delete(
 
 
 async def _defaults(plugin: Plugin, type_name: str, names: list[str], *configs: Values) -> Values:
-    """The defaults of `names`, which only the plan of a create reveals. The first config that can be planned counts."""
+    """The plugin's defaults for `names`, learned by planning a create with the first of `configs` that it accepts."""
     block = plugin.schemas.resource(type_name).block
     for each in configs:
         config = {name: value for name, value in each.items() if name not in names}

@@ -1,8 +1,8 @@
 """How a plugin's state is stored on the object, so that no state file is needed.
 
-`status.atProvider` holds every value that is not sensitive. A `StateRecord` holds the rest: how to find the
-resource again if the status is lost, the plugin's private data, and the sensitive attributes. The driver stores
-the record as a `SavedState`, whose secret half goes into a Secret.
+`status.atProvider` holds every value that is not sensitive. A `StateRecord` holds the rest: how to find the resource
+again if the status is lost, the plugin's private data, and the sensitive attributes. The managed reconciler stores the
+record as a `SavedState`, whose secret half goes into a Secret.
 """
 
 import base64

@@ -25,7 +25,7 @@ from sailplane.terraform.state.record import StateRecord
 
 
 async def unconfirmed_in(state: State, config: Values, desired: Desired, lookup: Lookup) -> list[str]:
-    """The dotted paths of the unconfirmed attributes. It reads the cloud only when a value is first assumed."""
+    """The dotted paths of the unconfirmed attributes. A value that is new to the saved state may cost one read."""
     fields, block = lookup.row.fields, lookup.schema.block
     record = StateRecord.load(desired.saved_state, desired.external_name)
     annotations = annotations_of(desired.obj)
@@ -45,7 +45,7 @@ async def unconfirmed_in(state: State, config: Values, desired: Desired, lookup:
         if not (witnessed == details if witnessed else is_creator):
             doubtful.append(path)
     if doubtful:
-        # A value that the plugin reads back after it was blanked is the resource's own.
+        # Blank the values and read again. Any that the plugin restores came from the cloud, and so are confirmed.
         bare = await lookup.read(replace(state, values=_blanked(state.values, doubtful)))
         read_back = bare.values if bare else {}
         doubtful = [path for path in doubtful if value_at(read_back, path) != value_at(state.values, path)]
@@ -63,12 +63,12 @@ def still_unconfirmed(paths: Iterable[str], before: Values, after: Values, looku
 
 
 async def after_failed_create(state: State, config: Values, lookup: Lookup) -> State:
-    """The state without the secrets that the create may not have got as far as setting.
+    """The state of a failed create, without the secrets that may never have been set, so that an update sends them.
 
-    A failed create returns its whole configuration as its state. A database that was restored from a snapshot, say,
-    still has its old password if the second call failed, and no read would show that. An update sends whatever the
-    state lacks, and it sends a write-only value if the state lacks its version. A value that is required or
-    immutable has gone with the first call.
+    A failed create returns its whole configuration as its state. But a database that is restored from a snapshot, say,
+    gets its password in a second API call. If that call failed it has the old password, and no read shows that. A
+    write-only value is sent again by dropping its `_wo_version`. Required and immutable values stay in the state, since
+    the first API call must have sent them.
     """
     fields, block = lookup.row.fields, lookup.schema.block
     doubtful = [

@@ -1,4 +1,4 @@
-"""The cloud behind a `terraform://` plugin. It may be any cloud, so every known convention applies."""
+"""The `Cloud` for a `terraform://` plugin. Its cloud is unknown, so all known ID and error formats are recognized."""
 
 from dataclasses import dataclass, replace
 

@@ -1,4 +1,4 @@
-"""The family behind a `terraform://` package: each resource type of one plugin becomes a kind in each scope."""
+"""The family for a `terraform://` package. Each resource type becomes a cluster-scoped and a namespaced kind."""
 
 import hashlib
 from collections.abc import AsyncIterator

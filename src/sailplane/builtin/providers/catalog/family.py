@@ -50,7 +50,7 @@ class PluginRequest:
     config: PluginConfig
     external: Callable[[Plugin], External]
     purpose: str = ""
-    """Tells apart the configurations that one ProviderConfig needs at the same time."""
+    """A label for this configuration, if one ProviderConfig needs several plugin processes at the same time."""
     apply_config: PluginConfig | None = None
     """The configuration for creates, updates and deletes, if they need another one than reads."""
     on_failure: Callable[[SailplaneError], SailplaneError] = lambda error: error
@@ -87,7 +87,7 @@ class CatalogFamily(ABC):
     translated_fields: frozenset[str] = frozenset()
     """The fields that have an effect although they map to no attribute, since the family handles them itself."""
     subjects: tuple[str, ...] = ()
-    """The words that `explain` passes to `describe_subject`."""
+    """The names, other than kinds, that `sailplane explain` accepts and passes to `describe_subject`."""
 
     def __init__(self, settings: ProviderSettings, schemas: LoadSchemas) -> None:
         self.settings = settings
@@ -100,10 +100,10 @@ class CatalogFamily(ABC):
         )
 
     async def load(self) -> None:  # noqa: B027
-        """Runs before each use of `catalog` or `config_crds`, for a family that derives them from the plugin."""
+        """Build `catalog` and `config_crds`, if they derive from the plugin. Called before each use of either."""
 
     def is_active_by_default(self, kind: Kind) -> bool:
-        """Whether the package that holds all services installs the kind's CRD before something asks for it."""
+        """Whether installing the family's all-in-one package creates this CRD at once, instead of on demand."""
         return True
 
     @abstractmethod
@@ -138,7 +138,7 @@ class CatalogFamily(ABC):
         return ""
 
     def imported(self, values: Values) -> tuple[str, Obj]:
-        """A name for the resource's new object, if the resource suggests one, and parameters to add, such as tags."""
+        """For `import`: a suggested name for the object or "", and parameters to add to its manifest, such as tags."""
         return "", {}
 
     def required_on_import(self, kind: Kind, at_provider: Obj) -> Obj:
@@ -152,7 +152,7 @@ class CatalogFamily(ABC):
     def from_state(self, kind: Kind, values: Values, location: str) -> tuple[Obj, Cloud]:
         """For a resource in a state file: the parameters that locate it, and a `Cloud` that needs no login.
 
-        `location` is the user's answer for a resource whose state does not say where it is.
+        `location` is given by the user, and applies if the state does not say where the resource is.
         """
         return {}, Cloud()
 

@@ -28,7 +28,7 @@ class Catalog:
         return tuple(sorted({service_of(kind) for kind in self._kinds}))
 
     def kinds(self, service: str) -> Iterator[Kind]:
-        """The service's kinds in both scopes. Their rows may lack the fields, which `find` always gives."""
+        """The service's kinds, cluster-scoped and namespaced. `row.fields` may be empty here; `find` fills it in."""
         return (kind for kind in self._kinds if service_of(kind) == service)
 
     def find(self, group: str, kind: str) -> Kind | None:
@@ -56,7 +56,7 @@ class FileCatalog(Catalog):
     def __init__(
         self, groups: Groups, folder: Path, behaviours: Callable[[], Mapping[str, Behaviour]] = dict
     ) -> None:
-        """`behaviours` returns, by Terraform type, the facts that are maintained apart from the generated rows."""
+        """`behaviours` returns each Terraform type's `Behaviour`, which is kept outside the generated files."""
         super().__init__(groups)
         self.folder = folder
         self._behaviours = behaviours
@@ -80,11 +80,11 @@ class FileCatalog(Catalog):
         return self._search(self._services, "terraform_type", terraform_type, namespaced)
 
     def _first_with(self, services: tuple[str, ...], key: str, value: str, namespaced: bool) -> Kind | None:
-        """Decodes only the lines whose text has the key and the value, since decoding is the slow part."""
+        """The first kind whose `key` is `value`. The raw lines are searched first, since decoding is slow."""
         text = msgspec.json.encode({key: value})[1:-1]
         pairs = (pair for service in services for pair in self._pairs(service) if text in pair[0])
         found = (self._decode(pair, namespaced) for pair in pairs)
-        # A reference to another kind has the key `kind` too.
+        # The text may have matched the `kind` of a reference instead, so check the kind's own name.
         return next((each for each in found if key != "kind" or each.kind == value), None)
 
     def _pairs(self, service: str) -> list[tuple[bytes, bytes]]:

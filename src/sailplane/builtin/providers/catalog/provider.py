@@ -63,7 +63,7 @@ class CatalogProvider:
         return plugin.description
 
     async def offers(self, package: str) -> Sequence[Offer]:
-        """Packages are split as upstream's are.
+        """The CRDs that a package offers. They are divided among packages as in Crossplane's provider families.
 
         `provider-family-<name>` has the ProviderConfigs, and `provider-<name>-<service>` the kinds of one
         service. Any other package has everything.

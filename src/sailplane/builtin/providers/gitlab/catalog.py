@@ -23,7 +23,7 @@ _ID, _NAME = "status.atProvider.id", "metadata.annotations[crossplane.io/externa
 
 
 def _fields(type_: Any, names: str, **options: Any) -> dict[str, Field]:
-    """Fields from a list of words. `fooBar` maps to the attribute `foo_bar`, `foo=baz` to `baz`, and `foo=` to none."""
+    """Parse field names: `fooBar` maps to the attribute `foo_bar`, `foo=baz` to `baz`, and `foo=` to no attribute."""
     fields = {}
     for word in names.split():
         name, is_given, attribute = word.partition("=")

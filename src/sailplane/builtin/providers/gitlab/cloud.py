@@ -65,7 +65,8 @@ class Gitlab(Cloud):
             unset |= {"archived", "ip_restriction_ranges", "merge_commit_template", "squash_commit_template"}
             unset |= {"restrict_user_defined_variables", "mr_default_target_self", "forked_from_project_id"}
             unset -= {"tags", "topics", "build_coverage_regex", "container_registry_enabled"}
-        # A hook's false values are kept too, as some default to true. A project refuses some without an import URL.
+        # False values are kept only for a hook, where some default to true. For a project, the plugin refuses some
+        # attributes, even if false, unless there is an import URL.
         off = {name for name in unset if state.get(name) is False} if self.kind.kind == "Hook" else set()
         return {name: state[name] for name in unset if state.get(name) or name in off} | config
 

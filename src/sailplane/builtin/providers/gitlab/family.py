@@ -72,7 +72,7 @@ class GitlabFamily(CatalogFamily):
         return values.get("name") or "", {}
 
     def required_on_import(self, kind: Kind, at_provider: Obj) -> Obj:
-        """What lies in a project or a group is found by that owner's ID, and by fields such as a variable's key."""
+        """A project's or group's name and path. Other kinds need their parent's ID, and fields such as a key."""
         if kind.kind in _OWNERS:
             return _name_and_path(at_provider)
         if (owner := kind.links[0].path) not in at_provider:
@@ -86,7 +86,7 @@ class GitlabFamily(CatalogFamily):
         return _name_and_path(values) if kind.kind in _OWNERS else {}, Cloud()
 
     def kind_in_state(self, terraform_type: str, values: Values, namespaced: bool) -> Kind | None:
-        """A project's deploy tokens and a group's share one Terraform type."""
+        """Also tells a group's deploy token from a project's, since the two share one Terraform type."""
         if terraform_type == "gitlab_deploy_token" and values.get("group"):
             return self.catalog.find(GROUPS.of(namespaced, "groups"), "DeployToken")
         return super().kind_in_state(terraform_type, values, namespaced)

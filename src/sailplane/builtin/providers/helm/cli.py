@@ -119,8 +119,8 @@ class Helm:
                 "repositories.json",
                 {"repositories": [entry | {key: login.get(key, "") for key in ("username", "password")}]},
             )
-            # Helm uses a repository's login for a chart URL only if the repository's index lists it, so an index is
-            # made up.
+            # Helm sends a repository's login to a chart URL only if the repository's index lists that URL, so we write
+            # an index that does.
             if chart.get("url"):
                 listed = {"name": "chart", "version": "0.0.0", "apiVersion": "v2", "urls": [source]}
                 self._write("indexes/charts-index.yaml", {"apiVersion": "v1", "entries": {"chart": [listed]}})

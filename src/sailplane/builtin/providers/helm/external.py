@@ -165,8 +165,8 @@ class ReleaseExternal(External):
         namespace, record = located
         with self._helm(desired, namespace) as helm:
             if desired.parameters.get("wait"):
-                # Helm removes its record even when its wait times out, and the Release would then go before its
-                # objects. So the history is kept until they have gone.
+                # Helm removes its record even when its wait times out, and the Release would then be finalized while
+                # its objects still exist. So the history is kept until they have gone.
                 if not record.is_uninstalled:
                     await helm.change("uninstall", "--wait", "--keep-history")
                 if left := await self._terminating(record, namespace):
@@ -206,8 +206,8 @@ class ReleaseExternal(External):
         except SailplaneError as error:
             failure = error
         after = await self._latest(desired.external_name, namespace)
-        # If Helm failed but recorded a new revision, that revision reports the failure. It is returned, so that the
-        # attempt is counted.
+        # If Helm failed but recorded a new revision, that revision's status shows the failure. Its state is returned
+        # instead of raising, so that the count of retries is saved.
         if after is None or (before and before[1].version == after[1].version and failure):
             raise failure or SailplaneError("Helm reported success, but has no record of the release")
         return self._state(desired, after[1], namespace, _saved_state(desired, patches, retries))

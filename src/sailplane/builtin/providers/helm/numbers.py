@@ -1,7 +1,7 @@
 """Passes the integers of `spec.forProvider.set` to Helm as integers.
 
-Helm reads every number of a values file as a float, which a template prints as 1.23456789012e+11. Only --set
-gives an integer. So the integers of `set` keep a type of their own in the values, and are passed again by flag.
+Helm reads every number of a values file as a float, which a template prints as 1.23456789012e+11. Only --set gives an
+integer. So the integers of `set` are marked with a subclass of `int`, and are also passed as --set flags.
 """
 
 import re
@@ -16,7 +16,7 @@ class SetInteger(int):
 
 
 class SecretInteger(int):
-    """An integer that `set` takes from a Secret. It is never passed as a flag, which other users could read.
+    """An integer that `set` takes from a Secret. It is never passed as a flag, since `ps` would show it.
 
     It goes into the values file instead, and as a string if a float would print differently.
     """

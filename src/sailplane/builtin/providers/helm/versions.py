@@ -1,4 +1,4 @@
-"""Which version of its chart a release gets. `installed` is the metadata of the chart that it has now."""
+"""Chooses a release's chart version. `chart` is the spec's, and `installed` is the installed chart's metadata."""
 
 from contextlib import suppress
 
@@ -8,7 +8,7 @@ from sailplane.formats.versions import parse_range, parse_version
 
 
 def names(chart: Obj, installed: Obj) -> bool:
-    """Whether the spec asks for the installed chart, and leaves its version to `chart.version`."""
+    """Whether the spec names the installed chart. A URL counts only if it is `oci://`, with no tag or digest."""
     if url := chart.get("url"):
         # A URL with a tag or a digest pins the chart itself. Its last segment then never equals the chart's name.
         return bool(url.startswith("oci://") and url.rpartition("/")[2] == installed.get("name"))
@@ -24,7 +24,7 @@ def fits(found: str, wanted: str) -> bool:
 
 
 def to_install(chart: Obj, installed: Obj | None) -> str:
-    """The version to install. The installed one stays while the spec allows it, so a values edit is no upgrade."""
+    """The version to install: the installed one if the spec allows it, so that editing values upgrades no chart."""
     wanted = str(chart.get("version") or "")
     if not installed or chart.get("digest") or not names(chart, installed):
         return wanted

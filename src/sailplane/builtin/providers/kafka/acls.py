@@ -1,4 +1,4 @@
-"""Access control lists. An entry has no identity but its fields, so its external name is those, in JSON."""
+"""Access control lists. An entry has no ID, so its external name is all of its fields, as JSON."""
 
 import re
 from typing import Any, Literal

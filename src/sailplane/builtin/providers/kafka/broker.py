@@ -27,7 +27,7 @@ class BrokerError(Refused):
 
 class BrokerResource(Resource):
     config: Config
-    """The annotation gives the ProviderConfig's schema. At run time this holds the Kafka client's settings."""
+    """The type hint defines the ProviderConfig's schema, but the value is a dict of the Kafka client's settings."""
 
     def open(self) -> None:
         self._failures: list[KafkaError] = []
@@ -58,7 +58,7 @@ class BrokerResource(Resource):
             return future.result()
         except KafkaException as failure:
             error = failure.args[0]
-            # The library's own codes are negative. With those, and a timeout, the outcome is unknown.
+            # A negative code comes from the client library, not a broker. As with a timeout, the outcome is unknown.
             if error.code() < 0 or error.code() == KafkaError.REQUEST_TIMED_OUT:
                 raise SailplaneError(f"Kafka gave no answer: {error.str()}") from None
             raise BrokerError(error) from None

@@ -1,4 +1,4 @@
-"""provider-kafka's kinds, under its groups, and the client's settings from its credentials."""
+"""provider-kafka: registers its kinds, and turns a ProviderConfig's credentials into the Kafka client's settings."""
 
 from typing import Any
 

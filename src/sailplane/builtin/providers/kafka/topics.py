@@ -58,7 +58,7 @@ class Topic(BrokerResource):
         self.answer(self.admin.create_topics([new]))
 
     def update(self) -> None:
-        """Update the config first, so that a refused change of partitions or replicas does not block its repair."""
+        """Update `config` first, so that it is corrected even if a change of partitions or replicas is refused."""
         spec, found = self.spec, self._found
         changed = (spec.config or {}).items() - (found.config or {}).items()
         entries = [_entry(name, value) for name, value in sorted(changed)]

@@ -132,7 +132,7 @@ class ObjectExternal(External):
     async def _state(
         self, desired: Desired, live: Obj, details: dict[str, bytes] | None = None
     ) -> ExternalState:
-        """The observed state. Only an object with data gets an identity; several Objects may share any other."""
+        """The observed state. Only a target that holds data gets an identity, and so a single owning Object."""
         saved = SavedState({"target": [live["apiVersion"], live["kind"], namespace_of(live), name_of(live)]})
         state = ExternalState(
             desired.external_name, {"manifest": without_secret_data(live)}, saved, details or {}
@@ -163,7 +163,7 @@ class ObjectExternal(External):
         }
 
     async def _former(self, desired: Desired, manifest: Obj) -> Obj | None:
-        """The object that an earlier manifest created under another name, which would otherwise be leaked."""
+        """The previous target, if an edit changed the manifest's kind, namespace or name. It would otherwise leak."""
         match desired.saved_state.public.get("target"):
             case [api_version, kind, namespace, name] if desired.compare or is_deleting(desired.obj):
                 former = Ref(GVK.parse(api_version, kind), namespace, name)

@@ -21,7 +21,7 @@ def owner_tag_on(live: Obj, obj: Obj) -> OwnerTagState:
     if any(each.get("manager") == manager_of(obj) for each in dig(live, "metadata", "managedFields") or ()):
         return OwnerTagState.SAME_NAME
     # A target that already matched the manifest was never written to, so it has no field manager of ours. If its UID is
-    # in the Object's status, the missing tag is not held against it.
+    # in the Object's status, it counts as untaggable instead of as someone else's.
     return OwnerTagState.UNSUPPORTED if _seen_uid(obj) == uid_of(live) else OwnerTagState.MISSING
 
 
@@ -34,7 +34,7 @@ def is_successor(live: Obj, obj: Obj) -> bool:
 
 
 def predates_ownership(live: Obj, obj: Obj, *, is_remembered: bool) -> bool:
-    """Whether the Object managed `live` before ownership was recorded. Ownership is not enforced for those.
+    """Whether the Object has managed `live` since before Sailplane tracked owners. If so, ownership is not enforced.
 
     Under Crossplane, many Objects often manage the same namespace. An Object that was restored from a backup has no
     status, so its saved target is the only evidence.

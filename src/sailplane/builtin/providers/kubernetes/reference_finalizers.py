@@ -1,7 +1,7 @@
 """Removes the finalizers that Crossplane's provider has put on the objects that an Object refers to.
 
-Each finalizer contains the UID of the referring Object, and keeps its target until that Object is deleted. After a
-takeover, only Sailplane is left to remove them.
+Each finalizer contains the UID of the referring Object, and keeps its target until that Object is deleted. Once
+Sailplane has replaced Crossplane, nothing else would remove them.
 """
 
 from contextlib import suppress
@@ -20,7 +20,7 @@ PREFIX = "kubernetes.crossplane.io/referred-by-object-"
 async def finalizer_removals(obj: Obj, reader: Reader) -> list[Patch]:
     """The patches that remove such finalizers from a deleted Object's targets, and from the Object itself.
 
-    A finalizer whose Object has gone, has another UID since a restore, or refers elsewhere now is removed too.
+    Stale ones are removed too: those whose Object has gone, got a new UID in a restore, or refers elsewhere now.
     """
     held = {Identity.of(Ref.of(obj)): obj}
     for ref in _targets(obj):
