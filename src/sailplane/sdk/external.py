@@ -44,7 +44,7 @@ READ_TIMEOUT = 120.0
 
 
 @dataclass(frozen=True, slots=True)
-class Shape:
+class KindSchema:
     """The models and schemas that a `Resource`'s type annotations declare."""
 
     resource: type[Resource]
@@ -70,9 +70,9 @@ class Shape:
 
 class SdkExternal(External):
     def __init__(
-        self, shape: Shape, resource: Resource, place: str, account: Account, redactor: Redactor
+        self, declared: KindSchema, resource: Resource, place: str, account: Account, redactor: Redactor
     ) -> None:
-        self._shape = shape
+        self._declared = declared
         self._resource = resource
         self._place = place
         self._account = account
@@ -90,35 +90,35 @@ class SdkExternal(External):
     async def observe(self, desired: Desired) -> Observation | None:
         if not desired.external_name:
             return None
-        resource, shape = await self._given(desired), self._shape
+        resource, declared = await self._prepared(desired), self._declared
         resource.unready = ""
         state = await self._call(resource.observe, READ_TIMEOUT)
         if state is None:
             return None
-        if not isinstance(state, shape.state):
+        if not isinstance(state, declared.state):
             raise SailplaneError(
-                f"observe returned a {type(state).__name__}, not a {shape.state.__name__} or None"
+                f"observe returned a {type(state).__name__}, not a {declared.state.__name__} or None"
             )
-        self._found = found = plain(state, shape.state_schema)
+        self._found = found = plain(state, declared.state_schema)
         changes = self._changes(desired, found) if desired.compare else []
-        memory = desired.saved_state if changes or not desired.compare else self._memory(desired)
+        saved = desired.saved_state if changes or not desired.compare else self._saved_state(desired)
         ids = dig(desired.obj, "status", "atProvider", resource.id_field), found.get(resource.id_field)
         is_successor = all(ids) and ids[0] != ids[1]
         return Observation(
-            self._facts(resource.name, found, memory),
+            self._external_state(resource.name, found, saved),
             changes,
             unready=resource.unready,
             is_successor=is_successor,
         )
 
     async def search(self, desired: Desired) -> Search:
-        if self._shape.resource.find is Resource.find:
+        if self._declared.resource.find is Resource.find:
             return Search()
-        name = await self._call((await self._given(desired)).find, READ_TIMEOUT)
+        name = await self._call((await self._prepared(desired)).find, READ_TIMEOUT)
         return Search(str(name)) if name else Search(is_conclusive=True)
 
     async def check(self, desired: Desired) -> None:
-        await self._call((await self._given(desired)).check, READ_TIMEOUT)
+        await self._call((await self._prepared(desired)).check, READ_TIMEOUT)
 
     async def occupant(self, desired: Desired) -> ExternalState | None:
         if not (name := (await self.search(desired)).external_name):
@@ -137,44 +137,44 @@ class SdkExternal(External):
         return DryRun()
 
     async def create(self, desired: Desired) -> ExternalState:
-        resource = await self._given(desired)
+        resource = await self._prepared(desired)
         require_lease()
         try:
             name = await self._call(resource.create)
         except Refused as error:
             raise CreateFailed(str(error)) from None
-        return self._facts(
-            resource.name if resource.named_by_user else str(name or ""), {}, self._memory(desired)
+        return self._external_state(
+            resource.name if resource.named_by_user else str(name or ""), {}, self._saved_state(desired)
         )
 
     async def update(self, desired: Desired) -> ExternalState:
-        shape = self._shape
+        declared = self._declared
         parameters = with_observed(
             desired.parameters, self._found, desired.ignored, adds=True, item_keys=ID_FIELDS.item_keys
         )
         parameters = with_unmentioned(
-            parameters, self._found, shape.spec_schema, shape.state_schema, desired.removed
+            parameters, self._found, declared.spec_schema, declared.state_schema, desired.removed
         )
         await self.check(replace(desired, parameters=parameters))
         require_lease()
         await self._call(self._resource.update)
         after = await self.observe(desired)
         found = after.state.at_provider if after else {}
-        return self._facts(self._resource.name, found, self._memory(desired))
+        return self._external_state(self._resource.name, found, self._saved_state(desired))
 
     async def delete(self, desired: Desired) -> None:
-        resource = await self._given(desired)
+        resource = await self._prepared(desired)
         require_lease()
         await self._call(resource.delete)
 
-    async def _given(self, desired: Desired) -> Resource:
+    async def _prepared(self, desired: Desired) -> Resource:
         parameters, resource = clone(desired.parameters), self._resource
-        for *parent, name in self._shape.secrets:
+        for *parent, name in self._declared.secrets:
             for _, block in blocks_at(parameters, tuple(parent)):
                 # A deletion must work even if the Secret is gone, so the value is then empty.
                 if name + SUFFIX in block or not desired.compare:
                     block[name] = block.pop(name + SUFFIX, "")
-        resource.spec = decode(parameters, self._shape.spec, "", "spec.forProvider")
+        resource.spec = decode(parameters, self._declared.spec, "", "spec.forProvider")
         resource.name, resource.uid = desired.external_name, uid_of(desired.obj)
         if not self._is_open:
             resource.connection_details, resource.removed = {}, {}
@@ -183,11 +183,11 @@ class SdkExternal(External):
         return resource
 
     def _changes(self, desired: Desired, found: Obj) -> list[Change]:
-        shape, resource = self._shape, self._resource
-        observable = shape.state_schema.get("properties", {})
+        declared, resource = self._declared, self._resource
+        observable = declared.state_schema.get("properties", {})
         wanted = {
             name: value
-            for name, value in plain(resource.spec, shape.spec_schema).items()
+            for name, value in plain(resource.spec, declared.spec_schema).items()
             if name in observable
         }
         removed = {
@@ -199,20 +199,20 @@ class SdkExternal(External):
             for name, keys in removed.items()
         }
         resource.removed = {name: keys for name, keys in removed.items() if keys}
-        changes = changes_between(found, wanted, shape.spec_schema, resource.removed, desired.ignored)
-        if shape.resource.update is not Resource.update:
-            changes += resets_of(desired.removed, found, wanted, shape.spec_schema)
+        changes = changes_between(found, wanted, declared.spec_schema, resource.removed, desired.ignored)
+        if declared.resource.update is not Resource.update:
+            changes += resets_of(desired.removed, found, wanted, declared.spec_schema)
         before = desired.saved_state.secret
         rotated = [
             path
-            for path, digest in self._memory(desired).secret.items()
+            for path, digest in self._saved_state(desired).secret.items()
             if before.get(path, digest) != digest
         ]
         return changes + [Change(path, HIDDEN, HIDDEN) for path in rotated]
 
-    def _memory(self, desired: Desired) -> SavedState:
+    def _saved_state(self, desired: Desired) -> SavedState:
         """The state to save, since it cannot be observed: the dict keys that the spec sets, and its secrets' hashes."""
-        schema = self._shape.spec_schema
+        schema = self._declared.spec_schema
         keys = {
             name: sorted(value)
             for name, value in plain(self._resource.spec, schema).items()
@@ -222,18 +222,18 @@ class SdkExternal(External):
             f"{path}.{name}{SUFFIX}": hashlib.sha256(
                 msgspec.json.encode(block.get(name + SUFFIX))
             ).hexdigest()
-            for *parent, name in self._shape.secrets
+            for *parent, name in self._declared.secrets
             for path, block in blocks_at(desired.parameters, tuple(parent))
         }
         return SavedState({"keys": keys} if keys else {}, digests)
 
-    def _facts(self, name: str, found: Obj, memory: SavedState) -> ExternalState:
+    def _external_state(self, name: str, found: Obj, saved: SavedState) -> ExternalState:
         details = {key: str(value).encode() for key, value in self._resource.connection_details.items()}
-        kind, service = self._shape.resource.__name__, self._resource.service_id
+        kind, service = self._declared.resource.__name__, self._resource.service_id
         by_config = f"{self._place} {kind} {name}"
         if not service:
-            return ExternalState(name, found, memory, details, by_config)
-        return ExternalState(name, found, memory, details, f"service {service} {kind} {name}", by_config)
+            return ExternalState(name, found, saved, details, by_config)
+        return ExternalState(name, found, saved, details, f"service {service} {kind} {name}", by_config)
 
     async def _call(self, method: Callable[[], Any], timeout: float | None = None) -> Any:
         try:

@@ -21,7 +21,7 @@ from sailplane.managed.provider_configs.configs import SECRET_KEY, Config, Confi
 from sailplane.managed.static_provider import FunctionConnector, StaticProvider, anonymous_account
 from sailplane.sdk.calling import call
 from sailplane.sdk.comparing import blocks_in
-from sailplane.sdk.external import ID_FIELDS, SdkExternal, Shape
+from sailplane.sdk.external import ID_FIELDS, KindSchema, SdkExternal
 from sailplane.sdk.models import SECRET, SOURCED, SUFFIX, Model, marked, published, schema_of
 from sailplane.sdk.resources import Resource
 
@@ -43,11 +43,11 @@ class Implementation(StaticProvider):
         self._configs = Configs(groups, settings, self.interpret, has_default=self._model is _Nothing)
         self._category = groups.cluster.partition(".")[0]
         self.crds = groups.definitions(published(self._schema, SECRET_KEY), self._category)
-        for shape in map(Shape.of, resources):
+        for shape in map(KindSchema.of, resources):
             for namespaced in groups.scopes:
                 self._add(shape, namespaced)
 
-    def _add(self, shape: Shape, namespaced: bool) -> None:
+    def _add(self, shape: KindSchema, namespaced: bool) -> None:
         resource, groups = shape.resource, self._groups
         gvk, *twins = (
             GVK(groups.of(scope, resource.subgroup), self._version, resource.__name__)
@@ -95,7 +95,7 @@ class Implementation(StaticProvider):
         return decode(spec, self._model, "", "spec"), secrets
 
     @asynccontextmanager
-    async def _connect(self, shape: Shape, obj: Obj, reader: Reader) -> AsyncIterator[External]:
+    async def _connect(self, shape: KindSchema, obj: Obj, reader: Reader) -> AsyncIterator[External]:
         ref, (config, secrets) = await self._configs.read(obj, reader)
         resource = await call(shape.resource) if "__init__" in vars(shape.resource) else shape.resource()
         resource.config = config

@@ -43,7 +43,9 @@ class Service:
                 while len(content) < _LARGEST and (chunk := await response.content.readany()):
                     content += chunk
         except (aiohttp.ClientError, TimeoutError, ValueError) as error:
-            raise SailplaneError(f"cannot reach {self.name} at {self.base}: {error or 'no answer'}") from None
+            raise SailplaneError(
+                f"cannot reach {self.name} at {self.base}: {str(error) or 'no answer'}"
+            ) from None
         try:
             return Answer(response.status, msgspec.json.decode(content or b"null"), response.headers)
         except (msgspec.DecodeError, RecursionError):
