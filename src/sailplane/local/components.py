@@ -59,7 +59,7 @@ def _etcd(launch: Launch) -> Component:
         "listen-peer-urls": peer,
         "initial-advertise-peer-urls": peer,
         "initial-cluster": f"sailplane={peer}",
-        # These are short, because even a single member waits for an election timeout at each start.
+        # Both intervals are short, because even a single member waits for an election timeout at each start.
         "heartbeat-interval": 50,
         "election-timeout": 250,
         # The default keeps 100,000 writes in memory.
@@ -154,19 +154,11 @@ def _controller(launch: Launch, name: str) -> Component:
         after.append("emulator")
     if name != first:
         after.append(first)
+    start = [*PYTHON_MODULE, "sailplane", "core", "start", "--package-runtime=Process"]
     return Component(
         name,
         # Our flags follow the user's so that they win, because each worker needs its own ports.
-        [
-            *PYTHON_MODULE,
-            "sailplane",
-            "core",
-            "start",
-            "--package-runtime=Process",
-            *launch.controller_flags,
-            *_flags(flags),
-            *(["-l"] if others else []),
-        ],
+        [*start, *launch.controller_flags, *_flags(flags), *(["-l"] if others else [])],
         after=tuple(after),
         env=controller_environment(os.environ, launch.emulator, launch.url("emulator")),
         grace=45,  # Time to record the ID of a resource that is being created.

@@ -22,7 +22,7 @@ from sailplane.local.components import PYTHON_MODULE, components
 from sailplane.local.health import is_healthy
 from sailplane.local.launch import Launch
 from sailplane.local.state import POLL, Folder
-from sailplane.local.supervisor import Supervisor, Timing
+from sailplane.local.supervisor import Supervisor
 from sailplane.programs import children
 
 _DETACH = b"detach\n"
@@ -100,7 +100,7 @@ async def serve(descriptor: int, install: Callable[[Launch], Awaitable[None]]) -
             writer.write(msgspec.json.encode([kind, text]) + b"\n")
 
     probe = functools.partial(is_healthy, folder, launch.ports)
-    supervisor = Supervisor(folder, components(launch), probe, functools.partial(tell, "note"), Timing())
+    supervisor = Supervisor(folder, components(launch), probe, functools.partial(tell, "note"))
 
     async def start() -> None:
         try:

@@ -2,6 +2,7 @@
 
 import http.client
 import ssl
+from contextlib import closing
 
 from sailplane.local.launch import port_of
 from sailplane.local.ports import HOST
@@ -19,18 +20,12 @@ _PROBES = {
 
 def is_healthy(folder: Folder, ports: dict[str, int], component: str) -> bool:
     """Probes one component. The call blocks, so async code must run it in a thread."""
-    port_name, path, authority = _PROBES.get(component) or (
-        port_of(component, "health-probe"),
-        "/readyz",
-        None,
-    )
+    controller_probe = port_of(component, "health-probe"), "/readyz", None
+    port_name, path, authority = _PROBES.get(component, controller_probe)
     try:
-        connection = _connection(folder, ports[port_name], authority)
-        try:
+        with closing(_connection(folder, ports[port_name], authority)) as connection:
             connection.request("GET", path)
             return connection.getresponse().status == http.client.OK
-        finally:
-            connection.close()
     except (OSError, http.client.HTTPException):
         return False
 

@@ -34,7 +34,7 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
     namespace: str = "crossplane-system"
     profiles: dict[str, str] = {}
     plugin_versions: dict[str, str] = {}
-    """Both are by the name of a cloud's family."""
+    """`profiles` and `plugin_versions` are keyed by the name of a cloud's family."""
     ports: dict[str, int] = {}
     """The ports that the user's flags set. In a Launch, every port."""
 

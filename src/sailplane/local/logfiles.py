@@ -8,8 +8,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO
 
+from sailplane.programs.children import Child
+
 MAX_BYTES = 10_000_000
 _FOLLOW_POLL = 0.2
+_OUTPUT_TAIL_BYTES = 4096
 
 
 def package_log(packages: Path, name: str) -> Path:
@@ -27,6 +30,16 @@ def append(path: Path, data: bytes, max_bytes: int = MAX_BYTES) -> None:
         if end:
             path.replace(path.with_stem(f"{path.stem}-0"))
             path.write_bytes(data[end:])
+
+
+async def copy_output(child: Child, path: Path) -> bytes:
+    """Append a child's output to a log until its pipe closes. Returns the output's end, which explains an exit."""
+    assert child.stdout
+    tail = b""
+    while chunk := await child.stdout.read(65536):
+        append(path, chunk)
+        tail = (tail + chunk)[-_OUTPUT_TAIL_BYTES:]
+    return tail
 
 
 def read(path: Path, tail: int | None = None, follow: Callable[[], bool] = lambda: False) -> Iterator[bytes]:

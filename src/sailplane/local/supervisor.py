@@ -9,7 +9,6 @@ import contextlib
 import os
 import subprocess
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass
 
 from msgspec.structs import replace
 
@@ -20,17 +19,12 @@ from sailplane.local.components import Component
 from sailplane.local.state import Folder, Process, Run
 from sailplane.programs import children
 
-_OUTPUT_TAIL_BYTES = 4096
-
-
-@dataclass(frozen=True)
-class Timing:
-    start_timeout: float = 300.0
-    probe_interval: float = 0.1
-    first_backoff: float = 0.25
-    max_backoff: float = 30.0
-    stable_after: float = 60.0
-    """A component that ran for this long begins again at the first backoff."""
+_START_TIMEOUT = 300.0
+_PROBE_INTERVAL = 0.1
+_FIRST_BACKOFF = 0.25
+_MAX_BACKOFF = 30.0
+# A component that ran for this many seconds begins again at the first backoff.
+_STABLE_AFTER = 60.0
 
 
 class Supervisor:
@@ -40,13 +34,11 @@ class Supervisor:
         components: Sequence[Component],
         is_healthy: Callable[[str], bool],
         say: Callable[[str], None],
-        timing: Timing,
     ) -> None:
         self._folder = folder
         self._components = components
         self._is_healthy = is_healthy
         self._say = say
-        self._timing = timing
         self._processes = {component.name: Process(component.name) for component in components}
         self._started = {component.name: asyncio.Event() for component in components}
         self._restart_loops: dict[str, asyncio.Task[None]] = {}
@@ -63,10 +55,8 @@ class Supervisor:
 
     async def stop(self) -> None:
         async def stop_one(name: str) -> None:
-            dependents = [
-                self._restart_loops.get(each.name) for each in self._components if name in each.after
-            ]
-            if waited := [restart_loop for restart_loop in dependents if restart_loop]:
+            dependents = [each.name for each in self._components if name in each.after]
+            if waited := [self._restart_loops[each] for each in dependents if each in self._restart_loops]:
                 await asyncio.wait(waited)
             self._restart_loops[name].cancel()
             await asyncio.wait([self._restart_loops[name]])
@@ -78,16 +68,16 @@ class Supervisor:
         for needed in component.after:
             await self._started[needed].wait()
         try:
-            async with asyncio.timeout(self._timing.start_timeout):
+            async with asyncio.timeout(_START_TIMEOUT):
                 if before:
                     await before()
                 restart_loop = self._restart_loops[name] = asyncio.create_task(self._keep_running(component))
                 while not await asyncio.to_thread(self._is_healthy, name):
-                    await asyncio.wait([restart_loop], timeout=self._timing.probe_interval)
+                    await asyncio.wait([restart_loop], timeout=_PROBE_INTERVAL)
                     if restart_loop.done():
                         restart_loop.result()
         except TimeoutError:
-            late = f"{name} was not ready after {self._timing.start_timeout:g}s"
+            late = f"{name} was not ready after {_START_TIMEOUT:g}s"
             raise SailplaneError(f"{late}; see `sailplane logs {name}`") from None
         if restart_loop.done():
             restart_loop.result()
@@ -95,18 +85,18 @@ class Supervisor:
 
     async def _keep_running(self, component: Component) -> None:
         name, loop = component.name, asyncio.get_running_loop()
-        backoff = self._timing.first_backoff
+        backoff = _FIRST_BACKOFF
         while True:
             began = loop.time()
             failure = await self._run_once(component)
             if not self._started[name].is_set():
                 raise SailplaneError(f"{name} {failure}; see `sailplane logs {name}`")
-            if loop.time() - began >= self._timing.stable_after:
-                backoff = self._timing.first_backoff
+            if loop.time() - began >= _STABLE_AFTER:
+                backoff = _FIRST_BACKOFF
             self._update(name, pid=None, last_failure=failure, restarts=self._processes[name].restarts + 1)
             self._say(f"{name} {failure}; it starts again in {backoff:g}s.")
             await asyncio.sleep(backoff)
-            backoff = min(2 * backoff, self._timing.max_backoff)
+            backoff = min(2 * backoff, _MAX_BACKOFF)
 
     async def _run_once(self, component: Component) -> str:
         """Runs the component until it exits, and returns a description of how it exited."""
@@ -118,7 +108,7 @@ class Supervisor:
             )
         except children.CannotStart as error:
             return f"did not start ({error})"
-        copying = asyncio.create_task(self._copy_output(child, component.name))
+        copying = asyncio.create_task(logfiles.copy_output(child, log))
         try:
             self._update(component.name, pid=child.pid)
             await child.wait()
@@ -128,14 +118,6 @@ class Supervisor:
             await asyncio.wait([copying], timeout=1)
             copying.cancel()
         return explain_exit(returncode, copying.result() if copying.done() else b"")
-
-    async def _copy_output(self, child: children.Child, name: str) -> bytes:
-        assert child.stdout is not None
-        output_tail = b""
-        while chunk := await child.stdout.read(65536):
-            logfiles.append(self._folder.log(name), chunk)
-            output_tail = (output_tail + chunk)[-_OUTPUT_TAIL_BYTES:]
-        return output_tail
 
     def _update(self, name: str, **changes: object) -> None:
         self._processes[name] = replace(self._processes[name], **changes)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from sailplane.api.conditions import Condition
 from sailplane.api.errors import ApiError, Conflict, NotFound
 from sailplane.api.kinds import XRD
 from sailplane.api.objects import Key, Obj, finalizers_of, is_deleting, is_paused, name_of
@@ -52,9 +51,8 @@ class PackageReconciler:
             await status.report(ctx, package, status.not_installed("InvalidPackage", invalid))
             return DONE
         if self.type.finalizer:
-            package = await ctx.perform(
-                Patch(package, finalizer_patch(package, self.type.finalizer), MANAGER)
-            )
+            changes = finalizer_patch(package, self.type.finalizer)
+            package = await ctx.perform(Patch(package, changes, MANAGER))
         try:
             target, current = await self._sync_revisions(package, ctx)
         except (Conflict, NotFound):
@@ -97,9 +95,7 @@ class PackageReconciler:
             if removal.writes:
                 removal = await plan_removal(provider, ctx)
         if removal.waiting:
-            await status.report(
-                ctx, provider, [Condition(status.INSTALLED, False, "Deleting", removal.waiting)]
-            )
+            await status.report(ctx, provider, status.deleting(removal.waiting))
             # The remaining resources can be deleted only while an active revision runs their controllers.
             if not validation_error(provider) and not any(
                 is_active(each) for each in await self.type.revisions(name_of(provider), ctx)
@@ -125,7 +121,7 @@ async def _remove_configuration(configuration: Obj, ctx: ReconcileContext, reade
     except ApiError as error:
         waiting, result = f"Its XRDs cannot be deleted: {error}", FAILED
     if waiting:
-        await status.report(ctx, configuration, [Condition(status.INSTALLED, False, "Deleting", waiting)])
+        await status.report(ctx, configuration, status.deleting(waiting))
     elif unfinalize := remove_finalizer(configuration, CONFIGURATION_FINALIZER, MANAGER):
         await ctx.perform(unfinalize)
     return result

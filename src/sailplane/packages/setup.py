@@ -8,17 +8,8 @@ built-in kind.
 from collections.abc import Awaitable, Callable
 from functools import partial
 
+from sailplane.api import kinds
 from sailplane.api.admission import Webhooks
-from sailplane.api.kinds import (
-    ACTIVATION_POLICY,
-    COMPOSITION,
-    CONTROLLER_CONFIG,
-    DEPLOYMENT,
-    LOCK,
-    MRD,
-    PROVIDER_REVISION,
-    RUNTIME_CONFIG,
-)
 from sailplane.api.objects import CRD, GVK
 from sailplane.api.reads import Readers
 from sailplane.builtin.table import Builtins
@@ -44,19 +35,6 @@ from sailplane.packages.types import TYPES
 from sailplane.secret_stores.publishing import Stores
 
 
-def serve(
-    controllers: Controllers,
-    builtins: Builtins,
-    stores: Stores,
-    webhooks: Webhooks,
-    settings: PackageSettings,
-) -> None:
-    """Start only the controllers that run built-in providers' kinds."""
-    served = ServedKinds(controllers, builtins, stores, webhooks, settings)
-    controllers.start(Controller("packages/kinds", CRD, served.reconcile, Placement.EVERY_REPLICA))
-    controllers.start(Controller("packages/sizes", PROVIDER_REVISION, served.resize, Placement.EVERY_REPLICA))
-
-
 def start(
     controllers: Controllers,
     client: Client,
@@ -68,28 +46,27 @@ def start(
     settings: PackageSettings,
 ) -> Callable[[], Awaitable[None]]:
     """Start all the controllers. Returns a function that stops local package processes, to be called after them."""
-    serve(controllers, builtins, stores, webhooks, settings)
+    ServedKinds(controllers, builtins, stores, webhooks, settings).start()
     puller, ports = Puller(registries, settings), Ports()
     installer, deployer = CrdInstaller(settings.concurrent_writes), Deployer(client, ports, settings)
     builtin = BuiltinRevisions(client, builtins, installer, webhooks, settings)
     pulled = PulledRevisions(puller, installer, deployer)
     processes = ProcessReconciler(puller, ports, client.config.server, settings)
     reconcilers: dict[GVK, Reconciler] = {
-        LOCK: LockReconciler(puller, settings).reconcile,
-        MRD: activation.reconcile_definition,
-        ACTIVATION_POLICY: activation.reconcile_policy,
-        COMPOSITION: activation.reconcile_composition,
+        kinds.LOCK: LockReconciler(puller, settings).reconcile,
+        kinds.MRD: activation.reconcile_definition,
+        kinds.ACTIVATION_POLICY: activation.reconcile_policy,
+        kinds.COMPOSITION: activation.reconcile_composition,
     }
     for type_ in TYPES.values():
-        reconcilers[type_.gvk] = PackageReconciler(
-            type_, OriginResolver(puller, builtins, settings), installer, readers, settings
-        ).reconcile
+        origins = OriginResolver(puller, builtins, settings)
+        reconcilers[type_.gvk] = PackageReconciler(type_, origins, installer, readers, settings).reconcile
         reconcilers[type_.revision] = RevisionReconciler(type_, builtin, pulled, deployer).reconcile
     if settings.runtime is Runtime.PROCESS:
         controllers.start(
-            Controller("packages/processes", DEPLOYMENT, processes.reconcile, Placement.EVERY_REPLICA)
+            Controller("packages/processes", kinds.DEPLOYMENT, processes.reconcile, Placement.EVERY_REPLICA)
         )
-    for gvk in (RUNTIME_CONFIG, CONTROLLER_CONFIG) if settings.own_deployment else ():
+    for gvk in (kinds.RUNTIME_CONFIG, kinds.CONTROLLER_CONFIG) if settings.own_deployment else ():
         reconcilers[gvk] = PoolReconciler(gvk, settings).reconcile
     for gvk, reconcile in reconcilers.items():
         controllers.start(Controller(f"packages/{gvk.kind.lower()}", gvk, reconcile))

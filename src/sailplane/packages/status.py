@@ -34,19 +34,15 @@ _TRANSIENT = (SYNCED, SUPPORTED)
 
 
 def health(type_: str, healthy: bool, message: str = "") -> Condition:
-    return Condition(
-        type_, healthy, "HealthyPackageRevision" if healthy else "UnhealthyPackageRevision", message
-    )
+    reason = "HealthyPackageRevision" if healthy else "UnhealthyPackageRevision"
+    return Condition(type_, healthy, reason, message)
 
 
 def with_summary(revision: Condition, runtime: Condition | None = None) -> list[Condition]:
     """The two conditions of a Crossplane v2 revision, and Healthy, which combines them for v1 clients."""
     decisive = runtime if runtime and revision.status else revision
-    return [
-        revision,
-        *([runtime] if runtime else []),
-        health(HEALTHY, bool(decisive.status), decisive.message),
-    ]
+    summary = health(HEALTHY, bool(decisive.status), decisive.message)
+    return [revision, runtime, summary] if runtime else [revision, summary]
 
 
 def unhealthy_revision(message: str) -> list[Condition]:
@@ -72,6 +68,10 @@ def _own_version() -> str:
 
 def not_installed(reason: str, message: str) -> list[Condition]:
     return [Condition(INSTALLED, False, reason, message), health(HEALTHY, False, message)]
+
+
+def deleting(message: str) -> list[Condition]:
+    return [Condition(INSTALLED, False, "Deleting", message)]
 
 
 def package_conditions(revision: Obj) -> list[Condition]:

@@ -25,6 +25,7 @@ from sailplane.kube.settings import ClientSettings
 from sailplane.oci.client import Registries
 from sailplane.operations import setup as operations
 from sailplane.packages import setup as packages
+from sailplane.packages.crds.controller import ServedKinds
 from sailplane.packages.crds.decide import drop_provider_schemas
 from sailplane.protection import definition_webhooks, usage_controller, usage_webhook
 from sailplane.rbac import setup as rbac
@@ -95,7 +96,7 @@ async def _start_core(settings: CoreSettings, stack: AsyncExitStack, health: Hea
     stack.push_async_callback(stores.close)
     if settings.packages.pool:
         engine = await _start_engine(stack, client, process.engine, process.leases, health)
-        packages.serve(engine, builtins, stores, address, settings.packages)
+        ServedKinds(engine, builtins, stores, address, settings.packages).start()
         while not builtins.are_prepared:  # noqa: ASYNC110 (no event to await: the providers are not known yet)
             await asyncio.sleep(1)
         return

@@ -77,9 +77,8 @@ async def reconcile_definition(key: Key, ctx: ReconcileContext) -> Result:
     established = Condition("Established", True, "EstablishedManagedResource")
     try:
         if not provider_name(mrd):  # A Provider's revision installs the CRD itself.
-            await ctx.perform(
-                Apply(keep_data_annotation(_crd_of(mrd), await ctx.get(CRD, key.name), _MANAGER), _MANAGER)
-            )
+            wanted = keep_data_annotation(_crd_of(mrd), await ctx.get(CRD, key.name), _MANAGER)
+            await ctx.perform(Apply(wanted, _MANAGER))
     except Invalid as error:
         established = Condition("Established", False, "BlockedManagedResource", str(error))
     if not established.status or is_true(await ctx.get(CRD, key.name) or {}, "Established"):

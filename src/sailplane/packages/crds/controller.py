@@ -12,7 +12,7 @@ from sailplane.api.conditions import is_true
 from sailplane.api.objects import CRD, GVK, Key, Obj, dig
 from sailplane.api.packages import active_among, builtin_image, is_active
 from sailplane.builtin.table import Builtins, Family, provider_package_for
-from sailplane.engine.contract import DONE, Controllers, ReconcileContext, Result
+from sailplane.engine.contract import DONE, Controller, Controllers, Placement, ReconcileContext, Result
 from sailplane.managed.controller import managed_controller
 from sailplane.managed.kinds import ManagedKinds
 from sailplane.managed.provider_configs.usage import config_controller
@@ -47,6 +47,12 @@ class ServedKinds:
     _kinds: ManagedKinds = field(default_factory=ManagedKinds)
     _running: dict[str, tuple[_KindSpec, str]] = field(default_factory=dict)
     """By CRD name: the kind that is registered, and the name of its controller."""
+
+    def start(self) -> None:
+        """Start the controllers that run `reconcile` and `resize`."""
+        everywhere = Placement.EVERY_REPLICA
+        self.controllers.start(Controller("packages/kinds", CRD, self.reconcile, everywhere))
+        self.controllers.start(Controller("packages/sizes", PROVIDERS.revision, self.resize, everywhere))
 
     async def reconcile(self, key: Key, ctx: ReconcileContext) -> Result:
         crd = await ctx.get(CRD, key.name)

@@ -92,9 +92,8 @@ async def plan_installation(provider: Obj, revision: Obj, source: CrdSource, rea
             if _differs(crd, digest):
                 wanted = annotated(built or await source.crd(offer), digest)
                 wanted = keep_data_annotation(wanted, crd, MANAGER)
-                plan.crds.append(
-                    [*remove_old_owners(crd), *_switch_webhook_address(crd, wanted), Apply(wanted, MANAGER)]
-                )
+                preparations = [*remove_old_owners(crd), *_switch_webhook_address(crd, wanted)]
+                plan.crds.append([*preparations, Apply(wanted, MANAGER)])
     return plan
 
 

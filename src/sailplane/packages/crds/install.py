@@ -37,9 +37,8 @@ class CrdInstaller:
             latest = await ctx.get(PROVIDER, name_of(provider))
             if latest is None or is_deleting(latest):
                 return revision, Installation()
-            async with self._reserve(
-                partial(decide.plan_installation, latest, revision, source, ctx)
-            ) as installation:
+            plan = partial(decide.plan_installation, latest, revision, source, ctx)
+            async with self._reserve(plan) as installation:
                 if installation.plans:
                     # RBAC roles are derived from objectRefs. Reporting those first has the roles ready in time.
                     is_new = not find_condition(revision, status.REVISION_HEALTHY)

@@ -23,13 +23,12 @@ class ConfigurationRemoval:
 async def plan_configuration_removal(configuration: Obj, reader: Reader) -> ConfigurationRemoval:
     xrds = [] if is_orphaning(configuration) else await xrds_of(configuration, reader)
     try:
-        shares = [(xrd, await objects_at_risk(xrd, reader)) for xrd in xrds]
+        by_xrd = [(xrd, await objects_at_risk(xrd, reader)) for xrd in xrds]
     except (Forbidden, KindNotServed) as error:
         return ConfigurationRemoval(f"Cannot tell yet whether data would go with its XRDs: {error}")
-    if found := deletion_objection(configuration, [each for _, stakes in shares for each in stakes]):
+    if found := deletion_objection(configuration, [each for _, stakes in by_xrd for each in stakes]):
         return ConfigurationRemoval(
             f"Nothing is deleted. {found.message} To keep them, delete it again with --cascade=orphan."
         )
-    return ConfigurationRemoval(
-        approvals=[approval_patch(xrd, stakes, MANAGER) for xrd, stakes in shares if stakes]
-    )
+    approvals = [approval_patch(xrd, stakes, MANAGER) for xrd, stakes in by_xrd if stakes]
+    return ConfigurationRemoval(approvals=approvals)

@@ -36,18 +36,16 @@ async def plan_removal(provider: Obj, reader: Reader) -> Removal:
     except (Forbidden, KindNotServed) as error:
         return Removal(f"Cannot tell yet whether resources of its kinds exist: {error}")
     if users:
-        return Removal(
-            f"Waiting until these are deleted: {some_of((str(Ref.of(user)) for user in users), 10)}."
-        )
+        names = some_of((str(Ref.of(user)) for user in users), 10)
+        return Removal(f"Waiting until these are deleted: {names}.")
     return Removal("Removing its CRDs.", [Delete(crd) for crd in crds if not is_deleting(crd)])
 
 
 async def _successor(provider: Obj, reader: Reader) -> Obj | None:
     identity = identity_of(image_of(provider))
     others = [each for each in await reader.select(PROVIDER) if identity_of(image_of(each)) == identity]
-    return next(
-        (o for o in others if is_true(o, INSTALLED) and not is_deleting(o) and not is_paused(o)), None
-    )
+    installed = (each for each in others if is_true(each, INSTALLED))
+    return next((each for each in installed if not is_deleting(each) and not is_paused(each)), None)
 
 
 async def _service_packages(provider: Obj, reader: Reader) -> list[Obj]:

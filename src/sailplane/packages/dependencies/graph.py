@@ -107,9 +107,8 @@ class Graph:
         return []
 
     def _needed_by(self, identity: str) -> Iterator[str]:
-        return (
-            identity_of(each.source) for node in self.with_identity(identity) for each in node.dependencies
-        )
+        for node in self.with_identity(identity):
+            yield from (identity_of(each.source) for each in node.dependencies)
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,9 +131,8 @@ async def read_graph(reader: Reader) -> Graph:
         revisions = defaultdict(list)
         for revision in await reader.select(type_.revision):
             revisions[parent_name(revision)].append(revision)
-        nodes += [
-            Node(each, active_among(revisions[name_of(each)])) for each in await reader.select(type_.gvk)
-        ]
+        for package in await reader.select(type_.gvk):
+            nodes.append(Node(package, active_among(revisions[name_of(package)])))
     return Graph(nodes)
 
 
@@ -165,9 +163,8 @@ def _evaluate(revision: Obj, graph: Graph, problems: dict[str, str]) -> Dependen
     if cycle := graph.cycle_through(identity_of(image_of(revision))):
         unmet = [describe_cycle(cycle)]
     counts = {"foundDependencies": len(dependencies), "installedDependencies": installed}
-    return DependencyStatus(
-        counts | {"invalidDependencies": invalid or None}, " ".join((unmet or unhealthy)[:3]), bool(unmet)
-    )
+    message = " ".join((unmet or unhealthy)[:3])
+    return DependencyStatus(counts | {"invalidDependencies": invalid or None}, message, bool(unmet))
 
 
 def describe_cycle(cycle: list[str]) -> str:

@@ -56,9 +56,8 @@ class LockReconciler:
             try:
                 await ctx.perform(Delete(node.package))
             except Forbidden as error:  # The package owns an XRD with data, which its successor lacks.
-                problems.setdefault(
-                    node.identity, f"The {Ref.of(node.package)} is superseded, but stays: {error}"
-                )
+                problem = f"The {Ref.of(node.package)} is superseded, but stays: {error}"
+                problems.setdefault(node.identity, problem)
         noted = msgspec.json.encode(problems, order="sorted").decode() if problems else None
         changes: Obj = {"packages": _entries(graph) or None}
         if noted != annotations_of(lock).get(PROBLEMS):

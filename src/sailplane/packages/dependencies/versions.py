@@ -25,10 +25,8 @@ def pinned(constraints: Sequence[str]) -> str:
 def fitting(constraints: Sequence[str], tags: Sequence[str]) -> list[str]:
     """The release tags that satisfy all the constraints, oldest first."""
     versions = {tag: version for tag in tags if (version := release_of(tag))}
-    return sorted(
-        (tag for tag in versions if all(allows(each, tag) for each in constraints)),
-        key=lambda tag: versions[tag].order,
-    )
+    allowed = (tag for tag in versions if all(allows(each, tag) for each in constraints))
+    return sorted(allowed, key=lambda tag: versions[tag].order)
 
 
 def nearest(candidates: Sequence[str], installed: str, *, downgrades: bool) -> str:
@@ -40,10 +38,8 @@ def nearest(candidates: Sequence[str], installed: str, *, downgrades: bool) -> s
 
 def builtin_tags(constraints: Sequence[str]) -> list[str]:
     """Candidate tags for a built-in package: each version that a constraint names, and the next patch."""
-    tags = []
-    for named in re.findall(
-        r"\d+(?:\.\d+){0,2}", " ".join(each for each in constraints if not is_digest(each))
-    ):
+    tags, ranges = [], " ".join(each for each in constraints if not is_digest(each))
+    for named in re.findall(r"\d+(?:\.\d+){0,2}", ranges):
         major, minor, patch, *_ = parse_version(named)
         tags += [f"v{major}.{minor}.{patch + step}" for step in (0, 1)]
     return tags

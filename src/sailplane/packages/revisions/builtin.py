@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 
 from sailplane.api.admission import Webhooks
 from sailplane.api.conditions import Condition, is_true
-from sailplane.api.objects import CRD, Obj, annotations_of, controller_reference, dig, is_deleting, name_of
+from sailplane.api.objects import Obj, annotations_of, controller_reference, dig, is_deleting, name_of
 from sailplane.api.packages import ENDPOINT, RUNTIME, Origin
+from sailplane.api.schemas.crds import build_crd
 from sailplane.api.writes import Apply
 from sailplane.builtin.table import Builtins, ProviderPackage, builtin_function, provider_package_for
 from sailplane.engine.contract import DONE, FAILED, ReconcileContext, Result
@@ -100,9 +101,9 @@ class BuiltinRevisions:
         deployment = await deployment_for(pool, self.settings.namespace, ctx)
         if deployment and is_available(deployment):
             return status.running_builtin(f"the Deployment {name_of(deployment)}"), DONE
-        cause = (
-            await why_unavailable(self.client, deployment) if deployment else "Waiting for its Deployment."
-        )
+        cause = "Waiting for its Deployment."
+        if deployment:
+            cause = await why_unavailable(self.client, deployment)
         return health(RUNTIME_HEALTHY, False, cause), Result(requeue_after=self.settings.pod_poll)
 
     async def _runtime(
@@ -147,12 +148,5 @@ def _input_crd(name: str, version: str, kind: str) -> Obj:
     """A schemaless CRD. The function validates its input itself, with better messages than a schema gives."""
     plural, _, group = name.partition(".")
     schema = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
-    spec = {
-        "group": group,
-        "names": {"kind": kind, "plural": plural},
-        "scope": "Namespaced",
-        "versions": [
-            {"name": version, "served": True, "storage": True, "schema": {"openAPIV3Schema": schema}}
-        ],
-    }
-    return {"apiVersion": CRD.api_version, "kind": CRD.kind, "metadata": {"name": name}, "spec": spec}
+    served = {"name": version, "served": True, "storage": True, "schema": {"openAPIV3Schema": schema}}
+    return build_crd(group, {"kind": kind, "plural": plural}, [served], namespaced=True)

@@ -52,7 +52,7 @@ class RevisionReconciler:
 
     async def _activate(self, package: Obj, revision: Obj, ctx: ReconcileContext) -> Result:
         if (origin := origin_of(revision)) is None:
-            # Crossplane made this revision. It runs as it is until the package controller resolves it.
+            # Crossplane made this revision. It is left alone until the package controller records its origin.
             return DONE
         try:
             if origin.digest:

@@ -40,9 +40,8 @@ def plan_revisions(
     current = next((revision for revision in revisions if name_of(revision) == name), None)
     if current and is_deleting(current):
         return []
-    older = sorted(
-        (r for r in revisions if r is not current and not is_deleting(r)), key=_number, reverse=True
-    )
+    others = (each for each in revisions if each is not current and not is_deleting(each))
+    older = sorted(others, key=_number, reverse=True)
     wanted = _revision(type_, package, target, current, after=_number(older[0]) if older else 0)
     writes: list[Write] = [] if current and _is_as_wanted(current, wanted) else [Apply(wanted, MANAGER)]
     limit = dig(package, "spec", "revisionHistoryLimit") or 0

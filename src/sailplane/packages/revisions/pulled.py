@@ -58,9 +58,8 @@ class PulledRevisions:
             await status.report(ctx, revision, conditions, fields)
             return DONE
         pinned = source.image if source.policy == "Never" else source.image._replace(digest=origin.digest)
-        workload = await self.deployer.workload(
-            revision, contents.meta.runtime_image or str(pinned), source, ctx
-        )
+        image = contents.meta.runtime_image or str(pinned)
+        workload = await self.deployer.workload(revision, image, source, ctx)
         address = await self.deployer.expose(workload, ctx)
         if type_ is FUNCTIONS:
             refs = await self._install_objects(held, package, revision, ctx)

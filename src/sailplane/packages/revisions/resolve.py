@@ -131,9 +131,8 @@ class OriginResolver:
         running = origin_of(active or {})
         if running is None or running.digest != digest:
             await _check_objects(type_, package, contents, ctx, dry_run=active is not None)
-        origin = Origin(
-            resolved, digest=digest, verified=verified, dependencies=tuple(contents.meta.dependencies)
-        )
+        dependencies = tuple(contents.meta.dependencies)
+        origin = Origin(resolved, digest=digest, verified=verified, dependencies=dependencies)
         labels = {key: value for key, value in contents.meta.labels.items() if key == FAMILY_LABEL}
         return ResolvedPackage(origin, source, labels)
 
@@ -142,9 +141,8 @@ def _builtin(builtin: str, image: str, source: ImageSource) -> ResolvedPackage:
     """Resolve a built-in package. A service package depends on its family's, which has the ProviderConfig."""
     package, parsed, dependencies = provider_package_for(builtin), parse_package(image), []
     if package and package.is_service:
-        family = parsed._replace(
-            repository=f"{parsed.repository.rpartition('/')[0]}/{package.family.package}"
-        )
+        organization = parsed.repository.rpartition("/")[0]
+        family = parsed._replace(repository=f"{organization}/{package.family.package}")
         dependencies.append(Dependency(PROVIDERS.gvk.kind, family.name, _as_range(parsed.tag)))
     origin = Origin(source.config.resolved, builtin, dependencies=tuple(dependencies))
     return ResolvedPackage(origin, source, {FAMILY_LABEL: package.family.package} if package else {})
@@ -208,8 +206,7 @@ async def _check_objects(
 
 
 async def _for_dry_run(obj: Obj, ctx: ReconcileContext) -> Obj:
-    if not is_definition(obj):
-        return await objects.cleaned(obj, ctx)
-    crd = crd_of(obj)
-    crd["spec"].pop("conversion", None)  # The webhook's address is not known yet.
-    return await objects.cleaned(crd, ctx)
+    if is_definition(obj):
+        obj = crd_of(obj)
+        obj["spec"].pop("conversion", None)  # The webhook's address is not known yet.
+    return await objects.cleaned(obj, ctx)

@@ -33,9 +33,8 @@ class Container:
 
 async def read_container(deployment: Obj, reader: Reader) -> Container:
     template, namespace = deployment["spec"]["template"], namespace_of(deployment)
-    pod = template | {
-        "metadata": template["metadata"] | {"name": name_of(deployment), "namespace": namespace}
-    }
+    metadata = template["metadata"] | {"name": name_of(deployment), "namespace": namespace}
+    pod = template | {"metadata": metadata}
     given = container_in(pod["spec"])
     variables = await _variables(given, pod, reader)
     ports = {each.get("name"): each["containerPort"] for each in given.get("ports") or ()}
@@ -53,18 +52,16 @@ async def read_container(deployment: Obj, reader: Reader) -> Container:
         "grpc" in ports,
         dig(given, "resources", "limits", "memory"),
         variables,
-        frozenset(
-            variables[name] for name in _hidden(given, variables) if len(variables[name]) >= _SHORTEST_SECRET
-        ),
+        _secret_values(given, variables),
         mounted,
     )
 
 
-def _hidden(container: Obj, variables: dict[str, str]) -> set[str]:
-    plain = {
-        each["name"] for each in container.get("env") or () if not dig(each, "valueFrom", "secretKeyRef")
-    }
-    return variables.keys() - plain
+def _secret_values(container: Obj, variables: dict[str, str]) -> frozenset[str]:
+    entries = container.get("env") or ()
+    plain = {each["name"] for each in entries if not dig(each, "valueFrom", "secretKeyRef")}
+    hidden = (value for name, value in variables.items() if name not in plain)
+    return frozenset(value for value in hidden if len(value) >= _SHORTEST_SECRET)
 
 
 async def _variables(container: Obj, pod: Obj, reader: Reader) -> dict[str, str]:

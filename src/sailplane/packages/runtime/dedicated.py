@@ -1,4 +1,4 @@
-"""A dedicated Deployment of Sailplane, a pool, for the built-in providers that share a runtime config.
+"""Pools. A pool is a dedicated Deployment of Sailplane for the built-in providers that share a runtime config.
 
 Its pod is the controllers' own with that config merged on top, so it follows their image and flags.
 """
@@ -71,13 +71,13 @@ class PoolReconciler:
         found = await ctx.get(SERVICE_ACCOUNT, name_of(account), namespace)
         if name_of(account) == account_name(wanted):
             # Own, and so later delete, only an account that has the default name and that no user created.
-            is_ours = name_of(account) == f"sailplane-{pool}" and (
-                found is None or SERVES_LABEL in labels_of(found)
-            )
-            await ctx.perform(
-                Apply(merged(account, _pool_metadata(own, pool)) if is_ours else account, _MANAGER)
-            )
-        await ctx.get(DEPLOYMENT, name_of(wanted), namespace)  # The read starts a watch.
+            is_users = found is not None and SERVES_LABEL not in labels_of(found)
+            if name_of(account) == f"sailplane-{pool}" and not is_users:
+                account = merged(account, _pool_metadata(own, pool))
+            await ctx.perform(Apply(account, _MANAGER))
+        await ctx.get(
+            DEPLOYMENT, name_of(wanted), namespace
+        )  # Reading the Deployment makes the engine watch it.
         return await ctx.perform(Apply(wanted, _MANAGER))
 
 

@@ -45,9 +45,8 @@ class Address:
 
     def client(self, path: str) -> Obj:
         service = {"name": self.service, "namespace": self.namespace, "port": PORT, "path": path}
-        place = (
-            {"url": f"https://{HOST}:{self.local_port}{path}"} if self.local_port else {"service": service}
-        )
+        url = f"https://{HOST}:{self.local_port}{path}"
+        place: Obj = {"url": url} if self.local_port else {"service": service}
         return place | {"caBundle": base64.b64encode(self.trusted).decode()}
 
 
@@ -63,9 +62,8 @@ class Deployer:
         config = await read_config(revision, source.config.runtime_config, ctx)
         account = await ctx.get(SERVICE_ACCOUNT, self.settings.service_account, self.settings.namespace)
         inherited = [each["name"] for each in dig(account, "imagePullSecrets") or ()]
-        return Workload(
-            revision, self.settings.namespace, image, [*dict.fromkeys([*source.secrets, *inherited])], config
-        )
+        pull_secrets = [*dict.fromkeys([*source.secrets, *inherited])]
+        return Workload(revision, self.settings.namespace, image, pull_secrets, config)
 
     async def expose(self, workload: Workload, ctx: ReconcileContext) -> Address | None:
         """Apply the runtime's Service and certificates. Returns None if the runtime is External."""
@@ -75,10 +73,8 @@ class Deployer:
         await _apply(service, ctx)
         authority = await self._authority(ctx)
         is_local = self.settings.runtime is Runtime.PROCESS
-        hosts = [
-            *certificates.service_hosts(name_of(service), namespace),
-            *(certs.LOOPBACK if is_local else ()),
-        ]
+        loopback = certs.LOOPBACK if is_local else ()
+        hosts = [*certificates.service_hosts(name_of(service), namespace), *loopback]
         for side, name in workload.secrets.items():
             found = await ctx.get(SECRET, name, namespace)
             secret = certificates.issued(found, authority, name, hosts if side == "server" else ())
@@ -110,9 +106,8 @@ class Deployer:
         pod = pod_spec(workload.config)
         if self.settings.runtime is not Runtime.PROCESS or not (others_in(pod) or pod.get("initContainers")):
             return []
-        return [
-            Condition(SUPPORTED, False, "NoNodes", "Without nodes, only the container package-runtime runs.")
-        ]
+        message = "Without nodes, only the container package-runtime runs."
+        return [Condition(SUPPORTED, False, "NoNodes", message)]
 
     async def stop(self, revision: Obj, ctx: ReconcileContext) -> None:
         name, namespace = name_of(revision), self.settings.namespace
@@ -129,10 +124,9 @@ class Deployer:
         namespace = self.settings.namespace
         authority = await ctx.get(SECRET, certificates.ROOT_CA, namespace)
         if renewed := certificates.renewed_authority(authority, namespace):
+            write = Apply(renewed, _MANAGER) if authority else Create(renewed, _MANAGER)
             try:
-                authority = await ctx.perform(
-                    Apply(renewed, _MANAGER) if authority else Create(renewed, _MANAGER)
-                )
+                authority = await ctx.perform(write)
             except AlreadyExists:
                 raise Conflict("another revision has just made the authority") from None
         assert authority
@@ -154,7 +148,9 @@ class Deployer:
 
 
 async def _apply(obj: Obj, ctx: ReconcileContext) -> Obj:
-    await ctx.get(GVK.of(obj), name_of(obj), obj["metadata"]["namespace"])  # The read starts a watch.
+    await ctx.get(
+        GVK.of(obj), name_of(obj), obj["metadata"]["namespace"]
+    )  # Reading starts a watch on the object.
     try:
         return await ctx.perform(Apply(obj, _MANAGER))
     except Invalid as error:

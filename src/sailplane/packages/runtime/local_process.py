@@ -32,7 +32,6 @@ _FROM_HOST = (
     *(f"/dev/{name}" for name in ("null", "zero", "random", "urandom")),
 )
 _PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-_OUTPUT_TAIL = 4096
 
 
 def require_linux() -> None:
@@ -51,7 +50,7 @@ class LocalProcess:
         self._port = port
         self._folder = folder
         self._listens = False
-        self._copying = asyncio.create_task(self._copy_output(log))
+        self._copying = asyncio.create_task(logfiles.copy_output(child, log))
 
     @classmethod
     async def start(
@@ -110,7 +109,7 @@ class LocalProcess:
 
     async def stop(self, grace: float = 5) -> str:
         await self._child.stop(grace)
-        text = await self._copying
+        text = (await self._copying).decode(errors="replace")
         shutil.rmtree(self._folder, ignore_errors=True)
         return text
 
@@ -118,14 +117,6 @@ class LocalProcess:
         for secret in self._container.secrets:
             text = text.replace(secret, "<secret>")
         return text
-
-    async def _copy_output(self, log: Path) -> str:
-        assert self._child.stdout
-        last = b""
-        while chunk := await self._child.stdout.read(65536):
-            logfiles.append(log, chunk)
-            last = (last + chunk)[-_OUTPUT_TAIL:]
-        return last.decode(errors="replace")
 
 
 def _mounts(

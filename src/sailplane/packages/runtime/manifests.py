@@ -82,12 +82,11 @@ def deployment(workload: Workload, certificates: str, *, is_idle: bool) -> Obj:
         for side, name in workload.secrets.items()
     ]
     pod = {"securityContext": _NOT_ROOT, "serviceAccountName": name_of(service_account(workload))} | pod
+    pull_secrets = [{"name": name} for name in workload.pull_secrets]
     pod |= {
         "containers": [_container(workload, container_in(pod)), *others_in(pod)],
         "volumes": merge_by_name(pod.get("volumes"), volumes),
-        "imagePullSecrets": merge_by_name(
-            pod.get("imagePullSecrets"), [{"name": name} for name in workload.pull_secrets]
-        ),
+        "imagePullSecrets": merge_by_name(pod.get("imagePullSecrets"), pull_secrets),
     }
     defaults = {"annotations": _SCRAPE} if workload.role == "provider" else {}
     own_metadata = {"labels": workload.selector, "annotations": {"sailplane.dev/certificates": certificates}}
@@ -127,10 +126,9 @@ def _container(workload: Workload, given: Obj) -> Obj:
     }
     if workload.role == "function":  # Without a probe, a function would count as healthy before it listens.
         defaults["readinessProbe"] = {"tcpSocket": {"port": "grpc"}, "periodSeconds": 2}
+    env = [{"name": name, "value": value} for name, value in variables.items()]
     return (defaults | given) | {
-        "env": merge_by_name(
-            given.get("env"), [{"name": name, "value": value} for name, value in variables.items()]
-        ),
+        "env": merge_by_name(given.get("env"), env),
         "ports": merge_by_name(given.get("ports"), ports),
         "volumeMounts": merge_by_name(given.get("volumeMounts"), mounts),
     }

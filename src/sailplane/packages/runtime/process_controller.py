@@ -117,17 +117,11 @@ class ProcessReconciler:
             image = self._puller.qualified(container.image)
             logins = await self._puller.logins(image, container.pull_secrets, ctx)
             async with ctx.long_call():
-                unpacked = await registries.root_file_system(
-                    image.at(await registries.digest(image, logins)), logins
-                )
-            run.running = await LocalProcess.start(
-                container,
-                unpacked,
-                self._ports.of(labels[REVISION_LABEL]),
-                folder / "files" / name_of(deployment),
-                package_log(folder, package),
-                self._settings.is_offline,
-            )
+                digest = await registries.digest(image, logins)
+                unpacked = await registries.root_file_system(image.at(digest), logins)
+            port, offline = self._ports.of(labels[REVISION_LABEL]), self._settings.is_offline
+            files, log = folder / "files" / name_of(deployment), package_log(folder, package)
+            run.running = await LocalProcess.start(container, unpacked, port, files, log, offline)
         except (SailplaneError, OSError) as error:
             run.cause, run.failures = f"It cannot start: {error}.", run.failures + 1
         run.since = asyncio.get_running_loop().time()
@@ -182,9 +176,8 @@ async def _report(deployment: Obj, problem: str, ready: int, ctx: ReconcileConte
         "lastTransitionTime": since,
         "lastUpdateTime": since,
     }
-    counts = dict.fromkeys(
-        ("replicas", "updatedReplicas", "readyReplicas", "availableReplicas") if ready else (), ready
-    )
+    counters = ("replicas", "updatedReplicas", "readyReplicas", "availableReplicas")
+    counts = dict.fromkeys(counters, ready) if ready else {}
     status = {
         "observedGeneration": deployment["metadata"]["generation"],
         "conditions": [condition | ({"message": problem} if problem else {})],
