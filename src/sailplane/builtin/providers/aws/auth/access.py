@@ -197,9 +197,8 @@ def _access(ref: Ref, config: Obj, login: Login, region: str, settings: Provider
     switches: Values = {switch: True for switch in SWITCHES if spec.get(switch)}
     if endpoint.get("hostnameImmutable"):
         switches["s3_use_path_style"] = True
-    read_only = (
-        f"the annotation {READ_ONLY} of the {ref}" if annotations.get(READ_ONLY, "false") != "false" else ""
-    )
+    is_read_only = annotations.get(READ_ONLY, "false") != "false"
+    read_only = f"the annotation {READ_ONLY} of the {ref}" if is_read_only else ""
     return Access(
         config=ref,
         login=login,

@@ -105,9 +105,8 @@ def profile_login(profile: str) -> Login:
     paths = [Path(os.environ.get(name, default)).expanduser() for name, default in files.items()]
     # A plugin reads the files only once. With their time in its environment, an edit starts a new plugin.
     edited = max((path.stat().st_mtime_ns for path in paths if path.is_file()), default=0)
-    return Login(
-        {"profile": profile}, environment | {"AWS_PROFILE": profile, "SAILPLANE_EDITED": str(edited)}
-    )
+    environment |= {"AWS_PROFILE": profile, "SAILPLANE_EDITED": str(edited)}
+    return Login({"profile": profile}, environment)
 
 
 async def read_login(config: Obj, reader: Reader, settings: ProviderSettings) -> Login:
@@ -200,9 +199,8 @@ class _CredentialSources:
         role = {"role_arn": spec["roleARN"], "session_name": spec.get("roleSessionName") or "sailplane"}
         source = None
         if dig(spec, "tokenConfig", "source") == "Secret":
-            token, source = await self._secret(
-                spec["tokenConfig"].get("secretRef"), f"{at}.tokenConfig.secretRef"
-            )
+            ref = spec["tokenConfig"].get("secretRef")
+            token, source = await self._secret(ref, f"{at}.tokenConfig.secretRef")
             role["web_identity_token"] = _token(token)
             if not role["web_identity_token"]:
                 raise InvalidProviderConfig(
@@ -225,9 +223,8 @@ class _CredentialSources:
         where = f"Secret {namespace}/{ref['name']}"
         secret = await self.reader.get(SECRET, ref["name"], namespace)
         if secret is None:
-            confined = (
-                " A ProviderConfig reads only its own namespace." if namespace != ref["namespace"] else ""
-            )
+            is_elsewhere = namespace != ref["namespace"]
+            confined = " A ProviderConfig reads only its own namespace." if is_elsewhere else ""
             raise InvalidProviderConfig(f"{where} does not exist.{confined} Create it, or correct {path}")
         data = secret.get("data") or {}
         if ref["key"] not in data:

@@ -134,9 +134,8 @@ class Sessions:
 
     @asynccontextmanager
     async def use(self, access: Access, account: str, reader: Reader) -> AsyncIterator[Session]:
-        key = hashlib.sha256(
-            msgspec.json.encode([access.login.identity, access.endpoint_key, account], order="sorted")
-        ).digest()
+        identity = [access.login.identity, access.endpoint_key, account]
+        key = hashlib.sha256(msgspec.json.encode(identity, order="sorted")).digest()
         if key not in self._sessions:
             self._sessions[key] = Session(access, reader.untracked, account, self._sdk)
         session = self._sessions[key]

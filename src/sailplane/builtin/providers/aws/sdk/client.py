@@ -9,7 +9,7 @@ import msgspec
 
 from sailplane.builtin.providers.aws.auth.access import Access
 from sailplane.builtin.providers.aws.sdk.batching import Batcher
-from sailplane.builtin.providers.aws.sdk.worker_pool import Workers, WorkerSettings
+from sailplane.builtin.providers.aws.sdk.worker_pool import Workers
 from sailplane.errors import SailplaneError
 
 _CACHE_SIZE = 1000
@@ -19,7 +19,7 @@ _FAILURE_PAUSE = 5.0
 
 class Sdk:
     def __init__(self) -> None:
-        self._workers = Workers(WorkerSettings())
+        self._workers = Workers()
         self._searches = Batcher[list[str]]()
         self._answers: dict[bytes, tuple[float, Any]] = {}
         self._asking: defaultdict[bytes, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -75,6 +75,5 @@ class Sdk:
 
 
 def _digest(access: Access, *request: object) -> bytes:
-    return hashlib.sha256(
-        msgspec.json.encode([access.login, access.endpoints, access.partition, access.api_region, request])
-    ).digest()
+    key = [access.login, access.endpoints, access.partition, access.api_region, request]
+    return hashlib.sha256(msgspec.json.encode(key)).digest()

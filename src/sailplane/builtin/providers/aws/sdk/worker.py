@@ -60,9 +60,8 @@ class Clients:
                 "Tags": tags,
                 "TransitiveTagKeys": role["transitive_tag_keys"],
             }
-            self._assume_role(
-                self.new_client("sts").assume_role, role, **{k: v for k, v in more.items() if v}
-            )
+            given = {name: value for name, value in more.items() if value}
+            self._assume_role(self.new_client("sts").assume_role, role, **given)
 
     def client(self, service: str) -> Any:
         if (service, self.region) not in self._clients:
@@ -100,21 +99,14 @@ class Clients:
         self._role_expires_at = given["Expiration"].timestamp()
 
 
-def credentials(aws: Clients) -> Any:
-    return aws.credentials()
-
-
 def account(aws: Clients) -> Any:
     return aws.client("sts").get_caller_identity()["Account"]
 
 
 def tagged(aws: Clients, service: str, key: str, values: list[str]) -> Any:
     """For each value, the IDs or ARNs of the resources with that tag. EC2 has its own search, which lags less."""
-    search, most = (
-        (_tagged_in_ec2, _MOST_VALUES_IN_EC2)
-        if service == "ec2"
-        else (_tagged_anywhere, _MOST_VALUES_ELSEWHERE)
-    )
+    search = _tagged_in_ec2 if service == "ec2" else _tagged_anywhere
+    most = _MOST_VALUES_IN_EC2 if service == "ec2" else _MOST_VALUES_ELSEWHERE
     found: dict[str, list[str]] = {value: [] for value in values}
     for start in range(0, len(values), most):
         for value, name in search(aws, key, values[start : start + most]):
@@ -240,7 +232,7 @@ def _plain(value: Any) -> Any:
 
 def _serve() -> None:
     functions: list[Callable[..., Any]] = [
-        credentials,
+        Clients.credentials,
         account,
         tagged,
         queue_url,

@@ -16,14 +16,11 @@ import msgspec
 from sailplane.errors import SailplaneError
 from sailplane.programs import children
 
-
-@dataclass(frozen=True, slots=True)
-class WorkerSettings:
-    at_once: int = 3
-    timeout: float = 90.0
-    idle: float = 15.0
-    lifetime: float = 300.0
-    """A worker reads a profile or a token file only when it logs in, so it is replaced after this many seconds."""
+_AT_ONCE = 3
+_TIMEOUT = 90.0
+_IDLE_TIMEOUT = 15.0
+# A worker reads a profile or a token file only when it logs in, so it is replaced after this many seconds.
+_LIFETIME = 300.0
 
 
 @dataclass(eq=False, slots=True)
@@ -45,9 +42,8 @@ class _Worker:
 
 
 class Workers:
-    def __init__(self, settings: WorkerSettings) -> None:
-        self._settings = settings
-        self._slots = asyncio.Semaphore(settings.at_once)
+    def __init__(self) -> None:
+        self._slots = asyncio.Semaphore(_AT_ONCE)
         self._idle: list[_Worker] = []
         self._stopping: set[asyncio.Task[int]] = set()
 
@@ -55,12 +51,12 @@ class Workers:
         async with self._slots:
             worker = await self._take(environment, msgspec.json.encode([environment, identity]))
             try:
-                async with asyncio.timeout(self._settings.timeout):
+                async with asyncio.timeout(_TIMEOUT):
                     answer = await worker.answer(msgspec.json.encode([identity, request]))
             except BaseException as error:
                 self._stop(worker)
                 if isinstance(error, TimeoutError):
-                    raise SailplaneError(f"AWS gave no answer within {self._settings.timeout:g}s") from None
+                    raise SailplaneError(f"AWS gave no answer within {_TIMEOUT:g}s") from None
                 raise
             self._put_back(worker)
             return answer
@@ -79,15 +75,15 @@ class Workers:
         environment = {**environment, "PYTHONPATH": ":".join(filter(None, sys.path))}
         argv, pipe = [sys.executable, "-P", "-m", f"{__package__}.worker"], subprocess.PIPE
         child = await children.spawn(argv, env=environment, stdin=pipe, stdout=pipe, stderr=pipe)
-        return _Worker(child, identity, asyncio.get_running_loop().time() + self._settings.lifetime)
+        return _Worker(child, identity, asyncio.get_running_loop().time() + _LIFETIME)
 
     def _put_back(self, worker: _Worker) -> None:
         loop = asyncio.get_running_loop()
         self._idle.append(worker)
-        worker.timer = loop.call_later(self._settings.idle, self._stop, worker)
+        worker.timer = loop.call_later(_IDLE_TIMEOUT, self._stop, worker)
         if loop.time() > worker.ends_at:
             self._stop(worker)
-        elif len(self._idle) > self._settings.at_once:
+        elif len(self._idle) > _AT_ONCE:
             self._stop(self._idle[0])
 
     def _remove_from_idle(self, worker: _Worker) -> None:
