@@ -25,9 +25,8 @@ async def keep_certificates(client: Client, namespace: str, server_secret: str) 
         if found.get("data") == wanted["data"]:
             return found
         metadata = wanted["metadata"] | {"resourceVersion": found["metadata"]["resourceVersion"]}
-        return await client.patch(
-            SECRET, name_of(found), namespace, wanted | {"metadata": metadata}, _MANAGER
-        )
+        changes = wanted | {"metadata": metadata}
+        return await client.patch(SECRET, name_of(found), namespace, changes, _MANAGER)
 
     while True:
         with suppress(AlreadyExists, Conflict):

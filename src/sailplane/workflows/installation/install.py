@@ -102,7 +102,7 @@ async def _install_package(client: Client, gvk: GVK, image: Image) -> None:
 def _unfinished(obj: Obj) -> str:
     if obj["kind"] == CRD.kind and not is_true(obj, "Established"):
         return "is not established; `kubectl describe` on it says why"
-    # The rule for deployments was added last, so waiting for it also covers aggregation after an upgrade.
+    # The aggregated role's newest rule is the one for deployments, so an upgrade too waits until that appears.
     is_own_role = "aggregationRule" in obj and name_of(obj) == "crossplane"
     if is_own_role and "deployments" not in str(obj.get("rules")):
         return "has no rules; check that kube-controller-manager is running"

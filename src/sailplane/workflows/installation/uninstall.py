@@ -154,9 +154,8 @@ async def _remove(
                 f"{Ref.of(obj)}: {progress_of(obj, await client.resource(GVK.of(obj))).message}"
                 for obj in objects[:10]
             ]
-            raise SailplaneError(
-                "\n  ".join([f"after {deadline}, these {stage} are left:", *filter(None, refusals), *held])
-            )
+            heading = f"after {deadline}, these {stage} are left:"
+            raise SailplaneError("\n  ".join([heading, *filter(None, refusals), *held]))
         await asyncio.sleep(4 * deadline.interval)
 
 

@@ -155,14 +155,12 @@ class _Applier:
 
     async def _activate_definition(self, gvk: GVK) -> Obj | None:
         """Return the kind's ManagedResourceDefinition, if there is one, after activating it if it is inactive."""
-        try:
+        with suppress(KindNotServed, Forbidden, Invalid):
             for mrd in (await self.client.list(MRD, label_selector=f"{KIND_LABEL}={gvk.kind}")).items:
                 if _defines(mrd, gvk) and _serves(mrd, gvk):
                     if is_activated(mrd):
                         return mrd
                     return await self.client.patch(MRD, name_of(mrd), "", ACTIVE, MANAGER)
-        except (KindNotServed, Forbidden, Invalid):
-            pass
         return None
 
     async def _pending_definition(self, gvk: GVK) -> str:

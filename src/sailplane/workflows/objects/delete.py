@@ -94,9 +94,8 @@ async def _approve(client: Client, ref: Ref, agreed: Cascade) -> None:
     """Record the user's approval, unless objects have appeared since it was given. The webhook then names those."""
     now = Cascade(agreed.holder, await objects_at_risk(agreed.holder, LiveReader(client)))
     if now.stakes and now.uids <= agreed.uids:
-        await client.patch(
-            ref.gvk, ref.name, "", approval_patch(now.holder, now.stakes, MANAGER).changes, MANAGER
-        )
+        approval = approval_patch(now.holder, now.stakes, MANAGER)
+        await client.patch(ref.gvk, ref.name, "", approval.changes, MANAGER)
 
 
 async def _delete(

@@ -66,7 +66,7 @@ async def _fill(client: Client, nodes: Sequence[Node]) -> None:
             listed = {name_of(obj): obj for obj in (await client.list(gvk, namespace)).items}
             found = [listed.get(node.ref.name) for node in nodes]
         else:
-            found = await asyncio.gather(*(_get(client, node.ref) for node in nodes))
+            found = await asyncio.gather(*(get_if_exists(client, node.ref) for node in nodes))
     except KindNotServed:
         return
     except ApiError as error:
@@ -78,7 +78,7 @@ async def _fill(client: Client, nodes: Sequence[Node]) -> None:
             node.obj, node.progress = obj, progress_of(obj, resource)
 
 
-async def _get(client: Client, ref: Ref) -> Obj | None:
+async def get_if_exists(client: Client, ref: Ref) -> Obj | None:
     try:
         return await client.get(ref.gvk, ref.name, ref.namespace)
     except NotFound:

@@ -58,9 +58,8 @@ class ComposingPreview:
         if problem := await self._apply(binding.apply):
             return Prediction(unknown=problem)
         xr = await self.view.get(GVK.of(binding.apply.obj), name_of(binding.apply.obj)) or {}
-        self._report(
-            with_conditions(claim, claims.mirrored_conditions(xr), clock.now()) | sync.status_fields(xr)
-        )
+        mirrored = with_conditions(claim, claims.mirrored_conditions(xr), clock.now())
+        self._report(mirrored | sync.status_fields(xr))
         return Prediction()
 
     async def composite(self) -> Prediction:
@@ -71,8 +70,8 @@ class ComposingPreview:
         with suppress(SailplaneError):  # `decide` below reports what cannot be read.
             inventory = await read_inventory(xr, self.view)
             owners = await owner_reference_patches(xr, inventory, self.view)
-            for mark in (*owners.values(), *protection_patches(xr, inventory).values()):
-                await self._patch_child(mark)
+            for patch in (*owners.values(), *protection_patches(xr, inventory).values()):
+                await self._patch_child(patch)
         holds_dropped = annotations_of(self.entry.live or {}).get(HOLDING) != "off"
         plan = await decide(xr, self.view, self._function, holds_dropped=holds_dropped)
         cluster.redactor.learn(plan.desired.secret_values())
@@ -91,16 +90,11 @@ class ComposingPreview:
         if isinstance(secret := plan.publish, Create | Patch):
             (await cluster.apply(result_of(secret))).is_shown = False
         self._report(report := status.report(xr, plan, {}, False, clock.now()).status)
-        notes = [
-            plan.outcome.redactor(each.message)
-            for each in plan.events
-            if each.warning and each.reason != HELD
-        ]
+        redact = plan.outcome.redactor
+        notes = [redact(each.message) for each in plan.events if each.warning and each.reason != HELD]
         if problems or plan.held.wrong_approval:
             unknown = explain("These cannot be composed", problems) if problems else plan.held.wrong_approval
-            return Prediction(
-                [change_of(self.entry.ref, "none"), *held], unknown=plan.outcome.redactor(unknown)
-            )
+            return Prediction([change_of(self.entry.ref, "none"), *held], unknown=redact(unknown))
         was_unready = self.entry.live and not is_true(self.entry.live, READY)
         if not (was_unready or is_true({"status": report}, READY)):
             waiting = str(dig(find_condition({"status": report}, READY), "message")).partition("\n")[0]
@@ -130,9 +124,8 @@ class ComposingPreview:
         self.view.cluster.record(await self.view.cluster.entry(Ref.of(write.obj)), write.changes)
 
     def _paused(self) -> Prediction:
-        return Prediction(
-            [change_of(self.entry.ref, "none", notes=["It is paused, so nothing beneath it changes."])]
-        )
+        notes = ["It is paused, so nothing beneath it changes."]
+        return Prediction([change_of(self.entry.ref, "none", notes=notes)])
 
     def _record(self, write: Patch | None) -> None:
         if write:
@@ -146,11 +139,9 @@ class ComposingPreview:
         cluster, gvk = self.view.cluster, GVK.of(write.obj)
         entry = await cluster.apply(write.obj, write.manager, write.former_manager)
         self.enqueue(entry)
-        if (
-            entry.written == entry.live
-            or not (schema := await cluster.schema(gvk))
-            or not await cluster.crd(gvk)
-        ):
+        if entry.written == entry.live:
+            return ""
+        if not (schema := await cluster.schema(gvk)) or not await cluster.crd(gvk):
             return ""
         whole = cluster.converted(entry.written or {}, gvk)
         problems = [*problems_in(write.obj, schema, is_partial=True), *problems_in(whole, schema)]

@@ -73,9 +73,8 @@ async def _data_at_stake(cluster: SimulatedCluster, entry: Entry, live: Obj) -> 
         and not is_definition(each.ref.gvk)
     }
     try:
-        found = deletion_objection(
-            live, await objects_at_risk(live, ClusterView(cluster.without_changes()), going)
-        )
+        at_risk = await objects_at_risk(live, ClusterView(cluster.without_changes()), going)
+        found = deletion_objection(live, at_risk)
     except (Forbidden, KindNotServed) as error:
         return f"It is not known whether data would go with it: {error}"
     return found.message if found else ""
@@ -98,10 +97,9 @@ async def preview_deletion(
     live = entry.live
     assert live is not None
     change = change_of(entry.ref, "delete")
+    deleted = {"metadata": {"deletionTimestamp": clock.timestamp(clock.now())}}
     # `recorded` holds any change of protection that the object's parent would pass down first.
-    obj = patched(
-        patched(live, entry.recorded), {"metadata": {"deletionTimestamp": clock.timestamp(clock.now())}}
-    )
+    obj = patched(patched(live, entry.recorded), deleted)
     refusal = "It is paused." if is_paused(live) else ""
     if is_managed:
         resource = ManagedResource.of(obj)
@@ -123,10 +121,8 @@ async def preview_deletion(
         obstacle = f"The deletion waits for the objects that still use it: {some_of(map(str, users), 10)}."
     if obstacle:
         change.action, change.notes = "blocked", [obstacle]
-    is_namespace = entry.ref.gvk == NAMESPACE
-    return Prediction(
-        [change], unknown="What it holds is deleted too, and is not followed." if is_namespace else ""
-    )
+    unknown = "What it holds is deleted too, and is not followed." if entry.ref.gvk == NAMESPACE else ""
+    return Prediction([change], unknown=unknown)
 
 
 async def _usages(cluster: SimulatedCluster, obj: Obj) -> str:

@@ -5,10 +5,11 @@ from collections.abc import Callable, Coroutine, Hashable
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from sailplane.api.errors import Forbidden, KindNotServed, NotFound
-from sailplane.api.objects import CRD, GVK, SECRET, Key, Obj, Resource
+from sailplane.api.errors import Forbidden, KindNotServed
+from sailplane.api.objects import CRD, GVK, SECRET, Key, Obj, Ref, Resource
 from sailplane.formats.openapi import schema_in
 from sailplane.kube.client import Client
+from sailplane.workflows.objects.tree import get_if_exists
 
 _T = TypeVar("_T")
 # From this many objects of a kind, one list costs less than their gets.
@@ -33,19 +34,11 @@ class LiveCluster:
         names = self._requested.setdefault((gvk, key.namespace), set())
         names.add(key.name)
         await asyncio.sleep(0)  # Yield, so that concurrent gets are counted and can share one list.
-        if ("list", gvk, None) in self._requests or (
-            len(names) >= _LIST_THRESHOLD and gvk not in (SECRET, CRD)
-        ):
+        is_listed = ("list", gvk, None) in self._requests
+        if is_listed or (len(names) >= _LIST_THRESHOLD and gvk not in (SECRET, CRD)):
             with suppress(Forbidden):
-                scope = None if ("list", gvk, None) in self._requests else key.namespace or None
-                return (await self.objects(gvk, scope)).get(key)
-
-        async def fetch() -> Obj | None:
-            with suppress(NotFound):
-                return await self._client.get(gvk, key.name, key.namespace)
-            return None
-
-        return await self._once((gvk, key), fetch)
+                return (await self.objects(gvk, None if is_listed else key.namespace or None)).get(key)
+        return await self._once((gvk, key), lambda: get_if_exists(self._client, Ref(gvk, *key)))
 
     async def objects(self, gvk: GVK, namespace: str | None = None) -> dict[Key, Obj]:
         async def fetch() -> dict[Key, Obj]:

@@ -95,22 +95,15 @@ class ManagedPreview:
             nonlocal external, is_connected
             if not is_connected:
                 with stage(Reason.CANNOT_CONNECT):
-                    external = await stack.enter_async_context(
-                        self.kind.connector.connect(subject, self.view)
-                    )
+                    connection = self.kind.connector.connect(subject, self.view)
+                    external = await stack.enter_async_context(connection)
                 is_connected = True
             return external
 
         kind = replace(self.kind, secret_inputs=()) if self.unchecked else self.kind
+        view, redactor = self.view, self.view.cluster.redactor
         decider = Decider(
-            kind,
-            self.kinds,
-            self.settings,
-            self.view,
-            connect,
-            self.view.cluster.redactor,
-            clock.now,
-            is_preview=True,
+            kind, self.kinds, self.settings, view, connect, redactor, clock.now, is_preview=True
         )
         return await decider.decide(obj), external
 
@@ -137,9 +130,8 @@ class ManagedPreview:
             change.fields = [_field(each) for each in _differences(decision) if each not in drift]
         if isinstance(decision, decisions.Delete):
             change.action, change.notes = "delete", [_REPLACEMENTS.get(decision.cause, "")]
-            successor = change_of(
-                entry.ref, "create", in_cloud=True, fields=self._created(without_filled(decision.obj))
-            )
+            fields = self._created(without_filled(decision.obj))
+            successor = change_of(entry.ref, "create", in_cloud=True, fields=fields)
             await self._simulate_outcome(decision, DryRun(), is_new=True)
             return Prediction([change, successor])
         if isinstance(decision, decisions.Create | decisions.Update):
@@ -192,21 +184,15 @@ class ManagedPreview:
         await self._simulate_outcome(decision, dry_run, is_new=is_new)
 
     def _created(self, obj: Obj) -> list[Field]:
-        return [
-            each
-            for each in differences(None, shown_parameters(obj, self.kind), _PARAMETERS)
-            if not is_reference(fieldpath.parse(each.path), self.kind)
-        ]
+        fields = differences(None, shown_parameters(obj, self.kind), _PARAMETERS)
+        return [each for each in fields if not is_reference(fieldpath.parse(each.path), self.kind)]
 
     async def _simulate_outcome(self, decision: _WithResource, dry_run: DryRun, *, is_new: bool) -> None:
         """Give the simulated object the status and connection secret that it would have, for its readers."""
         obj, state = decision.obj, dry_run.state
         if state is None:
-            name = (
-                (external_name_of(obj) or name_of(obj))
-                if self.kind.named_by_user or not is_new
-                else UNKNOWN_MARKER
-            )
+            is_name_known = self.kind.named_by_user or not is_new
+            name = (external_name_of(obj) or name_of(obj)) if is_name_known else UNKNOWN_MARKER
             base = await self._unknown_observations() if is_new else dig(obj, "status", "atProvider") or {}
             given = all_parameters(_desired(decision).obj)
             secret_paths = {each.path for each in self.kind.secret_inputs}
@@ -221,25 +207,20 @@ class ManagedPreview:
             self.view.cluster.change(self.entry, outcome={})
             return
         conditions = [AVAILABLE, RECONCILE_SUCCESS] if is_new or not (live and exists(live)) else []
-        status = with_conditions(self.entry.current or obj, conditions, clock.now()) | {
-            "atProvider": state.at_provider
-        }
+        status = with_conditions(self.entry.current or obj, conditions, clock.now())
+        status = status | {"atProvider": state.at_provider}
         metadata = {"annotations": {EXTERNAL_NAME: state.external_name}}
         self.view.cluster.change(self.entry, outcome={"metadata": metadata, "status": status})
-        if state.connection_details and (
-            write := await connection_write(obj, state.connection_details, self.view)
-        ):
+        details = state.connection_details
+        if details and (write := await connection_write(obj, details, self.view)):
             await self._write(write)
 
     async def _unknown_observations(self) -> Obj:
         """The strings in `status.atProvider` that the cloud will choose, each marked as not known yet."""
         schema = await self.view.schema(self.kind.gvk)
         observed = dig(schema, "properties", "status", "properties", "atProvider", "properties") or {}
-        computed = [
-            key
-            for key, each in observed.items()
-            if each.get("type") == "string" and key not in self.kind.parameters
-        ]
+        strings = (key for key, each in observed.items() if each.get("type") == "string")
+        computed = [key for key in strings if key not in self.kind.parameters]
         return dict.fromkeys([*computed, *(["id"] if "id" in observed else [])], UNKNOWN_MARKER)
 
     async def _write(self, write: Write, *, unknown: bool = False) -> None:
@@ -268,9 +249,9 @@ def _field(difference: Difference) -> Field:
 
 
 def _found(decision: Decision) -> Found | None:
-    return (
-        decision.found if isinstance(decision, decisions.Keep | decisions.Update | decisions.Delete) else None
-    )
+    if isinstance(decision, decisions.Keep | decisions.Update | decisions.Delete):
+        return decision.found
+    return None
 
 
 def _differences(decision: Decision) -> list[Difference]:

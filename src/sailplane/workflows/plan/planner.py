@@ -53,11 +53,10 @@ async def plan(
     async with AsyncExitStack() as stack:
         live, builtins = LiveCluster(client), Builtins(settings.providers)
         cluster = SimulatedCluster(live, builtins)
-        functions = (
-            Functions(settings.functions)
-            if settings.trusts_files
-            else trust.KnownFunctions(settings.functions, cluster)
-        )
+        if settings.trusts_files:
+            functions = Functions(settings.functions)
+        else:
+            functions = trust.KnownFunctions(settings.functions, cluster)
         for each in (live, builtins, functions):
             stack.push_async_callback(each.close)
         return await _Planner(cluster, functions, client, settings).run(manifests, only)
@@ -85,9 +84,8 @@ class _Planner:
         providers = [each.obj for each in manifests if str(each.gvk) == str(PROVIDER)]
         left_out = await cluster.learn_providers(providers, runs_any=self._settings.trusts_files)
         reason = f"Only the files install it, so it is not run, and its kinds are not known. {trust.HINT}."
-        self._caveats += (
-            [] if self._settings.delete else [Caveat(str(Ref.of(each)), reason) for each in left_out]
-        )
+        if not self._settings.delete:
+            self._caveats += [Caveat(str(Ref.of(each)), reason) for each in left_out]
         named = [*await self._apply_manifests(manifests), *[await cluster.entry(ref) for ref in only]]
         for entry in named:
             self._enqueue(entry)
@@ -96,9 +94,8 @@ class _Planner:
         await self._converge()
         changed = [each for each in cluster.entries.values() if each.live and each.written != each.live]
         if changed:
-            await self._enqueue_found(
-                "The resources that follow these objects", affected.referrers(cluster, changed)
-            )
+            referrers = affected.referrers(cluster, changed)
+            await self._enqueue_found("The resources that follow these objects", referrers)
             await self._converge()
         for identity, entry in list(cluster.entries.items()):
             if entry.written is None and entry.live:
@@ -134,15 +131,14 @@ class _Planner:
             await self._check(manifest)
             is_reconciled = RECONCILED.intersection((await cluster.resource(manifest.gvk)).categories)
             other_appliers = (*KUBECTL, *GITOPS) if is_reconciled else ()
-            return await cluster.apply(
-                apply.as_sent(manifest.obj, ref), apply.MANAGER, other_appliers=other_appliers
-            )
+            sent = apply.as_sent(manifest.obj, ref)
+            return await cluster.apply(sent, apply.MANAGER, other_appliers=other_appliers)
         except KindNotServed:
-            if not (has_packages or self._settings.delete):
+            if self._settings.delete:
+                return None
+            if not has_packages:
                 raise await apply_errors.unknown_kind(manifest, self._client) from None
-            problem = (
-                "" if self._settings.delete else "Its kind may come with a package that is not installed yet."
-            )
+            problem = "Its kind may come with a package that is not installed yet."
         except Forbidden as error:
             problem = str(error)
         self._caveats += [Caveat(str(Ref.of(manifest.obj)), problem)] if problem else []
@@ -167,15 +163,13 @@ class _Planner:
         if entry.written == entry.live:
             return
         if str(entry.ref.gvk) == str(CONFIGURATION) and entry.written:
-            self._caveats.append(
-                Caveat(str(entry.ref), "What the package holds is not followed. Plan its files.")
-            )
+            reason = "What the package holds is not followed. Plan its files."
+            self._caveats.append(Caveat(str(entry.ref), reason))
         with suppress(Forbidden):
             for ref in await affected.parents_of(self._cluster, entry):
                 self._enqueue(await self._cluster.entry(ref))
-        await self._enqueue_found(
-            f"The composite resources that use {entry.ref}", affected.composites_of(self._cluster, entry)
-        )
+        composites = affected.composites_of(self._cluster, entry)
+        await self._enqueue_found(f"The composite resources that use {entry.ref}", composites)
 
     async def _enqueue_found(self, subject: str, search: Awaitable[list[Obj]]) -> None:
         try:
@@ -240,9 +234,8 @@ class _Planner:
             kind = await provider.managed_kind(gvk.group, gvk.kind) if provider else None
             if provider and kind and not self._settings.trusts_files:
                 names_endpoints = self._cluster.catalog.families[provider].objects_name_endpoints
-                kind = replace(
-                    kind, connector=trust.KnownEndpoints(kind.connector, self._cluster, names_endpoints)
-                )
+                connector = trust.KnownEndpoints(kind.connector, self._cluster, names_endpoints)
+                kind = replace(kind, connector=connector)
             self._known[gvk] = kind
             if kind:
                 self._kinds.add(kind)

@@ -64,9 +64,8 @@ def markdown(plan: Plan) -> str:
     """All but the summary goes in a code block, whose fence is longer than any run of backticks inside."""
     body = "\n".join(text for _, text in lines(plan)).rpartition("\n")[0].strip("\n")
     fence = "`" * max([3, *(len(each) + 1 for each in re.findall("`+", body))])
-    return f"### Sailplane plan\n\n**{summary(plan)}**\n" + (
-        f"\n{fence}diff\n{body}\n{fence}\n" if body else ""
-    )
+    heading = f"### Sailplane plan\n\n**{summary(plan)}**\n"
+    return f"{heading}\n{fence}diff\n{body}\n{fence}\n" if body else heading
 
 
 def _lines(plan: Plan) -> Iterator[Line]:

@@ -54,9 +54,8 @@ def _merge(live: Any, desired: Any, own: list[Obj], others: list[Obj], schema: O
             return _merge_items(live, desired, keys, own, others, schema.get("items") or {})
         if schema.get("x-kubernetes-list-type") == "set":
             theirs = [each for each in live if not _within(own, f"v:{msgspec.json.encode(each).decode()}")]
-            return [each for each in live if each in theirs or each in desired] + [
-                each for each in desired if each not in live
-            ]
+            added = [each for each in desired if each not in live]
+            return [each for each in live if each in theirs or each in desired] + added
     return desired
 
 

@@ -69,9 +69,8 @@ class Entry:
     def current(self) -> Obj | None:
         if (desired := self.desired) is None or not self.outcome:
             return desired
-        return patched(desired, {"metadata": self.outcome.get("metadata", {})}) | {
-            "status": self.outcome["status"]
-        }
+        annotated = patched(desired, {"metadata": self.outcome.get("metadata", {})})
+        return annotated | {"status": self.outcome["status"]}
 
 
 def result_of(write: Create | Patch) -> Obj:
@@ -186,9 +185,8 @@ class SimulatedCluster:
         if live and other_appliers:
             handed_over = with_spec_handed_over(live, other_appliers, managers[0])
             live = live | {"metadata": live["metadata"] | {"managedFields": handed_over}}
-        written = self.converted(
-            applied(live, desired, managers, await self.schema(ref.gvk) or {}), entry.ref.gvk
-        )
+        schema = await self.schema(ref.gvk) or {}
+        written = self.converted(applied(live, desired, managers, schema), entry.ref.gvk)
         if entry.live is None:
             earlier = (entry.written or {}).get("metadata", {})
             made = {"uid": str(uuid.uuid4()), "creationTimestamp": clock.timestamp(clock.now())}
@@ -295,11 +293,8 @@ class ClusterView:
     ) -> list[Obj]:
         self.reads.add(str(gvk))
         scope = (namespace or None) if (await self.resource(gvk)).namespaced else None
-        found = [
-            each
-            for each in await self.cluster.objects(gvk, scope)
-            if (labels or {}).items() <= labels_of(each).items()
-        ]
+        listed = await self.cluster.objects(gvk, scope)
+        found = [each for each in listed if (labels or {}).items() <= labels_of(each).items()]
         self.cluster.redactor.learn(secrets_in_objects(found))
         return found
 

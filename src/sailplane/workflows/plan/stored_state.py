@@ -33,17 +33,17 @@ class StoredExternal(NothingToChange):
         if self.live is None or not exists(self.live):
             return None
         seen, changes = dig(self.live, "status", "atProvider") or {}, []
-        for field in (
+        edited = (
             differences(all_parameters(self.live), all_parameters(desired.obj)) if desired.compare else ()
-        ):
+        )
+        for field in edited:
             at = fieldpath.parse(field.path)
             before = field.before if field.before is not None else fieldpath.lookup(seen, at)
             is_ignored = fieldpath.lies_in(at, desired.ignored)
             if before != field.after and not is_ignored and not is_reference(at, self.kind):
                 old, new = (HIDDEN, HIDDEN) if _matches(at, self.kind.sensitive) else (before, field.after)
-                changes.append(
-                    Change(f"spec.forProvider.{field.path}", old, new, _matches(at, self.kind.immutable))
-                )
+                is_immutable = _matches(at, self.kind.immutable)
+                changes.append(Change(f"spec.forProvider.{field.path}", old, new, is_immutable))
         return Observation(ExternalState(desired.external_name, seen, desired.saved_state), changes)
 
     async def check(self, desired: Desired) -> None:

@@ -109,9 +109,8 @@ def _parent(entry: Entry) -> str:
 
 def _redacted(plan: Plan, cluster: SimulatedCluster) -> Plan:
     """Redact secrets and mask placeholders: a generated name becomes `stem-*`, and a value becomes unknown."""
-    made_up = re.compile(
-        "|".join(map(re.escape, sorted({UNKNOWN_MARKER, *cluster.placeholders}, key=len, reverse=True)))
-    )
+    longest_first = sorted({UNKNOWN_MARKER, *cluster.placeholders}, key=len, reverse=True)
+    made_up = re.compile("|".join(map(re.escape, longest_first)))
 
     def stems(given: str) -> str:
         return made_up.sub(

@@ -165,9 +165,8 @@ class _KnownHosts(Modules):
     async def _hosts(self) -> set[str]:
         named = []
         for each in await _step_inputs(self._cluster):
-            source, dependencies = (
-                str(dig(each, "spec", key) or "").strip() for key in ("source", "dependencies")
-            )
+            source = str(dig(each, "spec", "source") or "").strip()
+            dependencies = str(dig(each, "spec", "dependencies") or "").strip()
             named += [source] if is_remote(source) else []
             named += [str(dig(each, "spec", "credentials", "url") or ""), *_URL.findall(dependencies)]
         return set(map(_host, named))

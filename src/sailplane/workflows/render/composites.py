@@ -96,9 +96,8 @@ async def render_composite(
     cluster = inputs.cluster(observed)
     _, revision = await history_of(composition.obj, cluster)
     async with function_source(inputs, COMPOSITION) as functions:
-        plan = await decide(
-            xr, cluster, functions, inputs.context(), SelectedRevision(name_of(composition.obj), revision)
-        )
+        selected = SelectedRevision(name_of(composition.obj), revision)
+        plan = await decide(xr, cluster, functions, inputs.context(), selected)
     output.show_printed(plan.outcome, inputs)
     doubtful = _incomplete_resources(plan)
     if plan.failure or plan.problems.keys() - doubtful.keys():
@@ -131,9 +130,8 @@ def _composite(given: Manifest, xrd: Manifest | None) -> Composite:
     obj = output.with_uid(given.obj)
     if xrd is None:
         is_legacy = _LEGACY_FIELDS & (obj.get("spec") or {}).keys()
-        scope = (
-            Scope.NAMESPACED if namespace_of(obj) else Scope.LEGACY_CLUSTER if is_legacy else Scope.CLUSTER
-        )
+        cluster_scope = Scope.LEGACY_CLUSTER if is_legacy else Scope.CLUSTER
+        scope = Scope.NAMESPACED if namespace_of(obj) else cluster_scope
         return Composite(obj, CompositeType(given.gvk, scope, _ANY_STATUS))
     check(xrd, SpecV2)
     try:
@@ -142,23 +140,20 @@ def _composite(given: Manifest, xrd: Manifest | None) -> Composite:
         raise xrd.error(str(error), "spec") from None
     type_ = CompositeType.of(xrd.obj, crd)
     if type_.gvk != given.gvk:
-        raise xrd.error(
-            f"it defines {type_.gvk.with_version}, not {given.gvk.with_version}.", "spec", "names"
-        )
+        message = f"it defines {type_.gvk.with_version}, not {given.gvk.with_version}."
+        raise xrd.error(message, "spec", "names")
     schema = storage_version(crd)["schema"]["openAPIV3Schema"]["properties"]["spec"]
     spec = obj.get("spec") or {}
-    return Composite(
-        obj | {"spec": merged(spec, prune_and_default(spec, schema, "spec", Omissions()))}, type_
-    )
+    defaulted = prune_and_default(spec, schema, "spec", Omissions())
+    return Composite(obj | {"spec": merged(spec, defaulted)}, type_)
 
 
 def _check_compatible(xr: Composite, composition: Manifest) -> None:
     check(composition, CompositionSpec)
     composed = GVK.of(composition.obj["spec"]["compositeTypeRef"])
     if composed != xr.type.gvk:
-        raise composition.error(
-            f"it is for {composed.with_version}, not {xr.type.gvk.with_version}.", "spec", "compositeTypeRef"
-        )
+        message = f"it is for {composed.with_version}, not {xr.type.gvk.with_version}."
+        raise composition.error(message, "spec", "compositeTypeRef")
     wanted = xr.machinery("compositionSelector", "matchLabels")
     if isinstance(wanted, dict) and not wanted.items() <= labels_of(composition.obj).items():
         raise composition.error(f"it lacks the labels {describe(wanted)}, which {xr} selects.", "metadata")

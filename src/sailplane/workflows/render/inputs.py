@@ -59,20 +59,19 @@ class Inputs:
         given = self.read(*self.required, self.credentials)
         for manifest in given:
             manifest.require_name()
-        schemas = contents_of(str(self.schemas)) if self.schemas else ()
-        openapi = [yaml.load(data, source) for source, data in schemas]
-        return ObservedKindsReader(
-            map(_as_stored, given), list(observed), [each for each in openapi if isinstance(each, dict)]
-        )
+        files = contents_of(str(self.schemas)) if self.schemas else ()
+        documents = [yaml.load(data, source) for source, data in files]
+        openapi = [each for each in documents if isinstance(each, dict)]
+        return ObservedKindsReader(map(_as_stored, given), list(observed), openapi)
 
     def context(self) -> Obj:
         context: Obj = {}
         for key, path in self.context_files.items():
             for source, data in contents_of(path):
                 context[key] = yaml.load(data, source)
-        return context | {
-            key: yaml.load(text, f"--context-values {key}") for key, text in self.context_values.items()
-        }
+        for key, text in self.context_values.items():
+            context[key] = yaml.load(text, f"--context-values {key}")
+        return context
 
 
 def check(manifest: Manifest, model: Any) -> None:

@@ -35,9 +35,8 @@ async def check(cluster: ClusterConfig, namespace: str, known_flags: Set[str]) -
         deployments = (await client.list(kinds.DEPLOYMENT, namespace, "app=crossplane")).items
         findings = [each for deployment in deployments for each in _flags(deployment, known_flags)]
         findings += [each async for each in _providers(lister)]
-        findings += _functions(
-            await lister.of_kinds(kinds.FUNCTION), await lister.of_kinds(kinds.COMPOSITION)
-        )
+        functions = await lister.of_kinds(kinds.FUNCTION)
+        findings += _functions(functions, await lister.of_kinds(kinds.COMPOSITION))
         findings += _stores(await lister.of_category("store"))
         findings += _unsettled(await lister.of_category("managed"), await lister.of_category("composite"))
     return sorted(findings, key=lambda each: not each.blocks)
@@ -49,9 +48,8 @@ def _flags(deployment: Obj, known: Set[str]) -> Iterator[TakeoverFinding]:
         if flag.startswith("-") and (flag not in known or value in ("true", "false")):
             is_switch = flag in known and value == "true"
             hint = "Give it without its value" if is_switch else "Take it out of the chart's args"
-            yield TakeoverFinding(
-                str(Ref.of(deployment)), f"Sailplane does not take the flag {argument}. {hint}."
-            )
+            message = f"Sailplane does not take the flag {argument}. {hint}."
+            yield TakeoverFinding(str(Ref.of(deployment)), message)
 
 
 async def _providers(lister: ObjectLister) -> AsyncIterator[TakeoverFinding]:
@@ -78,26 +76,23 @@ async def _providers(lister: ObjectLister) -> AsyncIterator[TakeoverFinding]:
                 for finding in _kind(crds[name], await implementation.definition(offers[name]), objects):
                     yield finding
             elif objects and not name.startswith("providerconfigusages."):
-                yield TakeoverFinding(
-                    f"CRD {name}", f"It has {len(objects)} objects, and is not built in. {_AS_IMAGE}"
-                )
+                message = f"It has {len(objects)} objects, and is not built in. {_AS_IMAGE}"
+                yield TakeoverFinding(f"CRD {name}", message)
 
 
 def _kind(theirs: Obj, ours: Obj, objects: list[Obj]) -> Iterator[TakeoverFinding]:
     versions = {each["name"]: each for each in ours["spec"]["versions"]}
     missing = [each for each in theirs["status"]["storedVersions"] if each not in versions]
     if missing or theirs["spec"]["scope"] != ours["spec"]["scope"]:
-        yield TakeoverFinding(
-            f"CRD {name_of(theirs)}", f"The built-in kind has another scope or other versions. {_AS_IMAGE}"
-        )
+        message = f"The built-in kind has another scope or other versions. {_AS_IMAGE}"
+        yield TakeoverFinding(f"CRD {name_of(theirs)}", message)
         return
     for obj in objects:
         schema = versions[storage_gvk(theirs).version]["schema"]["openAPIV3Schema"]["properties"]["spec"]
         prune_and_default(obj.get("spec") or {}, schema, "spec", omissions := Omissions(), defaults=False)
         if omissions.undeclared:
-            yield TakeoverFinding(
-                str(Ref.of(obj)), f"It would lose {some_of(omissions.undeclared)}. {_AS_IMAGE}"
-            )
+            message = f"It would lose {some_of(omissions.undeclared)}. {_AS_IMAGE}"
+            yield TakeoverFinding(str(Ref.of(obj)), message)
 
 
 def _functions(functions: list[Obj], compositions: list[Obj]) -> Iterator[TakeoverFinding]:
@@ -113,29 +108,24 @@ def _functions(functions: list[Obj], compositions: list[Obj]) -> Iterator[Takeov
     for composition in compositions:
         for step in dig(composition, "spec", "pipeline") or ():
             is_outside = dig(step, "input", "source") in ("FileSystem", "Environment")
-            if dig(step, "functionRef", "name") in builtin and (
-                is_outside or dig(step, "input", "spec", "config", "settings")
-            ):
+            has_settings = dig(step, "input", "spec", "config", "settings")
+            if dig(step, "functionRef", "name") in builtin and (is_outside or has_settings):
                 message = f'Its step "{step["step"]}" reads from the function\'s pod. Pass --source-dir. {_AS_IMAGE}'
                 yield TakeoverFinding(str(Ref.of(composition)), message)
 
 
 def _stores(configs: list[Obj]) -> Iterator[TakeoverFinding]:
     for config in configs:
-        if (
-            dig(config, "spec", "type") == "Plugin"
-            and dig(config, "spec", "plugin", "configRef", "kind") != "VaultConfig"
-        ):
-            yield TakeoverFinding(
-                str(Ref.of(config)), "Of the plugins for secret stores, only Vault's is supported."
-            )
+        is_vault = dig(config, "spec", "plugin", "configRef", "kind") == "VaultConfig"
+        if dig(config, "spec", "type") == "Plugin" and not is_vault:
+            message = "Of the plugins for secret stores, only Vault's is supported."
+            yield TakeoverFinding(str(Ref.of(config)), message)
 
 
 def _unsettled(resources: list[Obj], composites: list[Obj]) -> Iterator[TakeoverFinding]:
     for obj in (each for each in resources if Creation.of(each).state is State.PENDING):
-        yield TakeoverFinding(
-            str(Ref.of(obj)), "Its create is under way, or broke off. Let Crossplane finish it first."
-        )
+        message = "Its create is under way, or broke off. Let Crossplane finish it first."
+        yield TakeoverFinding(str(Ref.of(obj)), message)
     for obj in (*resources, *composites):
         if dig(synced := find_condition(obj, SYNCED), "status") == "False":
             message = f"It is not in sync now: {dig(synced, 'message') or dig(synced, 'reason')}"

@@ -38,9 +38,8 @@ async def release(client: Client, namespace: str, tell: Callable[[str], None]) -
         await delete(Ref(CONFIGURATION, "", name))
     # Crossplane's package revisions can only adopt a CRD that has no other controller.
     for definition in filter(provider_name, [*await lister.of_kinds(kinds.MRD), *await lister.crds()]):
-        await patch(
-            definition, {"metadata": {"ownerReferences": None, "annotations": {PROVIDER_ANNOTATION: None}}}
-        )
+        disowned = {"ownerReferences": None, "annotations": {PROVIDER_ANNOTATION: None}}
+        await patch(definition, {"metadata": disowned})
     for package in await lister.of_kinds(kinds.PROVIDER, kinds.CONFIGURATION):
         kept = [f for f in finalizers_of(package) if f not in (PROVIDER_FINALIZER, CONFIGURATION_FINALIZER)]
         await patch(package, {"metadata": {"finalizers": kept}})

@@ -43,9 +43,8 @@ async def find_refs(client: Client, subject: str, name: str, namespace: str) -> 
         where = f" in the namespace {namespace}. Name another with -n" if is_namespaced else ""
         raise SailplaneError(f"there is no {candidates[0].gvk.kind} {name}{where}")
     if name and len(found) > 1:
-        raise SailplaneError(
-            f"{name} is the name of a {some_of((str(ref.gvk) for ref in found), 5)}. Add the group"
-        )
+        kinds = some_of((str(ref.gvk) for ref in found), 5)
+        raise SailplaneError(f"{name} is the name of a {kinds}. Add the group")
     return found
 
 
@@ -62,9 +61,8 @@ def _kinds_called(text: str, served: list[Resource]) -> list[Resource]:
         )
     }
     if not matching:
-        raise SailplaneError(
-            f"the cluster has no kind {text}.{did_you_mean(word, {each.gvk.kind for each in served})}"
-        )
+        hint = did_you_mean(word, {each.gvk.kind for each in served})
+        raise SailplaneError(f"the cluster has no kind {text}.{hint}")
     return sorted(matching.values(), key=lambda each: RECONCILED.isdisjoint(each.categories))
 
 
@@ -100,19 +98,15 @@ class _PackageTree:
             if each["kind"] == f"{node.ref.gvk.kind}Revision" and parent_name(each) == node.ref.name
         ]
         active = [each for each in revisions if is_active(each)]
-        node.children += [
-            await self._node(each) for each in {"all": revisions, "active": active}.get(options.revisions, ())
-        ]
+        shown = {"all": revisions, "active": active}.get(options.revisions, ())
+        node.children += [await self._node(each) for each in shown]
         for gvk, field in ((RUNTIME_CONFIG, "runtimeConfigRef"), (CONTROLLER_CONFIG, "controllerConfigRef")):
             if options.runtime_configs and (name := dig(obj, "spec", field, "name")):
                 node.children += await read_trees(self.client, [Ref(gvk, "", name)])
         for dependency in (each for revision in active for each in dependencies_of(revision)):
             identity = identity_of(dependency.source)
-            if (
-                options.dependencies == "none"
-                or identity in above
-                or (options.dependencies == "unique" and identity in self.seen)
-            ):
+            is_repeat = options.dependencies == "unique" and identity in self.seen
+            if options.dependencies == "none" or identity in above or is_repeat:
                 continue
             self.seen.add(identity)
             of_kind = (each for each in self.objects if each["kind"] == dependency.kind)

@@ -24,17 +24,15 @@ def table(roots: Sequence[Node], *, wide: bool) -> str:
     cells = [{"NAME": branch + _name(node)} | _columns(node, packages, wide) for branch, node in rows(roots)]
     if not cells:
         return "No objects."
-    lines = [
-        list(cells[0]),
-        *([printable(" ".join(text.split("\n"))) for text in row.values()] for row in cells),
-    ]
+    lines = [list(cells[0])]
+    lines += [[printable(" ".join(text.split("\n"))) for text in row.values()] for row in cells]
     widths = [max(map(len, column)) + 3 for column in zip(*lines, strict=True)]
     return "\n".join("".join(map(str.ljust, line, widths)).rstrip() for line in lines)
 
 
 def as_json(node: Node) -> Obj:
     gvk, namespace, name = node.ref
-    metadata = {"name": name, **({"namespace": namespace} if namespace else {})}
+    metadata = {"name": name, "namespace": namespace} if namespace else {"name": name}
     stub = {"apiVersion": gvk.api_version, "kind": gvk.kind, "metadata": metadata}
     error = {} if node.obj else {"error": _status(node, (), True)}
     children = {"children": list(map(as_json, node.children))} if node.children else {}
@@ -92,13 +90,10 @@ def _status(node: Node, types: Sequence[str], wide: bool) -> str:
     if node.progress.ready and (warnings := warnings_of(node.obj)):
         said = " ".join(warnings[0].message.split())
         return f"{warnings[0].type}: {said if wide or len(said) <= _LONGEST else said[:_LONGEST] + '...'}"
-    telling = next(
-        (each for each in conditions if each.get("status") != "True"), conditions[-1] if conditions else {}
-    )
-    is_going = is_deleting(node.obj) and telling.get("status") == "True"
-    reason = "Deleting" if is_going else str(telling.get("reason", ""))
-    message = (
-        " ".join(str(telling.get("message", "")).split()) if telling.get("status") != "True" or wide else ""
-    )
+    last = conditions[-1] if conditions else {}
+    shown = next((each for each in conditions if each.get("status") != "True"), last)
+    is_true = shown.get("status") == "True"
+    reason = "Deleting" if is_deleting(node.obj) and is_true else str(shown.get("reason", ""))
+    message = " ".join(str(shown.get("message", "")).split()) if wide or not is_true else ""
     message = message if wide or len(message) <= _LONGEST else f"...{message[-_LONGEST:]}"
     return f"{reason}: {message}" if message else reason

@@ -79,14 +79,12 @@ class _CauseSearch:
 
     async def _awaited(self, node: Node) -> list[Node]:
         """Return the unready objects that the node's condition message names as dependencies or users."""
-        message, users = node.progress.message, _USERS.search(node.progress.message)
-        found = []
-        for kind, namespace, name in (
-            () if node.children else re.findall(_NAMED, users[1]) if users else _AWAITED.findall(message)
-        ):
-            same = [
-                each for each in self.known if (each.ref.gvk.kind, *each.ref.key) == (kind, namespace, name)
-            ]
+        if node.children:
+            return []
+        found, users = [], _USERS.search(node.progress.message)
+        named = re.findall(_NAMED, users[1]) if users else _AWAITED.findall(node.progress.message)
+        for kind, namespace, name in named:
+            same = [n for n in self.known if (n.ref.gvk.kind, *n.ref.key) == (kind, namespace, name)]
             if not same:
                 kinds = {str(each.gvk): each for each in reversed(await self.client.resources())}.values()
                 refs = [
@@ -112,10 +110,9 @@ class _CauseSearch:
         if _USERS.search(message):
             return message, "Delete those too, or take this resource out of their specs."
         usual = next((cure for pattern, cure in _DEFAULT_HINTS if re.search(pattern, message)), "")
-        otherwise = (
-            "Correct what that names. It is then tried again." if node.progress.failing else "Wait for it."
-        )
-        return cause, cure[0] if cure else usual or otherwise
+        if not usual and node.progress.failing:
+            usual = "Correct what that names. It is then tried again."
+        return cause, cure[0] if cure else usual or "Wait for it."
 
     async def _explain_unreconciled(self, node: Node) -> tuple[str, str] | None:
         """Return the cause and hint for an object without conditions, which no controller has reconciled yet."""
@@ -125,11 +122,8 @@ class _CauseSearch:
         with suppress(ApiError):
             crd = await self.client.get(CRD, f"{resource.plural}.{resource.gvk.group}")
             provider, xrd = provider_name(crd), dig(controller_of(crd), "name")
-            (owner,) = await trees_under(
-                self.client,
-                [Ref(PROVIDER, "", provider) if provider else Ref(XRD, "", xrd or "-")],
-                TreeOptions(),
-            )
+            ref = Ref(PROVIDER, "", provider) if provider else Ref(XRD, "", xrd or "-")
+            (owner,) = await trees_under(self.client, [ref], TreeOptions())
             if owner.obj and not owner.progress.ready:
                 cause, cure = await self._explain(owner)
                 return f"Its {owner.ref} is not ready: {cause}", cure

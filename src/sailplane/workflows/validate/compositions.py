@@ -69,17 +69,15 @@ class CompositionCheck:
         name, given = step["functionRef"]["name"], step.get("input") or {}
         if self.declared and name not in self.declared:
             message = f"No Function here is called {name}.{did_you_mean(name, self.declared)}"
-            yield found_in(
-                self.manifest, message, *at, "functionRef", "name", is_warning="Did you mean" not in message
-            )
+            is_typo = "Did you mean" in message
+            yield found_in(self.manifest, message, *at, "functionRef", "name", is_warning=not is_typo)
         by_input = _BY_INPUT_GROUP.get(str(given.get("apiVersion")).partition("/")[0], "")
         function = well_known_name(self.declared[name]) if name in self.declared else by_input
         if function not in FUNCTIONS:
             return
         if by_input and by_input != function:
-            yield found_in(
-                self.manifest, f"This input is for {by_input}, but the step calls {function}.", *at, "input"
-            )
+            message = f"This input is for {by_input}, but the step calls {function}."
+            yield found_in(self.manifest, message, *at, "input")
         elif function == "function-patch-and-transform":
             async for each in self._patches(given, composite, (*at, "input")):
                 yield each
@@ -104,12 +102,10 @@ class CompositionCheck:
                 yield found_in(self.manifest, f'resource "{template.name}": {error}', *place, "kind")
                 continue
             for each in problems_in(template.base, schema, is_partial=True) if schema else ():
-                yield found_in(
-                    self.manifest, f'resource "{template.name}": {each.message}', *place, *each.path
-                )
-        for problem in invalid_patches(
-            program, _with_metadata(composite), {gvk: _with_metadata(each) for gvk, each in schemas.items()}
-        ):
+                message = f'resource "{template.name}": {each.message}'
+                yield found_in(self.manifest, message, *place, *each.path)
+        composed = {gvk: _with_metadata(each) for gvk, each in schemas.items()}
+        for problem in invalid_patches(program, _with_metadata(composite), composed):
             yield self._finding_in_input(problem, given, at)
 
     async def _dry_run(self, function: str, given: Obj) -> str:
@@ -151,9 +147,7 @@ class CompositionCheck:
             if owners := _OWNER.findall(message):
                 what, name, rest = owners[-1]
                 key = "resources" if what == "resource" else "patchSets"
-                named = (
-                    index for index, each in enumerate(given.get(key) or ()) if dig(each, "name") == name
-                )
+                named = (i for i, each in enumerate(given.get(key) or ()) if dig(each, "name") == name)
                 path = (key, next(named))
                 path += fieldpath.parse(rest) if rest else ()
             elif field := _FIELD.match(message):
@@ -167,8 +161,7 @@ class CompositionCheck:
 def _with_metadata(schema: Obj | None) -> Obj | None:
     """Add the fields of `metadata`, which a CRD's schema leaves out, so that patches to them can be checked."""
     texts = {"type": "object", "additionalProperties": {"type": "string"}}
-    typed = {"labels": texts, "annotations": texts, "name": {"type": "string"}}
-    known: Obj = {name: {} for name in METADATA} | typed
-    return schema and schema | {
-        "properties": schema.get("properties", {}) | {"metadata": {"type": "object", "properties": known}}
-    }
+    known: Obj = {name: {} for name in METADATA}
+    known |= {"labels": texts, "annotations": texts, "name": {"type": "string"}}
+    metadata = {"type": "object", "properties": known}
+    return schema and schema | {"properties": schema.get("properties", {}) | {"metadata": metadata}}

@@ -86,9 +86,8 @@ class KnownKinds:
         try:
             if await self.catalog.add_package(image):
                 return []
-            contents = await self._contents(
-                parse_image(image).qualified(self._registries.settings.default_registry), constraint
-            )
+            qualified = parse_image(image).qualified(self._registries.settings.default_registry)
+            contents = await self._contents(qualified, constraint)
         except SailplaneError as error:
             return [f"The kinds of {image} are not checked: {error}."]
         for packed in contents.objects:
@@ -101,10 +100,11 @@ class KnownKinds:
         # A version range has no tag, so the cache stores the digest that it resolved to under the range's text.
         wanted = image._replace(tag=constraint) if constraint else image
         if self._pulls:
-            if constraint and not constraint.startswith("sha256:"):
+            if constraint.startswith("sha256:"):
+                image = image.at(constraint)
+            elif constraint:
                 image = image.at(_newest(await (await registries.repository(image)).tags(), constraint))
-            pinned = image.at(constraint) if constraint.startswith("sha256:") else image
-            registries.remember(wanted, await registries.digest(pinned))
+            registries.remember(wanted, await registries.digest(image))
         if not (digest := registries.last_digest(wanted)):
             raise SailplaneError("it is not in the cache. Pull it with --update-cache")
         return xpkg.read_contents(await registries.package(image.at(digest), pulls=self._pulls))

@@ -33,6 +33,7 @@ from sailplane.workflows.validate.findings import Finding, found_in
 from sailplane.workflows.validate.known_kinds import KnownKinds
 
 _CORE_GROUPS = ("apiextensions.crossplane.io", "ops.crossplane.io", "pkg.crossplane.io")
+_DEFINING_GROUPS = ("pkg.crossplane.io", "apiextensions.crossplane.io", "apiextensions.k8s.io")
 
 
 @dataclass(slots=True)
@@ -131,34 +132,27 @@ class _Validator:
             gvk = manifest.gvk
             if str(gvk) == str(FUNCTION):
                 self.declared[name_of(manifest.obj)] = str(image_of(manifest.obj))
-            if not gvk.group.endswith(
-                ("pkg.crossplane.io", "apiextensions.crossplane.io", "apiextensions.k8s.io")
-            ):
-                continue
-            try:
-                schema = await self.known_kinds.schema(gvk) if gvk.group != META_GROUP else None
-                if schema and (missing := _missing_spec(manifest, schema)):
-                    self.report.findings.append(missing)
-                    continue
-                problems = problems_in(manifest.obj, schema) if schema else []
-                if errors := [each for each in problems if not each.is_warning]:
-                    self.report.findings += [found_in(manifest, each.message, *each.path) for each in errors]
-                    continue
-                warnings = await self.known_kinds.learn(manifest.obj)
-            except SailplaneError as error:
-                self.report.findings.append(found_in(manifest, str(error), *_field_in(str(error))))
-            except (LookupError, TypeError, AttributeError):
-                self.report.findings.append(
-                    found_in(manifest, "It lacks a group, names or versions.", "spec")
-                )
-            else:
-                self.report.findings += [
-                    found_in(manifest, each, "spec", is_warning=True) for each in warnings
-                ]
+            if gvk.group.endswith(_DEFINING_GROUPS):
+                self.report.findings += await self._learn_from(manifest)
         for image in self.known_kinds.functions:
             # A dependency is installed under the first name. Users who install it by hand often choose the second.
             repository = parse_image(image).repository
             self.declared |= {dns_label(repository): image, repository.rpartition("/")[2]: image}
+
+    async def _learn_from(self, manifest: Manifest) -> list[Finding]:
+        """Add the kinds that a definition or package brings, unless it has errors. Return its findings."""
+        try:
+            if manifest.gvk.group != META_GROUP and (schema := await self.known_kinds.schema(manifest.gvk)):
+                if missing := _missing_spec(manifest, schema):
+                    return [missing]
+                if problems := [each for each in problems_in(manifest.obj, schema) if not each.is_warning]:
+                    return [found_in(manifest, each.message, *each.path) for each in problems]
+            warnings = await self.known_kinds.learn(manifest.obj)
+        except SailplaneError as error:
+            return [found_in(manifest, str(error), *_field_in(str(error)))]
+        except (LookupError, TypeError, AttributeError):
+            return [found_in(manifest, "It lacks a group, names or versions.", "spec")]
+        return [found_in(manifest, each, "spec", is_warning=True) for each in warnings]
 
     async def check(self, manifest: Manifest) -> None:
         title = manifest.title
@@ -191,9 +185,8 @@ class _Validator:
         if any(not each.is_warning and "is not a field" not in each.message for each in problems):
             return
         if str(manifest.gvk) == str(COMPOSITION):
-            async for finding in CompositionCheck(
-                manifest, self.known_kinds, self.functions, self.declared
-            ).findings():
+            check = CompositionCheck(manifest, self.known_kinds, self.functions, self.declared)
+            async for finding in check.findings():
                 yield finding
         try:
             annotated_links(obj)
@@ -224,9 +217,8 @@ class _Validator:
         kind = await provider.managed_kind(gvk.group, gvk.kind) if provider else None
         for reference in kind.references if kind else ():
             for section in SECTIONS:
-                for path, block in blocks_at(
-                    parameters_of(obj, section), reference.parent, f"spec.{section}"
-                ):
+                parameters = parameters_of(obj, section)
+                for path, block in blocks_at(parameters, reference.parent, f"spec.{section}"):
                     for each in listed(block.get(reference.ref_field)):
                         yield reference.target, each["name"], (*fieldpath.parse(path), reference.ref_field)
 

@@ -38,9 +38,8 @@ async def build(
         image = await _runtime(inputs, settings, scratch)
         if not image.layers and meta.kind != "Configuration" and not meta.runtime_image:
             warn(f"warning: this {meta.kind} has no program. Pass --embed-runtime-image-tarball")
-        image = image.with_layer(
-            building.layer_with(xpkg.STREAM_FILE, _stream(contents), scratch / "base"), xpkg.BASE
-        )
+        base = building.layer_with(xpkg.STREAM_FILE, _stream(contents), scratch / "base")
+        image = image.with_layer(base, xpkg.BASE)
         if examples:
             layer = building.layer_with(xpkg.EXAMPLES_FILE, _stream(examples), scratch / "examples")
             image = image.with_layer(layer, "upbound")
@@ -111,9 +110,8 @@ async def _runtime(inputs: BuildInputs, settings: RegistrySettings, scratch: Pat
         return LocalImage.empty()
     async with aclosing(Registries(settings)) as registries:
         try:
-            return await building.pull(
-                registries, parse_image(inputs.runtime_image).qualified(DOCKER_HUB), scratch
-            )
+            image = parse_image(inputs.runtime_image).qualified(DOCKER_HUB)
+            return await building.pull(registries, image, scratch)
         except SailplaneError as error:
             raise SailplaneError(
                 f"cannot pull {inputs.runtime_image}: {error}. For an image that only Docker has, "

@@ -26,9 +26,8 @@ async def push(package: str, files: Sequence[Path], settings: RegistrySettings) 
         if len({(each.config.get("os"), each.config.get("architecture")) for each in images}) < len(images):
             raise SailplaneError("two of the files are for the same platform. Give one for each")
         async with aclosing(Registries(settings)) as registries:
-            digest = await building.push(
-                await registries.repository(image, actions="pull,push"), image.version, images
-            )
+            repository = await registries.repository(image, actions="pull,push")
+            digest = await building.push(repository, image.version, images)
     return str(image._replace(digest=digest))
 
 
