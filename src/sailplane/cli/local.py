@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from sailplane.local.state import Folder
     from sailplane.workflows.embedded.status import Status
 
-# `up` passes these flags to `core start` itself, to connect it to the other components, so users may not.
+# `up` sets these flags of `core start` itself, to wire the components together. Users may not pass them.
 _WIRING = (
     "--kubeconfig",
     "--rbac-kubeconfig",
@@ -155,7 +155,8 @@ def _controller_options(context: typer.Context) -> dict[str, Any]:
         }
 
     ports = {name: f"--{name}-port" for name in ("webhook", "health-probe", "metrics")}
-    # Paths are repeated in absolute form, as a later `up` may run in another directory. The last flag wins.
+    # Each path flag is appended again with its absolute path, as a later `up` may reuse the flags from another
+    # directory. When a flag is repeated, the last one wins.
     paths = (
         "--source-dir",
         "--tls-client-certs-dir",

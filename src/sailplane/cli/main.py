@@ -1,4 +1,4 @@
-"""The `sailplane` command. Commands import their work when they run, so that help is instant."""
+"""The `sailplane` command. Each subcommand imports its modules only when it runs, so that --help is instant."""
 
 import gc
 import sys

@@ -67,7 +67,7 @@ def delete(
 
 
 def applier(files: Sequence[str], timeout: float, *, wait: bool) -> Callable[[Path], Awaitable[None]]:
-    """Return the step with which `up` applies files. They are read now, so that a mistake in them starts nothing."""
+    """Return a function that applies `files`, for `up`. The files are read now, so a bad one fails before startup."""
     from sailplane.kube.config import load_kubeconfig
     from sailplane.workflows.objects.apply import apply
 
@@ -76,7 +76,7 @@ def applier(files: Sequence[str], timeout: float, *, wait: bool) -> Callable[[Pa
 
 
 def connected(kubeconfig: Path | None, context: str | None, folder: Path | None, work: Work) -> None:
-    """Run `work` on the cluster that a writing command is meant for, after telling the user which one that is."""
+    """Choose the cluster for a command that writes, print which one it is, and run `work` with a client for it."""
 
     from sailplane.workflows.cluster import cluster_to_change
 

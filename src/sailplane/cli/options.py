@@ -77,7 +77,7 @@ MemoryLimit = Annotated[int, typer.Option(min=256, max=2**20, metavar="MIB", hel
 
 
 def run(work: Coroutine[Any, Any, _T]) -> _T:
-    """`asyncio.run`, imported late like all that `--help` does not need."""
+    """Call `asyncio.run`. The import is deferred to keep `--help` fast."""
     import asyncio
 
     return asyncio.run(work)

@@ -1,4 +1,4 @@
-"""The flags that the commands of a running control plane have in common."""
+"""The flags that `core start`, `rbac start` and the installation commands share."""
 
 import os
 import re

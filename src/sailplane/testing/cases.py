@@ -74,7 +74,7 @@ def read_cases(paths: Sequence[str]) -> list[Case]:
 
 
 def _cases_in(source: str, data: bytes) -> Iterator[Case]:
-    """Yield a file's cases. A file that never mentions the kind is not parsed, as it may be broken on purpose."""
+    """Yield a file's cases. A file without the word CompositionTest is not parsed: it may be broken on purpose."""
     for document in read_documents(data, source) if KIND.encode() in data.replace(b"\0", b"") else ():
         if isinstance(document.value, dict) and document.value.get("kind") == KIND:
             (manifest,) = objects_in(document.value, document, ())

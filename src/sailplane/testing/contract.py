@@ -34,7 +34,7 @@ def check_contract(
     objects: Sequence[Mapping[str, Any]] = (),
     timeout: float = 60,
 ) -> None:
-    """Take one resource through its life, and raise `AssertionError` at the first promise that is broken.
+    """Create, update and delete one resource. Raise `AssertionError` at the first guarantee that the provider breaks.
 
     It really creates and deletes the resource, and needs no cluster. `provider` may be a package's address.
     `edit` is a merge patch for `spec.forProvider`, and `objects` are the ProviderConfig and the Secrets.
@@ -105,7 +105,8 @@ class _LifecycleCheck:
     async def live(self, edit: Obj) -> None:
         before = await self._desired()
         if found := await self._observe(before):
-            # Only a kind with no external resource may exist before its create. It vanishes on deletion.
+            # A kind that has no external resource is found even before its create. Such a kind reports "not found" once
+            # the object is being deleted, which tells it apart from a real resource whose name is taken.
             _require(
                 not await self._observe(_deleting(before)), "the resource exists already. Use another name"
             )
@@ -129,7 +130,8 @@ class _LifecycleCheck:
                 await self._delete()
             raise
         await self._delete()
-        # A resource that lives only in state, such as a random name, is still found now and cannot be duplicated.
+        # A duplicate create matters only for a real resource. A resource that exists only in saved state, such as a
+        # random string, is recognized by still being found after its deletion.
         is_real = would_double and not await self._observe(await self._desired())
         _require(
             not is_real, "crash safety: if the answer to a create is lost, the resource is created twice"

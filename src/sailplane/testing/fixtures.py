@@ -36,7 +36,7 @@ def sailplane_kubeconfig() -> Iterator[Path]:
 
 @pytest.fixture
 def sailplane_render(request: pytest.FixtureRequest) -> Callable[..., Composed]:
-    """A function `(composite, *setup, observed=())` that renders. It takes objects, or paths from the test's file."""
+    """A function `(composite, *setup, observed=())` that renders an XR, from objects or paths relative to the test."""
 
     def read(*given: _Given) -> list[Manifest]:
         found: list[Manifest] = []

@@ -28,7 +28,7 @@ def run_function(
     input: Obj | None = None,
     required: Mapping[str, Sequence[Obj]] | None = None,
 ) -> Outcome:
-    """Raises `AssertionError` with the message of a function that fails."""
+    """Run the function once and return what it composed. A fatal result raises `AssertionError`."""
     state = State(Item(dict(composite)), {name: Item(each) for name, each in (observed or {}).items()})
     response = asyncio.run(respond(function, Request(state, State(), input, resources=required or {})))
     for result in response.results:

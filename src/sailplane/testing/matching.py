@@ -51,7 +51,7 @@ def failures(case: Case, got: Composed) -> Iterator[str]:
 def mismatches(
     found: Any, wanted: Any, at: tuple[Segment, ...] = (), is_secret: bool = False
 ) -> Iterator[tuple[tuple[Segment, ...], str]]:
-    """Yield each difference. Only a map's wanted keys count, null means absent, and conditions are matched by type."""
+    """Yield each difference from `wanted`. Extra keys are ignored, null means absent, and conditions match by type."""
     if isinstance(wanted, dict) and isinstance(found, dict):
         for key, value in wanted.items():
             hides = is_secret or (found.get("kind") == "Secret" and key in ("data", "stringData"))

@@ -1,4 +1,4 @@
-"""The page's server. It listens on loopback, answers only reads, and only to whoever has the token."""
+"""The web server of `sailplane ui`. It is read-only, listens on loopback, and its API requires a bearer token."""
 
 import asyncio
 import hmac
@@ -44,7 +44,7 @@ class PageSettings:
     namespace: str | None = None
     discovery_interval: float = 10.0
     long_poll_timeout: float = 20.0
-    """Seconds for which a request for changes waits if there is none."""
+    """How many seconds /api/changes waits for a change before it answers with none."""
 
 
 async def serve(client: Client, settings: PageSettings, announce: Callable[[str], None]) -> None:

@@ -1,1 +1,1 @@
-"""One module per command."""
+"""The logic behind the commands in `cli/`, with a module or package for each command."""

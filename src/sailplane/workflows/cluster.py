@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 def choose_cluster(
     kubeconfig: Path | None = None, context: str | None = None, folder: Path | None = None
 ) -> ClusterConfig:
-    """Choose by flags, then $KUBECONFIG, a running embedded control plane, ~/.kube/config, and the pod's account."""
+    """Return the first of: the flags, $KUBECONFIG, a running embedded control plane, ~/.kube/config, in-cluster."""
     if folder is not None:
         if kubeconfig or context:
             raise SailplaneError("--dir and --kubeconfig or --context each choose a cluster; give only one")
@@ -88,9 +88,10 @@ def _embedded(folder: Path | None) -> ClusterConfig | None:
 
 
 def cloud_access(cluster: ClusterConfig | None, profiles: Mapping[str, str | None]) -> "ProviderSettings":
-    """The settings for a command that reads a cloud itself. `profiles` has the user's flags, by family.
+    """Return the provider settings for a command that calls a cloud directly, such as `plan` or `import`.
 
-    An embedded control plane's kubeconfig names its emulator and its profiles. The emulator always wins.
+    `profiles` holds the user's --<family>-profile flags. They override the profiles that an embedded control plane
+    records in its kubeconfig. If that control plane emulates the cloud, the emulator is used and a flag is an error.
     """
     from sailplane.builtin.table import FAMILIES, emulator_of
     from sailplane.managed.provider import CloudSettings, ProviderSettings

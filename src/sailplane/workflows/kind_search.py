@@ -21,7 +21,7 @@ from sailplane.managed.provider import Offer, ProviderSettings
 from sailplane.terraform.catalog.rows import Kind
 
 _NAMESPACED = "m"
-"""The label that Crossplane puts into the API groups of namespaced managed resources."""
+"""The part of an API group that marks namespaced managed resources, as in `topic.kafka.m.crossplane.io`."""
 _CLUSTER_TIMEOUT = 10.0
 
 
@@ -33,7 +33,7 @@ class BuiltinKind:
 
     @property
     def row(self) -> Kind | None:
-        """The kind's row in the catalog of `cloud`. A kind without a row has its whole CRD in `offer`."""
+        """The kind's row in the catalog of `cloud`, if any. Without a row, `offer.summary` is the complete CRD."""
         return self.cloud.catalog.find(self.gvk.group, self.gvk.kind) if self.cloud else None
 
     @property
@@ -52,11 +52,11 @@ async def find_kind(
     cluster: Callable[[], ClusterConfig] | None = None,
     namespaced: bool | None = None,
 ) -> BuiltinKind:
-    """Return the kind that `subject` names: a kind or its plural, then any labels of its API group.
+    """Return the kind that `subject` names: a kind or its plural, then any dot-separated parts of its API group.
 
-    If several providers have the kind, the first of `plugins` and `FAMILIES` wins, and `say` is told of the others.
-    A label that none of them has may name a plugin that is installed in `cluster`. `namespaced` overrides the
-    scope that the subject names.
+    If several providers have the kind, the first in `plugins`, then in `FAMILIES`, wins, and `say` prints the others.
+    If none of their groups has one of the parts, the first part is looked up as a `terraform://` Provider in `cluster`.
+    `namespaced`, if given, overrides the scope that `subject` implies by having or lacking `.m`.
     """
     name, *labels = re.split(r"\.+", subject.lower().rstrip("."))
     namespaced = _NAMESPACED in labels if namespaced is None else namespaced

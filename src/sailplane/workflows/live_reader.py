@@ -44,10 +44,10 @@ class LiveReader:
 
 
 class ListingReader(LiveReader):
-    """A Reader for admission webhooks, which must see an object created or deleted a moment ago, yet answer in time.
+    """A Reader for admission webhooks, which need fresh data but must answer before the API server's timeout.
 
-    Lists, CRDs and claims come from the API server. The children of listed objects may number thousands, so they come
-    from `cached`.
+    Lists, CRDs, claims and gets of a kind already listed go to the API server, so that a recent create or delete is
+    seen. Other gets and index lookups use `cached`, since the listed objects may have thousands of children.
     """
 
     def __init__(self, client: Client, cached: Reader) -> None:

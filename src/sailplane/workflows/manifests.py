@@ -43,7 +43,7 @@ class Manifest:
 
 
 def read_manifests(paths: Sequence[str], warn: Callable[[str], None]) -> list[Manifest]:
-    """Read objects to send to a cluster. Raise if there is none, one has no name, or two copies of one differ."""
+    """Read the objects to send to a cluster. Raise on empty input, a nameless object, or conflicting duplicates."""
     manifests = [manifest for path in dict.fromkeys(paths) for manifest in read_objects(path, warn)]
     if not manifests:
         raise SailplaneError(f"there is no object in {', '.join(paths)}; expected YAML or JSON manifests")

@@ -88,7 +88,7 @@ def _is_builtin(name: str) -> bool:
 
 
 def _lines_about(name: str, log: Iterable[str]) -> Iterator[str]:
-    """Keep the log lines that the built-in function `name` printed, or that mention that provider's API group."""
+    """Filter a controller's log to package `name`: a function's printed output, or lines with a provider's group."""
     service = re.search(r"provider-(?:family-)?([a-z0-9]+)(?:-([a-z0-9]+))?$", name)
     if service is None:
         return printed_by(name, log)

@@ -27,7 +27,7 @@ async def up(
     apply: Callable[[Path], Awaitable[None]] | None,
     say: Say,
 ) -> None:
-    """Start the control plane, then call `apply` with its kubeconfig. If that fails, a detached plane keeps running."""
+    """Start the control plane and call `apply` with its kubeconfig. With `detach`, it runs on even if `apply` fails."""
     emulator = emulator_of(options.emulate) if options.emulate else None
     check_emulator_installed(options, emulator)
     for family, profile in options.profiles.items():

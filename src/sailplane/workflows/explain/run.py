@@ -1,4 +1,4 @@
-"""Puts together what `sailplane explain` prints: for a kind, one of its fields, or a cloud's own subject."""
+"""Builds the output of `sailplane explain` for a kind, a field, or a cloud-specific subject such as `addon`."""
 
 import re
 from dataclasses import asdict, dataclass

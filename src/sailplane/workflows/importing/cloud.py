@@ -28,7 +28,7 @@ from sailplane.workflows.render.offline import OfflineReader
 async def access(
     kind: BuiltinKind, profiles: Mapping[str, str | None], choose_cluster: Callable[[], ClusterConfig]
 ) -> AsyncIterator[tuple[Reader, ProviderSettings]]:
-    """Yield where to read ProviderConfigs, and the provider's settings. With a profile, no cluster is needed."""
+    """Yield a Reader for ProviderConfigs, and the provider's settings. With a profile, no cluster is needed."""
     if profiles.get(kind.family.name):
         yield OfflineReader([]), cloud_access(None, profiles)
         return

@@ -27,7 +27,7 @@ class Found:
     state: ExternalState
     parameters: Obj
     account: str = ""
-    """The resource's account, if known. It stops a ProviderConfig of another account from finding a namesake."""
+    """The resource's cloud account, if known. Recorded so that a same-named resource elsewhere is not adopted."""
 
     @classmethod
     def of_row(
@@ -53,7 +53,7 @@ def manifests_of(found: Sequence[Found], namespace: str, config: str) -> list[Ob
             spec["providerConfigRef"] = {"name": config} | (
                 {"kind": "ClusterProviderConfig"} if namespace else {}
             )
-        # The object only observes for now. The adoption takes place when its policies are widened.
+        # The ADOPT annotation takes effect later, once the user widens managementPolicies beyond Observe.
         annotations = {EXTERNAL_NAME: each.state.external_name, ADOPT: "true"} | (
             {ACCOUNT: each.account} if each.account else {}
         )
@@ -64,7 +64,7 @@ def manifests_of(found: Sequence[Found], namespace: str, config: str) -> list[Ob
 
 
 def _link(found: Sequence[Found], objects: list[Obj]) -> None:
-    """Replace IDs with references, except where that would close a cycle: its members would wait for ever."""
+    """Replace IDs of other imported resources with references, unless that forms a cycle, which could never resolve."""
     seen = [
         clone(obj) | {"status": {"atProvider": each.state.at_provider}}
         for each, obj in zip(found, objects, strict=True)

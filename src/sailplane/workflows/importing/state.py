@@ -70,7 +70,7 @@ def _plugin_name(resource: _Resource) -> str:
 
 
 def _accounts_of(resources: Sequence[_Resource], providers: Mapping[str, CatalogProvider]) -> dict[str, str]:
-    """Return the account of each provider configuration, aliases included: the one that most of its resources name."""
+    """Map each Terraform provider configuration, such as an alias, to the account that most of its resources are in."""
     named = defaultdict[str, Counter[str]](Counter)
     for resource in resources:
         provider = providers.get(_plugin_name(resource))
@@ -123,7 +123,7 @@ async def _found(
     if instance.schema_version < plugin.schemas.resource(type_).version:
         values = await plugin.upgrade(type_, values, instance.schema_version)
     given, cloud = family.from_state(kind, values, location)
-    # An attribute that a configuration has marked as sensitive is as secret as one that the plugin marks.
+    # Drop the attributes that the Terraform code marked as sensitive, even if the plugin's schema does not mark them.
     sensitive = {
         path[0].get("value")
         for path in instance.sensitive_attributes

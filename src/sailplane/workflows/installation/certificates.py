@@ -12,7 +12,7 @@ _MANAGER = "sailplane-certificates"
 
 
 async def keep_certificates(client: Client, namespace: str, server_secret: str) -> Obj:
-    """Return the webhooks' up-to-date Secret. Writes are conditional, so racing replicas agree on one certificate."""
+    """Issue or renew the certificates, and return the webhooks' Secret. A replica that loses a write race rereads."""
 
     async def read(name: str) -> Obj | None:
         with suppress(NotFound):

@@ -102,7 +102,8 @@ async def _install_package(client: Client, gvk: GVK, image: Image) -> None:
 def _unfinished(obj: Obj) -> str:
     if obj["kind"] == CRD.kind and not is_true(obj, "Established"):
         return "is not established; `kubectl describe` on it says why"
-    # The aggregated role's newest rule is the one for deployments, so an upgrade too waits until that appears.
+    # Kubernetes fills in an aggregated role's rules asynchronously. The check is for the rule on deployments, the one
+    # that Sailplane added last, so that an upgrade does not mistake the previous version's rules for the new ones.
     is_own_role = "aggregationRule" in obj and name_of(obj) == "crossplane"
     if is_own_role and "deployments" not in str(obj.get("rules")):
         return "has no rules; check that kube-controller-manager is running"

@@ -1,4 +1,4 @@
-"""`sailplane uninstall`: empties a control plane, deleting each object before those that its deletion needs."""
+"""`sailplane uninstall`: deletes everything in stages, such as managed resources before their ProviderConfigs."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -118,7 +118,8 @@ async def _orphan(client: Client, lister: ObjectLister, deadline: Deadline) -> N
         raise SailplaneError(
             f"nothing was removed: something sets the policy of {some_of(unsafe)} back. Stop that first"
         )
-    # An XR that is being deleted never composes again, so each is deleted and only then unpaused.
+    # Each XR is deleted while still paused, and then unpaused. A deleting XR no longer composes, so it cannot revert
+    # the orphan policies set above.
     for obj in await _list(lister, ("claim", "composite")):
         if dig(obj, "metadata", "labels", IN_USE):
             await _patch(client, obj, {"metadata": {"labels": {IN_USE: None}}})

@@ -84,7 +84,8 @@ class _Applier:
     async def send_when_served(self, manifests: list[Manifest]) -> None:
         announced = False
         while manifests:
-            # Definitions are checked before discovery, so a kind that is installed in between is not called unknown.
+            # Discovery is read again after the pending definitions. In the other order, a kind installed between the
+            # two reads would look neither served nor pending, and be reported as unknown.
             coming = {gvk: await self._pending_definition(gvk) for gvk in await self._unserved(manifests)}
             unserved = await self._unserved(manifests)
             served = [each for each in manifests if each.gvk not in unserved]

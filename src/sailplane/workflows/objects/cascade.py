@@ -46,7 +46,11 @@ class Cascade:
 async def cascade_of(
     holder: Obj, going: Collection[str], reader: Reader, lister: ObjectLister
 ) -> Cascade | None:
-    """Return what deleting `holder` also deletes, apart from the UIDs in `going`. Raise if any of it is protected."""
+    """Return the data that deleting `holder`, a definition or a namespace, would destroy, if the user must confirm it.
+
+    `going` has the UIDs that the user is deleting anyway, which are left out. Raise if a definition's data is
+    protected.
+    """
     if is_deleting(holder):
         return None
     if GVK.of(holder) == NAMESPACE:

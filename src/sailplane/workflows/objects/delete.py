@@ -25,7 +25,8 @@ def stage_of(resource: Resource) -> int:
     if RECONCILED.intersection(resource.categories):
         return 1
     if "providerconfig" in resource.categories:
-        return 2  # A ProviderConfig outlives its users, which need its Secret until they are gone.
+        # Before Secrets (stage 3): a ProviderConfig lingers while resources use it, and they need its Secret.
+        return 2
     if resource.gvk == NAMESPACE:
         return 5
     return 4 if defines_kinds(resource.gvk) else 3
@@ -91,7 +92,10 @@ async def _existing(reader: LiveReader, refs: Iterable[Ref]) -> dict[Ref, Obj]:
 
 
 async def _approve(client: Client, ref: Ref, agreed: Cascade) -> None:
-    """Record the user's approval, unless objects have appeared since it was given. The webhook then names those."""
+    """Annotate the definition as approved for deletion, unless more objects are now at risk than the user agreed to.
+
+    In that case the admission webhook denies the deletion, and its message names the objects.
+    """
     now = Cascade(agreed.holder, await objects_at_risk(agreed.holder, LiveReader(client)))
     if now.stakes and now.uids <= agreed.uids:
         approval = approval_patch(now.holder, now.stakes, MANAGER)

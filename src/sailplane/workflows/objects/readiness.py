@@ -1,4 +1,4 @@
-"""Whether an object of any kind has become what its manifest asks for."""
+"""Whether an object of any kind is ready, judged by its conditions."""
 
 from dataclasses import dataclass
 
@@ -56,7 +56,7 @@ def progress_of(obj: Obj, resource: Resource) -> Progress:
 
 
 def warnings_of(obj: Obj) -> list[Condition]:
-    """Return the conditions that matter even on a Ready object: data lost or held back, or a field not enforced."""
+    """Return the conditions that warn even when Ready: a vanished resource, a held deletion, an unenforced field."""
     alarms = {HAS_VANISHED: "True", HELD: "True", ENFORCED: "False"}
     found = ((find_condition(obj, type_), status) for type_, status in alarms.items())
     return [condition_from(each) for each, status in found if each and each.get("status") == status]

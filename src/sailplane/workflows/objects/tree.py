@@ -11,7 +11,7 @@ from sailplane.api.objects import GVK, Obj, Ref, name_of
 from sailplane.kube.client import Client
 from sailplane.workflows.objects.readiness import Progress, progress_of
 
-# From this many objects of a kind and namespace, one list costs less than their gets.
+# With at least this many objects of one kind and namespace, one LIST is cheaper than a GET for each.
 _WORTH_A_LIST = 8
 
 

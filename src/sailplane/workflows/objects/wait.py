@@ -49,7 +49,7 @@ async def until_ready(client: Client, refs: Sequence[Ref], deadline: Deadline, d
 
 
 async def until_gone(client: Client, trees: Sequence[Node], deadline: Deadline, display: Display) -> None:
-    """Wait until all objects are gone. Read `trees` before deleting, since a parent may go before its children."""
+    """Wait until every object in `trees` is gone. Read them before deleting: a parent may go before its children."""
 
     def remaining(found: Sequence[Node]) -> list[Node]:
         return [node for tree in found for node in tree.walk() if not node.is_gone]

@@ -1,1 +1,1 @@
-"""`sailplane plan`: runs the controllers' deciding code on a simulated cluster until it converges."""
+"""`sailplane plan`: runs the controllers' decision logic against a simulated cluster until nothing more changes."""

@@ -48,7 +48,8 @@ async def composites_of(cluster: SimulatedCluster, entry: Entry) -> list[Obj]:
 async def referrers(cluster: SimulatedCluster, changed: list[Entry]) -> list[Obj]:
     """Managed resources that may take a value from a changed object.
 
-    They have a reference that is resolved on every reconcile, or name a changed object such as a Secret.
+    Such a resource has a reference that is resolved on every reconcile, or its spec names a changed object that is not
+    a managed resource, such as a Secret.
     """
     sources = {each.ref.name for each in changed if not dig(each.written or each.live, "spec", "forProvider")}
     found = []

@@ -37,7 +37,7 @@ class ComposingPreview:
     view: ClusterView
     functions: Functions
     enqueue: Callable[[Entry], None]
-    """Adds another object to those that are planned."""
+    """Queues another object, such as a composed resource, to be previewed too."""
     delete: Callable[[Ref], Awaitable[None]]
 
     async def claim(self) -> Prediction:
@@ -102,7 +102,10 @@ class ComposingPreview:
         return Prediction([change_of(self.entry.ref, "none", notes=notes), *held])
 
     async def _held(self, xr: Composite, holds: list[Hold]) -> list[Change]:
-        """A change for each dropped resource that is held and not deleted. An existing hold is only noted."""
+        """Return a "hold" change for each resource that the pipeline dropped, but whose deletion awaits approval.
+
+        A resource that is already held in the live cluster gets the action "none".
+        """
         changes = []
         for hold in holds:
             ref, name = hold.composed.ref, hold.composed.name
@@ -155,7 +158,7 @@ class ComposingPreview:
         raise SailplaneError(f"No XRD defines {gvk}.")
 
     async def _function(self, name: str, reader: Reader) -> Function:
-        """Look up a built-in Function by its image, since one that the files install has no revision yet."""
+        """Return the named Function. A built-in one is found by image, since a new Function has no revision yet."""
         package = await reader.get(FUNCTION, name)
         is_plain = package and {ENDPOINT, RUNTIME}.isdisjoint(annotations_of(package))
         builtin = self.functions.builtin(image_of(package or {}), COMPOSITION) if is_plain else None

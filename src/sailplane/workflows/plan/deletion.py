@@ -61,7 +61,7 @@ async def _defined_by(definition: Obj, cluster: SimulatedCluster) -> list[Obj]:
 
 
 async def _data_at_stake(cluster: SimulatedCluster, entry: Entry, live: Obj) -> str:
-    """Why deleting a definition would be refused, or "". A Configuration's approval covers its XRDs."""
+    """Why the webhook would refuse to delete this definition, or "". XRDs deleted with their Configuration pass."""
     if not is_definition(entry.ref.gvk) or entry.goes_with_definition:
         return ""
     going = {
@@ -98,7 +98,7 @@ async def preview_deletion(
     assert live is not None
     change = change_of(entry.ref, "delete")
     deleted = {"metadata": {"deletionTimestamp": clock.timestamp(clock.now())}}
-    # `recorded` holds any change of protection that the object's parent would pass down first.
+    # `recorded` is applied first, since the object's parent may be about to add or lift its deletion protection.
     obj = patched(patched(live, entry.recorded), deleted)
     refusal = "It is paused." if is_paused(live) else ""
     if is_managed:
@@ -107,7 +107,7 @@ async def preview_deletion(
         if resource.may_hold_resource:
             change.action, change.in_cloud = "orphan" if isinstance(decision, Release) else "delete", True
             change.fields = [Field(f"metadata.annotations[{EXTERNAL_NAME}]", external_name_of(live), None)]
-        # A provider that is not built in also waits while paused, but has none of the driver's other rules.
+        # `kind` is None if the provider is not built in. Of `precheck`'s reasons to wait, only a pause applies then.
         waits = isinstance(decision, Wait) and (kind or resource.is_paused)
         refusal = (refusal or decision.report.events[-1][1]) if decision and waits else ""
     obstacle = (

@@ -12,7 +12,7 @@ from sailplane.kube.client import Client
 from sailplane.workflows.objects.tree import get_if_exists
 
 _T = TypeVar("_T")
-# From this many objects of a kind, one list costs less than their gets.
+# With at least this many objects of one kind, one LIST is cheaper than a GET for each.
 _LIST_THRESHOLD = 8
 
 

@@ -1,4 +1,4 @@
-"""What the managed driver would do about one resource."""
+"""Predicts what the managed reconciler would do with one managed resource."""
 
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, replace
@@ -53,7 +53,7 @@ class ManagedPreview:
     """Why the cloud is not queried; empty if it is."""
 
     async def run(self) -> Prediction:
-        """If the caller cannot connect or may not read an input, fall back to the object's stored state."""
+        """Predict the reconcile. If the user cannot reach the cloud or read an input, use the object's stored state."""
         try:
             return await self._attempt()
         except StageFailed as error:
@@ -188,7 +188,7 @@ class ManagedPreview:
         return [each for each in fields if not is_reference(fieldpath.parse(each.path), self.kind)]
 
     async def _simulate_outcome(self, decision: _WithResource, dry_run: DryRun, *, is_new: bool) -> None:
-        """Give the simulated object the status and connection secret that it would have, for its readers."""
+        """Simulate the status and connection secret after the reconcile, so that dependent objects can read them."""
         obj, state = decision.obj, dry_run.state
         if state is None:
             is_name_known = self.kind.named_by_user or not is_new

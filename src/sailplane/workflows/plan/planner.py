@@ -75,7 +75,7 @@ class _Planner:
         self._knows_kinds_in_use = False
         self._slots = asyncio.Semaphore(_CONCURRENCY)
         self._decided: dict[Identity, tuple[int, set[object]]] = {}
-        """The objects to plan: for each, the tick of its last preview and the `changed_at` keys that it read."""
+        """For each object to plan: when it was last previewed, and what it read then, as keys of `changed_at`."""
         self._predictions: dict[Identity, Prediction] = {}
         self._caveats: list[Caveat] = []
 
@@ -203,8 +203,8 @@ class _Planner:
                 self._predictions[identity] = await self._preview(entry, view) if desired else Prediction()
             except SailplaneError as error:
                 self._predictions[identity] = Prediction(unknown=str(error))
-        # An XR is previewed again when its own status changes, since its pipeline reads that. A managed resource
-        # depends on its spec alone, which `changed_at` tracks under the entry.
+        # Each object also depends on itself. An XR's pipeline reads its status, so an XR uses the key `identity`, which
+        # any change bumps. A managed resource uses the key `entry`, which only an apply or a delete bumps.
         self._decided[identity] = began, view.reads | {entry if entry.ref.gvk in self._known else identity}
 
     async def _preview(self, entry: Entry, view: ClusterView) -> Prediction:

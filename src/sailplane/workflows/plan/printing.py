@@ -61,7 +61,7 @@ def summary(plan: Plan) -> str:
 
 
 def markdown(plan: Plan) -> str:
-    """All but the summary goes in a code block, whose fence is longer than any run of backticks inside."""
+    """Format the plan as Markdown. The details go in a code block whose fence no backticks in them can close."""
     body = "\n".join(text for _, text in lines(plan)).rpartition("\n")[0].strip("\n")
     fence = "`" * max([3, *(len(each) + 1 for each in re.findall("`+", body))])
     heading = f"### Sailplane plan\n\n**{summary(plan)}**\n"

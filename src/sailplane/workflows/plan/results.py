@@ -47,7 +47,7 @@ def change_of(ref: Ref, action: Action, **more: Any) -> Change:
 
 
 class Prediction(msgspec.Struct):
-    """What one object's controller would do. `unknown` and `unchecked` are the reasons for its caveats."""
+    """What one object's controller would do. `unknown` says why that is unclear, `unchecked` why drift is not known."""
 
     changes: list[Change] = []
     unknown: str = ""

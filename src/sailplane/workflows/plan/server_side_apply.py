@@ -15,7 +15,7 @@ _METADATA = {"properties": {"ownerReferences": _OWNERS, "finalizers": {"x-kubern
 
 
 def applied(live: Obj | None, desired: Obj, managers: Iterable[str], schema: Obj) -> Obj:
-    """`live` must be in the version of `desired`. Fields that only `managers` own and `desired` omits are removed."""
+    """Return `live` after applying `desired`, of the same version. Omitted fields that only `managers` own go away."""
     if GVK.of(desired) == SECRET:
         texts = {
             key: base64.b64encode(str(text).encode()).decode()

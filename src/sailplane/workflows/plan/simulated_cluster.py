@@ -44,18 +44,18 @@ from sailplane.workflows.schemas.catalog import Catalog, resource_of, schema_for
 
 @dataclass(slots=True, eq=False)
 class Entry:
-    """An object in the plan. Its changes are kept as separate layers, so that each can be computed again."""
+    """An object in the plan, in layers that can each be recomputed: `live`, `written`, `recorded`, then `outcome`."""
 
     ref: Ref
     live: Obj | None
     written: Obj | None
     """The object after the apply by the user or by its parent. None if it is deleted."""
     recorded: Obj = field(default_factory=dict)
-    """A merge patch that its own controller, or its parent's, would add."""
+    """The merge patch that the object's controller, or its parent's controller, would apply on top of `written`."""
     outcome: Obj = field(default_factory=dict)
     """The status and the annotations that the object would have once it is reconciled."""
     manifest: Obj | None = None
-    """What was applied. `managers` are the field managers that count as its applier."""
+    """The manifest that was applied. In managedFields, it replaces the entries of the field managers in `managers`."""
     managers: tuple[str, ...] = ()
     is_shown: bool = True
     goes_with_definition: bool = False
@@ -104,8 +104,8 @@ class SimulatedCluster:
     async def learn_providers(self, in_files: list[Obj], *, runs_any: bool) -> list[Obj]:
         """Load the kinds of the built-in providers. If Providers cannot be read, Upbound's families are assumed.
 
-        Loading a plugin's kinds runs the plugin. So without `runs_any`, a plugin that only the files install is
-        skipped, and its Provider is returned.
+        Loading a plugin's kinds runs the plugin. So without `runs_any`, a plugin that is named in the files but not
+        installed in the cluster is skipped. Return the Providers that were skipped.
         """
         try:
             installed = list((await self.live.objects(PROVIDER)).values())
@@ -198,9 +198,9 @@ class SimulatedCluster:
         return entry
 
     def change(self, entry: Entry, **layers: Obj | None) -> None:
-        """Set layers of an entry, and note the tick in `changed_at`, so that its readers are previewed again.
+        """Set layers of an entry, and bump its keys in `changed_at`, so that objects that read it are previewed again.
 
-        Any change is noted under the object's identity and its kind, and a change of `written` under the entry.
+        Any change bumps the object's identity and its kind. A change of `written` also bumps the key `entry`.
         """
         before, written = entry.current, entry.written
         for name, value in layers.items():

@@ -1,4 +1,4 @@
-"""Stands in for the external resource with what its object has stored, when the cloud cannot be reached."""
+"""An `External` that answers from the live object's spec and status, for when the cloud is not queried."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -51,7 +51,7 @@ class StoredExternal(NothingToChange):
 
 
 def beyond_stored_state(live: Obj | None, desired: Obj, kind: ManagedKind) -> str:
-    """Why comparing the old spec with the new one would mislead, or "" if it would not."""
+    """Why this change cannot be predicted from stored state without the cloud (an adoption, for example), or ""."""
     name, policies = external_name_of(desired), Policies.of(desired)
     if live is None:
         is_adopted = (

@@ -68,7 +68,7 @@ def add_own_difference(change: Change, entry: Entry, kind: ManagedKind | None) -
 
 
 def _add_move(change: Change, entry: Entry) -> None:
-    """Report a composed resource's new name. If the external resource changes too, it stays an update."""
+    """Report a changed name in the Composition as a "move". If the cloud resource changes too, only add a note."""
     old, new = (annotations_of(each or {}).get(RESOURCE_NAME) for each in (entry.live, entry.written))
     if old and new and old != new:
         change.notes = [*change.notes, f"It moves from the name {old} to {new}."]
@@ -108,7 +108,7 @@ def _parent(entry: Entry) -> str:
 
 
 def _redacted(plan: Plan, cluster: SimulatedCluster) -> Plan:
-    """Redact secrets and mask placeholders: a generated name becomes `stem-*`, and a value becomes unknown."""
+    """Redact secrets, and hide what the plan made up: `db-1a2b3` becomes `db-*`, and a field shows as unknown."""
     longest_first = sorted({UNKNOWN_MARKER, *cluster.placeholders}, key=len, reverse=True)
     made_up = re.compile("|".join(map(re.escape, longest_first)))
 

@@ -39,7 +39,7 @@ _URL = re.compile(r"""[a-z+]+://[^\s"']+""")
 
 @dataclass(slots=True)
 class UnchangedReader:
-    """A `Reader` that refuses to hand out an object that the files make or change."""
+    """A `Reader` that raises, while `is_strict`, if it reads an object that the files create or change."""
 
     reader: Reader
     cluster: SimulatedCluster
@@ -81,7 +81,7 @@ def _content(obj: Obj) -> Obj:
 
 @dataclass(frozen=True, slots=True)
 class KnownEndpoints:
-    """A `Connector` that connects only as the cluster's own ProviderConfigs and Secrets say."""
+    """A `Connector` that refuses to connect if the files change its ProviderConfig, its Secrets or an endpoint."""
 
     connector: Connector
     cluster: SimulatedCluster
@@ -95,13 +95,13 @@ class KnownEndpoints:
                 raise SailplaneError(f"the files set {field}, which may say where credentials go. {HINT}")
         unchanged = UnchangedReader(reader, self.cluster)
         async with self.connector.connect(obj, unchanged) as external:
-            # Once connected, a provider reads only values to compare, which the files may change.
+            # After connecting, a provider reads only inputs to compare, such as a password. The files may change those.
             unchanged.is_strict = False
             yield external
 
 
 def _addresses(obj: Obj) -> Iterator[tuple[str, str]]:
-    """The fields that may be endpoints, with their values. No schema says so, so this goes by name and form."""
+    """Yield the path and value of each likely endpoint. Schemas do not mark them, so field names and `://` decide."""
 
     def within(value: Any, path: str) -> Iterator[tuple[str, str]]:
         if isinstance(value, dict):

@@ -116,7 +116,7 @@ async def render_composite(
 
 
 def _incomplete_resources(plan: CompositePlan) -> dict[str, Obj]:
-    """Return the composed resources that could not be applied yet. They are printed, as users render fragments too."""
+    """Return composed resources that are deferred or lack a kind. They are printed, as users render unfinished work."""
     return plan.deferred | {
         name: merged(item.resource, {"metadata": {"annotations": {RESOURCE_NAME: name}}})
         for name, item in plan.desired.resources.items()
@@ -160,7 +160,7 @@ def _check_compatible(xr: Composite, composition: Manifest) -> None:
 
 
 def _is_self(obj: Obj, xr: Composite) -> bool:
-    """Whether `obj` is the XR or a render's result. An earlier render's output, which has both, may be the input."""
+    """Whether `obj` is the XR or a Result or Context document, as when an earlier render's output is the input."""
     return Ref.of(obj) == Ref.of(xr.obj) or dig(obj, "apiVersion").startswith("render.crossplane.io/")
 
 

@@ -58,7 +58,7 @@ async def function_source(inputs: Inputs, capability: str) -> AsyncIterator[Func
 
 
 def _require_local(name: str, target: str, inputs: Inputs) -> None:
-    """Refuse to send credentials to a remote address that only a file names, and not the command line."""
+    """Raise if credentials would go to a non-loopback target. Called only if a file, not a flag, names the target."""
     from sailplane.pipeline.remote import address_of
 
     if inputs.credentials and not is_loopback(address_of(target)[0]):
@@ -76,7 +76,7 @@ def _image_of(name: str, package: Obj) -> str:
 
 
 def _with_fallback(remote: Function, builtin: Function, name: str, inputs: Inputs) -> Function:
-    """Fall back to `builtin` if nothing listens. Upstream's examples ask for the Development runtime regardless."""
+    """Call `remote`, or `builtin` if nothing listens. Crossplane's examples set the Development runtime needlessly."""
     chosen = remote
 
     async def call(request: Request) -> Response:

@@ -1,4 +1,4 @@
-"""A Reader that also has the CRDs of the observed resources, which say whether a kind holds data."""
+"""A Reader that also serves the observed resources' CRDs, so that a render can tell which kinds hold data."""
 
 from collections.abc import Iterable, Sequence
 

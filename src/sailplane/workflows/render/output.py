@@ -1,4 +1,4 @@
-"""The documents that both kinds of render print."""
+"""The output that `render` and `operation render` have in common."""
 
 from collections.abc import Iterable
 from datetime import UTC, datetime
@@ -33,7 +33,7 @@ def show_printed(outcome: Outcome, inputs: Inputs) -> None:
 
 
 def appendix(events: Iterable[Event], outcome: Outcome, inputs: Inputs) -> list[Obj]:
-    """Return the Result and Context documents that were asked for. Otherwise warnings go to standard error."""
+    """Return the Result and Context documents that flags ask for. Without Results, warnings go to standard error."""
     documents: list[Obj] = []
     for event in events:
         if inputs.include_results:

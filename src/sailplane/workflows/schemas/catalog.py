@@ -31,7 +31,7 @@ def resource_of(crd: Obj, gvk: GVK) -> Resource:
 
 
 def crds_from(definition: Obj) -> list[Obj]:
-    """Nothing, unless it is an XRD, a CRD or a ManagedResourceDefinition."""
+    """Return the CRDs that an XRD, a CRD or a ManagedResourceDefinition installs, and [] for any other object."""
     kind = str(GVK.of(definition))
     if kind in (str(CRD), str(MRD)):
         return [crd_of(definition)]
@@ -43,7 +43,7 @@ def crds_from(definition: Obj) -> list[Obj]:
 
 
 class Catalog:
-    """A built-in kind gets its schema only when it is asked for."""
+    """CRDs by `Kind.group`. A built-in kind's CRD is generated only when it is first asked for."""
 
     def __init__(self, builtins: Builtins) -> None:
         self._builtins = builtins
@@ -55,7 +55,7 @@ class Catalog:
         self._crds |= {kind_of(crd): crd for crd in crds}
 
     async def add_package(self, image: str) -> bool:
-        """Whether it is built in."""
+        """Add the kinds of a built-in provider package. Return False, adding nothing, if the image is not built in."""
         if package := provider_package_for(image):
             provider = self._builtins.provider(package.family)
             self.families[provider] = package.family

@@ -29,7 +29,7 @@ class Problem(NamedTuple):
 
 
 def problems_in(obj: Obj, schema: Obj, *, is_partial: bool = False) -> list[Problem]:
-    """With `is_partial`, required fields and CEL rules are not checked, since patches will complete the object."""
+    """Validate `obj`. `is_partial` skips required fields and CEL rules, for an object that patches will complete."""
     body = {key: value for key, value in obj.items() if key != "status"}
     found = list(_unknown_fields(body, structural.as_resource(schema), ()))
     stored = prune_and_default(body, structural.as_resource(schema), "", Omissions())
@@ -113,6 +113,6 @@ def _rules(value: Any, schema: Obj, at: Path) -> Iterator[Problem]:
 
 
 def _unescaped(rule: str) -> str:
-    """Kubernetes spells a field that is a keyword of CEL as `__name__`."""
+    """Rewrite Kubernetes' escapes of CEL keywords into plain CEL: `self.__namespace__` becomes `self['namespace']`."""
     rule = re.sub(r"has\(([\w.]+)\.__([a-z]+)__\)", r"('\2' in \1)", rule)
     return re.sub(r"\.__([a-z]+)__", r"['\1']", rule)

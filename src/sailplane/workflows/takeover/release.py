@@ -20,7 +20,7 @@ _MANAGER = "sailplane-release"
 
 
 async def release(client: Client, namespace: str, tell: Callable[[str], None]) -> None:
-    """Hand the cluster back, changing no resource. This is idempotent, and Sailplane can take over again later."""
+    """Prepare the cluster for Crossplane, touching no cloud resource. Safe to repeat; Sailplane can take over again."""
 
     async def patch(obj: Obj, changes: Obj) -> None:
         await client.patch(Ref.of(obj).gvk, name_of(obj), "", changes, _MANAGER)

@@ -141,7 +141,7 @@ class CompositionCheck:
     def _finding_in_input(
         self, message: str, given: Obj, at: Location, source: Location | None = None
     ) -> Finding:
-        """Place a function's error in the file, by the resource, field or line that its message names last."""
+        """Turn a function's error into a finding at the resource, field or source line that the message names."""
         path: Location = ()
         with suppress(SailplaneError, StopIteration):
             if owners := _OWNER.findall(message):

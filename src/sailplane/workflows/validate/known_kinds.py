@@ -1,4 +1,4 @@
-"""The kinds that files are checked against: our own, the built-in ones, and those that the files bring."""
+"""The kinds that files are checked against: the core kinds, built-in providers' kinds, and those the files define."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -54,7 +54,8 @@ class KnownKinds:
                 raise SailplaneError(f"{gvk} has no version {gvk.version}. It is served in {served}.")
             return schema
         siblings = self.in_group(gvk.group)
-        # Only some groups are known in full. Others may have more kinds, in other files or in a provider's image.
+        # A missing kind is an error only if all of its group's kinds are known here. Other groups may have more kinds,
+        # in files that were not given or in a provider's image.
         family = family_of_group(gvk.group)
         is_complete = gvk.group.endswith(_COMPLETE_GROUPS) or (family and family.is_upbound)
         if is_complete and siblings and not gvk.kind.endswith("Usage"):
@@ -97,7 +98,8 @@ class KnownKinds:
 
     async def _contents(self, image: Image, constraint: str) -> xpkg.Contents:
         registries = self._registries
-        # A version range has no tag, so the cache stores the digest that it resolved to under the range's text.
+        # The cache maps tags to digests. A version range such as `>=v1.0` is used as the tag, to find its digest
+        # offline.
         wanted = image._replace(tag=constraint) if constraint else image
         if self._pulls:
             if constraint.startswith("sha256:"):

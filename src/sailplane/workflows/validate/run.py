@@ -135,7 +135,8 @@ class _Validator:
             if gvk.group.endswith(_DEFINING_GROUPS):
                 self.report.findings += await self._learn_from(manifest)
         for image in self.known_kinds.functions:
-            # A dependency is installed under the first name. Users who install it by hand often choose the second.
+            # Accept both `owner-function-x`, the name that a dependency gets, and `function-x`, which users often
+            # choose.
             repository = parse_image(image).repository
             self.declared |= {dns_label(repository): image, repository.rpartition("/")[2]: image}
 
