@@ -23,8 +23,8 @@ unit: $(READY) ## Only the tests that need no process
 
 coverage: $(READY) ## The unit tests' branch coverage of the deciding code; it fails under 85%
 	$(BIN)/python -m coverage run -m pytest -q $(UNIT)
-	$(BIN)/python -m coverage json -q -o .coverage.json
-	@$(BIN)/python -m tests.support.branch_coverage .coverage.json
+	$(BIN)/python -m coverage json -q -o coverage.json
+	@$(BIN)/python -m tests.support.branch_coverage coverage.json
 
 rotation: $(READY) ## This commit's part of the services, faults and sweep; ONLY="a b" names other groups
 	@$(BIN)/python -m tests.support.rotation $(ONLY)
@@ -86,7 +86,7 @@ lock: $(READY) ## Pin the dependencies again after a change to pyproject.toml
 		--generate-hashes --no-header --no-annotate -o requirements.txt
 
 clean:
-	rm -rf .venv dist .mypy_cache .ruff_cache .pytest_cache .hypothesis .import_linter_cache .coverage .coverage.json
+	rm -rf .venv dist .mypy_cache .ruff_cache .pytest_cache .hypothesis .import_linter_cache .coverage coverage.json
 
 $(READY): requirements.txt pyproject.toml
 	@scripts/setup-venv.sh
