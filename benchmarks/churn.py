@@ -1,4 +1,4 @@
-"""Half an hour in which things come and go under ever new names. SAILPLANE_BENCH_MINUTES sets another length.
+"""Half an hour of creating and deleting objects under new names. SAILPLANE_BENCH_MINUTES sets another length.
 
 Each cycle makes, edits and deletes XRs, whose Python function runs in workers and composes ConfigMaps and a VPC. Every
 few cycles the XRD gives way to one of another group, and the AWS credentials change, which replaces the plugin.
@@ -69,7 +69,7 @@ def sample(plane: Plane) -> dict[str, float]:
 
 
 async def churn(plane: Plane) -> list[dict[str, float]]:
-    """One sample in the life of each XRD, at the same point."""
+    """Run the cycles, and return one sample for each XRD, taken just before that XRD is deleted."""
     samples, end = [], time.monotonic() + MINUTES * 60
     async with plane.client() as kube:
         await install(kube, *_FUNCTIONS)

@@ -1,4 +1,4 @@
-"""The work that each side is given: XRs of ten ConfigMaps, and what it takes to make them Ready."""
+"""The workload of the side-by-side benchmark: XRs of ten ConfigMaps, and what it takes to make them Ready."""
 
 import asyncio
 import random
@@ -74,7 +74,7 @@ def package(function: str) -> Obj:
 
 
 async def install(kube: Client, function: str) -> None:
-    """With one XR, so that no side is timed while it starts its controllers."""
+    """Apply the XRD, the Composition and a first XR, so that no side is timed while it starts its controllers."""
     await k.apply(kube, DEFINITION, composition(function), first := widget(-1))
     await k.ready(kube, first)
 
@@ -113,7 +113,7 @@ async def until_ready(kube: Client, count: int, make: Callable[[int], Awaitable[
 
 
 async def write_the_result(kube: Client, number: int) -> None:
-    """The floor: the XR, its references, its parts and its status, each sent once."""
+    """The baseline with no controller: write the XR, its references, its ConfigMaps and its status, once each."""
     xr = await kube.create(widget(number))
     names = [f"w{number}-{n}" for n in range(PARTS)]
     refs = [{"apiVersion": "v1", "kind": "ConfigMap", "name": name} for name in names]
@@ -132,7 +132,7 @@ async def write_the_result(kube: Client, number: int) -> None:
 
 
 async def edits(kube: Client, count: int) -> dict[str, float]:
-    """One at a time, each from the patch of an XR until a watch sees its part change."""
+    """Patch XRs one at a time, and measure how long a watch takes to see a composed ConfigMap change."""
     times, start = [], await kube.list(MAP, "default", field_selector="metadata.name=none")
     async with (
         asyncio.timeout(PATIENCE),
@@ -152,7 +152,7 @@ async def edits(kube: Client, count: int) -> dict[str, float]:
 
 
 def requests(plane: Plane) -> tuple[int, int]:
-    """The API server's own counts so far, for XRs, their parts and events: all requests, and the writes."""
+    """The API server's request counts so far for XRs, composed resources and events: (all requests, writes)."""
     lines = plane.kubectl("get", "--raw", "/metrics").stdout.splitlines()
     counts = [
         (re.search('verb="(GET|LIST|WATCH)"', line) is None, int(float(line.rpartition(" ")[2])))
@@ -164,7 +164,7 @@ def requests(plane: Plane) -> tuple[int, int]:
 
 
 async def when_quiet(plane: Plane) -> tuple[int, int]:
-    """The counts, once no write has come for five seconds."""
+    """The result of `requests`, once there has been no write for five seconds."""
     before = requests(plane)
     while True:
         await asyncio.sleep(5)

@@ -65,7 +65,7 @@ async def milliseconds_a_call(function: Function, request: Request) -> float:
 
 
 async def compare(name: str, address: str) -> list[dict[str, float]]:
-    """The network's first step, once all that it composes exists."""
+    """Time the network's first pipeline step, built in and over gRPC, with all its resources already observed."""
     xr, composition, _ = files_of(name)
     input_ = load(composition.read_bytes())["spec"]["pipeline"][0]["input"]
     functions = Functions(FunctionSettings())

@@ -16,7 +16,7 @@ ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"
 MB = 1_000_000
 RUNS = int(os.environ.get("SAILPLANE_BENCH_RUNS") or 3)
-"""For the benchmarks that take minutes a run."""
+"""How often to repeat the benchmarks that take minutes a run."""
 
 
 @contextmanager

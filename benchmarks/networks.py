@@ -7,7 +7,7 @@ _SUBNETS_EACH = 9
 
 
 def networks(count: int, region: str) -> tuple[list[Obj], Obj]:
-    """`count` resources in all."""
+    """`count` resources in all, as a list of manifests and as OpenTofu's resources."""
     manifests, vpcs, subnets = [], {}, {}
     for v in range(count // (_SUBNETS_EACH + 1)):
         vpc, cidr = f"{region}-{v}", f"10.{v}.0.0/16"

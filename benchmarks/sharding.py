@@ -17,7 +17,7 @@ def run() -> None:
         groups = {"Replicas and their plugins": replicas, "API server and etcd": ["kube-apiserver", "etcd"]}
         with throwaway_plane() as plane:
             flags = ("--emulate=aws", "--detach", "--poll-interval=10m", f"--workers={count}")
-            # The first objects start each replica's plugin, which is no cost of a resource.
+            # The first objects start each replica's plugin, which must not count towards the cost of a resource.
             plane.sailplane("up", *flags, "-f", account, "-f", "-", stdin=_joined(provider, *objects[:20]))
             before = {title: _cpu(plane, names) for title, names in groups.items()}
             plane.sailplane("apply", "--wait", "--timeout=20m", "-f", "-", stdin=_joined(*objects[20:]))

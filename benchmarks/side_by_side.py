@@ -26,8 +26,8 @@ from tests.support.shared import peer_program
 from tests.support.waiting import eventually
 
 XRS = int(os.environ.get("SAILPLANE_BENCH_XRS") or 500)
-# No polling, which would only compete with the work, and no circuit breaker to hold it back. With ten workers
-# it sends a quarter fewer requests than with its usual hundred, and is the fastest of what was tried.
+# Crossplane's flags: no polling, which would only compete with the work, and no circuit breaker to slow it down. With
+# ten workers it sends a quarter fewer requests than with its usual hundred, and was the fastest of the settings tried.
 _TUNED = "--poll-interval=1h --circuit-breaker-burst=100000 --max-concurrent-reconciles=10"
 PEER_FLAGS = os.environ.get("SAILPLANE_BENCH_PEER_FLAGS") or _TUNED
 TIME = "To Ready (s)"
@@ -50,7 +50,7 @@ async def measure(
     figures = {
         TIME: ready_at[-1],
         "The first XR Ready (s)": ready_at[0],
-        "Requests for an XR": (after[0] - before[0]) / XRS - 1,  # Less its own create.
+        "Requests for an XR": (after[0] - before[0]) / XRS - 1,  # Without the benchmark's own create.
         "Writes for an XR": (after[1] - before[1]) / XRS - 1,
         "Own CPU (s)": cpu_seconds(processes()) - own,
         "CPU of the API server and etcd (s)": cpu_seconds(servers) - served,
@@ -69,7 +69,7 @@ async def ours(function: str) -> Result:
 
 
 async def restart(plane: Plane) -> int:
-    """The writes of a new controller, until it has run out of work."""
+    """Restart the controller, and count the writes that it makes until it is idle."""
     before, old = await fleet.when_quiet(plane), plane.process("controller")
     old.terminate()
     await eventually(lambda: plane.pid("controller") not in (old.pid, None, 0), 120, 1)

@@ -69,7 +69,7 @@ async def system(root: Path, more: list[str]) -> None:
     for library in (home / SYSROOT / "lib64").glob("*.so*"):
         if library.is_file():
             shutil.copy(library, root / "lib64")
-    # Wheels expect these where the system keeps its libraries.
+    # Wheels expect these libraries in the system's library folder.
     for name in ("libstdc++.so.6", "libgcc_s.so.1", "libz.so.1"):
         (root / "lib64" / name).symlink_to(f"/{HOME}/lib/{name}")
     for folder in ("bin", "etc", "tmp", "cache", f"{HOME}/programs"):

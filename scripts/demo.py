@@ -107,7 +107,7 @@ def tour() -> None:
 def main() -> None:
     with tempfile.TemporaryDirectory(prefix="sailplane-demo-") as folder:
         os.environ["SAILPLANE_DIR"] = folder
-        # Either would lead the commands, or this script's own AWS calls, away from the demo's plane.
+        # Either variable would point the commands, or this script's own AWS calls, away from the demo's control plane.
         for name in ("KUBECONFIG", "AWS_PROFILE"):
             os.environ.pop(name, None)
         os.environ["no_proxy"] = ",".join(filter(None, [os.environ.get("no_proxy"), "127.0.0.1"]))

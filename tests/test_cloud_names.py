@@ -50,7 +50,7 @@ EXCEPTIONS = {
 
 
 def cloud_words(text):
-    """Identifiers are split at underscores and capitals. Whole words count too, or `GitLab` would slip through."""
+    """The cloud words in `text`. Identifiers count both split at underscores and capitals, and whole, for `GitLab`."""
     text = _NO_CLOUD.sub("", text)
     words = {*_WORD.findall(text), *re.findall(r"[A-Za-z0-9]+", text)}
     return set(filter(CLOUD_WORD.fullmatch, map(str.lower, words)))
@@ -70,7 +70,7 @@ def test_the_scan_finds_names_within_identifiers_but_not_within_words(text, word
 
 
 def test_only_families_name_clouds():
-    """An exception that is no longer needed fails too, so that the list can only be as long as it must be."""
+    """An exception that is no longer needed fails too, so that `EXCEPTIONS` stays as short as possible."""
     files = {path.relative_to(SOURCE).as_posix(): path for path in SOURCE.rglob("*.py")}
     found = {
         name: words

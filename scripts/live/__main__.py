@@ -1,4 +1,4 @@
-"""Asking, and seeing to it that a run is cleaned up however it ends."""
+"""The command line of `make live`: it asks for confirmation, and cleans up however the run ends."""
 
 import argparse
 import secrets
@@ -22,7 +22,7 @@ _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 class Interrupted(BaseException):
-    """It is no Exception, so that no library on the way catches it."""
+    """Derives from BaseException, so that no library's `except Exception` catches it."""
 
 
 def _interrupt(number: int, _: FrameType | None) -> None:

@@ -1,4 +1,4 @@
-"""The account as botocore sees it, which is the witness for all that Sailplane claims."""
+"""The AWS account as botocore sees it, to check Sailplane's claims independently."""
 
 import functools
 import re
@@ -46,7 +46,10 @@ class Account:
         return str(self.client("sts").meta.endpoint_url)
 
     def private_values(self) -> list[str]:
-        """The keys, and the names of the account and the user. A session's name is often an email address."""
+        """The values to keep out of the report: the keys, and the names of the account and the user.
+
+        A session's name is often an email address.
+        """
         values = [self.number, *self.caller.split("/")[1:]]
         try:
             return [*values, *filter(None, self._session.get_credentials().get_frozen_credentials()[:3])]

@@ -145,13 +145,13 @@ def _parameter(account: Account, name: str) -> Fields:
 
 
 def _denial(action: str, **subject: Any) -> str:
-    """The run's policies only deny, so nobody gains any access through them."""
+    """A policy document that only denies, so that nobody gains access through a run's policies."""
     statement = {"Effect": "Deny", "Action": action, **subject}
     return json.dumps({"Version": "2012-10-17", "Statement": [statement]}, sort_keys=True)
 
 
 def cases(name: str) -> list[Case]:
-    """All objects have the run's name, and so do the resources that users name."""
+    """The cases of the run `name`. Every object has that name, and so does every resource whose name users choose."""
     ours = {"name": name}
     nobody = _denial("sts:AssumeRole", Principal={"Service": "ec2.amazonaws.com"})
     return [

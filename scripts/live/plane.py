@@ -59,7 +59,7 @@ class Plane:
         self._sailplane("delete", "-f", "-", "--yes", objects=objects)
 
     def managed(self) -> dict[str, Obj]:
-        """By kind, since a run has one object of each."""
+        """The managed resources, by kind. A run has one object of each kind."""
         folder = self._folder
         flags = [f"--kubeconfig={folder.kubeconfig}", f"--cache-dir={folder.path / 'kubectl-cache'}"]
         found = json.loads(_run([str(folder.bin / "kubectl"), *flags, "get", "managed", "-o", "json"]))
@@ -98,7 +98,7 @@ class Plane:
 def _run(argv: list[str], stdin: str = "") -> str:
     exempt = ",".join(filter(None, [os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), HOST]))
     environment = os.environ | {"no_proxy": exempt, "NO_PROXY": exempt}
-    # In a session of its own a command gets no Ctrl-C from the terminal, which must not break off a cleanup.
+    # The command gets its own session, so that a Ctrl-C in the terminal cannot interrupt a cleanup.
     done = subprocess.run(
         argv, input=stdin, capture_output=True, text=True, env=environment, start_new_session=True
     )

@@ -11,7 +11,7 @@ class Step(msgspec.Struct):
     name: str
     seconds: int
     problems: dict[str, str]
-    """For each kind that took part, what went wrong. It is empty text where nothing did."""
+    """For each kind that took part, what went wrong, or "" if nothing did."""
 
 
 class Record(msgspec.Struct):

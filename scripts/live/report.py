@@ -10,7 +10,8 @@ from sailplane.formats.redaction import REDACTED, Redactor
 from scripts.live.record import Record
 
 _LOG_LINES = 300
-# These also catch what the run never learns, such as the keys that the plugin got and other accounts in an error.
+# These patterns also catch values that the run never learns, such as the plugin's keys, or another account's number in
+# an error.
 _PRIVATE = re.compile(
     r"(?<!\d)\d{12}(?!\d)"  # An account.
     r"|\b(AKIA|ASIA|AROA|AIDA)[A-Z0-9]{12,}"  # An access key, or the ID of a principal.

@@ -1,4 +1,4 @@
-"""The steps of a run. A kind that fails one is noted, and the others go on."""
+"""The steps of a run. If a kind fails a step, the failure is recorded and the other kinds go on."""
 
 import contextlib
 import time
@@ -88,7 +88,7 @@ class Run:
     def _step(
         self, name: str, among: list[Case], check: Check, verdict: Callable[[Case], str] | None = None
     ) -> list[Case]:
-        """Wait until `check` finds nothing wrong with any kind, or patience ends. Returns those that passed."""
+        """Wait until `check` finds nothing wrong with any kind, or time runs out. Returns the cases that passed."""
         start, problems = time.monotonic(), {case.kind: "not checked" for case in among}
         while True:
             objects = self.plane.managed()

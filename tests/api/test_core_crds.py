@@ -13,7 +13,7 @@ COMPARED = (
     "x-kubernetes-list-map-keys",
     "x-kubernetes-embedded-resource",
 )
-# The two generations disagree on these, so the CRD leaves them to be inferred.
+# Crossplane v1 and v2 have different defaults for these, so the CRD has none and the controller infers the value.
 INFERRED = {".spec.mode default"}
 # Kubernetes' own types come from the cluster, and have the fields of its version.
 BORROWED = (".spec.deploymentTemplate.spec.", ".spec.volumes[].", ".spec.affinity.")

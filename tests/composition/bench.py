@@ -61,7 +61,10 @@ class Bench:
         return Snapshot([*self.objects.values(), self.xr.obj])
 
     async def run(self, desired=None):
-        """`desired` is the resources by name, or a function of the observed ones. Returns the last plan."""
+        """Reconcile the XR, and return the last plan.
+
+        `desired` is the desired resources by name, or a function that makes them from the observed resources.
+        """
 
         async def function(request):
             observed = {name: item.resource for name, item in request.observed.resources.items()}

@@ -1,4 +1,4 @@
-"""The real AWS plugin on the emulator, asked as the driver asks it."""
+"""The real AWS plugin on the emulator, called as the managed reconciler calls it."""
 
 import base64
 import json

@@ -1,6 +1,6 @@
 """Kills before, during and after the create call, against a cloud that shows new resources late.
 
-A round has ten objects. Each one's create is held at its own seeded moment until all are, and then the
+A round has ten objects. Each object's create is paused at a point that the seed chooses. Once all are paused, the
 controller or the plugin is killed.
 """
 
@@ -82,7 +82,7 @@ class Round:
         return answer or web.Response(status=500)
 
     async def unless_hidden(self, call):
-        """Asking about something that does not exist instead gets the emulator's own way of saying so."""
+        """Forward a call with any hidden name or ID altered, so that the emulator gives its own "not found" answer."""
         for token, until in self.hidden.items():
             if token and time.monotonic() < until:
                 call.body = call.body.replace(token.encode(), (token[:-4] + "0000").encode())
@@ -119,7 +119,11 @@ def copies_in_aws(plane, obj):
 
 
 async def settle(plane, kube, obj):
-    """A rule has neither a name nor tags, so its user may have to do as its condition says."""
+    """Wait for the object to settle, acting as its user if need be.
+
+    A SecurityGroupRule has neither a name nor tags to be found by, so its user may have to follow the hint in its
+    condition.
+    """
     if obj["kind"] == "SecurityGroupRule":
         live = await k.holds(
             kube,
@@ -145,7 +149,7 @@ async def test_aws_ends_with_one_resource_for_each_object(own_plane):
         await asyncio.to_thread(with_aws, own_plane, "ec2", "iam", "kms")
         everything = []
         for number in sampled(range(ROUNDS)):
-            # The plugin changes the rules of one group one at a time, so each rule has its own.
+            # The plugin changes a security group's rules one at a time, so each rule gets its own group.
             groups = [
                 own_plane.aws("ec2").create_security_group(GroupName=f"g{number}x{n}", Description="g")[
                     "GroupId"

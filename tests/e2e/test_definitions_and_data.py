@@ -1,4 +1,4 @@
-"""No XRD, CRD or Configuration takes data along unasked, whether it is deleted or edited."""
+"""Deleting or editing an XRD, a CRD or a Configuration destroys no data without approval."""
 
 import json
 
@@ -66,7 +66,7 @@ async def test_a_volume_outlasts_the_deletion_of_its_xrd_and_crds_until_someone_
 
     for door in (xrd, crd_named(name_of(xrd))):
         await refused(kube, door, f"Widget team-a .with the data of EBSVolume {name_of(volume)}")
-    # Other tests have volumes too, so this one is only rehearsed.
+    # Other tests have volumes too, so this deletion is only a dry run.
     rehearsal = plane.kubectl("delete", "crd", name_of(volumes), "--dry-run=server", check=False)
     assert "would delete EBSVolume" in rehearsal.stderr
     plan = await planned(plane, xrd, flags=["--delete"])

@@ -15,7 +15,7 @@ FOLDER = shared_path("scenarios/extra-resources")
 
 
 def owned(token, *names):
-    """The scenario's text, in a group and under names of this test's own."""
+    """The scenario's text, with an API group and names that are unique to this test."""
     text = "\n---\n".join((FOLDER / f"{name}.yaml").read_text() for name in names)
     for old in ("name: function-", "name: read-things"):
         text = text.replace(old, old.replace("name: ", f"name: {token}-"))

@@ -64,7 +64,7 @@ async def test_a_profile_stands_in_for_a_config_and_the_providers_poll_counts(ow
             f"[profile mine]\ncredential_process = cat {tmp_path}/keys\nendpoint_url = {lab.proxy_url}\n"
         )
         lab.stop()
-        # Should anything ignore the profile's endpoint, its proxy is as far as it gets.
+        # If a call ignores the profile's endpoint, it reaches the test's proxy instead of AWS.
         env = {"AWS_CONFIG_FILE": str(tmp_path / "config"), "HTTPS_PROXY": lab.proxy_url}
         lab.start("--aws-profile=mine", "--poll-interval=1h", emulated=False, env=env)
         config = k.make(

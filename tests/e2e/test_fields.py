@@ -1,4 +1,4 @@
-"""The four rules for a field, from the manifest to the cloud. `tests/managed/test_fields.py` has their corners."""
+"""The four rules for a field, from the manifest to the cloud. `tests/managed/test_fields.py` has the edge cases."""
 
 import asyncio
 import base64
@@ -271,7 +271,7 @@ async def test_the_last_error_of_a_create_stays_during_the_next_try(own_plane):
 
         async def slowly(call):
             if "CreateSubnet" in call.text:
-                await inject_delay(2)  # The status of a call is written once it has taken a second.
+                await inject_delay(2)  # A call shows in the status once it has taken a second.
                 during.append(k.message(await k.read(kube, subnet), "Synced"))
             return await call.forward()
 

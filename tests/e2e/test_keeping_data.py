@@ -1,4 +1,4 @@
-"""Accidents above a composed resource, each of which once destroyed or lost it."""
+"""Accidents to a composed resource's claim, XR, Composition or CRD, each of which once destroyed or lost it."""
 
 import asyncio
 import base64
@@ -184,7 +184,7 @@ async def test_a_claim_that_is_applied_again_binds_its_old_composite(kube, case)
     )
     await k.apply(kube, *api, claim)
     xr = await only_child(kube, await k.ready(kube, claim))
-    # Or the controller would put the finalizer back at once.
+    # The claim is also paused, or the controller would put the finalizer back at once.
     await k.patch(kube, claim, metadata={"finalizers": None, "annotations": {"crossplane.io/paused": "true"}})
     await k.delete(kube, claim)
     await k.gone(kube, claim)

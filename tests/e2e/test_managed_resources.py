@@ -50,7 +50,7 @@ async def test_the_scenario_applied_at_once(aws_plane, kube):
 
     table = plane.kubectl("get", "vpcs.ec2,subnets.ec2", "--no-headers=false").stdout
     assert table.split()[:4] == ["NAME", "SYNCED", "READY", "EXTERNAL-NAME"]
-    # It fails if another test's kind goes while it lists them.
+    # Retried, since `kubectl get managed` fails if another test removes a kind during the listing.
     await eventually(lambda: "vpc.ec2.aws.upbound.io/main" in plane.kubectl("get", "managed").stdout, 120, 1)
     assert "orders-custom-name" in plane.kubectl("get", "cluster.rds").stdout
 

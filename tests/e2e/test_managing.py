@@ -256,7 +256,7 @@ async def test_a_generated_password_and_the_order_of_a_set(aws_plane, kube, uniq
 
 @pytest.mark.parametrize("config_is_inside", [False, True])
 async def test_a_deleted_namespace_takes_its_resources_along(aws_plane, kube, unique, config_is_inside):
-    # The plugin waits over two minutes for a queue to go. The sweep has those; topics go at once.
+    # The plugin waits over two minutes for a queue's deletion, so queues are left to the sweep. Topics go at once.
     sns = with_aws(aws_plane, "sns").aws("sns")
     namespace, spec = await k.apply(kube, k.make("v1", "Namespace", unique)), {}
     if config_is_inside:

@@ -1,4 +1,4 @@
-"""Resources that have an object's tag already when its create begins."""
+"""Resources that already have an object's owner tag when that object's create begins."""
 
 from tests.support import objects as k
 from tests.support.aws import resource

@@ -41,7 +41,7 @@ async def test_it_becomes_ready_stays_quiet_heals_and_goes(aws_plane, kube, regi
     def own_writes():
         return [write for write in plane.writes() if write["name"].partition(".")[0] in names]
 
-    # A part's status shows what later parts have added to its resource only after its next reconcile.
+    # A composed resource's status shows what its siblings added later only after its next reconcile.
     await reconcile_managed(kube, *parts)
     await polls(plane, 1, vpc)
     before = own_writes()

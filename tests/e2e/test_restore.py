@@ -23,7 +23,8 @@ from tests.support.waiting import eventually
 pytestmark = [pytest.mark.fault, pytest.mark.timeout(1500)]
 
 HOME = "crossplane-system"
-# The alias exists only while the XR's status shows the key, and the XR's word is made up once.
+# This template depends on the XR's earlier state: the Alias is composed only while the XR's status has the Key's ID,
+# and the connection detail `word` is generated only once.
 TEMPLATE = """
 apiVersion: kms.aws.upbound.io/v1beta1
 kind: Key
@@ -131,7 +132,10 @@ async def secrets(kube):
 
 
 def orders(objects):
-    """Owners first, and two shuffles. An owner that is restored early could recreate what has yet to come."""
+    """The orders to restore in: owners first, and two shuffles.
+
+    An owner that is restored early could recreate an object that has yet to be restored.
+    """
     return sampled([objects, *(random.Random(seed).sample(objects, len(objects)) for seed in (1, 2))])
 
 
@@ -163,7 +167,7 @@ async def test_a_restore_in_any_order_changes_nothing(own_plane, tmp_path):
 
 
 async def restore(kube, obj):
-    """Like Velero, it skips what exists. It then waits until the object has been reconciled."""
+    """Restore an object unless it exists, as Velero does, and wait until it has been reconciled."""
 
     async def create():
         with suppress(AlreadyExists):

@@ -1,4 +1,4 @@
-"""What the release has stored goes on working under the working tree, with no help from its users."""
+"""Objects that the last release stored keep working under the working tree's code, with no help from their users."""
 
 import asyncio
 import uuid
@@ -73,13 +73,13 @@ async def annotate(kube, obj, key, value):
 
 
 async def reconciled(kube, obj):
-    """The object after a turn that began after this call. Its conditions alone could be the release's."""
+    """The object after a reconcile that began after this call. Until then, its conditions may be the old release's."""
     if "forProvider" in obj["spec"]:
         await annotate(kube, obj, "crossplane.io/reconcile-requested-at", token := uuid.uuid4().hex)
         return await k.holds(
             kube, obj, lambda live: dig(live, "status", "lastHandledReconcileAt") == token, 120, 0.5
         )
-    # A claim hands its spec down, so its XR takes a turn without an edit of its own.
+    # A claim passes its spec to its XR, so that XR is reconciled without an edit of its own.
     if "claimRef" not in obj["spec"]:
         await k.patch(kube, obj, spec={"size": obj["spec"].get("size", 0) + 1})
 
@@ -142,7 +142,7 @@ def tags_in_the_cloud(plane, obj):
 
 
 async def fill(plane, kube):
-    """Returns the buckets, each of which then holds data."""
+    """Create the objects under the old release. Returns the buckets, each of which then holds data."""
     s3 = plane.aws("s3")
     for name in EXISTING_BUCKETS:
         s3.create_bucket(Bucket=name)
@@ -223,7 +223,7 @@ async def test_an_upgrade_from_the_release_changes_nothing_and_keeps_control(tmp
             before, names = await identities(kube), names_in_the_cloud(plane)
             secrets = await secret_values(kube)
         await asyncio.to_thread(plane.down)
-        # The release's writes show that the record would hold any by the working tree too.
+        # The call log has the old release's writes, so it would also show any that the new code makes.
         assert writes_about(plane.aws_calls(), "")
         start = last_call(plane)
 
@@ -232,7 +232,7 @@ async def test_an_upgrade_from_the_release_changes_nothing_and_keeps_control(tmp
             await all_work(kube, but=(RESTING, DORMANT))
             assert PAUSED in k.message(await reconciled(kube, RESTING), SYNCED)
             await annotate(kube, RESTING, PAUSED, None)
-            # What one turn stores on an object could make the next one write.
+            # Twice, since what one reconcile stores on an object could make the next reconcile write.
             for _ in range(2):
                 await rivals_are_refused(kube)
                 await all_work(kube, but=(DORMANT,))

@@ -1,4 +1,4 @@
-"""The objects that the upgrade test has the release store: one for each way to come by a resource."""
+"""The objects that the upgrade test creates under the old release: one for each way to get a resource."""
 
 import json
 
@@ -9,7 +9,7 @@ from tests.support.providers import managed
 
 PROTECT = "sailplane.dev/protect"
 NEWER_GROUP = f"newer.{widgets.GROUP}"
-# EFS and KMS give the kinds that the cloud names. EC2 would too, but its 208 CRDs slow each start by minutes.
+# EFS and KMS supply kinds whose names the cloud chooses. EC2 would too, but its 208 CRDs slow each start by minutes.
 SERVICES = ("s3", "dynamodb", "efs", "kms", "iam", "rds", "secretsmanager")
 # These buckets exist before their objects do.
 EXISTING_BUCKETS = (
@@ -80,7 +80,7 @@ POLICY = resource("BucketPolicy.s3", "data", bucketRef={"name": "data"}, policy=
 RESTING = resource("Bucket.s3", "paused")
 # This one is paused before the upgrade, and stays so until it has been deleted.
 DORMANT = resource("Bucket.s3", "dormant")
-# The release may not update this one, so no tag in the cloud says whose it is.
+# The old release may not update this bucket, so it never gets an owner tag.
 NEVER_TAGGED = resource("Bucket.s3", "never-tagged", spec={"managementPolicies": ["Observe", "Delete"]})
 OBSERVED = resource("Bucket.s3", "observed", spec={"managementPolicies": ["Observe"]})
 OBJECT = managed("kubernetes.crossplane.io/v1alpha2", "Object", "settings", manifest=CONFIG_MAP)
@@ -127,8 +127,8 @@ RESOURCES = [
     resource("FileSystem.efs", "team-files", "default", spec=SHARED_CONFIG),
     OBJECT,
 ]
-# One of RESOURCES manages the resource of each of these. The release refuses the buckets at once, and the
-# policy only after it has written it.
+# Each of these objects points at a resource that an object in RESOURCES already manages. The old release refuses the
+# two Buckets at once, and the BucketPolicy only after it has written the policy.
 RIVALS = [
     resource("Bucket.s3", "rival", annotations=named("adopted"), forceDestroy=True),
     resource("Bucket.s3", "data", "default", spec=SHARED_CONFIG, forceDestroy=True),

@@ -48,7 +48,7 @@ class _Accident:
         return await insist(attempt)
 
     async def shows(self, obj, test):
-        """Wait, within limits, as a user would."""
+        """Wait until the live object passes `test`, as a user would. A timeout is not an error."""
 
         async def check():
             return test(await self.read(obj))
@@ -117,7 +117,7 @@ class TakenName(_Accident):
 
 
 class PausedOwner(TakenName):
-    """The same, where the group's owner is paused and the newcomer even asks to adopt it."""
+    """Like `TakenName`, but the group belongs to a paused object, and the new object asks to adopt it."""
 
     @property
     def obj(self):
@@ -174,7 +174,7 @@ class Vanishing(_Accident):
         await asyncio.to_thread(self.account.delete, self.name)
         await self.annotate(self.obj, {"lab.k8s.io/woken": "yes"})
         await self.shows(self.obj, lambda live: "no empty one" in k.message(live, "Synced"))
-        with suppress(ClientError):  # An empty one has taken the name.
+        with suppress(ClientError):  # Fails if an empty group has taken the name.
             await asyncio.to_thread(self.account.plant, self.name, _FOREIGN_TAGS[-1])
 
     async def finish(self):
@@ -244,7 +244,8 @@ class Definitions(_WithStore):
                         stores.definition(*(["keep", "more"] if deed == "widen" else ["x"])), "user"
                     )
                     await self._until_served(crd, original)
-                    # Kubernetes prunes for good only what is written while the schema lacks its field.
+                    # Kubernetes prunes a field permanently only if the object is written while the schema lacks that
+                    # field.
                     await self.annotate(self.store, {"lab.k8s.io/woken": deed})
             await self.apply(xrd)
 
@@ -313,7 +314,7 @@ class WithdrawnOption(_Accident):
 
 
 class MissedRead(_Accident):
-    """Reads miss a VPC just after it was first seen. It needs a grace period of more than a few seconds."""
+    """Reads fail to find a VPC just after it was first seen. Needs a grace period of more than a few seconds."""
 
     async def prepare(self):
         self.obj = resource("VPC.ec2", self.name, cidrBlock="10.0.0.0/16", tags={"Name": self.name})
@@ -334,7 +335,10 @@ class MissedRead(_Accident):
 
 
 def accidents_of(number, seeds, is_restored):
-    """Each is a function of the bench. A restore would undo half of a script, so its round has only the simplest."""
+    """A round's accidents, each as a function that takes the bench.
+
+    An etcd restore would undo half of an accident's steps, so a round with a restore gets only the simplest.
+    """
     found = [partial(TakenName if seed % 5 else PausedOwner, f"s{seed}-taken") for seed in seeds]
     kinds = [Definitions]
     if not is_restored:

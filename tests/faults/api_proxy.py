@@ -62,14 +62,14 @@ class ApiProxy:
                 )
 
         try:
-            if is_watch and fault in ("repeat", "lose"):  # Its answer has no end to wait for.
+            if is_watch and fault in ("repeat", "lose"):  # These need the response's end; a watch has none.
                 fault = "drop"
             return await suffer(fault, extent, request, forward, _refusal)
         except _NO_ANSWER:
             return hang_up(request)
 
     def _as_of(self, moment):
-        """The API server itself serves the list as it was, so that a watch can go on from there."""
+        """Query parameters that make the API server serve a list as of `moment`, from which a watch can resume."""
         version = next((version for at, version in reversed(self.versions) if at <= moment), None)
         return {"resourceVersion": version, "resourceVersionMatch": "Exact"} if version else {}
 
@@ -110,7 +110,7 @@ def _refusal(extent):
 
 @asynccontextmanager
 async def api_proxy(plane, kubeconfig):
-    """Writes a `kubeconfig` that leads through it."""
+    """Run an `ApiProxy`, and write a `kubeconfig` that points at it."""
     config = load_kubeconfig(plane.folder.pki / "controller.kubeconfig")
     identity = await Credentials(config, ClientSettings()).current()
     connector, patience = aiohttp.TCPConnector(limit=0), aiohttp.ClientTimeout()

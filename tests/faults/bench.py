@@ -1,4 +1,4 @@
-"""The real parts, with a proxy on each side of the controller."""
+"""A real control plane, controller and emulator, with a proxy before the API server and another before the cloud."""
 
 import asyncio
 import time
@@ -39,7 +39,7 @@ class Bench:
     plane: Plane
     lab: Lab
     kube: Client
-    """The users' client, which goes round the proxy."""
+    """The users' client, which bypasses the proxy."""
     api: ApiProxy
     cloud: CloudProxy
     account: Account

@@ -1,4 +1,4 @@
-"""The cloud's side: the proxy's conduct, its record of what took effect, and what the emulator really holds."""
+"""The cloud's side: the faults that the proxy injects, its record of writes, and what the emulator really holds."""
 
 import asyncio
 import json
@@ -37,14 +37,14 @@ class CloudProxy:
     def __init__(self):
         self.weather = Weather()
         self.names = {}
-        """The tag Name, by ID."""
+        """Each resource's `Name` tag, by ID."""
         self.writes = []
-        """Of each that was sent: when, the action, and the name of its resource."""
+        """(time, action, resource name) for each write that was sent."""
         self.deletions = []
-        """Of each that took effect: when, the ID, and the name."""
+        """(time, ID, name) for each deletion that took effect."""
         self.read_at = {}
         self.hidden = {}
-        """Until when a read of each VPC is told that it does not exist."""
+        """By VPC ID, the time until which reads answer that the VPC does not exist."""
 
     async def answer(self, call):
         is_json = "X-Amz-Target" in call.request.headers
@@ -108,7 +108,7 @@ def _not_found(vpc_id):
 
 
 def _json_refusal(extent, fields):
-    """Like some of AWS's messages, it quotes what it was sent."""
+    """An error response that quotes the value it was sent, as some of AWS's do."""
     status, code = (400, "ValidationException") if extent < 0.5 else (500, "InternalServerError")
     return web.json_response({"__type": code, "message": f"cannot take {fields.get('Value')}"}, status=status)
 
@@ -122,7 +122,7 @@ def xml_refusal(extent, _):
 
 
 class Account:
-    """Goes round the proxy. It blocks."""
+    """Direct access to the emulated account, bypassing the proxy. Its methods block."""
 
     def __init__(self, plane):
         self._ec2, self._ssm, self._logs = plane.aws("ec2"), plane.aws("ssm"), plane.aws("logs")
@@ -153,7 +153,7 @@ class Account:
         return found
 
     def plant(self, group, tags):
-        """A log group with data that is someone else's."""
+        """Create a log group with data, as someone other than Sailplane would."""
         self._logs.create_log_group(logGroupName=group, **({"tags": tags} if tags else {}))
         self.fill(group)
 

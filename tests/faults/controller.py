@@ -1,7 +1,7 @@
 """The controller of the fault runs: `python -m tests.faults.controller [RULE] core start ...`.
 
-Of each service it offers only the kinds that the runs use, or each restart would go mostly to 250 idle CRDs.
-RULE names a function of `without`.
+It serves only the kinds that the runs use, or each restart would spend most of its time on 250 idle CRDs. RULE names a
+function in without.py, which switches a safety rule off.
 """
 
 import sys

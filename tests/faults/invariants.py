@@ -40,7 +40,7 @@ class Sight:
 
 
 def at_rest(thing, wish, sight):
-    """The invariants that time may yet bring about, with their breaches."""
+    """Yield (invariant, breach) for the invariants that need only hold once everything has settled."""
     if thing.form == "orphan":
         living = {each["metadata"]["uid"] for each in sight.managed}
         kept = [each for each in sight.resources if each.uid in living]
@@ -88,7 +88,10 @@ def _conditions(obj):
 
 
 def unwanted_deletions(thing_names, withdrawals, deletions, writes):
-    """A copy that no object ever had as its external name may be deleted at any time."""
+    """Yield a breach for each deletion that no user asked for.
+
+    A duplicate that was never any object's external name may be deleted at any time.
+    """
     recorded = {each for write in writes for each in _EXTERNAL_NAME.findall(write.body)}
     counted = Counter()
     for at, resource_id, name in deletions:
@@ -99,7 +102,7 @@ def unwanted_deletions(thing_names, withdrawals, deletions, writes):
 
 
 def leaks(texts):
-    """In the clear, or in base64 at any offset."""
+    """Yield an excerpt of each text that contains a secret value, in the clear or in base64 at any offset."""
     encoded = (
         base64.b64encode(b" " * shift + SECRET_MARK.encode() + b"-s")[4:-4].decode() for shift in range(3)
     )

@@ -1,4 +1,4 @@
-"""The platform that every run uses, and the objects of a thing."""
+"""The platform that every run uses, and the manifests of each `Thing` (see stories.py)."""
 
 from tests.composition import widgets
 from tests.faults import stores
@@ -53,7 +53,7 @@ def secret_value(thing, wish):
 
 
 def objects_of(thing, wish):
-    """The thing's own object comes last."""
+    """The manifests that give `thing` the state `wish`. The thing's own object comes last."""
     name, tags = thing.name, {"Name": thing.name, "note": wish.note}
     if thing.form == "store":
         return stores.objects_of(name, wish)

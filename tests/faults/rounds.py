@@ -26,9 +26,9 @@ from tests.support.waiting import eventually, polling
 @dataclass
 class Outcome:
     breaches: dict = field(default_factory=lambda: defaultdict(list))
-    """Sentences, by invariant."""
+    """The descriptions of the breaches, by invariant."""
     tally: Counter = field(default_factory=Counter)
-    """What the round went through."""
+    """Counts of what happened in the round."""
 
     def told(self):
         return "\n".join(
@@ -104,7 +104,7 @@ class Round:
                 await eventually(lambda: len(cloud.writes) >= len(self._users), self._patience / 2)
         finally:
             api.weather = cloud.weather = Weather()
-        # A user who waited in vain for an object to go shows among the breaches.
+        # An AssertionError is a user's wait that timed out. The invariants report that as a breach.
         for error in (
             each for some in endings for each in some if each and not isinstance(each, AssertionError)
         ):
@@ -135,7 +135,7 @@ class Round:
         return not found
 
     async def _is_quiet(self):
-        """Once a whole poll has passed without a write, every object is woken. That must bring no write."""
+        """Check that reconciles at rest write nothing: after a whole poll without a write, wake every object."""
         api, cloud = self._bench.api, self._bench.cloud
         sight = await self._look()
         names = [each["spec"]["forProvider"]["tags"]["Name"] for each in sight.managed]
@@ -152,7 +152,7 @@ class Round:
             await eventually(lambda: are_read_since(last_write()), self._patience)
         await self._until_idle()
         woken = time.monotonic()
-        # A claim would hand an annotation on to its XR, which is a write.
+        # Claims are not woken, since a claim would copy the annotation to its XR, which is a write.
         for obj in (each for each in (*sight.composing, *sight.managed) if each["kind"] != "Gadget"):
             await k.patch(self._bench.kube, obj, metadata={"annotations": {"lab.k8s.io/woken": "yes"}})
         await eventually(lambda: are_read_since(woken), self._patience)
@@ -182,7 +182,7 @@ class Round:
         )
 
     def _save_timeline(self):
-        """A breach that rests on timing may not come again in a replay."""
+        """Save a timeline of the round, since a breach that depends on timing may not recur in a replay."""
         api, cloud = self._bench.api, self._bench.cloud
         lines = [(each.time, f"API {each.path} {each.body}") for each in api.writes]
         lines += [(at, f"cloud {action} {name}") for at, action, name in cloud.writes]
@@ -200,7 +200,7 @@ class Round:
             self._outcome.breaches[invariant].append(breach)
 
     async def _clear(self):
-        """Leaves nothing to the next round, whatever went wrong in this one."""
+        """Remove all that this round left, whatever went wrong, so that the next round starts clean."""
         bench = self._bench
         while leftovers := await bench.listed(*COMPOSING, *MANAGED):
             for obj in leftovers:

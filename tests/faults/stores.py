@@ -43,7 +43,7 @@ def settings(name):
 
 
 def objects_of(name, wish):
-    """The XR comes last."""
+    """The manifests that give the store `name` the state `wish`. The XR comes last."""
     spec = {"compositionRef": {"name": name}, "note": wish.note, "keep": True}
     store = k.make(f"{widgets.GROUP}/v1", "Store", name, spec=spec)
     return [*([] if wish.drops_by == "configmap" else [settings(name)]), _composition(name, wish), store]

@@ -28,9 +28,9 @@ class Wish:
 @dataclass(frozen=True)
 class Step:
     wish: Wish | None
-    """None deletes the thing."""
+    """The state that the user asks for. None deletes the thing."""
     once_settled: bool
-    """Whether the user first waits, within limits, for the last step to show."""
+    """Whether the user first waits, up to a timeout, for the previous step to take effect."""
     pause: float
 
 
@@ -51,7 +51,7 @@ class Thing:
         return self.steps[-1].wish
 
     def resources(self, wish):
-        """The names that `wish` gives resources in the cloud."""
+        """The names of the cloud resources that `wish` asks for."""
         return {self.name, *(f"{self.name}-{n}" for n in range(wish.size))} if wish else set()
 
 

@@ -12,7 +12,8 @@ from tests.support.sampling import sampled
 pytestmark = [pytest.mark.fault, pytest.mark.asyncio(loop_scope="session"), pytest.mark.timeout(1200)]
 
 SEEDS = range(1000, 1006)
-# Each meets only the fault that its rule is there for, and often enough for a few runs to show it.
+# For each rule: the invariant that breaks without it, and the chances of faults. A rule gets only the faults that it
+# guards against, often enough for a few runs to show the breach.
 RULES = {
     without.a_resent_create_leaves_no_copy: (ONE_EACH, {"aws write": {"lose": 0.4}}),
     without.an_error_is_not_absence: (ONE_EACH, {"aws read": {"fail": 0.15}}),
@@ -26,10 +27,10 @@ RULES = {
     without.a_write_changes_something: (QUIET, {}),
     without.orphan_always_orphans: (STILL_DESIRED, {}),
     without.dropped_data_is_held: (DATA_KEPT, {}),
-    # The old resource is still held, and the new one waits for an answer.
+    # Without this rule the old resource is still held, and the new one waits for a user's decision.
     without.a_rename_is_a_move: (END_STATE, {}),
 }
-# Each of these is there for one accident.
+# For each of these rules, the accident that it guards against.
 GUARDS = {
     without.adoption_is_asked_for: accidents.TakenName,
     without.a_paused_owner_still_owns: accidents.PausedOwner,
@@ -43,7 +44,7 @@ GUARDS = {
     without.a_deleted_crd_takes_no_data_along: partial(accidents.Definitions, deeds=["delete the CRD"]),
     without.an_xrd_edit_prunes_no_value: partial(accidents.Definitions, deeds=["narrow"]),
 }
-# A quarter of it is the grace period, within which the missed read must fall even on a busy machine.
+# The grace period is a quarter of the settling time. The missed read must fall within it, even on a busy machine.
 LONG_SETTLING = ["--settling-time=60s"]
 
 

@@ -1,4 +1,4 @@
-"""Faults that the seeded runs meet only now and then, each at its very moment."""
+"""Faults that the seeded runs hit only now and then, each injected at exactly the critical moment."""
 
 import asyncio
 
@@ -20,7 +20,7 @@ def vpc_named(name, **spec):
 
 
 def after_the_first(bench, action, then):
-    """Once it has taken effect, `then` gives its answer."""
+    """Let the first call of `action` take effect, and have `then(call, response)` supply the response to it."""
 
     async def meddle(call):
         if f"Action={action}&" not in call.text:

@@ -1,4 +1,4 @@
-"""`without` names the code that it replaces in strings, which a rename would otherwise break unnoticed."""
+"""without.py names the code that it replaces in strings, which a rename would otherwise break unnoticed."""
 
 import inspect
 from unittest.mock import patch

@@ -1,4 +1,4 @@
-"""What happens to the processes and to etcd. All runs of a round share it."""
+"""Faults of the processes and of etcd. Each affects all the runs of a round."""
 
 import asyncio
 import base64
@@ -27,7 +27,7 @@ _USUAL = (
     "pause emulator",
     "compact etcd",
 )
-# These take half a minute, so they take turns.
+# These faults take half a minute each, so the rounds rotate through them.
 _RARE = ("kill controller", "restore etcd", "kill etcd", "kill controller", "kill kube-apiserver")
 _LONGEST_WAIT = 8
 
@@ -36,7 +36,7 @@ _LONGEST_WAIT = 8
 class Upset:
     what: str
     after_writes: int
-    """It comes with this many more writes to the cloud, so that it falls in the middle of some."""
+    """The fault strikes after this many more writes to the cloud, so that some writes are in flight."""
     seconds: float
 
 
@@ -52,7 +52,7 @@ def upsets_of(seed):
 class Upsetter:
     def __init__(self, bench):
         self.lost_span = None
-        """The time between a snapshot and its restoring."""
+        """The times of the etcd snapshot and of its restore. Writes between the two are lost."""
         self._bench, self._lab, self._plane = bench, bench.lab, bench.plane
 
     async def inflict(self, upsets):
@@ -109,7 +109,10 @@ class Upsetter:
             )
 
     async def _restore(self, _, seconds):
-        """Kubernetes starts again, as its manual demands. The controller runs on, which is the harder case."""
+        """Snapshot etcd, and restore the snapshot a little later.
+
+        Kubernetes is restarted, as its manual demands. The controller keeps running, which is the harder case.
+        """
         data, snapshot = self._plane.dir / "etcd", self._plane.dir / "etcd-snapshot"
         with self._paused("etcd"):
             began = time.monotonic()

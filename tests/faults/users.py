@@ -26,7 +26,7 @@ class User:
     def __init__(self, thing, kube):
         self.thing = thing
         self.withdrawals = defaultdict(list)
-        """When the user ceased to want each resource. Each time allows one deletion."""
+        """By resource name, the times at which the user stopped wanting it. Each allows one deletion."""
         self.acted_at = []
         self._kube = kube
         self._wish = None
@@ -46,7 +46,10 @@ class User:
         self.acted_at.append(time.monotonic())
 
     async def after_restore(self, since):
-        """Each step that the restore has undone may cost a deletion, when it is undone or done again."""
+        """Apply the latest wish again, and allow one more deletion for each step that the restore undid.
+
+        Undoing or repeating such a step may delete a resource.
+        """
         for _ in (at for at in self.acted_at if at > since):
             self._withdraw(self.thing.resources(Wish("", MOST_SUBNETS)), since)
         await self.want(self._wish)
@@ -76,7 +79,7 @@ class User:
 
 
 class StoreUser(User):
-    """Also puts data into the store's groups, and remembers which of it has not been given up."""
+    """A user who also puts data into the store's log groups, and tracks which groups must still have it."""
 
     def __init__(self, thing, bench):
         super().__init__(thing, bench.kube)
@@ -85,7 +88,7 @@ class StoreUser(User):
 
     async def want(self, wish):
         if self._wish and not self.filled:
-            # A step that comes before there is any data would put the rule to no test.
+            # Wait for data first, since a step on an empty store would not test that data is kept.
             with suppress(AssertionError):
                 await eventually(self.fill, 3 * _LONGEST_WAIT, 2)
         else:
@@ -99,12 +102,12 @@ class StoreUser(User):
                 await eventually(lambda: insist(self._approve), _LONGEST_WAIT, 1)
 
     async def after_restore(self, since):
-        """A restore undoes the steps since its snapshot, and the operator then clears up what they have made."""
+        """Stop expecting data if the restore undid any step, since the operator deletes what those steps created."""
         self.filled = set() if any(at > since for at in self.acted_at) else self.filled
         await super().after_restore(since)
 
     async def fill(self):
-        """False while a group may yet appear."""
+        """Put data into the store's ready groups. Returns False while a group may yet appear."""
         store = await insist(self._live)
         if not store or is_deleting(store) or uid_of(store) in self._given_up:
             return True
@@ -160,7 +163,10 @@ class Operator:
                 await self._clear_up_after_restore(*self._upsetter.lost_span)
 
     async def settle_doubt(self, obj):
-        """Where a create has left several resources or only a mark, Sailplane stops and asks for a look."""
+        """Follow the hint that Sailplane gives when it does not know a create's outcome.
+
+        That happens when the object's owner tag is on several resources, or on a resource that cannot be found.
+        """
         said = re.search(r"not known whether.*its mark on (.*?)\. Nothing more", k.message(obj, "Synced"))
         if not said or k.external_name(obj) in (named := ID.findall(said[1])):
             return
@@ -168,7 +174,7 @@ class Operator:
             each.id for each in await asyncio.to_thread(self._bench.account.resources) if each.id in named
         ]
         if there and len(named) == 1:
-            return  # The next search takes it up.
+            return  # Sailplane's next search will find it.
         cure = {EXTERNAL_NAME: there[0]} if there else {CREATE_PENDING: None}
         with suppress(ApiError):
             guard = {"resourceVersion": obj["metadata"]["resourceVersion"]}
@@ -178,14 +184,14 @@ class Operator:
             self.deeds["chose among copies" if there else "said that a marked resource had gone"] += 1
 
     async def _adopt_after_restore(self, obj):
-        """What was made since the snapshot bears the UID of an object that the restore has taken away."""
+        """Approve adopting a resource whose owner tag names an object that the restore removed."""
         if ADOPT in k.message(obj, "Synced") and "-taken" not in name_of(obj):
             with suppress(ApiError):
                 await k.patch(self._bench.kube, obj, metadata={"annotations": {ADOPT: "true"}})
                 self.deeds["adopted an orphan of a restore"] += 1
 
     async def _delete_by_hand(self):
-        """Where Sailplane's own attempts at a copy have failed, it names that in the log."""
+        """Delete the duplicates that Sailplane failed to delete, and named in its log."""
         text = self._bench.lab.log.read_bytes()[self._log_start :].decode(errors="replace")
         for named in re.findall(r"(?:Nothing manages|Delete them by hand:) (.*?)\.", text):
             for copy in set(ID.findall(named)) - self._deleted:
@@ -194,7 +200,7 @@ class Operator:
                 self.deeds["deleted a copy that was named"] += 1
 
     async def _clear_up_after_restore(self, began, ended):
-        """What was made for an object since the snapshot is an orphan, if the object is not there to take it up."""
+        """Delete the resources that were created since the snapshot, and that have no object after the restore."""
         intents = (
             each.body
             for each in self._bench.api.writes

@@ -35,7 +35,7 @@ class Weather:
         self._seen = Counter()
 
     def draw(self, category, action, text):
-        """A fault or None, and a number from 0 to 1 for how long or how far."""
+        """The fault for this call or None, and a number from 0 to 1 that sets the fault's length or extent."""
         subject = category, action, found[0] if (found := _THING.search(text)) else ""
         self._seen[subject] += 1
         choose = random.Random(f"{self._seed} {subject} {self._seen[subject]}")
@@ -48,7 +48,7 @@ class Weather:
 
 
 async def suffer(fault, extent, request, forward, refuse):
-    """The answer to one call. `forward` carries it out, and `refuse` makes up the server's own kind of error."""
+    """Answer one call under `fault`. `forward` performs the call, and `refuse` makes an error like the server's own."""
     if fault == "fail":
         return refuse(extent)
     if fault == "delay":

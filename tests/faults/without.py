@@ -27,7 +27,7 @@ def _replace(target, replacement):
 
 
 def _replace_everywhere(target, replacement):
-    """For a function that other modules import by its name."""
+    """Replace a function in every module that has imported it by name."""
     module, _, name = f"sailplane.{target}".rpartition(".")
     original = getattr(importlib.import_module(module), name)
     for each in list(sys.modules.values()):
@@ -150,7 +150,7 @@ def an_xrd_with_data_is_not_deleted():
 
 
 def a_deleted_crd_takes_no_data_along():
-    """The webhook refuses the deletion, and the controllers would not follow it. Either keeps the data."""
+    """Switch off both guards, since either keeps the data: the webhook's refusal, and the controllers' own check."""
     _without_guard_of("CustomResourceDefinition")
     _replace_everywhere("api.safety.destruction.is_deleted_with_crd", lambda *_: False)
 

@@ -35,7 +35,7 @@ def ours(source):
 
 
 def helms(chart, sources):
-    """What Helm makes of each source, or None where it fails. One failure ends its run, so it runs again."""
+    """Helm's output for each source, or None where it fails. A failure aborts Helm, so the rest are run again."""
     (chart / "templates").mkdir(exist_ok=True)
     (chart / "Chart.yaml").write_text("{apiVersion: v2, name: c, version: 1.0.0}")
     left = dict(enumerate(sources))

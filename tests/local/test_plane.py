@@ -1,4 +1,4 @@
-"""The embedded control plane's own life."""
+"""Starting, running and stopping the embedded control plane."""
 
 import json
 import os

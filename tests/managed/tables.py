@@ -1,4 +1,4 @@
-"""A kind with one field of each sort, and one of its objects with a user, a driver and a cloud around it."""
+"""A kind with one field of each sort, and an object of it with a simulated user, reconciler and cloud."""
 
 import base64
 import json
@@ -128,7 +128,7 @@ class TablePlugin(ScriptedPlugin):
 
 
 class Table(Cloud):
-    """`cloud` has the resource's attributes, and `waiting` those that the cloud will give it in a window."""
+    """`cloud` has the resource's attributes, and `waiting` the changes that wait for a maintenance window."""
 
     ids = IdScheme(item_keys=("region",))
 
@@ -142,7 +142,7 @@ class Table(Cloud):
 
     @classmethod
     async def made(cls, behaviour=Behaviour(), **manifest):  # noqa: B008
-        """As it is after its create, and a first look."""
+        """A table as it is after its create and the first reconcile that follows."""
         table = cls(managing(new()), behaviour)
         del table.obj["metadata"]["annotations"][a.IDENTITY]
         table.apply(**manifest)
@@ -167,7 +167,7 @@ class Table(Cloud):
         return self.obj["spec"]["forProvider"]
 
     def apply(self, *, annotations=None, policies=None, initial=None, is_client_side=False, **parameters):
-        """What the last apply had and this one lacks goes. What others have written stays."""
+        """Apply as kubectl does: drop the fields that only the previous apply had, and keep other writers' fields."""
         parameters |= self._always
         gone = fields_in(self._applied, self._kind)
         spec = self.obj["spec"] | {

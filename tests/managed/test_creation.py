@@ -1,4 +1,4 @@
-"""The create's table, and what is done about a resource that the cloud does not show."""
+"""The state machine of a create, and what is done about a resource that the cloud does not show."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""What may be destroyed: the one rule, and each path of the managed driver that asks it."""
+"""What may be destroyed: the one rule for it, and each path of the managed reconciler that checks that rule."""
 
 import base64
 import json

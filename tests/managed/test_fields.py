@@ -1,4 +1,4 @@
-"""The four rules for a field, through the driver and the Terraform bridge, on a plugin in memory."""
+"""The four rules for a field, through the managed reconciler and the Terraform bridge, on a plugin in memory."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""Whose a resource is, and who may adopt it."""
+"""Who owns a resource, and who may adopt it."""
 
 from dataclasses import replace
 
@@ -66,7 +66,7 @@ def format_1_adopter():
 @pytest.mark.parametrize(
     ("obj", "kind", "mark", "outcome"),
     [
-        # A name that collides asks for nothing.
+        # A name that merely collides is not a request to adopt.
         (new(), DATABASE, OwnerTagState.MISSING, "stops"),
         (new(), DATABASE, OwnerTagState.SAME_NAME, "stops"),
         (new(), ROLE, OwnerTagState.UNSUPPORTED, "stops"),
@@ -80,7 +80,7 @@ def format_1_adopter():
         (new(annotations=NAMED | {a.ADOPT: "false"}), ROLE, OwnerTagState.MISSING, "stops"),
         (new(annotations={a.ADOPT: " True\n"}), DATABASE, OwnerTagState.MISSING, "adopts"),
         (new(annotations=NAMED | {a.ADOPT: "ture"}), ROLE, OwnerTagState.MISSING, "stops"),
-        # Looking needs no permission, and a setting is no collision.
+        # Observing needs no permission, and a setting that always exists cannot collide.
         (new(policies=["Observe"]), DATABASE, OwnerTagState.OTHER, "looks"),
         (new(policies=["Observe", "Create"]), DATABASE, OwnerTagState.OTHER, "looks"),
         (new(policies=["Observe", "Update"]), DATABASE, OwnerTagState.OTHER, "stops"),
@@ -101,7 +101,7 @@ def format_1_adopter():
             OwnerTagState.MISSING,
             "stops",
         ),
-        # A create that broke off may have made it, unless the resource says otherwise.
+        # An interrupted create may have made the resource, unless its tags say otherwise.
         (pending(new(), name="db"), DATABASE, OwnerTagState.UNSUPPORTED, "owns"),
         (pending(new(), name="db"), DATABASE, OwnerTagState.NO_TAGS, "owns"),
         (pending(new(), name="db"), DATABASE, OwnerTagState.MISSING, "stops"),
@@ -110,9 +110,9 @@ def format_1_adopter():
         (restored(pending(new(), name="db")), DATABASE, OwnerTagState.SAME_NAME, "owns"),
         (pending(new(), 86400, "db"), DATABASE, OwnerTagState.NO_TAGS, "stops"),
         (pending(new(), 86400, "db"), DATABASE, OwnerTagState.OWN, "owns"),
-        # A backup proves nothing against another object's mark.
+        # A restored object has no claim on a resource that has another object's owner tag.
         (restored(managing(new())), DATABASE, OwnerTagState.OTHER, "stops"),
-        # An edit that leads elsewhere, by the name or by the region, brings no right along.
+        # Ownership does not carry over when an edit of the name or the region points at another resource.
         (a.annotated(managing(new(), name="old"), NAMED), DATABASE, OwnerTagState.MISSING, "stops"),
         (
             a.annotated(managing(new()), {a.IDENTITY: digest("elsewhere/db")}),
@@ -127,7 +127,7 @@ async def test_who_may_change_a_resource_that_exists(obj, kind, mark, outcome):
     decision = await decide(obj, kind, found)
     assert outcome_of(decision) == outcome
 
-    # The next look, and the deletion, agree with the first look.
+    # The next reconcile, and the deletion, agree with the first reconcile.
     after = stored(decision)
     assert outcome_of(await decide(after, kind, found)) == {"adopts": "owns"}.get(outcome, outcome)
     at_the_end = await decide(deleted(after), kind, found)

@@ -216,7 +216,7 @@ def test_a_login_goes_only_to_its_registry(key, image, fits):
 
 
 def layer(path, *members):
-    """Each is (name, content), or (name, link type, target)."""
+    """Write a gzipped tar file. Each member is (name, content), or (name, link type, target)."""
     with tarfile.open(path, "w:gz") as tar:
         for name, *rest in members:
             member = tarfile.TarInfo(name)

@@ -14,7 +14,7 @@ class Lab:
         self.group = f"{self.token}.example.org"
 
     def name(self, name):
-        """Also what a dependency on the repository `name` is called."""
+        """`name` with this test's prefix, which is also what a dependency on the repository `name` is called."""
         return f"{self.token}-{name}"
 
     def source(self, name):

@@ -1,4 +1,4 @@
-"""Each example gives the same with the built-in functions as with the real ones."""
+"""Each example renders the same output with the built-in functions as with the real ones."""
 
 import re
 from contextlib import ExitStack
@@ -25,7 +25,7 @@ def address_of():
 
 
 def comparable(documents, is_random):
-    """Results are worded in our own way, so only their severities count."""
+    """The output without what may differ. Sailplane words results differently, so only their severities count."""
     for condition in documents[0]["status"]["conditions"]:
         condition["message"] = condition.get("message", "").partition("Pipeline step")[0]
     documents = [each["severity"] if each["kind"] == "Result" else each for each in documents]

@@ -20,7 +20,7 @@ STALE = (
 
 
 def essence(documents):
-    """Examples have since gained a Secret that their READMEs lack."""
+    """Each composed resource's kind and spec, by name. Secrets are left out, since the READMEs predate them."""
     composed = [each for each in documents[1:] if "metadata" in each and each.get("kind") != "Secret"]
     return {each["metadata"]["annotations"][NAME]: (each.get("kind"), each.get("spec")) for each in composed}
 

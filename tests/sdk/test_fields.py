@@ -44,7 +44,7 @@ class Wall(Resource):
 
 
 async def updated(found, parameters, *, ignore="", removed=()):
-    """The paths that are shown, and the resource afterwards."""
+    """Observe `found`, and update it if it differs. Returns the paths that differed, and the resource afterwards."""
     Wall.standing[:] = [found]
     obj = managed("lab.example.org/v1alpha1", "Wall", "a", **parameters)
     ignored = places_of(ignore, schema_of(Spec)) if ignore else []

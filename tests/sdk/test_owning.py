@@ -1,4 +1,4 @@
-"""What an author's kind tells the driver about data and about whose a resource is."""
+"""How an SDK kind tells the managed reconciler whether a resource holds data, and who owns it."""
 
 from sailplane.api.safety.data import categories_of, kind_holds_data
 from sailplane.managed.contract import Desired, SavedState

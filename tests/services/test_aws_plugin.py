@@ -79,7 +79,7 @@ async def until_called(aws, host, call):
     try:
         await eventually(lambda: host in aws.hosts)
     finally:
-        task.cancel()  # It would try for a while yet.
+        task.cancel()  # It would otherwise keep retrying.
         await asyncio.gather(task, return_exceptions=True)
 
 
@@ -164,7 +164,7 @@ async def test_iam_stays_in_the_pods_partition(aws, provider, monkeypatch, regio
 
 
 async def test_a_login_goes_to_the_fips_host_of_the_resources_region(aws, provider, monkeypatch):
-    """No plugin gets that far here. It would ask the machine's name server whether a FIPS host exists."""
+    """The test starts no plugin, since a plugin would ask the machine's name server whether a FIPS host exists."""
     monkeypatch.delenv("AWS_ENDPOINT_URL")
     monkeypatch.setenv("AWS_USE_FIPS_ENDPOINT", "true")
     reader, host = (

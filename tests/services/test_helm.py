@@ -102,7 +102,7 @@ async def test_an_edit_of_the_values_keeps_the_chart(kube, external, release, un
 
 
 async def test_a_release_with_no_mark_is_left_as_it_is(kube, external, release, unique):
-    """Installed as by hand, or by an earlier Sailplane: with no labels, and with the integer in a file."""
+    """The release is installed as a user or an earlier Sailplane would: no labels, and the integer in a values file."""
     wanted = release(set=[{"name": "word", "value": ACCOUNT}])
     with helm_for(kube.config, unique, "default", wanted.parameters) as helm:
         await helm.upgrade({"word": int(ACCOUNT)}, [], "1.0.0", {})

@@ -106,7 +106,7 @@ async def _refuses_strangers(url):
 
 
 async def _with_many(kube, page):
-    """Of a kind that no controller serves, each with a Secret inside."""
+    """Check the page with 2,000 objects of a kind that no controller serves, each with a Secret in its spec."""
     version = parts.version("v1", parts.ANY_OBJECT, parts.ANY_OBJECT, [])
     await k.apply(
         kube, parts.crd("many.example.org", "Thing", "things", ["managed"], [version], namespaced=False)

@@ -123,7 +123,7 @@ async def _a_namesake(kube, postgres):
 
 
 async def _an_upgrade(kube):
-    """The plane has started with an older plugin, whose schema of a password has an older version."""
+    """Upgrade the `random` plugin. The plane started with an older one, whose password schema has a lower version."""
 
     def version(live):
         return json.loads(annotations_of(live)["sailplane.dev/memory"])["public"].get("schema", 0)

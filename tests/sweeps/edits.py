@@ -103,7 +103,7 @@ def addition(obj):
 
 
 def removal(obj, before):
-    """`before` is the live object as it was before the addition."""
+    """The edit that undoes `addition`. `before` is the live object as it was before the addition."""
     fields = {name: dig(before, "status", "atProvider", name) for name in _own_fields(obj)}
     tags = {_KEPT: "second"} if _has_tags(obj) else {}
     return Edit(_with(obj, {}, tags), fields, tags and tags | {_REMOVED: None})

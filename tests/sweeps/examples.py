@@ -30,7 +30,7 @@ from tests.sweeps import gaps
 NAMESPACE = "upbound-system"
 EXTERNAL_NAME = "crossplane.io/external-name"
 ACCOUNT = "000000000000"
-"""Stands for an example's account until it has one."""
+"""A placeholder for an example's account number, until an account is assigned."""
 OWN = Path(__file__).with_name("own")
 # Fields in which an example names another of its objects without a reference, with the kind of that object.
 _NAMED_BY = {"autoscalingGroupName": "AutoscalingGroup", "cluster": "Cluster", "s3Bucket": "Bucket"}
@@ -147,7 +147,7 @@ def picked(candidates):
 
 
 def for_the_sweep():
-    """Our own quick examples are in every sample, so that a small one still has nearly all services."""
+    """The examples to sweep. Our own quick ones are in every sample, so that a small sample has nearly all services."""
     chosen = named(examples())
     always = [each for each in chosen if each.is_own and each.name not in SLOW]
     others = [each for each in chosen if each not in always]
@@ -175,7 +175,7 @@ def _read(path):
 
 
 def _complete(objects, beside):
-    for obj in objects:  # It grows meanwhile.
+    for obj in objects:  # The loop appends to `objects`.
         if kind_of(obj) is None:
             return f"there is no {obj['kind']} in {obj['apiVersion']}"
         if field_ := undeclared(obj):
@@ -255,7 +255,7 @@ def _isolate(example, token, secrets):
         metadata |= {"name": f"{token}-{metadata['name']}", "labels": {**labels_of(obj), "example": token}}
         metadata.pop("namespace", None)
         metadata |= {"namespace": NAMESPACE} if ".m." in obj["apiVersion"] else {}
-        if obj["kind"] == "Bucket" and EXTERNAL_NAME in annotations_of(obj):  # All accounts share these.
+        if obj["kind"] == "Bucket" and EXTERNAL_NAME in annotations_of(obj):  # Bucket names are global.
             metadata["annotations"][EXTERNAL_NAME] += f"-{token}"
     for name, keys in wanted.items():
         given = {part: dig(data.get(name), part) or {} for part in ("data", "stringData")}
@@ -265,7 +265,10 @@ def _isolate(example, token, secrets):
 
 
 def claims_of(obj):
-    """What only one resource of an account can have. A kind without tags or parents is one of its settings."""
+    """The names that the object takes in its account, which no other resource there can have.
+
+    A kind without tags or parents counts as a setting of the account.
+    """
     parameters, kind = dig(obj, "spec", "forProvider") or {}, kind_of(obj)
     names = [
         v

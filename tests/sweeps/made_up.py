@@ -1,4 +1,4 @@
-"""A state with every attribute and block filled in, and the least manifest that goes with it."""
+"""A state with every attribute and block filled in, and the smallest manifest that goes with it."""
 
 import json
 import re
@@ -34,7 +34,7 @@ _FRAMEWORK_CHOICES = re.compile(r"Valid (?:Values|values are): \[(?P<first>[^\s\
 
 
 async def plausible_state(plugin, type_, given):
-    """Where the plugin objects to a made-up value and names one that it takes, the state gets that one.
+    """A made-up state. If the plugin rejects a value and names one that it accepts, the state uses that value.
 
     `given` has values by dotted path, in which "unset" leaves an attribute or a block out.
     """
@@ -92,7 +92,7 @@ def _value(at, type_, known):
 
 
 def least_manifest(state, fields, block, also=()):
-    """What the plugin requires, and the fields in `also`. A list is one value, so it is given whole."""
+    """Parameters with only the required fields and those in `also`. A list is one value, so it is given whole."""
     manifest = {}
     for name, field in fields.items():
         attribute, nested, value = (

@@ -69,7 +69,7 @@ class Workspace:
         platform = json.loads(subprocess.check_output([tofu, "version", "-json"]))["platform"]
         (mirror / platform).mkdir(parents=True)
         (mirror / platform / "terraform-provider-aws").symlink_to(plugin)
-        # Should any call ignore the endpoint, the emulator as its proxy is as far as it gets.
+        # If a call ignores the endpoint, it reaches the emulator as its proxy instead of AWS.
         self._env = dict.fromkeys(("AWS_ENDPOINT_URL", "HTTP_PROXY", "HTTPS_PROXY"), emulator) | {
             "NO_PROXY": "127.0.0.1",
             "AWS_EC2_METADATA_DISABLED": "true",
@@ -81,7 +81,7 @@ class Workspace:
         """By example, the first thing that went wrong in validate, apply, plan and destroy."""
         self._owners = {name: each.name for each in examples for name, _ in resources(each, schemas)}
         failed = {}
-        for stage in ("validate", "plan"):  # One mistake stops these for all.
+        for stage in ("validate", "plan"):  # One bad example fails these stages for all.
             while True:
                 self._write([each for each in examples if each.name not in failed], schemas)
                 if not (new := self._run(stage, "invalid")):

@@ -31,7 +31,7 @@ async def installed(kube, objects):
 
 
 async def live_and_leave(kube, claim):
-    """Returns its connection details."""
+    """Apply a claim, wait until it is Ready, and delete it. Returns its connection details."""
     claim["metadata"].setdefault("namespace", "default")
     await k.ready(kube, await k.apply(kube, claim), PATIENCE)
     (tree,) = await read_trees(kube, [Ref.of(claim)])
@@ -61,7 +61,7 @@ async def test_crossplane_on_eks(own_plane):
         ]
         claims = k.documents(*files, *sorted((root / CLAIMS / "databases/dynamodb").glob("*.yaml")))
         assert len(claims) == 11
-        tables = asyncio.Lock()  # They share names.
+        tables = asyncio.Lock()  # The DynamoDB examples use the same names.
 
         async def run(claim):
             async with tables if claim["kind"] == "DynamoDBTable" else asyncio.Lock():

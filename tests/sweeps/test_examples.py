@@ -24,7 +24,7 @@ FLAGS = ("--poll-interval=1h", "--max-concurrent-reconciles=10")
 PATIENCE = 240
 """Seconds without progress. The plugin waits up to three minutes for some kinds, even on the emulator."""
 LONG_PATIENCE = {"aws_opensearch_domain": 780}
-"""For these it waits ten minutes before its first look."""
+"""For these types, the plugin waits ten minutes before it first checks the resource."""
 
 
 class Sweep:
@@ -45,7 +45,7 @@ class Sweep:
         return {key_of(obj): obj for gvk in kinds for obj in (await self.kube.list(gvk)).items}
 
     async def until(self, stage, root_cause):
-        """`root_cause` says what is wrong with an object as it stands, if anything is."""
+        """Wait until `root_cause` finds nothing wrong with any object, or progress stops."""
         fewest, since = None, time.monotonic()
         async for _ in polling(2 + len(self.objects) / 100):
             live, left = await self.live(), {}
@@ -68,7 +68,10 @@ class Sweep:
         return max(LONG_PATIENCE.get(kind_of(obj).row.terraform_type, PATIENCE) for obj in waiting)
 
     async def look(self, stage, looks, only=None):
-        """Asks for each look, instead of polling a thousand objects. `only` has the keys of some of them."""
+        """Request `looks` reconciles of each object, or of those whose keys are in `only`, and wait for them.
+
+        This is done instead of having the controller poll a thousand objects.
+        """
         for _ in range(looks):
             request = {"crossplane.io/reconcile-requested-at": (token := uuid.uuid4().hex)}
             asked = {key_of(obj): obj for obj in self.objects if only is None or key_of(obj) in only}
@@ -99,7 +102,7 @@ class Sweep:
         for each in changes:
             await k.apply(self.kube, each.manifest)
         await self.until(stage, root_cause)
-        # The answer to an update may only repeat what was asked for. A new look shows what the cloud has.
+        # An update's response may only echo the request. Another reconcile shows what the cloud has.
         await self.look(stage, looks=1, only=by_key)
         await self.until(stage, root_cause)
 
@@ -201,7 +204,7 @@ async def test_each_example_lives_its_life(own_plane):
         sweep = Sweep(lab, kube, runnable)
         await sweep.until("create", unready)
         await sweep.pause_failures()
-        # What a later resource added to an earlier one is late-initialized at the next look.
+        # What a later resource added to an earlier one is late-initialized at the next reconcile.
         await sweep.look("settle", looks=1)
         await sweep.stays_quiet("quiet", looks=1)
         await sweep.edit()

@@ -29,7 +29,7 @@ from tests.sweeps.test_examples import FLAGS, PATIENCE, Sweep, install, unready
 pytestmark = [pytest.mark.sweep, pytest.mark.timeout(7200)]
 
 MAY_CHANGE = {
-    # The clock moves it.
+    # This field changes with time.
     "aws_db_instance": {"latestRestorableTime"},
     # The intruding EIP's spec asks to be attached to this very instance.
     "aws_instance": {"publicDns", "publicIp"},
@@ -67,14 +67,17 @@ class Foreign:
         return self.manifest(f"sees-{name_of(self.owner)}", self.name, managementPolicies=["Observe"])
 
     def with_absent_id(self):
-        """The ID differs from the real one in its last character, so it has a form that the cloud accepts."""
+        """An intruder whose ID differs from the real one in its last character, so that the cloud accepts its form."""
         absent = re.sub(
             r"[0-9A-Za-z](?=[^0-9A-Za-z]*$)", lambda last: "2" if last[0] == "1" else "1", self.name
         )
         return self.manifest(f"absent-{name_of(self.owner)}", absent)
 
     def with_colliding_name(self):
-        """Where the cloud chooses the name, the same spec collides. None if only an adoption could."""
+        """An intruder whose name collides with this resource's, or None if only an adoption could collide.
+
+        Where the cloud chooses the name, the intruder has the same spec instead.
+        """
         if not self.is_named_by_user:
             return self.manifest(f"same-{name_of(self.owner)}")
         if re.fullmatch(r"[a-z0-9]([a-z0-9.-]*[a-z0-9])?", self.name):
@@ -84,7 +87,7 @@ class Foreign:
 
 
 def without_references(value):
-    """The values stay that the references led to."""
+    """`value` without its references and selectors. The values that they resolved to stay."""
     if isinstance(value, list):
         return [without_references(item) for item in value]
     if not isinstance(value, dict):
@@ -114,7 +117,10 @@ def covering():
 
 
 def in_accounts(chosen):
-    """Each foreign resource is alone of its type in its account, since a lookup without a filter finds only then."""
+    """Assign accounts so that each foreign resource is the only one of its type in its account.
+
+    Only then would a lookup that lacks a filter return that resource.
+    """
     accounts = []
     for example, subjects in chosen:
         types, claims = types_in(example), {claim for obj in example.objects for claim in claims_of(obj)}
@@ -178,7 +184,7 @@ def harm(foreign, observer):
 
 
 async def intrude(kube, foreigners, make, outcomes):
-    """Takes an intruder through its life beside each foreign resource, and says what became of those."""
+    """Create and delete an intruder beside each foreign resource, and report what became of those resources."""
     pairs = [(each, intruder) for each in foreigners if (intruder := make(each))]
     intruders, failures = [intruder for _, intruder in pairs], {}
     for intruder in intruders:
@@ -214,7 +220,8 @@ async def test_a_foreign_resource_is_left_untouched(own_plane):
         await install(lab, kube, runnable)
         for number in {example.account for example in runnable}:
             chain = [{"roleARN": f"arn:aws:iam::{number}:role/sweep"}]
-            # With adoption forbidden to the namespace, no other guard would be put to the test there.
+            # Adoption is allowed in the namespace, or that guard would stop every intruder before the others are
+            # tested.
             allowed = {ALLOW_ADOPTION: NAMESPACE}
             for kind in ("", "ClusterProviderConfig"):
                 await k.apply(kube, *account(number, kind=kind, annotations=allowed, assumeRoleChain=chain))

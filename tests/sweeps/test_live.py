@@ -36,7 +36,7 @@ class Bench:
         url = self.cloud.emulator_url
         profile = f"region = eu-west-1\nendpoint_url = {url}\naws_access_key_id = {KEY}\n"
         (folder / "config").write_text(f"[profile sandbox]\n{profile}aws_secret_access_key = {SECRET}\n")
-        # Should anything ignore the profile's endpoint, the emulator as its proxy is as far as it gets.
+        # If a call ignores the profile's endpoint, it reaches the emulator as its proxy instead of AWS.
         confined = {
             "HTTP_PROXY": url,
             "HTTPS_PROXY": url,
@@ -115,7 +115,7 @@ def bench(tmp_path):
 
 @pytest.fixture
 def downloads():
-    """A run cannot download through the emulator."""
+    """Fetch the programs beforehand, since a run cannot download with the emulator as its proxy."""
     for pin in (pins.ETCD, pins.KUBE_APISERVER, pins.KUBE_CONTROLLER_MANAGER, pins.KUBECTL, AWS_PLUGIN.pin()):
         fetched(pin)
 

@@ -65,7 +65,7 @@ async def test_policies_and_their_attachments(plane, kube, unique):
 
 
 async def test_a_file_system_that_is_found_by_its_tag_goes_by_its_id(plane, kube, unique):
-    """An object without a name that only observes makes the same search as one whose create broke off."""
+    """An observe-only object without an external name makes the same search as one whose create was interrupted."""
     await asyncio.to_thread(with_aws, plane, "efs")
     obj = await k.apply(kube, observer("FileSystem.efs", unique))
     tags = [{"Key": "sailplane-uid", "Value": uid_of(obj)}]

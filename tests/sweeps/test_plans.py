@@ -75,7 +75,7 @@ class Files:
 
 
 def identity(obj):
-    """A composed resource has no name before it exists."""
+    """A key for the object. A composed resource has no name until it exists, so its XR and resource name are used."""
     role = dig(obj, "metadata", "annotations", "crossplane.io/composition-resource-name")
     return f"Network {obj['metadata']['ownerReferences'][0]['name']}, as {role}" if role else name_of(obj)
 

@@ -1,4 +1,4 @@
-"""For every AWS kind, with the real plugin and no cloud: a new tag changes nothing else that is not shown."""
+"""For every AWS kind, with the real plugin and no cloud: adding a tag makes no other change that is not reported."""
 
 import os
 import re
@@ -52,12 +52,12 @@ class NoCloud(AwsCloud):
         return ""
 
     async def check(self, config):
-        """It would ask AWS."""
+        """Skipped, since the real check calls AWS."""
 
 
 @asynccontextmanager
 async def plugin_without_cloud():
-    """Gives a function that leases it. The few plans that call AWS reach a socket that accepts nothing."""
+    """Yields a function that leases the plugin. The few plans that call AWS reach a socket that accepts nothing."""
     executable, schemas = await catalog_provider("aws").program()
     pool = PluginPool(executable, schemas, PoolSettings(call_timeout=60))
     with socket.socket() as closed:
@@ -71,7 +71,10 @@ async def plugin_without_cloud():
 
 
 def differences(before, after, at=()):
-    """Written apart from the bridge's own. What is not known yet is not sent, and a set has no order."""
+    """Yield the paths that differ, without using the bridge's own diff.
+
+    Unknown values are skipped, since they are not sent. Lists and sets are compared by position.
+    """
     if after is cty.UNKNOWN or before == after or not (before or after):
         return
     if isinstance(before, dict) and isinstance(after, dict):
@@ -92,7 +95,7 @@ def is_output(path, row, block):
 
 
 async def outcome(kind, plugin, *, late_initializes):
-    """The fields that are shown beside the tag, and those that differ without being shown."""
+    """Plan a new tag. Returns the other fields that are reported as changes, and those that change unreported."""
     row, block = kind.row, plugin.schemas.resource(kind.row.terraform_type).block
     state, version = (
         await plausible_state(plugin, row.terraform_type, LISTED["state"].get(row.terraform_type, {})),

@@ -46,5 +46,5 @@ def asking(name, parameters=None, *, status=None, memory=None):
 
 
 def after(facts, parameters=None):
-    """The object once it has stored these facts."""
+    """The `Desired` of an object that has stored the `ExternalState` in `facts`."""
     return asking(facts.external_name, parameters, status=facts.at_provider, memory=facts.saved_state)

@@ -1,4 +1,4 @@
-"""What the bridge tells the driver about a resource: whether it is the one asked for, and whose it is."""
+"""What the bridge tells the managed reconciler about a resource: whether it is the right one, and who owns it."""
 
 from types import SimpleNamespace
 
@@ -286,7 +286,7 @@ async def test_an_id_that_the_plugin_never_looks_at_proves_nothing():
     external = bridge(ScriptedPlugin(POLICY, answer), import_id="{bucket}")
     assert await external.observe(asking("mistyped", {"bucket": "b"})) is None
     assert await external.observe(asking("b", {"bucket": "b"}))
-    # Crossplane's create made this ID up, and its status vouches for it.
+    # Crossplane's create generated this ID, and the object's status confirms it.
     assert await external.observe(asking("b-2024", {"bucket": "b"}, status={"id": "b-2024", "bucket": "b"}))
 
 

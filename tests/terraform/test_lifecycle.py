@@ -69,7 +69,7 @@ async def test_no_write_only_value_reaches_the_state_of_an_import(external):
 
 
 def failing(plugin):
-    """As the plugin SDK does, it returns all that was planned, however little of that it has done."""
+    """Make each apply fail but return the whole planned state, as the plugin SDK does however little was done."""
 
     async def apply(_, plan):
         raise PluginError([Diagnostic("modifying: throttled")], State(plan.planned.values | {"id": "a"}))

@@ -21,7 +21,7 @@ NIL = "runtime error: invalid memory address or nil pointer dereference"
 
 
 class World:
-    """Each call takes two seconds. One about a name in `bad` panics after the first."""
+    """Each call takes two seconds. A call about a name in `bad` panics after one second."""
 
     def __init__(self, monkeypatch):
         self.bad, self.message = {}, NIL

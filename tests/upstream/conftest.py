@@ -7,5 +7,5 @@ from tests.upstream.scenario import Scenario
 
 @pytest.fixture
 def scenario(kube, unique):
-    """Call it with an edition and a folder of its manifests."""
+    """A function that makes a scenario from an edition and a folder of that edition's manifests."""
     return partial(Scenario, kube, unique)

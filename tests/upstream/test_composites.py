@@ -63,7 +63,10 @@ async def test_a_fight_opens_the_circuit(scenario):
     changes = count(1)
 
     async def fight():
-        """Upstream's 60 changes are enough only on an idle machine, since the tokens come back with time."""
+        """Change the composed resource, and return whether the XR's circuit breaker has opened.
+
+        Upstream's fixed 60 changes are enough only on an idle machine, since the breaker's tokens refill over time.
+        """
         if (await k.read(s.kube, made))["data"]["counter"] == "0":
             await k.patch(s.kube, made, data={"counter": str(next(changes))})
         return not is_true(await k.read(s.kube, xr), "Responsive")

@@ -158,7 +158,7 @@ async def test_no_valid_version_and_then_a_downgrade(scenario):
 async def test_an_image_config_rewrites_a_package_and_its_dependency(scenario):
     s = scenario("image-config/rewrite")
     await s.nop("v0.4.0")
-    # Were the rewrite ignored, this registry would be asked for repositories that it lacks.
+    # If the image rewrite were ignored, the registry would be asked for repositories that it lacks.
     before = f"{s.registry.host}/unwritten/{s.token}/"
     await s.push(
         "e2e-rewrite:v0.1.0", meta("Configuration", "a", ("provider", f"{before}provider-nop", "v0.4.0"))

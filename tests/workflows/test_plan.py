@@ -198,7 +198,10 @@ async def test_drift_secrets_orphans_and_gaps(plane, kube, unique):
     vpc_id = k.external_name(await k.read(kube, vpc))
 
     async def plan_with_drift():
-        """Other tests touch the ProviderConfig, which wakes the controller, which repairs the drift."""
+        """Cause drift, and plan.
+
+        This is retried, since other tests touch the ProviderConfig. That wakes the controller, which repairs the drift.
+        """
         plane.aws("ec2").create_tags(Resources=[vpc_id], Tags=[{"Key": "a", "Value": "drift"}])
         found = await planned(plane, vpc, secret | {"stringData": {"word": "second-secret"}})
         return change_of(found, "VPC")["drift"] and found

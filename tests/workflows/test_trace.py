@@ -19,7 +19,7 @@ async def test_trace_and_why_lead_to_the_root_cause(plane, kube, unique):
     await k.apply(kube, xrd, composition, claim)
     await k.condition(kube, claim, "Ready", "False", "ProviderConfig missing does not exist")
     (xr,) = children_of(await k.read(kube, claim))
-    for part in children_of(await k.read(kube, xr)):  # `why` would also name a part that has no status yet.
+    for part in children_of(await k.read(kube, xr)):  # `why` would also name a child that has no status yet.
         await k.condition(kube, part, "Synced", "False")
 
     async def run(*arguments):

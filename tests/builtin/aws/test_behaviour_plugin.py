@@ -1,4 +1,4 @@
-"""The rows against the real plugin, with no control plane. The emulator runs in a thread."""
+"""AWS's behaviour rows against the real plugin, with no control plane. The emulator runs in a thread."""
 
 import asyncio
 import copy
@@ -41,7 +41,7 @@ class Bridge:
         return await self.external(kind).create(desired(kind, name, parameters))
 
     async def observe(self, kind, name, facts=None, /, **parameters):
-        """Without `facts`, the resource is imported."""
+        """Observe a resource. `facts` is an earlier `ExternalState`; without it, the resource is imported."""
         wanted = desired(kind, name, parameters)
         if facts:
             obj = wanted.obj | {"status": {"atProvider": facts.at_provider}}
@@ -50,11 +50,11 @@ class Bridge:
             )
         external = self.external(kind)
         if observation := await external.observe(wanted):
-            await external.dry_run(wanted)  # It has the plugin validate what an update would send.
+            await external.dry_run(wanted)  # The plugin validates what an update would send.
         return observation
 
     async def changes(self, kind, name, facts=None, /, **parameters):
-        """The fields that would be sent. Tags are left out: a resource that a test makes lacks ours."""
+        """The fields that an update would send, except tags: a resource that a test creates lacks the owner tags."""
         observation = await self.observe(kind, name, facts, **parameters)
         paths = (each.path.removeprefix("spec.forProvider.") for each in observation.changes)
         return [path for path in paths if not path.startswith("tags")]
@@ -96,7 +96,7 @@ def unasked(request):
 
 
 def make_instance(aws, name):
-    """Returns its external name and its parameters. The plugin's own create would wait for 80 seconds."""
+    """Create an instance directly, as the plugin would wait 80 seconds. Returns its external name and parameters."""
     made = aws("rds").create_db_instance(
         DBInstanceIdentifier=name,
         Engine="postgres",
@@ -242,7 +242,8 @@ POLICY = '"Statement":[{"Effect":"Allow","Principal":"*","Action":"*","Resource"
 SUBNETS = [{"subnetId": "subnet-1"}, {"subnetId": "subnet-2"}]
 MACHINE = {"ami": "ami-1", "instanceType": "t3.micro"}
 
-# Each is a way in which AWS answers, for which upstream has a rule: a kind, a manifest, and what AWS makes of it.
+# Cases in which AWS adds to a value or respells it, and upstream has a rule for that. Each is a kind, its parameters,
+# and the attributes that AWS returns.
 ANSWERS = [
     (
         "Selection.backup",
@@ -342,7 +343,7 @@ def known(value):
 
 @pytest.mark.parametrize(("kind", "parameters", "answer"), ANSWERS, ids=[each[0] for each in ANSWERS])
 async def test_what_aws_adds_or_respells_is_no_difference(bridge, kind, parameters, answer):
-    """The plans are the real plugin's. Its create and its read are replaced, and give AWS's answer."""
+    """The real plugin plans. Its create and read are replaced by functions that return `answer`, as AWS would."""
     plugin, stored = copy.copy(bridge.plugin), {}
 
     async def apply(_, plan):

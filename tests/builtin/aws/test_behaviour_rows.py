@@ -1,4 +1,4 @@
-"""The rows of facts name only types, attributes and calls that exist."""
+"""AWS's behaviour rows name only types, attributes and calls that exist."""
 
 import functools
 import re
@@ -17,7 +17,7 @@ from sailplane.formats import fieldpath
 from sailplane.managed.fields.risky_resets import is_guarded
 from sailplane.terraform.catalog.managed_kind import managed_kind
 
-# Their status tells of something other than whether the resource works.
+# These types have a status that does not say whether the resource works.
 NOT_ABOUT_READINESS = {
     "aws_appconfig_environment",
     "aws_budgets_budget_action",
@@ -36,7 +36,7 @@ def catalog_rows():
 
 
 def missing(named):
-    """Those pairs of a type and the path of an attribute that the catalog lacks."""
+    """The (Terraform type, attribute path) pairs in `named` that the catalog lacks."""
 
     def exists(terraform_type, path):
         fields = catalog_rows()[terraform_type].fields

@@ -1,4 +1,4 @@
-"""What the rows make of a configuration, a state and AWS's description. No process is needed."""
+"""What AWS's behaviour rows make of a configuration, a state and AWS's description. No process is needed."""
 
 from types import SimpleNamespace
 from unittest.mock import AsyncMock, Mock
@@ -116,7 +116,7 @@ def test_a_version_is_judged_by_the_one_that_runs():
 
     assert version("16.3", "16", "16.4") == "16"
     assert version("16.5", "16", "16.4") == "16.5"
-    # The plugin reports an upgrade that waits as done. Only the running version cancels it.
+    # The plugin reports a pending upgrade as done. Only asking for the running version cancels the upgrade.
     assert version("16.4", "17.1", "16.4") == "16.4"
     assert version("16.3", "17.1", "16.4") == "17.1"
     assert version("17", "17.1", "16.4") == "17.1"

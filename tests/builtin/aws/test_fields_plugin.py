@@ -1,4 +1,4 @@
-"""The driver's decisions with the real plugin and the strict emulator, for kinds that are slow to create."""
+"""The managed reconciler's decisions with the real plugin and the strict emulator, for slow-to-create kinds."""
 
 # ruff: noqa: F811 (the fixtures are imported, and then named as parameters)
 import base64
@@ -22,7 +22,7 @@ VISIBILITY = {"SampledRequestsEnabled": False, "CloudWatchMetricsEnabled": False
 
 
 class Adopted:
-    """An object that has taken up a resource which the test has made."""
+    """An object that has adopted a resource that the test created."""
 
     def __init__(self, bridge, kind, name, /, spec=None, others=(), **parameters):
         self._bridge, self._kind, self._others = bridge, kind, others
@@ -42,7 +42,7 @@ class Adopted:
         return decision
 
     async def changes(self):
-        """Those beside our own tags."""
+        """The paths of the fields that differ, except Sailplane's own `crossplane-` tags."""
         found = (await self.decide()).found.observation.changes
         paths = [each.path.removeprefix("spec.forProvider.") for each in found]
         return [path for path in paths if not path.startswith("tags[crossplane-")]

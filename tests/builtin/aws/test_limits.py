@@ -1,4 +1,4 @@
-"""Budgets, the size of a tag search, and what goes with a deleted ProviderConfig."""
+"""Rate limits, the size of a tag search, and what is dropped when a ProviderConfig is deleted."""
 
 import asyncio
 from types import SimpleNamespace

@@ -23,7 +23,7 @@ from tests.support.waiting import eventually
 
 
 class Sts:
-    """It names the keys after the token and the region that they were given for."""
+    """A stand-in for STS. Each access key is "<token> <region>", so that a test can tell which login it is for."""
 
     def __init__(self):
         self.now = time.time()

@@ -60,7 +60,7 @@ async def test_every_attribute_is_the_plugins():
 @pytest.mark.parametrize("owner", ["project", "group"])
 @pytest.mark.parametrize("kind", ["", *WITHIN])
 def test_the_contract(gitlab, owner, kind):
-    # Namesakes fill several pages, so that a search which stopped at the first would find nothing.
+    # Entries of the same name fill several pages, so a search that stopped at the first page would find nothing.
     gitlab.tables[f"{owner}s",] = [
         {"id": n, "path": f"app-{n}", "full_path": f"app-{n}", "name": "x"} for n in range(1, 9)
     ]

@@ -1,4 +1,4 @@
-"""What the providers that are not Terraform's say of data, and of whose a resource is."""
+"""How the providers that use no Terraform plugin report whether a resource holds data, and who owns it."""
 
 import pytest
 

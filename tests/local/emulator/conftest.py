@@ -15,7 +15,7 @@ from tests.support.plane import Plane
 
 @pytest.fixture(scope="session")
 def emulator():
-    """It has a Plane's `aws`, `aws_calls` and `emulator_url`."""
+    """The emulator, with the same `aws`, `aws_calls` and `emulator_url` as a `Plane`."""
     from moto.moto_server.werkzeug_app import MotoRequestHandler
 
     server = make_server(HOST, 0, Emulator(), threaded=True, request_handler=MotoRequestHandler)

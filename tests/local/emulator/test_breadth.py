@@ -1,4 +1,4 @@
-"""What the sweep's examples do not show of these calls: their refusals, and what they keep."""
+"""Emulated calls' behaviour that the sweep's examples do not reach: their errors, and the values that they store."""
 
 import pytest
 from botocore.exceptions import ClientError

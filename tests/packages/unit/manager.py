@@ -113,7 +113,7 @@ class Registry:
 
     def __init__(self):
         self.logins = []
-        """Those that the latest lookup of a tag was given."""
+        """The logins that were passed to the latest lookup of a tag."""
         self._tags = defaultdict(dict)
         self._streams = {}
         self._resolved = {}
