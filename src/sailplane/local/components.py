@@ -26,7 +26,7 @@ class Component:
     name: str
     argv: list[str]
     after: tuple[str, ...] = ()
-    """The components that must be healthy before it first starts, and that stop only after it."""
+    """The components that this one needs. They are healthy before it first starts, and are stopped after it."""
     env: Mapping[str, str] = field(default_factory=dict)
     grace: float = 2.0
 
@@ -95,7 +95,7 @@ def _api_server(launch: Launch) -> Component:
         "service-account-key-file": pki / "service-accounts.key",
         "service-account-signing-key-file": pki / "service-accounts.key",
         "service-cluster-ip-range": "10.96.0.0/16",
-        # No pod needs the `kubernetes` Service, so the API server can start on a machine without a network.
+        # No pod uses the `kubernetes` Service, so it needs no endpoints. The server then starts without a network.
         "advertise-address": HOST,
         "endpoint-reconciler-type": "none",
         # The watch cache needs progress notifications that etcd 3.4.16 lacks, and costs memory for each CRD.
@@ -157,7 +157,7 @@ def _controller(launch: Launch, name: str) -> Component:
     start = [*PYTHON_MODULE, "sailplane", "core", "start", "--package-runtime=Process"]
     return Component(
         name,
-        # Our flags follow the user's so that they win, because each worker needs its own ports.
+        # Our flags come last and so override the user's, because each controller needs its own ports.
         [*start, *launch.controller_flags, *_flags(flags), *(["-l"] if others else [])],
         after=tuple(after),
         env=controller_environment(os.environ, launch.emulator, launch.url("emulator")),

@@ -17,9 +17,9 @@ class Emulator:
     module: str
     """Run as `python -m <module> <port>`."""
     requires: tuple[str, ...]
-    """The modules of the extra `emulate` that it imports."""
+    """The modules that the emulator needs from the optional install `sailplane[emulate]`."""
     plugin: PluginRelease
-    """Downloaded before the controller starts, because an isolated controller has no proxy to download through."""
+    """The cloud's Terraform plugin. `up` downloads it, since the controller's environment is stripped of proxies."""
     client_variables: dict[str, str]
     """The variables that point a client at the emulator. `{url}` stands for its address."""
     credential_prefixes: tuple[str, ...]

@@ -36,7 +36,7 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
     plugin_versions: dict[str, str] = {}
     """`profiles` and `plugin_versions` are keyed by the name of a cloud's family."""
     ports: dict[str, int] = {}
-    """The ports that the user's flags set. In a Launch, every port."""
+    """Port numbers by name. In `Options`, only those that the user's flags set; in a `Launch`, all of them."""
 
     @property
     def controllers(self) -> list[str]:
@@ -71,5 +71,5 @@ def url(ports: dict[str, int], name: str) -> str:
 
 
 def port_of(controller: str, purpose: str) -> str:
-    """The name of a controller's port. `controller-1` uses the same names as a sole `controller`."""
+    """The name of a controller's port: `metrics-2` for `controller-2`, but `metrics` for the first or only one."""
     return purpose + controller.removeprefix("controller").removesuffix("-1")

@@ -16,7 +16,7 @@ _OUTPUT_TAIL_BYTES = 4096
 
 
 def package_log(packages: Path, name: str) -> Path:
-    """Each package has its own folder, because a name such as `a-0` would look like the rotated log of `a`."""
+    """A package's log. Each has its own folder, or package `a-0`'s log would look like the rotated log of `a`."""
     return packages / "logs" / name / "package.log"
 
 

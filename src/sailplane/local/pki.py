@@ -64,7 +64,7 @@ def _kubeconfig(launch: Launch, authority: certs.KeyPair, identity: certs.KeyPai
         return base64.b64encode(pem).decode()
 
     name = "sailplane"
-    # Commands read this extension, so that they never look for an emulated plane's resources in the real cloud.
+    # `cloud` goes into the kubeconfig, so that CLI commands use the same emulator or profile as the control plane.
     cloud = {f"{family}Profile": profile for family, profile in launch.profiles.items()}
     if launch.emulate:
         cloud[f"{launch.emulate}Emulator"] = launch.url("emulator")

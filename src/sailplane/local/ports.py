@@ -13,7 +13,7 @@ _TRIES = 500
 
 
 def choose_ports(names: Iterable[str], before: Mapping[str, int], asked: Mapping[str, int]) -> dict[str, int]:
-    """A port for each name: the one asked for by the flag `--NAME-port`, else the old one, else any."""
+    """A port for each name: the one `asked` for with `--NAME-port`, else the one from `before`, else any free port."""
     chosen: dict[str, int] = {}
     for name, port in asked.items():
         if port in chosen.values() or not is_free(port):

@@ -110,7 +110,7 @@ class Folder:
         with self.explaining_errors():
             try:
                 with (self.path / "lock").open("rb") as file:
-                    # filelock has no shared flock, and with an exclusive one two probes would see each other.
+                    # A shared lock, which filelock lacks, so that two such checks do not take each other for a plane.
                     fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
             except BlockingIOError:
                 return True

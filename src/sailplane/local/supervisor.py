@@ -23,7 +23,7 @@ _START_TIMEOUT = 300.0
 _PROBE_INTERVAL = 0.1
 _FIRST_BACKOFF = 0.25
 _MAX_BACKOFF = 30.0
-# A component that ran for this many seconds begins again at the first backoff.
+# The restart backoff is reset once a component has run for this many seconds.
 _STABLE_AFTER = 60.0
 
 
@@ -44,7 +44,7 @@ class Supervisor:
         self._restart_loops: dict[str, asyncio.Task[None]] = {}
 
     async def start(self, before: Mapping[str, Callable[[], Awaitable[None]]]) -> None:
-        """Returns when all components are healthy. `before` has, by component, a hook to run before its first start."""
+        """Start all components and wait until they are healthy. `before[name]` runs before `name` first starts."""
         self._publish()
         try:
             async with asyncio.TaskGroup() as group:
@@ -124,7 +124,7 @@ class Supervisor:
         self._publish()
 
     def _publish(self) -> None:
-        with contextlib.suppress(OSError):  # A stale report is better than no supervision.
+        with contextlib.suppress(OSError):  # Supervision goes on even if `run.json` cannot be written.
             self._folder.write_run(Run(os.getpid(), list(self._processes.values())))
 
 

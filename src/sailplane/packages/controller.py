@@ -108,12 +108,13 @@ class PackageReconciler:
 async def _remove_configuration(configuration: Obj, ctx: ReconcileContext, readers: Readers) -> Result:
     removal, result = await plan_configuration_removal(configuration, ctx), DONE
     if not removal.waiting:
-        # Removing the finalizer cannot be undone and the cache may lack a new XR, so check uncached.
+        # Removing the finalizer cannot be undone, so check again without the cache, which may lack a new XR.
         removal = await plan_configuration_removal(configuration, readers())
         result = FAILED if removal.waiting else DONE
     waiting = removal.waiting
     try:
-        # XRDs that hold data are deleted here, because the garbage collector cannot renew a stale approval.
+        # Each XRD that holds data is approved and deleted here in one step. Left to the garbage collector, its deletion
+        # would be refused if the approval had gone stale by then.
         for approval in removal.approvals:
             live = await ctx.get_live(XRD, name_of(approval.obj))
             if live and is_deleted_with_package(live, configuration, await revisions_of(configuration, ctx)):

@@ -17,7 +17,7 @@ class EffectiveImageConfig:
 
 
 def effective_config(image: str, configs: Sequence[Obj]) -> EffectiveImageConfig:
-    """Rewrite the image, then match the other settings against the new name.
+    """The settings for `image`. It is rewritten first, and the other settings are matched against the new name.
 
     Verification and the runtime config fall back to the old name, so a rewrite never skips a signature check.
     """

@@ -1,7 +1,7 @@
 """Installs a package's objects other than Provider CRDs: XRDs, Compositions, webhooks and function inputs.
 
-The package owns them together with its revision, so an object that a new version drops stays until the package is
-deleted.
+Each object is owned by both the revision and the package. So an object that a new version drops outlives the old
+revision, and stays until the package is deleted.
 """
 
 import asyncio
@@ -73,7 +73,7 @@ async def plan_objects(
 
 
 def remove_old_owners(found: Obj | None, keep: Sequence[Obj] = ()) -> list[Write]:
-    """Remove other packages' owner references, which an apply cannot do if another manager set them."""
+    """The patch that replaces packages' owner references with `keep`, as an apply cannot remove another manager's."""
     before = owners_of(found or {})
     after = [*(each for each in before if not is_ours(each)), *keep]
     if found is None or all(each in after for each in before):
@@ -100,7 +100,7 @@ def references(objects: Iterable[Obj]) -> list[Obj]:
 
 
 def _input_crd_writes(crd: Obj, found: Obj | None, function: Obj) -> list[Write]:
-    """Functions share an input CRD. Its first owner writes it, and it is garbage-collected with its last."""
+    """The writes for an input CRD, which Functions may share. Each becomes an owner, but only the first applies it."""
     owners = [each for each in owners_of(found or {}) if each["kind"] == function["kind"]]
     is_owner = uid_of(function) in (each["uid"] for each in owners)
     joining = [] if is_owner else [owner_reference(function) | {"blockOwnerDeletion": False}]
@@ -108,5 +108,5 @@ def _input_crd_writes(crd: Obj, found: Obj | None, function: Obj) -> list[Write]
         metadata = crd["metadata"] | {"ownerReferences": [*owners[:1], *joining]}
         return [Apply(crd | {"metadata": metadata}, MANAGER)]
     if not owners or is_owner:
-        return []  # No Function owns the CRD, or this Function is already a later owner.
+        return []  # No Function owns the CRD, or this one is already among its other owners.
     return [Patch(found, {"metadata": {"ownerReferences": [*owners_of(found), *joining]}}, MANAGER)]

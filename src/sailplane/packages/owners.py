@@ -1,7 +1,7 @@
 """Which package an installed object belongs to.
 
-A Provider's CRDs name it in an annotation and have no owner reference, so Kubernetes' garbage collector can never
-delete a CRD, and with it every resource of that kind. All other objects have owner references.
+A Provider's CRDs name the Provider in an annotation instead of an owner reference, so that the garbage collector can
+never delete a CRD and all its resources. All other objects have owner references.
 """
 
 from sailplane.api.kinds import MRD
@@ -27,7 +27,7 @@ def is_ours(owner: Obj) -> bool:
 
 
 async def other_owner(obj: Obj, package: Obj, reader: Reader) -> Obj | None:
-    """The other package that owns `obj`, if any. Raises if its controller is not a package."""
+    """The package other than `package` that owns `obj`, if any. Raises if a non-package controls `obj`."""
     controller = controller_of(obj)
     if controller and not is_ours(controller):
         raise SailplaneError(

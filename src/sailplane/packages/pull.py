@@ -81,7 +81,10 @@ class Puller:
         return self._tags[source.image][1]
 
     async def verify(self, source: ImageSource, digest: str, verified: str, reader: Reader) -> str:
-        """Verify the signature and return a hash of the authorities. If that equals `verified`, skip the check."""
+        """Verify the signature, and return a hash of the trusted authorities.
+
+        `verified` is the hash from an earlier check of this digest. If it is unchanged, the check is skipped.
+        """
         if (verification := source.config.verification) is None:
             return ""
         specs = dig(verification, "cosign", "authorities") or ()

@@ -31,20 +31,20 @@ class PackageSettings:
     namespace: str
     service_account: str = "crossplane"
     own_deployment: str = ""
-    """The controllers' Deployment, if they run in one. Built-in providers can then get a dedicated one."""
+    """The name of the controllers' own Deployment, if any. Pools (`runtime/dedicated.py`) are copies of it."""
     pool: str = ""
-    """Set in a dedicated Deployment, which runs only the controllers of its providers' kinds."""
+    """The pool that this process serves, if any. It then runs only the controllers of that pool's providers."""
     builtins: bool = True
     upgrades: bool = False
     downgrades: bool = False
     runtime: Runtime = Runtime.DEPLOYMENT
     processes: ProcessSettings = field(default_factory=ProcessSettings)
     settling: float = 120
-    """How long after a create an empty search by tag is distrusted. A read by name gets a quarter of this."""
+    """How long after a create a search by tag may miss the new resource. For a read by name, a quarter of this."""
 
     protect_providers: bool = False
     usage_interval: float = 1
-    """The least time between two counts of the objects that use a ProviderConfig or a Provider."""
+    """The minimum interval between checks of which objects use a ProviderConfig or a Provider."""
 
     concurrent_writes: int = 8
     pull_interval: float = 60
@@ -55,6 +55,6 @@ class PackageSettings:
     prepare_timeout: float = 2
     """How long a reconcile waits for a plugin's download before it reports the revision as unhealthy."""
     restart_timeout: float = 20
-    """Replaces `prepare_timeout` for a healthy revision, so that a restart does not flip its condition."""
+    """Like `prepare_timeout`, for a healthy revision. It is longer, so a restart does not make that unhealthy."""
     prepare_poll: float = 0.1
     """The requeue delay while the download continues."""

@@ -45,7 +45,7 @@ def start(
     webhooks: Webhooks,
     settings: PackageSettings,
 ) -> Callable[[], Awaitable[None]]:
-    """Start all the controllers. Returns a function that stops local package processes, to be called after them."""
+    """Start all the controllers. Returns a function that stops the packages' local processes; call it last at exit."""
     ServedKinds(controllers, builtins, stores, webhooks, settings).start()
     puller, ports = Puller(registries, settings), Ports()
     installer, deployer = CrdInstaller(settings.concurrent_writes), Deployer(client, ports, settings)

@@ -29,7 +29,7 @@ RUNTIME_ACTIVE = "RuntimeActive"
 SUPPORTED = "Supported"
 AWAITING_ACTIVATION = "AwaitingActivation"
 
-# A report removes these condition types unless it sets them.
+# `report` removes the conditions of these types, unless it is given them again.
 _TRANSIENT = (SYNCED, SUPPORTED)
 
 
@@ -39,7 +39,7 @@ def health(type_: str, healthy: bool, message: str = "") -> Condition:
 
 
 def with_summary(revision: Condition, runtime: Condition | None = None) -> list[Condition]:
-    """The two conditions of a Crossplane v2 revision, and Healthy, which combines them for v1 clients."""
+    """The given conditions, which are Crossplane v2's, plus Healthy, which combines them for v1 clients."""
     decisive = runtime if runtime and revision.status else revision
     summary = health(HEALTHY, bool(decisive.status), decisive.message)
     return [revision, runtime, summary] if runtime else [revision, summary]

@@ -41,7 +41,7 @@ TYPES = {each.gvk.kind: each for each in (PROVIDERS, FUNCTIONS, CONFIGURATIONS)}
 
 
 def identity_of(image: str) -> str:
-    """A name shared by all versions of a package and, if it is built in, by all its registries."""
+    """The name by which two images count as one package. It ignores the version and, if built in, the registry."""
     if PROVIDERS.is_builtin(image):
         return well_known_name(image)
     if FUNCTIONS.is_builtin(image):  # Compositions call the function by this name.

@@ -23,7 +23,7 @@ _READS = ("Describe", "Get", "List", "Head", "BatchGet", "Search", "Lookup", "Qu
 _SECRET = re.compile(
     r"password|secret|token|private|credential|userdata|material|message|assertion|shared", re.I
 )
-# In the JSON services a secret can be called anything (Value, Item, Plaintext), so only names are kept.
+# In a JSON call a secret may be under any key (Value, Item), so only the keys that identify a resource are recorded.
 _IDENTIFIER = re.compile(r"(name|id|arn|url)$", re.I)
 
 
@@ -95,10 +95,10 @@ class _Route:
 
 
 def _rest_action(service: str, request: Request) -> str:
-    """A REST call does not name its action, so find the most specific route that fits it."""
+    """Infer a REST call's action from the most specific route in botocore's model that matches; "" if none."""
     if service == "s3" and request.path.startswith("/v20180820/"):
         service = "s3control"
-    # An ARN in the path has slashes of its own, which are told from the path's only while they are encoded.
+    # The raw path is used, because there the slashes within an ARN are still encoded and do not separate segments.
     path = urlsplit(request.environ.get("RAW_URI", request.path)).path
     fitting = [
         route

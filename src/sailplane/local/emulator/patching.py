@@ -1,4 +1,4 @@
-"""The few ways in which the emulator changes moto's classes."""
+"""Helpers that patch moto's classes."""
 
 import functools
 from collections.abc import Callable
@@ -8,7 +8,7 @@ Answer = dict[str, Any]
 
 
 def refusal(code: str, message: str) -> Exception:
-    """An error of AWS. moto takes its format and its HTTP status from the service's model."""
+    """An AWS API error to raise. moto takes its format and its HTTP status from the service's model."""
     from moto.core.exceptions import ServiceException
 
     return ServiceException(code, message)
@@ -26,7 +26,7 @@ def wrap(owner: Any, name: str, wrapper: Callable[..., Any]) -> None:
 
 
 def add_actions(responses: Any, *actions: Callable[[Any], Answer]) -> None:
-    """Serve each function as the action of its name. It gets moto's response object, which holds the call."""
+    """Serve each function as the API action of the same name. Its argument, `call`, is moto's request handler."""
     from moto.core.responses import ActionResult
 
     def as_method(action: Callable[[Any], Answer]) -> Callable[[Any], Any]:
@@ -52,7 +52,7 @@ def tagging_actions(tags_of: Callable[[Any], dict[str, str]]) -> list[Callable[[
 
 
 def check_every_call(responses: Any, check: Callable[[str, Any], None]) -> None:
-    """Give `check` each action's name and call before the service gets them, so that it can raise a refusal."""
+    """Run `check(action, call)` before each call to the service. It can reject the call by raising a `refusal`."""
     from moto.core.exceptions import ServiceException
     from moto.core.responses import ActionResult
 

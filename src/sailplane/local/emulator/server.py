@@ -20,8 +20,8 @@ from sailplane.local.ports import HOST
 
 # moto reads some of these when it is imported, so every import of moto is inside a function that runs later.
 _MOTO_SETTINGS = {
-    "MOTO_IAM_LOAD_MANAGED_POLICIES": "true",  # Loaded by the first call to IAM.
-    # Loading them takes seconds in each region, and any AMI ID is accepted anyway.
+    "MOTO_IAM_LOAD_MANAGED_POLICIES": "true",  # They load at the first call to IAM.
+    # Loading the default AMIs takes seconds in each region, and any AMI ID is accepted anyway.
     "MOTO_EC2_LOAD_DEFAULT_AMIS": "false",
     "MOTO_DISABLE_GLOBAL_CORS": "true",  # Web pages must not be able to call the emulator.
 }
@@ -77,7 +77,7 @@ class Emulator:
     def _control(self, request: Request) -> Response:
         from sailplane.local.emulator.control import ControlError, trigger
 
-        # Only application/json is read, which a web page cannot send to another origin unasked.
+        # Only application/json is accepted, because browsers do not send it across origins without a CORS preflight.
         fields = request.get_json(silent=True)
         try:
             with self._lock:
@@ -103,7 +103,7 @@ class Emulator:
 
 
 def _cache_moto_lookups() -> None:
-    """moto would repeat these two lookups for every call."""
+    """Cache moto's lists of services and of handler methods, which it would rebuild for every call."""
     from moto import backends
     from moto.core import responses
 

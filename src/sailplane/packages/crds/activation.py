@@ -57,7 +57,7 @@ async def reconcile_policy(key: Key, ctx: ReconcileContext) -> Result:
 
 
 async def reconcile_composition(key: Key, ctx: ReconcileContext) -> Result:
-    """Activate the kinds that a Composition names. Kinds in a template wait until an XR desires them."""
+    """Activate the kinds of the objects in a Composition. A kind in a text template waits until an XR composes it."""
     composition = await ctx.get(COMPOSITION, key.name)
     for gvk in set(_kinds_in(dig(composition, "spec"))):
         if (mrd := await definition_of(gvk, ctx)) and not is_activated(mrd):

@@ -1,6 +1,7 @@
 """Runs a managed controller for each CRD of a built-in provider, and updates its conversion webhook.
 
-Both follow the CRD and not the revision's health, so neither an upgrade nor a download interrupts them.
+The controller and the webhook depend on the CRD and not on the revision's health, so an upgrade or a plugin's download
+does not interrupt them.
 """
 
 from dataclasses import dataclass, field
@@ -32,7 +33,7 @@ class _KindSpec(NamedTuple):
     is_config: bool
     poll_interval: float | None
     runs_here: bool
-    """False for another pool's kind, which is still registered because a deletion searches all kinds."""
+    """False if another Deployment runs the kind. It is registered anyway, as a deletion searches all kinds."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +66,7 @@ class ServedKinds:
                 is_config = "providerconfig" in crd["spec"]["names"].get("categories", ())
                 arguments = await read_arguments(active, ctx)
                 pool = "" if is_config else pool_of(arguments.source, self.settings)
-                # If the runtime config is missing, the kind runs nowhere: here it would use the wrong account.
+                # While its runtime config is missing, a kind runs nowhere: this pod might use the wrong account.
                 is_placed = is_config or not arguments.problem or bool(arguments.source)
                 runs_here = is_placed and pool == self.settings.pool
                 wanted = _KindSpec(
@@ -112,7 +113,7 @@ class ServedKinds:
             controller = managed_controller(kind, settings, self._kinds, self.stores)
             self._kinds.add(kind)
         else:
-            return  # The kind is not managed, or an older release stored it in another version.
+            return  # This is no managed kind, or its CRD still has an older release's storage version.
         if wanted.runs_here:
             self.controllers.start(controller)
         self._running[crd_name] = wanted, controller.name

@@ -37,7 +37,7 @@ _BY_PROVIDER = Index("provider", lambda crd: filter(None, [provider_name(crd)]))
 
 
 def drop_provider_schemas(definition: Obj) -> None:
-    """Shrink a cached CRD. Providers' schemas are most of a cluster's bytes, and no controller reads them."""
+    """Drop the schemas from a Provider's CRD in the cache. They are large, and no controller reads them."""
     for version in definition["spec"]["versions"] if provider_name(definition) else ():
         version.pop("schema", None)
 
@@ -51,7 +51,7 @@ class Installation:
     crds: list[list[Write]] = field(default_factory=list)
     definitions: list[list[Write]] = field(default_factory=list)
     served: dict[str, GVK] = field(default_factory=dict)
-    """For each active kind, by CRD name: whether the package defines it with an MRD or a plain CRD."""
+    """The active kinds, by CRD name. The value is the GVK of what defines the kind: `MRD` if managed, else `CRD`."""
     waiting: dict[str, GVK] = field(default_factory=dict)
     """Like `served`, for the kinds that wait for activation."""
 
@@ -98,7 +98,7 @@ async def plan_installation(provider: Obj, revision: Obj, source: CrdSource, rea
 
 
 def keep_data_annotation(wanted: Obj, crd: Obj | None, manager: str) -> Obj:
-    """Leave the holds-data annotation out of `wanted` if an administrator has turned it on, so that it stays on."""
+    """`wanted` without the holds-data annotation if a user has turned that on in `crd`, so the apply leaves it on."""
     is_theirs = any(
         entry.get("manager") != manager
         and dig(entry, "fieldsV1", "f:metadata", "f:annotations", f"f:{HOLDS_DATA}") is not None
@@ -123,7 +123,7 @@ async def why_not_served(names: Iterable[str], reader: Reader) -> str:
 
 
 async def inventory(provider: Obj, kinds: Mapping[str, GVK], reader: Reader) -> list[Obj]:
-    """The revision's `status.objectRefs`. They include CRDs of earlier revisions, which still need RBAC roles."""
+    """The revision's `status.objectRefs`: `kinds`, plus earlier revisions' CRDs, which still need RBAC roles."""
     left = {name_of(crd): CRD for crd in await owned_crds(name_of(provider), reader)}
     return [
         {"apiVersion": gvk.api_version, "kind": gvk.kind, "name": name}
@@ -143,7 +143,7 @@ async def _definition(offer: Offer, provider: Obj, source: CrdSource, is_active:
 
 
 def _switch_webhook_address(crd: Obj | None, wanted: Obj) -> list[Write]:
-    """Switch a webhook between a Service and a URL. An apply would leave another manager's field in place."""
+    """The patch that moves a webhook between a Service and a URL, as an apply cannot remove another manager's field."""
     before, after = (dig(each, "spec", "conversion", "webhook", "clientConfig") for each in (crd, wanted))
     if not (crd and before and after) or ("url" in before) == ("url" in after):
         return []
@@ -160,9 +160,9 @@ def _differs(found: Obj | None, digest: str) -> bool:
 
 
 async def _is_shared(held: Obj, provider: Obj, source: CrdSource, reader: Reader) -> bool:
-    """Whether another built-in package of the same family already serves the kind. Other owners are an error.
+    """Whether another built-in package of the same family owns the CRD or MRD `held`. Raises for any other owner.
 
-    A family's all-in-one package overlaps with its service packages.
+    Sharing is allowed because a family's all-in-one package has the same kinds as its service packages.
     """
     if (owner := await other_owner(held, provider, reader)) is None:
         return False

@@ -40,7 +40,7 @@ class CrdInstaller:
             plan = partial(decide.plan_installation, latest, revision, source, ctx)
             async with self._reserve(plan) as installation:
                 if installation.plans:
-                    # RBAC roles are derived from objectRefs. Reporting those first has the roles ready in time.
+                    # The RBAC manager builds roles from objectRefs, so those are reported before the CRDs are written.
                     is_new = not find_condition(revision, status.REVISION_HEALTHY)
                     refs = {"objectRefs": await decide.inventory(provider, installation.served, ctx)}
                     conditions = status.unhealthy_revision(decide.INSTALLING) if is_new else []
@@ -52,7 +52,7 @@ class CrdInstaller:
     async def _reserve(self, plan: Callable[[], Awaitable[Installation]]) -> AsyncIterator[Installation]:
         """Plan an installation and reserve all its CRD names at once, waiting while another install holds one.
 
-        So two Providers cannot each win half of the same kinds, and unrelated Providers install in parallel.
+        Two Providers with the same kinds thus cannot get half of them each, while unrelated ones install in parallel.
         """
         done = asyncio.Event()
         while True:

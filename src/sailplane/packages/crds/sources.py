@@ -34,7 +34,7 @@ def digest_of(value: object) -> str:
 
 
 def crd_of(definition: Obj) -> Obj:
-    """The CRD for a ManagedResourceDefinition or a CRD."""
+    """The CRD to apply for a package's MRD or CRD, without the fields that only an MRD has."""
     spec = {
         key: value for key, value in definition["spec"].items() if key not in ("state", "connectionDetails")
     }

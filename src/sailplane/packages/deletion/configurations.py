@@ -17,7 +17,7 @@ class ConfigurationRemoval:
     waiting: str = ""
     """Why the deletion is blocked; empty if it may proceed."""
     approvals: Sequence[Patch] = ()
-    """For each XRD whose deletion destroys data, the patch that passes the Configuration's approval on."""
+    """For each XRD whose deletion destroys data, a patch that approves it, as the user did for the Configuration."""
 
 
 async def plan_configuration_removal(configuration: Obj, reader: Reader) -> ConfigurationRemoval:

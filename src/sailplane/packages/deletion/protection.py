@@ -1,4 +1,4 @@
-"""Keeps a ClusterUsage of a Provider for each of its managed kinds that has objects."""
+"""Blocks a Provider's deletion with one ClusterUsage for each of its managed kinds that has objects."""
 
 import asyncio
 import hashlib
@@ -15,7 +15,7 @@ from sailplane.packages.types import MANAGER
 
 
 async def reconcile_protection(interval: float, key: Key, ctx: ReconcileContext) -> Result:
-    """Every change to an object of the kind triggers this, so it sleeps `interval` seconds to limit the rate."""
+    """Apply or delete a CRD's ClusterUsage. Any object's change triggers this, so it sleeps to limit its rate."""
     crd = await ctx.get(CRD, key.name) or {}
     name = f"provider-protection-{hashlib.sha256(key.name.encode()).hexdigest()[:16]}"
     usage = await ctx.get(CLUSTER_USAGE, name)

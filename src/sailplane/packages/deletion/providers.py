@@ -49,7 +49,7 @@ async def _successor(provider: Obj, reader: Reader) -> Obj | None:
 
 
 async def _service_packages(provider: Obj, reader: Reader) -> list[Obj]:
-    """The service packages of a family provider. Their resources need its ProviderConfigs."""
+    """If `provider` is a family's main package, its installed service packages, which need its ProviderConfigs."""
     own = provider_package_for(image_of(provider))
     if own is None or own.is_service:
         return []

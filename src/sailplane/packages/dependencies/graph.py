@@ -34,7 +34,7 @@ class Node:
 
     @property
     def identity(self) -> str:
-        """The name that dependencies match. A built-in Function counts only under the name that steps call."""
+        """The name that dependencies match. For a built-in Function it is the object's name, which steps call."""
         image = image_of(self.package)
         return name_of(self.package) if FUNCTIONS.is_builtin(image) else identity_of(image)
 
@@ -51,7 +51,7 @@ class Node:
 
     @property
     def is_current(self) -> bool:
-        """False while a change of version is under way."""
+        """Whether the active revision has the image that the package asks for. False during an upgrade."""
         return self.revision is not None and image_of(self.revision) == image_of(self.package)
 
     @property
@@ -59,7 +59,7 @@ class Node:
         return () if is_deleting(self.package) else dependencies_of(self.revision or {})
 
     def meets(self, constraint: str) -> bool:
-        """Whether the version fits. Built-in providers fit any, as do built-in functions without a version tag."""
+        """Whether the version meets `constraint`. Built-in providers and unversioned built-in functions do."""
         tag = self.image.tag
         if self.origin.builtin:
             is_versioned = self.package["kind"] != PROVIDERS.gvk.kind and release_of(tag)
@@ -115,7 +115,7 @@ class Graph:
 class DependencyStatus:
     counts: Obj
     message: str = ""
-    """The dependencies that the revision waits for; empty if there are none."""
+    """A message about the dependencies that the revision waits for; empty if there are none."""
     is_unmet: bool = False
     """True if a dependency is missing, at the wrong version or in a cycle, and not merely unhealthy."""
 

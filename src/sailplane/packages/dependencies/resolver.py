@@ -55,7 +55,7 @@ class LockReconciler:
         for node in _superseded(graph):
             try:
                 await ctx.perform(Delete(node.package))
-            except Forbidden as error:  # The package owns an XRD with data, which its successor lacks.
+            except Forbidden as error:  # It owns an XRD that holds data and is not in the replacing package.
                 problem = f"The {Ref.of(node.package)} is superseded, but stays: {error}"
                 problems.setdefault(node.identity, problem)
         noted = msgspec.json.encode(problems, order="sorted").decode() if problems else None
@@ -140,7 +140,7 @@ class LockReconciler:
 
 
 def _superseded(graph: Graph) -> list[Node]:
-    """Dependencies that a user's own healthy package replaces. Functions stay, since steps call them by name."""
+    """The auto-installed packages that duplicate a user's healthy one. Functions stay, as steps call them by name."""
     return [
         node
         for node in graph.nodes

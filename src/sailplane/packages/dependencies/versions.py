@@ -46,7 +46,7 @@ def builtin_tags(constraints: Sequence[str]) -> list[str]:
 
 
 def builtin_tag(constraints: Sequence[str]) -> str:
-    """The tag for a built-in package that is not installed yet."""
+    """The tag to install a built-in package at: the exact one asked for, `latest` if unbounded, else the oldest fit."""
     ranges = [each for each in constraints if not is_digest(each)]
     if len(set(ranges)) == 1 and is_tag(ranges[0]) and allows(ranges[0], ranges[0]):
         return ranges[0]

@@ -88,7 +88,7 @@ class BuiltinRevisions:
         return result
 
     async def _account(self, revision: Obj, config: Obj, ctx: ReconcileContext) -> Obj:
-        """Apply the ServiceAccount that the provider's pod would have, since users bind roles to that name."""
+        """Apply the ServiceAccount that the provider's pod has in Crossplane, because users bind roles to its name."""
         name = pod_spec(config).get("serviceAccountName")
         name = name or dig(config, "serviceAccountTemplate", "metadata", "name")
         metadata: Obj = {"name": name or name_of(revision), "namespace": self.settings.namespace}

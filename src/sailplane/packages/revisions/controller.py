@@ -73,7 +73,7 @@ class RevisionReconciler:
     async def _is_needed(self, revision: Obj, ctx: ReconcileContext) -> bool:
         """Whether a deleted revision must keep running because its Provider still waits for resources.
 
-        A foreground deletion of the Provider deletes the revision at once.
+        This happens in a foreground deletion of the Provider, which deletes the revision first.
         """
         if not is_active(revision) or not parent_name(revision):
             return False

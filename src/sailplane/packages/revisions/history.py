@@ -25,7 +25,7 @@ _SHARED_FIELDS = tuple(field.encode_name for field in msgspec.structs.fields(Sha
 
 
 def revision_name(package: Obj, origin: Origin) -> str:
-    """`<package>-<digest prefix>`, as in Crossplane. An image that is not pulled uses a hash of its name."""
+    """`<package>-<digest prefix>`, as in Crossplane. Without a digest, a hash of the image's name is used instead."""
     image = image_of(package)
     digest = (origin.digest or parse_package(image).digest).partition(":")[2]
     suffix = digest or hashlib.sha256(image.encode()).hexdigest()

@@ -66,7 +66,7 @@ def validation_error(package: Obj) -> str:
 
 
 def builtin_name(type_: PackageType, image: str, source: ImageSource, settings: PackageSettings) -> str:
-    """The image, before or after an ImageConfig's rewrite, that names a built-in package; "" if neither does."""
+    """Whichever of `image` and its rewrite by an ImageConfig names a built-in package, or "" if neither does."""
     names = (image, source.config.resolved) if settings.builtins else ()
     return next(filter(type_.is_builtin, names), "")
 
@@ -138,7 +138,7 @@ class OriginResolver:
 
 
 def _builtin(builtin: str, image: str, source: ImageSource) -> ResolvedPackage:
-    """Resolve a built-in package. A service package depends on its family's, which has the ProviderConfig."""
+    """Resolve a built-in package. A service package depends on its family's main one, for the ProviderConfig."""
     package, parsed, dependencies = provider_package_for(builtin), parse_package(image), []
     if package and package.is_service:
         organization = parsed.repository.rpartition("/")[0]
@@ -157,7 +157,7 @@ def _as_range(tag: str) -> str:
 
 
 async def _require_only_one(type_: PackageType, package: Obj, ctx: ReconcileContext) -> None:
-    """Raise if an earlier object installs the same package. Functions are exempt: steps call them by name."""
+    """Raise if an older object, or a user's own, installs the same package. Functions may repeat under other names."""
 
     def precedence(each: Obj) -> tuple[bool, str, str]:
         return is_dependency(each), each["metadata"]["creationTimestamp"], name_of(each)

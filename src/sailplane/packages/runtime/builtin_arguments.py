@@ -1,4 +1,4 @@
-"""What a built-in provider takes from the runtime configuration that its Provider names."""
+"""Reads a built-in provider's limits and arguments from its DeploymentRuntimeConfig or ControllerConfig."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

@@ -15,7 +15,7 @@ def config_name(revision: Obj, override: str = "") -> str:
 
 
 async def read_config(revision: Obj, override: str, reader: Reader) -> Obj:
-    """`override` is the config that an ImageConfig names. A ControllerConfig is merged on top, as in Crossplane."""
+    """The revision's runtime config, or the one named `override`, with any ControllerConfig merged on top."""
     name = config_name(revision, override)
     config = dig(await _find(RUNTIME_CONFIG, name, reader, is_optional=name == "default"), "spec") or {}
     if older := dig(revision, "spec", "controllerConfigRef", "name"):
@@ -28,7 +28,7 @@ def pod_spec(config: Obj) -> Obj:
 
 
 def object_from(config: Obj, gvk: GVK, name: str, namespace: str) -> Obj:
-    """An object with the metadata of the config's template for its kind, which may replace `name`."""
+    """An object with only metadata, taken from the config's template such as `serviceTemplate`. `name` is a default."""
     template = f"{gvk.kind[0].lower()}{gvk.kind[1:]}Template"
     metadata = {"name": name} | (dig(config, template, "metadata") or {}) | {"namespace": namespace}
     return {"apiVersion": gvk.api_version, "kind": gvk.kind, "metadata": metadata}

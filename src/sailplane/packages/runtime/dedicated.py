@@ -1,6 +1,6 @@
 """Pools. A pool is a dedicated Deployment of Sailplane for the built-in providers that share a runtime config.
 
-Its pod is the controllers' own with that config merged on top, so it follows their image and flags.
+A pool's pod is a copy of the main controllers' pod with that config merged on top, so it has their image and flags.
 """
 
 from dataclasses import dataclass
@@ -70,7 +70,7 @@ class PoolReconciler:
         wanted, account = deployment(own, pool, arguments), _account(own, pool, arguments.config)
         found = await ctx.get(SERVICE_ACCOUNT, name_of(account), namespace)
         if name_of(account) == account_name(wanted):
-            # Own, and so later delete, only an account that has the default name and that no user created.
+            # The pool's label gets a ServiceAccount deleted later, so a user's own or named account gets no label.
             is_users = found is not None and SERVES_LABEL not in labels_of(found)
             if name_of(account) == f"sailplane-{pool}" and not is_users:
                 account = merged(account, _pool_metadata(own, pool))

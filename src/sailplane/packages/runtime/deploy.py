@@ -135,7 +135,7 @@ class Deployer:
         return authority
 
     async def _sync_account(self, workload: Workload, deployment: Obj, ctx: ReconcileContext) -> None:
-        """Apply the ServiceAccount. Packages may share it, and one that a user created gets no owner."""
+        """Apply the ServiceAccount. Packages may own it together, but an account that a user made gets no owner."""
         account = manifests.service_account(workload)
         if name_of(account) != account_name(deployment):
             return

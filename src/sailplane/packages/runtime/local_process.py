@@ -122,7 +122,7 @@ class LocalProcess:
 def _mounts(
     root: Path, volumes: Mapping[str, dict[str, bytes] | bytes], folder: Path
 ) -> list[tuple[str, str]]:
-    """Write the volumes under `folder` and return the bind mounts. A nested volume mounts inside the outer one."""
+    """Write the volumes under `folder`, and return the bind mounts as (source, target). Volumes may be nested."""
     folder.mkdir(0o700, parents=True)
     mounts = [
         (path, str(_mount_point(root, path, is_folder=False))) for path in _FROM_HOST if Path(path).exists()

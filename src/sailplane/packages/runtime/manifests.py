@@ -52,9 +52,9 @@ class Workload:
         return {side: name for side, name in names.items() if name}
 
     def owned(self, obj: Obj) -> Obj:
-        """Label `obj` for the revision, which also owns it unless the revision is being deleted.
+        """`obj` with the revision's label and, unless the revision is being deleted, an owner reference to it.
 
-        A foreground deletion would otherwise remove the runtime while resources still need it to be deleted.
+        With that reference, a foreground deletion would remove the provider's pod before it has deleted its resources.
         """
         owners = [] if is_deleting(self.revision) else [owner_reference(self.revision)]
         own_metadata = {"labels": {REVISION_LABEL: name_of(self.revision)}, "ownerReferences": owners}
@@ -75,7 +75,7 @@ def service(workload: Workload) -> Obj:
 
 
 def deployment(workload: Workload, certificates: str, *, is_idle: bool) -> Obj:
-    """`certificates` is a hash of the TLS certificates, so that renewing them restarts the pod."""
+    """The runtime's Deployment. `certificates`, a hash of the TLS certificates, restarts the pod when they change."""
     given, pod = dig(workload.config, "deploymentTemplate", "spec") or {}, pod_spec(workload.config)
     volumes = [
         {"name": f"tls-{side}-certs", "secret": {"secretName": name}}

@@ -15,7 +15,7 @@ _NORMAL_WAITS = ("ContainerCreating", "PodInitializing")
 
 
 def is_available(deployment: Obj) -> bool:
-    """Whether the current template has rolled out. An old pod that covers for a failing one does not count."""
+    """Whether the current template has rolled out. An old pod that runs on while the new one fails does not count."""
     status, wanted = deployment.get("status") or {}, deployment["spec"]["replicas"]
     is_current = status.get("observedGeneration") == deployment["metadata"]["generation"]
     has_rolled = status.get("updatedReplicas", 0) >= status.get("replicas", 0) or not wanted
@@ -23,7 +23,7 @@ def is_available(deployment: Obj) -> bool:
 
 
 async def why_unavailable(client: Client, deployment: Obj) -> str:
-    """List the pods uncached: a cluster has thousands, and they matter only while something is wrong."""
+    """Why the pods do not run. They are listed without a cache: a cluster has thousands, and this is rarely needed."""
     labels = deployment["spec"]["selector"]["matchLabels"]
     selector = ",".join(f"{key}={value}" for key, value in labels.items())
     pods = (await client.list(POD, namespace_of(deployment), selector)).items

@@ -76,7 +76,8 @@ class ProcessReconciler:
             problem = await self._sync(key, deployment, ctx)
         except ApiError:
             raise
-        except SailplaneError as error:  # No requeue: the missing object was read, so it is watched.
+        # No requeue: a missing Secret or the like is watched, since it was read.
+        except SailplaneError as error:
             await _report(deployment, f"It cannot start: {error}.", 0, ctx)
             return DONE
         await _report(deployment, problem, 0 if problem else 1, ctx)
@@ -129,7 +130,7 @@ class ProcessReconciler:
     async def _with_account(
         self, container: Container, deployment: Obj, ctx: ReconcileContext
     ) -> Container | None:
-        """Add the ServiceAccount's token and the API server's address. None until the token is issued."""
+        """The container with its account's token and the API server's address; None until the token is issued."""
         name = account_name(deployment) or "default"
         account = await ctx.get(SERVICE_ACCOUNT, name, self._namespace)
         if account is None:

@@ -1,1 +1,1 @@
-"""AWS, served by the Terraform AWS plugin under the API of upstream's provider."""
+"""The AWS family: the kinds of Crossplane's provider-upjet-aws ("upstream"), served by the Terraform AWS plugin."""

@@ -32,7 +32,8 @@ from sailplane.terraform.plugin.values import Values
 
 UID_TAG = "sailplane-uid"
 _KIND_TAG, _NAME_TAG = "crossplane-kind", "crossplane-name"
-# Within one account, a connection and its accepter share their tags. So an accepter's object sets only this tag.
+# Within one account, a connection (such as a VPC peering) and its accepter are one resource with one set of tags. So
+# the accepter's object uses its own UID tag, and leaves the other owner tags to the connection's object.
 _ACCEPTER_TAG = "sailplane-accepter-uid"
 _UID_TAGS = (UID_TAG, _ACCEPTER_TAG)
 
@@ -88,7 +89,7 @@ class AwsCloud(Cloud):
             refuse_unsupported(obj, kind, _WITHOUT_ATTRIBUTE)
         config = with_timeouts(kind.row.terraform_type, former_values(obj, kind) | config)
         if config.get("stack_set_instance_region"):
-            # The plugin refuses the two together. `region` then says only where the stack set is.
+            # The plugin refuses `region` together with this attribute. `region` still chooses the plugin's region.
             config.pop("region", None)
         if self._has_tags:
             names = {
@@ -118,7 +119,7 @@ class AwsCloud(Cloud):
         return downgrades(self._kind.row.terraform_type, config, state)
 
     def _tags_to_keep(self, tags: Values) -> Values:
-        """The cloud's tags that are not drift. An accepter keeps all of them if the connection's object owns them."""
+        """The tags in AWS that are not drift: the UID tags and, for an accepter, those of the connection's object."""
         if self._is_accepter and tags.get(_KIND_TAG, self._kind_tag) != self._kind_tag:
             return tags
         return {
@@ -163,24 +164,27 @@ class AwsCloud(Cloud):
         return str(_tags_in_cloud(state).get(self._uid_tag) or "")
 
     async def created_at(self, state: Values) -> datetime | None:
-        """Only a bucket's tags are written as a whole set, so only there does an ordinary edit remove ours."""
+        """A bucket's creation time, which shows whether a bucket that has lost its owner tags is still the same.
+
+        Other kinds need none: only a bucket's tags are written as a whole set, so that an ordinary edit removes ours.
+        """
         if self._kind.row.terraform_type == "aws_s3_bucket":
             with suppress(SailplaneError):
                 return parse_timestamp(await self._sdk.ask(self._access, "bucket_created", name=state["id"]))
         return None
 
     def replacing_attributes(self, config: Values, state: Values) -> Sequence[str]:
-        """For an item with another key, the plugin overwrites whatever has that key, and deletes the old item."""
+        """`item` if a DynamoDB item's key changes: the plugin would overwrite the new key and delete the old item."""
         if self._kind.row.terraform_type != "aws_dynamodb_table_item":
             return ()
         keys = [state[name] for name in ("hash_key", "range_key") if state.get(name)]
-        with suppress(msgspec.DecodeError):  # The plugin reports that.
+        with suppress(msgspec.DecodeError):  # The plugin reports invalid JSON.
             old, new = (msgspec.json.decode(each.get("item") or "", type=Obj) for each in (state, config))
             return ["item"] if any(old.get(key) != new.get(key) for key in keys) else []
         return ()
 
     async def occupant_name(self, config: Values) -> str:
-        """AWS answers the create of a queue, a subscription or a listener that exists with the ID of that one."""
+        """The ID of an existing queue, subscription or listener that a create of `config` would just return."""
 
         async def ask(question: str, **arguments: object) -> str:
             return str(await self._sdk.ask(self._access, question, config.get("region") or "", **arguments))
@@ -209,6 +213,6 @@ class AwsCloud(Cloud):
 
 
 def _tags_in_cloud(state: Values) -> Values:
-    """`tags` may only repeat the manifest's, with which a read was seeded. `tags_all` is what AWS reported."""
+    """The tags that AWS reported, from `tags_all`. After a read, `tags` may merely echo the manifest's."""
     tags = state.get("tags_all", state.get("tags"))
     return tags if isinstance(tags, dict) else {}

@@ -59,7 +59,7 @@ class AwsFamily(CatalogFamily):
         self._last_access: dict[tuple[Ref, str], Access] = {}
 
     def is_active_by_default(self, kind: Kind) -> bool:
-        # Manifests that use the single package `provider-aws` predate the namespaced kinds.
+        # The all-in-one package `provider-aws` is older than the namespaced kinds, so its users do not need those.
         return service_of(kind) in _COMMON_SERVICES and not kind.namespaced
 
     def config_crds(self) -> list[Obj]:

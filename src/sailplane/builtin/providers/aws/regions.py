@@ -1,4 +1,4 @@
-"""Regions: their form, their partitions, and which of them a plugin must be configured with for a kind.
+"""Regions: their names, their partitions, and the region that the plugin must be configured with for each kind.
 
 Most types take a `region` attribute, so that one plugin serves all regions. The rest either call a global service,
 for which any region of the partition will do, or fall back on the region that the plugin was configured with.
@@ -90,7 +90,7 @@ def plugin_region(kind: Kind, obj: Obj, region: str, *, has_own_endpoints: bool)
     if takes_region(kind):
         return PluginRegion()
     if service_of(kind) not in GLOBAL_SERVICES:
-        # The region in the ARN wins. A read in another region would find nothing, and create a duplicate.
+        # Once the resource exists, its ARN's region is used. A read elsewhere would miss it and cause a duplicate.
         arn = str(dig(obj, "status", "atProvider", "arn") or "").split(":")
         return PluginRegion(arn[3] if len(arn) > 5 and is_region(arn[3]) else region)
     if type_name == "aws_cur_report_definition":  # The plugin builds the report's ARN from the region.

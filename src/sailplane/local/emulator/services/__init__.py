@@ -1,7 +1,7 @@
 """Fixes for where moto differs from AWS in a way that breaks real manifests, or lets wrong ones pass.
 
-Each module has moto's name for one service, and a function `patch`. It is imported just before that service's first
-call, so an unused service costs nothing. An added call follows botocore's model, and checks little.
+Each module is named after one of moto's services, and has a function `patch`. It is imported just before the service's
+first call, so an unused service costs nothing. Added actions follow botocore's model, but validate little.
 """
 
 from functools import cache

@@ -40,7 +40,7 @@ def _update_stage(call: Any) -> tuple[int, dict[str, str], str]:
 
 
 def _stage_at(backend: Any, path: str) -> Any:
-    """Both a stage's URL and its ARN end in `API/stages/NAME`."""
+    """The stage that a URL or an ARN names. Both end in `API/stages/NAME`."""
     *_, api, _, name = path.split("/")
     return backend.get_stage(api, name)
 

@@ -15,7 +15,7 @@ def patch() -> None:
 
 
 def _keep_tags(update: Callable[..., None], pool: Any, settings: Answer) -> None:
-    """The plugin changes tags with calls of their own, and then sends an update without them."""
+    """Keep a pool's tags through an update. The plugin sets tags separately, and omits them from updates."""
     tags = vars(pool).get("extended_config", {}).get("UserPoolTags")
     update(pool, settings)
     if tags:

@@ -1,7 +1,7 @@
-"""The replicas of DynamoDB's global tables, in the version of 2019, which moto lacks.
+"""DynamoDB: adds the replicas of global tables (version 2019.11.21), which moto lacks.
 
-A replica is a table in another region that shares its items with the others. Each has the same dict of all the
-members by region.
+A replica is a table in another region that shares its items with the original. The original and its replicas also share
+one dict, `members`, which holds them all by region.
 """
 
 import copy

@@ -56,7 +56,7 @@ def _check_filters(filters: list[dict[str, Any]]) -> None:
 
 
 def _check_not_used_by_eks(call: Any, resource_id: str | None) -> None:
-    """In AWS a cluster has network interfaces in its subnets and security groups."""
+    """Refuse to delete a subnet or a security group of an EKS cluster, which in AWS has network interfaces there."""
     for cluster in eks_backends[call.current_account][call.region].clusters.values():
         network = cluster.resources_vpc_config
         if resource_id in (
@@ -85,7 +85,7 @@ def _terminate(terminate: Callable[[Any], Any], instance: Any) -> Any:
 
 
 def _accept_any_ami() -> None:
-    """An AMI exists from the moment that somebody asks for it by a well-formed ID."""
+    """Make up an AMI for any well-formed ID, when it is first asked for."""
     describe = AmiBackend.describe_images
 
     def describe_images(self: Any, ami_ids: Any = None, filters: Any = None, *args: Any, **rest: Any) -> Any:

@@ -45,7 +45,7 @@ def _file_system(call: Any) -> Any:
 
 
 def _if_it_exists(describe: Callable[[Any], Any], call: Any) -> Any:
-    """For a file system that does not exist, moto would answer with an internal error."""
+    """Answer "not found" for a missing file system, where moto would give an internal error."""
     _file_system(call)
     return describe(call)
 

@@ -101,7 +101,7 @@ def _subnet_group(call: Any) -> Any:
 
 
 def _create_group(create: Callable[..., Any], backend: Any, **named: Any) -> Any:
-    """NumCacheClusters counts the primary and its replicas. moto ignores it."""
+    """Honour NumCacheClusters, which moto ignores. It counts the primary as well as the replicas."""
     if count := named.get("num_cache_clusters"):
         named["replicas_per_node_group"] = int(count) - 1
     return create(backend, **named)

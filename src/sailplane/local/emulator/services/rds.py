@@ -1,4 +1,4 @@
-"""What RDS refuses in an edit of an instance or a cluster, and what it keeps for the maintenance window.
+"""RDS: refuses the edits that AWS refuses, and defers to the maintenance window those that AWS defers.
 
 The lists follow botocore's model and the tables of settings in the RDS User Guide. Settings are named as in the
 request, in moto's snake case.
@@ -58,7 +58,7 @@ def patch() -> None:
     wrap(RDSBackend, "modify_db_cluster", _modify_cluster)
     _extend(DBInstance, "endpoint", lambda db, endpoint: None if db.status == "creating" else endpoint)
     _extend(DBInstance, "option_group_memberships", _with_pending_option_group)
-    # moto changes a cluster's `creating` on the first describe, so a state that a test sets is stored separately.
+    # moto overwrites a cluster's status `creating` on the first describe, so a test's state goes in `held_status`.
     _extend(DBCluster, "status", lambda db, status: vars(db).get("held_status") or status)
     instance: Any = DBInstance
     cluster: Any = DBCluster
@@ -139,7 +139,7 @@ def _current(database: Any, name: str) -> Any:
 
 
 def _waits(database: Any, name: str, value: Any) -> bool:
-    """Of the changes to the retention of backups, only turning them on or off waits."""
+    """Whether a deferrable change really waits. A new backup retention waits only if it turns backups on or off."""
     return name != "backup_retention_period" or 0 in (value, database.backup_retention_period)
 
 
@@ -215,7 +215,7 @@ def _remove_role(database: Any, role: str, code: str) -> Answer:
 
 
 def _give_databases_distinct_ids() -> None:
-    """moto gives all instances one DbiResourceId, which is what Terraform finds them by."""
+    """Give each instance its own DbiResourceId, by which the plugin finds it. moto gives them all the same."""
 
     def new_id() -> str:
         return f"db-{base64.b32encode(os.urandom(20)).decode()[:26]}"

@@ -1,7 +1,7 @@
 """How the parameter groups of RDS, DocumentDB and Neptune report `ApplyMethod`. moto serves all three as RDS.
 
-AWS ignores a parameter that is given the value that it already has, be that the default. So it goes on reporting
-the method of the last real change. The emulator knows only a few common defaults and static parameters.
+AWS ignores a request that sets a parameter to its current value, even if that is the default, and keeps reporting the
+ApplyMethod of the last real change. The emulator knows only a few common defaults and static parameters.
 """
 
 from collections.abc import Iterable

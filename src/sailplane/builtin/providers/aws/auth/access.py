@@ -1,7 +1,7 @@
 """How to reach AWS for one ProviderConfig: its identity, endpoints and limits, as the plugin's configuration.
 
-The plugin inherits no credentials from this process, its home folder or a metadata service. Credentials that
-expire reach it through `sessions.py`.
+Unless it logs in with the user's profile, the plugin inherits no credentials from this process, its home folder or a
+metadata service. Credentials that expire reach it through `sessions.py`.
 """
 
 import os
@@ -44,7 +44,7 @@ _NETWORK_VARIABLES = {
     "SSL_CERT_FILE",
     "SSL_CERT_DIR",
 }
-# These variables choose among AWS's own endpoints, so they are dropped when one URL replaces all endpoints.
+# These variables affect which endpoint is called, so they are dropped when one URL replaces all endpoints.
 _ENDPOINT_VARIABLES = ("AWS_USE_FIPS_ENDPOINT", "AWS_USE_DUALSTACK_ENDPOINT", "AWS_ENDPOINT_URL")
 _NO_METADATA = {"AWS_EC2_METADATA_DISABLED": "true"}
 _NO_LOGIN_HINT = (
@@ -54,7 +54,7 @@ _NO_LOGIN_HINT = (
 # The plugin's default of 25 retries would outlast a call's timeout, and hide throttling from the rate limiter.
 _RETRIES = 5
 _EMULATED: Values = {
-    # If the plugin knew the account ID, it would read a bucket's tags from a host named after that ID.
+    # Knowing the account ID, the plugin would read bucket tags from `<account>.<host>`, which misses the emulator.
     "skip_credentials_validation": True,
     "skip_requesting_account_id": True,
     "s3_use_path_style": True,
@@ -74,7 +74,7 @@ class Access:
     config: Ref
     login: Login
     region: str = "us-east-1"
-    """The region to log in at, which also decides the partition: the resource's, or else the controller's."""
+    """The region whose STS is used to log in: the resource's, or else the controller's. It decides the partition."""
     api_region: str = ""
     """The region for SDK calls about a regional kind whose Terraform type has no `region` attribute."""
     switches: Values = field(default_factory=dict)
@@ -97,7 +97,7 @@ class Access:
 
     @property
     def endpoint_key(self) -> str:
-        """Differs by partition and by set of endpoints, each of which needs its own session and plugin."""
+        """A key for the partition and the endpoints. Each distinct key needs its own session and plugin."""
         return f"{self.partition} {sorted(self.endpoints.items())}"
 
     def environment(self) -> dict[str, str]:
@@ -125,7 +125,7 @@ class Access:
         return others | {"AWS_ENDPOINT_URL": url}
 
     def plugin_config(self, schema: Block, region: str, session: Mapping[str, str]) -> PluginConfig:
-        """`session` has the variables that point the plugin at our credentials server. A direct login needs none."""
+        """The plugin's configuration. `session` has the credentials server's variables, unused in a direct login."""
         is_direct = self.login.is_direct
         values: Values = {
             **(self.login.values if is_direct else {}),
@@ -147,7 +147,7 @@ class Access:
         return PluginConfig(values, environment | _NO_METADATA | {"TF_LOG_AWS_BASE": "off"})
 
     def for_listing(self, type_name: str) -> "Access":
-        """Lets the plugin look up the account ID, because it lists some types by their owning account."""
+        """A copy in which the plugin looks up the account ID, as it needs that to list some types."""
         if self.emulated and type_name.startswith("aws_s3_"):
             return self
         asks = {"skip_credentials_validation": False, "skip_requesting_account_id": False}

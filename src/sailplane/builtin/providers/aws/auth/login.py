@@ -49,7 +49,7 @@ class Login:
     source: SecretKey | None = None
     """The Secret that the keys or the token came from. It is read again for renewals."""
     is_default_chain: bool = False
-    """Whether the SDK's default chain finds the controller's own credentials, even in the node's metadata service."""
+    """Whether to use the controller's own login, from the SDK's default chain, the node's metadata included."""
 
     @property
     def profile(self) -> str:
@@ -66,7 +66,7 @@ class Login:
 
     @property
     def identity(self) -> object:
-        """Equal for two logins that may share a session. A new token for the same role does not change it."""
+        """A value that is equal for logins that may share a session. It ignores the rotating web identity token."""
         roles = [role | {"web_identity_token": ""} for role in self.values.get(_WEB_IDENTITY, ())]
         source = None if self.is_direct else self.source
         return self.values | {_WEB_IDENTITY: roles}, dict(self.environment), source
@@ -103,7 +103,7 @@ def profile_login(profile: str) -> Login:
     }
     files = {"AWS_CONFIG_FILE": "~/.aws/config", "AWS_SHARED_CREDENTIALS_FILE": "~/.aws/credentials"}
     paths = [Path(os.environ.get(name, default)).expanduser() for name, default in files.items()]
-    # A plugin reads the files only once. With their time in its environment, an edit starts a new plugin.
+    # A plugin reads the files only once. Their mtime goes into its environment, so that an edit starts a new plugin.
     edited = max((path.stat().st_mtime_ns for path in paths if path.is_file()), default=0)
     environment |= {"AWS_PROFILE": profile, "SAILPLANE_EDITED": str(edited)}
     return Login({"profile": profile}, environment)

@@ -54,7 +54,7 @@ class Session:
         self.token = secrets.token_urlsafe(32)
         self.users = 0
         self.plugin_region = ""
-        """The region that the shared plugin is configured with. It must be one in use: the plugin calls STS there."""
+        """The region of this session's plugin. It is one that an object uses, since the plugin calls STS there."""
         self._access = access
         self._reader = reader
         self._account = account
@@ -114,7 +114,7 @@ class Session:
         return keys, keys.expires_at - min(_RENEWAL_MARGIN, (keys.expires_at - now) / 2)
 
     async def _current_access(self) -> Access:
-        """The access with its Secret's current content, unless the Secret is gone or now leads to another account."""
+        """The `Access` with its Secret read again. If the Secret is gone or now names another account, the old one."""
         access = self._access
         with suppress(SailplaneError):
             current = replace(access, login=await with_current_secret(access.login, self._reader))

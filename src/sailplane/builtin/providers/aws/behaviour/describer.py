@@ -44,7 +44,7 @@ class Describer:
     async def describe(self, terraform_type: str, state: Values, paths: Collection[str]) -> Obj:
         """The top-level fields of the response that hold `paths`. Empty if the call is denied or finds nothing."""
         call, endpoints = rows()[terraform_type], self._access.endpoints
-        # A ProviderConfig that redirects only other services must not cause a call to the real AWS for this one.
+        # If the ProviderConfig has custom endpoints but none for this service, do not fall back on the real AWS.
         if endpoints and {"", call.service}.isdisjoint(endpoints):
             return {}
         try:

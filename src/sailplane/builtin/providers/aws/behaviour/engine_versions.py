@@ -12,7 +12,7 @@ def covers(wanted: str, found: str) -> bool:
         return True
     if asked[-1:] == ["x"]:
         asked.pop()
-    # A suffix of words alone names another edition, as in `3.7.x.kraft`.
+    # `found` must add a number. If it adds only words, it is another edition, as `3.7.x.kraft` is of `3.7.x`.
     is_narrower = any(isinstance(part, int) for part in actual[len(asked) :])
     return bool(asked) and actual[: len(asked)] == asked and is_narrower
 

@@ -16,7 +16,7 @@ _KEY_ARN = re.compile(r"arn:[\w-]+:kms:[\w-]+:\d+:key/(.+)")
 
 
 def equivalent_values(config: Values, state: Values) -> Values:
-    """The attributes of `config` to replace, so that only a real difference shows."""
+    """New values for the attributes of `config` that differ from `state` only in form, so that they show no drift."""
     changes = {}
     for name, wanted in config.items():
         found = state.get(name)
@@ -34,7 +34,7 @@ def equivalent_values(config: Values, state: Values) -> Values:
 
 
 def _is_same_document(wanted: str, found: str) -> bool:
-    """Compares the documents as sorted JSON, because as Python values `true` would equal 1."""
+    """Whether two JSON or YAML texts hold the same data. They are compared as JSON, since in Python `True == 1`."""
     try:
         one, other = (msgspec.json.encode(_parsed(each), order="sorted") for each in (wanted, found))
     except TypeError:  # YAML allows keys that JSON does not.
@@ -43,7 +43,7 @@ def _is_same_document(wanted: str, found: str) -> bool:
 
 
 def _is_same_key(name: str, wanted: str, found: str) -> bool:
-    """A reference to a KMS key resolves to its ID, and most services report its ARN."""
+    """Whether these are one KMS key's ID and its ARN. A reference gives the ID, but services report the ARN."""
     key_id, arn = sorted((wanted, found), key=len)
     return bool(_KEY_ATTRIBUTE.search(name) and (named := _KEY_ARN.fullmatch(arn)) and named[1] == key_id)
 

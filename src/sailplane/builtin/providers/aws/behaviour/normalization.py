@@ -30,7 +30,7 @@ rows = loader(Normalization, "normalization")
 
 
 def normalized(terraform_type: str, config: Values, state: Values) -> Values:
-    """`config`, with the state's value in place of each wanted value that the state's satisfies."""
+    """`config`, with each value replaced by the state's where that is good enough, such as a later engine version."""
     if (row := rows().get(terraform_type)) is None:
         return config
     rules: list[tuple[tuple[str, ...], type[Any] | tuple[type[Any], ...], Callable[[Any, Any], bool]]] = [
@@ -91,7 +91,7 @@ def _is_version_at_least(name: str, config: Values, state: Values) -> bool:
     # The numbers of two engines cannot be compared, and ElastiCache can go back from Valkey to Redis.
     if config.get("engine") and state.get("engine") and config["engine"] != state["engine"]:
         return False
-    # The plugin's own attribute may hold only the major version, or one that waits for the maintenance window.
+    # `found` may be only a major version, or one that is still pending. `<name>_actual` has the running version.
     running = state.get(f"{name}_actual") or found
     if covers(wanted, found) or is_older(wanted, running):
         return True
@@ -118,7 +118,7 @@ def _is_revision_of(wanted: str, found: str) -> bool:
 
 
 def _in_both_forms(wanted: Values, found: Values) -> Values:
-    """Adds the missing form to an action: AWS reports a sole target both as `target_group_arn` and `forward`."""
+    """A listener action with its single target given both as `target_group_arn` and as `forward`, as AWS reports it."""
     arn = found.get("target_group_arn")
     if not arn or value_at(found, "forward.target_group.arn") != arn:
         return wanted
@@ -126,13 +126,13 @@ def _in_both_forms(wanted: Values, found: Values) -> Values:
         return wanted | {"target_group_arn": arn}
     is_sticky = value_at(found, "forward.stickiness.enabled")
     if wanted.get("target_group_arn") == arn and not wanted.get("forward") and not is_sticky:
-        # The plugin would refuse the duration of 0 that it reads for stickiness that is off.
+        # Stickiness is left out: when it is off, AWS reports a duration of 0, which the plugin refuses as input.
         return wanted | {"forward": [{"target_group": value_at(found, "forward.target_group")}]}
     return wanted
 
 
 def _with_reported_apply_methods(config: Values, state: Values) -> Values:
-    """Takes the reported `apply_method` of each unchanged parameter, since AWS would ignore a new one."""
+    """`config` with the state's `apply_method` for each unchanged parameter, as AWS would ignore a new method."""
     wanted = config.get("parameter")
     if not isinstance(wanted, list):
         return config

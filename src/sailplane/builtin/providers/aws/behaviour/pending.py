@@ -70,7 +70,7 @@ def _value_in(described: Obj, source: str | ListItemSelector) -> Any:
 
 
 def _typed_like(current: Any, value: Any) -> Any:
-    """Converts `value` to the type of `current`, where one of AWS and the plugin has a boolean and the other text."""
+    """Converts AWS's `value` to the type of the plugin's `current`, where one is a boolean and the other a string."""
     if isinstance(current, bool) and isinstance(value, str):
         return value == "enabled"
     if isinstance(current, str) and isinstance(value, bool):

@@ -19,5 +19,5 @@ def with_timeouts(terraform_type: str, config: Values) -> Values:
 
 
 def without_timeouts(terraform_type: str, config: Values, state: Values) -> Values:
-    """Takes the state's timeouts, so that the create timeout does not show as drift once the resource exists."""
+    """`config` with the state's timeouts, so that the one added by `with_timeouts` does not show as drift."""
     return config | {"timeouts": state.get("timeouts")} if terraform_type in rows() else config

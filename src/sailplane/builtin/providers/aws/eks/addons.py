@@ -32,7 +32,7 @@ async def check_addon(config: Values, access: Access, sdk: Sdk) -> None:
     except SailplaneError as error:
         if "AccessDenied" not in str(error):
             raise SailplaneError(f"cannot check {_FIELD}: {error}") from None
-        # Upstream's provider never reads the schema, so a role without that permission must keep working.
+        # A role that was made for upstream's provider may lack this permission, and must keep working.
         log.warning("An add-on's values go unchecked", addon=name, error=str(error))
         return
     if problems := violations({} if values is None else values, json.loads(found["schema"])):

@@ -17,7 +17,7 @@ class Batcher(Generic[_Answer]):
         self._latest: dict[Hashable, asyncio.Task[Mapping[str, _Answer]]] = {}
 
     async def ask(self, batch: Hashable, key: str, call: _Call[_Answer]) -> _Answer:
-        """Callers that name the same `batch` must pass equivalent `call`s, since only one of them is used."""
+        """The answer for `key`. The waiting keys of one `batch` share one `call`, which is the first caller's."""
         if batch not in self._waiting:
             self._waiting[batch] = []
             self._latest[batch] = asyncio.create_task(self._call_after(self._latest.get(batch), batch, call))

@@ -26,7 +26,7 @@ _MODELS = create_loader()
 # EC2 allows 200 values in all the filters of a call, and the tag's key is one of them.
 _MOST_VALUES_IN_EC2 = 199
 _MOST_VALUES_ELSEWHERE = 20
-# A role with fewer seconds left is assumed again, because a request for credentials is then a renewal.
+# A role is assumed again when it has fewer seconds left than this, so that a session's renewal gets fresh keys.
 _SHORTEST_USEFUL_LOGIN = 1200
 _NO_ANSWER = re.compile(r"AccessDenied|Unauthorized|NotAuthorized|Forbidden|NotFound")
 
@@ -128,13 +128,13 @@ def queue_url(aws: Clients, name: str) -> Any:
 
 
 def bucket_created(aws: Clients, name: str) -> Any:
-    """The creation time. Only the partition's home region reports it; others report the last change of settings."""
+    """A bucket's creation time. Ask the partition's home region: others report the last change of settings instead."""
     listed = aws.client("s3").list_buckets(Prefix=name).get("Buckets", ())
     return next((each["CreationDate"].isoformat() for each in listed if each["Name"] == name), "")
 
 
 def subscription(aws: Clients, topic: str, protocol: str, endpoint: str) -> Any:
-    """The ARN of a confirmed subscription. The topic may be another account's, which need not allow listing."""
+    """The ARN of a matching confirmed subscription, or "". Also "" if another account's topic refuses the listing."""
     sns = aws.client("sns")
     with suppress(sns.exceptions.NotFoundException, sns.exceptions.AuthorizationErrorException):
         pages = sns.get_paginator("list_subscriptions_by_topic").paginate(TopicArn=topic)
@@ -208,7 +208,7 @@ def cluster_login(aws: Clients, name: str) -> Any:
 def description(
     aws: Clients, service: str, operation: str, arguments: dict[str, Any], result: str, members: list[str]
 ) -> Any:
-    """Returns only the `members` of the response, because the rest may hold secrets."""
+    """Makes a Describe call. Returns only the response's fields named in `members`: others may hold secrets."""
     try:
         answer = getattr(aws.client(service), operation)(**arguments)
     except ClientError as error:

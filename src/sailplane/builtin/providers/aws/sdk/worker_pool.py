@@ -1,7 +1,7 @@
 """The pool of worker processes that run botocore. Each has one identity, and serves one request at a time.
 
-They keep botocore's tens of megabytes out of the controller, and see only the variables that their login needs.
-A worker takes most of a second to start, so an idle one is kept briefly in case another request follows.
+Separate processes keep botocore's tens of megabytes out of the controller, and see only their login's variables. A
+worker takes most of a second to start, so an idle one is kept briefly in case another request follows.
 """
 
 import asyncio

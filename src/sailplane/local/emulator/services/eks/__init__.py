@@ -1,4 +1,4 @@
-"""What a platform needs of EKS and moto lacks: add-ons, access entries, pod identity, upgrades and most settings."""
+"""EKS: adds what moto lacks, which is add-ons, access entries, pod identity, upgrades and most settings."""
 
 from botocore import xform_name
 from botocore.session import get_session
@@ -11,7 +11,7 @@ def patch() -> None:
     from moto.eks import urls
     from moto.eks.responses import EKSResponse
 
-    # Each function of these modules that has the name of an EKS operation serves that operation.
+    # A function in these modules that is named after an EKS operation, such as `create_addon`, handles that operation.
     operations = {xform_name(name) for name in get_session().get_service_model("eks").operation_names}
     for module in (access, addons, clusters, nodegroups, pod_identity, tags):
         add_actions(EKSResponse, *(code for name, code in vars(module).items() if name in operations))

@@ -1,4 +1,4 @@
-"""Add-ons, which are active at once.
+"""EKS add-ons. They become ACTIVE as soon as they are created.
 
 Only vpc-cni has a real schema, and only for its `eniConfig`. Any other name is an add-on that takes any values.
 """

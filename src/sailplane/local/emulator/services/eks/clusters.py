@@ -17,7 +17,7 @@ _DEFAULT_VERSION = "1.34"
 _ROLLBACK_SECONDS = 7 * 24 * 3600
 _MODES = ("CONFIG_MAP", "API_AND_CONFIG_MAP", "API")  # A cluster can only move to the next one.
 _LOG_TYPES = ("api", "audit", "authenticator", "controllerManager", "scheduler")
-# An edit of one of these changes only the fields that it gives.
+# An update merges into these settings field by field, but replaces each of `_REPLACED` whole.
 _MERGED = ("resourcesVpcConfig", "kubernetesNetworkConfig", "accessConfig")
 _REPLACED = (
     "computeConfig",
@@ -126,7 +126,7 @@ def update_cluster_config(call: Any) -> Answer:
 
 
 def update_cluster_version(call: Any) -> Answer:
-    """One minor version at a time. The only way back is to roll back one's own upgrade, within seven days."""
+    """Upgrade by one minor version. The only downgrade allowed is to undo the last upgrade, within seven days."""
     cluster, wanted = cluster_of(call), body(call)["version"]
     major, minor = numbers(cluster.version)[:2]
     previous, upgraded_at = vars(cluster).get("rollback") or ("", 0)

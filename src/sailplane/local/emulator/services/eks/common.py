@@ -1,4 +1,4 @@
-"""Reading a call to EKS, and the things that belong to a cluster."""
+"""Helpers that parse a call to EKS, and that store a cluster's add-ons, access entries and other parts."""
 
 import json
 import time
@@ -28,7 +28,7 @@ def cluster_of(call: Any) -> Any:
 
 
 def parts(cluster: Any, kind: str) -> dict[str, Answer]:
-    """A cluster's add-ons, access entries or the like. They are kept on the cluster, and so go with it."""
+    """A cluster's parts of one kind, such as add-ons. They are stored on the cluster, and so are deleted with it."""
     found: dict[str, Answer] = vars(cluster).setdefault(f"emulated_{kind}", {})
     return found
 
@@ -45,7 +45,7 @@ def created(call: Any) -> Answer:
 
 
 def finished_update(call: Any, kind: str) -> Answer:
-    """EKS answers an edit with an update to wait for. Here it has succeeded by the time that anyone asks."""
+    """The response to an edit: an update that is InProgress, but that DescribeUpdate already reports as Successful."""
     update: Answer = {"id": str(uuid.uuid4()), "type": kind, "status": "Successful", "createdAt": time.time()}
     parts(cluster_of(call), "updates")[update["id"]] = update
     return {"update": update | {"status": "InProgress"}}
