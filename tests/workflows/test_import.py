@@ -10,7 +10,7 @@ from sailplane.errors import SailplaneError
 from sailplane.formats.yaml import read_documents
 from sailplane.managed.provider import ProviderSettings
 from sailplane.workflows.importing.cloud import CloudImport
-from sailplane.workflows.importing.manifests import manifests_of
+from sailplane.workflows.importing.manifests import manifests_of, remove_url_passwords
 from sailplane.workflows.importing.state import from_state
 from sailplane.workflows.kind_search import find_kind
 from sailplane.workflows.render.offline import OfflineReader, with_string_data_encoded
@@ -27,7 +27,7 @@ EXTERNAL_NAME = "crossplane.io/external-name"
 async def imported(subject, *ids, objects=(), namespace=""):
     """The manifests, and what was skipped."""
     skipped = []
-    kind = await find_kind(subject, skipped.append, namespaced=bool(namespace))
+    kind = await find_kind(subject, skipped.append, namespaced=True if namespace else None)
     request = CloudImport(kind, ids, namespace, "", "default", skipped.append)
     request.check()
     found = await request.read(OfflineReader(map(with_string_data_encoded, objects)), ProviderSettings())
@@ -42,6 +42,7 @@ async def imported(subject, *ids, objects=(), namespace=""):
         ("ClusterAuth", ["a"], "", "has nothing in AWS"),
         ("Topic.kafka", [], "", "cannot list each Topic. Give the IDs"),
         ("KafkaTopic", ["a/b"], "team", "no namespaced KafkaTopic. Leave out --namespace"),
+        ("Bucket.s3.m", ["b"], "", "is namespaced. Say where its objects go"),
         ("VPC", ["vpc-1"], "", "with --region"),
         ("Release", ["mine"], "", "ID is NAMESPACE/NAME"),
         ("Object.kubernetes", ["default/mine"], "", "ID is like apiVersion=v1,kind=ConfigMap"),
@@ -116,7 +117,7 @@ async def test_a_states_gitlab_resources_become_built_in_kinds_that_refer_to_eac
         resource("group", "team", id="8", name="Team", path="team"),
         resource(
             "deploy_token",
-            "ci",
+            "address",
             id="group:8:3",
             group="8",
             name="ci",
@@ -124,16 +125,50 @@ async def test_a_states_gitlab_resources_become_built_in_kinds_that_refer_to_eac
             token="hidden",
         ),
         resource("runner", "other", id="1"),
+        resource("group", "quiet", id="9", name="a-secret-name", path="quiet"),
+        resource("group_membership", "odd", id="8:7", group_id="8", user_id=7, access_level=["x"]),
     ]
+    steps = [[{"type": "get_attr", "value": "name"}], [{"type": "index", "value": {"value": 0}}]]
+    resources[3]["instances"][0]["sensitive_attributes"] = steps
     (file := tmp_path / "state.json").write_text(json.dumps({"version": 4, "resources": resources}))
     skipped = []
-    group, token = manifests_of(
+    group, token, quiet, odd = manifests_of(
         [each async for each in from_state(file, (), False, "", skipped.append)], "", "default"
     )
     assert skipped == ["gitlab_runner.other: no kind stands for this type"]
     assert group["spec"]["forProvider"] == {"name": "Team", "path": "team"}
+    assert quiet["spec"]["forProvider"] == {"path": "quiet"}
+    assert "accessLevel" not in odd["spec"]["forProvider"]
+    assert token["metadata"]["name"] == "ci"
     assert token["apiVersion"] == "groups.gitlab.crossplane.io/v1alpha1"
     assert token["spec"]["forProvider"] == {"groupIdRef": {"name": "team"}, "scopes": ["read_registry"]}
+
+
+def test_a_url_with_a_password_is_left_out_and_named():
+    kept = {"homepage": "https://example.org:8443/@bob", "clone": "ssh://git@example.org/a"}
+    parameters = {
+        "url": "https://bob:hunter2@example.org",
+        "hook": [{"urls": ["amqp://:hunter2@mq"], **kept}],
+    }
+    obj = k.make("example.org/v1", "Hook", "h", spec={"forProvider": parameters})
+    removed = remove_url_passwords(obj)
+    assert obj["spec"]["forProvider"] == {"hook": [kept]}
+    assert [each.split()[0] for each in removed] == ["spec.forProvider.url", "spec.forProvider.hook.urls"]
+    assert "hunter2" not in str(removed)
+
+
+@pytest.mark.parametrize("subject", ["Subnet.ec2.aws.upbound.io/v1beta1", "subnets.ec2"])
+async def test_a_kind_may_be_named_with_its_api_version(subject):
+    assert str((await find_kind(subject, print)).gvk) == "Subnet.ec2.aws.upbound.io"
+
+
+@pytest.mark.parametrize(
+    ("subject", "message"),
+    [("Subnet.ec2.vpcId", "A field goes in an argument"), ("Instance.m", r"Instance\.ec2\.m")],
+)
+async def test_a_kind_that_is_not_found_gets_a_hint_that_works(subject, message):
+    with pytest.raises(SailplaneError, match=message):
+        await find_kind(subject, print, cluster=lambda: pytest.fail("it asks the cluster"))
 
 
 def run_import(plane, *arguments):

@@ -54,7 +54,7 @@ def import_(
             found = from_state(state, provider or (), bool(namespace), region, skipped.append)
             return [each async for each in found]
         cluster = partial(choose_cluster, kubeconfig, context, folder)
-        wanted = await find_kind(kind, say, provider or (), cluster, bool(namespace))
+        wanted = await find_kind(kind, say, provider or (), cluster, True if namespace else None)
         request = cloud.CloudImport(wanted, ids or (), namespace, region, provider_config, skipped.append)
         request.check()
         if request.rule.warning:
@@ -63,8 +63,9 @@ def import_(
             return await request.read(reader, settings)
 
     objects = manifests.manifests_of(run(work()), namespace, provider_config)
+    skipped_fields = [field for each in objects for field in manifests.remove_url_passwords(each)]
     typer.echo("".join(f"---\n{dump(each)}" for each in objects), nl=False)
-    for each in skipped:
+    for each in (*skipped, *skipped_fields):
         say(f"warning: left out {each}")
     say(f"Found {len(objects)}. They only observe until you remove spec.managementPolicies.")
     raise typer.Exit(1 if skipped and not everything else 0)

@@ -22,6 +22,8 @@ from sailplane.terraform.catalog.rows import Kind
 
 _NAMESPACED = "m"
 """The part of an API group that marks namespaced managed resources, as in `topic.kafka.m.crossplane.io`."""
+_PLUGIN = "tf"
+"""The part of an API group that marks the kinds of a `terraform://` package."""
 _CLUSTER_TIMEOUT = 10.0
 
 
@@ -58,13 +60,15 @@ async def find_kind(
     If none of their groups has one of the parts, the first part is looked up as a `terraform://` Provider in `cluster`.
     `namespaced`, if given, overrides the scope that `subject` implies by having or lacking `.m`.
     """
-    name, *labels = re.split(r"\.+", subject.lower().rstrip("."))
+    name, *labels = re.split(r"\.+", subject.lower().partition("/")[0].rstrip("."))
     namespaced = _NAMESPACED in labels if namespaced is None else namespaced
     wanted = set(labels) - {_NAMESPACED}
     kinds = await kinds_of([*map(_plugin_family, plugins), *FAMILIES])
     known_labels = {label for each in kinds for label in each.labels}
     if unknown := [label for label in labels if label not in known_labels]:
         problem = f"no built-in provider has the group {unknown[0]}.{did_you_mean(unknown[0], known_labels)}"
+        if labels[0] not in unknown and _PLUGIN not in unknown:
+            raise SailplaneError(f"{problem} A field goes in an argument of its own, after the kind.")
         kinds = await kinds_of([await _installed_plugin(labels[0], cluster, problem)])
     kinds = [each for each in kinds if wanted <= set(each.labels)]
     found = [each for each in kinds if name in _names_of(each)]
@@ -79,7 +83,8 @@ async def find_kind(
     families = (each.family.name.removeprefix(TERRAFORM) for each in found if each.family != first[0].family)
     others = [f"{first[0].gvk.kind}.{family}" for family in dict.fromkeys(families)]
     if len(first) > 1:
-        choices = [*(f"{each.gvk.kind}.{each.labels[0]}" for each in first), *others]
+        scope = f".{_NAMESPACED}" if _NAMESPACED in labels else ""
+        choices = [*(f"{each.gvk.kind}.{each.labels[0]}{scope}" for each in first), *others]
         raise SailplaneError(f"several services have this kind. Choose from: {some_of(choices, 40)}")
     (kind,) = first
     if others:

@@ -55,7 +55,7 @@ def value_to_manifest(value: Any, field: Field, block: Block) -> Any:
     if value is cty.UNKNOWN:
         return cty.UNKNOWN.value
     if field.codes:
-        return field.codes.get(value)
+        return field.codes.get(str(value))
     if field.type != "object":
         return _scalars(value, field.type)
     nested = parts_of(field.terraform, block)

@@ -63,6 +63,8 @@ class CloudImport:
             raise SailplaneError(f"a {kind} cannot be imported: {refusal}. {hint}")
         if self.namespace and self.kind.offer.summary["spec"]["scope"] != "Namespaced":
             raise SailplaneError(f"there is no namespaced {kind}. Leave out --namespace")
+        if not self.namespace and self.kind.offer.summary["spec"]["scope"] == "Namespaced":
+            raise SailplaneError(f"{self.kind.gvk} is namespaced. Say where its objects go, with --namespace")
         if not (self.ids or row):
             raise SailplaneError(f"the provider cannot list each {kind}. Give the IDs in place of --all")
         if cloud and cloud.location and row and cloud.needs_location(row) and not self.location:

@@ -2,11 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
-from sailplane.api.objects import GVK, Obj, clone
+from sailplane.api.objects import GVK, Obj, Ref, clone
 from sailplane.builtin.providers.catalog.family import CatalogFamily
 from sailplane.managed.annotations import ACCOUNT, ADOPT, EXTERNAL_NAME
 from sailplane.managed.contract import ExternalState, Reference
@@ -16,6 +16,7 @@ from sailplane.terraform.catalog.managed_kind import references_of
 from sailplane.terraform.catalog.rows import Kind
 
 _LONGEST_NAME = 58
+_URL_PASSWORD = re.compile(r"://[^/\s:@]*:[^/\s]+@")
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +62,26 @@ def manifests_of(found: Sequence[Found], namespace: str, config: str) -> list[Ob
         objects.append(header | {"metadata": metadata | {"annotations": annotations}, "spec": spec})
     _link(found, objects)
     return objects
+
+
+def remove_url_passwords(obj: Obj) -> list[str]:
+    """Remove each parameter that holds a URL with a password, since no schema marks those. Return what was removed."""
+    paths = _remove_url_passwords(obj["spec"]["forProvider"], "spec.forProvider")
+    return [
+        f"{path} of {Ref.of(obj)}: it has a password in a URL. Add it before you manage the resource"
+        for path in paths
+    ]
+
+
+def _remove_url_passwords(block: Obj, path: str) -> Iterator[str]:
+    for key, value in list(block.items()):
+        items: list[Any] = listed(value)
+        if any(isinstance(item, str) and _URL_PASSWORD.search(item) for item in items):
+            del block[key]
+            yield f"{path}.{key}"
+        for item in items:
+            if isinstance(item, dict):
+                yield from _remove_url_passwords(item, f"{path}.{key}")
 
 
 def _link(found: Sequence[Found], objects: list[Obj]) -> None:

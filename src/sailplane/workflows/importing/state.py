@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 
+from sailplane.api.objects import dig
 from sailplane.builtin.providers.catalog.family import CatalogFamily
 from sailplane.builtin.providers.catalog.provider import CatalogProvider
 from sailplane.builtin.table import catalog_provider, catalog_providers
@@ -124,14 +125,14 @@ async def _found(
         values = await plugin.upgrade(type_, values, instance.schema_version)
     given, cloud = family.from_state(kind, values, location)
     # Drop the attributes that the Terraform code marked as sensitive, even if the plugin's schema does not mark them.
-    sensitive = {
-        path[0].get("value")
-        for path in instance.sensitive_attributes
-        if isinstance(path, list) and path and isinstance(path[0], dict)
-    }
+    steps = (path[0] for path in instance.sensitive_attributes if isinstance(path, list) and path)
+    sensitive = {str(dig(step, "value")) for step in steps}
     values = {key: value for key, value in values.items() if key not in sensitive}
+    hidden = {name for name, field in kind.row.fields.items() if field.terraform in sensitive}
+    located_by = family.location and family.location.field
+    given = {key: value for key, value in given.items() if key not in hidden or key == located_by}
     external = TerraformExternal(plugin, kind.row, cloud)
     state, parameters = await external.describe(Desired({}, given, "", SavedState()), values)
     if state.external_name in ("", "none"):
         raise SailplaneError("it has no ID to be found by")
-    return Found.of_row(kind, family, name, state, parameters)
+    return Found.of_row(kind, family, family.name_in_state(kind, values) or name, state, parameters)

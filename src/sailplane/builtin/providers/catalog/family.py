@@ -149,6 +149,10 @@ class CatalogFamily(ABC):
         """The kind of a resource in a state file. `values` decide if several kinds share its type."""
         return self.catalog.kind_for(terraform_type, namespaced)
 
+    def name_in_state(self, kind: Kind, values: Values) -> str:
+        """The name that the object of a resource in a state file must have, or "" if any name will do."""
+        return ""
+
     def from_state(self, kind: Kind, values: Values, location: str) -> tuple[Obj, Cloud]:
         """For a resource in a state file: the parameters that locate it, and a `Cloud` that needs no login.
 

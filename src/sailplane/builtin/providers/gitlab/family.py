@@ -82,6 +82,10 @@ class GitlabFamily(CatalogFamily):
         fields = (name for name, each in kind.row.fields.items() if each.settable and not each.sensitive)
         return {name: at_provider[name] for name in fields if at_provider.get(name) not in (None, "")}
 
+    def name_in_state(self, kind: Kind, values: Values) -> str:
+        """A DeployToken has no field for its name, so its object's name is the token's."""
+        return str(values.get("name") or "") if kind.kind == "DeployToken" else ""
+
     def from_state(self, kind: Kind, values: Values, location: str) -> tuple[Obj, Cloud]:
         return _name_and_path(values) if kind.kind in _OWNERS else {}, Cloud()
 
