@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 from sailplane.builtin.providers.aws.catalog import catalog
 from sailplane.builtin.providers.aws.cloud import AwsCloud
+from sailplane.builtin.providers.aws.importing import user_tags
 from sailplane.managed.contract import Desired, OwnerTagState, SavedState
 from tests.support.aws import resource
 
@@ -39,3 +40,8 @@ async def test_an_accepter_in_another_account_keeps_its_older_marks_and_removes_
     state = {"tags": marks | {"stray": "1"}}
     assert cloud.owner_tag(desired, state) is OwnerTagState.OWN
     assert cloud.normalize(await cloud.complete_config(desired, {}), state)["tags"] == marks
+
+
+def test_an_import_takes_neither_ends_owner_tag_for_the_users():
+    tags = {"team": "a", "sailplane-uid": "1", "sailplane-accepter-uid": "2"}
+    assert user_tags({"tags": tags}) == {"team": "a"}

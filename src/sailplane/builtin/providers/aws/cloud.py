@@ -35,7 +35,7 @@ _KIND_TAG, _NAME_TAG = "crossplane-kind", "crossplane-name"
 # Within one account, a connection (such as a VPC peering) and its accepter are one resource with one set of tags. So
 # the accepter's object uses its own UID tag, and leaves the other owner tags to the connection's object.
 _ACCEPTER_TAG = "sailplane-accepter-uid"
-_UID_TAGS = (UID_TAG, _ACCEPTER_TAG)
+UID_TAGS = (UID_TAG, _ACCEPTER_TAG)
 
 # Fields that are accepted although the plugin has no attribute for them. On a global kind, `region` only chooses the
 # partition. `index` is the key by which Crossplane's provider merges a listener's actions.
@@ -111,7 +111,7 @@ class AwsCloud(Cloud):
         config = without_timeouts(terraform_type, config, state)
         if self._has_tags:
             # The UID tags are never drift: a restore from backup changes the UID, and an adopted resource has none.
-            wanted = {key: value for key, value in (config.get("tags") or {}).items() if key not in _UID_TAGS}
+            wanted = {key: value for key, value in (config.get("tags") or {}).items() if key not in UID_TAGS}
             config["tags"] = self._tags_to_keep(state.get("tags") or {}) | wanted
         return config
 
@@ -125,7 +125,7 @@ class AwsCloud(Cloud):
         return {
             key: value
             for key, value in tags.items()
-            if key in _UID_TAGS or (self._is_accepter and key.startswith("crossplane-"))
+            if key in UID_TAGS or (self._is_accepter and key.startswith("crossplane-"))
         }
 
     async def pending(self, state: Values) -> Values:
@@ -152,7 +152,7 @@ class AwsCloud(Cloud):
         if not self._has_tags:
             return OwnerTagState.UNSUPPORTED
         tags = _tags_in_cloud(state)
-        if any(tags.get(key) and tags[key] == uid_of(desired.obj) for key in _UID_TAGS):
+        if any(tags.get(key) and tags[key] == uid_of(desired.obj) for key in UID_TAGS):
             return OwnerTagState.OWN
         if (tags.get(_KIND_TAG), tags.get(_NAME_TAG)) == (self._kind_tag, name_of(desired.obj)):
             return OwnerTagState.SAME_NAME

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from sailplane.api.objects import Obj
+from sailplane.builtin.providers.aws.cloud import UID_TAGS
 from sailplane.builtin.providers.aws.conventions import ERRORS, IDS
 from sailplane.errors import SailplaneError
 from sailplane.terraform.catalog.rows import Kind
@@ -11,7 +12,7 @@ from sailplane.terraform.cloud import Cloud
 from sailplane.terraform.plugin.values import Values
 
 _ARN = re.compile(r"arn:(?P<partition>[\w-]+):[\w-]*:(?P<region>[\w-]*):(?P<account>\d*):")
-_OWNER_TAGS = ("crossplane-kind", "crossplane-name", "crossplane-providerconfig", "sailplane-uid")
+_OWNER_TAGS = ("crossplane-kind", "crossplane-name", "crossplane-providerconfig", *UID_TAGS)
 
 
 def arn_parts(values: Values) -> dict[str, str]:
