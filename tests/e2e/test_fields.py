@@ -161,11 +161,14 @@ async def test_children_keep_what_they_add_to_their_parent(aws_plane, kube, uniq
         )
         for n in (0, 1)
     )
+    start = last_call(aws_plane)
     await created(kube, parent, first)
     await k.holds(kube, parent, lambda live: dig(live, "status", "atProvider", "entry"))
     await created(kube, second)
     live = await k.holds(kube, parent, lambda live: len(live["status"]["atProvider"]["entry"]) == 2)
-    assert not writes_about(await polls(aws_plane, 1, k.external_name(live)), k.external_name(live))
+    await polls(aws_plane, 1, k.external_name(live))
+    writes = writes_about(aws_plane.aws_calls(start), k.external_name(live))
+    assert [each["parameters"].get("AddEntry.1.Cidr") for each in writes] == ["10.13.0.0/24", "10.13.1.0/24"]
     assert "entry" not in live["spec"]["forProvider"]
     await removed(kube, first, second, parent)
 

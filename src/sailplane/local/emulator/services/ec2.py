@@ -8,6 +8,7 @@ from moto.ec2.models.amis import Ami, AmiBackend
 from moto.ec2.models.core import TaggedEC2Resource
 from moto.ec2.models.instances import Instance
 from moto.ec2.models.launch_templates import LaunchTemplate
+from moto.ec2.models.managed_prefixes import ManagedPrefixListBackend
 from moto.ec2.responses import EC2Response
 from moto.ec2.utils import EC2_PREFIX_TO_RESOURCE, get_prefix
 from moto.eks.models import eks_backends
@@ -25,8 +26,16 @@ def patch() -> None:
     # The constructor assigns to the attribute, so the property needs a setter.
     LaunchTemplate.tags = property(lambda self: self.get_tags(), lambda *_: None)  # type: ignore[assignment]
     wrap(Instance, "terminate", _terminate)
+    wrap(ManagedPrefixListBackend, "modify_managed_prefix_list", _keep_prefix_list_name)
     _accept_any_ami()
     _find_tags_by_id()
+
+
+def _keep_prefix_list_name(modify: Callable[..., Any], backend: Any, **named: Any) -> Any:
+    """moto erases a prefix list's name whenever an edit, such as adding an entry, does not repeat it."""
+    if existing := backend.managed_prefix_lists.get(named["prefix_list_id"]):
+        named["prefix_list_name"] = named["prefix_list_name"] or existing.prefix_list_name
+    return modify(backend, **named)
 
 
 def _check(action: str, call: Any) -> None:
