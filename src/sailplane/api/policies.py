@@ -22,7 +22,8 @@ class Policies:
         def allows(action: str) -> bool:
             return everything or action in listed
 
-        # If managementPolicies and deletionPolicy disagree, the external resource is kept. Crossplane deletes it.
+        # The external resource is deleted only if both policies allow it. Crossplane differs: there, an explicit Delete
+        # in managementPolicies overrides the deletionPolicy Orphan.
         deletes = allows("Delete") and dig(obj, "spec", "deletionPolicy") != "Orphan"
         return cls(allows("Observe"), allows("Create"), allows("Update"), deletes, allows("LateInitialize"))
 

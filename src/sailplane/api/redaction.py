@@ -1,4 +1,4 @@
-"""Where Kubernetes objects hold secret values. `formats.redaction` removes such values from text."""
+"""Masks and collects the secret values in Kubernetes objects. `formats.redaction` removes them from text."""
 
 import base64
 from collections.abc import Iterable, Iterator

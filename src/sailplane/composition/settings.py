@@ -29,4 +29,4 @@ class CompositionSettings:
     """The most pipeline runs in one reconcile. If the last run still changes something, the XR backs off."""
 
     concurrent_writes: int = 16
-    """How many of one owner's objects are written at once."""
+    """The most parallel writes in one reconcile: to an XR's composed resources, or to an XRD's XRs."""

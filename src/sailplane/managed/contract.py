@@ -143,7 +143,10 @@ class Change:
     after: Any
     immutable: bool = False
     is_incidental: bool = field(default=False, repr=False)
-    """True for a side effect of other changes. Approval tokens hash the repr, so this flag stays out of it."""
+    """True if the manifest did not ask for this change, and it only accompanies others.
+
+    It is left out of the repr, because approval tokens hash the repr and must not depend on this flag.
+    """
 
 
 @dataclass(frozen=True, slots=True)

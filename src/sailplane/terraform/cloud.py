@@ -31,7 +31,10 @@ class Cloud:
     finds_duplicates = False
     """Whether `find_tagged` is reliable and cheap enough to run before and after each create."""
     addressed_by: Collection[str] = ()
-    """The attributes by which an update addresses the resource, such as its name, if `pending` may return them."""
+    """The attributes that identify the resource in an update call, such as its name.
+
+    If `pending` reports a deferred change to one of them (a rename), other updates are sent with its current value.
+    """
 
     # The account and IDs.
 

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from sailplane.api.objects import GVK, Key
+from sailplane.engine.sharding.leader_election import elect_leader
 
 SLOTS = 1024
 LEADER_SLOT = SLOTS
@@ -35,14 +36,10 @@ def wanted(own: Peer, others: Iterable[Peer]) -> frozenset[int]:
         return frozenset()
     staying = [each for each in others if not each.is_leaving]
     shard = _shard(own.name, frozenset(each.name for each in staying))
-    return shard | {LEADER_SLOT} if own.name == elect_leader([own, *staying]) else shard
-
-
-def elect_leader(peers: list[Peer]) -> str:
-    """The current leader, since it may be running packages' processes. If there is none, the first replica by name."""
-    return min(
-        [each.name for each in peers if LEADER_SLOT in each.announced] or [each.name for each in peers]
-    )
+    peers = [own, *staying]
+    incumbents = [each.name for each in peers if LEADER_SLOT in each.announced]
+    is_leader = own.name == elect_leader([each.name for each in peers], incumbents)
+    return shard | {LEADER_SLOT} if is_leader else shard
 
 
 def to_announce(wants: Set[int], held: Set[int], busy: Set[int], others: Iterable[Peer]) -> frozenset[int]:

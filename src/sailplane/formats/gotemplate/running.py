@@ -12,7 +12,10 @@ BYTES_A_STEP = 64
 
 
 class BudgetExhausted(Exception):
-    """The run has used up its steps. Not a SailplaneError, which would be reported as a failure of one function."""
+    """The run has used up its steps, or may not call a slow function.
+
+    It is no SailplaneError, since such an error would be blamed on the template function that was being called.
+    """
 
     line = 0
 

@@ -47,7 +47,10 @@ class FieldRecord(msgspec.Struct, frozen=True, omit_defaults=True, rename="camel
     filled: dict[str, str] = {}
     """Late-initialized fields, with the digest of each value."""
     released: set[str] = set()
-    """Fields whose removal is finished. They are not late-initialized, as a stale read could bring the value back."""
+    """Fields that were removed from the spec, and need no further reset in the cloud.
+
+    They are not late-initialized, since a stale read could put the old value back into the spec.
+    """
     resolved: dict[str, Resolved] = {}
     """Resolved references, by full path, as they can be in `spec.initProvider`. List items use `in_lists.key_of`."""
 

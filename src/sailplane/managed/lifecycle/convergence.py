@@ -25,7 +25,7 @@ class UpdateBackoff:
     count: int = 0
     last_at: float = 0.0
     replaced_for: int = 0
-    """A fingerprint of the parameters for which the resource was last replaced without an approval."""
+    """A hash of the parameters at the last replacement that needed no approval. They cause no second one."""
 
     def throttle(self, decision: Decision, now: float, poll_interval: float) -> Decision:
         if isinstance(decision, Delete) and self._is_futile(decision):

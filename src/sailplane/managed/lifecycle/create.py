@@ -95,7 +95,9 @@ class Creator:
             try:
                 await self._record_resource(desired, state, event)
             except ObjectGone as gone:
-                # Without the Lease, another replica may have found the resource since, and put it to use.
+                # The object is gone. Its new resource may be deleted only if this was its first create, its CRD still
+                # exists, and we still hold the Lease. Once the Lease is lost, another replica may be using the
+                # resource.
                 is_unused = is_first and holds_lease() and not isinstance(gone, KindGone)
                 stray = strays.of_removed_object(desired.obj, state, is_unused=is_unused)
                 await self._dispose_of(stray, desired)

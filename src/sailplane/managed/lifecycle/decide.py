@@ -76,7 +76,7 @@ class Decider:
     redactor: Redactor
     clock: Callable[[], datetime]
     is_preview: bool = False
-    """True in a plan, where a referenced object may stand for a resource that the cloud does not have yet."""
+    """True under `sailplane plan`, where a referenced resource that the cloud lacks may simply not be created yet."""
 
     async def decide(self, obj: Obj, *, was_deleted: bool = False) -> Decision:
         """Decide what to do next. Raises `StageFailed` if a read fails. See `RuleContext` for `was_deleted`."""

@@ -171,7 +171,10 @@ class ObjectWriter:
         return is_recorded
 
     async def withdraw_intent(self, pending: str) -> None:
-        """Mark an unsent create as failed. The write of its pending annotation returned an error, but may be stored."""
+        """Record as failed a create that was never sent, because writing its pending annotation returned an error.
+
+        The API server may have stored the annotation in spite of the error.
+        """
 
         async def attempt() -> None:
             live = await self.live()

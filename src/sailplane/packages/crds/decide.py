@@ -143,7 +143,10 @@ async def _definition(offer: Offer, provider: Obj, source: CrdSource, is_active:
 
 
 def _switch_webhook_address(crd: Obj | None, wanted: Obj) -> list[Write]:
-    """The patch that moves a webhook between a Service and a URL, as an apply cannot remove another manager's field."""
+    """The patch that switches the conversion webhook's clientConfig between `service` and `url`.
+
+    An apply would leave the old key in place if another field manager owns it.
+    """
     before, after = (dig(each, "spec", "conversion", "webhook", "clientConfig") for each in (crd, wanted))
     if not (crd and before and after) or ("url" in before) == ("url" in after):
         return []

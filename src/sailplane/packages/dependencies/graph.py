@@ -23,7 +23,7 @@ from sailplane.packages.types import FUNCTIONS, PROVIDERS, TYPES, identity_of
 
 LOCK_NAME = "lock"
 PROBLEMS = "sailplane.dev/problems"
-"""An annotation on the Lock: JSON from the identity of each unmet dependency to the reason."""
+"""An annotation on the Lock: a JSON object that maps each unmet dependency to the reason why it is unmet."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -40,7 +40,10 @@ def late_init_values(
 def zeros_to_late_init(
     plan: ResourcePlan, fields: Fields, block: Block, skip: Collection[FieldPattern] = ()
 ) -> Obj:
-    """The unset fields that are 0 or false in the cloud and need late-initializing, or a default would change them."""
+    """The unset fields that are 0 or false in the cloud, and that the plan would change to a default.
+
+    Late-initializing them prevents that change.
+    """
     prior = plan.prior.values if plan.prior else {}
     return {
         name: value_to_manifest(prior[field.terraform], field, block)

@@ -4,7 +4,7 @@ A resource that has the tag beforehand may come from a create that the object ha
 from a snapshot. A resource that has the tag only afterwards was made by this create. Unless the create returned it, it
 is a duplicate, made when a plugin or a proxy resent a request. The managed reconciler decides what to do with it.
 
-If the first search fails, the create goes ahead unchecked, or an account without permission to search could create
+If the first search fails, the create goes ahead unchecked. Otherwise, an account that may not search could create
 nothing. If only the second search fails, the user is told to look for duplicates.
 """
 

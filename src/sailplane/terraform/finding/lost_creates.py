@@ -38,7 +38,10 @@ async def _confirm(lookup: Lookup, desired: Desired, config: Values, spellings: 
 async def read_tagged(
     lookup: Lookup, desired: Desired, config: Values, spellings: list[str]
 ) -> tuple[str, State] | None:
-    """Read a search hit. Return its name and state if it exists and is the object's. Raise if the reads cannot tell."""
+    """Read one hit of the tag search, trying each of its possible external names in `spellings`.
+
+    Return its name and state if the object owns it. Raise if errors leave that unknown.
+    """
     result, refusals = None, []
     for spelling in spellings:
         try:

@@ -165,7 +165,10 @@ class _Applier:
         return None
 
     async def _pending_definition(self, gvk: GVK) -> str:
-        """Describe the definition or package that may still install the kind. Return "" if there is none."""
+        """Name the definition or package that may still install the kind, or return "". Raise if that one has failed.
+
+        An inactive ManagedResourceDefinition of the kind is activated on the way.
+        """
         if mrd := await self._activate_definition(gvk):
             return str(Ref.of(mrd))
         definitions = [Ref.of(each.obj) for each in self.manifests if _defines(each.obj, gvk)]

@@ -1,4 +1,4 @@
-"""Connection details, and the Secret that holds them for an XR that cannot publish its own."""
+"""Extracts connection details. A v2 XR publishes no connection secret itself, so a Secret is composed for it."""
 
 import base64
 from collections.abc import Callable, Mapping

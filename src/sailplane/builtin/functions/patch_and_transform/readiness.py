@@ -16,7 +16,10 @@ _TYPES = ("MatchCondition", "MatchString", "MatchInteger", "MatchTrue", "MatchFa
 
 
 def compile_readiness(template: Section) -> Check:
-    """One predicate for all of the template's checks. It raises if a field has the wrong type."""
+    """A predicate that is true if all of the template's checks pass or, without checks, if Ready is True.
+
+    The predicate raises if an observed field's type differs from the expected value's.
+    """
     checks = [_compile_check(section) for section in template.sections("readinessChecks")]
     if not checks:
         return lambda obj: is_true(obj, READY)

@@ -149,7 +149,8 @@ def kinds(namespaced: bool) -> list[Kind]:
         return ReferenceSpec(field, f"{field}Ref", f"{field}Selector", api_version, target, source)
 
     def kind(owner: str, name: str, row: Row, via: ReferenceSpec, *columns: tuple[str, str]) -> Kind:
-        # A token counts as data, because GitLab shows its value only once. A variable's value is in its manifest.
+        # A token counts as data, because GitLab shows its value only once. A Variable does not, because its manifest
+        # can recreate it.
         holds_data = name in ("Project", "Group", "AccessToken", "DeployToken")
         # No field is late-initialised, since the manifest would then pin every setting that GitLab had chosen.
         row = Row(f"gitlab_{row.terraform_type}", row.fields, row.naming, frozenset(row.fields), holds_data)

@@ -1,4 +1,7 @@
-"""Chooses a release's chart version. `chart` is the spec's, and `installed` is the installed chart's metadata."""
+"""Chooses a release's chart version.
+
+In these functions, `chart` is the Release's `spec.forProvider.chart`, and `installed` the installed chart's metadata.
+"""
 
 from contextlib import suppress
 

@@ -132,7 +132,7 @@ class ObjectExternal(External):
     async def _state(
         self, desired: Desired, live: Obj, details: dict[str, bytes] | None = None
     ) -> ExternalState:
-        """The observed state. Only a target that holds data gets an identity, and so a single owning Object."""
+        """The observed state. It has an `identity`, which allows only one owning Object, if the target holds data."""
         saved = SavedState({"target": [live["apiVersion"], live["kind"], namespace_of(live), name_of(live)]})
         state = ExternalState(
             desired.external_name, {"manifest": without_secret_data(live)}, saved, details or {}

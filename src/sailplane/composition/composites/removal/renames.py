@@ -52,8 +52,8 @@ class RenameMatcher:
         }
         """For each desired name, the existing object of that name and kind."""
         for name, current in self._by_name.items():
-            # function-patch-and-transform copies the observed `metadata.name` into its output, so an equal name is no
-            # evidence that the two belong together.
+            # function-patch-and-transform copies the observed `metadata.name` into its output. An equal name therefore
+            # does not show that the desired resource is this object, and is dropped before matching.
             if name_of(self._desired[name]) == current.ref.name:
                 self._desired[name] = _nameless(self._desired[name])
 
@@ -141,8 +141,9 @@ class RenameMatcher:
         ]
 
     def _has_its_object(self, name: str) -> bool:
-        """Whether the object with this resource name is still the desired one. `metadata.name` is not compared, since
-        an existing object keeps its own.
+        """Whether an object has this resource name, and is not provably another resource than the desired one.
+
+        The desired `metadata.name` is ignored, since objects are never renamed.
         """
         current = self._by_name.get(name)
         return current is not None and is_same(_nameless(self._desired[name]), current.obj) is not False
