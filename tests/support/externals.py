@@ -1,4 +1,4 @@
-"""Calling a provider's `External` as the driver would, with no controller."""
+"""Calling a provider's `External` as the managed reconciler would, with no controller."""
 
 from sailplane.managed.contract import Desired, SavedState
 from tests.support.providers import managed

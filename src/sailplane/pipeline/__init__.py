@@ -1,1 +1,1 @@
-"""The contract that a function fulfils, and the driver that runs functions in order."""
+"""The contract that a function fulfils, and the code that runs functions in order."""
