@@ -239,21 +239,21 @@ async def test_a_resource_that_waits_has_an_empty_observation(aws_plane, kube, u
 
 async def test_references_follow_a_target_that_is_created_again(aws_plane, kube, unique):
     ec2, into = aws_plane.aws("ec2"), {"vpcIdRef": {"name": unique}}
-    vpc = resource(
-        "VPC.ec2", unique, cidrBlock="10.0.0.0/16", annotations={"crossplane.io/poll-interval": "1h"}
-    )
+    vpc = resource("VPC.ec2", unique, cidrBlock="10.0.0.0/16")
     gateway = resource("InternetGateway.ec2", unique, **into)
     old_gateway = k.external_name(await created(kube, vpc, gateway))
     old_vpc, start = k.external_name(await k.read(kube, vpc)), last_call(aws_plane)
-    await k.patch(kube, gateway, metadata={"annotations": {"crossplane.io/paused": "true"}})
-    await k.condition(kube, gateway, "Synced", "False")
+    # The VPC stays paused for longer, so that the gateway is certain to notice the loss first.
+    for obj in (vpc, gateway):
+        await k.patch(kube, obj, metadata={"annotations": {"crossplane.io/paused": "true"}})
+        await k.condition(kube, obj, "Synced", "False")
     ec2.detach_internet_gateway(InternetGatewayId=old_gateway, VpcId=old_vpc)
     ec2.delete_internet_gateway(InternetGatewayId=old_gateway)
     ec2.delete_vpc(VpcId=old_vpc)
     await k.patch(kube, gateway, metadata={"annotations": {"crossplane.io/paused": None}})
 
     await k.condition(kube, gateway, "Synced", "False", f"the resource of VPC {unique} is gone as well")
-    await k.patch(kube, vpc, metadata={"annotations": {"crossplane.io/poll-interval": None}})
+    await k.patch(kube, vpc, metadata={"annotations": {"crossplane.io/paused": None}})
     await k.holds(
         kube, gateway, lambda live: dig(live, "status", "atProvider", "vpcId") not in (None, old_vpc)
     )
