@@ -76,13 +76,13 @@ SUITES = {
             ),
             workers=2,
         ),
-        "live": Group(("sweeps/test_live.py",)),
     },
 }
 """By marker, the groups of each suite."""
 
 LEFT_OUT = {
-    f"{_CRDS}::test_a_large_plugin_installs": "It installs thousands of definitions, and cannot be sampled."
+    f"{_CRDS}::test_a_large_plugin_installs": "It installs thousands of definitions, and cannot be sampled.",
+    "sweeps/test_live.py": "It takes more time than CI has left, since each test runs the whole of `make live`.",
 }
 """The tests of these suites that only a full run takes, with the reason."""
 
