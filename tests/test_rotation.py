@@ -35,7 +35,7 @@ def is_named_by(entry, test):
 
 @pytest.mark.parametrize("marker", SUITES)
 def test_each_slow_test_is_in_one_group_and_each_entry_names_a_test(marker):
-    tests = set(marked_tests(marker)) - LEFT_OUT.keys()
+    tests = {test for test in marked_tests(marker) if not any(is_named_by(entry, test) for entry in LEFT_OUT)}
     entries = [entry for group in SUITES[marker].values() for entry in group.tests]
     assert [test for test in tests if sum(is_named_by(entry, test) for entry in entries) != 1] == []
     assert [entry for entry in entries if not any(is_named_by(entry, test) for test in tests)] == []

@@ -18,7 +18,7 @@ from tests.support.sampling import sampled
 from tests.support.scalars import scalar
 from tests.support.shared import peer_program
 
-SEED = int(os.environ.get("SAILPLANE_SEED") or 1)
+SEED = int(os.environ.get("SAILPLANE_FUZZ_SEED") or 1)
 
 # Helm has a fromJson of its own. The rest are the differences that docs/functions.md lists.
 DIFFERENT = re.compile(

@@ -114,8 +114,8 @@ def cty_value(rng):
 
 @pytest.mark.parametrize("target", [template, field_path, yaml_scalar, cty_value])
 def test_a_parser_survives(target):
-    """A failure names its seed. SAILPLANE_SEED starts from that one."""
-    seed = int(os.environ.get("SAILPLANE_SEED") or 1)
+    """A failure names its seed. SAILPLANE_FUZZ_SEED starts from that one."""
+    seed = int(os.environ.get("SAILPLANE_FUZZ_SEED") or 1)
     end = time.monotonic() + float(os.environ.get("SAILPLANE_FUZZ_SECONDS") or 600)
     while time.monotonic() < end:
         try:
