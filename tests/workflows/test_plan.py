@@ -174,7 +174,8 @@ async def test_from_a_claim_to_the_cloud(plane, kube, unique):
     for plan in (moved, stored):
         assert ("VPC", "blocked") in actions(plan)
         assert fields(change_of(plan, "VPC"))["cidrBlock"] == ("10.61.0.0/16", "10.62.0.0/16")
-    assert stored["driftUnchecked"] and not moved["driftUnchecked"]
+    # A plan also previews other tests' objects that have references, so only this test's are looked at.
+    assert unique in str(stored["driftUnchecked"]) and unique not in str(moved["driftUnchecked"])
     assert actions(reshaped) == [("Composition", "update"), ("Subnet", "delete"), ("VPC", "update")]
     assert fields(change_of(reshaped, "VPC")) == {"tags[team]": (None, "a")}
     assert actions(going) == [(kind, "delete") for kind in ("Net", "Network", "Subnet", "VPC")]
