@@ -2,7 +2,7 @@ import pytest
 
 from sailplane.api.writes import Apply, Delete, Patch
 from sailplane.api.xrd.crds import claim_crd, composite_crd
-from sailplane.composition.definitions.decide import decide, served_kind, status_of
+from sailplane.composition.definitions.decide import decide, decide_confirmed, served_kind, status_of
 from sailplane.composition.definitions.defined_kinds import CLAIMS, COMPOSITES
 from tests.composition.widgets import NOW, definition, stored, version, widget
 from tests.support import definitions as d
@@ -98,3 +98,45 @@ async def test_an_edit_that_would_prune_leaves_both_crds_until_it_is_approved(si
     assert (held.established.reason, held.crd) == ("UnapprovedEdit", None)
     assert "Widget a (spec.note)" in held.established.message
     assert isinstance((await decide(d.approved(edited, held.established.message), cluster, side)).crd, Apply)
+
+
+WITH_A_NOTE = [*d.DEFINITIONS, d.thing("Widget", "a", spec={"note": "keep"})]
+NARROWED = d.xrd_with(versions=[version(schema={"type": "object"})])
+ONLY_ACCEPTED = d.XR_CRD | {"status": {"conditions": [{"type": "NamesAccepted", "status": "True"}]}}
+
+
+@pytest.mark.parametrize(
+    "cached",
+    [d.DEFINITIONS, [], [d.XR_CRD | {"status": {}}, WITH_A_NOTE[-1]]],
+    ids=["lacks the XR", "lacks the CRD", "lacks the CRD's status"],
+)
+async def test_a_stale_cache_lets_no_edit_prune(cached):
+    assert isinstance((await decide(NARROWED, Snapshot(cached))).crd, Apply)
+    plan = await decide_confirmed(NARROWED, Snapshot(cached), lambda: Snapshot(WITH_A_NOTE), COMPOSITES)
+    assert (plan.established.reason, plan.crd, plan.retry) == ("UnapprovedEdit", None, True)
+
+
+async def test_an_xr_created_before_its_crd_is_established_is_not_pruned():
+    plan = await decide(NARROWED, Snapshot([ONLY_ACCEPTED, WITH_A_NOTE[-1]]))
+    assert (plan.established.reason, plan.crd) == ("UnapprovedEdit", None)
+
+
+@pytest.mark.parametrize(
+    "cached",
+    [d.DEFINITIONS, [], [*d.DEFINITIONS, *d.family("b", "Rule")]],
+    ids=["lacks every XR", "lacks the CRD", "lacks the XR with data"],
+)
+async def test_a_stale_cache_lets_no_deletion_take_data_along(cached):
+    going = d.changed(d.XRD, deletionTimestamp=d.LATE, finalizers=[FINALIZER])
+    live = Snapshot([*d.DEFINITIONS, *d.family("a"), *d.family("b", "Rule")])
+    stale = await decide(going, Snapshot(cached))
+    assert stale.crd or stale.composites or stale.finalizer
+    plan = await decide_confirmed(going, Snapshot(cached), lambda: live, COMPOSITES)
+    assert (plan.crd, plan.composites, plan.finalizer) == (None, {}, None)
+    assert plan.established.reason == "UnapprovedDeletion"
+
+
+async def test_a_confirmed_plan_is_not_retried():
+    cluster = Snapshot(WITH_A_NOTE)
+    plan = await decide_confirmed(d.XRD, cluster, lambda: cluster, COMPOSITES)
+    assert (type(plan.crd), plan.retry) == (Apply, False)

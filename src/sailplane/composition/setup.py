@@ -4,7 +4,7 @@ from functools import partial
 
 from sailplane.api.admission import Webhook
 from sailplane.api.kinds import COMPOSITION, COMPOSITION_REVISION, XRD
-from sailplane.api.reads import Reader
+from sailplane.api.reads import Reader, Readers
 from sailplane.composition import revisions
 from sailplane.composition.claims.controller import ClaimReconciler
 from sailplane.composition.composites.controller import CompositeReconciler
@@ -19,15 +19,18 @@ from sailplane.secret_stores.publishing import Stores
 
 
 def start(
-    controllers: Controllers, settings: CompositionSettings, functions: FunctionSource, stores: Stores
+    controllers: Controllers,
+    readers: Readers,
+    settings: CompositionSettings,
+    functions: FunctionSource,
+    stores: Stores,
 ) -> None:
     for kind, reconciler_for in (
         (COMPOSITES, partial(CompositeReconciler, settings=settings, functions=functions, stores=stores)),
         (CLAIMS, partial(ClaimReconciler, settings=settings, stores=stores)),
     ):
-        reconciler = DefinitionReconciler(
-            controllers, settings, kind.with_stores() if stores.serves_composites else kind, reconciler_for
-        )
+        defined = kind.with_stores() if stores.serves_composites else kind
+        reconciler = DefinitionReconciler(controllers, readers, settings, defined, reconciler_for)
         controllers.start(Controller(f"definitions/{kind.noun}", XRD, reconciler, Placement.EVERY_REPLICA))
     checking = partial(revisions.reconcile_revision, functions=functions)
     controllers.start(Controller("compositions", COMPOSITION, revisions.reconcile_composition))

@@ -122,7 +122,7 @@ async def _start_core(settings: CoreSettings, stack: AsyncExitStack, health: Hea
     stoppers.append(
         packages.start(engine, client, readers, builtins, registries, stores, address, settings.packages)
     )
-    composition.start(engine, settings.composition, measured(functions.for_composition), stores)
+    composition.start(engine, readers, settings.composition, measured(functions.for_composition), stores)
     usage_controller.start(engine)
     if settings.operations and not settings.composition.read_only:
         operations.start(engine, measured(functions.for_operation))

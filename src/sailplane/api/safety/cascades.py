@@ -97,7 +97,8 @@ async def crds_under(definition: Obj, reader: Reader) -> list[Obj]:
 
 async def objects_of(crd: Obj, reader: Reader) -> list[Obj]:
     """All objects of a CRD. They are read in the storage version if it is served, since that needs no conversion."""
-    if not is_true(crd, "Established"):
+    # The API server accepts objects as soon as it has accepted the names, a moment before the CRD is Established.
+    if not (is_true(crd, "Established") or is_true(crd, "NamesAccepted")):
         return []
     gvk, served = storage_gvk(crd), served_versions(crd)
     if served and gvk.version not in served:

@@ -8,12 +8,13 @@ from sailplane.api.conditions import Condition
 from sailplane.api.errors import ApiError, Conflict, Invalid
 from sailplane.api.kinds import XRD
 from sailplane.api.objects import CRD, GVK, Key, Obj, Ref, is_deleting
+from sailplane.api.reads import Readers
 from sailplane.api.writes import Apply, Delete, Patch, SetStatus
 from sailplane.composition.batch_writes import delete_owned, perform_all, still_controls
 from sailplane.composition.definitions.decide import (
     MANAGER,
     DefinitionPlan,
-    decide,
+    decide_confirmed,
     served_kind,
     status_of,
 )
@@ -34,6 +35,7 @@ from sailplane.engine.contract import (
 @dataclass(eq=False)
 class DefinitionReconciler:
     controllers: Controllers
+    readers: Readers
     settings: CompositionSettings
     kind: DefinedKind
     reconciler_for: Callable[[str, GVK], Reconciler]
@@ -47,13 +49,14 @@ class DefinitionReconciler:
         if not ctx.leads:
             await self._serve(key.name, served_kind(xrd, await ctx.get(CRD, self.kind.crd_name(xrd))))
             return DONE
-        plan = await decide(xrd, ctx, self.kind)
+        plan = await decide_confirmed(xrd, ctx, self.readers, self.kind)
         if plan.finalizer:
             xrd = await ctx.perform(plan.finalizer)
         try:
             await self._perform(xrd, plan, ctx)
             # Our own writes do not trigger a reconcile, so the next step is decided right away.
-            established, result = await self._decide_again(xrd, plan, ctx), DONE
+            last = await self._decide_again(xrd, plan, ctx)
+            established, result = last.established, FAILED if last.retry else DONE
         except ApiError as error:
             # A conflict usually means a stale cache, and is retried. But the Usage webhook also answers 409 when it
             # refuses to delete an XR, so a conflict while deleting XRs is reported.
@@ -78,16 +81,16 @@ class DefinitionReconciler:
             if failures:
                 raise next(iter(failures.values()))
 
-    async def _decide_again(self, xrd: Obj, plan: DefinitionPlan, ctx: ReconcileContext) -> Condition | None:
+    async def _decide_again(self, xrd: Obj, plan: DefinitionPlan, ctx: ReconcileContext) -> DefinitionPlan:
         if not (plan.crd or plan.composites):
-            return plan.established
-        plan = await decide(xrd, ctx, self.kind)
+            return plan
+        plan = await decide_confirmed(xrd, ctx, self.readers, self.kind)
         if isinstance(plan.crd, Delete):
             await delete_owned(ctx, xrd, plan.crd)
-            plan = await decide(xrd, ctx, self.kind)
+            plan = await decide_confirmed(xrd, ctx, self.readers, self.kind)
         if plan.finalizer:
             await ctx.perform(plan.finalizer)
-        return plan.established
+        return plan
 
     async def _serve(self, xrd_name: str, gvk: GVK | None) -> None:
         if self._running.get(xrd_name) == gvk:

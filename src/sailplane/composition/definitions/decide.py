@@ -1,6 +1,6 @@
 """Decides what an XRD needs. Nothing here writes."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from sailplane.api.backups import is_restored, stamp_patch
@@ -15,7 +15,7 @@ from sailplane.api.ownership import (
     other_controller,
     remove_finalizer,
 )
-from sailplane.api.reads import Reader
+from sailplane.api.reads import Reader, Readers
 from sailplane.api.safety.cascades import approval_patch, deletion_objection, objects_at_risk
 from sailplane.api.writes import Apply, Delete, Patch
 from sailplane.api.xrd.schema_edits import pruning_objection
@@ -35,11 +35,29 @@ class DefinitionPlan:
     finalizer: Patch | None = None
     crd: Apply | Patch | Delete | None = None
     composites: dict[str, Delete] = field(default_factory=dict)
+    retry: bool = False
+    """Whether the API server has contradicted the cache. Its reads subscribe to nothing, so no event may follow."""
 
 
 def served_kind(xrd: Obj, crd: Obj | None) -> GVK | None:
     """The kind to run a controller for, or None. It comes from the CRD, so an invalid or deleted XRD keeps it."""
     return storage_gvk(crd) if crd and controls(xrd, crd) and is_true(crd, "Established") else None
+
+
+async def decide_confirmed(xrd: Obj, cached: Reader, live: Readers, kind: DefinedKind) -> DefinitionPlan:
+    """Decide from the cache, and again from the API server if the plan could destroy something.
+
+    The cache may lack an XR that was just created, which a narrower CRD would prune and a deleted one would take along.
+    """
+    plan = await decide(xrd, cached, kind)
+    if not (plan.crd or plan.composites or (plan.finalizer and is_deleting(xrd))):
+        return plan
+    confirmed = await decide(xrd, live(), kind)
+    return plan if _writes(confirmed) == _writes(plan) else replace(confirmed, retry=True)
+
+
+def _writes(plan: DefinitionPlan) -> object:
+    return type(plan.crd), plan.composites.keys(), plan.finalizer
 
 
 async def decide(xrd: Obj, reader: Reader, kind: DefinedKind = COMPOSITES) -> DefinitionPlan:
@@ -77,7 +95,7 @@ async def _refused_edit(xrd: Obj, reader: Reader, kind: DefinedKind) -> Conditio
 
 
 def _restored_with(xrd: Obj, crd: Obj, kind: DefinedKind) -> bool:
-    """Whether the CRD was restored from a backup along with the XRD, which leaves it without an owner."""
+    """Whether the CRD was restored from a backup along with the XRD. A restore leaves the CRD without an owner."""
     categories = crd["spec"]["names"].get("categories", ())
     return is_restored(xrd) and not controller_of(crd) and kind.noun in categories
 
