@@ -39,7 +39,11 @@ def schema_of(model: Any) -> Obj:
 
 
 def published(schema: Obj, secret: Obj | None) -> Obj:
-    """The schema for a CRD. Secret fields become references with the schema `secret`; None leaves them out."""
+    """Convert a model's schema to the one that its CRD publishes.
+
+    Each secret field becomes a reference to a Secret, whose schema is `secret`. If `secret` is None, secret fields are
+    left out, and so are defaults and `required`.
+    """
     if schema.get(SOURCED):
         return CREDENTIALS
     result = {key: value for key, value in schema.items() if key not in (IMMUTABLE, "required")}

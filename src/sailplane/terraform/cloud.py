@@ -36,7 +36,7 @@ class Cloud:
     If `pending` reports a deferred change to one of them (a rename), other updates are sent with its current value.
     """
 
-    # The account and IDs.
+    # The hooks below identify the account, and name the resources in it.
 
     @property
     def is_local(self) -> bool:

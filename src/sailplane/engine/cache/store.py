@@ -125,7 +125,7 @@ class Store:
                 self._put(key, new)
             if old != new:
                 changes.append(Change(key, old, new))
-            # If the list has undone one of our own writes, report that as a change too, to wake the write's author.
+            # If the relist has undone one of our own writes, report that too, so that the reconciler that wrote reruns.
             if shown not in (old, self.get(key)):
                 changes.append(Change(key, shown, new))
         return sorted(changes, key=lambda change: change.key)

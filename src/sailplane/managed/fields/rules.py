@@ -173,7 +173,7 @@ def guarded(observation: Observation, parameters: Obj, kind: ManagedKind) -> lis
 
 
 def _before_and_after(path: FieldPattern, changes: list[Change], observation: Observation) -> tuple[Any, Any]:
-    """A whole field before and after, from changes that may each name only a part of it."""
+    """Return the values of the field at `path` before and after `changes`, each of which may cover only part of it."""
     if location_of(changes[0]) == path:
         return changes[0].before, changes[0].after
     if not isinstance(before := value_at(observation.state.at_provider, path), list):

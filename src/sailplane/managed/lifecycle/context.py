@@ -1,4 +1,4 @@
-"""What every rule about one managed resource is given."""
+"""The inputs that all lifecycle rules share when they decide what to do with one managed resource."""
 
 from dataclasses import dataclass
 from datetime import datetime

@@ -26,7 +26,7 @@ class Behaviour(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_
     For a list, losing an item counts as well.
     """
     unguarded: frozenset[str] = frozenset()
-    """Attributes whose reset is harmless although their names suggest otherwise."""
+    """Attributes whose reset loses nothing and needs no approval, although their names suggest a protection."""
 
     replaceable: frozenset[str] = frozenset()
     """Attributes whose edit needs a replacement that loses nothing, and so needs no approval."""

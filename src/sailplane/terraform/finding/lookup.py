@@ -149,7 +149,8 @@ class Lookup:
                 if found is None and (needs_name(naming.import_id) or record.name):
                     return None
                 # An import ID built from spec fields finds any resource with those fields, and the importer may invent
-                # its `id`. So read the recorded ID with the imported values, to see whether that resource is ours.
+                # its `id`. So neither proves that the resource is ours. To find out, call Read with the imported values
+                # and the ID that we recorded.
                 if found and record.name and not needs_name(naming.import_id):
                     seed = found.values
         resource_id = record.id or await self._likely_id(seed, name)

@@ -38,7 +38,7 @@ class StateRecord(msgspec.Struct, frozen=True, omit_defaults=True, rename="camel
     """The sensitive attributes whose values were copied from the manifest. See `unconfirmed.py`."""
     secret_state: Values = {}
     secret_private: str = ""
-    """Any other private data, in base64."""
+    """The plugin's private data, in base64, if it may hold a secret and so cannot go in `plain_private`."""
 
     def __repr__(self) -> str:
         return f"StateRecord({self.name!r})"  # The default would show the secrets.

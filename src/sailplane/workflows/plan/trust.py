@@ -120,7 +120,7 @@ def _addresses(obj: Obj) -> Iterator[tuple[str, str]]:
 
 
 class KnownFunctions(Functions):
-    """Calls a remote function, or runs one unsandboxed, only if the live cluster already does."""
+    """Refuses a remote or unsandboxed function unless the live cluster has it too, as the files may be unreviewed."""
 
     def __init__(self, settings: FunctionSettings, cluster: SimulatedCluster) -> None:
         super().__init__(settings)

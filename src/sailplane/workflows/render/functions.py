@@ -69,7 +69,9 @@ def _require_local(name: str, target: str, inputs: Inputs) -> None:
 
 
 def _image_of(name: str, package: Obj) -> str:
-    """Return the Function's image. A bare name such as `upbound-function-kcl` maps to the built-in function."""
+    """Return the Function's image. A name without a `/`, such as `upbound-function-kcl`, names no repository, so it
+    maps to the image of the built-in function whose name it ends with, or to "" if there is none.
+    """
     image = str(dig(package, "spec", "package") or name)
     known = (f"crossplane-contrib/{each}" for each in FUNCTIONS if f"-{image}".endswith(f"-{each}"))
     return image if "/" in image else next(known, "")

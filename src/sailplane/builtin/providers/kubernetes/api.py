@@ -57,7 +57,7 @@ def definition(namespaced: bool) -> Obj:
     ]
     observed = parts.record({"manifest": parts.ANY_OBJECT})
     columns = [*shown, synced, ready, age]
-    # The kind can hold data. Whether one Object does is judged by its manifest, in `api/safety/data.py`.
+    # An Object may wrap anything, so the CRD says that it holds data. `api/safety/data.py` checks each one's manifest.
     crd = parts.managed_crd(
         gvk, "kubernetes", spec, observed, columns, namespaced=namespaced, holds_data=True
     )
