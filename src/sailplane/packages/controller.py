@@ -15,7 +15,7 @@ from sailplane.errors import SailplaneError
 from sailplane.packages import objects, status
 from sailplane.packages.crds.install import CrdInstaller
 from sailplane.packages.deletion.configurations import plan_configuration_removal
-from sailplane.packages.deletion.providers import plan_removal
+from sailplane.packages.deletion.providers import plan_confirmed_removal, plan_removal
 from sailplane.packages.revisions.history import plan_revisions, revision_name
 from sailplane.packages.revisions.resolve import OriginResolver, ResolvedPackage, validation_error
 from sailplane.packages.settings import PackageSettings
@@ -90,7 +90,7 @@ class PackageReconciler:
     async def _remove(self, provider: Obj, ctx: ReconcileContext) -> None:
         # The lock keeps a revision from installing CRDs after they have been listed for deletion.
         async with ctx.long_call(), self.installer.lock(provider):
-            removal = await plan_removal(provider, ctx)
+            removal = await plan_confirmed_removal(provider, ctx, self.readers)
             await objects.perform(ctx, ([each] for each in removal.writes), self.settings.concurrent_writes)
             if removal.writes:
                 removal = await plan_removal(provider, ctx)

@@ -13,6 +13,7 @@ from sailplane.api.writes import Apply
 from sailplane.engine.contract import FAILED
 from sailplane.errors import SailplaneError
 from sailplane.packages.crds.decide import drop_provider_schemas
+from sailplane.packages.deletion.providers import plan_confirmed_removal
 from sailplane.packages.owners import PROVIDER_ANNOTATION, provider_name
 from tests.packages.unit.manager import (
     GROUP,
@@ -26,6 +27,7 @@ from tests.packages.unit.manager import (
 )
 from tests.support import objects as k
 from tests.support.definitions import changed
+from tests.support.reader import Snapshot
 from tests.support.registry import crd, installing
 
 P = ("Provider", "p")
@@ -257,3 +259,13 @@ async def test_a_refused_crd_is_retried():
 def test_the_cache_drops_only_providers_schemas(annotations):
     drop_provider_schemas(cached := changed(crd(GROUP), annotations=annotations))
     assert ("schema" in cached["spec"]["versions"][0]) == (not annotations)
+
+
+async def test_a_deleted_provider_keeps_its_crds_for_a_resource_that_the_cache_lacks():
+    manager = await with_provider()
+    provider = manager.ctx.find(PROVIDER, "p")
+    cached = Snapshot(each for each in manager.ctx.objects if each is not provider)
+    assert (await plan_confirmed_removal(provider, cached, lambda: cached)).writes
+    live = Snapshot([*cached.objects, A_THING])
+    removal = await plan_confirmed_removal(provider, cached, lambda: live)
+    assert (removal.waiting, removal.writes) == ("Waiting until these are deleted: Thing a.", ())

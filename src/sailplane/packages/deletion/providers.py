@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sailplane.api.composites import storage_gvk
 from sailplane.api.conditions import is_true
 from sailplane.api.errors import Forbidden, KindNotServed
 from sailplane.api.kinds import PROVIDER
 from sailplane.api.objects import Obj, Ref, finalizers_of, is_deleting, is_paused, name_of
 from sailplane.api.packages import image_of
-from sailplane.api.reads import Reader
+from sailplane.api.reads import Reader, Readers
+from sailplane.api.safety.cascades import objects_of
 from sailplane.api.writes import Delete
 from sailplane.builtin.table import provider_package_for
 from sailplane.formats.text import some_of
@@ -23,6 +23,12 @@ class Removal:
     waiting: str = ""
     """Why the Provider's finalizer must stay; empty if it can be removed."""
     writes: Sequence[Delete] = ()
+
+
+async def plan_confirmed_removal(provider: Obj, cached: Reader, live: Readers) -> Removal:
+    """Deleting a CRD deletes its objects, so that is planned again without the cache, which may lack a new one."""
+    removal = await plan_removal(provider, cached)
+    return await plan_removal(provider, live()) if removal.writes else removal
 
 
 async def plan_removal(provider: Obj, reader: Reader) -> Removal:
@@ -64,5 +70,4 @@ async def _service_packages(provider: Obj, reader: Reader) -> list[Obj]:
 
 
 async def _resources(crds: Sequence[Obj], reader: Reader) -> list[Obj]:
-    served = [crd for crd in crds if is_true(crd, "Established") and not is_deleting(crd)]
-    return [obj for crd in served for obj in await reader.select(storage_gvk(crd))]
+    return [obj for crd in crds if not is_deleting(crd) for obj in await objects_of(crd, reader)]
