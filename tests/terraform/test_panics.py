@@ -8,7 +8,7 @@ from structlog.testing import capture_logs
 from sailplane.formats.redaction import Redactor
 from sailplane.terraform.error_patterns import ErrorPatterns
 from sailplane.terraform.plugin import cty
-from sailplane.terraform.plugin.panics import PanicReader
+from sailplane.terraform.plugin.panic_reports import PanicReader
 from sailplane.terraform.plugin.pool import PluginConfig
 from sailplane.terraform.plugin.process import PluginGone, PluginPanicked
 from sailplane.terraform.plugin.values import PluginError, ResourcePlan, State

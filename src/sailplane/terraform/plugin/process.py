@@ -26,7 +26,7 @@ from sailplane.formats.redaction import Redactor
 from sailplane.managed.parameters import strings_in
 from sailplane.programs import children
 from sailplane.terraform.plugin import wire
-from sailplane.terraform.plugin.panics import Panic, PanicReader
+from sailplane.terraform.plugin.panic_reports import Panic, PanicReader
 
 # A plugin takes this value as proof that it was not started by hand. It is public, and the same for all.
 _MAGIC_COOKIE = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2"

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import structlog
 
 from sailplane.terraform.plugin import wire
-from sailplane.terraform.plugin.panics import Panic
+from sailplane.terraform.plugin.panic_reports import Panic
 from sailplane.terraform.plugin.process import Request
 
 log = structlog.get_logger()
