@@ -40,8 +40,8 @@ class PackageReconciler:
         if not is_deleting(package):
             return await self._install(package, ctx)
         if PROVIDER_FINALIZER in finalizers_of(package):
-            await self._remove(package, ctx)
-        elif CONFIGURATION_FINALIZER in finalizers_of(package):
+            return await self._remove(package, ctx)
+        if CONFIGURATION_FINALIZER in finalizers_of(package):
             return await _remove_configuration(package, ctx, self.readers)
         return DONE
 
@@ -87,7 +87,7 @@ class PackageReconciler:
             raise Conflict(f"the revision {name} changed while it was read")
         return target, current
 
-    async def _remove(self, provider: Obj, ctx: ReconcileContext) -> None:
+    async def _remove(self, provider: Obj, ctx: ReconcileContext) -> Result:
         # The lock keeps a revision from installing CRDs after they have been listed for deletion.
         async with ctx.long_call(), self.installer.lock(provider):
             removal = await plan_confirmed_removal(provider, ctx, self.readers)
@@ -103,6 +103,7 @@ class PackageReconciler:
                 await self._sync_revisions(provider, ctx)
         elif unfinalize := remove_finalizer(provider, PROVIDER_FINALIZER, MANAGER):
             await ctx.perform(unfinalize)
+        return FAILED if removal.retry else DONE
 
 
 async def _remove_configuration(configuration: Obj, ctx: ReconcileContext, readers: Readers) -> Result:

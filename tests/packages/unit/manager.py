@@ -198,9 +198,11 @@ class Manager:
         self.ctx, self.registry, self.builtins = Context(objects), Registry(), OneProvider()
         self.webhooks = Webhooks(HOME, "https://127.0.0.1:9443")
         self.running, self.results = {}, {}
+        self.live = self.ctx
+        """What reads that bypass the cache see."""
         settings = PackageSettings(namespace=HOME, usage_interval=0, tag_cache_ttl=-1, **settings)
         self.close = setup.start(
-            self, Pods(), lambda: self.ctx, self.builtins, self.registry, None, self.webhooks, settings
+            self, Pods(), lambda: self.live, self.builtins, self.registry, None, self.webhooks, settings
         )
         self._own = list(self.running.values())
 

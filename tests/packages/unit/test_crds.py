@@ -269,3 +269,23 @@ async def test_a_deleted_provider_keeps_its_crds_for_a_resource_that_the_cache_l
     live = Snapshot([*cached.objects, A_THING])
     removal = await plan_confirmed_removal(provider, cached, lambda: live)
     assert (removal.waiting, removal.writes) == ("Waiting until these are deleted: Thing a.", ())
+
+
+async def test_a_deleted_provider_is_retried_when_only_the_api_server_objects():
+    manager = await with_provider()
+    manager.live = Snapshot([*manager.ctx.objects, A_THING])
+    await manager.delete(*P)
+    assert manager.results[P] == FAILED and manager.ctx.find(CRD, THINGS)
+    manager.live = manager.ctx
+    await manager.settle()
+    assert not manager.ctx.find(*P) and not manager.ctx.find(CRD, THINGS)
+
+
+async def test_a_deleted_provider_keeps_a_crd_that_the_cache_does_not_show_as_served():
+    manager = await with_provider()
+    manager.ctx.delete(manager.ctx.find(*P))
+    cached = Snapshot(each | {"status": {}} for each in manager.ctx.all(CRD))
+    live = Snapshot([*manager.ctx.objects, A_THING])
+    live.lookup = cached.lookup  # As in `ListingReader`.
+    removal = await plan_confirmed_removal(manager.ctx.find(*P), cached, lambda: live)
+    assert (removal.waiting, removal.writes) == ("Waiting until these are deleted: Thing a.", ())

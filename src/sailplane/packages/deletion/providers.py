@@ -1,12 +1,12 @@
 """Decides when a deleted Provider's CRDs may be deleted: only once no object of those kinds exists."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sailplane.api.conditions import is_true
 from sailplane.api.errors import Forbidden, KindNotServed
 from sailplane.api.kinds import PROVIDER
-from sailplane.api.objects import Obj, Ref, finalizers_of, is_deleting, is_paused, name_of
+from sailplane.api.objects import CRD, Obj, Ref, finalizers_of, is_deleting, is_paused, name_of
 from sailplane.api.packages import image_of
 from sailplane.api.reads import Reader, Readers
 from sailplane.api.safety.cascades import objects_of
@@ -23,12 +23,17 @@ class Removal:
     waiting: str = ""
     """Why the Provider's finalizer must stay; empty if it can be removed."""
     writes: Sequence[Delete] = ()
+    retry: bool = False
+    """Whether the API server has contradicted the cache. Its reads subscribe to nothing, so no event may follow."""
 
 
 async def plan_confirmed_removal(provider: Obj, cached: Reader, live: Readers) -> Removal:
     """Deleting a CRD deletes its objects, so that is planned again without the cache, which may lack a new one."""
     removal = await plan_removal(provider, cached)
-    return await plan_removal(provider, live()) if removal.writes else removal
+    if not removal.writes:
+        return removal
+    confirmed = await plan_removal(provider, live())
+    return replace(confirmed, retry=not confirmed.writes)
 
 
 async def plan_removal(provider: Obj, reader: Reader) -> Removal:
@@ -70,4 +75,9 @@ async def _service_packages(provider: Obj, reader: Reader) -> list[Obj]:
 
 
 async def _resources(crds: Sequence[Obj], reader: Reader) -> list[Obj]:
-    return [obj for crd in crds if not is_deleting(crd) for obj in await objects_of(crd, reader)]
+    found = []
+    for crd in (each for each in crds if not is_deleting(each)):
+        # `owned_crds` answers from the cache with any reader, and the cache may not show yet that a CRD is served.
+        current = crd if is_true(crd, "Established") else await reader.get(CRD, name_of(crd))
+        found += await objects_of(current, reader) if current else []
+    return found
