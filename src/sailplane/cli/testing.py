@@ -24,7 +24,9 @@ def test(
     output: Output = Format.TEXT,
 ) -> None:
     """Run test cases for Compositions."""
+    import asyncio
     import json
+    import signal
 
     from sailplane.testing import running
     from sailplane.testing.cases import read_cases
@@ -37,13 +39,19 @@ def test(
     results: list[running.Result] = []
 
     async def work() -> None:
+        # As on Ctrl-C, the cancellation stops the control plane, which is detached and would outlive this process.
+        (task,) = asyncio.all_tasks()
+        task.get_loop().add_signal_handler(signal.SIGTERM, lambda: task.cancelling() or task.cancel())
         async for result in running.run_cases(cases, running.RunSettings(say, update_snapshots, source_dir)):
             results.append(result)
             if output is Format.TEXT:
                 details = "".join(f"\n    {line}" for each in result.failures for line in each.split("\n"))
                 show(f"{'FAIL' if result.failures else 'ok  '} {result.case.name}{details}")
 
-    run(work())
+    try:
+        run(work())
+    except asyncio.CancelledError:
+        raise typer.Exit(128 + signal.SIGTERM) from None
     failed = sum(bool(each.failures) for each in results)
     listed = [
         {"name": each.case.name, "file": str(each.case.file), "failures": each.failures} for each in results
