@@ -45,6 +45,15 @@ async def test_credentials_come_from_a_secret_a_variable_or_a_file(monkeypatch, 
     assert await read({"source": "Filesystem", "fs": {"path": str(path)}}, "apps") == "from a file"
 
 
+async def test_a_file_of_more_than_a_mebibyte_is_refused_and_not_cut(tmp_path):
+    (path := tmp_path / "token").write_text("x" * 2**20)
+    credentials = {"source": "Filesystem", "fs": {"path": str(path)}}
+    assert len(await read(credentials, "apps")) == 2**20
+    path.write_text("x" * (2**20 + 1))
+    with pytest.raises(SailplaneError, match=r"fs\.path .*token' is larger than 1 MiB"):
+        await read(credentials, "apps")
+
+
 @pytest.mark.parametrize("source", ["Environment", "Filesystem", "InjectedIdentity"])
 async def test_an_untrusted_namespace_cannot_use_the_controllers_identity(source):
     with pytest.raises(SailplaneError, match="--trusted-namespace apps"):

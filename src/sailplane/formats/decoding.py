@@ -1,5 +1,7 @@
 """Turning the bytes of a file or a Secret that a user wrote into text."""
 
+from pathlib import Path
+
 import webencodings
 
 from sailplane.errors import SailplaneError
@@ -23,3 +25,15 @@ def decode_text(data: bytes, source: str) -> str:
     except UnicodeDecodeError as error:
         raise NotText(source, error.object.count(b"\n", 0, error.start) + 1) from None
     return text
+
+
+def read_credentials_file(path: str, source: str) -> bytes:
+    """Read at most 1 MiB, as much as a Secret holds, since a path may name an endless device."""
+    try:
+        with Path(path).open("rb") as file:
+            data = file.read(2**20 + 1)
+    except OSError as error:
+        raise SailplaneError(f"cannot read {source}: {error.strerror}") from None
+    if len(data) > 2**20:
+        raise SailplaneError(f"{source} is larger than 1 MiB. Name a file that holds only the credentials")
+    return data

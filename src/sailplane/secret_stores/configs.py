@@ -2,7 +2,6 @@
 
 import os
 from contextlib import AsyncExitStack, suppress
-from pathlib import Path
 
 import aiohttp
 
@@ -12,7 +11,7 @@ from sailplane.api.kinds import STORE_CONFIG
 from sailplane.api.objects import GVK, SECRET, Obj, dig, name_of
 from sailplane.api.reads import Reader
 from sailplane.errors import SailplaneError
-from sailplane.formats.decoding import decode_text
+from sailplane.formats.decoding import decode_text, read_credentials_file
 from sailplane.kube.client import Client
 from sailplane.kube.config import SERVICE_ACCOUNT_FOLDER, parse_kubeconfig
 from sailplane.secret_stores.contract import Store
@@ -116,13 +115,6 @@ async def _value(source: Obj | None, reader: Reader) -> bytes:
                 return value
             raise SailplaneError(f"the controller has no variable {dig(source, 'env', 'name')}")
         case "Filesystem":
-            return _read_file(str(dig(source, "fs", "path")))
+            path = str(dig(source, "fs", "path"))
+            return read_credentials_file(path, path)
     return b""
-
-
-def _read_file(path: str) -> bytes:
-    try:
-        with Path(path).open("rb") as file:
-            return file.read(2**20)
-    except OSError as error:
-        raise SailplaneError(f"cannot read {path}: {error.strerror}") from None

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Generic, TypeVar
 
 from sailplane.api.certificates import value_in
@@ -11,13 +10,12 @@ from sailplane.api.objects import GVK, SECRET, Key, Obj, Ref, clone, dig, is_del
 from sailplane.api.reads import Reader
 from sailplane.api.schemas.crds import AGE, CONDITIONS
 from sailplane.errors import SailplaneError
-from sailplane.formats.decoding import decode_text
+from sailplane.formats.decoding import decode_text, read_credentials_file
 from sailplane.managed import crd_parts as parts
 from sailplane.managed.provider import ProviderSettings
 from sailplane.managed.provider_configs.reference import config_of
 
 _T = TypeVar("_T")
-_LARGEST_FILE = 2**20
 
 SECRET_KEY = parts.record(dict.fromkeys(("key", "name", "namespace"), parts.STRING), "key", "name")
 CREDENTIALS = parts.record(
@@ -122,15 +120,9 @@ class Config:
             raise SailplaneError(f"{path}.env.name: the controller has no variable {name!r}")
         if source != "Filesystem":
             raise SailplaneError(f"{path}.source cannot be {source} for this provider. Use a Secret")
-        return _read_file(dig(given, "fs", "path") or "", path)
-
-
-def _read_file(name: str, path: str) -> str:
-    try:
-        with Path(name).open("rb") as file:
-            return decode_text(file.read(_LARGEST_FILE), f"{path}.fs.path: {name!r}")
-    except OSError as error:
-        raise SailplaneError(f"{path}.fs.path: cannot read {name!r}: {error.strerror}") from None
+        name = dig(given, "fs", "path") or ""
+        title = f"{path}.fs.path {name!r}"
+        return decode_text(read_credentials_file(name, title), title)
 
 
 @dataclass(eq=False)
