@@ -6,11 +6,13 @@ import json
 
 import pytest
 
+from sailplane.api.objects import GVK
 from sailplane.errors import SailplaneError
 from sailplane.formats.yaml import read_documents
+from sailplane.managed.contract import ExternalState
 from sailplane.managed.provider import ProviderSettings
 from sailplane.workflows.importing.cloud import CloudImport
-from sailplane.workflows.importing.manifests import manifests_of, remove_url_passwords
+from sailplane.workflows.importing.manifests import Found, manifests_of
 from sailplane.workflows.importing.state import from_state
 from sailplane.workflows.kind_search import find_kind
 from sailplane.workflows.render.offline import OfflineReader, with_string_data_encoded
@@ -31,7 +33,7 @@ async def imported(subject, *ids, objects=(), namespace=""):
     request = CloudImport(kind, ids, namespace, "", "default", skipped.append)
     request.check()
     found = await request.read(OfflineReader(map(with_string_data_encoded, objects)), ProviderSettings())
-    return manifests_of(found, namespace, "default"), skipped
+    return manifests_of(found, namespace, "default", skipped.append), skipped
 
 
 @pytest.mark.parametrize(
@@ -133,7 +135,10 @@ async def test_a_states_gitlab_resources_become_built_in_kinds_that_refer_to_eac
     (file := tmp_path / "state.json").write_text(json.dumps({"version": 4, "resources": resources}))
     skipped = []
     group, token, quiet, odd = manifests_of(
-        [each async for each in from_state(file, (), False, "", skipped.append)], "", "default"
+        [each async for each in from_state(file, (), False, "", skipped.append)],
+        "",
+        "default",
+        skipped.append,
     )
     assert skipped == ["gitlab_runner.other: no kind stands for this type"]
     assert group["spec"]["forProvider"] == {"name": "Team", "path": "team"}
@@ -150,8 +155,9 @@ def test_a_url_with_a_password_is_left_out_and_named():
         "url": "https://bob:hunter2@example.org",
         "hook": [{"urls": ["amqp://:hunter2@mq"], **kept}],
     }
-    obj = k.make("example.org/v1", "Hook", "h", spec={"forProvider": parameters})
-    removed = remove_url_passwords(obj)
+    found = Found(GVK("example.org", "v1", "Hook"), (), "h", ExternalState("h", {}), parameters)
+    removed = []
+    (obj,) = manifests_of([found], "", "default", removed.append)
     assert obj["spec"]["forProvider"] == {"hook": [kept]}
     assert [each.split()[0] for each in removed] == ["spec.forProvider.url", "spec.forProvider.hook.urls"]
     assert "hunter2" not in str(removed)

@@ -62,8 +62,8 @@ def import_(
         async with cloud.access(wanted, {"aws": aws_profile}, cluster) as (reader, settings):
             return await request.read(reader, settings)
 
-    objects = manifests.manifests_of(run(work()), namespace, provider_config)
-    skipped_fields = [field for each in objects for field in manifests.remove_url_passwords(each)]
+    skipped_fields: list[str] = []
+    objects = manifests.manifests_of(run(work()), namespace, provider_config, skipped_fields.append)
     typer.echo("".join(f"---\n{dump(each)}" for each in objects), nl=False)
     for each in (*skipped, *skipped_fields):
         say(f"warning: left out {each}")

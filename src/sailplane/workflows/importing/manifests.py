@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -17,6 +17,7 @@ from sailplane.terraform.catalog.rows import Kind
 
 _LONGEST_NAME = 58
 _URL_PASSWORD = re.compile(r"://[^/\s:@]*:[^/\s]+@")
+_HAS_PASSWORD = "it has a password in a URL. Add it before you manage the resource"
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +39,9 @@ class Found:
         return cls(GVK(kind.group, kind.storage, kind.kind), references_of(kind), name, state, parameters)
 
 
-def manifests_of(found: Sequence[Found], namespace: str, config: str) -> list[Obj]:
+def manifests_of(
+    found: Sequence[Found], namespace: str, config: str, skip: Callable[[str], None]
+) -> list[Obj]:
     taken: set[tuple[object, str]] = set()
     objects: list[Obj] = []
     for each in found:
@@ -61,19 +64,14 @@ def manifests_of(found: Sequence[Found], namespace: str, config: str) -> list[Ob
         header = {"apiVersion": each.gvk.api_version, "kind": each.gvk.kind}
         objects.append(header | {"metadata": metadata | {"annotations": annotations}, "spec": spec})
     _link(found, objects)
+    for obj in objects:
+        for path in _remove_url_passwords(obj["spec"]["forProvider"], "spec.forProvider"):
+            skip(f"{path} of {Ref.of(obj)}: {_HAS_PASSWORD}")
     return objects
 
 
-def remove_url_passwords(obj: Obj) -> list[str]:
-    """Remove each parameter that holds a URL with a password, since no schema marks those. Return what was removed."""
-    paths = _remove_url_passwords(obj["spec"]["forProvider"], "spec.forProvider")
-    return [
-        f"{path} of {Ref.of(obj)}: it has a password in a URL. Add it before you manage the resource"
-        for path in paths
-    ]
-
-
 def _remove_url_passwords(block: Obj, path: str) -> Iterator[str]:
+    """Remove each parameter that holds a URL with a password, since no schema marks those. Yield their paths."""
     for key, value in list(block.items()):
         items: list[Any] = listed(value)
         if any(isinstance(item, str) and _URL_PASSWORD.search(item) for item in items):
