@@ -1,6 +1,7 @@
 """`explain` and `validate` know every built-in kind, and a short name always means the same kind."""
 
 import json
+from collections import Counter
 
 import pytest
 from typer.testing import CliRunner
@@ -120,3 +121,26 @@ def test_the_note_stays_out_of_the_json(tmp_path):
     result = CliRunner().invoke(app, ["explain", "Topic", "-o", "json", "--dir", str(tmp_path)])
     assert list(json.loads(result.stdout)) == ["apiVersion", "kind", "fields", "example"]
     assert "Topic.kafka" in result.stderr
+
+
+async def test_the_labels_that_families_share_are_listed():
+    kinds = await kind_search.kinds_of(FAMILIES)
+    owners = {(label, each.family) for each in kinds for label in each.labels}
+    counts = Counter(label for label, _ in owners)
+    assert {label for label, count in counts.items() if count > 1} == kind_search.SHARED_LABELS
+
+
+@pytest.mark.parametrize(
+    ("subject", "needed"),
+    [("Bucket.s3", ["aws"]), ("Release.helm.m", ["helm"]), ("Subnet", [each.name for each in FAMILIES])],
+)
+async def test_only_the_families_that_a_name_can_mean_are_loaded(subject, needed, monkeypatch):
+    loaded, list_kinds = [], kind_search.kinds_of
+
+    async def kinds_of(families):
+        loaded.extend(each.name for each in families)
+        return await list_kinds(families)
+
+    monkeypatch.setattr(kind_search, "kinds_of", kinds_of)
+    await find_kind(subject, print)
+    assert loaded == needed

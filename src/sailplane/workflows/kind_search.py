@@ -24,6 +24,8 @@ _NAMESPACED = "m"
 """The part of an API group that marks namespaced managed resources, as in `topic.kafka.m.crossplane.io`."""
 _PLUGIN = "tf"
 """The part of an API group that marks the kinds of a `terraform://` package."""
+SHARED_LABELS = {_NAMESPACED, "crossplane", "io", "kafka"}
+"""The parts of API groups that several built-in families have. Any other part belongs to one family."""
 _CLUSTER_TIMEOUT = 10.0
 
 
@@ -63,7 +65,7 @@ async def find_kind(
     name, *labels = re.split(r"\.+", subject.lower().partition("/")[0].rstrip("."))
     namespaced = _NAMESPACED in labels if namespaced is None else namespaced
     wanted = set(labels) - {_NAMESPACED}
-    kinds = await kinds_of([*map(_plugin_family, plugins), *FAMILIES])
+    kinds = await _candidates(set(labels), [*map(_plugin_family, plugins)])
     known_labels = {label for each in kinds for label in each.labels}
     if unknown := [label for label in labels if label not in known_labels]:
         problem = f"no built-in provider has the group {unknown[0]}.{did_you_mean(unknown[0], known_labels)}"
@@ -90,6 +92,16 @@ async def find_kind(
     if others:
         say(f"note: this is {kind.gvk}. Other providers have {', '.join(others)}.")
     return kind
+
+
+async def _candidates(labels: set[str], plugins: Sequence[Family]) -> list[BuiltinKind]:
+    """Return the kinds of the only family that can have `labels`, or else all kinds. Loading a family is slow."""
+    loaded: dict[Family, list[BuiltinKind]] = {family: [] for family in (*plugins, *FAMILIES)}
+    for family in sorted(loaded, key=lambda family: family.name not in labels):
+        kinds = loaded[family] = await kinds_of([family])
+        if labels - SHARED_LABELS and not plugins and any(labels <= set(each.labels) for each in kinds):
+            return kinds
+    return [each for kinds in loaded.values() for each in kinds]
 
 
 def _names_of(kind: BuiltinKind) -> tuple[str, str]:
