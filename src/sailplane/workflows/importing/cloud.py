@@ -61,9 +61,10 @@ class CloudImport:
         if refusal:
             hint = f"Write its manifest instead; see `sailplane explain {self.kind.gvk}`"
             raise SailplaneError(f"a {kind} cannot be imported: {refusal}. {hint}")
-        if self.namespace and self.kind.offer.summary["spec"]["scope"] != "Namespaced":
+        is_namespaced = self.kind.offer.summary["spec"]["scope"] == "Namespaced"
+        if self.namespace and not is_namespaced:
             raise SailplaneError(f"there is no namespaced {kind}. Leave out --namespace")
-        if not self.namespace and self.kind.offer.summary["spec"]["scope"] == "Namespaced":
+        if is_namespaced and not self.namespace:
             raise SailplaneError(f"{self.kind.gvk} is namespaced. Say where its objects go, with --namespace")
         if not (self.ids or row):
             raise SailplaneError(f"the provider cannot list each {kind}. Give the IDs in place of --all")
