@@ -4,10 +4,8 @@ import asyncio
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from sailplane.api.composites import storage_gvk
-from sailplane.api.conditions import is_true
 from sailplane.api.errors import Forbidden, KindNotServed
-from sailplane.api.objects import CRD, GVK, NAMESPACE, Obj, Ref, is_deleting, name_of, uid_of
+from sailplane.api.objects import GVK, NAMESPACE, Obj, Ref, is_deleting, name_of, uid_of
 from sailplane.api.reads import Reader
 from sailplane.api.safety.cascades import (
     AtRisk,
@@ -76,11 +74,10 @@ async def _in_namespace(
         crd
         for crd in await lister.crds()
         if crd["spec"]["scope"] == "Namespaced"
-        and is_true(crd, "Established")
         and (kind_holds_data(crd) or categories_of(crd) & {"claim", "composite", "managed"})
     ]
     lists = await asyncio.gather(
-        *(objects_in(name, crd, reader) for crd in crds), reader.select(_VOLUME_CLAIM, namespace=name)
+        *(lister.of_crd(crd, name) for crd in crds), reader.select(_VOLUME_CLAIM, namespace=name)
     )
     stakes = [
         AtRisk(obj, data)
@@ -90,13 +87,3 @@ async def _in_namespace(
     ]
     beneath = {uid_of(obj) for each in stakes for obj in each.data if obj is not each.obj}
     return [each for each in stakes if uid_of(each.obj) not in beneath]
-
-
-async def objects_in(namespace: str, crd: Obj, reader: Reader) -> list[Obj]:
-    """A CRD's objects in a namespace. If the CRD has been deleted since it was listed, there are none."""
-    try:
-        return await reader.select(storage_gvk(crd), namespace=namespace)
-    except KindNotServed:
-        if await reader.get(CRD, name_of(crd)):
-            raise
-        return []

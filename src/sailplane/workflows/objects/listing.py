@@ -5,7 +5,7 @@ from contextlib import suppress
 from sailplane.api.composites import storage_gvk
 from sailplane.api.conditions import is_true
 from sailplane.api.errors import KindNotServed
-from sailplane.api.objects import CRD, GVK, Obj
+from sailplane.api.objects import CRD, GVK, Obj, name_of
 from sailplane.kube.client import Client
 
 
@@ -24,9 +24,20 @@ class ObjectLister:
 
     async def of_category(self, category: str) -> list[Obj]:
         crds = (crd for crd in await self.crds() if category in crd["spec"]["names"].get("categories", ()))
-        return await self.of_kinds(*(storage_gvk(crd) for crd in crds if is_true(crd, "Established")))
+        return [obj for crd in crds for obj in await self.of_crd(crd)]
+
+    async def of_crd(self, crd: Obj, namespace: str | None = None) -> list[Obj]:
+        """A CRD that is not established yet, or has been deleted since it was listed, has no objects."""
+        try:
+            if is_true(crd, "Established"):
+                return (await self._client.list(storage_gvk(crd), namespace)).items
+        except KindNotServed:
+            if (await self._client.list(CRD, field_selector=f"metadata.name={name_of(crd)}")).items:
+                raise
+        return []
 
     async def of_kinds(self, *kinds: GVK) -> list[Obj]:
+        """List kinds that the cluster may never have had, such as those of another version of Crossplane."""
         found = []
         for gvk in kinds:
             with suppress(KindNotServed):

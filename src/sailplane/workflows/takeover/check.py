@@ -71,7 +71,7 @@ async def _providers(lister: ObjectLister) -> AsyncIterator[TakeoverFinding]:
             yield TakeoverFinding(str(Ref.of(provider)), f"{error} {_AS_IMAGE}")
             continue
         for name in sorted(held[name_of(provider)] & crds.keys()):
-            objects = await lister.of_kinds(storage_gvk(crds[name]))
+            objects = await lister.of_crd(crds[name])
             if name in offers:
                 for finding in _kind(crds[name], await implementation.definition(offers[name]), objects):
                     yield finding
