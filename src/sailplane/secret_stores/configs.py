@@ -1,7 +1,9 @@
 """Finds an object's StoreConfig, and connects to the store that it describes."""
 
+import asyncio
 import os
-from contextlib import AsyncExitStack, suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 
 import aiohttp
 
@@ -40,29 +42,43 @@ class Connections:
         self._home = KubernetesStore(client)
         self._known: dict[str, tuple[Access | bytes, Store]] = {}
         self._session: aiohttp.ClientSession | None = None
-        self._clients = AsyncExitStack()
+        self._opened: list[KubernetesStore] = []
+        self._in_use: list[Store] = []
 
     async def close(self) -> None:
-        await self._clients.aclose()
+        self._known.clear()
+        await self._close_unused()
+        if self._session:
+            await self._session.close()
 
-    async def to(self, config: Obj, reader: Reader) -> Store:
+    @asynccontextmanager
+    async def to(self, config: Obj, reader: Reader) -> AsyncIterator[Store]:
         spec, key = config["spec"], f"{config['apiVersion']}/{name_of(config)}"
-        wanted: Access | bytes
         if spec["type"] == "Kubernetes":
-            wanted = await _value(dig(spec, "kubernetes", "auth"), reader)
+            wanted: Access | bytes = await _value(dig(spec, "kubernetes", "auth"), reader)
         else:
             wanted = await _access(await _vault_spec(spec, reader), reader)
-        if not wanted:
-            return self._home
         if self._known.get(key, (None,))[0] != wanted:
-            self._known[key] = wanted, await self._connect(wanted)
-        return self._known[key][1]
+            self._known[key] = wanted, await self._connect(wanted) if wanted else self._home
+        self._in_use.append(store := self._known[key][1])
+        try:
+            yield store
+        finally:
+            self._in_use.remove(store)
+            await self._close_unused()
+
+    async def _close_unused(self) -> None:
+        """Close the replaced clients. Each stays open until the reconciles that began with it have finished."""
+        needed = [*self._in_use, *(store for _, store in self._known.values())]
+        before, self._opened = self._opened, [each for each in self._opened if each in needed]
+        await asyncio.gather(*(each.client.__aexit__() for each in before if each not in needed))
 
     async def _connect(self, wanted: Access | bytes) -> Store:
         if isinstance(wanted, Access):
-            self._session = self._session or await self._clients.enter_async_context(aiohttp.ClientSession())
+            self._session = self._session or aiohttp.ClientSession()
             return VaultStore(wanted, self._session)
-        return KubernetesStore(await self._clients.enter_async_context(Client(parse_kubeconfig(wanted))))
+        self._opened.append(KubernetesStore(await Client(parse_kubeconfig(wanted)).__aenter__()))
+        return self._opened[-1]
 
 
 async def _vault_spec(spec: Obj, reader: Reader) -> Obj:

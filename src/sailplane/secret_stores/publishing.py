@@ -80,7 +80,8 @@ class Stores:
         try:
             config = await find_config(obj, name, reader)
             place = namespace_of(obj) or config["spec"]["defaultScope"], target["name"]
-            yield await self._connections.to(config, reader), place
+            async with self._connections.to(config, reader) as store:
+                yield store, place
         except SailplaneError as error:
             raise SailplaneError(f"In the StoreConfig {name}: {str(error).rstrip('.')}.") from None
 
