@@ -4,11 +4,12 @@ In a controller, every read also subscribes: when its result would change, the o
 So controllers declare no watches, and never poll for a dependency.
 """
 
+from base64 import b64decode
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
-from sailplane.api.objects import GVK, Obj, Resource
+from sailplane.api.objects import GVK, Obj, Resource, dig
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,3 +47,7 @@ class Reader(Protocol):
 
 Readers = Callable[[], Reader]
 """A factory of short-lived readers, such as one per admission request. They list from the API server, not a cache."""
+
+
+def secret_data(secret: Obj | None) -> dict[str, bytes]:
+    return {key: b64decode(value or "") for key, value in (dig(secret, "data") or {}).items()}

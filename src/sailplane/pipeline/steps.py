@@ -1,11 +1,10 @@
 """Turns the pipeline of a Composition or an Operation into steps that can run."""
 
-from base64 import b64decode
 from collections.abc import Awaitable, Callable, Iterable
 from typing import TypeAlias
 
 from sailplane.api.objects import GVK, SECRET, Obj, dig
-from sailplane.api.reads import Reader
+from sailplane.api.reads import Reader, secret_data
 from sailplane.errors import SailplaneError
 from sailplane.pipeline.contract import Function, Requirements, Selector
 from sailplane.pipeline.run import Step
@@ -38,7 +37,7 @@ async def _credentials(entry: Obj, reader: Reader) -> dict[str, bytes]:
         raise SailplaneError(
             f"its credentials {entry['name']} name the Secret {namespace}/{name}, which does not exist. Create it."
         )
-    return {key: b64decode(value or "") for key, value in (secret.get("data") or {}).items()}
+    return secret_data(secret)
 
 
 def _requirements(step: Obj) -> Requirements:

@@ -4,9 +4,9 @@ import base64
 from contextlib import suppress
 from dataclasses import dataclass
 
-from sailplane.api.certificates import value_in
 from sailplane.api.errors import NotFound
 from sailplane.api.objects import SECRET, annotations_of, labels_of
+from sailplane.api.reads import secret_data
 from sailplane.kube.client import Client
 from sailplane.secret_stores.contract import Entry
 
@@ -20,9 +20,8 @@ class KubernetesStore:
             secret = await self.client.get(SECRET, name, scope)
         except NotFound:
             return None
-        data = {key: value_in(secret, key) for key in secret.get("data") or ()}
         version = secret["metadata"]["resourceVersion"]
-        return Entry(data, labels_of(secret), annotations_of(secret), secret["type"], version)
+        return Entry(secret_data(secret), labels_of(secret), annotations_of(secret), secret["type"], version)
 
     async def write(self, scope: str, name: str, entry: Entry) -> None:
         metadata = {

@@ -1,12 +1,12 @@
 """Connection details: those that composed resources have published, and the XR's own Secret."""
 
-from base64 import b64decode, b64encode
+from base64 import b64encode
 from collections.abc import Mapping
 
 from sailplane.api.composites import Composite, connection_secret_of
 from sailplane.api.objects import SECRET, Key, Obj, controller_of, controller_reference, dig
 from sailplane.api.ownership import controls, other_controller
-from sailplane.api.reads import Reader
+from sailplane.api.reads import Reader, secret_data
 from sailplane.api.writes import Create, Patch
 from sailplane.composition.composites.naming import MANAGER
 from sailplane.errors import SailplaneError
@@ -18,12 +18,8 @@ async def read_secret(key: Key | None, reader: Reader) -> Obj | None:
     return await reader.get(SECRET, key.name, key.namespace) if key else None
 
 
-def details_in(secret: Obj | None) -> dict[str, bytes]:
-    return {key: b64decode(value or "") for key, value in (dig(secret, "data") or {}).items()}
-
-
 async def published_details(obj: Obj, reader: Reader) -> dict[str, bytes]:
-    return details_in(await read_secret(connection_secret_of(obj), reader))
+    return secret_data(await read_secret(connection_secret_of(obj), reader))
 
 
 def may_write(owner: Obj, secret: Obj) -> bool:

@@ -32,7 +32,7 @@ from sailplane.api.objects import (
 )
 from sailplane.api.ownership import controls, finalizer_patch, other_controller
 from sailplane.api.rbac_hints import with_rbac_hint
-from sailplane.api.reads import Reader
+from sailplane.api.reads import Reader, secret_data
 from sailplane.api.roles import WRITE
 from sailplane.api.safety.data import data_under
 from sailplane.api.writes import Apply, Create, Delete, Event, Patch
@@ -201,7 +201,7 @@ async def _compose(
     refs = await _plan_drops(xr, inventory, plan, reader, holds_dropped)
     refs |= {Ref.of(apply.obj) for apply in plan.applies.values()}
     try:
-        details = {**connection.details_in(plan.former_secret), **plan.desired.composite.connection_details}
+        details = {**secret_data(plan.former_secret), **plan.desired.composite.connection_details}
         plan.publish = connection.connection_write(xr, secret, details)
     except SailplaneError as error:
         plan.problems[CONNECTION_SECRET] = str(error)
@@ -256,7 +256,7 @@ async def _observe(
     async def item(obj: Obj, details: dict[str, bytes]) -> Item:
         return Item(obj, {**await stores.read(obj, reader), **details} if stores else details)
 
-    own_details = connection.details_in(secret) if secret and connection.may_write(xr.obj, secret) else {}
+    own_details = secret_data(secret) if secret and connection.may_write(xr.obj, secret) else {}
     resources = {
         composed.name: await item(composed.obj, await connection.published_details(composed.obj, reader))
         for composed in inventory

@@ -8,7 +8,7 @@ from sailplane.api.composites import connection_secret_of
 from sailplane.api.errors import Forbidden
 from sailplane.api.objects import SECRET, Key, Obj, controller_of, controller_reference, dig, uid_of
 from sailplane.api.ownership import controls
-from sailplane.api.reads import Reader
+from sailplane.api.reads import Reader, secret_data
 from sailplane.api.writes import Create, Patch, Write
 from sailplane.errors import SailplaneError
 from sailplane.managed.annotations import MANAGER
@@ -39,9 +39,8 @@ async def former_secret(obj: Obj, reader: Reader) -> Obj | None:
 async def published_details(obj: Obj, reader: Reader) -> dict[str, bytes]:
     """The connection secret's data. Empty if the Secret is missing, or if reading it is forbidden, as in a plan."""
     with suppress(Forbidden):
-        key = connection_secret_of(obj)
-        if key and (secret := await reader.untracked.get(SECRET, key.name, key.namespace)):
-            return {name: base64.b64decode(value) for name, value in (secret.get("data") or {}).items()}
+        if key := connection_secret_of(obj):
+            return secret_data(await reader.untracked.get(SECRET, key.name, key.namespace))
     return {}
 
 
