@@ -44,13 +44,13 @@ class Sweep:
         kinds = {GVK.of(stored(obj)) for obj in self.objects}
         return {key_of(obj): obj for gvk in kinds for obj in (await self.kube.list(gvk)).items}
 
-    async def until(self, stage, root_cause):
-        """Wait until `root_cause` finds nothing wrong with any object, or progress stops."""
+    async def until(self, stage, complaint):
+        """Wait until `complaint` finds nothing wrong with any object, or progress stops."""
         fewest, since = None, time.monotonic()
         async for _ in polling(2 + len(self.objects) / 100):
             live, left = await self.live(), {}
             for example in self.running:
-                found = [(obj, root_cause(live.get(key_of(obj)))) for obj in example.objects]
+                found = [(obj, complaint(live.get(key_of(obj)))) for obj in example.objects]
                 if said := [f"{obj['kind']}: {text}" for obj, text in found if text]:
                     left[example.name] = min(said, key=is_waiting), len(said)
             count = sum(count for _, count in left.values())
@@ -78,11 +78,11 @@ class Sweep:
             for obj in asked.values():
                 await k.patch(self.kube, stored(obj), metadata={"annotations": request})
 
-            def root_cause(obj, token=token, asked=asked):
+            def complaint(obj, token=token, asked=asked):
                 is_due = key_of(obj) in asked and dig(obj, "status", "lastHandledReconcileAt") != token
                 return is_due and "no look"
 
-            await self.until(stage, root_cause)
+            await self.until(stage, complaint)
 
     async def edit(self):
         before, chosen = await self.live(), edits.subjects(self.objects)
@@ -95,16 +95,16 @@ class Sweep:
     async def _follow(self, stage, changes):
         by_key = {key_of(each.manifest): each for each in changes}
 
-        def root_cause(obj):
-            text = (edit := by_key.get(key_of(obj))) and edit.root_cause(obj)
+        def complaint(obj):
+            text = (edit := by_key.get(key_of(obj))) and edit.complaint(obj)
             return text and f"{text}. {unready(obj)}"
 
         for each in changes:
             await k.apply(self.kube, each.manifest)
-        await self.until(stage, root_cause)
+        await self.until(stage, complaint)
         # An update's response may only echo the request. Another reconcile shows what the cloud has.
         await self.look(stage, looks=1, only=by_key)
-        await self.until(stage, root_cause)
+        await self.until(stage, complaint)
 
     async def stays_quiet(self, stage, looks):
         before, logged = await self.live(), len(self.lab.log.read_text())
