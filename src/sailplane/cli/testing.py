@@ -40,8 +40,8 @@ def test(
 
     async def work() -> None:
         # As on Ctrl-C, the cancellation stops the control plane, which is detached and would outlive this process.
-        (task,) = asyncio.all_tasks()
-        task.get_loop().add_signal_handler(signal.SIGTERM, lambda: task.cancelling() or task.cancel())
+        if task := asyncio.current_task():
+            task.get_loop().add_signal_handler(signal.SIGTERM, lambda: task.cancelling() or task.cancel())
         async for result in running.run_cases(cases, running.RunSettings(say, update_snapshots, source_dir)):
             results.append(result)
             if output is Format.TEXT:
