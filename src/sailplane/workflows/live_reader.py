@@ -47,7 +47,8 @@ class ListingReader(LiveReader):
     """A Reader for admission webhooks, which need fresh data but must answer before the API server's timeout.
 
     Lists, CRDs, claims and gets of a kind already listed go to the API server, so that a recent create or delete is
-    seen. Other gets and index lookups use `cached`, since the listed objects may have thousands of children.
+    seen. Other gets and index lookups use `cached`, since the listed objects may have thousands of children. If the
+    cache lacks a child or a CRD, the API server is asked, because a missing one would count as holding no data.
     """
 
     def __init__(self, client: Client, cached: Reader) -> None:
@@ -58,7 +59,7 @@ class ListingReader(LiveReader):
     async def get(self, gvk: GVK, name: str, namespace: str = "") -> Obj | None:
         if gvk == CRD or gvk in self._listed or "claim" in (await self.resource(gvk)).categories:
             return await super().get(gvk, name, namespace)
-        return await self._cached.get(gvk, name, namespace)
+        return await self._cached.get(gvk, name, namespace) or await super().get(gvk, name, namespace)
 
     async def select(
         self, gvk: GVK, labels: Mapping[str, str] | None = None, namespace: str | None = None
@@ -67,4 +68,7 @@ class ListingReader(LiveReader):
         return await super().select(gvk, labels, namespace)
 
     async def lookup(self, gvk: GVK, index: Index, value: str) -> list[Obj]:
-        return await self._cached.lookup(gvk, index, value)
+        found = await self._cached.lookup(gvk, index, value)
+        # The value is `Kind.group`, and a CRD's group has a dot.
+        may_be_missing = not found and index is CRDS_BY_KIND and value.count(".") > 1
+        return await super().lookup(gvk, index, value) if may_be_missing else found
