@@ -18,6 +18,8 @@ from tests.faults.weather import LONGEST_DELAY, Weather, hang_up, suffer
 from tests.support.waiting import inject_delay
 
 STALEST = 15.0
+FILLS_CACHE = "!lab.k8s.io/never"
+"""A selector that matches everything, and marks an informer's list. Kubernetes answers no other list from the past."""
 _NO_ANSWER = (aiohttp.ClientError, OSError)
 
 
@@ -39,7 +41,8 @@ class ApiProxy:
     async def answer(self, request):
         body, query = await request.read(), dict(request.query)
         is_watch, is_write = "watch" in query, request.method != "GET"
-        category = "api write" if is_write else "api list" if "limit" in query else "api read"
+        fills_cache = "limit" in query and FILLS_CACHE in query.get("labelSelector", "")
+        category = "api write" if is_write else "api list" if fills_cache else "api read"
         action = f"{request.method} {is_watch} {request.path.split('/s', 1)[0] if is_write else request.path}"
         fault, extent = self.weather.draw(category, action, request.path)
         if is_write:
