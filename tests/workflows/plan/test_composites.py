@@ -143,13 +143,20 @@ async def test_an_xrs_connection_secret_is_not_listed(cluster):
     assert not plan.unknown and "Secret" not in [each.kind for each in plan.changes]
 
 
-async def test_a_new_function_version_plans_every_xr(cluster):
+async def test_a_new_function_version_plans_the_xrs_that_run_it(cluster):
     with_widget(cluster)
     cluster.cloud.resources["w-disk"]["size"] = 5
     plan = await cluster.plan(
         installing("Function", "f", "crossplane-contrib/function-patch-and-transform:v2")
     )
     assert fields(of_kind(plan, "Disk").drift) == {"size": (5, 1)}
+
+
+async def test_an_xr_that_does_not_run_a_changed_function_stays_out_of_the_plan(cluster):
+    with_widget(cluster)
+    cluster.cloud.resources["w-disk"]["size"] = 5
+    plan = await cluster.plan(installing("Function", "other", "crossplane-contrib/function-auto-ready:v2"))
+    assert actions(plan) == [("create", "Function other")] and not plan.unknown
 
 
 async def test_xrs_that_cannot_be_listed_leave_the_plan_incomplete(cluster):

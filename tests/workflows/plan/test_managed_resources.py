@@ -158,6 +158,41 @@ async def test_a_secret_that_the_caller_may_not_read_falls_back_to_the_stored_st
     assert not plan.unknown and "you may not read Secret" in plan.drift_unchecked[0].reason
 
 
+def following(name, disk):
+    return manifest("Server", name, size=1, diskIdRef={"name": disk, "policy": {"resolve": "Always"}})
+
+
+async def test_a_stuck_or_drifted_resource_that_the_change_cannot_reach_stays_out_of_the_plan(cluster):
+    for each in (DISK, manifest("Disk", "theirs", size=1), following("drifted", "theirs")):
+        cluster.reconciled(each)
+    cluster.cloud.resources["drifted"]["size"] = 2
+    cluster.add(following("stuck", "lost"))
+    plan = await cluster.plan(BIGGER)
+    assert actions(plan) == [("update", "Disk d")] and not plan.unknown
+
+
+async def test_a_resource_that_only_shares_a_name_with_a_changed_secret_stays_out_of_the_plan(cluster):
+    cluster.add(
+        k.make("v1", "Secret", "lost", "default"), manifest("Server", "s", diskIdRef={"name": "lost"})
+    )
+    plan = await cluster.plan(k.make("v1", "Secret", "lost", stringData={"k": "new-password"}))
+    assert actions(plan) == [("update", "Secret default/lost")] and not plan.unknown
+
+
+async def test_a_resource_that_follows_a_changed_one_is_planned(cluster):
+    cluster.reconciled(DISK)
+    cluster.reconciled(following("s", "d"))
+    plan = await cluster.plan(BIGGER)
+    assert actions(plan) == [("update", "Disk d"), ("update", "Server s")]
+
+
+async def test_without_a_refresh_a_resource_that_names_a_changed_secret_is_said_to_be_unchecked(cluster):
+    cluster.add(k.make("v1", "Secret", "pw", "default", data={"k": base64.b64encode(b"old-one").decode()}))
+    cluster.reconciled(manifest("Server", "user", size=1, **PASSWORD))
+    plan = await cluster.plan(k.make("v1", "Secret", "pw", stringData={"k": "new-password"}), refresh=False)
+    assert [each.subject for each in (*plan.drift_unchecked, *plan.unknown)] == ["Server user"]
+
+
 async def test_a_changed_secret_is_hidden_and_the_resources_that_name_it_are_planned(cluster):
     secret = k.make("v1", "Secret", "pw", "default", data={"k": base64.b64encode(b"old-password").decode()})
     cluster.add(secret)

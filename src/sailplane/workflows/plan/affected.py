@@ -30,7 +30,7 @@ async def parents_of(cluster: SimulatedCluster, entry: Entry) -> list[Ref]:
 
 
 async def composites_of(cluster: SimulatedCluster, entry: Entry) -> list[Obj]:
-    """The XRs whose pipelines might give another result after a change to the entry."""
+    """The XRs that a changed XRD defines, or that may use a changed Composition."""
     kind, obj = str(entry.ref.gvk), entry.written or entry.live or {}
     if kind == str(XRD):
         return await _all_of(cluster, (storage_gvk(crd) for crd in crds_from(obj)))
@@ -42,10 +42,21 @@ async def composites_of(cluster: SimulatedCluster, entry: Entry) -> list[Obj]:
             for each in found
         )
         return [each for each, name in zip(found, chosen, strict=True) if name in (None, name_of(obj))]
-    return await of_category(cluster, "composite") if kind in _READ_BY_ANY_PIPELINE else []
+    return []
 
 
-async def referrers(cluster: SimulatedCluster, changed: list[Entry]) -> list[Obj]:
+async def possible_readers(cluster: SimulatedCluster, entry: Entry) -> list[Obj]:
+    """The XRs whose pipelines may read the entry. Only running a pipeline shows whether it does."""
+    return await of_category(cluster, "composite") if str(entry.ref.gvk) in _READ_BY_ANY_PIPELINE else []
+
+
+def named_in(obj: Obj, changed: Iterable[Entry]) -> list[Entry]:
+    """The changed objects whose names stand in the object's spec."""
+    texts = set(strings_in(obj.get("spec")))
+    return [each for each in changed if each.ref.name in texts]
+
+
+async def possible_referrers(cluster: SimulatedCluster, changed: list[Entry]) -> list[Obj]:
     """Managed resources that may take a value from a changed object.
 
     Such a resource has a reference that is resolved on every reconcile, or its spec names a changed object that is not

@@ -76,6 +76,8 @@ class _Planner:
         self._slots = asyncio.Semaphore(_CONCURRENCY)
         self._decided: dict[Identity, tuple[int, set[object]]] = {}
         """For each object to plan: when it was last previewed, and what it read then, as keys of `changed_at`."""
+        self._readers: dict[Identity, set[object]] = {}
+        """What other objects read in the unchanged cluster. Each joins the plan only if some of that changes."""
         self._predictions: dict[Identity, Prediction] = {}
         self._caveats: list[Caveat] = []
 
@@ -92,10 +94,9 @@ class _Planner:
         for entry in named:
             await self._enqueue_affected(entry)
         await self._converge()
-        changed = [each for each in cluster.entries.values() if each.live and each.written != each.live]
-        if changed:
-            referrers = affected.referrers(cluster, changed)
-            await self._enqueue_found("The resources that follow these objects", referrers)
+        if changed := self._changed():
+            referrers = affected.possible_referrers(cluster, changed)
+            await self._note_readers("The resources that follow these objects", referrers)
             await self._converge()
         for identity, entry in list(cluster.entries.items()):
             if entry.written is None and entry.live:
@@ -168,20 +169,50 @@ class _Planner:
         with suppress(Forbidden):
             for ref in await affected.parents_of(self._cluster, entry):
                 self._enqueue(await self._cluster.entry(ref))
-        composites = affected.composites_of(self._cluster, entry)
-        await self._enqueue_found(f"The composite resources that use {entry.ref}", composites)
+        subject = f"The composite resources that use {entry.ref}"
+        for each in await self._found(subject, affected.composites_of(self._cluster, entry)):
+            self._enqueue(each)
+        await self._note_readers(subject, affected.possible_readers(self._cluster, entry))
 
-    async def _enqueue_found(self, subject: str, search: Awaitable[list[Obj]]) -> None:
+    async def _found(self, subject: str, search: Awaitable[list[Obj]]) -> list[Entry]:
         try:
-            for obj in await search:
-                self._enqueue(await self._cluster.entry(Ref.of(obj)))
+            return [await self._cluster.entry(Ref.of(obj)) for obj in await search]
         except Forbidden as error:
             self._caveats.append(Caveat(subject, str(error)))
+            return []
+
+    async def _note_readers(self, subject: str, search: Awaitable[list[Obj]]) -> None:
+        """Learn what the objects read, by previewing them in a cluster without the changes.
+
+        One that reads nothing that changes stays out of the plan, so another team's drift or error does not show in it.
+        """
+        unchanged = _Planner(self._cluster.fresh(), self._functions, self._client, self._settings)
+        changed = self._changed()
+
+        async def note(entry: Entry) -> None:
+            identity = Identity.of(entry.ref)
+            if identity in self._decided or identity in self._readers:
+                return
+            await unchanged._cluster.entry(entry.ref)
+            await unchanged._decide(identity)
+            _, reads = unchanged._decided[identity]
+            if unchanged._predictions[identity].unchecked:
+                # A preview that does not ask the cloud reads neither Secrets nor the ProviderConfig.
+                reads |= {Identity.of(each.ref) for each in affected.named_in(entry.live or {}, changed)}
+            self._readers[identity] = reads
+
+        await asyncio.gather(*map(note, await self._found(subject, search)))
+
+    def _changed(self) -> list[Entry]:
+        return [each for each in self._cluster.entries.values() if each.live and each.written != each.live]
 
     async def _converge(self) -> None:
         """Preview each object whose reads have changed since its last preview, until there is none."""
         changed_at = self._cluster.changed_at
         for _ in range(MAX_ROUNDS):
+            for identity, reads in self._readers.items():
+                if any(changed_at[each] for each in reads):
+                    self._enqueue(self._cluster.entries[identity])
             due = [
                 identity
                 for identity, (at, reads) in self._decided.items()

@@ -94,9 +94,14 @@ class SimulatedCluster:
 
     def without_changes(self) -> "SimulatedCluster":
         if self._present is None:
-            self._present = SimulatedCluster(self.live, self._builtins)
-            self._present.catalog, self._present.redactor = self.catalog, self.redactor
+            self._present = self.fresh()
         return self._present
+
+    def fresh(self) -> "SimulatedCluster":
+        """Another simulation of the same live objects, which shares no write with this one."""
+        other = SimulatedCluster(self.live, self._builtins)
+        other.catalog, other.redactor = self.catalog, self.redactor
+        return other
 
     def now(self) -> int:
         return next(self._ticks)
