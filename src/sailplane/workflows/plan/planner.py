@@ -186,6 +186,8 @@ class _Planner:
 
         One that reads nothing that changes stays out of the plan, so another team's drift or error does not show in it.
         """
+        if not (found := await self._found(subject, search)):
+            return
         unchanged = _Planner(self._cluster.fresh(), self._functions, self._client, self._settings)
         changed = self._changed()
 
@@ -201,7 +203,7 @@ class _Planner:
                 reads |= {Identity.of(each.ref) for each in affected.named_in(entry.live or {}, changed)}
             self._readers[identity] = reads
 
-        await asyncio.gather(*map(note, await self._found(subject, search)))
+        await asyncio.gather(*map(note, found))
 
     def _changed(self) -> list[Entry]:
         return [each for each in self._cluster.entries.values() if each.live and each.written != each.live]
