@@ -62,10 +62,11 @@ def plan(
     from sailplane.workflows.manifests import read_manifests
     from sailplane.workflows.plan import planner, printing
     from sailplane.workflows.plan.results import Plan
+    from sailplane.workflows.plan.settings import PlanSettings
 
     manifests, cluster = read_manifests(files, say), choose_cluster(kubeconfig, context, folder)
     functions = FunctionSettings(source_dir, namespace=crossplane_namespace)
-    settings = planner.PlanSettings(
+    settings = PlanSettings(
         cloud_access(cluster, profiles_in(clouds)),
         functions,
         namespace or cluster.namespace,

@@ -28,7 +28,7 @@ def ui(
     from sailplane.kube.client import Client
     from sailplane.ui.server import PageSettings, serve
     from sailplane.workflows.cluster import choose_cluster, cloud_access
-    from sailplane.workflows.plan.planner import PlanSettings
+    from sailplane.workflows.plan.settings import PlanSettings
 
     cluster = choose_cluster(kubeconfig, context, folder)
     plan = PlanSettings(cloud_access(cluster, profiles_in(clouds)), FunctionSettings())

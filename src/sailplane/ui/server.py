@@ -21,7 +21,8 @@ from sailplane.formats import yaml
 from sailplane.kube.client import Client
 from sailplane.ui.status_cache import StatusCache
 from sailplane.workflows.objects.tree import read_trees
-from sailplane.workflows.plan.planner import PlanSettings, plan
+from sailplane.workflows.plan.planner import plan
+from sailplane.workflows.plan.settings import PlanSettings
 from sailplane.workflows.trace.why import why
 
 HOST = "127.0.0.1"

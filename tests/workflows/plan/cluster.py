@@ -40,6 +40,7 @@ from sailplane.managed.provider import ProviderSettings
 from sailplane.managed.static_provider import StaticProvider
 from sailplane.workflows.manifests import Manifest
 from sailplane.workflows.plan import planner
+from sailplane.workflows.plan.settings import PlanSettings
 from sailplane.workflows.schemas.catalog import resource_of
 from tests.composition.widgets import GROUP, stored
 from tests.support import objects as k
@@ -158,7 +159,7 @@ class Cluster:
         manifests = [
             Manifest(each, read_documents(json.dumps(each).encode(), "a.yaml")[0]) for each in objects
         ]
-        settings = planner.PlanSettings(ProviderSettings(), FunctionSettings(), **settings)
+        settings = PlanSettings(ProviderSettings(), FunctionSettings(), **settings)
         return await planner.plan(self, manifests, settings, only=only)
 
     async def resources(self):

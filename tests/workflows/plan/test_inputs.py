@@ -9,8 +9,9 @@ from sailplane.api.objects import SECRET, Key
 from sailplane.builtin.table import Builtins
 from sailplane.errors import SailplaneError
 from sailplane.managed.provider import ProviderSettings
+from sailplane.workflows.plan.cluster_view import ClusterView
 from sailplane.workflows.plan.live import LiveCluster
-from sailplane.workflows.plan.simulated_cluster import ClusterView, SimulatedCluster
+from sailplane.workflows.plan.simulated_cluster import SimulatedCluster
 from sailplane.workflows.plan.trust import KnownEndpoints
 from tests.support import objects as k
 from tests.support.registry import installing

@@ -8,7 +8,7 @@ from sailplane.api.objects import GVK, Obj, labels_of, namespace_of
 from sailplane.api.reads import Index
 from sailplane.api.redaction import secrets_in_objects
 from sailplane.formats.redaction import Redactor
-from sailplane.workflows.plan.simulated_cluster import ClusterView
+from sailplane.workflows.plan.cluster_view import ClusterView
 
 
 def _scoped_labels(obj: Obj) -> list[str]:

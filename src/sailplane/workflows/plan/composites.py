@@ -19,14 +19,15 @@ from sailplane.composition.claims import sync
 from sailplane.composition.composites import status
 from sailplane.composition.composites.inventory import read_inventory
 from sailplane.composition.composites.metadata_sync import owner_reference_patches, protection_patches
-from sailplane.composition.composites.naming import HELD_AS
 from sailplane.composition.composites.plan import decide
-from sailplane.composition.composites.removal.holds import HOLDING, Hold
+from sailplane.composition.composites.removal.holds import HOLDING
 from sailplane.composition.root_causes import explain
 from sailplane.errors import SailplaneError
 from sailplane.pipeline.contract import Function
-from sailplane.workflows.plan.results import Change, Prediction, change_of
-from sailplane.workflows.plan.simulated_cluster import ClusterView, Entry, result_of
+from sailplane.workflows.plan.cluster_view import ClusterView
+from sailplane.workflows.plan.holds import held_changes
+from sailplane.workflows.plan.results import Prediction, change_of
+from sailplane.workflows.plan.simulated_cluster import Entry, result_of
 from sailplane.workflows.schemas.catalog import crds_from
 from sailplane.workflows.schemas.checking import problems_in
 
@@ -86,7 +87,7 @@ class ComposingPreview:
                 problems[name] = problem
         for delete in () if problems else plan.deletes.values():
             await self.delete(Ref.of(delete.obj))
-        held = await self._held(xr, plan.held.holds)
+        held = await held_changes(cluster, xr, plan.held.holds, self.delete)
         if isinstance(secret := plan.publish, Create | Patch):
             (await cluster.apply(result_of(secret))).is_shown = False
         self._report(report := status.report(xr, plan, {}, False, clock.now()).status)
@@ -100,28 +101,6 @@ class ComposingPreview:
             waiting = str(dig(find_condition({"status": report}, READY), "message")).partition("\n")[0]
             notes.append(f"{waiting}. What its pipeline composes only once those are ready is not shown.")
         return Prediction([change_of(self.entry.ref, "none", notes=notes), *held])
-
-    async def _held(self, xr: Composite, holds: list[Hold]) -> list[Change]:
-        """Return a "hold" change for each resource that the pipeline dropped, but whose deletion awaits approval.
-
-        A resource that is already held in the live cluster gets the action "none".
-        """
-        changes = []
-        for hold in holds:
-            ref, name = hold.composed.ref, hold.composed.name
-            if (live := (await self.view.cluster.entry(ref)).live) is None:
-                await self.delete(ref)  # The object was never live: an earlier round of this plan made it.
-                continue
-            changes.append(
-                change_of(
-                    ref,
-                    "none" if HELD_AS in annotations_of(live) else "hold",
-                    in_cloud=dig(live, "spec", "forProvider") is not None,
-                    parent=f"{xr}, as {name}" if name else str(xr),
-                    notes=[hold.message],
-                )
-            )
-        return changes
 
     async def _patch_child(self, write: Patch) -> None:
         self.view.cluster.record(await self.view.cluster.entry(Ref.of(write.obj)), write.changes)

@@ -18,7 +18,6 @@ from sailplane.api.safety.cascades import (
 )
 from sailplane.api.safety.protection import is_protected, protection_of, protection_patch
 from sailplane.api.usages import IN_USE, USAGE_KINDS, usage_identity
-from sailplane.api.xrd.schema_edits import pruning_objection
 from sailplane.formats.patches import patched
 from sailplane.formats.text import some_of
 from sailplane.managed.annotations import EXTERNAL_NAME, external_name_of
@@ -28,8 +27,9 @@ from sailplane.managed.lifecycle.decisions import Release, Wait
 from sailplane.managed.lifecycle.resource import ManagedResource
 from sailplane.managed.lifecycle.rules import precheck
 from sailplane.managed.references.deletion_order import Dependants
+from sailplane.workflows.plan.cluster_view import ClusterView
 from sailplane.workflows.plan.results import Field, Prediction, change_of
-from sailplane.workflows.plan.simulated_cluster import ClusterView, Entry, SimulatedCluster
+from sailplane.workflows.plan.simulated_cluster import Entry, SimulatedCluster
 
 
 async def delete(cluster: SimulatedCluster, ref: Ref, *, with_definition: bool = False) -> None:
@@ -78,16 +78,6 @@ async def _data_at_stake(cluster: SimulatedCluster, entry: Entry, live: Obj) -> 
     except (Forbidden, KindNotServed) as error:
         return f"It is not known whether data would go with it: {error}"
     return found.message if found else ""
-
-
-async def preview_xrd_edit(cluster: SimulatedCluster, entry: Entry) -> Prediction:
-    """Block an edit of an XRD that would prune values from its XRs."""
-    live, written = entry.live, entry.written
-    if not (live and written) or live["spec"] == written["spec"]:
-        return Prediction()
-    sent = written | {"metadata": written["metadata"] | {"generation": live["metadata"]["generation"] + 1}}
-    found = await pruning_objection(sent, ClusterView(cluster.without_changes()), is_stored=False)
-    return Prediction([change_of(entry.ref, "blocked", notes=[found.message])] if found else [])
 
 
 async def preview_deletion(

@@ -1,21 +1,15 @@
 """Predicts what the managed reconciler would do with one managed resource."""
 
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
-from typing import TypeAlias
 
 from sailplane import clock
-from sailplane.api.conditions import AVAILABLE, ENFORCED, RECONCILE_SUCCESS, with_conditions
-from sailplane.api.errors import Forbidden
-from sailplane.api.objects import Obj, dig, name_of
+from sailplane.api.conditions import ENFORCED
+from sailplane.api.objects import Obj
 from sailplane.api.safety.destruction import Cause
-from sailplane.api.writes import Create, Patch, Write
 from sailplane.formats import fieldpath
-from sailplane.formats.patches import merged
-from sailplane.formats.unknown import UNKNOWN_MARKER
-from sailplane.managed.annotations import EXTERNAL_NAME, external_name_of
 from sailplane.managed.contract import Change as Difference
-from sailplane.managed.contract import Desired, DryRun, External, ExternalState, ManagedKind
+from sailplane.managed.contract import DryRun, External, ManagedKind
 from sailplane.managed.fields.rules import without_filled
 from sailplane.managed.kinds import ManagedKinds
 from sailplane.managed.lifecycle import decisions
@@ -24,11 +18,12 @@ from sailplane.managed.lifecycle.decide import Decider
 from sailplane.managed.lifecycle.decisions import Decision, Found
 from sailplane.managed.lifecycle.resource import exists
 from sailplane.managed.lifecycle.stages import Reason, StageFailed, stage
-from sailplane.managed.parameters import all_parameters, shown_parameters
-from sailplane.managed.secrets.connection import connection_write
+from sailplane.managed.parameters import shown_parameters
 from sailplane.managed.settings import ManagedSettings
+from sailplane.workflows.plan.cluster_view import ClusterView
+from sailplane.workflows.plan.outcomes import Outcome, desired_in
 from sailplane.workflows.plan.results import Change, Field, Prediction, change_of, differences
-from sailplane.workflows.plan.simulated_cluster import ClusterView, Entry, SimulatedCluster, result_of
+from sailplane.workflows.plan.simulated_cluster import Entry
 from sailplane.workflows.plan.stored_state import StoredExternal, beyond_stored_state, is_reference
 
 _PARAMETERS = ("spec", "forProvider")
@@ -38,8 +33,6 @@ _REPLACEMENTS = {
     Cause.REPLACED: "Its replacement is approved.",
     Cause.SUPERSEDED: "It is replaced, which loses nothing and needs no approval.",
 }
-
-_WithResource: TypeAlias = decisions.Create | decisions.Keep | decisions.Update | decisions.Delete
 
 
 @dataclass(slots=True)
@@ -51,6 +44,10 @@ class ManagedPreview:
     settings: ManagedSettings
     unchecked: str = ""
     """Why the cloud is not queried; empty if it is."""
+
+    @property
+    def _outcome(self) -> Outcome:
+        return Outcome(self.entry, self.kind, self.view)
 
     async def run(self) -> Prediction:
         """Predict the reconcile. If the user cannot reach the cloud or read an input, use the object's stored state."""
@@ -76,7 +73,7 @@ class ManagedPreview:
             if isinstance(decision, decisions.Prepare):
                 is_restored = any(reason is Reason.RESTORED_SECRET for reason, _ in decision.report.events)
                 for write in decision.writes:
-                    await self._write(write, unknown=not is_restored)
+                    await self._outcome.write_secret(write, unknown=not is_restored)
                 decision, external = await self._decide(obj, stack)
             drift = await self._drift(decision, stack)
             prediction = await self._predict(decision, external, drift)
@@ -132,7 +129,7 @@ class ManagedPreview:
             change.action, change.notes = "delete", [_REPLACEMENTS.get(decision.cause, "")]
             fields = self._created(without_filled(decision.obj))
             successor = change_of(entry.ref, "create", in_cloud=True, fields=fields)
-            await self._simulate_outcome(decision, DryRun(), is_new=True)
+            await self._outcome.simulate(decision, DryRun(), is_new=True)
             return Prediction([change, successor])
         if isinstance(decision, decisions.Create | decisions.Update):
             await self._dry_run(change, decision, external)
@@ -151,7 +148,7 @@ class ManagedPreview:
             change.action = "blocked"
         change.notes += notes
         if isinstance(decision, decisions.Keep | decisions.Update) and change.action in ("none", "blocked"):
-            await self._simulate_outcome(decision, DryRun(decision.found.observation.state), is_new=False)
+            await self._outcome.simulate(decision, DryRun(decision.found.observation.state), is_new=False)
         if adoption and (found := _found(decision)):
             change.action = "blocked" if change.action == "blocked" else "adopt"
             change.notes.append(
@@ -162,7 +159,7 @@ class ManagedPreview:
     async def _dry_run(
         self, change: Change, decision: decisions.Create | decisions.Update, external: External
     ) -> None:
-        is_new, desired = isinstance(decision, decisions.Create), _desired(decision)
+        is_new, desired = isinstance(decision, decisions.Create), desired_in(decision)
         try:
             with stage(Reason.CANNOT_UPDATE):
                 dry_run = await external.dry_run(desired)
@@ -181,67 +178,11 @@ class ManagedPreview:
             if self.entry.live and Creation.of(self.entry.live).state is State.SEEN:
                 change.drift = [Field("status.atProvider", "exists", None)]
                 change.notes = ["The resource no longer exists in the cloud."]
-        await self._simulate_outcome(decision, dry_run, is_new=is_new)
+        await self._outcome.simulate(decision, dry_run, is_new=is_new)
 
     def _created(self, obj: Obj) -> list[Field]:
         fields = differences(None, shown_parameters(obj, self.kind), _PARAMETERS)
         return [each for each in fields if not is_reference(fieldpath.parse(each.path), self.kind)]
-
-    async def _simulate_outcome(self, decision: _WithResource, dry_run: DryRun, *, is_new: bool) -> None:
-        """Simulate the status and connection secret after the reconcile, so that dependent objects can read them."""
-        obj, state = decision.obj, dry_run.state
-        if state is None:
-            is_name_known = self.kind.named_by_user or not is_new
-            name = (external_name_of(obj) or name_of(obj)) if is_name_known else UNKNOWN_MARKER
-            base = await self._unknown_observations() if is_new else dig(obj, "status", "atProvider") or {}
-            given = all_parameters(_desired(decision).obj)
-            secret_paths = {each.path for each in self.kind.secret_inputs}
-            values = {
-                key: value
-                for key, value in given.items()
-                if not (is_reference((key,), self.kind) or (key,) in secret_paths)
-            }
-            state = ExternalState(name, merged(base, values))
-        live = self.entry.live
-        if live and not is_new and state.at_provider == dig(live, "status", "atProvider") and exists(live):
-            self.view.cluster.change(self.entry, outcome={})
-            return
-        conditions = [AVAILABLE, RECONCILE_SUCCESS] if is_new or not (live and exists(live)) else []
-        status = with_conditions(self.entry.current or obj, conditions, clock.now())
-        status = status | {"atProvider": state.at_provider}
-        metadata = {"annotations": {EXTERNAL_NAME: state.external_name}}
-        self.view.cluster.change(self.entry, outcome={"metadata": metadata, "status": status})
-        details = state.connection_details
-        if details and (write := await connection_write(obj, details, self.view)):
-            await self._write(write)
-
-    async def _unknown_observations(self) -> Obj:
-        """The strings in `status.atProvider` that the cloud will choose, each marked as not known yet."""
-        schema = await self.view.schema(self.kind.gvk)
-        observed = dig(schema, "properties", "status", "properties", "atProvider", "properties") or {}
-        strings = (key for key, each in observed.items() if each.get("type") == "string")
-        computed = [key for key in strings if key not in self.kind.parameters]
-        return dict.fromkeys([*computed, *(["id"] if "id" in observed else [])], UNKNOWN_MARKER)
-
-    async def _write(self, write: Write, *, unknown: bool = False) -> None:
-        """Simulate the write of a Secret, which the plan does not list. `unknown` marks its values as not known yet."""
-        assert isinstance(write, Create | Patch)
-        secret = result_of(write)
-        if unknown:
-            made = write.obj["data"] if isinstance(write, Create) else write.changes["data"]
-            secret = secret | {"stringData": dict.fromkeys(made, UNKNOWN_MARKER)}
-        with suppress(Forbidden):
-            (await self.view.cluster.apply(secret)).is_shown = False
-
-
-def preview_foreign(cluster: SimulatedCluster, entry: Entry) -> Prediction:
-    """Preview a managed resource whose provider is not built in. A new one is assumed to become ready."""
-    if entry.live is None:
-        status = with_conditions(entry.current or {}, [AVAILABLE, RECONCILE_SUCCESS], clock.now())
-        metadata = {"annotations": {EXTERNAL_NAME: external_name_of(entry.written or {}) or UNKNOWN_MARKER}}
-        cluster.change(entry, outcome={"metadata": metadata, "status": status})
-    notes = ["Its provider is not built in, so this is the object's own difference, and drift is unchecked."]
-    return Prediction([change_of(entry.ref, "none", notes=notes)])
 
 
 def _field(difference: Difference) -> Field:
@@ -256,7 +197,3 @@ def _found(decision: Decision) -> Found | None:
 
 def _differences(decision: Decision) -> list[Difference]:
     return list(found.observation.changes) if (found := _found(decision)) else []
-
-
-def _desired(decision: _WithResource) -> Desired:
-    return decision.desired if isinstance(decision, decisions.Create) else decision.found.desired

@@ -3,47 +3,33 @@
 import asyncio
 from collections.abc import Awaitable, Sequence
 from contextlib import AsyncExitStack, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from sailplane.api.errors import ApiError, Forbidden, KindNotServed
-from sailplane.api.kinds import CONFIGURATION, PROVIDER, XRD
+from sailplane.api.errors import ApiError, Forbidden
+from sailplane.api.kinds import XRD
 from sailplane.api.objects import GVK, Identity, Obj, Ref, is_deleting
-from sailplane.builtin.function_lookup import Functions, FunctionSettings
+from sailplane.builtin.function_lookup import Functions
 from sailplane.builtin.table import Builtins
 from sailplane.errors import SailplaneError
 from sailplane.kube.client import Client
 from sailplane.managed.contract import ManagedKind
 from sailplane.managed.kinds import ManagedKinds
-from sailplane.managed.provider import ProviderSettings
 from sailplane.managed.settings import ManagedSettings
 from sailplane.workflows.manifests import Manifest
-from sailplane.workflows.objects import apply, apply_errors
-from sailplane.workflows.objects.field_managers import GITOPS, KUBECTL
-from sailplane.workflows.objects.readiness import RECONCILED
-from sailplane.workflows.plan import affected, deletion, trust
+from sailplane.workflows.plan import affected, definitions, deletion, trust
+from sailplane.workflows.plan.cluster_view import ClusterView
 from sailplane.workflows.plan.composites import ComposingPreview
+from sailplane.workflows.plan.inputs import Inputs
 from sailplane.workflows.plan.live import LiveCluster
-from sailplane.workflows.plan.managed import ManagedPreview, preview_foreign
+from sailplane.workflows.plan.managed import ManagedPreview
+from sailplane.workflows.plan.outcomes import preview_foreign
 from sailplane.workflows.plan.results import Caveat, Plan, Prediction
-from sailplane.workflows.plan.simulated_cluster import ClusterView, Entry, SimulatedCluster
+from sailplane.workflows.plan.settings import PlanSettings
+from sailplane.workflows.plan.simulated_cluster import Entry, SimulatedCluster
 from sailplane.workflows.plan.summary import summarize
-from sailplane.workflows.schemas.catalog import crds_from
-from sailplane.workflows.schemas.checking import problems_in
 
 MAX_ROUNDS = 60
 _CONCURRENCY = 32
-
-
-@dataclass(frozen=True, slots=True)
-class PlanSettings:
-    providers: ProviderSettings
-    functions: FunctionSettings
-    namespace: str = "default"
-    home: str = "crossplane-system"
-    refresh: bool = True
-    delete: bool = False
-    trusts_files: bool = False
-    """Whether the files may run programs and say where credentials go. See `trust`."""
 
 
 async def plan(
@@ -83,12 +69,8 @@ class _Planner:
 
     async def run(self, manifests: Sequence[Manifest], only: Sequence[Ref]) -> Plan:
         cluster = self._cluster
-        providers = [each.obj for each in manifests if str(each.gvk) == str(PROVIDER)]
-        left_out = await cluster.learn_providers(providers, runs_any=self._settings.trusts_files)
-        reason = f"Only the files install it, so it is not run, and its kinds are not known. {trust.HINT}."
-        if not self._settings.delete:
-            self._caveats += [Caveat(str(Ref.of(each)), reason) for each in left_out]
-        named = [*await self._apply_manifests(manifests), *[await cluster.entry(ref) for ref in only]]
+        inputs = Inputs(cluster, self._client, self._settings, self._caveats)
+        named = [*await inputs.apply(manifests), *[await cluster.entry(ref) for ref in only]]
         for entry in named:
             self._enqueue(entry)
         for entry in named:
@@ -104,68 +86,12 @@ class _Planner:
         refs = [each.ref for each in named]
         return summarize(cluster, self._predictions, self._caveats, refs, self._known)
 
-    async def _apply_manifests(self, manifests: Sequence[Manifest]) -> list[Entry]:
-        for manifest in () if self._settings.delete else manifests:
-            if apply.defines_kinds(manifest.gvk):
-                await self._check(manifest)
-                try:
-                    self._cluster.catalog.add(crds_from(manifest.obj))
-                except SailplaneError as error:
-                    raise manifest.error(str(error), "spec") from None
-        has_packages = any(each.gvk.group == PROVIDER.group for each in manifests)
-        taken = await asyncio.gather(
-            *(self._apply_manifest(each, has_packages) for each in manifests), return_exceptions=True
-        )
-        if errors := [each for each in taken if isinstance(each, BaseException)]:
-            if unexpected := [each for each in errors if not isinstance(each, SailplaneError)]:
-                raise unexpected[0]
-            raise SailplaneError("\nerror: ".join(dict.fromkeys(map(str, errors))))
-        return [each for each in taken if isinstance(each, Entry)]
-
-    async def _apply_manifest(self, manifest: Manifest, has_packages: bool) -> Entry | None:
-        cluster = self._cluster
-        try:
-            ref = apply.ref_for(manifest, await cluster.resource(manifest.gvk), self._settings.namespace)
-            if self._settings.delete:
-                await deletion.delete(cluster, ref)
-                return await cluster.entry(ref)
-            await self._check(manifest)
-            is_reconciled = RECONCILED.intersection((await cluster.resource(manifest.gvk)).categories)
-            other_appliers = (*KUBECTL, *GITOPS) if is_reconciled else ()
-            sent = apply.as_sent(manifest.obj, ref)
-            return await cluster.apply(sent, apply.MANAGER, other_appliers=other_appliers)
-        except KindNotServed:
-            if self._settings.delete:
-                return None
-            if not has_packages:
-                raise await apply_errors.unknown_kind(manifest, self._client) from None
-            problem = "Its kind may come with a package that is not installed yet."
-        except Forbidden as error:
-            problem = str(error)
-        self._caveats += [Caveat(str(Ref.of(manifest.obj)), problem)] if problem else []
-        return None
-
-    async def _check(self, manifest: Manifest) -> None:
-        schema = await self._cluster.schema(manifest.gvk)
-        is_custom = await self._cluster.crd(manifest.gvk) is not None
-        stored = is_custom and await self._cluster.stored(
-            apply.ref_for(manifest, await self._cluster.resource(manifest.gvk), self._settings.namespace)
-        )
-        # A partial check skips required fields: a live object may have them from other managers, and the schemas of
-        # Kubernetes' own kinds require more than the API server does.
-        found = problems_in(manifest.obj, schema, is_partial=bool(stored) or not is_custom) if schema else []
-        if errors := [str(manifest.error(each.message, *each.path)) for each in found if not each.is_warning]:
-            raise SailplaneError("\nerror: ".join(errors))
-
     def _enqueue(self, entry: Entry) -> None:
         self._decided.setdefault(Identity.of(entry.ref), (-1, {Identity.of(entry.ref)}))
 
     async def _enqueue_affected(self, entry: Entry) -> None:
         if entry.written == entry.live:
             return
-        if str(entry.ref.gvk) == str(CONFIGURATION) and entry.written:
-            reason = "What the package holds is not followed. Plan its files."
-            self._caveats.append(Caveat(str(entry.ref), reason))
         with suppress(Forbidden):
             for ref in await affected.parents_of(self._cluster, entry):
                 self._enqueue(await self._cluster.entry(ref))
@@ -245,7 +171,7 @@ class _Planner:
         if is_deleting(entry.live or {}):
             return Prediction(unknown="It is being deleted.") if entry.written != entry.live else Prediction()
         if str(entry.ref.gvk) == str(XRD):
-            return await deletion.preview_xrd_edit(self._cluster, entry)
+            return await definitions.preview_xrd_edit(self._cluster, entry)
         composing = ComposingPreview(
             entry, view, self._functions, self._enqueue, lambda ref: deletion.delete(self._cluster, ref)
         )

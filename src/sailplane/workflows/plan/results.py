@@ -22,6 +22,17 @@ class Field(msgspec.Struct, rename="camel"):
     needs_replacement: bool = False
 
 
+class Approval(msgspec.Struct, rename="camel"):
+    """An annotation that lets a change go ahead, and the object to put it on."""
+
+    annotation: str
+    value: str
+    api_version: str
+    kind: str
+    name: str
+    namespace: str
+
+
 class Change(msgspec.Struct, rename="camel"):
     action: Action
     api_version: str
@@ -36,6 +47,8 @@ class Change(msgspec.Struct, rename="camel"):
     """The object's claim, or its XR and the name that it has in the Composition."""
     notes: list[str] = []
     effects: list[Obj] = []
+    approvals: list[Approval] = []
+    """What the change waits for."""
 
     @property
     def title(self) -> str:

@@ -1,0 +1,84 @@
+"""The `Reader` that controllers' deciding code gets in a plan."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Self
+
+from sailplane.api.errors import Forbidden
+from sailplane.api.lookups import CRDS_BY_KIND
+from sailplane.api.objects import (
+    GVK,
+    SECRET,
+    Identity,
+    Key,
+    Obj,
+    Ref,
+    Resource,
+    dig,
+    labels_of,
+)
+from sailplane.api.reads import Index
+from sailplane.api.redaction import secrets_in_objects
+from sailplane.managed.fields.owners import field_set
+from sailplane.managed.references.targets import BY_CONTROLLER
+from sailplane.workflows.plan.simulated_cluster import SimulatedCluster
+
+
+@dataclass(slots=True)
+class ClusterView:
+    """Records what one preview reads, so that the planner can repeat the preview when any of that changes."""
+
+    cluster: SimulatedCluster
+    reads: set[object] = field(default_factory=set)
+    hides_secrets: bool = False
+
+    @property
+    def untracked(self) -> Self:
+        return self
+
+    def wake_on(self, ref: Ref, summary: Callable[[Obj], object]) -> None:
+        """No subscription is needed: this view records every read, even through `untracked`."""
+
+    async def resource(self, gvk: GVK) -> Resource:
+        return await self.cluster.resource(gvk)
+
+    async def schema(self, gvk: GVK) -> Obj | None:
+        return await self.cluster.schema(gvk)
+
+    async def get(self, gvk: GVK, name: str, namespace: str = "") -> Obj | None:
+        key = Key(namespace if (await self.resource(gvk)).namespaced else "", name)
+        self.reads.add(Identity(str(gvk), *key))
+        try:
+            return await self.cluster.get(gvk, key)
+        except Forbidden:
+            if gvk == SECRET and self.hides_secrets:
+                return None
+            raise
+
+    async def get_live(self, gvk: GVK, name: str, namespace: str = "") -> Obj | None:
+        return await self.get(gvk, name, namespace)
+
+    async def managed_fields(self, obj: Obj) -> list[Obj]:
+        entry = await self.cluster.entry(Ref.of(obj))
+        entries = list(dig(entry.live, "metadata", "managedFields") or ())
+        if entry.manifest is None:
+            return entries
+        others = [each for each in entries if each.get("manager") not in entry.managers]
+        return [*others, {"operation": "Apply", "fieldsV1": field_set(entry.manifest)}]
+
+    async def select(
+        self, gvk: GVK, labels: Mapping[str, str] | None = None, namespace: str | None = None
+    ) -> list[Obj]:
+        self.reads.add(str(gvk))
+        scope = (namespace or None) if (await self.resource(gvk)).namespaced else None
+        listed = await self.cluster.objects(gvk, scope)
+        found = [each for each in listed if (labels or {}).items() <= labels_of(each).items()]
+        self.cluster.redactor.learn(secrets_in_objects(found))
+        return found
+
+    async def lookup(self, gvk: GVK, index: Index, value: str) -> list[Obj]:
+        if index is CRDS_BY_KIND:  # Listing all CRDs would fetch many megabytes.
+            return list(filter(None, [await self.cluster.crd_by_kind(value)]))
+        if index is BY_CONTROLLER:  # A selector's targets, whose values the preview uses.
+            self.reads.add((str(gvk), value))
+        return (await self.cluster.indexed(gvk, index)).get(value, [])

@@ -1,0 +1,18 @@
+"""How a plan is made."""
+
+from dataclasses import dataclass
+
+from sailplane.builtin.function_lookup import FunctionSettings
+from sailplane.managed.provider import ProviderSettings
+
+
+@dataclass(frozen=True, slots=True)
+class PlanSettings:
+    providers: ProviderSettings
+    functions: FunctionSettings
+    namespace: str = "default"
+    home: str = "crossplane-system"
+    refresh: bool = True
+    delete: bool = False
+    trusts_files: bool = False
+    """Whether the files may run programs and say where credentials go. See `trust`."""
