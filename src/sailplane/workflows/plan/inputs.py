@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sailplane.api.errors import Forbidden, KindNotServed
 from sailplane.api.kinds import CONFIGURATION, PROVIDER
-from sailplane.api.objects import Ref
+from sailplane.api.objects import Identity, Ref
 from sailplane.errors import SailplaneError
 from sailplane.kube.client import Client
 from sailplane.workflows.manifests import Manifest
@@ -14,7 +14,7 @@ from sailplane.workflows.objects import apply, apply_errors
 from sailplane.workflows.objects.field_managers import GITOPS, KUBECTL
 from sailplane.workflows.objects.readiness import RECONCILED
 from sailplane.workflows.plan import deletion, trust
-from sailplane.workflows.plan.results import Caveat
+from sailplane.workflows.plan.results import Caveat, Prediction
 from sailplane.workflows.plan.settings import PlanSettings
 from sailplane.workflows.plan.simulated_cluster import Entry, SimulatedCluster
 from sailplane.workflows.schemas.catalog import crds_from
@@ -42,6 +42,9 @@ class Inputs:
                 reason = "What the package holds is not followed. Plan its files."
                 self._caveats.append(Caveat(str(entry.ref), reason))
         return entries
+
+    async def amend(self, predictions: dict[Identity, Prediction]) -> None:
+        """Add what is known of the files' packages and definitions to the finished predictions."""
 
     async def _apply_manifests(self, manifests: Sequence[Manifest]) -> list[Entry]:
         for manifest in () if self._settings.delete else manifests:

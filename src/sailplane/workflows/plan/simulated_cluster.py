@@ -6,6 +6,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
+from typing import NamedTuple
 
 from sailplane import clock
 from sailplane.api.composites import storage_gvk
@@ -69,6 +70,15 @@ class Entry:
         return annotated | {"status": self.outcome["status"]}
 
 
+class FunctionVersion(NamedTuple):
+    """What a Function that the files change would run. With neither field, it is the program that runs now."""
+
+    builtin: str = ""
+    """The well-known image, if it is built in."""
+    problem: str = ""
+    """Why the plan cannot call it, as the rest of a sentence about the Function."""
+
+
 def result_of(write: Create | Patch) -> Obj:
     return write.obj if isinstance(write, Create) else patched(write.obj, write.changes)
 
@@ -82,6 +92,7 @@ class SimulatedCluster:
         self.placeholders: set[str] = set()
         """UIDs made up for new objects, and the names derived from them."""
         self.changed_at: defaultdict[object, int] = defaultdict(int)
+        self.function_versions: dict[str, FunctionVersion] = {}
         self._ticks = count(1)
         self._builtins = builtins
         self._present: SimulatedCluster | None = None
