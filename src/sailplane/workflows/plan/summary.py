@@ -1,10 +1,21 @@
 """Turns the converged simulation into a `Plan`, with secrets redacted and made-up names masked."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
-from sailplane.api.objects import GVK, SECRET, Identity, Obj, Ref, annotations_of, controller_of, dig
+from sailplane.api.objects import (
+    GVK,
+    SECRET,
+    Identity,
+    Obj,
+    Ref,
+    annotations_of,
+    controller_of,
+    dig,
+    name_of,
+    uid_of,
+)
 from sailplane.api.redaction import HIDDEN
 from sailplane.composition.composites.inventory import RESOURCE_NAME
 from sailplane.formats.fieldpath import Segment, format_path, parse
@@ -29,8 +40,9 @@ def summarize(
     named: Sequence[Ref],
     kinds: Mapping[GVK, ManagedKind | None],
 ) -> Plan:
-    plan, given = Plan([], list(caveats), []), set(map(Identity.of, named))
-    for identity, entry in cluster.entries.items():
+    plan, given = Plan([], list(caveats), []), dict.fromkeys(map(Identity.of, named))
+    for entry in _in_order(cluster, given):
+        identity = Identity.of(entry.ref)
         if not (entry.live or entry.written) or not (entry.is_shown or identity in given):
             continue
         prediction = predictions.get(identity) or Prediction()
@@ -46,7 +58,30 @@ def summarize(
         plan.changes += changes[1:]
         plan.unknown += [Caveat(str(entry.ref), prediction.unknown)] if prediction.unknown else []
         plan.drift_unchecked += [Caveat(str(entry.ref), prediction.unchecked)] if prediction.unchecked else []
-    return _redacted(plan, cluster)
+    plan = _redacted(plan, cluster)
+    for each in (plan.unknown, plan.drift_unchecked):
+        each.sort(key=lambda caveat: (caveat.subject, caveat.reason))
+    return plan
+
+
+def _in_order(cluster: SimulatedCluster, given: Collection[Identity]) -> list[Entry]:
+    """The files' objects in their order, and then the others: parents before children, and else by kind and name.
+
+    The order in which the plan met them depends on how fast the cluster answers, so it must not show.
+    """
+    by_uid = {uid_of(obj): obj for each in cluster.entries.values() if (obj := each.written or each.live)}
+
+    def place(entry: Entry) -> tuple[object, ...]:
+        top, roles = entry.written or entry.live or {}, list[str]()
+        while len(roles) < len(by_uid) and (parent := by_uid.get(dig(controller_of(top), "uid"))):
+            top, roles = parent, [annotations_of(top).get(RESOURCE_NAME, ""), *roles]
+        depth = len(roles) + bool(dig(top, "spec", "claimRef"))
+        # The name of a new composed resource or of a new claim's XR is random, so those above it go first.
+        root = dig(top, "spec", "claimRef", "name") or name_of(top)
+        return depth, str(entry.ref.gvk), entry.ref.namespace, root, roles, parent_of(top), entry.ref.name
+
+    others = sorted((each for identity, each in cluster.entries.items() if identity not in given), key=place)
+    return [*(cluster.entries[each] for each in given if each in cluster.entries), *others]
 
 
 def add_own_difference(change: Change, entry: Entry, kind: ManagedKind | None) -> None:
