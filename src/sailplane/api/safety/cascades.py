@@ -8,7 +8,7 @@ value is accepted as long as no object at risk is newer than its creation time.
 
 import re
 from collections.abc import AsyncIterator, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from sailplane.api.activation import is_placeholder
@@ -185,6 +185,7 @@ def deletion_objection(definition: Obj, at_risk: Sequence[AtRisk]) -> Objection 
         Ground.UNAPPROVED,
         f"Deleting the {Ref.of(definition)} would delete {some_of(map(str, at_risk), MOST_NAMED)}. "
         f"{objections[0][1].message}",
+        objections[0][1].awaited,
     )
 
 
@@ -192,14 +193,14 @@ def unknown_objection(definition: Obj, cause: Exception) -> Objection | None:
     """The objection for a definition whose objects cannot be listed, and so are assumed to hold data."""
     found = objection(Destruction(definition, Cause.DEFINITION, approval=_approval(definition, ())))
     said = f"It is not known what would go with the {Ref.of(definition)}: {str(cause).rstrip('.')}."
-    return found and Objection(found.ground, f"{said} {found.message}")
+    return found and replace(found, message=f"{said} {found.message}")
 
 
 def _approval(definition: Obj, at_risk: Sequence[AtRisk]) -> Approval:
     needed, given = approval_value(definition, at_risk), approvals_on(definition)
     if is_deleting(definition):
         given = [needed if _covers(each, definition, at_risk) else each for each in given]
-    return Approval(needed, given, place=f"on the {Ref.of(definition)}")
+    return Approval(needed, given, place=f"on the {Ref.of(definition)}", on=definition)
 
 
 def _covers(value: str, definition: Obj, at_risk: Sequence[AtRisk]) -> bool:

@@ -10,7 +10,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from sailplane.api.objects import Obj, annotations_of, dig, is_deleting, name_of, uid_of
+from sailplane.api.objects import Obj, Ref, annotations_of, dig, is_deleting, name_of, uid_of
 from sailplane.api.policies import Policies
 from sailplane.api.safety.protection import protection_of
 from sailplane.api.usages import IN_USE
@@ -58,6 +58,17 @@ class Approval:
     annotation: str = APPROVE_DELETION
     place: str = ""
     """Where to put the annotation, such as `on the claim`. Empty for the object that shows the message."""
+    on: Obj | None = None
+    """The object that takes the annotation, if that is not the one that would be destroyed."""
+
+
+@dataclass(frozen=True, slots=True)
+class AwaitedApproval:
+    """The annotation that would let a refused change go ahead, and the object to put it on."""
+
+    annotation: str
+    value: str
+    on: Ref
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +88,8 @@ class Objection:
     ground: Ground
     message: str
     """Whole sentences that say why the destruction is refused, and how to allow it."""
+    awaited: AwaitedApproval | None = None
+    """Set if an approval is all that is missing."""
 
 
 def objection(case: Destruction) -> Objection | None:
@@ -101,6 +114,7 @@ def objection(case: Destruction) -> Objection | None:
     return Objection(
         Ground.UNAPPROVED,
         f"{stale}To approve it, set the annotation {approval.annotation}={approval.needed}{place}.",
+        AwaitedApproval(approval.annotation, approval.needed, Ref.of(approval.on or case.obj)),
     )
 
 

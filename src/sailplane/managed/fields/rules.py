@@ -18,7 +18,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from sailplane.api.objects import Obj, clone, finalizers_of, uid_of
-from sailplane.api.safety.destruction import Approval, Cause, Destruction, approvals_on, objection, token
+from sailplane.api.safety.destruction import (
+    Approval,
+    AwaitedApproval,
+    Cause,
+    Destruction,
+    approvals_on,
+    objection,
+    token,
+)
 from sailplane.formats import fieldpath
 from sailplane.formats.patches import patched
 from sailplane.managed.annotations import FIELDS, annotated
@@ -35,6 +43,7 @@ class HeldResets:
 
     changes: Sequence[Change] = ()
     objection: str = ""
+    awaited: AwaitedApproval | None = None
 
 
 def tracked(
@@ -192,7 +201,7 @@ def held(obj: Obj, changes: Sequence[Change]) -> HeldResets:
         return HeldResets()
     needed = token("f", uid_of(obj), FieldRecord.of(obj).approved_resets, changes)
     objected = objection(Destruction(obj, Cause.RESET, approval=Approval(needed, approvals_on(obj))))
-    return HeldResets(changes, objected.message) if objected else HeldResets()
+    return HeldResets(changes, objected.message, objected.awaited) if objected else HeldResets()
 
 
 def without_change(observation: Observation, removed: Collection[FieldPattern]) -> list[FieldPattern]:

@@ -1,6 +1,6 @@
 """The rules for a resource that the cloud does not show, as pure functions. The first that applies decides."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sailplane.api.conditions import (
     HAS_VANISHED,
@@ -10,8 +10,15 @@ from sailplane.api.conditions import (
     creating,
     find_condition,
 )
-from sailplane.api.objects import Obj, annotations_of, dig, uid_of
-from sailplane.api.safety.destruction import APPROVE_REPLACEMENT, approvals_on, token
+from sailplane.api.objects import Obj, Ref, annotations_of, dig, uid_of
+from sailplane.api.safety.destruction import (
+    APPROVE_REPLACEMENT,
+    AwaitedApproval,
+    Ground,
+    Objection,
+    approvals_on,
+    token,
+)
 from sailplane.api.safety.protection import PROTECT, is_protected
 from sailplane.clock import timestamp
 from sailplane.managed.annotations import (
@@ -53,9 +60,10 @@ def when_absent(context: RuleContext, draft: Obj, search: Search) -> NeedsCreate
         return Release(draft)
     noticed = Report()
     if resource.is_renamed and resource.policies.create and _has_owned_a_resource(context):
-        if approval_hint := _approval_needed_to_rename(context, draft):
+        if objected := _objection_to_renaming(context, draft):
             ready = creating("Its external name has been edited.")
-            return Wait(draft, refusal(Reason.CANNOT_CREATE, approval_hint, ready))
+            report = refusal(Reason.CANNOT_CREATE, objected.message, ready)
+            return Wait(draft, report.awaiting(objected.awaited))
         message = f"The external name was edited, so nothing manages {resource.last_external_name} any more."
         noticed = Report(events=((Reason.LEFT_BEHIND, message),))
     if _has_just_vanished(context):
@@ -65,9 +73,11 @@ def when_absent(context: RuleContext, draft: Obj, search: Search) -> NeedsCreate
     draft = disowned(context, draft)
     if not resource.policies.create:
         return Wait(draft, _cannot_create(context).preceded_by(noticed))
-    if approval_hint := _approval_needed_to_recreate(context, draft):
+    if objected := _objection_to_recreating(context, draft):
         conditions = (creating("The resource no longer exists in the cloud."), _AWAITING_APPROVAL)
-        report = context.blocked(Reason.CANNOT_CREATE, approval_hint, *conditions)
+        report = context.blocked(Reason.CANNOT_CREATE, objected.message, *conditions).awaiting(
+            objected.awaited
+        )
         return Wait(draft, report.preceded_by(noticed))
     is_again = resource.creation.state is State.SEEN
     message = "The resource no longer exists in the cloud, and is to be created again." if is_again else ""
@@ -137,40 +147,47 @@ def _is_guarded(context: RuleContext, draft: Obj) -> bool:
     return is_protected(draft) and (context.holds_data or has_own_annotation)
 
 
-def _how_to_approve(draft: Obj, *subject: str) -> str:
-    """The hint on how to approve a new, empty resource in place of the old one, or "" if the user has approved it."""
+def _how_to_approve(draft: Obj, *subject: str) -> Objection | None:
+    """How to approve a new, empty resource in place of the old one, or None if the user has approved it."""
     needed, given = token("r", uid_of(draft), *subject), approvals_on(draft, annotation=APPROVE_REPLACEMENT)
     if needed in given:
-        return ""
+        return None
     stale = f"The annotation {APPROVE_REPLACEMENT} approves another change. " if given else ""
-    return f"{stale}To create one, set the annotation {APPROVE_REPLACEMENT}={needed}."
+    hint = f"{stale}To create one, set the annotation {APPROVE_REPLACEMENT}={needed}."
+    return Objection(Ground.UNAPPROVED, hint, AwaitedApproval(APPROVE_REPLACEMENT, needed, Ref.of(draft)))
 
 
-def _approval_needed_to_recreate(context: RuleContext, draft: Obj) -> str:
-    """The message that asks for approval to recreate a protected resource that vanished, or "".
+def _objection_to_recreating(context: RuleContext, draft: Obj) -> Objection | None:
+    """Asks for approval to recreate a protected resource that vanished.
 
     A new resource would have no data, would hide the loss, and would block a restore.
     """
     resource, since = context.resource, annotations_of(draft).get(VANISHED, "")
     is_unanswered = since != resource.vanished_at or resource.creation.state is State.NEVER
     if not (since and is_unanswered and _is_guarded(context, draft)) or resource.is_renamed:
-        return ""
-    how = _how_to_approve(draft, resource.external_name, since)
-    return how and (
+        return None
+    if (how := _how_to_approve(draft, resource.external_name, since)) is None:
+        return None
+    message = (
         f"The resource {resource.external_name} is gone from the cloud since {since}. It is protected, so no empty "
-        f"one is created in its place. {how} Or restore it in the cloud, and set the annotations {EXTERNAL_NAME} "
-        f'to its name and {ADOPT}: "true".'
+        f"one is created in its place. {how.message} Or restore it in the cloud, and set the annotations "
+        f'{EXTERNAL_NAME} to its name and {ADOPT}: "true".'
     )
+    # The value depends on when the loss was noticed, so it is final only once the controller has stored that time.
+    return Objection(how.ground, message, how.awaited if since == resource.vanished_at else None)
 
 
-def _approval_needed_to_rename(context: RuleContext, draft: Obj) -> str:
+def _objection_to_renaming(context: RuleContext, draft: Obj) -> Objection | None:
     old, new = context.resource.last_external_name, context.resource.external_name
-    how = _how_to_approve(draft, old, new) if _is_guarded(context, draft) else ""
-    return how and (
+    how = _how_to_approve(draft, old, new) if _is_guarded(context, draft) else None
+    if how is None:
+        return None
+    message = (
         f"The annotation {EXTERNAL_NAME} was changed from {old} to {new}, which does not exist. The resource is "
-        f"protected, so no empty one is created in its place. Change the annotation back. {how} Nothing would then "
-        f"manage {old}."
+        f"protected, so no empty one is created in its place. Change the annotation back. {how.message} Nothing would "
+        f"then manage {old}."
     )
+    return replace(how, message=message)
 
 
 def _cannot_create(context: RuleContext) -> Report:

@@ -7,7 +7,7 @@ from typing import Self, TypeAlias
 
 from sailplane.api.conditions import Condition, reconcile_error
 from sailplane.api.objects import Obj
-from sailplane.api.safety.destruction import Cause
+from sailplane.api.safety.destruction import AwaitedApproval, Cause
 from sailplane.api.writes import Write
 from sailplane.managed.contract import Change, Desired, Observation
 from sailplane.managed.fields.rules import HeldResets
@@ -28,6 +28,11 @@ class Report:
     """Seconds until the next reconcile. With None, only a change in Kubernetes triggers one."""
     failed: bool = False
     """Whether to try again with backoff."""
+    awaited: AwaitedApproval | None = None
+    """The approval that the refusal asks for, if nothing else stands in the way."""
+
+    def awaiting(self, approval: AwaitedApproval | None) -> Self:
+        return replace(self, awaited=approval)
 
     def preceded_by(self, earlier: "Report") -> Self:
         return replace(
@@ -35,6 +40,7 @@ class Report:
             conditions=(*earlier.conditions, *self.conditions),
             events=(*earlier.events, *self.events),
             cleared=(*earlier.cleared, *self.cleared),
+            awaited=self.awaited or earlier.awaited,
         )
 
 

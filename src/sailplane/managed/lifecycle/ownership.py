@@ -9,7 +9,8 @@ import hashlib
 from dataclasses import dataclass
 
 from sailplane.api.conditions import Condition
-from sailplane.api.objects import Obj, name_of, namespace_of
+from sailplane.api.objects import Obj, Ref, name_of, namespace_of
+from sailplane.api.safety.destruction import AwaitedApproval
 from sailplane.managed.annotations import ADOPT, EXTERNAL_NAME
 from sailplane.managed.contract import ExternalState, IdFields, OwnerTagState
 from sailplane.managed.lifecycle.context import RuleContext
@@ -106,6 +107,13 @@ def relation_of(context: RuleContext, candidate: Candidate, *, is_own: bool) -> 
         # Adopting now would delete a resource that the user has never seen this object point at.
         return Relation.NOT_OWNER, ""
     return Relation.ADOPTER, ""
+
+
+def awaited_adoption(context: RuleContext, candidate: Candidate) -> AwaitedApproval | None:
+    """The annotation with which a refused object would adopt the resource. None if it has an answer, or may not ask."""
+    if context.resource.adopt is not None or candidate.adoption_blocker:
+        return None
+    return AwaitedApproval(ADOPT, "true", Ref.of(context.resource.obj))
 
 
 def status_shows_ownership(resource: ManagedResource, state: ExternalState, fields: IdFields) -> bool:

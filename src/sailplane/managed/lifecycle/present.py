@@ -20,6 +20,7 @@ from sailplane.api.safety.destruction import (
     Cause,
     Destruction,
     Ground,
+    Objection,
     approvals_on,
     is_deleted_with_crd,
     kind_approval,
@@ -48,7 +49,7 @@ from sailplane.managed.lifecycle.decisions import (
     pending,
     refusal,
 )
-from sailplane.managed.lifecycle.ownership import OBSERVING, Candidate, Relation
+from sailplane.managed.lifecycle.ownership import OBSERVING, Candidate, Relation, awaited_adoption
 from sailplane.managed.lifecycle.resource import OWNED
 from sailplane.managed.lifecycle.rules import named
 from sailplane.managed.lifecycle.stages import Reason
@@ -77,7 +78,10 @@ def when_foreign(context: RuleContext, draft: Obj, message: str, candidate: Cand
         return Wait(draft, pending(waiting, requeue_after=context.settings.short_requeue))
     if candidate.is_successor and not resource.is_renamed and resource.owned != OBSERVING:
         draft = annotated(disowned(context, draft), {VANISHED: timestamp(context.now)})
-    return _not_owned(context, draft, "NotAdopted", message)
+    decision = _not_owned(context, draft, "NotAdopted", message)
+    if isinstance(decision, Release):
+        return decision
+    return Wait(decision.obj, decision.report.awaiting(awaited_adoption(context, candidate)))
 
 
 def _not_owned(context: RuleContext, draft: Obj, reason: str, message: str) -> Wait | Release:
@@ -128,7 +132,7 @@ def when_deleted(context: RuleContext, draft: Obj, found: Found, crd: Obj | None
                 f"{found.stored.name} is not deleted. To let the object go and keep the resource, set "
                 f'spec.managementPolicies to ["Observe"]. {objected.message}'
             )
-            return Wait(draft, context.blocked(Reason.CANNOT_DELETE, message))
+            return Wait(draft, context.blocked(Reason.CANNOT_DELETE, message).awaiting(objected.awaited))
     report = Report((deleting(), RECONCILE_SUCCESS), requeue_after=context.settings.short_requeue)
     return Delete(draft, report, found, Cause.DELETED)
 
@@ -204,10 +208,10 @@ def _converge(context: RuleContext, draft: Obj, found: Found) -> Keep | Update |
         if obstacle := _obstacle_to_replacing(context, draft, immutable, cause):
             message = (
                 f"Cannot change {describe(immutable)}: that would replace the resource, and delete its data. "
-                f"Nothing is updated until the edit is undone. {obstacle}"
+                f"Nothing is updated until the edit is undone. {obstacle.message}"
             )
             report = refusal(Reason.CANNOT_UPDATE, message, _readiness(found), requeue_after=interval)
-            return Keep(draft, report, found)
+            return Keep(draft, report.awaiting(obstacle.awaited), found)
         conditions = deleting("It is being replaced."), RECONCILE_SUCCESS
         report = Report(conditions, requeue_after=settings.short_requeue)
         return Delete(draft, report, found, cause)
@@ -217,7 +221,8 @@ def _converge(context: RuleContext, draft: Obj, found: Found) -> Keep | Update |
             f"Holding back the change of {describe(found.held.changes)}: that could lose data or lift a protection, "
             f"and may come from a patch that was skipped. If it is not meant, set the field. {found.held.objection}"
         )
-        report = refusal(Reason.HELD, message, requeue_after=interval).preceded_by(report)
+        held = refusal(Reason.HELD, message, requeue_after=interval).awaiting(found.held.awaited)
+        report = held.preceded_by(report)
     return Update(draft, report, found) if changes else Keep(draft, report, found)
 
 
@@ -225,14 +230,16 @@ def _readiness(found: Found) -> Condition:
     return unavailable(found.observation.unready) if found.observation.unready else AVAILABLE
 
 
-def _obstacle_to_replacing(context: RuleContext, draft: Obj, changes: list[Change], cause: Cause) -> str:
-    """Why the resource may not be replaced, or "". An approval token fits only this resource and these changes."""
+def _obstacle_to_replacing(
+    context: RuleContext, draft: Obj, changes: list[Change], cause: Cause
+) -> Objection | None:
+    """Why the resource may not be replaced, or None. An approval token fits only this resource and these changes."""
     resource, created_at = context.resource, annotations_of(draft).get(CREATE_SUCCEEDED)
     needed = token("r", uid_of(draft), resource.external_name, created_at, changes)
     approval = Approval(needed, approvals_on(draft, annotation=APPROVE_REPLACEMENT), APPROVE_REPLACEMENT)
     objected = objection(Destruction(draft, cause, policies=resource.policies, approval=approval))
     if objected and objected.ground is Ground.PROTECTED:
-        return objected.message
+        return objected
     if not (resource.policies.create and resource.policies.delete):
-        return "Its policies do not allow both a deletion and a creation."
-    return objected.message if objected else ""
+        return Objection(Ground.ORPHANED, "Its policies do not allow both a deletion and a creation.")
+    return objected

@@ -5,8 +5,9 @@ from collections.abc import Awaitable, Callable
 from sailplane.api.composites import Composite
 from sailplane.api.objects import Ref, annotations_of, dig
 from sailplane.composition.composites.naming import HELD_AS
+from sailplane.composition.composites.plan import CompositePlan
 from sailplane.composition.composites.removal.holds import Hold
-from sailplane.workflows.plan.results import Change, change_of
+from sailplane.workflows.plan.results import Change, approvals_for, change_of
 from sailplane.workflows.plan.simulated_cluster import SimulatedCluster
 
 
@@ -30,6 +31,23 @@ async def held_changes(
                 in_cloud=dig(live, "spec", "forProvider") is not None,
                 parent=f"{xr}, as {name}" if name else str(xr),
                 notes=[hold.message],
+                approvals=approvals_for(hold.awaited),
             )
+        )
+    return changes
+
+
+def deferred_changes(xr: Composite, plan: CompositePlan) -> dict[str, Change]:
+    """Return a "blocked" change for each of `plan.problems` that is only a create which waits for a held resource."""
+    changes = {}
+    for name, awaited in plan.held.deferred.items():
+        obj = plan.deferred[name]
+        changes[name] = change_of(
+            Ref.of(obj),
+            "blocked",
+            in_cloud=dig(obj, "spec", "forProvider") is not None,
+            parent=f"{xr}, as {name}",
+            notes=[plan.outcome.redactor(f"{name}: {plan.problems[name]}")],
+            approvals=approvals_for(awaited),
         )
     return changes

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from sailplane import clock
 from sailplane.api.conditions import ENFORCED
 from sailplane.api.objects import Obj
+from sailplane.api.policies import Policies
 from sailplane.api.safety.destruction import Cause
 from sailplane.formats import fieldpath
 from sailplane.managed.contract import Change as Difference
@@ -22,12 +23,15 @@ from sailplane.managed.parameters import shown_parameters
 from sailplane.managed.settings import ManagedSettings
 from sailplane.workflows.plan.cluster_view import ClusterView
 from sailplane.workflows.plan.outcomes import Outcome, desired_in
-from sailplane.workflows.plan.results import Change, Field, Prediction, change_of, differences
+from sailplane.workflows.plan.results import Change, Field, Prediction, approvals_for, change_of, differences
 from sailplane.workflows.plan.simulated_cluster import Entry
 from sailplane.workflows.plan.stored_state import StoredExternal, beyond_stored_state, is_reference
 
 _PARAMETERS = ("spec", "forProvider")
 _NOT_COMPARED = "it only observes, so its fields are not compared"
+_BEING_CREATED = (
+    "Its create is under way, and the cloud does not show it yet. Plan again once that has ended."
+)
 
 _REPLACEMENTS = {
     Cause.REPLACED: "Its replacement is approved.",
@@ -118,17 +122,21 @@ class ManagedPreview:
 
     async def _predict(self, decision: Decision, external: External, drift: list[Difference]) -> Prediction:
         entry, events = self.entry, dict(decision.report.events)
+        if _is_being_created(entry.live, decision):
+            return Prediction(unknown=_BEING_CREATED)
         adoption = events.pop(Reason.ADOPTED, "")
         notes = [text for each in (Reason.STAYS, Reason.HELD) if (text := events.pop(each, ""))]
         notes += [each.message for each in decision.report.conditions if each.type == ENFORCED]
         reason, message = next(reversed(events.items()), (None, ""))
         change = change_of(entry.ref, "none", in_cloud=True, drift=list(map(_field, drift)))
+        change.approvals = approvals_for(decision.report.awaited)
+        change.replacement = _needs_replacement(decision)
         if reason or isinstance(decision, decisions.Update | decisions.Delete):
             change.fields = [_field(each) for each in _differences(decision) if each not in drift]
         if isinstance(decision, decisions.Delete):
             change.action, change.notes = "delete", [_REPLACEMENTS.get(decision.cause, "")]
             fields = self._created(without_filled(decision.obj))
-            successor = change_of(entry.ref, "create", in_cloud=True, fields=fields)
+            successor = change_of(entry.ref, "create", in_cloud=True, fields=fields, replacement=True)
             await self._outcome.simulate(decision, DryRun(), is_new=True)
             return Prediction([change, successor])
         if isinstance(decision, decisions.Create | decisions.Update):
@@ -193,6 +201,19 @@ def _found(decision: Decision) -> Found | None:
     if isinstance(decision, decisions.Keep | decisions.Update | decisions.Delete):
         return decision.found
     return None
+
+
+def _is_being_created(live: Obj | None, decision: Decision) -> bool:
+    """Whether the rules have taken a running create for one that broke off.
+
+    The controller never decides during its own create, but a plan can. Only the controller's mark tells the two apart.
+    """
+    is_marked = live is None or Creation.of(live).interrupted_at is not None
+    return not is_marked and Creation.of(decision.obj).interrupted_at is not None
+
+
+def _needs_replacement(decision: Decision) -> bool:
+    return Policies.of(decision.obj).update and any(each.immutable for each in _differences(decision))
 
 
 def _differences(decision: Decision) -> list[Difference]:

@@ -6,7 +6,8 @@ from typing import Any, Literal, TypeAlias
 
 import msgspec
 
-from sailplane.api.objects import Obj, Ref
+from sailplane.api.objects import GVK, Obj, Ref
+from sailplane.api.safety.destruction import AwaitedApproval
 from sailplane.formats.fieldpath import Segment, format_path
 
 Action: TypeAlias = Literal[
@@ -22,7 +23,7 @@ class Field(msgspec.Struct, rename="camel"):
     needs_replacement: bool = False
 
 
-class Approval(msgspec.Struct, rename="camel"):
+class Approval(msgspec.Struct, rename="camel", frozen=True):
     """An annotation that lets a change go ahead, and the object to put it on."""
 
     annotation: str
@@ -31,6 +32,18 @@ class Approval(msgspec.Struct, rename="camel"):
     kind: str
     name: str
     namespace: str
+
+    @property
+    def on(self) -> Ref:
+        return Ref(GVK.parse(self.api_version, self.kind), self.namespace, self.name)
+
+
+def approvals_for(awaited: AwaitedApproval | None) -> list[Approval]:
+    """The `Change.approvals` of a refused change, from the `awaited` of its objection."""
+    if awaited is None:
+        return []
+    gvk, on = awaited.on.gvk, awaited.on
+    return [Approval(awaited.annotation, awaited.value, gvk.api_version, gvk.kind, on.name, on.namespace)]
 
 
 class Change(msgspec.Struct, rename="camel"):
@@ -49,6 +62,8 @@ class Change(msgspec.Struct, rename="camel"):
     effects: list[Obj] = []
     approvals: list[Approval] = []
     """What the change waits for."""
+    replacement: bool = False
+    """Whether it is a replacement that is blocked, or the delete or the create of one that goes ahead."""
 
     @property
     def title(self) -> str:
@@ -72,11 +87,24 @@ class Caveat(msgspec.Struct):
     reason: str
 
 
+class Saved(msgspec.Struct, rename="camel"):
+    """What `apply --plan` does with a saved plan, beyond applying its files."""
+
+    approvals: list[Approval] = []
+    """The approvals that it gives."""
+    changes: list[Change] = []
+    """What follows from them: the changes that take the place of the plan's own, and further ones."""
+    left_out: list[Caveat] = []
+    """The changes whose approvals it does not give, and why."""
+
+
 class Plan(msgspec.Struct, rename="camel"):
     changes: list[Change]
     unknown: list[Caveat]
     """The parts that could not be planned."""
     drift_unchecked: list[Caveat]
+    saved: Saved | msgspec.UnsetType = msgspec.UNSET
+    """Set under `--out`. It is false otherwise."""
 
     @property
     def has_changes(self) -> bool:

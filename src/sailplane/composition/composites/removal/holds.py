@@ -17,6 +17,7 @@ from sailplane.api.safety.data import data_under, holds_data, policies_of, tree_
 from sailplane.api.safety.destruction import (
     APPROVE_DELETION,
     Approval,
+    AwaitedApproval,
     Cause,
     Destruction,
     Ground,
@@ -46,6 +47,7 @@ class Hold:
     composed: Composed
     why: str
     has_data: bool = False
+    awaited: AwaitedApproval | None = None
 
     @property
     def message(self) -> str:
@@ -59,6 +61,8 @@ class HoldDecision:
     """An error message, set if a deletion awaits approval but the user's approvals match no dropped resource."""
     above: list[Obj] = field(default_factory=list)
     """The XR, the XRs above it and their claim. An approval may be on any of them."""
+    deferred: dict[str, AwaitedApproval] = field(default_factory=dict)
+    """The new resources that `reason_to_defer_create` has made wait, each with the approval that would create it."""
 
 
 async def decide_holds(
@@ -77,7 +81,7 @@ async def decide_holds(
     for each in staying:
         data = await _data_at_stake(trees[each.ref], reader) if is_on else []
         needed = drop_token(each.obj)
-        approval = Approval(needed, given if is_wrong or needed in given else (), place=place)
+        approval = Approval(needed, given if is_wrong or needed in given else (), place=place, on=above[-1])
         subject = _most_protected(trees[each.ref], protector)
         found = objection(Destruction(subject, Cause.DROPPED, bool(data), approval=approval))
         if found is None:
@@ -86,7 +90,8 @@ async def decide_holds(
             beneath = "" if Ref.of(subject) == each.ref else f", and {Ref.of(subject)} lies beneath it"
             decision.holds.append(Hold(each, f"{beneath}. {found.message}", bool(data)))
         else:
-            decision.holds.append(Hold(each, f", and {_stake(each, data)}. {found.message}", has_data=True))
+            why = f", and {_stake(each, data)}. {found.message}"
+            decision.holds.append(Hold(each, why, has_data=True, awaited=found.awaited))
             if is_wrong:
                 decision.wrong_approval = (
                     f"The annotation {APPROVE_DELETION} approves another change: {some_of(given)} fits nothing "
@@ -140,6 +145,7 @@ async def reason_to_defer_create(name: str, obj: Obj, decision: HoldDecision, re
         given = approvals_on(*decision.above, annotation=APPROVE_CREATION)
         if (policies and not policies.create) or needed in given:
             continue
+        decision.deferred[name] = AwaitedApproval(APPROVE_CREATION, needed, Ref.of(decision.above[-1]))
         can_move = old.name and str(old.ref.gvk) == str(GVK.of(obj))
         move = (
             f"If they are the same, give {name} the annotation {MOVED_FROM}: {old.name} in the Composition. "
