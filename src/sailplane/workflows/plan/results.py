@@ -64,6 +64,10 @@ class Change(msgspec.Struct, rename="camel"):
     """What the change waits for."""
     replacement: bool = False
     """Whether it is a replacement that is blocked, or the delete or the create of one that goes ahead."""
+    composite: str = ""
+    """The name of the topmost XR above the object."""
+    claim: str = ""
+    """The `namespace/name` of the claim above the object."""
 
     @property
     def title(self) -> str:
