@@ -155,7 +155,7 @@ async def test_a_states_gitlab_resources_become_built_in_kinds_that_refer_to_eac
     assert token["spec"]["forProvider"] == {"groupIdRef": {"name": "team"}, "scopes": ["read_registry"]}
 
 
-def test_a_url_with_a_password_is_left_out_and_named():
+def test_a_url_with_a_password_is_masked_and_named():
     kept = {"homepage": "https://example.org:8443/@bob", "clone": "ssh://git@example.org/a"}
     parameters = {
         "url": "https://bob:hunter2@example.org",
@@ -164,8 +164,14 @@ def test_a_url_with_a_password_is_left_out_and_named():
     found = Found(GVK("example.org", "v1", "Hook"), (), "h", ExternalState("h", {}), parameters)
     removed = []
     (obj,) = manifests_of([found], "", "default", removed.append)
-    assert obj["spec"]["forProvider"] == {"hook": [kept]}
-    assert [each.split()[0] for each in removed] == ["spec.forProvider.url", "spec.forProvider.hook.urls"]
+    assert obj["spec"]["forProvider"] == {
+        "url": "https://bob:(credential withheld)@example.org",
+        "hook": [{"urls": ["amqp://:(credential withheld)@mq"], **kept}],
+    }
+    assert [each.split()[0] for each in removed] == [
+        "spec.forProvider.url",
+        "spec.forProvider.hook[0].urls[0]",
+    ]
     assert "hunter2" not in str(removed)
 
 

@@ -1,15 +1,23 @@
 """Masks and collects the secret values in Kubernetes objects. `formats.redaction` removes them from text."""
 
 import base64
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from sailplane.api.objects import SECRET, Obj
+from sailplane.api.objects import SECRET, Obj, clone
+from sailplane.formats import fieldpath
+from sailplane.formats.credentials import Holder, holders_in
 
 HIDDEN = "(sensitive)"
+# Without this, a text in which only a credential changes would read the same before and after.
+HIDDEN_AND_NEW = "(new sensitive value)"
+# The mask in what may be copied into a spec, such as a status. Unlike `HIDDEN`, it occurs in nobody's own text.
+WITHHELD = "(credential withheld)"
 # This annotation holds a copy of the whole manifest, secret values included.
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+_LAST_KEY = re.compile(r"(?:\[(?!\d+\])([^\[\]]+)\]|(?:^|\.)([^.\[\]]+))(?:\[\d+\])*$")
 
 
 def without_secret_data(value: Any) -> Any:
@@ -26,6 +34,40 @@ def without_secret_data(value: Any) -> Any:
         for key, item in value.items()
         if key not in (LAST_APPLIED, "managedFields")
     }
+
+
+def without_credentials(value: Any, mask: str = HIDDEN) -> Any:
+    """`value` with `mask` in place of each credential that `formats.credentials` recognizes."""
+    return _masked(value, list(holders_in(value)), lambda _: mask)
+
+
+def hidden_change(path: str, before: Any, after: Any, known: Collection[str] = ()) -> tuple[Any, Any]:
+    """The two sides of a change to the field at `path`, without credentials.
+
+    `known` are the credentials of the whole object, since a path such as `env[0].value` does not tell what it holds.
+    """
+    name = (found[1] or found[2]) if (found := _LAST_KEY.search(path)) else ""
+
+    def holders(value: Any) -> list[Holder]:
+        is_known = isinstance(value, str) and value in known
+        return [Holder((), value, [(0, len(value))])] if is_known else list(holders_in(value, name))
+
+    old, new = holders(before), holders(after)
+    former = {each for holder in old for each in holder.credentials}
+
+    def new_mask(credential: str) -> str:
+        return HIDDEN_AND_NEW if former and credential not in former and credential != after else HIDDEN
+
+    return _masked(before, old, lambda _: HIDDEN), _masked(after, new, new_mask)
+
+
+def _masked(value: Any, holders: list[Holder], mask: Callable[[str], str]) -> Any:
+    if not holders:
+        return value
+    box = [clone(value)]
+    for each in holders:
+        fieldpath.put(box, (0, *each.path), each.masked(mask))
+    return box[0]
 
 
 def secrets_in_objects(objects: Iterable[Obj]) -> Iterator[str | bytes]:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from urllib.parse import quote, quote_plus
 
-from sailplane.formats import gojson, goverbs
+from sailplane.formats import credentials, gojson, goverbs
 
 REDACTED = "(redacted)"
 
@@ -17,7 +17,10 @@ _SHORTEST_LINE = 24
 
 
 class Redactor:
-    """Learns secret values, and removes them from text in their plain, escaped and base64 forms."""
+    """Learns secret values, and removes them from text in their plain, escaped and base64 forms.
+
+    It also removes what the text itself shows to be a credential, such as the signature in a URL.
+    """
 
     def __init__(self, values: Iterable[str | bytes] = ()) -> None:
         self._forms: set[str] = set()
@@ -36,8 +39,9 @@ class Redactor:
         while text and self._pending:
             self._forms.update(filter(str.strip, _forms_of(self._pending.pop())))
         parts, shown_from = [], 0
+        learned = (span for form in self._forms if form in text for span in _spans(form, text))
         # Secrets that overlap are hidden as one, so that replacing the first cannot expose the rest of another.
-        for start, end in sorted(span for form in self._forms if form in text for span in _spans(form, text)):
+        for start, end in sorted([*learned, *credentials.spans_in(text)]):
             if start >= shown_from:
                 parts += [text[shown_from:start], REDACTED]
             shown_from = max(shown_from, end)

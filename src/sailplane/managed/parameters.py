@@ -5,7 +5,7 @@ from itertools import zip_longest
 from typing import Any
 
 from sailplane.api.objects import Obj, clone, dig
-from sailplane.api.redaction import HIDDEN, without_secret_data
+from sailplane.api.redaction import HIDDEN, WITHHELD, without_credentials, without_secret_data
 from sailplane.formats import fieldpath
 from sailplane.managed.contract import FieldPattern, Location, ManagedKind
 from sailplane.managed.fields.list_items import pair_items
@@ -36,7 +36,7 @@ def only_initial(obj: Obj) -> Iterator[Location]:
 
 def shown_parameters(obj: Obj, kind: ManagedKind) -> Obj:
     """All parameters with their secret values hidden, for a log or a plan."""
-    shown: Obj = without_secret_data(all_parameters(obj))
+    shown: Obj = without_credentials(without_secret_data(all_parameters(obj)))
     for pattern in kind.hidden:
         for at in fieldpath.expand(shown, pattern):
             fieldpath.put(shown, at, HIDDEN)
@@ -107,6 +107,15 @@ def _lacking(main: Any, initial: Any, at: Location) -> Iterator[Location]:
 
 def _are_blocks(*lists: Any) -> bool:
     return all(isinstance(each, list) and each and isinstance(each[0], dict) for each in lists)
+
+
+def masked_paths(value: Any, at: Location = ()) -> Iterator[Location]:
+    """The places of the strings that have a mask where a credential belongs."""
+    if isinstance(value, dict | list):
+        for step, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from masked_paths(item, (*at, step))
+    elif isinstance(value, str) and WITHHELD in value:
+        yield at
 
 
 def strings_in(value: Any) -> Iterator[str]:

@@ -10,10 +10,11 @@ from typing import Any, Self, get_args, get_type_hints
 import msgspec
 
 from sailplane.api.objects import Obj, clone, dig, uid_of
-from sailplane.api.redaction import HIDDEN
+from sailplane.api.redaction import HIDDEN, hidden_change
 from sailplane.api.schemas.model_crds import decode
 from sailplane.engine.sharding.shard import require_lease
 from sailplane.errors import SailplaneError
+from sailplane.formats.credentials import credentials_in
 from sailplane.formats.fieldpath import lies_in
 from sailplane.formats.redaction import Redactor
 from sailplane.managed.contract import (
@@ -202,6 +203,11 @@ class SdkExternal(External):
         changes = changes_between(found, wanted, declared.spec_schema, resource.removed, desired.ignored)
         if declared.resource.update is not Resource.update:
             changes += resets_of(desired.removed, found, wanted, declared.spec_schema)
+        known = credentials_in([found, wanted])
+        changes = [
+            Change(each.path, *hidden_change(each.path, each.before, each.after, known), each.immutable)
+            for each in changes
+        ]
         before = desired.saved_state.secret
         rotated = [
             path

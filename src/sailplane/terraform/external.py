@@ -9,6 +9,7 @@ from sailplane.api.objects import Obj, annotations_of, dig
 from sailplane.api.policies import Policies
 from sailplane.api.safety.destruction import APPROVE_REPLACEMENT
 from sailplane.errors import SailplaneError
+from sailplane.formats.credentials import credentials_in
 from sailplane.formats.redaction import Redactor
 from sailplane.managed.annotations import CREATE_PENDING, CREATE_SUCCEEDED
 from sailplane.managed.contract import (
@@ -45,9 +46,10 @@ from sailplane.terraform.plugin.client import Plugin
 from sailplane.terraform.plugin.cty import with_placeholders
 from sailplane.terraform.plugin.values import PluginError, ResourcePlan, State, Values
 from sailplane.terraform.state import unconfirmed
-from sailplane.terraform.state.connection import attribute_details
+from sailplane.terraform.state.connection import attribute_details, credential_details
 from sailplane.terraform.state.deletion_options import state_to_delete
 from sailplane.terraform.state.record import StateRecord
+from sailplane.terraform.state.withheld import withhold
 
 _CREATE_ANNOTATIONS = frozenset({CREATE_PENDING, CREATE_SUCCEEDED})
 
@@ -305,13 +307,15 @@ class TerraformExternal(External):
         self._learn_secrets(values)
         sure = unconfirmed.publishable(values, self._unconfirmed, self._lookup)
         details = attribute_details(sure, self._fields, self._block) | dict(cloud.connection_details(sure))
+        at_provider = fields.to_manifest(values, self._fields, self._block)
+        self._redactor.learn(credentials_in(at_provider))
         identity = cloud.identity(await self._identity(desired, name, import_id, values))
         former = cloud.identity(former_identity_of(self._row, self._block, values, name, cloud.ids))
         return ExternalState(
             name,
-            fields.to_manifest(values, self._fields, self._block),
+            withhold(at_provider)[0],
             record.saved_state,
-            details,
+            details | credential_details(at_provider),
             identity,
             former if former != identity else "",
             cloud.owner_tag(desired, values),

@@ -4,12 +4,16 @@ import base64
 from typing import Any
 
 from sailplane.api.objects import SECRET, Key, Obj, clone, is_deleting, namespace_of
+from sailplane.api.policies import Policies
 from sailplane.api.reads import Reader
+from sailplane.api.redaction import WITHHELD
 from sailplane.errors import SailplaneError
+from sailplane.formats.credentials import credentials_in
+from sailplane.formats.fieldpath import format_path
 from sailplane.formats.redaction import Redactor
 from sailplane.managed.contract import ManagedKind
 from sailplane.managed.fields.paths import blocks_at, listed
-from sailplane.managed.parameters import all_parameters, strings_in
+from sailplane.managed.parameters import all_parameters, masked_paths, strings_in
 
 
 class UnusableSecret(SailplaneError):
@@ -21,6 +25,9 @@ async def parameters_with_secrets(
 ) -> Obj:
     """The parameters with Secret references replaced by values. `only_to_read` or a deletion skips unusable ones."""
     parameters = clone(all_parameters(obj))
+    redactor.learn(credentials_in(parameters))
+    if not (only_to_read or is_deleting(obj)):
+        _refuse_masks(obj, parameters)
     for secret_input in kind.secret_inputs:
         *parent, name = secret_input.path
         for path, block in blocks_at(parameters, tuple(parent)):
@@ -33,6 +40,16 @@ async def parameters_with_secrets(
                     raise
             redactor.learn(strings_in(block.get(name)))
     return parameters
+
+
+def _refuse_masks(obj: Obj, parameters: Obj) -> None:
+    """A mask that was copied from a status or an import must never take the place of the credential in the cloud."""
+    paths = [format_path(("spec", "forProvider", *at)) for at in masked_paths(parameters)]
+    if paths and Policies.of(obj).changes_cloud:
+        raise UnusableSecret(
+            f"{', '.join(paths)} has the mask {WITHHELD} in place of a credential, so nothing is sent. Write the "
+            "credential there. A Composition finds it in the connection details of the resource that it came from."
+        )
 
 
 def secrets_named_by(obj: Obj, kind: ManagedKind) -> set[Key]:

@@ -8,6 +8,8 @@ asked for, such as a default replacing a blank. It causes no update, and is show
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from sailplane.api.redaction import hidden_change, without_credentials
+from sailplane.formats.credentials import credentials_in
 from sailplane.managed.contract import Change
 from sailplane.managed.fields.paths import overlap
 from sailplane.terraform.catalog.fields import (
@@ -17,6 +19,7 @@ from sailplane.terraform.catalog.fields import (
     is_sensitive,
     manifest_path,
     parts_of,
+    to_manifest,
     value_to_manifest,
 )
 from sailplane.terraform.catalog.rows import Field
@@ -47,10 +50,13 @@ def changes_in(plan: ResourcePlan, fields: Fields, block: Block) -> list[Change]
     if plan.requires_replace and not any(immutable):
         # The plugin requires a replacement but names none of these fields, so all count as immutable.
         immutable = [True] * len(found)
-    return [
-        Change(manifest_path(each.path, fields), each.before, each.after, forced, each.is_incidental)
-        for each, forced in zip(found, immutable, strict=True)
-    ]
+    known = set(credentials_in([to_manifest(side, fields, block) for side in (prior, plan.planned.values)]))
+    changes = []
+    for each, forced in zip(found, immutable, strict=True):
+        path = manifest_path(each.path, fields)
+        before, after = hidden_change(path, each.before, each.after, known)
+        changes.append(Change(path, before, after, forced, each.is_incidental))
+    return changes
 
 
 def _renewals(plan: ResourcePlan, fields: Fields, block: Block) -> Iterator[Change]:
@@ -61,7 +67,7 @@ def _renewals(plan: ResourcePlan, fields: Fields, block: Block) -> Iterator[Chan
         is_output = not (attribute.optional or attribute.required)
         if is_output and before is not None and before != plan.planned.values.get(name):
             path = manifest_path((name,), fields).replace("spec.forProvider", "status.atProvider", 1)
-            shown = REDACTED if is_sensitive(name, fields, block) else before
+            shown = REDACTED if is_sensitive(name, fields, block) else without_credentials(before)
             yield Change(path, shown, "renewed", immutable=True)
 
 

@@ -11,11 +11,12 @@ from sailplane.api.conditions import ENFORCED, find_condition
 from sailplane.api.objects import Obj, dig
 from sailplane.api.policies import Policies
 from sailplane.formats import fieldpath
+from sailplane.formats.credentials import holders_in, holds_credentials
 from sailplane.managed.contract import Change
 from sailplane.managed.fields.paths import without
 from sailplane.managed.fields.rules import location_of
 from sailplane.managed.fields.status import DEFERRED
-from sailplane.terraform.catalog.fields import attribute_names, manifest_path
+from sailplane.terraform.catalog.fields import attribute_names, manifest_path, to_manifest
 from sailplane.terraform.diff.late_init_probes import (
     accepted_values,
     changed_in_cloud,
@@ -68,7 +69,8 @@ async def compare(planner: Planner, state: State) -> Comparison:
 
     patch = await _new_values(planner, state, planned) if Policies.of(desired.obj).late_initialize else {}
     for path in (*dropped, *(path for path in chosen if path in moved)):
-        fieldpath.put(patch, path, moved[path] if path in chosen else None)
+        follows = path in chosen and not holds_credentials(moved[path], path[-1])
+        fieldpath.put(patch, path, moved[path] if follows else None)
     downgrades = [
         Change(manifest_path(tuple(path.split(".")), fields), found, wanted)
         for path, (found, wanted) in planner.cloud.downgrades(planned.config, state.values).items()
@@ -81,6 +83,9 @@ async def _new_values(planner: Planner, state: State, planned: PlanResult) -> Ob
     """The late-initialization patch. It skips fields that are about to change, so as not to pin their old values."""
     desired = planner.desired
     busy = {*((_top_field(each),) for each in planned.changes), *desired.removed, *desired.filled}
+    # A field with a credential is skipped as a whole. A map or a list without it would remove it from the cloud.
+    observed = to_manifest(state.values, planner.row.fields, planner.block)
+    busy |= {(str(each.path[0]),) for each in holders_in(observed)}
     zeros = {name: value for name, value in planned.zeros.items() if (name,) not in busy}
     return zeros | await accepted_values(planner, state, busy)
 

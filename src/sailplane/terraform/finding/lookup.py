@@ -25,6 +25,7 @@ from sailplane.terraform.plugin.schema import TypeSchema
 from sailplane.terraform.plugin.values import PluginError, State, Values
 from sailplane.terraform.state.deletion_options import is_deletion_option
 from sailplane.terraform.state.record import StateRecord
+from sailplane.terraform.state.withheld import has_mask, restore
 
 _NO_RECORD = StateRecord()
 
@@ -43,7 +44,13 @@ class Lookup:
         status = self.status_of(desired)
         naming = self.row.naming
         if self._status_matches(record, status):
-            values = with_name(status | record.values, naming, name, self.cloud.ids)
+            # If the Secret with the withheld credentials is lost, the manifest's stand in, as after an import.
+            shown = dig(desired.obj, "status", "atProvider")
+            masked = {each.terraform for key, each in self.row.fields.items() if has_mask(shown.get(key))}
+            assumed = {
+                key: value for key, value in self.schema.block.storable(config).items() if key in masked
+            }
+            values = with_name(assumed | status | record.values, naming, name, self.cloud.ids)
             return await self._read_named(State(values, record.private), name)
 
         if record.name and not record.import_id and record.schema_version != self.schema.version:
@@ -173,7 +180,8 @@ class Lookup:
         return await self.find(replace(unseen, external_name=name), config)
 
     def status_of(self, desired: Desired) -> Values:
-        status = dig(desired.obj, "status", "atProvider") or {}
+        record = StateRecord.load(desired.saved_state, desired.external_name)
+        status = restore(dig(desired.obj, "status", "atProvider") or {}, record.withheld_from_status)
         return to_terraform(status, self.row.fields, self.schema.block)
 
     async def is_asked_for(self, name: str, values: Values) -> bool:

@@ -4,11 +4,14 @@ import re
 
 import msgspec
 
+from sailplane.api.objects import Obj
+from sailplane.formats.credentials import holders_in
 from sailplane.terraform.catalog.fields import Fields, sensitive_values
 from sailplane.terraform.plugin.schema import Block
 from sailplane.terraform.plugin.values import Values
 
 _NOT_IN_SECRET_KEY = re.compile(r"[^-._a-zA-Z0-9]")
+_LONGEST_SECRET_KEY = 253
 
 
 def attribute_details(values: Values, fields: Fields, block: Block) -> dict[str, bytes]:
@@ -32,3 +35,11 @@ def attribute_details(values: Values, fields: Fields, block: Block) -> dict[str,
             text = part.encode() if isinstance(part, str) else msgspec.json.encode(part)
             details[_NOT_IN_SECRET_KEY.sub("_", name)] = text
     return details
+
+
+def credential_details(at_provider: Obj) -> dict[str, bytes]:
+    """Each string that the status shows with a mask, under its path, as in `atProvider.variables.DB_PASSWORD`."""
+    found = {".".join(map(str, ("atProvider", *each.path))): each.text for each in holders_in(at_provider)}
+    return {
+        _NOT_IN_SECRET_KEY.sub("_", key)[:_LONGEST_SECRET_KEY]: text.encode() for key, text in found.items()
+    }

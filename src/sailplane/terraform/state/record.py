@@ -1,8 +1,8 @@
 """How a plugin's state is stored on the object, so that no state file is needed.
 
 `status.atProvider` holds every value that is not sensitive. A `StateRecord` holds the rest: how to find the resource
-again if the status is lost, the plugin's private data, and the sensitive attributes. The managed reconciler stores the
-record as a `SavedState`, whose secret half goes into a Secret.
+again if the status is lost, the plugin's private data, the sensitive attributes and the credentials in the others. The
+managed reconciler stores the record as a `SavedState`, whose secret half goes into a Secret.
 """
 
 import base64
@@ -12,15 +12,21 @@ from typing import Self
 import msgspec
 
 from sailplane.managed.contract import SavedState
-from sailplane.terraform.catalog.fields import Fields, sensitive_values
+from sailplane.terraform.catalog.fields import Fields, sensitive_values, to_manifest
 from sailplane.terraform.plugin import cty
 from sailplane.terraform.plugin.schema import CtyType, TypeSchema
 from sailplane.terraform.plugin.values import State, Values
+from sailplane.terraform.state.withheld import Withheld, restore, withhold
 
 # The only keys that the older plugin SDK keeps in private data: its timeouts and its schema version.
 _HARMLESS_PRIVATE_KEYS = {"e2bfb730-ecaa-11e6-8f88-34363bc7c4c0", "schema_version"}
 # The fields that belong in `SavedState.secret`, and their keys there.
-_SECRET_KEYS = {"secretState": "state", "secretPrivate": "private"}
+_SECRET_KEYS = {
+    "secretState": "state",
+    "secretPrivate": "private",
+    "withheldFromStatus": "withheldFromStatus",
+    "withheldFromState": "withheldFromState",
+}
 
 
 class StateRecord(msgspec.Struct, frozen=True, omit_defaults=True, rename="camel"):
@@ -39,6 +45,9 @@ class StateRecord(msgspec.Struct, frozen=True, omit_defaults=True, rename="camel
     secret_state: Values = {}
     secret_private: str = ""
     """The plugin's private data, in base64, if it may hold a secret and so cannot go in `plain_private`."""
+    withheld_from_status: Withheld = {}
+    withheld_from_state: Withheld = {}
+    """The credentials that are masked in `status.atProvider` and in `state`. See `withheld.py`."""
 
     def __repr__(self) -> str:
         return f"StateRecord({self.name!r})"  # The default would show the secrets.
@@ -66,6 +75,7 @@ class StateRecord(msgspec.Struct, frozen=True, omit_defaults=True, rename="camel
     ) -> Self:
         sensitive = {str(path[0]) for path, _ in sensitive_values(state.values, fields, schema.block)}
         stored = {} if import_id else {key: value for key, value in state.values.items() if value is not None}
+        plain, withheld = withhold({key: value for key, value in stored.items() if key not in sensitive})
         is_harmless = _is_harmless(state.private)
         return cls(
             name=name,
@@ -73,7 +83,7 @@ class StateRecord(msgspec.Struct, frozen=True, omit_defaults=True, rename="camel
             import_id=import_id,
             schema_version=schema.version,
             plain_private=state.private.decode() if is_harmless else "",
-            state={key: value for key, value in stored.items() if key not in sensitive},
+            state=plain,
             dynamic={
                 key: each
                 for key, each in schema.block.type[1].items()
@@ -82,6 +92,8 @@ class StateRecord(msgspec.Struct, frozen=True, omit_defaults=True, rename="camel
             unconfirmed=list(unconfirmed),
             secret_state={key: state.values[key] for key in sorted(sensitive)},
             secret_private="" if is_harmless else base64.b64encode(state.private).decode(),
+            withheld_from_status=withhold(to_manifest(state.values, fields, schema.block))[1],
+            withheld_from_state=withheld,
         )
 
     @property
@@ -92,7 +104,7 @@ class StateRecord(msgspec.Struct, frozen=True, omit_defaults=True, rename="camel
 
     @property
     def values(self) -> Values:
-        return self.state | self.secret_state
+        return restore(self.state, self.withheld_from_state) | self.secret_state
 
     @property
     def raw_state(self) -> Values:

@@ -2,22 +2,24 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 from sailplane.api.objects import GVK, Obj, Ref, clone
+from sailplane.api.redaction import WITHHELD, without_credentials
 from sailplane.builtin.providers.catalog.family import CatalogFamily
+from sailplane.formats.fieldpath import format_path
 from sailplane.managed.annotations import ACCOUNT, ADOPT, EXTERNAL_NAME
 from sailplane.managed.contract import ExternalState, Reference
 from sailplane.managed.fields.paths import blocks_at, listed
+from sailplane.managed.parameters import masked_paths
 from sailplane.managed.references.targets import source_value
 from sailplane.terraform.catalog.managed_kind import references_of
 from sailplane.terraform.catalog.rows import Kind
 
 _LONGEST_NAME = 58
-_URL_PASSWORD = re.compile(r"://[^/\s:@]*:[^/\s]+@")
-_HAS_PASSWORD = "it has a password in a URL. Add it before you manage the resource"
+_HAS_CREDENTIAL = f"it has a credential. Write that in place of {WITHHELD} before you manage the resource"
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,21 +67,10 @@ def manifests_of(
         objects.append(header | {"metadata": metadata | {"annotations": annotations}, "spec": spec})
     _link(found, objects)
     for obj in objects:
-        for path in _remove_url_passwords(obj["spec"]["forProvider"], "spec.forProvider"):
-            skip(f"{path} of {Ref.of(obj)}: {_HAS_PASSWORD}")
+        obj["spec"]["forProvider"] = without_credentials(obj["spec"]["forProvider"], WITHHELD)
+        for at in masked_paths(obj["spec"], ("spec",)):
+            skip(f"{format_path(at)} of {Ref.of(obj)}: {_HAS_CREDENTIAL}")
     return objects
-
-
-def _remove_url_passwords(block: Obj, path: str) -> Iterator[str]:
-    """Remove each parameter that holds a URL with a password, since no schema marks those. Yield their paths."""
-    for key, value in list(block.items()):
-        items: list[Any] = listed(value)
-        if any(isinstance(item, str) and _URL_PASSWORD.search(item) for item in items):
-            del block[key]
-            yield f"{path}.{key}"
-        for item in items:
-            if isinstance(item, dict):
-                yield from _remove_url_passwords(item, f"{path}.{key}")
 
 
 def _link(found: Sequence[Found], objects: list[Obj]) -> None:

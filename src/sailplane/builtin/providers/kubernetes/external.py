@@ -17,7 +17,7 @@ from sailplane.api.objects import (
     namespace_of,
 )
 from sailplane.api.reads import Reader
-from sailplane.api.redaction import HIDDEN, without_secret_data
+from sailplane.api.redaction import HIDDEN, hidden_change, without_secret_data
 from sailplane.api.safety.data import holds_data
 from sailplane.builtin.providers.clusters import connection_details, find, identities, missing_detail
 from sailplane.builtin.providers.kubernetes import ownership
@@ -187,11 +187,12 @@ def _changes(live: Obj, after: Obj, desired: Desired) -> list[Change]:
     # The status is not applied, and may have moved on between the two requests.
     before, after = (_without(each, *SET_BY_SERVER) | {"status": None} for each in (live, after))
     is_secret = GVK.of(live) == SECRET
-    return [
-        Change(format_path(("spec", "forProvider", *at)), *((HIDDEN, HIDDEN) if is_secret else (old, new)))
-        for at, old, new in _differences(before, after, ("manifest",))
-        if not lies_in(at, desired.ignored)
-    ]
+    changes = []
+    for at, old, new in _differences(before, after, ("manifest",)):
+        if not lies_in(at, desired.ignored):
+            path = format_path(("spec", "forProvider", *at))
+            changes.append(Change(path, *((HIDDEN, HIDDEN) if is_secret else hidden_change(path, old, new))))
+    return changes
 
 
 def _differences(before: Any, after: Any, at: Location) -> Iterator[tuple[Location, Any, Any]]:
