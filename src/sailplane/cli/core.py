@@ -225,7 +225,7 @@ def start_core(
             health_probe_port=health_probe_port,
             metrics_port=metrics_port,
             leases=serving.leases(leader_election, namespace, identity, serve_pool or "core", lease_duration),
-            engine=EngineSettings(concurrency=concurrency, sync_interval=sync_interval),
+            engine=EngineSettings("" if read_only else namespace, concurrency, sync_interval),
         ),
         rbac_kubeconfig=rbac_kubeconfig,
         webhook_port=webhook_port,

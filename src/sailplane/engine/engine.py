@@ -16,6 +16,7 @@ from sailplane.engine.cache.informers import Caches
 from sailplane.engine.cache.reader import CacheReader
 from sailplane.engine.contract import Controller
 from sailplane.engine.events import Recorder
+from sailplane.engine.followers import Record
 from sailplane.engine.polls import PollGate
 from sailplane.engine.runner import Runner, SharedServices
 from sailplane.engine.schemas import Schemas
@@ -41,7 +42,8 @@ class Engine:
         caches = Caches(client, trims or {})
         recorder, shard = Recorder(client, settings.event_memory), Shard(is_alone=not leases)
         writer, gate = Writer(client, caches), PollGate(settings)
-        self._shared = SharedServices(client, caches, writer, recorder, settings, shard, gate)
+        followers = Record(client, settings.followers_namespace) if settings.followers_namespace else None
+        self._shared = SharedServices(client, caches, writer, recorder, settings, shard, gate, followers)
         loop = asyncio.get_running_loop()
 
         def changed() -> None:
@@ -66,6 +68,8 @@ class Engine:
             asyncio.create_task(_every(shared.settings.sync_interval, self.sync)),
             asyncio.create_task(_every(shared.settings.release_interval, release_unused)),
         ]
+        if shared.followers:
+            self._background.append(asyncio.create_task(shared.followers.run()))
         if self._keeper:
             self._keeper.start()
         return self

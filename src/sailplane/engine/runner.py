@@ -4,7 +4,7 @@ import asyncio
 import random
 import time
 from collections.abc import Set
-from contextlib import AbstractAsyncContextManager
+from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass
 
 import structlog
@@ -17,6 +17,7 @@ from sailplane.engine.cache.reader import CacheReader
 from sailplane.engine.cache.subscriptions import Subscriber
 from sailplane.engine.contract import FAILED, MOST_CAUSES, Backoff, Controller, Placement, Result
 from sailplane.engine.events import Recorder
+from sailplane.engine.followers import KindRecord, Record
 from sailplane.engine.metrics import ControllerMetrics
 from sailplane.engine.polls import Poller, PollGate
 from sailplane.engine.settings import EngineSettings
@@ -40,6 +41,7 @@ class SharedServices:
     settings: EngineSettings
     shard: Shard
     poll_gate: PollGate
+    followers: Record | None
 
 
 def backoff(failures: int, first: float, longest: float) -> float:
@@ -97,6 +99,7 @@ class Runner:
     def _attach(self) -> None:
         informer, shard = self.shared.caches.of(self.controller.gvk), self.shared.shard
         informer.controllers[self.controller.name] = self._subscriber
+        self._followers = self.shared.followers and KindRecord(self.shared.followers, informer.gvk)
         if self.controller.placement is Placement.SHARDED and not shard.is_alone:
             informer.store.pack(lambda key: slot_of(informer.gvk, key) not in shard.held)
         for key in informer.store:
@@ -129,6 +132,12 @@ class Runner:
         return slot_of(self.controller.gvk, key) if is_sharded else LEADER_SLOT
 
     async def _process(self, key: Key) -> None:
+        followers = self._followers
+        await self._take_turn(key)
+        if followers:
+            await followers.passed(key, self.shared.caches.of(self.controller.gvk).store)
+
+    async def _take_turn(self, key: Key) -> None:
         self._poller.cancel(key)
         with self.shared.shard.working_on(self._slot(key)) as is_ours:
             if is_ours or self.controller.placement is Placement.EVERY_REPLICA:
@@ -146,11 +155,12 @@ class Runner:
     async def _reconcile(self, key: Key, leads: bool) -> None:
         settings, subscriber = self.shared.settings, self._subscriber(key)
         store = self.shared.caches.of(self.controller.gvk).store
-        was_gone, first_backoff = store.get(key) is None, settings.first_backoff
+        obj, first_backoff = store.get(key), settings.first_backoff
         subscriber.unsubscribe()
         began = time.perf_counter()
         try:
-            result = await self.controller.reconcile(key, _Context(self, key, subscriber, leads))
+            with self._followers.reconciling(obj) if self._followers else nullcontext():
+                result = await self.controller.reconcile(key, _Context(self, key, subscriber, leads))
         except (Conflict, NotFound):
             # The cache was stale. The watch event that updates it will most likely queue the object before the retry.
             result, first_backoff = FAILED, settings.conflict_backoff
@@ -160,7 +170,7 @@ class Runner:
         self.meter.count(result, time.perf_counter() - began)
         if not result.failed:
             self._failures.pop(key, None)
-        if was_gone and store.get(key) is None and not result.failed:
+        if obj is None and store.get(key) is None and not result.failed:
             self._subscribers.pop(key).unsubscribe()
             self._reconciled.discard(key)
         elif result.poll and result.requeue_after and not result.failed:

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True)
 class EngineSettings:
+    followers_namespace: str = ""
+    """Where to keep the record of `api/followers.py`. Without a namespace, none is kept."""
+
     concurrency: int = 100
     """The most reconciles that one controller runs at once."""
 

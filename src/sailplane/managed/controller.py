@@ -7,7 +7,7 @@ the same reconcile, but only after a read has confirmed the result. No action is
 import asyncio
 from collections import defaultdict
 from collections.abc import Callable
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack, nullcontext, suppress
 from dataclasses import InitVar, dataclass, field, replace
 from datetime import datetime
 from math import inf
@@ -17,10 +17,11 @@ import structlog
 from sailplane import clock
 from sailplane.api.conditions import READY, SYNCED, is_true
 from sailplane.api.errors import NotFound
-from sailplane.api.objects import Key, Obj, Ref, annotations_of, dig, uid_of
+from sailplane.api.objects import Key, Obj, Ref, annotations_of, dig, is_deleting, uid_of
 from sailplane.api.poll_interval import own_poll_interval
 from sailplane.api.reads import Reader
 from sailplane.engine.contract import DONE, Controller, Placement, Poll, ReconcileContext, Result
+from sailplane.engine.followers import following
 from sailplane.errors import SailplaneError
 from sailplane.formats.redaction import Redactor
 from sailplane.managed import polling
@@ -200,7 +201,8 @@ class _Reconciliation:
             was_deleted = self._history.deleted == _incarnation(before) or (
                 not self._taken and is_reported_deleted(before, self._history.outside.causes)
             )
-            decision = await self._decider.decide(before, was_deleted=was_deleted)
+            with nullcontext() if is_deleting(before) else following():
+                decision = await self._decider.decide(before, was_deleted=was_deleted)
             now = asyncio.get_running_loop().time()
             decision = self._history.backoff.throttle(
                 decision, now, self._settings.poll_interval, is_reported=bool(self._history.outside.causes)

@@ -5,6 +5,7 @@ from sailplane.api.objects import Obj
 from sailplane.api.rbac_hints import with_rbac_hint
 from sailplane.api.reads import Reader
 from sailplane.api.roles import READ
+from sailplane.engine.followers import following
 from sailplane.errors import SailplaneError
 from sailplane.pipeline.contract import Requirements, Selector
 
@@ -16,7 +17,8 @@ async def fetch_requirements(
     resources, problems = {}, []
     for name, selector in requirements.resources.items():
         try:
-            resources[name] = await _matches(selector, reader)
+            with following():
+                resources[name] = await _matches(selector, reader)
         except KindNotServed as error:
             problems.append(f"it requires {name}, but {error}")
         except ApiError as error:

@@ -9,6 +9,7 @@ from sailplane.api.kinds import (
     CLUSTER_USAGE,
     COMPOSITION,
     COMPOSITION_REVISION,
+    CONFIG_MAP,
     CONFIGURATION,
     CONFIGURATION_REVISION,
     ENVIRONMENT_CONFIG,
@@ -19,7 +20,17 @@ from sailplane.api.kinds import (
     USAGE,
     XRD,
 )
-from sailplane.api.objects import CRD, GVK, NAMESPACE, SECRET, Resource, name_of, namespace_of, uid_of
+from sailplane.api.objects import (
+    CRD,
+    GVK,
+    NAMESPACE,
+    SECRET,
+    Resource,
+    labels_of,
+    name_of,
+    namespace_of,
+    uid_of,
+)
 from sailplane.builtin.function_lookup import FunctionSettings
 from sailplane.builtin.table import Builtins
 from sailplane.errors import SailplaneError
@@ -165,7 +176,7 @@ class Cluster:
     async def resources(self):
         return [
             *(Resource(gvk, f"{gvk.kind.lower()}s", False) for gvk in _CLUSTER_SCOPED),
-            *(Resource(gvk, f"{gvk.kind.lower()}s", True) for gvk in (SECRET, USAGE)),
+            *(Resource(gvk, f"{gvk.kind.lower()}s", True) for gvk in (SECRET, CONFIG_MAP, USAGE)),
             *(
                 resource_of(each, GVK(each["spec"]["group"], "v1", each["spec"]["names"]["kind"]))
                 for each in self.objects
@@ -188,13 +199,15 @@ class Cluster:
                 return each
         raise NotFound(name)
 
-    async def list(self, gvk, namespace):
-        return SimpleNamespace(items=await self._read("list", gvk, namespace))
+    async def list(self, gvk, namespace, label_selector=""):
+        wanted = dict(pair.split("=") for pair in label_selector.split(",") if pair)
+        found = await self._read("select" if wanted else "list", gvk, namespace)
+        return SimpleNamespace(items=[each for each in found if wanted.items() <= labels_of(each).items()])
 
     async def _read(self, verb, gvk, namespace):
         await self.resource(gvk)
         self.requests.append((verb, gvk.kind))
-        if {gvk.kind, (verb, gvk.kind)} & self.forbidden:
+        if {gvk.kind, (verb.replace("select", "list"), gvk.kind)} & self.forbidden:
             raise Forbidden(f"you may not read {gvk.kind}")
         of_kind = [each for each in self.objects if each["kind"] == gvk.kind]
         return [each for each in of_kind if namespace in (None, namespace_of(each))]

@@ -43,7 +43,7 @@ async def test_an_object_that_the_caller_may_not_read_is_unknown(cluster):
 
 @pytest.mark.parametrize(
     ("count", "forbidden", "requests"),
-    [(2, set(), ["get"] * 2), (20, set(), ["list"]), (20, {("list", "Disk")}, ["list", *["get"] * 20])],
+    [(20, set(), ["get"] * 20), (70, set(), ["list"]), (70, {("list", "Disk")}, ["list", *["get"] * 70])],
 )
 async def test_many_gets_become_one_list_where_that_is_allowed(cluster, count, forbidden, requests):
     cluster.add(*(manifest("Disk", str(number)) for number in range(count)))

@@ -65,6 +65,7 @@ from sailplane.composition.composites.render import (
     without_copied_move,
 )
 from sailplane.composition.composites.selection import SelectedRevision, choose
+from sailplane.engine.followers import following
 from sailplane.errors import SailplaneError
 from sailplane.formats.patches import merged
 from sailplane.pipeline.contract import Item, Severity, State
@@ -196,10 +197,11 @@ async def _compose(
     spec = choice.revision["spec"]
     is_native = resources_mode.is_native(spec)
     steps = resources_mode.native_steps(spec)
-    steps += [] if is_native else await steps_of(spec.get("pipeline") or (), reader, functions)
-    if not steps:
-        raise SailplaneError("it has no steps. Add one to spec.pipeline.")
-    environment, changes = await resources_mode.environment(xr, spec, reader)
+    with following():
+        steps += [] if is_native else await steps_of(spec.get("pipeline") or (), reader, functions)
+        if not steps:
+            raise SailplaneError("it has no steps. Add one to spec.pipeline.")
+        environment, changes = await resources_mode.environment(xr, spec, reader)
     inventory = await read_inventory(xr, reader)
     inventory = resources_mode.with_names(inventory, xr) if is_native else inventory
     secret = await connection.read_secret(xr.connection_secret, reader)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Mapping
 
+from sailplane.api.errors import KindNotServed
 from sailplane.api.lookups import crd_of
 from sailplane.api.objects import GVK, Key, Obj, Ref, Resource, labels_of, namespace_of
 from sailplane.api.reads import Index
@@ -10,6 +11,7 @@ from sailplane.engine.cache.informer import Informer
 from sailplane.engine.cache.informers import Caches
 from sailplane.engine.cache.stubs import MetadataIndex, Stub
 from sailplane.engine.cache.subscriptions import Subscriber, Test
+from sailplane.engine.followers import note_read
 
 _LABELS = MetadataIndex(
     "labels", lambda obj: ["", *(f"{key}={value}" for key, value in labels_of(obj).items())]
@@ -39,6 +41,15 @@ class CacheReader:
         return (await self._open(gvk))[1]
 
     async def get(self, gvk: GVK, name: str, namespace: str = "") -> Obj | None:
+        try:
+            found = await self._get(gvk, name, namespace)
+        except KindNotServed:
+            await note_read(gvk, name)  # The files of a plan may bring the kind.
+            raise
+        await note_read(gvk, name, found)
+        return found
+
+    async def _get(self, gvk: GVK, name: str, namespace: str) -> Obj | None:
         informer, resource = await self._open(gvk)
         key = Key(namespace if resource.namespaced else "", name)
         if informer.has_stubs:
@@ -50,6 +61,7 @@ class CacheReader:
     async def select(
         self, gvk: GVK, labels: Mapping[str, str] | None = None, namespace: str | None = None
     ) -> list[Obj]:
+        await note_read(gvk)
         informer, resource = await self._open(gvk)
         wanted = dict(labels or {}).items()
         anywhere = namespace is None or not resource.namespaced

@@ -14,7 +14,7 @@ from sailplane.managed.lifecycle.ownership import ALLOW_ADOPTION, Candidate, sta
 from sailplane.managed.lifecycle.resource import ManagedResource
 from sailplane.managed.provider_configs.reference import config_ref_of
 
-_BY_IDENTITY = Index("managed-identity", lambda obj: filter(None, [annotations_of(obj).get(IDENTITY)]))
+BY_IDENTITY = Index("managed-identity", lambda obj: filter(None, [annotations_of(obj).get(IDENTITY)]))
 _BY_NAME = Index("managed-external-name", lambda obj: filter(None, [external_name_of(obj)]))
 
 
@@ -25,7 +25,7 @@ async def other_owner_of(
 
     A paused object remains the owner.
     """
-    owners = await _managers(kind, _BY_IDENTITY, candidate.identities, reader)
+    owners = await _managers(kind, BY_IDENTITY, candidate.identities, reader)
     if not (owners or is_own):
         same_name = await _managers(kind, _BY_NAME, {candidate.name, candidate.state.external_name}, reader)
         others = (ManagedResource.of(each) for each in same_name if uid_of(each) != uid_of(obj))

@@ -17,7 +17,7 @@ from sailplane.managed.lifecycle.resource import ManagedResource, exists
 from sailplane.managed.parameters import all_parameters
 from sailplane.managed.provider_configs.reference import config_of
 
-_BY_NAME = Index("managed-intended-name", lambda obj: [external_name_of(obj) or name_of(obj)])
+BY_INTENDED_NAME = Index("managed-intended-name", lambda obj: [external_name_of(obj) or name_of(obj)])
 
 
 async def blocking_parent(obj: Obj, kind: ManagedKind, reader: Reader) -> str:
@@ -32,8 +32,8 @@ async def _blocking_parent(obj: Obj, kind: ManagedKind, reader: Reader) -> str:
         for path, block in blocks_at(parameters, reference.parent):
             for value in (each for each in listed(block.get(reference.value_field)) if isinstance(each, str)):
                 with suppress(Forbidden, KindNotServed):
-                    same_name = await reader.lookup(reference.target, _BY_NAME, value)
-                    if parent := _first_blocking([each for each in same_name if _is_sibling(each, obj)]):
+                    same_name = await reader.lookup(reference.target, BY_INTENDED_NAME, value)
+                    if parent := _first_blocking([each for each in same_name if shares_account(each, obj)]):
                         return (
                             f"{path}.{reference.value_field} names the resource of {Ref.of(parent)}, which is not "
                             "known to be that object's. Nothing is done until that object is Ready, or is deleted."
@@ -41,7 +41,7 @@ async def _blocking_parent(obj: Obj, kind: ManagedKind, reader: Reader) -> str:
     return ""
 
 
-def _is_sibling(other: Obj, obj: Obj) -> bool:
+def shares_account(other: Obj, obj: Obj) -> bool:
     is_near = namespace_of(other) == namespace_of(obj) and config_of(other) == config_of(obj)
     return is_near and Ref.of(other) != Ref.of(obj)
 

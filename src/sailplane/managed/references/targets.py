@@ -42,7 +42,7 @@ def _keys_if_not_created(obj: Obj) -> list[str]:
 
 
 BY_CONTROLLER = MetadataIndex("managed-controller", _controller_keys)
-_NOT_CREATED = Index("managed-newcomers", _keys_if_not_created)
+NOT_CREATED = Index("managed-newcomers", _keys_if_not_created)
 
 
 def source_value(target: Obj, reference: Reference) -> Any:
@@ -97,7 +97,7 @@ class Targets:
             found = await self.reader.select(gvk, labels, namespace)
         else:
             await self.reader.resource(gvk)  # If the kind cannot be read, this subscribes to its arrival.
-            await self.reader.lookup(gvk, _NOT_CREATED, await self._rarest(labels))
+            await self.reader.lookup(gvk, NOT_CREATED, await self._rarest(labels))
             found = await self.reader.untracked.select(gvk, labels, namespace)
         for target in () if waiting else found:
             self.reader.wake_on(Ref.of(target), self._summary)
@@ -117,7 +117,7 @@ class Targets:
         if waiting:
             found = await self.reader.lookup(gvk, BY_CONTROLLER, key)
         else:
-            await self.reader.lookup(gvk, _NOT_CREATED, key)
+            await self.reader.lookup(gvk, NOT_CREATED, key)
             lookup = self.reader.untracked.lookup
             found = [obj for each in (key, uncontrolled) for obj in await lookup(gvk, BY_CONTROLLER, each)]
         return [target for target in found if labels.items() <= labels_of(target).items()]

@@ -79,6 +79,9 @@ class ListedCluster(LiveCluster):
         super().__init__(client)
         self._listed = inventory.listed
 
+    def _is_listed(self, gvk: GVK) -> bool:
+        return gvk in self._listed or super()._is_listed(gvk)
+
     async def get(self, gvk: GVK, key: Key) -> Obj | None:
         return self._listed[gvk].get(key) if gvk in self._listed else await super().get(gvk, key)
 

@@ -1,10 +1,11 @@
 """The `Reader` that controllers' deciding code gets in a plan."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Self
 
-from sailplane.api.errors import Forbidden
+from sailplane.api.errors import Forbidden, KindNotServed
 from sailplane.api.lookups import CRDS_BY_KIND
 from sailplane.api.objects import (
     GVK,
@@ -21,6 +22,8 @@ from sailplane.api.reads import Index
 from sailplane.api.redaction import secrets_in_objects
 from sailplane.managed.fields.owners import field_set
 from sailplane.managed.references.targets import BY_CONTROLLER
+from sailplane.workflows.plan.live import BY_LABEL, label_keys
+from sailplane.workflows.plan.lookups import lookup_nearby
 from sailplane.workflows.plan.simulated_cluster import SimulatedCluster
 
 
@@ -31,6 +34,12 @@ class ClusterView:
     cluster: SimulatedCluster
     reads: set[object] = field(default_factory=set)
     hides_secrets: bool = False
+    subject: Obj | None = None
+    """The object that is previewed. With it, most lookups need not list a whole kind."""
+    _seen: list[Obj] = field(default_factory=list)
+
+    def without_changes(self) -> "ClusterView":
+        return ClusterView(self.cluster.without_changes(), subject=self.subject)
 
     @property
     def untracked(self) -> Self:
@@ -49,11 +58,13 @@ class ClusterView:
         key = Key(namespace if (await self.resource(gvk)).namespaced else "", name)
         self.reads.add(Identity(str(gvk), *key))
         try:
-            return await self.cluster.get(gvk, key)
+            found = await self.cluster.get(gvk, key)
         except Forbidden:
             if gvk == SECRET and self.hides_secrets:
                 return None
             raise
+        self._seen += filter(None, [found])
+        return found
 
     async def get_live(self, gvk: GVK, name: str, namespace: str = "") -> Obj | None:
         return await self.get(gvk, name, namespace)
@@ -69,16 +80,31 @@ class ClusterView:
     async def select(
         self, gvk: GVK, labels: Mapping[str, str] | None = None, namespace: str | None = None
     ) -> list[Obj]:
-        self.reads.add(str(gvk))
+        labels, live = labels or {}, []
         scope = (namespace or None) if (await self.resource(gvk)).namespaced else None
-        listed = await self.cluster.objects(gvk, scope)
-        found = [each for each in listed if (labels or {}).items() <= labels_of(each).items()]
+        keys = label_keys(labels, scope)
+        self.reads.add(frozenset((str(gvk), BY_LABEL, key) for key in keys))
+        with suppress(KindNotServed):  # A kind that only the files define has no objects yet.
+            live = await self.cluster.live.labelled(gvk, labels, scope)
+        rarest = min(keys, key=lambda key: len(self.cluster.changed_keys(gvk, BY_LABEL, key)))
+        candidates = self.cluster.indexed(gvk, BY_LABEL, rarest, live)
+        self._seen += (found := [each for each in candidates if labels.items() <= labels_of(each).items()])
         self.cluster.redactor.learn(secrets_in_objects(found))
         return found
 
     async def lookup(self, gvk: GVK, index: Index, value: str) -> list[Obj]:
         if index is CRDS_BY_KIND:  # Listing all CRDs would fetch many megabytes.
             return list(filter(None, [await self.cluster.crd_by_kind(value)]))
+        await self.resource(gvk)
         if index is BY_CONTROLLER:  # A selector's targets, whose values the preview uses.
-            self.reads.add((str(gvk), value))
-        return (await self.cluster.indexed(gvk, index)).get(value, [])
+            self.reads.add((str(gvk), index, value))
+        found = self.subject and await lookup_nearby(
+            self.cluster, self.subject, self._seen, gvk, index, value
+        )
+        if found is None:
+            live: list[Obj] = []
+            with suppress(KindNotServed):
+                live = (await self.cluster.live.indexed(gvk, index)).get(value, [])
+            found = self.cluster.indexed(gvk, index, value, live)
+        self._seen += found
+        return found

@@ -155,7 +155,8 @@ class _Planner:
         ]
 
     async def _decide(self, identity: Identity) -> None:
-        entry, view = self._cluster.entries[identity], ClusterView(self._cluster)
+        entry = self._cluster.entries[identity]
+        view = ClusterView(self._cluster, subject=entry.written)
         async with self._slots:
             began, desired = self._cluster.now(), entry.desired
             try:

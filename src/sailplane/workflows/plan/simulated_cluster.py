@@ -2,7 +2,7 @@
 
 import uuid
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
@@ -34,7 +34,7 @@ from sailplane.formats.redaction import Redactor
 from sailplane.managed.references.targets import BY_CONTROLLER
 from sailplane.packages.switching.members import pulled_among
 from sailplane.workflows.objects.field_managers import with_spec_handed_over
-from sailplane.workflows.plan.live import LiveCluster
+from sailplane.workflows.plan.live import BY_LABEL, LiveCluster
 from sailplane.workflows.plan.server_side_apply import applied
 from sailplane.workflows.schemas.catalog import Catalog, resource_of, schema_for
 
@@ -79,6 +79,13 @@ class FunctionVersion(NamedTuple):
     """Why the plan cannot call it, as the rest of a sentence about the Function."""
 
 
+class ChangeTimes(dict[object, int]):
+    """When each key last changed, or 0. A frozenset of keys changes when all of them have, as a selector's labels do."""
+
+    def __missing__(self, key: object) -> int:
+        return min(self[each] for each in key) if isinstance(key, frozenset) else 0
+
+
 def result_of(write: Create | Patch) -> Obj:
     return write.obj if isinstance(write, Create) else patched(write.obj, write.changes)
 
@@ -91,13 +98,15 @@ class SimulatedCluster:
         self.redactor = Redactor()
         self.placeholders: set[str] = set()
         """UIDs made up for new objects, and the names derived from them."""
-        self.changed_at: defaultdict[object, int] = defaultdict(int)
+        self.changed_at = ChangeTimes()
         self.function_versions: dict[str, FunctionVersion] = {}
         self._ticks = count(1)
         self._builtins = builtins
         self._present: SimulatedCluster | None = None
         self._by_kind: defaultdict[str, dict[Key, Entry]] = defaultdict(dict)
-        self._indexes: dict[tuple[GVK, Index], tuple[int, dict[str, list[Obj]]]] = {}
+        self._changes: defaultdict[str, list[Entry]] = defaultdict(list)
+        self._indexes: dict[tuple[GVK, Index], tuple[int, defaultdict[str, set[Key]]]] = {}
+        """How many of the kind's `_changes` each index has taken in, and the objects that have had each value."""
 
     def without_changes(self) -> "SimulatedCluster":
         if self._present is None:
@@ -227,7 +236,7 @@ class SimulatedCluster:
     def change(self, entry: Entry, **layers: Obj | None) -> None:
         """Set layers of an entry, and bump its keys in `changed_at`, so that objects that read it are previewed again.
 
-        Any change bumps the object's identity, its kind, and its kind under its controller.
+        Any change bumps the object's identity, its kind, and its kind with each label and under its controller.
         A change of `written` also bumps the key `entry`.
         """
         before, written = entry.current, entry.written
@@ -236,8 +245,10 @@ class SimulatedCluster:
         if entry.current != before:
             self.changed_at[Identity.of(entry.ref)] = self.changed_at[str(entry.ref.gvk)] = self.now()
             for obj in filter(None, (before, entry.current)):
-                for siblings in BY_CONTROLLER.values(obj):
-                    self.changed_at[str(entry.ref.gvk), siblings] = self.now()
+                for index in (BY_CONTROLLER, BY_LABEL):
+                    for value in index.values(obj):
+                        self.changed_at[str(entry.ref.gvk), index, value] = self.now()
+            self._changes[str(entry.ref.gvk)].append(entry)
         if entry.written != written:
             self.changed_at[entry] = self.now()
 
@@ -260,15 +271,23 @@ class SimulatedCluster:
                 found[key] = (current := entry.current) and self.converted(current, gvk)
         return [obj for _, obj in sorted(found.items()) if obj]
 
-    async def indexed(self, gvk: GVK, index: Index) -> dict[str, list[Obj]]:
-        at, found = self._indexes.get((gvk, index), (-1, {}))
-        if at != (latest := self.changed_at[str(gvk)]):
-            found = defaultdict(list)
-            for obj in await self.objects(gvk):
-                for value in set(index.values(obj)):
-                    found[value].append(obj)
-            self._indexes[gvk, index] = latest, found
-        return found
+    def changed_keys(self, gvk: GVK, index: Index, value: str) -> Collection[Key]:
+        """The changed objects that have, or have had, the value in the index."""
+        done, keys = self._indexes.get((gvk, index)) or (0, defaultdict(set))
+        log = self._changes[str(gvk)]
+        for entry in log[done:]:
+            for each in index.values(self.converted(obj, gvk)) if (obj := entry.current) else ():
+                keys[each].add(entry.ref.key)
+        self._indexes[gvk, index] = len(log), keys
+        return keys.get(value, ())
+
+    def indexed(self, gvk: GVK, index: Index, value: str, live: Iterable[Obj]) -> list[Obj]:
+        """The objects that have the value in the index, among those in `live` and those that the plan has changed."""
+        entries = self._by_kind[str(gvk)]
+        found: dict[Key, Obj | None] = {Key.of(each): each for each in live}
+        for key in {*self.changed_keys(gvk, index, value), *(key for key in found if key in entries)}:
+            found[key] = (current := entries[key].current) and self.converted(current, gvk)
+        return [obj for _, obj in sorted(found.items()) if obj and value in index.values(obj)]
 
     async def crd_by_kind(self, kind: str) -> Obj | None:
         if kind in self.catalog.kinds:
