@@ -1,20 +1,18 @@
-"""Finds the objects that a change affects although the files do not name them."""
+"""Finds the objects that a change is sure to affect although the files do not name them."""
 
 import asyncio
 from collections.abc import Iterable
-from contextlib import suppress
 
 from sailplane.api.activation import has_category
 from sailplane.api.composites import storage_gvk
+from sailplane.api.conditions import SYNCED, find_condition
 from sailplane.api.errors import KindNotServed
-from sailplane.api.kinds import COMPOSITION, ENVIRONMENT_CONFIG, FUNCTION, XRD
-from sailplane.api.objects import GVK, Obj, Ref, annotations_of, controller_of, dig, name_of, namespace_of
-from sailplane.managed.parameters import strings_in
-from sailplane.managed.references.annotation import REFERENCES
+from sailplane.api.kinds import COMPOSITION, XRD
+from sailplane.api.objects import GVK, Obj, Ref, dig, name_of
+from sailplane.workflows.plan.lookups import controller_ref
+from sailplane.workflows.plan.results import Prediction
 from sailplane.workflows.plan.simulated_cluster import Entry, SimulatedCluster
 from sailplane.workflows.schemas.catalog import crds_from
-
-_READ_BY_ANY_PIPELINE = (str(ENVIRONMENT_CONFIG), str(FUNCTION))
 
 
 async def parents_of(cluster: SimulatedCluster, entry: Entry) -> list[Ref]:
@@ -22,12 +20,7 @@ async def parents_of(cluster: SimulatedCluster, entry: Entry) -> list[Ref]:
     obj = entry.live or {}
     if claim := dig(obj, "spec", "claimRef"):
         return [Ref(GVK.of(claim), claim["namespace"], claim["name"])] if "kind" in claim else []
-    if owner := controller_of(obj):
-        with suppress(KindNotServed):
-            resource = await cluster.resource(GVK.of(owner))
-            if "composite" in resource.categories:
-                return [Ref(resource.gvk, namespace_of(obj) if resource.namespaced else "", owner["name"])]
-    return []
+    return list(filter(None, [await controller_ref(cluster, obj, "composite")]))
 
 
 async def composites_of(cluster: SimulatedCluster, entry: Entry) -> list[Obj]:
@@ -46,31 +39,11 @@ async def composites_of(cluster: SimulatedCluster, entry: Entry) -> list[Obj]:
     return []
 
 
-async def possible_readers(cluster: SimulatedCluster, entry: Entry) -> list[Obj]:
-    """The XRs whose pipelines may read the entry. Only running a pipeline shows whether it does."""
-    return await of_category(cluster, "composite") if str(entry.ref.gvk) in _READ_BY_ANY_PIPELINE else []
-
-
-def named_in(obj: Obj, changed: Iterable[Entry]) -> list[Entry]:
-    """The changed objects whose names stand in the object's spec."""
-    texts = set(strings_in(obj.get("spec")))
-    return [each for each in changed if each.ref.name in texts]
-
-
-async def possible_referrers(cluster: SimulatedCluster, changed: list[Entry]) -> list[Obj]:
-    """Managed resources that may take a value from a changed object.
-
-    Such a resource has a reference that is resolved on every reconcile, or its spec names a changed object that is not
-    a managed resource, such as a Secret.
-    """
-    sources = {each.ref.name for each in changed if not dig(each.written or each.live, "spec", "forProvider")}
-    found = []
-    for obj in await of_category(cluster, "managed"):
-        texts = set(strings_in(obj.get("spec")))
-        follows = "Always" in texts or REFERENCES in annotations_of(obj) or dig(obj, "spec", "references")
-        if follows or sources & texts:
-            found.append(obj)
-    return found
+def fails_only_in_plan(entry: Entry, prediction: Prediction) -> bool:
+    """Whether an XR's pipeline failed in its preview, though not in the cluster, as when a function is out of reach."""
+    failure = dig(find_condition(entry.live or {}, SYNCED), "message") or ""
+    has_failed = bool(prediction.unknown) and not prediction.changes
+    return has_failed and not dig(entry.live, "spec", "forProvider") and prediction.unknown not in failure
 
 
 async def of_category(cluster: SimulatedCluster, category: str) -> list[Obj]:

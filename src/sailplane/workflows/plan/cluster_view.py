@@ -98,9 +98,9 @@ class ClusterView:
         await self.resource(gvk)
         if index is BY_CONTROLLER:  # A selector's targets, whose values the preview uses.
             self.reads.add((str(gvk), index, value))
-        found = self.subject and await lookup_nearby(
-            self.cluster, self.subject, self._seen, gvk, index, value
-        )
+        found = None
+        if self.subject:
+            found = await lookup_nearby(self.cluster, self.subject, self._seen, gvk, index, value)
         if found is None:
             live: list[Obj] = []
             with suppress(KindNotServed):

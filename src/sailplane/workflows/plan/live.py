@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Coroutine, Hashable, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 from sailplane.api.errors import Forbidden, KindNotServed
@@ -89,11 +90,8 @@ class LiveCluster:
                 return _fewest(await self.indexed(gvk, BY_LABEL), labels, namespace)
         # Other text would change the meaning of a selector.
         if pairs and len(asked) <= _MOST_SELECTORS and all(map(_PLAIN_LABEL.fullmatch, pairs)):
-            return (
-                await self._once(
-                    (gvk, namespace, selector), lambda: self._client.list(gvk, namespace, selector)
-                )
-            ).items
+            request = partial(self._client.list, gvk, namespace, selector)
+            return (await self._once((gvk, namespace, selector), request)).items
         return _fewest(await self.indexed(gvk, BY_LABEL, namespace), labels, namespace)
 
     def _is_listed(self, gvk: GVK) -> bool:

@@ -13,7 +13,7 @@ from sailplane.api.objects import GVK, Obj, Ref, annotations_of, controller_of, 
 from sailplane.api.reads import Index
 from sailplane.managed.annotations import IDENTITY
 from sailplane.managed.lifecycle.ownership_reads import BY_IDENTITY
-from sailplane.managed.lifecycle.resource import ManagedResource, exists
+from sailplane.managed.lifecycle.resource import exists
 from sailplane.managed.references.refused_parents import BY_INTENDED_NAME, shares_account
 from sailplane.managed.references.targets import BY_CONTROLLER, NOT_CREATED
 from sailplane.workflows.plan.simulated_cluster import SimulatedCluster
@@ -31,18 +31,15 @@ async def lookup_nearby(
     if index is BY_CONTROLLER:  # The controller uses only the objects that share the subject's XR.
         siblings = await _live_siblings(cluster, subject, gvk)
         return None if siblings is None else cluster.indexed(gvk, index, value, siblings)
-    if index is BY_IDENTITY and (live := await cluster.stored(Ref.of(subject))) and _owns(live, value):
-        # The controller has found no older owner, and no newer one can take precedence.
-        return cluster.indexed(gvk, index, value, [live] if GVK.of(live) == gvk else [])
+    if index is BY_IDENTITY:
+        live = await cluster.stored(Ref.of(subject))
+        # An object gets an identity only if no older one has it, and no newer one can take precedence.
+        if live and annotations_of(live).get(IDENTITY) == value:
+            return cluster.indexed(gvk, index, value, [live] if GVK.of(live) == gvk else [])
     if index is BY_INTENDED_NAME:  # One parent that exists settles the question.
         found = cluster.indexed(gvk, index, value, [each for each in seen if GVK.of(each) == gvk])
         return found if any(exists(each) and shares_account(each, subject) for each in found) else None
     return None
-
-
-def _owns(obj: Obj, identity: str) -> bool:
-    owned = ManagedResource.of(obj).owned
-    return bool(owned and owned.status) and annotations_of(obj).get(IDENTITY) == identity
 
 
 async def controller_ref(cluster: SimulatedCluster, obj: Obj, *categories: str) -> Ref | None:

@@ -1,13 +1,13 @@
 """Applies the files to a simulated cluster, and previews each object again whenever what it read changes."""
 
 import asyncio
-from collections.abc import Awaitable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
 
 from sailplane.api.errors import ApiError, Forbidden
 from sailplane.api.kinds import XRD
-from sailplane.api.objects import GVK, Identity, Obj, Ref, is_deleting
+from sailplane.api.objects import GVK, Identity, Ref, is_deleting
 from sailplane.builtin.function_lookup import Functions
 from sailplane.builtin.table import Builtins
 from sailplane.errors import SailplaneError
@@ -19,8 +19,9 @@ from sailplane.workflows.manifests import Manifest
 from sailplane.workflows.plan import affected, definitions, deletion, trust
 from sailplane.workflows.plan.cluster_view import ClusterView
 from sailplane.workflows.plan.composites import ComposingPreview
+from sailplane.workflows.plan.followers import Followers
 from sailplane.workflows.plan.inputs import Inputs
-from sailplane.workflows.plan.live import LiveCluster
+from sailplane.workflows.plan.live import BY_LABEL, LiveCluster, label_keys
 from sailplane.workflows.plan.managed import ManagedPreview
 from sailplane.workflows.plan.outcomes import preview_foreign
 from sailplane.workflows.plan.results import Caveat, Plan, Prediction
@@ -30,10 +31,21 @@ from sailplane.workflows.plan.summary import summarize
 
 MAX_ROUNDS = 60
 _CONCURRENCY = 32
+_ALL_XRDS = frozenset((str(XRD), BY_LABEL, key) for key in label_keys({}, None))
+
+Inspector = Callable[
+    [SimulatedCluster, Mapping[Identity, Prediction], Mapping[GVK, ManagedKind | None]], None
+]
+"""Is shown the finished simulation, with the secret values that a `Plan` leaves out."""
 
 
 async def plan(
-    client: Client, manifests: Sequence[Manifest], settings: PlanSettings, *, only: Sequence[Ref] = ()
+    client: Client,
+    manifests: Sequence[Manifest],
+    settings: PlanSettings,
+    *,
+    only: Sequence[Ref] = (),
+    inspect: Inspector = lambda *_: None,
 ) -> Plan:
     """Plan the manifests. `only` names further live objects, which are planned without a change."""
     async with AsyncExitStack() as stack:
@@ -45,7 +57,7 @@ async def plan(
             functions = trust.KnownFunctions(settings.functions, cluster)
         for each in (live, builtins, functions):
             stack.push_async_callback(each.close)
-        return await _Planner(cluster, functions, client, settings).run(manifests, only)
+        return await _Planner(cluster, functions, client, settings).run(manifests, only, inspect)
 
 
 class _Planner:
@@ -64,10 +76,13 @@ class _Planner:
         """For each object to plan: when it was last previewed, and what it read then, as keys of `changed_at`."""
         self._readers: dict[Identity, set[object]] = {}
         """What other objects read in the unchanged cluster. Each joins the plan only if some of that changes."""
+        self._unreadable: dict[Identity, str] = {}
+        """Why it is not known what some of those objects read."""
+        self._unchanged: _Planner | None = None
         self._predictions: dict[Identity, Prediction] = {}
         self._caveats: list[Caveat] = []
 
-    async def run(self, manifests: Sequence[Manifest], only: Sequence[Ref]) -> Plan:
+    async def run(self, manifests: Sequence[Manifest], only: Sequence[Ref], inspect: Inspector) -> Plan:
         cluster = self._cluster
         inputs = Inputs(cluster, self._client, self._settings, self._caveats)
         named = [*await inputs.apply(manifests), *[await cluster.entry(ref) for ref in only]]
@@ -76,13 +91,22 @@ class _Planner:
         for entry in named:
             await self._enqueue_affected(entry)
         await self._converge()
-        if changed := self._changed():
-            referrers = affected.possible_referrers(cluster, changed)
-            await self._note_readers("The resources that follow these objects", referrers)
+        followers = Followers(cluster, self._settings.home, self._caveats)
+        while candidates := await followers.of_new_changes(self._decided):
+            await self._note_readers(candidates)
             await self._converge()
+        self._caveats += [
+            Caveat(
+                str(cluster.entries[identity].ref), f"It may read what changes, and cannot be run: {failure}"
+            )
+            for identity, failure in self._unreadable.items()
+            if identity not in self._decided
+        ]
         for identity, entry in list(cluster.entries.items()):
             if entry.written is None and entry.live:
                 self._predictions[identity] = await self._deletion(entry)
+        await inputs.amend(self._predictions)
+        inspect(cluster, self._predictions, self._known)
         refs = [each.ref for each in named]
         return summarize(cluster, self._predictions, self._caveats, refs, self._known)
 
@@ -95,51 +119,44 @@ class _Planner:
         with suppress(Forbidden):
             for ref in await affected.parents_of(self._cluster, entry):
                 self._enqueue(await self._cluster.entry(ref))
-        subject = f"The composite resources that use {entry.ref}"
-        for each in await self._found(subject, affected.composites_of(self._cluster, entry)):
-            self._enqueue(each)
-        await self._note_readers(subject, affected.possible_readers(self._cluster, entry))
-
-    async def _found(self, subject: str, search: Awaitable[list[Obj]]) -> list[Entry]:
         try:
-            return [await self._cluster.entry(Ref.of(obj)) for obj in await search]
+            for obj in await affected.composites_of(self._cluster, entry):
+                self._enqueue(await self._cluster.entry(Ref.of(obj)))
         except Forbidden as error:
-            self._caveats.append(Caveat(subject, str(error)))
-            return []
+            self._caveats.append(Caveat(f"The composite resources that use {entry.ref}", str(error)))
 
-    async def _note_readers(self, subject: str, search: Awaitable[list[Obj]]) -> None:
+    async def _note_readers(self, candidates: Mapping[Entry, set[Identity]]) -> None:
         """Learn what the objects read, by previewing them in a cluster without the changes.
 
         One that reads nothing that changes stays out of the plan, so another team's drift or error does not show in it.
         """
-        if not (found := await self._found(subject, search)):
-            return
-        unchanged = _Planner(self._cluster.fresh(), self._functions, self._client, self._settings)
-        changed = self._changed()
+        unchanged = self._unchanged or _Planner(
+            self._cluster.fresh(), self._functions, self._client, self._settings
+        )
+        self._unchanged = unchanged
 
-        async def note(entry: Entry) -> None:
+        async def note(entry: Entry, named: set[Identity]) -> None:
             identity = Identity.of(entry.ref)
-            if identity in self._decided or identity in self._readers:
-                return
-            await unchanged._cluster.entry(entry.ref)
-            await unchanged._decide(identity)
-            _, reads = unchanged._decided[identity]
-            if unchanged._predictions[identity].unchecked:
+            if identity not in self._readers:
+                await unchanged._cluster.entry(entry.ref)
+                await unchanged._decide(identity)
+                # Any XR reads all XRDs to find its own, and `_enqueue_affected` follows that one.
+                self._readers[identity] = unchanged._decided[identity][1] - {_ALL_XRDS}
+            prediction = unchanged._predictions[identity]
+            if prediction.unchecked:
                 # A preview that does not ask the cloud reads neither Secrets nor the ProviderConfig.
-                reads |= {Identity.of(each.ref) for each in affected.named_in(entry.live or {}, changed)}
-            self._readers[identity] = reads
+                self._readers[identity] |= named
+            elif affected.fails_only_in_plan(entry, prediction):
+                self._unreadable[identity] = prediction.unknown
 
-        await asyncio.gather(*map(note, found))
-
-    def _changed(self) -> list[Entry]:
-        return [each for each in self._cluster.entries.values() if each.live and each.written != each.live]
+        await asyncio.gather(*(note(*each) for each in candidates.items()))
 
     async def _converge(self) -> None:
         """Preview each object whose reads have changed since its last preview, until there is none."""
         changed_at = self._cluster.changed_at
         for _ in range(MAX_ROUNDS):
             for identity, reads in self._readers.items():
-                if any(changed_at[each] for each in reads):
+                if identity not in self._decided and any(changed_at[each] for each in reads):
                     self._enqueue(self._cluster.entries[identity])
             due = [
                 identity

@@ -80,7 +80,7 @@ class FunctionVersion(NamedTuple):
 
 
 class ChangeTimes(dict[object, int]):
-    """When each key last changed, or 0. A frozenset of keys changes when all of them have, as a selector's labels do."""
+    """When each key last changed, or 0. A frozenset, such as a selector's labels, changes when all its keys have."""
 
     def __missing__(self, key: object) -> int:
         return min(self[each] for each in key) if isinstance(key, frozenset) else 0
@@ -246,8 +246,8 @@ class SimulatedCluster:
             self.changed_at[Identity.of(entry.ref)] = self.changed_at[str(entry.ref.gvk)] = self.now()
             for obj in filter(None, (before, entry.current)):
                 for index in (BY_CONTROLLER, BY_LABEL):
-                    for value in index.values(obj):
-                        self.changed_at[str(entry.ref.gvk), index, value] = self.now()
+                    for each in index.values(obj):
+                        self.changed_at[str(entry.ref.gvk), index, each] = self.now()
             self._changes[str(entry.ref.gvk)].append(entry)
         if entry.written != written:
             self.changed_at[entry] = self.now()
@@ -276,8 +276,9 @@ class SimulatedCluster:
         done, keys = self._indexes.get((gvk, index)) or (0, defaultdict(set))
         log = self._changes[str(gvk)]
         for entry in log[done:]:
-            for each in index.values(self.converted(obj, gvk)) if (obj := entry.current) else ():
-                keys[each].add(entry.ref.key)
+            if obj := entry.current:
+                for each in index.values(self.converted(obj, gvk)):
+                    keys[each].add(entry.ref.key)
         self._indexes[gvk, index] = len(log), keys
         return keys.get(value, ())
 
