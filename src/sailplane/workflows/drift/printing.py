@@ -6,7 +6,8 @@ from itertools import groupby
 
 from sailplane.formats.text import printable, some_of
 from sailplane.workflows.drift.results import Difference, Finding, Repair, Report, Stray
-from sailplane.workflows.plan.printing import MOST_FIELDS, Line, caveat_section, shown
+from sailplane.workflows.plan.field_lines import Line, field_lines, shown
+from sailplane.workflows.plan.printing import MOST_FIELDS, caveat_section
 
 # By state: the mark, the colour, the words after the object's name, and those after a count.
 _STATES = {
@@ -82,7 +83,7 @@ def _finding(finding: Finding) -> Iterator[Line]:
     )
     for repair, group in groupby(finding.fields, lambda each: each.repair):
         fields = list(group)
-        yield from map(_field, fields[:MOST_FIELDS])
+        yield from (line for each in fields[:MOST_FIELDS] for line in _field(each))
         if len(fields) > MOST_FIELDS:
             yield "dim", f"    # and {len(fields) - MOST_FIELDS} more fields, which -o json shows"
         yield from _repair(repair)
@@ -91,11 +92,12 @@ def _finding(finding: Finding) -> Iterator[Line]:
     yield "", ""
 
 
-def _field(field: Difference) -> Line:
-    actual, wanted = ("(unset)" if each is None else shown(each) for each in (field.actual, field.wanted))
+def _field(field: Difference) -> Iterator[Line]:
     remarks = [_CAUSES.get(field.cause), "needs a replacement" if field.needs_replacement else None]
-    remark = f" ({'; '.join(filter(None, remarks))})" if any(remarks) else ""
-    return "red" if field.needs_replacement else "", f"    {field.path}: {actual} => {wanted}{remark}"
+    remark, colour = "; ".join(filter(None, remarks)), "red" if field.needs_replacement else ""
+    return field_lines(
+        field.path, field.actual, field.wanted, remark, colour=colour, unset="(unset)", rest="-o json"
+    )
 
 
 def _repair(repair: Repair) -> Iterator[Line]:

@@ -99,10 +99,13 @@ class _Member:
 
 def _own_names(change: Change) -> dict[str, str]:
     parent = _PARENT.match(change.parent)
+    claim_namespace, _, claim = change.claim.rpartition("/")
     names = {
         "parent": parent["name"] if parent else "",
         "name": change.name,
-        "namespace": change.namespace or (parent and parent["namespace"]),
+        "top XR": change.composite,
+        "claim": claim,
+        "namespace": claim_namespace or change.namespace or (parent and parent["namespace"]),
     }
     for field in change.fields:
         if field.path == EXTERNAL_NAME_PATH and change.action in ("delete", "orphan", "blocked"):
@@ -156,7 +159,7 @@ def _shape(change: Change) -> str:
     bare = _with_texts(change, lambda _: "")
     fields = [(each.before, each.after, each.needs_replacement) for each in bare.fields]
     approvals = [(each.annotation, each.api_version, each.kind) for each in change.approvals]
-    kind = (change.action, change.api_version, change.kind, change.in_cloud)
+    kind = (change.action, change.api_version, change.kind, change.in_cloud, change.replacement)
     return json.dumps([kind, fields, bare.notes, bare.effects, approvals], default=str)
 
 

@@ -4,6 +4,8 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
+from msgspec.structs import replace
+
 from sailplane.api.objects import (
     GVK,
     SECRET,
@@ -13,14 +15,16 @@ from sailplane.api.objects import (
     annotations_of,
     controller_of,
     dig,
+    labels_of,
     name_of,
     uid_of,
 )
 from sailplane.api.redaction import HIDDEN
 from sailplane.composition.composites.inventory import RESOURCE_NAME
+from sailplane.composition.composites.naming import CLAIM_LABELS, ROOT_LABEL
 from sailplane.formats.fieldpath import Segment, format_path, parse
-from sailplane.formats.unknown import SHOWN, UNKNOWN_MARKER
 from sailplane.managed.contract import ManagedKind
+from sailplane.workflows.plan.masking import masked
 from sailplane.workflows.plan.results import Caveat, Change, Field, Plan, Prediction, change_of, differences
 from sailplane.workflows.plan.simulated_cluster import Entry, SimulatedCluster
 from sailplane.workflows.plan.stored_state import is_sensitive
@@ -30,7 +34,6 @@ _BOOKKEEPING = re.compile(
     r"|spec\.(crossplane\.)?(claimRef|resourceRefs?)\b"
 )
 _PARAMETERS = ("spec.forProvider", "spec.initProvider")
-_RANDOM_PARTS = re.compile(r"(-[0-9a-f]{5})?-[0-9a-f]{5,12}$")
 
 
 def summarize(
@@ -51,14 +54,14 @@ def summarize(
             add_own_difference(changes[0], entry, kinds.get(entry.ref.gvk))
             _add_move(changes[0], entry)
         for change in changes:
-            change.parent = change.parent or parent_of(entry.written or entry.live or {})
+            _add_parents(change, entry.written or entry.live or {})
         # Further changes are an XR's held resources or a replacement's create, and are always shown.
         if changes[0].action != "none" or changes[0].drift or identity in given:
             plan.changes.append(changes[0])
         plan.changes += changes[1:]
         plan.unknown += [Caveat(str(entry.ref), prediction.unknown)] if prediction.unknown else []
         plan.drift_unchecked += [Caveat(str(entry.ref), prediction.unchecked)] if prediction.unchecked else []
-    plan = _redacted(plan, cluster)
+    plan = masked(plan, cluster.redactor, cluster.placeholders)
     for each in (plan.unknown, plan.drift_unchecked):
         each.sort(key=lambda caveat: (caveat.subject, caveat.reason))
     return plan
@@ -102,6 +105,13 @@ def add_own_difference(change: Change, entry: Entry, kind: ManagedKind | None) -
         change.action = "update" if entry.live else "create"
 
 
+def _add_parents(change: Change, obj: Obj) -> None:
+    name, namespace = (labels_of(obj).get(each) for each in CLAIM_LABELS)
+    change.parent = change.parent or parent_of(obj)
+    change.composite = labels_of(obj).get(ROOT_LABEL, "")
+    change.claim = f"{namespace}/{name}" if name and namespace else ""
+
+
 def _add_move(change: Change, entry: Entry) -> None:
     """Report a changed name in the Composition as a "move". If the cloud resource changes too, only add a note."""
     old, new = (annotations_of(each or {}).get(RESOURCE_NAME) for each in (entry.live, entry.written))
@@ -125,7 +135,7 @@ def _secret_paths(value: Any, at: tuple[Segment, ...]) -> Iterator[str]:
 
 
 def _hidden(field: Field) -> Field:
-    return Field(field.path, field.before and HIDDEN, field.after and HIDDEN)
+    return replace(field, before=field.before and HIDDEN, after=field.after and HIDDEN)
 
 
 def _comparable(obj: Obj | None) -> Obj:
@@ -139,34 +149,3 @@ def parent_of(obj: Obj) -> str:
         return f"{dig(claim, 'kind')} {dig(claim, 'namespace')}/{dig(claim, 'name')}"
     owner, role = controller_of(obj), annotations_of(obj).get(RESOURCE_NAME)
     return f"{owner['kind']} {owner['name']}, as {role}" if owner and role else ""
-
-
-def _redacted(plan: Plan, cluster: SimulatedCluster) -> Plan:
-    """Redact secrets, and hide what the plan made up: `db-1a2b3` becomes `db-*`, and a field shows as unknown."""
-    longest_first = sorted({UNKNOWN_MARKER, *cluster.placeholders}, key=len, reverse=True)
-    made_up = re.compile("|".join(map(re.escape, longest_first)))
-
-    def stems(given: str) -> str:
-        return made_up.sub(
-            lambda found: SHOWN if found[0] == UNKNOWN_MARKER else _RANDOM_PARTS.sub("-*", found[0]), given
-        )
-
-    def text(given: str) -> str:
-        return cluster.redactor(stems(given))
-
-    def value(given: Any) -> Any:
-        if isinstance(given, dict):
-            return {key: value(item) for key, item in given.items()}
-        if isinstance(given, list):
-            return list(map(value, given))
-        return given if not isinstance(given, str) else SHOWN if made_up.search(given) else text(given)
-
-    for change in plan.changes:
-        change.name, change.parent = stems(change.name), stems(change.parent)
-        change.notes = list(map(text, change.notes))
-        change.effects = value(change.effects)
-        for field in (*change.fields, *change.drift):
-            field.before, field.after = value(field.before), value(field.after)
-    for caveat in (*plan.unknown, *plan.drift_unchecked):
-        caveat.subject, caveat.reason = text(caveat.subject), text(caveat.reason)
-    return plan
