@@ -11,6 +11,7 @@ BENCHMARKS = (
     "reaction",
     "functions",
     "planning",
+    "plan_reach",
     "writes",
     "drift",
     "secrets",

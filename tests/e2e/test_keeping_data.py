@@ -66,6 +66,8 @@ async def test_a_volume_outlasts_a_missing_config_map(aws_plane, kube, case):
     with pytest.raises(Forbidden, match=f"protect of Disk {name_of(xr)}"):
         await k.delete(kube, volume)
 
+    plan = await planned(aws_plane, settings, flags=["--delete"])
+    assert actions(plan) == [("ConfigMap", "delete"), ("EBSVolume", "hold")]
     await k.delete(kube, settings)
     await k.condition(kube, xr, "Held", containing="protected")
     await eventually(lambda: has_event(kube, xr, "Held"))
