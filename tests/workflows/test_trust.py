@@ -84,8 +84,8 @@ def fetched(monkeypatch):
 async def test_a_plan_runs_only_the_plugins_that_the_cluster_has(fetched, installed, runs_any, versions):
     old, new = (package("Provider", "a", f"terraform://acme/thing:{each}") for each in (installed, "2.0.0"))
     world = SimulatedCluster(Stored(*([old] if installed else [])), Builtins(ProviderSettings()))
-    left_out = await world.learn_providers([new], runs_any=runs_any)
-    assert (fetched, left_out) == (versions, [] if "2.0.0" in versions else [new])
+    await world.learn_providers([new], runs_any=runs_any)
+    assert fetched == versions
 
 
 @pytest.mark.parametrize("runs_plugins", [False, True])

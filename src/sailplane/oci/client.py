@@ -40,11 +40,15 @@ class Registries:
     async def aclose(self) -> None:
         await self.transport.close()
 
+    async def logins_for(self, image: Image, given: Sequence[Login]) -> list[Login]:
+        """Every login that the image's registry may be sent, in the order in which they are tried."""
+        return [*given, *await docker_logins(image)]
+
     async def repository(
         self, image: Image, logins: Sequence[Login] = (), actions: str = "pull"
     ) -> Repository:
         root, scope = await self.transport.locate(image.registry), f"repository:{image.repository}:{actions}"
-        return Repository(Session(self.transport, root, scope, [*logins, *await docker_logins(image)]), image)
+        return Repository(Session(self.transport, root, scope, await self.logins_for(image, logins)), image)
 
     async def check_login(self, registry: str, login: Login) -> None:
         root = await self.transport.locate(registry)

@@ -11,7 +11,7 @@ import msgspec
 from sailplane.api.objects import Obj
 from sailplane.errors import SailplaneError
 from sailplane.formats.images import Image
-from sailplane.oci.logins import Login, docker_logins
+from sailplane.oci.logins import Login
 from sailplane.oci.settings import RegistrySettings
 from sailplane.programs import children, pins
 from sailplane.programs.downloads import fetch
@@ -38,7 +38,6 @@ async def verify(
 ) -> None:
     """Raises unless one of the authorities has signed the image. `image` must have a digest."""
     cosign, reasons = await fetch(pins.cosign(pins.this_platform())), []
-    logins = [*logins, *await docker_logins(image)]
     for authority in authorities:
         with tempfile.TemporaryDirectory() as folder:
             reason = "it has neither a key nor a keyless identity"

@@ -91,7 +91,7 @@ class Puller:
         authorities = [signatures.Authority(spec, await self._key(spec, reader)) for spec in specs]
         wanted = hashlib.sha256(msgspec.json.encode(authorities, order="sorted")).hexdigest()[:16]
         if wanted != verified:
-            logins = await self._logins(source, reader)
+            logins = await self.registries.logins_for(source.image, await self._logins(source, reader))
             await signatures.verify(source.image.at(digest), authorities, logins, self.registries.settings)
         return wanted
 

@@ -133,6 +133,9 @@ class Registry:
         self._resolved[image] = digest
         return digest
 
+    async def logins_for(self, image, given):
+        return list(given)
+
     def last_digest(self, image):
         return self._resolved.get(image, "")
 

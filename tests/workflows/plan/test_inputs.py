@@ -15,19 +15,12 @@ from sailplane.workflows.plan.simulated_cluster import SimulatedCluster
 from sailplane.workflows.plan.trust import KnownEndpoints
 from tests.support import objects as k
 from tests.support.registry import installing
-from tests.workflows.plan.cluster import DISK, actions, manifest, unknown
+from tests.workflows.plan.cluster import DISK, manifest, unknown
 
 
 async def test_every_invalid_manifest_is_reported_at_once(cluster):
     with pytest.raises(SailplaneError, match=r"(?s)Disk d: .*size.*\nerror: .*has no kind Dsik"):
         await cluster.plan(manifest("Disk", "d", size="large"), manifest("Dsik", "e"))
-
-
-async def test_an_unknown_kind_may_come_with_a_package_in_the_files(cluster):
-    plan = await cluster.plan(installing("Configuration", "c", "example.org/c:v1"), manifest("Later", "l"))
-    assert actions(plan) == [("create", "Configuration c")]
-    assert "Later l: Its kind may come with a package" in unknown(plan)
-    assert "Configuration c: What the package holds is not followed" in unknown(plan)
 
 
 async def test_a_plugin_that_only_the_files_install_is_not_run(cluster):

@@ -68,12 +68,12 @@ def _pruning_shape(schema: Any) -> object:
     )
 
 
-def _schemas(crd: Obj) -> dict[str, Obj]:
+def schemas_of(crd: Obj) -> dict[str, Obj]:
     return {each["name"]: dig(each, "schema", "openAPIV3Schema") or {} for each in crd["spec"]["versions"]}
 
 
 def _pruning_shape_of(crd: Obj) -> object:
-    shapes = sorted((name, _pruning_shape(each)) for name, each in _schemas(crd).items())
+    shapes = sorted((name, _pruning_shape(each)) for name, each in schemas_of(crd).items())
     return storage_version(crd)["name"], shapes
 
 
@@ -97,7 +97,7 @@ async def values_to_be_pruned(xrd: Obj, reader: Reader) -> list[Loss]:
 
 async def _losses_in(crd: Obj, wanted: Obj, reader: Reader) -> list[Loss]:
     """The losses among one CRD's objects. Each is pruned by its version in etcd, and by the new storage version."""
-    before, after, stored = _schemas(crd), _schemas(wanted), storage_gvk(crd)
+    before, after, stored = schemas_of(crd), schemas_of(wanted), storage_gvk(crd)
     versions = {stored.version, storage_gvk(wanted).version, *(dig(crd, "status", "storedVersions") or ())}
     is_converted = dig(wanted, "spec", "conversion", "strategy") == "Webhook"
     found: dict[str, tuple[Obj, set[str]]] = {}
@@ -132,7 +132,7 @@ def edit_objection(xrd: Obj, losses: Sequence[Loss], *, is_stored: bool) -> Obje
     edit = token("e", uid_of(xrd), dig(xrd, "metadata", "generation"), shape)
     needed = f"{edit}-{token('', sorted((uid_of(each.obj), each.fields) for each in losses))[:8]}"
     given = [needed if is_stored and each.partition("-")[0] == edit else each for each in approvals_on(xrd)]
-    approval = Approval(needed, given, place=f"on the {Ref.of(xrd)}")
+    approval = Approval(needed, given, place=f"on the {Ref.of(xrd)}", on=xrd)
     cases = [(each, Destruction(each.obj, Cause.DEFINITION, approval=approval)) for each in losses]
     objections = [(each, found) for each, case in cases if (found := objection(case))]
     if not objections:
@@ -143,6 +143,7 @@ def edit_objection(xrd: Obj, losses: Sequence[Loss], *, is_stored: bool) -> Obje
         first.ground,
         f"The new schema would prune values from {some_of(map(str, losses), MOST_NAMED)}. "
         f"Keep those fields, or remove the values first. {subject}{first.message}",
+        first.awaited,
     )
 
 

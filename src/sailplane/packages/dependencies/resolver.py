@@ -31,6 +31,7 @@ from sailplane.packages.dependencies.graph import (
     describe_cycle,
     read_graph,
 )
+from sailplane.packages.flags import FLAGS, Flags
 from sailplane.packages.pull import Puller
 from sailplane.packages.revisions.resolve import builtin_name
 from sailplane.packages.settings import PackageSettings
@@ -53,7 +54,7 @@ class LockReconciler:
         graph = await read_graph(ctx)
         required = graph.required()
         found = await asyncio.gather(
-            *(self._resolve(graph.with_identity(each), required[each], ctx) for each in required)
+            *(self.resolve(graph.with_identity(each), required[each], ctx) for each in required)
         )
         problems = {identity: problem for identity, problem in zip(required, found, strict=True) if problem}
         for node in _superseded(graph):
@@ -64,8 +65,14 @@ class LockReconciler:
                 problems.setdefault(node.identity, problem)
         noted = msgspec.json.encode(problems, order="sorted").decode() if problems else None
         changes: Obj = {"packages": _entries(graph) or None}
-        if noted != annotations_of(lock).get(PROBLEMS):
-            changes["metadata"] = {"annotations": {PROBLEMS: noted}}
+        annotations = {
+            PROBLEMS: noted,
+            FLAGS: Flags.of(self.settings, self.puller.registries.settings).text(),
+        }
+        if differing := {
+            key: text for key, text in annotations.items() if text != annotations_of(lock).get(key)
+        }:
+            changes["metadata"] = {"annotations": differing}
         lock = await ctx.perform(Patch(lock, changes, MANAGER))
         cycle = next(filter(None, map(graph.cycle_through, required)), None)
         message = " ".join([*problems.values(), *([describe_cycle(cycle)] if cycle else [])])
@@ -73,7 +80,7 @@ class LockReconciler:
         await status.report(ctx, lock, [Condition("Resolved", not message, reason, message)])
         return FAILED if problems else DONE  # Retry: no watch event announces a new tag.
 
-    async def _resolve(self, nodes: list[Node], required: list[Requirement], ctx: ReconcileContext) -> str:
+    async def resolve(self, nodes: list[Node], required: list[Requirement], ctx: ReconcileContext) -> str:
         """Install a dependency or change its version. Returns why it cannot be met, or ""."""
         constraints = [each.dependency.constraint for each in required]
         present = [node for node in nodes if not is_deleting(node.package)]

@@ -88,7 +88,7 @@ class OriginResolver:
         source = await self._puller.source(image, package["spec"], ctx)
         resolved = source.config.resolved
         if has_scheme(resolved):
-            await self._check_address(type_, resolved, ctx)
+            await self.check_address(type_, resolved, ctx)
             return ResolvedPackage(Origin(resolved, resolved), source)
         if type_ is FUNCTIONS and annotations.get(ENDPOINT):
             return ResolvedPackage(Origin(resolved), source)
@@ -109,7 +109,7 @@ class OriginResolver:
             problem = f"Cannot install {resolved}: {str(error).rstrip('.')}."
             raise SailplaneError(problem + (hint if builtin and runtime else "")) from None
 
-    async def _check_address(self, type_: PackageType, address: str, ctx: ReconcileContext) -> None:
+    async def check_address(self, type_: PackageType, address: str, ctx: ReconcileContext) -> None:
         try:
             if not type_.is_builtin(address):
                 raise SailplaneError(f"a {type_.gvk.kind} cannot have an address of this form")

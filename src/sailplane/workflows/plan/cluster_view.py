@@ -85,7 +85,7 @@ class ClusterView:
         keys = label_keys(labels, scope)
         self.reads.add(frozenset((str(gvk), BY_LABEL, key) for key in keys))
         with suppress(KindNotServed):  # A kind that only the files define has no objects yet.
-            live = await self.cluster.live.labelled(gvk, labels, scope)
+            live = await self.cluster.live.labelled(self.cluster.live_version(gvk), labels, scope)
         rarest = min(keys, key=lambda key: len(self.cluster.changed_keys(gvk, BY_LABEL, key)))
         candidates = self.cluster.indexed(gvk, BY_LABEL, rarest, live)
         self._seen += (found := [each for each in candidates if labels.items() <= labels_of(each).items()])
@@ -104,7 +104,7 @@ class ClusterView:
         if found is None:
             live: list[Obj] = []
             with suppress(KindNotServed):
-                live = (await self.cluster.live.indexed(gvk, index)).get(value, [])
+                live = (await self.cluster.live.indexed(self.cluster.live_version(gvk), index)).get(value, [])
             found = self.cluster.indexed(gvk, index, value, live)
         self._seen += found
         return found

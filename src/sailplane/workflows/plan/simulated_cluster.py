@@ -20,7 +20,9 @@ from sailplane.api.objects import (
     Obj,
     Ref,
     Resource,
+    dig,
     name_of,
+    served_versions,
 )
 from sailplane.api.packages import asks_for_image, image_of
 from sailplane.api.reads import Index
@@ -36,7 +38,8 @@ from sailplane.packages.switching.members import pulled_among
 from sailplane.workflows.objects.field_managers import with_spec_handed_over
 from sailplane.workflows.plan.live import BY_LABEL, LiveCluster
 from sailplane.workflows.plan.server_side_apply import applied
-from sailplane.workflows.schemas.catalog import Catalog, resource_of, schema_for
+from sailplane.workflows.plan.unknowns.registry import Unknowns
+from sailplane.workflows.schemas.catalog import Catalog, kind_of, resource_of, schema_for
 
 
 @dataclass(slots=True, eq=False)
@@ -100,8 +103,12 @@ class SimulatedCluster:
         """UIDs made up for new objects, and the names derived from them."""
         self.changed_at = ChangeTimes()
         self.function_versions: dict[str, FunctionVersion] = {}
+        self.unknowns = Unknowns()
         self._ticks = count(1)
-        self._builtins = builtins
+        self.builtins = builtins
+        self._defined: dict[str, Obj] = {}
+        """The CRDs that the files and their packages would install or change, by kind."""
+        self._defined_before: dict[str, Obj] = {}
         self._present: SimulatedCluster | None = None
         self._by_kind: defaultdict[str, dict[Key, Entry]] = defaultdict(dict)
         self._changes: defaultdict[str, list[Entry]] = defaultdict(list)
@@ -115,18 +122,18 @@ class SimulatedCluster:
 
     def fresh(self) -> "SimulatedCluster":
         """Another simulation of the same live objects, which shares no write with this one."""
-        other = SimulatedCluster(self.live, self._builtins)
+        other = SimulatedCluster(self.live, self.builtins)
         other.catalog, other.redactor = self.catalog, self.redactor
         return other
 
     def now(self) -> int:
         return next(self._ticks)
 
-    async def learn_providers(self, in_files: list[Obj], *, runs_any: bool) -> list[Obj]:
+    async def learn_providers(self, in_files: list[Obj], *, runs_any: bool) -> None:
         """Load the kinds of the built-in providers. If Providers cannot be read, Upbound's are assumed.
 
         Loading a plugin's kinds runs the plugin. So without `runs_any`, a plugin that is named in the files but not
-        installed in the cluster is skipped. Return the Providers that were skipped.
+        installed in the cluster is skipped.
         """
         try:
             installed = list((await self.live.objects(PROVIDER)).values())
@@ -145,7 +152,6 @@ class SimulatedCluster:
             if not (asks_for_image(provider) or name_of(provider) in pulled):
                 with suppress(SailplaneError):  # On failure, the plan reports its kinds as not built in.
                     await self.catalog.add_package(image_of(provider))
-        return left_out
 
     async def _assumed_providers(self) -> list[Obj]:
         upbound = [each for each in FAMILIES if each.is_upbound]
@@ -162,17 +168,38 @@ class SimulatedCluster:
             revisions += (await self.live.objects(PROVIDER_REVISION)).values()
         return pulled_among(providers, revisions, ())
 
+    def define(self, crd: Obj, before: Obj | None) -> None:
+        """Serve a kind by `crd`, in place of its live CRD `before`."""
+        self._defined[kind_of(crd)] = crd
+        if before:
+            self._defined_before[kind_of(crd)] = before
+
+    def defines(self, gvk: GVK) -> bool:
+        return str(gvk) in self._defined
+
+    def live_version(self, gvk: GVK) -> GVK:
+        """The version in which to read a kind from the live cluster, which may not serve one that the files add."""
+        before = self._defined_before.get(str(gvk))
+        if not (served := served_versions(before)) or before is None:
+            return gvk
+        if gvk.version in served and dig(before, "spec", "conversion", "strategy") == "Webhook":
+            return gvk
+        stored = storage_gvk(before)
+        return stored if stored.version in served else gvk._replace(version=served[0])
+
     async def resource(self, gvk: GVK) -> Resource:
+        if (crd := self._defined.get(str(gvk))) and schema_for(crd, gvk.version) is None:
+            raise KindNotServed(f"With these files, the cluster does not serve {gvk.with_version}.")
         try:
             return await self.live.resource(gvk)
         except KindNotServed:
-            crd = await self.catalog.crd(str(gvk))
+            crd = crd or await self.catalog.crd(str(gvk))
             if crd is None or schema_for(crd, gvk.version) is None:
                 raise
             return resource_of(crd, gvk)
 
     async def crd(self, gvk: GVK) -> Obj | None:
-        return await self.catalog.crd(str(gvk)) or await self.live.crd(gvk)
+        return self._defined.get(str(gvk)) or await self.catalog.crd(str(gvk)) or await self.live.crd(gvk)
 
     async def schema(self, gvk: GVK) -> Obj | None:
         if crd := await self.crd(gvk):
@@ -189,19 +216,19 @@ class SimulatedCluster:
     def converted(self, obj: Obj, gvk: GVK) -> Obj:
         if obj["apiVersion"] == gvk.api_version:
             return obj
-        converter = self._builtins.converter_for(gvk.group)
+        converter = self.builtins.converter_for(gvk.group)
         return converter.convert(obj, gvk.api_version) if converter else obj | {"apiVersion": gvk.api_version}
 
     async def stored(self, ref: Ref) -> Obj | None:
         """The live object. A kind that only the files define has no objects yet."""
         try:
-            found = await self.live.get(ref.gvk, ref.key)
+            found = await self.live.get(self.live_version(ref.gvk), ref.key)
         except KindNotServed:
             await self.resource(ref.gvk)
             return None
         if found and ref.gvk == SECRET:
             self.redactor.learn(secrets_in_objects([found]))
-        return found
+        return found and self.converted(found, ref.gvk)
 
     async def entry(self, ref: Ref) -> Entry:
         if Identity.of(ref) not in self.entries:
@@ -211,18 +238,28 @@ class SimulatedCluster:
             self._by_kind[str(ref.gvk)][ref.key] = entry
         return self.entries[Identity.of(ref)]
 
-    async def apply(self, desired: Obj, *managers: str, other_appliers: Collection[str] = ()) -> Entry:
-        """Simulate a server-side apply. The spec fields of `other_appliers` pass to the first manager."""
+    async def apply(
+        self, desired: Obj, *managers: str, other_appliers: Collection[str] = (), is_second: bool = False
+    ) -> Entry:
+        """Simulate a server-side apply. The spec fields of `other_appliers` pass to the first manager.
+
+        It takes the place of an earlier apply to the object, unless it `is_second` and so comes after that.
+        Without `managers`, `desired` replaces the whole object.
+        """
         ref = Ref.of(desired)
         entry = await self.entry(ref)
         live = entry.live
         if live and ref.gvk != entry.ref.gvk:
             live = await self.stored(ref) or self.converted(live, ref.gvk)
+        if is_second and entry.written not in (None, entry.live):
+            live = self.converted(entry.written or {}, ref.gvk)
         if live and other_appliers:
             handed_over = with_spec_handed_over(live, other_appliers, managers[0])
             live = live | {"metadata": live["metadata"] | {"managedFields": handed_over}}
         schema = await self.schema(ref.gvk) or {}
-        written = self.converted(applied(live, desired, managers, schema), entry.ref.gvk)
+        written = self.converted(
+            applied(live if managers else None, desired, managers, schema), entry.ref.gvk
+        )
         if entry.live is None:
             earlier = (entry.written or {}).get("metadata", {})
             made = {"uid": str(uuid.uuid4()), "creationTimestamp": clock.timestamp(clock.now())}
@@ -263,7 +300,8 @@ class SimulatedCluster:
     async def objects(self, gvk: GVK, namespace: str | None = None) -> list[Obj]:
         found: dict[Key, Obj | None] = {}
         try:
-            found |= await self.live.objects(gvk, namespace)
+            stored = await self.live.objects(self.live_version(gvk), namespace)
+            found |= {key: self.converted(obj, gvk) for key, obj in stored.items()}
         except KindNotServed:
             await self.resource(gvk)
         for key, entry in self._by_kind[str(gvk)].items():
@@ -285,13 +323,13 @@ class SimulatedCluster:
     def indexed(self, gvk: GVK, index: Index, value: str, live: Iterable[Obj]) -> list[Obj]:
         """The objects that have the value in the index, among those in `live` and those that the plan has changed."""
         entries = self._by_kind[str(gvk)]
-        found: dict[Key, Obj | None] = {Key.of(each): each for each in live}
+        found: dict[Key, Obj | None] = {Key.of(each): self.converted(each, gvk) for each in live}
         for key in {*self.changed_keys(gvk, index, value), *(key for key in found if key in entries)}:
             found[key] = (current := entries[key].current) and self.converted(current, gvk)
         return [obj for _, obj in sorted(found.items()) if obj and value in index.values(obj)]
 
     async def crd_by_kind(self, kind: str) -> Obj | None:
-        if kind in self.catalog.kinds:
-            return await self.catalog.crd(kind)
+        if crd := self._defined.get(kind) or await self.catalog.crd(kind):
+            return crd
         gvk = next((each.gvk for each in await self.live.resources() if str(each.gvk) == kind), None)
         return await self.live.crd(gvk) if gvk else None

@@ -6,25 +6,31 @@ only where the cluster sends them too.
 """
 
 import re
-from collections.abc import AsyncIterator, Iterator, Mapping
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
 from sailplane.api.errors import Forbidden, KindNotServed
-from sailplane.api.kinds import COMPOSITION, COMPOSITION_REVISION, FUNCTION
+from sailplane.api.kinds import COMPOSITION, COMPOSITION_REVISION, FUNCTION, IMAGE_CONFIG
 from sailplane.api.objects import GVK, Obj, Ref, Resource, annotations_of, dig, labels_of
-from sailplane.api.packages import image_of
+from sailplane.api.packages import PACKAGE_KINDS, image_of
 from sailplane.api.reads import Index, Reader
 from sailplane.builtin.function_lookup import Functions, FunctionSettings
 from sailplane.builtin.functions.kcl.modules import is_remote
 from sailplane.builtin.functions.modules import Location, Modules
 from sailplane.builtin.table import builtin_function
 from sailplane.errors import SailplaneError
-from sailplane.formats.addresses import has_scheme
+from sailplane.formats.addresses import has_scheme, parse_package
+from sailplane.formats.images import Image
 from sailplane.managed.annotations import EXTERNAL_NAME, SAVED_STATE
 from sailplane.managed.contract import Connector, External
+from sailplane.oci.client import Registries
+from sailplane.oci.logins import Login
+from sailplane.oci.settings import RegistrySettings
+from sailplane.packages.image_configs import effective_config
+from sailplane.packages.revisions.resolve import validation_error
 from sailplane.pipeline.contract import Function, Request, Response
 from sailplane.sandbox.confinement import missing_protections
 from sailplane.workflows.plan.simulated_cluster import SimulatedCluster
@@ -170,6 +176,34 @@ class _KnownHosts(Modules):
             named += [source] if is_remote(source) else []
             named += [str(dig(each, "spec", "credentials", "url") or ""), *_URL.findall(dependencies)]
         return set(map(_host, named))
+
+
+class KnownRegistries(Registries):
+    """Sends a login only to a registry that the live cluster pulls a package from. Others are asked without one."""
+
+    def __init__(self, settings: RegistrySettings, cluster: SimulatedCluster) -> None:
+        super().__init__(settings)
+        self._cluster = cluster
+
+    async def logins_for(self, image: Image, given: Sequence[Login]) -> list[Login]:
+        return await super().logins_for(image, given) if await self.knows(image) else []
+
+    async def knows(self, image: Image) -> bool:
+        for installed in await installed_images(self._cluster):
+            with suppress(SailplaneError):
+                registry = parse_package(installed).qualified(self.settings.default_registry).registry
+                if registry == image.registry and not has_scheme(installed):
+                    return True
+        return False
+
+
+async def installed_images(cluster: SimulatedCluster) -> set[str]:
+    """The images of the live packages, as the live ImageConfigs rewrite them."""
+    configs = await _stored(cluster, IMAGE_CONFIG)
+    packages = [each for gvk in PACKAGE_KINDS.values() for each in await _stored(cluster, gvk)]
+    return {
+        effective_config(image_of(each), configs).resolved for each in packages if not validation_error(each)
+    }
 
 
 def _host(url: str) -> str:

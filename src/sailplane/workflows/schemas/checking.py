@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from sailplane.api.objects import SET_BY_SERVER, Obj
+from sailplane.api.objects import SET_BY_SERVER, Obj, dig
 from sailplane.api.schemas import structural
 from sailplane.api.schemas.prune import Omissions, prune_and_default
 from sailplane.builtin.functions import cel
@@ -28,15 +28,63 @@ class Problem(NamedTuple):
     is_warning: bool = False
 
 
-def problems_in(obj: Obj, schema: Obj, *, is_partial: bool = False) -> list[Problem]:
-    """Validate `obj`. `is_partial` skips required fields and CEL rules, for an object that patches will complete."""
+def problems_in(obj: Obj, schema: Obj, *, is_partial: bool = False, old: Obj | None = None) -> list[Problem]:
+    """Validate `obj`. `is_partial` skips required fields and CEL rules, for an object that patches will complete.
+
+    With `old`, this validates an apply to that stored object: rules that use `oldSelf` count, and an invalid value
+    passes if it is unchanged. Kubernetes calls the latter ratcheting.
+    """
     body = {key: value for key, value in obj.items() if key != "status"}
     found = list(_unknown_fields(body, structural.as_resource(schema), ()))
-    stored = prune_and_default(body, structural.as_resource(schema), "", Omissions())
-    stored = {key: value for key, value in stored.items() if key != "status" and value is not None}
+    stored = {key: value for key, value in as_stored(body, schema).items() if key != "status"}
+    old = old and as_stored(old, schema)
+    if old and "status" in old:
+        stored["status"] = old["status"]
     root = json_schema(schema, requires=not is_partial)
-    found += [Problem(*each) for each in located_violations(stored, root, is_unknown)]
-    return found or ([] if is_partial else list(_rules(stored, schema, ())))
+    violations = located_violations(stored, root, is_unknown)
+    if old and violations:
+        # An apply fails on a value of the wrong type before validation begins, so that never ratchets.
+        mistyped = located_violations(stored, _types_in(root), is_unknown)
+        violations = [v for v in violations if v in mistyped or not _is_unchanged(stored, old, schema, v[0])]
+    found += [Problem(*each) for each in violations]
+    return found or ([] if is_partial else list(_rules(stored, old, schema, ())))
+
+
+def misfits_in(obj: Obj, schema: Obj) -> list[Problem]:
+    """All that the schema does not allow in a stored object and its status, whether or not it would ratchet."""
+    stored = as_stored(obj, schema)
+    found = [Problem(*each) for each in located_violations(stored, json_schema(schema), is_unknown)]
+    return [*found, *_rules(stored, None, schema, ())]
+
+
+def as_stored(obj: Obj, schema: Obj) -> Obj:
+    """The object as the API server stores and serves it: pruned, and with defaults."""
+    stored = prune_and_default(obj, structural.as_resource(schema), "", Omissions())
+    return {key: value for key, value in stored.items() if value is not None}
+
+
+def _types_in(schema: Obj) -> Obj:
+    kept = {key: _types_in(schema[key]) for key in ("items", "additionalProperties") if key in schema}
+    properties = {name: _types_in(inner) for name, inner in schema.get("properties", {}).items()}
+    return kept | {"properties": properties} | ({"type": schema["type"]} if "type" in schema else {})
+
+
+def _is_unchanged(value: Any, old: Any, schema: Obj, path: Path) -> bool:
+    """Whether the value at `path`, or one that holds it, is as in the old object."""
+    if value == old or not path:
+        return bool(value == old)
+    step = path[0]
+    inner = schema.get("items") if isinstance(step, int) else structural.field_schema(schema, step)
+    return _is_unchanged(value[step], _counterpart(old, schema, step, value[step]), inner or {}, path[1:])
+
+
+def _counterpart(old: Any, schema: Obj, step: Segment, item: Any) -> Any:
+    """The old value of a field or an item. The API server can pair a list's items only if they have keys."""
+    if isinstance(old, dict):
+        return old.get(step)
+    if isinstance(old, list) and (keys := schema.get("x-kubernetes-list-map-keys")):
+        return next((each for each in old if all(dig(each, key) == dig(item, key) for key in keys)), None)
+    return None
 
 
 def json_schema(schema: Obj, *, requires: bool = True, closed: bool = False) -> Obj:
@@ -95,13 +143,16 @@ def _unknown(path: Path, known: list[str]) -> Problem:
     return Problem(path, f"{format_path(path)} is not a field of this kind.{hint}")
 
 
-def _rules(value: Any, schema: Obj, at: Path) -> Iterator[Problem]:
+def _rules(value: Any, old: Any, schema: Obj, at: Path, is_unchanged: bool = False) -> Iterator[Problem]:
+    # A rule at the root never ratchets, and neither does a rule that uses `oldSelf` or that ends in an error.
+    is_unchanged = is_unchanged or (bool(at) and value == old)
     for rule in schema.get("x-kubernetes-validations") or ():
         where, text = format_path(at) or "the object", rule.get("rule", "")
-        if "oldSelf" in text or is_unknown(str(value)):
+        is_transition = "oldSelf" in text
+        if (is_transition and old is None) or is_unknown(str(value)):
             continue
         try:
-            if not cel.work({"expression": _unescaped(text), "self": value}):
+            if not _holds(rule, value, old) and (is_transition or not is_unchanged):
                 yield Problem(at, f"{where}: {rule.get('message') or f'the rule `{text}` does not hold'}")
         except SailplaneError as error:
             is_fault = "key not found" in str(error).lower()
@@ -109,7 +160,17 @@ def _rules(value: Any, schema: Obj, at: Path) -> Iterator[Problem]:
             yield Problem(at, f"{where}: the rule `{text[:200]}` {verdict}: {error}", is_warning=not is_fault)
     for step, item, inner in structural.children(value, schema):
         if inner is not None and item is not None:
-            yield from _rules(item, inner, (*at, step))
+            yield from _rules(item, _counterpart(old, schema, step, item), inner, (*at, step), is_unchanged)
+
+
+def _holds(rule: Obj, value: Any, old: Any) -> bool:
+    text = _unescaped(rule.get("rule", ""))
+    if "oldSelf" not in text:
+        return cel.work({"expression": text, "self": value})
+    # The evaluator has only the variable `self`, so a list of one item binds each of the two names.
+    former = "optional.of(self[1])" if rule.get("optionalOldSelf") else "self[1]"
+    expression = f"[{former}].all(oldSelf, [self[0]].all(self, {text}\n))"
+    return cel.work({"expression": expression, "self": [value, old]})
 
 
 def _unescaped(rule: str) -> str:
