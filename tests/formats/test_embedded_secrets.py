@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from sailplane.formats.embedded_secrets import hidden_in
+from sailplane.formats import embedded_secrets
 
 SECRET = {"data": {"a": 'x"}hush', "b": "hush"}, "kind": "Secret", "type": "seen"}
 TEMPLATE = """\
@@ -23,6 +23,10 @@ stringData:
   given: {{ "hush" | b64enc }}
 type: seen
 """
+
+
+def hidden_in(text, earlier=None):
+    return embedded_secrets.hidden_in(text, earlier, "(sensitive)", "(sensitive, changed)")
 
 
 def test_a_template_keeps_its_keys_and_all_that_is_no_secret():

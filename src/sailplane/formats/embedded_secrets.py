@@ -7,8 +7,6 @@ A value ends where its brackets close, or else where the indentation does.
 import re
 from collections.abc import Iterator
 
-HIDDEN, CHANGED = "(sensitive)", "(sensitive, changed)"
-
 _DOCUMENT_START = re.compile(r"^(?=---)", re.MULTILINE)
 _SECRET_KIND = re.compile(r"""kind[\\"'\]]*\s*[:=]\s*[\\"']*Secret\b|(?<![\w-])(V1)?Secret ?[({]""")
 # `\n` and `\t` may stand before the key, in a text that is quoted inside the text.
@@ -26,11 +24,11 @@ _Part = tuple[str, str, str]
 """A piece of the text, its key if it is secret, and what stands for it then, with `{}` for the mask."""
 
 
-def hidden_in(text: str, earlier: str | None = None) -> str:
-    """The text without its Secrets' values. Those that the `earlier` version lacks are marked as changed."""
+def hidden_in(text: str, earlier: str | None, hidden: str, changed: str) -> str:
+    """The text with `hidden` for its Secrets' values, or `changed` for those that the `earlier` version lacks."""
     known = None if earlier is None else {(key, piece) for piece, key, mask in _parts(earlier) if mask}
     return "".join(
-        mask.format(HIDDEN if known is None or (key, piece) in known else CHANGED) if mask else piece
+        mask.format(hidden if known is None or (key, piece) in known else changed) if mask else piece
         for piece, key, mask in _parts(text)
     )
 

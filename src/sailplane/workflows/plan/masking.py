@@ -9,7 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from sailplane.api.objects import SECRET
-from sailplane.api.redaction import HIDDEN
+from sailplane.api.redaction import HIDDEN, HIDDEN_AND_NEW
 from sailplane.formats import unknown
 from sailplane.formats.embedded_secrets import hidden_in
 from sailplane.formats.redaction import Redactor
@@ -71,7 +71,7 @@ class _Mask:
             return given
         if unknown.is_unknown(given) or self._placeholders_in(given):
             return unknown.SHOWN
-        return self._redacted(hidden_in(given, earlier))
+        return self._redacted(hidden_in(given, earlier, HIDDEN, HIDDEN_AND_NEW))
 
     def _text(self, given: str) -> str:
         return self._redacted(self._stems(given))

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from sailplane.api.objects import Ref
 from sailplane.formats import yaml
 from sailplane.formats.text import printable, some_of
 from sailplane.workflows.plan.field_lines import DIFF_INDENT, Line, field_lines
@@ -205,7 +206,7 @@ class _Printer:
             yield "dim", "    # It makes:"
             yield from (("dim", f"    #   {line}") for line in yaml.dump(effect).splitlines())
 
-    def _commands(self, group: Group, waiting: Counter[tuple[object, str]]) -> Iterator[Line]:
+    def _commands(self, group: Group, waiting: Counter[tuple[Ref, str]]) -> Iterator[Line]:
         approvals = list(dict.fromkeys(each for member in group.members for each in member.approvals))
         if approvals:
             yield "dim", "    # To approve it:" if len(group.members) == 1 else "    # To approve each:"

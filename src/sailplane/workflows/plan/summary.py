@@ -19,9 +19,10 @@ from sailplane.api.objects import (
     name_of,
     uid_of,
 )
-from sailplane.api.redaction import HIDDEN
+from sailplane.api.redaction import HIDDEN, hidden_change
 from sailplane.composition.composites.inventory import RESOURCE_NAME
 from sailplane.composition.composites.naming import CLAIM_LABELS, ROOT_LABEL
+from sailplane.formats.credentials import credentials_in
 from sailplane.formats.fieldpath import Segment, format_path, parse
 from sailplane.managed.contract import ManagedKind
 from sailplane.workflows.plan.masking import masked
@@ -100,6 +101,9 @@ def add_own_difference(change: Change, entry: Entry, kind: ManagedKind | None) -
     change.fields = [
         _hidden(each) if f"{each.path}.".startswith(places) else each for each in (*change.fields, *own)
     ]
+    known = set(credentials_in([before, after]))
+    for each in (*change.fields, *change.drift):
+        each.before, each.after = hidden_change(each.path, each.before, each.after, known)
     if change.action == "none" and (own or entry.live is None):
         change.in_cloud = False
         change.action = "update" if entry.live else "create"
