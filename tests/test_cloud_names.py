@@ -57,6 +57,7 @@ EXCEPTIONS = {
     "composition/composites/removal/identity.py": {"arn", "region"},
     "managed/fields/risky_resets.py": {"kms"},
     "sdk/external.py": {"arn", "region"},
+    "workflows/plan/unknowns/stand_ins.py": {"arn", "aws"},
     # Here GitLab is a host of Git repositories, and the publisher of a plugin on conda-forge.
     "builtin/functions/kcl/modules.py": {"gitlab"},
     "programs/plugins.py": {"gitlab", "gitlabhq"},

@@ -4,6 +4,8 @@ A path is parsed into segments: a string is a key and an integer an index. Brack
 that may contain dots; quotes round a key are dropped. `*` is an ordinary key except in a pattern. Every
 function takes a path as text or as segments. Errors name paths and types but never values, which may be
 secret.
+
+In a plan, whatever lies within an unknown value is unknown too, and a write into one leaves it unknown.
 """
 
 import re
@@ -13,6 +15,7 @@ from functools import lru_cache
 from typing import Any, TypeAlias
 
 from sailplane.errors import SailplaneError
+from sailplane.formats.unknown import is_unknown, marker_for
 
 Segment: TypeAlias = str | int
 FieldPath: TypeAlias = str | Sequence[Segment]
@@ -74,6 +77,8 @@ def get(obj: Any, path: FieldPath) -> Any:
     """The value at `path`, not copied, which may be null. Raises `MissingField` if it is absent or under a null."""
     segments = _segments(path)
     for depth, segment in enumerate(segments):
+        if isinstance(obj, str) and is_unknown(obj):
+            return marker_for(obj, *segments[depth:])
         if obj is not None:
             _check_container(obj, segments, depth)
         if obj is None or not _holds(obj, segment):
@@ -100,6 +105,8 @@ def put(obj: Any, path: FieldPath, value: Any) -> None:
     while depth < len(segments) - 1 and _holds(obj, segments[depth]) and obj[segments[depth]] is not None:
         obj = obj[segments[depth]]
         depth += 1
+        if is_unknown(obj):
+            return
         _check_container(obj, segments, depth)
     for segment in reversed(segments[depth + 1 :]):
         value = _assign([] if isinstance(segment, int) else {}, segment, value)
@@ -130,7 +137,7 @@ def describe_type(value: Any) -> str:
 
 
 def _expand(value: Any, segments: tuple[Segment, ...], depth: int) -> Iterator[tuple[Segment, ...]]:
-    if depth == len(segments):
+    if depth == len(segments) or is_unknown(value):
         yield segments
     elif segments[depth] == WILDCARD and isinstance(value, dict | list):
         for key in list(value) if isinstance(value, dict) else range(len(value)):

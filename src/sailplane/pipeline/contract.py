@@ -90,6 +90,8 @@ class Request:
     resources: Mapping[str, Sequence[Obj]] = field(default_factory=dict, repr=False)
     """The required objects, by requirement name: [] if nothing matched, and no entry if not yet requested."""
     schemas: Mapping[str, Obj | None] = field(default_factory=dict)
+    variation: int = 0
+    """Set only by a plan. For the numbers 1 and 2, a built-in function's program gets different times and choices."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,6 +107,8 @@ class Response:
     """The seconds for which the response may be reused. None means that it does not expire."""
     printed: str = field(default="", repr=False)
     """What a built-in function's program has printed."""
+    varies: bool | None = None
+    """Whether the same request may get another response, by chance or at another time. None if that is not known."""
 
 
 def fatal(message: str, printed: str = "") -> Response:

@@ -142,7 +142,8 @@ class TerraformExternal(External):
                 await self._validate_update(desired)
         planned = replace(plan.planned, values=with_placeholders(plan.planned.values, self._block.type))
         reported = await self._report(desired, planned, created=not plan.prior)
-        return DryRun(reported, self._cloud.effects(plan.config))
+        expected = fields.with_markers(fields.to_manifest(plan.planned.values, self._fields, self._block))
+        return DryRun(replace(reported, at_provider=expected), self._cloud.effects(plan.config))
 
     async def describe(self, desired: Desired, values: Values) -> tuple[ExternalState, Obj]:
         """For `sailplane import`: a resource's state, and the parameters that keep the resource as it is."""

@@ -8,9 +8,9 @@ The order of a plan's writes is what makes it safe:
 """
 
 from collections import defaultdict
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from sailplane.api.activation import PLACEHOLDER, activation, definition_of, is_activated
 from sailplane.api.backups import is_restored, stamp_patch
@@ -69,11 +69,14 @@ from sailplane.engine.followers import following
 from sailplane.errors import SailplaneError
 from sailplane.formats.patches import merged
 from sailplane.pipeline.contract import Item, Severity, State
-from sailplane.pipeline.run import Outcome, run_pipeline
+from sailplane.pipeline.run import Outcome, Step, run_pipeline
 from sailplane.pipeline.steps import FunctionSource, steps_of
 
 if TYPE_CHECKING:  # The `render` command starts faster without importing the secret stores.
     from sailplane.secret_stores.publishing import Stores
+
+Runner: TypeAlias = Callable[[Sequence[Step], State, Reader, Obj], Awaitable[Outcome]]
+"""Runs a pipeline. A plan has its own, for values that are known only after an apply."""
 
 COMPOSE = "ComposeResources"
 CONNECTION_SECRET = "the connection secret"
@@ -135,6 +138,7 @@ async def decide(
     stores: "Stores | None" = None,
     holds_dropped: bool = True,
     acted_on: Outcome | None = None,
+    runner: Runner = run_pipeline,
 ) -> CompositePlan:
     """Raises `SameOutcome` if the pipeline's outcome repeats `acted_on`."""
     try:
@@ -153,7 +157,16 @@ async def decide(
     try:
         await check_nesting(xr, choice.composition, reader)
         composed = await _compose(
-            configured, choice, plan, reader, functions, context or {}, stores, holds_dropped, acted_on
+            configured,
+            choice,
+            plan,
+            reader,
+            functions,
+            context or {},
+            stores,
+            holds_dropped,
+            acted_on,
+            runner,
         )
         changes = merged(changes, composed)
     except SailplaneError as error:
@@ -192,6 +205,7 @@ async def _compose(
     stores: "Stores | None",
     holds_dropped: bool,
     acted_on: Outcome | None,
+    runner: Runner,
 ) -> Obj:
     """Fills in `plan`, and returns what must be recorded on the XR."""
     spec = choice.revision["spec"]
@@ -211,7 +225,7 @@ async def _compose(
 
     async def run(objects: list[Composed]) -> Outcome:
         observed = await _observe(xr, secret or plan.former_secret, objects, reader, stores)
-        outcome = await run_pipeline(steps, observed, reader, context | environment)
+        outcome = await runner(steps, observed, reader, context | environment)
         if acted_on and not (changes or plan.moves) and outcome.repeats(acted_on):
             raise SameOutcome
         return outcome

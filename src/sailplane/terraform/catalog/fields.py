@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from sailplane.api.objects import Obj
-from sailplane.formats.unknown import is_unknown
+from sailplane.formats.unknown import UNKNOWN_MARKER, is_unknown
 from sailplane.terraform.catalog.rows import Field
 from sailplane.terraform.plugin import cty
 from sailplane.terraform.plugin.schema import Attribute, Block, CtyType, Nested, Nesting
@@ -49,6 +49,15 @@ def to_manifest(values: Values, fields: Fields, block: Block) -> Obj:
         if converted is not None and not (field.type == "object" and converted == []):
             manifest[name] = converted
     return manifest
+
+
+def with_markers(value: Any) -> Any:
+    """What `to_manifest` made of a planned state, with a marker for each unknown value of any type."""
+    if isinstance(value, dict):
+        return {key: with_markers(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(with_markers, value))
+    return UNKNOWN_MARKER if value in (cty.UNKNOWN, cty.UNKNOWN.value) else value
 
 
 def value_to_manifest(value: Any, field: Field, block: Block) -> Any:

@@ -1,34 +1,36 @@
 """What the controllers of claims and composite resources would write."""
 
+from base64 import b64encode
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
 from sailplane import clock
-from sailplane.api.composites import Composite, CompositeType
+from sailplane.api.composites import Composite
 from sailplane.api.conditions import HELD, READY, find_condition, is_true, with_conditions
-from sailplane.api.kinds import FUNCTION, XRD
-from sailplane.api.objects import GVK, Obj, Ref, annotations_of, dig, is_paused, name_of
-from sailplane.api.packages import ENDPOINT, asks_for_image, image_of
+from sailplane.api.objects import GVK, SECRET, Obj, Ref, annotations_of, dig, is_paused, name_of
 from sailplane.api.reads import Reader
 from sailplane.api.writes import Apply, Create, Patch
 from sailplane.builtin.function_lookup import Functions
-from sailplane.builtin.table import COMPOSITION
 from sailplane.composition.claims import decide as claims
 from sailplane.composition.claims import sync
 from sailplane.composition.composites import status
-from sailplane.composition.composites.inventory import read_inventory
+from sailplane.composition.composites.inventory import RESOURCE_NAME, read_inventory
 from sailplane.composition.composites.metadata_sync import owner_reference_patches, protection_patches
-from sailplane.composition.composites.plan import decide
+from sailplane.composition.composites.plan import CompositePlan, decide
 from sailplane.composition.composites.removal.holds import HOLDING
 from sailplane.composition.root_causes import explain
 from sailplane.errors import SailplaneError
+from sailplane.formats.text import some_of
+from sailplane.formats.unknown import UNKNOWN_MARKER, holds_unknown, is_unknown
 from sailplane.pipeline.contract import Function
 from sailplane.workflows.plan.cluster_view import ClusterView
-from sailplane.workflows.plan.holds import held_changes
-from sailplane.workflows.plan.results import Prediction, change_of
+from sailplane.workflows.plan.composite_types import composite_type
+from sailplane.workflows.plan.function_versions import planned_function
+from sailplane.workflows.plan.holds import deferred_changes, held_changes
+from sailplane.workflows.plan.results import Change, Prediction, change_of
 from sailplane.workflows.plan.simulated_cluster import Entry, result_of
-from sailplane.workflows.schemas.catalog import crds_from
+from sailplane.workflows.plan.unknowns.pipelines import OTHER_KEYS, PlannedPipeline
 from sailplane.workflows.schemas.checking import problems_in
 
 
@@ -45,7 +47,7 @@ class ComposingPreview:
         claim, cluster = self.entry.current, self.view.cluster
         if claim is None or is_paused(claim):
             return self._paused()
-        type_ = await self._type("claimNames")
+        type_ = await composite_type(self.entry.ref.gvk, self.view)
         if protection := await claims.decide_protection(claim, type_, self.view):
             await self._patch_child(protection)
         binding = await claims.decide_binding(claim, type_, self.view)
@@ -67,27 +69,31 @@ class ComposingPreview:
         obj, cluster = self.entry.current, self.view.cluster
         if obj is None or is_paused(obj):
             return self._paused()
-        xr = Composite(obj, await self._type("names"))
+        xr = Composite(obj, await composite_type(self.entry.ref.gvk, self.view))
         with suppress(SailplaneError):  # `decide` below reports what cannot be read.
             inventory = await read_inventory(xr, self.view)
             owners = await owner_reference_patches(xr, inventory, self.view)
             for patch in (*owners.values(), *protection_patches(xr, inventory).values()):
                 await self._patch_child(patch)
         holds_dropped = annotations_of(self.entry.live or {}).get(HOLDING) != "off"
-        plan = await decide(xr, self.view, self._function, holds_dropped=holds_dropped)
+        pipeline = PlannedPipeline(cluster.unknowns, cluster.placeholders)
+        plan = await decide(xr, self.view, self._function, holds_dropped=holds_dropped, runner=pipeline)
         cluster.redactor.learn(plan.desired.secret_values())
         self._record(plan.xr_patch)
         if plan.failure:
             return Prediction(unknown=plan.outcome.redactor(plan.failure))
-        problems = dict(plan.problems)
+        deferred = deferred_changes(xr, plan)
+        problems = {name: each for name, each in plan.problems.items() if name not in deferred}
+        wanted = {name: each.obj for name, each in plan.applies.items()} | plan.deferred
+        if self.entry.live is None:
+            cluster.placeholders.update(
+                name_of(each) for each in wanted.values() if dig(each, "metadata", "generateName")
+            )
         for name, write in plan.applies.items():
-            if self.entry.live is None and dig(write.obj, "metadata", "generateName"):
-                cluster.placeholders.add(name_of(write.obj))
-            if problem := await self._apply(write):
+            if name not in pipeline.doubts and (problem := await self._apply(write)):
                 problems[name] = problem
-        for delete in () if problems else plan.deletes.values():
-            await self.delete(Ref.of(delete.obj))
-        held = await held_changes(cluster, xr, plan.held.holds, self.delete)
+        undecided, held = await self._drop(xr, plan, pipeline.doubts, may_delete=not (problems or deferred))
+        held += () if undecided else deferred.values()
         if isinstance(secret := plan.publish, Create | Patch):
             (await cluster.apply(result_of(secret))).is_shown = False
         self._report(report := status.report(xr, plan, {}, False, clock.now()).status)
@@ -95,12 +101,29 @@ class ComposingPreview:
         notes = [redact(each.message) for each in plan.events if each.warning and each.reason != HELD]
         if problems or plan.held.wrong_approval:
             unknown = explain("These cannot be composed", problems) if problems else plan.held.wrong_approval
-            return Prediction([change_of(self.entry.ref, "none"), *held], unknown=redact(unknown))
+            return Prediction(
+                [change_of(self.entry.ref, "none"), *held], unknown=f"{redact(unknown)} {undecided}".strip()
+            )
         was_unready = self.entry.live and not is_true(self.entry.live, READY)
         if not (was_unready or is_true({"status": report}, READY)):
             waiting = str(dig(find_condition({"status": report}, READY), "message")).partition("\n")[0]
             notes.append(f"{waiting}. What its pipeline composes only once those are ready is not shown.")
-        return Prediction([change_of(self.entry.ref, "none", notes=notes), *held])
+        return Prediction([change_of(self.entry.ref, "none", notes=notes), *held], unknown=undecided)
+
+    async def _drop(
+        self, xr: Composite, plan: CompositePlan, doubts: list[str], *, may_delete: bool
+    ) -> tuple[str, list[Change]]:
+        """Simulate the deletes. Return what is left undecided, and the changes for the resources that are held."""
+        cluster = self.view.cluster
+        if doubts or any(map(is_unknown, plan.desired.resources)):
+            # The real values may well lead to a name that the stand-ins did not.
+            leaving = [each for each in plan.leaving if (await cluster.entry(Ref.of(each))).live]
+            names = [annotations_of(each).get(RESOURCE_NAME) or name_of(each) for each in leaving]
+            if undecided := _undecided(doubts, names):
+                return undecided, []
+        for delete in plan.deletes.values() if may_delete else ():
+            await self.delete(Ref.of(delete.obj))
+        return "", await held_changes(cluster, xr, plan.held.holds, self.delete)
 
     async def _patch_child(self, write: Patch) -> None:
         self.view.cluster.record(await self.view.cluster.entry(Ref.of(write.obj)), write.changes)
@@ -119,7 +142,7 @@ class ComposingPreview:
     async def _apply(self, write: Apply) -> str:
         """Simulate an apply. Returns why the API server would refuse it, or ""."""
         cluster, gvk = self.view.cluster, GVK.of(write.obj)
-        entry = await cluster.apply(write.obj, write.manager, write.former_manager)
+        entry = await cluster.apply(_with_encoded_markers(write.obj), write.manager, write.former_manager)
         self.enqueue(entry)
         if entry.written == entry.live:
             return ""
@@ -129,16 +152,24 @@ class ComposingPreview:
         problems = [*problems_in(write.obj, schema, is_partial=True), *problems_in(whole, schema)]
         return next((each.message for each in problems if not each.is_warning), "")
 
-    async def _type(self, names: str) -> CompositeType:
-        gvk = self.entry.ref.gvk
-        for xrd in await self.view.select(XRD):
-            if (xrd["spec"]["group"], dig(xrd, "spec", names, "kind")) == (gvk.group, gvk.kind):
-                return CompositeType.of(xrd, crds_from(xrd)[0])
-        raise SailplaneError(f"No XRD defines {gvk}.")
-
     async def _function(self, name: str, reader: Reader) -> Function:
-        """Return the named Function. A built-in one is found by image, since a new Function has no revision yet."""
-        package = await reader.get(FUNCTION, name)
-        is_plain = package and not (ENDPOINT in annotations_of(package) or asks_for_image(package))
-        builtin = self.functions.builtin(image_of(package or {}), COMPOSITION) if is_plain else None
-        return builtin or await self.functions.for_composition(name, reader)
+        return await planned_function(name, reader, self.functions, self.view.cluster)
+
+
+def _with_encoded_markers(obj: Obj) -> Obj:
+    """A Secret's data must be base64, also where all that is known of it is a marker."""
+    if GVK.of(obj) != SECRET or not holds_unknown(data := obj.get("data")):
+        return obj
+    encoded = {
+        key: b64encode(str(value).encode()).decode() if UNKNOWN_MARKER in str(value) else value
+        for key, value in (data if isinstance(data, dict) else {OTHER_KEYS: data}).items()
+    }
+    return obj | {"data": encoded}
+
+
+def _undecided(doubts: list[str], leaving: list[str]) -> str:
+    """Names the resources whose fate depends on an unknown value. `leaving` are those that no run has desired."""
+    names = [*filter(None, doubts), *(["resources whose names are not known yet"] if "" in doubts else [])]
+    parts = [f"whether and how it composes {some_of(names)}"] if names else []
+    parts += [f"whether it still composes {some_of(leaving)}"] if leaving else []
+    return f"Values that are known only after an apply decide {', and '.join(parts)}." if parts else ""

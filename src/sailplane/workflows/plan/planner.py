@@ -21,7 +21,7 @@ from sailplane.workflows.plan.cluster_view import ClusterView
 from sailplane.workflows.plan.composites import ComposingPreview
 from sailplane.workflows.plan.followers import Followers
 from sailplane.workflows.plan.inputs import Inputs
-from sailplane.workflows.plan.live import BY_LABEL, LiveCluster, label_keys
+from sailplane.workflows.plan.live import LiveCluster
 from sailplane.workflows.plan.managed import ManagedPreview
 from sailplane.workflows.plan.outcomes import preview_foreign
 from sailplane.workflows.plan.results import Caveat, Plan, Prediction
@@ -31,7 +31,6 @@ from sailplane.workflows.plan.summary import summarize
 
 MAX_ROUNDS = 60
 _CONCURRENCY = 32
-_ALL_XRDS = frozenset((str(XRD), BY_LABEL, key) for key in label_keys({}, None))
 
 Inspector = Callable[
     [SimulatedCluster, Mapping[Identity, Prediction], Mapping[GVK, ManagedKind | None]], None
@@ -140,8 +139,7 @@ class _Planner:
             if identity not in self._readers:
                 await unchanged._cluster.entry(entry.ref)
                 await unchanged._decide(identity)
-                # Any XR reads all XRDs to find its own, and `_enqueue_affected` follows that one.
-                self._readers[identity] = unchanged._decided[identity][1] - {_ALL_XRDS}
+                self._readers[identity] = unchanged._decided[identity][1].copy()
             prediction = unchanged._predictions[identity]
             if prediction.unchecked:
                 # A preview that does not ask the cloud reads neither Secrets nor the ProviderConfig.
@@ -200,7 +198,7 @@ class _Planner:
         if "managed" not in categories:
             return Prediction()
         if (kind := await self._kind(entry.ref.gvk)) is None:
-            return preview_foreign(self._cluster, entry)
+            return await preview_foreign(view, entry)
         managed = ManagedSettings(poll_interval=0, namespace=settings.home, selector_settling=0)
         unchecked = "" if settings.refresh else "--no-refresh is set"
         return await ManagedPreview(entry, kind, self._kinds, view, managed, unchecked).run()

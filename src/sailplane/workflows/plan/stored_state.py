@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from sailplane.api.objects import Obj, annotations_of, dig
 from sailplane.api.policies import Policies
-from sailplane.api.redaction import HIDDEN
+from sailplane.api.redaction import HIDDEN, hidden_change
 from sailplane.api.safety.destruction import APPROVE_REPLACEMENT
 from sailplane.formats import fieldpath
+from sailplane.formats.credentials import credentials_in
 from sailplane.managed.annotations import ADOPT, external_name_of
 from sailplane.managed.contract import (
     Change,
@@ -36,12 +37,14 @@ class StoredExternal(NothingToChange):
         edited = (
             differences(all_parameters(self.live), all_parameters(desired.obj)) if desired.compare else ()
         )
+        known = set(credentials_in([all_parameters(self.live), all_parameters(desired.obj)]))
         for field in edited:
             at = fieldpath.parse(field.path)
             before = field.before if field.before is not None else fieldpath.lookup(seen, at)
             is_ignored = fieldpath.lies_in(at, desired.ignored)
             if before != field.after and not is_ignored and not is_reference(at, self.kind):
                 old, new = (HIDDEN, HIDDEN) if _matches(at, self.kind.sensitive) else (before, field.after)
+                old, new = hidden_change(field.path, old, new, known)
                 is_immutable = _matches(at, self.kind.immutable)
                 changes.append(Change(f"spec.forProvider.{field.path}", old, new, is_immutable))
         return Observation(ExternalState(desired.external_name, seen, desired.saved_state), changes)

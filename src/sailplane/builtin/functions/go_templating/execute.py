@@ -10,9 +10,10 @@ from sailplane.builtin.functions.go_templating.output import read_output
 from sailplane.errors import SailplaneError
 from sailplane.formats import yaml
 from sailplane.formats.excerpts import LineError, at_line
-from sailplane.formats.gotemplate.functions.table import MUTATING, TIME_DEPENDENT
+from sailplane.formats.gotemplate.functions.table import MUTATING, TIME_DEPENDENT, VARYING
 from sailplane.formats.gotemplate.running import BudgetExhausted
 from sailplane.formats.gotemplate.template import MAX_STEPS, Template, compile_template
+from sailplane.formats.gotemplate.variation import varied
 
 _SEPARATOR = "\n---\n"
 _QUICK_STEPS = 50_000
@@ -41,14 +42,15 @@ class Expansion(NamedTuple):
     objects: list[tuple[int, Any]]
     """The objects, each with the template line that produced its start."""
     reads_clock: bool
+    varies: bool
 
 
-def expand_quickly(program: Program, request: Obj) -> Expansion | None:
+def expand_quickly(program: Program, request: Obj, variation: int = 0) -> Expansion | None:
     """Run the templates within the small budget. None if they exceed it, and so need a worker."""
     if sum(len(text) for _, text in program.parts) > _QUICK_BYTES:
         return None
     try:
-        return _expand(program, request, _QUICK_STEPS, _QUICK_BYTES)
+        return _expand(program, request, _QUICK_STEPS, _QUICK_BYTES, variation)
     except BudgetExhausted:
         return None
 
@@ -56,7 +58,7 @@ def expand_quickly(program: Program, request: Obj) -> Expansion | None:
 def work(job: Obj) -> Expansion:
     program = Program(**job["program"] | {"parts": tuple(map(tuple, job["program"]["parts"]))})
     try:
-        return _expand(program, job["request"], MAX_STEPS, yaml.MAX_BYTES)
+        return _expand(program, job["request"], MAX_STEPS, yaml.MAX_BYTES, job.get("variation", 0))
     except BudgetExhausted as spent:
         problem = f"it was stopped after {MAX_STEPS:,} steps. Look for an endless loop"
         raise program.error(spent.line or 1, problem) from None
@@ -75,11 +77,12 @@ def check_syntax(program: Program) -> None:
         raise program.error(error.line, error.problem) from None
 
 
-def _expand(program: Program, request: Obj, steps: int, most_bytes: int) -> Expansion:
+def _expand(program: Program, request: Obj, steps: int, most_bytes: int, variation: int) -> Expansion:
     try:
         template = _compiled(program)
         data = clone(request) if template.called & MUTATING else request
-        output = template.run(data, program.on_missing_key, steps)
+        with varied(variation):
+            output = template.run(data, program.on_missing_key, steps)
     except LineError as error:
         raise program.error(error.line, error.problem) from None
     if len(text := output.text.encode(errors="replace")) > most_bytes:
@@ -91,4 +94,5 @@ def _expand(program: Program, request: Obj, steps: int, most_bytes: int) -> Expa
         raise program.error(next(output.origins([error.line])), problem) from None
     lines = output.origins(line for line, _ in documents)
     objects = [(line, value) for line, (_, value) in zip(lines, documents, strict=True)]
-    return Expansion(objects, bool(template.called & TIME_DEPENDENT))
+    varies = bool(template.called & VARYING) or "randomChoice" in template.called
+    return Expansion(objects, bool(template.called & TIME_DEPENDENT), varies)

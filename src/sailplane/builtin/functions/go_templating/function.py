@@ -1,7 +1,7 @@
 """Runs the templates, and turns the objects that they write into a response."""
 
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from sailplane.api.objects import Obj, annotations_of
 from sailplane.builtin.functions.extra_resources import EXTRA_RESOURCES_KEY
@@ -44,8 +44,9 @@ _SPECIAL_KINDS = {
 async def run(request: Request, host: Host) -> Response:
     root = input_of(request, "source", "inline", "fileSystem", "environment", "delims", "options", "ttl")
     program, data = program_of(root, request, host), request_json(request)
-    objects, reads_clock = execute.expand_quickly(program, data) or await host.sandbox.run(
-        execute.__name__, {"program": asdict(program), "request": data}
+    variation = request.variation
+    objects, reads_clock, varies = execute.expand_quickly(program, data, variation) or await host.sandbox.run(
+        execute.__name__, {"program": asdict(program), "request": data, "variation": variation}
     )
     builder = ResponseBuilder(request)
     for line, obj in objects:
@@ -59,7 +60,7 @@ async def run(request: Request, host: Host) -> Response:
     ttl = root.duration("ttl") or (TIME_DEPENDENT_TTL if reads_clock else None)
     with suppress(KeyError, SailplaneError):
         ttl = parse_duration(annotations_of(request.observed.composite.resource)[_TTL]) or None
-    return builder.response(ttl)
+    return replace(builder.response(ttl), varies=varies)
 
 
 def _add(builder: ResponseBuilder, obj: Obj) -> None:

@@ -1,6 +1,5 @@
 """The template functions that function-go-templating adds to Go's and Sprig's."""
 
-import random
 from base64 import b64decode
 from typing import Any
 
@@ -8,6 +7,7 @@ from sailplane.api.objects import Obj, dig
 from sailplane.builtin.functions.extra_resources import EXTRA_RESOURCES_KEY
 from sailplane.errors import SailplaneError
 from sailplane.formats import yaml
+from sailplane.formats.gotemplate import variation
 from sailplane.formats.gotemplate.functions.table import STANDARD
 from sailplane.formats.gotemplate.running import Run
 from sailplane.formats.gotemplate.values import Callee, plain
@@ -22,7 +22,7 @@ _YAML_BYTES_A_STEP = 4
 def _random_choice(*choices: str) -> str:
     if not choices:
         raise SailplaneError("it needs something to choose from")
-    return random.choice(choices)
+    return choices[variation.between(0, len(choices))]
 
 
 def _from_yaml(run: Run, text: str) -> Any:

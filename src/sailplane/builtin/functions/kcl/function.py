@@ -23,7 +23,7 @@ async def run(request: Request, host: Host) -> Response:
     for base in spec.sections("resources") if target == "PatchResources" else ():
         base.allow("name", "base")
         builder.resources[base.text("name")] = Item(base.get("base", dict))
-    answer = await host.sandbox.run(f"{__package__}.worker", job)
+    answer = await host.sandbox.run(f"{__package__}.worker", job | {"variation": request.variation})
     if "failure" in answer:
         return fatal(answer["failure"], answer["printed"])
     try:
@@ -31,7 +31,12 @@ async def run(request: Request, host: Host) -> Response:
     except SailplaneError as error:
         return fatal(f"KCL: {error}", answer["printed"])
     reads_clock = any("import datetime" in text for text in job["sources"].values())
-    return replace(builder.response(TIME_DEPENDENT_TTL if reads_clock else None), printed=answer["printed"])
+    response = builder.response(TIME_DEPENDENT_TTL if reads_clock else None)
+    varies = reads_clock or any("uuid(" in text for text in job["sources"].values())
+    # The files of a module are not among the sources, so nothing is known of them.
+    return replace(
+        response, printed=answer["printed"], varies=varies or (None if job.get("modules") else False)
+    )
 
 
 def _objects(documents: list[Any]) -> list[Obj]:

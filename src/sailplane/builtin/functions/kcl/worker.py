@@ -1,6 +1,7 @@
 """Runs a KCL program, within a worker."""
 
 import json
+import os
 import re
 from typing import Any
 
@@ -8,6 +9,7 @@ from kcl_lib import api
 
 from sailplane.api.objects import Obj
 from sailplane.formats.excerpts import at_line
+from sailplane.formats.gotemplate.variation import time_shift
 from sailplane.pipeline.contract import MOST_PRINTED
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
@@ -23,6 +25,9 @@ def prepare() -> None:
 
 def work(job: Obj) -> Obj:
     sources: dict[str, str] = job["sources"]
+    if time_shift(job.get("variation", 0)):
+        # KCL reads the clock in native code, where only the time zone can move it. This one is nearly a day ahead.
+        os.environ["TZ"] = "AHEAD-23:58:59"
     arguments = api.ExecProgramArgs(
         k_filename_list=list(sources),
         k_code_list=list(sources.values()),

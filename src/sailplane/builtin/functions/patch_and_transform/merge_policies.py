@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from sailplane.builtin.functions.inputs import Section
 from sailplane.formats.gojson import marshal
+from sailplane.formats.unknown import is_unknown, marker_for
 
 
 class Merge(NamedTuple):
@@ -44,6 +45,9 @@ def merge(old: Any, new: Any, how: Merge) -> Any:
 
 
 def _merge(old: Any, new: Any, how: Merge) -> Any:
+    merging = (dict, list) if how.append_lists else (dict,)
+    if any(map(is_unknown, (old, new))) and any(isinstance(each, merging) for each in (old, new)):
+        return marker_for(old, new, how)
     if isinstance(old, dict) and isinstance(new, dict):
         return old | {key: _merge(old.get(key), value, how) for key, value in new.items()}
     if how.append_lists and isinstance(old, list) and isinstance(new, list):

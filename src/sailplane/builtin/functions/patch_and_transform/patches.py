@@ -10,11 +10,12 @@ from sailplane.api.objects import Obj
 from sailplane.builtin.functions.inputs import Section
 from sailplane.builtin.functions.patch_and_transform.merge_policies import Merge, compile_merge, merge
 from sailplane.builtin.functions.patch_and_transform.transforms import compile_transform
-from sailplane.builtin.functions.patch_and_transform.values import Transform
+from sailplane.builtin.functions.patch_and_transform.values import Transform, only_inserts
 from sailplane.errors import SailplaneError
 from sailplane.formats import fieldpath
 from sailplane.formats.fieldpath import MissingField, Segment
 from sailplane.formats.gofmt import sprintf
+from sailplane.formats.unknown import holds_unknown, marker_for
 from sailplane.formats.yaml.scalars import json_number
 
 _MAX_DEPTH = 100
@@ -87,8 +88,9 @@ class Patch:
 
     def _transformed(self, values: list[Any]) -> Any:
         value = values[0]
-        if self.combine_format is not None:
-            value = sprintf(self.combine_format, values, loose_numbers=True)
+        if (template := self.combine_format) is not None:
+            is_lost = holds_unknown(values) and not only_inserts(template)
+            value = marker_for(values, template) if is_lost else sprintf(template, values, loose_numbers=True)
         for index, transform in enumerate(self.transforms):
             try:
                 value = transform(value)

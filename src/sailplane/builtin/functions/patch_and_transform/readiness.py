@@ -9,6 +9,7 @@ from sailplane.builtin.functions.inputs import Section
 from sailplane.errors import SailplaneError
 from sailplane.formats import fieldpath
 from sailplane.formats.fieldpath import FieldPathError, MissingField, describe_type
+from sailplane.formats.unknown import is_unknown
 
 Check: TypeAlias = Callable[[Obj], bool]
 
@@ -59,6 +60,8 @@ def _field_check(section: Section, expected: Any) -> Check:
             return False
         except FieldPathError as error:
             raise SailplaneError(f"{where}: {error}") from None
+        if is_unknown(value):  # A plan assumes that a resource becomes ready.
+            return True
         if expected is not None and describe_type(value) != describe_type(expected):
             found = f"{fieldpath.format_path(path)} is {describe_type(value)}"
             raise SailplaneError(f"{where}: {found}, not {describe_type(expected)}")

@@ -3,15 +3,18 @@
 from collections.abc import Callable
 from typing import Any
 
+from sailplane.api.objects import dig
 from sailplane.builtin.functions.inputs import Section
 from sailplane.builtin.functions.patch_and_transform.conversions import compile_convert
 from sailplane.builtin.functions.patch_and_transform.strings import compile_string
 from sailplane.builtin.functions.patch_and_transform.values import (
     Transform,
     int64,
+    only_inserts,
     wrong_type,
 )
 from sailplane.errors import SailplaneError
+from sailplane.formats.unknown import holds_unknown, marker_for
 
 _OPERANDS = {"Multiply": "multiply", "ClampMin": "clampMin", "ClampMax": "clampMax"}
 _KEYS_SHOWN = 10
@@ -19,7 +22,20 @@ _KEYS_SHOWN = 10
 
 def compile_transform(section: Section) -> Transform:
     section.allow("type", *_TYPES)
-    return _TYPES[section.choice("type", _TYPES)](section)
+    transform = _TYPES[section.choice("type", _TYPES)](section)
+    is_format = section.fields["type"] == "string" and dig(section.fields, "string", "type") in (
+        None,
+        "Format",
+    )
+    keeps_markers = is_format and only_inserts(section.fields["string"]["fmt"])
+
+    def unless_unknown(value: Any) -> Any:
+        """In a plan, what is computed from an unknown value is unknown too."""
+        if not holds_unknown(value) or (keeps_markers and isinstance(value, str)):
+            return transform(value)
+        return marker_for(value, section.fields)
+
+    return unless_unknown
 
 
 def _map(transform: Section) -> Transform:

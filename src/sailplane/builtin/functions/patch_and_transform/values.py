@@ -1,5 +1,6 @@
 """What all transforms share. Their errors do not quote the value, which may come from a Secret."""
 
+import re
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -17,3 +18,8 @@ def int64(number: float) -> int:
     if not -(2**63) <= number < 2**63:
         raise SailplaneError("the result does not fit in a 64-bit integer")
     return int(number)
+
+
+def only_inserts(template: str) -> bool:
+    """Whether a format puts its strings in as they are, so that the marker of an unknown value stays whole."""
+    return "%" not in re.sub(r"%(\[\d+\])?[sv%]", "", template)

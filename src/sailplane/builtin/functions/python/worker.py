@@ -2,12 +2,16 @@
 
 import ast
 import asyncio
+import datetime
 import inspect
 import io
+import random
 import sys
+import time
 import traceback
+from collections.abc import Callable
 from types import ModuleType
-from typing import Any
+from typing import Any, Self
 
 from crossplane.function import request, resource, response  # noqa: F401  Scripts import these.
 from google.protobuf.message import Message
@@ -15,16 +19,21 @@ from google.protobuf.message import Message
 from sailplane.api.objects import Obj
 from sailplane.errors import SailplaneError
 from sailplane.formats.excerpts import at_line
+from sailplane.formats.gotemplate.variation import time_shift
 from sailplane.pipeline.contract import MOST_PRINTED
 from sailplane.pipeline.messages import request_message, response_json
 
 _FILE = "<script>"
 _SETTER = "__readiness_of__"
+_SEED = 283
+"""With the next two seeds, the first choice among any number of items from 2 to 100 differs."""
 
 
 def work(job: Obj) -> Obj:
     script = job["input"]["script"]
     printed = sys.stdout = sys.stderr = io.StringIO()
+    if variation := job.pop("variation", 0):
+        _vary(variation)
     req = request_message(job)
     rsp = response.to(req)
     try:
@@ -35,6 +44,32 @@ def work(job: Obj) -> Obj:
     except BaseException as error:
         answer = {"failure": _explained(error, script)}
     return answer | {"printed": printed.getvalue()[:MOST_PRINTED]}
+
+
+def _vary(variation: int) -> None:
+    """Give the script the choices and the time of a plan's run. The worker ends with this job."""
+    random.seed(_SEED + variation)
+    shift, real_time = time_shift(variation), time.time
+
+    class Shifted(datetime.datetime):
+        @classmethod
+        def now(cls, tz: datetime.tzinfo | None = None) -> Self:
+            return super().now(tz) + shift
+
+        @classmethod
+        def utcnow(cls) -> Self:
+            return cls.now(datetime.UTC).replace(tzinfo=None)
+
+    def shifted(convert: Callable[[float], Any]) -> Callable[..., Any]:
+        return lambda seconds=None: convert(time.time() if seconds is None else seconds)
+
+    if shift:
+        vars(datetime)["datetime"] = Shifted
+        vars(time).update(
+            time=lambda: real_time() + shift.total_seconds(),
+            gmtime=shifted(time.gmtime),
+            localtime=shifted(time.localtime),
+        )
 
 
 def _run(script: str, req: Any, rsp: Any) -> None:

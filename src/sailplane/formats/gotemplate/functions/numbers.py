@@ -2,7 +2,6 @@
 
 import math
 import operator
-import random
 import re
 from collections.abc import Callable
 from decimal import Decimal
@@ -11,6 +10,7 @@ from typing import Any
 
 from sailplane.errors import SailplaneError
 from sailplane.formats.gofmt import show
+from sailplane.formats.gotemplate import variation
 from sailplane.formats.gotemplate.values import MAX_ITEMS, Callee, limited
 from sailplane.formats.goverbs import Int
 
@@ -109,7 +109,7 @@ FUNCTIONS = {
     "ceil": Callee("a", lambda value: math.copysign(math.ceil(to_float(value)), to_float(value))),
     "floor": Callee("a", lambda value: float(math.floor(to_float(value)))),
     "round": Callee("aif*", _round),
-    "randInt": Callee("ii", lambda low, high: Int(random.randrange(low, high))),
+    "randInt": Callee("ii", lambda low, high: Int(variation.between(low, high))),
     "until": Callee("i", lambda count: _steps(0, count, -1 if count < 0 else 1)),
     "untilStep": Callee("iii", _steps),
     "seq": Callee("i*", _sequence),

@@ -18,3 +18,10 @@ STANDARD |= {f"must{name[0].upper()}{name[1:]}": STANDARD[name] for name in _WIT
 MUTATING = frozenset({"set", "unset", "merge", "mustMerge", "mergeOverwrite", "mustMergeOverwrite"})
 """The functions that change the maps that they are given."""
 TIME_DEPENDENT = frozenset({"now", "ago", "durationRound"})
+VARYING = TIME_DEPENDENT | {
+    name
+    for name in STANDARD
+    if name.startswith(("rand", "gen", "date", "htmlDate"))
+    or name in ("uuidv4", "shuffle", "bcrypt", "htpasswd", "encryptAES")
+}
+"""The functions whose result may differ for the same arguments. Those for dates take the present for a missing time."""

@@ -3,9 +3,9 @@
 from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Any
 
-from sailplane import clock
 from sailplane.errors import SailplaneError
 from sailplane.formats.durations import format_duration, parse_duration
+from sailplane.formats.gotemplate import variation
 from sailplane.formats.gotemplate.functions.numbers import to_integer
 from sailplane.formats.gotemplate.values import Callee, basic_kind
 from sailplane.formats.gotime import format_time, parse_time
@@ -47,7 +47,7 @@ def _strictly(value: Any) -> datetime:
 def _moment(value: Any) -> datetime:
     if basic_kind(value) is int:
         return datetime.fromtimestamp(value, UTC)
-    return _strictly(value) if isinstance(value, Struct) else clock.now()
+    return _strictly(value) if isinstance(value, Struct) else variation.now()
 
 
 def _zone(name: str) -> tzinfo:
@@ -88,7 +88,7 @@ def _rounded(value: Any) -> str:
     if isinstance(value, str):
         seconds = parse_duration(value)
     elif isinstance(value, Struct):
-        seconds = (clock.now() - _strictly(value)).total_seconds()
+        seconds = (variation.now() - _strictly(value)).total_seconds()
     else:
         seconds = to_integer(value) / 1e9
     return next((f"{int(abs(seconds) // size)}{unit}" for unit, size in _UNITS if abs(seconds) > size), "0s")
@@ -103,7 +103,7 @@ def _duration(seconds: Any) -> str:
 
 
 FUNCTIONS = {
-    "now": Callee("", lambda: time_value(clock.now())),
+    "now": Callee("", lambda: time_value(variation.now())),
     "date": Callee("sa", _date),
     **dict.fromkeys(("dateInZone", "date_in_zone"), Callee("sas", _date)),
     "htmlDate": Callee("a", lambda value: _date("2006-01-02", value)),
@@ -115,7 +115,9 @@ FUNCTIONS = {
         ("dateModify", "date_modify"), _or_else(_MODIFIED, lambda _, value: time_value(_strictly(value)))
     ),
     "unixEpoch": Callee("a", lambda value: str(int(_strictly(value).timestamp()))),
-    "ago": Callee("a", lambda value: format_duration(round((clock.now() - _moment(value)).total_seconds()))),
+    "ago": Callee(
+        "a", lambda value: format_duration(round((variation.now() - _moment(value)).total_seconds()))
+    ),
     "duration": Callee("a", _duration),
     "durationRound": _or_else(Callee("a", _rounded), lambda _: "0s"),
 }

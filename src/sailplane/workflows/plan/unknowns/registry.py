@@ -7,6 +7,7 @@ from typing import Any
 from sailplane.api.objects import Obj
 from sailplane.api.schemas.structural import field_schema
 from sailplane.formats.unknown import MARKERS, UNKNOWN_MARKER, marker_for
+from sailplane.workflows.plan.unknowns.stand_ins import Override
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,8 +22,8 @@ class Unknown:
 @dataclass(slots=True)
 class Unknowns:
     by_marker: dict[str, Unknown] = field(default_factory=dict)
-    shapes: dict[str, dict[str, str]] = field(default_factory=dict)
-    """By program, the shape of stand-in that it has turned out to need for a field name."""
+    needs: dict[str, dict[str, Override]] = field(default_factory=dict)
+    """By program, the stand-ins that it has turned out to need, by the names of their fields."""
     in_vain: Counter[str] = field(default_factory=Counter)
     """By program, how often no shape has made it succeed."""
     repeated: Counter[str] = field(default_factory=Counter)
