@@ -37,9 +37,11 @@ async def _refuse_if_in_use(reader: Reader, client: Client, request: Obj) -> Adm
         with suppress(ApiError):
             changes = {"metadata": {"annotations": {ATTEMPT: policy}}}
             await client.patch(ref.gvk, ref.name, ref.namespace, changes, MANAGER)
-    return AdmissionResponse(
-        f"This resource is in-use by {len(usages)} usage(s): {some_of(map(_purpose, usages))}.", 409
-    )
+    return AdmissionResponse(in_use_message(usages), 409)
+
+
+def in_use_message(usages: list[Obj]) -> str:
+    return f"This resource is in-use by {len(usages)} usage(s): {some_of(map(_purpose, usages))}."
 
 
 def _purpose(usage: Obj) -> str:

@@ -20,7 +20,7 @@ from sailplane.managed.annotations import MANAGER
 from sailplane.managed.provider_configs import spare_credentials
 from sailplane.managed.provider_configs.reference import config_groups, config_of
 
-_FINALIZER = "in-use.crossplane.io"
+FINALIZER = "in-use.crossplane.io"
 
 
 def _config_groups(crd: Obj) -> list[str]:
@@ -37,6 +37,10 @@ async def users_of(gvk: GVK, key: Key, reader: Reader) -> list[Obj]:
     return [obj for kind in kinds for obj in await reader.lookup(kind, _BY_CONFIG, f"{gvk.kind}/{key}")]
 
 
+def in_use_message(users: list[Obj]) -> str:
+    return f"Deletion waits for the objects that use it: {some_of(str(Ref.of(user)) for user in users)}."
+
+
 def config_controller(gvk: GVK, interval: float, namespace: str) -> Controller:
     """The controller of one ProviderConfig kind. `namespace` is the control plane's own.
 
@@ -50,13 +54,13 @@ def config_controller(gvk: GVK, interval: float, namespace: str) -> Controller:
             if removal := await spare_credentials.removal(Ref(gvk, *key), ctx, namespace):
                 await ctx.perform(removal)
             return DONE
-        if not is_deleting(config) and (changes := finalizer_patch(config, _FINALIZER)):
+        if not is_deleting(config) and (changes := finalizer_patch(config, FINALIZER)):
             config = await ctx.perform(Patch(config, changes, MANAGER))
         users = await users_of(gvk, key, ctx)
         if is_deleting(config) and not users:
             if removal := await spare_credentials.removal(Ref.of(config), ctx, namespace):
                 await ctx.perform(removal)
-            finalizers = [each for each in finalizers_of(config) if each != _FINALIZER]
+            finalizers = [each for each in finalizers_of(config) if each != FINALIZER]
             await ctx.perform(Patch(config, {"metadata": {"finalizers": finalizers}}, MANAGER))
             return DONE
         if renewal := await spare_credentials.renewal(config, ctx, namespace):
@@ -71,9 +75,7 @@ def config_controller(gvk: GVK, interval: float, namespace: str) -> Controller:
 def _status(config: Obj, users: list[Obj]) -> Obj:
     status: Obj = {"users": len(users)} if users else {}
     if is_deleting(config):
-        names = some_of(str(Ref.of(user)) for user in users)
-        message = f"Deletion waits for the objects that use it: {names}."
-        in_use = Condition("Terminating", True, "InUse", message)
+        in_use = Condition("Terminating", True, "InUse", in_use_message(users))
         status["conditions"] = merge_conditions(config, [in_use], clock.now())
     elif conditions := conditions_of(config):  # A feed's controller keeps a condition here.
         status["conditions"] = conditions

@@ -15,7 +15,9 @@ from sailplane.formats.embedded_secrets import hidden_in
 from sailplane.formats.redaction import Redactor
 from sailplane.workflows.plan.results import Caveat, Change, Field, Plan
 
-_RANDOM_PARTS = re.compile(r"(-[0-9a-f]{5})?-[0-9a-f]{5,12}$")
+_RANDOM_PARTS = re.compile(
+    r"(?<=-)([0-9a-f]{5}-)?[0-9a-f]{5,12}$|^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$"
+)
 
 
 def masked(plan: Plan, redactor: Redactor, placeholders: Collection[str]) -> Plan:
@@ -78,7 +80,7 @@ class _Mask:
 
     def _without_random_parts(self, given: str) -> str:
         for each in sorted(self._placeholders_in(given), key=len, reverse=True):
-            given = given.replace(each, _RANDOM_PARTS.sub("-*", each))
+            given = given.replace(each, _RANDOM_PARTS.sub("*", each))
         return unknown.shown(given)
 
     def _placeholders_in(self, text: str) -> set[str]:
