@@ -10,6 +10,7 @@ size. No fact is ever removed, since one that is out of date only costs a plan t
 
 import hashlib
 from collections.abc import Set
+from functools import lru_cache
 
 from sailplane.api.objects import GVK
 
@@ -17,6 +18,7 @@ FOLLOWERS = "sailplane-followers"
 """The name of the ConfigMap, in the control plane's namespace."""
 
 
+@lru_cache(maxsize=4096)
 def _digest(*parts: object) -> str:
     return hashlib.sha256(" ".join(map(str, parts)).encode()).hexdigest()[:10]
 

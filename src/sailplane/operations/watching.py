@@ -114,7 +114,7 @@ class _Watcher:
         obj = await ctx.get(self._gvk, key.name, key.namespace)
         if watch is None or not watch.get("spec") or is_paused(watch):
             return DONE
-        if obj and _matches(watch["spec"]["watch"], obj):
+        if obj and is_watched(watch["spec"]["watch"], obj):
             state = uid_of(obj), dig(obj, "metadata", "resourceVersion")
         elif obj is None and key in self._handled:
             state = self._handled[key][0], _DELETED
@@ -138,6 +138,6 @@ class _Watcher:
             return writes is not None
 
 
-def _matches(wanted: Obj, obj: Obj) -> bool:
+def is_watched(wanted: Obj, obj: Obj) -> bool:
     is_there = wanted.get("namespace") in (None, "", namespace_of(obj)) or not namespace_of(obj)
     return is_there and (wanted.get("matchLabels") or {}).items() <= labels_of(obj).items()

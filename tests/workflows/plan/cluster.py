@@ -18,6 +18,7 @@ from sailplane.api.kinds import (
     LEGACY_USAGE,
     PROVIDER,
     USAGE,
+    WATCH_OPERATION,
     XRD,
 )
 from sailplane.api.objects import (
@@ -72,6 +73,7 @@ _CLUSTER_SCOPED = (
         ENVIRONMENT_CONFIG,
         CLUSTER_USAGE,
         LEGACY_USAGE,
+        WATCH_OPERATION,
     ),
     *(PROVIDER, FUNCTION, FUNCTION_REVISION, CONFIGURATION, CONFIGURATION_REVISION),
 )

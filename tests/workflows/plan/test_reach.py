@@ -153,3 +153,13 @@ async def test_a_kind_that_may_follow_and_cannot_be_listed_is_named(cluster):
     assert not (await cluster.plan(manifest("Disk", "new"))).unknown
     add_record(cluster)
     assert not (await cluster.plan(sizes("a", 2))).unknown
+
+
+async def test_a_watch_operation_that_a_change_starts_is_named(cluster):
+    watch = {"apiVersion": "v1", "kind": "ConfigMap", "matchLabels": {"watched": "yes"}}
+    cluster.add(k.make("ops.crossplane.io/v1alpha1", "WatchOperation", "backup", spec={"watch": watch}))
+    plan = await cluster.plan(sizes("a", 1, labels={"watched": "yes"}), sizes("b", 1))
+    assert {each.name: "WatchOperation backup" in str(each.notes) for each in plan.changes} == {
+        "a": True,
+        "b": False,
+    }

@@ -23,6 +23,7 @@ from sailplane.workflows.plan.followers import Followers
 from sailplane.workflows.plan.inputs import Inputs
 from sailplane.workflows.plan.live import LiveCluster
 from sailplane.workflows.plan.managed import ManagedPreview
+from sailplane.workflows.plan.operations import started_operations
 from sailplane.workflows.plan.outcomes import preview_foreign
 from sailplane.workflows.plan.results import Caveat, Plan, Prediction
 from sailplane.workflows.plan.settings import PlanSettings
@@ -105,6 +106,7 @@ class _Planner:
             if entry.written is None and entry.live:
                 self._predictions[identity] = await self._deletion(entry)
         await inputs.amend(self._predictions)
+        (await started_operations(cluster)).add_to(self._predictions)
         inspect(cluster, self._predictions, self._known)
         refs = [each.ref for each in named]
         return summarize(cluster, self._predictions, self._caveats, refs, self._known)
