@@ -376,6 +376,14 @@
   - apiGroups:
     - ""
     resources:
+    - configmaps
+    verbs:
+    - get
+    resourceNames:
+    - sailplane-followers
+  - apiGroups:
+    - ""
+    resources:
     - secrets
     - namespaces
     verbs:
@@ -463,6 +471,14 @@
   - apiGroups:
     - ""
     resources:
+    - configmaps
+    verbs:
+    - get
+    resourceNames:
+    - sailplane-followers
+  - apiGroups:
+    - ""
+    resources:
     - secrets
     verbs:
     - '*'
@@ -530,6 +546,14 @@
     - get
     - list
     - watch
+  - apiGroups:
+    - ""
+    resources:
+    - configmaps
+    verbs:
+    - get
+    resourceNames:
+    - sailplane-followers
   - apiGroups:
     - apiextensions.crossplane.io
     resources:

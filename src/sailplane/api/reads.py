@@ -18,6 +18,8 @@ class Index:
 
     name: str
     values: Callable[[Obj], Iterable[str]]
+    summary: Callable[[Obj], object] | None = None
+    """If set, a change to an object that a lookup has found requeues the caller only if this differs too."""
 
 
 class Reader(Protocol):

@@ -19,6 +19,7 @@ from sailplane.cli import (
     plan,
     rbac,
     render,
+    rollout,
     testing,
     trace,
     ui,
@@ -75,6 +76,7 @@ alpha_render.command("xr")(render.render)
 alpha_render.command("op")(render.render_operation)
 alpha.add_typer(alpha_render, name="render")
 app.add_typer(alpha, name="alpha", hidden=True)
+app.add_typer(rollout.rollout, name="rollout")
 app.add_typer(xpkg.xpkg, name="xpkg")
 core.core.command()(lifecycle.init)
 app.add_typer(core.core, name="core")

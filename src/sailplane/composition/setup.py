@@ -11,6 +11,7 @@ from sailplane.composition.composites.controller import CompositeReconciler
 from sailplane.composition.definitions.controller import DefinitionReconciler
 from sailplane.composition.definitions.defined_kinds import CLAIMS, COMPOSITES
 from sailplane.composition.definitions.deletion_guard import guard_webhook
+from sailplane.composition.rollouts.controller import Planner, reconcile_rollout
 from sailplane.composition.settings import CompositionSettings
 from sailplane.composition.validation import validation_webhook
 from sailplane.engine.contract import Controller, Controllers, Placement
@@ -24,6 +25,7 @@ def start(
     settings: CompositionSettings,
     functions: FunctionSource,
     stores: Stores,
+    planner: Planner,
 ) -> None:
     for kind, reconciler_for in (
         (COMPOSITES, partial(CompositeReconciler, settings=settings, functions=functions, stores=stores)),
@@ -35,6 +37,9 @@ def start(
     checking = partial(revisions.reconcile_revision, functions=functions)
     controllers.start(Controller("compositions", COMPOSITION, revisions.reconcile_composition))
     controllers.start(Controller("revisions", COMPOSITION_REVISION, checking))
+    if not settings.read_only:
+        rolling = partial(reconcile_rollout, settings=settings, planner=planner)
+        controllers.start(Controller("rollouts", COMPOSITION_REVISION, rolling))
 
 
 def webhooks(reader: Reader, settings: CompositionSettings) -> list[Webhook]:

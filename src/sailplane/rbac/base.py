@@ -29,6 +29,8 @@ _KEEP_LEASES = allow(WRITE, "coordination.k8s.io", "leases")
 _READ_EVENTS = allow(READ, "", "events")
 _READ_CRDS = allow(READ, CRD.group, "customresourcedefinitions")
 _READ_NAMESPACES = allow(READ, "", "namespaces")
+# A plan reads there which kinds it has to look through.
+_READ_FOLLOWERS = allow(("get",), "", "configmaps") | {"resourceNames": ["sailplane-followers"]}
 _OWN_GROUPS = sorted({kind.gvk.group for kind in CORE_KINDS})
 _EDIT_OWN_KINDS = [allow(ALL, group, "*") for group in _OWN_GROUPS]
 
@@ -90,13 +92,19 @@ _USER_RULES = {
     "admin": [
         _READ_EVENTS,
         _READ_CRDS,
+        _READ_FOLLOWERS,
         allow(ALL, "", "secrets", "namespaces"),
         allow(READ, RBAC_GROUP, "clusterroles", "roles"),
         allow(ALL, RBAC_GROUP, "clusterrolebindings", "rolebindings"),
         *_EDIT_OWN_KINDS,
     ],
-    "edit": [_READ_EVENTS, _READ_NAMESPACES, allow(ALL, "", "secrets"), *_EDIT_OWN_KINDS],
-    "view": [_READ_EVENTS, _READ_NAMESPACES, *(allow(READ, group, "*") for group in _OWN_GROUPS)],
+    "edit": [_READ_EVENTS, _READ_NAMESPACES, _READ_FOLLOWERS, allow(ALL, "", "secrets"), *_EDIT_OWN_KINDS],
+    "view": [
+        _READ_EVENTS,
+        _READ_NAMESPACES,
+        _READ_FOLLOWERS,
+        *(allow(READ, group, "*") for group in _OWN_GROUPS),
+    ],
     "browse": [_READ_EVENTS, allow(READ, XRD.group, "*")],
 }
 

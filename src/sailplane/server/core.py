@@ -38,9 +38,11 @@ from sailplane.secret_stores.publishing import Stores
 from sailplane.server.admission import Admission
 from sailplane.server.function_metrics import measured
 from sailplane.server.probes import METRICS, Health, serve_http
+from sailplane.server.revision_plans import RevisionPlanner
 from sailplane.server.settings import CoreSettings, ServerSettings
 from sailplane.workflows.cluster import cluster_to_change
 from sailplane.workflows.live_reader import ListingReader
+from sailplane.workflows.plan.settings import PlanSettings
 from sailplane.workflows.retry import until_answered
 
 log = structlog.get_logger()
@@ -137,7 +139,11 @@ async def _start_core(settings: CoreSettings, stack: AsyncExitStack, health: Hea
             engine, client, readers, builtins, registries, stores, address, feeds, settings.packages
         )
     )
-    composition.start(engine, readers, settings.composition, measured(functions.for_composition), stores)
+    # All that a revision's plan runs is in the cluster already, where the controller would run it too.
+    planning = PlanSettings(settings.providers, settings.functions, home=namespace, trusts_files=True)
+    planner = RevisionPlanner(process.kubeconfig, planning)
+    composing = measured(functions.for_composition)
+    composition.start(engine, readers, settings.composition, composing, stores, planner)
     usage_controller.start(engine)
     if settings.operations and not settings.composition.read_only:
         operations.start(engine, measured(functions.for_operation))

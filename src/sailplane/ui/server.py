@@ -23,6 +23,7 @@ from sailplane.ui.status_cache import StatusCache
 from sailplane.workflows.objects.tree import read_trees
 from sailplane.workflows.plan.planner import plan
 from sailplane.workflows.plan.settings import PlanSettings
+from sailplane.workflows.rollouts.status import all_reports
 from sailplane.workflows.trace.why import why
 
 HOST = "127.0.0.1"
@@ -81,7 +82,12 @@ class _Page:
 
     def application(self) -> web.Application:
         application = web.Application(middlewares=[self._guard])
-        routes = {"/api/changes": self._changes, "/api/object": self._object, "/api/drift": self._drift}
+        routes = {
+            "/api/changes": self._changes,
+            "/api/object": self._object,
+            "/api/drift": self._drift,
+            "/api/rollouts": self._rollouts,
+        }
         application.add_routes(
             [*(web.get(path, each) for path, each in routes.items()), web.get("/{name:[a-z.]*}", _file)]
         )
@@ -125,6 +131,14 @@ class _Page:
     async def _drift(self, request: web.Request) -> web.Response:
         async with self._planning:  # Each plan starts a plugin, so only one runs at a time.
             return _json(await plan(self._client, [], self._settings.plan, only=[self._ref(request)]))
+
+    async def _rollouts(self, request: web.Request) -> web.Response:
+        try:
+            return _json({"rollouts": await all_reports(self._client)})
+        except (
+            Forbidden
+        ):  # A user of one namespace may not read revisions, and the rest of the page still works.
+            return _json({"rollouts": []})
 
     async def _events(self, obj: Obj) -> list[Obj]:
         home = obj["metadata"].get("namespace") or "default"

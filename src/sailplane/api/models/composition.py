@@ -3,8 +3,9 @@
 from typing import Annotated, Literal
 
 from sailplane.api.kinds import COMPOSITION, COMPOSITION_REVISION
-from sailplane.api.models.common import ConditionsOnly, NameRef, SecretRef, TypeRef
+from sailplane.api.models.common import Conditions, NameRef, SecretRef, TypeRef
 from sailplane.api.models.environment import Environment
+from sailplane.api.models.rollouts import Rollout
 from sailplane.api.models.templates import PatchSet, Template
 from sailplane.api.objects import Obj
 from sailplane.api.schemas.crds import AGE, column
@@ -91,11 +92,18 @@ class RevisionSpec(Spec):
     revision: Annotated[int, "Its place in the history; the highest is the latest."]
 
 
+class RevisionStatus(Model):
+    """How the revision is doing."""
+
+    conditions: Conditions = []
+    rollout: Rollout | None = None
+
+
 class Revision(Model):
     """One version of a Composition, which creates it."""
 
     spec: RevisionSpec | None = None
-    status: ConditionsOnly | None = None
+    status: RevisionStatus | None = None
 
 
 _COLUMNS = (
@@ -103,7 +111,13 @@ _COLUMNS = (
     column("XR-APIVERSION", ".spec.compositeTypeRef.apiVersion"),
     AGE,
 )
-_REVISION_COLUMNS = (column("REVISION", ".spec.revision"), *_COLUMNS)
+_REVISION_COLUMNS = (
+    column("REVISION", ".spec.revision"),
+    *_COLUMNS,
+    column("ROLLOUT", ".status.rollout.phase"),
+    column("XRS", ".status.rollout.progress"),
+    column("PLAN", ".status.rollout.plan.summary", wide=True),
+)
 _REVISION_VERSIONS = {"v1": Revision, "v1beta1": Revision}
 KINDS = (
     Kind(COMPOSITION, "compositions", {"v1": Composition}, _COLUMNS, ["comp"]),

@@ -38,7 +38,7 @@ from sailplane.formats.text import some_of
 FINALIZER = "finalizer.apiextensions.crossplane.io"
 MANAGER = "apiextensions.crossplane.io/claim"
 _LONGEST_STEM = 57
-_BY_CLAIM = Index(
+BY_CLAIM = Index(
     "claim", lambda xr: [f"{dig(xr, 'spec', 'claimRef', 'namespace')}/{dig(xr, 'spec', 'claimRef', 'name')}"]
 )
 
@@ -97,7 +97,7 @@ def _recorded_name(claim: Obj, type_: CompositeType) -> str:
 async def _choose_name(claim: Obj, type_: CompositeType, reader: Reader) -> str:
     """The name of an XR that is already bound to a claim of this name, or else a new name."""
     fresh = await _free_name(claim, type_, reader)
-    found = await reader.lookup(type_.gvk, _BY_CLAIM, str(Key.of(claim)))
+    found = await reader.lookup(type_.gvk, BY_CLAIM, str(Key.of(claim)))
     bound = [name_of(xr) for xr in found if _is_bound(claim, Composite(xr, type_)) and not is_deleting(xr)]
     if fresh in bound or not bound:
         return fresh

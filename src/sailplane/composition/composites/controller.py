@@ -58,6 +58,7 @@ from sailplane.composition.composites.read_only import pending_changes_message
 from sailplane.composition.composites.renamed_secret import retire_former_secret
 from sailplane.composition.composites.restore import require_restored
 from sailplane.composition.deletion_guard import refusal_to_delete
+from sailplane.composition.rollouts.departure import confirm_departure
 from sailplane.composition.root_causes import explain
 from sailplane.composition.settings import CompositionSettings
 from sailplane.engine.contract import DONE, FAILED, ReconcileContext, Result
@@ -165,6 +166,7 @@ class _Reconcile:
                 await self._confirm_leaving(plan.leaving)
             changing = [name for name, write in plan.applies.items() if self.ctx.would_send(write)]
             if plan.xr_patch and self.ctx.would_send(plan.xr_patch):
+                await confirm_departure(self.xr, plan.xr_patch, self.ctx)
                 await self._write_xr(plan.xr_patch)
             elif changing:
                 # This pass writes objects but not the XR, so no resourceVersion check has shown our copy to be current.

@@ -33,12 +33,13 @@ from sailplane.composition.composites.naming import (
     composed_name,
     name_prefix,
 )
+from sailplane.composition.rollouts.admission import ADMISSION
 from sailplane.errors import SailplaneError
 from sailplane.formats.patches import patched
 
 # Metadata that is removed before an apply. A function may have copied it from an observed object.
 _DROPPED = frozenset((*SET_BY_SERVER, "deletionTimestamp", "deletionGracePeriodSeconds"))
-_OUR_ANNOTATIONS = (PROTECTED_BY, HELD_AS, LAST_HELD_AS)
+_OUR_ANNOTATIONS = (PROTECTED_BY, HELD_AS, LAST_HELD_AS, ADMISSION)
 
 _METADATA_TYPES: dict[str, tuple[type, str]] = {
     "name": (str, "a string"),

@@ -12,6 +12,7 @@ from sailplane.api.lookups import crd_of
 from sailplane.api.objects import GVK, Identity, Obj, annotations_of, dig, name_of
 from sailplane.api.reads import Reader
 from sailplane.api.schemas.prune import pruned
+from sailplane.api.schemas.structural import as_resource
 from sailplane.builtin.functions import environment_configs
 from sailplane.builtin.functions.environment_configs import ENVIRONMENT_KEY
 from sailplane.builtin.functions.inputs import Section
@@ -98,7 +99,7 @@ async def pruned_like_a_create(obj: Obj, reader: Reader) -> Obj:
     """Drop fields that the CRD lacks. Crossplane's creates and patches get them pruned, but our apply would fail."""
     gvk = GVK.of(obj)
     schema = await reader.schema(gvk) if await crd_of(gvk, reader) else None
-    return pruned(obj, schema) | {"metadata": obj["metadata"]} if schema else obj
+    return pruned(obj, as_resource(schema)) | {"metadata": obj["metadata"]} if schema else obj
 
 
 async def composite_changes(xr: Composite, desired: State, reader: Reader) -> Obj:

@@ -1,5 +1,6 @@
 """Chooses an XR's Composition and CompositionRevision."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from sailplane.api.composites import Composite
@@ -7,7 +8,8 @@ from sailplane.api.kinds import COMPOSITION, COMPOSITION_REVISION
 from sailplane.api.objects import GVK, Obj, dig, labels_of, name_of
 from sailplane.api.reads import Index, Reader
 from sailplane.api.selectors import describe, selects
-from sailplane.composition.revisions import NAME_LABEL, history_of, label_for
+from sailplane.composition.revisions import BY_COMPOSITION, NAME_LABEL, history_of, is_revision_of, label_for
+from sailplane.composition.rollouts.release import revision_for, uses_rollouts
 from sailplane.errors import SailplaneError
 from sailplane.formats.text import some_of
 
@@ -25,19 +27,32 @@ def _composed_type(composition: Obj) -> str:
 _BY_TYPE = Index("compositeTypeRef", lambda composition: [_composed_type(composition)])
 
 
+def is_manual(xr: Composite) -> bool:
+    return bool(xr.machinery("compositionUpdatePolicy") == "Manual")
+
+
+def candidates_for(xr: Composite, revisions: Sequence[Obj]) -> list[Obj]:
+    selector, kind = _selector(xr), xr.type.gvk.with_version
+    return [each for each in revisions if selects(selector, labels_of(each)) and _composed_type(each) == kind]
+
+
+def _selector(xr: Composite) -> Obj:
+    return xr.machinery("compositionRevisionSelector") or xr.type.default_revision_selector or {}
+
+
 async def choose(xr: Composite, reader: Reader) -> SelectedRevision:
-    is_manual = xr.machinery("compositionUpdatePolicy") == "Manual"
-    if is_manual and (pinned := await _pinned(xr, reader)):
+    if is_manual(xr) and (pinned := await _pinned(xr, reader)):
         return pinned
     composition = await _composition(xr, reader)
     stored, current = await history_of(composition, reader)
     # With the update policy Automatic, an XR may use the current revision before that is stored. With Manual, the XR is
-    # pinned to the revision by name, so the revision must exist.
-    candidates = stored if is_manual else [*stored, current]
-    selector = xr.machinery("compositionRevisionSelector") or xr.type.default_revision_selector or {}
-    for revision in reversed(candidates):
-        if selects(selector, labels_of(revision)) and _composed_type(revision) == xr.type.gvk.with_version:
-            return SelectedRevision(name_of(composition), revision)
+    # pinned to the revision by name, so the revision must exist. With rollouts, only a stored revision says who may
+    # take it.
+    in_waves = uses_rollouts(composition, stored)
+    if candidates := candidates_for(xr, stored if is_manual(xr) or in_waves else [*stored, current]):
+        revision = _rolled_out(xr, name_of(composition), stored, candidates) if in_waves else candidates[-1]
+        return SelectedRevision(name_of(composition), revision)
+    selector = _selector(xr)
     wanted = describe(selector.get("matchLabels") or {})
     raise SailplaneError(
         f"No revision of the Composition {name_of(composition)} matches the revision selector {wanted}. "
@@ -47,11 +62,22 @@ async def choose(xr: Composite, reader: Reader) -> SelectedRevision:
     )
 
 
+def _rolled_out(xr: Composite, composition: str, stored: list[Obj], candidates: list[Obj]) -> Obj:
+    name = xr.machinery("compositionRevisionRef", "name") or ""
+    own = next((each for each in stored if name_of(each) == name), None)
+    if revision := revision_for(own, not is_revision_of(composition, name), candidates):
+        return revision
+    raise SailplaneError(
+        f"The CompositionRevision {name_of(candidates[-1])} has not been rolled out to this object, which can use no "
+        f"earlier one. Nothing changes meanwhile. See `sailplane rollout status {composition}`."
+    )
+
+
 async def _pinned(xr: Composite, reader: Reader) -> SelectedRevision | None:
     """The revision that the XR names. None if it names none, or one outside the XRD's enforced Composition."""
     if not (name := xr.machinery("compositionRevisionRef", "name")):
         return None
-    revision = await reader.get(COMPOSITION_REVISION, name)
+    revision = await _revision(name, reader)
     if revision is None or _composed_type(revision) != xr.type.gvk.with_version:
         raise SailplaneError(
             f"There is no CompositionRevision {name} for {xr.type.gvk.with_version}. "
@@ -61,6 +87,14 @@ async def _pinned(xr: Composite, reader: Reader) -> SelectedRevision | None:
     if enforced and origin != label_for(enforced):
         return None
     return SelectedRevision(enforced or xr.machinery("compositionRef", "name") or origin, revision)
+
+
+async def _revision(name: str, reader: Reader) -> Obj | None:
+    """Like `get`, but a write of the revision's status does not wake the XR."""
+    if seen := await reader.untracked.get(COMPOSITION_REVISION, name):
+        siblings = await reader.lookup(COMPOSITION_REVISION, BY_COMPOSITION, *BY_COMPOSITION.values(seen))
+        return next((each for each in siblings if name_of(each) == name), None)
+    return await reader.get(COMPOSITION_REVISION, name)
 
 
 async def _composition(xr: Composite, reader: Reader) -> Obj:

@@ -21,6 +21,15 @@ _LABELS = MetadataIndex(
 _READABLE = "readable"
 
 
+def _differs_in(summary: Callable[[Obj], object]) -> Test:
+    def differs(old: Obj | None, new: Obj | None) -> bool:
+        if old is None or new is None or isinstance(old, Stub) or isinstance(new, Stub):
+            return True
+        return summary(old) != summary(new)
+
+    return differs
+
+
 class CacheReader:
     def __init__(self, caches: Caches, subscriber: Subscriber | None) -> None:
         self._caches = caches
@@ -83,7 +92,7 @@ class CacheReader:
 
     async def lookup(self, gvk: GVK, index: Index, value: str) -> list[Obj]:
         informer, _ = await self._open(gvk, whole=not isinstance(index, MetadataIndex))
-        self._subscribe(informer, (index, value))
+        self._subscribe(informer, (index, value), index.summary and _differs_in(index.summary))
         found = informer.store.lookup(index, value)
         if informer.has_stubs:
             self._hold(informer, *map(Key.of, found))
@@ -91,12 +100,7 @@ class CacheReader:
         return found
 
     def wake_on(self, ref: Ref, summary: Callable[[Obj], object]) -> None:
-        def differs(old: Obj | None, new: Obj | None) -> bool:
-            if old is None or new is None or isinstance(old, Stub) or isinstance(new, Stub):
-                return True
-            return summary(old) != summary(new)
-
-        self._subscribe(self._caches.for_reads(ref.gvk), ref.key, differs)
+        self._subscribe(self._caches.for_reads(ref.gvk), ref.key, _differs_in(summary))
 
     def _hold(self, informer: Informer, *keys: Key) -> None:
         for key in keys:

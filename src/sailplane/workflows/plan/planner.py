@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
 
 from sailplane.api.errors import ApiError, Forbidden
-from sailplane.api.kinds import XRD
+from sailplane.api.kinds import COMPOSITION, XRD
 from sailplane.api.objects import GVK, Identity, Ref, is_deleting
 from sailplane.builtin.function_lookup import Functions
 from sailplane.builtin.table import Builtins
@@ -16,7 +16,7 @@ from sailplane.managed.contract import ManagedKind
 from sailplane.managed.kinds import ManagedKinds
 from sailplane.managed.settings import ManagedSettings
 from sailplane.workflows.manifests import Manifest
-from sailplane.workflows.plan import affected, definitions, deletion, trust
+from sailplane.workflows.plan import affected, definitions, deletion, rollouts, trust
 from sailplane.workflows.plan.cluster_view import ClusterView
 from sailplane.workflows.plan.composites import ComposingPreview
 from sailplane.workflows.plan.followers import Followers
@@ -86,6 +86,7 @@ class _Planner:
         cluster = self._cluster
         inputs = Inputs(cluster, self._client, self._settings, self._caveats)
         named = [*await inputs.apply(manifests), *[await cluster.entry(ref) for ref in only]]
+        await rollouts.release_revisions(cluster, only)
         for entry in named:
             self._enqueue(entry)
         for entry in named:
@@ -190,6 +191,8 @@ class _Planner:
             return Prediction(unknown="It is being deleted.") if entry.written != entry.live else Prediction()
         if str(entry.ref.gvk) == str(XRD):
             return await definitions.preview_xrd_edit(self._cluster, entry)
+        if entry.ref.gvk == COMPOSITION:
+            return await rollouts.preview_composition(self._cluster, entry)
         composing = ComposingPreview(
             entry, view, self._functions, self._enqueue, lambda ref: deletion.delete(self._cluster, ref)
         )

@@ -17,6 +17,7 @@ from sailplane.builtin.functions.patch_and_transform.schema_check import invalid
 from sailplane.builtin.functions.patch_and_transform.templates import compile_program
 from sailplane.builtin.table import COMPOSITION, FUNCTIONS, well_known_name
 from sailplane.composition.composites.resources_mode import is_native, native_input
+from sailplane.composition.rollouts import policy
 from sailplane.errors import SailplaneError
 from sailplane.formats import fieldpath
 from sailplane.formats.text import did_you_mean
@@ -46,6 +47,8 @@ class CompositionCheck:
     """The image of each Function in the files, by the Function's name."""
 
     async def findings(self) -> AsyncIterator[Finding]:
+        for key, problem in policy.problems_in(self.manifest.obj).items():
+            yield found_in(self.manifest, problem, "metadata", "annotations", key)
         stored = pruned(self.manifest.obj, await self.known_kinds.schema(self.manifest.gvk) or {})
         spec, composite = stored["spec"], None
         try:

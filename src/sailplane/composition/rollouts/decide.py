@@ -1,0 +1,244 @@
+"""Decides a rollout's next step. Nothing here reads or writes.
+
+XRs are admitted in batches. A batch is first stored in the revision's status, conditional on the resourceVersion, and
+only then are its XRs moved. So neither a restart nor a second replica can admit more XRs than the wave has room for.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from msgspec.structs import replace
+
+from sailplane.api.backups import is_restored
+from sailplane.api.models.rollouts import Phase, Rollout
+from sailplane.api.objects import Obj, annotations_of, labels_of, name_of
+from sailplane.clock import parse_timestamp, timestamp
+from sailplane.composition.rollouts.admission import Admission
+from sailplane.composition.rollouts.health import Problem
+from sailplane.composition.rollouts.members import Member
+from sailplane.composition.rollouts.policy import Policy, Wave, parse_wave
+from sailplane.composition.rollouts.release import APPROVED, is_released, is_undone, number_of
+from sailplane.formats.durations import format_duration
+from sailplane.formats.text import some_of
+
+BATCH = 100
+"""The most XRs that the status names, and that are moved between two looks at the health of those before."""
+GRACE = 30.0
+"""Seconds for which XRs may fail before that halts the rollout. Many errors of a cloud go away at the first retry."""
+SETTLE = 3.0
+"""The shortest pause. An XR takes a moment to follow a change in its resources' conditions."""
+PLAN_LIFETIME, INCOMPLETE_PLAN_LIFETIME = 3600.0, 600.0
+_NAMED = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """Either release the revision, or store `state` and then plan or move."""
+
+    state: Rollout
+    plans: bool = False
+    moves: list[tuple[Member, Admission]] = field(default_factory=list)
+    releases: bool = False
+    requeue_after: float | None = None
+
+
+def is_active(state: Rollout) -> bool:
+    """Whether the rollout depends on how its XRs are doing, and so has to keep looking at them."""
+    return state.phase in ("Pending", "Progressing", "Pausing", "Undoing")
+
+
+def is_finished(state: Rollout, revision: Obj) -> bool:
+    return state.phase == ("Undone" if is_undone(revision) else "Complete" if is_released(revision) else None)
+
+
+@dataclass(slots=True)
+class Decider:
+    revision: Obj
+    state: Rollout
+    policy: Policy
+    members: Sequence[Member]
+    is_latest: bool
+    now: datetime
+
+    def decide(self) -> Step:
+        updated, total = len(self.members) - len(self._waiting), len(self.members)
+        self._set(updated=updated, total=total, progress=f"{updated}/{total}")
+        if not self.state.wave:
+            self._set(waves=[str(each) for each in self.policy.waves])
+        if is_undone(self.revision):
+            return self._undo()
+        if is_released(self.revision):
+            return self._complete()
+        if not (self.members or self.is_latest):
+            return self._enter("Superseded", "A later revision has taken its place.", moving=[])
+        if self.state.phase == "Halted":
+            if not self._is_approved(self.state.approval):
+                return Step(self.state)
+            self._enter("Pausing" if self.state.wave else "Pending", "", failing_since=None)
+        elif is_restored(self.revision):
+            return self._halt("It came from a backup, and its XRs may not all be back yet.")
+        elif self.state.phase == "Superseded":
+            self._enter("Pending", "", failing_since=None)
+        if not (self._waiting or self._admitted or self.state.wave):
+            return self._complete()
+        return (None if self.state.wave else self._await_approval()) or self._roll()
+
+    @property
+    def _waiting(self) -> list[Member]:
+        return [each for each in self.members if each.revision != name_of(self.revision)]
+
+    @property
+    def _admitted(self) -> list[tuple[Member, Admission]]:
+        this = name_of(self.revision), number_of(self.revision)
+        pairs = ((each, each.unfinished) for each in self.members)
+        return [(each, its) for each, its in pairs if its and (its.revision, its.number) == this]
+
+    def _await_approval(self) -> Step | None:
+        needed, plan = str(number_of(self.revision)), self.state.plan
+        if not self.policy.needs_approval or (plan and self._is_approved(needed)):
+            return None
+        if plan is None:
+            self._enter("Planning", "The revision is being planned for its XRs.")
+            return Step(self.state, plans=True)
+        self._enter("AwaitingApproval", f"It waits for approval. {plan.summary}", approval=needed)
+        left = (PLAN_LIFETIME if plan.complete else INCOMPLETE_PLAN_LIFETIME) - self._seconds_since(plan.time)
+        return Step(self.state, plans=left <= 0, requeue_after=max(left, 1))
+
+    def _roll(self) -> Step:
+        judged = ((each, each.health.problem(its.expected)) for each, its in self._admitted)
+        problems = [(each, problem) for each, problem in judged if problem and not each.is_paused]
+        failures = [(each, problem) for each, problem in problems if problem.is_failure]
+        self._set(failing_since=(self.state.failing_since or timestamp(self.now)) if failures else None)
+        if failures and self._seconds_since(self.state.failing_since) >= min(GRACE, self.policy.timeout):
+            return self._halt(f"{self._wave_name} has broken {_listed(failures)}")
+        batch = set(self.state.moving)
+        unmoved = [each for each in self._waiting if each.key in batch and not each.is_paused]
+        if batch and not (unmoved or failures):
+            # Once a wave finds no more XRs it is closed, so that a stream of new XRs cannot keep it open.
+            if more := self._next_batch(self.state.wave):
+                return self._admit(self.state.wave, more)
+            self._set(moving=[])
+        if problems or unmoved:
+            late = [(each, Problem("It could not be moved to the revision")) for each in unmoved]
+            return self._wait_for(failures or problems or late, unmoved)
+        if self.state.wave and (pausing := self._pause()):
+            return pausing
+        return self._next_wave()
+
+    def _wait_for(self, problems: list[tuple[Member, Problem]], unmoved: list[Member]) -> Step:
+        limit = format_duration(self.policy.timeout)
+        self._enter(
+            "Progressing", f"{self._wave_name} has {limit} to be healthy. It waits for {_listed(problems)}"
+        )
+        if self._seconds_since(self.state.since) >= self.policy.timeout:
+            return self._halt(
+                f"{self._wave_name} was not healthy after {limit}, because of {_listed(problems)}"
+            )
+        return Step(self.state, moves=self._moves(unmoved))
+
+    def _pause(self) -> Step | None:
+        pause = max(self.policy.pause if self._waiting and not self._is_last_wave else 0, SETTLE)
+        self._enter(
+            "Pausing", f"{self._wave_name} is healthy, and must stay so for {format_duration(pause)}."
+        )
+        return Step(self.state) if self._seconds_since(self.state.since) < pause else None
+
+    def _next_wave(self) -> Step:
+        waves, state = self._waves, self.state
+        for number in range(state.wave + 1, len(waves) + 1):
+            if not (batch := self._next_batch(number)):
+                continue
+            if number == len(waves) > 1 and not (state.wave or self._admitted):
+                self._set(wave=number - 1)
+                named = some_of(map(str, waves[:-1]))
+                return self._halt(f"No XR is in the waves {named}, so all would take the revision at once.")
+            return self._admit(number, batch)
+        if self._waiting and not (state.admitted or self._admitted):
+            return self._enter("Pending", "All of its XRs are paused, so none can try the revision.")
+        return self._complete()
+
+    def _next_batch(self, number: int) -> list[Member]:
+        wave = self._waves[number - 1]
+        found = [
+            each
+            for each in self._waiting
+            if not each.is_paused and wave.labels.items() <= labels_of(each.xr.obj).items()
+        ]
+        # The XRs that a superseded revision has reached go first, as this one may be their cure. Then come the
+        # healthiest, since only those can show that a revision breaks something.
+        found.sort(key=lambda each: (not each.unfinished, -len(each.health.passed), each.key))
+        goal = wave.goal(len(self.members))
+        return found[: BATCH if goal is None else max(min(BATCH, goal - self._admitted_count), 0)]
+
+    def _admit(self, number: int, batch: list[Member]) -> Step:
+        self._set(wave=number, admitted=self._admitted_count + len(batch), moving=[e.key for e in batch])
+        self._enter("Progressing", f"{self._wave_name} is taking the revision.", since=timestamp(self.now))
+        return Step(self.state, moves=self._moves(batch))
+
+    def _moves(self, batch: list[Member]) -> list[tuple[Member, Admission]]:
+        name, number = name_of(self.revision), number_of(self.revision)
+        moves = []
+        for each in batch:
+            # An XR that a superseded revision has broken must become as healthy as it was before that one.
+            expected = {*each.health.passed, *(each.unfinished.expected if each.unfinished else ())}
+            moves.append((each, Admission(name, number, self.state.wave, tuple(sorted(expected)))))
+        return moves
+
+    @property
+    def _admitted_count(self) -> int:
+        """The XRs' annotations count too, for a restore that has lost the status."""
+        return max(self.state.admitted, len(self._admitted))
+
+    def _complete(self) -> Step:
+        if not is_released(self.revision):
+            return Step(self.state, releases=True)
+        # The counts are not kept up from here on, so they are dropped.
+        counts = {"updated": 0, "total": 0, "progress": None}
+        return self._enter("Complete", "Every XR may use the revision.", moving=[], **counts)
+
+    def _undo(self) -> Step:
+        left = [each for each in self.members if each.revision == name_of(self.revision) or each.unfinished]
+        if names := some_of(each.key for each in left if not each.is_paused):
+            return self._enter(
+                "Undoing", f"These are going back to the last good revision: {names}.", moving=[]
+            )
+        paused = f" These go back once they are not paused: {some_of(e.key for e in left)}." if left else ""
+        return self._enter("Undone", f"Its XRs use the last good revision.{paused}", moving=[])
+
+    def _halt(self, why: str) -> Step:
+        halts = self.state.halts + 1
+        return self._enter("Halted", why, halts=halts, approval=f"{number_of(self.revision)}.{halts}")
+
+    @property
+    def _waves(self) -> list[Wave]:
+        """Once the first wave has begun, an edit of the annotation no longer changes them."""
+        return list(map(parse_wave, self.state.waves))
+
+    @property
+    def _is_last_wave(self) -> bool:
+        return self.state.wave >= len(self._waves)
+
+    @property
+    def _wave_name(self) -> str:
+        return f"Wave {max(self.state.wave, 1)} of {len(self._waves)}"
+
+    def _is_approved(self, needed: str | None) -> bool:
+        return needed is not None and annotations_of(self.revision).get(APPROVED) == needed
+
+    def _seconds_since(self, time: str | None) -> float:
+        return (self.now - (parse_timestamp(time) or self.now)).total_seconds()
+
+    def _enter(self, phase: Phase, message: str, **more: Any) -> Step:
+        since = self.state.since if phase == self.state.phase and self.state.since else timestamp(self.now)
+        self._set(**{"phase": phase, "message": message, "since": since, "approval": None} | more)
+        return Step(self.state)
+
+    def _set(self, **fields: Any) -> None:
+        self.state = replace(self.state, **fields)
+
+
+def _listed(problems: list[tuple[Member, Problem]]) -> str:
+    lines = [f"{each.key}: {problem.message}" for each, problem in problems[:_NAMED]]
+    return "\n".join([f"{some_of((each.key for each, _ in problems), 5)}.", *lines])

@@ -1,0 +1,1 @@
+"""`sailplane rollout`: reads the rollouts of Compositions, approves them and undoes them."""
