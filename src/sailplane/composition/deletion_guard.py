@@ -8,14 +8,14 @@ from sailplane.api.objects import GVK, Obj, Ref, name_of
 from sailplane.api.ownership import is_orphaning
 from sailplane.api.safety.data import data_lost_with
 from sailplane.api.safety.destruction import Cause, Destruction, is_deleted_with_crd, kind_approval, objection
-from sailplane.engine.contract import ReconcileContext
+from sailplane.engine.contract import ReconcileReader
 from sailplane.engine.live_reads import live_crd_of
 from sailplane.formats.text import some_of
 
 _ORPHAN_HINT = "To let it go and keep all that lies beneath it, delete it again with --cascade=orphan."
 
 
-async def refusal_to_delete(obj: Obj, ctx: ReconcileContext) -> str:
+async def refusal_to_delete(obj: Obj, ctx: ReconcileReader) -> str:
     """Why the object's resources may not be deleted with it, or "" if they may."""
     if is_orphaning(obj):
         return ""
