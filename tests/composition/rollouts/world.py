@@ -23,10 +23,11 @@ from sailplane.composition.settings import CompositionSettings
 from sailplane.errors import SailplaneError
 from sailplane.formats.patches import patched
 from tests.composition.widgets import GROUP, NOW, composition, definition, part, refs, stored
+from tests.support.definitions import ESTABLISHED
 from tests.support.reader import Snapshot
 
 XRD = stored(definition())
-CRD = composite_crd(XRD).obj
+CRD = composite_crd(XRD).obj | ESTABLISHED
 TYPE, PART = CompositeType.of(XRD, CRD), GVK(GROUP, "v1", "Part")
 
 

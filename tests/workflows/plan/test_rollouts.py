@@ -96,8 +96,8 @@ async def published(cluster, revision):
 
 
 async def test_the_controllers_plan_shows_no_text_that_the_revisions_lack(cluster, first):
-    patches = [{"fromFieldPath": "spec.note", "toFieldPath": "spec.forProvider.diskId"}]
-    _, revision = await waiting(cluster, with_parameters(size=2, zone="north") | {"patches": patches})
+    patches = [{"fromFieldPath": "spec.note", "toFieldPath": "spec.forProvider.zone"}]
+    _, revision = await waiting(cluster, with_parameters(size=2, diskId="north") | {"patches": patches})
     plan = await published(cluster, revision)
     assert plan.complete
     assert "1 blocked" in plan.summary

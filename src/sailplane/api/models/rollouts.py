@@ -36,7 +36,7 @@ class RolloutPlan(Model):
         return cls(clock.timestamp(clock.now()), summary, False, reason[:_LONGEST_REASON])
 
 
-class Rollout(Model):
+class Rollout(Model, omit_defaults=False):
     """How far the revision has reached its XRs."""
 
     revision: Annotated[int, "The spec.revision that this is about."]

@@ -152,10 +152,7 @@ class _Reconcile:
         await self._set_status(state, condition)
 
     async def _set_status(self, state: Rollout, condition: Condition) -> None:
-        # The counts are written even when they are 0, since the API server would fill in those defaults.
-        fields = dict.fromkeys(("wave", "admitted", "updated", "total", "halts"), 0) | msgspec.to_builtins(
-            state
-        )
+        fields = {key: value for key, value in msgspec.to_builtins(state).items() if value is not None}
         status = with_conditions(self.revision, [condition], clock.now()) | {"rollout": fields}
         self.revision = await self.ctx.perform(SetStatus(self.revision, status, MANAGER))
 

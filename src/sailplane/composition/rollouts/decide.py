@@ -76,7 +76,7 @@ class Decider:
         if self.state.phase == "Halted":
             if not self._is_approved(self.state.approval):
                 return Step(self.state)
-            self._enter("Pausing" if self.state.wave else "Pending", "", failing_since=None)
+            self._enter("Pausing" if self.state.wave else "Pending", "")
         elif is_restored(self.revision):
             return self._halt("It came from a backup, and its XRs may not all be back yet.")
         elif self.state.phase == "Superseded":
@@ -209,6 +209,7 @@ class Decider:
 
     def _halt(self, why: str) -> Step:
         halts = self.state.halts + 1
+        self._set(failing_since=None)
         return self._enter("Halted", why, halts=halts, approval=f"{number_of(self.revision)}.{halts}")
 
     @property

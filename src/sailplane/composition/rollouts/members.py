@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sailplane.api.composites import Composite, CompositeType
+from sailplane.api.conditions import is_true
 from sailplane.api.kinds import XRD
 from sailplane.api.objects import CRD, GVK, Key, Obj, dig, is_deleting, is_paused, name_of
 from sailplane.api.reads import Reader
@@ -61,5 +62,5 @@ async def _type_for(composition: Obj, reader: Reader) -> CompositeType | None:
     for xrd in await reader.select(XRD):
         if (xrd["spec"]["group"], dig(xrd, "spec", "names", "kind")) == (gvk.group, gvk.kind):
             crd = await reader.get(CRD, name_of(xrd))
-            return CompositeType.of(xrd, crd) if crd else None
+            return CompositeType.of(xrd, crd) if crd and is_true(crd, "Established") else None
     return None
