@@ -20,6 +20,7 @@ from sailplane.workflows.objects.tree import read_trees
 from tests.support import objects as k
 from tests.support.aws import account, polls, writes_about
 from tests.support.eks import eks_api_server
+from tests.support.planning import actions, planned
 from tests.support.programs import program
 from tests.support.registry import crd, image_config, installing
 from tests.support.serving import serving
@@ -142,6 +143,7 @@ async def test_the_cluster_claim_of_platform_ref_aws(checkouts, charts, own_plan
 
     async with own_plane.client() as kube, eks_api_server(own_plane, REGION):
         await install(kube, registry, checkouts, charts)
+        plan = await planned(own_plane, claim)
         await k.condition(kube, await k.apply(kube, claim), "Ready", timeout=PATIENCE)
         parts = await eventually(lambda: settled(kube, claim), PATIENCE, 2)
 
@@ -166,7 +168,9 @@ async def test_the_cluster_claim_of_platform_ref_aws(checkouts, charts, own_plan
         await polls(own_plane, 1, name, "DescribeNodegroup")
         assert not writes_about(await polls(own_plane, 4, name, "DescribeNodegroup"), "")
         assert installed_charts(own_plane)["aws-load-balancer-controller"]["clusterName"] == name
-        await settled(kube, claim)
+        made = [each["kind"] for each in await settled(kube, claim)]
+        assert [kind for kind, _ in actions(plan)] == sorted(made)
+        assert not actions(await planned(own_plane, claim))
 
         await k.delete(kube, claim)
         await k.gone(kube, *parts, secret, timeout=PATIENCE)

@@ -25,7 +25,15 @@ XRD = definition(
     versions=[version(schema={"type": "object", "properties": {"spec": OPEN, "status": STATUS}})]
 )
 WIDGET = k.make(API, "Widget", "w", spec={})
-_FUNCTIONS = ("patch-and-transform", "go-templating", "kcl", "python", "cel-filter", "auto-ready")
+_FUNCTIONS = (
+    "patch-and-transform",
+    "go-templating",
+    "kcl",
+    "python",
+    "cel-filter",
+    "auto-ready",
+    "sequencer",
+)
 
 
 def prepare(cluster):
@@ -67,7 +75,9 @@ DISK = patching(resource("disk", "Disk"))
 
 def templating(text):
     """The template has the XR as `$xr`, and the Disk's `status.atProvider` as `$disk`."""
-    start = '{{ $xr := .observed.composite.resource }}\n{{ $disk := dig "resources" "disk" "resource" "status" "atProvider" dict .observed }}\n'  # noqa: E501
+    start = """{{ $xr := .observed.composite.resource }}
+{{ $disk := dig "resources" "disk" "resource" "status" "atProvider" dict .observed }}
+"""
     given = {"apiVersion": "gotemplating.fn.crossplane.io/v1beta1", "kind": "GoTemplate", "source": "Inline"}
     return "go-templating", given | {"inline": {"template": start + text}}
 

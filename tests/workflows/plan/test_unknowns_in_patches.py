@@ -13,7 +13,6 @@ from tests.workflows.plan.later import (
     planned,
     prepare,
     resource,
-    with_server,
 )
 
 
@@ -133,16 +132,6 @@ async def test_what_the_api_server_gives_a_new_xr_is_unknown(cluster, source):
     patches = [down(source, string("Convert", convert="ToSha256")), down("metadata.name", to="name")]
     plan = await planned(cluster, patching(resource("server", "Server", *patches)))
     assert of_server(plan) == {"value": SHOWN, "name": "w"}
-
-
-async def test_an_unknown_value_in_an_immutable_field_may_replace_the_resource(cluster):
-    with_server(cluster, zone="a")
-    step = patching(resource("disk", "Disk", up("zone")), resource("server", "Server", down(to="zone")))
-    plan = await planned(cluster, step)
-    (change,) = [each for each in plan.changes if each.kind == "Server"]
-    assert [(each.before, each.after, each.needs_replacement) for each in change.fields] == [
-        ("a", SHOWN, True)
-    ]
 
 
 async def test_resources_with_unknown_names_stay_apart(cluster):

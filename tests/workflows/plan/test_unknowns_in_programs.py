@@ -9,7 +9,7 @@ from sailplane.formats.patches import merged
 from sailplane.formats.unknown import SHOWN
 from sailplane.pipeline.contract import Item, Response, State
 from sailplane.workflows.plan import composites
-from tests.workflows.plan.cluster import API, actions, manifest, unknown
+from tests.workflows.plan.cluster import API, actions, fields, manifest, unknown
 from tests.workflows.plan.later import (
     DISK,
     WIDGET,
@@ -287,3 +287,18 @@ async def test_two_plans_of_the_same_files_are_equal(cluster):
     text = server("a: {{ randAlpha 5 }}\nb: {{ $xr.metadata.uid | sha1sum | quote }}")
     files = XRD, pipeline(DISK, templating(text), ("auto-ready", None)), merged(WIDGET, {})
     assert await cluster.plan(*files) == await cluster.plan(*files)
+
+
+async def test_resources_whose_names_are_computed_from_an_unknown_value_are_planned(cluster):
+    names = (f"a{{{{ $xr.metadata.uid | {each} | trunc 9 }}}}" for each in ("sha1sum", "sha256sum"))
+    text = "".join(server(f"diskId: d{at}", name) for at, name in enumerate(names))
+    plan = await planned(cluster, templating(text), ("auto-ready", None))
+    made = [each for each in plan.changes if each.kind == "Server"]
+    assert not plan.unknown and sorted(fields(each.fields)["diskId"][1] for each in made) == ["d0", "d1"]
+
+
+async def test_the_usages_of_a_sequence_of_new_resources_are_planned(cluster):
+    rules = {"kind": "Input", "enableDeletionSequencing": True, "rules": [{"sequence": ["disk", "server"]}]}
+    plan = await planned(cluster, DISK, templating(server("")), ("auto-ready", None), ("sequencer", rules))
+    made = [each.kind for each in plan.changes if each.parent]
+    assert not plan.unknown and sorted(made) == ["ClusterUsage", "Disk", "Server"]

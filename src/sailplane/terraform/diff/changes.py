@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from sailplane.api.redaction import hidden_change, without_credentials
 from sailplane.formats.credentials import credentials_in
+from sailplane.formats.unknown import holds_unknown
 from sailplane.managed.contract import Change
 from sailplane.managed.fields.paths import overlap
 from sailplane.terraform.catalog.fields import (
@@ -140,6 +141,8 @@ def _within(
                     (*at, index), old or {}, new or {}, asked or {}, field.fields, nested.block
                 )
             return
+    elif after is cty.UNKNOWN and holds_unknown(wanted):
+        after = wanted  # A plugin may call a whole map unknown for one unknown entry, which would hide the others.
     old, new = value_to_manifest(before, field, block), value_to_manifest(after, field, block)
     if field.collection == "map" and isinstance(old or {}, dict) and isinstance(new or {}, dict):
         old, new = old or {}, new or {}

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 from sailplane import clock
 from sailplane.api.composites import Composite
-from sailplane.api.conditions import HELD, READY, find_condition, is_true, with_conditions
+from sailplane.api.conditions import AVAILABLE, HELD, READY, find_condition, is_true, with_conditions
 from sailplane.api.objects import GVK, SECRET, Obj, Ref, annotations_of, dig, is_paused, name_of
 from sailplane.api.reads import Reader
+from sailplane.api.usages import is_usage
 from sailplane.api.writes import Apply, Create, Patch
 from sailplane.builtin.function_lookup import Functions
 from sailplane.composition.claims import decide as claims
@@ -31,6 +32,7 @@ from sailplane.workflows.plan.holds import deferred_changes, held_changes
 from sailplane.workflows.plan.results import Change, Prediction, change_of
 from sailplane.workflows.plan.simulated_cluster import Entry, result_of
 from sailplane.workflows.plan.unknowns.pipelines import OTHER_KEYS, PlannedPipeline
+from sailplane.workflows.plan.validation import refusals_of
 from sailplane.workflows.schemas.checking import problems_in
 
 
@@ -144,12 +146,18 @@ class ComposingPreview:
         cluster, gvk = self.view.cluster, GVK.of(write.obj)
         entry = await cluster.apply(_with_encoded_markers(write.obj), write.manager, write.former_manager)
         self.enqueue(entry)
+        if entry.live is None and is_usage(write.obj) and not entry.outcome:
+            # Nothing previews a Usage, and what waits for its XR to be ready would not show without this.
+            cluster.change(entry, outcome={"status": with_conditions({}, [AVAILABLE], clock.now())})
         if entry.written == entry.live:
             return ""
         if not (schema := await cluster.schema(gvk)) or not await cluster.crd(gvk):
             return ""
-        whole = cluster.converted(entry.written or {}, gvk)
-        problems = [*problems_in(write.obj, schema, is_partial=True), *problems_in(whole, schema)]
+        old = entry.live and cluster.converted(entry.live, gvk)
+        problems = [
+            *problems_in(write.obj, schema, is_partial=True, old=old),
+            *await refusals_of(cluster, entry, gvk),
+        ]
         return next((each.message for each in problems if not each.is_warning), "")
 
     async def _function(self, name: str, reader: Reader) -> Function:

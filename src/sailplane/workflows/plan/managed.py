@@ -26,6 +26,7 @@ from sailplane.workflows.plan.outcomes import Outcome, desired_in
 from sailplane.workflows.plan.results import Change, Field, Prediction, approvals_for, change_of, differences
 from sailplane.workflows.plan.simulated_cluster import Entry
 from sailplane.workflows.plan.stored_state import StoredExternal, beyond_stored_state, is_reference
+from sailplane.workflows.plan.unknowns import resources as unknowns
 
 _PARAMETERS = ("spec", "forProvider")
 _NOT_COMPARED = "it only observes, so its fields are not compared"
@@ -55,14 +56,28 @@ class ManagedPreview:
 
     async def run(self) -> Prediction:
         """Predict the reconcile. If the user cannot reach the cloud or read an input, use the object's stored state."""
+        if named := await unknowns.by_unknown_name(self.entry, self.kind, self.view):
+            return named
         try:
-            return await self._attempt()
+            prediction = await self._attempt()
         except StageFailed as error:
-            is_denied = error.reason is Reason.CANNOT_CONNECT or error.is_forbidden
-            if self.unchecked or not is_denied:
-                return Prediction(unknown=str(error))
-            self.unchecked = str(error)
-            return await self.run()
+            prediction, is_denied = Prediction(unknown=str(error)), error.reason is Reason.CANNOT_CONNECT
+            obstacle = (
+                str(error)
+                if is_denied or error.is_forbidden
+                else unknowns.failed_on_unknown(str(error), self.entry)
+                or unknowns.asked_too_early(str(error), self.entry, self.kind, self.view)
+            )
+        else:
+            obstacle = ""
+            for change in prediction.changes:
+                unknowns.note_possible_replacement(change)
+                if change.action == "blocked" and not (change.replacement or change.approvals):
+                    obstacle = unknowns.failed_on_unknown(" ".join(change.notes), self.entry)
+        if self.unchecked or not obstacle:
+            return prediction
+        self.unchecked = obstacle
+        return await self.run()
 
     async def _attempt(self) -> Prediction:
         entry, obj = self.entry, self.entry.desired

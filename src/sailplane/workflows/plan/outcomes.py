@@ -82,18 +82,22 @@ class Outcome:
 
 async def preview_foreign(view: ClusterView, entry: Entry) -> Prediction:
     """Preview a managed resource whose provider is not built in. A new one is assumed to become ready."""
-    if entry.live is None and (obj := entry.desired):
-        status = with_conditions(entry.current or {}, [AVAILABLE, RECONCILE_SUCCESS], clock.now())
-        schema = await _observed_schema(view, entry)
-        given = {
-            key: each for key, each in all_parameters(obj).items() if key in schema.get("properties", ())
-        }
-        name = external_name_of(obj) or UNKNOWN_MARKER
-        await _set_outcome(view, entry, name, status | {"atProvider": _completed(given, schema)})
-        with suppress(SailplaneError):  # Nothing says that this provider would refuse the Secret as ours do.
-            await _publish(view, obj, await _unknown_details(obj, view, has_others=True))
+    if entry.live is None:
+        await assume_ready(view, entry)
     notes = ["Its provider is not built in, so this is the object's own difference, and drift is unchecked."]
     return Prediction([change_of(entry.ref, "none", notes=notes)])
+
+
+async def assume_ready(view: ClusterView, entry: Entry) -> None:
+    """Simulate the outcome for a resource of which no provider can tell anything."""
+    obj = entry.desired or {}
+    status = with_conditions(entry.current or {}, [AVAILABLE, RECONCILE_SUCCESS], clock.now())
+    schema = await _observed_schema(view, entry)
+    given = {key: each for key, each in all_parameters(obj).items() if key in schema.get("properties", ())}
+    name = external_name_of(obj) or UNKNOWN_MARKER
+    await _set_outcome(view, entry, name, status | {"atProvider": _completed(given, schema)})
+    with suppress(SailplaneError):  # Whether the provider would refuse the Secret is not known either.
+        await _publish(view, obj, await _unknown_details(obj, view, has_others=True))
 
 
 async def _observed_schema(view: ClusterView, entry: Entry) -> Obj:

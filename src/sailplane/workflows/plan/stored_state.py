@@ -9,6 +9,7 @@ from sailplane.api.redaction import HIDDEN, hidden_change
 from sailplane.api.safety.destruction import APPROVE_REPLACEMENT
 from sailplane.formats import fieldpath
 from sailplane.formats.credentials import credentials_in
+from sailplane.formats.unknown import is_unknown
 from sailplane.managed.annotations import ADOPT, external_name_of
 from sailplane.managed.contract import (
     Change,
@@ -20,6 +21,7 @@ from sailplane.managed.contract import (
     NothingToChange,
     Observation,
 )
+from sailplane.managed.fields.paths import overlap
 from sailplane.managed.lifecycle.resource import exists
 from sailplane.managed.parameters import all_parameters, pattern_of
 from sailplane.workflows.plan.results import differences
@@ -45,7 +47,10 @@ class StoredExternal(NothingToChange):
             if before != field.after and not is_ignored and not is_reference(at, self.kind):
                 old, new = (HIDDEN, HIDDEN) if _matches(at, self.kind.sensitive) else (before, field.after)
                 old, new = hidden_change(field.path, old, new, known)
-                is_immutable = _matches(at, self.kind.immutable)
+                is_immutable = _matches(at, self.kind.immutable) or (
+                    is_unknown(field.after)
+                    and any(overlap(pattern_of(at), each) for each in self.kind.immutable)
+                )
                 changes.append(Change(f"spec.forProvider.{field.path}", old, new, is_immutable))
         return Observation(ExternalState(desired.external_name, seen, desired.saved_state), changes)
 

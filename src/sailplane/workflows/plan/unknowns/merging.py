@@ -27,7 +27,7 @@ class Merger:
         if (common := self.common(values)) is not ABSENT:
             return common
         if all(isinstance(each, dict) or each is ABSENT for each in values):
-            fields = self.aligned([{} if each is ABSENT else each for each in values])
+            fields = self.aligned([{} if each is ABSENT else each for each in values], at)
             if not any(ABSENT in found and self._is_made_up(key) for key, found in fields.items()):
                 return {key: self.value(found, (*at, key)) for key, found in fields.items()}
         elif all(isinstance(each, list) and len(each) == len(values[0]) for each in values):
@@ -46,7 +46,7 @@ class Merger:
         )
         return original if fits else ABSENT
 
-    def aligned(self, maps: Sequence[Obj]) -> dict[str, list[Any]]:
+    def aligned(self, maps: Sequence[Obj], at: tuple[str | int, ...]) -> dict[str, list[Any]]:
         """For each key, its value in each run. Keys that differ only by the stand-ins in them count as one."""
         rest, found = [dict(each) for each in maps], {}
         for run, scenario in enumerate(self.scenarios):
@@ -57,7 +57,21 @@ class Merger:
                 if keys[run] != key:
                     name, keys = key, [key] * len(rest)
                 found[name] = [each.pop(its, ABSENT) for each, its in zip(rest, keys, strict=True)]
-        return found
+        return self._paired(found, at)
+
+    def _paired(self, found: dict[str, list[Any]], at: tuple[str | int, ...]) -> dict[str, list[Any]]:
+        """Pair up, in their order, the keys that each run has computed from its stand-ins, if all have as many."""
+        lone = [key for key, values in found.items() if ABSENT in values and self._is_made_up(key)]
+        by_run = [
+            [key for key in lone if found[key][run] is not ABSENT] for run in range(len(self.scenarios))
+        ]
+        if len(set(map(len, by_run))) > 1:
+            return found
+        paired = {
+            self._marker(keys, (*at, "key", index)): [found[key][run] for run, key in enumerate(keys)]
+            for index, keys in enumerate(zip(*by_run, strict=True))
+        }
+        return {key: values for key, values in found.items() if key not in lone} | paired
 
     def _is_made_up(self, key: str) -> bool:
         """Whether a key comes from a stand-in, all of which have digits, rather than from a condition."""

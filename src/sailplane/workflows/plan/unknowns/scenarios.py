@@ -54,7 +54,7 @@ class Scenario:
             return {key: item for key, item in items if item is not ABSENT}
         if isinstance(value, list | tuple):
             return [item for each in value if (item := self.filled(each, name)) is not ABSENT]
-        if not isinstance(value, str):
+        if not (isinstance(value, str) and (self.placeholders or is_unknown(value))):
             return value
         is_whole = not self.keeps_markers and MARKERS.fullmatch(value)
         result = self._stand_in(value, name) if is_whole else self.text(value, name)

@@ -35,7 +35,7 @@ MOST_RUNS = 64
 _MOST_PROBES = 24
 _PLAIN_RUNS, _RUNS_FOR_REMAINDERS = 3, 10
 _ENOUGH = 3
-"""After this many XRs, a plan takes what it has learned about a program to hold for the others too."""
+"""After this many calls, a plan takes what it has learned about a program to hold for the others too."""
 
 
 class _Run(NamedTuple):
@@ -78,7 +78,7 @@ class PlannedStep:
     def _merged(self, merger: Merger, responses: list[Response], request: Request) -> Response:
         states = [plain_form.of_state(each.desired) for each in responses]
         resources = {}
-        for name, items in merger.aligned([each["resources"] for each in states]).items():
+        for name, items in merger.aligned([each["resources"] for each in states], ("resources",)).items():
             if ABSENT not in items:
                 resources[name] = _merged_item(merger, items, name)
                 continue
@@ -99,7 +99,7 @@ class PlannedStep:
             for result, *others in zip(*(each.results for each in responses), strict=False)
             if (message := merger.common([each.message for each in (result, *others)])) is not ABSENT
         ]
-        context = merger.aligned([dict(each.context) for each in responses])
+        context = merger.aligned([dict(each.context) for each in responses], ("context",))
         return Response(
             State(composite, resources),
             {key: merger.value(values, ("context", key)) for key, values in context.items()},
@@ -153,12 +153,12 @@ class _Trials:
         unknowns, first = self.usual.unknowns, await self._run(0, {})
         if first.failure or first.response.varies is False:
             return [first]
-        if first.response.varies is None and self.program not in unknowns.varying:
-            if unknowns.repeated[self.program] >= _ENOUGH:
-                return [first]
-            unknowns.repeated[self.program] += 1
+        is_trusted = unknowns.repeated[self.program] >= _ENOUGH and self.program not in unknowns.varying
+        if first.response.varies is None and is_trusted:
+            return [first]
         second = await self._run(1, {})
         if second.failure or second.response == first.response:
+            unknowns.repeated[self.program] += 1
             return [first]
         unknowns.varying.add(self.program)
         return [first, second]
@@ -202,9 +202,10 @@ class _Trials:
         )
         try:
             return _Run(scenario, await self.step.function(replace(request, variation=number + 1)))
-        except (LimitExceeded, Transient):
-            raise
         except SailplaneError as error:
+            # After a first run that has ended, it is a stand-in, such as a large number, that has exceeded a limit.
+            if isinstance(error, Transient) or (isinstance(error, LimitExceeded) and self.count == 1):
+                raise
             return _Run(scenario, fatal(str(error)))
 
 
@@ -215,7 +216,8 @@ def _line_of(failure: str) -> int:
 def _merged_item(merger: Merger, items: list[Obj], name: str) -> Item:
     """A resource that is ready for some stand-ins counts as ready, since a plan assumes that resources become so."""
     parts = {
-        part: merger.aligned([each[part] for each in items]) for part in ("resource", "connection_details")
+        part: merger.aligned([each[part] for each in items], (name, part))
+        for part in ("resource", "connection_details")
     }
     merged: Obj = {
         part: {key: merger.value(values, (name, part, key)) for key, values in fields.items()}
