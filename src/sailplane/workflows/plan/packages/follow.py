@@ -62,7 +62,7 @@ class Packages:
                 entries.append(upgrade.entry)
                 with revisions.reporting(upgrade):
                     entries += await self._install(upgrade, installer)
-                self.are_known &= upgrade.takes_effect
+                self.are_known &= upgrade.takes_effect and not self._findings[upgrade.entry].is_blocked
                 if IMAGE_CONFIG.kind in ctx.unreadable and (upgrade.new.digest or not upgrade.is_known):
                     note = "ImageConfigs may not be read, so the plan assumes that none applies to it."
                     self._findings[upgrade.entry].notes.append(note)
