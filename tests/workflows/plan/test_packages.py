@@ -251,6 +251,28 @@ async def test_a_rewrite_cannot_make_the_plan_run_a_program(cluster):
     assert "Function g: Only the files install it" in unknown(plan)
 
 
+async def test_xrs_are_run_with_the_new_version_of_a_built_in_function(cluster):
+    await cluster.with_app()
+    assert actions(await cluster.plan(installing("Function", "f", f"{PATCHING}:v2"))) == [
+        ("update", "Function f")
+    ]
+    other = installing("Function", "f", "crossplane-contrib/function-auto-ready:v1")
+    assert "resources is not a known field" in unknown(await cluster.plan(other))
+    manual = merged(other, {"spec": {"revisionActivationPolicy": "Manual"}})
+    assert not (await cluster.plan(manual)).unknown
+
+
+@pytest.mark.parametrize("trusts_files", [True, False])
+async def test_the_running_function_never_stands_in_for_a_new_version(cluster, trusts_files):
+    await cluster.with_app()
+    plan = await cluster.plan(cluster.push("Function", "f:v2"), trusts_files=trusts_files)
+    assert "would run example.org/f:v2, which is not built in" in unknown(plan) and "Widget w" in unknown(
+        plan
+    )
+    plan = await cluster.plan(installing("Function", "f", "example.org/f:v3"), trusts_files=trusts_files)
+    assert "would run example.org/f:v3, which is not known here" in unknown(plan)
+
+
 async def test_a_new_tag_of_a_built_in_provider_changes_nothing_beneath_it(cluster):
     await cluster.install(cluster.remove("Provider", "cloud"))
     plan = await cluster.plan(installing("Provider", "cloud", "crossplane-contrib/provider-nop:v2"))

@@ -26,6 +26,8 @@ class Removal:
     writes: Sequence[Delete] = ()
     retry: bool = False
     """Whether the API server has contradicted the cache. Its reads subscribe to nothing, so no event may follow."""
+    hands_over: bool = False
+    """Whether it waits only until another Provider has taken its kinds."""
 
 
 async def plan_confirmed_removal(provider: Obj, cached: Reader, live: Readers) -> Removal:
@@ -42,7 +44,7 @@ async def plan_removal(provider: Obj, reader: Reader) -> Removal:
     if not crds:
         return Removal()
     if successor := await _successor(provider, reader):
-        return Removal(f"Handing its kinds over to the Provider {name_of(successor)}.")
+        return Removal(f"Handing its kinds over to the Provider {name_of(successor)}.", hands_over=True)
     try:
         users = [*await _service_packages(provider, reader), *await _resources(crds, reader)]
     except (Forbidden, KindNotServed) as error:

@@ -42,7 +42,8 @@ def _within(sets: list[Obj], key: str) -> list[Obj]:
 def _merge(live: Any, desired: Any, own: list[Obj], others: list[Obj], schema: Obj) -> Any:
     if isinstance(desired, dict) and schema.get("x-kubernetes-map-type") != "atomic":
         result = dict(live) if isinstance(live, dict) else {}
-        for key in {*desired, *(name[2:] for each in own for name in each if name.startswith("f:"))}:
+        owned = (name[2:] for each in own for name in each if name.startswith("f:"))
+        for key in dict.fromkeys([*desired, *owned]):
             sets = _within(own, f"f:{key}"), _within(others, f"f:{key}")
             if desired.get(key) is not None:
                 result[key] = _merge(result.get(key), desired[key], *sets, field_schema(schema, key) or {})
