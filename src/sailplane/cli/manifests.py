@@ -8,16 +8,19 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sailplane.cli.options import Context, Dir, Kubeconfig, duration, run, say
+from sailplane.cli.clouds import CloudFlags, cloud_flags, profiles_in
+from sailplane.cli.options import Context, Dir, Kubeconfig, SourceDir, duration, run, say
 
 if TYPE_CHECKING:
     from sailplane.kube.client import Client
     from sailplane.kube.config import ClusterConfig
     from sailplane.workflows.objects.wait import Display
 
-Work = Callable[["Client", "Display"], Awaitable[None]]
-Files = Annotated[
-    list[str], typer.Option("--filename", "-f", metavar="PATH", help="A file, a folder or -. It repeats.")
+Work = Callable[["Client", "Display"], Awaitable[object]]
+_FILES = typer.Option("--filename", "-f", metavar="PATH", help="A file, a folder or -. It repeats.")
+Files = Annotated[list[str], _FILES]
+TrustFiles = Annotated[
+    bool, typer.Option("--trust-files", help="Run the plugins that the files name, and connect as they say.")
 ]
 Timeout = Annotated[float, duration(help="How long to wait.")]
 Namespace = Annotated[
@@ -26,19 +29,46 @@ Namespace = Annotated[
 ]
 
 
+@cloud_flags()
 def apply(
-    files: Files,
+    files: Annotated[list[str] | None, _FILES] = None,
+    plan: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Apply what `plan --out` has saved. Then -f only supplies its secrets.",
+            show_default=False,
+        ),
+    ] = None,
     wait: Annotated[bool, typer.Option("--wait", help="Return once the objects are Ready.")] = False,
     timeout: Timeout = "5m",  # type: ignore[assignment]
     namespace: Namespace = None,
+    trust_files: TrustFiles = False,
+    *,
+    clouds: CloudFlags,
+    source_dir: SourceDir = None,
     kubeconfig: Kubeconfig = None,
     context: Context = None,
     folder: Dir = None,
 ) -> None:
-    """Create or update objects, waiting for the kinds that the same files install."""
+    """Create or update objects, waiting for the kinds that the same files install.
+
+    With --plan, it first plans again, and refuses if the result would differ. The flags that reach a cloud or run the
+    files are for that.
+    """
     from sailplane.workflows.objects.apply import apply
 
-    connected(kubeconfig, context, folder, _with_files(apply, files, namespace, timeout, wait))
+    if plan is not None:
+        if namespace:
+            raise typer.BadParameter("a saved plan has its own namespace.", param_hint="'--namespace'")
+        work = _with_plan(plan, files or (), clouds, source_dir, trust_files, timeout, wait)
+    elif not files:
+        raise typer.BadParameter("give the files to apply, or a saved plan.", param_hint="'-f' or '--plan'")
+    elif trust_files or clouds or source_dir:
+        raise typer.BadParameter("--trust-files, --source-dir and the clouds' profiles need --plan.")
+    else:
+        work = _with_files(apply, files, namespace, timeout, wait)
+    connected(kubeconfig, context, folder, work)
 
 
 def delete(
@@ -86,7 +116,7 @@ def connected(kubeconfig: Path | None, context: str | None, folder: Path | None,
 
 
 def _with_files(
-    workflow: Callable[..., Awaitable[None]],
+    workflow: Callable[..., Awaitable[object]],
     files: Sequence[str],
     namespace: str | None,
     timeout: float,
@@ -98,6 +128,28 @@ def _with_files(
     return lambda client, display: workflow(
         client, manifests, namespace or client.config.namespace, timeout, wait, display
     )
+
+
+def _with_plan(
+    path: Path,
+    files: Sequence[str],
+    clouds: CloudFlags,
+    source_dir: Path | None,
+    trust_files: bool,
+    timeout: float,
+    wait: bool,
+) -> Work:
+    from sailplane.workflows.cluster import cloud_access
+    from sailplane.workflows.manifests import read_manifests
+    from sailplane.workflows.plan.saved.applying import Access, apply_saved, load
+
+    saved, given = load(path), read_manifests(files, say) if files else []
+
+    async def work(client: "Client", display: "Display") -> None:
+        access = Access(cloud_access(client.config, profiles_in(clouds)), source_dir, trust_files)
+        await apply_saved(client, saved, given, access, timeout, wait, display)
+
+    return work
 
 
 async def _on_cluster(cluster: "ClusterConfig", work: Work) -> None:

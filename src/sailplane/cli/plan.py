@@ -1,14 +1,18 @@
 """`sailplane plan`: a preview of what applying files would change."""
 
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand
 
 from sailplane.cli.clouds import CloudFlags, cloud_flags, profiles_in
-from sailplane.cli.manifests import Files, Namespace
+from sailplane.cli.manifests import Files, Namespace, TrustFiles
 from sailplane.cli.options import Context, Dir, Kubeconfig, SourceDir, as_json, print_lines, say
+from sailplane.errors import SailplaneError
+
+FAILED_ON = 3
 
 
 class PlanFormat(StrEnum):
@@ -29,19 +33,40 @@ class PlanCommand(TyperCommand):
             raise
 
 
+def _kinds_of_change(text: str) -> str:
+    from sailplane.workflows.plan.fail_on import KINDS
+
+    kinds = [each.strip() for each in text.split(",")]
+    if unknown := [each for each in kinds if each not in KINDS]:
+        raise typer.BadParameter(f"{unknown[0]!r} is not one of {', '.join(KINDS)}.")
+    return ",".join(kinds)
+
+
 @cloud_flags()
 def plan(
     files: Files,
     delete: Annotated[bool, typer.Option("--delete", help="Plan their deletion instead.")] = False,
     output: Annotated[PlanFormat, typer.Option("--output", "-o", help="The format.")] = PlanFormat.TEXT,
+    full: Annotated[
+        bool, typer.Option("--full", help="Show every object on its own, and shorten nothing.")
+    ] = False,
     detailed_exitcode: Annotated[
         bool, typer.Option("--detailed-exitcode", help="Exit with 2 if anything would change.")
     ] = False,
+    fail_on: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="KINDS",
+            parser=_kinds_of_change,
+            help=f"Exit with {FAILED_ON} on such a change: delete, replace, blocked or orphan. It takes a list.",
+        ),
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Save the plan, for `apply --plan`.", show_default=False),
+    ] = None,
     refresh: Annotated[bool, typer.Option(help="Read the cloud, and not only the stored state.")] = True,
-    trust_files: Annotated[
-        bool,
-        typer.Option("--trust-files", help="Run the plugins that the files name, and connect as they say."),
-    ] = False,
+    trust_files: TrustFiles = False,
     namespace: Namespace = None,
     crossplane_namespace: Annotated[
         str, typer.Option(help="The control plane's own namespace.")
@@ -53,17 +78,22 @@ def plan(
     context: Context = None,
     folder: Dir = None,
 ) -> None:
-    """Show what applying the files would do, down to the cloud's fields. It writes nothing."""
+    """Show what applying the files would do, down to the cloud's fields. It changes nothing."""
     import uvloop
 
     from sailplane.builtin.function_lookup import FunctionSettings
+    from sailplane.formats.text import some_of
     from sailplane.kube.client import Client
     from sailplane.workflows.cluster import choose_cluster, cloud_access
     from sailplane.workflows.manifests import read_manifests
     from sailplane.workflows.plan import planner, printing
+    from sailplane.workflows.plan.fail_on import failures
     from sailplane.workflows.plan.results import Plan
+    from sailplane.workflows.plan.saved.saving import save
     from sailplane.workflows.plan.settings import PlanSettings
 
+    if full and output is PlanFormat.MARKDOWN:
+        raise SailplaneError("--full is for text: Markdown is cut to fit a comment, and JSON is always whole")
     manifests, cluster = read_manifests(files, say), choose_cluster(kubeconfig, context, folder)
     functions = FunctionSettings(source_dir, namespace=crossplane_namespace)
     settings = PlanSettings(
@@ -76,8 +106,12 @@ def plan(
         trust_files,
     )
 
+    remarks: list[str] = []
+
     async def work() -> Plan:
         async with Client(cluster, on_warning=lambda _: None) as client:
+            if out is not None:
+                return await save(client, manifests, settings, out, remarks.append)
             return await planner.plan(client, manifests, settings)
 
     found = uvloop.run(work())
@@ -86,5 +120,10 @@ def plan(
     elif output is PlanFormat.MARKDOWN:
         typer.echo(printing.markdown(found), nl=False)
     else:
-        print_lines(printing.lines(found))
-    raise typer.Exit(1 if found.unknown else 2 if detailed_exitcode and found.has_changes else 0)
+        print_lines(printing.lines(found, full=full))
+    failed = failures(found, ",".join(fail_on).split(",") if fail_on else ())
+    remarks += [f"error: --fail-on {kind}: {some_of(titles, 10)}" for kind, titles in failed.items()]
+    for remark in remarks:
+        say(remark)
+    has_changes = detailed_exitcode and found.has_changes
+    raise typer.Exit(1 if found.unknown else FAILED_ON if failed else 2 if has_changes else 0)

@@ -17,6 +17,12 @@ from sailplane.api.usages import IN_USE
 
 APPROVE_DELETION = "sailplane.dev/approve-deletion"
 APPROVE_REPLACEMENT = "sailplane.dev/approve-replacement"
+APPROVED_BY_PLAN = "sailplane.dev/approved-by-plan"
+"""Repeats the approval values that `apply --plan` has given.
+
+They still count if a Composition or a GitOps tool puts its own value back into the approval's annotation, and one that
+has done its work is not mistaken for a typo.
+"""
 
 
 class Cause(enum.Enum):
@@ -132,8 +138,13 @@ def token(prefix: str, *subject: object) -> str:
 
 def approvals_on(*objects: Obj | None, annotation: str = APPROVE_DELETION) -> list[str]:
     """The approval values on the objects. One annotation may hold several, separated by commas or white space."""
-    texts = (annotations_of(each).get(annotation, "") for each in objects if each)
-    return [word for text in texts for word in re.findall(r"[^\s,]+", text)]
+    annotated = (found for each in objects if each and annotation in (found := annotations_of(each)))
+    texts = (f"{each[annotation]} {each.get(APPROVED_BY_PLAN, '')}" for each in annotated)
+    return list(dict.fromkeys(word for text in texts for word in values_in(text)))
+
+
+def values_in(annotation: str) -> list[str]:
+    return re.findall(r"[^\s,]+", annotation)
 
 
 def is_deleted_with_crd(obj: Obj, crd: Obj | None) -> bool:

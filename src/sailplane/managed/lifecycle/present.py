@@ -16,6 +16,7 @@ from sailplane.api.conditions import (
 from sailplane.api.objects import Obj, Ref, annotations_of, name_of, uid_of
 from sailplane.api.safety.destruction import (
     APPROVE_REPLACEMENT,
+    APPROVED_BY_PLAN,
     Approval,
     Cause,
     Destruction,
@@ -28,7 +29,14 @@ from sailplane.api.safety.destruction import (
     token,
 )
 from sailplane.clock import timestamp
-from sailplane.managed.annotations import CREATE_SUCCEEDED, IDENTITY, VANISHED, annotated, with_finalizer
+from sailplane.managed.annotations import (
+    ADOPT,
+    CREATE_SUCCEEDED,
+    IDENTITY,
+    VANISHED,
+    annotated,
+    with_finalizer,
+)
 from sailplane.managed.contract import Change, FieldPattern
 from sailplane.managed.fields import rules, status
 from sailplane.managed.fields.paths import overlap
@@ -164,7 +172,16 @@ def _with_resource_recorded(
     manages = relation is not Relation.OBSERVER and resource.policies.changes_cloud
     identity = identity if manages else ""
     changes = {**found.stored.annotations(), **stamp_of(draft), IDENTITY: identity or None}
-    return with_secret_recorded(with_finalizer(annotated(draft, changes)))
+    return with_secret_recorded(with_finalizer(annotated(_without_plans_adoption(draft), changes)))
+
+
+def _without_plans_adoption(draft: Obj) -> Obj:
+    """Remove a saved plan's permission to adopt, which was given for this resource and for no later one."""
+    by_plans = approvals_on(draft, annotation=APPROVED_BY_PLAN)
+    if "true" not in by_plans:
+        return draft
+    others = ",".join(each for each in by_plans if each != "true")
+    return annotated(draft, {ADOPT: None, APPROVED_BY_PLAN: others or None})
 
 
 def _finish_removals(draft: Obj, found: Found, removed: Sequence[FieldPattern]) -> tuple[Obj, Report]:

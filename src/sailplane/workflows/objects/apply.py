@@ -59,7 +59,7 @@ async def apply(
     timeout: float,
     wait: bool,
     display: Display,
-) -> None:
+) -> list[Ref]:
     """Apply every manifest. A rejected object does not stop the others, but `wait` is then skipped."""
     run = _Applier(client, manifests, namespace, Deadline.starting_now(timeout), display, [], [])
     await run.send([each for each in manifests if each.gvk == NAMESPACE])
@@ -69,6 +69,7 @@ async def apply(
         raise SailplaneError("\nerror: ".join(map(str, run.errors)))
     if wait:
         await until_ready(client, run.applied, run.deadline, display)
+    return run.applied
 
 
 @dataclass(frozen=True, slots=True)

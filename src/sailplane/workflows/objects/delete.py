@@ -1,11 +1,11 @@
 """`sailplane delete`: in stages, so that no resource loses the credentials or provider that it needs."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 
 from sailplane.api.errors import ApiError, Forbidden, KindNotServed, NotFound, Unreachable
-from sailplane.api.objects import NAMESPACE, Obj, Ref, Resource, uid_of
+from sailplane.api.objects import NAMESPACE, Identity, Obj, Ref, Resource, uid_of
 from sailplane.api.safety.cascades import approval_patch, is_definition, objects_at_risk
 from sailplane.errors import SailplaneError
 from sailplane.kube.client import Client
@@ -40,10 +40,12 @@ async def delete(
     wait: bool,
     display: Display,
     agrees: Callable[[], bool] = lambda: False,
+    approved: Collection[Identity] = (),
 ) -> None:
     """Delete the objects stage by stage. Each stage is awaited before the next, and the last only with `wait`.
 
     `agrees` is called, before anything is deleted, if the deletion would cascade to data that the files do not name.
+    That is not asked of the definitions and namespaces in `approved`.
     """
     stages: dict[int, dict[Ref, Manifest]] = defaultdict(dict)
     for manifest in manifests:
@@ -53,7 +55,8 @@ async def delete(
             display.result(f"{manifest.title} not found: the cluster has no {manifest.gvk.with_version}")
         else:
             stages[stage_of(resource)][ref_for(manifest, resource, namespace)] = manifest
-    beyond = await _cascades(client, [ref for stage in stages.values() for ref in stage])
+    cascades = await _cascades(client, [ref for stage in stages.values() for ref in stage])
+    beyond = {ref: each for ref, each in cascades.items() if Identity.of(ref) not in approved}
     for line in (line for each in beyond.values() for line in each.lines()):
         display.say(line)
     if beyond and not agrees():

@@ -7,6 +7,7 @@ from sailplane import clock
 from sailplane.api.conditions import ENFORCED
 from sailplane.api.objects import Obj
 from sailplane.api.policies import Policies
+from sailplane.api.redaction import HIDDEN
 from sailplane.api.safety.destruction import Cause
 from sailplane.formats import fieldpath
 from sailplane.managed.contract import Change as Difference
@@ -96,6 +97,8 @@ class ManagedPreview:
                 decision, external = await self._decide(obj, stack)
             drift = await self._drift(decision, stack)
             prediction = await self._predict(decision, external, drift)
+        prediction.has_read_cloud = not self.unchecked
+        prediction.secret_inputs = self._secret_inputs(decision)
         if entry.live and exists(entry.live):
             only_observes = (found := _found(decision)) and not found.desired.compare
             prediction.unchecked = self.unchecked or (_NOT_COMPARED if only_observes else "")
@@ -131,7 +134,7 @@ class ManagedPreview:
         is_untouched = not any(self.view.cluster.changed_at[each] for each in self.view.reads)
         if live == self.entry.desired and is_untouched:
             return _differences(decision)
-        present = replace(self, view=ClusterView(self.view.cluster.without_changes()))
+        present = replace(self, view=self.view.without_changes())
         before, _ = await present._decide(live, stack)
         return _differences(before)
 
@@ -202,6 +205,16 @@ class ManagedPreview:
                 change.drift = [Field("status.atProvider", "exists", None)]
                 change.notes = ["The resource no longer exists in the cloud."]
         await self._outcome.simulate(decision, dry_run, is_new=is_new)
+
+    def _secret_inputs(self, decision: Decision) -> Obj:
+        if not isinstance(decision, decisions.Create | decisions.Update | decisions.Delete):
+            return {}
+        is_hidden = (HIDDEN in (each.before, each.after) for each in _differences(decision))
+        if isinstance(decision, decisions.Update) and not any(is_hidden):
+            return {}
+        parameters = desired_in(decision).parameters
+        places = (at for pattern in self.kind.hidden for at in fieldpath.expand(parameters, pattern))
+        return {fieldpath.format_path(at): fieldpath.get(parameters, at) for at in places}
 
     def _created(self, obj: Obj) -> list[Field]:
         fields = differences(None, shown_parameters(obj, self.kind), _PARAMETERS)

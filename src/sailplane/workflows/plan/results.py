@@ -64,6 +64,8 @@ class Change(msgspec.Struct, rename="camel"):
     """What the change waits for."""
     replacement: bool = False
     """Whether it is a replacement that is blocked, or the delete or the create of one that goes ahead."""
+    deletion: bool = False
+    """Whether it is the deletion of an object that is blocked. The other actions tell that themselves."""
     composite: str = ""
     """The name of the topmost XR above the object."""
     claim: str = ""
@@ -84,6 +86,10 @@ class Prediction(msgspec.Struct):
     changes: list[Change] = []
     unknown: str = ""
     unchecked: str = ""
+    has_read_cloud: bool | None = None
+    """None for an object that has no external resource."""
+    secret_inputs: Obj = {}
+    """The secret parameters that would be sent to the cloud, by their paths. They never reach a `Plan`."""
 
 
 class Caveat(msgspec.Struct):

@@ -16,6 +16,7 @@ from sailplane.api.reads import Reader
 from sailplane.api.safety.data import data_under, holds_data, policies_of, tree_of
 from sailplane.api.safety.destruction import (
     APPROVE_DELETION,
+    APPROVED_BY_PLAN,
     Approval,
     AwaitedApproval,
     Cause,
@@ -74,7 +75,8 @@ async def decide_holds(
         return HoldDecision()
     above = await _owner_chain(xr.obj, reader)
     given, place = approvals_on(*above), _place(above)
-    is_wrong = bool(given) and {drop_token(each.obj) for each in dropped}.isdisjoint(given)
+    typed = [each for each in given if each not in approvals_on(*above, annotation=APPROVED_BY_PLAN)]
+    is_wrong = bool(typed) and {drop_token(each.obj) for each in dropped}.isdisjoint(given)
     protector = next(filter(None, map(protector_of, above)), None)
     trees = {each.ref: [obj async for obj in tree_of(each.obj, reader)] for each in staying}
     decision, expendable = HoldDecision(above=above), set()
@@ -94,7 +96,7 @@ async def decide_holds(
             decision.holds.append(Hold(each, why, has_data=True, awaited=found.awaited))
             if is_wrong:
                 decision.wrong_approval = (
-                    f"The annotation {APPROVE_DELETION} approves another change: {some_of(given)} fits nothing "
+                    f"The annotation {APPROVE_DELETION} approves another change: {some_of(typed)} fits nothing "
                     f"that is held, so nothing is deleted. Remove it, or give it a value from the condition {HELD}."
                 )
     held = {hold.composed.ref: hold.composed.label for hold in decision.holds}
