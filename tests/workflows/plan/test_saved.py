@@ -2,6 +2,7 @@
 
 import base64
 import json
+from itertools import count
 from types import SimpleNamespace
 
 import pytest
@@ -16,7 +17,7 @@ from sailplane.errors import SailplaneError
 from sailplane.formats.patches import merged, patched
 from sailplane.formats.unknown import SHOWN
 from sailplane.managed.annotations import ADOPT
-from sailplane.managed.contract import Change
+from sailplane.managed.contract import Change, DryRun
 from sailplane.managed.provider import ProviderSettings
 from sailplane.workflows.manifests import read_manifests
 from sailplane.workflows.plan.fail_on import failures
@@ -208,7 +209,31 @@ async def test_a_value_that_a_template_makes_up_does_not_count(ci, template):
     await ci.save(*templated(template), widget())
     access, display = applying.Access(ProviderSettings()), SimpleNamespace(say=print)
     assert len(await applying.verified(ci, applying.load(ci.path), (), access, display)) == 4
-    assert "does not compare them" in ci.said[0]
+
+
+async def test_a_value_that_is_new_in_every_plan_is_named_and_not_compared(ci):
+    serials, size = count(), 1
+
+    async def dry_run(desired):
+        return DryRun(effects=[{"serial": next(serials), "size": size}])
+
+    ci.cloud.dry_run = dry_run
+    await ci.save(DISK)
+    assert "does not compare them: effects[0].serial of Disk d" in ci.said[0]
+    size = 2
+    assert "effects[0].size was planned as 1, and is now 2" in await ci.refusal()
+    size = 1
+    assert await ci.apply_plan() == [("apply", "d")]
+
+
+async def test_a_create_that_waits_for_a_held_resource_goes_ahead_with_its_deletion(ci):
+    with_widget(ci)
+    other = merged(COMPOSED_DISK, {"name": "other", "base": {"metadata": {"name": "fresh"}}})
+    third = merged(other, {"name": "third", "base": {"metadata": {"name": "third"}}})
+    plan = await ci.save(composing(other, third))
+    assert {("hold", "Disk w-disk"), ("blocked", "Disk fresh")} <= set(actions(plan))
+    assert {("delete", "Disk w-disk"), ("create", "Disk fresh")} <= set(actions(plan.saved))
+    assert await ci.apply_plan() == [("apply", "plain"), ("patch", "w")]
 
 
 async def test_an_incomplete_plan_takes_the_place_of_an_older_one_and_is_not_applied(ci):
