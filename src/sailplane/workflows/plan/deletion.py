@@ -1,128 +1,121 @@
-"""Simulates a deletion: what it cascades to, and what would block it."""
+"""Takes a plan's requests for deletions, has `deletions/` play them through, and brings the result into the plan."""
 
-from contextlib import suppress
+from collections.abc import Awaitable, Callable
+from itertools import filterfalse
 
-from sailplane import clock
-from sailplane.api.composites import children_of
-from sailplane.api.errors import Forbidden, KindNotServed
-from sailplane.api.kinds import CONFIGURATION
-from sailplane.api.objects import NAMESPACE, Identity, Obj, Ref, dig, is_paused, labels_of, uid_of
-from sailplane.api.ownership import controls
-from sailplane.api.safety.cascades import (
-    crds_under,
-    deletion_objection,
-    is_definition,
-    objects_at_risk,
-    objects_of,
-    xrds_of,
-)
-from sailplane.api.safety.protection import is_protected, protection_of, protection_patch
-from sailplane.api.usages import IN_USE, USAGE_KINDS, usage_identity
-from sailplane.formats.patches import patched
-from sailplane.formats.text import some_of
-from sailplane.managed.annotations import EXTERNAL_NAME, external_name_of
-from sailplane.managed.contract import ManagedKind
-from sailplane.managed.kinds import ManagedKinds
-from sailplane.managed.lifecycle.decisions import Release, Wait
-from sailplane.managed.lifecycle.resource import ManagedResource
-from sailplane.managed.lifecycle.rules import precheck
-from sailplane.managed.references.deletion_order import Dependants
+from sailplane.api.objects import Identity, Obj, Ref
+from sailplane.managed.annotations import external_name_of
 from sailplane.workflows.plan.cluster_view import ClusterView
+from sailplane.workflows.plan.deletions.managed import ManagedDeletions
+from sailplane.workflows.plan.deletions.simulation import Simulation
+from sailplane.workflows.plan.deletions.store import Fate, Store
+from sailplane.workflows.plan.grouping import EXTERNAL_NAME_PATH
 from sailplane.workflows.plan.results import Field, Prediction, change_of
 from sailplane.workflows.plan.simulated_cluster import Entry, SimulatedCluster
 
-
-async def delete(cluster: SimulatedCluster, ref: Ref, *, with_definition: bool = False) -> None:
-    """Delete an object from the simulated cluster, with its children and the objects of kinds that it defines."""
-    entry = await cluster.entry(ref)
-    if (obj := entry.current) is None:
-        entry.goes_with_definition &= with_definition
-        return
-    entry.goes_with_definition = with_definition
-    cluster.change(entry, written=None)
-    if is_protected(obj) or is_paused(obj):
-        return
-    for child in children_of(obj):
-        with suppress(KindNotServed):
-            found = await cluster.get(child.gvk, child.key)
-            if found and (controls(obj, found) or dig(found, "spec", "claimRef", "name") == ref.name):
-                if lifting := protection_patch(obj, found, ""):
-                    cluster.record(await cluster.entry(child), lifting.changes)
-                await delete(cluster, child, with_definition=with_definition)
-    for each in await _defined_by(obj, cluster) if is_definition(ref.gvk) else ():
-        await delete(cluster, Ref.of(each), with_definition=True)
+_MADE_AGAIN = "It is still wanted, so it is made again, as is all beneath it. What they held is not restored."
 
 
-async def _defined_by(definition: Obj, cluster: SimulatedCluster) -> list[Obj]:
-    present = ClusterView(cluster.without_changes())
-    if definition["kind"] == CONFIGURATION.kind:
-        return await xrds_of(definition, present)
-    return [obj for crd in await crds_under(definition, present) for obj in await objects_of(crd, present)]
+async def delete(cluster: SimulatedCluster, ref: Ref) -> None:
+    """Delete an object as a user would. `Deletions.settle` finds out whether it goes, and what goes with it."""
+    cluster.change(await cluster.entry(ref), written=None)
 
 
-async def _data_at_stake(cluster: SimulatedCluster, entry: Entry, live: Obj) -> str:
-    """Why the webhook would refuse to delete this definition, or "". XRDs deleted with their Configuration pass."""
-    if not is_definition(entry.ref.gvk) or entry.goes_with_definition:
-        return ""
-    going = {
-        uid_of(each.live)
-        for each in cluster.entries.values()
-        if each.live
-        and each.written is None
-        and not each.goes_with_definition
-        and not is_definition(each.ref.gvk)
-    }
-    try:
-        at_risk = await objects_at_risk(live, ClusterView(cluster.without_changes()), going)
-        found = deletion_objection(live, at_risk)
-    except (Forbidden, KindNotServed) as error:
-        return f"It is not known whether data would go with it: {error}"
-    return found.message if found else ""
+class Deletions:
+    def __init__(self, cluster: SimulatedCluster, managed: ManagedDeletions) -> None:
+        self._cluster = cluster
+        self._managed = managed
+        self._by_user: dict[Entry, None] = {}
+        self._dropped: dict[Entry, set[Entry]] = {}
+        """For each XR, the resources that it deletes because its pipeline no longer returns them."""
+        self._removed: dict[Entry, Obj] = {}
+        """The objects that have been taken out of the cluster, each as it was written until then."""
+        self._fates: dict[Entry, Fate] = {}
+
+    def takes(self, entry: Entry) -> bool:
+        """Whether the object's controller now only deletes it, so that it needs no other preview."""
+        fate = self._fates.get(entry)
+        return fate is not None and (fate.is_accepted or entry in self._by_user)
+
+    def of_parent(self, parent: Entry) -> Callable[[Ref], Awaitable[None]]:
+        """How a new preview of an XR deletes a resource. What earlier ones asked for in vain is forgotten."""
+        asked = self._dropped[parent] = {
+            each for each in self._dropped.get(parent, ()) if each in self._removed
+        }
+
+        async def request(ref: Ref) -> None:
+            if (entry := await self._cluster.entry(ref)).live:
+                asked.add(entry)
+            else:
+                self._cluster.change(entry, written=None)
+
+        return request
+
+    async def settle(self) -> None:
+        """Play all deletions through afresh, since any change of the plan may hold one up or let it go on."""
+        cluster = self._cluster
+        for entry in cluster.entries.values():
+            if entry.live and entry.written is None and entry not in self._removed:
+                self._by_user[entry] = None
+                self._removed[entry] = entry.live
+        for asked in self._dropped.values():  # A pipeline may want a resource again once it sees more.
+            asked -= {each for each in asked if each in self._removed and each.written}
+        dropped = sorted(each.ref for asked in self._dropped.values() for each in asked)
+        if not (self._by_user or dropped or self._fates):
+            return
+        store = Store(await self._before_deletions())
+        simulation = Simulation(store, self._managed, ClusterView(await self._before_deletions()))
+        await simulation.run([each.ref for each in self._by_user], dropped)
+        fates = [each for each in store.fates.values() if each.is_requested]
+        taken = list(filter(self.takes, self._fates))
+        self._fates = {await cluster.entry(each.entry.ref): each for each in fates}
+        for entry in filterfalse(self.takes, taken):  # It stays after all, and must be previewed.
+            cluster.changed_at[entry] = cluster.changed_at[Identity.of(entry.ref)] = cluster.now()
+        gone = {entry for entry, fate in self._fates.items() if fate.is_gone and not _waits(fate)}
+        for entry in self._removed.keys() - gone:
+            cluster.change(entry, written=entry.written or self._removed[entry])
+            del self._removed[entry]
+        for entry, fate in self._fates.items():
+            if entry in gone and entry.written and entry not in self._removed:
+                self._removed[entry] = entry.written
+                cluster.change(entry, written=None)
+            entry.is_shown = fate.is_listed or bool(fate.obstacle or fate.approvals)
+
+    def predictions(self) -> dict[Identity, Prediction]:
+        return {
+            Identity.of(entry.ref): _prediction(
+                fate, entry.live, entry in self._removed and bool(entry.written)
+            )
+            for entry, fate in self._fates.items()
+            if entry.live
+        }
+
+    async def _before_deletions(self) -> SimulatedCluster:
+        copy = self._cluster.fresh()
+        for entry in list(self._cluster.entries.values()):
+            current = entry.current
+            if entry in self._removed:
+                current = Entry(entry.ref, entry.live, self._removed[entry], entry.recorded).current
+            if current != entry.live:
+                copy.change(await copy.entry(entry.ref), written=current)
+        return copy
 
 
-async def preview_deletion(
-    cluster: SimulatedCluster, entry: Entry, is_managed: bool, kind: ManagedKind | None, kinds: ManagedKinds
-) -> Prediction:
-    """Whether the external resource is deleted or orphaned, and what would block the deletion."""
-    live = entry.live
-    assert live is not None
-    change = change_of(entry.ref, "delete")
-    deleted = {"metadata": {"deletionTimestamp": clock.timestamp(clock.now())}}
-    # `recorded` is applied first, since the object's parent may be about to add or lift its deletion protection.
-    obj = patched(patched(live, entry.recorded), deleted)
-    refusal = "It is paused." if is_paused(live) else ""
-    if is_managed:
-        resource = ManagedResource.of(obj)
-        decision = precheck(resource)
-        if resource.may_hold_resource:
-            change.action, change.in_cloud = "orphan" if isinstance(decision, Release) else "delete", True
-            change.fields = [Field(f"metadata.annotations[{EXTERNAL_NAME}]", external_name_of(live), None)]
-        # `kind` is None if the provider is not built in. Of `precheck`'s reasons to wait, only a pause applies then.
-        waits = isinstance(decision, Wait) and (kind or resource.is_paused)
-        refusal = (refusal or decision.report.events[-1][1]) if decision and waits else ""
-    obstacle = (
-        protection_of(obj)
-        or refusal
-        or await _usages(cluster, live)
-        or await _data_at_stake(cluster, entry, live)
-    )
-    is_destroyed = change.in_cloud and change.action == "delete" and not obstacle
-    if kind and is_destroyed and (users := await Dependants(kinds, ClusterView(cluster)).users(live, kind)):
-        obstacle = f"The deletion waits for the objects that still use it: {some_of(map(str, users), 10)}."
-    if obstacle:
-        change.action, change.notes = "blocked", [obstacle]
-    unknown = "What it holds is deleted too, and is not followed." if entry.ref.gvk == NAMESPACE else ""
-    return Prediction([change], unknown=unknown)
+def _waits(fate: Fate) -> bool:
+    return bool(fate.approvals or fate.needs_approval_of)
 
 
-async def _usages(cluster: SimulatedCluster, obj: Obj) -> str:
-    if IN_USE not in labels_of(obj):
-        return ""
-    holding = []
-    for gvk in USAGE_KINDS:
-        for usage in await cluster.objects(gvk):
-            user = cluster.entries.get(usage_identity(usage, "by") or Identity("", "", ""))
-            is_user_deleted = user and user.written is None
-            if usage_identity(usage, "of") == Identity.of(Ref.of(obj)) and not is_user_deleted:
-                holding.append(str(Ref.of(usage)))
-    return f"It is in use, by {some_of(holding)}." if holding else ""
+def _prediction(fate: Fate, live: Obj, is_made_again: bool) -> Prediction:
+    ref = fate.entry.ref
+    change = change_of(ref, "orphan" if fate.is_orphaned else "delete", in_cloud=fate.in_cloud)
+    change.notes, change.approvals = [*filter(None, [fate.obstacle]), *fate.notes], fate.approvals
+    if fate.obstacle or fate.approvals:
+        change.action = "blocked"
+    if fate.in_cloud:
+        change.fields = [Field(EXTERNAL_NAME_PATH, external_name_of(live), None)]
+    if fate.needs_approval_of:
+        change.notes.append(
+            f"This happens only once the deletion of the {fate.needs_approval_of} is approved."
+        )
+    again = [change_of(ref, "create", in_cloud=fate.in_cloud, notes=[_MADE_AGAIN])] if is_made_again else []
+    return Prediction([change, *again], fate.unknown, fate.unchecked)

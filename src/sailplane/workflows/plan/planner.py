@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
 
-from sailplane.api.errors import ApiError, Forbidden
+from sailplane.api.errors import Forbidden
 from sailplane.api.kinds import COMPOSITION, XRD
 from sailplane.api.objects import GVK, Identity, Ref, is_deleting
 from sailplane.builtin.function_lookup import Functions
@@ -19,6 +19,7 @@ from sailplane.workflows.manifests import Manifest
 from sailplane.workflows.plan import affected, definitions, deletion, rollouts, trust
 from sailplane.workflows.plan.cluster_view import ClusterView
 from sailplane.workflows.plan.composites import ComposingPreview
+from sailplane.workflows.plan.deletions.managed import ManagedDeletions
 from sailplane.workflows.plan.followers import Followers
 from sailplane.workflows.plan.inputs import Inputs
 from sailplane.workflows.plan.live import LiveCluster
@@ -70,7 +71,7 @@ class _Planner:
         self._settings = settings
         self._kinds = ManagedKinds()
         self._known: dict[GVK, ManagedKind | None] = {}
-        self._knows_kinds_in_use = False
+        self._deletions = deletion.Deletions(cluster, ManagedDeletions(self._kind, self._kinds, settings))
         self._slots = asyncio.Semaphore(_CONCURRENCY)
         self._decided: dict[Identity, tuple[int, set[object]]] = {}
         """For each object to plan: when it was last previewed, and what it read then, as keys of `changed_at`."""
@@ -87,6 +88,7 @@ class _Planner:
         inputs = Inputs(cluster, self._client, self._settings, self._caveats)
         named = [*await inputs.apply(manifests), *[await cluster.entry(ref) for ref in only]]
         await rollouts.release_revisions(cluster, only)
+        await self._deletions.settle()
         for entry in named:
             self._enqueue(entry)
         for entry in named:
@@ -103,9 +105,7 @@ class _Planner:
             for identity, failure in self._unreadable.items()
             if identity not in self._decided
         ]
-        for identity, entry in list(cluster.entries.items()):
-            if entry.written is None and entry.live:
-                self._predictions[identity] = await self._deletion(entry)
+        self._predictions |= self._deletions.predictions()
         await inputs.amend(self._predictions)
         (await started_operations(cluster)).add_to(self._predictions)
         inspect(cluster, self._predictions, self._known)
@@ -167,6 +167,7 @@ class _Planner:
             if not due:
                 return
             await asyncio.gather(*map(self._decide, due))
+            await self._deletions.settle()
         self._caveats += [
             Caveat(str(self._cluster.entries[each].ref), "It wants something else each time it is looked at.")
             for each in due
@@ -187,6 +188,8 @@ class _Planner:
 
     async def _preview(self, entry: Entry, view: ClusterView) -> Prediction:
         categories, settings = (await self._cluster.resource(entry.ref.gvk)).categories, self._settings
+        if self._deletions.takes(entry):
+            return Prediction()
         if is_deleting(entry.live or {}):
             return Prediction(unknown="It is being deleted.") if entry.written != entry.live else Prediction()
         if str(entry.ref.gvk) == str(XRD):
@@ -194,7 +197,7 @@ class _Planner:
         if entry.ref.gvk == COMPOSITION:
             return await rollouts.preview_composition(self._cluster, entry)
         composing = ComposingPreview(
-            entry, view, self._functions, self._enqueue, lambda ref: deletion.delete(self._cluster, ref)
+            entry, view, self._functions, self._enqueue, self._deletions.of_parent(entry)
         )
         if "claim" in categories:
             return await composing.claim()
@@ -220,21 +223,3 @@ class _Planner:
             if kind:
                 self._kinds.add(kind)
         return self._known[gvk]
-
-    async def _learn_kinds_in_use(self) -> None:
-        """Load every managed kind that has objects, once, since any such object may block a deletion."""
-        if not self._knows_kinds_in_use:
-            for gvk in {GVK.of(each) for each in await affected.of_category(self._cluster, "managed")}:
-                await self._kind(gvk)
-            self._knows_kinds_in_use = True
-
-    async def _deletion(self, entry: Entry) -> Prediction:
-        is_managed = "managed" in (await self._cluster.resource(entry.ref.gvk)).categories
-        try:
-            if is_managed:
-                await self._learn_kinds_in_use()
-            kind = await self._kind(entry.ref.gvk) if is_managed else None
-            return await deletion.preview_deletion(self._cluster, entry, is_managed, kind, self._kinds)
-        except ApiError as error:
-            found = await deletion.preview_deletion(self._cluster, entry, is_managed, None, self._kinds)
-            return Prediction(found.changes, unknown=f"Whether something still uses it is not known: {error}")
