@@ -27,6 +27,7 @@ from sailplane.cli import (
     xpkg,
 )
 from sailplane.errors import SailplaneError
+from sailplane.programs.output import buffer_stdout
 
 app = typer.Typer(
     name="sailplane",
@@ -118,6 +119,7 @@ def _root(
 def main() -> None:
     # Garbage collection during imports, and again at exit, would cost a short command a fifth of its time.
     gc.set_threshold(50_000)
+    buffer_stdout()
     try:
         app(prog_name="sailplane")
     except SailplaneError as error:

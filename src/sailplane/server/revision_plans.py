@@ -19,6 +19,7 @@ from sailplane.api.objects import Obj, Ref
 from sailplane.errors import SailplaneError
 from sailplane.kube.client import Client
 from sailplane.programs import children
+from sailplane.programs.output import buffer_stdout
 from sailplane.workflows.cluster import cluster_to_change
 from sailplane.workflows.plan.settings import PlanSettings
 
@@ -61,5 +62,6 @@ async def _plan(
 
 if __name__ == "__main__":
     os.nice(10)  # The controllers go first where they share a processor.
+    buffer_stdout()
     found = asyncio.run(_plan(*pickle.load(sys.stdin.buffer)))
     sys.stdout.buffer.write(b"\n" + msgspec.json.encode(found))
