@@ -20,6 +20,8 @@ from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError
 from botocore.loaders import create_loader
 from botocore.session import Session
 
+from sailplane.programs.output import buffer_stdout
+
 _CONFIG = Config(connect_timeout=10, read_timeout=20, retries={"mode": "standard", "total_max_attempts": 3})
 # One loader is shared, or each botocore session would parse and keep its own copy of the service models.
 _MODELS = create_loader()
@@ -291,4 +293,5 @@ def _serve() -> None:
 
 
 if __name__ == "__main__":
+    buffer_stdout()
     _serve()
