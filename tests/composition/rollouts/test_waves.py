@@ -11,10 +11,13 @@ from sailplane.api.errors import Conflict, Forbidden
 from sailplane.api.objects import Key, Ref, annotations_of, name_of
 from sailplane.api.writes import SetStatus
 from sailplane.composition.rollouts.decide import BATCH, GRACE
+from sailplane.errors import SailplaneError
+from sailplane.formats.patches import patched
 from tests.composition.rollouts.world import PART, Killed, World
 
 FIVE = {"waves": "5, 50%", "pause": "10s", "timeout": "1m"}
 PAUSED = {"annotations": {"crossplane.io/paused": "true"}}
+MANUAL = {"compositionUpdatePolicy": "Manual"}
 FIRST_FIVE = [f"x00{number}" for number in range(5)]
 
 
@@ -182,7 +185,7 @@ async def test_an_xr_that_cannot_be_moved_halts_it(start):
 
 async def test_manual_paused_and_deleted_xrs_are_in_no_wave(start):
     world = await start(8, **FIVE)
-    world.change(world.xr("x000"), spec={"compositionUpdatePolicy": "Manual"})
+    world.change(world.xr("x000"), spec=MANUAL)
     world.change(world.xr("x001"), metadata=PAUSED)
     world.change(world.xr("x002"), metadata={"deletionTimestamp": "2026-01-01T00:00:00Z"})
     world.edit("b", **FIVE)
@@ -191,6 +194,41 @@ async def test_manual_paused_and_deleted_xrs_are_in_no_wave(start):
     await world.until("Complete")
     world.change(world.xr("x001"), metadata={"annotations": None})
     assert (await world.run()).on("a") == ["x000"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "said"),
+    [({"metadata": PAUSED}, "x000: It is paused"), ({"spec": MANUAL}, "has lost all of its XRs")],
+)
+async def test_rescuing_the_xrs_of_a_bad_wave_does_not_let_the_next_go(start, changes, said):
+    world = await start(**FIVE)
+    world.edit("unready", **FIVE)
+    await world.run(5)
+    for name in FIRST_FIVE:
+        world.change(world.xr(name), **changes)
+    await world.until("Halted")
+    assert (said in world.state.message, world.ever_on("unready")) == (True, FIRST_FIVE)
+
+
+async def test_a_rollout_can_go_on_without_a_broken_xr_that_is_made_manual(start):
+    world = await start(**FIVE)
+    world.edit("b", waves="1")
+    await world.run()
+    world.broken = {"x000"}
+    await world.until("Halted")
+    world.change(world.xr("x000"), spec=MANUAL)
+    world.annotate("approved", world.state.approval)
+    await world.until("Complete")
+
+
+async def test_no_xr_moves_if_an_outdated_crd_drops_the_record(start):
+    world = await start(**FIVE)
+    put = world.put
+    world.put = lambda obj: put(patched(obj, {"status": {"rollout": None}}) if "status" in obj else obj)
+    world.edit("b", **FIVE)
+    with pytest.raises(SailplaneError, match="core init"):
+        await world.run()
+    assert world.on("b") == []
 
 
 async def test_a_revision_is_not_released_untried_while_all_xrs_are_paused(start):

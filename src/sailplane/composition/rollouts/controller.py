@@ -150,6 +150,9 @@ class _Reconcile:
     async def _store(self, state: Rollout) -> None:
         condition = Condition(ROLLED_OUT, state.phase == "Complete", state.phase, state.message or "")
         await self._set_status(state, condition)
+        if Rollout.of(self.revision) != state:
+            # No XR may move unless its admission is on record.
+            raise SailplaneError("The CRD of CompositionRevisions is outdated. Run `sailplane core init`.")
 
     async def _set_status(self, state: Rollout, condition: Condition) -> None:
         fields = {key: value for key, value in msgspec.to_builtins(state).items() if value is not None}

@@ -73,7 +73,7 @@ class Decider:
             return self._complete()
         if not (self.members or self.is_latest):
             return self._enter("Superseded", "A later revision has taken its place.", moving=[])
-        if self.state.phase == "Halted":
+        if is_resumed := self.state.phase == "Halted":
             if not self._is_approved(self.state.approval):
                 return Step(self.state)
             self._enter("Pausing" if self.state.wave else "Pending", "")
@@ -83,7 +83,7 @@ class Decider:
             self._enter("Pending", "", failing_since=None)
         if not (self._waiting or self._admitted or self.state.wave):
             return self._complete()
-        return (None if self.state.wave else self._await_approval()) or self._roll()
+        return (None if self.state.wave else self._await_approval()) or self._roll(is_resumed)
 
     @property
     def _waiting(self) -> list[Member]:
@@ -106,9 +106,13 @@ class Decider:
         left = (PLAN_LIFETIME if plan.complete else INCOMPLETE_PLAN_LIFETIME) - self._seconds_since(plan.time)
         return Step(self.state, plans=left <= 0, requeue_after=max(left, 1))
 
-    def _roll(self) -> Step:
-        judged = ((each, each.health.problem(its.expected)) for each, its in self._admitted)
-        problems = [(each, problem) for each, problem in judged if problem and not each.is_paused]
+    def _roll(self, is_resumed: bool) -> Step:
+        # Someone may have paused an XR because the revision is breaking it, so that must not let the next wave go.
+        problems = [
+            (each, problem)
+            for each, its in self._admitted
+            if (problem := Problem("It is paused") if each.is_paused else each.health.problem(its.expected))
+        ]
         failures = [(each, problem) for each, problem in problems if problem.is_failure]
         self._set(failing_since=(self.state.failing_since or timestamp(self.now)) if failures else None)
         if failures and self._seconds_since(self.state.failing_since) >= min(GRACE, self.policy.timeout):
@@ -123,8 +127,12 @@ class Decider:
         if problems or unmoved:
             late = [(each, Problem("It could not be moved to the revision")) for each in unmoved]
             return self._wait_for(failures or problems or late, unmoved)
-        if self.state.wave and (pausing := self._pause()):
-            return pausing
+        if any(its.wave == self.state.wave for _, its in self._admitted):
+            return self._pause() or self._next_wave()
+        if self.state.wave and self._waiting and not is_resumed:
+            return self._halt(
+                f"{self._wave_name} has lost all of its XRs, so nothing shows that it went well."
+            )
         return self._next_wave()
 
     def _wait_for(self, problems: list[tuple[Member, Problem]], unmoved: list[Member]) -> Step:

@@ -3,7 +3,7 @@
 import { byId, html } from "./dom.js";
 import { ask } from "./model.js";
 
-const INTERVAL = 3000, OVER = ["Complete", "Superseded"];
+const INTERVAL = 5000, OVER = ["Complete", "Superseded"];
 const opened = new Set();
 
 function entry({ composition, revision, rollout }) {

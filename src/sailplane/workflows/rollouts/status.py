@@ -1,6 +1,5 @@
 """Reads rollouts from their revisions, for the command and for the web page."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import msgspec
@@ -9,11 +8,11 @@ from sailplane.api.conditions import find_condition
 from sailplane.api.errors import NotFound
 from sailplane.api.kinds import COMPOSITION, COMPOSITION_REVISION
 from sailplane.api.models.rollouts import Rollout
-from sailplane.api.objects import Obj, controller_of, dig, labels_of, name_of
+from sailplane.api.objects import Obj, annotations_of, controller_of, dig, labels_of, name_of
 from sailplane.composition.revisions import NAME_LABEL, history_of
 from sailplane.composition.rollouts.controller import ROLLED_OUT
 from sailplane.composition.rollouts.policy import WAVES, asks_for_rollouts
-from sailplane.composition.rollouts.release import is_gated, is_undone, last_good, number_of
+from sailplane.composition.rollouts.release import RELEASED, UNDONE, is_gated, is_undone, last_good, number_of
 from sailplane.errors import SailplaneError
 from sailplane.formats.text import did_you_mean
 from sailplane.kube.client import Client
@@ -53,13 +52,16 @@ def reports_of(stored: Sequence[Obj]) -> list[Report]:
 
 
 async def all_reports(client: Client) -> list[Report]:
-    histories = defaultdict(list)
-    for revision in sorted((await client.list(COMPOSITION_REVISION)).items, key=number_of):
-        histories[labels_of(revision).get(NAME_LABEL, "")].append(revision)
-    with_rollouts = (
-        each for _, each in sorted(histories.items()) if is_gated(each[-1]) or is_undone(each[-1])
-    )
-    return [report for stored in with_rollouts for report in reports_of(stored)]
+    # Revisions are large, and the page asks again and again. So only those of Compositions with rollouts are fetched.
+    everything = (await client.list(COMPOSITION_REVISION, metadata_only=True)).items
+    marked = (each for each in everything if {RELEASED, UNDONE} & {*annotations_of(each)})
+    reports = []
+    for label in sorted({labels_of(each).get(NAME_LABEL, "") for each in marked}):
+        found = (await client.list(COMPOSITION_REVISION, None, f"{NAME_LABEL}={label}")).items
+        stored = sorted(found, key=number_of)
+        if any(is_gated(each) or is_undone(each) for each in stored[-1:]):
+            reports += reports_of(stored)
+    return reports
 
 
 async def read_history(client: Client, name: str) -> list[Obj]:
