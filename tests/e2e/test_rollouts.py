@@ -2,20 +2,26 @@
 
 import asyncio
 import json
+import os
+import signal
+import time
 from functools import partial
 
 import pytest
 
 from sailplane.api.conditions import HELD, is_true
 from sailplane.api.errors import Invalid
-from sailplane.api.kinds import COMPOSITION_REVISION
+from sailplane.api.kinds import COMPOSITION_REVISION, CONFIG_MAP
 from sailplane.api.objects import GVK, dig, name_of, uid_of
 from tests.composition.widgets import composition, definition
+from tests.e2e.test_sharding import EVERYONE, covered_by
 from tests.support import objects as k
 from tests.support.aws import last_call, resource, with_aws
 from tests.support.lab import lab_on
+from tests.support.metrics import scrape
 from tests.support.packages import install
 from tests.support.planning import planned
+from tests.support.sampling import sample_step
 from tests.support.waiting import eventually
 
 CLAIMS = {"claimNames": {"kind": "Request", "plural": "requests"}}
@@ -34,6 +40,13 @@ def composing(name, group, resources, **annotations):
     return obj
 
 
+def coloured(name, group, colour, **annotations):
+    config = {"apiVersion": "v1", "kind": "ConfigMap", "data": {"colour": colour}}
+    place = {"fromFieldPath": "spec.claimRef.namespace", "toFieldPath": "metadata.namespace"}
+    more = {"patches": [place], "readinessChecks": [{"type": "None"}]}
+    return composing(name, group, {"config": (config, more)}, **annotations)
+
+
 async def rollout(plane, *args, code=0):
     done = await asyncio.to_thread(plane.sailplane, "rollout", *args, check=False)
     assert done.returncode == code, done.stdout + done.stderr
@@ -41,23 +54,14 @@ async def rollout(plane, *args, code=0):
 
 
 async def test_claims_take_a_revision_in_waves_once_its_plan_is_approved(plane, kube, unique):
-    group, config_maps = f"{unique}.example.org", GVK("", "v1", "ConfigMap")
-
-    def with_colour(colour, **annotations):
-        config = {"apiVersion": "v1", "kind": "ConfigMap", "data": {"colour": colour}}
-        place = {"fromFieldPath": "spec.claimRef.namespace", "toFieldPath": "metadata.namespace"}
-        return composing(
-            unique,
-            group,
-            {"config": (config, {"patches": [place], "readinessChecks": [{"type": "None"}]})},
-            **annotations,
-        )
+    group = f"{unique}.example.org"
+    with_colour = partial(coloured, unique, group)
 
     async def have(*colours):
         return sorted(each["data"]["colour"] for each in await composed()) == sorted(colours)
 
     async def composed():
-        return (await kube.list(config_maps, unique, "crossplane.io/composite")).items
+        return (await kube.list(CONFIG_MAP, unique, "crossplane.io/composite")).items
 
     await install(kube, "function-patch-and-transform")
     await k.apply(
@@ -168,3 +172,61 @@ async def test_a_bad_revision_touches_five_of_100_xrs_through_kills_and_undo_los
         deletes = [each for each in plane.aws_calls(first_call) if each["action"].startswith("Delete")]
         assert all("late" in str(each["parameters"]) for each in deletes)
         assert (await k.read(kube, bad))["spec"]["pipeline"] == bad["spec"]["pipeline"]
+
+
+@pytest.mark.fault
+@pytest.mark.timeout(1800)
+async def test_three_replicas_roll_out_to_many_xrs_and_reconcile_each_only_a_few_times(own_plane):
+    plane, group, count = own_plane, "many.example.org", max(1000 // sample_step(), 100)
+    widgets = GVK(group, "v1", "Widget")
+
+    async def have(colour):
+        found = (await kube.list(CONFIG_MAP, "default", "crossplane.io/composite")).items
+        return sum(each["data"]["colour"] == colour for each in found)
+
+    async def until(number, colour):
+        async def check():
+            return await have(colour) == number
+
+        await eventually(check, 900, 1)
+
+    def reconciles():
+        urls = plane.status()["metrics"].values()
+        return sum(scrape(url)("controller_runtime_reconcile_total", group) for url in urls)
+
+    plane.up("--workers", "3")
+    async with plane.client() as kube:
+        await install(kube, "function-patch-and-transform")
+        await k.apply(kube, definition("Namespaced", group), coloured("many", group, "red"))
+        await k.apply(
+            kube, *(k.make(widgets.api_version, "Widget", f"w{n}", "default", spec={}) for n in range(count))
+        )
+        await until(count, "red")
+        began, asked = time.monotonic(), {"waves": "5, 25%, 50%", "approval": "true"}
+        await k.apply(kube, coloured("many", group, "blue", **asked, pause="1h"))
+        assert f"{count} to update" in await rollout(plane, "status", "many", "--wait")
+        print(f"The plan for {count} XRs was there after {time.monotonic() - began:.0f} s.")
+        await rollout(plane, "approve", "many")
+        for name in EVERYONE:
+            os.kill(old := plane.pid(name), signal.SIGKILL)
+            await eventually(lambda name=name, old=old: plane.pid(name) not in (old, None), 120, 1)
+        await eventually(lambda: plane.status()["healthy"], 120, 1)
+        await eventually(lambda: covered_by(kube, *EVERYONE))
+        await until(5, "blue")
+
+        async def is_at_rest():
+            before = reconciles()
+            return "Pausing" in await rollout(plane, "status", "many") and reconciles() == before
+
+        await eventually(is_at_rest, 600)
+        assert await have("blue") == 5
+        began, before = time.monotonic(), reconciles()
+        await k.apply(kube, coloured("many", group, "blue", **asked, pause="0s"))
+        assert "Complete" in await rollout(plane, "status", "many", "--wait")
+        await until(count, "blue")
+        each = (reconciles() - before) / count
+        print(
+            f"The other waves took {time.monotonic() - began:.0f} s, and {each:.1f} reconciles for each XR."
+        )
+        # An XR is woken by the edit of the pause, by its move, and by the release, but by no write of the progress.
+        assert each < 5

@@ -12,6 +12,7 @@ import aiohttp
 import pytest
 from playwright.async_api import async_playwright, expect
 
+from sailplane.api.kinds import COMPOSITION
 from sailplane.api.objects import GVK
 from sailplane.managed import crd_parts as parts
 from tests.support import objects as k
@@ -89,6 +90,7 @@ async def test_the_page(own_plane, tmp_path):
         await page.get_by_role("tab", name="Drift").click()
         await expect(panel).to_contain_text(NASTY)
         await page.screenshot(path=pictures / "drift.png")
+        await _with_a_rollout(kube, page)
         await _with_many(kube, page)
         assert not await page.locator("img").count()
         await page.screenshot(path=pictures / "many.png")
@@ -103,6 +105,17 @@ async def _refuses_strangers(url):
         ):
             async with session.request(method, url + path, headers=headers) as answer:
                 assert answer.status == status
+
+
+async def _with_a_rollout(kube, page):
+    (composition,) = (await kube.list(COMPOSITION)).items
+    tagged = composition["spec"]["pipeline"]
+    tagged[0]["input"]["resources"][0]["base"]["spec"] = {"forProvider": {"tags": {"note": NASTY}}}
+    annotations = {"sailplane.dev/rollout-approval": "true"}
+    await k.patch(kube, composition, metadata={"annotations": annotations}, spec={"pipeline": tagged})
+    rollouts = page.get_by_role("region", name="Rollouts")
+    await rollouts.get_by_text("AwaitingApproval").click()
+    await expect(rollouts.locator("pre")).to_contain_text(NASTY)
 
 
 async def _with_many(kube, page):

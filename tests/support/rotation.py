@@ -60,7 +60,7 @@ SUITES = {
             sample=12,
         ),
         "failing-cloud": Group(("e2e/test_failing_cloud.py", "e2e/test_fields.py")),
-        "rollouts": Group(("e2e/test_rollouts.py",)),
+        "rollouts": Group(("e2e/test_rollouts.py",), sample=10),
         "moments": Group(("faults/test_moments.py",)),
         "seeds": Group(("faults/test_runs.py",), sample=20),
         "harness": Group(("faults/test_harness.py",), sample=20),

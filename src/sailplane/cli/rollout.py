@@ -1,10 +1,15 @@
 """`sailplane rollout`: the rollouts of Compositions' revisions."""
 
-from typing import Annotated
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from sailplane.cli.options import Context, Dir, Format, Kubeconfig, Output, as_json, duration, run, say, show
+
+if TYPE_CHECKING:
+    from sailplane.kube.client import Client
 
 rollout = typer.Typer(help="Follow, approve or undo the rollout of a Composition.", no_args_is_help=True)
 
@@ -69,17 +74,9 @@ def approve(
     folder: Dir = None,
 ) -> None:
     """Let a rollout that waits for approval begin, or one that has halted try again."""
-    from sailplane.kube.client import Client
-    from sailplane.workflows.cluster import cluster_to_change
     from sailplane.workflows.rollouts import actions
 
-    cluster = cluster_to_change(kubeconfig, context, folder)
-
-    async def work() -> str:
-        async with Client(cluster, on_warning=lambda _: None) as client:
-            return await actions.approve(client, composition, revision)
-
-    show(run(work()))
+    _act(lambda client: actions.approve(client, composition, revision), kubeconfig, context, folder)
 
 
 @rollout.command()
@@ -92,14 +89,29 @@ def undo(
     folder: Dir = None,
 ) -> None:
     """Send the XRs back to the last good revision. The Composition stays as it is, and no data is deleted."""
+    from sailplane.workflows.rollouts import actions
+
+    _act(
+        lambda client: actions.undo(client, composition, revision, even_if_complete=yes),
+        kubeconfig,
+        context,
+        folder,
+    )
+
+
+def _act(
+    action: Callable[["Client"], Awaitable[str]],
+    kubeconfig: Path | None,
+    context: str | None,
+    folder: Path | None,
+) -> None:
     from sailplane.kube.client import Client
     from sailplane.workflows.cluster import cluster_to_change
-    from sailplane.workflows.rollouts import actions
 
     cluster = cluster_to_change(kubeconfig, context, folder)
 
     async def work() -> str:
         async with Client(cluster, on_warning=lambda _: None) as client:
-            return await actions.undo(client, composition, revision, even_if_complete=yes)
+            return await action(client)
 
     show(run(work()))
