@@ -1,170 +1,93 @@
-"""What `plan` predicts is what `apply` does: random edits, against the emulator."""
+"""What `plan` predicts is what `apply` does: seeded stories of random edits, on all three emulators.
 
-import asyncio
+`plans/story.py` runs a story, and `plans/oracle.py` judges each round. A full run has 200 rounds or a few more.
+SAILPLANE_PLAN_SEEDS="3 17" runs only the stories of those seeds, which may be any numbers.
+"""
+
 import json
-import random
+import os
+import shutil
+from collections import Counter
+from contextlib import ExitStack
 
 import pytest
 
-from sailplane.api.objects import Ref, dig, name_of
-from sailplane.formats import fieldpath
-from sailplane.workflows.objects.listing import ObjectLister
 from tests.support import objects as k
-from tests.support.aws import last_call, resource, with_aws
-from tests.support.planning import actions, change_of, planned
-from tests.support.providers import EXAMPLES
-from tests.support.sampling import sample_step
+from tests.support.aws import last_call, with_aws
+from tests.support.planning import change_of, planned
+from tests.support.sampling import sample_step, sampled
 from tests.support.shared import shared_path
-from tests.support.waiting import eventually
+from tests.sweeps.plans.edits import EDITS
+from tests.sweeps.plans.stage import open_stage
+from tests.sweeps.plans.story import Story
 
 pytestmark = [pytest.mark.sweep, pytest.mark.timeout(3000)]
-ROUNDS = 40
+ALL_SEEDS, ROUNDS = list(range(10)), 200
+SEEDS = list(map(int, os.environ.get("SAILPLANE_PLAN_SEEDS", "").split())) or sampled(ALL_SEEDS)
+ROUNDS_OF_A_STORY = min(ROUNDS // len(ALL_SEEDS), max(ROUNDS // sample_step(), 3))
+
+EXPECTED = {
+    *(f"edit {name}" for name in (*EDITS, "approve", "undo")),
+    *(
+        f"{action} in {cloud}"
+        for action in ("create", "update", "delete")
+        for cloud in ("aws", "gcp", "azure")
+    ),
+    *("create", "update", "delete", "move", "hold", "blocked", "replacement"),
+    *(
+        "known later",
+        "sensitive",
+        "failure foretold",
+        "approved edit of an XRD",
+        "false plan caught",
+        "saved plan",
+    ),
+}
 
 
-class Files:
-    """The example's Composition, two XRs of it and some resources of their own, as a user edits them."""
+class Run:
+    """The stories share a control plane. One that fails leaves its objects behind, so the next gets a new plane."""
 
-    def __init__(self):
-        (self.composition,) = k.documents(EXAMPLES / "network/platform/composition.yaml")
-        self.templates = self.composition["spec"]["pipeline"][0]["input"]["resources"]
-        self.spare = self.templates[2:5]
-        del self.templates[2:]
-        self.objects = {
-            name: k.make("example.org/v1", "Network", name, spec={"region": "us-east-1", "range": n})
-            for n, name in enumerate("ab", 1)
-        }
+    def __init__(self, folders, registry):
+        self._folders, self._registry, self._stack, self._stage = folders, registry, ExitStack(), None
+        self.counts, self.passed = Counter(), []
 
-    def edit(self, chance, number):
-        own = [each for each in self.objects.values() if each["kind"] == "VPC"]
-        match chance.choice(
-            ["template-tag", "template-switch", "template", "new", "new", "tags", "switch", "name"]
-        ):
-            case "template-tag":
-                self._retag(
-                    chance.choice(self.templates)["base"]
-                    .setdefault("spec", {})
-                    .setdefault("forProvider", {}),
-                    chance,
-                )
-            case "template-switch":
-                self.templates[1]["base"]["spec"]["forProvider"]["mapPublicIpOnLaunch"] = (
-                    chance.random() < 0.5
-                )
-            case "template":
-                each = chance.choice(self.spare)
-                self.templates.remove(each) if each in self.templates else self.templates.append(each)
-            case "tags" if own:
-                self._retag(chance.choice(own)["spec"]["forProvider"], chance)
-            case "switch" if own:
-                chance.choice(own)["spec"]["forProvider"]["enableDnsHostnames"] = chance.random() < 0.5
-            case _:
-                vpc, subnet = f"v{number}", f"s{number}"
-                self.objects[vpc] = resource("VPC.ec2", vpc, cidrBlock=f"10.{100 + number}.0.0/16")
-                self.objects[subnet] = resource(
-                    "Subnet.ec2", subnet, cidrBlock=f"10.{100 + number}.1.0/24", vpcIdRef={"name": vpc}
-                )
+    def tell(self, seed):
+        if not self._stage:
+            folder = self._folders.mktemp("plans")
+            self._stack.callback(shutil.rmtree, folder / "plane" / "etcd", ignore_errors=True)
+            self._stage = self._stack.enter_context(open_stage(folder, self._registry))
+        try:
+            story = Story(self._stage, seed)
+            story.tell(ROUNDS_OF_A_STORY)
+        except BaseException:
+            self.close()
+            raise
+        self.counts += story.counts
+        self.passed.append(seed)
 
-    def _retag(self, parameters, chance):
-        parameters["tags"] = {
-            key: chance.choice("xyz") for key in chance.sample("abcd", chance.randrange(1, 4))
-        }
-
-    @property
-    def all(self):
-        return [self.composition, *self.objects.values()]
+    def close(self):
+        self._stage = None
+        self._stack.close()
 
 
-def identity(obj):
-    """A key for the object. A composed resource has no name until it exists, so its XR and resource name are used."""
-    role = dig(obj, "metadata", "annotations", "crossplane.io/composition-resource-name")
-    return f"Network {obj['metadata']['ownerReferences'][0]['name']}, as {role}" if role else name_of(obj)
-
-
-async def test_plans_come_true(own_plane):
-    plane, chance, files = own_plane, random.Random(9), Files()
-    plane.up(
-        "--poll-interval",
-        "1h",
-        *(
-            f"--filename={each}"
-            for each in (EXAMPLES / "network/platform").iterdir()
-            if each.stem != "composition"
-        ),
-    )
-    async with plane.client() as kube:
-
-        async def resources():
-            return {identity(each): each for each in await ObjectLister(kube).of_category("managed")}
-
-        for number in range(max(ROUNDS // sample_step(), 3)):
-            for _ in range(chance.randrange(1, 4) * bool(number)):
-                files.edit(chance, number)
-            before, start, counted = await resources(), last_call(plane), _requests(plane)
-            plan = await planned(plane, *files.all)
-            assert (
-                not [call for call in plane.aws_calls(start) if call["write"]] and _requests(plane) == counted
-            )
-            predicted = {
-                each["parent"] or each["name"]: each
-                for each in plan["changes"]
-                if each["inCloud"] and each["action"] != "none"
-            }
-            logged = len(_cloud_writes(plane))
-            plane.apply(files.all, "--wait")
-
-            async def has_come_true(before=before, predicted=predicted):
-                after = await resources()
-                assert after.keys() ^ before.keys() == {
-                    key for key, each in predicted.items() if each["action"] != "update"
-                }
-                for key, change in predicted.items():
-                    for field in change["fields"] if key in after else ():
-                        seen = fieldpath.lookup(
-                            after[key], field["path"].replace("spec.forProvider", "status.atProvider")
-                        )
-                        assert (
-                            seen
-                            if field["after"] == "(known after apply)"
-                            else (seen or None) == (field["after"] or None)
-                        ), (key, field)
-                return await asyncio.gather(*(k.ready(kube, each) for each in after.values()))
-
-            after = await eventually(has_come_true, 120, 0.5)
-            assert not actions(await planned(plane, *files.all, flags=["--detailed-exitcode"]))
-            keys = {str(Ref.of(each)): identity(each) for each in (*before.values(), *after)}
-            done = {(keys[title], action) for action, title in _cloud_writes(plane)[logged:]}
-            assert done == {(key, each["action"]) for key, each in predicted.items()}
-
-
-def _cloud_writes(plane):
-    lines = [
-        line
-        for line in plane.sailplane("logs", "controller").stdout.splitlines()
-        if "Writing to the cloud" in line
-    ]
-    return [
-        (line.partition("action=")[2].split()[0], line.partition('object="')[2].partition('"')[0])
-        for line in lines
-    ]
-
-
-def _requests(plane):
-    """The API server's own count of writes, dry runs too, to the kinds that a plan is about."""
-    lines = plane.kubectl("get", "--raw", "/metrics").stdout.splitlines()
-    writes = (
-        each
-        for each in lines
-        if each.startswith("apiserver_request_total")
-        and not any(f'verb="{verb}"' in each for verb in ("GET", "LIST", "WATCH"))
-    )
-    return [
-        each
-        for each in writes
-        if 'resource="secrets"' in each
-        or "upbound.io" in each
-        or "apiextensions" in each
-        or 'dry_run="All"' in each
-    ]
+def test_plans_come_true(tmp_path_factory, registry):
+    run, failures = Run(tmp_path_factory, registry), []
+    try:
+        for seed in SEEDS:
+            try:
+                run.tell(seed)
+            except AssertionError as error:
+                print(error, flush=True)
+                failures.append(str(error))
+    finally:
+        run.close()
+    print(*(f"{count:5} {name}" for name, count in sorted(run.counts.items())), sep="\n")
+    if failures:
+        pytest.fail("\n\n".join(failures), pytrace=False)
+    if (SEEDS, sample_step()) == (ALL_SEEDS, 1):
+        assert run.counts["round"] >= ROUNDS
+        assert not EXPECTED - run.counts.keys()
 
 
 async def test_plans_of_the_add_on_scenario(own_plane):
