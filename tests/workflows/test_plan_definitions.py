@@ -49,9 +49,11 @@ def cases(plane, registry, tmp_path_factory):
     ]
     files = ("narrowed-xrd/xrd", "narrowed-xrd/rest", "package/install-v1", "package/xr")
     objects = k.documents(*(folder / f"{each}.yaml" for each in files))
-    plane.apply([*functions, *objects], "--wait")
-    yield folder
     xrs = [each for each in objects if own in each["apiVersion"]]
+    plane.apply([*functions, *(each for each in objects if each not in xrs)], "--wait")
+    plane.kubectl("wait", "--for=condition=Established", f"xrd/mailboxes.{own}.example.org")
+    plane.apply(xrs, "--wait")
+    yield folder
     plane.kubectl("delete", "--wait=false", "-f", "-", stdin="\n".join(map(json.dumps, xrs)))
 
 
@@ -82,7 +84,7 @@ async def test_an_upgrade_is_planned_as_the_files_of_its_package(plane, registry
     files = k.documents(cases / "package/v2/api.yaml")
     plan, of_files = await asyncio.gather(planned(plane, upgrade), planned(plane, *files))
     assert actions(plan) == sorted([("Configuration", "update"), *actions(of_files)])
-    assert actions(of_files) == [("Composition", "update"), ("Queue", "create"), ("Queue", "hold")]
+    assert actions(of_files) == [("Composition", "update"), ("Queue", "blocked"), ("Queue", "hold")]
     image = upgrade["spec"]["package"].removeprefix(f"{registry.host}/")
     digests = [await registry.digest(each) for each in (image.replace(":v2", ":v1"), image)]
     assert fields(change_of(plan, "Configuration"))["digest"] == tuple(digests)
