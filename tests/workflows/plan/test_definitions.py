@@ -244,7 +244,8 @@ async def test_a_new_referenceable_version_keeps_the_xrs_and_needs_its_compositi
     assert "also served in v2" in notes(plan, XRD) and "stored in v2" in notes(plan, XRD)
     assert "Widget w: The Composition plain is for Widget in lab.example.org/v1" in unknown(plan)
 
-    plan = await cluster.plan(edited, composing(api=f"{GROUP}/v2"))
+    enforcing = merged(edited, {"spec": {"enforcedCompositionRef": {"name": "new"}}})
+    plan = await cluster.plan(enforcing, composing("new", api=f"{GROUP}/v2"))
     assert not plan.unknown and fields(change(plan, "Disk w-disk").fields) == {"zone": (None, "b")}
 
     hook = {"strategy": "Webhook", "webhook": {"conversionReviewVersions": ["v1"]}}

@@ -280,6 +280,18 @@ async def test_a_new_tag_of_a_built_in_provider_changes_nothing_beneath_it(clust
     assert "its kinds and resources stay as they are" in notes(plan, "Provider cloud")
 
 
+async def test_resources_are_planned_with_the_built_in_provider_that_takes_them_over(cluster):
+    cluster.remove("Provider", "cloud")
+    cluster.remove("CustomResourceDefinition", f"disks.{GROUP}")
+    provider = installing("Provider", "cloud", "xpkg.crossplane.io/crossplane-contrib/provider-nop:v1")
+    cluster.registry.push(provider["spec"]["package"], meta("Provider"), crd(GROUP, "Disk"))
+    await cluster.install(changed(provider, annotations={"sailplane.dev/runtime": "image"}))
+    cluster.reconciled(manifest("Disk", "d", size=1))
+    cluster.cloud.resources["d"]["size"] = 2
+    plan = await cluster.plan(changed(provider, annotations={"sailplane.dev/runtime": "builtin"}))
+    assert not plan.unknown and fields(change(plan, "Disk d").drift) == {"size": (2, 1)}
+
+
 def pulled_kind(kind="Thing", name="v1", **properties):
     return crd("pulled.example.org", kind, name=name, schema={"openAPIV3Schema": schema(**properties)})
 

@@ -58,8 +58,6 @@ class Entry:
     """The manifest that was applied. In managedFields, it replaces the entries of the field managers in `managers`."""
     managers: tuple[str, ...] = ()
     is_shown: bool = True
-    goes_with_definition: bool = False
-    """Whether the object is deleted only because its CRD, its XRD or their package is."""
 
     @property
     def desired(self) -> Obj | None:

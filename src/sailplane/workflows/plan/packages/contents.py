@@ -3,6 +3,7 @@
 import asyncio
 from dataclasses import dataclass
 
+from sailplane.api.activation import is_placeholder
 from sailplane.api.errors import Forbidden
 from sailplane.api.kinds import MRD
 from sailplane.api.objects import CRD, GVK, Obj, Ref, dig, name_of
@@ -88,17 +89,26 @@ class Installer:
                 else "It names another built-in package, and adds that one's kinds to those that it has."
             )
             return []
-        crds = [await self.cluster.catalog.crd(kind_of(each)) for each in await self._live_crds(upgrade)]
-        return await self._replace_kinds(upgrade, [each for each in crds if each])
+        # Another plugin takes the resources over, or the built-in provider takes them from an image.
+        live = await self._live_crds(upgrade)
+        crds = [crd for each in live if (crd := await self.cluster.catalog.crd(kind_of(each)))]
+        changed, taken = await self._replace_kinds(upgrade, crds)
+        return [*changed, *[await self.cluster.entry(ref) for ref in taken]]
 
     async def pulled_provider(self, upgrade: Upgrade) -> list[Entry]:
         if upgrade.old.digest == upgrade.new.digest:
             return []
         source = PulledCrds(await self._contents(upgrade), upgrade.new.digest, None)
-        return await self._replace_kinds(upgrade, [await source.crd(each) for each in await source.offers()])
+        crds = [await source.crd(each) for each in await source.offers()]
+        changed, taken = await self._replace_kinds(upgrade, crds)
+        if taken:
+            names = some_of(map(str, taken), _MOST_NAMED)
+            unknown = f"Its new program is not run, so what that does to {names} is not known."
+            self.findings[upgrade.entry].unknown.append(unknown)
+        return changed
 
-    async def _replace_kinds(self, upgrade: Upgrade, crds: list[Obj]) -> list[Entry]:
-        """Compare the new program's CRDs with the stored objects, and name the resources that it takes over."""
+    async def _replace_kinds(self, upgrade: Upgrade, crds: list[Obj]) -> tuple[list[Entry], list[Ref]]:
+        """Return the stored objects that the new program's CRDs concern, and all resources that it takes over."""
         finding, changed, added = self.findings[upgrade.entry], [], []
         names = [name_of(each) for each in crds]
         live = dict(
@@ -112,27 +122,24 @@ class Installer:
         dropped = [each for each in await self._live_crds(upgrade) if name_of(each) not in live]
         if left := await self._resources(dropped):
             finding.notes.append(
-                f"The new version lacks the kinds of {some_of(left, _MOST_NAMED)}. "
+                f"The new version lacks the kinds of {some_of(map(str, left), _MOST_NAMED)}. "
                 "They stay, and so do their external resources, but it does not manage them."
             )
-        if taken := await self._resources([each for each in live.values() if each]):
-            finding.unknown.append(
-                f"Its new program is not run, so what that does to {some_of(taken, _MOST_NAMED)} is not known."
-            )
-        return changed
+        return changed, await self._resources([each for each in live.values() if each])
 
     async def _live_crds(self, upgrade: Upgrade) -> list[Obj]:
         refs = dig(upgrade.before, "status", "objectRefs") or ()
         names = [each["name"] for each in refs if GVK.of(each).kind in (CRD.kind, MRD.kind)]
-        return list(filter(None, await asyncio.gather(*(self.ctx.get(CRD, each) for each in names))))
+        found = await asyncio.gather(*(self.ctx.get(CRD, each) for each in names))
+        return [each for each in found if each and not is_placeholder(each)]
 
-    async def _resources(self, crds: list[Obj]) -> list[str]:
+    async def _resources(self, crds: list[Obj]) -> list[Ref]:
         managed = [each for each in crds if "managed" in categories_of(each)]
         try:
             found = await asyncio.gather(*(objects_under(self.cluster, each) for each in managed))
         except Forbidden as error:
             raise NotKnown(f"What its new program does to its resources is not known: {error}") from None
-        return [str(Ref.of(obj)) for objects in found for obj in objects]
+        return [Ref.of(obj) for objects in found for obj in objects]
 
     async def _contents(self, upgrade: Upgrade) -> Contents:
         revision = upgrade.after or {}
