@@ -17,7 +17,7 @@ from sailplane.errors import SailplaneError
 from sailplane.formats.patches import merged, patched
 from sailplane.formats.unknown import SHOWN
 from sailplane.managed.annotations import ADOPT
-from sailplane.managed.contract import Change, DryRun
+from sailplane.managed.contract import Change, DryRun, ExternalState, Observation
 from sailplane.managed.provider import ProviderSettings
 from sailplane.workflows.manifests import read_manifests
 from sailplane.workflows.plan.fail_on import failures
@@ -362,6 +362,27 @@ async def test_no_secret_is_saved_and_each_is_read_again(ci, objects):
     access, display = applying.Access(ProviderSettings()), SimpleNamespace(say=print)
     manifests = await applying.verified(ci, applying.load(ci.path), (), access, display)
     assert [each.obj for each in manifests] == objects
+
+
+@pytest.mark.parametrize(("key", "is_withheld"), [("pw", True), ("username", False)])
+async def test_an_xrs_value_is_withheld_if_it_ends_up_as_a_secret(ci, key, is_withheld):
+    body = f"stringData: {{{key}: {{{{ .observed.composite.resource.metadata.labels.word }}}} }}"
+    await ci.save(*templated(composed("Secret", "v1", body)), widget(labels={"word": "hunter"}))
+    assert ("hunter" not in ci.path.read_text()) is is_withheld
+
+
+async def test_a_reset_that_is_held_back_is_approved_on_its_resource(ci):
+    async def observe(desired):
+        is_left_alone = ("deletionProtection",) in desired.ignored
+        reset = Change("spec.forProvider.deletionProtection", True, False)
+        return Observation(ExternalState("d", ci.cloud.resources["d"]), [] if is_left_alone else [reset])
+
+    ci.reconciled(DISK)
+    ci.cloud.observe = observe
+    plan = await ci.save(DISK)
+    assert (actions(plan), actions(plan.saved)) == ([("blocked", "Disk d")], [("update", "Disk d")])
+    assert await ci.apply_plan() == [("apply", "d"), ("patch", "d")]
+    assert APPROVE_DELETION in annotations_of(ci.writes[1][2])
 
 
 async def test_secrets_come_from_other_files_only_if_they_are_the_planned_ones(ci):

@@ -19,7 +19,7 @@ from sailplane.workflows.objects.apply import apply
 from sailplane.workflows.objects.delete import delete
 from sailplane.workflows.objects.tree import get_if_exists
 from sailplane.workflows.objects.wait import Deadline, Display, until_ready
-from sailplane.workflows.plan.results import Approval, Change, Plan, Saved
+from sailplane.workflows.plan.results import Action, Approval, Change, Plan, Saved
 from sailplane.workflows.plan.saved import approvals, comparison, file, withholding
 from sailplane.workflows.plan.saved.digests import Hasher, cluster_uid, identity_of
 from sailplane.workflows.plan.settings import PlanSettings
@@ -147,16 +147,21 @@ async def apply_saved(
         # A complete plan has shown all that a namespace takes along, and a namespace has no annotation for that.
         namespaces = [Ref.of(each.obj) for each in manifests if each.gvk == NAMESPACE]
         approved = set(map(Identity.of, (*by_object, *namespaces)))
-        await delete(client, manifests, namespace, timeout, wait, display, approved=approved)
+        await delete(client, manifests, namespace, timeout, wait, display, _refuse_cascade, approved)
         return
     deadline = Deadline.starting_now(timeout)
-    going = {ref: await get_if_exists(client, ref) for ref in _deleted_by(carried.changes if wait else ())}
+    # A new schema prunes an XR without an event, so what follows from that waits for the XR's next write.
+    edited = [ref for ref in _refs_of(saved.plan.changes, "update", "blocked") if is_definition(ref.gvk)]
+    certain = [*carried.changes, *(() if edited else saved.plan.changes)] if wait else []
+    going = {ref: await get_if_exists(client, ref) for ref in _refs_of(certain, "delete", "orphan")}
     # The edit of a definition is refused unless its approval is there already. The other approvals come last, so that
     # nothing is destroyed if an object of the files is refused.
     early = {ref: each for ref, each in by_object.items() if is_definition(ref.gvk)}
     await _approve(client, early, display)
     applied = await apply(client, manifests, namespace, timeout, False, display)
-    await _approve(client, {ref: each for ref, each in by_object.items() if ref not in early}, display)
+    if late := {ref: each for ref, each in by_object.items() if ref not in early}:
+        await until_ready(client, edited, deadline, display)  # The approval is to be that next write.
+        await _approve(client, late, display)
     if wait:
         await _until_destroyed(client, going, deadline)
         remaining = [ref for ref in by_object if await get_if_exists(client, ref)]
@@ -173,9 +178,13 @@ async def _approve(client: Client, by_object: dict[Ref, list[Approval]], display
         display.result(f"{ref} approved: {said}")
 
 
-def _deleted_by(changes: Sequence[Change]) -> list[Ref]:
-    deletions = (each for each in changes if each.action in ("delete", "orphan"))
-    return [Ref(GVK.parse(each.api_version, each.kind), each.namespace, each.name) for each in deletions]
+def _refuse_cascade() -> bool:
+    raise SailplaneError("nothing was deleted: the saved plan does not approve the deletion of these")
+
+
+def _refs_of(changes: Sequence[Change], *actions: Action) -> list[Ref]:
+    found = (each for each in changes if each.action in actions)
+    return [Ref(GVK.parse(each.api_version, each.kind), each.namespace, each.name) for each in found]
 
 
 async def _until_destroyed(client: Client, going: dict[Ref, Obj | None], deadline: Deadline) -> None:

@@ -1,6 +1,7 @@
 """Finds the secret values in a plan's files, and the values that its changes hide."""
 
 import base64
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -25,7 +26,10 @@ Values = dict[str, dict[str, list[Any]]]
 _LAST_APPLIED = ("metadata", "annotations", LAST_APPLIED)
 _IDENTIFYING = {("apiVersion",), ("kind",), ("metadata", "name"), ("metadata", "namespace")}
 # A composed Secret also has plain words, such as a user's name or a port, which may well stand in the files.
-_SHORTEST_COMPOSED_SECRET = 12
+_PLAIN_KEY = re.compile(
+    r"(user|host|port|region|endpoint|address|database|engine|name|id|type)$", re.IGNORECASE
+)
+_SHORTEST_COMPOSED_SECRET = 6
 
 
 @dataclass(slots=True, repr=False)
@@ -134,7 +138,8 @@ def _secrets_within(obj: Obj) -> Iterator[Obj]:
 
 def _worth_hiding(secret: Obj) -> Iterator[str]:
     for key, text in texts_of(secret).items():
-        if len(text) >= _SHORTEST_COMPOSED_SECRET or credentials_in({key: text}):
+        is_plain = len(text) < _SHORTEST_COMPOSED_SECRET or _PLAIN_KEY.search(key)
+        if not is_plain or credentials_in({key: text}):
             yield text
 
 
