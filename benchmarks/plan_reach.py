@@ -59,24 +59,27 @@ def settings(name: str, note: str = "first") -> Obj:
     return k.make("v1", "ConfigMap", name, "default", data={"note": note})
 
 
-async def grow(plane: Plane, start: int, end: int) -> None:
+async def grow(plane: Plane, first: int, end: int) -> None:
     async with plane.client() as kube:
 
         async def team(number: int) -> None:
             await k.apply(kube, topic(number), settings(f"own-{number}"), widget(number))
 
-        await until_ready(kube, end - start, lambda number: team(start + number))
-        await for_each(end - start, lambda number: k.ready(kube, topic(start + number), timeout=900))
+        await until_ready(kube, end - first, lambda number: team(first + number))
+        await for_each(end - first, lambda number: k.ready(kube, topic(first + number), timeout=900))
 
 
-def seconds(plane: Plane, obj: Obj, changes: int, *flags: str, repeats: int = REPEATS) -> float:
-    def plan() -> None:
-        found = json.loads(
-            plane.sailplane("plan", "-f", "-", "-o", "json", *flags, stdin=json.dumps(obj)).stdout
-        )
-        assert sum(each["action"] != "none" for each in found["changes"]) == changes, found
+def plan(plane: Plane, obj: Obj, changes: int, *flags: str) -> None:
+    found = json.loads(plane.sailplane("plan", "-f", "-", "-o", "json", *flags, stdin=json.dumps(obj)).stdout)
+    assert sum(each["action"] != "none" for each in found["changes"]) == changes, found
 
-    return statistics.median(timed(plan) for _ in range(repeats))
+
+def start(plane: Plane) -> None:
+    plane.sailplane("up", "--emulate=aws", "--detach", "--poll-interval=24h")
+    with_aws(plane, "sns")
+    plane.apply(
+        [package("function-go-templating"), DEFINITION, composition("a"), settings("shared")], "--wait"
+    )
 
 
 def run() -> None:
@@ -90,22 +93,21 @@ def run() -> None:
         "A new XR": (widget(-1), 3),
         "The deletion of a topic": (topic(0), 1, "--delete"),
     }
-    teams, one, whole = sizes(10, 100, 300, 1000), {}, {}
-    with throwaway_plane() as plane:
-        plane.sailplane("up", "--emulate=aws", "--detach", "--poll-interval=24h")
-        with_aws(plane, "sns")
-        plane.apply(
-            [package("function-go-templating"), DEFINITION, composition("a"), settings("shared")], "--wait"
-        )
-        for start, end in pairwise([0, *teams]):
-            asyncio.run(grow(plane, start, end))
-            whole[end] = seconds(plane, composition("b"), 1 + 2 * end, repeats=RUNS)
-            if end in (teams[0], teams[-1]):
-                one[end] = {name: seconds(plane, *case) for name, case in single.items()}
-    few, many = one[teams[0]], one[teams[-1]]
-    for name in single:
-        times = {f"Among {OBJECTS_EACH * count} objects (s)": one[count][name] for count in one}
-        report(name, [times | {"Ratio": many[name] / few[name]}])
+    teams, whole = sizes(10, 100, 300, 1000), {}
+    few, many = (f"Among {OBJECTS_EACH * count} objects (s)" for count in (teams[0], teams[-1]))
+    with throwaway_plane() as small, throwaway_plane() as large:
+        start(small)
+        start(large)
+        asyncio.run(grow(small, 0, teams[0]))
+        for before, count in pairwise([0, *teams]):
+            asyncio.run(grow(large, before, count))
+            whole[count] = statistics.median(
+                timed(plan, large, composition("b"), 1 + 2 * count) for _ in range(RUNS)
+            )
+        for name, case in single.items():
+            # The two clusters take turns, so that a change in the machine's speed affects both.
+            pairs = [(timed(plan, small, *case), timed(plan, large, *case)) for _ in range(REPEATS)]
+            report(name, [{few: first, many: second, "Ratio": second / first} for first, second in pairs])
     figures = {f"{count} XRs (s)": taken for count, taken in whole.items()}
     for before, count in pairwise(teams):
         each = (whole[count] - whole[before]) / (count - before)
