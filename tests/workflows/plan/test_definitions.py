@@ -216,6 +216,9 @@ async def test_the_stricter_database_names_the_xr_that_no_longer_fits(cluster):
         ({"claimNames": {"kind": "Wish"}}, "spec.claimNames: This field cannot be changed"),
         ({"enforcedCompositionRef": {"name": "b"}}, "spec.enforcedCompositionRef: This field cannot"),
         ({"versions": [version(referenceable=False)]}, "0 referenceable versions"),
+        (xrd(size={"minimum": 1})["spec"], "spec.size needs a type"),
+        (xrd(size={"type": "array"})["spec"], "spec.size is an array, and needs items"),
+        (xrd(size=INTEGER | {"default": 5, "maximum": 4})["spec"], "the default of spec.size is invalid"),
     ],
 )
 async def test_an_edit_that_the_api_server_refuses_is_an_error(cluster, edit, refusal):

@@ -8,7 +8,7 @@ from sailplane.api.errors import Forbidden
 from sailplane.api.kinds import XRD
 from sailplane.api.objects import CRD, SECRET, Identity, Key, Obj, dig, is_deleting, name_of
 from sailplane.api.ownership import controls
-from sailplane.api.xrd.schema_edits import pruning_objection
+from sailplane.api.xrd.schema_edits import pruning_objection, schemas_of
 from sailplane.composition.definitions.decide import decide
 from sailplane.composition.definitions.defined_kinds import CLAIMS, COMPOSITES
 from sailplane.errors import SailplaneError
@@ -19,10 +19,20 @@ from sailplane.workflows.plan.results import Prediction, approvals_for, change_o
 from sailplane.workflows.plan.simulated_cluster import Entry, SimulatedCluster
 from sailplane.workflows.plan.stored_objects import StoredObjects, crd_refusal
 from sailplane.workflows.schemas.catalog import crds_from, kind_of
+from sailplane.workflows.schemas.checking import faults_in_schema
 
 
 def is_definition(entry: Entry) -> bool:
     return str(entry.ref.gvk) in (str(XRD), str(CRD))
+
+
+def accepted_crds(definition: Obj) -> list[Obj]:
+    """The CRDs of an XRD or a CRD. Raises if it is invalid, or if the API server would refuse a schema."""
+    crds = crds_from(definition)
+    for version, schema in schemas_of(crds[0]).items() if crds else ():
+        if faults := list(faults_in_schema(schema)):
+            raise SailplaneError(f"the API server would refuse the schema of {version}: {some_of(faults)}.")
+    return crds
 
 
 async def preview_xrd_edit(cluster: SimulatedCluster, entry: Entry) -> Prediction:
@@ -56,7 +66,7 @@ class Definitions:
         """
         is_xrd = entry.ref.gvk.kind == XRD.kind
         # A CRD's manifest is whole, and the schema that Kubernetes publishes for CRDs would prune parts of it.
-        wanted = crds_from((entry.written if is_xrd else entry.manifest) or {})
+        wanted = accepted_crds((entry.written if is_xrd else entry.manifest) or {})
         pairs = [(await self._before(entry, crd), crd) for crd in wanted]
         if is_deleting(entry.live or {}) or (entry.written == entry.live and all(old for old, _ in pairs)):
             return []

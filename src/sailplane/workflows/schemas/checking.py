@@ -57,6 +57,27 @@ def misfits_in(obj: Obj, schema: Obj) -> list[Problem]:
     return [*found, *_rules(stored, None, schema, ())]
 
 
+def faults_in_schema(schema: Obj, at: Path = ()) -> Iterator[str]:
+    """The usual reasons for which the API server refuses a CRD's schema: a missing type, or an invalid default."""
+    where = format_path(at) or "the root"
+    if not (
+        schema.get("type")
+        or schema.get(structural.PRESERVE_UNKNOWN)
+        or schema.get("x-kubernetes-int-or-string")
+    ):
+        yield f"{where} needs a type"
+    elif schema.get("type") == "array" and "items" not in schema:
+        yield f"{where} is an array, and needs items"
+    elif schema.get("default") is not None:
+        # The API server validates a default as it is written, without the defaults of its own fields.
+        for _, message in located_violations(schema["default"], json_schema(schema))[:1]:
+            yield f"the default of {where} is invalid: {message.removeprefix('the whole').lstrip(': ')}"
+    inner = {**schema.get("properties", {}), "*": schema.get("items") or schema.get("additionalProperties")}
+    for name, each in inner.items():
+        if isinstance(each, dict):
+            yield from faults_in_schema(each, (*at, name))
+
+
 def as_stored(obj: Obj, schema: Obj) -> Obj:
     """The object as the API server stores and serves it: pruned, and with defaults."""
     stored = prune_and_default(obj, structural.as_resource(schema), "", Omissions())

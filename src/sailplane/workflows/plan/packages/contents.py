@@ -18,12 +18,13 @@ from sailplane.oci.xpkg import Contents
 from sailplane.packages.crds.sources import PulledCrds
 from sailplane.packages.objects import plan_objects
 from sailplane.packages.pull import Puller
+from sailplane.workflows.plan.definitions import accepted_crds
 from sailplane.workflows.plan.findings import Findings
 from sailplane.workflows.plan.packages.context import NotKnown, PackageContext
 from sailplane.workflows.plan.packages.revisions import Upgrade
 from sailplane.workflows.plan.simulated_cluster import Entry, SimulatedCluster
 from sailplane.workflows.plan.stored_objects import StoredObjects, objects_under
-from sailplane.workflows.schemas.catalog import crds_from, kind_of
+from sailplane.workflows.schemas.catalog import kind_of
 
 _MOST_NAMED = 10
 
@@ -44,7 +45,7 @@ class Installer:
             assert isinstance(write, Apply)
             try:
                 await self.ctx.try_out(write.obj, write.manager)
-                crds_from(write.obj)
+                accepted_crds(write.obj)
             except Forbidden:
                 raise
             except SailplaneError as error:
