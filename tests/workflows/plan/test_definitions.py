@@ -164,6 +164,13 @@ async def test_an_xr_that_no_longer_fits_is_named_with_what_follows(cluster, edi
     assert said in notes(plan, "Widget w") and change(plan, "Widget w").action == action
 
 
+@pytest.mark.parametrize("pattern", ["^[[:alpha:]]+$", r"^[\w-.]+\z", r"\pL"])
+async def test_a_pattern_is_read_as_the_api_server_reads_it(cluster, pattern):
+    with_widget(cluster, note="a")
+    plan = await cluster.plan(xrd(note=STRING | {"pattern": pattern, "default": "b"}))
+    assert actions(plan) == [("update", XRD)] and not plan.unknown
+
+
 async def test_a_rule_that_cannot_be_checked_is_unknown(cluster):
     with_widget(cluster, note="a")
     assert "Whether it fits" in unknown(await cluster.plan(xrd(note=STRING | rule("isURL(self)"))))

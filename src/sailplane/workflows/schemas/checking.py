@@ -11,6 +11,7 @@ from sailplane.builtin.functions import cel
 from sailplane.errors import SailplaneError
 from sailplane.formats.fieldpath import Segment, format_path
 from sailplane.formats.json_schema import located_violations
+from sailplane.formats.regexes import compile_regex
 from sailplane.formats.text import did_you_mean
 from sailplane.formats.unknown import is_unknown
 
@@ -20,6 +21,10 @@ METADATA = [*SET_BY_SERVER, "name", "namespace", "generateName", "labels", "anno
 METADATA += ["ownerReferences", "deletionTimestamp", "deletionGracePeriodSeconds"]
 _KEYWORDS = ["type", "enum", "pattern", "minimum", "maximum", "multipleOf"]
 _KEYWORDS += [bound + measure for bound in ("min", "max") for measure in ("Length", "Items", "Properties")]
+_ALL_BUT_PATTERN = {*_KEYWORDS, "required", "uniqueItems", "exclusiveMinimum", "exclusiveMaximum"} - {
+    "pattern"
+}
+_ALL_BUT_PATTERN |= {"allOf", "anyOf", "oneOf", "not"}
 
 
 class Problem(NamedTuple):
@@ -40,11 +45,10 @@ def problems_in(obj: Obj, schema: Obj, *, is_partial: bool = False, old: Obj | N
     old = old and as_stored(old, schema)
     if old and "status" in old:
         stored["status"] = old["status"]
-    root = json_schema(schema, requires=not is_partial)
-    violations = located_violations(stored, root, is_unknown)
+    violations = _violations(stored, schema, requires=not is_partial)
     if old and violations:
         # An apply fails on a value of the wrong type before validation begins, so that never ratchets.
-        mistyped = located_violations(stored, _types_in(root), is_unknown)
+        mistyped = located_violations(stored, _only({"type"}, json_schema(schema)), is_unknown)
         violations = [v for v in violations if v in mistyped or not _is_unchanged(stored, old, schema, v[0])]
     found += [Problem(*each) for each in violations]
     return found or ([] if is_partial else list(_rules(stored, old, schema, ())))
@@ -53,7 +57,7 @@ def problems_in(obj: Obj, schema: Obj, *, is_partial: bool = False, old: Obj | N
 def misfits_in(obj: Obj, schema: Obj) -> list[Problem]:
     """All that the schema does not allow in a stored object and its status, whether or not it would ratchet."""
     stored = as_stored(obj, schema)
-    found = [Problem(*each) for each in located_violations(stored, json_schema(schema), is_unknown)]
+    found = [Problem(*each) for each in _violations(stored, schema)]
     return [*found, *_rules(stored, None, schema, ())]
 
 
@@ -70,9 +74,9 @@ def faults_in_schema(schema: Obj, at: Path = ()) -> Iterator[str]:
         yield f"{where} is an array, and needs items"
     elif schema.get("default") is not None:
         # The API server validates a default as it is written, without the defaults of its own fields.
-        for _, message in located_violations(schema["default"], json_schema(schema))[:1]:
+        for _, message in _violations(schema["default"], schema)[:1]:
             yield f"the default of {where} is invalid: {message.removeprefix('the whole').lstrip(': ')}"
-    inner = {**schema.get("properties", {}), "*": schema.get("items") or schema.get("additionalProperties")}
+    inner = {**schema.get("properties", {}), "*": schema.get("items", schema.get("additionalProperties"))}
     for name, each in inner.items():
         if isinstance(each, dict):
             yield from faults_in_schema(each, (*at, name))
@@ -84,10 +88,28 @@ def as_stored(obj: Obj, schema: Obj) -> Obj:
     return {key: value for key, value in stored.items() if value is not None}
 
 
-def _types_in(schema: Obj) -> Obj:
-    kept = {key: _types_in(schema[key]) for key in ("items", "additionalProperties") if key in schema}
-    properties = {name: _types_in(inner) for name, inner in schema.get("properties", {}).items()}
-    return kept | {"properties": properties} | ({"type": schema["type"]} if "type" in schema else {})
+def _violations(value: Any, schema: Obj, *, requires: bool = True) -> list[tuple[Path, str]]:
+    """A schema's patterns have Go's syntax, which JSON Schema would read differently or not at all. RE2 checks them."""
+    root = _only(_ALL_BUT_PATTERN, json_schema(schema, requires=requires))
+    return [*located_violations(value, root, is_unknown), *_mismatches(value, schema, ())]
+
+
+def _mismatches(value: Any, schema: Obj, at: Path) -> Iterator[tuple[Path, str]]:
+    pattern = schema.get("pattern")
+    if pattern and isinstance(value, str) and not (is_unknown(value) or compile_regex(pattern).search(value)):
+        yield at, f'{format_path(at) or "the whole"}: the value does not match "{pattern}"'
+    for step, item, inner in structural.children(value, schema):
+        if inner is not None:
+            yield from _mismatches(item, inner, (*at, step))
+
+
+def _only(keywords: set[str], schema: Obj) -> Obj:
+    """A JSON Schema with only these keywords, at every level."""
+    kept = {key: value for key, value in schema.items() if key in keywords}
+    kept |= {key: _only(keywords, schema[key]) for key in ("items", "additionalProperties") if key in schema}
+    if "properties" in schema:
+        kept["properties"] = {name: _only(keywords, inner) for name, inner in schema["properties"].items()}
+    return kept
 
 
 def _is_unchanged(value: Any, old: Any, schema: Obj, path: Path) -> bool:
