@@ -92,7 +92,13 @@ async def test_the_documented_roles_are_enough_to_plan_and_to_apply_a_replacemen
     await asyncio.to_thread(with_aws, plane, "ec2")
     db, planner, applier = await team(plane, kube, unique, tmp_path, composing("10.171.0.0/16"))
     saved, edited = tmp_path / "change.plan", composing("10.172.0.0/16")
-    done = await planner("plan", "--fail-on", "replace", "--out", saved, objects=[edited], code=3)
+    done, *_ = await asyncio.gather(
+        planner("plan", "--fail-on", "replace", "--out", saved, objects=[edited], code=3),
+        planner("plan", objects=[case("xrd-stricter.yaml", unique), db | {"spec": {"gb": 21}}]),
+        planner(
+            "plan", "--delete", "--fail-on", "delete", objects=[case("platform/xrd.yaml", unique)], code=3
+        ),
+    )
     assert done.stdout.startswith("Applying this saved plan gives 1 approval, and destroys")
     await applier("apply", "--plan", saved, "--wait")
     assert vpcs_with("10.172.0.0/16") and not vpcs_with("10.171.0.0/16")

@@ -26,9 +26,7 @@ Values = dict[str, dict[str, list[Any]]]
 _LAST_APPLIED = ("metadata", "annotations", LAST_APPLIED)
 _IDENTIFYING = {("apiVersion",), ("kind",), ("metadata", "name"), ("metadata", "namespace")}
 # A composed Secret also has plain words, such as a user's name or a port, which may well stand in the files.
-_PLAIN_KEY = re.compile(
-    r"(user|host|port|region|endpoint|address|database|engine|name|id|type)$", re.IGNORECASE
-)
+_PLAIN_KEY = re.compile(r"(user|host|port|endpoint|address|database|engine|name|id|type)$", re.IGNORECASE)
 _SHORTEST_COMPOSED_SECRET = 6
 
 
