@@ -3,6 +3,7 @@
 import pytest
 
 from sailplane.api.objects import name_of
+from sailplane.composition.claims import decide as claims
 from sailplane.errors import SailplaneError
 from sailplane.formats.patches import merged
 from sailplane.oci.logins import Login
@@ -14,7 +15,16 @@ from tests.support.definitions import changed
 from tests.support.registry import LOGIN, crd, image_config, installing, meta, pull_secret
 from tests.workflows.plan.cluster import API, actions, fields, manifest, unknown
 from tests.workflows.plan.platform import Platform, change, notes
-from tests.workflows.plan.test_definitions import INTEGER, STRING, XRD, add_widget, composing, schema, xrd
+from tests.workflows.plan.test_definitions import (
+    CLAIMS,
+    INTEGER,
+    STRING,
+    XRD,
+    add_widget,
+    composing,
+    schema,
+    xrd,
+)
 
 PACKAGE = "Configuration app"
 PATCHING = "crossplane-contrib/function-patch-and-transform"
@@ -99,6 +109,37 @@ async def test_an_upgrade_that_prunes_waits_for_the_approval_on_the_xrd(cluster)
     assert [each.kind for each in change(plan, XRD).approvals] == ["CompositeResourceDefinition"]
     assert "Nothing of the new version is installed" in notes(plan, PACKAGE)
     assert fields(change(plan, "Disk w-disk").fields) == {"size": (5, 1)}
+
+
+def owning_size(obj, manager):
+    fields = {"manager": manager, "operation": "Apply", "fieldsV1": {"f:spec": {"f:size": {}}}}
+    obj["metadata"]["managedFields"] = [fields]
+    return obj
+
+
+@pytest.mark.parametrize(
+    ("manager", "spec", "action"),
+    [("sailplane", {}, "update"), ("someone", {}, "blocked"), ("sailplane", {"zone": "a"}, "blocked")],
+)
+async def test_an_upgrade_needs_no_approval_if_the_files_remove_the_value_first(
+    cluster, manager, spec, action
+):
+    await cluster.with_app()
+    owning_size(cluster.find("Widget", "w"), manager)
+    upgrade = cluster.push("Configuration", "app:v2", xrd(size=None, zone=STRING), composing())
+    assert change(await cluster.plan(upgrade, k.make(API, "Widget", "w", spec=spec)), XRD).action == action
+
+
+async def test_a_claim_in_the_files_removes_the_value_from_its_xr_too(cluster):
+    await cluster.install(cluster.push("Configuration", "app:v1", xrd(more=CLAIMS), composing()))
+    bound = {"apiVersion": API, "kind": "Request", "namespace": "default", "name": "r"}
+    owning_size(add_widget(cluster, size=5, claimRef=bound), claims.MANAGER)
+    spec = {"size": 5, "resourceRef": {"apiVersion": API, "kind": "Widget", "name": "w"}}
+    cluster.add(owning_size(k.make(API, "Request", "r", "default", spec=spec), "sailplane"))
+    upgrade = cluster.push("Configuration", "app:v2", xrd(more=CLAIMS, size=None), composing())
+    assert change(await cluster.plan(upgrade), XRD).action == "blocked"
+    plan = await cluster.plan(upgrade, k.make(API, "Request", "r", "default", spec={}))
+    assert change(plan, XRD).action == "update"
 
 
 @pytest.mark.parametrize(

@@ -3,23 +3,26 @@
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from sailplane.api.composites import connection_secret_of, storage_gvk
+from sailplane.api.composites import CompositeType, connection_secret_of, storage_gvk
 from sailplane.api.errors import Forbidden
 from sailplane.api.kinds import XRD
-from sailplane.api.objects import CRD, SECRET, Identity, Key, Obj, dig, is_deleting, name_of
+from sailplane.api.objects import CRD, SECRET, Identity, Key, Obj, dig, is_deleting, is_paused, name_of
 from sailplane.api.ownership import controls
 from sailplane.api.xrd.schema_edits import pruning_objection, schemas_of
+from sailplane.composition.claims.decide import decide_binding
 from sailplane.composition.definitions.decide import decide
 from sailplane.composition.definitions.defined_kinds import CLAIMS, COMPOSITES
 from sailplane.errors import SailplaneError
 from sailplane.formats.text import some_of
+from sailplane.packages.types import MANAGER as PACKAGE_MANAGER
+from sailplane.workflows.objects import apply
 from sailplane.workflows.plan.cluster_view import ClusterView
 from sailplane.workflows.plan.findings import Findings
 from sailplane.workflows.plan.results import Prediction, approvals_for, change_of
 from sailplane.workflows.plan.simulated_cluster import Entry, SimulatedCluster
 from sailplane.workflows.plan.stored_objects import StoredObjects, crd_refusal
 from sailplane.workflows.schemas.catalog import crds_from, kind_of
-from sailplane.workflows.schemas.checking import faults_in_schema
+from sailplane.workflows.schemas.checking import faults_in_schema, problems_in
 
 
 def is_definition(entry: Entry) -> bool:
@@ -44,11 +47,39 @@ async def preview_xrd_edit(cluster: SimulatedCluster, entry: Entry) -> Predictio
     is_stored = live["spec"] == written["spec"]
     generation = live["metadata"]["generation"] + (0 if is_stored else 1)
     sent = written | {"metadata": written["metadata"] | {"generation": generation}}
-    found = await pruning_objection(sent, ClusterView(cluster.without_changes()), is_stored=is_stored)
+    # An XRD in the files is sent before their other objects. A package's XRD is tried again until it passes.
+    met = (
+        await _with_own_objects(cluster, live)
+        if PACKAGE_MANAGER in entry.managers
+        else cluster.without_changes()
+    )
+    found = await pruning_objection(sent, ClusterView(met), is_stored=is_stored)
     if found is None:
         return Prediction()
     notes = [found.message, "The rest of the plan shows what the edit does once it is let through."]
     return Prediction([change_of(entry.ref, "blocked", notes=notes, approvals=approvals_for(found.awaited))])
+
+
+async def _with_own_objects(cluster: SimulatedCluster, xrd: Obj) -> SimulatedCluster:
+    """The live cluster with those of the files' XRs and claims of this live XRD that its present schema accepts."""
+    present, crds = cluster.fresh(), crds_from(xrd)
+    kinds, type_ = {kind_of(each): each for each in crds}, CompositeType.of(xrd, crds[0])
+    for entry in [each for each in cluster.entries.values() if str(each.ref.gvk) in kinds]:
+        if not (entry.live and entry.manifest and entry.managers[:1] == (apply.MANAGER,)):
+            continue
+        crd = kinds[str(entry.ref.gvk)]
+        manifest, schema = (
+            cluster.converted(entry.manifest, storage_gvk(crd)),
+            schemas_of(crd)[type_.gvk.version],
+        )
+        if problems_in(manifest, schema, is_partial=True, old=entry.live):
+            continue
+        obj = (await present.apply(manifest, apply.MANAGER, other_appliers=entry.managers[1:])).written
+        if obj and crd is not crds[0] and not is_paused(obj):
+            with suppress(SailplaneError):  # The claim's own preview reports that.
+                if write := (await decide_binding(obj, type_, ClusterView(present))).apply:
+                    await present.apply(write.obj, write.manager, write.former_manager)
+    return present
 
 
 @dataclass(slots=True)
