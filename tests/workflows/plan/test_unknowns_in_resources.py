@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import pytest
 
+from sailplane.api.backups import STAMP
+from sailplane.formats.patches import merged
 from sailplane.formats.unknown import SHOWN, holds_unknown
 from sailplane.managed.annotations import EXTERNAL_NAME
 from tests.composition.widgets import GROUP, composition, definition, version
@@ -130,3 +132,13 @@ async def test_a_new_usage_does_not_keep_its_xr_from_becoming_ready(cluster):
     }
     plan = await planned(cluster, patching(resource("disk", "Disk"), {"name": "usage", "base": usage}))
     assert not plan.unknown and not any(each.notes for each in plan.changes)
+
+
+async def test_an_xrs_uid_is_not_copied_to_its_resources_with_its_annotations(cluster):
+    with_server(cluster)
+    copying = resource(
+        "server", "Server", {"fromFieldPath": "metadata.annotations"}, spec={"forProvider": {"size": 1}}
+    )
+    stamped = merged(WIDGET, {"metadata": {"annotations": {STAMP: "w-uid", "team": "a"}}})
+    plan = await cluster.plan(pipeline(patching(copying)), stamped)
+    assert of_server(plan) == {"metadata.annotations.team": "a"}

@@ -5,6 +5,7 @@ from collections.abc import Container, Iterable
 from itertools import count
 from typing import Any
 
+from sailplane.api.backups import STAMP
 from sailplane.api.composites import Composite
 from sailplane.api.errors import KindNotServed
 from sailplane.api.objects import (
@@ -39,7 +40,7 @@ from sailplane.formats.patches import patched
 
 # Metadata that is removed before an apply. A function may have copied it from an observed object.
 _DROPPED = frozenset((*SET_BY_SERVER, "deletionTimestamp", "deletionGracePeriodSeconds"))
-_OUR_ANNOTATIONS = (PROTECTED_BY, HELD_AS, LAST_HELD_AS, ADMISSION)
+_OUR_ANNOTATIONS = (PROTECTED_BY, HELD_AS, LAST_HELD_AS, ADMISSION, STAMP)
 
 _METADATA_TYPES: dict[str, tuple[type, str]] = {
     "name": (str, "a string"),
