@@ -35,3 +35,10 @@ async def test_a_secret_in_a_template_shows_only_which_value_changes(cluster):
     plan = await cluster.plan(templated("hush-2"))
     assert "hush" not in str(plan)
     assert "-         word: (sensitive)\n+         word: (new sensitive value)\n" in printing.markdown(plan)
+
+
+def test_a_line_in_which_only_a_known_secret_changes_is_in_the_diff():
+    field = Field("script", "a hush-0 b\nrun hush-1\nold\n", "a hush-0 b\nrun hush-2\nnew\n")
+    plan = Plan([Change("update", "v1", "A", "a", "", [field])], [], [])
+    (change,) = masked(plan, Redactor(f"hush-{n}" for n in range(3)), ()).changes
+    assert change.fields[0].after == "a (redacted) b\nrun (new sensitive value)\nnew\n"

@@ -12,7 +12,7 @@ from sailplane.api.objects import SECRET
 from sailplane.api.redaction import HIDDEN, HIDDEN_AND_NEW
 from sailplane.formats import unknown
 from sailplane.formats.embedded_secrets import hidden_in
-from sailplane.formats.redaction import Redactor
+from sailplane.formats.redaction import REDACTED, Redactor
 from sailplane.workflows.plan.results import Caveat, Change, Field, Plan
 
 _RANDOM_PARTS = re.compile(
@@ -73,7 +73,11 @@ class _Mask:
             return given
         if unknown.is_unknown(given) or self._placeholders_in(given):
             return unknown.SHOWN
-        return self._redacted(hidden_in(given, earlier, HIDDEN, HIDDEN_AND_NEW))
+        text = hidden_in(given, earlier, HIDDEN, HIDDEN_AND_NEW)
+        redacted = self._redacted(text)
+        return (
+            redacted if earlier is None or redacted == REDACTED else _with_new_marked(redacted, text, earlier)
+        )
 
     def _text(self, given: str) -> str:
         return self._redacted(self._stems(given))
@@ -91,6 +95,17 @@ class _Mask:
             for each in self._by_end.get(text[end - self._end : end], ())
             if text.endswith(each, 0, end)
         }
+
+
+def _with_new_marked(redacted: str, text: str, earlier: str) -> str:
+    """Mark each secret that the earlier text lacks. Otherwise a diff would miss a line in which only that changes."""
+    first, *rest = redacted.split(REDACTED)
+    parts, at = [first], len(first)
+    for shown in rest:
+        end = text.find(shown, at + 1) if shown else len(text)
+        parts += [REDACTED if text[at:end] in earlier else HIDDEN_AND_NEW, shown]
+        at = end + len(shown)
+    return "".join(parts)
 
 
 def _hidden(data: Any) -> Any:

@@ -12,7 +12,7 @@ from sailplane.api.objects import Ref
 from sailplane.formats import yaml
 from sailplane.formats.text import printable, some_of
 from sailplane.workflows.plan.field_lines import DIFF_INDENT, Line, field_lines
-from sailplane.workflows.plan.grouping import Group, destroys, grouped
+from sailplane.workflows.plan.grouping import EXTERNAL_NAME_PATH, Group, destroys, grouped
 from sailplane.workflows.plan.results import Approval, Caveat, Change, Field, Plan, Saved
 from sailplane.workflows.plan.size_limit import Block, Rank, cut
 
@@ -39,6 +39,7 @@ _VERDICTS = {
 }
 _MOST_NAMED, _MOST_NAMED_IF_DESTROYED, _MOST_COMMANDS = 3, 10, 3
 _FULL = "--full"
+_EACH_ITS_OWN_NAME = Field(EXTERNAL_NAME_PATH, "<external name>", None)
 
 
 def lines(plan: Plan, *, full: bool = False) -> Iterator[Line]:
@@ -135,7 +136,7 @@ def _caveats(heading: str, colour: str, caveats: list[Caveat], rank: Rank, *, fu
     ]
     subjects = {id(change): each.subject for change, each in zip(changes, caveats, strict=True)}
     for group in grouped(changes):
-        named = [subjects[id(each)] for each in group.members]
+        named = sorted(subjects[id(each)] for each in group.members)
         head = colour, f"? {some_of(named, len(named) if full else 5)}"
         yield _block(
             rank, [head], (("", f"    {line}") for line in group.shared.notes[0].split("\n")), len(named)
@@ -199,7 +200,8 @@ class _Printer:
             or change.in_cloud
             or len(change.fields) <= MOST_FIELDS // 3
         ):
-            yield from self._fields(change.fields)
+            # A group of deletions has only a placeholder for its resources' external names.
+            yield from self._fields([each for each in change.fields if each != _EACH_ITS_OWN_NAME])
         for note in change.notes:
             yield from (("dim", f"    # {line}") for line in note.split("\n"))
         for effect in change.effects:
