@@ -53,3 +53,9 @@ def test_base64_also_inside_a_longer_value(user):
 )
 def test_only_secrets_are_hidden(secrets, text, shown):
     assert Redactor(secrets)(text) == shown
+
+
+def test_a_value_of_several_lines_is_hidden_with_any_indentation():
+    redact = Redactor(["[default]\nuser = ann\n\npin = 42\n"])
+    text = "file: |\r\n  [default]\r\n  user = ann\r\n\r\n  pin = 42\r\nnext: 1"
+    assert redact(text) == "file: |\r\n  (redacted)\r\nnext: 1"

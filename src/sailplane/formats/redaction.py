@@ -39,7 +39,9 @@ class Redactor:
         while text and self._pending:
             self._forms.update(filter(str.strip, _forms_of(self._pending.pop())))
         parts, shown_from = [], 0
-        learned = (span for form in self._forms if form in text for span in _spans(form, text))
+        learned = [span for form in self._forms if form in text for span in _spans(form, text)]
+        if "\n" in text:
+            learned += _spans_across_lines(self._forms, text)
         # Secrets that overlap are hidden as one, so that replacing the first cannot expose the rest of another.
         for start, end in sorted([*learned, *credentials.spans_in(text)]):
             if start >= shown_from:
@@ -56,6 +58,14 @@ def _spans(form: str, text: str) -> Iterator[tuple[int, int]]:
         if not (is_short and re.search(r"\w", text[max(start - 1, 0) : start] + text[end : end + 1])):
             yield start, end
         start = text.find(form, start + 1)
+
+
+def _spans_across_lines(forms: Iterable[str], text: str) -> Iterator[tuple[int, int]]:
+    """Where a value of several lines stands with another indentation or other line ends, as in a template."""
+    for form in forms:
+        lines = [each.strip() for each in form.splitlines() if each.strip()] if "\n" in form else []
+        if len(lines) > 1 and lines[0] in text:
+            yield from (each.span() for each in re.finditer(r"\s+".join(map(re.escape, lines)), text))
 
 
 def _forms_of(value: str | bytes) -> Iterator[str]:

@@ -5,7 +5,7 @@ import pytest
 from sailplane.api.kinds import CLUSTER_USAGE
 from sailplane.api.packages import PARENT_LABEL
 from sailplane.api.safety.data import HOLDS_DATA
-from sailplane.api.safety.protection import PROTECT
+from sailplane.api.safety.protection import PROTECT, PROTECTED_BY
 from sailplane.api.usages import IN_USE
 from sailplane.composition.claims import decide as claims
 from sailplane.composition.definitions.deletion_guard import GUARD
@@ -30,8 +30,8 @@ from tests.support.definitions import (
     thing,
 )
 from tests.support.registry import crd
-from tests.workflows.plan.cluster import API, actions, managed_crd, manifest, unknown
-from tests.workflows.plan.test_composites import composing, with_widget
+from tests.workflows.plan.cluster import API, actions, fields, managed_crd, manifest, unknown
+from tests.workflows.plan.test_composites import composing, widget, with_widget
 
 DISK = manifest("Disk", "d")
 SERVER = {"name": "server", "base": {"apiVersion": API, "kind": "Server", "spec": {"forProvider": {}}}}
@@ -54,7 +54,7 @@ SERVER = {"name": "server", "base": {"apiVersion": API, "kind": "Server", "spec"
 async def test_a_deletion_ends_as_the_driver_would_end_it(cluster, spec, annotations, action, note):
     cluster.reconciled(manifest("Disk", "d", spec=spec), annotations=annotations)
     (change,) = (await cluster.plan(DISK, delete=True)).changes
-    assert (change.action, change.in_cloud) == (action, True)
+    assert (change.action, change.in_cloud, change.deletion) == (action, True, action == "blocked")
     assert note in change.notes[0] if note else not change.notes
 
 
@@ -340,3 +340,10 @@ async def test_deleting_what_an_xr_still_uses_names_that_xr(cluster, kind, said)
     assert [each.action for each in plan.changes] == ["delete"]
     assert [each.subject for each in plan.unknown] == ["Widget w"] and said in unknown(plan)
     assert not (await cluster.plan(used, thing("Widget", "w"), delete=True)).unknown
+
+
+async def test_lifting_an_xrs_protection_shows_on_its_resources(cluster):
+    with_widget(cluster, annotations={PROTECT: "true"})
+    cluster.objects[-1]["metadata"]["annotations"][PROTECTED_BY] = "Widget w"
+    _, disk = (await cluster.plan(widget(annotations={PROTECT: "false"}))).changes
+    assert fields(disk.fields) == {f"metadata.annotations[{PROTECTED_BY}]": ("Widget w", None)}

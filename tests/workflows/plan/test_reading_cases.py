@@ -32,7 +32,10 @@ async def with_databases(plane, kube, xrs, unique):
     common = {"Engine": "postgres", "DBInstanceClass": "db.t3.micro", "MasterUsername": "app"}
     for name, size in (("orders", 20), ("users", 30)):
         plane.aws("rds").create_db_instance(
-            DBInstanceIdentifier=f"{unique}-{name}", AllocatedStorage=size, MasterUserPassword="firstPassword1", **common
+            DBInstanceIdentifier=f"{unique}-{name}",
+            AllocatedStorage=size,
+            MasterUserPassword="firstPassword1",
+            **common,
         )
     await asyncio.to_thread(plane.apply, xrs)
     for name in ("orders", "users"):

@@ -110,7 +110,7 @@ def _prediction(fate: Fate, live: Obj, is_made_again: bool) -> Prediction:
     change = change_of(ref, "orphan" if fate.is_orphaned else "delete", in_cloud=fate.in_cloud)
     change.notes, change.approvals = [*filter(None, [fate.obstacle]), *fate.notes], fate.approvals
     if fate.obstacle or fate.approvals:
-        change.action = "blocked"
+        change.action, change.deletion = "blocked", True
     if fate.in_cloud:
         change.fields = [Field(EXTERNAL_NAME_PATH, external_name_of(live), None)]
     if fate.needs_approval_of:

@@ -159,7 +159,14 @@ def _shape(change: Change) -> str:
     bare = _with_texts(change, lambda _: "")
     fields = [(each.before, each.after, each.needs_replacement) for each in bare.fields]
     approvals = [(each.annotation, each.api_version, each.kind) for each in change.approvals]
-    kind = (change.action, change.api_version, change.kind, change.in_cloud, change.replacement)
+    kind = (
+        change.action,
+        change.api_version,
+        change.kind,
+        change.in_cloud,
+        change.replacement,
+        change.deletion,
+    )
     return json.dumps([kind, fields, bare.notes, bare.effects, approvals], default=str)
 
 

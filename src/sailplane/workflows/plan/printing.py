@@ -186,7 +186,7 @@ class _Printer:
         for group in _groups(filter(is_listed, changes), self.full):
             change = group.shared
             mark, colour, _ = _SYMBOLS.get(change.action, (" ", "", ""))
-            verdict = _VERDICTS.get(change.action, change.action)
+            verdict = "blocked deletion" if change.deletion else _VERDICTS.get(change.action, change.action)
             head = f"{mark} {group.title}: {verdict}" + (f" (of {change.parent})" if change.parent else "")
             details = [*self._details(change), *self._commands(group, waiting)]
             rank = Rank.DESTROYS if destroys(change) else Rank.OTHER

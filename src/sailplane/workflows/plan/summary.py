@@ -20,10 +20,12 @@ from sailplane.api.objects import (
     uid_of,
 )
 from sailplane.api.redaction import HIDDEN, hidden_change
+from sailplane.api.safety.protection import PROTECTED_BY
 from sailplane.composition.composites.inventory import RESOURCE_NAME
 from sailplane.composition.composites.naming import CLAIM_LABELS, ROOT_LABEL
 from sailplane.formats.credentials import credentials_in
 from sailplane.formats.fieldpath import Segment, format_path, parse
+from sailplane.formats.patches import patched
 from sailplane.managed.contract import ManagedKind
 from sailplane.workflows.plan.masking import masked
 from sailplane.workflows.plan.results import Caveat, Change, Field, Plan, Prediction, change_of, differences
@@ -90,7 +92,10 @@ def _in_order(cluster: SimulatedCluster, given: Collection[Identity]) -> list[En
 
 def add_own_difference(change: Change, entry: Entry, kind: ManagedKind | None) -> None:
     """Add the object's own diff to the change, except for parameters that a provider has already compared."""
-    before, after = _comparable(entry.live), _comparable(entry.written)
+    # A parent lifts its protection with a patch, which is not among what it applies.
+    protector = {PROTECTED_BY: annotations_of(entry.desired or {}).get(PROTECTED_BY)}
+    written = patched(entry.written or {}, {"metadata": {"annotations": protector}})
+    before, after = _comparable(entry.live), _comparable(written)
     own = [each for each in differences(before, after) if not _BOOKKEEPING.match(each.path)]
     if change.in_cloud:
         is_paused = change.action == "none" and any("paused" in each for each in change.notes)

@@ -5,12 +5,11 @@ Each function performs the decided writes, and returns what the object still wai
 
 from collections.abc import Awaitable, Callable
 
-from sailplane.api.composites import Composite, CompositeType
+from sailplane.api.composites import Composite
 from sailplane.api.kinds import CLUSTER_USAGE, XRD
-from sailplane.api.objects import CRD, GVK, SECRET, Obj, Ref, dig, finalizers_of, is_paused
+from sailplane.api.objects import CRD, GVK, SECRET, Obj, Ref, finalizers_of, is_paused
 from sailplane.api.ownership import finalizer_patch
 from sailplane.api.packages import PARENT_LABEL
-from sailplane.api.reads import Index, Reader
 from sailplane.api.safety.cascades import objects_of
 from sailplane.api.writes import Delete, Patch
 from sailplane.composition.claims import decide as claims
@@ -29,17 +28,11 @@ from sailplane.packages.deletion.providers import plan_removal
 from sailplane.packages.types import CONFIGURATION_FINALIZER, PROVIDER_FINALIZER
 from sailplane.protection import decide as usages
 from sailplane.workflows.plan.cluster_view import ClusterView
+from sailplane.workflows.plan.composite_types import composite_type
 from sailplane.workflows.plan.deletions.store import Fate, Store
-from sailplane.workflows.schemas.catalog import crds_from
 
 PAUSED = "It is paused."
 _Finalizer = Callable[[Fate, Store], Awaitable[str]]
-_BY_DEFINED_KIND = Index(
-    "defined-kind",
-    lambda xrd: [
-        f"{dig(xrd, 'spec', each, 'kind')}.{dig(xrd, 'spec', 'group')}" for each in ("names", "claimNames")
-    ],
-)
 
 
 async def finalize(fate: Fate, store: Store) -> str:
@@ -90,7 +83,7 @@ async def lift_provider_protection(fate: Fate, store: Store) -> None:
 
 async def _claim(fate: Fate, store: Store) -> str:
     claim, reader = fate.obj, store.reader()
-    type_ = await _type_of(fate.entry.ref.gvk, reader)
+    type_ = await composite_type(fate.entry.ref.gvk, ClusterView(store.cluster))
     if protection := await claims.decide_protection(claim, type_, reader):
         await store.patch(protection)
     if refused := await refusal_to_delete(claim, reader):
@@ -103,7 +96,7 @@ async def _claim(fate: Fate, store: Store) -> str:
 
 async def _composite(fate: Fate, store: Store) -> str:
     reader = store.reader()
-    xr = Composite(fate.obj, await _type_of(fate.entry.ref.gvk, reader))
+    xr = Composite(fate.obj, await composite_type(fate.entry.ref.gvk, ClusterView(store.cluster)))
     try:
         inventory = await read_inventory(xr, ClusterView(store.cluster))
     except SailplaneError as error:  # If that is a Secret, the other resources can still be followed.
@@ -116,12 +109,6 @@ async def _composite(fate: Fate, store: Store) -> str:
     for delete in deletion.deletes.values():
         await store.request(delete.obj, fate, is_listed=deletion.release is None)
     return deletion.waiting
-
-
-async def _type_of(gvk: GVK, reader: Reader) -> CompositeType:
-    for xrd in await reader.lookup(XRD, _BY_DEFINED_KIND, str(gvk)):
-        return CompositeType.of(xrd, crds_from(xrd)[0])
-    raise SailplaneError(f"No XRD defines {gvk}.")
 
 
 async def _xrd(fate: Fate, store: Store) -> str:
