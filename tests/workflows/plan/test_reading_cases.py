@@ -3,17 +3,23 @@
 import asyncio
 import re
 import shlex
+from functools import partial
 from pathlib import Path
+
+import pytest
 
 from sailplane.api.objects import dig
 from sailplane.api.usages import IN_USE
-from sailplane.managed.annotations import ADOPT
+from sailplane.formats.patches import merged
+from sailplane.workflows.plan import planner, printing
 from tests.support import objects as k
 from tests.support.aws import resource, with_aws
 from tests.support.packages import install
 from tests.support.planning import actions, planned
+from tests.support.registry import crd, installing
+from tests.workflows.plan.platform import Platform
 
-INSTANCES = "instances.rds.aws.m.upbound.io"
+EDITS = ["- delaySeconds: 30", "- tags: {team: a, old: x}", "+ tags: {team: a}"]
 DATABASE = Path(__file__).parent / "cases" / "database"
 
 
@@ -27,22 +33,42 @@ def case(name, unique):
     return re.sub(r"name: (orders|users)\b", rf"name: {unique}-\1", text)
 
 
-async def with_databases(plane, kube, xrs, unique):
-    """The databases are adopted, since the plugin waits for more than a minute after a create."""
-    common = {"Engine": "postgres", "DBInstanceClass": "db.t3.micro", "MasterUsername": "app"}
-    for name, size in (("orders", 20), ("users", 30)):
-        plane.aws("rds").create_db_instance(
-            DBInstanceIdentifier=f"{unique}-{name}",
-            AllocatedStorage=size,
-            MasterUserPassword="firstPassword1",
-            **common,
-        )
-    await asyncio.to_thread(plane.apply, xrs)
-    for name in ("orders", "users"):
-        db = k.make(f"{unique}.example.org/v1", "Db", f"{unique}-{name}", unique)
-        await k.condition(kube, db, "Ready", "False", ADOPT)
-    await asyncio.to_thread(plane.kubectl, "annotate", "-n", unique, INSTANCES, "--all", f"{ADOPT}=true")
-    await asyncio.to_thread(plane.apply, xrs, "--wait")
+def edits_in(output):
+    return [" ".join(each.split()) for each in output.splitlines() if each.lstrip()[:1] in ("-", "+")]
+
+
+@pytest.fixture
+async def databases(monkeypatch):
+    """The case's XRs and what they compose, in memory. The provider is not built in there."""
+    cluster = Platform(monkeypatch)
+    cluster.define(*k.documents(DATABASE / "platform/xrd.yaml"))
+    cluster.add(*k.documents(DATABASE / "platform/composition.yaml"))
+    for name in ("go-templating", "auto-ready"):
+        function = f"crossplane-contrib/function-{name}"
+        cluster.add(installing("Function", function.replace("/", "-"), f"{function}:v0.9.2"))
+    for service, kind in (("rds", "Instance"), ("sqs", "Queue")):
+        foreign = crd(f"{service}.aws.m.upbound.io", kind, name="v1beta1")
+        cluster.add(merged(foreign, {"spec": {"scope": "Namespaced"}}))
+    made = []
+
+    def keep(simulated, *_):
+        made.extend(each.current for each in simulated.entries.values() if each.live is None)
+
+    monkeypatch.setattr(planner, "plan", partial(planner.plan, inspect=keep))
+    await cluster.plan(*k.documents(DATABASE / "xrs.yaml"))
+    cluster.add(*made)
+    return cluster
+
+
+async def test_an_edited_template_is_compared_by_lines(databases):
+    plan = await databases.plan(*k.documents(DATABASE / "field-removed.yaml"))
+    for output in ("\n".join(text for _, text in printing.lines(plan)), printing.markdown(plan)):
+        assert edits_in(output) == EDITS
+
+
+async def test_renamed_resources_move(databases):
+    plan = await databases.plan(*k.documents(DATABASE / "renamed.yaml"))
+    assert [each.action for each in plan.changes] == ["update", *["move"] * 4] and not plan.unknown
 
 
 async def test_an_edited_template_and_renamed_resources(plane, kube, unique):
@@ -50,8 +76,7 @@ async def test_an_edited_template_and_renamed_resources(plane, kube, unique):
     await asyncio.gather(install(kube, "function-go-templating"), install(kube, "function-auto-ready"))
     await k.apply(kube, namespace := k.make("v1", "Namespace", unique))
     files = [case(each, unique) for each in ("platform/xrd.yaml", "platform/composition.yaml", "xrs.yaml")]
-    await asyncio.to_thread(plane.apply, "\n---\n".join(files[:2]), "--wait")
-    await with_databases(plane, kube, files[2], unique)
+    await asyncio.to_thread(plane.apply, "\n---\n".join(files), "--wait")
 
     async def printed(name, *flags):
         done = await asyncio.to_thread(plane.sailplane, "plan", "-f", "-", *flags, stdin=case(name, unique))
@@ -65,8 +90,7 @@ async def test_an_edited_template_and_renamed_resources(plane, kube, unique):
         printed("platform/xrd.yaml", "--delete"),
     )
     for output in (text, markdown):
-        edits = [" ".join(each.split()) for each in output.splitlines() if each.lstrip()[:1] in ("-", "+")]
-        assert edits == ["- delaySeconds: 30", "- tags: {team: a, old: x}", "+ tags: {team: a}"]
+        assert edits_in(output) == EDITS
         assert "~ 2 x Queue: update" in output and output.count("spec.forProvider.delaySeconds: 30 => 0") == 1
     assert "> 2 x Instance: move" in renamed and "> 2 x Queue: move" in renamed
     assert renamed.endswith("\nIn Kubernetes only: 1 to update, 4 to move.\n")
