@@ -85,7 +85,8 @@ class Inputs:
                 await deletion.delete(cluster, ref)
                 return await cluster.entry(ref)
             await self._check(manifest, ref)
-            other_appliers = (*KUBECTL, *GITOPS) if RECONCILED.intersection(resource.categories) else ()
+            appliers = KUBECTL if self._settings.is_for_apply else (*KUBECTL, *GITOPS)
+            other_appliers = appliers if RECONCILED.intersection(resource.categories) else ()
             entry = await cluster.apply(
                 apply.as_sent(manifest.obj, ref), apply.MANAGER, other_appliers=other_appliers
             )

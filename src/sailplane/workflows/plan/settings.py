@@ -16,3 +16,5 @@ class PlanSettings:
     delete: bool = False
     trusts_files: bool = False
     """Whether the files may run programs and say where credentials go. See `trust`."""
+    is_for_apply: bool = False
+    """Whether `sailplane apply` will apply the files. If not, a GitOps tool may, and remove the fields that it owns."""

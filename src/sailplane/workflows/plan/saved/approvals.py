@@ -52,7 +52,8 @@ class Planning:
                 obj = manifests[at].obj
                 manifests[at] = replace(manifests[at], obj=merged(obj, approving(obj, given)))
         client = cast(Client, _Approved(self.client, live)) if live else self.client
-        return Run(await planner.plan(client, manifests, self.settings, inspect=inspection), inspection)
+        settings = replace(self.settings, is_for_apply=True)
+        return Run(await planner.plan(client, manifests, settings, inspect=inspection), inspection)
 
     async def with_approvals(self) -> tuple[Plan, Run]:
         """The plan, with `saved` filled in, and the run that has its approvals."""
