@@ -2,11 +2,12 @@
 
 import base64
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
 from sailplane.api.objects import SECRET, Obj, clone
+from sailplane.errors import SailplaneError
 from sailplane.formats import fieldpath
 from sailplane.formats.credentials import Holder, holders_in
 
@@ -15,6 +16,10 @@ HIDDEN = "(sensitive)"
 HIDDEN_AND_NEW = "(new sensitive value)"
 # The mask in what may be copied into a spec, such as a status. Unlike `HIDDEN`, it occurs in nobody's own text.
 WITHHELD = "(credential withheld)"
+HAS_MASK = (
+    f"has the mask {WITHHELD}, which a status shows in place of a credential. Take the value from the connection "
+    "detail atProvider.<path> of the resource that it came from."
+)
 # This annotation holds a copy of the whole manifest, secret values included.
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _LAST_KEY = re.compile(r"(?:\[(?!\d+\])([^\[\]]+)\]|(?:^|\.)([^.\[\]]+))(?:\[\d+\])*$")
@@ -80,3 +85,9 @@ def secrets_in_objects(objects: Iterable[Obj]) -> Iterator[str | bytes]:
                 yield text
                 with suppress(ValueError):
                     yield base64.b64decode(text, validate=True)
+
+
+def refuse_masks_in_details(details: Mapping[str, bytes]) -> None:
+    for key, value in details.items():
+        if WITHHELD.encode() in value:
+            raise SailplaneError(f"the connection detail {key} {HAS_MASK}")

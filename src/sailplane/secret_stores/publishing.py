@@ -8,6 +8,7 @@ from dataclasses import replace
 from sailplane import clock
 from sailplane.api.objects import Obj, Ref, dig, namespace_of, uid_of
 from sailplane.api.reads import Reader
+from sailplane.api.redaction import refuse_masks_in_details
 from sailplane.errors import SailplaneError
 from sailplane.kube.client import Client
 from sailplane.secret_stores.configs import Connections, find_config
@@ -48,6 +49,7 @@ class Stores:
         """Store the details; return whether any changed. Old keys stay, since a cloud reveals some values only once."""
         if not (details and (target := target_of(obj))):
             return False
+        refuse_masks_in_details(details)
         given = target.get("metadata") or {}
         async with self._opened(obj, reader) as (store, place):
             stored = await store.read(*place)

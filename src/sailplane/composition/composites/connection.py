@@ -7,6 +7,7 @@ from sailplane.api.composites import Composite, connection_secret_of
 from sailplane.api.objects import SECRET, Key, Obj, controller_of, controller_reference, dig
 from sailplane.api.ownership import controls, other_controller
 from sailplane.api.reads import Reader, secret_data
+from sailplane.api.redaction import refuse_masks_in_details
 from sailplane.api.writes import Create, Patch
 from sailplane.composition.composites.naming import MANAGER
 from sailplane.errors import SailplaneError
@@ -35,6 +36,7 @@ def connection_write(
     key = xr.connection_secret
     if key is None:
         return None
+    refuse_masks_in_details(details)
     allowed = xr.type.connection_secret_keys
     stored = dig(secret, "data") or {}
     offered = stored | {name: b64encode(value).decode() for name, value in details.items()}

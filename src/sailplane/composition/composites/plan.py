@@ -39,6 +39,7 @@ from sailplane.api.safety.data import data_under
 from sailplane.api.writes import Apply, Create, Delete, Event, Patch
 from sailplane.composition.composites import connection, resources_mode
 from sailplane.composition.composites.inventory import Composed, has_labels_of, read_inventory
+from sailplane.composition.composites.masks import refuse_masks_in_resource
 from sailplane.composition.composites.metadata_sync import belongs_to
 from sailplane.composition.composites.naming import (
     FINALIZER,
@@ -328,6 +329,7 @@ async def _plan_applies(
             obj = await render(xr, name, desired, same_name.get(name, ()), names, reader)
             obj = await resources_mode.pruned_like_a_create(obj, reader) if is_native else obj
             ref = Ref.of(obj)
+            refuse_masks_in_resource(obj)
             if (first := taken.setdefault(Identity.of(ref), name)) != name:
                 plan.deferred[name] = obj
                 raise SailplaneError(f"it would be {ref}, which is {first} already. Give it another name.")
