@@ -97,7 +97,7 @@ def what_a_read_returns_is_checked():
 
 
 def a_protected_resource_is_not_created_again_unasked():
-    _replace("managed.lifecycle.absent._approval_needed_to_recreate", lambda *_: "")
+    _replace("managed.lifecycle.absent._objection_to_recreating", lambda *_: None)
 
 
 def the_grace_period_runs_to_its_end():

@@ -78,7 +78,7 @@ async def test_a_version_is_moved_only_behind_the_flag():
     }
     asker = Node(installing("Configuration", "app", "example.org/app:v1"), None)
     ask = Requirement(asker, Dependency("Configuration", "example.org/base", ">=v2"))
-    assert await LockReconciler(None, PackageSettings(namespace=""))._resolve(
+    assert await LockReconciler(None, PackageSettings(namespace="")).resolve(
         [Node(package, revision)], [ask], None
     ) == (
         "example.org/base must be >=v2 for the Configuration app, but the Configuration base is at v1.0.0. "
