@@ -1,6 +1,6 @@
 """Wrong plans that are made from a right one. A comparison that accepts one of them proves nothing."""
 
-from tests.sweeps.plans.oracle import LATER
+from tests.sweeps.plans.oracle import LATER, is_uncertain
 
 _MOST = 3
 """How many of a plan's changes are falsified. Each wrong plan costs a whole comparison."""
@@ -13,6 +13,7 @@ def falsified(plan, comparison):
         return plan | {"changes": changes}
 
     changes = [each for each in plan["changes"] if each["action"] not in ("none", "blocked")]
+    changes = [each for each in changes if not is_uncertain(each)]
     for change in changes[:: len(changes) // _MOST + 1]:
         others, title = (
             [each for each in plan["changes"] if each is not change],
@@ -41,7 +42,7 @@ def falsified(plan, comparison):
         "inCloud": False,
         "approvals": [],
     }
-    yield f"deletes {kind} {name}", having([*plan["changes"], made_up])
+    yield f"deletes {kind} {name}", having([*plan["changes"], made_up | {"fields": []}])
     yield "is incomplete", plan | {"unknown": [*plan["unknown"], {"subject": f"{kind} {name}", "reason": ""}]}
 
 

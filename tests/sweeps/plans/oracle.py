@@ -11,8 +11,10 @@ from sailplane.formats import fieldpath
 from tests.support.objects import external_name
 from tests.sweeps.plans.kinds import KINDS
 from tests.sweeps.plans.observing import COMPOSITES, State, failure_of
+from tests.sweeps.plans.world import SECRET_PREFIX
 
-LATER, SENSITIVE = "(known after apply)", "(sensitive)"
+LATER = "(known after apply)"
+_HIDDEN = re.compile(r"\((sensitive|redacted)\)")
 TOUCHED = "example.org/touched"
 """The test's own annotation, which no plan knows of."""
 
@@ -45,6 +47,8 @@ class Outcome:
     now: object
     refusal: str
     """Why the API server did not take the write, or ""."""
+    may_stay: bool = False
+    """Whether the plan updates it only to values that are known later, which may prove to be the present ones."""
 
     @property
     def is_managed(self):
@@ -102,7 +106,7 @@ class Outcome:
             return [("hold", None)]
         if is_true(new, "Owned") and not is_true(old or {}, "Owned"):
             return [("adopt", True)]
-        if was != now:
+        if was != now or (was and self.may_stay):
             return [("update" if was and now else "create" if now else "delete", True)]
         if (self.has_new_failure and self.key[0] not in COMPOSITES) or (
             is_deleting(new) and not is_deleting(old)
@@ -154,7 +158,7 @@ def _claims_of(fields):
         at = tuple(fieldpath.parse(each["path"]))
         old, new = (dict(_leaves(each[side], at)) for side in ("before", "after"))
         for path in old | new:
-            if old.get(path) != new.get(path) or SENSITIVE in str(new[path]):
+            if old.get(path) != new.get(path) or _HIDDEN.search(str(new[path])):
                 yield _plain(path), old.get(path), new.get(path)
 
 
@@ -191,12 +195,13 @@ class Comparison:
 
     def outcomes(self):
         found = []
+        uncertain = {(each["kind"], each["name"]) for each in self.plan["changes"] if is_uncertain(each)}
         for key in sorted({*self.before.objects, *self.after.objects, *self.refused}):
             old, new = self.before.objects.get(key), self.after.objects.get(key)
             old, new = map(self._without_approvals, (old, new))
             was = self.before.resources.get((key[0], external_name(old or new or {})))
             now = self.after.resources.get((key[0], external_name(new or old or {})))
-            found.append(Outcome(key, old, new, was, now, self.refused.get(key, "")))
+            found.append(Outcome(key, old, new, was, now, self.refused.get(key, ""), key in uncertain))
         return found
 
     def _without_approvals(self, obj):
@@ -306,13 +311,13 @@ class Comparison:
                 yield f"{path} goes from {was.get(path)!r} to {now.get(path)!r}, and the plan does not say so"
 
     def _fits(self, said, real, is_secret=False):
-        if said == SENSITIVE and is_secret:
+        if is_secret and _HIDDEN.fullmatch(str(said)):
             return real is not None
-        if not (isinstance(said, str) and (LATER in said or SENSITIVE in said)):
+        if not (isinstance(said, str) and (LATER in said or _HIDDEN.search(said))):
             return said == real or (said in _NOTHING and real in _NOTHING)
         # Only a value of something that is still to be made can be unknown, and only a Secret's can be hidden.
         may_be_later = any(each["action"] in ("create", "adopt") for each in self.plan["changes"])
-        pattern = re.escape(said).replace(re.escape(SENSITIVE), r"hush-secret-\d+")
+        pattern = re.escape(_HIDDEN.sub("HIDDEN", said)).replace("HIDDEN", rf"{SECRET_PREFIX}-secret-\d+")
         pattern = pattern.replace(re.escape(LATER), ".+") if may_be_later else pattern
         return real not in _NOTHING and bool(re.fullmatch(pattern, str(real), re.DOTALL))
 
@@ -350,9 +355,14 @@ class Comparison:
             found["replacement"] += outcome.is_replaced
         afters = [each["after"] for change in self.plan["changes"] for each in change["fields"]]
         found["known later"] = sum(LATER in str(each) for each in afters)
-        found["sensitive"] = sum(SENSITIVE in str(each) for each in afters)
+        found["sensitive"] = sum(bool(_HIDDEN.search(str(each))) for each in afters)
         found["failure foretold"] = len(self.plan["unknown"])
         return +found
+
+
+def is_uncertain(change):
+    afters = [each["after"] for each in change["fields"] if each["path"].startswith(_PARAMETERS)]
+    return change["action"] == "update" and bool(afters) and all(LATER in str(each) for each in afters)
 
 
 def _title(change):
