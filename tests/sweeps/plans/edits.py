@@ -32,6 +32,8 @@ class Step(NamedTuple):
     """Whether the edit itself goes on from a blocked change. Otherwise the story approves or undoes that."""
     deletes: str = ""
     """The name of a Composition's part. Its objects are deleted, although no file has them."""
+    only: str = ""
+    """A platform's name. Its XRD or Configuration is applied alone, and the other files follow later."""
 
 
 class NotPossibleError(Exception):
@@ -164,7 +166,9 @@ class Editor:
     def xrd_dropped_field(self):
         platform = self._platform(lambda each: each.fields)
         del platform.fields[name := self._pick(platform.fields)]
-        yield f"{platform.name} loses {name}"
+        is_alone = self.chance.random() < 0.6
+        text = f"{platform.name} loses {name}, {'before' if is_alone else 'together with'} its XRs' files"
+        yield Step(text, only=platform.name if is_alone else "")
 
     # Compositions
 

@@ -55,8 +55,8 @@ class Story:
             script = [script]
         for each in script:
             step = each if isinstance(each, Step) else Step(each)
-            composed = self._composed_as(step.deletes) if step.deletes else None
-            plan = self._round(f"{', '.join(names)}: {step.text}", composed, is_deletion=bool(composed))
+            objects = self._composed_as(step.deletes) if step.deletes else self._definition_of(step.only)
+            plan = self._round(f"{', '.join(names)}: {step.text}", objects, is_deletion=bool(step.deletes))
             if not step.is_meant_to_stop and self._answer(plan, earlier):
                 break
             earlier = copy.deepcopy(self._editor.world)
@@ -71,6 +71,10 @@ class Story:
         if not found:
             raise NotPossibleError
         return found
+
+    def _definition_of(self, platform):
+        keys = (XRD, f"stacks.{platform}.example.org"), ("Configuration", platform)
+        return {key: obj for key, obj in self._files().items() if key in keys}
 
     def _answer(self, plan, earlier):
         """Approves or undoes what has stopped, and tells whether there was anything. A hold may also stay."""
