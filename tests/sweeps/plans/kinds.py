@@ -53,7 +53,6 @@ SUBNET = Kind(
     "v1beta1",
     "Subnet",
     _REGION,
-    settings={"mapPublicIpOnLaunch": (True, False)},
     fixed={"cidrBlock": ("10.0.1.0/24", "10.0.2.0/24")},
     is_named=False,
 )
@@ -127,11 +126,7 @@ class Clouds:
             }
             yield VPC, vpc["VpcId"], fields, vpc.get("Tags"), None
         for subnet in self._ec2.describe_subnets()["Subnets"]:
-            fields = {
-                "cidrBlock": subnet["CidrBlock"],
-                "vpcId": subnet["VpcId"],
-                "mapPublicIpOnLaunch": subnet["MapPublicIpOnLaunch"],
-            }
+            fields = {"cidrBlock": subnet["CidrBlock"], "vpcId": subnet["VpcId"]}
             yield SUBNET, subnet["SubnetId"], fields, subnet.get("Tags"), None
         for group in self._logs.describe_log_groups()["logGroups"]:
             tags = self._logs.list_tags_for_resource(resourceArn=group["arn"].removesuffix(":*"))["tags"]
