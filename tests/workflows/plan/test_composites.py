@@ -84,6 +84,27 @@ async def test_an_edit_of_a_composed_resource_is_overruled_by_its_xr(cluster):
     assert actions(plan) == [("none", "Disk w-disk")]
 
 
+@pytest.mark.parametrize("with_its_xr", [False, True])
+async def test_what_the_files_add_to_a_composed_resource_outlasts_the_apply_of_its_xr(cluster, with_its_xr):
+    with_widget(cluster)
+    disk = manifest("Disk", "w-disk", annotations={"example.org/note": "mine"}, zone="b")
+    blocked = of_kind(await cluster.plan(disk, *([widget(2)] if with_its_xr else [])), "Disk")
+    assert blocked.action == "blocked"
+    assert fields(blocked.fields) == {
+        "zone": (None, "b"),
+        "metadata.annotations[example.org/note]": (None, "mine"),
+    } | ({"size": (1, 2)} if with_its_xr else {})
+
+
+async def test_an_approval_in_the_files_replaces_a_composed_resource(cluster):
+    with_widget(cluster)
+    moved = composing(merged(DISK, {"base": {"spec": {"forProvider": {"zone": "b"}}}}))
+    (approval,) = of_kind(await cluster.plan(moved), "Disk").approvals
+    approving = k.make(API, "Disk", "w-disk", annotations={approval.annotation: approval.value})
+    plan = await cluster.plan(moved, approving)
+    assert sorted(each.action for each in plan.changes if each.kind == "Disk") == ["create", "delete"]
+
+
 async def test_an_edit_of_an_xr_is_overruled_by_its_claim(cluster):
     named = {"apiVersion": API, "kind": "Request", "namespace": "default", "name": "r"}
     with_widget(cluster, {"claimRef": named})

@@ -33,6 +33,7 @@ from sailplane.errors import SailplaneError
 from sailplane.formats.addresses import has_scheme
 from sailplane.formats.patches import merged, patched
 from sailplane.formats.redaction import Redactor
+from sailplane.managed.fields.owners import field_set
 from sailplane.managed.references.targets import BY_CONTROLLER
 from sailplane.packages.switching.members import pulled_among
 from sailplane.workflows.objects.field_managers import with_spec_handed_over
@@ -57,7 +58,18 @@ class Entry:
     manifest: Obj | None = None
     """The manifest that was applied. In managedFields, it replaces the entries of the field managers in `managers`."""
     managers: tuple[str, ...] = ()
+    beneath: Obj | None = None
+    """The object after another manager's apply, such as the files' to a composed resource. `manifest` came after it."""
     is_shown: bool = True
+
+    @property
+    def managed_fields(self) -> list[Obj]:
+        entries = list(dig(self.beneath or self.live, "metadata", "managedFields") or ())
+        if self.manifest is None:
+            return entries
+        others = [each for each in entries if each.get("manager") not in self.managers]
+        own = {"operation": "Apply", "fieldsV1": field_set(self.manifest)}
+        return [*others, own | {"manager": self.managers[0]} if self.managers else own]
 
     @property
     def desired(self) -> Obj | None:
@@ -241,7 +253,8 @@ class SimulatedCluster:
     ) -> Entry:
         """Simulate a server-side apply. The spec fields of `other_appliers` pass to the first manager.
 
-        It takes the place of an earlier apply to the object, unless it `is_second` and so comes after that.
+        It takes the place of that manager's earlier apply to the object, unless it `is_second`. Then it comes after
+        that, as it does after the apply of any other manager.
         Without `managers`, `desired` replaces the whole object.
         """
         ref = Ref.of(desired)
@@ -249,8 +262,12 @@ class SimulatedCluster:
         live = entry.live
         if live and ref.gvk != entry.ref.gvk:
             live = await self.stored(ref) or self.converted(live, ref.gvk)
-        if is_second and entry.written not in (None, entry.live):
-            live = self.converted(entry.written or {}, ref.gvk)
+        if not (managers and entry.written):
+            entry.beneath = None
+        elif entry.written != entry.live and (is_second or entry.managers[:1] not in ((), managers[:1])):
+            entry.beneath = patched(entry.written, {"metadata": {"managedFields": entry.managed_fields}})
+        if entry.beneath:
+            live = self.converted(entry.beneath, ref.gvk)
         if live and other_appliers:
             handed_over = with_spec_handed_over(live, other_appliers, managers[0])
             live = live | {"metadata": live["metadata"] | {"managedFields": handed_over}}
