@@ -97,6 +97,12 @@ class Editor:
             ]
         )
 
+    def _field(self, platform):
+        """One that the Composition reads, if there is one."""
+        return self._pick(
+            [each for each in platform.fields if ("spec", each) in platform.sources] or platform.fields
+        )
+
     def _part(self, name, kind):
         parameters = {key: self._pick(values) for key, values in kind.fixed.items()}
         parameters |= {key: self._pick(v) for key, v in kind.settings.items() if self.chance.random() < 0.6}
@@ -150,11 +156,9 @@ class Editor:
 
     def xrd_default(self):
         platform = self._platform(lambda each: each.fields)
-        name = self._pick(platform.fields)
-        platform.fields[name] = (
-            None if platform.fields[name] and self.chance.random() < 0.4 else self._value()
-        )
-        self._add_xr(platform) if not platform.xrs else None
+        name = self._field(platform)
+        is_removed = platform.fields[name] and self.chance.random() < 0.4
+        platform.fields[name] = None if is_removed else self._value()
         return f"{platform.name}: {name} defaults to {platform.fields[name]}"
 
     def xrd_new_field(self):
@@ -165,7 +169,7 @@ class Editor:
 
     def xrd_dropped_field(self):
         platform = self._platform(lambda each: each.fields)
-        del platform.fields[name := self._pick(platform.fields)]
+        del platform.fields[name := self._field(platform)]
         is_alone = self.chance.random() < 0.6
         text = f"{platform.name} loses {name}, {'before' if is_alone else 'together with'} its XRs' files"
         yield Step(text, only=platform.name if is_alone else "")
@@ -207,6 +211,13 @@ class Editor:
         platform.parts.remove(part := self._pick(platform.parts))
         return f"{platform.name} drops the {part.kind.name} {part.name}"
 
+    def composition_drop_data(self):
+        platform, part = self._a_part(lambda each: each.kind.holds_data and not each.only_if)
+        if len(platform.parts) == 1:
+            raise NotPossibleError
+        platform.parts.remove(part)
+        return f"{platform.name} drops the {part.kind.name} {part.name}"
+
     def composition_rename(self):
         platform, part = self._a_part()
         old, part.name = part.name, self._name("part")
@@ -240,8 +251,7 @@ class Editor:
 
     def _using(self, platform, kind):
         """Adds a round that makes the Composition read the object, unless it does already."""
-        sources = [source for part in platform.parts for source in (*part.tags.values(), part.only_if or "-")]
-        if not any(source[0] in _REQUIRED[kind] for source in sources):
+        if not any(source[0] in _REQUIRED[kind] for source in platform.sources):
             platform.parts[0].tags["e"] = (self._pick(_REQUIRED[kind]),)
             yield f"{platform.name} begins to use its {kind}"
 
@@ -295,7 +305,7 @@ class Editor:
 
     def xr_field(self):
         platform = self._platform(lambda each: each.xrs and each.fields)
-        name, key = self._pick(platform.xrs), self._pick(platform.fields)
+        name, key = self._pick(platform.xrs), self._field(platform)
         if platform.xrs[name].pop(key, None) is None or self.chance.random() < 0.5:
             platform.xrs[name][key] = self._value()
         return f"{name} gets {key}={platform.xrs[name].get(key)}"

@@ -124,6 +124,10 @@ class Platform:
     def kinds(self):
         return ("Stack", "StackClaim") if self.has_claims else ("Stack",)
 
+    @property
+    def sources(self):
+        return [source for part in self.parts for source in (*part.tags.values(), part.only_if) if source]
+
     def xr(self, name):
         spec = {"id": name} | {key: value for key, value in self.xrs[name].items() if key in self.fields}
         namespace = "" if self.scope == "Cluster" else NAMESPACE
