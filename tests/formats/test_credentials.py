@@ -36,6 +36,13 @@ TEXTS = {
     '[{"name":"API_TOKEN","value":"xyzzy"}]': '[{"name":"API_TOKEN","value":"§"}]',
     "env:\n- name: DB_PASS\n  value: xyzzy\n": "env:\n- name: DB_PASS\n  value: §\n",
     "auth:\n  user: me\n  password: xyzzy": "auth:\n  user: me\n  password: §",
+    "auth:\r\n  password: xyzzy\r\n  user: me\r\n": "auth:\r\n  password: §\r\n  user: me\r\n",
+    "auth:\n  password:  xyzzy # old\n  token: xyzzy \n": "auth:\n  password:  § # old\n  token: § \n",
+    'auth:\n  rootPassword: "a xyzzy"\n': 'auth:\n  rootPassword: "§"\n',
+    "auth: {password: xyzzy, user: me, apiKey: xyzzy}": "auth: {password: §, user: me, apiKey: §}",
+    "{'password': 'xyzzy'}": "{'password': '§'}",
+    'db = {user = "me", password = "xyzzy"}': 'db = {user = "me", password = "§"}',
+    "[default]\naws_secret_access_key = xyzzy/1\nregion = a": "[default]\naws_secret_access_key = §\nregion = a",
 }
 
 
@@ -102,6 +109,10 @@ def test_a_name_that_ends_in_key_counts_if_its_value_looks_random():
         "token: expired",
         "-----BEGIN CERTIFICATE-----\nMIIB\n-----END CERTIFICATE-----",
         "db:\n  password: {{ $password }}\n  token: oxr.spec.token\n",
+        'password = _generated\ntoken = oxr?.spec?.token\napiKey = option("key")\nok = password == "x"',
+        'secret = "db"\nsecretKey: "password"\nauth: {password: "{{ $password }}", token: spec.token}',
+        "cannot log in, token: expired, try again",
+        {"KMS_KEY": "1234abcd-12ab-34cd-56ef-1234567890ab"},
         'connect(password=spec["password"], token=self.token)',
         json.dumps({"Action": "secretsmanager:GetSecretValue", "password": {"type": "string"}}),
     ],
@@ -111,7 +122,22 @@ def test_settings_references_and_placeholders_stay_readable(value):
 
 
 @pytest.mark.parametrize(
-    "piece", ["a", "a=", "token=$(", "://a:", '"a":', "Bearer ", "eyJ-", "name: a ", "\n ", "a_key="]
+    "piece",
+    [
+        "a",
+        "a=",
+        "token=$(",
+        "://a:",
+        '"a":',
+        "Bearer ",
+        "eyJ-",
+        "name: a ",
+        "\n ",
+        "a_key=",
+        ",a: ",
+        "\na: b ",
+        " ",
+    ],
 )
 def test_a_large_text_is_searched_once(piece):
     """A search that started over at each repeat would not end within the time that a test has."""

@@ -25,15 +25,24 @@ _SHAPES = re.compile(
 )
 # What stands before the value in `{"name": "A", "value": "b"}`, as JSON or as YAML.
 _PAIR = re.compile(r"""\b[Nn]ame\\?"?: ?\\?["']?([\w.-]{1,100})\\?["']?,?\s{0,80}\\?"?[Vv]alue\\?"?: ?""")
-# What stands before any other value in a text: `NAME=`, a key of JSON, or a key of YAML that has several lines.
+_NAME, _COMMENT = r"([\w.-]{1,100})", r"(?:[ \t]+#[^\n]*|[ \t\r]*)"
+# What stands before any other value in a text. Prose has colons too, so a value without quotes must fill its place.
 _ASSIGNMENT = re.compile(
-    r"(?:(?<=\\u0026)|(?<![\w.\\-]))([\w.-]{1,100})=(?!=)"
-    r"""|"([\w.-]{1,100})\\?": ?(?=\\?")"""
-    r"|(?:^|(?<=\n))[ -]{0,80}([\w.-]{1,100}): (?=\S+\n)|\n[ -]{0,80}([\w.-]{1,100}): (?=\S+$)"
+    # `NAME=`, and a key of JSON.
+    rf"(?:(?<=\\u0026)|(?<![\w.\\-])){_NAME}=(?!=)"
+    rf"""|"{_NAME}\\?": ?(?=\\?")"""
+    # A value in quotes, as in YAML, TOML or a program.
+    rf"""|(?<![\w.\\-]){_NAME}(?:'?: +| += +)(?=["'])"""
+    # A key of YAML that has several lines, or of YAML in braces.
+    rf"|(?:^|(?<=\n))[ -]{{0,80}}{_NAME}: +(?=\S+{_COMMENT}\n)|\n[ -]{{0,80}}{_NAME}: +(?=\S+{_COMMENT}$)"
+    rf"|[{{,] ?{_NAME}: (?=[^\s,{{}}]+(?: ?\}}|, ?[\w.-]{{1,100}}: ))"
+    # A line of an INI file. A plain word there may as well be a program's variable.
+    rf"|(?:^|(?<=\n))[ \t]{{0,80}}{_NAME} += +(?![a-zA-Z_]+(?!\S))(?=\S+{_COMMENT}(?:\n|$))"
 )
 _QUOTED = re.compile(r"""\\"(.*?)(?:\\"|$)|"((?:[^"\\\n]|\\.)*)|'([^'\n]*)|\{(?!\{)([^}\n]*)\}(?=;)""")
 _IN_QUERY = re.compile(r"""([^\s&"'\\]*)""")
 _IN_CONNECTION_STRING = re.compile(r"""([^;"\n]*)""")
+_IN_BRACES = re.compile(r"([^\s,}]*)")
 _WORD = re.compile(r"""([^\s;"]*)""")
 
 _ALWAYS = re.compile(
@@ -48,7 +57,7 @@ _SIGNATURE = re.compile(r"sig|(x-\w+-)?signature", re.IGNORECASE)
 # Such a name is a credential's only if its value looks random: `STORAGE_KEY`, but not `PARTITION_KEY`.
 _IF_RANDOM = re.compile(r"(key|credentials?|^code)\d?$")
 _RANDOM = re.compile(r"(?=.*\d)(?=.*[a-zA-Z])[\w+/=~-]{20,}")
-_NOT_SECRET = re.compile(r"public|encrypted|next_?token")
+_NOT_SECRET = re.compile(r"public|encrypted|next_?token|kms[_-]?key$")
 
 _PLACEHOLDER = re.compile(
     r"\((sensitive|redacted|credential|new\b|known\b)|\$[{(]|\{\{|(\$[A-Z_]+|%[sv]|\{[\w.]*\}|<[\w -]+>|\*+)$"
@@ -59,7 +68,7 @@ _SETTING_OR_REFERENCE = re.compile(
     # The clouds' IDs, as in `projects/p/secrets/s` or with colons, and a reference such as `@Vault.Secret(…)`.
     r"|/?[a-z]+s/[\w-]+/[a-zA-Z]+s/|[a-z]+:[a-z-]+:[a-z\d-]+:[a-z\d-]*:|@\w+\.\w+\("
 )
-_CODE = re.compile(r"[a-zA-Z_]+(\.[a-zA-Z_]+)+[,)]*$|[a-zA-Z_.]+[(\[]|[|>][-+]?$|[{\[]")
+_CODE = re.compile(r"[a-zA-Z_]+(\??\.[a-zA-Z_]+)+[,)]*$|[a-zA-Z_.]+[(\[]|[|>][-+]?$|[{\[]")
 _VALUE_KEY = re.compile(r"(.*?)values?", re.IGNORECASE)
 
 
@@ -127,10 +136,11 @@ def _assigned(text: str, lead: re.Pattern[str]) -> Iterator[Span]:
         before = text[max(found.start() - 6, 0) : found.start()]
         is_query = before.endswith(("?", "&", "&amp;", "\\u0026"))
         plain = _IN_QUERY if is_query else _IN_CONNECTION_STRING if before.endswith((";", "; ")) else _WORD
+        plain = _IN_BRACES if found[0].startswith(("{", ",")) else plain
         value = _QUOTED.match(text, at) or plain.match(text, at)
         assert value is not None, "the patterns of plain values match the empty text"
         start, at = _last_group(value)
-        if value.re is _WORD and _CODE.match(text, start, at):
+        if value.re in (_WORD, _IN_BRACES) and _CODE.match(text, start, at):
             continue
         is_variable = lead is _PAIR or value.re in (_IN_QUERY, _IN_CONNECTION_STRING)
         is_signature = at > start and found[0].endswith("=") and _SIGNATURE.fullmatch(name)
