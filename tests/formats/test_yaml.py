@@ -119,6 +119,7 @@ def test_json_streams():
         (b"a: !!int hunter2", "f:1: .*!!int"),
         (b"a: {{ hunter2 }}", "f:1: a key must be a string"),
         (b"a: .nan", "f:1: JSON has no"),
+        (b'{"a": "\\ud83d\\ude00"}\n{"a": "\\ud800"}', "f:2: invalid JSON: an escape from"),
         (b"a: {<<: hunter2}", "f:1: the merge key"),
         (b"a: 1\nb: hunter2\xff", "f:2: .*UTF-8"),
         (b"a: 1\nb: hunter2\x00", "f:2: .*control character"),

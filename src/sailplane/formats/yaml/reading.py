@@ -86,6 +86,10 @@ def _json_documents(text: str, source: str) -> list[Document]:
             return []
         if _is_too_deep(value):
             raise YamlError(source, line, TOO_DEEP)
+        if _has_half_a_character(value):
+            raise YamlError(
+                source, line, "invalid JSON: an escape from \\ud800 to \\udfff lacks its other half"
+            )
         documents.append(_located(value, text[start:position], source, line))
         line += text.count("\n", start, position)
     return documents
@@ -107,6 +111,11 @@ def _is_too_deep(value: Any) -> bool:
             child for item in containers for child in (item.values() if isinstance(item, dict) else item)
         ]
     return bool(level)
+
+
+def _has_half_a_character(value: Any) -> bool:
+    """Python's JSON reader lets a lone surrogate through, which nothing can write as UTF-8 later."""
+    return re.search("[\ud800-\udfff]", json.dumps(value, ensure_ascii=False)) is not None
 
 
 def _json_float(text: str) -> int | float:
