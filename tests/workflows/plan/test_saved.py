@@ -353,6 +353,8 @@ async def test_a_deletion_is_saved_by_name_and_fits_only_that_object(ci):
         [manifest("Foreign", "f", url=f"postgres://app:{HUSH}@db/app")],
         [secret(), manifest("Foreign", "f", note=f"it is {HUSH}")],
         [*templated(composed("Secret", "v1", f"stringData: {{k: {HUSH}}}")), widget()],
+        [*templated(composed("Secret", "v1", f"stringData: {{k: {HUSH}}}"))],
+        [manifest("Foreign", "f", copy={LAST_APPLIED: json.dumps(live_secret(HUSH))})],
     ],
 )
 async def test_no_secret_is_saved_and_each_is_read_again(ci, objects):
@@ -362,6 +364,23 @@ async def test_no_secret_is_saved_and_each_is_read_again(ci, objects):
     access, display = applying.Access(ProviderSettings()), SimpleNamespace(say=print)
     manifests = await applying.verified(ci, applying.load(ci.path), (), access, display)
     assert [each.obj for each in manifests] == objects
+
+
+async def test_a_value_is_withheld_if_a_secret_that_the_plan_reads_has_it(ci):
+    ci.add(live_secret(HUSH))
+    await ci.save(manifest("Server", "s", **PASSWORD), manifest("Foreign", "f", note=f"it is {HUSH}"))
+    assert HUSH not in ci.path.read_text()
+    assert ("apply", "f") in await ci.apply_plan()
+
+
+async def test_a_secret_in_a_template_that_would_be_overwritten_has_to_be_the_same(ci):
+    def with_secret(text):
+        return templated(composed("Secret", "v1", f"stringData:\n  k: {text}"))
+
+    ci.add(*with_secret("first-password"))
+    await ci.save(with_secret(HUSH)[2])
+    ci.edit("plain", {"spec": with_secret("second-password")[2]["spec"]})
+    assert "Composition plain: a value that" in await ci.refusal()
 
 
 @pytest.mark.parametrize(("key", "is_withheld"), [("pw", True), ("username", False)])

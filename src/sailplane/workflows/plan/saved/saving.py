@@ -54,9 +54,8 @@ async def save(
         named = some_of((f"{at} of {subject}" for subject, at in saved.unstable), 10)
         say(f"These are new in every plan, so `apply --plan` does not compare them: {named}.")
     if sources := dict.fromkeys(each.source for each in saved.inputs if each.withheld):
-        say(
-            f"The secrets in {some_of(sources)} are not saved. `apply --plan` reads them again, or takes them from -f."
-        )
+        again = "reads them again, or " if all(Path(each).is_file() for each in sources) else ""
+        say(f"The secrets in {some_of(sources)} are not saved. `apply --plan` {again}takes them from -f.")
     say(f"Saved the plan. Apply it with `sailplane apply --plan {path}`.")
     return plan
 

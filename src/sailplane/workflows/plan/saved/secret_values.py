@@ -6,12 +6,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 from sailplane.api.objects import GVK, SECRET, Identity, Obj, annotations_of, controller_of, dig, uid_of
-from sailplane.api.redaction import LAST_APPLIED, secrets_in_objects
+from sailplane.api.redaction import HIDDEN, LAST_APPLIED, secrets_in_objects
 from sailplane.composition.composites.inventory import RESOURCE_NAME
 from sailplane.formats.credentials import credentials_in, holders_in
+from sailplane.formats.embedded_secrets import hidden_in
 from sailplane.formats.fieldpath import format_path
 from sailplane.formats.redaction import Redactor
 from sailplane.formats.unknown import SHOWN, holds_unknown
@@ -39,6 +41,8 @@ class Inspection:
     """Has True if some resource was compared with the cloud, and False if some was compared with its stored state."""
     _kinds: dict[str, ManagedKind] = field(default_factory=dict)
     _written: list[Obj] = field(default_factory=list)
+    _redactor: Redactor = field(default_factory=Redactor)
+    """Knows every secret that the plan has met."""
 
     def __call__(
         self,
@@ -47,6 +51,7 @@ class Inspection:
         kinds: Mapping[GVK, ManagedKind | None],
     ) -> None:
         self._kinds = {str(gvk): kind for gvk, kind in kinds.items() if kind}
+        self._redactor = cluster.redactor
         self.read_cloud = {
             each.has_read_cloud for each in predictions.values() if each.has_read_cloud is not None
         }
@@ -61,13 +66,21 @@ class Inspection:
     def secret_paths(self, objects: Sequence[Obj]) -> list[list[Location]]:
         """For each of the files' objects, the paths of the values that no file of ours may hold."""
         redactor = Redactor(secrets_in_objects(each for obj in objects for each in _secrets_within(obj)))
+        plain = set[str]()
         for secret in (each for obj in self._written for each in _secrets_within(obj)):
-            redactor.learn(_worth_hiding(secret))
+            redactor.learn(worth_hiding := set(_worth_hiding(secret)))
+            plain |= set(texts_of(secret).values()) - worth_hiding
+        without_plain = Redactor(plain)
+
+        @cache
+        def is_secret(text: str) -> bool:
+            return _hides(redactor, text) or self._redactor(rest := without_plain(text)) != rest
+
         found = []
         for obj in objects:
             marked = self._marked(obj)
             paths = [*marked, *(each.path for each in holders_in(obj))]
-            paths += [at for at, text in _strings(obj, marked) if redactor(text) != text]
+            paths += [at for at, text in _strings(obj, marked) if is_secret(text)]
             paths += [_LAST_APPLIED] if paths and LAST_APPLIED in annotations_of(obj) else []
             outermost = set(paths) - _IDENTIFYING
             found.append([at for at in dict.fromkeys(paths) if _is_outermost(at, outermost)])
@@ -86,7 +99,7 @@ class Inspection:
         for each in differences(sides[0], sides[1]):
             texts = strings_in([each.before, each.after])
             if f"{each.path}.".startswith(marked) or any(
-                it in credentials or redactor(it) != it for it in texts
+                it in credentials or _hides(redactor, it) for it in texts
             ):
                 yield f"{each.path} (before)", each.before
                 yield each.path, each.after
@@ -111,6 +124,11 @@ class Inspection:
             elif value and tuple(step for step in at if isinstance(step, str)) in sensitive:
                 found.add(at)
         return found
+
+
+def _hides(redactor: Redactor, text: str) -> bool:
+    """Whether a plan would not print all of the text."""
+    return redactor(hidden_in(text, None, HIDDEN, HIDDEN)) != text
 
 
 def _subject(entry: Entry) -> str:
