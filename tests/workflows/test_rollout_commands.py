@@ -102,3 +102,11 @@ async def test_waiting_does_not_end_on_a_status_from_before_the_edit_the_approva
     await refused(waited(), "still under way")
     await world.until("Undone")
     assert (await waited()).rollout.phase == "Undone"
+
+
+@pytest.mark.looptime
+async def test_waiting_ends_at_once_for_an_annotation_that_stops_the_rollout(world):
+    world.edit("b", waves="five")
+    await world.run()
+    with pytest.raises(SailplaneError, match=r"^The annotation .* is invalid"):
+        await until_at_rest(Client(world), "plain", None, Deadline.starting_now(5), lambda _: None)

@@ -67,16 +67,10 @@ def label_for(composition_name: str) -> str:
     return f"{composition_name[:50]}-{hashlib.sha256(composition_name.encode()).hexdigest()[:12]}"
 
 
-async def stored_revisions(composition: Obj, reader: Reader) -> list[Obj]:
-    """Oldest first."""
-    found = await reader.lookup(COMPOSITION_REVISION, BY_COMPOSITION, label_for(name_of(composition)))
-    return sorted(found, key=number_of)
-
-
 async def history_of(composition: Obj, reader: Reader) -> tuple[list[Obj], Obj]:
     """The stored revisions, oldest first, and the revision for the current content, which may not be stored yet."""
     label = label_for(name_of(composition))
-    stored = await stored_revisions(composition, reader)
+    stored = sorted(await reader.lookup(COMPOSITION_REVISION, BY_COMPOSITION, label), key=number_of)
     labels = _without_tooling_keys(labels_of(composition))
     annotations = _without_tooling_keys(annotations_of(composition))
     # These say how revisions reach the XRs, and not what a revision is.

@@ -410,3 +410,129 @@ async def test_the_status_stays_small_and_is_written_seldom_for_many_xrs(start):
     statuses = [each.status for each in world.writes if isinstance(each, SetStatus)]
     assert len(statuses) < 15
     assert max(len(json.dumps(each)) for each in statuses) < 2000
+
+
+@pytest.mark.parametrize("approval", ["false", "true"])
+@pytest.mark.parametrize("cure", ["annotation", "label", "another typo", "none"])
+async def test_a_rollout_that_halted_for_a_misspelt_label_uses_the_corrected_waves(start, cure, approval):
+    world = await start()
+    world.change(world.xr("x007"), metadata={"labels": {"env": "dev"}})
+    world.edit("b", waves="env=dve", approval=approval)
+    if approval == "true":
+        await world.until("AwaitingApproval")
+        world.annotate("approved", world.state.approval)
+    await world.until("Halted")
+    if cure == "label":
+        world.change(world.xr("x007"), metadata={"labels": {"env": "dve"}})
+    elif cure != "none":
+        world.edit("b", waves="env=dev" if cure == "annotation" else "env=edv", approval=approval)
+    assert (await world.run(5)).state.phase == "Halted"
+    world.annotate("approved", world.state.approval)
+    await world.run(5)
+    if cure == "none":
+        assert len(world.on("b")) == 20
+    elif cure == "another typo":
+        assert (world.state.phase, world.ever_on("b")) == ("Halted", [])
+    else:
+        assert world.ever_on("b") == ["x007"]
+
+
+async def test_going_on_after_a_restore_is_no_approval_of_a_plan(start):
+    world = await start()
+    world.edit("b", approval="true")
+    await world.until("AwaitingApproval")
+    world.change(world.revision(), metadata={"uid": "another"})
+    await world.until("Halted")
+    world.annotate("approved", world.state.approval)
+    assert ((await world.run(5)).state.phase, world.ever_on("b")) == ("AwaitingApproval", [])
+
+
+@pytest.mark.parametrize(("waves", "touched"), [("5", 5), ("100%", 20)])
+async def test_a_return_to_a_halted_revision_starts_with_the_xrs_that_still_have_it(start, waves, touched):
+    world = await start()
+    world.edit("refused", waves=waves)
+    await world.until("Halted")
+    world.edit("c", waves=waves, approval="true")
+    await world.until("AwaitingApproval")
+    world.edit("refused", waves=waves)
+    await world.run(100)
+    assert (world.state.phase, len(world.ever_on("refused"))) == ("Halted", touched)
+
+
+async def test_a_wave_that_keeps_failing_and_recovering_halts(start):
+    world = await start(**FIVE)
+    world.edit("b", **FIVE)
+    for _ in range(10):
+        await world.run(5)
+        world.broken.add("x000")
+        await world.run(10)
+        world.broken.clear()
+    assert (world.state.phase, world.ever_on("b")) == ("Halted", FIRST_FIVE)
+
+
+async def test_each_wave_has_the_whole_timeout(start):
+    world = await start(waves="1, 2", pause="5s", timeout="1m")
+    world.edit("b", waves="1, 2", pause="5s", timeout="1m")
+    await world.run()
+    for name in ("x000", "x001"):
+        while name not in world.on("b"):
+            await world.run(1)
+        world.broken.add(name)
+        await world.run(25)
+        world.broken.clear()
+        await world.run(1)
+        world.broken.add(name)
+        await world.run(25)
+        world.broken.clear()
+    await world.until("Complete")
+
+
+@pytest.mark.parametrize("pending", [False, True])
+async def test_deleting_the_latest_revisions_sends_no_xr_to_an_earlier_one(start, pending):
+    world = await start(**FIVE)
+    world.edit("b", **FIVE)
+    await world.until("Complete")
+    if pending:
+        world.edit("c", approval="true")
+        await world.until("AwaitingApproval")
+    for revision in world.revisions[1:]:
+        world.remove(revision)
+    await world.reconcile_xrs()  # They are woken at the same time as the controller that stores it again.
+    assert world.on("a") == []
+    await world.run(30)
+    assert world.on("a") == []
+    assert world.state.phase == ("AwaitingApproval" if pending else "Complete")
+
+
+async def test_xrs_that_only_lack_their_revision_must_be_synced_with_the_next(start, monkeypatch):
+    world = await start(**FIVE)
+    world.remove(world.revision())  # As when the Composition is deleted, and created anew.
+    world.edit("b", **FIVE)
+    await world.run()
+    # The pipeline of the new revision fails, which leaves an XR Ready.
+    for xr in map(world.xr, world.on("b")):
+        world.change(xr, status=with_conditions(xr, [reconcile_error("boom")], world.now))
+    monkeypatch.setattr(world, "reconcile_xrs", AsyncMock())
+    await world.run(100)
+    assert (world.state.phase, world.on("b")) == ("Halted", FIRST_FIVE)
+
+
+async def test_a_superseded_revision_does_not_start_while_the_latest_is_deleted(start):
+    world = await start()
+    world.edit("b", approval="true")
+    await world.until("AwaitingApproval")
+    world.edit("c", **FIVE)
+    await world.run(2)
+    world.remove(world.revision("c"))
+    await world.reconcile_rollouts()
+    assert world.on("b") == []
+
+
+async def test_going_on_after_a_restore_does_not_skip_the_waves_whose_xrs_are_not_back(start):
+    world = await start()
+    world.edit("b", waves="env=dev")
+    await world.run()
+    world.change(world.revision(), status=None, metadata={"uid": "another"})
+    assert "backup" in (await world.run()).state.message
+    world.annotate("approved", world.state.approval)
+    assert ("No XR is in" in (await world.run(5)).state.message, world.ever_on("b")) == (True, [])

@@ -51,6 +51,7 @@ class Rollout(Model, omit_defaults=False):
     total: Annotated[int, "How many XRs are to have it, until the rollout is complete."] = 0
     progress: Annotated[str | None, "Those two counts, for kubectl."] = None
     failing_since: Annotated[Time | None, "Since when admitted XRs have been failing."] = None
+    unhealthy_seconds: Annotated[int, "How long the wave was unhealthy before the present phase."] = 0
     halts: Annotated[int, "How often it has halted."] = 0
     approval: Annotated[str | None, "The value of sailplane.dev/rollout-approved that it waits for."] = None
     plan: RolloutPlan | None = None

@@ -50,7 +50,7 @@ async def choose(xr: Composite, reader: Reader) -> SelectedRevision:
     # take it.
     in_waves = uses_rollouts(composition, stored)
     if candidates := candidates_for(xr, stored if is_manual(xr) or in_waves else [*stored, current]):
-        revision = _rolled_out(xr, name_of(composition), stored, candidates) if in_waves else candidates[-1]
+        revision = _rolled_out(xr, name_of(composition), stored, current) if in_waves else candidates[-1]
         return SelectedRevision(name_of(composition), revision)
     selector = _selector(xr)
     wanted = describe(selector.get("matchLabels") or {})
@@ -62,10 +62,17 @@ async def choose(xr: Composite, reader: Reader) -> SelectedRevision:
     )
 
 
-def _rolled_out(xr: Composite, composition: str, stored: list[Obj], candidates: list[Obj]) -> Obj:
+def _rolled_out(xr: Composite, composition: str, stored: list[Obj], current: Obj) -> Obj:
     name = xr.machinery("compositionRevisionRef", "name") or ""
     own = next((each for each in stored if name_of(each) == name), None)
-    if revision := revision_for(own, not is_revision_of(composition, name), candidates):
+    candidates, is_new = candidates_for(xr, stored), not is_revision_of(composition, name)
+    if not (own or is_new or name_of(current) in map(name_of, stored)) and candidates_for(xr, [current]):
+        # The latest revisions have been deleted, and the current one is about to be stored again. Until then an earlier
+        # one looks like the latest, and would get all XRs at once.
+        if name == name_of(current):
+            return current
+        candidates = [current]
+    elif revision := revision_for(own, is_new, candidates):
         return revision
     raise SailplaneError(
         f"The CompositionRevision {name_of(candidates[-1])} has not been rolled out to this object, which can use no "

@@ -19,7 +19,7 @@ from sailplane.api.models.rollouts import Rollout, RolloutPlan
 from sailplane.api.objects import Key, Obj, Ref, controller_of, is_deleting, name_of
 from sailplane.api.writes import Event, Patch, SetStatus
 from sailplane.composition.batch_writes import perform_all
-from sailplane.composition.revisions import stored_revisions
+from sailplane.composition.revisions import history_of
 from sailplane.composition.rollouts.decide import Decider, Step, is_active, is_finished
 from sailplane.composition.rollouts.health import health_of
 from sailplane.composition.rollouts.members import Member, members_of
@@ -64,12 +64,14 @@ class _Reconcile:
     members: list[Member] = field(default_factory=list)
 
     async def run(self, composition: Obj) -> Result:
-        stored, before = await stored_revisions(composition, self.ctx), Rollout.of(self.revision)
+        (stored, current), before = await history_of(composition, self.ctx), Rollout.of(self.revision)
         is_latest = [name_of(each) for each in stored[-1:]] == [name_of(self.revision)]
         if not asks_for_rollouts(composition):
             # The latest revision is about to lose its gate, and no XR heeds that of an earlier one.
             return DONE if is_latest else await self.clear()
         is_open = not (is_undone(self.revision) or is_released(self.revision))
+        if is_open and name_of(current) not in map(name_of, stored):
+            return DONE  # Until the current revision is stored, an earlier one looks like the latest.
         try:
             policy = policy_of(composition) if is_open else Policy()
         except SailplaneError as error:

@@ -63,31 +63,48 @@ class Decider:
     now: datetime
 
     def decide(self) -> Step:
-        updated, total = len(self.members) - len(self._waiting), len(self.members)
+        updated, total = (
+            sum(each.revision == name_of(self.revision) for each in self.members),
+            len(self.members),
+        )
         self._set(updated=updated, total=total, progress=f"{updated}/{total}")
-        if not self.state.wave:
-            self._set(waves=[str(each) for each in self.policy.waves])
+        is_halted, asked = self.state.phase == "Halted", [str(each) for each in self.policy.waves]
+        is_resumed = is_halted and self._is_approved(self.state.approval)
+        # Whoever resumes a rollout agrees to the waves that it has halted with, and not to any edit of them.
+        agrees_to_waves = is_resumed and asked == self.state.waves
+        if not self.state.wave and (is_resumed or not is_halted):
+            self._set(waves=asked)
         if is_undone(self.revision):
             return self._undo()
         if is_released(self.revision):
             return self._complete()
         if not (self.members or self.is_latest):
             return self._enter("Superseded", "A later revision has taken its place.", moving=[])
-        if is_resumed := self.state.phase == "Halted":
-            if not self._is_approved(self.state.approval):
+        if is_halted:
+            if not is_resumed:
                 return Step(self.state)
             self._enter("Pausing" if self.state.wave else "Pending", "")
         elif is_restored(self.revision):
+            if not self.state.wave:  # Going on from here must approve neither a plan nor waves without XRs.
+                self._set(plan=None, waves=[])
             return self._halt("It came from a backup, and its XRs may not all be back yet.")
         elif self.state.phase == "Superseded":
             self._enter("Pending", "", failing_since=None)
         if not (self._waiting or self._admitted or self.state.wave):
             return self._complete()
-        return (None if self.state.wave else self._await_approval()) or self._roll(is_resumed)
+        # A rollout that has a plan can only have halted after that plan was approved.
+        is_approved = self.state.wave or (is_resumed and self.state.plan)
+        return (None if is_approved else self._await_approval()) or self._roll(is_resumed, agrees_to_waves)
 
     @property
     def _waiting(self) -> list[Member]:
-        return [each for each in self.members if each.revision != name_of(self.revision)]
+        """XRs that have the revision from an earlier, unfinished rollout of it wait too, as they may be broken."""
+        name, number = name_of(self.revision), number_of(self.revision)
+        return [
+            each
+            for each in self.members
+            if each.revision != name or (each.unfinished and each.unfinished.number != number)
+        ]
 
     @property
     def _admitted(self) -> list[tuple[Member, Admission]]:
@@ -106,7 +123,7 @@ class Decider:
         left = (PLAN_LIFETIME if plan.complete else INCOMPLETE_PLAN_LIFETIME) - self._seconds_since(plan.time)
         return Step(self.state, plans=left <= 0, requeue_after=max(left, 1))
 
-    def _roll(self, is_resumed: bool) -> Step:
+    def _roll(self, is_resumed: bool, agrees_to_waves: bool) -> Step:
         # Someone may have paused an XR because the revision is breaking it, so that must not let the next wave go.
         problems = [
             (each, problem)
@@ -127,6 +144,11 @@ class Decider:
         if problems or unmoved:
             late = [(each, Problem("It could not be moved to the revision")) for each in unmoved]
             return self._wait_for(failures or problems or late, unmoved)
+        if not (self.state.wave or self._admitted or agrees_to_waves) and self._has_only_last_wave:
+            return self._halt(
+                f"No XR is in the waves {some_of(self.state.waves[:-1])}, so all would take the revision at once. "
+                "Correct the waves or the XRs' labels before you approve, unless that is what you want."
+            )
         if any(its.wave == self.state.wave for _, its in self._admitted):
             return self._pause() or self._next_wave()
         if self.state.wave and self._waiting and not is_resumed:
@@ -140,13 +162,22 @@ class Decider:
         self._enter(
             "Progressing", f"{self._wave_name} has {limit} to be healthy. It waits for {_listed(problems)}"
         )
-        if self._seconds_since(self.state.since) >= self.policy.timeout:
+        if self._unhealthy_for >= self.policy.timeout:
             return self._halt(
                 f"{self._wave_name} was not healthy after {limit}, because of {_listed(problems)}"
             )
         return Step(self.state, moves=self._moves(unmoved))
 
+    @property
+    def _unhealthy_for(self) -> int:
+        """The wave's unhealthy spells add up. Otherwise XRs that keep failing and recovering would never halt it."""
+        is_unhealthy = self.state.phase == "Progressing"
+        return self.state.unhealthy_seconds + int(
+            self._seconds_since(self.state.since) if is_unhealthy else 0
+        )
+
     def _pause(self) -> Step | None:
+        self._set(unhealthy_seconds=self._unhealthy_for)
         pause = max(self.policy.pause if self._waiting and not self._is_last_wave else 0, SETTLE)
         self._enter(
             "Pausing", f"{self._wave_name} is healthy, and must stay so for {format_duration(pause)}."
@@ -156,16 +187,17 @@ class Decider:
     def _next_wave(self) -> Step:
         waves, state = self._waves, self.state
         for number in range(state.wave + 1, len(waves) + 1):
-            if not (batch := self._next_batch(number)):
-                continue
-            if number == len(waves) > 1 and not (state.wave or self._admitted):
-                self._set(wave=number - 1)
-                named = some_of(map(str, waves[:-1]))
-                return self._halt(f"No XR is in the waves {named}, so all would take the revision at once.")
-            return self._admit(number, batch)
+            if batch := self._next_batch(number):
+                return self._admit(number, batch)
         if self._waiting and not (state.admitted or self._admitted):
             return self._enter("Pending", "All of its XRs are paused, so none can try the revision.")
         return self._complete()
+
+    @property
+    def _has_only_last_wave(self) -> bool:
+        """Whether there are several waves, and only the last finds any XRs."""
+        last = len(self._waves)
+        return next((number for number in range(1, last + 1) if self._next_batch(number)), 0) == last > 1
 
     def _next_batch(self, number: int) -> list[Member]:
         wave = self._waves[number - 1]
@@ -182,6 +214,7 @@ class Decider:
 
     def _admit(self, number: int, batch: list[Member]) -> Step:
         self._set(wave=number, admitted=self._admitted_count + len(batch), moving=[e.key for e in batch])
+        self._set(unhealthy_seconds=0)
         self._enter("Progressing", f"{self._wave_name} is taking the revision.", since=timestamp(self.now))
         return Step(self.state, moves=self._moves(batch))
 
@@ -217,7 +250,7 @@ class Decider:
 
     def _halt(self, why: str) -> Step:
         halts = self.state.halts + 1
-        self._set(failing_since=None)
+        self._set(failing_since=None, unhealthy_seconds=0)
         return self._enter("Halted", why, halts=halts, approval=f"{number_of(self.revision)}.{halts}")
 
     @property

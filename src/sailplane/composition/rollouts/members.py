@@ -2,10 +2,10 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sailplane.api.composites import Composite, CompositeType
-from sailplane.api.conditions import is_true
+from sailplane.api.conditions import SYNCED, is_true
 from sailplane.api.kinds import XRD
 from sailplane.api.objects import CRD, GVK, Key, Obj, dig, is_deleting, is_paused, name_of
 from sailplane.api.reads import Reader
@@ -40,6 +40,7 @@ async def members_of(revision: Obj, composition: Obj, stored: Sequence[Obj], rea
     """The XRs that would take the revision at once if there were no rollouts. A new XR joins once it has a revision."""
     if (type_ := await _type_for(composition, reader)) is None:
         return []
+    names = set(map(name_of, stored))
     unreleased = {name_of(each) for each in stored if not is_released(each)}
     members = []
     for obj in await reader.select(type_.gvk):
@@ -51,7 +52,11 @@ async def members_of(revision: Obj, composition: Obj, stored: Sequence[Obj], rea
         if [name_of(each) for each in candidates_for(xr, stored)[-1:]] == [name_of(revision)]:
             admission = Admission.of(obj)
             unfinished = admission if admission and admission.revision == has and has in unreleased else None
-            members.append(Member(xr, await health_of(obj, reader, reader.get), unfinished))
+            health = await health_of(obj, reader, reader.get)
+            if has not in names:
+                # It cannot be Synced while its revision is gone, which must not excuse a failure of the next one.
+                health = replace(health, passed=health.passed | {SYNCED})
+            members.append(Member(xr, health, unfinished))
             await asyncio.sleep(0)  # Reads from the cache never yield, and there may be thousands.
     return members
 

@@ -3,7 +3,9 @@
 import asyncio
 from collections.abc import Callable
 
+from sailplane.api.kinds import COMPOSITION
 from sailplane.api.objects import Obj, annotations_of
+from sailplane.composition.rollouts.policy import policy_of
 from sailplane.composition.rollouts.release import APPROVED, is_undone
 from sailplane.errors import SailplaneError
 from sailplane.kube.client import Client
@@ -24,6 +26,10 @@ async def until_at_rest(
             revision = find_revision(stored, number)
             if _is_at_rest(report := report_of(revision, stored), revision):
                 return report
+            if not is_undone(revision):
+                policy_of(
+                    await client.get(COMPOSITION, name)
+                )  # A wrong annotation stops the rollout, so raise.
             news = f"{report.rollout.phase}: {report.rollout.message or ''}".partition("\n")[0]
         if deadline.has_passed:
             raise SailplaneError(f"after {deadline}, the rollout of {name} is still under way. {news}")
