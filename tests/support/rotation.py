@@ -95,7 +95,9 @@ SUITES = {
             sample=120,
         ),
         "plans": Group(("sweeps/test_plans.py", "e2e/test_failing_cloud.py"), sample=20),
-        "saved-plans": Group(("workflows/test_saved_plans.py",)),
+        "saved-plans": Group(
+            ("workflows/test_saved_plans.py", "workflows/plan/test_reading_cases.py"), workers=2
+        ),
         "three-clouds": Group(("examples/test_three_clouds.py",), workers=2),
         "crossplane-on-eks": Group((f"{_CONFIGURATIONS}::test_crossplane_on_eks",), sample=11),
         "configurations": Group(

@@ -9,6 +9,7 @@ from sailplane.api.safety.protection import PROTECT, PROTECTED_BY
 from sailplane.api.usages import IN_USE
 from sailplane.composition.claims import decide as claims
 from sailplane.composition.definitions.deletion_guard import GUARD
+from sailplane.formats.unknown import SHOWN
 from sailplane.managed.annotations import EXTERNAL_NAME
 from sailplane.managed.contract import Account
 from sailplane.managed.provider_configs import usage as provider_configs
@@ -347,3 +348,26 @@ async def test_lifting_an_xrs_protection_shows_on_its_resources(cluster):
     cluster.objects[-1]["metadata"]["annotations"][PROTECTED_BY] = "Widget w"
     _, disk = (await cluster.plan(widget(annotations={PROTECT: "false"}))).changes
     assert fields(disk.fields) == {f"metadata.annotations[{PROTECTED_BY}]": ("Widget w", None)}
+
+
+async def test_what_takes_a_value_from_a_resource_that_is_made_again_is_updated(cluster):
+    with_widget(cluster)
+    up = {"type": "ToCompositeFieldPath", "fromFieldPath": "status.atProvider.id", "toFieldPath": "status.id"}
+    down = {"fromFieldPath": "status.id", "toFieldPath": "spec.forProvider.note"}
+    disk = {"name": "disk", "base": manifest("Disk", "w-disk", size=1), "patches": [up]}
+    cluster.objects = [each for each in cluster.objects if each["kind"] != "Composition"]
+    cluster.add(composing(disk, SERVER | {"patches": [down]}))
+    _, made, *others = (await cluster.plan(manifest("Disk", "w-disk"), delete=True)).changes
+    assert (made.action, fields(made.fields)) == ("create", {"size": (None, 1)})
+    assert [fields(each.fields) for each in others if each.kind == "Server"] == [{"note": (None, SHOWN)}]
+
+
+async def test_an_xr_that_its_claim_makes_again_composes_new_resources(cluster):
+    named = {"apiVersion": API, "kind": "Request", "namespace": "default", "name": "r"}
+    with_widget(cluster, {"claimRef": named})
+    cluster.add(
+        thing("Request", "r", "default", {"resourceRef": {"apiVersion": API, "kind": "Widget", "name": "w"}})
+    )
+    plan = await cluster.plan(widget(), delete=True)
+    assert actions(plan)[:2] == [("delete", "Widget w"), ("create", "Widget w")] and not plan.unknown
+    assert {("delete", "Disk w-disk"), ("create", "Disk w-*")} < set(actions(plan))

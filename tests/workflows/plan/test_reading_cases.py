@@ -71,6 +71,7 @@ async def test_renamed_resources_move(databases):
     assert [each.action for each in plan.changes] == ["update", *["move"] * 4] and not plan.unknown
 
 
+@pytest.mark.sweep
 async def test_an_edited_template_and_renamed_resources(plane, kube, unique):
     await asyncio.to_thread(with_aws, plane, "rds", "sqs")
     await asyncio.gather(install(kube, "function-go-templating"), install(kube, "function-auto-ready"))

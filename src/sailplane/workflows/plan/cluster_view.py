@@ -15,12 +15,10 @@ from sailplane.api.objects import (
     Obj,
     Ref,
     Resource,
-    dig,
     labels_of,
 )
 from sailplane.api.reads import Index
 from sailplane.api.redaction import secrets_in_objects
-from sailplane.managed.fields.owners import field_set
 from sailplane.managed.references.targets import BY_CONTROLLER
 from sailplane.workflows.plan.live import BY_LABEL, label_keys
 from sailplane.workflows.plan.lookups import lookup_nearby
@@ -70,12 +68,7 @@ class ClusterView:
         return await self.get(gvk, name, namespace)
 
     async def managed_fields(self, obj: Obj) -> list[Obj]:
-        entry = await self.cluster.entry(Ref.of(obj))
-        entries = list(dig(entry.live, "metadata", "managedFields") or ())
-        if entry.manifest is None:
-            return entries
-        others = [each for each in entries if each.get("manager") not in entry.managers]
-        return [*others, {"operation": "Apply", "fieldsV1": field_set(entry.manifest)}]
+        return (await self.cluster.entry(Ref.of(obj))).managed_fields
 
     async def select(
         self, gvk: GVK, labels: Mapping[str, str] | None = None, namespace: str | None = None

@@ -3,7 +3,10 @@
 from collections.abc import Awaitable, Callable
 from itertools import filterfalse
 
+from msgspec.structs import replace
+
 from sailplane.api.objects import Identity, Obj, Ref
+from sailplane.formats.patches import patched
 from sailplane.managed.annotations import external_name_of
 from sailplane.workflows.plan.cluster_view import ClusterView
 from sailplane.workflows.plan.deletions.managed import ManagedDeletions
@@ -13,7 +16,7 @@ from sailplane.workflows.plan.grouping import EXTERNAL_NAME_PATH
 from sailplane.workflows.plan.results import Field, Prediction, change_of
 from sailplane.workflows.plan.simulated_cluster import Entry, SimulatedCluster
 
-_MADE_AGAIN = "It is still wanted, so it is made again, as is all beneath it. What they held is not restored."
+_MADE_AGAIN = "Its parent still wants it, so it is made again. What it held is not restored."
 
 
 async def delete(cluster: SimulatedCluster, ref: Ref) -> None:
@@ -30,12 +33,15 @@ class Deletions:
         """For each XR, the resources that it deletes because its pipeline no longer returns them."""
         self._removed: dict[Entry, Obj] = {}
         """The objects that have been taken out of the cluster, each as it was written until then."""
+        self._replaced: dict[Entry, Obj] = {}
+        """The live objects whose entries now hold their successors."""
         self._fates: dict[Entry, Fate] = {}
 
     def takes(self, entry: Entry) -> bool:
         """Whether the object's controller now only deletes it, so that it needs no other preview."""
         fate = self._fates.get(entry)
-        return fate is not None and (fate.is_accepted or entry in self._by_user)
+        is_deleted = fate is not None and (fate.is_accepted or entry in self._by_user)
+        return is_deleted and entry not in self._replaced
 
     def of_parent(self, parent: Entry) -> Callable[[Ref], Awaitable[None]]:
         """How a new preview of an XR deletes a resource. What earlier ones asked for in vain is forgotten."""
@@ -73,29 +79,51 @@ class Deletions:
             cluster.changed_at[entry] = cluster.changed_at[Identity.of(entry.ref)] = cluster.now()
         gone = {entry for entry, fate in self._fates.items() if fate.is_gone and not _waits(fate)}
         for entry in self._removed.keys() - gone:
+            if entry in self._replaced:
+                entry.live = self._replaced.pop(entry)
+                cluster.change(entry, written=None, recorded={}, outcome={})
             cluster.change(entry, written=entry.written or self._removed[entry])
             del self._removed[entry]
         for entry, fate in self._fates.items():
-            if entry in gone and entry.written and entry not in self._removed:
+            if entry in self._removed and entry.written:
+                self._make_way(entry)
+            elif entry in gone and entry.written:
                 self._removed[entry] = entry.written
                 cluster.change(entry, written=None)
             entry.is_shown = fate.is_listed or bool(fate.obstacle or fate.approvals)
 
-    def predictions(self) -> dict[Identity, Prediction]:
-        return {
-            Identity.of(entry.ref): _prediction(
-                fate, entry.live, entry in self._removed and bool(entry.written)
-            )
-            for entry, fate in self._fates.items()
-            if entry.live
-        }
+    def add_to(self, predictions: dict[Identity, Prediction]) -> None:
+        for entry, fate in self._fates.items():
+            identity, live = Identity.of(entry.ref), self._replaced.get(entry) or entry.live
+            if live is None:
+                continue
+            own = _prediction(fate, live)
+            if entry in self._replaced and entry.written:
+                successor = predictions.get(identity) or Prediction()
+                first, *others = successor.changes or [change_of(entry.ref, "none")]
+                own.changes += [replace(first, notes=[_MADE_AGAIN, *first.notes]), *others]
+                own.unknown = own.unknown or successor.unknown
+            else:
+                entry.live = live
+            predictions[identity] = own
+
+    def unchecked(self, entry: Entry) -> str:
+        """Why the cloud cannot be asked about a new object, or ""."""
+        is_successor = self._by_user and self._replaced and not entry.live
+        return "the cloud still has what is to be deleted first" if is_successor else ""
+
+    def _make_way(self, entry: Entry) -> None:
+        """Have the parent that still wants a deleted object make it as a new one, without its status or its UID."""
+        if entry.live:
+            self._replaced[entry], entry.live = entry.live, None
+            self._cluster.change(entry, written=None, recorded={}, outcome={})
 
     async def _before_deletions(self) -> SimulatedCluster:
         copy = self._cluster.fresh()
         for entry in list(self._cluster.entries.values()):
             current = entry.current
             if entry in self._removed:
-                current = Entry(entry.ref, entry.live, self._removed[entry], entry.recorded).current
+                current = patched(self._removed[entry], {} if entry in self._replaced else entry.recorded)
             if current != entry.live:
                 copy.change(await copy.entry(entry.ref), written=current)
         return copy
@@ -105,7 +133,7 @@ def _waits(fate: Fate) -> bool:
     return bool(fate.approvals or fate.needs_approval_of)
 
 
-def _prediction(fate: Fate, live: Obj, is_made_again: bool) -> Prediction:
+def _prediction(fate: Fate, live: Obj) -> Prediction:
     ref = fate.entry.ref
     change = change_of(ref, "orphan" if fate.is_orphaned else "delete", in_cloud=fate.in_cloud)
     change.notes, change.approvals = [*filter(None, [fate.obstacle]), *fate.notes], fate.approvals
@@ -117,5 +145,4 @@ def _prediction(fate: Fate, live: Obj, is_made_again: bool) -> Prediction:
         change.notes.append(
             f"This happens only once the deletion of the {fate.needs_approval_of} is approved."
         )
-    again = [change_of(ref, "create", in_cloud=fate.in_cloud, notes=[_MADE_AGAIN])] if is_made_again else []
-    return Prediction([change, *again], fate.unknown, fate.unchecked)
+    return Prediction([change], fate.unknown, fate.unchecked)

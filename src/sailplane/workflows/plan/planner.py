@@ -105,7 +105,7 @@ class _Planner:
             for identity, failure in self._unreadable.items()
             if identity not in self._decided
         ]
-        self._predictions |= self._deletions.predictions()
+        self._deletions.add_to(self._predictions)
         await inputs.amend(self._predictions)
         (await started_operations(cluster)).add_to(self._predictions)
         inspect(cluster, self._predictions, self._known)
@@ -208,7 +208,7 @@ class _Planner:
         if (kind := await self._kind(entry.ref.gvk)) is None:
             return await preview_foreign(view, entry)
         managed = ManagedSettings(poll_interval=0, namespace=settings.home, selector_settling=0)
-        unchecked = "" if settings.refresh else "--no-refresh is set"
+        unchecked = self._deletions.unchecked(entry) if settings.refresh else "--no-refresh is set"
         return await ManagedPreview(entry, kind, self._kinds, view, managed, unchecked).run()
 
     async def _kind(self, gvk: GVK) -> ManagedKind | None:

@@ -54,7 +54,9 @@ def summarize(
         prediction = predictions.get(identity) or Prediction()
         changes = prediction.changes or [change_of(entry.ref, "none")]
         if entry.written:
-            add_own_difference(changes[0], entry, kinds.get(entry.ref.gvk))
+            # The entry of an object that is deleted and made again holds the new one.
+            is_successor = entry.live is None and changes[0].action in ("delete", "orphan")
+            add_own_difference(changes[1 if is_successor else 0], entry, kinds.get(entry.ref.gvk))
             _add_move(changes[0], entry)
         for change in changes:
             _add_parents(change, entry.written or entry.live or {})
