@@ -1,5 +1,7 @@
 """The record of which kinds follow which objects."""
 
+import asyncio
+
 import pytest
 
 from sailplane.api.errors import AlreadyExists, Forbidden, NotFound
@@ -121,3 +123,35 @@ async def test_a_refused_write_stops_no_reconcile_and_is_made_up_for(server, mon
     monkeypatch.setattr(followers, "_RETRY_AFTER", 0)
     await record.store()
     assert [server.says(SECRET, name) for name in "ab"] == [True, False]
+
+
+async def test_objects_that_a_replica_takes_over_must_have_another_turn(server):
+    kind = KindRecord(Record(server, "home"), APP)
+    for key in (A, B):  # It holds no Lease yet.
+        await kind.passed(key, (A, B))
+    for key in (A, B):
+        kind.took_over(key)
+    await reconcile(kind, A, (SECRET, "a"))
+    assert server.says(SECRET, "b")
+    await reconcile(kind, B)
+    assert not server.says(SECRET, "b")
+
+
+@pytest.mark.looptime
+async def test_no_replica_vouches_for_a_kind_before_the_others_have_written_their_part(server):
+    records = [Record(server, "home", is_shared=lambda: True) for _ in range(2)]
+    first, second = (KindRecord(each, APP) for each in records)
+    tasks = [asyncio.create_task(each.run()) for each in records]
+    await reconcile(first, A, (SECRET, "a"))
+    assert server.says(SECRET, "b")
+    await reconcile(second, A, (SECRET, "b"))
+    await asyncio.sleep(700)
+    assert not server.says(SECRET, "other")
+    server.data = None
+    await reconcile(first, A, (SECRET, "c"))
+    for _ in range(70):
+        assert all(server.says(SECRET, name) for name in "abc")
+        await asyncio.sleep(10)
+    assert not server.says(SECRET, "other")
+    for each in tasks:
+        each.cancel()

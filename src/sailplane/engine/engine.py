@@ -21,6 +21,7 @@ from sailplane.engine.polls import PollGate
 from sailplane.engine.runner import Runner, SharedServices
 from sailplane.engine.schemas import Schemas
 from sailplane.engine.settings import EngineSettings
+from sailplane.engine.sharding.assignment import SLOTS
 from sailplane.engine.sharding.leases import LeaseKeeper, LeaseSettings
 from sailplane.engine.sharding.shard import Shard
 from sailplane.engine.writer import Writer
@@ -42,7 +43,8 @@ class Engine:
         caches = Caches(client, trims or {})
         recorder, shard = Recorder(client, settings.event_memory), Shard(is_alone=not leases)
         writer, gate = Writer(client, caches), PollGate(settings)
-        followers = Record(client, settings.followers_namespace) if settings.followers_namespace else None
+        home = settings.followers_namespace
+        followers = Record(client, home, lambda: len(shard.held) <= SLOTS) if home else None
         self._shared = SharedServices(client, caches, writer, recorder, settings, shard, gate, followers)
         loop = asyncio.get_running_loop()
 

@@ -1,7 +1,7 @@
 """Keeps the record of `api/followers.py`. A read inside `following()` is recorded before its result is used."""
 
 import asyncio
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -24,15 +24,22 @@ MOST_NAMES = 8
 """A kind that follows more objects of another kind than this is recorded as following them all."""
 _MANAGER = "sailplane-followers"
 _RECHECK_AFTER, _RETRY_AFTER = 600.0, 10.0
+_OTHERS_WRITE_WITHIN = _RECHECK_AFTER + 3 * _RETRY_AFTER
 
 
 class Record:
     """The facts that this process has found. It writes them again if the ConfigMap is deleted or set back."""
 
-    def __init__(self, client: "Client", namespace: str) -> None:
+    def __init__(
+        self, client: "Client", namespace: str, is_shared: Callable[[], bool] = lambda: False
+    ) -> None:
+        """`is_shared` says whether other replicas have some of the objects, and so some of the facts."""
         self._client = client
         self._namespace = namespace
+        self.is_shared = is_shared
         self._facts: set[str] = set()
+        self._coverage: dict[str, float] = {}
+        """Each `covered` that holds for this replica's objects, and since when the ConfigMap is known to lack it."""
         self._stored: set[str] = set()
         self._unstored: set[str] = set()
         self._checked_at = self._failed_at = -inf
@@ -45,6 +52,25 @@ class Record:
         self._facts.add(fact)
         if fact not in self._stored:
             self._unstored.add(fact)
+
+    def cover(self, fact: str) -> None:
+        self._coverage.setdefault(fact, asyncio.get_running_loop().time())
+        self._admit(fact)
+
+    def _admit(self, fact: str) -> None:
+        """A replica says that a kind is covered only once the others have had time to write their part of it."""
+        waited = asyncio.get_running_loop().time() - self._coverage[fact]
+        if not self.is_shared() or waited > _OTHERS_WRITE_WITHIN:
+            self.add(fact)
+
+    def _found(self, stored: set[str]) -> None:
+        if self._stored - stored:  # It was deleted or set back, and has lost the facts of other replicas too.
+            self._facts -= self._coverage.keys()
+            self._coverage = dict.fromkeys(self._coverage, asyncio.get_running_loop().time())
+        self._stored = stored
+        for fact in self._coverage:
+            self._admit(fact)
+        self._unstored = self._facts - stored
 
     def add_name(self, follower: GVK, followed: GVK, name: str) -> None:
         every, one = follows_any(follower, followed), follows(follower, followed, name)
@@ -60,6 +86,8 @@ class Record:
     async def run(self) -> None:
         while True:
             await asyncio.sleep(_RETRY_AFTER)
+            for fact in self._coverage:
+                self._admit(fact)
             await self.store()
 
     async def store(self) -> None:
@@ -80,9 +108,9 @@ class Record:
                 try:
                     answer = await self._request()
                 except NotFound:
+                    self._found(set())
                     answer = await self._create()
-                self._stored = set(answer.get("data") or ())
-                self._unstored = self._facts - self._stored
+                self._found(set(answer.get("data") or ()))
                 if not self._unstored:
                     break
             self._checked_at = asyncio.get_running_loop().time()
@@ -129,8 +157,14 @@ class KindRecord:
         await self._record.load()
         self._record.add_name(self._gvk, followed, name)
         # Until the kind is covered, a plan looks through all of it, so these facts can wait and share one write.
-        if self._record.has(covered(self._gvk)):
+        # Another replica may cover it at any time.
+        if self._record.has(covered(self._gvk)) or self._record.is_shared():
             await self._record.store()
+
+    def took_over(self, key: Key) -> None:
+        """Note that an object has become this replica's. It was passed over before, without a look."""
+        if self._unseen is not None:
+            self._unseen.add(key)
 
     async def passed(self, key: Key, keys: Iterable[Key]) -> None:
         """Note that an object has had its turn. The kind is covered once all `keys` of the first call have."""
@@ -138,7 +172,7 @@ class KindRecord:
             self._unseen = set(keys)
         self._unseen.discard(key)
         if self.is_follower and not self._unseen:
-            self._record.add(covered(self._gvk))
+            self._record.cover(covered(self._gvk))
             await self._record.store()
 
 

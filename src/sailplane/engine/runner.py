@@ -79,6 +79,8 @@ class Runner:
         for key in {*store, *self._subscribers}:
             if self._slot(key) in slots:
                 store.repack(key)
+                if self._followers:
+                    self._followers.took_over(key)
                 self.queue.add(key, urgent=self.controller.is_external and not self._is_at_rest(key))
 
     def wake(self, key: Key, cause: str) -> None:
