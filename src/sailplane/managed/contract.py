@@ -307,6 +307,8 @@ class ManagedKind:
     """The parameters that are known, without asking the cloud, to need a replacement when they change."""
     sensitive: Collection[FieldPattern] = ()
     """The parameters that may hold a secret in the manifest itself."""
+    value_sources: Collection[tuple[FieldPattern, GVK]] = ()
+    """The fields that name a key of a Secret or a ConfigMap which the provider reads itself, each with that kind."""
     own_links: Callable[[Obj], Sequence[Link]] = lambda obj: ()
     """Returns the dependencies that the object's spec declares, in the form of the references annotation's links."""
     release_writes: Callable[[Obj, Reader], Awaitable[Sequence[Write]]] | None = None

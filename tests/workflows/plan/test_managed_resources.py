@@ -202,11 +202,11 @@ async def test_a_resource_that_follows_a_changed_one_is_planned(cluster):
     assert actions(plan) == [("update", "Disk d"), ("update", "Server s")]
 
 
-async def test_without_a_refresh_a_resource_that_names_a_changed_secret_is_said_to_be_unchecked(cluster):
+async def test_without_a_refresh_a_resource_that_names_a_changed_secret_is_unchecked_and_unknown(cluster):
     cluster.add(k.make("v1", "Secret", "pw", "default", data={"k": base64.b64encode(b"old-one").decode()}))
     cluster.reconciled(manifest("Server", "user", size=1, **PASSWORD))
     plan = await cluster.plan(k.make("v1", "Secret", "pw", stringData={"k": "new-password"}), refresh=False)
-    assert [each.subject for each in (*plan.drift_unchecked, *plan.unknown)] == ["Server user"]
+    assert [each.subject for each in (*plan.drift_unchecked, *plan.unknown)] == ["Server user"] * 2
 
 
 async def test_a_changed_secret_is_hidden_and_the_resources_that_name_it_are_planned(cluster):

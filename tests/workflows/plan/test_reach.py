@@ -1,16 +1,26 @@
 """A plan takes in all that a change can reach, and reads nothing else."""
 
+import re
+from base64 import b64encode
+from dataclasses import replace
+
 import pytest
 
 from sailplane.api.followers import FOLLOWERS, covered, follows
 from sailplane.api.kinds import CONFIG_MAP
-from sailplane.api.objects import GVK, SECRET, controller_reference
+from sailplane.api.objects import GVK, SECRET, Identity, Ref, controller_reference, name_of
+from sailplane.builtin.function_lookup import FunctionSettings
+from sailplane.builtin.providers.helm.values import VALUE_SOURCES
 from sailplane.composition.composites.inventory import RESOURCE_NAME
+from sailplane.composition.revisions import NAME_LABEL
 from sailplane.formats.patches import merged
-from tests.composition.widgets import composition, stored
+from sailplane.managed.provider import ProviderSettings
+from sailplane.workflows.plan import planner
+from sailplane.workflows.plan.settings import PlanSettings
+from tests.composition.widgets import GROUP, composition, stored
 from tests.support import objects as k
-from tests.support.definitions import CLAIM_CRD, XR_CRD, XRD
-from tests.support.registry import installing
+from tests.support.definitions import CLAIM_CRD, ESTABLISHED, XR_CRD, XRD
+from tests.support.registry import crd, installing
 from tests.workflows.plan.cluster import API, DISK, READY, SERVER, actions, fields, manifest, unknown
 
 WIDGET = GVK.parse(API, "Widget")
@@ -27,6 +37,31 @@ kind: Disk
 metadata:
   annotations: {gotemplating.fn.crossplane.io/composition-resource-name: disk}
 spec: {forProvider: {size: {{ or .resource.data.size .resource.status.atProvider.size }} }}
+{{- end }}
+""".replace("API", API)
+PUBLISHING = """
+{{- if eq .observed.composite.resource.metadata.name "inner" }}
+apiVersion: meta.gotemplating.fn.crossplane.io/v1alpha1
+kind: ExtraResources
+requirements:
+  sizes: {apiVersion: v1, kind: ConfigMap, namespace: default, matchName: a}
+{{- range (getExtraResources . "sizes") }}
+---
+apiVersion: meta.gotemplating.fn.crossplane.io/v1alpha1
+kind: CompositeConnectionDetails
+data: {size: {{ .resource.data.size | b64enc }} }
+{{- end }}
+{{- else }}
+apiVersion: API
+kind: Widget
+metadata:
+  annotations: {gotemplating.fn.crossplane.io/composition-resource-name: inner}
+---
+apiVersion: API
+kind: Disk
+metadata:
+  annotations: {gotemplating.fn.crossplane.io/composition-resource-name: disk}
+spec: {forProvider: {size: {{ .observed.resources.inner.connectionDetails.size | b64dec }} }}
 {{- end }}
 """.replace("API", API)
 
@@ -53,6 +88,12 @@ def add_widget(cluster, name, wanted, synced=SYNCED):
     cluster.add(xr)
     owned = {"annotations": {RESOURCE_NAME: "disk"}, "ownerReferences": [controller_reference(xr)]}
     cluster.reconciled(manifest("Disk", f"{name}-disk", size=1), **owned)
+    return xr
+
+
+def use_template(cluster, template):
+    (found,) = (each for each in cluster.objects if each["kind"] == "Composition")
+    found["spec"]["pipeline"][0]["input"]["inline"]["template"] = template
 
 
 def add_record(cluster, *facts):
@@ -163,3 +204,121 @@ async def test_a_watch_operation_that_a_change_starts_is_named(cluster):
         "a": True,
         "b": False,
     }
+
+
+@pytest.mark.parametrize("said", ["(now | unixEpoch)", '(repeat 3000 "far too long ")'])
+async def test_another_teams_failure_stays_out_although_its_message_is_not_the_same(cluster, said):
+    use_template(cluster, f'{{{{ fail (print "expired at " {said}) }}}}')
+    add_widget(cluster, "w", {})
+    failure = (await cluster.plan(sizes("a", 2))).unknown[0].reason.partition("run: ")[2]
+    (xr,) = (each for each in cluster.objects if each["kind"] == "Widget")
+    earlier = re.sub(r"\d{10}", "1700000000", failure)[:8000]
+    xr["status"]["conditions"] = [SYNCED | {"status": "False", "message": earlier}]
+    assert not (await cluster.plan(sizes("a", 2))).unknown
+
+
+async def test_an_xr_that_is_shaped_like_a_managed_resource_is_named_if_it_cannot_be_run(cluster):
+    add_widget(cluster, "w", {"matchName": "a"})["spec"]["forProvider"] = {"size": 1}
+    assert "Widget w: It may read what changes" in unknown(await cluster.plan(sizes("a", 2)))
+
+
+def secret(name, owner=None, **values):
+    data = {key: b64encode(value.encode()).decode() for key, value in values.items()}
+    made = k.make("v1", "Secret", name, "default", data=data)
+    return merged(made, {"metadata": {"ownerReferences": [controller_reference(owner)]}}) if owner else made
+
+
+def add_publisher(cluster):
+    """An XR that publishes the size of the ConfigMap `a`. Any other XR composes it, and a Disk of that size."""
+    use_template(cluster, PUBLISHING)
+    cluster.add(sizes("a", 1))
+    xr = add_widget(cluster, "inner", by_name("a"))
+    xr["spec"] |= {"writeConnectionSecretToRef": {"namespace": "default", "name": "own"}, "resourceRefs": []}
+    cluster.add(secret("own", xr, size="1"))
+    return xr
+
+
+async def test_a_nested_xrs_connection_details_reach_its_parent(cluster):
+    inner, outer = add_publisher(cluster), add_widget(cluster, "outer", None)
+    outer["spec"]["resourceRefs"].append({"apiVersion": API, "kind": "Widget", "name": "inner"})
+    inner["metadata"] |= {
+        "annotations": {RESOURCE_NAME: "inner"},
+        "ownerReferences": [controller_reference(outer)],
+    }
+    inner["metadata"]["labels"] = {"crossplane.io/composite": "outer"}
+    add_record(cluster)
+    # The first plan gives the status that the controller would have stored, so that only the Secret changes.
+    settled = {}
+    settings = PlanSettings(ProviderSettings(), FunctionSettings())
+    await planner.plan(
+        cluster, [], settings, only=[Ref.of(inner)], inspect=lambda done, *_: settled.update(done.entries)
+    )
+    inner |= settled[Identity.of(Ref.of(inner))].current
+    next(each for each in cluster.objects if name_of(each) == "a")["data"]["size"] = "2"
+    plan = await cluster.plan(only=[Ref.of(inner)])
+    assert [fields(each.fields) for each in plan.changes if each.kind == "Disk"] == [{"size": (1, 2)}]
+
+
+async def test_an_xrs_connection_details_reach_what_reads_its_claims_copy(cluster):
+    xr = add_publisher(cluster)
+    spec = {
+        "resourceRef": {"apiVersion": API, "kind": "Widget", "name": "inner"},
+        "writeConnectionSecretToRef": {"name": "copy"},
+    }
+    claim = stored(k.make(API, "Request", "r", "default", spec=spec), "claim-uid")
+    xr["spec"]["claimRef"] = {"apiVersion": API, "kind": "Request", "namespace": "default", "name": "r"}
+    cluster.add(claim, secret("copy", claim, size="1"))
+    cluster.reconciled(manifest("Server", "s", passwordSecretRef=key_of("copy", "size")))
+    plan = await cluster.plan(sizes("a", 2), refresh=False)
+    assert "Server s: What it takes from the Secret default/copy changes" in unknown(plan)
+
+
+def key_of(name, key):
+    return {"namespace": "default", "name": name, "key": key}
+
+
+@pytest.mark.parametrize(
+    ("values", "delete", "is_unknown"),
+    [({"a": "new"}, False, True), ({"a": "old", "b": "new"}, False, False), ({}, True, True)],
+)
+async def test_a_changed_password_is_unknown_without_the_cloud(cluster, values, delete, is_unknown):
+    cluster.add(secret("login", a="old"))
+    cluster.reconciled(manifest("Server", "s", passwordSecretRef=key_of("login", "a")))
+    cluster.cloud.errors["connect"] = "no credentials"
+    plan = await cluster.plan(secret("login", **values), delete=delete, refresh=not delete)
+    assert ("Server s: What it takes from the Secret default/login changes" in unknown(plan)) == is_unknown
+
+
+async def test_changed_values_of_a_chart_are_unknown_without_its_cluster(cluster):
+    cluster.cloud.kinds[0] = replace(cluster.cloud.kinds[0], value_sources=VALUE_SOURCES)
+    cluster.add(sizes("a", 1))
+    cluster.reconciled(manifest("Disk", "d", valuesFrom=[{"configMapKeyRef": key_of("a", "size")}]))
+    assert "Disk d: What it takes from the ConfigMap" in unknown(
+        await cluster.plan(sizes("a", 2), refresh=False)
+    )
+
+
+async def test_a_secret_reaches_the_resources_whose_provider_config_names_it(cluster):
+    cluster.add(stored(crd(GROUP, "ProviderConfig", categories=()), "config-crd") | ESTABLISHED)
+    for name in ("ours", "theirs"):
+        credentials = {"credentials": {"secretRef": key_of(f"{name}-login", "a")}}
+        cluster.add(k.make(API, "ProviderConfig", name, spec=credentials), secret(f"{name}-login", a="old"))
+        cluster.reconciled(manifest("Disk", name, spec={"providerConfigRef": {"name": name}}))
+    for disk in (each for each in cluster.objects if each["kind"] == "Disk"):
+        disk["status"]["conditions"] = [*READY, SYNCED]
+    plan = await cluster.plan(secret("ours-login", a="new"), refresh=False)
+    assert [each.subject for each in plan.drift_unchecked] == ["Disk ours"]
+
+
+async def test_deleting_a_revision_names_the_xr_that_is_pinned_to_it(cluster):
+    (source,) = (each for each in cluster.objects if each["kind"] == "Composition")
+    revision = k.make(
+        source["apiVersion"], "CompositionRevision", "old", labels={NAME_LABEL: "plain"}, spec=source["spec"]
+    )
+    cluster.add(revision, sizes("a", 1))
+    pinned = {"compositionUpdatePolicy": "Manual", "compositionRevisionRef": {"name": "old"}}
+    add_widget(cluster, "w", by_name("a"))["spec"] |= pinned
+    add_record(cluster)
+    assert "Widget w: There is no CompositionRevision old" in unknown(
+        await cluster.plan(revision, delete=True)
+    )

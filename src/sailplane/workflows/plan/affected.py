@@ -7,12 +7,15 @@ from sailplane.api.activation import has_category
 from sailplane.api.composites import storage_gvk
 from sailplane.api.conditions import SYNCED, find_condition
 from sailplane.api.errors import KindNotServed
-from sailplane.api.kinds import COMPOSITION, XRD
-from sailplane.api.objects import GVK, Obj, Ref, dig, name_of
+from sailplane.api.kinds import COMPOSITION, COMPOSITION_REVISION, XRD
+from sailplane.api.objects import GVK, Obj, Ref, dig, labels_of, name_of
+from sailplane.composition.revisions import NAME_LABEL, label_for
 from sailplane.workflows.plan.lookups import controller_ref
 from sailplane.workflows.plan.results import Prediction
 from sailplane.workflows.plan.simulated_cluster import Entry, SimulatedCluster
 from sailplane.workflows.schemas.catalog import crds_from
+
+_MOST_WORDS = 100
 
 
 async def parents_of(cluster: SimulatedCluster, entry: Entry) -> list[Ref]:
@@ -24,26 +27,32 @@ async def parents_of(cluster: SimulatedCluster, entry: Entry) -> list[Ref]:
 
 
 async def composites_of(cluster: SimulatedCluster, entry: Entry) -> list[Obj]:
-    """The XRs that a changed XRD defines, or that may use a changed Composition."""
+    """The XRs that a changed XRD defines, or that may use a changed Composition or CompositionRevision."""
     kind, obj = str(entry.ref.gvk), entry.written or entry.live or {}
     if kind == str(XRD):
         return await _all_of(cluster, (storage_gvk(crd) for crd in crds_from(obj)))
-    if kind == str(COMPOSITION) and obj.get("spec"):
+    if kind in (str(COMPOSITION), str(COMPOSITION_REVISION)) and obj.get("spec"):
+        label = label_for(name_of(obj)) if kind == str(COMPOSITION) else labels_of(obj).get(NAME_LABEL)
         found = await _all_of(cluster, [GVK.of(obj["spec"]["compositeTypeRef"])])
         chosen = (
             dig(each, "spec", "crossplane", "compositionRef", "name")
             or dig(each, "spec", "compositionRef", "name")
             for each in found
         )
-        return [each for each, name in zip(found, chosen, strict=True) if name in (None, name_of(obj))]
+        return [xr for xr, name in zip(found, chosen, strict=True) if not name or label_for(name) == label]
     return []
 
 
 def fails_only_in_plan(entry: Entry, prediction: Prediction) -> bool:
     """Whether an XR's pipeline failed in its preview, though not in the cluster, as when a function is out of reach."""
     failure = dig(find_condition(entry.live or {}, SYNCED), "message") or ""
-    has_failed = bool(prediction.unknown) and not prediction.changes
-    return has_failed and not dig(entry.live, "spec", "forProvider") and prediction.unknown not in failure
+    return not prediction.changes and _gist(prediction.unknown) not in _gist(failure)
+
+
+def _gist(message: str) -> str:
+    """A failure without what differs between runs or is cut from a condition: a trace, times, addresses and IDs."""
+    words = message.partition("\n")[0].split()[:_MOST_WORDS]
+    return " ".join("0" if any(map(str.isdigit, word)) else word for word in words)
 
 
 async def of_category(cluster: SimulatedCluster, category: str) -> list[Obj]:

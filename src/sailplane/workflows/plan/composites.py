@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from sailplane import clock
 from sailplane.api.composites import Composite
 from sailplane.api.conditions import AVAILABLE, HELD, READY, find_condition, is_true, with_conditions
+from sailplane.api.errors import Forbidden
 from sailplane.api.objects import GVK, SECRET, Obj, Ref, annotations_of, dig, is_paused, name_of
 from sailplane.api.reads import Reader
 from sailplane.api.usages import is_usage
@@ -63,6 +64,9 @@ class ComposingPreview:
         if problem := await self._apply(binding.apply):
             return Prediction(unknown=problem)
         xr = await self.view.get(GVK.of(binding.apply.obj), name_of(binding.apply.obj)) or {}
+        with suppress(Forbidden):  # Nor could the user then see what reads the copy.
+            if secret := await claims.decide_secret(claim, Composite(xr, type_), self.view):
+                (await cluster.apply(result_of(secret))).is_shown = False
         mirrored = with_conditions(claim, claims.mirrored_conditions(xr), clock.now())
         self._report(mirrored | sync.status_fields(xr))
         return Prediction()

@@ -15,13 +15,26 @@ from sailplane.api.conditions import SYNCED, is_true
 from sailplane.api.errors import Forbidden, KindNotServed
 from sailplane.api.followers import FOLLOWERS, covered, may_follow
 from sailplane.api.kinds import CONFIG_MAP
-from sailplane.api.objects import GVK, Identity, Key, Obj, Ref, Resource, annotations_of, dig, is_paused
+from sailplane.api.objects import (
+    GVK,
+    SECRET,
+    Identity,
+    Key,
+    Obj,
+    Ref,
+    Resource,
+    annotations_of,
+    dig,
+    is_paused,
+)
 from sailplane.formats.text import some_of
 from sailplane.managed.annotations import external_name_of
 from sailplane.managed.lifecycle.resource import exists
 from sailplane.managed.parameters import strings_in
+from sailplane.managed.provider_configs.reference import config_of, config_ref_of
 from sailplane.managed.references.annotation import REFERENCES
 from sailplane.workflows.plan.affected import parents_of
+from sailplane.workflows.plan.cluster_view import ClusterView
 from sailplane.workflows.plan.lookups import controller_ref
 from sailplane.workflows.plan.results import Caveat
 from sailplane.workflows.plan.simulated_cluster import Entry, SimulatedCluster
@@ -36,6 +49,7 @@ class Followers:
         self._caveats = caveats
         self._followed: set[tuple[Entry, bool]] = set()
         self._refused: set[GVK] = set()
+        self._configs: dict[object, list[str]] = {}
 
     async def of_new_changes(self, planned: Container[Identity]) -> dict[Entry, set[Identity]]:
         """The possible followers of what has changed since the last call, each with the changed objects it names."""
@@ -52,14 +66,32 @@ class Followers:
         for entry, gives_new_values in news:
             if gives_new_values:
                 by_name[entry.ref.name].add(Identity.of(entry.ref))
-        found = {}
+        found, has_secret = {}, any(each.ref.gvk == SECRET for each in changed)
         for obj in (*await self._relatives(changed, planned), *await self._of_following_kinds(changed)):
             ref = Ref.of(obj)
             if Identity.of(ref) not in planned and not is_paused(obj):
+                is_managed = has_category(await cluster.resource(ref.gvk), "managed")
                 named = {each for name in _names_in(obj) for each in by_name.get(name, ())}
-                if named or not _is_managed(obj) or _keeps_resolving(obj):
+                if is_managed and has_secret:
+                    behind = (
+                        each for name in await self._config_texts(obj) for each in by_name.get(name, ())
+                    )
+                    named.update(each for each in behind if cluster.entries[each].ref.gvk == SECRET)
+                if named or not is_managed or _keeps_resolving(obj):
                     found[await cluster.entry(ref)] = named
         return found
+
+    async def _config_texts(self, obj: Obj) -> list[str]:
+        """The texts in the spec of the resource's ProviderConfig, which name the Secrets that it connects with."""
+        key, view = (GVK.of(obj).group, config_of(obj)), ClusterView(self._cluster)
+        if key not in self._configs:
+            self._configs[key] = []
+            with suppress(Forbidden, KindNotServed):
+                if ref := await config_ref_of(obj, view):
+                    self._configs[key] += strings_in(
+                        dig(await view.get(ref.gvk, ref.name, ref.namespace), "spec")
+                    )
+        return self._configs[key]
 
     async def _relatives(self, changed: list[Entry], planned: Container[Identity]) -> list[Obj]:
         """The record leaves out what an owner reads of its objects, and what an XR's resources read of each other."""
@@ -68,18 +100,27 @@ class Followers:
             if dig(entry.live, "spec", "claimRef") and _own_status(entry.current) != _own_status(entry.live):
                 refs.update(await parents_of(cluster, entry))
             with suppress(Forbidden):
-                # An XR also reads the connection secrets of its resources, so the walk goes on past those.
-                if owner := await controller_ref(cluster, entry.live or {}, "managed"):
-                    refs.add(owner)
-                obj = (await cluster.entry(owner)).live if owner else entry.live
-                if parent := await controller_ref(cluster, obj or {}, "composite"):
-                    xr = (await cluster.entry(parent)).live or {}
-                    refs.update([parent, *(children_of(xr) if is_paused(xr) else ())])
+                refs.update(await self._owners(entry))
         found = []
         for ref in sorted(refs):
             with suppress(Forbidden, KindNotServed):
                 found += [] if Identity.of(ref) in planned else [(await cluster.entry(ref)).live]
         return list(filter(None, found))
+
+    async def _owners(self, entry: Entry) -> list[Ref]:
+        """The object's owner. A connection secret is also read by its owner's XR or claim."""
+        cluster, found = self._cluster, []
+        owner = await controller_ref(
+            cluster, entry.live or entry.current or {}, "managed", "composite", "claim"
+        )
+        above = (
+            await parents_of(cluster, await cluster.entry(owner)) if owner and entry.ref.gvk == SECRET else []
+        )
+        for ref in filter(None, (owner, *above)):
+            obj = (await cluster.entry(ref)).live or {}
+            # An XR brings its resources into the plan, unless it does not get as far as applying them.
+            found += [ref, *(children_of(obj) if is_paused(obj) or not is_true(obj, SYNCED) else ())]
+        return found
 
     async def _of_following_kinds(self, changed: list[Entry]) -> list[Obj]:
         cluster, facts = self._cluster, await self._facts()
@@ -132,14 +173,10 @@ class Followers:
         return True
 
 
-def _is_managed(obj: Obj | None) -> bool:
-    return dig(obj, "spec", "forProvider") is not None
-
-
 def _gives_new_values(entry: Entry) -> bool:
     """Whether whatever names the object may read it again. A reference does so only if its target's resource is new."""
     before, after = entry.live, entry.current
-    if not _is_managed(after or before):
+    if dig(after or before, "spec", "forProvider") is None:
         return True
     return bool(
         after and not (before and exists(before) and external_name_of(before) == external_name_of(after))

@@ -30,6 +30,7 @@ from sailplane.workflows.plan.results import Caveat, Plan, Prediction
 from sailplane.workflows.plan.settings import PlanSettings
 from sailplane.workflows.plan.simulated_cluster import Entry, SimulatedCluster
 from sailplane.workflows.plan.summary import summarize
+from sailplane.workflows.plan.unread_inputs import changed_input
 
 MAX_ROUNDS = 60
 _CONCURRENCY = 32
@@ -145,9 +146,9 @@ class _Planner:
                 self._readers[identity] = unchanged._decided[identity][1].copy()
             prediction = unchanged._predictions[identity]
             if prediction.unchecked:
-                # A preview that does not ask the cloud reads neither Secrets nor the ProviderConfig.
+                # A preview that does not ask the cloud reads neither the ProviderConfig nor its Secrets.
                 self._readers[identity] |= named
-            elif affected.fails_only_in_plan(entry, prediction):
+            elif entry.ref.gvk not in unchanged._known and affected.fails_only_in_plan(entry, prediction):
                 self._unreadable[identity] = prediction.unknown
 
         await asyncio.gather(*(note(*each) for each in candidates.items()))
@@ -209,7 +210,14 @@ class _Planner:
             return await preview_foreign(view, entry)
         managed = ManagedSettings(poll_interval=0, namespace=settings.home, selector_settling=0)
         unchecked = self._deletions.unchecked(entry) if settings.refresh else "--no-refresh is set"
-        return await ManagedPreview(entry, kind, self._kinds, view, managed, unchecked).run()
+        prediction = await ManagedPreview(entry, kind, self._kinds, view, managed, unchecked).run()
+        is_from_stored_state = prediction.unchecked and not prediction.has_read_cloud
+        if is_from_stored_state and not prediction.unknown and (source := changed_input(entry, kind, view)):
+            prediction.unknown = (
+                f"What it takes from the {source} changes, so only the cloud can tell what happens. "
+                f"It is not asked: {prediction.unchecked}"
+            )
+        return prediction
 
     async def _kind(self, gvk: GVK) -> ManagedKind | None:
         if gvk not in self._known:

@@ -9,6 +9,7 @@ from sailplane.api.schemas.crds import column
 from sailplane.builtin.providers.clusters import CONFIG, DETAIL, Clusters
 from sailplane.builtin.providers.helm.cli import HELM
 from sailplane.builtin.providers.helm.external import ReleaseExternal
+from sailplane.builtin.providers.helm.values import VALUE_SOURCES
 from sailplane.managed import crd_parts as parts
 from sailplane.managed.contract import External, ManagedKind, SecretInput
 from sailplane.managed.crd_parts import BOOLEAN, INTEGER, STRING, list_of, record
@@ -41,6 +42,7 @@ class HelmProvider(StaticProvider):
                 FunctionConnector(self._connect),
                 secret_inputs=[SecretInput(("chart", "pullSecretRef"))],
                 sensitive=[("values",), ("set", "*", "value")],
+                value_sources=VALUE_SOURCES,
                 blocks=[("chart",)],
                 named_by_user=True,
                 equivalent_kinds=[twin],

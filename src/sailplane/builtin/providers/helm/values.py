@@ -19,6 +19,11 @@ _CONFIG_MAP = GVK("", "v1", "ConfigMap")
 _STEP = re.compile(r"\[(\d{1,4})\]|((?:\\.|[^.\[\\])+)")
 _WORDS = {"true": True, "false": False, "null": None}
 _SHORTEST_SECRET = 4
+VALUE_SOURCES = [
+    ((*parent, name), gvk)
+    for parent in (("valuesFrom", "*"), ("patchesFrom", "*"), ("set", "*", "valueFrom"))
+    for name, gvk in (("secretKeyRef", SECRET), ("configMapKeyRef", _CONFIG_MAP))
+]
 
 
 @dataclass(slots=True)
