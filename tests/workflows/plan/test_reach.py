@@ -322,3 +322,19 @@ async def test_deleting_a_revision_names_the_xr_that_is_pinned_to_it(cluster):
     assert "Widget w: There is no CompositionRevision old" in unknown(
         await cluster.plan(revision, delete=True)
     )
+
+
+async def test_without_a_refresh_a_broken_resource_that_only_has_the_same_word_stays_out(cluster):
+    always = {"name": "gone", "policy": {"resolve": "Always"}}
+    cluster.reconciled(manifest("Server", "theirs", zone="a", diskIdRef=always))
+    plan = await cluster.plan(sizes("a", 1), refresh=False)
+    assert (actions(plan), plan.unknown, plan.drift_unchecked) == (
+        [("create", "ConfigMap default/a")],
+        [],
+        [],
+    )
+
+
+async def test_without_a_refresh_a_resource_that_waits_for_a_secret_is_created_with_it(cluster):
+    cluster.add(manifest("Server", "s", passwordSecretRef=key_of("login", "a")))
+    assert ("create", "Server s") in actions(await cluster.plan(secret("login", a="new"), refresh=False))

@@ -5,7 +5,6 @@ The controllers' record (`api/followers.py`) says which kinds to look through. W
 
 import asyncio
 import re
-from collections import defaultdict
 from collections.abc import Container, Iterable
 from contextlib import suppress
 
@@ -49,10 +48,9 @@ class Followers:
         self._caveats = caveats
         self._followed: set[tuple[Entry, bool]] = set()
         self._refused: set[GVK] = set()
-        self._configs: dict[object, list[str]] = {}
 
     async def of_new_changes(self, planned: Container[Identity]) -> dict[Entry, set[Identity]]:
-        """The possible followers of what has changed since the last call, each with the changed objects it names."""
+        """The possible followers of what has changed since the last call, each with what of that it connects with."""
         cluster = self._cluster
         news = {
             (each, _gives_new_values(each)) for each in cluster.entries.values() if each.current != each.live
@@ -62,36 +60,35 @@ class Followers:
         if not news:
             return {}
         changed = [each for each, _ in news]
-        by_name: defaultdict[str, set[Identity]] = defaultdict(set)
-        for entry, gives_new_values in news:
-            if gives_new_values:
-                by_name[entry.ref.name].add(Identity.of(entry.ref))
-        found, has_secret = {}, any(each.ref.gvk == SECRET for each in changed)
+        names = {entry.ref.name for entry, gives_new_values in news if gives_new_values}
+        refs = [each.ref for each in changed]
+        found, logins = {}, {}
         for obj in (*await self._relatives(changed, planned), *await self._of_following_kinds(changed)):
             ref = Ref.of(obj)
-            if Identity.of(ref) not in planned and not is_paused(obj):
-                is_managed = has_category(await cluster.resource(ref.gvk), "managed")
-                named = {each for name in _names_in(obj) for each in by_name.get(name, ())}
-                if is_managed and has_secret:
-                    behind = (
-                        each for name in await self._config_texts(obj) for each in by_name.get(name, ())
-                    )
-                    named.update(each for each in behind if cluster.entries[each].ref.gvk == SECRET)
-                if named or not is_managed or _keeps_resolving(obj):
-                    found[await cluster.entry(ref)] = named
+            if Identity.of(ref) in planned or is_paused(obj):
+                continue
+            if not has_category(await cluster.resource(ref.gvk), "managed"):
+                found[await cluster.entry(ref)] = set[Identity]()
+                continue
+            if (config := (ref.gvk.group, config_of(obj))) not in logins:
+                logins[config] = await self._logins_among(refs, obj)
+            if logins[config] or not names.isdisjoint(_names_in(obj)) or _keeps_resolving(obj):
+                found[await cluster.entry(ref)] = logins[config]
         return found
 
-    async def _config_texts(self, obj: Obj) -> list[str]:
-        """The texts in the spec of the resource's ProviderConfig, which name the Secrets that it connects with."""
-        key, view = (GVK.of(obj).group, config_of(obj)), ClusterView(self._cluster)
-        if key not in self._configs:
-            self._configs[key] = []
-            with suppress(Forbidden, KindNotServed):
-                if ref := await config_ref_of(obj, view):
-                    self._configs[key] += strings_in(
-                        dig(await view.get(ref.gvk, ref.name, ref.namespace), "spec")
-                    )
-        return self._configs[key]
+    async def _logins_among(self, changed: list[Ref], obj: Obj) -> set[Identity]:
+        """Those of the changed objects that are the resource's ProviderConfig, or a Secret that this names."""
+        view, kind = ClusterView(self._cluster), config_of(obj)[0]
+        suspects = [each for each in changed if each.gvk == SECRET or each.gvk.kind == kind]
+        with suppress(Forbidden, KindNotServed):
+            if suspects and (ref := await config_ref_of(obj, view)):
+                config = await view.get(ref.gvk, ref.name, ref.namespace)
+                texts = {ref.namespace, *strings_in(dig(config, "spec"))}
+                named = [each for each in suspects if each.gvk == SECRET and texts.issuperset(each.key)]
+                return {Identity.of(ref)}.intersection(map(Identity.of, suspects)).union(
+                    map(Identity.of, named)
+                )
+        return set()
 
     async def _relatives(self, changed: list[Entry], planned: Container[Identity]) -> list[Obj]:
         """The record leaves out what an owner reads of its objects, and what an XR's resources read of each other."""

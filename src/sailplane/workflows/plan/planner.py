@@ -138,18 +138,19 @@ class _Planner:
         )
         self._unchanged = unchanged
 
-        async def note(entry: Entry, named: set[Identity]) -> None:
+        async def note(entry: Entry, logins: set[Identity]) -> None:
             identity = Identity.of(entry.ref)
             if identity not in self._readers:
                 await unchanged._cluster.entry(entry.ref)
                 await unchanged._decide(identity)
                 self._readers[identity] = unchanged._decided[identity][1].copy()
             prediction = unchanged._predictions[identity]
-            if prediction.unchecked:
+            if entry.ref.gvk not in unchanged._known:
+                if affected.fails_only_in_plan(entry, prediction):
+                    self._unreadable[identity] = prediction.unknown
+            elif not prediction.has_read_cloud:
                 # A preview that does not ask the cloud reads neither the ProviderConfig nor its Secrets.
-                self._readers[identity] |= named
-            elif entry.ref.gvk not in unchanged._known and affected.fails_only_in_plan(entry, prediction):
-                self._unreadable[identity] = prediction.unknown
+                self._readers[identity] |= logins
 
         await asyncio.gather(*(note(*each) for each in candidates.items()))
 
@@ -211,8 +212,8 @@ class _Planner:
         managed = ManagedSettings(poll_interval=0, namespace=settings.home, selector_settling=0)
         unchecked = self._deletions.unchecked(entry) if settings.refresh else "--no-refresh is set"
         prediction = await ManagedPreview(entry, kind, self._kinds, view, managed, unchecked).run()
-        is_from_stored_state = prediction.unchecked and not prediction.has_read_cloud
-        if is_from_stored_state and not prediction.unknown and (source := changed_input(entry, kind, view)):
+        source = None if prediction.has_read_cloud else changed_input(entry, kind, view)
+        if source and prediction.unchecked and not prediction.unknown:
             prediction.unknown = (
                 f"What it takes from the {source} changes, so only the cloud can tell what happens. "
                 f"It is not asked: {prediction.unchecked}"

@@ -11,7 +11,7 @@ from sailplane.workflows.plan.simulated_cluster import Entry
 
 
 def changed_input(entry: Entry, kind: ManagedKind, view: ClusterView) -> Ref | None:
-    """A Secret or a ConfigMap in which the plan changes a value that the resource takes."""
+    """A Secret or a ConfigMap in which the plan changes a value that the resource takes. All count as read."""
     obj = entry.desired or {}
     if is_paused(obj) or not Policies.of(obj).update:
         return None
