@@ -86,6 +86,25 @@ async def test_a_resource_waits_for_those_that_refer_to_it(cluster):
     ]
 
 
+async def test_deleting_the_last_user_lets_a_waiting_deletion_go_on(cluster):
+    cluster.reconciled(DISK, deletionTimestamp=EARLY)
+    cluster.reconciled(manifest("Disk", "going-anyway"), deletionTimestamp=EARLY)
+    cluster.reconciled(manifest("Disk", "stuck", spec={"managementPolicies": []}), deletionTimestamp=EARLY)
+    cluster.reconciled(server := manifest("Server", "s", diskIdRef={"name": "d"}, diskId="id-d"))
+    plan = await cluster.plan(server, delete=True)
+    assert actions(plan) == [("delete", "Server s"), ("delete", "Disk d")]
+    assert plan.changes[1].in_cloud and "began earlier" in plan.changes[1].notes[0]
+
+
+async def test_deleting_the_last_resource_lets_its_config_and_provider_go(cluster):
+    _, config = with_provider(cluster, deletionTimestamp=EARLY)
+    config["metadata"]["deletionTimestamp"] = EARLY
+    plan = await cluster.plan(DISK, delete=True)
+    assert actions(plan) == [
+        ("delete", each) for each in ("Disk d", "Provider cloud", "ProviderConfig default")
+    ]
+
+
 async def test_users_that_cannot_be_listed_leave_the_plan_incomplete(cluster):
     cluster.reconciled(DISK)
     cluster.forbidden.add("Server")
@@ -278,6 +297,7 @@ async def test_deleting_a_usage_lets_a_deletion_go_on_that_it_has_held_up(cluste
     cluster.add(holder := usage(thing("Volume", "a"), reason="kept"))
     assert actions(await cluster.plan(holder, delete=True)) == [
         ("delete", "ClusterUsage u"),
+        ("delete", "Widget a"),
         ("delete", "Volume a"),
     ]
 

@@ -10,12 +10,11 @@ from sailplane.api.activation import PLACEHOLDER
 from sailplane.api.composites import connection_secret_of
 from sailplane.api.errors import ApiError, Forbidden, KindNotServed, NotFound
 from sailplane.api.kinds import COMPOSITION, COMPOSITION_REVISION, CONFIGURATION, MRD, XRD
-from sailplane.api.lookups import controllers_above
 from sailplane.api.objects import CRD, GVK, SECRET, Obj, Ref, controller_of, is_paused, name_of, uid_of
 from sailplane.api.ownership import controls, is_orphaning
 from sailplane.api.reads import Index
 from sailplane.api.safety.cascades import is_deleted_with_package, revisions_of
-from sailplane.api.usages import USAGE_KINDS, is_usage, usage_identity, usage_ref
+from sailplane.api.usages import USAGE_KINDS, usage_identity
 from sailplane.composition.revisions import NAME_LABEL, label_for
 from sailplane.formats.text import some_of
 from sailplane.packages.deletion.configurations import plan_configuration_removal
@@ -47,13 +46,6 @@ async def collect(owner: Obj, fate: Fate, store: Store) -> None:
         if each and controls(owner, each):
             await store.request(each, fate, is_listed=False)
     await _usages_by(ref, fate, store)
-    if is_usage(owner) and (used := usage_ref(owner, "of")):
-        # An XR whose deletion has been held up by this Usage now goes on. Reading it has the simulation follow it.
-        with suppress(Forbidden, KindNotServed):
-            async for _ in controllers_above(
-                await reader.get(used.gvk, used.name, used.namespace) or {}, reader
-            ):
-                pass
 
 
 async def _usages_by(user: Ref, fate: Fate, store: Store) -> None:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sailplane.api.kinds import PROVIDER
@@ -12,11 +12,12 @@ from sailplane.api.usages import IN_USE
 from sailplane.errors import SailplaneError
 from sailplane.managed.lifecycle.resource import ManagedResource
 from sailplane.workflows.objects.delete import stage_of
-from sailplane.workflows.plan.deletions import admission, finalizers, garbage
+from sailplane.workflows.plan.deletions import admission, finalizers, garbage, waiting
 from sailplane.workflows.plan.deletions.managed import ManagedDeletions
 from sailplane.workflows.plan.deletions.store import Fate, Store
 
 _REPEAT = "Its deletion is refused at first, and must be asked for again."
+_WAITED = "Its deletion began earlier, and has been waiting for this change."
 
 
 @dataclass(slots=True)
@@ -25,7 +26,7 @@ class Simulation:
     managed: ManagedDeletions
     credentials: Reader
 
-    async def run(self, by_user: Iterable[Ref], by_controllers: Iterable[Ref]) -> None:
+    async def run(self, by_user: Sequence[Ref], by_controllers: Sequence[Ref]) -> None:
         """A user's deletions go in the stages of `sailplane delete`."""
         store, stages = self.store, defaultdict(list)
         for ref in by_controllers:
@@ -43,6 +44,23 @@ class Simulation:
                 if fate.is_accepted and not fate.is_cascaded:
                     fate.notes.append(f"{_REPEAT} {reason}")
         await self._settle()
+        await self._tell_from_earlier_deletions({*by_user, *by_controllers})
+
+    async def _tell_from_earlier_deletions(self, asked: set[Ref]) -> None:
+        """Of the deletions that are under way already, only those that end because of the plan belong in it."""
+        earlier = [each for each in self.store.fates.values() if not each.is_requested]
+        if not earlier:
+            return
+        without_plan = Simulation(Store(self.store.cluster.fresh()), self.managed, self.credentials)
+        for fate in earlier:
+            await without_plan.store.notice(fate.entry.live)
+        await without_plan._settle()
+        anyway = {each.entry.ref: each for each in without_plan.store.fates.values()}
+        for fate in self.store.fates.values():
+            if fate.entry.ref in anyway and fate.entry.ref not in asked:
+                is_released = fate.is_gone and not anyway[fate.entry.ref].is_gone
+                fate.notes += [_WAITED] if is_released and not fate.is_requested else []
+                fate.is_requested = is_released
 
     async def _request(self, ref: Ref) -> Fate | None:
         entry = await self.store.cluster.entry(ref)
@@ -100,6 +118,7 @@ class Simulation:
             last = fate.obj
             self.store.remove(fate)
             await garbage.collect(last, fate, self.store)
+            await waiting.notice_waiting(last, self.store)
 
     async def _is_managed(self, fate: Fate) -> bool:
         return "managed" in (await self.store.cluster.resource(fate.entry.ref.gvk)).categories

@@ -21,7 +21,7 @@ class Fate:
     is_listed: bool = True
     """False for machinery, such as a revision or a connection secret."""
     is_requested: bool = True
-    """False if its deletion began before this plan. It is followed only because others may wait for it."""
+    """False if its deletion began before this plan, and the plan changes nothing about that."""
     is_cascaded: bool = False
     """Whether a controller asks for it because of another deletion."""
     is_accepted: bool = False
@@ -54,6 +54,8 @@ class Store:
         self.fates: dict[Entry, Fate] = {}
         self.steps = 0
         """Counts all that has happened, so that the simulation can tell when nothing does."""
+        self.knows_managed = False
+        """Whether all managed resources that are being deleted already have been noticed."""
         self._began = clock.now()
 
     def reader(self) -> ClusterView:
