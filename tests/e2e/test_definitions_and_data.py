@@ -116,7 +116,7 @@ async def test_an_edit_that_prunes_and_the_deletion_of_a_collection_need_approva
     assert "Widget team-a" in plane.kubectl("delete", "--raw", collection, check=False).stderr
 
     narrowed = xrd | {"spec": xrd["spec"] | {"versions": [NARROW]}}
-    (note,) = change_of(await planned(plane, narrowed, code=1), xrd["kind"])["notes"]
+    note, *_ = change_of(await planned(plane, narrowed, code=1), xrd["kind"])["notes"]
     with pytest.raises(Forbidden, match=r"Widget team-a \(spec.note\)") as refusal:
         await kube.apply(narrowed, "test")
     assert approval_in(refusal.value) == approval_in(note)

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 
+from sailplane.api.errors import ApiError, KindNotServed
 from sailplane.api.followers import FOLLOWERS, covered, follows
 from sailplane.api.kinds import CONFIG_MAP
 from sailplane.api.objects import GVK, SECRET, Identity, Ref, controller_reference, name_of
@@ -338,3 +339,43 @@ async def test_without_a_refresh_a_broken_resource_that_only_has_the_same_word_s
 async def test_without_a_refresh_a_resource_that_waits_for_a_secret_is_created_with_it(cluster):
     cluster.add(manifest("Server", "s", passwordSecretRef=key_of("login", "a")))
     assert ("create", "Server s") in actions(await cluster.plan(secret("login", a="new"), refresh=False))
+
+
+async def test_a_failing_xr_that_its_controller_has_not_seen_yet_stays_out(cluster):
+    del add_widget(cluster, "w", {"matchName": "a"})["status"]
+    assert not (await cluster.plan(sizes("a", 2))).unknown
+
+
+@pytest.mark.parametrize("kind", ["CompositeResourceDefinition", "Composition", "Function"])
+async def test_an_xr_that_has_just_lost_a_part_stays_out_unless_that_cannot_be_read(cluster, kind):
+    add_widget(cluster, "w", by_name("b"))
+    cluster.objects = [each for each in cluster.objects if each["kind"] != kind]
+    assert not (await cluster.plan(sizes("a", 2))).unknown
+    cluster.forbidden.add(kind)
+    assert f"you may not read {kind}" in unknown(await cluster.plan(sizes("a", 2)))
+
+
+async def test_a_kind_that_goes_while_it_is_looked_through_stays_out(cluster, monkeypatch):
+    add_widget(cluster, "w", by_name("b"))
+    resource = cluster.resource
+
+    async def until_listed(gvk):
+        if gvk.kind == "Widget" and "Widget" in listed(cluster):
+            raise KindNotServed("gone")
+        return await resource(gvk)
+
+    monkeypatch.setattr(cluster, "resource", until_listed)
+    plan = await cluster.plan(sizes("a", 2))
+    assert (actions(plan), plan.unknown) == ([("create", "ConfigMap default/a")], [])
+
+
+async def test_a_kind_whose_list_fails_is_named(cluster, monkeypatch):
+    list_ = cluster.list
+
+    async def failing(gvk, *others):
+        if gvk.kind == "Widget":
+            raise ApiError("its conversion webhook is down")
+        return await list_(gvk, *others)
+
+    monkeypatch.setattr(cluster, "list", failing)
+    assert f"{WIDGET}: its conversion webhook is down" in unknown(await cluster.plan(sizes("a", 2)))

@@ -45,7 +45,9 @@ async def composites_of(cluster: SimulatedCluster, entry: Entry) -> list[Obj]:
 
 def fails_only_in_plan(entry: Entry, prediction: Prediction) -> bool:
     """Whether an XR's pipeline failed in its preview, though not in the cluster, as when a function is out of reach."""
-    failure = dig(find_condition(entry.live or {}, SYNCED), "message") or ""
+    if (synced := find_condition(entry.live or {}, SYNCED)) is None:
+        return False  # Its controller has not run it either, so nothing of it exists that could change.
+    failure = synced.get("message") or ""
     return not prediction.changes and _gist(prediction.unknown) not in _gist(failure)
 
 

@@ -1,11 +1,12 @@
 """The `Reader` that controllers' deciding code gets in a plan."""
 
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Self
 
-from sailplane.api.errors import Forbidden, KindNotServed
+from sailplane.api.errors import ApiError, Forbidden, KindNotServed
+from sailplane.api.kinds import FUNCTION
 from sailplane.api.lookups import CRDS_BY_KIND
 from sailplane.api.objects import (
     GVK,
@@ -34,7 +35,17 @@ class ClusterView:
     hides_secrets: bool = False
     subject: Obj | None = None
     """The object that is previewed. With it, most lookups need not list a whole kind."""
+    may_differ: bool = False
+    """Whether the preview may fail where the controller does not: a read has failed, or it has found a Function."""
     _seen: list[Obj] = field(default_factory=list)
+
+    @contextmanager
+    def noting_failures(self) -> Iterator[None]:
+        try:
+            yield
+        except ApiError as error:
+            self.may_differ |= not isinstance(error, KindNotServed)
+            raise
 
     def without_changes(self) -> "ClusterView":
         return ClusterView(self.cluster.without_changes(), subject=self.subject)
@@ -56,12 +67,14 @@ class ClusterView:
         key = Key(namespace if (await self.resource(gvk)).namespaced else "", name)
         self.reads.add(Identity(str(gvk), *key))
         try:
-            found = await self.cluster.get(gvk, key)
+            with self.noting_failures():
+                found = await self.cluster.get(gvk, key)
         except Forbidden:
             if gvk == SECRET and self.hides_secrets:
                 return None
             raise
         self._seen += filter(None, [found])
+        self.may_differ |= found is not None and str(gvk) == str(FUNCTION)
         return found
 
     async def get_live(self, gvk: GVK, name: str, namespace: str = "") -> Obj | None:
@@ -77,7 +90,8 @@ class ClusterView:
         scope = (namespace or None) if (await self.resource(gvk)).namespaced else None
         keys = label_keys(labels, scope)
         self.reads.add(frozenset((str(gvk), BY_LABEL, key) for key in keys))
-        with suppress(KindNotServed):  # A kind that only the files define has no objects yet.
+        # A kind that only the files define has no objects yet.
+        with suppress(KindNotServed), self.noting_failures():
             live = await self.cluster.live.labelled(self.cluster.live_version(gvk), labels, scope)
         rarest = min(keys, key=lambda key: len(self.cluster.changed_keys(gvk, BY_LABEL, key)))
         candidates = self.cluster.indexed(gvk, BY_LABEL, rarest, live)
@@ -96,7 +110,7 @@ class ClusterView:
             found = await lookup_nearby(self.cluster, self.subject, self._seen, gvk, index, value)
         if found is None:
             live: list[Obj] = []
-            with suppress(KindNotServed):
+            with suppress(KindNotServed), self.noting_failures():
                 live = (await self.cluster.live.indexed(self.cluster.live_version(gvk), index)).get(value, [])
             found = self.cluster.indexed(gvk, index, value, live)
         self._seen += found

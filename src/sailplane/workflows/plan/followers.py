@@ -11,7 +11,7 @@ from contextlib import suppress
 from sailplane.api.activation import has_category
 from sailplane.api.composites import children_of
 from sailplane.api.conditions import SYNCED, is_true
-from sailplane.api.errors import Forbidden, KindNotServed
+from sailplane.api.errors import ApiError, Forbidden, KindNotServed, NotFound
 from sailplane.api.followers import FOLLOWERS, covered, may_follow
 from sailplane.api.kinds import CONFIG_MAP
 from sailplane.api.objects import (
@@ -67,13 +67,14 @@ class Followers:
             ref = Ref.of(obj)
             if Identity.of(ref) in planned or is_paused(obj):
                 continue
-            if not has_category(await cluster.resource(ref.gvk), "managed"):
-                found[await cluster.entry(ref)] = set[Identity]()
-                continue
-            if (config := (ref.gvk.group, config_of(obj))) not in logins:
-                logins[config] = await self._logins_among(refs, obj)
-            if logins[config] or not names.isdisjoint(_names_in(obj)) or _keeps_resolving(obj):
-                found[await cluster.entry(ref)] = logins[config]
+            with suppress(KindNotServed):  # The kind has been deleted since it was listed.
+                if not has_category(await cluster.resource(ref.gvk), "managed"):
+                    found[await cluster.entry(ref)] = set[Identity]()
+                    continue
+                if (config := (ref.gvk.group, config_of(obj))) not in logins:
+                    logins[config] = await self._logins_among(refs, obj)
+                if logins[config] or not names.isdisjoint(_names_in(obj)) or _keeps_resolving(obj):
+                    found[await cluster.entry(ref)] = logins[config]
         return found
 
     async def _logins_among(self, changed: list[Ref], obj: Obj) -> set[Identity]:
@@ -127,14 +128,14 @@ class Followers:
             if self._is_previewed(each)
             and any(may_follow(facts, each.gvk, entry.ref.gvk, entry.ref.name) for entry in changed)
         ]
-        refusals: dict[GVK, Forbidden] = {}
+        refusals: dict[GVK, ApiError] = {}
 
         async def objects(gvk: GVK) -> list[Obj]:
             try:
                 return await cluster.objects(gvk)
-            except KindNotServed:
+            except (KindNotServed, NotFound):
                 return []
-            except Forbidden as error:
+            except ApiError as error:
                 # Someone who may only read a namespace can still plan new resources, on which nothing rests yet.
                 if gvk not in self._refused and (covered(gvk) in facts or not await self._are_new(changed)):
                     refusals[gvk] = error

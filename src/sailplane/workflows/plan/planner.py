@@ -142,13 +142,12 @@ class _Planner:
             identity = Identity.of(entry.ref)
             if identity not in self._readers:
                 await unchanged._cluster.entry(entry.ref)
-                await unchanged._decide(identity)
+                view = await unchanged._decide(identity)
                 self._readers[identity] = unchanged._decided[identity][1].copy()
-            prediction = unchanged._predictions[identity]
-            if entry.ref.gvk not in unchanged._known:
-                if affected.fails_only_in_plan(entry, prediction):
+                prediction, is_managed = unchanged._predictions[identity], entry.ref.gvk in unchanged._known
+                if view.may_differ and not is_managed and affected.fails_only_in_plan(entry, prediction):
                     self._unreadable[identity] = prediction.unknown
-            elif not prediction.has_read_cloud:
+            if not unchanged._predictions[identity].has_read_cloud:
                 # A preview that does not ask the cloud reads neither the ProviderConfig nor its Secrets.
                 self._readers[identity] |= logins
 
@@ -175,18 +174,22 @@ class _Planner:
             for each in due
         ]
 
-    async def _decide(self, identity: Identity) -> None:
+    async def _decide(self, identity: Identity) -> ClusterView:
         entry = self._cluster.entries[identity]
         view = ClusterView(self._cluster, subject=entry.written)
         async with self._slots:
             began, desired = self._cluster.now(), entry.desired
             try:
-                self._predictions[identity] = await self._preview(entry, view) if desired else Prediction()
+                with view.noting_failures():
+                    self._predictions[identity] = (
+                        await self._preview(entry, view) if desired else Prediction()
+                    )
             except SailplaneError as error:
                 self._predictions[identity] = Prediction(unknown=str(error))
         # Each object also depends on itself. An XR's pipeline reads its status, so an XR uses the key `identity`, which
         # any change bumps. A managed resource uses the key `entry`, which only an apply or a delete bumps.
         self._decided[identity] = began, view.reads | {entry if entry.ref.gvk in self._known else identity}
+        return view
 
     async def _preview(self, entry: Entry, view: ClusterView) -> Prediction:
         categories, settings = (await self._cluster.resource(entry.ref.gvk)).categories, self._settings
