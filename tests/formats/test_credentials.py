@@ -80,6 +80,11 @@ def test_any_value_under_a_credentials_name_is_one(name):
     assert credentials_in({"settings": {name: "xyzzy"}, "env": pairs}) == ["xyzzy"] * 3
 
 
+def test_the_argument_after_a_credentials_flag_is_one():
+    arguments = ["--user", "me", "--password", "xyzzy", "run", "--ask-pass", "--verbose", "--token"]
+    assert credentials_in(arguments) == ["xyzzy"]
+
+
 def test_a_name_that_ends_in_key_counts_if_its_value_looks_random():
     keys = {"STORAGE_KEY": LONG, "PARTITION_KEY": "customer", "PUBLIC_KEY": LONG, "key": LONG}
     assert without_credentials(keys) == keys | {"STORAGE_KEY": HIDDEN}

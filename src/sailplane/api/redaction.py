@@ -75,6 +75,15 @@ def _masked(value: Any, holders: list[Holder], mask: Callable[[str], str]) -> An
     return box[0]
 
 
+def secrets_within(value: Any) -> Iterator[Obj]:
+    """The Secrets at any depth of an object, such as the one that an `Object` of provider-kubernetes makes."""
+    if isinstance(value, dict) and value.get("kind") == SECRET.kind:
+        yield value | {"apiVersion": SECRET.version}
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from secrets_within(item)
+
+
 def secrets_in_objects(objects: Iterable[Obj]) -> Iterator[str | bytes]:
     """The values of the Secrets among `objects`, as written and decoded, for a `Redactor` to learn."""
     for obj in objects:

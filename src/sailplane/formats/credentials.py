@@ -69,6 +69,7 @@ _SETTING_OR_REFERENCE = re.compile(
     r"|/?[a-z]+s/[\w-]+/[a-zA-Z]+s/|[a-z]+:[a-z-]+:[a-z\d-]+:[a-z\d-]*:|@\w+\.\w+\("
 )
 _CODE = re.compile(r"[a-zA-Z_]+(\??\.[a-zA-Z_]+)+[,)]*$|[a-zA-Z_.]+[(\[]|[|>][-+]?$|[{\[]")
+_FLAG = re.compile(r"--[\w.-]{1,100}")
 _VALUE_KEY = re.compile(r"(.*?)values?", re.IGNORECASE)
 
 
@@ -98,7 +99,7 @@ def holders_in(value: Any, name: str = "", at: tuple[Segment, ...] = ()) -> Iter
             yield Holder(at, value, spans)
     elif isinstance(value, list):
         for index, item in enumerate(value):
-            yield from holders_in(item, name, (*at, index))
+            yield from holders_in(item, _flag_of(index, value) or name, (*at, index))
     elif isinstance(value, dict):
         for key, item in value.items():
             yield from holders_in(item, _name_of(str(key), value), (*at, key))
@@ -178,6 +179,13 @@ def _name_of(key: str, siblings: dict[Any, Any]) -> str:
             if isinstance(name := siblings.get(found[1] + ending), str):
                 return name.upper()  # The name is a variable's, even if it is written like a field's.
     return key
+
+
+def _flag_of(index: int, items: list[Any]) -> str:
+    """The flag whose value an item of a command line is, as in `["--password", "…"]`."""
+    flag, item = items[index - 1] if index else None, items[index]
+    is_pair = isinstance(flag, str) and isinstance(item, str) and not item.startswith("-")
+    return str(flag) if is_pair and _FLAG.fullmatch(str(flag)) else ""
 
 
 def _is_placeholder(value: str) -> bool:

@@ -121,18 +121,39 @@ class Plan(msgspec.Struct, rename="camel"):
         return any(each.action != "none" for each in self.changes)
 
 
-def differences(before: Any, after: Any, at: tuple[Segment, ...] = ()) -> Iterator[Field]:
-    """The leaf values that differ. A list of scalars counts as one value."""
-    if before == after or (before in _NOTHING and after in _NOTHING):
+def differences(
+    before: Any, after: Any, at: tuple[Segment, ...] = (), *, keeps_empty: bool = True
+) -> Iterator[Field]:
+    """The leaf values that differ. A list of scalars counts as one value.
+
+    An empty object can be a setting, as in `action: {block: {}}`. Kubernetes adds and drops those of its own kinds, for
+    which `keeps_empty` is false.
+    """
+    if before == after:
         return
-    if isinstance(before, dict | None) and isinstance(after, dict | None):
+    if before in _NOTHING and after in _NOTHING:
+        if {} in (before, after) and _is_setting(at, keeps_empty):
+            yield Field(format_path(at), before, after)
+    elif isinstance(before, dict | None) and isinstance(after, dict | None):
         for key in dict.fromkeys([*(after or ()), *(before or ())]):
-            yield from differences((before or {}).get(key), (after or {}).get(key), (*at, key))
+            old, new = (before or {}).get(key), (after or {}).get(key)
+            yield from differences(old, new, (*at, key), keeps_empty=keeps_empty)
     elif _holds_objects(before) and _holds_objects(after):
         for index, old, new in _paired(before or [], after or []):
-            yield from differences(old, new, (*at, index))
+            yield from differences(old, new, (*at, index), keeps_empty=keeps_empty)
     else:
         yield Field(format_path(at), before, after)
+
+
+def _is_setting(at: tuple[Segment, ...], keeps_empty: bool) -> bool:
+    """Whether an empty object at this path means something other than none.
+
+    A list's item always does. So does a label selector, which selects everything if it is empty.
+    """
+    if len(at) < 2 or at[0] == "metadata" or at[-1] in ("forProvider", "initProvider"):
+        return False
+    is_selector = str(at[-1]).endswith("Selector") and at[-1] != "nodeSelector"
+    return keeps_empty or is_selector or isinstance(at[-1], int)
 
 
 def _holds_objects(value: Any) -> bool:

@@ -19,7 +19,7 @@ from sailplane.api.objects import (
     name_of,
     uid_of,
 )
-from sailplane.api.redaction import HIDDEN, hidden_change
+from sailplane.api.redaction import HIDDEN, hidden_change, secrets_in_objects, secrets_within
 from sailplane.api.safety.protection import PROTECTED_BY
 from sailplane.composition.composites.inventory import RESOURCE_NAME
 from sailplane.composition.composites.naming import CLAIM_LABELS, ROOT_LABEL
@@ -51,6 +51,7 @@ def summarize(
         identity = Identity.of(entry.ref)
         if not (entry.live or entry.written) or not (entry.is_shown or identity in given):
             continue
+        cluster.redactor.learn(secrets_in_objects(secrets_within([entry.live, entry.written])))
         prediction = predictions.get(identity) or Prediction()
         changes = prediction.changes or [change_of(entry.ref, "none")]
         if entry.written:
@@ -98,7 +99,9 @@ def add_own_difference(change: Change, entry: Entry, kind: ManagedKind | None) -
     protector = {PROTECTED_BY: annotations_of(entry.desired or {}).get(PROTECTED_BY)}
     written = patched(entry.written or {}, {"metadata": {"annotations": protector}})
     before, after = _comparable(entry.live), _comparable(written)
-    own = [each for each in differences(before, after) if not _BOOKKEEPING.match(each.path)]
+    is_custom = "." in entry.ref.gvk.group and not entry.ref.gvk.group.endswith(".k8s.io")
+    found = differences(before, after, keeps_empty=is_custom)
+    own = [each for each in found if not _BOOKKEEPING.match(each.path)]
     if change.in_cloud:
         is_paused = change.action == "none" and any("paused" in each for each in change.notes)
         own = [each for each in own if is_paused or not each.path.startswith(_PARAMETERS)]
