@@ -26,6 +26,7 @@ from sailplane.workflows.plan.saved.saving import save
 from sailplane.workflows.plan.settings import PlanSettings
 from tests.composition.widgets import composition, definition
 from tests.support import objects as k
+from tests.support.definitions import CLAIM_CRD, XR_CRD, XRD
 from tests.support.registry import installing
 from tests.workflows.plan.cluster import API, Cluster, actions, fields, manifest
 from tests.workflows.plan.test_approvals import DISK, MOVED, SERVER
@@ -211,6 +212,31 @@ async def test_a_value_that_a_template_makes_up_does_not_count(ci, template):
     assert len(await applying.verified(ci, applying.load(ci.path), (), access, display)) == 4
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("deny-", "allow-"), ("name: test", "name: production"), ("Orphan", "Delete"), ("team: a", "team: b")],
+)
+async def test_a_new_resource_has_to_be_the_same_in_what_the_plan_does_not_show(ci, old, new):
+    spec = """spec:
+      deletionPolicy: Orphan
+      providerConfigRef: {name: test}
+      forProvider:
+        policy: deny-{{ .observed.composite.resource.metadata.uid }}
+        diskIdSelector: {matchLabels: {team: a}}
+    """
+    template = composed("Server", API, spec)
+    ci.add(*templated(template)[::2], XRD, XR_CRD, CLAIM_CRD)
+    disks = [
+        merged(manifest("Disk", f"disk-{team}"), {"metadata": {"labels": {"team": team}}}) for team in "ab"
+    ]
+    await ci.save(widget(), *disks)
+    saved, access = applying.load(ci.path), applying.Access(ProviderSettings())
+    assert await applying.verified(ci, saved, (), access, SimpleNamespace(say=print))
+    assert not saved.unstable
+    ci.edit("plain", {"spec": templated(template.replace(old, new))[2]["spec"]})
+    assert "the new Server it: a value that the plan does not show has changed" in await ci.refusal()
+
+
 async def test_a_value_that_is_new_in_every_plan_is_named_and_not_compared(ci):
     serials, size = count(), 1
 
@@ -333,7 +359,7 @@ async def test_a_deletion_is_saved_by_name_and_fits_only_that_object(ci):
     assert HUSH not in ci.path.read_text()
     ci.edit("d", {"metadata": {"uid": "another"}})
     assert (
-        "Disk d: a value that the plan hides has changed, or the object has been made anew"
+        "Disk d: a value that the plan does not show has changed, or the object has been made anew"
         in await ci.refusal()
     )
     ci.edit("d", {"metadata": {"uid": "uid-d"}})
@@ -349,6 +375,8 @@ async def test_a_deletion_is_saved_by_name_and_fits_only_that_object(ci):
         [manifest("Disk", "d", token=HUSH)],
         [manifest("Disk", "d", spec={"initProvider": {"token": {"deep": [HUSH]}}})],
         [manifest("Foreign", "f", manifest=secret())],
+        [manifest("Foreign", "f", manifest=secret(), note=f"it is {HUSH}")],
+        [manifest("Foreign", "f", args=["--api-token", HUSH])],
         [manifest("Foreign", "f", env={"DB_PASSWORD": HUSH})],
         [manifest("Foreign", "f", url=f"postgres://app:{HUSH}@db/app")],
         [secret(), manifest("Foreign", "f", note=f"it is {HUSH}")],
@@ -436,7 +464,7 @@ async def test_a_hidden_value_that_would_be_overwritten_has_to_be_the_same(ci):
     ci.add(live_secret("first-password"))
     await ci.save(secret())
     ci.edit("pw", {"data": {"k": encoded("second-password")}})
-    assert "Secret default/pw: a value that the plan hides has changed" in await ci.refusal()
+    assert "Secret default/pw: a value that the plan does not show has changed" in await ci.refusal()
 
 
 @pytest.mark.parametrize("action", ["create", "update"])
@@ -455,7 +483,7 @@ async def test_a_secret_that_would_be_sent_to_the_cloud_has_to_be_the_same(ci, a
         ci.reconciled(server)
     assert actions(await ci.save(server)) == [(action, "Server s")]
     ci.edit("pw", {"data": {"k": encoded("second-password")}})
-    assert "Server s: a value that the plan hides has changed" in await ci.refusal()
+    assert "Server s: a value that the plan does not show has changed" in await ci.refusal()
 
 
 async def test_a_plan_of_another_cluster_is_refused(ci):

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import cache
 from typing import Any
 
@@ -31,9 +31,14 @@ def masked(plan: Plan, redactor: Redactor, placeholders: Collection[str]) -> Pla
     )
 
 
+def stems_of(placeholders: Collection[str]) -> Callable[[str], str]:
+    """A function that takes the made-up parts out of a text and keeps the rest, so that two plans can compare it."""
+    return _Mask(Redactor(), placeholders).stems
+
+
 class _Mask:
     def __init__(self, redactor: Redactor, placeholders: Collection[str]) -> None:
-        self._redacted, self._stems = cache(redactor), cache(self._without_random_parts)
+        self._redacted, self.stems = cache(redactor), cache(self._without_random_parts)
         # Placeholders are looked up by their random ends. Searching each text for all of them would be quadratic.
         self._end = min([5, *map(len, placeholders)])
         self._by_end = defaultdict(list)
@@ -44,12 +49,12 @@ class _Mask:
         names = ("name", "namespace", "parent", "composite", "claim")
         return replace(
             change,
-            **{key: self._stems(getattr(change, key)) for key in names},
+            **{key: self.stems(getattr(change, key)) for key in names},
             fields=list(map(self._field, change.fields)),
             drift=list(map(self._field, change.drift)),
             notes=list(map(self._text, change.notes)),
             effects=self._value(change.effects),
-            approvals=[replace(each, name=self._stems(each.name)) for each in change.approvals],
+            approvals=[replace(each, name=self.stems(each.name)) for each in change.approvals],
         )
 
     def caveat(self, caveat: Caveat) -> Caveat:
@@ -58,13 +63,13 @@ class _Mask:
     def _field(self, field: Field) -> Field:
         earlier = field.before if isinstance(field.before, str) else None
         before, after = self._value(field.before), self._value(field.after, earlier)
-        return replace(field, path=self._stems(field.path), before=before, after=after)
+        return replace(field, path=self.stems(field.path), before=before, after=after)
 
     def _value(self, given: Any, earlier: str | None = None) -> Any:
         if isinstance(given, dict):
             secret = ("data", "stringData") if given.get("kind") == SECRET.kind else ()
             return {
-                self._stems(key): _hidden(item) if key in secret else self._value(item)
+                self.stems(key): _hidden(item) if key in secret else self._value(item)
                 for key, item in given.items()
             }
         if isinstance(given, list | tuple):
@@ -80,7 +85,7 @@ class _Mask:
         )
 
     def _text(self, given: str) -> str:
-        return self._redacted(self._stems(given))
+        return self._redacted(self.stems(given))
 
     def _without_random_parts(self, given: str) -> str:
         for each in sorted(self._placeholders_in(given), key=len, reverse=True):

@@ -74,7 +74,7 @@ async def verified(
     if not found:
         groups = hasher.mismatches(saved.hidden_values, comparison.without(last.inspection.hidden, unstable))
         found = [
-            f"{'one of ' if each[1:] else ''}{some_of(each)}: a value that the plan hides has changed, "
+            f"{'one of ' if each[1:] else ''}{some_of(each)}: a value that the plan does not show has changed, "
             "or the object has been made anew"
             for each in groups
         ]

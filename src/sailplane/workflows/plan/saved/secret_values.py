@@ -3,29 +3,32 @@
 import base64
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
 from sailplane.api.objects import GVK, SECRET, Identity, Obj, annotations_of, controller_of, dig, uid_of
-from sailplane.api.redaction import HIDDEN, LAST_APPLIED, secrets_in_objects
+from sailplane.api.redaction import HIDDEN, LAST_APPLIED, secrets_in_objects, secrets_within
 from sailplane.composition.composites.inventory import RESOURCE_NAME
 from sailplane.formats.credentials import credentials_in, holders_in
 from sailplane.formats.embedded_secrets import hidden_in
-from sailplane.formats.fieldpath import format_path
+from sailplane.formats.fieldpath import format_path, parse
 from sailplane.formats.redaction import Redactor
-from sailplane.formats.unknown import SHOWN, holds_unknown
+from sailplane.formats.unknown import SHOWN, is_unknown
 from sailplane.managed.contract import Location, ManagedKind
 from sailplane.managed.parameters import SECTIONS, strings_in
+from sailplane.workflows.plan.masking import stems_of
 from sailplane.workflows.plan.results import Prediction, differences
 from sailplane.workflows.plan.simulated_cluster import Entry, SimulatedCluster
+from sailplane.workflows.plan.stored_state import is_reference
 
 Values = dict[str, dict[str, list[Any]]]
 """Values by their subject, which is an object as messages name it, and then by their path."""
 
 _LAST_APPLIED = ("metadata", "annotations", LAST_APPLIED)
+_PARAMETERS = tuple(f"spec.{section}" for section in SECTIONS)
 _IDENTIFYING = {("apiVersion",), ("kind",), ("metadata", "name"), ("metadata", "namespace")}
 # A composed Secret also has plain words, such as a user's name or a port, which may well stand in the files.
 _PLAIN_KEY = re.compile(r"(user|host|port|endpoint|address|database|engine|name|id|type)$", re.IGNORECASE)
@@ -55,19 +58,20 @@ class Inspection:
         self.read_cloud = {
             each.has_read_cloud for each in predictions.values() if each.has_read_cloud is not None
         }
+        stems = stems_of(cluster.placeholders)
         for identity, entry in cluster.entries.items():
             if not entry.is_shown:
                 continue
             self._written += [entry.written] if entry.written else []
             inputs = predictions[identity].secret_inputs if identity in predictions else {}
-            for path, value in (*self._hidden_in(entry, cluster.redactor), *inputs.items()):
-                self.hidden[_subject(entry)][path].append(SHOWN if holds_unknown(value) else value)
+            for path, value in (*self._hidden_in(entry, stems), *inputs.items()):
+                self.hidden[stems(_subject(entry))][stems(path)].append(_known_parts(value, stems))
 
     def secret_paths(self, objects: Sequence[Obj]) -> list[list[Location]]:
         """For each of the files' objects, the paths of the values that no file of ours may hold."""
-        redactor = Redactor(secrets_in_objects(each for obj in objects for each in _secrets_within(obj)))
+        redactor = Redactor(secrets_in_objects(secrets_within(list(objects))))
         plain = set[str]()
-        for secret in (each for obj in self._written for each in _secrets_within(obj)):
+        for secret in secrets_within(self._written):
             redactor.learn(worth_hiding := set(_worth_hiding(secret)))
             plain |= set(texts_of(secret).values()) - worth_hiding
         without_plain = Redactor(plain)
@@ -86,7 +90,10 @@ class Inspection:
             found.append([at for at in dict.fromkeys(paths) if _is_outermost(at, outermost)])
         return found
 
-    def _hidden_in(self, entry: Entry, redactor: Redactor) -> Iterator[tuple[str, Any]]:
+    def _hidden_in(self, entry: Entry, stems: Callable[[str], str]) -> Iterator[tuple[str, Any]]:
+        """What decides the result and is not printed: secrets, the known parts of values that are known later, and the
+        settings of a new composed resource other than its parameters, such as its ProviderConfig.
+        """
         live, written = entry.live, entry.written
         if live and written is None:
             # Another object of the same name has other data, so deleting it is another result.
@@ -96,11 +103,16 @@ class Inspection:
         sides = [_content(each) for each in (live or {}, written)]
         marked = tuple(format_path(at) + end for each in sides for at in self._marked(each) for end in ".[")
         credentials = {each.text for side in sides for each in holders_in(side)}
+        kind = self._kinds.get(str(entry.ref.gvk)) if live is None and controller_of(written) else None
         for each in differences(sides[0], sides[1]):
-            texts = strings_in([each.before, each.after])
-            if f"{each.path}.".startswith(marked) or any(
-                it in credentials or _hides(redactor, it) for it in texts
-            ):
+            is_secret = f"{each.path}.".startswith(marked) or any(
+                it in credentials or _hides(self._redactor, it)
+                for it in strings_in([each.before, each.after])
+            )
+            is_unlisted = kind and (
+                not each.path.startswith(_PARAMETERS) or is_reference(parse(each.path), kind)
+            )
+            if is_secret or is_unlisted or _known_parts(each.after, stems) != each.after:
                 yield f"{each.path} (before)", each.before
                 yield each.path, each.after
 
@@ -131,6 +143,17 @@ def _hides(redactor: Redactor, text: str) -> bool:
     return redactor(hidden_in(text, None, HIDDEN, HIDDEN)) != text
 
 
+def _known_parts(value: Any, stems: Callable[[str], str]) -> Any:
+    """The value without the markers and names that are new in every plan."""
+    if isinstance(value, dict):
+        return {stems(key): _known_parts(item, stems) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_known_parts(item, stems) for item in value]
+    if not isinstance(value, str):
+        return value
+    return SHOWN if is_unknown(known := stems(value)) else known  # A marker in base64 cannot be taken out.
+
+
 def _subject(entry: Entry) -> str:
     """A new composed object may get a random name, so it goes by its name in the Composition."""
     written = entry.written or {}
@@ -146,10 +169,6 @@ def _content(obj: Obj) -> Obj:
 
 def _is_secret(value: Any) -> bool:
     return isinstance(value, dict) and value.get("kind") == SECRET.kind
-
-
-def _secrets_within(obj: Obj) -> Iterator[Obj]:
-    return (value | {"apiVersion": SECRET.version} for _, value in _parts(obj, ()) if _is_secret(value))
 
 
 def _worth_hiding(secret: Obj) -> Iterator[str]:
