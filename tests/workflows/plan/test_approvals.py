@@ -93,13 +93,14 @@ async def test_a_held_resource_beneath_a_claim_is_approved_on_the_claim(cluster)
     assert of_kind(plan, "Disk").action == "delete"
 
 
+@pytest.mark.parametrize("refresh", [True, False])
 @pytest.mark.parametrize("kind", ["Disk", "Server"])
-async def test_a_create_that_is_under_way_is_not_said_to_have_broken_off(cluster, kind):
+async def test_a_create_that_is_under_way_is_not_said_to_have_broken_off(cluster, kind, refresh):
     obj = manifest(kind, "d", size=1)
     cluster.add(
         merged(obj, {"metadata": {"annotations": {CREATE_PENDING: EARLY}, "finalizers": [FINALIZER]}})
     )
-    plan = await cluster.plan(obj)
+    plan = await cluster.plan(obj, refresh=refresh)
     assert "Its create is under way" in unknown(plan) and actions(plan) == [("none", f"{kind} d")]
 
 

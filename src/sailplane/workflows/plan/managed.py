@@ -102,7 +102,7 @@ class ManagedPreview:
         if entry.live and exists(entry.live):
             only_observes = (found := _found(decision)) and not found.desired.compare
             prediction.unchecked = self.unchecked or (_NOT_COMPARED if only_observes else "")
-        elif self.unchecked:
+        elif self.unchecked and prediction.changes:
             prediction.changes[0].notes.append(f"The provider has not checked it: {self.unchecked}")
         return prediction
 
