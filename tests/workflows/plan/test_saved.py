@@ -395,9 +395,11 @@ async def test_no_secret_is_saved_and_each_is_read_again(ci, objects):
 
 
 async def test_a_value_is_withheld_if_a_secret_that_the_plan_reads_has_it(ci):
-    ci.add(live_secret(HUSH))
-    await ci.save(manifest("Server", "s", **PASSWORD), manifest("Foreign", "f", note=f"it is {HUSH}"))
+    ci.add(merged(live_secret(HUSH), {"data": {"username": encoded("postgres")}}))
+    copy = manifest("Foreign", "f", note=f"it is {HUSH}", engine="postgres")
+    await ci.save(manifest("Server", "s", **PASSWORD), copy)
     assert HUSH not in ci.path.read_text()
+    assert file.read(ci.path).inputs[1].withheld == [["spec", "forProvider", "note"]]
     assert ("apply", "f") in await ci.apply_plan()
 
 

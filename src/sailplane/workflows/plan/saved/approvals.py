@@ -7,11 +7,22 @@ such as the update of a resource that refers to a replaced one, becomes part of 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
 from sailplane.api.errors import KindNotServed
-from sailplane.api.objects import GVK, Identity, Obj, Ref, annotations_of, clone, dig, name_of, namespace_of
+from sailplane.api.objects import (
+    GVK,
+    SECRET,
+    Identity,
+    Obj,
+    Ref,
+    annotations_of,
+    clone,
+    dig,
+    name_of,
+    namespace_of,
+)
 from sailplane.api.safety.destruction import APPROVED_BY_PLAN, values_in
 from sailplane.formats.patches import merged
 from sailplane.kube.client import Client, Listing
@@ -51,7 +62,7 @@ class Planning:
             if (at := self._index_of(ref)) is not None:
                 obj = manifests[at].obj
                 manifests[at] = replace(manifests[at], obj=merged(obj, approving(obj, given)))
-        client = cast(Client, _Approved(self.client, live)) if live else self.client
+        client = cast(Client, _Reader(self.client, live, inspection.secrets))
         settings = replace(self.settings, is_for_apply=True)
         return Run(await planner.plan(client, manifests, settings, inspect=inspection), inspection)
 
@@ -124,23 +135,26 @@ class Planning:
 
 
 @dataclass(frozen=True, slots=True)
-class _Approved:
-    """A client whose reads show the approvals on their objects."""
+class _Reader:
+    """A client whose reads show the approvals on their objects. It adds the Secrets that it reads to `secrets`."""
 
     client: Client
     approvals: Mapping[Identity, Sequence[Approval]]
+    secrets: list[Obj] = field(repr=False)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.client, name)
 
     async def get(self, gvk: GVK, name: str, namespace: str = "") -> Obj:
-        return self._annotated(gvk, await self.client.get(gvk, name, namespace))
+        return self._seen(gvk, await self.client.get(gvk, name, namespace))
 
     async def list(self, gvk: GVK, *arguments: Any, **options: Any) -> Listing:
         found = await self.client.list(gvk, *arguments, **options)
-        return Listing([self._annotated(gvk, each) for each in found.items], "")
+        return Listing([self._seen(gvk, each) for each in found.items], "")
 
-    def _annotated(self, gvk: GVK, obj: Obj) -> Obj:
+    def _seen(self, gvk: GVK, obj: Obj) -> Obj:
+        if gvk == SECRET:
+            self.secrets.append(obj)
         if not (given := self.approvals.get(Identity(str(gvk), namespace_of(obj), name_of(obj)))):
             return obj
         obj = clone(merged(obj, approving(obj, given)))

@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Any
 
 from sailplane.api.objects import GVK, SECRET, Identity, Obj, annotations_of, controller_of, dig, uid_of
@@ -30,7 +29,7 @@ Values = dict[str, dict[str, list[Any]]]
 _LAST_APPLIED = ("metadata", "annotations", LAST_APPLIED)
 _PARAMETERS = tuple(f"spec.{section}" for section in SECTIONS)
 _IDENTIFYING = {("apiVersion",), ("kind",), ("metadata", "name"), ("metadata", "namespace")}
-# A composed Secret also has plain words, such as a user's name or a port, which may well stand in the files.
+# A connection Secret also has plain words, such as a user's name or a port, which may well stand in the files.
 _PLAIN_KEY = re.compile(r"(user|host|port|endpoint|address|database|engine|name|id|type)$", re.IGNORECASE)
 _SHORTEST_COMPOSED_SECRET = 6
 
@@ -42,10 +41,9 @@ class Inspection:
     hidden: Values = field(default_factory=lambda: defaultdict(lambda: defaultdict(list)))
     read_cloud: set[bool] = field(default_factory=set)
     """Has True if some resource was compared with the cloud, and False if some was compared with its stored state."""
+    secrets: list[Obj] = field(default_factory=list)
+    """The Secrets that the plan has read, or would write."""
     _kinds: dict[str, ManagedKind] = field(default_factory=dict)
-    _written: list[Obj] = field(default_factory=list)
-    _redactor: Redactor = field(default_factory=Redactor)
-    """Knows every secret that the plan has met."""
 
     def __call__(
         self,
@@ -54,7 +52,6 @@ class Inspection:
         kinds: Mapping[GVK, ManagedKind | None],
     ) -> None:
         self._kinds = {str(gvk): kind for gvk, kind in kinds.items() if kind}
-        self._redactor = cluster.redactor
         self.read_cloud = {
             each.has_read_cloud for each in predictions.values() if each.has_read_cloud is not None
         }
@@ -62,35 +59,29 @@ class Inspection:
         for identity, entry in cluster.entries.items():
             if not entry.is_shown:
                 continue
-            self._written += [entry.written] if entry.written else []
+            self.secrets += secrets_within(entry.written)
             inputs = predictions[identity].secret_inputs if identity in predictions else {}
-            for path, value in (*self._hidden_in(entry, stems), *inputs.items()):
+            for path, value in (*self._hidden_in(entry, cluster.redactor, stems), *inputs.items()):
                 self.hidden[stems(_subject(entry))][stems(path)].append(_known_parts(value, stems))
 
     def secret_paths(self, objects: Sequence[Obj]) -> list[list[Location]]:
         """For each of the files' objects, the paths of the values that no file of ours may hold."""
         redactor = Redactor(secrets_in_objects(secrets_within(list(objects))))
-        plain = set[str]()
-        for secret in secrets_within(self._written):
-            redactor.learn(worth_hiding := set(_worth_hiding(secret)))
-            plain |= set(texts_of(secret).values()) - worth_hiding
-        without_plain = Redactor(plain)
-
-        @cache
-        def is_secret(text: str) -> bool:
-            return _hides(redactor, text) or self._redactor(rest := without_plain(text)) != rest
-
+        for secret in self.secrets:
+            redactor.learn(_worth_hiding(secret))
         found = []
         for obj in objects:
             marked = self._marked(obj)
             paths = [*marked, *(each.path for each in holders_in(obj))]
-            paths += [at for at, text in _strings(obj, marked) if is_secret(text)]
+            paths += [at for at, text in _strings(obj, marked) if _hides(redactor, text)]
             paths += [_LAST_APPLIED] if paths and LAST_APPLIED in annotations_of(obj) else []
             outermost = set(paths) - _IDENTIFYING
             found.append([at for at in dict.fromkeys(paths) if _is_outermost(at, outermost)])
         return found
 
-    def _hidden_in(self, entry: Entry, stems: Callable[[str], str]) -> Iterator[tuple[str, Any]]:
+    def _hidden_in(
+        self, entry: Entry, redactor: Redactor, stems: Callable[[str], str]
+    ) -> Iterator[tuple[str, Any]]:
         """What decides the result and is not printed: secrets, the known parts of values that are known later, and the
         settings of a new composed resource other than its parameters, such as its ProviderConfig.
         """
@@ -106,8 +97,7 @@ class Inspection:
         kind = self._kinds.get(str(entry.ref.gvk)) if live is None and controller_of(written) else None
         for each in differences(sides[0], sides[1]):
             is_secret = f"{each.path}.".startswith(marked) or any(
-                it in credentials or _hides(self._redactor, it)
-                for it in strings_in([each.before, each.after])
+                it in credentials or _hides(redactor, it) for it in strings_in([each.before, each.after])
             )
             is_unlisted = kind and (
                 not each.path.startswith(_PARAMETERS) or is_reference(parse(each.path), kind)
