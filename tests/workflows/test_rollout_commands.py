@@ -110,3 +110,10 @@ async def test_waiting_ends_at_once_for_an_annotation_that_stops_the_rollout(wor
     await world.run()
     with pytest.raises(SailplaneError, match=r"^The annotation .* is invalid"):
         await until_at_rest(Client(world), "plain", None, Deadline.starting_now(5), lambda _: None)
+
+
+async def test_a_halt_offers_no_undo_without_a_last_good_revision(world):
+    world.remove(world.revision())
+    world.edit("refused", **WAVES)
+    await world.until("Halted")
+    assert "undo" not in await shown(world)

@@ -536,3 +536,13 @@ async def test_going_on_after_a_restore_does_not_skip_the_waves_whose_xrs_are_no
     assert "backup" in (await world.run()).state.message
     world.annotate("approved", world.state.approval)
     assert ("No XR is in" in (await world.run(5)).state.message, world.ever_on("b")) == (True, [])
+
+
+async def test_a_newer_revision_goes_to_the_broken_xrs_before_the_healthy_ones_of_earlier_rollouts(start):
+    world = await start(**FIVE)
+    world.edit("b", **FIVE)
+    assert (await world.run(15)).counts["b"] == 10
+    for content in ("refused", "refused too"):
+        world.edit(content, **FIVE)
+        await world.until("Halted")
+        assert world.ever_on(content) == FIRST_FIVE

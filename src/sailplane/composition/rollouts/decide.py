@@ -206,9 +206,7 @@ class Decider:
             for each in self._waiting
             if not each.is_paused and wave.labels.items() <= labels_of(each.xr.obj).items()
         ]
-        # The XRs that a superseded revision has reached go first, as this one may be their cure. Then come the
-        # healthiest, since only those can show that a revision breaks something.
-        found.sort(key=lambda each: (not each.unfinished, -len(each.health.passed), each.key))
+        found.sort(key=_turn_of)
         goal = wave.goal(len(self.members))
         return found[: BATCH if goal is None else max(min(BATCH, goal - self._admitted_count), 0)]
 
@@ -279,6 +277,14 @@ class Decider:
 
     def _set(self, **fields: Any) -> None:
         self.state = replace(self.state, **fields)
+
+
+def _turn_of(member: Member) -> tuple[bool, bool, int, str]:
+    """The XRs that a superseded revision has broken go first, as this one may be their cure, and then the others that
+    it has reached. Then come the healthiest, since only those can show that a revision breaks something.
+    """
+    is_broken = member.unfinished and member.health.problem(member.unfinished.expected)
+    return not is_broken, not member.unfinished, -len(member.health.passed), member.key
 
 
 def _listed(problems: list[tuple[Member, Problem]]) -> str:

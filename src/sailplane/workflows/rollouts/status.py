@@ -114,7 +114,8 @@ def lines(report: Report, *, with_plan: bool) -> Iterator[str]:
 def _next_step(report: Report) -> str:
     name, number = report.composition, report.rollout.revision
     approve, undo = (f"sailplane rollout {verb} {name} --revision {number}" for verb in ("approve", "undo"))
+    back = f", or go back with `{undo}`" if report.last_good else ""
     return {
         "AwaitingApproval": approve,
-        "Halted": f"Correct the Composition, or go back with `{undo}`.\nTo try again: {approve}",
+        "Halted": f"Correct the Composition{back}.\nTo try again: {approve}",
     }.get(report.rollout.phase, "")
