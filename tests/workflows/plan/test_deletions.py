@@ -12,7 +12,9 @@ from sailplane.composition.definitions.deletion_guard import GUARD
 from sailplane.formats.unknown import SHOWN
 from sailplane.managed.annotations import EXTERNAL_NAME
 from sailplane.managed.contract import Account
+from sailplane.managed.fields.record import FieldRecord, Resolved, digest
 from sailplane.managed.provider_configs import usage as provider_configs
+from sailplane.managed.references.digests import ref_digest
 from sailplane.packages.types import PROVIDER_FINALIZER
 from sailplane.protection import decide as usages
 from tests.composition.widgets import GROUP, stored
@@ -94,6 +96,27 @@ async def test_deleting_the_last_user_lets_a_waiting_deletion_go_on(cluster):
     plan = await cluster.plan(server, delete=True)
     assert actions(plan) == [("delete", "Server s"), ("delete", "Disk d")]
     assert plan.changes[1].in_cloud and "began earlier" in plan.changes[1].notes[0]
+
+
+@pytest.mark.parametrize(
+    ("before", "edit", "goes_on"),
+    [
+        ({"diskIdRef": {"name": "d"}}, {"diskIdRef": {"name": "other"}}, True),
+        ({}, {"diskId": "other"}, True),
+        ({"diskIdRef": {"name": "d"}}, {"spec": {"managementPolicies": ["Observe"]}}, True),
+        ({"diskIdRef": {"name": "d"}}, {"diskIdRef": {"name": "absent"}}, False),
+        ({"diskIdRef": {"name": "d"}}, {"size": 2}, False),
+    ],
+)
+async def test_an_edit_of_the_last_user_lets_a_waiting_deletion_go_on(cluster, before, edit, goes_on):
+    cluster.reconciled(DISK, deletionTimestamp=EARLY)
+    cluster.reconciled(manifest("Disk", "other"))
+    # The record says that the controller took the ID from the reference.
+    taken = {"spec.forProvider.diskId": Resolved(digest("id-d"), ref_digest([{"name": "d"}]), "", "x")}
+    server = manifest("Server", "s", diskId="id-d" if before else "d", **before)
+    cluster.reconciled(FieldRecord().edited(resolved=taken).onto(server) if before else server)
+    plan = await cluster.plan(manifest("Server", "s", **edit))
+    assert (("delete", "Disk d") in actions(plan)) == goes_on
 
 
 async def test_deleting_the_last_resource_lets_its_config_and_provider_go(cluster):

@@ -229,6 +229,15 @@ async def test_an_upgrade_that_a_dependant_does_not_allow_says_so(cluster):
     assert "takes the place of the Configuration base" in notes(plan, "Configuration mine")
 
 
+async def test_a_deleted_dependency_is_said_to_come_back_unless_its_dependant_goes_too(cluster):
+    base = cluster.push("Configuration", "base:v1.0.0")
+    app = cluster.push("Configuration", "app:v1", needs=[("configuration", "example.org/base", "^1")])
+    await cluster.install(app)
+    said = f"installed again once it has gone, as a dependency of {PACKAGE}"
+    assert said in notes(await cluster.plan(base, delete=True), "Configuration base")
+    assert said not in notes(await cluster.plan(base, app, delete=True), "Configuration base")
+
+
 async def test_what_cannot_be_pulled_is_unknown(cluster):
     plan = await cluster.plan(
         installing("Configuration", "app", "example.org/app:v1"), manifest("Later", "l")

@@ -9,6 +9,7 @@ from sailplane.api.objects import Identity, Obj, Ref
 from sailplane.formats.patches import patched
 from sailplane.managed.annotations import external_name_of
 from sailplane.workflows.plan.cluster_view import ClusterView
+from sailplane.workflows.plan.deletions.edits import find_edits
 from sailplane.workflows.plan.deletions.managed import ManagedDeletions
 from sailplane.workflows.plan.deletions.simulation import Simulation
 from sailplane.workflows.plan.deletions.store import Fate, Store
@@ -67,9 +68,14 @@ class Deletions:
         for asked in self._dropped.values():  # A pipeline may want a resource again once it sees more.
             asked -= {each for each in asked if each in self._removed and each.written}
         dropped = sorted(each.ref for asked in self._dropped.values() for each in asked)
-        if not (self._by_user or dropped or self._fates):
+        edits = await find_edits(cluster, self._managed.kind_of)
+        if not (self._by_user or dropped or self._fates or edits.waiting):
             return
         store = Store(await self._before_deletions())
+        for user, resolved in edits.users.items():
+            store.cluster.change(await store.cluster.entry(user.ref), written=resolved)
+        for each in edits.waiting:
+            await store.notice(each)
         simulation = Simulation(store, self._managed, ClusterView(await self._before_deletions()))
         await simulation.run([each.ref for each in self._by_user], dropped)
         fates = [each for each in store.fates.values() if each.is_requested]

@@ -45,7 +45,9 @@ class Inputs:
         providers = [each.obj for each in manifests if str(each.gvk) == str(PROVIDER)]
         await self._cluster.learn_providers(providers, runs_any=self._settings.trusts_files)
         if self._settings.delete:
-            return await self._apply_all(manifests)
+            deleted = await self._apply_all(manifests)
+            await self._packages.note_needed(deleted)
+            return deleted
         entries = await self._apply_all([each for each in manifests if _comes_first(each)])
         entries += await self._packages.follow(entries)
         for entry in filter(is_definition, dict.fromkeys(entries)):

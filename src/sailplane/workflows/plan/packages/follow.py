@@ -10,12 +10,12 @@ from sailplane.api.objects import Identity, Ref, dig, name_of
 from sailplane.api.packages import PACKAGE_KINDS, image_of, parent_name
 from sailplane.formats.text import some_of
 from sailplane.oci.client import Registries
-from sailplane.packages.dependencies.graph import LOCK_NAME
+from sailplane.packages.dependencies.graph import LOCK_NAME, read_graph
 from sailplane.packages.dependencies.resolver import LockReconciler
 from sailplane.packages.flags import Flags
 from sailplane.packages.image_configs import effective_config
 from sailplane.packages.switching.choice import RuntimeChooser
-from sailplane.packages.types import CONFIGURATIONS, FUNCTIONS, TYPES
+from sailplane.packages.types import CONFIGURATIONS, FUNCTIONS, TYPES, identity_of
 from sailplane.workflows.plan import trust
 from sailplane.workflows.plan.findings import Findings
 from sailplane.workflows.plan.packages.contents import Installer
@@ -119,6 +119,22 @@ class Packages:
         except Forbidden as error:
             self._findings[config].unknown.append(f"Which packages it rewrites is not known: {error}")
         return found
+
+    async def note_needed(self, deleted: Sequence[Entry]) -> None:
+        """A package that another depends on is installed again once it has gone."""
+        if not (
+            packages := [each for each in deleted if each.live and each.ref.gvk in PACKAGE_KINDS.values()]
+        ):
+            return
+        with suppress(NotKnown):  # Whoever may not read packages learns so from the deletion itself.
+            graph = await read_graph(PackageContext(self._cluster))
+            required = graph.required()
+            for entry in packages:
+                identity = identity_of(image_of(entry.live or {}))
+                if identity in required and not graph.with_identity(identity):
+                    users = some_of(str(Ref.of(each.by.package)) for each in required[identity])
+                    note = f"It is installed again once it has gone, as a dependency of {users}. That is not planned."
+                    self._findings[entry].notes.append(note)
 
     def note_waiting(self, predictions: dict[Identity, Prediction]) -> None:
         """An upgrade is tried against the API server as a whole, so one edit that waits holds up all of it."""
