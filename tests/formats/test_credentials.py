@@ -117,7 +117,6 @@ def test_a_name_that_ends_in_key_counts_if_its_value_looks_random():
         'password = _generated\ntoken = oxr?.spec?.token\napiKey = option("key")\nok = password == "x"',
         'secret = "db"\nsecretKey: "password"\nauth: {password: "{{ $password }}", token: spec.token}',
         "cannot log in, token: expired, try again",
-        {"KMS_KEY": "1234abcd-12ab-34cd-56ef-1234567890ab"},
         'connect(password=spec["password"], token=self.token)',
         json.dumps({"Action": "secretsmanager:GetSecretValue", "password": {"type": "string"}}),
     ],

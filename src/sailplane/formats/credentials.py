@@ -57,7 +57,7 @@ _SIGNATURE = re.compile(r"sig|(x-\w+-)?signature", re.IGNORECASE)
 # Such a name is a credential's only if its value looks random: `STORAGE_KEY`, but not `PARTITION_KEY`.
 _IF_RANDOM = re.compile(r"(key|credentials?|^code)\d?$")
 _RANDOM = re.compile(r"(?=.*\d)(?=.*[a-zA-Z])[\w+/=~-]{20,}")
-_NOT_SECRET = re.compile(r"public|encrypted|next_?token|kms[_-]?key$")
+_NOT_SECRET = re.compile(r"public|encrypted|next_?token")
 
 _PLACEHOLDER = re.compile(
     r"\((sensitive|redacted|credential|new\b|known\b)|\$[{(]|\{\{|(\$[A-Z_]+|%[sv]|\{[\w.]*\}|<[\w -]+>|\*+)$"
