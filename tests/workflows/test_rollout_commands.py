@@ -117,3 +117,13 @@ async def test_a_halt_offers_no_undo_without_a_last_good_revision(world):
     world.edit("refused", **WAVES)
     await world.until("Halted")
     assert "undo" not in await shown(world)
+
+
+async def test_an_undo_says_that_a_revision_selector_may_lead_elsewhere(world):
+    world.edit("refused", **WAVES)
+    await world.until("Halted")
+    first, _ = await status.read_history(Client(world), "plain")
+    world.change(first, metadata={"labels": {"channel": "stable"}})
+    assert "with a revision selector" in await actions.undo(
+        Client(world), "plain", None, even_if_complete=False
+    )

@@ -61,6 +61,11 @@ def is_revision_of(composition_name: str, name: str) -> bool:
     return stem == composition_name[:_LONGEST_STEM] and bool(re.fullmatch("[0-9a-f]{7}", digest))
 
 
+def own_labels(revision: Obj) -> dict[str, str]:
+    """The labels that the revision took from its Composition."""
+    return {key: value for key, value in labels_of(revision).items() if key not in (NAME_LABEL, _HASH_LABEL)}
+
+
 def label_for(composition_name: str) -> str:
     if len(composition_name) <= _LONGEST_LABEL:
         return composition_name

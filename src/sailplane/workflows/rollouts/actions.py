@@ -2,6 +2,7 @@
 
 from sailplane.api.kinds import COMPOSITION_REVISION
 from sailplane.api.objects import Obj, annotations_of, name_of
+from sailplane.composition.revisions import own_labels
 from sailplane.composition.rollouts.release import APPROVED, UNDONE, is_released, is_undone, number_of
 from sailplane.errors import SailplaneError
 from sailplane.kube.client import Client
@@ -38,13 +39,16 @@ async def undo(client: Client, name: str, number: int | None, *, even_if_complet
         return f"Nothing to do: {subject} is undone already."
     if not report.last_good:
         raise SailplaneError(f"{subject} cannot be undone, since no other revision has ever reached all XRs")
+    target = report.last_good
+    if len({frozenset(own_labels(each).items()) for each in stored}) > 1:
+        target += " (or, with a revision selector, to the last good revision that they match)"
     if is_released(revision) and not even_if_complete:
         raise SailplaneError(
-            f"{subject} is complete, so an undo would move all of its XRs to {report.last_good} at once. "
+            f"{subject} is complete, so an undo would move all of its XRs to {target} at once. "
             "If that is what you want, pass --yes"
         )
     await _annotate(client, revision, UNDONE, str(number_of(revision)))
-    return f"Undoing {subject}: its XRs go back to {report.last_good}."
+    return f"Undoing {subject}: its XRs go back to {target}."
 
 
 def _subject(revision: Obj, composition: str) -> str:
