@@ -199,8 +199,9 @@ class Comparison:
         for key in sorted({*self.before.objects, *self.after.objects, *self.refused}):
             old, new = self.before.objects.get(key), self.after.objects.get(key)
             old, new = map(self._without_approvals, (old, new))
-            was = self.before.resources.get((key[0], external_name(old or new or {})))
-            now = self.after.resources.get((key[0], external_name(new or old or {})))
+            old_name, new_name = (external_name(each or {}) for each in (old, new))
+            was = self.before.resources.get((key[0], old_name or new_name))
+            now = self.after.resources.get((key[0], new_name or old_name))
             found.append(Outcome(key, old, new, was, now, self.refused.get(key, ""), key in uncertain))
         return found
 

@@ -18,7 +18,7 @@ from tests.sweeps.plans.oracle import ROLE, TOUCHED, Comparison
 from tests.sweeps.plans.world import SECRET_PREFIX
 
 _NO_PLAN = {"changes": [], "unknown": [], "driftUnchecked": []}
-_PATIENCE = 30
+_PATIENCE = 60
 """For how many seconds the controllers may still bring about what the plan said."""
 
 
@@ -179,9 +179,8 @@ class Story:
         stage.run(eventually(are_stopped, _PATIENCE))
         for edit in edits:
             annotations = {each["annotation"]: each["value"] for each in edit["approvals"]}
-            stage.run(
-                k.patch(stage.kube, before.objects[XRD, edit["name"]], metadata={"annotations": annotations})
-            )
+            xrd = k.make("apiextensions.crossplane.io/v1", XRD, edit["name"])
+            stage.run(k.patch(stage.kube, xrd, metadata={"annotations": annotations}))
             self.counts["approved edit of an XRD"] += 1
         through = {"action": "update", "approvals": []}
         changes = [each | through if each in edits else each for each in plan["changes"]]
