@@ -167,7 +167,12 @@ class _Reconcile:
             changing = [name for name, write in plan.applies.items() if self.ctx.would_send(write)]
             if plan.xr_patch and self.ctx.would_send(plan.xr_patch):
                 await confirm_departure(self.xr, plan.xr_patch, self.ctx)
+                cached = self.xr.obj
                 await self._write_xr(plan.xr_patch)
+                if _other_fields(cached, plan.xr_patch) != _other_fields(self.xr.obj, plan.xr_patch):
+                    # After an edit of the XRD, one resourceVersion can have other fields than the cache shows.
+                    acted_on = None
+                    continue
             elif changing:
                 # This pass writes objects but not the XR, so no resourceVersion check has shown our copy to be current.
                 # An outdated spec would set them back, or create objects whose references a newer spec has dropped.
@@ -387,6 +392,12 @@ class _Reconcile:
         for event in self.events:
             if (event.reason, event.message) not in (reported or ()):
                 self.ctx.record(event)
+
+
+def _other_fields(xr: Obj, write: Patch) -> Obj:
+    """The fields of the XR's spec that the patch leaves alone."""
+    patching = write.changes.get("spec") or {}
+    return {key: value for key, value in (xr.get("spec") or {}).items() if key not in patching}
 
 
 def _version(obj: Obj | None) -> str | None:
