@@ -22,6 +22,9 @@ log = structlog.get_logger()
 Trim = Callable[[Obj], None]
 """A function that removes the fields that no controller reads from an object, before it is cached."""
 
+_SCHEMA_DELAY = 5.0
+"""The seconds that Kubernetes allows every API server of a cluster for taking up a changed CRD."""
+
 
 def applied_entries(obj: Obj) -> list[Obj]:
     """The entries of managedFields that server-side applies have made."""
@@ -48,6 +51,7 @@ class Informer:
         self._resource: Resource | None = None
         self._error: ApiError | None = None
         self._settled = asyncio.Event()
+        self._relisting: asyncio.TimerHandle | None = None
         self._task = asyncio.create_task(self._follow())
 
     @property
@@ -68,6 +72,16 @@ class Informer:
         if self._error:
             self._restart()
 
+    def take_up_new_schema(self) -> None:
+        """List and watch again, since an open watch goes on pruning and defaulting by the schema that it began with.
+
+        The API server may not serve the new schema yet, so this is done once more a little later.
+        """
+        self._restart()
+        if self._relisting:
+            self._relisting.cancel()
+        self._relisting = asyncio.get_running_loop().call_later(_SCHEMA_DELAY, self._restart)
+
     def keep_whole(self, *, for_good: bool = False) -> None:
         """Cache every object whole, for as long as the kind has a controller. Reads wait for the new list."""
         self._stays_whole |= for_good
@@ -87,6 +101,8 @@ class Informer:
 
     def stop(self) -> asyncio.Task[None]:
         self.bodies.stop()
+        if self._relisting:
+            self._relisting.cancel()
         self._task.cancel()
         return self._task
 

@@ -16,6 +16,8 @@ class Caches:
         self._trims = trims
         self.schemas = Schemas(client)
         self._informers: dict[GVK, Informer] = {}
+        self._generations: dict[Key, int] = {}
+        """That of each CRD, when it was last seen."""
 
     def of(self, gvk: GVK) -> Informer:
         """The informer for a controller, which reads every object of its kind."""
@@ -54,9 +56,20 @@ class Caches:
         await asyncio.gather(*(each.stop() for each in self._informers.values()), return_exceptions=True)
 
     def _retry(self, crd_key: Key) -> None:
-        """Restart the failing informers of a CRD's kind, since the CRD's change may have made the kind readable."""
+        """Restart the failing informers of a CRD's kind, since the CRD's change may have made the kind readable.
+
+        If its schema may have changed, restart the others too.
+        """
         crd = self._informers[CRD].store.get(crd_key)
+        if crd is None:
+            self._generations.pop(crd_key, None)
+            return
+        generation = crd["metadata"]["generation"]
+        is_edited = self._generations.get(crd_key, generation) != generation
+        self._generations[crd_key] = generation
         kind = dig(crd, "spec", "group"), dig(crd, "spec", "names", "kind")
         for gvk, informer in self._informers.items():
-            if (gvk.group, gvk.kind) == kind:
+            if (gvk.group, gvk.kind) == kind and is_edited:
+                informer.take_up_new_schema()
+            elif (gvk.group, gvk.kind) == kind:
                 informer.retry_now()
