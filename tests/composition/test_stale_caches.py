@@ -143,3 +143,23 @@ async def test_a_resource_that_has_taken_over_a_name_is_not_doubled(has_successo
         cluster.change_unseen(subnet, {})
     await cluster.reconcile()
     assert len(cluster.applied) == (0 if has_successor else 1)
+
+
+async def test_a_field_that_only_a_write_reveals_is_not_taken_from_the_resources(monkeypatch):
+    cluster = await settled(XR)
+    # The watch began before the XRD had the field, and the XR is about to record its Composition.
+    cluster.put(
+        patched(cluster.the("Widget"), {"spec": {"size": 0, "compositionRef": None, "crossplane": None}})
+    )
+    perform = cluster.perform
+
+    async def revealing(write):
+        written = await perform(write)
+        return (
+            cluster.put(patched(written, {"spec": {"size": 1}})) if written["kind"] == "Widget" else written
+        )
+
+    monkeypatch.setattr(cluster, "perform", revealing)
+    await cluster.reconcile()
+    assert [each["spec"]["forProvider"]["size"] for each in cluster.applied] in ([], [1])
+    assert cluster.the("Widget")["spec"]["size"] == 1

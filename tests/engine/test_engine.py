@@ -8,7 +8,7 @@ import pytest
 from prometheus_client import generate_latest
 
 from sailplane.api.errors import Conflict, NotFound
-from sailplane.api.objects import GVK, uid_of
+from sailplane.api.objects import CRD, GVK, name_of, uid_of
 from sailplane.api.writes import Apply, Delete, Patch
 from sailplane.engine.contract import DONE, Controller
 from sailplane.engine.engine import Engine
@@ -55,6 +55,37 @@ async def test_a_read_subscribes_even_to_a_kind_that_does_not_exist_yet(kube, en
     await k.apply(kube, k.make(later.api_version, "Later", "no"))
     await k.apply(kube, k.make(later.api_version, "Later", "yes", labels={"pick": "me"}))
     await eventually(lambda: seen[-1] == ["yes"])
+
+
+async def test_a_controller_sees_a_field_that_its_kind_has_gained(kube, engine, unique):
+    thing, seen = await define(kube, unique, "Thing"), []
+    crd = k.make(CRD.api_version, CRD.kind, f"things.{thing.group}")
+
+    async def declare(*names):
+        schema = {"type": "object", "properties": {name: {"type": "string"} for name in names}}
+        version = {"name": "v1", "served": True, "storage": True, "schema": {"openAPIV3Schema": schema}}
+        await k.patch(kube, crd, spec={"versions": [version]})
+
+    async def stores(**fields):
+        written = await k.patch(kube, obj, **fields)
+        return {name for name in fields if name in written}
+
+    async def reconcile(key, ctx):
+        await ctx.get(CRD, name_of(crd))
+        seen.append(await ctx.get(thing, key.name))
+        return DONE
+
+    async def prunes():
+        return await stores(old="a", new="b") == {"old"}
+
+    obj = await k.apply(kube, k.make(thing.api_version, "Thing", "a"))
+    await declare("old")
+    await eventually(prunes)
+    engine.start(Controller("things", thing, reconcile))
+    await eventually(lambda: seen)
+    await declare("old", "new")
+    await eventually(lambda: stores(new="c"))
+    await eventually(lambda: seen[-1].get("new") == "c", timeout=30)
 
 
 @pytest.mark.parametrize(
