@@ -50,10 +50,11 @@ def case(name, unique):
 
 
 async def job(plane, kube, account, unique, folder):
-    """Return a function that runs commands as the account."""
+    """Return a function that runs commands as the account, or without one as the administrator."""
     config = yaml.safe_load(plane.kubeconfig.read_text())
-    config["users"][0]["user"] = {"token": await kube.token_for(account, unique, 3600)}
-    (path := folder / account).write_text(json.dumps(config))
+    if account:
+        config["users"][0]["user"] = {"token": await kube.token_for(account, unique, 3600)}
+    (path := folder / f"{account}.kubeconfig").write_text(json.dumps(config))
 
     async def run(*args, objects=(), code=0):
         files, text = ("-f", "-") if objects else (), "\n---\n".join(map(json.dumps, objects))
@@ -66,19 +67,21 @@ async def job(plane, kube, account, unique, folder):
     return run
 
 
-async def team(plane, kube, unique, folder, *objects):
+async def team(plane, kube, unique, folder, *objects, users=("plan", "apply")):
     """Set up an XR and the page's two accounts. Return the XR, and the jobs that plan and that apply."""
     await asyncio.gather(install(kube, "function-go-templating"), install(kube, "function-auto-ready"))
     accounts = [k.make("v1", "ServiceAccount", each, unique) for each in ("plan", "apply")]
     db = k.make(f"{unique}.example.org/v1", "Db", unique, unique, spec={})
     own = [k.make("v1", "Namespace", unique), case("platform/xrd.yaml", unique), *objects, db]
     await asyncio.to_thread(plane.apply, [*accounts, *documented_roles(unique), *own], "--wait")
-    return db, *[await job(plane, kube, each, unique, folder) for each in ("plan", "apply")]
+    return db, *[await job(plane, kube, each, unique, folder) for each in users]
 
 
-async def test_the_documented_roles_are_enough_to_plan_and_to_apply_a_replacement(
-    plane, kube, unique, tmp_path
-):
+# The documented roles do not cover the kinds that other tests install, so they are tried where no others run.
+@pytest.mark.parametrize(
+    "users", [("", ""), pytest.param(("plan", "apply"), marks=pytest.mark.sweep)], ids=["admin", "roles"]
+)
+async def test_a_saved_plan_applies_a_replacement(plane, kube, unique, tmp_path, users):
     def composing(block):
         vpc = resource("VPC.ec2", "vpc", unique, cidrBlock=block)
         vpc["metadata"] = {"annotations": {"gotemplating.fn.crossplane.io/composition-resource-name": "vpc"}}
@@ -90,7 +93,7 @@ async def test_the_documented_roles_are_enough_to_plan_and_to_apply_a_replacemen
         return plane.aws("ec2").describe_vpcs(Filters=[{"Name": "cidr", "Values": [block]}])["Vpcs"]
 
     await asyncio.to_thread(with_aws, plane, "ec2")
-    db, planner, applier = await team(plane, kube, unique, tmp_path, composing("10.171.0.0/16"))
+    db, planner, applier = await team(plane, kube, unique, tmp_path, composing("10.171.0.0/16"), users=users)
     saved, edited = tmp_path / "change.plan", composing("10.172.0.0/16")
     done, *_ = await asyncio.gather(
         planner("plan", "--fail-on", "replace", "--out", saved, objects=[edited], code=3),

@@ -25,7 +25,6 @@ from sailplane.workflows.plan.simulated_cluster import Entry, SimulatedCluster
 from sailplane.workflows.schemas.checking import Problem, as_stored, misfits_in, problems_in
 
 _MOST_NAMED = 10
-_NO_EVENT = "Kubernetes sends no event for this, so what follows may wait until the object is next written."
 
 
 def crd_refusal(before: Obj | None, after: Obj) -> str:
@@ -91,7 +90,6 @@ class StoredObjects:
         gained = [each.path for each in differences(live, served) if each.before is None]
         notes = [f"The new schema prunes {some_of(sorted(lost), _MOST_NAMED)}."] if lost else []
         notes += [f"The new schema has a default for {some_of(gained, _MOST_NAMED)}."] if gained else []
-        notes += [_NO_EVENT] if notes else []
         if _may_be_unwritten(live, before) and (paths := list(_old_defaults(live, *schemas.both, ()))):
             notes.append(
                 f"It has the old default of {some_of(paths, _MOST_NAMED)}, and the plan assumes that it keeps that. "

@@ -150,7 +150,7 @@ async def apply_saved(
         await delete(client, manifests, namespace, timeout, wait, display, _refuse_cascade, approved)
         return
     deadline = Deadline.starting_now(timeout)
-    # A new schema prunes an XR without an event, so what follows from that waits for the XR's next write.
+    # A new schema does not change an XR's generation, so nothing tells when what follows from it is done.
     edited = [ref for ref in _refs_of(saved.plan.changes, "update", "blocked") if is_definition(ref.gvk)]
     certain = [*carried.changes, *(() if edited else saved.plan.changes)] if wait else []
     going = {ref: await get_if_exists(client, ref) for ref in _refs_of(certain, "delete", "orphan")}
@@ -160,7 +160,7 @@ async def apply_saved(
     await _approve(client, early, display)
     applied = await apply(client, manifests, namespace, timeout, False, display)
     if late := {ref: each for ref, each in by_object.items() if ref not in early}:
-        await until_ready(client, edited, deadline, display)  # The approval is to be that next write.
+        await until_ready(client, edited, deadline, display)  # An approval is for the new schema.
         await _approve(client, late, display)
     if wait:
         await _until_destroyed(client, going, deadline)
