@@ -77,9 +77,12 @@ class Outcome:
     def is_replaced(self):
         if not (self.was and self.now and self.old and self.new):
             return False
+        # An object that waits for leave to adopt may have no external name yet.
+        if external_name(self.old) not in (None, external_name(self.new)):
+            return True
         identities = (
-            (external_name(obj), resource.birth, [resource.fields[key] for key in KINDS[self.key[0]].fixed])
-            for obj, resource in ((self.old, self.was), (self.new, self.now))
+            (resource.birth, [resource.fields[key] for key in KINDS[self.key[0]].fixed])
+            for resource in (self.was, self.now)
         )
         return next(identities) != next(identities)
 
