@@ -7,11 +7,13 @@ import importlib
 import sys
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from unittest.mock import patch
 
 from sailplane.api.objects import dig
 from sailplane.api.policies import Policies
 from sailplane.api.safety.cascades import deletion_objection
+from sailplane.composition.composites.plan import decide
 from sailplane.composition.composites.removal.holds import HoldDecision
 from sailplane.managed.lifecycle.create_state import Creation, State
 from sailplane.managed.secrets.passwords import new_password
@@ -61,7 +63,7 @@ def a_failed_pipeline_deletes_nothing():
         outcome = await run_pipeline(*arguments)
         return Outcome() if outcome.failure else outcome
 
-    _replace("composition.composites.plan.run_pipeline", run)
+    _replace("composition.composites.controller.decide", partial(decide, runner=run))
 
 
 def a_deletion_is_confirmed_with_the_api_server():
