@@ -85,10 +85,12 @@ class Followers:
             if suspects and (ref := await config_ref_of(obj, view)):
                 config = await view.get(ref.gvk, ref.name, ref.namespace)
                 texts = {ref.namespace, *strings_in(dig(config, "spec"))}
-                named = [each for each in suspects if each.gvk == SECRET and texts.issuperset(each.key)]
-                return {Identity.of(ref)}.intersection(map(Identity.of, suspects)).union(
-                    map(Identity.of, named)
-                )
+                return {
+                    Identity.of(each)
+                    for each in suspects
+                    if Identity.of(each) == Identity.of(ref)
+                    or (each.gvk == SECRET and texts.issuperset(each.key))
+                }
         return set()
 
     async def _relatives(self, changed: list[Entry], planned: Container[Identity]) -> list[Obj]:

@@ -75,7 +75,8 @@ async def decide_holds(
         return HoldDecision()
     above = await _owner_chain(xr.obj, reader)
     given, place = approvals_on(*above), _place(above)
-    typed = [each for each in given if each not in approvals_on(*above, annotation=APPROVED_BY_PLAN)]
+    carried = approvals_on(*above, annotation=APPROVED_BY_PLAN)
+    typed = [each for each in given if each not in carried]
     is_wrong = bool(typed) and {drop_token(each.obj) for each in dropped}.isdisjoint(given)
     protector = next(filter(None, map(protector_of, above)), None)
     trees = {each.ref: [obj async for obj in tree_of(each.obj, reader)] for each in staying}
