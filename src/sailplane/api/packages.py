@@ -18,6 +18,8 @@ FAMILY_LABEL = "pkg.crossplane.io/provider-family"
 
 ENDPOINT = "sailplane.dev/endpoint"
 """An annotation on a Function that runs outside Sailplane. It holds the function's gRPC address."""
+SOURCE = "sailplane.dev/source"
+"""An annotation on a project's embedded Function. It holds the digest of the bundle of its source."""
 RUNTIME = "sailplane.dev/runtime"
 """An annotation on a package. The value `image` pulls and runs the image even if the package is built in.
 

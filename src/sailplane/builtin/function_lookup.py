@@ -12,7 +12,7 @@ from sailplane.api.certificates import CORE_CLIENT, value_in
 from sailplane.api.conditions import Condition, find_condition, is_true
 from sailplane.api.kinds import FUNCTION, FUNCTION_REVISION
 from sailplane.api.objects import SECRET, Obj, annotations_of, dig
-from sailplane.api.packages import ENDPOINT, PARENT_LABEL, active_among, builtin_image, has_capability
+from sailplane.api.packages import ENDPOINT, PARENT_LABEL, SOURCE, active_among, builtin_image, has_capability
 from sailplane.api.reads import Reader
 from sailplane.builtin.functions.host import Host, template_variables
 from sailplane.builtin.functions.modules import Modules
@@ -77,6 +77,14 @@ class Functions:
             self._builtins[image] = partial(run, host=host) if entry.needs_host else run
         return self._builtins[image]
 
+    def from_source(self, digest: str) -> Function:
+        """The embedded function whose bundle has this digest."""
+        from sailplane.builtin.functions.embedded import bundles
+
+        bundle = bundles.load(digest, self._settings.registries)
+        run = resolve_name(f"sailplane.builtin.functions.embedded.{bundle.language}:run")
+        return partial(run, host=self.host, bundle=bundle)
+
     def remote(self, target: str, identity: Mapping[str, bytes] | None = None) -> Function:
         from sailplane.pipeline.remote import RemoteFunction
 
@@ -101,6 +109,11 @@ class Functions:
         package = await reader.get(FUNCTION, name)
         if package is None:
             raise SailplaneError(f"the Function {name} is not installed. Create a Function of that name.")
+        if digest := annotations_of(package).get(SOURCE):
+            try:
+                return self.from_source(digest)
+            except SailplaneError as error:
+                raise SailplaneError(f"the Function {name} cannot run: {error}") from None
         if target := annotations_of(package).get(ENDPOINT):
             if not (self._settings.client_certificates or _is_loopback(target)):
                 raise SailplaneError(

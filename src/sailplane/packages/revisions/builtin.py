@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from sailplane.api.admission import Webhooks
 from sailplane.api.conditions import Condition, is_true
 from sailplane.api.objects import GVK, Obj, annotations_of, controller_reference, dig, is_deleting, name_of
-from sailplane.api.packages import ENDPOINT, RUNTIME, Origin
+from sailplane.api.packages import ENDPOINT, RUNTIME, SOURCE, Origin
 from sailplane.api.schemas.crds import build_crd
 from sailplane.api.writes import Apply
 from sailplane.builtin.table import Builtins, ProviderPackage, builtin_function, provider_package_for
@@ -48,6 +48,8 @@ class BuiltinRevisions:
         inputs = [_input_crd(*builtin.input)] if builtin and builtin.input else []
         await objects.perform(ctx, await objects.plan_objects(inputs, package, revision, ctx), 1)
         elsewhere = f"It is called at {annotations_of(package).get(ENDPOINT)}, and not watched over."
+        if SOURCE in annotations_of(package):
+            elsewhere = "It runs from its project's source."
         runtime = status.running_builtin() if builtin else health(RUNTIME_HEALTHY, True, elsewhere)
         fields = {
             "resolvedImage": origin.resolved,

@@ -14,6 +14,7 @@ from sailplane.api.packages import (
     FAMILY_LABEL,
     IMAGE,
     RUNTIME,
+    SOURCE,
     Dependency,
     Origin,
     active_among,
@@ -90,7 +91,7 @@ class OriginResolver:
         if has_scheme(resolved):
             await self.check_address(type_, resolved, ctx)
             return ResolvedPackage(Origin(resolved, resolved), source)
-        if type_ is FUNCTIONS and annotations.get(ENDPOINT):
+        if type_ is FUNCTIONS and (annotations.get(ENDPOINT) or annotations.get(SOURCE)):
             return ResolvedPackage(Origin(resolved), source)
         wish = runtime or annotations.get(RUNTIME)
         builtin = builtin_name(type_, image, source, self._settings)

@@ -2,7 +2,7 @@
 
 from sailplane.api.kinds import FUNCTION
 from sailplane.api.objects import annotations_of
-from sailplane.api.packages import ENDPOINT, asks_for_image, image_of
+from sailplane.api.packages import ENDPOINT, SOURCE, asks_for_image, image_of
 from sailplane.api.reads import Reader
 from sailplane.builtin.function_lookup import Functions
 from sailplane.builtin.table import COMPOSITION
@@ -16,7 +16,7 @@ async def planned_function(
 ) -> Function:
     """Raises if that version cannot be called from here. The running version never stands in for a new one."""
     package = await reader.get(FUNCTION, name) or {}
-    if package and ENDPOINT in annotations_of(package):
+    if package and {ENDPOINT, SOURCE} & annotations_of(package).keys():
         image = ""
     elif version := cluster.function_versions.get(name):
         if version.problem:

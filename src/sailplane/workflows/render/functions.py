@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from sailplane.api.objects import Obj, annotations_of, dig, name_of
+from sailplane.api.packages import SOURCE
 from sailplane.api.reads import Reader
 from sailplane.builtin.function_lookup import Functions
 from sailplane.builtin.table import FUNCTIONS
@@ -42,6 +43,8 @@ async def function_source(inputs: Inputs, capability: str) -> AsyncIterator[Func
             return _with_fallback(remote, builtin, name, inputs) if builtin else remote
         if runtime != "Docker":
             raise SailplaneError(f"the annotation {_RUNTIME} of {name} must be Development or Docker.")
+        if digest := annotations.get(SOURCE):
+            return functions.from_source(digest)
         if function := functions.builtin(image, capability):
             return function
         raise SailplaneError(

@@ -43,8 +43,11 @@ _SPECIAL_KINDS = {
 
 async def run(request: Request, host: Host) -> Response:
     root = input_of(request, "source", "inline", "fileSystem", "environment", "delims", "options", "ttl")
-    program, data = program_of(root, request, host), request_json(request)
-    variation = request.variation
+    return await run_program(program_of(root, request, host), root, request, host)
+
+
+async def run_program(program: execute.Program, root: Section, request: Request, host: Host) -> Response:
+    data, variation = request_json(request), request.variation
     objects, reads_clock, varies = execute.expand_quickly(program, data, variation) or await host.sandbox.run(
         execute.__name__, {"program": asdict(program), "request": data, "variation": variation}
     )

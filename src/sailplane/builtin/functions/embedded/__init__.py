@@ -1,0 +1,1 @@
+"""Runs the embedded functions of projects from their source."""

@@ -1,0 +1,1 @@
+"""Projects: a folder with APIs, embedded functions and a project file."""

@@ -1,0 +1,1 @@
+"""For each language, the files that a function's bundle holds."""

@@ -1,0 +1,83 @@
+"""A project as the objects that a control plane would hold."""
+
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from sailplane.api.kinds import FUNCTION
+from sailplane.api.objects import Obj
+from sailplane.api.packages import PACKAGE_KINDS, SOURCE
+from sailplane.formats.images import dns_label, parse_image
+from sailplane.formats.yaml import Document
+from sailplane.formats.yaml.documents import Place
+from sailplane.workflows.manifests import Location, Manifest, files_under, read_objects
+from sailplane.workflows.project.file import Project
+from sailplane.workflows.project.functions import EmbeddedFunction
+from sailplane.workflows.project.spec import Xpkg
+
+_PACKAGED_GROUPS = ("apiextensions.crossplane.io", "ops.crossplane.io")
+
+
+def manifests_in(project: Project, part: str, say: Callable[[str], None]) -> list[Manifest]:
+    """Every object in one of the project's folders, such as `examples`."""
+    folder = project.folder(part)
+    files = list(_files(project, folder, frozenset())) if folder.is_dir() else []
+    return [manifest for file in files for manifest in read_objects(str(file), say)]
+
+
+def _files(project: Project, folder: Path, above: frozenset[Path]) -> Iterator[Path]:
+    if (real := project.inside(folder)) in above:
+        return
+    for file in files_under(folder):
+        project.inside(file)
+        yield file
+    for parent, names, _ in os.walk(folder):
+        names[:] = sorted(name for name in names if not name.startswith("."))
+        for link in (Path(parent, name) for name in names if Path(parent, name).is_symlink()):
+            yield from _files(project, link, above | {real})
+
+
+def api_objects(project: Project, say: Callable[[str], None]) -> list[Manifest]:
+    """What the project's Configuration holds: its XRDs, Compositions, activation policies and Operations."""
+    found = [each for part in ("apis", "operations") for each in manifests_in(project, part, say)]
+    # One folder may lie within the other.
+    distinct = {(each.where(), each.at): each for each in found}
+    return [each for each in distinct.values() if each.gvk.group in _PACKAGED_GROUPS]
+
+
+def dependency_objects(project: Project) -> list[Manifest]:
+    """The packages that the project needs at run time. The version of one that is not built in may be a range."""
+    return [
+        _from_project_file(project, _package(package), each.at)
+        for each in project.dependencies
+        if (package := each.spec.xpkg) and not package.api_only
+    ]
+
+
+def _package(package: Xpkg) -> Obj:
+    from sailplane.packages.dependencies.versions import builtin_tag, pinned
+
+    image, constraints = parse_image(package.package), [package.version]
+    return {
+        "apiVersion": PACKAGE_KINDS[package.kind].api_version,
+        "kind": package.kind,
+        "metadata": {"name": dns_label(image.repository)},
+        "spec": {"package": str(image.at(pinned(constraints) or builtin_tag(constraints)))},
+    }
+
+
+def function_object(project: Project, function: EmbeddedFunction, digest: str) -> Manifest:
+    """The Function that runs the bundle `digest`."""
+    obj = {
+        "apiVersion": FUNCTION.api_version,
+        "kind": FUNCTION.kind,
+        "metadata": {"name": function.object_name, "annotations": {SOURCE: digest}},
+        "spec": {"package": f"{function.repository}:source"},
+    }
+    return _from_project_file(project, obj, ("spec", "repository"))
+
+
+def _from_project_file(project: Project, obj: Obj, at: Location) -> Manifest:
+    """An object that no file spells out. Its errors point to the line of the project's file that implies it."""
+    document = project.manifest.document
+    return Manifest(obj, Document(obj, document.source, Place(document.line_of(at), {})))
