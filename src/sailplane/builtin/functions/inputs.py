@@ -1,6 +1,11 @@
-"""Reads a function's input strictly, with errors that say where the mistake is and what would be right."""
+"""Reads a function's input, with errors that say where the mistake is and what would be right.
 
-from collections.abc import Collection
+A mistake that the function's own image lets pass is no error here either. It becomes a warning in the response.
+"""
+
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from typing import Any, TypeVar
 
@@ -10,43 +15,64 @@ from sailplane.formats import fieldpath
 from sailplane.formats.durations import parse_duration
 from sailplane.formats.fieldpath import FieldPathError, Segment, describe_type
 from sailplane.formats.regexes import compile_regex
-from sailplane.pipeline.contract import Request
+from sailplane.pipeline.contract import Request, Response, Severity, StepResult
 
 _T = TypeVar("_T")
 HEADER_FIELDS = ("apiVersion", "kind", "metadata")
+TOLERATED = "ToleratedMistake"
+"""The reason of a warning about a mistake that the function's own image lets pass in silence."""
+_MOST_WARNINGS = 20
 
 
 class InputError(SailplaneError):
     """A function's input is invalid, regardless of the XR."""
 
 
+@dataclass(frozen=True, slots=True)
 class Section:
     """One object of an input. A field that is null counts as absent.
 
     `owner` and `path` locate the object in error messages: for example `resource "db"` and `patches[0]`.
     """
 
-    def __init__(
-        self, fields: Obj, owner: str = "", path: tuple[Segment, ...] = (), role: str = "input"
-    ) -> None:
-        self.fields = fields
-        self._owner = owner
-        self._path = path
-        self._role = role
+    fields: Obj
+    owner: str = ""
+    path: tuple[Segment, ...] = ()
+    role: str = "input"
+    warnings: list[str] = field(default_factory=list)
+    """The mistakes that were tolerated. A section shares this list with all sections beneath it."""
+    ignores_unknown: bool = False
+    """Whether an unknown field, here or beneath, is only worth a warning."""
 
     def owned_by(self, owner: str) -> "Section":
-        return Section(self.fields, owner)
+        return replace(self, owner=owner, path=())
 
     def where(self, *keys: Segment) -> str:
-        return ", ".join(filter(None, (self._owner, fieldpath.format_path((*self._path, *keys)))))
+        return ", ".join(filter(None, (self.owner, fieldpath.format_path((*self.path, *keys)))))
 
     def error(self, key: str, problem: str) -> InputError:
-        return InputError(f"invalid {self._role}: {self.where(key)} {problem}")
+        return InputError(f"invalid {self.role}: {self.where(key)} {problem}")
+
+    def warn(self, key: str, problem: str) -> None:
+        """Note a mistake that is tolerated. `problem` says what happens instead, and quotes no secret."""
+        self.warnings.append(str(self.error(key, problem)))
+
+    @contextmanager
+    def tolerating(self, outcome: str) -> Iterator[None]:
+        """Turn an `InputError` of the block into a warning that ends with the sentence `outcome`."""
+        try:
+            yield
+        except InputError as error:
+            stop = "" if str(error).endswith((".", "?")) else "."
+            self.warnings.append(f"{error}{stop} {outcome}")
 
     def allow(self, *known: str) -> None:
         for key in self.fields:
-            if key not in known:
+            if key in known:
+                continue
+            if not self.ignores_unknown:
                 raise self.error(key, f"is not a known field; {_suggest(key, known)}")
+            self.warn(key, f"is not a known field, and is ignored; {_suggest(key, known)}")
 
     def has(self, key: str) -> bool:
         return self.fields.get(key) is not None
@@ -106,13 +132,13 @@ class Section:
         return items
 
     def section(self, key: str, *known: str, required: bool = True) -> "Section":
-        section = Section(self.get(key, dict, None if required else {}), self._owner, (*self._path, key))
+        section = self._beneath(self.get(key, dict, None if required else {}), key)
         section.allow(*known)
         return section
 
     def child(self, key: str) -> "Section":
         """An optional object with any fields."""
-        return Section(self.get(key, dict, {}), self._owner, (*self._path, key), self._role)
+        return self._beneath(self.get(key, dict, {}), key)
 
     def sections(self, key: str, *, required: bool = False) -> list["Section"]:
         items = self.get(key, list, [])
@@ -121,16 +147,27 @@ class Section:
         for index, item in enumerate(items):
             if not isinstance(item, dict):
                 raise self.error(key, f"must hold objects, but item {index} is {describe_type(item)}")
-        return [
-            Section(item, self._owner, (*self._path, key, index), self._role)
-            for index, item in enumerate(items)
-        ]
+        return [self._beneath(item, key, index) for index, item in enumerate(items)]
+
+    def _beneath(self, fields: Obj, *keys: Segment) -> "Section":
+        return Section(
+            fields, self.owner, (*self.path, *keys), self.role, self.warnings, self.ignores_unknown
+        )
 
 
-def input_of(request: Request, *known: str) -> Section:
-    section = Section(request.input or {})
+def input_of(request: Request, *known: str, ignores_unknown: bool = False) -> Section:
+    section = Section(request.input or {}, ignores_unknown=ignores_unknown)
     section.allow(*HEADER_FIELDS, *known)
     return section
+
+
+def with_warnings(response: Response, warnings: Iterable[str]) -> Response:
+    """Add a result for each distinct warning. They go first, since nothing after a fatal result is reported."""
+    messages = list(dict.fromkeys(warnings))
+    if (more := len(messages) - _MOST_WARNINGS) > 0:
+        messages[_MOST_WARNINGS:] = [f"{more} more warnings are not shown"]
+    results = [StepResult(Severity.WARNING, message, TOLERATED) for message in messages]
+    return replace(response, results=[*results, *response.results]) if results else response
 
 
 def _suggest(word: str, options: Collection[str]) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 from sailplane.api.conditions import READY, SYNCED, Condition
 from sailplane.api.objects import GVK, Obj, dig
-from sailplane.builtin.functions.inputs import Section
+from sailplane.builtin.functions.inputs import Section, with_warnings
 from sailplane.errors import SailplaneError
 from sailplane.formats.fieldpath import describe_type
 from sailplane.formats.patches import merged
@@ -35,12 +35,14 @@ class ResponseBuilder:
         self.context: Obj = dict(request.context)
         self.conditions: list[StepCondition] = []
         self.results: list[StepResult] = []
+        self.warnings: list[str] = []
         self._selectors: dict[str, Selector] = {}
 
     def response(self, ttl: float | None) -> Response:
         desired = State(self.composite, self.resources)
         requirements = Requirements(self._selectors)
-        return Response(desired, self.context, self.results, self.conditions, requirements, ttl=ttl)
+        response = Response(desired, self.context, self.results, self.conditions, requirements, ttl=ttl)
+        return with_warnings(response, self.warnings)
 
     def is_of_composite_kind(self, obj: Obj) -> bool:
         return bool(self._xr) and all(obj.get(key) == self._xr.get(key) for key in ("apiVersion", "kind"))
@@ -52,13 +54,18 @@ class ResponseBuilder:
     def add_special(
         self, obj: Obj, kinds: Mapping[str, Callable[["ResponseBuilder", Section], None]]
     ) -> None:
-        section = section_of(obj)
+        section = replace(section_of(obj), warnings=self.warnings)
         kinds[section.choice("kind", kinds)](self, section)
 
     def add_connection_details(self, section: Section) -> None:
-        data = section.child("data")
-        details = {key: _decoded(data, key) for key in data.fields}
-        self.composite.connection_details = self.composite.connection_details | details
+        """Add the details that are base64. Upstream publishes the others empty or cut short, which no client can use."""
+        details = dict(self.composite.connection_details)
+        with section.tolerating("No detail is published from it."):
+            data = section.child("data")
+            for key in data.fields:
+                with data.tolerating("It is not published."):
+                    details[key] = _decoded(data, key)
+        self.composite.connection_details = details
 
     def add_context(self, section: Section) -> None:
         self.context = merged(self.context, section.get("data", dict, {}))
@@ -131,7 +138,9 @@ def with_readiness(item: Item, annotation: str) -> Item:
 
 
 def _decoded(data: Section, key: str) -> bytes:
+    if data.fields[key] in (None, "<no value>", "<nil>"):
+        raise data.error(key, "has no value yet")
     try:
-        return b64decode("".join(data.get(key, str, "").split()), validate=True)
+        return b64decode("".join(data.get(key, str).split()), validate=True)
     except (binascii.Error, ValueError):
         raise data.error(key, "is not base64. Encode it") from None
