@@ -14,6 +14,7 @@ from sailplane.formats.json_schema import located_violations
 from sailplane.formats.regexes import compile_regex
 from sailplane.formats.text import did_you_mean
 from sailplane.formats.unknown import is_unknown
+from sailplane.workflows.schemas.value_formats import unmet_format
 
 Path = tuple[Segment, ...]
 
@@ -98,6 +99,8 @@ def _mismatches(value: Any, schema: Obj, at: Path) -> Iterator[tuple[Path, str]]
     pattern = schema.get("pattern")
     if pattern and isinstance(value, str) and not (is_unknown(value) or compile_regex(pattern).search(value)):
         yield at, f'{format_path(at) or "the whole"}: the value does not match "{pattern}"'
+    if not is_unknown(value) and (expected := unmet_format(value, schema.get("format", ""))):
+        yield at, f"{format_path(at) or 'the whole'} must be {expected}"
     for step, item, inner in structural.children(value, schema):
         if inner is not None:
             yield from _mismatches(item, inner, (*at, step))
@@ -138,11 +141,14 @@ def json_schema(schema: Obj, *, requires: bool = True, closed: bool = False) -> 
 
     kept = [*_KEYWORDS, *(["required"] if requires else ()), *(["description", "default"] if closed else ())]
     result = {key: schema[key] for key in kept if key in schema}
+    if "required" in result:
+        # The API server accepts a name twice, and JSON Schema does not.
+        result["required"] = list(dict.fromkeys(result["required"]))
     for bound, exclusive in (("minimum", "exclusiveMinimum"), ("maximum", "exclusiveMaximum")):
         if schema.get(exclusive) is True and bound in result:
             result[exclusive] = result.pop(bound)
     if schema.get("x-kubernetes-int-or-string") or schema.get("format") == "int-or-string":
-        result["type"] = ["string", "integer"]
+        result["type"] = ["string", "number" if schema.get("format") == "quantity" else "integer"]
     if schema.get("nullable") and isinstance(result.get("type"), str):
         result["type"] = [result["type"], "null"]
     if schema.get("x-kubernetes-list-type") == "set":

@@ -1,7 +1,9 @@
-"""The kinds that files are checked against: the core kinds, built-in providers' kinds, and those the files define."""
+"""The kinds that objects are checked against: Kubernetes', Crossplane's, built-in providers', and the files' own."""
 
-from collections.abc import Iterable
-from contextlib import suppress
+import copy
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from typing import Self
 
 from sailplane.api.kinds import CONFIGURATION, PROVIDER
 from sailplane.api.models.core import CORE_KINDS
@@ -14,9 +16,16 @@ from sailplane.formats.addresses import has_scheme
 from sailplane.formats.images import Image, parse_image
 from sailplane.formats.text import did_you_mean, some_of
 from sailplane.formats.versions import parse_range, parse_version
+from sailplane.managed.provider import ProviderSettings
 from sailplane.oci import xpkg
 from sailplane.oci.client import Registries
-from sailplane.workflows.schemas.catalog import Catalog, crds_from, schema_for
+from sailplane.oci.settings import RegistrySettings
+from sailplane.workflows.schemas import kubernetes
+from sailplane.workflows.schemas.catalog import Catalog, crds_from, kind_of, schema_for
+from sailplane.workflows.schemas.checking import Problem, problems_in
+
+FindCrd = Callable[[str, str], Awaitable[Obj | None]]
+"""Gives the CRD of a group and a kind, as `ProjectKinds.crd` does."""
 
 _COMPLETE_GROUPS = (".sailplane.dev", "apiextensions.crossplane.io", "pkg.crossplane.io")
 
@@ -35,6 +44,23 @@ class KnownKinds:
         self._runs_plugins = runs_plugins
         self._seen: set[str] = set()
         self._assumed: set[str] = set()
+        self._own: dict[str, Obj] = {}
+        self._fallback: FindCrd | None = None
+
+    def with_definitions(self, objects: Iterable[Obj], fallback: FindCrd | None = None) -> Self:
+        """A view in which the XRDs and CRDs among `objects` come first, and `fallback` is asked last."""
+        view = copy.copy(self)
+        view._own = self._own | {kind_of(crd): crd for each in objects for crd in crds_from(each)}
+        view._fallback = fallback or self._fallback
+        return view
+
+    async def problems(self, obj: Obj, *, is_partial: bool = False) -> list[Problem]:
+        """What the API server would refuse in an object, apart from its status. An unknown kind has no problems."""
+        try:
+            schema = await self.schema(GVK.of(obj))
+        except SailplaneError as error:
+            return [Problem(("kind",), str(error))]
+        return problems_in(obj, schema, is_partial=is_partial) if schema else []
 
     async def learn(self, obj: Obj) -> list[str]:
         """Add the kinds that a definition or package brings. Return warnings, and raise if the definition is broken."""
@@ -48,16 +74,15 @@ class KnownKinds:
 
     async def schema(self, gvk: GVK) -> Obj | None:
         """Return the kind's schema, or None if the kind is unknown. Raise if the kind or version is certainly wrong."""
-        if str(gvk) not in self.catalog.kinds:
-            try:
-                await self._assume_builtin(gvk.group)
-            except SailplaneError as error:
-                raise SailplaneError(f"{error}{await self._other_groups(gvk)}") from None
-        if crd := await self.catalog.crd(str(gvk)):
+        if gvk in kubernetes.kinds():
+            return schema_for(kubernetes.crd(gvk.group, gvk.kind) or {}, gvk.version)
+        if crd := await self._crd(gvk):
             if (schema := schema_for(crd, gvk.version)) is None:
                 served = ", ".join(served_versions(crd))
                 raise SailplaneError(f"{gvk} has no version {gvk.version}. It is served in {served}.")
             return schema
+        if reason := kubernetes.why_not_served(gvk):
+            raise SailplaneError(reason)
         siblings = self.in_group(gvk.group)
         # A missing kind is an error only if all of its group's kinds are known here. Other groups may have more kinds,
         # in files that were not given or in a provider's image.
@@ -67,6 +92,16 @@ class KnownKinds:
             hint = await self._other_groups(gvk) or did_you_mean(gvk.kind, siblings)
             raise SailplaneError(f"{gvk.group} has no kind {gvk.kind}.{hint}")
         return None
+
+    async def _crd(self, gvk: GVK) -> Obj | None:
+        if crd := self._own.get(str(gvk)) or await self.catalog.crd(str(gvk)):
+            return crd
+        try:
+            await self._assume_builtin(gvk.group)
+        except SailplaneError as error:
+            raise SailplaneError(f"{error}{await self._other_groups(gvk)}") from None
+        crd = await self.catalog.crd(str(gvk))
+        return await self._fallback(gvk.group, gvk.kind) if self._fallback and not crd else crd
 
     async def _other_groups(self, gvk: GVK) -> str:
         """A sentence that names the groups of the same cloud and scope that have the kind, or "" if none has."""
@@ -82,7 +117,8 @@ class KnownKinds:
         return f" {gvk.kind} is in {some_of(alike or sorted(groups))}." if groups else ""
 
     def in_group(self, group: str) -> list[str]:
-        return [kind.partition(".")[0] for kind in self.catalog.kinds if kind.partition(".")[2] == group]
+        kinds = (each.partition(".") for each in (*self.catalog.kinds, *self._own))
+        return [kind for kind, _, its_group in kinds if its_group == group]
 
     async def _assume_builtin(self, group: str) -> None:
         image = image_for_group(group)
@@ -131,6 +167,17 @@ class KnownKinds:
         if not (digest := registries.last_digest(wanted)):
             raise SailplaneError("it is not in the cache. Pull it with --update-cache")
         return xpkg.read_contents(await registries.package(image.at(digest), pulls=self._pulls))
+
+
+@asynccontextmanager
+async def open_known_kinds(
+    settings: RegistrySettings | None = None, *, pulls: bool = False, runs_plugins: bool = False
+) -> AsyncIterator[KnownKinds]:
+    async with AsyncExitStack() as stack:
+        builtins, registries = Builtins(ProviderSettings()), Registries(settings or RegistrySettings())
+        stack.push_async_callback(builtins.close)
+        stack.push_async_callback(registries.aclose)
+        yield KnownKinds(builtins, registries, pulls=pulls, runs_plugins=runs_plugins)
 
 
 def _newest(tags: Iterable[str], constraint: str) -> str:
