@@ -46,15 +46,15 @@ def api_objects(project: Project, say: Callable[[str], None]) -> list[Manifest]:
 
 
 def dependency_objects(project: Project) -> list[Manifest]:
-    """The packages that the project needs at run time. The version of one that is not built in may be a range."""
+    """The packages that the project needs at run time. Only a built-in one's tag is sure to exist."""
     return [
-        _from_project_file(project, _package(package), each.at)
+        implied(project, package_object(package), each.at)
         for each in project.dependencies
         if (package := each.spec.xpkg) and not package.api_only
     ]
 
 
-def _package(package: Xpkg) -> Obj:
+def package_object(package: Xpkg, version: str = "") -> Obj:
     from sailplane.packages.dependencies.versions import builtin_tag, pinned
 
     image, constraints = parse_image(package.package), [package.version]
@@ -62,7 +62,7 @@ def _package(package: Xpkg) -> Obj:
         "apiVersion": PACKAGE_KINDS[package.kind].api_version,
         "kind": package.kind,
         "metadata": {"name": dns_label(image.repository)},
-        "spec": {"package": str(image.at(pinned(constraints) or builtin_tag(constraints)))},
+        "spec": {"package": str(image.at(version or pinned(constraints) or builtin_tag(constraints)))},
     }
 
 
@@ -74,10 +74,10 @@ def function_object(project: Project, function: EmbeddedFunction, digest: str) -
         "metadata": {"name": function.object_name, "annotations": {SOURCE: digest}},
         "spec": {"package": f"{function.repository}:source"},
     }
-    return _from_project_file(project, obj, ("spec", "repository"))
+    return implied(project, obj, ("spec", "repository"))
 
 
-def _from_project_file(project: Project, obj: Obj, at: Location) -> Manifest:
+def implied(project: Project, obj: Obj, at: Location = ()) -> Manifest:
     """An object that no file spells out. Its errors point to the line of the project's file that implies it."""
     document = project.manifest.document
     return Manifest(obj, Document(obj, document.source, Place(document.line_of(at), {})))

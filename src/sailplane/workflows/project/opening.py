@@ -46,7 +46,11 @@ class OpenProject:
 
 @asynccontextmanager
 async def open_project(
-    project: Project, say: Callable[[str], None], registries: RegistrySettings | None = None
+    project: Project,
+    say: Callable[[str], None],
+    registries: RegistrySettings | None = None,
+    *,
+    is_trusted: bool = True,
 ) -> AsyncIterator[OpenProject]:
     for warning in project.warnings:
         say(warning)
