@@ -1,7 +1,8 @@
 """`sailplane render` and `operation render`, with the arguments and flags of Crossplane's CLI."""
 
 import sys
-from collections.abc import Coroutine
+from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from sailplane.workflows.render.inputs import Inputs
 
 Functions = Annotated[
-    str | None, typer.Argument(help="A file or folder of Functions. Built-in ones are also found by name.")
+    str | None, typer.Argument(help="A file or folder of Functions. Built-in ones and a project's need none.")
 ]
 ContextFiles = Annotated[
     list[str] | None, typer.Option(metavar="KEY=PATH", help="Context from a JSON or YAML file. It repeats.")
@@ -44,12 +45,42 @@ Annotations = Annotated[
 ]
 Timeout = Annotated[float, duration(help="For the whole pipeline.")]
 Verbose = Annotated[bool, typer.Option("--verbose", help="Say what was rendered, on standard error.")]
+Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Say nothing but warnings and errors.")]
+ProjectFile = Annotated[
+    Path | None,
+    typer.Option("--project-file", "-f", help="The project's file. Default: the one at or above the files."),
+]
+CacheDir = Annotated[
+    Path | None,
+    typer.Option(file_okay=False, resolve_path=True, help="The folder for packages and functions' sources."),
+]
+# Functions are prepared one at a time, which keeps to any limit.
+MaxConcurrency = Annotated[int, typer.Option(min=1, hidden=True)]
+
+
+def _refuse_engine(value: str | None) -> None:
+    if value is not None:
+        raise typer.BadParameter(
+            "Sailplane renders with its own code, and starts no Crossplane. Leave it out"
+        )
+
+
+Engine = Annotated[
+    str | None,
+    typer.Option(
+        *(f"--crossplane-{name}" for name in ("version", "image", "binary", "docker-network")),
+        callback=_refuse_engine,
+        hidden=True,
+    ),
+]
 
 
 def render(
     context: typer.Context,
-    composite_resource: Annotated[str, typer.Argument(help="The file of the XR.")],
-    composition: Annotated[str, typer.Argument(help="The file of its Composition.")],
+    composite_resource: Annotated[str, typer.Argument(help="The file of the XR or claim.")],
+    composition: Annotated[
+        str | None, typer.Argument(help="The file of its Composition. A project's is found by itself.")
+    ] = None,
     functions: Functions = None,
     observed_resources: Annotated[
         str | None, typer.Option("--observed-resources", "-o", metavar="PATH", help="What exists already.")
@@ -68,14 +99,18 @@ def render(
     function_time_limit: TimeLimit = "20s",  # type: ignore[assignment]
     function_memory_limit: MemoryLimit = 1024,
     timeout: Timeout = "1m",  # type: ignore[assignment]
+    project_file: ProjectFile = None,
+    cache_dir: CacheDir = None,
+    max_concurrency: MaxConcurrency = 8,
+    engine: Engine = None,
+    quiet: Quiet = False,
     verbose: Verbose = False,
 ) -> None:
     """Print what a Composition makes of an XR, with no cluster."""
     from sailplane.workflows.render.composites import render_composite
 
-    _print(
-        render_composite(composite_resource, composition, observed_resources, xrd, _inputs(context)), verbose
-    )
+    rendering = partial(render_composite, composite_resource, composition, observed_resources, xrd)
+    _print(rendering, context, [composition, composite_resource])
 
 
 def render_operation(
@@ -100,22 +135,28 @@ def render_operation(
     function_time_limit: TimeLimit = "20s",  # type: ignore[assignment]
     function_memory_limit: MemoryLimit = 1024,
     timeout: Timeout = "1m",  # type: ignore[assignment]
+    project_file: ProjectFile = None,
+    cache_dir: CacheDir = None,
+    max_concurrency: MaxConcurrency = 8,
+    engine: Engine = None,
+    quiet: Quiet = False,
     verbose: Verbose = False,
 ) -> None:
     """Print what an Operation would apply, with no cluster."""
     from sailplane.workflows.render.operations import render_operation
 
-    _print(render_operation(operation, watched_resource, _inputs(context)), verbose)
+    _print(partial(render_operation, operation, watched_resource), context, [operation])
 
 
 def _inputs(context: typer.Context) -> "Inputs":
     """Build the render's inputs from the parameters that `render` and `operation render` share."""
     from sailplane.builtin.function_lookup import FunctionSettings
+    from sailplane.oci.settings import RegistrySettings
     from sailplane.sandbox.pool import Limits
     from sailplane.workflows.render.inputs import Inputs
 
     given = context.params
-    source_dir, schemas = (Path(given[name]) if given[name] else None for name in ("source_dir", "schemas"))
+    source_dir, schemas, cache = (_path(given[name]) for name in ("source_dir", "schemas", "cache_dir"))
     limits = Limits(given["function_time_limit"], given["function_memory_limit"] << 20)
     return Inputs(
         functions=given["functions"],
@@ -129,9 +170,18 @@ def _inputs(context: typer.Context) -> "Inputs":
         include_context=given["include_context"],
         include_whole=given["whole"],
         timeout=given["timeout"],
-        settings=FunctionSettings(source_dir, limits),
-        say=say,
+        settings=FunctionSettings(source_dir, limits, registries=RegistrySettings(cache=cache)),
+        say=_say_warnings if given["quiet"] else say,
     )
+
+
+def _path(given: str | None) -> Path | None:
+    return Path(given) if given else None
+
+
+def _say_warnings(text: str) -> None:
+    if text.startswith("warning: "):
+        say(text)
 
 
 def _pairs(entries: list[str] | None, flag: str) -> dict[str, str]:
@@ -141,11 +191,20 @@ def _pairs(entries: list[str] | None, flag: str) -> dict[str, str]:
     return {key: value for key, _, value in parts}
 
 
-def _print(rendering: Coroutine[Any, Any, list[dict[str, Any]]], verbose: bool) -> None:
-
+def _print(
+    rendering: Callable[["Inputs"], Awaitable[list[dict[str, Any]]]],
+    context: typer.Context,
+    paths: list[str | None],
+) -> None:
     from sailplane.formats.yaml import dump
+    from sailplane.workflows.render.project import project_for, within
 
-    documents = run(rendering)
-    for document in documents if verbose else ():
+    async def work() -> list[dict[str, Any]]:
+        project = project_for(_path(context.params["project_file"]), paths)
+        async with within(project, _inputs(context)) as inputs:
+            return await rendering(inputs)
+
+    documents = run(work())
+    for document in documents if context.params["verbose"] else ():
         say(f"Rendered {document['kind']} {document.get('metadata', {}).get('name', '')}".rstrip())
     sys.stdout.buffer.write("".join(f"---\n{dump(each, sort_keys=True)}" for each in documents).encode())

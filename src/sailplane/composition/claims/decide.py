@@ -115,11 +115,15 @@ async def decide_protection(claim: Obj, type_: CompositeType, reader: Reader) ->
     return protection_patch(claim, xr, MANAGER) if xr and _is_bound(claim, Composite(xr, type_)) else None
 
 
-async def _free_name(claim: Obj, type_: CompositeType, reader: Reader) -> str:
+def composite_name(claim: Obj, attempt: int = 0) -> str:
     """A name derived from the claim's UID, so that a claim that has lost its `resourceRef` finds its XR again."""
+    suffix = hashlib.sha256(f"{uid_of(claim)}{attempt}".encode()).hexdigest()[:5]
+    return f"{name_of(claim)[:_LONGEST_STEM].rstrip('.')}-{suffix}"
+
+
+async def _free_name(claim: Obj, type_: CompositeType, reader: Reader) -> str:
     for attempt in count():
-        suffix = hashlib.sha256(f"{uid_of(claim)}{attempt}".encode()).hexdigest()[:5]
-        name = f"{name_of(claim)[:_LONGEST_STEM].rstrip('.')}-{suffix}"
+        name = composite_name(claim, attempt)
         taken = await reader.get(type_.gvk, name)
         if taken is None or _is_bound(claim, Composite(taken, type_)):
             break

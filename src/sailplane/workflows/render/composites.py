@@ -1,10 +1,10 @@
 """Renders an XR."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from sailplane.api.composites import Composite, CompositeType, Scope, storage_version
 from sailplane.api.models.composition import CompositionSpec
-from sailplane.api.models.xrd import SpecV2
 from sailplane.api.objects import (
     GVK,
     Obj,
@@ -19,7 +19,6 @@ from sailplane.api.objects import (
 from sailplane.api.schemas.model_crds import Model, decode
 from sailplane.api.schemas.prune import Omissions, prune_and_default
 from sailplane.api.selectors import describe
-from sailplane.api.xrd.crds import composite_crd
 from sailplane.builtin.table import COMPOSITION
 from sailplane.composition.composites import status
 from sailplane.composition.composites.inventory import RESOURCE_NAME
@@ -32,7 +31,9 @@ from sailplane.formats.patches import merged
 from sailplane.workflows.manifests import Manifest
 from sailplane.workflows.render import output
 from sailplane.workflows.render.functions import function_source
-from sailplane.workflows.render.inputs import Inputs, check
+from sailplane.workflows.render.inputs import Inputs, check, only
+from sailplane.workflows.render.project import with_project_functions
+from sailplane.workflows.render.subject import Subject, subject_of, type_of
 
 _ANY_STATUS = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
 _LEGACY_FIELDS = {
@@ -84,14 +85,50 @@ class _Composite(Model):
     status: _Status | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class Rendered:
+    xr: Obj
+    resources: dict[str, Obj]
+    """By their names in the Composition, in order."""
+    appendix: list[Obj]
+    desired_status: Obj
+    """The XR's status fields as the pipeline returned them, before the XRD's schema pruned them."""
+
+
 async def render_composite(
-    xr_path: str, composition_path: str, observed_path: str | None, xrd_path: str | None, inputs: Inputs
+    xr_path: str,
+    composition_path: str | None,
+    observed_path: str | None,
+    xrd_path: str | None,
+    inputs: Inputs,
 ) -> list[Obj]:
-    given = inputs.read_one(xr_path)
-    composition = inputs.read_one(composition_path, "Composition")
-    xr = _composite(given, inputs.read_one(xrd_path, "CompositeResourceDefinition") if xrd_path else None)
+    given, composition = _read_pair(xr_path, composition_path, inputs)
+    xrd = inputs.read_one(xrd_path, "CompositeResourceDefinition") if xrd_path else None
+    definitions = inputs.project.apis() if inputs.project and not (composition and xrd) else []
+    subject = subject_of(given, definitions, composition, xrd)
+    rendered = await render_subject(subject, inputs.read(observed_path), inputs)
+    return [rendered.xr, *rendered.resources.values(), *rendered.appendix]
+
+
+def _read_pair(
+    xr_path: str, composition_path: str | None, inputs: Inputs
+) -> tuple[Manifest, Manifest | None]:
+    if composition_path is None:
+        if inputs.project is None:
+            raise SailplaneError("name the Composition's file too. Only in a project may it be left out")
+        return inputs.read_one(xr_path), None
+    files = [(inputs.read(path), path) for path in (xr_path, composition_path)]
+    # Upbound's command line takes the Composition first.
+    if [any(each.obj["kind"] == "Composition" for each in found) for found, _ in files] == [True, False]:
+        files.reverse()
+    return only(*files[0]), only(*files[1], "Composition")
+
+
+async def render_subject(subject: Subject, existing: Sequence[Manifest], inputs: Inputs) -> Rendered:
+    xr, composition = _composite(subject.xr, subject.xrd), subject.composition
     _check_compatible(xr, composition)
-    observed = [_as_composed(each, xr) for each in inputs.read(observed_path) if not _is_self(each.obj, xr)]
+    inputs = await with_project_functions(inputs, composition)
+    observed = [_as_composed(each, xr) for each in existing if not _is_self(each.obj, xr)]
     xr = replace(xr, obj=merged(xr.obj, xr.resource_ref_changes(set(map(Ref.of, observed)))))
     cluster = inputs.cluster(observed)
     _, revision = await history_of(composition.obj, cluster)
@@ -105,14 +142,18 @@ async def render_composite(
         raise SailplaneError(f"{composition.where()}: {plan.outcome.redactor(problem)}")
     report = status.report(xr, plan, {}, published=False, now=output.TIME)
     by_name = doubtful | {name: apply.obj for name, apply in plan.applies.items()}
-    composed = [by_name[name] for name in sorted(by_name)]
     refs = {Ref.of(apply.obj) for apply in plan.applies.values()}
     refs |= {hold.composed.ref for hold in plan.held.holds}
     shown = merged(output.header_of(xr.obj), xr.resource_ref_changes(refs))
     for move in plan.moves:
         inputs.say(f"moved: {move.message}")
     shown = merged(xr.obj if inputs.include_whole else {}, shown) | {"status": report.status}
-    return [shown, *composed, *output.appendix(report.events, plan.outcome, inputs)]
+    desired = plan.desired.composite.resource.get("status")
+    fields = (
+        {key: desired[key] for key in desired if key != "conditions"} if isinstance(desired, dict) else {}
+    )
+    appendix = output.appendix(report.events, plan.outcome, inputs)
+    return Rendered(shown, dict(sorted(by_name.items())), appendix, fields)
 
 
 def _incomplete_resources(plan: CompositePlan) -> dict[str, Obj]:
@@ -125,7 +166,6 @@ def _incomplete_resources(plan: CompositePlan) -> dict[str, Obj]:
 
 
 def _composite(given: Manifest, xrd: Manifest | None) -> Composite:
-    given.require_name()
     decode(given.obj, _Composite, f"{given.where()}: {given.title}")
     obj = output.with_uid(given.obj)
     if xrd is None:
@@ -133,12 +173,7 @@ def _composite(given: Manifest, xrd: Manifest | None) -> Composite:
         cluster_scope = Scope.LEGACY_CLUSTER if is_legacy else Scope.CLUSTER
         scope = Scope.NAMESPACED if namespace_of(obj) else cluster_scope
         return Composite(obj, CompositeType(given.gvk, scope, _ANY_STATUS))
-    check(xrd, SpecV2)
-    try:
-        crd = composite_crd(xrd.obj).obj
-    except SailplaneError as error:
-        raise xrd.error(str(error), "spec") from None
-    type_ = CompositeType.of(xrd.obj, crd)
+    type_, crd = type_of(xrd)
     if type_.gvk != given.gvk:
         message = f"it defines {type_.gvk.with_version}, not {given.gvk.with_version}."
         raise xrd.error(message, "spec", "names")

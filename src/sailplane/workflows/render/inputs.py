@@ -4,7 +4,7 @@ from base64 import b64decode
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -17,6 +17,9 @@ from sailplane.formats.text import some_of
 from sailplane.workflows.manifests import Manifest, contents_of, read_objects
 from sailplane.workflows.render.observed import ObservedKindsReader
 from sailplane.workflows.render.offline import OfflineReader, with_string_data_encoded
+
+if TYPE_CHECKING:
+    from sailplane.workflows.project.opening import OpenProject
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -36,6 +39,7 @@ class Inputs:
     timeout: float
     settings: FunctionSettings
     say: Callable[[str], None]
+    project: "OpenProject | None" = None
 
     held: Mapping[str, list[Manifest]] = field(default_factory=dict)
     """Manifests that are already in memory. `read` looks a path up here before it tries the file system."""
@@ -47,13 +51,7 @@ class Inputs:
         return [manifest for each in found for manifest in each]
 
     def read_one(self, path: str, *kinds: str) -> Manifest:
-        """Return the file's only object of one of `kinds` or, if no kinds are given, its only object."""
-        given = self.read(path)
-        found = [each for each in given if not kinds or each.obj["kind"] in kinds]
-        if len(found) != 1:
-            held = some_of([each.obj["kind"] for each in found or given]) or "nothing"
-            raise SailplaneError(f"{path} must hold one {' or '.join(kinds) or 'object'}, but holds {held}")
-        return found[0]
+        return only(self.read(path), path, *kinds)
 
     def cluster(self, observed: Iterable[Obj]) -> OfflineReader:
         given = self.read(*self.required, self.credentials)
@@ -72,6 +70,15 @@ class Inputs:
         for key, text in self.context_values.items():
             context[key] = yaml.load(text, f"--context-values {key}")
         return context
+
+
+def only(given: list[Manifest], path: str, *kinds: str) -> Manifest:
+    """Return a file's only object of one of `kinds` or, if no kinds are given, its only object."""
+    found = [each for each in given if not kinds or each.obj["kind"] in kinds]
+    if len(found) != 1:
+        held = some_of([each.obj["kind"] for each in found or given]) or "nothing"
+        raise SailplaneError(f"{path} must hold one {' or '.join(kinds) or 'object'}, but holds {held}")
+    return found[0]
 
 
 def check(manifest: Manifest, model: Any) -> None:

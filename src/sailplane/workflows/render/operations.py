@@ -12,6 +12,7 @@ from sailplane.workflows.manifests import Manifest
 from sailplane.workflows.render import output
 from sailplane.workflows.render.functions import function_source
 from sailplane.workflows.render.inputs import Inputs, check
+from sailplane.workflows.render.project import with_project_functions
 
 
 async def render_operation(path: str, watched_path: str | None, inputs: Inputs) -> list[Obj]:
@@ -21,6 +22,7 @@ async def render_operation(path: str, watched_path: str | None, inputs: Inputs) 
         spec = dig(operation, "spec", "operationTemplate", "spec")
         operation = operation | {"kind": OPERATION.kind, "spec": spec}
     check(Manifest(operation, given.document, given.at), Spec)
+    inputs = await with_project_functions(inputs, given)
     operation = output.with_uid(operation)
     watched = [inputs.read_one(watched_path).obj] if watched_path else []
     for obj in watched:
