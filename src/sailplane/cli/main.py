@@ -17,6 +17,7 @@ from sailplane.cli import (
     manifests,
     options,
     plan,
+    project,
     rbac,
     render,
     rollout,
@@ -77,6 +78,7 @@ alpha_render.command("xr")(render.render)
 alpha_render.command("op")(render.render_operation)
 alpha.add_typer(alpha_render, name="render")
 app.add_typer(alpha, name="alpha", hidden=True)
+app.add_typer(project.project, name="project")
 app.add_typer(rollout.rollout, name="rollout")
 app.add_typer(xpkg.xpkg, name="xpkg")
 core.core.command()(lifecycle.init)

@@ -1,0 +1,1 @@
+"""The commands that write a project's first files, and that convert XRDs and XRs."""
