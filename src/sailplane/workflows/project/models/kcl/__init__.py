@@ -1,0 +1,1 @@
+"""Models for KCL, as `kcl import` generates them from CRDs."""

@@ -1,0 +1,161 @@
+"""The schemas that models are generated from: those of the project's kinds, and of the kinds of its tests."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from sailplane.api.objects import Obj, dig
+from sailplane.builtin.table import image_for_group
+from sailplane.formats.text import did_you_mean
+from sailplane.workflows.project.kinds import ProjectKinds
+from sailplane.workflows.project.models.imports import Place
+from sailplane.workflows.project.models.test_kinds import TEST_CRDS, TEST_GROUP
+from sailplane.workflows.schemas import kubernetes
+
+GroupPath = Callable[[str], tuple[str, ...]]
+"""Gives the folders of an API group in one language's models."""
+
+META = "io.k8s.apimachinery.pkg.apis.meta.v1"
+"""The package of ObjectMeta among Kubernetes' own definitions."""
+
+_GROUP = re.compile(r"[a-z0-9][a-z0-9-]*(\.[a-z0-9][a-z0-9-]*)+")
+_NAME = re.compile(r"[A-Za-z][A-Za-z0-9-]*")
+
+
+@dataclass(frozen=True, slots=True)
+class Kind:
+    """One version of a kind. Its three names are safe in a path and in a comment."""
+
+    group: str
+    version: str
+    name: str
+    schema: Obj
+
+    @property
+    def api_version(self) -> str:
+        return f"{self.group}/{self.version}"
+
+    def with_header(self, metadata: Obj) -> Obj:
+        """The schema, with `apiVersion` and `kind` fixed to the kind's own, and `metadata` in place of its own."""
+        header = {
+            "apiVersion": {"type": "string", "enum": [self.api_version], "default": self.api_version},
+            "kind": {"type": "string", "enum": [self.name], "default": self.name},
+            "metadata": metadata,
+        }
+        return self.schema | {"type": "object", "properties": dict(properties_of(self.schema)) | header}
+
+
+class Schemas:
+    """The project's kinds, as the generators read them."""
+
+    def __init__(self, kinds: ProjectKinds) -> None:
+        self._kinds = kinds
+
+    async def groups(self) -> list[str]:
+        """Every group that has CRDs. Kubernetes' own kinds are generated from its named definitions instead."""
+        return _with_crds(await self._kinds.groups())
+
+    async def groups_at(self, path: tuple[str, ...], path_of: GroupPath) -> list[str]:
+        """The groups whose models lie at `path`. There can be several, since a path does not keep every dash."""
+        if path == path_of(TEST_GROUP):
+            return [TEST_GROUP]
+
+        def is_there(group: str) -> bool:
+            return path_of(group) == path
+
+        return [each for each in _with_crds(await self._kinds.groups(is_there)) if is_there(each)]
+
+    async def require_groups(self, path: tuple[str, ...], path_of: GroupPath, place: Place) -> list[str]:
+        if found := await self.groups_at(path, path_of):
+            return found
+        group = _likely_group(path, path_of)
+        known = await self.groups()
+        # A group that a known package serves is no misspelling, however like another it is.
+        spelling = "" if image_for_group(group) else did_you_mean(group, known)
+        raise place.error(
+            f"there are no models of {group}, since neither the project nor a dependency defines that API group."
+            f"{spelling} {self._kinds.hint(group)}"
+        )
+
+    async def names(self, group: str) -> list[str]:
+        if group == TEST_GROUP:
+            return sorted(TEST_CRDS)
+        return sorted(filter(_NAME.fullmatch, await self._kinds.kinds(group)))
+
+    async def versions(self, group: str, name: str) -> dict[str, Kind]:
+        crd = TEST_CRDS[name] if group == TEST_GROUP else await self._kinds.crd(group, name)
+        return {
+            each["name"]: Kind(group, each["name"], name, dig(each, "schema", "openAPIV3Schema") or {})
+            for each in dig(crd, "spec", "versions") or ()
+            if _NAME.fullmatch(each["name"])
+        }
+
+    async def all_kinds(self, group: str) -> list[Kind]:
+        return [
+            kind for name in await self.names(group) for kind in (await self.versions(group, name)).values()
+        ]
+
+    async def fetch_missing(self) -> bool:
+        """Fetch the dependencies that are not in the cache, since any may add a kind to a known group."""
+        return await self._kinds.fetch_missing()
+
+    async def why_missing(self, groups: list[str], version: str, name: str) -> str:
+        """Explain that the groups have no such kind in that version. `name` may be in lower case."""
+        known = {each: group for group in groups for each in await self.names(group)}
+        if kind := next((each for each in known if each.lower() == name.lower()), ""):
+            versions = await self.versions(known[kind], kind)
+            if version not in versions:
+                return (
+                    f"{kind}.{known[kind]} has no version {version}. Import {' or '.join(sorted(versions))}"
+                )
+        return (
+            f"{groups[0]}/{version} has no model {name}.{did_you_mean(name, known)} If another package defines "
+            "it, add that with `sailplane dependency add PACKAGE`"
+        )
+
+
+def _with_crds(groups: set[str]) -> list[str]:
+    return sorted(each for each in (groups | {TEST_GROUP}) - kubernetes.groups() if _GROUP.fullmatch(each))
+
+
+def _likely_group(path: tuple[str, ...], path_of: GroupPath) -> str:
+    """The group that an import means. KCL's paths join the label `m` of namespaced kinds to the one before it."""
+    group = ".".join(reversed(path))
+    namespaced = re.sub(r"m(\.[^.]+\.[^.]+)$", r".m\1", group)
+    return namespaced if path_of(namespaced) == path and image_for_group(namespaced) else group
+
+
+def properties_of(schema: Obj) -> Iterator[tuple[str, Obj]]:
+    """A schema's fields in the order of their names, which is the order in which upstream's generators name types."""
+    properties = schema.get("properties")
+    for name in sorted(properties, key=str) if isinstance(properties, dict) else ():
+        yield str(name), subschema(properties, name) or {}
+
+
+def subschema(schema: Obj, key: str) -> Obj | None:
+    """The schema under a key such as `items`, or None if there is anything else, such as `true`."""
+    found = schema.get(key)
+    return found if isinstance(found, dict) else None
+
+
+def required_of(schema: Obj) -> list[str]:
+    found = schema.get("required")
+    return found if isinstance(found, list) else []
+
+
+def number(schema: Obj, key: str) -> int | float | None:
+    """A limit such as `maximum`. Anything but a finite number counts as absent, so that it cannot become code."""
+    found = schema.get(key)
+    if isinstance(found, bool) or not isinstance(found, int | float) or not abs(found) < float("inf"):
+        return None
+    return int(found) if found == int(found) and abs(found) < 2**63 else found
+
+
+def description_of(schema: Obj) -> list[str]:
+    """The lines of a schema's description, without the characters that no source file may hold."""
+    text = schema.get("description")
+    lines = text.strip().splitlines() if isinstance(text, str) else []
+    return [
+        line.rstrip() if line.isprintable() else "".join(c if c.isprintable() else " " for c in line).rstrip()
+        for line in lines
+    ]
