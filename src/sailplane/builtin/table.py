@@ -180,6 +180,12 @@ CLUSTER_IDENTITIES = {
     "GoogleApplicationCredentials": ("gcp", f"{_PROVIDERS}.gcp.gke_identity:GkeIdentity"),
 }
 """By `spec.identity.type` of provider-kubernetes and provider-helm: the cloud, and its `CloudIdentity` class."""
+REGISTRY_LOGINS = {
+    "aws": f"{_PROVIDERS}.aws.registry_login:EcrLogin",
+    "azure": f"{_PROVIDERS}.azure.registry_login:AcrLogin",
+    "gcp": f"{_PROVIDERS}.gcp.registry_login:ArtifactRegistryLogin",
+}
+"""By cloud: its `CloudRegistry` class, which knows the hosts of its registries and logs in to them."""
 _BY_SCHEME = {
     "terraform": Family("", f"{_PROVIDERS}.any_plugin.family:AnyPluginFamily", is_catalog=True),
     "python": Family("", "sailplane.builtin.entry_points:provider"),

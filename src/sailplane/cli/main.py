@@ -9,6 +9,7 @@ import typer
 
 from sailplane.cli import (
     core,
+    dependency,
     drift,
     explain,
     importing,
@@ -81,6 +82,7 @@ app.add_typer(alpha, name="alpha", hidden=True)
 app.add_typer(project.project, name="project")
 app.add_typer(rollout.rollout, name="rollout")
 app.add_typer(xpkg.xpkg, name="xpkg")
+app.add_typer(dependency.dependency, name="dependency")
 core.core.command()(lifecycle.init)
 app.add_typer(core.core, name="core")
 app.add_typer(rbac.rbac, name="rbac")

@@ -125,7 +125,7 @@ class ProjectKinds:
         return before.missing != self.resolution.missing
 
     async def image_of(self, dependency: Dependency) -> str:
-        """The image to install or run for a package, with one version. A mirror's copy of a built-in one gets its name."""
+        """The image to install or run for a package. A mirror's copy of a built-in one gets the built-in name."""
         from sailplane.packages.dependencies.versions import builtin_tag, pinned
 
         given = dependency.spec.xpkg

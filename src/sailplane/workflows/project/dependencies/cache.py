@@ -1,5 +1,6 @@
 """The cache of dependencies. It says when it uses the network, and keeps what a range or a branch was resolved to."""
 
+import os
 import shutil
 import tempfile
 from collections.abc import Callable
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 
 DEFINITIONS, RESOLVED = "definitions", "resolved"
 """The cache's sections: a folder for each content, and for each source a file with its folder's name."""
+FUNCTION_IMAGES = "functions"
+"""A cache within the cache, for the images that commands run. A running control plane uses none of them."""
 _PUBLIC_REGISTRIES = ("xpkg.crossplane.io", "xpkg.upbound.io", "ghcr.io")
 
 
@@ -40,6 +43,14 @@ class NotCached(SailplaneError):
     """The cache lacks a dependency, and the network may not be used."""
 
 
+def with_dependency_cache(registries: RegistrySettings) -> RegistrySettings:
+    """Crossplane's variable moves the cache for every command, so that they all find what update-cache has fetched."""
+    named = os.environ.get("CROSSPLANE_XPKG_CACHE")
+    return (
+        replace(registries, cache=Path(named).expanduser()) if named and not registries.cache else registries
+    )
+
+
 class DependencyCache:
     def __init__(
         self,
@@ -50,7 +61,7 @@ class DependencyCache:
         git_login: str = "",
     ) -> None:
         self.mirrors = mirrors
-        self._settings = registries
+        self._settings = with_dependency_cache(registries)
         self._say = say
         self._access = access
         self._git_login = git_login

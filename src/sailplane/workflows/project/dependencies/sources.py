@@ -36,7 +36,7 @@ class GitFolder:
     path: str
 
     def __str__(self) -> str:
-        return f"{_without_secrets(self.repository)} ({self.ref})" + (f" at {self.path}" if self.path else "")
+        return f"{without_secrets(self.repository)} ({self.ref})" + (f" at {self.path}" if self.path else "")
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +44,7 @@ class WebFile:
     url: str
 
     def __str__(self) -> str:
-        return _without_secrets(self.url)
+        return without_secrets(self.url)
 
 
 Source = Package | GitFolder | WebFile
@@ -83,5 +83,5 @@ def newest(tags: Iterable[str], constraint: str) -> str:
     )
 
 
-def _without_secrets(url: str) -> str:
+def without_secrets(url: str) -> str:
     return re.sub(r"://[^/]*@", "://", url).partition("?")[0]
