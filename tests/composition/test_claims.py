@@ -91,3 +91,15 @@ async def test_a_deleted_crd_takes_no_data_along(kind, child, metadata, reason):
     obj = patched(xr if kind == "Widget" else claim, {"metadata": metadata})
     refusal = await refusal_to_delete(obj, Behind([*KINDS, xr, claim, child], going))
     assert reason in refusal and bool(refusal) is bool(reason)
+
+
+async def test_a_claim_cannot_set_what_its_composite_has_composed():
+    refs = [{"apiVersion": "v1", "kind": "Secret", "namespace": "other", "name": "theirs"}]
+    spec = {
+        "size": 1,
+        "resourceRefs": refs,
+        "crossplane": {"resourceRefs": refs},
+        "claimRef": {"name": "other"},
+    }
+    applied = (await decide_binding(CLAIM | {"spec": spec}, TYPE, Snapshot())).apply.obj["spec"]
+    assert set(applied) == {"size", "claimRef"} and applied["claimRef"]["name"] == "mine"

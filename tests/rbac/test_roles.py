@@ -1,6 +1,7 @@
 import pytest
 
 from sailplane.rbac.requests import refused
+from sailplane.rbac.roles import xrd_roles
 from tests.support import objects as k
 from tests.support.access import may
 from tests.support.packages import install
@@ -88,3 +89,18 @@ async def test_each_role_allows_what_it_should_and_no_more(kube, unique):
 def test_a_request_must_be_covered_whole(asked, said):
     rule = {"apiGroups": [""], "resources": ["secrets"], "verbs": ["get"]}
     assert refused([rule | asked], [rule | {"resourceNames": ["a"]}]) == said
+
+
+@pytest.mark.parametrize("is_served", [True, False])
+def test_editors_may_scale_a_kind_whose_served_version_can_be_scaled(is_served):
+    version = {"name": "v1", "served": is_served, "subresources": {"scale": {"specReplicasPath": ".spec.n"}}}
+    names = {"names": {"plural": "xboxes"}, "claimNames": {"plural": "boxes"}}
+    xrd = {"metadata": {"name": "xboxes.a.org"}, "spec": {"group": "a.org", "versions": [version], **names}}
+    scaled = {
+        (role["metadata"]["name"].rpartition("-")[2], resource)
+        for role in xrd_roles(xrd)
+        for rule in role["rules"]
+        for resource in rule["resources"]
+        if resource.endswith("/scale")
+    }
+    assert scaled == ({("edit", "boxes/scale"), ("edit", "xboxes/scale")} if is_served else set())

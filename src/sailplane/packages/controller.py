@@ -89,7 +89,7 @@ class PackageReconciler:
     ) -> tuple[ResolvedPackage, Obj]:
         revisions = await self.type.revisions(name_of(package), ctx)
         target = await self.origins.resolve(self.type, package, revisions, runtime, ctx)
-        name = revision_name(package, target.origin)
+        name = revision_name(package, target.origin, revisions)
         current = await ctx.get(self.type.revision, name)
         if current and parent_name(current) != name_of(package):
             raise SailplaneError(

@@ -28,6 +28,7 @@ RUNTIME_HEALTHY = "RuntimeHealthy"
 RUNTIME_ACTIVE = "RuntimeActive"
 SUPPORTED = "Supported"
 AWAITING_ACTIVATION = "AwaitingActivation"
+RUNNING = Condition(RUNTIME_ACTIVE, True, "ActiveRuntime")
 
 # `report` removes the conditions of these types, unless it is given them again.
 _TRANSIENT = (SYNCED, SUPPORTED)
@@ -50,8 +51,9 @@ def unhealthy_revision(message: str) -> list[Condition]:
 
 
 def inactive_revision() -> list[Condition]:
-    stopped = Condition(RUNTIME_HEALTHY, False, "InactivePackageRevision", "This revision is not active.")
-    return with_summary(health(REVISION_HEALTHY, True), stopped)
+    """Its runtime is healthy, since it is meant to be stopped."""
+    stopped = Condition(RUNTIME_ACTIVE, False, "InactivePackageRevision", "This revision is not active.")
+    return [*with_summary(health(REVISION_HEALTHY, True), health(RUNTIME_HEALTHY, True)), stopped]
 
 
 def running_builtin(*components: str) -> Condition:
@@ -96,7 +98,9 @@ async def report(
 ) -> Obj:
     """Set these conditions and fields of the status, and keep the others. A field of None is removed."""
     has_runtime = obj["kind"] != CONFIGURATION_REVISION.kind
-    updates = [each for each in conditions if has_runtime or each.type != RUNTIME_HEALTHY]
+    updates = [
+        each for each in conditions if has_runtime or each.type not in (RUNTIME_HEALTHY, RUNTIME_ACTIVE)
+    ]
     stale = set(_TRANSIENT) - {update.type for update in updates}
     merged = [entry for entry in merge_conditions(obj, updates, clock.now()) if entry["type"] not in stale]
     if merged == conditions_of(obj) and all(dig(obj, "status", k) == v for k, v in (fields or {}).items()):

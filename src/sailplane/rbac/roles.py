@@ -26,9 +26,14 @@ def xrd_roles(xrd: Obj) -> list[Obj]:
     own = {XRD_LABEL: name_of(xrd)} if len(name_of(xrd)) <= _MAX_LABEL else {}
     prefix = f"crossplane:composite:{name_of(xrd)}:aggregate-to-"
     edit = _rules(ALL, kinds)
+    versions = dig(xrd, "spec", "versions") or ()
+    scales = any(each.get("served") and dig(each, "subresources", "scale") for each in versions)
+    scale = [allow(ALL, group, *(f"{plural}/scale" for plural in sorted(kinds[group])))] if scales else []
     return [
         cluster_role(prefix + "crossplane", aggregate_to("crossplane"), edit + _finalizers(kinds)),
-        cluster_role(prefix + "edit", aggregate_to("admin", "ns-admin", "edit", "ns-edit") | own, edit),
+        cluster_role(
+            prefix + "edit", aggregate_to("admin", "ns-admin", "edit", "ns-edit") | own, edit + scale
+        ),
         cluster_role(prefix + "view", aggregate_to("view", "ns-view") | own, _rules(READ, kinds)),
         cluster_role(prefix + "browse", aggregate_to("browse"), _rules(READ, {group: [composite]})),
     ]

@@ -1,22 +1,25 @@
 """From a package to its revisions and their objects."""
 
 import base64
+import hashlib
 
 import pytest
 
+from sailplane.api.conditions import find_condition, is_true
 from sailplane.api.errors import Conflict, Forbidden, Invalid
 from sailplane.api.kinds import CONFIGURATION, CONFIGURATION_REVISION, FUNCTION, PROVIDER_REVISION
 from sailplane.api.objects import CRD, controller_reference, is_deleting, labels_of, name_of
-from sailplane.api.packages import ENDPOINT, PARENT_LABEL, RUNTIME, is_active, origin_of
+from sailplane.api.packages import ENDPOINT, PARENT_LABEL, RUNTIME, Origin, is_active, origin_of
 from sailplane.api.safety.destruction import APPROVE_DELETION
 from sailplane.api.writes import Apply, Delete
 from sailplane.engine.contract import DONE, FAILED
 from sailplane.errors import SailplaneError
 from sailplane.oci import signatures
 from sailplane.packages.owners import owners_of
+from sailplane.packages.revisions.history import revision_name
 from sailplane.packages.revisions.resolve import validation_error
 from sailplane.packages.types import CONFIGURATION_FINALIZER
-from tests.packages.unit.manager import GROUP, HOME, NOP, THINGS, Manager, composition
+from tests.packages.unit.manager import GROUP, HOME, NOP, THINGS, Manager, composition, runtime_config
 from tests.support import objects as k
 from tests.support.definitions import DEFINITIONS, PACKAGE, XRD, approval_in, changed, family
 from tests.support.registry import LOGIN, crd, image_config, installing, pull_secret
@@ -331,3 +334,30 @@ async def test_an_address_with_a_scheme_is_loaded_before_it_gets_a_revision(kind
     found = manager.problem(kind, "a", "Installed")
     assert problem in found if problem else found is None
     assert bool(manager.revisions(kind, "a")) == (problem is None)
+
+
+async def test_a_pulled_program_gets_a_new_revision_for_another_runtime_config_and_for_no_other_edit():
+    manager, function = Manager(runtime_config("large")), ("Function", "f")
+    await manager.install(*function, manager.push("Function", "f:v1"))
+    first = name_of(manager.active(*function))
+    await manager.edit(*function, spec={"revisionHistoryLimit": 5})
+    assert list(map(name_of, manager.revisions(*function))) == [first]
+    await manager.edit(*function, spec={"runtimeConfigRef": {"name": "large"}})
+    old, new = manager.revisions(*function)
+    assert (is_active(old), is_active(new), new["spec"]["runtimeConfigRef"]["name"]) == (False, True, "large")
+    assert [is_true(old, each) for each in ("RuntimeHealthy", "RuntimeActive")] == [True, False]
+    assert find_condition(new, "RuntimeActive")["reason"] == "ActiveRuntime"
+    await manager.edit(*function, spec={"runtimeConfigRef": {"name": "default"}})
+    assert name_of(manager.active(*function)) == first
+
+
+def test_the_revision_that_crossplane_v2_4_has_named_is_kept():
+    digest = "ab" * 32
+    package = changed(installing(*APP, "example.org/app:v1"), generation=5)
+    theirs = f"app-{hashlib.sha256(f'{digest}|3'.encode()).hexdigest()[:12]}"
+    revisions = [
+        {"metadata": {"name": name}, "spec": {"revision": 1}} for name in ("app-000000000000", theirs)
+    ]
+    assert (
+        revision_name(package, Origin("example.org/app:v1", digest=f"sha256:{digest}"), revisions) == theirs
+    )

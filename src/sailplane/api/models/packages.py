@@ -159,7 +159,8 @@ _COLUMNS = (
 )
 _REVISION_COLUMNS = (
     condition_column("HEALTHY", "RevisionHealthy"),
-    condition_column("RUNTIME", "RuntimeHealthy"),
+    condition_column("RUNTIME-HEALTHY", "RuntimeHealthy"),
+    condition_column("RUNTIME-ACTIVE", "RuntimeActive"),
     column("IMAGE", ".spec.image"),
     column("STATE", ".spec.desiredState"),
     AGE,
@@ -176,7 +177,7 @@ KINDS = (
         kinds.CONFIGURATION_REVISION,
         "configurationrevisions",
         {"v1": ConfigurationRevision},
-        columns=[each for each in _REVISION_COLUMNS if each["name"] != "RUNTIME"],
+        columns=[each for each in _REVISION_COLUMNS if not each["name"].startswith("RUNTIME")],
     ),
     _package(kinds.PROVIDER, "providers", {"v1": Provider}),
     _package(kinds.FUNCTION, "functions", {"v1": Function, "v1beta1": Function}),

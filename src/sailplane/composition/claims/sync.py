@@ -13,11 +13,15 @@ _CLAIMS_OWN = (
     "writeConnectionSecretToRef",
     "publishConnectionDetailsTo",
 )
+# A schema that preserves unknown fields lets a claim carry these. Its author could then make the XR read or adopt
+# objects in any namespace.
+_COMPOSITES_OWN = ("resourceRefs", "crossplane")
 _MACHINERY_STATUS = ("conditions", "connectionDetails", "claimConditionTypes")
 
 
 def desired_composite(claim: Obj, name: str, type_: CompositeType, xr: Obj | None) -> Obj:
-    spec = {key: value for key, value in (claim.get("spec") or {}).items() if key not in _CLAIMS_OWN}
+    given = claim.get("spec") or {}
+    spec = {key: value for key, value in given.items() if key not in (*_CLAIMS_OWN, *_COMPOSITES_OWN)}
     if type_.enforced_composition:
         spec.pop("compositionRef", None)
     if not _is_manual(claim, xr, type_):

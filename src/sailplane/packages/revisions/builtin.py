@@ -58,7 +58,9 @@ class BuiltinRevisions:
             "endpoint": None,
         }
         conditions = status.with_summary(health(REVISION_HEALTHY, True), runtime)
-        await status.report(ctx, revision, [*conditions, *_ignored_runtime_config(revision)], fields)
+        await status.report(
+            ctx, revision, [*conditions, status.RUNNING, *_ignored_runtime_config(revision)], fields
+        )
 
     async def _provider(
         self, provider: Obj, revision: Obj, origin: Origin, builtin: ProviderPackage, ctx: ReconcileContext
@@ -93,7 +95,7 @@ class BuiltinRevisions:
         waiting = await decide.why_not_served(installation.served, ctx) or deps.message
         conditions = status.with_summary(health(REVISION_HEALTHY, not waiting, waiting), runtime)
         fields |= deps.counts | {"resolvedImage": origin.resolved}
-        conditions += _ignored_arguments(arguments, has_pod=bool(pool))
+        conditions += [status.RUNNING, *_ignored_arguments(arguments, has_pod=bool(pool))]
         await status.report(ctx, revision, conditions, fields)
         return result
 

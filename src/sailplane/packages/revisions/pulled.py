@@ -21,7 +21,6 @@ from sailplane.packages.status import REVISION_HEALTHY, RUNTIME_ACTIVE, RUNTIME_
 from sailplane.packages.types import CONFIGURATIONS, FUNCTIONS, PROVIDERS, PackageType
 
 _HANDOVER_POLL = 1.0
-_RUNNING = Condition(RUNTIME_ACTIVE, True, "RuntimeActive")
 _IDLE = Condition(
     RUNTIME_ACTIVE,
     False,
@@ -96,7 +95,11 @@ class PulledRevisions:
         conditions = status.with_summary(
             health(REVISION_HEALTHY, not unmet, unmet), health(RUNTIME_HEALTHY, not problem, problem)
         )
-        return [*conditions, _IDLE if is_idle else _RUNNING, *self.deployer.unsupported(workload)], result
+        return [
+            *conditions,
+            _IDLE if is_idle else status.RUNNING,
+            *self.deployer.unsupported(workload),
+        ], result
 
     async def _install_objects(
         self, held: list[Obj], package: Obj, revision: Obj, ctx: ReconcileContext

@@ -37,7 +37,7 @@ from sailplane.packages.settings import PackageSettings
 from sailplane.packages.switching.members import read_members
 from sailplane.packages.types import FUNCTIONS, MANAGER, PROVIDERS, PackageType, identity_of, is_dependency
 
-COMPATIBLE_WITH = ("v1.20.11", "v2.3.4")
+COMPATIBLE_WITH = ("v1.20.11", "v2.3.4", "v2.4.3")
 _MAX_LABEL = 63
 _CHOICES = {
     "revisionActivationPolicy": ("Automatic", "Manual"),
@@ -206,7 +206,7 @@ def _check_meta(type_: PackageType, package: Obj, meta: Meta) -> None:
         return
     if not any(parse_range(meta.crossplane).allows(parse_version(each)) for each in COMPATIBLE_WITH):
         raise SailplaneError(
-            f"it asks for Crossplane {meta.crossplane}, and this stands for {' and '.join(COMPATIBLE_WITH)}. "
+            f"it asks for Crossplane {meta.crossplane}, and this stands for {', '.join(COMPATIBLE_WITH)}. "
             "To try it all the same, set spec.ignoreCrossplaneConstraints"
         )
 

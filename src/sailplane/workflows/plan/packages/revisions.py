@@ -102,7 +102,7 @@ class Revisions:
         for write in plan_revisions(type_, package, target, revisions):
             await ctx.perform(write)
         upgrade.after = active_among(await type_.revisions(name, ctx))
-        current = revision_name(package, target.origin)
+        current = revision_name(package, target.origin, revisions)
         is_active = upgrade.after is not None and name_of(upgrade.after) == current
         upgrade.takes_effect = is_active or (upgrade.after is not None and upgrade.new != upgrade.old)
         if not is_active:
