@@ -4,6 +4,7 @@ The registry client is slow to import and most programs name no module, so it is
 """
 
 import asyncio
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -38,6 +39,12 @@ class Modules:
 
     def folder(self) -> Path:
         return self._settings.section("modules")
+
+    def keep(self, files: Mapping[str, bytes]) -> Path:
+        """Store local files where workers may read them, and return their folder."""
+        from sailplane.builtin.functions.embedded import bundles
+
+        return bundles.load(bundles.store(files, "kcl", "", self._settings), self._settings).folder
 
     async def close(self) -> None:
         if self._client:

@@ -1,14 +1,15 @@
 """Runs the KCL program, and merges its objects into the desired state as the input's `target` says."""
 
 from dataclasses import replace
-from typing import Any
 
-from sailplane.api.objects import Obj
 from sailplane.builtin.functions.host import TIME_DEPENDENT_TTL, Host
-from sailplane.builtin.functions.inputs import input_of
-from sailplane.builtin.functions.kcl.job import desired_composite, job_of
+from sailplane.builtin.functions.inputs import Section, input_of
+from sailplane.builtin.functions.kcl.options import desired_composite, options_of
+from sailplane.builtin.functions.kcl.program import WORKER, Program
+from sailplane.builtin.functions.kcl.results import objects_of
+from sailplane.builtin.functions.kcl.source import program_of
 from sailplane.builtin.functions.kcl.targets import TARGETS
-from sailplane.builtin.functions.response_builder import ResponseBuilder, checked
+from sailplane.builtin.functions.response_builder import ResponseBuilder
 from sailplane.errors import SailplaneError
 from sailplane.pipeline.contract import Item, Request, Response, fatal
 
@@ -16,32 +17,34 @@ _FIELDS = ("source", "config", "credentials", "dependencies", "params", "resourc
 
 
 async def run(request: Request, host: Host) -> Response:
-    spec = input_of(request, "spec").section("spec", *_FIELDS)
-    target, job = spec.choice("target", TARGETS, "Default"), await job_of(spec, request, host)
-    builder = ResponseBuilder(request)
+    spec = spec_of(request)
+    return await run_program(await program_of(spec, request, host), spec, request, host)
+
+
+def spec_of(request: Request) -> Section:
+    return input_of(request, "spec").section("spec", *_FIELDS, required=False)
+
+
+async def run_program(program: Program, spec: Section, request: Request, host: Host) -> Response:
+    builder, target = ResponseBuilder(request), "Default"
+    with spec.tolerating("The target Default is used."):
+        target = spec.choice("target", TARGETS, target)
+    builder.warnings += spec.warnings
     builder.composite.resource = desired_composite(request)
     for base in spec.sections("resources") if target == "PatchResources" else ():
         base.allow("name", "base")
         builder.resources[base.text("name")] = Item(base.get("base", dict))
-    answer = await host.sandbox.run(f"{__package__}.worker", job | {"variation": request.variation})
+    job = program.job(options_of(spec, program, request, host))
+    answer = await host.sandbox.run(WORKER, job | {"variation": request.variation})
     if "failure" in answer:
         return fatal(answer["failure"], answer["printed"])
     try:
-        TARGETS[target](builder, _objects(answer["documents"]))
+        TARGETS[target](builder, objects_of(answer["documents"]))
     except SailplaneError as error:
         return fatal(f"KCL: {error}", answer["printed"])
-    reads_clock = any("import datetime" in text for text in job["sources"].values())
+    reads_clock = program.mentions("import datetime")
     response = builder.response(TIME_DEPENDENT_TTL if reads_clock else None)
-    varies = reads_clock or any("uuid(" in text for text in job["sources"].values())
-    # The files of a module are not among the sources, so nothing is known of them.
+    varies = reads_clock or program.mentions("uuid(")
     return replace(
-        response, printed=answer["printed"], varies=varies or (None if job.get("modules") else False)
+        response, printed=answer["printed"], varies=varies or (False if program.is_known else None)
     )
-
-
-def _objects(documents: list[Any]) -> list[Obj]:
-    if len(documents) == 1 and isinstance(documents[0], dict) and "items" in documents[0]:
-        documents = documents[0]["items"] or []
-    if not isinstance(documents, list):
-        raise SailplaneError("`items` must be a list")
-    return [checked(document) for document in documents if document]

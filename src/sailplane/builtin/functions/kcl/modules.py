@@ -2,23 +2,21 @@
 
 import os
 import re
-import tomllib
 from collections import deque
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from sailplane.api.objects import Obj, dig
+from sailplane.builtin.functions.kcl.kcl_mod import MOD_FILE, ModFile, Module, import_name
 from sailplane.builtin.functions.modules import Location, Modules
 from sailplane.errors import SailplaneError
-from sailplane.formats.decoding import decode_text
 from sailplane.pipeline.contract import Transient
 from sailplane.programs.git import without_login
 
 _REMOTE = re.compile(r"((oci|git|https?)://|git::|git@|(github|gitlab)\.com/|bitbucket\.org/)\S+")
 _FORGE = re.compile(r"(?:https://)?((?:github\.com|gitlab\.com|bitbucket\.org)/[^/?]+/[^/?]+)([^?]*)(\?.*)?")
-_MOST_MODULES = 100
+MOST_MODULES = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,76 +55,95 @@ def locate(source: str) -> tuple[Location, str]:
     return Location("git", scheme + separator + repository, version), path
 
 
-async def fetch_program(source: str, credentials: Credentials, modules: Modules) -> tuple[Path, list[Path]]:
-    """The module's folder, and the files to run."""
+async def fetch_program(source: str, credentials: Credentials, modules: Modules) -> tuple[Module, str]:
+    """The fetched files, and the path of the program within them."""
     location, path = locate(source)
-    root = await _fetch(replace(credentials, url=credentials.url or location.url).given_to(location), modules)
-    if (target := _within(root, root / path)).is_file():
-        return target.parent, [target]
-    entries = dig(_manifest(target), "profile", "entries")
-    files = [_within(root, target / str(each)) for each in entries or ()] or [
-        each for each in sorted(target.glob("*.k")) if not each.name.endswith("_test.k")
-    ]
-    if not files or not all(each.is_file() for each in files):
-        raise SailplaneError("it holds no KCL program, or lacks an entry that its kcl.mod names")
-    return target, files
+    root = await _fetch(credentials.given_to(location), modules)
+    return Module(root, root), path
 
 
 async def fetch_dependencies(
-    declared: str, program: Path | None, credentials: Credentials, modules: Modules
-) -> dict[str, str]:
-    """Fetch the dependencies transitively, and return their folders by name. The first mention picks the version."""
-    try:
-        table = tomllib.loads(declared)
-    except tomllib.TOMLDecodeError as error:
-        raise SailplaneError(f'they must be lines such as k8s = "1.31": {error}') from None
-    pending = deque([(table.get("dependencies", table), None), (_needs(program), program)])
-    found: dict[str, str] = {}
+    declared: str,
+    program: Module | None,
+    credentials: Credentials,
+    modules: Modules,
+    served: Mapping[str, Module],
+) -> dict[str, Module]:
+    """Fetch the dependencies transitively, except those that are `served`. The keys are the names to import.
+
+    The input's `declared` lines come first. Otherwise the first mention picks the version, unless the program's lock
+    file does.
+    """
+    header = "" if re.search(r"^\s*\[dependencies\]", declared, re.M) else "[dependencies]\n"
+    pending: deque[tuple[ModFile, Module | None]] = deque([(ModFile(header + declared, ""), None)])
+    if program:
+        pending.append((program.mod, program))
+    locked = program.lock.dependencies if program else {}
+    found = dict(served)
     while pending:
-        needs, folder = pending.popleft()
-        for name, wanted in needs.items() if isinstance(needs, dict) else ():
-            if (imported := name.replace("-", "_")) in found:
+        mod, owner = pending.popleft()
+        for name, fields in _dependencies(mod, owner).items():
+            if import_name(name) in found:
                 continue
-            if len(found) >= _MOST_MODULES:
-                raise SailplaneError(f"they come to more than {_MOST_MODULES} modules")
-            root = await _dependency(name, wanted, folder, credentials, modules)
-            found[imported] = str(root)
-            pending.append((_needs(root), root))
+            if len(found) >= MOST_MODULES:
+                raise SailplaneError(f"they come to more than {MOST_MODULES} modules")
+            try:
+                if "path" in fields:
+                    module = _local(name, fields["path"], owner)
+                else:
+                    is_direct = owner is None or owner is program
+                    location = _location(name, fields, locked.get(name, {}), is_direct)
+                    module = await _remote(name, fields, credentials.given_to(location), modules)
+            except SailplaneError as error:
+                kind = Transient if isinstance(error, Transient) else SailplaneError
+                raise kind(mod.at(name, str(error)) if owner else str(error)) from None
+            found[import_name(name)] = module
+            pending.append((module.mod, module))
     return found
 
 
-async def _dependency(
-    name: str, wanted: Any, folder: Path | None, credentials: Credentials, modules: Modules
-) -> Path:
-    fields = {
-        key: str(value)
-        for key, value in (wanted if isinstance(wanted, dict) else {"version": wanted}).items()
-    }
-    version = next((fields[key] for key in ("tag", "commit", "branch") if key in fields), "")
-    if "path" in fields:
-        if folder is None:
-            raise SailplaneError(f"{name} names a path, which only a module's own kcl.mod may")
-        own = modules.folder() / folder.relative_to(modules.folder()).parts[0]
-        return _within(own, folder / fields["path"])
+def _dependencies(mod: ModFile, owner: Module | None) -> dict[str, dict[str, str]]:
+    try:
+        return mod.dependencies
+    except SailplaneError:
+        if owner:
+            raise
+        raise SailplaneError('they must be lines such as k8s = "1.31"') from None
+
+
+def _local(name: str, path: str, owner: Module | None) -> Module:
+    if owner is None:
+        raise SailplaneError(f"{name} names a path, which only a module's own kcl.mod may")
+    return replace(owner, folder=owner.path(path))
+
+
+def _location(name: str, fields: Mapping[str, str], locked: Mapping[str, str], is_direct: bool) -> Location:
+    """The lock file gives the version of a dependency's dependency, and of one whose version is left open."""
     if "git" in fields:
-        location = Location("git", fields["git"], version)
-    else:
-        usual = f"{os.environ.get('KPM_REG', 'ghcr.io')}/{os.environ.get('KPM_REPO', 'kcl-lang')}/{name}"
-        location = Location(
-            "oci", fields.get("oci", usual).removeprefix("oci://"), version or fields.get("version", "")
-        )
-    root = await _fetch(credentials.given_to(location), modules)
+        given = fields.get("tag") or fields.get("commit") or ""
+        pinned = locked.get("commit") or locked.get("git_tag") or ""
+        version = (given or pinned) if is_direct else (pinned or given)
+        return Location("git", fields["git"], version or fields.get("branch", ""))
+    given, pinned = fields.get("tag") or fields.get("version", ""), locked.get("oci_tag", "")
+    usual = f"{os.environ.get('KPM_REG', 'ghcr.io')}/{os.environ.get('KPM_REPO', 'kcl-lang')}/{name}"
+    version = (given or pinned) if is_direct else (pinned or given)
+    return Location("oci", fields.get("oci", usual).removeprefix("oci://"), version)
+
+
+async def _remote(name: str, fields: Mapping[str, str], location: Location, modules: Modules) -> Module:
+    root = await _fetch(location, modules)
+    whole = Module(root, root, {str(root): f"the module {name}: "})
     if "package" not in fields:
-        return root
-    held = (each.parent for each in sorted(root.rglob("kcl.mod")))
-    return next((each for each in held if dig(_manifest(each), "package", "name") == fields["package"]), root)
+        return whole
+    held = (replace(whole, folder=each.parent) for each in sorted(root.rglob(MOD_FILE)))
+    return next((each for each in held if each.mod.name == fields["package"]), whole)
 
 
 async def _fetch(location: Location, modules: Modules) -> Path:
     try:
         return await modules.fetch(location)
     except (SailplaneError, OSError, ValueError) as error:
-        raise Transient(f"KCL: cannot fetch {_shown(location)}: {error}") from None
+        raise Transient(f"cannot fetch the KCL module {_shown(location)}: {error}") from None
 
 
 def _shown(location: Location) -> str:
@@ -134,22 +151,3 @@ def _shown(location: Location) -> str:
         return urlsplit(without_login(location.url))._replace(query="").geturl()
     except ValueError:
         return "a URL that is not valid"
-
-
-def _within(root: Path, path: Path) -> Path:
-    if not (resolved := Path(os.path.normpath(path))).is_relative_to(root):
-        raise SailplaneError("a path leads out of its module")
-    return resolved
-
-
-def _manifest(folder: Path) -> Obj:
-    try:
-        return tomllib.loads(decode_text((folder / "kcl.mod").read_bytes(), "a kcl.mod"))
-    except (FileNotFoundError, NotADirectoryError):
-        return {}
-    except (OSError, ValueError) as error:
-        raise SailplaneError(f"a kcl.mod cannot be read: {error}") from None
-
-
-def _needs(folder: Path | None) -> Any:
-    return _manifest(folder).get("dependencies") if folder else None

@@ -2,20 +2,14 @@
 
 import json
 import os
-import re
 from typing import Any
 
 from kcl_lib import api
 
 from sailplane.api.objects import Obj
-from sailplane.formats.excerpts import at_line
+from sailplane.builtin.functions.kcl.errors import explained
 from sailplane.formats.gotemplate.variation import time_shift
 from sailplane.pipeline.contract import MOST_PRINTED
-
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
-_PLACE = re.compile(
-    r"---> File (?P<file>\S+?):(?P<line>\d+)(?::\d+)?:? ?(?P<problem>.*?)(?=\n---> File |\Z)", re.DOTALL
-)
 
 
 def prepare() -> None:
@@ -28,6 +22,8 @@ def work(job: Obj) -> Obj:
     if time_shift(job.get("variation", 0)):
         # KCL reads the clock in native code, where only the time zone can move it. This one is nearly a day ahead.
         os.environ["TZ"] = "AHEAD-23:58:59"
+    if folder := job.get("folder"):
+        os.chdir(folder)
     arguments = api.ExecProgramArgs(
         k_filename_list=list(sources),
         k_code_list=list(sources.values()),
@@ -41,10 +37,10 @@ def work(job: Obj) -> Obj:
     try:
         result = api.API().exec_program(arguments)
     except Exception as error:  # The library has no exception class of its own.
-        return {"failure": _explained(str(error), sources), "printed": ""}
+        return {"failure": explained(str(error), job), "printed": ""}
     printed = result.log_message[:MOST_PRINTED]
     if result.err_message:
-        return {"failure": _explained(result.err_message, sources), "printed": printed}
+        return {"failure": explained(result.err_message, job), "printed": printed}
     return {"documents": _documents(result.json_result), "printed": printed}
 
 
@@ -55,15 +51,3 @@ def _documents(stream: str) -> list[Any]:
         documents.append(document)
         rest = rest[end:].lstrip()
     return documents
-
-
-def _explained(message: str, sources: dict[str, str]) -> str:
-    problems, message = [], _COLOUR.sub("", message)
-    for place in _PLACE.finditer(message):
-        name = next((name for name in sources if place["file"].endswith(name)), "")
-        problem = " ".join(place["problem"].split())[:500]
-        if "pkgpath" in problem and "not found" in problem:
-            problem += ". Name its module in spec.dependencies"
-        label = "KCL" if name and len(sources) == 1 else "/".join(place["file"].split("/")[-1:])
-        problems.append(at_line(sources.get(name, ""), int(place["line"]), problem, label))
-    return "\n".join(list(dict.fromkeys(problems))[:3]) or f"KCL: {' '.join(message.split())[:500]}"

@@ -1,0 +1,56 @@
+"""Turns the KCL engine's reports into messages that name the file and the line."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from sailplane.api.objects import Obj
+from sailplane.builtin.functions.kcl.kcl_mod import label_of
+from sailplane.formats.excerpts import at_line
+
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+# The engine quotes the line if it can read the file, and has a shorter form if it cannot.
+_QUOTED = r"^ *--> (?P<path>[^\n]+?):(?P<line>\d+)(?::\d+)?\n *\|\n *\d+ \|[^\n]*\n *\|[ ^]*"
+_SHORT = r"---> File (?P<path>[^\n]+?):(?P<line>\d+)(?::\d+)?:? ?"
+_PLACES = (
+    re.compile(_QUOTED + r"(?P<problem>.*?)\n *\|$", re.DOTALL | re.MULTILINE),
+    re.compile(_SHORT + r"(?P<problem>.*?)(?=\n---> File |\n *--> |\Z)", re.DOTALL),
+)
+_MISSING_MODULE = re.compile(r"pkgpath (\w+)\S* not found in the program")
+_MOST_PLACES, _LONGEST = 3, 500
+
+
+def explained(report: str, job: Obj) -> str:
+    report = _COLOUR.sub("", report)
+    problems: dict[str, None] = {}
+    for problem in _problems(report, job):
+        problems[problem] = None
+        if len(problems) == _MOST_PLACES:
+            break
+    return "\n".join(problems) or f"KCL: {_in_one_line(report, job['labels'])}"
+
+
+def _problems(report: str, job: Obj) -> Iterator[str]:
+    sources, labels = job["sources"], job["labels"]
+    for place in sorted((each for form in _PLACES for each in form.finditer(report)), key=re.Match.start):
+        path, problem = place["path"], _in_one_line(place["problem"], labels)
+        if problem.startswith("Cannot find the module"):  # The report before it has said so.
+            continue
+        if (missing := _MISSING_MODULE.search(problem)) and missing[1] not in job["modules"]:
+            problem = f"{missing[0]}. Name its module in {job['declared_in']}"
+        name = next((name for name in sources if path == name or path.endswith(f"/{name}")), None)
+        label = "KCL" if name and not name.startswith("/") else label_of(path, labels)
+        yield at_line(sources[name] if name else _text_of(path), int(place["line"]), problem, label)
+
+
+def _in_one_line(text: str, labels: Mapping[str, str]) -> str:
+    for folder in sorted(labels, key=len, reverse=True):
+        text = text.replace(f"{folder}/", labels[folder])
+    return " ".join(text.split())[:_LONGEST]
+
+
+def _text_of(path: str) -> str:
+    with suppress(OSError, ValueError):
+        return Path(path).read_text(encoding="utf-8")
+    return ""
