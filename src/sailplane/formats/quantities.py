@@ -15,9 +15,13 @@ _QUANTITY = re.compile(
 
 
 def parse_quantity(text: str) -> float:
+    return float(exact_quantity(text))
+
+
+def exact_quantity(text: str) -> Decimal:
     found = _QUANTITY.fullmatch(text)
     if not found:
         raise SailplaneError("the value is not a quantity such as 500m, 20Gi or 1e3")
     number, exponent, suffix = found.groups()
     exact = Decimal(number + (exponent or "")) * _FACTORS[suffix or ""]
-    return float(exact.scaleb(9).to_integral_value(ROUND_UP).scaleb(-9))
+    return exact.scaleb(9).to_integral_value(ROUND_UP).scaleb(-9)

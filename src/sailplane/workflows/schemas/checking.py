@@ -1,25 +1,26 @@
 """Validates an object offline as the API server would: against its schema, for unknown fields, and by CEL rules."""
 
-import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from sailplane.api.objects import SET_BY_SERVER, Obj, dig
 from sailplane.api.schemas import structural
 from sailplane.api.schemas.prune import Omissions, prune_and_default
-from sailplane.builtin.functions import cel
 from sailplane.errors import SailplaneError
 from sailplane.formats.fieldpath import Segment, format_path
 from sailplane.formats.json_schema import located_violations
 from sailplane.formats.regexes import compile_regex
 from sailplane.formats.text import did_you_mean
 from sailplane.formats.unknown import is_unknown
+from sailplane.workflows.schemas.cel.rules import NotChecked, fault_in, holds
+from sailplane.workflows.schemas.cel.spelling import uses_old_self
 from sailplane.workflows.schemas.value_formats import unmet_format
 
 Path = tuple[Segment, ...]
 
 METADATA = [*SET_BY_SERVER, "name", "namespace", "generateName", "labels", "annotations", "finalizers"]
 METADATA += ["ownerReferences", "deletionTimestamp", "deletionGracePeriodSeconds"]
+_RULES = "x-kubernetes-validations"
 _KEYWORDS = ["type", "enum", "pattern", "minimum", "maximum", "multipleOf"]
 _KEYWORDS += [bound + measure for bound in ("min", "max") for measure in ("Length", "Items", "Properties")]
 _ALL_BUT_PATTERN = {*_KEYWORDS, "required", "uniqueItems", "exclusiveMinimum", "exclusiveMaximum"} - {
@@ -62,25 +63,38 @@ def misfits_in(obj: Obj, schema: Obj) -> list[Problem]:
     return [*found, *_rules(stored, None, schema, ())]
 
 
-def faults_in_schema(schema: Obj, at: Path = ()) -> Iterator[str]:
-    """The usual reasons for which the API server refuses a CRD's schema: a missing type, or an invalid default."""
+def faults_in_schema(schema: Obj) -> Iterator[str]:
+    return (each.message for each in located_faults(structural.as_resource(schema), (), ()))
+
+
+def located_faults(schema: Obj, at: Path, place: Path) -> Iterator[Problem]:
+    """The usual reasons for which the API server refuses a CRD's schema: its types, defaults and rules.
+
+    `at` is the path of the field in an object, and `place` that of its schema in the CRD.
+    """
     where = format_path(at) or "the root"
     if not (
         schema.get("type")
         or schema.get(structural.PRESERVE_UNKNOWN)
         or schema.get("x-kubernetes-int-or-string")
     ):
-        yield f"{where} needs a type"
+        yield Problem(place, f"{where} needs a type")
     elif schema.get("type") == "array" and "items" not in schema:
-        yield f"{where} is an array, and needs items"
+        yield Problem(place, f"{where} is an array, and needs items")
     elif schema.get("default") is not None:
         # The API server validates a default as it is written, without the defaults of its own fields.
         for _, message in _violations(schema["default"], schema)[:1]:
-            yield f"the default of {where} is invalid: {message.removeprefix('the whole').lstrip(': ')}"
-    inner = {**schema.get("properties", {}), "*": schema.get("items", schema.get("additionalProperties"))}
-    for name, each in inner.items():
+            message = message.removeprefix("the whole").lstrip(": ")
+            yield Problem((*place, "default"), f"the default of {where} is invalid: {message}")
+    for index, rule in enumerate(schema.get(_RULES) or ()):
+        if fault := fault_in(rule, schema):
+            yield Problem((*place, _RULES, index), f"a rule of {where} is invalid: {fault}")
+    inner = {("properties", name): each for name, each in schema.get("properties", {}).items()}
+    for steps, each in (
+        inner | {(key,): schema.get(key) for key in ("items", "additionalProperties")}
+    ).items():
         if isinstance(each, dict):
-            yield from faults_in_schema(each, (*at, name))
+            yield from located_faults(each, (*at, steps[1] if steps[1:] else "*"), (*place, *steps))
 
 
 def as_stored(obj: Obj, schema: Obj) -> Obj:
@@ -195,34 +209,18 @@ def _unknown(path: Path, known: list[str]) -> Problem:
 def _rules(value: Any, old: Any, schema: Obj, at: Path, is_unchanged: bool = False) -> Iterator[Problem]:
     # A rule at the root never ratchets, and neither does a rule that uses `oldSelf` or that ends in an error.
     is_unchanged = is_unchanged or (bool(at) and value == old)
-    for rule in schema.get("x-kubernetes-validations") or ():
+    for rule in schema.get(_RULES) or ():
         where, text = format_path(at) or "the object", rule.get("rule", "")
-        is_transition = "oldSelf" in text
-        if (is_transition and old is None) or is_unknown(str(value)):
+        is_transition = uses_old_self(text)
+        if (is_transition and old is None and not rule.get("optionalOldSelf")) or is_unknown(str(value)):
             continue
         try:
-            if not _holds(rule, value, old) and (is_transition or not is_unchanged):
+            if not holds(rule, schema, value, old) and (is_transition or not is_unchanged):
                 yield Problem(at, f"{where}: {rule.get('message') or f'the rule `{text}` does not hold'}")
         except SailplaneError as error:
-            is_fault = "key not found" in str(error).lower()
+            is_fault = not isinstance(error, NotChecked)
             verdict = "fails" if is_fault else "is not checked"
             yield Problem(at, f"{where}: the rule `{text[:200]}` {verdict}: {error}", is_warning=not is_fault)
     for step, item, inner in structural.children(value, schema):
         if inner is not None and item is not None:
             yield from _rules(item, _counterpart(old, schema, step, item), inner, (*at, step), is_unchanged)
-
-
-def _holds(rule: Obj, value: Any, old: Any) -> bool:
-    text = _unescaped(rule.get("rule", ""))
-    if "oldSelf" not in text:
-        return cel.work({"expression": text, "self": value})
-    # The evaluator has only the variable `self`, so a list of one item binds each of the two names.
-    former = "optional.of(self[1])" if rule.get("optionalOldSelf") else "self[1]"
-    expression = f"[{former}].all(oldSelf, [self[0]].all(self, {text}\n))"
-    return cel.work({"expression": expression, "self": [value, old]})
-
-
-def _unescaped(rule: str) -> str:
-    """Rewrite Kubernetes' escapes of CEL keywords into plain CEL: `self.__namespace__` becomes `self['namespace']`."""
-    rule = re.sub(r"has\(([\w.]+)\.__([a-z]+)__\)", r"('\2' in \1)", rule)
-    return re.sub(r"\.__([a-z]+)__", r"['\1']", rule)

@@ -8,6 +8,7 @@ from typing import Any
 
 from sailplane.errors import SailplaneError
 from sailplane.formats.quantities import parse_quantity
+from sailplane.workflows.schemas.cel.network import parse_url
 
 _BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
 _TIME = re.compile(r"([01]\d|2[0-3]):[0-5]\d:[0-5]\d(.\d+)?(z|[+-]\d\d:\d\d)", re.ASCII)
@@ -45,7 +46,7 @@ _FORMATS: dict[str, tuple[str, Callable[[str], object]]] = {
     "ipv4": ("an IPv4 address", lambda text: _is_address(text, ".")),
     "ipv6": ("an IPv6 address", lambda text: _is_address(text, ":")),
     "quantity": ("a quantity such as 500m or 20Gi", lambda text: parse_quantity(text.strip()) is not None),
-    "uri": ("a URI with a scheme, or an absolute path", re.compile(r"/|\*$|[A-Za-z][A-Za-z0-9+.-]*:").match),
+    "uri": ("a URI with a scheme, or an absolute path", parse_url),
     "uuid": ("a UUID", _UUID.fullmatch),
 }
 

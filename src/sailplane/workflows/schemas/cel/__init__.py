@@ -1,0 +1,1 @@
+"""The CEL rules of a schema, evaluated as the API server evaluates them."""
