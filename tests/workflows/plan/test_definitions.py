@@ -173,7 +173,9 @@ async def test_a_pattern_is_read_as_the_api_server_reads_it(cluster, pattern):
 
 async def test_a_rule_that_cannot_be_checked_is_unknown(cluster):
     with_widget(cluster, note="a")
-    assert "Whether it fits" in unknown(await cluster.plan(xrd(note=STRING | rule("isURL(self)"))))
+    assert "Whether it fits" in unknown(
+        await cluster.plan(xrd(note=STRING | rule("type(ip(self)) == net.IP")))
+    )
 
 
 async def test_a_controller_that_would_be_refused_is_unknown(cluster):
