@@ -16,7 +16,7 @@ from urllib.parse import quote, urlsplit
 import msgspec
 
 from sailplane.errors import SailplaneError
-from sailplane.formats.yaml import read_documents
+from sailplane.formats.yaml import MAX_BYTES, read_documents
 
 SERVICE_ACCOUNT_FOLDER = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 
@@ -270,7 +270,8 @@ def _read_files(paths: str | Path | Iterable[str | Path]) -> dict[Path, _File]:
     files = {}
     for path in wanted:
         try:
-            documents = read_documents(path.read_bytes(), str(path))
+            with path.open("rb") as file:
+                documents = read_documents(file.read(MAX_BYTES + 1), str(path))
         except FileNotFoundError:
             continue
         except OSError as error:

@@ -21,6 +21,7 @@ from sailplane.terraform.plugin.values import Values
 from sailplane.workflows.cluster import cloud_access
 from sailplane.workflows.explain.from_crd import example_of, schema_at
 from sailplane.workflows.importing.manifests import Found
+from sailplane.workflows.importing.names import own_name
 from sailplane.workflows.kind_search import BuiltinKind
 from sailplane.workflows.live_reader import LiveReader
 from sailplane.workflows.render.offline import OfflineReader
@@ -132,7 +133,7 @@ class CloudImport:
                     described = replace(desired, parameters=parameters, external_name=state.external_name)
                     parameters |= await external.zeros_to_keep(described, values)
                     name, more = cloud.imported(values)
-                    yield Found.of_row(kind, cloud, name or state.external_name, state, parameters | more)
+                    yield Found.of_row(kind, cloud, name or own_name(kind, state), state, parameters | more)
 
     async def _observe(self, managed: ManagedKind, id_: str, reader: Reader) -> Found | None:
         name, given = self.rule.parse_id(id_)

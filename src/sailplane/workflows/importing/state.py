@@ -52,9 +52,11 @@ class _State(msgspec.Struct):
 
 def _read(path: Path) -> _State:
     try:
-        if path.stat().st_size > LARGEST:
-            raise SailplaneError(f"{path} is larger than {LARGEST >> 20} MiB")
-        state = msgspec.json.decode(decode_text(path.read_bytes(), str(path)), type=_State)
+        with path.open("rb") as file:  # A pipe has no size to ask for.
+            data = file.read(LARGEST + 1)
+        if len(data) > LARGEST:
+            raise SailplaneError(f"{path} is larger than {LARGEST >> 20} MiB. Split the state")
+        state = msgspec.json.decode(decode_text(data, str(path)), type=_State)
     except OSError as error:
         raise SailplaneError(f"cannot read {path}: {error.strerror}") from None
     except (msgspec.DecodeError, RecursionError) as error:
