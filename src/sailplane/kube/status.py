@@ -1,6 +1,7 @@
 """Maps the API server's error responses to the exceptions in `api.errors`."""
 
 import re
+from http.client import responses
 from typing import Any
 
 import msgspec
@@ -32,11 +33,19 @@ _QUOTATION = re.compile(r'(, got |Invalid value: (?="?(?:\{|map\[))|cannot unmar
 def failure_of_answer(code: int, body: bytes) -> errors.ApiError:
     try:
         status = msgspec.json.decode(body)
-    except msgspec.DecodeError:
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
         status = None
-    if dig(status, "kind") != "Status":
-        status = {"message": f"the server answered {code}: {body[:200].decode(errors='replace').strip()}"}
+    # When a request times out, the API server answers with a Status that lacks its kind.
+    if dig(status, "kind") != "Status" and dig(status, "status") != "Failure":
+        said = _gist(code, dig(status, "message") or body[:2000].decode(errors="replace"))
+        status = {"message": f"the server answered {code}" + (f": {said}" if said else "")}
     return failure_of_status({**status, "code": code})
+
+
+def _gist(code: int, said: object) -> str:
+    """One line from a gateway's answer. A web page, or JSON with no message, says no more than its status does."""
+    text = " ".join(str(said).split())
+    return responses.get(code, "") if text[:1] in ("", "<", "{", "[") else text[:200]
 
 
 def failure_of_status(status: Obj) -> errors.ApiError:

@@ -215,7 +215,11 @@ class Transport:
             cause = "it did not answer in time"
         else:
             cause = str(getattr(error, "os_error", error)) or type(error).__name__
-        return Unreachable(f"cannot reach {self._config.server}: {cause}")
+        # A server that takes a request and then stays silent or hangs up is there, but may be overloaded.
+        is_slow = isinstance(error, aiohttp.SocketTimeoutError | aiohttp.ServerDisconnectedError)
+        return Unreachable(
+            f"cannot reach {self._config.server}: {cause}", reason="Timeout" if is_slow else ""
+        )
 
 
 def retry_delay(method: str, code: int, retry_after: str | None) -> float | None:

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from sailplane.api.activation import ACTIVE, KIND_LABEL, is_activated
 from sailplane.api.conditions import find_condition
@@ -35,6 +36,7 @@ from sailplane.kube.client import Client
 from sailplane.workflows.manifests import Manifest
 from sailplane.workflows.objects import apply_errors
 from sailplane.workflows.objects.field_managers import KUBECTL, with_spec_handed_over
+from sailplane.workflows.objects.overload import Retrier, is_overload
 from sailplane.workflows.objects.readiness import RECONCILED, progress_of
 from sailplane.workflows.objects.wait import Deadline, Display, until_ready
 
@@ -61,7 +63,8 @@ async def apply(
     display: Display,
 ) -> list[Ref]:
     """Apply every manifest. A rejected object does not stop the others, but `wait` is then skipped."""
-    run = _Applier(client, manifests, namespace, Deadline.starting_now(timeout), display, [], [])
+    deadline = Deadline.starting_now(timeout)
+    run = _Applier(client, manifests, namespace, deadline, Retrier(deadline, display.say), display, [], [])
     await run.send([each for each in manifests if each.gvk == NAMESPACE])
     await run.send([each for each in manifests if defines_kinds(each.gvk)])
     await run.send_when_served([m for m in manifests if m.gvk != NAMESPACE and not defines_kinds(m.gvk)])
@@ -78,6 +81,7 @@ class _Applier:
     manifests: Sequence[Manifest]
     namespace: str
     deadline: Deadline
+    retry: Retrier
     display: Display
     applied: list[Ref]
     errors: list[SailplaneError]
@@ -87,17 +91,22 @@ class _Applier:
         while manifests:
             # Discovery is read again after the pending definitions. In the other order, a kind installed between the
             # two reads would look neither served nor pending, and be reported as unknown.
-            coming = {gvk: await self._pending_definition(gvk) for gvk in await self._unserved(manifests)}
+            coming = {
+                gvk: await self.retry(partial(self._pending_definition, gvk))
+                for gvk in await self._unserved(manifests)
+            }
             unserved = await self._unserved(manifests)
             served = [each for each in manifests if each.gvk not in unserved]
             # Dependencies such as ProviderConfigs are applied before claims, XRs and managed resources.
-            later = {m.gvk for m in served if RECONCILED & {*(await self.client.resource(m.gvk)).categories}}
+            later = {m.gvk for m in served if RECONCILED & {*(await self._resource(m.gvk)).categories}}
             await self.send([each for each in served if each.gvk not in later])
             await self.send([each for each in served if each.gvk in later])
             waiting = []
             for manifest in (each for each in manifests if each.gvk in unserved):
                 if not (cause := coming.get(manifest.gvk, "its kind")):
-                    self.errors.append(await apply_errors.unknown_kind(manifest, self.client))
+                    self.errors.append(
+                        await self.retry(partial(apply_errors.unknown_kind, manifest, self.client))
+                    )
                 elif self.deadline.has_passed:
                     self.errors.append(manifest.error(f"after {self.deadline}, it still waits for {cause}"))
                 else:
@@ -111,7 +120,10 @@ class _Applier:
 
     async def send(self, manifests: Sequence[Manifest]) -> None:
         for start in range(0, len(manifests), _AT_ONCE):
-            for outcome in await asyncio.gather(*map(self._send_one, manifests[start : start + _AT_ONCE])):
+            batch = (
+                self.retry(partial(self._send_one, each)) for each in manifests[start : start + _AT_ONCE]
+            )
+            for outcome in await asyncio.gather(*batch):
                 if isinstance(outcome, SailplaneError):
                     self.errors.append(outcome)
                 else:
@@ -140,17 +152,20 @@ class _Applier:
                 await self._take_over_from_kubectl(applied, as_sent(manifest.obj, ref))
         except KindNotServed:
             return await apply_errors.unknown_kind(manifest, self.client)
-        except Unreachable:
-            raise
         except ApiError as error:
+            if isinstance(error, Unreachable) or is_overload(error):
+                raise
             return await apply_errors.refused(manifest, error, self.client)
         return ref
+
+    async def _resource(self, gvk: GVK) -> Resource:
+        return await self.retry(partial(self.client.resource, gvk))
 
     async def _unserved(self, manifests: Sequence[Manifest]) -> set[GVK]:
         unserved = set()
         for gvk in {each.gvk for each in manifests}:
             try:
-                await self.client.resource(gvk)
+                await self._resource(gvk)
             except KindNotServed:
                 unserved.add(gvk)
         return unserved

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 
 from sailplane.api.errors import ApiError, Forbidden, KindNotServed, NotFound, Unreachable
 from sailplane.api.objects import NAMESPACE, Identity, Obj, Ref, Resource, uid_of
@@ -14,6 +15,7 @@ from sailplane.workflows.manifests import Manifest
 from sailplane.workflows.objects.apply import MANAGER, defines_kinds, ref_for
 from sailplane.workflows.objects.cascade import Cascade, cascade_of
 from sailplane.workflows.objects.listing import ObjectLister
+from sailplane.workflows.objects.overload import Retrier, is_overload
 from sailplane.workflows.objects.readiness import RECONCILED
 from sailplane.workflows.objects.tree import read_trees
 from sailplane.workflows.objects.wait import Deadline, Display, until_gone
@@ -47,15 +49,16 @@ async def delete(
     `agrees` is called, before anything is deleted, if the deletion would cascade to data that the files do not name.
     That is not asked of the definitions and namespaces in `approved`.
     """
+    retry = Retrier(Deadline.starting_now(timeout), display.say)
     stages: dict[int, dict[Ref, Manifest]] = defaultdict(dict)
     for manifest in manifests:
         try:
-            resource = await client.resource(manifest.gvk)
+            resource = await retry(partial(client.resource, manifest.gvk))
         except KindNotServed:
             display.result(f"{manifest.title} not found: the cluster has no {manifest.gvk.with_version}")
         else:
             stages[stage_of(resource)][ref_for(manifest, resource, namespace)] = manifest
-    cascades = await _cascades(client, [ref for stage in stages.values() for ref in stage])
+    cascades = await retry(partial(_cascades, client, [ref for stage in stages.values() for ref in stage]))
     beyond = {ref: each for ref, each in cascades.items() if Identity.of(ref) not in approved}
     for line in (line for each in beyond.values() for line in each.lines()):
         display.say(line)
@@ -63,11 +66,12 @@ async def delete(
         raise SailplaneError(
             "nothing was deleted: the files do not name these. Pass --yes to delete them too"
         )
-    deadline = Deadline.starting_now(timeout)
+    deadline = Deadline.starting_now(timeout)  # The time that the user took to answer does not count.
+    retry = Retrier(deadline, display.say)
     for number in sorted(stages):
         trees = await read_trees(client, stages[number])
         errors = [
-            await _delete(client, ref, manifest, beyond.get(ref), display)
+            await retry(partial(_delete, client, ref, manifest, beyond.get(ref), display))
             for ref, manifest in stages[number].items()
         ]
         if any(errors):
@@ -114,9 +118,9 @@ async def _delete(
         lingers = await client.delete(ref.gvk, ref.name, ref.namespace)
     except (NotFound, KindNotServed):
         display.result(f"{ref} not found")
-    except Unreachable:
-        raise
     except ApiError as error:
+        if isinstance(error, Unreachable) or is_overload(error):
+            raise
         return str(manifest.error(str(error)))
     else:
         display.result(f"{ref} is being deleted" if lingers else f"{ref} deleted")
