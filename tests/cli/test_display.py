@@ -15,3 +15,14 @@ def test_a_failing_composite_shows_its_first_cause(capsys):
     assert capsys.readouterr().err == (
         "Shop main: ReconcileError: Unsynced resources: net: the cluster does not serve Network\n"
     )
+
+
+def test_a_package_that_is_waited_for_gets_one_short_line(capsys):
+    ref = Ref(GVK("pkg.crossplane.io", "v1", "Configuration"), "", "shop")
+    with progress_display() as display:
+        display.show(
+            [Node(ref, progress=Progress(False, "Unhealthy", "It says " + "much " * 200 + "\nMore."))]
+        )
+    (line,) = capsys.readouterr().err.splitlines()
+    assert line.startswith("Configuration shop: Unhealthy: It says much") and line.endswith("…")
+    assert len(line) < 250

@@ -15,11 +15,17 @@ from sailplane.workflows.objects.wait import Display
 if TYPE_CHECKING:
     from rich.live import Live
 
+_LONGEST_PROGRESS = 200
+
 
 def _headline(node: Node) -> str:
     """A failing parent's cause may be in no child's row, as when the child cannot be created."""
     message = node.progress.message
-    return headline(message) if node.progress.failing else message.partition("\n")[0]
+    if node.progress.failing:
+        return headline(message)
+    # If the wait ends in an error, that has the whole message.
+    line = message.partition("\n")[0]
+    return line if len(line) <= _LONGEST_PROGRESS else f"{line[:_LONGEST_PROGRESS]}…"
 
 
 class _Lines:

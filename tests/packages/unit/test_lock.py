@@ -127,6 +127,22 @@ async def test_a_package_waits_for_its_dependency_to_become_healthy_but_installs
     assert manager.problem(*APP) is None
 
 
+async def test_a_chain_of_dependencies_is_reported_by_its_ends_with_a_line_for_each():
+    manager, needs = await with_base(), [("function", f"example.org/{name}", "*") for name in ("one", "two")]
+    for name in ("one", "two"):
+        manager.push("Function", f"{name}:v1.0.0")
+    for name in ("low", "middle", "high"):
+        await manager.install(
+            "Configuration", name, manager.push("Configuration", f"{name}:v1.0.0", needs=needs)
+        )
+        needs = [("configuration", f"example.org/{name}", "*"), *needs[-1:]]
+    await manager.install("Configuration", "app", manager.push("Configuration", "app:v1.0.0", needs=needs))
+    assert manager.problem(*APP).splitlines() == [
+        "Waiting for the Configuration high to become healthy: it needs the Function one: It is starting.",
+        "Waiting for the Function two to become healthy: It is starting.",
+    ]
+
+
 async def test_a_cycle_is_named():
     manager = await with_base()
     manager.push("Configuration", "base:v1.0.0", needs=[("configuration", "example.org/app", "*")])

@@ -1,5 +1,6 @@
 """The graph of installed packages, and whether a revision's dependencies are met."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -24,6 +25,8 @@ from sailplane.packages.types import FUNCTIONS, PROVIDERS, TYPES, identity_of
 LOCK_NAME = "lock"
 PROBLEMS = "sailplane.dev/problems"
 """An annotation on the Lock: a JSON object that maps each unmet dependency to the reason why it is unmet."""
+_WAITING = re.compile(r"Waiting for the (?P<awaited>\w+ \S+) to become healthy(?P<why>[:.].*)")
+_NEEDS = "it needs the "
 
 
 @dataclass(frozen=True, slots=True)
@@ -163,7 +166,7 @@ def _evaluate(revision: Obj, graph: Graph, problems: dict[str, str]) -> Dependen
     if cycle := graph.cycle_through(identity_of(image_of(revision))):
         unmet = [describe_cycle(cycle)]
     counts = {"foundDependencies": len(dependencies), "installedDependencies": installed}
-    message = " ".join((unmet or unhealthy)[:3])
+    message = "\n".join((unmet or unhealthy)[:3])
     return DependencyStatus(counts | {"invalidDependencies": invalid or None}, message, bool(unmet))
 
 
@@ -172,6 +175,11 @@ def describe_cycle(cycle: list[str]) -> str:
 
 
 def _waiting_for(node: Node, what: str) -> str:
-    cause = next((each for each in conditions_of(node.package) if each.get("status") == "False"), {})
-    text = f": {cause['message'][:600]}" if cause.get("message") else "."
+    """One line. If the package waits for another in turn, the line names only the last of that chain, and its cause."""
+    failed = next((each for each in conditions_of(node.package) if each.get("status") == "False"), {})
+    cause = failed.get("message") or ""
+    if nested := _WAITING.match(cause):
+        awaited, why = nested["awaited"], nested["why"]
+        cause = why[2:] if why.startswith(f": {_NEEDS}") else f"{_NEEDS}{awaited}{why}"
+    text = f": {' '.join(cause.split())[:600]}" if cause else "."
     return f"Waiting for the {Ref.of(node.package)} {what}{text}"
