@@ -12,6 +12,7 @@ from sailplane.cli import (
     dependency,
     drift,
     explain,
+    generate,
     importing,
     lifecycle,
     local,
@@ -64,14 +65,13 @@ app.command(cls=plan.PlanCommand)(drift.drift)
 operation = typer.Typer(help="Work with Operations.", no_args_is_help=True)
 operation.command("render")(render.render_operation)
 app.add_typer(operation, name="operation")
-# Crossplane's CLI has also offered these commands under `beta`, `composition`, `resource` and `alpha`.
-for spelling in ("beta", "composition", "resource"):
+# Crossplane's CLI has also offered these commands under `beta`, `resource` and `alpha`.
+for spelling in ("beta", "resource"):
     aliases = typer.Typer(no_args_is_help=True)
     if spelling != "resource":
         aliases.command()(render.render)
-    if spelling != "composition":
-        aliases.command()(trace.trace)
-        aliases.command()(validate.validate)
+    aliases.command()(trace.trace)
+    aliases.command()(validate.validate)
     app.add_typer(aliases, name=spelling, hidden=True)
 alpha = typer.Typer(no_args_is_help=True)
 alpha_render = typer.Typer(no_args_is_help=True)
@@ -80,6 +80,10 @@ alpha_render.command("op")(render.render_operation)
 alpha.add_typer(alpha_render, name="render")
 app.add_typer(alpha, name="alpha", hidden=True)
 app.add_typer(project.project, name="project")
+app.add_typer(generate.xrd, name="xrd")
+app.add_typer(generate.composition, name="composition")
+app.add_typer(generate.function, name="function")
+app.add_typer(generate.xr, name="xr")
 app.add_typer(rollout.rollout, name="rollout")
 app.add_typer(xpkg.xpkg, name="xpkg")
 app.add_typer(dependency.dependency, name="dependency")
