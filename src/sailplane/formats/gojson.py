@@ -13,6 +13,11 @@ def marshal(value: Any, *, html_safe: bool = True) -> str:
     return text.translate(_HTML_SAFE) if html_safe else text
 
 
+def marshal_in_order(value: Any) -> str:
+    """As Go writes a struct, whose fields are not sorted as the keys of a map are."""
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).translate(_HTML_SAFE)
+
+
 def marshal_indented(value: Any) -> str:
     return _marshal(value, "\n").translate(_HTML_SAFE)
 

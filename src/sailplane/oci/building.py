@@ -9,25 +9,36 @@ import io
 import shutil
 import tarfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 import msgspec
 
-from sailplane.api.objects import Obj
+from sailplane.api.objects import Obj, dig
 from sailplane.errors import SailplaneError
+from sailplane.formats.gojson import marshal_in_order
 from sailplane.formats.images import Image
 from sailplane.oci import manifests
 from sailplane.oci.client import MAX_LAYER, PLATFORM, Registries
-from sailplane.oci.manifests import Config, Descriptor, Manifest, digest_of
+from sailplane.oci.manifests import Config, Descriptor, Manifest, Platform, digest_of
 from sailplane.oci.repository import Repository
 from sailplane.oci.transport import MAX_DOCUMENT
-from sailplane.oci.xpkg import LAYER_ROLE
+from sailplane.oci.xpkg import BASE, LAYER_ROLE
 
-_GZIP = b"\x1f\x8b"
+_GZIP, _ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
+EXAMPLES = "upbound"
+PACKAGE_ROLES = (BASE, EXAMPLES)
+
+
+class _Entry(msgspec.Struct, rename="pascal"):
+    """One image in an archive's manifest.json."""
+
+    config: str
+    layers: list[str]
+    repo_tags: list[str] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +81,8 @@ class LocalImage:
         return replace(self, config=self.config | changes, layers=[*self.layers, layer])
 
     def config_text(self) -> bytes:
-        return msgspec.json.encode(self.config, order="sorted")
+        """The config with its keys in their order, so that one which Go wrote keeps its digest."""
+        return marshal_in_order(self.config).encode()
 
     def descriptors(self) -> list[Descriptor]:
         labels = (self.config.get("config") or {}).get("Labels") or {}
@@ -93,43 +105,91 @@ def layer_with(name: str, content: bytes, path: Path, mode: int = 0o644) -> Laye
     return Layer.of(path)
 
 
+def layer_of(files: Mapping[str, bytes], path: Path, *, mode: int = 0o644, owner: int = 0) -> Layer:
+    """A layer with `files` and the folders above them, all of which belong to the user and the group `owner`."""
+    folders = {str(parent) for name in files for parent in PurePosixPath(name).parents[:-1]}
+    with path.open("wb") as file, _compressing(file) as packed, tarfile.open(fileobj=packed, mode="w") as tar:
+        for name in sorted({*folders, *files}):
+            member, content = tarfile.TarInfo(name), files.get(name, b"")
+            member.type, member.mode = (
+                (tarfile.DIRTYPE, 0o755) if name in folders else (tarfile.REGTYPE, mode)
+            )
+            member.size, member.uid, member.gid = len(content), owner, owner
+            tar.addfile(member, io.BytesIO(content))
+    return Layer.of(path)
+
+
 def write_archive(image: LocalImage, path: Path, tags: Sequence[str] = ()) -> None:
-    config = image.config_text()
-    names = [f"{layer.digest.partition(':')[2]}.tar.gz" for layer in image.layers]
-    index = msgspec.json.encode([{"Config": digest_of(config), "RepoTags": tags or None, "Layers": names}])
+    write_images([(image, tags)], path)
+
+
+def write_images(images: Sequence[tuple[LocalImage, Sequence[str]]], path: Path) -> None:
+    """Write images, each with its tags, to one archive. A layer that several have is stored once."""
+    index, members = [], dict[str, bytes | Path]()
+    for image, tags in images:
+        config = image.config_text()
+        names = [f"{layer.digest.partition(':')[2]}.tar.gz" for layer in image.layers]
+        members[digest_of(config)] = config
+        members |= zip(names, (layer.path for layer in image.layers), strict=True)
+        index.append({"Config": digest_of(config), "RepoTags": tags or None, "Layers": names})
     with tarfile.open(path, "w") as tar:
-        _add(tar, digest_of(config), io.BytesIO(config), len(config))
-        for name, layer in dict(zip(names, image.layers, strict=True)).items():
-            with layer.path.open("rb") as file:
-                _add(tar, name, file, layer.path.stat().st_size)
-        _add(tar, "manifest.json", io.BytesIO(index), len(index))
+        for name, content in (members | {"manifest.json": msgspec.json.encode(index)}).items():
+            with io.BytesIO(content) if isinstance(content, bytes) else content.open("rb") as file:
+                _add(tar, name, file, len(content) if isinstance(content, bytes) else content.stat().st_size)
 
 
 def read_archive(path: Path, scratch: Path) -> LocalImage:
     """Load an image from an archive, and copy its layers into `scratch`."""
+    images = read_images(path, scratch)
+    if len(images) != 1:
+        cure = ". Push a project's file with `project push`" if images else ""
+        raise SailplaneError(f"{path} is not the archive of one image, as `xpkg build` writes it{cure}")
+    return images[0][0]
+
+
+def read_images(path: Path, scratch: Path) -> list[tuple[LocalImage, list[str]]]:
+    """Load each image of an archive with its tags, and copy the layers into `scratch`."""
+    images, copies = [], dict[str, Layer]()
     try:
         with tarfile.open(path) as tar:
-            (entry,) = msgspec.json.decode(_member(tar, "manifest.json").read(MAX_DOCUMENT))
-            config = _member(tar, entry["Config"]).read(MAX_DOCUMENT)
-            msgspec.json.decode(config, type=Config)
-            names = entry["Layers"]
-            copies = [_copy(_member(tar, name), scratch / f"layer-{n}") for n, name in enumerate(names)]
-            return LocalImage(msgspec.json.decode(config), copies)
+            index = _member(tar, "manifest.json").read(MAX_DOCUMENT)
+            for entry in msgspec.json.decode(index, type=list[_Entry]):
+                config = _member(tar, entry.config).read(MAX_DOCUMENT)
+                msgspec.json.decode(config, type=Config)
+                for name in entry.layers:
+                    if name not in copies:
+                        copies[name] = _copy(_member(tar, name), scratch / f"layer-{len(copies)}")
+                image = LocalImage(msgspec.json.decode(config), [copies[name] for name in entry.layers])
+                images.append((image, entry.repo_tags or []))
     except OSError as error:
         raise SailplaneError(f"cannot read {path}: {error.strerror or error}") from None
-    except (tarfile.TarError, zlib.error, EOFError, LookupError, TypeError, ValueError, msgspec.DecodeError):
-        raise SailplaneError(f"{path} is not the archive of one image, as `xpkg build` writes it") from None
+    except (tarfile.TarError, zlib.error, EOFError, LookupError, ValueError, msgspec.DecodeError):
+        raise SailplaneError(
+            f"{path} is not the archive of one image or more, as `docker save` writes it"
+        ) from None
+    return images
 
 
-async def pull(registries: Registries, image: Image, scratch: Path) -> LocalImage:
+async def pull(
+    registries: Registries,
+    image: Image,
+    scratch: Path,
+    platform: Platform = PLATFORM,
+    *,
+    as_base: bool = False,
+) -> LocalImage:
+    """Pull an image into `scratch`. `as_base` leaves out the layers that make it a Crossplane package."""
     repository = await registries.repository(image)
-    manifest = await repository.manifest(image.version, PLATFORM)
-    copies = []
+    manifest = await repository.manifest(image.version, platform)
+    config, copies = msgspec.json.decode((await repository.config(manifest))[1]), []
+    labels = dig(config, "config", "Labels") or {}
     for number, layer in enumerate(manifest.layers or ()):
-        await repository.download(layer, scratch / "pulled", MAX_LAYER)
-        with (scratch / "pulled").open("rb") as file:
-            copies.append(_copy(file, scratch / f"layer-{number}"))
-    return LocalImage(msgspec.json.decode((await repository.config(manifest))[1]), copies)
+        role = (layer.annotations or {}).get(LAYER_ROLE) or labels.get(f"{LAYER_ROLE}:{layer.digest}")
+        if not (as_base and role in PACKAGE_ROLES):
+            await repository.download(layer, scratch / "pulled", MAX_LAYER)
+            with (scratch / "pulled").open("rb") as file:
+                copies.append(_copy(file, scratch / f"layer-{number}"))
+    return LocalImage(config, copies)
 
 
 async def push(repository: Repository, tag: str, images: Sequence[LocalImage]) -> str:
@@ -171,7 +231,10 @@ def _member(tar: tarfile.TarFile, name: str) -> IO[bytes]:
 
 
 def _copy(content: IO[bytes], path: Path) -> Layer:
-    is_compressed = content.read(2) == _GZIP
+    start = content.read(len(_ZSTD))
+    if start == _ZSTD:
+        raise SailplaneError("a layer of the image is compressed with zstd. Use an image that has gzip")
+    is_compressed = start.startswith(_GZIP)
     content.seek(0)
     with path.open("wb") as file, nullcontext(file) if is_compressed else _compressing(file) as target:
         shutil.copyfileobj(content, target)

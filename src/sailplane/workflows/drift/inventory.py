@@ -8,7 +8,7 @@ from sailplane.api.composites import storage_gvk
 from sailplane.api.errors import ApiError, Forbidden, Unreachable
 from sailplane.api.objects import GVK, Key, Obj
 from sailplane.kube.client import Client
-from sailplane.workflows.drift.concurrency import for_each
+from sailplane.workflows.concurrency import for_each
 from sailplane.workflows.objects.listing import ObjectLister
 from sailplane.workflows.plan.live import LiveCluster
 from sailplane.workflows.plan.results import Caveat

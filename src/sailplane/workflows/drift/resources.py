@@ -12,7 +12,7 @@ from sailplane.managed.contract import ManagedKind
 from sailplane.managed.kinds import ManagedKinds
 from sailplane.managed.lifecycle.stages import StageFailed
 from sailplane.managed.provider_configs.reference import config_of
-from sailplane.workflows.drift.concurrency import for_each
+from sailplane.workflows.concurrency import for_each
 from sailplane.workflows.drift.inspection import Inspector
 from sailplane.workflows.drift.reader import ObjectReader
 from sailplane.workflows.drift.results import Finding, Repair, Report

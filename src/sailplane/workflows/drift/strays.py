@@ -13,7 +13,7 @@ from sailplane.builtin.table import Family
 from sailplane.formats.text import some_of
 from sailplane.kube.client import Client
 from sailplane.managed.lifecycle.resource import OWNED
-from sailplane.workflows.drift.concurrency import for_each
+from sailplane.workflows.concurrency import for_each
 from sailplane.workflows.drift.inventory import Inventory, take_inventory
 from sailplane.workflows.drift.reader import ObjectReader
 from sailplane.workflows.drift.results import Report, Searched, Stray

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from sailplane.api.objects import name_of
+from sailplane.api.objects import Obj, name_of
 from sailplane.errors import SailplaneError
 from sailplane.formats.images import DOCKER_HUB, dns_label, parse_image
 from sailplane.formats.yaml import dump
@@ -38,11 +38,7 @@ async def build(
         image = await _runtime(inputs, settings, scratch)
         if not image.layers and meta.kind != "Configuration" and not meta.runtime_image:
             warn(f"warning: this {meta.kind} has no program. Pass --embed-runtime-image-tarball")
-        base = building.layer_with(xpkg.STREAM_FILE, _stream(contents), scratch / "base")
-        image = image.with_layer(base, xpkg.BASE)
-        if examples:
-            layer = building.layer_with(xpkg.EXAMPLES_FILE, _stream(examples), scratch / "examples")
-            image = image.with_layer(layer, "upbound")
+        image = as_package(image, [each.obj for each in contents], [each.obj for each in examples], scratch)
         edition = digest_of(image.manifest_text()).partition(":")[2][:12]
         output = output or inputs.root / f"{dns_label(f'{meta.name[:50]}-{edition}')}.xpkg"
         try:
@@ -63,8 +59,14 @@ def _checked(inputs: BuildInputs, warn: Callable[[str], None]) -> tuple[xpkg.Met
         raise metas[1].error(f"{metas[0].where()} describes the package already. Keep one, or pass --ignore.")
     with _locating(metas[0]):
         meta = xpkg.read_meta(metas[0].obj)
-    others, first = [each for each in manifests if each is not metas[0]], dict[tuple[str, str], Manifest]()
-    for manifest in others:
+    others = [each for each in manifests if each is not metas[0]]
+    check_objects(meta, others)
+    return meta, [metas[0], *others]
+
+
+def check_objects(meta: xpkg.Meta, manifests: Sequence[Manifest]) -> None:
+    first: dict[tuple[str, str], Manifest] = {}
+    for manifest in manifests:
         with _locating(manifest, ". Move it to the examples, or pass --ignore"):
             xpkg.check_kind(meta, manifest.obj)
         with _locating(manifest):
@@ -72,7 +74,19 @@ def _checked(inputs: BuildInputs, warn: Callable[[str], None]) -> tuple[xpkg.Met
         earlier = first.setdefault((manifest.gvk.kind, name_of(manifest.obj)), manifest)
         if earlier is not manifest:
             raise manifest.error(f"{earlier.where()} describes the same object. Keep one.")
-    return meta, [metas[0], *others]
+
+
+def as_package(
+    runtime: LocalImage, objects: Sequence[Obj], examples: Sequence[Obj], scratch: Path
+) -> LocalImage:
+    """Add the layers that make an image a package. The first of `objects` describes it."""
+    image = runtime.with_layer(
+        building.layer_with(xpkg.STREAM_FILE, _stream(objects), scratch / "base"), xpkg.BASE
+    )
+    if not examples:
+        return image
+    layer = building.layer_with(xpkg.EXAMPLES_FILE, _stream(examples), scratch / "examples")
+    return image.with_layer(layer, building.EXAMPLES)
 
 
 @contextmanager
@@ -99,8 +113,8 @@ def _read(
     return [manifest for file in files for manifest in read_objects(str(file), warn)]
 
 
-def _stream(manifests: Sequence[Manifest]) -> bytes:
-    return "".join(f"---\n{dump(each.obj, sort_keys=True)}" for each in manifests).encode()
+def _stream(objects: Sequence[Obj]) -> bytes:
+    return "".join(f"---\n{dump(each, sort_keys=True)}" for each in objects).encode()
 
 
 async def _runtime(inputs: BuildInputs, settings: RegistrySettings, scratch: Path) -> LocalImage:

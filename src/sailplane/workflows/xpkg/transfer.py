@@ -33,7 +33,9 @@ async def push(package: str, files: Sequence[Path], settings: RegistrySettings) 
 
 async def extract(package: str | None, from_file: bool, output: Path, settings: RegistrySettings) -> None:
     if from_file:
-        stream = _stream_in(Path(package) if package else _only_package())
+        file = Path(package) if package else _only_package()
+        with tempfile.TemporaryDirectory() as scratch:
+            stream = stream_in(building.read_archive(file, Path(scratch)), file)
     else:
         image = parse_image(package or "").qualified(settings.default_registry)
         async with aclosing(Registries(settings)) as registries:
@@ -69,12 +71,11 @@ def _only_package() -> Path:
     return found[0]
 
 
-def _stream_in(file: Path) -> bytes:
-    with tempfile.TemporaryDirectory() as scratch:
-        image = building.read_archive(file, Path(scratch))
-        paths = {layer.digest: layer.path for layer in image.layers}
-        for layer, limit in xpkg.layers_to_search(image.descriptors(), MAX_LAYER):
-            stream = layers.read_member(paths[layer.digest], xpkg.STREAM_FILE, xpkg.MAX_STREAM, limit)
-            if stream is not None:
-                return stream
+def stream_in(image: building.LocalImage, file: Path) -> bytes:
+    """The package.yaml of an image that was read from `file`."""
+    paths = {layer.digest: layer.path for layer in image.layers}
+    for layer, limit in xpkg.layers_to_search(image.descriptors(), MAX_LAYER):
+        stream = layers.read_member(paths[layer.digest], xpkg.STREAM_FILE, xpkg.MAX_STREAM, limit)
+        if stream is not None:
+            return stream
     raise SailplaneError(f"{file} holds no {xpkg.STREAM_FILE}, so it is not a Crossplane package")

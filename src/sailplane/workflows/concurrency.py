@@ -9,7 +9,9 @@ _T = TypeVar("_T")
 _AT_ONCE = 32
 
 
-async def for_each(items: Iterable[_T], job: Callable[[_T], Awaitable[None]]) -> None:
+async def for_each(
+    items: Iterable[_T], job: Callable[[_T], Awaitable[None]], at_once: int = _AT_ONCE
+) -> None:
     """Start the jobs in the items' order. The first error cancels the others, and is raised as it is."""
     pending = iter(items)
 
@@ -19,7 +21,7 @@ async def for_each(items: Iterable[_T], job: Callable[[_T], Awaitable[None]]) ->
 
     try:
         async with asyncio.TaskGroup() as group:
-            for _ in range(_AT_ONCE):
+            for _ in range(at_once):
                 group.create_task(work())
     except ExceptionGroup as errors:
         raise errors.exceptions[0] from None

@@ -1,0 +1,139 @@
+"""The image that runs an embedded function: a base image, and layers with the function's files."""
+
+import re
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+import msgspec
+
+from sailplane.api.objects import Obj, dig
+from sailplane.builtin.functions.embedded.kcl import LAYOUT_FILE
+from sailplane.errors import SailplaneError
+from sailplane.formats.images import DOCKER_HUB, parse_image
+from sailplane.oci import building
+from sailplane.oci.building import Layer, LocalImage
+from sailplane.oci.client import Registries
+from sailplane.oci.manifests import Platform
+from sailplane.oci.xpkg import LAYER_ROLE
+from sailplane.packages.image_configs import effective_config
+from sailplane.workflows.project.functions import EmbeddedFunction
+from sailplane.workflows.project.languages import kcl, templates
+from sailplane.workflows.project.opening import OpenProject
+
+BASE_IMAGES = {
+    "templates": "xpkg.crossplane.io/crossplane-contrib/function-go-templating:v0.12.0",
+    "kcl": "xpkg.crossplane.io/crossplane-contrib/function-kcl:v0.12.1",
+    "python": "gcr.io/distroless/python3-debian13:nonroot",
+    "go": "gcr.io/distroless/static-debian12@sha256:a9329520abc449e3b14d5bc3a6ffae065bdde0f02667fa10880c49b35c109fd1",
+}
+"""Those of Crossplane's CLI, so that one mirror and one set of image configs serve both tools."""
+_PYTHON_VERSION = "3.13"
+_PYTHON_LAUNCHER = Path(__file__).with_name("serve.py.in")
+# Crossplane runs functions as this user, and KCL writes its lock file beside the source.
+_KCL_USER = 2000
+
+
+class Runtimes:
+    def __init__(self, opened: OpenProject, registries: Registries, scratch: Path) -> None:
+        self._opened, self._registries, self._scratch = opened, registries, scratch
+
+    def new_folder(self) -> Path:
+        return Path(tempfile.mkdtemp(dir=self._scratch))
+
+    async def of(self, function: EmbeddedFunction, architecture: str) -> LocalImage:
+        opened, project = self._opened, self._opened.project
+        if not re.fullmatch(r"[a-z0-9]+", architecture):
+            problem = f"{architecture!r} is not an architecture, such as amd64 or arm64."
+            raise project.manifest.error(problem, "spec", "architectures")
+        if function.tarball:
+            return self._prebuilt(function, architecture)
+        language, source = function.language, (project, function.folder, opened.models)
+        image = await self._base(language, architecture)
+        if language == "templates":
+            image = self._with_files(image, "src", await templates.files(*source))
+            return _configured(image, {"FUNCTION_GO_TEMPLATING_DEFAULT_SOURCE": "/src"})
+        if language == "kcl":
+            image = self._with_files(image, "src", _for_image(await kcl.files(*source)), owner=_KCL_USER)
+            return _configured(image, {"FUNCTION_KCL_DEFAULT_SOURCE": "/src", "KCL_PKG_PATH": "/src"})
+        raise SailplaneError(f"{function.folder}: images cannot be built from {language} yet")
+
+    def _with_files(
+        self, image: LocalImage, folder: str, files: Mapping[str, bytes], **options: int
+    ) -> LocalImage:
+        placed = {f"{folder}/{name}": content for name, content in files.items()}
+        return image.with_layer(building.layer_of(placed, self.new_folder() / "layer", **options))
+
+    async def _base(self, language: str, architecture: str) -> LocalImage:
+        name = effective_config(BASE_IMAGES[language], self._opened.project.image_configs).resolved
+        registries, platform = self._registries, Platform(architecture, "linux")
+
+        async def pull(scratch: Path) -> Path:
+            (folder := scratch / "image").mkdir()
+            pulled = await building.pull(registries, image, scratch, platform, as_base=True)
+            _require_platform(pulled, architecture)
+            layers = [layer.path.rename(folder / layer.path.name).name for layer in pulled.layers]
+            (folder / "image.json").write_bytes(msgspec.json.encode([pulled.config, layers]))
+            return folder
+
+        try:
+            image = parse_image(name).qualified(DOCKER_HUB)
+            image = image.at(await registries.digest(image))
+            folder = await registries.cached("bases", f"{image} {platform}", pull)
+        except SailplaneError as error:
+            raise SailplaneError(
+                f"cannot pull the base image {name}: {error}. To use a mirror, add an image config to the project"
+            ) from None
+        config, layers = msgspec.json.decode((folder / "image.json").read_bytes())
+        return _without_package(LocalImage(config, [Layer.of(folder / each) for each in layers]))
+
+    def _prebuilt(self, function: EmbeddedFunction, architecture: str) -> LocalImage:
+        project = self._opened.project
+        paths = [
+            project.root / f"{function.tarball}-{architecture}{suffix}" for suffix in (".tar", ".tar.gz")
+        ]
+        path = next((each for each in paths if project.inside(each).is_file()), None)
+        if path is None:
+            problem = (
+                f"the function {function.name} has neither {paths[0]} nor {paths[1]}. Save its image there."
+            )
+            raise project.manifest.error(problem, "spec", "functions")
+        image = building.read_archive(path, self.new_folder())
+        try:
+            _require_platform(image, architecture)
+        except SailplaneError as error:
+            raise SailplaneError(f"{path}: {error}") from None
+        return _without_package(image)
+
+
+def _for_image(bundle: Mapping[str, bytes]) -> dict[str, bytes]:
+    """A KCL bundle without what only Sailplane's own engine reads. The image fetches the real k8s module."""
+    return {
+        name: data for name, data in bundle.items() if name != LAYOUT_FILE and not name.startswith(".k8s/")
+    }
+
+
+def _require_platform(image: LocalImage, architecture: str) -> None:
+    if (found := image.config.get("architecture")) != architecture:
+        raise SailplaneError(
+            f"it is built for {found or 'no architecture'}, and spec.architectures has {architecture}"
+        )
+
+
+def _without_package(image: LocalImage) -> LocalImage:
+    """A base may be a package itself, and Crossplane refuses an image in which two layers describe one."""
+    labels = dig(image.config, "config", "Labels") or {}
+    layers = [
+        each
+        for each in image.layers
+        if labels.get(f"{LAYER_ROLE}:{each.digest}") not in building.PACKAGE_ROLES
+    ]
+    others = {key: value for key, value in labels.items() if not key.startswith(f"{LAYER_ROLE}:")}
+    return _configured(LocalImage(image.config, layers), {}, Labels=others)
+
+
+def _configured(image: LocalImage, variables: Mapping[str, str], **fields: object) -> LocalImage:
+    process: Obj = image.config.get("config") or {}
+    kept = [each for each in process.get("Env") or () if each.partition("=")[0] not in variables]
+    process = process | fields | {"Env": [*kept, *(f"{name}={value}" for name, value in variables.items())]}
+    return LocalImage(image.config | {"config": process}, image.layers)
