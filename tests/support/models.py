@@ -34,8 +34,10 @@ def crd(kind, spec, group="example.org", versions=("v1",), **others):
 class FakeKinds:
     """`unfetched` are the CRDs of a dependency that is not in the cache yet."""
 
-    def __init__(self, crds, unfetched=()):
-        self.project = SimpleNamespace(root=Path())
+    def __init__(self, crds, unfetched, is_upbound):
+        self.project = SimpleNamespace(
+            file=Path("upbound.yaml" if is_upbound else "p.yaml"), is_upbound=is_upbound
+        )
         self.crds, self.unfetched, self.reads = list(crds), list(unfetched), 0
 
     async def fingerprint(self):
@@ -58,12 +60,15 @@ class FakeKinds:
         self.crds += fetched
         return bool(fetched)
 
+    def raise_failures(self):
+        pass
+
     def hint(self, group):
         return f"Add {group}."
 
 
-def models_of(*crds, unfetched=()):
-    return Models(FakeKinds(crds, unfetched))
+def models_of(*crds, unfetched=(), is_upbound=False):
+    return Models(FakeKinds(crds, unfetched, is_upbound))
 
 
 def write_files(folder, files):

@@ -204,3 +204,11 @@ async def test_the_cache_outlives_an_edit_of_the_code_but_not_of_a_schema(tmp_pa
     for entry in (tmp_path / "cache" / "models").iterdir():
         entry.write_text("{")
     assert await models_of(DISK).kcl([IMPORT + "a = v1.Disk{}"]) == first
+
+
+async def test_a_default_that_only_a_built_in_provider_has_stays_out_of_results(run):
+    item = obj(days=INTEGER, mergeKey=STRING | {"default": "0", "enum": ["0"]})
+    kind = crd("Disk", obj(backup=array(item) | {"x-kubernetes-list-map-keys": ["mergeKey"]}))
+    assert await run(IMPORT + "it = v1.Disk{spec.backup = [{days = 1}]}.spec", kind) == {
+        "backup": [{"days": 1}]
+    }

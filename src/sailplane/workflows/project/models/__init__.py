@@ -31,10 +31,16 @@ class Models:
 
         return await self._generated("kcl", imports_in(_named(texts), package))
 
+    async def python(self, texts: Texts) -> dict[str, str]:
+        """The files import each other by relative names, so their root may be `models` or a function's `model`."""
+        from sailplane.workflows.project.models.python.imports import imports_in
+
+        return await self._generated("python", imports_in(_named(texts)))
+
     async def _generated(self, language: str, imports: list[Import]) -> dict[str, str]:
         if not imports:
             return {}
-        path = cache.path_for(self.kinds.project.root, language, imports)
+        path = cache.path_for(self.kinds.project.file, language, imports)
         entry = cache.load(path)
         if entry and entry.fingerprint == await self.kinds.fingerprint():
             return entry.files

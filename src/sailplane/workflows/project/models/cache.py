@@ -25,9 +25,9 @@ class Entry(msgspec.Struct, frozen=True):
     files: dict[str, str]
 
 
-def path_for(root: Path, language: str, imports: Sequence[Import]) -> Path:
+def path_for(project_file: Path, language: str, imports: Sequence[Import]) -> Path:
     wanted = sorted({(each.root, each.path, tuple(sorted(each.names))) for each in imports})
-    key = repr((generator_stamp(), str(root.absolute()), language, wanted))
+    key = repr((generator_stamp(), str(project_file.absolute()), language, wanted))
     return cache_folder() / "models" / f"{hashlib.sha256(key.encode(errors='replace')).hexdigest()}.json"
 
 

@@ -1,10 +1,15 @@
 """Kubernetes' own types, whose models keep the names and packages that its OpenAPI documents give them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 from sailplane.api.objects import Obj
 from sailplane.workflows.schemas.kubernetes import definitions, referenced
+
+META = "io.k8s.apimachinery.pkg.apis.meta.v1"
+"""The package of ObjectMeta among Kubernetes' own definitions."""
+
+_ROOTS = ("api", "apimachinery", "apiextensions_apiserver", "kube_aggregator")
 
 
 @cache
@@ -46,10 +51,53 @@ def references(schema: Obj) -> Iterator[str]:
 
 
 def reachable(names: Iterable[str]) -> list[str]:
-    """The definitions, and all that they refer to."""
-    found, waiting = set(), list(names)
-    while waiting:
-        if (name := waiting.pop()) not in found:
-            found.add(name)
-            waiting += references(definitions()[name])
-    return sorted(found)
+    """The definitions and all that they refer to. Each comes after those that it refers to, except in a cycle."""
+    seen, ordered = set(), []
+
+    def visit(name: str) -> None:
+        if name not in seen:
+            seen.add(name)
+            for each in references(definitions()[name]):
+                visit(each)
+            ordered.append(name)
+
+    for name in sorted(names):
+        visit(name)
+    return ordered
+
+
+def target_of(schema: Obj) -> str:
+    """The definition that a schema refers to, or "". A CRD may not refer to anything, so it may hold anything there."""
+    parts = schema.get("allOf")
+    first = parts[0] if isinstance(parts, list) and parts and isinstance(parts[0], dict) else schema
+    name = str(first.get("$ref", "")).rpartition("/")[2]
+    return name if name in definitions() else ""
+
+
+def reference(name: str) -> Obj:
+    """A schema that refers to a definition."""
+    return {"$ref": f"#/components/schemas/{name}"}
+
+
+def is_native(path: Sequence[str]) -> bool:
+    """Whether an import's path lies among Kubernetes' own types, and not in a group of CRDs below k8s.io."""
+    return tuple(path[:2]) == ("io", "k8s") and len(path) > 2 and path[2] in _ROOTS
+
+
+def published(name: str) -> Obj:
+    """A definition as upstream's generators read it: with no enums, and with defaults for `apiVersion` and `kind`."""
+    schema = _without_enums(definitions()[name])
+    for key, value in identity(name).items():
+        schema["properties"][key] = {"type": "string", "default": value}
+    return schema
+
+
+def _without_enums(schema: Obj) -> Obj:
+    """An API server adds enums to what it serves, but the documents in Kubernetes' repository have none."""
+    copy = {key: value for key, value in schema.items() if key != "enum"}
+    if "properties" in copy:
+        copy["properties"] = {key: _without_enums(each) for key, each in copy["properties"].items()}
+    for key in ("items", "additionalProperties"):
+        if isinstance(copy.get(key), dict):
+            copy[key] = _without_enums(copy[key])
+    return copy

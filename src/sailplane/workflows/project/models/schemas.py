@@ -5,18 +5,19 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from sailplane.api.objects import Obj, dig
+from sailplane.api.schemas.crds import HEADER
+from sailplane.api.schemas.structural import PRESERVE_UNKNOWN
 from sailplane.builtin.table import image_for_group
 from sailplane.formats.text import did_you_mean
+from sailplane.terraform.catalog.conversion import MERGE_KEY
 from sailplane.workflows.project.kinds import ProjectKinds
+from sailplane.workflows.project.models import native
 from sailplane.workflows.project.models.imports import Place
 from sailplane.workflows.project.models.test_kinds import TEST_CRDS, TEST_GROUP
 from sailplane.workflows.schemas import kubernetes
 
 GroupPath = Callable[[str], tuple[str, ...]]
 """Gives the folders of an API group in one language's models."""
-
-META = "io.k8s.apimachinery.pkg.apis.meta.v1"
-"""The package of ObjectMeta among Kubernetes' own definitions."""
 
 _GROUP = re.compile(r"[a-z0-9][a-z0-9-]*(\.[a-z0-9][a-z0-9-]*)+")
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9-]*")
@@ -35,6 +36,22 @@ class Kind:
     def api_version(self) -> str:
         return f"{self.group}/{self.version}"
 
+    @property
+    def definition(self) -> str:
+        """Its name in an API server's OpenAPI documents."""
+        return ".".join((*reversed(self.group.split(".")), self.version, self.name))
+
+    def as_published(self) -> Obj:
+        """The schema as an API server publishes it, from which upstream generates all models but KCL's."""
+        return _rewritten(self.with_header(native.reference(f"{native.META}.ObjectMeta")), _as_published)
+
+    def list_schema(self, item: Obj) -> Obj:
+        fields = {
+            "items": {"type": "array", "items": item},
+            "metadata": native.reference(f"{native.META}.ListMeta"),
+        }
+        return {"type": "object", "properties": HEADER | fields, "required": ["items"]}
+
     def with_header(self, metadata: Obj) -> Obj:
         """The schema, with `apiVersion` and `kind` fixed to the kind's own, and `metadata` in place of its own."""
         header = {
@@ -50,23 +67,24 @@ class Schemas:
 
     def __init__(self, kinds: ProjectKinds) -> None:
         self._kinds = kinds
+        self.is_upbound = kinds.project.is_upbound
 
     async def groups(self) -> list[str]:
         """Every group that has CRDs. Kubernetes' own kinds are generated from its named definitions instead."""
         return _with_crds(await self._kinds.groups())
 
-    async def groups_at(self, path: tuple[str, ...], path_of: GroupPath) -> list[str]:
-        """The groups whose models lie at `path`. There can be several, since a path does not keep every dash."""
-        if path == path_of(TEST_GROUP):
+    async def groups_at(self, path_of: GroupPath, *paths: tuple[str, ...]) -> list[str]:
+        """The groups whose models lie at one of the paths. Two may share one, since a path does not keep dashes."""
+        if path_of(TEST_GROUP) in paths:
             return [TEST_GROUP]
 
         def is_there(group: str) -> bool:
-            return path_of(group) == path
+            return path_of(group) in paths
 
         return [each for each in _with_crds(await self._kinds.groups(is_there)) if is_there(each)]
 
     async def require_groups(self, path: tuple[str, ...], path_of: GroupPath, place: Place) -> list[str]:
-        if found := await self.groups_at(path, path_of):
+        if found := await self.groups_at(path_of, path):
             return found
         group = _likely_group(path, path_of)
         known = await self.groups()
@@ -85,7 +103,12 @@ class Schemas:
     async def versions(self, group: str, name: str) -> dict[str, Kind]:
         crd = TEST_CRDS[name] if group == TEST_GROUP else await self._kinds.crd(group, name)
         return {
-            each["name"]: Kind(group, each["name"], name, dig(each, "schema", "openAPIV3Schema") or {})
+            each["name"]: Kind(
+                group,
+                each["name"],
+                name,
+                _rewritten(dig(each, "schema", "openAPIV3Schema") or {}, _without_own_defaults),
+            )
             for each in dig(crd, "spec", "versions") or ()
             if _NAME.fullmatch(each["name"])
         }
@@ -100,7 +123,11 @@ class Schemas:
         return await self._kinds.fetch_missing()
 
     async def why_missing(self, groups: list[str], version: str, name: str) -> str:
-        """Explain that the groups have no such kind in that version. `name` may be in lower case."""
+        """Explain that the groups have no such kind in that version. `name` may be in lower case.
+
+        It raises if a dependency could not be fetched, since that is then the likelier cause.
+        """
+        self._kinds.raise_failures()
         known = {each: group for group in groups for each in await self.names(group)}
         if kind := next((each for each in known if each.lower() == name.lower()), ""):
             versions = await self.versions(known[kind], kind)
@@ -112,6 +139,45 @@ class Schemas:
             f"{groups[0]}/{version} has no model {name}.{did_you_mean(name, known)} If another package defines "
             "it, add that with `sailplane dependency add PACKAGE`"
         )
+
+
+def _rewritten(schema: Obj, change: Callable[[Obj], None]) -> Obj:
+    """A copy of a schema, in which `change` has had its way with each schema, the innermost first."""
+    schema = dict(schema)
+    if properties := {key: _rewritten(each, change) for key, each in properties_of(schema)}:
+        schema["properties"] = properties
+    for key in ("items", "additionalProperties"):
+        if inner := subschema(schema, key):
+            schema[key] = _rewritten(inner, change)
+    change(schema)
+    return schema
+
+
+def _has_merge_key(schema: Obj) -> bool:
+    is_keyed = schema.get("x-kubernetes-list-map-keys") == [MERGE_KEY]
+    return is_keyed and dig(schema, "items", "properties", MERGE_KEY, "enum") == ["0"]
+
+
+def _without_own_defaults(schema: Obj) -> None:
+    """Drop the defaults that only a built-in provider's CRDs have. A function's results must suit upstream's too."""
+    if _has_merge_key(schema):
+        schema["items"]["properties"][MERGE_KEY].pop("default", None)
+    if dig(schema, "properties", "status", "default", "atProvider") is not None:
+        del schema["properties"]["status"]["default"]
+
+
+def _as_published(schema: Obj) -> None:
+    # The merge key would make classes differ that upstream's models have as one, and so change their names.
+    if _has_merge_key(schema):
+        del schema["items"]["properties"][MERGE_KEY]
+    if not schema.pop("x-kubernetes-embedded-resource", None):
+        return
+    if schema.get(PRESERVE_UNKNOWN):
+        schema |= {"type": "object", "additionalProperties": True}
+    else:
+        metadata = {"metadata": native.reference(f"{native.META}.ObjectMeta")}
+        schema["properties"] = dict(properties_of(schema)) | HEADER | metadata
+        schema["required"] = [*required_of(schema), "apiVersion", "kind"]
 
 
 def _with_crds(groups: set[str]) -> list[str]:

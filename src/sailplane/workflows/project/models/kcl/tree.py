@@ -15,7 +15,6 @@ from sailplane.workflows.project.models.kcl.syntax import HEADER
 from sailplane.workflows.project.models.schemas import Kind, Schemas
 
 _SHARED = {"kcl.mod": '[package]\nname = "models"\nedition = "v0.11.2"\nversion = "0.0.1"\n'} | META_FILES
-_NATIVE = ("api", "apimachinery", "apiextensions_apiserver", "kube_aggregator")
 
 
 async def imported(schemas: Schemas, imports: Sequence[Import]) -> dict[str, str]:
@@ -24,7 +23,7 @@ async def imported(schemas: Schemas, imports: Sequence[Import]) -> dict[str, str
     for each in imports:
         if each.path[: len(META_PATH)] == META_PATH:
             continue
-        if each.path[:2] == ("io", "k8s") and each.path[2:3] and each.path[2] in _NATIVE:
+        if native.is_native(each.path):
             files |= _native_files(each)
         else:
             files |= await _crd_files(schemas, each, modules)

@@ -1,0 +1,1 @@
+"""Models for Python: pydantic classes, as datamodel-code-generator makes them."""
