@@ -14,9 +14,18 @@ class LineError(SailplaneError):
 
 
 def at_line(source: str, line: int, problem: str, language: str) -> str:
+    return f"{language}, line {line}: {problem}{_excerpt(source, line)}"
+
+
+def in_file(source: str, line: int, problem: str, file: str) -> str:
+    """For a file of the user's own, in the form that editors and terminals make a link of."""
+    return f"{file}:{line}: {problem}{_excerpt(source, line)}"
+
+
+def _excerpt(source: str, line: int) -> str:
     lines = source.split("\n")
     shown = lines[line - 1].strip()[:_LONGEST] if 0 < line <= len(lines) else ""
-    return f"{language}, line {line}: {problem}" + (f"\n  {line} | {shown}" if shown else "")
+    return f"\n  {line} | {shown}" if shown else ""
 
 
 def last_lines(log: str, most: int = 5) -> str:

@@ -145,7 +145,9 @@ async def spawn(
     return child
 
 
-async def run(argv: Argv, *, env: Mapping[str, str], stdin: bytes | None = None, timeout: float) -> Finished:
+async def run(
+    argv: Argv, *, env: Mapping[str, str], stdin: bytes | None = None, timeout: float, cwd: Path | None = None
+) -> Finished:
     """Run a program to its end. Raises CannotStart or TimedOut."""
     with contextlib.ExitStack() as stack:
         source: Stream = DEVNULL
@@ -153,7 +155,7 @@ async def run(argv: Argv, *, env: Mapping[str, str], stdin: bytes | None = None,
             source = file = stack.enter_context(tempfile.TemporaryFile())
             file.write(stdin)
             file.seek(0)
-        child = await spawn(argv, env=env, stdin=source, stdout=PIPE, stderr=PIPE)
+        child = await spawn(argv, env=env, stdin=source, stdout=PIPE, stderr=PIPE, cwd=cwd)
     assert child.stdout is not None and child.stderr is not None
     try:
         async with asyncio.timeout(timeout):

@@ -7,7 +7,7 @@ import struct
 _ALLOWED = """
 read:0:63 write:1:64 readv:19:65 writev:20:66 pread:17:67 close:3:57 lseek:8:62 dup:32:23 fcntl:72:25 ioctl:16:29
 open:2: openat:257:56 stat:4: lstat:6: fstat:5:80 fstatat:262:79 statx:332:291 access:21: faccessat:269:48
-readlink:89: readlinkat:267:78 getdents:217:61 getcwd:79:17 pipe:293:59
+readlink:89: readlinkat:267:78 getdents:217:61 getcwd:79:17 chdir:80:49 pipe:293:59
 mmap:9:222 mprotect:10:226 munmap:11:215 mremap:25:216 madvise:28:233 brk:12:214
 sigaction:13:134 sigprocmask:14:135 sigreturn:15:139 sigaltstack:131:132 restart:219:128
 futex:202:98 robust_list:273:99 rseq:334:293 yield:24:124 affinity:204:123 exit:60:93 exit_group:231:94

@@ -42,8 +42,8 @@ def prepare() -> None:
 
 
 def work(job: Obj) -> bool:
-    if "object" in job or "self" in job:
-        variables: Obj = {name: job[name] for name in ("object", "self") if name in job}
+    if "object" in job:
+        variables: Obj = {"object": job["object"]}
     else:
         variables = {name: _state(job[name]) for name in ("observed", "desired")}
         variables["context"] = _as_struct(job["context"])
@@ -62,13 +62,7 @@ def work(job: Obj) -> bool:
 def _environment(names: tuple[str, ...]) -> Any:
     from cel_expr_python import cel
 
-    extensions = []
-    # A CRD's validation rule, which has the variable `self`, may use Kubernetes' extensions.
-    if "self" in names:
-        from cel_expr_python.ext import ext_optional, ext_strings
-
-        extensions = [ext_optional.ExtOptional(), ext_strings.ExtStrings()]
-    return cel.NewEnv(variables=dict.fromkeys(names, cel.Type.DYN), extensions=extensions)
+    return cel.NewEnv(variables=dict.fromkeys(names, cel.Type.DYN))
 
 
 @lru_cache(maxsize=512)

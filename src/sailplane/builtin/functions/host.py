@@ -1,10 +1,11 @@
-"""What a built-in function gets from the process that runs it: a sandbox, modules, files and variables."""
+"""What a built-in function gets from the process that runs it: a sandbox, modules, files, variables and servers."""
 
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from sailplane.builtin.functions.embedded.servers import Servers
 from sailplane.builtin.functions.modules import Modules
 from sailplane.errors import SailplaneError
 from sailplane.formats.decoding import decode_text
@@ -27,6 +28,7 @@ class Host:
     """The `SAILPLANE_TEMPLATE_*` environment variables, with that prefix removed."""
     version: Version | None = None
     """The version in the Function's image tag. If None, the function behaves as its latest upstream release."""
+    servers: Servers = field(default_factory=Servers)
 
     def is_before(self, release: str) -> bool:
         return self.version is not None and self.version[:3] < parse_version(release)[:3]

@@ -58,7 +58,7 @@ class ResponseBuilder:
         kinds[section.choice("kind", kinds)](self, section)
 
     def add_connection_details(self, section: Section) -> None:
-        """Add the details that are base64. Upstream publishes the others empty or cut short, which no client can use."""
+        """Add the details that are base64. Upstream publishes the others empty or cut short, and so useless."""
         details = dict(self.composite.connection_details)
         with section.tolerating("No detail is published from it."):
             data = section.child("data")

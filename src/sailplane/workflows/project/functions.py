@@ -1,15 +1,26 @@
 """Finds a project's embedded functions, and stores each as a bundle that can be run."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
-from pkgutil import resolve_name
 
 from sailplane.builtin.functions.embedded import bundles
 from sailplane.errors import SailplaneError
 from sailplane.formats.images import dns_label, parse_image
 from sailplane.oci.settings import RegistrySettings
 from sailplane.workflows.project.file import Project
+from sailplane.workflows.project.languages.templates import SUFFIXES
 from sailplane.workflows.project.models import Models
+from sailplane.workflows.project.sources import origin_of
+
+_MARKERS = {"kcl.mod": "kcl", "pyproject.toml": "python", "main.py": "python", "go.mod": "go"}
+_CURES = {
+    ".k": "For KCL, add a kcl.mod.",
+    ".py": "For Python, call the file main.py, or add a pyproject.toml and function/fn.py.",
+    ".go": "For Go, run `go mod init NAME` and `go mod tidy` in its folder.",
+    **dict.fromkeys((".yaml", ".yml", ".tpl"), "For Go templates, add .gotmpl to the names of its files."),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,19 +38,23 @@ class EmbeddedFunction:
 
     @property
     def language(self) -> str:
-        folder = self.folder
-        if (folder / "kcl.mod").exists():
-            return "kcl"
-        if (folder / "pyproject.toml").exists() or (folder / "main.py").exists():
-            return "python"
-        if (folder / "go.mod").exists():
-            return "go"
-        if any(path.suffix in (".gotmpl", ".tmpl") for path in folder.rglob("*")):
+        if known := next((name for file, name in _MARKERS.items() if (self.folder / file).exists()), None):
+            return known
+        if any(not path.name.startswith(".") for end in SUFFIXES for path in self.folder.rglob(f"*{end}")):
             return "templates"
+        files = sorted(path for path in self.folder.glob("[!.]*") if path.is_file())
+        for file in files:
+            if cure := _CURES.get(file.suffix):
+                raise SailplaneError(f"{file}:1: the function {self.name} is in no known language. {cure}")
         raise SailplaneError(
-            f"{folder} is a function in no known language. "
-            "Give it a kcl.mod, a pyproject.toml or main.py, a go.mod, or files that end in .gotmpl"
+            f"{f'{files[0]}:1' if files else self.folder}: the function {self.name} is in no known language. "
+            "Give its folder a kcl.mod, a pyproject.toml or main.py, a go.mod, or files that end in .gotmpl."
         )
+
+    @property
+    def is_confined(self) -> bool:
+        """Whether building and running it can reach nothing of this machine. Asking builds nothing."""
+        return not self.tarball and bundles.is_confined(self.language)
 
 
 def embedded_functions(project: Project) -> list[EmbeddedFunction]:
@@ -57,10 +72,20 @@ def embedded_functions(project: Project) -> list[EmbeddedFunction]:
 
 
 async def bundled(
-    project: Project, function: EmbeddedFunction, models: Models, settings: RegistrySettings
+    project: Project,
+    function: EmbeddedFunction,
+    models: Models,
+    settings: RegistrySettings,
+    say: Callable[[str], None],
 ) -> str:
-    """Store the function's source as it is now, and return the bundle's digest."""
-    language = function.language
-    files_of = resolve_name(f"sailplane.workflows.project.languages.{language}:files")
-    origin = function.folder.relative_to(project.root).as_posix()
-    return bundles.store(await files_of(project, function.folder, models), language, origin, settings)
+    """Store the function's source as it is now, and return the bundle's digest.
+
+    A language whose bundles take more than copying has a `bundled` of its own, and the others have `files`.
+    """
+    folder = function.folder
+    project.inside(folder)
+    language = import_module(f"sailplane.workflows.project.languages.{function.language}")
+    if hasattr(language, "bundled"):
+        return str(await language.bundled(project, folder, models, settings, say))
+    files = await language.files(project, folder, models)
+    return bundles.store(files, function.language, origin_of(project, folder), settings)

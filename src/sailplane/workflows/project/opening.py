@@ -29,7 +29,9 @@ class OpenProject:
         """The Functions that run the project's source: those of `names`, or all."""
         project = self.project
         return [
-            function_object(project, each, await bundled(project, each, self.models, self.registries))
+            function_object(
+                project, each, await bundled(project, each, self.models, self.registries, self.say)
+            )
             for each in embedded_functions(project)
             if not each.tarball and (names is None or each.object_name in names)
         ]

@@ -9,7 +9,7 @@ from sailplane.builtin.functions.go_templating.helpers import FUNCTIONS
 from sailplane.builtin.functions.go_templating.output import read_output
 from sailplane.errors import SailplaneError
 from sailplane.formats import yaml
-from sailplane.formats.excerpts import LineError, at_line
+from sailplane.formats.excerpts import LineError, at_line, in_file
 from sailplane.formats.gotemplate.functions.table import MUTATING, TIME_DEPENDENT, VARYING
 from sailplane.formats.gotemplate.running import BudgetExhausted
 from sailplane.formats.gotemplate.template import MAX_STEPS, Template, compile_template
@@ -27,15 +27,23 @@ class Program:
     left: str = ""
     right: str = ""
     on_missing_key: str = "default"
+    in_project: bool = False
+    """Whether the names are those of a project's files."""
 
     def error(self, line: int, problem: str) -> SailplaneError:
+        located = in_file if self.in_project else at_line
         for name, text in self.parts[:-1]:
             length = (text + _SEPARATOR).count("\n")
             if line <= length:
-                return SailplaneError(at_line(text, line, problem, name))
+                return SailplaneError(located(text, line, problem, name))
             line -= length
         name, text = self.parts[-1]
-        return SailplaneError(at_line(text, line, problem, name))
+        return SailplaneError(located(text, line, problem, name))
+
+
+def as_folder(files: list[tuple[str, str]]) -> tuple[tuple[str, str], ...]:
+    """The parts for a folder's files. Upstream ends the last file with a separator too, and so with a line break."""
+    return (*files[:-1], *((name, text + _SEPARATOR) for name, text in files[-1:]))
 
 
 class Expansion(NamedTuple):

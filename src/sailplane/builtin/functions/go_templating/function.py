@@ -7,7 +7,7 @@ from sailplane.api.objects import Obj, annotations_of
 from sailplane.builtin.functions.extra_resources import EXTRA_RESOURCES_KEY
 from sailplane.builtin.functions.go_templating import execute
 from sailplane.builtin.functions.go_templating.helpers import NAME_ANNOTATION
-from sailplane.builtin.functions.go_templating.template_sources import program_of
+from sailplane.builtin.functions.go_templating.template_sources import FIELDS, program_of
 from sailplane.builtin.functions.host import TIME_DEPENDENT_TTL, Host
 from sailplane.builtin.functions.inputs import Section, input_of
 from sailplane.builtin.functions.response_builder import (
@@ -42,7 +42,7 @@ _SPECIAL_KINDS = {
 
 
 async def run(request: Request, host: Host) -> Response:
-    root = input_of(request, "source", "inline", "fileSystem", "environment", "delims", "options", "ttl")
+    root = input_of(request, *FIELDS, ignores_unknown=host.is_before("0.5.0"))
     return await run_program(program_of(root, request, host), root, request, host)
 
 
@@ -60,7 +60,11 @@ async def run_program(program: execute.Program, root: Section, request: Request,
     if request.resources and not host.is_before("0.12.0"):
         earlier = Section(builder.context).get(EXTRA_RESOURCES_KEY, dict, {})
         builder.context[EXTRA_RESOURCES_KEY] = earlier | data["requiredResources"]
-    ttl = root.duration("ttl") or (TIME_DEPENDENT_TTL if reads_clock else None)
+    ttl = TIME_DEPENDENT_TTL if reads_clock else None
+    root.get("ttl", str, "")  # Upstream refuses a number, and passes over only a string that is no duration.
+    with root.tolerating("It is ignored."):
+        ttl = root.duration("ttl") or ttl
+    builder.warnings[:0] = root.warnings
     with suppress(KeyError, SailplaneError):
         ttl = parse_duration(annotations_of(request.observed.composite.resource)[_TTL]) or None
     return replace(builder.response(ttl), varies=varies)

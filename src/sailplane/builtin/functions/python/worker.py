@@ -10,7 +10,7 @@ import sys
 import time
 import traceback
 from collections.abc import Callable
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any, Self
 
 from crossplane.function import request, resource, response  # noqa: F401  Scripts import these.
@@ -33,7 +33,7 @@ def work(job: Obj) -> Obj:
     script = job["input"]["script"]
     printed = sys.stdout = sys.stderr = io.StringIO()
     if variation := job.pop("variation", 0):
-        _vary(variation)
+        vary(variation)
     req = request_message(job)
     rsp = response.to(req)
     try:
@@ -46,7 +46,7 @@ def work(job: Obj) -> Obj:
     return answer | {"printed": printed.getvalue()[:MOST_PRINTED]}
 
 
-def _vary(variation: int) -> None:
+def vary(variation: int) -> None:
     """Give the script the choices and the time of a plan's run. The worker ends with this job."""
     random.seed(_SEED + variation)
     shift, real_time = time_shift(variation), time.time
@@ -74,8 +74,8 @@ def _vary(variation: int) -> None:
 
 def _run(script: str, req: Any, rsp: Any) -> None:
     module = sys.modules["script"] = ModuleType("script")
-    module.__dict__[_SETTER] = _ReadinessSetter
-    exec(compile(_with_lenient_readiness(ast.parse(script, _FILE)), _FILE, "exec"), module.__dict__)
+    module.__dict__.update(HELPERS)
+    exec(compiled(script, _FILE), module.__dict__)
     entries = [getattr(module, name) for name in ("compose", "operate") if hasattr(module, name)]
     if len(entries) != 1:
         raise SailplaneError("the script must define either compose(req, rsp) or operate(req, rsp)")
@@ -92,6 +92,14 @@ class _ReadinessSetter:
         setattr(
             target, name, int(value) if isinstance(target, Message) and isinstance(value, bool) else value
         )
+
+
+HELPERS = {_SETTER: _ReadinessSetter}
+"""The names that `compiled` code must be able to see."""
+
+
+def compiled(source: str | bytes, file: str) -> CodeType:
+    return compile(_with_lenient_readiness(ast.parse(source, file)), file, "exec")
 
 
 def _with_lenient_readiness(tree: ast.Module) -> ast.Module:

@@ -1,1 +1,1 @@
-"""For each language, the files that a function's bundle holds."""
+"""For each language, how the bundle of a function or a test is made."""
