@@ -1,6 +1,6 @@
 """Looks up a Function by name, and returns a callable for it: built in, or a client of another process."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -42,6 +42,8 @@ class FunctionSettings:
     deadline: float = STEP_TIMEOUT
     namespace: str = "crossplane-system"
     registries: RegistrySettings = field(default_factory=RegistrySettings)
+    say: Callable[[str], None] | None = None
+    """How a plan tells its user that it pulls or runs a function's image. A plan without it runs none."""
 
 
 class Functions:
@@ -53,7 +55,7 @@ class Functions:
         sandbox = Sandbox(settings.limits, modules.folder)
         self.host = Host(sandbox, modules, settings.source_dir, template_variables())
         self._cache = ResponseCache(settings.cache_ttl) if settings.cache_ttl else None
-        self._builtins: dict[str, Function] = {}
+        self._builtins: dict[object, Function] = {}
         self._remotes: dict[str, tuple[Mapping[str, bytes] | None, RemoteFunction]] = {}
 
     async def for_composition(self, name: str, reader: Reader) -> Function:
@@ -62,7 +64,10 @@ class Functions:
     async def for_operation(self, name: str, reader: Reader) -> Function:
         return await self._installed(name, reader, OPERATION)
 
-    def builtin(self, image: str, capability: str) -> Function | None:
+    def builtin(
+        self, image: str, capability: str, variables: Mapping[str, str] | None = None
+    ) -> Function | None:
+        """`variables` stand for the environment of the function's container."""
         if (entry := builtin_function(image)) is None:
             return None
         if capability not in entry.capabilities:
@@ -71,11 +76,13 @@ class Functions:
             from sailplane.builtin import entry_points
 
             return entry_points.function(image)
-        if image not in self._builtins:
+        if (key := (image, *(variables or {}).items())) not in self._builtins:
             run = resolve_name(f"sailplane.builtin.functions.{entry.module}:run")
-            host = replace(self.host, version=_version_of(image))
-            self._builtins[image] = partial(run, host=host) if entry.needs_host else run
-        return self._builtins[image]
+            host = replace(
+                self.host, version=_version_of(image), variables={**self.host.variables, **(variables or {})}
+            )
+            self._builtins[key] = partial(run, host=host) if entry.needs_host else run
+        return self._builtins[key]
 
     def from_source(self, digest: str) -> Function:
         """The embedded function whose bundle has this digest."""
@@ -102,6 +109,7 @@ class Functions:
     async def close(self) -> None:
         for _, remote in self._remotes.values():
             remote.close()
+        await self.host.servers.close()
         await self.host.sandbox.close()
         await self.host.modules.close()
 

@@ -25,9 +25,13 @@ if TYPE_CHECKING:  # These imports are slow, and commands such as `render` need 
     from sailplane.managed.provider import Provider, ProviderSettings
     from sailplane.programs.memory import Allowance, Size
 
-_REGISTRIES = ("", "xpkg.upbound.io", "xpkg.crossplane.io")
 _PROVIDERS = "sailplane.builtin.providers"
-_ORGANIZATIONS = ("upbound", "crossplane-contrib")
+_GITHUB = "ghcr.io"
+_OWNERS = {
+    **dict.fromkeys(("", "xpkg.upbound.io", "xpkg.crossplane.io"), ("upbound", "crossplane-contrib")),
+    _GITHUB: ("crossplane-contrib",),
+}
+"""By registry, the accounts that publish the built-in packages. xpkg.crossplane.io is a gateway to GitHub's."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -181,11 +185,11 @@ CLUSTER_IDENTITIES = {
 }
 """By `spec.identity.type` of provider-kubernetes and provider-helm: the cloud, and its `CloudIdentity` class."""
 REGISTRY_LOGINS = {
-    "aws": f"{_PROVIDERS}.aws.registry_login:EcrLogin",
-    "azure": f"{_PROVIDERS}.azure.registry_login:AcrLogin",
-    "gcp": f"{_PROVIDERS}.gcp.registry_login:ArtifactRegistryLogin",
+    "aws": ((".dkr.", ".dkr-"), f"{_PROVIDERS}.aws.registry_login:EcrLogin"),
+    "azure": ((".azurecr.",), f"{_PROVIDERS}.azure.registry_login:AcrLogin"),
+    "gcp": (("gcr.io", ".pkg.dev"), f"{_PROVIDERS}.gcp.registry_login:ArtifactRegistryLogin"),
 }
-"""By cloud: its `CloudRegistry` class, which knows the hosts of its registries and logs in to them."""
+"""By cloud: texts of which its registries' hosts have one, and the `CloudRegistry` class that checks a host in full."""
 _BY_SCHEME = {
     "terraform": Family("", f"{_PROVIDERS}.any_plugin.family:AnyPluginFamily", is_catalog=True),
     "python": Family("", "sailplane.builtin.entry_points:provider"),
@@ -242,7 +246,12 @@ def well_known_name(image: str) -> str:
     except SailplaneError:
         return ""
     organization, _, name = parsed.repository.partition("/")
-    return name if parsed.registry.lower() in _REGISTRIES and organization in _ORGANIZATIONS else ""
+    return name if organization in _OWNERS.get(parsed.registry.lower(), ()) else ""
+
+
+def was_pulled(image: str) -> bool:
+    """Whether earlier releases pulled this well-known image. Where one of them did, it stays pulled."""
+    return image.lower().startswith(f"{_GITHUB}/") and bool(well_known_name(image))
 
 
 @lru_cache(maxsize=1024)
@@ -334,6 +343,11 @@ def family_of_plugin(name: str) -> Family | None:
 def builtin_function(image: str) -> BuiltinFunction | None:
     name = well_known_name(image)
     return BuiltinFunction("", None, _BOTH) if name.startswith(PYTHON) else FUNCTIONS.get(name)
+
+
+def function_called(name: str) -> str:
+    """The built-in function that a name such as `upbound-function-kcl` ends with, or "" if there is none."""
+    return next((each for each in FUNCTIONS if f"-{name}".endswith(f"-{each}")), "")
 
 
 class Builtins:

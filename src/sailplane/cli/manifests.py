@@ -146,7 +146,7 @@ def _with_plan(
     saved, given = load(path), read_manifests(files, say) if files else []
 
     async def work(client: "Client", display: "Display") -> None:
-        access = Access(cloud_access(client.config, profiles_in(clouds)), source_dir, trust_files)
+        access = Access(cloud_access(client.config, profiles_in(clouds)), source_dir, trust_files, say)
         await apply_saved(client, saved, given, access, timeout, wait, display)
 
     return work

@@ -168,11 +168,11 @@ class Cluster:
         status = {"conditions": READY, "atProvider": dict(state)}
         self.add(merged(obj, {"metadata": merged(own, metadata), "status": status}))
 
-    async def plan(self, *objects, only=(), **settings):
+    async def plan(self, *objects, only=(), say=None, **settings):
         manifests = [
             Manifest(each, read_documents(json.dumps(each).encode(), "a.yaml")[0]) for each in objects
         ]
-        settings = PlanSettings(ProviderSettings(), FunctionSettings(), **settings)
+        settings = PlanSettings(ProviderSettings(), FunctionSettings(say=say), **settings)
         return await planner.plan(self, manifests, settings, only=only)
 
     async def resources(self):

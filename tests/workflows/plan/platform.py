@@ -4,7 +4,7 @@ from functools import cache
 
 from sailplane.api.composites import storage_gvk
 from sailplane.api.errors import KindNotServed
-from sailplane.api.kinds import IMAGE_CONFIG, LOCK, PROVIDER_REVISION, SERVICE_ACCOUNT, XRD
+from sailplane.api.kinds import IMAGE_CONFIG, LOCK, PROVIDER_REVISION, RUNTIME_CONFIG, SERVICE_ACCOUNT, XRD
 from sailplane.api.models import xrd as xrd_model
 from sailplane.api.objects import CRD, GVK, Resource, name_of, served_versions
 from sailplane.oci import client
@@ -61,7 +61,7 @@ class Platform(Cluster):
             *(each for each in await super().resources() if str(each.gvk) not in crds),
             *(
                 Resource(gvk, f"{gvk.kind.lower()}s", False)
-                for gvk in (PROVIDER_REVISION, IMAGE_CONFIG, LOCK)
+                for gvk in (PROVIDER_REVISION, IMAGE_CONFIG, LOCK, RUNTIME_CONFIG)
             ),
             Resource(SERVICE_ACCOUNT, "serviceaccounts", True),
             *(resource_of(each, storage_gvk(each)) for each in crds.values()),

@@ -35,7 +35,7 @@ from sailplane.packages.flags import FLAGS, Flags
 from sailplane.packages.pull import Puller
 from sailplane.packages.revisions.resolve import builtin_name
 from sailplane.packages.settings import PackageSettings
-from sailplane.packages.switching.members import read_members, settled_runtime
+from sailplane.packages.switching.members import keeps_image, read_members, settled_runtime
 from sailplane.packages.types import DEPENDENCY_ANNOTATION, MANAGER, TYPES, supersedes
 
 
@@ -152,7 +152,7 @@ class LockReconciler:
 
 async def _is_built_in(builtin: str, reader: Reader) -> bool:
     """Whether a new package of that built-in name needs no image, so that any tag will do."""
-    if (package := provider_package_for(builtin)) and package.family.keeps_images:
+    if (package := provider_package_for(builtin)) and keeps_image(builtin, ()):
         return settled_runtime(await read_members(package.family, reader)) == BUILTIN
     return bool(builtin)
 

@@ -18,12 +18,13 @@ from sailplane.api.packages import (
     Dependency,
     Origin,
     active_among,
+    builtin_image,
     image_of,
     origin_of,
 )
 from sailplane.api.writes import Apply
 from sailplane.builtin import entry_points
-from sailplane.builtin.table import FAMILIES, Builtins, provider_package_for
+from sailplane.builtin.table import FAMILIES, Builtins, provider_package_for, was_pulled
 from sailplane.engine.contract import ReconcileContext
 from sailplane.errors import SailplaneError
 from sailplane.formats.addresses import has_scheme, parse_package
@@ -95,6 +96,9 @@ class OriginResolver:
             return ResolvedPackage(Origin(resolved), source)
         wish = runtime or annotations.get(RUNTIME)
         builtin = builtin_name(type_, image, source, self._settings)
+        if type_ is FUNCTIONS and not wish and was_pulled(builtin) and (active := active_among(revisions)):
+            # The built-in function could compose something else, and what is no longer composed is deleted.
+            wish = BUILTIN if builtin_image(active) else IMAGE
         if builtin and wish != IMAGE:
             return _builtin(builtin, image, source)
         if wish == BUILTIN:

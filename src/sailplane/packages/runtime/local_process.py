@@ -32,13 +32,27 @@ _FROM_HOST = (
     *(f"/dev/{name}" for name in ("null", "zero", "random", "urandom")),
 )
 _PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+_LAUNCHER = (*PYTHON_MODULE, "sailplane.programs.container.launcher")
+_LAUNCHER_ENV = {"PYTHONPATH": str(Path(clock.__file__).parent.parent)}
 
 
 def require_linux() -> None:
-    if sys.platform != "linux" or platform.machine() not in MACHINES:
-        raise SailplaneError(
-            f"its image needs Linux, and this is {platform.system()}. Install it in a cluster with nodes"
-        )
+    if problem := _wrong_platform():
+        raise SailplaneError(f"{problem}. Install it in a cluster with nodes")
+
+
+async def why_unable() -> str:
+    """Why this machine cannot run an image as a process, or "" if it can."""
+    if problem := _wrong_platform():
+        return problem
+    done = await children.run(_LAUNCHER, env=_LAUNCHER_ENV, stdin=b'{"is_probe": true}', timeout=60)
+    said = done.stderr.decode(errors="replace").strip()
+    return (said or f"the launcher {children.describe_exit(done.returncode)}") if done.returncode else ""
+
+
+def _wrong_platform() -> str:
+    is_fit = sys.platform == "linux" and platform.machine() in MACHINES
+    return "" if is_fit else f"its image needs Linux, and this is {platform.system()}"
 
 
 class LocalProcess:
@@ -84,10 +98,8 @@ class LocalProcess:
         with tempfile.TemporaryFile() as given:
             given.write(msgspec.json.encode(job))
             given.seek(0)
-            launcher = [*PYTHON_MODULE, "sailplane.programs.container.launcher"]
-            home = {"PYTHONPATH": str(Path(clock.__file__).parent.parent)}
             child = await children.spawn(
-                launcher, env=home, stdin=given, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+                _LAUNCHER, env=_LAUNCHER_ENV, stdin=given, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
             )
         return cls(child, container, port, folder, log)
 

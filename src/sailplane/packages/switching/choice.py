@@ -19,7 +19,13 @@ from sailplane.formats.text import some_of
 from sailplane.packages.revisions.resolve import OriginResolver
 from sailplane.packages.settings import PackageSettings
 from sailplane.packages.switching.losses import losses
-from sailplane.packages.switching.members import Member, package_of, present_runtime, read_members
+from sailplane.packages.switching.members import (
+    Member,
+    keeps_image,
+    package_of,
+    present_runtime,
+    read_members,
+)
 from sailplane.packages.types import PROVIDERS
 
 
@@ -32,8 +38,8 @@ class RuntimeChooser:
 
     async def choose(self, provider: Obj, ctx: ReconcileContext) -> str:
         """`IMAGE` or `BUILTIN`, or "" for a Provider of any other family. Raises if it asks for what cannot be."""
-        package = package_of(image_of(provider), await ctx.select(IMAGE_CONFIG))
-        if not (package and package.family.keeps_images):
+        package = package_of(image_of(provider), configs := await ctx.select(IMAGE_CONFIG))
+        if not (package and keeps_image(image_of(provider), configs)):
             return ""
         if not self.settings.builtins:
             return IMAGE

@@ -1,6 +1,7 @@
 """Which Providers belong to a family that keeps its images, and what each of them runs from.
 
 Such a family runs from its images or is built in, as a whole. It changes only when one of its Providers is annotated.
+Of any other family, the same holds for the Providers at an address that earlier releases pulled from.
 """
 
 from collections import defaultdict
@@ -21,7 +22,7 @@ from sailplane.api.packages import (
     parent_name,
 )
 from sailplane.api.reads import Reader
-from sailplane.builtin.table import FAMILIES, Family, ProviderPackage, provider_package_for
+from sailplane.builtin.table import FAMILIES, Family, ProviderPackage, provider_package_for, was_pulled
 from sailplane.packages.image_configs import effective_config
 from sailplane.packages.types import PROVIDER_FINALIZER, PROVIDERS
 
@@ -50,10 +51,21 @@ def package_of(image: str, image_configs: Sequence[Obj]) -> ProviderPackage | No
     )
 
 
+def keeps_image(image: str, image_configs: Sequence[Obj]) -> bool:
+    """Whether a built-in Provider goes on running from its image if it does now, since earlier releases pulled it."""
+    names = [
+        each
+        for each in (image, effective_config(image, image_configs).resolved)
+        if provider_package_for(each)
+    ]
+    package = package_of(image, image_configs)
+    return bool(package and (package.family.keeps_images or all(map(was_pulled, names))))
+
+
 def members_among(
     family: Family, providers: Iterable[Obj], revisions: Iterable[Obj], image_configs: Sequence[Obj]
 ) -> list[Member]:
-    """The family's Providers, sorted by name."""
+    """The family's Providers that switch together, sorted by name."""
 
     def is_of_family(revision: Obj) -> bool:
         package = package_of(image_of(revision), image_configs)
@@ -68,6 +80,8 @@ def members_among(
         own, package = by_parent[name_of(provider)], package_of(image_of(provider), image_configs)
         active = active_among(own)
         if package and package.family != family:
+            continue
+        if not (family.keeps_images or keeps_image(image_of(provider), image_configs)):
             continue
         if active and is_of_family(active):
             members.append(Member(provider, package, own, BUILTIN if builtin_image(active) else IMAGE))
@@ -94,9 +108,7 @@ def pulled_among(
     providers: Sequence[Obj], revisions: Sequence[Obj], image_configs: Sequence[Obj]
 ) -> set[str]:
     """The names of the Providers whose families run from their images, and are not asked to switch."""
-    families = (
-        members_among(each, providers, revisions, image_configs) for each in FAMILIES if each.keeps_images
-    )
+    families = (members_among(each, providers, revisions, image_configs) for each in FAMILIES)
     return {each.name for members in families if settled_runtime(members) == IMAGE for each in members}
 
 

@@ -25,6 +25,8 @@ CANNOT_START = 125
 
 
 def main(job: dict[str, Any]) -> NoReturn:
+    if job.get("is_probe"):
+        _probe()
     try:
         _enter_namespaces()
     except OSError as error:
@@ -44,6 +46,20 @@ def main(job: dict[str, Any]) -> NoReturn:
             sockets.answer(listener, {int(port): ours for port, ours in job["ports"].items()})
     code = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
     sys.exit(code if code >= 0 else 128 - code)
+
+
+def _probe() -> NoReturn:
+    """Try what every start needs of the system, and run nothing."""
+    try:
+        _enter_namespaces()
+    except OSError as error:
+        _fail(f"this system allows no user namespaces ({error.strerror})")
+    try:
+        os.pidfd_open(os.getpid())
+        sockets.intercept(connections_too=False)
+    except OSError as error:
+        _fail(f"this system cannot move a program's ports ({error.strerror})")
+    sys.exit(0)
 
 
 def _enter_namespaces() -> None:

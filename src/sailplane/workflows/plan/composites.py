@@ -13,7 +13,6 @@ from sailplane.api.objects import GVK, SECRET, Obj, Ref, annotations_of, dig, is
 from sailplane.api.reads import Reader
 from sailplane.api.usages import is_usage
 from sailplane.api.writes import Apply, Create, Patch
-from sailplane.builtin.function_lookup import Functions
 from sailplane.composition.claims import decide as claims
 from sailplane.composition.claims import sync
 from sailplane.composition.composites import status
@@ -32,6 +31,7 @@ from sailplane.workflows.plan.function_versions import planned_function
 from sailplane.workflows.plan.holds import deferred_changes, held_changes
 from sailplane.workflows.plan.results import Change, Prediction, change_of
 from sailplane.workflows.plan.simulated_cluster import Entry, result_of
+from sailplane.workflows.plan.trust import PlanFunctions
 from sailplane.workflows.plan.unknowns.pipelines import OTHER_KEYS, PlannedPipeline
 from sailplane.workflows.plan.validation import refusals_of
 from sailplane.workflows.schemas.checking import problems_in
@@ -41,7 +41,7 @@ from sailplane.workflows.schemas.checking import problems_in
 class ComposingPreview:
     entry: Entry
     view: ClusterView
-    functions: Functions
+    functions: PlanFunctions
     enqueue: Callable[[Entry], None]
     """Queues another object, such as a composed resource, to be previewed too."""
     delete: Callable[[Ref], Awaitable[None]]

@@ -8,7 +8,6 @@ from dataclasses import replace
 from sailplane.api.errors import Forbidden
 from sailplane.api.kinds import COMPOSITION, XRD
 from sailplane.api.objects import GVK, Identity, Ref, is_deleting
-from sailplane.builtin.function_lookup import Functions
 from sailplane.builtin.table import Builtins
 from sailplane.errors import SailplaneError
 from sailplane.kube.client import Client
@@ -54,7 +53,7 @@ async def plan(
         live, builtins = LiveCluster(client), Builtins(settings.providers)
         cluster = SimulatedCluster(live, builtins)
         if settings.trusts_files:
-            functions = Functions(settings.functions)
+            functions = trust.PlanFunctions(settings.functions)
         else:
             functions = trust.KnownFunctions(settings.functions, cluster)
         for each in (live, builtins, functions):
@@ -64,7 +63,11 @@ async def plan(
 
 class _Planner:
     def __init__(
-        self, cluster: SimulatedCluster, functions: Functions, client: Client, settings: PlanSettings
+        self,
+        cluster: SimulatedCluster,
+        functions: trust.PlanFunctions,
+        client: Client,
+        settings: PlanSettings,
     ) -> None:
         self._cluster = cluster
         self._functions = functions

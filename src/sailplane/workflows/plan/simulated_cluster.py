@@ -28,14 +28,14 @@ from sailplane.api.packages import asks_for_image, image_of
 from sailplane.api.reads import Index
 from sailplane.api.redaction import secrets_in_objects
 from sailplane.api.writes import Create, Patch
-from sailplane.builtin.table import FAMILIES, Builtins, provider_package_for
+from sailplane.builtin.table import FAMILIES, Builtins
 from sailplane.errors import SailplaneError
 from sailplane.formats.addresses import has_scheme
 from sailplane.formats.patches import merged, patched
 from sailplane.formats.redaction import Redactor
 from sailplane.managed.fields.owners import field_set
 from sailplane.managed.references.targets import BY_CONTROLLER
-from sailplane.packages.switching.members import pulled_among
+from sailplane.packages.switching.members import keeps_image, pulled_among
 from sailplane.workflows.objects.field_managers import with_spec_handed_over
 from sailplane.workflows.plan.live import BY_LABEL, LiveCluster
 from sailplane.workflows.plan.server_side_apply import applied
@@ -84,12 +84,14 @@ class Entry:
 
 
 class FunctionVersion(NamedTuple):
-    """What a Function that the files change would run. With neither field, it is the program that runs now."""
+    """What a Function that the files change would run. With no field, it is the program that runs now."""
 
     builtin: str = ""
     """The well-known image, if it is built in."""
     problem: str = ""
     """Why the plan cannot call it, as the rest of a sentence about the Function."""
+    pulled: str = ""
+    """The image with its digest, if it is neither built in nor running yet."""
 
 
 class ChangeTimes(dict[object, int]):
@@ -170,8 +172,7 @@ class SimulatedCluster:
         return [{"spec": {"package": each.image}, "metadata": {"name": each.name}} for each in assumed]
 
     async def _pulled(self, providers: list[Obj]) -> set[str]:
-        packages = (provider_package_for(image_of(each)) for each in providers)
-        if not any(each and each.family.keeps_images for each in packages):
+        if not any(keeps_image(image_of(each), ()) for each in providers):
             return set()
         revisions: list[Obj] = []
         with suppress(Forbidden, KindNotServed):

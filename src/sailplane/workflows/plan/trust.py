@@ -10,12 +10,12 @@ from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from sailplane.api.errors import Forbidden, KindNotServed
 from sailplane.api.kinds import COMPOSITION, COMPOSITION_REVISION, FUNCTION, IMAGE_CONFIG
 from sailplane.api.objects import GVK, Obj, Ref, Resource, annotations_of, dig, labels_of
-from sailplane.api.packages import PACKAGE_KINDS, image_of
+from sailplane.api.packages import PACKAGE_KINDS, SOURCE, image_of
 from sailplane.api.reads import Index, Reader
 from sailplane.builtin.function_lookup import Functions, FunctionSettings
 from sailplane.builtin.functions.kcl.modules import is_remote
@@ -33,7 +33,12 @@ from sailplane.packages.image_configs import effective_config
 from sailplane.packages.revisions.resolve import validation_error
 from sailplane.pipeline.contract import Function, Request, Response
 from sailplane.sandbox.confinement import missing_protections
+from sailplane.workflows.mirrors import Mirrors
 from sailplane.workflows.plan.simulated_cluster import SimulatedCluster
+
+if TYPE_CHECKING:
+    from sailplane.packages.runtime.container import Container
+    from sailplane.workflows.function_images import FunctionImages
 
 HINT = "If you trust the files, pass --trust-files"
 
@@ -125,22 +130,65 @@ def _addresses(obj: Obj) -> Iterator[tuple[str, str]]:
     yield from within(own, "metadata.annotations")
 
 
-class KnownFunctions(Functions):
+class PlanFunctions(Functions):
+    """The functions of a plan that trusts its files. It also runs images, on this machine."""
+
+    def __init__(self, settings: FunctionSettings) -> None:
+        super().__init__(settings)
+        self.settings = settings
+        self.refusal_of_images = "" if settings.say else "Only `sailplane plan --trust-files` runs its image"
+        self.started: dict[str, Function] = {}
+        """The Functions whose images run here, by name."""
+        self._images: FunctionImages | None = None
+
+    async def from_image(self, name: str, container: "Container") -> Function:
+        from sailplane.workflows.function_images import FunctionImages
+
+        assert self._settings.say and not self.refusal_of_images
+        self._images = self._images or FunctionImages(self._settings, Mirrors(), self._settings.say)
+        self.started[name] = await self._images.function(name, container)
+        return self.started[name]
+
+    async def close(self) -> None:
+        try:
+            if self._images:
+                await self._images.close()
+        finally:
+            await super().close()
+
+
+class KnownFunctions(PlanFunctions):
     """Refuses a remote or unsandboxed function unless the live cluster has it too, as the files may be unreviewed."""
 
     def __init__(self, settings: FunctionSettings, cluster: SimulatedCluster) -> None:
         super().__init__(settings)
         self._cluster = cluster
         self.host = replace(self.host, modules=_KnownHosts(settings, cluster))
+        if settings.say:
+            self.refusal_of_images = "To pull that image and run it on this machine, pass --trust-files"
 
     async def for_composition(self, name: str, reader: Reader) -> Function:
-        return await super().for_composition(name, UnchangedReader(reader, self._cluster))
+        if not (digest := annotations_of(await reader.get(FUNCTION, name) or {}).get(SOURCE)):
+            return await super().for_composition(name, UnchangedReader(reader, self._cluster))
+        from sailplane.builtin.functions.embedded import bundles
 
-    def builtin(self, image: str, capability: str) -> Function | None:
+        # Looking a function up only reads its bundle's header. Nothing runs until it is called.
+        function = await super().for_composition(name, reader)
+        installed = (annotations_of(each).get(SOURCE) for each in await _stored(self._cluster, FUNCTION))
+        if not (bundles.load(digest, self._settings.registries).is_confined or digest in installed):
+            raise SailplaneError(
+                f"only the files have the source of the Function {name}, which would run on this machine "
+                f"unconfined. {HINT}"
+            )
+        return function
+
+    def builtin(
+        self, image: str, capability: str, variables: Mapping[str, str] | None = None
+    ) -> Function | None:
         entry, load = builtin_function(image), super().builtin
         is_unconfined = entry is not None and entry.module in _RUN_PROGRAMS and bool(missing_protections())
         if entry is None or not (has_scheme(image) or is_unconfined):
-            return load(image, capability)
+            return load(image, capability, variables)
 
         async def call(request: Request) -> Response:
             if has_scheme(image) and image not in map(image_of, await _stored(self._cluster, FUNCTION)):
@@ -151,7 +199,7 @@ class KnownFunctions(Functions):
                 raise SailplaneError(
                     f"only the files have this program, and this machine cannot confine it. {HINT}"
                 )
-            function = load(image, capability)
+            function = load(image, capability, variables)
             assert function is not None
             return await function(request)
 
@@ -179,7 +227,7 @@ class _KnownHosts(Modules):
 
 
 class KnownRegistries(Registries):
-    """Sends a login only to a registry that the live cluster pulls a package from. Others are asked without one."""
+    """Sends a login only to the user's own mirrors, and to a registry that the live cluster pulls a package from."""
 
     def __init__(self, settings: RegistrySettings, cluster: SimulatedCluster) -> None:
         super().__init__(settings)
@@ -189,6 +237,8 @@ class KnownRegistries(Registries):
         return await super().logins_for(image, given) if await self.knows(image) else []
 
     async def knows(self, image: Image) -> bool:
+        if Mirrors().is_users(str(image)):
+            return True
         for installed in await installed_images(self._cluster):
             with suppress(SailplaneError):
                 registry = parse_package(installed).qualified(self.settings.default_registry).registry

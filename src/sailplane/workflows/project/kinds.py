@@ -24,7 +24,7 @@ from sailplane.workflows.mirrors import Mirrors
 from sailplane.workflows.project.dependencies.cache import Access, DependencyCache
 from sailplane.workflows.project.dependencies.definitions import checked_crds, digest_of, is_definition
 from sailplane.workflows.project.dependencies.graph import Graph, Need, Resolution
-from sailplane.workflows.project.dependencies.sources import Package
+from sailplane.workflows.project.dependencies.sources import Package, source_of
 from sailplane.workflows.project.file import Dependency, Project
 from sailplane.workflows.schemas import kubernetes
 
@@ -124,19 +124,28 @@ class ProjectKinds:
             before, self.resolution = self.resolution, await self._graph.fetch()
         return before.missing != self.resolution.missing
 
-    async def image_of(self, dependency: Dependency) -> str:
+    async def image_of(self, dependency: Dependency | Need) -> str:
         """The image to install or run for a package. A mirror's copy of a built-in one gets the built-in name."""
         from sailplane.packages.dependencies.versions import builtin_tag, pinned
 
-        given = dependency.spec.xpkg
-        assert given
-        package, constraints = Package(given.package, given.version), [given.version]
+        if isinstance(dependency, Need):
+            need = dependency
+        else:
+            need = next(each for each in self.resolution.needs if each.source == source_of(dependency.spec))
+        package = need.source
+        assert isinstance(package, Package)
         if builtin := self._graph.builtin(package):
+            constraints = [package.constraint]
             return str(parse_image(builtin).at(pinned(constraints) or builtin_tag(constraints)))
         async with self._fetching:
-            version = (await self._graph.get(Need(package, given.kind, dependency))).version
+            version = (await self._graph.get(need)).version
             self.resolution = self._graph.resolution()
         return str(parse_image(package.image).at(version))
+
+    @property
+    def failures(self) -> list[str]:
+        """For each dependency that could not be fetched, its line in the project's file, the cause and the cure."""
+        return self._graph.failures
 
     def raise_failures(self) -> None:
         """Raise if a dependency could not be fetched. For a caller that still misses something after a fetch."""
@@ -202,7 +211,7 @@ class ProjectKinds:
         """Only the provider whose group it is gets loaded, since loading one takes a while."""
         if (family := family_of_group(group)) is None:
             return {}
-        found = {}
+        found: dict[_Key, tuple[Provider, Offer]] = {}
         for image in self.resolution.builtin:
             if (package := provider_package_for(image)) and package.family == family:
                 found |= await self._offers(image)

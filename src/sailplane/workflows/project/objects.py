@@ -68,13 +68,14 @@ def package_object(package: Xpkg, version: str = "") -> Obj:
 
 def function_object(project: Project, function: EmbeddedFunction, digest: str) -> Manifest:
     """The Function that runs the bundle `digest`."""
-    obj = {
-        "apiVersion": FUNCTION.api_version,
-        "kind": FUNCTION.kind,
-        "metadata": {"name": function.object_name, "annotations": {SOURCE: digest}},
-        "spec": {"package": f"{function.repository}:source"},
-    }
+    obj = function_of(function.object_name, f"{function.repository}:source")
+    obj["metadata"]["annotations"] = {SOURCE: digest}
     return implied(project, obj, ("spec", "repository"))
+
+
+def function_of(name: str, image: str) -> Obj:
+    header = {"apiVersion": FUNCTION.api_version, "kind": FUNCTION.kind}
+    return header | {"metadata": {"name": name}, "spec": {"package": image}}
 
 
 def implied(project: Project, obj: Obj, at: Location = ()) -> Manifest:

@@ -4,14 +4,26 @@ from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
+from sailplane.api.kinds import CONFIGURATION, FUNCTION
 from sailplane.api.objects import name_of
+from sailplane.builtin.table import function_called
+from sailplane.formats.images import dns_label, parse_image
 from sailplane.oci.settings import RegistrySettings
 from sailplane.workflows.manifests import Manifest
+from sailplane.workflows.project.dependencies.cache import Access
+from sailplane.workflows.project.dependencies.graph import Need
+from sailplane.workflows.project.dependencies.sources import Package
 from sailplane.workflows.project.file import Project
-from sailplane.workflows.project.functions import bundled, embedded_functions
+from sailplane.workflows.project.functions import EmbeddedFunction, bundled, embedded_functions
 from sailplane.workflows.project.kinds import ProjectKinds
 from sailplane.workflows.project.models import Models
-from sailplane.workflows.project.objects import api_objects, dependency_objects, function_object
+from sailplane.workflows.project.objects import (
+    api_objects,
+    function_object,
+    function_of,
+    implied,
+    package_object,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,24 +38,53 @@ class OpenProject:
         return api_objects(self.project, self.say)
 
     async def embedded(self, names: Collection[str] | None = None) -> list[Manifest]:
-        """The Functions that run the project's source: those of `names`, or all."""
-        project = self.project
-        return [
-            function_object(
-                project, each, await bundled(project, each, self.models, self.registries, self.say)
-            )
-            for each in embedded_functions(project)
-            if not each.tarball and (names is None or each.object_name in names)
-        ]
+        """The Functions that run the project's source or its tarballs: those of `names`, or all."""
+        found = embedded_functions(self.project)
+        return [await self._embedded(each) for each in found if names is None or each.object_name in names]
 
     async def functions(self, names: Collection[str] | None = None) -> list[Manifest]:
-        """The Functions that pipelines can call, embedded or depended on: those of `names`, or all."""
-        packages = (each for each in dependency_objects(self.project) if each.obj["kind"] == "Function")
-        wanted = [each for each in packages if names is None or name_of(each.obj) in names]
-        return [*wanted, *await self.embedded(names)]
+        """The Functions that pipelines can call, embedded or depended on: those of `names`, or all that are known."""
+        found = await self.embedded(names)
+        known = {*map(_name_of, found), *self._needed_functions()}
+        # The network is spared for a name that a built-in function answers to.
+        unknown = (name for name in names or () if name not in known and not function_called(name))
+        if any(unknown) and any(each.kind == CONFIGURATION.kind for each in self.kinds.resolution.missing):
+            await self.kinds.fetch_missing()
+            for failure in self.kinds.failures:
+                self.say(f"warning: {failure}")
+        for name, need in self._needed_functions().items():
+            if (names is None or name in names) and name not in map(_name_of, found):
+                obj = function_of(name, await self.kinds.image_of(need))
+                found.append(implied(self.project, obj, need.declared.at))
+        return found
+
+    def _needed_functions(self) -> dict[str, Need]:
+        """By name, the Functions that the project and its Configurations would install. Its own versions count."""
+        needed: dict[str, Need] = {}
+        for need in self.kinds.resolution.needs:
+            is_installed = not (need.declared.spec.xpkg and need.declared.spec.xpkg.api_only)
+            if need.kind == FUNCTION.kind and is_installed and isinstance(need.source, Package):
+                needed.setdefault(dns_label(parse_image(need.source.image).repository), need)
+        return needed
+
+    async def _embedded(self, function: EmbeddedFunction) -> Manifest:
+        project = self.project
+        if not function.tarball:
+            return function_object(
+                project, function, await bundled(project, function, self.models, self.registries, self.say)
+            )
+        from sailplane.workflows.project.dependencies import tarballs
+
+        obj = function_of(function.object_name, await tarballs.store(project, function, self.registries))
+        return implied(project, obj, ("spec", "functions"))
 
     async def objects(self) -> list[Manifest]:
-        return [*dependency_objects(self.project), *await self.embedded(), *self.apis()]
+        project, packages = self.project, []
+        for each in project.dependencies:
+            if (package := each.spec.xpkg) and not package.api_only:
+                obj = package_object(package) | {"spec": {"package": await self.kinds.image_of(each)}}
+                packages.append(implied(project, obj, each.at))
+        return [*packages, *await self.embedded(), *self.apis()]
 
 
 @asynccontextmanager
@@ -57,8 +98,12 @@ async def open_project(
     for warning in project.warnings:
         say(warning)
     registries = registries or RegistrySettings()
-    kinds = ProjectKinds(project, registries, say)
+    kinds = ProjectKinds(project, registries, say, Access.ANY if is_trusted else Access.PUBLIC)
     try:
         yield OpenProject(project, kinds, Models(kinds), registries, say)
     finally:
         await kinds.close()
+
+
+def _name_of(manifest: Manifest) -> str:
+    return name_of(manifest.obj)

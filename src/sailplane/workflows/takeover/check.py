@@ -10,7 +10,7 @@ from sailplane.api.conditions import SYNCED, find_condition
 from sailplane.api.errors import ApiError
 from sailplane.api.objects import Obj, Ref, dig, name_of
 from sailplane.api.packages import BUILTIN, RUNTIME, asks_for_image, image_of, parent_name
-from sailplane.builtin.table import Builtins, builtin_function
+from sailplane.builtin.table import Builtins, builtin_function, was_pulled
 from sailplane.errors import SailplaneError
 from sailplane.kube.client import Client
 from sailplane.kube.config import ClusterConfig
@@ -90,9 +90,8 @@ async def _providers(lister: ObjectLister) -> AsyncIterator[TakeoverFinding]:
 
 
 def _functions(functions: list[Obj], compositions: list[Obj]) -> Iterator[TakeoverFinding]:
-    builtin = {
-        name_of(each) for each in functions if builtin_function(image_of(each)) and not asks_for_image(each)
-    }
+    switching = (each for each in functions if not (asks_for_image(each) or was_pulled(image_of(each))))
+    builtin = {name_of(each) for each in switching if builtin_function(image_of(each))}
     for function in (each for each in functions if name_of(each) in builtin):
         if dig(function, "spec", "runtimeConfigRef", "name") not in (None, "default"):
             message = f"It is built in, so its runtime configuration will have no effect. {_AS_IMAGE}"

@@ -8,6 +8,7 @@ from sailplane.api.errors import Forbidden, KindNotServed
 from sailplane.api.kinds import IMAGE_CONFIG, LOCK
 from sailplane.api.objects import Identity, Ref, dig, name_of
 from sailplane.api.packages import PACKAGE_KINDS, image_of, parent_name
+from sailplane.formats.images import parse_image
 from sailplane.formats.text import some_of
 from sailplane.oci.client import Registries
 from sailplane.packages.dependencies.graph import LOCK_NAME, read_graph
@@ -153,7 +154,5 @@ def _function_version(upgrade: Upgrade) -> FunctionVersion:
     if upgrade.after is None:
         return FunctionVersion(problem="would have no active revision.")
     if upgrade.new.digest not in ("", upgrade.old.digest):
-        return FunctionVersion(
-            problem=f"would run {image}, which is not built in and runs only once it is installed."
-        )
+        return FunctionVersion(pulled=str(parse_image(upgrade.new.resolved).at(upgrade.new.digest)))
     return FunctionVersion(upgrade.new.builtin)

@@ -2,21 +2,32 @@
 
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
+from dataclasses import replace
 
+from sailplane.api.objects import Obj
 from sailplane.api.reads import Reader
 from sailplane.builtin.table import Builtins
 from sailplane.engine.contract import ReconcileContext
 from sailplane.errors import SailplaneError
+from sailplane.formats.addresses import has_scheme
 from sailplane.oci.xpkg import Contents
 from sailplane.packages.pull import ImageSource, Puller
 from sailplane.packages.revisions.resolve import OriginResolver
 from sailplane.packages.settings import PackageSettings
 from sailplane.packages.types import PackageType
+from sailplane.workflows.mirrors import Mirrors
 from sailplane.workflows.plan.packages.context import NotKnown
 from sailplane.workflows.plan.trust import HINT, KnownRegistries
 
 
 class PlanPuller(Puller):
+    async def source(self, image: str, spec: Obj, reader: Reader) -> ImageSource:
+        source = await super().source(image, spec, reader)
+        if has_scheme(source.config.resolved):
+            return source
+        mirrored = self.qualified(Mirrors().pulled_from(str(source.image)))
+        return replace(source, image=mirrored)
+
     async def digest(self, source: ImageSource, reader: Reader) -> str:
         if source.policy == "Never" and not source.image.digest:
             raise NotKnown(f"With packagePullPolicy Never, only the controller's cache has {source.image}.")

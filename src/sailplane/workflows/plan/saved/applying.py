@@ -1,7 +1,7 @@
 """`sailplane apply --plan`."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,6 +34,7 @@ class Access:
     providers: ProviderSettings
     source_dir: Path | None = None
     trusts_files: bool = False
+    say: Callable[[str], None] | None = None
 
 
 def load(path: Path) -> file.SavedPlan:
@@ -97,7 +98,7 @@ def _settings(saved: file.Settings, access: Access) -> PlanSettings:
                 f"nothing was applied. The plan was made with {flag}, and applying it plans again. "
                 f"A file cannot grant that to itself, so pass {flag} here too."
             )
-    functions = FunctionSettings(access.source_dir, namespace=saved.crossplane_namespace)
+    functions = FunctionSettings(access.source_dir, namespace=saved.crossplane_namespace, say=access.say)
     return PlanSettings(
         access.providers,
         functions,

@@ -1,10 +1,6 @@
 """Adds a dependency to a project's file, or changes the one that it has. The rest of the file stays as it is."""
 
-import codecs
-import shutil
-import tempfile
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -26,10 +22,10 @@ from sailplane.workflows.mirrors import Mirrors, mirror_hint
 from sailplane.workflows.project.dependencies.cache import DependencyCache
 from sailplane.workflows.project.dependencies.sources import Package, Source, source_of, without_secrets
 from sailplane.workflows.project.file import Dependency, Project, load_project
+from sailplane.workflows.project.rewriting import rewrite
 from sailplane.workflows.project.spec import DependencySpec, Git, Http, Versioned, Xpkg
 
 _ANY_VERSION = ">=v0.0.0"
-_ENCODINGS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 async def add_dependency(
@@ -156,26 +152,12 @@ def _changes(project: Project, spec: DependencySpec) -> dict[Location, Any]:
 
 def _write(project: Project, changes: dict[Location, Any]) -> None:
     file = project.inside(project.file)
-    data = file.read_bytes()
-    text = decode_text(data, str(project.file))
+    text = decode_text(file.read_bytes(), str(project.file))
     for path, value in changes.items():
         try:
             text = with_value(text, path, value)
         except NotEditable as error:
             problem = f"the file was not changed, since {error}. Set {format_path(path)} yourself, to:\n{dump(value)}"
             raise project.manifest.error(problem.rstrip(), *path) from None
-    mark = next((each for each in _ENCODINGS if data.startswith(each)), b"")
     if changes:
-        _replace(file, mark + text.encode(_ENCODINGS.get(mark, "utf-8")))
-
-
-def _replace(file: Path, data: bytes) -> None:
-    """A full disk or a crash leaves the old file, and never half of the new one."""
-    try:
-        file.open("ab").close()  # A rename would replace a file that may not be written, too.
-        with tempfile.TemporaryDirectory(dir=file.parent, prefix=".sailplane-") as scratch:
-            (draft := Path(scratch, file.name)).write_bytes(data)
-            shutil.copymode(file, draft)
-            draft.replace(file)
-    except OSError as error:
-        raise SailplaneError(f"cannot write {file}: {error.strerror}") from None
+        rewrite(file, text)

@@ -6,17 +6,19 @@ The folder has an index and a file for each CRD, so that a command reads only th
 import hashlib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 
-from sailplane.api.kinds import MRD, XRD
+from sailplane.api.kinds import CONFIGURATION, MRD, XRD
 from sailplane.api.models.xrd import SpecV1
 from sailplane.api.objects import CRD, GVK, Obj, dig, name_of
 from sailplane.api.packages import Dependency
 from sailplane.api.schemas.model_crds import decode
 from sailplane.errors import SailplaneError
 
-_INDEX = "index.json"
+_INDEX, _APIS = "index.json", "apis.json"
+_T = TypeVar("_T")
 
 
 class Index(msgspec.Struct, frozen=True):
@@ -39,15 +41,22 @@ class Definitions:
         self.kinds = index.kinds
 
     def crd(self, group: str, kind: str) -> Obj:
+        return self._read(self.kinds[group][kind], Obj)
+
+    def crds(self) -> list[Obj]:
+        return [self.crd(group, kind) for group, kinds in self.kinds.items() for kind in kinds]
+
+    def apis(self) -> list[Obj]:
+        """What a Configuration installs: its XRDs, Compositions and the like. Any other dependency has none."""
+        return self._read(_APIS, list[Obj]) if self.kind == CONFIGURATION.kind else []
+
+    def _read(self, name: str, shape: type[_T]) -> _T:
         try:
-            return msgspec.json.decode((self.folder / self.kinds[group][kind]).read_bytes(), type=Obj)
+            return msgspec.json.decode((self.folder / name).read_bytes(), type=shape)
         except (OSError, msgspec.DecodeError):
             raise SailplaneError(
                 f"the cache is damaged at {self.folder}. Run `sailplane dependency clean-cache`"
             ) from None
-
-    def crds(self) -> list[Obj]:
-        return [self.crd(group, kind) for group, kinds in self.kinds.items() for kind in kinds]
 
 
 def write_definitions(
@@ -55,6 +64,9 @@ def write_definitions(
 ) -> str:
     """Fill an empty folder with the CRDs that the objects define, and return the digest of all that it holds."""
     kinds: dict[str, dict[str, str]] = {}
+    apis = b""
+    if kind == CONFIGURATION.kind:
+        (folder / _APIS).write_bytes(apis := msgspec.json.encode(objects := list(objects)))
     for crd in (crd for each in objects for crd in checked_crds(each)):
         data = msgspec.json.encode(crd)
         (folder / (name := digest_of(data))).write_bytes(data)
@@ -62,7 +74,7 @@ def write_definitions(
     if not (kinds or kind):
         raise SailplaneError("it holds no CustomResourceDefinition of apiextensions.k8s.io/v1, and no XRD")
     (folder / _INDEX).write_bytes(data := msgspec.json.encode(Index(kind, version, needs, kinds)))
-    return digest_of(data)
+    return digest_of(data + apis)
 
 
 def is_definition(obj: Obj) -> bool:

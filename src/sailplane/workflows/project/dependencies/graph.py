@@ -33,6 +33,8 @@ class Need:
 
 @dataclass(slots=True)
 class Resolution:
+    needs: list[Need] = field(default_factory=list)
+    """All of them, the project's own first."""
     builtin: dict[str, Need] = field(default_factory=dict)
     """By the image's name in the table of built-ins."""
     fetched: dict[Need, Definitions] = field(default_factory=dict)
@@ -46,7 +48,7 @@ class Graph:
         self._cache = cache
         self._refresh = refresh
         self._known: dict[Source, Definitions] = {}
-        self.failures: dict[Source, SailplaneError] = {}
+        self._failures: dict[Source, SailplaneError] = {}
 
     def resolution(self) -> Resolution:
         """What is known with no network. The project's own dependencies come first."""
@@ -62,6 +64,7 @@ class Graph:
             seen.add(need.source)
             if len(seen) > _MAX_DEPENDENCIES:
                 raise need.error(self._project, f"is one too many: a project may have {_MAX_DEPENDENCIES}.")
+            found.needs.append(need)
             if image := self.builtin(need.source):
                 found.builtin.setdefault(image, need)
             elif definitions := self._definitions(need.source):
@@ -83,9 +86,9 @@ class Graph:
                 async with slots:
                     await self.get(need)
             except SailplaneError as error:
-                self.failures[need.source] = error
+                self._failures[need.source] = error
 
-        while untried := [each for each in self.resolution().missing if each.source not in self.failures]:
+        while untried := [each for each in self.resolution().missing if each.source not in self._failures]:
             await asyncio.gather(*map(one, untried))
         return self.resolution()
 
@@ -98,9 +101,13 @@ class Graph:
                 raise need.error(self._project, _explained(need.source, error)) from None
         return self._known[need.source]
 
-    def raise_failures(self) -> None:
+    @property
+    def failures(self) -> list[str]:
         missing = (each.source for each in self.resolution().missing)
-        if failures := [str(self.failures[each]) for each in missing if each in self.failures]:
+        return [str(self._failures[each]) for each in missing if each in self._failures]
+
+    def raise_failures(self) -> None:
+        if failures := self.failures:
             raise SailplaneError("\n".join(failures))
 
     def builtin(self, source: Source) -> str:
