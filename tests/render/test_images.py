@@ -8,7 +8,9 @@ import subprocess
 import sys
 
 import pytest
+from typer.testing import CliRunner
 
+from sailplane.cli.main import app
 from sailplane.errors import SailplaneError
 from sailplane.oci import building
 from sailplane.oci.client import PLATFORM
@@ -109,8 +111,11 @@ def test_a_projects_tarballs_and_dependencies_run(render, server, target, said):
         package("Configuration", f"{server.host}/lab/kit", "v1"),
     ]
     with_tarball(render.folder, needs=needs)
+    CliRunner().invoke(app, ["dependency", "update-cache", "-f", str(render.folder)], catch_exceptions=False)
+    server.calls.clear()
     for name in ("garden-shedsmine", "lab-direct", "lab-brought"):
         assert echo(*calling(render, name), f"-a{DOCKER}env={target}") == "hello"
+    assert not server.calls
     assert [line.rpartition(" from ")[2] for line in said if line.startswith("Running")] == [
         "its tarball",
         f"{server.host}/lab/direct:v1.1.0",

@@ -85,11 +85,11 @@ def update_cache(
     ca_bundle_path: CaBundle = None,
 ) -> None:
     """Fetch the newest version that fits of each dependency, so that other commands need no network."""
-    from sailplane.workflows.project.dependencies.updating import fill_cache
+    from sailplane.workflows.project.dependencies import updating
     from sailplane.workflows.project.file import require_project
 
     settings, login = _settings(cache_dir, ca_bundle_path), git_token and f"{git_username}:{git_token}"
-    found = run(fill_cache(require_project(project_file), settings, say, refresh=True, git_login=login))
+    found = run(updating.update_cache(require_project(project_file), settings, say, login))
     for need in found.builtin.values():
         typer.echo(f"{need.source}: built in")
     for need, definitions in found.fetched.items():

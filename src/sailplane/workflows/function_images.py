@@ -75,7 +75,7 @@ class FunctionImages:
 
     async def pull(self, image: str) -> None:
         """Fill the cache, unless Docker runs the images here, which has a cache of its own."""
-        if not await why_unable():
+        if os.environ.get(RUNNER) != "docker" and not await why_unable():
             await self._unpacked(self._source(image), "IfNotPresent")
 
     async def _start(self, name: str, container: Container, policy: str) -> Function:

@@ -12,6 +12,7 @@ from sailplane.oci.settings import RegistrySettings
 from sailplane.workflows.project.dependencies.cache import Access
 from sailplane.workflows.project.dependencies.sources import newest
 from sailplane.workflows.project.kinds import ProjectKinds
+from sailplane.workflows.project.opening import open_project
 from tests.support.dependencies import dependency_server, package, project_in, stream_of, xrd
 from tests.support.registry import LOGIN, crd, image_config, meta
 
@@ -251,3 +252,19 @@ async def test_the_image_to_install_is_resolved_only_if_it_is_not_built_in(opene
         assert await kinds.image_of(first) == f"{rakes}:v1.2.0"
         with pytest.raises(SailplaneError, match=r"crossplane-project.yaml:\d+: .*gone v1 cannot be fetched"):
             await kinds.image_of(third)
+
+
+async def test_a_configurations_function_is_fetched_only_for_a_name_that_is_unknown(server, tmp_path, said):
+    server.push("garden/rakes:v2.0.0", meta("Function"))
+    rakes, gone = (("function", f"{server.host}/garden/{name}", "v2") for name in ("rakes", "gone"))
+    server.push(
+        "garden/ponds:v1.0.0", meta("Configuration", "ponds", rakes, gone), pond := xrd(GARDEN, "XPond")
+    )
+    project = project_in(tmp_path, package("Configuration", f"{server.host}/garden/ponds", "v1"))
+    async with open_project(project, said.append, RegistrySettings(cache=tmp_path / "cache")) as opened:
+        assert not (await opened.functions(["upbound-function-kcl"]) or server.calls)
+        (function,) = await opened.functions(["garden-rakes"])
+        assert function.obj["spec"]["package"] == f"{rakes[1]}:v2.0.0"
+        assert "garden/gone v2, which" in said[-1]
+        assert [each.apis() for each in opened.kinds.resolution.fetched.values()] == [[pond], []]
+        assert (await opened.objects())[0].obj["spec"]["package"].endswith("/ponds:v1.0.0")

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
-from sailplane.api.kinds import CONFIGURATION, FUNCTION
+from sailplane.api.kinds import CONFIGURATION
 from sailplane.api.objects import name_of
 from sailplane.builtin.table import function_called
 from sailplane.formats.images import dns_label, parse_image
@@ -62,8 +62,7 @@ class OpenProject:
         """By name, the Functions that the project and its Configurations would install. Its own versions count."""
         needed: dict[str, Need] = {}
         for need in self.kinds.resolution.needs:
-            is_installed = not (need.declared.spec.xpkg and need.declared.spec.xpkg.api_only)
-            if need.kind == FUNCTION.kind and is_installed and isinstance(need.source, Package):
+            if need.is_callable and isinstance(need.source, Package):
                 needed.setdefault(dns_label(parse_image(need.source.image).repository), need)
         return needed
 

@@ -4,6 +4,7 @@ import asyncio
 from collections import deque
 from dataclasses import dataclass, field
 
+from sailplane.api.kinds import FUNCTION
 from sailplane.builtin.table import builtin_function, provider_package_for
 from sailplane.errors import SailplaneError
 from sailplane.workflows.mirrors import mirror_hint
@@ -26,6 +27,12 @@ class Need:
     of: Source | None = None
     """The package that needs it, unless the project itself does."""
 
+    @property
+    def is_callable(self) -> bool:
+        """Whether it is a Function that is installed with the project, so that pipelines can call it."""
+        declared = self.declared.spec.xpkg
+        return self.kind == FUNCTION.kind and not (declared and declared.api_only)
+
     def error(self, project: Project, problem: str) -> SailplaneError:
         subject = f"{self.source}, which {self.of} needs," if self.of else self.source
         return project.manifest.error(f"the dependency {subject} {problem}", *self.declared.at)
@@ -34,7 +41,7 @@ class Need:
 @dataclass(slots=True)
 class Resolution:
     needs: list[Need] = field(default_factory=list)
-    """All of them, the project's own first."""
+    """All of them, the project's own first. A source that several ask for is here once for each."""
     builtin: dict[str, Need] = field(default_factory=dict)
     """By the image's name in the table of built-ins."""
     fetched: dict[Need, Definitions] = field(default_factory=dict)
@@ -59,12 +66,12 @@ class Graph:
             if (source := source_of(each.spec))
         )
         while queue:
-            if (need := queue.popleft()).source in seen:
+            found.needs.append(need := queue.popleft())
+            if need.source in seen:
                 continue
             seen.add(need.source)
             if len(seen) > _MAX_DEPENDENCIES:
                 raise need.error(self._project, f"is one too many: a project may have {_MAX_DEPENDENCIES}.")
-            found.needs.append(need)
             if image := self.builtin(need.source):
                 found.builtin.setdefault(image, need)
             elif definitions := self._definitions(need.source):

@@ -4,8 +4,12 @@ import re
 import shutil
 from collections.abc import Callable
 
+from sailplane.builtin.function_lookup import FunctionSettings
+from sailplane.errors import SailplaneError
+from sailplane.formats.images import parse_image
 from sailplane.oci.settings import RegistrySettings
 from sailplane.programs.folders import explaining_disk_errors
+from sailplane.workflows.function_images import FunctionImages
 from sailplane.workflows.mirrors import Mirrors
 from sailplane.workflows.project.dependencies.cache import (
     DEFINITIONS,
@@ -15,27 +19,38 @@ from sailplane.workflows.project.dependencies.cache import (
     with_dependency_cache,
 )
 from sailplane.workflows.project.dependencies.graph import Graph, Resolution
+from sailplane.workflows.project.dependencies.sources import Package
 from sailplane.workflows.project.file import Project
 
 _SECTIONS = (RESOLVED, DEFINITIONS, "tags", "streams", f"{FUNCTION_IMAGES}/*")
 
 
-async def fill_cache(
-    project: Project,
-    registries: RegistrySettings,
-    say: Callable[[str], None],
-    *,
-    refresh: bool,
-    git_login: str = "",
+async def update_cache(
+    project: Project, registries: RegistrySettings, say: Callable[[str], None], git_login: str = ""
 ) -> Resolution:
-    """Fetch what the cache lacks or, with `refresh`, everything that is not built in. Raises for all that fail."""
+    """Resolve and fetch again everything that is not built in. Raises for all that fail."""
     cache = DependencyCache(registries, say, Mirrors(project.image_configs), git_login=git_login)
     try:
-        resolution = await (graph := Graph(project, cache, refresh=refresh)).fetch()
+        resolution = await (graph := Graph(project, cache, refresh=True)).fetch()
     finally:
         await cache.close()
     graph.raise_failures()
+    await _pull_functions(
+        project, resolution, FunctionImages(FunctionSettings(registries=registries), cache.mirrors, say)
+    )
     return resolution
+
+
+async def _pull_functions(project: Project, resolution: Resolution, images: FunctionImages) -> None:
+    try:
+        for need, definitions in resolution.fetched.items():
+            if need.is_callable and isinstance(need.source, Package):
+                try:
+                    await images.pull(str(parse_image(need.source.image).at(definitions.version)))
+                except SailplaneError as error:
+                    raise need.error(project, f"cannot be pulled: {str(error).rstrip('.')}.") from None
+    finally:
+        await images.close()
 
 
 def clean_cache(registries: RegistrySettings) -> None:
