@@ -7,8 +7,9 @@ import sys
 
 import pytest
 
-from sailplane.testing.cases import read_cases
-from sailplane.testing.running import RunSettings, run_case
+from sailplane.testing.bench import RunSettings
+from sailplane.testing.finding import Found, find_tests
+from sailplane.testing.running import run_tests
 from sailplane.workflows.validate.run import ValidateSettings, validate
 from tests.support import objects as k
 from tests.support.plane import Plane
@@ -31,8 +32,11 @@ def inbox(cloud, **spec):
 
 @pytest.mark.parametrize("cloud", CLOUDS)
 async def test_each_cloud_reports_the_same_fields(cloud):
-    (case,) = (each for each in read_cases([str(CASES / f"{cloud}.yaml")]) if not each.spec.live)
-    assert await run_case(case, RunSettings(print), None) == []
+    settings = RunSettings(print)
+    cases = [
+        each for each in find_tests([str(CASES / f"{cloud}.yaml")], settings).cases if not each.spec.live
+    ]
+    assert [each.failures async for each in run_tests(Found(cases), settings)] == [[]]
 
 
 @pytest.fixture

@@ -49,7 +49,13 @@ SUITES = {
             )
         ),
         "import": Group(
-            ("services/test_import.py", "services/test_other_clusters.py", "testing/test_cases.py")
+            (
+                "services/test_import.py",
+                "services/test_other_clusters.py",
+                "testing/test_cases.py",
+                "testing/test_stopping.py",
+                "testing/test_projects.py",
+            )
         ),
     },
     "fault": {
@@ -98,6 +104,7 @@ SUITES = {
         "saved-plans": Group(
             ("workflows/test_saved_plans.py", "workflows/plan/test_reading_cases.py"), workers=2
         ),
+        "projects": Group(("sweeps/test_projects.py",)),
         "three-clouds": Group(("examples/test_three_clouds.py",), workers=2),
         "crossplane-on-eks": Group((f"{_CONFIGURATIONS}::test_crossplane_on_eks",), sample=11),
         "configurations": Group(

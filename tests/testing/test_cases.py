@@ -1,4 +1,3 @@
-import asyncio
 import subprocess
 import sys
 from xml.etree import ElementTree
@@ -6,10 +5,9 @@ from xml.etree import ElementTree
 import pytest
 
 from sailplane.errors import SailplaneError
-from sailplane.testing.cases import read_cases
 from sailplane.testing.matching import mismatches
-from sailplane.testing.running import RunSettings, run_case
 from tests.support.providers import EXAMPLES
+from tests.testing.running import failures
 
 CASES = EXAMPLES / "network-tests/cases.yaml"
 
@@ -18,10 +16,6 @@ def case_with(tmp_path, right, wrong):
     text = CASES.read_text().partition("---")[0].replace("../network", str(EXAMPLES / "network"))
     (file := tmp_path / "case.yaml").write_text(text.replace(right, wrong))
     return file
-
-
-def failures(file, **settings):
-    return asyncio.run(run_case(read_cases([str(file)])[0], RunSettings(print, **settings), None))
 
 
 @pytest.mark.parametrize(

@@ -1,18 +1,22 @@
 """`sailplane test`, which runs test cases for Compositions."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from sailplane.cli.options import Format, Output, SourceDir, run, say, show
+from sailplane.cli.render import CacheDir, ProjectFile
 from sailplane.errors import SailplaneError
+
+if TYPE_CHECKING:
+    from sailplane.testing.running import Result
 
 
 def test(
     paths: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[PATH]...", help="Files or folders of cases. Default: here."),
+        typer.Argument(metavar="[PATH]...", help="Files or folders of tests. Default: here."),
     ] = None,
     only: Annotated[str, typer.Option("--only", "-k", help="Only the cases whose names hold this.")] = "",
     offline: Annotated[bool, typer.Option("--offline", help="Leave out the live cases.")] = False,
@@ -21,46 +25,61 @@ def test(
     ] = False,
     junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a JUnit report.")] = None,
     source_dir: SourceDir = None,
+    project_file: ProjectFile = None,
+    cache_dir: CacheDir = None,
     output: Output = Format.TEXT,
 ) -> None:
-    """Run test cases for Compositions."""
+    """Run test cases for Compositions, and a project's own tests."""
     import asyncio
     import json
     import signal
+    from contextlib import aclosing
 
     from sailplane.testing import running
-    from sailplane.testing.cases import read_cases
+    from sailplane.testing.bench import RunSettings
+    from sailplane.testing.finding import find_tests
 
-    cases = [
-        each for each in read_cases(paths or ["."]) if only in each.name and not (offline and each.spec.live)
-    ]
-    if not cases:
-        raise SailplaneError("--only and --offline leave no case to run")
+    settings = RunSettings(say, update_snapshots, source_dir, project_file, cache_dir)
+    found = find_tests(paths or [], settings)
+    found.cases = [each for each in found.cases if not (offline and each.spec.live)]
     results: list[running.Result] = []
 
     async def work() -> None:
-        # As on Ctrl-C, the cancellation stops the control plane, which is detached and would outlive this process.
+        # As on Ctrl-C, the cancellation waits for the control plane to stop, and removes its folder.
         if task := asyncio.current_task():
             task.get_loop().add_signal_handler(signal.SIGTERM, lambda: task.cancelling() or task.cancel())
-        async for result in running.run_cases(cases, running.RunSettings(say, update_snapshots, source_dir)):
-            results.append(result)
-            if output is Format.TEXT:
-                details = "".join(f"\n    {line}" for each in result.failures for line in each.split("\n"))
-                show(f"{'FAIL' if result.failures else 'ok  '} {result.case.name}{details}")
+        async with aclosing(running.run_tests(found, settings, only)) as coming:
+            async for result in coming:
+                results.append(result)
+                if output is Format.TEXT:
+                    show(_described(result))
 
     try:
         run(work())
     except asyncio.CancelledError:
         raise typer.Exit(128 + signal.SIGTERM) from None
-    failed = sum(bool(each.failures) for each in results)
-    listed = [
-        {"name": each.case.name, "file": str(each.case.file), "failures": each.failures} for each in results
-    ]
-    summary = f"{len(results) - failed} passed, {failed} failed"
-    typer.echo(json.dumps({"cases": listed}, indent=2) if output is Format.JSON else summary)
+    ran, skipped = ([each for each in results if bool(each.skipped) is wanted] for wanted in (False, True))
+    if not ran:
+        raise SailplaneError("no test was run" if skipped else "--only and --offline leave no case to run")
+    failed = sum(bool(each.failures) for each in ran)
+    report = {
+        "cases": [{"name": each.name, "file": each.file, "failures": each.failures} for each in ran],
+        "notRun": [{"name": each.name, "file": each.file, "reason": each.skipped} for each in skipped],
+    }
+    summary = f"{len(ran) - failed} passed, {failed} failed" + (
+        f", {len(skipped)} not run" if skipped else ""
+    )
+    typer.echo(json.dumps(report, indent=2) if output is Format.JSON else summary)
     try:
         if junit:
             junit.write_bytes(running.junit(results))
     except OSError as error:
         raise SailplaneError(f"cannot write {junit}: {error.strerror}") from None
     raise typer.Exit(1 if failed else 0)
+
+
+def _described(result: "Result") -> str:
+    if result.skipped:
+        return f"--   {result.name} is not run: {result.skipped}"
+    details = "".join(f"\n    {line}" for each in result.failures for line in each.split("\n"))
+    return f"{'FAIL' if result.failures else 'ok  '} {result.name}{details}"

@@ -1,6 +1,6 @@
 """Reads the CompositionTest documents that users write."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,11 +9,10 @@ import msgspec
 
 from sailplane.api.objects import Obj, name_of
 from sailplane.api.schemas.model_crds import Model, decode
-from sailplane.errors import SailplaneError
-from sailplane.formats.yaml import read_documents
-from sailplane.workflows.manifests import Manifest, contents_of, objects_in, read_objects
+from sailplane.workflows.manifests import Manifest, objects_in, read_objects
 
-API_VERSION, KIND = "test.sailplane.dev/v1alpha1", "CompositionTest"
+GROUP = "test.sailplane.dev"
+API_VERSION, KIND = f"{GROUP}/v1alpha1", "CompositionTest"
 
 
 class _Strict(Model, forbid_unknown_fields=True):
@@ -32,10 +31,11 @@ class Expected(_Strict):
 
 class Spec(_Strict):
     composite: str | Obj
-    setup: list[str | Obj]
-    """The Composition, and whatever else a cluster would hold."""
+    setup: list[str | Obj] = msgspec.field(default_factory=list)
+    """The Composition, and whatever else a cluster would hold, beyond what a project has."""
     observed: list[str | Obj] = msgspec.field(default_factory=list)
     expect: Expected = msgspec.field(default_factory=Expected)
+    validate: bool = True
     live: bool = False
     timeout: str = "5m"
 
@@ -66,28 +66,20 @@ class Case:
         return [each for each in found if each.obj["kind"] != KIND]
 
 
-def read_cases(paths: Sequence[str]) -> list[Case]:
-    cases = [case for path in paths for source, data in contents_of(path) for case in _cases_in(source, data)]
-    if not cases:
-        raise SailplaneError(f"there is no {KIND} (apiVersion {API_VERSION}) in {', '.join(paths)}")
-    return cases
-
-
-def _cases_in(source: str, data: bytes) -> Iterator[Case]:
-    """Yield a file's cases. A file without the word CompositionTest is not parsed: it may be broken on purpose."""
-    for document in read_documents(data, source) if KIND.encode() in data.replace(b"\0", b"") else ():
-        if isinstance(document.value, dict) and document.value.get("kind") == KIND:
-            (manifest,) = objects_in(document.value, document, ())
-            manifest.require_name()
-            if manifest.obj["apiVersion"] != API_VERSION:
-                raise manifest.error(f"apiVersion must be {API_VERSION}.", "apiVersion")
-            subject = f"{manifest.where('spec')}: {manifest.title}"
-            spec = decode(manifest.obj.get("spec"), Spec, subject, "spec")
-            if spec.expect == Expected():
-                raise manifest.error("spec.expect is empty, so the case could not fail.", "spec")
-            if spec.live and (spec.observed or spec.expect.snapshot):
-                raise manifest.error(
-                    "a live case observes for itself, and gets new IDs each time. Remove observed and snapshot.",
-                    "spec",
-                )
-            yield Case(manifest, spec)
+def case_of(manifest: Manifest) -> Case:
+    manifest.require_name()
+    if manifest.obj["apiVersion"] != API_VERSION:
+        raise manifest.error(f"apiVersion must be {API_VERSION}.", "apiVersion")
+    if manifest.obj["kind"] != KIND:
+        raise manifest.error(f"kind must be {KIND}.", "kind")
+    spec = decode(manifest.obj.get("spec"), Spec, f"{manifest.where('spec')}: {manifest.title}", "spec")
+    if spec.expect == Expected():
+        raise manifest.error("spec.expect is empty, so the case could not fail.", "spec")
+    if spec.live and (spec.observed or spec.expect.snapshot):
+        raise manifest.error(
+            "a live case observes for itself, and gets new IDs each time. Remove observed and snapshot.",
+            "spec",
+        )
+    if spec.live and not spec.validate:
+        raise manifest.error("in a live case the API server always validates. Remove validate.", "spec")
+    return Case(manifest, spec)

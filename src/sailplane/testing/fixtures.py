@@ -3,7 +3,7 @@
 import asyncio
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -12,9 +12,10 @@ from sailplane.api.objects import Obj
 from sailplane.builtin.table import emulators
 from sailplane.formats import yaml
 from sailplane.testing import live, offline
-from sailplane.testing.cases import read_cases
+from sailplane.testing.bench import RunSettings, open_benches
+from sailplane.testing.finding import Found, find_tests
 from sailplane.testing.matching import Composed
-from sailplane.testing.running import RunSettings, clouds_of, run_case
+from sailplane.testing.running import clouds_of, run_tests
 from sailplane.workflows.manifests import Manifest, objects_in, read_objects
 
 __all__ = ["sailplane_cases", "sailplane_emulate", "sailplane_kubeconfig", "sailplane_render"]
@@ -61,7 +62,10 @@ def _plane(clouds: tuple[str, ...]) -> Iterator[Path]:
 
 @pytest.fixture
 def sailplane_render(request: pytest.FixtureRequest) -> Callable[..., Composed]:
-    """A function `(composite, *setup, observed=())` that renders an XR, from objects or paths relative to the test."""
+    """A function `(composite, *setup, observed=(), validate=True)` that renders an XR.
+
+    It takes objects, or paths relative to the test. It fails the test if the schemas refuse the result.
+    """
 
     def read(*given: _Given) -> list[Manifest]:
         found: list[Manifest] = []
@@ -73,10 +77,20 @@ def sailplane_render(request: pytest.FixtureRequest) -> Callable[..., Composed]:
                 found += read_objects(str(request.path.parent / each), _say)
         return found
 
-    def render(composite: _Given, *setup: _Given, observed: Sequence[_Given] = ()) -> Composed:
-        return asyncio.run(
-            offline.rendered(read(composite)[0], read(*setup), read(*observed), _RENDER_SECONDS, None, _say)
-        )
+    async def rendered(
+        composite: Manifest, setup: list[Manifest], observed: list[Manifest], validate: bool
+    ) -> Composed:
+        async with open_benches(RunSettings(_say)) as benches:
+            bench = await benches.at(request.path.parent)
+            return await offline.rendered(composite, setup, observed, _RENDER_SECONDS, validate, bench)
+
+    def render(
+        composite: _Given, *setup: _Given, observed: Sequence[_Given] = (), validate: bool = True
+    ) -> Composed:
+        composed = asyncio.run(rendered(read(composite)[0], read(*setup), read(*observed), validate))
+        if composed.problems:
+            pytest.fail("\n".join(composed.problems), pytrace=False)
+        return composed
 
     return render
 
@@ -85,18 +99,20 @@ def sailplane_render(request: pytest.FixtureRequest) -> Callable[..., Composed]:
 def sailplane_cases(request: pytest.FixtureRequest) -> Callable[..., None]:
     """A function `(path, update_snapshots=False)` that runs the cases under `path`, and fails the test if one fails."""
 
+    async def failures_of(found: Found, settings: RunSettings, kubeconfig: Path | None) -> list[str]:
+        results = [each async for each in run_tests(found, settings, kubeconfig=kubeconfig)]
+        if all(each.skipped for each in results):
+            return [f"{each.name} is not run: {each.skipped}" for each in results]
+        return [failure for each in results for failure in each.failures]
+
     def run(path: str | Path, *, update_snapshots: bool = False) -> None:
-        failures, kubeconfig = [], None
-        cases = read_cases([str(request.path.parent / path)])
-        with ExitStack() as stack:
-            if any(case.spec.live for case in cases):
-                clouds = clouds_of(cases)
-                if {*clouds} <= {*request.getfixturevalue("sailplane_emulate")}:
-                    kubeconfig = request.getfixturevalue("sailplane_kubeconfig")
-                else:
-                    kubeconfig = stack.enter_context(_plane(clouds))
-            for case in cases:
-                failures += asyncio.run(run_case(case, RunSettings(_say, update_snapshots), kubeconfig))
+        settings, kubeconfig = RunSettings(_say, update_snapshots), None
+        found = find_tests([str(request.path.parent / path)], settings)
+        if any(case.spec.live for case in found.cases):
+            # Cases that need other clouds than the session's control plane has get one of their own.
+            is_enough = {*clouds_of(found.cases, settings)} <= {*request.getfixturevalue("sailplane_emulate")}
+            kubeconfig = request.getfixturevalue("sailplane_kubeconfig") if is_enough else None
+        failures = asyncio.run(failures_of(found, settings, kubeconfig))
         if failures:
             pytest.fail("\n".join(failures), pytrace=False)
 

@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
+from typing import Any
 
 from sailplane.api.kinds import CONFIGURATION
 from sailplane.api.objects import Obj, annotations_of, dig
@@ -18,7 +19,6 @@ from sailplane.kube.config import load_kubeconfig
 from sailplane.local.launch import Options
 from sailplane.local.state import Folder
 from sailplane.testing.matching import Composed
-from sailplane.workflows.embedded.down import down
 from sailplane.workflows.embedded.up import up
 from sailplane.workflows.manifests import Manifest
 from sailplane.workflows.objects.apply import apply, ref_for
@@ -62,14 +62,30 @@ def clouds_in(objects: Iterable[Obj]) -> tuple[str, ...]:
 
 @asynccontextmanager
 async def throwaway_plane(clouds: tuple[str, ...]) -> AsyncIterator[Path]:
-    """Start a control plane that emulates `clouds` in a temporary folder, and yield its kubeconfig."""
+    """Start a control plane that emulates `clouds` in a temporary folder, and yield its kubeconfig.
+
+    It is not detached, so it stops by itself even if this process is killed.
+    """
+    ready: asyncio.Future[Path] = asyncio.get_running_loop().create_future()
+
+    async def hold(kubeconfig: Path) -> None:
+        ready.set_result(kubeconfig)
+        await asyncio.Event().wait()
+
     with tempfile.TemporaryDirectory(prefix="sailplane-test-") as path:
-        folder = Folder(Path(path))
+        options = Options(emulate=clouds)
+        running = asyncio.create_task(
+            up(Folder(Path(path)), options, detach=False, apply=hold, say=_SilentDisplay().say)
+        )
         try:
-            await up(folder, Options(emulate=clouds), detach=True, apply=None, say=_SilentDisplay().say)
-            yield folder.kubeconfig
+            either: list[asyncio.Future[Any]] = [ready, running]
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+            if running.done():
+                running.result()
+            yield ready.result()
         finally:
-            await down(folder, _SilentDisplay().say)
+            running.cancel()
+            await asyncio.wait([running])
 
 
 async def run_live(

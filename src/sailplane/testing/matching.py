@@ -26,14 +26,18 @@ class Composed:
     composite: Obj = field(default_factory=dict)
     resources: dict[str, Obj] = field(default_factory=dict)
     error: str = ""
+    problems: list[str] = field(default_factory=list)
+    """What the schemas refuse."""
 
 
 def failures(case: Case, got: Composed) -> Iterator[str]:
     expect, where = case.spec.expect, partial(case.manifest.where, "spec", "expect")
     if got.error or expect.error:
-        if not (expect.error and expect.error in got.error):
-            yield f"{where('error')}: " + (got.error or f"it was to fail with {expect.error!r}, and did not")
+        error = got.error or "\n".join(got.problems)
+        if not (expect.error and expect.error in error):
+            yield f"{where('error')}: " + (error or f"it was to fail with {expect.error!r}, and did not")
         return
+    yield from got.problems
     for name, wanted in expect.resources.items():
         if name not in got.resources:
             yield f"{where('resources', name)}: {name} is not composed.{did_you_mean(name, got.resources)}"
@@ -73,12 +77,12 @@ def mismatches(
         if wanted == ANYTHING
         else found != wanted or isinstance(found, bool) != isinstance(wanted, bool)
     ):
-        shown = "another value" if is_secret and found is not None else _show(found)
-        expected = "set" if wanted == ANYTHING else _show(wanted)
-        yield at, f"{format_path(at)} is {shown}, and must be {expected}"
+        actual = "another value" if is_secret and found is not None else shown(found)
+        expected = "set" if wanted == ANYTHING else shown(wanted)
+        yield at, f"{format_path(at)} is {actual}, and must be {expected}"
 
 
-def _show(value: Any) -> str:
+def shown(value: Any) -> str:
     return "absent" if value is None else json.dumps(without_secret_data(value), ensure_ascii=False)[:300]
 
 

@@ -37,6 +37,8 @@ class Inputs:
     include_context: bool = False
     include_whole: bool
     timeout: float
+    timeout_name: str = "--timeout"
+    """What the user sets the timeout with, for messages."""
     settings: FunctionSettings
     say: Callable[[str], None]
     project: "OpenProject | None" = None

@@ -1,0 +1,1 @@
+"""Runs the tests that projects have written for Upbound's `up test run`."""
