@@ -37,6 +37,12 @@ class Models:
 
         return await self._generated("python", imports_in(_named(texts)))
 
+    async def go(self, texts: Texts) -> dict[str, str]:
+        """The files are a module, whose go.mod has the name by which the texts import it."""
+        from sailplane.workflows.project.models.go.imports import imports_in
+
+        return await self._generated("go", imports_in(_named(texts)))
+
     async def _generated(self, language: str, imports: list[Import]) -> dict[str, str]:
         if not imports:
             return {}

@@ -8,6 +8,8 @@ from sailplane.workflows.schemas.kubernetes import definitions, referenced
 
 META = "io.k8s.apimachinery.pkg.apis.meta.v1"
 """The package of ObjectMeta among Kubernetes' own definitions."""
+METADATA = (f"{META}.ObjectMeta", f"{META}.ListMeta")
+"""The definitions that the schemas of CRDs refer to."""
 
 _ROOTS = ("api", "apimachinery", "apiextensions_apiserver", "kube_aggregator")
 
@@ -84,11 +86,16 @@ def is_native(path: Sequence[str]) -> bool:
     return tuple(path[:2]) == ("io", "k8s") and len(path) > 2 and path[2] in _ROOTS
 
 
-def published(name: str) -> Obj:
-    """A definition as upstream's generators read it: with no enums, and with defaults for `apiVersion` and `kind`."""
+def published(name: str, *, is_fixed: bool = False) -> Obj:
+    """A definition as upstream's generators read it: with no enums, and with defaults for `apiVersion` and `kind`.
+
+    With `is_fixed`, those two allow no other value.
+    """
     schema = _without_enums(definitions()[name])
     for key, value in identity(name).items():
-        schema["properties"][key] = {"type": "string", "default": value}
+        schema["properties"][key] = {"type": "string", "default": value} | (
+            {"enum": [value]} if is_fixed else {}
+        )
     return schema
 
 

@@ -170,6 +170,8 @@ def _as_published(schema: Obj) -> None:
     # The merge key would make classes differ that upstream's models have as one, and so change their names.
     if _has_merge_key(schema):
         del schema["items"]["properties"][MERGE_KEY]
+    if schema.get("x-kubernetes-int-or-string") and not schema.get("allOf"):
+        schema.setdefault("anyOf", [{"type": "integer"}, {"type": "string"}])
     if not schema.pop("x-kubernetes-embedded-resource", None):
         return
     if schema.get(PRESERVE_UNKNOWN):
@@ -194,8 +196,8 @@ def _likely_group(path: tuple[str, ...], path_of: GroupPath) -> str:
 def properties_of(schema: Obj) -> Iterator[tuple[str, Obj]]:
     """A schema's fields in the order of their names, which is the order in which upstream's generators name types."""
     properties = schema.get("properties")
-    for name in sorted(properties, key=str) if isinstance(properties, dict) else ():
-        yield str(name), subschema(properties, name) or {}
+    if isinstance(properties, dict):
+        yield from ((str(name), subschema(properties, name) or {}) for name in sorted(properties, key=str))
 
 
 def subschema(schema: Obj, key: str) -> Obj | None:

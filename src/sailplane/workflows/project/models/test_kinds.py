@@ -29,8 +29,10 @@ def _crd(kind: str, spec: Obj) -> Obj:
 
 _RENDERED = {
     "assertResources": (_OBJECTS, "Objects that the result must have, with at least these fields."),
-    # Projects write the context as a list or as a map, according to the release of their tools.
-    "context": ({PRESERVE_UNKNOWN: True}, "The context that the first function gets."),
+    "context": (
+        {"type": "object", "additionalProperties": _OBJECT},
+        "The context that the first function gets.",
+    ),
     "functionCredentialsPath": (_STRING, "A file of the Secrets that the functions' credentials name."),
     "timeoutSeconds": (_SECONDS | {"default": 30}, "How long the test may take."),
 }
@@ -54,6 +56,11 @@ _OPERATION_TEST = _object(
     operationPath=(_STRING, "The Operation's file, from the project's root."),
     requiredResources=(_OBJECTS, "Objects that the functions may require."),
     requiredResourcesPath=(_STRING, "A file of objects that the functions may require."),
+    watchedResource=(
+        _OBJECT,
+        "The object whose change starts the Operation, in place of watchedResourcePath.",
+    ),
+    watchedResourcePath=(_STRING, "The file of the object whose change starts the Operation."),
 )
 _CHANNEL = _STRING | {"enum": ["None", "Patch", "Stable", "Rapid"], "default": "Stable"}
 _CROSSPLANE = _object(

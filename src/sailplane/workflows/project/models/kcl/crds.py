@@ -56,7 +56,8 @@ class KindModule:
         self.schemas[name] = ""
         fields, required = dict(properties_of(schema)), required_of(schema)
         shadowed = [each for each in _BUILTINS if each in fields]
-        attributes, notes, checks = [], [], []
+        attributes, notes = [], []
+        checks: list[str] = []
         for key in dict.fromkeys(order or fields):
             field, variable = fields[key], identifier(key)
             if "${" in key:

@@ -38,7 +38,8 @@ class Module:
         taken = {each.partition(":")[2] for each in used}
         if self._classes.is_older:
             taken |= {"Optional", *(name for each, name in _OLDER_IMPORTS.items() if each in used)}
-        names, suffixes = {}, {}
+        names = {}
+        suffixes: dict[str, Iterator[int]] = {}
         for each in self._classes.kept:
             name = each.stem
             while name in taken:
@@ -49,7 +50,8 @@ class Module:
 
     @property
     def text(self) -> str:
-        body, aliases = self._body(), {}
+        body = self._body()
+        aliases: dict[tuple[str, str], str] = {}
         for module, name in sorted(set(IMPORT_MARKER.findall(body))):
             # Within a class, an attribute would hide an import of its name.
             alias = name

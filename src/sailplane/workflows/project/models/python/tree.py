@@ -14,14 +14,13 @@ from sailplane.workflows.project.models.schemas import Kind, Schemas, required_o
 from sailplane.workflows.schemas.kubernetes import definitions
 
 _Path = tuple[str, ...]
-_METADATA = (f"{native.META}.ObjectMeta", f"{native.META}.ListMeta")
 _ITEM: Obj = {"type": "object"}
 """Stands for the kind in the schema of its list."""
 
 
 async def imported(schemas: Schemas, imports: Sequence[Import]) -> dict[str, str]:
     modules: dict[_Path, str] = {}
-    wanted, packages = list(_METADATA), []
+    wanted, packages = list(native.METADATA), []
     for each in imports:
         if native.is_native(each.path):
             if (names := definitions_at(each.path)) is None:
