@@ -1,4 +1,4 @@
-"""Chooses the proxy for a cluster. The rules are Go's, so that the choice is the same as kubectl's."""
+"""Chooses the proxy for a server. The rules are Go's, so that the choice is the same as kubectl's or Vault's."""
 
 import ipaddress
 from collections.abc import Mapping
@@ -9,14 +9,16 @@ from sailplane.kube.config import ClusterConfig
 
 
 def proxy_for(config: ClusterConfig, environment: Mapping[str, str]) -> str | None:
-    proxy = config.proxy or _from_environment(config.server, environment)
+    return proxy_to(config.server, environment, config.proxy)
+
+
+def proxy_to(server: str, environment: Mapping[str, str], configured: str | None = None) -> str | None:
+    proxy = configured or _from_environment(server, environment)
     if not proxy:
         return None
     scheme, separator, _ = proxy.partition("://")
     if separator and scheme not in ("http", "https"):
-        raise SailplaneError(
-            f"the proxy for {config.server} is {scheme}, but only http and https are supported"
-        )
+        raise SailplaneError(f"the proxy for {server} is {scheme}, but only http and https are supported")
     return proxy if separator else f"http://{proxy}"
 
 

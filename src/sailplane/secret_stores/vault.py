@@ -1,5 +1,6 @@
 """Vault's key-value engine, in both of its versions."""
 
+import os
 import ssl
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,11 +13,13 @@ from yarl import URL
 from sailplane.api.objects import Obj, dig
 from sailplane.errors import SailplaneError
 from sailplane.formats.decoding import decode_text
+from sailplane.kube.proxies import proxy_to
 from sailplane.secret_stores.contract import Entry
 
 # Version 1 has no metadata, so labels are stored among the data with this key prefix, as Crossplane did.
 _METADATA = "metadata:"
 _TIMEOUT = aiohttp.ClientTimeout(total=30)
+_REDIRECTS = (301, 302, 307)
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,23 +108,49 @@ class VaultStore:
         return answer
 
     async def _send(self, method: str, path: str, body: Obj | None) -> tuple[int, Obj]:
-        access = self._access
-        headers = {"X-Vault-Token": self._token, "X-Vault-Namespace": access.namespace}
+        """A standby redirects to the active node. As in Vault's client, one redirect is followed, with the token."""
+        server = self._access.server
         try:
-            url = URL(f"{access.server.rstrip('/')}/v1/{quote(path)}", encoded=True)
-            async with self._session.request(
-                method,
-                url,
-                json=body,
-                headers={name: value for name, value in headers.items() if value},
-                ssl=self._tls,
-                timeout=_TIMEOUT,
-                allow_redirects=False,
-            ) as response:
-                return response.status, msgspec.json.decode(await response.read() or b"{}", type=Obj)
+            url = URL(f"{server.rstrip('/')}/v1/{quote(path)}", encoded=True)
+            status, location, content = await self._request(method, url, body)
+            if status in _REDIRECTS and location:
+                target = url.join(URL(location, encoded=True))
+                if target.scheme not in ("https", url.scheme):
+                    raise SailplaneError(
+                        f"Vault at {server} redirects to an address without TLS. Correct the active node's api_addr"
+                    )
+                server = f"{target.origin()}, to which {server} redirects,"
+                status, location, content = await self._request(method, target, body)
+            if status in _REDIRECTS:
+                raise SailplaneError(
+                    f"Vault at {server} gives a redirect that is not followed. Check its api_addr"
+                )
+            return status, msgspec.json.decode(content or b"{}", type=Obj)
         except (aiohttp.ClientError, TimeoutError, ValueError, msgspec.DecodeError) as error:
-            cause = getattr(getattr(error, "os_error", error), "strerror", None) or type(error).__name__
-            raise SailplaneError(f"Vault at {access.server} gives no usable answer: {cause}") from None
+            raise SailplaneError(f"Vault at {server} gives no usable answer: {_cause(error)}") from None
+
+    async def _request(self, method: str, url: URL, body: Obj | None) -> tuple[int, str, bytes]:
+        headers = {"X-Vault-Token": self._token, "X-Vault-Namespace": self._access.namespace}
+        async with self._session.request(
+            method,
+            url,
+            json=body,
+            headers={name: value for name, value in headers.items() if value},
+            ssl=self._tls,
+            proxy=proxy_to(str(url.origin()), os.environ),
+            timeout=_TIMEOUT,
+            allow_redirects=False,
+        ) as response:
+            return response.status, response.headers.get("Location", ""), await response.read()
+
+
+def _cause(error: Exception) -> str:
+    """A network error in our own words, since aiohttp's text can quote the proxy's password."""
+    if isinstance(error, aiohttp.ClientHttpProxyError):
+        return f"the proxy answered {error.status}"
+    if isinstance(error, aiohttp.ClientProxyConnectionError):
+        return f"cannot connect to the proxy {error.host}:{error.port}"
+    return getattr(getattr(error, "os_error", error), "strerror", None) or type(error).__name__
 
 
 def _as_bytes(values: dict[str, Any]) -> dict[str, bytes]:
