@@ -25,7 +25,7 @@ _DEFAULTS = {
 class Gitlab:
     def __init__(self):
         self.tables = {("users",): [{"id": 7, "username": "robot"}]}
-        self.writes = []
+        self.writes, self.bodies = [], []
         self._ids = count(100)
 
     def __call__(self, call):
@@ -37,6 +37,7 @@ class Gitlab:
         path = call.path[2:]
         if call.method not in ("GET", "HEAD"):
             self.writes.append((call.method, "/".join(path)))
+            self.bodies += [dict(call.body)] if call.method in ("POST", "PUT") else []
         if path in (["version"], ["metadata"]):
             return 200, {"version": "16.4.0"}
         if path == ["user"]:

@@ -3,11 +3,13 @@ import pytest
 from sailplane.api.objects import dig
 from sailplane.builtin.providers.gitlab import catalog, cloud
 from sailplane.builtin.providers.gitlab.family import GITLAB_PLUGIN
-from sailplane.managed.contract import Account
+from sailplane.builtin.table import catalog_provider
+from sailplane.managed.contract import Account, CreateFailed, Desired, SavedState
 from sailplane.programs import downloads
 from sailplane.terraform.catalog.fields import parts_of
 from sailplane.terraform.plugin.schema_cache import SchemaCache
 from sailplane.testing import check_contract
+from sailplane.workflows.render.offline import OfflineReader, with_string_data_encoded
 from tests.support import objects as k
 from tests.support.gitlab import TOKEN, Gitlab
 from tests.support.providers import HOME, configured, contrib, managed, provide
@@ -73,6 +75,59 @@ def test_the_contract(gitlab, owner, kind):
     objects = [*configured(CONFIG, "default", TOKEN, baseURL=gitlab.url), hidden]
     check_contract(PACKAGE, manifest, edit=edit, objects=objects)
     assert [method for method, _ in gitlab.writes].count("POST") == 1
+
+
+def within(gitlab, owner, kind, **parameters):
+    """A manifest, and the objects that it needs."""
+    gitlab.tables[f"{owner}s",] = [{"id": 1, "path": "app", "full_path": "app", "name": "app"}]
+    parameters[f"{owner}Id"] = "1" if owner == "project" and kind.endswith("Token") else 1
+    manifest = managed(f"{owner}s.gitlab.crossplane.io/v1alpha1", kind, "app", **parameters)
+    return manifest, configured(CONFIG, "default", TOKEN, baseURL=gitlab.url)
+
+
+PLANNER = {"accessLevel": 15}
+NEWER_TOKEN = WITHIN["AccessToken"][0] | PLANNER | {"scopes": ["self_rotate", "k8s_proxy"]}
+
+
+@pytest.mark.parametrize(
+    ("owner", "kind", "parameters", "edit", "levels"),
+    [
+        ("project", "Member", {"userID": 7, **PLANNER}, {"accessLevel": 30}, [15, 30]),
+        ("group", "Member", {"userID": 7, "accessLevel": 30}, PLANNER, [30, 15]),
+        ("group", "Member", {"userID": 7, **PLANNER}, {"expiresAt": "2099-01-01"}, [15, 15]),
+        ("project", "AccessToken", NEWER_TOKEN, None, [15]),
+        ("group", "AccessToken", NEWER_TOKEN, None, [15]),
+        ("project", "AccessToken", NEWER_TOKEN | {"accessLevel": 30}, None, [30]),
+        ("group", "DeployToken", {"scopes": ["read_virtual_registry"]}, None, [None]),
+    ],
+)
+def test_a_role_and_scopes_that_are_newer_than_the_plugin(gitlab, owner, kind, parameters, edit, levels):
+    manifest, objects = within(gitlab, owner, kind, **parameters)
+    check_contract(PACKAGE, manifest, edit=edit, objects=objects)
+    assert [each.get("access_level") for each in gitlab.bodies] == levels
+    assert sorted(gitlab.bodies[0].get("scopes", ())) == sorted(parameters.get("scopes", ()))
+
+
+async def test_a_planners_token_is_published_and_a_refusal_is_known_to_have_made_nothing(gitlab):
+    manifest, objects = within(gitlab, "group", "AccessToken", **NEWER_TOKEN)
+    provider, reader = catalog_provider("gitlab"), OfflineReader(map(with_string_data_encoded, objects))
+
+    async def create(**changes):
+        kind = provider.family.catalog.find("groups.gitlab.crossplane.io", "AccessToken")
+        async with provider.connect(kind, manifest, reader) as external:
+            return await external.create(
+                Desired(manifest, manifest["spec"]["forProvider"] | changes, "", SavedState())
+            )
+
+    try:
+        made = await create()
+        assert (made.external_name, made.connection_details["token"]) == ("100", b"shown-once-100")
+        with pytest.raises(CreateFailed, match="404 Not Found"):
+            await create(groupId=2)
+        with pytest.raises(CreateFailed, match=r"got self_rotated.*also allowed are .*self_rotate"):
+            await create(scopes=["self_rotated"])
+    finally:
+        await provider.close()
 
 
 async def test_a_project_in_a_group(plane, kube, gitlab, unique):

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from sailplane.builtin.providers.gitlab.newer_values import NEWER_LEVELS
 from sailplane.managed.crd_parts import plural_of
 from sailplane.managed.provider_configs.configs import Groups
 from sailplane.terraform.catalog.behaviour import Behaviour
@@ -19,6 +20,7 @@ _LEVELS = {
     "developer": 30,
     "maintainer": 40,
     "owner": 50,
+    **NEWER_LEVELS,
 }
 _ID, _NAME = "status.atProvider.id", "metadata.annotations[crossplane.io/external-name]"
 

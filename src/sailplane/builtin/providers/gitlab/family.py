@@ -9,6 +9,7 @@ from sailplane.builtin.providers.catalog.family import CatalogFamily, LoadSchema
 from sailplane.builtin.providers.catalog.kinds import Catalog
 from sailplane.builtin.providers.gitlab.catalog import GROUPS, kinds
 from sailplane.builtin.providers.gitlab.cloud import TRANSLATED_FIELDS, Gitlab
+from sailplane.builtin.providers.gitlab.newer_values import GitlabPlugin
 from sailplane.builtin.providers.json_http import Service
 from sailplane.errors import SailplaneError
 from sailplane.managed import crd_parts as parts
@@ -62,7 +63,9 @@ class GitlabFamily(CatalogFamily):
         }
         cloud = Gitlab(kind, api, anonymous_account(self.settings), (token,))
         yield PluginRequest(
-            ref, PluginConfig(values), lambda plugin: TerraformExternal(plugin, kind.row, cloud)
+            ref,
+            PluginConfig(values),
+            lambda plugin: TerraformExternal(GitlabPlugin(plugin, api), kind.row, cloud),
         )
 
     def forget(self, provider_config: Ref) -> None:
