@@ -17,7 +17,7 @@ from yarl import URL
 from sailplane.errors import SailplaneError
 from sailplane.formats.images import Image, is_digest
 from sailplane.oci import layers, xpkg
-from sailplane.oci.logins import Login, docker_logins
+from sailplane.oci.logins import CloudLogins, Login, docker_logins
 from sailplane.oci.manifests import Config, Platform
 from sailplane.oci.repository import Repository
 from sailplane.oci.settings import RegistrySettings
@@ -31,9 +31,13 @@ PLATFORM = Platform(this_platform().partition("_")[2], "linux")
 
 
 class Registries:
-    """A client for all registries. Images must be fully qualified. Docker's logins are tried after those passed in."""
+    """A client for all registries. Images must be fully qualified.
 
-    def __init__(self, settings: RegistrySettings) -> None:
+    It tries the logins that are passed in, then Docker's, then none, and last the one that `clouds` gives.
+    """
+
+    def __init__(self, settings: RegistrySettings, clouds: CloudLogins | None = None) -> None:
+        self._clouds = clouds
         self.settings = settings
         self.transport = Transport(settings)
 
@@ -44,11 +48,23 @@ class Registries:
         """Every login that the image's registry may be sent, in the order in which they are tried."""
         return [*given, *await docker_logins(image)]
 
+    async def logins_for_program(self, image: Image, given: Sequence[Login]) -> list[Login]:
+        """The logins for a program that pulls `image` by itself. A request shows whether it needs the cloud's."""
+        if self._clouds and self._clouds.serves(image.registry):
+            session = await self._session(image, given, "pull")
+            await Repository(session, image).look_up(image.version)
+            if session.cloud_login:
+                return [session.cloud_login]
+        return await self.logins_for(image, given)
+
     async def repository(
         self, image: Image, logins: Sequence[Login] = (), actions: str = "pull"
     ) -> Repository:
+        return Repository(await self._session(image, logins, actions), image)
+
+    async def _session(self, image: Image, logins: Sequence[Login], actions: str) -> Session:
         root, scope = await self.transport.locate(image.registry), f"repository:{image.repository}:{actions}"
-        return Repository(Session(self.transport, root, scope, await self.logins_for(image, logins)), image)
+        return Session(self.transport, root, scope, await self.logins_for(image, logins), clouds=self._clouds)
 
     async def check_login(self, registry: str, login: Login) -> None:
         root = await self.transport.locate(registry)

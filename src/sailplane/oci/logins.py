@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import msgspec
 
@@ -32,6 +32,18 @@ class Login:
     @property
     def basic(self) -> str:
         return base64.b64encode(f"{self.username}:{self.password}".encode()).decode()
+
+
+class CloudLogins(Protocol):
+    """The logins that a cloud gives to the controller's own identity, for that cloud's registries."""
+
+    def serves(self, host: str) -> bool: ...
+
+    async def login(self, host: str) -> Login:
+        """The login for a host that it serves. It raises if there is none, with the reason."""
+
+    def discard(self, host: str) -> None:
+        """Note that the registry has refused the login, so that a new one is fetched."""
 
 
 class _Entry(msgspec.Struct):

@@ -4,16 +4,31 @@ import hashlib
 import re
 from pathlib import Path
 
+import msgspec
 from yarl import URL
 
 from sailplane.formats.images import Image, is_digest
 from sailplane.oci import manifests
 from sailplane.oci.manifests import Config, Descriptor, Manifest, Platform, digest_of
-from sailplane.oci.transport import RegistryError, Request, Session, as_json, read_limited, resolve_link
+from sailplane.oci.transport import (
+    CloudLoginError,
+    RegistryError,
+    Request,
+    Session,
+    as_json,
+    read_limited,
+    resolve_link,
+)
 
 _MAX_TAG_PAGES = 200
+# Some registries ignore the size of a page, and describe each of the repository's manifests beside the tags.
+_MAX_TAG_PAGE = 64 * 2**20
 _MAX_LAYERS = 256
 _NEXT = re.compile(r'<([^>]*)>\s*;\s*rel="?next')
+
+
+class _TagList(msgspec.Struct):
+    tags: list[str] | None = None
 
 
 class Repository:
@@ -22,7 +37,22 @@ class Repository:
         self._image = image
 
     async def digest(self, version: str) -> str:
-        return version if is_digest(version) else digest_of(await self._document(version))
+        return version if is_digest(version) else await self.look_up(version)
+
+    async def look_up(self, version: str) -> str:
+        """Ask the registry for a version's digest. Registries count a GET as a pull, so HEAD is tried first."""
+        try:
+            async with self._session.send(self._manifest_request("HEAD", version)) as response:
+                digest = response.headers.get("Docker-Content-Digest", "")
+        except RegistryError as error:
+            # Where a registry or a cloud has not answered, a GET would only wait as long again.
+            if not error.status or isinstance(error, CloudLoginError):
+                raise
+            digest = ""
+        # Revisions are named after the SHA-256 digest, so a header with another algorithm is not used.
+        if is_digest(digest) and digest.startswith("sha256:"):
+            return digest
+        return digest_of(await self._document(version))
 
     async def manifest(self, version: str, platform: Platform, *, any_platform: bool = False) -> Manifest:
         manifest = await self._manifest(version)
@@ -60,9 +90,9 @@ class Repository:
         url = self._url("tags", "list").with_query(n=1000)
         for _ in range(_MAX_TAG_PAGES):
             async with self._session.send(Request("GET", url)) as response:
-                page = await read_limited(response)
+                page = await read_limited(response, _MAX_TAG_PAGE)
                 link = _NEXT.search(response.headers.get("Link", ""))
-            tags += as_json(page, dict[str, str | list[str] | None], "the tag list").get("tags") or ()
+            tags += as_json(page, _TagList, "the tag list").tags or ()
             if not link:
                 return tags
             url = resolve_link(url, link[1])
@@ -92,9 +122,8 @@ class Repository:
         return manifest
 
     async def _document(self, version: str) -> bytes:
-        request = Request("GET", self._url("manifests", version), {"Accept": ", ".join(manifests.ACCEPTED)})
         try:
-            data = await self._session.read(request)
+            data = await self._session.read(self._manifest_request("GET", version))
         except RegistryError as error:
             if error.status != 404:
                 raise
@@ -103,6 +132,9 @@ class Repository:
         if is_digest(version):
             _verify(version, digest_of(data, version))
         return data
+
+    def _manifest_request(self, method: str, version: str) -> Request:
+        return Request(method, self._url("manifests", version), {"Accept": ", ".join(manifests.ACCEPTED)})
 
     def _url(self, *parts: str) -> URL:
         return self._session.root / "/".join(("v2", self._image.repository, *parts))

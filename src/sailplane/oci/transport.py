@@ -1,7 +1,7 @@
 """HTTP to registries: TLS, proxies, redirects and logging in.
 
 Credentials go to the registry and to the token service that it names, never after a redirect elsewhere,
-and never without TLS unless they stay on this machine.
+and never without TLS unless they stay on this machine. A cloud's login goes to the registry's own host alone.
 """
 
 import re
@@ -19,7 +19,7 @@ from yarl import URL
 
 from sailplane.errors import SailplaneError
 from sailplane.formats.hosts import is_loopback, is_private
-from sailplane.oci.logins import Login
+from sailplane.oci.logins import CloudLogins, Login
 from sailplane.oci.settings import RegistrySettings
 
 MAX_DOCUMENT = 4 * 2**20
@@ -32,6 +32,10 @@ class RegistryError(SailplaneError):
     def __init__(self, message: str, status: int = 0) -> None:
         super().__init__(message)
         self.status = status
+
+
+class CloudLoginError(RegistryError):
+    """The registry wants a login, and its cloud gave none that it accepts."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -147,6 +151,7 @@ class Session:
         scope: str,
         logins: Sequence[Login],
         may_be_anonymous: bool = True,
+        clouds: CloudLogins | None = None,
     ) -> None:
         self.root = root
         # Anonymous access is tried last, so that a stale login does not block a public image.
@@ -155,13 +160,16 @@ class Session:
         self._scope = scope
         self._logins = list(logins)
         self._authorization = ""
+        self._clouds = clouds
+        self.cloud_login: Login | None = None
+        """The cloud's login, once the registry has refused all others."""
 
     @asynccontextmanager
     async def send(self, request: Request) -> AsyncIterator[aiohttp.ClientResponse]:
         """Send a request, logging in if the registry asks. Raises unless the response is a success."""
         untried = [*self._logins, *self._anonymous]
         is_own = request.url.origin() == self.root.origin()
-        challenge = ""
+        challenge, has_asked_cloud = "", False
         while True:
             async with self._transport.send(request, self._authorization if is_own else "") as response:
                 if response.status < 300:
@@ -170,8 +178,17 @@ class Session:
                 if response.status not in (401, 403) or response.url.origin() != self.root.origin():
                     raise await failure_of(response)
                 challenge = response.headers.get("WWW-Authenticate", challenge)
-            if not (challenge and await self._log_in(challenge, untried)):
+            if challenge and await self._log_in(challenge, untried):
+                continue
+            if not (challenge and (clouds := self._cloud_of_registry())):
                 raise RegistryError(self._refusal(), 401)
+            if has_asked_cloud or not await self._log_in_through(clouds, challenge):
+                clouds.discard(host := str(self.root.host))
+                message = f"{host} refused the controller's cloud identity, or has no such repository"
+                raise CloudLoginError(
+                    f"{message}. Let that identity pull, or give the package a pull secret", 401
+                )
+            has_asked_cloud = True
 
     async def perform(self, request: Request) -> None:
         """Like `send`, for a request whose response is not needed."""
@@ -189,6 +206,21 @@ class Session:
                 return True
         return False
 
+    def _cloud_of_registry(self) -> CloudLogins | None:
+        """A host name proves that a registry is a cloud's only together with a verified certificate."""
+        is_verified = self.root.scheme == "https" and self._transport.settings.verifies_tls
+        host = self.root.host_port_subcomponent or ""
+        return self._clouds if is_verified and self._clouds and self._clouds.serves(host) else None
+
+    async def _log_in_through(self, clouds: CloudLogins, challenge: str) -> bool:
+        try:
+            self.cloud_login = await clouds.login(str(self.root.host))
+        except SailplaneError as error:
+            raise CloudLoginError(
+                f"{self._refusal()}. The controller has no login of its own: {error}", 401
+            ) from None
+        return await self._log_in(challenge, [self.cloud_login])
+
     async def _authorize(self, challenge: str, login: Login) -> str:
         if login != Login():
             _require_tls(self.root)
@@ -201,6 +233,10 @@ class Session:
         realm = resolve_link(self.root, given.get("realm", ""))
         if login != Login():
             _require_tls(realm)
+        if login is self.cloud_login and realm.origin() != self.root.origin():
+            raise RegistryError(
+                f"{self.root.host} wants the cloud's login sent to {realm.host}, which is not done"
+            )
         wanted = {"service": given.get("service"), "scope": self._scope}
         query = {name: text for name, text in wanted.items() if text}
         request = Request("GET", realm.update_query(query))
@@ -239,12 +275,12 @@ def resolve_link(base: URL, link: str) -> URL:
     return target
 
 
-async def read_limited(response: aiohttp.ClientResponse) -> bytes:
+async def read_limited(response: aiohttp.ClientResponse, limit: int = MAX_DOCUMENT) -> bytes:
     data = bytearray()
     async for chunk in response.content.iter_any():
         data += chunk
-        if len(data) > MAX_DOCUMENT:
-            raise RegistryError(f"an answer of {response.url.host} is larger than {MAX_DOCUMENT >> 20} MiB")
+        if len(data) > limit:
+            raise RegistryError(f"an answer of {response.url.host} is larger than {limit >> 20} MiB")
     return bytes(data)
 
 

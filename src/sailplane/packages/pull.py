@@ -91,8 +91,9 @@ class Puller:
         authorities = [signatures.Authority(spec, await self._key(spec, reader)) for spec in specs]
         wanted = hashlib.sha256(msgspec.json.encode(authorities, order="sorted")).hexdigest()[:16]
         if wanted != verified:
-            logins = await self.registries.logins_for(source.image, await self._logins(source, reader))
-            await signatures.verify(source.image.at(digest), authorities, logins, self.registries.settings)
+            image = source.image.at(digest)
+            logins = await self.registries.logins_for_program(image, await self._logins(source, reader))
+            await signatures.verify(image, authorities, logins, self.registries.settings)
         return wanted
 
     async def logins(self, image: Image, secrets: Sequence[str], reader: Reader) -> list[Login]:

@@ -15,6 +15,7 @@ from sailplane.api.errors import KindNotServed
 from sailplane.api.kinds import MRD, XRD
 from sailplane.api.objects import CRD, GVK, uid_of
 from sailplane.builtin.function_lookup import Functions
+from sailplane.builtin.registry_logins import RegistryLogins
 from sailplane.builtin.table import Builtins
 from sailplane.composition import setup as composition
 from sailplane.engine.engine import Engine
@@ -112,7 +113,12 @@ async def _start_core(settings: CoreSettings, stack: AsyncExitStack, health: Hea
     )
     if exposed := missing_protections():
         log.warning(f"This system cannot keep KCL and Python programs from {' or '.join(exposed)}")
-    functions, registries = Functions(settings.functions), Registries(settings.functions.registries)
+    cloud_logins = RegistryLogins(settings.providers)
+    stack.push_async_callback(cloud_logins.close)
+    functions, registries = (
+        Functions(settings.functions),
+        Registries(settings.functions.registries, cloud_logins),
+    )
     stoppers: list[Callable[[], Awaitable[None]]] = [functions.close, registries.aclose]
     stack.push_async_callback(_call_all, stoppers)
     admission = Admission(client, address, settings)

@@ -133,7 +133,7 @@ class Registry:
         self._resolved[image] = digest
         return digest
 
-    async def logins_for(self, image, given):
+    async def logins_for_program(self, image, given):
         return list(given)
 
     def last_digest(self, image):

@@ -28,7 +28,6 @@ from sailplane.managed.provider import ProviderSettings
 # The application behind every cluster with AKS-managed Entra integration, in all of Azure's clouds.
 _AKS_SERVER = "6dae42f8-4368-4678-94ff-3960e28e3630"
 _WORKLOAD_IDENTITY = "AzureWorkloadIdentityCredentials"
-_KUBELOGIN_ENVIRONMENTS = {"azurepubliccloud": "public", "azureusgovernmentcloud": "usgovernment"}
 _ADVICE = "Check that the cluster has Microsoft Entra integration, in the tenant of spec.identity"
 
 
@@ -75,7 +74,6 @@ class AksIdentity:
             environment = environment_named(account.environment_name, "the cloud of the Azure CLI")
             return account.login, environment, server
         name = hints.option("--environment", "-e", "environment")
-        name = _KUBELOGIN_ENVIRONMENTS.get(name.lower(), name)
         environment = environment_named(name, "--environment in the kubeconfig")
         if not is_workload:
             return await _service_principal(request), environment, server

@@ -14,6 +14,7 @@ class Environment:
     graph: str
     storage_suffix: str
     vault_suffix: str
+    registry_suffix: str
     other_suffixes: tuple[str, ...]
 
     @property
@@ -29,6 +30,7 @@ PUBLIC = Environment(
     "https://graph.microsoft.com",
     "core.windows.net",
     "vault.azure.net",
+    "azurecr.io",
     ("managedhsm.azure.net", "azconfig.io", "dev.azuresynapse.net", "storage.azure.net"),
 )
 _US_GOVERNMENT = Environment(
@@ -38,6 +40,7 @@ _US_GOVERNMENT = Environment(
     "https://graph.microsoft.us",
     "core.usgovcloudapi.net",
     "vault.usgovcloudapi.net",
+    "azurecr.us",
     ("managedhsm.usgovcloudapi.net", "azconfig.azure.us", "dev.azuresynapse.usgovcloudapi.net"),
 )
 _US_DEFENSE = replace(_US_GOVERNMENT, name="usgovernmentl5", graph="https://dod-graph.microsoft.us")
@@ -48,15 +51,22 @@ _CHINA = Environment(
     "https://microsoftgraph.chinacloudapi.cn",
     "core.chinacloudapi.cn",
     "vault.azure.cn",
+    "azurecr.cn",
     ("managedhsm.azure.cn", "azconfig.azure.cn", "dev.azuresynapse.azure.cn"),
 )
-# These are the plugins' names, and then those of the Azure CLI.
+# These are the plugins' names, and then those of the Azure CLI and of its SDK for Go.
 _BY_NAME = {
-    **dict.fromkeys(("", "public", "global", "azurecloud"), PUBLIC),
-    **dict.fromkeys(("usgovernment", "usgovernmentl4", "azureusgovernment"), _US_GOVERNMENT),
+    **dict.fromkeys(("", "public", "global", "azurecloud", "azurepubliccloud"), PUBLIC),
+    **dict.fromkeys(
+        ("usgovernment", "usgovernmentl4", "azureusgovernment", "azureusgovernmentcloud"), _US_GOVERNMENT
+    ),
     **dict.fromkeys(("dod", "usgovernmentl5"), _US_DEFENSE),
     **dict.fromkeys(("china", "azurechinacloud"), _CHINA),
 }
+
+
+def environment_at(login: str) -> Environment | None:
+    return next((each for each in _BY_NAME.values() if each.login == login), None)
 
 
 def environment_named(name: str, source: str) -> Environment:

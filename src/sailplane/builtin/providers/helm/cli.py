@@ -5,22 +5,25 @@ import os
 import re
 import shlex
 import tempfile
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 import msgspec
 
 from sailplane.api.objects import Obj
+from sailplane.builtin.providers.helm.chart_login import ChartLogins
 from sailplane.builtin.providers.helm.numbers import for_file, set_flags
 from sailplane.builtin.providers.helm.token_file import token_file
 from sailplane.errors import SailplaneError
 from sailplane.formats.durations import parse_duration
+from sailplane.formats.redaction import Redactor
 from sailplane.formats.text import printable
 from sailplane.kube.config import ClusterConfig, Pem
+from sailplane.oci.logins import Login
 from sailplane.programs import children, downloads, pins
 
 HELM = pins.helm(pins.this_platform())
@@ -60,6 +63,11 @@ def chart_source(chart: Obj) -> str:
     return source
 
 
+def _registry_of(source: str) -> str:
+    """The host of an `oci://` source, or "" for another."""
+    return source.split("/")[2] if source.startswith("oci://") else ""
+
+
 def document(content: Any) -> bytes:
     """Encode a file for Helm. It ends in a newline, or Helm would drop it if its length is a multiple of 4,096."""
     text = msgspec.json.encode(content).decode()
@@ -76,6 +84,7 @@ class Helm:
     name: str
     namespace: str
     parameters: Obj
+    logins: ChartLogins | None = None
 
     async def upgrade(self, values: Obj, patches: list[Any], version: str, labels: Mapping[str, str]) -> None:
         """Install or upgrade the release. `version` is a chart version or a range; empty means the newest."""
@@ -108,10 +117,8 @@ class Helm:
             raise SailplaneError(
                 "the Secret in spec.forProvider.chart.pullSecretRef needs a username and a password"
             )
-        pair = f"{login.get('username')}:{login.get('password')}"
-        if source.startswith("oci://"):
-            logins = {urlsplit(source).netloc: {"auth": base64.b64encode(pair.encode()).decode()}}
-            self._write("registries.json", {"auths": logins if login else {}})
+        if registry := _registry_of(source):
+            self._log_in(registry, Login(login["username"], login["password"]) if login else None)
             source = source if chart.get("url") else f"{source.rstrip('/')}/{chart['name']}"
             source += f"@{chart['digest']}" if chart.get("digest") else ""
         else:
@@ -129,8 +136,36 @@ class Helm:
                 await self._run("repo", "update", timeout=_PULL_SECONDS)
                 source = f"charts/{chart['name']}"
         (into := self.folder / "chart").mkdir()
-        await self._run("pull", *flags, f"--destination={into}", "--", source, timeout=_PULL_SECONDS)
+        pull = partial(
+            self._run, "pull", *flags, f"--destination={into}", "--", source, timeout=_PULL_SECONDS
+        )
+        try:
+            await pull()
+        except SailplaneError as refusal:
+            if login or not (registry and self.logins and self.logins.clouds.serves(registry.lower())):
+                raise
+            await self._pull_through(self.logins, registry, pull, refusal)
         return str(next(into.iterdir()))
+
+    async def _pull_through(
+        self, logins: ChartLogins, registry: str, pull: Callable[[], Awaitable[None]], refusal: SailplaneError
+    ) -> None:
+        """Pull with the cloud's login, after an anonymous pull has failed. So a public chart waits for no cloud."""
+        try:
+            login = await logins.login(registry.lower(), self.parameters)
+        except SailplaneError as error:
+            raise SailplaneError(
+                f"{str(refusal).rstrip('.')}. It was tried without a login: {error}"
+            ) from None
+        self._log_in(registry, login)
+        try:
+            await pull()
+        except SailplaneError as error:
+            logins.clouds.discard(registry.lower())
+            raise SailplaneError(Redactor([login.password, login.basic])(str(error))) from None
+
+    def _log_in(self, registry: str, login: Login | None) -> None:
+        self._write("registries.json", {"auths": {registry: {"auth": login.basic}} if login else {}})
 
     async def _post_renderer(self, patches: list[Any]) -> str:
         if not all(isinstance(each, dict) and "path" not in each for each in patches):
@@ -184,14 +219,16 @@ class Helm:
 
 
 @asynccontextmanager
-async def helm_for(cluster: ClusterConfig, name: str, namespace: str, parameters: Obj) -> AsyncIterator[Helm]:
+async def helm_for(
+    cluster: ClusterConfig, name: str, namespace: str, parameters: Obj, logins: ChartLogins | None = None
+) -> AsyncIterator[Helm]:
     async with AsyncExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="helm")))
         if cluster.token_source:
             path = await stack.enter_async_context(token_file(cluster.token_source, folder / "token"))
             cluster = replace(cluster, token_file=path)
         (folder / "kubeconfig").write_bytes(msgspec.json.encode(_kubeconfig(cluster)))
-        yield Helm(folder, name, namespace, parameters)
+        yield Helm(folder, name, namespace, parameters, logins)
 
 
 def _kubeconfig(config: ClusterConfig) -> Obj:

@@ -28,6 +28,7 @@ from sailplane.api.reads import Reader
 from sailplane.api.redaction import HIDDEN
 from sailplane.builtin.providers.clusters import connection_details, find, identities, missing_detail
 from sailplane.builtin.providers.helm import versions
+from sailplane.builtin.providers.helm.chart_login import ChartLogins
 from sailplane.builtin.providers.helm.cli import Helm, chart_source, helm_for, wait_timeout
 from sailplane.builtin.providers.helm.numbers import is_recorded_as
 from sailplane.builtin.providers.helm.values import Inputs
@@ -75,7 +76,10 @@ class _Record(msgspec.Struct):
 
 
 class ReleaseExternal(External):
-    def __init__(self, client: Client, reader: Reader, access: Account) -> None:
+    def __init__(
+        self, client: Client, reader: Reader, access: Account, logins: ChartLogins | None = None
+    ) -> None:
+        self._logins = logins
         self._client = client
         self._reader = reader
         self._access = access
@@ -217,7 +221,7 @@ class ReleaseExternal(External):
         require_lease()
         try:
             async with helm_for(
-                self._client.config, desired.external_name, namespace, desired.parameters
+                self._client.config, desired.external_name, namespace, desired.parameters, self._logins
             ) as helm:
                 yield helm
         except SailplaneError as error:

@@ -7,9 +7,11 @@ from sailplane.api.objects import GVK, Obj
 from sailplane.api.reads import Reader
 from sailplane.api.schemas.crds import column
 from sailplane.builtin.providers.clusters import CONFIG, DETAIL, Clusters
+from sailplane.builtin.providers.helm.chart_login import ChartLogins
 from sailplane.builtin.providers.helm.cli import HELM
 from sailplane.builtin.providers.helm.external import ReleaseExternal
 from sailplane.builtin.providers.helm.values import VALUE_SOURCES
+from sailplane.builtin.registry_logins import RegistryLogins
 from sailplane.managed import crd_parts as parts
 from sailplane.managed.contract import External, ManagedKind, SecretInput
 from sailplane.managed.crd_parts import BOOLEAN, INTEGER, STRING, list_of, record
@@ -34,6 +36,7 @@ class HelmProvider(StaticProvider):
     def __init__(self, settings: ProviderSettings) -> None:
         super().__init__(settings)
         self._clusters = Clusters("provider-helm", _GROUPS, settings)
+        self._cloud_logins = RegistryLogins(settings)
         self.crds = [*_GROUPS.definitions(CONFIG, "helm"), *map(_definition, _GROUPS.scopes)]
         gvks = [GVK(_GROUPS.of(namespaced), _GROUPS.version, "Release") for namespaced in _GROUPS.scopes]
         self.kinds = [
@@ -57,11 +60,15 @@ class HelmProvider(StaticProvider):
 
     async def close(self) -> None:
         await self._clusters.close()
+        await self._cloud_logins.close()
 
     @asynccontextmanager
     async def _connect(self, obj: Obj, reader: Reader) -> AsyncIterator[External]:
         async with self._clusters.client(obj, reader) as client:
-            yield ReleaseExternal(client, reader, anonymous_account(self.settings))
+            namespace = _GROUPS.config_ref(obj).namespace
+            is_trusted = namespace in self.settings.trusted_namespaces
+            logins = ChartLogins(self._cloud_logins, "" if is_trusted else namespace)
+            yield ReleaseExternal(client, reader, anonymous_account(self.settings), logins)
 
 
 def _parameters(namespaced: bool) -> Obj:

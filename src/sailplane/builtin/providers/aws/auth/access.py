@@ -17,6 +17,7 @@ from sailplane.builtin.providers.aws.auth.login import (
     NO_FILES,
     InvalidProviderConfig,
     Login,
+    own_login,
     profile_login,
     read_login,
 )
@@ -33,6 +34,7 @@ from sailplane.terraform.plugin.pool import PluginConfig
 from sailplane.terraform.plugin.schema import Block
 from sailplane.terraform.plugin.values import Values
 
+_DEFAULT_CONFIG = Ref(GVK(GROUPS.cluster, GROUPS.version, "ProviderConfig"), "", "default")
 _UNSUPPORTED = ("endpoint.signingMethod", "endpoint.signingName")
 # These variables affect which endpoint is called, so they are dropped when one URL replaces all endpoints.
 _ENDPOINT_VARIABLES = ("AWS_USE_FIPS_ENDPOINT", "AWS_USE_DUALSTACK_ENDPOINT", "AWS_ENDPOINT_URL")
@@ -154,6 +156,8 @@ class Access:
             return error
         if profile := self.login.profile:
             return f"{error}. Log in again, as with `aws sso login --profile {profile}`; no restart is needed"
+        if self.login.is_default_chain:
+            return f"{error}. Renew the controller's own credentials; no restart is needed"
         return f"{error}. Renew the credentials of the {self.config}; no restart is needed"
 
 
@@ -163,9 +167,20 @@ def user_agent_mark(settings: ProviderSettings) -> str:
 
 
 def profile_access(profile: str, region: str = "") -> Access:
-    default = Ref(GVK(GROUPS.cluster, GROUPS.version, "ProviderConfig"), "", "default")
     login = profile_login(profile)
-    return Access(default, login, _login_region(region, {}, login))
+    return Access(_DEFAULT_CONFIG, login, _login_region(region, {}, login))
+
+
+def own_access(settings: ProviderSettings, region: str, config: Ref = _DEFAULT_CONFIG) -> Access:
+    """The controller's own identity, for calls to `region`."""
+    login, emulator = own_login(settings), settings.cloud("aws").emulator
+    # The controller logs in through its own region's STS if it can, since a private network may reach no other.
+    partition = partition_of(region or login.own_region)
+    regions = (login.own_region, region, PARTITIONS[partition][1])
+    nearest = next(each for each in regions if is_region(each) and partition_of(each) == partition)
+    return Access(
+        config, login, nearest, endpoints={"": emulator} if emulator else {}, emulated=bool(emulator)
+    )
 
 
 async def read_access(ref: Ref, region: str, reader: Reader, settings: ProviderSettings) -> Access:

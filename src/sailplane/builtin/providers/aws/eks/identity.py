@@ -6,9 +6,8 @@ from dataclasses import dataclass, field, replace
 from uuid import uuid4
 
 from sailplane.api.objects import Ref
-from sailplane.builtin.providers.aws.auth.access import Access
-from sailplane.builtin.providers.aws.auth.login import own_login
-from sailplane.builtin.providers.aws.regions import PARTITIONS, is_region, partition_of
+from sailplane.builtin.providers.aws.auth.access import Access, own_access
+from sailplane.builtin.providers.aws.regions import is_region
 from sailplane.builtin.providers.aws.sdk.client import Sdk
 from sailplane.builtin.providers.cluster_identity import ClusterLogin, IdentityRequest
 from sailplane.errors import SailplaneError
@@ -85,11 +84,7 @@ class _Tokens:
         return self._token
 
     def _access(self) -> Access:
-        login, emulator = own_login(self.settings), self.settings.cloud("aws").emulator
-        login = replace(login, values=login.values | {"session": self._session})
-        # The controller logs in through its own region's STS if it can, since a private network may reach no other.
-        partition = partition_of(self.region or login.own_region)
-        regions = (login.own_region, self.region, PARTITIONS[partition][1])
-        region = next(each for each in regions if is_region(each) and partition_of(each) == partition)
-        endpoints = {"": emulator} if emulator else {}
-        return Access(self.config, login, region, endpoints=endpoints, emulated=bool(emulator))
+        access = own_access(self.settings, self.region, self.config)
+        return replace(
+            access, login=replace(access.login, values=access.login.values | {"session": self._session})
+        )

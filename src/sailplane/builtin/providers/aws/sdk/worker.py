@@ -222,6 +222,18 @@ def cluster_token(aws: Clients, name: str) -> Any:
     }
 
 
+def registry_login(aws: Clients, fips: bool, dual_stack: bool) -> Any:
+    """A login to every ECR registry of the region that the identity may pull from."""
+    # Where these are not set, the SDK's variables decide.
+    variant = {"use_fips_endpoint": fips or None, "use_dualstack_endpoint": dual_stack or None}
+    for given in (
+        aws.new_client("ecr", Config(**variant)).get_authorization_token().get("authorizationData", ())
+    ):
+        username, _, password = base64.b64decode(given["authorizationToken"]).decode().partition(":")
+        return {"username": username, "password": password, "expires_at": given["expiresAt"].timestamp()}
+    raise ValueError("GetAuthorizationToken gave no token")
+
+
 def description(
     aws: Clients, service: str, operation: str, arguments: dict[str, Any], result: str, members: list[str]
 ) -> Any:
@@ -258,6 +270,7 @@ _FUNCTIONS: list[Callable[..., Any]] = [
     addon_schema,
     cluster_login,
     cluster_token,
+    registry_login,
     description,
 ]
 

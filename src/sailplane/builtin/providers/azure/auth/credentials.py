@@ -13,7 +13,7 @@ from sailplane.managed.provider_configs.configs import Config
 
 _WORKLOAD_TOKEN = "/var/run/secrets/azure/tokens/azure-identity-token"
 _UPBOUND_TOKEN = "/var/run/secrets/upbound.io/provider/token"
-_METADATA_SERVICE = "http://169.254.169.254/metadata/identity/oauth2/token"
+METADATA_SERVICE = "http://169.254.169.254/metadata/identity/oauth2/token"
 _MOST_PRINCIPALS = 100
 _GUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _TENANT = re.compile(r"[a-z0-9][a-z0-9.-]{0,252}")
@@ -94,7 +94,7 @@ async def read_credentials(config: Config) -> Credentials:
     for name in ("tenantID", "clientID") if is_federated else ("tenantID",):
         if not spec.get(name):
             raise SailplaneError(f"spec.{name} is required with the source {source}")
-    tenant, client = _tenant(spec["tenantID"], "spec.tenantID"), spec.get("clientID", "").strip()
+    tenant, client = checked_tenant(spec["tenantID"], "spec.tenantID"), spec.get("clientID", "").strip()
     login: Login
     if is_federated:
         path = (
@@ -102,7 +102,7 @@ async def read_credentials(config: Config) -> Credentials:
         )
         login = FederatedToken(tenant, client, _UPBOUND_TOKEN if source == "Upbound" else path)
     else:
-        login = ManagedIdentity(tenant, client, spec.get("msiEndpoint") or _METADATA_SERVICE)
+        login = ManagedIdentity(tenant, client, spec.get("msiEndpoint") or METADATA_SERVICE)
     return Credentials((login,), subscription_in(spec))
 
 
@@ -147,7 +147,7 @@ def _principal(item: Mapping[str, object], spec: Mapping[str, str], title: str) 
     for found, key, in_spec in ((client, "clientId", "clientID"), (tenant, "tenantId", "tenantID")):
         if not found:
             raise SailplaneError(f"there is no {key} in {title}. Add it, or set spec.{in_spec}")
-    tenant = _tenant(tenant, "spec.tenantID" if spec.get("tenantID") else f"tenantId in {title}")
+    tenant = checked_tenant(tenant, "spec.tenantID" if spec.get("tenantID") else f"tenantId in {title}")
     subscription = subscription_in(spec) or _subscription(
         value("subscriptionId"), f"subscriptionId in {title}"
     )
@@ -160,7 +160,7 @@ def _principal(item: Mapping[str, object], spec: Mapping[str, str], title: str) 
     raise SailplaneError(f"there is neither a clientSecret nor a clientCertificate in {title}. {cure}")
 
 
-def _tenant(text: str, title: str) -> str:
+def checked_tenant(text: str, title: str) -> str:
     if not _TENANT.fullmatch(tenant := text.strip().lower()):
         raise SailplaneError(
             f"{title} must be a GUID or a domain, as `az account show --query tenantId` prints"

@@ -3,7 +3,9 @@
 import asyncio
 import json
 import os
+import time
 import warnings
+from datetime import UTC, datetime
 from typing import Any
 
 from sailplane.builtin.providers.gcp.auth.credentials import Login
@@ -21,6 +23,12 @@ class Tokens:
         self.login = login
         self._credentials: Any = None
         self._renewing = asyncio.Lock()
+
+    @property
+    def seconds_left(self) -> float:
+        """How long the last token stays valid, or 0 if that is not known."""
+        expiry: datetime | None = self._credentials and self._credentials.expiry
+        return expiry.replace(tzinfo=UTC).timestamp() - time.time() if expiry else 0.0
 
     async def get(self) -> str:
         if self.login.access_token:
