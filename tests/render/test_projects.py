@@ -7,7 +7,12 @@ from typer.testing import CliRunner
 
 from sailplane.cli.main import app
 from sailplane.errors import SailplaneError
-from tests.render.shop import COMPOSITION, PROJECT, XR, XRD, enter_shop
+from sailplane.formats.patches import merged
+from sailplane.formats.yaml import load
+from tests.render.shop import COMPOSITION, PROJECT, TEMPLATE, XR, XRD, enter_shop
+from tests.render.steps import template
+from tests.support import objects as k
+from tests.support.dependencies import dependency_server, package
 from tests.support.functions import rendered
 
 EXAMPLE = "examples/corner.yaml"
@@ -112,6 +117,26 @@ def test_a_file_of_functions_comes_before_the_project(add):
     function = {"apiVersion": "pkg.crossplane.io/v1", "kind": "Function", "spec": {"package": package}}
     add({"functions.yaml": function | {"metadata": {"name": "acme-shopcompose"}}})
     assert len(rendered(EXAMPLE, "apis/composition.yaml", "functions.yaml")) == 1
+
+
+def test_a_dependency_gives_the_definitions_of_its_own_kinds_and_is_fetched_only_then(add):
+    steps = [
+        {"step": "compose", "functionRef": {"name": "function-go-templating"}, "input": template(TEMPLATE)[1]}
+    ]
+    composition = merged(load(COMPOSITION.replace("XShop", "XStall")), {"spec": {"pipeline": steps}})
+    xrd = load(XRD.replace("Shop", "Stall").replace("shops", "stalls"))
+    with dependency_server() as server:
+        meta = k.make("meta.pkg.crossplane.io/v1", "Configuration", "stalls", spec={})
+        server.push("acme/stalls:v1.0.0", meta, xrd, composition)
+        project = load(PROJECT)
+        project["spec"]["dependencies"].append(
+            package("Configuration", f"{server.host}/acme/stalls", "v1.0.0")
+        )
+        add({"crossplane-project.yaml": project, "examples/stall.yaml": XR | {"kind": "Stall"}})
+        assert len(rendered(EXAMPLE)) == 2 and not server.calls
+        xr, settings = rendered("examples/stall.yaml")
+    assert (xr["kind"], settings["data"]) == ("XStall", {"size": "small"})
+    assert rendered("examples/stall.yaml") == [xr, settings]
 
 
 def test_an_operation_calls_an_embedded_function(add):

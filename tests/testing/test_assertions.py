@@ -82,7 +82,7 @@ def test_the_nearest_object_is_the_one_of_that_name():
     objects = {
         name: {"kind": "Till", "metadata": {"name": name}, "a": n, "b": n} for n, name in enumerate("xy")
     }
-    rendered = {name: Candidate([each]) for name, each in objects.items()}
+    rendered = {name: Candidate(each) for name, each in objects.items()}
     assert unmet({"kind": "Till", "a": 1}, rendered) is None
     path, message = unmet(objects["x"] | {"metadata": {"name": "y"}}, rendered)
     assert (path, message.split("\n")) == (

@@ -168,6 +168,15 @@ def test_validate_says_whether_the_schemas_count(add, run, validate, failed, war
     assert (len(run(upbound(settings(), validate=validate), say=said.append)), len(said)) == (failed, warned)
 
 
+def test_a_test_may_count_on_an_xr_with_or_without_a_uid(add, run):
+    add({FUNCTION: TEMPLATE + '  id: {{ .observed.composite.resource.metadata.uid | default "none" }}\n'})
+    assert run(upbound(settings(data={"id": "none"}))) == []
+    assert run(upbound(settings(data={"(length(id))": 36}))) == []
+    assert run(upbound(settings(data={"id": "none"}), settings(data={"(length(id))": 36})))
+    with_uid = XR | {"metadata": {"name": "corner", "uid": "its-own"}}
+    assert run(upbound(settings(data={"id": "none"}), xrPath="", xr=with_uid))
+
+
 def test_an_operation_test(add, run):
     watched = '(index (getExtraResources . "ops.crossplane.io/watched-resource") 0).resource.data.size'
     add({"functions/count/stock.yaml.gotmpl": COUNT.replace('"yes"', f"{{{{ {watched} }}}} ")})

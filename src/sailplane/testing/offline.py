@@ -8,6 +8,7 @@ from sailplane.testing.bench import Bench
 from sailplane.testing.matching import Composed
 from sailplane.workflows.manifests import Manifest
 from sailplane.workflows.render.composites import render_subject
+from sailplane.workflows.render.project import with_dependencies
 from sailplane.workflows.render.subject import subject_of
 
 
@@ -20,7 +21,6 @@ async def rendered(
     bench: Bench,
 ) -> Composed:
     cluster = overlaid(bench.apis, setup)
-    subject = subject_of(composite, cluster)
     functions = [each for each in setup if each.obj["kind"] == "Function"]
     inputs = replace(
         bench.inputs(timeout, "spec.timeout"),
@@ -28,6 +28,7 @@ async def rendered(
         required=["cluster"],
         held={"the setup": functions, "cluster": cluster},
     )
+    subject = subject_of(composite, await with_dependencies(cluster, composite, inputs))
     try:
         result = await render_subject(subject, observed, inputs)
     except SailplaneError as error:

@@ -29,19 +29,17 @@ class Difference(NamedTuple):
 
 
 class Candidate(NamedTuple):
-    forms: list[Obj]
-    """The object as several releases of `up` print it. An assertion may be true of any form."""
+    obj: Obj
     is_composite: bool = False
 
     @property
     def kind(self) -> str:
-        return str(self.forms[0].get("kind"))
+        return str(self.obj.get("kind"))
 
     def compared_with(self, wanted: Obj) -> list[Difference]:
-        forms = (
-            [_with_conditions_of(wanted, each) for each in self.forms] if self.is_composite else self.forms
+        return list(
+            differences(_with_conditions_of(wanted, self.obj) if self.is_composite else self.obj, wanted)
         )
-        return min((list(differences(each, wanted)) for each in forms), key=len)
 
 
 def _with_conditions_of(wanted: Obj, xr: Obj) -> Obj:

@@ -2,22 +2,23 @@
 
 import json
 import os
-from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sailplane.api.objects import Obj, dig, labels_of, name_of, uid_of
+from sailplane.api.objects import Obj, labels_of, name_of
 from sailplane.composition.composites.naming import ROOT_LABEL
 from sailplane.errors import SailplaneError
 from sailplane.formats.patches import merged
 from sailplane.testing.bench import Bench
 from sailplane.testing.upbound.assertions import Candidate, unmet
-from sailplane.testing.upbound.spec import CompositionTest, OperationTest, spec_of
+from sailplane.testing.upbound.spec import CompositionTest, OperationTest, Shared, spec_of
 from sailplane.workflows.manifests import Manifest, objects_in, read_objects
 from sailplane.workflows.project.file import Project
-from sailplane.workflows.render.composites import render_subject
+from sailplane.workflows.render.composites import Rendered, render_subject
 from sailplane.workflows.render.inputs import Inputs, only
 from sailplane.workflows.render.operations import render_operation
+from sailplane.workflows.render.project import with_dependencies
 from sailplane.workflows.render.subject import subject_of
 
 _DEFAULT_SECONDS = 30
@@ -86,9 +87,9 @@ async def run_test(test: Manifest, folder: Path, bench: Bench) -> list[str]:
     )
     try:
         if isinstance(spec, OperationTest):
-            return list(_unmet(test, spec.assert_resources, await _operation(fields, inputs)))
-        rendered, problems = await _composition(spec, fields, inputs)
-        failures = [*_unmet(test, spec.assert_resources, rendered), *problems]
+            failures = _unmet(test, spec, await _operation(fields, inputs))
+        else:
+            failures = await _composition(spec, fields, inputs)
     except SailplaneError as error:
         failures = [str(error)]
     # An error in a Composition or a function says where that is, and not which test has met it.
@@ -106,57 +107,75 @@ async def _operation(fields: _Fields, inputs: Inputs) -> dict[str, Candidate]:
     return _titled(await render_operation("operation", "watched" if watched else None, inputs))
 
 
-async def _composition(
-    spec: CompositionTest, fields: _Fields, inputs: Inputs
-) -> tuple[dict[str, Candidate], list[str]]:
-    bench, composition = fields.bench, fields.one("composition", "Composition")
-    # As with `up`, an XRD's defaults apply only if the test names the XRD.
-    definitions = [] if composition else bench.apis
-    xrd = fields.one("xrd", "CompositeResourceDefinition")
-    subject = subject_of(fields.required("xr"), definitions, composition, xrd)
-    observed, extra = fields.objects("observedResources"), fields.objects("extraResources")
-    rendered = await render_subject(
-        subject, observed, replace(inputs, required=["extra"], held={"extra": extra})
+async def _composition(spec: CompositionTest, fields: _Fields, inputs: Inputs) -> list[str]:
+    test, bench, xr = fields.test, fields.bench, fields.required("xr")
+    composition, xrd = (
+        fields.one("composition", "Composition"),
+        fields.one("xrd", "CompositeResourceDefinition"),
     )
-
-    # `up` has no API server to prune the status.
-    xr = merged({"status": rendered.desired_status}, rendered.xr)
-    found = _titled(rendered.appendix) | {f"{xr['kind']} {name_of(xr)}": Candidate([xr], is_composite=True)}
-    for name, obj in rendered.resources.items():
-        former = _as_formerly_printed(obj, made_up_uid="" if uid_of(subject.xr.obj) else uid_of(xr))
-        found[f"{name} ({obj.get('kind')} {name_of(obj)})"] = Candidate([obj, former])
+    # As with `up`, an XRD's defaults apply only if the test names the XRD.
+    definitions = [] if composition else await with_dependencies(bench.apis, xr, inputs)
+    subject = subject_of(xr, definitions, composition, xrd)
+    observed = fields.objects("observedResources")
+    inputs = replace(inputs, required=["extra"], held={"extra": fields.objects("extraResources")})
+    rendered = await render_subject(subject, observed, inputs)
+    if failures := _unmet(test, spec, _candidates(rendered)):
+        # Many tests were written when `up` gave the XR no UID, and assert what followed from that.
+        with suppress(SailplaneError):
+            former = _with_prefixes(await render_subject(replace(subject, gets_uid=False), observed, inputs))
+            failures = min(failures, _unmet(test, spec, _candidates(former)), key=_lines_in)
     if spec.validate is False:
-        return found, []
+        return failures
     check = bench.schema_check(subject, [xrd] if xrd else [])
     problems = await check.of_resources(rendered, observed)
     # The field asks for a check of the composed resources. Anything else is said, but fails no test that `up` passes.
     for problem in [*await check.of_composite(rendered), *(() if spec.validate else problems)]:
         bench.say(f"warning: {problem}")
-    return found, problems if spec.validate else []
+    return [*failures, *problems] if spec.validate else failures
+
+
+def _lines_in(failures: list[str]) -> int:
+    return sum(each.count("\n") + 1 for each in failures)
+
+
+def _with_prefixes(rendered: Rendered) -> Rendered:
+    """The releases of `up` that made up no UID also gave every composed resource a generateName."""
+    resources = {
+        name: merged({"metadata": {"generateName": f"{labels_of(obj).get(ROOT_LABEL)}-"}}, obj)
+        for name, obj in rendered.resources.items()
+    }
+    return replace(rendered, resources=resources)
+
+
+def _candidates(rendered: Rendered) -> dict[str, Candidate]:
+    # `up` has no API server to prune the status.
+    xr = merged({"status": rendered.desired_status}, rendered.xr)
+    composed = {
+        f"{name} ({obj.get('kind')} {name_of(obj)})": Candidate(obj)
+        for name, obj in rendered.resources.items()
+    }
+    return (
+        {f"{xr['kind']} {name_of(xr)}": Candidate(xr, is_composite=True)}
+        | composed
+        | _titled(rendered.appendix)
+    )
 
 
 def _titled(objects: list[Obj]) -> dict[str, Candidate]:
     return {
-        f"{each.get('kind')} {name_of(each)}".strip() + f" (document {number})": Candidate([each])
+        f"{each.get('kind')} {name_of(each)}".strip() + f" (document {number})": Candidate(each)
         for number, each in enumerate(objects, 1)
     }
 
 
-def _as_formerly_printed(obj: Obj, made_up_uid: str) -> Obj:
-    """Earlier renderers made up no UID for the XR, and gave every resource a generateName. Tests assert both."""
-    owners = [
-        each | {"uid": ""} if dig(each, "uid") == made_up_uid else each
-        for each in dig(obj, "metadata", "ownerReferences") or ()
-    ]
-    prefix = dig(obj, "metadata", "generateName") or f"{labels_of(obj).get(ROOT_LABEL)}-"
-    return obj | {"metadata": obj["metadata"] | {"ownerReferences": owners, "generateName": prefix}}
-
-
-def _unmet(test: Manifest, assertions: list[Obj], rendered: dict[str, Candidate]) -> Iterator[str]:
-    for index, wanted in enumerate(assertions):
+def _unmet(test: Manifest, spec: Shared, rendered: dict[str, Candidate]) -> list[str]:
+    failures = []
+    for index, wanted in enumerate(spec.assert_resources):
         try:
             found = unmet(wanted, rendered)
         except SailplaneError as error:
             found = (), str(error)
         if found:
-            yield f"{test.where('spec', 'assertResources', index, *found[0])}: assertResources[{index}]: {found[1]}"
+            where = test.where("spec", "assertResources", index, *found[0])
+            failures.append(f"{where}: assertResources[{index}]: {found[1]}")
+    return failures

@@ -32,7 +32,7 @@ from sailplane.workflows.manifests import Manifest
 from sailplane.workflows.render import output
 from sailplane.workflows.render.functions import function_source
 from sailplane.workflows.render.inputs import Inputs, check, only
-from sailplane.workflows.render.project import with_project_functions
+from sailplane.workflows.render.project import with_dependencies, with_project_functions
 from sailplane.workflows.render.subject import Subject, subject_of, type_of
 
 _ANY_STATUS = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
@@ -104,7 +104,8 @@ async def render_composite(
 ) -> list[Obj]:
     given, composition = _read_pair(xr_path, composition_path, inputs)
     xrd = inputs.read_one(xrd_path, "CompositeResourceDefinition") if xrd_path else None
-    definitions = inputs.project.apis() if inputs.project and not (composition and xrd) else []
+    own = inputs.project.apis() if inputs.project and not (composition and xrd) else []
+    definitions = await with_dependencies([*filter(None, (xrd, composition)), *own], given, inputs)
     subject = subject_of(given, definitions, composition, xrd)
     rendered = await render_subject(subject, inputs.read(observed_path), inputs)
     return [rendered.xr, *rendered.resources.values(), *rendered.appendix]
@@ -125,7 +126,7 @@ def _read_pair(
 
 
 async def render_subject(subject: Subject, existing: Sequence[Manifest], inputs: Inputs) -> Rendered:
-    xr, composition = _composite(subject.xr, subject.xrd), subject.composition
+    xr, composition = _composite(subject), subject.composition
     _check_compatible(xr, composition)
     inputs = await with_project_functions(inputs, composition)
     observed = [_as_composed(each, xr) for each in existing if not _is_self(each.obj, xr)]
@@ -165,9 +166,10 @@ def _incomplete_resources(plan: CompositePlan) -> dict[str, Obj]:
     }
 
 
-def _composite(given: Manifest, xrd: Manifest | None) -> Composite:
+def _composite(subject: Subject) -> Composite:
+    given, xrd = subject.xr, subject.xrd
     decode(given.obj, _Composite, f"{given.where()}: {given.title}")
-    obj = output.with_uid(given.obj)
+    obj = output.with_uid(given.obj) if subject.gets_uid else merged({"metadata": {"uid": ""}}, given.obj)
     if xrd is None:
         is_legacy = _LEGACY_FIELDS & (obj.get("spec") or {}).keys()
         cluster_scope = Scope.LEGACY_CLUSTER if is_legacy else Scope.CLUSTER

@@ -36,7 +36,8 @@ async def function_source(inputs: Inputs, capability: str) -> AsyncIterator[Func
         async with aclosing(_Lookup(inputs, capability, timeout)) as lookup, timeout:
             yield lookup.find
     except TimeoutError:
-        raise SailplaneError(f"rendering took longer than {inputs.timeout:g} s. Raise --timeout") from None
+        problem = f"rendering took longer than {inputs.timeout:g} s. Raise {inputs.timeout_name}"
+        raise SailplaneError(problem) from None
 
 
 class _Lookup:

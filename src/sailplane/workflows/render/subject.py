@@ -21,6 +21,8 @@ class Subject:
     xr: Manifest
     composition: Manifest
     xrd: Manifest | None
+    gets_uid: bool = True
+    """Whether an XR that has no UID is given one, as in a cluster."""
 
 
 def subject_of(
@@ -34,6 +36,16 @@ def subject_of(
     xrd = xrd or next((each for each in _of_kind(definitions, XRD) if _defines(each.obj, given.gvk)), None)
     xr = _as_composite(given, xrd) if xrd and _defines(xrd.obj, given.gvk) else given
     return Subject(xr, composition or _composition_for(xr, xrd, _of_kind(definitions, COMPOSITION)), xrd)
+
+
+def is_defined(given: Manifest, definitions: Sequence[Manifest]) -> bool:
+    return any(_defines(each.obj, given.gvk) for each in _of_kind(definitions, XRD))
+
+
+def is_for(composition: Obj, xr: Manifest) -> bool:
+    return bool(
+        dig(composition, "spec", "compositeTypeRef") == {key: xr.obj[key] for key in ("apiVersion", "kind")}
+    )
 
 
 def type_of(xrd: Manifest) -> tuple[CompositeType, Obj]:
@@ -79,8 +91,7 @@ def _as_composite(given: Manifest, xrd: Manifest) -> Manifest:
 
 
 def _composition_for(xr: Manifest, xrd: Manifest | None, compositions: Sequence[Manifest]) -> Manifest:
-    wanted = {key: xr.obj[key] for key in ("apiVersion", "kind")}
-    for_kind = [each for each in compositions if dig(each.obj, "spec", "compositeTypeRef") == wanted]
+    for_kind = [each for each in compositions if is_for(each.obj, xr)]
     if not for_kind:
         kinds = (str(dig(each.obj, "spec", "compositeTypeRef", "kind")) for each in compositions)
         hint = did_you_mean(xr.gvk.kind, (kind for kind in kinds if kind != xr.gvk.kind))
