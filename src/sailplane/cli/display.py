@@ -86,6 +86,11 @@ class _LiveTree(_Lines):
             self._live = None
 
 
+def line_display() -> Display:
+    """For a command that prints much else between the states of objects."""
+    return _Lines()
+
+
 @contextmanager
 def progress_display() -> Iterator[Display]:
     if not sys.stderr.isatty():

@@ -20,6 +20,7 @@ from sailplane.cli import (
     options,
     plan,
     project,
+    project_run,
     rbac,
     render,
     rollout,
@@ -79,6 +80,8 @@ alpha_render.command("xr")(render.render)
 alpha_render.command("op")(render.render_operation)
 alpha.add_typer(alpha_render, name="render")
 app.add_typer(alpha, name="alpha", hidden=True)
+project.project.command()(project_run.run)
+project.project.command()(project_run.stop)
 app.add_typer(project.project, name="project")
 app.add_typer(generate.xrd, name="xrd")
 app.add_typer(generate.composition, name="composition")

@@ -8,7 +8,7 @@ import typer
 from typer.core import TyperCommand
 
 from sailplane.cli.clouds import CloudFlags, cloud_flags, profiles_in
-from sailplane.cli.manifests import Files, Namespace, TrustFiles
+from sailplane.cli.manifests import Namespace, TrustFiles
 from sailplane.cli.options import Context, Dir, Kubeconfig, SourceDir, as_json, print_lines, say
 from sailplane.errors import SailplaneError
 
@@ -44,7 +44,15 @@ def _kinds_of_change(text: str) -> str:
 
 @cloud_flags()
 def plan(
-    files: Files,
+    files: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--filename",
+            "-f",
+            metavar="PATH",
+            help="A file, a folder, a project or -. It repeats. Default: the project here.",
+        ),
+    ] = None,
     delete: Annotated[bool, typer.Option("--delete", help="Plan their deletion instead.")] = False,
     output: Annotated[PlanFormat, typer.Option("--output", "-o", help="The format.")] = PlanFormat.TEXT,
     full: Annotated[
@@ -91,10 +99,24 @@ def plan(
     from sailplane.workflows.plan.results import Plan
     from sailplane.workflows.plan.saved.saving import save
     from sailplane.workflows.plan.settings import PlanSettings
+    from sailplane.workflows.project import planning
 
     if full and output is PlanFormat.MARKDOWN:
         raise SailplaneError("--full is for text: Markdown is cut to fit a comment, and JSON is always whole")
-    manifests, cluster = read_manifests(files, say), choose_cluster(kubeconfig, context, folder)
+    project, paths = planning.split_project(files or ())
+    if not (project or paths):
+        usage = typer.BadParameter("give the files to plan, or run this in a project.", param_hint="'-f'")
+        usage.exit_code = 1 if detailed_exitcode else 2
+        raise usage
+    if project and out:
+        raise SailplaneError(
+            "a project's plan cannot be saved, as a cluster gets a project by its package. "
+            "Build and push that, and save the plan of the Configuration that names it"
+        )
+    manifests, cluster = (
+        read_manifests(paths, say) if paths else [],
+        choose_cluster(kubeconfig, context, folder),
+    )
     functions = FunctionSettings(source_dir, namespace=crossplane_namespace)
     settings = PlanSettings(
         cloud_access(cluster, profiles_in(clouds)),
@@ -112,6 +134,10 @@ def plan(
         async with Client(cluster, on_warning=lambda _: None) as client:
             if out is not None:
                 return await save(client, manifests, settings, out, remarks.append)
+            if needed := project or (not delete and await planning.project_needed_by(client, manifests, say)):
+                return await planner.plan(
+                    client, *await planning.with_project(client, needed, manifests, settings, say)
+                )
             return await planner.plan(client, manifests, settings)
 
     found = uvloop.run(work())

@@ -18,6 +18,7 @@ import msgspec
 import platformdirs
 
 from sailplane.errors import SailplaneError
+from sailplane.local.project_planes import plane_here
 from sailplane.programs.folders import explaining_disk_errors, write_private
 
 FORMAT = 1
@@ -66,7 +67,12 @@ class Folder:
 
     @classmethod
     def choose(cls, named: Path | None) -> "Folder":
-        path = named or os.environ.get("SAILPLANE_DIR") or platformdirs.user_data_path("sailplane")
+        path = (
+            named
+            or os.environ.get("SAILPLANE_DIR")
+            or plane_here()
+            or platformdirs.user_data_path("sailplane")
+        )
         return cls(Path(path).expanduser().absolute())
 
     @property

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from sailplane.api.objects import dig
 from sailplane.errors import SailplaneError
 from sailplane.kube.config import ClusterConfig, in_cluster, load_kubeconfig
+from sailplane.local.project_planes import plane_here
 from sailplane.local.state import Folder, running_kubeconfig
 
 if TYPE_CHECKING:
@@ -84,7 +85,8 @@ def means_embedded(kubeconfig: Path | None, context: str | None, folder: Path | 
 
 def _embedded(folder: Path | None) -> ClusterConfig | None:
     path = running_kubeconfig(folder)
-    return replace(load_kubeconfig(path), origin="the embedded control plane") if path else None
+    whose = "the project's" if path and path.parent == plane_here() else "the embedded"
+    return replace(load_kubeconfig(path), origin=f"{whose} control plane") if path else None
 
 
 def cloud_access(cluster: ClusterConfig | None, profiles: Mapping[str, str | None]) -> "ProviderSettings":

@@ -8,6 +8,7 @@ from sailplane.api.kinds import COMPOSITION, PROVIDER, SERVICE_ACCOUNT
 from sailplane.api.objects import SECRET, Identity, Ref
 from sailplane.errors import SailplaneError
 from sailplane.kube.client import Client
+from sailplane.packages.types import MANAGER as PACKAGE_MANAGER
 from sailplane.workflows.manifests import Manifest
 from sailplane.workflows.objects import apply, apply_errors
 from sailplane.workflows.objects.field_managers import GITOPS, KUBECTL
@@ -88,7 +89,9 @@ class Inputs:
                 return await cluster.entry(ref)
             await self._check(manifest, ref)
             appliers = KUBECTL if self._settings.is_for_apply else (*KUBECTL, *GITOPS)
-            other_appliers = appliers if RECONCILED.intersection(resource.categories) else ()
+            other_appliers: Sequence[str] = appliers if RECONCILED.intersection(resource.categories) else ()
+            if Identity.of(ref) in self._settings.project_objects and ref.gvk.group != PROVIDER.group:
+                other_appliers = (PACKAGE_MANAGER,)
             entry = await cluster.apply(
                 apply.as_sent(manifest.obj, ref), apply.MANAGER, other_appliers=other_appliers
             )

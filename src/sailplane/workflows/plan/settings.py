@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from sailplane.api.objects import Identity
 from sailplane.builtin.function_lookup import FunctionSettings
 from sailplane.managed.provider import ProviderSettings
 
@@ -16,5 +17,7 @@ class PlanSettings:
     delete: bool = False
     trusts_files: bool = False
     """Whether the files may run programs and say where credentials go. See `trust`."""
+    project_objects: frozenset[Identity] = frozenset()
+    """The objects that come from a project. They take the place of those that its installed package has applied."""
     is_for_apply: bool = False
     """Whether `sailplane apply` will apply the files. If not, a GitOps tool may, and remove the fields that it owns."""

@@ -1,0 +1,62 @@
+"""Notices that a project's files have been saved.
+
+It compares the files' sizes and times, since the systems' own notifications miss changes on the mounted folders of
+containers and virtual machines.
+"""
+
+import asyncio
+import os
+import time
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+_PAUSE = 0.1
+_PAUSE_FACTOR = 10
+"""The pause is at least this many times as long as a look at the files, so that a large folder costs little."""
+_NOT_SOURCES = ("__pycache__", "node_modules", "venv", "_output")
+
+Snapshot = dict[str, tuple[int, int, int]]
+
+
+def snapshot(paths: Iterable[Path], ignored: Collection[Path]) -> Snapshot:
+    found: Snapshot = {}
+    for file in (file for path in paths for file in _files(path, ignored)):
+        with suppress(OSError):  # It has gone meanwhile, or is a link that leads nowhere.
+            stat = file.stat()
+            found[str(file)] = stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+    return found
+
+
+def _files(path: Path, ignored: Collection[Path]) -> Iterator[Path]:
+    if not path.is_dir():
+        yield path
+    for parent, folders, names in os.walk(path):
+        folders[:] = [each for each in folders if _counts(each) and Path(parent, each) not in ignored]
+        # A log that this command's own output goes to must not count as an edit.
+        yield from (
+            Path(parent, each) for each in names if _counts(each) and not _is_output(Path(parent, each))
+        )
+
+
+def _counts(name: str) -> bool:
+    return not (name.startswith((".", "#")) or name.endswith("~") or name in _NOT_SOURCES)
+
+
+def _is_output(file: Path) -> bool:
+    with suppress(OSError):
+        return any(os.path.samestat(file.stat(), os.fstat(descriptor)) for descriptor in (1, 2))
+    return False
+
+
+async def next_change(last: Snapshot, paths: Collection[Path], ignored: Collection[Path]) -> Snapshot:
+    """Wait until the files differ from `last` and have come to rest. An editor may write one in several steps."""
+    previous, took = last, 0.0
+    while True:
+        await asyncio.sleep(max(_PAUSE, _PAUSE_FACTOR * took))
+        began = time.process_time()
+        current = snapshot(paths, ignored)
+        took = time.process_time() - began
+        if current == previous and current != last:
+            return current
+        previous = current

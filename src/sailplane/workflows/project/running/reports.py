@@ -1,0 +1,40 @@
+"""Says when one of a project's XRs fails, and when it recovers."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from sailplane.api.errors import ApiError
+from sailplane.api.kinds import XRD
+from sailplane.api.objects import GVK, Obj, Ref, dig, served_versions
+from sailplane.kube.client import Client
+from sailplane.workflows.objects.readiness import Progress, progress_of
+
+
+@dataclass(slots=True)
+class Reports:
+    _said: dict[Ref, str] = field(default_factory=dict)
+
+    def news(self, states: dict[Ref, Progress]) -> Iterator[str]:
+        """A line for each XR whose state is not the one that was last said."""
+        before, self._said = self._said, {ref: _line(ref, each) for ref, each in states.items()}
+        for ref, line in self._said.items():
+            if states[ref].state == "Pending":  # Its controller has not seen its last change yet.
+                self._said[ref] = before.get(ref, "")
+            elif line != before.get(ref):
+                yield line
+
+
+def _line(ref: Ref, progress: Progress) -> str:
+    return f"error: {ref}: {progress.message}" if progress.failing else f"{ref}: {progress.state}"
+
+
+async def states_of(client: Client, apis: Iterable[Obj]) -> dict[Ref, Progress]:
+    states: dict[Ref, Progress] = {}
+    for xrd in (each for each in apis if str(GVK.of(each)) == str(XRD)):
+        for version in list(served_versions(xrd))[:1]:
+            gvk = GVK(dig(xrd, "spec", "group"), version, dig(xrd, "spec", "names", "kind"))
+            with suppress(ApiError):  # The kind is not served yet, or the API server is restarting.
+                resource = await client.resource(gvk)
+                states |= {Ref.of(xr): progress_of(xr, resource) for xr in (await client.list(gvk)).items}
+    return states
