@@ -10,6 +10,7 @@ BENCHMARKS = (
     "sharding",
     "reaction",
     "functions",
+    "projects",
     "planning",
     "plan_reach",
     "writes",

@@ -79,7 +79,9 @@ class Notes:
         log = self.root / "watch.log"
         with log.open("wb") as output:
             argv = [sys.executable, "-m", "sailplane", *self.run_on(plane), "--watch"]
-            process = await asyncio.create_subprocess_exec(*argv, stdout=output, stderr=output, env=plane.environment)
+            process = await asyncio.create_subprocess_exec(
+                *argv, stdout=output, stderr=output, env=plane.environment
+            )
         seen = 0
 
         async def prints(text):

@@ -63,10 +63,10 @@ async def test_a_plan_shows_what_the_source_would_compose_before_and_after_a_run
     await k.apply(kube, k.make("v1", "Namespace", notes.name))
     plan, said = await planned(plane, notes.root / "examples")
     assert "The cluster has no Note" in said
-    assert actions(plan)["ConfigMap"] == "create"
+    assert ("ConfigMap", "create") in actions(plan)
 
     await asyncio.to_thread(plane.sailplane, *notes.run_on(plane), "--wait")
-    assert not (await planned(plane, notes.root))[0]["changes"]
+    assert not actions((await planned(plane, notes.root))[0])
     notes.say("goodbye")
     plan, _ = await planned(plane, notes.root)
     assert fields(change_of(plan, "ConfigMap"))["data.text"] == ("hello world", "goodbye world")
@@ -77,7 +77,10 @@ async def test_a_plan_shows_what_the_source_would_compose_before_and_after_a_run
 async def test_a_plan_takes_the_place_of_the_installed_package(plane, kube, registry, notes):
     templating = "crossplane-contrib/function-go-templating:v0.12.0"
     function = k.make(FUNCTION.api_version, "Function", notes.function, spec={"package": templating})
-    inline = {"source": "Inline", "inline": {"template": (notes.root / "functions/write/page.yaml.gotmpl").read_text()}}
+    inline = {
+        "source": "Inline",
+        "inline": {"template": (notes.root / "functions/write/page.yaml.gotmpl").read_text()},
+    }
     packaged = notes.composition
     packaged["spec"]["pipeline"][1:] = [packaged["spec"]["pipeline"][0] | {"step": "old"}]
     packaged["spec"]["pipeline"][1]["input"] = {"apiVersion": "a/v1", "kind": "GoTemplate", **inline}
@@ -118,7 +121,7 @@ def test_a_project_gets_a_control_plane_that_the_commands_in_its_folder_use(tmp_
         assert "runs without --emulate aws" in sailplane("project", "run", "--emulate", "aws").stderr
         assert sailplane("project", "stop").returncode == 0
         assert "no control plane is running" in sailplane("apply", "-f", "../examples").stderr
-        assert "it is stopped" in sailplane("project", "stop", "--delete").stderr.replace("the control plane", "it")
+        assert "control plane is stopped" in sailplane("project", "stop", "--delete").stderr
         assert sailplane("project", "run").returncode == 0
         assert "Ready" in sailplane("trace", "note/first", "-n", notes.name).stdout
         assert "deleted" in sailplane("project", "stop", "--delete").stderr
