@@ -57,7 +57,7 @@ def test_both_formats_give_the_same_dependencies_however_they_are_saved(tmp_path
         ("v1alpha1", "v9", 1, "apiVersion must be one of"),
         ("  repository: example.org/acme/demo\n", "", 5, "spec.repository is missing"),
         ("acme/demo", "acme/demo:v1", 6, "Write example.org/acme/demo"),
-        ("kind: Function", "kind: Funktion", 11, "It must be one of Configuration, Function, Provider"),
+        ("kind: Function", "kind: Funktion", 11, "It must be one of Provider, Function, Configuration"),
         ('">=v1"', "1.2", 13, "Put it in quotes"),
         ('">=v1"', '">=one"', 8, "is not a range of versions"),
         ("type: xpkg", "type: crd", 8, "must have the field git or http"),
