@@ -117,7 +117,7 @@ def plan(
         read_manifests(paths, say) if paths else [],
         choose_cluster(kubeconfig, context, folder),
     )
-    functions = FunctionSettings(source_dir, namespace=crossplane_namespace)
+    functions = FunctionSettings(source_dir, namespace=crossplane_namespace, say=say)
     settings = PlanSettings(
         cloud_access(cluster, profiles_in(clouds)),
         functions,

@@ -55,6 +55,13 @@ async def test_only_an_emulator_or_a_profile_stands_in_for_the_default_config():
         await access_for(Snapshot(), ref=DEFAULT._replace(name="other"), emulator=emulator)
 
 
+async def test_a_namespaces_default_config_is_implied_by_an_emulator_and_not_by_a_profile():
+    own = DEFAULT._replace(namespace="team")
+    assert (await access_for(Snapshot(), ref=own, emulator="http://127.0.0.1:1")).emulated
+    with pytest.raises(SailplaneError, match="ProviderConfig team/default does not exist"):
+        await access_for(Snapshot(), ref=own, profile="work")
+
+
 async def test_a_profiles_region_stands_in_for_the_pods(pod, tmp_path):
     (tmp_path / "config").write_text(
         "[profile work]\nregion = us-gov-east-1\ns3 =\n  addressing_style = path\n"

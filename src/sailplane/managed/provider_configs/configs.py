@@ -80,6 +80,11 @@ class Groups:
         ]
 
 
+def is_implied(ref: Ref, has_default: bool, is_emulated: bool) -> bool:
+    """Whether a missing ProviderConfig counts as an empty one. A namespace is lent no login but an emulator's."""
+    return ref.name == "default" and (is_emulated or (has_default and not ref.namespace))
+
+
 def missing_config(ref: Ref) -> SailplaneError:
     return SailplaneError(
         f"{ref} does not exist. Create it (apiVersion {ref.gvk.api_version}), or name another in spec.providerConfigRef"
@@ -148,12 +153,13 @@ class Configs(Generic[_T]):
     interpret: Callable[[Config], Awaitable[_T]]
     has_default: bool = False
     """Whether a missing ProviderConfig named `default` is treated as an empty one."""
+    is_emulated: bool = False
     _last: dict[Ref, _T] = field(default_factory=dict, repr=False)
 
     async def read(self, obj: Obj, reader: Reader) -> tuple[Ref, _T]:
         ref = self.groups.config_ref(obj)
         found = await reader.get(ref.gvk, ref.name, ref.namespace)
-        if found is None and not (self.has_default and ref.key == ("", "default")):
+        if found is None and not is_implied(ref, self.has_default, self.is_emulated):
             self._last.pop(ref, None)
             raise missing_config(ref)
         config = Config(ref, dig(found, "spec") or {}, reader, self.settings, annotations_of(found or {}))

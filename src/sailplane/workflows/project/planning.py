@@ -7,8 +7,8 @@ from pathlib import Path
 
 from sailplane.api.errors import Forbidden, KindNotServed
 from sailplane.api.kinds import CONFIGURATION_REVISION, XRD
-from sailplane.api.objects import GVK, Identity, Ref, dig, name_of
-from sailplane.api.packages import PARENT_LABEL, active_among
+from sailplane.api.objects import GVK, Identity, Ref, annotations_of, dig, name_of
+from sailplane.api.packages import PARENT_LABEL, SOURCE, active_among
 from sailplane.errors import SailplaneError
 from sailplane.formats.text import some_of
 from sailplane.kube.client import Client
@@ -91,7 +91,7 @@ async def with_project(
 
 async def _over_installed(client: Client, function: Manifest) -> Manifest:
     """An installed Function keeps its spec, so that the Configuration that depends on its digest stays content."""
-    live = await get_if_exists(client, Ref.of(function.obj))
+    live = SOURCE in annotations_of(function.obj) and await get_if_exists(client, Ref.of(function.obj))
     return (
         replace(function, obj=function.obj | {"spec": {"package": live["spec"]["package"]}})
         if live

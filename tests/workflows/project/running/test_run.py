@@ -123,7 +123,7 @@ def test_a_project_gets_a_control_plane_that_the_commands_in_its_folder_use(tmp_
         assert "no control plane is running" in sailplane("apply", "-f", "../examples").stderr
         assert "control plane is stopped" in sailplane("project", "stop", "--delete").stderr
         assert sailplane("project", "run").returncode == 0
-        assert "Ready" in sailplane("trace", "note/first", "-n", notes.name).stdout
+        assert "Available" in sailplane("trace", "note/first", "-n", notes.name).stdout
         assert "deleted" in sailplane("project", "stop", "--delete").stderr
         assert not list((tmp_path / "data/sailplane-projects").glob("crossplane-*"))
     finally:

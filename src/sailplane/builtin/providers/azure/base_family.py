@@ -30,8 +30,9 @@ class MicrosoftFamily(CatalogFamily):
         self.emulator = EmulatorProxy(cloud.emulator, "Azure") if cloud.emulator else None
         self.tokens = Tokens(self.emulator)
         self.budgets = Budgets()
-        has_default = bool(cloud.emulator or cloud.profile)
-        self.configs = Configs(self.catalog.groups, settings, self._read_access, has_default)
+        self.configs = Configs(
+            self.catalog.groups, settings, self._read_access, bool(cloud.profile), bool(cloud.emulator)
+        )
         self._server = TokenServer(self.tokens)
         self._profile = None if cloud.emulator else cloud.profile
         self._account: CliAccount | None = None

@@ -47,9 +47,7 @@ class GcpFamily(CatalogFamily):
         super().__init__(settings, schemas)
         flags = settings.cloud(self.name)
         self._emulator = EmulatorProxy(flags.emulator, self.title) if flags.emulator else None
-        self._configs = Configs(
-            GROUPS, settings, read_access, has_default=bool(flags.emulator or flags.profile)
-        )
+        self._configs = Configs(GROUPS, settings, read_access, bool(flags.profile), bool(flags.emulator))
         self._projects = PluginProjects()
         self._budgets = Budgets()
         self._tokens: dict[Ref, Tokens] = {}

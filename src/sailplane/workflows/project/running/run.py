@@ -24,7 +24,7 @@ async def run(
     async with reading(settings, display) as contents:
         await planes.start(plane, contents.kinds.project, options, display.say)
         async with _client(plane, display) as client:
-            synchronizer = Synchronizer(client, settings, display)
+            synchronizer = Synchronizer(client, plane.folder, settings, display)
             try:
                 await synchronizer.sync(contents)
                 if wait:
@@ -62,7 +62,7 @@ class _Watcher:
         self._client = client
         self._settings = settings
         self._display = display
-        self._synchronizer = Synchronizer(client, settings, display)
+        self._synchronizer = Synchronizer(client, plane.folder, settings, display)
         self._apis: list[Obj] = []
 
     async def follow_files(self) -> None:

@@ -6,10 +6,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from sailplane.api.kinds import XRD
-from sailplane.api.objects import NAMESPACE, Identity, Obj, Ref, name_of, namespace_of
+from sailplane.api.objects import NAMESPACE, Identity, Obj, Ref, annotations_of, name_of, namespace_of
+from sailplane.api.packages import SOURCE
 from sailplane.api.roles import cluster_role_binding
+from sailplane.builtin.functions.embedded import bundles
 from sailplane.kube.client import Client
 from sailplane.local.launch import CONTROLLER, Options
+from sailplane.local.state import Folder
 from sailplane.oci.settings import RegistrySettings
 from sailplane.workflows.manifests import Manifest, read_manifests
 from sailplane.workflows.mirrors import Mirrors
@@ -70,8 +73,9 @@ def _admin() -> Obj:
 
 
 class Synchronizer:
-    def __init__(self, client: Client, settings: RunSettings, display: Display) -> None:
+    def __init__(self, client: Client, folder: Folder, settings: RunSettings, display: Display) -> None:
         self._client = client
+        self._folder = folder
         self._settings = settings
         self._display = display
         self._sent: dict[Identity, Obj] = {}
@@ -90,6 +94,8 @@ class Synchronizer:
         definitions = [each for each in contents.apis if str(each.gvk) == str(XRD)]
         # A Composition goes last, so that no XR runs it before its functions and its XRD's new fields are there.
         await self._until_ready(await self._send([*packages, *contents.functions, *definitions]))
+        digests = filter(None, (annotations_of(each.obj).get(SOURCE) for each in contents.functions))
+        bundles.pin(self._folder.path, project.repository, digests, self._settings.registries)
         await self._send([each for each in contents.apis if each not in definitions])
         await self._send(await self._with_namespaces(contents.extra, project))
         if gone:

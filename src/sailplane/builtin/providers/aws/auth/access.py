@@ -28,7 +28,7 @@ from sailplane.builtin.providers.catalog.emulator_proxy import network_variables
 from sailplane.errors import SailplaneError
 from sailplane.managed.polling import pace_retries
 from sailplane.managed.provider import ProviderSettings
-from sailplane.managed.provider_configs.configs import missing_config
+from sailplane.managed.provider_configs.configs import is_implied, missing_config
 from sailplane.managed.provider_configs.limits import backoff_of, read_only_reason, requested_rate
 from sailplane.terraform.plugin.pool import PluginConfig
 from sailplane.terraform.plugin.schema import Block
@@ -192,7 +192,7 @@ async def read_access(ref: Ref, region: str, reader: Reader, settings: ProviderS
         )
     config = await reader.get(ref.gvk, ref.name, ref.namespace)
     cloud = settings.cloud("aws")
-    if config is None and (cloud.profile or cloud.emulator) and ref.key == ("", "default"):
+    if config is None and is_implied(ref, bool(cloud.profile), bool(cloud.emulator)):
         config = {"metadata": {}, "spec": {"credentials": {"source": "None"}}}
     if config is None:
         raise missing_config(ref)

@@ -92,7 +92,8 @@ async def read_access(config: Config) -> Access:
         rate=requested_rate(config.annotations),
     )
     given = spec.get("credentials") or {"source": "None"}
-    if given["source"] not in ("Secret", "AccessToken"):
+    is_implied = cloud.emulator and not spec
+    if given["source"] not in ("Secret", "AccessToken") and not is_implied:
         config.require_trust(f"spec.credentials.source {given['source']}")
     if cloud.emulator:
         return replace(
