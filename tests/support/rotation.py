@@ -55,6 +55,7 @@ SUITES = {
                 "testing/test_cases.py",
                 "testing/test_stopping.py",
                 "testing/test_projects.py",
+                "workflows/project/running/test_run.py",
             )
         ),
     },

@@ -9,12 +9,13 @@ import pytest
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
+from sailplane.api.objects import GVK, Ref
 from sailplane.builtin.providers.gcp.auth.access import read_access
 from sailplane.builtin.providers.gcp.auth.credentials import Login
 from sailplane.builtin.providers.gcp.catalog import GROUPS
 from sailplane.errors import SailplaneError
 from sailplane.managed.provider import CloudSettings, ProviderSettings
-from sailplane.managed.provider_configs.configs import Configs
+from sailplane.managed.provider_configs.configs import Config, Configs
 from tests.support.objects import make
 from tests.support.reader import Snapshot
 
@@ -256,3 +257,11 @@ async def test_a_profile_has_the_project_and_the_identity_that_gcloud_would_use(
     monkeypatch.setenv("CLOUDSDK_AUTH_ACCESS_TOKEN", "ya29.a")
     with pytest.raises(SailplaneError, match="uses an access token"):
         await gcloud("default")
+
+
+async def test_under_the_emulator_a_namespaces_missing_default_config_lends_it_nothing():
+    settings = ProviderSettings(clouds={"gcp": CloudSettings(emulator="http://a")})
+    implied = Config(
+        Ref(GVK("gcp.m.upbound.io", "v1beta1", "ProviderConfig"), "team", "default"), {}, Snapshot(), settings
+    )
+    assert (await read_access(implied)).login.access_token == "emulated"

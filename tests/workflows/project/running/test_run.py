@@ -38,7 +38,7 @@ async def test_a_watch_applies_each_edit_and_survives_each_mistake(plane, kube, 
         await says(kube, notes, "hello world")
 
         notes.say('{{ fail "not today" }}')
-        await prints("functions/write/page.yaml.gotmpl, line 8")
+        await prints("functions/write/page.yaml.gotmpl:8")
         notes.say("goodbye")
         await says(kube, notes, "goodbye world")
 
@@ -102,7 +102,7 @@ async def test_a_plan_takes_the_place_of_the_installed_package(plane, kube, regi
     await k.delete(kube, notes.note)
 
 
-@pytest.mark.sweep
+@pytest.mark.service
 def test_a_project_gets_a_control_plane_that_the_commands_in_its_folder_use(tmp_path, notes):
     unset = ("KUBECONFIG", "SAILPLANE_DIR")
     environment = {name: value for name, value in os.environ.items() if name not in unset}
