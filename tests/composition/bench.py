@@ -9,6 +9,7 @@ from sailplane.api.safety.data import HOLDS_DATA
 from sailplane.composition.composites.inventory import RESOURCE_NAME, read_inventory
 from sailplane.composition.composites.metadata_sync import owner_reference_patches, protection_patches
 from sailplane.composition.composites.plan import decide
+from sailplane.composition.composites.removal.kcl_upgrade import checked_after_upgrade
 from sailplane.composition.composites.status import report
 from sailplane.formats.patches import patched
 from sailplane.pipeline.contract import Item, Response, State
@@ -50,6 +51,9 @@ def core(kind, name, namespace=None, **fields):
 
 
 class Bench:
+    checks_upgrade = True
+    """False makes it act as a release that had no such check."""
+
     def __init__(self, xr=None, objects=(), holds_dropped=True, functions=None):
         self.xr = xr or widget(resourceVersion="1")
         self.objects = {Identity.of(Ref.of(each)): each for each in (*KINDS, composition(), *objects)}
@@ -85,6 +89,8 @@ class Bench:
             plan = await decide(
                 self.xr, self.reader, self.functions or functions, holds_dropped=self.holds_dropped
             )
+            if self.checks_upgrade:
+                plan = await checked_after_upgrade(self.xr, plan, self.reader)
             self.edit(plan.xr_patch.changes if plan.xr_patch else {})
             self._perform(plan)
             reported = report(self.xr, plan, {}, False, NOW)

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -34,6 +35,14 @@ def released_source(folder):
     with zipfile.ZipFile(io.BytesIO(archive.stdout)) as files:
         files.extractall(folder)
     return folder / "src"
+
+
+def add_released_dependency(source, name):
+    """Install the version of a package that the release pinned into its `source`, where it hides today's."""
+    pins = subprocess.check_output(["git", "-C", _CHECKOUT, "show", f"{RELEASE}:requirements.txt"], text=True)
+    pin = re.search(rf"^{name}==\S+", pins, re.MULTILINE)[0]
+    uv = [Path(sys.executable).with_name("uv"), "pip", "install", "--python", sys.executable]
+    subprocess.run([*uv, "--quiet", "--no-deps", "--target", source, pin], check=True)
 
 
 class UpgradablePlane(Plane):

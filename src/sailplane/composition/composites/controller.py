@@ -55,6 +55,7 @@ from sailplane.composition.composites.plan import (
     decide,
 )
 from sailplane.composition.composites.read_only import pending_changes_message
+from sailplane.composition.composites.removal.kcl_upgrade import checked_after_upgrade
 from sailplane.composition.composites.renamed_secret import retire_former_secret
 from sailplane.composition.composites.restore import require_restored
 from sailplane.composition.deletion_guard import refusal_to_delete
@@ -162,6 +163,7 @@ class _Reconcile:
                 return FAILED
             if self.settings.read_only:
                 return await self._report_read_only(plan)
+            plan = await checked_after_upgrade(self.xr, plan, self.ctx)
             if plan.applies.keys() - plan.existing.keys():
                 await self._confirm_leaving(plan.leaving)
             changing = [name for name, write in plan.applies.items() if self.ctx.would_send(write)]

@@ -18,6 +18,8 @@ MOVED_FROM = "sailplane.dev/moved-from"
 HELD_AS = "sailplane.dev/held-as"
 """The annotation that marks a held resource. Its value is the token with which a user approves the deletion."""
 LAST_HELD_AS = "sailplane.dev/last-held-as"
+RESULTS = "sailplane.dev/function-results"
+"""The annotation that says which version of the built-in functions' results an XR's resources have."""
 
 _MAX_NAME = 63
 _HASH = 12

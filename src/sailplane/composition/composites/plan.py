@@ -45,6 +45,7 @@ from sailplane.composition.composites.naming import (
     FINALIZER,
     FORMER_MANAGER,
     MANAGER,
+    RESULTS,
     ROOT_LABEL,
     composed_manager,
 )
@@ -68,7 +69,7 @@ from sailplane.composition.composites.render import (
 from sailplane.composition.composites.selection import SelectedRevision, choose
 from sailplane.engine.followers import following
 from sailplane.errors import SailplaneError
-from sailplane.formats.patches import merged
+from sailplane.formats.patches import merged, patched
 from sailplane.pipeline.contract import Item, Severity, State
 from sailplane.pipeline.run import Outcome, Step, run_pipeline
 from sailplane.pipeline.steps import FunctionSource, steps_of
@@ -97,6 +98,7 @@ class CompositePlan:
     annotation_patches: dict[str, Patch] = field(default_factory=dict)
     """Patches that annotate a resource as held, or as back in use."""
     moves: list[Move] = field(default_factory=list)
+    choice: SelectedRevision | None = None
 
     failure: str = ""
     """Why there is no desired state. If set, the composed resources are left as they are."""
@@ -175,6 +177,7 @@ async def decide(
         events = [*plan.events, Event(xr.obj, COMPOSE, failure, warning=True)]
         plan = CompositePlan(failure=failure, events=events, outcome=replace(plan.outcome, desired=State()))
     plan.xr_patch = Patch(xr.obj, changes, MANAGER) if changes else None
+    plan.choice = choice
     return plan
 
 
@@ -289,6 +292,9 @@ async def _observe(
     xr: Composite, secret: Obj | None, inventory: list[Composed], reader: Reader, stores: "Stores | None"
 ) -> State:
     async def item(obj: Obj, details: dict[str, bytes]) -> Item:
+        if RESULTS in annotations_of(obj):
+            # A pipeline may copy annotations into tags, and an upgrade, which adds this one, must not change those.
+            obj = patched(obj, {"metadata": {"annotations": {RESULTS: None}}})
         return Item(obj, {**await stores.read(obj, reader), **details} if stores else details)
 
     own_details = secret_data(secret) if secret and connection.may_write(xr.obj, secret) else {}

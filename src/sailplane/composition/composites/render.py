@@ -30,6 +30,7 @@ from sailplane.composition.composites.naming import (
     HELD_AS,
     LAST_HELD_AS,
     MOVED_FROM,
+    RESULTS,
     ROOT_LABEL,
     composed_name,
     name_prefix,
@@ -40,7 +41,7 @@ from sailplane.formats.patches import patched
 
 # Metadata that is removed before an apply. A function may have copied it from an observed object.
 _DROPPED = frozenset((*SET_BY_SERVER, "deletionTimestamp", "deletionGracePeriodSeconds"))
-_OUR_ANNOTATIONS = (PROTECTED_BY, HELD_AS, LAST_HELD_AS, ADMISSION, STAMP)
+_OUR_ANNOTATIONS = (PROTECTED_BY, HELD_AS, LAST_HELD_AS, ADMISSION, STAMP, RESULTS)
 
 _METADATA_TYPES: dict[str, tuple[type, str]] = {
     "name": (str, "a string"),
