@@ -28,7 +28,7 @@ def comparable(documents, is_random):
     """The output without what may differ. Sailplane words results differently, so only their severities count."""
     for condition in documents[0]["status"]["conditions"]:
         condition["message"] = condition.get("message", "").partition("Pipeline step")[0]
-    documents = [each["severity"] if each["kind"] == "Result" else each for each in documents]
+    documents = [each["severity"] if each.get("kind") == "Result" else each for each in documents]
     return (
         re.sub(r"\b(foo|bar|baz)\b", "", dump(documents, sort_keys=True)).splitlines()
         if is_random

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from sailplane.api.objects import Obj
-from sailplane.builtin.functions.kcl.kcl_mod import label_of
+from sailplane.builtin.functions.kcl.kcl_mod import MOD_FILE, label_of
 from sailplane.formats.excerpts import at_line
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
@@ -37,11 +37,19 @@ def _problems(report: str, job: Obj) -> Iterator[str]:
         path, problem = place["path"], _in_one_line(place["problem"], labels)
         if problem.startswith("Cannot find the module"):  # The report before it has said so.
             continue
-        if (missing := _MISSING_MODULE.search(problem)) and missing[1] not in job["modules"]:
-            problem = f"{missing[0]}. Name its module in {job['declared_in']}"
+        if missing := _MISSING_MODULE.search(problem):
+            problem = missing[0] + _cure_for_import(missing[1], job)
         name = next((name for name in sources if path == name or path.endswith(f"/{name}")), None)
         label = "KCL" if name and not name.startswith("/") else label_of(path, labels)
         yield at_line(sources[name] if name else _text_of(path), int(place["line"]), problem, label)
+
+
+def _cure_for_import(module: str, job: Obj) -> str:
+    if module not in job["modules"]:
+        return f". Name its module in {job['declared_in']}"
+    return (
+        "" if Path(job["modules"][module], MOD_FILE).exists() else f". Give the module {module} a {MOD_FILE}"
+    )
 
 
 def _in_one_line(text: str, labels: Mapping[str, str]) -> str:

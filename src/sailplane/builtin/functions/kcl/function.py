@@ -6,7 +6,7 @@ from sailplane.builtin.functions.host import TIME_DEPENDENT_TTL, Host
 from sailplane.builtin.functions.inputs import Section, input_of
 from sailplane.builtin.functions.kcl.options import desired_composite, options_of
 from sailplane.builtin.functions.kcl.program import WORKER, Program
-from sailplane.builtin.functions.kcl.results import objects_of
+from sailplane.builtin.functions.kcl.results import as_function_kcl_reads
 from sailplane.builtin.functions.kcl.source import program_of
 from sailplane.builtin.functions.kcl.targets import TARGETS
 from sailplane.builtin.functions.response_builder import ResponseBuilder
@@ -39,7 +39,7 @@ async def run_program(program: Program, spec: Section, request: Request, host: H
     if "failure" in answer:
         return fatal(answer["failure"], answer["printed"])
     try:
-        TARGETS[target](builder, objects_of(answer["documents"]))
+        TARGETS[target](builder, as_function_kcl_reads(answer["documents"], program.is_inline))
     except SailplaneError as error:
         return fatal(f"KCL: {error}", answer["printed"])
     reads_clock = program.mentions("import datetime")

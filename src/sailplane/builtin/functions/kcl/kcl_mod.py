@@ -49,7 +49,7 @@ class ModFile:
 
     def at(self, key: str, problem: str) -> str:
         """Prefix `problem` with the line that sets `key`. The line is not quoted, since a URL may hold a login."""
-        found = re.search(rf"""^[ \t]*(\[\w+\.)?["']?{re.escape(key)}["']?[ \t]*[=\].]""", self.text, re.M)
+        found = re.search(rf"""^[ \t]*(\[(\w+\.)?)?["']?{re.escape(key)}["']?[ \t]*[=\].]""", self.text, re.M)
         return at_line("", self.text.count("\n", 0, found.start()) + 1 if found else 1, problem, self.label)
 
     def error(self, key: str, problem: str) -> SailplaneError:

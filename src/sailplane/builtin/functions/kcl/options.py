@@ -6,6 +6,7 @@ from sailplane.api.objects import Obj
 from sailplane.builtin.functions.host import Host
 from sailplane.builtin.functions.inputs import Section
 from sailplane.builtin.functions.kcl.program import Program
+from sailplane.builtin.functions.kcl.results import with_whole_numbers
 from sailplane.builtin.functions.response_builder import READINESS
 from sailplane.pipeline.contract import Request
 from sailplane.pipeline.protojson import in_base64
@@ -40,7 +41,7 @@ def _parameters(request: Request) -> Obj:
     required = {name: [{"Resource": obj} for obj in found] for name, found in request.resources.items()}
     return {
         "oxr": request.observed.composite.resource,
-        "dxr": desired_composite(request),
+        "dxr": with_whole_numbers(desired_composite(request)),
         "ocds": {
             name: {
                 "Resource": item.resource,
@@ -49,10 +50,10 @@ def _parameters(request: Request) -> Obj:
             for name, item in request.observed.resources.items()
         },
         "dcds": {
-            name: {"Resource": item.resource, "Ready": _READINESS[item.ready]}
+            name: {"Resource": with_whole_numbers(item.resource), "Ready": _READINESS[item.ready]}
             for name, item in request.desired.resources.items()
         },
-        "ctx": dict(request.context),
+        "ctx": with_whole_numbers(dict(request.context)),
         "extraResources": required,
         "requiredResources": required,
     }

@@ -80,12 +80,16 @@ def module_program(
 ) -> Program:
     """The program that `kcl run` would find at `target`."""
     entries = settings.entries if target == module.folder and settings.entries else [str(target)]
-    sources = {}
+    sources: dict[str, str] = {}
     for entry in entries:
         holder, path = module, entry
         if found := _FROM_MODULE.fullmatch(entry):
             holder, path = modules.get(import_name(found[1] or ""), module), found[2]
-        if not (files := list(_files(holder.path(path)))):
+        try:
+            files = list(_files(holder.path(path)))
+        except SailplaneError as error:
+            raise module.mod.error("entries", f"the entry {entry} cannot be used: {error}") from None
+        if not files:
             if entry in settings.entries:
                 raise module.mod.error(
                     "entries", f"the entry {entry} names no KCL file. Correct or remove it"

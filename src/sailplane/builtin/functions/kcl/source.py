@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 
 from sailplane.builtin.functions.host import MAX_SOURCE_BYTES, Host
@@ -51,8 +51,10 @@ async def program_of(spec: Section, request: Request, host: Host, stored: Stored
             stored = _from_source_dir(source.strip(), host)
         module, target = module_at(stored.whole, stored.path) if stored else (None, None)
         settings = module_settings(module, bool(config.texts("settings"))) if module else Settings()
-    with _errors_of_field(config, "settings"):
-        for name in config.texts("settings"):
+    for name in filter(None, config.texts("settings")):
+        # function-kcl runs an inline program even if its settings cannot be read.
+        tolerance = nullcontext() if module else config.tolerating("The program runs without it.")
+        with tolerance, _errors_of_field(config, "settings"):
             settings.add_file(*_settings_file(name, module if is_given else None, host))
     settings.add_input(config)
     declared, served = spec.get("dependencies", str, ""), stored.served if stored else {}

@@ -1,10 +1,11 @@
 """The ways in which a program's objects can change the desired state."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from sailplane.api.objects import Obj, clone
+from sailplane.api.objects import Obj, clone, dig
 from sailplane.builtin.functions.inputs import Section
 from sailplane.builtin.functions.response_builder import (
     ResponseBuilder,
@@ -23,8 +24,15 @@ _NAME = "krm.kcl.dev/composition-resource-name"
 _SPECIAL = "meta.krm.kcl.dev/v1alpha1"
 
 
+def _entries(section: Section, key: str) -> list[Section]:
+    given = section.get(key, list, [])
+    if None in given:
+        section.warn(key, "has an item that is None. It is ignored.")
+    return replace(section, fields={key: [each for each in given if each is not None]}).sections(key)
+
+
 def _add_conditions(builder: ResponseBuilder, section: Section) -> None:
-    for entry in section.sections("conditions"):
+    for entry in _entries(section, "conditions"):
         condition = entry.child("condition")
         is_set = any(each.condition.type == condition.text("type") for each in builder.conditions)
         if entry.get("force", bool, False) or not is_set:
@@ -32,7 +40,7 @@ def _add_conditions(builder: ResponseBuilder, section: Section) -> None:
 
 
 def _add_events(builder: ResponseBuilder, section: Section) -> None:
-    for entry in section.sections("events"):
+    for entry in _entries(section, "events"):
         event = entry.child("event")
         severity = Severity(event.choice("type", ("Normal", "Warning"), "Normal"))
         message, reason = event.get("message", str, ""), event.get("reason", str, "")
@@ -61,13 +69,13 @@ def _default(builder: ResponseBuilder, objects: list[Obj]) -> None:
         else:
             composed.append(obj)
     for name, obj in _by_name(composed).items():
-        builder.resources[name] = with_readiness(Item(obj), _READY)
+        builder.resources[name] = _with_readiness(Item(obj))
 
 
 def _resources(builder: ResponseBuilder, objects: list[Obj]) -> None:
     for name, obj in _by_name(objects).items():
         earlier = clone(builder.resources[name].resource) if name in builder.resources else {}
-        builder.resources[name] = with_readiness(Item(earlier | obj), _READY)
+        builder.resources[name] = _with_readiness(Item(earlier | obj))
 
 
 def _patch(builder: ResponseBuilder, objects: list[Obj]) -> None:
@@ -79,7 +87,7 @@ def _patch(builder: ResponseBuilder, objects: list[Obj]) -> None:
         changes = {key: value for key, value in obj.items() if key not in ("apiVersion", "kind")}
         item = builder.resources[name]
         patched = replace(item, resource=_overlaid(clone(item.resource), changes))
-        builder.resources[name] = with_readiness(patched, _READY)
+        builder.resources[name] = _with_readiness(patched)
 
 
 def _composite(builder: ResponseBuilder, objects: list[Obj]) -> None:
@@ -96,8 +104,25 @@ TARGETS: dict[str, Callable[[ResponseBuilder, list[Obj]], None]] = {
 }
 
 
+@contextmanager
+def _keeping_annotations(obj: Obj) -> Iterator[None]:
+    """A later step still finds the map when its last annotation has been taken, and finds "" in place of None."""
+    annotations = dig(obj, "metadata", "annotations")
+    yield
+    if isinstance(annotations, dict):
+        obj["metadata"]["annotations"] = {
+            key: "" if text is None else text for key, text in annotations.items()
+        }
+
+
+def _with_readiness(item: Item) -> Item:
+    with _keeping_annotations(item.resource):
+        return with_readiness(item, _READY)
+
+
 def _take_name(obj: Obj) -> str:
-    name = take_annotation(obj, _NAME)
+    with _keeping_annotations(obj):
+        name = take_annotation(obj, _NAME)
     return section_of(obj).child("metadata").get("name", str, "") if name is None else name
 
 
