@@ -12,7 +12,7 @@ from sailplane.formats.yaml import load
 from tests.render.shop import COMPOSITION, PROJECT, TEMPLATE, XR, XRD, enter_shop
 from tests.render.steps import template
 from tests.support import objects as k
-from tests.support.dependencies import dependency_server, package
+from tests.support.dependencies import dependency_server, package, stream_of
 from tests.support.functions import rendered
 
 EXAMPLE = "examples/corner.yaml"
@@ -37,6 +37,16 @@ def test_a_project_gives_the_functions_the_xrd_and_the_composition(add, argument
     _, settings = rendered(*arguments, command=("composition", "render"))
     assert settings["data"] == {"size": "small"}
     assert sorted(Path().rglob("*")) == before
+
+
+def test_an_example_may_hold_other_objects_but_not_two_xrs(add):
+    add(
+        {EXAMPLE: stream_of([k.make("v1", "Namespace", "shops"), XR, k.make("other.org/v1", "Login", "ada")])}
+    )
+    assert rendered(EXAMPLE)[0]["kind"] == "XShop"
+    add({EXAMPLE: stream_of([XR, XR])})
+    with pytest.raises(SailplaneError, match="must hold one object, but holds XShop, XShop"):
+        rendered(EXAMPLE)
 
 
 def test_the_project_is_found_from_outside(add, tmp_path, monkeypatch):

@@ -92,6 +92,7 @@ def test_a_failure_has_the_file_the_nearest_resource_and_the_field(run):
     [
         upbound(settings("unset"), xrdPath=None),
         upbound(settings(), xrdPath=None, compositionPath=None),
+        upbound(settings(status={})),
         upbound(settings(), **{key: f"../../{path}" for key, path in PATHS.items()}),
         upbound(settings("large"), xrPath="", xr=XR | {"spec": {"size": "large"}}),
         upbound(settings("large"), xrdPath="", xrd=load(XRD.replace("default: small", "default: large"))),
@@ -177,6 +178,11 @@ def test_a_test_may_count_on_an_xr_with_or_without_a_uid(add, run):
     assert run(upbound(settings(data={"id": "none"}), xrPath="", xr=with_uid))
 
 
+def test_an_xr_is_the_first_object_of_its_file(add, run):
+    add({"examples/corner.yaml": f"{dump(XR)}---\n{dump(settings())}"})
+    assert run(upbound(settings())) == []
+
+
 def test_an_operation_test(add, run):
     watched = '(index (getExtraResources . "ops.crossplane.io/watched-resource") 0).resource.data.size'
     add({"functions/count/stock.yaml.gotmpl": COUNT.replace('"yes"', f"{{{{ {watched} }}}} ")})
@@ -204,7 +210,9 @@ items = [meta.CompositionTest {{
 def in_python(size):
     return f"""\
 from .model.io.upbound.dev.meta.compositiontest import v1alpha1 as meta
+from .model.org.example.acme.xshop import v1 as shop
 
+part = shop.XShop(metadata={{"name": "corner"}}, spec={{}})
 test = meta.CompositionTest(
     metadata={{"name": "theirs"}},
     spec=meta.Spec(xrPath="examples/corner.yaml", timeoutSeconds=60, assertResources=[{settings(size)}]),

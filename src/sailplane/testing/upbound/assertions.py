@@ -34,7 +34,7 @@ class Candidate(NamedTuple):
 
     @property
     def kind(self) -> str:
-        return str(self.obj.get("kind"))
+        return str(self.obj.get("kind") or "")
 
     def compared_with(self, wanted: Obj) -> list[Difference]:
         return list(
@@ -55,7 +55,7 @@ def unmet(wanted: Obj, rendered: Mapping[str, Candidate]) -> tuple[_Path, str] |
     kind = wanted["kind"]
     found = {title: each.compared_with(wanted) for title, each in rendered.items() if each.kind == kind}
     if not found:
-        kinds = sorted({each.kind for each in rendered.values()})
+        kinds = sorted({each.kind or "one without a kind" for each in rendered.values()})
         return (
             "kind",
         ), f"no {kind} is rendered.{did_you_mean(kind, kinds) or f' There are: {some_of(kinds, 12)}.'}"

@@ -13,7 +13,7 @@ from sailplane.formats.decoding import decode_text
 from sailplane.formats.yaml import Document
 from sailplane.formats.yaml.documents import Place
 from sailplane.testing.bench import Bench
-from sailplane.testing.upbound.spec import E2E_KIND, KINDS, MODELS
+from sailplane.testing.upbound.spec import E2E_KIND, GROUP, KINDS, MODELS
 from sailplane.workflows.manifests import Manifest, objects_in
 from sailplane.workflows.project.file import Project
 from sailplane.workflows.project.sources import source_files
@@ -85,11 +85,24 @@ async def tests_of(program: Program, bench: Bench) -> list[Manifest]:
         if named or program.language != "templates":
             raise
         raise unrelated from None
-    if not (named or any(str(dig(each, "kind")).endswith("Test") for each in items)):
+    # A Python program yields every model that it has given a name, also those that are only parts of a test.
+    strays = [each for each in items if not _is_test(each)]
+    items = [each for each in items if _is_test(each)]
+    if not (named or items):
         raise unrelated
+    for each in strays if program.language != "python" else ():
+        bench.say(
+            f"warning: {program.folder} yields a {dig(each, 'kind') or 'value'} that is no test, and is not used"
+        )
     if not items:
         raise SailplaneError(f"{program.folder} yields no test. Its program must list them under `items`.")
     return [each for item in items for each in objects_in(item, _located(item, program, texts), ())]
+
+
+def _is_test(item: Any) -> bool:
+    """Also true of a test whose apiVersion or kind is misspelt, so that it fails."""
+    kind, api_version = (str(dig(item, key)) for key in ("kind", "apiVersion"))
+    return kind in KINDS or api_version.startswith(GROUP) or dig(item, "spec", "assertResources") is not None
 
 
 async def _evaluate(program: Program, texts: dict[str, str], bench: Bench) -> list[Any]:

@@ -50,7 +50,9 @@ class _Fields:
     def one(self, key: str, *kinds: str) -> Manifest | None:
         if not (self.test.obj["spec"].get(key) or self.test.obj["spec"].get(f"{key}Path")):
             return None
-        return only(self.objects(key), f"{self.test.where('spec', key)}: spec.{key}", *kinds)
+        found = self.objects(key)
+        # `up` reads only a file's first document. An example may have a Secret after its XR.
+        return only(found if kinds else found[:1], f"{self.test.where('spec', key)}: spec.{key}", *kinds)
 
     def required(self, key: str, *kinds: str) -> Manifest:
         if (found := self.one(key, *kinds)) is None:
@@ -122,7 +124,9 @@ async def _composition(spec: CompositionTest, fields: _Fields, inputs: Inputs) -
     if failures := _unmet(test, spec, _candidates(rendered)):
         # Many tests were written when `up` gave the XR no UID, and assert what followed from that.
         with suppress(SailplaneError):
-            former = _with_prefixes(await render_subject(replace(subject, gets_uid=False), observed, inputs))
+            former = _as_formerly_printed(
+                await render_subject(replace(subject, gets_uid=False), observed, inputs)
+            )
             failures = min(failures, _unmet(test, spec, _candidates(former)), key=_lines_in)
     if spec.validate is False:
         return failures
@@ -138,10 +142,12 @@ def _lines_in(failures: list[str]) -> int:
     return sum(each.count("\n") + 1 for each in failures)
 
 
-def _with_prefixes(rendered: Rendered) -> Rendered:
-    """The releases of `up` that made up no UID also gave every composed resource a generateName."""
-    resources = {
-        name: merged({"metadata": {"generateName": f"{labels_of(obj).get(ROOT_LABEL)}-"}}, obj)
+def _as_formerly_printed(rendered: Rendered) -> Rendered:
+    """The releases of `up` that made up no UID also gave every resource a generateName, and kept an empty status."""
+    resources: dict[str, Obj] = {
+        name: {"status": {}}
+        | obj
+        | {"metadata": {"generateName": f"{labels_of(obj).get(ROOT_LABEL)}-"} | obj["metadata"]}
         for name, obj in rendered.resources.items()
     }
     return replace(rendered, resources=resources)

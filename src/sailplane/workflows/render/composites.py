@@ -33,7 +33,7 @@ from sailplane.workflows.render import output
 from sailplane.workflows.render.functions import function_source
 from sailplane.workflows.render.inputs import Inputs, check, only
 from sailplane.workflows.render.project import with_dependencies, with_project_functions
-from sailplane.workflows.render.subject import Subject, subject_of, type_of
+from sailplane.workflows.render.subject import Subject, is_defined, is_for, subject_of, type_of
 
 _ANY_STATUS = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
 _LEGACY_FIELDS = {
@@ -102,10 +102,12 @@ async def render_composite(
     xrd_path: str | None,
     inputs: Inputs,
 ) -> list[Obj]:
-    given, composition = _read_pair(xr_path, composition_path, inputs)
+    (objects, xr_path), composition = _read_pair(xr_path, composition_path, inputs)
     xrd = inputs.read_one(xrd_path, "CompositeResourceDefinition") if xrd_path else None
     own = inputs.project.apis() if inputs.project and not (composition and xrd) else []
-    definitions = await with_dependencies([*filter(None, (xrd, composition)), *own], given, inputs)
+    definitions = [*filter(None, (xrd, composition)), *own]
+    given = only(_composites_among(objects, definitions), xr_path)
+    definitions = await with_dependencies(definitions, given, inputs)
     subject = subject_of(given, definitions, composition, xrd)
     rendered = await render_subject(subject, inputs.read(observed_path), inputs)
     return [rendered.xr, *rendered.resources.values(), *rendered.appendix]
@@ -113,16 +115,27 @@ async def render_composite(
 
 def _read_pair(
     xr_path: str, composition_path: str | None, inputs: Inputs
-) -> tuple[Manifest, Manifest | None]:
+) -> tuple[tuple[list[Manifest], str], Manifest | None]:
+    """The objects and the path of the XR's file, and the Composition."""
     if composition_path is None:
         if inputs.project is None:
             raise SailplaneError("name the Composition's file too. Only in a project may it be left out")
-        return inputs.read_one(xr_path), None
+        return (inputs.read(xr_path), xr_path), None
     files = [(inputs.read(path), path) for path in (xr_path, composition_path)]
     # Upbound's command line takes the Composition first.
     if [any(each.obj["kind"] == "Composition" for each in found) for found, _ in files] == [True, False]:
         files.reverse()
-    return only(*files[0]), only(*files[1], "Composition")
+    return files[0], only(*files[1], "Composition")
+
+
+def _composites_among(objects: list[Manifest], definitions: list[Manifest]) -> list[Manifest]:
+    """An example often holds more than its XR: a Namespace, say, or a Secret that the XR names."""
+    known = [
+        each
+        for each in objects
+        if is_defined(each, definitions) or any(is_for(definition.obj, each) for definition in definitions)
+    ]
+    return known or [each for each in objects if each.gvk.group] or objects
 
 
 async def render_subject(subject: Subject, existing: Sequence[Manifest], inputs: Inputs) -> Rendered:
