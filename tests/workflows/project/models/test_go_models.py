@@ -151,3 +151,22 @@ async def test_models_compile_and_keep_an_objects_fields(tmp_path):
     assert not done.stderr
     given["Disk"]["spec"]["port"] = "http"
     assert json.loads(done.stdout) == given
+
+
+@pytest.mark.parametrize(
+    ("owner", "code", "strings"),
+    [
+        (
+            "upbound",
+            'map[string]r.Quantity{"cpu": "1"}; P{TargetPort: ptr.To("http")}',
+            ["Quantity", "IntOrString"],
+        ),
+        ("upbound", "q := r.Quantity{}; p.FromInt(80); P{TargetPort: &p}", []),
+        ("upbound", "core.Service{}", []),
+        ("crossplane", 'map[string]r.Quantity{"cpu": q}; P{TargetPort: p}', []),
+    ],
+)
+async def test_source_for_upbounds_earlier_models_gets_strings_for_unions(owner, code, strings):
+    files = await models_of().go([f'import "dev.{owner}.io/models/io/k8s/core/v1"\nfunc f() {{ {code} }}'])
+    text = "".join(files.values())
+    assert [each for each in ("Quantity", "IntOrString") if f"type {each} = string" in text] == strings

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pydantic
 import pytest
+from crossplane.function.resource import dict_to_struct
 
 from sailplane.workflows.project.models.errors import MissingModelError
 from sailplane.workflows.project.models.python import tree
@@ -234,3 +235,18 @@ async def test_odd_text_stays_text(run_with, text):
 async def test_a_missing_model_is_reported_at_its_line(program, message):
     with pytest.raises(MissingModelError, match=message):
         await models_of(DISK).python({"f.py": program})
+
+
+async def test_a_model_takes_the_struct_of_a_request(run):
+    given = {"metadata": {"labels": {"a": "b"}}, "spec": {"zone": "eu-1", "policies": [{"port": 80}]}}
+    v1 = await run(IMPORT + "it = v1", DISK)
+    assert dumped(v1.Disk(**dict_to_struct(given))) == given
+
+
+async def test_the_error_for_a_dash_as_an_underscore_gives_the_folder():
+    with pytest.raises(
+        MissingModelError, match=r"mean my-org\.example\.com, whose models are in com/example/org/my"
+    ):
+        await models_of(crd("Disk", obj(), "my-org.example.com")).python(
+            ["import models.com.example.my_org.disk.v1"]
+        )

@@ -26,7 +26,7 @@ class Entry(msgspec.Struct, frozen=True):
 
 
 def path_for(project_file: Path, language: str, imports: Sequence[Import]) -> Path:
-    wanted = sorted({(each.root, each.path, tuple(sorted(each.names))) for each in imports})
+    wanted = sorted({(each.root, each.as_strings, each.path, tuple(sorted(each.names))) for each in imports})
     key = repr((generator_stamp(), str(project_file.absolute()), language, wanted))
     return cache_folder() / "models" / f"{hashlib.sha256(key.encode(errors='replace')).hexdigest()}.json"
 

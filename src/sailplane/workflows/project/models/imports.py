@@ -27,6 +27,8 @@ class Import:
     """The names that the source takes from the package, each with its first use."""
     root: str = ""
     """The name by which the source knows the models' root, where the generated code must repeat it."""
+    as_strings: tuple[str, ...] = ()
+    """Those of Kubernetes' types that the source takes for plain strings."""
 
 
 class Lines:

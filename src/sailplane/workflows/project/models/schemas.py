@@ -1,5 +1,6 @@
 """The schemas that models are generated from: those of the project's kinds, and of the kinds of its tests."""
 
+import difflib
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -87,9 +88,12 @@ class Schemas:
         if found := await self.groups_at(path_of, path):
             return found
         group = _likely_group(path, path_of)
-        known = await self.groups()
+        known = {
+            each: f"{each}, whose models are in {'/'.join(path_of(each))}" for each in await self.groups()
+        }
         # A group that a known package serves is no misspelling, however like another it is.
-        spelling = "" if image_for_group(group) else did_you_mean(group, known)
+        close = [] if image_for_group(group) else difflib.get_close_matches(group, known, n=1, cutoff=0.8)
+        spelling = f" Did you mean {known[close[0]]}?" if close else ""
         raise place.error(
             f"there are no models of {group}, since neither the project nor a dependency defines that API group."
             f"{spelling} {self._kinds.hint(group)}"

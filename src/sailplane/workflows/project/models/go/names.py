@@ -35,7 +35,7 @@ def capitalized(text: str) -> str:
 
 @lru_cache(maxsize=8192)
 def camel(text: str) -> str:
-    """`vpcIdRef` as `VpcIDRef`, and `v1beta1` as `V1Beta1`."""
+    """`diskIdRef` as `DiskIDRef`, and `v1beta1` as `V1Beta1`."""
     words = _WORD.findall("".join(map(capitalized, _RUN.findall(text))))
     return "".join(word.upper() if _INITIALISM.fullmatch(word.upper()) else word for word in words)
 

@@ -42,7 +42,7 @@ async def imported(schemas: Schemas, imports: Sequence[Import]) -> dict[str, str
             files |= _package_files(kinds, module, documented=False) or {
                 f"{folder}/doc.go": f"{HEADER}\npackage {path[-1].replace('-', '_')}\n"
             }
-    return dict(sorted((_module_files(module, folders) | files).items()))
+    return dict(sorted((_module_files(module, folders, imports[0].as_strings) | files).items()))
 
 
 def shared_files(module: str, *, with_kubernetes: bool) -> dict[str, str]:
@@ -143,7 +143,7 @@ def _reference_from(package: str, module: str, meta_folder: str) -> Callable[[Ob
     return reference
 
 
-def _module_files(module: str, folders: Iterable[str]) -> dict[str, str]:
+def _module_files(module: str, folders: Iterable[str], as_strings: Sequence[str] = ()) -> dict[str, str]:
     """The module's go.mod, and those of Kubernetes' packages with all that they import."""
     files, waiting, done = {"go.mod": f"module {module}\n\ngo 1.21\n"}, list(folders), set()
     while waiting:
@@ -154,7 +154,7 @@ def _module_files(module: str, folders: Iterable[str]) -> dict[str, str]:
         source = Source(set(), _reference_from(package, module, _PLACED[native.META]), documented=False)
         for name in native.packages()[package]:
             schema = native.published(name, is_fixed=folder != _CRD_META)
-            source.add(name, schema)
+            source.add(name, {"type": "string"} if native.short_name(name) in as_strings else schema)
             others = {native.package_of(each) for each in native.references(schema)} - {package}
             waiting += map(_folder_of, others)
         *_, group, version = folder.split("/")

@@ -21,7 +21,7 @@ def _words(text: str) -> Iterator[str]:
 
 
 def pascal(text: str) -> str:
-    """`vpcIdRef` as `VpcIDRef`. A word of one letter keeps its case, and so joins the word before it."""
+    """`diskIdRef` as `DiskIDRef`. A word of one letter keeps its case, and so joins the word before it."""
     name = "".join(
         word.upper() if word.upper() in _UPPER else word.capitalize() if len(word) > 1 else word
         for word in _words(text)

@@ -8,7 +8,7 @@ from sailplane.workflows.project.models.imports import VERSION, Import
 from sailplane.workflows.project.models.python.classes import Classes
 from sailplane.workflows.project.models.python.classes import imported as marker_of
 from sailplane.workflows.project.models.python.layout import CORE_META, definitions_at, module_path
-from sailplane.workflows.project.models.python.module import HEADER, Module
+from sailplane.workflows.project.models.python.module import BASE_MODULE, BASE_TEXT, HEADER, Module
 from sailplane.workflows.project.models.python.names import class_name, group_path, kind_path
 from sailplane.workflows.project.models.schemas import Kind, Schemas, required_of
 from sailplane.workflows.schemas.kubernetes import definitions
@@ -96,7 +96,7 @@ def kind_module(kind: Kind, *, is_older: bool, documented: bool) -> Module:
     schema = kind.as_published()
     root = classes.add(class_name(kind.name), schema)
     classes.add(class_name(f"{kind.name}List"), kind.list_schema(_ITEM))
-    return Module(classes, documented=documented)
+    return Module(classes, len(_path_of(kind)), documented=documented)
 
 
 def _native_modules(wanted: Iterable[str], *, is_older: bool) -> dict[_Path, str]:
@@ -109,8 +109,8 @@ def _native_modules(wanted: Iterable[str], *, is_older: bool) -> dict[_Path, str
             classes.add(native.short_name(name), schema | {"properties": fields})
         else:
             classes.add_root(native.short_name(name), "root", schema)
-    texts = {path: Module(classes, documented=False).text for path, classes in modules.items()}
-    return texts | {CORE_META: f"{HEADER}from ...meta.v1 import *\n"}
+    texts = {path: Module(classes, len(path), documented=False).text for path, classes in modules.items()}
+    return texts | {(BASE_MODULE,): BASE_TEXT, CORE_META: f"{HEADER}from ...meta.v1 import *\n"}
 
 
 def _with_required(field: Obj) -> Obj:
