@@ -7,10 +7,12 @@ import tarfile
 import pytest
 
 from sailplane.builtin.functions.kcl.modules import locate
-from sailplane.builtin.functions.modules import Location
+from sailplane.builtin.functions.modules import Location, Modules
 from sailplane.errors import SailplaneError
 from sailplane.oci import building
+from sailplane.oci.settings import RegistrySettings
 from tests.render.steps import by_name, kcl
+from tests.support.dependencies import dependency_server
 from tests.support.registry import LOGIN, free_port, guarded_registry, listening
 
 PROGRAM = 'items = [{apiVersion = "lab.example.org/v1", kind = "Part", metadata.name = "p", spec.word = %s}]'
@@ -102,3 +104,24 @@ def test_a_forge_path_names_a_repository_and_a_folder():
         Location("git", "https://github.com/org/repo", "v1"),
         "a/b",
     )
+
+
+async def test_a_fetched_module_outlives_its_registry(monkeypatch):
+    async def fetch(location):
+        modules = Modules(RegistrySettings())
+        try:
+            return await modules.fetch(location)
+        finally:
+            await modules.close()
+
+    with dependency_server() as server:
+        server.push("words:1.0.0", files={"a.k": b"a = 1"})
+        release, newest = (Location("oci", f"{server.host}/words", version) for version in ("1.0.0", ""))
+        folder, calls = await fetch(release), len(server.calls)
+        assert (await fetch(release), len(server.calls)) == (folder, calls)
+        assert await fetch(newest) == folder
+        server.push("words:2.0.0", files={"a.k": b"a = 2"})
+        assert (newer := await fetch(newest)) != folder
+        server.wants_login = True
+        monkeypatch.setattr("sailplane.builtin.functions.modules.MOVING_TTL", -1)
+        assert (await fetch(release), await fetch(newest)) == (folder, newer)

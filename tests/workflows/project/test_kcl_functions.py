@@ -175,7 +175,7 @@ async def test_path_dependencies_make_one_whole_module(garden):
         "our-tools": {"path": ".project/lib/tools"},
     }
     assert b'"../../../model"' in found[".project/lib/tools/kcl.mod"]
-    with pytest.raises(SailplaneError, match=r"^lib/base/main.k, line 1: .*nope"):
+    with pytest.raises(SailplaneError, match=r"^lib/base/main.k:1: .*nope"):
         await garden.value({"../../lib/base/main.k": "mark = nope"})
 
 
@@ -218,24 +218,24 @@ async def test_a_subpackage_that_reads_the_clock_makes_the_function_run_again(ga
 @pytest.mark.parametrize(
     ("texts", "said"),
     [
-        ({"main.k": "a = 1\nb = {"}, r"main.k, line 2: expected"),
+        ({"main.k": "a = 1\nb = {"}, r"main.k:2: expected"),
         (
             {"main.k": "import sub\na = sub.f()", "sub/f.k": 'f = lambda {\n    assert False, "no"\n}'},
-            "sub/f.k, line 2: no",
+            "sub/f.k:2: no",
         ),
-        ({"main.k": SHED + "a = v1.Shed {spec.tool = 1}"}, r"main.k, line 2: expected str.*\n  2 \| a = v1"),
-        ({"main.k": "import helm.v1"}, r"main.k, line 1: .*Name its module in functions/shed/kcl.mod$"),
+        ({"main.k": SHED + "a = v1.Shed {spec.tool = 1}"}, r"main.k:2: expected str.*\n  2 \| a = v1"),
+        ({"main.k": "import helm.v1"}, r"main.k:1: .*Name its module in functions/shed/kcl.mod$"),
         ({"main.k": "\nimport models.io.upbound.awsm.s3.v1beta1"}, "main.k.*2: .*sailplane dependency add"),
         ({"main.k": b"a = 1\n\xe9"}, r"main.k is not UTF-8 or UTF-16 text \(line 2\)"),
         ({}, "main.k$"),
-        ({"kcl.mod": "[package]\nname = shed\n"}, "kcl.mod, line 2: it is not valid TOML"),
-        ({"kcl.mod": "dependencies = 1"}, "kcl.mod, line 1: dependencies must be a table"),
-        ({"kcl.mod": "\n[profile]\nentries = 1"}, "kcl.mod, line 2: .*profile.entries must be"),
-        ({"kcl.mod": '[profile]\nentries = ["a.k"]'}, "kcl.mod, line 2: the entry a.k names no KCL file"),
-        ({"kcl.mod": '[profile]\nentries = ["../a.k"]'}, "kcl.mod, line 2: .*leads out"),
-        ({"kcl.mod": MODELS + 'a = {path = "../a"}'}, "kcl.mod, line 6: there is no folder ../a"),
-        ({"kcl.mod": MODELS + 'a = {path = "../../.."}'}, "kcl.mod, line 6: .*leads out of the project"),
-        ({"kcl.mod": MODELS + 'a = "9"'}, "kcl.mod, line 6: cannot fetch the KCL module ghcr.io/kcl-lang/a"),
+        ({"kcl.mod": "[package]\nname = shed\n"}, "kcl.mod:2: it is not valid TOML"),
+        ({"kcl.mod": "dependencies = 1"}, "kcl.mod:1: dependencies must be a table"),
+        ({"kcl.mod": "\n[profile]\nentries = 1"}, "kcl.mod:2: .*profile.entries must be"),
+        ({"kcl.mod": '[profile]\nentries = ["a.k"]'}, "kcl.mod:2: the entry a.k names no KCL file"),
+        ({"kcl.mod": '[profile]\nentries = ["../a.k"]'}, "kcl.mod:2: .*leads out"),
+        ({"kcl.mod": MODELS + 'a = {path = "../a"}'}, "kcl.mod:6: there is no folder ../a"),
+        ({"kcl.mod": MODELS + 'a = {path = "../../.."}'}, "kcl.mod:6: .*leads out of the project"),
+        ({"kcl.mod": MODELS + 'a = "9"'}, "kcl.mod:6: cannot fetch the KCL module ghcr.io/kcl-lang/a"),
         (
             {"kcl.mod": MODELS + 'a.path = "../a"', "../a/a.k": "", "main.k": "import a"},
             "main.k.*Give the module a",
@@ -259,7 +259,7 @@ async def test_a_test_module_gives_its_items_and_reads_the_projects_files(garden
     garden.write({"../../examples/a.txt": "a\n"})
     source = 'items = [{kind = v1.Shed {spec = {}}.kind, text = file.read("../../examples/a.txt")}] * 2'
     assert await items(source) == [{"kind": "Shed", "text": "a\n"}] * 2
-    with pytest.raises(SailplaneError, match=r"^functions/shed/main.k, line 3: too few"):
+    with pytest.raises(SailplaneError, match=r"^functions/shed/main.k:3: too few"):
         await items('assert False, "too few"')
     with pytest.raises(SailplaneError, match="leads out of the project"):
         await items('a = file.read("../../../secret")')

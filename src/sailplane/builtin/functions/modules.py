@@ -4,7 +4,11 @@ The registry client is slow to import and most programs name no module, so it is
 """
 
 import asyncio
+import hashlib
+import math
+import time
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,6 +17,7 @@ from sailplane.errors import SailplaneError
 from sailplane.formats.images import parse_image
 from sailplane.formats.versions import newest_release
 from sailplane.oci.settings import RegistrySettings
+from sailplane.programs.folders import write_private
 
 if TYPE_CHECKING:
     from sailplane.oci.client import Registries
@@ -53,16 +58,35 @@ class Modules:
     async def fetch(self, location: Location) -> Path:
         """The module's folder. If a refresh fails, the last copy is used."""
         now = asyncio.get_running_loop().time()
-        fetched, folder = self._known.get(location, (0.0, None))
+        fetched, folder = self._known.get(location) or self._remembered(location, now)
         if folder is None or now > fetched + MOVING_TTL:
             download = self._from_registry if location.scheme == "oci" else self._from_files
             try:
                 folder = await download(location)
+                self._remember(location, folder)
             except SailplaneError:
                 if folder is None:
                     raise
             self._known[location] = now, folder
         return folder
+
+    def _remembered(self, location: Location, now: float) -> tuple[float, Path | None]:
+        """What an earlier process has fetched, and when. Only a version in a registry is used without asking again."""
+        with suppress(OSError):
+            if (note := self._note_of(location)) and (folder := self.folder() / note.read_text()).is_dir():
+                is_release = location.scheme == "oci" and location.version
+                return now - (time.time() - note.stat().st_mtime) if is_release else -math.inf, folder
+        return -math.inf, None
+
+    def _remember(self, location: Location, folder: Path) -> None:
+        with suppress(OSError):
+            if note := self._note_of(location):
+                write_private(note, bytes(folder.relative_to(self.folder())))
+
+    def _note_of(self, location: Location) -> Path | None:
+        """A module that needs a login has none, so that nobody gets it later without the login."""
+        name = hashlib.sha256(f"{location.scheme} {location.url} {location.version}".encode()).hexdigest()
+        return None if location.username else self._settings.section("module-versions") / name
 
     @property
     def _registries(self) -> "Registries":
@@ -85,7 +109,6 @@ class Modules:
         return await registries.module(image.at(await registries.digest(image, logins)), logins)
 
     async def _from_files(self, location: Location) -> Path:
-        import hashlib
         import tempfile
 
         from sailplane.oci.client import MAX_MODULE

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sailplane.api.objects import Obj
 from sailplane.builtin.functions.kcl.kcl_mod import MOD_FILE, label_of
-from sailplane.formats.excerpts import at_line
+from sailplane.formats.excerpts import at_line, in_file
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 # The engine quotes the line if it can read the file, and has a shorter form if it cannot.
@@ -40,8 +40,13 @@ def _problems(report: str, job: Obj) -> Iterator[str]:
         if missing := _MISSING_MODULE.search(problem):
             problem = missing[0] + _cure_for_import(missing[1], job)
         name = next((name for name in sources if path == name or path.endswith(f"/{name}")), None)
-        label = "KCL" if name and not name.startswith("/") else label_of(path, labels)
-        yield at_line(sources[name] if name else _text_of(path), int(place["line"]), problem, label)
+        text, line = sources[name] if name else _text_of(path), int(place["line"])
+        is_inline = name and not name.startswith("/")
+        yield (
+            at_line(text, line, problem, "KCL")
+            if is_inline
+            else in_file(text, line, problem, label_of(path, labels))
+        )
 
 
 def _cure_for_import(module: str, job: Obj) -> str:

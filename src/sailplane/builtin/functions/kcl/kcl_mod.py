@@ -11,7 +11,7 @@ from pathlib import Path
 from sailplane.api.objects import Obj, dig
 from sailplane.errors import SailplaneError
 from sailplane.formats.decoding import decode_text
-from sailplane.formats.excerpts import at_line
+from sailplane.formats.excerpts import in_file
 
 MOD_FILE, LOCK_FILE = "kcl.mod", "kcl.mod.lock"
 
@@ -32,7 +32,7 @@ class ModFile:
             place = re.fullmatch(r"(.*) \(at line (\d+), column \d+\)", str(error))
             problem, line = (place[1], int(place[2])) if place else (str(error), len(self.text.splitlines()))
             problem = f'it is not valid TOML: {problem}. A dependency is written as k8s = "1.31"'
-            raise SailplaneError(at_line("", line, problem, self.label)) from None
+            raise SailplaneError(in_file("", line, problem, self.label)) from None
 
     @property
     def name(self) -> str:
@@ -50,7 +50,7 @@ class ModFile:
     def at(self, key: str, problem: str) -> str:
         """Prefix `problem` with the line that sets `key`. The line is not quoted, since a URL may hold a login."""
         found = re.search(rf"""^[ \t]*(\[(\w+\.)?)?["']?{re.escape(key)}["']?[ \t]*[=\].]""", self.text, re.M)
-        return at_line("", self.text.count("\n", 0, found.start()) + 1 if found else 1, problem, self.label)
+        return in_file("", self.text.count("\n", 0, found.start()) + 1 if found else 1, problem, self.label)
 
     def error(self, key: str, problem: str) -> SailplaneError:
         return SailplaneError(self.at(key, problem))
