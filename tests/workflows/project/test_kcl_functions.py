@@ -125,7 +125,7 @@ async def test_the_models_never_come_from_the_project(garden, model):
         (garden.folder / "model").symlink_to("../../.up/kcl/models")
     if model == "a file":
         garden.write({"model": "../../schemas/kcl/models"})
-    if model != "dangling":
+    if model not in ("dangling", "elsewhere"):
         garden.write(
             {f"../../{home}/kcl/models/{name}": stale[name] for name in stale for home in ("schemas", ".up")}
         )

@@ -18,8 +18,13 @@ def source_files(project: Project, folder: Path, most_bytes: int = MAX_BYTES) ->
     Left out are hidden files, editors' backups, virtual environments, and links to the generated models.
     """
     files: dict[str, bytes] = {}
-    room, models = most_bytes, project.inside(project.folder("schemas"))
-    entries = 0
+    room, entries = most_bytes, 0
+    root, models = project.inside(project.root), project.inside(project.folder("schemas"))
+
+    def is_models(path: Path, real: Path) -> bool:
+        """After a move from one tool to the other, a function's link still leads to the former tool's folder."""
+        is_former = any(real.is_relative_to(root / each) for each in (".up", "schemas"))
+        return real.is_relative_to(models) or (is_former and path.name in ("model", "models"))
 
     def walk(current: Path, above: tuple[Path, ...]) -> Iterator[tuple[Path, Path]]:
         nonlocal entries
@@ -33,7 +38,7 @@ def source_files(project: Project, folder: Path, most_bytes: int = MAX_BYTES) ->
                     "Move what its source does not need."
                 )
             real = project.inside(path)
-            if real.is_relative_to(models) or real in above:
+            if is_models(path, real) or real in above:
                 continue
             if real.is_dir():
                 yield from walk(path, (*above, real))

@@ -54,7 +54,7 @@ async def test_only_a_change_is_built_and_errors_name_the_projects_files(garden)
 @needs_go
 @pytest.mark.integration
 async def test_a_tests_folder_prints_its_objects(garden):
-    main = 'package main\nimport "os"\nfunc main() { os.Stdout.WriteString("items: [{kind: Shed}]") }'
+    main = 'package main\nimport "syscall"\nfunc main() { syscall.Write(1, []byte("items: [{kind: Shed}]")) }'
     folder = garden.write({"go.mod": MODULE, "main.go": main}, "tests/test-shed")
     assert await go.test_objects(garden.project, folder, garden.models, garden.settings, print) == [
         {"kind": "Shed"}

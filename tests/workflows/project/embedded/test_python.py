@@ -51,12 +51,18 @@ async def test_crossplanes_layout_runs_as_with_the_sdk_that_it_pins(garden, sdk,
 async def test_upbounds_layout_runs_an_operation(garden):
     main = """from .model.org.example.garden.shed import v1
 from . import names
+from crossplane.function import resource
 
 async def operate(req, rsp):
+    resource.update(rsp.desired.resources["a"], v1.Shed(spec={"doors": 1}))
     rsp.output["tool"] = names.of(v1.Shed(spec={"tool": "hoe"}))
 """
     garden.write({"main.py": main, "names.py": NAMES, "prefix.txt": "a ", "model": "../../.up/python/models"})
-    assert (await garden.run()).output == {"tool": "a hoe"}
+    garden.write({"requirements.txt": "crossplane-function-sdk-python==0.5.0"})
+    response = await garden.run()
+    assert response.output == {"tool": "a hoe"}
+    resource = response.desired.resources["a"].resource
+    assert (resource["kind"], resource["spec"]) == ("Shed", {"doors": 1})
 
 
 async def test_an_error_names_the_file_the_line_and_the_cure(garden):
@@ -114,7 +120,9 @@ async def test_a_wheel_is_installed_once_and_a_source_package_never(garden, tmp_
 @pytest.mark.parametrize(
     "files",
     [
-        {"main.py": "from .model.org.example.garden.shed import v1\nspec = v1.Spec()\na = b = v1.Shed()"},
+        {
+            "main.py": "from .model.org.example.garden.shed import v1\nspec = v1.Spec()\na = b = v1.Shed(spec=spec)"
+        },
         {
             "test/__main__.py": "print(open('items.yaml').read()); exit(0)",
             "items.yaml": "items: [{kind: Shed}]",

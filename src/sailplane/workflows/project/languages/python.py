@@ -59,7 +59,11 @@ async def source_of(project: Project, folder: Path, models: Models, entry: str =
     generated = {} if has_own else await models.python(run)
     files = {top + name: data for name, data in found.items()} | encoded(texts, top)
     files.setdefault(f"{top or entry.partition('/')[0] + '/'}__init__.py", b"")
-    return Source(files | encoded(generated, f"{top}{package}/"), layout, requirements.read(found, origin))
+    required = requirements.read(found, origin)
+    if layout == MODULE:
+        # Upbound's image brings its own SDK. The version in requirements.txt serves only editors, and is often old.
+        required = [each for each in required if each.name not in wheels.OF_THE_SDK]
+    return Source(files | encoded(generated, f"{top}{package}/"), layout, required)
 
 
 async def bundled(

@@ -23,7 +23,7 @@ from sailplane.oci.settings import RegistrySettings
 from sailplane.programs import children
 from sailplane.workflows.project.languages.requirements import SDK, Requirement
 
-_OF_THE_SDK = (
+OF_THE_SDK = (
     SDK,
     "click",
     "grpcio",
@@ -44,7 +44,7 @@ async def for_workers(
     required: Sequence[Requirement], settings: RegistrySettings, say: Callable[[str], None]
 ) -> list[str]:
     """The digest of the bundle that has what the workers lack. Empty if they lack nothing."""
-    lacking = [each for each in required if each.name not in _OF_THE_SDK and _applies(each)]
+    lacking = [each for each in required if each.name not in OF_THE_SDK and _applies(each)]
     if all(map(_is_installed, lacking)):
         return []
     platform = f"{sys.implementation.cache_tag} {sysconfig.get_platform()}"
