@@ -22,7 +22,7 @@ SEED = int(os.environ.get("SAILPLANE_FUZZ_SEED") or 1)
 
 # Helm has a fromJson of its own. The rest are the differences that docs/functions.md lists.
 DIFFERENT = re.compile(
-    r"""\bfromJson|b(32|64)dec (?!"aGk=")|b32dec|[sS]lice ["(]|[dD]eepCopy \.Values|[cC]hunk -"""
+    r"""\bfromJson|[sS]lice ["(]|[dD]eepCopy \.Values"""
     r"""|(snake|kebab)case "(aGk=|é)|initials "é|"%[#.]2?[dxsqt]"|printf .* \(until"""
 )
 

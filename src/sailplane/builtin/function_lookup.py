@@ -81,7 +81,7 @@ class Functions:
             host = replace(
                 self.host, version=_version_of(image), variables={**self.host.variables, **(variables or {})}
             )
-            self._builtins[key] = partial(run, host=host) if entry.needs_host else run
+            self._builtins[key] = partial(run, host=host)
         return self._builtins[key]
 
     def from_source(self, digest: str) -> Function:

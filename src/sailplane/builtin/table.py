@@ -204,7 +204,6 @@ class BuiltinFunction:
     input: tuple[str, str, str] | None
     """The name of its input's CRD, the version and the kind."""
     capabilities: tuple[str, ...] = (COMPOSITION,)
-    needs_host: bool = True
 
 
 def _input(kind: str, group: str) -> tuple[str, str, str]:
@@ -215,9 +214,9 @@ _BOTH = (COMPOSITION, OPERATION)
 FUNCTIONS = {
     "function-auto-ready": BuiltinFunction("auto_ready", _input("Input", "autoready")),
     "function-cel-filter": BuiltinFunction("cel_filter", _input("Filters", "cel")),
-    "function-dummy": BuiltinFunction("dummy", _input("Response", "dummy"), _BOTH, needs_host=False),
+    "function-dummy": BuiltinFunction("dummy", _input("Response", "dummy"), _BOTH),
     "function-environment-configs": BuiltinFunction(
-        "environment_configs", _input("Input", "environmentconfigs"), needs_host=False
+        "environment_configs", _input("Input", "environmentconfigs")
     ),
     "function-extra-resources": BuiltinFunction("extra_resources", _input("Input", "extra-resources")),
     "function-go-templating": BuiltinFunction(
@@ -225,7 +224,7 @@ FUNCTIONS = {
     ),
     "function-kcl": BuiltinFunction("kcl.function", ("kclinputs.krm.kcl.dev", "v1alpha1", "KCLInput"), _BOTH),
     "function-patch-and-transform": BuiltinFunction(
-        "patch_and_transform.function", _input("Resources", "pt"), needs_host=False
+        "patch_and_transform.function", _input("Resources", "pt")
     ),
     "function-python": BuiltinFunction("python.function", _input("Script", "python"), _BOTH),
     "function-sequencer": BuiltinFunction("sequencer", _input("Input", "sequencer")),

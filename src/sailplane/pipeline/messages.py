@@ -20,6 +20,14 @@ def request_message(request: Obj) -> Any:
         raise SailplaneError("the request is nested too deeply for the function protocol") from None
 
 
+def canonical_response(response: Obj) -> Obj:
+    """Protobuf's JSON also takes snake_case names, nulls and numbers for enums. What it refuses stays as it is."""
+    try:
+        return response_json(json_format.ParseDict(response, ResponseMessage()))
+    except (json_format.ParseError, TypeError):
+        return response
+
+
 def response_json(message: Any) -> Obj:
     try:
         return dict(json_format.MessageToDict(message))

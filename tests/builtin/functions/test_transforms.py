@@ -95,4 +95,4 @@ def test_unsuitable_values(transform, value, message):
 )
 def test_invalid_transforms(transform, message):
     with pytest.raises(InputError, match=message):
-        compiled(transform)
+        compiled(transform)("unmatched")

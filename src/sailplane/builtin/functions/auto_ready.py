@@ -5,13 +5,14 @@ their Ready condition. Standard Kubernetes kinds without that condition are judg
 """
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import replace
 
 from sailplane.api.conditions import READY, is_true
 from sailplane.api.objects import GVK, Obj, dig
 from sailplane.builtin.functions.cel import evaluate_on_object
 from sailplane.builtin.functions.host import Host
-from sailplane.builtin.functions.inputs import Section, input_of
+from sailplane.builtin.functions.inputs import Section, input_of, with_warnings
 from sailplane.errors import SailplaneError
 from sailplane.formats import fieldpath
 from sailplane.pipeline.contract import Request, Response, Severity, State, StepResult
@@ -20,10 +21,13 @@ _INLINE, _FROM_CONTEXT = "celHealthCheckCustomization", "celHealthCheckCustomiza
 
 
 async def run(request: Request, host: Host) -> Response:
-    root = input_of(request, "ttl", _INLINE, _FROM_CONTEXT)
-    # `ttl` limits how long a response may be cached. We never cache this function's responses, so it is only validated.
-    root.duration("ttl")
-    expressions = _expressions(root, request)
+    ignores_input = host.is_before("0.7.0")
+    root = input_of(request, "ttl", _INLINE, _FROM_CONTEXT, ignores_unknown=ignores_input)
+    expressions = {}
+    with root.tolerating("The input is ignored.") if ignores_input else nullcontext():
+        # `ttl` limits how long a response may be cached. We never cache this function's, so it is only validated.
+        root.duration("ttl")
+        expressions = _expressions(root, request)
     resources, results = dict(request.desired.resources), []
     for name, observed in request.observed.resources.items():
         if name not in resources or resources[name].ready is not None:
@@ -35,17 +39,24 @@ async def run(request: Request, host: Host) -> Response:
             except SailplaneError as error:
                 results.append(StepResult(Severity.WARNING, f"{name}: {error}"))
         resources[name] = replace(resources[name], ready=ready)
-    return Response(State(request.desired.composite, resources), request.context, results)
+    response = Response(State(request.desired.composite, resources), request.context, results)
+    return with_warnings(response, root.warnings)
 
 
 def _expressions(root: Section, request: Request) -> dict[str, str]:
     """The input's CEL health checks, keyed by `group_version_Kind`."""
-    is_shared = root.get(_FROM_CONTEXT, str, "")
-    shared = fieldpath.lookup(dict(request.context), root.field_path(_FROM_CONTEXT)) if is_shared else None
+    shared = None
+    if root.get(_FROM_CONTEXT, str, ""):
+        with root.tolerating("It is ignored."):
+            shared = fieldpath.lookup(dict(request.context), root.field_path(_FROM_CONTEXT))
     entries = shared.items() if isinstance(shared, dict) else ()
     found = {key: text for key, text in entries if isinstance(text, str)}
     inline = root.child(_INLINE)
-    return found | {key: inline.text(key) for key in inline.fields}
+    for key in inline.fields:
+        found[key] = inline.get(key, str, "")
+        if not found[key]:
+            inline.warn(key, "is empty, and is ignored")
+    return found
 
 
 def _is_ready(obj: Obj) -> bool:

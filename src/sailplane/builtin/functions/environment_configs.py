@@ -4,8 +4,15 @@ from collections.abc import Iterable
 
 from sailplane.api.kinds import ENVIRONMENT_CONFIG
 from sailplane.api.objects import Obj, name_of
-from sailplane.builtin.functions.inputs import Section, input_of
-from sailplane.builtin.functions.sources import SOURCE_FIELDS, Source, read_source, resolution_is_optional
+from sailplane.builtin.functions.host import Host
+from sailplane.builtin.functions.inputs import Section, input_of, with_warnings
+from sailplane.builtin.functions.sources import (
+    SOURCE_FIELDS,
+    SOURCE_TYPES,
+    Source,
+    read_source,
+    resolution_is_optional,
+)
 from sailplane.formats import fieldpath
 from sailplane.formats.patches import merged
 from sailplane.pipeline.contract import Request, Requirements, Response
@@ -14,10 +21,13 @@ ENVIRONMENT_KEY = "apiextensions.crossplane.io/environment"
 ENVIRONMENT_TYPE = {"apiVersion": "internal.crossplane.io/v1alpha1", "kind": "Environment"}
 
 
-async def run(request: Request) -> Response:
-    spec = input_of(request, "spec").section(
-        "spec", "environmentConfigs", "defaultData", "policy", required=False
-    )
+async def run(request: Request, host: Host | None = None) -> Response:
+    root = input_of(request, "spec", ignores_unknown=bool(host and host.is_before("0.0.5")))
+    spec = root.section("spec", "environmentConfigs", "defaultData", "policy", required=False)
+    return with_warnings(_respond(spec, request), root.warnings)
+
+
+def _respond(spec: Section, request: Request) -> Response:
     sources = sources_in(spec, request.observed.composite.resource)
     requirements = Requirements({name: source.selector for name, source in sources.items()})
     if not sources.keys() <= request.resources.keys():
@@ -36,7 +46,12 @@ def sources_in(spec: Section, xr: Obj) -> dict[str, Source]:
     sources = {}
     for index, section in enumerate(spec.sections("environmentConfigs")):
         section.allow(*SOURCE_FIELDS, "toFieldPath")
-        if source := read_source(section, ENVIRONMENT_CONFIG, xr, resolution_is_optional(spec)):
+        is_known = False
+        with section.tolerating("The source is ignored."):
+            is_known = bool(section.choice("type", SOURCE_TYPES, "Reference"))
+        if is_known and (
+            source := read_source(section, ENVIRONMENT_CONFIG, xr, resolution_is_optional(spec))
+        ):
             sources[f"environment-config-{index}"] = source
     return sources
 

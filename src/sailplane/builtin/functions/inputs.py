@@ -125,6 +125,13 @@ class Section:
         except SailplaneError as error:
             raise self.error(key, f"is invalid: {error}") from None
 
+    def choice_or(self, key: str, options: Collection[str], default: str) -> str:
+        """A choice of which upstream takes every unknown string for the default."""
+        self.get(key, str, "")
+        with self.tolerating(f"It counts as {default}."):
+            return self.choice(key, options, default)
+        return default
+
     def texts(self, key: str) -> list[str]:
         items = self.get(key, list, [])
         if not all(isinstance(item, str) for item in items):

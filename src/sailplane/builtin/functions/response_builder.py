@@ -71,7 +71,10 @@ class ResponseBuilder:
         self.context = merged(self.context, section.get("data", dict, {}))
 
     def add_condition(self, condition: Section, target: Section) -> None:
-        if (name := condition.text("type")) in _RESERVED_CONDITIONS:
+        if not (name := condition.get("type", str, "")):
+            condition.warn("type", "is missing, so the condition is ignored")
+            return
+        if name in _RESERVED_CONDITIONS:
             raise condition.error("type", f"cannot be {name}, which the controller sets. Choose another")
         status = {"True": True, "False": False}.get(condition.get("status", str, ""))
         reason, message = condition.get("reason", str, ""), condition.get("message", str, "")
@@ -81,7 +84,11 @@ class ResponseBuilder:
         requirements = section.child("requirements")
         for key in requirements.fields:
             if key in self._selectors:
-                raise requirements.error(key, "is required twice. Give each requirement a name of its own")
+                problem = "is required twice. Give each requirement a name of its own"
+                # Upstream notices the repetition only of a requirement that has no namespace.
+                if not self._selectors[key].namespace:
+                    raise requirements.error(key, problem)
+                requirements.warn(key, f"{problem}, since only the last counts")
             wanted = requirements.child(key)
             labels = wanted.child("matchLabels")
             self._selectors[key] = Selector(

@@ -9,7 +9,7 @@ from typing import Any
 from sailplane.api.objects import GVK, Obj, name_of, namespace_of
 from sailplane.builtin.functions.cel import evaluate_on_request
 from sailplane.builtin.functions.host import Host
-from sailplane.builtin.functions.inputs import Section, input_of
+from sailplane.builtin.functions.inputs import Section, input_of, with_warnings
 from sailplane.errors import SailplaneError
 from sailplane.formats.regexes import compile_regex
 from sailplane.pipeline.contract import Item, Request, Response, Severity, State, StepResult
@@ -29,7 +29,7 @@ class _Pattern:
 
 
 async def run(request: Request, host: Host) -> Response:
-    root = input_of(request, "rules", "cacheTTL", *_SETTINGS)
+    root = input_of(request, "rules", "cacheTTL", *_SETTINGS, ignores_unknown=host.is_before("0.4.0"))
     observed, desired = request.observed.resources, dict(request.desired.resources)
     usages: dict[str, Item] = {}
     messages: list[str] = []
@@ -51,9 +51,8 @@ async def run(request: Request, host: Host) -> Response:
     if len(desired) < len(request.desired.resources) and root.get("resetCompositeReadiness", bool, False):
         composite = replace(composite, ready=False)
     results = [StepResult(Severity.NORMAL, message) for message in messages]
-    return Response(
-        State(composite, desired | usages), request.context, results, ttl=root.duration("cacheTTL")
-    )
+    state, ttl = State(composite, desired | usages), root.duration("cacheTTL")
+    return with_warnings(Response(state, request.context, results, ttl=ttl), root.warnings)
 
 
 def _pattern(text: str, rule: Section) -> _Pattern:
@@ -83,7 +82,7 @@ def _hold_back(
 def _usages(
     sequence: list[_Pattern], observed: dict[str, Item], desired: dict[str, Item], root: Section
 ) -> dict[str, Item]:
-    group = _USAGE_GROUPS[root.choice("usageVersion", _USAGE_GROUPS, "v2")]
+    group = _USAGE_GROUPS[root.choice_or("usageVersion", _USAGE_GROUPS, "v2")]
     replays = root.get("replayDeletion", bool, False)
     users = [name for name, item in observed.items() if not _is_usage(item.resource, group)]
     return {

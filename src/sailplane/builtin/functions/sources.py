@@ -1,6 +1,7 @@
 """Selects objects by name or by labels, for function-environment-configs and function-extra-resources."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +14,7 @@ from sailplane.formats.fieldpath import FieldPathError
 from sailplane.pipeline.contract import Selector
 
 SOURCE_FIELDS = ("type", "ref", "selector")
+SOURCE_TYPES = ("Reference", "Selector")
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +42,8 @@ class Source:
         return self._sorted(found)[: self.most]
 
     def _sorted(self, found: Sequence[Obj]) -> list[Obj]:
+        if len(found) < 2:
+            return list(found)
         values: list[Any] = [fieldpath.lookup(obj, self.order) for obj in found]
         types = {fieldpath.describe_type(value) for value in values if value is not None}
         if len(types) > 1 or not types <= {"a string", "a number"}:
@@ -54,19 +58,19 @@ class Source:
 
 def resolution_is_optional(parent: Section) -> bool:
     policy = parent.section("policy", "resolution", "resolve", required=False)
-    return policy.choice("resolution", ("Required", "Optional"), "Required") == "Optional"
+    return policy.choice_or("resolution", ("Required", "Optional"), "Required") == "Optional"
 
 
 def read_source(
     section: Section, gvk: GVK, xr: Obj, is_optional: bool, mode: str = "Single", namespace: str | None = None
 ) -> Source | None:
     """Parse one source. None if its selector ends up with no labels, since that would match every object."""
-    if section.choice("type", ("Reference", "Selector"), "Reference") == "Reference":
+    if section.choice("type", SOURCE_TYPES, "Reference") == "Reference":
         name = section.section("ref", "name").text("name")
         return Source(section, Selector(gvk, name, namespace=namespace), is_optional=is_optional)
     given = section.section("selector", "mode", "matchLabels", "minMatch", "maxMatch", "sortByFieldPath")
-    pairs = ((each.text("key"), _label_value(each, xr)) for each in given.sections("matchLabels"))
-    labels = {key: value for key, value in pairs if value is not None}
+    pairs = ((each, _label_value(each, xr)) for each in given.sections("matchLabels"))
+    labels = {each.text("key"): value for each, value in pairs if value is not None}
     if not labels:
         return None
     return Source(
@@ -81,16 +85,21 @@ def read_source(
 
 def _label_value(label: Section, xr: Obj) -> str | None:
     label.allow("key", "type", "value", "valueFromFieldPath", "fromFieldPathPolicy")
-    if label.choice("type", ("FromCompositeFieldPath", "Value"), "FromCompositeFieldPath") == "Value":
-        return label.get("value", str)
-    path = label.field_path("valueFromFieldPath")
-    try:
-        value = fieldpath.get(xr, path)
-    except FieldPathError:
-        value = None
+    source = None
+    with label.tolerating("The label is left out of the selector."):
+        source = label.choice("type", ("FromCompositeFieldPath", "Value"), "FromCompositeFieldPath")
+    if source != "FromCompositeFieldPath":
+        return source and label.get("value", str)
+    is_optional = label.choice_or("fromFieldPathPolicy", ("Required", "Optional"), "Required") == "Optional"
+    label.get("valueFromFieldPath", str)
+    value = None
+    with label.tolerating("The label is left out of the selector.") if is_optional else nullcontext():
+        path = label.field_path("valueFromFieldPath")
+        with suppress(FieldPathError):
+            value = fieldpath.get(xr, path)
     if isinstance(value, str):
         return value
-    if label.choice("fromFieldPathPolicy", ("Required", "Optional"), "Required") == "Optional":
+    if is_optional:
         return None
     found = "not set" if value is None else f"{fieldpath.describe_type(value)}, not a string"
     raise SailplaneError(

@@ -14,7 +14,14 @@ from sailplane.formats.gotemplate.running import (
     Scope,
     Statement,
 )
-from sailplane.formats.gotemplate.values import MAX_ITEMS, MISSING, Callee, check_arguments, limited
+from sailplane.formats.gotemplate.values import (
+    MAX_ITEMS,
+    MISSING,
+    Callee,
+    Tolerated,
+    check_arguments,
+    limited,
+)
 from sailplane.formats.goverbs import Int, Struct, type_name
 
 
@@ -155,8 +162,26 @@ def _member(run: Run, value: Any, name: str, arguments: list[Any]) -> Any:
     return members[name]
 
 
-def calling(name: str, callee: Callee, arguments: Sequence[Expression]) -> Expression:
-    return lambda run, scope: _call(run, name, callee, [each(run, scope) for each in arguments])
+def calling(name: str, callee: Callee, arguments: Sequence[Expression], line: int) -> Expression:
+    def call(run: Run, scope: Scope) -> Any:
+        values = [each(run, scope) for each in arguments]
+        try:
+            return _call(run, name, callee, values)
+        except Tolerated as tolerated:
+            run.spend(1)
+            run.warnings[line, f"{name}: {tolerated}"] = None
+            if tolerated.mark:
+                run.error_texts.add(tolerated.mark)
+            return tolerated.result
+
+    return call
+
+
+def failing(problem: str) -> Expression:
+    def fail(run: Run, scope: Scope) -> Any:
+        raise SailplaneError(problem)
+
+    return fail
 
 
 def short_circuit(stop_at: bool, operands: Sequence[Expression], piped: Expression | None) -> Expression:

@@ -18,6 +18,7 @@ class Parser:
     def __init__(self, pieces: Iterator[Text | list[Token]], functions: Table) -> None:
         self.definitions: dict[str, Statement] = {}
         self.called: set[str] = set()
+        self.warnings: list[tuple[int, str]] = []
         self._pieces = pieces
         self._functions = functions
         self._tokens: deque[Token] = deque()
@@ -125,7 +126,12 @@ class Parser:
             return self._pipeline(), []
         names = [self._tokens.popleft().value for _ in range(2 * count)][::2]
         pipeline = self._pipeline()
-        for name in names if sign == ":=" else ():
+        undefined = [name for name in names if sign == "=" and name not in dict(self._variables)]
+        if undefined:
+            pipeline = self._failing(
+                f"the variable {undefined[0][:100]} is not defined here. Define it with :="
+            )
+        for name in names if sign == ":=" else undefined:
             self._slots += 1
             self._variables.append((name, self._slots))
         return pipeline, [self._slot(name) for name in names]
@@ -149,7 +155,7 @@ class Parser:
         receiver, names = self._chain()
         arguments = [*self._arguments(), *([piped] if piped else [])]
         if arguments and not names:
-            raise self._error("only a function can be given arguments")
+            return self._failing("only a function can be given arguments")
         return nodes.fields(receiver, names, arguments) if names else receiver
 
     def _arguments(self) -> list[Expression]:
@@ -203,7 +209,9 @@ class Parser:
             hint = did_you_mean(name[:100], self._functions)
             raise self._error(f"there is no function {name[:100]}.{hint}")
         self.called.add(name)
-        return nodes.calling(name, self._functions[name], [*arguments, *([piped] if piped else [])])
+        return nodes.calling(
+            name, self._functions[name], [*arguments, *([piped] if piped else [])], self._line
+        )
 
     def _slot(self, name: str) -> int:
         for known, slot in reversed(self._variables):
@@ -236,6 +244,11 @@ class Parser:
         self._depth += levels
         if self._depth > MAX_NESTING:
             raise self._error(f"constructs are nested more than {MAX_NESTING} deep")
+
+    def _failing(self, problem: str) -> Expression:
+        """A mistake that Go finds only when it is executed, so that a template which never gets there works."""
+        self.warnings.append((self._line, f"this fails once it is reached: {problem}"))
+        return nodes.failing(problem)
 
     def _error(self, problem: str) -> LineError:
         return LineError(self._line, problem)

@@ -18,6 +18,10 @@ MAX_STEPS = 5_000_000
 @dataclass(frozen=True, slots=True)
 class Output:
     pieces: list[str]
+    warnings: list[tuple[int, str]]
+    """The line and the text of each problem that was tolerated."""
+    error_texts: list[str]
+    """As in `Run`."""
 
     @property
     def text(self) -> str:
@@ -43,12 +47,13 @@ class Template:
     definitions: dict[str, Statement]
     called: frozenset[str]
     """The names of the functions that the template calls."""
+    warnings: tuple[tuple[int, str], ...]
 
     def run(self, data: Any, on_missing_key: str = "default", steps: int = MAX_STEPS) -> Output:
         """Raises `LineError` or `BudgetExhausted`. Slow functions such as bcrypt run only if `steps` is the maximum."""
         run = Run(self.definitions, steps, on_missing_key, may_be_slow=steps >= MAX_STEPS)
         self.body(run, Scope(data, {0: data}))
-        return Output(run.pieces)
+        return Output(run.pieces, [*self.warnings, *run.warnings], sorted(run.error_texts))
 
 
 def compile_template(source: str, functions: Table, left: str = "", right: str = "") -> Template:
@@ -59,4 +64,4 @@ def compile_template(source: str, functions: Table, left: str = "", right: str =
         body = parser.whole()
     except RecursionError:
         raise LineError(1, "constructs are nested too deeply") from None
-    return Template(body, parser.definitions, frozenset(parser.called))
+    return Template(body, parser.definitions, frozenset(parser.called), tuple(parser.warnings))

@@ -2,7 +2,7 @@
 
 import base64
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 from sailplane.errors import SailplaneError
 from sailplane.formats.goverbs import Int, Struct, type_name
@@ -31,6 +31,20 @@ class Callee(NamedTuple):
     """Whether the function walks through the lists and maps that it is given, and so costs steps for their size."""
     is_slow: bool = False
     needs_run: bool = False
+
+
+class Tolerated(Exception):
+    """A function was given what it cannot work with, and Sprig's goes on all the same, with `result`."""
+
+    def __init__(self, problem: str, result: Any, mark: str = "") -> None:
+        super().__init__(problem)
+        self.result = result
+        self.mark = mark
+        """The words by which the result can be recognized, if it is the text of an error."""
+
+    @classmethod
+    def as_text(cls, problem: str, words: str, detail: object) -> Self:
+        return cls(f"{problem}, so the result is the text of an error", f"{words} {detail}", words)
 
 
 Table: TypeAlias = Mapping[str, Callee]

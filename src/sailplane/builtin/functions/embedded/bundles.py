@@ -16,6 +16,7 @@ import time
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import msgspec
@@ -26,6 +27,8 @@ from sailplane.programs.folders import explaining_disk_errors, write_private
 
 _HEADER, _FILES = "bundle.json", "src"
 _DIGEST = re.compile("[0-9a-f]{64}")
+_SOURCE_SUFFIXES = (".gotmpl", ".tmpl", ".k", ".py")
+_GENERATED = {"model", "models", ".k8s"}
 _HOUR = 3600
 KEPT_SECONDS = 30 * 24 * _HOUR
 MOST_BYTES = 2**30
@@ -106,6 +109,17 @@ def load(digest: str, settings: RegistrySettings) -> Bundle:
             needs = tuple(root / each / _FILES for each in header.needs)
             return Bundle(root / digest / _FILES, header.language, header.origin, needs)
     raise SailplaneError("its source is not in this machine's cache. Run `sailplane project run` again.")
+
+
+@lru_cache(maxsize=64)
+def source_text(bundle: Bundle) -> str:
+    """All the source that the user wrote, for a look at what it mentions. Empty for a compiled function."""
+    texts = []
+    for parent, folders, names in os.walk(bundle.folder):
+        folders[:] = sorted(set(folders) - _GENERATED)
+        files = (Path(parent, name) for name in sorted(names) if name.endswith(_SOURCE_SUFFIXES))
+        texts += [file.read_text("utf-8", "replace") for file in files]
+    return "\n".join(texts)
 
 
 def write_files(files: Mapping[str, bytes], folder: Path) -> None:

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from sailplane.api.objects import Obj
-from sailplane.builtin.functions.embedded.bundles import Bundle
+from sailplane.builtin.functions.embedded.bundles import Bundle, source_text
 from sailplane.builtin.functions.host import Host
 from sailplane.builtin.functions.python.function import may_vary, response_of
 from sailplane.errors import SailplaneError
@@ -41,9 +41,7 @@ def _job(bundle: Bundle) -> Obj:
 
 @lru_cache(maxsize=64)
 def _may_vary(bundle: Bundle) -> bool | None:
-    """Nothing is known of what third-party packages do. The models only declare types, such as `datetime`."""
-    models = (bundle.folder / "models", bundle.folder / "function" / "model")
-    own = (path for path in bundle.folder.rglob("*.py") if not any(map(path.is_relative_to, models)))
-    if any(may_vary(path.read_text("utf-8", "replace")) for path in own):
+    """Nothing is known of what third-party packages do."""
+    if may_vary(source_text(bundle)):
         return True
     return None if bundle.needs else False

@@ -16,6 +16,7 @@ from sailplane.formats.gotemplate.template import MAX_STEPS, Template, compile_t
 from sailplane.formats.gotemplate.variation import varied
 
 _SEPARATOR = "\n---\n"
+_MOST_WARNINGS = 100
 _QUICK_STEPS = 50_000
 _QUICK_BYTES = 256 * 2**10
 
@@ -51,6 +52,8 @@ class Expansion(NamedTuple):
     """The objects, each with the template line that produced its start."""
     reads_clock: bool
     varies: bool
+    warnings: list[str]
+    error_texts: list[str]
 
 
 def expand_quickly(program: Program, request: Obj, variation: int = 0) -> Expansion | None:
@@ -103,4 +106,6 @@ def _expand(program: Program, request: Obj, steps: int, most_bytes: int, variati
     lines = output.origins(line for line, _ in documents)
     objects = [(line, value) for line, (_, value) in zip(lines, documents, strict=True)]
     varies = bool(template.called & VARYING) or "randomChoice" in template.called
-    return Expansion(objects, bool(template.called & TIME_DEPENDENT), varies)
+    # A warning does not show its line of the template, which may hold a password.
+    warnings = [str(program.error(*each)).partition("\n")[0] for each in output.warnings[:_MOST_WARNINGS]]
+    return Expansion(objects, bool(template.called & TIME_DEPENDENT), varies, warnings, output.error_texts)

@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 from sailplane.api.objects import Obj, annotations_of
 from sailplane.builtin.functions.extra_resources import EXTRA_RESOURCES_KEY
 from sailplane.builtin.functions.go_templating import execute
+from sailplane.builtin.functions.go_templating.garbage import withhold
 from sailplane.builtin.functions.go_templating.helpers import NAME_ANNOTATION
 from sailplane.builtin.functions.go_templating.template_sources import FIELDS, program_of
 from sailplane.builtin.functions.host import TIME_DEPENDENT_TTL, Host
@@ -48,17 +49,23 @@ async def run(request: Request, host: Host) -> Response:
 
 async def run_program(program: execute.Program, root: Section, request: Request, host: Host) -> Response:
     data, variation = request_json(request), request.variation
-    objects, reads_clock, varies = execute.expand_quickly(program, data, variation) or await host.sandbox.run(
+    expansion = execute.expand_quickly(program, data, variation) or await host.sandbox.run(
         execute.__name__, {"program": asdict(program), "request": data, "variation": variation}
     )
+    objects, reads_clock, varies, warnings, error_texts = expansion
     builder = ResponseBuilder(request)
+    builder.warnings += warnings
     for line, obj in objects:
         try:
             _add(builder, checked(obj))
         except SailplaneError as error:
             raise program.error(line, str(error)) from None
+    if error_texts:
+        withhold(error_texts, builder, request.observed)
     if request.resources and not host.is_before("0.12.0"):
-        earlier = Section(builder.context).get(EXTRA_RESOURCES_KEY, dict, {})
+        context, earlier = Section(builder.context, role="context", warnings=builder.warnings), {}
+        with context.tolerating("It is replaced."):
+            earlier = context.get(EXTRA_RESOURCES_KEY, dict, {})
         builder.context[EXTRA_RESOURCES_KEY] = earlier | data["requiredResources"]
     ttl = TIME_DEPENDENT_TTL if reads_clock else None
     root.get("ttl", str, "")  # Upstream refuses a number, and passes over only a string that is no duration.

@@ -40,8 +40,11 @@ def compile_detail(section: Section) -> Detail:
             key = section.text("fromConnectionSecretKey")
             return Detail(section.get("name", str, "") or key, lambda item: item.connection_details.get(key))
         case _:
-            path = section.field_path("fromFieldPath")
-            return Detail(section.text("name"), lambda item: _read_field(item.resource, path))
+            name, _ = section.text("name"), section.get("fromFieldPath", str)
+            with section.tolerating("The detail is not published."):
+                path = section.field_path("fromFieldPath")
+                return Detail(name, lambda item: _read_field(item.resource, path))
+            return Detail(name, lambda _: None)
 
 
 def _read_field(obj: Obj, path: tuple[Segment, ...]) -> bytes | None:
@@ -86,7 +89,9 @@ def compile_secret(root: Section) -> SecretTemplate:
     section = root.section("writeConnectionSecretToRef", "name", "namespace", "patches", required=False)
     patches = []
     for item in section.sections("patches"):
-        patches.append(compile_patch(item, _SECRET_ROUTES))
-        if patches[-1].to_path not in (("name",), ("namespace",)):
-            raise item.error("toFieldPath", "must be name or namespace")
+        patch = compile_patch(item, _SECRET_ROUTES)
+        if patch.to_path in (("name",), ("namespace",)):
+            patches.append(patch)
+        else:
+            item.warn("toFieldPath", "must be name or namespace, so the patch is ignored")
     return SecretTemplate(section.get("name", str, ""), section.get("namespace", str, ""), tuple(patches))

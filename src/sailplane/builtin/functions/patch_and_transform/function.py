@@ -7,22 +7,30 @@ import msgspec
 
 from sailplane.api.objects import Obj, clone, dig, name_of
 from sailplane.builtin.functions.environment_configs import ENVIRONMENT_KEY, ENVIRONMENT_TYPE
+from sailplane.builtin.functions.host import Host
+from sailplane.builtin.functions.inputs import with_warnings
 from sailplane.builtin.functions.patch_and_transform.connection import SecretTemplate
 from sailplane.builtin.functions.patch_and_transform.patches import MissingSource, Party, Patch
-from sailplane.builtin.functions.patch_and_transform.templates import Program, Template, compile_program
+from sailplane.builtin.functions.patch_and_transform.templates import (
+    REFUSES_UNKNOWN_SINCE,
+    Program,
+    Template,
+    compile_program,
+)
 from sailplane.errors import SailplaneError
 from sailplane.formats import fieldpath
 from sailplane.pipeline.contract import Item, Request, Response, Severity, State, StepResult
 
 
-async def run(request: Request) -> Response:
-    return compose(_compiled(msgspec.json.encode(request.input or {})), request)
+async def run(request: Request, host: Host | None = None) -> Response:
+    ignores_unknown = bool(host and host.is_before(REFUSES_UNKNOWN_SINCE))
+    return compose(_compiled(msgspec.json.encode(request.input or {}), ignores_unknown), request)
 
 
 @lru_cache(maxsize=512)
-def _compiled(encoded: bytes) -> Program:
+def _compiled(encoded: bytes, ignores_unknown: bool) -> Program:
     """Compile an input. The cache is keyed by content, so that revisions with the same input share one program."""
-    return compile_program(msgspec.json.decode(encoded))
+    return compile_program(msgspec.json.decode(encoded), ignores_unknown)
 
 
 def compose(program: Program, request: Request) -> Response:
@@ -32,7 +40,7 @@ def compose(program: Program, request: Request) -> Response:
     for template in program.templates:
         composer.render(template)
     composer.add_connection_secret(program.secret)
-    return composer.response()
+    return with_warnings(composer.response(), program.warnings)
 
 
 class _Composer:

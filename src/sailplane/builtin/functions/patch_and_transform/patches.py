@@ -4,13 +4,14 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum
+from functools import partial
 from typing import Any, TypeAlias
 
-from sailplane.api.objects import Obj
+from sailplane.api.objects import Obj, dig
 from sailplane.builtin.functions.inputs import Section
 from sailplane.builtin.functions.patch_and_transform.merge_policies import Merge, compile_merge, merge
 from sailplane.builtin.functions.patch_and_transform.transforms import compile_transform
-from sailplane.builtin.functions.patch_and_transform.values import Transform, only_inserts
+from sailplane.builtin.functions.patch_and_transform.values import Transform, deferred, only_inserts
 from sailplane.errors import SailplaneError
 from sailplane.formats import fieldpath
 from sailplane.formats.fieldpath import MissingField, Segment
@@ -127,28 +128,45 @@ def compile_patch(section: Section, routes: Routes) -> Patch:
         from_paths, combine_format = (section.field_path("fromFieldPath"),), None
         to_key = "toFieldPath" if section.has("toFieldPath") else "fromFieldPath"
     policy = section.section("policy", "fromFieldPath", "toFieldPath", "mergeOptions", required=False)
+    section.text(to_key)
+    # Upstream checks nothing but the variables of a combining patch before it has their values.
+    is_lazy, policies = combine_format is not None, ("Optional", "Required")
+    transforms = [
+        deferred(each, partial(compile_transform, each)) if is_lazy else compile_transform(each)
+        for each in section.sections("transforms")
+    ]
+    to_path: tuple[Segment, ...] = ()
+
+    def compile_target() -> Transform:
+        nonlocal to_path
+        to_path = section.field_path(to_key)
+        return lambda value: value
+
+    check_target = deferred(section, compile_target)
     return Patch(
         section.where(),
         *routes[type_],
         from_paths=from_paths,
         combine_format=combine_format,
-        transforms=tuple(map(compile_transform, section.sections("transforms"))),
-        to_path=section.field_path(to_key),
+        transforms=tuple(transforms if to_path else [check_target]),
+        to_path=to_path,
         has_wildcard="[*]" in section.text(to_key),
-        required=policy.choice("fromFieldPath", ("Optional", "Required"), "Optional") == "Required",
+        required=(policy.choice_or if is_lazy else policy.choice)("fromFieldPath", policies, "Optional")
+        == "Required",
         merge=compile_merge(policy),
-        result_type=_result_type(section, None if combine_format is None else "string"),
+        result_type=_result_type(section, None if combine_format is None else "string") if to_path else "",
     )
 
 
 def _result_type(patch: Section, untransformed: str | None) -> str | None:
     if not (transforms := patch.sections("transforms")):
         return untransformed
-    last = transforms[-1].fields
-    if last["type"] == "convert":
+    kind = str(transforms[-1].fields.get("type"))
+    if kind == "convert":
         names = {"bool": "boolean", "int": "number", "int64": "number", "float64": "number"}
-        return str(names.get(last["convert"]["toType"], last["convert"]["toType"]))
-    return {"string": "string", "math": "number"}.get(last["type"], "")
+        target = str(dig(transforms[-1].fields, "convert", "toType") or "")
+        return names.get(target, target)
+    return {"string": "string", "math": "number"}.get(kind, "")
 
 
 def _compile_combine(patch: Section) -> tuple[tuple[tuple[Segment, ...], ...], str]:

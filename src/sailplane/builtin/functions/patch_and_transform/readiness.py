@@ -6,9 +6,10 @@ from typing import Any, TypeAlias
 from sailplane.api.conditions import READY, find_condition, is_true
 from sailplane.api.objects import Obj, dig
 from sailplane.builtin.functions.inputs import Section
+from sailplane.builtin.functions.patch_and_transform.values import deferred
 from sailplane.errors import SailplaneError
 from sailplane.formats import fieldpath
-from sailplane.formats.fieldpath import FieldPathError, MissingField, describe_type
+from sailplane.formats.fieldpath import FieldPathError, MissingField, Segment, describe_type
 from sailplane.formats.unknown import is_unknown
 
 Check: TypeAlias = Callable[[Obj], bool]
@@ -51,8 +52,11 @@ def _condition_check(section: Section) -> Check:
 
 def _field_check(section: Section, expected: Any) -> Check:
     """Whether the field equals `expected`, or, for None, whether it is there at all."""
-    path, where = section.field_path("fieldPath"), section.where()
+    section.get("fieldPath", str)
+    return deferred(section, lambda: _path_check(section.field_path("fieldPath"), section.where(), expected))
 
+
+def _path_check(path: tuple[Segment, ...], where: str, expected: Any) -> Check:
     def check(obj: Obj) -> bool:
         try:
             value = fieldpath.get(obj, path)

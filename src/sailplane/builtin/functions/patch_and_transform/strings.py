@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from sailplane.builtin.functions.inputs import Section
-from sailplane.builtin.functions.patch_and_transform.values import Transform, wrong_type
+from sailplane.builtin.functions.patch_and_transform.values import Transform, deferred, wrong_type
 from sailplane.errors import SailplaneError
 from sailplane.formats.gofmt import MAX_OUTPUT, show, sprintf
 from sailplane.formats.gojson import marshal
@@ -37,15 +37,23 @@ def _regexp(parent: Section) -> Transform:
     section = parent.section("regexp", "match", "group")
     text, pattern = section.text("match"), section.regex("match")
     group = section.get("group", int, 0)
-    if not 0 <= group <= pattern.groups:
-        raise section.error("group", f"must be from 0 to {pattern.groups}, the number of groups in match")
 
     def extract(value: Any) -> str:
         if not (found := pattern.search(show(value))):
             raise SailplaneError(f"the value does not match {text!r}")
         return found.group(group) or ""
 
-    return extract
+    def checked() -> Transform:
+        if not 0 <= group <= pattern.groups:
+            raise section.error("group", f"must be from 0 to {pattern.groups}, the number of groups in match")
+        return extract
+
+    return deferred(section, checked)
+
+
+def _convert(section: Section) -> Transform:
+    section.get("convert", str)
+    return deferred(section, lambda: _CONVERSIONS[section.choice("convert", _CONVERSIONS)])
 
 
 def _join(parent: Section) -> Transform:
@@ -119,7 +127,7 @@ _CONVERSIONS: dict[str, Transform] = {
 }
 _TYPES: dict[str, Callable[[Section], Transform]] = {
     "Format": _format,
-    "Convert": lambda section: _CONVERSIONS[section.choice("convert", _CONVERSIONS)],
+    "Convert": _convert,
     "TrimPrefix": _trim_prefix,
     "TrimSuffix": _trim_suffix,
     "Regexp": _regexp,

@@ -19,6 +19,9 @@ from sailplane.builtin.functions.patch_and_transform.patches import (
 )
 from sailplane.builtin.functions.patch_and_transform.readiness import Check, compile_readiness
 
+REFUSES_UNKNOWN_SINCE = "0.4.0"
+"""The first release of the function in which an unknown field is an error."""
+
 
 @dataclass(frozen=True, slots=True)
 class Template:
@@ -35,10 +38,11 @@ class Program:
     environment_patches: tuple[Patch, ...]
     templates: tuple[Template, ...]
     secret: SecretTemplate
+    warnings: tuple[str, ...]
 
 
-def compile_program(input_: Obj) -> Program:
-    root = Section(input_)
+def compile_program(input_: Obj, ignores_unknown: bool = False) -> Program:
+    root = Section(input_, ignores_unknown=ignores_unknown)
     root.allow(*HEADER_FIELDS, "resources", "patchSets", "environment", "writeConnectionSecretToRef")
     patch_sets = dict(map(_compile_patch_set, root.sections("patchSets")))
     environment = root.section("environment", "patches", required=False).sections("patches")
@@ -47,6 +51,7 @@ def compile_program(input_: Obj) -> Program:
         tuple(compile_patch(section, ENVIRONMENT_ROUTES) for section in environment),
         tuple(_compile_template(section, patch_sets) for section in resources),
         compile_secret(root),
+        tuple(dict.fromkeys(root.warnings)),
     )
 
 

@@ -9,6 +9,7 @@ from sailplane.builtin.functions.patch_and_transform.conversions import compile_
 from sailplane.builtin.functions.patch_and_transform.strings import compile_string
 from sailplane.builtin.functions.patch_and_transform.values import (
     Transform,
+    deferred,
     int64,
     only_inserts,
     wrong_type,
@@ -59,17 +60,23 @@ def _match(transform: Section) -> Transform:
     patterns = [
         (_pattern(item), item.fields.get("result")) for item in section.sections("patterns", required=True)
     ]
-    keeps_input = section.choice("fallbackTo", ("Value", "Input"), "Value") == "Input"
+    keeps_input = section.choice_or("fallbackTo", ("Value", "Input"), "Value") == "Input"
     fallback = section.fields.get("fallbackValue")
-    if keeps_input and fallback is not None:
-        raise section.error("fallbackValue", "cannot be set together with fallbackTo: Input")
+
+    def compile_fallback() -> Transform:
+        if keeps_input and fallback is not None:
+            raise section.error("fallbackValue", "cannot be set together with fallbackTo: Input")
+        return lambda value: value if keeps_input else fallback
+
+    fall_back = deferred(section, compile_fallback)
 
     def match(value: Any) -> Any:
         if not isinstance(value, str):
             raise wrong_type("a string", value)
-        return next(
-            (result for matches, result in patterns if matches(value)), value if keeps_input else fallback
-        )
+        for matches, result in patterns:
+            if matches(value):
+                return result
+        return fall_back(value)
 
     return match
 

@@ -4,10 +4,26 @@ import re
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+from sailplane.builtin.functions.inputs import InputError, Section
 from sailplane.errors import SailplaneError
 from sailplane.formats.fieldpath import describe_type
 
 Transform: TypeAlias = Callable[[Any], Any]
+
+
+def deferred(section: Section, compile_it: Callable[[], Transform]) -> Transform:
+    """Compile a part that upstream checks only once a value reaches it. Until then, a mistake is only a warning."""
+    try:
+        return compile_it()
+    except InputError as error:
+        message = str(error)
+        with section.tolerating("It fails once it is used."):
+            raise
+
+    def fail(_: Any) -> Any:
+        raise InputError(message)
+
+    return fail
 
 
 def wrong_type(expected: str, value: Any) -> SailplaneError:

@@ -11,12 +11,13 @@ from typing import Any
 import bcrypt
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, padding, serialization
-from cryptography.hazmat.primitives.asymmetric import ec, ed25519, rsa
+from cryptography.hazmat.primitives.asymmetric import dsa, ec, ed25519, rsa
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
 from sailplane import clock
 from sailplane.errors import SailplaneError
+from sailplane.formats.gotemplate.values import Tolerated
 from sailplane.formats.goverbs import Struct
 
 # derivePassword is the Master Password algorithm, version 3. Each letter of a shape names a class of characters.
@@ -44,12 +45,15 @@ _CLASSES = {
 
 
 def hashed(password: str) -> str:
+    if len(password.encode()) > 72:
+        words, detail = "failed to encrypt string with bcrypt:", "bcrypt: password length exceeds 72 bytes"
+        raise Tolerated.as_text("the password is longer than 72 bytes", words, detail)
     return bcrypt.hashpw(password.encode(), bcrypt.gensalt(10, b"2a")).decode()
 
 
 def htpasswd(user: str, password: str) -> str:
     if ":" in user:
-        raise SailplaneError("the user's name must not hold a colon")
+        raise Tolerated.as_text("the user's name holds a colon", "invalid username:", user)
     return f"{user}:{hashed(password)}"
 
 
@@ -57,6 +61,10 @@ def derived_password(counter: int, kind: str, password: str, user: str, site: st
     def labelled(text: str) -> bytes:
         return _SITE + len(text.encode()).to_bytes(4) + text.encode()
 
+    if kind not in _SHAPES:
+        raise Tolerated.as_text(
+            f"the kind is none of {', '.join(_SHAPES)}", "cannot find password template", kind
+        )
     key = hashlib.scrypt(password.encode(), salt=labelled(user), n=32768, r=8, p=2, maxmem=2**26)
     seed, shapes = hmac.digest(key, labelled(site) + counter.to_bytes(4), "sha256"), _SHAPES[kind].split()
     shape = shapes[seed[0] % len(shapes)]
@@ -90,7 +98,9 @@ def private_key(kind: str) -> str:
             return _pem(ec.generate_private_key(ec.SECP256R1()))
         case "ed25519":
             return _pem(ed25519.Ed25519PrivateKey.generate())
-    raise SailplaneError("the kind must be rsa, ecdsa or ed25519")
+        case "dsa":
+            return _pem(dsa.generate_private_key(2048))
+    raise Tolerated.as_text("the kind is none of rsa, dsa, ecdsa and ed25519", "Unknown type", kind)
 
 
 def _load_key(pem: str) -> Any:

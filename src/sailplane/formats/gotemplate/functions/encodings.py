@@ -1,4 +1,4 @@
-"""Sprig's functions for JSON, base64, hashes, URLs and versions."""
+"""Sprig's functions for JSON, hashes, URLs and versions."""
 
 import base64
 import hashlib
@@ -7,7 +7,6 @@ import re
 import secrets
 import uuid
 import zlib
-from collections.abc import Callable
 from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 
@@ -31,17 +30,6 @@ def _from_json_or_nothing(text: str) -> Any:
         return _from_json(text)
     except SailplaneError:
         return None
-
-
-def _decoder(name: str, decode: Callable[[str], bytes]) -> Callee:
-    def decoded(text: str) -> str:
-        try:
-            return decode(text.replace("\n", "").replace("\r", "")).decode(errors="replace")
-        except ValueError:
-            # Sprig returns the error's text as the result, which would end up in a resource. We fail instead.
-            raise SailplaneError(f"the text is not {name}") from None
-
-    return Callee("s", decoded)
 
 
 def _hasher(name: str) -> Callee:
@@ -118,10 +106,6 @@ FUNCTIONS = {
     "toPrettyJson": Callee("a", lambda value: marshal_indented(plain(value)), is_deep=True),
     "fromJson": Callee("s", _from_json_or_nothing, is_deep=True),
     "mustFromJson": Callee("s", _from_json, is_deep=True),
-    "b64enc": Callee("s", lambda text: base64.b64encode(text.encode()).decode()),
-    "b32enc": Callee("s", lambda text: base64.b32encode(text.encode()).decode()),
-    "b64dec": _decoder("base64", lambda text: base64.b64decode(text, validate=True)),
-    "b32dec": _decoder("base32", base64.b32decode),
     **{f"{name}sum": _hasher(name) for name in ("sha1", "sha256", "sha512")},
     "adler32sum": Callee("s", lambda text: str(zlib.adler32(text.encode())), is_deep=True),
     "randBytes": Callee("i", lambda count: base64.b64encode(secrets.token_bytes(limited(count))).decode()),

@@ -6,7 +6,15 @@ from sailplane.errors import SailplaneError
 from sailplane.formats.gotemplate.functions.numbers import to_integer
 from sailplane.formats.gotemplate.functions.strings import texts
 from sailplane.formats.gotemplate.running import Run
-from sailplane.formats.gotemplate.values import MAX_ITEMS, Callee, byte_length, byte_slice, limited, same
+from sailplane.formats.gotemplate.values import (
+    MAX_ITEMS,
+    Callee,
+    Tolerated,
+    byte_length,
+    byte_slice,
+    limited,
+    same,
+)
 from sailplane.formats.goverbs import type_name
 
 
@@ -44,6 +52,8 @@ def _slice(value: Any, *bounds: Any) -> Any:
 
 
 def _chunks(size: int, items: list[Any]) -> list[list[Any]]:
+    if size < 0 and 0 < len(items) <= 1 - size and (len(items), size) != (1, -1):
+        raise Tolerated("the size must be above 0, or items are lost", [items] if len(items) == 1 else [])
     if size <= 0:
         raise SailplaneError("the size must be above 0")
     return [items[start : start + size] for start in range(0, len(items), size)]

@@ -1,11 +1,21 @@
 """All of Go's built-in functions and Sprig's, except those that read the environment or the network."""
 
-from sailplane.formats.gotemplate.functions import core, encodings, keys, lists, maps, numbers, strings, times
+from sailplane.formats.gotemplate.functions import (
+    core,
+    encodings,
+    keys,
+    lists,
+    maps,
+    numbers,
+    radix,
+    strings,
+    times,
+)
 from sailplane.formats.gotemplate.values import Callee
 
 STANDARD: dict[str, Callee] = {
     name: callee
-    for subject in (core, encodings, keys, lists, maps, numbers, strings, times)
+    for subject in (core, encodings, keys, lists, maps, numbers, radix, strings, times)
     for name, callee in subject.FUNCTIONS.items()
 }
 

@@ -11,7 +11,7 @@ from sailplane.pipeline.contract import Item, State
 from sailplane.pipeline.run import Outcome, Step, run_pipeline
 from sailplane.workflows.plan.unknowns import hints
 from sailplane.workflows.plan.unknowns.registry import Unknowns
-from sailplane.workflows.plan.unknowns.steps import PlannedStep
+from sailplane.workflows.plan.unknowns.steps import PlannedStep, text_of
 
 OTHER_KEYS = UNKNOWN_MARKER
 """A key in a connection secret that says that it will have keys which are not known yet."""
@@ -63,7 +63,7 @@ class PlannedPipeline:
         if uid_of(obj) in self.placeholders:
             obj = merged(obj, {"metadata": {"creationTimestamp": UNKNOWN_MARKER}})
         if OTHER_KEYS in details:
-            keys = hints.connection_keys(hints.text_of([step.input for step in steps]))
+            keys = hints.connection_keys("\n".join(map(text_of, steps)))
             details = {key: marker_for(uid_of(obj), key).encode() for key in keys} | details
         if holds_unknown(obj):
             obj = self.unknowns.identified(obj, await reader.schema(GVK.of(obj)) or {}, uid_of(obj))

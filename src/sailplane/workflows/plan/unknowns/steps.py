@@ -9,6 +9,8 @@ from typing import NamedTuple
 import msgspec
 
 from sailplane.api.objects import GVK, Obj, Ref
+from sailplane.builtin.functions.embedded.bundles import source_text
+from sailplane.builtin.functions.inputs import TOLERATED
 from sailplane.builtin.functions.patch_and_transform import function as patch_and_transform
 from sailplane.errors import SailplaneError
 from sailplane.formats.unknown import holds_unknown, is_unknown
@@ -46,6 +48,23 @@ class _Run(NamedTuple):
     def failure(self) -> str:
         return next((each.message for each in self.response.results if each.severity is Severity.FATAL), "")
 
+    @property
+    def flaws(self) -> list[str]:
+        """What the program has passed over, such as a value that is not base64. A stand-in may be the cause."""
+        tolerated = (each.message for each in self.response.results if each.reason == TOLERATED)
+        return [each for each in tolerated if not each.startswith("invalid input")]
+
+    def is_better_than(self, other: "_Run") -> bool:
+        if other.failure:
+            return not self.failure or _line_of(self.failure) > _line_of(other.failure)
+        return not self.failure and len(self.flaws) < len(other.flaws)
+
+
+def text_of(step: Step) -> str:
+    """The step's program: its input, and the source of its function if that is embedded."""
+    bundle = getattr(step.function, "keywords", {}).get("bundle")
+    return hints.text_of(step.input or {}) + (f"\n{source_text(bundle)}" if bundle else "")
+
 
 @dataclass
 class PlannedStep:
@@ -62,7 +81,7 @@ class PlannedStep:
         plain = plain_form.of_request(request)
         given = msgspec.json.encode(plain).decode()
         placeholders = placeholders_in(given, self.placeholders)
-        keeps_markers = self.step.function is patch_and_transform.run
+        keeps_markers = getattr(self.step.function, "func", self.step.function) is patch_and_transform.run
         if keeps_markers and not placeholders:
             return await self.step.function(request)
         usual = Scenario(0, self.unknowns, placeholders, keeps_markers)
@@ -120,7 +139,7 @@ class _Trials:
 
     @cached_property
     def text(self) -> str:
-        return "" if self.usual.keeps_markers else hints.text_of(self.request.input or {})
+        return "" if self.usual.keeps_markers else text_of(self.step)
 
     @cached_property
     def program(self) -> str:
@@ -135,6 +154,9 @@ class _Trials:
         first = await self._run(0, overrides)
         if first.failure and unknowns.in_vain[self.program] < _ENOUGH:
             first, overrides = await self._repaired(first, overrides)
+        elif first.flaws and unknowns.in_vain[flawed := f"{self.program}/flaws"] < _ENOUGH:
+            first, overrides = await self._repaired(first, overrides)
+            unknowns.in_vain[flawed] += bool(first.flaws)
         count = _RUNS_FOR_REMAINDERS if hints.reduces(self.text) else _PLAIN_RUNS
         runs = [first, *[await self._run(at, overrides) for at in range(1, count)]]
         for at, (name, probe) in enumerate(list(self._probes(first.scenario))[:_MOST_PROBES], count):
@@ -169,10 +191,10 @@ class _Trials:
         # The error quotes the line on which the program has failed, so the fields that it names go first.
         for name in sorted(suspects, key=lambda each: not hints.mentions(run.failure, each)):
             for other in hints.alternatives(self.text, name):
-                if not run.failure or self.count >= MOST_RUNS - _MOST_PROBES:
+                if not (run.failure or run.flaws) or self.count >= MOST_RUNS - _MOST_PROBES:
                     return run, overrides
                 tried = await self._run(0, more := overrides | {suspects[name]: other})
-                if not tried.failure or _line_of(tried.failure) > _line_of(run.failure):
+                if tried.is_better_than(run):
                     run, overrides = tried, more
                     self.usual.unknowns.needs[self.program] = more
                     break
@@ -210,7 +232,7 @@ class _Trials:
 
 
 def _line_of(failure: str) -> int:
-    return int(found[1]) if (found := re.search(r"\bline (\d{1,9})", failure)) else 0
+    return int(found[1]) if (found := re.search(r"(?:\bline |\.\w+:)(\d{1,9})", failure)) else 0
 
 
 def _merged_item(merger: Merger, items: list[Obj], name: str) -> Item:
