@@ -16,9 +16,8 @@ from sailplane.oci.building import Layer, LocalImage
 from sailplane.oci.client import Registries
 from sailplane.oci.manifests import Platform
 from sailplane.oci.xpkg import LAYER_ROLE
-from sailplane.packages.image_configs import effective_config
 from sailplane.workflows.project.functions import EmbeddedFunction
-from sailplane.workflows.project.languages import kcl, templates
+from sailplane.workflows.project.languages import go, kcl, python, templates, wheels
 from sailplane.workflows.project.opening import OpenProject
 
 BASE_IMAGES = {
@@ -30,6 +29,8 @@ BASE_IMAGES = {
 """Those of Crossplane's CLI, so that one mirror and one set of image configs serve both tools."""
 _PYTHON_VERSION = "3.13"
 _PYTHON_LAUNCHER = Path(__file__).with_name("serve.py.in")
+_OF_THE_INSTALLER = re.compile(r"(bin/|\.).*|[^/]+\.dist-info/(RECORD|INSTALLER|REQUESTED)")
+"""What pip and uv add to the wheels. It names this machine's Python, so it would differ from build to build."""
 # Crossplane runs functions as this user, and KCL writes its lock file beside the source.
 _KCL_USER = 2000
 
@@ -56,7 +57,33 @@ class Runtimes:
         if language == "kcl":
             image = self._with_files(image, "src", _for_image(await kcl.files(*source)), owner=_KCL_USER)
             return _configured(image, {"FUNCTION_KCL_DEFAULT_SOURCE": "/src", "KCL_PKG_PATH": "/src"})
-        raise SailplaneError(f"{function.folder}: images cannot be built from {language} yet")
+        if language == "go":
+            binary = await go.binary(*source, opened.registries, opened.say, architecture=architecture)
+            image = self._with_files(image, "app", {"function": binary.read_bytes()}, mode=0o755)
+            return _configured(image, {}, Entrypoint=["/app/function"], Cmd=None)
+        return await self._with_python(image, function, architecture)
+
+    async def _with_python(
+        self, image: LocalImage, function: EmbeddedFunction, architecture: str
+    ) -> LocalImage:
+        """The libraries are a layer of their own, which an edit of the source leaves as it is."""
+        opened = self._opened
+        source = await python.source_of(opened.project, function.folder, opened.models)
+        folder = await wheels.for_image(
+            source.requirements,
+            opened.registries,
+            opened.say,
+            architecture=architecture,
+            python=_PYTHON_VERSION,
+        )
+        image = self._with_files(image, "app/libraries", _libraries_in(folder))
+        image = self._with_files(
+            image, "app/source", {**source.files, "__main__.py": _PYTHON_LAUNCHER.read_bytes()}
+        )
+        command = ["/usr/bin/python3", "/app/source", source.layout]
+        return _configured(
+            image, {}, Entrypoint=command, Cmd=None, WorkingDir="/", ExposedPorts={"9443/tcp": {}}
+        )
 
     def _with_files(
         self, image: LocalImage, folder: str, files: Mapping[str, bytes], **options: int
@@ -65,7 +92,7 @@ class Runtimes:
         return image.with_layer(building.layer_of(placed, self.new_folder() / "layer", **options))
 
     async def _base(self, language: str, architecture: str) -> LocalImage:
-        name = effective_config(BASE_IMAGES[language], self._opened.project.image_configs).resolved
+        name = self._opened.kinds.mirrors.pulled_from(BASE_IMAGES[language])
         registries, platform = self._registries, Platform(architecture, "linux")
 
         async def pull(scratch: Path) -> Path:
@@ -104,6 +131,11 @@ class Runtimes:
         except SailplaneError as error:
             raise SailplaneError(f"{path}: {error}") from None
         return _without_package(image)
+
+
+def _libraries_in(folder: Path) -> dict[str, bytes]:
+    paths = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*") if path.is_file()}
+    return {name: path.read_bytes() for name, path in paths.items() if not _OF_THE_INSTALLER.fullmatch(name)}
 
 
 def _for_image(bundle: Mapping[str, bytes]) -> dict[str, bytes]:

@@ -9,6 +9,8 @@ from sailplane.workflows.project.file import Project
 from sailplane.workflows.project.functions import EmbeddedFunction, embedded_functions
 from sailplane.workflows.project.generating import files
 from sailplane.workflows.project.generating.pipelines import step_for, with_first_step
+from sailplane.workflows.project.models.go.imports import CROSSPLANE_MODULE, UPBOUND_MODULE
+from sailplane.workflows.project.models.writing import models_folder, write_models
 from sailplane.workflows.project.opening import OpenProject
 from sailplane.workflows.project.rewriting import rewrite
 
@@ -45,6 +47,10 @@ async def generate_function(opened: OpenProject, name: str, language: str, pipel
         entry = f"{{source: Directory, directory: {{name: {name}}}}}"
         problem = f"only the functions in spec.functions are used. Add {entry}."
         say(f"warning: {project.manifest.error(problem, 'spec', 'functions')}")
+    try:
+        await write_models(project, opened.models, [_MODELS[language]])
+    except SailplaneError as error:
+        say(f"warning: the models for your editor were not written: {error}")
     return folder
 
 
@@ -59,13 +65,13 @@ def _write_scaffold(project: Project, function: EmbeddedFunction, language: str)
     """Each file of a scaffold ends in `.in`, so that no tool takes it for Sailplane's own code."""
     folder, is_script = function.folder, language == "python" and project.is_upbound
     models = os.path.relpath(
-        project.inside(project.folder("schemas") / language / ("models" if project.is_upbound else "")),
+        project.inside(models_folder(project, _MODELS[language])),
         project.inside(folder),
     )
     values = {
         "NAME": function.name,
         "MODELS": models,
-        "MODELS_MODULE": "dev.upbound.io/models" if project.is_upbound else "dev.crossplane.io/models",
+        "MODELS_MODULE": UPBOUND_MODULE if project.is_upbound else CROSSPLANE_MODULE,
     }
     scaffold = _SCAFFOLDS / ("python-upbound" if is_script else language)
     for file in scaffold.rglob("*.in"):
