@@ -71,6 +71,19 @@ def test_all_of_a_project_runs_and_an_e2e_test_is_named(add, monkeypatch, tmp_pa
         assert command().stdout.endswith("2 passed, 0 failed, 3 not run\n")
 
 
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [
+        ("pyproject.toml", "[project]"),
+        ("input.gotmpl", "{{ fail 1 }}"),
+        ("main.k", 'items = [option("params").oxr]'),
+    ],
+)
+def test_a_folder_with_other_sources_is_named_and_left_alone(add, file, text):
+    add({"tests/case.yaml": CASE, f"tests/other/{file}": text})
+    assert command().stdout.startswith("--   other is not run: it has no CompositionTest")
+
+
 def test_outside_a_project_a_case_needs_its_setup(add):
     add({"tests/case.yaml": CASE, "tests/one/test.yaml": upbound()})
     Path("crossplane-project.yaml").unlink()

@@ -122,6 +122,16 @@ def test_a_missing_value_fails_only_once_nothing_can_bring_it(run, spec):
     assert "till: spec" in failure
 
 
+def test_a_broken_definition_in_the_setup_is_named(run):
+    broken = {
+        "apiVersion": "apiextensions.crossplane.io/v1",
+        "kind": "CompositeResourceDefinition",
+        "spec": "x",
+    }
+    (failure,), _ = run(setup=[broken | {"metadata": {"name": "tills"}}])
+    assert "case.yaml:" in failure and "tills" in failure
+
+
 def test_a_kind_without_a_schema_is_named(run):
     failed, (warning,) = run(PART + "spec: {number: one}", setup=[])
     assert not failed and "no schema for" in warning

@@ -7,9 +7,11 @@ from functools import cached_property
 from pathlib import Path
 
 from sailplane.builtin.function_lookup import FunctionSettings
+from sailplane.errors import SailplaneError
 from sailplane.oci.settings import RegistrySettings
 from sailplane.testing.schemas import SchemaCheck
 from sailplane.workflows.manifests import Manifest
+from sailplane.workflows.project.dependencies.definitions import checked_crds
 from sailplane.workflows.project.file import Project, find_project, load_project
 from sailplane.workflows.project.opening import OpenProject, open_project
 from sailplane.workflows.render.inputs import Inputs
@@ -55,6 +57,11 @@ class Bench:
         )
 
     def schema_check(self, subject: Subject, definitions: Sequence[Manifest]) -> SchemaCheck:
+        for each in definitions:
+            try:
+                checked_crds(each.obj)
+            except SailplaneError as error:
+                raise each.error(str(error), "spec") from None
         from_project = self.project.kinds.crd if self.project else None
         kinds = self.known.with_definitions([each.obj for each in definitions], from_project)
         return SchemaCheck(subject, kinds, self.say)

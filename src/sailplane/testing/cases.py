@@ -59,6 +59,8 @@ class Case:
         items = [((at,), each) for at, each in enumerate(given)] if isinstance(given, list) else [((), given)]
         found: list[Manifest] = []
         for at, each in items:
+            if isinstance(each, str) and "\0" in each:
+                raise self.manifest.error(f"{each!r} is not a valid path.", "spec", key, *at)
             if isinstance(each, str):
                 found += read_objects(str(self.file.parent / each), warn)
             else:

@@ -71,20 +71,14 @@ async def tests_of(program: Program, bench: Bench) -> list[Manifest]:
         if name.endswith(_SUFFIXES[program.language])
     }
     named = {kind for kind in KINDS if any(kind in text for text in texts.values())}
-    # The program of an E2ETest often reads a cloud's credentials. A Go program is not confined, and may be another
-    # tool's test that creates things.
+    # The program of an E2ETest often reads a cloud's credentials.
     if named == {E2E_KIND}:
         raise NotRun(E2E_REASON)
+    # The folder may belong to another tool, or hold a case's input. A Go program would run unconfined.
     unrelated = NotRun(f"it has no {' or '.join(MODELS)}")
-    if not named and program.language == "go":
+    if not (named or (program.language == "kcl" and _may_import_tests("\n".join(texts.values())))):
         raise unrelated
-    try:
-        items = await _evaluate(program, texts, bench)
-    except SailplaneError:
-        # Templates may be the input of a case, and then need a request to run.
-        if named or program.language != "templates":
-            raise
-        raise unrelated from None
+    items = await _evaluate(program, texts, bench)
     # A Python program yields every model that it has given a name, also those that are only parts of a test.
     strays = [each for each in items if not _is_test(each)]
     items = [each for each in items if _is_test(each)]
@@ -97,6 +91,11 @@ async def tests_of(program: Program, bench: Bench) -> list[Manifest]:
     if not items:
         raise SailplaneError(f"{program.folder} yields no test. Its program must list them under `items`.")
     return [each for item in items for each in objects_in(item, _located(item, program, texts), ())]
+
+
+def _may_import_tests(kcl: str) -> bool:
+    """Whether a module has items, which a shared module could make tests of, and takes no function's request."""
+    return bool(re.search(r"(?m)^items\b", kcl)) and not re.search(r"option\(\s*.params", kcl)
 
 
 def _is_test(item: Any) -> bool:
