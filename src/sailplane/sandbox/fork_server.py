@@ -64,7 +64,7 @@ def _do(work: Callable[[Any], Any], own: int, others: list[int], confinement: Co
         channel = socket.socket(fileno=own)
         confinement.enter()
         try:
-            answer = {"result": work(msgspec.json.decode(channel.makefile("rb").read()))}
+            answer = {"result": work(msgspec.json.decode(channel.makefile("rb").readline()))}
         except SailplaneError as error:
             answer = {"error": str(error)}
         except (MemoryError, RecursionError):

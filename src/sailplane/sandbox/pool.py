@@ -46,8 +46,8 @@ class Sandbox:
             reader, writer = await asyncio.open_unix_connection(sock=await self._fork(module))
             try:
                 async with asyncio.timeout(self._limits.seconds):
-                    writer.write(msgspec.json.encode(job))
-                    writer.write_eof()
+                    # A line break ends the job. macOS reports a half-close as a hang-up, which would kill the worker.
+                    writer.write(msgspec.json.encode(job) + b"\n")
                     data = await _read_all(reader)
             except TimeoutError:
                 raise LimitExceeded(

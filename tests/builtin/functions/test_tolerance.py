@@ -94,6 +94,11 @@ async def test_sprigs_errors_are_values(call, result):
     assert warnings(response).startswith(f"template, line 6: {call.split()[0]}: ")
 
 
+async def test_base32_may_have_too_much_padding():
+    response = await expand(NAMED + 'kind: Note\ntext: {{ b32dec "ME=======" }}')
+    assert response.desired.resources["a"].resource["text"] == "a"
+
+
 async def test_an_errors_text_reaches_no_secret_and_no_secret_a_warning():
     template = f"""{{{{ $url := printf "db://%s" (b64dec "hunter2!") }}}}
 {NAMED}apiVersion: v1

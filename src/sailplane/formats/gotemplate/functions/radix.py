@@ -1,15 +1,19 @@
 """Sprig's functions for base64 and base32. For input that cannot be decoded, Go's error is the result."""
 
 import base64
+import string
 from collections.abc import Callable
 
 from sailplane.formats.gotemplate.running import Run
 from sailplane.formats.gotemplate.values import Callee, Tolerated
 
+_DIGITS_64 = f"{string.ascii_letters}{string.digits}+/".encode()
+_DIGITS_32 = f"{string.ascii_uppercase}234567".encode()
+
 
 def _bad_byte_64(data: bytes) -> int:
     """The offset that Go blames in text that is not base64. It skips line breaks, but counts them."""
-    end = len(data) - len(data.lstrip(b"\r\n+/0123456789" + bytes([*range(65, 91), *range(97, 123)])))
+    end = len(data) - len(data.lstrip(_DIGITS_64 + b"\r\n"))
     digits = (end - data.count(b"\r", 0, end) - data.count(b"\n", 0, end)) % 4
     if end == len(data):
         return end - digits
@@ -28,7 +32,7 @@ def _after_breaks(data: bytes, start: int) -> int:
 def _bad_byte_32(data: bytes) -> int:
     """The offset that Go blames in text that is not base32, once the line breaks are taken out."""
     data = data.translate(None, b"\r\n")
-    rest = data.lstrip(b"234567" + bytes(range(65, 91)))
+    rest = data.lstrip(_DIGITS_32)
     end = len(data) - len(rest)
     if not rest:
         return end - end % 8
@@ -70,9 +74,15 @@ def _strictly_64(data: bytes) -> bytes:
     return base64.b64decode(data, validate=True)
 
 
+def _leniently_32(data: bytes) -> bytes:
+    """Go ignores a few bytes after complete padding."""
+    end = len(data) - len(data.lstrip(_DIGITS_32))
+    return base64.b32decode(data[: end + -end % 8] if end % 8 and len(data) - end <= 8 else data)
+
+
 FUNCTIONS = {
     "b64enc": _encoder(base64.b64encode),
     "b32enc": _encoder(base64.b32encode),
     "b64dec": _decoder("base64", _strictly_64, _bad_byte_64),
-    "b32dec": _decoder("base32", base64.b32decode, _bad_byte_32),
+    "b32dec": _decoder("base32", _leniently_32, _bad_byte_32),
 }
