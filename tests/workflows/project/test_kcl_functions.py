@@ -89,7 +89,9 @@ class Garden:
 
 @pytest.fixture
 def garden(tmp_path, monkeypatch):
-    monkeypatch.setenv("SAILPLANE_CACHE_DIR", str(tmp_path / "cache"))
+    (tmp_path / "real").mkdir()
+    (tmp_path / "link").symlink_to("real")
+    monkeypatch.setenv("SAILPLANE_CACHE_DIR", f"{tmp_path}/real/../link/my cache")
     return Garden(tmp_path / "my garden")
 
 
@@ -228,6 +230,8 @@ async def test_a_subpackage_that_reads_the_clock_makes_the_function_run_again(ga
         ({"main.k": "\nimport models.io.upbound.awsm.s3.v1beta1"}, "main.k.*2: .*sailplane dependency add"),
         ({"main.k": b"a = 1\n\xe9"}, r"main.k is not UTF-8 or UTF-16 text \(line 2\)"),
         ({}, "main.k$"),
+        ({"main.k": ""}, "main.k:1: the program returns nothing"),
+        ({"main.k": "_items = []"}, "main.k:1: the program returns nothing"),
         ({"kcl.mod": "[package]\nname = shed\n"}, "kcl.mod:2: it is not valid TOML"),
         ({"kcl.mod": "dependencies = 1"}, "kcl.mod:1: dependencies must be a table"),
         ({"kcl.mod": "\n[profile]\nentries = 1"}, "kcl.mod:2: .*profile.entries must be"),

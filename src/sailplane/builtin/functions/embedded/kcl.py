@@ -34,24 +34,27 @@ async def run(request: Request, host: Host, bundle: Bundle) -> Response:
     if not (inside := _IN_IMAGE.fullmatch(spec.get("source", str, "").strip())):
         return await function.run(request, host)
     program = await program_of(spec, request, host, replace(stored_in(bundle.folder), path=inside[1] or ""))
-    moved = str(bundle.folder)
+    moved = str(bundle.folder.resolve())
     sources = {
         name: _READ_IN_IMAGE.sub(lambda found: found[1] + moved, text)
         for name, text in program.sources.items()
     }
-    return await function.run_program(replace(program, sources=sources), spec, request, host)
+    return await function.run_program(
+        replace(program, sources=sources), spec, request, host, needs_output=True
+    )
 
 
 @lru_cache(maxsize=32)
-def stored_in(root: Path) -> Stored:
+def stored_in(folder: Path) -> Stored:
     """Read a bundle's folder, which never changes."""
+    root = folder.resolve()
     layout = msgspec.json.decode((root / LAYOUT_FILE).read_bytes(), type=Layout)
     generated = {name: root / place for name, place in layout.generated.items()}
     labels = {str(root / place): f"{origin}/".removeprefix("./") for place, origin in layout.origins.items()}
-    labels |= {str(folder): "the model " for folder in generated.values()}
+    labels |= {str(each): "the model " for each in generated.values()}
     written = (each for each in root.rglob("*.k") if not any(map(each.is_relative_to, generated.values())))
     return Stored(
         Module(root, root, labels),
-        served={name: Module(folder, root, labels) for name, folder in generated.items()},
+        served={name: Module(each, root, labels) for name, each in generated.items()},
         texts="\n".join(each.read_text(encoding="utf-8") for each in written if each.is_file()),
     )

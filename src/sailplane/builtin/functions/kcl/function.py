@@ -25,7 +25,9 @@ def spec_of(request: Request) -> Section:
     return input_of(request, "spec").section("spec", *_FIELDS, required=False)
 
 
-async def run_program(program: Program, spec: Section, request: Request, host: Host) -> Response:
+async def run_program(
+    program: Program, spec: Section, request: Request, host: Host, *, needs_output: bool = False
+) -> Response:
     builder, target = ResponseBuilder(request), "Default"
     with spec.tolerating("The target Default is used."):
         target = spec.choice("target", TARGETS, target)
@@ -38,6 +40,11 @@ async def run_program(program: Program, spec: Section, request: Request, host: H
     answer = await host.sandbox.run(WORKER, job | {"variation": request.variation})
     if "failure" in answer:
         return fatal(answer["failure"], answer["printed"])
+    if needs_output and program.own and target != "XR" and not any(answer["documents"]):
+        # An editor may empty a file for a moment while it saves. That must not read as a wish to delete everything.
+        first = program.own.label(next(iter(program.sources)))
+        problem = "the program returns nothing. Assign its resources to `items`, or write `items = []`"
+        return fatal(f"{first}:1: {problem}", answer["printed"])
     try:
         TARGETS[target](builder, as_function_kcl_reads(answer["documents"], program.is_inline))
     except SailplaneError as error:

@@ -60,7 +60,10 @@ class ModFile:
 class Module:
     folder: Path
     root: Path
-    """The folder that was fetched or stored as a whole. No path of the module may lead out of it."""
+    """The folder that was fetched or stored as a whole. No path of the module may lead out of it.
+
+    It must be a real path, without links or `..`, since the engine reports files by their real paths.
+    """
     labels: Mapping[str, str] = field(default_factory=dict)
     """What messages call the folders within `root`, by their absolute paths."""
 

@@ -141,7 +141,7 @@ async def _remote(name: str, fields: Mapping[str, str], location: Location, modu
 
 async def _fetch(location: Location, modules: Modules) -> Path:
     try:
-        return await modules.fetch(location)
+        return (await modules.fetch(location)).resolve()
     except (SailplaneError, OSError, ValueError) as error:
         raise Transient(f"cannot fetch the KCL module {_shown(location)}: {error}") from None
 

@@ -91,7 +91,7 @@ def _from_source_dir(path: str, host: Host) -> Stored:
     for name in (MOD_FILE, LOCK_FILE, SETTINGS_FILE):
         with suppress(SailplaneError):  # A folder need not have them.
             files |= host.read_sources(path, name)
-    root = host.modules.keep({name: text.encode() for name, text in files.items()})
+    root = host.modules.keep({name: text.encode() for name, text in files.items()}).resolve()
     return Stored(Module(root, root), path.lstrip("/"), texts="\n".join(files.values()))
 
 
