@@ -16,51 +16,13 @@ from sailplane.workflows.project.models import native
 from sailplane.workflows.project.models.imports import Place
 from sailplane.workflows.project.models.test_kinds import TEST_CRDS, TEST_GROUP
 from sailplane.workflows.schemas import kubernetes
+from sailplane.workflows.project.models.kind import Kind
 
 GroupPath = Callable[[str], tuple[str, ...]]
 """Gives the folders of an API group in one language's models."""
 
 _GROUP = re.compile(r"[a-z0-9][a-z0-9-]*(\.[a-z0-9][a-z0-9-]*)+")
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9-]*")
-
-
-@dataclass(frozen=True, slots=True)
-class Kind:
-    """One version of a kind. Its three names are safe in a path and in a comment."""
-
-    group: str
-    version: str
-    name: str
-    schema: Obj
-
-    @property
-    def api_version(self) -> str:
-        return f"{self.group}/{self.version}"
-
-    @property
-    def definition(self) -> str:
-        """Its name in an API server's OpenAPI documents."""
-        return ".".join((*reversed(self.group.split(".")), self.version, self.name))
-
-    def as_published(self) -> Obj:
-        """The schema as an API server publishes it, from which upstream generates all models but KCL's."""
-        return _rewritten(self.with_header(native.reference(f"{native.META}.ObjectMeta")), _as_published)
-
-    def list_schema(self, item: Obj) -> Obj:
-        fields = {
-            "items": {"type": "array", "items": item},
-            "metadata": native.reference(f"{native.META}.ListMeta"),
-        }
-        return {"type": "object", "properties": HEADER | fields, "required": ["items"]}
-
-    def with_header(self, metadata: Obj) -> Obj:
-        """The schema, with `apiVersion` and `kind` fixed to the kind's own, and `metadata` in place of its own."""
-        header = {
-            "apiVersion": {"type": "string", "enum": [self.api_version], "default": self.api_version},
-            "kind": {"type": "string", "enum": [self.name], "default": self.name},
-            "metadata": metadata,
-        }
-        return self.schema | {"type": "object", "properties": dict(properties_of(self.schema)) | header}
 
 
 class Schemas:
@@ -92,7 +54,7 @@ class Schemas:
             each: f"{each}, whose models are in {'/'.join(path_of(each))}" for each in await self.groups()
         }
         # A group that a known package serves is no misspelling, however like another it is.
-        close = [] if image_for_group(group) else difflib.get_close_matches(group, known, n=1, cutoff=0.8)
+        close = [] if image_for_group(group) else difflib.get_close_matches(group, known, n=1, cutoff=0.88)
         spelling = f" Did you mean {known[close[0]]}?" if close else ""
         raise place.error(
             f"there are no models of {group}, since neither the project nor a dependency defines that API group."
@@ -107,12 +69,7 @@ class Schemas:
     async def versions(self, group: str, name: str) -> dict[str, Kind]:
         crd = TEST_CRDS[name] if group == TEST_GROUP else await self._kinds.crd(group, name)
         return {
-            each["name"]: Kind(
-                group,
-                each["name"],
-                name,
-                _rewritten(dig(each, "schema", "openAPIV3Schema") or {}, _without_own_defaults),
-            )
+            each["name"]: Kind.of(group, name, each)
             for each in dig(crd, "spec", "versions") or ()
             if _NAME.fullmatch(each["name"])
         }
@@ -145,47 +102,6 @@ class Schemas:
         )
 
 
-def _rewritten(schema: Obj, change: Callable[[Obj], None]) -> Obj:
-    """A copy of a schema, in which `change` has had its way with each schema, the innermost first."""
-    schema = dict(schema)
-    if properties := {key: _rewritten(each, change) for key, each in properties_of(schema)}:
-        schema["properties"] = properties
-    for key in ("items", "additionalProperties"):
-        if inner := subschema(schema, key):
-            schema[key] = _rewritten(inner, change)
-    change(schema)
-    return schema
-
-
-def _has_merge_key(schema: Obj) -> bool:
-    is_keyed = schema.get("x-kubernetes-list-map-keys") == [MERGE_KEY]
-    return is_keyed and dig(schema, "items", "properties", MERGE_KEY, "enum") == ["0"]
-
-
-def _without_own_defaults(schema: Obj) -> None:
-    """Drop the defaults that only a built-in provider's CRDs have. A function's results must suit upstream's too."""
-    if _has_merge_key(schema):
-        schema["items"]["properties"][MERGE_KEY].pop("default", None)
-    if dig(schema, "properties", "status", "default", "atProvider") is not None:
-        del schema["properties"]["status"]["default"]
-
-
-def _as_published(schema: Obj) -> None:
-    # The merge key would make classes differ that upstream's models have as one, and so change their names.
-    if _has_merge_key(schema):
-        del schema["items"]["properties"][MERGE_KEY]
-    if schema.get("x-kubernetes-int-or-string") and not schema.get("allOf"):
-        schema.setdefault("anyOf", [{"type": "integer"}, {"type": "string"}])
-    if not schema.pop("x-kubernetes-embedded-resource", None):
-        return
-    if schema.get(PRESERVE_UNKNOWN):
-        schema |= {"type": "object", "additionalProperties": True}
-    else:
-        metadata = {"metadata": native.reference(f"{native.META}.ObjectMeta")}
-        schema["properties"] = dict(properties_of(schema)) | HEADER | metadata
-        schema["required"] = [*required_of(schema), "apiVersion", "kind"]
-
-
 def _with_crds(groups: set[str]) -> list[str]:
     return sorted(each for each in (groups | {TEST_GROUP}) - kubernetes.groups() if _GROUP.fullmatch(each))
 
@@ -197,37 +113,3 @@ def _likely_group(path: tuple[str, ...], path_of: GroupPath) -> str:
     return namespaced if path_of(namespaced) == path and image_for_group(namespaced) else group
 
 
-def properties_of(schema: Obj) -> Iterator[tuple[str, Obj]]:
-    """A schema's fields in the order of their names, which is the order in which upstream's generators name types."""
-    properties = schema.get("properties")
-    if isinstance(properties, dict):
-        yield from ((str(name), subschema(properties, name) or {}) for name in sorted(properties, key=str))
-
-
-def subschema(schema: Obj, key: str) -> Obj | None:
-    """The schema under a key such as `items`, or None if there is anything else, such as `true`."""
-    found = schema.get(key)
-    return found if isinstance(found, dict) else None
-
-
-def required_of(schema: Obj) -> list[str]:
-    found = schema.get("required")
-    return found if isinstance(found, list) else []
-
-
-def number(schema: Obj, key: str) -> int | float | None:
-    """A limit such as `maximum`. Anything but a finite number counts as absent, so that it cannot become code."""
-    found = schema.get(key)
-    if isinstance(found, bool) or not isinstance(found, int | float) or not abs(found) < float("inf"):
-        return None
-    return int(found) if found == int(found) and abs(found) < 2**63 else found
-
-
-def description_of(schema: Obj) -> list[str]:
-    """The lines of a schema's description, without the characters that no source file may hold."""
-    text = schema.get("description")
-    lines = text.strip().splitlines() if isinstance(text, str) else []
-    return [
-        line.rstrip() if line.isprintable() else "".join(c if c.isprintable() else " " for c in line).rstrip()
-        for line in lines
-    ]

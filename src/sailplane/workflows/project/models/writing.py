@@ -15,7 +15,8 @@ from sailplane.workflows.project.models import Models, cache, json_schemas
 from sailplane.workflows.project.models.go import tree as go
 from sailplane.workflows.project.models.go.imports import CROSSPLANE_MODULE, UPBOUND_MODULE
 from sailplane.workflows.project.models.kcl import tree as kcl
-from sailplane.workflows.project.models.schemas import Kind, Schemas
+from sailplane.workflows.project.models.kind import Kind
+from sailplane.workflows.project.models.schemas import Schemas
 
 LANGUAGES = ("go", "json", "kcl", "python")
 

@@ -8,7 +8,8 @@ from sailplane.workflows.project.models import native
 from sailplane.workflows.project.models.go.names import camel, exported, group_path
 from sailplane.workflows.project.models.go.source import HEADER, Source
 from sailplane.workflows.project.models.imports import Import, Place
-from sailplane.workflows.project.models.schemas import Kind, Schemas
+from sailplane.workflows.project.models.kind import Kind
+from sailplane.workflows.project.models.schemas import Schemas
 
 _CRD_META = "io/k8s/meta/v1"
 """The package of the metadata of CRDs. Kubernetes' own kinds have a second copy."""

@@ -7,14 +7,12 @@ from typing import Any
 from sailplane.api.objects import Obj
 from sailplane.workflows.project.models.kcl.names import pascal
 from sailplane.workflows.project.models.kcl.syntax import HEADER, docstring, identifier, literal
-from sailplane.workflows.project.models.schemas import (
-    Kind,
-    description_of,
-    number,
-    properties_of,
-    required_of,
-    subschema,
-)
+from sailplane.workflows.project.models.kind import Kind
+from sailplane.workflows.project.models.keywords import description_of
+from sailplane.workflows.project.models.keywords import number
+from sailplane.workflows.project.models.keywords import properties_of
+from sailplane.workflows.project.models.keywords import required_of
+from sailplane.workflows.project.models.keywords import subschema
 
 META_PATH = ("k8s", "apimachinery", "pkg", "apis", "meta", "v1")
 
@@ -22,7 +20,7 @@ _METADATA: Obj = {"description": "The object's name, labels and other metadata."
 _SCALARS = {"string": "str", "integer": "int", "number": "float", "boolean": "bool"}
 _FORMATS_WITHOUT_CHECKS = ("date", "datetime", "uuid", "bsonobjectid", "base64", "duration")
 _PLAIN_TEXT = re.compile(r"[ !#%&*+,./0-9:;<=>?@A-Z^_a-z~-]*")
-_BUILTINS = ("len", "str", "int", "isunique", "multiplyof")
+_BUILTINS = ("len", "str", "int", "isunique", "multiplyof", "_regex_match")
 
 
 def prefix_of(group: str, version: str, kind: str) -> str:
@@ -152,7 +150,7 @@ def _checks(
     for key, sign in (lengths | {"minItems": ">=", "maxItems": "<="}).items():
         if (limit := number(schema, key)) is not None and "len" not in shadowed:
             yield f"len({variable}) {sign} {literal(limit)}{if_set if is_item and key in lengths else if_not_empty}"
-    if is_text and (pattern := schema.get("pattern")) and "str" not in shadowed:
+    if is_text and (pattern := schema.get("pattern")) and not {"str", "_regex_match"} & {*shadowed}:
         yield f"_regex_match(str({variable}), {literal(str(pattern))}){if_not_empty}"
     if schema.get("uniqueItems") and "isunique" not in shadowed:
         yield f"isunique({variable}){if_not_empty}"

@@ -12,7 +12,8 @@ from sailplane.workflows.project.models.kcl.crds import META_FILES, META_PATH, K
 from sailplane.workflows.project.models.kcl.definitions import definition_files, folder_of
 from sailplane.workflows.project.models.kcl.names import group_path, module_name
 from sailplane.workflows.project.models.kcl.syntax import HEADER
-from sailplane.workflows.project.models.schemas import Kind, Schemas
+from sailplane.workflows.project.models.kind import Kind
+from sailplane.workflows.project.models.schemas import Schemas
 
 _SHARED = {"kcl.mod": '[package]\nname = "models"\nedition = "v0.11.2"\nversion = "0.0.1"\n'} | META_FILES
 

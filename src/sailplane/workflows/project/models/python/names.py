@@ -6,6 +6,7 @@ from collections.abc import Container
 
 from pydantic import BaseModel
 
+_RESERVED = frozenset((*keyword.kwlist, *dir(BaseModel), "mro", "register"))
 _SINGULARS = [
     (re.compile(pattern, re.IGNORECASE), replacement)
     for pattern, replacement in (
@@ -60,7 +61,7 @@ def _singular(name: str) -> str:
 
 def attribute_name(key: str, taken: Container[str], *, is_reserved: bool = False) -> str:
     stem = _identifier(key)
-    if is_reserved or keyword.iskeyword(stem) or stem in dir(BaseModel) or stem in ("mro", "register"):
+    if is_reserved or stem in _RESERVED:
         stem += "_"
     name, count = stem, 0
     while name in taken or name == "Config":
