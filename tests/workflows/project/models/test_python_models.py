@@ -159,7 +159,7 @@ async def test_the_two_releases_of_upstreams_generator_differ_in_a_few_names(run
         "from ..model.org.example.disk.v1 import (\n    Disk,\n)",
         "\ufeffdef f():\r\n    import models.org.example.disk.v1",
         "importlib.import_module('.model.org.example.disk.v1', __package__)",
-        "from models.org.example.disk import v1\nthis is not Python",
+        "from models.org.example.disk import v1\ndef (",
     ],
 )
 async def test_only_the_imported_kind_is_generated(source):

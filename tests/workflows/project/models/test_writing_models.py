@@ -9,7 +9,7 @@ from sailplane.errors import SailplaneError
 from sailplane.workflows.project.file import load_project
 from sailplane.workflows.project.models import json_schemas
 from sailplane.workflows.project.models.schemas import Schemas
-from sailplane.workflows.project.models.writing import LANGUAGES, write_models
+from sailplane.workflows.project.models.writing import LANGUAGES, remove_models, write_models
 from sailplane.workflows.project.opening import open_project
 from tests.support.dependencies import package, project_in, xrd
 from tests.support.models import INTEGER, STRING, crd, models_of, obj, write_files
@@ -127,3 +127,13 @@ async def test_json_schemas_find_what_the_api_server_would_refuse_or_drop(fields
         retriever=lambda uri: json.loads(files[uri.rpartition("/")[2]]),
     )
     assert validator.is_valid({"apiVersion": "example.org/v1", "kind": "Disk"} | fields) == is_valid
+
+
+async def test_removing_the_models_leaves_only_settings_and_the_users_files(root):
+    await write(project := project_in(root, apis=[SHED]), LANGUAGES)
+    write_files(root / "schemas", {"kcl/org/mine.k": "a = 1"})
+    remove_models(project)
+    left = {each.name for each in (root / "schemas").rglob("*") if each.is_file()}
+    assert left == {"go.mod", "kcl.mod", "pyproject.toml", "mine.k"}
+    await write(project, ["json"])
+    assert (root / "schemas/json/index.schema.json").is_file()

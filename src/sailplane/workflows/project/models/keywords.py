@@ -1,21 +1,9 @@
 """Reads the keywords of a schema. A CRD is a user's file, so a keyword of the wrong type counts as absent."""
 
-import difflib
-import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 
-from sailplane.api.objects import Obj, dig
-from sailplane.api.schemas.crds import HEADER
-from sailplane.api.schemas.structural import PRESERVE_UNKNOWN
-from sailplane.builtin.table import image_for_group
-from sailplane.formats.text import did_you_mean
-from sailplane.terraform.catalog.conversion import MERGE_KEY
-from sailplane.workflows.project.kinds import ProjectKinds
-from sailplane.workflows.project.models import native
-from sailplane.workflows.project.models.imports import Place
-from sailplane.workflows.project.models.test_kinds import TEST_CRDS, TEST_GROUP
-from sailplane.workflows.schemas import kubernetes
+from sailplane.api.objects import Obj
+
 
 def properties_of(schema: Obj) -> Iterator[tuple[str, Obj]]:
     """A schema's fields in the order of their names, which is the order in which upstream's generators name types."""

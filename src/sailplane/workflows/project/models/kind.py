@@ -1,21 +1,13 @@
 """One version of a kind, with its schema in the forms that upstream's generators start from."""
 
-import difflib
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from sailplane.api.objects import Obj, dig
 from sailplane.api.schemas.crds import HEADER
 from sailplane.api.schemas.structural import PRESERVE_UNKNOWN
-from sailplane.builtin.table import image_for_group
-from sailplane.formats.text import did_you_mean
 from sailplane.terraform.catalog.conversion import MERGE_KEY
-from sailplane.workflows.project.kinds import ProjectKinds
 from sailplane.workflows.project.models import native
-from sailplane.workflows.project.models.imports import Place
-from sailplane.workflows.project.models.test_kinds import TEST_CRDS, TEST_GROUP
-from sailplane.workflows.schemas import kubernetes
 from sailplane.workflows.project.models.keywords import properties_of, required_of, subschema
 
 
@@ -103,5 +95,3 @@ def _as_published(schema: Obj) -> None:
         metadata = {"metadata": native.reference(f"{native.META}.ObjectMeta")}
         schema["properties"] = dict(properties_of(schema)) | HEADER | metadata
         schema["required"] = [*required_of(schema), "apiVersion", "kind"]
-
-

@@ -2,21 +2,16 @@
 
 import difflib
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
 
-from sailplane.api.objects import Obj, dig
-from sailplane.api.schemas.crds import HEADER
-from sailplane.api.schemas.structural import PRESERVE_UNKNOWN
+from sailplane.api.objects import dig
 from sailplane.builtin.table import image_for_group
 from sailplane.formats.text import did_you_mean
-from sailplane.terraform.catalog.conversion import MERGE_KEY
 from sailplane.workflows.project.kinds import ProjectKinds
-from sailplane.workflows.project.models import native
 from sailplane.workflows.project.models.imports import Place
+from sailplane.workflows.project.models.kind import Kind
 from sailplane.workflows.project.models.test_kinds import TEST_CRDS, TEST_GROUP
 from sailplane.workflows.schemas import kubernetes
-from sailplane.workflows.project.models.kind import Kind
 
 GroupPath = Callable[[str], tuple[str, ...]]
 """Gives the folders of an API group in one language's models."""
@@ -111,5 +106,3 @@ def _likely_group(path: tuple[str, ...], path_of: GroupPath) -> str:
     group = ".".join(reversed(path))
     namespaced = re.sub(r"m(\.[^.]+\.[^.]+)$", r".m\1", group)
     return namespaced if path_of(namespaced) == path and image_for_group(namespaced) else group
-
-

@@ -68,6 +68,16 @@ async def write_models(
     return [each.path for each in folders]
 
 
+def remove_models(project: Project) -> None:
+    """Remove the files that say that Sailplane generated them, and no others."""
+    try:
+        for folder in (_Folder(project, each, "") for each in LANGUAGES):
+            project.inside(folder.path)
+            folder.remove_stale()
+    except OSError as error:
+        raise SailplaneError(f"cannot remove {error.filename}: {error.strerror}") from None
+
+
 def _languages_of(project: Project) -> Collection[str]:
     if project.spec.schemas and project.spec.schemas.languages:
         return project.spec.schemas.languages

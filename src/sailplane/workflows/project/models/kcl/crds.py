@@ -7,12 +7,14 @@ from typing import Any
 from sailplane.api.objects import Obj
 from sailplane.workflows.project.models.kcl.names import pascal
 from sailplane.workflows.project.models.kcl.syntax import HEADER, docstring, identifier, literal
+from sailplane.workflows.project.models.keywords import (
+    description_of,
+    number,
+    properties_of,
+    required_of,
+    subschema,
+)
 from sailplane.workflows.project.models.kind import Kind
-from sailplane.workflows.project.models.keywords import description_of
-from sailplane.workflows.project.models.keywords import number
-from sailplane.workflows.project.models.keywords import properties_of
-from sailplane.workflows.project.models.keywords import required_of
-from sailplane.workflows.project.models.keywords import subschema
 
 META_PATH = ("k8s", "apimachinery", "pkg", "apis", "meta", "v1")
 

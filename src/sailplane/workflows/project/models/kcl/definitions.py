@@ -5,9 +5,7 @@ from collections.abc import Iterable
 from sailplane.api.objects import Obj
 from sailplane.workflows.project.models import native
 from sailplane.workflows.project.models.kcl.syntax import HEADER, identifier, literal
-from sailplane.workflows.project.models.keywords import properties_of
-from sailplane.workflows.project.models.keywords import required_of
-from sailplane.workflows.project.models.keywords import subschema
+from sailplane.workflows.project.models.keywords import properties_of, required_of, subschema
 from sailplane.workflows.schemas.kubernetes import definitions, referenced
 
 _SCALARS = {"string": "str", "integer": "int", "number": "float", "boolean": "bool"}

@@ -16,12 +16,14 @@ from typing import Any
 from pydantic_core import SchemaError, SchemaValidator, core_schema
 
 from sailplane.api.objects import Obj
+from sailplane.workflows.project.models.keywords import (
+    description_of,
+    number,
+    properties_of,
+    required_of,
+    subschema,
+)
 from sailplane.workflows.project.models.python.names import class_name
-from sailplane.workflows.project.models.keywords import description_of
-from sailplane.workflows.project.models.keywords import number
-from sailplane.workflows.project.models.keywords import properties_of
-from sailplane.workflows.project.models.keywords import required_of
-from sailplane.workflows.project.models.keywords import subschema
 
 IMPORT_MARKER = re.compile(r"\x01([\w.]+):(\w+)\x02")
 CLASS_MARKER = re.compile(r"\x03(\d+)\x02")

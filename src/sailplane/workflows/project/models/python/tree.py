@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterable, Sequence
 from sailplane.api.objects import Obj
 from sailplane.workflows.project.models import native
 from sailplane.workflows.project.models.imports import VERSION, Import
+from sailplane.workflows.project.models.keywords import required_of
+from sailplane.workflows.project.models.kind import Kind
 from sailplane.workflows.project.models.python.classes import Classes
 from sailplane.workflows.project.models.python.classes import imported as marker_of
 from sailplane.workflows.project.models.python.layout import CORE_META, definitions_at, module_path
 from sailplane.workflows.project.models.python.module import BASE_MODULE, BASE_TEXT, HEADER, Module
 from sailplane.workflows.project.models.python.names import class_name, group_path, kind_path
-from sailplane.workflows.project.models.kind import Kind
 from sailplane.workflows.project.models.schemas import Schemas
-from sailplane.workflows.project.models.keywords import required_of
 from sailplane.workflows.schemas.kubernetes import definitions
 
 _Path = tuple[str, ...]
