@@ -30,6 +30,10 @@ RENDER = "render xr.yaml composition.yaml"
         "import --state {}",
         "trace Thing a --kubeconfig {}",
         "operation render {}",
+        "xr generate {}",
+        "xr patch {} --xrd {}",
+        "xrd convert {}",
+        "project build -f {}",
         "render {} composition.yaml",
         "render xr.yaml {}",
         f"{RENDER} {{}}",
@@ -51,6 +55,6 @@ def test_the_file_is_named_and_there_is_no_traceback(tmp_path, monkeypatch, comm
         dump(k.make("apiextensions.crossplane.io/v1", "Composition", "a", spec=spec))
     )
     (tmp_path / name).write_text(FILES[name])
-    result = CliRunner().invoke(app, command.format(name).split())
+    result = CliRunner().invoke(app, command.replace("{}", name).split())
     assert result.exit_code and isinstance(result.exception, SailplaneError | SystemExit), result.exception
     assert name in f"{result.exception}{result.output}"
