@@ -90,7 +90,7 @@ class Profile:
     common_fields: Mapping[str, Field] = field(default_factory=dict)
     """Fields that every kind accepts, even if upstream's CRD lacks them."""
     native_kinds: Mapping[tuple[str, str], Mapping[str, Field]] = field(default_factory=dict)
-    """By service and kind, the kinds to serve that have no Terraform type, each with its status fields."""
+    """By service and kind, the kinds to serve that have no Terraform type, each with its status fields and defaults."""
 
 
 def load_profile(name: str) -> Profile:

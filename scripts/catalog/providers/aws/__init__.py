@@ -82,6 +82,9 @@ PROFILE = Profile(
     # Older releases of upstream's provider asked for a region even in global services.
     common_fields={"region": Field("", "string")},
     native_kinds={
-        ("eks", "ClusterAuth"): {"lastRefreshTime": Field("last_refresh_time", "string", settable=False)}
+        ("eks", "ClusterAuth"): {
+            "lastRefreshTime": Field("last_refresh_time", "string", settable=False),
+            "refreshPeriod": Field("", "string", default="10m0s"),
+        }
     },
 )

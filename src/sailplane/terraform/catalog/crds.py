@@ -111,7 +111,8 @@ class _Section:
         if field.secret:
             return self._secret(field)
         if field.type != "object":
-            return shaped(field)
+            has_default = field.default and self.name == "forProvider"
+            return shaped(field) | ({"default": field.default} if has_default else {})
         schema = self.block(field.fields, f"{path}.")
         if any(path in version.reshaped for version in self.kind.versions):
             is_list = bool(field.collection) != (path in self.version.reshaped)

@@ -35,6 +35,9 @@ class Field(msgspec.Struct, frozen=True, omit_defaults=True):
     codes: dict[str, int] = {}
     """If the manifest uses numbers where Terraform uses words: the number for each word, as in `{"guest": 10}`."""
 
+    default: str = ""
+    """For a text field of `forProvider`: the default in the CRD, where Crossplane's has one."""
+
     required: bool = False
     immutable: bool = False
     """`required` and `immutable` are the catalog's hints. The plugin still validates each manifest and change."""
