@@ -50,6 +50,7 @@ def add(
 ) -> None:
     """Add a dependency to the project's file, or change its version."""
     from sailplane.workflows.project.dependencies.adding import add_dependency
+    from sailplane.workflows.project.dependencies.updating import update_models
     from sailplane.workflows.project.file import require_project
 
     if api and not (git_ref or package.startswith(("k8s:", "http://", "https://"))):
@@ -72,6 +73,7 @@ def add(
         )
         is_same = after.manifest.obj == before.manifest.obj
         typer.echo(f"{after.file} has it already." if is_same else f"Updated {after.file}.")
+        await update_models(after, settings, say)
 
     run(work())
 
@@ -89,11 +91,13 @@ def update_cache(
     from sailplane.workflows.project.file import require_project
 
     settings, login = _settings(cache_dir, ca_bundle_path), git_token and f"{git_username}:{git_token}"
-    found = run(updating.update_cache(require_project(project_file), settings, say, login))
+    project = require_project(project_file)
+    found = run(updating.update_cache(project, settings, say, login))
     for need in found.builtin.values():
         typer.echo(f"{need.source}: built in")
     for need, definitions in found.fetched.items():
         typer.echo(f"{need.source}: {definitions.version or 'cached'}")
+    run(updating.update_models(project, settings, say))
 
 
 @dependency.command("clean-cache")
@@ -106,7 +110,12 @@ def clean_cache(
 ) -> None:
     """Remove the cached dependencies, and the project's generated models."""
     from sailplane.workflows.project.dependencies import updating
+    from sailplane.workflows.project.file import find_project, require_project
+    from sailplane.workflows.project.models.writing import remove_models
 
+    # Outside a project, there is still the cache to clean.
+    if project := require_project(project_file) if project_file or keep_packages else find_project(Path()):
+        remove_models(project)
     if not keep_packages:
         updating.clean_cache(_settings(cache_dir, None))
     typer.echo("The cache is clean.")

@@ -58,7 +58,7 @@ def dependency(*arguments):
         ("---\n---\na: {list: []}\n---\n", '---\n---\na: {list: [{"x": "v1"}]}\n---\n'),
     ],
 )
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_an_item_is_appended_in_any_layout(before, after, newline):
     path = "a", "list", len(load(before)["a"].get("list") or ())
     assert with_value(before.replace("\n", newline), path, {"x": "v1"}) == after.replace("\n", newline)
@@ -152,17 +152,21 @@ def test_a_bad_dependency_never_reaches_the_file(folder, server, arguments, prob
 
 def test_update_cache_resolves_ranges_again_and_clean_cache_removes_only_its_own(folder, server, tmp_path):
     ponds, cache = f"{server.host}/garden/ponds", tmp_path / "shared"
-    project_in(folder, package("Configuration", ponds, "v1"), package("Provider", S3, "v2"))
+    project_in(folder, package("Configuration", ponds, "v1"), package("Function", KCL, "v0"))
     for tag in ("v1.0.0", "v1.1.0"):
         server.push(f"garden/ponds:{tag}", meta("Configuration"), xrd("garden.example.org", "XPond"))
         output = dependency("update-cache", "--cache-dir", str(cache))
-        assert f"{ponds} v1: {tag}" in output and f"{S3} v2: built in" in output
+        assert f"{ponds} v1: {tag}" in output and f"{KCL} v0: built in" in output
     (mine := cache / "definitions" / "mine.yaml").write_text("")
+
+    models = folder / "schemas"
+    assert list(models.rglob("*XPond*"))
+    (notes := models / "json" / "notes.json").write_text("{}")
 
     def entries():
         return [each for each in cache.glob("*/*") if each.parent.name != "locks"]
 
     dependency("clean-cache", "--keep-packages", "--cache-dir", str(cache))
-    assert len(entries()) > 1
+    assert len(entries()) > 1 and [each for each in models.rglob("*") if each.is_file()] == [notes]
     dependency("clean-cache", "--cache-dir", str(cache))
     assert entries() == [mine]

@@ -15,6 +15,7 @@ from sailplane.formats.yaml.writing import dump
 Path = Sequence[str | int]
 _Edit = tuple[int, int, str]
 """The start and the end of a span of the text, and what replaces it."""
+_NEWLINE = re.compile(r"\r\n?|\n")
 
 
 class NotEditable(SailplaneError):
@@ -24,7 +25,7 @@ class NotEditable(SailplaneError):
 def with_value(text: str, path: Path, value: Any) -> str:
     """Set a scalar, or add what the document lacks. The index after a list's last item appends to it."""
     wanted = _changed(load(text), path, value)
-    newline = "\r\n" if "\r\n" in text else "\n"
+    newline = found[0] if (found := _NEWLINE.search(text)) else "\n"
     with suppress(yaml.YAMLError):
         root = next(each for each in yaml.compose_all(text, yaml.CSafeLoader) if each.value)
         for start, end, new in _edits(text, None, root, path, value):
@@ -103,7 +104,7 @@ def _end_of(node: Any) -> int:
 
 
 def _line_end(text: str, position: int) -> int:
-    found = re.compile(r"\r?\n").search(text, position)
+    found = _NEWLINE.search(text, position)
     return found.start() if found else len(text)
 
 

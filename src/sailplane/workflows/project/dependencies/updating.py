@@ -21,6 +21,8 @@ from sailplane.workflows.project.dependencies.cache import (
 from sailplane.workflows.project.dependencies.graph import Graph, Resolution
 from sailplane.workflows.project.dependencies.sources import Package
 from sailplane.workflows.project.file import Project
+from sailplane.workflows.project.models.writing import write_models
+from sailplane.workflows.project.opening import open_project
 
 _SECTIONS = (RESOLVED, DEFINITIONS, "tags", "streams", f"{FUNCTION_IMAGES}/*")
 
@@ -51,6 +53,16 @@ async def _pull_functions(project: Project, resolution: Resolution, images: Func
                     raise need.error(project, f"cannot be pulled: {str(error).rstrip('.')}.") from None
     finally:
         await images.close()
+
+
+async def update_models(project: Project, registries: RegistrySettings, say: Callable[[str], None]) -> None:
+    """Write the models of the kinds that are known by now into the project, for editors."""
+    async with open_project(project, say, registries) as opened:
+        try:
+            await write_models(project, opened.models)
+        except SailplaneError as error:
+            # The command has done its own work, and nothing but an editor reads these files.
+            say(f"warning: the models for editors were not written: {error}")
 
 
 def clean_cache(registries: RegistrySettings) -> None:
