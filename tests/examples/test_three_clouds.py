@@ -51,8 +51,7 @@ def composed(sailplane_render, tmp_path):
 
 
 async def test_the_files_and_what_they_compose_are_valid(composed):
-    # `validate` has no schemas of Kubernetes' own kinds.
-    assert [each.object for each in await findings(EXAMPLE, composed)] == ["Secret aws-secret"]
+    assert await findings(EXAMPLE, composed) == []
 
 
 @pytest.mark.parametrize("name", ["my.files", "1st", "google-files", "a" * 41])

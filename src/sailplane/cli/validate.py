@@ -1,17 +1,28 @@
 """`sailplane validate`, with the arguments and flags of Crossplane's CLI."""
 
+from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from sailplane.cli.options import Format, Output, as_json, run, show
+from sailplane.cli.options import as_json, run, show
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    YAML = "yaml"
 
 
 def validate(
     context: typer.Context,
     extensions: Annotated[
-        str, typer.Argument(help="Files, folders or -, with commas between. Alone, they are all checked.")
+        str,
+        typer.Argument(
+            help="Files, folders or -, with commas between. Alone, they are all checked. Default: the project."
+        ),
     ] = "",
     resources: Annotated[str, typer.Argument(help="The same. These are checked against the first.")] = "",
     files: Annotated[
@@ -36,31 +47,30 @@ def validate(
     write_schemas: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Write JSON Schemas of the kinds, for editors.")
     ] = None,
-    output: Output = Format.TEXT,
+    output: Annotated[Format, typer.Option("--output", "-o", help="The format.")] = Format.TEXT,
 ) -> None:
-    """Check manifests, with no cluster."""
+    """Check manifests or a project, with no cluster."""
 
+    from sailplane.formats.yaml import dump
     from sailplane.oci.settings import RegistrySettings
+    from sailplane.workflows.project.file import find_project
     from sailplane.workflows.validate.run import ValidateSettings, validate
 
     if crossplane_image:
         context.fail("--crossplane-image is not supported: the core kinds of v1.20 and v2 are built in")
     known, checked = ([each for each in text.split(",") if each] for text in (extensions, resources))
     if not (checked := [*(checked or known), *(files or ())]):
-        context.fail("name the files to check")
+        if not (project := find_project(Path())):
+            context.fail("name the files to check, or go to a project")
+        checked = [str(project.root)]
     registries = RegistrySettings(cache=cache_dir.expanduser() if cache_dir else None)
-    settings = ValidateSettings(registries, update_cache, needs_schemas, write_schemas, trust_files)
+    settings = ValidateSettings(
+        registries, update_cache, needs_schemas, write_schemas, trust_files, partial(show, err=True)
+    )
     report = run(validate(known, checked, settings))
-    if output is Format.JSON:
-        body = {"findings": report.findings, "valid": report.valid, "withoutSchema": report.without_schema}
-        typer.echo(as_json(body))
-    else:
-        valid = [] if skip_success else [f"{each} is valid" for each in report.valid]
-        for line in (*valid, *map(str, report.findings)):
+    if output is Format.TEXT:
+        for line in report.lines(only_findings=skip_success):
             show(line)
-        warnings = len(report.findings) - report.errors
-        typer.echo(
-            f"Valid: {len(report.valid)}. Without a schema: {len(report.without_schema)}. "
-            f"Errors: {report.errors}. Warnings: {warnings}."
-        )
+    else:
+        typer.echo(as_json(report.data()) if output is Format.JSON else dump(report.data()).rstrip())
     raise typer.Exit(1 if report.errors else 0)

@@ -11,7 +11,7 @@ from sailplane.api.objects import GVK, Obj, Ref, name_of
 from sailplane.errors import SailplaneError
 from sailplane.formats.yaml import MAX_BYTES, Document, read_documents
 
-_SUFFIXES = (".yaml", ".yml", ".json")
+SUFFIXES = (".yaml", ".yml", ".json")
 
 Location = tuple[str | int, ...]
 
@@ -87,7 +87,7 @@ def files_under(path: Path) -> Iterator[Path]:
         # Hidden files and folders belong to other tools: .git, or an editor's lock and swap files.
         subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
         for name in sorted(names):
-            if name.lower().endswith(_SUFFIXES) and not name.startswith("."):
+            if name.lower().endswith(SUFFIXES) and not name.startswith("."):
                 yield Path(folder, name)
 
 

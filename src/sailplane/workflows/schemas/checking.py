@@ -1,7 +1,7 @@
 """Validates an object offline as the API server would: against its schema, for unknown fields, and by CEL rules."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from sailplane.api.objects import SET_BY_SERVER, Obj, dig
 from sailplane.api.schemas import structural
@@ -17,6 +17,7 @@ from sailplane.workflows.schemas.cel.spelling import uses_old_self
 from sailplane.workflows.schemas.value_formats import unmet_format
 
 Path = tuple[Segment, ...]
+ProblemType = Literal["schema", "cel", "unknownField"]
 
 METADATA = [*SET_BY_SERVER, "name", "namespace", "generateName", "labels", "annotations", "finalizers"]
 METADATA += ["ownerReferences", "deletionTimestamp", "deletionGracePeriodSeconds"]
@@ -33,6 +34,7 @@ class Problem(NamedTuple):
     path: Path
     message: str
     is_warning: bool = False
+    type: ProblemType = "schema"
 
 
 def problems_in(obj: Obj, schema: Obj, *, is_partial: bool = False, old: Obj | None = None) -> list[Problem]:
@@ -203,7 +205,7 @@ def _unknown_fields(value: Any, schema: Obj, at: Path) -> Iterator[Problem]:
 
 def _unknown(path: Path, known: list[str]) -> Problem:
     hint = did_you_mean(str(path[-1]), known) or " Remove it."
-    return Problem(path, f"{format_path(path)} is not a field of this kind.{hint}")
+    return Problem(path, f"{format_path(path)} is not a field of this kind.{hint}", type="unknownField")
 
 
 def _rules(value: Any, old: Any, schema: Obj, at: Path, is_unchanged: bool = False) -> Iterator[Problem]:
@@ -216,11 +218,13 @@ def _rules(value: Any, old: Any, schema: Obj, at: Path, is_unchanged: bool = Fal
             continue
         try:
             if not holds(rule, schema, value, old) and (is_transition or not is_unchanged):
-                yield Problem(at, f"{where}: {rule.get('message') or f'the rule `{text}` does not hold'}")
+                yield Problem(
+                    at, f"{where}: {rule.get('message') or f'the rule `{text}` does not hold'}", type="cel"
+                )
         except SailplaneError as error:
             is_fault = not isinstance(error, NotChecked)
             verdict = "fails" if is_fault else "is not checked"
-            yield Problem(at, f"{where}: the rule `{text[:200]}` {verdict}: {error}", is_warning=not is_fault)
+            yield Problem(at, f"{where}: the rule `{text[:200]}` {verdict}: {error}", not is_fault, "cel")
     for step, item, inner in structural.children(value, schema):
         if inner is not None and item is not None:
             yield from _rules(item, _counterpart(old, schema, step, item), inner, (*at, step), is_unchanged)

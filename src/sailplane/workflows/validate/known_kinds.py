@@ -1,25 +1,25 @@
 """The kinds that objects are checked against: Kubernetes', Crossplane's, built-in providers', and the files' own."""
 
 import copy
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Self
 
 from sailplane.api.kinds import CONFIGURATION, PROVIDER
 from sailplane.api.models.core import CORE_KINDS
 from sailplane.api.objects import GVK, Obj, served_versions
-from sailplane.api.packages import image_of
+from sailplane.api.packages import Dependency, image_of
 from sailplane.api.schemas.core_types import with_core_types
 from sailplane.builtin.table import FAMILIES, Builtins, family_of_group, image_for_group, well_known_name
 from sailplane.errors import SailplaneError
 from sailplane.formats.addresses import has_scheme
-from sailplane.formats.images import Image, parse_image
 from sailplane.formats.text import did_you_mean, some_of
-from sailplane.formats.versions import parse_range, parse_version
 from sailplane.managed.provider import ProviderSettings
 from sailplane.oci import xpkg
-from sailplane.oci.client import Registries
 from sailplane.oci.settings import RegistrySettings
+from sailplane.workflows.mirrors import Mirrors, mirror_hint
+from sailplane.workflows.project.dependencies.cache import Access, DependencyCache, NotCached
+from sailplane.workflows.project.dependencies.sources import Package
 from sailplane.workflows.schemas import kubernetes
 from sailplane.workflows.schemas.catalog import Catalog, crds_from, kind_of, schema_for
 from sailplane.workflows.schemas.checking import Problem, problems_in
@@ -27,19 +27,22 @@ from sailplane.workflows.schemas.checking import Problem, problems_in
 FindCrd = Callable[[str, str], Awaitable[Obj | None]]
 """Gives the CRD of a group and a kind, as `ProjectKinds.crd` does."""
 
+NOT_CACHED = "it is not in the cache. Pull it with --update-cache"
 _COMPLETE_GROUPS = (".sailplane.dev", "apiextensions.crossplane.io", "pkg.crossplane.io")
 
 
 class KnownKinds:
     def __init__(
-        self, builtins: Builtins, registries: Registries, *, pulls: bool, runs_plugins: bool
+        self, builtins: Builtins, cache: DependencyCache, *, pulls: bool, runs_plugins: bool
     ) -> None:
         self.catalog = Catalog(builtins)
         self.catalog.add(with_core_types(kind.crd(), {}) for kind in CORE_KINDS)
         self.functions: list[str] = []
         """The images of the Functions that the files' packages depend on."""
+        self.unknown: set[GVK] = set()
+        """The kinds that were asked for in vain."""
         self._builtins = builtins
-        self._registries = registries
+        self._cache = cache
         self._pulls = pulls
         self._runs_plugins = runs_plugins
         self._seen: set[str] = set()
@@ -49,8 +52,11 @@ class KnownKinds:
 
     def with_definitions(self, objects: Iterable[Obj], fallback: FindCrd | None = None) -> Self:
         """A view in which the XRDs and CRDs among `objects` come first, and `fallback` is asked last."""
+        return self.with_crds((crd for each in objects for crd in crds_from(each)), fallback)
+
+    def with_crds(self, crds: Iterable[Obj], fallback: FindCrd | None = None) -> Self:
         view = copy.copy(self)
-        view._own = self._own | {kind_of(crd): crd for each in objects for crd in crds_from(each)}
+        view._own = self._own | {kind_of(crd): crd for crd in crds}
         view._fallback = fallback or self._fallback
         return view
 
@@ -66,7 +72,7 @@ class KnownKinds:
         """Add the kinds that a definition or package brings. Return warnings, and raise if the definition is broken."""
         gvk = GVK.of(obj)
         if gvk.group == xpkg.META_GROUP:
-            return await self._dependencies(xpkg.read_meta(obj))
+            return await self._dependencies(xpkg.read_meta(obj).dependencies)
         if str(gvk) in (str(PROVIDER), str(CONFIGURATION)):
             return await self._package(image_of(obj), "")
         self.catalog.add(crds_from(obj))
@@ -91,6 +97,7 @@ class KnownKinds:
         if is_complete and siblings and not gvk.kind.endswith("Usage"):
             hint = await self._other_groups(gvk) or did_you_mean(gvk.kind, siblings)
             raise SailplaneError(f"{gvk.group} has no kind {gvk.kind}.{hint}")
+        self.unknown.add(gvk)
         return None
 
     async def _crd(self, gvk: GVK) -> Obj | None:
@@ -127,9 +134,9 @@ class KnownKinds:
             await self.catalog.add_package(image)
             self._assumed.add(image)
 
-    async def _dependencies(self, meta: xpkg.Meta) -> list[str]:
-        self.functions += [each.source for each in meta.dependencies if each.kind == "Function"]
-        needed = (each for each in meta.dependencies if each.kind != "Function")
+    async def _dependencies(self, dependencies: Sequence[Dependency]) -> list[str]:
+        self.functions += [each.source for each in dependencies if each.kind == "Function"]
+        needed = (each for each in dependencies if each.kind != "Function")
         return [warning for each in needed for warning in await self._package(each.source, each.constraint)]
 
     async def _package(self, image: str, constraint: str) -> list[str]:
@@ -141,50 +148,31 @@ class KnownKinds:
                 f"The kinds of {image} are not checked, since that would run it. If you trust it, pass --trust-files."
             ]
         try:
-            if await self.catalog.add_package(image):
+            if await self.catalog.add_package(self._cache.mirrors.original(image)):
                 return []
-            qualified = parse_image(image).qualified(self._registries.settings.default_registry)
-            contents = await self._contents(qualified, constraint)
+            definitions = await self._cache.get(Package(image, constraint), refresh=self._pulls)
+            self.catalog.add(definitions.crds())
         except SailplaneError as error:
-            ending = "" if str(error).endswith((".", "?")) else "."
-            return [f"The kinds of {image} are not checked: {error}{ending}"]
-        for packed in contents.objects:
-            with suppress(SailplaneError):
-                await self.learn(packed.whole())
-        return await self._dependencies(contents.meta)
-
-    async def _contents(self, image: Image, constraint: str) -> xpkg.Contents:
-        registries = self._registries
-        # The cache maps tags to digests. A version range such as `>=v1.0` is used as the tag, to find its digest
-        # offline.
-        wanted = image._replace(tag=constraint) if constraint else image
-        if self._pulls:
-            if constraint.startswith("sha256:"):
-                image = image.at(constraint)
-            elif constraint:
-                image = image.at(_newest(await (await registries.repository(image)).tags(), constraint))
-            registries.remember(wanted, await registries.digest(image))
-        if not (digest := registries.last_digest(wanted)):
-            raise SailplaneError("it is not in the cache. Pull it with --update-cache")
-        return xpkg.read_contents(await registries.package(image.at(digest), pulls=self._pulls))
+            reason = NOT_CACHED if isinstance(error, NotCached) else str(error)
+            reason = f"{reason.rstrip('.')}. {hint}" if (hint := mirror_hint(image)) else reason
+            return [
+                f"The kinds of {image} are not checked: {reason}{'' if reason.endswith(('.', '?')) else '.'}"
+            ]
+        return await self._dependencies(definitions.dependencies)
 
 
 @asynccontextmanager
 async def open_known_kinds(
-    settings: RegistrySettings | None = None, *, pulls: bool = False, runs_plugins: bool = False
+    settings: RegistrySettings | None = None,
+    *,
+    pulls: bool = False,
+    runs_plugins: bool = False,
+    mirrors: Mirrors | None = None,
+    say: Callable[[str], None] = lambda _: None,
 ) -> AsyncIterator[KnownKinds]:
+    access = Access.ANY if pulls else Access.CACHE
+    cache = DependencyCache(settings or RegistrySettings(), say, mirrors or Mirrors(), access)
     async with AsyncExitStack() as stack:
-        builtins, registries = Builtins(ProviderSettings()), Registries(settings or RegistrySettings())
-        stack.push_async_callback(builtins.close)
-        stack.push_async_callback(registries.aclose)
-        yield KnownKinds(builtins, registries, pulls=pulls, runs_plugins=runs_plugins)
-
-
-def _newest(tags: Iterable[str], constraint: str) -> str:
-    allowed, fitting = parse_range(constraint), []
-    for tag in tags:
-        with suppress(SailplaneError):
-            fitting += [(version[:3], tag)] if allowed.allows(version := parse_version(tag)) else []
-    if not fitting:
-        raise SailplaneError(f"no version fits {constraint}")
-    return max(fitting)[1]
+        stack.push_async_callback(cache.close)
+        stack.push_async_callback((builtins := Builtins(ProviderSettings())).close)
+        yield KnownKinds(builtins, cache, pulls=pulls, runs_plugins=runs_plugins)

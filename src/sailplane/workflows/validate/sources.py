@@ -1,0 +1,86 @@
+"""Finds mistakes in the source of an embedded function. Nothing of it is run."""
+
+import re
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from sailplane.api.objects import Obj, dig
+from sailplane.builtin.functions.go_templating.execute import Program, as_folder, check_syntax
+from sailplane.errors import SailplaneError
+from sailplane.programs import children
+from sailplane.sandbox.pool import Sandbox
+from sailplane.workflows.project.file import Project
+from sailplane.workflows.project.functions import EmbeddedFunction
+from sailplane.workflows.project.languages import kcl, python, templates
+from sailplane.workflows.project.models import Models
+from sailplane.workflows.project.sources import source_files, texts_of
+from sailplane.workflows.validate.findings import Finding, from_message
+
+_KCL_WORKER = "sailplane.workflows.validate.kcl_syntax"
+
+
+async def syntax_errors(
+    project: Project, function: EmbeddedFunction, inputs: Sequence[Obj], sandbox: Sandbox
+) -> list[Finding]:
+    """`inputs` are those of the steps that call the function. Python is parsed by `gather`, as for a run."""
+    try:
+        match function.language:
+            case "templates":
+                return list(_in_templates(_texts(project, function, *templates.SUFFIXES), inputs))
+            case "go":
+                return await _in_go(_texts(project, function, ".go"), function.folder)
+            case "kcl":
+                errors = await sandbox.run(_KCL_WORKER, _texts(project, function, ".k"))
+                return [_error(file, *each) for file, each in errors.items()]
+        return []
+    except SailplaneError as error:
+        return [from_message(str(error), str(function.folder))]
+
+
+async def gather(project: Project, function: EmbeddedFunction, models: Models) -> None:
+    """Gather the files and the models that a run would need, and raise what a run would. Nothing is built."""
+    if function.language == "go":
+        await models.go(_texts(project, function, ".go"))
+    else:
+        gatherers = {"kcl": kcl.files, "python": python.source_of, "templates": templates.files}
+        await gatherers[function.language](project, function.folder, models)
+
+
+def _texts(project: Project, function: EmbeddedFunction, *suffixes: str) -> dict[str, str]:
+    texts = texts_of(source_files(project, function.folder), str(function.folder), suffixes)
+    used = (name for name in texts if {"vendor", "testdata"}.isdisjoint(name.split("/")))
+    return {str(function.folder / name): texts[name] for name in used}
+
+
+def _error(file: str, line: int, message: str) -> Finding:
+    return Finding("error", file, line, "", "", message)
+
+
+def _in_templates(texts: Mapping[str, str], inputs: Sequence[Obj]) -> Iterator[Finding]:
+    """The files are parsed as one text, as they are run, so an action may end in a later file."""
+    pairs = {tuple(str(dig(each, "delims", side) or "") for side in ("left", "right")) for each in inputs}
+    for left, right in (pairs or {("", "")}) if texts else ():
+        try:
+            check_syntax(Program(as_folder(list(texts.items())), left, right, in_project=True))
+        except SailplaneError as error:
+            yield from_message(str(error), next(iter(texts)))
+
+
+async def _in_go(texts: Mapping[str, str], folder: Path) -> list[Finding]:
+    go = shutil.which("go")
+    gofmt = shutil.which("gofmt") or (go and shutil.which("gofmt", path=Path(go).resolve().parent))
+    if not gofmt:
+        return [
+            from_message(
+                "Its syntax is not checked, as gofmt is not on PATH. Install Go.",
+                str(folder),
+                is_warning=True,
+            )
+        ]
+    found = []
+    for file, text in texts.items():
+        finished = await children.run([gofmt, "-l"], env={}, stdin=text.encode(), timeout=20)
+        if place := re.match(r"<standard input>:(\d+):\d+: (.*)", finished.stderr.decode(errors="replace")):
+            found.append(_error(file, int(place[1]), place[2]))
+    return found
