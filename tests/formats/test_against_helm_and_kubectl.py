@@ -24,6 +24,7 @@ SEED = int(os.environ.get("SAILPLANE_FUZZ_SEED") or 1)
 DIFFERENT = re.compile(
     r"""\bfromJson|[sS]lice ["(]|[dD]eepCopy \.Values"""
     r"""|(snake|kebab)case "(aGk=|é)|initials "é|"%[#.]2?[dxsqt]"|printf .* \(until"""
+    r"""|(split|toStrings) [^}]*\| typeOf|([rR]est|[iI]nitial) \(list \) \| to\w*Json"""
 )
 
 
