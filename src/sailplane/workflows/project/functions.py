@@ -12,7 +12,7 @@ from sailplane.oci.settings import RegistrySettings
 from sailplane.workflows.project.file import Project
 from sailplane.workflows.project.languages.templates import SUFFIXES
 from sailplane.workflows.project.models import Models
-from sailplane.workflows.project.sources import origin_of
+from sailplane.workflows.project.sources import is_leftover, origin_of
 
 _MARKERS = {"kcl.mod": "kcl", "pyproject.toml": "python", "main.py": "python", "go.mod": "go"}
 _CURES = {
@@ -68,7 +68,11 @@ def embedded_functions(project: Project) -> list[EmbeddedFunction]:
             named(each.tarball.name, each.tarball.path_prefix) for each in declared if each.tarball
         ]
     folders = sorted(parent.iterdir()) if parent.is_dir() else []
-    return [named(each.name) for each in folders if each.is_dir() and not each.name.startswith(".")]
+    return [
+        named(each.name)
+        for each in folders
+        if each.is_dir() and not each.name.startswith(".") and not is_leftover(each)
+    ]
 
 
 async def bundled(

@@ -1,5 +1,6 @@
 """Reads the files of a function's or a test's folder, without leaving the project."""
 
+import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -57,6 +58,18 @@ def source_files(project: Project, folder: Path, most_bytes: int = MAX_BYTES) ->
     except OSError as error:
         raise SailplaneError(f"cannot read {error.filename}: {error.strerror}") from None
     return files
+
+
+def is_leftover(folder: Path) -> bool:
+    """Whether the folder has no source, as when Git has removed a function and left the files that it ignores."""
+    for parent, folders, files in os.walk(folder):
+        for name in (*folders, *files):
+            path = Path(parent, name)
+            if _is_clutter(path) or (path.is_symlink() and name in ("model", "models")):
+                folders[:] = (each for each in folders if each != name)
+            elif path.is_symlink() or name in files:
+                return False
+    return not folder.is_symlink() and os.access(folder, os.R_OK)
 
 
 def _is_clutter(path: Path) -> bool:

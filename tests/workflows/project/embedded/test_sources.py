@@ -56,6 +56,13 @@ async def test_a_link_out_of_the_project_is_refused(garden, tmp_path, link):
         await garden.digest()
 
 
+def test_a_folder_that_git_has_left_behind_is_no_function(garden):
+    garden.write({"deep/a.gotmpl": ""})
+    folder = garden.write({".DS_Store": "", "function/__pycache__/fn.pyc": ""}, "functions/gone")
+    (folder / "model").symlink_to("../../.up/python/models")
+    assert garden.function.name == "shed"
+
+
 def test_a_link_to_nothing_is_not_passed_over(garden):
     (garden.write({"a.gotmpl": ""}) / "b.gotmpl").symlink_to("gone")
     with pytest.raises(SailplaneError, match=r"b\.gotmpl is a link to nothing"):
