@@ -13,9 +13,11 @@ import pytest
 from sailplane.errors import SailplaneError
 from sailplane.oci import building
 from sailplane.oci.building import LocalImage
-from sailplane.oci.client import PLATFORM
+from sailplane.oci.client import PLATFORM, Registries
+from sailplane.oci.transport import RegistryError
 from sailplane.workflows.project.building.documents import index_of, normalized
 from sailplane.workflows.project.building.package_file import BuiltProject
+from sailplane.workflows.project.languages import wheels
 from tests.support.dependencies import dependency_server, package
 from tests.support.generated import (
     add_function,
@@ -34,7 +36,7 @@ OTHER = "arm64" if PLATFORM.architecture == "amd64" else "amd64"
 
 
 @pytest.fixture(autouse=True)
-def project(tmp_path, monkeypatch):
+def server(tmp_path, monkeypatch):
     monkeypatch.setenv("SAILPLANE_CACHE_DIR", str(tmp_path / "cache"))
     monkeypatch.setenv("DOCKER_CONFIG", str(tmp_path / "docker"))
     (tmp_path / "my project").mkdir()
@@ -46,9 +48,9 @@ def project(tmp_path, monkeypatch):
             meta("Function"),
             config={"Entrypoint": ["/function"], "Env": ["KCL_PKG_PATH=/a", "A=<b>"]},
         )
-        take_bases_from(dict.fromkeys(("go-templating", "kcl"), f"{server.host}/base:v1"))
+        take_bases_from(dict.fromkeys(("go-templating", "kcl", "python"), f"{server.host}/base:v1"))
         set_spec(architectures=[PLATFORM.architecture])
-        yield
+        yield server
 
 
 @pytest.fixture
@@ -88,6 +90,7 @@ def from_tarballs(*architectures):
 
 def test_the_configuration_depends_on_its_functions_by_digest(build):
     add_function("go-templating")
+    shutil.rmtree("schemas")
     needed = [
         package("Provider", "example.org/a", ">=v1"),
         package("Provider", "example.org/b", "v1", apiOnly=True),
@@ -96,6 +99,7 @@ def test_the_configuration_depends_on_its_functions_by_digest(build):
     built = build()
     ((name, images),) = built.functions.items()
     described, *objects = objects_in(built.configuration.layers[0])
+    assert Path("schemas/json/index.schema.json").exists()
     assert name == "example.com/my-org/garden_compose"
     assert described["metadata"] == {"name": "garden", "annotations": {"meta.crossplane.io/license": "MIT"}}
     assert [(each["kind"], each["package"], each["version"]) for each in described["spec"]["dependsOn"]] == [
@@ -126,6 +130,38 @@ def test_a_kcl_image_has_its_models_and_no_stray_file(build):
     assert not [name for name in found if "/." in name]
     assert {(each.uid, each.gid) for each, _ in found.values()} == {(2000, 2000)}
     assert image.config["config"]["Env"] == ["A=<b>", "FUNCTION_KCL_DEFAULT_SOURCE=/src", "KCL_PKG_PATH=/src"]
+
+
+def test_a_python_image_has_nothing_of_the_machine_that_built_it(build, monkeypatch):
+    async def installed(*_, **__):
+        for name in ("a/__init__.py", "a-1.dist-info/METADATA", "a-1.dist-info/RECORD", "bin/a", ".lock"):
+            write(f"../wheels/{name}", "")
+        return Path("../wheels")
+
+    monkeypatch.setattr(wheels, "for_image", installed)
+    add_function("python")
+    write("functions/compose/.venv/lib/b.py", "")
+    ((image,),) = build().functions.values()
+    libraries, source = (
+        {name for name, (each, _) in members(layer).items() if each.isfile()} for layer in image.layers[1:3]
+    )
+    assert libraries == {"app/libraries/a/__init__.py", "app/libraries/a-1.dist-info/METADATA"}
+    assert "app/source/function/fn.py" in source and not [name for name in source if "/." in name]
+    assert image.config["config"]["Entrypoint"] == ["/usr/bin/python3", "/app/source", "package"]
+
+
+def test_a_cached_base_serves_while_its_registry_is_out_of_reach(build, monkeypatch):
+    async def failing(*_):
+        raise RegistryError("no answer", status)
+
+    add_function("go-templating")
+    build()
+    monkeypatch.setattr(Registries, "digest", failing)
+    status = 0
+    assert "warning: the cached copy of" in invoke("project", "build").stderr
+    status = 403
+    with pytest.raises(SailplaneError, match="cannot pull the base image"):
+        build()
 
 
 def test_a_copy_elsewhere_builds_the_same_bytes(build, monkeypatch):

@@ -19,6 +19,7 @@ from sailplane.workflows.project.building.package_file import BuiltProject
 from sailplane.workflows.project.building.runtimes import Runtimes
 from sailplane.workflows.project.file import Project
 from sailplane.workflows.project.functions import EmbeddedFunction, embedded_functions
+from sailplane.workflows.project.generating.editors import refresh_models
 from sailplane.workflows.project.objects import manifests_in
 from sailplane.workflows.project.opening import OpenProject
 from sailplane.workflows.xpkg.build import as_package, check_objects
@@ -53,6 +54,7 @@ async def build_project(opened: OpenProject, repository: str, output: Path, conc
         contents = [_configuration_meta(project, images), *objects]
         configuration = normalized(as_package(LocalImage.empty(), contents, examples, Path(scratch)))
         BuiltProject(repository, configuration, images).write(output)
+    await refresh_models(opened)
 
 
 def _require_distinct(functions: Sequence[EmbeddedFunction]) -> None:

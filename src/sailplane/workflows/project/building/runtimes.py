@@ -10,11 +10,12 @@ import msgspec
 from sailplane.api.objects import Obj, dig
 from sailplane.builtin.functions.embedded.kcl import LAYOUT_FILE
 from sailplane.errors import SailplaneError
-from sailplane.formats.images import DOCKER_HUB, parse_image
+from sailplane.formats.images import DOCKER_HUB, Image, parse_image
 from sailplane.oci import building
 from sailplane.oci.building import Layer, LocalImage
 from sailplane.oci.client import Registries
 from sailplane.oci.manifests import Platform
+from sailplane.oci.transport import RegistryError
 from sailplane.oci.xpkg import LAYER_ROLE
 from sailplane.workflows.project.functions import EmbeddedFunction
 from sailplane.workflows.project.languages import go, kcl, python, templates, wheels
@@ -105,7 +106,7 @@ class Runtimes:
 
         try:
             image = parse_image(name).qualified(DOCKER_HUB)
-            image = image.at(await registries.digest(image))
+            image = image.at(await self._digest(image))
             folder = await registries.cached("bases", f"{image} {platform}", pull)
         except SailplaneError as error:
             raise SailplaneError(
@@ -113,6 +114,16 @@ class Runtimes:
             ) from None
         config, layers = msgspec.json.decode((folder / "image.json").read_bytes())
         return _without_package(LocalImage(config, [Layer.of(folder / each) for each in layers]))
+
+    async def _digest(self, image: Image) -> str:
+        """While the registry is out of reach, the tag counts as unchanged. A refusal is not passed over."""
+        try:
+            return await self._registries.digest(image)
+        except RegistryError as error:
+            if 400 <= error.status < 500 or not (digest := self._registries.last_digest(image)):
+                raise
+            self._opened.say(f"warning: the cached copy of {image} is used: {error}")
+            return digest
 
     def _prebuilt(self, function: EmbeddedFunction, architecture: str) -> LocalImage:
         project = self._opened.project

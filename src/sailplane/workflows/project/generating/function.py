@@ -8,9 +8,10 @@ from sailplane.errors import SailplaneError
 from sailplane.workflows.project.file import Project
 from sailplane.workflows.project.functions import EmbeddedFunction, embedded_functions
 from sailplane.workflows.project.generating import files
+from sailplane.workflows.project.generating.editors import refresh_models
 from sailplane.workflows.project.generating.pipelines import step_for, with_first_step
 from sailplane.workflows.project.models.go.imports import CROSSPLANE_MODULE, UPBOUND_MODULE
-from sailplane.workflows.project.models.writing import models_folder, write_models
+from sailplane.workflows.project.models.writing import models_folder
 from sailplane.workflows.project.opening import OpenProject
 from sailplane.workflows.project.rewriting import rewrite
 
@@ -47,10 +48,7 @@ async def generate_function(opened: OpenProject, name: str, language: str, pipel
         entry = f"{{source: Directory, directory: {{name: {name}}}}}"
         problem = f"only the functions in spec.functions are used. Add {entry}."
         say(f"warning: {project.manifest.error(problem, 'spec', 'functions')}")
-    try:
-        await write_models(project, opened.models, [_MODELS[language]])
-    except SailplaneError as error:
-        say(f"warning: the models for your editor were not written: {error}")
+    await refresh_models(opened, [_MODELS[language]])
     return folder
 
 

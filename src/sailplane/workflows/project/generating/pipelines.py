@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -72,14 +73,15 @@ def _has_step(manifest: Manifest, at: tuple[str, ...], step: Obj) -> bool:
 
 def _edited(text: str, number: int, at: tuple[str | int, ...], step: Obj) -> str:
     roots = [each for each in yaml.compose_all(text, yaml.CSafeLoader) if not each.tag.endswith(":null")]
-    root = key = steps = roots[number]
+    root = key = roots[number]
+    steps: Any = root
     for part in (*at, "pipeline"):
         if steps is None:
             raise NotEditable("its fields are merged in from elsewhere")
         if isinstance(part, int):
             steps = steps.value[part]
         else:
-            key, steps = next((pair for pair in steps.value if pair[0].value == part), (None, None))
+            key, steps = next((pair for pair in steps.value if pair[0].value == part), (key, None))
     if not (isinstance(steps, yaml.SequenceNode) and steps.value):
         start, end = root.start_mark.index - root.start_mark.column, root.end_mark.index
         return text[:start] + with_value(text[start:end], (*at, "pipeline", 0), step) + text[end:]
