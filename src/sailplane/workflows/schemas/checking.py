@@ -91,12 +91,12 @@ def located_faults(schema: Obj, at: Path, place: Path) -> Iterator[Problem]:
     for index, rule in enumerate(schema.get(_RULES) or ()):
         if fault := fault_in(rule, schema):
             yield Problem((*place, _RULES, index), f"a rule of {where} is invalid: {fault}")
-    inner = {("properties", name): each for name, each in schema.get("properties", {}).items()}
-    for steps, each in (
-        inner | {(key,): schema.get(key) for key in ("items", "additionalProperties")}
-    ).items():
+    for name, each in schema.get("properties", {}).items():
         if isinstance(each, dict):
-            yield from located_faults(each, (*at, steps[1] if steps[1:] else "*"), (*place, *steps))
+            yield from located_faults(each, (*at, name), (*place, "properties", name))
+    for key in ("items", "additionalProperties"):
+        if isinstance(schema.get(key), dict):
+            yield from located_faults(schema[key], (*at, "*"), (*place, key))
 
 
 def as_stored(obj: Obj, schema: Obj) -> Obj:

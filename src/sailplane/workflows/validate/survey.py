@@ -58,7 +58,7 @@ class Survey:
 
     def read(self, given: str) -> list[Found]:
         path = Path(given)
-        if given != "-" and path.exists():
+        if given != "-" and path.exists() and not project_file_in(path):
             self._add_project(path, find=True)
         if given != "-" and path.is_dir():
             return self._read_folder(path)
