@@ -1,4 +1,4 @@
-"""Reads from upstream's CRDs which fields users write, and in what shape."""
+"""Reads from upstream's CRDs which fields users write and read, and in what shape."""
 
 import re
 from collections.abc import Mapping
@@ -35,6 +35,8 @@ class CrdVersion:
     required: tuple[str, ...]
     required_to_write: tuple[str, ...]
     """The parameters that a CEL rule requires unless the object only observes."""
+    observations: Mapping[str, Shape] = field(default_factory=dict)
+    """The fields of `status.atProvider`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +77,7 @@ def _version(version: dict[str, Any]) -> CrdVersion:
     spec = _spec_schema(version)
     for_provider = spec["properties"]["forProvider"]
     messages = (rule.get("message", "") for rule in spec.get("x-kubernetes-validations", ()))
+    status = version["schema"]["openAPIV3Schema"]["properties"].get("status", {})
     return CrdVersion(
         name=version["name"],
         served=version["served"],
@@ -83,6 +86,7 @@ def _version(version: dict[str, Any]) -> CrdVersion:
         parameters=_shape("forProvider", for_provider).properties,
         required=tuple(for_provider.get("required", ())),
         required_to_write=tuple(match[1] for match in map(_REQUIRED_BY_RULE.match, messages) if match),
+        observations=_shape("atProvider", status.get("properties", {}).get("atProvider", {})).properties,
     )
 
 

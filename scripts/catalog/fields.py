@@ -13,6 +13,7 @@ from scripts.catalog.crds import Crd, CrdVersion, Shape
 
 # Some blocks nest so deeply that their schema alone would exceed the size limit of a CRD.
 _MAX_OBSERVED_BYTES = 30_000
+_STRUCTS = ("reference", "selector", "secret-key", "secret")
 _SCALARS = {"string": "string", "number": "number", "bool": "boolean"}
 
 
@@ -41,6 +42,35 @@ def fields_of(
         if not (declared and (declared.sensitive or declared.write_only)):
             fields.setdefault(camel(attribute), _observed(attribute, block, as_lists))
     return dict(sorted(fields.items()))
+
+
+def with_observations(
+    fields: dict[str, Field], observed: Mapping[str, Shape], block: Block
+) -> dict[str, Field]:
+    """`fields` with the names that upstream's `atProvider` has, also those for which the plugin has no attribute."""
+    result = dict(fields)
+    spellings = {name.lower(): name for name in fields}
+    attributes = {name.replace("_", "") for name in block.type[1]}
+    for name, shape in observed.items():
+        if (field := fields.get(ours := spellings.get(name.lower(), ""))) is None:
+            # An attribute that the plugin has and the fields lack is sensitive, and stays out of the status.
+            if name.lower() not in attributes and shape.type not in _STRUCTS:
+                result[name] = _unfilled(shape)
+            continue
+        if field.type == shape.type == "object" and not field.secret:
+            inner = parts_of(field.terraform, block).block if field.terraform else Block()
+            field = msgspec.structs.replace(
+                field, fields=with_observations(field.fields, shape.properties, inner)
+            )
+        del result[ours]
+        result[ours if field.settable else name] = field
+    return {name: result[name] for name in (*fields, *result) if name in result}
+
+
+def _unfilled(shape: Shape) -> Field:
+    type_: Any = shape.type
+    fields = with_observations({}, shape.properties, Block())
+    return Field("", type_, _collection(shape.layers), fields, settable=False)
 
 
 def with_flags(fields: dict[str, Field], block: Block, immutable: set[tuple[str, ...]]) -> dict[str, Field]:

@@ -13,7 +13,15 @@ from sailplane.terraform.plugin.schema import Block, TypeSchema
 from scripts.catalog.checkout import Checkout
 from scripts.catalog.crds import Crd, CrdVersion
 from scripts.catalog.external_names import Call
-from scripts.catalog.fields import camel, differences, fields_of, has_singleton_lists, with_change, with_flags
+from scripts.catalog.fields import (
+    camel,
+    differences,
+    fields_of,
+    has_singleton_lists,
+    with_change,
+    with_flags,
+    with_observations,
+)
 from scripts.catalog.naming import naming_of
 from scripts.catalog.profile import EXTERNAL_NAME, Corrections, Profile
 
@@ -112,7 +120,8 @@ class KindBuilder:
             fields = with_change(fields, path, secret=True)
         for path in () if as_lists else fixes.single_blocks:
             fields = with_change(fields, path, collection="")
-        return {**fields, **self._profile.native_kinds.get((crd.service, crd.kind), {})}
+        fields |= self._profile.native_kinds.get((crd.service, crd.kind), {})
+        return with_observations(fields, version.observations, block)
 
     def _version(
         self,

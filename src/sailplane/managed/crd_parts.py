@@ -55,6 +55,9 @@ _POLICY = record(
 )
 
 _EXTERNAL_NAME = column("EXTERNAL-NAME", r".metadata.annotations.crossplane\.io/external-name")
+NEVER_SET = "Never set by the built-in provider."
+"""The description of a field of `atProvider` that upstream's schema has, and for which we have no value."""
+
 MANAGED_COLUMNS = [*SYNCED_AND_READY, _EXTERNAL_NAME, AGE]
 
 

@@ -83,7 +83,7 @@ class _Section:
 
     def block(self, fields: Fields, prefix: str) -> Obj:
         if self.name == "atProvider":
-            shown = {name: field for name, field in fields.items() if field.terraform and not field.secret}
+            shown = {name: field for name, field in fields.items() if not field.secret}
         else:
             shown = {name: field for name, field in fields.items() if field.settable}
         for path, field in self.version.own_fields.items():
@@ -94,7 +94,12 @@ class _Section:
             if stored or self.name != "atProvider":
                 shown[name] = field
         properties = {name: self._field(field, prefix + name) for name, field in shown.items()}
-        if self.name != "atProvider":
+        if self.name == "atProvider":
+            unset = (
+                name for name, field in shown.items() if not field.terraform and field is fields.get(name)
+            )
+            properties |= {name: properties[name] | {"description": parts.NEVER_SET} for name in unset}
+        else:
             for link in (*self.kind.links, *self.version.own_links):
                 if (name := _child(prefix, link.path)) in shown:
                     properties |= self._link(link, shown[name])

@@ -11,7 +11,7 @@ class Field(msgspec.Struct, frozen=True, omit_defaults=True):
     """One field of `forProvider` or `atProvider`, in the storage version. Its key is its manifest name."""
 
     terraform: str
-    """The name of the attribute or block. It is empty for a field that only the provider's own code handles."""
+    """The name of the attribute or block. It is empty if the plugin has none for the field."""
     type: Literal["string", "number", "integer", "boolean", "object", "any"]
     collection: Literal["", "list", "map", "list-of-maps", "list-of-lists", "map-of-lists", "map-of-maps"] = (
         ""

@@ -1,7 +1,7 @@
 """Checks a Composition: the functions that it calls, their inputs, and its patches against the kinds' schemas."""
 
 import re
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -24,6 +24,7 @@ from sailplane.formats import fieldpath
 from sailplane.formats.images import parse_image
 from sailplane.formats.text import did_you_mean
 from sailplane.formats.versions import parse_version
+from sailplane.managed.crd_parts import NEVER_SET
 from sailplane.pipeline.contract import Item, Request, Severity, State
 from sailplane.workflows.manifests import Location, Manifest
 from sailplane.workflows.schemas.checking import METADATA, Problem, problems_in
@@ -118,6 +119,12 @@ class CompositionCheck:
                 yield found_in(
                     self.manifest, f'resource "{template.name}": {lack}', *place, "kind", is_warning=True
                 )
+            for patch in (each for each in template.patches if each.source is Party.COMPOSED):
+                for path in (each for each in patch.from_paths if _is_never_set(schema, each)):
+                    message = (
+                        f"{patch.where}: the built-in provider never sets {fieldpath.format_path(path)}."
+                    )
+                    yield self._finding_in_input(message, given, at, is_warning=True)
             written = {tuple(each.to_path) for each in template.patches if each.target is Party.COMPOSED}
             for each in problems_in(template.base, schema, is_partial=True) if schema else ():
                 # A value that a patch replaces matters only while the patch's source is missing.
@@ -165,7 +172,7 @@ class CompositionCheck:
         return [
             (each.message, each.reason == TOLERATED)
             for each in results
-            if (each.reason == TOLERATED and each.message.startswith("invalid input"))
+            if (each.reason == TOLERATED and each.message.startswith(("invalid input", "template")))
             or (each.severity is Severity.FATAL and "InvalidSyntax" in each.message)
         ]
 
@@ -193,6 +200,14 @@ class CompositionCheck:
             finding = found_in(self.manifest, message, *at, *source, is_warning=is_warning)
             return msgspec.structs.replace(finding, line=finding.line + int(line[1] or line[2]))
         return found_in(self.manifest, message, *at, *path, is_warning=is_warning)
+
+
+def _is_never_set(schema: Obj | None, path: Sequence[fieldpath.Segment]) -> bool:
+    for step in path:
+        schema = dig(schema, "items") or dig(schema, "properties", str(step))
+        if dig(schema, "description") == NEVER_SET:
+            return True
+    return False
 
 
 def _is_before(image: str, release: str) -> bool:

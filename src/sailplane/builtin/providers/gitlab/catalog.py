@@ -40,6 +40,11 @@ def _status_only(type_: Any, names: str) -> dict[str, Field]:
     return _fields(type_, names, settable=False)
 
 
+def _never_set(names: str) -> dict[str, Field]:
+    """Fields of upstream's `atProvider` for which the plugin has no attribute."""
+    return dict.fromkeys(names.split(), Field("", "any", settable=False))
+
+
 _LEVEL = {"accessLevel": Field("access_level", "integer", codes=_LEVELS)}
 _ON_DELETION = _fields("boolean", "permanentlyRemove= removeFinalizerOnPendingDeletion=")
 _EXPIRY = {
@@ -90,6 +95,12 @@ _PROJECT = {
     **_status_only("integer", "id"),
     **_status_only("string", "pathWithNamespace httpUrlToRepo sshUrlToRepo webUrl avatarUrl"),
     **_status_only("boolean", "archived issuesEnabled mergeRequestsEnabled snippetsEnabled wikiEnabled"),
+    **_never_set(
+        """complianceFrameworks containerExpirationPolicy createdAt creatorId customAttributes emptyRepo
+        forkedFromProject forksCount importError importStatus jobsEnabled lastActivityAt license licenseUrl links
+        markedForDeletionAt markedForDeletionOn nameWithNamespace namespace openIssuesCount owner permissions public
+        readmeUrl serviceDeskAddress sharedWithGroups starCount statistics"""
+    ),
 }
 _OF_PROJECT = Behaviour(lacking_defaults={"serviceDeskEnabled": True})
 _GROUP = {
@@ -110,9 +121,14 @@ _GROUP = {
     **_ON_DELETION,
     **_status_only("integer", "id"),
     **_status_only("string", "fullName fullPath webUrl avatarUrl"),
+    **_never_set(
+        "createdAt customAttributes ldapAccess ldapCn ldapGroupLinks markedForDeletionOn statistics"
+    ),
 }
 _MEMBER = {**_LEVEL, **_fields("string", "expiresAt userName="), **_fields("integer", "userID=user_id")}
+_MEMBER |= _never_set("avatarURL createdAt email groupSamlIdentity name state username webURL")
 _VARIABLE = {
+    **_never_set("hidden"),
     **_fields("string", "key environmentScope variableType description="),
     **_fields("boolean", "masked protected raw"),
     "value": Field("value", "string", sensitive=True),
@@ -127,6 +143,7 @@ _HOOK = {
     ),
     "token": Field("", "object", fields={"secretRef": Field("", "string", secret=True)}),
     **_status_only("integer", "id=hook_id"),
+    **_never_set("createdAt tokenHash"),
 }
 _PROJECT_HOOK = _HOOK | _fields("string", "pushEventsBranch_filter")
 _GROUP_HOOK = {
@@ -143,6 +160,7 @@ _ACCESS_TOKEN = {
     **_status_only("boolean", "active revoked"),
     **_status_only("string", "createdAt"),
     **_status_only("integer", "userId"),
+    **_never_set("id"),
 }
 _DEPLOY_TOKEN = _fields("string", "username expiresAt") | _SCOPES
 

@@ -295,6 +295,8 @@ class ReleaseExternal(External):
             "version": record.chart.metadata.get("version"),
             "firstDeployed": record.info.get("first_deployed"),
             "digest": saved.public.get("digest"),
+            "ownershipTaken": record.info.get("status") == "deployed"
+            and desired.parameters.get("takeOwnership"),
         }
         tag = owner_tag_in(record.labels, desired.obj)
         return ExternalState(

@@ -98,7 +98,7 @@ def _definition(namespaced: bool) -> Obj:
         "rollbackLimit": INTEGER,
     }
     texts = ("state", "releaseDescription", "version", "digest", "firstDeployed")
-    observed = record({"revision": INTEGER, **dict.fromkeys(texts, STRING)})
+    observed = record({"revision": INTEGER, "ownershipTaken": BOOLEAN, **dict.fromkeys(texts, STRING)})
     synced, ready, _, age = parts.MANAGED_COLUMNS
     columns = [
         column("CHART", ".spec.forProvider.chart.name"),

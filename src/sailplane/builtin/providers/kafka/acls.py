@@ -34,14 +34,21 @@ class Entry(Model):
     resource_pattern_type_filter: Immutable[Literal["Literal", "Prefixed"]]
 
 
+class EntryState(Entry):
+    id: str = ""
+    """The external name."""
+
+
 class AccessControlList(BrokerResource):
     subgroup = "acl"
     named_by_user = False
     holds_data = False
     spec: Entry
 
-    def observe(self) -> Entry | None:
-        return entry if self._exists(entry := self._named()) else None
+    def observe(self) -> EntryState | None:
+        if not self._exists(entry := self._named()):
+            return None
+        return EntryState(**msgspec.structs.asdict(entry), id=self.name)
 
     def find(self) -> str | None:
         return _name_of(self.spec) if self._exists(self.spec) else None
