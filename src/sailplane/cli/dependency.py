@@ -5,23 +5,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sailplane.cli.options import CaBundle, run, say
+from sailplane.cli.options import CaBundle, CacheDir, ProjectFile, run, say
 
 if TYPE_CHECKING:
     from sailplane.oci.settings import RegistrySettings
 
 dependency = typer.Typer(help="Add a project's dependencies, and cache them.", no_args_is_help=True)
 
-ProjectFile = Annotated[
-    Path | None,
-    typer.Option(
-        "--project-file", "-f", help="Default: the one in this folder or above.", show_default=False
-    ),
-]
-CacheDir = Annotated[
-    Path | None,
-    typer.Option(help="Default: $CROSSPLANE_XPKG_CACHE, or your cache folder.", show_default=False),
-]
 GitToken = Annotated[
     str, typer.Option(envvar="CROSSPLANE_GIT_TOKEN", help="For Git over HTTPS.", show_default=False)
 ]
@@ -124,4 +114,4 @@ def clean_cache(
 def _settings(cache_dir: Path | None, ca_bundle: Path | None) -> "RegistrySettings":
     from sailplane.oci.settings import RegistrySettings
 
-    return RegistrySettings(ca_bundle=ca_bundle, cache=cache_dir.expanduser() if cache_dir else None)
+    return RegistrySettings(ca_bundle=ca_bundle, cache=cache_dir)

@@ -7,8 +7,7 @@ from typing import Annotated
 import typer
 
 from sailplane.cli import render
-from sailplane.cli.options import run, say, show
-from sailplane.cli.project import CacheDir, ProjectFile
+from sailplane.cli.options import CacheDir, ProjectFile, run, say, show
 
 xrd = typer.Typer(help="Generate and convert XRDs.", no_args_is_help=True)
 xr = typer.Typer(help="Generate and patch XRs.", no_args_is_help=True)

@@ -72,6 +72,25 @@ CaBundle = Annotated[
         help="More CA certificates for registries.",
     ),
 ]
+ProjectFile = Annotated[
+    Path | None,
+    typer.Option(
+        "--project-file",
+        "-f",
+        help="Default: the nearest crossplane-project.yaml or upbound.yaml.",
+        show_default=False,
+    ),
+]
+CacheDir = Annotated[
+    Path | None,
+    typer.Option(
+        file_okay=False,
+        # A shell leaves the tilde of `--cache-dir=~/cache` as it is.
+        callback=lambda path: path and Path(path).expanduser().resolve(),
+        help="For packages and functions' sources. Default: your cache folder.",
+        show_default=False,
+    ),
+]
 TimeLimit = Annotated[float, duration(help="For one run of a KCL or Python program, or of a slow template.")]
 MemoryLimit = Annotated[int, typer.Option(min=256, max=2**20, metavar="MIB", help="For one such run.")]
 

@@ -5,25 +5,10 @@ from typing import Annotated
 
 import typer
 
-from sailplane.cli.options import CaBundle, run, say, show
+from sailplane.cli.options import CaBundle, CacheDir, ProjectFile, run, say, show
 
 project = typer.Typer(help="Start, run, build and push a project.", no_args_is_help=True)
 
-ProjectFile = Annotated[
-    Path | None,
-    typer.Option(
-        "--project-file",
-        "-f",
-        help="Default: crossplane-project.yaml or upbound.yaml, here or above.",
-        show_default=False,
-    ),
-]
-CacheDir = Annotated[
-    Path | None,
-    typer.Option(
-        file_okay=False, resolve_path=True, help="Where pulled packages are kept.", show_default=False
-    ),
-]
 Repository = Annotated[str, typer.Option(help="In place of the project file's.", show_default=False)]
 OutputDir = Annotated[
     Path | None,

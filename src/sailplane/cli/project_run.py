@@ -7,9 +7,8 @@ from typing import Annotated
 import typer
 
 from sailplane.cli.clouds import CLOUDS, CloudFlags, cloud_flags, parse_emulated, profiles_in
-from sailplane.cli.options import Dir, duration, say
+from sailplane.cli.options import CacheDir, Dir, ProjectFile, duration, say
 from sailplane.cli.options import run as run_async
-from sailplane.cli.project import CacheDir, ProjectFile
 
 PlaneName = Annotated[
     str | None, typer.Option("--control-plane-name", help="Default: crossplane- and the project's name.")

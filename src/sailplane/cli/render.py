@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from sailplane.cli.options import MemoryLimit, SourceDir, TimeLimit, duration, run, say
+from sailplane.cli.options import CacheDir, MemoryLimit, ProjectFile, SourceDir, TimeLimit, duration, run, say
 
 if TYPE_CHECKING:
     from sailplane.workflows.render.inputs import Inputs
@@ -46,14 +46,6 @@ Annotations = Annotated[
 Timeout = Annotated[float, duration(help="For the whole pipeline.")]
 Verbose = Annotated[bool, typer.Option("--verbose", help="Say what was rendered, on standard error.")]
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Say nothing but warnings and errors.")]
-ProjectFile = Annotated[
-    Path | None,
-    typer.Option("--project-file", "-f", help="The project's file. Default: the one at or above the files."),
-]
-CacheDir = Annotated[
-    Path | None,
-    typer.Option(file_okay=False, resolve_path=True, help="The folder for packages and functions' sources."),
-]
 # Functions are prepared one at a time, which keeps to any limit.
 MaxConcurrency = Annotated[int, typer.Option(min=1, hidden=True)]
 

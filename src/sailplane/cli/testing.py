@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sailplane.cli.options import Format, Output, SourceDir, run, say, show
-from sailplane.cli.render import CacheDir, ProjectFile
+from sailplane.cli.options import CacheDir, Format, Output, ProjectFile, SourceDir, run, say, show
 from sailplane.errors import SailplaneError
 
 if TYPE_CHECKING:
