@@ -99,6 +99,7 @@ async def test_a_step_must_call_a_function_that_the_project_has(
     )
     async with open_project(made, print) as opened:
         assert len(await source_errors(opened)) == (severity == "error")
+        assert len(await source_errors(opened, others=[name])) == name.startswith("garden-sheds")
 
 
 async def test_an_operations_steps_are_checked_too(tmp_path):

@@ -34,6 +34,7 @@ OTHER_TOOLS = {
     "kubeconfig": {"config.yaml": "apiVersion: v1\nkind: Config\nclusters: []\n"},
     "template": {"secret.yaml": TEMPLATE},
     "kustomize": {"kustomization.yaml": "patches: [{path: paint.yaml}]", "paint.yaml": shed(colour="green")},
+    "templated kustomize": {"kustomization.yaml": "{% if a %}\nresources: []\n{% endif %}\n"},
     "old kustomize": {
         "overlay/Kustomization": "patchesStrategicMerge: [../paint.yaml]",
         "paint.yaml": shed() | {"$patch": "delete"},

@@ -145,7 +145,7 @@ class Roles:
                 self._learn_kustomization(file.parent, value, documents)
             elif group in _TEST_GROUPS:
                 self._learn_test(file.parent, value)
-        if _ASSERTION.fullmatch(file.name):
+        if _ASSERTION.fullmatch(file.name) and os.path.realpath(file) not in self.partial:
             # kuttl merges a step's objects into those of the steps before.
             steps = (each for each in file.parent.iterdir() if _STEP.fullmatch(each.name))
             self.partial |= set(map(os.path.realpath, steps))

@@ -1,6 +1,6 @@
 """Checks what only a project has: its file, its dependencies and its embedded functions."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import AsyncExitStack, suppress
 from functools import cached_property
 from pathlib import Path
@@ -118,14 +118,17 @@ def _inputs_of(function: EmbeddedFunction, manifests: Iterable[Manifest]) -> lis
     return [step.get("input") or {} for step in steps]
 
 
-async def source_errors(opened: OpenProject, sandbox: Sandbox | None = None) -> list[str]:
+async def source_errors(
+    opened: OpenProject, sandbox: Sandbox | None = None, others: Collection[str] = ()
+) -> list[str]:
     """The syntax errors of a project's functions, and its steps that call a Function which it lacks.
 
     This needs no dependency's kinds. KCL is parsed in `sandbox`, so a caller that asks often should keep one.
+    `others` names the Functions that are installed beside the project.
     Python is left out, since bundling it reports its syntax errors.
     """
     project, apis, embedded = opened.project, opened.apis(), embedded_functions(opened.project)
-    callees = Callees().in_project(opened.kinds, embedded)
+    callees = Callees(dict.fromkeys(others, "")).in_project(opened.kinds, embedded)
     found = [finding for each in apis for finding in callees.unknown_in(each)]
     async with AsyncExitStack() as stack:
         if sandbox is None:

@@ -211,11 +211,9 @@ class _Validator:
     def findings_beside(self, verdicts: list[Verdict]) -> list[Finding]:
         """The verdicts' findings, and those in the files that were only read."""
         found = [*self._survey.findings, *self._variants.clashes()]
-        for findings in (
-            *self._learned.values(),
-            *(each.findings for each in (*verdicts, *self.projects.values())),
-        ):
-            found += findings
+        found += (finding for findings in self._learned.values() for finding in findings)
+        found += (finding for each in verdicts for finding in each.findings)
+        found += (finding for each in self.projects.values() for finding in each.findings)
         # A package that is not in the cache matters only if something went unchecked for want of a kind.
         if self._kinds.unknown or any(each.lacks_models for each in self.projects.values()):
             return found + [finding for each in self.projects.values() for finding in each.uncached()]

@@ -40,11 +40,15 @@ async def syntax_errors(
 
 async def gather(project: Project, function: EmbeddedFunction, models: Models) -> None:
     """Gather the files and the models that a run would need, and raise what a run would. Nothing is built."""
-    if function.language == "go":
-        await models.go(_texts(project, function, ".go"))
-    else:
-        gatherers = {"kcl": kcl.files, "python": python.source_of, "templates": templates.files}
-        await gatherers[function.language](project, function.folder, models)
+    match function.language:
+        case "go":
+            await models.go(_texts(project, function, ".go"))
+        case "python":
+            await python.source_of(project, function.folder, models)
+        case "kcl":
+            await kcl.files(project, function.folder, models)
+        case _:
+            await templates.files(project, function.folder, models)
 
 
 def _texts(project: Project, function: EmbeddedFunction, *suffixes: str) -> dict[str, str]:

@@ -174,7 +174,7 @@ def _load(given: str, *, is_named: bool) -> _File:
             return _File(path, reason or other_tools.NO_MANIFEST, [])
         documents = read_documents(data, source)
     except SailplaneError as error:
-        is_plain = is_named or not data or path.name in other_tools.KUSTOMIZATIONS
+        is_plain = is_named or not data
         reason = (
             ""
             if is_plain
