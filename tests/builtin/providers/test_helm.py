@@ -1,8 +1,9 @@
 import json
 
+import msgspec
 import pytest
 
-from sailplane.builtin.providers.helm import versions
+from sailplane.builtin.providers.helm import external, versions
 from sailplane.builtin.providers.helm.cli import document
 from sailplane.builtin.providers.helm.numbers import (
     SecretInteger,
@@ -13,6 +14,7 @@ from sailplane.builtin.providers.helm.numbers import (
 )
 from sailplane.builtin.providers.helm.values import Inputs
 from tests.support import objects as k
+from tests.support.externals import desired
 from tests.support.reader import Snapshot
 
 ACCOUNT = 123456789012
@@ -79,3 +81,17 @@ def test_a_release_keeps_its_version_while_the_spec_allows_it(chart, version, la
     assert versions.to_install(chart, INSTALLED) == version
     assert versions.to_install(chart, None) == chart.get("version", "")
     assert versions.late_init(chart, INSTALLED) == ({"chart": {"version": version}} if late else {})
+
+
+@pytest.mark.parametrize(
+    ("takes", "status", "shown"),
+    [(True, "deployed", True), (True, "failed", None), (False, "deployed", None)],
+)
+def test_the_status_says_when_ownership_was_taken(monkeypatch, takes, status, shown):
+    monkeypatch.setattr(external, "identities", lambda *_: ("", ""))
+    record = msgspec.convert(
+        {"version": 1, "info": {"status": status}, "chart": {"metadata": {}}}, external._Record
+    )
+    wanted = desired("helm.crossplane.io/v1beta1", "Release", "a", takeOwnership=takes)
+    state = external.ReleaseExternal(None, None, None)._state(wanted, record, "a", wanted.saved_state)
+    assert state.at_provider.get("ownershipTaken") is shown

@@ -166,6 +166,13 @@ def test_a_rule_that_does_not_compile_is_a_fault_of_the_schema(rule, said):
     assert fault.startswith("a rule of spec is invalid") and said in fault
 
 
+@pytest.mark.parametrize("rules", [["self > 1"], [{"message": "a"}], [{"rule": True}], {"rule": "true"}])
+def test_rules_of_the_wrong_shape_are_a_fault_of_the_schema_and_blame_no_object(rules):
+    schema = {"type": "object", "x-kubernetes-validations": rules}
+    (fault,) = faults_in_schema(schema)
+    assert "must be a list of maps" in fault and problems_in({}, schema) == []
+
+
 def test_formats():
     assert {each.path for each in problems_in(VALUES, FORMATTED)} == MISFITS
 

@@ -88,7 +88,11 @@ def located_faults(schema: Obj, at: Path, place: Path) -> Iterator[Problem]:
         for _, message in _violations(schema["default"], schema)[:1]:
             message = message.removeprefix("the whole").lstrip(": ")
             yield Problem((*place, "default"), f"the default of {where} is invalid: {message}")
-    for index, rule in enumerate(schema.get(_RULES) or ()):
+    if (rules := _rules_of(schema)) != (schema.get(_RULES) or []):
+        yield Problem(
+            (*place, _RULES), f"{_RULES} of {where} must be a list of maps, each with the text of a rule"
+        )
+    for index, rule in enumerate(rules):
         if fault := fault_in(rule, schema):
             yield Problem((*place, _RULES, index), f"a rule of {where} is invalid: {fault}")
     for name, each in schema.get("properties", {}).items():
@@ -208,10 +212,16 @@ def _unknown(path: Path, known: list[str]) -> Problem:
     return Problem(path, f"{format_path(path)} is not a field of this kind.{hint}", type="unknownField")
 
 
+def _rules_of(schema: Obj) -> list[Obj]:
+    """The rules that are well formed. An XRD's schema is free-form, so nothing has checked that yet."""
+    given = schema.get(_RULES)
+    return [each for each in given if isinstance(dig(each, "rule"), str)] if isinstance(given, list) else []
+
+
 def _rules(value: Any, old: Any, schema: Obj, at: Path, is_unchanged: bool = False) -> Iterator[Problem]:
     # A rule at the root never ratchets, and neither does a rule that uses `oldSelf` or that ends in an error.
     is_unchanged = is_unchanged or (bool(at) and value == old)
-    for rule in schema.get(_RULES) or ():
+    for rule in _rules_of(schema):
         where, text = format_path(at) or "the object", rule.get("rule", "")
         is_transition = uses_old_self(text)
         if (is_transition and old is None and not rule.get("optionalOldSelf")) or is_unknown(str(value)):
