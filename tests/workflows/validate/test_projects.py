@@ -184,6 +184,7 @@ async def test_a_dependencys_kinds_are_pulled_only_when_asked(tmp_path, is_proje
             spec = {"package": f"{server.host}/garden/base:v1.0.0"}
             write(tmp_path, {"base.yaml": k.make("pkg.crossplane.io/v1", "Configuration", "base", spec=spec)})
         write(tmp_path, {"examples/xr.yaml": shed()})
-        assert [each.severity for each in await findings(tmp_path)] == ["warning"] * 2 and not server.calls
+        report = await report_on(tmp_path)
+        assert (report.findings, len(report.uncached), server.calls) == ([], 1, [])
         assert [each.field for each in await findings(tmp_path, pulls=True)] == ["spec"]
     assert [each.field for each in await findings(tmp_path)] == ["spec"]

@@ -33,6 +33,10 @@ OTHER_TOOLS = {
     "settings": {"kind.yaml": "kind: Cluster\napiVersion: kind.x-k8s.io/v1alpha4\n"},
     "kubeconfig": {"config.yaml": "apiVersion: v1\nkind: Config\nclusters: []\n"},
     "template": {"secret.yaml": TEMPLATE},
+    "ytt": {"a.yml": '#@ load("@ytt:data", "data")\napiVersion: v1\nkind: Secret\nmetadata: {}\n'},
+    "ytt value": {"a.yml": "apiVersion: v1\nkind: Secret\nmetadata:\n  name: #@ name()\n".encode("utf-16")},
+    "simple schema": {"a.yaml": {"apiVersion": f"{GROUP}/v1", "kind": "Shed", "spec": {"tool": "[]string"}}},
+    "named simple schema": {"a.yaml": shed(tool="string | required=true", size={"doors": "integer"})},
     "kustomize": {"kustomization.yaml": "patches: [{path: paint.yaml}]", "paint.yaml": shed(colour="green")},
     "templated kustomize": {"kustomization.yaml": "{% if a %}\nresources: []\n{% endif %}\n"},
     "old kustomize": {
@@ -233,9 +237,9 @@ async def test_a_package_that_is_not_cached_is_named_only_if_a_kind_is_unknown(t
         tmp_path,
         {"p.yaml": k.make("pkg.crossplane.io/v1", "Provider", "a", spec={"package": "example.org/a:v1"})},
     )
-    assert await findings(tmp_path) == []
+    assert (await report_on(tmp_path)).uncached == []
     write(tmp_path, {"xr.yaml": shed()})
-    assert "--update-cache" in (await findings(tmp_path))[0].message
+    assert (await report_on(tmp_path)).data()["notCached"] == ["example.org/a:v1"]
 
 
 @pytest.mark.parametrize("output", ["json", "yaml"])

@@ -35,6 +35,7 @@ from sailplane.workflows.validate.projects import ProjectCheck
 _OWNER = re.compile(r'(resource|patch set) "((?:[^"\\]|\\.)*)"(?:, ([\w.\[\]]+))?')
 _FIELD = re.compile(r"invalid input: ([\w.\[\]]+)")
 _LINE = re.compile(r"line (\d+)|\.k:(\d+)")
+_READS_DATA = re.compile(r"[\s({][$.](?!\w+\s*:?=)")
 _ELSEWHERE = re.compile(r".*://.*|[./]\S*|\S+\.k")
 _BY_INPUT_GROUP = {each.input[0].partition(".")[2]: name for name, each in FUNCTIONS.items() if each.input}
 _SOURCES = {
@@ -172,7 +173,7 @@ class CompositionCheck:
         return [
             (each.message, each.reason == TOLERATED)
             for each in results
-            if (each.reason == TOLERATED and each.message.startswith(("invalid input", "template")))
+            if (each.reason == TOLERATED and _is_in_input(each.message, given))
             or (each.severity is Severity.FATAL and "InvalidSyntax" in each.message)
         ]
 
@@ -208,6 +209,14 @@ def _is_never_set(schema: Obj | None, path: Sequence[fieldpath.Segment]) -> bool
         if dig(schema, "description") == NEVER_SET:
             return True
     return False
+
+
+def _is_in_input(message: str, given: Obj) -> bool:
+    """Whether a tolerated mistake is the input's own. In a line that reads data, the empty XR may be the cause."""
+    if not (message.startswith("template") and (line := _LINE.search(message))):
+        return message.startswith("invalid input")
+    lines = str(dig(given, "inline", "template")).split("\n")
+    return "once it is reached" in message or not any(map(_READS_DATA.search, lines[int(line[1]) - 1 :][:1]))
 
 
 def _is_before(image: str, release: str) -> bool:

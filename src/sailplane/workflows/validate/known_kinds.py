@@ -1,6 +1,7 @@
 """The kinds that objects are checked against: Kubernetes', Crossplane's, built-in providers', and the files' own."""
 
 import copy
+import difflib
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Self
@@ -10,7 +11,14 @@ from sailplane.api.models.core import CORE_KINDS
 from sailplane.api.objects import GVK, Obj, served_versions
 from sailplane.api.packages import Dependency, image_of
 from sailplane.api.schemas.core_types import with_core_types
-from sailplane.builtin.table import FAMILIES, Builtins, family_of_group, image_for_group, well_known_name
+from sailplane.builtin.table import (
+    FAMILIES,
+    FUNCTIONS,
+    Builtins,
+    family_of_group,
+    image_for_group,
+    well_known_name,
+)
 from sailplane.errors import SailplaneError
 from sailplane.formats.addresses import has_scheme
 from sailplane.formats.text import did_you_mean, some_of
@@ -27,7 +35,8 @@ from sailplane.workflows.schemas.checking import Problem, problems_in
 FindCrd = Callable[[str, str], Awaitable[Obj | None]]
 """Gives the CRD of a group and a kind, as `ProjectKinds.crd` does."""
 
-NOT_CACHED = "it is not in the cache. Pull it with --update-cache"
+_CLOSE = 0.88
+_DOMAINS = ("crossplane.io", "upbound.io", "sailplane.dev")
 _COMPLETE_GROUPS = (".sailplane.dev", "apiextensions.crossplane.io", "pkg.crossplane.io")
 
 
@@ -41,6 +50,8 @@ class KnownKinds:
         """The images of the Functions that the files' packages depend on."""
         self.unknown: set[GVK] = set()
         """The kinds that were asked for in vain."""
+        self.uncached: list[str] = []
+        """The packages that may have those kinds, and have not been pulled."""
         self._builtins = builtins
         self._cache = cache
         self._pulls = pulls
@@ -127,6 +138,23 @@ class KnownKinds:
         kinds = (each.partition(".") for each in (*self.catalog.kinds, *self._own))
         return [kind for kind, _, its_group in kinds if its_group == group]
 
+    def doubt_about(self, gvk: GVK) -> str | None:
+        """For an unknown kind that looks like a mistake, a hint or "". For one of some other tool, None."""
+        if siblings := self.in_group(gvk.group):
+            # Packages share groups, so the kind may well be in one that has not been pulled.
+            return did_you_mean(gvk.kind, siblings) or (None if self.uncached else "")
+        known = (
+            each.partition(".") for each in (*self.catalog.kinds, *self._own, *map(str, kubernetes.kinds()))
+        )
+        groups = [group for kind, _, group in known if kind == gvk.kind]
+        if close := difflib.get_close_matches(gvk.group, groups, 1, _CLOSE):
+            return f" Did you mean the group {close[0]}?"
+        domain = ".".join(gvk.group.split(".")[-2:])
+        if (close := difflib.get_close_matches(domain, _DOMAINS, 1, _CLOSE)) and close != [domain]:
+            return f" Did you mean the group {gvk.group.removesuffix(domain)}{close[0]}?"
+        # Only Kubernetes' own groups can lack a dot.
+        return None if "." in gvk.group else ""
+
     async def _assume_builtin(self, group: str) -> None:
         image = image_for_group(group)
         if image and image not in self._assumed:
@@ -135,8 +163,14 @@ class KnownKinds:
             self._assumed.add(image)
 
     async def _dependencies(self, dependencies: Sequence[Dependency]) -> list[str]:
-        self.functions += [each.source for each in dependencies if each.kind == "Function"]
-        needed = (each for each in dependencies if each.kind != "Function")
+        # Authors also list functions under `provider`.
+        functions = [
+            each.source
+            for each in dependencies
+            if each.kind == "Function" or well_known_name(each.source) in FUNCTIONS
+        ]
+        self.functions += functions
+        needed = (each for each in dependencies if each.source not in functions)
         return [warning for each in needed for warning in await self._package(each.source, each.constraint)]
 
     async def _package(self, image: str, constraint: str) -> list[str]:
@@ -152,9 +186,11 @@ class KnownKinds:
                 return []
             definitions = await self._cache.get(Package(image, constraint), refresh=self._pulls)
             self.catalog.add(definitions.crds())
+        except NotCached:
+            self.uncached.append(image)
+            return []
         except SailplaneError as error:
-            reason = NOT_CACHED if isinstance(error, NotCached) else str(error)
-            reason = f"{reason.rstrip('.')}. {hint}" if (hint := mirror_hint(image)) else reason
+            reason = f"{str(error).rstrip('.')}. {hint}" if (hint := mirror_hint(image)) else str(error)
             return [
                 f"The kinds of {image} are not checked: {reason}{'' if reason.endswith(('.', '?')) else '.'}"
             ]

@@ -50,8 +50,13 @@ class ObjectCheck:
         except SailplaneError as error:
             return Verdict(manifest, [found_in(manifest, str(error), "kind")])
         if schema is None:
-            message = f"There is no schema for {manifest.gvk.with_version}, so it is not checked."
-            findings = [found_in(manifest, message, "kind", is_warning=not self.needs_schemas)]
+            # A repository holds the kinds of many tools. The report sums those up.
+            doubt = self.known_kinds.doubt_about(manifest.gvk)
+            if found.is_named or self.needs_schemas or doubt is not None:
+                message = (
+                    f"There is no schema for {manifest.gvk.with_version}, so it is not checked.{doubt or ''}"
+                )
+                findings = [found_in(manifest, message, "kind", is_warning=not self.needs_schemas)]
         return Verdict(manifest, findings, has_schema=schema is not None)
 
     async def _findings(self, found: Found, schema: Obj) -> AsyncIterator[Finding]:

@@ -41,6 +41,10 @@ _HEADER_LINE = re.compile(
 )
 _JSON_HEADER = re.compile(rb'"(apiVersion|kind)"\s*:\s*"')
 _ACTION = re.compile(rb"\s*(- +)?([^\s#'\"]+: +[^'\"#]*?)?(\{\{|\{%|%\{|\$\{|<%)")
+_YTT = re.compile(rb"""([^#'"]*\s)?#@(\s|(overlay|data|schema|yaml|library)/)""")
+_SIMPLE_TYPE = re.compile(
+    r"(\[\]|map\[string\])*(string|integer|boolean|float|number|object)\s*(\|.*)?", re.DOTALL
+)
 _BLOCK = re.compile(rb".*(^|\s)[|>][-+\d]*\s*(#.*)?")
 
 
@@ -60,41 +64,46 @@ def _is_header(keys: set[str]) -> bool:
 
 def reason_if_unreadable(data: bytes) -> str:
     """What a file that is not valid YAML is instead, or "" if it looks like a manifest with a mistake."""
-    # Without its zero bytes and its byte-order mark, UTF-16 reads well enough for this.
-    text = data.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
+    text = _as_ascii(data)
     if re.match(rb'\s*\{\s*"', text):
         return "" if len(set(_JSON_HEADER.findall(text))) == 2 else NO_MANIFEST
     # In a Composition, an action outside the text of its template is the mistake itself.
-    if b"gotemplating.fn.crossplane.io/v" not in text and _has_actions(text):
+    if b"gotemplating.fn.crossplane.io/v" not in text and _has_line(text, _ACTION):
         return TEMPLATES
     return "" if _is_header({each.decode().lower() for each in _HEADER_LINE.findall(text)}) else NO_MANIFEST
 
 
-def _has_actions(text: bytes) -> bool:
-    """Whether a template's action stands outside comments, quotes and blocks of text."""
+def _has_line(text: bytes, start: re.Pattern[bytes]) -> bool:
+    """Whether a line outside the blocks of text starts with the pattern."""
     block = None
     for line in filter(bytes.strip, text.splitlines()):
         indent = len(line) - len(line.lstrip())
         if block is None or indent <= block:
-            if _ACTION.match(line[:500]):
+            if start.match(line[:500]):
                 return True
             block = indent if _BLOCK.fullmatch(line[-500:]) else None
     return False
 
 
 def reason_by_place(file: Path, data: bytes) -> str:
-    """What a file is by its name and the files around it, or ""."""
+    """What a file is by its name, the files around it and its template's marks, or ""."""
     if file.name in KUSTOMIZATIONS:
         return SETTINGS
     if _ASSERTION.fullmatch(file.name):
         return TESTS
     if _CHART_FILE.fullmatch(file.name) and (file.parent / "Chart.yaml").exists():
         return CHART
+    text = _as_ascii(data)
     folders = (each for each in file.absolute().parents if each.name == "templates")
-    is_template = b"{{" in data.replace(b"\0", b"") and any(
-        (each.parent / "Chart.yaml").exists() for each in folders
-    )
-    return CHART if is_template else ""
+    if b"{{" in text and any((each.parent / "Chart.yaml").exists() for each in folders):
+        return CHART
+    # ytt's code is in comments, so its templates are valid YAML that lacks the computed values.
+    return TEMPLATES if b"#@" in text and _has_line(text, _YTT) else ""
+
+
+def _as_ascii(data: bytes) -> bytes:
+    """Without its zero bytes and its byte-order mark, UTF-16 reads well enough to be recognized."""
+    return data.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
 
 
 def reason_by_content(value: Any) -> str:
@@ -104,7 +113,31 @@ def reason_by_content(value: Any) -> str:
         return TESTS
     if _SETTINGS.fullmatch(api_version) or (api_version, kind) == ("v1", "Config"):
         return SETTINGS
-    return TEMPLATES if PLACEHOLDER.search(api_version + kind) else ""
+    return TEMPLATES if PLACEHOLDER.search(api_version + kind) or _is_simple_schema(value) else ""
+
+
+def _is_simple_schema(value: Any) -> bool:
+    """Whether a document is an input of `xrd generate`: it looks like an XR, with types in place of values."""
+    types = [_SIMPLE_TYPE.fullmatch(str(each)) for each in _leaves(dig(value, "spec"))]
+    if sum(map(bool, types)) * 2 <= len(types):
+        return False
+    # The other values may name types of the author's own. An XR, too, can have the value `string`.
+    return "metadata" not in value or any(each and each[3] for each in types)
+
+
+def _leaves(value: Any) -> Iterator[Any]:
+    if isinstance(value, dict):
+        for each in value.values():
+            yield from _leaves(each)
+    else:
+        yield value
+
+
+def is_rendered_composite(value: Any) -> bool:
+    """Whether a document is an XR as `render` prints it: with conditions, and without the spec that it was given."""
+    spec = dig(value, "spec") or {}
+    has_conditions = bool(dig(value, "status", "conditions"))
+    return has_conditions and isinstance(spec, dict) and spec.keys() <= {"crossplane", "resourceRefs"}
 
 
 def _has_expressions(value: Any, depth: int = 4) -> bool:

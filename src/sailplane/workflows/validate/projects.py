@@ -21,8 +21,7 @@ from sailplane.workflows.project.functions import EmbeddedFunction, embedded_fun
 from sailplane.workflows.project.kinds import ProjectKinds
 from sailplane.workflows.project.models import Models
 from sailplane.workflows.project.opening import OpenProject
-from sailplane.workflows.validate.findings import Finding, found_in, from_message
-from sailplane.workflows.validate.known_kinds import NOT_CACHED
+from sailplane.workflows.validate.findings import Finding, from_message
 from sailplane.workflows.validate.sources import gather, syntax_errors
 from sailplane.workflows.validate.steps import Callees, steps_of
 
@@ -64,10 +63,8 @@ class ProjectCheck:
             if str(error).startswith(str(self.project.file)):
                 self.findings.append(from_message(str(error), str(self.project.file)))
 
-    def uncached(self) -> Iterable[Finding]:
-        for need in (each for each in self.kinds.resolution.missing if each.kind != "Function"):
-            message = f"The kinds of {need.source} are not checked: {NOT_CACHED}."
-            yield found_in(self.project.manifest, message, *need.declared.at, is_warning=True)
+    def uncached(self) -> list[str]:
+        return [str(each.source) for each in self.kinds.resolution.missing if each.kind != "Function"]
 
     async def crd(self, group: str, kind: str) -> Obj | None:
         # A broken file among the project's APIs is reported once, and not for every object that wants a kind.

@@ -10,6 +10,7 @@ import msgspec
 from sailplane.api.objects import Key, Obj
 from sailplane.formats.text import some_of
 from sailplane.workflows.manifests import Manifest
+from sailplane.workflows.mirrors import mirror_hint
 from sailplane.workflows.validate.findings import Finding
 
 
@@ -36,6 +37,8 @@ class Report:
     """The folders of the embedded functions in which nothing is wrong."""
     passed_over: dict[str, str] = field(default_factory=dict)
     """What each file or folder is that was not checked."""
+    uncached: list[str] = field(default_factory=list)
+    """The packages that may define the kinds without a schema, and have not been pulled."""
 
     @property
     def errors(self) -> int:
@@ -53,11 +56,24 @@ class Report:
         if not only_findings:
             yield from (f"{each} is valid" for each in self.valid)
             yield from summed_up(self.passed_over)
+        yield from self._unchecked()
         yield from map(str, self.findings)
         yield (
             f"Valid: {len(self.valid)}. Without a schema: {len(self.without_schema)}. "
             f"Errors: {self.errors}. Warnings: {len(self.findings) - self.errors}."
         ) + (f" Passed over: {len(self.passed_over)}." if self.passed_over else "")
+
+    def _unchecked(self) -> Iterator[str]:
+        counts = Counter(
+            str(each.manifest.gvk) for each in self.verdicts if not (each.has_schema or each.findings)
+        )
+        if counts:
+            kinds = ", ".join(f"{kind} ({count})" for kind, count in sorted(counts.items()))
+            yield f"Not checked, for want of a schema: {kinds}"
+        if self.uncached:
+            yield f"Not in the cache: {some_of(self.uncached)}. To check their kinds, pass --update-cache."
+        hints = (mirror_hint(each.partition(" ")[0]) for each in self.uncached)
+        yield from (f"{each}." for each in dict.fromkeys(filter(None, hints)))
 
     def data(self) -> Obj:
         """The keys `summary` and `resources` are those of Crossplane's command."""
@@ -67,6 +83,7 @@ class Report:
             "valid": self.valid,
             "withoutSchema": self.without_schema,
             "passedOver": [{"file": file, "reason": reason} for file, reason in self.passed_over.items()],
+            "notCached": self.uncached,
             "summary": {
                 "total": len(self.verdicts),
                 "valid": counts["valid"],

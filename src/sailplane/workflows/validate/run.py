@@ -22,7 +22,7 @@ from sailplane.workflows.schemas.catalog import crds_from
 from sailplane.workflows.schemas.checking import problems_in
 from sailplane.workflows.validate.editor_schemas import write_schemas
 from sailplane.workflows.validate.findings import Finding, finding_of, found_in
-from sailplane.workflows.validate.known_kinds import NOT_CACHED, KnownKinds, open_known_kinds
+from sailplane.workflows.validate.known_kinds import KnownKinds, open_known_kinds
 from sailplane.workflows.validate.objects import ObjectCheck, missing_spec
 from sailplane.workflows.validate.other_tools import PLACEHOLDER
 from sailplane.workflows.validate.projects import ProjectCheck
@@ -75,18 +75,22 @@ async def validate(extensions: Sequence[str], resources: Sequence[str], settings
             stack.push_async_callback(check.kinds.close)
             if settings.pulls:
                 await check.update_cache(settings.say)
+            kinds.uncached += check.uncached()
         await run.learn(everything, mirrors)
         await run.check_projects(
             [real_path(Path(each)) for each in resources if each != "-"], everything, report
         )
         report.verdicts += [await run.check(each) for each in checked]
         report.findings += run.findings_beside(report.verdicts)
+        report.uncached = run.uncached()
         if settings.schema_folder:
             await write_schemas(kinds, settings.schema_folder)
     if not (report.verdicts or report.findings or report.functions):
         message = f"there is no object in {', '.join(resources)}; expected YAML or JSON manifests"
         raise SailplaneError("\n".join([message, *summed_up(report.passed_over)]))
     report.findings = sorted(set(report.findings), key=lambda each: (each.file, each.line, each.message))
+    for each in report.findings:
+        report.passed_over.pop(each.file, None)
     return report
 
 
@@ -114,6 +118,8 @@ class _Validator:
         self._learned: dict[int, list[Finding]] = {}
         """The findings in each definition and package, by the identity of its `Found`."""
         self._callees = Callees()
+        self._packages: list[Path] = []
+        """The folders that have a crossplane.yaml."""
         self._project_callees: dict[Path, Callees] = {}
 
     async def learn(self, everything: list[Found], mirrors: Mirrors) -> None:
@@ -123,6 +129,8 @@ class _Validator:
             self._names.setdefault(str(gvk), set()).add(name_of(obj))
             if str(gvk) == str(FUNCTION):
                 images[name_of(obj)] = str(image_of(obj))
+            if gvk.group == META_GROUP:
+                self._packages.append(found.path.parent)
             if gvk.group.endswith(_DEFINING_GROUPS):
                 findings = await self._learn_from(found)
                 self._learned[id(found)] = [] if found.is_partial or found.patches else findings
@@ -202,7 +210,13 @@ class _Validator:
         is_packaged = any(found.path.is_relative_to(real_path(each)) for each in parts)
         callees = self._project_callees[project.root] if project else self._callees
         if not is_packaged:
-            check, callees = None, Callees({**self._callees.images, **callees.images})
+            # A package's dependencies say nothing of which Functions the files outside it may call.
+            are_listed = (
+                bool(project)
+                or str(FUNCTION) in self._names
+                or any(map(found.path.is_relative_to, self._packages))
+            )
+            check, callees = None, Callees({**self._callees.images, **callees.images}, are_listed=are_listed)
         needs_schemas = self._settings.needs_schemas
         return await ObjectCheck(kinds, self._functions, callees, check, self._names, needs_schemas).verdict(
             found
@@ -214,10 +228,12 @@ class _Validator:
         found += (finding for findings in self._learned.values() for finding in findings)
         found += (finding for each in verdicts for finding in each.findings)
         found += (finding for each in self.projects.values() for finding in each.findings)
-        # A package that is not in the cache matters only if something went unchecked for want of a kind.
-        if self._kinds.unknown or any(each.lacks_models for each in self.projects.values()):
-            return found + [finding for each in self.projects.values() for finding in each.uncached()]
-        return [each for each in found if NOT_CACHED not in each.message]
+        return found
+
+    def uncached(self) -> list[str]:
+        """The packages that are not in the cache. They matter only if something went unchecked for want of a kind."""
+        is_wanting = self._kinds.unknown or any(each.lacks_models for each in self.projects.values())
+        return sorted(set(self._kinds.uncached)) if is_wanting else []
 
 
 def _fits_only(far: Manifest, near: Manifest, verdict: Verdict) -> Finding:

@@ -36,6 +36,8 @@ class Callees:
     project: Project | None = None
     may_have_more: bool = True
     """False if the project's dependencies are all known."""
+    are_listed: bool = True
+    """False if the Functions are installed by files that are elsewhere, so that an unknown name is no surprise."""
 
     def in_project(self, kinds: ProjectKinds, embedded: Iterable[EmbeddedFunction]) -> Self:
         known = kinds.resolution
@@ -56,7 +58,7 @@ class Callees:
 
     def unknown_in(self, manifest: Manifest) -> Iterator[Finding]:
         for name, _, at in steps_of(manifest) if self.images or self.project else ():
-            if name not in self.images:
+            if name not in self.images and self.are_listed:
                 message, is_certain = self._explained(name)
                 yield found_in(manifest, message, *at, "functionRef", "name", is_warning=not is_certain)
 

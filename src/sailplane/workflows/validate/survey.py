@@ -11,7 +11,7 @@ from pathlib import Path
 
 import msgspec
 
-from sailplane.api.objects import CRD, annotations_of, name_of
+from sailplane.api.objects import CRD, Obj, annotations_of, dig, name_of
 from sailplane.errors import SailplaneError
 from sailplane.formats.yaml import Document, read_documents
 from sailplane.workflows.manifests import SUFFIXES, Manifest, contents_of, objects_in
@@ -143,18 +143,31 @@ class Survey:
         """A document with a mistake becomes a finding, and the others are still read."""
         found, name = [], str(file.path)
         self.findings += [from_message(file.error, name)] if file.error else []
-        for document in file.documents:
+        for document in _without_log(file.documents):
             if not is_named and other_tools.reason_by_content(document.value):
                 continue
             self.findings += (from_message(each, name, is_warning=True) for each in document.warnings)
             try:
                 found += [
-                    Found(each, real_path(file.path), is_named)
+                    Found(each, real_path(file.path), is_named, _is_for_render(each.obj))
                     for each in objects_in(document.value, document, ())
                 ]
             except SailplaneError as error:
                 self.findings.append(from_message(str(error), name))
         return found
+
+
+def _without_log(documents: list[Document]) -> list[Document]:
+    """The saved output of a render may start with what the command said of its progress."""
+    values = [each.value for each in documents[:2]]
+    has_log = len(values) == 2 and isinstance(values[0], str) and dig(values[1], "status", "conditions")
+    return documents[1:] if has_log else documents
+
+
+def _is_for_render(obj: Obj) -> bool:
+    """Whether the object is one that `render` prints or reads, and that is complete for that purpose."""
+    is_run_by_user = dig(obj, "metadata", "annotations", "render.crossplane.io/runtime") == "Development"
+    return is_run_by_user or other_tools.is_rendered_composite(obj)
 
 
 def real_path(path: Path) -> Path:
@@ -210,4 +223,6 @@ def _in_context(found: Found, is_partial: bool, patches: dict[str, list[Patch]])
     if found.manifest.gvk == CRD and (found.path.parent.parent / "crossplane.yaml").exists():
         # The package manager completes the CRDs of a provider's package, with the address of its webhook.
         own += (Patch(CRD.kind, "", None),)
-    return Found(found.manifest, found.path, found.is_named, is_partial or is_observed, own)
+    return Found(
+        found.manifest, found.path, found.is_named, found.is_partial or is_partial or is_observed, own
+    )
