@@ -89,7 +89,7 @@ def without_attribute(fields, prefix=""):
     for name, field in fields.items():
         if field.terraform:
             yield from without_attribute(field.fields, f"{prefix}{name}.")
-        else:
+        elif field.settable:
             yield prefix + name
 
 
