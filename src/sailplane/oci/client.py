@@ -172,3 +172,8 @@ class Registries:
 def _key(image: Image) -> str:
     assert image.digest
     return str(image.at(image.digest))
+
+
+class AnonymousRegistries(Registries):
+    async def logins_for(self, image: Image, given: Sequence[Login]) -> list[Login]:
+        return []

@@ -34,12 +34,14 @@ class Location:
     version: str = ""
     username: str = ""
     password: str = field(default="", repr=False)
+    is_anonymous: bool = False
+    """Whether the logins that the user has given to Docker and to Git are kept from this host."""
 
 
 class Modules:
     def __init__(self, settings: RegistrySettings) -> None:
         self._settings = settings
-        self._client: Registries | None = None
+        self._clients: dict[bool, Registries] = {}
         self._known: dict[Location, tuple[float, Path]] = {}
 
     def folder(self) -> Path:
@@ -52,8 +54,8 @@ class Modules:
         return bundles.load(bundles.store(files, "kcl", "", self._settings), self._settings).folder
 
     async def close(self) -> None:
-        if self._client:
-            await self._client.aclose()
+        for client in self._clients.values():
+            await client.aclose()
 
     async def fetch(self, location: Location) -> Path:
         """The module's folder. If a refresh fails, the last copy is used."""
@@ -88,17 +90,19 @@ class Modules:
         name = hashlib.sha256(f"{location.scheme} {location.url} {location.version}".encode()).hexdigest()
         return None if location.username else self._settings.section("module-versions") / name
 
-    @property
-    def _registries(self) -> "Registries":
-        from sailplane.oci.client import Registries
+    def _registries(self, location: Location) -> "Registries":
+        from sailplane.oci.client import AnonymousRegistries, Registries
 
-        self._client = self._client or Registries(self._settings)
-        return self._client
+        if (is_anonymous := location.is_anonymous) not in self._clients:
+            self._clients[is_anonymous] = (AnonymousRegistries if is_anonymous else Registries)(
+                self._settings
+            )
+        return self._clients[is_anonymous]
 
     async def _from_registry(self, location: Location) -> Path:
         from sailplane.oci.logins import Login
 
-        image, registries = parse_image(location.url).qualified("docker.io"), self._registries
+        image, registries = parse_image(location.url).qualified("docker.io"), self._registries(location)
         logins = [Login(location.username, location.password)] if location.username else []
         if version := location.version or image.digest or image.tag:
             image = parse_image(str(image.at(version)))
@@ -118,10 +122,12 @@ class Modules:
             root = Path(scratch, "root")
             if location.scheme == "git":
                 login = f"{location.username}:{location.password}" if location.username else ""
-                await git.export(location.url, location.version, root, login)
+                await git.export(
+                    location.url, location.version, root, login, is_anonymous=location.is_anonymous
+                )
             else:
                 root.mkdir()
-                (root / "main.k").write_bytes(await self._registries.document(location.url))
+                (root / "main.k").write_bytes(await self._registries(location).document(location.url))
             files = sorted(path for path in root.rglob("*") if path.is_file())
             if sum(path.stat().st_size for path in files) > MAX_MODULE:
                 raise SailplaneError(f"it is larger than {MAX_MODULE >> 20} MiB")

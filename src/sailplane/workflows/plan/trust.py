@@ -5,6 +5,7 @@ unless the user trusts them, it runs only programs that the cluster has or that 
 only where the cluster sends them too.
 """
 
+import os
 import re
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
@@ -212,18 +213,24 @@ class _KnownHosts(Modules):
         self._cluster = cluster
 
     async def fetch(self, location: Location) -> Path:
-        if location.username and _host(location.url) not in await self._hosts():
+        if _host(location.url) in await self._hosts():
+            return await super().fetch(location)
+        if location.username:
             raise SailplaneError(f"only the files send a login to this module's host. {HINT}")
-        return await super().fetch(location)
+        try:
+            return await super().fetch(replace(location, is_anonymous=True))
+        except SailplaneError as error:
+            problem = f"{str(error).rstrip('.')}. It was asked with no login, as only the files name its host"
+            raise SailplaneError(f"{problem}. {HINT}") from None
 
     async def _hosts(self) -> set[str]:
-        named = []
+        named = [os.environ.get("KPM_REG", "")]
         for each in await _step_inputs(self._cluster):
             source = str(dig(each, "spec", "source") or "").strip()
             dependencies = str(dig(each, "spec", "dependencies") or "").strip()
             named += [source] if is_remote(source) else []
             named += [str(dig(each, "spec", "credentials", "url") or ""), *_URL.findall(dependencies)]
-        return set(map(_host, named))
+        return set(map(_host, named)) - {""}
 
 
 class KnownRegistries(Registries):
