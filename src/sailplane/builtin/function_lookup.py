@@ -23,7 +23,7 @@ from sailplane.formats.images import parse_image
 from sailplane.formats.versions import Version, parse_version
 from sailplane.oci.settings import RegistrySettings
 from sailplane.pipeline.caching import ResponseCache
-from sailplane.pipeline.contract import Function
+from sailplane.pipeline.contract import Function, Request, Response, Transient
 from sailplane.pipeline.run import STEP_TIMEOUT
 from sailplane.pipeline.steps import FunctionSource
 from sailplane.sandbox.pool import Limits, Sandbox
@@ -121,7 +121,8 @@ class Functions:
             try:
                 return self.from_source(digest)
             except SailplaneError as error:
-                raise SailplaneError(f"the Function {name} cannot run: {error}") from None
+                # Nothing that a controller watches changes when the cache has the source again, so it must retry.
+                return partial(_unavailable, f"the Function {name} cannot run: {error}")
         if target := annotations_of(package).get(ENDPOINT):
             if not (self._settings.client_certificates or _is_loopback(target)):
                 raise SailplaneError(
@@ -151,6 +152,10 @@ class Functions:
                 f"the Secret {CORE_CLIENT}, with which functions are called, does not exist yet."
             )
         return self.remote(target, {key: value_in(secret, key) for key in ("ca.crt", "tls.crt", "tls.key")})
+
+
+async def _unavailable(problem: str, _: Request) -> Response:
+    raise Transient(problem)
 
 
 def _version_of(image: str) -> Version | None:

@@ -3,9 +3,13 @@ import time
 
 import pytest
 
+from sailplane.api.packages import SOURCE
 from sailplane.builtin.functions.embedded import bundles
 from sailplane.errors import SailplaneError
 from sailplane.oci.settings import RegistrySettings
+from sailplane.pipeline.contract import Request, State, Transient
+from sailplane.workflows.project.objects import function_of
+from sailplane.workflows.render.offline import OfflineReader
 
 HOUR = 3600
 
@@ -67,3 +71,11 @@ async def test_what_failed_is_made_again_and_what_succeeded_is_not(settings):
 def test_a_digest_is_no_path(settings):
     with pytest.raises(SailplaneError):
         bundles.load(f"../bundles/{stored(settings, 'a').name}", settings)
+
+
+async def test_a_function_whose_source_has_left_the_cache_is_tried_again(garden):
+    function = function_of("shed", "example.org/shed:source")
+    function["metadata"]["annotations"] = {SOURCE: "0" * 64}
+    call = await garden.functions.for_composition("shed", OfflineReader([function]))
+    with pytest.raises(Transient, match="Run `sailplane project run` again"):
+        await call(Request(State(), State()))

@@ -108,7 +108,10 @@ def load(digest: str, settings: RegistrySettings) -> Bundle:
         if all(_use(each, settings) for each in header.needs):
             needs = tuple(root / each / _FILES for each in header.needs)
             return Bundle(root / digest / _FILES, header.language, header.origin, needs)
-    raise SailplaneError("its source is not in this machine's cache. Run `sailplane project run` again.")
+    raise SailplaneError(
+        f"its source is not in this machine's cache, {settings.cache_root}. "
+        "Run `sailplane project run` again, with no other --cache-dir."
+    )
 
 
 @lru_cache(maxsize=64)
