@@ -89,7 +89,12 @@ def test_what_is_built_in_is_added_offline_and_the_file_keeps_its_form(folder, e
     assert "Fetching" not in dependency("add", KCL) + dependency("add", "k8s:v1.33.0")
     dependency("add", f"{KCL}:v0.11", "--api-only")
     dependency("add", "k8s:v1.34.0")
-    assert "has it already" in dependency("add", KCL, "--api-only")
+    for spelling in (
+        KCL,
+        "crossplane-contrib/function-kcl",
+        "xpkg.upbound.io/crossplane-contrib/function-kcl",
+    ):
+        assert "has it already" in dependency("add", spelling, "--api-only")
     added = f"""\
     dependencies:
     - type: xpkg

@@ -17,6 +17,7 @@ from sailplane.formats.versions import parse_range, parse_version
 from sailplane.formats.yaml import dump
 from sailplane.formats.yaml.editing import NotEditable, with_value
 from sailplane.oci.settings import RegistrySettings
+from sailplane.packages.types import identity_of
 from sailplane.workflows.manifests import Location
 from sailplane.workflows.mirrors import Mirrors, mirror_hint
 from sailplane.workflows.project.dependencies.cache import DependencyCache
@@ -130,7 +131,7 @@ async def _require_service(image: str) -> None:
 def _same_as(spec: DependencySpec, project: Project) -> Dependency | None:
     def identity(each: DependencySpec) -> object:
         folder = each.git and (each.git.repository, each.git.path.strip("/"))
-        return each.type, each.xpkg and each.xpkg.package, folder, each.http
+        return each.type, each.xpkg and identity_of(each.xpkg.package), folder, each.http
 
     return next((each for each in project.dependencies if identity(each.spec) == identity(spec)), None)
 
