@@ -92,6 +92,7 @@ def plan(
     from sailplane.builtin.function_lookup import FunctionSettings
     from sailplane.formats.text import some_of
     from sailplane.kube.client import Client
+    from sailplane.local.project_planes import plane_here
     from sailplane.workflows.cluster import choose_cluster, cloud_access
     from sailplane.workflows.manifests import read_manifests
     from sailplane.workflows.plan import planner, printing
@@ -117,6 +118,8 @@ def plan(
         read_manifests(paths, say) if paths else [],
         choose_cluster(kubeconfig, context, folder),
     )
+    if project or plane_here():
+        say(f"Using {cluster.origin}.")
     functions = FunctionSettings(source_dir, namespace=crossplane_namespace, say=say)
     settings = PlanSettings(
         cloud_access(cluster, profiles_in(clouds)),

@@ -108,7 +108,8 @@ def stop(
 
     _refuse("--registry-dir", registry_dir, _NO_IMAGES)
     project = None if name or folder else load_project(project_file) if project_file else find_project(Path())
-    run_async(planes.stop(planes.ProjectPlane.choose(project, name, folder), delete, say))
+    plane = planes.ProjectPlane.choose(project, name, folder)
+    run_async(planes.stop(plane if delete else plane.to_stop(project), delete, say))
 
 
 def _paths(values: list[str] | None) -> list[str]:

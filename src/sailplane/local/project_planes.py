@@ -11,9 +11,28 @@ from pathlib import Path
 
 import platformdirs
 
+from sailplane.programs.folders import write_private
+
+_ROOT = "project-folder"
+
 
 def plane_named(name: str) -> Path:
     return _home() / name
+
+
+def made_for(root: Path) -> Path | None:
+    """The control plane that was named after the project in this folder, perhaps under its former name."""
+    return next((each for each in sorted(_home().glob("[!.]*")) if root_of(each) == root.resolve()), None)
+
+
+def root_of(plane: Path) -> Path | None:
+    with suppress(OSError):
+        return Path(os.fsdecode((plane / _ROOT).read_bytes()))
+    return None
+
+
+def set_root(plane: Path, root: Path) -> None:
+    write_private(plane / _ROOT, os.fsencode(root.resolve()))
 
 
 def link(root: Path, plane: Path) -> None:
@@ -27,13 +46,20 @@ def plane_here() -> Path | None:
     """The control plane of the project that holds the current folder, if `project run` has made one."""
     with suppress(OSError):  # The current folder may have been deleted.
         here = Path.cwd()
-        links = map(_link_of, (here, *here.parents))
-        return next((each.readlink() for each in links if each.exists()), None)
+        return next(filter(None, map(linked_to, (here, *here.parents))), None)
     return None
 
 
+def linked_to(root: Path) -> Path | None:
+    return path.readlink() if (path := _link_of(root)).exists() else None
+
+
+def key_of(root: Path) -> str:
+    return hashlib.sha256(os.fsencode(root.resolve())).hexdigest()[:32]
+
+
 def _link_of(root: Path) -> Path:
-    return _home() / ".links" / hashlib.sha256(os.fsencode(root.resolve())).hexdigest()[:32]
+    return _home() / ".links" / key_of(root)
 
 
 def _home() -> Path:

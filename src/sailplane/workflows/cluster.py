@@ -31,6 +31,11 @@ def choose_cluster(
         return load_kubeconfig(named, context)
     if not context and (embedded := _embedded(None)):
         return embedded
+    if not context and (stopped := plane_here()) and Folder.choose(None).path == stopped:
+        raise SailplaneError(
+            f"no control plane is running in {stopped}, which is the project's; "
+            "start it with `sailplane project run`, or pass --kubeconfig or --context"
+        )
     default = Path.home() / ".kube" / "config"
     if context or default.exists():
         return load_kubeconfig(default, context)

@@ -33,6 +33,16 @@ async def missing_packages(client: Client, kinds: ProjectKinds) -> list[Manifest
     return missing
 
 
+async def installed_dependencies(client: Client, project: Project) -> list[Ref]:
+    installed = {kind: (await client.list(gvk)).items for kind, gvk in PACKAGE_KINDS.items()}
+    wanted = [
+        package for each in project.dependencies if (package := each.spec.xpkg) and not package.api_only
+    ]
+    return [
+        Ref.of(each) for package in wanted for each in same_packages(package, installed[package.kind])[:1]
+    ]
+
+
 def same_packages(wanted: Xpkg, installed: Sequence[Obj]) -> list[Obj]:
     """Pipelines call a Function by its name, so only that name counts for one."""
     if wanted.kind == FUNCTIONS.gvk.kind:

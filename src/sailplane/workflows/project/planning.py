@@ -24,6 +24,8 @@ from sailplane.workflows.project.running import inventory
 
 Say = Callable[[str], None]
 
+_SETUP_KINDS = ("ImageConfig", "ClusterRoleBinding")
+
 
 def split_project(paths: Sequence[str]) -> tuple[Project | None, list[str]]:
     """The project that `paths` name by its folder or its file, and the other paths. No path means the project here."""
@@ -100,7 +102,8 @@ async def _over_installed(client: Client, function: Manifest) -> Manifest:
 
 
 async def _name_left_over(client: Client, project: Project, own: Sequence[Manifest], say: Say) -> None:
-    before = await inventory.recorded(client, project)
+    # The record also has what `project run` sets up around a project, such as ImageConfigs. No plan has those.
+    before = [ref for ref in await inventory.recorded(client, project) if ref.gvk.kind not in _SETUP_KINDS]
     with suppress(Forbidden):
         for configuration in await own_configurations(client, project):
             selector = f"{PARENT_LABEL}={name_of(configuration)}"

@@ -3,13 +3,14 @@
 import asyncio
 import json
 import os
+import shutil
 import subprocess
 import sys
 
 import pytest
 
-from sailplane.api.kinds import FUNCTION
-from sailplane.api.objects import Ref, controller_of
+from sailplane.api.kinds import FUNCTION, OPERATION
+from sailplane.api.objects import Ref, controller_of, is_paused, uid_of
 from sailplane.formats.yaml import dump
 from sailplane.workflows.objects.tree import get_if_exists
 from tests.support import objects as k
@@ -57,6 +58,56 @@ async def test_a_watch_applies_each_edit_and_survives_each_mistake(plane, kube, 
     assert await get_if_exists(kube, Ref(FUNCTION, "", f"acme-{notes.name}spare")) is None
     await says(kube, notes, "goodbye world")
     await k.delete(kube, notes.note, notes.composition)
+
+
+async def test_an_xr_sees_none_of_an_edit_of_several_files_or_the_whole_of_it(plane, kube, notes):
+    async with notes.watched_on(plane) as prints:
+        await says(kube, notes, "hello world")
+        await prints("in step")
+        page = await k.read(kube, notes.page)
+    # The page moves to a new function, and the API server refuses the Composition that would call it.
+    notes.say("moved")
+    (notes.root / "functions/write").rename(notes.root / "functions/moved")
+    notes.write("functions/write/nothing.gotmpl", "")
+    composition = notes.composition
+    composition["spec"]["pipeline"].insert(
+        0, {"step": "new", "functionRef": {"name": f"acme-{notes.name}moved"}}
+    )
+    notes.write("apis/composition.yaml", dump(composition | {"typo": 1}))
+    async with notes.watched_on(plane) as prints:
+        await prints("stay paused")
+        assert is_paused(await k.read(kube, notes.note))
+        notes.write("apis/composition.yaml", dump(composition))
+        await says(kube, notes, "moved world")
+        await prints("in step")
+        assert uid_of(await k.read(kube, notes.page)) == uid_of(page)
+
+        await kube.delete(FUNCTION, f"acme-{notes.name}moved")
+        notes.write("README.md", "")
+        await prints(f"Function acme-{notes.name}moved applied")
+    await k.delete(kube, notes.note)
+
+
+async def test_a_run_removes_only_what_this_folder_has_applied(plane, kube, notes):
+    namesake = Notes(notes.root.with_name("namesake"), f"{notes.name}b")
+    file = namesake.root / "crossplane-project.yaml"
+    file.write_text(file.read_text().replace(f"name: {namesake.name}", f"name: {notes.name}"))
+    step = {"step": "a", "functionRef": {"name": notes.function}}
+    operation = k.make(
+        OPERATION.api_version, "Operation", notes.name, spec={"mode": "Pipeline", "pipeline": [step]}
+    )
+    notes.write("operations/once.yaml", dump(operation))
+    notes.write("functions/spare/a.gotmpl", "")
+    for each in (notes, namesake):
+        done = await asyncio.to_thread(plane.sailplane, *each.run_on(plane))
+        assert "deleted" not in done.stdout and "warning" not in done.stderr
+    for gone in ("functions/spare", "operations"):
+        shutil.rmtree(notes.root / gone)
+    done = await asyncio.to_thread(plane.sailplane, *notes.run_on(plane))
+    assert [line for line in done.stdout.splitlines() if "deleted" in line] == [
+        f"Function acme-{notes.name}spare deleted"
+    ]
+    await k.delete(kube, notes.note, namesake.note, operation)
 
 
 async def test_a_plan_shows_what_the_source_would_compose_before_and_after_a_run(plane, kube, notes):

@@ -21,7 +21,8 @@ Snapshot = dict[str, tuple[int, int, int]]
 
 def snapshot(paths: Iterable[Path], ignored: Collection[Path]) -> Snapshot:
     found: Snapshot = {}
-    for file in (file for path in paths for file in _files(path, ignored)):
+    ignored = {each.resolve() for each in ignored}
+    for file in (file for path in paths for file in _files(path.resolve(), ignored)):
         with suppress(OSError):  # It has gone meanwhile, or is a link that leads nowhere.
             stat = file.stat()
             found[str(file)] = stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
@@ -33,10 +34,10 @@ def _files(path: Path, ignored: Collection[Path]) -> Iterator[Path]:
         yield path
     for parent, folders, names in os.walk(path):
         folders[:] = [each for each in folders if _counts(each) and Path(parent, each) not in ignored]
-        # A log that this command's own output goes to must not count as an edit.
-        yield from (
-            Path(parent, each) for each in names if _counts(each) and not _is_output(Path(parent, each))
-        )
+        # A log of this command's own output must not count as an edit. Behind `| tee`, only its name tells.
+        logs = (".log", ".out", ".txt") if Path(parent) == path else (".log",)
+        files = (Path(parent, each) for each in names if _counts(each) and not each.endswith(logs))
+        yield from (each for each in files if not _is_output(each))
 
 
 def _counts(name: str) -> bool:

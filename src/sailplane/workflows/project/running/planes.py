@@ -32,6 +32,8 @@ class ProjectPlane:
     folder: Folder
     is_own: bool
     """False if the user has named the folder, which may then hold much else."""
+    name: str = ""
+    """The name that the user has given it, if any."""
 
     @classmethod
     def choose(cls, project: Project | None, name: str | None, folder: Path | None) -> "ProjectPlane":
@@ -39,14 +41,34 @@ class ProjectPlane:
             raise SailplaneError("--control-plane-name and --dir each choose a control plane; give only one")
         if not name and (folder or os.environ.get("SAILPLANE_DIR")):
             return cls(Folder.choose(folder), is_own=False)
-        if not name and project is None:
-            raise SailplaneError("this is not a project's folder. Go to one, or pass --control-plane-name")
-        if name and not re.fullmatch(r"[a-z0-9][a-z0-9.-]{0,79}", name):
+        if not name:
+            if project is None:
+                raise SailplaneError(
+                    "this is not a project's folder. Go to one, or pass --control-plane-name"
+                )
+            return cls(Folder(_default_for(project)), is_own=True)
+        if not re.fullmatch(r"[a-z0-9][a-z0-9.-]{0,79}", name):
             raise SailplaneError(
                 "--control-plane-name takes up to 80 lower-case letters, digits, '-' and '.'"
             )
-        name = name or f"crossplane-{dns_label(project.name.lower() if project else '')}"
-        return cls(Folder(project_planes.plane_named(name)), is_own=True)
+        return cls(Folder(project_planes.plane_named(name)), is_own=True, name=name)
+
+    def to_stop(self, project: Project | None) -> "ProjectPlane":
+        """If the default one is not running, a user means the one that the project was last run on."""
+        is_idle_default = self.is_own and not self.name and not self.folder.is_running()
+        if is_idle_default and project and (last := project_planes.linked_to(project.root)):
+            return ProjectPlane(Folder(last), is_own=True, name=last.name)
+        return self
+
+
+def _default_for(project: Project) -> Path:
+    """A renamed or moved project keeps its control plane, and a namesake in another folder gets its own."""
+    if made := project_planes.made_for(project.root):
+        return made
+    name = f"crossplane-{dns_label(project.name.lower())}"
+    if (other := project_planes.root_of(project_planes.plane_named(name))) and other.exists():
+        name += f"-{project_planes.key_of(project.root)[:6]}"
+    return project_planes.plane_named(name)
 
 
 async def start(plane: ProjectPlane, project: Project, options: Options, say: Say) -> None:
@@ -60,6 +82,8 @@ async def start(plane: ProjectPlane, project: Project, options: Options, say: Sa
     if plane.is_own:
         with folder.explaining_errors():
             project_planes.link(project.root, folder.path)
+            if not plane.name:
+                project_planes.set_root(folder.path, project.root)
 
 
 def _require_same_clouds(folder: Folder, options: Options) -> None:

@@ -4,11 +4,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from sailplane.api.conditions import RECONCILE_PAUSED
 from sailplane.api.errors import ApiError
 from sailplane.api.kinds import XRD
-from sailplane.api.objects import GVK, Obj, Ref, dig, served_versions
+from sailplane.api.objects import GVK, Obj, Ref, Resource, dig, served_versions
 from sailplane.kube.client import Client
 from sailplane.workflows.objects.readiness import Progress, progress_of
+from sailplane.workflows.project.running.pausing import is_paused_by_user
 
 
 @dataclass(slots=True)
@@ -29,6 +31,12 @@ def _line(ref: Ref, progress: Progress) -> str:
     return f"error: {ref}: {progress.message}" if progress.failing else f"{ref}: {progress.state}"
 
 
+def _progress(xr: Obj, resource: Resource) -> Progress:
+    progress = progress_of(xr, resource)
+    is_between_edits = progress.state == RECONCILE_PAUSED.reason and not is_paused_by_user(xr)
+    return Progress(False, "Pending") if is_between_edits else progress
+
+
 async def states_of(client: Client, apis: Iterable[Obj]) -> dict[Ref, Progress]:
     states: dict[Ref, Progress] = {}
     for xrd in (each for each in apis if str(GVK.of(each)) == str(XRD)):
@@ -36,5 +44,5 @@ async def states_of(client: Client, apis: Iterable[Obj]) -> dict[Ref, Progress]:
             gvk = GVK(dig(xrd, "spec", "group"), version, dig(xrd, "spec", "names", "kind"))
             with suppress(ApiError):  # The kind is not served yet, or the API server is restarting.
                 resource = await client.resource(gvk)
-                states |= {Ref.of(xr): progress_of(xr, resource) for xr in (await client.list(gvk)).items}
+                states |= {Ref.of(xr): _progress(xr, resource) for xr in (await client.list(gvk)).items}
     return states
