@@ -9,6 +9,7 @@ from sailplane.api.safety.data import HOLDS_DATA
 from sailplane.composition.composites.inventory import RESOURCE_NAME, read_inventory
 from sailplane.composition.composites.metadata_sync import owner_reference_patches, protection_patches
 from sailplane.composition.composites.plan import decide
+from sailplane.composition.composites.removal.differences import Comparison
 from sailplane.composition.composites.removal.kcl_upgrade import checked_after_upgrade
 from sailplane.composition.composites.status import report
 from sailplane.formats.patches import patched
@@ -90,7 +91,9 @@ class Bench:
                 self.xr, self.reader, self.functions or functions, holds_dropped=self.holds_dropped
             )
             if self.checks_upgrade:
-                plan = await checked_after_upgrade(self.xr, plan, self.reader)
+                plan = await checked_after_upgrade(
+                    plan, Comparison(self.xr, self.reader, self.functions or functions)
+                )
             self.edit(plan.xr_patch.changes if plan.xr_patch else {})
             self._perform(plan)
             reported = report(self.xr, plan, {}, False, NOW)

@@ -1,13 +1,14 @@
 """An XR that an earlier release composed with KCL keeps its resources, whatever its program returns now."""
 
-from dataclasses import replace
-
 import pytest
 
+from sailplane.api.backups import STAMP
 from sailplane.api.objects import Ref, annotations_of, name_of
 from sailplane.composition.composites.naming import RESULTS
-from sailplane.composition.composites.removal.changed_values import changed_values, respaced_values
-from sailplane.composition.composites.removal.kcl_upgrade import APPROVE_RESULTS
+from sailplane.composition.composites.plan import decide
+from sailplane.composition.composites.removal.changed_values import changed_texts, changed_values
+from sailplane.composition.composites.removal.differences import Comparison
+from sailplane.composition.composites.removal.kcl_upgrade import APPROVE_RESULTS, checked_after_upgrade
 from sailplane.composition.revisions import history_of
 from sailplane.composition.rollouts.admission import Admission
 from sailplane.errors import SailplaneError
@@ -137,8 +138,10 @@ async def test_a_composition_that_is_rewritten_in_kcl_is_not_stopped(moved_by):
     policy = {"compositionUpdatePolicy": "Manual"} if moved_by == "a user" else {}
     bench = await upgraded(composition(), xr=widget(policy, resourceVersion="1"))
     await bench.run(BEFORE)
-    assert is_marked(bench) == bool(policy)
+    assert not is_marked(bench)
     revision = await store_revision(bench, WITH_KCL)
+    if moved_by == "a user":
+        await bench.run(BEFORE)  # A new revision wakes the XRs that are pinned to another.
     if moved_by != "itself":
         bench.edit({"spec": {"compositionRevisionRef": {"name": revision}}})
     if moved_by == "a rollout":
@@ -147,26 +150,120 @@ async def test_a_composition_that_is_rewritten_in_kcl_is_not_stopped(moved_by):
     assert bench.deleted == ["net"]
 
 
-async def test_white_space_in_the_status_and_the_connection_secret_counts():
-    composite = Item({"status": {"id": "ab", "ids": ["one"]}}, {"password": b"ab", "host": b"one"})
+def running(program):
+    """Functions that return the `State` that `program` makes of a request."""
 
     async def function(request):
-        return Response(State(composite, {"net": Item(BEFORE["net"])}))
+        return Response(program(request))
 
     async def functions(name, reader):
         return function
 
+    return functions
+
+
+def composing(program):
+    return running(
+        lambda request: State(Item(), {k: Item(v, ready=True) for k, v in program(request).items()})
+    )
+
+
+@pytest.mark.parametrize("is_ready", [True, False])
+async def test_what_others_may_take_from_the_status_and_the_connection_secret_counts(is_ready):
+    """A value that is only passed on from a resource has not been computed by the engine."""
+    composite = Item({"status": {"id": "ab", "ids": ["one", "ab"]}}, {"password": b"ab", "host": b"one"})
+    functions = running(
+        lambda _: State(composite, {"net": Item(thing("Network", cidr="two"), ready=is_ready)})
+    )
     xr = widget({"writeConnectionSecretToRef": {"name": "s", "namespace": "lab"}}, resourceVersion="1")
     bench = await upgraded(xr=xr, functions=functions)
     bench.put((await bench.run()).publish.obj)
     bench.annotate(RESULTS, None)
-    composite = replace(
-        composite,
-        resource={"status": {"id": "a b", "ids": ["two"]}},
-        connection_details={"password": b"a b", "host": b"two"},
-    )
+    status = {"id": "ab", "ids": ["two", "ab"]}
+    composite = Item({"status": status}, {"password": b"ab", "host": b"two"})
+    assert not (await checked(bench)).failure
+    composite = Item({"status": {"id": "a b", "ids": ["two", "a-b"]}}, {"password": b"ab\n"})
+    said = (await checked(bench)).failure
+    assert "would change in status.id" in said and "The connection secret would change in password." in said
+    assert ("status.ids[1]" in said) == is_ready
+
+
+async def checked(bench, **options):
+    plan = await decide(bench.xr, bench.reader, bench.functions)
+    return await checked_after_upgrade(plan, Comparison(bench.xr, bench.reader, bench.functions), **options)
+
+
+@pytest.mark.parametrize("engine_matters", [False, True])
+@pytest.mark.parametrize("cause", ["the XR", "the Composition", "the time"])
+async def test_another_cause_stops_an_xr_only_together_with_the_engine(cause, engine_matters):
+    now, gap = 1, ""
+
+    def program(request):
+        spec = request.observed.composite.resource["spec"]
+        own = {"size": spec["size"], "zones": spec["zones"], "script": f"a{gap}b"}
+        disk = thing("Disk", **own, at=now + request.variation if cause == "the time" else 0)
+        return {"disk": disk} | ({} if "less" in request.input else {"net": BEFORE["net"]})
+
+    xr = widget({"size": 10, "zones": ["a", "b"]}, resourceVersion="1", generation=1)
+    bench = await upgraded(xr=xr, functions=composing(program))
+    now, gap, stored = 5, " " * engine_matters, dict(bench.objects)
+    if cause == "the XR":
+        bench.edit({"metadata": {"generation": 2}, "spec": {"size": 20, "zones": ["a"]}})
+    if cause == "the Composition":
+        step = WITH_KCL["spec"]["pipeline"][0] | {"input": INPUT | {"less": True}}
+        await store_revision(bench, patched(WITH_KCL, {"spec": {"pipeline": [step]}}))
+        stored = dict(bench.objects)
     await bench.run()
-    assert "in status.id.\nThe connection secret would change in password.\n" in bench.condition("Synced")[1]
+    assert is_marked(bench) != engine_matters and (bench.objects == stored) == engine_matters
+
+
+async def test_a_value_of_an_xr_that_was_not_edited_explains_nothing():
+    """The old engine may have passed over the field."""
+    reads = False
+
+    def program(request):
+        return {
+            "disk": thing("Disk", size=request.observed.composite.resource["spec"]["size"] if reads else 1)
+        }
+
+    xr = widget({"size": 10}, resourceVersion="1", generation=1)
+    bench = await upgraded(xr=xr, functions=composing(program))
+    reads = True
+    await bench.run()
+    assert (bench.applied, is_marked(bench)) == ([], False)
+
+
+async def test_an_xr_from_crossplane_is_not_stopped():
+    bench = await upgraded()
+    bench.annotate(STAMP, None)
+    await bench.run(failing)
+    await bench.run({"disk": BEFORE["disk"]})
+    assert bench.deleted == ["net"]
+
+
+async def test_an_xr_that_was_replaced_is_checked_unless_it_is_known_to_have_passed():
+    desired = BEFORE
+    bench = await upgraded(functions=composing(lambda _: desired))
+    desired = {"disk": BEFORE["disk"]}
+    bench.edit({"metadata": {"annotations": None, "finalizers": None}})
+    assert (await checked(bench)).failure
+    assert len((await checked(bench, was_checked=True)).deletes) == 1
+
+
+async def test_a_failed_rewrite_that_is_taken_back_does_not_pass_for_a_check():
+    bench = await upgraded()
+    await store_revision(bench, composition())
+    await bench.run(failing)
+    await store_revision(bench, WITH_KCL)
+    await bench.run({"disk": BEFORE["disk"]})
+    assert (bench.deleted, is_marked(bench)) == ([], False)
+
+
+@pytest.mark.parametrize("policy", ["Automatic", "Manual"])
+async def test_an_xr_without_kcl_is_not_written(policy):
+    xr = widget({"compositionUpdatePolicy": policy}, resourceVersion="1")
+    bench = await upgraded(composition(), xr=xr, functions=composing(lambda _: BEFORE))
+    assert (await checked(bench)).xr_patch is None
 
 
 KEYED = {"f:spec": {"f:ports": {'k:{"port":1}': {}}}}
@@ -178,8 +275,9 @@ KEYED = {"f:spec": {"f:ports": {'k:{"port":1}': {}}}}
         ({"a": 1}, {"a": 1, "default": 2}, {}, []),
         ({"a": None}, {"a": "default"}, {"f:spec": {"f:a": {}}}, []),
         ({}, {"a": 1}, {"f:spec": {"f:a": {}}}, ["spec.a"]),
-        ({"cpu": "1000m", "disks": 2}, {"cpu": "1", "disks": "2"}, {}, []),
-        ({"cpu": "2"}, {"cpu": "1"}, {}, ["spec.cpu"]),
+        ({"limits": {"cpu": "1000m", "disks": 2}}, {"limits": {"cpu": "1", "disks": "2"}}, {}, []),
+        ({"limits": {"cpu": "2"}}, {"limits": {"cpu": "1"}}, {}, ["spec.limits.cpu"]),
+        ({"version": "8"}, {"version": "8.0"}, {}, ["spec.version"]),
         ({"rules": [{"a": "x "}]}, {"rules": [{"a": "x", "b": 1}]}, {}, ["spec.rules[0].a"]),
         ({"rules": [1]}, {"rules": [1, 2]}, {}, ["spec.rules"]),
         ({"rules": [1]}, {"rules": []}, {}, []),
@@ -196,5 +294,7 @@ def test_a_secret_is_compared_as_it_is_stored():
     assert changed_values(core("Secret", "s", stringData={"a": "x", "b": "x\n"}), live, {}) == ["data.b"]
 
 
-def test_only_white_space_is_a_respacing():
-    assert respaced_values({"a": ["x y", "z", 1], "b": "x"}, {"a": ["xy", "y", 2]}) == ["a[0]"]
+def test_white_space_has_no_excuse():
+    desired, live = {"a": ["x y", "z", 1], "b": "x"}, {"a": ["xy", "y", 2]}
+    assert changed_texts(desired, live, None) == changed_texts(desired, live, {b"x y", b"z"}) == ["a[0]"]
+    assert changed_texts(desired, live, ()) == ["a[0]", "a[1]"]

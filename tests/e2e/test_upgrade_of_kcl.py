@@ -62,10 +62,13 @@ PROGRAMS = {
     "names": ('[_role("role", _name, {})]', "metadata.annotations[crossplane.io/external-name]"),
     "values": ('[_role("role", _xr, {path = "/" + _name + "/"})]', "spec.forProvider.path"),
     "newlines": ('[_map("map", "a\\n")]', "data.text"),
+    "status": ('[_map("map", "a"), {**option("params").dxr, status.id = _name}]', "status.id"),
+    "edited": ('[_map("map", option("params").oxr.spec?.note or "a")]', ""),
     "moves": ("[_role(_name, _xr, {})]", ""),
     "steady": ('[_role("role", _xr, {}), _bucket("bucket"), _map("map", "a"), _deployment, _secret]', ""),
 }
 """For each XR, its items and what its condition says after the upgrade, if it is stopped."""
+PAUSED = "crossplane.io/paused"
 XRS = {
     name: k.make(f"{widgets.GROUP}/v1", "Widget", name, spec={"compositionRef": {"name": name}})
     for name in PROGRAMS
@@ -115,11 +118,14 @@ async def test_an_upgrade_applies_other_kcl_results_only_when_asked(tmp_path):
             await reconcile_the_cloud(kube)
             before, cloud = await composed(kube, *XRS), in_the_cloud(plane)
             assert "rolesone" in cloud[0]
+            await k.patch(kube, XRS["edited"], metadata={"annotations": {PAUSED: "true"}}, spec={"note": "b"})
         await asyncio.to_thread(plane.down)
         start = last_call(plane)
 
         await asyncio.to_thread(plane.up_from, WORKING_TREE)
         async with plane.client() as kube:
+            await k.patch(kube, XRS["edited"], metadata={"annotations": {PAUSED: None}})
+            next(data for ref, (*_, data) in before.items() if ref.name.startswith("edited"))["text"] = "b"
             for name, (_, said) in PROGRAMS.items():
                 xr = await reconciled(kube, await k.read(kube, XRS[name]))
                 assert (RESULTS in annotations_of(xr)) == (not said), k.message(xr, SYNCED)

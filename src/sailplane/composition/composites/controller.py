@@ -55,7 +55,8 @@ from sailplane.composition.composites.plan import (
     decide,
 )
 from sailplane.composition.composites.read_only import pending_changes_message
-from sailplane.composition.composites.removal.kcl_upgrade import checked_after_upgrade
+from sailplane.composition.composites.removal.differences import Comparison
+from sailplane.composition.composites.removal.kcl_upgrade import checked_after_upgrade, is_checked
 from sailplane.composition.composites.renamed_secret import retire_former_secret
 from sailplane.composition.composites.restore import require_restored
 from sailplane.composition.deletion_guard import refusal_to_delete
@@ -82,6 +83,8 @@ class _WriteHistory:
     status_written_at: float = float("-inf")
     orphaning_uid: str | None = None
     """The XR's UID, if it is deleted with `--cascade=orphan`. The finalizer that says so may go before we are done."""
+    checked_uid: str | None = None
+    """The XR's UID, once it has passed the check after an upgrade of KCL."""
 
 
 @dataclass(eq=False)
@@ -161,9 +164,9 @@ class _Reconcile:
             log_printed(plan.outcome, self.xr.obj)
             if any([await self._still_exists(ref) for ref in plan.dropped_refs]):
                 return FAILED
+            plan = await self._checked_after_upgrade(plan)
             if self.settings.read_only:
                 return await self._report_read_only(plan)
-            plan = await checked_after_upgrade(self.xr, plan, self.ctx)
             if plan.applies.keys() - plan.existing.keys():
                 await self._confirm_leaving(plan.leaving)
             changing = [name for name, write in plan.applies.items() if self.ctx.would_send(write)]
@@ -204,6 +207,13 @@ class _Reconcile:
             holds_dropped=self.settings.holds_dropped,
             acted_on=acted_on,
         )
+
+    async def _checked_after_upgrade(self, plan: CompositePlan) -> CompositePlan:
+        if is_checked(self.xr.obj):
+            self.history.checked_uid = uid_of(self.xr.obj)
+        comparison = Comparison(self.xr, self.ctx, self.functions, self.stores)
+        was_checked = self.history.checked_uid == uid_of(self.xr.obj)
+        return await checked_after_upgrade(plan, comparison, was_checked=was_checked)
 
     async def _readable_inventory(self) -> list[Composed]:
         """The composed resources. Empty in read-only mode, or after a read error, which `decide` will report."""

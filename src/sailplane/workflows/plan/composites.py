@@ -3,7 +3,7 @@
 from base64 import b64encode
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sailplane import clock
 from sailplane.api.composites import Composite
@@ -19,9 +19,12 @@ from sailplane.composition.composites import status
 from sailplane.composition.composites.inventory import RESOURCE_NAME, read_inventory
 from sailplane.composition.composites.metadata_sync import owner_reference_patches, protection_patches
 from sailplane.composition.composites.plan import CompositePlan, decide
+from sailplane.composition.composites.removal.differences import Comparison
 from sailplane.composition.composites.removal.holds import HOLDING
+from sailplane.composition.composites.removal.kcl_upgrade import checked_after_upgrade, is_checked
 from sailplane.composition.root_causes import explain
 from sailplane.errors import SailplaneError
+from sailplane.formats.patches import merged
 from sailplane.formats.text import some_of
 from sailplane.formats.unknown import UNKNOWN_MARKER, holds_unknown, is_unknown
 from sailplane.pipeline.contract import Function
@@ -85,6 +88,7 @@ class ComposingPreview:
         pipeline = PlannedPipeline(cluster.unknowns, cluster.placeholders)
         plan = await decide(xr, self.view, self._function, holds_dropped=holds_dropped, runner=pipeline)
         cluster.redactor.learn(plan.desired.secret_values())
+        plan = await self._checked_after_upgrade(xr, plan)
         self._record(plan.xr_patch)
         if plan.failure:
             return Prediction(unknown=plan.outcome.redactor(plan.failure))
@@ -115,6 +119,14 @@ class ComposingPreview:
             waiting = str(dig(find_condition({"status": report}, READY), "message")).partition("\n")[0]
             notes.append(f"{waiting}. What its pipeline composes only once those are ready is not shown.")
         return Prediction([change_of(self.entry.ref, "none", notes=notes), *held], unknown=undecided)
+
+    async def _checked_after_upgrade(self, xr: Composite, plan: CompositePlan) -> CompositePlan:
+        if (live := self.entry.live) is None or is_checked(live):
+            return plan
+        if dig(self.entry.written, "spec") != live.get("spec"):
+            generation = (dig(live, "metadata", "generation") or 0) + 1
+            xr = replace(xr, obj=merged(xr.obj, {"metadata": {"generation": generation}}))
+        return await checked_after_upgrade(plan, Comparison(xr, self.view, self._function))
 
     async def _drop(
         self, xr: Composite, plan: CompositePlan, doubts: list[str], *, may_delete: bool

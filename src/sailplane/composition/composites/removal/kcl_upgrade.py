@@ -2,28 +2,27 @@
 
 Earlier releases had another KCL engine than function-kcl, which among other things stripped white space from strings.
 So the same program can now return other names and values, and an upgrade would delete or change resources that nobody
-asked it to. The old results cannot be computed again, but the composed resources still have them. So each XR that runs
-KCL is compared with its resources once, and then gets the annotation `RESULTS`.
+asked it to. The engines also differ in how they evaluate, so no program can be told to be safe from its text.
+
+The old results cannot be computed again, but the composed resources still have them. So each XR that runs KCL is
+compared with its resources once, and then gets the annotation `RESULTS`.
 """
 
 from dataclasses import replace
 
+from sailplane.api.backups import STAMP
 from sailplane.api.composites import Composite
 from sailplane.api.kinds import COMPOSITION, COMPOSITION_REVISION
-from sailplane.api.objects import Obj, Ref, annotations_of, dig, is_deleting, name_of
-from sailplane.api.ownership import controls
-from sailplane.api.reads import secret_data
+from sailplane.api.objects import Obj, annotations_of, dig, finalizers_of, name_of
+from sailplane.api.reads import Reader
 from sailplane.api.writes import Event, Patch
-from sailplane.composition.composites.inventory import RESOURCE_NAME, Composed
-from sailplane.composition.composites.naming import HELD_AS, MANAGER, RESULTS
+from sailplane.composition.composites.naming import FINALIZER, MANAGER, RESULTS
 from sailplane.composition.composites.plan import CompositePlan
-from sailplane.composition.composites.removal.changed_values import changed_values, respaced_values
+from sailplane.composition.composites.removal.differences import Comparison
 from sailplane.composition.composites.selection import SelectedRevision, is_manual
 from sailplane.composition.revisions import BY_COMPOSITION, label_for
 from sailplane.composition.rollouts.admission import Admission
-from sailplane.engine.contract import ReconcileReader
 from sailplane.formats.patches import merged
-from sailplane.formats.text import some_of
 from sailplane.pipeline.contract import State
 
 APPROVE_RESULTS = "sailplane.dev/approve-kcl-results"
@@ -31,37 +30,64 @@ _PRESENT_RESULTS = "2"
 _MOST_LINES = 15
 
 
-async def checked_after_upgrade(xr: Composite, plan: CompositePlan, reader: ReconcileReader) -> CompositePlan:
-    """The plan with the annotation `RESULTS` added to the XR, or else a plan that writes nothing and says why."""
-    if annotations_of(xr.obj).get(RESULTS) == _PRESENT_RESULTS or plan.choice is None:
+def is_checked(xr: Obj) -> bool:
+    return annotations_of(xr).get(RESULTS) == _PRESENT_RESULTS
+
+
+async def checked_after_upgrade(
+    plan: CompositePlan, comparison: Comparison, *, was_checked: bool = False
+) -> CompositePlan:
+    """The plan with the annotation `RESULTS` added to the XR, or else a plan that writes nothing and says why.
+
+    `was_checked` says that the XR has had the annotation, which `kubectl replace` drops.
+    """
+    xr, reader, choice = comparison.xr, comparison.reader, plan.choice
+    if is_checked(xr.obj) or choice is None:
         return plan
-    if not _runs_kcl(plan.choice.revision):
-        # Once someone has pinned an XR to a new revision with KCL, only the mark shows that it had no KCL before.
-        if not is_manual(xr):
-            return plan
-    elif xr.resource_refs and await _ran_kcl_before(xr, plan.choice, reader):
-        if plan.failure:
-            return plan
-        composition = await reader.get(COMPOSITION, plan.choice.composition) or {}
+    runs_kcl = _runs_kcl(choice.revision)
+    is_due = bool(xr.resource_refs) and not (was_checked or _is_from_crossplane(xr.obj))
+    former = await _former_kcl(xr, choice, reader) if is_due and (runs_kcl or plan.failure) else None
+    if former and plan.failure:
+        # The XR keeps naming the revision that has composed it, for the comparison that is still to come.
+        return replace(plan, xr_patch=None)
+    if former:
+        composition = await reader.get(COMPOSITION, choice.composition) or {}
         if not any(annotations_of(each).get(APPROVE_RESULTS) == "true" for each in (xr.obj, composition)):
-            if differences := await _differences(xr, plan, reader):
-                return _stopped(xr, plan, plan.choice.composition, differences)
+            if differences := await comparison.unexplained(plan, former):
+                return _stopped(xr, plan, choice.composition, differences)
             if plan.problems:  # The resources that have problems could not be compared.
                 return plan
+    elif not runs_kcl:
+        # Once someone has pinned an XR to a revision with KCL, only the mark shows that it had no KCL before.
+        if plan.failure or not is_manual(xr):
+            return plan
+        if not (plan.xr_patch or any(map(_runs_kcl, await _revisions(choice, reader)))):
+            return plan
     changes = plan.xr_patch.changes if plan.xr_patch else {}
     marked = merged(changes, {"metadata": {"annotations": {RESULTS: _PRESENT_RESULTS}}})
     return replace(plan, xr_patch=Patch(xr.obj, marked, MANAGER))
 
 
-async def _ran_kcl_before(xr: Composite, choice: SelectedRevision, reader: ReconcileReader) -> bool:
-    """Whether KCL has composed the XR's resources, rather than a revision that is being rewritten in KCL."""
+def _is_from_crossplane(xr: Obj) -> bool:
+    """Whether function-kcl itself has composed the XR. Sailplane adds the stamp together with the finalizer."""
+    return FINALIZER in finalizers_of(xr) and STAMP not in annotations_of(xr)
+
+
+async def _former_kcl(xr: Composite, choice: SelectedRevision, reader: Reader) -> SelectedRevision | None:
+    """The revision that has composed the XR's resources, or `choice` if that is not known. None if it has no KCL."""
     name = xr.machinery("compositionRevisionRef", "name") or ""
     if (admission := Admission.of(xr.obj)) and admission.revision == name:
         # A rollout has moved the reference already, so the XR comes from one of the other revisions.
-        stored = await reader.lookup(COMPOSITION_REVISION, BY_COMPOSITION, label_for(choice.composition))
-        return any(_runs_kcl(each) for each in stored if name_of(each) != name)
+        others = [each for each in await _revisions(choice, reader) if name_of(each) != name]
+        return choice if any(map(_runs_kcl, others)) else None
     previous = await reader.get(COMPOSITION_REVISION, name) if name else None
-    return previous is None or _runs_kcl(previous)
+    if previous is None:
+        return choice if _runs_kcl(choice.revision) else None
+    return choice._replace(revision=previous) if _runs_kcl(previous) else None
+
+
+async def _revisions(choice: SelectedRevision, reader: Reader) -> list[Obj]:
+    return await reader.lookup(COMPOSITION_REVISION, BY_COMPOSITION, label_for(choice.composition))
 
 
 def _runs_kcl(revision: Obj) -> bool:
@@ -71,33 +97,6 @@ def _runs_kcl(revision: Obj) -> bool:
 def _is_kcl(step: Obj) -> bool:
     names = (dig(step, "functionRef", "name"), dig(step, "input", "apiVersion"), dig(step, "input", "kind"))
     return bool(dig(step, "input", "spec", "source")) and "kcl" in str(names).lower()
-
-
-async def _differences(xr: Composite, plan: CompositePlan, reader: ReconcileReader) -> list[str]:
-    """What the plan would take away or change. It is free to add, as it does for an XR that is still being built."""
-    lines = []
-    for obj in plan.leaving:
-        notes = annotations_of(obj)
-        name = notes.get(RESOURCE_NAME, "")
-        if controls(xr.obj, obj) and not (is_deleting(obj) or HELD_AS in notes or name in plan.problems):
-            lines.append(f"{Composed(name, obj).label} is no longer returned.")
-    if lines and (new := sorted({*plan.applies, *plan.deferred} - plan.existing.keys())):
-        lines.append(f"New: {some_of(new)}.")
-    for name, live in plan.existing.items():
-        write = plan.applies[name]
-        entries = (each for each in await reader.managed_fields(live) if each.get("manager") == write.manager)
-        if paths := changed_values(write.obj, live, next(entries, {}).get("fieldsV1") or {}):
-            lines.append(f"{name} ({Ref.of(live)}) would change in {some_of(paths)}.")
-    # Other XRs and resources may take names and passwords from these. They also change for good reasons at any time,
-    # so only a difference in white space counts.
-    composite = plan.desired.composite
-    if paths := respaced_values({"status": composite.resource.get("status")}, xr.obj):
-        lines.append(f"{xr} would change in {some_of(paths)}.")
-    if isinstance(plan.publish, Patch) and (
-        keys := respaced_values(composite.connection_details, secret_data(plan.publish.obj))
-    ):
-        lines.append(f"The connection secret would change in {some_of(keys)}.")
-    return lines
 
 
 def _stopped(xr: Composite, plan: CompositePlan, composition: str, lines: list[str]) -> CompositePlan:
