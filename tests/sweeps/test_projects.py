@@ -2,10 +2,13 @@
 
 SAILPLANE_PROJECTS names a folder with their checkouts, each as `OWNER+NAME`. It must also hold the Configurations that
 platform-ref-gcp depends on, at the versions in its upbound.yaml. Those are built, and pushed to a registry on loopback.
+Their KCL functions get images only if SAILPLANE_PEER_BIN has function-kcl, which then stands in for the base image.
 """
 
+import asyncio
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -14,10 +17,14 @@ from pathlib import Path
 import pytest
 
 from sailplane.formats.images import parse_image
-from sailplane.formats.yaml import read_documents
+from sailplane.formats.yaml import dump, read_documents
+from sailplane.oci import building
+from sailplane.oci.client import PLATFORM
+from sailplane.workflows.project.building.runtimes import BASE_IMAGES
 from sailplane.workflows.project.file import load_project
 from sailplane.workflows.project.objects import api_objects, manifests_in
-from tests.support.registry import open_registry
+from tests.support.registry import open_registry, runtime_of
+from tests.support.shared import peer_program
 
 pytestmark = pytest.mark.sweep
 
@@ -50,6 +57,19 @@ def sailplane(folder, *arguments, given=""):
     return done.stdout
 
 
+def kcl_base(scratch):
+    """An image of function-kcl, with the libraries that its engine loads. None if that peer is not built."""
+    program = Path(os.environ.get("SAILPLANE_PEER_BIN", "/nonexistent"), "function-kcl")
+    if not program.exists():
+        return None
+    image = runtime_of(program, scratch)
+    libc = Path(re.search(r"/\S+/libc\.so\S*", subprocess.check_output(["ldd", program], text=True))[0])
+    for name in ("libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0", "librt.so.1", "libgcc_s.so.1"):
+        path = libc.with_name(name)
+        image = image.with_layer(building.layer_with(str(path), path.read_bytes(), scratch / name, 0o755))
+    return image
+
+
 @pytest.fixture(scope="module", params=PROJECTS)
 def project(request, tmp_path_factory):
     project, scratch = load_project(checkout(request.param)), tmp_path_factory.mktemp("project")
@@ -58,11 +78,16 @@ def project(request, tmp_path_factory):
         hosts = ("xpkg.upbound.io", "xpkg.crossplane.io")
         patch.setenv("SAILPLANE_MIRRORS", ",".join(f"{host}={registry.host}" for host in hosts))
         patch.setenv("SAILPLANE_CACHE_DIR", str(scratch / "cache"))
+        if base := kcl_base(scratch) if configurations else None:
+            name = parse_image(BASE_IMAGES["kcl"])
+            asyncio.run(registry.push_image(f"{name.repository}:{name.tag}", base))
         for image, folder in configurations.items():
-            # Only their APIs are used, and the functions' images would need base images from the network.
-            copy = shutil.copytree(
-                folder, scratch / folder.name, ignore=shutil.ignore_patterns("functions", "tests", ".*")
-            )
+            dependency = load_project(folder)
+            is_run = base and examples_of(project, dependency)
+            unused = shutil.ignore_patterns("tests", ".*", *(() if is_run else ("functions",)))
+            copy = shutil.copytree(folder, scratch / folder.name, symlinks=True, ignore=unused)
+            spec = dependency.manifest.obj["spec"] | {"architectures": [PLATFORM.architecture]}
+            (copy / dependency.file.name).write_text(dump(dependency.manifest.obj | {"spec": spec}))
             repository = f"--repository={registry.host}/{image.repository}"
             sailplane(copy, "project", "build", repository)
             sailplane(copy, "project", "push", repository, f"--tag={image.tag}")
@@ -78,22 +103,35 @@ def kinds_of(project):
     }
 
 
-def test_its_examples_render(project):
-    """An example of a dependency's kind is rendered in the checkout of that dependency."""
-    owners = [project, *map(load_project, configurations_of(project).values())]
-    owner_of = {kind: owner for owner in owners for kind in kinds_of(owner)}
-    examples = [
-        each
-        for each in manifests_in(project, "examples", print)
-        if (each.gvk.group, each.gvk.kind) in owner_of
+def examples_of(project, owner):
+    """The project's examples whose kinds `owner` defines."""
+    kinds = kinds_of(owner)
+    return [
+        each for each in manifests_in(project, "examples", print) if (each.gvk.group, each.gvk.kind) in kinds
     ]
+
+
+def rendered(project, example, *flags):
+    output = sailplane(project.root, "render", "-", *flags, given=json.dumps(example.obj))
+    return [each.value for each in read_documents(output.encode(), "output")]
+
+
+def test_its_examples_render(project):
+    examples = examples_of(project, project)
     assert examples
     for example in examples:
-        owner = owner_of[example.gvk.group, example.gvk.kind]
-        output = sailplane(
-            project.root, "render", "-", "--project-file", owner.file, given=json.dumps(example.obj)
-        )
-        assert len(read_documents(output.encode(), "output")) > 1, example.where()
+        assert len(rendered(project, example)) > 1, example.where()
+
+
+def test_the_examples_of_its_dependencies_kinds_render_as_from_their_source(project):
+    """The XRD, the Composition and the function's image all come from the registry."""
+    owners = map(load_project, configurations_of(project).values())
+    if not (examples := [(owner, each) for owner in owners for each in examples_of(project, owner)]):
+        pytest.skip("it has no such example")
+    from_source = [rendered(project, each, "--project-file", owner.file) for owner, each in examples]
+    assert all(len(each) > 1 for each in from_source)
+    peer_program("function-kcl")
+    assert [rendered(project, each) for _, each in examples] == from_source
 
 
 def test_its_own_tests_pass(project):
