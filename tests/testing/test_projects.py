@@ -191,6 +191,14 @@ def test_a_test_may_count_on_an_xr_with_or_without_a_uid(add, run):
     assert run(upbound(settings(data={"id": "none"}), xrPath="", xr=with_uid))
 
 
+def test_a_function_that_goes_wrong_once_there_is_a_uid_fails(add, run):
+    add(
+        {FUNCTION: TEMPLATE + "  mode: {{ if .observed.composite.resource.metadata.uid }}off-{{ end }}safe\n"}
+    )
+    (failure,) = run(upbound(settings(data={"mode": "safe"})))
+    assert 'is "off-safe"' in failure
+
+
 def test_an_xr_is_the_first_object_of_its_file(add, run):
     add({"examples/corner.yaml": f"{dump(XR)}---\n{dump(settings())}"})
     assert run(upbound(settings())) == []

@@ -110,6 +110,8 @@ def test_the_composite_is_checked_and_its_refusal_can_be_expected(run):
     (failure,), _ = run(composite=wrong)
     assert "case.yaml:" in failure and "spec.size" in failure
     assert run(composite=wrong, expect={"error": "spec.size"}) == ([], [])
+    (failure,), _ = run(composite=wrong, expect={"error": "spec.size", "count": 99})
+    assert "resources are composed" in failure
 
 
 @pytest.mark.parametrize(

@@ -36,8 +36,9 @@ def failures(case: Case, got: Composed) -> Iterator[str]:
         error = got.error or "\n".join(got.problems)
         if not (expect.error and expect.error in error):
             yield f"{where('error')}: " + (error or f"it was to fail with {expect.error!r}, and did not")
-        return
-    yield from got.problems
+            return
+    else:
+        yield from got.problems
     for name, wanted in expect.resources.items():
         if name not in got.resources:
             yield f"{where('resources', name)}: {name} is not composed.{did_you_mean(name, got.resources)}"

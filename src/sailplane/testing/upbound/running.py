@@ -3,10 +3,11 @@
 import json
 import os
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
-from sailplane.api.objects import Obj, labels_of, name_of
+from sailplane.api.objects import Obj, labels_of, name_of, uid_of
 from sailplane.composition.composites.naming import ROOT_LABEL
 from sailplane.errors import SailplaneError
 from sailplane.formats.patches import merged
@@ -19,9 +20,10 @@ from sailplane.workflows.render.composites import Rendered, render_subject
 from sailplane.workflows.render.inputs import Inputs, only
 from sailplane.workflows.render.operations import render_operation
 from sailplane.workflows.render.project import with_dependencies
-from sailplane.workflows.render.subject import subject_of
+from sailplane.workflows.render.subject import Subject, subject_of
 
 _DEFAULT_SECONDS = 30
+_OTHER_UID = "0f1e2d3c-4b5a-4978-8796-a5b4c3d2e1f0"
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,9 +126,7 @@ async def _composition(spec: CompositionTest, fields: _Fields, inputs: Inputs) -
     if failures := _unmet(test, spec, _candidates(rendered)):
         # Many tests were written when `up` gave the XR no UID, and assert what followed from that.
         with suppress(SailplaneError):
-            former = _as_formerly_printed(
-                await render_subject(replace(subject, gets_uid=False), observed, inputs)
-            )
+            former = await _without_uid(rendered, subject, observed, replace(inputs, say=lambda _: None))
             failures = min(failures, _unmet(test, spec, _candidates(former)), key=_lines_in)
     if spec.validate is False:
         return failures
@@ -140,6 +140,34 @@ async def _composition(spec: CompositionTest, fields: _Fields, inputs: Inputs) -
 
 def _lines_in(failures: list[str]) -> int:
     return sum(each.count("\n") + 1 for each in failures)
+
+
+async def _without_uid(
+    rendered: Rendered, subject: Subject, observed: list[Manifest], inputs: Inputs
+) -> Rendered:
+    """`rendered`, but with what is made of the XR's UID as it comes out when there is none.
+
+    All else stays, since in a cluster every XR has a UID: a function that goes wrong with one must fail its test.
+    """
+    if uid_of(subject.xr.obj):
+        return _as_formerly_printed(rendered)
+    xr = replace(subject.xr, obj=merged(subject.xr.obj, {"metadata": {"uid": _OTHER_UID}}))
+    other = await render_subject(replace(subject, xr=xr), observed, inputs)
+    blank = await render_subject(replace(subject, gets_uid=False), observed, inputs)
+    return _as_formerly_printed(Rendered(**_where_varying(*map(asdict, (rendered, other, blank)))))
+
+
+def _where_varying(first: Any, second: Any, instead: Any) -> Any:
+    """`first`, but with `instead` wherever `second` differs from it."""
+    if first == second:
+        return first
+    if isinstance(instead, dict) and isinstance(first, dict) and isinstance(second, dict):
+        if first.keys() == second.keys():
+            kept = (key for key in first if key in instead or first[key] == second[key])
+            return {key: _where_varying(first[key], second[key], instead.get(key)) for key in kept}
+    elif all(isinstance(each, list) and len(each) == len(first) for each in (first, second, instead)):
+        return list(map(_where_varying, first, second, instead))
+    return instead
 
 
 def _as_formerly_printed(rendered: Rendered) -> Rendered:
