@@ -116,6 +116,15 @@ data: {{new: {{{{ b64enc $url }}}}, old: {{{{ b64enc $url }}}}}}"""
     assert "hunter2" not in warnings(response)
 
 
+@pytest.mark.parametrize("change", ["trunc 12", "sha256sum | trunc 16", "upper", 'replace " " ""'])
+async def test_a_password_that_is_made_from_an_errors_text_reaches_no_secret(change):
+    values = (
+        f'{{made: "{{{{ b64dec "!" | {change} }}}}", other: {{{{ b64dec "!" | coalesce "long enough" }}}}}}'
+    )
+    response = await expand(f"{NAMED}apiVersion: v1\nkind: Secret\nstringData: {values}")
+    assert response.desired.resources["a"].resource["stringData"] == {"other": "long enough"}
+
+
 async def test_bytes_that_are_no_text_survive_decoding_and_encoding():
     data = f'data: {{store: {{{{ b64dec "{b64encode(bytes(range(256))).decode()}" | b64enc }}}}}}'
     response = await expand(f"{SPECIAL}kind: CompositeConnectionDetails\n{data}")

@@ -24,6 +24,8 @@ from sailplane.formats.gotemplate.values import (
 )
 from sailplane.formats.goverbs import Int, Struct, type_name
 
+_SHORTEST_ERROR_TEXT, _MOST_ERROR_TEXTS = 8, 100
+
 
 def sequence(statements: Sequence[tuple[int, Statement]]) -> Statement:
     """Runs statements in order. Each is paired with its line, which is added to any error that it raises."""
@@ -166,15 +168,30 @@ def calling(name: str, callee: Callee, arguments: Sequence[Expression], line: in
     def call(run: Run, scope: Scope) -> Any:
         values = [each(run, scope) for each in arguments]
         try:
-            return _call(run, name, callee, values)
+            result = _call(run, name, callee, values)
         except Tolerated as tolerated:
             run.spend(1)
             run.warnings[line, f"{name}: {tolerated}"] = None
             if tolerated.mark:
                 run.error_texts.add(tolerated.mark)
             return tolerated.result
+        if run.error_texts and isinstance(result, str):
+            _follow_error_text(run, values, result)
+        return result
 
     return call
+
+
+def _follow_error_text(run: Run, arguments: Sequence[Any], result: str) -> None:
+    """What is made from an error's text, such as its hash, is as easy to guess, and so as unfit for a secret."""
+
+    def holds_error(value: Any) -> bool:
+        return isinstance(value, str) and any(each in value for each in run.error_texts)
+
+    # A short text could be part of a real value by chance.
+    is_new = len(result) >= _SHORTEST_ERROR_TEXT and result not in arguments and not holds_error(result)
+    if is_new and len(run.error_texts) < _MOST_ERROR_TEXTS and any(map(holds_error, arguments)):
+        run.error_texts.add(result)
 
 
 def failing(problem: str) -> Expression:

@@ -44,7 +44,7 @@ class Run:
     warnings: dict[tuple[int, str], None] = field(default_factory=dict)
     """The line and the text of each problem that was tolerated, in order."""
     error_texts: set[str] = field(default_factory=set)
-    """The first words of each error that a function has returned as if it were a result."""
+    """The first words of each error that a function has returned as if it were a result, and texts made from one."""
     binaries: dict[int, tuple[str, bytes]] = field(default_factory=dict)
     """The decoded strings that are not UTF-8, by their `id`, with their bytes, so that encoding them loses nothing."""
 
