@@ -273,3 +273,21 @@ def test_a_test_may_be_a_program(add, file, source):
     broken, untrue = failures()
     assert f"tests/broken/{file}" in broken
     assert untrue.startswith(f"tests/large/{file}:") and 'must be "large"' in untrue
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"composite": "link.yaml"},
+        {"setup": ["../.."]},
+        {"observed": ["."]},
+        {"expect": {"snapshot": "../../out.yaml"}},
+    ],
+)
+def test_a_case_reads_and_writes_nothing_outside_its_project(add, tmp_path_factory, fields):
+    add({"tests/case.yaml": CASE | {"spec": CASE["spec"] | fields}})
+    Path("tests/link.yaml").symlink_to(
+        shutil.copy("examples/corner.yaml", tmp_path_factory.mktemp("outside"))
+    )
+    (failure,) = failures("tests/case.yaml", update_snapshots=True)
+    assert "leads out of the project" in failure and not Path("../out.yaml").exists()

@@ -1,5 +1,6 @@
 """Reads the CompositionTest documents that users write."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +10,9 @@ import msgspec
 
 from sailplane.api.objects import Obj, name_of
 from sailplane.api.schemas.model_crds import Model, decode
-from sailplane.workflows.manifests import Manifest, objects_in, read_objects
+from sailplane.errors import SailplaneError
+from sailplane.workflows.manifests import Location, Manifest, files_under, objects_in, read_objects
+from sailplane.workflows.project.file import Project
 
 GROUP = "test.sailplane.dev"
 API_VERSION, KIND = f"{GROUP}/v1alpha1", "CompositionTest"
@@ -66,6 +69,26 @@ class Case:
             else:
                 found += objects_in(each, self.manifest.document, (*self.manifest.at, "spec", key, *at))
         return [each for each in found if each.obj["kind"] != KIND]
+
+    def require_within(self, project: Project) -> None:
+        """Refuse a case of a project that would read or write a file outside it."""
+        spec = self.spec
+        paths: list[tuple[Location, object]] = [
+            (("composite",), spec.composite),
+            *((("setup", at), each) for at, each in enumerate(spec.setup)),
+            *((("observed", at), each) for at, each in enumerate(spec.observed)),
+            (("expect", "snapshot"), spec.expect.snapshot),
+        ]
+        # With --project-file, the cases may be kept apart from their project.
+        is_projects = Path(os.path.abspath(self.file)).is_relative_to(os.path.abspath(project.root))  # noqa: PTH100
+        for at, given in paths if is_projects else ():
+            try:
+                if isinstance(given, str):
+                    project.inside(path := self.file.parent / given)
+                    for file in files_under(path) if given else ():
+                        project.inside(file)
+            except SailplaneError as error:
+                raise self.manifest.error(str(error), "spec", *at) from None
 
 
 def case_of(manifest: Manifest) -> Case:

@@ -93,6 +93,8 @@ def clouds_of(cases: Sequence[Case], settings: RunSettings) -> tuple[str, ...]:
 
 async def _run_case(case: Case, benches: Benches, kubeconfig: Path | None) -> list[str]:
     bench = await benches.at(case.file.parent)
+    if bench.project:
+        case.require_within(bench.project.project)
     composites, setup, observed = (case.objects(key, bench.say) for key in ("composite", "setup", "observed"))
     if len(composites) != 1:
         raise case.manifest.error(
