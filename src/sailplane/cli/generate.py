@@ -8,6 +8,7 @@ import typer
 
 from sailplane.cli import render
 from sailplane.cli.options import CacheDir, ProjectFile, run, say, show
+from sailplane.errors import SailplaneError
 
 xrd = typer.Typer(help="Generate and convert XRDs.", no_args_is_help=True)
 xr = typer.Typer(help="Generate and patch XRs.", no_args_is_help=True)
@@ -86,7 +87,7 @@ def convert(
             f"the XRD has {len(texts)} schemas. Pass --output-dir", param_hint="--format"
         )
     else:
-        _emit("".join(texts.values()), output_file)
+        _emit("".join(texts.values()), output_file, input_file)
 
 
 @xr.command("generate")
@@ -103,7 +104,7 @@ def generate_xr(
     from sailplane.workflows.project.generating.files import read_one
 
     made = xr_from_claim(read_one(input_file, say), name=name, kind=kind, is_direct=direct, has_uid=gen_uid)
-    _emit(as_document(made), output_file)
+    _emit(as_document(made), output_file, input_file)
 
 
 @xr.command()
@@ -117,7 +118,11 @@ def patch(
     from sailplane.workflows.project.generating.converting import as_document, with_defaults
     from sailplane.workflows.project.generating.files import read_one
 
-    _emit(as_document(with_defaults(read_one(input_file, say), read_one(definition, say, XRD))), output_file)
+    _emit(
+        as_document(with_defaults(read_one(input_file, say), read_one(definition, say, XRD))),
+        output_file,
+        definition,
+    )
 
 
 @composition.command("generate")
@@ -165,9 +170,14 @@ def generate_function(
     show(f"Wrote {run(generate())}")
 
 
-def _emit(text: str, file: Path | None) -> None:
+def _emit(text: str, file: Path | None, source: str) -> None:
+    """`source` is an input of another kind than the output, which would be lost if the output replaced it."""
     from sailplane.workflows.project.generating.files import write_text
 
+    if file and file.exists() and Path(source).exists() and file.samefile(source):
+        raise SailplaneError(
+            f"the output would replace {source}, from which it is made. Give -o another file"
+        )
     if file:
         write_text(file, text)
     else:

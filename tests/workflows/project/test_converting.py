@@ -83,3 +83,14 @@ def test_patching_adds_defaults_and_drops_nothing():
     assert patched == given | {"spec": {"doors": [{"odd": 1, "side": "left"}], "size": 2, "odd": 2}}
     with pytest.raises(SailplaneError, match=r"does not define .*v1alpha1.*, but Shed in a.example, at v1"):
         sailplane("xr", "patch", "--xrd", "xrd.yaml", given=dump(shed()))
+
+
+@pytest.mark.parametrize(
+    "command", ["xrd convert a.yaml", "xr generate a.yaml", "xr patch xr.yaml --xrd a.yaml"]
+)
+def test_the_output_does_not_replace_an_input_of_another_kind(command):
+    write("xr.yaml", shed() | {"apiVersion": "a.example/v1"})
+    before = write("a.yaml", xrd("a.example", "Shed", "size")).read_text()
+    with pytest.raises(SailplaneError, match="Give -o another file"):
+        sailplane(*command.split(), "-o", Path("a.yaml").absolute())
+    assert Path("a.yaml").read_text() == before

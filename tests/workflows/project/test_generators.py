@@ -302,3 +302,11 @@ def test_an_edited_composition_keeps_its_encoding(encoding):
     add_function("go-templating")
     assert Path(COMPOSITION).read_bytes()[:3] == mark
     assert "name: my-org-gardencompose" in Path(COMPOSITION).read_text(encoding)
+
+
+def test_replacing_an_xrd_loses_no_other_object_of_its_file():
+    start()
+    write(XRD, text := f"{Path(XRD).read_text()}---\n{Path(COMPOSITION).read_text()}")
+    with pytest.raises(SailplaneError, match=r"definition.yaml:\d+: Composition .*a file of its own"):
+        sailplane("xrd", "generate", EXAMPLE, "--replace")
+    assert Path(XRD).read_text() == text

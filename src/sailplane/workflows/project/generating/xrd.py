@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from sailplane.api.composites import Scope
 from sailplane.api.kinds import XRD
 from sailplane.api.objects import Obj, namespace_of
 from sailplane.api.xrd import machinery
+from sailplane.errors import SailplaneError
 from sailplane.formats.yaml import dump
 from sailplane.managed.crd_parts import plural_of
-from sailplane.workflows.manifests import Manifest
+from sailplane.workflows.manifests import Manifest, read_objects
 from sailplane.workflows.project.file import Project
 from sailplane.workflows.project.generating import files
 from sailplane.workflows.project.generating.inference import infer
@@ -52,8 +54,20 @@ def generate_xrd(
         raise source.error("the XRD would replace the file that it is made from. Pass another --path.")
     if not replaces:
         files.require_new(target, "Pass --replace to replace it, or another --path")
+    elif target.is_file():
+        _require_only_an_xrd(target, say)
     files.write_text(target, dump(xrd))
     return target
+
+
+def _require_only_an_xrd(file: Path, say: Callable[[str], None]) -> None:
+    """--replace asks to lose an XRD, and not the Composition that shares its file."""
+    found: list[Manifest] = []
+    with suppress(SailplaneError):  # A broken file is a good reason to generate it anew.
+        found = read_objects(str(file), say)
+    for other in found:
+        if other is not next((each for each in found if each.gvk.kind == XRD.kind), None):
+            raise other.error("--replace would remove it from the file. Move it to a file of its own.")
 
 
 def _check(source: Manifest, keys: tuple[str, ...]) -> None:
