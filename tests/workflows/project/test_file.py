@@ -64,6 +64,21 @@ def test_both_formats_give_the_same_dependencies_however_they_are_saved(tmp_path
         ("  dependencies:", "  paths: {apis: ../other}\n  dependencies:", 7, "leads out of the project"),
         ("  dependencies:", "  paths: {functions: /etc}\n  dependencies:", 7, "leads out of the project"),
         ("  dependencies:", "  imageConfigs: [{spec: {}}]\n  dependencies:", 7, "needs matchImages"),
+        *(
+            (
+                "  dependencies:",
+                f"  functions:\n  - {{source: Directory, directory: {{name: a}}}}\n  - {each}\n  dependencies:",
+                9,
+                problem,
+            )
+            for each, problem in (
+                ("{source: Tarball, directory: {name: b}}", "must have the field tarball"),
+                ("{source: Directory, directory: {name: ../../b}}", "cannot be a function's name"),
+                ("{source: Directory, directory: {name: a}}", "the name a is taken"),
+                ("{source: Tarball, tarball: {name: b, pathPrefix: ../b}}", "leads out of the project"),
+                ("{source: Tarball, tarball: {name: b, pathPrefix: ''}}", "pathPrefix is empty"),
+            )
+        ),
     ],
 )
 def test_a_mistake_is_named_with_its_line_and_cure(tmp_path, old, new, line, problem):
@@ -92,3 +107,13 @@ def test_the_search_for_a_project_ends_at_the_top_of_a_repository(tmp_path):
     assert find_project(tmp_path / "other/apis").name == "demo"
     (tmp_path / "other/.git").mkdir()
     assert find_project(tmp_path / "other/apis") is None
+
+
+def test_an_api_with_a_misspelt_group_does_not_drop_out_of_the_project(tmp_path):
+    (tmp_path / "apis").mkdir()
+    text = "apiVersion: {}/v1\nkind: Composition\nmetadata: {{name: a}}\n"
+    (tmp_path / "apis/music.yaml").write_text(text.format("music.example.org"))
+    assert api_objects(loaded(tmp_path, OURS), print) == []
+    (tmp_path / "apis/a.yaml").write_text(text.format("apiextension.crossplane.io"))
+    with pytest.raises(SailplaneError, match=r"a\.yaml:1: .*Did you mean apiextensions\.crossplane\.io"):
+        api_objects(loaded(tmp_path, OURS), print)

@@ -38,6 +38,7 @@ _FORMATS: dict[str, type[CrossplaneSpec | UpboundSpec]] = {
     "meta.dev.upbound.io/v2alpha1": UpboundSpec,
 }
 _SOURCES = {"xpkg": ("xpkg",), "crd": ("git", "http"), "k8s": ("k8s",)}
+_FUNCTION_NAME = re.compile(r"[a-z0-9]+((\.|__?|-+)[a-z0-9]+)*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -241,12 +242,38 @@ def _check(project: Project) -> None:
         raise manifest.error("spec.architectures is empty. Name one, such as amd64.", "spec", "architectures")
     for part in Paths.__struct_fields__:
         project.folder(part)
+    _check_functions(project)
     for dependency in project.dependencies:
         if package := dependency.spec.xpkg:
             with _errors_at(manifest, *dependency.at):
                 _require_repository(package.package)
                 if not (is_digest(package.version) or is_tag(package.version)):
                     parse_range(package.version)
+
+
+def _check_functions(project: Project) -> None:
+    names = set()
+    for index, each in enumerate(project.spec.functions or ()):
+        with _errors_at(project.manifest, "spec", "functions", index):
+            source = each.tarball if each.source == "Tarball" else each.directory
+            if source is None or (each.tarball and each.directory):
+                raise SailplaneError(f"it must have the field {each.source.lower()}, and no other source.")
+            require_function_name(source.name)
+            if source.name in names:
+                raise SailplaneError(f"the name {source.name} is taken. Give each function its own.")
+            names.add(source.name)
+            if each.tarball:
+                if not each.tarball.path_prefix:
+                    raise SailplaneError("its pathPrefix is empty. Write the start of its images' paths.")
+                project.inside(project.root / each.tarball.path_prefix)
+
+
+def require_function_name(name: str) -> None:
+    """The name becomes the end of the function's repository."""
+    if not _FUNCTION_NAME.fullmatch(name):
+        raise SailplaneError(
+            f"{name!r} cannot be a function's name. Use lower-case letters and digits, joined by '-'."
+        )
 
 
 def _require_repository(text: str) -> None:

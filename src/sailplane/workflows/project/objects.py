@@ -1,5 +1,6 @@
 """A project as the objects that a control plane would hold."""
 
+import difflib
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -16,6 +17,8 @@ from sailplane.workflows.project.functions import EmbeddedFunction
 from sailplane.workflows.project.spec import Xpkg
 
 _PACKAGED_GROUPS = ("apiextensions.crossplane.io", "ops.crossplane.io")
+_PACKAGED_KINDS = {"CompositeResourceDefinition", "Composition", "ManagedResourceActivationPolicy"}
+_PACKAGED_KINDS |= {"Operation", "CronOperation", "WatchOperation"}
 
 
 def manifests_in(project: Project, part: str, say: Callable[[str], None]) -> list[Manifest]:
@@ -40,6 +43,13 @@ def _files(project: Project, folder: Path, above: frozenset[Path]) -> Iterator[P
 def api_objects(project: Project, say: Callable[[str], None]) -> list[Manifest]:
     """What the project's Configuration holds: its XRDs, Compositions, activation policies and Operations."""
     found = [each for part in ("apis", "operations") for each in manifests_in(project, part, say)]
+    # Other objects are passed over. With a misspelt group, an API would drop out of the package and the cluster.
+    for each in found:
+        is_astray = each.gvk.kind in _PACKAGED_KINDS and each.gvk.group not in _PACKAGED_GROUPS
+        if is_astray and (close := difflib.get_close_matches(each.gvk.group, _PACKAGED_GROUPS, 1, 0.7)):
+            raise each.error(
+                f"there is no such kind in {each.gvk.group}. Did you mean {close[0]}?", "apiVersion"
+            )
     # One folder may lie within the other.
     distinct = {(each.where(), each.at): each for each in found}
     return [each for each in distinct.values() if each.gvk.group in _PACKAGED_GROUPS]
