@@ -54,7 +54,20 @@ def server(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def build(tmp_path_factory):
+def build(tmp_path_factory, monkeypatch):
+    async def installed(*_, **__):
+        for name in (
+            "crossplane/__init__.py",
+            "a-1.dist-info/METADATA",
+            "a-1.dist-info/RECORD",
+            "bin/a",
+            ".lock",
+        ):
+            write(f"../wheels/{name}", "")
+        return Path("../wheels")
+
+    monkeypatch.setattr(wheels, "for_image", installed)
+
     def build(*flags):
         assert sailplane("project", "build", *flags) == f"{FILE}\n"
         return BuiltProject.read(FILE, tmp_path_factory.mktemp("layers"))
@@ -113,6 +126,7 @@ def test_the_configuration_depends_on_its_functions_by_digest(build):
     assert images[0].config["config"]["Env"][-1] == "FUNCTION_GO_TEMPLATING_DEFAULT_SOURCE=/src"
 
 
+@pytest.mark.integration
 def test_a_kcl_image_has_its_models_and_no_stray_file(build):
     add_function("kcl")
     main = Path("functions/compose/main.k")
@@ -132,22 +146,67 @@ def test_a_kcl_image_has_its_models_and_no_stray_file(build):
     assert image.config["config"]["Env"] == ["A=<b>", "FUNCTION_KCL_DEFAULT_SOURCE=/src", "KCL_PKG_PATH=/src"]
 
 
-def test_a_python_image_has_nothing_of_the_machine_that_built_it(build, monkeypatch):
-    async def installed(*_, **__):
-        for name in ("a/__init__.py", "a-1.dist-info/METADATA", "a-1.dist-info/RECORD", "bin/a", ".lock"):
-            write(f"../wheels/{name}", "")
-        return Path("../wheels")
-
-    monkeypatch.setattr(wheels, "for_image", installed)
+def test_a_python_image_has_only_the_functions_packages_and_nothing_of_this_machine(build):
     add_function("python")
-    write("functions/compose/.venv/lib/b.py", "")
+    for stray in (".venv/lib/b.py", "login.txt", "example/secret.yaml", "tests/test_fn.py"):
+        write(f"functions/compose/{stray}", "")
+    write("functions/compose/function/rules.txt", "")
     ((image,),) = build().functions.values()
     libraries, source = (
         {name for name, (each, _) in members(layer).items() if each.isfile()} for layer in image.layers[1:3]
     )
-    assert libraries == {"app/libraries/a/__init__.py", "app/libraries/a-1.dist-info/METADATA"}
-    assert "app/source/function/fn.py" in source and not [name for name in source if "/." in name]
+    assert libraries == {"app/libraries/crossplane/__init__.py", "app/libraries/a-1.dist-info/METADATA"}
+    own = ["__main__.py", *(f"function/{each}" for each in ("__init__.py", "fn.py", "main.py", "rules.txt"))]
+    assert source == {f"app/source/{each}" for each in own}
     assert image.config["config"]["Entrypoint"] == ["/usr/bin/python3", "/app/source", "package"]
+
+
+@pytest.mark.parametrize(
+    ("language", "files", "said"),
+    [
+        ("go-templating", {"a.gotmpl": "\n{{ if }}"}, "functions/compose/a.gotmpl:2: a value is missing"),
+        ("python", {"function/fn.py": ""}, "function/fn.py:1: it must define FunctionRunner"),
+        (
+            "python",
+            {"function/fn.py": "from .a import FunctionRunner", "function/a.py": "import os\nimport yaml"},
+            "function/a.py:2: no requirement has the module yaml. Add its package to functions/compose/pyproject",
+        ),
+        ("python", {"function/creds.json": "{}"}, "would publish creds.json"),
+        ("python", {"function/prod.env": "A=b"}, "would publish prod.env"),
+        (
+            "python",
+            {"function/a.json": f'"-----BEGIN PRIVATE KEY-----\\n{"a" * 64}"'},
+            "would publish a.json",
+        ),
+        *(
+            pytest.param("kcl", files, said, marks=pytest.mark.integration)
+            for files, said in (
+                ({"main.k": "\na = = 1"}, "functions/compose/main.k:2: expected"),
+                ({"main.k": ""}, "main.k:1: the program returns nothing"),
+                (
+                    {"a.k": "import yaml\nimport b\nimport c", "b/b.k": ""},
+                    r"^[^\n]*a.k:3: there is no module c",
+                ),
+                ({"terraform.tfstate": "{}"}, "would publish terraform.tfstate"),
+            )
+        ),
+    ],
+)
+def test_a_function_that_could_not_run_or_holds_credentials_is_not_built(build, language, files, said):
+    add_function(language)
+    for name, text in files.items():
+        write(f"functions/compose/{name}", text)
+    with pytest.raises(SailplaneError, match=said):
+        build()
+
+
+def test_a_step_must_call_a_function_that_the_package_brings(build):
+    add_function("go-templating")
+    set_spec(dependencies=[])
+    assert "Add it with `sailplane dependency add" in invoke("project", "build").stderr
+    shutil.rmtree("functions/compose")
+    with pytest.raises(SailplaneError, match=r"composition.yaml:\d+: .*Add its source in functions/compose"):
+        build()
 
 
 def test_a_cached_base_serves_while_its_registry_is_out_of_reach(build, monkeypatch):
@@ -164,6 +223,7 @@ def test_a_cached_base_serves_while_its_registry_is_out_of_reach(build, monkeypa
         build()
 
 
+@pytest.mark.integration
 def test_a_copy_elsewhere_builds_the_same_bytes(build, monkeypatch):
     add_function("go-templating")
     add_function("kcl", "more")

@@ -231,6 +231,7 @@ async def test_a_subpackage_that_reads_the_clock_makes_the_function_run_again(ga
         ({"main.k": b"a = 1\n\xe9"}, r"main.k is not UTF-8 or UTF-16 text \(line 2\)"),
         ({}, "main.k$"),
         ({"main.k": ""}, "main.k:1: the program returns nothing"),
+        ({"main.k": "item = []"}, "main.k:1: the program returns nothing"),
         ({"main.k": "_items = []"}, "main.k:1: the program returns nothing"),
         ({"kcl.mod": "[package]\nname = shed\n"}, "kcl.mod:2: it is not valid TOML"),
         ({"kcl.mod": "dependencies = 1"}, "kcl.mod:1: dependencies must be a table"),

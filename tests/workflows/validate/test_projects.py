@@ -141,7 +141,7 @@ async def test_a_mistake_in_a_functions_source_has_its_file_and_line(tmp_path, s
 
 
 async def test_a_functions_source_is_not_run(tmp_path):
-    project(tmp_path, source={"main.py": f"open({str(tmp_path / 'ran')!r}, 'w')\n"})
+    project(tmp_path, source={"main.py": f"open({str(tmp_path / 'ran')!r}, 'w')\ncompose = print\n"})
     assert await findings(tmp_path) == [] and not (tmp_path / "ran").exists()
 
 

@@ -22,6 +22,7 @@ ProblemType = Literal["schema", "cel", "unknownField"]
 METADATA = [*SET_BY_SERVER, "name", "namespace", "generateName", "labels", "annotations", "finalizers"]
 METADATA += ["ownerReferences", "deletionTimestamp", "deletionGracePeriodSeconds"]
 _RULES = "x-kubernetes-validations"
+_TYPES = ("array", "boolean", "integer", "number", "object", "string")
 _KEYWORDS = ["type", "enum", "pattern", "minimum", "maximum", "multipleOf"]
 _KEYWORDS += [bound + measure for bound in ("min", "max") for measure in ("Length", "Items", "Properties")]
 _ALL_BUT_PATTERN = {*_KEYWORDS, "required", "uniqueItems", "exclusiveMinimum", "exclusiveMaximum"} - {
@@ -81,6 +82,8 @@ def located_faults(schema: Obj, at: Path, place: Path) -> Iterator[Problem]:
         or schema.get("x-kubernetes-int-or-string")
     ):
         yield Problem(place, f"{where} needs a type")
+    elif schema.get("type") and schema["type"] not in _TYPES:
+        yield Problem((*place, "type"), f"the type of {where} must be one of {', '.join(_TYPES)}")
     elif schema.get("type") == "array" and "items" not in schema:
         yield Problem(place, f"{where} is an array, and needs items")
     elif schema.get("default") is not None:

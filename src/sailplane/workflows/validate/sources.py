@@ -3,21 +3,28 @@
 import re
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 
 from sailplane.api.objects import Obj, dig
 from sailplane.builtin.functions.go_templating.execute import Program, as_folder, check_syntax
+from sailplane.builtin.functions.kcl.kcl_mod import MOD_FILE, ModFile, import_name
+from sailplane.builtin.functions.kcl.program import is_run
 from sailplane.errors import SailplaneError
 from sailplane.programs import children
 from sailplane.sandbox.pool import Sandbox
 from sailplane.workflows.project.file import Project
 from sailplane.workflows.project.functions import EmbeddedFunction
-from sailplane.workflows.project.languages import kcl, python, templates
+from sailplane.workflows.project.languages import go, kcl, python, templates
+from sailplane.workflows.project.languages.python_checks import check_start
+from sailplane.workflows.project.languages.wheels import OF_THE_SDK
 from sailplane.workflows.project.models import Models
-from sailplane.workflows.project.sources import source_files, texts_of
+from sailplane.workflows.project.sources import origin_of, source_files, texts_of
 from sailplane.workflows.validate.findings import Finding, from_message
 
 _KCL_WORKER = "sailplane.workflows.validate.kcl_syntax"
+_SERVED = {"models", "model", "k8s"}
+_CODE = re.compile(r"^[ \t]*[^\s#]", re.MULTILINE)
 
 
 async def syntax_errors(
@@ -31,8 +38,7 @@ async def syntax_errors(
             case "go":
                 return await _in_go(_texts(project, function, ".go"), function.folder)
             case "kcl":
-                errors = await sandbox.run(_KCL_WORKER, _texts(project, function, ".k"))
-                return [_error(file, *each) for file, each in errors.items()]
+                return await _in_kcl(project, function, inputs, sandbox)
         return []
     except SailplaneError as error:
         return [from_message(str(error), str(function.folder))]
@@ -42,9 +48,14 @@ async def gather(project: Project, function: EmbeddedFunction, models: Models) -
     """Gather the files and the models that a run would need, and raise what a run would. Nothing is built."""
     match function.language:
         case "go":
-            await models.go(_texts(project, function, ".go"))
+            await go.source_of(project, function.folder, models)
         case "python":
-            await python.source_of(project, function.folder, models)
+            source = await python.source_of(project, function.folder, models)
+            # Only installing a requirement would show which modules it has.
+            has_more = any(each.name not in OF_THE_SDK for each in source.requirements)
+            check_start(
+                source, origin_of(project, function.folder), lambda name: has_more or bool(find_spec(name))
+            )
         case "kcl":
             await kcl.files(project, function.folder, models)
         case _:
@@ -71,6 +82,34 @@ def _in_templates(texts: Mapping[str, str], inputs: Sequence[Obj]) -> Iterator[F
             yield from_message(str(error), next(iter(texts)))
 
 
+async def _in_kcl(
+    project: Project, function: EmbeddedFunction, inputs: Sequence[Obj], sandbox: Sandbox
+) -> list[Finding]:
+    texts, mod_file = _texts(project, function, ".k"), str(function.folder / MOD_FILE)
+    errors, imports = await sandbox.run(_KCL_WORKER, texts)
+    if found := [_error(file, *each) for file, each in errors.items()]:
+        return found
+    mod = ModFile(_texts(project, function, MOD_FILE).get(mod_file, ""), mod_file)
+    declared = set(map(import_name, mod.dependencies))
+    # Another module may bring its own dependencies along, and a step may name more or another program.
+    if declared - _SERVED or any(
+        dig(each, "spec", key) for each in inputs for key in ("dependencies", "source")
+    ):
+        return found
+    if not any(_CODE.search(text) for name, text in texts.items() if is_run(Path(name).name)):
+        problem = "the program returns nothing. Assign its resources to `items`, or write `items = []`"
+        found.append(_error(str(function.folder / "main.k"), 1, problem))
+    known = {*declared, import_name(mod.name), "models"}
+    known |= {
+        part.removesuffix(".k") for name in texts for part in Path(name).relative_to(function.folder).parts
+    }
+    return found + [
+        _error(file, line, f"there is no module {name}. Name it in {mod_file}")
+        for file, line, name in imports
+        if name not in known and is_run(Path(file).name) and Path(file).parent == function.folder
+    ]
+
+
 async def _in_go(texts: Mapping[str, str], folder: Path) -> list[Finding]:
     go = shutil.which("go")
     gofmt = shutil.which("gofmt") or (go and shutil.which("gofmt", path=Path(go).resolve().parent))
@@ -84,6 +123,9 @@ async def _in_go(texts: Mapping[str, str], folder: Path) -> list[Finding]:
         ]
     found = []
     for file, text in texts.items():
+        # On its standard input, gofmt accepts a fragment of a file.
+        if not text.strip():
+            found.append(_error(file, 1, "the file is empty. Start it with `package main`, or remove it"))
         finished = await children.run([gofmt, "-l"], env={}, stdin=text.encode(), timeout=20)
         if place := re.match(r"<standard input>:(\d+):\d+: (.*)", finished.stderr.decode(errors="replace")):
             found.append(_error(file, int(place[1]), place[2]))

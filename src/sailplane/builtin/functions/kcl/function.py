@@ -1,6 +1,7 @@
 """Runs the KCL program, and merges its objects into the desired state as the input's `target` says."""
 
 from dataclasses import replace
+from typing import Any
 
 from sailplane.builtin.functions.host import TIME_DEPENDENT_TTL, Host
 from sailplane.builtin.functions.inputs import Section, input_of
@@ -40,7 +41,7 @@ async def run_program(
     answer = await host.sandbox.run(WORKER, job | {"variation": request.variation})
     if "failure" in answer:
         return fatal(answer["failure"], answer["printed"])
-    if needs_output and program.own and target != "XR" and not any(answer["documents"]):
+    if needs_output and program.own and target != "XR" and not any(map(_is_output, answer["documents"])):
         # An editor may empty a file for a moment while it saves. That must not read as a wish to delete everything.
         first = program.own.label(next(iter(program.sources)))
         problem = "the program returns nothing. Assign its resources to `items`, or write `items = []`"
@@ -54,4 +55,13 @@ async def run_program(
     varies = reads_clock or program.mentions("uuid(")
     return replace(
         response, printed=answer["printed"], varies=varies or (False if program.is_known else None)
+    )
+
+
+def _is_output(document: Any) -> bool:
+    """False if the program has only set variables of its own, as when `items` is misspelt or not yet written."""
+    return (
+        not {"items", "kind", "metadata"}.isdisjoint(document)
+        if isinstance(document, dict)
+        else bool(document)
     )

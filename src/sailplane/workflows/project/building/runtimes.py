@@ -17,9 +17,12 @@ from sailplane.oci.client import Registries
 from sailplane.oci.manifests import Platform
 from sailplane.oci.transport import RegistryError
 from sailplane.oci.xpkg import LAYER_ROLE
+from sailplane.workflows.project.building.checks import refuse_credentials
 from sailplane.workflows.project.functions import EmbeddedFunction
 from sailplane.workflows.project.languages import go, kcl, python, templates, wheels
+from sailplane.workflows.project.languages.python_checks import check_start
 from sailplane.workflows.project.opening import OpenProject
+from sailplane.workflows.project.sources import origin_of
 
 BASE_IMAGES = {
     "templates": "xpkg.crossplane.io/crossplane-contrib/function-go-templating:v0.12.0",
@@ -56,7 +59,9 @@ class Runtimes:
             image = self._with_files(image, "src", await templates.files(*source))
             return _configured(image, {"FUNCTION_GO_TEMPLATING_DEFAULT_SOURCE": "/src"})
         if language == "kcl":
-            image = self._with_files(image, "src", _for_image(await kcl.files(*source)), owner=_KCL_USER)
+            files = _for_image(await kcl.files(*source))
+            refuse_credentials(files, origin_of(project, function.folder))
+            image = self._with_files(image, "src", files, owner=_KCL_USER)
             return _configured(image, {"FUNCTION_KCL_DEFAULT_SOURCE": "/src", "KCL_PKG_PATH": "/src"})
         if language == "go":
             binary = await go.binary(*source, opened.registries, opened.say, architecture=architecture)
@@ -70,6 +75,8 @@ class Runtimes:
         """The libraries are a layer of their own, which an edit of the source leaves as it is."""
         opened = self._opened
         source = await python.source_of(opened.project, function.folder, opened.models)
+        origin = origin_of(opened.project, function.folder)
+        refuse_credentials(source.files, origin)
         folder = await wheels.for_image(
             source.requirements,
             opened.registries,
@@ -77,7 +84,11 @@ class Runtimes:
             architecture=architecture,
             python=_PYTHON_VERSION,
         )
-        image = self._with_files(image, "app/libraries", _libraries_in(folder))
+        libraries = _libraries_in(folder)
+        # A worker also finds Sailplane's own libraries, so a function that lacks a requirement may well have rendered.
+        modules = {re.split(r"[/.]", name)[0] for name in libraries}
+        check_start(source, origin, modules.__contains__)
+        image = self._with_files(image, "app/libraries", libraries)
         image = self._with_files(
             image, "app/source", {**source.files, "__main__.py": _PYTHON_LAUNCHER.read_bytes()}
         )

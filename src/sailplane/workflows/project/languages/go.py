@@ -63,7 +63,7 @@ async def bundled(
         raise SailplaneError(
             f"{origin}/go.mod:1: it is written in Go, and there is no `go` on the PATH. Install it from go.dev/dl."
         )
-    source = await _source(project, folder, models)
+    source = await source_of(project, folder, models)
     # An empty GOOS or GOARCH means this machine's. Without cgo, building runs no C compiler, and the binary is static.
     target = {"GOOS": "linux" if architecture else "", "GOARCH": architecture}
     env = {**os.environ, **target, "CGO_ENABLED": "0", "GOWORK": "off"}
@@ -107,7 +107,7 @@ async def test_objects(
     return items_in(done.stdout, bundle.origin)
 
 
-async def _source(project: Project, folder: Path, models: Models) -> _Source:
+async def source_of(project: Project, folder: Path, models: Models) -> _Source:
     origin = origin_of(project, folder)
     files = _module_files(project, origin)
     for number, line in enumerate(files.get(f"{origin}/go.mod", b"").decode().split("\n"), start=1):

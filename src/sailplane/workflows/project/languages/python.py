@@ -49,6 +49,9 @@ async def source_of(project: Project, folder: Path, models: Models, entry: str =
         )
     layout = PACKAGE if entry in found else MODULE
     top, package = ("", "models") if layout == PACKAGE else ("function/", "model")
+    required = requirements.read(found, origin)
+    if layout == PACKAGE and entry == _FUNCTION_ENTRY:
+        found = _in_packages(found)
     texts = texts_of(found, origin, (".py",))
     # The function's own unit tests are not run, and may import models that it does not need.
     run = {f"{origin}/{name}": text for name, text in texts.items() if not _is_unit_test(name)}
@@ -59,7 +62,6 @@ async def source_of(project: Project, folder: Path, models: Models, entry: str =
     generated = {} if has_own else await models.python(run)
     files = {top + name: data for name, data in found.items()} | encoded(texts, top)
     files.setdefault(f"{top or entry.partition('/')[0] + '/'}__init__.py", b"")
-    required = requirements.read(found, origin)
     if layout == MODULE:
         # Upbound's image brings its own SDK. The version in requirements.txt serves only editors, and is often old.
         required = [each for each in required if each.name not in wheels.OF_THE_SDK]
@@ -93,6 +95,12 @@ async def test_objects(
     """Run the program in a test's folder in a worker, and return the objects that it defines."""
     bundle = bundles.load(await bundled(project, folder, models, settings, say, _TEST_ENTRY), settings)
     return items_in((await run_test(bundle, sandbox)).encode(errors="replace"), bundle.origin)
+
+
+def _in_packages(files: Mapping[str, bytes]) -> dict[str, bytes]:
+    """Crossplane's CLI publishes only a function's wheel, so people keep logins and test data beside its packages."""
+    packages = {name.partition("/")[0] for name in files if name.endswith(".py") and not _is_unit_test(name)}
+    return {name: data for name, data in files.items() if name.partition("/")[0] in packages}
 
 
 def _is_unit_test(name: str) -> bool:
