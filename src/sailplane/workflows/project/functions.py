@@ -1,7 +1,9 @@
 """Finds a project's embedded functions, and stores each as a bundle that can be run."""
 
+import glob
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
 
@@ -30,6 +32,8 @@ class EmbeddedFunction:
     repository: str
     tarball: str = ""
     """The start of the paths of its images, if it comes built. It then has no folder and no language."""
+    is_unbuilt: bool = False
+    """Whether the project file wants a tarball that is not there, so that the folder's source runs in its place."""
 
     @property
     def object_name(self) -> str:
@@ -58,6 +62,22 @@ class EmbeddedFunction:
 
 
 def embedded_functions(project: Project) -> list[EmbeddedFunction]:
+    """The functions as they run on this machine."""
+    return [_source_if_unbuilt(project, each) for each in declared_functions(project)]
+
+
+def _source_if_unbuilt(project: Project, function: EmbeddedFunction) -> EmbeddedFunction:
+    """Projects that build their images with another tool keep the source in the usual folder."""
+    prefix = project.root / function.tarball
+    if function.tarball and not any(prefix.parent.glob(f"{glob.escape(prefix.name)}-*.tar*")):
+        source = replace(function, tarball="", is_unbuilt=True)
+        with suppress(SailplaneError):
+            return source if source.language else function
+    return function
+
+
+def declared_functions(project: Project) -> list[EmbeddedFunction]:
+    """The functions as the project file has them, and as they are packaged."""
     parent = project.folder("functions")
 
     def named(name: str, tarball: str = "") -> EmbeddedFunction:
@@ -88,6 +108,8 @@ async def bundled(
     """
     folder = function.folder
     project.inside(folder)
+    if function.is_unbuilt:
+        say(f"The tarball of {function.name} is not built, so it runs from its source in {folder}")
     language = import_module(f"sailplane.workflows.project.languages.{function.language}")
     if hasattr(language, "bundled"):
         return str(await language.bundled(project, folder, models, settings, say))

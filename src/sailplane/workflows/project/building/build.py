@@ -19,7 +19,7 @@ from sailplane.workflows.project.building.documents import index_of, normalized
 from sailplane.workflows.project.building.package_file import BuiltProject
 from sailplane.workflows.project.building.runtimes import Runtimes
 from sailplane.workflows.project.file import Project
-from sailplane.workflows.project.functions import EmbeddedFunction, embedded_functions
+from sailplane.workflows.project.functions import EmbeddedFunction, declared_functions
 from sailplane.workflows.project.generating.editors import refresh_models
 from sailplane.workflows.project.objects import manifests_in
 from sailplane.workflows.project.opening import OpenProject
@@ -30,7 +30,7 @@ _ANY_V2 = ">=v2.0.0-rc.0"
 
 async def build_project(opened: OpenProject, repository: str, output: Path, concurrency: int = 8) -> None:
     project = opened.project
-    functions = embedded_functions(project)
+    functions = declared_functions(project)
     moved = [replace(each, repository=f"{repository}_{each.name}") for each in functions]
     _require_distinct(moved)
     new_names = {old.object_name: new.object_name for old, new in zip(functions, moved, strict=True)}
