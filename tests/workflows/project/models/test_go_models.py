@@ -170,3 +170,20 @@ async def test_source_for_upbounds_earlier_models_gets_strings_for_unions(owner,
     files = await models_of().go([f'import "dev.{owner}.io/models/io/k8s/core/v1"\nfunc f() {{ {code} }}'])
     text = "".join(files.values())
     assert [each for each in ("Quantity", "IntOrString") if f"type {each} = string" in text] == strings
+
+
+@pytest.mark.parametrize(
+    ("owner", "code", "type_"),
+    [
+        ("upbound", 'v1.Disk{APIVersion: ptr.To("example.org/v1")}', "string"),
+        ("upbound", 'v1.Disk{Kind: ptr.To(v1.DiskKindDisk)}; Owner{Kind: ptr.To("Shed")}', "DiskKind"),
+        ("upbound", 'v1.Disk{Kind: ptr.To(v1.DiskKind("Disk"))}', "DiskKind"),
+        ("crossplane", 'v1.Disk{}; Owner{Kind: ptr.To("Shed")}', "DiskKind"),
+    ],
+)
+async def test_source_for_upbounds_earlier_models_gets_a_header_of_strings(owner, code, type_):
+    source = f'import "dev.{owner}.io/models/org/example/v1"\nfunc f() {{ {code} }}'
+    assert (
+        f"\tKind *{type_} "
+        in (await models_of(DISK).go([source]))["org/example/v1/disk.go"].split("type Disk struct")[1]
+    )

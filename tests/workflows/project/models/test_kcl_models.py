@@ -158,6 +158,13 @@ async def test_the_kinds_of_tests_need_no_dependency(run):
     assert await run(program) == {"timeoutSeconds": 30, "xr": {"kind": "A"}}
 
 
+@pytest.mark.parametrize(("written", "context"), [("[]", []), ("{a.b = 1}", {"a": {"b": 1}})])
+async def test_a_tests_context_may_be_the_empty_list_of_earlier_releases(run, written, context):
+    program = "import models.io.upbound.dev.meta.v1alpha1 as m\n"
+    program += f"it = m.CompositionTest{{spec.context = {written}}}.spec"
+    assert (await run(program))["context"] == context
+
+
 @pytest.mark.parametrize("text", [*ODD_TEXTS, "schema", "None", "len", "str", "regex"])
 async def test_odd_text_stays_text(tmp_path, text):
     field = STRING | {"default": text, "enum": [text, "other"], "description": text, "maxLength": 9}

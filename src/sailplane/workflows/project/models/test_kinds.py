@@ -11,6 +11,11 @@ TEST_GROUP, TEST_VERSION = "meta.dev.upbound.io", "v1alpha1"
 
 _OBJECT: Obj = {"type": "object", PRESERVE_UNKNOWN: True}
 _OBJECTS: Obj = {"type": "array", "items": _OBJECT}
+TEST_CONTEXT: Obj = {
+    "type": "object",
+    "additionalProperties": _OBJECT,
+    "description": "The context that the first function gets.",
+}
 _STRING: Obj = {"type": "string"}
 _BOOLEAN: Obj = {"type": "boolean"}
 _SECONDS: Obj = {"type": "integer", "minimum": 1}
@@ -29,10 +34,7 @@ def _crd(kind: str, spec: Obj) -> Obj:
 
 _RENDERED = {
     "assertResources": (_OBJECTS, "Objects that the result must have, with at least these fields."),
-    "context": (
-        {"type": "object", "additionalProperties": _OBJECT},
-        "The context that the first function gets.",
-    ),
+    "context": (TEST_CONTEXT, TEST_CONTEXT["description"]),
     "functionCredentialsPath": (_STRING, "A file of the Secrets that the functions' credentials name."),
     "timeoutSeconds": (_SECONDS | {"default": 30}, "How long the test may take."),
 }

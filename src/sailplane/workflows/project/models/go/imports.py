@@ -7,6 +7,9 @@ from sailplane.workflows.project.models.imports import Import, Lines, Place, bla
 
 CROSSPLANE_MODULE, UPBOUND_MODULE = "dev.crossplane.io/models", "dev.upbound.io/models"
 
+TYPE_META = "TypeMeta"
+"""Stands for the `apiVersion` and `kind` of every custom resource."""
+
 _MODELS = rf"""["`]({re.escape(CROSSPLANE_MODULE)}|{re.escape(UPBOUND_MODULE)})/([\w./-]+)["`]"""
 _NOT_CODE = re.compile(
     rf"""(?P<models>{_MODELS})|//[^\n]*|/\*.*?(?:\*/|\Z)|`[^`]*`?|"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?""",
@@ -21,8 +24,9 @@ _USES = {
         r"\b(?:TargetPort|MaxSurge|MaxUnavailable|MinAvailable)\s*[:=]|\bPort:\s*\S+\(\"",
         r"\.(?:From|As|Merge)(?:Int|String)\(|\.IntOrString\{",
     ),
+    TYPE_META: (r"\b(?:APIVersion|Kind)\s*[:=]\s*\S+\(\"", r"\.\w+(?:APIVersion|Kind)(?:[A-Za-z]|\(\")"),
 }
-"""For each type, how source shows that it makes such a value, and how it shows that it takes the type for a union."""
+"""For each type, how source shows that it makes such a value, and how it shows that it takes the later type."""
 
 
 def imports_in(texts: Sequence[tuple[str, str]]) -> list[Import]:
@@ -46,7 +50,7 @@ def imports_in(texts: Sequence[tuple[str, str]]) -> list[Import]:
 
 
 def _taken_for_strings(texts: list[str]) -> tuple[str, ...]:
-    """Upbound's earlier models had these as strings, and later ones as unions. No Go type serves both uses."""
+    """Upbound's earlier models had these as strings, and later ones as unions or enums. No Go type serves both uses."""
     code = "\n".join(text for text in texts if UPBOUND_MODULE in text)
     return tuple(
         name for name, (made, union) in _USES.items() if re.search(made, code) and not re.search(union, code)

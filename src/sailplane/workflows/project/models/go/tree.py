@@ -5,6 +5,7 @@ from functools import cache
 
 from sailplane.api.objects import Obj
 from sailplane.workflows.project.models import native
+from sailplane.workflows.project.models.go.imports import TYPE_META
 from sailplane.workflows.project.models.go.names import camel, exported, group_path
 from sailplane.workflows.project.models.go.source import HEADER, Source
 from sailplane.workflows.project.models.imports import Import, Place
@@ -40,7 +41,8 @@ async def imported(schemas: Schemas, imports: Sequence[Import]) -> dict[str, str
             folders.add(folder)
         else:
             kinds = await _kinds_named(schemas, path, place, names)
-            files |= _package_files(kinds, module, documented=False) or {
+            is_plain = TYPE_META in imports[0].as_strings
+            files |= _package_files(kinds, module, documented=False, has_plain_header=is_plain) or {
                 f"{folder}/doc.go": f"{HEADER}\npackage {path[-1].replace('-', '_')}\n"
             }
     return dict(sorted((_module_files(module, folders, imports[0].as_strings) | files).items()))
@@ -88,7 +90,9 @@ async def _kinds_named(
     return kinds
 
 
-def _package_files(kinds: Sequence[Kind], module: str, *, documented: bool) -> dict[str, str]:
+def _package_files(
+    kinds: Sequence[Kind], module: str, *, documented: bool, has_plain_header: bool = False
+) -> dict[str, str]:
     """A kind's own name is kept free of the types within other kinds, since the package has them all."""
     own = {exported(kind.name) for kind in kinds}
     taken, sources = set(own), {}
@@ -101,7 +105,10 @@ def _package_files(kinds: Sequence[Kind], module: str, *, documented: bool) -> d
             return ("", name) if schema is _ITEM else elsewhere(schema)
 
         source = Source(taken, reference, documented)
-        source.add(kind.definition, kind.as_published())
+        published = kind.as_published()
+        if has_plain_header:
+            published["properties"] |= {key: {"type": "string"} for key in ("apiVersion", "kind")}
+        source.add(kind.definition, published)
         if f"{name}List" not in taken:
             source.add(f"{kind.definition}List", kind.list_schema(_ITEM))
         # With a dash or an underscore in it, a file's name could read as that of a test or of one platform's code.

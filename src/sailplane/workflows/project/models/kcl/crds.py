@@ -15,6 +15,7 @@ from sailplane.workflows.project.models.keywords import (
     subschema,
 )
 from sailplane.workflows.project.models.kind import Kind
+from sailplane.workflows.project.models.test_kinds import TEST_CONTEXT
 
 META_PATH = ("k8s", "apimachinery", "pkg", "apis", "meta", "v1")
 
@@ -88,6 +89,9 @@ class KindModule:
         """A field's type, and whether that is a schema."""
         if field is _METADATA:
             return "v1.ObjectMeta", True
+        if field == TEST_CONTEXT:
+            # Tests written for earlier releases of `up` give an empty list.
+            return "{str:any} | [any]", False
         if _has_fields(field):
             name = pascal(stem + pascal(key))
             return self._add(name, name, field), True
