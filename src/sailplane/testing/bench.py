@@ -3,9 +3,10 @@
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
+from sailplane.api.objects import Obj
 from sailplane.builtin.function_lookup import FunctionSettings
 from sailplane.errors import SailplaneError
 from sailplane.oci.settings import RegistrySettings
@@ -62,9 +63,19 @@ class Bench:
                 checked_crds(each.obj)
             except SailplaneError as error:
                 raise each.error(str(error), "spec") from None
-        from_project = self.project.kinds.crd if self.project else None
+        from_project = partial(self._crd, self.project) if self.project else None
         kinds = self.known.with_definitions([each.obj for each in definitions], from_project)
         return SchemaCheck(subject, kinds, self.say)
+
+    async def _crd(self, project: OpenProject, group: str, kind: str) -> Obj | None:
+        """A dependency that cannot be fetched leaves its kinds unchecked. The render has done without it."""
+        if found := await project.kinds.known_crd(group, kind):
+            return found
+        try:
+            return await project.kinds.crd(group, kind)
+        except SailplaneError as error:
+            self.say(f"warning: {error}")
+            return None
 
 
 @dataclass(slots=True)
