@@ -91,11 +91,13 @@ class Composite:
 
     def resource_ref_changes(self, refs: set[Ref]) -> Obj:
         entries = []
-        for ref in sorted(refs, key=lambda r: r.gvk.api_version + r.gvk.kind + r.name + r.namespace):
+        for ref in refs:
             entry = {"apiVersion": ref.gvk.api_version, "kind": ref.gvk.kind, "name": ref.name}
             if ref.namespace and self.type.scope is not Scope.NAMESPACED:
                 entry["namespace"] = ref.namespace
             entries.append(entry)
+        # Crossplane sorts by the fields that it writes, joined in this order.
+        entries.sort(key=lambda entry: ("".join(entry.values()), *entry.values()))
         return self.machinery_changes({"resourceRefs": entries})
 
     @property
