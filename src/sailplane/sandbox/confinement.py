@@ -11,6 +11,7 @@ import platform
 import resource
 import struct
 import sys
+import sysconfig
 from contextlib import suppress
 from pathlib import Path
 
@@ -94,7 +95,9 @@ def _address_space() -> int:
 def _ruleset(readable: list[str]) -> int:
     rights = (1 << _FILE_RIGHTS_BY_VERSION[min(_landlock_version(), 3)]) - 1
     ruleset = _must("syscall", _LANDLOCK_CREATE, struct.pack("Q", rights), 8, 0)
-    for path in map(Path, {*sys.path, f"{sys.base_prefix}/lib", *_SYSTEM, *readable}):
+    # A Python from conda or Nix has time zones of its own, and fails if it may not read them.
+    zones = filter(os.path.isabs, str(sysconfig.get_config_var("TZPATH")).split(os.pathsep))
+    for path in map(Path, {*sys.path, f"{sys.base_prefix}/lib", *zones, *_SYSTEM, *readable}):
         with suppress(FileNotFoundError, PermissionError):
             descriptor = os.open(path, os.O_PATH)
             allowed = _READ_FILE | (_READ_FOLDER if path.is_dir() else 0)
