@@ -101,6 +101,10 @@ def test_the_composition_is_chosen_as_in_a_cluster(add, in_xr, in_xrd):
     ("files", "said"),
     [
         ({"apis/premium.yaml": PREMIUM}, r"corner.yaml:\d+: .*2 Compositions suit it.*apis/premium.yaml:1"),
+        (
+            {EXAMPLE: XR | {"spec": {"compositionRef": {"name": "shp"}}}},
+            "Composition shp, .*Did you mean shop",
+        ),
         ({EXAMPLE: XR | {"kind": "XShip"}}, "no Composition here is for .*Did you mean XShop?"),
         ({EXAMPLE: XR | {"apiVersion": "acme.example.org/v2"}}, "does not serve v2. Use v1 or v1beta1"),
         (

@@ -103,6 +103,12 @@ def _composition_for(xr: Manifest, xrd: Manifest | None, compositions: Sequence[
         for each in for_kind
         if (name_of(each.obj) == name if name else labels.items() <= labels_of(each.obj).items())
     ]
+    if name and not suited:
+        hint = did_you_mean(str(name), (name_of(each.obj) for each in for_kind))
+        cure = hint or f" There are {some_of(name_of(each.obj) for each in for_kind)}."
+        raise xr.error(
+            f"it gets the Composition {name}, but none of that name is here for its kind.{cure}", "spec"
+        )
     if len(suited) != 1:
         listed = some_of(f"{name_of(each.obj)} ({each.where()})" for each in suited or for_kind)
         raise xr.error(
