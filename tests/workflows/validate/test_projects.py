@@ -115,7 +115,23 @@ async def test_an_operations_steps_are_checked_too(tmp_path):
         ({"a.gotmpl": "{{ $a := 1 }}", "b.gotmpl": "{{ $a }}\n{{ $a | nothing }}\n"}, ("b.gotmpl", 2)),
         ({"main.py": "import os\n\ndef compose(req, rsp)\n"}, ("main.py", 3)),
         ({"main.py": "\nfrom .model.io.upbound.aws.s3.bucket import v1beta1\n"}, ("main.py", 2)),
+        ({"main.py": "\nimport rakes\ncompose = print\n"}, ("main.py", 2)),
+        ({"main.py": ""}, ("main.py", 1)),
         ({"main.rb": "puts 1\n"}, ("main.rb", 1)),
+        *(
+            pytest.param(
+                source,
+                place,
+                marks=[
+                    pytest.mark.integration,
+                    pytest.mark.skipif(not shutil.which("go"), reason="Go is absent"),
+                ],
+            )
+            for source, place in (
+                ({"go.mod": "module a\n", "main.go": ""}, ("main.go", 1)),
+                ({"go.mod": "module a\nreplace b => ../../..\n", "main.go": "package main\n"}, ("go.mod", 2)),
+            )
+        ),
         pytest.param(
             {"kcl.mod": '[package]\nname = "a"\n', "main.k": "import x.y\na = 1\nb = (1 +\n"},
             ("main.k", 3),

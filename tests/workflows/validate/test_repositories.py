@@ -49,6 +49,8 @@ OTHER_TOOLS = {
         "templates/a.yaml": shed(tool=1, colour="{{ .Values.a }}"),
     },
     "kuttl": {"e2e/00-assert.yaml": {"apiVersion": f"{GROUP}/v1", "kind": "Shed"}},
+    "kuttl's errors": {"tests/a/01-errors-gone.yaml": shed(), "a/01-errors.yaml": shed()},
+    "variables": {"a.yaml": "apiVersion: v1\nkind: Secret\nmetadata: {name: ${NAME}}\n"},
     "chainsaw": {"a/chainsaw-test.yaml": CHAINSAW, "a/seen.yaml": shed(), "more/b.yaml": shed(tool=None)},
     "expressions": {"ready.yaml": shed() | {"status": {"(conditions[?type == 'Ready'])": []}}},
 }
@@ -76,6 +78,8 @@ async def test_a_folder_that_is_generated_is_not_entered(tmp_path):
         ("apiVersion: v1\nkind: Secret\nmetadata: {name: a}\n---\ntype: Opaque\n", "apiVersion is missing"),
         ("apiVersion: v1\nkind: Secret\nmetadata:\n\tname: a\n", "indent with spaces"),
         ("apiVersion: v1\nkind: Secret\nstringData:\n  a: |\n    {{ b }}\n c: d\n", "invalid YAML"),
+        ("apiVersion: v1\nkind: Secret\nmetadata:\n  name: ${NAME}\n namespace: a-${B:=c}\n", "invalid YAML"),
+        (dump(composition()).replace("apiextensions.", "apiextension."), "Did you mean the group"),
         ('{"apiVersion": "v1", "kind": "Secret" "metadata": {}}', "invalid YAML"),
         ("apiVersion: v1\nkind: Secret\n  a: b\n".encode("utf-16"), "invalid YAML"),
         (b"apiVersion: v1\nkind: Secret\n# caf\xe9\n", "save it as UTF-8"),
@@ -89,6 +93,17 @@ async def test_what_looks_like_a_manifest_with_a_mistake_is_an_error(tmp_path, t
     write(tmp_path, {"a.yaml": text})
     (found,) = await findings(tmp_path)
     assert found.is_error and said in found.message
+
+
+async def test_a_file_about_errors_is_an_assertion_only_among_tests(tmp_path):
+    write(tmp_path, {"xrd.yaml": sheds(), "site/404-error.yaml": shed(), "site/01-shed.yaml": shed()})
+    assert [each.field for each in await findings(tmp_path)] == ["spec", "spec"]
+
+
+async def test_a_misspelt_type_is_blamed_on_its_schema(tmp_path):
+    write(tmp_path, {"xrd.yaml": (text := dump(sheds(properties={"tool": {"type": "strng"}})))})
+    (found,) = await findings(tmp_path)
+    assert "strng" in text.splitlines()[found.line - 1] and "must be one of array, " in found.message
 
 
 async def test_a_file_that_is_named_is_never_passed_over(tmp_path):

@@ -38,7 +38,7 @@ _FORMATS: dict[str, type[CrossplaneSpec | UpboundSpec]] = {
     "meta.dev.upbound.io/v2alpha1": UpboundSpec,
 }
 _SOURCES = {"xpkg": ("xpkg",), "crd": ("git", "http"), "k8s": ("k8s",)}
-_FUNCTION_NAME = re.compile(r"[a-z0-9]+((\.|__?|-+)[a-z0-9]+)*")
+_FUNCTION_NAME = re.compile(r"_?[a-z0-9]+((\.|__?|-+)[a-z0-9]+)*")
 
 
 @dataclass(frozen=True, slots=True)

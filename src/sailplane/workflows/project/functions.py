@@ -11,7 +11,7 @@ from sailplane.builtin.functions.embedded import bundles
 from sailplane.errors import SailplaneError
 from sailplane.formats.images import dns_label, parse_image
 from sailplane.oci.settings import RegistrySettings
-from sailplane.workflows.project.file import Project
+from sailplane.workflows.project.file import Project, require_function_name
 from sailplane.workflows.project.languages.templates import SUFFIXES
 from sailplane.workflows.project.models import Models
 from sailplane.workflows.project.sources import is_leftover, origin_of
@@ -38,6 +38,10 @@ class EmbeddedFunction:
     @property
     def object_name(self) -> str:
         """The name of its Function, which pipelines call."""
+        try:
+            require_function_name(self.name)
+        except SailplaneError as error:
+            raise SailplaneError(f"{self.folder}: {error} Rename the folder, or move it elsewhere.") from None
         return dns_label(parse_image(self.repository).repository)
 
     @property

@@ -56,7 +56,11 @@ class ObjectCheck:
                 message = (
                     f"There is no schema for {manifest.gvk.with_version}, so it is not checked.{doubt or ''}"
                 )
-                findings = [found_in(manifest, message, "kind", is_warning=not self.needs_schemas)]
+                # No package brings a group that is one letter away from Crossplane's own.
+                is_error = self.needs_schemas or (doubt or "").endswith(
+                    tuple(f" {each}?" for each in _CORE_GROUPS)
+                )
+                findings = [found_in(manifest, message, "kind", is_warning=not is_error)]
         return Verdict(manifest, findings, has_schema=schema is not None)
 
     async def _findings(self, found: Found, schema: Obj) -> AsyncIterator[Finding]:

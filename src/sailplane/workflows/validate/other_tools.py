@@ -11,7 +11,7 @@ from typing import Any
 
 from sailplane.api.objects import Obj, dig
 from sailplane.errors import SailplaneError
-from sailplane.formats.yaml import load
+from sailplane.formats.yaml import load, read_documents
 
 NO_MANIFEST = "not manifests"
 TEMPLATES = "templates"
@@ -33,6 +33,8 @@ _SETTINGS = re.compile(
 )
 _CHART_FILE = re.compile(r"(Chart|requirements|.*values.*)\.(ya?ml|json)")
 _ASSERTION = re.compile(r"\d+-(assert|errors?)\b.*")
+_PLAIN_ASSERTION = re.compile(r"\d+-(assert\b.*|errors\.ya?ml)")
+_TEST_FOLDER = re.compile(r"\b(tests?|e2e|integration|kuttl|chainsaw)\b")
 _STEP = re.compile(r"\d+-.*")
 _EXPRESSION = re.compile(r"\(.*\)(->\w+)?|~\w*\..+", re.DOTALL)
 _HEADER = ("apiversion", "kind", "metadata", "spec")
@@ -41,6 +43,7 @@ _HEADER_LINE = re.compile(
 )
 _JSON_HEADER = re.compile(rb'"(apiVersion|kind)"\s*:\s*"')
 _ACTION = re.compile(rb"\s*(- +)?([^\s#'\"]+: +[^'\"#]*?)?(\{\{|\{%|%\{|\$\{|<%)")
+_VARIABLE = re.compile(rb"(\S ?)\$\{\w+(?::?[-=][\w./-]*)?\}")
 _YTT = re.compile(rb"""([^#'"]*\s)?#@(\s|(overlay|data|schema|yaml|library)/)""")
 _SIMPLE_TYPE = re.compile(
     r"(\[\]|map\[string\])*(string|integer|boolean|float|number|object)\s*(\|.*)?", re.DOTALL
@@ -67,6 +70,12 @@ def reason_if_unreadable(data: bytes) -> str:
     text = _as_ascii(data)
     if re.match(rb'\s*\{\s*"', text):
         return "" if len(set(_JSON_HEADER.findall(text))) == 2 else NO_MANIFEST
+    # A variable within a value is valid YAML, except between brackets. So it seldom is the cause.
+    if (filled := _VARIABLE.sub(rb"\1a", text)) != text:
+        with suppress(SailplaneError):
+            read_documents(filled, "")
+            return TEMPLATES
+        text = filled
     # In a Composition, an action outside the text of its template is the mistake itself.
     if b"gotemplating.fn.crossplane.io/v" not in text and _has_line(text, _ACTION):
         return TEMPLATES
@@ -89,7 +98,7 @@ def reason_by_place(file: Path, data: bytes) -> str:
     """What a file is by its name, the files around it and its template's marks, or ""."""
     if file.name in KUSTOMIZATIONS:
         return SETTINGS
-    if _ASSERTION.fullmatch(file.name):
+    if _is_assertion(file):
         return TESTS
     if _CHART_FILE.fullmatch(file.name) and (file.parent / "Chart.yaml").exists():
         return CHART
@@ -99,6 +108,14 @@ def reason_by_place(file: Path, data: bytes) -> str:
         return CHART
     # ytt's code is in comments, so its templates are valid YAML that lacks the computed values.
     return TEMPLATES if b"#@" in text and _has_line(text, _YTT) else ""
+
+
+def _is_assertion(file: Path) -> bool:
+    """A name such as 404-error-page.yaml is kuttl's only among tests."""
+    if not _ASSERTION.fullmatch(file.name):
+        return False
+    folders = "/".join(file.absolute().parts[-4:-1])
+    return bool(_PLAIN_ASSERTION.fullmatch(file.name) or _TEST_FOLDER.search(folders))
 
 
 def _as_ascii(data: bytes) -> bytes:
@@ -178,7 +195,7 @@ class Roles:
                 self._learn_kustomization(file.parent, value, documents)
             elif group in _TEST_GROUPS:
                 self._learn_test(file.parent, value)
-        if _ASSERTION.fullmatch(file.name) and os.path.realpath(file) not in self.partial:
+        if _is_assertion(file) and os.path.realpath(file) not in self.partial:
             # kuttl merges a step's objects into those of the steps before.
             steps = (each for each in file.parent.iterdir() if _STEP.fullmatch(each.name))
             self.partial |= set(map(os.path.realpath, steps))

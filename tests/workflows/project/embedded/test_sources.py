@@ -76,3 +76,9 @@ def test_the_limits(garden, monkeypatch):
     monkeypatch.setattr(sources, "MAX_FILES", 1)
     with pytest.raises(SailplaneError, match="more than 1 files"):
         source_files(garden.project, folder)
+
+
+def test_a_folder_whose_name_is_no_functions_is_named(garden):
+    garden.write({"a.gotmpl": ""}, "functions/shed copy")
+    with pytest.raises(SailplaneError, match=r"functions/shed copy: .*Rename the folder"):
+        _ = garden.function.object_name
