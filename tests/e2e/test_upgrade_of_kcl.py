@@ -1,6 +1,7 @@
 """The release's KCL engine stripped white space. An upgrade to today's must not act on the new results unasked."""
 
 import asyncio
+import json
 from textwrap import dedent
 
 import pytest
@@ -118,6 +119,17 @@ async def test_an_upgrade_applies_other_kcl_results_only_when_asked(tmp_path):
             await reconcile_the_cloud(kube)
             before, cloud = await composed(kube, *XRS), in_the_cloud(plane)
             assert "rolesone" in cloud[0]
+            # Today's plan tells beforehand which XRs will stop.
+            (files := tmp_path / "xrs.json").write_text(
+                json.dumps(k.make("v1", "List", "", items=[*XRS.values()]))
+            )
+            plane.source = WORKING_TREE
+            planned = await asyncio.to_thread(
+                plane.sailplane, "plan", "--no-refresh", "-f", str(files), "-o", "json", check=False
+            )
+            unknown = json.loads(planned.stdout)["unknown"]
+            stops = {each["subject"] for each in unknown if APPROVE_RESULTS in each["reason"]}
+            assert stops == {f"Widget {name}" for name, (_, said) in PROGRAMS.items() if said}
             await k.patch(kube, XRS["edited"], metadata={"annotations": {PAUSED: "true"}}, spec={"note": "b"})
         await asyncio.to_thread(plane.down)
         start = last_call(plane)
