@@ -53,7 +53,8 @@ async def test_every_core_crd(kube, release):
             columns = [
                 {c["name"] for c in each.get("additionalPrinterColumns", ())} for each in (version, own)
             ]
-            assert columns[0] <= columns[1]
+            # Crossplane v2.4 has renamed this column.
+            assert {{"RUNTIME": "RUNTIME-HEALTHY"}.get(each, each) for each in columns[0]} <= columns[1]
             schemas = (each["schema"]["openAPIV3Schema"] for each in (version, own))
             found += [
                 f"{name} {d}"
