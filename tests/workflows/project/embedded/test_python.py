@@ -83,7 +83,7 @@ async def test_an_error_names_the_file_the_line_and_the_cure(garden):
         assert said in message
         assert "hunter2" not in message
     garden.write({"parts.py": "\ndef add("})
-    with pytest.raises(SailplaneError, match=r"^functions/shed/parts\.py:2: SyntaxError"):
+    with pytest.raises(SailplaneError, match=r"^functions/shed/parts\.py:2: SyntaxError.*a newer Python"):
         await garden.digest()
     garden.write({"main.py": "", "parts.py": ""})
     assert (await garden.failure()).startswith("functions/shed/main.py:1: it must define")

@@ -114,7 +114,8 @@ def _check_syntax(texts: Mapping[str, str]) -> None:
                 ast.parse(text, name)
         except SyntaxError as error:
             problem = (
-                f"{type(error).__name__} in Python {sys.version_info[0]}.{sys.version_info[1]}: {error.msg}"
+                f"{type(error).__name__} in Python {sys.version_info[0]}.{sys.version_info[1]}: {error.msg}. "
+                "If the syntax is newer than that, install Sailplane with a newer Python"
             )
             raise SailplaneError(in_file(text, error.lineno or 1, problem, name)) from None
         except (ValueError, RecursionError, MemoryError):
