@@ -102,7 +102,7 @@ async def _installed(
         file = required[0].place.rpartition(":")[0] or "a Python function"
         if importlib.util.find_spec("pip"):
             argv = [sys.executable, "-P", "-m", "pip", "install", "--no-input", *pip_flags]
-        elif uv := shutil.which("uv"):
+        elif uv := shutil.which("uv") or shutil.which("uv", path=sysconfig.get_path("scripts")):
             argv = [uv, "pip", "install", *uv_flags]
         else:
             raise SailplaneError(
