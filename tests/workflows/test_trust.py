@@ -2,6 +2,7 @@
 
 import json
 from contextlib import nullcontext
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -147,7 +148,7 @@ async def test_a_modules_login_goes_only_to_a_known_host(monkeypatch, url, usern
     )
     fetching = functions(stored).host.modules.fetch(location := Location("oci", url, username=username))
     if is_fetched:
-        assert await fetching == location
+        assert await fetching == replace(location, is_anonymous=url.startswith("new."))
     else:
         with pytest.raises(SailplaneError, match="--trust-files"):
             await fetching
