@@ -29,6 +29,7 @@ from tests.support.generated import (
     take_bases_from,
     write,
 )
+from tests.support.peers import base_image
 from tests.support.registry import installing
 from tests.support.shared import peer_program
 from tests.support.waiting import eventually
@@ -103,6 +104,8 @@ async def composes_what_render_does(kube):
 def base_for(language, tmp_path):
     if language == "python":
         return building.LocalImage(EMPTY).with_layer(building.Layer.of(peer_program("python-root.tar.gz")))
+    if language in ("go-templating", "kcl"):
+        return base_image(peer_program(f"function-{language}"), tmp_path)
     return building.LocalImage(EMPTY).with_layer(building.layer_with("empty", b"", tmp_path / "layer"))
 
 
@@ -126,7 +129,7 @@ async def test_a_built_function_composes_on_sailplane(kube, registry, unique, tm
 
 @pytest.mark.peer
 @pytest.mark.timeout(1800)
-@pytest.mark.parametrize("language", ["go", "python"])
+@pytest.mark.parametrize("language", ["go", "python", "go-templating", "kcl"])
 async def test_a_built_project_installs_and_composes_on_crossplane(
     own_plane, registry, unique, tmp_path, language
 ):

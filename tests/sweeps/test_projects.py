@@ -8,7 +8,6 @@ Their KCL functions get images only if SAILPLANE_PEER_BIN has function-kcl, whic
 import asyncio
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -18,12 +17,12 @@ import pytest
 
 from sailplane.formats.images import parse_image
 from sailplane.formats.yaml import dump, read_documents
-from sailplane.oci import building
 from sailplane.oci.client import PLATFORM
 from sailplane.workflows.project.building.runtimes import BASE_IMAGES
 from sailplane.workflows.project.file import load_project
 from sailplane.workflows.project.objects import api_objects, manifests_in
-from tests.support.registry import open_registry, runtime_of
+from tests.support.peers import base_image
+from tests.support.registry import open_registry
 from tests.support.shared import peer_program
 
 pytestmark = pytest.mark.sweep
@@ -58,16 +57,9 @@ def sailplane(folder, *arguments, given=""):
 
 
 def kcl_base(scratch):
-    """An image of function-kcl, with the libraries that its engine loads. None if that peer is not built."""
+    """An image of function-kcl. None if that peer is not built."""
     program = Path(os.environ.get("SAILPLANE_PEER_BIN", "/nonexistent"), "function-kcl")
-    if not program.exists():
-        return None
-    image = runtime_of(program, scratch)
-    libc = Path(re.search(r"/\S+/libc\.so\S*", subprocess.check_output(["ldd", program], text=True))[0])
-    for name in ("libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0", "librt.so.1", "libgcc_s.so.1"):
-        path = libc.with_name(name)
-        image = image.with_layer(building.layer_with(str(path), path.read_bytes(), scratch / name, 0o755))
-    return image
+    return base_image(program, scratch) if program.exists() else None
 
 
 @pytest.fixture(scope="module", params=PROJECTS)
@@ -84,7 +76,8 @@ def project(request, tmp_path_factory):
         for image, folder in configurations.items():
             dependency = load_project(folder)
             is_run = base and examples_of(project, dependency)
-            unused = shutil.ignore_patterns("tests", ".*", *(() if is_run else ("functions",)))
+            # A build refuses a Composition whose function is missing, so the two are left out together.
+            unused = shutil.ignore_patterns("tests", ".*", *(() if is_run else ("functions", "composition*")))
             copy = shutil.copytree(folder, scratch / folder.name, symlinks=True, ignore=unused)
             spec = dependency.manifest.obj["spec"] | {"architectures": [PLATFORM.architecture]}
             (copy / dependency.file.name).write_text(dump(dependency.manifest.obj | {"spec": spec}))
