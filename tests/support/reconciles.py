@@ -90,4 +90,5 @@ async def assert_no_writes(plane, kube, *objects, also_named=()):
     await _until_polled(plane, kube, objects, 1)
     before = await asyncio.to_thread(writes)
     await _until_polled(plane, kube, objects, 3)
-    assert await asyncio.to_thread(writes) == before
+    after = await asyncio.to_thread(writes)
+    assert after == before, [each for each in after if each not in before] or "the audit log has lost writes"

@@ -10,7 +10,7 @@ from sailplane.errors import SailplaneError
 from sailplane.kube.config import parse_kubeconfig
 from tests.support import objects as k
 from tests.support.providers import configured, contrib, keeps_contract, managed, provide
-from tests.support.reconciles import assert_no_writes
+from tests.support.reconciles import assert_no_writes, reconcile_managed
 
 PACKAGE = contrib("provider-kubernetes")
 OLDER, NEWER = "kubernetes.crossplane.io/v1alpha1", "kubernetes.crossplane.io/v1alpha2"
@@ -110,6 +110,8 @@ async def test_objects_as_the_packages_own_account(plane, kube, unique):
     await k.patch(kube, copy, data={"a": "drift", "go": "theirs"})
     await k.holds(kube, copy, lambda live: live["data"] == {"a": "1", "go": "theirs", "type": "Opaque"})
     await k.ready(kube, second)
+    # The retries of `denied` count as polls of the kind, so only a request ensures a reconcile after the repair.
+    await reconcile_managed(kube, second)
     await assert_no_writes(plane, kube, second, also_named=[f"{unique}-out"])
 
     await k.patch(kube, second, spec={"forProvider": {"manifest": {"metadata": {"name": "renamed"}}}})
