@@ -29,6 +29,12 @@ FAMILIES = {
     "azuread": _Family("Azure AD", "3.8.0"),
 }
 CLOUDS = tuple(name for name, family in FAMILIES.items() if family.profile)
+Emulate = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar=f"[{'|'.join(CLOUDS)}]", help="Use an emulator, and never the real cloud. It repeats."
+    ),
+]
 
 
 def _plugin_version(example: str) -> typer.models.OptionInfo:

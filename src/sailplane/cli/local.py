@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from sailplane.cli.clouds import CLOUDS, parse_emulated
+from sailplane.cli.clouds import CLOUDS, Emulate, parse_emulated
 from sailplane.cli.options import Context, Dir, Format, Kubeconfig, Output, as_json, duration, run, say
 
 if TYPE_CHECKING:
@@ -32,12 +32,7 @@ def up(
         list[str] | None,
         typer.Option("--filename", "-f", metavar="PATH", help="A file, a folder or - to apply. It repeats."),
     ] = None,
-    emulate: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar=f"[{'|'.join(CLOUDS)}]", help="Use an emulator, and never the real cloud. It repeats."
-        ),
-    ] = None,
+    emulate: Emulate = None,
     detach: Annotated[
         bool, typer.Option("--detach", "-d", help="Return once it and the files' objects are Ready.")
     ] = False,

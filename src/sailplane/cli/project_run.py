@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from sailplane.cli.clouds import CLOUDS, CloudFlags, cloud_flags, parse_emulated, profiles_in
+from sailplane.cli.clouds import CloudFlags, Emulate, cloud_flags, parse_emulated, profiles_in
 from sailplane.cli.options import CacheDir, Dir, ProjectFile, duration, say
 from sailplane.cli.options import run as run_async
 
@@ -21,12 +21,7 @@ _NO_IMAGES = "Functions run from their source, so no image is built and there is
 def run(
     project_file: ProjectFile = None,
     watch: Annotated[bool, typer.Option("--watch", "-w", help="Apply each edit as it is saved.")] = False,
-    emulate: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar=f"[{'|'.join(CLOUDS)}]", help="Use an emulator, and never the real cloud. It repeats."
-        ),
-    ] = None,
+    emulate: Emulate = None,
     init_resources: Annotated[
         list[str] | None, typer.Option(metavar="PATH", help="To apply before the project. It repeats.")
     ] = None,

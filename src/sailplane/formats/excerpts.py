@@ -1,5 +1,7 @@
 """Errors that show the line of the program that caused them."""
 
+import re
+
 from sailplane.errors import SailplaneError
 from sailplane.formats.text import printable
 
@@ -26,6 +28,11 @@ def _excerpt(source: str, line: int) -> str:
     lines = source.split("\n")
     shown = lines[line - 1].strip()[:_LONGEST] if 0 < line <= len(lines) else ""
     return f"\n  {line} | {shown}" if shown else ""
+
+
+def without_logins(log: str) -> str:
+    """A tool's log without the logins in its URLs, such as that of a package index."""
+    return re.sub(r"(?<=://)[^/\s]+@", "", log)
 
 
 def last_lines(log: str, most: int = 5) -> str:

@@ -76,6 +76,15 @@ class Project:
     def is_upbound(self) -> bool:
         return isinstance(self.spec, UpboundSpec)
 
+    @property
+    def runtime_packages(self) -> list[tuple[Dependency, Xpkg]]:
+        """The dependencies that are installed with the project, and do not only lend it their kinds."""
+        return [
+            (each, package)
+            for each in self.dependencies
+            if (package := each.spec.xpkg) and not package.api_only
+        ]
+
     def folder(self, part: str) -> Path:
         """The folder of `apis`, `functions`, `examples`, `tests`, `operations` or `schemas`. It may not exist."""
         default = ".up" if part == "schemas" and self.is_upbound else part

@@ -20,27 +20,28 @@ from sailplane.workflows.project.spec import Xpkg
 
 async def missing_packages(client: Client, kinds: ProjectKinds) -> list[Manifest]:
     """The dependencies that the cluster lacks, or has in a version that does not fit."""
-    installed = {kind: (await client.list(gvk)).items for kind, gvk in PACKAGE_KINDS.items()}
+    installed = await _packages_by_kind(client)
     missing = []
-    for dependency in kinds.project.dependencies:
-        if not (wanted := dependency.spec.xpkg) or wanted.api_only:
-            continue
+    for dependency, wanted in kinds.project.runtime_packages:
         present = same_packages(wanted, installed[wanted.kind])
         if not any(fits(wanted, image_of(each)) for each in present):
-            obj = package_object(wanted) | {"spec": {"package": await kinds.image_of(dependency)}}
+            obj = package_object(wanted, await kinds.image_of(dependency))
             obj["metadata"]["name"] = name_of(present[0] if present else obj)
             missing.append(implied(kinds.project, obj, dependency.at))
     return missing
 
 
 async def installed_dependencies(client: Client, project: Project) -> list[Ref]:
-    installed = {kind: (await client.list(gvk)).items for kind, gvk in PACKAGE_KINDS.items()}
-    wanted = [
-        package for each in project.dependencies if (package := each.spec.xpkg) and not package.api_only
-    ]
+    installed = await _packages_by_kind(client)
     return [
-        Ref.of(each) for package in wanted for each in same_packages(package, installed[package.kind])[:1]
+        Ref.of(each)
+        for _, package in project.runtime_packages
+        for each in same_packages(package, installed[package.kind])[:1]
     ]
+
+
+async def _packages_by_kind(client: Client) -> dict[str, list[Obj]]:
+    return {kind: (await client.list(gvk)).items for kind, gvk in PACKAGE_KINDS.items()}
 
 
 def same_packages(wanted: Xpkg, installed: Sequence[Obj]) -> list[Obj]:

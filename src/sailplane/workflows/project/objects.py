@@ -57,14 +57,11 @@ def api_objects(project: Project, say: Callable[[str], None]) -> list[Manifest]:
 
 def dependency_objects(project: Project) -> list[Manifest]:
     """The packages that the project needs at run time. Only a built-in one's tag is sure to exist."""
-    return [
-        implied(project, package_object(package), each.at)
-        for each in project.dependencies
-        if (package := each.spec.xpkg) and not package.api_only
-    ]
+    return [implied(project, package_object(package), each.at) for each, package in project.runtime_packages]
 
 
-def package_object(package: Xpkg, version: str = "") -> Obj:
+def package_object(package: Xpkg, resolved: str = "") -> Obj:
+    """`resolved` is the image to install, if the package's range has been resolved."""
     from sailplane.packages.dependencies.versions import builtin_tag, pinned
 
     image, constraints = parse_image(package.package), [package.version]
@@ -72,7 +69,7 @@ def package_object(package: Xpkg, version: str = "") -> Obj:
         "apiVersion": PACKAGE_KINDS[package.kind].api_version,
         "kind": package.kind,
         "metadata": {"name": dns_label(image.repository)},
-        "spec": {"package": str(image.at(version or pinned(constraints) or builtin_tag(constraints)))},
+        "spec": {"package": resolved or str(image.at(pinned(constraints) or builtin_tag(constraints)))},
     }
 
 

@@ -78,11 +78,10 @@ class OpenProject:
         return implied(project, obj, ("spec", "functions"))
 
     async def objects(self) -> list[Manifest]:
-        project, packages = self.project, []
-        for each in project.dependencies:
-            if (package := each.spec.xpkg) and not package.api_only:
-                obj = package_object(package) | {"spec": {"package": await self.kinds.image_of(each)}}
-                packages.append(implied(project, obj, each.at))
+        packages = [
+            implied(self.project, package_object(package, await self.kinds.image_of(each)), each.at)
+            for each, package in self.project.runtime_packages
+        ]
         return [*packages, *await self.embedded(), *self.apis()]
 
 

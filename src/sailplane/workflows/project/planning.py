@@ -19,6 +19,7 @@ from sailplane.workflows.plan.trust import HINT
 from sailplane.workflows.project.file import FILE_NAMES, Project, find_project, load_project, project_file_in
 from sailplane.workflows.project.functions import embedded_functions
 from sailplane.workflows.project.installed import missing_packages, own_configurations
+from sailplane.workflows.project.objects import api_objects
 from sailplane.workflows.project.opening import open_project
 from sailplane.workflows.project.running import inventory
 
@@ -47,8 +48,7 @@ async def project_needed_by(client: Client, manifests: Sequence[Manifest], say: 
     try:
         if not sources or not (project := find_project(sources[0].parent)):
             return None
-        async with open_project(project, lambda _: None) as opened:
-            defined = _defined_by(opened.apis()) - _defined_by(manifests)
+        defined = _defined_by(api_objects(project, lambda _: None)) - _defined_by(manifests)
     except SailplaneError:
         return None  # The project's mistakes do not concern a plan of other files.
     for gvk in {each.gvk for each in manifests if (each.gvk.group, each.gvk.kind) in defined}:

@@ -105,9 +105,8 @@ def _renamed(obj: Obj, new_names: Mapping[str, str]) -> Obj:
 
 def _configuration_meta(project: Project, functions: Mapping[str, Sequence[LocalImage]]) -> Obj:
     spec = project.spec
-    packages = (each.spec.xpkg for each in project.dependencies)
     needed: list[tuple[str, str, str]] = [
-        (each.kind, each.package, each.version) for each in packages if each and not each.api_only
+        (each.kind, each.package, each.version) for _, each in project.runtime_packages
     ]
     needed += [(FUNCTION.kind, name, index_of(images).digest) for name, images in functions.items()]
     depends_on = [

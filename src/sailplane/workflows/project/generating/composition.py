@@ -54,11 +54,8 @@ async def generate_composition(
 
 async def _auto_ready(project: Project, registries: RegistrySettings, say: Callable[[str], None]) -> str:
     """The name of function-auto-ready, which becomes a dependency unless the project has it from any registry."""
-    packages = [each.spec.xpkg for each in project.dependencies if each.spec.xpkg]
     found = [
-        each.package
-        for each in packages
-        if each.package.endswith("/function-auto-ready") and not each.api_only
+        each.package for _, each in project.runtime_packages if each.package.endswith("/function-auto-ready")
     ]
     if not found:
         await add_dependency(project, f"{_AUTO_READY}:>=v0.0.0", registries, say)

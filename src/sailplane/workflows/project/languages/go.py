@@ -16,6 +16,7 @@ from sailplane.api.objects import Obj
 from sailplane.builtin.functions.embedded import bundles
 from sailplane.builtin.functions.embedded.go import BINARY, MODULE_NAME, explained
 from sailplane.errors import SailplaneError
+from sailplane.formats.excerpts import without_logins
 from sailplane.formats.text import printable
 from sailplane.oci.settings import RegistrySettings
 from sailplane.programs import children
@@ -35,7 +36,6 @@ _LOCAL = re.compile(r'(?:replace\s+)?(\S+)(?:\s+\S+)?\s+=>\s+"?((?:\.\.?(?=/|\s|
 _PLACE = re.compile(r"^([^\s:][^:\n]*\.go|go\.mod|go\.sum)(?=:\d)", re.MULTILINE)
 _UNTIDY = re.compile(r"missing go\.sum entry|updates to go\.(mod|sum) needed")
 _MISSING = re.compile(r"no required module provides package|cannot find module providing package")
-_LOGIN = re.compile(r"(?<=://)[^/\s]+@")
 
 
 @dataclass(frozen=True, slots=True)
@@ -173,7 +173,7 @@ async def _build(
 
 def _compile_error(log: str, origin: str) -> str:
     """The compiler's messages, with paths from the project's root."""
-    log = _PLACE.sub(lambda found: posixpath.normpath(posixpath.join(origin, found[1])), _LOGIN.sub("", log))
+    log = _PLACE.sub(lambda found: posixpath.normpath(posixpath.join(origin, found[1])), without_logins(log))
     lines = [
         printable(line.replace("\t", "  "))[:500]
         for line in log.splitlines()

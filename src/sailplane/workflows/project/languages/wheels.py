@@ -18,7 +18,7 @@ from packaging import requirements
 
 from sailplane.builtin.functions.embedded import bundles
 from sailplane.errors import SailplaneError
-from sailplane.formats.excerpts import last_lines
+from sailplane.formats.excerpts import last_lines, without_logins
 from sailplane.oci.settings import RegistrySettings
 from sailplane.programs import children
 from sailplane.workflows.project.languages.requirements import SDK, Requirement
@@ -37,7 +37,6 @@ OF_THE_SDK = (
 _MACHINES = {"amd64": "x86_64", "arm64": "aarch64"}
 _GLIBC_MINORS = range(17, 37)
 _SECONDS = 900.0
-_LOGIN = re.compile(r"(?<=://)[^/\s]+@")
 
 
 async def for_workers(
@@ -117,7 +116,7 @@ async def _installed(
             Path(scratch, "requirements.txt").write_text(listing)
             done = await children.run(argv, env=os.environ, timeout=_SECONDS, cwd=Path(scratch))
         if done.returncode:
-            raise _failure(required, _LOGIN.sub("", done.stderr.decode(errors="replace")), file)
+            raise _failure(required, without_logins(done.stderr.decode(errors="replace")), file)
 
     inputs = {"requirements": listing.encode(), "platform": platform.encode()}
     return await bundles.made(inputs, install, "wheels", "", settings)

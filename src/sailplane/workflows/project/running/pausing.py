@@ -40,6 +40,14 @@ _MANAGER = "sailplane-project-run"
 _POLL = 0.05
 
 
+def served_kind(xrd: Obj) -> GVK | None:
+    """The kind of an XRD's XRs, in a version in which they can be listed. None if it serves no version."""
+    versions = served_versions(xrd)
+    return (
+        GVK(dig(xrd, "spec", "group"), versions[0], dig(xrd, "spec", "names", "kind")) if versions else None
+    )
+
+
 async def _composite_kinds(client: Client, owned: Sequence[Ref]) -> list[GVK]:
     """The kinds that the project's XRDs define, or that its Compositions compose."""
     names = {(ref.gvk.kind, ref.name) for ref in owned}
@@ -50,9 +58,8 @@ async def _composite_kinds(client: Client, owned: Sequence[Ref]) -> list[GVK]:
     }
     kinds = []
     for xrd in (await client.list(XRD)).items:
-        for version in served_versions(xrd)[:1]:
-            gvk = GVK(dig(xrd, "spec", "group"), version, dig(xrd, "spec", "names", "kind"))
-            kinds += [gvk] if (XRD.kind, name_of(xrd)) in names or str(gvk) in composed else []
+        if (gvk := served_kind(xrd)) and ((XRD.kind, name_of(xrd)) in names or str(gvk) in composed):
+            kinds.append(gvk)
     return kinds
 
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from sailplane.api.conditions import RECONCILE_PAUSED
 from sailplane.api.errors import ApiError
 from sailplane.api.kinds import XRD
-from sailplane.api.objects import GVK, Obj, Ref, Resource, dig, served_versions
+from sailplane.api.objects import GVK, Obj, Ref, Resource
 from sailplane.kube.client import Client
 from sailplane.workflows.objects.readiness import Progress, progress_of
-from sailplane.workflows.project.running.pausing import is_paused_by_user
+from sailplane.workflows.project.running.pausing import is_paused_by_user, served_kind
 
 
 @dataclass(slots=True)
@@ -40,8 +40,7 @@ def _progress(xr: Obj, resource: Resource) -> Progress:
 async def states_of(client: Client, apis: Iterable[Obj]) -> dict[Ref, Progress]:
     states: dict[Ref, Progress] = {}
     for xrd in (each for each in apis if str(GVK.of(each)) == str(XRD)):
-        for version in list(served_versions(xrd))[:1]:
-            gvk = GVK(dig(xrd, "spec", "group"), version, dig(xrd, "spec", "names", "kind"))
+        if gvk := served_kind(xrd):
             with suppress(ApiError):  # The kind is not served yet, or the API server is restarting.
                 resource = await client.resource(gvk)
                 states |= {Ref.of(xr): _progress(xr, resource) for xr in (await client.list(gvk)).items}
