@@ -17,7 +17,7 @@ from sailplane.api.errors import (
     NotFound,
     Unreachable,
 )
-from sailplane.api.kinds import CONFIGURATION, MRD, PROVIDER, XRD
+from sailplane.api.kinds import MRD, PROVIDER, XRD
 from sailplane.api.objects import (
     CRD,
     GVK,
@@ -27,6 +27,7 @@ from sailplane.api.objects import (
     Ref,
     Resource,
     dig,
+    is_deleting,
     name_of,
     namespace_of,
     served_versions,
@@ -199,12 +200,12 @@ class _Applier:
                     raise SailplaneError(f"{ref}, which {gvk.kind} may need, has failed: {progress.message}")
                 if not progress.ready or (ref in definitions and _serves(obj, gvk)):
                     return f"{ref}: {progress.message or progress.state}"
-        # A Configuration is healthy a moment before the kinds of its XRDs are served.
-        if any(str(ref.gvk) == str(CONFIGURATION) for ref in self.applied):
-            with suppress(Forbidden):
-                for xrd in (await self.client.list(XRD)).items:
-                    if _defines(xrd, gvk) and _serves(xrd, gvk) and not _is_invalid(xrd):
-                        return str(Ref.of(xrd))
+        # An XRD exists a moment before its kinds are served. A Configuration or an earlier command may have made it.
+        with suppress(KindNotServed, Forbidden):
+            for xrd in (await self.client.list(XRD)).items:
+                if _defines(xrd, gvk) and _serves(xrd, gvk) and not (_is_invalid(xrd) or is_deleting(xrd)):
+                    progress = progress_of(xrd, await self.client.resource(XRD))
+                    return f"{Ref.of(xrd)}: {progress.message or progress.state}"
         # A provider that became healthy during the loop above has created its definitions by now.
         return str(Ref.of(mrd)) if (mrd := await self._activate_definition(gvk)) else ""
 

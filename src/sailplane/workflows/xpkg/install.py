@@ -3,6 +3,7 @@
 from itertools import count
 
 from sailplane.api.errors import AlreadyExists, NotFound
+from sailplane.api.kinds import CONFIGURATION, XRD
 from sailplane.api.objects import GVK, Obj, Ref
 from sailplane.errors import SailplaneError
 from sailplane.formats.addresses import parse_package
@@ -37,6 +38,9 @@ async def install(
     display.result(f"{gvk.kind.lower()}/{name} created")
     if wait:
         await until_ready(client, [Ref(gvk, "", name)], deadline, display)
+        # A Configuration is healthy a moment before the kinds of its XRDs are served.
+        if str(gvk) == str(CONFIGURATION) and (xrds := await _xrds_of(client, name)):
+            await until_ready(client, [Ref(gvk, "", name), *xrds], deadline, display)
 
 
 async def update(client: Client, gvk: GVK, name: str | None, package: str, display: Display) -> None:
@@ -49,6 +53,15 @@ async def update(client: Client, gvk: GVK, name: str | None, package: str, displ
             f"there is no {gvk.kind} {name}. Give its name, or use `sailplane xpkg install`"
         ) from None
     display.result(f"{gvk.kind.lower()}/{name} updated")
+
+
+async def _xrds_of(client: Client, configuration: str) -> list[Ref]:
+    return [
+        Ref.of(xrd)
+        for xrd in (await client.list(XRD)).items
+        for owner in xrd["metadata"].get("ownerReferences") or ()
+        if (owner["kind"], owner["name"]) == (CONFIGURATION.kind, configuration)
+    ]
 
 
 def _name_for(package: str, given: str | None) -> str:
