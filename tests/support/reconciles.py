@@ -5,6 +5,7 @@ Most of it comes from the metrics, which count by controller. `controllers` is a
 
 import asyncio
 import uuid
+from datetime import UTC, datetime
 
 from sailplane.api.objects import GVK, dig, name_of
 from sailplane.local.launch import url
@@ -83,12 +84,18 @@ async def assert_no_writes(plane, kube, *objects, also_named=()):
     """Three polls of these managed resources must write nothing to them, nor to objects with the other names."""
     names = {*map(name_of, objects), *also_named}
 
-    def writes():
-        return [each for each in plane.writes() if each["name"] in names and each["code"] != 409]
+    async def statuses():
+        return [(await k.read(kube, each)).get("status") for each in objects]
 
-    # The reconcile that made an object ready may still be writing, and the audit log lags behind it.
+    # The reconcile that made an object ready may still be writing.
     await _until_polled(plane, kube, objects, 1)
-    before = await asyncio.to_thread(writes)
+    # A write is logged when its request ends, which can be well after others have read its result: the API server
+    # first has the answer converted by a webhook. So writes count by when they were sent, not by their place in the log.
+    start, before = datetime.now(UTC), await statuses()
     await _until_polled(plane, kube, objects, 3)
-    after = await asyncio.to_thread(writes)
-    assert after == before, [each for each in after if each not in before] or "the audit log has lost writes"
+    assert await statuses() == before
+    assert not [
+        each
+        for each in await asyncio.to_thread(plane.writes)
+        if each["name"] in names and each["code"] != 409 and datetime.fromisoformat(each["time"]) > start
+    ]
