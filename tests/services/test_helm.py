@@ -14,8 +14,9 @@ from sailplane.managed.contract import Account, CreateFailed, OwnerTagState
 from tests.support import objects as k
 from tests.support.cluster_identities import Aks, Eks, Gke, behind, open_clusters
 from tests.support.externals import desired
+from tests.support.packages import contrib
 from tests.support.programs import program
-from tests.support.providers import configured, contrib, managed, provide
+from tests.support.providers import configured, managed, provide
 from tests.support.reader import Snapshot
 from tests.support.released import WORKING_TREE, released_source, upgradable_plane
 from tests.support.serving import serving

@@ -13,7 +13,8 @@ from tests.support import objects as k
 from tests.support.aws import resource, with_aws
 from tests.support.gitlab import TOKEN, Gitlab
 from tests.support.kafka import PASSWORD, open_kafka
-from tests.support.providers import configured, contrib, keeps_contract, managed, provide
+from tests.support.packages import contrib
+from tests.support.providers import configured, keeps_contract, managed, provide
 from tests.support.reader import Snapshot
 from tests.support.serving import serving
 from tests.support.waiting import eventually

@@ -9,9 +9,9 @@ import pytest
 from sailplane.api.objects import GVK
 from sailplane.managed.fields.ignored import IGNORE_FIELDS
 from tests.support import objects as k
-from tests.support.packages import install
+from tests.support.packages import contrib, install
 from tests.support.programs import program
-from tests.support.providers import HOME, configured, contrib, keeps_contract, managed, provide
+from tests.support.providers import HOME, configured, keeps_contract, managed, provide
 from tests.support.serving import serving
 
 pytestmark = pytest.mark.service

@@ -3,9 +3,13 @@
 from tests.support import objects as k
 
 
+def contrib(name, version="v1"):
+    """All tests of the shared plane name one version, since another would upgrade the package under them."""
+    return f"xpkg.crossplane.io/crossplane-contrib/{name}:{version}"
+
+
 def package(kind, name, version="v1"):
-    image = f"xpkg.crossplane.io/crossplane-contrib/{name}:{version}"
-    return k.make("pkg.crossplane.io/v1", kind, name, spec={"package": image})
+    return k.make("pkg.crossplane.io/v1", kind, name, spec={"package": contrib(name, version)})
 
 
 async def install(kube, *names):

@@ -13,10 +13,6 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 HOME = "crossplane-system"
 
 
-def contrib(name):
-    return f"xpkg.crossplane.io/crossplane-contrib/{name}:v1.0.0"
-
-
 async def provide(kube, name, package):
     provider = await k.apply(
         kube, k.make("pkg.crossplane.io/v1", "Provider", name, spec={"package": package})

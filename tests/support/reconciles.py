@@ -87,13 +87,18 @@ async def assert_no_writes(plane, kube, *objects, also_named=()):
     async def statuses():
         return [(await k.read(kube, each)).get("status") for each in objects]
 
+    async def events():
+        return [
+            event["message"] for each in objects for event in await k.events(kube, await k.read(kube, each))
+        ]
+
     # The reconcile that made an object ready may still be writing.
     await _until_polled(plane, kube, objects, 1)
-    # A write is logged when its request ends, which can be well after others have read its result: the API server
-    # first has the answer converted by a webhook. So writes count by when they were sent, not by their place in the log.
+    # The audit log lags behind the writes, so they count by when they were sent.
     start, before = datetime.now(UTC), await statuses()
     await _until_polled(plane, kube, objects, 3)
-    assert await statuses() == before
+    after = await statuses()
+    assert after == before, f"{before} became {after}, with the events {await events()}"
     assert not [
         each
         for each in await asyncio.to_thread(plane.writes)

@@ -19,7 +19,8 @@ from sailplane.workflows.render.offline import OfflineReader, with_string_data_e
 from tests.support import confluent, gitlab
 from tests.support import objects as k
 from tests.support.builtin_kinds import cached_kinds
-from tests.support.providers import configured, contrib, provide
+from tests.support.packages import contrib
+from tests.support.providers import configured, provide
 from tests.support.serving import serving
 
 __all__ = ["cached_kinds"]

@@ -22,8 +22,9 @@ from sailplane.workflows.render.functions import _require_local
 from sailplane.workflows.validate.run import ValidateSettings, validate
 from tests.support import objects as k
 from tests.support.confluent import CLUSTER, KEY, SECRET
+from tests.support.packages import contrib
 from tests.support.planning import planned
-from tests.support.providers import HOME, configured, contrib, managed, provide
+from tests.support.providers import HOME, configured, managed, provide
 from tests.support.reader import Snapshot
 from tests.support.serving import serving
 

@@ -5,7 +5,8 @@ import pytest
 from sailplane.testing import check_contract
 from tests.support import objects as k
 from tests.support.confluent import CLUSTER, KEY, SECRET, Confluent
-from tests.support.providers import configured, contrib, managed, provide
+from tests.support.packages import contrib
+from tests.support.providers import configured, managed, provide
 from tests.support.serving import serving
 from tests.support.waiting import eventually
 

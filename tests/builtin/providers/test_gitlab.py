@@ -12,7 +12,8 @@ from sailplane.testing import check_contract
 from sailplane.workflows.render.offline import OfflineReader, with_string_data_encoded
 from tests.support import objects as k
 from tests.support.gitlab import TOKEN, Gitlab
-from tests.support.providers import HOME, configured, contrib, managed, provide
+from tests.support.packages import contrib
+from tests.support.providers import HOME, configured, managed, provide
 from tests.support.serving import serving
 from tests.support.waiting import eventually
 

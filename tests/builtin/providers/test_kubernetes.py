@@ -9,7 +9,8 @@ from sailplane.builtin.providers.kubernetes.api import convert
 from sailplane.errors import SailplaneError
 from sailplane.kube.config import parse_kubeconfig
 from tests.support import objects as k
-from tests.support.providers import configured, contrib, keeps_contract, managed, provide
+from tests.support.packages import contrib
+from tests.support.providers import configured, keeps_contract, managed, provide
 from tests.support.reconciles import assert_no_writes, reconcile_managed
 
 PACKAGE = contrib("provider-kubernetes")

@@ -12,7 +12,7 @@ from sailplane.managed.contract import Account, CreateFailed, OwnerTagState
 from sailplane.managed.provider import ProviderSettings
 from tests.support import objects as k
 from tests.support.externals import desired
-from tests.support.providers import contrib
+from tests.support.packages import contrib
 from tests.support.reader import Snapshot
 
 OBJECT = "kubernetes.m.crossplane.io/v1alpha1", "Object"

@@ -5,7 +5,8 @@ import pytest
 from sailplane.api.objects import GVK
 from sailplane.builtin.providers.kubernetes.reference_finalizers import PREFIX, finalizer_removals
 from tests.support import objects as k
-from tests.support.providers import configured, contrib, managed, provide
+from tests.support.packages import contrib
+from tests.support.providers import configured, managed, provide
 from tests.support.reader import Snapshot
 
 OBJECT = "kubernetes.crossplane.io/v1alpha2"
