@@ -9,6 +9,7 @@ from sailplane.errors import SailplaneError
 from sailplane.formats.addresses import parse_package
 from sailplane.formats.images import dns_label
 from sailplane.kube.client import Client
+from sailplane.packages.owners import owners_of
 from sailplane.workflows.objects.overload import Retrier
 from sailplane.workflows.objects.wait import Deadline, Display, until_ready
 
@@ -59,7 +60,7 @@ async def _xrds_of(client: Client, configuration: str) -> list[Ref]:
     return [
         Ref.of(xrd)
         for xrd in (await client.list(XRD)).items
-        for owner in xrd["metadata"].get("ownerReferences") or ()
+        for owner in owners_of(xrd)
         if (owner["kind"], owner["name"]) == (CONFIGURATION.kind, configuration)
     ]
 
