@@ -37,9 +37,9 @@ class Outcome:
 
 
 class Round:
-    def __init__(self, bench, seeds, chances, upsets=(), accidents=(), patience=180):
+    def __init__(self, bench, seeds, chances, upsets=(), accidents=(), patience=180, story=things_of):
         self._bench, self._upsets, self._patience = bench, upsets, patience
-        things = [thing for seed in seeds for thing in things_of(seed, bench.kit.cloud.name)]
+        things = [thing for seed in seeds for thing in story(seed, bench.kit.cloud.name)]
         self._keepers = [StoreUser(thing, bench) for thing in things if thing.form == "store"]
         self._users = [
             *(User(thing, bench.kube) for thing in things if thing.form != "store"),

@@ -73,6 +73,15 @@ def things_of(seed, cloud="aws"):
     return [replace(thing, cloud=cloud) for thing in (network, minted, store)]
 
 
+def churn_of(seed, cloud="aws"):
+    """One parameter that is applied and soon deleted, four times, so that a stale cache shows its predecessor."""
+    choose, steps = random.Random(seed), []
+    for number in range(4):
+        steps.append(Step(Wish(f"n{number}"), True, choose.random()))
+        steps.append(Step(None, number % 2 == 0, choose.uniform(0.2, 3)))
+    return [Thing(f"s{seed}-word", "parameter", "Foreground", tuple(steps), cloud)]
+
+
 def _aws_things(seed):
     choose = random.Random(seed)
     forms = {

@@ -4,6 +4,7 @@ import pytest
 
 from tests.faults.accidents import accidents_of
 from tests.faults.rounds import Round
+from tests.faults.stories import churn_of
 from tests.faults.upsets import upsets_of
 from tests.faults.weather import STORMY
 from tests.support.sampling import sampled
@@ -27,6 +28,11 @@ async def test_no_invariant_breaks(bench, number):
     accidents = accidents_of(number, seeds_of(number), is_restored)
     outcome = await Round(bench, seeds_of(number), STORMY, upsets_of(number), accidents).run()
     print(named(number), dict(sorted(outcome.tally.items())), outcome.told(), flush=True)
+    assert not outcome.breaches, outcome.told()
+
+
+async def test_objects_that_come_and_go_under_one_name_leave_nothing(bench):
+    outcome = await Round(bench, range(1000, 1040), STORMY, upsets_of(4), story=churn_of).run()
     assert not outcome.breaches, outcome.told()
 
 

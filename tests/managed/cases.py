@@ -143,14 +143,15 @@ class Cloud(External):
         return self.occupied_by
 
 
-async def decide(obj, kind, *resources, others=(), cloud=None, later=0, **options):
+async def decide(obj, kind, *resources, others=(), cloud=None, later=0, reader=None, **options):
     async def connect(_):
         return cloud or Cloud(list(resources))
 
     def clock():
         return NOW + timedelta(seconds=later)
 
-    decider = Decider(kind, ManagedKinds(), SETTINGS, Snapshot([obj, *others]), connect, Redactor(), clock)
+    reader = reader or Snapshot([obj, *others])
+    decider = Decider(kind, ManagedKinds(), SETTINGS, reader, connect, Redactor(), clock)
     return await decider.decide(obj, **options)
 
 

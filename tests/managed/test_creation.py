@@ -8,10 +8,11 @@ import pytest
 from sailplane.api.conditions import AVAILABLE, IS_UNFINISHED, READY, creating, deleting, is_true
 from sailplane.api.safety.destruction import APPROVE_REPLACEMENT
 from sailplane.api.safety.protection import PROTECT, PROTECTED_BY
+from sailplane.errors import SailplaneError
 from sailplane.managed import annotations as a
 from sailplane.managed.contract import OwnerTagState, Search
 from sailplane.managed.lifecycle.create_state import TRANSITIONS, Creation, Event, State
-from sailplane.managed.lifecycle.decisions import Create, Keep, Release, Wait
+from sailplane.managed.lifecycle.decisions import Create, Delete, Keep, Release, Wait
 from sailplane.managed.lifecycle.stages import Reason
 from tests.managed.cases import (
     DATABASE,
@@ -243,3 +244,32 @@ async def test_a_create_that_was_cut_short_names_its_later_steps_until_that_is_d
 async def test_a_whole_create_an_adoption_and_a_create_of_one_step_get_no_warning(obj, observation):
     decision = await decide(obj, DATABASE, observation)
     assert isinstance(decision, Keep) and not is_true(stored(decision), IS_UNFINISHED)
+
+
+@pytest.mark.parametrize(("noticed_ago", "outcome"), [(31, Wait), (119, Wait), (121, Release)])
+async def test_a_deleted_object_waits_the_whole_settling_time_for_a_create_that_broke_off(
+    noticed_ago, outcome
+):
+    obj = a.annotated(pending(new(), 200, "db"), {a.CREATE_INTERRUPTED: ago(noticed_ago)})
+    assert isinstance(await decide(deleted(obj), DATABASE), outcome)
+
+
+@pytest.mark.parametrize(
+    ("obj", "mark", "outcome"),
+    [
+        (new(), OwnerTagState.OWN, Delete),
+        (new(annotations={PROTECT: "true"}), OwnerTagState.OWN, Wait),
+        (new(deletionPolicy="Orphan"), OwnerTagState.OWN, Release),
+        *((new(), mark, Release) for mark in OwnerTagState if mark is not OwnerTagState.OWN),
+    ],
+)
+async def test_a_deletion_takes_along_what_a_refused_create_has_provably_made(obj, mark, outcome):
+    assert isinstance(await decide(deleted(failed(obj)), DATABASE, seen(mark=mark)), outcome)
+
+
+async def test_an_object_whose_create_was_refused_goes_although_the_cloud_cannot_be_read():
+    class Refusing(Cloud):
+        async def observe(self, desired):
+            raise SailplaneError("access denied")
+
+    assert isinstance(await decide(deleted(failed(new())), DATABASE, cloud=Refusing()), Release)

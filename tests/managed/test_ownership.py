@@ -253,6 +253,26 @@ async def test_nothing_is_adopted_on_the_word_of_a_cache_that_has_gone_back_in_t
         await other_owner_of(obj, Candidate(facts(), "db"), DATABASE, Snapshot(), is_own=False)
 
 
+@pytest.mark.parametrize(
+    ("cached", "live"),
+    [
+        (managing(new(uid="u0")), None),
+        (managing(new("first", uid="u0")), None),
+        (managing(new("first", uid="u0")), with_policies(managing(new("first", uid="u0")), "Observe")),
+    ],
+    ids=["its predecessor", "deleted", "has let go"],
+)
+async def test_an_object_does_not_yield_to_an_owner_that_only_a_stale_cache_shows(cached, live):
+    obj = deleted(created(new(), 60))
+
+    class Stale(Snapshot):
+        async def get_live(self, gvk, name, namespace=""):
+            return await Snapshot(filter(None, [obj, live])).get(gvk, name, namespace)
+
+    with pytest.raises(Conflict):
+        await decide(obj, DATABASE, seen(mark=OwnerTagState.OWN), reader=Stale([cached]))
+
+
 async def test_of_two_that_both_managed_a_resource_the_younger_lets_go_for_good():
     first = managing(new("first", uid="u0"))
     second = stored(await decide(managing(new()), DATABASE, seen(), others=[first]))

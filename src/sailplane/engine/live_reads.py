@@ -8,7 +8,7 @@ from sailplane.api.objects import CRD, GVK, Obj, Ref, annotations_of, is_deletin
 from sailplane.engine.contract import ReconcileContext, ReconcileReader
 
 
-async def reread(ctx: ReconcileContext, obj: Obj) -> Obj | None:
+async def reread(ctx: ReconcileReader, obj: Obj) -> Obj | None:
     """The object as the API server has it now. None if it was deleted, even if a new one has its name."""
     ref = Ref.of(obj)
     live = await ctx.get_live(ref.gvk, ref.name, ref.namespace)

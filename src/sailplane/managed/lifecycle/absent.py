@@ -116,7 +116,10 @@ def _while_absence_proves_nothing(context: RuleContext, draft: Obj, search: Sear
         # since, may just not be visible yet.
         message = _unknown_outcome(draft, search.doubt)
         return Wait(draft, context.blocked(Reason.CANNOT_INITIALIZE, message, creating()))
-    grace = settings.search_settling if was_searched else settings.creation_grace
+    # A create that arrives late collides with a second one of the same name, and does no harm. But once the object has
+    # gone, nothing would find its resource.
+    could_be_left = was_searched or context.resource.is_deleting
+    grace = settings.search_settling if could_be_left else settings.creation_grace
     if not creation.may_yet_appear(context.now, grace):
         return None
     message = "A create broke off. Waiting to see whether the cloud shows a resource from it."

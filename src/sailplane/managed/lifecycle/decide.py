@@ -12,7 +12,7 @@ from datetime import datetime
 from sailplane.api.conditions import creating
 from sailplane.api.errors import Forbidden
 from sailplane.api.lookups import crd_of
-from sailplane.api.objects import Obj, annotations_of, name_of
+from sailplane.api.objects import Obj, annotations_of, is_deleting, name_of
 from sailplane.api.safety.data import holds_data
 from sailplane.engine.contract import ReconcileReader
 from sailplane.engine.live_reads import live_crd_of
@@ -37,7 +37,7 @@ from sailplane.managed.kinds import ManagedKinds
 from sailplane.managed.lifecycle import absent, ownership, ownership_reads, present, rules
 from sailplane.managed.lifecycle.at_rest import AtRest, is_at_rest
 from sailplane.managed.lifecycle.context import RuleContext
-from sailplane.managed.lifecycle.create_state import State
+from sailplane.managed.lifecycle.create_state import Event, State
 from sailplane.managed.lifecycle.decisions import (
     Create,
     Decision,
@@ -83,6 +83,7 @@ class Decider:
 
     async def decide(self, obj: Obj, *, was_deleted: bool = False) -> Decision:
         """Decide what to do next. Raises `StageFailed` if a read fails. See `RuleContext` for `was_deleted`."""
+        obj = await self._with_leftover_recorded(obj)
         resource = ManagedResource.of(obj)
         with stage(Reason.CANNOT_INITIALIZE):
             if early := rules.precheck(resource):
@@ -116,6 +117,25 @@ class Decider:
             is_idle = not (resource.may_hold_resource or resource.is_deleting)
             return Wait(without_given(draft) if is_idle else draft, decision.report)
         return decision
+
+    async def _with_leftover_recorded(self, obj: Obj) -> Obj:
+        """Take a last look for the resource of a refused create, before its object goes.
+
+        The cloud refuses a request that was sent again because the first one succeeded. Only the object's own tag
+        proves that. A failed look holds nothing up, since the object most likely has no resource.
+        """
+        if not is_deleting(obj):
+            return obj
+        with suppress(StageFailed), stage(Reason.CANNOT_OBSERVE):
+            resource = ManagedResource.of(obj)
+            if rules.may_have_leftover(resource, self.kind):
+                context = RuleContext(resource, self.kind, self.settings, self.clock(), False, False)
+                inputs = await Inputs.read(context, obj, self.reader, self.redactor)
+                desired, stored = await inputs.to_observe(obj)
+                found = await _observe(await self.connect(desired.obj), desired, stored)
+                if found and found.observation.state.owner_tag is OwnerTagState.OWN:
+                    return annotated(obj, resource.creation.after(Event.HALF_SUCCEEDED, context.now))
+        return obj
 
     async def _decide_from_cloud(self, context: RuleContext, draft: Obj) -> Decision:
         resource = context.resource

@@ -7,6 +7,8 @@ from sailplane.api.errors import Conflict, Forbidden, KindNotServed
 from sailplane.api.objects import GVK, Obj, annotations_of, dig, is_deleting, name_of, namespace_of, uid_of
 from sailplane.api.policies import Policies
 from sailplane.api.reads import Index, Reader
+from sailplane.engine.contract import ReconcileReader
+from sailplane.engine.live_reads import require_same, reread
 from sailplane.managed.annotations import IDENTITY, external_name_of
 from sailplane.managed.contract import ManagedKind
 from sailplane.managed.lifecycle.create_state import State
@@ -19,7 +21,7 @@ _BY_NAME = Index("managed-external-name", lambda obj: filter(None, [external_nam
 
 
 async def other_owner_of(
-    obj: Obj, candidate: Candidate, kind: ManagedKind, reader: Reader, *, is_own: bool
+    obj: Obj, candidate: Candidate, kind: ManagedKind, reader: ReconcileReader, *, is_own: bool
 ) -> Obj | None:
     """The other object that owns the resource, or None. If several have recorded its identity, the oldest wins.
 
@@ -32,7 +34,17 @@ async def other_owner_of(
         owners = [each.obj for each in others if _owns_without_identity(each, candidate, kind)]
         await _require_current_cache(obj, reader)
     first = min(owners, key=_precedence, default=None)
-    return first if first and uid_of(first) != uid_of(obj) else None
+    if first is None or uid_of(first) == uid_of(obj):
+        return None
+    # An object that yields lets go of its resource for good. A stale cache may show an owner that has since been
+    # deleted or has let go itself, such as an earlier object of this one's name.
+    require_same(await reread(reader, first), first, _claim)
+    return first
+
+
+def _claim(obj: Obj) -> tuple[object, ...]:
+    """What makes an object the owner of a resource."""
+    return annotations_of(obj).get(IDENTITY), external_name_of(obj), Policies.of(obj).only_observes
 
 
 def _owns_without_identity(other: ManagedResource, candidate: Candidate, kind: ManagedKind) -> bool:

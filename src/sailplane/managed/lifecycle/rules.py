@@ -17,7 +17,7 @@ from sailplane.api.poll_interval import own_poll_interval
 from sailplane.api.safety.destruction import Cause, Destruction, Ground, objection
 from sailplane.formats.text import some_of
 from sailplane.managed.annotations import ACCOUNT, EXTERNAL_NAME
-from sailplane.managed.contract import Account
+from sailplane.managed.contract import Account, ManagedKind
 from sailplane.managed.lifecycle.context import RuleContext
 from sailplane.managed.lifecycle.create_state import State
 from sailplane.managed.lifecycle.decisions import (
@@ -65,6 +65,13 @@ def precheck(resource: ManagedResource) -> Wait | Release | None:
     if not resource.external_name and exists(obj):
         return Wait(obj, refusal(Reason.CANNOT_INITIALIZE, _lost_name(resource)))
     return None
+
+
+def may_have_leftover(resource: ManagedResource, kind: ManagedKind) -> bool:
+    """Whether the last create was refused, and a resource that it made all the same could be found and deleted."""
+    is_refused = resource.has_finalizer and resource.creation.state is State.FAILED
+    is_findable = kind.named_by_user and bool(resource.external_name)
+    return is_refused and is_findable and resource.policies.delete and not resource.is_paused
 
 
 def when_in_use(resource: ManagedResource, users: Sequence[Ref]) -> Wait:
