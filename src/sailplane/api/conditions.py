@@ -70,6 +70,11 @@ def find_condition(obj: Obj, type_: str) -> Obj | None:
     return next((entry for entry in conditions_of(obj) if entry.get("type") == type_), None)
 
 
+def reports_pause(obj: Obj) -> bool:
+    """Whether the object's controller has seen a pause, and so has stopped work on it."""
+    return bool(dig(find_condition(obj, SYNCED), "reason") == RECONCILE_PAUSED.reason)
+
+
 def is_true(obj: Obj, type_: str) -> bool:
     return bool(dig(find_condition(obj, type_), "status") == "True")
 

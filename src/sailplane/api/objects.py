@@ -9,6 +9,8 @@ from typing import Any, NamedTuple, Self, TypeAlias, TypeVar
 
 Obj: TypeAlias = dict[str, Any]
 
+PAUSED = "crossplane.io/paused"
+
 _Json = TypeVar("_Json")
 
 
@@ -160,7 +162,7 @@ def is_deleting(obj: Obj) -> bool:
 
 
 def is_paused(obj: Obj) -> bool:
-    return annotations_of(obj).get("crossplane.io/paused") == "true"
+    return annotations_of(obj).get(PAUSED) == "true"
 
 
 def served_versions(definition: Obj | None) -> list[str]:

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -40,6 +40,11 @@ class Manifest:
     def require_name(self) -> None:
         if not name_of(self.obj):
             raise self.error("metadata.name is missing. Give the object a name.", "metadata")
+
+
+def of_kind(manifests: Iterable[Manifest], kind: GVK) -> list[Manifest]:
+    """Those of this group and kind, in any version."""
+    return [each for each in manifests if str(each.gvk) == str(kind)]
 
 
 def read_manifests(paths: Sequence[str], warn: Callable[[str], None]) -> list[Manifest]:

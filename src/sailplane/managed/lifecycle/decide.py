@@ -129,7 +129,7 @@ class Decider:
         with suppress(StageFailed), stage(Reason.CANNOT_OBSERVE):
             resource = ManagedResource.of(obj)
             if rules.may_have_leftover(resource, self.kind):
-                context = RuleContext(resource, self.kind, self.settings, self.clock(), False, False)
+                context = RuleContext(resource, self.kind, self.settings, self.clock(), holds_data=False)
                 inputs = await Inputs.read(context, obj, self.reader, self.redactor)
                 desired, stored = await inputs.to_observe(obj)
                 found = await _observe(await self.connect(desired.obj), desired, stored)

@@ -5,7 +5,7 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass, field, replace
 
 from sailplane import clock
-from sailplane.api.objects import Obj, dig
+from sailplane.api.objects import PAUSED, Obj, dig
 from sailplane.api.policies import Policies
 from sailplane.formats import fieldpath
 from sailplane.formats.patches import merged
@@ -187,4 +187,4 @@ def _unpaused(obj: Obj) -> Obj:
     """The object without its pause. Empty policies do not say what it would manage, so it then only observes."""
     if dig(obj, "spec", "managementPolicies") == []:
         obj = obj | {"spec": obj["spec"] | {"managementPolicies": ["Observe"]}}
-    return annotated(obj, {"crossplane.io/paused": None})
+    return annotated(obj, {PAUSED: None})

@@ -6,9 +6,19 @@ from contextlib import suppress
 from functools import partial
 
 from sailplane.api import kinds
-from sailplane.api.conditions import RECONCILE_PAUSED, SYNCED, find_condition
+from sailplane.api.conditions import reports_pause
 from sailplane.api.errors import Conflict, KindNotServed, NotFound
-from sailplane.api.objects import GVK, Obj, Ref, controller_of, dig, finalizers_of, is_deleting, is_paused
+from sailplane.api.objects import (
+    GVK,
+    PAUSED,
+    Obj,
+    Ref,
+    controller_of,
+    dig,
+    finalizers_of,
+    is_deleting,
+    is_paused,
+)
 from sailplane.api.packages import PACKAGE_KINDS
 from sailplane.api.policies import Policies
 from sailplane.api.safety.protection import PROTECT, is_protected
@@ -22,7 +32,6 @@ from sailplane.workflows.objects.readiness import progress_of
 from sailplane.workflows.objects.wait import Deadline, Display
 
 _MANAGER = "sailplane-uninstall"
-_PAUSED = "crossplane.io/paused"
 # A Configuration would recreate its XRDs, so it is deleted in the same stage.
 _STAGES: dict[str, tuple[str | GVK, ...]] = {
     "Operations": (kinds.CRON_OPERATION, kinds.WATCH_OPERATION, kinds.OPERATION),
@@ -67,7 +76,7 @@ def _refuse_obstacles(everything: list[Obj], orphan: bool) -> None:
     stuck = (obj for obj in everything if is_paused(obj) and not (orphan and _is_composite(obj)))
     if paused := [str(Ref.of(obj)) for obj in stuck]:
         raise SailplaneError(
-            f"nothing was removed: {some_of(paused, 10)} would never go. Remove the annotation {_PAUSED}"
+            f"nothing was removed: {some_of(paused, 10)} would never go. Remove the annotation {PAUSED}"
         )
 
 
@@ -100,14 +109,14 @@ async def _protecting_usages(lister: ObjectLister) -> list[Obj]:
 async def _orphan(client: Client, lister: ObjectLister, deadline: Deadline) -> None:
     """Make every managed resource orphan its external resource. XRs are paused first, or they would undo that."""
     for obj in await _list(lister, ("claim", "composite")):
-        await _patch(client, obj, {"metadata": {"annotations": {_PAUSED: "true"}}})
+        await _patch(client, obj, {"metadata": {"annotations": {PAUSED: "true"}}})
     while busy := [obj for obj in await _list(lister, ("claim", "composite")) if not _has_paused(obj)]:
         if deadline.has_passed:
             raise SailplaneError(
                 f"nothing was removed: {Ref.of(busy[0])} did not pause. Are the controllers running?"
             )
         for obj in busy:
-            await _patch(client, obj, {"metadata": {"annotations": {_PAUSED: "true"}}})
+            await _patch(client, obj, {"metadata": {"annotations": {PAUSED: "true"}}})
         await asyncio.sleep(deadline.interval)
     for obj in await lister.of_category("managed"):
         manages_all = dig(obj, "spec", "managementPolicies") in (None, ["*"])
@@ -126,11 +135,11 @@ async def _orphan(client: Client, lister: ObjectLister, deadline: Deadline) -> N
         if refusal := await _delete(client, obj):
             raise SailplaneError(f"{refusal}. Delete that Usage, and run this again with --orphan")
     for obj in await _list(lister, ("claim", "composite")):
-        await _patch(client, obj, {"metadata": {"annotations": {_PAUSED: None}}})
+        await _patch(client, obj, {"metadata": {"annotations": {PAUSED: None}}})
 
 
 def _has_paused(obj: Obj) -> bool:
-    return bool(dig(find_condition(obj, SYNCED), "reason") == RECONCILE_PAUSED.reason) and is_paused(obj)
+    return reports_pause(obj) and is_paused(obj)
 
 
 async def _remove(

@@ -9,7 +9,7 @@ from sailplane.api.objects import SECRET, Identity, Ref
 from sailplane.errors import SailplaneError
 from sailplane.kube.client import Client
 from sailplane.packages.types import MANAGER as PACKAGE_MANAGER
-from sailplane.workflows.manifests import Manifest
+from sailplane.workflows.manifests import Manifest, of_kind
 from sailplane.workflows.objects import apply, apply_errors
 from sailplane.workflows.objects.field_managers import GITOPS, KUBECTL
 from sailplane.workflows.objects.readiness import RECONCILED
@@ -43,7 +43,7 @@ class Inputs:
 
     async def apply(self, manifests: Sequence[Manifest]) -> list[Entry]:
         """Return the entries that the plan starts from."""
-        providers = [each.obj for each in manifests if str(each.gvk) == str(PROVIDER)]
+        providers = [each.obj for each in of_kind(manifests, PROVIDER)]
         await self._cluster.learn_providers(providers, runs_any=self._settings.trusts_files)
         if self._settings.delete:
             deleted = await self._apply_all(manifests)

@@ -12,7 +12,7 @@ from sailplane.api.packages import PARENT_LABEL, SOURCE, active_among
 from sailplane.errors import SailplaneError
 from sailplane.formats.text import some_of
 from sailplane.kube.client import Client
-from sailplane.workflows.manifests import Manifest
+from sailplane.workflows.manifests import Manifest, of_kind
 from sailplane.workflows.objects.tree import get_if_exists
 from sailplane.workflows.plan.settings import PlanSettings
 from sailplane.workflows.plan.trust import HINT
@@ -62,7 +62,7 @@ async def project_needed_by(client: Client, manifests: Sequence[Manifest], say: 
 
 
 def _defined_by(manifests: Sequence[Manifest]) -> set[tuple[str, str]]:
-    specs = [each.obj.get("spec") for each in manifests if str(each.gvk) == str(XRD)]
+    specs = [each.obj.get("spec") for each in of_kind(manifests, XRD)]
     return {
         (str(dig(spec, "group")), str(dig(spec, names, "kind")))
         for spec in specs

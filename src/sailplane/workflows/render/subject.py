@@ -11,7 +11,7 @@ from sailplane.api.xrd.crds import composite_crd
 from sailplane.errors import SailplaneError
 from sailplane.formats.patches import merged
 from sailplane.formats.text import did_you_mean, some_of
-from sailplane.workflows.manifests import Manifest
+from sailplane.workflows.manifests import Manifest, of_kind
 from sailplane.workflows.render import output
 from sailplane.workflows.render.inputs import check
 
@@ -33,13 +33,13 @@ def subject_of(
 ) -> Subject:
     """What to render for an XR or a claim. A Composition or an XRD that is not given comes from `definitions`."""
     given.require_name()
-    xrd = xrd or next((each for each in _of_kind(definitions, XRD) if _defines(each.obj, given.gvk)), None)
+    xrd = xrd or next((each for each in of_kind(definitions, XRD) if _defines(each.obj, given.gvk)), None)
     xr = _as_composite(given, xrd) if xrd and _defines(xrd.obj, given.gvk) else given
-    return Subject(xr, composition or _composition_for(xr, xrd, _of_kind(definitions, COMPOSITION)), xrd)
+    return Subject(xr, composition or _composition_for(xr, xrd, of_kind(definitions, COMPOSITION)), xrd)
 
 
 def is_defined(given: Manifest, definitions: Sequence[Manifest]) -> bool:
-    return any(_defines(each.obj, given.gvk) for each in _of_kind(definitions, XRD))
+    return any(_defines(each.obj, given.gvk) for each in of_kind(definitions, XRD))
 
 
 def is_for(composition: Obj, xr: Manifest) -> bool:
@@ -56,10 +56,6 @@ def type_of(xrd: Manifest) -> tuple[CompositeType, Obj]:
     except SailplaneError as error:
         raise xrd.error(str(error), "spec") from None
     return CompositeType.of(xrd.obj, crd), crd
-
-
-def _of_kind(manifests: Sequence[Manifest], kind: GVK) -> list[Manifest]:
-    return [each for each in manifests if str(each.gvk) == str(kind)]
 
 
 def _defines(xrd: Obj, gvk: GVK) -> bool:

@@ -8,11 +8,12 @@ import asyncio
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 
-from sailplane.api.conditions import RECONCILE_PAUSED, SYNCED, find_condition
+from sailplane.api.conditions import reports_pause
 from sailplane.api.errors import Conflict, Invalid, KindNotServed, NotFound
 from sailplane.api.kinds import COMPOSITION, XRD
 from sailplane.api.objects import (
     GVK,
+    PAUSED,
     Identity,
     Obj,
     Ref,
@@ -34,7 +35,7 @@ from sailplane.workflows.live_reader import LiveReader
 from sailplane.workflows.objects.wait import Deadline
 
 _MARK = "sailplane.dev/paused-by"
-_PAUSED = {"crossplane.io/paused": "true", _MARK: "project run"}
+_PAUSED = {PAUSED: "true", _MARK: "project run"}
 _MANAGER = "sailplane-project-run"
 """With a field manager of its own, a resume leaves alone a pause that the user has set."""
 _POLL = 0.05
@@ -81,7 +82,7 @@ async def pause(client: Client, owned: Sequence[Ref], deadline: Deadline) -> boo
     kinds, found = await _composite_kinds(client, owned), False
     while composites := [xr for xr in await _composites_of(client, kinds) if not is_deleting(xr)]:
         found = True
-        if not (busy := [xr for xr in composites if not (is_paused(xr) and _has_stopped(xr))]):
+        if not (busy := [xr for xr in composites if not (is_paused(xr) and reports_pause(xr))]):
             break
         await for_each((xr for xr in busy if not is_paused(xr)), lambda xr: _annotate(client, xr, _PAUSED))
         await _wait(deadline, f"these have not paused: {some_of(str(Ref.of(xr)) for xr in busy)}")
@@ -113,11 +114,7 @@ async def resume(
 
 
 def _is_resuming(xr: Obj) -> bool:
-    return _has_stopped(xr) and not (is_paused(xr) or is_deleting(xr))
-
-
-def _has_stopped(xr: Obj) -> bool:
-    return bool(dig(find_condition(xr, SYNCED), "reason") == RECONCILE_PAUSED.reason)
+    return reports_pause(xr) and not (is_paused(xr) or is_deleting(xr))
 
 
 async def _annotate(client: Client, xr: Obj, annotations: dict[str, str]) -> None:

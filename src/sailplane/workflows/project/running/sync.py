@@ -1,6 +1,6 @@
 """Brings a control plane in step with a project's folder."""
 
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,7 +8,6 @@ from pathlib import Path
 from sailplane.api.errors import KindNotServed
 from sailplane.api.kinds import COMPOSITION, FUNCTION, OPERATION, XRD
 from sailplane.api.objects import (
-    GVK,
     NAMESPACE,
     Identity,
     Obj,
@@ -26,7 +25,7 @@ from sailplane.local.launch import CONTROLLER, Options
 from sailplane.local.state import Folder
 from sailplane.oci.settings import RegistrySettings
 from sailplane.sandbox.pool import Sandbox
-from sailplane.workflows.manifests import Manifest, read_manifests
+from sailplane.workflows.manifests import Manifest, of_kind, read_manifests
 from sailplane.workflows.mirrors import Mirrors
 from sailplane.workflows.objects.apply import apply, ref_for
 from sailplane.workflows.objects.tree import get_if_exists
@@ -83,7 +82,7 @@ async def reading(
         *([_admin()] if settings.cluster_admin else []),
     ]
     async with open_project(project, say, settings.registries) as opened:
-        given = [name_of(each.obj) for each in _of_kind([*init, *extra], FUNCTION)]
+        given = [name_of(each.obj) for each in of_kind([*init, *extra], FUNCTION)]
         if errors := await source_errors(opened, sandbox, given):
             raise SailplaneError("\nerror: ".join(errors))
         apis, functions = opened.apis(), await opened.embedded()
@@ -123,7 +122,7 @@ class Synchronizer:
             note = "XRs that would see only a part of the edit stay paused until a run succeeds."
             raise SailplaneError(f"{error}\n{note}") from error
         # An Operation runs once, so it must find everything else in place.
-        await self._send([*contents.extra, *_of_kind(contents.apis, OPERATION)])
+        await self._send([*contents.extra, *of_kind(contents.apis, OPERATION)])
         if gone:
             self._forget(gone)
             staying = await inventory.remove(client, gone, self._display)
@@ -133,12 +132,12 @@ class Synchronizer:
         """Apply all that an XR's pipeline depends on, so that each XR sees none of the edit or the whole of it."""
         client, project = self._client, contents.kinds.project
         deadline = Deadline.starting_now(self._settings.timeout)
-        operations = _of_kind(contents.apis, OPERATION)
+        operations = of_kind(contents.apis, OPERATION)
         apis = [each for each in contents.apis if each not in operations]
         edits = [*packages, *await self._edited([*contents.functions, *apis])]
         if edits and len(edits) + len(self._unsent(contents.extra)) > 1:
             self._has_paused |= await pausing.pause(client, owned, deadline)
-        definitions = [*packages, *contents.functions, *_of_kind(apis, XRD)]
+        definitions = [*packages, *contents.functions, *of_kind(apis, XRD)]
         await self._send(definitions)
         # An earlier sync may have sent one that never became Ready, so all are awaited.
         dependencies = await installed_dependencies(client, project)
@@ -146,7 +145,7 @@ class Synchronizer:
         digests = filter(None, (annotations_of(each.obj).get(SOURCE) for each in contents.functions))
         bundles.pin(self._folder.path, project.repository, digests, self._settings.registries)
         await self._send([each for each in apis if each not in definitions])
-        await pausing.until_revised(client, [Ref.of(m.obj) for m in _of_kind(apis, COMPOSITION)], deadline)
+        await pausing.until_revised(client, [Ref.of(m.obj) for m in of_kind(apis, COMPOSITION)], deadline)
         # The other kinds may come from something that an XR composes, so a paused XR must not wait for them.
         served = await self._served(await self._with_namespaces(contents.extra, project))
         try:
@@ -218,7 +217,3 @@ class Synchronizer:
         missing = [header | {"metadata": {"name": name}} for name in sorted(named - present)]
         self._forget([Ref.of(each) for each in missing])
         return [*(implied(project, each) for each in missing), *manifests]
-
-
-def _of_kind(manifests: Iterable[Manifest], gvk: GVK) -> list[Manifest]:
-    return [each for each in manifests if str(each.gvk) == str(gvk)]
