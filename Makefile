@@ -7,10 +7,10 @@ TEST_WORKERS ?= 8
 SAMPLE ?= 1
 FUZZ_SECONDS ?= 600
 PYTEST := $(BIN)/pytest -q
-SLOW := packaging or scenario or sweep or fault or upgrade or fuzz or peer or pod or service
+SLOW := packaging or scenario or sweep or fault or upgrade or fuzz or peer or pod or service or docs
 UNIT := --no-processes -m "not (integration or $(SLOW))"
 
-.PHONY: demo test unit coverage rotation packaging scenarios sweep foreign faults watch-cache upgrade peers services live live-cleanup pods image fuzz lint format bench lock clean
+.PHONY: demo test unit coverage rotation docs packaging scenarios sweep foreign faults watch-cache upgrade peers services live live-cleanup pods image fuzz lint format bench lock clean
 
 demo: $(READY) ## Watch one object become a network in emulated AWS, heal, and go
 	@$(BIN)/python scripts/demo.py
@@ -28,6 +28,9 @@ coverage: $(READY) ## The unit tests' branch coverage of the deciding code; it f
 
 rotation: $(READY) ## This commit's part of the services, faults and sweep; ONLY="a b" names other groups
 	@$(BIN)/python -m tests.support.rotation $(ONLY)
+
+docs: $(READY) ## Follow the manual's pages; SAMPLE=n takes the walkthroughs and one other page in n, ONLY=name picks pages
+	SAILPLANE_SAMPLE=$(SAMPLE) $(PYTEST) -n 2 -m docs -k "$(ONLY)"
 
 packaging: $(READY) ## Install from a wheel and from git, and run the example
 	$(PYTEST) -n 2 -m packaging

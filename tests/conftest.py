@@ -6,7 +6,6 @@ SAILPLANE_TEST_BARE=1 leaves out the controller and the emulator. SAILPLANE_WATC
 server a watch cache.
 """
 
-import asyncio
 import gc
 import os
 import re
@@ -22,7 +21,7 @@ import pytest
 from filelock import FileLock
 
 from sailplane.local.state import Folder
-from tests.support.plane import CLOUDS, Plane
+from tests.support.plane import CLOUDS, Plane, stop
 from tests.support.registry import crane, open_registry, runtime_of
 from tests.support.sampling import current_seed, sample_step, sampled
 
@@ -69,7 +68,7 @@ def pytest_terminal_summary(terminalreporter):
 
 def pytest_unconfigure(config):
     if not hasattr(config, "workerinput"):
-        _stop(Folder(config.stash[_RUN_FOLDER] / "plane"))
+        stop(Folder(config.stash[_RUN_FOLDER] / "plane"))
         shutil.rmtree(config.stash[_RUN_FOLDER])
 
 
@@ -92,12 +91,6 @@ def pytest_collection_modifyitems(config, items):
         ]
         left_out |= set(others) - set(sampled(others))
     items[:] = [item for item in items if item not in left_out]
-
-
-def _stop(folder):
-    if folder.is_running():
-        folder.ask_to_stop()
-        asyncio.run(folder.until_stopped())
 
 
 @pytest.fixture(autouse=True)
@@ -130,7 +123,7 @@ def own_plane(tmp_path):
     """A plane for one test, which starts it with `.up()`. It is stopped afterwards."""
     own = Plane(tmp_path / "plane")
     yield own
-    _stop(own.folder)
+    stop(own.folder)
     shutil.rmtree(own.dir / "etcd", ignore_errors=True)
 
 

@@ -146,6 +146,12 @@ class Plane:
         return done
 
 
+def stop(folder):
+    if folder.is_running():
+        folder.ask_to_stop()
+        asyncio.run(folder.until_stopped())
+
+
 def emulator_calls(url, after=0):
     return _ask_emulator(url, "GET", f"calls?after={after}")
 

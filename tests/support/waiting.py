@@ -47,6 +47,11 @@ def block_until(check):
         time.sleep(0.05)
 
 
+def pause(seconds):
+    """Sleep between the attempts of a loop that has no event loop, and its own exit condition."""
+    time.sleep(seconds)
+
+
 async def inject_delay(seconds):
     """A delay that is itself the fault under test: a slow service, a paused process, a badly timed action.
 

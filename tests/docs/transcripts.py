@@ -1,0 +1,71 @@
+"""Reads a `console` block as commands with their output, and compares that with what a command prints."""
+
+import re
+from typing import NamedTuple
+
+ELLIPSIS = "..."
+_HEREDOC = re.compile(r"<<-?\s*['\"]?(\w+)")
+_STATUS = re.compile(r"# exits with (\d+)$")
+# These differ from run to run, so they match any other of their sort.
+_VOLATILE = [
+    (re.compile(pattern), mask)
+    for pattern, mask in [
+        (r"\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b", "UUID"),
+        (r"\b\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|\+00:00)?", "TIME"),
+        (r"\b\d\d:\d\d:\d\d\b", "TIME"),
+        (r"(?<=127\.0\.0\.1:)\d+", "PORT"),
+        (r"(?<=token=)[\w-]+", "TOKEN"),
+        (r"(?<=[-:])[0-9a-f]{7,}\b", "HASH"),
+        (r"(?<=-)[bcdfghjklmnpqrstvwxz2456789]{5}\b", "SUFFIX"),
+        (r"\b(\d+m)?\d+(\.\d+)? ?m?s\b|\b\d+m\b", "DURATION"),
+        (r"(?<=\S) +", " "),
+    ]
+]
+
+
+class Step(NamedTuple):
+    command: str
+    output: list[str]
+
+    @property
+    def status(self):
+        found = _STATUS.search(self.command.partition("\n")[0]) or _STATUS.search(self.command)
+        return int(found[1]) if found else 0
+
+    @property
+    def text(self):
+        return "".join(f"{line}\n" for line in (f"$ {self.command}", *self.output))
+
+
+def steps_of(text):
+    """A command starts with `$ `, and goes on after a backslash or through a here-document."""
+    steps, lines = [], iter(text.splitlines())
+    for line in lines:
+        if not line.startswith("$ "):
+            assert steps, "a console block starts with a command, after `$ `"
+            steps[-1].output.append(line)
+            continue
+        command = [line[2:]]
+        while command[-1].endswith("\\"):
+            command.append(next(lines))
+        if heredoc := _HEREDOC.search("\n".join(command)):
+            while command[-1] != heredoc[1]:
+                command.append(next(lines))
+        steps.append(Step("\n".join(command), []))
+    return steps
+
+
+def matches(shown, printed):
+    """Whether the page shows these lines. `...` stands for any lines, or within a line for any text."""
+    lines = [_masked(line) for line in shown if line.strip()]
+    pattern = "".join(
+        r"(?:.*\n)*?" if line.strip() == ELLIPSIS else ".*".join(map(re.escape, line.split(ELLIPSIS))) + r"\n"
+        for line in lines
+    )
+    return bool(re.fullmatch(pattern, "".join(f"{_masked(line)}\n" for line in printed if line.strip())))
+
+
+def _masked(line):
+    for pattern, mask in _VOLATILE:
+        line = pattern.sub(mask, line.rstrip())
+    return line
