@@ -47,3 +47,8 @@ def blocks_of(page):
             Block(page, line, language, textwrap.dedent(found[part]), found.span(part), found["indent"] or "")
         )
     return blocks
+
+
+def prose_of(page):
+    """The page's text without its blocks."""
+    return _BLOCK.sub("", page.read_text())

@@ -119,7 +119,7 @@ def writes_about(calls, *mentions):
 class AwsItself:
     """What AWS does unasked, on a plane's emulator. None of it is recorded as a call.
 
-    `kind` is like `Instance.rds`, and `id` is the name or ID in AWS; docs/emulator.md lists the kinds.
+    `kind` is like `Instance.rds`, and `id` is the name or ID in AWS; docs/aws-emulator.md lists the kinds.
     """
 
     def __init__(self, plane, region="us-east-1"):

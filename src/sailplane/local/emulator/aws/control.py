@@ -1,4 +1,4 @@
-"""Lets a test trigger AWS's own events, such as maintenance, by `POST /_sailplane/aws/EVENT`. See docs/emulator.md."""
+"""Lets a test trigger AWS's own events by `POST /_sailplane/aws/EVENT`. See docs/aws-emulator.md."""
 
 import inspect
 from collections.abc import Callable
