@@ -32,19 +32,19 @@ _AUTHOR = {"NAME": "Reader", "EMAIL": "reader@example.org"}
 
 class Shell:
     def __init__(self, process, home):
-        self._process, self._home = process, home
+        self._process, self._home, self._status = process, home, 0
 
     def run(self, command):
         """Returns the exit status, and the lines of both outputs with the home folder as `~`."""
         end = uuid.uuid4().hex
-        self._process.stdin.write(f'{{ {command}\n}} </dev/null 2>&1\nprintf "\\n{end} %d\\n" $?\n')
+        script = f'{{ {command}\n}} </dev/null 2>&1\nprintf "\\n{end} %d\\n" $?\n'
+        self._process.stdin.write(f"(exit {self._status})\n{script}")  # `$?` is the previous command's.
         self._process.stdin.flush()
         lines = []
         for line in self._process.stdout:
             if line.startswith(end):
-                return int(line.split()[1]), "".join(lines).replace(
-                    str(self._home), "~"
-                ).rstrip().splitlines()
+                self._status = int(line.split()[1])
+                return self._status, "".join(lines).replace(str(self._home), "~").rstrip().splitlines()
             lines.append(line)
         raise AssertionError(f"the shell ended at `{command}`:\n{''.join(lines)}")
 

@@ -11,6 +11,10 @@ def test_commands_go_on_over_lines_and_state_their_exit_status():
     assert first.text + second.text == text
 
 
+def test_a_following_echo_states_the_exit_status():
+    assert [step.status for step in steps_of("$ a\n$ b\nout\n$ echo $?\n3\n")] == [0, 3, 0]
+
+
 @pytest.mark.parametrize(
     ("shown", "printed", "is_match"),
     [

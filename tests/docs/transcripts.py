@@ -26,11 +26,13 @@ _VOLATILE = [
 class Step(NamedTuple):
     command: str
     output: list[str]
+    echoed_status: int = 0
+    """What a following `echo $?` shows. Walkthroughs state a status so, since zsh takes no comments at its prompt."""
 
     @property
     def status(self):
         found = _STATUS.search(self.command.partition("\n")[0]) or _STATUS.search(self.command)
-        return int(found[1]) if found else 0
+        return int(found[1]) if found else self.echoed_status
 
     @property
     def text(self):
@@ -52,6 +54,9 @@ def steps_of(text):
             while command[-1] != heredoc[1]:
                 command.append(next(lines))
         steps.append(Step("\n".join(command), []))
+    for index, step in enumerate(steps[1:]):
+        if step.command == "echo $?" and step.output:
+            steps[index] = steps[index]._replace(echoed_status=int(step.output[0]))
     return steps
 
 
