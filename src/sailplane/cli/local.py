@@ -68,6 +68,21 @@ def up(
     run(up(_folder(folder), options, detach=detach, apply=apply, say=say))
 
 
+def restart(
+    context: typer.Context,
+    no_controller: Annotated[bool, typer.Option("--no-controller", help="Only stop the controller.")] = False,
+    folder: Dir = None,
+) -> None:
+    """Restart only the embedded control plane's controller, with the given flags of `core start`."""
+
+    from sailplane.local.launch import Options
+    from sailplane.workflows.embedded.restart import restart
+
+    if no_controller and context.args:
+        context.fail(f"with --no-controller, nothing would use {context.args[0]}")
+    run(restart(_folder(folder), Options(controller=not no_controller, **_controller_options(context)), say))
+
+
 def down(folder: Dir = None) -> None:
     """Stop the embedded control plane. Its objects are kept."""
 
@@ -135,7 +150,7 @@ def _controller_options(context: typer.Context) -> dict[str, Any]:
         return {}
     root: Any = context.find_root().command
     start = root.commands["core"].commands["start"]
-    parsed = start.make_context("up", list(flags), parent=context.parent)
+    parsed = start.make_context(context.info_name, list(flags), parent=context.parent)
     given = {
         name: parsed.params[parameter.name]
         for parameter in start.params

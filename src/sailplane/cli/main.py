@@ -42,7 +42,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 110},
 )
-app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(local.up)
+for _starter in (local.up, local.restart):
+    app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(_starter)
 for command in (
     local.down,
     local.status,

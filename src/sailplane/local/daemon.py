@@ -17,10 +17,10 @@ import msgspec
 
 from sailplane import clock
 from sailplane.errors import SailplaneError
-from sailplane.local import logfiles
+from sailplane.local import logfiles, restarts
 from sailplane.local.components import PYTHON_MODULE, components
 from sailplane.local.health import is_healthy
-from sailplane.local.launch import Launch
+from sailplane.local.launch import Launch, Options
 from sailplane.local.state import POLL, Folder
 from sailplane.local.supervisor import Supervisor
 from sailplane.programs import children
@@ -109,14 +109,30 @@ async def serve(descriptor: int, install: Callable[[Launch], Awaitable[None]]) -
 
         await listeners.enter_async_context(discovery_filter.serving(launch))
 
-    async def start() -> None:
+    async def start_missing() -> None:
         before = dict.fromkeys(launch.controllers[:1], lambda: install(launch))
+        await supervisor.start(before | {"kube-controller-manager": filter_discovery})
+
+    async def restart(wanted: Options) -> None:
+        nonlocal launch
+        old, launch = launch.controllers, restarts.relaunch(launch, wanted)
+        await supervisor.replace(
+            old, [each for each in components(launch) if each.name in launch.controllers]
+        )
+        await start_missing()
+
+    async def start() -> None:
         try:
-            await supervisor.start(before | {"kube-controller-manager": filter_discovery})
+            restarts.forget_requests(folder)
+            await start_missing()
         except BaseException:
             folder.ask_to_stop()
             raise
         tell("ready")
+        while True:
+            with contextlib.suppress(SailplaneError, OSError):  # A full disk must not end the supervision.
+                await restarts.answer_requests(folder, restart)
+            await asyncio.sleep(5 * POLL)
 
     starting = asyncio.create_task(start())
     try:

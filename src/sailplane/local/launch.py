@@ -44,8 +44,10 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def controllers(self) -> list[str]:
+        if not self.controller:
+            return []
         if self.workers == 1:
-            return ["controller"] if self.controller else []
+            return ["controller"]
         return [f"controller-{number}" for number in range(1, self.workers + 1)]
 
     @property

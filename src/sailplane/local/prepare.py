@@ -57,7 +57,7 @@ async def prepare(
     _check_same_clouds(folder, before, options)
     if problem := disk_problem(folder):
         raise SailplaneError(problem)
-    programs = await _fetch_programs(options, emulators)
+    programs = await fetch_programs(options, emulators)
 
     old_ports = before.ports if before else {}
     names = [*options.port_names, *(emulator_name(cloud, emulators[cloud]) for cloud in options.emulate)]
@@ -103,7 +103,7 @@ def _next_state(before: State | None, options: Options, ports: dict[str, int]) -
     return State(",".join(options.emulate) or None, ports, real=tuple(sorted(real)))
 
 
-async def _fetch_programs(options: Options, emulators: Mapping[str, Emulator]) -> dict[str, str]:
+async def fetch_programs(options: Options, emulators: Mapping[str, Emulator]) -> dict[str, str]:
     wanted = [pins.ETCD, pins.KUBE_APISERVER, pins.KUBE_CONTROLLER_MANAGER, pins.KUBECTL]
     for cloud in options.emulate if options.controller else ():
         plugins = {cloud: emulators[cloud].plugin, **emulators[cloud].other_plugins}

@@ -8,7 +8,7 @@ import asyncio
 import contextlib
 import os
 import subprocess
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -49,11 +49,25 @@ class Supervisor:
         try:
             async with asyncio.TaskGroup() as group:
                 for component in self._components:
-                    group.create_task(self._start(component, before.get(component.name)))
+                    if not self._started[component.name].is_set():
+                        group.create_task(self._start(component, before.get(component.name)))
         except ExceptionGroup as failures:
             raise failures.exceptions[0] from None
 
+    async def replace(self, old: Collection[str], new: Sequence[Component]) -> None:
+        """Stop the components named in `old`, and have the next `start` run those of `new` instead."""
+        await self._stop([name for name in old if name in self._restart_loops])
+        for name in old:
+            self._restart_loops.pop(name, None)
+            del self._processes[name], self._started[name]
+        self._components = [*(each for each in self._components if each.name not in old), *new]
+        self._processes |= {each.name: Process(each.name) for each in new}
+        self._started |= {each.name: asyncio.Event() for each in new}
+
     async def stop(self) -> None:
+        await self._stop(self._restart_loops)
+
+    async def _stop(self, names: Collection[str]) -> None:
         async def stop_one(name: str) -> None:
             dependents = [each.name for each in self._components if name in each.after]
             if waited := [self._restart_loops[each] for each in dependents if each in self._restart_loops]:
@@ -61,7 +75,7 @@ class Supervisor:
             self._restart_loops[name].cancel()
             await asyncio.wait([self._restart_loops[name]])
 
-        await asyncio.gather(*map(stop_one, self._restart_loops))
+        await asyncio.gather(*map(stop_one, names))
 
     async def _start(self, component: Component, before: Callable[[], Awaitable[None]] | None) -> None:
         name = component.name
@@ -90,6 +104,7 @@ class Supervisor:
             began = loop.time()
             failure = await self._run_once(component)
             if not self._started[name].is_set():
+                self._update(name, pid=None, last_failure=failure)
                 raise SailplaneError(f"{name} {failure}; see `sailplane logs {name}`")
             if loop.time() - began >= _STABLE_AFTER:
                 backoff = _FIRST_BACKOFF
