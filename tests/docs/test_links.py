@@ -27,3 +27,8 @@ def test_each_link_has_its_target(page):
         if not target.exists() or (anchor and anchor not in anchors_of(target))
     ]
     assert not broken
+
+
+def test_the_index_leads_to_each_page():
+    index = ROOT / "docs/README.md"
+    assert set(ROOT.glob("docs/*.md")) - {target for _, target, _ in links_of(index)} == {index}
