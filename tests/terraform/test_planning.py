@@ -96,9 +96,7 @@ def test_one_lasting_failure_gives_one_message():
         )
         return explain([Diagnostic(text)], FIELDS, Redactor(), ERRORS)
 
-    expected = (
-        "creating EC2 Subnet: EC2 CreateSubnet: StatusCode: 400, api error InvalidVpcID.NotFound: no such VPC"
-    )
+    expected = "creating EC2 Subnet: EC2 CreateSubnet: InvalidVpcID.NotFound: no such VPC"
     assert failure("a-1") == failure("b-2") == expected
 
 

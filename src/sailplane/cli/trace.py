@@ -129,7 +129,8 @@ def why(
         alike.setdefault((cause.cause, cause.cure), []).append(cause)
     for first, *others in alike.values():
         more = f" (and {len(others)} more with the same cause)" if others else ""
-        show(f"{' > '.join(first.path)}{more}\n  Cause: {first.cause}\n  Cure:  {first.cure}")
+        said, cure = (each.replace("\n", "\n" + " " * len("  Cause: ")) for each in (first.cause, first.cure))
+        show(f"{' > '.join(first.path)}{more}\n  Cause: {said}\n  Cure:  {cure}")
     if not causes:
         show(f"{title} is Ready.")
     for warning in warnings:

@@ -33,6 +33,15 @@ def hidden_in(text: str, earlier: str | None, hidden: str, changed: str) -> str:
     )
 
 
+def values_in(text: str) -> Iterator[tuple[int, str]]:
+    """Each piece of the text that gives a Secret its values, with the line on which it starts."""
+    line = 1
+    for piece, key, mask in _parts(text):
+        if mask or key:
+            yield line, piece
+        line += piece.count("\n")
+
+
 def _parts(text: str) -> Iterator[_Part]:
     for document in _DOCUMENT_START.split(text):
         keys, at = _ANY_DATA if _SECRET_KIND.search(document) else _STRING_DATA, 0

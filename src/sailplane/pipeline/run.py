@@ -5,7 +5,7 @@ pipeline returns no desired state, so that a partial one is never read as a requ
 """
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from sailplane.api.objects import Obj
@@ -13,6 +13,7 @@ from sailplane.api.reads import Reader
 from sailplane.api.redaction import secrets_in_objects
 from sailplane.errors import SailplaneError
 from sailplane.formats.redaction import Redactor
+from sailplane.formats.secret_literals import without_literals
 from sailplane.pipeline.contract import (
     Function,
     LimitExceeded,
@@ -95,13 +96,23 @@ async def run_pipeline(
         outcome.ttl = min(filter(None, (outcome.ttl, response.ttl)), default=None)
         for result in response.results:
             if result.severity is Severity.FATAL:
-                failure = f'pipeline step "{step.name}" failed: {result.message}'
+                # Any function may quote its input, and no Secret that is written out there has been seen yet.
+                said = without_literals(_texts_in(step.input), result.message)
+                failure = f'pipeline step "{step.name}" failed: {said}'
                 return replace(outcome, desired=State(), context={}, failure=failure)
             outcome.results.append(replace(result, step=step.name))
         if response.output is not None:
             outcome.outputs[step.name] = response.output
         outcome.desired, outcome.context = response.desired, response.context
     return outcome
+
+
+def _texts_in(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts_in(item)
 
 
 async def _run_step(

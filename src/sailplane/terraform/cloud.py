@@ -112,6 +112,10 @@ class Cloud:
         """The error, followed by what to do about it where that is known."""
         return error
 
+    async def cure_for_create(self, error: str, config: Values) -> str:
+        """What to do about a refused create, where saying that takes a look at the cloud. Otherwise ""."""
+        return ""
+
     # Diff and status.
 
     def normalize(self, config: Values, state: Values) -> Values:

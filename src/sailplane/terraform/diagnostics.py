@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from sailplane.formats.redaction import Redactor
+from sailplane.formats.text import shortened
 from sailplane.terraform.catalog.fields import Fields, manifest_path
 from sailplane.terraform.error_patterns import ErrorPatterns
 from sailplane.terraform.plugin.values import Diagnostic
@@ -13,15 +14,15 @@ _REQUEST_IDS = re.compile(r",? ?\brequest ?id: [^,\s]*", re.IGNORECASE)
 _ATTRIBUTE_PATH = re.compile(
     r"(?<![\w/:.-])[a-z][a-z0-9_]*(?:(?:\.\d+|\[\d+\])?\.[a-z][a-z0-9_]*)*(?![\w/-])"
 )
+_LONGEST = 700
 _STEP = re.compile(r"\w+")
 
 
 def explain(
     diagnostics: Iterable[Diagnostic], fields: Fields, redactor: Redactor, errors: ErrorPatterns
 ) -> str:
-    return "; ".join(
-        dict.fromkeys(_reword(diagnostic, fields, redactor, errors) for diagnostic in diagnostics)
-    )
+    texts = dict.fromkeys(_reword(diagnostic, fields, redactor, errors) for diagnostic in diagnostics)
+    return shortened("; ".join(texts), _LONGEST)
 
 
 def named_fields(diagnostic: Diagnostic, fields: Fields) -> set[str]:

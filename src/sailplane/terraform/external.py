@@ -29,6 +29,7 @@ from sailplane.terraform.catalog import fields
 from sailplane.terraform.catalog.external_names import with_name
 from sailplane.terraform.catalog.rows import Row
 from sailplane.terraform.cloud import Cloud
+from sailplane.terraform.cures import cure_for
 from sailplane.terraform.diagnostics import explain
 from sailplane.terraform.diff.changes import changes_in
 from sailplane.terraform.diff.comparison import compare
@@ -277,7 +278,8 @@ class TerraformExternal(External):
     async def _create_failure(
         self, desired: Desired, error: PluginError, duplicates: DuplicateCheck
     ) -> SailplaneError:
-        message = self._explain(error)
+        cure = await self._cloud.cure_for_create(str(error), duplicates.config)
+        message = self._explain(error, desired, cure)
         state = error.state or await duplicates.find_named_leftover()
         if state and (await self._report(desired, state, created=True)).external_name:
             state = await unconfirmed.after_failed_create(state, duplicates.config, self._lookup)
@@ -364,8 +366,11 @@ class TerraformExternal(External):
             yield
         except PluginError as error:
             self._redactor.learn(strings_in(desired.saved_state.secret))
-            raise SailplaneError(self._explain(error)) from None
+            raise SailplaneError(self._explain(error, desired)) from None
 
-    def _explain(self, error: PluginError) -> str:
+    def _explain(self, error: PluginError, desired: Desired, cure: str = "") -> str:
         text = explain(error.diagnostics, self._fields, self._redactor, self._cloud.errors)
-        return self._cloud.with_hint(text)
+        if not cure and (hinted := self._cloud.with_hint(text)) != text:
+            return hinted
+        cure = cure or cure_for(text, desired.parameters, self._cloud.ids.location_attributes)
+        return f"{text.rstrip('. ')}. {cure}" if cure else text

@@ -11,6 +11,7 @@ from sailplane.api.kinds import PROVIDER, XRD
 from sailplane.api.objects import CRD, Ref, controller_of, dig, is_deleting
 from sailplane.kube.client import Client
 from sailplane.packages.owners import provider_name
+from sailplane.workflows.objects.cures import explained
 from sailplane.workflows.objects.readiness import RECONCILED, warnings_of
 from sailplane.workflows.objects.tree import Node
 from sailplane.workflows.trace.lookup import TreeOptions, trees_under
@@ -18,28 +19,6 @@ from sailplane.workflows.trace.lookup import TreeOptions, trees_under
 _NAMED = r"([A-Z]\w*) (?:([\w.-]+)/)?([\w.-]*\w)"
 _AWAITED = re.compile(rf"{_NAMED} (?:{NOT_THERE_YET}|is being deleted|has no )")
 _USERS = re.compile(r"still use this resource: (.*)")
-_VERBS = (
-    "Add Annotate Apply Check Choose Correct Create Delete Give Install Label Log Look Name Point Put Quote Raise "
-    "Remove Renew Restore Run Set Start To Undo Upgrade Use Write"
-)
-_HINT = re.compile(rf"(?<=[.?]) (?=(?:{_VERBS.replace(' ', '|')}) |Did you mean|Nothing is updated)")
-_DEFAULT_HINTS = (
-    (
-        r"AccessDenied|not authorized|UnauthorizedOperation|\b403\b",
-        "Grant that action to the identity of its ProviderConfig.",
-    ),
-    (r"LimitExceeded|[Qq]uota", "Free some of that quota, or have it raised."),
-    (r"Throttl|Rate exceeded", "Wait: it is tried again more slowly."),
-    (
-        r"cannot reach|refused|no such host|no answer",
-        "Check the address in its ProviderConfig, and the network.",
-    ),
-    (r"paused is removed", "Remove the annotation crossplane.io/paused."),
-    (r"^Cannot resolve", "Create what it refers to, or correct the reference."),
-    (r"pipeline step", "Correct the Composition, or this object's spec. `sailplane render` runs it offline."),
-    (r"Unready resources", "Have the pipeline mark them as ready, as function-auto-ready does."),
-    (r"^Held by", "Look at the controller that holds that finalizer."),
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,13 +85,9 @@ class _CauseSearch:
         message = _message(node)
         if not message:
             return f"It is {node.progress.state}, with no error.", "Wait for it."
-        cause, *cure = _HINT.split(message, 1)
         if _USERS.search(message):
             return message, "Delete those too, or take this resource out of their specs."
-        usual = next((cure for pattern, cure in _DEFAULT_HINTS if re.search(pattern, message)), "")
-        if not usual and node.progress.failing:
-            usual = "Correct what that names. It is then tried again."
-        return cause, cure[0] if cure else usual or "Wait for it."
+        return explained(message, node.obj, failing=node.progress.failing)
 
     async def _explain_unreconciled(self, node: Node) -> tuple[str, str] | None:
         """Return the cause and hint for an object without conditions, which is new or has no controller."""
@@ -143,7 +118,7 @@ def _is_unready(node: Node) -> bool:
 def _message(node: Node) -> str:
     conditions = conditions_of(node.obj or {})
     said = [str(each.get("message", "")) for each in conditions if each.get("status") == "False"]
-    return " ".join((node.progress.message or next(filter(None, said), "")).split())
+    return (node.progress.message or next(filter(None, said), "")).strip()
 
 
 async def why(client: Client, root: Node) -> list[Cause]:

@@ -24,7 +24,8 @@ from crossplane.function import logging, resource, response
 from sailplane.api.objects import Obj
 from sailplane.builtin.functions.python import worker
 from sailplane.errors import SailplaneError
-from sailplane.formats.excerpts import in_file
+from sailplane.formats.excerpts import in_file, unplaced
+from sailplane.formats.secret_literals import without_literals
 from sailplane.pipeline.contract import MOST_PRINTED
 from sailplane.pipeline.messages import ResponseMessage, request_message, response_json
 
@@ -179,11 +180,13 @@ def _explained(error: BaseException, source: _Source) -> str:
         # The library's own text quotes the values, which may be secret.
         found = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:5])
         detail = f"in {error.title}, {'; '.join(found)}"
-    problem = f"{type(error).__name__}: {detail[:500]}".removesuffix(": ") + _cure(error, source)
+    problem = f"{type(error).__name__}: {detail}".removesuffix(": ") + _cure(error, source)
+    # A value that one file writes out may fail in a helper of another.
+    texts = {file: Path(file).read_text("utf-8", "replace") for file, _ in places if source.name_of(file)}
     for file, line in reversed(places):
         if name := source.name_of(file):
-            return in_file(Path(file).read_text("utf-8", "replace"), line, problem, name)
-    return f"{source.origin}: {problem}"
+            return in_file(texts[file], line, without_literals(texts.values(), problem), name)
+    return unplaced([], problem, source.origin)
 
 
 def _cure(error: BaseException, source: _Source) -> str:

@@ -14,6 +14,7 @@ from sailplane.formats.gotemplate.functions.table import MUTATING, TIME_DEPENDEN
 from sailplane.formats.gotemplate.running import BudgetExhausted
 from sailplane.formats.gotemplate.template import MAX_STEPS, Template, compile_template
 from sailplane.formats.gotemplate.variation import varied
+from sailplane.formats.secret_literals import without_literals
 
 _SEPARATOR = "\n---\n"
 _MOST_WARNINGS = 100
@@ -33,6 +34,7 @@ class Program:
 
     def error(self, line: int, problem: str) -> SailplaneError:
         located = in_file if self.in_project else at_line
+        problem = without_literals((text for _, text in self.parts), problem)
         for name, text in self.parts[:-1]:
             length = (text + _SEPARATOR).count("\n")
             if line <= length:
@@ -106,6 +108,6 @@ def _expand(program: Program, request: Obj, steps: int, most_bytes: int, variati
     lines = output.origins(line for line, _ in documents)
     objects = [(line, value) for line, (_, value) in zip(lines, documents, strict=True)]
     varies = bool(template.called & VARYING) or "randomChoice" in template.called
-    # A warning does not show its line of the template, which may hold a password.
+    # A warning is one line, so it goes without the line of the template.
     warnings = [str(program.error(*each)).partition("\n")[0] for each in output.warnings[:_MOST_WARNINGS]]
     return Expansion(objects, bool(template.called & TIME_DEPENDENT), varies, warnings, output.error_texts)

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from sailplane.api.objects import Obj
 from sailplane.builtin.functions.kcl.kcl_mod import MOD_FILE, label_of
-from sailplane.formats.excerpts import at_line, in_file
+from sailplane.formats.excerpts import at_line, in_file, unplaced
+from sailplane.formats.secret_literals import without_literals
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 # The engine quotes the line if it can read the file, and has a shorter form if it cannot.
@@ -18,7 +19,7 @@ _PLACES = (
     re.compile(_SHORT + r"(?P<problem>.*?)(?=\n---> File |\n *--> |\Z)", re.DOTALL),
 )
 _MISSING_MODULE = re.compile(r"pkgpath (\w+)\S* not found in the program")
-_MOST_PLACES, _LONGEST = 3, 500
+_MOST_PLACES = 3
 
 
 def explained(report: str, job: Obj) -> str:
@@ -28,13 +29,18 @@ def explained(report: str, job: Obj) -> str:
         problems[problem] = None
         if len(problems) == _MOST_PLACES:
             break
-    return "\n".join(problems) or f"KCL: {_in_one_line(report, job['labels'])}"
+    return "\n".join(problems) or unplaced(
+        job["sources"].values(), _in_one_line(report, job["labels"]), "KCL"
+    )
 
 
 def _problems(report: str, job: Obj) -> Iterator[str]:
     sources, labels = job["sources"], job["labels"]
     for place in sorted((each for form in _PLACES for each in form.finditer(report)), key=re.Match.start):
-        path, problem = place["path"], _in_one_line(place["problem"], labels)
+        path, problem = (
+            place["path"],
+            _in_one_line(without_literals(sources.values(), place["problem"]), labels),
+        )
         if problem.startswith("Cannot find the module"):  # The report before it has said so.
             continue
         if missing := _MISSING_MODULE.search(problem):
@@ -60,7 +66,7 @@ def _cure_for_import(module: str, job: Obj) -> str:
 def _in_one_line(text: str, labels: Mapping[str, str]) -> str:
     for folder in sorted(labels, key=len, reverse=True):
         text = text.replace(f"{folder}/", labels[folder])
-    return " ".join(text.split())[:_LONGEST]
+    return " ".join(text.split())
 
 
 def _text_of(path: str) -> str:

@@ -18,7 +18,7 @@ from google.protobuf.message import Message
 
 from sailplane.api.objects import Obj
 from sailplane.errors import SailplaneError
-from sailplane.formats.excerpts import at_line
+from sailplane.formats.excerpts import at_line, unplaced
 from sailplane.formats.gotemplate.variation import time_shift
 from sailplane.pipeline.contract import MOST_PRINTED
 from sailplane.pipeline.messages import request_message, response_json
@@ -120,5 +120,5 @@ def _explained(error: BaseException, script: str) -> str:
         lines, detail = [error.lineno or 1], error.msg
     elif isinstance(error, PermissionError):
         detail += ". A script can use neither files nor the network"
-    problem = f"{type(error).__name__}: {detail[:500]}".removesuffix(": ")
-    return at_line(script, lines[-1], problem, "Python") if lines else f"Python: {problem}"
+    problem = f"{type(error).__name__}: {detail}".removesuffix(": ")
+    return at_line(script, lines[-1], problem, "Python") if lines else unplaced([script], problem, "Python")

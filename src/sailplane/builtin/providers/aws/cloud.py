@@ -7,6 +7,7 @@ from datetime import datetime
 import msgspec
 
 from sailplane.api.objects import Obj, is_deleting, name_of, uid_of
+from sailplane.builtin.providers.aws import hints
 from sailplane.builtin.providers.aws.auth.access import Access
 from sailplane.builtin.providers.aws.behaviour.connection_keys import connection_details
 from sailplane.builtin.providers.aws.behaviour.describer import Describer, addressed_by
@@ -214,7 +215,16 @@ class AwsCloud(Cloud):
         return addon_effects(config) if self._kind.row.terraform_type == "aws_eks_addon" else ()
 
     def with_hint(self, error: str) -> str:
-        return self._access.with_hint(error)
+        hinted = self._access.with_hint(error)
+        return hints.with_hint(error, self._access.config) if hinted == error else hinted
+
+    async def cure_for_create(self, error: str, config: Values) -> str:
+        if "InvalidSubnet.Range" in error and (block := config.get("cidr_block")):
+            with suppress(SailplaneError):
+                vpc, region = config["vpc_id"], config.get("region") or ""
+                ranges = await self._sdk.ask(self._access, "vpc_ranges", region, vpc=vpc)
+                return hints.subnet_cure(block, vpc, ranges)
+        return ""
 
 
 def _tags_in_cloud(state: Values) -> Values:

@@ -20,5 +20,8 @@ ERRORS = ErrorPatterns(
     rewrites=(
         (r"(?i),? ?\bhost ?id: [^,\s]*", ""),
         (r"operation error ([\w -]+): (\w+), https response error ", r"\1 \2: "),
+        # The error's code says more than the status.
+        (r"StatusCode: 4\d\d, (?:api error )?(?=[A-Z][\w.]+:)", ""),
+        (r"api error (?=[A-Z][\w.]+:)", ""),
     ),
 )

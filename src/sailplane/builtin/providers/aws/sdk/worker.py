@@ -133,6 +133,12 @@ def queue_url(aws: Clients, name: str) -> Any:
         return ""
 
 
+def vpc_ranges(aws: Clients, vpc: str) -> Any:
+    (found,) = aws.client("ec2").describe_vpcs(VpcIds=[vpc])["Vpcs"]
+    blocks = found.get("CidrBlockAssociationSet", ())
+    return [each["CidrBlock"] for each in blocks if each["CidrBlockState"]["State"] == "associated"]
+
+
 def bucket_created(aws: Clients, name: str) -> Any:
     """A bucket's creation time. Ask the partition's home region: others report the last change of settings instead."""
     listed = aws.client("s3").list_buckets(Prefix=name).get("Buckets", ())

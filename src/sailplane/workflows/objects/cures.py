@@ -1,0 +1,82 @@
+"""Parts a condition's message into cause and cure, and supplies the cure where another program's message has none."""
+
+import re
+
+from sailplane.api.objects import Obj, annotations_of, controller_of, dig, is_deleting
+from sailplane.composition.composites.inventory import RESOURCE_NAME
+from sailplane.formats.text import cause_and_cure
+
+_EXCERPT = re.compile(r"\n +\d+ \| .*")
+# The first pattern that matches gives the cure. A cure can use its named groups.
+_CURES = (
+    (
+        r'pipeline step "(?P<step>[^"]*)" failed: [^\n]*?(?:, line |\.\w+:)(?P<line>\d+): ',
+        "Correct line {line} of the step {step} in {composition}. `sailplane render` runs it offline.",
+    ),
+    (
+        r'pipeline step "(?P<step>[^"]*)"',
+        "Correct the step {step} in {composition}, or the fields of this object that it reads. "
+        "`sailplane render` runs it offline.",
+    ),
+    (
+        r"AccessDenied|not authorized|UnauthorizedOperation|\b403\b",
+        "Grant that action to the identity of {config}.",
+    ),
+    (r"Throttl|Rate exceeded|RequestLimitExceeded", "Wait: it is tried again more slowly."),
+    (r"LimitExceeded|[Qq]uota", "Free some of that quota, or have it raised."),
+    (
+        r"cannot reach|connection refused|no such host|no answer",
+        "Check the address in {config}, and the network.",
+    ),
+    (r"paused is removed", "Remove the annotation crossplane.io/paused."),
+    (r"^Cannot resolve (?P<field>spec\.[^\s:]+)", "Create what it refers to, or correct {field}."),
+    (r"^Cannot resolve", "Create what it refers to, or correct the reference."),
+    (r"Unready resources", "Have the pipeline mark them as ready, as function-auto-ready does."),
+    (
+        r"^Held by (?P<finalizers>.*)\.",
+        "Check that the controller of {finalizers} runs. If it is gone for good, take that out of "
+        "metadata.finalizers; whatever it was to clean up then stays.",
+    ),
+)
+
+
+def explained(message: str, obj: Obj, *, failing: bool) -> tuple[str, str]:
+    """The cause and the cure. A program's line stays with the cause, on a line of its own."""
+    excerpts = "".join(_EXCERPT.findall(message))
+    cause, cure = cause_and_cure(message)
+    if excerpts and cure:
+        cause, cure = cause_and_cure(_EXCERPT.sub("", message))
+        cause += excerpts
+    if not cure:
+        return cause, _usual_cure(message, obj, failing)
+    if failing and re.match(r"(Set|Correct) spec\.", cure):
+        cure = f"{cure.rstrip('.')}.{_origin(obj)}"
+    return cause, cure
+
+
+def _usual_cure(message: str, obj: Obj, failing: bool) -> str:
+    spec = dig(obj, "spec", "crossplane") or dig(obj, "spec")
+    composition, config = (dig(spec, field, "name") for field in ("compositionRef", "providerConfigRef"))
+    known = {
+        "composition": f"the Composition {composition}" if composition else "its pipeline",
+        "config": f"the {dig(spec, 'providerConfigRef', 'kind') or 'ProviderConfig'} {config or 'default'}",
+    }
+    for pattern, cure in _CURES:
+        if found := re.search(pattern, message):
+            return cure.format_map(known | found.groupdict())
+    if not failing:
+        return "Wait for it."
+    if field := re.search(r"\bspec(?:\.\w+|\[\d+\])+", message):
+        return f"Correct {field[0]}.{_origin(obj)}"
+    if is_deleting(obj):
+        return "Remove what keeps the resource from being deleted. The deletion is tried again by itself."
+    kind = f"{obj['kind']}.{obj['apiVersion'].partition('/')[0]}".lower()
+    return f"Compare its spec with `sailplane explain {kind}`: the error names no field.{_origin(obj)}"
+
+
+def _origin(obj: Obj) -> str:
+    """An edit of a composed resource would be undone, so this says where its fields come from."""
+    name, owner = annotations_of(obj).get(RESOURCE_NAME), controller_of(obj)
+    if not (name and owner):
+        return ""
+    return f" It is the resource {name} of {owner['kind']} {owner['name']}, so edit that object or its Composition."
