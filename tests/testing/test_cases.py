@@ -39,6 +39,18 @@ def test_a_case_can_fail(tmp_path, right, wrong, said):
     assert said in failure
 
 
+@pytest.mark.parametrize(
+    ("folder", "shown"), [("real/tests", "real/gone.yaml"), ("link", "link/../gone.yaml")]
+)
+def test_a_path_is_shown_short_unless_it_follows_a_link(tmp_path, folder, shown):
+    (tmp_path / "real/tests").mkdir(parents=True)
+    (tmp_path / "link").symlink_to("real/tests")
+    (failure,) = failures(
+        case_with(tmp_path / folder, str(EXAMPLES / "network/network.yaml"), "../gone.yaml")
+    )
+    assert f"cannot read {tmp_path}/{shown}" in failure
+
+
 def test_a_mistake_in_a_case_is_refused(tmp_path):
     with pytest.raises(SailplaneError, match=r"case.yaml:5: .*unknown field `cuont`"):
         failures(case_with(tmp_path, "count:", "cuont:"))

@@ -56,6 +56,12 @@ class Case:
     def file(self) -> Path:
         return Path(self.manifest.document.source)
 
+    def path_of(self, given: str) -> Path:
+        """Return the path that the case names. Messages show it, so it loses each `..` that does not follow a link."""
+        path = self.file.parent / given
+        short = Path(os.path.normpath(path))
+        return short if os.path.realpath(short) == os.path.realpath(path) else path
+
     def objects(self, key: str, warn: Callable[[str], None]) -> list[Manifest]:
         """Return the objects in the spec's field `key`. Each is inline, or a path relative to the case's file."""
         given: Any = getattr(self.spec, key)
@@ -65,7 +71,7 @@ class Case:
             if isinstance(each, str) and "\0" in each:
                 raise self.manifest.error(f"{each!r} is not a valid path.", "spec", key, *at)
             if isinstance(each, str):
-                found += read_objects(str(self.file.parent / each), warn)
+                found += read_objects(str(self.path_of(each)), warn)
             else:
                 found += objects_in(each, self.manifest.document, (*self.manifest.at, "spec", key, *at))
         return [each for each in found if each.obj["kind"] != KIND]
