@@ -63,7 +63,7 @@ MISTAKES = [
     (NETWORK, COMPOSITION, "    type: basic", "   type: basic", "invalid YAML"),
     (NETWORK, DEFINITION, "name: xnetworks.aws", "name: networks.aws", "metadata.name is"),
     (NETWORK, DEFINITION, "referenceable: true", "referencable: true", "Did you mean referenceable?"),
-    (NETWORK, "examples/network-xr.yaml", "region: us", "regio: us", '"region" is a required property'),
+    (NETWORK, "examples/network-xr.yaml", "region: us", "regio: us", "region is missing. Add it"),
     (
         NETWORK,
         "examples/network-xr.yaml",

@@ -1,6 +1,7 @@
 """Explains JSON Schemas to users: validation errors, an example of the expected shape, and a list of fields."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -80,7 +81,10 @@ def _explain(error: jsonschema_rs.ValidationError, root: Schema) -> str:
         found = _name(_TYPES.get(type(error.instance), "null"))
         example = json.dumps(shape(schema, root))[:_LONGEST_SHAPE]
         like = f", like {example}" if _type_of(schema) in ("object", "array") else ""
-        return f"{where} is {found} and must be {_name(_type_of(schema))}{like}"
+        cure = _cure_for_type(error.instance, _type_of(schema))
+        return f"{where} is {found} and must be {_name(_type_of(schema))}{like}{cure}"
+    if isinstance(error.kind, jsonschema_rs.ValidationErrorKind.Required):
+        return f"{fieldpath.format_path([*error.instance_path, error.kind.property])} is missing. Add it"
     if keyword == ["additionalProperties"] and isinstance(error.instance, dict):
         known = schema.get("properties", {})
         unknown = next((name for name in error.instance if name not in known), "")
@@ -90,6 +94,13 @@ def _explain(error: jsonschema_rs.ValidationError, root: Schema) -> str:
         hint = did_you_mean(str(error.instance), choices)
         return f"{where} must be one of {', '.join(choices[:20])}.{hint}".rstrip(".")
     return f"{where}: {error.message}"
+
+
+def _cure_for_type(value: Any, wanted: str) -> str:
+    if wanted == "string" and isinstance(value, bool | int | float):
+        return ". Put it in quotes"
+    form = {"boolean": "true|false", "integer": r"-?\d+", "number": r"-?\d+(\.\d+)?"}.get(wanted)
+    return ". Remove its quotes" if form and isinstance(value, str) and re.fullmatch(form, value) else ""
 
 
 def _name(type_: str) -> str:

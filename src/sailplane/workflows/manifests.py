@@ -1,17 +1,22 @@
 """The objects in the files, folders and standard input that a command is given."""
 
+import difflib
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from sailplane.api.objects import GVK, Obj, Ref, name_of
 from sailplane.errors import SailplaneError
+from sailplane.formats.text import did_you_mean
 from sailplane.formats.yaml import MAX_BYTES, Document, read_documents
 
 SUFFIXES = (".yaml", ".yml", ".json")
+_MOST_COMPARED = 1000
 
 Location = tuple[str | int, ...]
 
@@ -97,7 +102,14 @@ def files_under(path: Path) -> Iterator[Path]:
 
 
 def _unreadable(error: OSError) -> None:
-    raise SailplaneError(f"cannot read {error.filename}: {error.strerror}") from None
+    path, hint = Path(error.filename or ""), ""
+    if isinstance(error, FileNotFoundError):
+        with suppress(OSError):
+            hint = did_you_mean(str(path), map(str, islice(path.parent.iterdir(), _MOST_COMPARED)))
+        hint = "." + (
+            hint or " Check the path" + ("." if path.is_absolute() else f", which starts at {Path.cwd()}.")
+        )
+    raise SailplaneError(f"cannot read {error.filename}: {error.strerror}{hint}") from None
 
 
 def objects_in(value: Any, document: Document, at: Location) -> Iterator[Manifest]:
@@ -109,7 +121,7 @@ def objects_in(value: Any, document: Document, at: Location) -> Iterator[Manifes
         raise error(f"expected an object with apiVersion and kind, but found {found}")
     for name in ("apiVersion", "kind"):
         if not (isinstance(value.get(name), str) and value[name]):
-            raise error(f"{name} is missing, or is not a string. Every object needs one.", name)
+            raise error(_lacking(name, value), name)
     if value["kind"].endswith("List") and isinstance(value.get("items", 0), list | None):
         for index, item in enumerate(value["items"] or ()):
             yield from objects_in(item, document, (*at, "items", index))
@@ -130,3 +142,13 @@ def objects_in(value: Any, document: Document, at: Location) -> Iterator[Manifes
                     f"metadata.{name}[{key}] must be a string. Put it in quotes.", "metadata", name, key
                 )
     yield Manifest(value, document, at)
+
+
+def _lacking(name: str, value: Obj) -> str:
+    if name in value:
+        return f"{name} is missing, or is not a string. Every object needs one."
+    if found := difflib.get_close_matches(name, list(map(str, value))[:_MOST_COMPARED], 1, 0.7):
+        return f"{name} is missing. Rename {found[0]} to {name}."
+    return (
+        f"{name} is missing. Start each object with apiVersion and kind, and put `---` only between objects."
+    )

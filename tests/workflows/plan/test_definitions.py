@@ -150,7 +150,7 @@ def rule(text):
         ({"size": INTEGER | {"maximum": 4}}, "a write that changes spec.size is refused", "none"),
         ({"note": STRING | {"enum": ["b"]}}, "spec.note must be one of b", "none"),
         ({"note": STRING | {"pattern": "^b"}}, "a write that changes spec.note is refused", "none"),
-        ({"zone": STRING, "spec": {"required": ["zone"]}}, '"zone" is a required', "none"),
+        ({"zone": STRING, "spec": {"required": ["zone"]}}, "spec.zone is missing", "none"),
         ({"size": INTEGER | rule("self < 4")}, "the rule `self < 4` does not hold", "none"),
         ({"status": {"id": STRING | {"minLength": 2}}}, "changes status.id", "none"),
         ({"note": INTEGER}, "refuses every apply", "blocked"),

@@ -56,9 +56,12 @@ async def test_what_the_api_server_takes_is_valid(obj):
     [
         (deployment(imagePullPolicy="always"), "Did you mean Always?"),
         (deployment(port=[]), "containers[0].port is not a field of this kind. Did you mean ports?"),
-        (deployment(env=[{"name": "A", "value": 1}]), "env[0].value is a number and must be a string"),
+        (
+            deployment(env=[{"name": "A", "value": 1}]),
+            "env[0].value is a number and must be a string. Put it in quotes",
+        ),
         (deployment(resources={"limits": {"memory": "1GB"}}), "must be a quantity such as 500m or 20Gi"),
-        (deployment(ports=[{"containerPort": "80"}]), "must be a whole number"),
+        (deployment(ports=[{"containerPort": "80"}]), "must be a whole number. Remove its quotes"),
         (k.make("v1", "Secret", "a") | {"data": {"a": "hunter2"}}, "data.a must be encoded in base64"),
         (k.make("batch/v1beta1", "CronJob", "a"), "1.25 removed CronJob in batch/v1beta1. Use batch/v1."),
         (k.make("extensions/v1beta1", "Ingress", "a"), "Use networking.k8s.io/v1."),

@@ -109,7 +109,7 @@ async def test_a_misspelt_type_is_blamed_on_its_schema(tmp_path):
 async def test_a_file_that_is_named_is_never_passed_over(tmp_path):
     write(tmp_path, OTHER_TOOLS["taskfile"] | OTHER_TOOLS["kustomize"] | {"xrd.yaml": sheds()})
     found = await findings(tmp_path, tmp_path / "Taskfile.yaml", tmp_path / "paint.yaml")
-    assert [each.message[:18] for each in found] == ["apiVersion is miss", 'spec: "tool" is a ']
+    assert [each.message[:18] for each in found] == ["apiVersion is miss", "spec.tool is missi"]
 
 
 async def test_a_folder_without_manifests_is_an_error_that_says_what_it_holds(tmp_path):
@@ -191,7 +191,7 @@ async def test_a_name_may_be_required_twice(tmp_path):
         tmp_path, {"xrd.yaml": sheds(required=["tool", "tool"]), "a.yaml": shed(tool="a"), "b.yaml": shed()}
     )
     assert [(each.file[-6:], each.message) for each in await findings(tmp_path)] == [
-        ("b.yaml", 'spec: "tool" is a required property')
+        ("b.yaml", "spec.tool is missing. Add it")
     ]
 
 

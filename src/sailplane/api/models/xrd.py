@@ -151,7 +151,10 @@ class SpecV2(_Spec):
     """The API to define."""
 
     keywords = (
-        rule("!has(self.claimNames)", "claimNames needs apiextensions.crossplane.io/v1"),
+        rule(
+            "!has(self.claimNames)",
+            "claimNames needs apiextensions.crossplane.io/v1. Remove it: a namespaced XR needs no claim",
+        ),
         rule("!has(self.connectionSecretKeys)", "connectionSecretKeys needs apiextensions.crossplane.io/v1"),
     )
 

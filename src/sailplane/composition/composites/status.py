@@ -27,6 +27,10 @@ from sailplane.composition.root_causes import NAMED, explain, root_cause
 from sailplane.formats.text import some_of
 
 _RESERVED_CONDITIONS = frozenset((READY, SYNCED, HELD, "Healthy", "UpToDate", "Responsive"))
+COMPOSES_NOTHING = (
+    "The pipeline returns no resources and no status, so nothing is composed. Check the conditions and loops of its "
+    "templates, and the fields of the spec that they read."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,10 +99,23 @@ def _after_pipeline(
         warnings.append(
             f"The pipeline leaves gaps in the list {some_of(omissions.incomplete)}, so it is left out."
         )
+    if not fields and _returns_nothing(plan):
+        warnings.append(COMPOSES_NOTHING)
     events += [Event(xr.obj, COMPOSE, message, warning=True) for message in warnings]
     held = held_condition(xr.obj, plan.held.holds, plan.existing)
     updates = [synced, ready, *held, *_from_functions(plan)]
     return status | xr.machinery_status | {"conditions": merge_conditions(xr.obj, updates, now)}
+
+
+def _returns_nothing(plan: CompositePlan) -> bool:
+    outcome, composite = plan.outcome, plan.desired.composite
+    said = (
+        outcome.results
+        or outcome.conditions
+        or conditions_of(composite.resource)
+        or composite.ready is not None
+    )
+    return not (plan.desired.resources or composite.connection_details or said or plan.held.holds)
 
 
 def _ready_but_unsynced(plan: CompositePlan) -> dict[str, str]:

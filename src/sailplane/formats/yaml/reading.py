@@ -18,6 +18,18 @@ MAX_BYTES = 64 * 2**20
 
 _SPACE = re.compile(r"[ \t\r\n]*")
 
+_CURES = {
+    "mapping values are not allowed": (
+        "Indent the line like the other keys of its map, or put a value that has a colon in quotes"
+    ),
+    "did not find expected key": "Indent the line like the other keys of its map, and check its quotes",
+    "did not find expected '-'": "Indent the line like the other items of its list",
+    "could not find expected ':'": "Put a colon and a space after the key on that line",
+    "cannot start any token": "Put a value that starts with @, % or ` in quotes",
+    "while scanning a quoted scalar": "Check the quotes and backslashes of that value",
+    "while parsing a flow": "Check its commas and its closing bracket, or put the value in quotes",
+}
+
 
 def read_documents(data: bytes, source: str) -> list[Document]:
     """The documents in `data` that are not empty. `source` names the input in messages."""
@@ -61,11 +73,13 @@ def _explain(error: yaml.MarkedYAMLError, text: str, first_line: int) -> str:
     if error.context and error.context_mark:
         message += f" {error.context} that starts on line {first_line + error.context_mark.line}"
     if error.problem_mark and text.startswith("\t", error.problem_mark.index):
-        message += "; indent with spaces, not tabs"
-    elif error.problem_mark and text.startswith("```", error.problem_mark.index):
+        return "invalid YAML: the line has a tab; indent with spaces, not tabs"
+    if error.problem_mark and text.startswith("```", error.problem_mark.index):
         message += "; remove Markdown's code fence"
     elif (at := text.find(":\xa0")) >= 0:
         message += f"; line {first_line + text.count(chr(10), 0, at)} has a no-break space after a colon"
+    else:
+        message += next((f". {cure}" for sign, cure in _CURES.items() if sign in message), "")
     return message
 
 

@@ -14,6 +14,7 @@ from sailplane.formats.text import did_you_mean
 from sailplane.formats.unknown import is_unknown
 from sailplane.workflows.schemas.cel.rules import NotChecked, fault_in, holds
 from sailplane.workflows.schemas.cel.spelling import uses_old_self
+from sailplane.workflows.schemas.unknown_fields import unknown_field
 from sailplane.workflows.schemas.value_formats import unmet_format
 
 Path = tuple[Segment, ...]
@@ -45,7 +46,8 @@ def problems_in(obj: Obj, schema: Obj, *, is_partial: bool = False, old: Obj | N
     passes if it is unchanged. Kubernetes calls the latter ratcheting.
     """
     body = {key: value for key, value in obj.items() if key != "status"}
-    found = list(_unknown_fields(body, structural.as_resource(schema), ()))
+    root = structural.as_resource(schema)
+    found = list(_unknown_fields(body, root, (), root))
     stored = {key: value for key, value in as_stored(body, schema).items() if key != "status"}
     old = old and as_stored(old, schema)
     if old and "status" in old:
@@ -192,15 +194,15 @@ def json_schema(schema: Obj, *, requires: bool = True, closed: bool = False) -> 
     return result | ({"not": converted(schema["not"], False)} if requires and "not" in schema else {})
 
 
-def _unknown_fields(value: Any, schema: Obj, at: Path) -> Iterator[Problem]:
+def _unknown_fields(value: Any, schema: Obj, at: Path, root: Obj) -> Iterator[Problem]:
     for step, item, inner in structural.children(value, schema):
         if structural.is_header_field(schema, step):
             if step == "metadata" and isinstance(item, dict):
-                yield from (_unknown((*at, step, key), METADATA) for key in item if key not in METADATA)
+                yield from (_not_metadata((*at, step, key)) for key in item if key not in METADATA)
         elif inner is not None:
-            yield from _unknown_fields(item, inner, (*at, step))
+            yield from _unknown_fields(item, inner, (*at, step), root)
         elif not structural.keeps_undeclared(schema):
-            yield _unknown((*at, step), list(schema.get("properties", ())))
+            yield Problem((*at, step), unknown_field((*at, step), root), type="unknownField")
     if isinstance(value, list) and (keys := schema.get("x-kubernetes-list-map-keys")):
         names = [[each.get(key) for key in keys] if isinstance(each, dict) else at for each in value]
         for index in (index for index, name in enumerate(names) if name in names[:index]):
@@ -210,8 +212,9 @@ def _unknown_fields(value: Any, schema: Obj, at: Path) -> Iterator[Problem]:
             )
 
 
-def _unknown(path: Path, known: list[str]) -> Problem:
-    hint = did_you_mean(str(path[-1]), known) or " Remove it."
+def _not_metadata(path: Path) -> Problem:
+    hint = did_you_mean(str(path[-1]), METADATA) or " Remove it."
+    hint = " Move it out of metadata, by indenting it less." if path[-1] == "spec" else hint
     return Problem(path, f"{format_path(path)} is not a field of this kind.{hint}", type="unknownField")
 
 

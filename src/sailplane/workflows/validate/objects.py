@@ -20,6 +20,7 @@ from sailplane.oci.xpkg import META_GROUP
 from sailplane.workflows.manifests import Manifest
 from sailplane.workflows.schemas.catalog import crds_from
 from sailplane.workflows.schemas.checking import Problem, located_faults, problems_in
+from sailplane.workflows.schemas.object_names import faults_in_names
 from sailplane.workflows.validate.compositions import CompositionCheck
 from sailplane.workflows.validate.findings import Finding, finding_of, found_in
 from sailplane.workflows.validate.known_kinds import KnownKinds
@@ -67,6 +68,9 @@ class ObjectCheck:
         manifest, obj = found.manifest, found.manifest.obj
         if not (name_of(obj) or dig(obj, "metadata", "generateName") or found.is_partial):
             yield found_in(manifest, "metadata.name is missing. Give the object a name.", "metadata")
+        for path, message in faults_in_names(obj):
+            if not PLACEHOLDER.search(dig(obj, *path)):
+                yield found_in(manifest, message, *path)
         if not found.is_partial and (missing := missing_spec(manifest, schema)):
             yield missing
             return

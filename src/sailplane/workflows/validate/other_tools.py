@@ -62,7 +62,8 @@ def is_manifest(value: Any) -> bool:
 
 
 def _is_header(keys: set[str]) -> bool:
-    return len(keys) > 1 and not keys.isdisjoint(("apiversion", "kind"))
+    """Any two keys will do, so `metadata` and `spec` alone are a manifest that has lost its first lines."""
+    return len(keys) > 1
 
 
 def reason_if_unreadable(data: bytes) -> str:
