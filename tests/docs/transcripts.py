@@ -15,6 +15,7 @@ _VOLATILE = [
         (r"\b\d\d:\d\d:\d\d\b", "TIME"),
         (r"(?<=127\.0\.0\.1:)\d+", "PORT"),
         (r"(?<=token=)[\w-]+", "TOKEN"),
+        (r"(?<==)[a-z][0-9a-f]{12}\b", "APPROVAL"),
         (r"(?<=[-:])[0-9a-f]{7,}\b", "HASH"),
         (r"(?<=-)[bcdfghjklmnpqrstvwxz2456789]{5}\b", "SUFFIX"),
         (r"\b(\d+m)?\d+(\.\d+)? ?m?s\b|\b\d+m\b", "DURATION"),
