@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
 from sailplane.api.objects import GVK, Ref
-from sailplane.builtin.providers.gcp.auth.access import read_access
+from sailplane.builtin.providers.gcp.auth.access import EMULATED_LOGIN, EMULATED_PROJECT, read_access
 from sailplane.builtin.providers.gcp.auth.credentials import Login
 from sailplane.builtin.providers.gcp.catalog import GROUPS
 from sailplane.errors import SailplaneError
@@ -207,7 +207,13 @@ async def test_a_mistake_in_the_spec_names_its_field(arguments, problem):
 
 async def test_under_the_emulator_no_credential_is_read():
     access = await access_for("not a key", flags=CloudSettings(emulator="http://a"))
-    assert (access.login, access.project) == (Login(access_token="emulated"), "shop")
+    assert (access.login, access.project) == (EMULATED_LOGIN, "shop")
+
+
+def test_the_emulators_token_is_not_redacted_from_its_projects_name():
+    assert not [
+        secret for secret in EMULATED_LOGIN.secrets if secret in f"projects/{EMULATED_PROJECT}/topics/a"
+    ]
 
 
 @pytest.fixture
@@ -264,4 +270,4 @@ async def test_under_the_emulator_a_namespaces_missing_default_config_lends_it_n
     implied = Config(
         Ref(GVK("gcp.m.upbound.io", "v1beta1", "ProviderConfig"), "team", "default"), {}, Snapshot(), settings
     )
-    assert (await read_access(implied)).login.access_token == "emulated"
+    assert (await read_access(implied)).login == EMULATED_LOGIN

@@ -20,6 +20,8 @@ from sailplane.terraform.plugin.pool import PluginConfig
 from sailplane.terraform.plugin.values import Values
 
 EMULATED_PROJECT = "emulated"
+# A token is redacted from errors, so it must not be a word that they have, such as the project's name.
+EMULATED_LOGIN = Login(access_token="token-for-the-emulator")
 
 # Whatever its login, the plugin looks for default credentials, and asks the metadata server if it finds none. This
 # file ends that search with credentials that open nothing.
@@ -96,9 +98,7 @@ async def read_access(config: Config) -> Access:
     if given["source"] not in ("Secret", "AccessToken") and not is_implied:
         config.require_trust(f"spec.credentials.source {given['source']}")
     if cloud.emulator:
-        return replace(
-            access, login=Login(access_token="emulated"), project=access.project or EMULATED_PROJECT
-        )
+        return replace(access, login=EMULATED_LOGIN, project=access.project or EMULATED_PROJECT)
     login = await _read_login(config, given)
     return (
         _with_profile(access, cloud.profile, login)
