@@ -15,7 +15,7 @@ def test_each_kind_is_either_listed_or_untested():
         assert (count, untested) == (len(counted), len(kinds) - len(counted) - len(others)), service
     rest = re.search(r"No kind of the other services is tested: (.*?)\.", text)[1]
     assert re.findall(r"\w+", rest) == sorted(set(catalog.services()) - tested.keys())
-    assert f"{len(kinds_in(COUNTED))} kinds count as tested" in text
+    assert f"{len(kinds_in(COUNTED))} kinds are tested in depth" in text
     assert f"{len(kinds_in(OTHERS))} more" in text
 
 

@@ -23,13 +23,13 @@ COUNTED, SWEPT, UNTESTED = column(2), column(3), column(4)
 def test_the_counted_kinds_are_those_that_are_proved():
     assert {(case.service, case.kind) for case in CASES if case.counted} == COUNTED
     assert all(int(row[1]) == len(re.findall(r"\w+", row[2])) for row in ROWS)
-    assert f"{len(COUNTED)} kinds are counted, and {len(SWEPT)} more are swept" in PAGE
+    assert f"{len(COUNTED)} kinds are tested in depth, and {len(SWEPT)} more pass the sweep only" in PAGE
     assert len(COUNTED) >= 60
 
 
 def test_every_other_kind_is_listed_as_untested():
     others = re.findall(
-        r"`(\w+)`", PAGE.partition("All kinds of these services are untested")[2].partition("##")[0]
+        r"`(\w+)`", PAGE.partition("All kinds of these services are untested")[2].partition("\n\n")[0]
     )
     assert sorted([*others, *(row[0] for row in ROWS)]) == sorted(GCP.catalog.services())
     served = {(row[0], kind.kind) for row in ROWS for kind in GCP.catalog.kinds(row[0])}
