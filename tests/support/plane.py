@@ -142,7 +142,8 @@ class Plane:
     def _run(self, argv, stdin, check):
         argv = list(map(str, argv))
         done = subprocess.run(argv, input=stdin or "", env=self.environment, capture_output=True, text=True)
-        assert not (check and done.returncode), f"{argv} failed:\n{done.stdout}{done.stderr}"
+        is_bug = done.returncode == os.EX_SOFTWARE
+        assert not (is_bug or (check and done.returncode)), f"{argv} failed:\n{done.stdout}{done.stderr}"
         return done
 
 

@@ -48,6 +48,7 @@ SUITES = {
                 "e2e/test_stores.py",
             )
         ),
+        "mistakes": Group(("mistakes/test_live.py",)),
         "import": Group(
             (
                 "services/test_import.py",

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from sailplane.api.objects import Obj, dig
 from sailplane.clock import timestamp
+from sailplane.formats.text import with_short_lines
 
 READY = "Ready"
 SYNCED = "Synced"
@@ -107,7 +108,7 @@ def merge_conditions(obj: Obj, updates: Iterable[Condition], now: datetime) -> l
             "lastTransitionTime": since or timestamp(now),
         }
         if update.message:
-            entry["message"] = update.message[:_MAX_MESSAGE]
+            entry["message"] = with_short_lines(update.message)[:_MAX_MESSAGE]
         if generation is not None:
             entry["observedGeneration"] = generation
         merged[update.type] = entry

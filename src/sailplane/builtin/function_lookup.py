@@ -116,7 +116,10 @@ class Functions:
     async def _installed(self, name: str, reader: Reader, capability: str) -> Function:
         package = await reader.get(FUNCTION, name)
         if package is None:
-            raise SailplaneError(f"the Function {name} is not installed. Create a Function of that name.")
+            raise SailplaneError(
+                f"the Function {name} is not installed. Create a Function of that name, or "
+                "correct functionRef.name: `kubectl get functions` lists the names."
+            )
         if digest := annotations_of(package).get(SOURCE):
             try:
                 return self.from_source(digest)

@@ -278,6 +278,13 @@ def image_for_group(group: str) -> str | None:
     return f"upbound/{family.package}" if service == family.name else f"{family.image}-{service}"
 
 
+def install_hint(group: str) -> str:
+    """A sentence that names the built-in package for an API group, or "" if there is none."""
+    family, image = family_of_group(group), image_for_group(group)
+    package = f"xpkg.upbound.io/{image}:v2" if family and family.has_services else image
+    return f" Install a Provider with the package {package}, or correct the apiVersion." if image else ""
+
+
 def emulator_of(family: str) -> Emulator:
     emulator: Emulator = resolve_name(next(row.emulator for row in FAMILIES if row.name == family))
     return emulator

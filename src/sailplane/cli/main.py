@@ -1,6 +1,7 @@
 """The `sailplane` command. Each subcommand imports its modules only when it runs, so that --help is instant."""
 
 import gc
+import os
 import sys
 from enum import StrEnum
 from typing import Annotated
@@ -30,7 +31,7 @@ from sailplane.cli import (
     validate,
     xpkg,
 )
-from sailplane.errors import SailplaneError
+from sailplane.errors import final_message
 from sailplane.programs.output import buffer_stdout
 
 app = typer.Typer(
@@ -49,8 +50,6 @@ for command in (
     local.status,
     local.logs,
     local.env,
-    manifests.apply,
-    manifests.delete,
     explain.explain,
     render.render,
     trace.trace,
@@ -61,6 +60,8 @@ for command in (
     lifecycle.uninstall,
 ):
     app.command()(command)
+app.command(cls=options.FilesCommand)(manifests.apply)
+app.command(cls=options.FilesCommand)(manifests.delete)
 app.command("import")(importing.import_)
 app.command(cls=plan.PlanCommand)(plan.plan)
 app.command(cls=plan.PlanCommand)(drift.drift)
@@ -134,8 +135,11 @@ def main() -> None:
     buffer_stdout()
     try:
         app(prog_name="sailplane")
-    except SailplaneError as error:
-        options.say(f"error: {error}")
-        sys.exit(1)
+    except Exception as error:
+        message, is_bug = final_message(error)
+        if is_bug and sys.flags.dev_mode:
+            raise
+        options.say(f"error: {message}")
+        sys.exit(os.EX_SOFTWARE if is_bug else 1)
     finally:
         gc.freeze()

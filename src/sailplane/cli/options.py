@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import typer
+from typer.core import TyperCommand
 
 from sailplane.errors import SailplaneError
 
@@ -25,6 +26,16 @@ Plugins = Annotated[
         "--provider", metavar="terraform://...", help="A plugin whose kinds to use too. It repeats."
     ),
 ]
+
+
+class FilesCommand(TyperCommand):
+    """A command that takes its files with -f, as kubectl does. Newcomers often leave that out."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        ctx.allow_extra_args = any("--filename" in each.opts for each in self.params)
+        if (extra := super().parse_args(ctx, args)) and not ctx.resilient_parsing:
+            ctx.fail(f"{extra[0]} has no flag before it. If it is a file or a folder, write -f {extra[0]}")
+        return extra
 
 
 class Format(StrEnum):
@@ -122,8 +133,10 @@ def print_lines(lines: Iterable[tuple[str, str]]) -> None:
 
 
 def say(text: str) -> None:
-    """Print progress or a warning to standard error."""
-    show(text, err=True)
+    """Print progress, a warning or an error to standard error."""
+    from sailplane.formats.text import folded
+
+    show(folded(text), err=True)
 
 
 def show(text: str, err: bool = False) -> None:

@@ -5,11 +5,10 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand
 
 from sailplane.cli.clouds import CloudFlags, cloud_flags, profiles_in
 from sailplane.cli.manifests import Namespace, TrustFiles
-from sailplane.cli.options import Context, Dir, Kubeconfig, SourceDir, as_json, print_lines, say
+from sailplane.cli.options import Context, Dir, FilesCommand, Kubeconfig, SourceDir, as_json, print_lines, say
 from sailplane.errors import SailplaneError
 
 FAILED_ON = 3
@@ -21,7 +20,7 @@ class PlanFormat(StrEnum):
     MARKDOWN = "markdown"
 
 
-class PlanCommand(TyperCommand):
+class PlanCommand(FilesCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """Make a usage error exit with 1 under --detailed-exitcode, where the usual 2 means that there are changes."""
         is_detailed = "--detailed-exitcode" in args

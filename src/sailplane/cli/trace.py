@@ -104,6 +104,7 @@ def why(
 ) -> None:
     """Say why an object is not Ready, and what to do about it."""
 
+    from sailplane.formats.text import folded
     from sailplane.kube.client import Client
     from sailplane.workflows.cluster import choose_cluster
     from sailplane.workflows.trace import lookup
@@ -130,7 +131,7 @@ def why(
     for first, *others in alike.values():
         more = f" (and {len(others)} more with the same cause)" if others else ""
         said, cure = (each.replace("\n", "\n" + " " * len("  Cause: ")) for each in (first.cause, first.cure))
-        show(f"{' > '.join(first.path)}{more}\n  Cause: {said}\n  Cure:  {cure}")
+        show(folded(f"{' > '.join(first.path)}{more}\n  Cause: {said}\n  Cure:  {cure}"))
     if not causes:
         show(f"{title} is Ready.")
     for warning in warnings:

@@ -11,6 +11,7 @@ from sailplane import clock
 from sailplane.api.errors import ApiError
 from sailplane.api.objects import Obj, name_of, namespace_of, uid_of
 from sailplane.api.writes import Event
+from sailplane.formats.text import with_short_lines
 from sailplane.kube.client import Client
 
 log = structlog.get_logger()
@@ -64,7 +65,7 @@ def _as_object(event: Event, source: str, now: datetime) -> Obj:
         "involvedObject": involved,
         "type": "Warning" if event.warning else "Normal",
         "reason": event.reason,
-        "message": event.message[:_LONGEST_MESSAGE],
+        "message": with_short_lines(event.message)[:_LONGEST_MESSAGE],
         "source": {"component": source},
         "firstTimestamp": clock.timestamp(now),
         "lastTimestamp": clock.timestamp(now),

@@ -2,12 +2,14 @@
 
 import difflib
 import re
+import textwrap
 from collections.abc import Iterable
 
+_LONGEST_LINE = 900
 _VERBS = (
-    "Add Annotate Apply Ask Assign Change Check Choose Correct Create Delete Empty Enable Free Give Grant Indent "
-    "Install Keep Label Let Link Log Look Move Name Point Put Quote Raise Register Remove Rename Renew Replace Restore "
-    "Run Set Start Take To Turn Undo Upgrade Upload Use Write"
+    "Add Annotate Apply Ask Assign Change Check Choose Correct Create Delete Empty Enable Free Give Grant If Indent "
+    "Install Keep Label Let Link Log Look Move Name Pass Point Purge Put Quote Raise Register Remove Rename Renew "
+    "Replace Restore Run Set Start Take To Turn Undo Upgrade Upload Use Write"
 )
 _CURE = re.compile(rf"(?<=[.?]) (?=(?:{_VERBS.replace(' ', '|')}) |Did you mean|Nothing is updated)")
 
@@ -22,7 +24,26 @@ def shortened(text: str, most: int) -> str:
     if len(text) <= most:
         return text
     start = (most - 3) * 3 // 5
-    return f"{text[:start]} … {text[start + 3 - most :]}"
+    # No word is cut in two, since half of a secret could no longer be recognized and hidden.
+    head, tail = text[:start].rpartition(" ")[0], text[start + 3 - most :].partition(" ")[2]
+    return f"{head} … {tail}".strip()
+
+
+def with_short_lines(text: str) -> str:
+    """A line that asks for an approval stays whole, since its reader must see all that would be approved."""
+    return "\n".join(
+        each if "/approve-" in each else shortened(each, _LONGEST_LINE) for each in text.split("\n")
+    )
+
+
+def folded(text: str) -> str:
+    """For a terminal: `with_short_lines`, and a line that is still too long is wrapped."""
+    return "\n".join(
+        each
+        if len(each) <= _LONGEST_LINE
+        else textwrap.fill(each, 120, subsequent_indent="    ", break_on_hyphens=False)
+        for each in with_short_lines(text).split("\n")
+    )
 
 
 def cause_and_cure(message: str) -> tuple[str, str]:
@@ -41,4 +62,8 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A sentence that suggests the closest known spelling, or "" if none is close."""
     spellings = {each.lower(): each for each in known}
     close = difflib.get_close_matches(word.lower(), spellings, n=1, cutoff=0.7)
+    # In a short word, two swapped letters are too much of a difference for that.
+    close = close or [
+        each for each in spellings if len(each) == len(word) and sorted(each) == sorted(word.lower())
+    ]
     return f" Did you mean {spellings[close[0]]}?" if close else ""

@@ -185,13 +185,14 @@ def test_a_simple_schema_has_types_markers_and_custom_types():
         ("Loop", "customTypes.Loop.again: the type Loop holds itself"),
         ("T30", "more than 50000 fields"),
         (3, "expected a type"),
+        ("[]Fixed", "uses oldSelf"),
     ],
     ids=lambda each: str(each)[:30],
 )
 def test_a_bad_simple_schema_is_refused_at_its_field(field, said):
     doubling = {f"T{n + 1}": {"a": f"T{n}", "b": f"T{n}"} for n in range(30)} | {"T0": "string"}
     with pytest.raises(SailplaneError, match=said):
-        types = {"customTypes": {"Loop": {"again": "[]Loop"}, **doubling}}
+        types = {"customTypes": {"Loop": {"again": "[]Loop"}, "Fixed": "string | immutable=true", **doubling}}
         schema_from(shed(a=field) | types, "--from=simpleschema")
 
 

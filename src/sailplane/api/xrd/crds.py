@@ -92,7 +92,8 @@ def _check(xrd: Obj) -> None:
     expected = f"{spec['names']['plural']}.{spec['group']}"
     if name_of(xrd) != expected:
         raise SailplaneError(
-            f"metadata.name is {name_of(xrd)}, but must be {expected}: spec.names.plural, a dot, spec.group."
+            f"metadata.name is {name_of(xrd)}, but must be {expected}: spec.names.plural, a dot, spec.group. "
+            "Rename the XRD."
         )
     referenceable = [version for version in spec.get("versions") or () if version.get("referenceable")]
     if len(referenceable) != 1:

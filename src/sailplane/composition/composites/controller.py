@@ -36,6 +36,7 @@ from sailplane.api.objects import (
 from sailplane.api.ownership import controls, is_orphaning
 from sailplane.api.poll_interval import SHORTEST_POLL, own_poll_interval
 from sailplane.api.rbac_hints import with_rbac_hint
+from sailplane.api.refusals import reworded
 from sailplane.api.roles import WRITE
 from sailplane.api.writes import Delete, Event, Patch, SetStatus, Write
 from sailplane.composition.batch_writes import delete_owned, perform_all, still_controls
@@ -308,7 +309,13 @@ class _Reconcile:
         return failures
 
     async def _report(self, plan: CompositePlan, failures: Mapping[str, ApiError]) -> Result:
-        report = status.report(self.xr, plan, _refusals(failures), self.published, clock.now())
+        refusals = _refusals(failures)
+        for name, error in failures.items():
+            if isinstance(error, Invalid) and name in plan.applies:
+                with suppress(ApiError):
+                    schema = await self.ctx.untracked.schema(GVK.of(plan.applies[name].obj))
+                    refusals[name] = reworded(str(error), schema)
+        report = status.report(self.xr, plan, refusals, self.published, clock.now())
         responsive = [self.history.breaker.condition(_now())]
         new = conditions.with_conditions(self.xr.obj | {"status": report.status}, responsive, clock.now())
         self.events, self.published = report.events, False
@@ -418,7 +425,7 @@ def _version(obj: Obj | None) -> str | None:
 
 
 def _refusals(failures: Mapping[str, ApiError]) -> dict[str, str]:
-    return {name: with_rbac_hint(error, WRITE) for name, error in failures.items()}
+    return {name: reworded(with_rbac_hint(error, WRITE)) for name, error in failures.items()}
 
 
 def _now() -> float:

@@ -128,7 +128,10 @@ async def _matching(xr: Composite, labels: Obj | None, reader: Reader) -> Obj:
     kind = xr.type.gvk.with_version
     candidates = await reader.lookup(COMPOSITION, _BY_TYPE, kind)
     if not candidates:
-        raise SailplaneError(f"No Composition is for {kind}. Create one with that spec.compositeTypeRef.")
+        raise SailplaneError(
+            f"No Composition is for {kind}. Create one with that spec.compositeTypeRef, or correct that field in "
+            "the Composition that you meant."
+        )
     names = some_of(map(name_of, candidates))
     if labels is None and len(candidates) > 1:
         raise SailplaneError(
@@ -140,4 +143,7 @@ async def _matching(xr: Composite, labels: Obj | None, reader: Reader) -> Obj:
         if wanted <= labels_of(candidate).items():
             return candidate
     selector = describe(labels or {})
-    raise SailplaneError(f"No Composition for {kind} has the labels {selector}. There are: {names}.")
+    raise SailplaneError(
+        f"No Composition for {kind} has the labels {selector}. There are: {names}. "
+        f"Label one so, or correct {xr.machinery_field('compositionSelector')}."
+    )

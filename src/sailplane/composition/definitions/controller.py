@@ -10,6 +10,7 @@ from sailplane.api.errors import ApiError, Conflict, Invalid
 from sailplane.api.kinds import XRD
 from sailplane.api.objects import CRD, GVK, Key, Obj, Ref, is_deleting
 from sailplane.api.reads import Readers
+from sailplane.api.refusals import reworded
 from sailplane.api.writes import Apply, Delete, Patch, SetStatus
 from sailplane.composition.batch_writes import delete_owned, perform_all, still_controls
 from sailplane.composition.definitions.decide import (
@@ -118,4 +119,4 @@ def _refused(xrd: Obj, error: ApiError, kind: DefinedKind) -> Condition:
     if is_deleting(xrd):
         return kind.terminating(f"What it defines cannot be deleted: {error}")
     reason = "InvalidDefinition" if isinstance(error, Invalid) else "ReconcileError"
-    return kind.failing(reason, f"The API server refused its CRD: {error}")
+    return kind.failing(reason, f"The API server refused its CRD: {reworded(str(error))}")

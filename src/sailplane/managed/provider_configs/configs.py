@@ -121,7 +121,10 @@ class Config:
             raise SailplaneError(f"{path} names the Secret {key}, which does not exist. Create it")
         if selector["key"] not in (keys := found.get("data") or {}):
             known = ", ".join(sorted(keys)) or "none"
-            raise SailplaneError(f"the Secret {key} has no key {selector['key']!r}. Its keys are: {known}")
+            raise SailplaneError(
+                f"the Secret {key} has no key {selector['key']!r}. Its keys are: {known}. "
+                f"Name one of those in {path}, or add that key"
+            )
         value = value_in(found, selector["key"])
         return decode_text(value, f"the key {selector['key']!r} of the Secret {key}")
 

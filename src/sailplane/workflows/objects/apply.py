@@ -26,7 +26,6 @@ from sailplane.api.objects import (
     Obj,
     Ref,
     Resource,
-    dig,
     is_deleting,
     name_of,
     namespace_of,
@@ -38,7 +37,7 @@ from sailplane.workflows.manifests import Manifest
 from sailplane.workflows.objects import apply_errors
 from sailplane.workflows.objects.field_managers import KUBECTL, with_spec_handed_over
 from sailplane.workflows.objects.overload import Retrier, is_overload
-from sailplane.workflows.objects.readiness import RECONCILED, progress_of
+from sailplane.workflows.objects.readiness import INVALID, RECONCILED, progress_of
 from sailplane.workflows.objects.wait import Deadline, Display, until_ready
 
 MANAGER = "sailplane"
@@ -175,7 +174,7 @@ class _Applier:
         """Return the kind's ManagedResourceDefinition, if there is one, after activating it if it is inactive."""
         with suppress(KindNotServed, Forbidden, Invalid):
             for mrd in (await self.client.list(MRD, label_selector=f"{KIND_LABEL}={gvk.kind}")).items:
-                if _defines(mrd, gvk) and _serves(mrd, gvk):
+                if apply_errors.defines(mrd, gvk) and _serves(mrd, gvk):
                     if is_activated(mrd):
                         return mrd
                     return await self.client.patch(MRD, name_of(mrd), "", ACTIVE, MANAGER)
@@ -188,7 +187,7 @@ class _Applier:
         """
         if mrd := await self._activate_definition(gvk):
             return str(Ref.of(mrd))
-        definitions = [Ref.of(each.obj) for each in self.manifests if _defines(each.obj, gvk)]
+        definitions = [Ref.of(each.obj) for each in self.manifests if apply_errors.defines(each.obj, gvk)]
         for ref in self.applied:
             if ref in definitions or (not definitions and ref.gvk.group == PROVIDER.group):
                 try:
@@ -203,16 +202,15 @@ class _Applier:
         # An XRD exists a moment before its kinds are served. A Configuration or an earlier command may have made it.
         with suppress(KindNotServed, Forbidden):
             for xrd in (await self.client.list(XRD)).items:
-                if _defines(xrd, gvk) and _serves(xrd, gvk) and not (_is_invalid(xrd) or is_deleting(xrd)):
+                if (
+                    apply_errors.defines(xrd, gvk)
+                    and _serves(xrd, gvk)
+                    and not (_is_invalid(xrd) or is_deleting(xrd))
+                ):
                     progress = progress_of(xrd, await self.client.resource(XRD))
                     return f"{Ref.of(xrd)}: {progress.message or progress.state}"
         # A provider that became healthy during the loop above has created its definitions by now.
         return str(Ref.of(mrd)) if (mrd := await self._activate_definition(gvk)) else ""
-
-
-def _defines(definition: Obj, gvk: GVK) -> bool:
-    kinds = [dig(definition, "spec", names, "kind") for names in ("names", "claimNames")]
-    return dig(definition, "spec", "group") == gvk.group and gvk.kind in kinds
 
 
 def _serves(definition: Obj, gvk: GVK) -> bool:
@@ -222,8 +220,7 @@ def _serves(definition: Obj, gvk: GVK) -> bool:
 def _is_invalid(obj: Obj) -> bool:
     conditions = [find_condition(obj, type_) or {} for type_ in ("Established", "Installed")]
     return any(
-        each.get("reason") in ("InvalidDefinition", "InvalidPackage")
-        and each.get("observedGeneration") == obj["metadata"]["generation"]
+        each.get("reason") in INVALID and each.get("observedGeneration") == obj["metadata"]["generation"]
         for each in conditions
     )
 

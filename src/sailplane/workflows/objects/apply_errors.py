@@ -4,19 +4,26 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from sailplane.api.errors import ApiError
-from sailplane.api.objects import GVK, Obj, dig
+from sailplane.api.errors import ApiError, Invalid
+from sailplane.api.kinds import XRD
+from sailplane.api.objects import CRD, GVK, Obj, dig, name_of, served_version
+from sailplane.api.refusals import faults_in
 from sailplane.errors import SailplaneError
 from sailplane.formats.openapi import schema_in
 from sailplane.formats.text import did_you_mean
 from sailplane.kube.client import Client
 from sailplane.workflows.manifests import Location, Manifest
+from sailplane.workflows.objects.readiness import progress_of
+from sailplane.workflows.schemas.object_names import faults_in_names
 
-_UNDECLARED = re.compile(r"(\.\S+): field not declared in schema")
-_MISTYPED = re.compile(r"(\.\S+): expected (\w+)")
-_FIRST_FIELD = re.compile(r"is invalid: \[?([\w.\[\]]+):")
 _STEP = re.compile(r"\[([^\]]*)\]|([^.\[\]]+)")
-_TYPES = {"numeric": "a number", "boolean": "true or false", "string": "a string. Put it in quotes"}
+_MOST_FAULTS = 10
+_INSTALL = " Install the Provider or XRD that defines it, or correct its apiVersion and kind."
+
+
+def defines(definition: Obj, gvk: GVK) -> bool:
+    kinds = [dig(definition, "spec", names, "kind") for names in ("names", "claimNames")]
+    return dig(definition, "spec", "group") == gvk.group and gvk.kind in kinds
 
 
 async def unknown_kind(manifest: Manifest, client: Client) -> SailplaneError:
@@ -24,28 +31,63 @@ async def unknown_kind(manifest: Manifest, client: Client) -> SailplaneError:
     namesakes = [each.api_version for each in served if each.kind == gvk.kind]
     siblings = [each.kind for each in served if each.group == gvk.group]
     if versions := [name for name in namesakes if name.rpartition("/")[0] == gvk.group]:
-        hint = f" It is served in {', '.join(versions)}."
+        hint = f" It is served in {', '.join(versions)}. Correct apiVersion."
     else:
-        hint = did_you_mean(gvk.kind, siblings) or did_you_mean(gvk.api_version, namesakes)
-    hint = hint or " Install the Provider or XRD that defines it, or correct its apiVersion and kind."
-    return manifest.error(f"the cluster has no kind {gvk.with_version}.{hint}", "kind")
+        hint = await _failed_definition(gvk, client) or did_you_mean(gvk.kind, siblings)
+        hint = hint or did_you_mean(gvk.api_version, namesakes) + (
+            (not siblings and _provider_for(gvk)) or _INSTALL
+        )
+    field = "apiVersion" if versions or not siblings else "kind"
+    return manifest.error(f"the cluster has no kind {gvk.with_version}.{hint}", field)
+
+
+async def _failed_definition(gvk: GVK, client: Client) -> str:
+    with suppress(ApiError):
+        for xrd in (await client.list(XRD, "")).items:
+            if defines(xrd, gvk) and (progress := progress_of(xrd, await client.resource(XRD))).failing:
+                return f" Its XRD {name_of(xrd)} has failed: {progress.message}"
+    return ""
+
+
+def _provider_for(gvk: GVK) -> str:
+    from sailplane.builtin.table import (
+        install_hint,  # Only this error needs the table, which is slow to import.
+    )
+
+    return install_hint(gvk.group)
 
 
 async def refused(manifest: Manifest, error: ApiError, client: Client) -> SailplaneError:
-    message = str(error)
-    if found := _UNDECLARED.search(message):
-        path = _location(found[1], manifest.obj)
-        hint = " Remove it."
-        with suppress(ApiError):
-            known = _fields_at(await client.openapi(manifest.gvk), manifest.gvk, path[:-1])
-            hint = did_you_mean(str(path[-1]), known) or hint
-        return manifest.error(f"{found[1][1:]} is not a field of this kind.{hint}", *path)
-    if found := _MISTYPED.search(message):
-        expected = _TYPES.get(found[2], f"a {found[2]}")
-        return manifest.error(f"{found[1][1:]} must be {expected}.", *_location(found[1], manifest.obj))
-    if found := _FIRST_FIELD.search(message):
-        return manifest.error(message.partition("is invalid: ")[2], *_location(found[1], manifest.obj))
-    return manifest.error(message)
+    """What `validate` would say of the manifest, if it sees the fault too. Otherwise the server's words, tidied."""
+    # A value that the server cannot decode, such as bad base64, comes back as an internal error.
+    is_at_fault = isinstance(error, Invalid) or "failed to convert new object" in str(error)
+    faults = await _offline_faults(manifest, client) if is_at_fault else []
+    faults = faults or [(_location(each.field, manifest.obj), each.message) for each in faults_in(str(error))]
+    errors = [manifest.error(message, *path) for path, message in faults[:_MOST_FAULTS]]
+    return SailplaneError("\nerror: ".join(map(str, errors))) if errors else manifest.error(str(error))
+
+
+async def _offline_faults(manifest: Manifest, client: Client) -> list[tuple[Location, str]]:
+    from sailplane.workflows.schemas.checking import (
+        problems_in,  # An apply that succeeds starts faster without it.
+    )
+
+    faults: list[tuple[Location, str]] = list(faults_in_names(manifest.obj))
+    with suppress(SailplaneError):
+        if schema := await _schema_of(manifest.gvk, client):
+            # The object may have its required fields from another manager.
+            problems = problems_in(manifest.obj, schema, is_partial=True)
+            faults += [(each.path, each.message) for each in problems if not each.is_warning]
+    return faults
+
+
+async def _schema_of(gvk: GVK, client: Client) -> Obj | None:
+    """A CRD has its schema at once, and OpenAPI only seconds later. But not everyone may read CRDs."""
+    with suppress(ApiError):
+        crd = await client.get(CRD, f"{(await client.resource(gvk)).plural}.{gvk.group}", "")
+        schema: Obj | None = dig(served_version(crd, gvk.version), "schema", "openAPIV3Schema")
+        return schema
+    return schema_in(await client.openapi(gvk), *gvk)
 
 
 def _location(text: str, value: Any) -> Location:
@@ -64,10 +106,3 @@ def _location(text: str, value: Any) -> Location:
             value = dig(value, name or bracket)
         path.append(step)
     return tuple(path)
-
-
-def _fields_at(openapi: Obj, gvk: GVK, path: Location) -> list[str]:
-    schema = schema_in(openapi, *gvk)
-    for step in path:
-        schema = dig(schema, "items") if isinstance(step, int) else dig(schema, "properties", step)
-    return list(dig(schema, "properties") or ())

@@ -6,6 +6,8 @@ from sailplane.api.objects import Obj, annotations_of, controller_of, dig, is_de
 from sailplane.composition.composites.inventory import RESOURCE_NAME
 from sailplane.formats.text import cause_and_cure
 
+_LISTED = re.compile(r"Unsynced resources: .*\n.")
+_UNSET = "<no value>"
 _EXCERPT = re.compile(r"\n +\d+ \| .*")
 # The first pattern that matches gives the cure. A cure can use its named groups.
 _CURES = (
@@ -28,10 +30,41 @@ _CURES = (
         r"cannot reach|connection refused|no such host|no answer",
         "Check the address in {config}, and the network.",
     ),
+    (
+        r"^Read-only, because of (?P<source>the flag --read-only)",
+        "If that change is wanted, start the controller without --read-only. Otherwise edit the manifest to match.",
+    ),
+    (
+        r"^Read-only, because of (?P<source>[^:]+):",
+        "If that change is wanted, remove {source}. Otherwise edit the manifest to match.",
+    ),
+    (
+        r"(?i)reports the state (?P<state>[\w-]*(?:fail|full|degraded|error|incompatible|inaccessible|impaired|stopped"
+        r"|suspended|disabled|locked)[\w-]*)",
+        "Look up in the cloud why the resource is {state}, and mend that there. Waiting does not end this state.",
+    ),
+    (r"has no service ", "Correct the service's name in spec.package."),
+    (
+        r"refused its CRD|openAPIV3Schema",
+        "Correct that in the schema. `sailplane validate` gives its file and line.",
+    ),
+    (
+        r"(?P<field>spec\.[^\s:]+): .*CIDR",
+        "Set {field} to an address and the length of its prefix, such as 10.0.0.0/16.{origin}",
+    ),
+    (r"(?P<field>spec\.[^\s:]+):? .*(to|must) be one of", "Set {field} to one of those values.{origin}"),
     (r"paused is removed", "Remove the annotation crossplane.io/paused."),
+    (
+        r"^Cannot resolve (?P<field>spec\.[^\s:]+): it selects the labels (?P<labels>.*), "
+        r"and there is no such (?P<kind>\w+)",
+        "Create what it refers to, or give the {kind} the labels {labels}, or correct {field}.",
+    ),
     (r"^Cannot resolve (?P<field>spec\.[^\s:]+)", "Create what it refers to, or correct {field}."),
     (r"^Cannot resolve", "Create what it refers to, or correct the reference."),
-    (r"Unready resources", "Have the pipeline mark them as ready, as function-auto-ready does."),
+    (
+        r"Unready resources",
+        "Add a last step with function-auto-ready to {composition}: nothing marks these as ready.",
+    ),
     (
         r"^Held by (?P<finalizers>.*)\.",
         "Check that the controller of {finalizers} runs. If it is gone for good, take that out of "
@@ -43,10 +76,18 @@ _CURES = (
 def explained(message: str, obj: Obj, *, failing: bool) -> tuple[str, str]:
     """The cause and the cure. A program's line stays with the cause, on a line of its own."""
     excerpts = "".join(_EXCERPT.findall(message))
+    # Of several resources' errors, each on a line beneath a heading, the first is the most informative.
+    if _LISTED.match(message):
+        message = "the resource " + message.split("\n")[1]
     cause, cure = cause_and_cure(message)
     if excerpts and cure:
         cause, cure = cause_and_cure(_EXCERPT.sub("", message))
         cause += excerpts
+    if _UNSET in cause:
+        return (
+            cause,
+            f"Correct the template's path to that value: {_UNSET} stands for a field that is not set.{_origin(obj)}",
+        )
     if not cure:
         return cause, _usual_cure(message, obj, failing)
     if failing and re.match(r"(Set|Correct) spec\.", cure):
@@ -58,6 +99,7 @@ def _usual_cure(message: str, obj: Obj, failing: bool) -> str:
     spec = dig(obj, "spec", "crossplane") or dig(obj, "spec")
     composition, config = (dig(spec, field, "name") for field in ("compositionRef", "providerConfigRef"))
     known = {
+        "origin": _origin(obj),
         "composition": f"the Composition {composition}" if composition else "its pipeline",
         "config": f"the {dig(spec, 'providerConfigRef', 'kind') or 'ProviderConfig'} {config or 'default'}",
     }

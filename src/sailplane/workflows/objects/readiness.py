@@ -15,9 +15,13 @@ from sailplane.api.conditions import (
     is_waiting,
 )
 from sailplane.api.objects import Obj, Resource, dig, is_deleting
+from sailplane.api.usages import is_usage
 
 RECONCILED = frozenset({"managed", "composite", "claim"})
 """The CRD categories of the kinds that have the Ready and Synced conditions."""
+
+INVALID = ("InvalidDefinition", "InvalidPackage")
+"""The reasons of a definition or a package that only an edit can mend."""
 
 _AWAITED = {
     "CustomResourceDefinition.apiextensions.k8s.io": ("Established",),
@@ -52,7 +56,9 @@ def progress_of(obj: Obj, resource: Resource) -> Progress:
         if condition is None or not _is_current(condition, obj):
             return Progress(False, "Pending")
         if condition.get("status") != "True":
-            return Progress(False, condition.get("reason") or f"Not {type_}", condition.get("message", ""))
+            reason = condition.get("reason") or f"Not {type_}"
+            state = "Installing" if reason == "UnknownPackageRevisionHealth" else reason
+            return Progress(False, state, condition.get("message", ""), failing=reason in INVALID)
     return Progress(True, "Ready")
 
 
@@ -66,6 +72,8 @@ def warnings_of(obj: Obj) -> list[Condition]:
 def _awaited(obj: Obj, resource: Resource) -> tuple[str, ...]:
     if RECONCILED.intersection(resource.categories):
         return READY, SYNCED
+    if is_usage(obj):  # It protects nothing before it is Ready.
+        return (READY,)
     if "pkg" in resource.categories:
         return "Installed", "Healthy"
     offered = ("Offered",) if dig(obj, "spec", "claimNames") else ()

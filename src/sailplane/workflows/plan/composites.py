@@ -106,9 +106,12 @@ class ComposingPreview:
         held += () if undecided else deferred.values()
         if isinstance(secret := plan.publish, Create | Patch):
             (await cluster.apply(result_of(secret))).is_shown = False
-        self._report(report := status.report(xr, plan, {}, False, clock.now()).status)
+        reported = status.report(xr, plan, {}, False, clock.now())
+        self._report(report := reported.status)
         redact = plan.outcome.redactor
         notes = [redact(each.message) for each in plan.events if each.warning and each.reason != HELD]
+        if not pipeline.doubts:
+            notes += [each.message for each in reported.events if each.message == status.COMPOSES_NOTHING]
         if problems or plan.held.wrong_approval:
             unknown = explain("These cannot be composed", problems) if problems else plan.held.wrong_approval
             return Prediction(
@@ -159,12 +162,18 @@ class ComposingPreview:
 
     async def _apply(self, write: Apply) -> str:
         """Simulate an apply. Returns why the API server would refuse it, or ""."""
-        cluster, gvk = self.view.cluster, GVK.of(write.obj)
+        cluster = self.view.cluster
         entry = await cluster.apply(_with_encoded_markers(write.obj), write.manager, write.former_manager)
-        self.enqueue(entry)
         if entry.live is None and is_usage(write.obj) and not entry.outcome:
             # Nothing previews a Usage, and what waits for its XR to be ready would not show without this.
             cluster.change(entry, outcome={"status": with_conditions({}, [AVAILABLE], clock.now())})
+        # No controller would ever see an object that is refused.
+        if not (refusal := await self._refusal(write, entry)):
+            self.enqueue(entry)
+        return refusal
+
+    async def _refusal(self, write: Apply, entry: Entry) -> str:
+        cluster, gvk = self.view.cluster, GVK.of(write.obj)
         if entry.written == entry.live:
             return ""
         if not (schema := await cluster.schema(gvk)) or not await cluster.crd(gvk):

@@ -23,6 +23,7 @@ from sailplane.workflows.plan.simulated_cluster import Entry, SimulatedCluster
 from sailplane.workflows.plan.stored_objects import StoredObjects
 from sailplane.workflows.plan.validation import refusals_of
 from sailplane.workflows.schemas.checking import Problem, problems_in
+from sailplane.workflows.schemas.object_names import faults_in_names
 
 _READ_BY_PACKAGES = (SECRET, SERVICE_ACCOUNT, COMPOSITION)
 
@@ -114,6 +115,7 @@ class Inputs:
         return None
 
     async def _check(self, manifest: Manifest, ref: Ref) -> None:
+        _raise_for(manifest, [Problem(*each) for each in faults_in_names(manifest.obj)])
         schema = await self._cluster.schema(manifest.gvk)
         is_custom = await self._cluster.crd(manifest.gvk) is not None
         stored = await self._cluster.stored(ref) if is_custom else None

@@ -3,16 +3,13 @@
 from sailplane.api.objects import GVK
 from sailplane.workflows.plan.simulated_cluster import Entry, SimulatedCluster
 from sailplane.workflows.schemas.checking import Problem, problems_in
-from sailplane.workflows.schemas.object_names import faults_in_names
 
 
 async def refusals_of(cluster: SimulatedCluster, entry: Entry, gvk: GVK) -> list[Problem]:
     """Check the whole applied object in the version `gvk` that was sent, as an update of the live one if there is one.
 
-    Of Kubernetes' own kinds only the names count, since their published schemas require more than the API server does.
+    Kubernetes' own kinds pass, since their published schemas require more than the API server does.
     """
-    if names := [Problem(*each) for each in faults_in_names(entry.written)] if entry.written else []:
-        return names
     if not (entry.written and await cluster.crd(gvk) and (schema := await cluster.schema(gvk))):
         return []
     old = entry.live and cluster.converted(entry.live, gvk)

@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 from sailplane.api.objects import SET_BY_SERVER, Obj, dig
 from sailplane.api.schemas import structural
 from sailplane.api.schemas.prune import Omissions, prune_and_default
+from sailplane.api.schemas.unknown_fields import unknown_field
 from sailplane.errors import SailplaneError
 from sailplane.formats.fieldpath import Segment, format_path
 from sailplane.formats.json_schema import located_violations
@@ -14,7 +15,6 @@ from sailplane.formats.text import did_you_mean
 from sailplane.formats.unknown import is_unknown
 from sailplane.workflows.schemas.cel.rules import NotChecked, fault_in, holds
 from sailplane.workflows.schemas.cel.spelling import uses_old_self
-from sailplane.workflows.schemas.unknown_fields import unknown_field
 from sailplane.workflows.schemas.value_formats import unmet_format
 
 Path = tuple[Segment, ...]
@@ -72,10 +72,11 @@ def faults_in_schema(schema: Obj) -> Iterator[str]:
     return (each.message for each in located_faults(structural.as_resource(schema), (), ()))
 
 
-def located_faults(schema: Obj, at: Path, place: Path) -> Iterator[Problem]:
+def located_faults(schema: Obj, at: Path, place: Path, unkeyed: Path = ()) -> Iterator[Problem]:
     """The usual reasons for which the API server refuses a CRD's schema: its types, defaults and rules.
 
-    `at` is the path of the field in an object, and `place` that of its schema in the CRD.
+    `at` is the path of the field in an object, and `place` that of its schema in the CRD. `unkeyed` is the path of a
+    list around it whose items have no keys.
     """
     where = format_path(at) or "the root"
     if not (
@@ -100,12 +101,22 @@ def located_faults(schema: Obj, at: Path, place: Path) -> Iterator[Problem]:
     for index, rule in enumerate(rules):
         if fault := fault_in(rule, schema):
             yield Problem((*place, _RULES, index), f"a rule of {where} is invalid: {fault}")
+        elif unkeyed and uses_old_self(rule["rule"]):
+            message = (
+                f"a rule of {where} uses oldSelf, but the items of {format_path(unkeyed)} cannot be paired with their "
+                "old values. Give that list x-kubernetes-list-type: map and x-kubernetes-list-map-keys, or move the "
+                "rule to the list"
+            )
+            yield Problem((*place, _RULES, index), message)
     for name, each in schema.get("properties", {}).items():
         if isinstance(each, dict):
-            yield from located_faults(each, (*at, name), (*place, "properties", name))
+            yield from located_faults(each, (*at, name), (*place, "properties", name), unkeyed)
     for key in ("items", "additionalProperties"):
         if isinstance(schema.get(key), dict):
-            yield from located_faults(schema[key], (*at, "*"), (*place, key))
+            is_unkeyed = key == "items" and schema.get("x-kubernetes-list-type") != "map"
+            yield from located_faults(
+                schema[key], (*at, "*"), (*place, key), unkeyed or (at if is_unkeyed else ())
+            )
 
 
 def as_stored(obj: Obj, schema: Obj) -> Obj:

@@ -1,8 +1,10 @@
 """Resolves an argument of the form `TYPE[.VERSION][.GROUP][/NAME]` to trees of resources or of packages."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from sailplane.api.composites import connection_secret_of
+from sailplane.api.errors import ApiError
 from sailplane.api.kinds import CONTROLLER_CONFIG, RUNTIME_CONFIG
 from sailplane.api.objects import GVK, SECRET, Obj, Ref, Resource, dig, name_of
 from sailplane.api.packages import image_of, is_active, parent_name
@@ -39,13 +41,26 @@ async def find_refs(client: Client, subject: str, name: str, namespace: str) -> 
         listed = (await client.list(each.gvk, home, field_selector=selector)).items
         found += [Ref.of(obj) for obj in listed if name in ("", name_of(obj))]
     if name and not found:
-        is_namespaced = any(each.namespaced for each in candidates)
-        where = f" in the namespace {namespace}. Name another with -n" if is_namespaced else ""
-        raise SailplaneError(f"there is no {candidates[0].gvk.kind} {name}{where}")
+        raise SailplaneError(await _not_found(client, candidates, name, namespace))
     if name and len(found) > 1:
         kinds = some_of((str(ref.gvk) for ref in found), 5)
         raise SailplaneError(f"{name} is the name of a {kinds}. Add the group")
     return found
+
+
+async def _not_found(client: Client, candidates: list[Resource], name: str, namespace: str) -> str:
+    missing = f"there is no {candidates[0].gvk.kind} {name}"
+    refs: list[Ref] = []
+    for each in candidates:
+        with suppress(ApiError):  # The user may be allowed only one namespace.
+            refs += map(Ref.of, (await client.list(each.gvk, "")).items)
+    if homes := [ref.namespace for ref in refs if ref.name == name]:
+        return f"{missing} in the namespace {namespace}, but there is one in {some_of(homes)}. Pass -n {homes[0]}"
+    near = [ref.name for ref in refs if ref.namespace in ("", namespace)]
+    if near:
+        return f"{missing}.{did_you_mean(name, near) or f' Name one of these: {some_of(near, 5)}'}"
+    is_namespaced = any(each.namespaced for each in candidates)
+    return missing + (f" in the namespace {namespace}. Name another with -n" if is_namespaced else "")
 
 
 def kinds_called(text: str, served: list[Resource]) -> list[Resource]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from sailplane.api.conditions import NOT_THERE_YET, conditions_of
 from sailplane.api.errors import ApiError
 from sailplane.api.kinds import PROVIDER, XRD
-from sailplane.api.objects import CRD, Ref, controller_of, dig, is_deleting
+from sailplane.api.objects import CRD, Obj, Ref, controller_of, dig, is_deleting
 from sailplane.kube.client import Client
 from sailplane.packages.owners import provider_name
 from sailplane.workflows.objects.cures import explained
@@ -19,6 +19,9 @@ from sailplane.workflows.trace.lookup import TreeOptions, trees_under
 _NAMED = r"([A-Z]\w*) (?:([\w.-]+)/)?([\w.-]*\w)"
 _AWAITED = re.compile(rf"{_NAMED} (?:{NOT_THERE_YET}|is being deleted|has no )")
 _USERS = re.compile(r"still use this resource: (.*)")
+_NO_RESOURCES = (
+    "It composes no resources. If it should, see what its pipeline returns with `sailplane render`."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,10 +129,16 @@ async def why(client: Client, root: Node) -> list[Cause]:
     return [cause async for cause in _CauseSearch(client, list(root.walk())).under(root, [])]
 
 
+def _has_composition(obj: Obj | None) -> bool:
+    return bool(dig(dig(obj, "spec", "crossplane") or dig(obj, "spec"), "compositionRevisionRef"))
+
+
 def warnings_under(root: Node) -> list[str]:
     """Return each warning once, for the topmost object that has it, since a claim repeats its XR's warnings."""
     first: dict[str, Ref] = {}
     for node in root.walk():
         for each in warnings_of(node.obj or {}):
             first.setdefault(each.message, node.ref)
+        if node.progress.ready and not node.children and _has_composition(node.obj):
+            first.setdefault(_NO_RESOURCES, node.ref)
     return [f"{ref}: {message}" for message, ref in first.items()]

@@ -68,9 +68,9 @@ class ObjectCheck:
         manifest, obj = found.manifest, found.manifest.obj
         if not (name_of(obj) or dig(obj, "metadata", "generateName") or found.is_partial):
             yield found_in(manifest, "metadata.name is missing. Give the object a name.", "metadata")
-        for path, message in faults_in_names(obj):
-            if not PLACEHOLDER.search(dig(obj, *path)):
-                yield found_in(manifest, message, *path)
+        for field, message in faults_in_names(obj):
+            if not PLACEHOLDER.search(dig(obj, *field)):
+                yield found_in(manifest, message, *field)
         if not found.is_partial and (missing := missing_spec(manifest, schema)):
             yield missing
             return

@@ -8,7 +8,7 @@ from typing import Literal
 import msgspec
 
 from sailplane.api.objects import Key, Obj
-from sailplane.formats.text import some_of
+from sailplane.formats.text import folded, some_of
 from sailplane.workflows.manifests import Manifest
 from sailplane.workflows.mirrors import mirror_hint
 from sailplane.workflows.validate.findings import Finding
@@ -39,6 +39,8 @@ class Report:
     """What each file or folder is that was not checked."""
     uncached: list[str] = field(default_factory=list)
     """The packages that may define the kinds without a schema, and have not been pulled."""
+    only_read: list[str] = field(default_factory=list)
+    """The files that were given as definitions, and hold none."""
 
     @property
     def errors(self) -> int:
@@ -57,7 +59,7 @@ class Report:
             yield from (f"{each} is valid" for each in self.valid)
             yield from summed_up(self.passed_over)
         yield from self._unchecked()
-        yield from map(str, self.findings)
+        yield from (folded(str(each)) for each in self.findings)
         yield (
             f"Valid: {len(self.valid)}. Without a schema: {len(self.without_schema)}. "
             f"Errors: {self.errors}. Warnings: {len(self.findings) - self.errors}."
@@ -70,6 +72,11 @@ class Report:
         if counts:
             kinds = ", ".join(f"{kind} ({count})" for kind, count in sorted(counts.items()))
             yield f"Not checked, for want of a schema: {kinds}"
+        if self.only_read:
+            yield (
+                f"Not checked, since the first of two paths only gives definitions: {some_of(self.only_read)}. "
+                "To check both, join them with a comma."
+            )
         if self.uncached:
             yield f"Not in the cache: {some_of(self.uncached)}. To check their kinds, pass --update-cache."
         hints = (mirror_hint(each.partition(" ")[0]) for each in self.uncached)

@@ -50,6 +50,7 @@ async def validate(extensions: Sequence[str], resources: Sequence[str], settings
     given = {path: survey.read(path) for path in dict.fromkeys([*resources, *extensions])}
     checked = _distinct([each for path in resources for each in given[path]])
     report = Report(passed_over=dict(survey.passed_over))
+    report.only_read = _only_read([each for path in extensions for each in given[path]], checked)
     # A project's APIs are known wherever in the project the check starts.
     folders = [each.folder("apis") for each in survey.projects.values()]
     apis = [found for each in folders if each.is_dir() for found in survey.read(str(each))]
@@ -92,6 +93,14 @@ async def validate(extensions: Sequence[str], resources: Sequence[str], settings
     for each in report.findings:
         report.passed_over.pop(each.file, None)
     return report
+
+
+def _only_read(extensions: list[Found], checked: list[Found]) -> list[str]:
+    """The named files of the first argument that define nothing, so that their user meant them to be checked."""
+    useful = {each.path for each in checked}
+    useful |= {each.path for each in extensions if each.manifest.gvk.group.endswith(_DEFINING_GROUPS)}
+    idle = (each for each in extensions if each.is_named and each.path not in useful)
+    return list(dict.fromkeys(each.manifest.document.source for each in idle))
 
 
 def _distinct(found: list[Found]) -> list[Found]:

@@ -49,7 +49,9 @@ def _map(transform: Section) -> Transform:
             raise wrong_type("a string", value)
         if value not in pairs:
             keys = ", ".join(list(pairs)[:_KEYS_SHOWN]) + (", ..." if len(pairs) > _KEYS_SHOWN else "")
-            raise SailplaneError(f"the value is not among the keys of the map: {keys}")
+            raise SailplaneError(
+                f"the value is not among the keys of the map: {keys}. Add it to the map, or use one of those"
+            )
         return pairs[value]
 
     return look_up

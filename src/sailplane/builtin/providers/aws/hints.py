@@ -21,7 +21,7 @@ _CURES = (
         "names of buckets, and another account has this one",
     ),
     (
-        r"InvalidBucketName",
+        r"InvalidBucketName|validating S3 Bucket .* name: ",
         "Choose a name of 3 to 63 lower-case letters, digits, dots and hyphens, in metadata.name or the annotation "
         "crossplane.io/external-name",
     ),

@@ -12,6 +12,9 @@ _NARROW_TOKEN = re.compile(r"ACCESS_TOKEN_SCOPE_INSUFFICIENT|insufficient authen
 _NO_IDENTITY = re.compile(r"could not find default credentials|default credentials were not found")
 _DISABLED = re.compile(r"SERVICE_DISABLED|accessNotConfigured|has not been used in project")
 _API = re.compile(r"apis/api/([\w.-]+)/overview\?project=([\w:-]+)")
+_OWN_ADVICE = re.compile(
+    r" Enable it by visiting \S+ then retry\.(?: If you enabled this API recently.*?retry\.)?"
+)
 _BILLING = re.compile(
     r"(?i)BILLING_DISABLED|billing (must|to) be enabled|billing account .{0,80}(disabled|closed|not found|not open)"
 )
@@ -50,8 +53,8 @@ _CURES = {
         "If it is yours, grant the ProviderConfig's identity a role with storage.buckets.get"
     ),
     r"SECURITY_POLICY_VIOLATED|vpcServiceControlsUniqueIdentifier": (
-        "A perimeter of VPC Service Controls refuses the call, whatever the roles. Have its ingress rules admit the "
-        "ProviderConfig's identity"
+        "A perimeter of VPC Service Controls refuses the call, whatever the roles. Change its ingress rules to "
+        "admit the ProviderConfig's identity"
     ),
     r"(ORG_POLICY|USAGE_RESTRICTION)_VIOLATED|\bconstraints/[a-z]+\.": (
         "An organization policy forbids this, whatever the roles. Change the manifest, or have the policy changed"
@@ -67,6 +70,7 @@ def with_hint(error: str, access: Access) -> str:
         permission = _PERMISSION.search(error.partition("Error 403")[2])
         role = f"a role with {permission[0]}" if permission else "a role that allows this"
         hint = f"Grant the identity of the {access.config} {role}, and check the project's ID"
+    error = _OWN_ADVICE.sub("", error) if hint else error
     return f"{error.rstrip('. ')}. {hint}" if hint else error
 
 

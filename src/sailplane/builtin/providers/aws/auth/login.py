@@ -194,7 +194,7 @@ class _CredentialSources:
             return replace(keys_login(parse_credentials(data)), source=source)
         except SailplaneError as error:
             raise InvalidProviderConfig(
-                f"cannot use {where}: {error}. Expected an AWS credentials file: "
+                f"cannot use {where}: {error}. Put an AWS credentials file there: "
                 "a line [default], then aws_access_key_id = ... and aws_secret_access_key = ..."
             ) from None
 
@@ -235,7 +235,8 @@ class _CredentialSources:
         data = secret.get("data") or {}
         if ref["key"] not in data:
             raise InvalidProviderConfig(
-                f"{where} has no key {ref['key']!r}. Its keys are: {', '.join(sorted(data)) or 'none'}"
+                f"{where} has no key {ref['key']!r}. Its keys are: {', '.join(sorted(data)) or 'none'}. "
+                "Name one of those in its secretRef.key, or add that key"
             )
         return base64.b64decode(data[ref["key"]] or ""), SecretKey(namespace, ref["name"], ref["key"])
 

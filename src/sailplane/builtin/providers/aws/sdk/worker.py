@@ -270,6 +270,7 @@ _FUNCTIONS: list[Callable[..., Any]] = [
     account,
     tagged,
     queue_url,
+    vpc_ranges,
     bucket_created,
     subscription,
     listener,

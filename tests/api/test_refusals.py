@@ -1,0 +1,46 @@
+"""The API server's refusals, as it words them."""
+
+import pytest
+
+from sailplane.api.refusals import reworded
+
+INVALID = 'A.b.org "c" is invalid: '
+UNTYPED = "failed to create typed patch object (/c; b.org/v1, Kind=A): "
+
+
+@pytest.mark.parametrize(
+    ("message", "said"),
+    [
+        (INVALID + "spec.a: Required value", "spec.a is missing. Add it."),
+        (
+            INVALID
+            + '[spec.a: Unsupported value: "of": supported values: "On", "Off", <nil>: Invalid value: "null": '
+            "some validation rules were not checked because the object was invalid]",
+            "spec.a must be one of On, Off. Did you mean Off?",
+        ),
+        (
+            INVALID + "spec.a: Invalid value: 7: spec.a in body should be less than or equal to 5",
+            "spec.a: should be less than or equal to 5.",
+        ),
+        (INVALID + 'spec.a: Invalid value: {"b":"c: d"}: field is immutable', "spec.a: field is immutable."),
+        (INVALID + 'spec.a[1]: Duplicate value: "b"', "spec.a[1]: duplicate value."),
+        (
+            INVALID
+            + "spec.validation.openAPIV3Schema.properties[spec].properties[a].items.type: Required value",
+            "in the schema of spec.a.*, type is missing. Add it.",
+        ),
+        (UNTYPED + ".spec.a: expected numeric (int or float), got string", "spec.a must be a number."),
+        (
+            UNTYPED + ".spec.sise: field not declared in schema",
+            "spec.sise is not a field of this kind. Did you mean size?",
+        ),
+        ("the webhook said no", "the webhook said no"),
+    ],
+)
+def test_a_refusal_becomes_sentences(message, said):
+    assert reworded(message, {"properties": {"spec": {"properties": {"size": {}}}}}) == said
+
+
+def test_only_the_first_faults_are_told():
+    listed = ", ".join(f"spec.a{n}: Required value" for n in range(100))
+    assert reworded(f"{INVALID}[{listed}]").endswith("spec.a2 is missing. Add it. There are 97 more faults.")
