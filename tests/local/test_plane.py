@@ -13,6 +13,7 @@ from sailplane.local import prepare
 from sailplane.local.launch import Options
 from sailplane.local.ports import choose_ports
 from sailplane.local.state import Folder
+from tests.support import objects as k
 from tests.support.waiting import eventually
 
 
@@ -39,6 +40,19 @@ def test_the_controllers_are_no_administrators(plane):
     assert (
         plane.kubectl("auth", "can-i", "create", "clusterrolebindings", account, check=False).stdout == "no\n"
     )
+
+
+async def test_volumes_and_their_claims_can_be_deleted(kube, unique):
+    size, modes = {"storage": "1Gi"}, {"accessModes": ["ReadWriteOnce"]}
+    claim = k.make(
+        "v1", "PersistentVolumeClaim", unique, "default", spec=modes | {"resources": {"requests": size}}
+    )
+    volume = k.make(
+        "v1", "PersistentVolume", unique, spec=modes | {"capacity": size, "hostPath": {"path": "/none"}}
+    )
+    await k.apply(kube, claim, volume)
+    await k.delete(kube, claim, volume)
+    await k.gone(kube, claim, volume)
 
 
 def test_a_port_in_use_is_refused_if_asked_for_and_otherwise_left():

@@ -18,6 +18,9 @@ _KUBERNETES_CONTROLLERS = (
     "clusterrole-aggregation-controller",
     "serviceaccount-controller",
     "serviceaccount-token-controller",
+    # The API server puts a finalizer on every volume and volume claim, which only these two take off again.
+    "persistentvolumeclaim-protection-controller",
+    "persistentvolume-protection-controller",
 )
 
 
