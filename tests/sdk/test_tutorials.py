@@ -68,7 +68,8 @@ async def test_the_provider_installs_from_its_wheel(plane, kube, tmp_path):
 
 async def test_the_function_installs_from_its_wheel(plane, kube, tmp_path):
     install_wheel("greeting-function", plane.dir / "site", tmp_path)
-    *_, greeting = await k.apply(kube, *k.documents(FUNCTION / "greeting.yaml"))
+    function, *_, greeting = await k.apply(kube, *k.documents(FUNCTION / "greeting.yaml"))
+    await k.condition(kube, function, "Healthy", "True")
     assert (await k.ready(kube, greeting))["status"]["greeted"] == 2
     made = (await kube.list(GVK("", "v1", "ConfigMap"), "default", "crossplane.io/composite=everyone")).items
     assert sorted(each["data"]["text"] for each in made) == ["Hello, moon", "Hello, world"]

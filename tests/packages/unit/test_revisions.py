@@ -12,6 +12,7 @@ from sailplane.api.objects import CRD, controller_reference, is_deleting, labels
 from sailplane.api.packages import ENDPOINT, PARENT_LABEL, RUNTIME, Origin, is_active, origin_of
 from sailplane.api.safety.destruction import APPROVE_DELETION
 from sailplane.api.writes import Apply, Delete
+from sailplane.builtin import entry_points
 from sailplane.engine.contract import DONE, FAILED
 from sailplane.errors import SailplaneError
 from sailplane.oci import signatures
@@ -334,6 +335,15 @@ async def test_an_address_with_a_scheme_is_loaded_before_it_gets_a_revision(kind
     found = manager.problem(kind, "a", "Installed")
     assert problem in found if problem else found is None
     assert bool(manager.revisions(kind, "a")) == (problem is None)
+
+
+async def test_a_function_behind_an_entry_point_is_not_taken_for_a_provider(monkeypatch):
+    monkeypatch.setattr(entry_points, "function", lambda address: None)
+    manager = Manager()
+    await manager.install("Function", "f", "python://greeting")
+    assert manager.active("Function", "f")["status"].get("capabilities") == ["composition", "operation"]
+    assert not manager.ctx.all("CustomResourceDefinition")
+    assert manager.problem("Function", "f", "Healthy") is None
 
 
 async def test_a_pulled_program_gets_a_new_revision_for_another_runtime_config_and_for_no_other_edit():

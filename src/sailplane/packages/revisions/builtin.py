@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from sailplane.api.admission import Webhooks
 from sailplane.api.conditions import Condition, is_true
+from sailplane.api.kinds import PROVIDER
 from sailplane.api.objects import GVK, Obj, annotations_of, controller_reference, dig, is_deleting, name_of
 from sailplane.api.packages import ENDPOINT, RUNTIME, SOURCE, Origin
 from sailplane.api.schemas.crds import build_crd
@@ -37,7 +38,8 @@ class BuiltinRevisions:
     _sources: dict[ProviderPackage, BuiltinCrds] = field(default_factory=dict)
 
     async def activate(self, package: Obj, revision: Obj, origin: Origin, ctx: ReconcileContext) -> Result:
-        if builtin := provider_package_for(origin.builtin):
+        # A `python://` address can name a provider or a function, so only the package's kind tells which it is.
+        if package["kind"] == PROVIDER.kind and (builtin := provider_package_for(origin.builtin)):
             return await self._provider(package, revision, origin, builtin, ctx)
         if not is_deleting(package):
             await self._function(package, revision, origin, ctx)
