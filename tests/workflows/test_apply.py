@@ -49,7 +49,9 @@ def test_refused_objects_are_explained_and_hold_up_no_other(plane, unique):
         in done.stderr
     )
     assert "input:10: Subent" in done.stderr and "Did you mean Subnet?" in done.stderr
-    assert f"input:20: VPC {unique}-c: spec.forProvider.region must be a string" in done.stderr
+    assert (
+        f"input:20: VPC {unique}-c: spec.forProvider.region is a number and must be a string" in done.stderr
+    )
 
 
 async def test_a_timeout_says_what_is_not_ready_and_why(plane, kube, unique):

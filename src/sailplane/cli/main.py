@@ -50,6 +50,8 @@ for command in (
     local.status,
     local.logs,
     local.env,
+    manifests.apply,
+    manifests.delete,
     explain.explain,
     render.render,
     trace.trace,
@@ -59,9 +61,8 @@ for command in (
     ui.ui,
     lifecycle.uninstall,
 ):
-    app.command()(command)
-app.command(cls=options.FilesCommand)(manifests.apply)
-app.command(cls=options.FilesCommand)(manifests.delete)
+    takes_files = command in (manifests.apply, manifests.delete)
+    app.command(cls=options.FilesCommand if takes_files else None)(command)
 app.command("import")(importing.import_)
 app.command(cls=plan.PlanCommand)(plan.plan)
 app.command(cls=plan.PlanCommand)(drift.drift)
@@ -129,6 +130,13 @@ def _root(
     """A Crossplane-compatible control plane."""
 
 
+def _follows_interrupt(error: BaseException | None) -> bool:
+    """Such an error is no bug. The entry point turns it into the exit status of Ctrl-C."""
+    if error is None or isinstance(error, KeyboardInterrupt):
+        return error is not None
+    return _follows_interrupt(error.__cause__ or error.__context__)
+
+
 def main() -> None:
     # Garbage collection during imports, and again at exit, would cost a short command a fifth of its time.
     gc.set_threshold(50_000)
@@ -137,7 +145,7 @@ def main() -> None:
         app(prog_name="sailplane")
     except Exception as error:
         message, is_bug = final_message(error)
-        if is_bug and sys.flags.dev_mode:
+        if is_bug and (sys.flags.dev_mode or _follows_interrupt(error)):
             raise
         options.say(f"error: {message}")
         sys.exit(os.EX_SOFTWARE if is_bug else 1)
