@@ -6,8 +6,10 @@ import pytest
 
 from sailplane.errors import SailplaneError
 from sailplane.local import restarts
+from sailplane.local.components import Component
 from sailplane.local.launch import Launch, Options
 from sailplane.local.state import Folder
+from sailplane.local.supervisor import Supervisor
 
 RUNNING = Launch(
     path="plane",
@@ -60,6 +62,29 @@ async def test_a_failure_reaches_the_one_who_asked(tmp_path):
             await asking
     with pytest.raises(SailplaneError, match="stopped during the restart"):
         await restarts.request(folder, Options())
+
+
+@pytest.mark.integration
+async def test_a_controller_that_does_not_start_can_be_replaced_again(tmp_path):
+    folder, healthy = Folder(tmp_path), {"emulator"}
+    emulator, controller = (Component(name, ["sleep", "600"]) for name in ("emulator", "controller"))
+    async with folder.claim():
+        supervisor = Supervisor(folder, [emulator], healthy.__contains__, print)
+        try:
+            await supervisor.start({})
+            await supervisor.replace([], [Component("controller", ["false"])])
+            with pytest.raises(SailplaneError, match="sailplane logs controller"):
+                await supervisor.start({})
+            kept, failed = folder.read_run().processes
+            assert failed.pid is None and failed.last_failure
+
+            healthy.add("controller")
+            await supervisor.replace(["controller"], [controller])
+            await supervisor.start({})
+            assert folder.read_run().processes[0] == kept
+            assert not folder.read_run().processes[1].last_failure
+        finally:
+            await supervisor.stop()
 
 
 def test_a_controller_comes_and_goes_while_kubernetes_runs_on(own_plane):
