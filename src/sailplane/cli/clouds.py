@@ -23,16 +23,19 @@ class _Family(NamedTuple):
 
 # This repeats names from builtin/table.py, whose imports would slow --help down.
 FAMILIES = {
-    "aws": _Family("AWS", "6.46.0", "NAME", "your own profile"),
-    "gcp": _Family("GCP", "7.33.0", "NAME", "your own gcloud configuration, or `default`"),
-    "azure": _Family("Azure", "4.74.0", "SUBSCRIPTION", "your own az login, or `default`"),
+    "aws": _Family("AWS", "6.46.0", "NAME", "this profile of your own AWS configuration"),
+    "gcp": _Family("GCP", "7.33.0", "NAME", "this gcloud configuration of your own, or with `default`"),
+    "azure": _Family(
+        "Azure", "4.74.0", "SUBSCRIPTION", "your own az login, in this subscription or in its `default` one"
+    ),
     "azuread": _Family("Azure AD", "3.8.0"),
 }
 CLOUDS = tuple(name for name, family in FAMILIES.items() if family.profile)
 Emulate = Annotated[
     list[str] | None,
     typer.Option(
-        metavar=f"[{'|'.join(CLOUDS)}]", help="Use an emulator, and never the real cloud. It repeats."
+        metavar=f"[{'|'.join(CLOUDS)}]",
+        help="Run an emulator of this cloud, and never call the real one. You can repeat this flag.",
     ),
 ]
 
@@ -55,14 +58,17 @@ def _options(runs_controllers: bool) -> Iterator[tuple[str, str, typer.models.Op
     for name, family in FAMILIES.items():
         title = family.title
         if runs_controllers and family.profile:
-            variable, text = f"SAILPLANE_{name.upper()}_EMULATOR", f"Send every {title} call here."
+            variable, text = (
+                f"SAILPLANE_{name.upper()}_EMULATOR",
+                f"Send every {title} call to the emulator at this URL.",
+            )
             yield name, "emulator", typer.Option(metavar="URL", envvar=variable, help=text)
         if family.profile:
             text = f"{'Reach' if runs_controllers else 'Read'} {title} with {family.login}."
             yield name, "profile", typer.Option(metavar=family.profile, help=text)
         if runs_controllers:
             option = _plugin_version(family.plugin_version)
-            option.help = f"Another Terraform {title} plugin."
+            option.help = f"Use this version of the Terraform {title} plugin."
             yield name, "plugin_version", option
 
 

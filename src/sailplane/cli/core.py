@@ -50,7 +50,10 @@ class PackageRuntime(StrEnum):
 def start_core(
     namespace: serving.Namespace = "crossplane-system",
     poll_interval: Annotated[
-        float | None, duration(help="Between checks for drift. Default: the provider's, 10m for a cloud.")
+        float | None,
+        duration(
+            help="How often each managed resource is checked for drift. Default: the provider's, 10m for a cloud."
+        ),
     ] = None,
     sync_interval: serving.SyncInterval = "1h",  # type: ignore[assignment]
     concurrency: serving.Concurrency = 100,
@@ -61,38 +64,63 @@ def start_core(
     health_probe_port: serving.HealthPort = 8081,
     metrics_port: serving.MetricsPort = 8080,
     webhook_port: Annotated[
-        int, typer.Option(min=1, max=65535, envvar="WEBHOOK_PORT", help="Where webhooks are served.")
+        int,
+        typer.Option(
+            min=1, max=65535, envvar="WEBHOOK_PORT", help="The port on which the webhooks are served."
+        ),
     ] = 9443,
     webhook_url: Annotated[
         str | None,
-        typer.Option(help="The webhooks' address. Default: the Service crossplane-webhooks."),
+        typer.Option(
+            help="The URL at which the API server calls the webhooks. Default: the Service crossplane-webhooks."
+        ),
     ] = None,
     tls_server_certs_dir: Annotated[
-        Path, typer.Option(envvar="TLS_SERVER_CERTS_DIR", help="The webhooks' tls.crt, tls.key and ca.crt.")
+        Path,
+        typer.Option(
+            envvar="TLS_SERVER_CERTS_DIR", help="The folder with the webhooks' tls.crt, tls.key and ca.crt."
+        ),
     ] = Path("/tls/server"),
     tls_server_secret_name: serving.ServerSecret = None,
-    certificate_interval: Annotated[float, duration(help="Between checks of the certificates.")] = "10m",  # type: ignore[assignment]
+    certificate_interval: Annotated[
+        float, duration(help="How often the certificates are checked for renewal.")
+    ] = "10m",  # type: ignore[assignment]
     own_deployment: Annotated[
         str,
         typer.Option(
             envvar="POD_DEPLOYMENT",
-            help="This Deployment, copied for providers with a runtime configuration.",
+            help="The name of the controller's own Deployment. It is copied to run the built-in providers "
+            "that have a runtime configuration.",
         ),
     ] = "",
-    serve_pool: Annotated[str, typer.Option(help="The runtime configuration that this copy serves.")] = "",
+    serve_pool: Annotated[
+        str,
+        typer.Option(
+            help="Run only the built-in providers with this runtime configuration. Sailplane sets this flag "
+            "on the copies of its Deployment."
+        ),
+    ] = "",
     external_stores: Annotated[
-        bool, typer.Option("--enable-external-secret-stores", help="Give v1 XRs publishConnectionDetailsTo.")
+        bool,
+        typer.Option(
+            "--enable-external-secret-stores",
+            help="Add the field publishConnectionDetailsTo to v1 XRs and their claims.",
+        ),
     ] = False,
     always_on: Annotated[bool, typer.Option(*ALWAYS_ON, hidden=True)] = False,
     *,
     clouds: CloudFlags,
     terraform_registry: Annotated[
-        str, typer.Option(metavar="HOST", help="For a terraform:// package that names no registry.")
+        str,
+        typer.Option(metavar="HOST", help="The registry to use for a terraform:// package that names none."),
     ] = "registry.opentofu.org",
     terraform_mirror: Annotated[
         Path | None,
         typer.Option(
-            exists=True, file_okay=False, resolve_path=True, help="A folder of plugins, looked at first."
+            exists=True,
+            file_okay=False,
+            resolve_path=True,
+            help="A folder in which to look for Terraform plugins before downloading them.",
         ),
     ] = None,
     read_only: Annotated[
@@ -100,13 +128,20 @@ def start_core(
     ] = False,
     trusted_namespace: Annotated[
         list[str] | None,
-        typer.Option(help="A namespace that may use the controller's identity. It repeats."),
+        typer.Option(
+            help="Let the ProviderConfigs of this namespace use the controller's own identity. You can "
+            "repeat this flag."
+        ),
     ] = None,
     settling_time: Annotated[
         float, duration(help="How long the cloud may take to show a resource whose create broke off.")
     ] = "2m",  # type: ignore[assignment]
     operations: Annotated[
-        bool, typer.Option("--enable-operations/--disable-operations", help="Run Operations.")
+        bool,
+        typer.Option(
+            "--enable-operations/--disable-operations",
+            help="Run the controllers of Operations, CronOperations and WatchOperations.",
+        ),
     ] = True,
     protect_providers: Annotated[
         bool,
@@ -120,15 +155,27 @@ def start_core(
     ] = False,
     hold_dropped_resources: Annotated[
         bool,
-        typer.Option(help="Keep what holds data when a pipeline stops returning it, until someone approves."),
+        typer.Option(
+            help="When a pipeline stops returning a resource that holds data, keep it until someone approves "
+            "its deletion."
+        ),
     ] = True,
     circuit_breaker_burst: Annotated[
-        float, typer.Option(min=1, help="Changes of one object that open its circuit.")
+        float,
+        typer.Option(
+            min=1,
+            help="How many changes in quick succession open an XR's circuit breaker, which slows its reconciles down.",
+        ),
     ] = 100,
     circuit_breaker_refill_rate: Annotated[
-        float, typer.Option(min=0, help="Changes a second that never open a circuit.")
+        float,
+        typer.Option(
+            min=0, help="How many changes a second an XR can take without its circuit breaker opening."
+        ),
     ] = 1,
-    circuit_breaker_cooldown: Annotated[float, duration(help="How long a circuit stays open.")] = "5m",  # type: ignore[assignment]
+    circuit_breaker_cooldown: Annotated[
+        float, duration(help="How long an XR's circuit breaker stays open.")
+    ] = "5m",  # type: ignore[assignment]
     source_dir: SourceDir = None,
     function_time_limit: TimeLimit = "20s",  # type: ignore[assignment]
     function_memory_limit: MemoryLimit = 1024,
@@ -139,29 +186,51 @@ def start_core(
             exists=True,
             file_okay=False,
             resolve_path=True,
-            help="Holds the tls.crt, tls.key and ca.crt for calling functions.",
+            help="The folder with the tls.crt, tls.key and ca.crt for calling functions.",
         ),
     ] = None,
     cache_responses: Annotated[
-        bool, typer.Option("--enable-function-response-cache", help="Reuse remote functions' responses.")
+        bool,
+        typer.Option(
+            "--enable-function-response-cache",
+            help="Reuse the response of a function that is not built in, until its TTL ends.",
+        ),
     ] = False,
-    xfn_cache_max_ttl: Annotated[float, duration(help="The longest caching of a response.")] = "24h",  # type: ignore[assignment]
+    xfn_cache_max_ttl: Annotated[
+        float, duration(help="The longest time for which a function's response is reused.")
+    ] = "24h",  # type: ignore[assignment]
     service_account: Annotated[
-        str, typer.Option(envvar="POD_SERVICE_ACCOUNT", help="The account whose pull secrets packages use.")
+        str,
+        typer.Option(
+            envvar="POD_SERVICE_ACCOUNT",
+            help="The ServiceAccount whose image pull secrets are used to pull packages.",
+        ),
     ] = "crossplane",
-    no_builtins: Annotated[bool, typer.Option("--no-builtins", help="Pull and run every package.")] = False,
+    no_builtins: Annotated[
+        bool, typer.Option("--no-builtins", help="Pull and run every package, even one that is built in.")
+    ] = False,
     package_runtime: Annotated[
-        PackageRuntime, typer.Option(envvar="PACKAGE_RUNTIME", help="What runs the packages that are pulled.")
+        PackageRuntime,
+        typer.Option(
+            envvar="PACKAGE_RUNTIME",
+            help="How the packages that are pulled are run: as Deployments, as local processes, or by someone else.",
+        ),
     ] = PackageRuntime.DEPLOYMENT,
     package_work_dir: Annotated[
-        Path | None, typer.Option(help="For the logs and files of packages that run as processes.")
+        Path | None, typer.Option(help="The folder for the logs and files of packages that run as processes.")
     ] = None,
     registry: Annotated[
-        str, typer.Option("--registry", "-r", envvar="REGISTRY", help="For an image that names none.")
+        str,
+        typer.Option(
+            "--registry",
+            "-r",
+            envvar="REGISTRY",
+            help="The registry to use for a package's image that names none.",
+        ),
     ] = "xpkg.crossplane.io",
     ca_bundle_path: CaBundle = None,
     user_agent: Annotated[
-        str, typer.Option(envvar="USER_AGENT", help="The User-Agent for registries.")
+        str, typer.Option(envvar="USER_AGENT", help="The User-Agent header to send to registries.")
     ] = "sailplane",
     xpkg_cache_dir: Annotated[
         Path | None,
@@ -171,27 +240,36 @@ def start_core(
             "-c",
             envvar=["XPKG_CACHE_DIR", "CACHE_DIR"],
             resolve_path=True,
-            help="For what is pulled. Default: in your cache folder.",
+            help="The folder in which pulled packages are cached. Default: in your cache folder.",
         ),
     ] = None,
     max_concurrent_package_establishers: Annotated[
-        int, typer.Option(min=1, help="A package's objects that are written at once.")
+        int, typer.Option(min=1, help="How many of a package's objects are written at once.")
     ] = 8,
     upgrades: Annotated[
         bool,
-        typer.Option("--enable-dependency-version-upgrades", help="Upgrade a dependency that is too old."),
+        typer.Option(
+            "--enable-dependency-version-upgrades",
+            help="Upgrade an installed dependency that is older than a package requires.",
+        ),
     ] = False,
     downgrades: Annotated[
         bool,
-        typer.Option("--enable-dependency-version-downgrades", help="Also downgrade one that is too new."),
+        typer.Option(
+            "--enable-dependency-version-downgrades",
+            help="Downgrade an installed dependency that is newer than a package allows. This also enables upgrades.",
+        ),
     ] = False,
     signatures: Annotated[
         bool,
-        typer.Option("--enable-signature-verification", help="Always on, where an ImageConfig asks for it."),
+        typer.Option(
+            "--enable-signature-verification",
+            help="This flag changes nothing: signatures are always verified where an ImageConfig asks for it.",
+        ),
     ] = False,
     kubeconfig: Kubeconfig = None,
     rbac_kubeconfig: Annotated[
-        Path | None, typer.Option(help="Also run the RBAC manager, as this account.")
+        Path | None, typer.Option(help="Also run the RBAC manager, with the account of this kubeconfig file.")
     ] = None,
     debug: serving.Debug = False,
     log_format: serving.LogFormat = Format.TEXT,

@@ -13,9 +13,16 @@ if TYPE_CHECKING:
 dependency = typer.Typer(help="Add a project's dependencies, and cache them.", no_args_is_help=True)
 
 GitToken = Annotated[
-    str, typer.Option(envvar="CROSSPLANE_GIT_TOKEN", help="For Git over HTTPS.", show_default=False)
+    str,
+    typer.Option(
+        envvar="CROSSPLANE_GIT_TOKEN",
+        help="The token with which to fetch Git repositories over HTTPS.",
+        show_default=False,
+    ),
 ]
-GitUsername = Annotated[str, typer.Option(envvar="CROSSPLANE_GIT_USERNAME", help="It goes with the token.")]
+GitUsername = Annotated[
+    str, typer.Option(envvar="CROSSPLANE_GIT_USERNAME", help="The user name to send with --git-token.")
+]
 
 
 @dependency.command()
@@ -29,7 +36,11 @@ def add(
         bool, typer.Option("--api-only", help="Use a package's kinds, and do not install it.")
     ] = False,
     api: Annotated[
-        bool, typer.Option("--api", help="Say that it is no package, as Upbound's CLI needs.")
+        bool,
+        typer.Option(
+            "--api",
+            help="Confirm that the dependency is CRDs, and not a package. Only Upbound's CLI needs this flag.",
+        ),
     ] = False,
     git_ref: Annotated[str, typer.Option(help="The Git repository's branch, tag or commit.")] = "",
     git_path: Annotated[str, typer.Option(help="The Git repository's folder of CRDs.")] = "",

@@ -21,21 +21,44 @@ from sailplane.cli.options import (
 def drift(
     usage: typer.Context,
     subject: Annotated[
-        str, typer.Argument(metavar="[TYPE[/NAME]]", help="A claim or an XR stands for what it composes.")
+        str,
+        typer.Argument(
+            metavar="[TYPE[/NAME]]",
+            help="The kind to check, or one object. A claim or an XR stands for all that it composes.",
+        ),
     ] = "",
-    name: Annotated[str, typer.Argument(metavar="[NAME]")] = "",
+    name: Annotated[str, typer.Argument(metavar="[NAME]", help="The name of one object to check.")] = "",
     namespace: Annotated[
-        str, typer.Option("--namespace", "-n", help="Default: all, or the context's for a NAME.")
+        str,
+        typer.Option(
+            "--namespace",
+            "-n",
+            help="Check only this namespace. Default: all, or the context's if you name an object.",
+        ),
     ] = "",
-    selector: Annotated[str, typer.Option("--selector", "-l", help="Labels, as kubectl takes them.")] = "",
+    selector: Annotated[
+        str,
+        typer.Option(
+            "--selector", "-l", help="Check only the objects with these labels, written as for kubectl."
+        ),
+    ] = "",
     strays: Annotated[
         bool | None,
-        typer.Option(help="Search for strays. Default: unless the command is narrowed.", show_default=False),
+        typer.Option(
+            help="Search for strays: resources with the UID tag that no object here has. Default: on, unless "
+            "you give a kind, a namespace or labels.",
+            show_default=False,
+        ),
     ] = None,
-    only_strays: Annotated[bool, typer.Option("--only-strays", help="Compare no resource.")] = False,
+    only_strays: Annotated[
+        bool, typer.Option("--only-strays", help="Only search for strays, and check no object for drift.")
+    ] = False,
     region: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="Search this one for strays too, or `all`. It repeats."),
+        typer.Option(
+            metavar="NAME",
+            help="Also search this region for strays, or with `all` every region. You can repeat this flag.",
+        ),
     ] = None,
     output: Output = Format.TEXT,
     detailed_exitcode: Annotated[

@@ -10,12 +10,18 @@ from sailplane.cli.options import Context, Dir, Format, Kubeconfig, Output, Plug
 
 def explain(
     subject: Annotated[
-        str, typer.Argument(metavar="KIND", help="Such as Subnet or Topic.kafka, or `addon`.")
+        str,
+        typer.Argument(metavar="KIND", help="A kind, such as Subnet or Topic.kafka, or the word `addon`."),
     ],
-    detail: Annotated[str, typer.Argument(metavar="[FIELD]", help="A field, or the add-on's name.")] = "",
-    addon_version: Annotated[str, typer.Option(help="The add-on's version. Default: EKS's.")] = "",
+    detail: Annotated[
+        str, typer.Argument(metavar="[FIELD]", help="The path of a field to explain, or the add-on's name.")
+    ] = "",
+    addon_version: Annotated[
+        str,
+        typer.Option(help="The version of the add-on to explain. Default: the one that EKS would install."),
+    ] = "",
     region: Annotated[
-        str, typer.Option(envvar="AWS_REGION", help="Where to ask about an add-on.")
+        str, typer.Option(envvar="AWS_REGION", help="The AWS region in which to look up an add-on.")
     ] = "us-east-1",
     output: Output = Format.TEXT,
     provider: Plugins = None,

@@ -33,8 +33,10 @@ class Language(StrEnum):
     GO = "go"
 
 
-Input = Annotated[str, typer.Argument(help="A file, or - for standard input.")]
-OutputFile = Annotated[Path | None, typer.Option("--output-file", "-o", help="Default: standard output.")]
+Input = Annotated[str, typer.Argument(help="The file to read, or - for standard input.")]
+OutputFile = Annotated[
+    Path | None, typer.Option("--output-file", "-o", help="The file to write. Default: standard output.")
+]
 ApiPath = Annotated[Path | None, typer.Option("--path", help="The file to write, within the APIs folder.")]
 Plural = Annotated[
     str, typer.Option(help="The kind's plural, in place of the usual one.", show_default=False)
@@ -44,7 +46,9 @@ Plural = Annotated[
 @xrd.command("generate")
 def generate_xrd(
     file: Annotated[Path, typer.Argument(help="An example XR, or a SimpleSchema.")],
-    source: Annotated[Source, typer.Option("--from", help="What the file holds.")] = Source.XR,
+    source: Annotated[
+        Source, typer.Option("--from", help="Whether the file holds an example XR or a SimpleSchema.")
+    ] = Source.XR,
     path: ApiPath = None,
     replace: Annotated[bool, typer.Option("--replace", help="Replace the file if it exists.")] = False,
     plural: Plural = "",
@@ -66,10 +70,10 @@ def convert(
     input_file: Input = "-",
     output_file: OutputFile = None,
     output_dir: Annotated[
-        Path | None, typer.Option(help="Write a file for each CRD or schema there.")
+        Path | None, typer.Option(help="Write a file for each CRD or schema into this folder.")
     ] = None,
     schema_format: Annotated[
-        SchemaFormat, typer.Option("--format", help="What to write.")
+        SchemaFormat, typer.Option("--format", help="Whether to write CRDs or JSON Schemas.")
     ] = SchemaFormat.CRD,
 ) -> None:
     """Print the CRDs that an XRD stands for, or their JSON Schemas."""
@@ -94,10 +98,17 @@ def convert(
 def generate_xr(
     input_file: Input = "-",
     output_file: OutputFile = None,
-    name: Annotated[str, typer.Option(help="Default: the claim's name, with a suffix unless --direct.")] = "",
-    kind: Annotated[str, typer.Option(help="Default: X and the claim's kind.")] = "",
+    name: Annotated[
+        str,
+        typer.Option(
+            help="The XR's name. Default: the claim's name, with a suffix unless you pass --direct."
+        ),
+    ] = "",
+    kind: Annotated[
+        str, typer.Option(help="The XR's kind. Default: the claim's kind, with an X before it.")
+    ] = "",
     direct: Annotated[bool, typer.Option(help="Leave out the references to the claim.")] = False,
-    gen_uid: Annotated[bool, typer.Option("--gen-uid", help="Give it a random UID.")] = False,
+    gen_uid: Annotated[bool, typer.Option("--gen-uid", help="Give the XR a random UID.")] = False,
 ) -> None:
     """Print the XR for a claim."""
     from sailplane.workflows.project.generating.converting import as_document, xr_from_claim
@@ -109,7 +120,9 @@ def generate_xr(
 
 @xr.command()
 def patch(
-    definition: Annotated[str, typer.Option("--xrd", metavar="PATH", help="The XRD that has the defaults.")],
+    definition: Annotated[
+        str, typer.Option("--xrd", metavar="PATH", help="The file of the XRD whose defaults to apply.")
+    ],
     input_file: Input = "-",
     output_file: OutputFile = None,
 ) -> None:
@@ -151,10 +164,13 @@ composition.command()(render.render)
 def generate_function(
     name: Annotated[str, typer.Argument(help="The function's name.")],
     pipeline_path: Annotated[
-        Path | None, typer.Argument(help="A Composition or an Operation, whose first step it becomes.")
+        Path | None,
+        typer.Argument(
+            help="The file of a Composition or an Operation, to which the function is added as the first step."
+        ),
     ] = None,
     language: Annotated[
-        Language, typer.Option("--language", "-l", help="Its language.")
+        Language, typer.Option("--language", "-l", help="The language in which the function is written.")
     ] = Language.TEMPLATES,
     project_file: ProjectFile = None,
 ) -> None:

@@ -17,22 +17,37 @@ def import_(
         str, typer.Argument(metavar="[KIND]", help="A built-in kind, such as Subnet or Topic.kafka.")
     ] = "",
     ids: Annotated[
-        list[str] | None, typer.Argument(metavar="[ID]...", help="As `terraform import` takes them.")
+        list[str] | None,
+        typer.Argument(
+            metavar="[ID]...", help="The resources' IDs, in the form that `terraform import` takes."
+        ),
     ] = None,
     state: Annotated[
         Path | None,
-        typer.Option("--state", "--from-state", metavar="FILE", help="A state of Terraform or OpenTofu."),
+        typer.Option(
+            "--state",
+            "--from-state",
+            metavar="FILE",
+            help="Import the resources in this state file of Terraform or OpenTofu.",
+        ),
     ] = None,
     everything: Annotated[
-        bool, typer.Option("--all", help="Every resource of the kind that the plugin lists.")
+        bool,
+        typer.Option("--all", help="Import every resource of the kind that its Terraform plugin can list."),
     ] = False,
-    region: Annotated[str, typer.Option(envvar="AWS_REGION", help="Where to look.")] = "",
+    region: Annotated[
+        str, typer.Option(envvar="AWS_REGION", help="The region in which to look for the resources.")
+    ] = "",
     provider: Plugins = None,
     provider_config: Annotated[
-        str, typer.Option(help="The ProviderConfig to read with, and to name.")
+        str,
+        typer.Option(
+            help="The ProviderConfig with which to read the resources. The manifests refer to it too."
+        ),
     ] = "default",
     namespace: Annotated[
-        str, typer.Option("--namespace", "-n", help="Write the namespaced kinds, in this one.")
+        str,
+        typer.Option("--namespace", "-n", help="Write manifests of the namespaced kinds, in this namespace."),
     ] = "",
     *,
     clouds: CloudFlags,

@@ -12,7 +12,12 @@ from sailplane.cli.options import Context, Dir, Format, Kubeconfig, Output, as_j
 
 takeover = typer.Typer(help="Swap Crossplane for Sailplane, and back.", no_args_is_help=True)
 
-Images = Annotated[list[str] | None, typer.Option(metavar="IMAGE", help="A package to install. It repeats.")]
+Images = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="IMAGE", help="Install the package of this kind from this image. You can repeat this flag."
+    ),
+]
 
 
 def init(
@@ -21,7 +26,11 @@ def init(
     configuration: Images = None,
     function: Images = None,
     activation: Annotated[
-        list[str] | None, typer.Option(help="For the policy `default`; '' for none. It repeats. Default: *.")
+        list[str] | None,
+        typer.Option(
+            help="A pattern of the managed resource kinds that the policy `default` activates, or '' for "
+            "none. You can repeat this flag. Default: *."
+        ),
     ] = None,
     tls_server_secret_name: serving.ServerSecret = None,
     in_chart: Annotated[
@@ -52,8 +61,8 @@ def init(
 
 def uninstall(
     orphan: Annotated[bool, typer.Option("--orphan", help="Leave every resource in the cloud.")] = False,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
-    timeout: Annotated[float, duration(help="How long to wait.")] = "30m",  # type: ignore[assignment]
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask for confirmation.")] = False,
+    timeout: Annotated[float, duration(help="How long to wait for everything to be removed.")] = "30m",  # type: ignore[assignment]
     kubeconfig: Kubeconfig = None,
     context: Context = None,
     folder: Dir = None,

@@ -30,17 +30,29 @@ def up(
     context: typer.Context,
     files: Annotated[
         list[str] | None,
-        typer.Option("--filename", "-f", metavar="PATH", help="A file, a folder or - to apply. It repeats."),
+        typer.Option(
+            "--filename",
+            "-f",
+            metavar="PATH",
+            help="A file or a folder to apply once it runs, or - for standard input. You can repeat this flag.",
+        ),
     ] = None,
     emulate: Emulate = None,
     detach: Annotated[
-        bool, typer.Option("--detach", "-d", help="Return once it and the files' objects are Ready.")
+        bool,
+        typer.Option(
+            "--detach",
+            "-d",
+            help="Run in the background, and return once the control plane and the files' objects are Ready.",
+        ),
     ] = False,
     timeout: Annotated[float, duration(help="How long to wait for the files' objects.")] = "5m",  # type: ignore[assignment]
     audit: Annotated[
         bool, typer.Option("--audit", help="Record the controller's requests, for `logs audit`.")
     ] = False,
-    workers: Annotated[int, typer.Option(min=1, max=32, help="Controllers that share the work.")] = 1,
+    workers: Annotated[
+        int, typer.Option(min=1, max=32, help="How many controller processes share the work.")
+    ] = 1,
     no_controller: Annotated[
         bool, typer.Option("--no-controller", help="Leave out the controller and its CRDs.")
     ] = False,
@@ -70,7 +82,9 @@ def up(
 
 def restart(
     context: typer.Context,
-    no_controller: Annotated[bool, typer.Option("--no-controller", help="Only stop the controller.")] = False,
+    no_controller: Annotated[
+        bool, typer.Option("--no-controller", help="Stop the controller, and do not start it again.")
+    ] = False,
     folder: Dir = None,
 ) -> None:
     """Restart only the embedded control plane's controller, with the given flags of `core start`."""
@@ -103,11 +117,12 @@ def status(output: Output = Format.TEXT, folder: Dir = None) -> None:
 
 def logs(
     component: Annotated[
-        str, typer.Argument(help="One from `status`, supervisor, audit, or a package.")
+        str,
+        typer.Argument(help="A component that `status` lists, a package's name, `supervisor` or `audit`."),
     ] = "controller",
     follow: Annotated[bool, typer.Option("--follow", "-f", help="Keep printing new lines.")] = False,
     tail: Annotated[
-        int | None, typer.Option(min=0, max=10**9, metavar="N", help="Only the last N lines.")
+        int | None, typer.Option(min=0, max=10**9, metavar="N", help="Print only the last N lines.")
     ] = None,
     kubeconfig: Kubeconfig = None,
     context: Context = None,

@@ -17,15 +17,27 @@ if TYPE_CHECKING:
     from sailplane.workflows.objects.wait import Display
 
 Work = Callable[["Client", "Display"], Awaitable[object]]
-_FILES = typer.Option("--filename", "-f", metavar="PATH", help="A file, a folder or -. It repeats.")
+_FILES = typer.Option(
+    "--filename",
+    "-f",
+    metavar="PATH",
+    help="A file or a folder of manifests, or - for standard input. You can repeat this flag.",
+)
 Files = Annotated[list[str], _FILES]
 TrustFiles = Annotated[
-    bool, typer.Option("--trust-files", help="Run the plugins that the files name, and connect as they say.")
+    bool,
+    typer.Option(
+        "--trust-files",
+        help="Let the plan run the plugins and functions that the files name, and send credentials where "
+        "the files say.",
+    ),
 ]
-Timeout = Annotated[float, duration(help="How long to wait.")]
+Timeout = Annotated[float, duration(help="How long to wait before the command fails.")]
 Namespace = Annotated[
     str | None,
-    typer.Option("--namespace", "-n", help="For objects that name none. Default: the context's."),
+    typer.Option(
+        "--namespace", "-n", help="The namespace for objects that name none. Default: the context's."
+    ),
 ]
 
 
@@ -36,7 +48,8 @@ def apply(
         Path | None,
         typer.Option(
             metavar="FILE",
-            help="Apply what `plan --out` has saved. Then -f only supplies its secrets.",
+            help="Apply the plan that `plan --out` saved in this file. Then -f only supplies the secret "
+            "values, which a plan leaves out.",
             show_default=False,
         ),
     ] = None,

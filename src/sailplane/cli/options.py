@@ -12,18 +12,24 @@ from typer.core import TyperCommand
 from sailplane.errors import SailplaneError
 
 _T = TypeVar("_T")
-Kubeconfig = Annotated[Path | None, typer.Option(help="The kubeconfig to use.", show_default=False)]
+Kubeconfig = Annotated[
+    Path | None, typer.Option(help="The kubeconfig file of the cluster to use.", show_default=False)
+]
 Context = Annotated[str | None, typer.Option(help="The kubeconfig's context to use.", show_default=False)]
 Dir = Annotated[
     Path | None,
     typer.Option(
-        "--dir", help="The state folder. Default: $SAILPLANE_DIR, or your data folder.", show_default=False
+        "--dir",
+        help="The embedded control plane's state folder. Default: $SAILPLANE_DIR, or your data folder.",
+        show_default=False,
     ),
 ]
 Plugins = Annotated[
     list[str] | None,
     typer.Option(
-        "--provider", metavar="terraform://...", help="A plugin whose kinds to use too. It repeats."
+        "--provider",
+        metavar="terraform://...",
+        help="Also use the kinds of this Terraform provider. You can repeat this flag.",
     ),
 ]
 
@@ -43,7 +49,7 @@ class Format(StrEnum):
     JSON = "json"
 
 
-Output = Annotated[Format, typer.Option("--output", "-o", help="The format.")]
+Output = Annotated[Format, typer.Option("--output", "-o", help="The format of the output.")]
 
 
 def seconds(text: str) -> float:
@@ -80,7 +86,7 @@ CaBundle = Annotated[
         exists=True,
         dir_okay=False,
         resolve_path=True,
-        help="More CA certificates for registries.",
+        help="A file of more CA certificates to trust when connecting to registries.",
     ),
 ]
 ProjectFile = Annotated[
@@ -88,7 +94,7 @@ ProjectFile = Annotated[
     typer.Option(
         "--project-file",
         "-f",
-        help="Default: the nearest crossplane-project.yaml or upbound.yaml.",
+        help="The project's file. Default: the nearest crossplane-project.yaml or upbound.yaml.",
         show_default=False,
     ),
 ]
@@ -98,12 +104,22 @@ CacheDir = Annotated[
         file_okay=False,
         # A shell leaves the tilde of `--cache-dir=~/cache` as it is.
         callback=lambda path: path and Path(path).expanduser().resolve(),
-        help="For packages and functions' sources. Default: your cache folder.",
+        help="The folder in which packages and functions' sources are cached. Default: your cache folder.",
         show_default=False,
     ),
 ]
-TimeLimit = Annotated[float, duration(help="For one run of a KCL or Python program, or of a slow template.")]
-MemoryLimit = Annotated[int, typer.Option(min=256, max=2**20, metavar="MIB", help="For one such run.")]
+TimeLimit = Annotated[
+    float, duration(help="How long one run of a KCL or Python program, or of a slow template, may take.")
+]
+MemoryLimit = Annotated[
+    int,
+    typer.Option(
+        min=256,
+        max=2**20,
+        metavar="MIB",
+        help="How many MiB one run of a KCL or Python program, or of a slow template, may use.",
+    ),
+]
 
 
 def run(work: Coroutine[Any, Any, _T]) -> _T:

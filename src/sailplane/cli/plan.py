@@ -49,11 +49,16 @@ def plan(
             "--filename",
             "-f",
             metavar="PATH",
-            help="A file, a folder, a project or -. It repeats. Default: the project here.",
+            help="A file, a folder or a project to plan, or - for standard input. You can repeat this flag. "
+            "Default: the project of the current folder.",
         ),
     ] = None,
-    delete: Annotated[bool, typer.Option("--delete", help="Plan their deletion instead.")] = False,
-    output: Annotated[PlanFormat, typer.Option("--output", "-o", help="The format.")] = PlanFormat.TEXT,
+    delete: Annotated[
+        bool, typer.Option("--delete", help="Plan the deletion of the files' objects.")
+    ] = False,
+    output: Annotated[
+        PlanFormat, typer.Option("--output", "-o", help="The format of the output.")
+    ] = PlanFormat.TEXT,
     full: Annotated[
         bool, typer.Option("--full", help="Show every object on its own, and shorten nothing.")
     ] = False,
@@ -65,12 +70,15 @@ def plan(
         typer.Option(
             metavar="KINDS",
             parser=_kinds_of_change,
-            help=f"Exit with {FAILED_ON} on such a change: delete, replace, blocked or orphan. It takes a list.",
+            help=f"Exit with {FAILED_ON} if the plan has one of these kinds of change, with commas between: "
+            "delete, replace, blocked or orphan.",
         ),
     ] = None,
     out: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Save the plan, for `apply --plan`.", show_default=False),
+        typer.Option(
+            metavar="FILE", help="Save the plan in this file, for `apply --plan`.", show_default=False
+        ),
     ] = None,
     refresh: Annotated[bool, typer.Option(help="Read the cloud, and not only the stored state.")] = True,
     trust_files: TrustFiles = False,

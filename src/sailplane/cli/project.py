@@ -9,10 +9,17 @@ from sailplane.cli.options import CaBundle, CacheDir, ProjectFile, run, say, sho
 
 project = typer.Typer(help="Start, run, build and push a project.", no_args_is_help=True)
 
-Repository = Annotated[str, typer.Option(help="In place of the project file's.", show_default=False)]
+Repository = Annotated[
+    str,
+    typer.Option(
+        help="The repository to use in place of the project file's spec.repository.", show_default=False
+    ),
+]
 OutputDir = Annotated[
     Path | None,
-    typer.Option("--output-dir", "-o", help="For the package file. Default: the project's _output."),
+    typer.Option(
+        "--output-dir", "-o", help="The folder of the package file. Default: _output, in the project."
+    ),
 ]
 Concurrency = Annotated[int, typer.Option(min=1, help="How many functions to work on at once.")]
 
@@ -21,12 +28,27 @@ Concurrency = Annotated[int, typer.Option(min=1, help="How many functions to wor
 def init(
     name: Annotated[str, typer.Argument(help="The new project's name.")],
     directory: Annotated[
-        Path | None, typer.Option("--directory", "-d", help="It must be empty, or new. Default: the name.")
+        Path | None,
+        typer.Option(
+            "--directory",
+            "-d",
+            help="The folder for the project, which must be empty or new. Default: the project's name.",
+        ),
     ] = None,
     registry: Annotated[
-        str, typer.Option("--registry", "-r", help="The start of its repository.")
+        str,
+        typer.Option(
+            "--registry",
+            "-r",
+            help="The registry and organization with which the project's spec.repository starts.",
+        ),
     ] = "example.com/my-org",
-    repository: Annotated[str, typer.Option(help="The rest of its repository. Default: the name.")] = "",
+    repository: Annotated[
+        str,
+        typer.Option(
+            help="The part of spec.repository that follows --registry. Default: the project's name."
+        ),
+    ] = "",
 ) -> None:
     """Start a project."""
     from sailplane.workflows.project.generating.init import init_project
@@ -70,12 +92,17 @@ def build(
 def push(
     project_file: ProjectFile = None,
     repository: Repository = "",
-    tag: Annotated[str, typer.Option("--tag", "-t", help="Default: v0.0.0- and the time.")] = "",
-    package_file: Annotated[Path | None, typer.Option(help="Default: the one in --output-dir.")] = None,
+    tag: Annotated[
+        str, typer.Option("--tag", "-t", help="The tag to push. Default: v0.0.0- followed by the Unix time.")
+    ] = "",
+    package_file: Annotated[
+        Path | None,
+        typer.Option(help="The package file to push. Default: the project's file in --output-dir."),
+    ] = None,
     output_dir: OutputDir = None,
     max_concurrency: Concurrency = 8,
     insecure: Annotated[
-        bool, typer.Option("--insecure-skip-tls-verify", help="Trust any certificate.")
+        bool, typer.Option("--insecure-skip-tls-verify", help="Do not verify the registry's TLS certificate.")
     ] = False,
     ca_bundle_path: CaBundle = None,
 ) -> None:

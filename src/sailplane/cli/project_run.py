@@ -11,7 +11,11 @@ from sailplane.cli.options import CacheDir, Dir, ProjectFile, duration, say
 from sailplane.cli.options import run as run_async
 
 PlaneName = Annotated[
-    str | None, typer.Option("--control-plane-name", help="Default: crossplane- and the project's name.")
+    str | None,
+    typer.Option(
+        "--control-plane-name",
+        help="The name of the project's control plane. Default: crossplane- followed by the project's name.",
+    ),
 ]
 Refused = Annotated[str | None, typer.Option(hidden=True)]
 _NO_IMAGES = "Functions run from their source, so no image is built and there is no registry."
@@ -23,13 +27,20 @@ def run(
     watch: Annotated[bool, typer.Option("--watch", "-w", help="Apply each edit as it is saved.")] = False,
     emulate: Emulate = None,
     init_resources: Annotated[
-        list[str] | None, typer.Option(metavar="PATH", help="To apply before the project. It repeats.")
+        list[str] | None,
+        typer.Option(
+            metavar="PATH", help="A file or a folder to apply before the project. You can repeat this flag."
+        ),
     ] = None,
     extra_resources: Annotated[
-        list[str] | None, typer.Option(metavar="PATH", help="To apply after it, such as XRs. It repeats.")
+        list[str] | None,
+        typer.Option(
+            metavar="PATH",
+            help="A file or a folder to apply after the project, such as one of XRs. You can repeat this flag.",
+        ),
     ] = None,
     wait: Annotated[bool, typer.Option("--wait", help="Return once the extra resources are Ready.")] = False,
-    timeout: Annotated[float, duration(help="How long to wait.")] = "5m",  # type: ignore[assignment]
+    timeout: Annotated[float, duration(help="How long to wait for the project and its resources.")] = "5m",  # type: ignore[assignment]
     cluster_admin: Annotated[
         bool, typer.Option(help="Let Compositions compose objects of any kind.")
     ] = False,
@@ -91,7 +102,11 @@ def run(
 def stop(
     project_file: ProjectFile = None,
     delete: Annotated[
-        bool, typer.Option("--delete", help="Also delete its objects, unless they have real resources.")
+        bool,
+        typer.Option(
+            "--delete",
+            help="Also delete the control plane with its objects, unless they have resources in a real cloud.",
+        ),
     ] = False,
     name: PlaneName = None,
     folder: Dir = None,

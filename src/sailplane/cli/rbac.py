@@ -20,10 +20,13 @@ class Manage(StrEnum):
 def start_rbac(
     namespace: serving.Namespace = "crossplane-system",
     provider_clusterrole: Annotated[
-        str, typer.Option(help="The ClusterRole with all that a provider may ask for.")
+        str, typer.Option(help="The ClusterRole that lists the permissions that a provider may ask for.")
     ] = "crossplane:allowed-provider-permissions",
     manage: Annotated[
-        Manage, typer.Option("--manage", "-m", help="Basic leaves out each namespace's Roles.")
+        Manage,
+        typer.Option(
+            "--manage", "-m", help="Which roles to keep. Basic leaves out the Roles of each namespace."
+        ),
     ] = Manage.ALL,
     sync_interval: serving.SyncInterval = "1h",  # type: ignore[assignment]
     concurrency: serving.Concurrency = 10,

@@ -17,13 +17,28 @@ Functions = Annotated[
     str | None, typer.Argument(help="A file or folder of Functions. Built-in ones and a project's need none.")
 ]
 ContextFiles = Annotated[
-    list[str] | None, typer.Option(metavar="KEY=PATH", help="Context from a JSON or YAML file. It repeats.")
+    list[str] | None,
+    typer.Option(
+        metavar="KEY=PATH",
+        help="Set a key of the pipeline's context from a JSON or YAML file. You can repeat this flag.",
+    ),
 ]
 ContextValues = Annotated[
-    list[str] | None, typer.Option(metavar="KEY=VALUE", help="Context in JSON or YAML. It repeats.")
+    list[str] | None,
+    typer.Option(
+        metavar="KEY=VALUE",
+        help="Set a key of the pipeline's context to a JSON or YAML value. You can repeat this flag.",
+    ),
 ]
-Results = Annotated[bool, typer.Option("--include-function-results", "-r", help="Also print the results.")]
-IncludeContext = Annotated[bool, typer.Option("--include-context", "-c", help="Also print the context.")]
+Results = Annotated[
+    bool,
+    typer.Option(
+        "--include-function-results", "-r", help="Also print the functions' results, such as their warnings."
+    ),
+]
+IncludeContext = Annotated[
+    bool, typer.Option("--include-context", "-c", help="Also print the context that the pipeline ends with.")
+]
 Required = Annotated[
     list[str] | None,
     typer.Option(
@@ -31,19 +46,33 @@ Required = Annotated[
         "--extra-resources",
         "-e",
         metavar="PATH",
-        help="What functions can require. It repeats.",
+        help="A file or a folder of the resources that functions may ask for. You can repeat this flag.",
     ),
 ]
 Schemas = Annotated[
     Path | None,
-    typer.Option("--required-schemas", "-s", help="A folder of Kubernetes' OpenAPI v3 documents."),
+    typer.Option(
+        "--required-schemas",
+        "-s",
+        help="A folder of Kubernetes' OpenAPI v3 documents, with the schemas that functions may ask for.",
+    ),
 ]
-Credentials = Annotated[str | None, typer.Option(metavar="PATH", help="The Secrets that steps name.")]
+Credentials = Annotated[
+    str | None,
+    typer.Option(
+        metavar="PATH", help="A file or a folder of the Secrets that the steps name as credentials."
+    ),
+]
 Annotations = Annotated[
     list[str] | None,
-    typer.Option("--function-annotations", "-a", metavar="KEY=VALUE", help="For every Function. It repeats."),
+    typer.Option(
+        "--function-annotations",
+        "-a",
+        metavar="KEY=VALUE",
+        help="Set this annotation on every Function. You can repeat this flag.",
+    ),
 ]
-Timeout = Annotated[float, duration(help="For the whole pipeline.")]
+Timeout = Annotated[float, duration(help="How long the whole pipeline may take.")]
 Verbose = Annotated[bool, typer.Option("--verbose", help="Say what was rendered, on standard error.")]
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Say nothing but warnings and errors.")]
 # Functions are prepared one at a time, which keeps to any limit.
@@ -75,10 +104,23 @@ def render(
     ] = None,
     functions: Functions = None,
     observed_resources: Annotated[
-        str | None, typer.Option("--observed-resources", "-o", metavar="PATH", help="What exists already.")
+        str | None,
+        typer.Option(
+            "--observed-resources",
+            "-o",
+            metavar="PATH",
+            help="A file or a folder of the composed resources that exist already.",
+        ),
     ] = None,
-    xrd: Annotated[str | None, typer.Option(metavar="PATH", help="Its XRD, for scope and defaults.")] = None,
-    whole: Annotated[bool, typer.Option("--include-full-xr", "-x", help="Print all of the XR.")] = False,
+    xrd: Annotated[
+        str | None,
+        typer.Option(
+            metavar="PATH", help="The file of the XRD, which gives the XR its scope and its defaults."
+        ),
+    ] = None,
+    whole: Annotated[
+        bool, typer.Option("--include-full-xr", "-x", help="Print the whole XR, with its spec and metadata.")
+    ] = False,
     results: Results = False,
     include_context: IncludeContext = False,
     required: Required = None,
@@ -112,9 +154,20 @@ def render_operation(
     ],
     functions: Functions = None,
     watched_resource: Annotated[
-        str | None, typer.Option("--watched-resource", "-w", metavar="PATH", help="The object that changed.")
+        str | None,
+        typer.Option(
+            "--watched-resource",
+            "-w",
+            metavar="PATH",
+            help="The file of the object whose change starts the WatchOperation.",
+        ),
     ] = None,
-    whole: Annotated[bool, typer.Option("--include-full-operation", "-o", help="Print all of it.")] = False,
+    whole: Annotated[
+        bool,
+        typer.Option(
+            "--include-full-operation", "-o", help="Print the whole Operation, with its spec and metadata."
+        ),
+    ] = False,
     results: Results = False,
     include_context: IncludeContext = False,
     required: Required = None,

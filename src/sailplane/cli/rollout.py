@@ -13,20 +13,26 @@ if TYPE_CHECKING:
 
 rollout = typer.Typer(help="Follow, approve or undo the rollout of a Composition.", no_args_is_help=True)
 
-Composition = Annotated[str, typer.Argument(metavar="COMPOSITION")]
+Composition = Annotated[str, typer.Argument(metavar="COMPOSITION", help="The Composition's name.")]
 Revision = Annotated[
-    int | None, typer.Option(min=1, help="The revision's number. Default: the latest.", show_default=False)
+    int | None,
+    typer.Option(
+        min=1, help="The number of the Composition's revision. Default: the latest.", show_default=False
+    ),
 ]
 
 
 @rollout.command()
 def status(
-    composition: Annotated[str, typer.Argument(metavar="[COMPOSITION]")] = "",
+    composition: Annotated[
+        str,
+        typer.Argument(metavar="[COMPOSITION]", help="The Composition's name. Default: every Composition."),
+    ] = "",
     revision: Revision = None,
     wait: Annotated[
-        bool, typer.Option("--wait", help="Until it has ended, halted or needs approval.")
+        bool, typer.Option("--wait", help="Wait until the rollout has ended, has halted or needs approval.")
     ] = False,
-    timeout: Annotated[float, duration(help="For --wait.")] = "1h",  # type: ignore[assignment]
+    timeout: Annotated[float, duration(help="How long --wait may wait.")] = "1h",  # type: ignore[assignment]
     output: Output = Format.TEXT,
     kubeconfig: Kubeconfig = None,
     context: Context = None,
@@ -83,7 +89,9 @@ def approve(
 def undo(
     composition: Composition,
     revision: Revision = None,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Even if the rollout is complete.")] = False,
+    yes: Annotated[
+        bool, typer.Option("--yes", "-y", help="Undo the rollout even if it is complete.")
+    ] = False,
     kubeconfig: Kubeconfig = None,
     context: Context = None,
     folder: Dir = None,

@@ -15,14 +15,20 @@ if TYPE_CHECKING:
 def test(
     paths: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[PATH]...", help="Files or folders of tests. Default: here."),
+        typer.Argument(metavar="[PATH]...", help="Files or folders of tests. Default: the current folder."),
     ] = None,
-    only: Annotated[str, typer.Option("--only", "-k", help="Only the cases whose names hold this.")] = "",
-    offline: Annotated[bool, typer.Option("--offline", help="Leave out the live cases.")] = False,
-    update_snapshots: Annotated[
-        bool, typer.Option("--update-snapshots", help="Write the snapshots anew.")
+    only: Annotated[
+        str, typer.Option("--only", "-k", help="Run only the cases whose names contain this text.")
+    ] = "",
+    offline: Annotated[
+        bool, typer.Option("--offline", help="Leave out the live cases, which need a control plane.")
     ] = False,
-    junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a JUnit report.")] = None,
+    update_snapshots: Annotated[
+        bool, typer.Option("--update-snapshots", help="Replace the snapshots with what the cases render now.")
+    ] = False,
+    junit: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write a JUnit report to this file.")
+    ] = None,
     source_dir: SourceDir = None,
     project_file: ProjectFile = None,
     cache_dir: CacheDir = None,

@@ -7,9 +7,14 @@ import typer
 
 from sailplane.cli.options import Dir, Format, Kubeconfig, Output, as_json, duration, run, say, show
 
-Subject = Annotated[str, typer.Argument(metavar="TYPE[.VERSION][.GROUP][/NAME]")]
-Name = Annotated[str, typer.Argument(metavar="[NAME]")]
-Namespace = Annotated[str | None, typer.Option("--namespace", "-n", help="Default: the context's.")]
+Subject = Annotated[
+    str,
+    typer.Argument(metavar="TYPE[.VERSION][.GROUP][/NAME]", help="The object's kind, as kubectl takes it."),
+]
+Name = Annotated[str, typer.Argument(metavar="[NAME]", help="The object's name.")]
+Namespace = Annotated[
+    str | None, typer.Option("--namespace", "-n", help="The namespace of the object. Default: the context's.")
+]
 Context = Annotated[str | None, typer.Option("--context", "-c", help="The kubeconfig's context to use.")]
 
 
@@ -35,18 +40,37 @@ class Revisions(StrEnum):
 def trace(
     subject: Subject,
     name: Name = "",
-    output: Annotated[TraceFormat, typer.Option("--output", "-o", help="The format.")] = TraceFormat.DEFAULT,
+    output: Annotated[
+        TraceFormat, typer.Option("--output", "-o", help="The format of the output.")
+    ] = TraceFormat.DEFAULT,
     watch: Annotated[
         bool, typer.Option("--watch", "-w", help="Show each change, until the object has gone.")
     ] = False,
-    interval: Annotated[float, duration(help="Between polls, for --watch.")] = "1s",  # type: ignore[assignment]
+    interval: Annotated[float, duration(help="How often --watch reads the tree again.")] = "1s",  # type: ignore[assignment]
     secrets: Annotated[
-        bool, typer.Option("--show-connection-secrets", "-s", help="Their names, never their data.")
+        bool,
+        typer.Option(
+            "--show-connection-secrets",
+            "-s",
+            help="Also show the names of connection Secrets, but never their data.",
+        ),
     ] = False,
-    show_package_dependencies: Dependencies = Dependencies.UNIQUE,
-    show_package_revisions: Revisions = Revisions.ACTIVE,
-    runtime_configs: Annotated[bool, typer.Option("--show-package-runtime-configs")] = False,
-    concurrency: Annotated[int, typer.Option(min=1, help="Requests at once.")] = 5,
+    show_package_dependencies: Annotated[
+        Dependencies,
+        typer.Option(help="Which dependencies of a package to show. `unique` shows each only once."),
+    ] = Dependencies.UNIQUE,
+    show_package_revisions: Annotated[
+        Revisions, typer.Option(help="Which revisions of a package to show.")
+    ] = Revisions.ACTIVE,
+    runtime_configs: Annotated[
+        bool,
+        typer.Option(
+            "--show-package-runtime-configs", help="Also show each package's runtime configuration."
+        ),
+    ] = False,
+    concurrency: Annotated[
+        int, typer.Option(min=1, help="How many requests to send to the API server at once.")
+    ] = 5,
     verbose: Annotated[bool, typer.Option("--verbose", help="Say which cluster is read.")] = False,
     namespace: Namespace = None,
     kubeconfig: Kubeconfig = None,

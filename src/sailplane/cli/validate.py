@@ -21,33 +21,53 @@ def validate(
     extensions: Annotated[
         str,
         typer.Argument(
-            help="Files, folders or -, with commas between. Alone, they are all checked. Default: the project."
+            help="Files, folders or -, with commas between. They are checked, unless RESOURCES follows: then "
+            "they only supply definitions. Default: the project."
         ),
     ] = "",
-    resources: Annotated[str, typer.Argument(help="The same. These are checked against the first.")] = "",
+    resources: Annotated[
+        str,
+        typer.Argument(
+            help="Files, folders or - to check against the definitions in EXTENSIONS, with commas between."
+        ),
+    ] = "",
     files: Annotated[
-        list[str] | None, typer.Option("--filename", "-f", metavar="PATH", help="More to check. It repeats.")
+        list[str] | None,
+        typer.Option(
+            "--filename",
+            "-f",
+            metavar="PATH",
+            help="Another file or folder to check. You can repeat this flag.",
+        ),
     ] = None,
     skip_success: Annotated[
         bool, typer.Option("--skip-success-results", help="Print only what is wrong.")
     ] = False,
     needs_schemas: Annotated[
-        bool, typer.Option("--error-on-missing-schemas", help="Fail for a kind that is unknown.")
+        bool,
+        typer.Option("--error-on-missing-schemas", help="Fail if no schema is known for an object's kind."),
     ] = False,
     update_cache: Annotated[
-        bool, typer.Option("--update-cache", "--clean-cache", help="Pull the packages that are not built in.")
+        bool,
+        typer.Option(
+            "--update-cache",
+            "--clean-cache",
+            help="Pull the packages that are not built in, to learn their kinds.",
+        ),
     ] = False,
     trust_files: Annotated[
         bool, typer.Option("--trust-files", help="Run the plugins that the files name, to learn their kinds.")
     ] = False,
     cache_dir: Annotated[
-        Path | None, typer.Option(help="For pulled packages. Default: your cache folder.")
+        Path | None,
+        typer.Option(help="The folder in which pulled packages are cached. Default: your cache folder."),
     ] = None,
     crossplane_image: Annotated[str, typer.Option(hidden=True)] = "",
     write_schemas: Annotated[
-        Path | None, typer.Option(metavar="FOLDER", help="Write JSON Schemas of the kinds, for editors.")
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Write JSON Schemas of the kinds into this folder, for editors."),
     ] = None,
-    output: Annotated[Format, typer.Option("--output", "-o", help="The format.")] = Format.TEXT,
+    output: Annotated[Format, typer.Option("--output", "-o", help="The format of the output.")] = Format.TEXT,
 ) -> None:
     """Check manifests or a project, with no cluster."""
 

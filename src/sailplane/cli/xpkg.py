@@ -22,8 +22,11 @@ class Kind(StrEnum):
     FUNCTION = "function"
 
 
-Package = Annotated[str, typer.Argument(help="REGISTRY/REPOSITORY:TAG")]
-Name = Annotated[str | None, typer.Argument(help="The object's name. Default: from the repository.")]
+Package = Annotated[str, typer.Argument(help="The package's image, as REGISTRY/REPOSITORY:TAG.")]
+Name = Annotated[
+    str | None,
+    typer.Argument(help="The name of the package's object. Default: a name made from the repository."),
+]
 Registry = Annotated[str, typer.Argument(help="The registry's host.")]
 
 
@@ -31,7 +34,10 @@ Registry = Annotated[str, typer.Argument(help="The registry's host.")]
 def init(
     name: Annotated[str, typer.Argument(help="The new package's name.")],
     template: Annotated[str, typer.Argument(help="One of Crossplane's templates by name, or a git URL.")],
-    directory: Annotated[Path, typer.Option("--directory", "-d", help="It must be empty, or new.")] = Path(),
+    directory: Annotated[
+        Path,
+        typer.Option("--directory", "-d", help="The folder for the package, which must be empty or new."),
+    ] = Path(),
     run_init_script: Annotated[
         bool, typer.Option("--run-init-script", "-r", help="Run the template's init.sh.")
     ] = False,
@@ -47,20 +53,44 @@ def init(
 def build(
     package_root: Annotated[
         Path,
-        typer.Option("--package-root", "-f", exists=True, file_okay=False, help="It holds crossplane.yaml."),
+        typer.Option(
+            "--package-root",
+            "-f",
+            exists=True,
+            file_okay=False,
+            help="The package's folder, which holds crossplane.yaml.",
+        ),
     ] = Path(),
     package_file: Annotated[
-        Path | None, typer.Option("--package-file", "-o", help="Default: a name made up, in the root.")
+        Path | None,
+        typer.Option(
+            "--package-file",
+            "-o",
+            help="The file to write. Default: a file in --package-root that is named after the package.",
+        ),
     ] = None,
     examples_root: Annotated[
-        Path | None, typer.Option("--examples-root", "-e", help="Default: examples, here or in the root.")
+        Path | None,
+        typer.Option(
+            "--examples-root",
+            "-e",
+            help="The folder of examples. Default: examples, in --package-root or else in the current folder.",
+        ),
     ] = None,
-    ignore: Annotated[list[str] | None, typer.Option(metavar="GLOB,...", help="Files to leave out.")] = None,
+    ignore: Annotated[
+        list[str] | None,
+        typer.Option(metavar="GLOB,...", help="Leave out the files that match these patterns."),
+    ] = None,
     embed_runtime_image: Annotated[
-        str | None, typer.Option(help="The program's image, in a registry.")
+        str | None, typer.Option(help="Add the package's program from this image in a registry.")
     ] = None,
     embed_runtime_image_tarball: Annotated[
-        Path | None, typer.Option(exists=True, dir_okay=False, help="The same, as `docker save` writes it.")
+        Path | None,
+        typer.Option(
+            exists=True,
+            dir_okay=False,
+            help="Add the package's program from this image file, as `docker save` writes it.",
+        ),
     ] = None,
     ca_bundle_path: CaBundle = None,
 ) -> None:
@@ -83,11 +113,15 @@ def push(
     package_files: Annotated[
         list[str] | None,
         typer.Option(
-            "--package-files", "-f", metavar="PATH,...", help="One for each platform. Default: the one here."
+            "--package-files",
+            "-f",
+            metavar="PATH,...",
+            help="The package files to push, one for each platform. Default: the only .xpkg file in the "
+            "current folder.",
         ),
     ] = None,
     insecure: Annotated[
-        bool, typer.Option("--insecure-skip-tls-verify", help="Trust any certificate.")
+        bool, typer.Option("--insecure-skip-tls-verify", help="Do not verify the registry's TLS certificate.")
     ] = False,
     ca_bundle_path: CaBundle = None,
 ) -> None:
@@ -100,12 +134,21 @@ def push(
 
 @xpkg.command()
 def extract(
-    package: Annotated[str | None, typer.Argument(help="REGISTRY/REPOSITORY:TAG, or a file.")] = None,
+    package: Annotated[
+        str | None,
+        typer.Argument(help="The package's image, as REGISTRY/REPOSITORY:TAG, or its file with --from-xpkg."),
+    ] = None,
     from_xpkg: Annotated[
-        bool, typer.Option("--from-xpkg", help="Read a file. Default: the one here.")
+        bool,
+        typer.Option(
+            "--from-xpkg",
+            help="Read the package from a file: the one that you name, or the only .xpkg file in the current folder.",
+        ),
     ] = False,
     from_daemon: Annotated[bool, typer.Option("--from-daemon", hidden=True)] = False,
-    output: Annotated[Path, typer.Option("--output", "-o", help="Its suffix becomes .gz.")] = Path("out.gz"),
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="The file to write. Its suffix is replaced with .gz.")
+    ] = Path("out.gz"),
     ca_bundle_path: CaBundle = None,
 ) -> None:
     """Write a package's objects, as compressed YAML."""
@@ -124,18 +167,34 @@ def install(
     kind: Kind,
     package: Package,
     name: Name = None,
-    runtime_config: Annotated[str | None, typer.Option(help="A DeploymentRuntimeConfig.")] = None,
+    runtime_config: Annotated[
+        str | None,
+        typer.Option(help="The name of the DeploymentRuntimeConfig with which to run the package."),
+    ] = None,
     manual_activation: Annotated[
         bool, typer.Option("--manual-activation", "-m", help="Leave new revisions inactive.")
     ] = False,
     package_pull_secrets: Annotated[
-        list[str] | None, typer.Option(metavar="NAME,...", help="For its registry.")
+        list[str] | None,
+        typer.Option(metavar="NAME,...", help="The names of the Secrets with which to pull the package."),
     ] = None,
     revision_history_limit: Annotated[
-        int | None, typer.Option("--revision-history-limit", "-r", min=0, help="Older revisions to keep.")
+        int | None,
+        typer.Option(
+            "--revision-history-limit",
+            "-r",
+            min=0,
+            help="How many inactive revisions of the package to keep.",
+        ),
     ] = None,
     wait: Annotated[
-        str, typer.Option("--wait", "-w", metavar="DURATION", help="How long to wait until it is healthy.")
+        str,
+        typer.Option(
+            "--wait",
+            "-w",
+            metavar="DURATION",
+            help="How long to wait until the package is healthy. 0s does not wait.",
+        ),
     ] = "0s",
     kubeconfig: Kubeconfig = None,
     context: Context = None,
@@ -188,12 +247,32 @@ def update(
 @xpkg.command()
 def login(
     registry: Registry = "xpkg.upbound.io",
-    username: Annotated[str | None, typer.Option("--username", "-u", envvar="UP_USER")] = None,
+    username: Annotated[
+        str | None,
+        typer.Option(
+            "--username",
+            "-u",
+            envvar="UP_USER",
+            help="The user name for the registry. Default: the command asks.",
+        ),
+    ] = None,
     password: Annotated[
-        str | None, typer.Option("--password", "-p", envvar="UP_PASSWORD", help="- reads standard input.")
+        str | None,
+        typer.Option(
+            "--password",
+            "-p",
+            envvar="UP_PASSWORD",
+            help="The password, or - to read it from standard input. Default: the command asks.",
+        ),
     ] = None,
     token: Annotated[
-        str | None, typer.Option("--token", "-t", envvar="UP_TOKEN", help="In place of the password.")
+        str | None,
+        typer.Option(
+            "--token",
+            "-t",
+            envvar="UP_TOKEN",
+            help="A token to use in place of a password, or - to read it from standard input.",
+        ),
     ] = None,
     ca_bundle_path: CaBundle = None,
 ) -> None:
