@@ -13,7 +13,7 @@ UNIT := --no-processes -m "not (integration or $(SLOW))"
 .PHONY: demo test unit coverage rotation docs packaging scenarios sweep foreign faults watch-cache upgrade peers services live live-cleanup pods image fuzz lint format bench lock clean
 
 demo: $(READY) ## Watch one object become a network in emulated AWS, heal, and go
-	@$(BIN)/python scripts/demo.py
+	@$(BIN)/sailplane demo
 
 test: $(READY) ## Unit and integration tests
 	$(PYTEST) -n $(TEST_WORKERS) --dist worksteal -m "not ($(SLOW))"

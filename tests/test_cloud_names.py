@@ -26,6 +26,7 @@ FAMILY_FOLDERS = (
     "local/emulator/aws/",
     "local/emulator/azure/",
     "local/emulator/gcp/",
+    "workflows/demo/",  # The demo is a tour of one cloud.
 )
 _NO_CLOUD = re.compile(r"google\.protobuf")
 _WORD = re.compile(r"[A-Z]+\d*s?(?![a-z])|[A-Z]?[a-z]+\d*")

@@ -10,6 +10,10 @@ _INTERRUPTED = 128 + signal.SIGINT
 
 
 def main() -> None:
+    if sys.platform in ("win32", "cygwin"):  # The imports below would fail there, with a traceback.
+        from sailplane.programs.platforms import this_machine, why_unsupported
+
+        sys.exit(f"error: {why_unsupported(this_machine())}")
     # A shell starts a background job with SIGINT ignored, and that must stay so.
     usual = signal.getsignal(signal.SIGINT)
     at_once = signal.SIG_DFL if usual is signal.default_int_handler else usual

@@ -62,17 +62,6 @@ def test_the_flags_agree_with_the_table():
     assert {name: each.plugin_version for name, each in flags.FAMILIES.items()} == pinned
 
 
-def test_an_emulator_that_cannot_run_here_says_why(monkeypatch):
-    monkeypatch.setattr(prepare.sys, "platform", "darwin")
-    prepare.check_emulators_installed(Options(emulate=("aws",)), emulators())
-    with pytest.raises(SailplaneError, match="--emulate azure needs Linux"):
-        prepare.check_emulators_installed(Options(emulate=("aws", "azure")), emulators())
-    monkeypatch.undo()
-    monkeypatch.setattr(prepare.importlib.util, "find_spec", lambda _: None)
-    with pytest.raises(SailplaneError, match=r"sailplane\[emulate-gcp\]"):
-        prepare.check_emulators_installed(Options(emulate=("gcp",)), emulators())
-
-
 async def test_a_folder_of_the_first_release_keeps_its_port_and_takes_another_cloud(start, tmp_path):
     (tmp_path / "state.json").write_text('{"emulate": "aws", "ports": {"emulator": 14321}, "format": 1}')
     launch = await start("aws gcp")

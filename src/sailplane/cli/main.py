@@ -10,6 +10,7 @@ import typer
 
 from sailplane.cli import (
     core,
+    demo,
     dependency,
     drift,
     explain,
@@ -43,6 +44,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 110},
 )
+app.command()(demo.demo)
 for _starter in (local.up, local.restart):
     app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(_starter)
 for command in (

@@ -1,8 +1,9 @@
 """Prepares a locked folder for a start: checks, downloads, ports and credentials."""
 
 import asyncio
-import importlib.util
 import json
+import os
+import shlex
 import shutil
 import sys
 from collections.abc import Callable, Mapping
@@ -23,21 +24,6 @@ from sailplane.programs.folders import write_private
 
 # etcd preallocates two write-ahead log files of 64 MB each.
 MIN_FREE_BYTES = 200_000_000
-
-
-def check_emulators_installed(options: Options, emulators: Mapping[str, Emulator]) -> None:
-    for cloud in options.emulate:
-        if sys.platform == "darwin" and not emulators[cloud].runs_on_macos:
-            raise SailplaneError(
-                f"--emulate {cloud} needs Linux, because on macOS its plugin trusts only the Keychain's "
-                "certificates; run Sailplane in a container or a virtual machine"
-            )
-        if not all(map(importlib.util.find_spec, emulators[cloud].requires)):
-            extra = emulators[cloud].extra
-            raise SailplaneError(
-                f"--emulate {cloud} needs the extra `{extra}`; install Sailplane again with it, "
-                f"as in `pip install 'sailplane[{extra}]'` (or '.[{extra}]' in a checkout)"
-            )
 
 
 def disk_problem(folder: Folder) -> str | None:
@@ -73,6 +59,7 @@ async def prepare(
         folder.write_state(_next_state(before, options, ports))
         pki.issue_credentials(launch)
         _link(folder.bin / "kubectl", programs["kubectl"])
+        _offer_helm(folder.fallback_bin / "helm")
         if options.audit:
             write_private(folder.path / "audit-policy.json", _audit_policy(launch))
     return launch
@@ -121,6 +108,14 @@ async def fetch_programs(options: Options, emulators: Mapping[str, Emulator]) ->
 def _link(link: Path, target: str) -> None:
     link.unlink(missing_ok=True)
     link.symlink_to(target)
+
+
+def _offer_helm(script: Path) -> None:
+    """Write a script that stands in for helm, so that only those who use helm download it."""
+    script.parent.mkdir(exist_ok=True)
+    command = shlex.join([sys.executable, "-P", "-m", "sailplane.programs.helm"])
+    write_private(script, os.fsencode(f'#!/bin/sh\nexec {command} "$@"\n'))
+    script.chmod(0o700)
 
 
 def _audit_policy(launch: Launch) -> bytes:

@@ -92,6 +92,11 @@ class Folder:
         return self.path / "bin"
 
     @property
+    def fallback_bin(self) -> Path:
+        """Programs for the end of the PATH, so that the user's own copies come first."""
+        return self.bin / "fallback"
+
+    @property
     def packages(self) -> Path:
         return self.path / "packages"
 

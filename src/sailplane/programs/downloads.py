@@ -23,7 +23,7 @@ _LARGEST_UNPACKED = 4 << 30
 async def fetch(pin: Pin) -> Path:
     """The path of the pin's executable, downloaded if need be."""
     by_hand = f"put {pin.name} {pin.version} in a folder and name that in {OWN_FOLDER}"
-    return _users_copy(pin) or await fetch_exactly(pin, by_hand)
+    return users_copy(pin) or await fetch_exactly(pin, by_hand)
 
 
 def is_cached(pin: Pin) -> bool:
@@ -45,7 +45,7 @@ async def fetch_exactly(
     return executable
 
 
-def _users_copy(pin: Pin) -> Path | None:
+def users_copy(pin: Pin) -> Path | None:
     named = os.environ.get(OWN_FOLDER)
     if not named:
         return None

@@ -1,12 +1,12 @@
 """The programs that we run, at the versions that we test.
 
 Linux on x86-64 gets conda-forge's builds, by the checksums below. Other platforms get each maker's own
-download, except for the Kubernetes servers on macOS, which only conda-forge builds.
+download, except for the Kubernetes servers on macOS, which only conda-forge builds, and only for Arm.
 """
 
-import platform
 from dataclasses import dataclass
 
+from sailplane.programs.platforms import this_machine
 from sailplane.programs.sources import CondaBuild, CondaVersion, Pin, Release, Source
 
 _KUBERNETES = "1.34.3"
@@ -19,8 +19,7 @@ PLATFORMS = (_LINUX_64, "linux_arm64", *_MAC_SUBDIRS)
 
 def this_platform() -> str:
     """This machine as `GOOS_GOARCH`, which is how the makers name their downloads."""
-    machine = platform.machine().lower()
-    return f"{platform.system().lower()}_{ {'x86_64': 'amd64', 'aarch64': 'arm64'}.get(machine, machine) }"
+    return this_machine().target
 
 
 def conda_subdir(target: str) -> str:
@@ -73,8 +72,10 @@ def kubernetes_server(name: str, target: str) -> Pin:
     if target == _LINUX_64:
         sha256 = "631a0431adb3dde7c9599b4dc0f8b8b2c53d2c7bb3b1dc558f66adef0024c907"
         source = CondaBuild("linux-64", f"kubernetes-server-{_KUBERNETES}-h6950dcc_0.conda", sha256, _SERVERS)
-    elif target in _MAC_SUBDIRS:
+    elif target == "darwin_arm64":
         source = CondaVersion(_MAC_SUBDIRS[target], "kubernetes-server", _KUBERNETES, _SERVERS)
+    elif target == "darwin_amd64":
+        source = None
     else:
         source = _kubernetes_release(name, target)
     return Pin(name, _KUBERNETES, source)

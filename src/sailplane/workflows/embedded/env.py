@@ -17,7 +17,8 @@ def shell_lines(folder: Folder) -> list[str]:
     state = folder.read_state()
     if state is None or folder.read_run() is None:
         raise SailplaneError(f"no control plane is running in {folder.path}; start one with `sailplane up`")
-    others = [entry for entry in os.get_exec_path() if entry != str(folder.bin)]
-    variables = {"KUBECONFIG": str(folder.kubeconfig), "PATH": os.pathsep.join([str(folder.bin), *others])}
+    first, last = str(folder.bin), str(folder.fallback_bin)
+    others = [entry for entry in os.get_exec_path() if entry not in (first, last)]
+    variables = {"KUBECONFIG": str(folder.kubeconfig), "PATH": os.pathsep.join([first, *others, last])}
     variables |= emulator_variables(emulator_urls(state))
     return [f"export {name}={shlex.quote(value)}" for name, value in variables.items()]

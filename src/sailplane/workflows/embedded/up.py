@@ -11,7 +11,8 @@ from sailplane.errors import SailplaneError
 from sailplane.local import daemon
 from sailplane.local.environment import Emulator
 from sailplane.local.launch import Launch, Options
-from sailplane.local.prepare import check_emulators_installed, prepare
+from sailplane.local.prepare import prepare
+from sailplane.local.prerequisites import check_prerequisites
 from sailplane.local.state import POLL, Folder
 
 _SUPERVISOR = "sailplane.workflows.embedded.supervise"
@@ -29,7 +30,7 @@ async def up(
 ) -> None:
     """Start the control plane and call `apply` with its kubeconfig. With `detach`, it runs on even if `apply` fails."""
     known = emulators() if options.emulate else {}
-    check_emulators_installed(options, known)
+    check_prerequisites(options.emulate, known)
     for family, profile in options.profiles.items():
         say(await _check_login(family, profile))
     async with AsyncExitStack() as stack:

@@ -141,7 +141,7 @@ def _documents() -> Path:
     """The client library is only located, since importing it would cost more than all the rest."""
     spec = importlib.util.find_spec("googleapiclient")
     if spec is None or spec.origin is None:
-        raise not_emulated("anything without Google's discovery documents; install sailplane[emulate-gcp]")
+        raise not_emulated("anything without Google's discovery documents, which the extra `emulate-gcp` has")
     return Path(spec.origin).parent / "discovery_cache" / "documents"
 
 

@@ -1,8 +1,9 @@
-"""`make demo`: one object becomes a network in emulated AWS, is repaired, and is deleted again.
+"""One object becomes a network in emulated AWS, is repaired, and is deleted again.
 
 It uses only the commands that a user would, on a control plane in a folder of its own.
 """
 
+import contextlib
 import os
 import shlex
 import subprocess
@@ -13,23 +14,16 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import botocore.session
 from rich.console import Console
 
-ROOT = Path(__file__).resolve().parent.parent
-PLATFORM = "examples/network/platform"
-NETWORK = "examples/network/network.yaml"
+from sailplane.builtin.table import emulators
+from sailplane.errors import SailplaneError
+from sailplane.local.environment import with_direct_loopback
+from sailplane.local.prerequisites import check_prerequisites
+from sailplane.workflows.demo.files import NETWORK, PLATFORM, copy_to
+
 REGION = "eu-west-1"
 REPAIR_TIMEOUT = 120
-
-BY_HAND = f"""\
-  source .venv/bin/activate
-  sailplane up --emulate aws --detach -f {PLATFORM}
-  sailplane apply -f {NETWORK} --wait
-  eval "$(sailplane env)"
-  kubectl get managed
-  sailplane delete -f {NETWORK} --wait
-  sailplane down"""
 
 console = Console(highlight=False, markup=False, soft_wrap=True)
 
@@ -39,14 +33,20 @@ def heading(text: str) -> None:
 
 
 def sailplane(*arguments: str, capture: bool = False) -> str:
+    """Show a command and run it. With `capture`, only its errors are shown."""
     if not capture:
         console.print(f"$ sailplane {shlex.join(arguments)}", style="dim")
-    command = [sys.executable, "-m", "sailplane", *arguments]
-    output = subprocess.PIPE if capture else None
-    return subprocess.run(command, cwd=ROOT, check=True, text=True, stdout=output).stdout
+    command = [sys.executable, "-P", "-m", "sailplane", *arguments]
+    done = subprocess.run(command, text=True, capture_output=capture)
+    if capture and done.returncode:
+        sys.stderr.write(done.stderr)
+    done.check_returncode()
+    return done.stdout
 
 
 def emulated_ec2() -> Any:
+    import botocore.session
+
     words = shlex.split(sailplane("env", capture=True), comments=True)
     exported = dict(word.split("=", 1) for word in words if "=" in word)
     return botocore.session.get_session().create_client(
@@ -62,7 +62,7 @@ def wait_for(what: str, holds: Callable[[], object]) -> None:
     start = time.monotonic()
     while not holds():
         if time.monotonic() - start > REPAIR_TIMEOUT:
-            sys.exit(f"Gave up after {REPAIR_TIMEOUT} s of waiting until {what}.")
+            raise SailplaneError(f"the demo gave up after {REPAIR_TIMEOUT} s of waiting until {what}")
         time.sleep(0.2)
     console.print(f"  after {time.monotonic() - start:.1f} s, {what}", style="green")
 
@@ -89,7 +89,7 @@ def tour() -> None:
     sailplane("up", "--emulate", "aws", "--detach", "--poll-interval", "5s", "-f", PLATFORM)
 
     heading("2. Ask for a network")
-    console.print((ROOT / NETWORK).read_text())
+    console.print(Path(NETWORK).read_text())
     sailplane("apply", "-f", NETWORK, "--wait")
 
     heading("3. Change things in AWS behind its back")
@@ -100,30 +100,40 @@ def tour() -> None:
     sailplane("delete", "-f", NETWORK, "--wait")
     defaults = [{"Name": "is-default", "Values": ["false"]}]
     if left := ec2.describe_vpcs(Filters=defaults)["Vpcs"]:
-        sys.exit(f"{left[0]['VpcId']} is still in AWS.")
+        raise SailplaneError(f"the network is deleted, but {left[0]['VpcId']} is still in AWS")
     console.print("  nothing of it is left in AWS", style="green")
 
 
-def main() -> None:
-    with tempfile.TemporaryDirectory(prefix="sailplane-demo-") as folder:
-        os.environ["SAILPLANE_DIR"] = folder
-        # Either variable would point the commands, or this script's own AWS calls, away from the demo's control plane.
-        for name in ("KUBECONFIG", "AWS_PROFILE"):
-            os.environ.pop(name, None)
-        os.environ["no_proxy"] = ",".join(filter(None, [os.environ.get("no_proxy"), "127.0.0.1"]))
+def run() -> int:
+    """Give the tour, and return the exit status. A command that fails has printed its own error."""
+    check_prerequisites(["aws"], emulators())
+    with tempfile.TemporaryDirectory(prefix="sailplane-demo-") as name:
+        folder = Path(name)
+        copy_to(folder / "files")
+        _point_at(folder / "plane")
         try:
-            tour()
-        finally:
-            heading("5. Stop")
-            sailplane("down")
-    heading("To try it by hand:")
-    console.print(BY_HAND)
+            with contextlib.chdir(folder / "files"):
+                try:
+                    tour()
+                finally:
+                    heading("5. Stop")
+                    # It would say that the objects are kept, and this folder is about to go.
+                    sailplane("down", capture=True)
+                    console.print("  the control plane has stopped, and its folder is removed")
+        except subprocess.CalledProcessError as failure:
+            return failure.returncode
+    heading("To try it by hand, get its files and commands:")
+    console.print("  sailplane demo --copy-to network")
+    return 0
 
 
-if __name__ == "__main__":
-    try:
-        main()
-    except subprocess.CalledProcessError as failure:
-        sys.exit(failure.returncode)
-    except KeyboardInterrupt:
-        sys.exit(130)
+def _point_at(folder: Path) -> None:
+    """Keep the commands, and the tour's own calls, away from the user's cluster, account and proxy."""
+    environment = with_direct_loopback(emulators()["aws"].hide_credentials(os.environ))
+    environment.pop("KUBECONFIG", None)
+    # The commands run in another directory, where a relative path would mean something else.
+    for name in ("SAILPLANE_CACHE_DIR", "SAILPLANE_PROGRAMS_DIR"):
+        if environment.get(name):
+            environment[name] = str(Path(environment[name]).expanduser().absolute())
+    os.environ.clear()
+    os.environ.update(environment, SAILPLANE_DIR=str(folder))
