@@ -46,6 +46,11 @@ def explain(heading: str, causes: Mapping[str, str]) -> str:
     return "\n".join([f"{heading}: {some_of(names)}", *lines])
 
 
+def is_error(cause: str) -> bool:
+    """Whether a cause reports more than that something waits."""
+    return bool(cause) and not _PROGRESS.search(cause)
+
+
 def _rank(cause: str) -> int:
     """Sort errors first, then messages about waiting, then empty ones."""
-    return 2 if not cause else 1 if _PROGRESS.search(cause) else 0
+    return 0 if is_error(cause) else 1 if cause else 2

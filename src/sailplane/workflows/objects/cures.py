@@ -6,6 +6,11 @@ from sailplane.api.objects import Obj, annotations_of, controller_of, dig, is_de
 from sailplane.composition.composites.inventory import RESOURCE_NAME
 from sailplane.formats.text import cause_and_cure
 
+FAILED_STATE = (
+    r"(?i)reports the state (?P<state>[\w-]*(?:fail|full|degraded|error|incompatible|inaccessible|impaired|stopped"
+    r"|suspended|disabled|locked)[\w-]*)"
+)
+"""Matches the message of a resource whose state in the cloud does not end by waiting."""
 _LISTED = re.compile(r"Unsynced resources: .*\n.")
 _UNSET = "<no value>"
 _EXCERPT = re.compile(r"\n +\d+ \| .*")
@@ -39,8 +44,7 @@ _CURES = (
         "If that change is wanted, remove {source}. Otherwise edit the manifest to match.",
     ),
     (
-        r"(?i)reports the state (?P<state>[\w-]*(?:fail|full|degraded|error|incompatible|inaccessible|impaired|stopped"
-        r"|suspended|disabled|locked)[\w-]*)",
+        FAILED_STATE,
         "Look up in the cloud why the resource is {state}, and mend that there. Waiting does not end this state.",
     ),
     (r"has no service ", "Correct the service's name in spec.package."),
