@@ -15,6 +15,7 @@ BENCHMARKS = (
     "plan_reach",
     "writes",
     "drift",
+    "page",
     "secrets",
     "applying",
     "large_account",

@@ -37,8 +37,13 @@ def _foreign(*clouds):
 
 SUITES = {
     "service": {
-        "plugins": Group(
-            ("services/test_plugins.py", "services/test_aws_plugin.py", "services/test_page.py"), workers=3
+        "plugins": Group(("services/test_plugins.py", "services/test_aws_plugin.py"), workers=3),
+        "page": Group(
+            tuple(
+                f"services/page/test_{name}.py"
+                for name in ("addresses", "approvals", "causes", "drift", "live", "safety", "search")
+            ),
+            workers=2,
         ),
         "helm-kafka-vault": Group(
             (

@@ -26,13 +26,15 @@ def ui(
 
     from sailplane.builtin.function_lookup import FunctionSettings
     from sailplane.kube.client import Client
+    from sailplane.ui.commands import Commands
     from sailplane.ui.server import PageSettings, serve
     from sailplane.workflows.cluster import choose_cluster, cloud_access
     from sailplane.workflows.plan.settings import PlanSettings
 
     cluster = choose_cluster(kubeconfig, context, folder)
     plan = PlanSettings(cloud_access(cluster, profiles_in(clouds)), FunctionSettings())
-    settings = PageSettings(plan, port, namespace, discovery_interval)
+    commands = Commands.for_flags(kubeconfig, context, folder)
+    settings = PageSettings(plan, commands, port, namespace, discovery_interval)
 
     def announce(url: str) -> None:
         typer.echo(url)

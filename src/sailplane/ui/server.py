@@ -12,23 +12,19 @@ import msgspec
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from sailplane.api.conditions import conditions_of
-from sailplane.api.errors import Forbidden
-from sailplane.api.objects import GVK, Obj, Ref, uid_of
-from sailplane.api.redaction import without_secret_data
+from sailplane.builtin.table import Builtins
 from sailplane.errors import SailplaneError
-from sailplane.formats import yaml
 from sailplane.kube.client import Client
+from sailplane.ui.commands import Commands
+from sailplane.ui.details import details_of
+from sailplane.ui.drift import drift_under
+from sailplane.ui.rollouts import rollouts_of
 from sailplane.ui.status_cache import StatusCache
-from sailplane.workflows.objects.tree import read_trees
-from sailplane.workflows.plan.planner import plan
+from sailplane.ui.watches import Watches
 from sailplane.workflows.plan.settings import PlanSettings
-from sailplane.workflows.rollouts.status import all_reports
-from sailplane.workflows.trace.why import why
 
 HOST = "127.0.0.1"
 _STATIC = Path(__file__).with_name("static")
-_EVENT = GVK("", "v1", "Event")
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
     "img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
@@ -42,6 +38,7 @@ _TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css"}
 @dataclass(frozen=True, slots=True)
 class PageSettings:
     plan: PlanSettings
+    commands: Commands
     port: int = 0
     namespace: str | None = None
     discovery_interval: float = 10.0
@@ -52,7 +49,7 @@ class PageSettings:
 async def serve(client: Client, settings: PageSettings, announce: Callable[[str], None]) -> None:
     """Serve the page until the task is cancelled."""
     await client.resources()  # Fail now if the cluster is unreachable, rather than show an empty page.
-    cache = StatusCache(client, settings.namespace, settings.discovery_interval)
+    cache, builtins = StatusCache(), Builtins(settings.plan.providers)
     token = secrets.token_urlsafe(24)
     runner = web.AppRunner(
         _Page(client, cache, settings, token).application(), access_log=None, shutdown_timeout=0.1
@@ -67,8 +64,10 @@ async def serve(client: Client, settings: PageSettings, announce: Callable[[str]
             ) from None
         # The token goes in the URL's fragment, which browsers send neither to servers nor in a Referer.
         announce(f"http://{HOST}:{runner.addresses[0][1]}/#token={token}")
-        await cache.run()
+        watches = Watches(client, cache, builtins, settings.commands, settings.namespace)
+        await watches.run(settings.discovery_interval)
     finally:
+        await builtins.close()
         await runner.cleanup()
 
 
@@ -89,7 +88,7 @@ class _Page:
             "/api/rollouts": self._rollouts,
         }
         application.add_routes(
-            [*(web.get(path, each) for path, each in routes.items()), web.get("/{name:[a-z.]*}", _file)]
+            [*(web.get(path, each) for path, each in routes.items()), web.get("/{name:[a-z.-]*}", _file)]
         )
         return application
 
@@ -118,46 +117,29 @@ class _Page:
         changes = await self._cache.since(
             int(since) if since.isdecimal() and len(since) < 18 else 0, self._settings.long_poll_timeout
         )
-        return _json(changes | {"cluster": self._client.config.origin})
+        origin, commands = self._client.config.origin, self._settings.commands
+        # kubectl reaches an embedded control plane only in a shell that has been pointed at it.
+        is_embedded = origin.endswith("control plane")
+        cluster = {
+            "origin": origin,
+            "namespace": self._settings.namespace,
+            "shell": f'eval "$({commands.sailplane("env")})"' if is_embedded else "",
+            "apply": commands.sailplane("apply", "-f", "PATH"),
+        }
+        return _json(changes | {"cluster": cluster})
 
     async def _object(self, request: web.Request) -> web.Response:
-        (node,) = await read_trees(self._client, [self._ref(request)])
-        if node.obj is None:
-            raise SailplaneError(node.progress.message or "It no longer exists.")
-        causes, events = await asyncio.gather(why(self._client, node), self._events(node.obj))
-        shown = {"conditions": conditions_of(node.obj), "causes": causes, "events": events}
-        return _json(shown | {"yaml": yaml.dump(without_secret_data(node.obj))})
+        id_ = request.query.get("id", "")
+        return _json(await details_of(self._client, self._cache, id_, self._settings.namespace))
 
     async def _drift(self, request: web.Request) -> web.Response:
-        async with self._planning:  # Each plan starts a plugin, so only one runs at a time.
-            return _json(await plan(self._client, [], self._settings.plan, only=[self._ref(request)]))
+        if (entry := self._cache.entries.get(request.query.get("id", ""))) is None:
+            return _json({"error": "It does not exist, so there is nothing to compare."}, 404)
+        async with self._planning:  # Each comparison starts a plugin, so only one runs at a time.
+            return _json(await drift_under(self._client, self._cache, entry, self._settings.plan))
 
     async def _rollouts(self, request: web.Request) -> web.Response:
-        try:
-            return _json({"rollouts": await all_reports(self._client)})
-        except (
-            Forbidden
-        ):  # A user of one namespace may not read revisions, and the rest of the page still works.
-            return _json({"rollouts": []})
-
-    async def _events(self, obj: Obj) -> list[Obj]:
-        home = obj["metadata"].get("namespace") or "default"
-        try:
-            found = (
-                await self._client.list(_EVENT, home, field_selector=f"involvedObject.uid={uid_of(obj)}")
-            ).items
-        except Forbidden:
-            return [{"type": "Warning", "reason": "Forbidden", "message": "You may not read its events."}]
-        events = [
-            {key: each.get(key) for key in ("type", "reason", "message", "lastTimestamp")} for each in found
-        ]
-        return sorted(events, key=lambda each: each["lastTimestamp"] or "", reverse=True)
-
-    def _ref(self, request: web.Request) -> Ref:
-        """Return the object that the request names. It must be in the cache, which never holds a Secret."""
-        if (ref := self._cache.refs.get(request.query.get("id", ""))) is None:
-            raise SailplaneError("It does not exist, or is not read here. A Secret never is.")
-        return ref
+        return _json(await rollouts_of(self._client, self._settings.commands))
 
 
 async def _file(request: web.Request) -> web.Response:

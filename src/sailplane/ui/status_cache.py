@@ -1,136 +1,91 @@
-"""A summary row for each claim, composite resource and composed resource, kept current by watches."""
+"""The rows of all objects, with a version that lets each browser tab ask for only what has changed."""
 
 import asyncio
+import time
+from collections import deque
 from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import takewhile
 
-from sailplane.api.activation import has_category
-from sailplane.api.composites import children_of
-from sailplane.api.errors import ApiError
-from sailplane.api.objects import SECRET, Obj, Ref, Resource, annotations_of
-from sailplane.composition.composites.inventory import RESOURCE_NAME
-from sailplane.composition.composites.naming import ROOT_LABEL
-from sailplane.kube import watch
-from sailplane.kube.client import Client
-from sailplane.managed.annotations import external_name_of
-from sailplane.workflows.objects.readiness import RECONCILED, progress_of, warnings_of
+from sailplane import clock
+from sailplane.api.objects import Obj, Ref
+from sailplane.ui.edits import Edit, Snapshot, edits_between
+from sailplane.ui.rows import Row, id_of
 
-_LONGEST_MESSAGE = 400
+MOST_EDITS = 20
+"""How many edits of one object are remembered."""
+MOST_DELETIONS = 10_000
 
 
-def id_of(ref: Ref) -> str:
-    return f"{ref.gvk}/{ref.namespace}/{ref.name}"
+@dataclass(slots=True)
+class Entry:
+    ref: Ref
+    row: Row
+    snapshot: Snapshot | None = None
+    edits: deque[Edit] = field(default_factory=lambda: deque(maxlen=MOST_EDITS))
 
 
 class StatusCache:
-    def __init__(self, client: Client, namespace: str | None, discovery_interval: float) -> None:
-        self._client = client
-        self._namespace = namespace
-        self._interval = discovery_interval
-        self._watches: dict[str, asyncio.Task[None]] = {}
-        self._rows: dict[str, tuple[int, Obj | None]] = {}
-        """Each row by ID, with the version at which it last changed. None stands for a deleted object."""
+    def __init__(self) -> None:
+        self.entries: dict[str, Entry] = {}
+        self.deleted: dict[str, str] = {}
+        """The time at which each object was seen to go, the oldest first."""
+        self._changed_at: dict[str, int] = {}
+        """The version at which each row last changed or went, the oldest first."""
+        self._summary: Obj = {"loading": True}
         self._changed = asyncio.Event()
-        self._problems: dict[str, str] = {}
-        self.refs: dict[str, Ref] = {}
-        self.version = 0
-
-    async def run(self) -> None:
-        try:
-            while True:
-                await self._discover()
-                await asyncio.sleep(self._interval)
-        finally:
-            for task in self._watches.values():
-                task.cancel()
-            await asyncio.gather(*self._watches.values(), return_exceptions=True)
+        # Versions start at the time, so a tab that knew an earlier server asks for one that is too old.
+        self._version = self._oldest = time.time_ns() // 1000
 
     async def since(self, version: int, long_poll_timeout: float) -> Obj:
-        """Return the rows that changed after `version`. If there are none, wait for one until the timeout."""
-        if version == self.version:
+        """The rows that changed after `version`, with None for one that went. If there are none, wait for one.
+
+        A version that this cache cannot answer for, such as 0, gets all rows at once.
+        """
+        if version == self._version:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._changed.wait(), long_poll_timeout)
-        version = version if version <= self.version else 0
-        rows = {id_: row for id_, (at, row) in self._rows.items() if at > version and (row or version)}
-        return {"version": self.version, "rows": rows, "problems": sorted(set(self._problems.values()))}
+        is_whole = not self._oldest <= version <= self._version
+        newer = takewhile(lambda id_: self._changed_at[id_] > version, reversed(self._changed_at))
+        ids = self.entries if is_whole else newer
+        rows = {id_: entry.row if (entry := self.entries.get(id_)) else None for id_ in ids}
+        return {"version": self._version, "whole": is_whole, "rows": rows, **self._summary}
 
-    async def _discover(self) -> None:
-        try:
-            served = {str(each.gvk): each for each in reversed(await self._client.resources())}
-        except ApiError as error:
-            self._set_problem("", str(error))
-            return
-        self._set_problem("", "")
-        composed = {
-            child.partition("/")[0]
-            for _, row in self._rows.values()
-            for child in (row or {}).get("children", ())
-        }
-        # Secrets are never read, so that their data cannot even reach this process.
-        wanted = {
-            kind: each
-            for kind, each in served.items()
-            if (has_category(each, *RECONCILED) or kind in composed)
-            and each.gvk != SECRET
-            and (each.namespaced or not self._namespace)
-        }
-        for kind in self._watches.keys() - wanted.keys():
-            self._watches.pop(kind).cancel()
-            self._keep_only(kind, set())
-            self._set_problem(kind, "")
-        for kind in wanted.keys() - self._watches.keys():
-            self._watches[kind] = asyncio.create_task(self._follow(wanted[kind]))
-
-    async def _follow(self, resource: Resource) -> None:
-        kind, selector = str(resource.gvk), "" if RECONCILED & {*resource.categories} else ROOT_LABEL
-        async for event in watch.follow(self._client, resource.gvk, self._namespace, selector):
-            match event:
-                case watch.Listed(items):
-                    self._keep_only(kind, {id_of(Ref.of(each)) for each in items})
-                    for each in items:
-                        self._put(Ref.of(each), _row(each, resource))
-                    self._set_problem(kind, "")
-                case watch.Changed(obj):
-                    self._put(Ref.of(obj), _row(obj, resource))
-                case watch.Deleted(obj):
-                    self._put(Ref.of(obj), None)
-                case watch.Stalled(error):
-                    self._set_problem(
-                        kind, f"Some kinds cannot be read: {error.reason or 'the cluster does not answer'}."
-                    )
-
-    def _keep_only(self, kind: str, ids: set[str]) -> None:
-        for id_, ref in list(self.refs.items()):
-            if str(ref.gvk) == kind and id_ not in ids:
-                self._put(ref, None)
-
-    def _put(self, ref: Ref, row: Obj | None) -> None:
+    def put(self, ref: Ref, row: Row, obj: Obj | None = None, shown: Obj | None = None) -> None:
+        """Store a row. With the object and its masked copy, also remember how they differ from the last."""
         id_ = id_of(ref)
-        self.refs.update({id_: ref}) if row else self.refs.pop(id_, None)
-        if self._rows.get(id_, (0, None))[1] != row:
-            self._rows[id_] = self._advance(), row
+        if (entry := self.entries.get(id_)) is None:
+            entry = self.entries[id_] = Entry(ref, row)
+            self.deleted.pop(id_, None)
+        elif entry.row == row:
+            return
+        before, entry.ref, entry.row = entry.snapshot, ref, row
+        entry.snapshot = Snapshot.of(obj, shown) if obj and shown else None
+        if obj and before and entry.snapshot:
+            entry.edits.extendleft(edits_between(before, entry.snapshot, obj))
+        self._touch(id_)
 
-    def _set_problem(self, kind: str, problem: str) -> None:
-        if self._problems.get(kind, "") != problem:
-            self._problems.update({kind: problem}) if problem else self._problems.pop(kind)
+    def remove(self, id_: str, *, was_deleted: bool = True) -> None:
+        if self.entries.pop(id_, None) is None:
+            return
+        self.deleted[id_] = clock.timestamp(clock.now()) if was_deleted else ""
+        self._touch(id_)
+        if len(self.deleted) > MOST_DELETIONS:
+            del self.deleted[oldest := next(iter(self.deleted))]
+            self._oldest = max(self._oldest, self._changed_at.pop(oldest))
+
+    def summarize(self, **summary: object) -> None:
+        """Set what each answer says about the cluster as a whole."""
+        if summary != self._summary:
+            self._summary = summary
             self._advance()
 
+    def _touch(self, id_: str) -> None:
+        self._changed_at.pop(id_, None)
+        self._changed_at[id_] = self._advance()
+
     def _advance(self) -> int:
-        self.version += 1
+        self._version += 1
         self._changed.set()
         self._changed = asyncio.Event()
-        return self.version
-
-
-def _row(obj: Obj, resource: Resource) -> Obj:
-    progress = progress_of(obj, resource)
-    category = next(iter(RECONCILED & {*resource.categories}), "other")
-    message = progress.message or " ".join(each.message for each in warnings_of(obj))
-    return {
-        "category": category,
-        "health": "failing" if progress.failing else "ready" if progress.ready else "waiting",
-        "state": progress.state,
-        "message": message[:_LONGEST_MESSAGE],
-        "role": annotations_of(obj).get(RESOURCE_NAME, ""),
-        "cloud": external_name_of(obj) if category == "managed" else "",
-        "children": list(map(id_of, children_of(obj))),
-    }
+        return self._version

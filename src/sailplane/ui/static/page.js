@@ -1,125 +1,88 @@
-// The list of objects, with its search and keyboard handling. Only the rows in view are in the document.
+// Starts the page: it follows the server's rows, and draws the view that the address names.
 
-import { details } from "./details.js";
-import { MARKS, byId, html } from "./dom.js";
-import { graph } from "./graph.js";
-import { ask, childrenOf, object, objects, parents, rootOf, roots, take } from "./model.js";
+import { href, place, start } from "./address.js";
+import { ask } from "./api.js";
+import { approvalCount, approvalsView } from "./approvals.js";
+import { byId, html, update } from "./dom.js";
+import { scrollToChosen } from "./graph.js";
+import { homeView } from "./home.js";
+import { drawList } from "./list.js";
+import { judge, model, object, rootOf, take } from "./model.js";
+import { objectView } from "./object-view.js";
+import { message, number } from "./parts.js";
+import { drawWith, redraw } from "./redraw.js";
+import { expireRollouts, openRollouts, rolloutsView } from "./rollouts.js";
+import { expireDrift } from "./tab-drift.js";
 
-const ROW = 28, SPARE_ROWS = 10, PAUSE = 250, RETRY = 2000, HEALTHS = ["ready", "waiting", "failing"];
-const list = byId("list"), folded = new Set();
-let lines = [], chosen = null, only = null, resting;
-
-function arrange() {
-  const words = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean), narrows = only || words.length;
-  const fits = (each) => (!only || each.health === only) && words.every((word) => each.text.includes(word));
-  const under = (id, level) => {
-    const children = childrenOf(id), isOpen = narrows || !folded.has(id);
-    const below = isOpen ? children.flatMap((child) => under(child, level + 1)) : [];
-    return below.length || fits(object(id)) ? [{ id, level, isOpen: children.length ? Boolean(isOpen) : undefined }, ...below] : [];
-  };
-  lines = roots.flatMap((id) => under(id, 1));
-  byId("rows").style.height = `${lines.length * ROW}px`;
-  paint();
-}
-
-function row({ id, level, isOpen }, index) {
-  const each = object(id);
-  const element = html("div", {
-    id: `row-${index}`, class: `row ${each.health}`, role: "treeitem", title: each.message || each.state,
-    "aria-level": level, "aria-expanded": isOpen, "aria-selected": id === chosen, onclick: () => choose(id),
+const PAUSE = 250, RETRY = 1000, TICK = 3000;
+const VIEWS = {
+  "": { name: "Overview", draw: homeView },
+  approvals: { name: "Approvals", draw: approvalsView, badge: () => ["held", approvalCount()] },
+  rollouts: {
+    name: "Rollouts",
+    draw: rolloutsView,
+    badge: () => [openRollouts().some(({ report }) => report.rollout.phase === "Halted") ? "failing" : "plain", openRollouts().length],
   },
-    html("span", { class: "twist", "aria-hidden": true, onclick: () => fold(id, isOpen) }, { true: "▾", false: "▸" }[isOpen] ?? ""),
-    html("span", { class: "mark", role: "img", "aria-label": each.state }, MARKS[each.health]),
-    html("span", { class: "faint" }, each.kind),
-    html("span", { class: "name" }, each.label));
-  Object.assign(element.style, { top: `${index * ROW}px`, paddingLeft: `${level * 16 - 8}px` });
-  return element;
-}
+};
+let shown = "", graphed = "";
 
-function paint() {
-  const first = Math.max(Math.floor(list.scrollTop / ROW) - SPARE_ROWS, 0);
-  const inView = lines.slice(first, first + Math.ceil(list.clientHeight / ROW) + 2 * SPARE_ROWS);
-  const empty = html("p", {}, objects.size ? "Nothing matches." : "There are no claims, composite or managed resources yet.");
-  byId("rows").replaceChildren(...(lines.length ? inView.map((line, at) => row(line, first + at)) : [empty]));
-  list.setAttribute("aria-activedescendant", `row-${lines.findIndex((line) => line.id === chosen)}`);
-}
-
-function fold(id, isFolded) {
-  isFolded ? folded.add(id) : folded.delete(id);
-  arrange();
-}
-
-function choose(id) {
-  chosen = id;
-  const top = lines.findIndex((line) => line.id === id) * ROW;
-  if (top >= 0) list.scrollTop = Math.min(Math.max(list.scrollTop, top + ROW - list.clientHeight), top);
-  paint();
-  draw();
-  byId("graph").querySelector(".chosen")?.scrollIntoView({ block: "nearest", inline: "nearest" });
-  // Debounce, so that holding an arrow key does not request the details of every row on the way.
-  clearTimeout(resting);
-  resting = setTimeout(() => details(id), 100);
-}
-
-const draw = () => byId("graph").replaceChildren(graph(rootOf(chosen), chosen, choose));
-
-function count() {
-  HEALTHS.forEach((health, index) => {
-    const button = byId("filters").children[index];
-    button.lastChild.textContent = ` ${[...objects.values()].filter((each) => each.health === health).length} ${health}`;
-    button.setAttribute("aria-pressed", only === health);
+function viewLinks(open) {
+  return Object.entries(VIEWS).map(([key, { name, badge }]) => {
+    const [tone, count] = badge?.() ?? [];
+    return html("a", { href: href({ view: key, object: "", tab: "" }), "aria-current": VIEWS[key] === open ? "page" : undefined },
+      name, count > 0 && html("span", { class: `badge ${tone}` }, number(count)));
   });
 }
 
-list.addEventListener("keydown", (event) => {
-  const at = lines.findIndex((line) => line.id === chosen), line = lines[at], page = Math.floor(list.clientHeight / ROW);
-  const next = { ArrowDown: at + 1, ArrowUp: at - 1, PageDown: at + page, PageUp: at - page, Home: 0, End: Infinity }[event.key];
-  if (next !== undefined && lines.length) choose(lines[Math.min(Math.max(next, 0), lines.length - 1)].id);
-  else if (event.key === "ArrowRight" && line) fold(chosen, false);
-  else if (event.key === "ArrowLeft" && line) line.isOpen ? fold(chosen, true) : choose(parents.get(chosen) ?? chosen);
-  else return;
-  event.preventDefault();
-});
-list.addEventListener("scroll", paint);
-addEventListener("resize", paint);
-byId("search").addEventListener("input", arrange);
-byId("search").addEventListener("keydown", ({ key }) => ["Enter", "ArrowDown"].includes(key) && list.focus());
-addEventListener("keydown", (event) => {
-  if (event.key !== "/" || event.target === byId("search")) return;
-  event.preventDefault();
-  byId("search").focus();
-});
-byId("filters").append(...HEALTHS.map((health) => {
-  const toggle = () => {
-    only = only === health ? null : health;
-    count();
-    arrange();
-  };
-  return html("button", { class: health, onclick: toggle }, html("span", { class: "mark", "aria-hidden": true }, MARKS[health]), "");
-}));
-
-function complain(text) {
-  byId("problem").textContent = text;
-  byId("problem").hidden = !text;
-}
-
-for (let since = 0; ; ) {
-  let pause = PAUSE;
-  try {
-    const { version, rows, problems, cluster } = await ask("changes", { since });
-    since = version;
-    take(rows);
-    complain(problems.join(" "));
-    Object.assign(byId("cluster"), { textContent: cluster.split(" of ")[0], title: cluster });
-    count();
-    arrange();
-    if (chosen && Object.keys(rows).some((id) => rootOf(id) === rootOf(chosen))) {
-      draw();
-      details(chosen, { isRefresh: true });
-    }
-  } catch (error) {
-    complain(error instanceof TypeError ? "`sailplane ui` does not answer, so this may be out of date." : error.message);
-    pause = RETRY;
+function draw() {
+  const view = place.object ? null : VIEWS[Object.hasOwn(VIEWS, place.view) ? place.view : ""], main = byId("main");
+  const { origin = "", namespace } = model.cluster, hadFocus = main.contains(document.activeElement);
+  const wanted = [place.view, place.object, place.tab].join();
+  if (wanted !== shown) {
+    shown = wanted;
+    main.scrollTop = 0;
+    expireDrift();
   }
-  await new Promise((resolve) => setTimeout(resolve, pause));
+  document.title = `${view?.name ?? `${object(place.object).title} · ${object(place.object).kind}`} · Sailplane`;
+  update(byId("views"), viewLinks(view));
+  update(byId("cluster"), html("span", { title: origin }, origin.split(" of ")[0].replace(/^the /, ""), namespace && ` · namespace ${namespace}`));
+  update(byId("problem"), model.problem && message(model.problem));
+  drawList();
+  update(main, model.problem && !model.cluster.origin ? null : (view?.draw ?? objectView)());
+  // A link that led elsewhere has gone, and the keyboard would have to start again from the top.
+  if (hadFocus && !main.contains(document.activeElement)) main.focus();
+  const graph = [shown, rootOf(place.object), Boolean(byId("graph")), innerWidth].join();
+  if (graph !== graphed) scrollToChosen();
+  graphed = graph;
 }
+
+async function follow() {
+  for (let since = 0; ; ) {
+    let pause = PAUSE;
+    try {
+      const changes = await ask("changes", { since });
+      since = changes.version;
+      model.problem = changes.problem ? `What you see may be out of date: ${changes.problem}` : "";
+      take(changes);
+    } catch (error) {
+      [since, model.problem, pause] = [0, error.message, RETRY];
+    }
+    redraw();
+    await new Promise((resolve) => setTimeout(resolve, pause));
+  }
+}
+
+// Events, rollouts and the passing of time change no row.
+function tick() {
+  if (document.hidden) return;
+  judge();
+  expireRollouts();
+  redraw();
+}
+
+drawWith(draw);
+start();
+addEventListener("resize", redraw);
+addEventListener("visibilitychange", tick);
+setInterval(tick, TICK);
+follow();

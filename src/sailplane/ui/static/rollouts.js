@@ -1,28 +1,53 @@
-// A line above the list for each rollout that is not over. It opens to show the message and the plan.
+// The rollouts of Compositions' revisions, with their waves, their plans and the commands that move them on.
 
-import { byId, html } from "./dom.js";
-import { ask } from "./model.js";
+import { html } from "./dom.js";
+import { card, command, counted, faint, heading, listingLine, message, note, number, pill, stack, time } from "./parts.js";
+import { Remote } from "./remote.js";
 
-const INTERVAL = 5000, OVER = ["Complete", "Superseded"];
-const opened = new Set();
+const OVER = ["Complete", "Superseded", "Undone"];
+const TONES = { Complete: "ready", Halted: "failing", AwaitingApproval: "held", Superseded: "paused", Undone: "paused" };
+// A plan's lines begin with the sign of their action.
+const SIGNS = { "+": "ready", "-": "failing", "!": "failing", "~": "waiting", "#": "plain" };
+const remote = new Remote("rollouts");
+let round = 0;
 
-function entry({ composition, revision, rollout }) {
-  const health = rollout.phase === "Halted" ? "failing" : "waiting", message = rollout.message ?? "";
-  const ontoggle = ({ target }) => (target.open ? opened.add(revision) : opened.delete(revision));
-  const plan = rollout.plan ? [html("p", { class: "faint" }, `The plan, made at ${rollout.plan.time}:`), html("pre", {}, rollout.plan.details)] : [];
-  const rest = message.split("\n").slice(1).map((line) => html("p", {}, line));
-  return html("details", { class: health, open: opened.has(revision) ? "" : undefined, ontoggle },
-    html("summary", {}, html("span", { class: "mark" }, rollout.phase),
-      ` Revision ${rollout.revision} of ${composition}, on ${rollout.progress ?? "no"} XRs. ${message.split("\n")[0]}`),
-    html("p", { class: "faint" }, `${revision}, in the waves ${(rollout.waves ?? []).join(", ")}`), rest, plan);
+export const expireRollouts = () => round++;
+
+const answer = () => remote.get("", round);
+
+export const openRollouts = () => (answer().value?.rollouts ?? []).filter(({ report }) => !OVER.includes(report.rollout.phase));
+
+function planOf({ plan, phase }) {
+  const line = (text) => listingLine(text.length - text.trimStart().length, SIGNS[text.trimStart()[0]], text);
+  return html("details", { open: phase === "AwaitingApproval" ? "" : undefined },
+    html("summary", {}, html("b", {}, "The plan"), faint(", made "), time(plan.time), !plan.complete && faint(", is incomplete")),
+    html("pre", { class: "listing" }, plan.details.trimEnd().split("\n").map(line)));
 }
 
-for (let last = ""; ; ) {
-  // The list reports a server that does not answer, so an error here only keeps what is shown.
-  const answer = await ask("rollouts", {}).catch(() => null), text = JSON.stringify(answer);
-  if (answer && text !== last) {
-    last = text;
-    byId("rollouts").replaceChildren(...answer.rollouts.filter((each) => !OVER.includes(each.rollout.phase)).map(entry));
-  }
-  await new Promise((resolve) => setTimeout(resolve, INTERVAL));
+export function rolloutCard({ report: { composition, revision, rollout }, commands }) {
+  const { phase, waves, wave, updated, total } = rollout, tone = TONES[phase] ?? "waiting", isOpen = !OVER.includes(phase);
+  const steps = waves.map((each, at) => html("li", { "aria-current": at + 1 === wave ? "step" : undefined }, each));
+  return html("section", { class: tone, "aria-label": `Revision ${rollout.revision} of ${composition}` }, card("",
+    heading(
+      html("h3", {}, composition), html("span", { class: "faint", title: revision }, `revision ${rollout.revision}`),
+      pill(tone, phase.replace(/(?<=.)[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)), html("span", { class: "end" }, time(rollout.since))),
+    rollout.message && message(rollout.message),
+    isOpen && total > 0 && [
+      html("progress", { value: updated, max: total, "aria-label": "XRs that have the revision" }),
+      heading(steps.length > 0 && [faint("Waves"), html("ol", { class: "waves" }, steps)], html("span", { class: "end faint" }, `${number(updated)} of ${counted(total, "XR")}`)),
+    ],
+    rollout.plan && planOf(rollout),
+    Object.entries(commands).map(([purpose, line]) => [note(`${purpose}:`), command(line)])));
+}
+
+export function rolloutsView() {
+  const { value, error } = answer(), open = openRollouts(), over = value?.rollouts.filter((each) => !open.includes(each)) ?? [];
+  const none = value?.forbidden
+    ? "You may not read CompositionRevisions, which hold the rollouts."
+    : "No Composition has rollouts, so each edit reaches all of its XRs at once. The annotation `sailplane.dev/rollout-waves` asks for them.";
+  return stack(
+    html("div", {}, html("h2", {}, "Rollouts"), note("A new revision of a Composition reaches its XRs in waves, and halts if they fail.")),
+    error && card("failing", message(error)),
+    value?.rollouts.length === 0 && card("", message(none)),
+    [...open, ...over].map(rolloutCard));
 }
