@@ -10,10 +10,20 @@ from sailplane.cli.options import Context, Dir, Kubeconfig, duration, run, say
 
 @cloud_flags()
 def ui(
-    port: Annotated[int, typer.Option(min=0, max=65535, help="On loopback. Default: a free one.")] = 0,
-    browse: Annotated[bool, typer.Option("--open", help="Open it in a browser.")] = False,
-    namespace: Annotated[str | None, typer.Option("--namespace", "-n", help="Show only this one.")] = None,
-    discovery_interval: Annotated[float, duration(help="Between checks for new kinds.")] = "10s",  # type: ignore[assignment]
+    port: Annotated[
+        int,
+        typer.Option(
+            min=0,
+            max=65535,
+            help="The port on which the page is served, on loopback only. Default: a free one.",
+        ),
+    ] = 0,
+    browse: Annotated[bool, typer.Option("--open", help="Open the page in a browser.")] = False,
+    namespace: Annotated[
+        str | None,
+        typer.Option("--namespace", "-n", help="Show only this namespace, and the trees of its claims."),
+    ] = None,
+    discovery_interval: Annotated[float, duration(help="How often to look for new kinds.")] = "10s",  # type: ignore[assignment]
     *,
     clouds: CloudFlags,
     kubeconfig: Kubeconfig = None,
