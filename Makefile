@@ -10,12 +10,12 @@ PYTEST := $(BIN)/pytest -q
 SLOW := packaging or scenario or sweep or fault or upgrade or fuzz or peer or pod or service or docs
 UNIT := --no-processes -m "not (integration or $(SLOW))"
 
-.PHONY: demo test unit coverage rotation docs packaging scenarios sweep foreign faults watch-cache upgrade peers services live live-cleanup pods image fuzz lint format bench lock clean
+.PHONY: control-plane-fits dist demo test unit coverage rotation docs packaging scenarios sweep foreign faults watch-cache upgrade peers services live live-cleanup pods image fuzz lint format bench lock clean
 
-demo: $(READY) ## Watch one object become a network in emulated AWS, heal, and go
+demo: control-plane-fits $(READY) ## Watch one object become a network in emulated AWS, heal, and go
 	@$(BIN)/sailplane demo
 
-test: $(READY) ## Unit and integration tests
+test: control-plane-fits $(READY) ## Unit and integration tests
 	$(PYTEST) -n $(TEST_WORKERS) --dist worksteal -m "not ($(SLOW))"
 
 unit: $(READY) ## Only the tests that need no process
@@ -32,8 +32,8 @@ rotation: $(READY) ## This commit's part of the services, faults and sweep; ONLY
 docs: $(READY) ## Follow the manual's pages; SAMPLE=n takes the walkthroughs and one other page in n, ONLY=name picks pages
 	SAILPLANE_SAMPLE=$(SAMPLE) $(PYTEST) -n 2 -m docs -k "$(ONLY)"
 
-packaging: $(READY) ## Install from a wheel and from git, and run the example
-	$(PYTEST) -n 2 -m packaging
+packaging: $(READY) ## Check the release's files, and run the demo from a wheel and from git; SAMPLE=2 takes half the installs
+	SAILPLANE_SAMPLE=$(SAMPLE) $(PYTEST) -n 2 -m packaging
 
 scenarios: $(READY) ## Upstream's end-to-end scenarios; SAMPLE=n takes one in n
 	SAILPLANE_SAMPLE=$(SAMPLE) $(PYTEST) -n $(TEST_WORKERS) --dist worksteal -m scenario
@@ -68,8 +68,11 @@ live: $(READY) ## The cheap core kinds in the real account of PROFILE=name; it a
 live-cleanup: $(READY) ## Delete what a killed `make live` has left
 	@exec $(BIN)/python -m scripts.live --cleanup $(LIVE_FLAGS)
 
-image: $(READY) ## dist/image.tar; IMAGE_FLAGS=--plugins bakes the plugins in
-	$(BIN)/python scripts/build_image.py $(IMAGE_FLAGS)
+dist: $(READY) ## The wheel, the image and the chart in dist/release, with checksums; it takes IMAGE_FLAGS too
+	$(BIN)/python -m scripts.build_release $(IMAGE_FLAGS)
+
+image: $(READY) ## dist/image.tar, for this machine's processor; IMAGE_FLAGS=--plugins bakes the plugins in
+	$(BIN)/python -m scripts.build_image $(IMAGE_FLAGS)
 
 pods: image ## The chart and packages on a cluster with a node; it needs root
 	scripts/with-node.sh $(PYTEST) -rs -m pod -k "$(ONLY)"
@@ -96,6 +99,9 @@ lock: $(READY) ## Pin the dependencies again after a change to pyproject.toml
 
 clean:
 	rm -rf .venv dist .mypy_cache .ruff_cache .pytest_cache .hypothesis .import_linter_cache .coverage coverage.json
+
+control-plane-fits:
+	@scripts/setup-venv.sh --check-control-plane
 
 $(READY): requirements.txt pyproject.toml
 	@scripts/setup-venv.sh

@@ -13,6 +13,7 @@ import contextlib
 import os
 import signal
 import subprocess
+import sys
 import tempfile
 import threading
 from collections.abc import Mapping, Sequence
@@ -28,6 +29,13 @@ Argv = Sequence[str | Path]
 Stream = int | IO[Any] | None
 
 _GUARD = ("/bin/sh", "-c", "trap '' HUP INT TERM; read _; kill -s KILL 0")
+# The image for Arm has no shell. Python does the same there, with a few MB more for each child.
+_GUARD_WITHOUT_SHELL = (
+    *(sys.executable, "-I", "-S", "-c"),
+    "import os, signal as s\n"
+    "for each in s.SIGHUP, s.SIGINT, s.SIGTERM: s.signal(each, s.SIG_IGN)\n"
+    "os.read(0, 1); os.kill(0, s.SIGKILL)",
+)
 
 
 class CannotStart(SailplaneError):
@@ -179,4 +187,5 @@ def describe_exit(returncode: int) -> str:
 
 
 def _start_guard() -> subprocess.Popen[bytes]:
-    return subprocess.Popen(_GUARD, env={}, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, process_group=0)
+    argv = _GUARD if os.access(_GUARD[0], os.X_OK) else _GUARD_WITHOUT_SHELL
+    return subprocess.Popen(argv, env={}, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, process_group=0)

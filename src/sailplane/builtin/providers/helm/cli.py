@@ -3,7 +3,7 @@
 import base64
 import os
 import re
-import shlex
+import sys
 import tempfile
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -28,6 +28,12 @@ from sailplane.programs import children, downloads, pins
 
 HELM = pins.helm(pins.this_platform())
 
+# This is Python and not a shell script, because the image has no `cat`.
+_POST_RENDERER = (
+    "import os, pathlib, sys; os.chdir(sys.argv[1]); pathlib.Path('all.yaml').write_bytes(sys.stdin.buffer.read()); "
+    "os.dup2(os.open('errors', os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), 2); "
+    "os.execv(sys.argv[2], ['kubectl', 'kustomize', '.'])"
+)
 _PASSED_ON = re.compile(r"(https?|no)_proxy|SSL_CERT_(FILE|DIR)", re.IGNORECASE)
 _CHART_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._/-]*")
 _FLAGS = {
@@ -176,10 +182,7 @@ class Helm:
             "patching/kustomization.yaml", {"resources": ["all.yaml"], "patches": patches}
         ).parent
         kubectl = await downloads.fetch(pins.KUBECTL)
-        script = work / "render.sh"
-        script.write_text(
-            f"cd {shlex.quote(str(work))} && cat > all.yaml && exec {shlex.quote(str(kubectl))} kustomize . 2> errors\n"
-        )
+        arguments = ["-I", "-S", "-c", _POST_RENDERER, str(work), str(kubectl)]
         plugin = {
             "apiVersion": "v1",
             "type": "postrenderer/v1",
@@ -187,7 +190,7 @@ class Helm:
             "version": "1.0.0",
             "runtime": "subprocess",
         }
-        command = {"platformCommand": [{"command": "/bin/sh", "args": [str(script)]}]}
+        command = {"platformCommand": [{"command": sys.executable, "args": arguments}]}
         self._write("plugins/patches/plugin.yaml", plugin | {"runtimeConfig": command})
         return "--post-renderer=patches"
 
