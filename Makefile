@@ -32,7 +32,7 @@ rotation: $(READY) ## This commit's part of the services, faults and sweep; ONLY
 docs: $(READY) ## Follow the manual's pages; SAMPLE=n takes the walkthroughs and one other page in n, ONLY=name picks pages
 	SAILPLANE_SAMPLE=$(SAMPLE) $(PYTEST) -n 2 -m docs -k "$(ONLY)"
 
-packaging: $(READY) ## Check the release's files, and run the demo from a wheel and from git; SAMPLE=2 takes half the installs
+packaging: $(READY) ## Check the release's files, and run the demo from a wheel and from git; SAMPLE=2 takes a part
 	SAILPLANE_SAMPLE=$(SAMPLE) $(PYTEST) -n 2 -m packaging
 
 scenarios: $(READY) ## Upstream's end-to-end scenarios; SAMPLE=n takes one in n

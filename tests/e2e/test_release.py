@@ -17,6 +17,7 @@ from packaging.specifiers import SpecifierSet
 
 from sailplane.programs.platforms import OLDEST_GLIBC, OLDEST_MACOS
 from tests.support.programs import program
+from tests.support.sampling import choose, current_seed
 
 ROOT = Path(__file__).resolve().parents[2]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
@@ -44,7 +45,10 @@ def test_the_lock_needs_no_compiler(processor, system):
         "--only-binary=:all:",
     ]
     environment = os.environ | {"MACOSX_DEPLOYMENT_TARGET": "{}.{}".format(*OLDEST_MACOS)}
-    for python in PYTHONS:
+    is_sampled = os.environ.get("SAILPLANE_SAMPLE", "1") != "1"
+    for python in (
+        [PYTHONS[choose(current_seed(), system + processor, len(PYTHONS))]] if is_sampled else PYTHONS
+    ):
         target = (f"--python-platform={processor}-{system}", f"--python-version={python}")
         assert "kcl-lib==" in run(*compile_, "--no-deps", *target, env=environment)
 
