@@ -79,6 +79,13 @@ async def test_drift_is_told_apart_from_what_the_files_change(cluster):
     assert text(plan)[:2] == ["~ Server s: update", "    spec.forProvider.size: 1 => 2"]
 
 
+async def test_a_difference_that_the_files_remove_is_no_drift(cluster):
+    cluster.reconciled(manifest("Server", "s", size=1, diskId="a"))
+    cluster.cloud.resources["s"] |= {"size": 2, "diskId": "b"}
+    plan = await cluster.plan(manifest("Server", "s", size=2, diskId="a"))
+    assert fields(plan.changes[0].drift) == {"diskId": ("b", "a")}
+
+
 async def test_a_live_object_can_be_planned_without_a_file(cluster):
     cluster.reconciled(DISK)
     cluster.cloud.resources["d"]["size"] = 5

@@ -136,7 +136,9 @@ class ManagedPreview:
             return _differences(decision)
         present = replace(self, view=self.view.without_changes())
         before, _ = await present._decide(live, stack)
-        return _differences(before)
+        # Where the files ask for what the cloud has, as when they undo a blocked edit, nothing is left to put right.
+        remaining = {each.path for each in _differences(decision)}
+        return [each for each in _differences(before) if each.path in remaining]
 
     async def _predict(self, decision: Decision, external: External, drift: list[Difference]) -> Prediction:
         entry, events = self.entry, dict(decision.report.events)
