@@ -18,7 +18,7 @@ from pathlib import Path
 from sailplane.local.state import Folder
 from sailplane.programs.folders import cache_folder
 from tests.docs.pages import ROOT, blocks_of
-from tests.docs.transcripts import matches, steps_of
+from tests.docs.transcripts import matches, steps_of, with_last_approval
 from tests.support.plane import Plane, stop
 from tests.support.waiting import pause
 
@@ -33,10 +33,11 @@ _AUTHOR = {"NAME": "Reader", "EMAIL": "reader@example.org"}
 class Shell:
     def __init__(self, process, home):
         self._process, self._home, self._status = process, home, 0
+        self._printed = []
 
     def run(self, command):
         """Returns the exit status, and the lines of both outputs with the home folder as `~`."""
-        end = uuid.uuid4().hex
+        end, command = uuid.uuid4().hex, with_last_approval(command, self._printed)
         script = f'{{ {command}\n}} </dev/null 2>&1\nprintf "\\n{end} %d\\n" $?\n'
         self._process.stdin.write(f"(exit {self._status})\n{script}")  # `$?` is the previous command's.
         self._process.stdin.flush()
@@ -44,6 +45,7 @@ class Shell:
         for line in self._process.stdout:
             if line.startswith(end):
                 self._status = int(line.split()[1])
+                self._printed += lines
                 return self._status, "".join(lines).replace(str(self._home), "~").rstrip().splitlines()
             lines.append(line)
         raise AssertionError(f"the shell ended at `{command}`:\n{''.join(lines)}")
@@ -110,10 +112,13 @@ def _difference(shell, step):
 def record(page):
     """Write the real output into the page. Returns whether each exit status is the one that the page states."""
     text, blocks, is_right = page.read_text(), {}, True
+    shown = []
     with tempfile.TemporaryDirectory(prefix="sailplane-") as home:
         for block, step, difference in follow(page, Path(home)):
             status, printed = difference or (step.status, step.output)
-            blocks.setdefault(block, []).append(step._replace(output=printed))
+            command = with_last_approval(step.command, shown)
+            blocks.setdefault(block, []).append(step._replace(command=command, output=printed))
+            shown += printed
             if difference:
                 print(f"{block.where}: {blocks[block][-1].text}", flush=True)
             if status != step.status:

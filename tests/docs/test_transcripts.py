@@ -1,6 +1,6 @@
 import pytest
 
-from tests.docs.transcripts import Step, matches, steps_of
+from tests.docs.transcripts import Step, matches, steps_of, with_last_approval
 
 
 def test_commands_go_on_over_lines_and_state_their_exit_status():
@@ -30,3 +30,10 @@ def test_a_following_echo_states_the_exit_status():
 )
 def test_only_what_differs_from_run_to_run_is_free(shown, printed, is_match):
     assert matches(shown.splitlines(), printed.splitlines()) == is_match
+
+
+def test_a_command_gets_the_approval_that_was_printed_last():
+    printed = ["set deletion=d85a2ac097465 on it", "or deletion=k0d866e349ee2-7183c5df6b390a42."]
+    command = with_last_approval("annotate deletion=r000000000000", printed)
+    assert command == "annotate deletion=k0d866e349ee2-7183c5df6b390a42"
+    assert matches(["set deletion=r000000000000 on it", "..."], printed)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 ELLIPSIS = "..."
 _HEREDOC = re.compile(r"<<-?\s*['\"]?(\w+)")
 _STATUS = re.compile(r"# exits with (\d+)$")
+_APPROVAL = re.compile(r"(?<=[= ])[a-z][0-9a-f]{12}(?:-[0-9a-f]{8,})?\b")
 # These differ from run to run, so they match any other of their sort.
 _VOLATILE = [
     (re.compile(pattern), mask)
@@ -14,8 +15,8 @@ _VOLATILE = [
         (r"\b\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|\+00:00)?", "TIME"),
         (r"\b\d\d:\d\d:\d\d\b", "TIME"),
         (r"(?<=127\.0\.0\.1:)\d+", "PORT"),
+        (_APPROVAL, "APPROVAL"),
         (r"(?<=token=)[\w-]+", "TOKEN"),
-        (r"(?<==)[a-z][0-9a-f]{12}\b", "APPROVAL"),
         (r"(?<=[-:])[0-9a-f]{7,}\b", "HASH"),
         (r"(?<=-)[bcdfghjklmnpqrstvwxz2456789]{5}\b", "SUFFIX"),
         (r"\b(\d+m)?\d+(\.\d+)? ?m?s\b|\b\d+m\b", "DURATION"),
@@ -59,6 +60,12 @@ def steps_of(text):
         if step.command == "echo $?" and step.output:
             steps[index] = steps[index]._replace(echoed_status=int(step.output[0]))
     return steps
+
+
+def with_last_approval(command, earlier_lines):
+    """An approval's value differs from run to run, so the reader pastes the one that was printed last."""
+    printed = _APPROVAL.findall("\n".join(earlier_lines))
+    return _APPROVAL.sub(printed[-1], command) if printed else command
 
 
 def matches(shown, printed):
