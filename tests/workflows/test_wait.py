@@ -1,6 +1,7 @@
 """What waiting for many objects costs the API server, and how soon it ends."""
 
 import asyncio
+from contextlib import nullcontext
 from types import SimpleNamespace
 
 import pytest
@@ -62,3 +63,38 @@ async def test_the_timeout_holds_between_two_lists():
     with pytest.raises(SailplaneError, match="not Ready:\n  Thing 999"):
         await Cluster([0] * 999 + [float("inf")]).wait(timeout=5)
     assert asyncio.get_running_loop().time() < 7
+
+
+class Parent(Cluster):
+    """A Ready XR, with one resource that is at its second generation."""
+
+    def __init__(self, ready, synced, generation, reason):
+        super().__init__([0])
+        shared = {"observedGeneration": generation, "reason": reason, "message": "It needs a replacement."}
+        conditions = [{"type": "Ready", "status": ready}, {"type": "Synced", "status": synced}]
+        self.child = make(
+            THING.api_version, "Part", "a", status={"conditions": [c | shared for c in conditions]}
+        )
+        self.child["metadata"]["generation"] = 2
+
+    async def get(self, gvk, name, namespace):
+        if gvk != THING:
+            return self.child
+        refs = [{"apiVersion": THING.api_version, "kind": "Part", "name": "a"}]
+        return await super().get(gvk, name, namespace) | {"spec": {"resourceRefs": refs}}
+
+
+@pytest.mark.parametrize(
+    ("ready", "synced", "generation", "reason", "complaint"),
+    [
+        ("True", "True", 2, "", None),
+        ("True", "True", 1, "", "Part a: Pending"),
+        ("True", "False", 2, "ReconcileError", "Part a: It needs a replacement."),
+        ("True", "False", 1, "ReconcilePaused", None),
+        ("False", "True", 2, "", None),
+    ],
+    ids=["done", "not seen yet", "refused", "paused", "its XR does not need it"],
+)
+async def test_an_edit_must_reach_the_resources_of_a_ready_xr(ready, synced, generation, reason, complaint):
+    with pytest.raises(SailplaneError, match=complaint) if complaint else nullcontext():
+        await Parent(ready, synced, generation, reason).wait(timeout=5)

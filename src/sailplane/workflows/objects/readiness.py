@@ -12,9 +12,11 @@ from sailplane.api.conditions import (
     Condition,
     condition_from,
     find_condition,
+    is_true,
     is_waiting,
+    reports_pause,
 )
-from sailplane.api.objects import Obj, Resource, dig, is_deleting
+from sailplane.api.objects import Obj, Resource, dig, is_deleting, is_paused
 from sailplane.api.usages import is_usage
 
 RECONCILED = frozenset({"managed", "composite", "claim"})
@@ -60,6 +62,17 @@ def progress_of(obj: Obj, resource: Resource) -> Progress:
             state = "Installing" if reason == "UnknownPackageRevisionHealth" else reason
             return Progress(False, state, condition.get("message", ""), failing=reason in INVALID)
     return Progress(True, "Ready")
+
+
+def has_edit_outstanding(obj: Obj) -> bool:
+    """Whether the object is Ready, but its spec has not been carried out: it is too new, or it was refused.
+
+    Such an object leaves its XR Ready, so the XR's own conditions do not tell whether an edit has arrived.
+    """
+    synced = find_condition(obj, SYNCED)
+    if not synced or not is_true(obj, READY) or is_paused(obj) or reports_pause(obj) or is_deleting(obj):
+        return False
+    return synced.get("status") != "True" or not _is_current(synced, obj)
 
 
 def warnings_of(obj: Obj) -> list[Condition]:

@@ -10,6 +10,7 @@ from sailplane.api.objects import Ref
 from sailplane.errors import SailplaneError
 from sailplane.formats.durations import format_duration
 from sailplane.kube.client import Client
+from sailplane.workflows.objects.readiness import has_edit_outstanding
 from sailplane.workflows.objects.tree import Node, read_trees
 
 _MOST_EXPLAINED = 20
@@ -49,8 +50,12 @@ class Deadline:
 
 async def until_ready(client: Client, refs: Sequence[Ref], deadline: Deadline, display: Display) -> None:
     def unready(trees: Sequence[Node]) -> list[Node]:
-        waiting = [tree for tree in trees if not tree.progress.ready]
-        return [node for tree in waiting for node in tree.walk() if not node.progress.ready]
+        return [
+            node
+            for tree in trees
+            for node in tree.walk()
+            if not node.progress.ready and (not tree.progress.ready or has_edit_outstanding(node.obj or {}))
+        ]
 
     await _follow(client, list(refs), unready, "not Ready", deadline, display)
 
