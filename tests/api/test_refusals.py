@@ -35,6 +35,11 @@ UNTYPED = "failed to create typed patch object (/c; b.org/v1, Kind=A): "
             "spec.sise is not a field of this kind. Did you mean size?",
         ),
         ("the webhook said no", "the webhook said no"),
+        ("denied: for .spec.a: expected an owner", "denied: for .spec.a: expected an owner"),
+        (
+            "unable to convert unstructured object to /v1, Kind=Secret: illegal base64 data at input byte 7",
+            "a value of data is not in base64. Encode it, or move it to stringData.",
+        ),
     ],
 )
 def test_a_refusal_becomes_sentences(message, said):
@@ -44,3 +49,8 @@ def test_a_refusal_becomes_sentences(message, said):
 def test_only_the_first_faults_are_told():
     listed = ", ".join(f"spec.a{n}: Required value" for n in range(100))
     assert reworded(f"{INVALID}[{listed}]").endswith("spec.a2 is missing. Add it. There are 97 more faults.")
+
+
+@pytest.mark.parametrize("detail", ["a" * 10**6, " (e.g. " * 10**5], ids=["word", "examples"])
+def test_a_huge_refusal_is_read_in_one_pass(detail):
+    assert reworded(f"{INVALID}spec.a: Forbidden: {detail}").startswith("spec.a: ")

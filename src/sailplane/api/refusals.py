@@ -19,7 +19,7 @@ _VERDICTS = (
 )
 _FAULT = re.compile(rf"(?:^\[?|, )([^\s:]+): ({_VERDICTS})(?:: )?")
 _VALUE = re.compile(r'^(?:"(?:[^"\\]|\\.)*"|[\w.-]+|.*\})(?:: |$)', re.DOTALL)
-_NOISE = re.compile(r" \(e\.g\. .*?regex used for validation is '.*'\)|\S+ in body ")
+_NOISE = re.compile(r" \(e\.g\. .{0,200}?regex used for validation is '.{0,400}'\)|(?<!\S)\S++ in body ")
 _CRD_SCHEMA = re.compile(
     r"spec\.(?:validation|versions\[\d+\]\.schema)\.openAPIV3Schema((?:\.properties\[[^\]]+\]|\.items)*)\."
 )
@@ -36,9 +36,15 @@ class Fault(NamedTuple):
 def faults_in(message: str, schema: Obj | None = None) -> list[Fault]:
     """The faults that a refusal lists. With the kind's schema, an unknown field gets a suggestion."""
     if found := _NO_NAMESPACE.fullmatch(message):
-        cure = f"Create it with `kubectl create namespace {found[1]}`, or correct metadata.namespace."
-        return [Fault("metadata.namespace", f"the namespace {found[1]} does not exist. {cure}")]
+        return [Fault("metadata.namespace", missing_namespace(found[1]))]
+    if "Kind=Secret" in message and "illegal base64" in message:
+        return [Fault("data", "a value of data is not in base64. Encode it, or move it to stringData.")]
     return list(dict.fromkeys([*_untyped(message, schema), *_invalid(message.partition(" is invalid: ")[2])]))
+
+
+def missing_namespace(name: str) -> str:
+    cure = f"Create it with `kubectl create namespace {name}`, or correct metadata.namespace."
+    return f"the namespace {name} does not exist. {cure}"
 
 
 def reworded(message: str, schema: Obj | None = None) -> str:
@@ -49,7 +55,8 @@ def reworded(message: str, schema: Obj | None = None) -> str:
 
 
 def _untyped(message: str, schema: Obj | None) -> Iterator[Fault]:
-    for field, expected in _UNTYPED.findall(message):
+    # A webhook's own words may look the same.
+    for field, expected in _UNTYPED.findall(message) if "failed to create typed" in message else ():
         said = f"{field} is not a field of this kind. Correct its spelling or its indentation."
         if expected:
             said = f"{field} must be {_TYPES.get(expected, f'a {expected}')}."

@@ -199,6 +199,8 @@ class Cluster:
         for each in await self._read("get", gvk, namespace):
             if name_of(each) == name:
                 return each
+        if (gvk, name) == (NAMESPACE, "default"):  # Every cluster has it.
+            return k.make("v1", "Namespace", name)
         raise NotFound(name)
 
     async def list(self, gvk, namespace, label_selector=""):

@@ -209,3 +209,28 @@ async def test_a_pipeline_that_never_converges_is_unknown(cluster, monkeypatch):
         definition(), composing({"name": "d", "base": base, "patches": [down, up]}), widget()
     )
     assert "It wants something else each time" in unknown(plan)
+
+
+@pytest.mark.parametrize("composes_namespace", [False, True])
+async def test_a_composed_object_waits_for_a_namespace_that_nothing_creates(cluster, composes_namespace):
+    cluster.add(XRD, XR_CRD, CLAIM_CRD)
+    parts = [{"name": "map", "base": k.make("v1", "ConfigMap", "a", "prod")}]
+    if composes_namespace:
+        parts.append({"name": "space", "base": k.make("v1", "Namespace", "prod")})
+    notes = of_kind(await cluster.plan(composing(*parts), widget()), "ConfigMap").notes
+    assert any("the namespace prod does not exist" in each for each in notes) is not composes_namespace
+
+
+async def test_a_composed_object_of_kubernetes_own_kinds_is_checked_too(cluster, monkeypatch):
+    data = {"type": "object", "additionalProperties": {"type": "string"}}
+    own = [{"group": "", "version": "v1", "kind": "ConfigMap"}]
+    schema = {"type": "object", "properties": {"data": data}, "x-kubernetes-group-version-kind": own}
+
+    async def openapi(gvk):
+        return {"components": {"schemas": {"ConfigMap": schema}}}
+
+    monkeypatch.setattr(cluster, "openapi", openapi)
+    cluster.add(XRD, XR_CRD, CLAIM_CRD)
+    base = k.make("v1", "ConfigMap", "a", "default") | {"data": {"port": 80}}
+    plan = await cluster.plan(composing({"name": "map", "base": base}), widget())
+    assert "data.port is a number and must be a string" in unknown(plan)

@@ -23,6 +23,16 @@ async def test_every_invalid_manifest_is_reported_at_once(cluster):
         await cluster.plan(manifest("Disk", "d", size="large"), manifest("Dsik", "e"))
 
 
+async def test_a_missing_namespace_is_refused_as_apply_would(cluster):
+    secret = k.make("v1", "Secret", "s", "prod")
+    with pytest.raises(SailplaneError, match=r"Secret s: the namespace prod does not exist\. Create it"):
+        await cluster.plan(secret)
+    assert len((await cluster.plan(secret, k.make("v1", "Namespace", "prod"))).changes) == 2
+    assert not (await cluster.plan(secret, delete=True)).has_changes
+    cluster.forbidden.add("Namespace")
+    assert not (await cluster.plan(secret)).unknown
+
+
 async def test_a_plugin_that_only_the_files_install_is_not_run(cluster):
     provider = installing("Provider", "p", "terraform://acme/thing:1.0.0")
     assert "Only the files install it" in unknown(await cluster.plan(provider))

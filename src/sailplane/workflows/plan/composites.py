@@ -176,7 +176,7 @@ class ComposingPreview:
         cluster, gvk = self.view.cluster, GVK.of(write.obj)
         if entry.written == entry.live:
             return ""
-        if not (schema := await cluster.schema(gvk)) or not await cluster.crd(gvk):
+        if not (schema := await cluster.schema(gvk)):
             return ""
         old = entry.live and cluster.converted(entry.live, gvk)
         problems = [

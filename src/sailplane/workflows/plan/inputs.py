@@ -5,8 +5,10 @@ from collections.abc import Sequence
 
 from sailplane.api.errors import Forbidden, KindNotServed
 from sailplane.api.kinds import COMPOSITION, PROVIDER, SERVICE_ACCOUNT
-from sailplane.api.objects import SECRET, Identity, Ref
+from sailplane.api.objects import NAMESPACE, SECRET, Identity, Key, Ref, name_of
+from sailplane.api.refusals import missing_namespace
 from sailplane.errors import SailplaneError
+from sailplane.formats.unknown import is_unknown
 from sailplane.kube.client import Client
 from sailplane.packages.types import MANAGER as PACKAGE_MANAGER
 from sailplane.workflows.manifests import Manifest, of_kind
@@ -41,9 +43,11 @@ class Inputs:
         self._definitions = Definitions(cluster, self._findings, self._stored)
         self._packages = Packages(cluster, settings, self._findings, self._stored)
         self._manifests: dict[Entry, Manifest] = {}
+        self._new_namespaces: set[str] = set()
 
     async def apply(self, manifests: Sequence[Manifest]) -> list[Entry]:
         """Return the entries that the plan starts from."""
+        self._new_namespaces = {name_of(each.obj) for each in of_kind(manifests, NAMESPACE)}
         providers = [each.obj for each in of_kind(manifests, PROVIDER)]
         await self._cluster.learn_providers(providers, runs_any=self._settings.trusts_files)
         if self._settings.delete:
@@ -62,7 +66,25 @@ class Inputs:
         self._stored.judge_misfits()
         self._definitions.note_connection_keys()
         self._packages.note_waiting(predictions)
+        await self._note_missing_namespaces()
         self._findings.add_to(predictions)
+
+    async def _note_missing_namespaces(self) -> None:
+        """This comes last, since any pipeline of the plan may compose the namespace that another one needs."""
+        for entry in list(self._cluster.entries.values()):
+            is_new = entry.written and not entry.live
+            if is_new and entry.is_shown and await self._lacks_namespace(entry.ref):
+                self._findings[entry].notes.append(
+                    f"It has to wait: {missing_namespace(entry.ref.namespace)}"
+                )
+
+    async def _lacks_namespace(self, ref: Ref) -> bool:
+        if not ref.namespace or ref.namespace in self._new_namespaces or is_unknown(ref.namespace):
+            return False
+        try:
+            return await self._cluster.get(NAMESPACE, Key("", ref.namespace)) is None
+        except Forbidden:  # Someone who plans within a namespace often may not read the Namespace itself.
+            return False
 
     async def _follow_definition(self, entry: Entry) -> list[Entry]:
         try:
@@ -98,6 +120,8 @@ class Inputs:
             )
             if entry.live:
                 _raise_for(manifest, await refusals_of(cluster, entry, manifest.gvk))
+            elif await self._lacks_namespace(ref):
+                raise manifest.error(missing_namespace(ref.namespace), "metadata", "namespace")
             self._manifests[entry] = manifest
             return entry
         except KindNotServed as error:
