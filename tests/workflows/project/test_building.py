@@ -200,6 +200,14 @@ def test_a_function_that_could_not_run_or_holds_credentials_is_not_built(build, 
         build()
 
 
+def test_credentials_are_refused_before_a_base_image_is_pulled(build, server):
+    take_bases_from({"python": f"{server.host}/missing:v1"})
+    add_function("python")
+    write("functions/compose/function/creds.json", "{}")
+    with pytest.raises(SailplaneError, match=r"would publish creds\.json"):
+        build()
+
+
 def test_a_step_must_call_a_function_that_the_package_brings(build):
     add_function("go-templating")
     set_spec(dependencies=[])

@@ -14,7 +14,7 @@ from sailplane.oci.building import LocalImage
 from sailplane.oci.client import Registries
 from sailplane.workflows.concurrency import for_each
 from sailplane.workflows.manifests import Manifest
-from sailplane.workflows.project.building.checks import check_sources
+from sailplane.workflows.project.building.checks import check_sources, refuse_credentials
 from sailplane.workflows.project.building.documents import index_of, normalized
 from sailplane.workflows.project.building.package_file import BuiltProject
 from sailplane.workflows.project.building.runtimes import Runtimes
@@ -37,6 +37,8 @@ async def build_project(opened: OpenProject, repository: str, output: Path, conc
     objects = [_renamed(each.obj, new_names) for each in _packaged(opened)]
     examples = _examples(opened)
     await check_sources(opened)
+    for each in functions:
+        await refuse_credentials(opened, each)
     images = {each.repository: list[LocalImage]() for each in moved}
     with tempfile.TemporaryDirectory() as scratch:
         async with aclosing(Registries(opened.registries)) as registries:

@@ -5,8 +5,10 @@ import re
 from collections.abc import Mapping
 
 from sailplane.errors import SailplaneError
-from sailplane.workflows.project.functions import embedded_functions
+from sailplane.workflows.project.functions import EmbeddedFunction, embedded_functions
+from sailplane.workflows.project.languages import kcl, python
 from sailplane.workflows.project.opening import OpenProject
+from sailplane.workflows.project.sources import origin_of
 from sailplane.workflows.validate.projects import source_errors
 from sailplane.workflows.validate.steps import Callees, steps_of
 
@@ -31,12 +33,20 @@ async def check_sources(opened: OpenProject) -> None:
             opened.say(f"warning: {each.file}:{each.line}: {each.object}: {each.message}")
 
 
-def refuse_credentials(files: Mapping[str, bytes], origin: str) -> None:
+async def refuse_credentials(opened: OpenProject, function: EmbeddedFunction) -> None:
     """Leaving such a file out could break the function unseen, since the function may read it."""
-    for path, data in files.items():
+    for path, data in (await _published_files(opened, function)).items():
         name = posixpath.basename(path)
         if not name.endswith(_SOURCES) and (_SECRET_NAME.fullmatch(name) or _PRIVATE_KEY.search(data)):
             raise SailplaneError(
-                f"the image of {origin} would publish {name}, which looks like credentials. "
-                "Move it out of the function, or rename it if it holds none"
+                f"the image of {origin_of(opened.project, function.folder)} would publish {name}, which looks like "
+                "credentials. Move it out of the function, or rename it if it holds none"
             )
+
+
+async def _published_files(opened: OpenProject, function: EmbeddedFunction) -> Mapping[str, bytes]:
+    """The images of KCL and Python functions take whatever is in their folders. The others' images do not."""
+    if function.tarball or function.language not in ("kcl", "python"):
+        return {}
+    source = opened.project, function.folder, opened.models
+    return await kcl.files(*source) if function.language == "kcl" else (await python.source_of(*source)).files

@@ -17,7 +17,6 @@ from sailplane.oci.client import Registries
 from sailplane.oci.manifests import Platform
 from sailplane.oci.transport import RegistryError
 from sailplane.oci.xpkg import LAYER_ROLE
-from sailplane.workflows.project.building.checks import refuse_credentials
 from sailplane.workflows.project.functions import EmbeddedFunction
 from sailplane.workflows.project.languages import go, kcl, python, templates, wheels
 from sailplane.workflows.project.languages.python_checks import check_start
@@ -60,7 +59,6 @@ class Runtimes:
             return _configured(image, {"FUNCTION_GO_TEMPLATING_DEFAULT_SOURCE": "/src"})
         if language == "kcl":
             files = _for_image(await kcl.files(*source))
-            refuse_credentials(files, origin_of(project, function.folder))
             image = self._with_files(image, "src", files, owner=_KCL_USER)
             return _configured(image, {"FUNCTION_KCL_DEFAULT_SOURCE": "/src", "KCL_PKG_PATH": "/src"})
         if language == "go":
@@ -76,7 +74,6 @@ class Runtimes:
         opened = self._opened
         source = await python.source_of(opened.project, function.folder, opened.models)
         origin = origin_of(opened.project, function.folder)
-        refuse_credentials(source.files, origin)
         folder = await wheels.for_image(
             source.requirements,
             opened.registries,
