@@ -1,5 +1,6 @@
 """Claims, nesting, revisions and failures, on kinds that each test defines."""
 
+import asyncio
 import base64
 import json
 import re
@@ -228,18 +229,19 @@ async def test_a_denial_deep_down_shows_on_the_claim_and_blocks_no_sibling(kube,
     await k.ready(kube, claim)
 
 
-async def test_a_missing_permission_shows_the_role_that_cures_it(kube, api):
+async def test_a_missing_permission_shows_the_commands_that_cure_it(plane, kube, api):
     await api.define("Namespaced")
     await api.compose({"limits": {"apiVersion": "v1", "kind": "LimitRange", "spec": {"limits": []}}})
     xr = await k.apply(kube, k.make(f"{api.group}/v1", "Widget", "w", api.name, spec={}))
     said = k.message(
         await k.condition(kube, xr, "Synced", "False", "the ServiceAccount crossplane of"), "Synced"
     )
-    role = await k.apply(kube, json.loads(said.partition("Apply this ClusterRole: ")[2]))
+    for command in re.findall(r"`kubectl ([^`]+)`", said):
+        await asyncio.to_thread(plane.kubectl, *command.split())
     await k.ready(kube, xr)
     await k.delete(kube, xr)
     await k.gone(kube, xr)
-    await k.delete(kube, role)
+    await asyncio.to_thread(plane.kubectl, "delete", "clusterrole", "crossplane:grant:limitranges")
 
 
 async def test_tracking_marks_stay_on_the_claim_and_a_pause_stops_it(kube, api):

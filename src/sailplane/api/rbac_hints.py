@@ -1,10 +1,9 @@
-"""Turns an RBAC denial into a hint with the ClusterRole that grants the missing permission."""
+"""Turns an RBAC denial into a hint with the commands that grant the missing permission."""
 
-import json
 import re
 from collections.abc import Sequence
 
-from sailplane.api.roles import aggregate_to, allow, cluster_role
+from sailplane.api.roles import aggregate_to
 
 _REFUSAL = re.compile(r'User "([^"]+)" cannot \w+ resource "([^"/]+)[^"]*" in API group "([^"]*)"')
 
@@ -17,10 +16,9 @@ def with_rbac_hint(error: Exception, verbs: Sequence[str]) -> str:
     user, plural, group = found.groups()
     account = re.sub(r"^system:serviceaccount:(.+):(.+)$", r"the ServiceAccount \2 of the namespace \1", user)
     resource = f"{plural}.{group}" if group else plural
-    role = cluster_role(
-        f"crossplane:grant:{resource}", aggregate_to("crossplane"), [allow(verbs, group, plural)]
-    )
+    role, (label,) = f"crossplane:grant:{resource}", aggregate_to("crossplane")
     return (
         f"{account} lacks permissions: it needs to {', '.join(verbs)} {resource}. "
-        f"Apply this ClusterRole: {json.dumps(role)}"
+        f"Grant them with `kubectl create clusterrole {role} --verb={','.join(verbs)} --resource={resource}` "
+        f"and `kubectl label clusterrole {role} {label}=true`"
     )

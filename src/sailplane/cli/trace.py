@@ -154,7 +154,9 @@ def why(
         alike.setdefault((cause.cause, cause.cure), []).append(cause)
     for first, *others in alike.values():
         more = f" (and {len(others)} more with the same cause)" if others else ""
-        said, cure = (each.replace("\n", "\n" + " " * len("  Cause: ")) for each in (first.cause, first.cure))
+        # Of two commands, the second gets a line of its own.
+        texts = first.cause, first.cure.replace("` and `", "`\nand `")
+        said, cure = (each.replace("\n", "\n" + " " * len("  Cause: ")) for each in texts)
         show(folded(f"{' > '.join(first.path)}{more}\n  Cause: {said}\n  Cure:  {cure}"))
     if not causes:
         show(f"{title} is Ready.")

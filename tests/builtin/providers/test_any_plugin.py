@@ -123,7 +123,7 @@ async def test_references_grant_nothing(kube, unique):
             "default",
             to | {"from": named | {"apiVersion": "pkg.crossplane.io/v1", "kind": "Provider"}},
         ),
-        ("Apply this ClusterRole", "", to | {"from": named | {"kind": "PersistentVolume"}}),
+        ("kubectl create clusterrole", "", to | {"from": named | {"kind": "PersistentVolume"}}),
         ("would show a secret in the status", "default", to | {"from": source(secret, secretKey="key")}),
         (
             "a Secret is read with from.secretKey",
