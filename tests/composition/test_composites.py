@@ -161,7 +161,7 @@ async def test_a_new_resource_name_or_version_for_the_same_object_deletes_nothin
         (part() | {"metadata": "oops"}, "metadata must be a map"),
         (part("Unknown"), "does not serve Unknown"),
         (part("Hidden"), "forbidden"),
-        (part("Local"), "set metadata.namespace"),
+        (part("Local"), "Set its metadata.namespace"),
         (part(name="theirs"), "belongs to Gadget g"),
         (part(name="fine"), "which is good already"),
         (part(ownerReferences=[controller_reference(STRANGER)]), "name a controller"),

@@ -97,3 +97,9 @@ async def test_any_function_that_quotes_its_input():
 
     step = Step("a", quoting, {"inline": {"template": SECRET + "stringData:\n  word: hunter2"}})
     assert "hunter2" not in (await run_pipeline([step], State(), None)).failure
+
+
+@pytest.mark.parametrize("filler", ["\n" * 10**6, '"\\' * 10**5], ids=["lines", "escapes"])
+def test_a_huge_program_is_read_in_one_pass(filler):
+    for program in (filler, f"{SECRET}stringData:\n  word: {filler}"):
+        assert at_line(program, 1, "bad", "template").startswith("template, line 1: bad")

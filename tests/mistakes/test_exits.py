@@ -6,10 +6,15 @@ from sailplane import clock
 from sailplane.api.conditions import merge_conditions, reconcile_error
 from sailplane.api.objects import GVK, Resource
 from sailplane.builtin.providers.azure import hints as azure
+from sailplane.builtin.providers.azure.conventions import ERRORS as AZURE_ERRORS
 from sailplane.builtin.providers.gcp import hints as gcp
 from sailplane.cli import main
 from sailplane.errors import SailplaneError
+from sailplane.formats.redaction import Redactor
 from sailplane.formats.text import cause_and_cure
+from sailplane.terraform.diagnostics import explain
+from sailplane.terraform.plugin.values import Diagnostic
+from sailplane.workflows.embedded.down import outlives_control_plane
 from sailplane.workflows.objects.cures import explained
 from sailplane.workflows.objects.readiness import progress_of
 
@@ -72,6 +77,13 @@ def test_each_hint_of_a_cloud_is_recognized_as_a_cure(hint):
             "remove the annotation a of the B c.",
         ),
         ('pipeline step "a" failed: KCL, line 3: no\n  3 | b', "Correct line 3 of the step a"),
+        ("spec.a: expected a to be in the range (0 - 900), got 5000", "Set spec.a to a value from 0 to 900."),
+        ('spec.a: "a" contains an invalid JSON policy', "Correct the JSON in spec.a"),
+        (
+            "spec.a: expected a valid network Value, expected 10.0.0.0/16, got 10.0.0.5/16",
+            "such as 10.0.0.0/16.",
+        ),
+        ('Pipeline step "a": the required spec.b is not set', "Otherwise set it, or correct that patch"),
         ("Held by a.org/b.", "the controller of a.org/b"),
         ("creating: AccessDenied", "the identity of the ProviderConfig default"),
     ],
@@ -84,3 +96,32 @@ def test_a_message_without_a_cure_gets_its_own(message, cure):
 def test_a_new_usage_is_not_ready():
     usage = OBJ | {"apiVersion": "protection.crossplane.io/v1beta1", "kind": "Usage"}
     assert not progress_of(usage, Resource(GVK.of(usage), "usages", True)).ready
+
+
+def test_a_cure_is_chosen_from_the_whole_of_a_long_error():
+    error = Diagnostic(f"{'word ' * 300}ScopeLocked {'word ' * 300}")
+    assert "ScopeLocked" in explain([error], {}, Redactor(), AZURE_ERRORS)
+
+
+def test_azure_s_list_of_an_id_s_segments_is_left_out():
+    error = Diagnostic(
+        'parsing "mine": parsing the StorageAccount ID: the number of segments didn\'t match\n\nExpected a '
+        "StorageAccount ID that matched (containing 8 segments):\n\n> /subscriptions/1/storageAccounts/a\n\n"
+        "However this value was provided (which was parsed into 0 segments):\n\n> mine"
+    )
+    said = 'invalid StorageAccount ID: "mine" is not of the form /subscriptions/1/storageAccounts/a'
+    assert explain([error], {}, Redactor(), AZURE_ERRORS) == said
+
+
+@pytest.mark.parametrize(
+    ("group", "is_listed"),
+    [
+        ("s3.aws.m.upbound.io", True),
+        ("vault.tf.m.sailplane.dev", True),
+        ("storage.gcp.upbound.io", False),
+        ("random.tf.m.sailplane.dev", False),
+        ("nop.crossplane.io", False),
+    ],
+)
+def test_down_lists_only_what_exists_elsewhere(group, is_listed):
+    assert outlives_control_plane(group, ["gcp"]) is is_listed

@@ -70,3 +70,27 @@ def test_the_first_of_two_paths_is_not_left_unchecked_in_silence(tmp_path):
     for path in paths:
         path.write_text(VPC.replace("NAME", path.stem))
     check(sailplane("validate", *map(str, paths)), "only gives definitions: ...a.yaml. To check both")
+
+
+_MAP = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n"
+_ROLE = "apiVersion: iam.aws.upbound.io/v1beta1\nkind: Role\nmetadata: {name: a}\nspec:\n  forProvider:"
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        (
+            _MAP + "<<<<<<< HEAD\n  name: a\n=======\n  name: b\n>>>>>>> main\n",
+            "line 4 starts a merge conflict",
+        ),
+        (f"{_MAP}  name: a\n{_MAP}  name: b\n", ":5: ...put `---` before it"),
+        (_MAP + "  name:a\n", "Put a space after each key's colon"),
+        (_MAP + "  name: a\n  labels:\n    - b: c\n", "metadata.labels must be a map...with no dash"),
+        (_MAP + "  name: a\ndata:\n  - b: c\n", "data is a list...Remove the dash"),
+        (_MAP.replace("ConfigMap", "Secret") + "  name: a\ndata: {b: hunter2!}", "move it to stringData"),
+        (_ROLE + "\n    assumeRolePolicy: {Version: a}", "assumeRolePolicy is a map...write it as text"),
+    ],
+)
+def test_a_slip_in_a_file_gets_its_own_cure(text, said, tmp_path):
+    (path := tmp_path / "a.yaml").write_text(text)
+    check(sailplane("validate", str(path)), said)

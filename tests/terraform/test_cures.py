@@ -18,6 +18,10 @@ PARAMETERS = {
     [
         ("creating: InvalidVpcID.NotFound: no 'vpc-1'", "Set spec.forProvider.vpcId to one that exists"),
         ("creating: Invalid value odd in eu-west-1", "Set spec.forProvider.rule[0].type to a value"),
+        (
+            "creating: 'projects/a/networks/vpc-1' was not found",
+            "Set spec.forProvider.vpcId to one that exists",
+        ),
         ("creating: invalid ToPort", "Set spec.forProvider.rule[0].toPort to a value"),
         ("spec.forProvider.size: Missing required argument", "Set spec.forProvider.size"),
     ],

@@ -59,7 +59,7 @@ class Cluster:
     async def resources(self):
         return []
 
-    async def list(self, gvk, **_):
+    async def list(self, gvk, namespace=None, **_):
         return SimpleNamespace(items=[self.xrd] if gvk == XRD else [])
 
     async def get(self, gvk, name, namespace=""):

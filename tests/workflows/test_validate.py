@@ -146,7 +146,7 @@ async def test_rules_references_and_schemas_for_editors(tmp_path):
     (tmp_path / "all.yaml").write_text("\n---\n".join(map(json.dumps, (subnet, vpc, role))))
     said = [(each.line, each.message) for each in await findings(tmp_path / "all.yaml")]
     assert said[0][0] == 1 and said[0][1].endswith("Did you mean main?")
-    assert said[1:] == [(5, "spec: spec.forProvider.assumeRolePolicy is a required parameter")]
+    assert said[1:] == [(5, "spec.forProvider.assumeRolePolicy is missing. Add it")]
 
     await findings(EXAMPLES / "greeting-function/greeting.yaml", schema_folder=tmp_path)
     editor = jsonschema_rs.validator_for(

@@ -99,6 +99,10 @@ def _explain(error: jsonschema_rs.ValidationError, root: Schema) -> str:
 def _cure_for_type(value: Any, wanted: str) -> str:
     if wanted == "string" and isinstance(value, bool | int | float):
         return ". Put it in quotes"
+    if wanted == "string" and isinstance(value, dict):
+        return ". If it is a document, such as a policy, write it as text, with | after the key"
+    if wanted == "object" and isinstance(value, list) and len(value) == 1:
+        return ". Remove the dash or the brackets"
     form = {"boolean": "true|false", "integer": r"-?\d+", "number": r"-?\d+(\.\d+)?"}.get(wanted)
     return ". Remove its quotes" if form and isinstance(value, str) and re.fullmatch(form, value) else ""
 

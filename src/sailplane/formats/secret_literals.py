@@ -15,7 +15,7 @@ from sailplane.formats.redaction import Redactor
 _ACTION = re.compile(r"\{\{[^{}]*\}\}")
 # A string is only a key if it stands before a colon or an equals sign, or in a look-up.
 _STRING = re.compile(
-    r"""(?P<lookup>[\w\])]\[|\.get\()?(?P<quote>"{3}|'{3}|["'`])(?P<text>(?:\\.|[^\\])*?)(?:(?P=quote)|\Z)"""
+    r"""(?P<lookup>[\w\])]\[|\.get\()?(?P<quote>"{3}|'{3}|["'`])(?P<text>(?:\\.|[^\\])*?)(?:(?P=quote)|\\?\Z)"""
     r"(?P<assigned> ?[:=])?",
     re.DOTALL,
 )
@@ -59,7 +59,7 @@ def _pieces(program: str) -> Iterator[tuple[int, str, bool]]:
     """The texts that lead to a Secret's values, each with its first line and whether it is code rather than YAML."""
     # A template's connection details become a Secret too.
     program = program.replace("CompositeConnectionDetails", "Secret")
-    is_template = bool(re.search(r"^\s*kind: ", program, re.MULTILINE))
+    is_template = bool(re.search(r"^[ \t]*+kind: ", program, re.MULTILINE))
     pending = [(line, piece, not is_template) for line, piece in values_in(program)]
     assigned: dict[str, list[tuple[int, str, bool]]] = {}
     line, at = 1, 0

@@ -7,9 +7,9 @@ from collections.abc import Iterable
 
 _LONGEST_LINE = 900
 _VERBS = (
-    "Add Annotate Apply Ask Assign Change Check Choose Correct Create Delete Empty Enable Free Give Grant If Indent "
-    "Install Keep Label Let Link Log Look Move Name Pass Point Purge Put Quote Raise Register Remove Rename Renew "
-    "Replace Restore Run Set Start Take To Turn Undo Upgrade Upload Use Write"
+    "Add Annotate Apply Ask Assign Change Check Choose Correct Create Delete Empty Enable Encode Free Give Grant If "
+    "Indent Install Keep Label Let Link Log Look Move Name Pass Point Purge Put Quote Raise Register Remove Rename "
+    "Renew Replace Restore Run Set Start Take To Turn Undo Upgrade Upload Use Write"
 )
 _CURE = re.compile(rf"(?<=[.?]) (?=(?:{_VERBS.replace(' ', '|')}) |Did you mean|Nothing is updated)")
 

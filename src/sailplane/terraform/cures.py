@@ -10,7 +10,7 @@ from sailplane.formats.text import cause_and_cure, some_of
 _FIELD = re.compile(r"(?:^|; )(spec\.forProvider\.[^\s:]+): (Missing required argument)?")
 _MISSING = re.compile(r"(?i)not ?found|does not exist|NoSuch")
 _REFUSED = re.compile(
-    r"(?i)invalid|malformed|not (a )?valid|unsupported|not supported|expected|must |bad ?request"
+    r"(?i)invalid|malformed|not (a )?valid|not of the form|unsupported|not supported|expected|must |bad ?request"
 )
 
 
@@ -33,7 +33,10 @@ def cure_for(error: str, parameters: Obj, places: Collection[str] = ()) -> str:
 
 def _has(said: str, path: str, value: str, places: Collection[str]) -> bool:
     name = path.rpartition(".")[2]
-    is_quoted = len(value) > 2 and re.search(rf"(?<![\w./-]){re.escape(value)}(?![\w/-]|\.\w)", said)
+    # A cloud may quote a name as the end of its resource's path.
+    is_quoted = (
+        len(value) > 2 and value in said and re.search(rf"(?<![\w.-]){re.escape(value)}(?![\w/-]|\.\w)", said)
+    )
     # A name of one word, such as `type`, may be plain English.
     is_named = not name.islower() and re.search(rf"(?i)\b{re.escape(name)}\b", said)
     return bool(is_named or is_quoted) and (

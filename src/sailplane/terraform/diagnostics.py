@@ -14,7 +14,7 @@ _REQUEST_IDS = re.compile(r",? ?\brequest ?id: [^,\s]*", re.IGNORECASE)
 _ATTRIBUTE_PATH = re.compile(
     r"(?<![\w/:.-])[a-z][a-z0-9_]*(?:(?:\.\d+|\[\d+\])?\.[a-z][a-z0-9_]*)*(?![\w/-])"
 )
-_LONGEST = 700
+_LONGEST = 850
 _STEP = re.compile(r"\w+")
 
 
@@ -22,7 +22,12 @@ def explain(
     diagnostics: Iterable[Diagnostic], fields: Fields, redactor: Redactor, errors: ErrorPatterns
 ) -> str:
     texts = dict.fromkeys(_reword(diagnostic, fields, redactor, errors) for diagnostic in diagnostics)
-    return shortened("; ".join(texts), _LONGEST)
+    return "; ".join(texts)
+
+
+def bounded(message: str) -> str:
+    """Call this last: a cure is chosen by words that may stand in the middle of a long error."""
+    return shortened(message, _LONGEST)
 
 
 def named_fields(diagnostic: Diagnostic, fields: Fields) -> set[str]:

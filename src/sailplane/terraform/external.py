@@ -30,7 +30,7 @@ from sailplane.terraform.catalog.external_names import with_name
 from sailplane.terraform.catalog.rows import Row
 from sailplane.terraform.cloud import Cloud
 from sailplane.terraform.cures import cure_for
-from sailplane.terraform.diagnostics import explain
+from sailplane.terraform.diagnostics import bounded, explain
 from sailplane.terraform.diff.changes import changes_in
 from sailplane.terraform.diff.comparison import compare
 from sailplane.terraform.diff.late_init import late_init_values
@@ -371,6 +371,6 @@ class TerraformExternal(External):
     def _explain(self, error: PluginError, desired: Desired, cure: str = "") -> str:
         text = explain(error.diagnostics, self._fields, self._redactor, self._cloud.errors)
         if not cure and (hinted := self._cloud.with_hint(text)) != text:
-            return hinted
+            return bounded(hinted)
         cure = cure or cure_for(text, desired.parameters, self._cloud.ids.location_attributes)
-        return f"{text.rstrip('. ')}. {cure}" if cure else text
+        return bounded(f"{text.rstrip('. ')}. {cure}" if cure else text)

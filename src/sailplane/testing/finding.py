@@ -31,7 +31,9 @@ def find_tests(paths: Sequence[str], settings: RunSettings) -> Found:
         found = _under([str(project.root)], settings)
     if not (found.cases or found.upbound):
         where = ", ".join(paths or ["."])
-        raise SailplaneError(f"there is no {KIND} (apiVersion {API_VERSION}) in {where}")
+        raise SailplaneError(
+            f"there is no {KIND} (apiVersion {API_VERSION}) in {where}. Write one, or name its file"
+        )
     return found
 
 

@@ -128,14 +128,20 @@ def objects_in(value: Any, document: Document, at: Location) -> Iterator[Manifes
         return
     metadata = value.get("metadata")
     if not isinstance(metadata, dict | None):
-        raise error("metadata must be a map", "metadata")
+        raise error(
+            "metadata must be a map. Put a space after each key's colon, as in `name: a`.", "metadata"
+        )
     for name in ("name", "namespace"):
         if not isinstance((metadata or {}).get(name), str | None):
             raise error(f"metadata.{name} must be a string. Put it in quotes.", "metadata", name)
     for name in ("labels", "annotations"):
         entries = (metadata or {}).get(name) or {}
         if not isinstance(entries, dict):
-            raise error(f"metadata.{name} must be a map", "metadata", name)
+            raise error(
+                f"metadata.{name} must be a map. Write each entry as `key: value`, with no dash.",
+                "metadata",
+                name,
+            )
         for key, entry in entries.items():
             if not isinstance(entry, str | None):
                 raise error(

@@ -337,7 +337,9 @@ def test_each_part_of_a_sensitive_block_has_a_key():
 
 def test_a_bad_name_is_blamed_on_the_external_name():
     message = cloud("storage_account").with_hint("spec.forProvider.name: is too short")
-    assert message == "the object's name, or its annotation crossplane.io/external-name: is too short"
+    assert message.startswith(
+        "the resource's name is not valid: is too short. Set the annotation crossplane.io/external-name"
+    )
 
 
 def test_connection_keys_are_upstreams():

@@ -62,7 +62,10 @@ async def test_what_the_api_server_takes_is_valid(obj):
         ),
         (deployment(resources={"limits": {"memory": "1GB"}}), "must be a quantity such as 500m or 20Gi"),
         (deployment(ports=[{"containerPort": "80"}]), "must be a whole number. Remove its quotes"),
-        (k.make("v1", "Secret", "a") | {"data": {"a": "hunter2"}}, "data.a must be encoded in base64"),
+        (
+            k.make("v1", "Secret", "a") | {"data": {"a": "hunter2"}},
+            "data.a must be encoded in base64. Encode it, or move it to stringData",
+        ),
         (k.make("batch/v1beta1", "CronJob", "a"), "1.25 removed CronJob in batch/v1beta1. Use batch/v1."),
         (k.make("extensions/v1beta1", "Ingress", "a"), "Use networking.k8s.io/v1."),
         (k.make("policy/v1beta1", "PodSecurityPolicy", "a"), "removed PodSecurityPolicy in policy/v1beta1."),

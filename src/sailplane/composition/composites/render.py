@@ -146,7 +146,7 @@ def _namespace(xr: Composite, resource: Resource, asked: str) -> str:
             "Use a namespaced kind, or an XRD with scope Cluster."
         )
     if namespaced and not (own or asked):
-        raise SailplaneError(f"{gvk} is namespaced and {name_of(xr.obj)} is not, so set metadata.namespace.")
+        raise SailplaneError(f"{gvk} is namespaced and {name_of(xr.obj)} is not. Set its metadata.namespace.")
     return (own or asked) if namespaced else ""
 
 

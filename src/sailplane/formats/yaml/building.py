@@ -127,7 +127,10 @@ class Builder:
                 continue
             name = self._key(event, key)
             if name in written:
-                self._warn(event, f"this key repeats the one on line {written[name]}; the last one counts")
+                cure = ". If another object starts here, put `---` before it" if name == "apiVersion" else ""
+                self._warn(
+                    event, f"this key repeats the one on line {written[name]}; the last one counts{cure}"
+                )
             written[name] = self._first_line + event.start_mark.line
             value[name] = item
             places[name] = Place(written[name], children)

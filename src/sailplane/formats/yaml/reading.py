@@ -17,6 +17,7 @@ from sailplane.formats.yaml.scalars import json_number
 MAX_BYTES = 64 * 2**20
 
 _SPACE = re.compile(r"[ \t\r\n]*")
+_CONFLICT = re.compile(r"^<{7} ", re.MULTILINE)
 
 _CURES = {
     "mapping values are not allowed": (
@@ -74,6 +75,9 @@ def _explain(error: yaml.MarkedYAMLError, text: str, first_line: int) -> str:
         message += f" {error.context} that starts on line {first_line + error.context_mark.line}"
     if error.problem_mark and text.startswith("\t", error.problem_mark.index):
         return "invalid YAML: the line has a tab; indent with spaces, not tabs"
+    if conflict := _CONFLICT.search(text):
+        line = first_line + text.count("\n", 0, conflict.start())
+        return f"invalid YAML: line {line} starts a merge conflict. Resolve it, and remove Git's markers"
     if error.problem_mark and text.startswith("```", error.problem_mark.index):
         message += "; remove Markdown's code fence"
     elif (at := text.find(":\xa0")) >= 0:

@@ -14,6 +14,8 @@ from sailplane.managed.annotations import external_name_of
 from sailplane.managed.lifecycle.resource import ManagedResource
 
 _LISTING_TIMEOUT = 20.0
+# The resources of these Terraform providers, such as a random password, exist only in their objects.
+_STATE_ONLY = ("random.tf.", "tls.tf.", "time.tf.", "null.tf.")
 
 
 async def down(folder: Folder, say: Callable[[str], None]) -> None:
@@ -34,9 +36,12 @@ async def down(folder: Folder, say: Callable[[str], None]) -> None:
         say("\n  ".join([heading, *remaining]))
 
 
-def _cloud_of(group: str) -> str:
+def outlives_control_plane(group: str, emulated: list[str]) -> bool:
+    """Whether the managed resources of an API group stand for something that exists while the control plane is down."""
     family = family_of_group(group)
-    return family.cloud if family else ""
+    if family is None:
+        return not group.startswith(_STATE_ONLY)
+    return family.name != "nop" and family.cloud not in emulated
 
 
 async def _remaining(folder: Folder, emulated: list[str]) -> list[str] | None:
@@ -46,7 +51,7 @@ async def _remaining(folder: Folder, emulated: list[str]) -> list[str] | None:
             kinds = {
                 str(r.gvk): r.gvk
                 for r in reversed(await client.resources())
-                if has_category(r, "managed") and _cloud_of(r.gvk.group) not in emulated
+                if has_category(r, "managed") and outlives_control_plane(r.gvk.group, emulated)
             }
             listings = await asyncio.gather(*map(client.list, kinds.values()))
     except (SailplaneError, TimeoutError):

@@ -53,10 +53,29 @@ _CURES = (
         "Correct that in the schema. `sailplane validate` gives its file and line.",
     ),
     (
-        r"(?P<field>spec\.[^\s:]+): .*CIDR",
+        r"(?<!\S)(?P<field>spec\.[^\s:]++): .{0,300}CIDR",
         "Set {field} to an address and the length of its prefix, such as 10.0.0.0/16.{origin}",
     ),
-    (r"(?P<field>spec\.[^\s:]+):? .*(to|must) be one of", "Set {field} to one of those values.{origin}"),
+    (
+        r"(?<!\S)(?P<field>spec\.[^\s:]++):? .{0,300}(to|must) be one of",
+        "Set {field} to one of those values.{origin}",
+    ),
+    (
+        r"(?<!\S)(?P<field>spec\.[^\s:]++): .{0,300}to be in the range \((?P<least>\S+) - (?P<most>[^\s)]+)\)",
+        "Set {field} to a value from {least} to {most}.{origin}",
+    ),
+    (
+        r"(?<!\S)(?P<field>spec\.[^\s:]++): .{0,300}invalid JSON",
+        "Correct the JSON in {field}: check its commas, quotes and brackets.{origin}",
+    ),
+    (
+        r"(?<!\S)(?P<field>spec\.[^\s:]++): .{0,300}valid network Value, expected (?P<range>[^\s,]+)",
+        "Set {field} to the first address of its range, such as {range}.{origin}",
+    ),
+    (
+        r"the required (?P<field>\S+) is not set",
+        "Wait, if {field} is still to come. Otherwise set it, or correct that patch in {composition}.",
+    ),
     (r"paused is removed", "Remove the annotation crossplane.io/paused."),
     (
         r"^Cannot resolve (?P<field>spec\.[^\s:]+): it selects the labels (?P<labels>.*), "
@@ -67,7 +86,8 @@ _CURES = (
     (r"^Cannot resolve", "Create what it refers to, or correct the reference."),
     (
         r"Unready resources",
-        "Add a last step with function-auto-ready to {composition}: nothing marks these as ready.",
+        "Add a last step with function-auto-ready to {composition}: nothing marks these as ready. If it has one, "
+        "these have no Ready condition, so mark them as ready in the step that composes them.",
     ),
     (
         r"^Held by (?P<finalizers>.*)\.",

@@ -203,6 +203,9 @@ def _check_compatible(xr: Composite, composition: Manifest) -> None:
     composed = GVK.of(composition.obj["spec"]["compositeTypeRef"])
     if composed != xr.type.gvk:
         message = f"it is for {composed.with_version}, not {xr.type.gvk.with_version}."
+        message += " Correct spec.compositeTypeRef, or name another Composition."
+        if composed.group == xr.type.gvk.group and composed.kind != xr.type.gvk.kind:
+            message += f" If {xr.type.gvk.kind} is a claim, pass its XRD with --xrd."
         raise composition.error(message, "spec", "compositeTypeRef")
     wanted = xr.machinery("compositionSelector", "matchLabels")
     if isinstance(wanted, dict) and not wanted.items() <= labels_of(composition.obj).items():

@@ -22,6 +22,8 @@ ProblemType = Literal["schema", "cel", "unknownField"]
 
 METADATA = [*SET_BY_SERVER, "name", "namespace", "generateName", "labels", "annotations", "finalizers"]
 METADATA += ["ownerReferences", "deletionTimestamp", "deletionGracePeriodSeconds"]
+# How the rules of a managed resource's CRD say that a field of spec.forProvider is missing.
+_REQUIRED = " is a required parameter"
 _RULES = "x-kubernetes-validations"
 _TYPES = ("array", "boolean", "integer", "number", "object", "string")
 _KEYWORDS = ["type", "enum", "pattern", "minimum", "maximum", "multipleOf"]
@@ -136,7 +138,8 @@ def _mismatches(value: Any, schema: Obj, at: Path) -> Iterator[tuple[Path, str]]
     if pattern and isinstance(value, str) and not (is_unknown(value) or compile_regex(pattern).search(value)):
         yield at, f'{format_path(at) or "the whole"}: the value does not match "{pattern}"'
     if not is_unknown(value) and (expected := unmet_format(value, schema.get("format", ""))):
-        yield at, f"{format_path(at) or 'the whole'} must be {expected}"
+        cure = ". Encode it, or move it to stringData" if at[:1] == ("data",) and "base64" in expected else ""
+        yield at, f"{format_path(at) or 'the whole'} must be {expected}{cure}"
     for step, item, inner in structural.children(value, schema):
         if inner is not None:
             yield from _mismatches(item, inner, (*at, step))
@@ -245,9 +248,11 @@ def _rules(value: Any, old: Any, schema: Obj, at: Path, is_unchanged: bool = Fal
             continue
         try:
             if not holds(rule, schema, value, old) and (is_transition or not is_unchanged):
-                yield Problem(
-                    at, f"{where}: {rule.get('message') or f'the rule `{text}` does not hold'}", type="cel"
-                )
+                said = str(rule.get("message") or f"the rule `{text}` does not hold")
+                if said.endswith(_REQUIRED):
+                    yield Problem(at, f"{said.removesuffix(_REQUIRED)} is missing. Add it", type="cel")
+                else:
+                    yield Problem(at, f"{where}: {said}", type="cel")
         except SailplaneError as error:
             is_fault = not isinstance(error, NotChecked)
             verdict = "fails" if is_fault else "is not checked"

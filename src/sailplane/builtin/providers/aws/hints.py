@@ -26,6 +26,11 @@ _CURES = (
         "crossplane.io/external-name",
     ),
     (
+        r"invalid queue name",
+        "Set spec.forProvider.name to at most 80 letters, digits, hyphens and underscores. The name of a FIFO queue, "
+        "and of no other, ends in .fifo",
+    ),
+    (
         r"BucketNotEmpty",
         "Empty the bucket, or set spec.forProvider.forceDestroy to true to delete its content too",
     ),

@@ -43,6 +43,11 @@ ERRORS = ErrorPatterns(
             r"Terraform is configured to check for Resources.*within the Resource Group: (.*) This feature.*",
             r"\1",
         ),
+        # The plugin lists every segment of an ID that it cannot parse, twice.
+        (
+            r'parsing (".{0,500}?"): parsing the (\w+) ID: .{0,200}?Expected a \w+ ID that matched.{0,40}?> (\S+) .*',
+            r"invalid \2 ID: \1 is not of the form \3",
+        ),
         (r"the Azure API returned the following error: ", ""),
         (r' ?Activity Id: ".*?"', ""),
         (r" ?--- API Response: ----\[start\]----.*?-----\[end\]-----", ""),

@@ -22,7 +22,7 @@ from sailplane.terraform.catalog.fields import camel_case
 from sailplane.terraform.catalog.managed_kind import former_values, unsupported_problems
 from sailplane.terraform.catalog.rows import Kind
 from sailplane.terraform.cloud import Cloud
-from sailplane.terraform.diagnostics import explain
+from sailplane.terraform.diagnostics import bounded, explain
 from sailplane.terraform.external import TerraformExternal
 from sailplane.terraform.finding.lookup import Lookup
 from sailplane.terraform.plugin.client import Plugin
@@ -114,8 +114,10 @@ class MicrosoftCloud(Cloud):
     def with_hint(self, error: str) -> str:
         if argument := self.kind.row.naming.argument:
             # A manifest has no such field: the attribute takes the external name.
-            source = f"the object's name, or its annotation {EXTERNAL_NAME}: "
-            error = error.replace(f"spec.forProvider.{camel_case(argument)}: ", source)
+            field = f"spec.forProvider.{camel_case(argument)}: "
+            if field in error:
+                error = error.replace(field, "the resource's name is not valid: ")
+                return f"{error.rstrip('. ')}. Set the annotation {EXTERNAL_NAME} to a valid name, or rename the object"
         return with_hint(error, self.access)
 
     @contextmanager
@@ -128,7 +130,7 @@ class MicrosoftCloud(Cloud):
 
     def _explained(self, error: SailplaneError) -> SailplaneError:
         text = explain([Diagnostic(str(error))], {}, Redactor(self.secrets), self.errors)
-        return SailplaneError(self.with_hint(text))
+        return SailplaneError(bounded(self.with_hint(text)))
 
 
 class _MicrosoftLookup(Lookup):

@@ -72,6 +72,10 @@ _CURES = (
         r"(?i)Quota(Exceeded|Reached)|Insufficient\w*Quota|(exceed|reach)\w*\b[^.]{0,80}\bquota|CountLimitReached",
         "Ask Azure for a higher quota, or free some, or choose another size or location in spec.forProvider",
     ),
+    (
+        r"LocationNotAvailable|was not found in the list of supported Azure Locations",
+        "Set spec.forProvider.location to an Azure location that offers this kind, such as westeurope",
+    ),
     (r"ScopeLocked", "Remove the management lock first"),
     (r"ResourceGroupNotFound", "Create the resource group, or correct spec.forProvider.resourceGroupName"),
     (

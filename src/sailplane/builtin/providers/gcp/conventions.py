@@ -102,6 +102,8 @@ ERRORS = ErrorPatterns(
         (r' ?Help Token: [\w-]+|"(requestId|servingData)": "[^"]*",? ?|;?errorId=[\w%=-]+', ""),
         (r"\boperation-\d{10,}[\w-]*", "operation"),
         (r"Error when reading or editing ", "cannot read or change "),
+        # The library appends the error's reason, which only repeats the message.
+        (r"\.?, (invalid|notFound|required|badRequest)$", ""),
         (r" and running `terraform apply`", ""),
     ),
 )

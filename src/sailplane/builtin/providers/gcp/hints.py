@@ -59,6 +59,13 @@ _CURES = {
     r"(ORG_POLICY|USAGE_RESTRICTION)_VIOLATED|\bconstraints/[a-z]+\.": (
         "An organization policy forbids this, whatever the roles. Change the manifest, or have the policy changed"
     ),
+    r"location constraint is not valid": (
+        "Set spec.forProvider.location to a region, such as europe-west1, or to a multi-region, such as EU"
+    ),
+    r"Invalid bucket name": (
+        "Choose a name of 3 to 63 lower-case letters, digits, dots, hyphens and underscores, in metadata.name or the "
+        "annotation crossplane.io/external-name"
+    ),
     r"instance is not running": "Start the instance: set its settings.activationPolicy to ALWAYS",
 }
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sailplane.api.objects import GVK
 from sailplane.errors import SailplaneError
+from sailplane.formats.text import some_of
 from sailplane.workflows.manifests import Manifest, read_objects
 from sailplane.workflows.project.file import Project
 
@@ -43,10 +44,11 @@ def api_file(project: Project, given: Path | None, usual: str) -> Path:
 
 def read_one(path: str, say: Callable[[str], None], kind: GVK | None = None) -> Manifest:
     """The file's only object, or its only object of `kind`."""
-    found = [each for each in read_objects(path, say) if kind is None or str(each.gvk) == str(kind)]
+    objects = read_objects(path, say)
+    found = [each for each in objects if kind is None or str(each.gvk) == str(kind)]
     if len(found) != 1:
         source, wanted = "standard input" if path == "-" else path, kind.kind if kind else "object"
-        raise SailplaneError(f"{source} must hold one {wanted}, and holds {len(found)}")
+        raise SailplaneError(f"{source} must hold one {wanted}, and holds {described(objects)}")
     return found[0]
 
 
@@ -67,3 +69,10 @@ def writing(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise SailplaneError(f"cannot write {error.filename or path}: {error.strerror or error}") from None
+
+
+def described(objects: list[Manifest]) -> str:
+    """What a file holds in place of the one object that a command needs, and what to do about that."""
+    if not objects:
+        return "0"
+    return f"{some_of(each.title for each in objects)}. Name a file that has only the one that you mean"

@@ -15,6 +15,7 @@ from sailplane.formats.decoding import decode_text
 from sailplane.formats.yaml import dump, read_documents
 from sailplane.formats.yaml.editing import NotEditable, with_value
 from sailplane.workflows.manifests import Manifest, read_objects
+from sailplane.workflows.project.generating.files import described
 
 _PIPELINE_OWNERS = {
     **dict.fromkeys((str(COMPOSITION), str(OPERATION)), ("spec",)),
@@ -28,9 +29,10 @@ def step_for(name: str, function: str) -> Obj:
 
 def with_first_step(file: Path, step: Obj, say: Callable[[str], None]) -> str | None:
     """The file's text with `step` at the start of its pipeline, or None if the pipeline has it already."""
-    found = [each for each in read_objects(str(file), say) if str(each.gvk) in _PIPELINE_OWNERS]
+    objects = read_objects(str(file), say)
+    found = [each for each in objects if str(each.gvk) in _PIPELINE_OWNERS]
     if len(found) != 1:
-        raise SailplaneError(f"{file} must hold one Composition or Operation, and holds {len(found)}")
+        raise SailplaneError(f"{file} must hold one Composition or Operation, and holds {described(objects)}")
     (manifest,) = found
     at = _PIPELINE_OWNERS[str(manifest.gvk)]
     if _has_step(manifest, at, step):
