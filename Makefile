@@ -2,6 +2,7 @@
 
 BIN := .venv/bin
 READY := .venv/.installed
+AWS_CLI := .venv/aws/bin/aws
 # Integration tests mostly wait for the control plane, so more of them run at once than there are cores.
 TEST_WORKERS ?= 8
 SAMPLE ?= 1
@@ -29,7 +30,7 @@ coverage: $(READY) ## The unit tests' branch coverage of the deciding code; it f
 rotation: $(READY) ## This commit's part of the services, faults and sweep; ONLY="a b" names other groups
 	@$(BIN)/python -m tests.support.rotation $(ONLY)
 
-docs: $(READY) ## Follow the manual's pages; SAMPLE=n takes the walkthroughs and one other page in n, ONLY=name picks pages
+docs: $(AWS_CLI) ## Follow the manual's pages; SAMPLE=n takes the walkthroughs and one other page in n, ONLY=name picks pages
 	SAILPLANE_SAMPLE=$(SAMPLE) $(PYTEST) -n 2 -m docs -k "$(ONLY)"
 
 packaging: $(READY) ## Check the release's files, and run the demo from a wheel and from git; SAMPLE=2 takes a part
@@ -96,12 +97,19 @@ bench: $(READY) ## The figures in docs/performance.md
 lock: $(READY) ## Pin the dependencies again after a change to pyproject.toml
 	$(BIN)/uv pip compile -q pyproject.toml --all-extras --group dev --universal --python-version 3.11 \
 		--generate-hashes --no-header --no-annotate -o requirements.txt
+	echo awscli | $(BIN)/uv pip compile -q - --universal --python-version 3.11 \
+		--generate-hashes --no-header --no-annotate -o tests/docs/requirements.txt
 
 clean:
 	rm -rf .venv dist .mypy_cache .ruff_cache .pytest_cache .hypothesis .import_linter_cache .coverage coverage.json
 
 control-plane-fits:
 	@scripts/setup-venv.sh --check-control-plane
+
+# Pages of the manual call AWS's command line. It has an environment of its own, since it would hold our libraries back.
+$(AWS_CLI): tests/docs/requirements.txt | $(READY)
+	@$(BIN)/uv venv -q --clear --python $(BIN)/python .venv/aws
+	@$(BIN)/uv pip sync -q --compile-bytecode --python .venv/aws/bin/python --require-hashes $<
 
 $(READY): requirements.txt pyproject.toml
 	@scripts/setup-venv.sh

@@ -65,7 +65,9 @@ def shell_in(home):
     environment = {name: value for name, value in plane.environment.items() if name not in unset} | {
         "HOME": str(home),
         "SAILPLANE_CACHE_DIR": str(cache_folder()),
-        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "PATH": os.pathsep.join(
+            [str(Path(sys.executable).parent), str(ROOT / ".venv/aws/bin"), os.environ["PATH"]]
+        ),
         "COLUMNS": "120",
         "PYTHONUNBUFFERED": "1",  # Both outputs then come in the order that a terminal shows.
         **{f"GIT_{role}_{key}": value for role in ("AUTHOR", "COMMITTER") for key, value in _AUTHOR.items()},
