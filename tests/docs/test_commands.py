@@ -1,8 +1,11 @@
 """A command that a page does not run must still be one that its program accepts."""
 
+import ast
 import asyncio
+import json
 import re
 import subprocess
+import tomllib
 
 import botocore.session
 import pytest
@@ -135,6 +138,14 @@ def test_the_check_of_kubectl_and_helm_commands_can_fail(command):
 def test_kubectl_and_helm_commands_exist(page):
     commands = [each for program in KUBERNETES_CLIENTS for each in commands_of(page, program)]
     assert not [" ".join(each) for each in commands if client_refuses(each)]
+
+
+@each_page
+def test_a_block_of_code_or_data_can_be_parsed(page):
+    parsers = {"python": ast.parse, "json": json.loads, "toml": tomllib.loads}
+    for block in blocks_of(page):
+        if block.language in parsers:
+            parsers[block.language](block.text)
 
 
 @each_page
