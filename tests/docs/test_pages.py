@@ -1,8 +1,5 @@
 """Each page's commands print what the page shows."""
 
-import re
-import shutil
-
 import pytest
 
 from tests.docs.pages import PAGES, ROOT, blocks_of
@@ -23,8 +20,6 @@ OTHERS = [
     "page", [*WALKTHROUGHS, *sampled(OTHERS)], ids=lambda page: str(page.relative_to(ROOT))
 )
 def test_a_page_shows_what_its_commands_print(page, tmp_path):
-    if re.search(r"(?m)^\$ aws ", page.read_text()) and not shutil.which("aws"):
-        pytest.skip("the page uses the AWS CLI, which is not installed")
     for block, step, difference in follow(page, tmp_path):
         if difference:
             status, printed = difference
