@@ -1,12 +1,9 @@
 """What the page is told about one object."""
 
-from pathlib import Path
-
 import pytest
 
 from sailplane.api.conditions import NOT_THERE_YET, RECONCILE_PAUSED
-from sailplane.api.objects import GVK, Ref, Resource
-from sailplane.api.safety.destruction import Approval, Cause, Destruction, objection
+from sailplane.api.objects import GVK, Resource
 from sailplane.clock import parse_timestamp
 from sailplane.managed.contract import ManagedKind, Reference
 from sailplane.ui.commands import Commands
@@ -86,40 +83,7 @@ def test_a_pause_is_no_failure():
 def test_a_ready_xr_reports_an_error_from_beneath(cause, is_failure):
     conditions = [said("Ready", "True"), said("Synced", "True", f"Unsynced resources: h\nh: Host h: {cause}")]
     health = row(thing("Stack", conditions=conditions), "composite").health
-    assert (health.level, health.reports_failure) == ("ready", is_failure)
-
-
-def request(place=""):
-    return objection(Destruction(thing(), Cause.REPLACED, approval=Approval("r12ab", place=place))).message
-
-
-def test_an_approval_comes_with_its_command():
-    (approval,) = row(thing(namespace="team", conditions=[said("Synced", "False", request())])).approvals
-    assert approval.command == (
-        "kubectl annotate --overwrite host.example.org/a -n team sailplane.dev/approve-deletion=r12ab"
-    )
-
-
-def test_an_adoption_is_an_approval():
-    message = 'To let this object change it, set the annotation sailplane.dev/adopt: "true". Or do not.'
-    (approval,) = row(thing(conditions=[said("Synced", "False", message)])).approvals
-    assert approval.command.endswith(" sailplane.dev/adopt=true")
-
-
-@pytest.mark.parametrize(
-    ("place", "count"),
-    [("", 0), ("on Stack a", 1), ("on the Stack a", 1), ("on Stack b or Stack a", 1), ("on Stack ab", 0)],
-)
-def test_an_xr_takes_only_the_approvals_that_name_it(place, count):
-    xr = thing("Stack", conditions=[said("Held", "True", f"first\n{request(place)}")])
-    assert len(row(xr, "composite").approvals) == count
-
-
-def test_commands_repeat_the_flags_that_chose_the_cluster():
-    commands = Commands.for_flags(Path("/my files/config"), "it's", None)
-    flags = """--kubeconfig '/my files/config' --context 'it'"'"'s'"""
-    assert commands.sailplane("env") == f"sailplane env {flags}"
-    assert commands.annotate(Ref(NET, "", "b"), "x", "y").endswith(f"x=y {flags}")
+    assert (health.level, health.failure_beneath) == ("ready", f"h: Host h: {cause}" * is_failure)
 
 
 def test_references_and_selectors_become_links():
@@ -162,10 +126,3 @@ def test_the_search_has_ids_reasons_and_whole_messages_but_no_credential():
     assert (values["status.atProvider.id"], values["Synced"]) == ("n-1", f"Some: {long}")
     assert "status.atProvider.size" not in values
     assert "hush" not in str(values)
-
-
-def test_a_secret_keeps_only_harmless_metadata():
-    annotations = {"copy": "hush", "crossplane.io/composition-resource-name": "login"}
-    secret = k.make("v1", "Secret", "s", annotations=annotations, data={"a": "hush"})
-    assert "hush" not in str(masked(secret))
-    assert (row(secret, "other").role, row(secret, "other").health.state) == ("login", "Exists")

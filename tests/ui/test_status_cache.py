@@ -7,7 +7,7 @@ import pytest
 from sailplane.api.objects import Ref
 from sailplane.managed.fields.owners import field_set
 from sailplane.ui import status_cache
-from sailplane.ui.edits import writes_of
+from sailplane.ui.edits import LONGEST_VALUE, MOST_FIELDS, writes_of
 from sailplane.ui.health import Health
 from sailplane.ui.masking import masked
 from sailplane.ui.rows import Row
@@ -71,6 +71,32 @@ async def test_an_edit_has_its_values_and_its_author():
         ("sailplane apply", [("spec.rules[0].port", 1, 2)]),
         ("kubectl edit", [("spec.size", 1, 2), ("spec.old", True, None)]),
     ]
+
+
+async def test_an_edit_of_a_credential_is_listed_without_its_values():
+    cache = StatusCache()
+    for version, password in enumerate(("hush-one", "hush-two", "hush-two")):
+        put(cache, "a", str(version), {"password": password, "url": f"postgres://me:{password}@db"})
+    entry = cache.entries["Net.example.org//a"]
+    assert [[field.path for field in each.fields] for each in entry.edits] == [["spec.password", "spec.url"]]
+    assert "hush" not in repr(entry)
+
+
+async def test_the_edits_of_a_large_object_take_little_memory():
+    cache = StatusCache()
+    for version in map(str, range(2 * status_cache.MOST_EDITS)):
+        text = f"{'a' * 5000} edit {version} {'b' * 5000}"
+        put(cache, "a", version, {"list": [text], **{f"key{at}": text for at in range(MOST_FIELDS)}})
+    edits = cache.entries["Net.example.org//a"].edits
+    latest = edits[0]
+    assert (len(edits), latest.count, len(latest.fields)) == (
+        status_cache.MOST_EDITS,
+        MOST_FIELDS + 1,
+        MOST_FIELDS,
+    )
+    for field in latest.fields:
+        assert "edit 38" in field.before and "edit 39" in field.after
+        assert len(field.before) == len(field.after) == LONGEST_VALUE + len("……")
 
 
 async def test_a_managers_write_leaves_out_what_controllers_note_for_themselves():

@@ -33,12 +33,15 @@ def without_secret_data(value: Any) -> Any:
         return value
     hidden = ("data", "stringData") if value.get("kind") == "Secret" else ()
     return {
-        key: dict.fromkeys(item, HIDDEN)
-        if key in hidden and isinstance(item, dict)
-        else without_secret_data(item)
+        key: _hidden_data(item) if key in hidden else without_secret_data(item)
         for key, item in value.items()
         if key not in (LAST_APPLIED, "managedFields")
     }
+
+
+def _hidden_data(data: Any) -> Any:
+    """No schema checks a Secret that lies inside another object, so its data may be a text or a list by mistake."""
+    return dict.fromkeys(data, HIDDEN) if isinstance(data, dict) else data and HIDDEN
 
 
 def without_credentials(value: Any, mask: str = HIDDEN) -> Any:

@@ -24,6 +24,9 @@ def ui(
         typer.Option("--namespace", "-n", help="Show only this namespace, and the trees of its claims."),
     ] = None,
     discovery_interval: Annotated[float, duration(help="How often to look for new kinds.")] = "10s",  # type: ignore[assignment]
+    crossplane_namespace: Annotated[
+        str, typer.Option(help="The control plane's own namespace.")
+    ] = "crossplane-system",
     *,
     clouds: CloudFlags,
     kubeconfig: Kubeconfig = None,
@@ -42,8 +45,9 @@ def ui(
     from sailplane.workflows.plan.settings import PlanSettings
 
     cluster = choose_cluster(kubeconfig, context, folder)
-    plan = PlanSettings(cloud_access(cluster, profiles_in(clouds)), FunctionSettings())
-    commands = Commands.for_flags(kubeconfig, context, folder)
+    functions = FunctionSettings(namespace=crossplane_namespace)
+    plan = PlanSettings(cloud_access(cluster, profiles_in(clouds)), functions, home=crossplane_namespace)
+    commands = Commands.for_cluster(cluster)
     settings = PageSettings(plan, commands, port, namespace, discovery_interval)
 
     def announce(url: str) -> None:

@@ -75,6 +75,9 @@ class ClusterConfig:
     server: str
     origin: str = ""
     """The source of this configuration, in words for error messages."""
+    context: str = ""
+    files: tuple[Path, ...] = ()
+    """The kubeconfig files in which `context` was looked up. Both are empty in a pod."""
     namespace: str = "default"
     authority: Pem = field(default=None, repr=False)
     insecure: bool = False
@@ -89,6 +92,8 @@ class ClusterConfig:
     headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
     cloud: Any = field(default=None, compare=False)
     """The kubeconfig extension `sailplane.dev/cloud`: the emulator or profile that an embedded control plane uses."""
+    is_embedded: bool = False
+    """Whether it was chosen as a running embedded control plane, and not by its kubeconfig."""
 
 
 class _Named(msgspec.Struct):
@@ -234,6 +239,8 @@ def _resolve_context(
     return ClusterConfig(
         server=_server_url(cluster.server, f"{cluster_file}: cluster {chosen.cluster!r}"),
         origin=f"context {name} of {context_file}",
+        context=name,
+        files=tuple(files),
         namespace=chosen.namespace or "default",
         authority=_pem(cluster.certificate_authority_data, cluster.certificate_authority, cluster_file),
         insecure=cluster.insecure_skip_tls_verify,

@@ -2,9 +2,9 @@
 
 import shlex
 from dataclasses import dataclass
-from pathlib import Path
 
 from sailplane.api.objects import Ref
+from sailplane.kube.config import ClusterConfig
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,11 +13,15 @@ class Commands:
     sailplane_flags: tuple[str, ...] = ()
 
     @classmethod
-    def for_flags(cls, kubeconfig: Path | None, context: str | None, folder: Path | None) -> "Commands":
-        """Repeat the flags with which the user chose the cluster. A path becomes absolute, for use in any folder."""
-        shared = ("--kubeconfig", str(kubeconfig.absolute())) if kubeconfig else ()
-        flags = (*shared, *(("--context", context) if context else ()))
-        return cls(flags, (*flags, *(("--dir", str(folder.absolute())) if folder else ())))
+    def for_cluster(cls, cluster: ClusterConfig) -> "Commands":
+        """Name the cluster in full, since the shell that gets a command may have another one as its current."""
+        if cluster.is_embedded:
+            (kubeconfig,) = cluster.files
+            return cls(("--kubeconfig", str(kubeconfig)), ("--dir", str(kubeconfig.parent)))
+        # The flag takes one file, so several that $KUBECONFIG merges cannot be named.
+        file = ("--kubeconfig", str(cluster.files[0])) if len(cluster.files) == 1 else ()
+        flags = (*file, *(("--context", cluster.context) if cluster.context else ()))
+        return cls(flags, flags)
 
     def annotate(self, ref: Ref, annotation: str, value: str) -> str:
         where = ("-n", ref.namespace) if ref.namespace else ()

@@ -34,6 +34,9 @@ async def details_of(client: Client, cache: StatusCache, id_: str, namespace: st
         state = "Not readable" if node.unreadable else "Deleted"
         return {"absence": {"state": state, "message": node.progress.message or "It has just been deleted."}}
     causes, events = await asyncio.gather(why(client, node), _events(client, node.obj))
+    # The graph marks what the user may not read. That is no cause of anything, and a tenant would see it on every XR.
+    unreadable = {str(each.ref) for each in node.walk() if each.unreadable}
+    causes = [each for each in causes if each.path[-1] not in unreadable]
     shown = masked(node.obj)
     return {
         "causes": without_credentials(msgspec.to_builtins(causes[:MOST_CAUSES])),

@@ -2,8 +2,12 @@
 
 from dataclasses import replace
 
-from sailplane.api.objects import GVK, Obj, Ref
+import msgspec
+
+from sailplane.api.objects import GVK, SECRET, Obj, Ref
+from sailplane.api.redaction import HIDDEN
 from sailplane.kube.client import Client
+from sailplane.ui.masking import without_copies
 from sailplane.ui.rows import id_of
 from sailplane.ui.status_cache import Entry, StatusCache
 from sailplane.workflows.drift.results import Finding, Report
@@ -47,10 +51,19 @@ async def drift_under(client: Client, cache: StatusCache, top: Entry, settings: 
     return {
         "checked": report.checked,
         "composed": len(running),
-        "cloud": [{"id": _id(each), "finding": each} for each in report.resources],
-        "objects": [{"id": _id(each), "change": each} for each in changes],
+        "cloud": [{"id": _id(each), "finding": _shown(each)} for each in report.resources],
+        "objects": [{"id": _id(each), "change": _shown(each)} for each in changes],
         "unchecked": list({each.subject: each for each in unchecked}.values()),
     }
+
+
+def _shown(found: Finding | Change) -> Obj:
+    """A plan masks a Secret's data. The page also keeps back the copies that `without_copies` knows."""
+    shown: Obj = without_copies(msgspec.to_builtins(found, enc_hook=str))
+    if found.kind == SECRET.kind:
+        for field in (each for each in shown["fields"] if each["path"].startswith("metadata.annotations")):
+            field |= {side: field[side] and HIDDEN for side in ("before", "after") if side in field}
+    return shown
 
 
 def _tree(cache: StatusCache, top: Entry) -> dict[str, Entry]:

@@ -12,6 +12,7 @@ import msgspec
 
 from sailplane import clock
 from sailplane.api.objects import Obj, annotations_of, dig, labels_of, uid_of
+from sailplane.api.redaction import HIDDEN, HIDDEN_AND_NEW
 from sailplane.composition.claims.decide import MANAGER as CLAIM_MANAGER
 from sailplane.composition.composites.naming import MANAGER as COMPOSITE_MANAGER
 from sailplane.formats import fieldpath
@@ -19,6 +20,8 @@ from sailplane.managed import annotations
 from sailplane.workflows.objects.apply import MANAGER as APPLY_MANAGER
 from sailplane.workflows.plan.results import Field, differences
 
+# These bound the memory that one edit takes.
+MOST_FIELDS, LONGEST_VALUE = 12, 1000
 _AUTHORS = {
     APPLY_MANAGER: "sailplane apply",
     annotations.MANAGER: "Its provider",
@@ -52,7 +55,9 @@ class Edit(msgspec.Struct):
     time: str
     manager: str
     author: str
+    count: int
     fields: list[Field]
+    """The first of the `count` fields that it has changed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,31 +66,66 @@ class Snapshot:
 
     uid: str
     content: bytes
+    hidden: dict[str, int]
+    """A hash of each value that is masked in `content`, so that its change is noticed all the same."""
     write_times: dict[str, str]
 
     @classmethod
     def of(cls, obj: Obj, shown: Obj) -> Self:
         """`shown` is the masked copy of `obj`, which has no managedFields."""
-        notes = {key: text for key, text in annotations_of(shown).items() if not key.startswith(_BOOKKEEPING)}
-        content = {key: value for key, value in shown.items() if key != "status"}
-        content["metadata"] = {"labels": labels_of(shown), "annotations": notes}
+        content = _content(shown)
+        hidden = {
+            each.path: hash(repr(each.before)) for each in differences(_content(obj), content) if each.after
+        }
         times = {each.get("manager", ""): each.get("time", "") for each in _entries(obj)}
-        return cls(uid_of(obj), msgspec.json.encode(content), times)
+        return cls(uid_of(obj), msgspec.json.encode(content), hidden, times)
 
 
 def edits_between(before: Snapshot, after: Snapshot, obj: Obj) -> list[Edit]:
     """One edit for each manager whose fields differ. `obj` is the object that `after` was taken of."""
-    if before.uid != after.uid or before.content == after.content:
+    if before.uid != after.uid or (before.content, before.hidden) == (after.content, after.hidden):
         return []
     writers = [name for name, time in after.write_times.items() if before.write_times.get(name) != time]
     owners = {path: each.manager for each in reversed(writes_of(obj)) for path in each.fields}
+    contents = (msgspec.json.decode(each.content) for each in (before, after))
+    changed = {each.path: each for each in differences(*contents)}
+    for path, digest in after.hidden.items():
+        if before.hidden.get(path, digest) != digest:
+            changed.setdefault(path, Field(path, HIDDEN, HIDDEN_AND_NEW))
     by_manager: dict[str, list[Field]] = {}
-    for field in differences(*(msgspec.json.decode(each.content) for each in (before, after))):
+    for field in changed.values():
         # A removed field has no owner. If only one manager has written since, it was that one.
         manager = _owner(field.path, owners) or (writers[0] if len(writers) == 1 else "")
         by_manager.setdefault(manager, []).append(field)
     now = clock.timestamp(clock.now())
-    return [Edit(now, manager, _author(manager), fields) for manager, fields in by_manager.items()]
+    return [
+        Edit(now, manager, _author(manager), len(fields), list(map(_shortened, fields[:MOST_FIELDS])))
+        for manager, fields in by_manager.items()
+    ]
+
+
+def _content(obj: Obj) -> Obj:
+    notes = {key: text for key, text in annotations_of(obj).items() if not key.startswith(_BOOKKEEPING)}
+    content = {key: value for key, value in obj.items() if key != "status"}
+    return content | {"metadata": {"labels": labels_of(obj), "annotations": notes}}
+
+
+def _shortened(field: Field) -> Field:
+    """A long value is cut to the part where the two sides begin to differ."""
+    sides = (field.before, field.after)
+    texts = [each if isinstance(each, str) else msgspec.json.encode(each).decode() for each in sides]
+    alike = next(
+        (at for at, (old, new) in enumerate(zip(*texts, strict=False)) if old != new), min(map(len, texts))
+    )
+    start = max(alike - LONGEST_VALUE // 10, 0)
+    end = start + LONGEST_VALUE
+    before, after = (
+        f"{'…' * (start > 0)}{text[start:end]}{'…' * (len(text) > end)}"
+        if len(text) > LONGEST_VALUE
+        else value
+        for value, text in zip(sides, texts, strict=True)
+    )
+    return Field(field.path, before, after)
 
 
 def writes_of(obj: Obj) -> list[Write]:

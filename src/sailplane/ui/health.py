@@ -6,7 +6,7 @@ from typing import Literal
 import msgspec
 
 from sailplane.api.conditions import RECONCILE_PAUSED, conditions_of
-from sailplane.api.objects import Obj, Resource, dig, is_paused
+from sailplane.api.objects import Obj, Ref, Resource, dig, is_paused
 from sailplane.clock import parse_timestamp
 from sailplane.composition.root_causes import is_error, root_cause
 from sailplane.workflows.objects.cures import FAILED_STATE
@@ -29,8 +29,8 @@ class Health(msgspec.Struct, rename="camel", omit_defaults=True):
     message: str = ""
     waits_until: float = 0
     """Until this Unix time, a failing object counts as waiting."""
-    reports_failure: bool = False
-    """Whether the conditions repeat an error from beneath. A user may be unable to read the object that has it."""
+    failure_beneath: str = ""
+    """The error from beneath that the conditions repeat. A user may be unable to read the object that has it."""
 
 
 def health_of(obj: Obj, resource: Resource) -> Health:
@@ -53,7 +53,8 @@ def health_of(obj: Obj, resource: Resource) -> Health:
     if {"claim", "composite"}.intersection(resource.categories):
         cause = root_cause(obj)
         if is_error(cause) and RECONCILE_PAUSED.message not in cause:
-            health.reports_failure, health.waits_until = True, _waits_until(obj, cause)
+            health.failure_beneath = cause.removeprefix(f"{Ref.of(obj)}: ")
+            health.waits_until = _waits_until(obj, cause)
     return health
 
 

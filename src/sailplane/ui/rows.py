@@ -65,7 +65,7 @@ def row_of(obj: Obj, resource: Resource, category: str, kind: ManagedKind | None
         warnings=[each.message for each in warnings_of(obj)],
         children=list(map(id_of, children_of(obj))),
         links=links_of(obj, kind, is_managed=category == "managed"),
-        approvals=approvals_of(obj, commands, repeats_errors=is_parent),
+        approvals=approvals_of(obj, resource, commands, is_parent=is_parent),
         values=[] if category == DEFINITION else _values(obj),
     )
 

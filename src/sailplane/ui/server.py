@@ -117,13 +117,13 @@ class _Page:
         changes = await self._cache.since(
             int(since) if since.isdecimal() and len(since) < 18 else 0, self._settings.long_poll_timeout
         )
-        origin, commands = self._client.config.origin, self._settings.commands
-        # kubectl reaches an embedded control plane only in a shell that has been pointed at it.
-        is_embedded = origin.endswith("control plane")
+        config, commands = self._client.config, self._settings.commands
+        own_namespace = "NAME" if config.namespace == "default" else config.namespace
         cluster = {
-            "origin": origin,
+            "origin": config.origin,
             "namespace": self._settings.namespace,
-            "shell": f'eval "$({commands.sailplane("env")})"' if is_embedded else "",
+            "shell": f'eval "$({commands.sailplane("env")})"' if config.is_embedded else "",
+            "narrow": commands.sailplane("ui", "--namespace", own_namespace),
             "apply": commands.sailplane("apply", "-f", "PATH"),
         }
         return _json(changes | {"cluster": cluster})

@@ -91,7 +91,7 @@ def means_embedded(kubeconfig: Path | None, context: str | None, folder: Path | 
 def _embedded(folder: Path | None) -> ClusterConfig | None:
     path = running_kubeconfig(folder)
     whose = "the project's" if path and path.parent == plane_here() else "the embedded"
-    return replace(load_kubeconfig(path), origin=f"{whose} control plane") if path else None
+    return replace(load_kubeconfig(path), origin=f"{whose} control plane", is_embedded=True) if path else None
 
 
 def cloud_access(cluster: ClusterConfig | None, profiles: Mapping[str, str | None]) -> "ProviderSettings":

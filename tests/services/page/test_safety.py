@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 
 import aiohttp
 import pytest
@@ -93,19 +94,21 @@ async def test_one_namespace_shows_a_claims_whole_tree(plane, kube, unique):
 
 async def test_a_tenant_sees_the_tree_as_far_as_they_may_read_it(plane, kube, unique, tmp_path):
     claim, group = await claimed(kube, unique), f"{unique}.example.org"
-    rules = [
-        {"apiGroups": [group], "resources": ["apps"], "verbs": ["get", "list", "watch"]},
-        {"apiGroups": [group], "resources": ["xapps"], "verbs": ["get"]},
-    ]
-    binding = {
-        "roleRef": {"apiGroup": RBAC.partition("/")[0], "kind": "ClusterRole", "name": unique},
-        "subjects": [{"kind": "ServiceAccount", "name": "tenant", "namespace": unique}],
-    }
+
+    def grant(kind, namespace, resource, *verbs):
+        rules = [{"apiGroups": [group], "resources": [resource], "verbs": list(verbs)}]
+        binding = {
+            "roleRef": {"apiGroup": RBAC.partition("/")[0], "kind": kind, "name": unique},
+            "subjects": [{"kind": "ServiceAccount", "name": "tenant", "namespace": unique}],
+        }
+        role = k.make(RBAC, kind, unique, namespace, rules=rules)
+        return role, k.make(RBAC, f"{kind}Binding", unique, namespace, **binding)
+
     await k.apply(
         kube,
         k.make("v1", "ServiceAccount", "tenant", unique),
-        k.make(RBAC, "ClusterRole", unique, rules=rules),
-        k.make(RBAC, "ClusterRoleBinding", unique, **binding),
+        *grant("Role", unique, "apps", "get", "list", "watch"),
+        *grant("ClusterRole", "", "xapps", "get"),
     )
     config = yaml.safe_load(plane.kubeconfig.read_text())
     config["users"][0]["user"] = {"token": await kube.token_for("tenant", unique, 3600)}
@@ -114,9 +117,11 @@ async def test_a_tenant_sees_the_tree_as_far_as_they_may_read_it(plane, kube, un
         await expect(tab.rows.and_(tab.page.locator(".unreadable"))).to_have_count(2)
         await tab.rows.filter(has_text="XApp").click()
         await expect(tab.state).to_have_text("Failing beneath")
-        await expect(tab.section("Conditions")).to_contain_text("soon")
+        await expect(tab.panel.locator(".card")).to_have_text([re.compile("soon")])
         await tab.rows.filter(has_text="NopResource").click()
         await expect(tab.panel).to_contain_text("You may not read it")
         await tab.show(claim, "events")
         await expect(tab.panel).to_contain_text("You may not read its events")
         await expect(tab.page.get_by_role("alert")).to_be_empty()
+    async with opened(plane, "--kubeconfig", path) as tab:
+        await expect(tab.main).to_contain_text("sailplane ui --namespace")

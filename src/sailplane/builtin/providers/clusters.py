@@ -83,7 +83,9 @@ class Clusters:
             return parse_kubeconfig(content, "Put the credentials into it, or set spec.identity")
         config.require_trust("spec.credentials.source InjectedIdentity")
         if (home := self._settings.home) is None:
-            raise SailplaneError("InjectedIdentity needs a control plane")
+            raise SailplaneError(
+                "the source InjectedIdentity is the controller's own identity, which only the controller can use"
+            )
         if has_identity:
             return await self._identities.logged_in(config, _without_login(home.config), LoginHints())
         if self._settings.has_own_pod:

@@ -8,12 +8,6 @@ import { openRollouts, rolloutCard } from "./rollouts.js";
 const MOST = 100;
 // The command takes the place of this sentence.
 const HOW_TO_APPROVE = / To approve it, set the annotation \S+(?: on [^.]*(?:\.\S[^.]*)*)?\.$/;
-const TITLES = {
-  "sailplane.dev/approve-deletion": "Deletion",
-  "sailplane.dev/approve-replacement": "Replacement",
-  "sailplane.dev/approve-creation": "Creation",
-  "sailplane.dev/adopt": "Adoption",
-};
 
 // An XR and its claim ask for the same approval, and either may take it. It is listed once, for the topmost.
 const approvals = cached(() => {
@@ -39,11 +33,11 @@ export function approvalsAround(each) {
     on === each || ancestorsOf(on.id).includes(each.id) || (above.includes(on.id) && (each.held === value || isRepeated(value))));
 }
 
-export const approvalCard = ({ on, annotation, message: text, command: line }) =>
-  card("held", heading(pill("held", `${TITLES[annotation] ?? "A change"} waits for approval`), objectLink(on, { tab: "" })),
+export const approvalCard = ({ on, title, message: text, command: line }) =>
+  card("held", heading(pill("held", `${title} waits for approval`), objectLink(on, { tab: "" })),
     message(text.replace(HOW_TO_APPROVE, "")), command(line));
 
-export const shellHint = () => model.cluster.shell && html("div", { class: "trail" }, message(`kubectl reaches this control plane after \`${model.cluster.shell}\`.`));
+export const shellHint = () => model.cluster.shell && html("div", { class: "trail" }, message(`If you have no kubectl, \`${model.cluster.shell}\` gives your shell one.`));
 
 export function approvalsView() {
   const rollouts = waitingRollouts(), held = heldOtherwise();

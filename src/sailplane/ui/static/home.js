@@ -71,6 +71,12 @@ function firstSteps() {
     !hasApi && !namespace && message("On an emulated cloud, try the folder `examples/network` of Sailplane's repository."));
 }
 
+// A user who may list only one namespace gets nothing from a list of all, though the cluster is not empty.
+const askForNamespace = () => card("",
+  html("h3", {}, "You may not list the resources of all namespaces"),
+  html("p", {}, "To see those of your own namespace, start the page with its name."),
+  command(model.cluster.narrow));
+
 function forbiddenKinds() {
   const { forbidden } = model;
   return forbidden.length > 0 && html("details", { class: "faint" },
@@ -82,7 +88,7 @@ export function homeView() {
   const { failing, waiting } = origins();
   return stack(
     html("h2", {}, "Overview"),
-    model.total ? figures() : firstSteps(),
+    model.total ? figures() : model.forbidden.length && !model.cluster.namespace ? askForNamespace() : firstSteps(),
     originSection("Failing", failing),
     originSection("Waiting", waiting),
     html("div", { class: "beside" }, kindSection(), definitionSection()),

@@ -78,9 +78,9 @@ function link() {
 export function judge() {
   const now = Date.now() / 1000, counts = { ready: 0, waiting: 0, failing: 0, paused: 0, absent: 0, unreadable: 0 };
   function visit(each) {
-    const { level, state, waitsUntil = 0, reportsFailure } = each.health, isPatient = now < waitsUntil;
+    const { level, state, waitsUntil = 0, failureBeneath } = each.health, isPatient = now < waitsUntil;
     each.below.forEach(visit);
-    const hidesFailure = reportsFailure && !isPatient && each.below.some((child) => child.level === "unreadable");
+    const hidesFailure = failureBeneath && !isPatient && each.below.some((child) => child.level === "unreadable");
     const failsBeneath = hidesFailure || each.below.some((child) => child.level === "failing");
     if (failsBeneath && (level !== "failing" || isPatient)) Object.assign(each, { level: "failing", state: "Failing beneath" });
     else Object.assign(each, level === "failing" && isPatient ? { level: "waiting", state: "Waiting" } : { level, state });

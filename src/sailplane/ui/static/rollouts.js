@@ -17,9 +17,10 @@ const answer = () => remote.get("", round);
 
 export const openRollouts = () => (answer().value?.rollouts ?? []).filter(({ report }) => !OVER.includes(report.rollout.phase));
 
-function planOf({ plan, phase }) {
+// A redraw leaves a <details> open or closed unless its ID changes, and a plan must open once it awaits approval.
+function planOf({ plan, phase }, revision) {
   const line = (text) => listingLine(text.length - text.trimStart().length, SIGNS[text.trimStart()[0]], text);
-  return html("details", { open: phase === "AwaitingApproval" ? "" : undefined },
+  return html("details", { id: `plan-${revision}-${phase === "AwaitingApproval"}`, open: phase === "AwaitingApproval" ? "" : undefined },
     html("summary", {}, html("b", {}, "The plan"), faint(", made "), time(plan.time), !plan.complete && faint(", is incomplete")),
     html("pre", { class: "listing" }, plan.details.trimEnd().split("\n").map(line)));
 }
@@ -36,7 +37,7 @@ export function rolloutCard({ report: { composition, revision, rollout }, comman
       html("progress", { value: updated, max: total, "aria-label": "XRs that have the revision" }),
       heading(steps.length > 0 && [faint("Waves"), html("ol", { class: "waves" }, steps)], html("span", { class: "end faint" }, `${number(updated)} of ${counted(total, "XR")}`)),
     ],
-    rollout.plan && planOf(rollout),
+    rollout.plan && planOf(rollout, revision),
     Object.entries(commands).map(([purpose, line]) => [note(`${purpose}:`), command(line)])));
 }
 

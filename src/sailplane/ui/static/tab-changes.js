@@ -1,7 +1,7 @@
 // The tabs about an object's past: who changed it or its resource, and its events.
 
 import { html } from "./dom.js";
-import { code, counted, entries, faint, icon, message, note, some, time, value } from "./parts.js";
+import { code, counted, entries, faint, icon, message, note, number, some, time, value } from "./parts.js";
 
 const MOST_FIELDS = 12, MOST_EVENTS = 100;
 // The events that tell of a change in the cloud. If the cloud has reported who caused one, its message says so.
@@ -17,7 +17,8 @@ const who = ({ author, manager }, action) => html("p", {}, html("b", { title: ma
 
 function edit(each) {
   const line = ({ path, before, after }) => html("p", {}, code(path), faint(": "), value(before, "before"), faint(" → "), value(after, "after"));
-  return [each.time, who(each, `changed ${counted(each.fields.length, "field")}`), some(each.fields, MOST_FIELDS, (first) => first.map(line))];
+  const rest = each.count - each.fields.length;
+  return [each.time, who(each, `changed ${counted(each.count, "field")}`), each.fields.map(line), rest > 0 && note(`And ${number(rest)} more.`)];
 }
 
 function write(each) {

@@ -28,7 +28,9 @@ function causeCards(chosen, { causes, moreCauses }) {
   return [groups.slice(0, MOST_CAUSES).map(show), rest > 0 && note(`And ${number(rest)} more. The filters above the list show them.`)];
 }
 
-const failuresUnder = (each) => [...(each.health.level === "failing" ? [each] : []), ...each.below.flatMap(failuresUnder)];
+// If the object that fails is not readable, its XR's conditions are all that tells of it.
+const failsItself = (each) => each.level === "failing" && (each.health.level === "failing" || !each.below.some((child) => child.level === "failing"));
+const failuresUnder = (each) => [...(failsItself(each) ? [each] : []), ...each.below.flatMap(failuresUnder)];
 
 function notices(each, details) {
   const approvals = approvalsAround(each), isAsked = (line) => approvals.some((approval) => approval.message === line);
@@ -41,7 +43,7 @@ function notices(each, details) {
     approvals.slice(0, MOST_CAUSES).map(approvalCard),
     approvals.length > 0 && shellHint(),
     details && causeCards(each, { ...details, causes }),
-    unexplained.map((failed) => card("failing", failed !== each && heading(objectLink(failed)), message(failed.message || failed.state))),
+    unexplained.map((failed) => card("failing", failed !== each && heading(objectLink(failed)), message(failed.health.failureBeneath || failed.message || failed.state))),
     warnings.length > 0 && card("held", message(warnings.join("\n"))),
     each.type === "Secret" && card("plain", "This is a Secret. Its data is never sent to this page."),
     rollout && card("plain", html("p", {}, `Its Composition has a new revision, ${rollout.report.rollout.revision}. `,
