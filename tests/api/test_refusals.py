@@ -54,3 +54,16 @@ def test_only_the_first_faults_are_told():
 @pytest.mark.parametrize("detail", ["a" * 10**6, " (e.g. " * 10**5], ids=["word", "examples"])
 def test_a_huge_refusal_is_read_in_one_pass(detail):
     assert reworded(f"{INVALID}spec.a: Forbidden: {detail}").startswith("spec.a: ")
+
+
+@pytest.mark.parametrize(
+    ("section", "quoted", "key"),
+    [("labels", r'"pass\"word"', "word"), ("annotations", '"a b"', "a b")],
+    ids=["a value", "a key"],
+)
+def test_a_wrong_label_or_annotation_is_named_by_its_key(section, quoted, key):
+    obj = {"metadata": {section: {"team": "a", "word": 'pass"word', "a b": "c"}}}
+    message = (
+        f'ConfigMap "m" is invalid: metadata.{section}: Invalid value: {quoted}: it must consist of letters'
+    )
+    assert reworded(message, obj=obj) == f"metadata.{section}[{key}]: it must consist of letters."

@@ -201,7 +201,9 @@ async def test_a_secret_that_an_error_quotes_reaches_no_condition_or_event(kube,
     labelled = k.make("v1", "ConfigMap", "m", unique, labels={"word": secret})
     details = {"connectionDetails": {"word": base64.b64encode(secret.encode()).decode()}}
     await api.compose({"m": labelled}, response={"desired": {"composite": details}})
-    claim = await k.condition(kube, await k.apply(kube, api.claim()), "Synced", "False", "(redacted)")
+    claim = await k.condition(
+        kube, await k.apply(kube, api.claim()), "Synced", "False", "metadata.labels[word]"
+    )
     xr = await api.child(claim)
     said = repr([claim["status"], xr["status"], await eventually(lambda: k.events(kube, xr))])
     assert not re.search(r"word\\*9", said)

@@ -1,11 +1,12 @@
 """Rewords the API server's refusal of an object as sentences, each of which names a field and says what to do."""
 
+import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from sailplane.api.objects import Obj
+from sailplane.api.objects import Obj, dig
 from sailplane.api.schemas.unknown_fields import unknown_field
 from sailplane.errors import SailplaneError
 from sailplane.formats import fieldpath
@@ -33,13 +34,17 @@ class Fault(NamedTuple):
     message: str
 
 
-def faults_in(message: str, schema: Obj | None = None) -> list[Fault]:
-    """The faults that a refusal lists. With the kind's schema, an unknown field gets a suggestion."""
+def faults_in(message: str, schema: Obj | None = None, obj: Obj | None = None) -> list[Fault]:
+    """The faults that a refusal lists.
+
+    With the kind's schema, an unknown field gets a suggestion. With the object, a wrong label or annotation is named.
+    """
     if found := _NO_NAMESPACE.fullmatch(message):
         return [Fault("metadata.namespace", missing_namespace(found[1]))]
     if "Kind=Secret" in message and "illegal base64" in message:
         return [Fault("data", "a value of data is not in base64. Encode it, or move it to stringData.")]
-    return list(dict.fromkeys([*_untyped(message, schema), *_invalid(message.partition(" is invalid: ")[2])]))
+    invalid = _invalid(message.partition(" is invalid: ")[2], obj or {})
+    return list(dict.fromkeys([*_untyped(message, schema), *invalid]))
 
 
 def missing_namespace(name: str) -> str:
@@ -47,9 +52,9 @@ def missing_namespace(name: str) -> str:
     return f"the namespace {name} does not exist. {cure}"
 
 
-def reworded(message: str, schema: Obj | None = None) -> str:
+def reworded(message: str, schema: Obj | None = None, obj: Obj | None = None) -> str:
     """The first faults in one line, or the message itself if it is some other refusal."""
-    faults = faults_in(message, schema)
+    faults = faults_in(message, schema, obj)
     more = f" There are {len(faults) - _MOST} more faults." if len(faults) > _MOST else ""
     return " ".join(each.message for each in faults[:_MOST]) + more if faults else message
 
@@ -67,11 +72,21 @@ def _untyped(message: str, schema: Obj | None) -> Iterator[Fault]:
         yield Fault(field, said)
 
 
-def _invalid(listed: str) -> Iterator[Fault]:
+def _invalid(listed: str, obj: Obj) -> Iterator[Fault]:
     _, *parts = _FAULT.split(listed.removesuffix("]") if listed.startswith("[") else listed)
     for field, verdict, detail in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
         if "some validation rules were not checked" not in detail:
-            yield Fault(field, _sentence(_CRD_SCHEMA.sub(_in_schema, field), verdict, detail))
+            named = _CRD_SCHEMA.sub(_in_schema, field) + _key_at_fault(field, detail, obj)
+            yield Fault(field, _sentence(named, verdict, detail))
+
+
+def _key_at_fault(field: str, detail: str, obj: Obj) -> str:
+    """Of a label or an annotation, the server quotes the key or the value. Only the key is safe to repeat."""
+    if field in ("metadata.labels", "metadata.annotations"):
+        for key, value in (dig(obj, *field.split(".")) or {}).items():
+            if detail.startswith(tuple(f"{json.dumps(each, ensure_ascii=False)}:" for each in (key, value))):
+                return f"[{key}]"
+    return ""
 
 
 def _in_schema(found: re.Match[str]) -> str:

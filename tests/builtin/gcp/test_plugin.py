@@ -277,11 +277,13 @@ async def test_a_cluster_is_upgraded_and_scaled_by_gke_and_protected_until_its_m
 async def test_a_project_is_deleted_only_if_its_manifest_allows_that(gcp):
     """A read of a project needs the billing API, which the emulator lacks, so this starts from a made-up state."""
     found = {"id": "projects/made", "project_id": "made", "name": "Made project", "deletion_policy": "DELETE"}
-    async with gcp("Project.cloudplatform", "made").connected() as (external, _):
+    async with gcp("Project.cloudplatform", "made").connected() as (external, desired):
         values = await state_to_delete(external._plugin, "google_project", found, {})
         with pytest.raises(SailplaneError) as caught:
             await external._plugin.destroy("google_project", State(values))
-        assert external._explain(caught.value).endswith("set spec.forProvider.deletionPolicy to DELETE")
+        assert external._explain(caught.value, desired).endswith(
+            "set spec.forProvider.deletionPolicy to DELETE"
+        )
 
 
 async def test_a_deletion_policy_stays_if_the_plugin_does_not_tell_its_default(gcp, monkeypatch):

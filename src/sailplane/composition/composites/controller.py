@@ -313,8 +313,9 @@ class _Reconcile:
         for name, error in failures.items():
             if isinstance(error, Invalid) and name in plan.applies:
                 with suppress(ApiError):
-                    schema = await self.ctx.untracked.schema(GVK.of(plan.applies[name].obj))
-                    refusals[name] = reworded(str(error), schema)
+                    refused = plan.applies[name].obj
+                    schema = await self.ctx.untracked.schema(GVK.of(refused))
+                    refusals[name] = reworded(str(error), schema, refused)
         report = status.report(self.xr, plan, refusals, self.published, clock.now())
         responsive = [self.history.breaker.condition(_now())]
         new = conditions.with_conditions(self.xr.obj | {"status": report.status}, responsive, clock.now())

@@ -62,7 +62,8 @@ async def refused(manifest: Manifest, error: ApiError, client: Client) -> Sailpl
     # A value that the server cannot decode, such as bad base64, comes back as an internal error.
     is_at_fault = isinstance(error, Invalid) or "failed to convert new object" in str(error)
     faults = await _offline_faults(manifest, client) if is_at_fault else []
-    faults = faults or [(_location(each.field, manifest.obj), each.message) for each in faults_in(str(error))]
+    said = faults_in(str(error), obj=manifest.obj)
+    faults = faults or [(_location(each.field, manifest.obj), each.message) for each in said]
     errors = [manifest.error(message, *path) for path, message in faults[:_MOST_FAULTS]]
     return SailplaneError("\nerror: ".join(map(str, errors))) if errors else manifest.error(str(error))
 
