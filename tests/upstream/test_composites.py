@@ -39,7 +39,10 @@ async def test_a_composite_becomes_ready_with_its_status(scenario, name):
             "lack-of-rights-namespaced",
             "it needs to get, list, watch, create, update, patch, delete examples.lack.of.rights",
         ),
-        ("namespaced-xr-no-cluster-scoped-resource", "ClusterRole"),
+        (
+            "namespaced-xr-no-cluster-scoped-resource",
+            "is cluster-scoped, and a namespaced composite resource",
+        ),
     ],
 )
 async def test_what_may_not_be_composed_is_an_error_and_blocks_no_deletion(scenario, name, said):

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Mapping
 
-from sailplane.api.objects import CRD, GVK, Key, dig
+from sailplane.api.objects import CRD, GVK, Key, Resource, dig
 from sailplane.engine.cache.informer import Informer, Trim
 from sailplane.engine.cache.subscriptions import Subscriber
 from sailplane.engine.schemas import Schemas
@@ -38,6 +38,10 @@ class Caches:
             if gvk == CRD:
                 self._informers[gvk].controllers["caches"] = lambda key: Subscriber(lambda: self._retry(key))
         return self._informers[gvk]
+
+    async def discover(self, gvk: GVK) -> Resource:
+        """What the API server says of a kind, which needs no right to read its objects."""
+        return await self._client.resource(gvk)
 
     def running(self, gvk: GVK) -> Informer | None:
         return self._informers.get(gvk)

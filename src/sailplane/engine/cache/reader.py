@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Mapping
 
-from sailplane.api.errors import KindNotServed
+from sailplane.api.errors import Forbidden, KindNotServed
 from sailplane.api.lookups import crd_of
 from sailplane.api.objects import GVK, Key, Obj, Ref, Resource, labels_of, namespace_of
 from sailplane.api.reads import Index
@@ -47,7 +47,11 @@ class CacheReader:
         return await self._caches.schemas.of(gvk, await crd_of(gvk, self))
 
     async def resource(self, gvk: GVK) -> Resource:
-        return (await self._open(gvk))[1]
+        try:
+            return (await self._open(gvk))[1]
+        except Forbidden:
+            # A kind of the wrong scope must be reported as that, and not as a permission that would be of no use.
+            return await self._caches.discover(gvk)
 
     async def get(self, gvk: GVK, name: str, namespace: str = "") -> Obj | None:
         try:
