@@ -20,7 +20,7 @@ _PACKAGES = {
 async def real_packages(registry, folder, webhooks=True, **provider_spec):
     """Each with its published objects and its real program, under crossplane-contrib."""
     for name, (area, tags) in _PACKAGES.items():
-        runtime = runtime_of(peer_program(name), folder)
+        runtime = base_image(peer_program(name), folder)
         objects = k.documents(*sorted(shared_path(f"upstream/{area}/{name}/package").rglob("*.yaml")))
         objects = [each for each in objects if webhooks or "webhooks" not in each]
         for obj in objects:
@@ -31,7 +31,7 @@ async def real_packages(registry, folder, webhooks=True, **provider_spec):
 
 
 def base_image(program, scratch):
-    """An image of a function's program, with the libraries that KCL's engine loads."""
+    """An image of a program, with the C libraries that KCL's engine and a build with cgo load."""
     image = runtime_of(program, scratch)
     libc = Path(
         re.search(r"/\S+/libc\.so\S*", subprocess.check_output(["ldd", sys.executable], text=True))[0]
