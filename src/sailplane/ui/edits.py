@@ -120,7 +120,7 @@ def _shortened(field: Field) -> Field:
     start = max(alike - LONGEST_VALUE // 10, 0)
     end = start + LONGEST_VALUE
     before, after = (
-        f"{'…' * (start > 0)}{text[start:end]}{'…' * (len(text) > end)}"
+        f"{'…' if start else ''}{text[start:end]}{'…' if len(text) > end else ''}"
         if len(text) > LONGEST_VALUE
         else value
         for value, text in zip(sides, texts, strict=True)
